@@ -1,0 +1,66 @@
+# `make` builds build/diskspd. Only `make deps` installs anything on the machine.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+LIBRARIES := libxml-2.0 libxslt libexslt liburing hwloc blkid mount libxxhash
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+INCLUDES := -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -laio -lm
+
+# SANITIZE=address,undefined or SANITIZE=thread; give such a build its own BUILD folder.
+ifdef SANITIZE
+SANITIZER_FLAGS := -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+COMPILE = $(CC) -std=c11 -pthread $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) -MMD -MP
+LINK = $(CC) -pthread $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
+
+SOURCES := $(filter-out src/cluster/% src/cli/main.c,$(sort $(wildcard src/*/*.c)))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+EMBEDDED := $(sort $(wildcard schema/*.xsd xslt/*.xsl xslt/*/*.xsl))
+ARCHIVE := $(BUILD)/libdiskspd.a
+
+.PHONY: all libraries deps demo clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/diskspd
+
+$(BUILD)/diskspd: $(BUILD)/src/cli/main.o $(ARCHIVE)
+	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+
+$(ARCHIVE): $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/src/%.o: src/%.c | libraries
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(WARNINGS) -c -o $@ $<
+
+$(BUILD)/embedded.c: packaging/embed.sh $(EMBEDDED)
+	@mkdir -p $(@D)
+	@sh packaging/embed.sh $(EMBEDDED) > $@
+
+$(BUILD)/embedded.o: $(BUILD)/embedded.c
+	@$(COMPILE) -c -o $@ $<
+
+libraries:
+	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh packaging/check-libraries.sh $(LIBRARIES)
+
+deps:
+	sh packaging/install-deps.sh
+
+# The flags above are read when make starts, so a goal that follows `deps` needs a fresh make.
+demo: | $(filter deps,$(MAKECMDGOALS))
+	@$(MAKE) --no-print-directory all
+	$(BUILD)/diskspd -X profiles/quick.xml $(BUILD)/demo.dat -Rxml > $(BUILD)/demo.xml
+	xsltproc xslt/text.xsl $(BUILD)/demo.xml
+	xsltproc xslt/html.xsl $(BUILD)/demo.xml > $(BUILD)/demo.html
+	@rm -f $(BUILD)/demo.dat
+	@echo "The same result as a page: $(BUILD)/demo.html"
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard src/*/*.mk tests/*.mk tests/*/*.mk packaging/*.mk)
+-include $(wildcard $(BUILD)/src/*/*.d)

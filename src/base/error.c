@@ -1,0 +1,29 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void error_record(struct error *err, enum exit_status status, const char *format, ...)
+{
+    char text[sizeof err->text]; /* an argument may be err->text itself */
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    err->status = status;
+    memcpy(err->text, text, strlen(text) + 1);
+}
+
+void error_record_system(struct error *err, int errnum, const char *format, ...)
+{
+    char text[sizeof err->text];
+    char cause[128];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    error_record(err, STATUS_FAILED, "%s: %s", text, strerror_r(errnum, cause, sizeof cause));
+}

@@ -1,0 +1,76 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *checked(void *memory)
+{
+    if (memory)
+        return memory;
+    fputs("diskspd: error: out of memory\n", stderr);
+    _exit(STATUS_FAILED);
+}
+
+void *memory_zeroed(size_t count, size_t item_bytes)
+{
+    return checked(calloc(count ? count : 1, item_bytes));
+}
+
+void *memory_copy(const void *items, size_t count, size_t item_bytes)
+{
+    void *copy = memory_zeroed(count, item_bytes);
+
+    return count ? memcpy(copy, items, count * item_bytes) : copy;
+}
+
+void *memory_resize(void *items, size_t count, size_t item_bytes)
+{
+    return checked(reallocarray(items, count ? count : 1, item_bytes));
+}
+
+void *memory_grow(void *items, size_t count, size_t item_bytes)
+{
+    /* The capacity is the next power of two, so it need not be stored. */
+    if ((count & (count - 1)) == 0)
+        items = memory_resize(items, 2 * count, item_bytes);
+    memset((char *)items + count * item_bytes, 0, item_bytes);
+    return items;
+}
+
+char *text_copy(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *text_vformat(const char *format, va_list args)
+{
+    char *text = NULL;
+
+    return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *text = text_vformat(format, args);
+    va_end(args);
+    return text;
+}
+
+void text_append(char **text, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *tail = text_vformat(format, args);
+    va_end(args);
+
+    char *joined = text_format("%s%s", *text ? *text : "", tail);
+    free(tail);
+    free(*text);
+    *text = joined;
+}

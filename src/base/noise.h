@@ -1,0 +1,26 @@
+/* The incompressible data that the product writes, and the test that tells it from anyone else's.
+ *
+ * Each 64-bit word is a xorshift of the word 128 bytes before it. That fills at memory speed, and
+ * any 256 bytes prove their own origin, so a device that holds only this data needs no mark. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { NOISE_LANES = 16, NOISE_SECTOR_BYTES = 512 };
+
+/* The first eight bytes of every sector that is written for verification. */
+#define NOISE_VERIFY_MAGIC UINT64_C(0x3176647073d15cd5)
+
+struct noise {
+    uint64_t lanes[NOISE_LANES];
+};
+
+void noise_seed(struct noise *noise, uint64_t seed);
+
+/* Continues the stream. The buffer needs no alignment. */
+void noise_fill(struct noise *noise, void *buffer, size_t bytes);
+
+/* True if every sector holds only zeros, the counting pattern, noise or a verification stamp.
+ * The data must start on a sector boundary. */
+bool noise_recognised(const void *data, size_t bytes);

@@ -1,0 +1,106 @@
+/* What was observed in one run. Plain data that owns its memory; all zeros is empty. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/operation.h"
+#include "stats/histogram.h"
+#include "stats/series.h"
+#include "stats/tally.h"
+
+struct evidence; /* host/evidence.h */
+
+enum run_end { END_COMPLETE, END_INTERRUPTED, END_FAILED, END_HUNG };
+enum steady_result { STEADY_NOT_ASKED, STEADY_REACHED, STEADY_NOT_REACHED };
+
+struct latencies {
+    struct tally tally;
+    struct histogram *histogram; /* NULL without samples, or when latency was not measured */
+};
+
+/* A piece of the effective distribution, relative to the base offset. */
+struct outcome_range {
+    uint32_t share;
+    uint64_t start;
+    uint64_t length;
+};
+
+/* One Target element, over all its threads. */
+struct outcome_target {
+    char *name;
+    char *path;
+    uint64_t size_bytes;  /* of the whole file or device */
+    uint64_t range_start; /* the part that the run could touch */
+    uint64_t range_bytes;
+    struct outcome_range *ranges;
+    size_t range_count;
+
+    struct latencies service[OP_COUNT];  /* from submission */
+    bool open_loop;                      /* Rate or Users */
+    struct latencies response[OP_COUNT]; /* from the due time; filled only if open_loop */
+    /* Always kept, in at most 100 buckets. Its latencies are from the due time if open_loop. */
+    struct series coarse[DIRECTION_COUNT];
+
+    double depth;       /* mean requests in flight during the window */
+    double depth_asked; /* 0 when pacing or a pooled queue leaves it open */
+    double iops_asked;  /* by Rate or a throttle, over all threads; 0 if neither */
+    uint64_t due;       /* Rate and Users: I/Os that fell due in the window */
+    uint64_t backlog;   /* due, but not issued, when the window closed */
+    uint64_t errors;
+    uint64_t short_transfers;
+    uint64_t verified_bytes; /* checked in reads and in the read-back */
+    /* The share of the range, 0 to 1, on holes or unwritten extents at the start; < 0: unknown. */
+    double unwritten_share;
+};
+
+/* One thread's work on one target. */
+struct outcome_row {
+    size_t target; /* index into outcome.targets */
+    struct tally service[OP_COUNT];
+    struct series series[DIRECTION_COUNT]; /* only if the series was asked for */
+};
+
+enum { LOOKASIDE_CLASSES = 8 };
+
+struct outcome_waits {
+    uint64_t completion_waits;
+    uint64_t throttle_waits;
+    uint64_t throttle_sleeps;
+    uint64_t lookasides;
+    uint64_t lookaside_completions[LOOKASIDE_CLASSES];
+    uint64_t submissions;
+};
+
+struct outcome_thread {
+    int cpu; /* pinned to; -1 if not pinned */
+    double
+        busy_share; /* its CPU time over the window, 0 to 1, less the time it spun to be punctual */
+    struct outcome_waits waits;
+    struct outcome_row *rows; /* in profile order */
+    size_t row_count;
+};
+
+struct outcome {
+    enum run_end end;
+    struct error error;     /* why, if failed or hung */
+    uint64_t window_ns;     /* 0: nothing was measured */
+    uint64_t start_wall_ns; /* of the window, since 1970 */
+
+    char backend[32];      /* "io_uring", "libaio", "sync" or "mmap"; several are joined with '+' */
+    uint32_t submit_batch; /* the largest in force */
+    bool registered_buffers;
+    char *fallback; /* a sentence on what could not be had, or NULL */
+
+    enum steady_result steady;
+    uint32_t steady_rounds;
+
+    struct outcome_target *targets; /* in profile order; none if the set-up failed */
+    size_t target_count;
+    struct outcome_thread *threads;
+    size_t thread_count;
+    struct evidence *evidence; /* the machine's counters over the window, or NULL */
+};
+
+void outcome_free(struct outcome *outcome);

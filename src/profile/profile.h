@@ -1,0 +1,169 @@
+/* What was asked for: a valid profile as plain data, with every default filled in. Read-only once
+ * loaded. It says nothing about the machine; the plan resolves that. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum write_pattern { PATTERN_SEQUENTIAL, PATTERN_ZERO, PATTERN_RANDOM, PATTERN_UNIQUE };
+enum flush_type { FLUSH_NONE, FLUSH_VIEW, FLUSH_NVM, FLUSH_NVM_NO_DRAIN };
+enum prepare_mode { PREPARE_WRITTEN, PREPARE_ALLOCATED, PREPARE_SPARSE };
+enum arrival_kind { ARRIVAL_EVEN, ARRIVAL_POISSON, ARRIVAL_BURST };
+enum distribution_kind {
+    DISTRIBUTION_NONE,
+    DISTRIBUTION_PERCENT,
+    DISTRIBUTION_ABSOLUTE,
+    DISTRIBUTION_ZIPF
+};
+enum backend_choice { BACKEND_AUTO, BACKEND_IO_URING, BACKEND_LIBAIO, BACKEND_SYNC };
+enum efficiency_order {
+    ORDER_P_FIRST,
+    ORDER_E_FIRST,
+    ORDER_FILL_P_FIRST,
+    ORDER_FILL_E_FIRST,
+    ORDER_UNORDERED
+};
+enum precreate_mode {
+    PRECREATE_NONE,
+    PRECREATE_MAX_SIZE,
+    PRECREATE_CONSTANT,
+    PRECREATE_CONSTANT_OR_ZERO
+};
+
+struct range_spec {
+    uint32_t io_percent;
+    uint64_t extent; /* percent of the target, or bytes (0: to the end) */
+};
+
+struct size_spec {
+    uint64_t bytes;
+    uint32_t weight;
+};
+
+struct thread_target_spec {
+    uint32_t thread;
+    uint32_t weight; /* 0: the target's */
+};
+
+struct target_spec {
+    char *name;
+    char *path;
+
+    uint64_t file_bytes; /* FileSize; 0: the target must exist */
+    enum prepare_mode prepare;
+    bool remove_after;
+    bool shared_range;
+
+    uint64_t base_offset;
+    uint64_t max_offset;  /* MaxFileSize; 0: none */
+    uint64_t block_bytes; /* with `sizes`, the largest of them */
+    struct size_spec *sizes;
+    size_t size_count;
+    uint64_t align_bytes;    /* the stride or the random alignment in force; never 0 */
+    uint32_t random_percent; /* 0 sequential, 100 random, else RandomRatio */
+    bool interlocked;
+    bool parallel;
+    uint64_t thread_stride_bytes;
+    enum distribution_kind distribution;
+    struct range_spec *ranges; /* completed */
+    size_t range_count;
+    double zipf_exponent;
+    uint32_t passes;
+
+    uint32_t write_percent;
+    uint32_t trim_percent; /* of all I/Os; write_percent divides the rest */
+    uint32_t flush_every;
+    enum write_pattern pattern;
+    uint64_t source_bytes; /* above 0 exactly when the pattern is random */
+    char *source_path;     /* or NULL */
+    uint32_t compress_percent;
+    uint32_t dedupe_percent;
+    bool verify;
+
+    bool disable_os_cache; /* at most one of these two is set */
+    bool disable_local_cache;
+    bool write_through;
+    bool mapped;
+    enum flush_type flush_type;
+    bool hint_sequential;
+    bool hint_random;
+    bool hint_temporary;
+    bool large_pages;
+    uint32_t io_priority; /* 1 to 3 */
+
+    uint32_t threads;
+    uint32_t request_count;
+    uint32_t weight;
+    struct thread_target_spec *thread_targets;
+    size_t thread_target_count;
+
+    uint32_t throughput;     /* 0: no limit */
+    bool throughput_in_iops; /* else bytes per millisecond */
+    uint32_t burst_size;
+    uint64_t think_ns;
+    uint64_t rate_count; /* I/Os for the whole target in each rate_period_ns; 0: closed loop */
+    uint64_t rate_period_ns;
+    enum arrival_kind arrival;
+    uint32_t users;
+};
+
+/* One CPU, or the CPUs of a mask. CPU n is number n % 64 of group n / 64. */
+struct affinity_spec {
+    uint32_t group;
+    uint32_t processor;
+    bool by_mask;
+    uint64_t mask; /* 0: the whole group */
+};
+
+struct span_spec {
+    char *name;
+    uint64_t warmup_ns;
+    uint64_t duration_ns; /* TIME_NEVER when Passes alone ends the run */
+    uint64_t cooldown_ns;
+    uint64_t steady_round_ns; /* 0: no SteadyState */
+    uint64_t io_timeout_ns;   /* 0: never */
+
+    bool measure_latency; /* both are true in an experiment */
+    bool measure_series;
+    uint32_t bucket_ms;
+    uint32_t seed;
+    bool random_write_data;
+
+    uint32_t thread_count;
+    uint32_t request_count;
+    enum backend_choice backend; /* IoRing implies io_uring */
+    uint32_t submit_batch;       /* 0: auto, or as batch_percent says; CompletionRoutines gives 1 */
+    uint32_t batch_percent;      /* of a thread's slots, from IoRing; 0: none */
+    bool io_ring;
+    uint32_t completion_depth; /* 0: no limit */
+    bool completion_routines;
+
+    bool disable_affinity;
+    struct affinity_spec *affinity;
+    size_t affinity_count;
+    bool affinity_core_aware;
+    bool affinity_span_groups;
+    enum efficiency_order efficiency_order;
+
+    struct target_spec *targets;
+    size_t target_count;
+};
+
+/* The classes of kernel event that ETW asks to count. */
+struct trace_spec {
+    bool on;
+    bool process, thread, image_load, disk_io, page_faults, hard_faults, network, registry;
+};
+
+struct profile {
+    char *description;   /* or NULL */
+    char *result_format; /* NULL unless stated */
+    uint32_t progress;
+    uint32_t experiment_flags;
+    bool verbose;
+    bool verbose_stats;
+    enum precreate_mode precreate;
+    struct trace_spec trace;
+    struct span_spec *spans;
+    size_t span_count;
+};

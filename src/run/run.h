@@ -1,0 +1,66 @@
+/* One run, from set-up to outcome: phases, events, progress and the watchdog. Main thread only. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "outcome/outcome.h"
+#include "profile/profile.h"
+
+struct files;    /* plan/files.h */
+struct topology; /* host/topology.h */
+
+enum run_phase {
+    PHASE_PREPARE,
+    PHASE_WAIT,
+    PHASE_WARMUP,
+    PHASE_MEASURE,
+    PHASE_COOLDOWN,
+    PHASE_VERIFY
+};
+
+struct run_progress {
+    enum run_phase phase;
+    uint64_t left_ns; /* of this run; TIME_NEVER if unknown */
+    double iops;      /* since the last call */
+    double latency_ns;
+    const char *path; /* while preparing or verifying */
+    uint64_t done_bytes;
+    uint64_t total_bytes;
+};
+
+/* The only calls upward. Any may be NULL. */
+struct run_hooks {
+    void *context;
+    /* About ten times a second. */
+    void (*progress)(void *context, const struct run_progress *progress);
+    /* Returns when every host has called it, with *sum added up over the hosts. False if any host
+     * was not ready; then no host calls it again in this run. */
+    bool (*barrier)(void *context, bool ready, uint64_t *sum);
+    /* Once at the end of every run, however it ended: merges the other hosts' outcomes in. */
+    void (*gather)(void *context, struct outcome *outcome);
+};
+
+/* The names given with -ys, -yf and -yr, or NULL. */
+struct run_events {
+    const char *started;
+    const char *finished;
+    const char *wait_for;
+};
+
+/* What stays the same through a batch. */
+struct run_setting {
+    const struct profile *profile;
+    const struct topology *topology;
+    struct files *files;
+    struct run_events events;
+    FILE *log; /* takes the dots of -P and the lines of -v */
+    uint32_t rank;
+    uint32_t rank_count; /* 1 on a single host */
+    struct run_hooks hooks;
+};
+
+/* Always fills the outcome, which says how the run ended. `round` selects the random streams.
+ * After END_HUNG threads may be stuck in the kernel: write the results, then call _exit. */
+void run_span(const struct run_setting *setting, const struct span_spec *span, uint32_t round,
+              struct outcome *outcome);
