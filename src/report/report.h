@@ -1,0 +1,50 @@
+/* Turns a result document into a report by running one of the embedded stylesheets. The bytes are
+ * those that xsltproc gives. Main thread only.
+ *
+ * A report shows what its document holds. For text, that makes two partial documents useful:
+ *   <Results><System><CommandLine/></System><Profile/></Results>  gives the parameters alone;
+ *   <Results><System>...</System></Results>                       gives the machine alone. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+enum report_format {
+    REPORT_TEXT,
+    REPORT_XML, /* the document itself, copied */
+    REPORT_SUMMARY,
+    REPORT_HTML,
+    REPORT_CSV,
+    REPORT_JSON,
+    REPORT_MARKDOWN,
+    REPORT_JUNIT,
+    REPORT_FORMAT_COUNT
+};
+
+/* As typed after -R: "text", "xml", ... */
+const char *report_format_name(enum report_format format);
+/* "text, xml, summary, ...", for messages. */
+const char *report_format_list(void);
+
+/* These return false if nothing matches. The second goes by the extension, in any case. */
+bool report_format_by_name(const char *name, enum report_format *format);
+bool report_format_by_path(const char *path, enum report_format *format);
+
+/* Where a report goes. `name` is for messages: a path, or "standard output". */
+struct report_sink {
+    enum report_format format;
+    FILE *stream;
+    const char *name;
+};
+
+/* Each writes the report and flushes the stream, which stays open. A source that is not a result
+ * fails with status 3 before anything is written; a failed write, with status 1. */
+
+/* A stored result, ours or Windows DiskSpd's. "-" is standard input. */
+bool report_from_file(const char *path, const struct report_sink *sink, struct error *err);
+/* Reads from the start of `fd` if it can seek, and leaves it open with its offset unchanged. */
+bool report_from_fd(int fd, const char *name, const struct report_sink *sink, struct error *err);
+bool report_from_memory(const char *text, size_t bytes, const struct report_sink *sink,
+                        struct error *err);
