@@ -1,0 +1,86 @@
+/* The files and devices of a whole batch: which ones it names, whether it may change them, and
+ * their creation, opening and removal. Main thread only.
+ *
+ * Once:      files_new, files_protect..., files_survey..., files_guard, files_precreate
+ * Each run:  files_prepare, (a barrier on many hosts,) files_open, files_close
+ * Once:      files_finish */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+struct files;
+
+/* Copied by files_new. All zeros is a single host without consent. */
+struct files_policy {
+    const char *const *overwrite; /* the paths given with --overwrite */
+    size_t overwrite_count;
+    const char *overwrite_variable; /* the value of DISKSPD_OVERWRITE, or NULL */
+    enum precreate_mode precreate;
+    uint32_t rank;
+    uint32_t rank_count;
+    const char *host; /* for {host}; NULL: this machine's name */
+};
+
+/* What else the batch does with a path. */
+enum file_role { ROLE_PROFILE, ROLE_BASELINE, ROLE_REPORT_INPUT, ROLE_OUTPUT };
+
+/* Called about ten times a second while a file is filled. Returning false interrupts the work,
+ * which then fails with the status STATUS_SIGNAL. The function may be NULL. */
+struct files_progress {
+    bool (*report)(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes);
+    void *context;
+};
+
+/* One Target element, open. */
+struct target_file {
+    int fd;
+    const char *path;      /* with {rank}, {host} and a share resolved; lasts until files_finish */
+    uint64_t size_bytes;   /* of the whole file or device; above 0 */
+    uint64_t usable_bytes; /* less than size_bytes where FileSize caps a larger file */
+    bool is_device;
+    bool per_rank;               /* its Path holds {rank} or {host}: the ranks do not slice it */
+    uint32_t direct_align_bytes; /* for offsets and lengths; 0 if cached or unknown */
+    uint64_t dev, ino;           /* equal for two names of one target; a device has ino 0 */
+};
+
+struct files *files_new(const struct files_policy *policy);
+
+/* Keeps a path from being a target, and from being replaced by an output. */
+void files_protect(struct files *files, const char *path, enum file_role role);
+
+/* Notes what one time span or experiment point needs, in the order of the profile. Keeps no
+ * pointer into the span. The source files of -Z are protected from here. */
+void files_survey(struct files *files, const struct span_spec *span);
+
+/* Applies every guard to all that was surveyed and protected, and changes nothing. Also refuses an
+ * output that would replace a target or an input, so call it for --report too. */
+bool files_guard(struct files *files, struct error *err);
+
+/* After files_guard: a line for each target, saying what would be created or changed. */
+void files_describe(const struct files *files, FILE *out);
+
+/* Creates the files that PrecreateFiles selects, if any. */
+bool files_precreate(struct files *files, const struct files_progress *progress, struct error *err);
+
+/* Creates, extends, fills or rebuilds the span's files. Every rank calls it; a file that the ranks
+ * share is left to rank 0. */
+bool files_prepare(struct files *files, const struct span_spec *span,
+                   const struct files_progress *progress, struct error *err);
+
+/* Fills out[0 .. span->target_count - 1], each with a descriptor of its own that has the access
+ * mode, cache flags and hints of its element. Checks the alignment of direct I/O. A device that is
+ * changed is held exclusively until files_close. On failure nothing stays open. */
+bool files_open(struct files *files, const struct span_spec *span, struct target_file *out,
+                struct error *err);
+void files_close(struct files *files, struct target_file *opened, size_t count);
+
+/* The share of a range, 0 to 1, that lies on holes or unwritten extents; below 0 if unknown. */
+double files_unwritten_share(const struct target_file *file, uint64_t start, uint64_t bytes);
+
+/* Deletes the files that this batch created and RemoveAfter names, and frees. Accepts NULL. */
+void files_finish(struct files *files);
