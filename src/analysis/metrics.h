@@ -1,0 +1,51 @@
+/* A run's figures under the names that Require, XML, CSV and JSON share:
+ * [target.][read.|write.|flush.|trim.][service.]metric. A list owns its items; all zeros is the
+ * empty list. Values are held as they are printed, so a stored run reads back unchanged. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "outcome/outcome.h"
+
+enum metric_unit {
+    METRIC_COUNT,        /* ios, bytes, errors, backlog */
+    METRIC_RATE,         /* iops, mibps */
+    METRIC_MILLISECONDS, /* every latency */
+    METRIC_OTHER,        /* depth, cpu, cpu_us_per_io */
+};
+
+struct metric {
+    char *name;
+    double value;
+};
+
+struct metrics {
+    struct metric *items;
+    size_t count;
+};
+
+/* What a name says, whether or not any run has that metric. */
+struct metric_kind {
+    size_t target_length; /* of the target's name, with which the name starts; 0: the whole run */
+    enum metric_unit unit;
+    int decimals; /* as printed */
+    bool higher_is_better;
+};
+
+/* False if the name is not that of a metric. */
+bool metric_parse(const char *name, struct metric_kind *kind);
+
+/* The names without any prefix, for "did you mean"; NULL past the last. */
+const char *metric_base_name(size_t index);
+
+/* Appends every metric that the outcome has: none if it measured nothing. */
+void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome);
+
+/* Appends one, with a copy of the name. A value that is not finite is left out. */
+void metrics_add(struct metrics *metrics, const char *name, double value);
+
+/* False if the metric does not exist. A `service.` name finds the plain one where the two cannot
+ * differ, that is without Rate or Users. */
+bool metrics_find(const struct metrics *metrics, const char *name, double *value);
+
+void metrics_free(struct metrics *metrics);
