@@ -1,0 +1,44 @@
+/* Whether a run's figures mean what they seem to. Pure: reads the profile and the outcome of one
+ * host, never the machine. docs/checks.md gives each check's evidence and threshold. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "outcome/outcome.h"
+#include "profile/profile.h"
+
+/* From best to worst. */
+enum check_status { CHECK_OK, CHECK_NOT_CHECKED, CHECK_SUSPECT, CHECK_INVALID };
+
+struct check {
+    char *id;
+    enum check_status status;
+    char *target; /* its name, or NULL for the whole run */
+    char *text;   /* what was seen and, unless all is well, what to do */
+};
+
+/* Owns its memory; all zeros is the empty list. */
+struct checks {
+    struct check *items;
+    size_t count;
+};
+
+/* Appends every check. The outcome is one host's, before any merge, since the evidence in it is.
+ * `host_is_shared` says that other ranks of the same run load this host's devices too. */
+void checks_run(const struct span_spec *span, const struct outcome *outcome, bool host_is_shared,
+                struct checks *checks);
+
+/* Appends a check made elsewhere, copying the strings. */
+void checks_add(struct checks *checks, const char *id, enum check_status status, const char *target,
+                const char *text);
+void checks_free(struct checks *checks);
+
+/* The worst status, where not-checked counts only for `cache`. */
+enum check_status checks_trust(const struct checks *checks);
+
+/* "ok", "not-checked", "suspect" or "invalid". */
+const char *check_status_name(enum check_status status);
+
+/* A sentence that names the rows of the text report's latency charts that have too few samples
+ * behind them, or NULL. It has no bearing on trust, and suits a merged outcome. Free it. */
+char *checks_thin_percentiles(const struct span_spec *span, const struct outcome *outcome);

@@ -1,0 +1,103 @@
+/* What the machine's own counters saw during one measuring window. Plain data that owns its
+ * memory. Every count is the change over the window. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "host/storage.h"
+#include "host/topology.h"
+
+/* A count that this machine does not keep. It is never reported as 0. */
+#define NOT_COUNTED UINT64_MAX
+
+struct cpu_ticks {
+    uint64_t user;
+    uint64_t kernel; /* with interrupts */
+    uint64_t idle;   /* with waiting for I/O */
+    uint64_t steal;
+};
+
+struct cpu_evidence {
+    struct topology_cpu place;
+    struct cpu_ticks ticks;
+    uint32_t frequency_samples; /* 0 without cpufreq */
+    uint64_t min_khz, max_khz, sum_khz;
+};
+
+struct device_counts {
+    uint64_t reads, read_bytes, read_wait_ms;
+    uint64_t writes, write_bytes, write_wait_ms;
+    uint64_t busy_ms;
+    uint64_t queue_ms; /* the time of all requests added up: over the window, the mean queue */
+};
+
+struct device_evidence {
+    bool counted;
+    struct device_counts total;
+    struct device_counts *series; /* one for each of evidence.sample_end_ns */
+};
+
+/* Bytes that a file share's client exchanged with its server, or that a process caused to move. */
+struct traffic {
+    uint64_t read_bytes, write_bytes; /* both NOT_COUNTED, or neither */
+};
+
+/* The classes of system-wide event that -e asks for. */
+enum trace_class {
+    TRACE_PROCESS = 1 << 0,
+    TRACE_THREAD = 1 << 1,
+    TRACE_IMAGE_LOAD = 1 << 2,
+    TRACE_DISK_IO = 1 << 3,
+    TRACE_PAGE_FAULTS = 1 << 4,
+    TRACE_HARD_FAULTS = 1 << 5,
+    TRACE_NETWORK = 1 << 6,
+    TRACE_REGISTRY = 1 << 7,
+};
+
+/* Named as in DiskSpd's ETW element, and in its order. The names are static. */
+struct trace_count {
+    const char *group; /* NULL for a count that stands alone */
+    const char *name;
+    uint64_t count;
+};
+
+struct evidence {
+    uint64_t window_ns; /* between the first reading and the last */
+    bool virtual_machine;
+
+    struct cpu_evidence *cpus; /* every online CPU, by ascending number */
+    size_t cpu_count;
+    uint64_t process_cpu_ns; /* all threads, user and kernel */
+    uint64_t throttled_ns;   /* by a cgroup's CPU quota, or NOT_COUNTED */
+
+    struct traffic process; /* a buffered write counts when it dirties a clean page */
+    uint64_t dirty_bytes;   /* of the whole machine at the end, or NOT_COUNTED */
+
+    struct storage storage;
+    struct device_evidence *devices; /* one for each of storage.devices */
+    struct traffic *shares;          /* one for each of storage.volumes */
+    uint64_t *target_dirty_bytes;    /* one for each of storage.targets, or NOT_COUNTED */
+    uint64_t *sample_end_ns;         /* from the start of the window */
+    size_t sample_count;
+
+    bool traced;
+    struct trace_count *trace;
+    size_t trace_count;
+};
+
+/* Accepts NULL. */
+void evidence_free(struct evidence *evidence);
+
+/* Percentages of the time that the CPU was ours to use: usage is user plus kernel. */
+struct cpu_usage {
+    double usage, user, kernel, idle;
+};
+
+struct cpu_usage evidence_cpu_usage(const struct cpu_ticks *ticks);
+
+/* The mean over all CPUs, as in the last line of DiskSpd's table. */
+struct cpu_usage evidence_mean_usage(const struct evidence *evidence);
+
+/* NULL if no such CPU was online. */
+const struct cpu_evidence *evidence_find_cpu(const struct evidence *evidence, uint32_t number);

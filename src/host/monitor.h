@@ -1,0 +1,38 @@
+/* Reads the machine's counters around one measuring window, from one thread that is not a worker.
+ * Only monitor_open looks at the targets, so a hung one blocks none of the other calls. Nothing
+ * here fails: what cannot be read is marked as not counted. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "host/evidence.h"
+#include "host/storage.h"
+#include "host/topology.h"
+
+struct monitor_request {
+    const char *root; /* the folder that holds proc/ and sys/; NULL or "" for this machine */
+    const struct topology *topology;
+    /* In profile order. The descriptors stay the caller's, and open until monitor_end. Dirty pages
+     * are counted for those that are open for writing. */
+    const struct storage_query *targets;
+    size_t target_count;
+    bool trace;             /* -e in any form */
+    unsigned trace_classes; /* of enum trace_class */
+};
+
+struct monitor;
+
+/* Warns of the -e counts that Linux does not keep. */
+struct monitor *monitor_open(const struct monitor_request *request);
+
+/* Call just before the window opens. */
+void monitor_begin(struct monitor *monitor);
+
+/* Call about ten times a second. Most calls of a long run only read the clock. */
+void monitor_tick(struct monitor *monitor);
+
+/* Call once, just after the window closes. The caller owns the result; NULL if never begun. */
+struct evidence *monitor_end(struct monitor *monitor);
+
+/* With or without monitor_end. Accepts NULL. */
+void monitor_close(struct monitor *monitor);

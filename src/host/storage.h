@@ -1,0 +1,93 @@
+/* What lies behind each target: its file system or share, and the block devices below that. Plain
+ * data that owns its memory. A string is NULL, and a number is -1, where it is not known. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum device_kind {
+    DEVICE_DISK,
+    DEVICE_PARTITION,
+    DEVICE_MAPPER,
+    DEVICE_RAID,
+    DEVICE_LOOP,
+    DEVICE_MULTIPATH, /* an NVMe namespace that has paths below it */
+    DEVICE_MEMORY,    /* brd or zram */
+};
+
+struct index_list {
+    size_t *items;
+    size_t count;
+};
+
+struct device {
+    char *name; /* the kernel's: "nvme0n1p2" */
+    enum device_kind kind;
+    char *detail; /* the mapper's name, the RAID level or the loop's file */
+    char *model;
+    char *scheduler;
+    char *write_cache; /* "write back" or "write through" */
+    int64_t size_bytes;
+    int64_t sector_bytes;
+    int64_t queue_size;
+    int64_t rotational;
+    int64_t node;
+    bool keeps_statistics;
+    bool buffered_loop; /* reads and writes its file through the page cache */
+    bool in_memory;     /* a memory device, or a loop over a file in memory */
+    bool compresses;
+    bool deduplicates;
+    struct index_list below; /* into storage.devices */
+};
+
+enum volume_kind {
+    VOLUME_OTHER,  /* FUSE, and whatever else shows no device */
+    VOLUME_DEVICE, /* the target is a block device */
+    VOLUME_LOCAL,  /* a file system on block devices, even if they cannot be seen from here */
+    VOLUME_MEMORY,
+    VOLUME_NFS,
+    VOLUME_SMB,
+};
+
+/* A mounted file system, or a block device used directly. Targets may share one. */
+struct volume {
+    enum volume_kind kind;
+    char *file_system;
+    char *source;
+    char *mount_point;
+    char *options;
+    char *server; /* these four describe a share */
+    char *share;
+    char *protocol_version;
+    char *cache_options;
+    bool compresses; /* the file system, or any device below it */
+    bool deduplicates;
+    bool direct_access;        /* DAX: I/O bypasses the block layer and its counters */
+    struct index_list top;     /* the devices that it is on */
+    struct index_list devices; /* those, and all below them */
+    struct index_list bottom;  /* the ones with nothing below */
+};
+
+struct storage_target {
+    char *path;
+    size_t volume;
+};
+
+struct storage {
+    struct storage_target *targets; /* in the order given */
+    size_t target_count;
+    struct volume *volumes;
+    size_t volume_count;
+    struct device *devices;
+    size_t device_count;
+};
+
+struct storage_query {
+    const char *path;
+    int fd; /* or -1: then the path is looked up, or its folder if it does not exist yet */
+};
+
+/* `root` is the folder that holds proc/ and sys/: "" for this machine. Reads no target. */
+void storage_describe(const char *root, const struct storage_query *targets, size_t count,
+                      struct storage *storage);
+void storage_free(struct storage *storage);

@@ -1,0 +1,41 @@
+/* The machine's CPUs as hwloc sees them, and binding to one. Read-only once loaded. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* DiskSpd's processor groups: CPU n is number n % 64 of group n / 64. */
+enum { CPUS_PER_GROUP = 64 };
+
+struct topology_cpu {
+    uint32_t number;           /* the kernel's */
+    uint32_t socket;           /* from 0, without gaps */
+    uint32_t node;             /* the kernel's number */
+    uint32_t core;             /* from 0 over the whole machine, in the order of their first CPUs */
+    uint32_t group_core;       /* the same, counted within the CPU's group */
+    uint32_t efficiency_class; /* higher is faster; all 0 unless the cores differ */
+    bool allowed;              /* by the cpuset and by the affinity mask at the time of loading */
+};
+
+struct topology {
+    struct topology_cpu *cpus; /* every online CPU, by ascending number */
+    size_t cpu_count;
+    size_t allowed_count;
+    size_t core_count;
+    size_t socket_count;
+    size_t node_count; /* of nodes that have CPUs */
+    struct hwloc_topology *hwloc;
+};
+
+/* Call before any thread is bound. hwloc's variables apply, so HWLOC_SYNTHETIC or HWLOC_FSROOT
+ * describes another machine; binding then does nothing. */
+bool topology_load(struct topology *topology, struct error *err);
+void topology_free(struct topology *topology);
+
+/* NULL if no such CPU is online. */
+const struct topology_cpu *topology_find(const struct topology *topology, uint32_t number);
+
+/* Binds the calling thread to one CPU. Any number of threads may call it at once. */
+bool topology_bind(const struct topology *topology, uint32_t number, struct error *err);
