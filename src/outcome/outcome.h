@@ -57,7 +57,9 @@ struct outcome_target {
 
 /* One thread's work on one target. */
 struct outcome_row {
-    size_t target; /* index into outcome.targets */
+    size_t target;       /* index into outcome.targets */
+    char *path;          /* many hosts: this rank's own file, or NULL if it is the target's */
+    uint64_t size_bytes; /* with `path` */
     struct tally service[OP_COUNT];
     struct series series[DIRECTION_COUNT]; /* only if the series was asked for */
 };
@@ -74,7 +76,9 @@ struct outcome_waits {
 };
 
 struct outcome_thread {
-    int cpu; /* pinned to; -1 if not pinned */
+    uint32_t rank;
+    uint32_t folded; /* how many threads were added to this one to keep a large fleet small */
+    int cpu;         /* pinned to; -1 if not pinned */
     double
         busy_share; /* its CPU time over the window, 0 to 1, less the time it spun to be punctual */
     struct outcome_waits waits;
@@ -104,3 +108,16 @@ struct outcome {
 };
 
 void outcome_free(struct outcome *outcome);
+
+/* "complete", "interrupted", "failed" or "hung". */
+const char *run_end_name(enum run_end end);
+
+/* False if the name is none of those. */
+bool run_end_parse(const char *name, enum run_end *end);
+
+/* Pools the samples. `into` gets a histogram if `from` has one. */
+void latencies_merge(struct latencies *into, const struct latencies *from);
+void latencies_free(struct latencies *latencies);
+
+/* The latencies that users see: from the due time if the target is open loop. */
+const struct latencies *outcome_seen(const struct outcome_target *target, enum operation op);

@@ -1,0 +1,58 @@
+/* What is kept of a run once its outcome is freed: the core of its Summary element. A fresh run
+ * and a stored one give the same record. It owns its memory; all zeros is empty. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "analysis/checks.h"
+#include "analysis/metrics.h"
+#include "outcome/outcome.h"
+#include "profile/profile.h"
+
+struct run_label {
+    uint32_t span; /* all three count from 1 */
+    uint32_t point;
+    uint32_t round;
+};
+
+/* A varied key and its value. */
+struct record_setting {
+    char *key;
+    char *value;
+};
+
+/* One of many hosts. */
+struct record_rank {
+    char *host;
+    enum run_end end;
+    double seconds;
+    double start_ms; /* after the first rank's start */
+    bool straggler;
+    uint64_t gathered_bytes;
+    struct metrics metrics;
+    struct checks checks;
+};
+
+struct run_record {
+    struct run_label label;
+    enum run_end end;
+    double seconds; /* 0: nothing was measured */
+    struct record_setting *settings;
+    size_t setting_count;
+    struct metrics metrics;
+    struct checks checks; /* checks_trust() gives the run's Trust */
+
+    /* By rank; none on a single host, and not read back from a stored result. */
+    struct record_rank *ranks;
+    size_t rank_count;
+    double start_skew_ms;
+};
+
+/* Fills the end, seconds, metrics and checks from one host's outcome. The label and settings are
+ * the caller's, before or after. `host_is_shared` is as for checks_run. */
+void record_observe(struct run_record *record, const struct span_spec *span,
+                    const struct outcome *outcome, bool host_is_shared);
+
+void record_add_setting(struct run_record *record, const char *key, const char *value);
+void record_free(struct run_record *record);

@@ -1,0 +1,58 @@
+/* Reads a stored result, run by run, without holding the document: one of ours, or one of DiskSpd
+ * 2.0.20a to 2.3, whose time spans become single runs with the metrics that their elements allow.
+ * Any input gives an answer or an error. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "analysis/record.h"
+#include "base/error.h"
+
+/* The text of one leaf element or attribute, under a name like "Tool/Version" or
+ * "TimeSpans/TimeSpan/Targets/Target[2]/Rate/@Per". A first sibling has no number. */
+struct stored_fact {
+    char *name;
+    char *value;
+};
+
+struct stored_facts {
+    struct stored_fact *items;
+    size_t count;
+};
+
+/* Owns its memory. */
+struct stored_result {
+    uint32_t schema;             /* System/Tool/ResultSchema; 0 for Windows DiskSpd */
+    struct stored_facts system;  /* the profile's hash is "ProfileHash" */
+    struct stored_facts profile; /* relative to Profile */
+    char *profile_xml;           /* the Profile element; NULL if there is none */
+    size_t run_count;
+    bool complete; /* the closing tag was reached */
+    /* Bytes of the file up to the end of the line that closes the last whole run, or the Profile if
+     * there is no run: where a resumed batch goes on writing. 0 if not even the Profile is whole,
+     * or the file is not as this product writes it. */
+    uint64_t whole_bytes;
+};
+
+struct stored_options {
+    bool allow_truncated; /* a file that stops short gives the runs that are whole */
+    /* Called for each run in turn; may be NULL. `end_offset` is what whole_bytes is after this run.
+     * The record is freed afterwards: to keep it, copy the struct and zero the original. Returning
+     * false, with the error set, ends the reading. */
+    bool (*on_run)(void *context, struct run_record *record, uint64_t end_offset,
+                   struct error *err);
+    void *context;
+};
+
+/* Errors have status 3 and name the file. Free the result whether or not they succeed. */
+bool stored_read_file(const char *path, const struct stored_options *options,
+                      struct stored_result *result, struct error *err);
+bool stored_read_memory(const char *name, const void *data, size_t bytes,
+                        const struct stored_options *options, struct stored_result *result,
+                        struct error *err);
+
+/* NULL if there is no such fact. */
+const char *stored_find(const struct stored_facts *facts, const char *name);
+
+void stored_free(struct stored_result *result);
