@@ -1,0 +1,29 @@
+/* The System element of a result: DiskSpd's part, then this product's description of the machine.
+ */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "base/error.h"
+#include "host/topology.h"
+
+struct xml_writer; /* xml/writer.h */
+
+struct system_facts {
+    const char *root; /* the folder that holds proc/ and sys/; NULL for this machine */
+    const struct topology *topology;
+    time_t start_time;
+    const char *command_line; /* may be NULL */
+    const char *profile_hash; /* may be NULL */
+    const char *const *paths; /* targets to describe; only -Rs gives any */
+    size_t path_count;
+};
+
+void system_write(struct xml_writer *writer, const struct system_facts *facts);
+
+/* For -Rs: a whole Results document that holds only System, with the storage behind `paths`. A
+ * path that does not exist yet stands for its folder. */
+bool system_write_document(FILE *out, const char *command_line, const char *const *paths,
+                           size_t path_count, struct error *err);
