@@ -115,8 +115,49 @@ struct affinity_spec {
     uint64_t mask; /* 0: the whole group */
 };
 
+struct vary_key {
+    char *text;          /* as written: "data.RequestCount" */
+    const char *element; /* its last part: "RequestCount" */
+    bool is_load;        /* RequestCount, ThreadsPerFile, ThreadCount, Rate or Users */
+    bool is_number;
+    bool is_size;
+};
+
+struct vary_spec {
+    char *key; /* as written: "ThreadsPerFile:RequestCount" */
+    struct vary_key *keys;
+    size_t key_count;
+    size_t entry_count; /* 2 in a search: From and To */
+    char **values;      /* [entry * key_count + key], as the printed profile spells them */
+    bool search;        /* then it has one key, and is its experiment's only Vary */
+    uint64_t from;      /* at least 1, and below `to` */
+    uint64_t to;
+    uint64_t step; /* probe multiples of this, which keeps sizes aligned; 1 for counts */
+};
+
+enum require_kind { REQUIRE_MAX, REQUIRE_MIN, REQUIRE_WORSE_BY };
+
+/* One limit. A Require element that has several gives one of these for each. */
+struct require_spec {
+    char *metric; /* "[target.][operation.][service.]name", checked to be one */
+    enum require_kind kind;
+    double limit; /* in the metric's unit (ms for latencies); percent for WorseBy */
+    char *text;   /* as --require takes it: "data.p99<2ms" */
+    bool higher_is_better;
+};
+
+struct experiment_spec {
+    struct vary_spec *varies;
+    size_t vary_count;
+    size_t point_count; /* the product of the entry counts */
+    uint32_t repeat;    /* at least 1 */
+    struct require_spec *requirements;
+    size_t requirement_count;
+};
+
 struct span_spec {
     char *name;
+    struct experiment_spec *experiment; /* or NULL */
     uint64_t warmup_ns;
     uint64_t duration_ns; /* TIME_NEVER when Passes alone ends the run */
     uint64_t cooldown_ns;
@@ -155,7 +196,15 @@ struct trace_spec {
     bool process, thread, image_load, disk_io, page_faults, hard_faults, network, registry;
 };
 
+struct document;
+
 struct profile {
+    char *text;          /* the normalised profile, as -Rpxml prints it */
+    uint64_t hash;       /* of that text, less what only shapes the output */
+    char *source_path;   /* the file it was read from, or NULL */
+    bool has_experiment; /* in any time span */
+    struct document *document;
+
     char *description;   /* or NULL */
     char *result_format; /* NULL unless stated */
     uint32_t progress;
@@ -164,6 +213,6 @@ struct profile {
     bool verbose_stats;
     enum precreate_mode precreate;
     struct trace_spec trace;
-    struct span_spec *spans;
+    struct span_spec *spans; /* with a Vary, the first point; see profile/points.h */
     size_t span_count;
 };

@@ -1,0 +1,36 @@
+/* The points of an experiment, each made on demand as a time span of its own. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+struct point_setting {
+    const char *key; /* one key, as written; it belongs to the profile */
+    char *value;     /* as the printed profile spells it */
+};
+
+struct span_point {
+    struct span_spec span;          /* its `experiment` belongs to the profile */
+    struct point_setting *settings; /* one for each key of each Vary, in order */
+    size_t setting_count;
+};
+
+/* At least 1. A search counts as 2, its From and its To, so that a walk over all points (as the
+ * guards make) meets both extremes. */
+size_t span_point_count(const struct span_spec *span);
+
+/* Which entry of varies[vary] a point takes. The last Vary moves fastest. */
+size_t experiment_entry_of(const struct experiment_spec *experiment, size_t point, size_t vary);
+
+/* Indexes count from 0. Loading has validated every point, so this cannot fail. */
+void profile_point(const struct profile *profile, size_t span, size_t index,
+                   struct span_point *point);
+
+/* The point of a search at this value, which may break a rule that the two ends do not. */
+bool profile_probe(const struct profile *profile, size_t span, uint64_t value,
+                   struct span_point *point, struct error *err);
+
+void span_point_free(struct span_point *point);

@@ -1,0 +1,40 @@
+/* Parses XML that nobody vouches for: no DOCTYPE, no network, no other file, bounded nesting.
+ * Lines before and after a <Results> element are skipped, as DiskSpd prints its errors there.
+ * Comments are dropped and CDATA becomes text. Main thread only. */
+#pragma once
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "xml/source.h"
+
+struct _xmlDoc;
+struct _xmlNode;
+
+enum { XML_DEPTH_LIMIT = 64 };
+
+enum xml_verdict {
+    XML_KEEP,
+    XML_DISCARD, /* free the element, its content and the text just before it */
+    XML_STOP     /* succeed with what has been read so far */
+};
+
+/* Lets a reader stream a large file, keeping only what it needs. The root has depth 0 and cannot
+ * be discarded. Any member may be left zero. */
+struct xml_filter {
+    void *context;
+    /* The element has its parent and attributes, but no content yet. */
+    enum xml_verdict (*begin)(void *context, struct _xmlNode *element, unsigned depth);
+    /* The element is complete. */
+    enum xml_verdict (*end)(void *context, struct _xmlNode *element, unsigned depth);
+    /* Drops the white space between elements, which halves the size of the tree. */
+    bool drop_blanks;
+};
+
+/* Returns a document for xmlFreeDoc, or NULL with "name:line: cause" and status 3. Elements that
+ * ended before a fault have been through the filter. The filter may be NULL. */
+struct _xmlDoc *xml_parse(const struct xml_source *source, const struct xml_filter *filter,
+                          struct error *err);
+
+/* Reads and parses a stored result in one step, and checks that its root is <Results>. */
+struct _xmlDoc *xml_parse_result(const char *path, const struct xml_filter *filter,
+                                 struct error *err);
