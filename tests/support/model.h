@@ -1,0 +1,96 @@
+/* The model disk: a FUSE file with a known service time and number of channels, a log of every
+ * request, and faults on demand. It adds 20-60 µs of its own, so model 1 ms or more where time
+ * matters. By hand, see `build/tests/model-disk --help`.
+ *
+ *     struct model_disk disk = model_start("m", (struct model){ .service_us = 2000 });
+ *     shell_ok("diskspd -Su -b4K -o8 -W0 -d0.3 %s", disk.path);
+ *     struct model_log log = model_log(&disk);
+ *
+ * Only O_DIRECT requests of one thread arrive together. The reads with which diskspd samples a file
+ * before writing to it are logged and meet faults like any other; --overwrite leaves them out. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Bits, so that a set of them can select requests. A flush is fsync or fdatasync; a trim punches
+ * a hole. */
+enum model_op { MODEL_READ = 1, MODEL_WRITE = 2, MODEL_FLUSH = 4, MODEL_TRIM = 8 };
+
+enum model_fault_kind {
+    MODEL_HEALTHY,
+    MODEL_ERROR,    /* fails with `error` */
+    MODEL_SHORT,    /* moves half of the bytes */
+    MODEL_EMPTY,    /* moves no bytes */
+    MODEL_STALL,    /* from this request on, nothing is served for `stall_ms` */
+    MODEL_HANG,     /* gets no reply until model_stop() */
+    MODEL_LOSE,     /* a write that succeeds and stores nothing */
+    MODEL_MISPLACE, /* a write that is stored at `landing_offset` instead */
+    MODEL_CORRUPT,  /* a write that is stored with a bit flipped in its middle */
+};
+
+#define MODEL_FOREVER UINT64_MAX
+#define MODEL_FAULTS 4
+
+struct model_fault {
+    enum model_fault_kind kind;
+    unsigned ops;   /* the requests that count; 0 is all */
+    uint64_t nth;   /* the first of them to be hit, from 1 */
+    uint64_t count; /* how many in a row, or MODEL_FOREVER; 0 is 1 */
+    int error;      /* 0 is EIO */
+    unsigned stall_ms;
+    uint64_t landing_offset;
+};
+
+struct model {
+    uint64_t size_bytes; /* 0 is 64 MiB; any size is free of cost */
+    unsigned service_us; /* of each request */
+    unsigned jitter_us;  /* up to this much more, at random, so that requests overtake */
+    unsigned channels;   /* requests served at once, the rest queueing in order; 0 is no limit */
+    bool stores_data;    /* otherwise reads give zeros. Data moves at the time of the reply */
+    bool cached;         /* lets the kernel cache the file, as mmap needs */
+    struct model_fault faults[MODEL_FAULTS];
+};
+
+/* Times are those of clock_now_ns(). A request above 1 MiB arrives in pieces. */
+struct model_request {
+    uint64_t arrival_ns;
+    uint64_t reply_ns; /* 0 until then */
+    uint64_t offset;
+    uint64_t length;
+    uint64_t data_hash; /* of a write: XXH3_64bits */
+    enum model_op op;
+    enum model_fault_kind fault;
+    pid_t thread;   /* the submitter, which under io_uring may be a helper of the kernel */
+    int open_flags; /* of a read or write: O_DIRECT, O_DSYNC and the access mode */
+};
+
+/* In order of arrival. */
+struct model_log {
+    const struct model_request *requests;
+    size_t count;
+};
+
+struct model_disk {
+    const char *path; /* FOLDER/disk */
+    const char *log_path;
+    pid_t server;
+};
+
+/* Mounts a disk on a new folder. Skips the test where FUSE cannot be used. */
+struct model_disk model_start(const char *folder, struct model model);
+
+/* Fails every request still unanswered. Otherwise the end of the test does it. */
+void model_stop(const struct model_disk *disk);
+
+/* The requests so far; at any time. */
+struct model_log model_log(const struct model_disk *disk);
+size_t model_request_count(const struct model_disk *disk);
+
+/* Those of some kinds: MODEL_READ | MODEL_WRITE. */
+struct model_log model_only(struct model_log log, unsigned ops);
+
+/* The most requests held at once, and the mean from the first arrival to the last reply. */
+unsigned model_peak_depth(struct model_log log);
+double model_mean_depth(struct model_log log);

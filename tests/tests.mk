@@ -1,0 +1,50 @@
+# `make test` builds and runs every suite; `make test ONLY='e2e/pacing unit/stats'` those whose
+# paths contain one of the words. tests/support/test.h tells how to write one.
+#
+# Another makefile adds a suite with `TEST_SUITES += path/of/executable`, and gives that path the
+# prerequisites it needs. tests/support/run-suites.sh tells how results are counted.
+TEST_SOURCES := $(sort $(wildcard tests/unit/*/*_test.c)) $(sort $(wildcard tests/e2e/*_test.c))
+TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(BUILD)/%)
+TEST_INCLUDES := -Itests -DSOURCE_ROOT='"$(CURDIR)"' -DBUILD_ROOT='"$(abspath $(BUILD))"' \
+    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags check fuse3 2>/dev/null))
+TEST_LIBS := $(shell $(PKG_CONFIG) --libs check fuse3 2>/dev/null)
+
+# Any other C file beside the tests is a helper, which every program can link.
+MODEL_DISK := $(BUILD)/tests/model-disk
+SUPPORT_SOURCES := $(filter-out %_test.c tests/support/model_tool.c, \
+    $(sort $(wildcard tests/support/*.c tests/unit/*/*.c tests/e2e/*.c)))
+SUPPORT := $(BUILD)/tests/libsupport.a
+
+$(BUILD)/tests/%.o: tests/%.c | test-libraries
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(TEST_INCLUDES) $(WARNINGS) -c -o $@ $<
+
+$(SUPPORT): $(SUPPORT_SOURCES:%.c=$(BUILD)/%.o)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(TEST_PROGRAMS): %: %.o $(SUPPORT) $(ARCHIVE)
+	@$(LINK) -o $@ $^ $(TEST_LIBS) $(LIBS) $(LDLIBS)
+
+$(filter $(BUILD)/tests/e2e/%,$(TEST_PROGRAMS)): | $(BUILD)/diskspd
+
+CHOSEN_SUITES = $(foreach suite,$(TEST_PROGRAMS) $(TEST_SUITES), \
+    $(if $(ONLY),$(if $(strip $(foreach word,$(ONLY),$(findstring $(word),$(suite)))),$(suite)),$(suite)))
+
+.PHONY: test test-programs test-libraries
+test-libraries:
+	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh packaging/check-libraries.sh $(LIBRARIES) check fuse3
+
+# Expanded late, to see the suites of makefiles that are read after this one.
+.SECONDEXPANSION:
+test-programs: $$(CHOSEN_SUITES)
+	@:
+
+# A fresh make, as for `demo`.
+test: | $(filter deps,$(MAKECMDGOALS))
+	@$(MAKE) --no-print-directory test-programs
+	@SOURCE_ROOT='$(CURDIR)' BUILD_ROOT='$(abspath $(BUILD))' \
+	    sh tests/support/run-suites.sh $(CHOSEN_SUITES)
+
+-include $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/tests/unit/*/*.d)
