@@ -35,6 +35,9 @@ struct metric_kind {
 /* False if the name is not that of a metric. */
 bool metric_parse(const char *name, struct metric_kind *kind);
 
+/* The decimals that a metric is printed with; 6 for an unknown name. */
+int metric_decimals(const char *name);
+
 /* The names without any prefix, for "did you mean"; NULL past the last. */
 const char *metric_base_name(size_t index);
 
@@ -43,6 +46,17 @@ void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome
 
 /* Appends one, with a copy of the name. A value that is not finite is left out. */
 void metrics_add(struct metrics *metrics, const char *name, double value);
+
+/* As metrics_add, but replaces one of that name. */
+void metrics_set(struct metrics *metrics, const char *name, double value);
+
+/* "data.read." and the like; the target may be NULL and the operation OP_TOTAL. Free it. */
+char *metrics_prefix(const char *target, enum operation op);
+void metrics_add_under(struct metrics *metrics, const char *prefix, const char *base, double value);
+
+/* Appends ios, bytes, iops and mibps. */
+void metrics_add_amounts(struct metrics *metrics, const char *prefix, const struct tally *tally,
+                         double seconds);
 
 /* False if the metric does not exist. A `service.` name finds the plain one where the two cannot
  * differ, that is without Rate or Users. */

@@ -108,16 +108,10 @@ struct outcome {
 };
 
 void outcome_free(struct outcome *outcome);
+void outcome_thread_free(struct outcome_thread *thread);
 
 /* "complete", "interrupted", "failed" or "hung". */
 const char *run_end_name(enum run_end end);
 
 /* False if the name is none of those. */
 bool run_end_parse(const char *name, enum run_end *end);
-
-/* Pools the samples. `into` gets a histogram if `from` has one. */
-void latencies_merge(struct latencies *into, const struct latencies *from);
-void latencies_free(struct latencies *latencies);
-
-/* The latencies that users see: from the due time if the target is open loop. */
-const struct latencies *outcome_seen(const struct outcome_target *target, enum operation op);
