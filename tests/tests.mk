@@ -27,6 +27,10 @@ $(SUPPORT): $(SUPPORT_SOURCES:%.c=$(BUILD)/%.o)
 $(TEST_PROGRAMS): %: %.o $(SUPPORT) $(ARCHIVE)
 	@$(LINK) -o $@ $^ $(TEST_LIBS) $(LIBS) $(LDLIBS)
 
+$(MODEL_DISK): $(BUILD)/tests/support/model_tool.o $(SUPPORT) $(ARCHIVE)
+	@$(LINK) -o $@ $^ $(TEST_LIBS) $(LIBS) $(LDLIBS)
+
+$(TEST_PROGRAMS): | $(MODEL_DISK)
 $(filter $(BUILD)/tests/e2e/%,$(TEST_PROGRAMS)): | $(BUILD)/diskspd
 
 CHOSEN_SUITES = $(foreach suite,$(TEST_PROGRAMS) $(TEST_SUITES), \

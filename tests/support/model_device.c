@@ -1,0 +1,127 @@
+/* The model disk's behaviour: channels, service times, faults and stored data. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "support/model_server.h"
+
+bool model_device_open(struct model_device *device, const struct model *model)
+{
+    *device = (struct model_device){
+        .model = *model,
+        .channel_free_ns = memory_zeroed(max_u64(model->channels, 1), sizeof(uint64_t)),
+        .rng = rng_seeded(0),
+        .data_fd = memfd_create("model-disk", MFD_CLOEXEC),
+    };
+    if (!device->model.size_bytes)
+        device->model.size_bytes = 64 * MIB;
+    return device->data_fd >= 0;
+}
+
+const struct model_fault *model_device_fault(struct model_device *device, enum model_op op)
+{
+    static const struct model_fault healthy = { MODEL_HEALTHY };
+    const struct model_fault *struck = &healthy;
+
+    for (size_t i = 0; i < MODEL_FAULTS; i++) {
+        const struct model_fault *fault = &device->model.faults[i];
+
+        if (fault->kind == MODEL_HEALTHY || (fault->ops && !(fault->ops & op)))
+            continue;
+        uint64_t number = ++device->counted[i], first = max_u64(fault->nth, 1);
+
+        if (struck == &healthy && number >= first && number - first < max_u64(fault->count, 1))
+            struck = fault;
+    }
+    return struck;
+}
+
+static uint64_t *first_free_channel(const struct model_device *device)
+{
+    uint64_t *first = device->channel_free_ns;
+
+    for (unsigned i = 1; i < device->model.channels; i++)
+        if (device->channel_free_ns[i] < *first)
+            first = &device->channel_free_ns[i];
+    return first;
+}
+
+uint64_t model_device_admit(struct model_device *device, uint64_t arrival_ns,
+                            const struct model_fault *fault)
+{
+    const struct model *model = &device->model;
+    uint64_t *channel = first_free_channel(device);
+
+    if (fault->kind == MODEL_HANG)
+        return TIME_NEVER;
+    if (fault->kind == MODEL_STALL)
+        device->stalled_until_ns = arrival_ns + fault->stall_ms * NS_PER_MS;
+    uint64_t start_ns = max_u64(max_u64(arrival_ns, device->stalled_until_ns), *channel);
+    uint64_t end_ns = start_ns + model->service_us * NS_PER_US +
+                      rng_below(&device->rng, model->jitter_us * NS_PER_US + 1);
+
+    if (model->channels)
+        *channel = end_ns;
+    return end_ns;
+}
+
+static ssize_t load(const struct model_device *device, uint64_t offset, size_t bytes, char *data)
+{
+    uint64_t size_bytes = device->model.size_bytes;
+
+    bytes = min_u64(bytes, size_bytes - min_u64(offset, size_bytes));
+    memset(data, 0, bytes);
+    if (device->model.stores_data && pread(device->data_fd, data, bytes, (off_t)offset) < 0)
+        return -errno;
+    return (ssize_t)bytes;
+}
+
+static ssize_t store(struct model_device *device, uint64_t offset, size_t bytes, char *data,
+                     const struct model_fault *fault)
+{
+    device->model.size_bytes = max_u64(device->model.size_bytes, offset + bytes);
+    if (!device->model.stores_data || fault->kind == MODEL_LOSE)
+        return (ssize_t)bytes;
+    if (fault->kind == MODEL_MISPLACE)
+        offset = fault->landing_offset;
+    if (fault->kind == MODEL_CORRUPT)
+        data[bytes / 2] ^= 1;
+    ssize_t written = pwrite(device->data_fd, data, bytes, (off_t)offset);
+
+    return written < 0 ? -errno : written;
+}
+
+static ssize_t punch(const struct model_device *device, uint64_t offset, uint64_t bytes)
+{
+    int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
+
+    return fallocate(device->data_fd, mode, (off_t)offset, (off_t)bytes) == 0 ? 0 : -errno;
+}
+
+ssize_t model_device_perform(struct model_device *device, const struct model_request *request,
+                             const struct model_fault *fault, char *data)
+{
+    size_t bytes = request->length;
+
+    if (fault->kind == MODEL_ERROR)
+        return fault->error ? -fault->error : -EIO;
+    if (fault->kind == MODEL_EMPTY)
+        return 0;
+    if (fault->kind == MODEL_SHORT)
+        bytes /= 2;
+    switch (request->op) {
+    case MODEL_READ:
+        return load(device, request->offset, bytes, data);
+    case MODEL_WRITE:
+        return store(device, request->offset, bytes, data, fault);
+    case MODEL_TRIM:
+        return punch(device, request->offset, bytes);
+    default:
+        return 0;
+    }
+}

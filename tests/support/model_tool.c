@@ -1,0 +1,166 @@
+/* The model disk as a command, for scripts and for trying things by hand. */
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "support/model_server.h"
+
+static const char usage[] =
+    "model-disk [OPTIONS] FOLDER\n"
+    "  Serves FOLDER/disk, logging to FOLDER.log, until a signal. Prints 'ready' once mounted.\n"
+    "  --size N[K|M|G|T]   64M unless given\n"
+    "  --service-us N      the time that each request takes\n"
+    "  --jitter-us N       up to this much more\n"
+    "  --channels N        requests served at once; no limit unless given\n"
+    "  --store             keep what is written\n"
+    "  --cached            allow the page cache and mmap\n"
+    "  --fault KIND:OP:NTH[:COUNT[:VALUE]]\n"
+    "      KIND is error, short, empty, stall, hang, lose, misplace or corrupt.\n"
+    "      OP is read, write, flush, trim or any. COUNT -1 is for ever.\n"
+    "      VALUE is an error's number, a stall's milliseconds or a misplaced write's offset.\n"
+    "model-disk --print FOLDER.log\n"
+    "  Prints each request: arrival_ns reply_ns op offset length thread fault.\n";
+
+static const char *const fault_names[] = {
+    [MODEL_HEALTHY] = "none", [MODEL_ERROR] = "error",       [MODEL_SHORT] = "short",
+    [MODEL_EMPTY] = "empty",  [MODEL_STALL] = "stall",       [MODEL_HANG] = "hang",
+    [MODEL_LOSE] = "lose",    [MODEL_MISPLACE] = "misplace", [MODEL_CORRUPT] = "corrupt",
+};
+
+static const char *const op_names[] = {
+    "any",
+    [MODEL_READ] = "read",
+    [MODEL_WRITE] = "write",
+    [MODEL_FLUSH] = "flush",
+    [MODEL_TRIM] = "trim",
+};
+
+_Noreturn static void refuse(const char *text)
+{
+    fprintf(stderr, "model-disk: cannot use '%s'; see --help\n", text);
+    exit(STATUS_BAD_INPUT);
+}
+
+static uint64_t number_from(const char *text)
+{
+    static const char suffixes[] = "KMGT";
+    char *end = NULL;
+    uint64_t number = strtoull(text, &end, 10);
+    const char *suffix = *end ? strchr(suffixes, *end) : NULL;
+
+    if (end == text || end[suffix != NULL])
+        refuse(text);
+    return suffix ? number << 10 * (suffix - suffixes + 1) : number;
+}
+
+static unsigned index_of(const char *name, const char *const *names, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (names[i] && strcmp(names[i], name) == 0)
+            return i;
+    refuse(name);
+}
+
+static struct model_fault fault_from(char *text)
+{
+    const char *fields[] = { "", "any", "1", "1", "0" };
+
+    for (size_t i = 0; i < COUNT_OF(fields) && text; i++)
+        fields[i] = strsep(&text, ":");
+    uint64_t value = number_from(fields[4]);
+
+    return (struct model_fault){ .kind = index_of(fields[0], fault_names, COUNT_OF(fault_names)),
+                                 .ops = index_of(fields[1], op_names, COUNT_OF(op_names)),
+                                 .nth = number_from(fields[2]),
+                                 .count = number_from(fields[3]),
+                                 .error = (int)value,
+                                 .stall_ms = (unsigned)value,
+                                 .landing_offset = value };
+}
+
+static int print_log(const char *path)
+{
+    const struct journal *journal = journal_open(path);
+
+    if (!journal) {
+        perror(path);
+        return STATUS_FAILED;
+    }
+    const struct model_request *end = journal->requests + journal->count;
+
+    for (const struct model_request *at = journal->requests; at < end; at++)
+        printf("%" PRIu64 " %" PRIu64 " %s %" PRIu64 " %" PRIu64 " %d %s\n", at->arrival_ns,
+               at->reply_ns, op_names[at->op], at->offset, at->length, at->thread,
+               fault_names[at->fault]);
+    return STATUS_OK;
+}
+
+static void announce(void)
+{
+    puts("ready");
+    fflush(stdout);
+}
+
+static int serve_folder(const struct model *model, const char *folder)
+{
+    if (mkdir(folder, 0755) != 0 && errno != EEXIST) {
+        perror(folder);
+        return STATUS_FAILED;
+    }
+    char *log_path = text_format("%s.log", folder);
+    bool served = model_serve(model, folder, log_path, announce);
+
+    free(log_path);
+    return served ? STATUS_OK : STATUS_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option options[] = {
+        { "size", required_argument, NULL, 'z' },
+        { "service-us", required_argument, NULL, 's' },
+        { "jitter-us", required_argument, NULL, 'j' },
+        { "channels", required_argument, NULL, 'n' },
+        { "store", no_argument, NULL, 'd' },
+        { "cached", no_argument, NULL, 'c' },
+        { "fault", required_argument, NULL, 'f' },
+        { "print", required_argument, NULL, 'p' },
+        { "help", no_argument, NULL, 'h' },
+        { 0 },
+    };
+    struct model model = { 0 };
+    size_t faults = 0;
+
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        if (option == 'z')
+            model.size_bytes = number_from(optarg);
+        else if (option == 's')
+            model.service_us = (unsigned)number_from(optarg);
+        else if (option == 'j')
+            model.jitter_us = (unsigned)number_from(optarg);
+        else if (option == 'n')
+            model.channels = (unsigned)number_from(optarg);
+        else if (option == 'd')
+            model.stores_data = true;
+        else if (option == 'c')
+            model.cached = true;
+        else if (option == 'f' && faults < MODEL_FAULTS)
+            model.faults[faults++] = fault_from(optarg);
+        else if (option == 'p')
+            return print_log(optarg);
+        else if (option == 'h')
+            return fputs(usage, stdout) == EOF;
+        else
+            refuse(argv[optind - 1]);
+    }
+    if (optind != argc - 1) {
+        fputs(usage, stderr);
+        return STATUS_BAD_INPUT;
+    }
+    return serve_folder(&model, argv[optind]);
+}
