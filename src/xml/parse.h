@@ -28,6 +28,10 @@ struct xml_filter {
     enum xml_verdict (*end)(void *context, struct _xmlNode *element, unsigned depth);
     /* Drops the white space between elements, which halves the size of the tree. */
     bool drop_blanks;
+    /* Before each call of `end`, is set to the offset in the source's text past the element. */
+    size_t *end_offset;
+    /* Before each call of `begin`, is set to the line, which a node holds only up to 65,535. */
+    unsigned long *line;
 };
 
 /* Returns a document for xmlFreeDoc, or NULL with "name:line: cause" and status 3. Elements that

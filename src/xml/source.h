@@ -8,6 +8,7 @@
 
 #define XML_PROFILE_LIMIT_BYTES (16 * MIB)
 #define XML_RESULT_LIMIT_BYTES GIB
+#define XML_GUESSED_ENCODING "the file is not UTF-8, so it was read as Windows-1252"
 
 struct xml_source {
     char *name; /* for messages */

@@ -22,7 +22,8 @@ struct xml_writer {
 void xml_open(struct xml_writer *writer, const char *name);
 
 /* Only straight after xml_open or another attribute. */
-PRINTF_LIKE(3) void xml_attribute(struct xml_writer *w, const char *name, const char *format, ...);
+PRINTF_LIKE(3)
+void xml_attribute(struct xml_writer *writer, const char *name, const char *format, ...);
 
 /* May be called repeatedly. An element holds text or children, not both. */
 PRINTF_LIKE(2) void xml_text(struct xml_writer *writer, const char *format, ...);
@@ -31,7 +32,8 @@ PRINTF_LIKE(2) void xml_text(struct xml_writer *writer, const char *format, ...)
 void xml_close(struct xml_writer *writer);
 
 /* xml_open, xml_text and xml_close in one. */
-PRINTF_LIKE(3) void xml_element(struct xml_writer *w, const char *name, const char *format, ...);
+PRINTF_LIKE(3)
+void xml_element(struct xml_writer *writer, const char *name, const char *format, ...);
 
 /* Inserts whole lines that another writer made, indented to this level. */
 void xml_lines(struct xml_writer *writer, const char *lines);

@@ -1,0 +1,55 @@
+#include "xml/resources.h"
+
+#include <libxml/parser.h>
+#include <libxml/parserInternals.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "xml/embedded.h"
+
+/* With a host part, the libraries resolve relative names under it as they would on the web. */
+static const char base_url[] = "embedded://diskspd/";
+
+static const struct embedded_file *find(const char *name)
+{
+    for (const struct embedded_file *file = embedded_files; file->name; file++)
+        if (strcmp(file->name, name) == 0)
+            return file;
+    return NULL;
+}
+
+static xmlParserInput *load(const char *url, const char *id, xmlParserCtxt *parser)
+{
+    (void)id;
+    if (!url || strncmp(url, base_url, strlen(base_url)) != 0)
+        return NULL;
+
+    const struct embedded_file *file = find(url + strlen(base_url));
+    xmlParserInput *input = file ? xmlNewStringInputStream(parser, BAD_CAST file->text) : NULL;
+    if (input)
+        input->filename = (char *)xmlStrdup(BAD_CAST url); /* the base of nested includes */
+    return input;
+}
+
+void xml_resources_install(void)
+{
+    xmlInitParser();
+    xmlSetExternalEntityLoader(load);
+}
+
+xmlDoc *xml_resource_parse(const char *name, struct error *err)
+{
+    const struct embedded_file *file = find(name);
+    char *url = text_format("%s%s", base_url, name);
+    xmlDoc *document = NULL;
+
+    xml_resources_install();
+    if (file)
+        document = xmlReadMemory(file->text, (int)file->bytes, url, NULL,
+                                 XML_PARSE_NONET | XML_PARSE_NOCDATA);
+    if (!document)
+        error_record(err, STATUS_FAILED, "this build has no usable %s", name);
+    free(url);
+    return document;
+}
