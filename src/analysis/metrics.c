@@ -252,7 +252,6 @@ static void add_operation(struct metrics *metrics, const struct scope *scope, en
 
 static void add_scope(struct metrics *metrics, struct scope scope)
 {
-    static const enum operation order[] = { OP_TOTAL, OP_READ, OP_WRITE, OP_FLUSH, OP_TRIM };
     char *prefix = metrics_prefix(scope.name, OP_TOTAL);
     double errors = 0;
     double depth = 0;
@@ -264,8 +263,8 @@ static void add_scope(struct metrics *metrics, struct scope scope)
         depth += scope.targets[i].depth;
         backlog += (double)scope.targets[i].backlog;
     }
-    for (size_t i = 0; i < COUNT_OF(order); i++)
-        add_operation(metrics, &scope, order[i]);
+    for (size_t i = 0; i < COUNT_OF(pool_operations); i++)
+        add_operation(metrics, &scope, pool_operations[i]);
     metrics_add_under(metrics, prefix, "errors", errors);
     metrics_add_under(metrics, prefix, "depth", depth);
     if (scope.open_loop)

@@ -3,7 +3,7 @@
 #include "base/arith.h"
 #include "base/memory.h"
 
-const enum operation pool_classes[CLASS_COUNT] = { OP_TOTAL, OP_READ, OP_WRITE };
+const enum operation pool_operations[] = { OP_TOTAL, OP_READ, OP_WRITE, OP_FLUSH, OP_TRIM };
 
 static bool covers(enum operation asked, size_t op)
 {

@@ -10,9 +10,9 @@
 /* Stands for reads and writes together where an operation is asked for. */
 #define OP_TOTAL OP_COUNT
 
-/* The order in which reports give them. */
+/* The order of reports. The first CLASS_COUNT are total, read and write. */
 enum { CLASS_COUNT = 3 };
-extern const enum operation pool_classes[CLASS_COUNT];
+extern const enum operation pool_operations[OP_COUNT + 1];
 
 enum latency_basis {
     BASIS_SERVICE, /* from submission */

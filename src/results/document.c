@@ -1,0 +1,93 @@
+#include "results/document.h"
+
+#include <math.h>
+
+#include "outcome/pool.h"
+#include "results/classic.h"
+#include "results/summary.h"
+#include "results/tables.h"
+#include "xml/writer.h"
+
+static struct xml_writer inside_results(FILE *out)
+{
+    return (struct xml_writer){ .out = out, .indent = 1 };
+}
+
+void document_write_head(FILE *out, const char *system_xml, const char *profile_xml)
+{
+    struct xml_writer writer = inside_results(out);
+
+    /* No declaration: scripts test the first line. */
+    fputs("<Results>\n", out);
+    xml_lines(&writer, system_xml);
+    xml_lines(&writer, profile_xml);
+}
+
+void document_write_run(FILE *out, const struct profile *profile, const struct span_spec *span,
+                        const struct outcome *outcome, const struct run_record *record)
+{
+    struct xml_writer writer = inside_results(out);
+
+    xml_open(&writer, "TimeSpan");
+    classic_write(&writer, profile, span, outcome);
+    summary_write(&writer, span, outcome, record);
+    xml_close(&writer);
+}
+
+void document_write_skipped(FILE *out, const struct span_spec *span, struct run_label label)
+{
+    document_write_run(out, &(struct profile){ 0 }, span,
+                       &(struct outcome){ .end = END_INTERRUPTED },
+                       &(struct run_record){ .label = label, .end = END_INTERRUPTED });
+}
+
+/* A stored record may hold any number. */
+static uint64_t as_count(double value)
+{
+    return value > 0 && value < 0x1p63 ? (uint64_t)llround(value) : 0;
+}
+
+static uint64_t count_of(const struct run_record *record, const char *name)
+{
+    double value = 0;
+
+    return metrics_find(&record->metrics, name, &value) ? as_count(value) : 0;
+}
+
+void document_totals_add(struct document_totals *totals, const struct run_record *record)
+{
+    totals->runs++;
+    if (!record)
+        return;
+    totals->microseconds += as_count(record->seconds * 1e6);
+    totals->ios[OP_READ] += count_of(record, "read.ios");
+    totals->ios[OP_WRITE] += count_of(record, "write.ios");
+    totals->bytes[OP_READ] += count_of(record, "read.bytes");
+    totals->bytes[OP_WRITE] += count_of(record, "write.bytes");
+}
+
+void document_write_totals(FILE *out, const struct document_totals *totals)
+{
+    struct xml_writer writer = inside_results(out);
+    struct tally tallies[OP_COUNT] = { 0 };
+    double seconds = (double)totals->microseconds / 1e6;
+
+    if (totals->runs < 2)
+        return;
+    for (size_t op = 0; op < DIRECTION_COUNT; op++)
+        tallies[op] = (struct tally){ .count = totals->ios[op], .bytes = totals->bytes[op] };
+    xml_open(&writer, "Totals");
+    xml_attribute(&writer, "Seconds", "%.2f", seconds);
+    for (size_t i = 0; i < CLASS_COUNT; i++) {
+        struct tally tally = pool_tally(tallies, pool_operations[i]);
+
+        tables_open_sum(&writer, pool_operations[i], &tally, seconds);
+        xml_close(&writer);
+    }
+    xml_close(&writer);
+}
+
+void document_write_end(FILE *out)
+{
+    fputs("</Results>", out);
+}
