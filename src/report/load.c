@@ -1,0 +1,120 @@
+#include "report/load.h"
+
+#include <libxml/tree.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* The page shows the threads, CPUs and series of no later run: $detailed-runs in html.xsl. */
+enum { DETAILED_RUNS = 200 };
+
+enum reader {
+    READ_BY_TEXT = 1 << 0,
+    READ_BY_PAGE = 1 << 1,   /* html, in the first DETAILED_RUNS runs */
+    READ_TO_DERIVE = 1 << 2, /* any format but text, in a Windows result, which has no Summary */
+    READ_TO_DRAW = 1 << 3,   /* html, in a Windows result */
+};
+
+/* Who reads what, inside a run. Whatever is not listed is kept. */
+static const struct part {
+    unsigned depth;
+    const char *parent;
+    const char *name;
+    unsigned readers;
+} parts[] = {
+    { 5, "Iops", "Bucket", 0 },
+    { 3, "Iops", "Bucket", READ_TO_DRAW },
+    { 3, "Latency", "Bucket", READ_BY_TEXT | READ_TO_DERIVE },
+    { 3, "CpuUtilization", "CPU", READ_BY_TEXT | READ_BY_PAGE },
+    { 2, "TimeSpan", "Thread", READ_BY_TEXT | READ_BY_PAGE | READ_TO_DERIVE },
+    { 3, "Summary", "Worker", READ_BY_TEXT | READ_BY_PAGE },
+    { 4, "Counters", "Worker", 0 },
+    { 4, "Load", "Series", READ_BY_PAGE },
+    { 4, "Load", "Curve", READ_BY_PAGE },
+};
+
+struct loader {
+    enum report_format format;
+    bool ours;
+    size_t runs;
+};
+
+static bool named(const xmlNode *element, const char *name)
+{
+    return strcmp((const char *)element->name, name) == 0;
+}
+
+static unsigned readers_now(const struct loader *loader)
+{
+    unsigned readers = loader->ours ? 0 : READ_TO_DERIVE;
+
+    if (loader->format == REPORT_TEXT)
+        return READ_BY_TEXT;
+    if (loader->format == REPORT_HTML && loader->runs <= DETAILED_RUNS)
+        readers |= READ_BY_PAGE;
+    if (loader->format == REPORT_HTML && !loader->ours)
+        readers |= READ_TO_DRAW;
+    return readers;
+}
+
+static enum xml_verdict begin_element(void *context, xmlNode *element, unsigned depth)
+{
+    struct loader *loader = context;
+
+    if (depth == 1 && named(element, "TimeSpan"))
+        loader->runs++;
+    if (depth == 3 && named(element, "ResultSchema"))
+        loader->ours = true;
+    for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
+        if (depth == part->depth && named(element, part->name) &&
+            named(element->parent, part->parent))
+            return part->readers & readers_now(loader) ? XML_KEEP : XML_DISCARD;
+    }
+    return XML_KEEP;
+}
+
+/* Of the whole percentiles, the text report prints only these. */
+static bool in_latency_chart(const char *percentile)
+{
+    static const char *const rows[] = { "0", "25", "50", "75", "90", "95", "99", "100" };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (strcmp(percentile, rows[i]) == 0)
+            return true;
+    }
+    return percentile[strspn(percentile, "0123456789")] != '\0';
+}
+
+static enum xml_verdict end_element(void *context, xmlNode *element, unsigned depth)
+{
+    const struct loader *loader = context;
+
+    if (loader->format != REPORT_TEXT || depth != 3 || !named(element, "Bucket"))
+        return XML_KEEP;
+
+    const xmlNode *percentile = xmlFirstElementChild(element);
+    const xmlNode *text =
+        percentile && named(percentile, "Percentile") ? percentile->children : NULL;
+    if (text && text->type == XML_TEXT_NODE && !in_latency_chart((const char *)text->content))
+        return XML_DISCARD;
+    return XML_KEEP;
+}
+
+xmlDoc *report_load(const struct xml_source *source, enum report_format format, struct error *err)
+{
+    struct loader loader = { .format = format };
+    const struct xml_filter filter = {
+        .context = &loader, .begin = begin_element, .end = end_element, .drop_blanks = true
+    };
+    xmlDoc *document = xml_parse(source, &filter, err);
+
+    if (!document)
+        return NULL;
+    const xmlNode *root = xmlDocGetRootElement(document);
+    if (named(root, "Results") && !root->ns)
+        return document;
+    error_record(err, STATUS_BAD_INPUT, "%s is not a result: it holds <%s>, not <Results>",
+                 source->name, (const char *)root->name);
+    xmlFreeDoc(document);
+    return NULL;
+}

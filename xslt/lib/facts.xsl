@@ -1,0 +1,169 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Descriptions of the machine, its storage, a run and a target's extra settings, each as a list
+     of fact elements. A fact with no text is not to be shown. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:func="http://exslt.org/functions" xmlns:set="http://exslt.org/sets"
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" extension-element-prefixes="func"
+    exclude-result-prefixes="set f r">
+
+  <!-- ", `before` value `after`" if there is a value: a piece for r:list. -->
+  <func:function name="r:item">
+    <xsl:param name="value"/>
+    <xsl:param name="before" select="''"/>
+    <xsl:param name="after" select="''"/>
+    <func:result select="f:if(string($value), concat(', ', $before, $value, $after))"/>
+  </func:function>
+
+  <func:function name="r:list">
+    <xsl:param name="items"/>
+    <func:result select="substring($items, 3)"/>
+  </func:function>
+
+  <xsl:template match="System" mode="facts">
+    <xsl:variable name="topology" select="ProcessorTopology"/>
+    <fact name="processor"><xsl:value-of select="ProcessorName"/></fact>
+    <xsl:for-each select="$topology">
+      <fact name="layout">
+        <xsl:value-of select="concat(f:plural(sum(Group/@ActiveProcessors), 'CPU'), ', ',
+            f:plural(count(Core | HyperThread), 'core'), ', ', f:plural(count(Socket), 'socket'), ', ',
+            f:plural(count(Node), 'NUMA node'), r:item(../Machine/@ThreadsPerCore[. &gt; 1], '',
+                                                      ' threads a core'))"/>
+      </fact>
+    </xsl:for-each>
+    <fact name="CPUs allowed"><xsl:value-of select="Machine/@AllowedCpus"/></fact>
+    <fact name="{f:if($windows, 'power scheme', 'governor')}">
+      <xsl:value-of select="PowerScheme/@Name[. != '&lt;unknown&gt;']"/>
+    </fact>
+    <fact name="memory"><xsl:value-of select="Machine/@Memory"/></fact>
+    <fact name="product"><xsl:value-of select="Machine/@Product"/></fact>
+    <fact name="hypervisor"><xsl:value-of select="Machine/@Hypervisor"/></fact>
+    <fact name="system"><xsl:value-of select="Machine/@OperatingSystem"/></fact>
+    <fact name="kernel">
+      <xsl:value-of select="normalize-space(concat(Machine/@Kernel, ' ', Machine/@Architecture))"/>
+    </fact>
+  </xsl:template>
+
+  <xsl:template match="Storage" mode="facts">
+    <xsl:for-each select="Volume">
+      <fact name="{f:join(set:distinct(Holds/@Path))}">
+        <xsl:value-of select="r:list(concat(
+            r:item(f:or(@FileSystem, @Kind)), r:item(@Source, 'from '), r:item(@MountPoint, 'at '),
+            r:item(@Options, 'options '), r:item(@Server, 'server '), r:item(@Share, 'share '),
+            r:item(@ProtocolVersion, 'protocol '), r:item(@CacheOptions, 'caching '),
+            r:item(@Devices, 'on ')))"/>
+      </fact>
+    </xsl:for-each>
+    <xsl:for-each select="Device">
+      <fact name="{@Name}">
+        <xsl:value-of select="r:list(concat(
+            r:item(@Kind), r:item(@Detail), r:item(@Model), r:item(@Size), r:item(@Below, 'over '),
+            r:item(@SectorBytes, '', '-byte sectors'),
+            f:if(@Rotational, f:if(@Rotational = 'true', ', rotational', ', not rotational')),
+            r:item(@Scheduler, 'scheduler '), r:item(@QueueSize, 'queue size '),
+            r:item(@WriteCache, 'cache '), r:item(@Node, 'NUMA node ')))"/>
+      </fact>
+    </xsl:for-each>
+  </xsl:template>
+
+  <!-- How a run was carried out, and what it met that DiskSpd's figures do not show. -->
+  <xsl:template match="Summary" mode="facts">
+    <fact name="back end">
+      <xsl:value-of select="r:list(concat(r:item(@Backend),
+          r:item(@SubmitBatch[. &gt; 1], 'up to ', ' I/Os a submission'),
+          f:if(@RegisteredBuffers = 'true', ', registered buffers')))"/>
+    </fact>
+    <fact name="fallback"><xsl:value-of select="Fallback"/></fact>
+    <xsl:if test="@SteadyState">
+      <fact name="steady state">
+        <xsl:value-of select="concat(translate(@SteadyState, '-', ' '), ' after ',
+                                     f:plural(@SteadyRounds, 'round'))"/>
+      </fact>
+    </xsl:if>
+    <xsl:for-each select="Load">
+      <xsl:variable name="prefix" select="concat(@Name, '.')"/>
+      <fact name="{r:target-label(.)}">
+        <xsl:value-of select="r:list(concat(
+            f:if(@AskedIops &gt; 0, concat(', ', f:figure(@AskedIops), ' IOPS asked')),
+            f:if(@OpenLoop = 'true', concat(', ', f:count(@Due), ' I/Os due, ',
+                 f:count(sum(r:value(.., concat($prefix, 'backlog')))), ' of them never issued')),
+            r:item(r:value(.., concat($prefix, 'errors'))[. &gt; 0], 'errors: '),
+            r:item(@ShortTransfers[. &gt; 0], 'short transfers: '),
+            f:if(@VerifiedBytes &gt; 0, concat(', ', f:bytes(@VerifiedBytes), ' verified'))))"/>
+      </fact>
+    </xsl:for-each>
+    <xsl:for-each select="Storage/Device[not(@Below)]/Activity">
+      <fact name="device {../@Name}">
+        <xsl:value-of select="concat(f:figure(@ReadIops), ' reads/s, ', f:figure(@WriteIops),
+            ' writes/s, ', f:bandwidth(@ReadMiBps + @WriteMiBps), ', ', round(@BusyPercent),
+            '% busy, queue ', f:figure(@QueueLength),
+            f:if(@WaitMilliseconds, concat(', wait ', f:time(@WaitMilliseconds))))"/>
+      </fact>
+    </xsl:for-each>
+  </xsl:template>
+
+  <xsl:template match="Counters" mode="facts">
+    <fact name="CPU time"><xsl:value-of select="f:time(@ProcessCpuSeconds * 1000)"/></fact>
+    <fact name="steal"><xsl:value-of select="r:list(r:item(@StealPercent, '', '%'))"/></fact>
+    <fact name="throttled"><xsl:value-of select="r:list(r:item(@ThrottledSeconds, '', ' s'))"/></fact>
+    <fact name="frequency">
+      <xsl:value-of select="f:if(@MeanMHz, concat(@MeanMHz, ' MHz (', @MinMHz, ' to ', @MaxMHz, ')'))"/>
+    </fact>
+    <fact name="reached storage">
+      <xsl:value-of select="f:if(@ProcessBytesRead, concat(f:bytes(@ProcessBytesRead), ' read, ',
+                                                           f:bytes(@ProcessBytesWritten), ' written'))"/>
+    </fact>
+    <fact name="left dirty"><xsl:value-of select="f:if(@DirtyBytes, f:bytes(@DirtyBytes))"/></fact>
+  </xsl:template>
+
+  <!-- The settings of a time span and its targets that DiskSpd does not have. -->
+  <xsl:template match="TimeSpans/TimeSpan" mode="facts">
+    <fact name="name"><xsl:value-of select="@Name"/></fact>
+    <fact name="back end"><xsl:value-of select="Backend"/></fact>
+    <fact name="I/Os a submission"><xsl:value-of select="SubmitBatch"/></fact>
+    <fact name="I/O timeout"><xsl:value-of select="r:list(r:item(IoTimeout, '', 's'))"/></fact>
+    <fact name="steady state">
+      <xsl:value-of select="r:list(r:item(SteadyState[. &gt; 0], 'sought in rounds of ', 's'))"/>
+    </fact>
+    <xsl:for-each select="Experiment/Vary">
+      <fact name="vary {@Key}">
+        <xsl:value-of select="f:or(normalize-space(), concat('search from ', @From, ' to ', @To))"/>
+      </fact>
+    </xsl:for-each>
+    <fact name="rounds"><xsl:value-of select="Experiment/Repeat"/></fact>
+    <xsl:for-each select="Experiment/Require">
+      <fact name="require {@Metric}">
+        <xsl:value-of select="r:list(concat(r:item(@Min, 'at least '), r:item(@Max, 'at most '),
+                                            r:item(@WorseBy, 'worse by at most ')))"/>
+      </fact>
+    </xsl:for-each>
+    <xsl:for-each select="Targets/Target">
+      <fact name="'{Path}'"><xsl:value-of select="r:extensions(.)"/></fact>
+    </xsl:for-each>
+  </xsl:template>
+
+  <func:function name="r:extensions">
+    <xsl:param name="target"/>
+    <xsl:variable name="items">
+      <xsl:for-each select="$target">
+        <xsl:value-of select="concat(r:item(@Name, 'named '), r:item(Prepare, 'prepared as '),
+            f:if(RemoveAfter = 'true', ', removed afterwards'),
+            f:if(SharedRange = 'true', ', range shared by all ranks'),
+            f:if(Rate &gt; 0, concat(', ', Rate, ' I/Os every ', f:or(Rate/@Per, 1), 's (',
+                                     f:or(Rate/@Arrival, 'even'), ')')),
+            r:item(Users[. &gt; 0], '', ' users'))"/>
+        <xsl:for-each select="BlockSizes/Size">
+          <xsl:value-of select="concat(f:if(position() = 1, ', block sizes ', ' + '), f:size(.),
+                                       ' (weight ', f:or(@Weight, 1), ')')"/>
+        </xsl:for-each>
+        <xsl:value-of select="concat(r:item(Distribution/Zipf, 'Zipf exponent '),
+            r:item(FlushEvery[. &gt; 0], 'writes a flush: '),
+            r:item(TrimRatio[. &gt; 0], '', '% trims'), r:item(Passes[. &gt; 0], 'passes: '),
+            r:item(WriteBufferContent/Pattern[. = 'unique'], '', ' data'),
+            r:item(WriteBufferContent/CompressPercent[. &gt; 0], '', '% compressible'),
+            r:item(WriteBufferContent/DedupePercent[. &gt; 0], '', '% duplicates'),
+            f:if(Verify = 'true', ', verified'), r:item(BypassIO, 'BypassIO '))"/>
+      </xsl:for-each>
+    </xsl:variable>
+    <func:result select="r:list($items)"/>
+  </func:function>
+</xsl:stylesheet>

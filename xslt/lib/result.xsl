@@ -1,0 +1,201 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Ways into the result document that every report shares: its parts, the trust verdict, and the
+     checks that deserve a reader's attention. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    extension-element-prefixes="func" exclude-result-prefixes="exsl set f r">
+
+  <xsl:variable name="system" select="/Results/System"/>
+  <xsl:variable name="spans" select="/Results/Profile/TimeSpans/TimeSpan"/>
+  <xsl:variable name="runs" select="/Results/TimeSpan"/>
+  <xsl:variable name="experiments" select="/Results/Experiment"/>
+  <!-- Made by DiskSpd for Windows, so without Summary. -->
+  <xsl:variable name="windows" select="$system/Tool and not($system/Tool/ResultSchema)
+                                       or $runs and not($runs/Summary)"/>
+
+  <xsl:template match="/*" priority="-1">
+    <xsl:message terminate="yes">
+      <xsl:value-of select="concat('This is not a result: it holds ', name(), ', not Results.')"/>
+    </xsl:message>
+  </xsl:template>
+
+  <xsl:key name="runs-of-span" match="Summary" use="@Span"/>
+  <xsl:key name="runs-of-point" match="Summary" use="concat(@Span, ' ', @Point)"/>
+  <xsl:key name="alike" match="Summary/Check[@Status != 'ok']"
+           use="concat(../@Span, ' ', @Id, ' ', @Status, ' ', @For)"/>
+
+  <!-- The checks that are not ok. The first run of a time span to raise one speaks for the rest. -->
+  <xsl:variable name="concerns" select="$runs/Summary/Check[@Status != 'ok']
+                                        [generate-id() = generate-id(r:alike(.))]"/>
+
+  <func:function name="r:alike">
+    <xsl:param name="check"/>
+    <func:result select="key('alike', concat($check/../@Span, ' ', $check/@Id, ' ',
+                                             $check/@Status, ' ', $check/@For))"/>
+  </func:function>
+
+  <!-- Sorts the worst status first. -->
+  <func:function name="r:severity">
+    <xsl:param name="status"/>
+    <func:result select="string-length(substring-before(' invalid suspect not-checked ok', $status))"/>
+  </func:function>
+
+  <func:function name="r:worst">
+    <xsl:param name="statuses"/>
+    <xsl:choose>
+      <xsl:when test="$statuses = 'invalid'"><func:result select="'invalid'"/></xsl:when>
+      <xsl:when test="$statuses = 'suspect'"><func:result select="'suspect'"/></xsl:when>
+      <xsl:when test="$statuses = 'not-checked' or not($statuses)">
+        <func:result select="'not-checked'"/>
+      </xsl:when>
+      <xsl:otherwise><func:result select="'ok'"/></xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <!-- What the trust of some runs means, as a sentence to follow its name. -->
+  <func:function name="r:trust-meaning">
+    <xsl:param name="summaries"/>
+    <xsl:variable name="trust" select="r:worst($summaries/@Trust)"/>
+    <xsl:variable name="raised" select="f:join(set:distinct($summaries/Check[@Status = $trust]/@Id))"/>
+    <xsl:choose>
+      <xsl:when test="$windows">
+        <func:result select="'DiskSpd for Windows records no evidence to check.'"/>
+      </xsl:when>
+      <xsl:when test="not($summaries/@Seconds &gt; 0)">
+        <func:result select="'Nothing was measured.'"/>
+      </xsl:when>
+      <xsl:when test="$trust = 'invalid'">
+        <func:result select="concat('The figures do not describe the storage (', $raised, ').')"/>
+      </xsl:when>
+      <xsl:when test="$trust = 'suspect'">
+        <func:result select="concat('Something other than the storage may have shaped the figures (',
+                                    $raised, ').')"/>
+      </xsl:when>
+      <xsl:when test="$trust = 'ok'"><func:result select="'No check found a fault.'"/></xsl:when>
+      <xsl:otherwise>
+        <func:result select="'There is no evidence of whether the I/O reached the storage.'"/>
+      </xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <func:function name="r:trust-line">
+    <xsl:param name="summaries"/>
+    <func:result select="concat('Trust: ', r:worst($summaries/@Trust), '. ',
+                                r:trust-meaning($summaries))"/>
+  </func:function>
+
+  <!-- Where one of the concerns applies: "data, time span 2, 3 of 10 runs". May be empty. -->
+  <func:function name="r:scope">
+    <xsl:param name="check"/>
+    <xsl:variable name="total" select="count(key('runs-of-span', $check/../@Span))"/>
+    <func:result select="substring(concat(
+        f:if($check/@For and $check/../Load[2], concat(', ', $check/@For)),
+        f:if($spans[2], concat(', time span ', $check/../@Span)),
+        f:if($total &gt; 1, concat(', ', count(r:alike($check)), ' of ', $total, ' runs'))), 3)"/>
+  </func:function>
+
+  <!-- A check on one line: "cache: invalid (data). Only 0.2% of ..." -->
+  <func:function name="r:concern-line">
+    <xsl:param name="check"/>
+    <xsl:variable name="scope" select="r:scope($check)"/>
+    <func:result select="concat($check/@Id, ': ', $check/@Status, f:if($scope, concat(' (', $scope, ')')),
+                                '. ', normalize-space($check))"/>
+  </func:function>
+
+  <!-- A metric of a Summary, Rank or Point: its Value attribute, or no node. -->
+  <func:function name="r:value">
+    <xsl:param name="holder"/>
+    <xsl:param name="name"/>
+    <func:result select="$holder/Metric[@Name = $name]/@Value"/>
+  </func:function>
+
+  <!-- The last part of a metric's name: "p99.9" of "data.read.p99.9". -->
+  <func:function name="r:measure">
+    <xsl:param name="name"/>
+    <xsl:variable name="rest" select="substring-after($name, '.')"/>
+    <xsl:choose>
+      <xsl:when test="$rest and not(f:is-number($rest))">
+        <func:result select="r:measure($rest)"/>
+      </xsl:when>
+      <xsl:otherwise><func:result select="string($name)"/></xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <!-- What a metric is counted in: ms, mibps, bytes, percent or count. -->
+  <func:function name="r:unit">
+    <xsl:param name="name"/>
+    <xsl:variable name="measure" select="r:measure($name)"/>
+    <xsl:choose>
+      <xsl:when test="contains(' mean min max ', concat(' ', $measure, ' '))
+                      or starts-with($measure, 'p')"><func:result select="'ms'"/></xsl:when>
+      <xsl:when test="$measure = 'mibps' or $measure = 'bytes'">
+        <func:result select="$measure"/>
+      </xsl:when>
+      <xsl:when test="$measure = 'cpu'"><func:result select="'percent'"/></xsl:when>
+      <xsl:otherwise><func:result select="'count'"/></xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <func:function name="r:show">
+    <xsl:param name="value"/>
+    <xsl:param name="unit"/>
+    <xsl:choose>
+      <xsl:when test="not(f:is-number($value))"><func:result select="$none"/></xsl:when>
+      <xsl:when test="$unit = 'ms'"><func:result select="f:time($value)"/></xsl:when>
+      <xsl:when test="$unit = 'mibps'"><func:result select="f:bandwidth($value)"/></xsl:when>
+      <xsl:when test="$unit = 'bytes'"><func:result select="f:bytes($value)"/></xsl:when>
+      <xsl:when test="$unit = 'percent'"><func:result select="concat(f:figure($value), '%')"/></xsl:when>
+      <xsl:otherwise><func:result select="f:figure($value)"/></xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <!-- A metric, with its unit. -->
+  <func:function name="r:shown">
+    <xsl:param name="holder"/>
+    <xsl:param name="name"/>
+    <func:result select="r:show(r:value($holder, $name), r:unit($name))"/>
+  </func:function>
+
+  <!-- The mean latency of some Thread/Target elements, over reads and writes. -->
+  <func:function name="r:mean-latency">
+    <xsl:param name="rows"/>
+    <xsl:variable name="totals">
+      <xsl:for-each select="$rows">
+        <ms><xsl:value-of select="f:fixed(sum(AverageReadLatencyMilliseconds) * ReadCount
+                                          + sum(AverageWriteLatencyMilliseconds) * WriteCount, 3)"/></ms>
+      </xsl:for-each>
+    </xsl:variable>
+    <func:result select="f:ratio(sum(exsl:node-set($totals)/ms), sum($rows/IOCount))"/>
+  </func:function>
+
+  <!-- Which run a Summary is: "time span 2, RequestCount=8, round 3". Empty if it is the only one. -->
+  <func:function name="r:run-label">
+    <xsl:param name="summary"/>
+    <xsl:variable name="text">
+      <xsl:if test="$spans[2]">
+        <xsl:value-of select="concat(', ', f:if(string($spans[number($summary/@Span)]/@Name),
+                                     $summary/@Name, concat('time span ', $summary/@Span)))"/>
+      </xsl:if>
+      <xsl:for-each select="$summary/Setting">
+        <xsl:value-of select="concat(', ', @Key, '=', @Value)"/>
+      </xsl:for-each>
+      <xsl:if test="$summary/@Round &gt; 1 or $experiments[@Span = $summary/@Span]/@Rounds &gt; 1">
+        <xsl:value-of select="concat(', round ', $summary/@Round)"/>
+      </xsl:if>
+    </xsl:variable>
+    <func:result select="substring($text, 3)"/>
+  </func:function>
+
+  <!-- Why a run did not end as planned, in a sentence or two. Empty if it did. -->
+  <func:function name="r:ending">
+    <xsl:param name="summary"/>
+    <xsl:variable name="end" select="string($summary/@End)"/>
+    <xsl:variable name="why" select="normalize-space($summary/Failure)"/>
+    <func:result select="f:if($end != 'complete', concat(
+        'The run ', f:if($end = 'interrupted', 'was '), $end,
+        f:if($summary/@Seconds &gt; 0, concat(' after ', f:time($summary/@Seconds * 1000)),
+             ' before anything was measured'),
+        f:if($why, concat(': ', $why)), f:if(substring($why, string-length($why)) != '.', '.')))"/>
+  </func:function>
+</xsl:stylesheet>

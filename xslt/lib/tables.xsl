@@ -1,0 +1,216 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Tables that several reports share, built once as table/row/cell. The first row holds the
+     headings; a cell with the attribute left is text, and the others are figures. Each format has
+     its own way of laying such a tree out: the one for plain text is here. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:math="http://exslt.org/math" xmlns:set="http://exslt.org/sets"
+    xmlns:str="http://exslt.org/strings" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    extension-element-prefixes="func" exclude-result-prefixes="exsl math set str f r">
+
+  <!-- One row for each target of each run, and for each operation of a target that has several. -->
+  <xsl:template name="runs-table">
+    <xsl:param name="summaries"/>
+    <xsl:variable name="timed" select="boolean($summaries/Metric[@Name = 'mean' or @Name = 'trim.mean'])"/>
+    <xsl:variable name="several" select="count($summaries) &gt; 1"/>
+    <table>
+      <row>
+        <xsl:if test="$several"><cell left="">Run</cell></xsl:if>
+        <cell left="">Target</cell><cell left="">I/O</cell><cell>IOPS</cell><cell>Throughput</cell>
+        <xsl:if test="$timed"><cell>Mean</cell><cell>p50</cell><cell>p99</cell><cell>Max</cell></xsl:if>
+      </row>
+      <xsl:for-each select="$summaries">
+        <xsl:variable name="summary" select="."/>
+        <xsl:variable name="run" select="f:if($several, f:or(r:run-label(.), position()))"/>
+        <xsl:for-each select="Load | self::*[Load[2] or not(Load)]">
+          <xsl:sort select="boolean(self::Summary)"/>
+          <xsl:call-template name="load-rows">
+            <xsl:with-param name="summary" select="$summary"/>
+            <xsl:with-param name="run" select="$run"/>
+            <xsl:with-param name="timed" select="$timed"/>
+          </xsl:call-template>
+        </xsl:for-each>
+      </xsl:for-each>
+    </table>
+  </xsl:template>
+
+  <xsl:variable name="operations" select="str:tokenize('read write flush trim')"/>
+
+  <!-- The context is a Load, or the Summary for all its targets together. -->
+  <xsl:template name="load-rows">
+    <xsl:param name="summary"/>
+    <xsl:param name="run"/>
+    <xsl:param name="timed"/>
+    <xsl:variable name="prefix" select="f:if(self::Load, concat(@Name, '.'))"/>
+    <xsl:variable name="target" select="f:if(self::Load, r:target-label(.), f:if(Load, 'all', $none))"/>
+    <xsl:variable name="used" select="$operations[r:value($summary, concat($prefix, ., '.ios')) &gt; 0]"/>
+    <xsl:variable name="mixed" select="$used = 'read' and $used = 'write'"/>
+    <xsl:variable name="sides">
+      <xsl:for-each select="$used[$prefix]"><side prefix="{.}."><xsl:value-of select="."/></side></xsl:for-each>
+      <xsl:if test="$mixed or not($used[$prefix])">
+        <side prefix="">
+          <xsl:value-of select="f:if($summary/@Seconds &gt; 0, f:if($prefix and $mixed, 'both', 'all'),
+                                     $summary/@End)"/>
+        </side>
+      </xsl:if>
+    </xsl:variable>
+    <xsl:for-each select="exsl:node-set($sides)/side">
+      <xsl:variable name="name" select="concat($prefix, @prefix)"/>
+      <row>
+        <xsl:if test="not($prefix)"><xsl:attribute name="mark">sum</xsl:attribute></xsl:if>
+        <xsl:if test="$run"><cell left=""><xsl:value-of select="$run"/></cell></xsl:if>
+        <cell left=""><xsl:value-of select="$target"/></cell>
+        <cell left=""><xsl:value-of select="."/></cell>
+        <cell><xsl:value-of select="f:figure(r:value($summary, concat($name, 'iops')))"/></cell>
+        <cell>
+          <xsl:value-of select="f:bandwidth(r:value($summary, concat($name, 'mibps'))[current() != 'flush'])"/>
+        </cell>
+        <xsl:if test="$timed">
+          <xsl:call-template name="latency-cells">
+            <xsl:with-param name="holder" select="$summary"/>
+            <xsl:with-param name="prefix" select="$name"/>
+          </xsl:call-template>
+        </xsl:if>
+      </row>
+    </xsl:for-each>
+  </xsl:template>
+
+  <xsl:template name="latency-cells">
+    <xsl:param name="holder"/>
+    <xsl:param name="prefix" select="''"/>
+    <cell><xsl:value-of select="f:time(r:value($holder, concat($prefix, 'mean')))"/></cell>
+    <cell><xsl:value-of select="f:time(r:value($holder, concat($prefix, 'p50')))"/></cell>
+    <cell><xsl:value-of select="f:time(r:value($holder, concat($prefix, 'p99')))"/></cell>
+    <cell><xsl:value-of select="f:time(r:value($holder, concat($prefix, 'max')))"/></cell>
+  </xsl:template>
+
+  <!-- A target goes by the name that its profile gave it, or else by its path. -->
+  <func:function name="r:target-label">
+    <xsl:param name="load"/>
+    <xsl:variable name="number" select="substring-after($load/@Name, 'target')"/>
+    <xsl:variable name="unnamed" select="starts-with($load/@Name, 'target') and f:is-number($number)"/>
+    <func:result select="f:if($unnamed, concat(f:one-line($load/@Path),
+        f:if(count($load/../Load[@Path = $load/@Path]) &gt; 1, concat(' (', $number, ')'))), $load/@Name)"/>
+  </func:function>
+
+  <!-- An experiment's own table, cut to `rows`. -->
+  <xsl:template name="points-table">
+    <xsl:param name="rows"/>
+    <xsl:variable name="columns" select="Table/Column"/>
+    <table>
+      <xsl:for-each select="Table[Column] | $rows">
+        <row>
+          <xsl:if test="@Mark"><xsl:attribute name="mark"><xsl:value-of select="@Mark"/></xsl:attribute></xsl:if>
+          <xsl:for-each select="Column | Cell">
+            <xsl:variable name="at" select="position()"/>
+            <cell>
+              <xsl:if test="$columns[$at]/@Numeric != 'true'"><xsl:attribute name="left"/></xsl:if>
+              <xsl:value-of select="."/>
+            </cell>
+          </xsl:for-each>
+        </row>
+      </xsl:for-each>
+    </table>
+  </xsl:template>
+
+  <xsl:template name="differences-table">
+    <table>
+      <row><cell left="">Differs</cell><cell left="">Baseline</cell><cell left="">Now</cell></row>
+      <xsl:for-each select="Baseline/Difference">
+        <row>
+          <cell left=""><xsl:value-of select="concat(@In, ': ', @Name)"/></cell>
+          <cell left=""><xsl:value-of select="f:or(@Baseline, $none)"/></cell>
+          <cell left=""><xsl:value-of select="f:or(@Current, $none)"/></cell>
+        </row>
+      </xsl:for-each>
+    </table>
+  </xsl:template>
+
+  <!-- Of several runs on many hosts, the one to show: the first with a straggler, or else the last. -->
+  <func:function name="r:hosts-run">
+    <xsl:param name="summaries"/>
+    <func:result select="($summaries[Rank/@Straggler = 'true'] | $summaries[Rank][last()])[1]"/>
+  </func:function>
+
+  <func:function name="r:hosts-title">
+    <xsl:param name="summary"/>
+    <xsl:variable name="label" select="r:run-label($summary)"/>
+    <func:result select="concat(f:plural(count($summary/Rank), 'rank'), ' on ',
+        f:plural(count(set:distinct($summary/Rank/@Host)), 'host'), f:if($label, concat(' (', $label, ')')),
+        f:if($summary/@StartSkewMilliseconds,
+             concat(', started within ', f:time($summary/@StartSkewMilliseconds))))"/>
+  </func:function>
+
+  <!-- What is wrong with a rank, in a few words. -->
+  <func:function name="r:rank-remark">
+    <xsl:param name="rank"/>
+    <func:result select="normalize-space(concat(f:if($rank/@Straggler = 'true', 'STRAGGLER '),
+        f:if($rank/@End != 'complete', concat($rank/@End, ' ')),
+        f:join(set:distinct($rank/Check[@Status = 'suspect' or @Status = 'invalid']
+                                       /@Id[. != 'straggler']))))"/>
+  </func:function>
+
+  <!-- The ranks of the Summary in context. Past `most`, stragglers and the slowest are kept. -->
+  <xsl:template name="hosts-table">
+    <xsl:param name="most" select="count(Rank)"/>
+    <xsl:variable name="cut" select="count(Rank) &gt; $most"/>
+    <xsl:variable name="timed" select="boolean(Metric[@Name = 'mean'])"/>
+    <xsl:variable name="best" select="math:max(r:value(Rank, 'iops'))"/>
+    <table omitted="{f:max(count(Rank) - $most, 0)}">
+      <row>
+        <cell>Rank</cell><cell left="">Host</cell><cell>IOPS</cell><cell>Of best</cell>
+        <cell>Throughput</cell>
+        <xsl:if test="$timed"><cell>Mean</cell><cell>p99</cell></xsl:if>
+        <cell left=""/>
+      </row>
+      <xsl:for-each select="Rank">
+        <xsl:sort select="$cut and @Straggler = 'true'" order="descending"/>
+        <xsl:sort select="$cut * sum(r:value(., 'iops'))" data-type="number"/>
+        <xsl:if test="position() &lt;= $most">
+          <row>
+            <xsl:if test="@Straggler = 'true'"><xsl:attribute name="mark">straggler</xsl:attribute></xsl:if>
+            <cell><xsl:value-of select="@Id"/></cell>
+            <cell left=""><xsl:value-of select="@Host"/></cell>
+            <cell><xsl:value-of select="r:shown(., 'iops')"/></cell>
+            <xsl:variable name="share" select="round(100 * f:ratio(sum(r:value(., 'iops')), $best))"/>
+            <cell share="{$share}"><xsl:value-of select="concat($share, '%')"/></cell>
+            <cell><xsl:value-of select="r:shown(., 'mibps')"/></cell>
+            <xsl:if test="$timed">
+              <cell><xsl:value-of select="r:shown(., 'mean')"/></cell>
+              <cell><xsl:value-of select="r:shown(., 'p99')"/></cell>
+            </xsl:if>
+            <cell left=""><xsl:value-of select="r:rank-remark(.)"/></cell>
+          </row>
+        </xsl:if>
+      </xsl:for-each>
+    </table>
+  </xsl:template>
+
+  <!-- Lays a table out in columns of plain text. -->
+  <xsl:template match="table" mode="plain">
+    <xsl:param name="indent" select="''"/>
+    <xsl:variable name="rows" select="row"/>
+    <xsl:variable name="widths">
+      <xsl:for-each select="row[1]/cell">
+        <xsl:variable name="at" select="position()"/>
+        <xsl:for-each select="$rows/cell[$at]">
+          <xsl:sort select="string-length()" data-type="number" order="descending"/>
+          <xsl:if test="position() = 1"><width><xsl:value-of select="string-length()"/></width></xsl:if>
+        </xsl:for-each>
+      </xsl:for-each>
+    </xsl:variable>
+    <xsl:variable name="width" select="exsl:node-set($widths)/width"/>
+    <xsl:for-each select="row">
+      <xsl:value-of select="$indent"/>
+      <xsl:for-each select="cell[(. | following-sibling::cell)[string()]]">
+        <xsl:variable name="at" select="position()"/>
+        <xsl:value-of select="concat(f:if($at &gt; 1, '  '), f:one-line(
+            f:if(@left, f:left(., $width[$at] * ($at != last())), f:right(., $width[$at]))))"/>
+      </xsl:for-each>
+      <xsl:value-of select="$nl"/>
+    </xsl:for-each>
+    <xsl:if test="@omitted &gt; 0">
+      <xsl:value-of select="concat($indent, '(and ', f:count(@omitted), ' more)', $nl)"/>
+    </xsl:if>
+  </xsl:template>
+</xsl:stylesheet>

@@ -1,0 +1,152 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- What the text report says beyond DiskSpd's. It all follows DiskSpd's sections, and every line
+     but a heading is indented, so that none starts as scripts expect a figure to. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:str="http://exslt.org/strings" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    xmlns:x="urn:diskspd:local" extension-element-prefixes="func"
+    exclude-result-prefixes="exsl str f r x">
+
+  <!-- A heading and its body, unless the body is empty. -->
+  <xsl:template name="section">
+    <xsl:param name="title"/>
+    <xsl:param name="body"/>
+    <xsl:if test="string($body)">
+      <xsl:value-of select="concat($nl, f:one-line($title), ':', $nl, $body)"/>
+    </xsl:if>
+  </xsl:template>
+
+  <xsl:template match="*" mode="fact-lines">
+    <xsl:variable name="facts"><xsl:apply-templates select="." mode="facts"/></xsl:variable>
+    <xsl:for-each select="exsl:node-set($facts)/fact[string()]">
+      <xsl:value-of select="x:line(1, concat(@name, ': ', .))"/>
+    </xsl:for-each>
+  </xsl:template>
+
+  <xsl:template match="Profile" mode="additions">
+    <xsl:call-template name="section">
+      <xsl:with-param name="title" select="'Description'"/>
+      <xsl:with-param name="body" select="x:line(normalize-space(Description), normalize-space(Description))"/>
+    </xsl:call-template>
+    <xsl:for-each select="$spans">
+      <xsl:call-template name="section">
+        <xsl:with-param name="title" select="concat('Further parameters of timespan ', position())"/>
+        <xsl:with-param name="body"><xsl:apply-templates select="." mode="fact-lines"/></xsl:with-param>
+      </xsl:call-template>
+    </xsl:for-each>
+  </xsl:template>
+
+  <xsl:template match="System" mode="additions">
+    <xsl:call-template name="section">
+      <xsl:with-param name="title" select="'Machine'"/>
+      <xsl:with-param name="body"><xsl:apply-templates select="." mode="fact-lines"/></xsl:with-param>
+    </xsl:call-template>
+    <xsl:call-template name="section">
+      <xsl:with-param name="title" select="'Storage'"/>
+      <xsl:with-param name="body"><xsl:apply-templates select="Storage" mode="fact-lines"/></xsl:with-param>
+    </xsl:call-template>
+  </xsl:template>
+
+  <xsl:template match="TimeSpan" mode="additions">
+    <xsl:call-template name="section">
+      <xsl:with-param name="title" select="concat('Notes on timespan ', position())"/>
+      <xsl:with-param name="body">
+        <xsl:for-each select="Summary">
+          <xsl:value-of select="concat(
+              x:line($experiments and r:run-label(.), concat('run: ', r:run-label(.))),
+              x:line(@End != 'complete', r:ending(.)))"/>
+          <xsl:apply-templates select="." mode="fact-lines"/>
+          <xsl:apply-templates select="Load" mode="additions"/>
+        </xsl:for-each>
+        <xsl:apply-templates select="Summary/Chart" mode="additions"/>
+        <xsl:if test="Latency">
+          <xsl:value-of select="x:thin-lines('', sum(Thread/Target/ReadCount), sum(Thread/Target/WriteCount))"/>
+        </xsl:if>
+        <xsl:apply-templates select="Summary[Rank]" mode="hosts"/>
+      </xsl:with-param>
+    </xsl:call-template>
+  </xsl:template>
+
+  <!-- DiskSpd's tables have no place for flushes, trims, or time spent waiting to be issued. -->
+  <xsl:template match="Load" mode="additions">
+    <xsl:variable name="load" select="."/>
+    <xsl:for-each select="$operations">
+      <xsl:variable name="prefix" select="concat($load/@Name, '.', ., '.')"/>
+      <xsl:variable name="ios" select="r:value($load/.., concat($prefix, 'ios'))"/>
+      <xsl:variable name="apart" select=". = 'flush' or . = 'trim'"/>
+      <xsl:variable name="timed" select="r:value($load/.., concat($prefix, 'mean'))"/>
+      <xsl:if test="$ios &gt; 0 and ($apart or $timed and $load/@OpenLoop = 'true')">
+        <xsl:variable name="figures">
+          <xsl:if test="$apart">
+            <xsl:value-of select="concat(', ', $ios, ' done, ',
+                                         r:shown($load/.., concat($prefix, 'iops')), ' per s')"/>
+          </xsl:if>
+          <xsl:for-each select="str:tokenize('mean p50 p99 p99.9 max')">
+            <xsl:variable name="ms" select="r:value($load/.., concat($prefix, current()))"/>
+            <xsl:value-of select="f:if($ms, concat(', ', ., ' ', f:time($ms)))"/>
+          </xsl:for-each>
+        </xsl:variable>
+        <xsl:value-of select="x:line(1, concat(r:target-label($load), ' ', .,
+            f:if(not($apart), ' latency from the due time'), ': ', r:list($figures)))"/>
+      </xsl:if>
+    </xsl:for-each>
+  </xsl:template>
+
+  <xsl:template match="Chart" mode="additions">
+    <xsl:variable name="loads" select="../Load[@Path = current()/@Path]/@Name"/>
+    <xsl:value-of select="x:thin-lines(concat(' of ', @Path),
+        sum(../Metric[substring-before(@Name, '.read.ios') = $loads]/@Value),
+        sum(../Metric[substring-before(@Name, '.write.ios') = $loads]/@Value))"/>
+  </xsl:template>
+
+  <!-- Points out the rows of a latency chart that have too few samples behind them. -->
+  <func:function name="x:thin-lines">
+    <xsl:param name="of"/>
+    <xsl:param name="reads"/>
+    <xsl:param name="writes"/>
+    <xsl:variable name="columns" select="concat(x:thin('read', $reads), x:thin('write', $writes),
+                                         x:thin('total', ($reads + $writes) * ($reads * $writes &gt; 0)))"/>
+    <func:result select="x:line($columns, concat('too few samples for percentiles', $of, ': ',
+                                                 r:list($columns)))"/>
+  </func:function>
+
+  <func:function name="x:thin">
+    <xsl:param name="column"/>
+    <xsl:param name="samples"/>
+    <func:result select="r:item($chart-rows[$samples &gt; 0 and @samples &gt; $samples],
+        concat($column, ' from '), concat(' on (', f:integer($samples), ' I/Os)'))"/>
+  </func:function>
+
+  <xsl:template match="Summary" mode="hosts">
+    <xsl:variable name="table"><xsl:call-template name="hosts-table"/></xsl:variable>
+    <xsl:value-of select="x:line(1, concat(r:hosts-title(.), ':'))"/>
+    <xsl:apply-templates select="exsl:node-set($table)/table" mode="plain">
+      <xsl:with-param name="indent" select="concat($tab, $tab)"/>
+    </xsl:apply-templates>
+  </xsl:template>
+
+  <xsl:template match="Experiment" mode="additions">
+    <xsl:variable name="tables">
+      <xsl:if test="Baseline/Difference"><xsl:call-template name="differences-table"/></xsl:if>
+      <xsl:call-template name="points-table">
+        <xsl:with-param name="rows" select="Table/Row"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:value-of select="concat($nl, 'Experiment of timespan ', @Span, ':', $nl, x:line(1, Answer))"/>
+    <xsl:for-each select="Note"><xsl:value-of select="x:line(1, .)"/></xsl:for-each>
+    <xsl:for-each select="Requirement">
+      <xsl:value-of select="x:line(1, concat('required: ', ., ': ', @Verdict))"/>
+    </xsl:for-each>
+    <xsl:apply-templates select="exsl:node-set($tables)/table" mode="plain">
+      <xsl:with-param name="indent" select="$tab"/>
+    </xsl:apply-templates>
+  </xsl:template>
+
+  <xsl:template name="verdict">
+    <xsl:value-of select="concat($nl, r:trust-line($runs/Summary), $nl)"/>
+    <xsl:for-each select="$concerns">
+      <xsl:sort select="r:severity(@Status)" data-type="number"/>
+      <xsl:value-of select="x:line(1, r:concern-line(.))"/>
+    </xsl:for-each>
+  </xsl:template>
+</xsl:stylesheet>

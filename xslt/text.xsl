@@ -1,0 +1,48 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- DiskSpd's text report, column for column, followed by what this product adds. A document with
+     no machine in it gives the parameters alone; one with no profile, the machine alone. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:f="urn:diskspd:format" xmlns:x="urn:diskspd:local" exclude-result-prefixes="f x">
+
+  <xsl:include href="lib/format.xsl"/>
+  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/facts.xsl"/>
+  <xsl:include href="lib/tables.xsl"/>
+  <xsl:include href="lib/text-parameters.xsl"/>
+  <xsl:include href="lib/text-run.xsl"/>
+  <xsl:include href="lib/text-additions.xsl"/>
+  <xsl:output method="text" encoding="UTF-8"/>
+
+  <xsl:template match="/Results">
+    <xsl:apply-templates select="Profile" mode="parameters"/>
+    <xsl:apply-templates select="System[ComputerName]" mode="machine"/>
+    <xsl:apply-templates select="$runs" mode="run"/>
+    <xsl:if test="$runs[2]"><xsl:call-template name="totals"/></xsl:if>
+
+    <xsl:apply-templates select="Profile | System[not(../Profile)]" mode="additions"/>
+    <xsl:apply-templates select="$runs" mode="additions"/>
+    <xsl:apply-templates select="$experiments" mode="additions"/>
+    <xsl:if test="$runs"><xsl:call-template name="verdict"/></xsl:if>
+  </xsl:template>
+
+  <xsl:template match="System" mode="machine">
+    <xsl:variable name="tabs" select="concat($tab, $tab)"/>
+    <xsl:value-of select="concat('System information:', $nl, $nl,
+                                 x:line(1, concat('computer name: ', ComputerName)),
+                                 x:line(1, concat('start time: ', RunTime)))"/>
+    <xsl:for-each select="ProcessorTopology">
+      <xsl:value-of select="concat($nl,
+          x:line(1, concat('cpu count:', $tabs, sum(Group/@ActiveProcessors))),
+          x:line(1, concat('core count:', $tabs, count(Core | HyperThread))),
+          x:line(1, concat('group count:', $tabs, count(Group))),
+          x:line(1, concat('node count:', $tabs, count(Node))),
+          x:line(1, concat('socket count:', $tabs, count(Socket))),
+          x:line(@Heterogeneous, concat('heterogeneous cores:', $tab,
+                                        f:if(@Heterogeneous = 'true', 'y', 'n'))))"/>
+    </xsl:for-each>
+    <xsl:for-each select="PowerScheme">
+      <xsl:value-of select="concat($nl, x:line(1, concat('active power scheme:', $tab, @Name,
+                                   f:if(string(@Guid), concat(' (', @Guid, ')')))))"/>
+    </xsl:for-each>
+  </xsl:template>
+</xsl:stylesheet>
