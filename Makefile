@@ -47,8 +47,9 @@ $(BUILD)/embedded.o: $(BUILD)/embedded.c
 libraries:
 	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh packaging/check-libraries.sh $(LIBRARIES)
 
+# Alone it installs everything; with other goals, as in `make deps demo`, only what they need.
 deps:
-	sh packaging/install-deps.sh
+	@sh packaging/install-deps.sh $(filter-out deps,$(MAKECMDGOALS))
 
 # The flags above are read when make starts, so a goal that follows `deps` needs a fresh make.
 demo: | $(filter deps,$(MAKECMDGOALS))

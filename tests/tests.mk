@@ -33,8 +33,10 @@ $(MODEL_DISK): $(BUILD)/tests/support/model_tool.o $(SUPPORT) $(ARCHIVE)
 $(TEST_PROGRAMS): | $(MODEL_DISK)
 $(filter $(BUILD)/tests/e2e/%,$(TEST_PROGRAMS)): | $(BUILD)/diskspd
 
-CHOSEN_SUITES = $(foreach suite,$(TEST_PROGRAMS) $(TEST_SUITES), \
-    $(if $(ONLY),$(if $(strip $(foreach word,$(ONLY),$(findstring $(word),$(suite)))),$(suite)),$(suite)))
+# Those of the paths that contain a word of ONLY; all without it.
+only = $(if $(ONLY),$(foreach path,$1,$(if $(call words_in,$(path)),$(path))),$1)
+words_in = $(strip $(foreach word,$(ONLY),$(findstring $(word),$1)))
+CHOSEN_SUITES = $(call only,$(TEST_PROGRAMS) $(TEST_SUITES))
 
 .PHONY: test test-programs test-libraries
 test-libraries:

@@ -25,7 +25,7 @@ bool model_device_open(struct model_device *device, const struct model *model)
 
 const struct model_fault *model_device_fault(struct model_device *device, enum model_op op)
 {
-    static const struct model_fault healthy = { MODEL_HEALTHY };
+    static const struct model_fault healthy = { .kind = MODEL_HEALTHY };
     const struct model_fault *struck = &healthy;
 
     for (size_t i = 0; i < MODEL_FAULTS; i++) {

@@ -1,0 +1,81 @@
+#!/bin/sh
+# Installs the Debian or Ubuntu packages that the given make goals need; without goals, all of them.
+set -eu
+
+build='gcc libc6-dev make pkg-config libxml2-dev libxslt1-dev liburing-dev libaio-dev libhwloc-dev
+    libblkid-dev libmount-dev libxxhash-dev xsltproc'
+mpi='libopenmpi-dev openmpi-bin'
+harness='check libfuse3-dev fuse3'
+bench="$harness fio python3 time"
+tests="$bench $mpi libxml2-utils attr e2fsprogs xfsprogs fdisk iproute2 procps strace zstd"
+lint="$harness $mpi clang-format clang-tidy shellcheck flake8 mypy"
+fuzz='clang libclang-rt-dev'
+release="$mpi dpkg-dev lintian git man-db"
+# Not every release has these. The tests that use them skip when they are missing.
+extras='chromium fonts-dejavu-core samba smbnetfs'
+
+required=$build
+optional=
+[ $# -eq 0 ] && set -- everything
+for goal in "$@"; do
+    case $goal in
+    test*) required="$required $tests" optional=$extras ;;
+    lint* | format) required="$required $lint" ;;
+    bench) required="$required $bench" ;;
+    mpi) required="$required $mpi" ;;
+    fuzz*) required="$required $fuzz" ;;
+    deb | dist) required="$required $release" ;;
+    everything) required="$required $tests $lint $fuzz $release" optional=$extras ;;
+    esac
+done
+
+if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Install your system's equivalents of: $required" >&2
+    exit 1
+fi
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "Installing packages needs root, and there is no sudo. As root, run: $*" >&2
+        exit 1
+    fi
+}
+
+not_installed() {
+    for package in $1; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            echo "$package"
+    done | sort -u
+}
+
+wanted=$(not_installed "$required")
+optional=$(not_installed "$optional")
+if [ -z "$wanted$optional" ]; then
+    echo "The packages needed are installed."
+    exit 0
+fi
+
+# One unreachable third-party source should not stop the installation.
+as_root apt-get update -qq || echo "Going on with the package lists at hand." >&2
+for package in $optional; do
+    if LC_ALL=C apt-cache policy "$package" | grep -q 'Candidate: [0-9]'; then
+        wanted="$wanted $package"
+    else
+        echo "This release has no package $package; the tests that need it will skip." >&2
+    fi
+done
+# shellcheck disable=SC2086 # a list of words
+as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends $wanted
+
+# Debian starts a file server along with Samba. The tests run a private one and need no other.
+case "$wanted " in
+*' samba '*)
+    if [ -d /run/systemd/system ]; then
+        as_root systemctl disable --now smbd nmbd
+    fi
+    ;;
+esac
