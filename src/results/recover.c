@@ -1,0 +1,92 @@
+#include "results/recover.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool bad_attribute(const xmlNode *node, const char *name, struct error *err)
+{
+    const char *value = node_attribute(node, name);
+
+    if (!value)
+        return error_input(err, "<%s> has no %s", (const char *)node->name, name);
+    return error_input(err, "<%s> cannot have %s=\"%.80s\"", (const char *)node->name, name, value);
+}
+
+static bool read_text(const xmlNode *node, const char *name, const char **text, struct error *err)
+{
+    *text = node_attribute(node, name);
+    return *text || bad_attribute(node, name, err);
+}
+
+static bool read_number(const xmlNode *node, const char *name, double *value, struct error *err)
+{
+    return node_parse_number(node_attribute(node, name), value) || bad_attribute(node, name, err);
+}
+
+static bool read_index(const xmlNode *node, const char *name, uint32_t *index, struct error *err)
+{
+    double value = 0;
+
+    if (!read_number(node, name, &value, err))
+        return false;
+    if (value < 1 || value > UINT32_MAX || value != floor(value))
+        return bad_attribute(node, name, err);
+    *index = (uint32_t)value;
+    return true;
+}
+
+static bool read_check(const xmlNode *node, struct checks *checks, struct error *err)
+{
+    const char *id = NULL;
+    const char *name = NULL;
+
+    if (!read_text(node, "Id", &id, err) || !read_text(node, "Status", &name, err))
+        return false;
+    for (enum check_status status = CHECK_OK; status <= CHECK_INVALID; status++) {
+        if (strcmp(name, check_status_name(status)) == 0) {
+            checks_add(checks, id, status, node_attribute(node, "For"), node_text(node));
+            return true;
+        }
+    }
+    return bad_attribute(node, "Status", err);
+}
+
+bool recover_findings(const xmlNode *parent, struct metrics *metrics, struct checks *checks,
+                      struct error *err)
+{
+    FOR_EACH_CHILD (metric, parent, "Metric") {
+        const char *name = NULL;
+        double value = 0;
+
+        if (!read_text(metric, "Name", &name, err) || !read_number(metric, "Value", &value, err))
+            return false;
+        metrics_add(metrics, name, value);
+    }
+    FOR_EACH_CHILD (check, parent, "Check")
+        if (!read_check(check, checks, err))
+            return false;
+    return true;
+}
+
+bool recover_summary(const xmlNode *summary, struct run_record *record, struct error *err)
+{
+    const char *end = NULL;
+
+    if (!read_index(summary, "Span", &record->label.span, err) ||
+        !read_index(summary, "Point", &record->label.point, err) ||
+        !read_index(summary, "Round", &record->label.round, err) ||
+        !read_number(summary, "Seconds", &record->seconds, err) ||
+        !read_text(summary, "End", &end, err))
+        return false;
+    if (!run_end_parse(end, &record->end))
+        return bad_attribute(summary, "End", err);
+    FOR_EACH_CHILD (setting, summary, "Setting") {
+        const char *key = NULL;
+        const char *value = NULL;
+
+        if (!read_text(setting, "Key", &key, err) || !read_text(setting, "Value", &value, err))
+            return false;
+        record_add_setting(record, key, value);
+    }
+    return recover_findings(summary, &record->metrics, &record->checks, err);
+}
