@@ -1,0 +1,332 @@
+/* The look at every target before the batch's first I/O, and its account for --dry-run. */
+#include "plan/files_table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/units.h"
+#include "target/filesystem.h"
+#include "target/path.h"
+
+/* The space that the batch's files will take from one file system. */
+struct claim {
+    uint64_t dev;
+    uint64_t bytes;
+};
+
+struct inspection {
+    const struct files *files;
+    struct usage usage;
+    struct claim *claims;
+    size_t claim_count;
+};
+
+static bool check_output(const struct item *item, struct error *err)
+{
+    const char *out = item->output_path;
+
+    /* A terminal or a pipe is not replaced by writing to it. */
+    if (!out || item->identity.kind == TARGET_OTHER)
+        return true;
+    if (item->is_target)
+        return error_set(err, "--out %s would replace the target %s", out, item->path);
+    if (item->input_path)
+        return error_set(err, "--out %s would replace %s %s", out, item->input_noun,
+                         item->input_path);
+    if (item->source_path)
+        return error_set(err, "--out %s would replace the source of write data %s (-Z)", out,
+                         item->source_path);
+    if (item->identity.kind == TARGET_DEVICE)
+        return error_set(err, "--out %s is a block device; a report goes to a file", out);
+    return true;
+}
+
+static bool check_roles(const struct item *item, struct error *err)
+{
+    if (item->is_target && item->input_path)
+        return error_set(err, "%s cannot be a target: it is %s %s", item->path, item->input_noun,
+                         item->input_path);
+    /* A source that is also a target may be yet to be made. */
+    if (item->source_path && !item->is_target &&
+        faccessat(AT_FDCWD, item->source_path, R_OK, AT_EACCESS) != 0)
+        return error_system(err, errno, "cannot read the source of write data %s (-Z)",
+                            item->source_path);
+    return check_output(item, err);
+}
+
+static bool claim_space(struct inspection *inspection, int fd, uint64_t dev, const char *path,
+                        uint64_t bytes, struct error *err)
+{
+    size_t i = 0;
+
+    if (bytes == 0)
+        return true;
+    while (i < inspection->claim_count && inspection->claims[i].dev != dev)
+        i++;
+    if (i == inspection->claim_count)
+        ARRAY_APPEND(inspection->claims, inspection->claim_count)->dev = dev;
+    inspection->claims[i].bytes = add_capped(inspection->claims[i].bytes, bytes);
+
+    struct filesystem filesystem = filesystem_of(fd);
+    return filesystem_has_room(&filesystem, path, inspection->claims[i].bytes, err);
+}
+
+static bool check_storage(int fd, const char *path, struct error *err)
+{
+    if (!filesystem_of(fd).kernel_interface)
+        return true;
+    return error_set(err, "%s cannot be a target: it is an interface of the kernel, not storage",
+                     path);
+}
+
+/* A mistyped device would become a file in memory, and give wonderful results. */
+static bool is_among_devices(const char *directory, const struct identity *place)
+{
+    struct identity devices = identity_at_a_glance("/dev"), root = identity_at_a_glance("/");
+
+    return strcmp(directory, "/dev") == 0 || (place->dev == devices.dev && devices.dev != root.dev);
+}
+
+/* Tries the demands on a nameless file, so that a long fill is not followed by a refusal. */
+static bool check_access_in(int directory_fd, const struct item *item, struct error *err)
+{
+    struct demands demands = item->demands;
+    int fd = demands.direct ? openat(directory_fd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
+    uint32_t align_bytes;
+
+    demands.direct = fd >= 0;
+    bool ok = files_check_access(fd >= 0 ? fd : directory_fd, item->path, &item->identity, &demands,
+                                 &align_bytes, err);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+static bool check_place(struct inspection *inspection, const struct item *item,
+                        const char *directory, struct error *err)
+{
+    struct identity place = identity_at_a_glance(directory);
+
+    if (is_among_devices(directory, &place))
+        return error_set(err, "there is no device %s, and no file is created among the devices",
+                         item->path);
+    if (!item->prepared_here)
+        return true;
+    if (faccessat(AT_FDCWD, directory, W_OK | X_OK, AT_EACCESS) != 0)
+        return error_system(err, errno, "cannot create %s in %s", item->path, directory);
+
+    int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return error_system(err, errno, "cannot create %s in %s", item->path, directory);
+
+    bool ok = check_storage(fd, item->path, err) && check_access_in(fd, item, err) &&
+              claim_space(inspection, fd, place.dev, item->path, item->demands.reserved_bytes, err);
+    close(fd);
+    return ok;
+}
+
+static bool check_missing(struct inspection *inspection, const struct item *item, struct error *err)
+{
+    const char *path = item->path;
+    struct stat link;
+
+    if (lstat(path, &link) == 0)
+        return error_set(err, "%s is a symbolic link to %s, which does not exist", path, item->key);
+    if (!item->first_span_sizes)
+        return error_set(err,
+                         "%s does not exist. To create it, give a size: -c1G, or FileSize in "
+                         "a profile",
+                         path);
+    if (path[0] == '\0' || path[strlen(path) - 1] == '/')
+        return error_set(err, "\"%s\" cannot be the name of a file", path);
+
+    char *directory = path[0] == '/' ? path_existing_parent(path) : path_parent(path);
+    bool ok = check_place(inspection, item, directory, err);
+
+    free(directory);
+    return ok;
+}
+
+static bool check_permission(const char *path, struct error *err)
+{
+    if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0)
+        return true;
+    return error_system(err, errno, "cannot open %s for writing", path);
+}
+
+static bool check_unclaimed(const char *path, const struct identity *device, struct error *err)
+{
+    int fd = usage_claim(path, O_RDONLY);
+
+    if (fd < 0)
+        return errno == EBUSY ? usage_refuse_held(path, device, err)
+                              : error_system(err, errno, "cannot open %s", path);
+    close(fd);
+    return true;
+}
+
+static bool check_device(struct inspection *inspection, struct item *item, int fd,
+                         const struct identity *now, struct error *err)
+{
+    const char *path = item->path;
+    int read_only = 0;
+
+    if (now->size_bytes == 0)
+        return error_set(err, "the device %s has size 0", path);
+    item->identity.size_bytes = now->size_bytes;
+    if (!item->demands.writes)
+        return true;
+    /* Use comes first: advice to add --overwrite would be wrong for a device in use. */
+    if (!usage_check(&inspection->usage, path, now, err) || !check_unclaimed(path, now, err))
+        return false;
+    if (ioctl(fd, BLKROGET, &read_only) == 0 && read_only)
+        return error_set(err, "cannot write to %s: the device is read-only", path);
+    return files_admit(inspection->files, item, path, now, "write to", &inspection->usage, err) &&
+           check_permission(path, err);
+}
+
+static bool check_file(struct inspection *inspection, struct item *item, int fd,
+                       const struct identity *now, struct error *err)
+{
+    const struct demands *demands = &item->demands;
+    const char *path = item->path;
+    bool grows = demands->file_bytes > now->size_bytes;
+
+    if (now->size_bytes == 0 && !item->first_span_sizes)
+        return error_set(
+            err, "%s is empty. To fill it, give a size: -c1G, or FileSize in a profile", path);
+    if (files_wants_rework(fd, item, now, demands)) {
+        if (!files_judge(inspection->files, item, path, now, err))
+            return false;
+        item->reworked = item->standing == STANDING_FREE;
+    }
+    if (!demands->writes && !grows && !item->reworked)
+        return true;
+
+    const char *verb = demands->writes ? "write to" : grows ? "extend" : "prepare";
+    struct preparation work = { .size_bytes = item->prepared_here ? demands->reserved_bytes : 0,
+                                .reworks = item->reworked };
+
+    return files_admit(inspection->files, item, path, now, verb, &inspection->usage, err) &&
+           check_permission(path, err) &&
+           claim_space(inspection, fd, now->dev, path,
+                       prepare_space_bytes(fd, now->size_bytes, &work), err);
+}
+
+static bool check_target(struct inspection *inspection, struct item *item, struct error *err)
+{
+    if (item->problem)
+        return error_set(err, "%s", item->problem);
+    if (item->identity.kind == TARGET_MISSING)
+        return check_missing(inspection, item, err);
+
+    struct identity now;
+    uint32_t align_bytes;
+    int fd = files_open_checked(item->path, O_RDONLY, &now, err);
+    if (fd < 0)
+        return false;
+
+    bool ok = check_storage(fd, item->path, err) &&
+              (now.kind == TARGET_DEVICE ? check_device(inspection, item, fd, &now, err)
+                                         : check_file(inspection, item, fd, &now, err)) &&
+              files_check_access(fd, item->path, &now, &item->demands, &align_bytes, err);
+    close(fd);
+    return ok;
+}
+
+static void warn_of_idle_consent(const struct files *files)
+{
+    const char *variable = files->overwrite_variable;
+
+    if (*variable && strcmp(variable, "files") != 0)
+        notice_warning("DISKSPD_OVERWRITE=%s has no effect; its only value is \"files\"", variable);
+    for (size_t i = 0; i < files->consent_count; i++)
+        if (!files->consents[i]->item || !files->consents[i]->item->is_target)
+            notice_warning("--overwrite %s has no effect: that is not a target",
+                           files->consents[i]->text);
+}
+
+bool files_guard(struct files *files, struct error *err)
+{
+    struct inspection inspection = { .files = files };
+    bool ok = true;
+
+    for (size_t i = 0; i < files->name_count; i++) {
+        const struct name *name = files->names[i];
+
+        if (name->refusal) {
+            *err = *name->refusal;
+            return false;
+        }
+        name->item->first_span_sizes |= files_precreated_bytes(files, name) > 0;
+    }
+    warn_of_idle_consent(files);
+    for (size_t i = 0; ok && i < files->item_count; i++)
+        ok = check_roles(files->items[i], err);
+    for (size_t i = 0; ok && i < files->item_count; i++)
+        ok = !files->items[i]->is_target || check_target(&inspection, files->items[i], err);
+    usage_free(&inspection.usage);
+    free(inspection.claims);
+    return ok;
+}
+
+static void describe_new(const struct item *item, FILE *out)
+{
+    const struct demands *demands = &item->demands;
+
+    fprintf(out, "would be created at %s", units_size(demands->file_bytes).text);
+    if (demands->written_bytes > 0)
+        fputs(" and filled", out);
+    else
+        fputs(demands->reserved_bytes > 0 ? ", allocated" : ", sparse", out);
+    fputs(demands->writes ? ", then written" : ", then read", out);
+    if (item->remove_after)
+        fputs(", and removed at the end", out);
+}
+
+static void describe_present(const struct item *item, FILE *out)
+{
+    const struct demands *demands = &item->demands;
+    bool is_file = item->identity.kind == TARGET_FILE;
+    bool grows = is_file && demands->file_bytes > item->identity.size_bytes;
+
+    fprintf(out, "%s of %s; would be ", is_file ? "file" : "device",
+            units_size(item->identity.size_bytes).text);
+    if (grows)
+        fprintf(out, "extended to %s, ", units_size(demands->file_bytes).text);
+    if (item->reworked)
+        fputs(demands->rebuilds ? "rebuilt before each run, " : "filled where unwritten, ", out);
+    if (grows || item->reworked)
+        fputs(demands->writes ? "then written" : "then read", out);
+    else
+        fputs(demands->writes ? "written" : "read, and not changed", out);
+    if (demands->writes)
+        fputs(item->standing == STANDING_FREE ? " (it holds no data but diskspd's)"
+                                              : " (by consent: its data would be lost)",
+              out);
+}
+
+void files_describe(const struct files *files, FILE *out)
+{
+    for (size_t i = 0; i < files->item_count; i++) {
+        const struct item *item = files->items[i];
+
+        if (!item->is_target)
+            continue;
+        fprintf(out, "%s: ", item->path);
+        if (item->identity.kind == TARGET_MISSING)
+            describe_new(item, out);
+        else
+            describe_present(item, out);
+        fputc('\n', out);
+    }
+}

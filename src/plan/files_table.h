@@ -1,0 +1,127 @@
+/* The inside of struct files, shared by the files*.c of this folder and by nothing else. */
+#pragma once
+#include "plan/files.h"
+#include "target/identity.h"
+#include "target/prepare.h"
+#include "target/usage.h"
+
+/* Whose bytes a target holds. */
+enum standing {
+    STANDING_UNJUDGED,
+    STANDING_FREE,      /* marked, empty, or nothing but the product's data */
+    STANDING_CONSENTED, /* not looked at: it may be written and extended, but keeps its gaps */
+    STANDING_FOREIGN,
+};
+
+/* What one Target element, or all that name one target, ask of it. */
+struct demands {
+    bool writes; /* or trims */
+    bool mapped;
+    bool direct;
+    bool remote;              /* -Sr */
+    bool rebuilds;            /* Prepare is allocated or sparse */
+    uint64_t file_bytes;      /* the largest FileSize */
+    uint64_t written_bytes;   /* the largest that is to be written out */
+    uint64_t reserved_bytes;  /* the largest that takes space */
+    uint64_t finest_bytes;    /* of the sizes that direct I/O must align, the worst aligned */
+    const char *finest_label; /* which size that is */
+};
+
+/* One file or device, or one place where a file is yet to be, under all its names. */
+struct item {
+    char *key;
+    char *path;               /* the first name; a target's, if it is one */
+    struct identity identity; /* when surveyed, or when this batch made or first met it */
+    char *problem;            /* why it could not be examined, or NULL */
+
+    char *input_path; /* if the batch reads it as a profile or a result */
+    const char *input_noun;
+    char *output_path;
+    char *source_path; /* if -Z takes data from it */
+
+    bool is_target;
+    bool prepared_here; /* by this rank */
+    bool consent;
+    bool remove_after;
+    struct demands demands;
+    size_t first_span;     /* counted in calls of files_survey */
+    bool first_span_sizes; /* that span gives it a FileSize, or PrecreateFiles does */
+
+    enum standing standing;
+    char *finding;    /* what makes it foreign */
+    bool settled;     /* the batch has changed it, so its content no longer says whose it is */
+    bool created;     /* by this batch */
+    uint64_t held_in; /* the call of files_open that last claimed the device */
+    bool reworked;    /* for files_describe: its gaps will be filled, or it will be rebuilt */
+};
+
+/* One text of a Path element. */
+struct name {
+    char *text;
+    char *path;            /* NULL if it cannot be resolved */
+    struct error *refusal; /* why not */
+    bool per_rank;
+    struct item *item;
+
+    /* For PrecreateFiles. */
+    uint64_t least_bytes, most_bytes; /* of the sizes above 0 */
+    bool some_unsized, some_zeros, some_data;
+    enum prepare_mode first_prepare;
+};
+
+struct files {
+    enum precreate_mode precreate;
+    uint32_t rank, rank_count;
+    char *host;
+    char *overwrite_variable;
+    struct name **consents;
+    size_t consent_count;
+
+    /* In order of first mention, and as tsearch trees by text and by key. */
+    struct name **names;
+    size_t name_count;
+    void *name_tree;
+    struct item **items;
+    size_t item_count;
+    void *item_tree;
+
+    size_t spans_surveyed;
+    uint64_t opens;
+};
+
+/* files.c */
+
+struct demands files_demands_of(const struct target_spec *target);
+
+/* NULL, with the error set, for a Path that did not pass files_guard. */
+struct name *files_name_of(const struct files *files, const char *text, struct error *err);
+
+/* The item that an existing file was surveyed as, or NULL. */
+struct item *files_item_of(const struct files *files, const struct identity *identity);
+
+bool files_prepares_here(const struct files *files, const struct name *name);
+
+/* The size at which PrecreateFiles creates it, or 0. */
+uint64_t files_precreated_bytes(const struct files *files, const struct name *name);
+
+/* files_judge.c */
+
+/* Opens a regular file or block device, and nothing else. Gives -1 on failure. */
+int files_open_checked(const char *path, int flags, struct identity *now, struct error *err);
+
+/* Refuses what the open target cannot do. Leaves O_DIRECT on if that is demanded. */
+bool files_check_access(int fd, const char *path, const struct identity *now,
+                        const struct demands *demands, uint32_t *align_bytes, struct error *err);
+
+/* Sets the item's standing from what the path names now. Refuses if that is not the item. */
+bool files_judge(const struct files *files, struct item *item, const char *path,
+                 const struct identity *now, struct error *err);
+
+/* As files_judge, and refuses unless it may be changed. `verb` is "write to" or the like. */
+bool files_admit(const struct files *files, struct item *item, const char *path,
+                 const struct identity *now, const char *verb, struct usage *usage,
+                 struct error *err);
+
+/* Whether preparation would touch the present bytes of a file, were they expendable. */
+bool files_wants_rework(int fd, const struct item *item, const struct identity *now,
+                        const struct demands *demands);

@@ -1,0 +1,35 @@
+/* What a path or a descriptor refers to, and whether two of them are the same thing. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+enum target_kind { TARGET_MISSING, TARGET_FILE, TARGET_DEVICE, TARGET_OTHER };
+
+struct identity {
+    enum target_kind kind;
+    mode_t mode;
+    uint64_t dev;      /* a file's file system, or a device's own number */
+    uint64_t ino;      /* 0 for a device */
+    uint64_t birth_ns; /* tells a file from an earlier one with its inode number; 0 if unknown */
+    uint64_t change_ns;
+    uint64_t size_bytes; /* of a device, only when taken from a descriptor */
+    uint32_t links;
+};
+
+/* Follows symbolic links. A path that does not exist is no error. */
+bool identity_of_path(const char *path, struct identity *out, struct error *err);
+
+/* The path is for the message. */
+bool identity_of_fd(int fd, const char *path, struct identity *out, struct error *err);
+
+/* Asks no server for fresh attributes, so a stalled mount is less likely to hold it up. Whatever
+ * cannot be examined counts as missing. */
+struct identity identity_at_a_glance(const char *path);
+
+bool identity_same(const struct identity *a, const struct identity *b);
+
+/* For sentences about TARGET_OTHER: "a directory", "a FIFO". */
+const char *identity_noun(const struct identity *identity);

@@ -1,0 +1,167 @@
+#include "target/path.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "target/share.h"
+
+enum { MOST_LINKS = 40 };
+
+static const char rank_mark[] = "{rank}", host_mark[] = "{host}";
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool path_is_per_rank(const char *text)
+{
+    return strstr(text, rank_mark) || strstr(text, host_mark);
+}
+
+static char *substitute(const char *text, uint32_t rank, const char *host)
+{
+    char *path = text_copy("");
+
+    while (*text) {
+        size_t length = 1 + strcspn(text + 1, "{");
+
+        if (starts_with(text, rank_mark)) {
+            text_append(&path, "%" PRIu32, rank);
+            length = strlen(rank_mark);
+        } else if (starts_with(text, host_mark)) {
+            text_append(&path, "%s", host);
+            length = strlen(host_mark);
+        } else {
+            text_append(&path, "%.*s", (int)length, text);
+        }
+        text += length;
+    }
+    return path;
+}
+
+/* What Windows would take the path for, or NULL if it is an ordinary one here. */
+static const char *windows_meaning(const char *path)
+{
+    bool drive = isalpha((unsigned char)path[0]) && path[1] == ':';
+
+    if (path[0] == '#' && path[1] && !path[1 + strspn(path + 1, "0123456789")])
+        return "disk number";
+    if (drive && !path[2])
+        return "volume";
+    if (starts_with(path, "\\\\.\\") || starts_with(path, "\\\\?\\"))
+        return "device path";
+    if (drive || starts_with(path, ".\\") || starts_with(path, "..\\") ||
+        (path[0] == '\\' && path[1] != '\\'))
+        return "path";
+    return NULL;
+}
+
+char *path_resolve(const char *text, uint32_t rank, const char *host, struct error *err)
+{
+    if (strnlen(text, PATH_MAX) == PATH_MAX) {
+        (void)error_input(err, "the path %.60s... is longer than %d bytes", text, PATH_MAX - 1);
+        return NULL;
+    }
+
+    char *path = substitute(text, rank, host);
+    const char *meaning = windows_meaning(path);
+    char *resolved = NULL;
+
+    if (meaning)
+        (void)error_input(err,
+                          "%s is a Windows %s. Name a Linux file or block device instead; for a "
+                          "profile, add --set Path=/mnt/data/test.dat",
+                          path, meaning);
+    else if (starts_with(path, "\\\\"))
+        resolved = share_resolve(path, NULL, err);
+    else
+        return path;
+    free(path);
+    return resolved;
+}
+
+char *path_parent(const char *path)
+{
+    char *scratch = text_copy(path);
+    char *parent = text_copy(dirname(scratch));
+
+    free(scratch);
+    return parent;
+}
+
+/* `name` is one component, and `directory` is canonical. */
+static char *join(const char *directory, const char *name)
+{
+    if (strcmp(name, "..") == 0)
+        return path_parent(directory);
+    if (strcmp(name, ".") == 0)
+        return text_copy(directory);
+    return text_format("%s/%s", strcmp(directory, "/") == 0 ? "" : directory, name);
+}
+
+static char *canonical(const char *path, int links_left)
+{
+    char *result = realpath(path, NULL);
+
+    if (result)
+        return result;
+
+    char *parent = path_parent(path);
+    char *link = memory_zeroed(PATH_MAX, 1);
+    char *step = NULL;
+
+    if (strcmp(parent, path) == 0) { /* the working directory is gone */
+        result = text_copy(path);
+    } else if (links_left > 0 && readlink(path, link, PATH_MAX - 1) > 0) {
+        step = link[0] == '/' ? text_copy(link) : text_format("%s/%s", parent, link);
+        result = canonical(step, links_left - 1);
+    } else {
+        char *scratch = text_copy(path);
+
+        step = canonical(parent, links_left);
+        result = join(step, basename(scratch));
+        free(scratch);
+    }
+    free(step);
+    free(link);
+    free(parent);
+    return result;
+}
+
+char *path_canonical(const char *path)
+{
+    return canonical(path, MOST_LINKS);
+}
+
+char *path_existing_parent(const char *path)
+{
+    char *parent = path_parent(path);
+
+    if (access(parent, F_OK) == 0 || strcmp(parent, path) == 0)
+        return parent;
+
+    char *above = path_existing_parent(parent);
+    free(parent);
+    return above;
+}
+
+bool path_make_parents(const char *path, struct error *err)
+{
+    char *parent = path_parent(path);
+    bool ok = access(parent, F_OK) == 0 || strcmp(parent, path) == 0;
+
+    if (!ok && path_make_parents(parent, err))
+        ok = mkdir(parent, 0777) == 0 || errno == EEXIST ||
+             error_system(err, errno, "cannot create the directory %s", parent);
+    free(parent);
+    return ok;
+}

@@ -1,0 +1,21 @@
+/* From the Path of a profile to a path on this machine. Returned strings are the caller's. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+bool path_is_per_rank(const char *text);
+
+/* Fills in {rank} and {host}, and finds a share's mount. NULL for what only Windows can open. */
+char *path_resolve(const char *text, uint32_t rank, const char *host, struct error *err);
+
+/* The absolute path without links or dots, whether or not it exists. */
+char *path_canonical(const char *path);
+
+char *path_parent(const char *path);
+
+/* The nearest directory above the path that exists. */
+char *path_existing_parent(const char *path);
+
+bool path_make_parents(const char *path, struct error *err);

@@ -1,0 +1,33 @@
+/* Who else depends on a device or a file: mounts, swap, stacked devices and exclusive holders. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "target/identity.h"
+
+struct libmnt_table;
+struct loop_device;
+
+/* The machine's tables, each read when first needed. Start with all zeros, and keep it only for one
+ * round of questions. */
+struct usage {
+    struct libmnt_table *mounts;
+    struct libmnt_table *swaps;
+    struct loop_device *loops;
+    size_t loop_count;
+    bool loops_read;
+};
+
+/* Refuses, naming the user, if the tables show one for the target or for a partition of it. */
+bool usage_check(struct usage *usage, const char *path, const struct identity *target,
+                 struct error *err);
+
+/* Opens a device with O_EXCL, which the kernel denies for any use, even one in another mount
+ * namespace. Gives -1 with errno set, to EBUSY if it is held. */
+int usage_claim(const char *path, int flags);
+
+/* The refusal for EBUSY from usage_claim. Names a process that has the device open, if it can. */
+bool usage_refuse_held(const char *path, const struct identity *device, struct error *err);
+
+void usage_free(struct usage *usage);
