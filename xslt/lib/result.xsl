@@ -22,6 +22,7 @@
 
   <xsl:key name="runs-of-span" match="Summary" use="@Span"/>
   <xsl:key name="runs-of-point" match="Summary" use="concat(@Span, ' ', @Point)"/>
+  <xsl:key name="metric" match="Metric" use="concat(generate-id(..), ' ', @Name)"/>
   <xsl:key name="alike" match="Summary/Check[@Status != 'ok']"
            use="concat(../@Span, ' ', @Id, ' ', @Status, ' ', @For)"/>
 
@@ -55,14 +56,14 @@
 
   <!-- What the trust of some runs means, as a sentence to follow its name. -->
   <func:function name="r:trust-meaning">
-    <xsl:param name="summaries"/>
-    <xsl:variable name="trust" select="r:worst($summaries/@Trust)"/>
-    <xsl:variable name="raised" select="f:join(set:distinct($summaries/Check[@Status = $trust]/@Id))"/>
+    <xsl:param name="chosen"/>
+    <xsl:variable name="trust" select="r:worst($chosen/@Trust)"/>
+    <xsl:variable name="raised" select="f:join(set:distinct($chosen/Check[@Status = $trust]/@Id))"/>
     <xsl:choose>
       <xsl:when test="$windows">
         <func:result select="'DiskSpd for Windows records no evidence to check.'"/>
       </xsl:when>
-      <xsl:when test="not($summaries/@Seconds &gt; 0)">
+      <xsl:when test="not($chosen/@Seconds &gt; 0)">
         <func:result select="'Nothing was measured.'"/>
       </xsl:when>
       <xsl:when test="$trust = 'invalid'">
@@ -80,9 +81,9 @@
   </func:function>
 
   <func:function name="r:trust-line">
-    <xsl:param name="summaries"/>
-    <func:result select="concat('Trust: ', r:worst($summaries/@Trust), '. ',
-                                r:trust-meaning($summaries))"/>
+    <xsl:param name="chosen"/>
+    <func:result select="concat('Trust: ', r:worst($chosen/@Trust), '. ',
+                                r:trust-meaning($chosen))"/>
   </func:function>
 
   <!-- Where one of the concerns applies: "data, time span 2, 3 of 10 runs". May be empty. -->
@@ -107,7 +108,15 @@
   <func:function name="r:value">
     <xsl:param name="holder"/>
     <xsl:param name="name"/>
-    <func:result select="$holder/Metric[@Name = $name]/@Value"/>
+    <xsl:choose>
+      <!-- A run of many targets has too many metrics to search through for each one. -->
+      <xsl:when test="$holder/Metric[40] and count($holder) = 1">
+        <xsl:for-each select="$holder">
+          <func:result select="key('metric', concat(generate-id(), ' ', $name))/@Value"/>
+        </xsl:for-each>
+      </xsl:when>
+      <xsl:otherwise><func:result select="$holder/Metric[@Name = $name]/@Value"/></xsl:otherwise>
+    </xsl:choose>
   </func:function>
 
   <!-- The last part of a metric's name: "p99.9" of "data.read.p99.9". -->
@@ -157,16 +166,19 @@
     <func:result select="r:show(r:value($holder, $name), r:unit($name))"/>
   </func:function>
 
-  <!-- The mean latency of some Thread/Target elements, over reads and writes. -->
+  <!-- The mean latency of some Thread/Target elements. `side` is Total, Read or Write. -->
   <func:function name="r:mean-latency">
     <xsl:param name="rows"/>
+    <xsl:param name="side" select="'Total'"/>
+    <xsl:variable name="counts" select="$rows/ReadCount[$side != 'Write'] | $rows/WriteCount[$side != 'Read']"/>
     <xsl:variable name="totals">
-      <xsl:for-each select="$rows">
-        <ms><xsl:value-of select="f:fixed(sum(AverageReadLatencyMilliseconds) * ReadCount
-                                          + sum(AverageWriteLatencyMilliseconds) * WriteCount, 3)"/></ms>
+      <xsl:for-each select="$counts">
+        <xsl:variable name="mean" select="concat('Average', substring-before(name(), 'Count'),
+                                                 'LatencyMilliseconds')"/>
+        <ms><xsl:value-of select="f:fixed(. * sum(../*[name() = $mean]), 3)"/></ms>
       </xsl:for-each>
     </xsl:variable>
-    <func:result select="f:ratio(sum(exsl:node-set($totals)/ms), sum($rows/IOCount))"/>
+    <func:result select="f:ratio(sum(exsl:node-set($totals)/ms), sum($counts))"/>
   </func:function>
 
   <!-- Which run a Summary is: "time span 2, RequestCount=8, round 3". Empty if it is the only one. -->

@@ -10,16 +10,16 @@
 
   <!-- One row for each target of each run, and for each operation of a target that has several. -->
   <xsl:template name="runs-table">
-    <xsl:param name="summaries"/>
-    <xsl:variable name="timed" select="boolean($summaries/Metric[@Name = 'mean' or @Name = 'trim.mean'])"/>
-    <xsl:variable name="several" select="count($summaries) &gt; 1"/>
+    <xsl:param name="chosen"/>
+    <xsl:variable name="timed" select="boolean($chosen/Metric[@Name = 'mean' or @Name = 'trim.mean'])"/>
+    <xsl:variable name="several" select="count($chosen) &gt; 1"/>
     <table>
       <row>
         <xsl:if test="$several"><cell left="">Run</cell></xsl:if>
         <cell left="">Target</cell><cell left="">I/O</cell><cell>IOPS</cell><cell>Throughput</cell>
         <xsl:if test="$timed"><cell>Mean</cell><cell>p50</cell><cell>p99</cell><cell>Max</cell></xsl:if>
       </row>
-      <xsl:for-each select="$summaries">
+      <xsl:for-each select="$chosen">
         <xsl:variable name="summary" select="."/>
         <xsl:variable name="run" select="f:if($several, f:or(r:run-label(.), position()))"/>
         <xsl:for-each select="Load | self::*[Load[2] or not(Load)]">
@@ -45,7 +45,7 @@
     <xsl:variable name="target" select="f:if(self::Load, r:target-label(.), f:if(Load, 'all', $none))"/>
     <xsl:variable name="used" select="$operations[r:value($summary, concat($prefix, ., '.ios')) &gt; 0]"/>
     <xsl:variable name="mixed" select="$used = 'read' and $used = 'write'"/>
-    <xsl:variable name="sides">
+    <xsl:variable name="lines">
       <xsl:for-each select="$used[$prefix]"><side prefix="{.}."><xsl:value-of select="."/></side></xsl:for-each>
       <xsl:if test="$mixed or not($used[$prefix])">
         <side prefix="">
@@ -54,7 +54,7 @@
         </side>
       </xsl:if>
     </xsl:variable>
-    <xsl:for-each select="exsl:node-set($sides)/side">
+    <xsl:for-each select="exsl:node-set($lines)/side">
       <xsl:variable name="name" select="concat($prefix, @prefix)"/>
       <row>
         <xsl:if test="not($prefix)"><xsl:attribute name="mark">sum</xsl:attribute></xsl:if>
@@ -97,7 +97,7 @@
   <xsl:template name="points-table">
     <xsl:param name="rows"/>
     <xsl:variable name="columns" select="Table/Column"/>
-    <table>
+    <table omitted="{count(Table/Row) - count($rows)}">
       <xsl:for-each select="Table[Column] | $rows">
         <row>
           <xsl:if test="@Mark"><xsl:attribute name="mark"><xsl:value-of select="@Mark"/></xsl:attribute></xsl:if>
@@ -128,8 +128,8 @@
 
   <!-- Of several runs on many hosts, the one to show: the first with a straggler, or else the last. -->
   <func:function name="r:hosts-run">
-    <xsl:param name="summaries"/>
-    <func:result select="($summaries[Rank/@Straggler = 'true'] | $summaries[Rank][last()])[1]"/>
+    <xsl:param name="chosen"/>
+    <func:result select="($chosen[Rank/@Straggler = 'true'] | $chosen[Rank][last()])[1]"/>
   </func:function>
 
   <func:function name="r:hosts-title">

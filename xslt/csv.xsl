@@ -1,0 +1,113 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- A row for each run and target, with the varied settings as columns. On many hosts, a row for
+     each rank follows. Metric columns have the names and units of the XML; an empty cell is a
+     metric that does not exist. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:set="http://exslt.org/sets" xmlns:str="http://exslt.org/strings"
+    xmlns:f="urn:diskspd:format" xmlns:x="urn:diskspd:local" extension-element-prefixes="func"
+    exclude-result-prefixes="exsl set str f x">
+
+  <xsl:include href="lib/format.xsl"/>
+  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/summaries.xsl"/>
+  <xsl:output method="text" encoding="UTF-8"/>
+
+  <xsl:variable name="keys" select="set:distinct($summaries/Setting/@Key)"/>
+  <xsl:variable name="many-hosts" select="boolean($summaries/Rank)"/>
+
+  <!-- The columns that most results need come first and always, so that scripts can count on them. -->
+  <xsl:variable name="metrics-tree">
+    <xsl:variable name="present" select="$summaries/Metric/@Name[. = 'flush.ios' or . = 'trim.ios'
+                                                                 or . = 'service.mean']"/>
+    <xsl:variable name="times" select="'mean min p50 p90 p95 p99 p99.9 p99.99 max'"/>
+    <xsl:variable name="all" select="concat('ios bytes iops mibps ', $times)"/>
+    <xsl:copy-of select="x:names('', concat($all, ' errors depth backlog'))"/>
+    <xsl:copy-of select="x:names('read.', $all)"/>
+    <xsl:copy-of select="x:names('write.', $all)"/>
+    <name whole-run="">cpu</name>
+    <name whole-run="">cpu_us_per_io</name>
+    <xsl:if test="$present = 'flush.ios'">
+      <xsl:copy-of select="x:names('flush.', concat('ios iops ', $times))"/>
+    </xsl:if>
+    <xsl:if test="$present = 'trim.ios'"><xsl:copy-of select="x:names('trim.', $all)"/></xsl:if>
+    <xsl:if test="$present = 'service.mean'"><xsl:copy-of select="x:names('service.', $times)"/></xsl:if>
+  </xsl:variable>
+  <xsl:variable name="metrics" select="exsl:node-set($metrics-tree)/name"/>
+
+  <func:function name="x:names">
+    <xsl:param name="prefix"/>
+    <xsl:param name="measures"/>
+    <func:result>
+      <xsl:for-each select="str:tokenize($measures)">
+        <name><xsl:value-of select="concat($prefix, .)"/></name>
+      </xsl:for-each>
+    </func:result>
+  </func:function>
+
+  <!-- A comma and a cell. A spreadsheet would run text that starts like a formula, so such text
+       gets an apostrophe in front. -->
+  <func:function name="x:cell">
+    <xsl:param name="text"/>
+    <xsl:variable name="first" select="substring(normalize-space($text), 1, 1)"/>
+    <xsl:variable name="formula" select="$first and contains('=+-@', $first) and not(f:is-number($text))"/>
+    <xsl:choose>
+      <xsl:when test="$formula or translate($text, ',;&quot;&#9;&#10;&#13;', '') != $text">
+        <func:result select="concat(',&quot;', f:if($formula, &quot;'&quot;),
+                                    str:replace(string($text), '&quot;', '&quot;&quot;'), '&quot;')"/>
+      </xsl:when>
+      <xsl:otherwise><func:result select="concat(',', $text)"/></xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <xsl:template match="/Results">
+    <xsl:text>run,span,point,round</xsl:text>
+    <xsl:for-each select="$keys"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
+    <xsl:value-of select="concat(f:if($many-hosts, ',rank,host,straggler'),
+                                 ',target,path,end,trust,checks,seconds,', f:join($metrics, ','), $nl)"/>
+    <xsl:apply-templates select="$summaries"/>
+  </xsl:template>
+
+  <xsl:template match="Summary">
+    <xsl:variable name="summary" select="."/>
+    <xsl:variable name="lead">
+      <xsl:value-of select="concat(position(), x:cell(@Span), x:cell(@Point), x:cell(@Round))"/>
+      <xsl:for-each select="$keys">
+        <xsl:value-of select="x:cell($summary/Setting[@Key = current()]/@Value)"/>
+      </xsl:for-each>
+    </xsl:variable>
+    <xsl:for-each select="Load | self::*[not(Load)]">
+      <xsl:value-of select="concat($lead, f:if($many-hosts, ',,,'))"/>
+      <xsl:call-template name="figures">
+        <xsl:with-param name="holder" select="$summary"/>
+        <xsl:with-param name="load" select="self::Load"/>
+      </xsl:call-template>
+    </xsl:for-each>
+    <xsl:for-each select="Rank">
+      <xsl:value-of select="concat($lead, x:cell(@Id), x:cell(@Host), ',', @Straggler = 'true')"/>
+      <xsl:call-template name="figures">
+        <xsl:with-param name="holder" select="."/>
+        <xsl:with-param name="load" select="/.."/>
+      </xsl:call-template>
+    </xsl:for-each>
+  </xsl:template>
+
+  <!-- The rest of a row: of one Load of a Summary or Rank, or without one, of all its targets. -->
+  <xsl:template name="figures">
+    <xsl:param name="holder"/>
+    <xsl:param name="load"/>
+    <xsl:variable name="prefix" select="f:if($load, concat($load/@Name, '.'))"/>
+    <xsl:variable name="raised" select="$holder/Check[@Status = 'suspect' or @Status = 'invalid']
+                                                     [not($load and @For) or @For = $load/@Name]"/>
+    <xsl:value-of select="concat(x:cell($load/@Name), x:cell($load/@Path), x:cell($holder/@End),
+        x:cell($holder/@Trust), x:cell(f:join(set:distinct($raised/@Id), ' ')), x:cell($holder/@Seconds))"/>
+    <xsl:variable name="id" select="concat(generate-id($holder), ' ')"/>
+    <xsl:for-each select="$metrics">
+      <xsl:variable name="name" select="concat($id, substring($prefix, 1 div not(@whole-run)), .)"/>
+      <xsl:for-each select="$holder">
+        <xsl:value-of select="concat(',', key('metric', $name)/@Value[. * 0 = 0])"/>
+      </xsl:for-each>
+    </xsl:for-each>
+    <xsl:value-of select="$nl"/>
+  </xsl:template>
+</xsl:stylesheet>

@@ -1,0 +1,237 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The runs, points and checks as one JSON object, an array item on each line. Numbers keep the
+     digits and units of the XML; what is absent there is null. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:str="http://exslt.org/strings" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    xmlns:x="urn:diskspd:local" extension-element-prefixes="func"
+    exclude-result-prefixes="exsl str f r x">
+
+  <xsl:include href="lib/format.xsl"/>
+  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/summaries.xsl"/>
+  <xsl:output method="text" encoding="UTF-8"/>
+
+  <!-- XML allows no other control characters. "<" is escaped so that a page can embed the text. -->
+  <xsl:variable name="escapes-tree">
+    <escape from="\" to="\\"/>
+    <escape from="&quot;" to="\&quot;"/>
+    <escape from="&#9;" to="\t"/>
+    <escape from="&#10;" to="\n"/>
+    <escape from="&#13;" to="\r"/>
+    <escape from="&lt;" to="\u003c"/>
+  </xsl:variable>
+  <xsl:variable name="escapes" select="exsl:node-set($escapes-tree)/escape"/>
+
+  <func:function name="x:string">
+    <xsl:param name="text"/>
+    <xsl:choose>
+      <xsl:when test="translate($text, '\&quot;&#9;&#10;&#13;&lt;', '') = string($text)">
+        <func:result select="concat('&quot;', $text, '&quot;')"/>
+      </xsl:when>
+      <xsl:otherwise>
+        <func:result select="concat('&quot;', str:replace(string($text), $escapes/@from, $escapes/@to),
+                                    '&quot;')"/>
+      </xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <!-- XPath also takes "007", ".5" and "5." for numbers; JSON does not. -->
+  <func:function name="x:is-number">
+    <xsl:param name="text"/>
+    <xsl:variable name="shape" select="concat('^', translate($text, '123456789-', '111111111'), '$')"/>
+    <func:result select="number($text) * 0 = 0 and not(translate($shape, '^01.$', '')
+        or contains($shape, '^.') or contains($shape, '.$') or contains($shape, '^00')
+        or contains($shape, '^01'))"/>
+  </func:function>
+
+  <!-- These give a comma and a member, from a node that may be missing. -->
+  <func:function name="x:text">
+    <xsl:param name="name"/>
+    <xsl:param name="node"/>
+    <func:result select="concat(', &quot;', $name, '&quot;: ', f:if($node, x:string($node), 'null'))"/>
+  </func:function>
+
+  <func:function name="x:number">
+    <xsl:param name="name"/>
+    <xsl:param name="node"/>
+    <func:result select="concat(', &quot;', $name, '&quot;: ', f:if(x:is-number($node), $node, 'null'))"/>
+  </func:function>
+
+  <func:function name="x:flag">
+    <xsl:param name="name"/>
+    <xsl:param name="node"/>
+    <func:result select="concat(', &quot;', $name, '&quot;: ', $node = 'true')"/>
+  </func:function>
+
+  <func:function name="x:object">
+    <xsl:param name="members"/>
+    <func:result select="concat('{', substring($members, 3), '}')"/>
+  </func:function>
+
+  <!-- A member that holds what the templates below make of some elements, in brackets or braces. -->
+  <func:function name="x:group">
+    <xsl:param name="name"/>
+    <xsl:param name="nodes"/>
+    <xsl:param name="ends" select="'[]'"/>
+    <xsl:variable name="items"><xsl:apply-templates select="$nodes"/></xsl:variable>
+    <func:result select="concat(', &quot;', $name, '&quot;: ', substring($ends, 1, 1),
+                                substring($items, 3), substring($ends, 2))"/>
+  </func:function>
+
+  <xsl:template match="/Results">
+    <xsl:value-of select="concat('{&quot;format&quot;: 1',
+        x:text('host', System/ComputerName), x:text('time', System/RunTime),
+        x:text('version', System/Tool/Version),
+        x:text('platform', f:if($windows, 'windows', 'linux')),
+        x:text('processor', System/ProcessorName), x:text('kernel', System/Machine/@Kernel),
+        x:text('command', System/CommandLine), x:text('profile_hash', System/ProfileHash),
+        x:text('description', Profile/Description), x:text('trust', r:worst($summaries/@Trust)))"/>
+    <xsl:call-template name="list">
+      <xsl:with-param name="name" select="'experiments'"/>
+      <xsl:with-param name="items" select="$experiments"/>
+    </xsl:call-template>
+    <xsl:call-template name="list">
+      <xsl:with-param name="name" select="'points'"/>
+      <xsl:with-param name="items" select="$experiments/Point"/>
+    </xsl:call-template>
+    <xsl:call-template name="list">
+      <xsl:with-param name="name" select="'runs'"/>
+      <xsl:with-param name="items" select="$summaries"/>
+    </xsl:call-template>
+    <xsl:call-template name="list">
+      <xsl:with-param name="name" select="'checks'"/>
+      <xsl:with-param name="items" select="$summaries/Check"/>
+    </xsl:call-template>
+    <xsl:value-of select="concat('}', $nl)"/>
+  </xsl:template>
+
+  <xsl:template name="list">
+    <xsl:param name="name"/>
+    <xsl:param name="items"/>
+    <xsl:value-of select="concat(',', $nl, ' &quot;', $name, '&quot;: [')"/>
+    <xsl:for-each select="$items">
+      <xsl:value-of select="concat(f:if(position() &gt; 1, ','), $nl, '  {')"/>
+      <xsl:apply-templates select="." mode="members">
+        <xsl:with-param name="number" select="position()"/>
+      </xsl:apply-templates>
+      <xsl:text>}</xsl:text>
+    </xsl:for-each>
+    <xsl:text>]</xsl:text>
+  </xsl:template>
+
+  <func:function name="x:place">
+    <xsl:param name="summary"/>
+    <func:result select="concat(x:number('span', $summary/@Span), x:number('point', $summary/@Point),
+                                x:number('round', $summary/@Round))"/>
+  </func:function>
+
+  <xsl:template match="Summary" mode="members">
+    <xsl:param name="number"/>
+    <xsl:value-of select="concat('&quot;run&quot;: ', $number, x:place(.), x:text('name', @Name),
+        x:text('started', @Started), x:text('end', @End), x:text('failure', Failure),
+        x:number('seconds', @Seconds), x:text('backend', @Backend), x:text('fallback', Fallback),
+        x:text('steady_state', @SteadyState), x:text('trust', @Trust),
+        x:group('settings', Setting, '{}'), x:group('targets', Load), x:group('metrics', Metric, '{}'),
+        x:group('devices', Storage/Device/Activity))"/>
+    <xsl:if test="Rank">
+      <xsl:value-of select="concat(x:number('start_skew_ms', @StartSkewMilliseconds),
+                                   x:group('ranks', Rank))"/>
+    </xsl:if>
+  </xsl:template>
+
+  <xsl:template match="Check" mode="members">
+    <xsl:value-of select="substring(concat(x:place(..), x:check(.)), 3)"/>
+  </xsl:template>
+
+  <func:function name="x:check">
+    <xsl:param name="check"/>
+    <func:result select="concat(x:text('id', $check/@Id), x:text('status', $check/@Status),
+                                x:text('target', $check/@For), x:text('text', $check))"/>
+  </func:function>
+
+  <xsl:template match="Experiment" mode="members">
+    <xsl:value-of select="substring(concat(x:number('span', @Span), x:text('name', @Name),
+        x:text('kind', @Kind), x:text('verdict', @Verdict), x:text('trust', @Trust),
+        x:flag('complete', @Complete), x:text('answer', Answer), x:group('notes', Note),
+        x:group('requirements', Requirement), x:text('baseline', Baseline/@Path),
+        x:group('differences', Baseline/Difference), x:group('probes', Probe)), 3)"/>
+  </xsl:template>
+
+  <xsl:template match="Point" mode="members">
+    <xsl:value-of select="substring(concat(x:number('span', ../@Span), x:number('point', @Id),
+        x:text('label', @Label), x:number('runs', @Runs), x:text('mark', @Mark),
+        x:text('verdict', @Verdict), x:text('trust', @Trust), x:group('settings', Setting, '{}'),
+        x:group('metrics', Metric, '{}'), x:group('changes', Change, '{}'),
+        x:group('judgements', Judgement)), 3)"/>
+  </xsl:template>
+
+  <!-- The items of groups, each after a comma. -->
+
+  <xsl:template match="Note"><xsl:value-of select="concat(', ', x:string(.))"/></xsl:template>
+
+  <xsl:template match="Setting">
+    <xsl:value-of select="concat(', ', x:string(@Key), ': ',
+                                 f:if(x:is-number(@Value), @Value, x:string(@Value)))"/>
+  </xsl:template>
+
+  <xsl:template match="Metric">
+    <xsl:if test="x:is-number(@Value)">
+      <xsl:value-of select="concat(', ', x:string(@Name), ': ', @Value)"/>
+    </xsl:if>
+  </xsl:template>
+
+  <xsl:template match="Point/Metric">
+    <xsl:value-of select="concat(', ', x:string(@Name), ': ', x:object(concat(
+        x:number('value', @Value), x:number('low', @Low), x:number('high', @High))))"/>
+  </xsl:template>
+
+  <xsl:template match="Change">
+    <xsl:value-of select="concat(', ', x:string(@Name), ': ', x:object(concat(
+        x:number('percent', @Percent), x:number('low', @Low), x:number('high', @High),
+        x:number('reference', @Reference))))"/>
+  </xsl:template>
+
+  <xsl:template match="Load">
+    <xsl:value-of select="concat(', ', x:object(concat(
+        x:text('name', @Name), x:text('path', @Path), x:number('size_bytes', @Bytes))))"/>
+  </xsl:template>
+
+  <xsl:template match="Activity">
+    <xsl:value-of select="concat(', ', x:object(concat(x:text('name', ../@Name),
+        x:number('reads', @Reads), x:number('writes', @Writes), x:number('read_bytes', @BytesRead),
+        x:number('written_bytes', @BytesWritten), x:number('busy_percent', @BusyPercent),
+        x:number('queue_length', @QueueLength), x:number('wait_ms', @WaitMilliseconds))))"/>
+  </xsl:template>
+
+  <xsl:template match="Rank">
+    <xsl:value-of select="concat(', ', x:object(concat(x:number('rank', @Id), x:text('host', @Host),
+        x:flag('straggler', @Straggler), x:text('end', @End), x:text('trust', @Trust),
+        x:group('metrics', Metric, '{}'), x:group('checks', Check))))"/>
+  </xsl:template>
+
+  <xsl:template match="Check"><xsl:value-of select="concat(', ', x:object(x:check(.)))"/></xsl:template>
+
+  <xsl:template match="Requirement">
+    <xsl:value-of select="concat(', ', x:object(concat(x:number('id', @Id), x:text('metric', @Metric),
+        x:text('bound', @Bound), x:number('limit', @Limit), x:text('verdict', @Verdict),
+        x:text('text', .))))"/>
+  </xsl:template>
+
+  <xsl:template match="Judgement">
+    <xsl:value-of select="concat(', ', x:object(concat(x:number('requirement', @Requirement),
+        x:text('verdict', @Verdict), x:flag('counts', @Counts),
+        x:number('rounds_needed', @RoundsNeeded), x:text('text', .))))"/>
+  </xsl:template>
+
+  <xsl:template match="Difference">
+    <xsl:value-of select="concat(', ', x:object(concat(x:text('in', @In), x:text('name', @Name),
+        x:text('baseline', @Baseline), x:text('current', @Current))))"/>
+  </xsl:template>
+
+  <xsl:template match="Probe">
+    <xsl:value-of select="concat(', ', x:object(concat(x:number('point', @Point),
+        x:number('round', @Round), x:number('value', @Value), x:flag('passed', @Passed),
+        x:flag('confirming', @Confirming))))"/>
+  </xsl:template>
+</xsl:stylesheet>

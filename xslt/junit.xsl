@@ -1,0 +1,132 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- JUnit XML for CI servers: a suite for each time span, with a case for each requirement at each
+     point. A missed limit is a failure; an
+     undecided one, or a run that did not finish, is an error. Checks alone fail nothing. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    xmlns:x="urn:diskspd:local" extension-element-prefixes="func"
+    exclude-result-prefixes="exsl set f r x">
+
+  <xsl:include href="lib/format.xsl"/>
+  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/summaries.xsl"/>
+  <xsl:include href="lib/tables.xsl"/>
+  <xsl:output method="xml" encoding="UTF-8" indent="yes"/>
+
+  <xsl:template match="/Results">
+    <xsl:variable name="suites">
+      <xsl:apply-templates select="$experiments" mode="suite"/>
+      <xsl:apply-templates select="$plain-runs" mode="suite"/>
+    </xsl:variable>
+    <xsl:variable name="all" select="exsl:node-set($suites)/testsuite"/>
+    <testsuites name="diskspd">
+      <xsl:call-template name="counts"><xsl:with-param name="cases" select="$all/testcase"/></xsl:call-template>
+      <xsl:for-each select="$all">
+        <xsl:copy>
+          <xsl:copy-of select="@*"/>
+          <xsl:call-template name="counts"><xsl:with-param name="cases" select="testcase"/></xsl:call-template>
+          <xsl:copy-of select="*"/>
+        </xsl:copy>
+      </xsl:for-each>
+    </testsuites>
+  </xsl:template>
+
+  <xsl:template name="counts">
+    <xsl:param name="cases"/>
+    <xsl:attribute name="tests"><xsl:value-of select="count($cases)"/></xsl:attribute>
+    <xsl:attribute name="failures"><xsl:value-of select="count($cases/failure)"/></xsl:attribute>
+    <xsl:attribute name="errors"><xsl:value-of select="count($cases/error)"/></xsl:attribute>
+    <xsl:attribute name="skipped"><xsl:value-of select="count($cases/skipped)"/></xsl:attribute>
+  </xsl:template>
+
+  <func:function name="x:suite-name">
+    <xsl:param name="holder"/>
+    <func:result select="concat('diskspd.', f:or($holder/@Name, concat('span', $holder/@Span)))"/>
+  </func:function>
+
+  <xsl:template match="Experiment" mode="suite">
+    <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
+    <testsuite name="{x:suite-name(.)}" hostname="{$system/ComputerName}"
+               time="{f:fixed(sum($own/@Seconds), 3)}">
+      <xsl:apply-templates select="Point" mode="cases"/>
+      <xsl:apply-templates select="$own[@End != 'complete']" mode="cases"/>
+      <!-- A search that finds no answer, or a batch cut short, has no point to carry its verdict. -->
+      <xsl:for-each select="Requirement[@Verdict = 'fail' or @Verdict = 'inconclusive']">
+        <xsl:if test="not(../Point/Judgement[@Requirement = current()/@Id][@Counts = 'true']
+                                            [@Verdict = current()/@Verdict])">
+          <testcase classname="{x:suite-name(..)}" name="{.}">
+            <xsl:call-template name="verdict"><xsl:with-param name="why" select="../Answer"/></xsl:call-template>
+          </testcase>
+        </xsl:if>
+      </xsl:for-each>
+      <xsl:call-template name="remarks">
+        <xsl:with-param name="answer" select="f:join(Answer | Note, $nl)"/>
+        <xsl:with-param name="own" select="$own"/>
+      </xsl:call-template>
+    </testsuite>
+  </xsl:template>
+
+  <xsl:template match="Summary" mode="suite">
+    <testsuite name="{x:suite-name(.)}" hostname="{$system/ComputerName}" time="{@Seconds}">
+      <xsl:apply-templates select="." mode="cases"/>
+      <xsl:call-template name="remarks">
+        <xsl:with-param name="answer" select="r:headline(.)"/>
+        <xsl:with-param name="own" select="."/>
+      </xsl:call-template>
+    </testsuite>
+  </xsl:template>
+
+  <xsl:template match="Point" mode="cases">
+    <xsl:variable name="class" select="x:suite-name(..)"/>
+    <xsl:variable name="where" select="f:if(string(@Label), concat(' at ', @Label))"/>
+    <xsl:for-each select="Judgement">
+      <testcase classname="{$class}" name="{../../Requirement[@Id = current()/@Requirement]}{$where}">
+        <xsl:choose>
+          <xsl:when test="@Counts = 'true'">
+            <xsl:call-template name="verdict"><xsl:with-param name="why" select="."/></xsl:call-template>
+          </xsl:when>
+          <xsl:otherwise><skipped message="A probe of the search. {.}"/></xsl:otherwise>
+        </xsl:choose>
+        <system-out><xsl:value-of select="."/></system-out>
+      </testcase>
+    </xsl:for-each>
+    <xsl:if test="not(Judgement)">
+      <testcase classname="{$class}" name="measured{$where}">
+        <xsl:if test="@Runs = 0"><skipped message="Never run."/></xsl:if>
+        <system-out><xsl:value-of select="concat(r:shown(., ../@Metric), ' ', ../@Metric)"/></system-out>
+      </testcase>
+    </xsl:if>
+  </xsl:template>
+
+  <xsl:template name="verdict">
+    <xsl:param name="why"/>
+    <xsl:if test="@Verdict = 'fail'"><failure type="fail" message="{$why}"/></xsl:if>
+    <xsl:if test="@Verdict = 'inconclusive'"><error type="inconclusive" message="{$why}"/></xsl:if>
+  </xsl:template>
+
+  <xsl:template match="Summary" mode="cases">
+    <xsl:variable name="label" select="r:run-label(.)"/>
+    <testcase classname="{x:suite-name(.)}" time="{@Seconds}"
+              name="run{f:if(Load, ' on ')}{f:join(set:distinct(Load/@Path))}{f:if($label, concat(' (', $label, ')'))}">
+      <xsl:if test="@End != 'complete'"><error type="{@End}" message="{r:ending(.)}"/></xsl:if>
+    </testcase>
+  </xsl:template>
+
+  <xsl:template name="remarks">
+    <xsl:param name="answer"/>
+    <xsl:param name="own"/>
+    <system-out>
+      <xsl:value-of select="concat($answer, $nl, r:trust-line($own), $nl)"/>
+      <xsl:for-each select="set:intersection($own/Check, $concerns)">
+        <xsl:sort select="r:severity(@Status)" data-type="number"/>
+        <xsl:value-of select="concat(r:concern-line(.), $nl)"/>
+      </xsl:for-each>
+      <xsl:for-each select="r:hosts-run($own)">
+        <xsl:variable name="table"><xsl:call-template name="hosts-table"/></xsl:variable>
+        <xsl:value-of select="concat(r:hosts-title(.), ':', $nl)"/>
+        <xsl:apply-templates select="exsl:node-set($table)/table" mode="plain"/>
+      </xsl:for-each>
+    </system-out>
+  </xsl:template>
+</xsl:stylesheet>

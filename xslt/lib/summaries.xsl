@@ -1,0 +1,167 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Gives every run a Summary, so that reports need not tell results apart: for a Windows result
+     one is worked out from the figures it has. Also puts a run into words. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:math="http://exslt.org/math" xmlns:set="http://exslt.org/sets"
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" extension-element-prefixes="func"
+    exclude-result-prefixes="exsl math set f r">
+
+  <xsl:variable name="derived">
+    <xsl:apply-templates select="$runs[$windows]" mode="derive"/>
+  </xsl:variable>
+  <xsl:variable name="summaries" select="$runs[not($windows)]/Summary | exsl:node-set($derived)/Summary"/>
+  <!-- The runs that belong to no experiment. -->
+  <xsl:variable name="plain-runs" select="$summaries[not(@Span = $experiments/@Span)]"/>
+
+  <!-- The TimeSpan that a Summary sums up. -->
+  <func:function name="r:run">
+    <xsl:param name="summary"/>
+    <func:result select="$summary/parent::TimeSpan | $runs[$windows][number($summary/@Span)]"/>
+  </func:function>
+
+  <xsl:template match="TimeSpan" mode="derive">
+    <xsl:variable name="run" select="."/>
+    <xsl:variable name="paths" select="set:distinct(Thread/Target/Path)"/>
+    <Summary Span="{position()}" Point="1" Round="1" End="{f:if(TestTimeSeconds, 'complete', 'failed')}"
+             Seconds="{f:or(TestTimeSeconds, 0)}" Trust="not-checked">
+      <xsl:for-each select="Error"><Failure><xsl:value-of select="."/></Failure></xsl:for-each>
+      <xsl:if test="TestTimeSeconds">
+        <xsl:call-template name="derive-metrics">
+          <xsl:with-param name="rows" select="Thread/Target"/>
+          <xsl:with-param name="latency" select="Latency"/>
+        </xsl:call-template>
+      </xsl:if>
+      <xsl:for-each select="CpuUtilization/Average/UsagePercent">
+        <Metric Name="cpu" Value="{.}"/>
+      </xsl:for-each>
+      <xsl:for-each select="$paths">
+        <xsl:call-template name="derive-metrics">
+          <xsl:with-param name="target" select="concat('target', position(), '.')"/>
+          <xsl:with-param name="rows" select="$run/Thread/Target[Path = current()]"/>
+          <xsl:with-param name="latency" select="$run/Latency[not($paths[2])]"/>
+        </xsl:call-template>
+        <Load Name="target{position()}" Path="{.}" Bytes="{../FileSize}"/>
+      </xsl:for-each>
+    </Summary>
+  </xsl:template>
+
+  <xsl:variable name="sides-tree">
+    <side prefix="" op="total" word="Total" ios="IOCount" bytes="BytesCount"/>
+    <side prefix="read." op="read" word="Read" ios="ReadCount" bytes="ReadBytes"/>
+    <side prefix="write." op="write" word="Write" ios="WriteCount" bytes="WriteBytes"/>
+  </xsl:variable>
+  <xsl:variable name="sides" select="exsl:node-set($sides-tree)/side"/>
+
+  <!-- `latency` is the run's element, if it covers exactly these rows. -->
+  <xsl:template name="derive-metrics">
+    <xsl:param name="target" select="''"/>
+    <xsl:param name="rows"/>
+    <xsl:param name="latency"/>
+    <xsl:variable name="seconds" select="$rows[1]/../../TestTimeSeconds"/>
+    <xsl:for-each select="$sides">
+      <xsl:variable name="name" select="concat($target, @prefix)"/>
+      <xsl:variable name="word" select="string(@word)"/>
+      <xsl:variable name="ios" select="sum($rows/*[name() = current()/@ios])"/>
+      <xsl:variable name="bytes" select="sum($rows/*[name() = current()/@bytes])"/>
+      <Metric Name="{$name}ios" Value="{f:integer($ios)}"/>
+      <Metric Name="{$name}bytes" Value="{f:integer($bytes)}"/>
+      <Metric Name="{$name}iops" Value="{f:fixed(f:ratio($ios, $seconds), 2)}"/>
+      <Metric Name="{$name}mibps" Value="{f:fixed(f:ratio($bytes div 1048576, $seconds), 2)}"/>
+      <xsl:if test="$ios &gt; 0 and $rows[1]/../../Latency">
+        <Metric Name="{$name}mean" Value="{f:or($latency/*[name() = concat('Average', $word, 'Milliseconds')],
+                                                f:fixed(r:mean-latency($rows, $word), 3))}"/>
+      </xsl:if>
+      <xsl:for-each select="r:supported($latency/Bucket[Percentile = 0 or Percentile = 50 or Percentile = 90
+                            or Percentile = 95 or Percentile &gt;= 99], $ios)
+                            /*[name() = concat($word, 'Milliseconds')]">
+        <Metric Name="{$name}{f:if(../Percentile = 0, 'min',
+                                   f:if(../Percentile = 100, 'max', concat('p', ../Percentile)))}" Value="{.}"/>
+      </xsl:for-each>
+    </xsl:for-each>
+  </xsl:template>
+
+  <!-- The buckets with enough samples behind them. The margin allows for binary fractions. -->
+  <func:function name="r:supported">
+    <xsl:param name="buckets"/>
+    <xsl:param name="samples"/>
+    <func:result select="$buckets[Percentile = 100 or (100 - Percentile) * $samples &gt; 99.999]"/>
+  </func:function>
+
+  <!-- A run's result in a sentence. -->
+  <func:function name="r:headline">
+    <xsl:param name="summary"/>
+    <xsl:variable name="side" select="f:if(r:value($summary, 'ios') = 0
+                                           and r:value($summary, 'trim.ios') &gt; 0, 'trim.')"/>
+    <xsl:variable name="figures" select="concat(
+        r:shown($summary, concat($side, 'iops')), f:if($side, ' trims a second and ', ' IOPS and '),
+        r:shown($summary, concat($side, 'mibps')),
+        f:if(r:value($summary, concat($side, 'mean')),
+             concat(', mean latency ', r:shown($summary, concat($side, 'mean')))),
+        f:if(r:value($summary, concat($side, 'p99')),
+             concat(', p99 ', r:shown($summary, concat($side, 'p99')))), '.')"/>
+    <func:result select="f:if($summary/@End = 'complete', $figures, concat(r:ending($summary),
+                              f:if($summary/@Seconds &gt; 0, concat(' Until then: ', $figures))))"/>
+  </func:function>
+
+  <!-- The same for any number of runs outside experiments. -->
+  <func:function name="r:plain-answer">
+    <xsl:param name="plain"/>
+    <xsl:variable name="rates" select="r:value($plain, 'iops')"/>
+    <xsl:variable name="unfinished" select="$plain[@End != 'complete']"/>
+    <xsl:choose>
+      <xsl:when test="not($plain)"><func:result select="'The result holds no runs.'"/></xsl:when>
+      <xsl:when test="not($plain[2])"><func:result select="r:headline($plain)"/></xsl:when>
+      <xsl:otherwise>
+        <func:result select="concat(f:plural(count($plain), 'time span'),
+            f:if($rates, concat(', from ', f:figure(math:min($rates)), ' to ', f:figure(math:max($rates)),
+                                ' IOPS')), '.',
+            f:if($unfinished, concat(' In time span ', $unfinished/@Span, ', t',
+                                     substring(r:ending($unfinished[1]), 2))))"/>
+      </xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <!-- What a Target of the profile asks for, as a list of traits. Leaves out what is varied. -->
+  <func:function name="r:workload">
+    <xsl:param name="target"/>
+    <xsl:variable name="span" select="$target/../.."/>
+    <xsl:variable name="varied" select="concat(f:join($span/Experiment/Vary/@Key, ':'), ':')"/>
+    <xsl:variable name="pooled" select="$span/ThreadCount &gt; 0 and $span/RequestCount &gt; 0"/>
+    <xsl:variable name="writes" select="sum($target/WriteRatio)"/>
+    <xsl:variable name="traits">
+      <trait key="BlockSize">
+        <xsl:value-of select="f:if($target/BlockSizes, 'mixed sizes', f:size($target/BlockSize, 0, ' '))"/>
+      </trait>
+      <trait key="RandomRatio">
+        <xsl:value-of select="f:if($target/RandomRatio, concat($target/RandomRatio, '% random'),
+                                   f:if($target/Random, 'random', 'sequential'))"/>
+      </trait>
+      <trait key="WriteRatio">
+        <xsl:value-of select="f:if($writes = 0, 'reads',
+                                   f:if($writes = 100, 'writes', concat($writes, '% writes')))"/>
+      </trait>
+      <trait key="{f:if($span/ThreadCount &gt; 0, 'ThreadCount', 'ThreadsPerFile')}">
+        <xsl:value-of select="f:plural(f:or($span/ThreadCount[. &gt; 0], $target/ThreadsPerFile), 'thread')"/>
+      </trait>
+      <trait key="RequestCount">
+        <xsl:value-of select="concat('depth ', f:if($pooled, $span/RequestCount, $target/RequestCount))"/>
+      </trait>
+      <xsl:for-each select="$target/Rate[. &gt; 0]">
+        <trait key="Rate"><xsl:value-of select="concat(f:figure(. div f:or(@Per, 1)), ' IOPS offered')"/></trait>
+      </xsl:for-each>
+      <xsl:for-each select="$target/Users[. &gt; 0]">
+        <trait key="Users"><xsl:value-of select="f:plural(., 'user')"/></trait>
+      </xsl:for-each>
+      <xsl:if test="$target/Throughput &gt; 0"><trait key="Throughput">throttled</trait></xsl:if>
+      <trait key="DisableOSCache">
+        <xsl:value-of select="f:if(($target/DisableOSCache | $target/DisableLocalCache) = 'true', 'uncached',
+                                   f:if($target/MemoryMappedIo = 'true', 'mapped', 'cached'))"/>
+      </trait>
+      <xsl:if test="$target/WriteThrough = 'true' and $writes &gt; 0">
+        <trait key="WriteThrough">write-through</trait>
+      </xsl:if>
+    </xsl:variable>
+    <func:result select="f:join(exsl:node-set($traits)/trait[not(contains($varied, concat(@key, ':')))])"/>
+  </func:function>
+</xsl:stylesheet>

@@ -1,0 +1,89 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- A screenful for each experiment, and one for the other runs: the answer, how far to trust it,
+     and a table. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    exclude-result-prefixes="exsl f r">
+
+  <xsl:include href="lib/format.xsl"/>
+  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/summaries.xsl"/>
+  <xsl:include href="lib/tables.xsl"/>
+  <xsl:output method="text" encoding="UTF-8"/>
+
+  <xsl:variable name="most-hosts" select="8"/>
+
+  <xsl:template match="/Results">
+    <xsl:apply-templates select="$experiments"/>
+    <xsl:if test="$plain-runs or not($experiments)">
+      <xsl:value-of select="concat(f:if($experiments, $nl), f:one-line(r:plain-answer($plain-runs)), $nl)"/>
+    </xsl:if>
+    <xsl:if test="$plain-runs"><xsl:call-template name="plain-runs"/></xsl:if>
+  </xsl:template>
+
+  <xsl:template name="plain-runs">
+    <xsl:value-of select="concat(r:trust-line($plain-runs), $nl)"/>
+    <xsl:for-each select="$concerns[@Status != 'not-checked'][not(../@Span = $experiments/@Span)]">
+      <xsl:sort select="r:severity(@Status)" data-type="number"/>
+      <xsl:value-of select="concat('  ', r:concern-line(.), $nl)"/>
+    </xsl:for-each>
+    <xsl:if test="$plain-runs/@Seconds &gt; 0">
+      <xsl:call-template name="lay-out">
+        <xsl:with-param name="table">
+          <xsl:call-template name="runs-table">
+            <xsl:with-param name="chosen" select="$plain-runs"/>
+          </xsl:call-template>
+        </xsl:with-param>
+      </xsl:call-template>
+    </xsl:if>
+    <xsl:apply-templates select="r:hosts-run($plain-runs)"/>
+  </xsl:template>
+
+  <xsl:template match="Experiment">
+    <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
+    <xsl:if test="position() &gt; 1"><xsl:value-of select="$nl"/></xsl:if>
+    <xsl:if test="Baseline/Difference">
+      <xsl:text>Differs from the baseline in:</xsl:text>
+      <xsl:for-each select="Baseline/Difference">
+        <xsl:value-of select="concat($nl, '  ', f:one-line(concat(@Name, ': ', f:or(@Baseline, 'absent'),
+                                     ', now ', f:or(@Current, 'absent'))))"/>
+      </xsl:for-each>
+      <xsl:value-of select="concat($nl, $nl)"/>
+    </xsl:if>
+    <xsl:value-of select="concat(f:if($spans[2], concat(@Name, ': ')), f:one-line(Answer), $nl,
+                                 f:one-line(Confidence), $nl)"/>
+    <xsl:for-each select="Finding">
+      <xsl:sort select="r:severity(@Status)" data-type="number"/>
+      <xsl:value-of select="concat('  ', @Id, ': ', normalize-space(), $nl)"/>
+    </xsl:for-each>
+    <xsl:for-each select="Note"><xsl:value-of select="concat(f:one-line(.), $nl)"/></xsl:for-each>
+    <xsl:for-each select="$own[Failure][last()]"><xsl:value-of select="concat(r:ending(.), $nl)"/></xsl:for-each>
+    <xsl:if test="Table/Row">
+      <xsl:call-template name="lay-out">
+        <xsl:with-param name="table">
+          <xsl:call-template name="points-table">
+            <xsl:with-param name="rows" select="Table/Row[@Brief = 'true']"/>
+          </xsl:call-template>
+        </xsl:with-param>
+      </xsl:call-template>
+    </xsl:if>
+    <xsl:apply-templates select="r:hosts-run($own)"/>
+  </xsl:template>
+
+  <xsl:template match="Summary">
+    <xsl:value-of select="concat($nl, f:one-line(r:hosts-title(.)), ':')"/>
+    <xsl:call-template name="lay-out">
+      <xsl:with-param name="table">
+        <xsl:call-template name="hosts-table">
+          <xsl:with-param name="most" select="$most-hosts"/>
+        </xsl:call-template>
+      </xsl:with-param>
+    </xsl:call-template>
+  </xsl:template>
+
+  <xsl:template name="lay-out">
+    <xsl:param name="table"/>
+    <xsl:value-of select="$nl"/>
+    <xsl:apply-templates select="exsl:node-set($table)/table" mode="plain"/>
+  </xsl:template>
+</xsl:stylesheet>
