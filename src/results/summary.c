@@ -1,7 +1,6 @@
 #include "results/summary.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -90,26 +89,15 @@ static void write_attributes(struct xml_writer *writer, const struct span_spec *
         xml_attribute(writer, "StartSkewMilliseconds", "%.3f", record->start_skew_ms);
 }
 
-static void write_remarks(struct xml_writer *writer, const struct span_spec *span,
-                          const struct outcome *outcome)
-{
-    char *thin = outcome->window_ns > 0 ? checks_thin_percentiles(span, outcome) : NULL;
-
-    if (outcome->end == END_FAILED || outcome->end == END_HUNG)
-        xml_element(writer, "Failure", "%s", outcome->error.text);
-    if (outcome->fallback)
-        xml_element(writer, "Fallback", "%s", outcome->fallback);
-    if (thin)
-        xml_element(writer, "ThinPercentiles", "%s", thin);
-    free(thin);
-}
-
 void summary_write(struct xml_writer *writer, const struct span_spec *span,
                    const struct outcome *outcome, const struct run_record *record)
 {
     xml_open(writer, "Summary");
     write_attributes(writer, span, outcome, record);
-    write_remarks(writer, span, outcome);
+    if (outcome->end == END_FAILED || outcome->end == END_HUNG)
+        xml_element(writer, "Failure", "%s", outcome->error.text);
+    if (outcome->fallback)
+        xml_element(writer, "Fallback", "%s", outcome->fallback);
     for (size_t i = 0; i < record->setting_count; i++) {
         xml_open(writer, "Setting");
         xml_attribute(writer, "Key", "%s", record->settings[i].key);

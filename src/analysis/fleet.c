@@ -1,0 +1,241 @@
+#include "analysis/fleet.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+#define SLOW_IOPS_SHARE 0.75
+#define SLOW_LATENCY_FACTOR 2.0
+enum { FEWEST_IOS = 20, MOST_NAMED = 4 };
+
+/* NAN if the rank does not have it. */
+static double metric_of(const struct record_rank *rank, const char *name)
+{
+    double value = 0;
+
+    return metrics_find(&rank->metrics, name, &value) ? value : NAN;
+}
+
+/* The merged outcome has only rank 0's counters. */
+static void set_cpu_metrics(struct run_record *record)
+{
+    double percent = 0;
+    double measured = 0;
+    double busy_us = 0;
+    double ios = 0;
+
+    for (size_t i = 0; i < record->rank_count; i++) {
+        const struct record_rank *rank = &record->ranks[i];
+
+        if (!isnan(metric_of(rank, "cpu"))) {
+            percent += metric_of(rank, "cpu");
+            measured++;
+        }
+        if (!isnan(metric_of(rank, "cpu_us_per_io"))) {
+            busy_us += metric_of(rank, "cpu_us_per_io") * metric_of(rank, "ios");
+            ios += metric_of(rank, "ios");
+        }
+    }
+    if (measured > 0)
+        metrics_set(&record->metrics, "cpu", percent / measured);
+    if (ios > 0)
+        metrics_set(&record->metrics, "cpu_us_per_io", busy_us / ios);
+}
+
+static void set_start_skew(struct run_record *record)
+{
+    double first_ms = INFINITY;
+
+    for (size_t i = 0; i < record->rank_count; i++)
+        if (record->ranks[i].seconds > 0)
+            first_ms = fmin(first_ms, record->ranks[i].start_ms);
+    for (size_t i = 0; i < record->rank_count; i++) {
+        struct record_rank *rank = &record->ranks[i];
+
+        rank->start_ms = rank->seconds > 0 ? rank->start_ms - first_ms : 0;
+        record->start_skew_ms = fmax(record->start_skew_ms, rank->start_ms);
+    }
+}
+
+static bool is_same_check(const struct check *a, const struct check *b)
+{
+    return strcmp(a->id, b->id) == 0 &&
+           strcmp(a->target ? a->target : "", b->target ? b->target : "") == 0;
+}
+
+/* Ranks list their checks in the same order, so the search starts where the match should be. */
+static const struct check *find_check(const struct checks *checks, const struct check *like,
+                                      size_t likely_at)
+{
+    for (size_t i = 0; i < checks->count; i++) {
+        const struct check *check = &checks->items[(likely_at + i) % checks->count];
+
+        if (is_same_check(check, like))
+            return check;
+    }
+    return NULL;
+}
+
+static void add_worst(struct run_record *record, size_t first_rank, size_t at)
+{
+    const struct check *worst = &record->ranks[first_rank].checks.items[at];
+    size_t worst_rank = first_rank;
+    size_t others = 0;
+
+    for (size_t i = first_rank + 1; i < record->rank_count; i++) {
+        const struct check *check = find_check(&record->ranks[i].checks, worst, at);
+
+        others += check && check->status == worst->status;
+        if (check && check->status > worst->status) {
+            worst = check;
+            worst_rank = i;
+            others = 0;
+        }
+    }
+
+    char *text = text_format("Rank %zu on %s", worst_rank, record->ranks[worst_rank].host);
+    if (others > 0)
+        text_append(&text, ", like %zu more", others);
+    text_append(&text, ": %s", worst->text);
+    checks_add(&record->checks, worst->id, worst->status, worst->target, text);
+    free(text);
+}
+
+static void add_worst_checks(struct run_record *record)
+{
+    for (size_t rank = 0; rank < record->rank_count; rank++)
+        for (size_t at = 0; at < record->ranks[rank].checks.count; at++)
+            if (!find_check(&record->checks, &record->ranks[rank].checks.items[at], at))
+                add_worst(record, rank, at);
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The median over the ranks that have the metric; of two middle values the better, so that one of
+ * two ranks can stand out. NAN unless two have it. */
+static double typical(const struct run_record *record, const char *name, bool higher_is_better)
+{
+    double *values = memory_zeroed(record->rank_count, sizeof *values);
+    size_t count = 0;
+
+    for (size_t i = 0; i < record->rank_count; i++)
+        if (metrics_find(&record->ranks[i].metrics, name, &values[count]))
+            count++;
+    qsort(values, count, sizeof *values, compare_doubles);
+
+    double median = count < 2 ? NAN : values[(count - !higher_is_better) / 2];
+    free(values);
+    return median;
+}
+
+/* Rate and Users are shared out, not always evenly, so then IOPS say nothing about a rank. */
+static bool has_closed_loop(const struct outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->target_count; i++)
+        if (!outcome->targets[i].open_loop)
+            return true;
+    return false;
+}
+
+struct norm {
+    double iops; /* each is NAN where it cannot be judged by */
+    double mean_ms;
+};
+
+/* What makes the rank a straggler, or NULL. */
+static char *describe_lag(const struct record_rank *rank, size_t id, struct norm norm)
+{
+    double iops = metric_of(rank, "iops");
+    double mean_ms = metric_of(rank, "mean");
+
+    if (iops < SLOW_IOPS_SHARE * norm.iops)
+        return text_format("Rank %zu on %s did %s IOPS, %.0f%% of the median rank's %s.", id,
+                           rank->host, units_count((uint64_t)llround(iops)).text,
+                           100 * iops / norm.iops, units_count((uint64_t)llround(norm.iops)).text);
+    if (mean_ms > SLOW_LATENCY_FACTOR * norm.mean_ms)
+        return text_format("Rank %zu on %s had a mean latency of %s, against the median rank's %s.",
+                           id, rank->host, units_time(mean_ms * (double)NS_PER_MS).text,
+                           units_time(norm.mean_ms * (double)NS_PER_MS).text);
+    return NULL;
+}
+
+/* Marks the stragglers and describes them; NULL if there is none. */
+static char *find_stragglers(struct run_record *record, struct norm norm)
+{
+    static const char remedy[] = " Check its path to the storage, and what else runs there.";
+    char *text = NULL;
+    size_t found = 0;
+
+    for (size_t i = 0; i < record->rank_count; i++) {
+        struct record_rank *rank = &record->ranks[i];
+        char *lag = describe_lag(rank, i, norm);
+
+        if (!lag)
+            continue;
+        if (found++ < MOST_NAMED)
+            text_append(&text, "%s%s", text ? " " : "", lag);
+        text_append(&lag, remedy);
+        checks_add(&rank->checks, "straggler", CHECK_SUSPECT, NULL, lag);
+        rank->straggler = true;
+        free(lag);
+    }
+    if (found > MOST_NAMED)
+        text_append(&text, " %zu more fell behind.", found - MOST_NAMED);
+    if (found > 0)
+        text_append(&text, found == 1
+                               ? remedy
+                               : " Check their paths to the storage, and what else runs there.");
+    return text;
+}
+
+static const char *why_unchecked(const struct run_record *record, struct norm norm)
+{
+    if (record->rank_count < 2)
+        return "There is only one rank.";
+    if (record->end != END_COMPLETE)
+        return "The run was cut short, so the ranks did not measure the same period.";
+    if (!(typical(record, "ios", true) >= FEWEST_IOS))
+        return "The ranks did too few I/Os to be compared. Measure for longer.";
+    if (isnan(norm.iops) && isnan(norm.mean_ms))
+        return "At a set load the ranks can be compared only by latency. Add -L.";
+    return NULL;
+}
+
+static void check_stragglers(struct run_record *record, const struct outcome *merged)
+{
+    struct norm norm = {
+        .iops = has_closed_loop(merged) ? typical(record, "iops", true) : NAN,
+        .mean_ms = typical(record, "mean", false),
+    };
+    const char *unchecked = why_unchecked(record, norm);
+    char *lags = unchecked ? NULL : find_stragglers(record, norm);
+
+    if (unchecked)
+        checks_add(&record->checks, "straggler", CHECK_NOT_CHECKED, NULL, unchecked);
+    else if (lags)
+        checks_add(&record->checks, "straggler", CHECK_SUSPECT, NULL, lags);
+    else
+        checks_add(&record->checks, "straggler", CHECK_OK, NULL,
+                   "No rank fell far behind the median rank.");
+    free(lags);
+}
+
+void fleet_conclude(struct run_record *record, const struct outcome *merged)
+{
+    record->end = merged->end;
+    record->seconds = record_seconds(merged->window_ns);
+    if (merged->window_ns == 0)
+        return;
+    metrics_from_outcome(&record->metrics, merged);
+    set_cpu_metrics(record);
+    set_start_skew(record);
+    add_worst_checks(record);
+    check_stragglers(record, merged);
+}

@@ -1,0 +1,157 @@
+#include "outcome/merge.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "outcome/pool.h"
+
+/* A depth is a mean over a window, so it shrinks when the window it is taken over grows. */
+static void stretch_window(struct outcome *outcome, uint64_t window_ns)
+{
+    for (size_t i = 0; window_ns > 0 && i < outcome->target_count; i++) {
+        double share = (double)outcome->window_ns / (double)window_ns;
+
+        outcome->targets[i].depth *= share;
+        outcome->targets[i].depth_asked *= share;
+    }
+    outcome->window_ns = window_ns;
+}
+
+static void merge_target(struct outcome_target *into, const struct outcome_target *from)
+{
+    for (size_t op = 0; op < OP_COUNT; op++) {
+        pool_add(&into->service[op], &from->service[op]);
+        pool_add(&into->response[op], &from->response[op]);
+    }
+    for (size_t op = 0; op < DIRECTION_COUNT; op++)
+        series_merge(&into->coarse[op], &from->coarse[op]);
+    into->range_bytes = add_capped(into->range_bytes, from->range_bytes);
+    into->open_loop |= from->open_loop;
+    into->depth += from->depth;
+    into->depth_asked += from->depth_asked;
+    into->iops_asked += from->iops_asked;
+    into->due += from->due;
+    into->backlog += from->backlog;
+    into->errors += from->errors;
+    into->short_transfers += from->short_transfers;
+    into->verified_bytes += from->verified_bytes;
+    into->unwritten_share = fmax(into->unwritten_share, from->unwritten_share);
+}
+
+/* An outcome has all of the span's targets, or none if its set-up failed. */
+static void merge_targets(struct outcome *into, struct outcome *from)
+{
+    if (into->target_count == 0) {
+        free(into->targets);
+        into->targets = from->targets;
+        into->target_count = from->target_count;
+        from->targets = NULL;
+        from->target_count = 0;
+    }
+    for (size_t i = 0; i < from->target_count; i++)
+        merge_target(&into->targets[i], &from->targets[i]);
+}
+
+static void take_threads(struct outcome *into, struct outcome *from)
+{
+    if (from->thread_count == 0)
+        return;
+    into->threads = memory_resize(into->threads, into->thread_count + from->thread_count,
+                                  sizeof *into->threads);
+    memcpy(into->threads + into->thread_count, from->threads,
+           from->thread_count * sizeof *from->threads);
+    into->thread_count += from->thread_count;
+    from->thread_count = 0;
+}
+
+static void merge_backends(struct outcome *into, struct outcome *from)
+{
+    char *rest = from->backend;
+
+    if (!from->backend[0])
+        return;
+    into->registered_buffers =
+        from->registered_buffers && (into->registered_buffers || !into->backend[0]);
+    into->submit_batch = (uint32_t)max_u64(into->submit_batch, from->submit_batch);
+    for (const char *name; (name = strsep(&rest, "+"));) {
+        size_t used = strlen(into->backend);
+
+        if (!strstr(into->backend, name))
+            snprintf(into->backend + used, sizeof into->backend - used, "%s%s", used ? "+" : "",
+                     name);
+    }
+}
+
+void outcome_merge(struct outcome *into, struct outcome *from)
+{
+    uint64_t window_ns = max_u64(into->window_ns, from->window_ns);
+
+    if (from->end > into->end) {
+        into->end = from->end;
+        into->error = from->error;
+    }
+    if (into->window_ns == 0)
+        into->start_wall_ns = from->start_wall_ns;
+    if (!into->fallback && from->fallback)
+        into->fallback = text_copy(from->fallback);
+    stretch_window(into, window_ns);
+    stretch_window(from, window_ns);
+    merge_backends(into, from);
+    merge_targets(into, from);
+    take_threads(into, from);
+    outcome_free(from);
+}
+
+static void add_waits(struct outcome_waits *into, const struct outcome_waits *from)
+{
+    into->completion_waits += from->completion_waits;
+    into->throttle_waits += from->throttle_waits;
+    into->throttle_sleeps += from->throttle_sleeps;
+    into->lookasides += from->lookasides;
+    into->submissions += from->submissions;
+    for (size_t i = 0; i < LOOKASIDE_CLASSES; i++)
+        into->lookaside_completions[i] += from->lookaside_completions[i];
+}
+
+static void add_row(struct outcome_row *into, const struct outcome_row *from)
+{
+    for (size_t op = 0; op < OP_COUNT; op++)
+        tally_merge(&into->service[op], &from->service[op]);
+    for (size_t op = 0; op < DIRECTION_COUNT; op++)
+        series_merge(&into->series[op], &from->series[op]);
+    if (from->path && !into->path) {
+        into->path = text_copy(from->path);
+        into->size_bytes = from->size_bytes;
+    }
+}
+
+void outcome_fold_threads(struct outcome *outcome)
+{
+    if (outcome->thread_count < 2)
+        return;
+
+    struct outcome_thread sum = {
+        .rank = outcome->threads[0].rank,
+        .folded = (uint32_t)outcome->thread_count - 1,
+        .cpu = -1,
+        .rows = memory_zeroed(outcome->target_count, sizeof *sum.rows),
+        .row_count = outcome->target_count,
+    };
+    for (size_t i = 0; i < sum.row_count; i++)
+        sum.rows[i].target = i;
+    for (size_t i = 0; i < outcome->thread_count; i++) {
+        struct outcome_thread *thread = &outcome->threads[i];
+
+        sum.busy_share += thread->busy_share / (double)outcome->thread_count;
+        add_waits(&sum.waits, &thread->waits);
+        for (size_t row = 0; row < thread->row_count; row++)
+            add_row(&sum.rows[thread->rows[row].target], &thread->rows[row]);
+        outcome_thread_free(thread);
+    }
+    outcome->threads[0] = sum;
+    outcome->thread_count = 1;
+}
