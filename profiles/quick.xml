@@ -1,0 +1,26 @@
+<Profile>
+  <Description>A first look at a disk: 4 KiB random direct I/O, 70% reads, 16 in flight, on a 256 MiB file. The figures model no application. Takes about five seconds.</Description>
+  <TimeSpans>
+    <TimeSpan>
+      <Warmup>1</Warmup>
+      <Duration>3</Duration>
+      <MeasureLatency>true</MeasureLatency>
+      <CalculateIopsStdDev>true</CalculateIopsStdDev>
+      <IoBucketDuration>100</IoBucketDuration>
+      <Targets>
+        <Target>
+          <Path>*1</Path>
+          <FileSize>256M</FileSize>
+          <BlockSize>4K</BlockSize>
+          <Random>4K</Random>
+          <WriteRatio>30</WriteRatio>
+          <RequestCount>16</RequestCount>
+          <DisableOSCache>true</DisableOSCache>
+          <WriteBufferContent>
+            <Pattern>unique</Pattern>
+          </WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+  </TimeSpans>
+</Profile>
