@@ -89,6 +89,8 @@ struct evidence {
 /* Accepts NULL. */
 void evidence_free(struct evidence *evidence);
 
+void device_counts_add(struct device_counts *into, const struct device_counts *from);
+
 /* Percentages of the time that the CPU was ours to use: usage is user plus kernel. */
 struct cpu_usage {
     double usage, user, kernel, idle;
@@ -98,6 +100,9 @@ struct cpu_usage evidence_cpu_usage(const struct cpu_ticks *ticks);
 
 /* The mean over all CPUs, as in the last line of DiskSpd's table. */
 struct cpu_usage evidence_mean_usage(const struct evidence *evidence);
+
+/* All four kinds together. */
+uint64_t evidence_tick_total(const struct cpu_ticks *ticks);
 
 /* NULL if no such CPU was online. */
 const struct cpu_evidence *evidence_find_cpu(const struct evidence *evidence, uint32_t number);

@@ -4,6 +4,7 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "host/evidence.h"
 #include "host/storage.h"
@@ -16,8 +17,9 @@ struct monitor_request {
      * are counted for those that are open for writing. */
     const struct storage_query *targets;
     size_t target_count;
-    bool trace;             /* -e in any form */
-    unsigned trace_classes; /* of enum trace_class */
+    bool trace;               /* -e in any form */
+    unsigned trace_classes;   /* of enum trace_class */
+    uint64_t (*now_ns)(void); /* NULL for the monotonic clock */
 };
 
 struct monitor;

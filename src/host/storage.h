@@ -63,6 +63,7 @@ struct volume {
     bool compresses; /* the file system, or any device below it */
     bool deduplicates;
     bool direct_access;        /* DAX: I/O bypasses the block layer and its counters */
+    bool in_user_space;        /* FUSE: another process does the I/O */
     struct index_list top;     /* the devices that it is on */
     struct index_list devices; /* those, and all below them */
     struct index_list bottom;  /* the ones with nothing below */

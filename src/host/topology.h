@@ -19,6 +19,16 @@ struct topology_cpu {
     bool allowed;              /* by the cpuset and by the affinity mask at the time of loading */
 };
 
+struct topology_cache {
+    uint32_t level;
+    uint32_t ways; /* 0 if unknown */
+    uint32_t line_bytes;
+    uint64_t size_bytes;
+    const char *type; /* "Unified", "Data" or "Instruction" */
+    uint32_t *cpus;   /* the numbers of those that share it, ascending */
+    size_t cpu_count;
+};
+
 struct topology {
     struct topology_cpu *cpus; /* every online CPU, by ascending number */
     size_t cpu_count;
@@ -26,6 +36,8 @@ struct topology {
     size_t core_count;
     size_t socket_count;
     size_t node_count; /* of nodes that have CPUs */
+    struct topology_cache *caches;
+    size_t cache_count;
     struct hwloc_topology *hwloc;
 };
 

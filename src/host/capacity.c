@@ -1,0 +1,91 @@
+#include "host/capacity.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "host/cgroup.h"
+#include "host/kernel_file.h"
+
+static const struct memory_files {
+    const char *limit, *usage, *active_cache, *inactive_cache;
+} cgroup_versions[] = {
+    { "memory.max", "memory.current", "active_file", "inactive_file" },
+    { "memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file",
+      "total_inactive_file" },
+};
+
+static void narrow(struct memory_room *room, uint64_t bytes, const char *limit)
+{
+    if (bytes < room->bytes)
+        *room = (struct memory_room){ bytes, limit };
+}
+
+static void narrow_to_cgroup(struct memory_room *room, const char *folder,
+                             const struct memory_files *files)
+{
+    int64_t limit = kernel_number("%s/%s", folder, files->limit);
+
+    if (limit < 0)
+        return;
+
+    int64_t usage = kernel_number("%s/%s", folder, files->usage);
+    char *statistics = kernel_text("%s/memory.stat", folder);
+    uint64_t active = 0;
+    uint64_t inactive = 0;
+
+    kernel_field_number(statistics, files->active_cache, &active);
+    kernel_field_number(statistics, files->inactive_cache, &inactive);
+    free(statistics);
+
+    uint64_t held = counter_change(active + inactive, usage < 0 ? 0 : (uint64_t)usage);
+    narrow(room, counter_change(held, (uint64_t)limit), "the cgroup's memory limit");
+}
+
+static void narrow_to_address_space(struct memory_room *room, const char *root)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return;
+
+    char *status = kernel_text("%s/proc/self/status", root);
+    uint64_t mapped_kib = 0;
+
+    kernel_field_number(status, "VmSize", &mapped_kib);
+    free(status);
+    narrow(room, counter_change(mapped_kib * KIB, limit.rlim_cur),
+           "the address-space limit (ulimit -v)");
+}
+
+struct memory_room capacity_memory(const char *root)
+{
+    struct memory_room room = { UINT64_MAX, "no known limit" };
+    char *meminfo = kernel_text("%s/proc/meminfo", root);
+    uint64_t available_kib = 0;
+    struct mounts mounts;
+
+    if (kernel_field_number(meminfo, "MemAvailable", &available_kib))
+        narrow(&room, available_kib * KIB, "the machine's available memory");
+    free(meminfo);
+
+    mounts_load(root, &mounts);
+    char **folders = cgroup_folders(&mounts, "memory");
+    for (char **folder = folders; *folder; folder++)
+        for (size_t i = 0; i < COUNT_OF(cgroup_versions); i++)
+            narrow_to_cgroup(&room, *folder, &cgroup_versions[i]);
+    kernel_list_free(folders);
+    mounts_free(&mounts);
+
+    narrow_to_address_space(&room, root);
+    return room;
+}
+
+uint64_t capacity_aio_slots(const char *root)
+{
+    int64_t limit = kernel_number("%s/proc/sys/fs/aio-max-nr", root);
+    int64_t taken = kernel_number("%s/proc/sys/fs/aio-nr", root);
+
+    return limit < 0 || taken < 0 ? UINT64_MAX : counter_change((uint64_t)taken, (uint64_t)limit);
+}

@@ -1,0 +1,28 @@
+/* Single readings of the kernel's running counts. `root` is the folder that holds proc/ and sys/.
+ */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "host/evidence.h"
+
+/* Fills ticks[i] for cpus[i]; a CPU that /proc/stat lacks keeps what it had. */
+void counters_read_cpus(const char *root, const struct cpu_evidence *cpus, size_t count,
+                        struct cpu_ticks *ticks);
+
+bool counters_read_device(const char *root, const char *name, struct device_counts *counts);
+
+/* The change between two readings of a device, allowing for times that wrap. */
+struct device_counts counters_device_change(const struct device_counts *before,
+                                            const struct device_counts *after);
+
+/* The rest give NOT_COUNTED if the kernel does not say. */
+struct traffic counters_read_process(const char *root);
+uint64_t counters_read_throttled_ns(const char *cgroup_folder);
+uint64_t counters_read_frequency_khz(const char *root, uint32_t cpu);
+
+/* Bytes that are dirty or being written back: of the machine, and of one open file. The second
+ * reads the page cache's index and starts no I/O. */
+uint64_t counters_read_dirty(const char *root);
+uint64_t counters_read_file_dirty(int fd);

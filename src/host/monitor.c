@@ -1,0 +1,364 @@
+#include "host/monitor.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "host/cgroup.h"
+#include "host/counters.h"
+#include "host/kernel_file.h"
+#include "host/machine.h"
+#include "host/share.h"
+#include "host/trace.h"
+
+/* When the series is full, neighbouring samples are joined and the interval doubles. */
+enum { MAX_SAMPLES = 100 };
+#define FIRST_INTERVAL_NS (100 * NS_PER_MS)
+/* Ticks come at about the first interval; a slightly early one must not be skipped. */
+#define TICK_SLACK_NS (25 * NS_PER_MS)
+/* Reading one CPU's frequency takes some 10 µs; this keeps that under 0.5% of one core. */
+#define FREQUENCY_GAP_PER_CPU_NS (4 * NS_PER_MS)
+
+/* The counts that are read only at the two ends of the window. */
+struct reading {
+    struct cpu_ticks *cpus;
+    uint64_t *throttled_ns; /* one for each enclosing cgroup */
+    struct traffic *shares;
+    struct traffic process;
+    uint64_t process_cpu_ns;
+    struct trace_reading trace;
+};
+
+struct monitor {
+    char *root;
+    uint64_t (*now_ns)(void);
+    unsigned trace_classes;
+    char **cgroups;
+    size_t cgroup_count;
+    int *dirty_fds; /* for each target; -1 if its dirty pages are not to be counted */
+    bool has_frequency;
+
+    struct evidence *evidence; /* being filled; NULL once handed over */
+    bool begun;
+    uint64_t begin_ns;
+    struct reading first;
+    struct device_counts *latest; /* the last reading of each device */
+    uint64_t interval_ns;
+    uint64_t sampled_ns; /* these two from begin_ns */
+    uint64_t frequency_due_ns;
+};
+
+static void reading_init(const struct monitor *monitor, struct reading *reading)
+{
+    const struct evidence *evidence = monitor->evidence;
+
+    *reading = (struct reading){
+        .cpus = memory_zeroed(evidence->cpu_count, sizeof *reading->cpus),
+        .throttled_ns = memory_zeroed(monitor->cgroup_count, sizeof *reading->throttled_ns),
+        .shares = memory_zeroed(evidence->storage.volume_count, sizeof *reading->shares),
+    };
+}
+
+static void reading_take(const struct monitor *monitor, struct reading *reading)
+{
+    const struct evidence *evidence = monitor->evidence;
+
+    reading->process = counters_read_process(monitor->root);
+    reading->process_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    share_read_traffic(monitor->root, &evidence->storage, reading->shares);
+    counters_read_cpus(monitor->root, evidence->cpus, evidence->cpu_count, reading->cpus);
+    for (size_t i = 0; i < monitor->cgroup_count; i++)
+        reading->throttled_ns[i] = counters_read_throttled_ns(monitor->cgroups[i]);
+    trace_read(monitor->root, monitor->trace_classes, &reading->trace);
+}
+
+static void reading_free(struct reading *reading)
+{
+    free(reading->cpus);
+    free(reading->throttled_ns);
+    free(reading->shares);
+}
+
+static struct evidence *evidence_new(const char *root, const struct monitor_request *request)
+{
+    struct evidence *evidence = memory_zeroed(1, sizeof *evidence);
+    struct storage *storage = &evidence->storage;
+
+    evidence->virtual_machine = machine_hypervisor(root) != NULL;
+    evidence->traced = request->trace;
+    evidence->cpu_count = request->topology->cpu_count;
+    evidence->cpus = memory_zeroed(evidence->cpu_count, sizeof *evidence->cpus);
+    for (size_t i = 0; i < evidence->cpu_count; i++)
+        evidence->cpus[i].place = request->topology->cpus[i];
+
+    storage_describe(root, request->targets, request->target_count, storage);
+    evidence->shares = memory_zeroed(storage->volume_count, sizeof *evidence->shares);
+    evidence->target_dirty_bytes = memory_zeroed(storage->target_count, sizeof(uint64_t));
+    evidence->sample_end_ns = memory_zeroed(MAX_SAMPLES, sizeof(uint64_t));
+    evidence->devices = memory_zeroed(storage->device_count, sizeof *evidence->devices);
+    for (size_t i = 0; i < storage->device_count; i++)
+        evidence->devices[i].series = memory_zeroed(MAX_SAMPLES, sizeof(struct device_counts));
+    return evidence;
+}
+
+/* A descriptor that is not open for writing would make the kernel ask the file system for
+ * permission, which a hung one never gives. An overlay's pages belong to the file beneath it. */
+static bool can_count_dirty(const struct volume *volume, int fd)
+{
+    int flags = fd < 0 ? -1 : fcntl(fd, F_GETFL);
+
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+        return false;
+    if (volume->kind == VOLUME_OTHER || volume->kind == VOLUME_MEMORY || volume->in_user_space)
+        return false;
+    return !volume->file_system || strcmp(volume->file_system, "overlay") != 0;
+}
+
+static void find_cgroups(struct monitor *monitor)
+{
+    struct mounts mounts;
+
+    mounts_load(monitor->root, &mounts);
+    monitor->cgroups = cgroup_folders(&mounts, "cpu");
+    while (monitor->cgroups[monitor->cgroup_count])
+        monitor->cgroup_count++;
+    mounts_free(&mounts);
+}
+
+struct monitor *monitor_open(const struct monitor_request *request)
+{
+    struct monitor *monitor = memory_zeroed(1, sizeof *monitor);
+
+    monitor->root = text_copy(request->root ? request->root : "");
+    monitor->now_ns = request->now_ns ? request->now_ns : clock_now_ns;
+    monitor->trace_classes = request->trace ? request->trace_classes : 0;
+    monitor->interval_ns = FIRST_INTERVAL_NS;
+    monitor->has_frequency = true;
+    monitor->evidence = evidence_new(monitor->root, request);
+
+    const struct storage *storage = &monitor->evidence->storage;
+    monitor->latest = memory_zeroed(storage->device_count, sizeof *monitor->latest);
+    monitor->dirty_fds = memory_zeroed(storage->target_count, sizeof *monitor->dirty_fds);
+    for (size_t i = 0; i < storage->target_count; i++) {
+        int fd = request->targets[i].fd;
+
+        monitor->dirty_fds[i] =
+            can_count_dirty(&storage->volumes[storage->targets[i].volume], fd) ? fd : -1;
+    }
+    find_cgroups(monitor);
+    reading_init(monitor, &monitor->first);
+    trace_warn(monitor->root, monitor->trace_classes);
+    return monitor;
+}
+
+void monitor_begin(struct monitor *monitor)
+{
+    struct evidence *evidence = monitor->evidence;
+
+    monitor->begun = true;
+    monitor->begin_ns = monitor->now_ns();
+    for (size_t i = 0; i < evidence->storage.device_count; i++)
+        evidence->devices[i].counted = counters_read_device(
+            monitor->root, evidence->storage.devices[i].name, &monitor->latest[i]);
+    reading_take(monitor, &monitor->first);
+}
+
+static void halve_series(struct evidence *evidence)
+{
+    evidence->sample_count /= 2;
+    for (size_t i = 0; i < evidence->sample_count; i++)
+        evidence->sample_end_ns[i] = evidence->sample_end_ns[2 * i + 1];
+    for (size_t d = 0; d < evidence->storage.device_count; d++) {
+        struct device_counts *series = evidence->devices[d].series;
+
+        for (size_t i = 0; i < evidence->sample_count; i++) {
+            series[i] = series[2 * i];
+            device_counts_add(&series[i], &series[2 * i + 1]);
+        }
+        memset(series + evidence->sample_count, 0, evidence->sample_count * sizeof *series);
+    }
+}
+
+static void start_sample(struct monitor *monitor)
+{
+    if (monitor->evidence->sample_count == MAX_SAMPLES) {
+        halve_series(monitor->evidence);
+        monitor->interval_ns *= 2;
+    }
+    monitor->evidence->sample_count++;
+}
+
+/* Adds what the devices did since their last reading to the last sample. */
+static void sample_devices(struct monitor *monitor, uint64_t elapsed_ns)
+{
+    struct evidence *evidence = monitor->evidence;
+    size_t sample = evidence->sample_count - 1;
+
+    for (size_t i = 0; i < evidence->storage.device_count; i++) {
+        struct device_evidence *device = &evidence->devices[i];
+        struct device_counts now;
+
+        if (!device->counted ||
+            !counters_read_device(monitor->root, evidence->storage.devices[i].name, &now)) {
+            device->counted = false;
+            continue;
+        }
+
+        struct device_counts change = counters_device_change(&monitor->latest[i], &now);
+        device_counts_add(&device->series[sample], &change);
+        device_counts_add(&device->total, &change);
+        monitor->latest[i] = now;
+    }
+    evidence->sample_end_ns[sample] = elapsed_ns;
+    monitor->sampled_ns = elapsed_ns;
+}
+
+/* Returns whether any CPU has a frequency. */
+static bool sample_frequencies(const char *root, struct cpu_evidence *cpus, size_t count)
+{
+    bool any = false;
+
+    for (struct cpu_evidence *cpu = cpus; cpu < cpus + count; cpu++) {
+        uint64_t khz = counters_read_frequency_khz(root, cpu->place.number);
+
+        if (khz == NOT_COUNTED)
+            continue;
+        cpu->min_khz = cpu->frequency_samples ? min_u64(cpu->min_khz, khz) : khz;
+        cpu->max_khz = max_u64(cpu->max_khz, khz);
+        cpu->sum_khz += khz;
+        cpu->frequency_samples++;
+        any = true;
+    }
+    return any;
+}
+
+void monitor_tick(struct monitor *monitor)
+{
+    struct evidence *evidence = monitor->evidence;
+
+    if (!monitor->begun)
+        return;
+
+    uint64_t elapsed_ns = monitor->now_ns() - monitor->begin_ns;
+    uint64_t interval_ns = monitor->interval_ns << (evidence->sample_count == MAX_SAMPLES);
+    if (elapsed_ns + TICK_SLACK_NS < monitor->sampled_ns + interval_ns)
+        return;
+    start_sample(monitor);
+    sample_devices(monitor, elapsed_ns);
+    if (monitor->has_frequency && elapsed_ns >= monitor->frequency_due_ns) {
+        monitor->has_frequency =
+            sample_frequencies(monitor->root, evidence->cpus, evidence->cpu_count);
+        monitor->frequency_due_ns = elapsed_ns + evidence->cpu_count * FREQUENCY_GAP_PER_CPU_NS;
+    }
+}
+
+static struct traffic traffic_change(struct traffic before, struct traffic after)
+{
+    /* A share's counts start again when it reconnects. */
+    if (before.read_bytes == NOT_COUNTED || after.read_bytes == NOT_COUNTED ||
+        after.read_bytes < before.read_bytes || after.write_bytes < before.write_bytes)
+        return (struct traffic){ NOT_COUNTED, NOT_COUNTED };
+    return (struct traffic){ after.read_bytes - before.read_bytes,
+                             after.write_bytes - before.write_bytes };
+}
+
+/* Any enclosing group may hold the quota, so the one that was throttled longest counts. */
+static uint64_t longest_throttling_ns(const uint64_t *before, const uint64_t *after, size_t count)
+{
+    uint64_t longest = NOT_COUNTED;
+
+    for (size_t i = 0; i < count; i++)
+        if (before[i] != NOT_COUNTED && after[i] != NOT_COUNTED)
+            longest =
+                max_u64(longest == NOT_COUNTED ? 0 : longest, counter_change(before[i], after[i]));
+    return longest;
+}
+
+static void record_changes(const struct monitor *monitor, const struct reading *last)
+{
+    const struct reading *first = &monitor->first;
+    struct evidence *evidence = monitor->evidence;
+
+    for (size_t i = 0; i < evidence->cpu_count; i++)
+        evidence->cpus[i].ticks = (struct cpu_ticks){
+            .user = counter_change(first->cpus[i].user, last->cpus[i].user),
+            .kernel = counter_change(first->cpus[i].kernel, last->cpus[i].kernel),
+            .idle = counter_change(first->cpus[i].idle, last->cpus[i].idle),
+            .steal = counter_change(first->cpus[i].steal, last->cpus[i].steal),
+        };
+    for (size_t i = 0; i < evidence->storage.volume_count; i++)
+        evidence->shares[i] = traffic_change(first->shares[i], last->shares[i]);
+    evidence->process = traffic_change(first->process, last->process);
+    evidence->process_cpu_ns = last->process_cpu_ns - first->process_cpu_ns;
+    evidence->throttled_ns =
+        longest_throttling_ns(first->throttled_ns, last->throttled_ns, monitor->cgroup_count);
+    trace_record(&first->trace, &last->trace, evidence);
+}
+
+static void record_dirty_data(const struct monitor *monitor)
+{
+    struct evidence *evidence = monitor->evidence;
+
+    evidence->dirty_bytes = counters_read_dirty(monitor->root);
+    for (size_t i = 0; i < evidence->storage.target_count; i++) {
+        int fd = monitor->dirty_fds[i];
+
+        evidence->target_dirty_bytes[i] = fd < 0 ? NOT_COUNTED : counters_read_file_dirty(fd);
+    }
+}
+
+/* With statistics off a device's counts stand still, which is not the same as no I/O. Some stacked
+ * devices count although they say that they do not. */
+static void discard_silent_devices(struct evidence *evidence)
+{
+    for (size_t i = 0; i < evidence->storage.device_count; i++) {
+        struct device_evidence *device = &evidence->devices[i];
+
+        if (!evidence->storage.devices[i].keeps_statistics &&
+            device->total.reads + device->total.writes == 0)
+            device->counted = false;
+    }
+}
+
+struct evidence *monitor_end(struct monitor *monitor)
+{
+    struct evidence *evidence = monitor->evidence;
+    struct reading last;
+
+    if (!monitor->begun)
+        return NULL;
+    evidence->window_ns = monitor->now_ns() - monitor->begin_ns;
+    /* A sliver of an interval would show as a spike, so it joins the one before. */
+    if (evidence->sample_count == 0 ||
+        (evidence->sample_count < MAX_SAMPLES &&
+         evidence->window_ns - monitor->sampled_ns >= monitor->interval_ns / 2))
+        start_sample(monitor);
+    sample_devices(monitor, evidence->window_ns);
+
+    reading_init(monitor, &last);
+    reading_take(monitor, &last);
+    record_changes(monitor, &last);
+    reading_free(&last);
+    record_dirty_data(monitor);
+    discard_silent_devices(evidence);
+
+    monitor->evidence = NULL;
+    monitor->begun = false;
+    return evidence;
+}
+
+void monitor_close(struct monitor *monitor)
+{
+    if (!monitor)
+        return;
+    evidence_free(monitor->evidence);
+    reading_free(&monitor->first);
+    kernel_list_free(monitor->cgroups);
+    free(monitor->dirty_fds);
+    free(monitor->latest);
+    free(monitor->root);
+    free(monitor);
+}
