@@ -38,7 +38,3 @@ enum check_status checks_trust(const struct checks *checks);
 
 /* "ok", "not-checked", "suspect" or "invalid". */
 const char *check_status_name(enum check_status status);
-
-/* A sentence that names the rows of the text report's latency charts that have too few samples
- * behind them, or NULL. It has no bearing on trust, and suits a merged outcome. Free it. */
-char *checks_thin_percentiles(const struct span_spec *span, const struct outcome *outcome);

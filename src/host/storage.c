@@ -230,3 +230,10 @@ void storage_free(struct storage *storage)
     free(storage->devices);
     *storage = (struct storage){ 0 };
 }
+
+bool storage_can_describe(const char *path)
+{
+    int fd = open_name(path);
+
+    return fd >= 0 && close(fd) == 0;
+}

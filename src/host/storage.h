@@ -92,3 +92,6 @@ struct storage_query {
 void storage_describe(const char *root, const struct storage_query *targets, size_t count,
                       struct storage *storage);
 void storage_free(struct storage *storage);
+
+/* Whether the path, or else its folder, exists. If not, errno says why. */
+bool storage_can_describe(const char *path);

@@ -16,3 +16,6 @@ void evidence_write_summary(struct xml_writer *writer, const struct outcome *out
 
 /* Storage without counters. */
 void evidence_write_storage(struct xml_writer *writer, const struct storage *storage);
+
+/* An attribute, unless its text is NULL. */
+void evidence_write_known(struct xml_writer *writer, const char *name, const char *text);

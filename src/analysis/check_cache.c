@@ -1,0 +1,283 @@
+/* Whether the bytes that were counted reached storage. Every counter used here is an upper bound on
+ * what a target moved, so other programs' I/O can hide a fault but never raise one. */
+#include <math.h>
+
+#include "analysis/check_rules.h"
+
+#define ENOUGH_SHARE 0.8    /* below this the check is raised */
+#define FAR_FEWER_SHARE 0.5 /* and below this an uncached run is invalid */
+#define DIRTY_SHARE 0.1
+
+/* The most that a volume can have moved in one direction, for all its targets. */
+struct bound {
+    double bytes;    /* INFINITY if nothing counted it */
+    bool under_loop; /* it passed a loop device, and stopped in the cache of that one's file */
+    const char *place;
+};
+
+static double or_infinity(uint64_t count)
+{
+    return count == NOT_COUNTED ? INFINITY : (double)count;
+}
+
+static const struct device *find_device(const struct checked_target *target,
+                                        const struct index_list *list,
+                                        bool (*wanted)(const struct device *device))
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (wanted(&target->run->evidence->storage.devices[list->items[i]]))
+            return &target->run->evidence->storage.devices[list->items[i]];
+    return NULL;
+}
+
+static bool is_buffered_loop(const struct device *device)
+{
+    return device->buffered_loop;
+}
+
+static bool is_in_memory(const struct device *device)
+{
+    return device->in_memory;
+}
+
+/* The kernel charges a process for each read that it sends to a device, and for each clean page
+ * that it dirties. That holds however busy the device is with others. */
+static double process_bound(const struct checked_target *target, enum operation direction)
+{
+    const struct subject *run = target->run;
+    const struct load *load = target->volume_load;
+    double read_bytes = or_infinity(run->evidence->process.read_bytes);
+
+    if (target->volume->in_user_space)
+        return INFINITY;
+    if (direction == OP_READ && asks_uncached(target->spec, OP_READ))
+        return read_bytes;
+    if (direction == OP_READ)
+        return load->uncached_bytes[OP_READ] + fmax(0, read_bytes - run->proven_read_bytes);
+    if (asks_uncached(target->spec, OP_WRITE))
+        return INFINITY;
+    return load->uncached_bytes[OP_WRITE] + or_infinity(run->evidence->process.write_bytes);
+}
+
+static struct bound block_bound(const struct checked_target *target, enum operation direction)
+{
+    const struct evidence *evidence = target->run->evidence;
+    const struct volume *volume = target->volume;
+    double top = or_infinity(devices_moved_bytes(evidence, &volume->top, direction));
+    double bottom = or_infinity(devices_moved_bytes(evidence, &volume->bottom, direction));
+    double process = process_bound(target, direction);
+
+    /* A dirtied page is no sign of a write. */
+    if (direction == OP_WRITE && isinf(fmin(top, bottom)))
+        process = INFINITY;
+
+    double entered = fmin(top, process);
+    return (struct bound){
+        .bytes = fmin(entered, bottom),
+        .under_loop = bottom < ENOUGH_SHARE * entered &&
+                      find_device(target, &volume->devices, is_buffered_loop),
+        .place = "the device",
+    };
+}
+
+static struct bound volume_bound(const struct checked_target *target, enum operation direction)
+{
+    const struct evidence *evidence = target->run->evidence;
+    const struct traffic *share = &evidence->shares[target->volume - evidence->storage.volumes];
+    bool on_blocks = target->volume->kind == VOLUME_DEVICE || target->volume->kind == VOLUME_LOCAL;
+
+    if (on_blocks && !target->volume->direct_access)
+        return block_bound(target, direction);
+    return (struct bound){
+        .bytes = or_infinity(direction == OP_READ ? share->read_bytes : share->write_bytes),
+        .place = "the server",
+    };
+}
+
+/* The share of the target's bytes that `moved_bytes` can account for. What a volume moved is
+ * credited first to its uncached targets. */
+static double share_reached(const struct checked_target *target, enum operation direction,
+                            double moved_bytes)
+{
+    double uncached = target->volume_load->uncached_bytes[direction];
+    double cached = target->volume_load->bytes[direction] - uncached;
+
+    if (asks_uncached(target->spec, direction))
+        return fmin(1, moved_bytes / uncached);
+    return fmin(1, fmax(0, moved_bytes - uncached) / cached);
+}
+
+bool reads_reached_storage(const struct checked_target *target)
+{
+    double moved_bytes = volume_bound(target, OP_READ).bytes;
+
+    return !isinf(moved_bytes) && share_reached(target, OP_READ, moved_bytes) >= FAR_FEWER_SHARE;
+}
+
+static const char *cause_and_remedy(const struct checked_target *target, enum operation direction,
+                                    const struct bound *bound)
+{
+    bool uncached = asks_uncached(target->spec, direction);
+
+    if (direction == OP_READ && target->seen->unwritten_share > 1 - ENOUGH_SHARE)
+        return "holes and unwritten extents read as zeros without it. Write the file in full "
+               "first.";
+    if (bound->under_loop)
+        return "a loop device kept the rest in the page cache of its file. Attach it with "
+               "losetup --direct-io=on.";
+    if (target->spec->mapped)
+        return "this measured the page cache. Use -Su in place of -Sm.";
+    if (!uncached && direction == OP_WRITE)
+        return "this measured the page cache. Add -Su, or -Sh to wait for the medium.";
+    if (!uncached)
+        return "this measured the page cache. Add -Su.";
+    if (target->volume->compresses)
+        return "the storage compressed or cached the rest. Use unique data, or turn compression "
+               "off.";
+    return "something above it answered for the rest, although uncached I/O was asked for. Look "
+           "for a cache, thin provisioning or a mount option that ignores direct I/O.";
+}
+
+static enum check_status severity(const struct checked_target *target, enum operation direction,
+                                  double share)
+{
+    bool holes_were_asked_for = direction == OP_READ && target->spec->prepare != PREPARE_WRITTEN;
+
+    if (asks_uncached(target->spec, direction) && share < FAR_FEWER_SHARE && !holes_were_asked_for)
+        return CHECK_INVALID;
+    return CHECK_SUSPECT;
+}
+
+static struct finding uncounted(const struct checked_target *target)
+{
+    const struct volume *volume = target->volume;
+
+    if (volume->devices.count > 0 && !volume->direct_access)
+        return finding_of(CHECK_NOT_CHECKED,
+                          "The device keeps no statistics, so it is not known what reached it. "
+                          "Write 1 to its queue/iostats in /sys/block.");
+    return finding_of(CHECK_NOT_CHECKED,
+                      "Nothing here counts what passes from %s to its storage. Compare with the "
+                      "counters of the server or device behind it.",
+                      volume->file_system ? volume->file_system : "the target");
+}
+
+static struct finding judge_direction(const struct checked_target *target, enum operation direction)
+{
+    uint64_t counted_bytes = target->seen->service[direction].tally.bytes;
+    const char *verb = direction == OP_READ ? "read" : "written";
+
+    if (counted_bytes == 0)
+        return DOES_NOT_APPLY;
+
+    struct bound bound = volume_bound(target, direction);
+    if (isinf(bound.bytes))
+        return uncounted(target);
+
+    /* The counters may have been read for a little less than the window. */
+    double covered =
+        (double)target->run->evidence->window_ns / (double)target->run->outcome->window_ns;
+    double share = share_reached(target, direction, bound.bytes);
+    double at_most = share_reached(
+        target, direction, (bound.bytes + target->volume_load->in_flight_bytes) / fmin(1, covered));
+
+    if (share >= ENOUGH_SHARE)
+        return finding_of(CHECK_OK, "%s of the %s %s reached %s.", share_text(share).text,
+                          units_size(counted_bytes).text, verb, bound.place);
+    if (at_most >= ENOUGH_SHARE)
+        return finding_of(
+            CHECK_NOT_CHECKED,
+            "The %s %s is too little to compare with what reached %s. Run for longer.",
+            units_size(counted_bytes).text, verb, bound.place);
+    return finding_of(severity(target, direction, at_most), "Only %s of the %s %s reached %s: %s",
+                      share_text(share).text, units_size(counted_bytes).text, verb, bound.place,
+                      cause_and_remedy(target, direction, &bound));
+}
+
+/* Whole folios turn dirty, so the kernel's count can far exceed the writes that a flush has yet to
+ * cover. */
+static double unflushed_limit_bytes(const struct checked_target *target)
+{
+    const struct target_spec *spec = target->spec;
+
+    if (spec->write_through && !spec->mapped)
+        return 0;
+    if (spec->flush_every == 0)
+        return INFINITY;
+    return (double)spec->flush_every * (double)spec->block_bytes *
+           (double)target->run->crews[target->index].threads;
+}
+
+/* Without a count for the file itself the machine's serves, but it proves nothing against uncached
+ * writes. */
+static struct finding judge_dirty_data(const struct checked_target *target)
+{
+    const struct evidence *evidence = target->run->evidence;
+    uint64_t written_bytes = target->seen->service[OP_WRITE].tally.bytes;
+    uint64_t dirty_bytes = evidence->target_dirty_bytes[target->index];
+    bool is_own = dirty_bytes != NOT_COUNTED;
+    bool uncached = asks_uncached(target->spec, OP_WRITE);
+
+    if (!is_own && !uncached && target->volume->kind != VOLUME_OTHER)
+        dirty_bytes = evidence->dirty_bytes;
+    if (written_bytes == 0 || dirty_bytes == NOT_COUNTED)
+        return DOES_NOT_APPLY;
+
+    double left_bytes = fmin((double)dirty_bytes, unflushed_limit_bytes(target));
+    if (left_bytes - target->volume_load->in_flight_bytes <= DIRTY_SHARE * (double)written_bytes)
+        return DOES_NOT_APPLY;
+    return finding_of(CHECK_SUSPECT,
+                      "%s was still dirty in %s at the end, after %s of writes: that had not "
+                      "reached storage. %s",
+                      units_size(dirty_bytes).text,
+                      is_own ? "the page cache" : "the machine's page cache",
+                      units_size(written_bytes).text,
+                      uncached ? "Run sync first, and stop other writers of the file."
+                               : "Add -Su or FlushEvery, or run for longer.");
+}
+
+static struct finding judge_memory(const struct checked_target *target)
+{
+    const struct volume *volume = target->volume;
+    const struct device *memory = find_device(target, &volume->bottom, is_in_memory);
+
+    if (volume->kind == VOLUME_MEMORY)
+        return finding_of(asks_uncached(target->spec, OP_READ) ? CHECK_INVALID : CHECK_SUSPECT,
+                          "The target is on %s, in memory: no storage was measured. Put it on the "
+                          "disk to be tested.",
+                          volume->file_system);
+    if (memory)
+        return finding_of(CHECK_SUSPECT,
+                          "The device %s keeps its data in memory: no medium was measured. Put the "
+                          "target on the disk to be tested.",
+                          memory->name);
+    return DOES_NOT_APPLY;
+}
+
+struct finding check_cache(const struct checked_target *target)
+{
+    const struct latencies *service = target->seen->service;
+
+    if (service[OP_READ].tally.bytes + service[OP_WRITE].tally.bytes == 0)
+        return finding_of(CHECK_NOT_CHECKED, "No read or write finished in the window.");
+    if (!target->volume)
+        return finding_without_evidence();
+
+    struct finding finding = judge_memory(target);
+    if (finding.text)
+        return finding;
+
+    finding = judge_direction(target, OP_WRITE);
+    if (finding.status < CHECK_SUSPECT)
+        finding = finding_worse(finding, judge_dirty_data(target));
+    finding = finding_worse(judge_direction(target, OP_READ), finding);
+
+    const struct device *loop = find_device(target, &target->volume->bottom, is_buffered_loop);
+    if (loop && finding.status == CHECK_OK)
+        return finding_worse(
+            finding, finding_of(CHECK_NOT_CHECKED,
+                                "The I/O reached %s, which uses the page cache of a file whose "
+                                "device cannot be seen. Attach it with losetup --direct-io=on.",
+                                loop->name));
+    return finding;
+}

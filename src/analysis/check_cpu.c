@@ -1,0 +1,262 @@
+/* Checks that the processors, and not the storage, may have set the pace. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/check_rules.h"
+#include "base/memory.h"
+
+#define BUSY_SHARE 0.9
+#define ACTIVE_SHARE 0.25 /* a worker that uses less is not held back by sharing a core */
+#define STEAL_SHARE 0.05
+#define FREQUENCY_SHARE 0.2
+/* The kernel counts CPU time in ticks of 10 ms; a share of fewer than these is mostly rounding. */
+enum { MIN_TICKS = 20, MIN_STEAL_TICKS = 3 };
+
+static const struct cpu_evidence *cpu_of(const struct subject *run, size_t thread)
+{
+    int cpu = run->outcome->threads[thread].cpu;
+
+    return run->evidence && cpu >= 0 ? evidence_find_cpu(run->evidence, (uint32_t)cpu) : NULL;
+}
+
+/* Marks the CPUs that workers were pinned to; every allowed one if any worker was free to move. */
+static bool *cpus_in_use(const struct subject *run)
+{
+    const struct evidence *evidence = run->evidence;
+    bool *used = memory_zeroed(evidence->cpu_count, sizeof *used);
+    bool any_free = false;
+
+    for (size_t i = 0; i < run->outcome->thread_count; i++) {
+        const struct cpu_evidence *cpu = cpu_of(run, i);
+
+        if (cpu)
+            used[cpu - evidence->cpus] = true;
+        any_free |= !cpu;
+    }
+    for (size_t i = 0; any_free && i < evidence->cpu_count; i++)
+        used[i] |= evidence->cpus[i].place.allowed;
+    return used;
+}
+
+/* The ticks of the CPUs in use, added up. */
+static struct cpu_ticks ticks_in_use(const struct subject *run, size_t *cpu_count)
+{
+    bool *used = cpus_in_use(run);
+    struct cpu_ticks sum = { 0 };
+
+    *cpu_count = 0;
+    for (size_t i = 0; i < run->evidence->cpu_count; i++) {
+        const struct cpu_ticks *ticks = &run->evidence->cpus[i].ticks;
+
+        if (!used[i])
+            continue;
+        sum = (struct cpu_ticks){ sum.user + ticks->user, sum.kernel + ticks->kernel,
+                                  sum.idle + ticks->idle, sum.steal + ticks->steal };
+        ++*cpu_count;
+    }
+    free(used);
+    return sum;
+}
+
+static bool is_saturated(const struct cpu_ticks *ticks)
+{
+    return evidence_tick_total(ticks) >= MIN_TICKS &&
+           evidence_cpu_usage(ticks).usage > 100 * BUSY_SHARE;
+}
+
+static struct finding judge_cores(const struct subject *run)
+{
+    size_t thread_count = run->outcome->thread_count;
+    size_t cpu_count = 0;
+    struct cpu_ticks ticks = ticks_in_use(run, &cpu_count);
+
+    if (thread_count > cpu_count && is_saturated(&ticks))
+        return finding_of(CHECK_SUSPECT,
+                          "%zu threads shared %zu CPU%s, %.0f%% busy: waiting for a CPU counts as "
+                          "latency. Use fewer threads with a higher -o, or more CPUs.",
+                          thread_count, cpu_count, cpu_count == 1 ? "" : "s",
+                          evidence_cpu_usage(&ticks).usage);
+    for (size_t i = 0; i < thread_count; i++) {
+        const struct cpu_evidence *cpu = cpu_of(run, i);
+
+        if (cpu && is_saturated(&cpu->ticks))
+            return finding_of(
+                CHECK_SUSPECT,
+                "CPU %u was %.0f%% busy, of which thread %zu used %s: the thread may "
+                "have waited for it. Stop other work there, or move the thread with -a.",
+                cpu->place.number, evidence_cpu_usage(&cpu->ticks).usage, i,
+                share_text(run->outcome->threads[i].busy_share).text);
+    }
+    if (is_saturated(&ticks))
+        return finding_of(CHECK_SUSPECT,
+                          "The CPUs were %.0f%% busy: threads may have waited for them. Stop other "
+                          "work.",
+                          evidence_cpu_usage(&ticks).usage);
+    return DOES_NOT_APPLY;
+}
+
+struct finding check_core_bound(const struct subject *run)
+{
+    const struct outcome *outcome = run->outcome;
+    double most = 0;
+    size_t busiest = 0;
+
+    for (size_t i = 0; i < outcome->thread_count; i++) {
+        if (outcome->threads[i].busy_share > most) {
+            most = outcome->threads[i].busy_share;
+            busiest = i;
+        }
+    }
+    if (most > BUSY_SHARE)
+        return finding_of(CHECK_SUSPECT,
+                          "Thread %zu was %s busy: its core, not the storage, may have set the "
+                          "pace. Add threads with -t.",
+                          busiest, share_text(most).text);
+    if (!run->evidence)
+        return finding_without_evidence();
+
+    struct finding cores = judge_cores(run);
+    if (cores.text)
+        return cores;
+    return finding_of(CHECK_OK, "The busiest thread used %s of a CPU.", share_text(most).text);
+}
+
+static struct finding judge_throttling(const struct evidence *evidence)
+{
+    if (evidence->throttled_ns == NOT_COUNTED)
+        return DOES_NOT_APPLY;
+
+    /* The kernel adds up the time of every CPU that it held back. */
+    double share = fmin(1, (double)evidence->throttled_ns / (double)evidence->window_ns);
+    if (share > STEAL_SHARE)
+        return finding_of(CHECK_SUSPECT,
+                          "A cgroup's CPU quota stopped the process for %s of the time, which "
+                          "counts as latency. Raise the container's CPU limit.",
+                          share_text(share).text);
+    return finding_of(CHECK_OK, "A CPU quota took %s.", share_text(share).text);
+}
+
+static struct finding judge_steal_time(const struct subject *run)
+{
+    size_t cpu_count = 0;
+    struct cpu_ticks ticks = ticks_in_use(run, &cpu_count);
+    uint64_t total = evidence_tick_total(&ticks);
+
+    if (total < MIN_TICKS)
+        return finding_of(CHECK_NOT_CHECKED, "The window is too short to show steal time.");
+
+    double share = (double)ticks.steal / (double)total;
+    if (share > STEAL_SHARE && ticks.steal >= MIN_STEAL_TICKS)
+        return finding_of(CHECK_SUSPECT,
+                          "The hypervisor took %s of the threads' CPU time, which counts as "
+                          "latency. Repeat when its host is quieter, or use dedicated CPUs.",
+                          share_text(share).text);
+    return finding_of(CHECK_OK, "Steal time was %s.", share_text(share).text);
+}
+
+struct finding check_steal(const struct subject *run)
+{
+    if (!run->evidence)
+        return finding_without_evidence();
+    return finding_worse(judge_steal_time(run), judge_throttling(run->evidence));
+}
+
+static struct finding judge_frequency(const struct subject *run)
+{
+    const struct cpu_evidence *widest = NULL;
+    bool *used = cpus_in_use(run);
+    double swing = -1;
+
+    for (size_t i = 0; i < run->evidence->cpu_count; i++) {
+        const struct cpu_evidence *cpu = &run->evidence->cpus[i];
+        /* An idle CPU that slows down is not one that an unpinned thread ran on. */
+        bool is_idle = run->span->disable_affinity &&
+                       evidence_cpu_usage(&cpu->ticks).usage < 100 * ACTIVE_SHARE;
+
+        if (!used[i] || is_idle || cpu->frequency_samples < 2)
+            continue;
+
+        double share = 1 - (double)cpu->min_khz / (double)cpu->max_khz;
+        if (share > swing) {
+            swing = share;
+            widest = cpu;
+        }
+    }
+    free(used);
+    if (!widest)
+        return finding_of(CHECK_NOT_CHECKED, "The frequency of the threads' CPUs is not known.");
+    if (swing > FREQUENCY_SHARE)
+        return finding_of(CHECK_SUSPECT,
+                          "CPU %u ran at between %.0f and %.0f MHz, and latency moves with that. "
+                          "Select the performance governor, and look to the cooling.",
+                          widest->place.number, (double)widest->min_khz / 1000,
+                          (double)widest->max_khz / 1000);
+    return finding_of(CHECK_OK, "CPU frequency moved by %s.", share_text(swing).text);
+}
+
+static struct finding judge_shared_cores(const struct subject *run)
+{
+    /* For each core, its first active thread plus one. */
+    size_t *owners = memory_zeroed(run->evidence->cpu_count, sizeof *owners);
+    struct finding finding = DOES_NOT_APPLY;
+
+    for (size_t i = 0; i < run->outcome->thread_count && !finding.text; i++) {
+        const struct cpu_evidence *cpu = cpu_of(run, i);
+
+        if (!cpu || run->outcome->threads[i].busy_share < ACTIVE_SHARE)
+            continue;
+        if (owners[cpu->place.core])
+            finding = finding_of(CHECK_SUSPECT,
+                                 "Threads %zu and %zu are both busy and share core %u. Give each a "
+                                 "core of its own with -a, or use fewer threads.",
+                                 owners[cpu->place.core] - 1, i, cpu->place.core);
+        owners[cpu->place.core] = i + 1;
+    }
+    free(owners);
+    return finding;
+}
+
+/* A device of the volume, if all of them are on known nodes other than `node`. */
+static const struct device *far_device(const struct storage *storage, const struct volume *volume,
+                                       uint32_t node)
+{
+    const struct device *device = NULL;
+
+    for (size_t i = 0; i < volume->bottom.count; i++) {
+        device = &storage->devices[volume->bottom.items[i]];
+        if (device->node < 0 || device->node == node)
+            return NULL;
+    }
+    return device;
+}
+
+static struct finding judge_distance(const struct subject *run)
+{
+    const struct storage *storage = &run->evidence->storage;
+
+    for (size_t i = 0; i < run->outcome->thread_count; i++) {
+        const struct outcome_thread *thread = &run->outcome->threads[i];
+        const struct cpu_evidence *cpu = cpu_of(run, i);
+
+        for (size_t j = 0; cpu && j < thread->row_count; j++) {
+            size_t volume = storage->targets[thread->rows[j].target].volume;
+            const struct device *far =
+                far_device(storage, &storage->volumes[volume], cpu->place.node);
+
+            if (far)
+                return finding_of(CHECK_SUSPECT,
+                                  "Thread %zu ran on NUMA node %u, but %s is attached to node %d. "
+                                  "Place the threads on that node with -a.",
+                                  i, cpu->place.node, far->name, (int)far->node);
+        }
+    }
+    return DOES_NOT_APPLY;
+}
+
+struct finding check_cpu_scaling(const struct subject *run)
+{
+    if (!run->evidence)
+        return finding_without_evidence();
+    return finding_worse(finding_worse(judge_frequency(run), judge_shared_cores(run)),
+                         judge_distance(run));
+}

@@ -1,0 +1,176 @@
+/* Checks on what the storage was given, and on who else was using it. */
+#include <math.h>
+
+#include "analysis/check_rules.h"
+#include "base/clock.h"
+
+#define UNWRITTEN_SHARE 0.01
+
+/* Flash needs some 50 µs to read a page, before any hypervisor adds to that. */
+#define MEDIA_FLOOR_NS (50 * NS_PER_US)
+#define SMALL_RANGE_BYTES (64 * GIB)
+#define SHALLOW_DEPTH 2.0
+enum { HOST_CACHE_MIN_READS = 100 };
+
+#define FOREIGN_SHARE 0.2
+#define FOREIGN_BYTES_PER_S ((double)MIB)
+
+struct finding check_unwritten(const struct checked_target *target)
+{
+    double share = target->seen->unwritten_share;
+
+    if (target->seen->service[OP_READ].tally.count == 0)
+        return DOES_NOT_APPLY;
+    if (share < 0)
+        return finding_of(CHECK_NOT_CHECKED,
+                          "The target does not show which of its blocks hold data. If it is thinly "
+                          "provisioned or trimmed, write it in full before reading.");
+    if (share == 0)
+        return finding_of(CHECK_OK, "The whole range holds written data.");
+    if (share < UNWRITTEN_SHARE)
+        return finding_of(CHECK_OK, "Less than 1%% of the range is unwritten.");
+    if (target->spec->prepare != PREPARE_WRITTEN)
+        return finding_of(
+            CHECK_SUSPECT,
+            "%s of the range is unwritten, as Prepare asked: reads there return zeros "
+            "without touching storage. Use Prepare written to measure the device.",
+            share_text(share).text);
+    return finding_of(CHECK_INVALID,
+                      "%s of the range is holes or unwritten extents: reads there return zeros "
+                      "without touching storage. Write the file in full, or let -c create one.",
+                      share_text(share).text);
+}
+
+/* The median if latency was measured; otherwise the mean, if need be by Little's law. */
+static double typical_read_ns(const struct checked_target *target)
+{
+    const struct latencies *reads = &target->seen->service[OP_READ];
+    uint64_t ios = reads->tally.count + target->seen->service[OP_WRITE].tally.count;
+
+    if (reads->histogram)
+        return (double)histogram_percentile_ns(reads->histogram, &reads->tally,
+                                               PERCENTILE_WHOLE / 2);
+    if (reads->tally.sum_ns > 0)
+        return tally_mean_ns(&reads->tally);
+    return target->seen->depth * (double)target->run->outcome->window_ns / (double)ios;
+}
+
+struct finding check_host_cache(const struct checked_target *target)
+{
+    struct units_text range = units_size(target->seen->range_bytes);
+
+    if (!target->volume)
+        return finding_without_evidence();
+    if (!target->run->evidence->virtual_machine)
+        return DOES_NOT_APPLY;
+    if (target->seen->range_bytes > SMALL_RANGE_BYTES)
+        return finding_of(CHECK_OK, "The range of %s is large for a host's cache.", range.text);
+    if (target->seen->service[OP_READ].tally.count < HOST_CACHE_MIN_READS ||
+        !reads_reached_storage(target))
+        return finding_of(CHECK_NOT_CHECKED,
+                          "This is a virtual machine, but too few reads are known to have left it "
+                          "to show whether its host caches the disk.");
+
+    double read_ns = typical_read_ns(target);
+    if (read_ns > 0 && read_ns < MEDIA_FLOOR_NS)
+        return finding_of(CHECK_SUSPECT,
+                          "Reads from %s of a virtual disk took %s, too little for flash or disk: "
+                          "the host probably answered from memory. Use a range larger than the "
+                          "host's memory, or turn its cache off.",
+                          range.text, units_time(read_ns).text);
+    if (read_ns == 0 || target->seen->depth > SHALLOW_DEPTH)
+        return finding_of(CHECK_NOT_CHECKED,
+                          "Queueing hides whether this virtual machine's host answered from its "
+                          "memory. Run once with -o1 -t1 to see.");
+    return finding_of(CHECK_OK, "Reads took %s, which storage media can do.",
+                      units_time(read_ns).text);
+}
+
+/* The most bytes that this process can have asked of a volume's devices: the load of every target
+ * on them, and what the kernel did for it besides, such as reading ahead. */
+static double own_bytes(const struct checked_target *target, enum operation direction)
+{
+    const struct subject *run = target->run;
+    const struct index_list *bottom = &target->volume->bottom;
+    const struct traffic *process = &run->evidence->process;
+    uint64_t charged = direction == OP_READ ? process->read_bytes : process->write_bytes;
+    double stretch = fmax(1, (double)run->evidence->window_ns / (double)run->outcome->window_ns);
+    double bytes = 0;
+
+    for (size_t i = 0; i < bottom->count; i++)
+        bytes = fmax(bytes, run->device_bytes[bottom->items[i] * DIRECTION_COUNT + direction]);
+
+    double besides =
+        charged == NOT_COUNTED ? 0 : (double)charged - run->whole_load.bytes[direction];
+    return fmax(bytes * stretch, bytes + besides) + target->volume_load->in_flight_bytes;
+}
+
+static double foreign_bytes(const struct checked_target *target, double read_bytes,
+                            double write_bytes)
+{
+    double members = (double)target->volume->bottom.count;
+    double own_writes = own_bytes(target, OP_WRITE);
+    /* An array may write to every member for one write, and read the others to do so. */
+    double own_reads = own_bytes(target, OP_READ) + own_writes * (members - 1);
+
+    return fmax(0, read_bytes - own_reads) + fmax(0, write_bytes - own_writes * members);
+}
+
+struct finding check_neighbour(const struct checked_target *target)
+{
+    const struct evidence *evidence = target->run->evidence;
+
+    if (!target->volume)
+        return finding_without_evidence();
+    if (target->volume->kind == VOLUME_MEMORY)
+        return DOES_NOT_APPLY;
+
+    const struct index_list *bottom = &target->volume->bottom;
+    uint64_t read_bytes = devices_moved_bytes(evidence, bottom, OP_READ);
+    uint64_t write_bytes = devices_moved_bytes(evidence, bottom, OP_WRITE);
+    if (read_bytes == NOT_COUNTED)
+        return finding_of(CHECK_NOT_CHECKED,
+                          "No device's counters show who else used the storage.");
+    if (target->run->host_is_shared)
+        return finding_of(CHECK_NOT_CHECKED,
+                          "Other ranks run on this host, and their I/O cannot be "
+                          "told from that of other programs.");
+
+    const char *name = evidence->storage.devices[bottom->items[0]].name;
+    const char *others = bottom->count > 1 ? " and its fellows" : "";
+    double foreign = foreign_bytes(target, (double)read_bytes, (double)write_bytes);
+    double share = foreign > 0 ? foreign / (double)(read_bytes + write_bytes) : 0;
+    if (share > FOREIGN_SHARE && foreign > FOREIGN_BYTES_PER_S * (double)evidence->window_ns / 1e9)
+        return finding_of(CHECK_SUSPECT,
+                          "%s of the %s that %s%s moved was not this test's I/O: other programs, "
+                          "or the file system's own upkeep, competed for it. Stop them, run sync, "
+                          "and repeat.",
+                          share_text(share).text, units_size(read_bytes + write_bytes).text, name,
+                          others);
+    return finding_of(CHECK_OK, "Beyond this test's I/O, %s%s moved %s.", name, others,
+                      units_size((uint64_t)foreign).text);
+}
+
+struct finding check_compressible(const struct checked_target *target)
+{
+    const struct target_spec *spec = target->spec;
+    const struct volume *volume = target->volume;
+
+    if (target->seen->service[OP_WRITE].tally.count == 0)
+        return DOES_NOT_APPLY;
+    if (spec->pattern == PATTERN_UNIQUE || target->run->span->random_write_data)
+        return finding_of(CHECK_OK, spec->compress_percent || spec->dedupe_percent
+                                        ? "The data written was as reducible as was asked."
+                                        : "The data written was random and did not repeat.");
+
+    /* Blocks from one random buffer repeat, but none of them compresses. */
+    bool compresses = spec->pattern != PATTERN_RANDOM && volume && volume->compresses;
+    if (compresses || (volume && volume->deduplicates))
+        return finding_of(CHECK_SUSPECT,
+                          "Repetitive data was written to storage that %s, so little of it was "
+                          "stored. Add -Zr, or set WriteBufferContent.Pattern to unique.",
+                          compresses ? "compresses" : "deduplicates");
+    return finding_of(CHECK_NOT_CHECKED,
+                      "The data written was repetitive, and a drive or array that compresses or "
+                      "deduplicates cannot be seen from here. Add -Zr to rule that out.");
+}
