@@ -1,0 +1,91 @@
+/* Back ends move bytes. Timing, counting and what to issue stay in the worker. An open back end
+ * belongs to the thread that opened it. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/operation.h"
+
+/* What follows each write to a mapping. */
+enum mapped_write {
+    MAPPED_PLAIN,
+    MAPPED_STREAMING,
+    MAPPED_MSYNC,
+    MAPPED_FLUSH,
+    MAPPED_FLUSH_NO_FENCE
+};
+
+struct io_file {
+    int fd;
+    bool is_device;
+    uint16_t priority; /* the kernel's I/O priority; 0 leaves it unchanged */
+    char *mapping;     /* holds the file from mapping_offset on, or NULL */
+    uint64_t mapping_offset;
+    enum mapped_write mapped_write;
+};
+
+struct io_request {
+    const struct io_file *file;
+    uint32_t file_number; /* in backend_setup.fds */
+    uint32_t slot;        /* comes back in the completion */
+    enum operation op;
+    uint32_t bytes;
+    uint64_t offset;
+    char *buffer;
+};
+
+struct io_completion {
+    uint32_t slot;
+    int32_t result; /* bytes read or written, 0 for a flush or trim, or a negated errno */
+};
+
+struct backend_setup {
+    uint32_t slots;
+    const int *fds;
+    uint32_t fd_count;
+    char *buffers; /* to register with the kernel, or NULL. Requests may also use other memory. */
+    size_t buffer_bytes;
+    void *context; /* for a back end that is not one of ours */
+};
+
+/* A back end either performs one request at a time, or queues them: then `perform` is NULL. */
+struct backend_ops {
+    const char *name;
+    int32_t (*perform)(const struct io_request *request);
+
+    void *(*open)(const struct backend_setup *setup, struct error *err);
+    /* No system call. */
+    void (*stage)(void *queue, const struct io_request *request);
+    /* Submits what is staged and collects up to `most` completions, waiting at most `wait_ns`
+     * (which may be 0 or TIME_NEVER) for the first. Returns their number or a negated errno. */
+    int (*exchange)(void *queue, uint64_t wait_ns, struct io_completion *done, uint32_t most);
+    /* A request, not a promise: keep collecting. May be NULL. */
+    void (*cancel)(void *queue);
+    void (*close)(void *queue);
+
+    /* Only for a simulation, which brings its own time. */
+    uint64_t (*now_ns)(void *queue);
+    void (*sleep_until)(void *queue, uint64_t when_ns);
+};
+
+extern const struct backend_ops backend_uring;
+extern const struct backend_ops backend_aio;
+extern const struct backend_ops backend_sync;
+extern const struct backend_ops backend_mapped;
+
+/* The most that io_uring registers as one buffer. */
+#define BACKEND_MOST_REGISTERED_BYTES (UINT64_C(1) << 30)
+
+/* 0 if this process may use io_uring, else the errno. */
+int backend_uring_probe(void);
+
+/* Turns a SIGBUS inside a mapped copy into that request's error. Call before the workers start. */
+void backend_mapped_catch_faults(void);
+
+/* The kernel's priority for DiskSpd's 1 (very low), 2 (low) and 3 (normal). */
+uint16_t backend_priority(uint32_t level);
+
+/* Gives the calling thread this priority, if it has another. Returns 0 or a negated errno. */
+int backend_use_priority(uint16_t priority);

@@ -1,0 +1,197 @@
+/* io_uring, with registered files and buffers where the kernel allows them. */
+#include <errno.h>
+#include <fcntl.h>
+#include <liburing.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include "backend/backend.h"
+#include "base/arith.h"
+#include "base/clock.h"
+#include "base/memory.h"
+
+/* BLOCK_URING_CMD_DISCARD of Linux 6.12, which older headers lack. */
+#define DISCARD_COMMAND _IO(0x12, 0)
+#define NOT_A_SLOT UINT64_MAX
+
+enum { MOST_ENTRIES = 32768 };
+
+struct uring {
+    struct io_uring ring;
+    bool files_registered;
+    char *buffers; /* registered, or NULL */
+    size_t buffer_bytes;
+};
+
+/* From the cheapest way to be told of completions to the one that every kernel has. */
+static int create_ring(struct io_uring *ring, uint32_t slots)
+{
+    static const unsigned choices[] = {
+        IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN | IORING_SETUP_SUBMIT_ALL,
+        IORING_SETUP_COOP_TASKRUN | IORING_SETUP_SUBMIT_ALL,
+        0,
+    };
+    int result = -EINVAL;
+
+    for (size_t i = 0; i < COUNT_OF(choices) && result == -EINVAL; i++)
+        result = io_uring_queue_init((unsigned)min_u64(slots, MOST_ENTRIES), ring, choices[i]);
+    /* Waiting with a time limit needs Linux 5.11. */
+    if (result == 0 && !(ring->features & IORING_FEAT_EXT_ARG)) {
+        io_uring_queue_exit(ring);
+        return -ENOSYS;
+    }
+    return result;
+}
+
+int backend_uring_probe(void)
+{
+    struct io_uring ring;
+    int result = create_ring(&ring, 1);
+
+    if (result == 0)
+        io_uring_queue_exit(&ring);
+    return -result;
+}
+
+static void uring_close(void *queue)
+{
+    struct uring *uring = queue;
+
+    /* A closed ring is torn down later, and until then its buffers count as locked memory. */
+    if (uring->buffers)
+        io_uring_unregister_buffers(&uring->ring);
+    if (uring->files_registered)
+        io_uring_unregister_files(&uring->ring);
+    io_uring_queue_exit(&uring->ring);
+    free(uring);
+}
+
+static void *uring_open(const struct backend_setup *setup, struct error *err)
+{
+    struct uring *uring = memory_zeroed(1, sizeof *uring);
+    struct iovec buffers = { setup->buffers, setup->buffer_bytes };
+    int result = create_ring(&uring->ring, setup->slots);
+
+    if (result < 0) {
+        error_system(err, -result, "cannot create an io_uring of %u entries", setup->slots);
+        free(uring);
+        return NULL;
+    }
+    result = setup->buffers ? io_uring_register_buffers(&uring->ring, &buffers, 1) : 0;
+    if (result < 0) {
+        error_system(err, -result, "cannot register buffers with io_uring");
+        uring_close(uring);
+        return NULL;
+    }
+    uring->buffers = setup->buffers;
+    uring->buffer_bytes = setup->buffers ? setup->buffer_bytes : 0;
+    uring->files_registered =
+        io_uring_register_files(&uring->ring, setup->fds, setup->fd_count) == 0;
+    io_uring_register_ring_fd(&uring->ring); /* saves a lookup; older kernels do without */
+    return uring;
+}
+
+static struct io_uring_sqe *next_entry(struct uring *uring)
+{
+    struct io_uring_sqe *entry;
+
+    /* Only a batch above MOST_ENTRIES fills the ring. */
+    while (!(entry = io_uring_get_sqe(&uring->ring)))
+        io_uring_submit(&uring->ring);
+    return entry;
+}
+
+static void describe_trim(struct io_uring_sqe *entry, int fd, const struct io_request *request)
+{
+    if (!request->file->is_device) {
+        io_uring_prep_fallocate(entry, fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                                (off_t)request->offset, request->bytes);
+        return;
+    }
+    io_uring_prep_rw(IORING_OP_URING_CMD, entry, fd, NULL, 0, 0);
+    entry->cmd_op = DISCARD_COMMAND;
+    entry->addr = request->offset;
+    entry->addr3 = request->bytes;
+    entry->flags |= IOSQE_ASYNC; /* otherwise a busy device answers EAGAIN */
+}
+
+static void uring_stage(void *queue, const struct io_request *request)
+{
+    static const uint8_t opcodes[DIRECTION_COUNT][2] = {
+        [OP_READ] = { IORING_OP_READ, IORING_OP_READ_FIXED },
+        [OP_WRITE] = { IORING_OP_WRITE, IORING_OP_WRITE_FIXED },
+    };
+    struct uring *uring = queue;
+    struct io_uring_sqe *entry = next_entry(uring);
+    int fd = uring->files_registered ? (int)request->file_number : request->file->fd;
+
+    if (request->op == OP_FLUSH) {
+        io_uring_prep_fsync(entry, fd, IORING_FSYNC_DATASYNC);
+    } else if (request->op == OP_TRIM) {
+        describe_trim(entry, fd, request);
+    } else {
+        bool registered =
+            (uintptr_t)request->buffer - (uintptr_t)uring->buffers < uring->buffer_bytes;
+
+        io_uring_prep_rw(opcodes[request->op][registered], entry, fd, request->buffer,
+                         request->bytes, request->offset);
+        entry->ioprio = request->file->priority;
+    }
+    if (uring->files_registered)
+        entry->flags |= IOSQE_FIXED_FILE;
+    entry->user_data = request->slot;
+}
+
+static int enter(struct io_uring *ring, uint64_t wait_ns)
+{
+    if (wait_ns == 0)
+        return io_uring_submit_and_get_events(ring);
+    if (wait_ns == TIME_NEVER)
+        return io_uring_submit_and_wait(ring, 1);
+
+    struct __kernel_timespec limit = { (long long)(wait_ns / NS_PER_S),
+                                       (long long)(wait_ns % NS_PER_S) };
+    struct io_uring_cqe *first;
+    return io_uring_submit_and_wait_timeout(ring, &first, 1, &limit, NULL);
+}
+
+static int uring_exchange(void *queue, uint64_t wait_ns, struct io_completion *done, uint32_t most)
+{
+    struct io_uring *ring = &((struct uring *)queue)->ring;
+    int result = enter(ring, wait_ns);
+    struct io_uring_cqe *entry;
+    unsigned head;
+    unsigned seen = 0;
+    uint32_t count = 0;
+
+    /* After any of these, what was not submitted stays in the ring for the next call. */
+    if (result < 0 && result != -ETIME && result != -EINTR && result != -EAGAIN && result != -EBUSY)
+        return result;
+    io_uring_for_each_cqe(ring, head, entry)
+    {
+        if (count == most)
+            break;
+        seen++;
+        if (entry->user_data != NOT_A_SLOT)
+            done[count++] = (struct io_completion){ (uint32_t)entry->user_data, entry->res };
+    }
+    io_uring_cq_advance(ring, seen);
+    return (int)count;
+}
+
+static void uring_cancel(void *queue)
+{
+    struct io_uring_sqe *entry = next_entry(queue);
+
+    io_uring_prep_cancel64(entry, 0, IORING_ASYNC_CANCEL_ANY);
+    entry->user_data = NOT_A_SLOT;
+}
+
+const struct backend_ops backend_uring = {
+    .name = "io_uring",
+    .open = uring_open,
+    .stage = uring_stage,
+    .exchange = uring_exchange,
+    .cancel = uring_cancel,
+    .close = uring_close,
+};

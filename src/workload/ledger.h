@@ -1,0 +1,48 @@
+/* Verification: what each part of a target must hold. Every 512-byte sector that is written
+ * carries a stamp with its offset, the run, a sequence number and a checksum; the ledger remembers
+ * which sequence numbers may be there. All threads that use a file share one ledger, without locks.
+ *
+ * Writes to a unit that overlap in time form a group. The storage may keep any of them, sector by
+ * sector, so any number of the latest group is right and an earlier one is stale. A read that
+ * overlaps a write may see anything, and is not judged. */
+#pragma once
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct ledger {
+    uint64_t start_offset;
+    uint64_t length_bytes;
+    uint64_t unit_bytes;     /* a multiple of 512; every I/O starts on a unit */
+    uint64_t run_id;         /* differs for every run */
+    _Atomic uint64_t *units; /* ledger_unit_count() of them, zero at first; the caller's memory */
+};
+
+enum mismatch_kind { MISMATCH_NONE, MISMATCH_CORRUPT, MISMATCH_MISPLACED, MISMATCH_STALE };
+
+struct verdict {
+    enum mismatch_kind kind;
+    uint64_t offset;         /* of the first bad sector */
+    uint64_t stamped_offset; /* where a misplaced sector belongs */
+    uint64_t verified_bytes;
+};
+
+uint64_t ledger_unit_count(const struct ledger *ledger);
+
+/* Before a write is submitted: stamps the data, which the caller has filled. */
+void ledger_begin_write(const struct ledger *ledger, char *data, uint64_t offset, size_t bytes);
+
+/* `whole` is false if the write failed or was cut short. */
+void ledger_end_write(const struct ledger *ledger, uint64_t offset, size_t bytes, bool whole);
+
+/* Before a read is submitted. The token tells later whether a write came between. */
+uint64_t ledger_begin_read(const struct ledger *ledger, uint64_t offset, size_t bytes);
+
+/* Of what this run has not written, only sectors with a stamp are checked. */
+struct verdict ledger_end_read(const struct ledger *ledger, const char *data, uint64_t offset,
+                               size_t bytes, uint64_t token);
+
+/* Moves *offset to the next written unit and returns the written bytes from there, at most
+ * `most_bytes` (not less than a unit); 0 when there are no more. */
+size_t ledger_next_written(const struct ledger *ledger, uint64_t *offset, size_t most_bytes);

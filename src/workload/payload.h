@@ -1,0 +1,45 @@
+/* The bytes that writes carry. A payload belongs to one worker and owns no memory. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/noise.h"
+#include "base/rng.h"
+
+enum content_kind {
+    CONTENT_COUNTING, /* 0 to 255, repeated */
+    CONTENT_ZERO,
+    CONTENT_SOURCE, /* cut from a shared buffer */
+    CONTENT_FRESH,  /* made anew for each write */
+};
+
+struct content {
+    enum content_kind kind;
+    char *source;
+    uint64_t source_bytes;
+    uint64_t source_align_bytes; /* at least 1 */
+    uint32_t compress_percent;   /* of fresh data */
+    uint32_t dedupe_percent;
+    uint64_t duplicate_seed; /* the same for all threads, so that they repeat the same data */
+};
+
+struct payload {
+    struct content content;
+    struct rng rng;
+    struct noise noise;
+    int64_t duplicate_credit; /* bytes times percent that are owed to each kind of redundancy */
+    int64_t noise_credit;
+};
+
+/* `seed` chooses the cuts from the source. `unique_seed` must differ for every payload ever. */
+void payload_init(struct payload *payload, const struct content *content, uint64_t seed,
+                  uint64_t unique_seed);
+
+void payload_fill_counting(char *buffer, size_t bytes);
+
+/* For CONTENT_SOURCE. */
+char *payload_cut(struct payload *payload, size_t bytes);
+
+/* For CONTENT_FRESH. `offset` is the write's place in the target. */
+void payload_fill(struct payload *payload, char *buffer, size_t bytes, uint64_t offset);

@@ -1,0 +1,101 @@
+/* Which I/O comes next: its kind, size and offset. No system call and no clock. A workload is
+ * shared by a target's threads; each thread draws from it through a stream of its own. */
+#pragma once
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/operation.h"
+#include "base/rng.h"
+#include "workload/distribution.h"
+#include "workload/skew.h"
+
+struct weighted_size {
+    uint64_t bytes;
+    uint32_t weight;
+};
+
+struct workload {
+    uint64_t base_offset;
+    uint64_t length_bytes; /* at least one block */
+    uint64_t block_bytes;  /* the largest of a mix */
+    uint64_t align_bytes;
+    const struct weighted_size *sizes;
+    size_t size_count;
+
+    uint32_t random_percent;
+    bool interlocked;
+    bool parallel;
+    uint64_t thread_stride_bytes;
+    const struct effective_range *ranges;
+    size_t range_count;
+    double zipf_exponent; /* 0: none */
+    uint32_t passes;      /* 0: endless */
+    uint64_t shuffle_key; /* places the hot blocks, and orders random passes */
+
+    uint32_t write_percent;
+    uint32_t trim_percent;
+
+    /* The one thing that threads change: the cursor of interlocked I/O and of passes. From 0. */
+    _Atomic uint64_t *shared_cursor;
+};
+
+struct access {
+    enum operation op;
+    uint32_t bytes;
+    uint64_t offset;
+};
+
+struct stream {
+    const struct workload *workload;
+    struct rng rng;
+    bool uniform; /* one size, at positions of equal probability */
+    uint64_t positions;
+    uint64_t cursor;
+    uint64_t restart;      /* where the cursor goes when it wraps */
+    enum operation run_op; /* of the present run, when random and sequential are mixed */
+    uint64_t size_weight_sum;
+    uint64_t share_sum;
+    struct zipf zipf;
+};
+
+/* How many aligned positions hold a whole block. */
+uint64_t workload_positions(const struct workload *workload);
+
+/* Whether each pass touches every byte exactly once, rather than only moving as many bytes. */
+bool workload_passes_cover(const struct workload *workload);
+
+double workload_mean_bytes(const struct workload *workload);
+
+/* `thread` is the number among the target's threads. Afterwards stream->cursor is the value that
+ * each slot's cursor starts with. */
+void stream_init(struct stream *stream, const struct workload *workload, uint32_t thread,
+                 uint64_t seed);
+
+bool stream_next_general(struct stream *stream, uint64_t *slot_cursor, struct access *access);
+
+static inline enum operation stream_draw_op(struct stream *stream)
+{
+    const struct workload *workload = stream->workload;
+
+    if (workload->trim_percent > 0 && rng_below(&stream->rng, 100) < workload->trim_percent)
+        return OP_TRIM;
+    if (workload->write_percent == 0)
+        return OP_READ;
+    return rng_below(&stream->rng, 100) < workload->write_percent ? OP_WRITE : OP_READ;
+}
+
+/* False once the passes are used up. `slot_cursor` serves parallel I/O. */
+static inline bool stream_next(struct stream *stream, uint64_t *slot_cursor, struct access *access)
+{
+    const struct workload *workload = stream->workload;
+
+    if (!stream->uniform)
+        return stream_next_general(stream, slot_cursor, access);
+    access->op = stream_draw_op(stream);
+    access->bytes = (uint32_t)workload->block_bytes;
+    access->offset =
+        workload->base_offset + rng_below(&stream->rng, stream->positions) * workload->align_bytes;
+    return true;
+}
