@@ -32,8 +32,6 @@ static void apply_hints(int fd, const struct target_spec *target)
         errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
     if (errnum != 0)
         notice_warning("the cache hint (-f) has no effect on %s", target->path);
-    if (target->hint_temporary)
-        notice_warning("TemporaryFile (-ft) has no effect: Linux has no such hint");
 }
 
 /* An NFS client remembers that a name was missing until its directory is opened again. */
