@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- JUnit XML for CI servers: a suite for each time span, with a case for each requirement at each
-     point. A missed limit is a failure; an
-     undecided one, or a run that did not finish, is an error. Checks alone fail nothing. -->
+     point. A missed limit is a failure; an undecided one, or a run that did not finish, is an
+     error. Checks alone fail nothing. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
     xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"

@@ -122,7 +122,7 @@
     </xsl:choose>
   </func:function>
 
-  <!-- What a Target of the profile asks for, as a list of traits. Leaves out what is varied. -->
+  <!-- What a Target of the profile asks for: "4 KiB random reads, 2 threads, ...", less what is varied. -->
   <func:function name="r:workload">
     <xsl:param name="target"/>
     <xsl:variable name="span" select="$target/../.."/>
@@ -133,11 +133,12 @@
       <trait key="BlockSize">
         <xsl:value-of select="f:if($target/BlockSizes, 'mixed sizes', f:size($target/BlockSize, 0, ' '))"/>
       </trait>
-      <trait key="RandomRatio">
+      <trait key="RandomRatio" joined="">
         <xsl:value-of select="f:if($target/RandomRatio, concat($target/RandomRatio, '% random'),
                                    f:if($target/Random, 'random', 'sequential'))"/>
       </trait>
       <trait key="WriteRatio">
+        <xsl:if test="$writes mod 100 = 0"><xsl:attribute name="joined"/></xsl:if>
         <xsl:value-of select="f:if($writes = 0, 'reads',
                                    f:if($writes = 100, 'writes', concat($writes, '% writes')))"/>
       </trait>
@@ -162,6 +163,11 @@
         <trait key="WriteThrough">write-through</trait>
       </xsl:if>
     </xsl:variable>
-    <func:result select="f:join(exsl:node-set($traits)/trait[not(contains($varied, concat(@key, ':')))])"/>
+    <xsl:variable name="text">
+      <xsl:for-each select="exsl:node-set($traits)/trait[not(contains($varied, concat(@key, ':')))]">
+        <xsl:value-of select="concat(f:if(position() &gt; 1, f:if(@joined, ' ', ', ')), .)"/>
+      </xsl:for-each>
+    </xsl:variable>
+    <func:result select="string($text)"/>
   </func:function>
 </xsl:stylesheet>

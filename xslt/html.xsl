@@ -1,0 +1,275 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- One offline page with no script: the answer and how far to trust it, the charts that the result
+     calls for, its table and checks, and the detail folded away. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:func="http://exslt.org/functions" xmlns:math="http://exslt.org/math"
+    xmlns:set="http://exslt.org/sets" xmlns:str="http://exslt.org/strings"
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
+    extension-element-prefixes="func" exclude-result-prefixes="math set str f r x">
+
+  <xsl:include href="lib/format.xsl"/>
+  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/summaries.xsl"/>
+  <xsl:include href="lib/facts.xsl"/>
+  <xsl:include href="lib/tables.xsl"/>
+  <xsl:include href="lib/axis.xsl"/>
+  <xsl:include href="lib/chart.xsl"/>
+  <xsl:include href="lib/html-style.xsl"/>
+  <xsl:include href="lib/html-parts.xsl"/>
+  <xsl:include href="lib/html-run.xsl"/>
+  <xsl:include href="lib/html-experiment.xsl"/>
+  <xsl:output method="html" encoding="UTF-8" indent="no" doctype-system="about:legacy-compat"/>
+
+  <!-- These keep the page small enough to send, whatever the result holds. -->
+  <xsl:variable name="most-rows" select="500"/>
+  <xsl:variable name="most-sections" select="8"/>
+  <!-- The runs whose threads, CPUs and series may be shown. The binary loads no others. -->
+  <xsl:variable name="detailed-runs" select="$summaries[position() &lt;= 200]"/>
+
+  <!-- What the page reports on: experiments, and runs outside them. -->
+  <xsl:variable name="subjects" select="$experiments | $plain-runs"/>
+  <xsl:variable name="sole" select="$subjects[last() = 1]"/>
+
+  <xsl:variable name="answer">
+    <xsl:choose>
+      <xsl:when test="$sole/Answer"><xsl:value-of select="$sole/Answer"/></xsl:when>
+      <xsl:when test="$experiments">
+        <xsl:value-of select="concat(f:plural(count($summaries), 'run'), ' in ',
+                                     f:plural(count($subjects), 'time span'), '.')"/>
+      </xsl:when>
+      <xsl:otherwise><xsl:value-of select="r:plain-answer($plain-runs)"/></xsl:otherwise>
+    </xsl:choose>
+  </xsl:variable>
+
+  <xsl:template match="/Results">
+    <html lang="en">
+      <head>
+        <meta name="viewport" content="width=device-width, initial-scale=1"/>
+        <meta http-equiv="Content-Security-Policy"
+              content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"/>
+        <link rel="icon" href="data:,"/>
+        <title><xsl:value-of select="concat('diskspd: ', x:first-sentence($answer))"/></title>
+        <style><xsl:call-template name="style"/></style>
+      </head>
+      <body>
+        <main>
+          <xsl:call-template name="opening"/>
+          <xsl:choose>
+            <xsl:when test="$sole"><xsl:apply-templates select="$sole" mode="body"/></xsl:when>
+            <xsl:otherwise><xsl:call-template name="several-subjects"/></xsl:otherwise>
+          </xsl:choose>
+          <xsl:call-template name="checks"/>
+          <section class="folds">
+            <h2>Detail</h2>
+            <xsl:apply-templates select="$sole" mode="detail"/>
+            <xsl:call-template name="background"/>
+          </section>
+        </main>
+        <footer>
+          <xsl:value-of select="concat('Measured by ', f:if($windows, 'DiskSpd for Windows ', 'diskspd '),
+              System/Tool/Version, f:if(System/ProfileHash, concat(' · profile ', System/ProfileHash)))"/>
+        </footer>
+      </body>
+    </html>
+  </xsl:template>
+
+  <xsl:template name="opening">
+    <header>
+      <p class="eyebrow">
+        <b>Storage benchmark</b>
+        <xsl:for-each select="(System/ComputerName | System/RunTime)[string()]">
+          <span><xsl:value-of select="."/></span>
+        </xsl:for-each>
+      </p>
+      <xsl:call-template name="heading">
+        <xsl:with-param name="level" select="'h1'"/>
+        <xsl:with-param name="text" select="$answer"/>
+        <xsl:with-param name="subjects" select="$subjects"/>
+      </xsl:call-template>
+      <xsl:for-each select="Profile/Description[normalize-space()]">
+        <p class="aside"><xsl:value-of select="normalize-space()"/></p>
+      </xsl:for-each>
+      <xsl:apply-templates select="$sole" mode="workload"/>
+    </header>
+    <xsl:apply-templates select="$sole" mode="tiles"/>
+    <xsl:if test="$summaries/@Seconds &gt; 0"><xsl:call-template name="trust"/></xsl:if>
+  </xsl:template>
+
+  <xsl:template name="several-subjects">
+    <xsl:if test="$plain-runs[2]">
+      <section>
+        <xsl:call-template name="chart-card">
+          <xsl:with-param name="charts">
+            <xsl:for-each select="str:tokenize('iops mibps')[not($plain-runs[$most-strips + 1])]">
+              <xsl:variable name="metric" select="string()"/>
+              <strips id="spans:{.}" title="{x:metric-title(.)}" unit="{r:unit(.)}" from-zero="">
+                <xsl:for-each select="$plain-runs">
+                  <row class="s1" label="{r:run-label(.)}" value="{r:value(., $metric)}" instead="{@End}"/>
+                </xsl:for-each>
+              </strips>
+            </xsl:for-each>
+          </xsl:with-param>
+        </xsl:call-template>
+        <xsl:call-template name="place">
+          <xsl:with-param name="parts">
+            <xsl:call-template name="runs-table">
+              <xsl:with-param name="chosen" select="$plain-runs[position() &lt;= $most-rows]"/>
+            </xsl:call-template>
+          </xsl:with-param>
+        </xsl:call-template>
+      </section>
+    </xsl:if>
+    <xsl:for-each select="$subjects">
+      <xsl:sort select="@Span" data-type="number"/>
+      <xsl:if test="position() &lt;= $most-sections or self::Experiment and position() &lt;= $most-rows">
+        <xsl:apply-templates select="." mode="section">
+          <xsl:with-param name="whole" select="position() &lt;= $most-sections"/>
+        </xsl:apply-templates>
+      </xsl:if>
+    </xsl:for-each>
+    <xsl:if test="$subjects[$most-sections + 1]">
+      <p class="aside">
+        <xsl:value-of select="concat('Only the first ', $most-sections,
+                                     ' time spans are drawn. The CSV report has every run.')"/>
+      </p>
+    </xsl:if>
+  </xsl:template>
+
+  <xsl:template match="Experiment | Summary" mode="section">
+    <xsl:param name="whole"/>
+    <article>
+      <p class="eyebrow">
+        <b><xsl:value-of select="concat('Time span ', @Span)"/></b>
+        <xsl:for-each select="$spans[number(current()/@Span)]/@Name"><span><xsl:value-of select="."/></span></xsl:for-each>
+      </p>
+      <xsl:call-template name="heading">
+        <xsl:with-param name="level" select="'h2'"/>
+        <xsl:with-param name="text" select="f:or(Answer, r:headline(self::Summary))"/>
+        <xsl:with-param name="subjects" select="."/>
+      </xsl:call-template>
+      <xsl:if test="$whole">
+        <xsl:apply-templates select="." mode="workload"/>
+        <xsl:apply-templates select="." mode="tiles"/>
+        <xsl:apply-templates select="." mode="body"/>
+        <div class="folds"><xsl:apply-templates select="." mode="detail"/></div>
+      </xsl:if>
+    </article>
+  </xsl:template>
+
+  <xsl:template match="Summary" mode="body">
+    <xsl:apply-templates select="self::*[Rank]" mode="hosts"/>
+    <section><xsl:apply-templates select="set:intersection(., $detailed-runs)" mode="charts"/></section>
+    <xsl:if test="@Seconds &gt; 0 and ($sole or not($plain-runs[2]))">
+      <section>
+        <h2>Targets</h2>
+        <xsl:call-template name="place">
+          <xsl:with-param name="parts">
+            <xsl:call-template name="runs-table"><xsl:with-param name="chosen" select="."/></xsl:call-template>
+          </xsl:with-param>
+        </xsl:call-template>
+      </section>
+    </xsl:if>
+  </xsl:template>
+
+  <xsl:template match="Summary" mode="detail">
+    <xsl:apply-templates select="set:intersection(., $detailed-runs)" mode="folds"/>
+  </xsl:template>
+
+  <xsl:template match="Experiment" mode="body">
+    <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
+    <xsl:if test="Baseline/Difference">
+      <section>
+        <h2>What differs from the baseline</h2>
+        <xsl:call-template name="place">
+          <xsl:with-param name="parts"><xsl:call-template name="differences-table"/></xsl:with-param>
+        </xsl:call-template>
+      </section>
+    </xsl:if>
+    <section>
+      <xsl:apply-templates select="." mode="charts"/>
+      <xsl:apply-templates select="x:example(.)[not($own[2])]" mode="charts"/>
+    </section>
+    <xsl:apply-templates select="r:hosts-run($own)" mode="hosts"/>
+    <xsl:if test="Table/Row">
+      <section>
+        <h2>Points</h2>
+        <xsl:call-template name="place">
+          <xsl:with-param name="parts">
+            <xsl:call-template name="points-table">
+              <xsl:with-param name="rows" select="Table/Row[last() &lt;= $most-rows or @Brief = 'true']"/>
+            </xsl:call-template>
+          </xsl:with-param>
+        </xsl:call-template>
+      </section>
+    </xsl:if>
+  </xsl:template>
+
+  <!-- The point that the headline figures are of: a marked one, the only one, or the best. -->
+  <func:function name="x:lead-point">
+    <xsl:param name="experiment"/>
+    <xsl:variable name="measured" select="$experiment/Point[Metric]"/>
+    <xsl:variable name="candidates" select="$measured[@Mark] | $measured[not($measured/@Mark)]"/>
+    <xsl:variable name="values" select="r:value($candidates, string($experiment/@Metric))"/>
+    <xsl:variable name="lower" select="r:unit($experiment/@Metric) = 'ms'"/>
+    <func:result select="(math:highest($values)[not($lower)] | math:lowest($values)[$lower])[1]/../.."/>
+  </func:function>
+
+  <!-- The run whose detail stands for an experiment's: one of its lead point, if that was loaded. -->
+  <func:function name="x:example">
+    <xsl:param name="experiment"/>
+    <xsl:variable name="own" select="$detailed-runs[@Span = $experiment/@Span][@Seconds &gt; 0]"/>
+    <xsl:variable name="point" select="x:lead-point($experiment)/@Id"/>
+    <xsl:variable name="leading" select="$own[@Point = $point]"/>
+    <func:result select="($leading | $own[not($leading)])[1]"/>
+  </func:function>
+
+  <xsl:template match="Experiment" mode="detail">
+    <xsl:variable name="several" select="key('runs-of-span', @Span)[2]"/>
+    <xsl:for-each select="x:example(.)">
+      <xsl:if test="$several">
+        <details>
+          <summary>One run over time<span><xsl:value-of select="r:run-label(.)"/></span></summary>
+          <xsl:apply-templates select="." mode="charts"/>
+        </details>
+      </xsl:if>
+      <xsl:apply-templates select="." mode="folds">
+        <xsl:with-param name="of" select="f:if($several, r:run-label(.))"/>
+      </xsl:apply-templates>
+    </xsl:for-each>
+  </xsl:template>
+
+  <xsl:template match="Summary" mode="hosts">
+    <section class="hosts">
+      <h2>Hosts<span><xsl:value-of select="r:hosts-title(.)"/></span></h2>
+      <xsl:call-template name="place">
+        <xsl:with-param name="parts">
+          <xsl:call-template name="hosts-table"><xsl:with-param name="most" select="64"/></xsl:call-template>
+        </xsl:with-param>
+      </xsl:call-template>
+    </section>
+  </xsl:template>
+
+  <xsl:template name="background">
+    <xsl:call-template name="fold">
+      <xsl:with-param name="title" select="'Machine'"/>
+      <xsl:with-param name="hint" select="System/ProcessorName"/>
+      <xsl:with-param name="body">
+        <facts><xsl:apply-templates select="System | (System/Storage | $summaries/Storage)[1]" mode="facts"/></facts>
+      </xsl:with-param>
+    </xsl:call-template>
+    <xsl:for-each select="Profile">
+      <xsl:call-template name="fold">
+        <xsl:with-param name="title" select="'Profile'"/>
+        <xsl:with-param name="body"><pre><xsl:apply-templates select="." mode="source"/></pre></xsl:with-param>
+      </xsl:call-template>
+      <xsl:call-template name="fold">
+        <xsl:with-param name="title" select="'Run it again'"/>
+        <xsl:with-param name="body">
+          <xsl:for-each select="$system/CommandLine"><pre><xsl:value-of select="."/></pre></xsl:for-each>
+          <p class="aside">Given the XML result, diskspd runs the profile inside it:</p>
+          <pre><xsl:value-of select="concat('diskspd -X result.xml', f:if($windows, ' --set Path=FILE'))"/></pre>
+        </xsl:with-param>
+      </xsl:call-template>
+    </xsl:for-each>
+  </xsl:template>
+</xsl:stylesheet>

@@ -1,0 +1,216 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The page's style sheet. Series colours follow Okabe and Ito, whose hues stay apart under colour
+     blindness; from the fourth on, lines are dashed too. No status is told by colour alone. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">
+
+  <xsl:template name="style"><![CDATA[
+:root {
+  color-scheme: light dark;
+  --page: #f7f7f5; --card: #fff; --ink: #191c21; --soft: #5b626d; --line: #e3e4e6; --grid: #eceef0;
+  --good: #0b7250; --warn: #8a5a00; --bad: #b8301c;
+  --s0: #7b8390; --s1: #0072b2; --s2: #d55e00; --s3: #009e73; --s4: #b9608f;
+  --s5: #c98a00; --s6: #3ba3dd; --s7: #6a51a3; --s8: #3d424b;
+}
+@media screen and (prefers-color-scheme: dark) {
+  :root {
+    --page: #121417; --card: #1a1d22; --ink: #e9ebee; --soft: #9ea6b1; --line: #2d3239; --grid: #262a31;
+    --good: #52c79c; --warn: #e9b949; --bad: #ff8a75;
+    --s0: #949ca8; --s1: #56b4e9; --s2: #f08a3c; --s3: #2fc498; --s4: #dd93bc;
+    --s5: #e8cf4a; --s6: #3f86d8; --s7: #a992e2; --s8: #d5d9df;
+  }
+}
+.s0, .trail { --c: var(--s0) } .s1 { --c: var(--s1) } .s2 { --c: var(--s2) } .s3 { --c: var(--s3) }
+.s4 { --c: var(--s4) } .s5 { --c: var(--s5) } .s6 { --c: var(--s6) } .s7 { --c: var(--s7) }
+.s8 { --c: var(--s8) } .knee { --c: var(--ink) }
+.badge, .trust { --c: var(--soft); --sign: "?" }
+.ok, .pass { --c: var(--good); --sign: "✓" }
+.suspect, .inconclusive, .interrupted { --c: var(--warn); --sign: "!" }
+.invalid, .fail, .failed, .hung { --c: var(--bad); --sign: "✕" }
+
+* { box-sizing: border-box; margin: 0 }
+body {
+  max-width: 62rem; margin: 0 auto; padding: 3rem 1.5rem 2rem; background: var(--page); color: var(--ink);
+  font: 15px/1.5 Inter, system-ui, "Segoe UI", Roboto, sans-serif; overflow-wrap: anywhere;
+  -webkit-text-size-adjust: 100%; print-color-adjust: exact; -webkit-print-color-adjust: exact;
+}
+ul { padding: 0; list-style: none }
+code, pre { font: 13px/1.55 ui-monospace, Menlo, Consolas, monospace }
+pre { margin: .5rem 0 1rem; padding: .8rem 1rem; border-radius: 8px; background: var(--grid); white-space: pre-wrap }
+section:not(:empty) { margin-top: 2rem }
+article { margin-top: 3rem; padding-top: 2rem; border-top: 1px solid var(--line) }
+footer { margin-top: 2.5rem; color: var(--soft); font-size: 12.5px }
+h2 { margin-bottom: .7rem; font-size: 17px; font-weight: 650; letter-spacing: -.01em }
+h3 { font-size: 15px; font-weight: 600 }
+h2 span, h3 span, summary span, .note { margin-left: .6rem; color: var(--soft); font-size: 13px; font-weight: 400; letter-spacing: 0 }
+
+.eyebrow { display: flex; flex-wrap: wrap; gap: 0 1.1rem; margin-bottom: .8rem; color: var(--soft); font-size: 13px }
+.eyebrow b { color: var(--s1); font-weight: 650 }
+.answer { margin: 0; font-size: 30px; font-weight: 680; line-height: 1.2; letter-spacing: -.022em; text-wrap: balance }
+h2.answer { font-size: 22px }
+.lede { margin-top: .5rem; font-size: 18px; color: var(--soft) }
+.aside { margin: .7rem 0; max-width: 48rem; color: var(--soft); font-size: 13.5px }
+.alarm { margin-top: 1rem; padding: .8rem 1rem; border-radius: 10px; background: color-mix(in srgb, var(--bad) 9%, var(--card));
+  border: 1px solid color-mix(in srgb, var(--bad) 35%, var(--card)) }
+.workload { margin-top: .9rem; color: var(--soft); font-size: 14px }
+.workload code { margin-right: .7rem; color: var(--ink) }
+.requirements { display: flex; flex-wrap: wrap; gap: .4rem 1.4rem; margin-top: .9rem }
+.badge { display: inline-block; margin-right: .6rem; padding: .1rem .65rem .1rem .55rem; border-radius: 1rem; white-space: nowrap;
+  color: var(--c); background: color-mix(in srgb, var(--c) 13%, var(--card)); font-size: 13px; font-weight: 620 }
+.badge::before { content: var(--sign); margin-right: .4em }
+
+.card, .tiles, .trust, .table, .checks { border: 1px solid var(--line); border-radius: 12px; background: var(--card) }
+.over { margin: 1.7rem 0 .45rem; color: var(--soft); font-size: 13px }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); overflow: hidden }
+.tiles > div { padding: .9rem 1.1rem; box-shadow: 1px 0 var(--line), 0 1px var(--line) }
+.tiles dt, .tiles .spread { color: var(--soft); font-size: 13px; font-weight: 400; letter-spacing: 0 }
+.tiles dd { font-size: 27px; font-weight: 640; line-height: 1.3; letter-spacing: -.02em; white-space: nowrap }
+.tiles small { color: var(--soft); font-size: 15px; font-weight: 500; letter-spacing: 0 }
+.doubted dd { color: var(--soft) }
+.trust { margin-top: .8rem; padding: .75rem 1.1rem; font-size: 14px }
+.trust.suspect, .trust.invalid { background: color-mix(in srgb, var(--c) 6%, var(--card)); border-color: color-mix(in srgb, var(--c) 40%, var(--card)) }
+.trust li { margin-top: .45rem }
+.trust a { margin-right: .6rem; color: var(--c); font-weight: 620; text-underline-offset: 3px }
+.checks > li { display: grid; grid-template-columns: 8.5rem 1fr; padding: .8rem 1.1rem; font-size: 14px }
+.checks > li + li { border-top: 1px solid var(--line) }
+.checks p { color: var(--soft) }
+.checks .remedy { color: var(--ink) }
+.remedy::before { content: "→ "; color: var(--soft) }
+
+.table { overflow: auto }
+.table.long { max-height: 34rem }
+table { width: 100%; border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums }
+.table :is(th, td) { padding: .45rem .75rem; text-align: right; white-space: nowrap }
+.table :is(th, td):first-child { padding-left: 1.1rem }
+.table :is(th, td):last-child { padding-right: 1.1rem }
+.table th { position: sticky; top: 0; background: var(--card); box-shadow: 0 1px var(--line); color: var(--soft); font-size: 12.5px; font-weight: 550 }
+.table tr + tr td { border-top: 1px solid var(--grid) }
+.table .left { text-align: left }
+.table td.long { min-width: 14rem; white-space: normal }
+tr.sum, tr.marked, tr.straggler { font-weight: 620 }
+tr.marked { background: color-mix(in srgb, var(--s1) 10%, var(--card)) }
+tr.straggler { --s1: var(--bad); color: var(--bad); background: color-mix(in srgb, var(--bad) 8%, var(--card)) }
+.share { display: inline-block; width: clamp(3rem, 13vw, 9rem); height: 8px; margin-left: .6rem; border-radius: 2px;
+  background: linear-gradient(to right, var(--s1) var(--v), var(--grid) 0) }
+
+details { border-top: 1px solid var(--line) }
+details:last-child { border-bottom: 1px solid var(--line) }
+details[open] { padding-bottom: 1.2rem }
+summary { padding: .65rem .1rem; font-weight: 560; cursor: pointer }
+summary::marker { color: var(--soft); font-size: 11px }
+div.folds { margin-top: 1.2rem }
+.facts { display: grid; grid-template-columns: fit-content(35%) 1fr; gap: .3rem 1.5rem; font-size: 13.5px }
+.facts dt { color: var(--soft) }
+.cores { display: grid; grid-template-columns: repeat(auto-fill, minmax(10rem, 1fr)); gap: .2rem 1.5rem; margin-top: .5rem; font-size: 12px }
+.cores div { display: grid; grid-template-columns: 2.2rem 1fr 2.6rem; align-items: center; font-variant-numeric: tabular-nums }
+.cores span { color: var(--soft) }
+.cores b { font-weight: 500; text-align: right }
+.cores i { height: 8px; border-radius: 2px; background: linear-gradient(to right, var(--s1) var(--u), var(--s2) 0 var(--k), var(--line) 0) }
+
+.card { display: grid; gap: 1.3rem 2.2rem; grid-template-columns: minmax(0, 1fr); padding: 1.1rem 1.4rem }
+.card + :is(.card, .table) { margin-top: .8rem }
+.pairs { grid-template-columns: repeat(auto-fit, minmax(min(25rem, 100%), 1fr)) }
+.pairs figure { display: flex; flex-direction: column }
+.pairs figcaption { margin-bottom: auto }
+figcaption { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 .6rem; font-size: 14px }
+figcaption b { font-weight: 620 }
+figcaption .note { margin: 0 auto 0 0 }
+.legend { display: flex; flex-wrap: wrap; gap: 0 1rem; font-size: 12.5px }
+.legend i { display: inline-block; margin-right: .4rem; vertical-align: middle }
+.stroke { width: 16px; border-top: 2.5px solid var(--c) }
+.spot { width: 9px; height: 9px; border: 2px solid var(--c); border-radius: 50%; background: var(--c) }
+:is(.hollow, .knee) .spot { background: none }
+.knee .spot { width: 13px; height: 13px; border-width: 1.5px }
+:is(.s4, .s5, .s6) .stroke { border-top-style: dashed }
+:is(.s7, .s8) .stroke { border-top-style: dotted }
+.area { position: relative; margin: 1.3rem 1.2rem 1.6rem 3.9rem }
+.plot .area { height: 13rem }
+.short .area { height: 7rem }
+.half .area { height: 15rem }
+.area > svg { position: absolute; inset: 0; width: 100%; height: 100% }
+svg { overflow: visible }
+svg text { fill: var(--soft); font-size: 11px; font-variant-numeric: tabular-nums }
+text.x { text-anchor: middle }
+text.y { text-anchor: end }
+.x-title { margin: 0 1.2rem 0 3.9rem; color: var(--soft); font-size: 12px; text-align: center }
+.grid { stroke: var(--grid); shape-rendering: crispEdges }
+.base { stroke: var(--s0); stroke-opacity: .6; shape-rendering: crispEdges }
+.line { fill: none; stroke: var(--c); stroke-width: 2; stroke-linejoin: round; stroke-linecap: round; vector-effect: non-scaling-stroke }
+:is(.s4, .s5, .s6) .line { stroke-dasharray: 7 4 }
+:is(.s7, .s8) .line { stroke-dasharray: 1 4 }
+.trail .line { stroke-width: 1; opacity: .5 }
+.dot { fill: var(--c); stroke: var(--card); stroke-width: 1.2 }
+.hollow .dot { fill: var(--card); stroke: var(--c); stroke-width: 2 }
+.ring { fill: none; stroke: var(--ink); stroke-width: 1.5 }
+.whisker { stroke: var(--c); stroke-width: 5; stroke-linecap: round; opacity: .3 }
+.ribbon { fill: var(--c); opacity: .18 }
+.band { fill: var(--s1); opacity: .09 }
+.rule { --c: var(--soft) }
+.rule.limit { --c: var(--bad) }
+.rule line { stroke: var(--c); stroke-dasharray: 4 3 }
+.rule text { fill: var(--c); font-size: 11.5px; font-weight: 620; stroke: var(--card); stroke-width: 3; paint-order: stroke }
+
+.tip { display: none; position: absolute; z-index: 2; width: max-content; max-width: 15rem; padding: .4rem .65rem; pointer-events: none;
+  border: 1px solid var(--line); border-radius: 8px; background: var(--card); color: var(--ink); box-shadow: 0 4px 16px #0002; font-size: 12px; text-align: left }
+.tip p::before { content: ""; display: inline-block; width: 8px; height: 8px; margin-right: .4rem; border-radius: 50%; background: var(--c) }
+.hover::before, .hover:hover::after { content: ""; position: absolute; top: 0; bottom: 0 }
+.hover::before { left: var(--l); width: var(--w) }
+.hover:hover::after { left: var(--x); border-left: 1px solid var(--s0); pointer-events: none }
+.hover .tip { top: 0; left: calc(var(--x) + 10px) }
+.flip .tip { left: auto; right: calc(100% - var(--x) + 10px) }
+:hover > .tip { display: block }
+
+.strips .area { margin: 1.3rem 1.2rem 1.7rem }
+.strip { position: relative; padding: .25rem 0 .5rem }
+.strip p { display: flex; justify-content: space-between; gap: 1rem; margin: 0 -1.2rem; font-size: 12.5px }
+.strip p > * { background: var(--card) }
+.strip b { flex: none; color: var(--soft); font-weight: 450; font-variant-numeric: tabular-nums }
+.strip svg { display: block; width: 100%; height: 20px }
+.interval { stroke: var(--c); stroke-width: 12; opacity: .24 }
+.mean { stroke: var(--ink); stroke-width: 2 }
+.strip .dot { fill-opacity: .85 }
+.bar { fill: var(--c) }
+
+.heat { grid-column: 1 / -1 }
+.heat table { margin-top: .7rem; table-layout: fixed; border-collapse: separate; border-spacing: 2px; font-size: 11.5px }
+.heat th { color: var(--soft); font-weight: 400 }
+.heat th:first-child { width: min(8rem, 30vw); padding-right: .5rem; text-align: right; line-height: 1.2 }
+.heat .foot span { display: flex; justify-content: center; white-space: nowrap }
+.heat td { position: relative; height: 1.6rem; padding: 0; border-radius: 3px; text-align: center; white-space: nowrap;
+  background: color-mix(in oklab, var(--c) calc(var(--v) * .92 + 8%), var(--card)) }
+.heat td.empty { background: none }
+.heat td.deep { color: var(--card) }
+.heat td.marked { outline: 2px solid var(--ink); outline-offset: -1px }
+.heat.dense td > :first-child { display: none }
+.heat .tip { bottom: 110%; right: 0; white-space: normal }
+.heat td:nth-child(-n + 4) .tip { right: auto; left: 0 }
+.heat .x-title { margin: 0 0 0 min(8rem, 30vw) }
+.ramp { display: flex; align-items: center; justify-content: end; gap: .5rem; color: var(--soft); font-size: 11.5px }
+.ramp i { width: 7rem; height: 8px; border-radius: 2px;
+  background: linear-gradient(to right in oklab, color-mix(in oklab, var(--c) 8%, var(--card)), var(--c)) }
+
+@media (max-width: 56rem) { .heat.many td > :first-child { display: none } }
+@media screen and (max-width: 42rem) {
+  body { padding: 1.5rem .8rem }
+  .answer { font-size: 23px }
+  h2.answer { font-size: 19px }
+  .lede { font-size: 16px }
+  .tiles dd { font-size: 23px }
+  .card { padding: .9rem .7rem }
+  .half .area, .plot:not(.short) .area { height: 11rem }
+  .checks > li { grid-template-columns: 1fr; gap: .4rem }
+  .wide, .heat td > :first-child, .heat.many .foot th:nth-child(odd) span { display: none }
+  .heat.dense .foot th:not(:nth-child(4n + 2)) span { display: none }
+  .tip { max-width: 9.5rem }
+}
+@page { margin: 14mm }
+@media print {
+  :root { --page: #fff }
+  body { max-width: none; padding: 0; zoom: .72 }
+  .card, .tiles, .trust, tr, .checks > li { break-inside: avoid }
+  h2, .eyebrow, summary { break-after: avoid }
+  .table, .table.long { max-height: none; overflow: visible }
+  .table th { position: static }
+  details:not([open]), .folds:not(:has([open])), .hover { display: none }
+}
+]]></xsl:template>
+</xsl:stylesheet>
