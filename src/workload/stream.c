@@ -196,3 +196,12 @@ bool stream_next_general(struct stream *stream, uint64_t *slot_cursor, struct ac
     access->offset = workload->base_offset + position;
     return true;
 }
+
+bool workload_passes_issued(const struct workload *workload)
+{
+    uint64_t per_pass = workload->length_bytes;
+
+    if (workload->random_percent > 0 && workload_passes_cover(workload))
+        per_pass = divide_up(per_pass, workload->block_bytes);
+    return atomic_load(workload->shared_cursor) >= multiply_capped(per_pass, workload->passes);
+}

@@ -1,0 +1,64 @@
+/* What the main thread and the workers share: three points in time, and the first failure. */
+#pragma once
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Something to sleep on. Read it, look at whatever it announces, then sleep with what was read:
+ * a ring in between is not lost. */
+struct bell {
+    _Atomic uint32_t rings;
+};
+
+static inline uint32_t bell_read(struct bell *bell)
+{
+    return atomic_load(&bell->rings);
+}
+
+void bell_ring(struct bell *bell);
+
+/* Also returns when a signal handler has run. */
+void bell_sleep_until(struct bell *bell, uint32_t seen, uint64_t when_ns);
+
+/* The progress of a target that ends by itself. */
+struct target_progress {
+    _Alignas(64) _Atomic uint64_t open_requests;
+    _Atomic bool finished;
+};
+
+struct control {
+    /* All are TIME_NEVER at first. An I/O counts if it is collected in [start, end). */
+    _Atomic uint64_t origin_ns;
+    _Atomic uint64_t start_ns;
+    _Atomic uint64_t end_ns;
+    _Atomic uint64_t stop_ns;
+    _Atomic bool abandon;   /* cancel what is in flight at the stop */
+    _Atomic bool dismissed; /* the workers may release what they hold, and end */
+    _Atomic uint64_t cooldown_ns;
+
+    struct target_progress *targets;
+    _Atomic size_t unfinished_targets;
+    _Atomic size_t ready_workers; /* set up, or failed to */
+    _Atomic size_t drained_workers;
+    size_t worker_count;
+
+    _Atomic bool failure_claimed;
+    _Atomic bool failed;  /* `error` may be read */
+    bool backend_refused; /* the failure was in opening a back end */
+    struct error error;
+
+    struct bell workers_bell;
+    struct bell main_bell;
+};
+
+/* Both times can only move earlier. */
+void control_shorten(struct control *control, uint64_t end_ns, uint64_t stop_ns);
+
+/* Ends the run at once. Only the first error is kept. */
+void control_fail(struct control *control, const struct error *error, bool backend_refused,
+                  uint64_t now_ns);
+
+/* Counts a worker in, and tells the main thread when it is the last. */
+void control_arrive(struct control *control, _Atomic size_t *workers);

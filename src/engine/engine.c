@@ -1,0 +1,257 @@
+#include "engine/engine.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "engine/worker.h"
+
+enum { STACK_BYTES = 256 * 1024 };
+
+struct engine {
+    const struct engine_plan *plan;
+    struct worker *workers;
+    size_t started;
+    uint32_t rings_seen;
+    void *workers_memory, *targets_memory;
+    struct control control;
+};
+
+/* Returns the origin, or TIME_NEVER if the run was stopped first. */
+static uint64_t await_origin(struct control *control)
+{
+    for (;;) {
+        uint32_t seen = bell_read(&control->workers_bell);
+        uint64_t origin_ns = atomic_load(&control->origin_ns);
+
+        if (origin_ns != TIME_NEVER || atomic_load(&control->abandon))
+            return origin_ns;
+        bell_sleep_until(&control->workers_bell, seen, TIME_NEVER);
+    }
+}
+
+/* The main thread reads a worker's memory and CPU clock, so the worker stays until it has. */
+static void await_dismissal(struct control *control)
+{
+    for (;;) {
+        uint32_t seen = bell_read(&control->workers_bell);
+
+        if (atomic_load(&control->dismissed))
+            return;
+        bell_sleep_until(&control->workers_bell, seen, TIME_NEVER);
+    }
+}
+
+static void *worker_main(void *argument)
+{
+    struct worker *worker = argument;
+    struct control *control = worker->control;
+    bool set_up = worker_set_up(worker);
+
+    atomic_store(&worker->set_up, set_up);
+    control_arrive(control, &control->ready_workers);
+
+    uint64_t origin_ns = await_origin(control);
+    if (set_up && origin_ns != TIME_NEVER)
+        worker_run(worker, origin_ns);
+    control_arrive(control, &control->drained_workers);
+    await_dismissal(control);
+    worker_tear_down(worker);
+    return NULL;
+}
+
+/* Workers inherit a mask that leaves signals to the main thread, except those of their own faults.
+ */
+static int start_threads(struct engine *engine)
+{
+    static const int faults[] = { SIGBUS, SIGSEGV, SIGFPE, SIGILL, SIGABRT, SIGSYS };
+    sigset_t blocked, before;
+    pthread_attr_t attributes;
+    int failure = 0;
+
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    while (failure == 0 && engine->started < engine->plan->worker_count) {
+        struct worker *worker = &engine->workers[engine->started];
+
+        worker->engine_plan = engine->plan;
+        worker->plan = &engine->plan->workers[engine->started];
+        worker->control = &engine->control;
+        failure = pthread_create(&worker->thread, &attributes, worker_main, worker);
+        engine->started += failure == 0;
+    }
+    pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+/* Zeroed items on cache lines of their own. Free *memory. */
+static void *separate_items(void **memory, size_t count, size_t item_bytes)
+{
+    *memory = memory_zeroed(count + 1, item_bytes);
+    return (char *)*memory + -(uintptr_t)*memory % (item_bytes & -item_bytes);
+}
+
+struct engine *engine_start(const struct engine_plan *plan)
+{
+    struct engine *engine = memory_zeroed(1, sizeof *engine);
+    struct control *control = &engine->control;
+
+    engine->plan = plan;
+    engine->workers =
+        separate_items(&engine->workers_memory, plan->worker_count, sizeof *engine->workers);
+    control->targets =
+        separate_items(&engine->targets_memory, plan->target_count, sizeof *control->targets);
+    control->worker_count = plan->worker_count;
+    control->origin_ns = control->start_ns = control->end_ns = control->stop_ns = TIME_NEVER;
+    for (size_t i = 0; i < plan->target_count; i++)
+        control->unfinished_targets +=
+            plan->targets[i].workload.passes > 0 || plan->targets[i].read_back;
+    if (control->unfinished_targets == 0)
+        control->unfinished_targets = SIZE_MAX;
+    backend_mapped_catch_faults();
+
+    int failure = start_threads(engine);
+    if (failure != 0) {
+        struct error err;
+
+        error_record_system(
+            &err, failure,
+            "cannot start thread %zu of %zu (see ulimit -u and -v, and the cgroup's pids.max)",
+            engine->started + 1, plan->worker_count);
+        control_fail(control, &err, false, clock_now_ns());
+    }
+    for (size_t i = engine->started; i < plan->worker_count; i++) {
+        control_arrive(control, &control->ready_workers);
+        control_arrive(control, &control->drained_workers);
+    }
+    return engine;
+}
+
+void engine_release(struct engine *engine, uint64_t origin_ns)
+{
+    atomic_store(&engine->control.origin_ns, origin_ns);
+    bell_ring(&engine->control.workers_bell);
+}
+
+void engine_set_window(struct engine *engine, uint64_t start_ns, uint64_t duration_ns,
+                       uint64_t cooldown_ns)
+{
+    uint64_t end_ns = add_capped(start_ns, duration_ns);
+
+    atomic_store(&engine->control.cooldown_ns, cooldown_ns);
+    atomic_store(&engine->control.start_ns, start_ns);
+    control_shorten(&engine->control, end_ns, add_capped(end_ns, cooldown_ns));
+}
+
+void engine_stop(struct engine *engine)
+{
+    uint64_t now_ns = clock_now_ns();
+
+    atomic_store(&engine->control.abandon, true);
+    control_shorten(&engine->control, now_ns, now_ns);
+}
+
+struct engine_state engine_wait(struct engine *engine, uint64_t until_ns)
+{
+    struct control *control = &engine->control;
+
+    if (until_ns > 0)
+        bell_sleep_until(&control->main_bell, engine->rings_seen, until_ns);
+    engine->rings_seen = bell_read(&control->main_bell);
+
+    /* In this order, so that a failure is seen no later than what it caused. */
+    struct engine_state state = { 0 };
+    state.ready = atomic_load(&control->ready_workers) == control->worker_count;
+    state.drained = atomic_load(&control->drained_workers) == control->worker_count;
+    state.stop_ns = atomic_load(&control->stop_ns);
+    state.end_ns = atomic_load(&control->end_ns);
+    state.start_ns = atomic_load(&control->start_ns);
+    state.finished = atomic_load(&control->unfinished_targets) == 0;
+    if (atomic_load(&control->failed)) {
+        state.failure = &control->error;
+        state.backend_refused = control->backend_refused;
+    }
+    return state;
+}
+
+struct engine_counts engine_counts(const struct engine *engine, size_t worker)
+{
+    return (struct engine_counts){ atomic_load(&engine->workers[worker].completed),
+                                   atomic_load(&engine->workers[worker].latency_ns) };
+}
+
+struct engine_outstanding engine_outstanding(const struct engine *engine)
+{
+    struct engine_outstanding outstanding = { .oldest_ns = TIME_NEVER };
+
+    for (size_t w = 0; w < engine->started; w++) {
+        const struct worker *worker = &engine->workers[w];
+        uint32_t slot_count = atomic_load(&worker->set_up) ? worker->slot_count : 0;
+
+        for (uint32_t i = 0; i < slot_count; i++) {
+            uint64_t submitted_ns =
+                atomic_load_explicit(&worker->slots[i].submitted_ns, memory_order_relaxed);
+
+            outstanding.count += submitted_ns != 0;
+            if (submitted_ns != 0 && submitted_ns < outstanding.oldest_ns) {
+                outstanding.oldest_ns = submitted_ns;
+                outstanding.oldest_target =
+                    worker->plan
+                        ->lanes[atomic_load_explicit(&worker->slots[i].lane_number,
+                                                     memory_order_relaxed)]
+                        .target;
+            }
+        }
+    }
+    return outstanding;
+}
+
+uint64_t engine_busy_ns(const struct engine *engine, size_t worker)
+{
+    clockid_t clock;
+
+    if (worker >= engine->started ||
+        pthread_getcpuclockid(engine->workers[worker].thread, &clock) != 0)
+        return 0;
+
+    uint64_t spun_ns = atomic_load(&engine->workers[worker].spun_ns);
+    uint64_t used_ns = clock_read_ns(clock);
+    return used_ns - min_u64(spun_ns, used_ns);
+}
+
+bool engine_missed_large_pages(const struct engine *engine)
+{
+    for (size_t i = 0; i < engine->started; i++)
+        if (engine->workers[i].large_pages_missed)
+            return true;
+    return false;
+}
+
+void engine_collect(struct engine *engine, struct outcome *outcome)
+{
+    uint64_t start_ns = atomic_load(&engine->control.start_ns);
+    uint64_t end_ns = atomic_load(&engine->control.end_ns);
+
+    outcome->window_ns = end_ns > start_ns ? end_ns - start_ns : 0;
+    outcome->thread_count = engine->started;
+    outcome->threads = memory_zeroed(engine->started, sizeof *outcome->threads);
+    for (size_t i = 0; i < engine->started; i++)
+        worker_collect(&engine->workers[i], outcome, &outcome->threads[i]);
+}
+
+void engine_free(struct engine *engine)
+{
+    atomic_store(&engine->control.dismissed, true);
+    bell_ring(&engine->control.workers_bell);
+    for (size_t i = 0; i < engine->started; i++)
+        pthread_join(engine->workers[i].thread, NULL);
+    free(engine->workers_memory);
+    free(engine->targets_memory);
+    free(engine);
+}

@@ -1,0 +1,220 @@
+#include "engine/request.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+static bool issued_all(const struct lane *lane)
+{
+    return lane->target->read_back ? lane->exhausted
+                                   : workload_passes_issued(&lane->target->workload);
+}
+
+/* A target that ends by itself has finished when nothing is left to issue and nothing is open. The
+ * last such target closes the window. */
+static void close_request(struct worker *worker, struct lane *lane, uint64_t now_ns)
+{
+    struct control *control = worker->control;
+
+    if (!lane->progress || atomic_fetch_sub(&lane->progress->open_requests, 1) > 1)
+        return;
+    /* Another thread opens its request before it takes from the passes, so look again after. */
+    if (!issued_all(lane) || atomic_load(&lane->progress->open_requests) > 0)
+        return;
+    if (!atomic_exchange(&lane->progress->finished, true) &&
+        atomic_fetch_sub(&control->unfinished_targets, 1) == 1)
+        control_shorten(control, now_ns + 1,
+                        add_capped(now_ns, atomic_load(&control->cooldown_ns)));
+}
+
+static bool next_read_back(struct lane *lane, struct access *access)
+{
+    size_t bytes = ledger_next_written(lane->target->ledger, &lane->read_back_offset,
+                                       lane->target->workload.block_bytes);
+
+    *access = (struct access){ OP_READ, (uint32_t)bytes, lane->read_back_offset };
+    lane->read_back_offset += bytes;
+    return bytes > 0;
+}
+
+static void take_turn(const struct control *control, struct lane *lane, struct slot *slot,
+                      uint64_t now_ns)
+{
+    uint64_t end_ns = atomic_load_explicit(&control->end_ns, memory_order_relaxed);
+
+    slot->due_ns = lane->pacer.due_ns;
+    pacer_take(&lane->pacer, now_ns, slot->request.bytes);
+    if (lane->meter.open_loop && slot->due_ns < end_ns) {
+        lane->meter.due += moment_at(control, slot->due_ns).counted;
+        lane->meter.issued_late += now_ns >= end_ns;
+    }
+}
+
+bool request_prepare_special(struct worker *worker, struct lane *lane, struct slot *slot,
+                             uint64_t now_ns)
+{
+    const struct target_plan *target = lane->target;
+    struct access access;
+
+    if (lane->progress)
+        atomic_fetch_add(&lane->progress->open_requests, 1);
+    if (target->read_back ? !next_read_back(lane, &access)
+                          : !stream_next(&lane->stream, &slot->cursor, &access)) {
+        lane->exhausted = true;
+        close_request(worker, lane, worker_now_ns(worker));
+        return false;
+    }
+    request_describe(lane, slot, &access);
+    if (target->ledger && access.op == OP_WRITE)
+        ledger_begin_write(target->ledger, slot->buffer, access.offset, access.bytes);
+    else if (target->ledger)
+        slot->read_token = ledger_begin_read(target->ledger, access.offset, access.bytes);
+    if (target->pace.kind != PACE_NONE)
+        take_turn(worker->control, lane, slot, now_ns);
+    return true;
+}
+
+void request_count_outside(const struct worker *worker, struct meter *meter, uint64_t submitted_ns,
+                           uint64_t now_ns)
+{
+    uint64_t from_ns = max_u64(
+        submitted_ns, atomic_load_explicit(&worker->control->start_ns, memory_order_relaxed));
+    uint64_t to_ns =
+        min_u64(now_ns, atomic_load_explicit(&worker->control->end_ns, memory_order_relaxed));
+
+    if (from_ns < to_ns)
+        meter->uncounted_ns += (double)(to_ns - from_ns);
+}
+
+static const char *remedy(const struct io_request *request, int32_t result)
+{
+    if (result == 0 && request->op == OP_READ)
+        return " (the target is now shorter than at the start)";
+    if (result == -EOPNOTSUPP && request->op == OP_TRIM)
+        return " (the target cannot trim; on a device, trimming through io_uring needs Linux 6.12)";
+    if (result == -EIO && request->file->mapping)
+        return " (SIGBUS: the file shrank, the disk is full, or the storage failed)";
+    if (result == -EINVAL && request->op <= OP_WRITE)
+        return " (direct I/O needs sizes and offsets that are multiples of the sector size)";
+    return "";
+}
+
+static void fail_request(struct worker *worker, const struct slot *slot, int32_t result,
+                         uint64_t now_ns)
+{
+    const struct io_request *request = &slot->request;
+    const char *path = slot->lane->target->path;
+    char buffer[128];
+    const char *cause =
+        result < 0 ? strerror_r(-result, buffer, sizeof buffer) : "0 bytes were transferred";
+    struct error err;
+
+    slot->lane->meter.errors++;
+    if (request->op == OP_FLUSH)
+        error_record(&err, STATUS_FAILED,
+                     "%s: flush after the write at offset %" PRIu64 " failed: %s", path,
+                     request->offset, cause);
+    else
+        error_record(&err, STATUS_FAILED,
+                     "%s: %s of %" PRIu32 " bytes at offset %" PRIu64 " failed: %s%s", path,
+                     operation_name(request->op), request->bytes, request->offset, cause,
+                     remedy(request, result));
+    control_fail(worker->control, &err, false, now_ns);
+}
+
+static void fail_verification(struct worker *worker, struct lane *lane,
+                              const struct verdict *verdict, uint64_t now_ns)
+{
+    struct error err;
+
+    if (verdict->kind == MISMATCH_MISPLACED)
+        error_record(&err, STATUS_FAILED, "misplaced block (it was written for offset %" PRIu64 ")",
+                     verdict->stamped_offset);
+    else if (verdict->kind == MISMATCH_STALE)
+        error_record(&err, STATUS_FAILED, "stale block (it holds older data: a write was lost)");
+    else
+        error_record(&err, STATUS_FAILED, "corrupt block (its checksum is wrong)");
+    error_record(&err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s",
+                 lane->target->path, verdict->offset, err.text);
+    lane->meter.errors++;
+    control_fail(worker->control, &err, false, now_ns);
+}
+
+/* False on a mismatch. */
+static bool verify(struct worker *worker, const struct slot *slot, int32_t result, uint64_t now_ns)
+{
+    const struct io_request *request = &slot->request;
+    const struct ledger *ledger = slot->lane->target->ledger;
+    bool whole = result == (int64_t)request->bytes;
+
+    if (request->op == OP_WRITE)
+        ledger_end_write(ledger, request->offset, request->bytes, whole);
+    if (request->op != OP_READ || !whole)
+        return true;
+
+    struct verdict verdict =
+        ledger_end_read(ledger, request->buffer, request->offset, request->bytes, slot->read_token);
+    slot->lane->meter.verified_bytes += verdict.verified_bytes;
+    if (verdict.kind != MISMATCH_NONE)
+        fail_verification(worker, slot->lane, &verdict, now_ns);
+    return verdict.kind == MISMATCH_NONE;
+}
+
+/* False if the request is not to be counted. */
+static bool succeeded(struct worker *worker, const struct slot *slot, int32_t result,
+                      uint64_t now_ns)
+{
+    struct lane *lane = slot->lane;
+    bool moves_data = slot->request.op <= OP_WRITE;
+    bool cut_short = moves_data && result > 0 && result < (int64_t)slot->request.bytes;
+    struct error err;
+
+    if (lane->target->ledger && !verify(worker, slot, result, now_ns))
+        return false;
+    if ((result == -ECANCELED || result == -EINTR) && atomic_load(&worker->control->abandon))
+        return false;
+    if (result < 0 || (result == 0 && moves_data)) {
+        fail_request(worker, slot, result, now_ns);
+        return false;
+    }
+    if (cut_short && lane->target->read_back) {
+        error_record(&err, STATUS_FAILED,
+                     "%s: verification failed at offset %" PRIu64
+                     ": what was written there cannot be read back",
+                     lane->target->path, slot->request.offset + (uint64_t)result);
+        control_fail(worker->control, &err, false, now_ns);
+    }
+    lane->meter.short_transfers += cut_short;
+    return true;
+}
+
+bool request_complete_special(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
+                              int32_t result, const struct moment *moment)
+{
+    struct lane *lane = slot->lane;
+    enum operation op = slot->request.op;
+
+    if (!succeeded(worker, slot, result, moment->now_ns)) {
+        request_count_outside(worker, &lane->meter, submitted_ns, moment->now_ns);
+        return false;
+    }
+
+    uint64_t bytes = op == OP_TRIM ? slot->request.bytes : (uint64_t)result;
+    request_count(worker, slot, submitted_ns, bytes, moment);
+    if (lane->meter.open_loop && moment->counted)
+        gauge_add(&lane->meter.response[op], moment->now_ns - slot->due_ns, bytes);
+
+    /* The flush takes over the write's slot, its place in the passes, and its user. */
+    if (op == OP_WRITE && lane->target->flush_every &&
+        ++lane->unflushed_writes == lane->target->flush_every) {
+        lane->unflushed_writes = 0;
+        slot->request.op = OP_FLUSH;
+        slot->request.bytes = 0;
+        slot->due_ns = moment->now_ns;
+        return true;
+    }
+    if (lane->pacer.pace.kind == PACE_USERS)
+        pacer_user_done(&lane->pacer, moment->now_ns);
+    close_request(worker, lane, moment->now_ns);
+    return false;
+}

@@ -1,0 +1,113 @@
+/* One worker thread's state. Private to engine/. The worker sets it up and alone changes it; the
+ * main thread reads the atomics at any time, and the rest once the window has closed. */
+#pragma once
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "engine/control.h"
+#include "engine/meter.h"
+#include "engine/worker_plan.h"
+#include "outcome/outcome.h"
+
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define HOT static inline __attribute__((always_inline))
+
+/* Carries one request at a time. */
+struct slot {
+    struct io_request request;
+    struct lane *lane;
+    struct slot *next;             /* in whichever list holds it */
+    _Atomic uint64_t submitted_ns; /* 0 unless in flight */
+    _Atomic uint32_t lane_number;  /* for the watchdog */
+    uint64_t due_ns;
+    char *buffer;
+    struct group *group;
+    uint64_t cursor;     /* of parallel I/O */
+    uint64_t read_token; /* from the ledger */
+};
+
+/* Slots that are interchangeable: one lane's, or the pool. */
+struct group {
+    struct slot *idle;
+    struct slot *last_idle;
+    struct lane *lane;  /* NULL for the pool */
+    struct group *next; /* among those that have an idle slot */
+};
+
+struct lane {
+    const struct target_plan *target;
+    const struct backend_ops *backend;
+    uint32_t number; /* in the worker */
+    bool plain;      /* without pacing, flushes, passes, slot cursors or verification */
+    bool exhausted;
+    char *fixed_data; /* what every write carries, if that never changes */
+    struct stream stream;
+    struct meter meter;
+    struct pacer pacer;
+    struct payload payload;
+    struct target_progress *progress; /* NULL unless the target ends by itself */
+    uint64_t weight_end;              /* the sum of the weights up to and including its own */
+    uint32_t unflushed_writes;
+    uint64_t read_back_offset;
+};
+
+struct region {
+    char *start;
+    size_t bytes;
+};
+
+struct worker {
+    _Alignas(128) const struct engine_plan *engine_plan;
+    const struct worker_plan *plan;
+    struct control *control;
+    const struct backend_ops *backend;
+    void *queue; /* the open back end, or NULL */
+    uint64_t (*simulated_now_ns)(void *queue);
+
+    struct lane *lanes;
+    struct group *groups;
+    struct slot *slots;
+    uint32_t slot_count;
+    struct io_completion *completions;
+    uint32_t completion_limit;
+    struct region buffers;
+    struct region histograms;
+    bool large_pages_missed;
+
+    struct group *first_ready, *last_ready;
+    uint32_t ready_count;
+    struct slot *flushes_owed;
+    struct slot *staged;
+    uint32_t in_flight; /* staged or submitted */
+    struct rng pool_rng;
+    uint64_t wake_early_ns;
+    struct outcome_waits waits;
+
+    /* Over all phases. `completed` is stored last before every call that may hang, so that whoever
+     * loads it sees all that the worker has recorded. */
+    uint64_t own_completed, own_latency_ns;
+    _Atomic uint64_t completed;
+    _Atomic uint64_t latency_ns;
+    _Atomic uint64_t spun_ns;
+    _Atomic bool set_up;
+
+    pthread_t thread;
+};
+
+HOT uint64_t worker_now_ns(struct worker *worker)
+{
+    return RARELY(worker->simulated_now_ns) ? worker->simulated_now_ns(worker->queue)
+                                            : clock_now_ns();
+}
+
+/* On the worker's own thread, so that its memory and its ring are local. A failure goes to the
+ * control. Tear down even then. */
+bool worker_set_up(struct worker *worker);
+void worker_tear_down(struct worker *worker);
+
+/* Issues I/O from the origin until the stop, then collects what is in flight. */
+void worker_run(struct worker *worker, uint64_t origin_ns);
+
+/* Adds the worker's measurements to the outcome's targets, and fills its thread. */
+void worker_collect(struct worker *worker, struct outcome *outcome, struct outcome_thread *thread);

@@ -1,0 +1,234 @@
+#include "plan/backends.h"
+
+#include <linux/capability.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/units.h"
+#include "plan/shape.h"
+
+/* Beyond this, a larger batch saves next to nothing and leaves the device idle while it forms. */
+enum { FAST_BATCH = 32 };
+
+static const struct target_spec *queued_trimmer(const struct span_spec *span)
+{
+    for (size_t i = 0; i < span->target_count; i++) {
+        const struct target_spec *target = &span->targets[i];
+
+        if (target->trim_percent > 0 && !target->mapped &&
+            shape_queues(span, shape_thread_slots(span, target)))
+            return target;
+    }
+    return NULL;
+}
+
+static int uring_refusal(void)
+{
+    static int refusal = -1;
+
+    if (refusal < 0)
+        refusal = backend_uring_probe();
+    return refusal;
+}
+
+const struct backend_ops *backends_for_queues(const struct span_spec *span, int *denied,
+                                              struct error *err)
+{
+    *denied = span->backend == BACKEND_LIBAIO ? 0 : uring_refusal();
+    if (span->backend != BACKEND_LIBAIO && *denied == 0)
+        return &backend_uring;
+    if (span->backend == BACKEND_IO_URING) {
+        error_record(err, STATUS_FAILED,
+                     "Backend io_uring is not available: %s. Containers often deny it; Backend "
+                     "auto falls back to libaio",
+                     strerror(*denied));
+        return NULL;
+    }
+
+    const struct target_spec *trimmer = queued_trimmer(span);
+    if (trimmer) {
+        error_record(err, *denied ? STATUS_FAILED : STATUS_BAD_INPUT,
+                     "%s: TrimRatio cannot be used with libaio, which has no trim request%s. Use "
+                     "io_uring, or one outstanding I/O in each thread",
+                     trimmer->path, *denied ? ", and io_uring is not available" : "");
+        return NULL;
+    }
+    return &backend_aio;
+}
+
+static void record_fallback(struct plan *plan, const char *reason, const char *instead)
+{
+    notice_warning("%s; %s", reason, instead);
+    text_append(&plan->fallback, "%s%s; %s.", plan->fallback ? " " : "", reason, instead);
+}
+
+/* While latency is measured each request is submitted alone, since all of a batch would be charged
+ * with the time that the whole batch takes. */
+static uint32_t batch_for(const struct span_spec *span, uint32_t slots)
+{
+    uint64_t batch = span->measure_latency || span->measure_series ? 1 : FAST_BATCH;
+
+    for (size_t i = 0; i < span->target_count && batch > 1; i++)
+        if (span->targets[i].rate_count > 0 || span->targets[i].users > 0)
+            batch = 1;
+    if (span->submit_batch > 0)
+        batch = span->submit_batch;
+    else if (span->batch_percent > 0)
+        batch = divide_up((uint64_t)slots * span->batch_percent, 100);
+    return (uint32_t)min_u64(batch, slots);
+}
+
+static bool only_maps(const struct engine_plan *plan, const struct worker_plan *worker)
+{
+    for (uint32_t i = 0; i < worker->lane_count; i++)
+        if (!plan->targets[worker->lanes[i].target].file.mapping)
+            return false;
+    return true;
+}
+
+static uint64_t lockable_bytes(void)
+{
+    struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+    struct __user_cap_data_struct held[2] = { { 0 } };
+    struct rlimit limit;
+
+    if (syscall(SYS_capget, &header, held) == 0 && (held[0].effective & 1U << CAP_IPC_LOCK))
+        return UINT64_MAX;
+    return getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
+/* Decided before any ring exists: a refused attempt would hold locked memory for a while. */
+static void decide_registration(struct plan *plan)
+{
+    struct engine_plan *engine = &plan->engine;
+    uint64_t total_bytes = 0;
+    uint64_t largest_bytes = 0;
+    uint64_t limit_bytes = lockable_bytes();
+    char reason[160];
+
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        if (engine->workers[i].backend != &backend_uring)
+            continue;
+
+        uint64_t bytes = max_u64(worker_plan_buffer_bytes(engine, &engine->workers[i]), 1);
+        total_bytes += bytes;
+        largest_bytes = max_u64(largest_bytes, bytes);
+    }
+    if (total_bytes > limit_bytes) {
+        snprintf(reason, sizeof reason,
+                 "the limit on locked memory (ulimit -l) is %s and the buffers take %s",
+                 units_size(limit_bytes).text, units_size(total_bytes).text);
+        record_fallback(plan, reason, "using unregistered buffers");
+    } else if (largest_bytes > BACKEND_MOST_REGISTERED_BYTES) {
+        record_fallback(plan, "a thread has more than 1 GiB of buffers",
+                        "using unregistered buffers");
+    } else {
+        engine->register_buffers = total_bytes > 0;
+    }
+}
+
+static void warn_of_cached_aio(const struct span_spec *span)
+{
+    for (size_t i = 0; i < span->target_count; i++) {
+        const struct target_spec *target = &span->targets[i];
+
+        if (!target->disable_os_cache && !target->disable_local_cache && !target->mapped &&
+            shape_thread_slots(span, target) > 1)
+            notice_warning(
+                "%s: libaio carries out cached I/O one request at a time; add -Su for a real queue",
+                target->path);
+    }
+}
+
+bool backends_assign(struct plan *plan, const struct span_spec *span, struct error *err)
+{
+    struct engine_plan *engine = &plan->engine;
+    const struct backend_ops *queueing = NULL;
+    int denied = 0;
+
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        struct worker_plan *worker = &engine->workers[i];
+        uint32_t slots = worker_plan_slots(engine, worker);
+
+        worker->batch = 1;
+        if (only_maps(engine, worker))
+            continue;
+        worker->backend = &backend_sync;
+        if (!shape_queues(span, slots))
+            continue;
+        if (!queueing && !(queueing = backends_for_queues(span, &denied, err)))
+            return false;
+        worker->backend = queueing;
+        worker->batch = batch_for(span, slots);
+    }
+    if (denied) {
+        char reason[160];
+
+        snprintf(reason, sizeof reason, "io_uring is not available (%s)", strerror(denied));
+        record_fallback(plan, reason, "using libaio");
+    }
+    if (queueing == &backend_aio)
+        warn_of_cached_aio(span);
+    decide_registration(plan);
+    return true;
+}
+
+bool plan_fall_back(struct plan *plan, const struct span_spec *span, const char *reason)
+{
+    struct engine_plan *engine = &plan->engine;
+    bool changed = false;
+
+    if (engine->register_buffers) {
+        engine->register_buffers = false;
+        record_fallback(plan, reason, "using unregistered buffers (see ulimit -l)");
+        return true;
+    }
+    if (span->backend != BACKEND_AUTO || queued_trimmer(span))
+        return false;
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        if (engine->workers[i].backend == &backend_uring) {
+            engine->workers[i].backend = &backend_aio;
+            changed = true;
+        }
+    }
+    if (changed) {
+        record_fallback(plan, reason, "using libaio");
+        warn_of_cached_aio(span);
+    }
+    return changed;
+}
+
+static bool uses(const struct engine_plan *plan, const struct backend_ops *backend)
+{
+    for (size_t i = 0; i < plan->worker_count; i++)
+        if (plan->workers[i].backend == backend)
+            return true;
+    for (size_t i = 0; i < plan->target_count && backend == &backend_mapped; i++)
+        if (plan->targets[i].file.mapping)
+            return true;
+    return false;
+}
+
+void backends_describe(const struct plan *plan, struct outcome *outcome)
+{
+    static const struct backend_ops *const all[] = { &backend_uring, &backend_aio, &backend_sync,
+                                                     &backend_mapped };
+    const struct engine_plan *engine = &plan->engine;
+
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        size_t used = strlen(outcome->backend);
+
+        if (uses(engine, all[i]))
+            snprintf(outcome->backend + used, sizeof outcome->backend - used, "%s%s",
+                     used ? "+" : "", all[i]->name);
+    }
+    for (size_t i = 0; i < engine->worker_count; i++)
+        outcome->submit_batch = (uint32_t)max_u64(outcome->submit_batch, engine->workers[i].batch);
+    outcome->registered_buffers = engine->register_buffers;
+    outcome->fallback = plan->fallback ? text_copy(plan->fallback) : NULL;
+}

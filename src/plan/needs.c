@@ -1,0 +1,157 @@
+/* What a time span needs of the machine, by arithmetic alone, so that a refusal is immediate. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "base/units.h"
+#include "host/capacity.h"
+#include "plan/backends.h"
+#include "plan/placement.h"
+#include "plan/shape.h"
+#include "plan/targets.h"
+
+/* Generous round figures for what is not worth adding up exactly. */
+#define PROGRAM_BYTES (16 * MIB)
+#define THREAD_BYTES (96 * KIB)  /* the used part of its stack, and the kernel's share */
+#define LANE_BYTES (16 * KIB)    /* its state, coarse series and row in the result */
+#define SLOT_BYTES UINT64_C(512) /* with its entries in the ring */
+#define SPARE_DESCRIPTORS 32
+
+static uint64_t lane_bytes(const struct span_spec *span, const struct target_spec *target)
+{
+    uint64_t directions =
+        (target->write_percent > 0 ? 1U : 0U) + (target->write_percent < 100 ? 1U : 0U);
+    uint64_t histograms = directions + (target->flush_every > 0) + (target->trim_percent > 0);
+    /* The series is held twice while it is collected. */
+    uint64_t series_bytes =
+        multiply_capped(shape_series_buckets(span), 2 * directions * sizeof(struct tally));
+
+    if (target->rate_count > 0 || target->users > 0)
+        histograms *= 2;
+    return add_capped(series_bytes,
+                      LANE_BYTES +
+                          (span->measure_latency ? histograms * sizeof(struct histogram) : 0));
+}
+
+static uint64_t memory_needed(const struct span_spec *span)
+{
+    wide_t bytes = PROGRAM_BYTES + shape_threads(span) * THREAD_BYTES;
+    uint64_t largest_block = 0;
+
+    for (size_t i = 0; i < span->target_count; i++) {
+        const struct target_spec *target = &span->targets[i];
+        uint64_t block = round_up(target->block_bytes, BUFFER_ALIGN_BYTES);
+        enum content_kind content = targets_content_kind(span, target);
+        bool slot_buffers = target->write_percent < 100 || content == CONTENT_FRESH;
+        wide_t per_thread = lane_bytes(span, target);
+
+        if (!shape_is_pooled(span))
+            per_thread += (wide_t)target->request_count * (SLOT_BYTES + (slot_buffers ? block : 0));
+        if (target->write_percent > 0 && content <= CONTENT_ZERO)
+            per_thread += block;
+        bytes += per_thread * shape_target_threads(span, target) + target->users * sizeof(uint64_t);
+        if (target->write_percent > 0)
+            bytes += target->source_bytes;
+        if (target->verify)
+            bytes += (wide_t)(target->file_bytes / targets_verify_unit(target)) * sizeof(uint64_t);
+        largest_block = max_u64(largest_block, slot_buffers ? block : 0);
+    }
+    if (shape_is_pooled(span))
+        bytes += (wide_t)span->thread_count * span->request_count * (SLOT_BYTES + largest_block);
+    return bytes > UINT64_MAX ? UINT64_MAX : (uint64_t)bytes;
+}
+
+struct queues {
+    uint64_t threads;
+    uint64_t slots;
+};
+
+static struct queues queues_needed(const struct span_spec *span)
+{
+    struct queues queues = { 0 };
+
+    for (size_t i = 0; i < span->target_count; i++) {
+        const struct target_spec *target = &span->targets[i];
+        uint64_t threads = span->thread_count ? span->thread_count : target->threads;
+        uint64_t slots = target->mapped ? 0 : shape_thread_slots(span, target);
+
+        if (slots == 0 || !shape_queues(span, slots))
+            continue;
+        queues.threads += threads;
+        queues.slots += threads * slots;
+        if (span->thread_count > 0)
+            break; /* the same threads serve the other targets */
+    }
+    return queues;
+}
+
+bool plan_check_memory(uint64_t bytes, const char *for_what, struct error *err)
+{
+    struct memory_room room = capacity_memory("");
+
+    if (bytes <= room.bytes)
+        return true;
+    return error_set(err, "not enough memory: the run needs %s for %s, and %s leaves %s",
+                     units_size(bytes).text, for_what, room.limit, units_size(room.bytes).text);
+}
+
+static bool check_descriptors(uint64_t needed, struct error *err)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || needed <= limit.rlim_cur)
+        return true;
+    limit.rlim_cur = needed;
+    if (needed <= limit.rlim_max && setrlimit(RLIMIT_NOFILE, &limit) == 0)
+        return true;
+    return error_set(
+        err,
+        "not enough file descriptors: the run needs %" PRIu64
+        " (one for each target and each io_uring thread), and the limit (ulimit -n) is %" PRIu64,
+        needed, (uint64_t)limit.rlim_max);
+}
+
+static bool check_aio_slots(uint64_t needed, struct error *err)
+{
+    uint64_t free_slots = capacity_aio_slots("");
+
+    if (needed <= free_slots)
+        return true;
+    return error_set(err,
+                     "not enough AIO slots: libaio needs %" PRIu64
+                     " (one for each outstanding I/O), and fs.aio-max-nr leaves %" PRIu64,
+                     needed, free_slots);
+}
+
+static bool check_targets(const struct span_spec *span, uint32_t rank_count, struct error *err)
+{
+    for (size_t i = 0; i < span->target_count; i++)
+        if (!targets_check(&span->targets[i], rank_count, err))
+            return false;
+    return true;
+}
+
+bool plan_check(const struct span_spec *span, const struct topology *topology, uint32_t rank_count,
+                struct plan_needs *needs, struct error *err)
+{
+    struct queues queues = queues_needed(span);
+    const struct backend_ops *backend = NULL;
+    struct placement placement;
+    int denied;
+
+    *needs = (struct plan_needs){ memory_needed(span), shape_threads(span),
+                                  span->target_count + SPARE_DESCRIPTORS };
+
+    bool placed = placement_choose(&placement, span, topology, err);
+    free(placement.cpus);
+    if (!placed || !check_targets(span, rank_count, err))
+        return false;
+    if (queues.threads > 0 && !(backend = backends_for_queues(span, &denied, err)))
+        return false;
+    if (backend == &backend_uring)
+        needs->descriptors += queues.threads;
+    return plan_check_memory(needs->memory_bytes, "its threads, buffers, histograms and series",
+                             err) &&
+           check_descriptors(needs->descriptors, err) &&
+           (backend != &backend_aio || check_aio_slots(queues.slots, err));
+}

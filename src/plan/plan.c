@@ -1,0 +1,202 @@
+#include "plan/plan.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "plan/backends.h"
+#include "plan/placement.h"
+#include "plan/shape.h"
+#include "plan/targets.h"
+
+/* 0 if the pool's thread does not use the target. */
+static uint32_t weight_for(const struct span_spec *span, const struct target_spec *target,
+                           uint32_t thread)
+{
+    if (!shape_is_pooled(span))
+        return 1;
+    for (size_t i = 0; i < target->thread_target_count; i++)
+        if (target->thread_targets[i].thread == thread)
+            return target->thread_targets[i].weight ? target->thread_targets[i].weight
+                                                    : target->weight;
+    return target->thread_target_count ? 0 : target->weight;
+}
+
+static void deal_pool(struct plan *plan, const struct span_spec *span)
+{
+    struct lane_plan *lane = plan->lanes;
+
+    for (uint32_t thread = 0; thread < span->thread_count; thread++) {
+        struct worker_plan *worker = &plan->engine.workers[thread];
+
+        worker->lanes = lane;
+        worker->pooled_slots = span->request_count;
+        for (uint32_t i = 0; i < span->target_count; i++) {
+            uint32_t weight = weight_for(span, &span->targets[i], thread);
+
+            if (weight > 0)
+                *lane++ = (struct lane_plan){ i, thread, weight };
+        }
+        worker->lane_count = (uint32_t)(lane - worker->lanes);
+    }
+}
+
+static void deal_dedicated(struct plan *plan, const struct span_spec *span)
+{
+    size_t number = 0;
+
+    for (uint32_t i = 0; i < span->target_count; i++) {
+        for (uint32_t thread = 0; thread < span->targets[i].threads; thread++, number++) {
+            plan->lanes[number] = (struct lane_plan){ i, thread, 1 };
+            plan->engine.workers[number].lanes = &plan->lanes[number];
+            plan->engine.workers[number].lane_count = 1;
+        }
+    }
+}
+
+/* Spinning to be punctual would take time from another worker on the same CPU. */
+static bool each_has_a_cpu(const struct placement *placement, const struct topology *topology,
+                           size_t threads)
+{
+    if (threads > (placement->count ? placement->count : topology->allowed_count))
+        return false;
+    for (size_t i = 0; i < threads && placement->count > 0; i++)
+        for (size_t j = 0; j < i; j++)
+            if (placement->cpus[i] == placement->cpus[j])
+                return false;
+    return true;
+}
+
+static bool plan_workers(struct plan *plan, const struct plan_request *request, struct error *err)
+{
+    const struct span_spec *span = request->span;
+    struct engine_plan *engine = &plan->engine;
+    uint64_t seed = rng_derive(rng_derive(span->seed, request->round), request->rank);
+    struct placement placement;
+    size_t lane_count = 0;
+
+    for (size_t i = 0; i < span->target_count; i++)
+        lane_count += shape_target_threads(span, &span->targets[i]);
+    plan->lanes = memory_zeroed(lane_count, sizeof *plan->lanes);
+    engine->worker_count = shape_threads(span);
+    engine->workers = memory_zeroed(engine->worker_count, sizeof *engine->workers);
+    if (span->thread_count > 0)
+        deal_pool(plan, span);
+    else
+        deal_dedicated(plan, span);
+
+    bool placed = placement_choose(&placement, span, request->topology, err);
+    /* Ranks that share a machine would otherwise all start on its first CPU. */
+    size_t first = span->affinity_count ? 0 : request->rank * engine->worker_count;
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        engine->workers[i].cpu =
+            placement.count ? (int)placement.cpus[(first + i) % placement.count] : -1;
+        engine->workers[i].seed = rng_derive(seed, i);
+    }
+    engine->may_spin = request->rank_count == 1 &&
+                       each_has_a_cpu(&placement, request->topology, engine->worker_count);
+    free(placement.cpus);
+    return placed;
+}
+
+bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err)
+{
+    const struct span_spec *span = request->span;
+
+    *plan = (struct plan){
+        .engine = {
+            .topology = request->topology,
+            .targets = memory_zeroed(span->target_count, sizeof(struct target_plan)),
+            .target_count = span->target_count,
+            .completion_depth = span->completion_depth,
+            .histograms = span->measure_latency,
+            .series_width_ns = span->measure_series ? span->bucket_ms * NS_PER_MS : 0,
+            .series_buckets = shape_series_buckets(span),
+            .coarse_width_ns = shape_coarse_width_ns(span),
+            .count_waits = !span->completion_routines,
+            .count_lookasides = span->measure_latency || span->measure_series,
+        },
+        .resources = memory_zeroed(span->target_count, sizeof(struct target_resources)),
+    };
+    for (size_t i = 0; i < span->target_count; i++)
+        if (!targets_resolve(&plan->engine.targets[i], &plan->resources[i], request, i, err))
+            return false;
+    return targets_share_ledgers(plan, request, err) && plan_workers(plan, request, err) &&
+           backends_assign(plan, span, err);
+}
+
+/* This rank's part. */
+static double iops_asked(const struct target_plan *target, uint32_t threads)
+{
+    const struct pace *pace = &target->pace;
+    double per_second = pace->period_ns ? (double)pace->count * 1e9 / (double)pace->period_ns : 0;
+
+    switch (pace->kind) {
+    case PACE_LIMIT_IOS:
+        return per_second * threads;
+    case PACE_LIMIT_BYTES:
+        return per_second * threads / workload_mean_bytes(&target->workload);
+    case PACE_EVEN:
+    case PACE_POISSON:
+    case PACE_PERIODIC:
+        return per_second * threads / pace->sharers;
+    default:
+        return 0;
+    }
+}
+
+static void describe_target(const struct target_plan *plan, const struct span_spec *span,
+                            const struct target_spec *spec, const struct target_file *file,
+                            struct outcome_target *target)
+{
+    const struct workload *workload = &plan->workload;
+    uint32_t threads = shape_target_threads(span, spec);
+
+    *target = (struct outcome_target){
+        .name = text_copy(spec->name),
+        .path = text_copy(file->path),
+        .size_bytes = file->size_bytes,
+        .range_start = workload->base_offset,
+        .range_bytes = workload->length_bytes,
+        .ranges = memory_zeroed(workload->range_count, sizeof *target->ranges),
+        .range_count = workload->range_count,
+        .iops_asked = iops_asked(plan, threads),
+        .unwritten_share =
+            files_unwritten_share(file, workload->base_offset, workload->length_bytes),
+    };
+    for (size_t i = 0; i < workload->range_count; i++)
+        target->ranges[i] =
+            (struct outcome_range){ workload->ranges[i].share, workload->ranges[i].start,
+                                    workload->ranges[i].length };
+    if (plan->pace.kind != PACE_NONE || spec->mapped)
+        return;
+    if (!shape_is_pooled(span))
+        target->depth_asked = (double)threads * spec->request_count;
+    else if (span->target_count == 1)
+        target->depth_asked = (double)threads * span->request_count;
+}
+
+void plan_describe(const struct plan *plan, const struct plan_request *request,
+                   struct outcome *outcome)
+{
+    const struct span_spec *span = request->span;
+
+    outcome->target_count = span->target_count;
+    outcome->targets = memory_zeroed(span->target_count, sizeof *outcome->targets);
+    for (size_t i = 0; i < span->target_count; i++)
+        describe_target(&plan->engine.targets[i], span, &span->targets[i], &request->files[i],
+                        &outcome->targets[i]);
+    backends_describe(plan, outcome);
+}
+
+void plan_free(struct plan *plan)
+{
+    for (size_t i = 0; plan->resources && i < plan->engine.target_count; i++)
+        targets_release(&plan->resources[i]);
+    free(plan->resources);
+    free(plan->lanes);
+    free(plan->engine.targets);
+    free(plan->engine.workers);
+    free(plan->fallback);
+    *plan = (struct plan){ 0 };
+}

@@ -1,0 +1,296 @@
+#include "plan/targets.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/units.h"
+#include "plan/shape.h"
+#include "plan/source.h"
+
+enum { SECTOR_BYTES = 512 };
+
+bool region_map(struct mapped_region *region, size_t bytes)
+{
+    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (start != MAP_FAILED)
+        *region = (struct mapped_region){ start, bytes };
+    return start != MAP_FAILED;
+}
+
+void region_unmap(struct mapped_region *region)
+{
+    if (region->start)
+        munmap(region->start, region->bytes);
+    region->start = NULL;
+}
+
+void targets_release(struct target_resources *resources)
+{
+    free(resources->sizes);
+    free(resources->ranges);
+    region_unmap(&resources->source);
+    region_unmap(&resources->file);
+    region_unmap(&resources->ledger_units);
+}
+
+enum content_kind targets_content_kind(const struct span_spec *span,
+                                       const struct target_spec *target)
+{
+    if (target->pattern == PATTERN_RANDOM)
+        return CONTENT_SOURCE;
+    if (target->pattern == PATTERN_ZERO)
+        return CONTENT_ZERO;
+    return target->pattern == PATTERN_UNIQUE || target->verify || span->random_write_data
+               ? CONTENT_FRESH
+               : CONTENT_COUNTING;
+}
+
+static bool is_direct(const struct target_spec *target)
+{
+    return target->disable_os_cache || target->disable_local_cache;
+}
+
+static bool check_first_block(const struct span_spec *span, const struct target_spec *target,
+                              uint64_t length_bytes, struct error *err)
+{
+    uint64_t last_thread = (span->thread_count ? span->thread_count : target->threads) - 1;
+
+    if (target->thread_target_count > 0)
+        last_thread = 0;
+    for (size_t i = 0; i < target->thread_target_count; i++)
+        last_thread = max_u64(last_thread, target->thread_targets[i].thread);
+    if (target->block_bytes > length_bytes)
+        return error_set(err, "%s: a block of %s does not fit in the %s that can be used",
+                         target->path, units_size(target->block_bytes).text,
+                         units_size(length_bytes).text);
+    if (multiply_capped(last_thread, target->thread_stride_bytes) >
+        length_bytes - target->block_bytes)
+        return error_set(err,
+                         "%s: with a thread stride (-T) of %s, the first block of thread %" PRIu64
+                         " does not fit in the %s that can be used",
+                         target->path, units_size(target->thread_stride_bytes).text, last_thread,
+                         units_size(length_bytes).text);
+    return true;
+}
+
+bool targets_check(const struct target_spec *target, uint32_t rank_count, struct error *err)
+{
+    char first_byte;
+
+    if (target->verify && target->shared_range && rank_count > 1 && target->write_percent > 0)
+        return error_input(err,
+                           "%s: Verify cannot be used with SharedRange on many hosts, since a host "
+                           "cannot know what the others wrote",
+                           target->path);
+    return !target->source_path || source_fill(&first_byte, 1, target->source_path, err);
+}
+
+/* Each rank's part of a shared file starts on a whole block, and on a position of the whole. */
+static void take_slice(struct workload *workload, const struct plan_request *request)
+{
+    uint64_t unit = round_up(workload->block_bytes, workload->align_bytes);
+    uint64_t slice_bytes = round_down(workload->length_bytes / request->rank_count, unit);
+
+    workload->base_offset += request->rank * slice_bytes;
+    if (request->rank + 1 < request->rank_count || slice_bytes == 0)
+        workload->length_bytes = slice_bytes;
+    else
+        workload->length_bytes -= request->rank * slice_bytes;
+}
+
+static bool resolve_range(struct workload *workload, const struct plan_request *request,
+                          size_t index, struct error *err)
+{
+    const struct target_spec *target = &request->span->targets[index];
+    const struct target_file *file = &request->files[index];
+    uint64_t end =
+        target->max_offset ? min_u64(target->max_offset, file->usable_bytes) : file->usable_bytes;
+
+    if (target->max_offset > file->usable_bytes)
+        notice_warning("%s: MaxFileSize (-f) is %s, but the target ends at %s", file->path,
+                       units_size(target->max_offset).text, units_size(file->usable_bytes).text);
+    if (target->base_offset >= end)
+        return error_set(err, "%s: the base offset (-B) of %s is not below the target's size, %s",
+                         file->path, units_size(target->base_offset).text, units_size(end).text);
+    workload->base_offset = target->base_offset;
+    workload->length_bytes = end - target->base_offset;
+    if (request->rank_count > 1 && !file->per_rank && !target->shared_range)
+        take_slice(workload, request);
+    /* The last I/O of a pass is cut to the range, and must still be whole sectors. */
+    if (target->passes > 0 && (is_direct(target) || target->verify) &&
+        target->block_bytes % SECTOR_BYTES == 0)
+        workload->length_bytes =
+            round_down(workload->length_bytes, max_u64(file->direct_align_bytes, SECTOR_BYTES));
+    return check_first_block(request->span, target, workload->length_bytes, err);
+}
+
+static bool resolve_distribution(struct workload *workload, struct target_resources *resources,
+                                 const struct target_spec *target, struct error *err)
+{
+    if (target->distribution == DISTRIBUTION_ZIPF)
+        workload->zipf_exponent = target->zipf_exponent;
+    if (target->distribution != DISTRIBUTION_PERCENT &&
+        target->distribution != DISTRIBUTION_ABSOLUTE)
+        return true;
+
+    size_t count = target->range_count;
+    struct stated_range *stated = memory_zeroed(count, sizeof *stated);
+    for (size_t i = 0; i < count; i++)
+        stated[i] = (struct stated_range){ target->ranges[i].io_percent, target->ranges[i].extent };
+
+    workload->ranges = resources->ranges = memory_zeroed(count, sizeof *resources->ranges);
+    if (target->distribution == DISTRIBUTION_PERCENT)
+        workload->range_count = distribution_percent(
+            stated, count, workload_positions(workload) * workload->align_bytes,
+            workload->align_bytes, resources->ranges);
+    else
+        workload->range_count = distribution_absolute(stated, count, workload->length_bytes,
+                                                      workload->block_bytes, resources->ranges);
+    free(stated);
+    return workload->range_count > 0 ||
+           error_set(
+               err, "%s: no range of the distribution holds a block within the %s that can be used",
+               target->path, units_size(workload->length_bytes).text);
+}
+
+static bool resolve_workload(struct workload *workload, struct target_resources *resources,
+                             const struct plan_request *request, size_t index, struct error *err)
+{
+    const struct target_spec *target = &request->span->targets[index];
+
+    resources->sizes = memory_zeroed(target->size_count, sizeof *resources->sizes);
+    for (size_t i = 0; i < target->size_count; i++)
+        resources->sizes[i] =
+            (struct weighted_size){ target->sizes[i].bytes, target->sizes[i].weight };
+    *workload = (struct workload){
+        .block_bytes = target->block_bytes,
+        .align_bytes = target->align_bytes,
+        .sizes = resources->sizes,
+        .size_count = target->size_count,
+        .random_percent = target->random_percent,
+        .interlocked = target->interlocked,
+        .parallel = target->parallel,
+        .thread_stride_bytes = target->thread_stride_bytes,
+        .passes = target->passes,
+        .shuffle_key = rng_derive(request->span->seed, 0),
+        .write_percent = target->write_percent,
+        .trim_percent = target->trim_percent,
+        .shared_cursor = &resources->shared_cursor,
+    };
+    if (!resolve_range(workload, request, index, err) ||
+        !resolve_distribution(workload, resources, target, err))
+        return false;
+    if (target->passes > 0 && !workload_passes_cover(workload))
+        notice_warning("%s: with this random pattern, Passes moves the amount of data but does not "
+                       "reach every block",
+                       target->path);
+    return true;
+}
+
+static bool resolve_content(struct content *content, struct target_resources *resources,
+                            const struct span_spec *span, const struct target_spec *target,
+                            const struct target_file *file, struct error *err)
+{
+    *content = (struct content){
+        .kind = targets_content_kind(span, target),
+        .source_bytes = target->source_bytes,
+        .source_align_bytes = 1,
+        .compress_percent = target->compress_percent,
+        .dedupe_percent = target->dedupe_percent,
+        .duplicate_seed = rng_fresh_seed(),
+    };
+    if (content->kind != CONTENT_SOURCE || target->write_percent == 0)
+        return true;
+    if (is_direct(target))
+        content->source_align_bytes = max_u64(file->direct_align_bytes, SECTOR_BYTES);
+    if (!region_map(&resources->source, target->source_bytes))
+        return error_system(err, errno, "cannot allocate the write source buffer of %s",
+                            units_size(target->source_bytes).text);
+    content->source = resources->source.start;
+    return source_fill(content->source, target->source_bytes, target->source_path, err);
+}
+
+static struct pace resolve_pace(const struct plan_request *request,
+                                const struct target_spec *target)
+{
+    static const enum pace_kind arrivals[] = { [ARRIVAL_EVEN] = PACE_EVEN,
+                                               [ARRIVAL_POISSON] = PACE_POISSON,
+                                               [ARRIVAL_BURST] = PACE_PERIODIC };
+    uint32_t threads = shape_target_threads(request->span, target);
+    struct pace pace = { .sharers = threads * request->rank_count,
+                         .turn = threads * request->rank,
+                         .block_bytes = target->block_bytes };
+
+    if (target->rate_count > 0) {
+        pace.kind = arrivals[target->arrival];
+        pace.count = target->rate_count;
+        pace.period_ns = target->rate_period_ns;
+    } else if (target->users > 0) {
+        pace.kind = PACE_USERS;
+        pace.count = target->users;
+        pace.period_ns = target->think_ns;
+    } else if (target->throughput > 0) {
+        pace.kind = target->throughput_in_iops ? PACE_LIMIT_IOS : PACE_LIMIT_BYTES;
+        pace.count = target->throughput;
+        pace.period_ns = target->throughput_in_iops ? NS_PER_S : NS_PER_MS;
+    } else if (target->burst_size > 0) {
+        pace.kind = PACE_BURSTS;
+        pace.count = max_u64(target->burst_size / threads, 1);
+        pace.period_ns = target->think_ns;
+    }
+    return pace;
+}
+
+static bool map_file(struct target_plan *plan, struct target_resources *resources,
+                     const struct target_spec *target, struct error *err)
+{
+    static const enum mapped_write flushes[] = { [FLUSH_NONE] = MAPPED_PLAIN,
+                                                 [FLUSH_VIEW] = MAPPED_MSYNC,
+                                                 [FLUSH_NVM] = MAPPED_FLUSH,
+                                                 [FLUSH_NVM_NO_DRAIN] = MAPPED_FLUSH_NO_FENCE };
+    const struct workload *workload = &plan->workload;
+    uint64_t offset = round_down(workload->base_offset, (uint64_t)getpagesize());
+    size_t bytes = workload->base_offset + workload->length_bytes - offset;
+    void *start = mmap(NULL, bytes, PROT_READ | (target->write_percent ? PROT_WRITE : 0),
+                       MAP_SHARED, plan->file.fd, (off_t)offset);
+
+    if (start == MAP_FAILED)
+        return error_system(err, errno, "cannot map %s into memory (-Sm)", plan->path);
+    if (target->hint_random != target->hint_sequential)
+        madvise(start, bytes, target->hint_random ? MADV_RANDOM : MADV_SEQUENTIAL);
+    resources->file = (struct mapped_region){ start, bytes };
+    plan->file.mapping = start;
+    plan->file.mapping_offset = offset;
+    plan->file.mapped_write =
+        target->write_through ? MAPPED_STREAMING : flushes[target->flush_type];
+    return true;
+}
+
+bool targets_resolve(struct target_plan *plan, struct target_resources *resources,
+                     const struct plan_request *request, size_t index, struct error *err)
+{
+    const struct target_spec *target = &request->span->targets[index];
+    const struct target_file *file = &request->files[index];
+
+    *plan = (struct target_plan){
+        .path = file->path,
+        .file = { .fd = file->fd,
+                  .is_device = file->is_device,
+                  .priority = backend_priority(target->io_priority) },
+        .pace = resolve_pace(request, target),
+        .slots = target->request_count,
+        .flush_every = target->flush_every,
+        .large_pages = target->large_pages,
+    };
+    return resolve_workload(&plan->workload, resources, request, index, err) &&
+           resolve_content(&plan->content, resources, request->span, target, file, err) &&
+           (!target->mapped || map_file(plan, resources, target, err));
+}

@@ -1,0 +1,39 @@
+/* From a Target element and its open file to a target plan. Private to plan/. */
+#pragma once
+#include "plan/plan.h"
+
+struct mapped_region {
+    void *start; /* or NULL */
+    size_t bytes;
+};
+
+/* What a target plan points to. */
+struct target_resources {
+    _Atomic uint64_t shared_cursor;
+    struct weighted_size *sizes;
+    struct effective_range *ranges;
+    struct mapped_region source;
+    struct mapped_region file;
+    struct ledger ledger; /* in the first of the targets that share it */
+    struct mapped_region ledger_units;
+};
+
+enum content_kind targets_content_kind(const struct span_spec *span,
+                                       const struct target_spec *target);
+
+/* The largest size that every I/O of the target starts and ends on. */
+uint64_t targets_verify_unit(const struct target_spec *target);
+
+/* What can be refused before the target is open. */
+bool targets_check(const struct target_spec *target, uint32_t rank_count, struct error *err);
+
+bool targets_resolve(struct target_plan *plan, struct target_resources *resources,
+                     const struct plan_request *request, size_t index, struct error *err);
+
+/* After all are resolved: gives each file with Verify one ledger. */
+bool targets_share_ledgers(struct plan *plan, const struct plan_request *request,
+                           struct error *err);
+
+bool region_map(struct mapped_region *region, size_t bytes);
+void region_unmap(struct mapped_region *region);
+void targets_release(struct target_resources *resources);
