@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/arith.h"
 #include "base/memory.h"
 #include "base/version.h"
 #include "results/recover.h"
@@ -157,6 +158,12 @@ static bool is_bulk(const xmlNode *element, unsigned depth)
     return node_is(element, "Iops");
 }
 
+/* Also true of a file that stops within its first line. */
+static bool begins_as_ours(const struct xml_source *source)
+{
+    return memcmp(source->text, FIRST_LINE, min_u64(source->bytes, strlen(FIRST_LINE))) == 0;
+}
+
 static enum xml_verdict on_begin(void *context, xmlNode *element, unsigned depth)
 {
     struct reader *reader = context;
@@ -164,7 +171,7 @@ static enum xml_verdict on_begin(void *context, xmlNode *element, unsigned depth
 
     if (depth <= 1)
         reader->run_line = reader->line;
-    if (depth == 0 && !node_is(element, "Results")) {
+    if (depth == 0 && !node_is(element, "Results") && !begins_as_ours(reader->source)) {
         error_record(&cause, STATUS_BAD_INPUT, "this is not a result: it holds <%s>, not <Results>",
                      (const char *)element->name);
         return refuse(reader, &cause);
@@ -198,9 +205,8 @@ static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
 static bool is_cut_short(const struct reader *reader)
 {
     const struct xml_source *source = reader->source;
-    size_t begun = source->bytes < strlen(FIRST_LINE) ? source->bytes : strlen(FIRST_LINE);
 
-    return (reader->read_up_to > 0 || memcmp(source->text, FIRST_LINE, begun) == 0) &&
+    return (reader->read_up_to > 0 || begins_as_ours(source)) &&
            !memmem(source->text + reader->read_up_to, source->bytes - reader->read_up_to,
                    RUN_CLOSING, strlen(RUN_CLOSING));
 }
@@ -214,8 +220,7 @@ static bool read_source(struct xml_source *source, size_t stored_bytes,
         .source = source,
         .options = options ? options : &(struct stored_options){ 0 },
         .result = result,
-        .offsets_hold = stored_bytes == source->bytes &&
-                        strncmp(source->text, FIRST_LINE, strlen(FIRST_LINE)) == 0,
+        .offsets_hold = stored_bytes == source->bytes && begins_as_ours(source),
     };
     struct xml_filter filter = { .context = &reader,
                                  .begin = on_begin,

@@ -1,0 +1,99 @@
+#include "analysis/fleet.h"
+
+#include "support/test.h"
+#include "unit/results/sample.h"
+
+static struct run_record record;
+
+static struct record_rank *add_rank(double iops, double mean_ms)
+{
+    struct record_rank *rank = ARRAY_APPEND(record.ranks, record.rank_count);
+
+    rank->host = text_format("h%zu", record.rank_count - 1);
+    rank->seconds = 1;
+    metrics_add(&rank->metrics, "ios", iops);
+    metrics_add(&rank->metrics, "iops", iops);
+    metrics_add(&rank->metrics, "mean", mean_ms);
+    return rank;
+}
+
+/* Gives the last check, which is `straggler`. */
+static const struct check *conclude(bool open_loop, enum run_end end)
+{
+    struct outcome merged = sample_outcome(1, 1, 1000, 1000);
+
+    merged.targets[0].open_loop = open_loop;
+    merged.end = end;
+    fleet_conclude(&record, &merged);
+    outcome_free(&merged);
+    return &record.checks.items[record.checks.count - 1];
+}
+
+static const struct {
+    double iops[2], mean_ms[2];
+    bool open_loop;
+    enum run_end end;
+    enum check_status status;
+} pairs[] = {
+    { { 1000, 760 }, { 1, 1.3 }, false, END_COMPLETE, CHECK_OK },
+    { { 1000, 740 }, { NAN, NAN }, false, END_COMPLETE, CHECK_SUSPECT },
+    { { 1000, 1000 }, { 1, 2.1 }, false, END_COMPLETE, CHECK_SUSPECT },
+    { { 1000, 500 }, { 1, 1 }, true, END_COMPLETE, CHECK_OK },
+    { { 1000, 1000 }, { 1, 2.1 }, true, END_COMPLETE, CHECK_SUSPECT },
+    { { 1000, 1000 }, { NAN, NAN }, true, END_COMPLETE, CHECK_NOT_CHECKED },
+    { { 4, 1 }, { 1, 4 }, false, END_COMPLETE, CHECK_NOT_CHECKED },
+    { { 1000, 10 }, { 1, 1 }, false, END_FAILED, CHECK_NOT_CHECKED },
+};
+
+TEST_EACH(one_of_two_ranks_can_be_the_straggler, pairs)
+{
+    for (size_t i = 0; i < 2; i++)
+        add_rank(pairs[_i].iops[i], pairs[_i].mean_ms[i]);
+    ck_assert_int_eq(conclude(pairs[_i].open_loop, pairs[_i].end)->status, pairs[_i].status);
+    ck_assert(!record.ranks[0].straggler);
+    ck_assert(record.ranks[1].straggler == (pairs[_i].status == CHECK_SUSPECT));
+}
+
+TEST(one_fast_rank_makes_no_stragglers_of_the_rest)
+{
+    for (size_t i = 0; i < 8; i++)
+        add_rank(i == 2 ? 90000 : i == 5 ? 250 : 1000, NAN);
+
+    const char *text = conclude(false, END_COMPLETE)->text;
+    assert_contains(text, "Rank 5 on h5 did 250 IOPS, 25% of the median rank's 1,000. Check its");
+    assert_lacks(text, "Rank 0");
+}
+
+TEST(a_check_is_the_worst_of_any_rank)
+{
+    static const enum check_status cache[] = { CHECK_OK, CHECK_INVALID, CHECK_SUSPECT,
+                                               CHECK_INVALID };
+
+    for (size_t i = 0; i < COUNT_OF(cache); i++) {
+        struct record_rank *rank = add_rank(1000, 1);
+
+        checks_add(&rank->checks, "cache", CHECK_OK, "other", "Fine.");
+        checks_add(&rank->checks, "cache", cache[i], "a", "Seen.");
+    }
+    conclude(false, END_COMPLETE);
+    ck_assert_uint_eq(record.checks.count, 3);
+    ck_assert_int_eq(record.checks.items[0].status, CHECK_OK);
+    ck_assert_int_eq(record.checks.items[1].status, CHECK_INVALID);
+    ck_assert_str_eq(record.checks.items[1].text, "Rank 1 on h1, like 1 more: Seen.");
+}
+
+TEST(skew_and_cpu_cost_cover_all_ranks)
+{
+    for (size_t i = 0; i < 2; i++) {
+        struct record_rank *rank = add_rank(i ? 3000 : 1000, 1);
+
+        rank->start_ms = i ? -2.5 : 0.5;
+        metrics_add(&rank->metrics, "cpu", i ? 30 : 10);
+        metrics_add(&rank->metrics, "cpu_us_per_io", i ? 2 : 6);
+    }
+    conclude(false, END_COMPLETE);
+    ck_assert_double_eq(record.start_skew_ms, 3);
+    ck_assert_double_eq(record.ranks[1].start_ms, 0);
+    ck_assert_double_eq(sample_metric(&record.metrics, "cpu"), 20);
+    ck_assert_double_eq(sample_metric(&record.metrics, "cpu_us_per_io"), 3);
+}

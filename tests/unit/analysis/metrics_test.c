@@ -1,0 +1,133 @@
+#include "analysis/metrics.h"
+
+#include "support/test.h"
+#include "unit/results/sample.h"
+
+static struct metrics metrics;
+
+static void derive(struct outcome *outcome)
+{
+    metrics_free(&metrics);
+    metrics_from_outcome(&metrics, outcome);
+    outcome_free(outcome);
+}
+
+static double value(const char *name)
+{
+    return sample_metric(&metrics, name);
+}
+
+static bool exists(const char *name)
+{
+    double unused = 0;
+
+    return metrics_find(&metrics, name, &unused);
+}
+
+TEST(scopes_pool_their_samples)
+{
+    struct outcome outcome = sample_outcome(2, 1, 2000, 1000);
+
+    sample_add(&outcome, (struct sample_ios){ .count = 900, .latency_us = 1000 });
+    sample_add(&outcome, (struct sample_ios){
+                             .target = 1, .op = OP_WRITE, .count = 100, .latency_us = 11000 });
+    outcome.targets[0].depth = 0.5;
+    outcome.targets[1].depth = 2;
+    derive(&outcome);
+
+    ck_assert_double_eq(value("ios"), 1000);
+    ck_assert_double_eq(value("iops"), 500);
+    ck_assert_double_eq(value("bytes"), 4096000);
+    ck_assert_double_eq(value("mibps"), 1.953);
+    ck_assert_double_eq(value("mean"), 2); /* the mean of the two means would be 6 */
+    assert_near(value("p90"), 1, 0.004);
+    assert_near(value("p95"), 11, 0.044);
+    ck_assert_double_eq(value("depth"), 2.5);
+    ck_assert_double_eq(value("read.iops"), 450);
+    ck_assert_double_eq(value("b.write.max"), 11);
+    ck_assert_double_eq(value("b.read.iops"), 0);
+    ck_assert(!exists("b.read.mean"));
+    ck_assert(!exists("flush.ios"));
+}
+
+static const struct {
+    const char *name;
+    uint64_t samples;
+} thresholds[] = { { "p50", 2 }, { "p90", 10 }, { "p95", 20 }, { "p99", 100 }, { "p99.9", 1000 } };
+
+TEST_EACH(a_percentile_needs_its_samples, thresholds)
+{
+    for (uint64_t missing = 0; missing <= 1; missing++) {
+        struct outcome outcome = sample_outcome(1, 1, 1000, 1000);
+
+        sample_add(&outcome, (struct sample_ios){ .count = thresholds[_i].samples - missing,
+                                                  .latency_us = 5 });
+        derive(&outcome);
+        ck_assert(exists(thresholds[_i].name) == !missing);
+    }
+}
+
+TEST(flushes_stay_out_of_the_totals)
+{
+    struct outcome outcome = sample_outcome(1, 1, 1000, 1000);
+
+    sample_add(&outcome, (struct sample_ios){ .op = OP_WRITE, .count = 8, .latency_us = 100 });
+    sample_add(&outcome, (struct sample_ios){ .op = OP_FLUSH, .count = 2, .latency_us = 9000 });
+    derive(&outcome);
+    ck_assert_double_eq(value("iops"), 8);
+    ck_assert_double_eq(value("max"), 0.1);
+    ck_assert_double_eq(value("a.flush.mean"), 9);
+}
+
+TEST(waiting_counts_except_under_service)
+{
+    struct outcome outcome = sample_outcome(2, 1, 1000, 1000);
+
+    sample_add(&outcome, (struct sample_ios){ .latency_us = 1000, .waited_us = 6000 });
+    sample_add(&outcome, (struct sample_ios){ .target = 1, .latency_us = 3000 });
+    outcome.targets[0].backlog = 7;
+    derive(&outcome);
+    ck_assert_double_eq(value("a.mean"), 7);
+    ck_assert_double_eq(value("a.read.service.mean"), 1);
+    ck_assert_double_eq(value("b.read.service.mean"), 3);
+    ck_assert_double_eq(value("mean"), 5);
+    ck_assert_double_eq(value("service.mean"), 2);
+    ck_assert_double_eq(value("backlog"), 7);
+}
+
+TEST(nothing_measured_gives_no_metric)
+{
+    struct outcome outcome = sample_outcome(1, 1, 0, 1000);
+
+    derive(&outcome);
+    ck_assert_uint_eq(metrics.count, 0);
+}
+
+static const struct {
+    const char *name;
+    int target_length; /* -1: not a metric */
+} names[] = {
+    { "iops", 0 },
+    { "p99.9", 0 },
+    { "read.service.p50", 0 },
+    { "data.read.p99.99", 4 },
+    { "p99.p99", 3 },
+    { "log-2.flush.max", 5 },
+    { "cpu_us_per_io", 0 },
+    { "", -1 },
+    { "p98", -1 },
+    { "service.iops", -1 },
+    { "read.read.iops", -1 },
+    { "Data.iops", -1 },
+    { "a.b.iops", -1 },
+    { ".iops", -1 },
+    { "data.", -1 },
+};
+
+TEST_EACH(names_are_parsed, names)
+{
+    struct metric_kind kind;
+    int length = metric_parse(names[_i].name, &kind) ? (int)kind.target_length : -1;
+
+    ck_assert_int_eq(length, names[_i].target_length);
+}
