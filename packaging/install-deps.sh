@@ -7,7 +7,8 @@ build='gcc libc6-dev make pkg-config libxml2-dev libxslt1-dev liburing-dev libai
 mpi='libopenmpi-dev openmpi-bin'
 harness='check libfuse3-dev fuse3'
 bench="$harness fio python3 time"
-tests="$bench $mpi libxml2-utils attr e2fsprogs xfsprogs fdisk iproute2 procps strace zstd"
+tests="$bench $mpi libxml2-utils attr e2fsprogs xfsprogs btrfs-progs fdisk iproute2 procps
+    strace zstd"
 lint="$harness $mpi clang-format clang-tidy shellcheck flake8 mypy"
 fuzz='clang libclang-rt-dev'
 release="$mpi dpkg-dev lintian git man-db"
