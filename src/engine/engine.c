@@ -212,6 +212,11 @@ struct engine_outstanding engine_outstanding(const struct engine *engine)
     return outstanding;
 }
 
+uint64_t engine_read_back_bytes(const struct engine *engine, size_t worker)
+{
+    return atomic_load(&engine->workers[worker].read_back_bytes);
+}
+
 uint64_t engine_busy_ns(const struct engine *engine, size_t worker)
 {
     clockid_t clock;

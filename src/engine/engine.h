@@ -51,6 +51,9 @@ struct engine_state engine_wait(struct engine *engine, uint64_t until_ns);
 struct engine_counts engine_counts(const struct engine *engine, size_t worker);
 struct engine_outstanding engine_outstanding(const struct engine *engine);
 
+/* How far into its ledger a worker that reads back has come. */
+uint64_t engine_read_back_bytes(const struct engine *engine, size_t worker);
+
 /* The CPU time that a worker has used, less what it spun to be punctual. */
 uint64_t engine_busy_ns(const struct engine *engine, size_t worker);
 

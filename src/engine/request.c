@@ -27,13 +27,15 @@ static void close_request(struct worker *worker, struct lane *lane, uint64_t now
                         add_capped(now_ns, atomic_load(&control->cooldown_ns)));
 }
 
-static bool next_read_back(struct lane *lane, struct access *access)
+static bool next_read_back(struct worker *worker, struct lane *lane, struct access *access)
 {
     size_t bytes = ledger_next_written(lane->target->ledger, &lane->read_back_offset,
                                        lane->target->workload.block_bytes);
 
     *access = (struct access){ OP_READ, (uint32_t)bytes, lane->read_back_offset };
     lane->read_back_offset += bytes;
+    atomic_store(&worker->read_back_bytes,
+                 lane->read_back_offset - lane->target->ledger->start_offset);
     return bytes > 0;
 }
 
@@ -58,7 +60,7 @@ bool request_prepare_special(struct worker *worker, struct lane *lane, struct sl
 
     if (lane->progress)
         atomic_fetch_add(&lane->progress->open_requests, 1);
-    if (target->read_back ? !next_read_back(lane, &access)
+    if (target->read_back ? !next_read_back(worker, lane, &access)
                           : !stream_next(&lane->stream, &slot->cursor, &access)) {
         lane->exhausted = true;
         close_request(worker, lane, worker_now_ns(worker));

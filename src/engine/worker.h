@@ -90,6 +90,7 @@ struct worker {
     _Atomic uint64_t completed;
     _Atomic uint64_t latency_ns;
     _Atomic uint64_t spun_ns;
+    _Atomic uint64_t read_back_bytes;
     _Atomic bool set_up;
 
     pthread_t thread;

@@ -34,11 +34,10 @@ struct run_hooks {
     void *context;
     /* About ten times a second. */
     void (*progress)(void *context, const struct run_progress *progress);
-    /* Returns when every host has called it, with *sum added up over the hosts. False if any host
-     * was not ready; then no host calls it again in this run. */
+    /* Called when the files are prepared, when the workers are ready and after each round of
+     * SteadyState. Returns when every host has called it, with *sum added up over the hosts. False
+     * if any host was not ready; then no host calls it again in this run. */
     bool (*barrier)(void *context, bool ready, uint64_t *sum);
-    /* Once at the end of every run, however it ended: merges the other hosts' outcomes in. */
-    void (*gather)(void *context, struct outcome *outcome);
 };
 
 /* The names given with -ys, -yf and -yr, or NULL. */

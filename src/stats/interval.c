@@ -158,8 +158,8 @@ struct estimate interval_of_ratio(const double *samples, size_t count, const dou
 
 size_t interval_samples_to_exclude(const struct estimate *estimate, double limit)
 {
-    double margin =
-        limit > estimate->value ? estimate->high - estimate->value : estimate->value - estimate->low;
+    double margin = limit > estimate->value ? estimate->high - estimate->value
+                                            : estimate->value - estimate->low;
     double deviation =
         margin / interval_student(estimate->count - 1) * sqrt((double)estimate->count);
     double distance = fabs(limit - estimate->value);

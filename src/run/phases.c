@@ -1,0 +1,179 @@
+#include "run/phases.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/notice.h"
+#include "run/log.h"
+#include "stats/steady.h"
+
+#define EVENT_POLL_NS (2 * NS_PER_MS)
+
+/* The machine's and the workers' counters, around the window. */
+struct readings {
+    struct monitor *monitor;
+    uint64_t opened_ns;
+    uint64_t closed_ns;
+    uint64_t *busy_ns; /* of each worker: at the opening, and then since it */
+};
+
+bool phases_agree(const struct run_setting *setting, bool ready, uint64_t *sum)
+{
+    uint64_t unused = 0;
+
+    if (!setting->hooks.barrier)
+        return ready;
+    return setting->hooks.barrier(setting->hooks.context, ready, sum ? sum : &unused) && ready;
+}
+
+static bool go_on_together(struct watch *watch, uint64_t *sum)
+{
+    if (!phases_agree(watch->setting, !watch_cut_short(watch), sum) && !watch_cut_short(watch))
+        watch_interrupt(watch);
+    return !watch_cut_short(watch);
+}
+
+/* A time far enough ahead for every worker to have heard of it. */
+static uint64_t shortly(const struct watch *watch)
+{
+    return clock_now_ns() + (500 + 20 * watch->plan->worker_count) * NS_PER_US;
+}
+
+static void begin_phase(struct watch *watch, enum run_phase phase, const char *name)
+{
+    watch->phase = phase;
+    log_line(watch->setting, "%s", name);
+}
+
+static void await_event(struct watch *watch, const struct event *event)
+{
+    if (event)
+        log_line(watch->setting, "waiting for the event %s", watch->setting->events.wait_for);
+    while (event && !event_is_set(event) && !watch_cut_short(watch))
+        watch_step(watch, clock_now_ns() + EVENT_POLL_NS);
+}
+
+/* Goes on warming up, in rounds, until the rate has settled on all hosts together. */
+static bool await_steady_state(struct watch *watch, uint64_t round_ns, struct outcome *outcome)
+{
+    double rates[STEADY_MOST_ROUNDS];
+    uint64_t began_ns = clock_now_ns();
+    uint64_t completed = watch_counts(watch).completed;
+
+    for (uint32_t rounds = 1; rounds <= STEADY_MOST_ROUNDS; rounds++) {
+        watch_until(watch, add_capped(began_ns, round_ns));
+
+        uint64_t now_ns = clock_now_ns();
+        uint64_t count = watch_counts(watch).completed - completed;
+        uint64_t milli_iops =
+            multiply_divide(count, 1000 * NS_PER_S, max_u64(now_ns - began_ns, 1));
+        completed += count;
+        began_ns = now_ns;
+        if (!go_on_together(watch, &milli_iops))
+            return false;
+        rates[rounds - 1] = (double)milli_iops / 1000;
+        log_line(watch->setting, "steady-state round %u: %.0f IOPS", rounds, rates[rounds - 1]);
+        outcome->steady_rounds = rounds;
+        if (rounds >= STEADY_WINDOW_ROUNDS &&
+            steady_reached(rates + rounds - STEADY_WINDOW_ROUNDS)) {
+            outcome->steady = STEADY_REACHED;
+            return true;
+        }
+    }
+    outcome->steady = STEADY_NOT_REACHED;
+    notice_warning("no steady state after %d rounds; measuring anyway", STEADY_MOST_ROUNDS);
+    return true;
+}
+
+static void open_readings(struct watch *watch, struct readings *readings, struct event *started)
+{
+    begin_phase(watch, PHASE_MEASURE, "measuring");
+    if (started)
+        event_set(started);
+    monitor_begin(readings->monitor);
+    watch->monitor = readings->monitor;
+    readings->opened_ns = clock_now_ns();
+    for (size_t i = 0; i < watch->plan->worker_count; i++)
+        readings->busy_ns[i] = engine_busy_ns(watch->engine, i);
+}
+
+static void close_readings(struct watch *watch, struct readings *readings, struct outcome *outcome)
+{
+    readings->closed_ns = clock_now_ns();
+    for (size_t i = 0; i < watch->plan->worker_count; i++)
+        readings->busy_ns[i] =
+            max_u64(engine_busy_ns(watch->engine, i), readings->busy_ns[i]) - readings->busy_ns[i];
+    watch->monitor = NULL;
+    outcome->evidence = monitor_end(readings->monitor);
+}
+
+static void set_window(struct watch *watch, const struct span_spec *span, uint64_t start_ns)
+{
+    engine_set_window(watch->engine, start_ns, span->duration_ns, span->cooldown_ns);
+    watch->state = engine_wait(watch->engine, 0);
+}
+
+/* Starts the load, and returns when the window opens; false if it never does. */
+static bool warm_up(struct watch *watch, const struct span_spec *span, struct readings *readings,
+                    struct event *started, struct outcome *outcome)
+{
+    bool measure_at_once = span->warmup_ns == 0 && span->steady_round_ns == 0;
+
+    if (measure_at_once)
+        open_readings(watch, readings, started);
+    else
+        begin_phase(watch, PHASE_WARMUP, "warming up");
+
+    uint64_t origin_ns = shortly(watch);
+    uint64_t start_ns = add_capped(origin_ns, span->warmup_ns);
+    if (span->steady_round_ns == 0)
+        set_window(watch, span, start_ns);
+    engine_release(watch->engine, origin_ns);
+    if (measure_at_once)
+        return true;
+
+    bool warm = watch_until(watch, start_ns);
+    if (span->steady_round_ns > 0)
+        warm = await_steady_state(watch, span->steady_round_ns, outcome);
+    /* The workers keep to the window by themselves, even while this thread is held up. */
+    if (!warm && watch->state.end_ns <= watch->state.start_ns)
+        return false;
+    open_readings(watch, readings, started);
+    if (span->steady_round_ns > 0)
+        set_window(watch, span, shortly(watch));
+    return true;
+}
+
+static void measure(struct watch *watch, struct readings *readings, struct event *finished,
+                    struct outcome *outcome)
+{
+    outcome->start_wall_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns() + watch->state.start_ns;
+    watch_until(watch, TIME_NEVER);
+    close_readings(watch, readings, outcome);
+    if (finished)
+        event_set(finished);
+    if (watch->state.stop_ns > watch->state.end_ns)
+        begin_phase(watch, PHASE_COOLDOWN, "cooling down");
+}
+
+bool phases_run(struct watch *watch, const struct span_spec *span,
+                const struct phase_events *events, struct monitor *monitor, struct outcome *outcome)
+{
+    struct readings readings = { .monitor = monitor,
+                                 .busy_ns =
+                                     memory_zeroed(watch->plan->worker_count, sizeof(uint64_t)) };
+
+    await_event(watch, events->wait_for);
+    if (go_on_together(watch, NULL) && warm_up(watch, span, &readings, events->started, outcome))
+        measure(watch, &readings, events->finished, outcome);
+
+    bool drained = watch_drain(watch);
+    engine_collect(watch->engine, outcome);
+    for (size_t i = 0; i < outcome->thread_count && readings.closed_ns > readings.opened_ns; i++)
+        outcome->threads[i].busy_share = fmin(
+            1, (double)readings.busy_ns[i] / (double)(readings.closed_ns - readings.opened_ns));
+    free(readings.busy_ns);
+    return drained;
+}

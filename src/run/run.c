@@ -1,0 +1,253 @@
+#include "run/run.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/notice.h"
+#include "plan/plan.h"
+#include "run/log.h"
+#include "run/phases.h"
+#include "run/stop.h"
+
+/* On the heap, because workers that are stuck in the kernel go on pointing into it. */
+struct run {
+    const struct run_setting *setting;
+    struct outcome *outcome;
+    struct plan_request request;
+    struct target_file *files;
+    struct plan plan;
+    struct plan read_back;
+    struct watch watch;
+    bool stuck;
+};
+
+/* Held until the process ends: all time spans share them, and others may look later. */
+static struct phase_events events;
+
+static bool hold_event(struct event **event, const char *name, struct error *err)
+{
+    return !name || *event || (*event = event_create(name, err));
+}
+
+static bool hold_events(const struct run_events *names, struct error *err)
+{
+    return hold_event(&events.started, names->started, err) &&
+           hold_event(&events.finished, names->finished, err) &&
+           hold_event(&events.wait_for, names->wait_for, err);
+}
+
+static bool report_preparation(void *context, const char *path, uint64_t done_bytes,
+                               uint64_t total_bytes)
+{
+    const struct run_hooks *hooks = &((const struct run *)context)->setting->hooks;
+    struct run_progress progress = { .phase = PHASE_PREPARE,
+                                     .left_ns = TIME_NEVER,
+                                     .path = path,
+                                     .done_bytes = done_bytes,
+                                     .total_bytes = total_bytes };
+
+    if (hooks->progress)
+        hooks->progress(hooks->context, &progress);
+    return !stop_requested();
+}
+
+static void end_with(struct outcome *outcome, const struct error *err)
+{
+    outcome->end = err->status == STATUS_SIGNAL ? END_INTERRUPTED : END_FAILED;
+    if (outcome->end == END_FAILED)
+        outcome->error = *err;
+}
+
+static bool prepare(struct run *run)
+{
+    const struct run_setting *setting = run->setting;
+    struct files_progress progress = { report_preparation, run };
+    struct error err = { .status = STATUS_SIGNAL };
+
+    log_line(setting, "time span %s: preparing the targets", run->request.span->name);
+
+    bool ready = !stop_requested() && hold_events(&setting->events, &err) &&
+                 files_prepare(setting->files, run->request.span, &progress, &err);
+    if (phases_agree(setting, ready, NULL))
+        return true;
+    if (ready)
+        err.status = STATUS_SIGNAL;
+    end_with(run->outcome, &err);
+    return false;
+}
+
+static void start_workers(struct run *run, const struct plan *plan)
+{
+    struct watch *watch = &run->watch;
+
+    watch_start(watch, run->setting, &plan->engine, run->request.span->io_timeout_ns);
+    while (!watch->state.ready && !watch->hung)
+        watch_step(watch, TIME_NEVER);
+    watch_step(watch, 0);
+}
+
+/* All workers of a run use the same back end, so a refusal of one starts them all again. */
+static void start_with_fallback(struct run *run)
+{
+    struct watch *watch = &run->watch;
+
+    for (;;) {
+        start_workers(run, &run->plan);
+        if (!watch->state.backend_refused || !watch_drain(watch) ||
+            !plan_fall_back(&run->plan, run->request.span, watch->state.failure->text))
+            break;
+        engine_free(watch->engine);
+    }
+    if (watch->state.ready && engine_missed_large_pages(watch->engine))
+        notice_warning("no large pages are reserved (see vm.nr_hugepages); asking for transparent "
+                       "huge pages instead");
+    log_line(run->setting, "%zu threads are ready", run->plan.engine.worker_count);
+}
+
+static struct monitor *open_monitor(const struct run *run)
+{
+    const struct trace_spec *trace = &run->setting->profile->trace;
+    size_t count = run->request.span->target_count;
+    struct storage_query *targets = memory_zeroed(count, sizeof *targets);
+
+    for (size_t i = 0; i < count; i++)
+        targets[i] = (struct storage_query){ run->files[i].path, run->files[i].fd };
+
+    struct monitor_request request = {
+        .topology = run->setting->topology,
+        .targets = targets,
+        .target_count = count,
+        .trace = trace->on,
+        .trace_classes =
+            (trace->process ? TRACE_PROCESS : 0U) | (trace->thread ? TRACE_THREAD : 0U) |
+            (trace->image_load ? TRACE_IMAGE_LOAD : 0U) | (trace->disk_io ? TRACE_DISK_IO : 0U) |
+            (trace->page_faults ? TRACE_PAGE_FAULTS : 0U) |
+            (trace->hard_faults ? TRACE_HARD_FAULTS : 0U) | (trace->network ? TRACE_NETWORK : 0U) |
+            (trace->registry ? TRACE_REGISTRY : 0U),
+    };
+    struct monitor *monitor = monitor_open(&request);
+    free(targets);
+    return monitor;
+}
+
+/* Says how the engine's work ended, and lets its workers go if they can. */
+static void conclude(struct run *run, bool drained)
+{
+    const struct watch *watch = &run->watch;
+    struct outcome *outcome = run->outcome;
+
+    if (watch->state.failure) {
+        end_with(outcome, watch->state.failure);
+    } else if (watch->hung) {
+        outcome->end = END_HUNG;
+        outcome->error = watch->hang;
+    } else if (watch->interrupted) {
+        outcome->end = END_INTERRUPTED;
+    } else if (outcome->window_ns == 0 && watch->state.finished) {
+        outcome->end = END_FAILED;
+        error_record(
+            &outcome->error, STATUS_FAILED,
+            "the Passes ended during the warm-up, so nothing was measured; set Warmup to 0");
+    }
+    run->stuck = !drained;
+    if (drained)
+        engine_free(watch->engine);
+}
+
+static void read_back(struct run *run)
+{
+    struct outcome *outcome = run->outcome;
+    struct watch *watch = &run->watch;
+    struct outcome reading = { .target_count = outcome->target_count };
+
+    log_line(run->setting, "reading back what was written");
+    start_workers(run, &run->read_back);
+    watch->phase = PHASE_VERIFY;
+    engine_set_window(watch->engine, clock_now_ns(), TIME_NEVER, 0);
+    engine_release(watch->engine, clock_now_ns());
+
+    bool drained = watch_drain(watch);
+    reading.targets = memory_zeroed(reading.target_count, sizeof *reading.targets);
+    engine_collect(watch->engine, &reading);
+    for (size_t i = 0; i < reading.target_count; i++) {
+        outcome->targets[i].verified_bytes += reading.targets[i].verified_bytes;
+        outcome->targets[i].errors += reading.targets[i].errors;
+    }
+    outcome_free(&reading);
+    conclude(run, drained);
+}
+
+static void warn_of_oddities(const struct span_spec *span, const struct outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->target_count; i++) {
+        const struct outcome_target *target = &outcome->targets[i];
+
+        if (target->short_transfers > 0)
+            notice_warning("%s: %" PRIu64
+                           " short transfers moved fewer bytes than asked; each counts as one I/O",
+                           target->path, target->short_transfers);
+        if (span->targets[i].verify && span->targets[i].write_percent == 0 &&
+            target->verified_bytes == 0 && outcome->end == END_COMPLETE)
+            notice_warning(
+                "%s: Verify checked nothing: no block that was read had been written with Verify",
+                target->path);
+    }
+}
+
+static void execute(struct run *run)
+{
+    struct monitor *monitor = open_monitor(run);
+    struct outcome *outcome = run->outcome;
+
+    start_with_fallback(run);
+    plan_describe(&run->plan, &run->request, outcome);
+    conclude(run, phases_run(&run->watch, run->request.span, &events, monitor, outcome));
+    monitor_close(monitor);
+    if (outcome->end == END_COMPLETE && plan_read_back(&run->read_back, &run->plan))
+        read_back(run);
+    warn_of_oddities(run->request.span, outcome);
+}
+
+static void open_and_execute(struct run *run)
+{
+    const struct span_spec *span = run->request.span;
+    struct error err;
+    bool opened = files_open(run->setting->files, span, run->files, &err);
+
+    if (opened && plan_build(&run->plan, &run->request, &err)) {
+        execute(run);
+    } else {
+        phases_agree(run->setting, false, NULL);
+        end_with(run->outcome, &err);
+    }
+    if (run->stuck)
+        return; /* even closing a file can hang now */
+    plan_free(&run->read_back);
+    plan_free(&run->plan);
+    if (opened)
+        files_close(run->setting->files, run->files, span->target_count);
+}
+
+void run_span(const struct run_setting *setting, const struct span_spec *span, uint32_t round,
+              struct outcome *outcome)
+{
+    struct run *run = memory_zeroed(1, sizeof *run);
+
+    *outcome = (struct outcome){ .end = END_COMPLETE };
+    run->setting = setting;
+    run->outcome = outcome;
+    run->files = memory_zeroed(span->target_count, sizeof *run->files);
+    run->request =
+        (struct plan_request){ span,          setting->topology,
+                               run->files,    round,
+                               setting->rank, setting->rank_count ? setting->rank_count : 1 };
+    if (prepare(run))
+        open_and_execute(run);
+    log_line(setting, "time span %s: %s", span->name, run_end_name(outcome->end));
+    if (run->stuck)
+        return;
+    free(run->files);
+    free(run);
+}

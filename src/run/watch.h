@@ -1,0 +1,50 @@
+/* The main thread's care of a running engine: it passes on requests to stop, reports progress and
+ * notices requests that hang. Private to run/. */
+#pragma once
+#include "engine/engine.h"
+#include "host/monitor.h"
+#include "run/run.h"
+
+struct watch {
+    const struct run_setting *setting;
+    const struct engine_plan *plan;
+    uint64_t io_timeout_ns;
+    struct engine *engine;
+    struct engine_state state;
+
+    /* Set by the phases. */
+    enum run_phase phase;
+    struct monitor *monitor; /* ticked while it is not NULL */
+
+    bool interrupted; /* before the window had closed */
+    bool hung;
+    struct error hang;
+
+    uint64_t give_up_ns; /* on requests that are still in flight after an early stop */
+    uint64_t overdue_ns; /* the submission time of a request found too old at the last look */
+    uint64_t ticked_ns;
+    struct engine_counts counts; /* at that time */
+    uint64_t dots;
+};
+
+/* Starts the workers. */
+void watch_start(struct watch *watch, const struct run_setting *setting,
+                 const struct engine_plan *plan, uint64_t io_timeout_ns);
+
+/* Waits until `until_ns` at most, and refreshes watch->state. */
+void watch_step(struct watch *watch, uint64_t until_ns);
+
+/* Whether the run is being ended before its time. */
+bool watch_cut_short(const struct watch *watch);
+
+/* False if the run was cut short, or its window closed, before that time. */
+bool watch_until(struct watch *watch, uint64_t until_ns);
+
+/* Stops the load now, as an interruption. */
+void watch_interrupt(struct watch *watch);
+
+/* Waits for the requests in flight. False if some never came back. */
+bool watch_drain(struct watch *watch);
+
+/* Over all workers. */
+struct engine_counts watch_counts(const struct watch *watch);
