@@ -16,16 +16,16 @@ static void read_gib_of_which(uint64_t reached_bytes)
 }
 
 static const struct {
-    bool uncached;
     uint64_t reached_bytes;
+    bool uncached;
     enum check_status status;
     const char *text;
 } reads[] = {
-    { true, GIB, CHECK_OK, "100% of the 1 GiB read reached the device." },
-    { true, 700 * MIB, CHECK_SUSPECT, "Only 68%" },
-    { true, 400 * MIB, CHECK_INVALID, "although uncached I/O was asked for" },
-    { false, 900 * MIB, CHECK_OK, "88%" },
-    { false, 2 * MIB, CHECK_SUSPECT,
+    { GIB, true, CHECK_OK, "100% of the 1 GiB read reached the device." },
+    { 700 * MIB, true, CHECK_SUSPECT, "Only 68%" },
+    { 400 * MIB, true, CHECK_INVALID, "although uncached I/O was asked for" },
+    { 900 * MIB, false, CHECK_OK, "88%" },
+    { 2 * MIB, false, CHECK_SUSPECT,
       "Only 0.2% of the 1 GiB read reached the device: this measured the page cache. Add -Su." },
 };
 
