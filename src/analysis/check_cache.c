@@ -162,6 +162,17 @@ static struct finding uncounted(const struct checked_target *target)
                       volume->file_system ? volume->file_system : "the target");
 }
 
+/* The share of the window that the counters cover. On a busy machine the thread that reads them may
+ * be late, while the workers keep to the window by themselves. */
+static double share_observed(const struct subject *run)
+{
+    double window_ns = (double)run->outcome->window_ns;
+    double late_ns = (double)(int64_t)(run->evidence->start_wall_ns - run->outcome->start_wall_ns);
+
+    return fmax(1, fmin((double)run->evidence->window_ns, window_ns - fmax(0, late_ns))) /
+           window_ns;
+}
+
 static struct finding judge_direction(const struct checked_target *target, enum operation direction)
 {
     uint64_t counted_bytes = target->seen->service[direction].tally.bytes;
@@ -174,12 +185,10 @@ static struct finding judge_direction(const struct checked_target *target, enum 
     if (isinf(bound.bytes))
         return uncounted(target);
 
-    /* The counters may have been read for a little less than the window. */
-    double covered =
-        (double)target->run->evidence->window_ns / (double)target->run->outcome->window_ns;
     double share = share_reached(target, direction, bound.bytes);
-    double at_most = share_reached(
-        target, direction, (bound.bytes + target->volume_load->in_flight_bytes) / fmin(1, covered));
+    double at_most = share_reached(target, direction,
+                                   (bound.bytes + target->volume_load->in_flight_bytes) /
+                                       share_observed(target->run));
 
     if (share >= ENOUGH_SHARE)
         return finding_of(CHECK_OK, "%s of the %s %s reached %s.", share_text(share).text,

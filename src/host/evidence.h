@@ -63,7 +63,8 @@ struct trace_count {
 };
 
 struct evidence {
-    uint64_t window_ns; /* between the first reading and the last */
+    uint64_t start_wall_ns; /* of the first reading, since 1970 */
+    uint64_t window_ns;     /* between that and the last */
     bool virtual_machine;
 
     struct cpu_evidence *cpus; /* every online CPU, by ascending number */

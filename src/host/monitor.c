@@ -160,6 +160,7 @@ void monitor_begin(struct monitor *monitor)
 
     monitor->begun = true;
     monitor->begin_ns = monitor->now_ns();
+    evidence->start_wall_ns = clock_read_ns(CLOCK_REALTIME);
     for (size_t i = 0; i < evidence->storage.device_count; i++)
         evidence->devices[i].counted = counters_read_device(
             monitor->root, evidence->storage.devices[i].name, &monitor->latest[i]);

@@ -113,10 +113,8 @@ static void write_steal_and_frequency(struct xml_writer *writer, const struct ev
     }
 }
 
-static void write_counters(struct xml_writer *writer, const struct outcome *outcome)
+static void write_counters(struct xml_writer *writer, const struct evidence *evidence)
 {
-    const struct evidence *evidence = outcome->evidence;
-
     xml_open(writer, "Counters");
     xml_attribute(writer, "Seconds", "%.6f", (double)evidence->window_ns / 1e9);
     xml_attribute(writer, "ProcessCpuSeconds", "%.6f", (double)evidence->process_cpu_ns / 1e9);
@@ -126,14 +124,6 @@ static void write_counters(struct xml_writer *writer, const struct outcome *outc
     write_counted(writer, "ProcessBytesRead", evidence->process.read_bytes);
     write_counted(writer, "ProcessBytesWritten", evidence->process.write_bytes);
     write_counted(writer, "DirtyBytes", evidence->dirty_bytes);
-    /* The counters are this host's, so other ranks' threads are not listed. */
-    for (size_t i = 0; i < outcome->thread_count && outcome->threads[i].rank == 0; i++) {
-        xml_open(writer, "Worker");
-        xml_attribute(writer, "Id", "%zu", i);
-        write_fact(writer, "Cpu", outcome->threads[i].cpu);
-        xml_attribute(writer, "BusyPercent", "%.2f", 100 * outcome->threads[i].busy_share);
-        xml_close(writer);
-    }
     xml_close(writer);
 }
 
@@ -312,7 +302,7 @@ void evidence_write_summary(struct xml_writer *writer, const struct outcome *out
 {
     if (!outcome->evidence)
         return;
-    write_counters(writer, outcome);
+    write_counters(writer, outcome->evidence);
     write_storage(writer, &outcome->evidence->storage, outcome);
 }
 

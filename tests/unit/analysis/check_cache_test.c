@@ -71,7 +71,10 @@ TEST(counters_read_for_part_of_the_window_raise_nothing)
 {
     recorded_set_up();
     read_gib_of_which(GIB / 4);
-    recorded_end();
+    assert_check("cache", CHECK_INVALID, "Only 25%");
+    recorded.outcome.start_wall_ns -= recorded.outcome.window_ns / 4 * 3;
+    assert_check("cache", CHECK_NOT_CHECKED, "Run for longer");
+    recorded.outcome.start_wall_ns = recorded.outcome.evidence->start_wall_ns;
     recorded.outcome.window_ns *= 4;
     assert_check("cache", CHECK_NOT_CHECKED, "Run for longer");
 }

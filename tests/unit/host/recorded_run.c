@@ -76,6 +76,7 @@ const struct evidence *recorded_end(void)
     if (!recorded.outcome.evidence) {
         clock_ns = recorded.outcome.window_ns;
         recorded.outcome.evidence = monitor_end(recorded.monitor);
+        recorded.outcome.start_wall_ns = recorded.outcome.evidence->start_wall_ns;
         monitor_close(recorded.monitor);
     }
     return recorded.outcome.evidence;
