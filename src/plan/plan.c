@@ -87,7 +87,7 @@ static bool plan_workers(struct plan *plan, const struct plan_request *request, 
 
     bool placed = placement_choose(&placement, span, request->topology, err);
     /* Ranks that share a machine would otherwise all start on its first CPU. */
-    size_t first = span->affinity_count ? 0 : request->rank * engine->worker_count;
+    size_t first = span->affinity_count ? 0 : request->host_rank * engine->worker_count;
     for (size_t i = 0; i < engine->worker_count; i++) {
         engine->workers[i].cpu =
             placement.count ? (int)placement.cpus[(first + i) % placement.count] : -1;

@@ -33,6 +33,7 @@ struct plan_request {
     uint32_t round;
     uint32_t rank;
     uint32_t rank_count;
+    uint32_t host_rank;
 };
 
 struct target_resources;

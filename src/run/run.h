@@ -56,6 +56,7 @@ struct run_setting {
     FILE *log; /* takes the dots of -P and the lines of -v */
     uint32_t rank;
     uint32_t rank_count; /* 1 on a single host */
+    uint32_t host_rank;  /* the number among the ranks on this machine */
     struct run_hooks hooks;
 };
 

@@ -1,0 +1,118 @@
+#include "base/noise.h"
+#include "support/test.h"
+#include "workload/ledger.h"
+
+#define BLOCK ((size_t)4096)
+
+static _Atomic uint64_t units[8];
+static const struct ledger ledger = { BLOCK, 8 * BLOCK, BLOCK, 77, units };
+
+static char *begin_write(const struct ledger *in, uint64_t offset)
+{
+    static uint64_t seed;
+    char *data = test_keep(memory_zeroed(1, BLOCK));
+    struct noise noise;
+
+    noise_seed(&noise, seed++);
+    noise_fill(&noise, data, BLOCK);
+    ledger_begin_write(in, data, offset, BLOCK);
+    return data;
+}
+
+static char *written(uint64_t offset)
+{
+    char *data = begin_write(&ledger, offset);
+
+    ledger_end_write(&ledger, offset, BLOCK, true);
+    return data;
+}
+
+static struct verdict reading(const char *data, uint64_t offset)
+{
+    return ledger_end_read(&ledger, data, offset, BLOCK, ledger_begin_read(&ledger, offset, BLOCK));
+}
+
+TEST(the_last_write_is_right_and_the_one_before_is_stale)
+{
+    char *old = written(BLOCK);
+    char *new = written(BLOCK);
+
+    ck_assert_uint_eq(reading(new, BLOCK).verified_bytes, BLOCK);
+    ck_assert_int_eq(reading(new, BLOCK).kind, MISMATCH_NONE);
+    ck_assert_int_eq(reading(old, BLOCK).kind, MISMATCH_STALE);
+}
+
+TEST(a_valid_block_of_an_earlier_run_is_stale_once_rewritten)
+{
+    static _Atomic uint64_t earlier_units[8];
+    char *old = begin_write(&(struct ledger){ BLOCK, 8 * BLOCK, BLOCK, 76, earlier_units }, BLOCK);
+
+    ck_assert_uint_eq(reading(old, BLOCK).verified_bytes, BLOCK);
+    written(BLOCK);
+    ck_assert_int_eq(reading(old, BLOCK).kind, MISMATCH_STALE);
+}
+
+TEST(every_flipped_byte_is_corruption_in_its_sector)
+{
+    char *data = written(BLOCK);
+
+    for (size_t at = 0; at < BLOCK; at++) {
+        data[at] ^= 1;
+
+        struct verdict verdict = reading(data, BLOCK);
+        if (verdict.kind != MISMATCH_CORRUPT || verdict.offset != BLOCK + at / 512 * 512)
+            test_fail("byte %zu gave the verdict %d", at, verdict.kind);
+        data[at] ^= 1;
+    }
+}
+
+TEST(a_block_in_the_wrong_place_names_its_own)
+{
+    written(2 * BLOCK);
+
+    struct verdict verdict = reading(written(5 * BLOCK), 2 * BLOCK);
+    ck_assert_int_eq(verdict.kind, MISMATCH_MISPLACED);
+    ck_assert_uint_eq(verdict.stamped_offset, 5 * BLOCK);
+}
+
+TEST(either_of_two_overlapping_writes_or_a_mix_may_remain)
+{
+    char *before = written(BLOCK);
+    char *first = begin_write(&ledger, BLOCK);
+    char *second = written(BLOCK);
+
+    ledger_end_write(&ledger, BLOCK, BLOCK, true);
+    ck_assert_uint_eq(reading(first, BLOCK).verified_bytes, BLOCK);
+    memcpy(second, first, 1024);
+    ck_assert_uint_eq(reading(second, BLOCK).verified_bytes, BLOCK);
+    ck_assert_int_eq(reading(before, BLOCK).kind, MISMATCH_STALE);
+}
+
+TEST(a_read_that_overlaps_a_write_is_not_judged)
+{
+    char *old = written(BLOCK);
+    uint64_t token = ledger_begin_read(&ledger, BLOCK, BLOCK);
+
+    written(BLOCK);
+    ck_assert_int_eq(ledger_end_read(&ledger, old, BLOCK, BLOCK, token).kind, MISMATCH_NONE);
+    begin_write(&ledger, BLOCK);
+    token = ledger_begin_read(&ledger, BLOCK, BLOCK);
+    ledger_end_write(&ledger, BLOCK, BLOCK, true);
+    ck_assert_int_eq(ledger_end_read(&ledger, old, BLOCK, BLOCK, token).kind, MISMATCH_NONE);
+}
+
+TEST(the_read_back_finds_what_was_written)
+{
+    uint64_t offset = BLOCK;
+
+    written(2 * BLOCK);
+    written(3 * BLOCK);
+    written(8 * BLOCK);
+    ck_assert_uint_eq(ledger_next_written(&ledger, &offset, MIB), 2 * BLOCK);
+    ck_assert_uint_eq(offset, 2 * BLOCK);
+    offset += 2 * BLOCK;
+    ck_assert_uint_eq(ledger_next_written(&ledger, &offset, MIB), BLOCK);
+    ck_assert_uint_eq(offset, 8 * BLOCK);
+    offset += BLOCK;
+    ck_assert_uint_eq(ledger_next_written(&ledger, &offset, MIB), 0);
+}

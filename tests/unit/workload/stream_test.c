@@ -1,0 +1,246 @@
+#include "support/test.h"
+#include "workload/stream.h"
+
+static _Atomic uint64_t shared;
+
+static struct access next(struct stream *stream)
+{
+    struct access access;
+
+    if (!stream_next(stream, NULL, &access))
+        test_fail("the stream ended");
+    return access;
+}
+
+/* In KiB. */
+static const struct walk {
+    uint64_t base, length, block, stride, thread_stride;
+    uint32_t thread;
+    bool interlocked;
+    const char *offsets;
+} walks[] = {
+    { 0, 22, 4, 4, 0, 0, false, "0 4 8 12 16 0 4 " },
+    { 0, 40, 4, 12, 0, 0, false, "0 12 24 36 0 " },
+    { 0, 20, 8, 4, 0, 0, false, "0 4 8 12 0 " },
+    { 10, 20, 4, 4, 0, 0, false, "10 14 18 22 26 10 " },
+    { 0, 48, 4, 4, 16, 2, false, "32 36 40 44 0 4 " },
+    { 0, 48, 4, 12, 4, 1, false, "4 16 28 40 4 " },
+    { 0, 48, 4, 12, 4, 2, false, "8 20 32 44 8 " },
+    { 0, 30, 4, 4, 6, 0, false, "0 4 8 12 16 20 24 0 " },
+    { 0, 30, 4, 4, 6, 1, false, "6 10 14 18 22 26 2 6 " },
+    { 4, 36, 4, 8, 10, 0, false, "4 12 20 28 36 4 " },
+    { 4, 36, 4, 8, 10, 1, false, "14 22 30 6 14 22 30 6 " },
+    { 0, 22, 4, 4, 0, 1, true, "0 4 8 12 16 0 4 " },
+    { 2, 28, 4, 8, 0, 1, true, "2 10 18 26 2 " },
+};
+
+TEST_EACH(sequential_offsets_wrap_as_in_diskspd, walks)
+{
+    const struct walk *walk = &walks[_i];
+    struct workload workload = { .base_offset = walk->base * KIB,
+                                 .length_bytes = walk->length * KIB,
+                                 .block_bytes = walk->block * KIB,
+                                 .align_bytes = walk->stride * KIB,
+                                 .thread_stride_bytes = walk->thread_stride * KIB,
+                                 .interlocked = walk->interlocked,
+                                 .shared_cursor = &shared };
+    struct stream streams[2];
+    const char *text = "";
+
+    stream_init(&streams[0], &workload, walk->thread, 0);
+    stream_init(&streams[1], &workload, 0, 0);
+    for (int i = 0; strlen(text) < strlen(walk->offsets); i++)
+        text = test_format("%s%g ", text,
+                           (double)next(&streams[walk->interlocked ? i % 2 : 0]).offset / 1024);
+    ck_assert_str_eq(text, walk->offsets);
+}
+
+TEST(random_offsets_are_aligned_from_the_base_and_equally_likely)
+{
+    struct workload workload = { .base_offset = 3 * KIB,
+                                 .length_bytes = 27 * KIB,
+                                 .block_bytes = 8 * KIB,
+                                 .align_bytes = 4 * KIB,
+                                 .random_percent = 100 };
+    struct stream stream;
+    int counts[30] = { 0 };
+
+    stream_init(&stream, &workload, 0, 1);
+    for (int i = 0; i < 50000; i++)
+        counts[next(&stream).offset / KIB]++;
+    for (int kib = 0; kib < 30; kib++)
+        assert_near(counts[kib], kib % 4 == 3 && kib <= 19 ? 10000 : 0,
+                    kib % 4 == 3 && kib <= 19 ? 400 : 0);
+}
+
+TEST(sectors_of_a_20_tib_target_are_all_reached)
+{
+    struct workload workload = {
+        .length_bytes = 20 * TIB, .block_bytes = 512, .align_bytes = 512, .random_percent = 100
+    };
+    struct stream stream;
+    int by_tib[20] = { 0 }, by_low_bits[20] = { 0 };
+
+    stream_init(&stream, &workload, 0, 1);
+    for (int i = 0; i < 200000; i++) {
+        uint64_t offset = next(&stream).offset;
+
+        by_tib[offset / TIB]++;
+        by_low_bits[offset / 512 % 20]++;
+    }
+    for (int i = 0; i < 20; i++) {
+        assert_near(by_tib[i], 10000, 450);
+        assert_near(by_low_bits[i], 10000, 450);
+    }
+}
+
+TEST(mixed_runs_are_geometric_and_of_one_kind)
+{
+    struct workload workload = { .length_bytes = TIB,
+                                 .block_bytes = 4096,
+                                 .align_bytes = 4096,
+                                 .random_percent = 25,
+                                 .write_percent = 30 };
+    struct stream stream;
+    double runs = 0, of_length[3] = { 0 }, writes = 0;
+    int length = 1;
+
+    stream_init(&stream, &workload, 0, 2);
+    struct access last = next(&stream);
+    for (int i = 0; i < 400000; i++) {
+        struct access access = next(&stream);
+
+        if (access.offset != last.offset + 4096) {
+            runs++;
+            of_length[length < 3 ? length : 0]++;
+            length = 0;
+        } else if (access.op != last.op) {
+            test_fail("a run changed its kind");
+        }
+        length++;
+        writes += access.op == OP_WRITE;
+        last = access;
+    }
+    assert_near(400000 / runs, 4, 0.05);
+    assert_near(of_length[1] / runs, 0.25, 0.006);
+    assert_near(of_length[2] / runs, 0.1875, 0.006);
+    assert_near(writes / 400000, 0.3, 0.008);
+}
+
+static const double exponents[] = { 0.5, 1, 1.2, 3 };
+
+TEST_EACH(zipf_ranks_have_their_probabilities, exponents)
+{
+    enum { COUNT = 50, DRAWS = 300000 };
+    struct zipf zipf = zipf_over(COUNT, exponents[_i]);
+    struct rng rng = rng_seeded(4);
+    double seen[COUNT] = { 0 }, whole = 0;
+
+    for (int i = 0; i < DRAWS; i++)
+        seen[zipf_draw(&zipf, &rng)]++;
+    for (int rank = 1; rank <= COUNT; rank++)
+        whole += pow(rank, -exponents[_i]);
+    for (int rank = 1; rank <= COUNT; rank++) {
+        double expected = DRAWS * pow(rank, -exponents[_i]) / whole;
+
+        assert_near(seen[rank - 1], expected, 4.5 * sqrt(expected) + 1);
+    }
+}
+
+static const struct weighted_size mix[] = { { 512, 3 }, { 4096, 1 }, { 1536, 2 } };
+
+TEST_CASES(passes_touch_every_sector_that_many_times, 3)
+{
+    enum { SECTORS = 1003, THREADS = 3 };
+    struct workload workload = { .base_offset = 512,
+                                 .length_bytes = SECTORS * UINT64_C(512),
+                                 .block_bytes = 4096,
+                                 .align_bytes = 4096,
+                                 .random_percent = _i == 1 ? 100 : 0,
+                                 .sizes = mix,
+                                 .size_count = _i == 2 ? 3 : 0,
+                                 .passes = 2,
+                                 .shared_cursor = &shared };
+    struct stream streams[THREADS];
+    struct access access;
+    int touched[SECTORS + 16] = { 0 };
+
+    for (uint32_t i = 0; i < THREADS; i++)
+        stream_init(&streams[i], &workload, i, i);
+    ck_assert(!workload_passes_issued(&workload));
+    for (int i = 0; stream_next(&streams[i % THREADS], NULL, &access); i++)
+        for (uint64_t at = access.offset; at < access.offset + access.bytes; at += 512)
+            touched[at / 512]++;
+    ck_assert(workload_passes_issued(&workload));
+    for (int sector = 0; sector < SECTORS + 16; sector++)
+        if (touched[sector] != (sector >= 1 && sector <= SECTORS ? 2 : 0))
+            test_fail("sector %d was touched %d times", sector, touched[sector]);
+}
+
+static void add_ranges(struct workload *workload, struct rng *rng, struct effective_range *ranges)
+{
+    uint64_t first = 1 + rng_below(rng, 49), second = 1 + rng_below(rng, 49);
+    struct stated_range slices[] = { { 50, first }, { 20, second }, { 30, 100 - first - second } };
+    struct stated_range pieces[] = { { 50, workload->block_bytes + first * 77 },
+                                     { 0, workload->block_bytes + second },
+                                     { 50, 0 } };
+
+    workload->ranges = ranges;
+    if (rng_below(rng, 2))
+        workload->range_count =
+            distribution_percent(slices, 3, workload_positions(workload) * workload->align_bytes,
+                                 workload->align_bytes, ranges);
+    else
+        workload->range_count =
+            distribution_absolute(pieces, 3, workload->length_bytes, workload->block_bytes, ranges);
+}
+
+static struct workload any_workload(struct rng *rng, struct effective_range *ranges)
+{
+    static const uint32_t random_percents[] = { 0, 0, 30, 100, 100 };
+    struct workload workload = { .base_offset = rng_below(rng, 100000),
+                                 .block_bytes = 1 + rng_below(rng, 9000),
+                                 .align_bytes = 1 + rng_below(rng, 20000),
+                                 .random_percent = random_percents[rng_below(rng, 5)],
+                                 .write_percent = 50,
+                                 .shared_cursor = &shared };
+
+    if (rng_below(rng, 4) == 0) {
+        workload.sizes = mix;
+        workload.size_count = COUNT_OF(mix);
+        workload.block_bytes = 4096;
+    }
+    workload.length_bytes = workload.block_bytes + (rng_next(rng) >> (20 + rng_below(rng, 44)));
+    if (workload.random_percent == 0) {
+        workload.interlocked = rng_below(rng, 3) == 0;
+        workload.parallel = !workload.interlocked && rng_below(rng, 2);
+        workload.thread_stride_bytes =
+            workload.interlocked ? 0
+                                 : rng_below(rng, workload.length_bytes - workload.block_bytes + 1);
+    } else if (rng_below(rng, 2)) {
+        add_ranges(&workload, rng, ranges);
+    } else if (rng_below(rng, 2)) {
+        workload.zipf_exponent = 3 * rng_unit(rng);
+    }
+    workload.passes = rng_below(rng, 5) == 0 ? 3 : 0;
+    return workload;
+}
+
+TEST(no_offset_leaves_its_range)
+{
+    for (unsigned seed = 0; seed < 5000; seed++) {
+        struct rng rng = rng_seeded(seed);
+        struct effective_range ranges[3];
+        struct workload workload = any_workload(&rng, ranges);
+        struct stream stream;
+        struct access access;
+
+        shared = 0;
+        stream_init(&stream, &workload, 1, seed);
+        uint64_t slot_cursor = stream.cursor;
+        for (int i = 0; i < 200 && stream_next(&stream, &slot_cursor, &access); i++)
+            if (access.bytes == 0 || access.offset < workload.base_offset ||
+                access.offset + access.bytes > workload.base_offset + workload.length_bytes)
+                test_fail("seed %u: I/O %d is out of range", seed, i);
+    }
+}
