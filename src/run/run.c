@@ -239,10 +239,15 @@ void run_span(const struct run_setting *setting, const struct span_spec *span, u
     run->setting = setting;
     run->outcome = outcome;
     run->files = memory_zeroed(span->target_count, sizeof *run->files);
-    run->request =
-        (struct plan_request){ span,          setting->topology,
-                               run->files,    round,
-                               setting->rank, setting->rank_count ? setting->rank_count : 1 };
+    run->request = (struct plan_request){
+        .span = span,
+        .topology = setting->topology,
+        .files = run->files,
+        .round = round,
+        .rank = setting->rank,
+        .rank_count = setting->rank_count ? setting->rank_count : 1,
+        .host_rank = setting->host_rank,
+    };
     if (prepare(run))
         open_and_execute(run);
     log_line(setting, "time span %s: %s", span->name, run_end_name(outcome->end));
