@@ -5,6 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+    LIMIT_RUNS = 100000, /* in a batch */
+    LIMIT_THREADS = 4096,
+    LIMIT_TARGETS = 4096, /* in a time span */
+    LIMIT_SLOTS = 65536,  /* outstanding I/Os of a thread */
+    LIMIT_USERS = 1000000,
+    LAST_CPU = 65536 * 64 - 1
+};
+
 enum write_pattern { PATTERN_SEQUENTIAL, PATTERN_ZERO, PATTERN_RANDOM, PATTERN_UNIQUE };
 enum flush_type { FLUSH_NONE, FLUSH_VIEW, FLUSH_NVM, FLUSH_NVM_NO_DRAIN };
 enum prepare_mode { PREPARE_WRITTEN, PREPARE_ALLOCATED, PREPARE_SPARSE };
@@ -115,7 +124,10 @@ struct affinity_spec {
     uint64_t mask; /* 0: the whole group */
 };
 
+struct key;
+
 struct vary_key {
+    struct key *parsed;
     char *text;          /* as written: "data.RequestCount" */
     const char *element; /* its last part: "RequestCount" */
     bool is_load;        /* RequestCount, ThreadsPerFile, ThreadCount, Rate or Users */

@@ -1,0 +1,151 @@
+#include "cli/help.h"
+
+#include "base/memory.h"
+#include "base/version.h"
+
+static const char usage[] =
+    "Usage: diskspd [FLAG...] TARGET...\n"
+    "       diskspd -X PROFILE [OPTION...] [TARGET...]\n"
+    "       diskspd --report RESULT [-RFORMAT] [--baseline RESULT]\n"
+    "\n"
+    "Measures storage. A target is a file or a block device. To begin:\n"
+    "  diskspd -c1G -b4K -r -o32 -Su -L test.dat\n"
+    "      Create a 1 GiB file and read it at random, 32 requests at a time, uncached.\n";
+
+/* clang-format off */
+static const char *const sections[] = {
+    "  diskspd -X quick test.dat --out result.xml --out report.html\n"
+    "      Run a shipped profile, and keep the result and a page to send on.\n"
+    "  diskspd -c1G -b4K -r -Su --vary RequestCount=1,2,4,8,16,32 --repeat 3 test.dat\n"
+    "      Find the queue depth beyond which IOPS stop rising.\n"
+    "  diskspd -c1G -b8K -r -o64 -Su --vary Rate=100..90000 --require 'p99<2ms' test.dat\n"
+    "      Find the highest rate that keeps the 99th percentile under 2 ms.\n"
+    "\n"
+    "A value follows its flag directly or as the next argument. A SIZE is bytes, or ends in\n"
+    "K, M, G or T (powers of 1024) or b (blocks). Seconds may have a fraction. Defaults are\n"
+    "in brackets.\n",
+
+    "The target\n"
+    "  -cSIZE            Create the file at this size, or reuse it\n"
+    "  -BSIZE[:LENGTH]   Use nothing below this offset, and only this much above it\n"
+    "  -fSIZE            Use nothing from this offset on\n"
+    "  --overwrite PATH  Allow changes to a target that holds data of yours\n"
+    "  --dry-run         Say what would run and what would change, and stop\n",
+
+    "What to issue\n"
+    "  -bSIZE            Bytes per I/O [64K]\n"
+    "  -wPERCENT         Share of writes [0]\n"
+    "  -r[SIZE]          Random offsets, at this alignment [the block size]\n"
+    "  -rsPERCENT        This share of I/Os jump at random; the others go on in sequence\n"
+    "  -rdpctIO/PART:... Hot spots: -rdpct90/10 sends 90% of random I/O to the first 10%\n"
+    "  -rdabsIO/SIZE:... The same with sizes: -rdabs90/1G\n"
+    "  -s[SIZE]          Sequential offsets, this far apart [the default; the block size]\n"
+    "  -si[SIZE]         The same, with one cursor for all the target's threads\n"
+    "  -TSIZE            Start each sequential thread this far after the one before\n"
+    "  -p                Give each outstanding request a sequential cursor of its own\n"
+    "  -z[SEED]          Seed of the random offsets [0; bare, the time since boot]\n"
+    "  -Z                Write zeros [the bytes 0 to 255, repeated]\n"
+    "  -ZSIZE[,FILE]     Write pieces of a buffer of random bytes, or of this file\n"
+    "  -Zr               Write fresh random bytes each time\n",
+
+    "How much at once\n"
+    "  -tN               Threads for each target [1]\n"
+    "  -oN               Outstanding I/Os for each thread and target [2]\n"
+    "  -FN               A pool of N threads that serve all targets, instead of -t\n"
+    "  -ON               Outstanding I/Os for each thread of the pool, instead of -o\n"
+    "  -gN, -gNi         Limit each thread and target to N bytes per ms, or to N IOPS\n"
+    "  -iN -jMS          Pause for MS milliseconds after each burst of N I/Os\n",
+
+    "For how long\n"
+    "  -WSECONDS         Warm up [5]\n"
+    "  -dSECONDS         Measure [10]\n"
+    "  -CSECONDS         Cool down [0]\n",
+
+    "Caches (letters after -S combine: -Suw)\n"
+    "  -Sb               Go through the page cache [the default]\n"
+    "  -Su, -S, -Sd      Bypass it (O_DIRECT)\n"
+    "  -Sw, -Ss          Complete a write only once it is durable (O_DSYNC)\n"
+    "  -Sh, -h           Both -Su and -Sw\n"
+    "  -Sr               Bypass only the client's cache, on a network or FUSE mount\n"
+    "  -Sm               Copy to and from a mapping of the file\n"
+    "  -Nv, -Nn, -Ni     With -Sm, flush each write: msync; cache lines; the same unfenced\n"
+    "  -fr, -fs          Tell the kernel to expect random, or sequential, access\n",
+
+    "What to report\n"
+    "  -L                Latency, with percentiles\n"
+    "  -D[MS]            IOPS and latency over time, in intervals of MS [1000]\n"
+    "  -RFORMAT          text, xml, summary, html, csv, json, markdown or junit\n"
+    "                    [summary for an experiment, else text]\n"
+    "  --out [FORMAT:]FILE\n"
+    "                    Also write this report; the extension can tell the format\n"
+    "  --report RESULT   Render a stored XML result, from here or from Windows\n"
+    "  -Rp[text|xml]     Check and print the profile, and stop; -Rpxml saves a command line\n"
+    "  -Rs[text|xml]     Describe the machine and any targets, and stop\n"
+    "  -v, -vs           Log each step; add how the threads waited\n"
+    "  -P[N]             Print a dot for each N completions [65536]\n"
+    "  --quiet           Show no progress line\n"
+    "  -ePROCESS, -eTHREAD, -eIMAGE_LOAD, -eDISK_IO, -eMEMORY_PAGE_FAULTS,\n"
+    "  -eMEMORY_HARD_FAULTS, -eNETWORK, -eREGISTRY\n"
+    "                    Count these events over the whole system, where Linux does\n",
+
+    "Profiles and experiments\n"
+    "  -XPROFILE         Run an XML profile: a file, a shipped name, a result, or - for\n"
+    "                    standard input. Targets replace its paths *1, *2 and so on. Of the\n"
+    "                    flags, only -d -W -C -z -R -v -vs and -: may accompany it\n"
+    "  --list-profiles   List the shipped profiles\n"
+    "  --set KEY=VALUE   Set any element: FileSize=1G, log.Rate=500, Verify=true, Passes=2,\n"
+    "                    WriteBufferContent.Pattern=unique. An empty value removes it\n"
+    "  --vary KEY=A,B,C  Run with each value; KEY1:KEY2=1:8,2:4 moves keys together\n"
+    "  --vary KEY=LOW..HIGH\n"
+    "                    Search for the largest value that meets every --require\n"
+    "  --repeat N        Run N rounds, and give means with 95% intervals\n"
+    "  --require LIMIT   'p99<2ms', 'iops>5000', or 'iops~5%' (no more than 5% worse)\n"
+    "  --baseline RESULT Compare with a stored result\n"
+    "  --resume          Continue the batch in the XML --out file\n",
+
+    "CPUs and submission\n"
+    "  -aLIST            Pin threads to these CPUs in turn: -a0,2,8-11; gN starts a group of 64\n"
+    "  -ac, -as          One thread per core first; spread over groups\n"
+    "  -ap, -ae          Performance cores first [the default]; efficiency cores first\n"
+    "  -aP, -aE, -aup    Fill the one kind before the other; ignore the kinds\n"
+    "  -n                Do not pin threads\n"
+    "  -u[N], -ub[N]     Submit through io_uring in batches of N% of the queue [25]\n"
+    "  -x                Submit each I/O alone, as its predecessor completes\n"
+    "  -ocN              Collect at most N completions at once, 1 to 16\n"
+    "  -I1, -I2, -I3     I/O priority: idle, low, unchanged [3]\n"
+    "  -l                Put the buffers in huge pages\n",
+
+    "Working with other processes, through named events\n"
+    "  -yrNAME           Wait for the event before starting\n"
+    "  -ysNAME, -yfNAME  Set it when measuring starts; when measuring ends\n"
+    "  -ypNAME           Stop when it is set\n"
+    "  -yeNAME           Set it, and exit\n",
+
+    "Accepted for Windows scripts, with no effect here\n"
+    "  -ft, -bsn, -bsp, -Sy, -SY, -ep, -eq, -es, -ec, -:N\n",
+
+    "  -?, --help        This text\n"
+    "  --version         The version\n",
+
+    "Exit status: 0 done, 1 failed or refused, 3 bad input, 4 a requirement failed,\n"
+    "5 a requirement is inconclusive, 128 + N stopped by signal N.\n",
+};
+/* clang-format on */
+
+void help_print_usage(FILE *out)
+{
+    fprintf(out, "%s\ndiskspd --help lists every flag.\n", usage);
+}
+
+void help_print(FILE *out)
+{
+    fputs(usage, out);
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        fprintf(out, "%s%s", i ? "\n" : "", sections[i]);
+}
+
+void help_print_version(FILE *out)
+{
+    fprintf(out, "diskspd %s (%s), an independent implementation for Linux\n", DISKSPD_VERSION,
+            DISKSPD_VERSION_DATE);
+}

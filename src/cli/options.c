@@ -1,0 +1,384 @@
+/* Sorts the arguments into flags, long options and targets, as people really type and paste them.
+ */
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "cli/flags.h"
+#include "cli/options_long.h"
+#include "profile/suggest.h"
+#include "profile/value.h"
+
+/* Read after the flags, so that --set wins over them wherever it stands. */
+struct pending_option {
+    const struct long_option *option;
+    char *value;
+    char *text;
+};
+
+struct scanner {
+    char *const *next; /* the argument after the one in hand */
+    char *const *end;
+    struct options *options;
+    struct diagnostics *list;
+    struct flag_use *uses;
+    size_t use_count;
+    struct pending_option *pending;
+    size_t pending_count;
+    bool wants_help;
+};
+
+/* Moves past a hyphen, or past what a word processor or a web page has made of one. */
+static bool skip_dash(const char **text, bool *pasted)
+{
+    static const char *const dashes[] = { "-",      "\u2010", "\u2011", "\u2012", "\u2013",
+                                          "\u2014", "\u2212", "\x96",   "\x97" };
+
+    for (size_t i = 0; i < COUNT_OF(dashes); i++) {
+        if (strncmp(*text, dashes[i], strlen(dashes[i])) == 0) {
+            *text += strlen(dashes[i]);
+            *pasted = *pasted || i > 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The next argument, unless it is a flag. A lone "-" is standard input. */
+static const char *peek_value(const struct scanner *scanner)
+{
+    const char *text = scanner->next < scanner->end ? *scanner->next : NULL;
+    const char *rest = text;
+    bool pasted = false;
+
+    return text && skip_dash(&rest, &pasted) && *rest ? NULL : text;
+}
+
+/* Where a value is optional, the next argument is more likely a target. */
+static bool looks_like_value(const struct flag *flag, const char *text)
+{
+    char *head = text_format("%.*s", (int)strcspn(text, flag->name[0] == 'Z' ? "," : ""), text);
+    const char *rest = head + strspn(head, flag->name[0] == 'a' ? DIGITS ",-g" : DIGITS ".");
+    uint64_t bytes;
+    bool looks = strpbrk(head, DIGITS) &&
+                 (!*rest || strcmp(rest, "s") == 0 || value_parse_size(head, 1, &bytes)) &&
+                 (rest > head);
+
+    free(head);
+    return looks;
+}
+
+static void free_use(struct flag_use *use)
+{
+    free(use->value);
+    free(use->text);
+}
+
+/* Leaves the flag NULL if there is none of that name. `typed` is the argument, and `body` its part
+ * after the dash. */
+static struct flag_use scan_flag(struct scanner *scanner, const char *typed, const char *body)
+{
+    const char *next = peek_value(scanner);
+    char *word = value_trimmed(body);
+    bool needs_word = strcmp(word, "e") == 0 || strcmp(word, "N") == 0 || strcmp(word, "rd") == 0;
+    struct flag_use use = { .flag = flag_find(word), .text = value_trimmed(typed) };
+    bool is_bare = use.flag && strcmp(word, use.flag->name) == 0;
+
+    if (next &&
+        (needs_word || (is_bare && use.flag->takes == VALUE_REQUIRED) ||
+         (is_bare && use.flag->takes == VALUE_OPTIONAL && looks_like_value(use.flag, next)))) {
+        text_append(&word, needs_word ? "%s" : " %s", next);
+        text_append(&use.text, " %s", next);
+        use.flag = flag_find(word);
+        scanner->next++;
+    }
+    use.value = value_trimmed(use.flag ? word + strlen(use.flag->name) : "");
+    free(word);
+    return use;
+}
+
+static const struct long_option *find_long(const char *name, size_t length)
+{
+    for (const struct long_option *option = long_options; option->name; option++)
+        if (strlen(option->name + 2) == length && strncmp(option->name + 2, name, length) == 0)
+            return option;
+    return NULL;
+}
+
+static void refuse_flag(struct scanner *scanner, const struct flag_use *use, char letter)
+{
+    char *similar = NULL;
+
+    for (const struct flag *flag = flags; flag->name; flag++)
+        if (flag->name[0] == letter)
+            text_append(&similar, " -%s", flag->name);
+    diagnose_error(scanner->list, (struct origin){ use->text, 0 }, "unknown flag; %s%s",
+                   similar ? "those with that letter are" : "diskspd --help lists them",
+                   similar ? similar : "");
+    free(similar);
+}
+
+static void take_flag(struct scanner *scanner, const char *typed, const char *body)
+{
+    struct flag_use use = scan_flag(scanner, typed, body);
+
+    if (use.flag) {
+        *ARRAY_APPEND(scanner->uses, scanner->use_count) = use;
+        return;
+    }
+    if (strcmp(body, "?") == 0)
+        scanner->wants_help = true;
+    else
+        refuse_flag(scanner, &use, *body);
+    free_use(&use);
+}
+
+static void refuse_long(struct scanner *scanner, const char *typed, const char *body)
+{
+    char *name = text_format("--%.*s", (int)strcspn(body, "="), body);
+    struct suggestion nearest = { .typed = name };
+
+    for (const struct long_option *option = long_options; option->name; option++)
+        suggestion_offer(&nearest, option->name);
+    diagnose_error(scanner->list, (struct origin){ typed, 0 }, "unknown option%s",
+                   nearest.best ? suggestion_text(&nearest).text : "; diskspd --help lists them");
+    free(name);
+}
+
+static void take_long(struct scanner *scanner, const char *typed, const char *body)
+{
+    size_t length = strcspn(body, "= \r");
+    const struct long_option *option = find_long(body, length);
+    const char *value = body[length] && body[length] != '\r' ? body + length + 1 : NULL;
+    struct origin origin = { typed, 0 };
+
+    if (option && option->argument && !value && (value = peek_value(scanner)))
+        scanner->next++;
+    if (!option)
+        refuse_long(scanner, typed, body);
+    else if (option->argument && (!value || !*value))
+        diagnose_error(scanner->list, origin, "this option needs %s", option->argument);
+    else if (!option->argument && value)
+        diagnose_error(scanner->list, origin, "this option takes no value");
+    else
+        *ARRAY_APPEND(scanner->pending, scanner->pending_count) =
+            (struct pending_option){ option, text_copy(value ? value : ""),
+                                     text_format("%s%s%s", option->name, value ? " " : "",
+                                                 value ? value : "") };
+}
+
+/* On Linux a leading slash mostly starts a path, so it marks a flag only if nothing else fits. */
+static bool is_slash_flag(const struct scanner *scanner, const char *typed)
+{
+    struct stat status;
+
+    if (*typed != '/' || scanner->options->request.target_count || strchr(typed + 1, '/') ||
+        lstat(typed, &status) == 0)
+        return false;
+    if (strcmp(typed, "/?") == 0)
+        return true;
+
+    struct scanner trial = *scanner;
+    struct options options = { 0 };
+    struct diagnostics list = { 0 };
+    struct flag_use use = scan_flag(&trial, typed, typed + 1);
+    bool well_formed = use.flag && flags_read(&use, 1, &options, &list) && list.count == 0;
+
+    free_use(&use);
+    diagnostics_free(&list);
+    options_free(&options);
+    return well_formed;
+}
+
+static void take_target(struct scanner *scanner, const char *typed)
+{
+    struct profile_request *request = &scanner->options->request;
+
+    *ARRAY_APPEND(request->targets, request->target_count) = text_copy(typed);
+}
+
+static void take_argument(struct scanner *scanner, const char *typed)
+{
+    const char *body = typed;
+    bool pasted = false;
+
+    if (!skip_dash(&body, &pasted)) {
+        if (is_slash_flag(scanner, typed))
+            take_flag(scanner, typed, typed + 1);
+        else
+            take_target(scanner, typed);
+        return;
+    }
+
+    /* Word processors join two hyphens into one dash. */
+    if (skip_dash(&body, &pasted) || (pasted && find_long(body, strcspn(body, "= "))))
+        take_long(scanner, typed, body);
+    else if (find_long(body, strcspn(body, "=")))
+        refuse_long(scanner, typed, body);
+    else
+        take_flag(scanner, typed, body);
+    if (pasted)
+        diagnose_warning(scanner->list, (struct origin){ 0 },
+                         "a typographic dash before a flag was read as a hyphen (-)");
+}
+
+static void scan(struct scanner *scanner)
+{
+    while (scanner->next < scanner->end && strcmp(*scanner->next, "--") != 0)
+        take_argument(scanner, *scanner->next++);
+    for (char *const *dashes = scanner->next; scanner->next < scanner->end; scanner->next++)
+        if (scanner->next != dashes)
+            take_target(scanner, *scanner->next);
+}
+
+static bool edits_path(const struct profile_request *request)
+{
+    for (size_t i = 0; i < request->edit_count; i++) {
+        const char *path = strstr(request->edits[i].key, "Path");
+
+        if (path && (path == request->edits[i].key || !isalpha((unsigned char)path[-1])))
+            return true;
+    }
+    return false;
+}
+
+static void settle_report(struct scanner *scanner)
+{
+    static const char refusal[] = "this cannot accompany --report, which runs nothing";
+    struct options *options = scanner->options;
+
+    for (size_t i = 0; i < scanner->use_count; i++)
+        if (scanner->uses[i].flag->name[0] != 'R' || options->action != ACTION_RUN)
+            diagnose_error(scanner->list, (struct origin){ scanner->uses[i].text, 0 }, refusal);
+    for (size_t i = 0; i < scanner->pending_count; i++)
+        if (!scanner->pending[i].option->with_report)
+            diagnose_error(scanner->list, (struct origin){ scanner->pending[i].text, 0 }, refusal);
+    if (options->request.target_count)
+        diagnose_error(scanner->list, (struct origin){ options->request.targets[0], 0 }, refusal);
+    options->action = ACTION_REPORT;
+    options->request.purpose = PURPOSE_STORED;
+    free(options->request.path);
+    options->request.path = text_copy(options->report);
+}
+
+static bool has_xml_output(const struct options *options)
+{
+    for (size_t i = 0; i < options->output_count; i++)
+        if (strcmp(options->outputs[i].format, "xml") == 0)
+            return true;
+    return false;
+}
+
+/* Decides what is to be done, and whether the options suffice for it. */
+static void settle(struct scanner *scanner)
+{
+    struct options *options = scanner->options;
+    struct profile_request *request = &options->request;
+    struct origin nowhere = { 0 };
+
+    if (scanner->wants_help)
+        options->action = ACTION_HELP;
+    if (options->action == ACTION_HELP || options->action == ACTION_VERSION ||
+        options->action == ACTION_LIST_PROFILES)
+        return;
+    if (options->report) {
+        settle_report(scanner);
+        return;
+    }
+    if (options->events.set)
+        options->action = ACTION_SET_EVENT;
+    if (options->action != ACTION_RUN)
+        request->purpose = PURPOSE_PRINT;
+    if ((options->action == ACTION_RUN || options->action == ACTION_PRINT_PROFILE) &&
+        !request->path && !request->target_count && !edits_path(request) &&
+        !scanner->list->error_count)
+        diagnose_error(
+            scanner->list, nowhere,
+            "no target: name a file or a device, or a profile with -X (see diskspd --help)");
+    if (options->resume && !has_xml_output(options))
+        diagnose_error(scanner->list, nowhere,
+                       "--resume needs the batch's result as --out FILE.xml");
+}
+
+static char *join(int argc, char *const argv[])
+{
+    size_t bytes = 1;
+
+    for (int i = 0; i < argc; i++)
+        bytes += strlen(argv[i]) + 1;
+
+    char *line = memory_zeroed(bytes, 1);
+    char *end = line;
+    for (int i = 0; i < argc; i++)
+        end = stpcpy(stpcpy(end, i ? " " : ""), argv[i]);
+    return line;
+}
+
+bool options_parse(int argc, char *const argv[], struct options *options, struct diagnostics *list)
+{
+    size_t errors_before = list->error_count;
+
+    *options = (struct options){ .command_line = join(argc, argv) };
+    if (argc <= 1) {
+        options->action = ACTION_USAGE;
+        return true;
+    }
+
+    struct scanner scanner = { argv + 1, argv + argc, options, list, .wants_help = false };
+    scan(&scanner);
+    flags_read(scanner.uses, scanner.use_count, options, list);
+    for (size_t i = 0; i < scanner.pending_count; i++) {
+        const struct pending_option *pending = &scanner.pending[i];
+
+        pending->option->read(
+            &(struct long_use){ pending->value, { pending->text, 0 }, options, list });
+    }
+    settle(&scanner);
+
+    for (size_t i = 0; i < scanner.use_count; i++)
+        free_use(&scanner.uses[i]);
+    for (size_t i = 0; i < scanner.pending_count; i++) {
+        free(scanner.pending[i].value);
+        free(scanner.pending[i].text);
+    }
+    free(scanner.uses);
+    free(scanner.pending);
+    return list->error_count == errors_before;
+}
+
+static void free_texts(char **texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(texts[i]);
+}
+
+void options_free(struct options *options)
+{
+    struct profile_request *request = &options->request;
+    struct event_options *events = &options->events;
+    char *texts[] = { options->command_line, options->report, options->baseline,
+                      request->path,         events->started, events->finished,
+                      events->wait_for,      events->stop,    events->set };
+
+    free_texts(texts, COUNT_OF(texts));
+    for (size_t i = 0; i < request->edit_count; i++) {
+        struct profile_edit *edit = &request->edits[i];
+        char *parts[] = { edit->key, edit->value, edit->origin, edit->attributes[0].value,
+                          edit->attributes[1].value };
+
+        free_texts(parts, COUNT_OF(parts));
+    }
+    for (size_t i = 0; i < options->output_count; i++)
+        free(options->outputs[i].path);
+    free_texts(request->targets, request->target_count);
+    free_texts(options->overwrite, options->overwrite_count);
+    free(request->edits);
+    free(request->targets);
+    free(options->overwrite);
+    free(options->outputs);
+    *options = (struct options){ 0 };
+}

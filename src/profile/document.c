@@ -1,0 +1,186 @@
+#include "profile/document.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+struct document *document_new(void)
+{
+    struct document *document = memory_zeroed(1, sizeof *document);
+
+    document->root = node_add(NULL, F_PROFILE, (struct origin){ 0 });
+    return document;
+}
+
+void document_free(struct document *document)
+{
+    if (!document)
+        return;
+    node_free(document->root);
+    for (size_t i = 0; i < document->string_count; i++)
+        free(document->strings[i]);
+    free(document->strings);
+    free(document->spans);
+    free(document);
+}
+
+const char *document_keep(struct document *document, char *text)
+{
+    return *ARRAY_APPEND(document->strings, document->string_count) = text;
+}
+
+static struct node *append(struct node *parent, const struct node *model)
+{
+    struct node *node = memory_resize(NULL, 1, sizeof *node);
+
+    *node = *model;
+    node->parent = parent;
+    node->first = node->last = node->next = NULL;
+    if (parent) {
+        *(parent->last ? &parent->last->next : &parent->first) = node;
+        parent->last = node;
+    }
+    return node;
+}
+
+struct node *node_add(struct node *parent, enum field_id id, struct origin origin)
+{
+    struct node model = { .id = id, .number = fields[id].fallback, .origin = origin };
+
+    model.valid = fields[id].has_default || fields[id].kind == KIND_GROUP;
+    if (id == F_SPAN || id == F_TARGET)
+        model.number = parent && parent->last ? parent->last->number + 1 : 1;
+    return append(parent, &model);
+}
+
+struct node *node_copy(const struct node *node, struct node *parent)
+{
+    struct node *copy = append(parent, node);
+
+    FOR_EACH_CHILD (child, node)
+        if (child->id != F_EXPERIMENT)
+            node_copy(child, copy);
+    return copy;
+}
+
+void node_free(struct node *node)
+{
+    for (struct node *child = node->first, *next; child; child = next) {
+        next = child->next;
+        node_free(child);
+    }
+    free(node);
+}
+
+void node_remove_if(struct node *parent, bool (*test)(struct node *, void *), void *context)
+{
+    parent->last = NULL;
+    for (struct node **link = &parent->first; *link;) {
+        struct node *child = *link;
+
+        if (test(child, context)) {
+            *link = child->next;
+            node_free(child);
+        } else {
+            parent->last = child;
+            link = &child->next;
+        }
+    }
+}
+
+static bool has_id(struct node *node, void *id)
+{
+    return node->id == *(enum field_id *)id;
+}
+
+void node_remove(struct node *parent, enum field_id id)
+{
+    if (parent)
+        node_remove_if(parent, has_id, &id);
+}
+
+void node_set_text(struct node *node, const char *text, struct origin origin)
+{
+    node->text = text;
+    node->valid = value_parse(node->id, text, &node->number);
+    node->left_behind = false;
+    node->origin = origin;
+}
+
+struct node *node_put(struct node *parent, enum field_id id, uint64_t number)
+{
+    struct node *node = node_find(parent, id);
+
+    if (!node)
+        node = node_add(parent, id, parent->origin);
+    node->text = NULL;
+    node->number = number;
+    node->valid = true;
+    return node;
+}
+
+static struct node *first_from(struct node *node, enum field_id id)
+{
+    while (node && node->id != id)
+        node = node->next;
+    return node;
+}
+
+struct node *node_find(const struct node *node, enum field_id id)
+{
+    if (node && id && fields[id].parent != node->id)
+        node = node_find(node, fields[id].parent);
+    return node && id ? first_from(node->first, id) : NULL;
+}
+
+struct node *node_next(const struct node *node)
+{
+    return first_from(node->next, node->id);
+}
+
+size_t node_count(const struct node *below, enum field_id id)
+{
+    size_t count = 0;
+
+    FOR_EACH_NODE (node, below, id)
+        count++;
+    return count;
+}
+
+uint64_t node_number(const struct node *below, enum field_id id)
+{
+    const struct node *node = node_find(below, id);
+
+    return node && node->valid ? node->number : fields[id].fallback;
+}
+
+const char *node_text(const struct node *below, enum field_id id)
+{
+    const struct node *node = node_find(below, id);
+
+    return node ? node->text : NULL;
+}
+
+const char *node_value(const struct node *node, struct value_text *buffer)
+{
+    if (field_holds_text(node->id) || fields[node->id].kind == KIND_GROUP)
+        return node->text ? node->text : "";
+    *buffer = value_format(node->id, node->number);
+    return buffer->text;
+}
+
+struct value_text node_name(const struct node *node)
+{
+    bool is_span = node->id == F_SPAN;
+    const char *stated = node_text(node, is_span ? F_SPAN_NAME : F_TARGET_NAME);
+    struct value_text name;
+
+    if (stated && *stated)
+        snprintf(name.text, sizeof name.text, "%s", stated);
+    else
+        snprintf(name.text, sizeof name.text, "%s%" PRIu64, is_span ? "span" : "target",
+                 node->number);
+    return name;
+}

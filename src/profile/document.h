@@ -1,0 +1,78 @@
+/* A profile as a tree that can be edited, in which each value knows where it came from. An
+ * attribute is a child like any other. Children keep the order in which they were added. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "profile/diagnostics.h"
+#include "profile/fields.h"
+#include "profile/value.h"
+
+struct node {
+    enum field_id id;
+    bool valid;       /* the value is one that the field allows */
+    bool left_behind; /* an alignment that equalled the block size until --set changed that */
+    const char *text; /* as typed, or NULL if the program set it; borrowed */
+    uint64_t number;  /* of a time span or a target: its position, from 1 */
+    struct origin origin;
+    struct node *parent;
+    struct node *first;
+    struct node *last;
+    struct node *next;
+};
+
+struct document {
+    struct node *root;
+    struct node **spans; /* an index, made once the tree is final */
+    char **strings;
+    size_t string_count;
+};
+
+struct document *document_new(void);
+void document_free(struct document *document);
+
+/* Takes over an allocated string, so that nodes and origins may borrow it. */
+const char *document_keep(struct document *document, char *text);
+
+/* Adds a last child, which has the field's default if there is one. */
+struct node *node_add(struct node *parent, enum field_id id, struct origin origin);
+
+/* Adds a copy of a tree, less any Experiment, to a parent that may be NULL. */
+struct node *node_copy(const struct node *node, struct node *parent);
+
+/* Frees a node that no parent lists, and all that it holds. */
+void node_free(struct node *node);
+
+/* Removes the children that the test picks, in one pass. */
+void node_remove_if(struct node *parent, bool (*test)(struct node *, void *), void *context);
+void node_remove(struct node *parent, enum field_id id);
+
+void node_set_text(struct node *node, const char *text, struct origin origin);
+
+/* Sets the child, which is added if need be. */
+struct node *node_put(struct node *parent, enum field_id id, uint64_t number);
+
+/* The first such field at any depth below the node, or NULL. The node may be NULL. */
+struct node *node_find(const struct node *node, enum field_id id);
+
+/* The next sibling of the same field, or NULL. */
+struct node *node_next(const struct node *node);
+
+#define FOR_EACH_NODE(each, below, id)                                                             \
+    for (struct node *each = node_find((below), (id)); (each); (each) = node_next(each))
+#define FOR_EACH_CHILD(each, of)                                                                   \
+    for (struct node *each = (of)->first; (each); (each) = (each)->next)
+
+size_t node_count(const struct node *below, enum field_id id);
+
+/* The value of a field below the node, or else its default. */
+uint64_t node_number(const struct node *below, enum field_id id);
+
+/* The text of a field below the node, or NULL. */
+const char *node_text(const struct node *below, enum field_id id);
+
+/* The node's own value as it is printed. It may use the buffer. */
+const char *node_value(const struct node *node, struct value_text *buffer);
+
+/* The name of a time span or a target: its own, or else "span1" and so on. */
+struct value_text node_name(const struct node *node);

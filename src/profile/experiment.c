@@ -1,0 +1,384 @@
+#include "profile/experiment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "profile/edit.h"
+#include "profile/key.h"
+#include "profile/list.h"
+
+enum { KEY_LIMIT = 64 }; /* in one experiment */
+
+static bool can_vary(enum field_id id)
+{
+    if (field_scope(id) == F_PROFILE || fields[id].kind == KIND_GROUP)
+        return false;
+    while (id && !field_is(id, FIXED))
+        id = fields[id].parent;
+    return !id;
+}
+
+static bool read_key(struct vary_key *key, const char *text, struct origin origin,
+                     struct diagnostics *list)
+{
+    key->text = text_copy(text);
+    key->parsed = memory_zeroed(1, sizeof *key->parsed);
+    if (!key_parse(text, key->parsed, origin, list))
+        return false;
+
+    const struct field *field = &fields[key->parsed->id];
+    key->element = field->name;
+    key->is_load = field->traits & LOAD;
+    key->is_size = field->kind == KIND_SIZE;
+    key->is_number = field->kind >= KIND_COUNT && field->kind <= KIND_DECIMAL;
+    return can_vary(key->parsed->id) ||
+           diagnose_error(list, origin,
+                          "%s cannot be varied: Vary takes a value that shapes the I/O of a time "
+                          "span or a target",
+                          text);
+}
+
+bool vary_read_keys(struct vary_spec *vary, const char *keys, struct origin origin,
+                    struct diagnostics *list)
+{
+    char *parts = text_copy(keys);
+    bool ok = list_width(keys) <= KEY_LIMIT ||
+              diagnose_error(list, origin, "Vary has more keys than the limit of %d", KEY_LIMIT);
+
+    vary->key = text_copy(keys);
+    for (char *rest = parts; rest && ok;)
+        ok = read_key(ARRAY_APPEND(vary->keys, vary->key_count), strsep(&rest, ":"), origin, list);
+    free(parts);
+    return ok;
+}
+
+bool vary_fits(const struct vary_spec *vary, struct node *span)
+{
+    for (size_t i = 0; i < vary->key_count; i++)
+        if (!key_next_owner(vary->keys[i].parsed, span, NULL))
+            return false;
+    return true;
+}
+
+static struct value_list values_of(const struct vary_spec *vary)
+{
+    return (struct value_list){ vary->values, vary->entry_count * vary->key_count,
+                                vary->key_count };
+}
+
+void vary_free(struct vary_spec *vary)
+{
+    struct value_list values = values_of(vary);
+
+    list_free(&values);
+    for (size_t i = 0; i < vary->key_count; i++) {
+        free(vary->keys[i].text);
+        free(vary->keys[i].parsed);
+    }
+    free(vary->keys);
+    free(vary->key);
+}
+
+static bool respell(char **value, enum field_id id, struct origin origin, struct diagnostics *list)
+{
+    uint64_t number;
+
+    if (edit_removes(id, *value) || field_holds_text(id))
+        return true;
+    if (!value_parse(id, *value, &number)) {
+        char *complaint = value_complaint(id, *value);
+
+        diagnose_error(list, origin, "%s%s", complaint,
+                       strchr(*value, ',') ? " (in a profile, spaces separate the values)" : "");
+        free(complaint);
+        return false;
+    }
+    free(*value);
+    *value = text_copy(value_format(id, number).text);
+    return true;
+}
+
+static bool read_range(struct vary_spec *vary, const struct node *node, struct diagnostics *list)
+{
+    enum field_id id = vary->keys[0].parsed->id;
+
+    if (fields[id].kind != KIND_COUNT && fields[id].kind != KIND_SIZE)
+        return diagnose_error(
+            list, node->origin,
+            "a search needs a key that is a whole number or a size, and %s is not", vary->key);
+    if (!value_parse(id, vary->values[0], &vary->from) ||
+        !value_parse(id, vary->values[1], &vary->to) || vary->from == 0 || vary->from >= vary->to)
+        return diagnose_error(
+            list, node->origin,
+            "a search cannot go from %s to %s: From must be at least 1, and below To",
+            vary->values[0], vary->values[1]);
+
+    uint64_t bits = vary->from | vary->to | (4 * KIB);
+    vary->step = vary->keys[0].is_size ? bits & -bits : 1;
+    return true;
+}
+
+static bool read_values(struct vary_spec *vary, const struct node *node, struct diagnostics *list)
+{
+    const char *from = node_text(node, F_VARY_FROM);
+    const char *to = node_text(node, F_VARY_TO);
+    bool listed = node->text && *node->text;
+    struct value_list values = { 0 };
+
+    vary->search = from || to;
+    if (vary->search == listed || !from != !to || (vary->search && vary->key_count > 1))
+        return diagnose_error(
+            list, node->origin,
+            "Vary of %s needs either a list of values, or one key with both From and To",
+            vary->key);
+    if (from && to) {
+        *ARRAY_APPEND(values.parts, values.count) = text_copy(from);
+        *ARRAY_APPEND(values.parts, values.count) = text_copy(to);
+    } else if (!list_split(node->text, vary->key_count, false, &values, node->origin, list)) {
+        list_free(&values);
+        return false;
+    }
+    vary->values = values.parts;
+    vary->entry_count = values.count / vary->key_count;
+    for (size_t i = 0; i < values.count; i++)
+        if (!respell(&vary->values[i], vary->keys[i % vary->key_count].parsed->id, node->origin,
+                     list))
+            return false;
+    return !vary->search || read_range(vary, node, list);
+}
+
+static bool read_vary(struct vary_spec *vary, const struct node *node, struct node *span,
+                      struct diagnostics *list)
+{
+    const char *keys = node_text(node, F_VARY_KEY);
+
+    if (!vary_read_keys(vary, keys ? keys : "", node->origin, list))
+        return false;
+    if (!vary_fits(vary, span))
+        return diagnose_error(list, node->origin,
+                              "the key %s names neither this time span (%s) nor a target in it",
+                              vary->key, node_name(span).text);
+    return read_values(vary, node, list);
+}
+
+static void seed_key(struct document *document, struct node *span, const struct key *key,
+                     const char *value, struct origin origin)
+{
+    if (fields[key->id].has_default)
+        return;
+
+    struct change change = { .id = key->id,
+                             .value = document_keep(document, text_copy(value)),
+                             .origin = origin };
+    FOR_EACH_OWNER (owner, key, span) {
+        const char *stated = node_text(owner, key->id);
+
+        if (!stated || !*stated)
+            edit_apply(owner, &change);
+    }
+}
+
+void experiment_seed(struct document *document, struct node *span)
+{
+    struct diagnostics ignored = { 0 };
+    size_t key_count = 0;
+
+    FOR_EACH_NODE (node, span, F_VARY) {
+        struct vary_spec vary = { 0 };
+
+        if (key_count++ < KEY_LIMIT && read_vary(&vary, node, span, &ignored))
+            for (size_t i = 0; i < vary.key_count; i++)
+                seed_key(document, span, vary.keys[i].parsed, vary.values[i], node->origin);
+        vary_free(&vary);
+    }
+    diagnostics_free(&ignored);
+}
+
+static bool overlap(const struct key *a, const struct key *b, struct node *span)
+{
+    struct node *of_a = a->id == b->id ? key_next_owner(a, span, NULL) : NULL;
+    struct node *of_b = key_next_owner(b, span, NULL);
+
+    while (of_a && of_b && of_a != of_b) {
+        if (of_a->number < of_b->number)
+            of_a = key_next_owner(a, span, of_a);
+        else
+            of_b = key_next_owner(b, span, of_b);
+    }
+    return of_a && of_b;
+}
+
+/* The keys that an experiment has met so far. */
+struct keys_met {
+    const struct key *keys[KEY_LIMIT];
+    size_t count;
+};
+
+static bool meet_keys(struct keys_met *met, const struct vary_spec *vary, struct node *span,
+                      struct origin origin, struct diagnostics *list)
+{
+    for (size_t i = 0; i < vary->key_count; i++) {
+        if (met->count == KEY_LIMIT)
+            return diagnose_error(list, origin, "the experiment has more keys than the limit of %d",
+                                  KEY_LIMIT);
+        for (size_t j = 0; j < met->count; j++)
+            if (overlap(met->keys[j], vary->keys[i].parsed, span))
+                return diagnose_error(list, origin, "%s is varied twice", vary->keys[i].text);
+        met->keys[met->count++] = vary->keys[i].parsed;
+    }
+    return true;
+}
+
+static void write_back(struct document *document, struct node *node, const struct vary_spec *vary)
+{
+    struct value_list values = values_of(vary);
+
+    if (!vary->search) {
+        node->text = document_keep(document, list_join(&values));
+        return;
+    }
+    node_find(node, F_VARY_FROM)->text = document_keep(document, text_copy(vary->values[0]));
+    node_find(node, F_VARY_TO)->text = document_keep(document, text_copy(vary->values[1]));
+}
+
+static bool read_varies(struct experiment_spec *experiment, struct document *document,
+                        struct node *span, struct diagnostics *list)
+{
+    struct keys_met met = { .count = 0 };
+
+    experiment->point_count = 1;
+    FOR_EACH_NODE (node, span, F_VARY) {
+        struct vary_spec *vary = ARRAY_APPEND(experiment->varies, experiment->vary_count);
+
+        if (!read_vary(vary, node, span, list) || !meet_keys(&met, vary, span, node->origin, list))
+            return false;
+        if (experiment->vary_count > 1 && (vary->search || experiment->varies[0].search))
+            return diagnose_error(list, node->origin,
+                                  "a search cannot be combined with another Vary, as it has one "
+                                  "answer; give each case a time span of its own");
+        experiment->point_count = multiply_capped(experiment->point_count, vary->entry_count);
+        write_back(document, node, vary);
+    }
+    return true;
+}
+
+bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
+                      struct diagnostics *list)
+{
+    if (metric_name_parse(metric, name))
+        return true;
+
+    char *complaint = metric_name_complaint(metric);
+    diagnose_error(list, origin, "%s", complaint);
+    free(complaint);
+    return false;
+}
+
+bool metric_covers(const char *metric, const struct metric_name *name, const struct node *target)
+{
+    struct value_text own = node_name(target);
+
+    return !name->target_length || (strlen(own.text) == name->target_length &&
+                                    strncmp(own.text, metric, name->target_length) == 0);
+}
+
+static void read_limit(struct require_spec *require, const struct node *limit, const char *metric,
+                       const struct metric_name *name, struct diagnostics *list)
+{
+    static const char signs[] = {
+        [REQUIRE_MAX] = '<', [REQUIRE_MIN] = '>', [REQUIRE_WORSE_BY] = '~'
+    };
+
+    require->kind = limit->id == F_REQUIRE_MAX   ? REQUIRE_MAX
+                    : limit->id == F_REQUIRE_MIN ? REQUIRE_MIN
+                                                 : REQUIRE_WORSE_BY;
+    require->metric = text_copy(metric);
+    require->text = text_format("%s%c%s", metric, signs[require->kind], limit->text);
+    require->higher_is_better = name->higher_is_better;
+
+    enum quantity quantity = require->kind == REQUIRE_WORSE_BY ? QUANTITY_PERCENT : name->quantity;
+    if (!quantity_parse(quantity, limit->text, &require->limit))
+        diagnose_error(list, limit->origin,
+                       "%s of %s cannot be \"%s\": it must be a number such as %s",
+                       fields[limit->id].name, metric, limit->text, quantity_examples(quantity));
+}
+
+static void read_require(struct experiment_spec *experiment, const struct node *node,
+                         const struct node *span, struct diagnostics *list)
+{
+    const char *metric = node_text(node, F_REQUIRE_METRIC);
+    const struct node *target = node_find(span, F_TARGET);
+    size_t count_before = experiment->requirement_count;
+    struct metric_name name;
+
+    if (!metric_read_name(metric, &name, node->origin, list))
+        return;
+    while (target && !metric_covers(metric, &name, target))
+        target = node_next(target);
+    if (!target)
+        diagnose_error(list, node->origin,
+                       "the metric %s names a target that this time span does not have", metric);
+    for (enum field_id id = F_REQUIRE_MAX; id <= F_REQUIRE_WORSE_BY; id++)
+        if (node_find(node, id))
+            read_limit(ARRAY_APPEND(experiment->requirements, experiment->requirement_count),
+                       node_find(node, id), metric, &name, list);
+    if (experiment->requirement_count == count_before)
+        diagnose_error(list, node->origin, "Require of %s needs Max, Min or WorseBy", metric);
+}
+
+/* A Rate fails by its backlog. Any other search would pass at every value without a limit. */
+static bool search_has_limit(const struct experiment_spec *experiment)
+{
+    for (size_t i = 0; i < experiment->requirement_count; i++)
+        if (experiment->requirements[i].kind != REQUIRE_WORSE_BY)
+            return true;
+    return experiment_varies(experiment, F_RATE);
+}
+
+struct experiment_spec *experiment_read(struct document *document, struct node *span,
+                                        struct diagnostics *list)
+{
+    if (!node_find(span, F_EXPERIMENT))
+        return NULL;
+
+    struct experiment_spec *experiment = memory_zeroed(1, sizeof *experiment);
+    size_t errors_before = list->error_count;
+
+    experiment->repeat = (uint32_t)node_number(span, F_REPEAT);
+    read_varies(experiment, document, span, list);
+    FOR_EACH_NODE (node, span, F_REQUIRE)
+        read_require(experiment, node, span, list);
+    if (list->error_count == errors_before && experiment->vary_count &&
+        experiment->varies[0].search && !search_has_limit(experiment))
+        diagnose_error(
+            list, node_find(span, F_VARY)->origin,
+            "a search needs a Require with Max or Min to meet, such as --require 'p99<2ms'");
+    return experiment;
+}
+
+bool experiment_varies(const struct experiment_spec *experiment, enum field_id id)
+{
+    for (size_t i = 0; experiment && i < experiment->vary_count; i++)
+        for (size_t j = 0; j < experiment->varies[i].key_count; j++)
+            if (experiment->varies[i].keys[j].parsed->id == id)
+                return true;
+    return false;
+}
+
+void experiment_free(struct experiment_spec *experiment)
+{
+    if (!experiment)
+        return;
+    for (size_t i = 0; i < experiment->vary_count; i++)
+        vary_free(&experiment->varies[i]);
+    for (size_t i = 0; i < experiment->requirement_count; i++) {
+        free(experiment->requirements[i].metric);
+        free(experiment->requirements[i].text);
+    }
+    free(experiment->varies);
+    free(experiment->requirements);
+    free(experiment);
+}

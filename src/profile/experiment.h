@@ -1,0 +1,26 @@
+/* Reads the Experiment of a time span into an experiment_spec. */
+#pragma once
+#include "profile/document.h"
+#include "profile/metric_name.h"
+#include "profile/profile.h"
+
+/* Fills in the keys of an empty vary_spec. Call vary_free either way. */
+bool vary_read_keys(struct vary_spec *vary, const char *keys, struct origin origin,
+                    struct diagnostics *list);
+bool vary_fits(const struct vary_spec *vary, struct node *span);
+void vary_free(struct vary_spec *vary);
+
+bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
+                      struct diagnostics *list);
+bool metric_covers(const char *metric, const struct metric_name *name, const struct node *target);
+
+/* Gives each varied element that is absent and has no default its first value, so that a time span
+ * need not state what its points will. Faults are left for experiment_read to report. */
+void experiment_seed(struct document *document, struct node *span);
+
+/* NULL if the time span has no Experiment. Respells the values of each Vary as they are printed. */
+struct experiment_spec *experiment_read(struct document *document, struct node *span,
+                                        struct diagnostics *list);
+
+bool experiment_varies(const struct experiment_spec *experiment, enum field_id id);
+void experiment_free(struct experiment_spec *experiment);

@@ -1,0 +1,106 @@
+#include "profile/library.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "profile/load.h"
+
+enum { NAME_COLUMNS = 22, TEXT_COLUMNS = 76 };
+
+/* Installed under a prefix, or else built in the source tree. To be freed; NULL if neither. */
+static char *find_folder(void)
+{
+    static const char *const places[] = { "../share/diskspd/profiles", "../profiles",
+                                          "../../profiles" };
+    char *binary = realpath("/proc/self/exe", NULL);
+    char *slash = binary ? strrchr(binary, '/') : NULL;
+    char *folder = NULL;
+
+    for (size_t i = 0; slash && !folder && i < COUNT_OF(places); i++) {
+        char *place = text_format("%.*s/%s", (int)(slash - binary), binary, places[i]);
+
+        folder = realpath(place, NULL);
+        free(place);
+    }
+    free(binary);
+    return folder;
+}
+
+static size_t stem_length(const char *name)
+{
+    size_t length = strlen(name);
+
+    return length > 4 && strcmp(name + length - 4, ".xml") == 0 ? length - 4 : length;
+}
+
+char *library_find(const char *name)
+{
+    char *folder = strchr(name, '/') ? NULL : find_folder();
+    char *path = folder ? text_format("%s/%s.xml", folder, name) : NULL;
+
+    free(folder);
+    if (path && access(path, F_OK) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+static void print_wrapped(FILE *out, const char *text)
+{
+    do {
+        size_t length = strlen(text);
+
+        if (length > TEXT_COLUMNS) {
+            const char *gap = memrchr(text, ' ', TEXT_COLUMNS + 1);
+
+            length = gap ? (size_t)(gap - text) : strcspn(text, " ");
+        }
+        fprintf(out, "%.*s\n", (int)length, text);
+        text += length + (text[length] == ' ');
+        fprintf(out, "%*s", *text ? NAME_COLUMNS + 1 : 0, "");
+    } while (*text);
+}
+
+static void print_entry(FILE *out, char *path)
+{
+    struct profile_request request = { .purpose = PURPOSE_STORED, .path = path };
+    struct diagnostics list = { 0 };
+    struct profile *profile = profile_load(&request, &list);
+    const char *name = basename(path);
+
+    fprintf(out, "%-*.*s ", NAME_COLUMNS, (int)stem_length(name), name);
+    print_wrapped(out, !profile               ? "(not a valid profile)"
+                       : profile->description ? profile->description
+                                              : "");
+    profile_free(profile);
+    diagnostics_free(&list);
+}
+
+static int is_profile(const struct dirent *entry)
+{
+    return stem_length(entry->d_name) < strlen(entry->d_name);
+}
+
+bool library_list(FILE *out, struct error *err)
+{
+    char *folder = find_folder();
+    struct dirent **entries = NULL;
+    int count = folder ? scandir(folder, &entries, is_profile, alphasort) : 0;
+
+    for (int i = 0; i < count; i++) {
+        char *path = text_format("%s/%s", folder, entries[i]->d_name);
+
+        print_entry(out, path);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    free(folder);
+    return count > 0 ||
+           error_set(
+               err,
+               "no profiles are installed in ../share/diskspd/profiles, seen from the program");
+}

@@ -1,0 +1,202 @@
+#include "profile/normalise.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "profile/experiment.h"
+
+static bool is_omitted(struct node *node, void *context)
+{
+    (void)context;
+    return field_is(node->id, OMIT_DEFAULT) && node->number == fields[node->id].fallback;
+}
+
+static void apply_defaults(struct node *node)
+{
+    bool present[FIELD_COUNT] = { false };
+
+    if (node->id + 1 == FIELD_COUNT || fields[node->id + 1].parent != node->id)
+        return;
+    node_remove_if(node, is_omitted, NULL);
+    FOR_EACH_CHILD (child, node)
+        present[child->id] = true;
+    FOR_EACH_FIELD (id, node->id)
+        if (field_is(id, ALWAYS) && !present[id])
+            node_add(node, id, node->origin);
+    FOR_EACH_CHILD (child, node)
+        if (child->id != F_SPANS)
+            apply_defaults(child);
+}
+
+static char *collapsed(const char *text)
+{
+    char *result = text_copy(text);
+    char *end = result;
+
+    for (text += strspn(text, BLANKS); *text; text += strspn(text, BLANKS)) {
+        size_t length = strcspn(text, BLANKS);
+
+        if (end > result)
+            *end++ = ' ';
+        end = mempcpy(end, text, length);
+        text += length;
+    }
+    *end = '\0';
+    return result;
+}
+
+void normalise_profile(struct document *document, bool has_experiment)
+{
+    struct node *root = document->root;
+    struct node *description = node_find(root, F_DESCRIPTION);
+
+    if (description)
+        description->text = document_keep(document, collapsed(description->text));
+    if (has_experiment && !node_find(root, F_RESULT_FORMAT))
+        node_set_text(node_add(root, F_RESULT_FORMAT, root->origin), "summary", root->origin);
+    apply_defaults(root);
+}
+
+static void normalise_cache(struct node *target, const struct experiment_spec *pending)
+{
+    const struct node *legacy = node_find(target, F_LEGACY_NO_CACHE);
+
+    if (legacy && legacy->number && !experiment_varies(pending, F_LEGACY_NO_CACHE)) {
+        node_put(target, F_NO_OS_CACHE, true)->origin = legacy->origin;
+        node_put(target, F_WRITE_THROUGH, true)->origin = legacy->origin;
+    }
+    node_remove(target, F_LEGACY_NO_CACHE);
+    if (node_number(target, F_NO_LOCAL_CACHE) && !experiment_varies(pending, F_NO_LOCAL_CACHE))
+        node_remove(target, F_NO_OS_CACHE);
+}
+
+static void normalise_content(struct node *content, const struct experiment_spec *pending)
+{
+    if (!content || experiment_varies(pending, F_PATTERN) ||
+        experiment_varies(pending, F_SOURCE_SIZE))
+        return;
+    if (node_number(content, F_PATTERN) == PATTERN_RANDOM &&
+        node_number(content, F_SOURCE_SIZE) == 0)
+        node_put(content, F_PATTERN, PATTERN_SEQUENTIAL);
+    if (node_number(content, F_PATTERN) != PATTERN_RANDOM)
+        node_remove(content, F_SOURCE);
+}
+
+/* Makes BlockSize the largest size of a mix, and returns the smallest. */
+static uint64_t normalise_sizes(struct node *target, const struct experiment_spec *pending,
+                                struct diagnostics *list)
+{
+    const struct node *block = node_find(target, F_BLOCK_SIZE);
+    uint64_t smallest = UINT64_MAX;
+    uint64_t largest = 0;
+
+    FOR_EACH_NODE (size, target, F_SIZE) {
+        smallest = min_u64(smallest, size->number);
+        largest = max_u64(largest, size->number);
+    }
+    if (largest == 0)
+        return node_number(target, F_BLOCK_SIZE);
+    if (block && block->text && block->number != largest && !experiment_varies(pending, F_SIZE))
+        diagnose_warning(list, block->origin, "BlockSize has no effect beside BlockSizes");
+    node_put(target, F_BLOCK_SIZE, largest);
+    return smallest;
+}
+
+static void normalise_access(struct node *target, uint64_t block_bytes)
+{
+    if (node_find(target, F_RANDOM) || node_find(target, F_RANDOM_RATIO)) {
+        if (node_number(target, F_RANDOM) == 0)
+            node_put(target, F_RANDOM, block_bytes);
+        if (!node_number(target, F_INTERLOCKED))
+            node_remove(target, F_INTERLOCKED);
+        return;
+    }
+    if (node_number(target, F_STRIDE) == 0 && node_find(target, F_BLOCK_SIZES))
+        node_remove(target, F_STRIDE);
+    else if (node_number(target, F_STRIDE) == 0)
+        node_put(target, F_STRIDE, block_bytes);
+    if (!node_find(target, F_INTERLOCKED))
+        node_put(target, F_INTERLOCKED, false);
+}
+
+/* Adds the range that takes whatever I/O the stated ones leave. */
+static void complete_ranges(struct node *ranges, enum field_id range_id, enum field_id io_id)
+{
+    bool in_percent = range_id == F_PERCENT_RANGE;
+    uint64_t io_percent = 0;
+    uint64_t extent = 0;
+
+    if (!ranges)
+        return;
+    FOR_EACH_CHILD (range, ranges) {
+        io_percent += node_number(range, io_id);
+        extent = add_capped(extent, range->number);
+    }
+    if (io_percent >= 100 || (in_percent && extent >= 100))
+        return;
+
+    struct node *rest = node_add(ranges, range_id, ranges->origin);
+    rest->number = in_percent ? 100 - extent : 0;
+    rest->valid = true;
+    node_put(rest, io_id, 100 - io_percent);
+}
+
+static void normalise_target(struct node *target, const struct experiment_spec *pending,
+                             struct diagnostics *list)
+{
+    normalise_cache(target, pending);
+    normalise_content(node_find(target, F_CONTENT), pending);
+    normalise_access(target, normalise_sizes(target, pending, list));
+    complete_ranges(node_find(target, F_PERCENT), F_PERCENT_RANGE, F_PERCENT_IO);
+    complete_ranges(node_find(target, F_ABSOLUTE), F_ABSOLUTE_RANGE, F_ABSOLUTE_IO);
+    if (node_number(target, F_PRIORITY) == 0)
+        node_put(target, F_PRIORITY, fields[F_PRIORITY].fallback);
+    if (node_number(target, F_THROUGHPUT) == 0 && !experiment_varies(pending, F_THROUGHPUT))
+        node_remove(node_find(target, F_THROUGHPUT), F_THROUGHPUT_UNIT);
+}
+
+static void normalise_affinity(struct node *span, const struct experiment_spec *pending)
+{
+    struct node *affinity = node_find(span, F_AFFINITY);
+    const struct node *traversal = node_find(span, F_TRAVERSAL);
+
+    FOR_EACH_NODE (legacy, affinity, F_LEGACY_CPU) {
+        struct node *cpu = node_add(affinity, F_CPU, legacy->origin);
+        uint64_t group = legacy->number > UINT8_MAX ? legacy->number / 64 : 0;
+
+        node_put(cpu, F_CPU_GROUP, group);
+        node_put(cpu, F_CPU_NUMBER, legacy->number - group * 64);
+    }
+    node_remove(affinity, F_LEGACY_CPU);
+    node_remove(span, F_LEGACY_GROUP_AFFINITY);
+
+    /* DiskSpd 2.3 writes the default policy into every profile, where it asks for nothing. */
+    if (traversal && traversal->origin.line && !traversal->number &&
+        !node_number(traversal, F_TRAVERSAL_GROUP) &&
+        !node_number(traversal, F_TRAVERSAL_EFFICIENCY) &&
+        (node_number(span, F_DISABLE_AFFINITY) || experiment_varies(pending, F_DISABLE_AFFINITY)))
+        node_remove(span, F_TRAVERSAL);
+}
+
+void normalise_span(struct node *span, const struct experiment_spec *experiment, bool is_point,
+                    struct diagnostics *list)
+{
+    const struct experiment_spec *pending = is_point ? NULL : experiment;
+    bool has_passes = false;
+
+    FOR_EACH_NODE (target, span, F_TARGET) {
+        normalise_target(target, pending, list);
+        has_passes = has_passes || node_find(target, F_PASSES);
+    }
+    normalise_affinity(span, pending);
+    if (has_passes && !node_find(span, F_WARMUP))
+        node_put(span, F_WARMUP, 0);
+    if (!has_passes && !node_find(span, F_DURATION))
+        node_add(span, F_DURATION, span->origin);
+    if (experiment) {
+        node_put(span, F_MEASURE_LATENCY, true);
+        node_put(span, F_MEASURE_SERIES, true);
+    }
+    apply_defaults(span);
+}

@@ -1,0 +1,155 @@
+#include "profile/points.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "profile/edit.h"
+#include "profile/key.h"
+#include "profile/normalise.h"
+#include "profile/points_check.h"
+#include "profile/shape.h"
+#include "profile/spec.h"
+
+size_t span_point_count(const struct span_spec *span)
+{
+    return span->experiment ? span->experiment->point_count : 1;
+}
+
+size_t experiment_entry_of(const struct experiment_spec *experiment, size_t point, size_t vary)
+{
+    for (size_t i = experiment->vary_count - 1; i > vary; i--)
+        point /= experiment->varies[i].entry_count;
+    return point % experiment->varies[vary].entry_count;
+}
+
+static void list_settings(struct experiment_spec *experiment, size_t index,
+                          struct span_point *point)
+{
+    *point = (struct span_point){ .span.experiment = experiment };
+    for (size_t i = 0; experiment && i < experiment->vary_count; i++) {
+        const struct vary_spec *vary = &experiment->varies[i];
+        char **entry = &vary->values[experiment_entry_of(experiment, index, i) * vary->key_count];
+
+        for (size_t j = 0; j < vary->key_count; j++)
+            *ARRAY_APPEND(point->settings, point->setting_count) =
+                (struct point_setting){ vary->keys[j].text, text_copy(entry[j]) };
+    }
+}
+
+/* Applies either the block sizes or all the rest. */
+static void apply_settings(struct node *copy, const struct node *base,
+                           const struct span_point *point, bool block_sizes)
+{
+    const struct vary_spec *vary = point->span.experiment->varies;
+    const struct point_setting *setting = point->settings;
+
+    FOR_EACH_NODE (node, base, F_VARY) {
+        for (size_t i = 0; i < vary->key_count; i++, setting++) {
+            const struct key *key = vary->keys[i].parsed;
+            struct change change = { key->id, setting->value, node->origin, .varies = true };
+
+            if ((key->id == F_BLOCK_SIZE) == block_sizes)
+                FOR_EACH_OWNER (owner, key, copy)
+                    edit_apply(owner, &change);
+        }
+        vary++;
+    }
+}
+
+static char *describe(const struct span_point *point)
+{
+    char *text = NULL;
+
+    for (size_t i = 0; i < point->setting_count; i++)
+        text_append(&text, "%s%s=%s", i ? ", " : " (at the point ", point->settings[i].key,
+                    point->settings[i].value);
+    text_append(&text, ")");
+    return text;
+}
+
+/* Fills in the span of a point that has its settings. */
+static bool build(const struct node *base, struct span_point *point, struct judge *judge,
+                  struct diagnostics *list)
+{
+    if (point->setting_count == 0) {
+        spec_read_span(base, &point->span);
+        return !judge || rules_check_span(judge, &point->span, base);
+    }
+
+    /* Block sizes go first, so that the alignment they carry along does not undo a varied one. */
+    struct node *copy = node_copy(base, NULL);
+    apply_settings(copy, base, point, true);
+    apply_settings(copy, base, point, false);
+
+    bool valid = shape_check(copy, list);
+    if (valid) {
+        normalise_span(copy, point->span.experiment, true, list);
+        spec_read_span(copy, &point->span);
+    }
+    if (valid && judge) {
+        char *description = describe(point);
+
+        judge->point = description;
+        valid = rules_check_span(judge, &point->span, copy);
+        judge->point = NULL;
+        free(description);
+    }
+    node_free(copy);
+    return valid;
+}
+
+bool points_check(const struct profile *profile, size_t span, struct judge *judge,
+                  struct diagnostics *list)
+{
+    bool valid = true;
+
+    for (size_t i = 0; valid && i < span_point_count(&profile->spans[span]); i++) {
+        struct span_point point;
+
+        list_settings(profile->spans[span].experiment, i, &point);
+        valid = build(profile->document->spans[span], &point, judge, list);
+        span_point_free(&point);
+    }
+    return valid;
+}
+
+void profile_point(const struct profile *profile, size_t span, size_t index,
+                   struct span_point *point)
+{
+    struct diagnostics already_given = { 0 };
+
+    list_settings(profile->spans[span].experiment, index, point);
+    build(profile->document->spans[span], point, NULL, &already_given);
+    diagnostics_free(&already_given);
+}
+
+bool profile_probe(const struct profile *profile, size_t span, uint64_t value,
+                   struct span_point *point, struct error *err)
+{
+    struct diagnostics list = { 0 };
+    struct judge judge = { .list = &list };
+
+    list_settings(profile->spans[span].experiment, 0, point);
+    if (point->setting_count == 0)
+        return error_set(err, "time span %zu has no search", span + 1);
+    free(point->settings[0].value);
+    point->settings[0].value = text_format("%" PRIu64, value);
+
+    bool valid = build(profile->document->spans[span], point, &judge, &list);
+    if (!valid) {
+        diagnostics_to_error(&list, err);
+        span_point_free(point);
+    }
+    diagnostics_free(&list);
+    return valid;
+}
+
+void span_point_free(struct span_point *point)
+{
+    spec_free_span(&point->span);
+    for (size_t i = 0; i < point->setting_count; i++)
+        free(point->settings[i].value);
+    free(point->settings);
+    *point = (struct span_point){ 0 };
+}

@@ -1,0 +1,44 @@
+#include "profile/print.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "xml/writer.h"
+
+static void print_node(struct xml_writer *writer, const struct node *node, unsigned omitted)
+{
+    const struct field *field = &fields[node->id];
+    struct value_text buffer;
+    const char *value = node_value(node, &buffer);
+
+    if (field->traits & omitted)
+        return;
+    if (field->traits & ATTRIBUTE) {
+        xml_attribute(writer, field->name, "%s", value);
+        return;
+    }
+    xml_open(writer, field->name);
+    FOR_EACH_FIELD (id, node->id)
+        FOR_EACH_NODE (child, node, id)
+            print_node(writer, child, omitted);
+    if (*value)
+        xml_text(writer, "%s", value);
+    xml_close(writer);
+}
+
+char *print_document(const struct node *root, unsigned omitted)
+{
+    char *text = NULL;
+    size_t bytes = 0;
+    struct xml_writer writer = { .out = open_memstream(&text, &bytes) };
+
+    if (!writer.out)
+        return NULL;
+    print_node(&writer, root, omitted);
+
+    bool failed = ferror(writer.out);
+    if (fclose(writer.out) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
+}

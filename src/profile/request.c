@@ -1,0 +1,249 @@
+#include "profile/request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "profile/edit.h"
+#include "profile/experiment.h"
+#include "profile/key.h"
+#include "profile/list.h"
+#include "profile/metric_name.h"
+
+static const char *keep(struct document *document, const char *text)
+{
+    return document_keep(document, text_copy(text ? text : ""));
+}
+
+static bool gives_templates(const struct profile_request *request)
+{
+    for (size_t i = 0; i < request->edit_count; i++) {
+        const struct profile_edit *edit = &request->edits[i];
+
+        if (edit->kind == EDIT_VARY && strstr(edit->key, "Path") && strchr(edit->value, '*'))
+            return true;
+    }
+    return false;
+}
+
+bool request_build(struct document *document, const struct profile_request *request)
+{
+    struct origin nowhere = { 0 };
+    struct node *span = node_add(node_add(document->root, F_SPANS, nowhere), F_SPAN, nowhere);
+    struct node *targets = node_add(span, F_TARGETS, nowhere);
+
+    if (request->target_count == 0 || gives_templates(request)) {
+        node_add(targets, F_TARGET, nowhere);
+        return true;
+    }
+    for (size_t i = 0; i < request->target_count; i++) {
+        struct node *path = node_add(node_add(targets, F_TARGET, nowhere), F_PATH, nowhere);
+
+        node_set_text(path, keep(document, request->targets[i]), nowhere);
+    }
+    return false;
+}
+
+static void set_attribute(struct document *document, struct node *node, enum field_id id,
+                          const char *value)
+{
+    node_set_text(node_add(node, id, node->origin), keep(document, value), node->origin);
+}
+
+static void change_owner(struct document *document, struct node *owner, const struct change *change,
+                         const struct profile_edit *edit)
+{
+    struct node *node = edit_apply(owner, change);
+
+    for (size_t i = 0; node && i < COUNT_OF(edit->attributes) && edit->attributes[i].name; i++)
+        set_attribute(document, node, field_find(node->id, edit->attributes[i].name),
+                      edit->attributes[i].value);
+}
+
+static void refuse_names(struct document *document, const char *name, struct origin origin,
+                         struct diagnostics *list)
+{
+    char *names = NULL;
+    size_t shown = 0;
+
+    FOR_EACH_NODE (span, document->root, F_SPAN) {
+        if (shown++ < 20)
+            text_append(&names, "%s%s", names ? "; " : "", node_name(span).text);
+        FOR_EACH_NODE (target, span, F_TARGET)
+            if (shown++ < 20)
+                text_append(&names, "%s%s", target->number == 1 ? " with " : ", ",
+                            node_name(target).text);
+    }
+    diagnose_error(list, origin, "%s fits no time span or target; the profile has %s%s", name,
+                   names ? names : "none", shown > 20 ? " and more" : "");
+    free(names);
+}
+
+static void set(struct document *document, const struct profile_edit *edit, struct origin origin,
+                struct diagnostics *list)
+{
+    struct key key;
+
+    if (!key_parse(edit->key, &key, origin, list))
+        return;
+
+    struct change change = { key.id, keep(document, edit->value), origin, edit->kind == EDIT_ADD,
+                             false };
+    bool reached = field_scope(key.id) == F_PROFILE;
+    if (fields[key.id].kind == KIND_GROUP && !edit_removes(key.id, change.value)) {
+        diagnose_error(list, origin, "%s has no value of its own; set what it holds, such as %s.%s",
+                       edit->key, edit->key, fields[key.id + 1].name);
+        return;
+    }
+    if (reached)
+        change_owner(document, document->root, &change, edit);
+    else
+        FOR_EACH_NODE (span, document->root, F_SPAN)
+            FOR_EACH_OWNER (owner, &key, span) {
+                change_owner(document, owner, &change, edit);
+                reached = true;
+            }
+    if (!reached && key.name_count)
+        refuse_names(document, edit->key, origin, list);
+}
+
+static bool varies_key(struct node *node, void *key)
+{
+    const char *own = node->id == F_VARY ? node_text(node, F_VARY_KEY) : NULL;
+
+    return own && strcmp(own, key) == 0;
+}
+
+/* One from the command line replaces the profile's for the same key. */
+static void add_vary(struct document *document, struct node *span, char *key,
+                     const struct change *change, const char *const range[2])
+{
+    struct node *experiment = node_find(span, F_EXPERIMENT);
+
+    if (experiment)
+        node_remove_if(experiment, varies_key, key);
+
+    struct node *vary = edit_apply(span, change);
+    set_attribute(document, vary, F_VARY_KEY, key);
+    if (range[0]) {
+        set_attribute(document, vary, F_VARY_FROM, range[0]);
+        set_attribute(document, vary, F_VARY_TO, range[1]);
+    }
+}
+
+/* Gives the values as a profile spells them, or fills in the two ends of a search. */
+static const char *read_values(struct document *document, const struct profile_edit *edit,
+                               const struct vary_spec *keys, const char *range[2],
+                               struct origin origin, struct diagnostics *list)
+{
+    const char *dots = strstr(edit->value, "..");
+    struct value_list values;
+
+    if (dots && keys->keys[0].is_number) {
+        range[0] =
+            document_keep(document, text_format("%.*s", (int)(dots - edit->value), edit->value));
+        range[1] = dots + 2;
+        return "";
+    }
+
+    bool ok = list_split(edit->value, keys->key_count, true, &values, origin, list);
+    const char *text = ok ? document_keep(document, list_join(&values)) : NULL;
+    list_free(&values);
+    return text;
+}
+
+static void vary(struct document *document, const struct profile_edit *edit, struct origin origin,
+                 struct diagnostics *list)
+{
+    struct change change = { .id = F_VARY, .origin = origin, .adds = true };
+    struct vary_spec keys = { 0 };
+    const char *range[2] = { NULL, NULL };
+    bool reached = false;
+
+    if (vary_read_keys(&keys, edit->key, origin, list))
+        change.value = read_values(document, edit, &keys, range, origin, list);
+    FOR_EACH_NODE (span, change.value ? document->root : NULL, F_SPAN) {
+        if (vary_fits(&keys, span)) {
+            add_vary(document, span, edit->key, &change, range);
+            reached = true;
+        }
+    }
+    if (change.value && !reached)
+        refuse_names(document, edit->key, origin, list);
+    vary_free(&keys);
+}
+
+static bool mentions(const struct node *span, enum field_id id)
+{
+    FOR_EACH_NODE (vary, span, F_VARY) {
+        const char *key = node_text(vary, F_VARY_KEY);
+
+        if (key && strstr(key, fields[id].name))
+            return true;
+    }
+    return false;
+}
+
+static bool does_operation(const struct node *span, const struct node *target, enum operation op)
+{
+    enum field_id id = op == OP_FLUSH  ? F_FLUSH_EVERY
+                       : op == OP_TRIM ? F_TRIM_RATIO
+                                       : F_WRITE_RATIO;
+
+    return op == OP_COUNT || node_number(target, id) != (op == OP_READ ? 100 : 0) ||
+           mentions(span, id);
+}
+
+enum fit { FIT_NONE, FIT_TARGET, FIT_OPERATION };
+
+static enum fit fit_of(const struct node *span, const char *metric, const struct metric_name *name)
+{
+    enum fit best = FIT_NONE;
+
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (best != FIT_OPERATION && metric_covers(metric, name, target))
+            best = does_operation(span, target, name->operation) ? FIT_OPERATION : FIT_TARGET;
+    return best;
+}
+
+/* A limit on writes skips the time spans that only read. If no time span writes, it goes to them
+ * all, so that the batch ends as inconclusive and does not pass unchecked. */
+static void require(struct document *document, const struct profile_edit *edit,
+                    struct origin origin, struct diagnostics *list)
+{
+    struct change change = { .id = F_REQUIRE, .value = "", .origin = origin, .adds = true };
+    struct metric_name name;
+    enum fit best = FIT_NONE;
+
+    if (!metric_read_name(edit->key, &name, origin, list))
+        return;
+    FOR_EACH_NODE (span, document->root, F_SPAN) {
+        enum fit fit = fit_of(span, edit->key, &name);
+
+        best = fit > best ? fit : best;
+    }
+    if (best == FIT_NONE) {
+        refuse_names(document, edit->key, origin, list);
+        return;
+    }
+    FOR_EACH_NODE (span, document->root, F_SPAN) {
+        if (fit_of(span, edit->key, &name) == best) {
+            change_owner(document, span, &change, edit);
+            set_attribute(document, node_find(span, F_EXPERIMENT)->last, F_REQUIRE_METRIC,
+                          edit->key);
+        }
+    }
+}
+
+void request_edit(struct document *document, const struct profile_edit *edit,
+                  struct diagnostics *list)
+{
+    struct origin origin = { .source = keep(document, edit->origin) };
+
+    if (edit->kind == EDIT_VARY)
+        vary(document, edit, origin, list);
+    else if (edit->kind == EDIT_REQUIRE)
+        require(document, edit, origin, list);
+    else
+        set(document, edit, origin, list);
+}

@@ -1,0 +1,180 @@
+#include "profile/shape.h"
+
+#include <libxml/tree.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "profile/profile.h"
+#include "xml/schema.h"
+#include "xml/writer.h"
+
+static bool is_empty(const struct node *node)
+{
+    if (field_is(node->id, MAY_BE_EMPTY))
+        return false;
+    return fields[node->id].kind == KIND_GROUP ? !node->first : node->text && !*node->text;
+}
+
+static bool prune(struct node *node, void *list)
+{
+    bool was_empty = is_empty(node);
+
+    if (node->first)
+        node_remove_if(node, prune, list);
+    if (!is_empty(node) || field_is(node->id, REQUIRED))
+        return false;
+    if (was_empty && node->origin.line)
+        diagnose_warning(list, node->origin, "%s is empty, so it counts as absent",
+                         fields[node->id].name);
+    return true;
+}
+
+static void check_value(const struct node *node, struct diagnostics *list)
+{
+    const char *name = fields[node->id].name;
+
+    if (fields[node->id].kind == KIND_GROUP || field_is(node->id, MAY_BE_EMPTY))
+        return;
+    if (node->text ? !*node->text : !node->valid) {
+        diagnose_error(list, node->origin, "%s needs a value%s", name,
+                       node->id == F_PATH ? ": a file, a device or *1 (or give --set Path=FILE)"
+                                          : "");
+    } else if (!node->valid && node->text) {
+        char *complaint = value_complaint(node->id, node->text);
+
+        diagnose_error(list, node->origin, "%s", complaint);
+        free(complaint);
+    }
+}
+
+static void check(const struct node *node, struct diagnostics *list)
+{
+    const char *name = fields[node->id].name;
+
+    check_value(node, list);
+    FOR_EACH_FIELD (id, node->id)
+        if (field_is(id, REQUIRED) && !node_find(node, id))
+            diagnose_error(list, node->origin,
+                           field_is(id, ATTRIBUTE) ? "<%s> is missing its attribute %s"
+                                                   : "<%s> is missing its <%s>",
+                           name, fields[id].name);
+    FOR_EACH_CHILD (child, node) {
+        if (field_is(node->id, ONE_KIND) && child->id != node->first->id)
+            diagnose_error(list, child->origin,
+                           "<%s> holds one kind of element, so <%s> cannot follow <%s>", name,
+                           fields[child->id].name, fields[node->first->id].name);
+        if (list->error_count <= DIAGNOSTICS_LIMIT)
+            check(child, list);
+    }
+}
+
+bool shape_check(struct node *node, struct diagnostics *list)
+{
+    size_t errors_before = list->error_count;
+
+    node_remove_if(node, prune, list);
+    check(node, list);
+    return list->error_count == errors_before;
+}
+
+struct member {
+    struct value_text name;
+    uint64_t span; /* that holds a target; 0 for a time span itself */
+    const struct node *node;
+};
+
+static int compare_members(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+    int order = strcmp(a->name.text, b->name.text);
+
+    if (order == 0 && a->span != b->span)
+        return a->span < b->span ? -1 : 1;
+    return order ? order
+                 : (a->node->number > b->node->number) - (a->node->number < b->node->number);
+}
+
+static struct origin origin_of_name(const struct node *node)
+{
+    const struct node *name = node_find(node, node->id == F_SPAN ? F_SPAN_NAME : F_TARGET_NAME);
+
+    return name ? name->origin : node->origin;
+}
+
+static void check_names(struct member *members, size_t count, struct diagnostics *list)
+{
+    if (count > 1)
+        qsort(members, count, sizeof *members, compare_members);
+    for (size_t i = 1; i < count; i++) {
+        const struct member *first = &members[i - 1], *second = &members[i];
+
+        if (strcmp(first->name.text, second->name.text) == 0 &&
+            (!first->span || first->span == second->span))
+            diagnose_error(list, origin_of_name(second->node),
+                           "the Name \"%s\" is also that of %s, so a key could not tell them apart",
+                           second->name.text,
+                           first->span ? "another target in this time span" : "a time span");
+    }
+}
+
+bool shape_check_members(const struct node *root, struct diagnostics *list)
+{
+    size_t errors_before = list->error_count;
+    struct member *members = NULL;
+    size_t count = 0;
+
+    FOR_EACH_NODE (span, root, F_SPAN) {
+        size_t target_count = node_count(span, F_TARGET);
+
+        if (target_count > LIMIT_TARGETS) {
+            diagnose_error(list, span->origin,
+                           "the time span has %zu targets, which is over the limit of 4,096",
+                           target_count);
+            continue;
+        }
+        *ARRAY_APPEND(members, count) = (struct member){ node_name(span), 0, span };
+        FOR_EACH_NODE (target, span, F_TARGET)
+            *ARRAY_APPEND(members, count) =
+                (struct member){ node_name(target), span->number, target };
+    }
+    check_names(members, count, list);
+    free(members);
+    return list->error_count == errors_before;
+}
+
+static void export(const struct node *node, xmlNode *parent)
+{
+    const xmlChar *name = BAD_CAST fields[node->id].name;
+    struct value_text buffer;
+    char *value = xml_clean_text(node->text ? node->text : node_value(node, &buffer));
+
+    if (field_is(node->id, ATTRIBUTE)) {
+        xmlNewProp(parent, name, BAD_CAST value);
+    } else {
+        xmlNode *element = xmlNewTextChild(parent, NULL, name, *value ? BAD_CAST value : NULL);
+
+        element->_private = (void *)node;
+        FOR_EACH_CHILD (child, node)
+            export(child, element);
+    }
+    free(value);
+}
+
+bool shape_check_schema(const struct node *root, struct diagnostics *list)
+{
+    xmlDoc *document = xmlNewDoc(BAD_CAST "1.0");
+    xmlNode *where;
+    struct error err;
+
+    export(root, (xmlNode *)document);
+
+    bool valid = xml_validate(document, "schema/profile.xsd", &where, &err);
+    if (!valid) {
+        const struct node *node = where && where->_private ? where->_private : root;
+
+        diagnose_error(list, node->origin, "%s", err.text);
+    }
+    xmlFreeDoc(document);
+    return valid;
+}

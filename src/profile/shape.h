@@ -1,0 +1,14 @@
+/* Whether a document has the shape of a profile: the elements that it needs, with values that they
+ * allow. What passes may still combine settings that exclude each other; see rules.h. */
+#pragma once
+#include "profile/document.h"
+
+/* Removes the optional elements that are empty, and checks the rest against the field table. */
+bool shape_check(struct node *node, struct diagnostics *list);
+
+/* For a whole profile that has passed: the number of targets, and that names are unique. */
+bool shape_check_members(const struct node *root, struct diagnostics *list);
+
+/* The table words the messages, and the published schema has the last word: what the program
+ * accepts, an editor or xmllint accepts too. */
+bool shape_check_schema(const struct node *root, struct diagnostics *list);

@@ -1,0 +1,11 @@
+/* From a normalised document to the plain structs of profile.h. */
+#pragma once
+#include "profile/document.h"
+#include "profile/profile.h"
+
+/* What lies outside the time spans. */
+void spec_read_profile(const struct node *root, struct profile *profile);
+
+/* Neither of these touches the span's experiment. */
+void spec_read_span(const struct node *node, struct span_spec *span);
+void spec_free_span(struct span_spec *span);

@@ -1,0 +1,248 @@
+#include "profile/value.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "profile/suggest.h"
+
+static const char *const reserved_names[] = { "span", "read",    "write", "flush",
+                                              "trim", "service", NULL };
+
+struct decimal {
+    uint64_t whole;
+    uint64_t fraction; /* out of `scale`; digits past the 18th are dropped */
+    uint64_t scale;
+    bool has_point;
+};
+
+/* Returns what follows the number, or NULL if there is none or it overflows. */
+static const char *scan_decimal(const char *text, struct decimal *number)
+{
+    const char *start = text;
+
+    *number = (struct decimal){ .scale = 1 };
+    for (; isdigit((unsigned char)*text); text++)
+        if (__builtin_mul_overflow(number->whole, 10, &number->whole) ||
+            __builtin_add_overflow(number->whole, *text - '0', &number->whole))
+            return NULL;
+    number->has_point = *text == '.';
+    for (text += number->has_point; isdigit((unsigned char)*text); text++) {
+        if (number->scale < DECIMAL_ONE * DECIMAL_ONE) {
+            number->fraction = number->fraction * 10 + (uint64_t)(*text - '0');
+            number->scale *= 10;
+        }
+    }
+    return text - start > number->has_point ? text : NULL;
+}
+
+static bool scale_decimal(const struct decimal *number, uint64_t unit, uint64_t *result)
+{
+    wide_t total = (wide_t)number->whole * unit + (wide_t)number->fraction * unit / number->scale;
+
+    *result = (uint64_t)total;
+    return total <= UINT64_MAX;
+}
+
+/* 0 if the text is no unit. */
+static uint64_t size_unit(const char *suffix, uint64_t block_bytes)
+{
+    static const char letters[] = "kmgt";
+
+    if (!*suffix)
+        return 1;
+    if (strcasecmp(suffix, "b") == 0)
+        return block_bytes;
+
+    const char *letter = strchr(letters, tolower((unsigned char)*suffix++));
+    if (!letter || (*suffix && strcasecmp(suffix, "b") != 0 && strcasecmp(suffix, "ib") != 0))
+        return 0;
+    return UINT64_C(1) << (10 * (letter - letters + 1));
+}
+
+bool value_parse_size(const char *text, uint64_t block_bytes, uint64_t *bytes)
+{
+    struct decimal number;
+    const char *suffix = scan_decimal(text, &number);
+
+    /* Without a unit, 4.000 is four thousand to half the world. */
+    if (!suffix || (number.has_point && !*suffix))
+        return false;
+
+    uint64_t unit = size_unit(suffix + (*suffix == ' ' && suffix[1]), block_bytes);
+    return unit && (wide_t)number.fraction * unit % number.scale == 0 &&
+           scale_decimal(&number, unit, bytes);
+}
+
+static uint64_t unit_of(enum field_kind kind)
+{
+    return kind == KIND_SECONDS        ? NS_PER_S
+           : kind == KIND_MILLISECONDS ? NS_PER_MS
+           : kind == KIND_DECIMAL      ? DECIMAL_ONE
+                                       : 1;
+}
+
+static bool parse_number(const char *text, uint64_t unit, uint64_t *result)
+{
+    struct decimal number;
+    const char *rest = scan_decimal(text + (*text == '+'), &number);
+
+    return rest && !*rest && (unit > 1 || !number.has_point) &&
+           scale_decimal(&number, unit, result);
+}
+
+static bool parse_mask(const char *text, uint64_t *mask)
+{
+    if (strncasecmp(text, "0x", 2) != 0)
+        return false;
+
+    size_t digits = strspn(text + 2, DIGITS "abcdefABCDEF");
+    *mask = strtoull(text, NULL, 16);
+    return digits >= 1 && digits <= 16 && !text[2 + digits];
+}
+
+static bool parse_choice(const char *const *choices, const char *text, uint64_t *index)
+{
+    for (*index = 0; choices && choices[*index]; ++*index)
+        if (*text && strcmp(choices[*index], text) == 0)
+            return true;
+    *index = 0;
+    return false;
+}
+
+static bool is_name(const char *text)
+{
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz" DIGITS "_-");
+    uint64_t index;
+
+    return islower((unsigned char)*text) && !text[length] && length < NAME_BYTES &&
+           !parse_choice(reserved_names, text, &index);
+}
+
+bool value_parse(enum field_id id, const char *text, uint64_t *number)
+{
+    const struct field *field = &fields[id];
+    bool well_formed;
+
+    if (parse_choice(field->choices, text, number))
+        return true;
+    switch (field->kind) {
+    case KIND_GROUP:
+    case KIND_CHOICE:
+        return false;
+    case KIND_TEXT:
+    case KIND_PROSE:
+        return true;
+    case KIND_NAME:
+        return is_name(text);
+    case KIND_BOOL:
+        *number = strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0;
+        return *number || strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0;
+    case KIND_MASK:
+        return parse_mask(text, number);
+    case KIND_SIZE:
+        well_formed = value_parse_size(text, 0, number);
+        break;
+    default:
+        well_formed = parse_number(text, unit_of(field->kind), number);
+    }
+    return well_formed && *number >= field->min && *number <= field->max;
+}
+
+struct value_text value_format(enum field_id id, uint64_t number)
+{
+    const struct field *field = &fields[id];
+    uint64_t unit = unit_of(field->kind);
+    struct value_text value;
+
+    if (field->kind == KIND_BOOL)
+        snprintf(value.text, sizeof value.text, "%s", number ? "true" : "false");
+    else if (field->kind == KIND_CHOICE || (field->choices && number == 0))
+        snprintf(value.text, sizeof value.text, "%s", field->choices[number]);
+    else if (field->kind == KIND_MASK)
+        snprintf(value.text, sizeof value.text, "0x%" PRIx64, number);
+    else if (number % unit == 0)
+        snprintf(value.text, sizeof value.text, "%" PRIu64, number / unit);
+    else
+        for (int end = snprintf(value.text, sizeof value.text, "%" PRIu64 ".%09" PRIu64,
+                                number / unit, number % unit * (DECIMAL_ONE / unit));
+             value.text[--end] == '0';)
+            value.text[end] = '\0';
+    return value;
+}
+
+char *value_list_choices(const char *const *choices)
+{
+    char *list = NULL;
+
+    for (; *choices; choices++)
+        if (**choices)
+            text_append(&list, "%s%s", !list ? "" : choices[1] ? ", " : " or ", *choices);
+    return list;
+}
+
+static char *describe_range(enum field_id id, const char *what)
+{
+    const struct field *field = &fields[id];
+
+    if (field->max == UINT64_MAX)
+        return text_format("%s below 2^64", what);
+    if (field->min == 1 && unit_of(field->kind) > 1)
+        return text_format("%s above 0, up to %s", what, value_format(id, field->max).text);
+    return text_format("%s%s from %s to %s", field->choices ? "auto or " : "", what,
+                       value_format(id, field->min).text, value_format(id, field->max).text);
+}
+
+static char *describe(enum field_id id)
+{
+    switch (fields[id].kind) {
+    case KIND_BOOL:
+        return text_copy("true or false");
+    case KIND_CHOICE:
+        return value_list_choices(fields[id].choices);
+    case KIND_MASK:
+        return text_copy("0x and up to 16 hexadecimal digits");
+    case KIND_NAME:
+        return text_copy(
+            "a lower-case letter and then up to 63 lower-case letters, digits, _ or -, "
+            "and none of the reserved span, read, write, flush, trim and service");
+    case KIND_SIZE:
+        return describe_range(id, "a whole number of bytes (4096, 8K, 1.5G)");
+    case KIND_SECONDS:
+        return describe_range(id, "a number of seconds (30, 0.25)");
+    case KIND_MILLISECONDS:
+        return describe_range(id, "a number of milliseconds (10, 0.5)");
+    case KIND_DECIMAL:
+        return describe_range(id, "a number");
+    default:
+        return describe_range(id, "a whole number");
+    }
+}
+
+char *value_complaint(enum field_id id, const char *text)
+{
+    struct suggestion nearest = { .typed = text };
+    char *allowed = describe(id);
+
+    if (fields[id].choices)
+        suggestion_offer_all(&nearest, fields[id].choices);
+
+    char *complaint = text_format("%s cannot be \"%s\": it must be %s%s", fields[id].name, text,
+                                  allowed, suggestion_text(&nearest).text);
+    free(allowed);
+    return complaint;
+}
+
+char *value_trimmed(const char *text)
+{
+    char *copy = text_copy(text + strspn(text, BLANKS));
+
+    for (size_t end = strlen(copy); end > 0 && strchr(BLANKS, copy[end - 1]);)
+        copy[--end] = '\0';
+    return copy;
+}

@@ -1,0 +1,34 @@
+/* The values of fields: from the text that people type, and to the text that is printed. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "profile/fields.h"
+
+#define BLANKS " \t\r\n"
+#define DIGITS "0123456789"
+
+enum { NAME_BYTES = 65 }; /* of a time span's or a target's name, with the NUL */
+
+struct value_text {
+    char text[NAME_BYTES];
+};
+
+/* Digits and at most one of K, M, G and T, spelt 8K, 8kB or 8 KiB; 1.5G if that is whole. Where
+ * block_bytes is above 0, the suffix B counts blocks. */
+bool value_parse_size(const char *text, uint64_t block_bytes, uint64_t *bytes);
+
+/* False if the field does not allow the text. Gives 0 for a field that holds text. */
+bool value_parse(enum field_id id, const char *text, uint64_t *number);
+
+/* For a field that does not hold text. */
+struct value_text value_format(enum field_id id, uint64_t number);
+
+/* A sentence, to be freed, on why value_parse refused the text and what it would take. */
+char *value_complaint(enum field_id id, const char *text);
+
+/* "a, b or c", to be freed. */
+char *value_list_choices(const char *const *choices);
+
+/* A copy without the white space around it, to be freed. */
+char *value_trimmed(const char *text);
