@@ -156,7 +156,7 @@ uint64_t node_number(const struct node *below, enum field_id id)
     return node && node->valid ? node->number : fields[id].fallback;
 }
 
-const char *node_text(const struct node *below, enum field_id id)
+const char *node_typed(const struct node *below, enum field_id id)
 {
     const struct node *node = node_find(below, id);
 
@@ -174,7 +174,7 @@ const char *node_value(const struct node *node, struct value_text *buffer)
 struct value_text node_name(const struct node *node)
 {
     bool is_span = node->id == F_SPAN;
-    const char *stated = node_text(node, is_span ? F_SPAN_NAME : F_TARGET_NAME);
+    const char *stated = node_typed(node, is_span ? F_SPAN_NAME : F_TARGET_NAME);
     struct value_text name;
 
     if (stated && *stated)

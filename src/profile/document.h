@@ -69,7 +69,7 @@ size_t node_count(const struct node *below, enum field_id id);
 uint64_t node_number(const struct node *below, enum field_id id);
 
 /* The text of a field below the node, or NULL. */
-const char *node_text(const struct node *below, enum field_id id);
+const char *node_typed(const struct node *below, enum field_id id);
 
 /* The node's own value as it is printed. It may use the buffer. */
 const char *node_value(const struct node *node, struct value_text *buffer);

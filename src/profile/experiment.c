@@ -123,8 +123,8 @@ static bool read_range(struct vary_spec *vary, const struct node *node, struct d
 
 static bool read_values(struct vary_spec *vary, const struct node *node, struct diagnostics *list)
 {
-    const char *from = node_text(node, F_VARY_FROM);
-    const char *to = node_text(node, F_VARY_TO);
+    const char *from = node_typed(node, F_VARY_FROM);
+    const char *to = node_typed(node, F_VARY_TO);
     bool listed = node->text && *node->text;
     struct value_list values = { 0 };
 
@@ -153,7 +153,7 @@ static bool read_values(struct vary_spec *vary, const struct node *node, struct 
 static bool read_vary(struct vary_spec *vary, const struct node *node, struct node *span,
                       struct diagnostics *list)
 {
-    const char *keys = node_text(node, F_VARY_KEY);
+    const char *keys = node_typed(node, F_VARY_KEY);
 
     if (!vary_read_keys(vary, keys ? keys : "", node->origin, list))
         return false;
@@ -174,7 +174,7 @@ static void seed_key(struct document *document, struct node *span, const struct 
                              .value = document_keep(document, text_copy(value)),
                              .origin = origin };
     FOR_EACH_OWNER (owner, key, span) {
-        const char *stated = node_text(owner, key->id);
+        const char *stated = node_typed(owner, key->id);
 
         if (!stated || !*stated)
             edit_apply(owner, &change);
@@ -309,7 +309,7 @@ static void read_limit(struct require_spec *require, const struct node *limit, c
 static void read_require(struct experiment_spec *experiment, const struct node *node,
                          const struct node *span, struct diagnostics *list)
 {
-    const char *metric = node_text(node, F_REQUIRE_METRIC);
+    const char *metric = node_typed(node, F_REQUIRE_METRIC);
     const struct node *target = node_find(span, F_TARGET);
     size_t count_before = experiment->requirement_count;
     struct metric_name name;

@@ -124,7 +124,7 @@ static bool judge_spans(struct profile *profile, enum profile_purpose purpose,
 static bool fill_in(struct profile *profile, struct diagnostics *list)
 {
     const struct node *root = profile->document->root;
-    const char *format = node_text(root, F_RESULT_FORMAT);
+    const char *format = node_typed(root, F_RESULT_FORMAT);
 
     profile->result_format = format ? text_copy(format) : NULL;
     normalise_profile(profile->document, profile->has_experiment);

@@ -109,7 +109,7 @@ static void set(struct document *document, const struct profile_edit *edit, stru
 
 static bool varies_key(struct node *node, void *key)
 {
-    const char *own = node->id == F_VARY ? node_text(node, F_VARY_KEY) : NULL;
+    const char *own = node->id == F_VARY ? node_typed(node, F_VARY_KEY) : NULL;
 
     return own && strcmp(own, key) == 0;
 }
@@ -176,7 +176,7 @@ static void vary(struct document *document, const struct profile_edit *edit, str
 static bool mentions(const struct node *span, enum field_id id)
 {
     FOR_EACH_NODE (vary, span, F_VARY) {
-        const char *key = node_text(vary, F_VARY_KEY);
+        const char *key = node_typed(vary, F_VARY_KEY);
 
         if (key && strstr(key, fields[id].name))
             return true;

@@ -59,7 +59,7 @@ static void fill_values(struct filler *filler, struct node *node, const struct v
 /* A Vary that cannot be read is reported here, or its targets would be blamed as unused. */
 static void fill_vary(struct filler *filler, struct node *node)
 {
-    const char *key = node_text(node, F_VARY_KEY);
+    const char *key = node_typed(node, F_VARY_KEY);
     struct vary_spec keys = { 0 };
     struct value_list values = { 0 };
 
