@@ -12,9 +12,16 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -laio -lm
 # SANITIZE=address,undefined or SANITIZE=thread; give such a build its own BUILD folder.
 ifdef SANITIZE
 SANITIZER_FLAGS := -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+# Fortification needs optimisation, and a distribution's flags may bring their own level.
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection \
+    $(if $(filter -O1 -O2 -O3 -Os,$(CFLAGS)),$(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),, \
+    -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
 endif
-COMPILE = $(CC) -std=c11 -pthread $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) -MMD -MP
-LINK = $(CC) -pthread $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
+# No -march: vector code is chosen at run time, so that a build runs on any processor of its kind.
+COMPILE = $(CC) -std=c11 -pthread $(INCLUDES) $(HARDENING) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) \
+    -MMD -MP
+LINK = $(CC) -pthread -pie -Wl,-z,relro,-z,now,--as-needed $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
 
 SOURCES := $(filter-out src/cluster/% src/cli/main.c,$(sort $(wildcard src/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o

@@ -11,7 +11,10 @@ tests="$bench $mpi libxml2-utils attr e2fsprogs xfsprogs btrfs-progs fdisk iprou
     strace zstd"
 lint="$harness $mpi clang-format clang-tidy shellcheck flake8 mypy"
 fuzz='clang libclang-rt-dev'
-release="$mpi dpkg-dev lintian git man-db"
+deb="$mpi build-essential debhelper"
+release="$deb lintian git man-db libxml2-utils"
+# Debian has this cross compiler on x86-64, and needs none on arm64.
+cross='gcc-aarch64-linux-gnu libc6-dev-arm64-cross'
 # Not every release has these. The tests that use them skip when they are missing.
 extras='chromium fonts-dejavu-core samba smbnetfs'
 
@@ -25,8 +28,9 @@ for goal in "$@"; do
     bench) required="$required $bench" ;;
     mpi) required="$required $mpi" ;;
     fuzz*) required="$required $fuzz" ;;
-    deb | dist) required="$required $release" ;;
-    everything) required="$required $tests $lint $fuzz $release" optional=$extras ;;
+    deb) required="$required $deb" ;;
+    release-check) required="$required $release" optional="$optional $cross" ;;
+    everything) required="$required $tests $lint $fuzz $release" optional="$extras $cross" ;;
     esac
 done
 

@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Bash completion for diskspd and diskspd-mpi. The options and the profiles' names come from the
+# program itself.
+
+_diskspd() {
+    local word=$2 previous=$3 choices='' prefix=''
+    local formats='text xml summary html csv json markdown junit'
+
+    COMPREPLY=()
+    if [[ $previous == -X || $word == -X* ]]; then
+        [[ $word == -X* ]] && prefix=-X
+        compopt -o filenames 2>/dev/null
+        mapfile -t COMPREPLY < <(compgen -P "$prefix" -f -- "${word#"$prefix"}")
+        choices=$(diskspd --list-profiles 2>/dev/null | grep -Eo '^[a-z0-9_-]+')
+    elif [[ $previous == -R || $word == -R* ]]; then
+        [[ $word == -R* ]] && prefix=-R
+        choices="$formats p ptext pxml s stext sxml"
+    elif [[ $word == -* ]]; then
+        choices=$(diskspd --help | grep -Eo -- '--[a-z][a-z-]+' | sort -u)
+    fi
+    mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(
+        compgen -P "$prefix" -W "$choices" -- "${word#"$prefix"}"
+    )
+}
+
+complete -o default -F _diskspd diskspd diskspd-mpi

@@ -1,0 +1,53 @@
+# `make install` and `make uninstall`. The binary finds its profiles in ../share/diskspd, so the
+# folders follow PREFIX together. diskspd-mpi is installed where MPI is found.
+PREFIX ?= /usr/local
+INSTALL ?= install
+CC_FOR_BUILD ?= cc
+
+VERSION := $(shell sed -n 's/^.define DISKSPD_VERSION "\(.*\)"/\1/p' src/base/version.h)
+VERSION_DATE := $(shell sed -n 's/^.define DISKSPD_VERSION_DATE "\(.*\)"/\1/p' src/base/version.h)
+ROOT = $(DESTDIR)$(PREFIX)
+SHARED_FILES := $(sort $(wildcard profiles/*.xml) $(EMBEDDED))
+DOC_FILES := README.md $(sort $(wildcard docs/*.md docs/*.png))
+HAVE_MPI = $(shell $(PKG_CONFIG) --exists $(MPI_PACKAGE) && echo yes)
+
+.PHONY: install install-plain install-mpi uninstall
+all: $(BUILD)/diskspd.1
+
+# The page lists the flags in the words of --help. That text is printed by a program built for this
+# machine, so that a cross build works too.
+$(BUILD)/diskspd.1: packaging/diskspd.1.in packaging/manual.awk packaging/print-help.c \
+    src/cli/help.c src/base/version.h
+	@mkdir -p $(@D)
+	@$(CC_FOR_BUILD) -Isrc -o $(BUILD)/print-help packaging/print-help.c src/cli/help.c
+	@$(BUILD)/print-help > $(BUILD)/help.txt
+	@awk -v version='$(VERSION)' -v date='$(subst /,-,$(VERSION_DATE))' -v help=$(BUILD)/help.txt \
+	    -f packaging/manual.awk $< > $@
+
+# A fresh make, as for `demo`.
+install: | $(filter deps,$(MAKECMDGOALS))
+	@$(MAKE) --no-print-directory install-plain $(if $(HAVE_MPI),install-mpi)
+
+install-plain: all
+	$(INSTALL) -D -m 755 $(BUILD)/diskspd '$(ROOT)/bin/diskspd'
+	$(INSTALL) -D -m 644 $(BUILD)/diskspd.1 '$(ROOT)/share/man/man1/diskspd.1'
+	$(INSTALL) -D -m 644 packaging/completion.bash '$(ROOT)/share/bash-completion/completions/diskspd'
+	@for file in $(SHARED_FILES); do \
+	    $(INSTALL) -D -m 644 $$file '$(ROOT)/share/diskspd/'$$file || exit; done
+	@for file in $(DOC_FILES); do \
+	    $(INSTALL) -D -m 644 $$file '$(ROOT)/share/doc/diskspd/'$$file || exit; done
+
+install-mpi: $(BUILD)/diskspd-mpi
+	$(INSTALL) -D -m 755 $< '$(ROOT)/bin/diskspd-mpi'
+	$(INSTALL) -d '$(ROOT)/share/man/man1' '$(ROOT)/share/bash-completion/completions'
+	ln -sf diskspd.1 '$(ROOT)/share/man/man1/diskspd-mpi.1'
+	ln -sf diskspd '$(ROOT)/share/bash-completion/completions/diskspd-mpi'
+
+# File by file, so that profiles which somebody added beside ours stay.
+uninstall:
+	@for name in diskspd diskspd-mpi; do rm -fv '$(ROOT)/bin/'$$name \
+	    '$(ROOT)/share/man/man1/'$$name.1 '$(ROOT)/share/bash-completion/completions/'$$name; done
+	@for file in $(SHARED_FILES:%=diskspd/%) $(DOC_FILES:%=doc/diskspd/%); do \
+	    rm -f '$(ROOT)/share/'$$file; done
+	@for folder in '$(ROOT)/share/diskspd' '$(ROOT)/share/doc/diskspd'; do \
+	    [ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete; done
