@@ -1,0 +1,52 @@
+<Profile>
+  <Description>
+    A backup repository: a full backup, a reverse incremental, a merge and a restore. The 512 KiB
+    block is from Veeam's KB2014, and the mixes from its users' commands. Takes 4.5 minutes, on 16
+    GiB.
+  </Description>
+  <TimeSpans>
+    <TimeSpan Name="full">
+      <Warmup>5</Warmup><Duration>60</Duration><MeasureLatency>true</MeasureLatency>
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>512K</BlockSize><WriteRatio>100</WriteRatio>
+          <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+    <TimeSpan Name="reverse-incremental">
+      <Warmup>5</Warmup><Duration>60</Duration><MeasureLatency>true</MeasureLatency>
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>512K</BlockSize><Random>4K</Random><WriteRatio>67</WriteRatio>
+          <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+    <TimeSpan Name="merge">
+      <Warmup>5</Warmup><Duration>60</Duration><MeasureLatency>true</MeasureLatency>
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>512K</BlockSize><Random>4K</Random><WriteRatio>50</WriteRatio>
+          <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+    <TimeSpan Name="restore">
+      <Warmup>5</Warmup><Duration>60</Duration><MeasureLatency>true</MeasureLatency>
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>512K</BlockSize>
+          <DisableOSCache>true</DisableOSCache>
+        </Target>
+      </Targets>
+    </TimeSpan>
+  </TimeSpans>
+</Profile>

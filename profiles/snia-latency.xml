@@ -1,0 +1,50 @@
+<Profile>
+  <Description>
+    Latency after the SNIA method, one request at a time: precondition, write 4 KiB at random
+    until the rate is steady, then three mixes by three block sizes. The method is as
+    cloudharmony/block-storage implements it; this claims no conformance. The block sizes are our
+    own choice. Needs 512-byte sectors. Takes 15 to 35 minutes after preconditioning, on 16 GiB or
+    a whole device.
+  </Description>
+  <TimeSpans>
+    <TimeSpan Name="precondition">
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>128K</BlockSize><WriteRatio>100</WriteRatio><RequestCount>32</RequestCount>
+          <Passes>2</Passes>
+          <DisableOSCache>true</DisableOSCache>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+    <TimeSpan Name="settle">
+      <Warmup>0</Warmup><SteadyState>60</SteadyState><Duration>60</Duration>
+      <MeasureLatency>true</MeasureLatency>
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>4K</BlockSize><Random>4K</Random><WriteRatio>100</WriteRatio>
+          <RequestCount>1</RequestCount>
+          <DisableOSCache>true</DisableOSCache>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+    <TimeSpan Name="matrix">
+      <Warmup>0</Warmup><Duration>60</Duration>
+      <Experiment>
+        <Vary Key="WriteRatio">0 35 100</Vary>
+        <Vary Key="BlockSize">512 4K 8K</Vary>
+      </Experiment>
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>4K</BlockSize><Random>4K</Random><RequestCount>1</RequestCount>
+          <DisableOSCache>true</DisableOSCache>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+  </TimeSpans>
+</Profile>

@@ -1,0 +1,48 @@
+<Profile>
+  <Description>
+    Throughput after the SNIA method: precondition, write in sequence until the rate is steady,
+    then read and write in 128 KiB and 1 MiB blocks. The method is as cloudharmony/block-storage
+    implements it; this claims no conformance. The depth is our own choice. Takes 10 to 30 minutes
+    after preconditioning, on 16 GiB or a whole device.
+  </Description>
+  <TimeSpans>
+    <TimeSpan Name="precondition">
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>128K</BlockSize><WriteRatio>100</WriteRatio><RequestCount>32</RequestCount>
+          <Passes>2</Passes>
+          <DisableOSCache>true</DisableOSCache>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+    <TimeSpan Name="settle">
+      <Warmup>0</Warmup><SteadyState>60</SteadyState><Duration>60</Duration>
+      <MeasureLatency>true</MeasureLatency>
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>1M</BlockSize><WriteRatio>100</WriteRatio><RequestCount>32</RequestCount>
+          <DisableOSCache>true</DisableOSCache>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+    <TimeSpan Name="matrix">
+      <Warmup>0</Warmup><Duration>60</Duration>
+      <Experiment>
+        <Vary Key="WriteRatio">0 100</Vary>
+        <Vary Key="BlockSize">128K 1M</Vary>
+      </Experiment>
+      <Targets>
+        <Target>
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>1M</BlockSize><RequestCount>32</RequestCount>
+          <DisableOSCache>true</DisableOSCache>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+  </TimeSpans>
+</Profile>

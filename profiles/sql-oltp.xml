@@ -1,0 +1,36 @@
+<Profile>
+  <Description>
+    SQL Server OLTP: data pages, the log and checkpoints at once. The 8 KiB random I/O with 70%
+    reads is from Microsoft's DiskSpd overview for Azure Stack HCI, the 60 KiB log writes from
+    iczerjones/oltptest and their rate from VM Fleet's SQL profile. The depths and the checkpoint
+    are our own choice. Takes 2.5 minutes, on 16 GiB.
+  </Description>
+  <TimeSpans>
+    <TimeSpan>
+      <Warmup>30</Warmup><Duration>120</Duration><MeasureLatency>true</MeasureLatency>
+      <Targets>
+        <Target Name="data">
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>8K</BlockSize><Random>8K</Random><WriteRatio>30</WriteRatio>
+          <ThreadsPerFile>4</ThreadsPerFile><RequestCount>8</RequestCount>
+          <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+        <Target Name="log">
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <MaxFileSize>1G</MaxFileSize><BlockSize>60K</BlockSize><WriteRatio>100</WriteRatio>
+          <Rate>300</Rate><RequestCount>1</RequestCount>
+          <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+        <Target Name="checkpoint">
+          <Path>*1</Path><FileSize>16G</FileSize>
+          <BlockSize>64K</BlockSize><Random>64K</Random><WriteRatio>100</WriteRatio>
+          <Rate Per="30" Arrival="burst">4000</Rate><RequestCount>32</RequestCount>
+          <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
+          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+        </Target>
+      </Targets>
+    </TimeSpan>
+  </TimeSpans>
+</Profile>
