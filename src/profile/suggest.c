@@ -51,6 +51,8 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
                                  strcasestr(suggestion->typed, candidate));
     bool near = distance <= (shorter + 2) / 3 + (shorter >= 8) && distance < shorter;
 
+    /* Of two that are equally near, one that the typed text begins is the likelier. */
+    distance = 2 * distance + (strncasecmp(candidate, suggestion->typed, typed_length) != 0);
     if ((near || part) && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
