@@ -81,7 +81,13 @@ static struct name *name_new(struct files *files, const char *text)
     struct error refusal = { 0 };
 
     name->text = text_copy(text);
-    name->per_rank = path_is_per_rank(text);
+    name->sharers = 1;
+    if (!strstr(text, PATH_RANK_MARK)) {
+        bool per_host = strstr(text, PATH_HOST_MARK) != NULL;
+
+        name->sharer = per_host ? files->host_rank : files->rank;
+        name->sharers = per_host ? files->host_rank_count : files->rank_count;
+    }
     name->path = path_resolve(text, files->rank, files->host, &refusal);
     if (name->path)
         name->item = item_at(files, name->path);
@@ -116,7 +122,9 @@ struct files *files_new(const struct files_policy *policy)
     gethostname(host, sizeof host - 1);
     files->precreate = policy->precreate;
     files->rank = policy->rank;
-    files->rank_count = policy->rank_count;
+    files->rank_count = policy->rank_count ? policy->rank_count : 1;
+    files->host_rank = policy->host_rank;
+    files->host_rank_count = policy->host_rank_count ? policy->host_rank_count : 1;
     files->host = text_copy(policy->host ? policy->host : host);
     files->overwrite_variable =
         text_copy(policy->overwrite_variable ? policy->overwrite_variable : "");
@@ -232,11 +240,6 @@ uint64_t files_precreated_bytes(const struct files *files, const struct name *na
     return selected && name->some_zeros != name->some_data ? name->most_bytes : 0;
 }
 
-bool files_prepares_here(const struct files *files, const struct name *name)
-{
-    return files->rank == 0 || name->per_rank;
-}
-
 static void note_target(const struct files *files, const struct name *name,
                         const struct target_spec *target)
 {
@@ -250,7 +253,7 @@ static void note_target(const struct files *files, const struct name *name,
         item->path = text_copy(name->path);
     }
     item->first_span_sizes |= item->first_span == files->spans_surveyed && target->file_bytes > 0;
-    item->prepared_here |= files_prepares_here(files, name);
+    item->prepared_here |= name->sharer == 0;
     item->remove_after |= target->remove_after;
     merge_demands(&item->demands, &demands);
 }

@@ -23,6 +23,8 @@ struct files_policy {
     enum precreate_mode precreate;
     uint32_t rank;
     uint32_t rank_count;
+    uint32_t host_rank; /* the same two among the ranks on this machine */
+    uint32_t host_rank_count;
     const char *host; /* for {host}; NULL: this machine's name */
 };
 
@@ -44,6 +46,7 @@ struct target_file {
     uint64_t usable_bytes; /* less than size_bytes where FileSize caps a larger file */
     bool is_device;
     bool per_rank;               /* its Path holds {rank} or {host}: the ranks do not slice it */
+    uint32_t sharer, sharers;    /* this rank's number among those that use the file, and theirs */
     uint32_t direct_align_bytes; /* for offsets and lengths; 0 if cached or unknown */
     uint64_t dev, ino;           /* equal for two names of one target; a device has ino 0 */
 };
@@ -68,7 +71,7 @@ void files_describe(const struct files *files, FILE *out);
 bool files_precreate(struct files *files, const struct files_progress *progress, struct error *err);
 
 /* Creates, extends, fills or rebuilds the span's files. Every rank calls it; a file that the ranks
- * share is left to rank 0. */
+ * share is left to the first of them. */
 bool files_prepare(struct files *files, const struct span_spec *span,
                    const struct files_progress *progress, struct error *err);
 

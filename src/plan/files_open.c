@@ -48,10 +48,11 @@ static bool find_shared(const char *path, struct error *err)
         closedir(directory);
     if (access(path, F_OK) == 0 || errno != ENOENT)
         return true;
-    return error_set(err,
-                     "%s, which rank 0 prepares, does not exist on this host. Put it on shared "
-                     "storage, or give each rank its own file with {rank} in the path",
-                     path);
+    return error_set(
+        err,
+        "%s, which another rank prepares, does not exist on this host. Put it on shared "
+        "storage, or give each rank its own file with {rank} in the path",
+        path);
 }
 
 /* While we hold a device, nothing can mount it or build on it. */
@@ -84,7 +85,7 @@ static int open_descriptor(const struct files *files, const struct name *name, i
 {
     struct item *item = name->item;
 
-    if (!files_prepares_here(files, name) && !find_shared(name->path, err))
+    if (name->sharer > 0 && !find_shared(name->path, err))
         return -1;
     /* Only one descriptor can be exclusive; it stands for the other elements too. */
     if (flags != O_RDONLY && item->identity.kind == TARGET_DEVICE &&
@@ -126,7 +127,9 @@ static bool open_target(const struct files *files, const struct target_spec *tar
         .size_bytes = now.size_bytes,
         .usable_bytes = capped ? min_u64(now.size_bytes, target->file_bytes) : now.size_bytes,
         .is_device = now.kind == TARGET_DEVICE,
-        .per_rank = name->per_rank,
+        .per_rank = path_is_per_rank(name->text),
+        .sharer = name->sharer,
+        .sharers = name->sharers,
         .direct_align_bytes = align_bytes,
         .dev = now.dev,
         .ino = now.ino,

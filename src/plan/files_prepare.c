@@ -127,8 +127,7 @@ static bool prepare_target(struct session *session, const struct target_spec *ta
 
     if (!name)
         return false;
-    if (!files_prepares_here(session->files, name) ||
-        (target->file_bytes == 0 && target->prepare == PREPARE_WRITTEN))
+    if (name->sharer > 0 || (target->file_bytes == 0 && target->prepare == PREPARE_WRITTEN))
         return true;
     if (name->item->identity.kind == TARGET_DEVICE) {
         if (target->prepare != PREPARE_WRITTEN)

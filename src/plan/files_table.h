@@ -58,9 +58,9 @@ struct item {
 /* One text of a Path element. */
 struct name {
     char *text;
-    char *path;            /* NULL if it cannot be resolved */
-    struct error *refusal; /* why not */
-    bool per_rank;
+    char *path;               /* NULL if it cannot be resolved */
+    struct error *refusal;    /* why not */
+    uint32_t sharer, sharers; /* as in struct target_file */
     struct item *item;
 
     /* For PrecreateFiles. */
@@ -72,6 +72,7 @@ struct name {
 struct files {
     enum precreate_mode precreate;
     uint32_t rank, rank_count;
+    uint32_t host_rank, host_rank_count;
     char *host;
     char *overwrite_variable;
     struct name **consents;
@@ -98,8 +99,6 @@ struct name *files_name_of(const struct files *files, const char *text, struct e
 
 /* The item that an existing file was surveyed as, or NULL. */
 struct item *files_item_of(const struct files *files, const struct identity *identity);
-
-bool files_prepares_here(const struct files *files, const struct name *name);
 
 /* The size at which PrecreateFiles creates it, or 0. */
 uint64_t files_precreated_bytes(const struct files *files, const struct name *name);

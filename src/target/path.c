@@ -15,8 +15,6 @@
 
 enum { MOST_LINKS = 40 };
 
-static const char rank_mark[] = "{rank}", host_mark[] = "{host}";
-
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -24,7 +22,7 @@ static bool starts_with(const char *text, const char *prefix)
 
 bool path_is_per_rank(const char *text)
 {
-    return strstr(text, rank_mark) || strstr(text, host_mark);
+    return strstr(text, PATH_RANK_MARK) || strstr(text, PATH_HOST_MARK);
 }
 
 static char *substitute(const char *text, uint32_t rank, const char *host)
@@ -34,12 +32,12 @@ static char *substitute(const char *text, uint32_t rank, const char *host)
     while (*text) {
         size_t length = 1 + strcspn(text + 1, "{");
 
-        if (starts_with(text, rank_mark)) {
+        if (starts_with(text, PATH_RANK_MARK)) {
             text_append(&path, "%" PRIu32, rank);
-            length = strlen(rank_mark);
-        } else if (starts_with(text, host_mark)) {
+            length = strlen(PATH_RANK_MARK);
+        } else if (starts_with(text, PATH_HOST_MARK)) {
             text_append(&path, "%s", host);
-            length = strlen(host_mark);
+            length = strlen(PATH_HOST_MARK);
         } else {
             text_append(&path, "%.*s", (int)length, text);
         }

@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 
+#define PATH_RANK_MARK "{rank}"
+#define PATH_HOST_MARK "{host}"
+
 bool path_is_per_rank(const char *text);
 
 /* Fills in {rank} and {host}, and finds a share's mount. NULL for what only Windows can open. */

@@ -195,12 +195,32 @@ TEST(rank_prepares_its_own_file_and_leaves_the_shared_one_to_rank_0)
     struct target_file opened[2];
 
     ck_assert(!start_run(second, &span, opened));
-    assert_contains(err.text, "rank 0 prepares");
+    assert_contains(err.text, "another rank prepares");
     shell_ok("test -s b-1 && test ! -e shared");
     assert_done(files_prepare(first, &span, NULL, &err));
     assert_done(files_open(second, &span, opened, &err));
     ck_assert_str_eq(opened[0].path, "b-1");
-    ck_assert(opened[0].per_rank && !opened[1].per_rank);
+    ck_assert(opened[0].sharer == 0 && opened[0].sharers == 1);
+    ck_assert(opened[1].sharer == 1 && opened[1].sharers == 2);
+    files_finish(first);
+    files_finish(second);
+}
+
+TEST(file_of_a_host_is_shared_by_its_ranks_and_prepared_by_their_first)
+{
+    struct target_spec target = target_at("{host}", MIB, 100);
+    struct span_spec span = span_of(&target, 1);
+    struct files_policy policy = { .rank = 4, .rank_count = 6, .host_rank_count = 2, .host = "c" };
+    struct files *first = guarded(policy, &span);
+    struct target_file file;
+
+    policy.rank = 5;
+    policy.host_rank = 1;
+    struct files *second = guarded(policy, &span);
+    ck_assert(!start_run(second, &span, &file));
+    assert_done(files_prepare(first, &span, NULL, &err));
+    assert_done(files_open(second, &span, &file, &err));
+    ck_assert(file.sharer == 1 && file.sharers == 2);
     files_finish(first);
     files_finish(second);
 }
