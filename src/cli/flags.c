@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "cli/flags_reader.h"
 #include "profile/suggest.h"
@@ -59,102 +58,9 @@ bool flag_claim(struct flag_reader *reader, const struct flag_use *use, enum cla
     return true;
 }
 
-bool flag_size(struct flag_reader *reader, const struct flag_use *use, const char *text,
-               size_t length, uint64_t *bytes)
-{
-    char *size = text_format("%.*s", (int)length, text);
-    bool ok = value_parse_size(size, reader->block_bytes, bytes) ||
-              flag_error(reader, use,
-                         "\"%s\" is not a size: it must be a whole number of bytes below 2^64, "
-                         "such as 4096, 8K, 1.5G or 4b (blocks)",
-                         size);
-
-    free(size);
-    return ok &&
-           (*bytes >= use->flag->least || flag_error(reader, use, "the size must be above 0"));
-}
-
-static const char *value_or_bare(const struct flag_use *use)
-{
-    return *use->value ? use->value : use->flag->bare;
-}
-
-struct number {
-    const char *digits; /* and any fraction */
-    int length;
-    bool negative;
-    double value;
-};
-
-/* As lenient as the scripts in the field need: what follows the digits only earns a warning. */
-static bool scan_number(struct flag_reader *reader, const struct flag_use *use, bool fractions,
-                        struct number *number)
-{
-    const char *text = value_or_bare(use);
-    const char *digits = text + (*text == '-' || *text == '+');
-    size_t length = strspn(digits, DIGITS);
-
-    if (fractions && digits[length] == '.' && isdigit((unsigned char)digits[length + 1]))
-        length += 1 + strspn(digits + length + 1, DIGITS);
-    if (length == 0)
-        return flag_error(reader, use, "%s needs a number, and \"%s\" is not one", use->flag->key,
-                          text);
-
-    char *bare_digits = text_format("%.*s", (int)length, digits);
-    *number = (struct number){ digits, (int)length, *text == '-', strtod(bare_digits, NULL) };
-    free(bare_digits);
-    if (number->value > INT32_MAX)
-        return flag_error(reader, use, "the number must be at most %d", INT32_MAX);
-    if (digits[length])
-        diagnose_warning(reader->list, (struct origin){ use->text, 0 },
-                         "read as %.*s; the \"%s\" after it is ignored",
-                         (int)(digits + length - text), text, digits + length);
-    return true;
-}
-
-static bool scan_unsigned(struct flag_reader *reader, const struct flag_use *use, bool fractions,
-                          struct number *number)
-{
-    if (!scan_number(reader, use, fractions, number))
-        return false;
-    if (number->value > 0 ? number->negative : use->flag->least > 0)
-        return flag_error(reader, use, "%s must be %s", use->flag->key,
-                          use->flag->least ? "above 0" : "0 or more");
-    return true;
-}
-
 static bool read_constant(struct flag_reader *reader, const struct flag_use *use)
 {
     return flag_set(reader, use, use->flag->key, use->flag->bare);
-}
-
-static bool read_int(struct flag_reader *reader, const struct flag_use *use)
-{
-    struct number number;
-
-    return scan_unsigned(reader, use, false, &number) &&
-           flag_set_number(reader, use, use->flag->key, (uint64_t)number.value);
-}
-
-static bool read_time(struct flag_reader *reader, const struct flag_use *use)
-{
-    struct number number;
-
-    if (!scan_unsigned(reader, use, true, &number))
-        return false;
-
-    char *digits = text_format("%.*s", number.length, number.digits);
-    flag_set(reader, use, use->flag->key, digits);
-    free(digits);
-    return true;
-}
-
-static bool read_size(struct flag_reader *reader, const struct flag_use *use)
-{
-    uint64_t bytes;
-
-    return flag_size(reader, use, use->value, strlen(use->value), &bytes) &&
-           flag_set_number(reader, use, use->flag->key, bytes);
 }
 
 static bool read_block(struct flag_reader *reader, const struct flag_use *use)
@@ -192,65 +98,22 @@ static bool read_end_or_hints(struct flag_reader *reader, const struct flag_use 
 {
     if (!isdigit((unsigned char)*use->value))
         return flag_read_hints(reader, use);
-    return flag_claim(reader, use, CLAIM_END) && read_size(reader, use);
-}
-
-/* For -D and -P, a number that is not above 0 is as good as none. */
-static bool read_interval(struct flag_reader *reader, const struct flag_use *use)
-{
-    struct number number;
-    bool series = use->flag->name[0] == 'D';
-
-    if (!scan_number(reader, use, false, &number))
-        return false;
-    if (series)
-        flag_set(reader, use, "CalculateIopsStdDev", "true");
-    if (number.value > 0 && !number.negative)
-        return flag_set_number(reader, use, use->flag->key, (uint64_t)number.value);
-    return series || flag_set(reader, use, use->flag->key, "65536");
-}
-
-static bool read_throughput(struct flag_reader *reader, const struct flag_use *use)
-{
-    const char *unit = use->value + strspn(use->value, "+-" DIGITS);
-    struct flag_use count = *use;
-
-    if (*unit && strcmp(unit, "i") != 0)
-        return flag_error(reader, use,
-                          "Throughput is a whole number of bytes per millisecond (-g2048), or of "
-                          "I/Os per second and then i (-g500i)");
-    count.value = text_format(
-        "%.*s", (int)(*unit && unit > use->value ? unit - use->value : (int)strlen(use->value)),
-        use->value);
-
-    bool ok = read_int(reader, &count);
-    free(count.value);
-    return ok && flag_set(reader, use, "Throughput.unit", *unit ? "IOPS" : "BPMS");
-}
-
-static bool read_seed(struct flag_reader *reader, const struct flag_use *use)
-{
-    if (!*use->value)
-        return flag_set_number(reader, use, use->flag->key,
-                               clock_read_ns(CLOCK_BOOTTIME) / NS_PER_MS & UINT32_MAX);
-    if (use->value[strspn(use->value, DIGITS)])
-        return flag_error(reader, use, "the seed must be digits only");
-    return flag_set(reader, use, use->flag->key, use->value);
+    return flag_claim(reader, use, CLAIM_END) && flag_read_size(reader, use);
 }
 
 static bool read_random(struct flag_reader *reader, const struct flag_use *use)
 {
     reader->random = use;
     return flag_claim(reader, use, CLAIM_RANDOM) &&
-           (*use->value ? read_size(reader, use) : flag_set(reader, use, "Random", "0"));
+           (*use->value ? flag_read_size(reader, use) : flag_set(reader, use, "Random", "0"));
 }
 
 static bool read_random_ratio(struct flag_reader *reader, const struct flag_use *use)
 {
-    struct number percent;
+    struct flag_number percent;
 
     reader->random = use;
-    if (!flag_claim(reader, use, CLAIM_RATIO) || !scan_unsigned(reader, use, false, &percent))
+    if (!flag_claim(reader, use, CLAIM_RATIO) || !flag_scan_unsigned(reader, use, false, &percent))
         return false;
     if (percent.value > 100)
         return flag_error(reader, use, "the share of random I/O must be from 1 to 100");
@@ -295,7 +158,7 @@ static bool read_write_buffer(struct flag_reader *reader, const struct flag_use 
 
 static bool read_ring(struct flag_reader *reader, const struct flag_use *use)
 {
-    return read_int(reader, use) &&
+    return flag_read_int(reader, use) &&
            flag_set(reader, use, "IoRing.UseRegBuffer", use->flag->name[1] ? "true" : "false");
 }
 
@@ -376,21 +239,21 @@ static bool read_event(struct flag_reader *reader, const struct flag_use *use)
 const struct flag flags[] = {
     { "X", VALUE_REQUIRED, read_profile, .with_profile = true },
     { "R", VALUE_REQUIRED, read_format, "ResultFormat", .with_profile = true },
-    { "d", VALUE_OPTIONAL, read_time, "Duration", "0", .with_profile = true },
-    { "W", VALUE_OPTIONAL, read_time, "Warmup", "0", .with_profile = true },
-    { "C", VALUE_OPTIONAL, read_time, "Cooldown", "0", .with_profile = true },
-    { "z", VALUE_OPTIONAL, read_seed, "RandSeed", .with_profile = true },
+    { "d", VALUE_OPTIONAL, flag_read_time, "Duration", "0", .with_profile = true },
+    { "W", VALUE_OPTIONAL, flag_read_time, "Warmup", "0", .with_profile = true },
+    { "C", VALUE_OPTIONAL, flag_read_time, "Cooldown", "0", .with_profile = true },
+    { "z", VALUE_OPTIONAL, flag_read_seed, "RandSeed", .with_profile = true },
     { "v", VALUE_NONE, read_constant, "Verbose", "true", .with_profile = true },
     { "vs", VALUE_NONE, read_constant, "VerboseStats", "true", .with_profile = true },
-    { ":", VALUE_OPTIONAL, read_int, "ExperimentFlags", "0", .with_profile = true },
+    { ":", VALUE_OPTIONAL, flag_read_int, "ExperimentFlags", "0", .with_profile = true },
 
     MAY_TAKE("a", flag_read_affinity, "Affinity", "", 0),
     NEEDS("b", read_block, "BlockSize", 1),
     SETS("bsn", "BufferSeparation", "SystemDefault"),
     SETS("bsp", "BufferSeparation", "PDECacheLine"),
     NEEDS("B", read_base, "BaseFileOffset", 0),
-    NEEDS("c", read_size, "FileSize", 0),
-    MAY_TAKE("D", read_interval, "IoBucketDuration", "0", 0),
+    NEEDS("c", flag_read_size, "FileSize", 0),
+    MAY_TAKE("D", flag_read_interval, "IoBucketDuration", "0", 0),
     SWITCH("ePROCESS", "ETW.Process"),
     SWITCH("eTHREAD", "ETW.Thread"),
     SWITCH("eIMAGE_LOAD", "ETW.ImageLoad"),
@@ -404,12 +267,12 @@ const struct flag flags[] = {
     SWITCH("es", "ETW.UseSystemTimer"),
     SWITCH("ec", "ETW.UseCyclesCounter"),
     NEEDS("f", read_end_or_hints, "MaxFileSize", 0),
-    NEEDS("F", read_int, "ThreadCount", 1),
-    NEEDS("g", read_throughput, "Throughput", 1),
+    NEEDS("F", flag_read_int, "ThreadCount", 1),
+    NEEDS("g", flag_read_throughput, "Throughput", 1),
     { "h", VALUE_NONE, flag_read_cache, .bare = "h" },
-    NEEDS("i", read_int, "BurstSize", 1),
-    NEEDS("I", read_int, "IOPriority", 1),
-    NEEDS("j", read_time, "ThinkTime", 1),
+    NEEDS("i", flag_read_int, "BurstSize", 1),
+    NEEDS("I", flag_read_int, "IOPriority", 1),
+    NEEDS("j", flag_read_time, "ThinkTime", 1),
     SWITCH("l", "UseLargePages"),
     SWITCH("L", "MeasureLatency"),
     SWITCH("n", "DisableAffinity"),
@@ -419,11 +282,11 @@ const struct flag flags[] = {
     SETS("NN", "FlushType", "NonVolatileMemory"),
     SETS("Ni", "FlushType", "NonVolatileMemoryNoDrain"),
     SETS("NI", "FlushType", "NonVolatileMemoryNoDrain"),
-    NEEDS("o", read_int, "RequestCount", 1),
-    NEEDS("oc", read_int, "CompletionDepth", 1),
-    NEEDS("O", read_int, "span.RequestCount", 1),
+    NEEDS("o", flag_read_int, "RequestCount", 1),
+    NEEDS("oc", flag_read_int, "CompletionDepth", 1),
+    NEEDS("O", flag_read_int, "span.RequestCount", 1),
     SWITCH("p", "ParallelAsyncIO"),
-    MAY_TAKE("P", read_interval, "Progress", "0", 0),
+    MAY_TAKE("P", flag_read_interval, "Progress", "0", 0),
     MAY_TAKE("r", read_random, "Random", "", 1),
     NEEDS("rs", read_random_ratio, "RandomRatio", 1),
     NEEDS("rd", flag_read_distribution, "Distribution", 1),
@@ -432,11 +295,11 @@ const struct flag flags[] = {
     MAY_TAKE("s", read_stride, "StrideSize", "", 0),
     MAY_TAKE("si", read_stride, "StrideSize", "", 0),
     { "S", VALUE_JOINED, flag_read_cache, .bare = "u" },
-    NEEDS("t", read_int, "ThreadsPerFile", 1),
-    NEEDS("T", read_size, "ThreadStride", 1),
+    NEEDS("t", flag_read_int, "ThreadsPerFile", 1),
+    NEEDS("T", flag_read_size, "ThreadStride", 1),
     MAY_TAKE("u", read_ring, "IoRing.IoRingBatchSize", "25", 1),
     MAY_TAKE("ub", read_ring, "IoRing.IoRingBatchSize", "25", 1),
-    NEEDS("w", read_int, "WriteRatio", 0),
+    NEEDS("w", flag_read_int, "WriteRatio", 0),
     SWITCH("x", "CompletionRoutines"),
     NEEDS("ye", read_event, NULL, 0),
     NEEDS("yf", read_event, NULL, 0),

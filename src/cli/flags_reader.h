@@ -50,6 +50,23 @@ bool flag_claim(struct flag_reader *reader, const struct flag_use *use, enum cla
 bool flag_size(struct flag_reader *reader, const struct flag_use *use, const char *text,
                size_t length, uint64_t *bytes);
 
+struct flag_number {
+    const char *digits; /* and any fraction */
+    int length;
+    bool negative;
+    double value;
+};
+
+/* flags_numbers.c */
+bool flag_scan_unsigned(struct flag_reader *reader, const struct flag_use *use, bool fractions,
+                        struct flag_number *number);
+bool flag_read_int(struct flag_reader *reader, const struct flag_use *use);
+bool flag_read_time(struct flag_reader *reader, const struct flag_use *use);
+bool flag_read_size(struct flag_reader *reader, const struct flag_use *use);
+bool flag_read_interval(struct flag_reader *reader, const struct flag_use *use);
+bool flag_read_throughput(struct flag_reader *reader, const struct flag_use *use);
+bool flag_read_seed(struct flag_reader *reader, const struct flag_use *use);
+
 /* flags_lists.c: the values that have a syntax of their own. */
 bool flag_read_affinity(struct flag_reader *reader, const struct flag_use *use);
 bool flag_read_distribution(struct flag_reader *reader, const struct flag_use *use);

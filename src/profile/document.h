@@ -59,9 +59,9 @@ struct node *node_find(const struct node *node, enum field_id id);
 struct node *node_next(const struct node *node);
 
 #define FOR_EACH_NODE(each, below, id)                                                             \
-    for (struct node *each = node_find((below), (id)); (each); (each) = node_next(each))
+    for (struct node * (each) = node_find((below), (id)); (each); (each) = node_next(each))
 #define FOR_EACH_CHILD(each, of)                                                                   \
-    for (struct node *each = (of)->first; (each); (each) = (each)->next)
+    for (struct node * (each) = (of)->first; (each); (each) = (each)->next)
 
 size_t node_count(const struct node *below, enum field_id id);
 

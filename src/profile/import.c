@@ -96,8 +96,10 @@ static void refuse_text(struct importer *importer, const xmlNode *text)
         return;
 
     char *stray = trimmed_content(text);
-    diagnose_error(importer->list, importer->current->origin, "<%s> cannot hold the text \"%.60s\"",
-                   fields[importer->current->id].name, stray);
+    if (*stray)
+        diagnose_error(importer->list, importer->current->origin,
+                       "<%s> cannot hold the text \"%.60s\"", fields[importer->current->id].name,
+                       stray);
     free(stray);
 }
 

@@ -14,4 +14,4 @@ bool key_parse(const char *text, struct key *key, struct origin origin, struct d
 struct node *key_next_owner(const struct key *key, struct node *span, const struct node *previous);
 
 #define FOR_EACH_OWNER(owner, key, span)                                                           \
-    for (struct node *owner = NULL; ((owner) = key_next_owner((key), (span), (owner)));)
+    for (struct node * (owner) = NULL; ((owner) = key_next_owner((key), (span), (owner)));)

@@ -238,11 +238,25 @@ char *value_complaint(enum field_id id, const char *text)
     return complaint;
 }
 
+/* The length of the blank that starts the text, or 0. Web pages indent with no-break spaces. */
+static size_t blank_length(const char *text)
+{
+    return strncmp(text, "\u00a0", 2) == 0 ? 2 : *text && strchr(BLANKS, *text);
+}
+
 char *value_trimmed(const char *text)
 {
-    char *copy = text_copy(text + strspn(text, BLANKS));
+    while (blank_length(text))
+        text += blank_length(text);
 
-    for (size_t end = strlen(copy); end > 0 && strchr(BLANKS, copy[end - 1]);)
-        copy[--end] = '\0';
+    char *copy = text_copy(text);
+    char *end = copy;
+    for (char *at = copy; *at;) {
+        size_t blank = blank_length(at);
+
+        at += blank ? blank : 1;
+        end = blank ? end : at;
+    }
+    *end = '\0';
     return copy;
 }

@@ -64,6 +64,7 @@ static const struct {
       "xsi:noNamespaceSchemaLocation=\"profile.xsd\"|'",
       "" },
     { "sed 's/>\\([^<]\\+\\)</>\\n\\t \\1 \\n</'", "" },
+    { "sed 's/^/\u00a0/; 1s/^[^<]*//; $s/^[^<]*//; s/8192/&\u00a0/'", "" },
     { "sed 's/true/True/; s/false/FALSE/'", "" },
     { "sed 's/8192/8KiB/; s/0.25/.250/'", "" },
     { "sed 's|<Targets>|<Warmup></Warmup>&|'", "p.xml:5: Warmup is empty" },

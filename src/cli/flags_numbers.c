@@ -1,0 +1,138 @@
+/* The flags whose value is one number or size. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cli/flags_reader.h"
+#include "profile/value.h"
+
+bool flag_size(struct flag_reader *reader, const struct flag_use *use, const char *text,
+               size_t length, uint64_t *bytes)
+{
+    char *size = text_format("%.*s", (int)length, text);
+    bool ok = value_parse_size(size, reader->block_bytes, bytes) ||
+              flag_error(reader, use,
+                         "\"%s\" is not a size: it must be a whole number of bytes below 2^64, "
+                         "such as 4096, 8K, 1.5G or 4b (blocks)",
+                         size);
+
+    free(size);
+    return ok &&
+           (*bytes >= use->flag->least || flag_error(reader, use, "the size must be above 0"));
+}
+
+static const char *value_or_bare(const struct flag_use *use)
+{
+    return *use->value ? use->value : use->flag->bare;
+}
+
+/* As lenient as the scripts in the field need: what follows the digits only earns a warning. */
+static bool scan_number(struct flag_reader *reader, const struct flag_use *use, bool fractions,
+                        struct flag_number *number)
+{
+    const char *text = value_or_bare(use);
+    const char *digits = text + (*text == '-' || *text == '+');
+    size_t length = strspn(digits, DIGITS);
+
+    if (fractions && digits[length] == '.' && isdigit((unsigned char)digits[length + 1]))
+        length += 1 + strspn(digits + length + 1, DIGITS);
+    if (length == 0)
+        return flag_error(reader, use, "%s needs a number, and \"%s\" is not one", use->flag->key,
+                          text);
+
+    char *bare_digits = text_format("%.*s", (int)length, digits);
+    *number = (struct flag_number){ digits, (int)length, *text == '-', strtod(bare_digits, NULL) };
+    free(bare_digits);
+    if (number->value > INT32_MAX)
+        return flag_error(reader, use, "the number must be at most %d", INT32_MAX);
+    if (digits[length])
+        diagnose_warning(reader->list, (struct origin){ use->text, 0 },
+                         "read as %.*s; the \"%s\" after it is ignored",
+                         (int)(digits + length - text), text, digits + length);
+    return true;
+}
+
+bool flag_scan_unsigned(struct flag_reader *reader, const struct flag_use *use, bool fractions,
+                        struct flag_number *number)
+{
+    if (!scan_number(reader, use, fractions, number))
+        return false;
+    if (number->value > 0 ? number->negative : use->flag->least > 0)
+        return flag_error(reader, use, "%s must be %s", use->flag->key,
+                          use->flag->least ? "above 0" : "0 or more");
+    return true;
+}
+
+bool flag_read_int(struct flag_reader *reader, const struct flag_use *use)
+{
+    struct flag_number number;
+
+    return flag_scan_unsigned(reader, use, false, &number) &&
+           flag_set_number(reader, use, use->flag->key, (uint64_t)number.value);
+}
+
+bool flag_read_time(struct flag_reader *reader, const struct flag_use *use)
+{
+    struct flag_number number;
+
+    if (!flag_scan_unsigned(reader, use, true, &number))
+        return false;
+
+    char *digits = text_format("%.*s", number.length, number.digits);
+    flag_set(reader, use, use->flag->key, digits);
+    free(digits);
+    return true;
+}
+
+bool flag_read_size(struct flag_reader *reader, const struct flag_use *use)
+{
+    uint64_t bytes;
+
+    return flag_size(reader, use, use->value, strlen(use->value), &bytes) &&
+           flag_set_number(reader, use, use->flag->key, bytes);
+}
+
+/* For -D and -P, a number that is not above 0 is as good as none. */
+bool flag_read_interval(struct flag_reader *reader, const struct flag_use *use)
+{
+    struct flag_number number;
+    bool series = use->flag->name[0] == 'D';
+
+    if (!scan_number(reader, use, false, &number))
+        return false;
+    if (series)
+        flag_set(reader, use, "CalculateIopsStdDev", "true");
+    if (number.value > 0 && !number.negative)
+        return flag_set_number(reader, use, use->flag->key, (uint64_t)number.value);
+    return series || flag_set(reader, use, use->flag->key, "65536");
+}
+
+bool flag_read_throughput(struct flag_reader *reader, const struct flag_use *use)
+{
+    const char *unit = use->value + strspn(use->value, "+-" DIGITS);
+    struct flag_use count = *use;
+
+    if (*unit && strcmp(unit, "i") != 0)
+        return flag_error(reader, use,
+                          "Throughput is a whole number of bytes per millisecond (-g2048), or of "
+                          "I/Os per second and then i (-g500i)");
+    count.value = text_format(
+        "%.*s", (int)(*unit && unit > use->value ? unit - use->value : (int)strlen(use->value)),
+        use->value);
+
+    bool ok = flag_read_int(reader, &count);
+    free(count.value);
+    return ok && flag_set(reader, use, "Throughput.unit", *unit ? "IOPS" : "BPMS");
+}
+
+bool flag_read_seed(struct flag_reader *reader, const struct flag_use *use)
+{
+    if (!*use->value)
+        return flag_set_number(reader, use, use->flag->key,
+                               clock_read_ns(CLOCK_BOOTTIME) / NS_PER_MS & UINT32_MAX);
+    if (use->value[strspn(use->value, DIGITS)])
+        return flag_error(reader, use, "the seed must be digits only");
+    return flag_set(reader, use, use->flag->key, use->value);
+}
