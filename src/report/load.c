@@ -28,7 +28,6 @@ static const struct part {
     { 3, "CpuUtilization", "CPU", READ_BY_TEXT | READ_BY_PAGE },
     { 2, "TimeSpan", "Thread", READ_BY_TEXT | READ_BY_PAGE | READ_TO_DERIVE },
     { 3, "Summary", "Worker", READ_BY_TEXT | READ_BY_PAGE },
-    { 4, "Counters", "Worker", 0 },
     { 4, "Load", "Series", READ_BY_PAGE },
     { 4, "Load", "Curve", READ_BY_PAGE },
 };

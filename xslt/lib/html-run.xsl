@@ -265,8 +265,7 @@
     <xsl:if test="$run/CpuUtilization/CPU">
       <xsl:call-template name="fold">
         <xsl:with-param name="title" select="'CPU per core'"/>
-        <xsl:with-param name="hint" select="f:or($of, concat(f:figure($run/CpuUtilization/Average/UsagePercent),
-                                                             '% on average'))"/>
+        <xsl:with-param name="hint" select="f:or($of, concat(r:shown(., 'cpu'), ' on average'))"/>
         <xsl:with-param name="body"><xsl:apply-templates select="$run/CpuUtilization" mode="page"/></xsl:with-param>
       </xsl:call-template>
     </xsl:if>
@@ -349,7 +348,7 @@
     <div class="cores">
       <xsl:for-each select="CPU">
         <div>
-          <span><xsl:value-of select="f:if($windows and Group &gt; 0, concat(Group, ':', Id), 64 * sum(Group) + Id)"/></span>
+          <span>CPU <xsl:value-of select="f:if($windows and Group &gt; 0, concat(Group, ':', Id), 64 * sum(Group) + Id)"/></span>
           <i style="--u:{sum(UserPercent)}%;--k:{sum(UsagePercent)}%"/>
           <b><xsl:value-of select="concat(round(UsagePercent), '%')"/></b>
         </div>

@@ -100,8 +100,8 @@ summary::marker { color: var(--soft); font-size: 11px }
 div.folds { margin-top: 1.2rem }
 .facts { display: grid; grid-template-columns: fit-content(35%) 1fr; gap: .3rem 1.5rem; font-size: 13.5px }
 .facts dt { color: var(--soft) }
-.cores { display: grid; grid-template-columns: repeat(auto-fill, minmax(10rem, 1fr)); gap: .2rem 1.5rem; margin-top: .5rem; font-size: 12px }
-.cores div { display: grid; grid-template-columns: 2.2rem 1fr 2.6rem; align-items: center; font-variant-numeric: tabular-nums }
+.cores { display: grid; grid-template-columns: repeat(auto-fill, minmax(11rem, 1fr)); gap: .2rem 2.2rem; margin-top: .5rem; font-size: 12px }
+.cores div { display: grid; grid-template-columns: 3.6rem 1fr 2.4rem; align-items: center; font-variant-numeric: tabular-nums }
 .cores span { color: var(--soft) }
 .cores b { font-weight: 500; text-align: right }
 .cores i { height: 8px; border-radius: 2px; background: linear-gradient(to right, var(--s1) var(--u), var(--s2) 0 var(--k), var(--line) 0) }

@@ -154,7 +154,7 @@
       <xsl:when test="$unit = 'ms'"><func:result select="f:time($value)"/></xsl:when>
       <xsl:when test="$unit = 'mibps'"><func:result select="f:bandwidth($value)"/></xsl:when>
       <xsl:when test="$unit = 'bytes'"><func:result select="f:bytes($value)"/></xsl:when>
-      <xsl:when test="$unit = 'percent'"><func:result select="concat(f:figure($value), '%')"/></xsl:when>
+      <xsl:when test="$unit = 'percent'"><func:result select="concat(format-number($value, '0.0'), '%')"/></xsl:when>
       <xsl:otherwise><func:result select="f:figure($value)"/></xsl:otherwise>
     </xsl:choose>
   </func:function>

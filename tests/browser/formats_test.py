@@ -1,0 +1,155 @@
+"""Every format, read by a real parser and held against the XML."""
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+import xml.etree.ElementTree as ET
+
+import pytest
+
+from samples import ALL, AWKWARD, FORMATS, HOSTILE, SOURCE, metrics
+
+
+def read_csv(results, kind):
+    rows = list(csv.DictReader(io.StringIO(results.report(kind, 'csv'), newline=''), strict=True))
+    assert all(None not in row and None not in row.values() for row in rows)
+    return rows
+
+
+def read_json(results, kind):
+    return json.loads(results.report(kind, 'json'), parse_constant=pytest.fail)
+
+
+def read_markdown(results, kind):
+    if not shutil.which('cmark-gfm'):
+        pytest.skip('cmark-gfm is not installed')
+    page = subprocess.run('cmark-gfm --unsafe -e table -e autolink -e strikethrough'.split(),
+                          input=results.report(kind, 'markdown'), stdout=subprocess.PIPE,
+                          encoding='utf-8', check=True).stdout
+    return ET.fromstring(f'<div>{page}</div>')
+
+
+def read_junit(results, kind):
+    parser = pytest.importorskip('junitparser')
+    path = results.folder / 'junit.xml'
+    path.write_text(results.report(kind, 'junit'), encoding='utf-8')
+    return parser.JUnitXml.fromfile(str(path))
+
+
+def cells(table):
+    return [[''.join(cell.itertext()) for cell in row] for row in table.iter('tr')]
+
+
+@pytest.mark.parametrize('kind', ALL)
+def test_xsltproc_gives_the_same_bytes(results, kind):
+    for name in FORMATS:
+        ran = subprocess.run(['xsltproc', SOURCE / f'xslt/{name}.xsl', results.path(kind)],
+                             capture_output=True, check=True)
+        assert not ran.stderr
+        assert ran.stdout.decode() == results.report(kind, name), name
+        assert not re.search(rb'NaN|Infinity|\b\d(\.\d+)?e[-+]\d\d\b', ran.stdout), name
+
+
+def test_standard_output_and_out_files_give_the_same_bytes(results):
+    outs = ' '.join(f'--out {name}:out.{name}' for name in FORMATS)
+    printed = results.diskspd(*f'-c4M -W0 -d0.03 -L --repeat 2 -Rhtml {outs}'.split(),
+                              '--out', 'out.xml', 't.dat')
+    assert printed.decode() == results.report('out', 'html')
+    for name in FORMATS:
+        assert (results.folder / f'out.{name}').read_text() == results.report('out', name)
+
+
+@pytest.mark.parametrize('kind', ['sweep', 'points', 'search', 'comparison', 'single'])
+def test_summary_fits_a_screen(results, kind):
+    lines = results.report(kind, 'summary').splitlines()
+    assert lines[0] == results.tree(kind).findtext('Experiment/Answer') or kind == 'single'
+    assert lines[1].startswith('Trust: ')
+    assert len(lines) <= 30
+
+
+@pytest.mark.parametrize('kind', ['targets', 'two-keys', 'open-loop', 'no-latency'])
+def test_csv_has_a_row_for_each_run_and_target(results, kind):
+    rows = read_csv(results, kind)
+    loads = [(run, load) for run in results.tree(kind).iter('Summary') for load in run.iter('Load')]
+    assert len(rows) == len(loads)
+    for row, (run, load) in zip(rows, loads):
+        for setting in run.iter('Setting'):
+            assert row[setting.get('Key')] == setting.get('Value')
+        for name in ['iops', 'bytes', 'p99', 'write.mean', 'flush.ios', 'service.p50']:
+            value = float(row[name]) if row.get(name) else None
+            assert value == metrics(run).get(f'{load.get("Name")}.{name}')
+
+
+def test_csv_keeps_a_formula_from_running(results):
+    assert [row['path'] for row in read_csv(results, 'targets')] == ["'" + HOSTILE, AWKWARD]
+
+
+def test_windows_figures_are_derived(results):
+    derived = read_json(results, 'windows')['runs'][0]['metrics']
+    expected = {'bytes': 4000 << 20, 'iops': 2000, 'write.mibps': 500, 'p99.9': 9, 'read.min': 0.1}
+    assert {name: derived[name] for name in expected} == expected
+    assert 'p99.99' not in derived  # 4,000 samples
+    assert read_json(results, 'windows-failed')['runs'][0]['end'] == 'failed'
+
+
+@pytest.mark.parametrize('kind', [kind for kind in ALL if 'windows' not in kind])
+def test_json_has_the_runs_points_and_checks(results, kind):
+    data, root = read_json(results, kind), results.tree(kind)
+    assert [run['metrics'] for run in data['runs']] == list(map(metrics, root.iter('Summary')))
+    assert [{name: figure['value'] for name, figure in point['metrics'].items()}
+            for point in data['points']] == list(map(metrics, root.iter('Point')))
+    assert [(check['id'], check['status'], check['text']) for check in data['checks']] == [
+        (check.get('Id'), check.get('Status'), check.text)
+        for check in root.findall('TimeSpan/Summary/Check')]
+
+
+def test_json_keeps_text_as_text_and_numbers_as_numbers(results):
+    targets = read_json(results, 'targets')['runs'][0]['targets']
+    assert [target['path'] for target in targets] == [HOSTILE, AWKWARD]
+    assert read_json(results, 'two-keys')['points'][0]['settings']['RequestCount'] == 1
+
+
+def test_markdown_keeps_text_as_text(results):
+    page = read_markdown(results, 'targets')
+    assert not [tag for tag in ('img', 'a', 'em', 'h1') if page.find(f'.//{tag}') is not None]
+    assert {row[0] for row in cells(page.find('table'))} == {
+        'Target', HOSTILE, ' '.join(AWKWARD.split()), 'all'}
+
+
+def test_markdown_gives_the_verdict_and_the_points(results):
+    page, root = read_markdown(results, 'comparison'), results.tree('comparison')
+    assert 'Fail: ' + root.findtext('Experiment/Answer') in ''.join(page.itertext())
+    assert cells(page.find('table'))[1:] == [
+        [(cell.text or '').strip() for cell in row] for row in root.findall('Experiment/Table/Row')]
+
+
+@pytest.mark.parametrize('kind', ['sweep', 'comparison', 'baseline'])
+def test_junit_has_a_case_for_each_requirement_and_point(results, kind):
+    suites = read_junit(results, kind)
+    verdicts = [judged.get('Verdict') for judged in results.tree(kind).iter('Judgement')]
+    assert verdicts
+    assert [case.result[0].type if case.result else 'pass'
+            for suite in suites for case in suite] == verdicts
+    assert (suites.tests, suites.failures) == (len(verdicts), verdicts.count('fail'))
+
+
+def test_junit_is_red_for_a_failed_run_but_not_for_a_check(results):
+    assert read_junit(results, 'failed').errors == 1
+    suites = read_junit(results, 'single')
+    assert [(case.name, case.result) for suite in suites for case in suite] == [
+        (f'run on {HOSTILE}', [])]
+
+
+@pytest.mark.parametrize('name', ['text', 'summary', 'markdown', 'junit'])
+def test_straggler_is_named(results, name):
+    named = [line for line in results.report('hosts', name).splitlines() if 'STRAGGLER' in line]
+    assert len(named) == 1 and 'node2' in named[0] and '25%' in named[0]
+
+
+def test_data_formats_list_the_ranks(results):
+    assert [(row['host'], row['iops']) for row in read_csv(results, 'hosts')
+            if row['straggler'] == 'true'] == [('node2', '250.00')]
+    ranks = read_json(results, 'hosts')['runs'][0]['ranks']
+    assert [rank['straggler'] for rank in ranks] == [False, False, True, False]

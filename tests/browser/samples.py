@@ -1,0 +1,107 @@
+"""A result of each kind that reports must handle, made by the real binary when first asked for."""
+import os
+import resource
+import subprocess
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get('BUILD_ROOT', SOURCE / 'build')).resolve()
+HOSTILE = '=1+1,"<img src=x>|.dat'
+AWKWARD = "*a* _b_ `c` [d](e) &amp; \\n\t'µ\n# www.example.com.dat"
+
+
+def listed(values):
+    return ','.join(map(str, values))
+
+
+# Each kind's arguments, after those for a small file and no warm-up.
+KINDS = {
+    'single': ['-d0.3 -w30 -o4 -L -D100', HOSTILE],
+    'targets': ['-d0.2 -L -w50 --set FlushEvery=64', HOSTILE, AWKWARD],
+    'no-latency': ['-d0.1', 't.dat'],
+    'threads': ['-d0.2 -L -t64 -g200i', 't.dat'],
+    'open-loop': ['-d0.2 -L --set Rate=2000', 't.dat'],
+    'repeat': ['-d0.03 --repeat 5 --require iops>1', 't.dat'],
+    'sweep': ['-d0.03 --vary RequestCount=1,2,4,8,16 --repeat 3 --require p99<10s', 't.dat'],
+    'two-keys': ['-d0.02 --vary RequestCount=1,2,4 --vary BlockSize=4K,16K,64K', 't.dat'],
+    'points': [f'-d0.005 --vary RequestCount={listed(range(1, 21))} '
+               f'--vary BlockSize={listed(range(4096, 40961, 4096))}', 't.dat'],
+    'comparison': ['-d0.03 --vary BlockSize=4K,64K --repeat 4 --require iops>1000000000', HOSTILE],
+    'baseline': ['-d0.03 --repeat 3 --baseline repeat.xml --require iops~99%', 't.dat'],
+    'search': ['-d0.1 --vary Rate=100..400 --require iops<250', 't.dat'],
+}
+ALL = [*KINDS, 'failed', 'hosts', 'spans', 'windows', 'windows-failed']
+FORMATS = ['text', 'summary', 'html', 'csv', 'json', 'markdown', 'junit']
+
+
+def metrics(element):
+    return {metric.get('Name'): float(metric.get('Value')) for metric in element.findall('Metric')}
+
+
+class Results:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def diskspd(self, *arguments, statuses=(0, 4, 5), **options):
+        ran = subprocess.run([BUILD / 'diskspd', *arguments], cwd=self.folder, capture_output=True,
+                             timeout=300, **options)
+        assert ran.returncode in statuses, ran.stderr.decode()
+        return ran.stdout
+
+    def measure(self, flags, *targets, **options):
+        return self.diskspd(*f'-c4M -b4K -r -W0 -Rxml {flags}'.split(), '--', *targets, **options)
+
+    def path(self, kind):
+        path = self.folder / f'{kind}.xml'
+        if kind == 'baseline':
+            self.path('repeat')
+        if not path.exists():
+            path.write_bytes(self.measure(*KINDS[kind]) if kind in KINDS
+                             else getattr(self, kind.replace('-', '_'))())
+        return path
+
+    def tree(self, kind):
+        return ET.parse(self.path(kind)).getroot()
+
+    def report(self, kind, name):
+        return self.diskspd('--report', self.path(kind), f'-R{name}',
+                            statuses=(0, 1, 4, 5)).decode()
+
+    def failed(self):
+        """Writes past the process's limit on file size fail with EFBIG."""
+        self.path('no-latency')
+        return self.measure(
+            '-d5 -L -w100 -o1', 't.dat', statuses=(1,), restore_signals=False,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000 << 10,) * 2))
+
+    def spans(self):
+        span = ('<TimeSpan><Duration>0.03</Duration><Warmup>0</Warmup>{}<Targets><Target>'
+                '<Path>t.dat</Path><FileSize>4M</FileSize></Target></Targets></TimeSpan>')
+        spans = map(span.format, ['', '<MeasureLatency>true</MeasureLatency>',
+                                  '<Experiment><Repeat>2</Repeat></Experiment>'])
+        (self.folder / 'profile.xml').write_text(
+            f'<Profile><TimeSpans>{"".join(spans)}</TimeSpans></Profile>')
+        return self.diskspd('-Xprofile.xml', '-Rxml')
+
+    def hosts(self):
+        """A real run with four ranks written in, since MPI is optional."""
+        root = self.tree('single')
+        summary = root.find('TimeSpan/Summary')
+        at = list(summary).index(summary.find('Load'))
+        for number, iops in enumerate([1000, 990, 250, 1000]):
+            rank = ET.Element('Rank', Id=str(number), Host=f'node{number}', End='complete',
+                              Seconds='0.3', Trust='ok', Straggler=str(iops < 500).lower())
+            for name, value in dict(iops=iops, mibps=iops / 256, mean=4000 / iops).items():
+                ET.SubElement(rank, 'Metric', Name=name, Value=f'{value:.2f}')
+            summary.insert(at + number, rank)
+        return ET.tostring(root)
+
+    def windows(self):
+        return (SOURCE / 'tests/fixtures/windows-result.xml').read_bytes()
+
+    def windows_failed(self):
+        root = self.tree('windows')
+        root.find('TimeSpan').clear()
+        ET.SubElement(root.find('TimeSpan'), 'Error').text = 'Stopped before measuring.'
+        return ET.tostring(root)
