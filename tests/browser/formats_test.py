@@ -153,3 +153,12 @@ def test_data_formats_list_the_ranks(results):
             if row['straggler'] == 'true'] == [('node2', '250.00')]
     ranks = read_json(results, 'hosts')['runs'][0]['ranks']
     assert [rank['straggler'] for rank in ranks] == [False, False, True, False]
+
+
+def test_manuals_stylesheet_works(results):
+    sheet = re.search(r'```xml\n(.*?)```', (SOURCE / 'docs/reports.md').read_text(), re.S)[1]
+    shutil.copytree(SOURCE / 'xslt/lib', results.folder / 'lib')
+    (results.folder / 'mine.xsl').write_text(sheet)
+    printed = subprocess.check_output(['xsltproc', results.folder / 'mine.xsl',
+                                       results.path('windows')])
+    assert printed == b'2000.00 IOPS, p99 4.10 ms\n'
