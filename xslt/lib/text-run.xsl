@@ -20,11 +20,10 @@
   </xsl:template>
 
   <xsl:template name="measured-run">
-    <xsl:variable name="span" select="$spans[number(f:or(current()/Summary/@Span,
-                                      count(current()[$windows]/preceding-sibling::TimeSpan) + 1))]"/>
+    <xsl:variable name="span" select="number(f:or(Summary/@Span, position()))"/>
     <xsl:value-of select="concat($nl, 'actual test time:', $tab, TestTimeSeconds, 's', $nl,
                                  'thread count:', $tab, $tab, ThreadCount, $nl)"/>
-    <xsl:if test="RequestCount &gt; 0 and $span/ThreadCount &gt; 0">
+    <xsl:if test="RequestCount &gt; 0 and $spans[$span]/ThreadCount &gt; 0">
       <xsl:value-of select="concat('request count:', $tab, $tab, RequestCount, $nl)"/>
     </xsl:if>
     <xsl:apply-templates select="CpuUtilization" mode="run"/>
