@@ -1,0 +1,65 @@
+/* Whether the requirements hold. A limit is met only if the whole 95% interval is inside it, and
+ * broken only if the whole interval is outside. Pure. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "analysis/experiment.h"
+#include "base/error.h"
+
+/* From best to worst. */
+enum verdict { VERDICT_NONE, VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_FAIL };
+
+/* Why a judgement is inconclusive. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_STRADDLES, /* the interval holds the limit */
+    DOUBT_NOT_RUN,
+    DOUBT_NO_METRIC,
+    DOUBT_NO_REFERENCE,
+    DOUBT_REFERENCE_LACKS_METRIC,
+    DOUBT_REFERENCE_IS_ZERO,
+    DOUBT_SINGLE_RUN,
+    DOUBT_INVALID_RUN,
+    DOUBT_INVALID_REFERENCE,
+};
+
+struct judgement {
+    enum verdict verdict; /* none for WorseBy at the point that the others are compared with */
+    enum doubt doubt;
+    struct estimate figure; /* the metric, or for WorseBy its ratio to the reference */
+    double limit;           /* in the unit of the figure */
+};
+
+/* A search's probe fails if it leaves more than this share of the I/Os due undone. */
+#define VERDICT_BACKLOG_SHARE 0.01
+
+const char *verdict_name(enum verdict verdict);
+enum exit_status verdict_status(enum verdict verdict);
+
+static inline enum verdict verdict_worst(enum verdict a, enum verdict b)
+{
+    return a > b ? a : b;
+}
+
+struct judgement verdict_judge(const struct experiment *experiment, const struct point *point,
+                               const struct require_spec *requirement);
+
+/* About how many rounds in all would decide a judgement whose interval holds the limit; else 0. */
+size_t verdict_rounds_needed(const struct judgement *judgement);
+
+bool verdict_falls_behind(const struct samples *samples);
+
+/* Whether a search may go higher after these runs. What a lower value could not mend, such as too
+ * few IOPS or too few samples for a percentile, does not hold it back. */
+bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples);
+
+/* Each is the worst of what it covers. */
+enum verdict verdict_of_point(const struct experiment *experiment, const struct point *point);
+enum verdict verdict_of_requirement(const struct experiment *experiment,
+                                    const struct require_spec *requirement);
+enum verdict verdict_of_experiment(const struct experiment *experiment);
+enum check_status verdict_trust(const struct experiment *experiment);
+
+/* The findings of the points that count. Free them. */
+struct findings verdict_findings(const struct experiment *experiment);

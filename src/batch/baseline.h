@@ -1,0 +1,13 @@
+/* Gives a batch a stored result to compare with: the baseline's runs, point by point, and what
+ * differs in profile and machine. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "batch/batch.h"
+
+/* Time spans are matched by name, else by position. `head` is the batch's own result, or at least
+ * its System and Profile. Fails with status 3 if the baseline holds no finished run. */
+bool baseline_load(struct batch *batch, const char *path, const char *head, size_t head_bytes,
+                   struct error *err);

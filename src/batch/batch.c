@@ -1,0 +1,141 @@
+#include "batch/batch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "profile/points.h"
+#include "results/experiment.h"
+
+enum { FEWEST_STEADY_ROUNDS = 5 };
+
+static double planned_ns(const struct span_spec *span, bool *is_open)
+{
+    bool by_passes = false;
+
+    for (size_t i = 0; i < span->target_count; i++)
+        by_passes = by_passes || span->targets[i].passes > 0;
+    if (by_passes || span->steady_round_ns)
+        *is_open = true;
+    return (double)span->warmup_ns + FEWEST_STEADY_ROUNDS * (double)span->steady_round_ns +
+           (by_passes ? 0 : (double)span->duration_ns) + (double)span->cooldown_ns;
+}
+
+static bool varies_time(const struct experiment_spec *spec)
+{
+    static const char *const elements[] = { "Duration", "Warmup", "Cooldown", "SteadyState" };
+
+    for (size_t vary = 0; vary < spec->vary_count; vary++)
+        for (size_t key = 0; key < spec->varies[vary].key_count; key++)
+            for (size_t i = 0; i < COUNT_OF(elements); i++)
+                if (strcmp(spec->varies[vary].keys[key].element, elements[i]) == 0)
+                    return true;
+    return false;
+}
+
+static double average_run_ns(struct batch *batch, size_t index)
+{
+    const struct span_spec *span = &batch->profile->spans[index];
+    size_t count = span_point_count(span);
+    double sum_ns = 0;
+
+    if (!varies_time(&batch->experiments[index].spec))
+        return planned_ns(span, &batch->time_is_open);
+    for (size_t i = 0; i < count; i++) {
+        struct span_point point;
+
+        profile_point(batch->profile, index, i, &point);
+        sum_ns += planned_ns(&point.span, &batch->time_is_open);
+        span_point_free(&point);
+    }
+    return sum_ns / (double)count;
+}
+
+void batch_init(struct batch *batch, const struct profile *profile)
+{
+    *batch = (struct batch){
+        .profile = profile,
+        .experiments = memory_zeroed(profile->span_count, sizeof *batch->experiments),
+        .run_ns = memory_zeroed(profile->span_count, sizeof *batch->run_ns),
+    };
+    for (size_t i = 0; i < profile->span_count; i++) {
+        experiment_init(&batch->experiments[i], &profile->spans[i], (uint32_t)i + 1);
+        batch->run_ns[i] = average_run_ns(batch, i);
+    }
+}
+
+void batch_free(struct batch *batch)
+{
+    for (size_t i = 0; i < batch->profile->span_count; i++)
+        experiment_free(&batch->experiments[i]);
+    free(batch->experiments);
+    free(batch->run_ns);
+}
+
+bool batch_next(struct batch *batch, struct scheduled_run *run)
+{
+    for (; batch->current < batch->profile->span_count; batch->current++)
+        if (schedule_next(&batch->experiments[batch->current], run))
+            return true;
+    return false;
+}
+
+bool batch_record(struct batch *batch, const struct run_record *record)
+{
+    uint32_t span = record->label.span;
+
+    if (span < 1 || span > batch->profile->span_count ||
+        !schedule_record(&batch->experiments[span - 1], record))
+        return false;
+    batch->last_span = span;
+    document_totals_add(&batch->totals, record);
+    return true;
+}
+
+struct batch_remainder batch_remainder(const struct batch *batch)
+{
+    struct batch_remainder left = { 0 };
+
+    for (size_t i = batch->current; i < batch->profile->span_count; i++) {
+        size_t runs = schedule_runs_left(&batch->experiments[i]);
+
+        left.runs += runs;
+        left.time_ns += (double)runs * batch->run_ns[i];
+        if (runs && batch->experiments[i].kind == KIND_SEARCH)
+            left.runs_are_estimated = true;
+    }
+    return left;
+}
+
+bool batch_has_experiments(const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->profile->span_count; i++)
+        if (experiment_is_reported(&batch->experiments[i]))
+            return true;
+    return false;
+}
+
+enum verdict batch_verdict(const struct batch *batch)
+{
+    enum verdict verdict = VERDICT_NONE;
+
+    for (size_t i = 0; i < batch->profile->span_count; i++)
+        verdict = verdict_worst(verdict, verdict_of_experiment(&batch->experiments[i]));
+    return verdict;
+}
+
+void batch_write_skipped(struct batch *batch, FILE *out)
+{
+    for (uint32_t span = batch->last_span; span < batch->profile->span_count; span++) {
+        document_write_skipped(out, &batch->profile->spans[span],
+                               (struct run_label){ span + 1, 1, 1 });
+        document_totals_add(&batch->totals, NULL);
+    }
+}
+
+void batch_write_experiments(const struct batch *batch, FILE *out)
+{
+    for (size_t i = 0; i < batch->profile->span_count; i++)
+        if (experiment_is_reported(&batch->experiments[i]))
+            experiment_write(out, &batch->experiments[i]);
+}

@@ -1,0 +1,48 @@
+/* A profile's time spans as experiments, with the summaries of their finished runs. That is all a
+ * batch remembers, whether the runs are fresh or read back. It borrows the profile. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "analysis/experiment.h"
+#include "analysis/schedule.h"
+#include "analysis/verdict.h"
+#include "profile/profile.h"
+#include "results/document.h"
+
+struct batch {
+    const struct profile *profile;
+    struct experiment *experiments; /* one for each time span */
+    double *run_ns;                 /* for each time span, how long its average run should take */
+    bool time_is_open;              /* Passes or SteadyState make some run_ns a lower bound */
+    size_t current;                 /* no earlier experiment has runs left */
+    uint32_t last_span;             /* of the last run recorded, from 1 */
+    struct document_totals totals;
+};
+
+struct batch_remainder {
+    size_t runs;
+    double time_ns;
+    bool runs_are_estimated; /* by a search */
+};
+
+void batch_init(struct batch *batch, const struct profile *profile);
+void batch_free(struct batch *batch);
+
+/* False when every experiment is over. */
+bool batch_next(struct batch *batch, struct scheduled_run *run);
+
+/* False if the profile cannot have led to this run here. */
+bool batch_record(struct batch *batch, const struct run_record *record);
+
+/* What is still to run, including the run that batch_next gives. */
+struct batch_remainder batch_remainder(const struct batch *batch);
+
+bool batch_has_experiments(const struct batch *batch);
+enum verdict batch_verdict(const struct batch *batch);
+
+/* A placeholder for each time span that never started. */
+void batch_write_skipped(struct batch *batch, FILE *out);
+void batch_write_experiments(const struct batch *batch, FILE *out);

@@ -1,0 +1,26 @@
+/* Prepares a stored result for reporting, without any I/O to a target. Its experiments are worked
+ * out again from its runs if there are new requirements or a baseline, or if the batch was killed
+ * before it could conclude. Otherwise the document stays as it is. */
+#pragma once
+#include <stdbool.h>
+
+#include "analysis/verdict.h"
+#include "base/error.h"
+#include "batch/spool.h"
+#include "profile/load.h"
+
+struct review_request {
+    const char *path;     /* "-" is standard input */
+    const char *baseline; /* or NULL */
+    struct profile_edit *edits;
+    size_t edit_count;
+};
+
+struct review {
+    bool has_experiments;
+    enum verdict verdict; /* none unless a requirement or a baseline was given */
+};
+
+/* Writes the document to the spool. */
+bool review_result(const struct review_request *request, struct spool *spool, struct review *review,
+                   struct error *err);

@@ -1,0 +1,175 @@
+#include "batch/site.h"
+
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "host/topology.h"
+#include "plan/plan.h"
+#include "run/stop.h"
+
+struct local_site {
+    struct site_place place;
+    struct site_request request;
+    struct topology topology;
+    bool has_topology;
+    struct files *files;
+};
+
+bool site_point(const struct profile *profile, const struct scheduled_run *run,
+                struct span_point *point, struct error *err)
+{
+    size_t span = run->label.span - 1;
+    const struct experiment_spec *experiment = profile->spans[span].experiment;
+
+    if (experiment && experiment->vary_count && experiment->varies->search)
+        return profile_probe(profile, span, run->value, point, err);
+    profile_point(profile, span, run->label.point - 1, point);
+    return true;
+}
+
+static struct files *open_files(const struct site_request *request, const struct site_place *place)
+{
+    struct files *files = files_new(&(struct files_policy){
+        .overwrite = request->overwrite,
+        .overwrite_count = request->overwrite_count,
+        .overwrite_variable = request->overwrite_variable,
+        .precreate = request->profile->precreate,
+        .rank = place->rank,
+        .rank_count = place->rank_count,
+    });
+
+    for (size_t i = 0; i < request->protected_count; i++)
+        files_protect(files, request->protected_paths[i].path, request->protected_paths[i].role);
+    return files;
+}
+
+static bool survey_span(struct local_site *site, size_t span, uint64_t *memory_bytes,
+                        struct error *err)
+{
+    const struct profile *profile = site->request.profile;
+    bool fits = true;
+
+    for (size_t i = 0; fits && i < span_point_count(&profile->spans[span]); i++) {
+        struct span_point point;
+        struct plan_needs needs = { 0 };
+
+        profile_point(profile, span, i, &point);
+        fits = plan_check(&point.span, &site->topology, site->place.rank_count, &needs, err);
+        if (fits)
+            files_survey(site->files, &point.span);
+        *memory_bytes = max_u64(*memory_bytes, needs.memory_bytes);
+        span_point_free(&point);
+    }
+    return fits;
+}
+
+static bool admit(void *context, const struct site_request *request, uint64_t *memory_bytes,
+                  struct error *err)
+{
+    struct local_site *site = context;
+
+    *memory_bytes = 0;
+    site->request = *request;
+    site->has_topology = topology_load(&site->topology, err);
+    if (!site->has_topology)
+        return false;
+    site->files = open_files(request, &site->place);
+    for (size_t span = 0; span < request->profile->span_count; span++)
+        if (!survey_span(site, span, memory_bytes, err))
+            return false;
+    if (!files_guard(site->files, err))
+        return false;
+    if (request->description)
+        files_describe(site->files, request->description);
+    return true;
+}
+
+static void pass_progress(void *context, const struct run_progress *progress)
+{
+    const struct local_site *site = context;
+
+    if (site->request.progress)
+        site->request.progress(site->request.progress_context, progress);
+}
+
+static bool report_fill(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes)
+{
+    pass_progress(context, &(struct run_progress){ .phase = PHASE_PREPARE,
+                                                   .left_ns = TIME_NEVER,
+                                                   .path = path,
+                                                   .done_bytes = done_bytes,
+                                                   .total_bytes = total_bytes });
+    return !stop_requested();
+}
+
+static bool begin(void *context, struct error *err)
+{
+    struct local_site *site = context;
+
+    return stop_watch(site->request.stop_event, err) &&
+           files_precreate(site->files, &(struct files_progress){ report_fill, site }, err);
+}
+
+static bool pass_barrier(void *context, bool ready, uint64_t *sum)
+{
+    const struct run_hooks *hooks = &((struct local_site *)context)->place.hooks;
+
+    return hooks->barrier(hooks->context, ready, sum);
+}
+
+static void pass_gather(void *context, struct outcome *outcome)
+{
+    const struct run_hooks *hooks = &((struct local_site *)context)->place.hooks;
+
+    hooks->gather(hooks->context, outcome);
+}
+
+static void run(void *context, const struct scheduled_run *scheduled, struct outcome *outcome,
+                struct run_record *record)
+{
+    struct local_site *site = context;
+    const struct run_setting setting = {
+        .profile = site->request.profile,
+        .topology = &site->topology,
+        .files = site->files,
+        .events = site->request.events,
+        .log = stderr,
+        .rank = site->place.rank,
+        .rank_count = site->place.rank_count,
+        .hooks = { .context = site,
+                   .progress = pass_progress,
+                   .barrier = site->place.hooks.barrier ? pass_barrier : NULL,
+                   .gather = site->place.hooks.gather ? pass_gather : NULL },
+    };
+    struct span_point point;
+
+    if (!site_point(setting.profile, scheduled, &point, &outcome->error)) {
+        record->end = outcome->end = END_FAILED;
+        return;
+    }
+    run_span(&setting, &point.span, scheduled->stream, outcome);
+    record_observe(record, &point.span, outcome, site->place.host_is_shared);
+    /* A worker that is stuck in the kernel may yet wake and read its time span. */
+    if (outcome->end != END_HUNG)
+        span_point_free(&point);
+}
+
+static void finish(void *context)
+{
+    struct local_site *site = context;
+
+    files_finish(site->files);
+    if (site->has_topology)
+        topology_free(&site->topology);
+    free(site);
+}
+
+struct site site_local(const struct site_place *place)
+{
+    struct local_site *site = memory_zeroed(1, sizeof *site);
+
+    site->place = place ? *place : (struct site_place){ .rank_count = 1 };
+    return (struct site){ site, admit, begin, run, finish };
+}

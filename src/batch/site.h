@@ -1,0 +1,68 @@
+/* Where a batch's runs take place. Everything that touches targets or the machine goes through this
+ * table, so that a batch on many hosts differs only in the table: there, rank 0 sends each call to
+ * the others, and every rank passes it to its local site. Main thread only. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "analysis/record.h"
+#include "analysis/schedule.h"
+#include "base/error.h"
+#include "outcome/outcome.h"
+#include "plan/files.h"
+#include "profile/points.h"
+#include "run/run.h"
+
+struct protected_path {
+    const char *path;
+    enum file_role role;
+};
+
+/* What it points to stays valid through the last run. */
+struct site_request {
+    const struct profile *profile;
+    const char *const *overwrite;
+    size_t overwrite_count;
+    const char *overwrite_variable;
+    const struct protected_path *protected_paths;
+    size_t protected_count;
+    struct run_events events;
+    const char *stop_event;
+
+    /* These two may be NULL. */
+    FILE *description; /* takes a line on each target: what would be created or changed */
+    void (*progress)(void *context, const struct run_progress *progress);
+    void *progress_context;
+};
+
+struct site {
+    void *context;
+    /* Applies the limits and guards to every time span and point, and changes nothing. Gives the
+     * most memory that one run needs on a host. */
+    bool (*admit)(void *context, const struct site_request *request, uint64_t *memory_bytes,
+                  struct error *err);
+    /* Starts to watch for a stop, and precreates files. Not called in a dry run. */
+    bool (*begin)(void *context, struct error *err);
+    /* Fills the outcome, and the record but for its label and settings. Both start as zeros. */
+    void (*run)(void *context, const struct scheduled_run *run, struct outcome *outcome,
+                struct run_record *record);
+    /* Applies RemoveAfter and frees the site. Called once, last, whatever was called before. */
+    void (*finish)(void *context);
+};
+
+/* This process's part in a batch on many hosts. */
+struct site_place {
+    uint32_t rank;
+    uint32_t rank_count;
+    bool host_is_shared;    /* with other ranks */
+    struct run_hooks hooks; /* barrier and gather; progress comes from the request */
+};
+
+/* This machine. `place` is NULL on a single host. */
+struct site site_local(const struct site_place *place);
+
+/* The time span that a scheduled run stands for. Release it with span_point_free. */
+bool site_point(const struct profile *profile, const struct scheduled_run *run,
+                struct span_point *point, struct error *err);

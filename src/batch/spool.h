@@ -1,0 +1,40 @@
+/* A nameless file that holds the result document as it grows, so that memory need not. It moves
+ * into memory if the temporary folder is missing or fills up, as a benchmark may well make it. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct spool {
+    int fd;
+    bool in_memory;
+    uint64_t bytes;
+};
+
+/* Text on its way to a spool, or anywhere else: write to `stream` between open and close. */
+struct piece {
+    FILE *stream;
+    char *text; /* after closing; free it */
+    size_t bytes;
+};
+
+void piece_open(struct piece *piece);
+void piece_close(struct piece *piece);
+
+bool spool_open(struct spool *spool, struct error *err);
+void spool_close(struct spool *spool);
+
+bool spool_append(struct spool *spool, const void *text, size_t bytes, struct error *err);
+
+/* Closes the piece, appends it and frees it. */
+bool spool_append_piece(struct spool *spool, struct piece *piece, struct error *err);
+
+/* Appends the first `bytes` of another file. */
+bool spool_append_file(struct spool *spool, const char *path, uint64_t bytes, struct error *err);
+
+/* Makes `fd`, which holds the first `from` bytes already, a copy of the spool followed by `tail`.
+ * At any moment it holds a prefix of that. Returns false with errno set. */
+bool spool_mirror(const struct spool *spool, int fd, uint64_t from, const char *tail);

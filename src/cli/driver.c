@@ -1,0 +1,237 @@
+#include "cli/driver.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/notice.h"
+#include "base/units.h"
+#include "batch/baseline.h"
+#include "batch/resume.h"
+#include "batch/walk.h"
+#include "cli/outputs.h"
+#include "cli/progress.h"
+#include "run/stop.h"
+
+struct driver {
+    const struct options *options;
+    const struct site *site;
+    struct batch batch;
+    struct progress progress;
+    struct piece head;
+    struct piece targets; /* what a dry run says of them */
+    uint64_t memory_bytes;
+    const char *resumed; /* the output that is continued, or NULL */
+    uint64_t resumed_bytes;
+};
+
+static bool shows_progress(const struct driver *driver)
+{
+    const struct profile *profile = driver->batch.profile;
+
+    /* The dots of -P and the log of -v go to the same place. */
+    return !driver->options->quiet && !profile->progress && !profile->verbose &&
+           isatty(STDERR_FILENO);
+}
+
+static bool admit(struct driver *driver, const struct protected_paths *paths, struct error *err)
+{
+    const struct options *options = driver->options;
+
+    piece_open(&driver->targets);
+
+    const struct site_request request = {
+        .profile = driver->batch.profile,
+        .overwrite = (const char *const *)options->overwrite,
+        .overwrite_count = options->overwrite_count,
+        .overwrite_variable = getenv("DISKSPD_OVERWRITE"),
+        .protected_paths = paths->items,
+        .protected_count = paths->count,
+        .events = { options->events.started, options->events.finished, options->events.wait_for },
+        .stop_event = options->events.stop,
+        .description = options->dry_run ? driver->targets.stream : NULL,
+        .progress = shows_progress(driver) ? progress_draw : NULL,
+        .progress_context = &driver->progress,
+    };
+    bool admitted =
+        driver->site->admit(driver->site->context, &request, &driver->memory_bytes, err);
+
+    piece_close(&driver->targets);
+    return admitted;
+}
+
+static bool resume(struct driver *driver, struct error *err)
+{
+    const struct options *options = driver->options;
+
+    for (size_t i = 0; i < options->output_count && !driver->resumed; i++)
+        if (outputs_is_journal(&options->outputs[i]))
+            driver->resumed = options->outputs[i].path;
+    if (!driver->resumed)
+        return error_input(err, "--resume needs an XML --out that is a regular file");
+    if (!resume_batch(&driver->batch, driver->resumed, &driver->resumed_bytes, err))
+        return false;
+    if (options->quiet)
+        return true;
+    if (driver->resumed_bytes == 0)
+        notice_info("no finished run in %s: starting from the first", driver->resumed);
+    else if (batch_remainder(&driver->batch).runs == 0)
+        notice_info("the batch in %s is finished: nothing is left to run", driver->resumed);
+    else
+        notice_info("resuming %s at run %s", driver->resumed,
+                    units_count(driver->batch.totals.runs + 1).text);
+    return true;
+}
+
+/* Said before hours are spent on it. */
+static void warn_of_undecidable(const struct experiment *experiment)
+{
+    bool has_reference = experiment->baseline.path || experiment->kind == KIND_SWEEP ||
+                         experiment->kind == KIND_COMPARISON;
+
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+
+        if (requirement->kind == REQUIRE_WORSE_BY && !has_reference)
+            notice_warning("%s will be inconclusive: it needs --baseline, or a Vary list",
+                           requirement->text);
+        else if (requirement->kind == REQUIRE_WORSE_BY && experiment->spec.repeat == 1)
+            notice_warning("%s will be inconclusive: one run has no interval; add --repeat 5",
+                           requirement->text);
+    }
+}
+
+/* Everything that can be refused without changing anything. */
+static bool look_ahead(struct driver *driver, const struct protected_paths *paths,
+                       struct error *err)
+{
+    const struct options *options = driver->options;
+    struct batch *batch = &driver->batch;
+
+    if (!admit(driver, paths, err) || !outputs_probe(options, err))
+        return false;
+    piece_open(&driver->head);
+
+    bool has_head =
+        walk_write_head(driver->head.stream, batch->profile, options->command_line, err);
+
+    piece_close(&driver->head);
+    if (!has_head || (options->resume && !resume(driver, err)))
+        return false;
+    if (options->baseline &&
+        !baseline_load(batch, options->baseline, driver->head.text, driver->head.bytes, err))
+        return false;
+    for (size_t i = 0; i < batch->profile->span_count; i++)
+        warn_of_undecidable(&batch->experiments[i]);
+    return true;
+}
+
+static void print_dry_run(const struct driver *driver)
+{
+    const struct options *options = driver->options;
+    struct batch_remainder left = batch_remainder(&driver->batch);
+    const char *about = left.runs_are_estimated ? "about " : "";
+
+    printf("Runs: %s%s", about, units_count(left.runs).text);
+    if (driver->batch.totals.runs)
+        printf(", after the %s in %s", units_count(driver->batch.totals.runs).text,
+               driver->resumed);
+    if (driver->batch.time_is_open && left.time_ns == 0)
+        printf("\nTime: as long as the device takes for the passes");
+    else
+        printf("\nTime: %s%s, plus any filling of files",
+               driver->batch.time_is_open ? "at least " : about, units_time(left.time_ns).text);
+    printf("\nMemory: %s\n%s", units_size(driver->memory_bytes).text, driver->targets.text);
+    for (size_t i = 0; i < options->output_count; i++)
+        printf("%s: would be written as %s\n", options->outputs[i].path,
+               options->outputs[i].format);
+    printf("Dry run: nothing was created or changed.\n");
+}
+
+static bool start_document(const struct driver *driver, struct spool *spool,
+                           struct journal *journal, struct error *err)
+{
+    const struct options *options = driver->options;
+    bool started = driver->resumed_bytes
+                       ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
+                       : spool_append(spool, driver->head.text, driver->head.bytes, err);
+
+    started = started && outputs_set_aside(options, driver->resumed, err);
+    for (size_t i = 0; started && i < options->output_count; i++)
+        if (outputs_is_journal(&options->outputs[i]))
+            started = journal_add_file(journal, options->outputs[i].path, spool,
+                                       &driver->batch.totals, err);
+    return started;
+}
+
+/* A stop while files are precreated is no failure: the time spans are reported as interrupted. */
+static bool begin(const struct site *site, struct error *err)
+{
+    return site->begin(site->context, err) || (err->status == STATUS_SIGNAL && stop_requested());
+}
+
+static int final_status(const struct batch *batch, const struct walk_end *end, int output_status)
+{
+    if (output_status != STATUS_OK)
+        return STATUS_FAILED;
+    if (end->failure != STATUS_OK)
+        return (int)end->failure;
+    if (stop_signal())
+        return STATUS_SIGNAL + stop_signal();
+    return (int)verdict_status(batch_verdict(batch));
+}
+
+static struct driver_end run_and_report(struct driver *driver, struct spool *spool)
+{
+    struct batch *batch = &driver->batch;
+    struct journal journal = { 0 };
+    struct error err;
+
+    if (!begin(driver->site, &err) || !start_document(driver, spool, &journal, &err)) {
+        journal_close(&journal);
+        return (struct driver_end){ .status = outputs_complain(&err) };
+    }
+
+    struct walk_end end = walk_batch(&(struct walk){
+        .batch = batch,
+        .site = driver->site,
+        .spool = spool,
+        .journal = &journal,
+        .announce = shows_progress(driver) ? progress_announce : NULL,
+        .context = &driver->progress,
+    });
+    enum report_format format =
+        outputs_format(batch->profile->result_format, batch_has_experiments(batch));
+
+    journal_close(&journal);
+
+    int output_status = end.has_document
+                            ? outputs_write(driver->options, format, spool->fd, "the result")
+                            : STATUS_FAILED;
+
+    return (struct driver_end){ final_status(batch, &end, output_status), end.hung };
+}
+
+struct driver_end driver_run(const struct options *options, const struct profile *profile,
+                             const struct site *site)
+{
+    struct driver driver = { .options = options, .site = site };
+    struct protected_paths paths = outputs_protected_paths(options, profile->source_path);
+    struct driver_end end = { .status = STATUS_OK };
+    struct spool spool = { .fd = -1 };
+    struct error err;
+
+    batch_init(&driver.batch, profile);
+    if (!look_ahead(&driver, &paths, &err) || (!options->dry_run && !spool_open(&spool, &err)))
+        end.status = outputs_complain(&err);
+    else if (options->dry_run)
+        print_dry_run(&driver);
+    else
+        end = run_and_report(&driver, &spool);
+
+    spool_close(&spool);
+    free(driver.head.text);
+    free(driver.targets.text);
+    batch_free(&driver.batch);
+    protected_paths_free(&paths);
+    return end;
+}

@@ -1,0 +1,16 @@
+/* Takes a loaded profile through the guards, its runs and its reports, or through a dry run. */
+#pragma once
+#include <stdbool.h>
+
+#include "batch/site.h"
+#include "cli/options.h"
+#include "profile/profile.h"
+
+struct driver_end {
+    int status; /* for the process; errors have been printed */
+    bool hung;  /* threads may be stuck in the kernel */
+};
+
+/* Leaves the site's finish to the caller. */
+struct driver_end driver_run(const struct options *options, const struct profile *profile,
+                             const struct site *site);

@@ -1,0 +1,87 @@
+#include "cli/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/units.h"
+
+/* Figures that change faster than this cannot be read. */
+#define REDRAW_NS (250 * NS_PER_MS)
+
+void progress_announce(void *context, const struct batch *batch, const struct scheduled_run *run)
+{
+    struct batch_remainder left = batch_remainder(batch);
+
+    *(struct progress *)context = (struct progress){
+        .run = batch->totals.runs + 1,
+        .run_count = batch->totals.runs + left.runs,
+        .count_is_estimate = left.runs_are_estimated,
+        .time_is_open = batch->time_is_open,
+        .later_ns = left.time_ns - batch->run_ns[run->label.span - 1],
+    };
+}
+
+static void append_file_work(char **line, const struct run_progress *now)
+{
+    const char *slash = strrchr(now->path, '/');
+
+    text_append(line, " %s", slash ? slash + 1 : now->path);
+    if (now->total_bytes)
+        text_append(line, ", %.0f%% of %s",
+                    floor(100 * (double)now->done_bytes / (double)now->total_bytes),
+                    units_size(now->total_bytes).text);
+}
+
+static void append_rates(char **line, const struct run_progress *now)
+{
+    text_append(line, ", %s IOPS", units_count((uint64_t)llround(now->iops)).text);
+    if (now->latency_ns > 0)
+        text_append(line, ", %s", units_time(now->latency_ns).text);
+}
+
+char *progress_line(const struct progress *progress, const struct run_progress *now)
+{
+    static const char *const phases[] = {
+        [PHASE_PREPARE] = "preparing",     [PHASE_WAIT] = "waiting to start",
+        [PHASE_WARMUP] = "warming up",     [PHASE_MEASURE] = "measuring",
+        [PHASE_COOLDOWN] = "cooling down", [PHASE_VERIFY] = "verifying",
+    };
+    char *line = NULL;
+
+    if (progress->run)
+        text_append(&line, "run %zu of %s%zu: ", progress->run,
+                    progress->count_is_estimate ? "about " : "", progress->run_count);
+    text_append(&line, "%s", phases[now->phase]);
+    if (now->phase >= PHASE_WARMUP && now->phase <= PHASE_COOLDOWN)
+        append_rates(&line, now);
+    else if (now->path)
+        append_file_work(&line, now);
+    if (now->left_ns != TIME_NEVER) {
+        double left_s = ceil(((double)now->left_ns + progress->later_ns) / (double)NS_PER_S);
+        bool is_bound = progress->time_is_open && progress->run < progress->run_count;
+
+        text_append(&line, ", %s%s left", is_bound ? "over " : "",
+                    units_time(left_s * (double)NS_PER_S).text);
+    }
+    return line;
+}
+
+void progress_draw(void *context, const struct run_progress *now)
+{
+    struct progress *progress = context;
+    uint64_t now_ns = clock_now_ns();
+
+    if (now->phase == progress->drawn_phase && now_ns - progress->drawn_ns < REDRAW_NS)
+        return;
+    progress->drawn_phase = now->phase;
+    progress->drawn_ns = now_ns;
+
+    char *line = progress_line(progress, now);
+
+    notice_status_line(line);
+    free(line);
+}

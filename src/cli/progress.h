@@ -1,0 +1,27 @@
+/* The line that shows, on a terminal, how far a batch has come. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "batch/batch.h"
+#include "run/run.h"
+
+/* All zeros before the first run. */
+struct progress {
+    size_t run; /* from 1 */
+    size_t run_count;
+    bool count_is_estimate;
+    bool time_is_open;
+    double later_ns; /* of the runs after this one */
+
+    enum run_phase drawn_phase;
+    uint64_t drawn_ns;
+};
+
+/* Both take a struct progress as their context. */
+void progress_announce(void *context, const struct batch *batch, const struct scheduled_run *run);
+void progress_draw(void *context, const struct run_progress *now);
+
+/* The line itself. Free it. */
+char *progress_line(const struct progress *progress, const struct run_progress *now);
