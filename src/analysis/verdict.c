@@ -57,6 +57,7 @@ static struct judgement judge_change(const struct experiment *experiment, const 
         comparison_ratio(experiment, point, column),
         requirement->higher_is_better ? 1 - slack : 1 + slack, !requirement->higher_is_better);
 
+    judgement.against_baseline = experiment->baseline.path != NULL;
     if (samples_mean(&point->samples, column).count == 0)
         return doubted(judgement, DOUBT_NO_METRIC);
     if (!reference)

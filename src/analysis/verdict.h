@@ -29,6 +29,7 @@ struct judgement {
     enum doubt doubt;
     struct estimate figure; /* the metric, or for WorseBy its ratio to the reference */
     double limit;           /* in the unit of the figure */
+    bool against_baseline;
 };
 
 /* A search's probe fails if it leaves more than this share of the I/Os due undone. */
