@@ -119,13 +119,6 @@ static bool pass_barrier(void *context, bool ready, uint64_t *sum)
     return hooks->barrier(hooks->context, ready, sum);
 }
 
-static void pass_gather(void *context, struct outcome *outcome)
-{
-    const struct run_hooks *hooks = &((struct local_site *)context)->place.hooks;
-
-    hooks->gather(hooks->context, outcome);
-}
-
 static void run(void *context, const struct scheduled_run *scheduled, struct outcome *outcome,
                 struct run_record *record)
 {
@@ -138,10 +131,10 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         .log = stderr,
         .rank = site->place.rank,
         .rank_count = site->place.rank_count,
+        .host_rank = site->place.host_rank,
         .hooks = { .context = site,
                    .progress = pass_progress,
-                   .barrier = site->place.hooks.barrier ? pass_barrier : NULL,
-                   .gather = site->place.hooks.gather ? pass_gather : NULL },
+                   .barrier = site->place.hooks.barrier ? pass_barrier : NULL },
     };
     struct span_point point;
 
@@ -152,7 +145,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
     run_span(&setting, &point.span, scheduled->stream, outcome);
     record_observe(record, &point.span, outcome, site->place.host_is_shared);
     /* A worker that is stuck in the kernel may yet wake and read its time span. */
-    if (outcome->end != END_HUNG)
+    if (!site_may_be_stuck(outcome))
         span_point_free(&point);
 }
 

@@ -56,9 +56,16 @@ struct site {
 struct site_place {
     uint32_t rank;
     uint32_t rank_count;
+    uint32_t host_rank;     /* among the ranks on this machine */
     bool host_is_shared;    /* with other ranks */
-    struct run_hooks hooks; /* barrier and gather; progress comes from the request */
+    struct run_hooks hooks; /* the barrier; progress comes from the request */
 };
+
+/* Whether a run may have left threads in the kernel, so that the process must end with _exit. */
+static inline bool site_may_be_stuck(const struct outcome *outcome)
+{
+    return outcome->end == END_FAILED || outcome->end == END_HUNG;
+}
 
 /* This machine. `place` is NULL on a single host. */
 struct site site_local(const struct site_place *place);

@@ -81,7 +81,7 @@ static bool make_run(const struct walk *walk, const struct scheduled_run *run, s
     if (walk->announce)
         walk->announce(walk->context, walk->batch, run);
     walk->site->run(walk->site->context, run, &outcome, &record);
-    end->hung = outcome.end == END_HUNG;
+    end->stuck = site_may_be_stuck(&outcome);
     if (outcome.end == END_FAILED || outcome.end == END_HUNG)
         fail(end, &outcome.error);
 

@@ -22,8 +22,8 @@ struct walk {
 
 struct walk_end {
     enum exit_status failure; /* STATUS_OK if there was none; its message has been printed */
-    bool hung;
-    bool has_document; /* the spool holds a whole result */
+    bool stuck;               /* threads may be, in the kernel */
+    bool has_document;        /* the spool holds a whole result */
 };
 
 /* <Results>, System and Profile. */

@@ -207,7 +207,7 @@ int cli_main(int argc, char *argv[], const struct site *given_site)
     int status = close_standard_output(end.status);
 
     site.finish(site.context);
-    if (end.hung) {
+    if (end.stuck) {
         /* A thread that is stuck in the kernel keeps the process, and its descriptors, alive. */
         close(STDERR_FILENO);
         _exit(status);

@@ -4,6 +4,6 @@
 #include "batch/site.h"
 
 /* Does what the command line asks and returns the exit status. Runs take place on `site`, or on
- * this machine if that is NULL; its finish is always called. After a run that hung this does not
- * return: it closes the results, finishes the site and ends the process. */
+ * this machine if that is NULL; its finish is always called. After a run that failed or hung this
+ * does not return: it closes the results, finishes the site and ends the process. */
 int cli_main(int argc, char *argv[], const struct site *site);

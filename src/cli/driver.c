@@ -208,7 +208,7 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
                             ? outputs_write(driver->options, format, spool->fd, "the result")
                             : STATUS_FAILED;
 
-    return (struct driver_end){ final_status(batch, &end, output_status), end.hung };
+    return (struct driver_end){ final_status(batch, &end, output_status), end.stuck };
 }
 
 struct driver_end driver_run(const struct options *options, const struct profile *profile,

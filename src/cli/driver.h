@@ -8,7 +8,7 @@
 
 struct driver_end {
     int status; /* for the process; errors have been printed */
-    bool hung;  /* threads may be stuck in the kernel */
+    bool stuck; /* threads may be stuck in the kernel */
 };
 
 /* Leaves the site's finish to the caller. */
