@@ -82,18 +82,20 @@ static struct reading *reading_of(void *parser)
 
 static void on_error(void *parser, const xmlError *error)
 {
-    struct reading *reading = reading_of(parser);
+    const char *message = error->message ? error->message : "";
+    bool unescaped = error->code == XML_ERR_NAME_REQUIRED ||
+                     error->code == XML_ERR_UNDECLARED_ENTITY ||
+                     error->code == XML_ERR_ENTITYREF_SEMICOL_MISSING;
     struct error cause;
 
     if (error->level < XML_ERR_ERROR)
         return;
-    error_record(&cause, STATUS_BAD_INPUT, "the XML is not well formed: %s%s",
-                 error->code == XML_ERR_NAME_REQUIRED || error->code == XML_ERR_UNDECLARED_ENTITY ||
-                         error->code == XML_ERR_ENTITYREF_SEMICOL_MISSING
-                     ? "in text, write & as &amp; and < as &lt;: "
-                     : "",
-                 error->message ? error->message : "");
-    fail(reading, error->line, cause.text);
+    if (strstr(message, "huge text node"))
+        error_record(&cause, STATUS_BAD_INPUT, "an element's text is over the limit of 10 MB");
+    else
+        error_record(&cause, STATUS_BAD_INPUT, "the XML is not well formed%s: %s",
+                     unescaped ? " (in text, write & as &amp; and < as &lt;)" : "", message);
+    fail(reading_of(parser), error->line, cause.text);
 }
 
 static void on_doctype(void *parser, const xmlChar *name, const xmlChar *public_id,
