@@ -62,11 +62,11 @@ static const char *peek_value(const struct scanner *scanner)
 static bool looks_like_value(const struct flag *flag, const char *text)
 {
     char *head = text_format("%.*s", (int)strcspn(text, flag->name[0] == 'Z' ? "," : ""), text);
-    const char *rest = head + strspn(head, flag->name[0] == 'a' ? DIGITS ",-g" : DIGITS ".");
+    size_t length = strspn(head, flag->name[0] == 'a' ? DIGITS ",-g" : DIGITS ".");
     uint64_t bytes;
-    bool looks = strpbrk(head, DIGITS) &&
-                 (!*rest || strcmp(rest, "s") == 0 || value_parse_size(head, 1, &bytes)) &&
-                 (rest > head);
+    bool looks =
+        length > 0 && strpbrk(head, DIGITS) &&
+        (!head[length] || strcmp(head + length, "s") == 0 || value_parse_size(head, 1, &bytes));
 
     free(head);
     return looks;
