@@ -201,7 +201,7 @@ static void baseline_free(struct baseline *baseline)
     free(baseline->path);
 }
 
-void experiment_free(struct experiment *experiment)
+void experiment_release(struct experiment *experiment)
 {
     for (size_t i = 0; i < experiment->point_count; i++) {
         samples_free(&experiment->points[i].samples);

@@ -78,7 +78,7 @@ struct experiment {
 };
 
 void experiment_init(struct experiment *experiment, const struct span_spec *span, uint32_t number);
-void experiment_free(struct experiment *experiment);
+void experiment_release(struct experiment *experiment);
 
 /* Whether the result gets an Experiment element for it. */
 bool experiment_is_reported(const struct experiment *experiment);

@@ -67,7 +67,7 @@ void batch_init(struct batch *batch, const struct profile *profile)
 void batch_free(struct batch *batch)
 {
     for (size_t i = 0; i < batch->profile->span_count; i++)
-        experiment_free(&batch->experiments[i]);
+        experiment_release(&batch->experiments[i]);
     free(batch->experiments);
     free(batch->run_ns);
 }
