@@ -45,7 +45,6 @@ struct target_file {
     uint64_t size_bytes;   /* of the whole file or device; above 0 */
     uint64_t usable_bytes; /* less than size_bytes where FileSize caps a larger file */
     bool is_device;
-    bool per_rank;               /* its Path holds {rank} or {host}: the ranks do not slice it */
     uint32_t sharer, sharers;    /* this rank's number among those that use the file, and theirs */
     uint32_t direct_align_bytes; /* for offsets and lengths; 0 if cached or unknown */
     uint64_t dev, ino;           /* equal for two names of one target; a device has ino 0 */

@@ -127,7 +127,6 @@ static bool open_target(const struct files *files, const struct target_spec *tar
         .size_bytes = now.size_bytes,
         .usable_bytes = capped ? min_u64(now.size_bytes, target->file_bytes) : now.size_bytes,
         .is_device = now.kind == TARGET_DEVICE,
-        .per_rank = path_is_per_rank(name->text),
         .sharer = name->sharer,
         .sharers = name->sharers,
         .direct_align_bytes = align_bytes,

@@ -94,16 +94,16 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
 }
 
 /* Each rank's part of a shared file starts on a whole block, and on a position of the whole. */
-static void take_slice(struct workload *workload, const struct plan_request *request)
+static void take_slice(struct workload *workload, const struct target_file *file)
 {
     uint64_t unit = round_up(workload->block_bytes, workload->align_bytes);
-    uint64_t slice_bytes = round_down(workload->length_bytes / request->rank_count, unit);
+    uint64_t slice_bytes = round_down(workload->length_bytes / file->sharers, unit);
 
-    workload->base_offset += request->rank * slice_bytes;
-    if (request->rank + 1 < request->rank_count || slice_bytes == 0)
+    workload->base_offset += file->sharer * slice_bytes;
+    if (file->sharer + 1 < file->sharers || slice_bytes == 0)
         workload->length_bytes = slice_bytes;
     else
-        workload->length_bytes -= request->rank * slice_bytes;
+        workload->length_bytes -= file->sharer * slice_bytes;
 }
 
 static bool resolve_range(struct workload *workload, const struct plan_request *request,
@@ -122,8 +122,8 @@ static bool resolve_range(struct workload *workload, const struct plan_request *
                          file->path, units_size(target->base_offset).text, units_size(end).text);
     workload->base_offset = target->base_offset;
     workload->length_bytes = end - target->base_offset;
-    if (request->rank_count > 1 && !file->per_rank && !target->shared_range)
-        take_slice(workload, request);
+    if (file->sharers > 1 && !target->shared_range)
+        take_slice(workload, file);
     /* The last I/O of a pass is cut to the range, and must still be whole sectors. */
     if (target->passes > 0 && (is_direct(target) || target->verify) &&
         target->block_bytes % SECTOR_BYTES == 0)

@@ -96,7 +96,6 @@ static void read_profile(struct reader *reader, xmlNode *profile)
 {
     xmlBuffer *buffer = xmlBufferCreate();
 
-    add_facts(&reader->result->profile, "", profile);
     if (buffer && xmlNodeDump(buffer, profile->doc, profile, 0, 1) >= 0)
         reader->result->profile_xml = text_copy((const char *)xmlBufferContent(buffer));
     xmlBufferFree(buffer);
@@ -282,7 +281,6 @@ static void free_facts(struct stored_facts *facts)
 void stored_free(struct stored_result *result)
 {
     free_facts(&result->system);
-    free_facts(&result->profile);
     free(result->profile_xml);
     *result = (struct stored_result){ 0 };
 }

@@ -10,7 +10,7 @@
 #include "base/error.h"
 
 /* The text of one leaf element or attribute, under a name like "Tool/Version" or
- * "TimeSpans/TimeSpan/Targets/Target[2]/Rate/@Per". A first sibling has no number. */
+ * "ProcessorTopology/Core[2]/@Mask". A first sibling has no number. */
 struct stored_fact {
     char *name;
     char *value;
@@ -23,10 +23,9 @@ struct stored_facts {
 
 /* Owns its memory. */
 struct stored_result {
-    uint32_t schema;             /* System/Tool/ResultSchema; 0 for Windows DiskSpd */
-    struct stored_facts system;  /* the profile's hash is "ProfileHash" */
-    struct stored_facts profile; /* relative to Profile */
-    char *profile_xml;           /* the Profile element; NULL if there is none */
+    uint32_t schema;            /* System/Tool/ResultSchema; 0 for Windows DiskSpd */
+    struct stored_facts system; /* the profile's hash is "ProfileHash" */
+    char *profile_xml;          /* the Profile element; NULL if there is none */
     size_t run_count;
     bool complete; /* the closing tag was reached */
     /* Bytes of the file up to the end of the line that closes the last whole run, or the Profile if

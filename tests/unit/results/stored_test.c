@@ -5,8 +5,8 @@
 
 #define HEAD(schema)                                                                               \
     "<Results>\n  <System>\n    <Tool>\n      <ResultSchema>" schema "</ResultSchema>\n"           \
-    "    </Tool>\n    <ProfileHash>abc</ProfileHash>\n  </System>\n  <Profile>\n"                  \
-    "    <A><B x=\"1\">2</B><B>3</B></A>\n  </Profile>\n"
+    "    </Tool>\n    <ProfileHash>abc</ProfileHash><A><B x=\"1\">2</B><B>3</B></A>\n"             \
+    "  </System>\n  <Profile>\n    <Progress>0</Progress>\n  </Profile>\n"
 #define RUN(round, inside)                                                                         \
     "  <TimeSpan>\n    <Summary Span=\"1\" Point=\"4\" Round=\"" round "\" End=\"complete\" "      \
     "Seconds=\"0.5\">" inside "</Summary>\n  </TimeSpan>\n"
@@ -73,9 +73,9 @@ TEST(the_head_is_given_as_facts)
     read_all(HEAD("1") "</Results>");
     ck_assert_uint_eq(result.schema, 1);
     ck_assert_str_eq(stored_find(&result.system, "ProfileHash"), "abc");
-    ck_assert_str_eq(stored_find(&result.profile, "A/B/@x"), "1");
-    ck_assert_str_eq(stored_find(&result.profile, "A/B[2]"), "3");
-    assert_contains(result.profile_xml, "<B>3</B>");
+    ck_assert_str_eq(stored_find(&result.system, "A/B/@x"), "1");
+    ck_assert_str_eq(stored_find(&result.system, "A/B[2]"), "3");
+    assert_contains(result.profile_xml, "<Progress>0</Progress>");
 }
 
 TEST(a_cut_at_any_byte_keeps_exactly_the_whole_runs)
@@ -125,7 +125,7 @@ TEST_EACH(damage_is_not_taken_for_a_cut, refused)
     "<AverageReadLatencyMilliseconds>" mean "</AverageReadLatencyMilliseconds></Target></Thread>"
 #define BUCKET(key, ms)                                                                            \
     "<Bucket><Percentile>" key "</Percentile><TotalMilliseconds>" ms "</TotalMilliseconds></"      \
-                                                                     "Bucket>"
+    "Bucket>"
 
 TEST(a_windows_result_gets_metrics_from_its_elements)
 {
