@@ -112,7 +112,7 @@ static void compare_children(const struct comparison *comparison, enum field_id 
         const struct node *after = node_find(b, id);
         struct value_text buffer;
 
-        if (field_is(id, COSMETIC) || (!before && !after))
+        if (field_is(id, COSMETIC) || id == F_REQUIRE || (!before && !after))
             continue;
         if (id == F_SPAN || id == F_TARGET) {
             compare_members(comparison, id, a, b);

@@ -1,5 +1,5 @@
 /* What differs between two profiles. Time spans and targets are matched by position. How a run is
- * presented (format, progress, verbosity, description) does not count. */
+ * presented (format, progress, verbosity, description) or judged (Require) does not count. */
 #pragma once
 #include <stddef.h>
 

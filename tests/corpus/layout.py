@@ -9,7 +9,8 @@ CPU_COLUMNS = {"CPU": "Id", "Usage": "UsagePercent", "User": "UserPercent",
 
 def sections(report):
     """The blocks between blank lines, by their first lines."""
-    blocks = [block.split("\n") for block in report.strip("\n").split("\n\n")]
+    report = report.replace("\ntotal:\n", "\nTotal latency distribution:\n")  # as before 2.2
+    blocks = [block.split("\n") for block in re.split("\n\n+", report.strip("\n"))]
     return {block[0].strip(): block for block in blocks}
 
 
@@ -76,8 +77,7 @@ def compare_results(real, ours):
     moved = [re.sub(r"^( +)avg\.", r"avg.\1", line) for line in cpu_table(real)]
     same_lines("CPU table", moved, cpu_table(ours))
     for title in ("Total IO", "Read IO", "Write IO", "Total latency distribution:"):
-        if title in real_sections:
-            same_lines(title, shapes(real_sections[title]), shapes(our_sections[title]))
+        same_lines(title, shapes(real_sections[title]), shapes(our_sections[title]))
 
     def labels(report):
         titles = [re.split("[:|]", title)[0] for title in sections(report)]

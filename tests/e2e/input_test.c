@@ -1,10 +1,12 @@
 /* Input as people type, paste and save it gives the same result as the clean form. */
 #include <unistd.h>
 
+#include "support/devices.h"
+#include "support/model.h"
 #include "support/shell.h"
 #include "support/xpath.h"
 
-#define BRIEF "-d0.1 -W0 -Rxml"
+#define BRIEF "-d0.3 -W0 -Rxml"
 
 static const struct {
     const char *typed, *clean, *warning;
@@ -121,11 +123,27 @@ TEST(odd_name_leaves_the_xml_well_formed)
     ck_assert_int_eq(access("a&<b.dat", F_OK) | access("c\377\001.dat", F_OK), 0);
 }
 
+TEST(target_on_tmpfs_runs)
+{
+    mount_small("tmpfs", 16 * MIB, "m");
+    ck_assert_double_gt(xpath_metric(shell_ok("diskspd -c1M -w50 " BRIEF " m/t.dat").out, "ios"),
+                        0);
+}
+
+TEST(target_on_fuse_runs)
+{
+    struct model_disk disk = model_start("m", (struct model){ 0 });
+
+    shell_ok("diskspd " BRIEF " %s", disk.path);
+    ck_assert_uint_gt(model_request_count(&disk), 0);
+}
+
 TEST(missing_cpu_is_refused_with_those_that_exist)
 {
     struct ran ran = shell_expect(3, "diskspd -a9999 -c1M " BRIEF " t.dat");
 
-    assert_contains(ran.err, "9999");
+    assert_contains(ran.err, "no CPU 9999");
+    assert_contains(ran.err, "has CPUs");
     ck_assert_int_ne(access("t.dat", F_OK), 0);
     shell_ok("diskspd -a9999 -Rp t.dat");
 }

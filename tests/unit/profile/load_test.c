@@ -340,6 +340,7 @@ static const struct {
       "target1.StrideSize 65536>none; " },
     { "a", "-Su -F1 -O2 a",
       "1 ThreadCount 0>1; 1 span.RequestCount 0>2; 1 target1.DisableOSCache false>true; " },
+    { "--repeat 3 a", "--repeat 3 --require iops~5% a", "" },
     { "a", "b c", "1 Targets 1>2; 1 target1.Path a>b; " },
     { "-r a", "-r -rdpct90/10 a",
       "1 target1.Distribution.Percent.Range none>10 (IO=90), 90 (IO=10); " },
