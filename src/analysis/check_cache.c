@@ -122,6 +122,8 @@ static const char *cause_and_remedy(const struct checked_target *target, enum op
     if (direction == OP_READ && target->seen->unwritten_share > 1 - ENOUGH_SHARE)
         return "holes and unwritten extents read as zeros without it. Write the file in full "
                "first.";
+    if (direction == OP_READ && uncached && target->spec->trim_percent > 0)
+        return "trimmed blocks read as zeros without it. Leave out TrimRatio to measure reads.";
     if (bound->under_loop)
         return "a loop device kept the rest in the page cache of its file. Attach it with "
                "losetup --direct-io=on.";
@@ -141,7 +143,8 @@ static const char *cause_and_remedy(const struct checked_target *target, enum op
 static enum check_status severity(const struct checked_target *target, enum operation direction,
                                   double share)
 {
-    bool holes_were_asked_for = direction == OP_READ && target->spec->prepare != PREPARE_WRITTEN;
+    bool holes_were_asked_for = direction == OP_READ && (target->spec->prepare != PREPARE_WRITTEN ||
+                                                         target->spec->trim_percent > 0);
 
     if (asks_uncached(target->spec, direction) && share < FAR_FEWER_SHARE && !holes_were_asked_for)
         return CHECK_INVALID;
@@ -209,7 +212,7 @@ static double unflushed_limit_bytes(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
 
-    if (spec->write_through && !spec->mapped)
+    if (spec->mapped ? spec->flush_type == FLUSH_VIEW : spec->write_through)
         return 0;
     if (spec->flush_every == 0)
         return INFINITY;

@@ -21,6 +21,10 @@ struct finding check_unwritten(const struct checked_target *target)
 
     if (target->seen->service[OP_READ].tally.count == 0)
         return DOES_NOT_APPLY;
+    if (target->spec->trim_percent > 0 && share < UNWRITTEN_SHARE)
+        return finding_of(CHECK_SUSPECT,
+                          "The run's own trims leave holes, where reads return zeros without "
+                          "touching the medium. Leave out TrimRatio to measure reads.");
     if (share < 0)
         return finding_of(CHECK_NOT_CHECKED,
                           "The target does not show which of its blocks hold data. If it is thinly "
@@ -67,9 +71,10 @@ struct finding check_host_cache(const struct checked_target *target)
         return finding_of(CHECK_OK, "The range of %s is large for a host's cache.", range.text);
     if (target->seen->service[OP_READ].tally.count < HOST_CACHE_MIN_READS ||
         !reads_reached_storage(target))
-        return finding_of(CHECK_NOT_CHECKED,
-                          "This is a virtual machine, but too few reads are known to have left it "
-                          "to show whether its host caches the disk.");
+        return finding_of(
+            CHECK_NOT_CHECKED,
+            "This is a virtual machine, but too few reads are known to have left it "
+            "to show whether its host caches the disk. A read test with -Su -o1 shows that.");
 
     double read_ns = typical_read_ns(target);
     if (read_ns > 0 && read_ns < MEDIA_FLOOR_NS)

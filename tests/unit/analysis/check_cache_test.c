@@ -91,6 +91,15 @@ TEST(holes_that_were_asked_for_are_only_suspect)
     assert_check("unwritten", CHECK_SUSPECT, "as Prepare asked");
 }
 
+TEST(reads_of_the_runs_own_trims_are_only_suspect)
+{
+    recorded_set_up();
+    recorded.specs[0].trim_percent = 50;
+    read_gib_of_which(0);
+    assert_check("cache", CHECK_SUSPECT, "trimmed blocks");
+    assert_check("unwritten", CHECK_SUSPECT, "own trims");
+}
+
 static void write_gib_leaving_dirty(uint64_t dirty_bytes)
 {
     recorded_set_up();
