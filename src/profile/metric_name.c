@@ -32,7 +32,7 @@ static const struct {
     { "p99.999999", QUANTITY_MILLISECONDS, false },
     { "p99.9999999", QUANTITY_MILLISECONDS, false },
     { "max", QUANTITY_MILLISECONDS, false },
-    { "depth", QUANTITY_DEPTH, true },
+    { "depth", QUANTITY_DEPTH, false },
     { "backlog", QUANTITY_COUNT, false },
     { "cpu", QUANTITY_PERCENT, false },
     { "cpu_us_per_io", QUANTITY_MICROSECONDS, false },
