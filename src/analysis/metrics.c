@@ -13,105 +13,26 @@
 
 #define SERVICE "service."
 
-struct base_metric {
+static const struct {
     const char *name;
-    enum metric_unit unit;
-    int decimals;
-    bool higher_is_better;
-    uint64_t parts; /* of PERCENTILE_WHOLE, for a percentile */
+    uint64_t parts; /* of PERCENTILE_WHOLE */
+} percentiles[] = {
+    { "p50", 500000000 },        { "p90", 900000000 },         { "p95", 950000000 },
+    { "p99", 990000000 },        { "p99.9", 999000000 },       { "p99.99", 999900000 },
+    { "p99.999", 999990000 },    { "p99.9999", 999999000 },    { "p99.99999", 999999900 },
+    { "p99.999999", 999999990 }, { "p99.9999999", 999999999 },
 };
-
-static const struct base_metric bases[] = {
-    { "ios", METRIC_COUNT, 0, true, 0 },
-    { "bytes", METRIC_COUNT, 0, true, 0 },
-    { "iops", METRIC_RATE, 2, true, 0 },
-    { "mibps", METRIC_RATE, 3, true, 0 },
-    { "errors", METRIC_COUNT, 0, false, 0 },
-    { "mean", METRIC_MILLISECONDS, 6, false, 0 },
-    { "min", METRIC_MILLISECONDS, 6, false, 0 },
-    { "p50", METRIC_MILLISECONDS, 6, false, 500000000 },
-    { "p90", METRIC_MILLISECONDS, 6, false, 900000000 },
-    { "p95", METRIC_MILLISECONDS, 6, false, 950000000 },
-    { "p99", METRIC_MILLISECONDS, 6, false, 990000000 },
-    { "p99.9", METRIC_MILLISECONDS, 6, false, 999000000 },
-    { "p99.99", METRIC_MILLISECONDS, 6, false, 999900000 },
-    { "p99.999", METRIC_MILLISECONDS, 6, false, 999990000 },
-    { "p99.9999", METRIC_MILLISECONDS, 6, false, 999999000 },
-    { "p99.99999", METRIC_MILLISECONDS, 6, false, 999999900 },
-    { "p99.999999", METRIC_MILLISECONDS, 6, false, 999999990 },
-    { "p99.9999999", METRIC_MILLISECONDS, 6, false, 999999999 },
-    { "max", METRIC_MILLISECONDS, 6, false, 0 },
-    { "depth", METRIC_OTHER, 3, false, 0 },
-    { "backlog", METRIC_COUNT, 0, false, 0 },
-    { "cpu", METRIC_OTHER, 2, false, 0 },
-    { "cpu_us_per_io", METRIC_OTHER, 3, false, 0 },
-};
-
-const char *metric_base_name(size_t index)
-{
-    return index < COUNT_OF(bases) ? bases[index].name : NULL;
-}
-
-/* Where the rest of a name starts, if it begins with `word` and a dot; else the name itself. */
-static const char *after_word(const char *name, const char *word)
-{
-    size_t length = strlen(word);
-
-    return strncmp(name, word, length) == 0 && name[length] == '.' ? name + length + 1 : name;
-}
-
-static const char *after_operation(const char *name)
-{
-    for (size_t op = 0; op < OP_COUNT; op++) {
-        const char *rest = after_word(name, operation_name((enum operation)op));
-
-        if (rest != name)
-            return rest;
-    }
-    return name;
-}
-
-/* For a name without its target. */
-static const struct base_metric *find_base(const char *name)
-{
-    const char *unprefixed = after_operation(name);
-    const char *base = after_word(unprefixed, "service");
-
-    for (size_t i = 0; i < COUNT_OF(bases); i++)
-        if (strcmp(base, bases[i].name) == 0)
-            return base == unprefixed || bases[i].unit == METRIC_MILLISECONDS ? &bases[i] : NULL;
-    return NULL;
-}
-
-static size_t target_name_length(const char *name)
-{
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-");
-    bool reserved = after_operation(name) != name || after_word(name, "service") != name;
-
-    return !reserved && name[0] >= 'a' && name[0] <= 'z' && name[length] == '.' ? length : 0;
-}
-
-bool metric_parse(const char *name, struct metric_kind *kind)
-{
-    const struct base_metric *base = find_base(name);
-    size_t target_length = base ? 0 : target_name_length(name);
-
-    if (target_length > 0)
-        base = find_base(name + target_length + 1);
-    if (!base)
-        return false;
-    *kind = (struct metric_kind){ .target_length = target_length,
-                                  .unit = base->unit,
-                                  .decimals = base->decimals,
-                                  .higher_is_better = base->higher_is_better };
-    return true;
-}
 
 int metric_decimals(const char *name)
 {
-    struct metric_kind kind;
+    static const int decimals[] = {
+        [QUANTITY_COUNT] = 0,   [QUANTITY_BYTES] = 0,        [QUANTITY_IOPS] = 2,
+        [QUANTITY_MIBPS] = 3,   [QUANTITY_MILLISECONDS] = 6, [QUANTITY_DEPTH] = 3,
+        [QUANTITY_PERCENT] = 2, [QUANTITY_MICROSECONDS] = 3,
+    };
+    struct metric_name parsed;
 
-    return metric_parse(name, &kind) ? kind.decimals : 6;
+    return metric_name_parse(name, &parsed) ? decimals[parsed.quantity] : 6;
 }
 
 static double as_printed(const char *name, double value)
@@ -150,13 +71,13 @@ void metrics_set(struct metrics *metrics, const char *name, double value)
 /* Both bases have the same samples, so where `service.` names exist, none of them is missing. */
 static const struct metric *find_without_service(const struct metrics *metrics, const char *name)
 {
-    struct metric_kind kind;
+    struct metric_name parsed;
 
-    if (!metric_parse(name, &kind))
+    if (!metric_name_parse(name, &parsed) || !parsed.service)
         return NULL;
 
-    const char *at = after_operation(name + kind.target_length + (kind.target_length > 0));
-    char *plain = text_format("%.*s%s", (int)(at - name), name, after_word(at, "service"));
+    const char *at = strstr(name + parsed.target_length, SERVICE);
+    char *plain = text_format("%.*s%s", (int)(at - name), name, at + strlen(SERVICE));
     const struct metric *metric = find_exactly(metrics, plain);
     free(plain);
     return metric;
@@ -166,7 +87,7 @@ bool metrics_find(const struct metrics *metrics, const char *name, double *value
 {
     const struct metric *metric = find_exactly(metrics, name);
 
-    if (!metric && strstr(name, SERVICE))
+    if (!metric)
         metric = find_without_service(metrics, name);
     if (metric)
         *value = metric->value;
@@ -223,10 +144,10 @@ static void add_latencies(struct metrics *metrics, const char *prefix, const str
         return;
     metrics_add_under(metrics, prefix, "mean", tally_mean_ns(&pool->tally) / ms);
     metrics_add_under(metrics, prefix, "min", (double)pool->tally.min_ns / ms);
-    for (size_t i = 0; i < COUNT_OF(bases); i++)
-        if (bases[i].parts > 0 && pool_has_percentile(pool, bases[i].parts))
-            metrics_add_under(metrics, prefix, bases[i].name,
-                              (double)pool_percentile_ns(pool, bases[i].parts) / ms);
+    for (size_t i = 0; i < COUNT_OF(percentiles); i++)
+        if (pool_has_percentile(pool, percentiles[i].parts))
+            metrics_add_under(metrics, prefix, percentiles[i].name,
+                              (double)pool_percentile_ns(pool, percentiles[i].parts) / ms);
     metrics_add_under(metrics, prefix, "max", (double)pool->tally.max_ns / ms);
 }
 

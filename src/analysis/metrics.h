@@ -6,13 +6,7 @@
 #include <stddef.h>
 
 #include "outcome/outcome.h"
-
-enum metric_unit {
-    METRIC_COUNT,        /* ios, bytes, errors, backlog */
-    METRIC_RATE,         /* iops, mibps */
-    METRIC_MILLISECONDS, /* every latency */
-    METRIC_OTHER,        /* depth, cpu, cpu_us_per_io */
-};
+#include "profile/metric_name.h"
 
 struct metric {
     char *name;
@@ -24,22 +18,8 @@ struct metrics {
     size_t count;
 };
 
-/* What a name says, whether or not any run has that metric. */
-struct metric_kind {
-    size_t target_length; /* of the target's name, with which the name starts; 0: the whole run */
-    enum metric_unit unit;
-    int decimals; /* as printed */
-    bool higher_is_better;
-};
-
-/* False if the name is not that of a metric. */
-bool metric_parse(const char *name, struct metric_kind *kind);
-
 /* The decimals that a metric is printed with; 6 for an unknown name. */
 int metric_decimals(const char *name);
-
-/* The names without any prefix, for "did you mean"; NULL past the last. */
-const char *metric_base_name(size_t index);
 
 /* Appends every metric that the outcome has: none if it measured nothing. */
 void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome);

@@ -79,9 +79,9 @@ const char *phrase_metric(const char *metric)
 
 static bool is_latency(const char *metric)
 {
-    struct metric_kind kind;
+    struct metric_name name;
 
-    return metric_parse(metric, &kind) && kind.unit == METRIC_MILLISECONDS;
+    return metric_name_parse(metric, &name) && name.quantity == QUANTITY_MILLISECONDS;
 }
 
 const char *phrase_unit(const char *metric)

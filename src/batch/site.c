@@ -38,6 +38,8 @@ static struct files *open_files(const struct site_request *request, const struct
         .precreate = request->profile->precreate,
         .rank = place->rank,
         .rank_count = place->rank_count,
+        .host_rank = place->host_rank,
+        .host_rank_count = place->host_rank_count,
     });
 
     for (size_t i = 0; i < request->protected_count; i++)
@@ -143,7 +145,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         return;
     }
     run_span(&setting, &point.span, scheduled->stream, outcome);
-    record_observe(record, &point.span, outcome, site->place.host_is_shared);
+    record_observe(record, &point.span, outcome, site->place.host_rank_count > 1);
     /* A worker that is stuck in the kernel may yet wake and read its time span. */
     if (!site_may_be_stuck(outcome))
         span_point_free(&point);

@@ -56,8 +56,8 @@ struct site {
 struct site_place {
     uint32_t rank;
     uint32_t rank_count;
-    uint32_t host_rank;     /* among the ranks on this machine */
-    bool host_is_shared;    /* with other ranks */
+    uint32_t host_rank; /* among the ranks on this machine */
+    uint32_t host_rank_count;
     struct run_hooks hooks; /* the barrier; progress comes from the request */
 };
 

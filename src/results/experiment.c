@@ -46,9 +46,9 @@ static void close_with_owned(struct xml_writer *writer, char *text)
 /* The mean of whole numbers has a fraction. */
 static int decimals_of(const char *metric)
 {
-    struct metric_kind kind;
+    int decimals = metric_decimals(metric);
 
-    return metric_parse(metric, &kind) && kind.decimals > 2 ? kind.decimals : 2;
+    return decimals > 2 ? decimals : 2;
 }
 
 static void write_sentences(struct xml_writer *writer, const struct experiment *experiment)

@@ -98,14 +98,14 @@ static void add_percentile(struct metrics *metrics, const char *prefix, const ch
 {
     char *name = text_format("p%s", percentile);
     struct latencies pool = { .tally.count = samples };
-    struct metric_kind kind;
+    struct metric_name parsed;
     double percent = 0;
 
     if (strcmp(percentile, "0") == 0)
         metrics_add_under(metrics, prefix, "min", ms);
     else if (strcmp(percentile, "100") == 0)
         metrics_add_under(metrics, prefix, "max", ms);
-    else if (node_parse_number(percentile, &percent) && metric_parse(name, &kind) &&
+    else if (node_parse_number(percentile, &percent) && metric_name_parse(name, &parsed) &&
              pool_has_percentile(&pool, (uint64_t)llround(percent / 100 * PERCENTILE_WHOLE)))
         metrics_add_under(metrics, prefix, name, ms);
     free(name);

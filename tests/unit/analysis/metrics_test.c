@@ -102,32 +102,3 @@ TEST(nothing_measured_gives_no_metric)
     derive(&outcome);
     ck_assert_uint_eq(metrics.count, 0);
 }
-
-static const struct {
-    const char *name;
-    int target_length; /* -1: not a metric */
-} names[] = {
-    { "iops", 0 },
-    { "p99.9", 0 },
-    { "read.service.p50", 0 },
-    { "data.read.p99.99", 4 },
-    { "p99.p99", 3 },
-    { "log-2.flush.max", 5 },
-    { "cpu_us_per_io", 0 },
-    { "", -1 },
-    { "p98", -1 },
-    { "service.iops", -1 },
-    { "read.read.iops", -1 },
-    { "Data.iops", -1 },
-    { "a.b.iops", -1 },
-    { ".iops", -1 },
-    { "data.", -1 },
-};
-
-TEST_EACH(names_are_parsed, names)
-{
-    struct metric_kind kind;
-    int length = metric_parse(names[_i].name, &kind) ? (int)kind.target_length : -1;
-
-    ck_assert_int_eq(length, names[_i].target_length);
-}

@@ -1,0 +1,23 @@
+/* What rank 0, the leader, and the other ranks, its followers, say to each other. The leader runs
+ * the batch and passes on each call of its site; a follower only makes that call on its own site.
+ * No message holds a reading of a clock, only lengths of time. */
+#pragma once
+
+enum call {
+    CALL_HELLO,  /* follower: the text is its version, a space and its host's name */
+    CALL_PLACE,  /* words: its number among the ranks on its host, and how many those are */
+    CALL_OPTION, /* words: an enum call_option, and for a protected path its role; text: the value
+                  */
+    CALL_ADMIT,  /* words: whether to describe the targets; text: the profile */
+    CALL_BEGIN,
+    CALL_RUN, /* words: span, point, value and stream */
+    CALL_FINISH,
+    CALL_ANSWER, /* follower, to the last four. Words: status, memory; text: error or description */
+    CALL_ARRIVE, /* follower, at a barrier. Words: whether it is ready, and its part of the sum */
+    CALL_RELEASE, /* words: whether all are ready, the sum, and the nanoseconds left to wait */
+    CALL_AGE,     /* the answer's first word: nanoseconds since the follower began to measure */
+    CALL_OUTCOME, /* the answer's text: the packed outcome, which the follower then forgets */
+    CALL_LEAVE,   /* words: whether every rank is there to leave MPI together */
+};
+
+enum call_option { OPTION_OVERWRITE, OPTION_OVERWRITE_VARIABLE, OPTION_PROTECTED };

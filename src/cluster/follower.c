@@ -1,0 +1,242 @@
+#include "cluster/follower.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/version.h"
+#include "cluster/calls.h"
+#include "cluster/link.h"
+#include "cluster/member.h"
+#include "profile/load.h"
+#include "results/wire.h"
+#include "run/stop.h"
+
+enum { LEADER = 0 };
+
+struct follower {
+    struct site local; /* without a context before its place is known, and once finished */
+    struct profile *profile;
+    char **options; /* owns the texts that the next three point to */
+    size_t option_count;
+    const char **overwrite;
+    size_t overwrite_count;
+    const char *overwrite_variable;
+    struct protected_path *protected_paths;
+    size_t protected_count;
+    struct outcome outcome; /* of the last run, until the leader asks for it */
+    struct run_record record;
+    bool hung;
+};
+
+static void answer(const struct error *failure, uint64_t memory_bytes, char *text)
+{
+    struct message message = { CALL_ANSWER, { STATUS_OK, memory_bytes }, text };
+    struct error copy;
+
+    if (failure) {
+        copy = *failure;
+        message.words[0] = copy.status;
+        message.text = copy.text;
+    }
+    link_send(LEADER, &message);
+}
+
+static bool barrier(void *unused, bool ready, uint64_t *sum)
+{
+    struct message release;
+
+    (void)unused;
+    if (!link_send(LEADER, &(struct message){ CALL_ARRIVE, { ready, *sum }, NULL }) ||
+        !link_receive(LEADER, &release))
+        return false;
+    clock_sleep_until(clock_now_ns() + release.words[2]);
+    free(release.text);
+    *sum = release.words[1];
+    return release.words[0] != 0;
+}
+
+static void take_place(struct follower *follower, const struct message *call)
+{
+    follower->local = site_local(&(struct site_place){ .rank = link_rank(),
+                                                       .rank_count = link_rank_count(),
+                                                       .host_rank = (uint32_t)call->words[0],
+                                                       .host_rank_count = (uint32_t)call->words[1],
+                                                       .hooks = { .barrier = barrier } });
+}
+
+static void take_option(struct follower *follower, const struct message *call)
+{
+    char *text = text_copy(call->text);
+
+    *ARRAY_APPEND(follower->options, follower->option_count) = text;
+    if (call->words[0] == OPTION_OVERWRITE)
+        *ARRAY_APPEND(follower->overwrite, follower->overwrite_count) = text;
+    else if (call->words[0] == OPTION_OVERWRITE_VARIABLE)
+        follower->overwrite_variable = text;
+    else
+        *ARRAY_APPEND(follower->protected_paths, follower->protected_count) =
+            (struct protected_path){ text, (enum file_role)call->words[1] };
+}
+
+/* The leader has printed the profile's warnings, so only errors are news. */
+static bool load_profile(struct follower *follower, const char *text, struct error *err)
+{
+    struct diagnostics list = { 0 };
+
+    follower->profile =
+        profile_load(&(struct profile_request){ .purpose = PURPOSE_RUN, .text = text }, &list);
+    if (!follower->profile)
+        diagnostics_print(&list);
+    diagnostics_free(&list);
+    return follower->profile || error_input(err, "the profile that rank 0 sent is not valid here");
+}
+
+/* The events of -y are left to the leader, whose host the user is on. */
+static void admit(struct follower *follower, const struct message *call)
+{
+    char *description = NULL;
+    size_t bytes = 0;
+    uint64_t memory_bytes = 0;
+    struct error err;
+    bool loaded = load_profile(follower, call->text, &err);
+    const struct site_request request = {
+        .profile = follower->profile,
+        .overwrite = follower->overwrite,
+        .overwrite_count = follower->overwrite_count,
+        .overwrite_variable = follower->overwrite_variable,
+        .protected_paths = follower->protected_paths,
+        .protected_count = follower->protected_count,
+        .description = call->words[0] ? open_memstream(&description, &bytes) : NULL,
+    };
+    bool admitted =
+        loaded && follower->local.admit(follower->local.context, &request, &memory_bytes, &err);
+
+    if (request.description)
+        fclose(request.description);
+    answer(admitted ? NULL : &err, memory_bytes, description);
+    free(description);
+}
+
+static void begin(struct follower *follower, const struct message *call)
+{
+    struct error err;
+
+    (void)call;
+    answer(member_begin(&follower->local, &err) ? NULL : &err, 0, NULL);
+}
+
+static void run(struct follower *follower, const struct message *call)
+{
+    const struct scheduled_run scheduled = {
+        .label = { .span = (uint32_t)call->words[0], .point = (uint32_t)call->words[1] },
+        .value = call->words[2],
+        .stream = (uint32_t)call->words[3],
+    };
+
+    member_run(&follower->local, follower->profile, &scheduled, &follower->outcome,
+               &follower->record);
+    follower->hung = follower->outcome.end == END_HUNG;
+    answer(NULL, 0, NULL);
+}
+
+static void tell_age(struct follower *follower, const struct message *call)
+{
+    uint64_t age_ns = clock_read_ns(CLOCK_REALTIME) - follower->outcome.start_wall_ns;
+
+    link_send(LEADER, &(struct message){ call->kind, { age_ns }, NULL });
+}
+
+static void forget_run(struct follower *follower)
+{
+    outcome_free(&follower->outcome);
+    record_free(&follower->record);
+}
+
+static void tell_outcome(struct follower *follower, const struct message *call)
+{
+    char *text = wire_pack(&follower->outcome, &follower->record.metrics, &follower->record.checks);
+
+    link_send(LEADER, &(struct message){ .kind = call->kind, .text = text });
+    free(text);
+    forget_run(follower);
+}
+
+static void close_site(struct follower *follower)
+{
+    if (follower->local.context)
+        follower->local.finish(follower->local.context);
+    follower->local.context = NULL;
+}
+
+static void finish(struct follower *follower, const struct message *call)
+{
+    (void)call;
+    close_site(follower);
+    answer(NULL, 0, NULL);
+}
+
+static void (*const handlers[CALL_LEAVE])(struct follower *, const struct message *) = {
+    [CALL_PLACE] = take_place,
+    [CALL_OPTION] = take_option,
+    [CALL_ADMIT] = admit,
+    [CALL_BEGIN] = begin,
+    [CALL_RUN] = run,
+    [CALL_AGE] = tell_age,
+    [CALL_OUTCOME] = tell_outcome,
+    [CALL_FINISH] = finish,
+};
+
+/* Whether all ranks are leaving together. */
+static bool obey(struct follower *follower)
+{
+    char *hello = text_format(DISKSPD_VERSION " %s", member_host().text);
+    struct message call;
+
+    link_send(LEADER, &(struct message){ .kind = CALL_HELLO, .text = hello });
+    free(hello);
+    while (link_receive(LEADER, &call)) {
+        bool goes_on = call.kind >= 0 && call.kind < CALL_LEAVE && handlers[call.kind];
+
+        if (goes_on)
+            handlers[call.kind](follower, &call);
+        free(call.text);
+        if (!goes_on)
+            return call.kind == CALL_LEAVE && call.words[0];
+    }
+    notice_error("rank %" PRIu32 " on %s has stopped, because rank 0 no longer answers",
+                 link_rank(), member_host().text);
+    return false;
+}
+
+static void free_follower(struct follower *follower)
+{
+    forget_run(follower);
+    for (size_t i = 0; i < follower->option_count; i++)
+        free(follower->options[i]);
+    free(follower->options);
+    free(follower->overwrite);
+    free(follower->protected_paths);
+    if (follower->profile)
+        profile_free(follower->profile);
+}
+
+int follower_main(void)
+{
+    struct follower follower = { 0 };
+    bool together = obey(&follower);
+    /* The batch's status is the leader's to give. */
+    int status = stop_signal() ? STATUS_SIGNAL + stop_signal()
+                 : together    ? STATUS_OK
+                               : STATUS_FAILED;
+
+    close_site(&follower);
+    link_close(together);
+    if (follower.hung)
+        _exit(status);
+    free_follower(&follower);
+    return status;
+}

@@ -1,0 +1,6 @@
+/* A rank other than 0. It reads no argument and no profile of its own, and reports nothing. */
+#pragma once
+
+/* Obeys the leader until it says to leave or is lost, and returns the exit status. After a run that
+ * hung it ends the process instead. */
+int follower_main(void);

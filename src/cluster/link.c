@@ -1,0 +1,291 @@
+#include "cluster/link.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "run/stop.h"
+
+enum { TAG_MESSAGE, TAG_PULSE };
+enum pulse { PULSE_ALIVE, PULSE_STOP };
+
+#define FIRST_NAP_NS (20 * NS_PER_US)
+#define LONGEST_NAP_NS NS_PER_MS
+#define TICK_NS (50 * NS_PER_MS)
+
+/* Silence is counted in ticks, not read off a clock, so that a job survives being suspended. After
+ * a signal it is judged sooner: mpirun, having lost a rank, kills the rest a second later. */
+enum { TICKS_PER_PULSE = 20, PATIENCE_TICKS = 300, SIGNALLED_PATIENCE_TICKS = 12 };
+
+struct peer {
+    unsigned silent_ticks;
+    atomic_bool lost;
+};
+
+struct header {
+    uint64_t kind;
+    uint64_t words[LINK_WORDS];
+};
+
+static struct {
+    int rank, rank_count;
+    int first_peer, end_peer;
+    struct peer *peers;   /* by rank */
+    pthread_mutex_t lock; /* around every MPI call */
+    pthread_t watcher;
+    atomic_bool watching;
+    atomic_bool stopping;
+    bool broken;
+} star = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+uint32_t link_rank(void)
+{
+    return (uint32_t)star.rank;
+}
+
+uint32_t link_rank_count(void)
+{
+    return (uint32_t)star.rank_count;
+}
+
+bool link_is_whole(void)
+{
+    return !star.broken;
+}
+
+void link_stop_all(void)
+{
+    star.stopping = true;
+}
+
+/* The analyser wants an MPI_Wait for every request, and that call is the one that spins. */
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
+
+static void send_pulses(enum pulse pulse)
+{
+    static const char payloads[] = { PULSE_ALIVE, PULSE_STOP };
+
+    for (int peer = star.first_peer; peer < star.end_peer; peer++) {
+        MPI_Request request;
+
+        if (!star.peers[peer].lost && MPI_Isend(&payloads[pulse], 1, MPI_CHAR, peer, TAG_PULSE,
+                                                MPI_COMM_WORLD, &request) == MPI_SUCCESS)
+            MPI_Request_free(&request);
+    }
+}
+
+/* A probe that finds nothing is what makes MPI look at the network, so it is made twice. */
+static bool probe(int peer, int tag, MPI_Status *status)
+{
+    int found = 0;
+
+    for (int attempt = 0; attempt < 2 && !found; attempt++)
+        if (MPI_Iprobe(peer, tag, MPI_COMM_WORLD, &found, status) != MPI_SUCCESS)
+            return false;
+    return found != 0;
+}
+
+static void stop_here_too(void)
+{
+    star.stopping = true;
+    stop_request();
+}
+
+static void take_pulses(void)
+{
+    MPI_Status status;
+    char pulse = PULSE_ALIVE;
+
+    while (probe(MPI_ANY_SOURCE, TAG_PULSE, &status) &&
+           MPI_Recv(&pulse, 1, MPI_CHAR, status.MPI_SOURCE, TAG_PULSE, MPI_COMM_WORLD,
+                    MPI_STATUS_IGNORE) == MPI_SUCCESS) {
+        star.peers[status.MPI_SOURCE].silent_ticks = 0;
+        if (pulse == PULSE_STOP)
+            stop_here_too();
+    }
+}
+
+static void count_silence(unsigned signalled_ticks)
+{
+    for (int i = star.first_peer; i < star.end_peer; i++) {
+        struct peer *peer = &star.peers[i];
+
+        peer->silent_ticks++;
+        if (peer->silent_ticks > PATIENCE_TICKS ||
+            min_u64(peer->silent_ticks, signalled_ticks) > SIGNALLED_PATIENCE_TICKS)
+            peer->lost = true;
+        if (peer->lost)
+            stop_here_too();
+    }
+}
+
+static void *watch(void *unused)
+{
+    unsigned signalled_ticks = 0;
+
+    for (unsigned tick = 0; star.watching; tick++) {
+        if (stop_signal() != 0) {
+            signalled_ticks++;
+            star.stopping = true;
+        }
+        pthread_mutex_lock(&star.lock);
+        take_pulses();
+        count_silence(signalled_ticks);
+        if (star.stopping || tick % TICKS_PER_PULSE == 0)
+            send_pulses(star.stopping ? PULSE_STOP : PULSE_ALIVE);
+        pthread_mutex_unlock(&star.lock);
+        clock_sleep_until(clock_now_ns() + TICK_NS);
+    }
+    return unused;
+}
+
+/* Starts short, so that an answer that comes at once is seen at once. False if the peer is lost. */
+static bool nap(int peer, uint64_t *nap_ns)
+{
+    *nap_ns = *nap_ns ? min_u64(*nap_ns * 2, LONGEST_NAP_NS) : FIRST_NAP_NS;
+    clock_sleep_until(clock_now_ns() + *nap_ns);
+    return !star.peers[peer].lost;
+}
+
+static bool await(int peer, MPI_Request *request)
+{
+    uint64_t nap_ns = 0;
+    int done = 0;
+    int failure = MPI_SUCCESS;
+
+    do {
+        pthread_mutex_lock(&star.lock);
+        failure = MPI_Test(request, &done, MPI_STATUS_IGNORE);
+        pthread_mutex_unlock(&star.lock);
+    } while (!failure && !done && nap(peer, &nap_ns));
+    return !failure && done;
+}
+
+static bool give_up_on(int peer)
+{
+    star.peers[peer].lost = true;
+    star.broken = true;
+    return false;
+}
+
+/* MPI may use the buffer of a transfer that never finished at any time, so it is never freed. */
+static bool transfer(int peer, bool sending, char *buffer, int bytes)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+
+    pthread_mutex_lock(&star.lock);
+    int failure =
+        sending ? MPI_Isend(buffer, bytes, MPI_CHAR, peer, TAG_MESSAGE, MPI_COMM_WORLD, &request)
+                : MPI_Irecv(buffer, bytes, MPI_CHAR, peer, TAG_MESSAGE, MPI_COMM_WORLD, &request);
+    pthread_mutex_unlock(&star.lock);
+    return (!failure && await(peer, &request)) || give_up_on(peer);
+}
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+bool link_send(uint32_t peer, const struct message *message)
+{
+    struct header header = { .kind = (uint64_t)message->kind };
+    size_t text_bytes = message->text ? strlen(message->text) : 0;
+
+    if (star.peers[peer].lost || text_bytes > INT_MAX - sizeof header)
+        return give_up_on((int)peer);
+
+    char *buffer = memory_zeroed(sizeof header + text_bytes, 1);
+    memcpy(header.words, message->words, sizeof header.words);
+    memcpy(buffer, &header, sizeof header);
+    if (text_bytes > 0)
+        memcpy(buffer + sizeof header, message->text, text_bytes);
+    if (!transfer((int)peer, true, buffer, (int)(sizeof header + text_bytes)))
+        return false;
+    free(buffer);
+    return true;
+}
+
+/* Below 0 if the peer is lost first. */
+static int await_message_bytes(int peer)
+{
+    uint64_t nap_ns = 0;
+    int bytes = -1;
+
+    do {
+        MPI_Status status;
+
+        pthread_mutex_lock(&star.lock);
+        if (probe(peer, TAG_MESSAGE, &status))
+            MPI_Get_count(&status, MPI_CHAR, &bytes);
+        pthread_mutex_unlock(&star.lock);
+    } while (bytes < 0 && nap(peer, &nap_ns));
+    return bytes;
+}
+
+bool link_receive(uint32_t peer, struct message *message)
+{
+    struct header header;
+    int bytes = star.peers[peer].lost ? -1 : await_message_bytes((int)peer);
+
+    if (bytes < (int)sizeof header)
+        return give_up_on((int)peer);
+
+    char *buffer = memory_zeroed((size_t)bytes + 1, 1);
+    if (!transfer((int)peer, false, buffer, bytes))
+        return false;
+    memcpy(&header, buffer, sizeof header);
+    memmove(buffer, buffer + sizeof header, (size_t)bytes + 1 - sizeof header);
+    *message = (struct message){ .kind = (int)header.kind, .text = buffer };
+    memcpy(message->words, header.words, sizeof header.words);
+    return true;
+}
+
+/* Signals are the main thread's. */
+static bool start_watcher(struct error *err)
+{
+    sigset_t all;
+    sigset_t before;
+
+    star.watching = true;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&star.watcher, NULL, watch, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    star.watching = !failure;
+    return !failure || error_system(err, failure, "cannot start a thread");
+}
+
+bool link_open(int *argc, char ***argv, struct error *err)
+{
+    int threading = MPI_THREAD_SINGLE;
+
+    if (MPI_Init_thread(argc, argv, MPI_THREAD_SERIALIZED, &threading) != MPI_SUCCESS)
+        return error_set(err, "cannot start MPI");
+    if (threading < MPI_THREAD_SERIALIZED)
+        return error_set(err, "this MPI library does not support MPI_THREAD_SERIALIZED");
+    /* By default MPI aborts, which would lose the results. */
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(MPI_COMM_WORLD, &star.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &star.rank_count);
+    star.first_peer = star.rank == 0 ? 1 : 0;
+    star.end_peer = star.rank == 0 ? star.rank_count : 1;
+    star.peers = memory_zeroed((size_t)star.end_peer, sizeof *star.peers);
+    return start_watcher(err);
+}
+
+void link_unwatch(void)
+{
+    if (atomic_exchange(&star.watching, false))
+        pthread_join(star.watcher, NULL);
+}
+
+void link_close(bool together)
+{
+    link_unwatch();
+    if (together)
+        MPI_Finalize();
+}

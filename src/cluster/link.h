@@ -1,0 +1,41 @@
+/* Messages between rank 0 and each other rank; the only module that calls MPI. One state for the
+ * process, used from the main thread.
+ *
+ * Waiting sleeps between polls, since MPI's blocking calls spin on a core. No collective is used,
+ * since one lost rank would hold up all the others in it for ever. A thread of the link's own
+ * passes a stop on to every rank, whatever the main thread is doing, and turns a rank's silence
+ * into one. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum { LINK_WORDS = 4 };
+
+struct message {
+    int kind;
+    uint64_t words[LINK_WORDS];
+    char *text; /* may be NULL when sent; when received it never is, and needs freeing */
+};
+
+bool link_open(int *argc, char ***argv, struct error *err);
+uint32_t link_rank(void);
+uint32_t link_rank_count(void);
+
+/* Both give false once the peer is lost, and wait for as long as it is not. */
+bool link_send(uint32_t peer, const struct message *message);
+bool link_receive(uint32_t peer, struct message *message);
+
+/* Has stop_request() called on every other rank. */
+void link_stop_all(void);
+
+/* Whether no send or receive has failed. */
+bool link_is_whole(void);
+
+/* Ends the watch over the other ranks, before they are told to leave. */
+void link_unwatch(void);
+
+/* MPI can only be left by all ranks together, so without `together` the process just goes. */
+void link_close(bool together);

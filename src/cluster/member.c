@@ -1,0 +1,67 @@
+#include "cluster/member.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "cluster/link.h"
+#include "outcome/merge.h"
+#include "target/path.h"
+
+/* Rank 0 holds no more threads than one host may have, or else one for each rank. */
+enum { MOST_FLEET_THREADS = 4096 };
+
+struct host_name member_host(void)
+{
+    struct host_name name = { "unknown" };
+
+    gethostname(name.text, sizeof name.text - 1);
+    return name;
+}
+
+static void move_paths_to_rows(struct outcome *outcome, const struct span_spec *span)
+{
+    for (size_t i = 0; i < outcome->thread_count; i++) {
+        for (size_t each = 0; each < outcome->threads[i].row_count; each++) {
+            struct outcome_row *row = &outcome->threads[i].rows[each];
+
+            if (path_is_per_rank(span->targets[row->target].path)) {
+                row->path = text_copy(outcome->targets[row->target].path);
+                row->size_bytes = outcome->targets[row->target].size_bytes;
+            }
+        }
+    }
+    for (size_t i = 0; i < outcome->target_count; i++) {
+        if (path_is_per_rank(span->targets[i].path)) {
+            free(outcome->targets[i].path);
+            outcome->targets[i].path = text_copy(span->targets[i].path);
+        }
+    }
+}
+
+void member_run(const struct site *local, const struct profile *profile,
+                const struct scheduled_run *run, struct outcome *outcome, struct run_record *record)
+{
+    struct span_point point;
+    struct error reported_by_the_run;
+
+    local->run(local->context, run, outcome, record);
+    if (outcome->end != END_COMPLETE)
+        link_stop_all();
+    for (size_t i = 0; i < outcome->thread_count; i++)
+        outcome->threads[i].rank = link_rank();
+    if (site_point(profile, run, &point, &reported_by_the_run)) {
+        move_paths_to_rows(outcome, &point.span);
+        span_point_free(&point);
+    }
+    if (outcome->thread_count * link_rank_count() > MOST_FLEET_THREADS)
+        outcome_fold_threads(outcome);
+}
+
+bool member_begin(const struct site *local, struct error *err)
+{
+    if (local->begin(local->context, err))
+        return true;
+    link_stop_all();
+    return false;
+}

@@ -1,0 +1,20 @@
+/* What every rank does with its own share of a batch, leader and follower alike. */
+#pragma once
+#include <limits.h>
+
+#include "batch/site.h"
+
+struct host_name {
+    char text[HOST_NAME_MAX + 1];
+};
+
+struct host_name member_host(void);
+
+/* Makes one run on the local site, and stops all ranks unless it completes. The outcome is left
+ * ready to merge: its threads know their rank, and paths that differ by rank are in the rows. */
+void member_run(const struct site *local, const struct profile *profile,
+                const struct scheduled_run *run, struct outcome *outcome,
+                struct run_record *record);
+
+/* As the local site's begin, and stops all ranks if that fails. */
+bool member_begin(const struct site *local, struct error *err);
