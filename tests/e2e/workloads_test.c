@@ -1,0 +1,76 @@
+/* Every shipped profile keeps the library's conventions and runs, shrunk by --set. */
+#include <glob.h>
+
+#include "support/shell.h"
+#include "support/xpath.h"
+
+enum { PARTS = 4 };
+
+static glob_t all_profiles(void)
+{
+    static glob_t found;
+
+    ck_assert_int_eq(glob(source_path("profiles/*.xml"), 0, NULL, &found), 0);
+    return found;
+}
+
+static void check_profile(const char *path)
+{
+    const char *text = read_text(path);
+    const char *targets = strstr(text, "*2") ? "a.dat b.dat" : "a.dat";
+    const char *steady = strstr(text, "<SteadyState>") ? "--set settle.SteadyState=0.02" : "";
+    const char *rounds = strstr(text, "<Repeat>") ? "--repeat 2" : "";
+
+    shell_ok("xmllint --noout --schema \"$SOURCE_ROOT/schema/profile.xsd\" '%s'", path);
+    assert_contains(text, "*1");
+    assert_contains(xpath_text(text, "/Profile/Description"), "akes");
+    ck_assert_msg(
+        xpath_number(
+            text, "count(//Target[WriteRatio > 0][not(WriteBufferContent/Pattern = 'unique')])") ==
+            0,
+        "%s writes data that repeats", path);
+
+    struct ran ran = shell("diskspd -X '%s' %s --set FileSize=20M -W0 -d0.03 %s %s -Rxml >r.xml",
+                           path, targets, steady, rounds);
+    /* Whether this machine meets a profile's requirements is not the question. */
+    if (!strstr(text, "<Require") || (ran.status != 4 && ran.status != 5))
+        expect_status(ran, 0);
+
+    const char *result = read_text("r.xml");
+    shell_ok("xmllint --noout --schema \"$SOURCE_ROOT/schema/results.xsd\" r.xml && rm -f ?.dat");
+    ck_assert_msg(xpath_number(result, "count(//Summary[@End != 'complete'])") == 0, "%s", path);
+    ck_assert_msg(xpath_number(result, "sum(//Thread/Target/IOCount)") > 0, "%s", path);
+}
+
+TEST_CASES(every_profile_runs, PARTS)
+{
+    glob_t profiles = all_profiles();
+
+    for (size_t i = (size_t)_i; i < profiles.gl_pathc; i += PARTS)
+        check_profile(profiles.gl_pathv[i]);
+}
+
+TEST(the_docs_mention_every_profile)
+{
+    glob_t profiles = all_profiles();
+    const char *docs = test_format("%s%s", read_text(source_path("docs/workloads.md")),
+                                   read_text(source_path("docs/experiments.md")));
+
+    for (size_t i = 0; i < profiles.gl_pathc; i++) {
+        const char *name = strrchr(profiles.gl_pathv[i], '/') + 1;
+
+        assert_contains(docs, test_format("%.*s", (int)(strlen(name) - strlen(".xml")), name));
+    }
+}
+
+TEST(the_etcd_check_flushes_after_each_write_of_22_mib)
+{
+    struct ran ran = shell("diskspd -X etcd wal.dat -Rxml");
+
+    ck_assert(ran.status == 0 || ran.status == 4);
+    assert_near(xpath_number(ran.out, "//Thread/Target/WriteBytes"), 22 * MIB, 0);
+    assert_near(xpath_number(ran.out, "//Summary/Metric[@Name='flush.ios']/@Value"),
+                ceil(22.0 * MIB / 2300), 0);
+    ck_assert_str_eq(xpath_text(ran.out, "/Results/Experiment/@Verdict"),
+                     ran.status ? "fail" : "pass");
+}
