@@ -54,7 +54,7 @@ const struct backend_ops *backends_for_queues(const struct span_spec *span, int 
     if (trimmer) {
         error_record(err, *denied ? STATUS_FAILED : STATUS_BAD_INPUT,
                      "%s: TrimRatio cannot be used with libaio, which has no trim request%s. Use "
-                     "io_uring, or one outstanding I/O in each thread",
+                     "Backend io_uring, or Backend sync with one outstanding I/O in each thread",
                      trimmer->path, *denied ? ", and io_uring is not available" : "");
         return NULL;
     }
