@@ -1,0 +1,79 @@
+#include "fuzz/fuzz.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/points.h"
+
+static _Noreturn void give_up(const char *why, const char *xml)
+{
+    printf("%s\n%s\n", why, xml);
+    fflush(stdout);
+    abort();
+}
+
+static void make_outer_points(const struct profile *profile)
+{
+    for (size_t span = 0; span < profile->span_count; span++) {
+        struct span_point point;
+
+        profile_point(profile, span, 0, &point);
+        span_point_free(&point);
+        profile_point(profile, span, span_point_count(&profile->spans[span]) - 1, &point);
+        span_point_free(&point);
+    }
+}
+
+static bool is_padded(const char *path)
+{
+    return path && *path &&
+           (isspace((unsigned char)path[0]) || isspace((unsigned char)path[strlen(path) - 1]));
+}
+
+/* A command line can name a file with a blank at either end of its name, and XML cannot. */
+static bool has_padded_path(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->span_count; i++) {
+        const struct span_spec *span = &profile->spans[i];
+
+        for (size_t j = 0; j < span->target_count; j++)
+            if (is_padded(span->targets[j].path) || is_padded(span->targets[j].source_path))
+                return true;
+    }
+    return false;
+}
+
+static void reload(const char *xml)
+{
+    struct diagnostics list = { 0 };
+    struct error err;
+    struct profile *again =
+        profile_load(&(struct profile_request){ .purpose = PURPOSE_PRINT, .text = xml }, &list);
+
+    if (!again) {
+        diagnostics_to_error(&list, &err);
+        give_up(err.text, xml);
+    }
+    if (strcmp(again->text, xml) != 0)
+        give_up(again->text, xml);
+    profile_free(again);
+    diagnostics_free(&list);
+}
+
+void fuzz_profile(const struct profile_request *request)
+{
+    struct diagnostics list = { 0 };
+    struct profile *profile = profile_load(request, &list);
+
+    if (profile) {
+        make_outer_points(profile);
+        if (request->purpose != PURPOSE_STORED && !has_padded_path(profile))
+            reload(profile->text);
+        profile_free(profile);
+    } else if (list.error_count == 0) {
+        give_up("refused without a reason", "");
+    }
+    diagnostics_free(&list);
+}

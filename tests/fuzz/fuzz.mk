@@ -1,0 +1,26 @@
+# `make fuzz` runs each libFuzzer target for FUZZ_SECONDS; `make fuzz-profile` runs one. Corpora
+# grow in build/fuzz/corpus, and an input that fails is left in build/fuzz/found. To see it fail
+# again, give it to build/fuzz/tests/fuzz/TARGET. FUZZ_FLAGS takes libFuzzer's options, and more
+# folders of seeds.
+FUZZ_SECONDS ?= 600
+FUZZ_CC ?= clang
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_TARGETS := command_line profile result
+
+$(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%): %: %.o $(BUILD)/tests/fuzz/fuzz.o $(ARCHIVE)
+	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS) $(LDLIBS)
+
+.PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzz-programs: | $(filter deps,$(MAKECMDGOALS))
+	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='-O1 -g' \
+	    SANITIZE=fuzzer-no-link,address,undefined $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/tests/fuzz/%)
+	@sh tests/fuzz/seed.sh $(BUILD)/diskspd $(FUZZ_BUILD)
+
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
+	$(FUZZ_BUILD)/tests/fuzz/$* -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
+	    -max_len=$(if $(filter command_line,$*),2048,131072) \
+	    -close_fd_mask=2 -verbosity=0 -print_final_stats=1 -dict=$(FUZZ_BUILD)/words \
+	    -artifact_prefix=$(FUZZ_BUILD)/found/$*- $(FUZZ_BUILD)/corpus/$* $(FUZZ_FLAGS)

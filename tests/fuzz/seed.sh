@@ -1,0 +1,39 @@
+#!/bin/sh
+# Usage: seed.sh DISKSPD FOLDER
+# Starts the fuzzers' corpora and dictionary from what the product ships and prints.
+set -eu
+diskspd=$1
+folder=$2
+corpus=$folder/corpus
+mkdir -p "$corpus/command_line" "$corpus/profile" "$corpus/result" "$folder/found"
+
+{
+    sed -n 's/.* \(name\|value\)="\([A-Za-z0-9_.-]\{1,\}\)".*/"\2"/p' schema/*.xsd
+    "$diskspd" --help | grep -oE -e '-{1,2}[A-Za-z][A-Za-z_-]*' | sed 's/.*/"\\x0a&"/'
+    printf '"%s"\n' 4294967295 4294967296 18446744073709551615 1e308 NaN 0.000000001 '<![CDATA['
+} | sort -u >"$folder/words"
+
+count=0
+seed() {
+    count=$((count + 1))
+    printf '%s\n' "$@" t.dat >"$corpus/command_line/seed-$count"
+    "$diskspd" -Rpxml "$@" t.dat >"$corpus/profile/seed-$count"
+}
+seed -b8K -c1.5G -d0.25 -o 8 -t2 -r -rdpct60/15:0/25 -w30 -Sh -L -D500 -Z1M,source -a0,1 -eDISK_IO
+seed -B1M:300b -si4K -F2 -g250i -Sm -Nv -fs -I2 -z7 -P -vs -ysgo
+seed -rs30 -rdabs70/1M:0/2M -i4 -j10 -ub50 -oc4 -acsE -Su
+seed -r --vary ThreadsPerFile:RequestCount=1:8,2:4 --repeat 3 --require 'p99<2ms' --out r.xml
+seed -r --set Rate=100 --set Rate.Arrival=poisson --vary Rate=100..9000 --require 'iops>50'
+seed -X profiles/quick.xml --set BlockSize=8K --set WriteBufferContent.Pattern=unique
+cp profiles/*.xml "$corpus/profile"
+iconv -t UTF-16 profiles/quick.xml >"$corpus/profile/utf-16"
+
+run() {
+    "$diskspd" -W0 -d0.05 -c1M -r -Rxml --set RemoveAfter=true "$@" "$folder/seed.dat"
+}
+run >"$corpus/result/plain"
+run -w50 -L -D20 >"$corpus/result/latency"
+run --vary RequestCount=1,2 --require 'iops>1' >"$corpus/result/sweep"
+# What is left without our additions has the shape of a Windows result.
+sed '/<Summary/,/<\/Summary>/d; /<ResultSchema>/d' "$corpus/result/latency" >"$corpus/result/classic"
+cp "$corpus/result/plain" "$corpus/profile/result"
