@@ -143,7 +143,8 @@ static struct finding judge_steal_time(const struct subject *run)
     uint64_t total = evidence_tick_total(&ticks);
 
     if (total < MIN_TICKS)
-        return finding_of(CHECK_NOT_CHECKED, "The window is too short to show steal time.");
+        return finding_of(CHECK_NOT_CHECKED,
+                          "Too little CPU time was counted to show steal time. Run for longer.");
 
     double share = (double)ticks.steal / (double)total;
     if (share > STEAL_SHARE && ticks.steal >= MIN_STEAL_TICKS)
@@ -184,7 +185,8 @@ static struct finding judge_frequency(const struct subject *run)
     }
     free(used);
     if (!widest)
-        return finding_of(CHECK_NOT_CHECKED, "The frequency of the threads' CPUs is not known.");
+        return finding_of(CHECK_NOT_CHECKED, "The frequency of the threads' CPUs is not known. "
+                                             "Where you can, select the performance governor.");
     if (swing > FREQUENCY_SHARE)
         return finding_of(CHECK_SUSPECT,
                           "CPU %u ran at between %.0f and %.0f MHz, and latency moves with that. "

@@ -3,6 +3,7 @@
  * lock knows that the file is left over, and that the event does not exist. */
 #include "host/event.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -67,6 +68,29 @@ static bool is_linked(int fd)
     return fstat(fd, &status) == 0 && status.st_nlink > 0;
 }
 
+static void remove_unless_held(int folder_fd, const char *file_name, int fd)
+{
+    if (lock(fd, F_WRLCK, F_OFD_SETLK) && is_linked(fd))
+        unlinkat(folder_fd, file_name, 0);
+    close(fd);
+}
+
+/* Left-over files do no harm, but scripts that make up a name for each run would pile them up. */
+static void sweep(int folder_fd)
+{
+    struct dirent **entries = NULL;
+    int count = scandirat(folder_fd, ".", &entries, NULL, NULL);
+
+    for (int i = 0; i < count; i++) {
+        int fd = openat(folder_fd, entries[i]->d_name, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+
+        if (fd >= 0)
+            remove_unless_held(folder_fd, entries[i]->d_name, fd);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
 static enum join_result join(const struct event *event, bool create)
 {
     bool alone = lock(event->fd, F_WRLCK, F_OFD_SETLK);
@@ -125,6 +149,7 @@ static struct event *hold(const char *name, bool create, struct error *err)
 
     if (folder_fd < 0)
         return NULL;
+    sweep(folder_fd);
 
     /* A hash, because a name may be of any length and hold slashes. */
     XXH128_hash_t hash = XXH3_128bits(name, strlen(name));
@@ -165,11 +190,8 @@ void event_close(struct event *event)
         return;
     if (event->state)
         munmap((void *)event->state, 1);
-    if (event->fd >= 0) {
-        if (lock(event->fd, F_WRLCK, F_OFD_SETLK) && is_linked(event->fd))
-            unlinkat(event->folder_fd, event->file_name, 0);
-        close(event->fd);
-    }
+    if (event->fd >= 0)
+        remove_unless_held(event->folder_fd, event->file_name, event->fd);
     close(event->folder_fd);
     free(event->file_name);
     free(event);
