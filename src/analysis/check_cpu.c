@@ -6,7 +6,8 @@
 #include "base/memory.h"
 
 #define BUSY_SHARE 0.9
-#define ACTIVE_SHARE 0.25 /* a worker that uses less is not held back by sharing a core */
+#define CROWDED_SHARE 0.5 /* threads that use less of a core between them seldom meet on it */
+#define ACTIVE_SHARE 0.25
 #define STEAL_SHARE 0.05
 #define FREQUENCY_SHARE 0.2
 /* The kernel counts CPU time in ticks of 10 ms; a share of fewer than these is mostly rounding. */
@@ -198,23 +199,28 @@ static struct finding judge_frequency(const struct subject *run)
 
 static struct finding judge_shared_cores(const struct subject *run)
 {
-    /* For each core, its first active thread plus one. */
-    size_t *owners = memory_zeroed(run->evidence->cpu_count, sizeof *owners);
+    struct core_load {
+        size_t threads;
+        double busy_share;
+    } *cores = memory_zeroed(run->evidence->cpu_count, sizeof *cores);
     struct finding finding = DOES_NOT_APPLY;
 
-    for (size_t i = 0; i < run->outcome->thread_count && !finding.text; i++) {
+    for (size_t i = 0; i < run->outcome->thread_count; i++) {
         const struct cpu_evidence *cpu = cpu_of(run, i);
 
-        if (!cpu || run->outcome->threads[i].busy_share < ACTIVE_SHARE)
-            continue;
-        if (owners[cpu->place.core])
-            finding = finding_of(CHECK_SUSPECT,
-                                 "Threads %zu and %zu are both busy and share core %u. Give each a "
-                                 "core of its own with -a, or use fewer threads.",
-                                 owners[cpu->place.core] - 1, i, cpu->place.core);
-        owners[cpu->place.core] = i + 1;
+        if (cpu) {
+            cores[cpu->place.core].threads++;
+            cores[cpu->place.core].busy_share += run->outcome->threads[i].busy_share;
+        }
     }
-    free(owners);
+    for (size_t core = 0; core < run->evidence->cpu_count && !finding.text; core++)
+        if (cores[core].threads > 1 && cores[core].busy_share > CROWDED_SHARE)
+            finding =
+                finding_of(CHECK_SUSPECT,
+                           "%zu threads share core %zu and together use %s of a CPU. Give each "
+                           "a core of its own with -a, or use fewer threads.",
+                           cores[core].threads, core, share_text(cores[core].busy_share).text);
+    free(cores);
     return finding;
 }
 

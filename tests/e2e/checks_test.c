@@ -202,8 +202,11 @@ TEST(busy_threads_on_one_core_are_named)
     const char *cpus = xpath_text(shell_ok("diskspd -Rsxml").out, "//Machine/@AllowedCpus");
 
     hurry();
-    assert_check(run("-c1M -r -t2 -a%.*s t.dat", (int)strspn(cpus, "0123456789"), cpus),
-                 "cpu-scaling", "suspect", "share core");
+    /* Other work on that CPU may leave them less than half of it for a while. */
+    wait_until(
+        strstr(xpath_text(run("-c1M -r -t2 -a%.*s t.dat", (int)strspn(cpus, "0123456789"), cpus),
+                          "//Check[@Id='cpu-scaling'][@Status='suspect']"),
+               "2 threads share core"));
 }
 
 TEST(text_report_ends_with_the_verdict_and_the_status_stays_0)

@@ -308,7 +308,9 @@ TEST(cpu_scaling_by_placement)
     recorded_add_thread(2, 0.5);
     assert_check("cpu-scaling", CHECK_OK, "moved by 3.3%");
     recorded.threads[1].cpu = 1;
-    assert_check("cpu-scaling", CHECK_SUSPECT, "Threads 0 and 1 are both busy and share core 0");
+    assert_check("cpu-scaling", CHECK_SUSPECT, "2 threads share core 0 and together use 80%");
+    recorded.threads[1].busy_share = 0.1;
+    assert_check("cpu-scaling", CHECK_OK, "");
     recorded.threads[1].cpu = 4;
     assert_check("cpu-scaling", CHECK_SUSPECT, "node 1, but sda is attached to node 0");
 }
