@@ -1,6 +1,5 @@
 /* The reported count, rate, depth, mix and latency are those that the disk saw. */
 #include <fcntl.h>
-#include <stdlib.h>
 
 #include "e2e/trial.h"
 #include "support/devices.h"
@@ -190,12 +189,13 @@ TEST_EACH(requests_carry_the_cache_mode_asked_for, modes)
 TEST_EACH(a_block_device_counts_the_same_sectors, all_backends)
 {
     const char *device = loop_device("image", 16 * MIB, 0);
+    double before = device_bytes(device, DEVICE_WRITTEN);
     const char *xml = shell_ok("diskspd -Rxml -W0 -d0.2 -b4K -r -w100 -Su -o1 -t2 %s %s",
                                all_backends[_i], device)
                           .out;
-    const char *sectors = shell_ok("awk '{ print $7 }' /sys/block/%s/stat", basename(device)).out;
 
-    assert_between(strtod(sectors, NULL) * 512 - xpath_metric(xml, "bytes"), 0, 2 * BLOCK);
+    assert_between(device_bytes(device, DEVICE_WRITTEN) - before - xpath_metric(xml, "bytes"), 0,
+                   2 * BLOCK);
 }
 
 TEST(the_quick_profile_runs_and_renders_through_xsltproc)

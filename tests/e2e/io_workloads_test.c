@@ -1,6 +1,5 @@
 /* What the product adds to DiskSpd's workloads: size mixes, skew, flushes, trims, passes. */
 #include <errno.h>
-#include <stdlib.h>
 
 #include "e2e/trial.h"
 #include "support/devices.h"
@@ -200,12 +199,14 @@ TEST_EACH(trims_take_their_share_and_are_counted_apart, trimming)
 TEST_EACH(a_trim_on_a_device_is_a_discard, trimming)
 {
     const char *device = loop_device("image", 16 * MIB, 0);
+    double before = device_bytes(device, DEVICE_DISCARDED);
     const char *xml = shell_ok("diskspd -Rxml -W0 -d0.2 -b64K -r -Su --set TrimRatio=50 %s %s",
                                trimming[_i], device)
                           .out;
-    const char *sectors = shell_ok("awk '{ print $14 }' /sys/block/%s/stat", basename(device)).out;
 
-    assert_between(strtod(sectors, NULL) * 512 - xpath_metric(xml, "trim.bytes"), 0, 256 * KIB);
+    assert_between(device_bytes(device, DEVICE_DISCARDED) - before -
+                       xpath_metric(xml, "trim.bytes"),
+                   0, 256 * KIB);
 }
 
 static const char *const passing[] = {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/loop.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -59,6 +60,16 @@ const char *loop_partition(const char *device, unsigned number)
     if (access(partition, F_OK) != 0)
         test_skip("no device node appears for partition %u of a loop device", number);
     return partition;
+}
+
+double device_bytes(const char *device, enum device_counter counter)
+{
+    char *fields = read_text(test_format("/sys/class/block/%s/stat", basename(device)));
+    double sectors = 0;
+
+    for (unsigned field = 1; field <= counter; field++)
+        sectors = strtod(fields, &fields);
+    return sectors * 512;
 }
 
 static void mount_on_new_folder(const char *source, const char *type, const char *folder,

@@ -10,6 +10,10 @@ const char *loop_device(const char *image, uint64_t size_bytes, unsigned sector_
 /* The device of a partition (from 1), once a table has been written to the loop device. */
 const char *loop_partition(const char *device, unsigned number);
 
+/* The kernel's counts for a loop device, which run on from its earlier users. */
+enum device_counter { DEVICE_READ = 3, DEVICE_WRITTEN = 7, DEVICE_DISCARDED = 14 };
+double device_bytes(const char *device, enum device_counter counter);
+
 /* Formats the device as "ext4", "xfs" and so on, and mounts it on a new folder. */
 void mount_device(const char *device, const char *type, const char *folder);
 
