@@ -16,7 +16,7 @@ release="$deb lintian git man-db libxml2-utils"
 # Debian has this cross compiler on x86-64, and needs none on arm64.
 cross='gcc-aarch64-linux-gnu libc6-dev-arm64-cross'
 # Not every release has these. The tests that use them skip when they are missing.
-extras='chromium fonts-dejavu-core samba smbnetfs'
+extras='chromium fonts-dejavu-core python3-pytest python3-junitparser cmark-gfm samba smbnetfs'
 
 required=$build
 optional=

@@ -73,10 +73,10 @@ static const char *const ways[] = {
 TEST_EACH(writes_count_up_and_stay_in_their_range, ways)
 {
     struct content file =
-        written_by(test_format("-w70 --set Passes=30 -B8K:64K -s8K %s", ways[_i]), "96K");
+        written_by(test_format("-w70 --set Passes=30 -B8K:64K %s", ways[_i]), "96K");
 
     for (size_t i = 0; i < file.count; i++) {
-        bool written = i >= 8 * KIB && i < 72 * KIB && i / BLOCK % 2 == 0;
+        bool written = i >= 8 * KIB && i < 72 * KIB;
 
         if (file.bytes[i] != (written ? i % 256 : 0xEE))
             test_fail("byte %zu is %#x", i, file.bytes[i]);
@@ -210,7 +210,7 @@ TEST(a_mapped_flush_writes_back_within_each_latency)
 TEST(a_mapped_read_brings_in_the_whole_block)
 {
     struct model_disk disk = model_start("m", (struct model){ .cached = true });
-    struct trial trial = trial_run(&disk, "-Sm -fr -b64K -s1M -f4M --set Passes=1");
+    struct trial trial = trial_until(64, &disk, "-Sm -fr -b64K -s1M");
 
     for (uint64_t offset = 0; offset < 4 * MIB; offset += MIB) {
         uint64_t bytes = 0;

@@ -1,5 +1,4 @@
 /* Warm-up, measurement and cool-down: what is counted, and what events and a stop do to each. */
-#include <signal.h>
 #include <unistd.h>
 
 #include "e2e/trial.h"
@@ -74,29 +73,23 @@ static const char *event(const char *name)
 }
 
 static const struct stop {
-    const char *phases;
+    const char *flags, *phases;
     double least_s, most_s; /* measured */
 } stops[] = {
-    { "<Warmup>50</Warmup>", 0, 0 },
-    { "<Warmup>0</Warmup><Duration>50</Duration><Cooldown>50</Cooldown>", 0.15, 30 },
-    { "<Warmup>0</Warmup><Duration>0.05</Duration><Cooldown>50</Cooldown>", 0.05, 0.15 },
+    { "-W50", "<Warmup>50</Warmup>", 0, 0 },
+    { "-d50 -C50", "<Warmup>0</Warmup><Duration>50</Duration><Cooldown>50</Cooldown>", 0.15, 30 },
+    { "-d0.05 -C50", "<Warmup>0</Warmup><Duration>0.05</Duration><Cooldown>50</Cooldown>", 0.05,
+      0.15 },
 };
 
-TEST_CASES(a_stop_in_any_phase_keeps_what_was_measured, 2 * COUNT_OF(stops))
+TEST_EACH(a_stop_in_any_phase_keeps_what_was_measured, stops)
 {
-    const struct stop *stop = &stops[_i / 2];
-    bool by_signal = _i % 2;
+    const struct stop *stop = &stops[_i];
     struct model_disk disk = stalling_disk(1, 0);
 
     write_two_spans(stop->phases);
-    struct job job = job_start("exec diskspd -X p.xml -Rxml -yp%s %s", event("stop"), disk.path);
-
-    trial_await(&disk, job, 100);
-    if (by_signal)
-        kill(job.pid, SIGINT);
-    else
-        shell_ok("diskspd -ye%s", event("stop"));
-    struct trial trial = trial_end(&disk, job, by_signal ? STATUS_SIGNAL + SIGINT : 0);
+    struct trial trial =
+        trial_interrupt(&disk, job_start("exec diskspd -X p.xml -Rxml %s", disk.path), 100);
 
     assert_valid(trial.xml, "schema/results.xsd");
     if (stop->most_s > 0)
@@ -104,6 +97,21 @@ TEST_CASES(a_stop_in_any_phase_keeps_what_was_measured, 2 * COUNT_OF(stops))
     ck_assert_int_eq(xpath_count(trial.xml, "/Results/TimeSpan"), 2);
     ck_assert_int_eq(xpath_count(trial.xml, "/Results/TimeSpan/Error"), stop->most_s > 0 ? 1 : 2);
     ck_assert_int_ne(access("later.dat", F_OK), 0);
+}
+
+TEST_EACH(the_stop_event_does_the_same_with_status_0, stops)
+{
+    const struct stop *stop = &stops[_i];
+    struct model_disk disk = stalling_disk(1, 0);
+    struct job job = trial_start(&disk, "-o1 %s -yp%s", stop->flags, event("stop"));
+
+    trial_await(&disk, job, 100);
+    shell_ok("diskspd -ye%s", event("stop"));
+    struct trial trial = trial_end(&disk, job, 0);
+
+    if (stop->most_s > 0)
+        assert_between(trial_seconds(trial), stop->least_s, stop->most_s);
+    ck_assert_int_eq(xpath_count(trial.xml, "/Results/TimeSpan/Error"), stop->most_s == 0);
 }
 
 TEST(an_error_in_one_thread_stops_all_and_the_later_spans)

@@ -21,13 +21,13 @@ static void check_accusation(struct trial trial, const char *kind, const char *o
     ck_assert_str_eq(xpath_text(trial.xml, "//Summary/@End"), "failed");
 }
 
-/* The 20th write is the second to offset 12288. */
+/* The 20th write is the second to offset 12288; the middle of that block is at 14336. */
 static const struct lie {
     struct model_fault fault;
     const char *kind, *offset;
 } lies[] = {
     { { MODEL_LOSE, MODEL_WRITE, .nth = 20 }, "stale", "12288" },
-    { { MODEL_CORRUPT, MODEL_WRITE, .nth = 20 }, "corrupt", "12288" },
+    { { MODEL_CORRUPT, MODEL_WRITE, .nth = 20 }, "corrupt", "14336" },
     { { MODEL_MISPLACE, MODEL_WRITE, .nth = 20, .landing_offset = 8192 }, "misplaced", "8192" },
 };
 
@@ -104,7 +104,6 @@ static const char *const honest_loads[] = {
     "-b16K -r4K -w50 -t2 -o8",
     "-r512 -w50 -t2 -o8",
     "-r -w50 -F2 -O8 m/disk",
-    "-r -w50 -t2 -o8 --set TrimRatio=20",
     "-r -w50 -t2 -o8 --set FlushEvery=3 --set Rate=4000",
     "-r -w0 -o4",
 };

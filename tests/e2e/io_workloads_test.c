@@ -179,8 +179,7 @@ TEST(flushes_do_not_use_up_a_rate)
     assert_near(samples_quantile(gaps_ms(model_only(trial.log, MODEL_WRITE)), 0.5), 4, 0.4);
 }
 
-static const char *const trimming[] = { "-o1", "-o4 --set Backend=io_uring",
-                                        "-o1 --set Backend=libaio" };
+static const char *const trimming[] = { "-o1", "-o4 --set Backend=io_uring" };
 
 TEST_EACH(trims_take_their_share_and_are_counted_apart, trimming)
 {
@@ -209,19 +208,9 @@ TEST_EACH(a_trim_on_a_device_is_a_discard, trimming)
                    0, 256 * KIB);
 }
 
-static const char *const passing[] = {
-    "-o1",
-    "-o8",
-    "-o8 --set Backend=libaio",
-    "-t4 -si -o4",
-    "-t4 -T256K -o4",
-    "-t4 -T4K -s16K -o2",
-    "-t3 -o4",
-    "-F2 -O4",
-    "-r -o8",
-    "-r -t3 -o4",
-    "-p -o4",
-};
+static const char *const passing[] = { "-o1",         "-o8",       "-o8 --set Backend=libaio",
+                                       "-t4 -si -o4", "-t3 -o4",   "-F2 -O4",
+                                       "-r -o8",      "-r -t3 -o4" };
 
 TEST_EACH(two_passes_write_every_block_twice, passing)
 {
@@ -270,6 +259,25 @@ TEST(duration_caps_the_passes)
     struct model_disk disk = model_start("m", (struct model){ .size_bytes = TIB });
 
     assert_between(trial_seconds(trial_run(&disk, "-d0.1 --set Passes=1")), 0.1, 5);
+}
+
+static const struct {
+    const char *flags, *names;
+} senseless[] = {
+    { "--set Passes=2 -t4 -T256K", "ThreadStride" },
+    { "--set Passes=2 -s16K", "StrideSize" },
+    { "--set Passes=2 -p", "ParallelAsyncIO" },
+    { "--set TrimRatio=20 --set Verify=true", "TrimRatio" },
+    { "--set TrimRatio=20 --set Backend=libaio", "libaio" },
+};
+
+TEST_EACH(what_cannot_be_honoured_is_refused_before_any_io, senseless)
+{
+    struct model_disk disk = model_start("m", (struct model){ 0 });
+
+    assert_contains(trial_expect(3, &disk, "-w50 -Su %s", senseless[_i].flags).err,
+                    senseless[_i].names);
+    ck_assert_uint_eq(model_request_count(&disk), 0);
 }
 
 static double warm_up_s(struct trial trial)
