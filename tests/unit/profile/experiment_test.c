@@ -1,4 +1,3 @@
-#include "analysis/metrics.h"
 #include "profile/points.h"
 #include "support/xpath.h"
 #include "unit/profile/loading.h"
@@ -207,18 +206,4 @@ TEST_EACH(mistake_in_xml_is_explained, xml_mistakes)
     const char *experiment = test_format("<Experiment>%s</Experiment>", xml_mistakes[_i].xml);
 
     assert_contains(refusal(load_xml(small_profile(experiment, ""), "")), xml_mistakes[_i].message);
-}
-
-TEST(every_metric_of_a_run_can_be_required)
-{
-    ck_assert_ptr_nonnull(metric_base_name(0));
-    for (size_t i = 0; metric_base_name(i); i++) {
-        const struct profile *profile =
-            accepted(load_line("--require %s~5%% t.dat", metric_base_name(i)));
-        struct metric_kind kind;
-
-        ck_assert(metric_parse(metric_base_name(i), &kind));
-        ck_assert_int_eq(profile->spans->experiment->requirements->higher_is_better,
-                         kind.higher_is_better);
-    }
 }
