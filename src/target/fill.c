@@ -321,7 +321,7 @@ enum fill_end fill_gaps(int fd, const char *path, const struct gaps *gaps, struc
 
     struct job *job = job_new(fd, gaps, order);
     uint64_t pieces = max_u64(gaps->count, divide_up(gaps->bytes, PIECE_BYTES));
-    pthread_t threads[MOST_WRITERS];
+    pthread_t threads[MOST_WRITERS] = { 0 };
 
     pthread_mutex_lock(&job->lock);
     int errnum =
@@ -335,8 +335,12 @@ enum fill_end fill_gaps(int fd, const char *path, const struct gaps *gaps, struc
     bool returned = await_writers(job, STOP_GRACE_NS);
     pthread_mutex_unlock(&job->lock);
 
-    for (unsigned i = 0; i < started; i++)
-        returned ? pthread_join(threads[i], NULL) : pthread_detach(threads[i]);
+    for (unsigned i = 0; i < started; i++) {
+        if (returned)
+            pthread_join(threads[i], NULL);
+        else
+            pthread_detach(threads[i]);
+    }
     if (!returned)
         return FILL_STUCK;
     job_free(job);

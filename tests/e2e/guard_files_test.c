@@ -103,8 +103,8 @@ static const char *const own_writes[] = {
     "-Z64K",
     "-Z64K -Su",
     "--set WriteBufferContent.Pattern=unique",
-    "--set WriteBufferContent.Pattern=unique --set WriteBufferContent.CompressPercent=37 "
-    "--set WriteBufferContent.DedupePercent=20",
+    ("--set WriteBufferContent.Pattern=unique --set WriteBufferContent.CompressPercent=37 "
+     "--set WriteBufferContent.DedupePercent=20"),
     "--set Verify=true",
     "-Sm",
 };
