@@ -192,7 +192,7 @@
     <xsl:apply-templates select="r:hosts-run($own)" mode="hosts"/>
     <xsl:if test="Table/Row">
       <section>
-        <h2>Points</h2>
+        <h2>Points<span><xsl:value-of select="f:if(Table/Row[26], f:count(count(Table/Row)))"/></span></h2>
         <xsl:call-template name="place">
           <xsl:with-param name="parts">
             <xsl:call-template name="points-table">

@@ -86,7 +86,9 @@
         x:text('platform', f:if($windows, 'windows', 'linux')),
         x:text('processor', System/ProcessorName), x:text('kernel', System/Machine/@Kernel),
         x:text('command', System/CommandLine), x:text('profile_hash', System/ProfileHash),
-        x:text('description', Profile/Description), x:text('trust', r:worst($summaries/@Trust)))"/>
+        x:text('description', Profile/Description),
+         
+        x:text('trust', r:worst(r:witnesses($summaries)/@Trust)))"/>
     <xsl:call-template name="list">
       <xsl:with-param name="name" select="'experiments'"/>
       <xsl:with-param name="items" select="$experiments"/>

@@ -12,6 +12,8 @@
   <xsl:output method="text" encoding="UTF-8"/>
 
   <xsl:variable name="most-hosts" select="8"/>
+  <xsl:variable name="most-checks" select="3"/>
+  <xsl:variable name="most-differences" select="8"/>
 
   <xsl:template match="/Results">
     <xsl:apply-templates select="$experiments"/>
@@ -25,7 +27,7 @@
     <xsl:value-of select="concat(r:trust-line($plain-runs), $nl)"/>
     <xsl:for-each select="$concerns[@Status != 'not-checked'][not(../@Span = $experiments/@Span)]">
       <xsl:sort select="r:severity(@Status)" data-type="number"/>
-      <xsl:value-of select="concat('  ', r:concern-line(.), $nl)"/>
+      <xsl:value-of select="f:if(position() &lt;= $most-checks, concat('  ', r:concern-line(.), $nl))"/>
     </xsl:for-each>
     <xsl:if test="$plain-runs/@Seconds &gt; 0">
       <xsl:call-template name="lay-out">
@@ -44,17 +46,19 @@
     <xsl:if test="position() &gt; 1"><xsl:value-of select="$nl"/></xsl:if>
     <xsl:if test="Baseline/Difference">
       <xsl:text>Differs from the baseline in:</xsl:text>
-      <xsl:for-each select="Baseline/Difference">
+      <xsl:for-each select="Baseline/Difference[position() &lt;= $most-differences]">
         <xsl:value-of select="concat($nl, '  ', f:one-line(concat(@Name, ': ', f:or(@Baseline, 'absent'),
                                      ', now ', f:or(@Current, 'absent'))))"/>
       </xsl:for-each>
-      <xsl:value-of select="concat($nl, $nl)"/>
+      <xsl:variable name="more" select="count(Baseline/Difference) - $most-differences"/>
+      <xsl:value-of select="concat(f:if($more &gt; 0, concat($nl, '  (and ', $more, ' more)')), $nl, $nl)"/>
     </xsl:if>
     <xsl:value-of select="concat(f:if($spans[2], concat(@Name, ': ')), f:one-line(Answer), $nl,
                                  f:one-line(Confidence), $nl)"/>
     <xsl:for-each select="Finding">
       <xsl:sort select="r:severity(@Status)" data-type="number"/>
-      <xsl:value-of select="concat('  ', @Id, ': ', normalize-space(), $nl)"/>
+      <xsl:value-of select="f:if(position() &lt;= $most-checks,
+                                 concat('  ', @Id, ': ', normalize-space(), $nl))"/>
     </xsl:for-each>
     <xsl:for-each select="Note"><xsl:value-of select="concat(f:one-line(.), $nl)"/></xsl:for-each>
     <xsl:for-each select="$own[Failure][last()]"><xsl:value-of select="concat(r:ending(.), $nl)"/></xsl:for-each>

@@ -97,7 +97,7 @@ def test_page_opens_with_the_figures_and_the_trust_verdict(browser, results):
         assert number(tile) == pytest.approx(metrics(run)[name], rel=0.006)
     assert text.index(HOSTILE) < text.index('Trust: ') < text.index('over the measured time')
     for check in run.findall('Check'):
-        assert check.get('Status') == 'ok' or check.get('Remedy', check.text) in text
+        assert check.get('Status') == 'ok' or check.text.split('. ', 1)[-1] in text
 
 
 def test_dark_is_for_screens_only(browser, results):

@@ -13,7 +13,8 @@
     <unit kind="ms" from="0.001" factor="0.001" name=" µs"/>
     <unit kind="ms" from="1" factor="1" name=" ms"/>
     <unit kind="ms" from="1000" factor="1000" name=" s"/>
-    <unit kind="seconds" from="0" factor="1" name=" s"/>
+    <unit kind="seconds" from="0" factor="0.001" name=" ms"/>
+    <unit kind="seconds" from="1" factor="1" name=" s"/>
     <unit kind="seconds" from="300" factor="60" name=" min"/>
     <unit kind="seconds" from="18000" factor="3600" name=" h"/>
     <unit kind="mibps" from="0" factor="0.0009765625" name=" KiB/s"/>
@@ -24,7 +25,7 @@
     <unit kind="bytes" from="1073741824" factor="1073741824" name=" GiB"/>
     <unit kind="count" from="0" factor="1" name=""/>
     <unit kind="count" from="10000" factor="1000" name="k"/>
-    <unit kind="count" from="1000000" factor="1000000" name="M"/>
+    <unit kind="count" from="800000" factor="1000000" name="M"/>
     <unit kind="percent" from="0" factor="1" name="%"/>
     <unit kind="change" from="0" factor="1" name="%" sign="+"/>
   </xsl:variable>
@@ -94,13 +95,14 @@
     </axis>
   </xsl:template>
 
-  <!-- Has ticks at powers of ten, and at their doubles and fives if it spans few of them. -->
+  <!-- Has ticks at powers of ten, and at their doubles and fives if its span is small. -->
   <xsl:template name="log-axis">
     <xsl:param name="least"/>
     <xsl:param name="most"/>
     <xsl:param name="kind"/>
+    <xsl:param name="fine-below" select="200"/>
     <xsl:variable name="start" select="floor(f:log10($least)) - 1"/>
-    <xsl:variable name="leads" select="str:tokenize(f:if($most div $least &lt; 200, '1 2 5', '1'))"/>
+    <xsl:variable name="leads" select="str:tokenize(f:if($most div $least &lt; $fine-below, '1 2 5', '1'))"/>
     <xsl:variable name="candidates">
       <xsl:for-each select="str:tokenize(str:padding(f:min(f:log10($most) - $start + 3, 30), '.'), '')">
         <xsl:variable name="decade" select="math:power(10, $start + position() - 1)"/>
@@ -117,16 +119,26 @@
     </axis>
   </xsl:template>
 
+  <func:function name="c:longest">
+    <xsl:param name="labels"/>
+    <xsl:for-each select="$labels">
+      <xsl:sort select="string-length()" data-type="number"/>
+      <xsl:if test="position() = last()"><func:result select="string-length()"/></xsl:if>
+    </xsl:for-each>
+  </func:function>
+
   <!-- The labels under a horizontal axis. Each is left out if it would touch the one before, judged
-       once for a plot `pixels` wide and once for a phone. -->
+       once for a plot `pixels` wide and once for a phone. All count as wide as the longest, so that
+       those kept are evenly spaced. -->
   <xsl:template match="tick" mode="below">
     <xsl:param name="pixels"/>
+    <xsl:param name="letters" select="c:longest(../tick/@label)"/>
     <xsl:param name="wide-end" select="-1000"/>
     <xsl:param name="narrow-end" select="-1000"/>
     <xsl:variable name="x" select="c:place(.., @at)"/>
     <xsl:variable name="text" select="f:if(string-length(@label) &gt; 12,
                                            concat('…', substring(@label, string-length(@label) - 10)), @label)"/>
-    <xsl:variable name="half" select="string-length($text) * 3.5 + 4"/>
+    <xsl:variable name="half" select="f:min($letters, 12) * 3.5 + 4"/>
     <xsl:variable name="wide" select="$x * $pixels div 100 - $half &gt;= $wide-end"/>
     <xsl:variable name="narrow" select="$wide and $x * 2.3 - $half &gt;= $narrow-end"/>
     <xsl:if test="$wide">
@@ -136,6 +148,7 @@
     </xsl:if>
     <xsl:apply-templates select="following-sibling::tick[1]" mode="below">
       <xsl:with-param name="pixels" select="$pixels"/>
+      <xsl:with-param name="letters" select="$letters"/>
       <xsl:with-param name="wide-end" select="number(f:if($wide, $x * $pixels div 100 + $half, $wide-end))"/>
       <xsl:with-param name="narrow-end" select="number(f:if($narrow, $x * 2.3 + $half, $narrow-end))"/>
     </xsl:apply-templates>

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Draws charts from a description that holds values, not positions:
 
-       plot    axis (the horizontal one), series/p (x y low high label mark), rule (a level),
+       plot    axis (the horizontal one), series/p (x y low high label mark), rule (a value, and a label if it is a limit),
                mark (an x), band (from and to, or low and high)
        strips  row (label value low high) with dot children, rule
        heat    column, row/cell (value low high label mark)
@@ -18,9 +18,14 @@
   <xsl:variable name="most-dots" select="40"/>
   <xsl:variable name="most-hovers" select="200"/>
 
-  <xsl:template name="draw">
+  <!-- Draws those of the charts that have something to show, on one card. -->
+  <xsl:template name="chart-card">
     <xsl:param name="charts"/>
-    <xsl:apply-templates select="exsl:node-set($charts)/*" mode="draw"/>
+    <xsl:param name="class" select="'card pairs'"/>
+    <xsl:variable name="figures">
+      <xsl:apply-templates select="exsl:node-set($charts)/*" mode="draw"/>
+    </xsl:variable>
+    <xsl:if test="string($figures)"><div class="{$class}"><xsl:copy-of select="$figures"/></div></xsl:if>
   </xsl:template>
 
   <func:function name="c:show">
@@ -47,14 +52,28 @@
     </xsl:choose>
   </func:function>
 
+  <!-- A limit far from every value is left off the scale, rather than flatten them all. -->
+  <func:function name="c:in-reach">
+    <xsl:param name="rule"/>
+    <xsl:variable name="values" select="$rule/../series/p/@y[. &gt; 0] | $rule/../row/@value[. &gt; 0]"/>
+    <func:result select="$rule/../@unit = 'change' or $rule/@value &lt; 10 * math:max($values)
+        and ($rule/@value &gt; math:min($values) div 10 or $rule/../series and not(string($rule/../@scale)))"/>
+  </func:function>
+
   <xsl:template name="caption">
     <figcaption>
       <b><xsl:value-of select="@title"/></b>
       <xsl:if test="string(@note)"><span class="note"><xsl:value-of select="@note"/></span></xsl:if>
-      <xsl:if test="series[2] and not(@no-legend)">
+      <xsl:if test="series[2] and not(@no-legend) or rule/@label">
         <span class="legend">
-          <xsl:for-each select="series[string(@label)]">
+          <xsl:for-each select="series[string(@label)][../series[2]]">
             <span class="{@class}"><i class="{f:if(@dots-only, 'spot', 'stroke')}"/><xsl:value-of select="@label"/></span>
+          </xsl:for-each>
+          <xsl:for-each select="rule[@label]">
+            <span class="limit">
+              <i class="stroke"/>
+              <xsl:value-of select="concat(@label, f:if(not(c:in-reach(.)), ', off the scale'))"/>
+            </span>
           </xsl:for-each>
         </span>
       </xsl:if>
@@ -63,7 +82,9 @@
 
   <!-- Lines and dots -->
 
-  <xsl:template match="plot[not(series/p[@y &gt;= 0])]" mode="draw"/>
+  <!-- A line needs two points. -->
+  <xsl:template match="plot[not(series[@dots or @dots-only]/p[@y &gt;= 0] or series/p[@y &gt;= 0][2])]"
+                mode="draw"/>
 
   <xsl:template match="plot" mode="draw">
     <xsl:variable name="y-axis"><xsl:call-template name="y-axis"/></xsl:variable>
@@ -84,7 +105,7 @@
           <xsl:apply-templates select="$x/tick[1]" mode="below">
             <xsl:with-param name="pixels" select="number(f:if(contains(@class, 'half'), 320, 520))"/>
           </xsl:apply-templates>
-          <xsl:apply-templates select="series | rule | mark" mode="draw">
+          <xsl:apply-templates select="series | rule[c:in-reach(.)] | mark" mode="draw">
             <xsl:sort select="not(self::series)"/>
             <xsl:with-param name="y" select="$y"/>
           </xsl:apply-templates>
@@ -95,18 +116,18 @@
     </figure>
   </xsl:template>
 
-  <!-- From zero; or logarithmic if asked, or if a line from zero would flatten most of the values.
-       A limit far from every value is left off the scale rather than flatten them all. -->
+  <!-- From zero; or logarithmic if asked, or if a line from zero would flatten most of the values. -->
   <xsl:template name="y-axis">
     <xsl:variable name="values" select="series/p/@y[. &gt; 0]"/>
     <xsl:variable name="peak" select="math:max($values)"/>
     <xsl:variable name="shown" select="$values | (series/p/@high | band/@high)[. &gt; 0][. &lt; 2 * $peak]
-                                       | rule/@y[. &gt; 0][. &lt; 10 * $peak]"/>
+                                       | rule[c:in-reach(.)]/@value[. &gt; 0]"/>
     <xsl:choose>
       <xsl:when test="$values and (@scale = 'log' or @scale = 'either' and $peak &gt; 40 * math:min($values))">
         <xsl:call-template name="log-axis">
           <xsl:with-param name="least" select="math:min($shown)"/>
           <xsl:with-param name="most" select="math:max($shown)"/>
+          <xsl:with-param name="fine-below" select="200 - 192 * contains(@class, 'short')"/>
           <xsl:with-param name="kind" select="@unit"/>
         </xsl:call-template>
       </xsl:when>
@@ -114,7 +135,7 @@
         <xsl:call-template name="linear-axis">
           <xsl:with-param name="most" select="math:max($shown) * 1.03"/>
           <xsl:with-param name="kind" select="@unit"/>
-          <xsl:with-param name="steps" select="5 - 2 * contains(@class, 'short')"/>
+          <xsl:with-param name="steps" select="6 - 3 * contains(@class, 'short')"/>
         </xsl:call-template>
       </xsl:otherwise>
     </xsl:choose>
@@ -181,22 +202,15 @@
 
   <xsl:template match="rule" mode="draw">
     <xsl:param name="y"/>
-    <xsl:variable name="top" select="c:down($y, @y)"/>
-    <xsl:variable name="above" select="c:place($y, @y) &gt; 100"/>
-    <g class="rule {@class}">
-      <xsl:if test="not($above)"><line x2="100%" y1="{$top}%" y2="{$top}%"/></xsl:if>
-      <text x="{f:if(@right, '100%', 4)}" y="{$top}%" dy="-6" text-anchor="{f:if(@right, 'end', 'start')}">
-        <xsl:value-of select="concat(@label, f:if($above, ' ↑'))"/>
-      </text>
-    </g>
+    <xsl:variable name="top" select="c:down($y, @value)"/>
+    <g class="rule{f:if(@label, ' limit')}"><line x2="100%" y1="{$top}%" y2="{$top}%"/></g>
   </xsl:template>
 
   <xsl:template match="mark" mode="draw">
     <xsl:variable name="left" select="c:place(../axis, @x)"/>
-    <xsl:variable name="before" select="$left &gt; 55"/>
     <g class="rule">
       <line x1="{$left}%" x2="{$left}%" y2="100%"/>
-      <text x="{$left}%" dx="{6 - 12 * $before}" y="100%" dy="-7" text-anchor="{f:if($before, 'end', 'start')}">
+      <text x="{$left}%" y="-5" text-anchor="{f:if($left &gt; 85, 'end', 'middle')}">
         <xsl:value-of select="@label"/>
       </text>
     </g>
@@ -263,15 +277,16 @@
   <xsl:template match="strips[not(row/@value[string()])]" mode="draw"/>
 
   <xsl:template match="strips" mode="draw">
-    <xsl:variable name="values" select="(row/@value | row/@low | row/@high | row/dot/@value | rule/@value)
-                                        [string()][. &gt;= 0 or current()/@unit = 'change']"/>
-    <xsl:variable name="margin" select="(math:max($values) - math:min($values)) div 25"/>
+    <xsl:variable name="values" select="(row/@value | row/@low | row/@high | row/dot/@value
+                                         | rule[c:in-reach(.)]/@value)[string()][. &gt;= 0 or current()/@unit = 'change']"/>
+    <xsl:variable name="margin" select="(math:max($values) - math:min($values)) div 16"/>
     <xsl:variable name="scale">
       <xsl:call-template name="linear-axis">
         <xsl:with-param name="least" select="f:max(math:min($values) - $margin,
                                                    f:if(@unit = 'change', 'none', 0)) * not(@from-zero)"/>
         <xsl:with-param name="most" select="math:max($values) + $margin"/>
         <xsl:with-param name="kind" select="@unit"/>
+        <xsl:with-param name="tight" select="$margin &gt; 0"/>
       </xsl:call-template>
     </xsl:variable>
     <xsl:variable name="x" select="exsl:node-set($scale)/axis"/>
@@ -285,14 +300,9 @@
           <xsl:apply-templates select="$x/tick[1]" mode="below">
             <xsl:with-param name="pixels" select="340"/>
           </xsl:apply-templates>
-          <xsl:for-each select="rule[@label]">
+          <xsl:for-each select="rule[@label][c:in-reach(.)]">
             <xsl:variable name="left" select="c:place($x, @value)"/>
-            <g class="rule limit">
-              <line x1="{$left}%" x2="{$left}%" y2="100%"/>
-              <text x="{$left}%" dy="-5" text-anchor="{f:if($left &gt; 80, 'end', f:if($left &lt; 20, 'start', 'middle'))}">
-                <xsl:value-of select="@label"/>
-              </text>
-            </g>
+            <g class="rule limit"><line x1="{$left}%" x2="{$left}%" y2="100%"/></g>
           </xsl:for-each>
         </svg>
         <xsl:apply-templates select="row" mode="strip"><xsl:with-param name="x" select="$x"/></xsl:apply-templates>

@@ -3,8 +3,9 @@
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:func="http://exslt.org/functions" xmlns:math="http://exslt.org/math"
     xmlns:set="http://exslt.org/sets" xmlns:str="http://exslt.org/strings"
-    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
-    extension-element-prefixes="func" exclude-result-prefixes="math set str f r x">
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:c="urn:diskspd:chart"
+    xmlns:x="urn:diskspd:local"
+    extension-element-prefixes="func" exclude-result-prefixes="math set str f r c x">
 
   <!-- More points than this are not given a row each. -->
   <xsl:variable name="most-strips" select="24"/>
@@ -45,14 +46,6 @@
     <xsl:call-template name="chart-card"><xsl:with-param name="charts" select="$comparisons"/></xsl:call-template>
   </xsl:template>
 
-  <xsl:template name="chart-card">
-    <xsl:param name="charts"/>
-    <xsl:variable name="figures">
-      <xsl:call-template name="draw"><xsl:with-param name="charts" select="$charts"/></xsl:call-template>
-    </xsl:variable>
-    <xsl:if test="string($figures)"><div class="card pairs"><xsl:copy-of select="$figures"/></div></xsl:if>
-  </xsl:template>
-
   <!-- In the templates below, the context is an attribute that names a metric. -->
 
   <func:function name="x:experiment">
@@ -68,7 +61,7 @@
 
   <xsl:template name="limits">
     <xsl:for-each select="x:experiment()/Requirement[@Metric = current()][@Bound != 'WorseBy']">
-      <rule class="limit" y="{@Limit}" value="{@Limit}" label="limit {r:show(@Limit, r:unit(@Metric))}"/>
+      <rule value="{@Limit}" label="limit {c:label(@Limit, c:unit(r:unit(@Metric), @Limit))}"/>
     </xsl:for-each>
   </xsl:template>
 
@@ -182,7 +175,7 @@
     <xsl:variable name="metric" select="string()"/>
     <xsl:variable name="own" select="key('runs-of-span', x:experiment()/@Span)[@End = 'complete']"/>
     <xsl:variable name="figure" select="x:experiment()/Point/Metric[@Name = $metric]"/>
-    <plot class="half" x-title="round" note="each run, their mean and its 95% interval">
+    <plot class="half" x-title="round" note="runs, mean and 95% interval">
       <xsl:call-template name="chart-heading"><xsl:with-param name="id" select="'rounds'"/></xsl:call-template>
       <xsl:call-template name="counting-axis">
         <xsl:with-param name="count" select="math:max($own/@Round)"/>
@@ -192,14 +185,14 @@
         <xsl:for-each select="$own"><p x="{@Round}" y="{r:value(., $metric)}" label="round {@Round}"/></xsl:for-each>
       </series>
       <xsl:for-each select="$figure[@Low]"><band low="{@Low}" high="{@High}"/></xsl:for-each>
-      <rule y="{$figure/@Value}"/>
+      <rule value="{$figure/@Value}"/>
       <xsl:call-template name="limits"/>
     </plot>
   </xsl:template>
 
   <xsl:template name="run-strips">
     <xsl:variable name="metric" select="string()"/>
-    <strips note="each run, their mean and its 95% interval">
+    <strips note="{f:if(x:experiment()/Point/Metric/@Low, 'runs, mean and 95% interval')}">
       <xsl:call-template name="chart-heading"><xsl:with-param name="id" select="'runs'"/></xsl:call-template>
       <xsl:for-each select="x:experiment()/Point">
         <xsl:variable name="figure" select="Metric[@Name = $metric]"/>
@@ -225,8 +218,8 @@
     <xsl:variable name="paired" select="$experiment/@Kind = 'comparison' or $experiment/@Kind = 'repeat'"/>
     <!-- A rate gets worse by falling; everything else, by rising. -->
     <xsl:variable name="worse" select="1 - 2 * contains(' iops mibps ios bytes ', concat(' ', r:measure(.), ' '))"/>
-    <strips id="change:{translate(., '&lt;&amp;', '')}" title="Difference in {f:if(r:unit(.) = 'ms', 'latency', x:metric-title(.))}"
-            unit="change" note="{f:if(r:unit(.) = 'ms', concat(., ', '))}with its 95% interval">
+    <strips id="change:{translate(., '&lt;&amp;', '')}" title="{x:metric-title(.)}, difference"
+            unit="change" note="{f:if($experiment/Point/Change/@Low, 'with its 95% interval')}">
       <xsl:for-each select="$experiment/Point">
         <xsl:variable name="change" select="Change[@Name = $metric]"/>
         <xsl:if test="@Against = 'baseline' and $paired">
@@ -237,7 +230,7 @@
       </xsl:for-each>
       <rule value="0"/>
       <xsl:for-each select="$experiment/Requirement[@Metric = $metric][@Bound = 'WorseBy']">
-        <rule value="{$worse * @Limit}" label="limit {f:change($worse * @Limit)}"/>
+        <rule value="{$worse * @Limit}" label="limit {c:label($worse * @Limit, c:unit('change', 0))}"/>
       </xsl:for-each>
     </strips>
   </xsl:template>
@@ -259,7 +252,7 @@
         <xsl:with-param name="x" select="'Step'"/>
         <xsl:with-param name="y" select="'Value'"/>
       </xsl:call-template>
-      <xsl:for-each select="$capacity"><rule y="{.}"/></xsl:for-each>
+      <xsl:for-each select="$capacity"><rule value="{.}"/></xsl:for-each>
     </plot>
     <xsl:for-each select="@LatencyMetric">
       <plot class="half" scale="either" x-title="{$along}" note="of each probe">

@@ -32,8 +32,10 @@
     <xsl:variable name="rest" select="substring($text, string-length($first) + 3)"/>
     <xsl:variable name="one" select="$subjects[last() = 1]"/>
     <xsl:element name="{$level}">
-      <xsl:attribute name="class">answer</xsl:attribute>
-      <xsl:value-of select="$first"/>
+      <xsl:attribute name="class">
+        <xsl:value-of select="concat('answer', f:if(string-length($first) &gt; 90, ' wordy'))"/>
+      </xsl:attribute>
+      <xsl:value-of select="str:replace($first, ' ±', '&#160;±')"/>
     </xsl:element>
     <xsl:if test="$rest">
       <p class="{f:if($one/@End != 'complete', 'alarm', 'lede')}"><xsl:value-of select="$rest"/></p>
@@ -113,9 +115,10 @@
             <xsl:value-of select="f:or(substring-before($shown, ' '), $shown)"/>
             <xsl:if test="contains($shown, ' ')"><small><xsl:value-of select="concat(' ', substring-after($shown, ' '))"/></small></xsl:if>
           </dd>
-          <xsl:if test="$figure/@High and $figure/@Value &gt; 0">
+          <xsl:if test="$figure/@High and $figure/@Value &gt; 0 and . != 'cpu'">
+            <xsl:variable name="spread" select="100 * ($figure/@High div $figure/@Value - 1)"/>
             <dd class="spread">
-              <xsl:value-of select="concat('±', format-number(100 * ($figure/@High div $figure/@Value - 1), '#,##0.0'), '%')"/>
+              <xsl:value-of select="concat('±', format-number($spread, f:if($spread &lt; 9.95, '0.0', '#,##0')), '%')"/>
             </dd>
           </xsl:if>
         </div>
@@ -125,23 +128,26 @@
 
   <!-- Trust -->
 
-  <!-- What a check saw. Its text goes on to the remedy. -->
+  <!-- A check says what it saw in one sentence, and goes on to the remedy. -->
   <func:function name="x:evidence">
     <xsl:param name="check"/>
-    <func:result select="normalize-space(f:or(substring-before($check, $check/@Remedy), $check))"/>
+    <func:result select="f:if(contains($check, '. '), concat(substring-before($check, '. '), '.'), $check)"/>
   </func:function>
 
   <xsl:template name="trust">
-    <xsl:variable name="trust" select="r:worst($summaries/@Trust)"/>
-    <xsl:variable name="raised" select="$concerns[@Status != 'not-checked']"/>
+    <xsl:variable name="trust" select="r:worst(r:witnesses($summaries)/@Trust)"/>
+    <xsl:variable name="raised" select="r:witnesses($summaries)/Check[@Status = 'suspect' or @Status = 'invalid']"/>
+    <xsl:variable name="invalid" select="set:distinct($raised[@Status = 'invalid']/@Id)"/>
     <div class="trust {$trust}">
       <p>
         <span class="badge {$trust}"><xsl:value-of select="concat('Trust: ', translate($trust, '-', ' '))"/></span>
-        <xsl:value-of select="r:trust-meaning($summaries)"/>
+        <xsl:variable name="meaning" select="r:trust-meaning(r:witnesses($summaries))"/>
+        <xsl:value-of select="f:if(contains($meaning, ' ('), concat(substring-before($meaning, ' ('), '.'), $meaning)"/>
       </p>
       <xsl:if test="$raised">
         <ul>
-          <xsl:for-each select="set:distinct($raised/@Id)/..">
+          <xsl:for-each select="set:distinct(($raised[@Status = 'invalid']
+                                | $raised[not(@Id = $invalid)])/@Id)/..">
             <xsl:sort select="r:severity(@Status)" data-type="number"/>
             <li><a href="#checks"><xsl:value-of select="@Id"/></a><xsl:value-of select="x:evidence(.)"/></li>
           </xsl:for-each>
@@ -152,11 +158,12 @@
 
   <xsl:template name="checks">
     <xsl:variable name="passed" select="set:distinct($summaries/Check/@Id)[not(. = $concerns/@Id)]"/>
+    <xsl:variable name="unchecked" select="set:distinct($concerns[@Status = 'not-checked']/@Id)/.."/>
     <xsl:if test="$summaries/Check">
       <section id="checks">
         <h2>Checks</h2>
         <ul class="checks">
-          <xsl:for-each select="$concerns">
+          <xsl:for-each select="$concerns[@Status != 'not-checked']">
             <xsl:sort select="r:severity(@Status)" data-type="number"/>
             <xsl:if test="position() &lt;= 100">
               <li>
@@ -164,11 +171,21 @@
                 <div>
                   <h3><xsl:value-of select="@Id"/><span><xsl:value-of select="r:scope(.)"/></span></h3>
                   <p><xsl:value-of select="x:evidence(.)"/></p>
-                  <xsl:if test="string(@Remedy)"><p class="remedy"><xsl:value-of select="@Remedy"/></p></xsl:if>
+                  <p class="remedy"><xsl:value-of select="substring-after(., '. ')"/></p>
                 </div>
               </li>
             </xsl:if>
           </xsl:for-each>
+          <xsl:if test="$unchecked">
+            <li>
+              <div><xsl:call-template name="badge"><xsl:with-param name="status" select="'not-checked'"/></xsl:call-template></div>
+              <div class="unchecked">
+                <xsl:for-each select="$unchecked[position() &lt;= 100]">
+                  <p><b><xsl:value-of select="@Id"/></b><xsl:value-of select="."/></p>
+                </xsl:for-each>
+              </div>
+            </li>
+          </xsl:if>
           <xsl:if test="$passed">
             <li>
               <div><xsl:call-template name="badge"><xsl:with-param name="status" select="'ok'"/></xsl:call-template></div>

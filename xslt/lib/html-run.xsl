@@ -19,33 +19,26 @@
                                         /Series[@Op = 'total' or not($loads[2])]"/>
     <xsl:variable name="curves" select="$loads/Curve[not($loads[2]) and (@Op != 'total' or not(../Curve/@Op = 'read'))
                                         or $loads[2] and @Op != 'read' and @Op != 'write']"/>
-    <xsl:if test="$series and @Seconds &gt; 0">
-      <div class="card">
-        <xsl:call-template name="draw">
-          <xsl:with-param name="charts">
-            <xsl:call-template name="time-plots">
-              <xsl:with-param name="series" select="$series"/>
-              <xsl:with-param name="cut" select="count($loads) &gt; $most-lines"/>
-            </xsl:call-template>
-          </xsl:with-param>
+    <xsl:call-template name="chart-card">
+      <xsl:with-param name="class" select="'card'"/>
+      <xsl:with-param name="charts">
+        <xsl:call-template name="time-plots">
+          <xsl:with-param name="series" select="$series"/>
+          <xsl:with-param name="cut" select="count($loads) &gt; $most-lines"/>
         </xsl:call-template>
-      </div>
-    </xsl:if>
-    <xsl:if test="$curves">
-      <div class="card">
-        <xsl:call-template name="draw">
-          <xsl:with-param name="charts">
-            <xsl:call-template name="percentile-plot">
-              <xsl:with-param name="curves" select="$curves[position() &lt;= $most-lines]"/>
-            </xsl:call-template>
-          </xsl:with-param>
+      </xsl:with-param>
+    </xsl:call-template>
+    <xsl:call-template name="chart-card">
+      <xsl:with-param name="charts">
+        <xsl:call-template name="percentile-plot">
+          <xsl:with-param name="curves" select="$curves[position() &lt;= $most-lines]"/>
         </xsl:call-template>
-      </div>
-    </xsl:if>
+      </xsl:with-param>
+    </xsl:call-template>
     <xsl:if test="@Seconds &gt; 0 and not($series and $curves)">
       <p class="aside">
         <xsl:value-of select="concat(
-            f:if(not($curves), 'Latency was not measured: add -L for it and its percentiles. '),
+            f:if(not(r:run(.)/Latency), 'Latency percentiles were not measured: add -L for them. '),
             f:if(not($series) and $windows, 'There is no time series: add -D for one.'))"/>
       </p>
     </xsl:if>

@@ -45,8 +45,8 @@ h2 span, h3 span, summary span, .note { margin-left: .6rem; color: var(--soft); 
 
 .eyebrow { display: flex; flex-wrap: wrap; gap: 0 1.1rem; margin-bottom: .8rem; color: var(--soft); font-size: 13px }
 .eyebrow b { color: var(--s1); font-weight: 650 }
-.answer { margin: 0; font-size: 30px; font-weight: 680; line-height: 1.2; letter-spacing: -.022em; text-wrap: balance }
-h2.answer { font-size: 22px }
+.answer { margin: 0; font-size: 30px; font-weight: 680; line-height: 1.2; letter-spacing: -.022em; text-wrap: pretty }
+h2.answer, .answer.wordy { font-size: 22px }
 .lede { margin-top: .5rem; font-size: 18px; color: var(--soft) }
 .aside { margin: .7rem 0; max-width: 48rem; color: var(--soft); font-size: 13.5px }
 .alarm { margin-top: 1rem; padding: .8rem 1rem; border-radius: 10px; background: color-mix(in srgb, var(--bad) 9%, var(--card));
@@ -68,17 +68,20 @@ h2.answer { font-size: 22px }
 .doubted dd { color: var(--soft) }
 .trust { margin-top: .8rem; padding: .75rem 1.1rem; font-size: 14px }
 .trust.suspect, .trust.invalid { background: color-mix(in srgb, var(--c) 6%, var(--card)); border-color: color-mix(in srgb, var(--c) 40%, var(--card)) }
+header + .trust { margin-top: 1.5rem }
 .trust li { margin-top: .45rem }
 .trust a { margin-right: .6rem; color: var(--c); font-weight: 620; text-underline-offset: 3px }
 .checks > li { display: grid; grid-template-columns: 8.5rem 1fr; padding: .8rem 1.1rem; font-size: 14px }
 .checks > li + li { border-top: 1px solid var(--line) }
 .checks p { color: var(--soft) }
 .checks .remedy { color: var(--ink) }
-.remedy::before { content: "→ "; color: var(--soft) }
+.unchecked p + p { margin-top: .3rem }
+.unchecked b { margin-right: .6rem; color: var(--ink); font-weight: 600 }
+.remedy:not(:empty)::before { content: "→ "; color: var(--soft) }
 
 .table { overflow: auto }
-.table.long { max-height: 34rem }
-table { width: 100%; border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums }
+.table.long { max-height: 33rem }
+table { width: 100%; border-spacing: 0; font-size: 13.5px; font-variant-numeric: tabular-nums }
 .table :is(th, td) { padding: .45rem .75rem; text-align: right; white-space: nowrap }
 .table :is(th, td):first-child { padding-left: 1.1rem }
 .table :is(th, td):last-child { padding-right: 1.1rem }
@@ -145,7 +148,8 @@ text.y { text-anchor: end }
 .ribbon { fill: var(--c); opacity: .18 }
 .band { fill: var(--s1); opacity: .09 }
 .rule { --c: var(--soft) }
-.rule.limit { --c: var(--bad) }
+.limit { --c: var(--bad) }
+.limit .stroke { border-top: 1.5px dashed var(--c) }
 .rule line { stroke: var(--c); stroke-dasharray: 4 3 }
 .rule text { fill: var(--c); font-size: 11.5px; font-weight: 620; stroke: var(--card); stroke-width: 3; paint-order: stroke }
 
@@ -159,7 +163,7 @@ text.y { text-anchor: end }
 .flip .tip { left: auto; right: calc(100% - var(--x) + 10px) }
 :hover > .tip { display: block }
 
-.strips .area { margin: 1.3rem 1.2rem 1.7rem }
+.strips .area { margin: .6rem 1.2rem 1.7rem }
 .strip { position: relative; padding: .25rem 0 .5rem }
 .strip p { display: flex; justify-content: space-between; gap: 1rem; margin: 0 -1.2rem; font-size: 12.5px }
 .strip p > * { background: var(--card) }
@@ -171,13 +175,13 @@ text.y { text-anchor: end }
 .bar { fill: var(--c) }
 
 .heat { grid-column: 1 / -1 }
-.heat table { margin-top: .7rem; table-layout: fixed; border-collapse: separate; border-spacing: 2px; font-size: 11.5px }
+.heat table { margin-top: .7rem; table-layout: fixed; border-spacing: 2px; font-size: 11.5px }
 .heat th { color: var(--soft); font-weight: 400 }
 .heat th:first-child { width: min(8rem, 30vw); padding-right: .5rem; text-align: right; line-height: 1.2 }
 .heat .foot span { display: flex; justify-content: center; white-space: nowrap }
 .heat td { position: relative; height: 1.6rem; padding: 0; border-radius: 3px; text-align: center; white-space: nowrap;
   background: color-mix(in oklab, var(--c) calc(var(--v) * .92 + 8%), var(--card)) }
-.heat td.empty { background: none }
+.heat td.empty { background: none; outline: 1px dashed var(--line); outline-offset: -1px }
 .heat td.deep { color: var(--card) }
 .heat td.marked { outline: 2px solid var(--ink); outline-offset: -1px }
 .heat.dense td > :first-child { display: none }
@@ -192,8 +196,10 @@ text.y { text-anchor: end }
 @media screen and (max-width: 42rem) {
   body { padding: 1.5rem .8rem }
   .answer { font-size: 23px }
-  h2.answer { font-size: 19px }
+  h2.answer, .answer.wordy { font-size: 19px }
   .lede { font-size: 16px }
+  .tiles { grid-template-columns: 1fr 1fr }
+  .tiles > :last-child:nth-child(odd) { grid-column: span 2 }
   .tiles dd { font-size: 23px }
   .card { padding: .9rem .7rem }
   .half .area, .plot:not(.short) .area { height: 11rem }
@@ -205,11 +211,13 @@ text.y { text-anchor: end }
 @page { margin: 14mm }
 @media print {
   :root { --page: #fff }
-  body { max-width: none; padding: 0; zoom: .72 }
+  body { max-width: none; padding: 0; zoom: .72; text-rendering: geometricPrecision }
   .card, .tiles, .trust, tr, .checks > li { break-inside: avoid }
   h2, .eyebrow, summary { break-after: avoid }
   .table, .table.long { max-height: none; overflow: visible }
   .table th { position: static }
+  .table :is(th, td) { white-space: normal }
+  .table td.long { min-width: 0 }
   details:not([open]), .folds:not(:has([open])), .hover { display: none }
 }
 ]]></xsl:template>

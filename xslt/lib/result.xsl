@@ -22,6 +22,7 @@
 
   <xsl:key name="runs-of-span" match="Summary" use="@Span"/>
   <xsl:key name="runs-of-point" match="Summary" use="concat(@Span, ' ', @Point)"/>
+  <xsl:key name="point" match="Point" use="concat(../@Span, ' ', @Id)"/>
   <xsl:key name="metric" match="Metric" use="concat(generate-id(..), ' ', @Name)"/>
   <xsl:key name="alike" match="Summary/Check[@Status != 'ok']"
            use="concat(../@Span, ' ', @Id, ' ', @Status, ' ', @For)"/>
@@ -54,6 +55,19 @@
     </xsl:choose>
   </func:function>
 
+  <!-- The runs that an answer rests on. A search overloads the storage on purpose, so once it has
+       found a capacity, its other probes do not count. -->
+  <func:function name="r:witnesses">
+    <xsl:param name="chosen"/>
+    <xsl:variable name="found" select="$experiments[Point/@Mark = 'capacity']/@Span"/>
+    <func:result select="$chosen[not(@Span = $found) or r:point(.)/@Mark]"/>
+  </func:function>
+
+  <func:function name="r:point">
+    <xsl:param name="summary"/>
+    <func:result select="key('point', concat($summary/@Span, ' ', $summary/@Point))"/>
+  </func:function>
+
   <!-- What the trust of some runs means, as a sentence to follow its name. -->
   <func:function name="r:trust-meaning">
     <xsl:param name="chosen"/>
@@ -82,8 +96,8 @@
 
   <func:function name="r:trust-line">
     <xsl:param name="chosen"/>
-    <func:result select="concat('Trust: ', r:worst($chosen/@Trust), '. ',
-                                r:trust-meaning($chosen))"/>
+    <xsl:variable name="witnesses" select="r:witnesses($chosen)"/>
+    <func:result select="concat('Trust: ', r:worst($witnesses/@Trust), '. ', r:trust-meaning($witnesses))"/>
   </func:function>
 
   <!-- Where one of the concerns applies: "data, time span 2, 3 of 10 runs". May be empty. -->
@@ -154,7 +168,7 @@
       <xsl:when test="$unit = 'ms'"><func:result select="f:time($value)"/></xsl:when>
       <xsl:when test="$unit = 'mibps'"><func:result select="f:bandwidth($value)"/></xsl:when>
       <xsl:when test="$unit = 'bytes'"><func:result select="f:bytes($value)"/></xsl:when>
-      <xsl:when test="$unit = 'percent'"><func:result select="concat(format-number($value, '0.0'), '%')"/></xsl:when>
+      <xsl:when test="$unit = 'percent'"><func:result select="concat(format-number($value, '0.#'), '%')"/></xsl:when>
       <xsl:otherwise><func:result select="f:figure($value)"/></xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -181,7 +195,7 @@
     <func:result select="f:ratio(sum(exsl:node-set($totals)/ms), sum($counts))"/>
   </func:function>
 
-  <!-- Which run a Summary is: "time span 2, RequestCount=8, round 3". Empty if it is the only one. -->
+  <!-- Which run a Summary is: "time span 2, depth 8, round 3". Empty if it is the only one. -->
   <func:function name="r:run-label">
     <xsl:param name="summary"/>
     <xsl:variable name="text">
@@ -189,8 +203,10 @@
         <xsl:value-of select="concat(', ', f:if(string($spans[number($summary/@Span)]/@Name),
                                      $summary/@Name, concat('time span ', $summary/@Span)))"/>
       </xsl:if>
-      <xsl:for-each select="$summary/Setting">
-        <xsl:value-of select="concat(', ', @Key, '=', @Value)"/>
+      <xsl:variable name="label" select="string(r:point($summary)/@Label)"/>
+      <xsl:value-of select="f:if($label, concat(', ', $label))"/>
+      <xsl:for-each select="$summary/Setting[not($label)]">
+        <xsl:value-of select="concat(', ', @Key, ' ', @Value)"/>
       </xsl:for-each>
       <xsl:if test="$summary/@Round &gt; 1 or $experiments[@Span = $summary/@Span]/@Rounds &gt; 1">
         <xsl:value-of select="concat(', round ', $summary/@Round)"/>
