@@ -134,6 +134,7 @@ struct scope {
     size_t target_count;
     double seconds;
     bool open_loop;
+    double errors;
 };
 
 static void add_latencies(struct metrics *metrics, const char *prefix, const struct latencies *pool)
@@ -158,8 +159,12 @@ static void add_operation(struct metrics *metrics, const struct scope *scope, en
     char *prefix = metrics_prefix(scope->name, op);
 
     pool_add_targets(&service, scope->targets, scope->target_count, op, BASIS_SERVICE);
-    if (service.tally.count > 0 || (op != OP_FLUSH && op != OP_TRIM))
+    if (service.tally.count > 0 || (op != OP_FLUSH && op != OP_TRIM)) {
         metrics_add_amounts(metrics, prefix, &service.tally, scope->seconds);
+        /* Errors are counted by target, so an operation's are known only when there are none. */
+        if (op == OP_TOTAL || scope->errors == 0)
+            metrics_add_under(metrics, prefix, "errors", scope->errors);
+    }
     if (scope->open_loop) {
         pool_add_targets(&seen, scope->targets, scope->target_count, op, BASIS_SEEN);
         add_latencies(metrics, prefix, &seen);
@@ -174,19 +179,17 @@ static void add_operation(struct metrics *metrics, const struct scope *scope, en
 static void add_scope(struct metrics *metrics, struct scope scope)
 {
     char *prefix = metrics_prefix(scope.name, OP_TOTAL);
-    double errors = 0;
     double depth = 0;
     double backlog = 0;
 
     for (size_t i = 0; i < scope.target_count; i++) {
         scope.open_loop |= scope.targets[i].open_loop;
-        errors += (double)scope.targets[i].errors;
+        scope.errors += (double)scope.targets[i].errors;
         depth += scope.targets[i].depth;
         backlog += (double)scope.targets[i].backlog;
     }
     for (size_t i = 0; i < COUNT_OF(pool_operations); i++)
         add_operation(metrics, &scope, pool_operations[i]);
-    metrics_add_under(metrics, prefix, "errors", errors);
     metrics_add_under(metrics, prefix, "depth", depth);
     if (scope.open_loop)
         metrics_add_under(metrics, prefix, "backlog", backlog);
@@ -215,10 +218,10 @@ void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome
     if (outcome->window_ns == 0)
         return;
     add_scope(metrics,
-              (struct scope){ NULL, outcome->targets, outcome->target_count, seconds, false });
+              (struct scope){ NULL, outcome->targets, outcome->target_count, seconds, false, 0 });
     if (outcome->evidence)
         add_cpu(metrics, outcome->evidence, outcome->window_ns);
     for (size_t i = 0; i < outcome->target_count; i++)
         add_scope(metrics, (struct scope){ outcome->targets[i].name, &outcome->targets[i], 1,
-                                           seconds, false });
+                                           seconds, false, 0 });
 }

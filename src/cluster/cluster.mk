@@ -17,7 +17,6 @@ $(BUILD)/src/cluster/link.o: | mpi-library
 mpi-library:
 	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh packaging/check-libraries.sh $(MPI_PACKAGE)
 
-# Without MPI these tests skip.
-ifeq ($(shell $(PKG_CONFIG) --exists $(MPI_PACKAGE) && echo found),found)
-$(BUILD)/tests/e2e/cluster_test $(BUILD)/tests/e2e/cluster_faults_test: | $(BUILD)/diskspd-mpi
-endif
+# Empty without MPI, and then the tests that need it skip.
+MPI_PROGRAM := $(shell $(PKG_CONFIG) --exists $(MPI_PACKAGE) 2>/dev/null && echo $(BUILD)/diskspd-mpi)
+$(BUILD)/tests/e2e/cluster_test $(BUILD)/tests/e2e/cluster_faults_test: | $(MPI_PROGRAM)

@@ -1,5 +1,6 @@
 #include "cluster/gather.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,6 +80,9 @@ static void gather_rank(const struct roster *roster, uint32_t rank, uint64_t ori
         fail_rank(&outcome, entry, &err);
     }
     describe_rank(roster, rank, &outcome, entry);
+    if (outcome.fallback && !merged->fallback)
+        merged->fallback =
+            text_format("Rank %" PRIu32 " on %s: %s", rank, entry->host, outcome.fallback);
     outcome_merge(merged, &outcome);
 }
 

@@ -96,8 +96,6 @@ void outcome_merge(struct outcome *into, struct outcome *from)
     }
     if (into->window_ns == 0)
         into->start_wall_ns = from->start_wall_ns;
-    if (!into->fallback && from->fallback)
-        into->fallback = text_copy(from->fallback);
     stretch_window(into, window_ns);
     stretch_window(from, window_ns);
     merge_backends(into, from);

@@ -6,7 +6,7 @@
 
 /* Adds `from` and frees it. Samples are pooled, threads are appended, and the window is the longest
  * of any host. The worst end prevails, with the first error that caused it. The machine's counters
- * cannot be added up, so `into` keeps its own. */
+ * cannot be added up, so `into` keeps its own, and its fallback. */
 void outcome_merge(struct outcome *into, struct outcome *from);
 
 /* Replaces all threads by one that holds their sums, with a row for each target. */

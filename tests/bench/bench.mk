@@ -10,5 +10,5 @@ $(BARE_LOOP): $(BARE_LOOP).o
 
 .PHONY: bench
 bench: | $(filter deps,$(MAKECMDGOALS))
-	@$(MAKE) --no-print-directory all $(BARE_LOOP)
+	@$(MAKE) --no-print-directory all $(BARE_LOOP) $(MPI_PROGRAM)
 	@python3 -B tests/bench/bench.py --build $(BUILD) --fio '$(FIO)' $(BENCH_FLAGS) $(ONLY)

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Callable, Iterator
 
+import hosts
 import scale
 import speed
 import timing
@@ -36,6 +37,9 @@ CASES: dict[str, Callable[[Tools], Iterator[Figure]]] = {
     'scale/duration': scale.long_run,
     'cost/checks': scale.checks,
     'cost/rendering': scale.rendering,
+    'hosts/gather': hosts.gather,
+    'hosts/skew': hosts.skew,
+    'hosts/quiet': hosts.quiet,
 }
 
 

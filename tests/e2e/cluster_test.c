@@ -1,5 +1,6 @@
 /* Batches on several ranks under a real mpirun, judged by the model disk's log. */
 #include "e2e/network.h"
+#include "support/devices.h"
 #include "support/model.h"
 #include "support/shell.h"
 #include "support/xpath.h"
@@ -211,6 +212,42 @@ TEST(hosts_in_separate_networks_meet_over_tcp)
         assert_between(rank_metric(xml, rank, "ios"), 20, 110);
     }
     shell_ok("test -s node1.dat -a -s node2.dat -a -s node3.dat");
+}
+
+TEST(clocks_that_disagree_do_not_move_the_windows)
+{
+    network_isolate_for_mpi();
+    if (shell("unshare --time --fork true").status != 0)
+        test_skip("this kernel has no time namespaces");
+
+    const char *run = "diskspd-mpi -Rxml -c1M -b4K -g100i -W0.1 -d0.3 a.dat";
+    const char *xml =
+        shell_ok("mpirun -n 1 %s : -n 1 unshare --time --monotonic 86400 --fork %s", run, run).out;
+    assert_between(xpath_number(xml, "//@StartSkewMilliseconds"), 0, 250);
+    assert_between(rank_metric(xml, 1, "ios"), 10, 32);
+}
+
+TEST(ranks_on_one_host_write_one_device_run_after_run)
+{
+    network_isolate_for_mpi();
+
+    const char *xml = shell_ok("mpirun -n 6 diskspd-mpi -Rxml -Su -b4K -r -w100 -W0 -d0.02 "
+                               "--repeat 8 --set Verify=true %s",
+                               loop_device("image", 24 * MIB, 0))
+                          .out;
+    ck_assert_int_eq(xpath_count(xml, "//Summary[@End='complete']"), 8);
+}
+
+TEST(fewer_users_than_ranks_leave_some_idle_but_not_stragglers)
+{
+    network_isolate_for_mpi();
+
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 5000 });
+    const char *xml = shell_ok("mpirun -n 3 " READS "-o4 -d0.5 -L --set Users=2 %s", disk.path).out;
+
+    ck_assert_uint_eq(model_peak_depth(model_log(&disk)), 2);
+    ck_assert_int_eq(xpath_count(xml, "//Rank[Metric[@Name='ios']/@Value = 0][not(@Straggler)]"),
+                     1);
 }
 
 TEST(the_plain_binary_does_not_link_mpi)

@@ -31,6 +31,8 @@ void network_isolate_for_mpi(void)
     /* Looking for fast interconnects takes longer than the tests. */
     setenv("OMPI_MCA_pml", "ob1", 1);
     setenv("OMPI_MCA_btl", "self,vader,tcp", 1);
+    /* After any status but 0, mpirun would wait twice for a second. */
+    setenv("OMPI_MCA_odls_base_sigkill_timeout", "0", 1);
     /* What a killed mpirun leaves behind goes with the scratch folder. */
     setenv("OMPI_MCA_orte_tmpdir_base", scratch_path("."), 1);
     setenv("OMPI_MCA_btl_vader_backing_directory", scratch_path("."), 1);

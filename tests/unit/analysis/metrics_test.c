@@ -46,6 +46,7 @@ TEST(scopes_pool_their_samples)
     ck_assert_double_eq(value("read.iops"), 450);
     ck_assert_double_eq(value("b.write.max"), 11);
     ck_assert_double_eq(value("b.read.iops"), 0);
+    ck_assert_double_eq(value("b.write.errors"), 0);
     ck_assert(!exists("b.read.mean"));
     ck_assert(!exists("flush.ios"));
 }
