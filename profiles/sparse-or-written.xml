@@ -1,5 +1,5 @@
 <Profile>
-  <Description>How much slower or faster are writes to a sparse file than to a written one? 4 KiB random direct writes, 16 in flight, five paired rounds, on a 1 GiB file that is rebuilt for each run. Takes about two minutes.</Description>
+  <Description>How much slower or faster are writes to a sparse file than to a written one? 4 KiB random direct writes, 16 in flight, five paired rounds, on a 1 GiB file that is rebuilt for each run. Takes about a minute, plus the rebuilding.</Description>
   <TimeSpans>
     <TimeSpan>
       <Warmup>0</Warmup>

@@ -113,6 +113,11 @@ size_t remark_caveats(const struct experiment *experiment, char *caveats[REMARK_
     if (left_out)
         caveats[count++] = text_format("These figures leave out %zu run%s that ended early.",
                                        left_out, phrase_plural(left_out));
+    if (experiment->search.setbacks > SEARCH_SMALL_STEPS)
+        caveats[count++] =
+            text_format("%u higher answers were not confirmed, so this one is coarse "
+                        "and may be low. Longer runs or more rounds would sharpen it.",
+                        experiment->search.setbacks);
     if (unmatched)
         caveats[count++] = text_format("The baseline has no run with the settings of %zu point%s.",
                                        unmatched, phrase_plural(unmatched));

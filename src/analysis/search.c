@@ -30,12 +30,22 @@ static uint64_t middle_of(const struct search *search)
                    search->passed_count ? low + search->step : low);
 }
 
+/* How fine the search is. The first two steps down are small, for an answer that was nearly right.
+ * Later ones double, so that a noisy device does not take hundreds of runs. */
+static double fineness(const struct search *search)
+{
+    int doublings =
+        search->setbacks > SEARCH_SMALL_STEPS ? (int)search->setbacks - SEARCH_SMALL_STEPS : 0;
+
+    return fmin(0.25, ldexp(tolerance, doublings));
+}
+
 static void choose_next(struct search *search)
 {
     uint64_t low = floor_of(search);
     double failing = (double)search->ceiling + (double)search->step;
 
-    if (low < search->ceiling && failing > (double)low * (1 + tolerance))
+    if (low < search->ceiling && failing > (double)low * (1 + fineness(search)))
         try_value(search, SEARCH_PROBE, middle_of(search));
     else if (search->passed_count == 0)
         try_value(search, SEARCH_PROBE, search->from);
@@ -75,14 +85,10 @@ static bool rule_out(struct search *search, uint64_t drop)
     return true;
 }
 
-/* The first two steps down are small, for an answer that was nearly right. Later ones double, so
- * that a noisy device does not take hundreds of runs. */
 static void step_down(struct search *search)
 {
-    double share = fmin(0.5, ldexp(tolerance, search->setbacks ? (int)search->setbacks - 1 : 0));
-
     search->setbacks++;
-    if (rule_out(search, (uint64_t)((double)search->value * share)))
+    if (rule_out(search, (uint64_t)((double)search->value * fineness(search))))
         try_value(search, SEARCH_PROBE, search->ceiling);
 }
 

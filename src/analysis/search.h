@@ -14,7 +14,7 @@ enum search_stage {
     SEARCH_NONE,    /* not even the smallest value passes */
 };
 
-enum { SEARCH_REMEMBERED = 64 };
+enum { SEARCH_REMEMBERED = 64, SEARCH_SMALL_STEPS = 2 };
 
 struct search {
     enum search_stage stage;

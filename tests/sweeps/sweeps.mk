@@ -1,3 +1,8 @@
 # `make corpus` runs this on the published sweeps.
 $(BUILD)/check-sweeps: $(BUILD)/tests/sweeps/check_sweeps.o $(ARCHIVE)
 	@$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+
+# Ten tries at the model disk's knee and capacity. Takes about five minutes.
+.PHONY: trial
+trial: $(BUILD)/diskspd $(BUILD)/tests/model-disk
+	sh tests/sweeps/trial.sh $(BUILD)

@@ -1,0 +1,195 @@
+/* Experiments through the binary: answers on the model disk, gates, and the shipped profiles. */
+#include <unistd.h>
+
+#include "support/model.h"
+#include "support/shell.h"
+#include "support/xpath.h"
+
+#define SMALL "diskspd -c4M -Su -b4K -r -W0 -d0.03 t.dat "
+#define MARKED(mark) "/Results/Experiment/Point[@Mark='" mark "']"
+
+static struct model_disk slow_disk(const char *folder, unsigned service_us)
+{
+    return model_start(folder, (struct model){ .service_us = service_us, .channels = 4 });
+}
+
+TEST(the_knee_is_the_number_of_channels)
+{
+    const char *xml = shell_ok("diskspd -Su -b4K -r -W0.05 -d0.3 --vary RequestCount=1,2,4,8 "
+                               "--repeat 3 -Rxml %s",
+                               slow_disk("m", 25000).path)
+                          .out;
+
+    assert_valid(xml, "schema/results.xsd");
+    ck_assert_int_eq(xpath_count(xml, "/Results/TimeSpan"), 12);
+    ck_assert_str_eq(xpath_text(xml, MARKED("knee") "/Setting/@Value"), "4");
+    assert_near(xpath_number(xml, MARKED("knee") "/Metric[@Name='iops']/@Value"),
+                xpath_number(xml, "sum(//Summary[@Point=3]/Metric[@Name='iops']/@Value) div 3"),
+                0.01);
+}
+
+/* Runs this short leave a wider band than the 5% of `make trial`. Sixteen channels of 10 ms serve
+ * 1,600 a second, and what is in flight at the end of a run is not backlog. */
+TEST(the_capacity_is_channels_over_service_time)
+{
+    struct model_disk disk =
+        model_start("m", (struct model){ .service_us = 10000, .channels = 16 });
+    const char *xml =
+        shell_ok("diskspd -Su -b4K -r -o24 -W0 -d0.5 --vary Rate=800..3200 -Rxml %s", disk.path)
+            .out;
+
+    assert_valid(xml, "schema/results.xsd");
+    assert_between(xpath_number(xml, MARKED("capacity") "/Setting/@Value"), 1200, 1700);
+    ck_assert_str_eq(xpath_text(xml, "//Probe[last()]/@Confirming"), "true");
+}
+
+TEST(one_volume_against_another)
+{
+    const char *xml =
+        shell_ok("diskspd -Su -b4K -r -W0.05 -d0.3 --vary Path=%s,%s --repeat 2 -Rxml x",
+                 slow_disk("a", 10000).path, slow_disk("b", 20000).path)
+            .out;
+
+    assert_near(xpath_number(xml, "//Point[2]/Change[@Name='iops']/@Percent"), -50, 15);
+    ck_assert_int_eq(xpath_count(xml, "//Point[1]/Change"), 0);
+}
+
+static const struct {
+    const char *options;
+    int status;
+    const char *said;
+} gates[] = {
+    { "--require 'iops>1'", 0, "Passed: IOPS at least 1." },
+    { "--require 'iops>1' --require 'mean<1ms'", 4, "Failed: mean at most 1 ms." },
+    { "--require 'p99.999<1s'", 5, "not every run has this metric" },
+    { "--require 'p99.999<1s' --require 'mean<1ms'", 4, "Failed" },
+    { "--require 'write.mean<1s'", 5, "Inconclusive" },
+    { "--require 'depth<3' --vary RequestCount=1,4", 4, "at depth 4." },
+};
+
+TEST_EACH(the_worst_verdict_sets_the_status, gates)
+{
+    assert_contains(shell_expect(gates[_i].status, "diskspd -Su -b4K -W0 -d0.2 %s %s",
+                                 gates[_i].options, slow_disk("m", 5000).path)
+                        .out,
+                    gates[_i].said);
+}
+
+TEST(a_pass_on_an_invalid_run_is_inconclusive)
+{
+    assert_contains(shell_expect(5, "truncate -s 4M holes.dat && "
+                                    "diskspd -Su -b4K -W0 -d0.2 --require 'iops>1' holes.dat")
+                        .out,
+                    "Trust: invalid");
+}
+
+TEST(a_gate_against_a_baseline)
+{
+    const char *run = "diskspd -Su -b4K -r -W0.05 -d0.2 --repeat 4";
+    const char *fast = slow_disk("a", 5000).path;
+
+    shell_ok("%s --out base.xml %s", run, fast);
+    shell_ok("%s --baseline base.xml --require 'iops~80%%' %s", run, fast);
+
+    struct ran slower =
+        shell_expect(4, "%s --baseline base.xml --require 'iops~5%%' --out new.xml %s", run,
+                     slow_disk("b", 40000).path);
+
+    assert_contains(slower.out, "Failed: IOPS at most 5% worse.");
+    ck_assert(strstr(slower.out, "Path") < strstr(slower.out, "Against the baseline"));
+    assert_valid(read_text("new.xml"), "schema/results.xsd");
+
+    /* Stored results are judged the same way, and only when asked. */
+    ck_assert_str_eq(shell_expect(4, "diskspd --report new.xml --baseline base.xml").out,
+                     slower.out);
+    ck_assert_str_eq(shell_ok("diskspd --report new.xml").out, slower.out);
+    shell_ok("diskspd --report base.xml --baseline new.xml --require 'iops~5%%'");
+}
+
+TEST(points_meet_their_own_settings_in_a_baseline)
+{
+    shell_ok(SMALL "--vary RequestCount=1,2 --out base.xml");
+
+    const char *xml = shell_ok(SMALL "--vary RequestCount=2,4 --baseline base.xml -Rxml").out;
+
+    ck_assert_str_eq(xpath_text(xml, "//Point[1]/Change[@Name='iops']/@Reference"),
+                     xpath_text(read_text("base.xml"), "//Point[2]/Metric[@Name='iops']/@Value"));
+    ck_assert_int_eq(xpath_count(xml, "//Point[2]/Change"), 0);
+    assert_contains(xpath_text(xml, "//Experiment/Note"), "no run with the settings of 1 point");
+}
+
+TEST(a_windows_result_is_a_baseline_of_one_run)
+{
+    write_text(
+        "windows.xml",
+        "<Results><System><ComputerName>PC</ComputerName></System><Profile><TimeSpans>"
+        "<TimeSpan><Targets><Target><Path>C:\\t.dat</Path></Target></Targets></TimeSpan>"
+        "</TimeSpans></Profile><TimeSpan><TestTimeSeconds>10.00</TestTimeSeconds>"
+        "<Thread><Id>0</Id><Target><Path>C:\\t.dat</Path><BytesCount>40960000000</BytesCount>"
+        "<IOCount>10000000</IOCount><ReadBytes>40960000000</ReadBytes>"
+        "<ReadCount>10000000</ReadCount><WriteBytes>0</WriteBytes><WriteCount>0</WriteCount>"
+        "</Target></Thread></TimeSpan></Results>");
+
+    struct ran ran = shell_expect(4,
+                                  "diskspd -Su -b4K -W0 -d0.1 --repeat 3 --baseline windows.xml "
+                                  "--require 'iops~5%%' -Rxml %s",
+                                  slow_disk("m", 5000).path);
+
+    assert_contains(ran.err, "single run");
+    assert_near(xpath_number(ran.out, "//Change[@Name='iops']/@Reference"), 1e6, 0);
+    ck_assert_str_eq(xpath_text(ran.out, "//Difference[@Name='operating system']/@Baseline"),
+                     "Windows");
+    shell_ok("diskspd --report windows.xml --require 'iops>999999'");
+    shell_expect(4, "diskspd --report windows.xml --require 'iops>1000001'");
+}
+
+TEST(a_baseline_is_never_changed)
+{
+    shell_ok(SMALL "--out base.xml && ln base.xml link.xml");
+
+    const char *before = read_text("base.xml");
+
+    assert_contains(shell_expect(1, SMALL "--baseline base.xml --out link.xml").err, "baseline");
+    assert_contains(
+        shell_expect(1,
+                     "diskspd -w100 -b512 -d0.1 --baseline base.xml --overwrite base.xml base.xml")
+            .err,
+        "baseline");
+    ck_assert_str_eq(read_text("base.xml"), before);
+}
+
+TEST(a_bad_baseline_is_found_before_any_file_is_made)
+{
+    write_text("junk.xml", "<Profile/>");
+    assert_contains(shell_expect(3, SMALL "--baseline absent.xml").err, "absent.xml");
+    assert_contains(shell_expect(3, SMALL "--baseline junk.xml").err, "junk.xml");
+    ck_assert_int_ne(access("t.dat", F_OK), 0);
+}
+
+TEST(a_dry_run_counts_runs_and_time)
+{
+    const char *out =
+        shell_ok(SMALL "-W1 --vary Duration=4,14 --repeat 3 --out r.xml --dry-run").out;
+
+    assert_contains(out, "Runs: 6\nTime: 60 s");
+    ck_assert_str_eq(shell_ok("ls -A").out, "");
+}
+
+static const char *const shipped[][2] = {
+    { "depth-sweep", "sweep" }, { "threads-or-depth", "comparison" },  { "ten-runs", "repeat" },
+    { "capacity", "search" },   { "sparse-or-written", "comparison" }, { "ci-gate", "repeat" },
+};
+
+TEST_EACH(a_shipped_experiment_fits_a_screen, shipped)
+{
+    struct ran ran = shell("diskspd -X $SOURCE_ROOT/profiles/%s.xml -W0 -d0.03 --set FileSize=4M "
+                           "--repeat 1 --out r.xml t.dat",
+                           shipped[_i][0]);
+    const char *xml = read_text("r.xml");
+
+    ck_assert_msg(ran.status == 0 || ran.status == 4 || ran.status == 5, "%s", ran.err);
+    assert_valid(xml, "schema/results.xsd");
+    ck_assert_str_eq(xpath_text(xml, "/Results/Experiment/@Kind"), shipped[_i][1]);
+    assert_contains(ran.out, xpath_text(xml, "//Answer"));
+    ck_assert_int_le(xpath_count(xml, "/Results/Experiment[1]//Row[@Brief='true']"), 16);
+}
