@@ -145,7 +145,9 @@ struct finding check_neighbour(const struct checked_target *target)
     const char *others = bottom->count > 1 ? " and its fellows" : "";
     double foreign = foreign_bytes(target, (double)read_bytes, (double)write_bytes);
     double share = foreign > 0 ? foreign / (double)(read_bytes + write_bytes) : 0;
-    if (share > FOREIGN_SHARE && foreign > FOREIGN_BYTES_PER_S * (double)evidence->window_ns / 1e9)
+    /* One commit of a journal must not look like a high rate in a short window. */
+    double seconds = fmax(1, (double)evidence->window_ns / 1e9);
+    if (share > FOREIGN_SHARE && foreign > FOREIGN_BYTES_PER_S * seconds)
         return finding_of(CHECK_SUSPECT,
                           "%s of the %s that %s%s moved was not this test's I/O: other programs, "
                           "or the file system's own upkeep, competed for it. Stop them, run sync, "
