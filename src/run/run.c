@@ -103,7 +103,7 @@ static void start_with_fallback(struct run *run)
     if (watch->state.ready && engine_missed_large_pages(watch->engine))
         notice_warning("no large pages are reserved (see vm.nr_hugepages); asking for transparent "
                        "huge pages instead");
-    log_line(run->setting, "%zu threads are ready", run->plan.engine.worker_count);
+    log_line(run->setting, "threads ready: %zu", run->plan.engine.worker_count);
 }
 
 static struct monitor *open_monitor(const struct run *run)

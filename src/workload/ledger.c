@@ -61,6 +61,18 @@ static uint64_t checksum(const char *sector)
     return XXH3_64bits(sector + skipped, SECTOR - skipped);
 }
 
+/* Hides or reveals a stamp's numbers under the data that follows them. In the clear they would make
+ * the sector compressible. */
+static struct stamp masked(struct stamp stamp, const char *sector)
+{
+    uint64_t masks[2];
+
+    memcpy(masks, sector + sizeof stamp, sizeof masks);
+    stamp.offset ^= masks[0];
+    stamp.run_and_sequence ^= masks[1];
+    return stamp;
+}
+
 static uint64_t open_write(_Atomic uint64_t *state)
 {
     uint64_t seen = atomic_load(state);
@@ -87,7 +99,9 @@ void ledger_begin_write(const struct ledger *ledger, char *data, uint64_t offset
 
         for (; done < unit_end; done += SECTOR) {
             stamp.offset = offset + done;
-            memcpy(data + done, &stamp, sizeof stamp);
+
+            struct stamp stored = masked(stamp, data + done);
+            memcpy(data + done, &stored, sizeof stored);
         }
     }
     /* A loop of its own: hashing a stamp straight after storing it stalls the processor. */
@@ -143,6 +157,7 @@ static void judge_sector(const struct ledger *ledger, const char *sector, uint64
     struct stamp stamp;
 
     memcpy(&stamp, sector, sizeof stamp);
+    stamp = masked(stamp, sector);
     if (stamp.magic != NOISE_VERIFY_MAGIC) {
         if (!written)
             return;
