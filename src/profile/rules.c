@@ -44,7 +44,7 @@ static const struct rule rules[] = {
     { "V10", { RANDOM, THREAD_STRIDE }, { 0 }, F_THREAD_STRIDE, WITH RANDOM_IO },
     { "V10", { RANDOM, INTERLOCKED }, { 0 }, F_INTERLOCKED, WITH RANDOM_IO },
     { "V10", { RANDOM, PARALLEL }, { 0 }, F_PARALLEL, WITH RANDOM_IO },
-    { "V11", { DISTRIBUTION }, { RANDOM }, F_DISTRIBUTION, "needs " RANDOM_IO },
+    { "V11", { DISTRIBUTION }, { RANDOM, TEMPLATE }, F_DISTRIBUTION, "needs " RANDOM_IO },
     { "V12", { INTERLOCKED, THREAD_STRIDE }, { 0 }, F_THREAD_STRIDE,
       WITH "InterlockedSequential (-si), whose threads share one cursor" },
     { "V12", { INTERLOCKED, PARALLEL }, { 0 }, F_PARALLEL,
@@ -159,6 +159,9 @@ static const struct rule rules[] = {
       "keeps the old block size; --set Random=0 makes it follow the new one" },
     { "W8", { ALIGNMENT_LEFT_BEHIND }, { RANDOM }, F_STRIDE,
       "keeps the old block size; --set StrideSize=0 makes it follow the new one" },
+    /* VM Fleet keeps such templates, and adds the random pattern along with the target. */
+    { "W9", { DISTRIBUTION, TEMPLATE }, { RANDOM }, F_DISTRIBUTION,
+      "needs " RANDOM_IO " before this template can run" },
     { "N1", { HINT_TEMPORARY }, { 0 }, F_HINT_TEMPORARY, NO_EFFECT },
     { "N1", { BYPASS }, { 0 }, F_BYPASS, NO_EFFECT },
     { "N1", { SEPARATED, LARGE_PAGES }, { 0 }, F_SEPARATION,

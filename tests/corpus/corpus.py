@@ -54,12 +54,7 @@ def check_profile(path):
         assert {error.split()[-1] for error in errors} == {"[V3]", "[V4]", "[V10]"}, errors
         return
     if path.stem.endswith("-raw"):
-        # VM Fleet fills this template in. As it stands it puts a distribution on sequential I/O,
-        # which the rules refuse; that must be its only error.
-        messages = diskspd(*arguments, status=3).stderr
-        assert "Duration is empty" in messages, messages
-        assert re.findall(r"error: .*(\[\w+\])", messages) == ["[V11]"], messages
-        arguments += ["--set", "RandomRatio=50"]
+        assert "Duration is empty" in diskspd(*arguments).stderr
     expect_reloadable(diskspd(*arguments).stdout)
 
 

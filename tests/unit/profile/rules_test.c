@@ -153,3 +153,13 @@ TEST(idle_setting_is_noted_once)
 
     ck_assert_str_eq(loaded.warnings, "p.xml:1: TemporaryFile has no effect on Linux [N1]\n");
 }
+
+TEST(an_unfinished_template_loads_with_a_warning_but_does_not_run)
+{
+    const char *distribution = "-rdpct90/10";
+    struct loaded unbound = load_line("%s -Rp *1", distribution);
+
+    accepted(unbound);
+    assert_contains(unbound.warnings, "[W9]");
+    assert_contains(refusal(load_line("%s -Rp t.dat", distribution)), "[V11]");
+}
