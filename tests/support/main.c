@@ -127,6 +127,7 @@ static void set_environment(void)
     setenv("PATH", path, 1);
     setenv("SOURCE_ROOT", SOURCE_ROOT, 1);
     setenv("BUILD_ROOT", BUILD_ROOT, 1);
+    setenv("TSAN_OPTIONS", "suppressions='" SOURCE_ROOT "/tests/support/tsan.supp'", 0);
     unsetenv("DISKSPD_OVERWRITE");
     free(path);
 }
