@@ -130,7 +130,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         .topology = &site->topology,
         .files = site->files,
         .events = site->request.events,
-        .log = stderr,
+        .log = site->request.log ? site->request.log : stderr,
         .rank = site->place.rank,
         .rank_count = site->place.rank_count,
         .host_rank = site->place.host_rank,

@@ -31,7 +31,8 @@ struct site_request {
     struct run_events events;
     const char *stop_event;
 
-    /* These two may be NULL. */
+    /* These may be NULL. */
+    FILE *log;         /* takes the dots of -P and the lines of -v, instead of standard error */
     FILE *description; /* takes a line on each target: what would be created or changed */
     void (*progress)(void *context, const struct run_progress *progress);
     void *progress_context;

@@ -144,6 +144,20 @@ bool spool_append_file(struct spool *spool, const char *path, uint64_t bytes, st
     return copied;
 }
 
+bool spool_print(const struct spool *spool, FILE *out)
+{
+    char chunk[CHUNK_BYTES];
+
+    for (uint64_t done = 0; done < spool->bytes;) {
+        size_t got = read_chunk(spool->fd, chunk, done, spool->bytes);
+
+        if (got == 0 || fwrite(chunk, 1, got, out) != got)
+            return false;
+        done += got;
+    }
+    return fflush(out) == 0;
+}
+
 bool spool_mirror(const struct spool *spool, int fd, uint64_t from, const char *tail)
 {
     return ftruncate(fd, (off_t)from) == 0 && copy_range(spool->fd, fd, from, spool->bytes) &&

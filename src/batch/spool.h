@@ -35,6 +35,9 @@ bool spool_append_piece(struct spool *spool, struct piece *piece, struct error *
 /* Appends the first `bytes` of another file. */
 bool spool_append_file(struct spool *spool, const char *path, uint64_t bytes, struct error *err);
 
+/* Writes all of it to a stream, and flushes. Returns false with errno set. */
+bool spool_print(const struct spool *spool, FILE *out);
+
 /* Makes `fd`, which holds the first `from` bytes already, a copy of the spool followed by `tail`.
  * At any moment it holds a prefix of that. Returns false with errno set. */
 bool spool_mirror(const struct spool *spool, int fd, uint64_t from, const char *tail);

@@ -115,7 +115,7 @@ static int report_stored(const struct options *options)
         return outputs_complain(&err);
     if (review_result(&request, &spool, &review, &err) && outputs_set_aside(options, NULL, &err))
         status = outputs_write(options, outputs_format(options->format, review.has_experiments),
-                               spool.fd, options->report);
+                               &(struct result_source){ &spool, options->report, NULL });
     else
         status = outputs_complain(&err);
     spool_close(&spool);

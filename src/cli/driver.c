@@ -24,11 +24,16 @@ struct driver {
     uint64_t resumed_bytes;
 };
 
+static enum report_format standard_format(const struct batch *batch)
+{
+    return outputs_format(batch->profile->result_format, batch_has_experiments(batch));
+}
+
 static bool shows_progress(const struct driver *driver)
 {
     const struct profile *profile = driver->batch.profile;
 
-    /* The dots of -P and the log of -v go to the same place. */
+    /* The dots of -P and the log of -v would be drawn over. */
     return !driver->options->quiet && !profile->progress && !profile->verbose &&
            isatty(STDERR_FILENO);
 }
@@ -49,6 +54,7 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         .events = { options->events.started, options->events.finished, options->events.wait_for },
         .stop_event = options->events.stop,
         .description = options->dry_run ? driver->targets.stream : NULL,
+        .log = standard_format(&driver->batch) == REPORT_TEXT ? stdout : stderr,
         .progress = shows_progress(driver) ? progress_draw : NULL,
         .progress_context = &driver->progress,
     };
@@ -199,13 +205,12 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
         .announce = shows_progress(driver) ? progress_announce : NULL,
         .context = &driver->progress,
     });
-    enum report_format format =
-        outputs_format(batch->profile->result_format, batch_has_experiments(batch));
 
     journal_close(&journal);
 
     int output_status = end.has_document
-                            ? outputs_write(driver->options, format, spool->fd, "the result")
+                            ? outputs_write(driver->options, standard_format(batch),
+                                            &(struct result_source){ spool, "the result", batch })
                             : STATUS_FAILED;
 
     return (struct driver_end){ final_status(batch, &end, output_status), end.stuck };
@@ -215,7 +220,8 @@ struct driver_end driver_run(const struct options *options, const struct profile
                              const struct site *site)
 {
     struct driver driver = { .options = options, .site = site };
-    struct protected_paths paths = outputs_protected_paths(options, profile->source_path);
+    struct protected_paths paths = outputs_protected_paths(
+        options, profile->source_path ? profile->source_path : options->request.path);
     struct driver_end end = { .status = STATUS_OK };
     struct spool spool = { .fd = -1 };
     struct error err;

@@ -10,6 +10,7 @@
 
 #include "base/memory.h"
 #include "base/notice.h"
+#include "batch/digest.h"
 #include "batch/journal.h"
 #include "batch/replacement.h"
 
@@ -36,7 +37,7 @@ bool outputs_is_journal(const struct output_option *output)
 
 static void protect(struct protected_paths *paths, const char *path, enum file_role role)
 {
-    if (path && (role == ROLE_OUTPUT || strcmp(path, "-") != 0))
+    if (path)
         *ARRAY_APPEND(paths->items, paths->count) =
             (struct protected_path){ text_copy(path), role };
 }
@@ -127,9 +128,32 @@ bool outputs_set_aside(const struct options *options, const char *resumed, struc
     return true;
 }
 
+static bool render_summary(const struct result_source *result, const struct report_sink *sink,
+                           struct error *err)
+{
+    struct piece digest;
+    bool rendered = digest_make(result->batch, result->spool, &digest, err) &&
+                    report_from_memory(digest.text, digest.bytes, sink, err);
+
+    free(digest.text);
+    return rendered;
+}
+
+/* A batch gives its XML and its summary without ever holding all of its runs. */
+static bool render(const struct result_source *result, const struct report_sink *sink,
+                   struct error *err)
+{
+    if (result->batch && sink->format == REPORT_XML)
+        return spool_print(result->spool, sink->stream) ||
+               error_system(err, errno, "cannot write %s", sink->name);
+    if (result->batch && sink->format == REPORT_SUMMARY)
+        return render_summary(result, sink, err);
+    return report_from_fd(result->spool->fd, result->name, sink, err);
+}
+
 /* Takes the descriptor, which is negative if opening it failed. */
-static bool render_to(int destination, const struct output_option *output, int fd, const char *name,
-                      struct error *err)
+static bool render_to(int destination, const struct output_option *output,
+                      const struct result_source *result, struct error *err)
 {
     struct report_sink sink = { outputs_format(output->format, false),
                                 destination < 0 ? NULL : fdopen(destination, "w"), output->path };
@@ -141,24 +165,24 @@ static bool render_to(int destination, const struct output_option *output, int f
         return false;
     }
 
-    bool rendered = report_from_fd(fd, name, &sink, err);
+    bool rendered = render(result, &sink, err);
 
     if (fclose(sink.stream) != 0 && rendered)
         return error_system(err, errno, "cannot write %s", output->path);
     return rendered;
 }
 
-static bool write_file(const struct output_option *output, int fd, const char *name,
+static bool write_file(const struct output_option *output, const struct result_source *result,
                        struct error *err)
 {
     struct replacement replacement;
 
     if (replacement_is_stream(output->path))
-        return render_to(open(output->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC), output, fd,
-                         name, err);
+        return render_to(open(output->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC), output,
+                         result, err);
     if (!replacement_begin(&replacement, output->path, err))
         return false;
-    if (!render_to(dup(replacement.fd), output, fd, name, err)) {
+    if (!render_to(dup(replacement.fd), output, result, err)) {
         replacement_abandon(&replacement);
         return false;
     }
@@ -168,8 +192,8 @@ static bool write_file(const struct output_option *output, int fd, const char *n
     return true;
 }
 
-int outputs_write(const struct options *options, enum report_format standard_format, int fd,
-                  const char *name)
+int outputs_write(const struct options *options, enum report_format standard_format,
+                  const struct result_source *result)
 {
     struct report_sink standard = { standard_format, stdout, OUTPUTS_STANDARD_NAME };
     struct error err;
@@ -177,10 +201,10 @@ int outputs_write(const struct options *options, enum report_format standard_for
 
     /* Files first: a reader of standard output may stall, or take its end as the sign to go on. */
     for (size_t i = 0; i < options->output_count; i++) {
-        if (!write_file(&options->outputs[i], fd, name, &err))
+        if (!write_file(&options->outputs[i], result, &err))
             status = outputs_complain(&err);
         if (status == STATUS_BAD_INPUT)
             return status;
     }
-    return report_from_fd(fd, name, &standard, &err) ? status : outputs_complain(&err);
+    return render(result, &standard, &err) ? status : outputs_complain(&err);
 }

@@ -4,7 +4,9 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "batch/batch.h"
 #include "batch/site.h"
+#include "batch/spool.h"
 #include "cli/options.h"
 #include "report/report.h"
 
@@ -16,7 +18,8 @@ struct protected_paths {
     size_t count;
 };
 
-/* The files that the command line reads or writes, other than targets. `profile` may be NULL. */
+/* The files that the command line reads or writes, other than targets. `profile` may be NULL, and
+ * "-" is whatever standard input reads. */
 struct protected_paths outputs_protected_paths(const struct options *options, const char *profile);
 void protected_paths_free(struct protected_paths *paths);
 
@@ -32,10 +35,17 @@ bool outputs_probe(const struct options *options, struct error *err);
 /* Moves unfinished batches out of the way of the outputs, except the one at `resumed` (or NULL). */
 bool outputs_set_aside(const struct options *options, const char *resumed, struct error *err);
 
-/* Renders the result in `fd` to every output, going on after one that fails. Returns the status,
- * having printed any errors. `name` is the result's, for messages. */
-int outputs_write(const struct options *options, enum report_format standard_format, int fd,
-                  const char *name);
+/* A whole result document. */
+struct result_source {
+    const struct spool *spool;
+    const char *name;          /* for messages */
+    const struct batch *batch; /* that has just written it; NULL for a stored result */
+};
+
+/* Renders the result to every output, going on after one that fails. Returns the status, having
+ * printed any errors. */
+int outputs_write(const struct options *options, enum report_format standard_format,
+                  const struct result_source *result);
 
 /* Prints the error and returns its status. */
 int outputs_complain(const struct error *err);

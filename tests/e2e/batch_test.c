@@ -1,6 +1,6 @@
 /* Saving, stopping and resuming a batch; its memory; its progress line. */
 #include <signal.h>
-#include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/rng.h"
@@ -94,6 +94,7 @@ TEST(an_interrupted_batch_reports_and_resumes)
     struct ran ran = expect_status(stop_after_a_run("", SIGTERM), 128 + SIGTERM);
 
     assert_contains(ran.out, "Unfinished: ");
+    ck_assert_str_eq(ran.out, shell_ok("xsltproc $SOURCE_ROOT/xslt/summary.xsl r.xml").out);
     assert_valid(read_text("r.xml"), "schema/results.xsd");
     assert_contains(shell_ok(SWEEP "--resume").err, "resuming r.xml");
     assert_sweep_is_whole("");
@@ -178,26 +179,16 @@ TEST(a_missing_temporary_folder_does_no_harm)
     assert_valid(shell_ok("TMPDIR=/nowhere " SMALL "--repeat 2 -Rxml").out, "schema/results.xsd");
 }
 
-/* The peak, read while the finished batch waits to write its report to a pipe. */
 static double peak_kib_after(int runs)
 {
-    struct job job =
-        job_start("rm -f r.xml pipe; mkfifo pipe; exec diskspd -c4M -b4K -r -W0 -d0.002 "
-                  "--repeat %d --out r.xml --out xml:pipe t.dat -Rxml >/dev/null",
-                  runs);
+    struct rusage usage;
 
-    while (shell("tail -c 4096 r.xml | grep -q '</Experiment>'").status != 0 && job_running(job))
-        sleep_ms(200);
-
-    const char *peak = strstr(shell_ok("cat /proc/%d/status", job.pid).out, "VmHWM:");
-
-    shell_ok("cat pipe >/dev/null");
-    expect_status(job_wait(job), 0);
-    ck_assert_ptr_nonnull(peak);
-    return strtod(peak + strlen("VmHWM:"), NULL);
+    shell_ok("diskspd -c4M -b4K -r -W0 -d0.001 --repeat %d --out r.xml t.dat", runs);
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (double)usage.ru_maxrss;
 }
 
-/* One run's histogram alone is 41 KiB, and its XML about 10 KiB. */
+/* One run's histogram alone is 41 KiB, and its XML about 28 KiB. */
 TEST(a_thousand_runs_keep_only_summaries)
 {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)

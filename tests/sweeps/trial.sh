@@ -11,9 +11,9 @@ truth=$((channels * 1000000 / service_us))
 
 folder=$(mktemp -d)
 mkdir "$folder/m"
-"$build/tests/model-disk" --channels "$channels" --service-us "$service_us" "$folder/m" &
+"$build/tests/model-disk" --channels "$channels" --service-us "$service_us" "$folder/m" >/dev/null &
 server=$!
-trap 'kill "$server"; wait "$server" || true; rmdir "$folder/m" "$folder"' EXIT
+trap 'kill "$server"; wait "$server" || true; rm -f "$folder/m.log"; rmdir "$folder/m" "$folder"' EXIT
 while [ ! -e "$folder/m/disk" ]; do
     kill -0 "$server"
     sleep 0.1
