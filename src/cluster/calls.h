@@ -8,7 +8,7 @@ enum call {
     CALL_PLACE,  /* words: its number among the ranks on its host, and how many those are */
     CALL_OPTION, /* words: an enum call_option, and for a protected path its role; text: the value
                   */
-    CALL_ADMIT,  /* words: whether to describe the targets; text: the profile */
+    CALL_ADMIT,  /* words: whether to describe the targets, the paths' hash; text: the profile */
     CALL_BEGIN,
     CALL_RUN, /* words: span, point, value and stream */
     CALL_FINISH,

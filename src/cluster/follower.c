@@ -83,16 +83,21 @@ static void take_option(struct follower *follower, const struct message *call)
 }
 
 /* The leader has printed the profile's warnings, so only errors are news. */
-static bool load_profile(struct follower *follower, const char *text, struct error *err)
+static bool load_profile(struct follower *follower, const struct message *call, struct error *err)
 {
     struct diagnostics list = { 0 };
 
-    follower->profile =
-        profile_load(&(struct profile_request){ .purpose = PURPOSE_RUN, .text = text }, &list);
+    follower->profile = profile_load(
+        &(struct profile_request){ .purpose = PURPOSE_RUN, .text = call->text }, &list);
     if (!follower->profile)
         diagnostics_print(&list);
     diagnostics_free(&list);
-    return follower->profile || error_input(err, "the profile that rank 0 sent is not valid here");
+    if (!follower->profile)
+        return error_input(err, "the profile that rank 0 sent is not valid here");
+    return member_paths_hash(follower->profile) == call->words[1] ||
+           error_input(err,
+                       "a path cannot be passed to other ranks, because it begins or ends with a "
+                       "blank or is not printable UTF-8; name it through a symbolic link");
 }
 
 /* The events of -y are left to the leader, whose host the user is on. */
@@ -102,7 +107,7 @@ static void admit(struct follower *follower, const struct message *call)
     size_t bytes = 0;
     uint64_t memory_bytes = 0;
     struct error err;
-    bool loaded = load_profile(follower, call->text, &err);
+    bool loaded = load_profile(follower, call, &err);
     const struct site_request request = {
         .profile = follower->profile,
         .overwrite = follower->overwrite,

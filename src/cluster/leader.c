@@ -84,8 +84,12 @@ static void tell_request(const struct roster *roster, const struct site_request 
         tell_text(roster, (struct message){ CALL_OPTION, { OPTION_PROTECTED, path->role }, NULL },
                   path->path);
     }
-    tell_text(roster, (struct message){ CALL_ADMIT, { request->description != NULL }, NULL },
-              request->profile->text);
+    tell_text(
+        roster,
+        (struct message){ CALL_ADMIT,
+                          { request->description != NULL, member_paths_hash(request->profile) },
+                          NULL },
+        request->profile->text);
 }
 
 static bool admit(void *context, const struct site_request *request, uint64_t *memory_bytes,

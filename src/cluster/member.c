@@ -1,7 +1,9 @@
 #include "cluster/member.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "cluster/link.h"
@@ -17,6 +19,30 @@ struct host_name member_host(void)
 
     gethostname(name.text, sizeof name.text - 1);
     return name;
+}
+
+static uint64_t hash_path(uint64_t hash, const char *path)
+{
+    return path ? XXH3_64bits_withSeed(path, strlen(path), hash) : hash;
+}
+
+uint64_t member_paths_hash(const struct profile *profile)
+{
+    uint64_t hash = 0;
+
+    for (size_t span = 0; span < profile->span_count; span++) {
+        for (size_t index = 0; index < span_point_count(&profile->spans[span]); index++) {
+            struct span_point point;
+
+            profile_point(profile, span, index, &point);
+            for (size_t i = 0; i < point.span.target_count; i++) {
+                hash = hash_path(hash, point.span.targets[i].path);
+                hash = hash_path(hash, point.span.targets[i].source_path);
+            }
+            span_point_free(&point);
+        }
+    }
+    return hash;
 }
 
 static void move_paths_to_rows(struct outcome *outcome, const struct span_spec *span)

@@ -10,6 +10,10 @@ struct host_name {
 
 struct host_name member_host(void);
 
+/* A hash of every path in the profile. A path from the command line can hold what XML cannot, and
+ * then reaches the followers changed. */
+uint64_t member_paths_hash(const struct profile *profile);
+
 /* Makes one run on the local site, and stops all ranks unless it completes. The outcome is left
  * ready to merge: its threads know their rank, and paths that differ by rank are in the rows. */
 void member_run(const struct site *local, const struct profile *profile,

@@ -122,8 +122,14 @@ static bool resolve_range(struct workload *workload, const struct plan_request *
                          file->path, units_size(target->base_offset).text, units_size(end).text);
     workload->base_offset = target->base_offset;
     workload->length_bytes = end - target->base_offset;
-    if (file->sharers > 1 && !target->shared_range)
+    if (file->sharers > 1 && !target->shared_range) {
         take_slice(workload, file);
+        if (workload->length_bytes == 0)
+            return error_set(err,
+                             "%s is too small to be divided among %" PRIu32
+                             " ranks; enlarge it, or set SharedRange",
+                             file->path, file->sharers);
+    }
     /* The last I/O of a pass is cut to the range, and must still be whole sectors. */
     if (target->passes > 0 && (is_direct(target) || target->verify) &&
         target->block_bytes % SECTOR_BYTES == 0)

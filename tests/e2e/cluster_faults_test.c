@@ -58,6 +58,20 @@ TEST(one_ranks_guard_stops_every_rank_before_any_change)
     shell_expect(1, "cmp t1.dat kept");
 }
 
+TEST(a_path_that_would_name_another_file_elsewhere_is_refused)
+{
+    network_isolate_for_mpi();
+    assert_contains(shell_expect(3, "mpirun -n 2 " WRITES "-c1M -d0.1 't{rank}.dat '").err,
+                    "blank");
+    assert_lacks(shell_ok("ls").out, ".dat");
+}
+
+TEST(a_file_too_small_to_slice_is_named_as_such)
+{
+    network_isolate_for_mpi();
+    assert_contains(shell("mpirun -n 3 " WRITES "-c8K -d0.1 t.dat").err, "among 3 ranks");
+}
+
 TEST(a_dry_run_describes_every_ranks_targets)
 {
     network_isolate_for_mpi();
