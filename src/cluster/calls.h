@@ -13,7 +13,8 @@ enum call {
     CALL_RUN, /* words: span, point, value and stream */
     CALL_FINISH,
     CALL_ANSWER, /* follower, to the last four. Words: status, memory; text: error or description */
-    CALL_ARRIVE, /* follower, at a barrier. Words: whether it is ready, and its part of the sum */
+    CALL_WARNING, /* follower, any number of times before an answer or an arrival */
+    CALL_ARRIVE,  /* follower, at a barrier. Words: whether it is ready, and its part of the sum */
     CALL_RELEASE, /* words: whether all are ready, the sum, and the nanoseconds left to wait */
     CALL_AGE,     /* the answer's first word: nanoseconds since the follower began to measure */
     CALL_OUTCOME, /* the answer's text: the packed outcome, which the follower then forgets */

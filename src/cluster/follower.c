@@ -32,6 +32,27 @@ struct follower {
     bool hung;
 };
 
+/* Held back, since the leader takes no message while it measures. */
+static char **warnings;
+static size_t warning_count;
+
+static void hold_warning(const char *text)
+{
+    *ARRAY_APPEND(warnings, warning_count) = text_copy(text);
+}
+
+static bool tell_with_warnings(const struct message *message)
+{
+    for (size_t i = 0; i < warning_count; i++) {
+        link_send(LEADER, &(struct message){ .kind = CALL_WARNING, .text = warnings[i] });
+        free(warnings[i]);
+    }
+    free(warnings);
+    warnings = NULL;
+    warning_count = 0;
+    return link_send(LEADER, message);
+}
+
 static void answer(const struct error *failure, uint64_t memory_bytes, char *text)
 {
     struct message message = { CALL_ANSWER, { STATUS_OK, memory_bytes }, text };
@@ -42,7 +63,7 @@ static void answer(const struct error *failure, uint64_t memory_bytes, char *tex
         message.words[0] = copy.status;
         message.text = copy.text;
     }
-    link_send(LEADER, &message);
+    tell_with_warnings(&message);
 }
 
 static bool barrier(void *unused, bool ready, uint64_t *sum)
@@ -50,7 +71,7 @@ static bool barrier(void *unused, bool ready, uint64_t *sum)
     struct message release;
 
     (void)unused;
-    if (!link_send(LEADER, &(struct message){ CALL_ARRIVE, { ready, *sum }, NULL }) ||
+    if (!tell_with_warnings(&(struct message){ CALL_ARRIVE, { ready, *sum }, NULL }) ||
         !link_receive(LEADER, &release))
         return false;
     clock_sleep_until(clock_now_ns() + release.words[2]);
@@ -201,6 +222,7 @@ static bool obey(struct follower *follower)
     char *hello = text_format(DISKSPD_VERSION " %s", member_host().text);
     struct message call;
 
+    notice_divert(hold_warning);
     link_send(LEADER, &(struct message){ .kind = CALL_HELLO, .text = hello });
     free(hello);
     while (link_receive(LEADER, &call)) {

@@ -49,7 +49,7 @@ static void collect(const struct roster *roster, struct answers *answers)
     for (uint32_t rank = 1; rank < roster->count; rank++) {
         struct message answer;
 
-        if (!link_receive(rank, &answer)) {
+        if (!roster_hear(roster, rank, &answer)) {
             note_failure(roster, rank, STATUS_FAILED, ROSTER_SILENCE, answers);
             continue;
         }

@@ -6,9 +6,12 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/notice.h"
 #include "base/version.h"
 #include "cluster/calls.h"
 #include "cluster/member.h"
+
+#define ORIGIN "rank %" PRIu32 " on %s"
 
 /* Time for a release to reach every rank before any starts, and takes the CPU from the rest. */
 #define RELEASE_LEAD_NS (3 * NS_PER_MS)
@@ -18,8 +21,7 @@ void roster_blame(const struct roster *roster, uint32_t rank, struct error *err)
 {
     struct error cause = *err;
 
-    error_record(err, cause.status, "rank %" PRIu32 " on %s: %s", rank, roster->ranks[rank].host,
-                 cause.text);
+    error_record(err, cause.status, ORIGIN ": %s", rank, roster->ranks[rank].host, cause.text);
 }
 
 static bool hear_hello(struct roster *roster, uint32_t rank, struct error *err)
@@ -87,10 +89,24 @@ void roster_tell_all(const struct roster *roster, const struct message *message)
         link_send(rank, message);
 }
 
+bool roster_hear(const struct roster *roster, uint32_t rank, struct message *message)
+{
+    while (link_receive(rank, message)) {
+        if (message->kind != CALL_WARNING)
+            return true;
+
+        char *origin = text_format(ORIGIN, rank, roster->ranks[rank].host);
+        notice_warning_from(origin, message->text);
+        free(origin);
+        free(message->text);
+    }
+    return false;
+}
+
 /* False if the follower has instead ended its run, or is lost. */
 static bool await_arrival(struct roster *roster, uint32_t rank, struct message *arrival)
 {
-    bool heard = !roster->ranks[rank].answered && link_receive(rank, arrival);
+    bool heard = !roster->ranks[rank].answered && roster_hear(roster, rank, arrival);
 
     if (heard)
         free(arrival->text);

@@ -25,6 +25,9 @@ void roster_free(struct roster *roster);
 
 void roster_tell_all(const struct roster *roster, const struct message *message);
 
+/* As link_receive, and prints the warnings that come first. */
+bool roster_hear(const struct roster *roster, uint32_t rank, struct message *message);
+
 /* Puts the rank and its host before the error's text. */
 void roster_blame(const struct roster *roster, uint32_t rank, struct error *err);
 

@@ -88,6 +88,18 @@ TEST(a_bad_command_line_is_reported_once)
     assert_lacks(first + 1, "error:");
 }
 
+TEST(a_warning_comes_once_and_names_its_rank_if_rank_0_did_not_have_it)
+{
+    network_isolate_for_mpi();
+    shell_ok(
+        "head -c 4M /dev/zero | tee t0.dat >t2.dat && head -c 1M /dev/zero | tee t1.dat >s.dat");
+
+    const char *err = shell_ok("mpirun -n 3 diskspd-mpi -b4K -f2M -W0 -d0.1 s.dat t{rank}.dat").err;
+    assert_contains(err, "warning: s.dat: MaxFileSize");
+    assert_lacks(strstr(err, "s.dat") + 1, "s.dat");
+    assert_contains(strstr(err, "warning: rank 1 on "), "t1.dat: MaxFileSize");
+}
+
 TEST_CASES(one_ranks_io_error_ends_the_run_everywhere, 2)
 {
     const int failing = _i * 2;
