@@ -11,6 +11,7 @@
   <xsl:include href="lib/tables.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
+  <xsl:variable name="most-rows" select="32"/>
   <xsl:variable name="most-hosts" select="8"/>
   <xsl:variable name="most-checks" select="3"/>
   <xsl:variable name="most-differences" select="8"/>
@@ -88,6 +89,8 @@
   <xsl:template name="lay-out">
     <xsl:param name="table"/>
     <xsl:value-of select="$nl"/>
-    <xsl:apply-templates select="exsl:node-set($table)/table" mode="plain"/>
+    <xsl:apply-templates select="exsl:node-set($table)/table" mode="plain">
+      <xsl:with-param name="most" select="$most-rows"/>
+    </xsl:apply-templates>
   </xsl:template>
 </xsl:stylesheet>

@@ -56,6 +56,18 @@ static unsigned readers_now(const struct loader *loader)
     return readers;
 }
 
+/* A chart of a Windows series needs only the rates and the mean latencies. */
+static void drop_extremes(xmlNode *bucket)
+{
+    for (xmlAttr *next, *attribute = bucket->properties; attribute; attribute = next) {
+        const char *name = (const char *)attribute->name;
+
+        next = attribute->next;
+        if (strstr(name, "Latency") && !strstr(name, "Avg"))
+            xmlRemoveProp(attribute);
+    }
+}
+
 static enum xml_verdict begin_element(void *context, xmlNode *element, unsigned depth)
 {
     struct loader *loader = context;
@@ -88,7 +100,10 @@ static enum xml_verdict end_element(void *context, xmlNode *element, unsigned de
 {
     const struct loader *loader = context;
 
-    if (loader->format != REPORT_TEXT || depth != 3 || !named(element, "Bucket"))
+    if (depth != 3 || !named(element, "Bucket"))
+        return XML_KEEP;
+    drop_extremes(element);
+    if (loader->format != REPORT_TEXT)
         return XML_KEEP;
 
     const xmlNode *percentile = xmlFirstElementChild(element);

@@ -84,13 +84,21 @@
     <cell><xsl:value-of select="f:time(r:value($holder, concat($prefix, 'max')))"/></cell>
   </xsl:template>
 
+  <xsl:key name="on-path" match="Load" use="concat(generate-id(..), ' ', @Path)"/>
+
+  <!-- The Load elements of a run that have the Path of one of its children. -->
+  <func:function name="r:on-same-path">
+    <xsl:param name="child"/>
+    <func:result select="key('on-path', concat(generate-id($child/..), ' ', $child/@Path))"/>
+  </func:function>
+
   <!-- A target goes by the name that its profile gave it, or else by its path. -->
   <func:function name="r:target-label">
     <xsl:param name="load"/>
     <xsl:variable name="number" select="substring-after($load/@Name, 'target')"/>
     <xsl:variable name="unnamed" select="starts-with($load/@Name, 'target') and f:is-number($number)"/>
     <func:result select="f:if($unnamed, concat(f:one-line($load/@Path),
-        f:if(count($load/../Load[@Path = $load/@Path]) &gt; 1, concat(' (', $number, ')'))), $load/@Name)"/>
+        f:if(r:on-same-path($load)[2], concat(' (', $number, ')'))), $load/@Name)"/>
   </func:function>
 
   <!-- An experiment's own table, cut to `rows`. -->
@@ -189,7 +197,9 @@
   <!-- Lays a table out in columns of plain text. -->
   <xsl:template match="table" mode="plain">
     <xsl:param name="indent" select="''"/>
-    <xsl:variable name="rows" select="row"/>
+    <xsl:param name="most" select="count(row)"/>
+    <xsl:variable name="rows" select="row[position() &lt;= $most + 1]"/>
+    <xsl:variable name="omitted" select="sum(@omitted) + count(row) - count($rows)"/>
     <xsl:variable name="widths">
       <xsl:for-each select="row[1]/cell">
         <xsl:variable name="at" select="position()"/>
@@ -200,7 +210,7 @@
       </xsl:for-each>
     </xsl:variable>
     <xsl:variable name="width" select="exsl:node-set($widths)/width"/>
-    <xsl:for-each select="row">
+    <xsl:for-each select="$rows">
       <xsl:value-of select="$indent"/>
       <xsl:for-each select="cell[(. | following-sibling::cell)[string()]]">
         <xsl:variable name="at" select="position()"/>
@@ -209,8 +219,8 @@
       </xsl:for-each>
       <xsl:value-of select="$nl"/>
     </xsl:for-each>
-    <xsl:if test="@omitted &gt; 0">
-      <xsl:value-of select="concat($indent, '(and ', f:count(@omitted), ' more)', $nl)"/>
+    <xsl:if test="$omitted &gt; 0">
+      <xsl:value-of select="concat($indent, '(and ', f:count($omitted), ' more)', $nl)"/>
     </xsl:if>
   </xsl:template>
 </xsl:stylesheet>

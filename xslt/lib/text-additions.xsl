@@ -93,10 +93,14 @@
   </xsl:template>
 
   <xsl:template match="Chart" mode="additions">
-    <xsl:variable name="loads" select="../Load[@Path = current()/@Path]/@Name"/>
-    <xsl:value-of select="x:thin-lines(concat(' of ', @Path),
-        sum(../Metric[substring-before(@Name, '.read.ios') = $loads]/@Value),
-        sum(../Metric[substring-before(@Name, '.write.ios') = $loads]/@Value))"/>
+    <xsl:variable name="loads">
+      <xsl:for-each select="r:on-same-path(.)">
+        <load reads="{r:value(.., concat(@Name, '.read.ios'))}"
+              writes="{r:value(.., concat(@Name, '.write.ios'))}"/>
+      </xsl:for-each>
+    </xsl:variable>
+    <xsl:value-of select="x:thin-lines(concat(' of ', @Path), sum(exsl:node-set($loads)/*/@reads),
+                                       sum(exsl:node-set($loads)/*/@writes))"/>
   </xsl:template>
 
   <!-- Points out the rows of a latency chart that have too few samples behind them. -->
