@@ -265,7 +265,7 @@
       <xsl:call-template name="fold">
         <xsl:with-param name="title" select="'Run it again'"/>
         <xsl:with-param name="body">
-          <xsl:for-each select="$system/CommandLine"><pre><xsl:value-of select="."/></pre></xsl:for-each>
+          <xsl:for-each select="$system/CommandLine"><pre><xsl:value-of select="f:shell(.)"/></pre></xsl:for-each>
           <p class="aside">Given the XML result, diskspd runs the profile inside it:</p>
           <pre><xsl:value-of select="concat('diskspd -X result.xml', f:if($windows, ' --set Path=FILE'))"/></pre>
         </xsl:with-param>

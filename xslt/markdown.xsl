@@ -49,7 +49,7 @@
     </xsl:if>
     <xsl:call-template name="concerns"/>
     <xsl:for-each select="System/CommandLine">
-      <xsl:value-of select="concat($nl, '**Command:**', $nl, $nl, '    ', f:one-line(.), $nl)"/>
+      <xsl:value-of select="concat($nl, '**Command:**', $nl, $nl, '    ', f:shell(.), $nl)"/>
     </xsl:for-each>
   </xsl:template>
 

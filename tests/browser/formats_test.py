@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import xml.etree.ElementTree as ET
@@ -116,6 +117,12 @@ def test_markdown_keeps_text_as_text(results):
     assert not [tag for tag in ('img', 'a', 'em', 'h1') if page.find(f'.//{tag}') is not None]
     assert {row[0] for row in cells(page.find('table'))} == {
         'Target', HOSTILE, ' '.join(AWKWARD.split()), 'all'}
+
+
+def test_command_can_be_pasted_into_a_shell(results):
+    command = read_markdown(results, 'sweep').findtext('pre/code')
+    assert " 'p99<10s' " in command
+    assert shlex.split(command) == results.tree('sweep').findtext('System/CommandLine').split()
 
 
 def test_markdown_gives_the_verdict_and_the_points(results):

@@ -170,6 +170,12 @@ def test_search_shows_its_probes(browser, results):
                     [float(probe.get('Value')) for probe in probes])
 
 
+def test_trust_of_a_search_is_the_experiments(browser, results):
+    show(browser, results, 'search')
+    trust = results.tree('search').find('Experiment').get('Trust')
+    assert browser.evaluate(f'document.querySelectorAll(".trust.{trust}").length') == 1
+
+
 def test_failure_and_straggler_stand_out(browser, results):
     show(browser, results, 'failed')
     assert browser.evaluate('document.querySelector("h1").innerText').startswith('The run failed')

@@ -23,11 +23,11 @@ KINDS = {
     'threads': ['-d0.2 -L -t64 -g200i', 't.dat'],
     'open-loop': ['-d0.2 -L --set Rate=2000', 't.dat'],
     'repeat': ['-d0.03 --repeat 5 --require iops>1', 't.dat'],
-    'sweep': ['-d0.03 --vary RequestCount=1,2,4,8,16 --repeat 3 --require p99<10s', 't.dat'],
+    'sweep': ['-d0.05 --vary RequestCount=1,2,4,8,16 --repeat 3 --require p99<10s', 't.dat'],
     'two-keys': ['-d0.02 --vary RequestCount=1,2,4 --vary BlockSize=4K,16K,64K', 't.dat'],
-    'points': [f'-d0.005 --vary RequestCount={listed(range(1, 21))} '
+    'points': [f'-d0.005 --vary RequestCount={listed(range(1, 22))} '
                f'--vary BlockSize={listed(range(4096, 40961, 4096))}', 't.dat'],
-    'comparison': ['-d0.03 --vary BlockSize=4K,64K --repeat 4 --require iops>1000000000', HOSTILE],
+    'comparison': ['-d0.1 --vary BlockSize=4K,64K --repeat 4 --require iops>1000000000', HOSTILE],
     'baseline': ['-d0.03 --repeat 3 --baseline repeat.xml --require iops~99%', 't.dat'],
     'search': ['-d0.1 --vary Rate=100..400 --require iops<250', 't.dat'],
 }
@@ -47,6 +47,7 @@ class Results:
         ran = subprocess.run([BUILD / 'diskspd', *arguments], cwd=self.folder, capture_output=True,
                              timeout=300, **options)
         assert ran.returncode in statuses, ran.stderr.decode()
+        assert b'Sanitizer' not in ran.stderr, ran.stderr.decode()
         return ran.stdout
 
     def measure(self, flags, *targets, **options):

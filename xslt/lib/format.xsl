@@ -4,9 +4,10 @@
      XPath writes numbers from 2^31 on with an exponent, and format-number does not round as printf
      does, so every computed number goes through f:integer or f:fixed. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common"
     xmlns:func="http://exslt.org/functions" xmlns:math="http://exslt.org/math"
     xmlns:str="http://exslt.org/strings" xmlns:f="urn:diskspd:format"
-    extension-element-prefixes="func" exclude-result-prefixes="f math str">
+    extension-element-prefixes="func" exclude-result-prefixes="exsl f math str">
 
   <xsl:variable name="nl" select="'&#10;'"/>
   <xsl:variable name="tab" select="'&#9;'"/>
@@ -188,6 +189,23 @@
   <func:function name="f:one-line">
     <xsl:param name="text"/>
     <func:result select="translate($text, '&#10;&#13;', '  ')"/>
+  </func:function>
+
+  <!-- A recorded command line, with quotes around the words that a shell would act on, as in
+       p99<2ms. The record does not tell a space inside an argument from one between two. -->
+  <func:function name="f:shell">
+    <xsl:param name="command"/>
+    <xsl:variable name="quote">'</xsl:variable>
+    <xsl:variable name="special">'"`\$&amp;|;&lt;&gt;()[]{}*?!#~</xsl:variable>
+    <xsl:variable name="words">
+      <xsl:for-each select="str:tokenize($command)">
+        <word>
+          <xsl:value-of select="f:if(translate(., $special, '') = ., ., concat($quote,
+              str:replace(string(), string($quote), concat($quote, '\', $quote, $quote)), $quote))"/>
+        </word>
+      </xsl:for-each>
+    </xsl:variable>
+    <func:result select="f:join(exsl:node-set($words)/word, ' ')"/>
   </func:function>
 
   <func:function name="f:plural">

@@ -97,7 +97,10 @@
   <func:function name="r:trust-line">
     <xsl:param name="chosen"/>
     <xsl:variable name="witnesses" select="r:witnesses($chosen)"/>
-    <func:result select="concat('Trust: ', r:worst($witnesses/@Trust), '. ', r:trust-meaning($witnesses))"/>
+    <func:result select="concat('Trust: ', r:worst($witnesses/@Trust), '. ',
+        r:trust-meaning($witnesses),
+        f:if(count($witnesses) &lt; count($chosen) and r:worst($witnesses/@Trust) != r:worst($chosen/@Trust),
+             ' Of a search, only the runs that confirm the answer count.'))"/>
   </func:function>
 
   <!-- Where one of the concerns applies: "data, time span 2, 3 of 10 runs". May be empty. -->
