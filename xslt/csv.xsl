@@ -16,10 +16,11 @@
   <xsl:variable name="keys" select="set:distinct($summaries/Setting/@Key)"/>
   <xsl:variable name="many-hosts" select="boolean($summaries/Rank)"/>
 
-  <!-- The columns that most results need come first and always, so that scripts can count on them. -->
+  <!-- The columns that most results need come first and always, so that scripts can count on
+       them. -->
   <xsl:variable name="metrics-tree">
     <xsl:variable name="present" select="$summaries/Metric/@Name[. = 'flush.ios' or . = 'trim.ios'
-                                                                 or . = 'service.mean']"/>
+        or . = 'service.mean']"/>
     <xsl:variable name="times" select="'mean min p50 p90 p95 p99 p99.9 p99.99 max'"/>
     <xsl:variable name="all" select="concat('ios bytes iops mibps ', $times)"/>
     <xsl:copy-of select="x:names('', concat($all, ' errors depth backlog'))"/>
@@ -31,7 +32,9 @@
       <xsl:copy-of select="x:names('flush.', concat('ios iops ', $times))"/>
     </xsl:if>
     <xsl:if test="$present = 'trim.ios'"><xsl:copy-of select="x:names('trim.', $all)"/></xsl:if>
-    <xsl:if test="$present = 'service.mean'"><xsl:copy-of select="x:names('service.', $times)"/></xsl:if>
+    <xsl:if test="$present = 'service.mean'">
+      <xsl:copy-of select="x:names('service.', $times)"/>
+    </xsl:if>
   </xsl:variable>
   <xsl:variable name="metrics" select="exsl:node-set($metrics-tree)/name"/>
 
@@ -50,11 +53,12 @@
   <func:function name="x:cell">
     <xsl:param name="text"/>
     <xsl:variable name="first" select="substring(normalize-space($text), 1, 1)"/>
-    <xsl:variable name="formula" select="$first and contains('=+-@', $first) and not(f:is-number($text))"/>
+    <xsl:variable name="formula"
+        select="$first and contains('=+-@', $first) and not(f:is-number($text))"/>
     <xsl:choose>
       <xsl:when test="$formula or translate($text, ',;&quot;&#9;&#10;&#13;', '') != $text">
         <func:result select="concat(',&quot;', f:if($formula, &quot;'&quot;),
-                                    str:replace(string($text), '&quot;', '&quot;&quot;'), '&quot;')"/>
+            str:replace(string($text), '&quot;', '&quot;&quot;'), '&quot;')"/>
       </xsl:when>
       <xsl:otherwise><func:result select="concat(',', $text)"/></xsl:otherwise>
     </xsl:choose>
@@ -64,7 +68,7 @@
     <xsl:text>run,span,point,round</xsl:text>
     <xsl:for-each select="$keys"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
     <xsl:value-of select="concat(f:if($many-hosts, ',rank,host,straggler'),
-                                 ',target,path,end,trust,checks,seconds,', f:join($metrics, ','), $nl)"/>
+        ',target,path,end,trust,checks,seconds,', f:join($metrics, ','), $nl)"/>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
 
@@ -98,9 +102,10 @@
     <xsl:param name="load"/>
     <xsl:variable name="prefix" select="f:if($load, concat($load/@Name, '.'))"/>
     <xsl:variable name="raised" select="$holder/Check[@Status = 'suspect' or @Status = 'invalid']
-                                                     [not($load and @For) or @For = $load/@Name]"/>
+        [not($load and @For) or @For = $load/@Name]"/>
     <xsl:value-of select="concat(x:cell($load/@Name), x:cell($load/@Path), x:cell($holder/@End),
-        x:cell($holder/@Trust), x:cell(f:join(set:distinct($raised/@Id), ' ')), x:cell($holder/@Seconds))"/>
+        x:cell($holder/@Trust), x:cell(f:join(set:distinct($raised/@Id), ' ')),
+        x:cell($holder/@Seconds))"/>
     <xsl:variable name="id" select="concat(generate-id($holder), ' ')"/>
     <xsl:for-each select="$metrics">
       <xsl:variable name="name" select="concat($id, substring($prefix, 1 div not(@whole-run)), .)"/>

@@ -17,6 +17,8 @@
   <xsl:include href="lib/html-style.xsl"/>
   <xsl:include href="lib/html-parts.xsl"/>
   <xsl:include href="lib/html-run.xsl"/>
+  <xsl:include href="lib/html-windows.xsl"/>
+  <xsl:include href="lib/html-folds.xsl"/>
   <xsl:include href="lib/html-experiment.xsl"/>
   <xsl:output method="html" encoding="UTF-8" indent="no" doctype-system="about:legacy-compat"/>
 
@@ -35,7 +37,7 @@
       <xsl:when test="$sole/Answer"><xsl:value-of select="$sole/Answer"/></xsl:when>
       <xsl:when test="$experiments">
         <xsl:value-of select="concat(f:plural(count($summaries), 'run'), ' in ',
-                                     f:plural(count($subjects), 'time span'), '.')"/>
+            f:plural(count($subjects), 'time span'), '.')"/>
       </xsl:when>
       <xsl:otherwise><xsl:value-of select="r:plain-answer($plain-runs)"/></xsl:otherwise>
     </xsl:choose>
@@ -46,7 +48,7 @@
       <head>
         <meta name="viewport" content="width=device-width, initial-scale=1"/>
         <meta http-equiv="Content-Security-Policy"
-              content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"/>
+            content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"/>
         <link rel="icon" href="data:,"/>
         <title><xsl:value-of select="concat('diskspd: ', x:first-sentence($answer))"/></title>
         <style><xsl:call-template name="style"/></style>
@@ -66,8 +68,9 @@
           </section>
         </main>
         <footer>
-          <xsl:value-of select="concat('Measured by ', f:if($windows, 'DiskSpd for Windows ', 'diskspd '),
-              System/Tool/Version, f:if(System/ProfileHash, concat(' · profile ', System/ProfileHash)))"/>
+          <xsl:value-of select="concat('Measured by ',
+              f:if($windows, 'DiskSpd for Windows ', 'diskspd '), System/Tool/Version,
+              f:if(System/ProfileHash, concat(' · profile ', System/ProfileHash)))"/>
         </footer>
       </body>
     </html>
@@ -104,7 +107,8 @@
               <xsl:variable name="metric" select="string()"/>
               <strips id="spans:{.}" title="{x:metric-title(.)}" unit="{r:unit(.)}" from-zero="">
                 <xsl:for-each select="$plain-runs">
-                  <row class="s1" label="{r:run-label(.)}" value="{r:value(., $metric)}" instead="{@End}"/>
+                  <row class="s1" label="{r:run-label(.)}" value="{r:value(., $metric)}"
+                      instead="{@End}"/>
                 </xsl:for-each>
               </strips>
             </xsl:for-each>
@@ -121,7 +125,8 @@
     </xsl:if>
     <xsl:for-each select="$subjects">
       <xsl:sort select="@Span" data-type="number"/>
-      <xsl:if test="position() &lt;= $most-sections or self::Experiment and position() &lt;= $most-rows">
+      <xsl:if test="position() &lt;= $most-sections or self::Experiment
+          and position() &lt;= $most-rows">
         <xsl:apply-templates select="." mode="section">
           <xsl:with-param name="whole" select="position() &lt;= $most-sections"/>
         </xsl:apply-templates>
@@ -130,7 +135,7 @@
     <xsl:if test="$subjects[$most-sections + 1]">
       <p class="aside">
         <xsl:value-of select="concat('Only the first ', $most-sections,
-                                     ' time spans are drawn. The CSV report has every run.')"/>
+            ' time spans are drawn. The CSV report has every run.')"/>
       </p>
     </xsl:if>
   </xsl:template>
@@ -140,7 +145,9 @@
     <article>
       <p class="eyebrow">
         <b><xsl:value-of select="concat('Time span ', @Span)"/></b>
-        <xsl:for-each select="$spans[number(current()/@Span)]/@Name"><span><xsl:value-of select="."/></span></xsl:for-each>
+        <xsl:for-each select="$spans[number(current()/@Span)]/@Name">
+          <span><xsl:value-of select="."/></span>
+        </xsl:for-each>
       </p>
       <xsl:call-template name="heading">
         <xsl:with-param name="level" select="'h2'"/>
@@ -158,13 +165,17 @@
 
   <xsl:template match="Summary" mode="body">
     <xsl:apply-templates select="self::*[Rank]" mode="hosts"/>
-    <section><xsl:apply-templates select="set:intersection(., $detailed-runs)" mode="charts"/></section>
+    <section>
+      <xsl:apply-templates select="set:intersection(., $detailed-runs)" mode="charts"/>
+    </section>
     <xsl:if test="@Seconds &gt; 0 and ($sole or not($plain-runs[2]))">
       <section>
         <h2>Targets</h2>
         <xsl:call-template name="place">
           <xsl:with-param name="parts">
-            <xsl:call-template name="runs-table"><xsl:with-param name="chosen" select="."/></xsl:call-template>
+            <xsl:call-template name="runs-table">
+              <xsl:with-param name="chosen" select="."/>
+            </xsl:call-template>
           </xsl:with-param>
         </xsl:call-template>
       </section>
@@ -181,7 +192,9 @@
       <section>
         <h2>What differs from the baseline</h2>
         <xsl:call-template name="place">
-          <xsl:with-param name="parts"><xsl:call-template name="differences-table"/></xsl:with-param>
+          <xsl:with-param name="parts">
+            <xsl:call-template name="differences-table"/>
+          </xsl:with-param>
         </xsl:call-template>
       </section>
     </xsl:if>
@@ -192,11 +205,13 @@
     <xsl:apply-templates select="r:hosts-run($own)" mode="hosts"/>
     <xsl:if test="Table/Row">
       <section>
-        <h2>Points<span><xsl:value-of select="f:if(Table/Row[26], f:count(count(Table/Row)))"/></span></h2>
+        <h2>Points<span><xsl:value-of select="f:if(Table/Row[26],
+            f:count(count(Table/Row)))"/></span></h2>
         <xsl:call-template name="place">
           <xsl:with-param name="parts">
             <xsl:call-template name="points-table">
-              <xsl:with-param name="rows" select="Table/Row[last() &lt;= $most-rows or @Brief = 'true']"/>
+              <xsl:with-param name="rows"
+                  select="Table/Row[last() &lt;= $most-rows or @Brief = 'true']"/>
             </xsl:call-template>
           </xsl:with-param>
         </xsl:call-template>
@@ -211,10 +226,12 @@
     <xsl:variable name="candidates" select="$measured[@Mark] | $measured[not($measured/@Mark)]"/>
     <xsl:variable name="values" select="r:value($candidates, string($experiment/@Metric))"/>
     <xsl:variable name="lower" select="r:unit($experiment/@Metric) = 'ms'"/>
-    <func:result select="(math:highest($values)[not($lower)] | math:lowest($values)[$lower])[1]/../.."/>
+    <func:result select="(math:highest($values)[not($lower)]
+        | math:lowest($values)[$lower])[1]/../.."/>
   </func:function>
 
-  <!-- The run whose detail stands for an experiment's: one of its lead point, if that was loaded. -->
+  <!-- The run whose detail stands for an experiment's: one of its lead point, if that was
+       loaded. -->
   <func:function name="x:example">
     <xsl:param name="experiment"/>
     <xsl:variable name="own" select="$detailed-runs[@Span = $experiment/@Span][@Seconds &gt; 0]"/>
@@ -243,7 +260,9 @@
       <h2>Hosts<span><xsl:value-of select="r:hosts-title(.)"/></span></h2>
       <xsl:call-template name="place">
         <xsl:with-param name="parts">
-          <xsl:call-template name="hosts-table"><xsl:with-param name="most" select="64"/></xsl:call-template>
+          <xsl:call-template name="hosts-table">
+            <xsl:with-param name="most" select="64"/>
+          </xsl:call-template>
         </xsl:with-param>
       </xsl:call-template>
     </section>
@@ -254,20 +273,30 @@
       <xsl:with-param name="title" select="'Machine'"/>
       <xsl:with-param name="hint" select="System/ProcessorName"/>
       <xsl:with-param name="body">
-        <facts><xsl:apply-templates select="System | (System/Storage | $summaries/Storage)[1]" mode="facts"/></facts>
+        <facts>
+          <xsl:apply-templates select="System | (System/Storage | $summaries/Storage)[1]"
+              mode="facts"/>
+        </facts>
       </xsl:with-param>
     </xsl:call-template>
     <xsl:for-each select="Profile">
       <xsl:call-template name="fold">
         <xsl:with-param name="title" select="'Profile'"/>
-        <xsl:with-param name="body"><pre><xsl:apply-templates select="." mode="source"/></pre></xsl:with-param>
+        <xsl:with-param name="body">
+          <pre><xsl:apply-templates select="." mode="source"/></pre>
+        </xsl:with-param>
       </xsl:call-template>
       <xsl:call-template name="fold">
         <xsl:with-param name="title" select="'Run it again'"/>
         <xsl:with-param name="body">
-          <xsl:for-each select="$system/CommandLine"><pre><xsl:value-of select="f:shell(.)"/></pre></xsl:for-each>
+          <xsl:for-each select="$system/CommandLine">
+            <pre><xsl:value-of select="f:shell(.)"/></pre>
+          </xsl:for-each>
           <p class="aside">Given the XML result, diskspd runs the profile inside it:</p>
-          <pre><xsl:value-of select="concat('diskspd -X result.xml', f:if($windows, ' --set Path=FILE'))"/></pre>
+          <pre>
+            <xsl:value-of select="concat('diskspd -X result.xml',
+                f:if($windows, ' --set Path=FILE'))"/>
+          </pre>
         </xsl:with-param>
       </xsl:call-template>
     </xsl:for-each>

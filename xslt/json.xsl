@@ -30,8 +30,9 @@
         <func:result select="concat('&quot;', $text, '&quot;')"/>
       </xsl:when>
       <xsl:otherwise>
-        <func:result select="concat('&quot;', str:replace(string($text), $escapes/@from, $escapes/@to),
-                                    '&quot;')"/>
+        <func:result
+            select="concat('&quot;', str:replace(string($text), $escapes/@from, $escapes/@to),
+                '&quot;')"/>
       </xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -39,7 +40,8 @@
   <!-- XPath also takes "007", ".5" and "5." for numbers; JSON does not. -->
   <func:function name="x:is-number">
     <xsl:param name="text"/>
-    <xsl:variable name="shape" select="concat('^', translate($text, '123456789-', '111111111'), '$')"/>
+    <xsl:variable name="shape"
+        select="concat('^', translate($text, '123456789-', '111111111'), '$')"/>
     <func:result select="number($text) * 0 = 0 and not(translate($shape, '^01.$', '')
         or contains($shape, '^.') or contains($shape, '.$') or contains($shape, '^00')
         or contains($shape, '^01'))"/>
@@ -49,13 +51,15 @@
   <func:function name="x:text">
     <xsl:param name="name"/>
     <xsl:param name="node"/>
-    <func:result select="concat(', &quot;', $name, '&quot;: ', f:if($node, x:string($node), 'null'))"/>
+    <func:result
+        select="concat(', &quot;', $name, '&quot;: ', f:if($node, x:string($node), 'null'))"/>
   </func:function>
 
   <func:function name="x:number">
     <xsl:param name="name"/>
     <xsl:param name="node"/>
-    <func:result select="concat(', &quot;', $name, '&quot;: ', f:if(x:is-number($node), $node, 'null'))"/>
+    <func:result
+        select="concat(', &quot;', $name, '&quot;: ', f:if(x:is-number($node), $node, 'null'))"/>
   </func:function>
 
   <func:function name="x:flag">
@@ -69,14 +73,15 @@
     <func:result select="concat('{', substring($members, 3), '}')"/>
   </func:function>
 
-  <!-- A member that holds what the templates below make of some elements, in brackets or braces. -->
+  <!-- A member that holds what the templates below make of some elements, in brackets or
+       braces. -->
   <func:function name="x:group">
     <xsl:param name="name"/>
     <xsl:param name="nodes"/>
     <xsl:param name="ends" select="'[]'"/>
     <xsl:variable name="items"><xsl:apply-templates select="$nodes"/></xsl:variable>
     <func:result select="concat(', &quot;', $name, '&quot;: ', substring($ends, 1, 1),
-                                substring($items, 3), substring($ends, 2))"/>
+        substring($items, 3), substring($ends, 2))"/>
   </func:function>
 
   <xsl:template match="/Results">
@@ -86,8 +91,7 @@
         x:text('platform', f:if($windows, 'windows', 'linux')),
         x:text('processor', System/ProcessorName), x:text('kernel', System/Machine/@Kernel),
         x:text('command', System/CommandLine), x:text('profile_hash', System/ProfileHash),
-        x:text('description', Profile/Description),
-         
+        x:text('description', Profile/Description), 
         x:text('trust', r:worst(r:witnesses($summaries)/@Trust)))"/>
     <xsl:call-template name="list">
       <xsl:with-param name="name" select="'experiments'"/>
@@ -124,8 +128,9 @@
 
   <func:function name="x:place">
     <xsl:param name="summary"/>
-    <func:result select="concat(x:number('span', $summary/@Span), x:number('point', $summary/@Point),
-                                x:number('round', $summary/@Round))"/>
+    <func:result select="concat(x:number('span', $summary/@Span),
+        x:number('point', $summary/@Point),
+        x:number('round', $summary/@Round))"/>
   </func:function>
 
   <xsl:template match="Summary" mode="members">
@@ -134,11 +139,12 @@
         x:text('started', @Started), x:text('end', @End), x:text('failure', Failure),
         x:number('seconds', @Seconds), x:text('backend', @Backend), x:text('fallback', Fallback),
         x:text('steady_state', @SteadyState), x:text('trust', @Trust),
-        x:group('settings', Setting, '{}'), x:group('targets', Load), x:group('metrics', Metric, '{}'),
+        x:group('settings', Setting, '{}'), x:group('targets', Load),
+        x:group('metrics', Metric, '{}'),
         x:group('devices', Storage/Device/Activity))"/>
     <xsl:if test="Rank">
       <xsl:value-of select="concat(x:number('start_skew_ms', @StartSkewMilliseconds),
-                                   x:group('ranks', Rank))"/>
+          x:group('ranks', Rank))"/>
     </xsl:if>
   </xsl:template>
 
@@ -149,23 +155,23 @@
   <func:function name="x:check">
     <xsl:param name="check"/>
     <func:result select="concat(x:text('id', $check/@Id), x:text('status', $check/@Status),
-                                x:text('target', $check/@For), x:text('text', $check))"/>
+        x:text('target', $check/@For), x:text('text', $check))"/>
   </func:function>
 
   <xsl:template match="Experiment" mode="members">
     <xsl:value-of select="substring(concat(x:number('span', @Span), x:text('name', @Name),
-        x:text('kind', @Kind), x:text('verdict', @Verdict), x:text('trust', @Trust),
-        x:flag('complete', @Complete), x:text('answer', Answer), x:group('notes', Note),
-        x:group('requirements', Requirement), x:text('baseline', Baseline/@Path),
-        x:group('differences', Baseline/Difference), x:group('probes', Probe)), 3)"/>
+            x:text('kind', @Kind), x:text('verdict', @Verdict), x:text('trust', @Trust),
+            x:flag('complete', @Complete), x:text('answer', Answer), x:group('notes', Note),
+            x:group('requirements', Requirement), x:text('baseline', Baseline/@Path),
+            x:group('differences', Baseline/Difference), x:group('probes', Probe)), 3)"/>
   </xsl:template>
 
   <xsl:template match="Point" mode="members">
     <xsl:value-of select="substring(concat(x:number('span', ../@Span), x:number('point', @Id),
-        x:text('label', @Label), x:number('runs', @Runs), x:text('mark', @Mark),
-        x:text('verdict', @Verdict), x:text('trust', @Trust), x:group('settings', Setting, '{}'),
-        x:group('metrics', Metric, '{}'), x:group('changes', Change, '{}'),
-        x:group('judgements', Judgement)), 3)"/>
+            x:text('label', @Label), x:number('runs', @Runs), x:text('mark', @Mark),
+           x:text('verdict', @Verdict), x:text('trust', @Trust), x:group('settings', Setting, '{}'),
+            x:group('metrics', Metric, '{}'), x:group('changes', Change, '{}'),
+            x:group('judgements', Judgement)), 3)"/>
   </xsl:template>
 
   <!-- The items of groups, each after a comma. -->
@@ -174,7 +180,7 @@
 
   <xsl:template match="Setting">
     <xsl:value-of select="concat(', ', x:string(@Key), ': ',
-                                 f:if(x:is-number(@Value), @Value, x:string(@Value)))"/>
+        f:if(x:is-number(@Value), @Value, x:string(@Value)))"/>
   </xsl:template>
 
   <xsl:template match="Metric">
@@ -185,55 +191,58 @@
 
   <xsl:template match="Point/Metric">
     <xsl:value-of select="concat(', ', x:string(@Name), ': ', x:object(concat(
-        x:number('value', @Value), x:number('low', @Low), x:number('high', @High))))"/>
+            x:number('value', @Value), x:number('low', @Low), x:number('high', @High))))"/>
   </xsl:template>
 
   <xsl:template match="Change">
     <xsl:value-of select="concat(', ', x:string(@Name), ': ', x:object(concat(
-        x:number('percent', @Percent), x:number('low', @Low), x:number('high', @High),
-        x:number('reference', @Reference))))"/>
+            x:number('percent', @Percent), x:number('low', @Low), x:number('high', @High),
+            x:number('reference', @Reference))))"/>
   </xsl:template>
 
   <xsl:template match="Load">
     <xsl:value-of select="concat(', ', x:object(concat(
-        x:text('name', @Name), x:text('path', @Path), x:number('size_bytes', @Bytes))))"/>
+            x:text('name', @Name), x:text('path', @Path), x:number('size_bytes', @Bytes))))"/>
   </xsl:template>
 
   <xsl:template match="Activity">
     <xsl:value-of select="concat(', ', x:object(concat(x:text('name', ../@Name),
-        x:number('reads', @Reads), x:number('writes', @Writes), x:number('read_bytes', @BytesRead),
-        x:number('written_bytes', @BytesWritten), x:number('busy_percent', @BusyPercent),
-        x:number('queue_length', @QueueLength), x:number('wait_ms', @WaitMilliseconds))))"/>
+         x:number('reads', @Reads), x:number('writes', @Writes), x:number('read_bytes', @BytesRead),
+            x:number('written_bytes', @BytesWritten), x:number('busy_percent', @BusyPercent),
+            x:number('queue_length', @QueueLength), x:number('wait_ms', @WaitMilliseconds))))"/>
   </xsl:template>
 
   <xsl:template match="Rank">
     <xsl:value-of select="concat(', ', x:object(concat(x:number('rank', @Id), x:text('host', @Host),
-        x:flag('straggler', @Straggler), x:text('end', @End), x:text('trust', @Trust),
-        x:group('metrics', Metric, '{}'), x:group('checks', Check))))"/>
+            x:flag('straggler', @Straggler), x:text('end', @End), x:text('trust', @Trust),
+            x:group('metrics', Metric, '{}'), x:group('checks', Check))))"/>
   </xsl:template>
 
-  <xsl:template match="Check"><xsl:value-of select="concat(', ', x:object(x:check(.)))"/></xsl:template>
+  <xsl:template match="Check">
+    <xsl:value-of select="concat(', ', x:object(x:check(.)))"/>
+  </xsl:template>
 
   <xsl:template match="Requirement">
-    <xsl:value-of select="concat(', ', x:object(concat(x:number('id', @Id), x:text('metric', @Metric),
-        x:text('bound', @Bound), x:number('limit', @Limit), x:text('verdict', @Verdict),
-        x:text('text', .))))"/>
+    <xsl:value-of select="concat(', ',
+        x:object(concat(x:number('id', @Id), x:text('metric', @Metric),
+            x:text('bound', @Bound), x:number('limit', @Limit), x:text('verdict', @Verdict),
+            x:text('text', .))))"/>
   </xsl:template>
 
   <xsl:template match="Judgement">
     <xsl:value-of select="concat(', ', x:object(concat(x:number('requirement', @Requirement),
-        x:text('verdict', @Verdict), x:flag('counts', @Counts),
-        x:number('rounds_needed', @RoundsNeeded), x:text('text', .))))"/>
+            x:text('verdict', @Verdict), x:flag('counts', @Counts),
+            x:number('rounds_needed', @RoundsNeeded), x:text('text', .))))"/>
   </xsl:template>
 
   <xsl:template match="Difference">
     <xsl:value-of select="concat(', ', x:object(concat(x:text('in', @In), x:text('name', @Name),
-        x:text('baseline', @Baseline), x:text('current', @Current))))"/>
+            x:text('baseline', @Baseline), x:text('current', @Current))))"/>
   </xsl:template>
 
   <xsl:template match="Probe">
     <xsl:value-of select="concat(', ', x:object(concat(x:number('point', @Point),
-        x:number('round', @Round), x:number('value', @Value), x:flag('passed', @Passed),
-        x:flag('confirming', @Confirming))))"/>
+            x:number('round', @Round), x:number('value', @Value), x:flag('passed', @Passed),
+            x:flag('confirming', @Confirming))))"/>
   </xsl:template>
 </xsl:stylesheet>

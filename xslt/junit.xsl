@@ -21,11 +21,15 @@
     </xsl:variable>
     <xsl:variable name="all" select="exsl:node-set($suites)/testsuite"/>
     <testsuites name="diskspd">
-      <xsl:call-template name="counts"><xsl:with-param name="cases" select="$all/testcase"/></xsl:call-template>
+      <xsl:call-template name="counts">
+        <xsl:with-param name="cases" select="$all/testcase"/>
+      </xsl:call-template>
       <xsl:for-each select="$all">
         <xsl:copy>
           <xsl:copy-of select="@*"/>
-          <xsl:call-template name="counts"><xsl:with-param name="cases" select="testcase"/></xsl:call-template>
+          <xsl:call-template name="counts">
+            <xsl:with-param name="cases" select="testcase"/>
+          </xsl:call-template>
           <xsl:copy-of select="*"/>
         </xsl:copy>
       </xsl:for-each>
@@ -48,15 +52,18 @@
   <xsl:template match="Experiment" mode="suite">
     <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
     <testsuite name="{x:suite-name(.)}" hostname="{$system/ComputerName}"
-               time="{f:fixed(sum($own/@Seconds), 3)}">
+        time="{f:fixed(sum($own/@Seconds), 3)}">
       <xsl:apply-templates select="Point" mode="cases"/>
       <xsl:apply-templates select="$own[@End != 'complete']" mode="cases"/>
-      <!-- A search that finds no answer, or a batch cut short, has no point to carry its verdict. -->
+      <!-- A search that finds no answer, or a batch cut short, has no point to carry its
+           verdict. -->
       <xsl:for-each select="Requirement[@Verdict = 'fail' or @Verdict = 'inconclusive']">
         <xsl:if test="not(../Point/Judgement[@Requirement = current()/@Id][@Counts = 'true']
-                                            [@Verdict = current()/@Verdict])">
+            [@Verdict = current()/@Verdict])">
           <testcase classname="{x:suite-name(..)}" name="{.}">
-            <xsl:call-template name="verdict"><xsl:with-param name="why" select="../Answer"/></xsl:call-template>
+            <xsl:call-template name="verdict">
+              <xsl:with-param name="why" select="../Answer"/>
+            </xsl:call-template>
           </testcase>
         </xsl:if>
       </xsl:for-each>
@@ -81,10 +88,13 @@
     <xsl:variable name="class" select="x:suite-name(..)"/>
     <xsl:variable name="where" select="f:if(string(@Label), concat(' at ', @Label))"/>
     <xsl:for-each select="Judgement">
-      <testcase classname="{$class}" name="{../../Requirement[@Id = current()/@Requirement]}{$where}">
+      <testcase classname="{$class}"
+          name="{../../Requirement[@Id = current()/@Requirement]}{$where}">
         <xsl:choose>
           <xsl:when test="@Counts = 'true'">
-            <xsl:call-template name="verdict"><xsl:with-param name="why" select="."/></xsl:call-template>
+            <xsl:call-template name="verdict">
+              <xsl:with-param name="why" select="."/>
+            </xsl:call-template>
           </xsl:when>
           <xsl:otherwise><skipped message="A probe of the search. {.}"/></xsl:otherwise>
         </xsl:choose>
@@ -94,7 +104,9 @@
     <xsl:if test="not(Judgement)">
       <testcase classname="{$class}" name="measured{$where}">
         <xsl:if test="@Runs = 0"><skipped message="Never run."/></xsl:if>
-        <system-out><xsl:value-of select="concat(r:shown(., ../@Metric), ' ', ../@Metric)"/></system-out>
+        <system-out>
+          <xsl:value-of select="concat(r:shown(., ../@Metric), ' ', ../@Metric)"/>
+        </system-out>
       </testcase>
     </xsl:if>
   </xsl:template>
@@ -108,7 +120,8 @@
   <xsl:template match="Summary" mode="cases">
     <xsl:variable name="label" select="r:run-label(.)"/>
     <testcase classname="{x:suite-name(.)}" time="{@Seconds}"
-              name="run{f:if(Load, ' on ')}{f:join(set:distinct(Load/@Path))}{f:if($label, concat(' (', $label, ')'))}">
+        name="run{f:if(Load, ' on ')}{f:join(set:distinct(Load/@Path))}{f:if($label,
+            concat(' (', $label, ')'))}">
       <xsl:if test="@End != 'complete'"><error type="{@End}" message="{r:ending(.)}"/></xsl:if>
     </testcase>
   </xsl:template>

@@ -35,7 +35,8 @@
   <func:function name="x:paragraph">
     <xsl:param name="lead"/>
     <xsl:param name="text"/>
-    <func:result select="f:if(string($text), concat($nl, '**', $lead, ':** ', x:text($text), $nl))"/>
+    <func:result select="f:if(string($text),
+        concat($nl, '**', $lead, ':** ', x:text($text), $nl))"/>
   </func:function>
 
   <xsl:template match="/Results">
@@ -55,7 +56,7 @@
 
   <xsl:template name="plain-runs">
     <xsl:value-of select="concat(f:if($experiments, concat($nl, '### Other time spans', $nl)),
-                                 x:paragraph('Result', r:plain-answer($plain-runs)))"/>
+        x:paragraph('Result', r:plain-answer($plain-runs)))"/>
     <xsl:if test="$plain-runs and not($spans[2] or $spans/Targets/Target[2])">
       <xsl:value-of select="x:paragraph('Workload', r:workload($spans/Targets/Target))"/>
     </xsl:if>
@@ -79,12 +80,14 @@
       <xsl:value-of select="x:paragraph('Error', r:ending(.))"/>
     </xsl:for-each>
     <xsl:for-each select="Requirement">
-      <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ', x:verdict(@Verdict), ': ', x:text(.), $nl)"/>
+      <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ', x:verdict(@Verdict), ': ',
+          x:text(.), $nl)"/>
     </xsl:for-each>
     <xsl:variable name="tables">
       <xsl:if test="Baseline/Difference"><xsl:call-template name="differences-table"/></xsl:if>
       <xsl:call-template name="points-table">
-        <xsl:with-param name="rows" select="Table[not(Row[$most-rows + 1])]/Row | Table/Row[@Brief = 'true']"/>
+        <xsl:with-param name="rows"
+            select="Table[not(Row[$most-rows + 1])]/Row | Table/Row[@Brief = 'true']"/>
       </xsl:call-template>
     </xsl:variable>
     <xsl:apply-templates select="exsl:node-set($tables)/table[row[2]]"/>
@@ -93,12 +96,15 @@
 
   <func:function name="x:verdict">
     <xsl:param name="verdict"/>
-    <func:result select="f:if($verdict = 'pass', '✅ Pass', f:if($verdict = 'fail', '❌ Fail', '❔ Inconclusive'))"/>
+    <func:result select="f:if($verdict = 'pass', '✅ Pass',
+        f:if($verdict = 'fail', '❌ Fail', '❔ Inconclusive'))"/>
   </func:function>
 
   <xsl:template match="Summary">
     <xsl:variable name="table">
-      <xsl:call-template name="hosts-table"><xsl:with-param name="most" select="$most-rows"/></xsl:call-template>
+      <xsl:call-template name="hosts-table">
+        <xsl:with-param name="most" select="$most-rows"/>
+      </xsl:call-template>
     </xsl:variable>
     <xsl:value-of select="x:paragraph('Hosts', r:hosts-title(.))"/>
     <xsl:apply-templates select="exsl:node-set($table)/table"/>
@@ -109,14 +115,16 @@
     <xsl:for-each select="$concerns[@Status != 'not-checked']">
       <xsl:sort select="r:severity(@Status)" data-type="number"/>
       <xsl:if test="position() &lt;= $most-rows">
-        <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ⚠️ ', x:text(r:concern-line(.)), $nl)"/>
+        <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ⚠️ ', x:text(r:concern-line(.)),
+            $nl)"/>
       </xsl:if>
     </xsl:for-each>
     <xsl:value-of select="x:paragraph('Not checked', f:join($unchecked))"/>
   </xsl:template>
 
   <xsl:template match="table">
-    <xsl:variable name="omitted" select="sum(@omitted) + count(row[position() &gt; $most-rows + 1])"/>
+    <xsl:variable name="omitted"
+        select="sum(@omitted) + count(row[position() &gt; $most-rows + 1])"/>
     <xsl:value-of select="$nl"/>
     <xsl:for-each select="row[position() &lt;= $most-rows + 1]">
       <xsl:for-each select="cell">
@@ -125,7 +133,9 @@
       </xsl:for-each>
       <xsl:value-of select="concat('|', $nl)"/>
       <xsl:if test="position() = 1">
-        <xsl:for-each select="cell"><xsl:value-of select="f:if(@left, '|:--', '|--:')"/></xsl:for-each>
+        <xsl:for-each select="cell">
+          <xsl:value-of select="f:if(@left, '|:--', '|--:')"/>
+        </xsl:for-each>
         <xsl:value-of select="concat('|', $nl)"/>
       </xsl:if>
     </xsl:for-each>

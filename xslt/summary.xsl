@@ -19,7 +19,8 @@
   <xsl:template match="/Results">
     <xsl:apply-templates select="$experiments"/>
     <xsl:if test="$plain-runs or not($experiments)">
-      <xsl:value-of select="concat(f:if($experiments, $nl), f:one-line(r:plain-answer($plain-runs)), $nl)"/>
+      <xsl:value-of select="concat(f:if($experiments, $nl), f:one-line(r:plain-answer($plain-runs)),
+          $nl)"/>
     </xsl:if>
     <xsl:if test="$plain-runs"><xsl:call-template name="plain-runs"/></xsl:if>
   </xsl:template>
@@ -28,7 +29,8 @@
     <xsl:value-of select="concat(r:trust-line($plain-runs), $nl)"/>
     <xsl:for-each select="$concerns[@Status != 'not-checked'][not(../@Span = $experiments/@Span)]">
       <xsl:sort select="r:severity(@Status)" data-type="number"/>
-      <xsl:value-of select="f:if(position() &lt;= $most-checks, concat('  ', r:concern-line(.), $nl))"/>
+      <xsl:value-of select="f:if(position() &lt;= $most-checks,
+          concat('  ', r:concern-line(.), $nl))"/>
     </xsl:for-each>
     <xsl:if test="$plain-runs/@Seconds &gt; 0">
       <xsl:call-template name="lay-out">
@@ -48,21 +50,25 @@
     <xsl:if test="Baseline/Difference">
       <xsl:text>Differs from the baseline in:</xsl:text>
       <xsl:for-each select="Baseline/Difference[position() &lt;= $most-differences]">
-        <xsl:value-of select="concat($nl, '  ', f:one-line(concat(@Name, ': ', f:or(@Baseline, 'absent'),
-                                     ', now ', f:or(@Current, 'absent'))))"/>
+        <xsl:value-of select="concat($nl, '  ',
+            f:one-line(concat(@Name, ': ', f:or(@Baseline, 'absent'),
+                ', now ', f:or(@Current, 'absent'))))"/>
       </xsl:for-each>
       <xsl:variable name="more" select="count(Baseline/Difference) - $most-differences"/>
-      <xsl:value-of select="concat(f:if($more &gt; 0, concat($nl, '  (and ', $more, ' more)')), $nl, $nl)"/>
+      <xsl:value-of select="concat(f:if($more &gt; 0, concat($nl, '  (and ', $more, ' more)')), $nl,
+          $nl)"/>
     </xsl:if>
     <xsl:value-of select="concat(f:if($spans[2], concat(@Name, ': ')), f:one-line(Answer), $nl,
-                                 f:one-line(Confidence), $nl)"/>
+        f:one-line(Confidence), $nl)"/>
     <xsl:for-each select="Finding">
       <xsl:sort select="r:severity(@Status)" data-type="number"/>
       <xsl:value-of select="f:if(position() &lt;= $most-checks,
-                                 concat('  ', @Id, ': ', normalize-space(), $nl))"/>
+          concat('  ', @Id, ': ', normalize-space(), $nl))"/>
     </xsl:for-each>
     <xsl:for-each select="Note"><xsl:value-of select="concat(f:one-line(.), $nl)"/></xsl:for-each>
-    <xsl:for-each select="$own[Failure][last()]"><xsl:value-of select="concat(r:ending(.), $nl)"/></xsl:for-each>
+    <xsl:for-each select="$own[Failure][last()]">
+      <xsl:value-of select="concat(r:ending(.), $nl)"/>
+    </xsl:for-each>
     <xsl:if test="Table/Row">
       <xsl:call-template name="lay-out">
         <xsl:with-param name="table">

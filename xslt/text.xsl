@@ -28,8 +28,8 @@
   <xsl:template match="System" mode="machine">
     <xsl:variable name="tabs" select="concat($tab, $tab)"/>
     <xsl:value-of select="concat('System information:', $nl, $nl,
-                                 x:line(1, concat('computer name: ', ComputerName)),
-                                 x:line(1, concat('start time: ', RunTime)))"/>
+        x:line(1, concat('computer name: ', ComputerName)),
+        x:line(1, concat('start time: ', RunTime)))"/>
     <xsl:for-each select="ProcessorTopology">
       <xsl:value-of select="concat($nl,
           x:line(1, concat('cpu count:', $tabs, sum(Group/@ActiveProcessors))),
@@ -38,11 +38,11 @@
           x:line(1, concat('node count:', $tabs, count(Node))),
           x:line(1, concat('socket count:', $tabs, count(Socket))),
           x:line(@Heterogeneous, concat('heterogeneous cores:', $tab,
-                                        f:if(@Heterogeneous = 'true', 'y', 'n'))))"/>
+              f:if(@Heterogeneous = 'true', 'y', 'n'))))"/>
     </xsl:for-each>
     <xsl:for-each select="PowerScheme">
       <xsl:value-of select="concat($nl, x:line(1, concat('active power scheme:', $tab, @Name,
-                                   f:if(string(@Guid), concat(' (', @Guid, ')')))))"/>
+              f:if(string(@Guid), concat(' (', @Guid, ')')))))"/>
     </xsl:for-each>
   </xsl:template>
 </xsl:stylesheet>

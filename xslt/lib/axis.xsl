@@ -41,7 +41,7 @@
     <xsl:param name="value"/>
     <xsl:param name="unit"/>
     <func:result select="f:if($value = 0, '0', concat(f:if($value &gt; 0, $unit/@sign),
-                              format-number($value div $unit/@factor, '#,##0.######'), $unit/@name))"/>
+            format-number($value div $unit/@factor, '#,##0.######'), $unit/@name))"/>
   </func:function>
 
   <!-- The smallest of 1, 2, 5, 10, 20, ... that is at least `value`. -->
@@ -60,10 +60,11 @@
       <xsl:when test="$axis/@log and not($value &gt; 0)"><func:result select="0"/></xsl:when>
       <xsl:when test="$axis/@log">
         <func:result select="round(10000 * (math:log($value) div math:log(10) - $axis/@from)
-                                   div ($axis/@to - $axis/@from)) div 100"/>
+            div ($axis/@to - $axis/@from)) div 100"/>
       </xsl:when>
       <xsl:otherwise>
-        <func:result select="round(10000 * ($value - $axis/@from) div ($axis/@to - $axis/@from)) div 100"/>
+        <func:result select="round(10000 * ($value - $axis/@from) div ($axis/@to - $axis/@from))
+            div 100"/>
       </xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -79,7 +80,7 @@
     <xsl:variable name="low" select="f:min($least, f:max($most, 0))"/>
     <!-- Values that are all equal, or missing, still need a scale. -->
     <xsl:variable name="high" select="f:max($most, $low) + not($most &gt; $low)
-                                      * (math:abs($low) div 10 + ($low = 0))"/>
+        * (math:abs($low) div 10 + ($low = 0))"/>
     <xsl:variable name="unit" select="c:unit($kind, f:max($high, -$low))"/>
     <xsl:variable name="step" select="$unit/@factor
         * c:round-up(f:max(($high - $low) div $steps, $finest) div $unit/@factor)"/>
@@ -102,9 +103,11 @@
     <xsl:param name="kind"/>
     <xsl:param name="fine-below" select="200"/>
     <xsl:variable name="start" select="floor(f:log10($least)) - 1"/>
-    <xsl:variable name="leads" select="str:tokenize(f:if($most div $least &lt; $fine-below, '1 2 5', '1'))"/>
+    <xsl:variable name="leads"
+        select="str:tokenize(f:if($most div $least &lt; $fine-below, '1 2 5', '1'))"/>
     <xsl:variable name="candidates">
-      <xsl:for-each select="str:tokenize(str:padding(f:min(f:log10($most) - $start + 3, 30), '.'), '')">
+      <xsl:for-each select="str:tokenize(str:padding(f:min(f:log10($most) - $start + 3, 30), '.'),
+          '')">
         <xsl:variable name="decade" select="math:power(10, $start + position() - 1)"/>
         <xsl:for-each select="$leads">
           <tick at="{. * $decade}" label="{c:label(. * $decade, c:unit($kind, . * $decade))}"/>
@@ -137,7 +140,8 @@
     <xsl:param name="narrow-end" select="-1000"/>
     <xsl:variable name="x" select="c:place(.., @at)"/>
     <xsl:variable name="text" select="f:if(string-length(@label) &gt; 12,
-                                           concat('…', substring(@label, string-length(@label) - 10)), @label)"/>
+        concat('…', substring(@label,
+            string-length(@label) - 10)), @label)"/>
     <xsl:variable name="half" select="f:min($letters, 12) * 3.5 + 4"/>
     <xsl:variable name="wide" select="$x * $pixels div 100 - $half &gt;= $wide-end"/>
     <xsl:variable name="narrow" select="$wide and $x * 2.3 - $half &gt;= $narrow-end"/>
@@ -149,8 +153,10 @@
     <xsl:apply-templates select="following-sibling::tick[1]" mode="below">
       <xsl:with-param name="pixels" select="$pixels"/>
       <xsl:with-param name="letters" select="$letters"/>
-      <xsl:with-param name="wide-end" select="number(f:if($wide, $x * $pixels div 100 + $half, $wide-end))"/>
-      <xsl:with-param name="narrow-end" select="number(f:if($narrow, $x * 2.3 + $half, $narrow-end))"/>
+      <xsl:with-param name="wide-end"
+          select="number(f:if($wide, $x * $pixels div 100 + $half, $wide-end))"/>
+      <xsl:with-param name="narrow-end"
+          select="number(f:if($narrow, $x * 2.3 + $half, $narrow-end))"/>
     </xsl:apply-templates>
   </xsl:template>
 </xsl:stylesheet>

@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Draws charts from a description that holds values, not positions:
 
-       plot    axis (the horizontal one), series/p (x y low high label mark), rule (a value, and a label if it is a limit),
+       plot    axis (the horizontal one), series/p (x y low high label mark), rule (a
+       value, and a label if it is a limit),
                mark (an x), band (from and to, or low and high)
        strips  row (label value low high) with dot children, rule
        heat    column, row/cell (value low high label mark)
@@ -25,7 +26,9 @@
     <xsl:variable name="figures">
       <xsl:apply-templates select="exsl:node-set($charts)/*" mode="draw"/>
     </xsl:variable>
-    <xsl:if test="string($figures)"><div class="{$class}"><xsl:copy-of select="$figures"/></div></xsl:if>
+    <xsl:if test="string($figures)">
+      <div class="{$class}"><xsl:copy-of select="$figures"/></div>
+    </xsl:if>
   </xsl:template>
 
   <func:function name="c:show">
@@ -55,9 +58,11 @@
   <!-- A limit far from every value is left off the scale, rather than flatten them all. -->
   <func:function name="c:in-reach">
     <xsl:param name="rule"/>
-    <xsl:variable name="values" select="$rule/../series/p/@y[. &gt; 0] | $rule/../row/@value[. &gt; 0]"/>
+    <xsl:variable name="values"
+        select="$rule/../series/p/@y[. &gt; 0] | $rule/../row/@value[. &gt; 0]"/>
     <func:result select="$rule/../@unit = 'change' or $rule/@value &lt; 10 * math:max($values)
-        and ($rule/@value &gt; math:min($values) div 10 or $rule/../series and not(string($rule/../@scale)))"/>
+        and ($rule/@value &gt; math:min($values) div 10 or $rule/../series
+        and not(string($rule/../@scale)))"/>
   </func:function>
 
   <xsl:template name="caption">
@@ -67,7 +72,9 @@
       <xsl:if test="series[2] and not(@no-legend) or rule/@label">
         <span class="legend">
           <xsl:for-each select="series[string(@label)][../series[2]]">
-            <span class="{@class}"><i class="{f:if(@dots-only, 'spot', 'stroke')}"/><xsl:value-of select="@label"/></span>
+            <span class="{@class}">
+              <i class="{f:if(@dots-only, 'spot', 'stroke')}"/><xsl:value-of select="@label"/>
+            </span>
           </xsl:for-each>
           <xsl:for-each select="rule[@label]">
             <span class="limit">
@@ -83,8 +90,8 @@
   <!-- Lines and dots -->
 
   <!-- A line needs two points. -->
-  <xsl:template match="plot[not(series[@dots or @dots-only]/p[@y &gt;= 0] or series/p[@y &gt;= 0][2])]"
-                mode="draw"/>
+  <xsl:template match="plot[not(series[@dots or @dots-only]/p[@y &gt;= 0]
+          or series/p[@y &gt;= 0][2])]" mode="draw"/>
 
   <xsl:template match="plot" mode="draw">
     <xsl:variable name="y-axis"><xsl:call-template name="y-axis"/></xsl:variable>
@@ -99,11 +106,13 @@
           </xsl:apply-templates>
           <xsl:for-each select="$y/tick">
             <xsl:variable name="top" select="c:down($y, @at)"/>
-            <line class="{f:if(position() = 1, 'base', 'grid')}" x2="100%" y1="{$top}%" y2="{$top}%"/>
+            <line class="{f:if(position() = 1, 'base', 'grid')}" x2="100%" y1="{$top}%"
+                y2="{$top}%"/>
             <text class="y" x="-8" y="{$top}%" dy="4"><xsl:value-of select="@label"/></text>
           </xsl:for-each>
           <xsl:apply-templates select="$x/tick[1]" mode="below">
-            <xsl:with-param name="pixels" select="number(f:if(contains(@class, 'half'), 320, 520))"/>
+            <xsl:with-param name="pixels"
+                select="number(f:if(contains(@class, 'half'), 320, 520))"/>
           </xsl:apply-templates>
           <xsl:apply-templates select="series | rule[c:in-reach(.)] | mark" mode="draw">
             <xsl:sort select="not(self::series)"/>
@@ -112,18 +121,23 @@
         </svg>
         <xsl:call-template name="hovers"/>
       </div>
-      <xsl:if test="string(@x-title)"><div class="x-title"><xsl:value-of select="@x-title"/></div></xsl:if>
+      <xsl:if test="string(@x-title)">
+        <div class="x-title"><xsl:value-of select="@x-title"/></div>
+      </xsl:if>
     </figure>
   </xsl:template>
 
-  <!-- From zero; or logarithmic if asked, or if a line from zero would flatten most of the values. -->
+  <!-- From zero; or logarithmic if asked, or if a line from zero would flatten most of the
+       values. -->
   <xsl:template name="y-axis">
     <xsl:variable name="values" select="series/p/@y[. &gt; 0]"/>
     <xsl:variable name="peak" select="math:max($values)"/>
-    <xsl:variable name="shown" select="$values | (series/p/@high | band/@high)[. &gt; 0][. &lt; 2 * $peak]
-                                       | rule[c:in-reach(.)]/@value[. &gt; 0]"/>
+    <xsl:variable name="shown"
+        select="$values | (series/p/@high | band/@high)[. &gt; 0][. &lt; 2 * $peak]
+            | rule[c:in-reach(.)]/@value[. &gt; 0]"/>
     <xsl:choose>
-      <xsl:when test="$values and (@scale = 'log' or @scale = 'either' and $peak &gt; 40 * math:min($values))">
+      <xsl:when test="$values
+          and (@scale = 'log' or @scale = 'either' and $peak &gt; 40 * math:min($values))">
         <xsl:call-template name="log-axis">
           <xsl:with-param name="least" select="math:min($shown)"/>
           <xsl:with-param name="most" select="math:max($shown)"/>
@@ -158,24 +172,28 @@
         <!-- Stretched to the plot, so that a path can be in percent. -->
         <svg viewBox="0 0 100 100" preserveAspectRatio="none">
           <xsl:if test="@dots and $points[$most-dots + 1]">
-            <xsl:call-template name="ribbon"><xsl:with-param name="y" select="$y"/></xsl:call-template>
+            <xsl:call-template name="ribbon">
+              <xsl:with-param name="y" select="$y"/>
+            </xsl:call-template>
           </xsl:if>
           <path class="line">
             <xsl:attribute name="d">
               <xsl:for-each select="$points">
                 <xsl:variable name="joined" select="preceding-sibling::p[1]/@y &gt;= 0"/>
                 <xsl:value-of select="concat(substring('ML', 1 + $joined, 1), c:place($x, @x), ' ',
-                                             c:down($y, @y), substring('h0', 1 div not($joined)))"/>
+                    c:down($y, @y), substring('h0', 1 div not($joined)))"/>
               </xsl:for-each>
             </xsl:attribute>
           </path>
         </svg>
       </xsl:if>
-      <xsl:for-each select="$points[../@dots-only or @mark or ../@dots and last() &lt;= $most-dots]">
+      <xsl:for-each select="$points[../@dots-only or @mark or ../@dots
+          and last() &lt;= $most-dots]">
         <xsl:variable name="left" select="concat(c:place($x, @x), '%')"/>
         <xsl:variable name="top" select="concat(c:down($y, @y), '%')"/>
         <xsl:if test="string(@low)">
-          <line class="whisker" x1="{$left}" x2="{$left}" y1="{c:down($y, @low)}%" y2="{c:down($y, @high)}%"/>
+          <line class="whisker" x1="{$left}" x2="{$left}" y1="{c:down($y, @low)}%"
+              y2="{c:down($y, @high)}%"/>
         </xsl:if>
         <xsl:if test="@mark"><circle class="ring" cx="{$left}" cy="{$top}" r="8"/></xsl:if>
         <circle class="dot" cx="{$left}" cy="{$top}" r="4"/>
@@ -218,7 +236,8 @@
 
   <xsl:template match="band[@from]" mode="draw">
     <xsl:variable name="left" select="c:place(../axis, @from)"/>
-    <rect class="band" x="{$left}%" width="{f:max(c:place(../axis, @to) - $left, 0)}%" height="100%"/>
+    <rect class="band" x="{$left}%" width="{f:max(c:place(../axis, @to) - $left, 0)}%"
+        height="100%"/>
   </xsl:template>
 
   <xsl:template match="band[@low]" mode="draw">
@@ -246,10 +265,11 @@
       <xsl:variable name="before" select="preceding-sibling::*[1]/@at"/>
       <xsl:variable name="after" select="following-sibling::*[1]/@at"/>
       <xsl:variable name="left" select="round(50 * boolean($before) * (sum($before) + @at))"/>
-      <xsl:variable name="right" select="round(50 * (sum($after) + @at) * boolean($after)) + 10000 * not($after)"/>
+      <xsl:variable name="right"
+          select="round(50 * (sum($after) + @at) * boolean($after)) + 10000 * not($after)"/>
       <xsl:variable name="name" select="concat(generate-id($plot), ' ', @x)"/>
       <div class="hover{f:if(@at &gt; 50, ' flip')}"
-           style="--l:{$left div 100}%;--w:{($right - $left) div 100}%;--x:{@at}%">
+          style="--l:{$left div 100}%;--w:{($right - $left) div 100}%;--x:{@at}%">
         <xsl:for-each select="$plot">
           <xsl:call-template name="tip">
             <xsl:with-param name="points" select="key('column', $name)[@y &gt;= 0][@label]"/>
@@ -265,7 +285,9 @@
       <b><xsl:value-of select="$points/@label"/></b>
       <xsl:for-each select="$points[position() &lt;= 12]">
         <p class="{../@class}">
-          <xsl:if test="../../series[2] and string(../@label)"><xsl:value-of select="concat(../@label, ': ')"/></xsl:if>
+          <xsl:if test="../../series[2] and string(../@label)">
+            <xsl:value-of select="concat(../@label, ': ')"/>
+          </xsl:if>
           <xsl:value-of select="c:reading(@y, ../../@unit)"/>
         </p>
       </xsl:for-each>
@@ -278,12 +300,13 @@
 
   <xsl:template match="strips" mode="draw">
     <xsl:variable name="values" select="(row/@value | row/@low | row/@high | row/dot/@value
-                                         | rule[c:in-reach(.)]/@value)[string()][. &gt;= 0 or current()/@unit = 'change']"/>
+        | rule[c:in-reach(.)]/@value)[string()][. &gt;= 0
+        or current()/@unit = 'change']"/>
     <xsl:variable name="margin" select="(math:max($values) - math:min($values)) div 16"/>
     <xsl:variable name="scale">
       <xsl:call-template name="linear-axis">
         <xsl:with-param name="least" select="f:max(math:min($values) - $margin,
-                                                   f:if(@unit = 'change', 'none', 0)) * not(@from-zero)"/>
+            f:if(@unit = 'change', 'none', 0)) * not(@from-zero)"/>
         <xsl:with-param name="most" select="math:max($values) + $margin"/>
         <xsl:with-param name="kind" select="@unit"/>
         <xsl:with-param name="tight" select="$margin &gt; 0"/>
@@ -295,7 +318,8 @@
       <div class="area">
         <svg role="img" aria-label="{@id} chart">
           <xsl:for-each select="$x/tick">
-            <line class="{f:if(@at = 0, 'base', 'grid')}" x1="{c:place($x, @at)}%" x2="{c:place($x, @at)}%" y2="100%"/>
+            <line class="{f:if(@at = 0, 'base', 'grid')}" x1="{c:place($x, @at)}%"
+                x2="{c:place($x, @at)}%" y2="100%"/>
           </xsl:for-each>
           <xsl:apply-templates select="$x/tick[1]" mode="below">
             <xsl:with-param name="pixels" select="340"/>
@@ -305,7 +329,9 @@
             <g class="rule limit"><line x1="{$left}%" x2="{$left}%" y2="100%"/></g>
           </xsl:for-each>
         </svg>
-        <xsl:apply-templates select="row" mode="strip"><xsl:with-param name="x" select="$x"/></xsl:apply-templates>
+        <xsl:apply-templates select="row" mode="strip">
+          <xsl:with-param name="x" select="$x"/>
+        </xsl:apply-templates>
       </div>
     </figure>
   </xsl:template>
@@ -322,15 +348,21 @@
       <svg>
         <xsl:if test="string(@value)">
           <xsl:if test="string(@low)">
-            <line class="interval" y1="50%" y2="50%" x1="{f:max(c:place($x, @low), 0)}%" x2="{c:place($x, @high)}%"/>
+            <line class="interval" y1="50%" y2="50%" x1="{f:max(c:place($x, @low), 0)}%"
+                x2="{c:place($x, @high)}%"/>
           </xsl:if>
           <xsl:for-each select="dot">
-            <circle class="dot" cx="{c:place($x, @value)}%" cy="{10 + 3 * (position() mod 3 - 1)}" r="4">
+            <circle class="dot" cx="{c:place($x, @value)}%" cy="{10 + 3 * (position() mod 3 - 1)}"
+                r="4">
               <title><xsl:value-of select="concat(@label, ': ', c:show(@value, $unit))"/></title>
             </circle>
           </xsl:for-each>
-          <xsl:if test="../@from-zero"><rect class="bar" y="3" height="14" rx="2" width="{$at}"/></xsl:if>
-          <xsl:if test="not(../@from-zero)"><line class="mean" x1="{$at}" x2="{$at}" y1="1" y2="19"/></xsl:if>
+          <xsl:if test="../@from-zero">
+            <rect class="bar" y="3" height="14" rx="2" width="{$at}"/>
+          </xsl:if>
+          <xsl:if test="not(../@from-zero)">
+            <line class="mean" x1="{$at}" x2="{$at}" y1="1" y2="19"/>
+          </xsl:if>
         </xsl:if>
       </svg>
     </div>
@@ -352,7 +384,8 @@
     </xsl:variable>
     <xsl:variable name="shade" select="exsl:node-set($scale)/axis"/>
     <xsl:variable name="labelled" select="ceiling(count(column) div 20)"/>
-    <figure class="heat {@class}{f:if(column[7], ' many')}{f:if(column[15], ' dense')}" data-chart="{@id}">
+    <figure class="heat {@class}{f:if(column[7], ' many')}{f:if(column[15], ' dense')}"
+        data-chart="{@id}">
       <xsl:call-template name="caption"/>
       <table>
         <xsl:for-each select="row">
@@ -360,10 +393,12 @@
             <th><xsl:value-of select="@label"/></th>
             <xsl:for-each select="cell">
               <xsl:variable name="level" select="round(f:max(c:place($shade, @value), 0))"/>
-              <td class="{f:if(@value &gt;= 0, f:if($level &gt; 60, 'deep'), 'empty')}{f:if(@mark, ' marked')}"
-                  style="--v:{$level}%">
+              <td class="{f:if(@value &gt;= 0, f:if($level &gt; 60, 'deep'), 'empty')}{f:if(@mark,
+                  ' marked')}" style="--v:{$level}%">
                 <span><xsl:value-of select="c:brief(@value, $unit)"/></span>
-                <span class="tip"><xsl:value-of select="concat(@label, ': ', c:reading(@value, $unit))"/></span>
+                <span class="tip">
+                  <xsl:value-of select="concat(@label, ': ', c:reading(@value, $unit))"/>
+                </span>
               </td>
             </xsl:for-each>
           </tr>
@@ -371,13 +406,19 @@
         <tr class="foot">
           <th/>
           <xsl:for-each select="column">
-            <th><xsl:if test="(position() - 1) mod $labelled = 0"><span><xsl:value-of select="@label"/></span></xsl:if></th>
+            <th>
+              <xsl:if test="(position() - 1) mod $labelled = 0">
+                <span><xsl:value-of select="@label"/></span>
+              </xsl:if>
+            </th>
           </xsl:for-each>
         </tr>
       </table>
       <div class="x-title"><xsl:value-of select="@x-title"/></div>
       <div class="ramp">
-        <xsl:value-of select="c:show($least * ($most &gt; $least), $unit)"/><i/><xsl:value-of select="c:show($most, $unit)"/>
+        <xsl:value-of select="c:show($least * ($most &gt; $least), $unit)"/>
+        <i/>
+        <xsl:value-of select="c:show($most, $unit)"/>
       </div>
     </figure>
   </xsl:template>
@@ -386,6 +427,7 @@
     <xsl:param name="value"/>
     <xsl:param name="kind"/>
     <xsl:variable name="unit" select="c:unit($kind, $value)"/>
-    <func:result select="f:if($unit, concat(f:figure($value div $unit/@factor), $unit/@name), $none)"/>
+    <func:result select="f:if($unit, concat(f:figure($value div $unit/@factor), $unit/@name),
+        $none)"/>
   </func:function>
 </xsl:stylesheet>

@@ -25,9 +25,10 @@
     <xsl:for-each select="$topology">
       <fact name="layout">
         <xsl:value-of select="concat(f:plural(sum(Group/@ActiveProcessors), 'CPU'), ', ',
-            f:plural(count(Core | HyperThread), 'core'), ', ', f:plural(count(Socket), 'socket'), ', ',
+            f:plural(count(Core | HyperThread), 'core'), ', ', f:plural(count(Socket), 'socket'),
+            ', ',
             f:plural(count(Node), 'NUMA node'), r:item(../Machine/@ThreadsPerCore[. &gt; 1], '',
-                                                      ' threads a core'))"/>
+                ' threads a core'))"/>
       </fact>
     </xsl:for-each>
     <fact name="CPUs allowed"><xsl:value-of select="Machine/@AllowedCpus"/></fact>
@@ -47,20 +48,20 @@
     <xsl:for-each select="Volume">
       <fact name="{f:join(set:distinct(Holds/@Path))}">
         <xsl:value-of select="r:list(concat(
-            r:item(f:or(@FileSystem, @Kind)), r:item(@Source, 'from '), r:item(@MountPoint, 'at '),
-            r:item(@Options, 'options '), r:item(@Server, 'server '), r:item(@Share, 'share '),
-            r:item(@ProtocolVersion, 'protocol '), r:item(@CacheOptions, 'caching '),
-            r:item(@Devices, 'on ')))"/>
+             r:item(f:or(@FileSystem, @Kind)), r:item(@Source, 'from '), r:item(@MountPoint, 'at '),
+                r:item(@Options, 'options '), r:item(@Server, 'server '), r:item(@Share, 'share '),
+                r:item(@ProtocolVersion, 'protocol '), r:item(@CacheOptions, 'caching '),
+                r:item(@Devices, 'on ')))"/>
       </fact>
     </xsl:for-each>
     <xsl:for-each select="Device">
       <fact name="{@Name}">
         <xsl:value-of select="r:list(concat(
-            r:item(@Kind), r:item(@Detail), r:item(@Model), r:item(@Size), r:item(@Below, 'over '),
-            r:item(@SectorBytes, '', '-byte sectors'),
-            f:if(@Rotational, f:if(@Rotational = 'true', ', rotational', ', not rotational')),
-            r:item(@Scheduler, 'scheduler '), r:item(@QueueSize, 'queue size '),
-            r:item(@WriteCache, 'cache '), r:item(@Node, 'NUMA node ')))"/>
+             r:item(@Kind), r:item(@Detail), r:item(@Model), r:item(@Size), r:item(@Below, 'over '),
+                r:item(@SectorBytes, '', '-byte sectors'),
+                f:if(@Rotational, f:if(@Rotational = 'true', ', rotational', ', not rotational')),
+                r:item(@Scheduler, 'scheduler '), r:item(@QueueSize, 'queue size '),
+                r:item(@WriteCache, 'cache '), r:item(@Node, 'NUMA node ')))"/>
       </fact>
     </xsl:for-each>
   </xsl:template>
@@ -69,26 +70,26 @@
   <xsl:template match="Summary" mode="facts">
     <fact name="back end">
       <xsl:value-of select="r:list(concat(r:item(@Backend),
-          r:item(@SubmitBatch[. &gt; 1], 'up to ', ' I/Os a submission'),
-          f:if(@RegisteredBuffers = 'true', ', registered buffers')))"/>
+              r:item(@SubmitBatch[. &gt; 1], 'up to ', ' I/Os a submission'),
+              f:if(@RegisteredBuffers = 'true', ', registered buffers')))"/>
     </fact>
     <fact name="fallback"><xsl:value-of select="Fallback"/></fact>
     <xsl:if test="@SteadyState">
       <fact name="steady state">
         <xsl:value-of select="concat(translate(@SteadyState, '-', ' '), ' after ',
-                                     f:plural(@SteadyRounds, 'round'))"/>
+            f:plural(@SteadyRounds, 'round'))"/>
       </fact>
     </xsl:if>
     <xsl:for-each select="Load">
       <xsl:variable name="prefix" select="concat(@Name, '.')"/>
       <fact name="{r:target-label(.)}">
         <xsl:value-of select="r:list(concat(
-            f:if(@AskedIops &gt; 0, concat(', ', f:figure(@AskedIops), ' IOPS asked')),
-            f:if(@OpenLoop = 'true', concat(', ', f:count(@Due), ' I/Os due, ',
-                 f:count(sum(r:value(.., concat($prefix, 'backlog')))), ' of them never issued')),
-            r:item(r:value(.., concat($prefix, 'errors'))[. &gt; 0], 'errors: '),
-            r:item(@ShortTransfers[. &gt; 0], 'short transfers: '),
-            f:if(@VerifiedBytes &gt; 0, concat(', ', f:bytes(@VerifiedBytes), ' verified'))))"/>
+                f:if(@AskedIops &gt; 0, concat(', ', f:figure(@AskedIops), ' IOPS asked')),
+                f:if(@OpenLoop = 'true', concat(', ', f:count(@Due), ' I/Os due, ',
+                f:count(sum(r:value(.., concat($prefix, 'backlog')))), ' of them never issued')),
+                r:item(r:value(.., concat($prefix, 'errors'))[. &gt; 0], 'errors: '),
+                r:item(@ShortTransfers[. &gt; 0], 'short transfers: '),
+                f:if(@VerifiedBytes &gt; 0, concat(', ', f:bytes(@VerifiedBytes), ' verified'))))"/>
       </fact>
     </xsl:for-each>
     <xsl:for-each select="Storage/Device[not(@Below)]/Activity">
@@ -104,13 +105,16 @@
   <xsl:template match="Counters" mode="facts">
     <fact name="CPU time"><xsl:value-of select="f:time(@ProcessCpuSeconds * 1000)"/></fact>
     <fact name="steal"><xsl:value-of select="r:list(r:item(@StealPercent, '', '%'))"/></fact>
-    <fact name="throttled"><xsl:value-of select="r:list(r:item(@ThrottledSeconds, '', ' s'))"/></fact>
+    <fact name="throttled">
+      <xsl:value-of select="r:list(r:item(@ThrottledSeconds, '', ' s'))"/>
+    </fact>
     <fact name="frequency">
-      <xsl:value-of select="f:if(@MeanMHz, concat(@MeanMHz, ' MHz (', @MinMHz, ' to ', @MaxMHz, ')'))"/>
+      <xsl:value-of select="f:if(@MeanMHz,
+          concat(@MeanMHz, ' MHz (', @MinMHz, ' to ', @MaxMHz, ')'))"/>
     </fact>
     <fact name="reached storage">
       <xsl:value-of select="f:if(@ProcessBytesRead, concat(f:bytes(@ProcessBytesRead), ' read, ',
-                                                           f:bytes(@ProcessBytesWritten), ' written'))"/>
+              f:bytes(@ProcessBytesWritten), ' written'))"/>
     </fact>
     <fact name="left dirty"><xsl:value-of select="f:if(@DirtyBytes, f:bytes(@DirtyBytes))"/></fact>
   </xsl:template>
@@ -133,7 +137,7 @@
     <xsl:for-each select="Experiment/Require">
       <fact name="require {@Metric}">
         <xsl:value-of select="r:list(concat(r:item(@Min, 'at least '), r:item(@Max, 'at most '),
-                                            r:item(@WorseBy, 'worse by at most ')))"/>
+                r:item(@WorseBy, 'worse by at most ')))"/>
       </fact>
     </xsl:for-each>
     <xsl:for-each select="Targets/Target">
@@ -149,11 +153,11 @@
             f:if(RemoveAfter = 'true', ', removed afterwards'),
             f:if(SharedRange = 'true', ', range shared by all ranks'),
             f:if(Rate &gt; 0, concat(', ', Rate, ' I/Os every ', f:or(Rate/@Per, 1), 's (',
-                                     f:or(Rate/@Arrival, 'even'), ')')),
+                f:or(Rate/@Arrival, 'even'), ')')),
             r:item(Users[. &gt; 0], '', ' users'))"/>
         <xsl:for-each select="BlockSizes/Size">
           <xsl:value-of select="concat(f:if(position() = 1, ', block sizes ', ' + '), f:size(.),
-                                       ' (weight ', f:or(@Weight, 1), ')')"/>
+              ' (weight ', f:or(@Weight, 1), ')')"/>
         </xsl:for-each>
         <xsl:value-of select="concat(r:item(Distribution/Zipf, 'Zipf exponent '),
             r:item(FlushEvery[. &gt; 0], 'writes a flush: '),

@@ -20,7 +20,7 @@
     <xsl:param name="then"/>
     <xsl:param name="else" select="''"/>
     <func:result select="concat(substring($then, 1 div boolean($test)),
-                                substring($else, 1 div not($test)))"/>
+        substring($else, 1 div not($test)))"/>
   </func:function>
 
   <func:function name="f:or">
@@ -72,7 +72,8 @@
   </func:function>
 
   <!-- printf's %.Nf, for 1 to 6 places and a value that is not negative. Scaling can round a value
-       onto a tie, so Dekker's product recovers what was lost; a true tie goes to the even digit. -->
+       onto a tie, so Dekker's product recovers what was lost; a true tie goes to the even
+       digit. -->
   <func:function name="f:fixed">
     <xsl:param name="value"/>
     <xsl:param name="places"/>
@@ -82,9 +83,9 @@
     <xsl:variable name="lost" select="($high * $scale - $scaled) + ($value - $high) * $scale"/>
     <xsl:variable name="rest" select="$scaled - floor($scaled)"/>
     <xsl:variable name="units" select="floor($scaled) + ($rest &gt; 0.5 or $rest = 0.5 and
-                                       ($lost &gt; 0 or $lost = 0 and floor($scaled) mod 2 = 1))"/>
+        ($lost &gt; 0 or $lost = 0 and floor($scaled) mod 2 = 1))"/>
     <func:result select="concat(format-number(floor($units div $scale), '0'), '.',
-                                substring($scale + $units mod $scale, 2))"/>
+        substring($scale + $units mod $scale, 2))"/>
   </func:function>
 
   <!-- A count with its thousands marked. -->
@@ -97,14 +98,15 @@
   <func:function name="f:figure">
     <xsl:param name="value"/>
     <xsl:variable name="size" select="math:abs($value)"/>
-    <xsl:variable name="places" select="($size &lt; 99.95) + ($size &lt; 9.995) + ($size &lt; 0.9995)
-                                        + ($size &lt; 0.09995) + ($size &lt; 0.009995)"/>
+    <xsl:variable name="places"
+        select="($size &lt; 99.95) + ($size &lt; 9.995) + ($size &lt; 0.9995)
+            + ($size &lt; 0.09995) + ($size &lt; 0.009995)"/>
     <xsl:choose>
       <xsl:when test="not(f:is-number($value))"><func:result select="$none"/></xsl:when>
       <xsl:when test="$size = 0"><func:result select="'0'"/></xsl:when>
       <xsl:otherwise>
         <func:result select="format-number($value,
-                             substring('#,##0.00000', 1, 5 + $places + ($places &gt; 0)))"/>
+            substring('#,##0.00000', 1, 5 + $places + ($places &gt; 0)))"/>
       </xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -121,7 +123,8 @@
         <func:result select="f:scaled($value div $step, $step, substring($units, 5))"/>
       </xsl:when>
       <xsl:otherwise>
-        <func:result select="concat(f:figure($value), ' ', normalize-space(substring($units, 1, 4)))"/>
+        <func:result select="concat(f:figure($value), ' ',
+            normalize-space(substring($units, 1, 4)))"/>
       </xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -134,7 +137,7 @@
   <func:function name="f:bytes">
     <xsl:param name="bytes"/>
     <func:result select="f:if($bytes &lt; 1024, concat(f:count($bytes), ' B'),
-                              f:scaled($bytes div 1024, 1024, 'KiB MiB GiB TiB PiB'))"/>
+        f:scaled($bytes div 1024, 1024, 'KiB MiB GiB TiB PiB'))"/>
   </func:function>
 
   <func:function name="f:bandwidth">
@@ -146,7 +149,7 @@
   <func:function name="f:change">
     <xsl:param name="percent"/>
     <func:result select="f:if(f:is-number($percent),
-                              concat(format-number($percent, '+#,##0.0;-#,##0.0'), '%'), $none)"/>
+        concat(format-number($percent, '+#,##0.0;-#,##0.0'), '%'), $none)"/>
   </func:function>
 
   <!-- A size as DiskSpd writes it, 512, 4KiB or 1.50KiB, with its number right-aligned in `width`
@@ -156,7 +159,7 @@
     <xsl:param name="width" select="0"/>
     <xsl:param name="gap" select="''"/>
     <xsl:variable name="power" select="($bytes &gt;= 1024) + ($bytes &gt;= 1048576)
-                                       + ($bytes &gt;= 1073741824) + ($bytes &gt;= 1099511627776)"/>
+        + ($bytes &gt;= 1073741824) + ($bytes &gt;= 1099511627776)"/>
     <xsl:variable name="amount" select="$bytes div math:power(1024, $power)"/>
     <xsl:choose>
       <xsl:when test="$power = 0">
@@ -164,7 +167,8 @@
       </xsl:when>
       <xsl:otherwise>
         <func:result select="concat(
-            f:right(f:if($amount = floor($amount), f:integer($amount), f:fixed($amount, 2)), $width),
+            f:right(f:if($amount = floor($amount), f:integer($amount), f:fixed($amount, 2)),
+                $width),
             $gap, substring('KMGT', $power, 1), 'iB')"/>
       </xsl:otherwise>
     </xsl:choose>
@@ -175,14 +179,14 @@
     <xsl:param name="text"/>
     <xsl:param name="width"/>
     <func:result select="concat(str:padding(($width - string-length($text))
-                                            * ($width &gt; string-length($text))), $text)"/>
+            * ($width &gt; string-length($text))), $text)"/>
   </func:function>
 
   <func:function name="f:left">
     <xsl:param name="text"/>
     <xsl:param name="width"/>
     <func:result select="concat($text, str:padding(($width - string-length($text))
-                                                   * ($width &gt; string-length($text))))"/>
+            * ($width &gt; string-length($text))))"/>
   </func:function>
 
   <!-- Keeps a user's text, such as a path, from starting a line of its own. -->
@@ -201,7 +205,7 @@
       <xsl:for-each select="str:tokenize($command)">
         <word>
           <xsl:value-of select="f:if(translate(., $special, '') = ., ., concat($quote,
-              str:replace(string(), string($quote), concat($quote, '\', $quote, $quote)), $quote))"/>
+             str:replace(string(), string($quote), concat($quote, '\', $quote, $quote)), $quote))"/>
         </word>
       </xsl:for-each>
     </xsl:variable>

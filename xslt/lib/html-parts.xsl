@@ -11,16 +11,20 @@
   <func:function name="x:first-sentence">
     <xsl:param name="text"/>
     <xsl:variable name="sentence" select="f:or(substring-before($text, '. '), $text)"/>
-    <func:result select="f:if(starts-with($text, 'The run '), f:or(substring-before($sentence, ': '), $sentence),
+    <func:result select="f:if(starts-with($text, 'The run '),
+        f:or(substring-before($sentence, ': '), $sentence),
         substring($sentence, 1, string-length($sentence)
-                                - (substring($sentence, string-length($sentence)) = '.')))"/>
+            - (substring($sentence, string-length($sentence)) = '.')))"/>
   </func:function>
 
   <xsl:template name="badge">
     <xsl:param name="status"/>
-    <xsl:variable name="known" select="contains(' ok pass suspect inconclusive interrupted invalid fail failed hung ',
-                                                concat(' ', $status, ' '))"/>
-    <span class="badge {f:if($known, $status)}"><xsl:value-of select="translate($status, '-', ' ')"/></span>
+    <xsl:variable name="known"
+        select="contains(' ok pass suspect inconclusive interrupted invalid fail failed hung ',
+            concat(' ', $status, ' '))"/>
+    <span class="badge {f:if($known, $status)}">
+      <xsl:value-of select="translate($status, '-', ' ')"/>
+    </span>
   </xsl:template>
 
   <!-- An answer: its first sentence large, then the rest, then the caveats and requirements. -->
@@ -50,7 +54,9 @@
       <ul class="requirements">
         <xsl:for-each select="($subjects/Requirement)[position() &lt;= $most-strips]">
           <li>
-            <xsl:call-template name="badge"><xsl:with-param name="status" select="@Verdict"/></xsl:call-template>
+            <xsl:call-template name="badge">
+              <xsl:with-param name="status" select="@Verdict"/>
+            </xsl:call-template>
             <xsl:value-of select="concat(f:if(not($one), concat(../@Name, ': ')), .)"/>
           </li>
         </xsl:for-each>
@@ -69,7 +75,10 @@
         </li>
       </xsl:for-each>
       <xsl:if test="$span/Targets/Target[5]">
-        <li><xsl:value-of select="concat('and ', f:plural(count($span/Targets/Target) - 4, 'more target'))"/></li>
+        <li>
+          <xsl:value-of select="concat('and ',
+              f:plural(count($span/Targets/Target) - 4, 'more target'))"/>
+        </li>
       </xsl:if>
     </ul>
   </xsl:template>
@@ -81,7 +90,8 @@
       <xsl:call-template name="tiles">
         <xsl:with-param name="names" select="'iops mibps mean p99 flush.p99 trim.iops cpu'"/>
         <xsl:with-param name="caption" select="concat('Over ', f:time(@Seconds * 1000),
-                                               f:if(Rank, concat(', ', f:plural(count(Rank), 'rank'), ' together')))"/>
+            f:if(Rank, concat(', ',
+                f:plural(count(Rank), 'rank'), ' together')))"/>
       </xsl:call-template>
     </xsl:if>
   </xsl:template>
@@ -89,12 +99,14 @@
   <xsl:template match="Experiment" mode="tiles">
     <xsl:for-each select="x:lead-point(.)[@Mark or ../@Kind != 'search']">
       <xsl:call-template name="tiles">
-        <xsl:with-param name="names" select="concat('iops mibps mean ', ../@LatencyMetric, ' cpu')"/>
+        <xsl:with-param name="names"
+            select="concat('iops mibps mean ', ../@LatencyMetric, ' cpu')"/>
         <xsl:with-param name="caption" select="concat(
-            f:if(../Point[2], concat('At ', f:if(@Mark, concat('the ', f:if(../Point[@Mark][2], 'best '), @Mark),
-                                                 'the best point'), ', ', @Label, ' · ')),
+            f:if(../Point[2],
+                concat('At ', f:if(@Mark, concat('the ', f:if(../Point[@Mark][2], 'best '), @Mark),
+                'the best point'), ', ', @Label, ' · ')),
             f:if(@Runs &gt; 1, concat(f:if(../Point[2], 'mean', 'Mean'), ' of ', @Runs, ' runs'),
-                 f:if(../Point[2], 'one run', 'One run')))"/>
+                f:if(../Point[2], 'one run', 'One run')))"/>
       </xsl:call-template>
     </xsl:for-each>
   </xsl:template>
@@ -106,19 +118,23 @@
     <xsl:variable name="holder" select="."/>
     <p class="over"><xsl:value-of select="$caption"/></p>
     <dl class="tiles{f:if(@Trust = 'invalid', ' doubted')}">
-      <xsl:for-each select="set:distinct(str:tokenize($names))[r:value($holder, string())][position() &lt;= 5]">
+      <xsl:for-each select="set:distinct(str:tokenize($names))[r:value($holder,
+              string())][position() &lt;= 5]">
         <xsl:variable name="figure" select="r:value($holder, string())/.."/>
         <xsl:variable name="shown" select="r:shown($holder, string())"/>
         <div>
           <dt><xsl:value-of select="f:if(. = 'cpu', 'CPU', x:metric-title(string()))"/></dt>
           <dd data-metric="{translate(., '&lt;&amp;', '')}">
             <xsl:value-of select="f:or(substring-before($shown, ' '), $shown)"/>
-            <xsl:if test="contains($shown, ' ')"><small><xsl:value-of select="concat(' ', substring-after($shown, ' '))"/></small></xsl:if>
+            <xsl:if test="contains($shown, ' ')">
+              <small><xsl:value-of select="concat(' ', substring-after($shown, ' '))"/></small>
+            </xsl:if>
           </dd>
           <xsl:if test="$figure/@High and $figure/@Value &gt; 0 and . != 'cpu'">
             <xsl:variable name="spread" select="100 * ($figure/@High div $figure/@Value - 1)"/>
             <dd class="spread">
-              <xsl:value-of select="concat('±', format-number($spread, f:if($spread &lt; 9.95, '0.0', '#,##0')), '%')"/>
+              <xsl:value-of select="concat('±',
+                  format-number($spread, f:if($spread &lt; 9.95, '0.0', '#,##0')), '%')"/>
             </dd>
           </xsl:if>
         </div>
@@ -131,25 +147,33 @@
   <!-- A check says what it saw in one sentence, and goes on to the remedy. -->
   <func:function name="x:evidence">
     <xsl:param name="check"/>
-    <func:result select="f:if(contains($check, '. '), concat(substring-before($check, '. '), '.'), $check)"/>
+    <func:result select="f:if(contains($check, '. '), concat(substring-before($check, '. '), '.'),
+        $check)"/>
   </func:function>
 
   <xsl:template name="trust">
     <xsl:variable name="trust" select="r:worst(r:witnesses($summaries)/@Trust)"/>
-    <xsl:variable name="raised" select="r:witnesses($summaries)/Check[@Status = 'suspect' or @Status = 'invalid']"/>
+    <xsl:variable name="raised"
+        select="r:witnesses($summaries)/Check[@Status = 'suspect' or @Status = 'invalid']"/>
     <xsl:variable name="invalid" select="set:distinct($raised[@Status = 'invalid']/@Id)"/>
     <div class="trust {$trust}">
       <p>
-        <span class="badge {$trust}"><xsl:value-of select="concat('Trust: ', translate($trust, '-', ' '))"/></span>
+        <span class="badge {$trust}">
+          <xsl:value-of select="concat('Trust: ', translate($trust, '-', ' '))"/>
+        </span>
         <xsl:variable name="meaning" select="r:trust-meaning(r:witnesses($summaries))"/>
-        <xsl:value-of select="f:if(contains($meaning, ' ('), concat(substring-before($meaning, ' ('), '.'), $meaning)"/>
+        <xsl:value-of select="f:if(contains($meaning, ' ('),
+            concat(substring-before($meaning, ' ('), '.'), $meaning)"/>
       </p>
       <xsl:if test="$raised">
         <ul>
           <xsl:for-each select="set:distinct(($raised[@Status = 'invalid']
-                                | $raised[not(@Id = $invalid)])/@Id)/..">
+                  | $raised[not(@Id = $invalid)])/@Id)/..">
             <xsl:sort select="r:severity(@Status)" data-type="number"/>
-            <li><a href="#checks"><xsl:value-of select="@Id"/></a><xsl:value-of select="x:evidence(.)"/></li>
+            <li>
+              <a href="#checks"><xsl:value-of select="@Id"/></a>
+              <xsl:value-of select="x:evidence(.)"/>
+            </li>
           </xsl:for-each>
         </ul>
       </xsl:if>
@@ -157,8 +181,10 @@
   </xsl:template>
 
   <xsl:template name="checks">
-    <xsl:variable name="passed" select="set:distinct($summaries/Check/@Id)[not(. = $concerns/@Id)]"/>
-    <xsl:variable name="unchecked" select="set:distinct($concerns[@Status = 'not-checked']/@Id)/.."/>
+    <xsl:variable name="passed"
+        select="set:distinct($summaries/Check/@Id)[not(. = $concerns/@Id)]"/>
+    <xsl:variable name="unchecked"
+        select="set:distinct($concerns[@Status = 'not-checked']/@Id)/.."/>
     <xsl:if test="$summaries/Check">
       <section id="checks">
         <h2>Checks</h2>
@@ -167,9 +193,15 @@
             <xsl:sort select="r:severity(@Status)" data-type="number"/>
             <xsl:if test="position() &lt;= 100">
               <li>
-                <div><xsl:call-template name="badge"><xsl:with-param name="status" select="@Status"/></xsl:call-template></div>
                 <div>
-                  <h3><xsl:value-of select="@Id"/><span><xsl:value-of select="r:scope(.)"/></span></h3>
+                  <xsl:call-template name="badge">
+                    <xsl:with-param name="status" select="@Status"/>
+                  </xsl:call-template>
+                </div>
+                <div>
+                  <h3>
+                    <xsl:value-of select="@Id"/><span><xsl:value-of select="r:scope(.)"/></span>
+                  </h3>
                   <p><xsl:value-of select="x:evidence(.)"/></p>
                   <p class="remedy"><xsl:value-of select="substring-after(., '. ')"/></p>
                 </div>
@@ -178,7 +210,11 @@
           </xsl:for-each>
           <xsl:if test="$unchecked">
             <li>
-              <div><xsl:call-template name="badge"><xsl:with-param name="status" select="'not-checked'"/></xsl:call-template></div>
+              <div>
+                <xsl:call-template name="badge">
+                  <xsl:with-param name="status" select="'not-checked'"/>
+                </xsl:call-template>
+              </div>
               <div class="unchecked">
                 <xsl:for-each select="$unchecked[position() &lt;= 100]">
                   <p><b><xsl:value-of select="@Id"/></b><xsl:value-of select="."/></p>
@@ -188,7 +224,11 @@
           </xsl:if>
           <xsl:if test="$passed">
             <li>
-              <div><xsl:call-template name="badge"><xsl:with-param name="status" select="'ok'"/></xsl:call-template></div>
+              <div>
+                <xsl:call-template name="badge">
+                  <xsl:with-param name="status" select="'ok'"/>
+                </xsl:call-template>
+              </div>
               <p><xsl:value-of select="f:join($passed)"/></p>
             </li>
           </xsl:if>
@@ -205,7 +245,9 @@
     <xsl:param name="body"/>
     <details>
       <summary><xsl:value-of select="$title"/><span><xsl:value-of select="$hint"/></span></summary>
-      <xsl:call-template name="place"><xsl:with-param name="parts" select="$body"/></xsl:call-template>
+      <xsl:call-template name="place">
+        <xsl:with-param name="parts" select="$body"/>
+      </xsl:call-template>
     </details>
   </xsl:template>
 
@@ -226,7 +268,8 @@
   </xsl:template>
 
   <xsl:template match="table" mode="place">
-    <xsl:variable name="omitted" select="sum(@omitted) + count(row[position() &gt; $most-rows + 1])"/>
+    <xsl:variable name="omitted"
+        select="sum(@omitted) + count(row[position() &gt; $most-rows + 1])"/>
     <div class="table{f:if(row[26], ' long')}" tabindex="0">
       <table>
         <thead><tr><xsl:apply-templates select="row[1]/cell" mode="place"/></tr></thead>
@@ -235,7 +278,8 @@
             <tr>
               <xsl:if test="@mark">
                 <xsl:attribute name="class">
-                  <xsl:value-of select="f:if(@mark = 'sum' or @mark = 'straggler', @mark, 'marked')"/>
+                  <xsl:value-of select="f:if(@mark = 'sum' or @mark = 'straggler', @mark,
+                      'marked')"/>
                 </xsl:attribute>
               </xsl:if>
               <xsl:apply-templates select="cell" mode="place"/>
@@ -245,14 +289,18 @@
       </table>
     </div>
     <xsl:if test="$omitted &gt; 0">
-      <p class="aside"><xsl:value-of select="concat('Left out: ', f:plural($omitted, 'more row'), '.')"/></p>
+      <p class="aside">
+        <xsl:value-of select="concat('Left out: ', f:plural($omitted, 'more row'), '.')"/>
+      </p>
     </xsl:if>
   </xsl:template>
 
   <xsl:template match="cell" mode="place">
     <xsl:element name="{f:if(../preceding-sibling::*[1], 'td', 'th')}">
       <xsl:if test="@left">
-        <xsl:attribute name="class"><xsl:value-of select="f:if(string-length() &gt; 28, 'left long', 'left')"/></xsl:attribute>
+        <xsl:attribute name="class">
+          <xsl:value-of select="f:if(string-length() &gt; 28, 'left long', 'left')"/>
+        </xsl:attribute>
       </xsl:if>
       <xsl:value-of select="."/>
       <xsl:if test="@share"><i class="share" style="--v:{@share}%"/></xsl:if>
@@ -263,7 +311,9 @@
   <xsl:template match="*" mode="source">
     <xsl:param name="indent" select="''"/>
     <xsl:value-of select="concat($indent, '&lt;', name())"/>
-    <xsl:for-each select="@*"><xsl:value-of select="concat(' ', name(), '=&quot;', x:escaped(.), '&quot;')"/></xsl:for-each>
+    <xsl:for-each select="@*">
+      <xsl:value-of select="concat(' ', name(), '=&quot;', x:escaped(.), '&quot;')"/>
+    </xsl:for-each>
     <xsl:choose>
       <xsl:when test="*">
         <xsl:variable name="most" select="number(f:if(self::TimeSpans or self::Targets, 16, 100))"/>
@@ -285,7 +335,7 @@
 
   <func:function name="x:escaped">
     <xsl:param name="text"/>
-    <func:result select="string(str:replace(string(str:replace(string($text), '&amp;', '&amp;amp;')),
-                                            '&lt;', '&amp;lt;'))"/>
+    <func:result select="string(str:replace(string(str:replace(string($text), '&amp;',
+            '&amp;amp;')), '&lt;', '&amp;lt;'))"/>
   </func:function>
 </xsl:stylesheet>

@@ -13,7 +13,8 @@
 }
 @media screen and (prefers-color-scheme: dark) {
   :root {
-    --page: #121417; --card: #1a1d22; --ink: #e9ebee; --soft: #9ea6b1; --line: #2d3239; --grid: #262a31;
+    --page: #121417; --card: #1a1d22; --ink: #e9ebee; --soft: #9ea6b1; --line: #2d3239;
+  --grid: #262a31;
     --good: #52c79c; --warn: #e9b949; --bad: #ff8a75;
     --s0: #949ca8; --s1: #56b4e9; --s2: #f08a3c; --s3: #2fc498; --s4: #dd93bc;
     --s5: #e8cf4a; --s6: #3f86d8; --s7: #a992e2; --s8: #d5d9df;
@@ -29,49 +30,63 @@
 
 * { box-sizing: border-box; margin: 0 }
 body {
-  max-width: 62rem; margin: 0 auto; padding: 3rem 1.5rem 2rem; background: var(--page); color: var(--ink);
+  max-width: 62rem; margin: 0 auto; padding: 3rem 1.5rem 2rem; background: var(--page);
+  color: var(--ink);
   font: 15px/1.5 Inter, system-ui, "Segoe UI", Roboto, sans-serif; overflow-wrap: anywhere;
   -webkit-text-size-adjust: 100%; print-color-adjust: exact; -webkit-print-color-adjust: exact;
 }
 ul { padding: 0; list-style: none }
 code, pre { font: 13px/1.55 ui-monospace, Menlo, Consolas, monospace }
-pre { margin: .5rem 0 1rem; padding: .8rem 1rem; border-radius: 8px; background: var(--grid); white-space: pre-wrap }
+pre { margin: .5rem 0 1rem; padding: .8rem 1rem; border-radius: 8px; background: var(--grid);
+  white-space: pre-wrap }
 section:not(:empty) { margin-top: 2rem }
 article { margin-top: 3rem; padding-top: 2rem; border-top: 1px solid var(--line) }
 footer { margin-top: 2.5rem; color: var(--soft); font-size: 12.5px }
 h2 { margin-bottom: .7rem; font-size: 17px; font-weight: 650; letter-spacing: -.01em }
 h3 { font-size: 15px; font-weight: 600 }
-h2 span, h3 span, summary span, .note { margin-left: .6rem; color: var(--soft); font-size: 13px; font-weight: 400; letter-spacing: 0 }
+h2 span, h3 span, summary span, .note { margin-left: .6rem; color: var(--soft); font-size: 13px;
+  font-weight: 400; letter-spacing: 0 }
 
-.eyebrow { display: flex; flex-wrap: wrap; gap: 0 1.1rem; margin-bottom: .8rem; color: var(--soft); font-size: 13px }
+.eyebrow { display: flex; flex-wrap: wrap; gap: 0 1.1rem; margin-bottom: .8rem; color: var(--soft);
+  font-size: 13px }
 .eyebrow b { color: var(--s1); font-weight: 650 }
-.answer { margin: 0; font-size: 30px; font-weight: 680; line-height: 1.2; letter-spacing: -.022em; text-wrap: pretty }
+.answer { margin: 0; font-size: 30px; font-weight: 680; line-height: 1.2; letter-spacing: -.022em;
+  text-wrap: pretty }
 h2.answer, .answer.wordy { font-size: 22px }
 .lede { margin-top: .5rem; font-size: 18px; color: var(--soft) }
 .aside { margin: .7rem 0; max-width: 48rem; color: var(--soft); font-size: 13.5px }
-.alarm { margin-top: 1rem; padding: .8rem 1rem; border-radius: 10px; background: color-mix(in srgb, var(--bad) 9%, var(--card));
+.alarm { margin-top: 1rem; padding: .8rem 1rem; border-radius: 10px;
+  background: color-mix(in srgb, var(--bad) 9%, var(--card));
   border: 1px solid color-mix(in srgb, var(--bad) 35%, var(--card)) }
 .workload { margin-top: .9rem; color: var(--soft); font-size: 14px }
 .workload code { margin-right: .7rem; color: var(--ink) }
 .requirements { display: flex; flex-wrap: wrap; gap: .4rem 1.4rem; margin-top: .9rem }
-.badge { display: inline-block; margin-right: .6rem; padding: .1rem .65rem .1rem .55rem; border-radius: 1rem; white-space: nowrap;
-  color: var(--c); background: color-mix(in srgb, var(--c) 13%, var(--card)); font-size: 13px; font-weight: 620 }
+.badge { display: inline-block; margin-right: .6rem; padding: .1rem .65rem .1rem .55rem;
+  border-radius: 1rem; white-space: nowrap;
+  color: var(--c); background: color-mix(in srgb, var(--c) 13%, var(--card)); font-size: 13px;
+  font-weight: 620 }
 .badge::before { content: var(--sign); margin-right: .4em }
 
-.card, .tiles, .trust, .table, .checks { border: 1px solid var(--line); border-radius: 12px; background: var(--card) }
+.card, .tiles, .trust, .table, .checks { border: 1px solid var(--line); border-radius: 12px;
+  background: var(--card) }
 .over { margin: 1.7rem 0 .45rem; color: var(--soft); font-size: 13px }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); overflow: hidden }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr));
+  overflow: hidden }
 .tiles > div { padding: .9rem 1.1rem; box-shadow: 1px 0 var(--line), 0 1px var(--line) }
-.tiles dt, .tiles .spread { color: var(--soft); font-size: 13px; font-weight: 400; letter-spacing: 0 }
-.tiles dd { font-size: 27px; font-weight: 640; line-height: 1.3; letter-spacing: -.02em; white-space: nowrap }
+.tiles dt, .tiles .spread { color: var(--soft); font-size: 13px; font-weight: 400;
+  letter-spacing: 0 }
+.tiles dd { font-size: 27px; font-weight: 640; line-height: 1.3; letter-spacing: -.02em;
+  white-space: nowrap }
 .tiles small { color: var(--soft); font-size: 15px; font-weight: 500; letter-spacing: 0 }
 .doubted dd { color: var(--soft) }
 .trust { margin-top: .8rem; padding: .75rem 1.1rem; font-size: 14px }
-.trust.suspect, .trust.invalid { background: color-mix(in srgb, var(--c) 6%, var(--card)); border-color: color-mix(in srgb, var(--c) 40%, var(--card)) }
+.trust.suspect, .trust.invalid { background: color-mix(in srgb, var(--c) 6%, var(--card));
+  border-color: color-mix(in srgb, var(--c) 40%, var(--card)) }
 header + .trust { margin-top: 1.5rem }
 .trust li { margin-top: .45rem }
 .trust a { margin-right: .6rem; color: var(--c); font-weight: 620; text-underline-offset: 3px }
-.checks > li { display: grid; grid-template-columns: 8.5rem 1fr; padding: .8rem 1.1rem; font-size: 14px }
+.checks > li { display: grid; grid-template-columns: 8.5rem 1fr; padding: .8rem 1.1rem;
+  font-size: 14px }
 .checks > li + li { border-top: 1px solid var(--line) }
 .checks p { color: var(--soft) }
 .checks .remedy { color: var(--ink) }
@@ -85,14 +100,17 @@ table { width: 100%; border-spacing: 0; font-size: 13.5px; font-variant-numeric:
 .table :is(th, td) { padding: .45rem .75rem; text-align: right; white-space: nowrap }
 .table :is(th, td):first-child { padding-left: 1.1rem }
 .table :is(th, td):last-child { padding-right: 1.1rem }
-.table th { position: sticky; top: 0; background: var(--card); box-shadow: 0 1px var(--line); color: var(--soft); font-size: 12.5px; font-weight: 550 }
+.table th { position: sticky; top: 0; background: var(--card); box-shadow: 0 1px var(--line);
+  color: var(--soft); font-size: 12.5px; font-weight: 550 }
 .table tr + tr td { border-top: 1px solid var(--grid) }
 .table .left { text-align: left }
 .table td.long { min-width: 14rem; white-space: normal }
 tr.sum, tr.marked, tr.straggler { font-weight: 620 }
 tr.marked { background: color-mix(in srgb, var(--s1) 10%, var(--card)) }
-tr.straggler { --s1: var(--bad); color: var(--bad); background: color-mix(in srgb, var(--bad) 8%, var(--card)) }
-.share { display: inline-block; width: clamp(3rem, 13vw, 9rem); height: 8px; margin-left: .6rem; border-radius: 2px;
+tr.straggler { --s1: var(--bad); color: var(--bad);
+  background: color-mix(in srgb, var(--bad) 8%, var(--card)) }
+.share { display: inline-block; width: clamp(3rem, 13vw, 9rem); height: 8px; margin-left: .6rem;
+  border-radius: 2px;
   background: linear-gradient(to right, var(--s1) var(--v), var(--grid) 0) }
 
 details { border-top: 1px solid var(--line) }
@@ -101,15 +119,20 @@ details[open] { padding-bottom: 1.2rem }
 summary { padding: .65rem .1rem; font-weight: 560; cursor: pointer }
 summary::marker { color: var(--soft); font-size: 11px }
 div.folds { margin-top: 1.2rem }
-.facts { display: grid; grid-template-columns: fit-content(35%) 1fr; gap: .3rem 1.5rem; font-size: 13.5px }
+.facts { display: grid; grid-template-columns: fit-content(35%) 1fr; gap: .3rem 1.5rem;
+  font-size: 13.5px }
 .facts dt { color: var(--soft) }
-.cores { display: grid; grid-template-columns: repeat(auto-fill, minmax(11rem, 1fr)); gap: .2rem 2.2rem; margin-top: .5rem; font-size: 12px }
-.cores div { display: grid; grid-template-columns: 3.6rem 1fr 2.4rem; align-items: center; font-variant-numeric: tabular-nums }
+.cores { display: grid; grid-template-columns: repeat(auto-fill, minmax(11rem, 1fr));
+  gap: .2rem 2.2rem; margin-top: .5rem; font-size: 12px }
+.cores div { display: grid; grid-template-columns: 3.6rem 1fr 2.4rem; align-items: center;
+  font-variant-numeric: tabular-nums }
 .cores span { color: var(--soft) }
 .cores b { font-weight: 500; text-align: right }
-.cores i { height: 8px; border-radius: 2px; background: linear-gradient(to right, var(--s1) var(--u), var(--s2) 0 var(--k), var(--line) 0) }
+.cores i { height: 8px; border-radius: 2px;
+  background: linear-gradient(to right, var(--s1) var(--u), var(--s2) 0 var(--k), var(--line) 0) }
 
-.card { display: grid; gap: 1.3rem 2.2rem; grid-template-columns: minmax(0, 1fr); padding: 1.1rem 1.4rem }
+.card { display: grid; gap: 1.3rem 2.2rem; grid-template-columns: minmax(0, 1fr);
+  padding: 1.1rem 1.4rem }
 .card + :is(.card, .table) { margin-top: .8rem }
 .pairs { grid-template-columns: repeat(auto-fit, minmax(min(25rem, 100%), 1fr)) }
 .pairs figure { display: flex; flex-direction: column }
@@ -120,7 +143,8 @@ figcaption .note { margin: 0 auto 0 0 }
 .legend { display: flex; flex-wrap: wrap; gap: 0 1rem; font-size: 12.5px }
 .legend i { display: inline-block; margin-right: .4rem; vertical-align: middle }
 .stroke { width: 16px; border-top: 2.5px solid var(--c) }
-.spot { width: 9px; height: 9px; border: 2px solid var(--c); border-radius: 50%; background: var(--c) }
+.spot { width: 9px; height: 9px; border: 2px solid var(--c); border-radius: 50%;
+  background: var(--c) }
 :is(.hollow, .knee) .spot { background: none }
 .knee .spot { width: 13px; height: 13px; border-width: 1.5px }
 :is(.s4, .s5, .s6) .stroke { border-top-style: dashed }
@@ -137,7 +161,8 @@ text.y { text-anchor: end }
 .x-title { margin: 0 1.2rem 0 3.9rem; color: var(--soft); font-size: 12px; text-align: center }
 .grid { stroke: var(--grid); shape-rendering: crispEdges }
 .base { stroke: var(--s0); stroke-opacity: .6; shape-rendering: crispEdges }
-.line { fill: none; stroke: var(--c); stroke-width: 2; stroke-linejoin: round; stroke-linecap: round; vector-effect: non-scaling-stroke }
+.line { fill: none; stroke: var(--c); stroke-width: 2; stroke-linejoin: round;
+  stroke-linecap: round; vector-effect: non-scaling-stroke }
 :is(.s4, .s5, .s6) .line { stroke-dasharray: 7 4 }
 :is(.s7, .s8) .line { stroke-dasharray: 1 4 }
 .trail .line { stroke-width: 1; opacity: .5 }
@@ -151,11 +176,15 @@ text.y { text-anchor: end }
 .limit { --c: var(--bad) }
 .limit .stroke { border-top: 1.5px dashed var(--c) }
 .rule line { stroke: var(--c); stroke-dasharray: 4 3 }
-.rule text { fill: var(--c); font-size: 11.5px; font-weight: 620; stroke: var(--card); stroke-width: 3; paint-order: stroke }
+.rule text { fill: var(--c); font-size: 11.5px; font-weight: 620; stroke: var(--card);
+  stroke-width: 3; paint-order: stroke }
 
-.tip { display: none; position: absolute; z-index: 2; width: max-content; max-width: 15rem; padding: .4rem .65rem; pointer-events: none;
-  border: 1px solid var(--line); border-radius: 8px; background: var(--card); color: var(--ink); box-shadow: 0 4px 16px #0002; font-size: 12px; text-align: left }
-.tip p::before { content: ""; display: inline-block; width: 8px; height: 8px; margin-right: .4rem; border-radius: 50%; background: var(--c) }
+.tip { display: none; position: absolute; z-index: 2; width: max-content; max-width: 15rem;
+  padding: .4rem .65rem; pointer-events: none;
+  border: 1px solid var(--line); border-radius: 8px; background: var(--card); color: var(--ink);
+  box-shadow: 0 4px 16px #0002; font-size: 12px; text-align: left }
+.tip p::before { content: ""; display: inline-block; width: 8px; height: 8px; margin-right: .4rem;
+  border-radius: 50%; background: var(--c) }
 .hover::before, .hover:hover::after { content: ""; position: absolute; top: 0; bottom: 0 }
 .hover::before { left: var(--l); width: var(--w) }
 .hover:hover::after { left: var(--x); border-left: 1px solid var(--s0); pointer-events: none }
@@ -165,7 +194,8 @@ text.y { text-anchor: end }
 
 .strips .area { margin: .6rem 1.2rem 1.7rem }
 .strip { position: relative; padding: .25rem 0 .5rem }
-.strip p { display: flex; justify-content: space-between; gap: 1rem; margin: 0 -1.2rem; font-size: 12.5px }
+.strip p { display: flex; justify-content: space-between; gap: 1rem; margin: 0 -1.2rem;
+  font-size: 12.5px }
 .strip p > * { background: var(--card) }
 .strip b { flex: none; color: var(--soft); font-weight: 450; font-variant-numeric: tabular-nums }
 .strip svg { display: block; width: 100%; height: 20px }
@@ -177,9 +207,11 @@ text.y { text-anchor: end }
 .heat { grid-column: 1 / -1 }
 .heat table { margin-top: .7rem; table-layout: fixed; border-spacing: 2px; font-size: 11.5px }
 .heat th { color: var(--soft); font-weight: 400 }
-.heat th:first-child { width: min(8rem, 30vw); padding-right: .5rem; text-align: right; line-height: 1.2 }
+.heat th:first-child { width: min(8rem, 30vw); padding-right: .5rem; text-align: right;
+  line-height: 1.2 }
 .heat .foot span { display: flex; justify-content: center; white-space: nowrap }
-.heat td { position: relative; height: 1.6rem; padding: 0; border-radius: 3px; text-align: center; white-space: nowrap;
+.heat td { position: relative; height: 1.6rem; padding: 0; border-radius: 3px; text-align: center;
+  white-space: nowrap;
   background: color-mix(in oklab, var(--c) calc(var(--v) * .92 + 8%), var(--card)) }
 .heat td.empty { background: none; outline: 1px dashed var(--line); outline-offset: -1px }
 .heat td.deep { color: var(--card) }
@@ -188,7 +220,8 @@ text.y { text-anchor: end }
 .heat .tip { bottom: 110%; right: 0; white-space: normal }
 .heat td:nth-child(-n + 4) .tip { right: auto; left: 0 }
 .heat .x-title { margin: 0 0 0 min(8rem, 30vw) }
-.ramp { display: flex; align-items: center; justify-content: end; gap: .5rem; color: var(--soft); font-size: 11.5px }
+.ramp { display: flex; align-items: center; justify-content: end; gap: .5rem; color: var(--soft);
+  font-size: 11.5px }
 .ramp i { width: 7rem; height: 8px; border-radius: 2px;
   background: linear-gradient(to right in oklab, color-mix(in oklab, var(--c) 8%, var(--card)), var(--c)) }
 

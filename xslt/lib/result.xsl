@@ -12,7 +12,7 @@
   <xsl:variable name="experiments" select="/Results/Experiment"/>
   <!-- Made by DiskSpd for Windows, so without Summary. -->
   <xsl:variable name="windows" select="$system/Tool and not($system/Tool/ResultSchema)
-                                       or $runs and not($runs/Summary)"/>
+      or $runs and not($runs/Summary)"/>
 
   <xsl:template match="/*" priority="-1">
     <xsl:message terminate="yes">
@@ -25,22 +25,24 @@
   <xsl:key name="point" match="Point" use="concat(../@Span, ' ', @Id)"/>
   <xsl:key name="metric" match="Metric" use="concat(generate-id(..), ' ', @Name)"/>
   <xsl:key name="alike" match="Summary/Check[@Status != 'ok']"
-           use="concat(../@Span, ' ', @Id, ' ', @Status, ' ', @For)"/>
+      use="concat(../@Span, ' ', @Id, ' ', @Status, ' ', @For)"/>
 
-  <!-- The checks that are not ok. The first run of a time span to raise one speaks for the rest. -->
+  <!-- The checks that are not ok. The first run of a time span to raise one speaks for the
+       rest. -->
   <xsl:variable name="concerns" select="$runs/Summary/Check[@Status != 'ok']
-                                        [generate-id() = generate-id(r:alike(.))]"/>
+      [generate-id() = generate-id(r:alike(.))]"/>
 
   <func:function name="r:alike">
     <xsl:param name="check"/>
     <func:result select="key('alike', concat($check/../@Span, ' ', $check/@Id, ' ',
-                                             $check/@Status, ' ', $check/@For))"/>
+            $check/@Status, ' ', $check/@For))"/>
   </func:function>
 
   <!-- Sorts the worst status first. -->
   <func:function name="r:severity">
     <xsl:param name="status"/>
-    <func:result select="string-length(substring-before(' invalid suspect not-checked ok', $status))"/>
+    <func:result select="string-length(substring-before(' invalid suspect not-checked ok',
+            $status))"/>
   </func:function>
 
   <func:function name="r:worst">
@@ -84,8 +86,9 @@
         <func:result select="concat('The figures do not describe the storage (', $raised, ').')"/>
       </xsl:when>
       <xsl:when test="$trust = 'suspect'">
-        <func:result select="concat('Something other than the storage may have shaped the figures (',
-                                    $raised, ').')"/>
+        <func:result
+            select="concat('Something other than the storage may have shaped the figures (',
+                $raised, ').')"/>
       </xsl:when>
       <xsl:when test="$trust = 'ok'"><func:result select="'No check found a fault.'"/></xsl:when>
       <xsl:otherwise>
@@ -99,8 +102,9 @@
     <xsl:variable name="witnesses" select="r:witnesses($chosen)"/>
     <func:result select="concat('Trust: ', r:worst($witnesses/@Trust), '. ',
         r:trust-meaning($witnesses),
-        f:if(count($witnesses) &lt; count($chosen) and r:worst($witnesses/@Trust) != r:worst($chosen/@Trust),
-             ' Of a search, only the runs that confirm the answer count.'))"/>
+        f:if(count($witnesses) &lt; count($chosen)
+            and r:worst($witnesses/@Trust) != r:worst($chosen/@Trust),
+            ' Of a search, only the runs that confirm the answer count.'))"/>
   </func:function>
 
   <!-- Where one of the concerns applies: "data, time span 2, 3 of 10 runs". May be empty. -->
@@ -108,17 +112,18 @@
     <xsl:param name="check"/>
     <xsl:variable name="total" select="count(key('runs-of-span', $check/../@Span))"/>
     <func:result select="substring(concat(
-        f:if($check/@For and $check/../Load[2], concat(', ', $check/@For)),
-        f:if($spans[2], concat(', time span ', $check/../@Span)),
-        f:if($total &gt; 1, concat(', ', count(r:alike($check)), ' of ', $total, ' runs'))), 3)"/>
+            f:if($check/@For and $check/../Load[2], concat(', ', $check/@For)),
+            f:if($spans[2], concat(', time span ', $check/../@Span)),
+          f:if($total &gt; 1, concat(', ', count(r:alike($check)), ' of ', $total, ' runs'))), 3)"/>
   </func:function>
 
   <!-- A check on one line: "cache: invalid (data). Only 0.2% of ..." -->
   <func:function name="r:concern-line">
     <xsl:param name="check"/>
     <xsl:variable name="scope" select="r:scope($check)"/>
-    <func:result select="concat($check/@Id, ': ', $check/@Status, f:if($scope, concat(' (', $scope, ')')),
-                                '. ', normalize-space($check))"/>
+    <func:result select="concat($check/@Id, ': ', $check/@Status,
+        f:if($scope, concat(' (', $scope, ')')),
+        '. ', normalize-space($check))"/>
   </func:function>
 
   <!-- A metric of a Summary, Rank or Point: its Value attribute, or no node. -->
@@ -154,7 +159,7 @@
     <xsl:variable name="measure" select="r:measure($name)"/>
     <xsl:choose>
       <xsl:when test="contains(' mean min max ', concat(' ', $measure, ' '))
-                      or starts-with($measure, 'p')"><func:result select="'ms'"/></xsl:when>
+          or starts-with($measure, 'p')"><func:result select="'ms'"/></xsl:when>
       <xsl:when test="$measure = 'mibps' or $measure = 'bytes'">
         <func:result select="$measure"/>
       </xsl:when>
@@ -171,7 +176,9 @@
       <xsl:when test="$unit = 'ms'"><func:result select="f:time($value)"/></xsl:when>
       <xsl:when test="$unit = 'mibps'"><func:result select="f:bandwidth($value)"/></xsl:when>
       <xsl:when test="$unit = 'bytes'"><func:result select="f:bytes($value)"/></xsl:when>
-      <xsl:when test="$unit = 'percent'"><func:result select="concat(format-number($value, '0.#'), '%')"/></xsl:when>
+      <xsl:when test="$unit = 'percent'">
+        <func:result select="concat(format-number($value, '0.#'), '%')"/>
+      </xsl:when>
       <xsl:otherwise><func:result select="f:figure($value)"/></xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -187,11 +194,12 @@
   <func:function name="r:mean-latency">
     <xsl:param name="rows"/>
     <xsl:param name="side" select="'Total'"/>
-    <xsl:variable name="counts" select="$rows/ReadCount[$side != 'Write'] | $rows/WriteCount[$side != 'Read']"/>
+    <xsl:variable name="counts"
+        select="$rows/ReadCount[$side != 'Write'] | $rows/WriteCount[$side != 'Read']"/>
     <xsl:variable name="totals">
       <xsl:for-each select="$counts">
         <xsl:variable name="mean" select="concat('Average', substring-before(name(), 'Count'),
-                                                 'LatencyMilliseconds')"/>
+            'LatencyMilliseconds')"/>
         <ms><xsl:value-of select="f:fixed(. * sum(../*[name() = $mean]), 3)"/></ms>
       </xsl:for-each>
     </xsl:variable>
@@ -204,7 +212,7 @@
     <xsl:variable name="text">
       <xsl:if test="$spans[2]">
         <xsl:value-of select="concat(', ', f:if(string($spans[number($summary/@Span)]/@Name),
-                                     $summary/@Name, concat('time span ', $summary/@Span)))"/>
+                $summary/@Name, concat('time span ', $summary/@Span)))"/>
       </xsl:if>
       <xsl:variable name="label" select="string(r:point($summary)/@Label)"/>
       <xsl:value-of select="f:if($label, concat(', ', $label))"/>
@@ -224,9 +232,9 @@
     <xsl:variable name="end" select="string($summary/@End)"/>
     <xsl:variable name="why" select="normalize-space($summary/Failure)"/>
     <func:result select="f:if($end != 'complete', concat(
-        'The run ', f:if($end = 'interrupted', 'was '), $end,
-        f:if($summary/@Seconds &gt; 0, concat(' after ', f:time($summary/@Seconds * 1000)),
-             ' before anything was measured'),
-        f:if($why, concat(': ', $why)), f:if(substring($why, string-length($why)) != '.', '.')))"/>
+            'The run ', f:if($end = 'interrupted', 'was '), $end,
+            f:if($summary/@Seconds &gt; 0, concat(' after ', f:time($summary/@Seconds * 1000)),
+            ' before anything was measured'),
+         f:if($why, concat(': ', $why)), f:if(substring($why, string-length($why)) != '.', '.')))"/>
   </func:function>
 </xsl:stylesheet>

@@ -10,7 +10,8 @@
   <xsl:variable name="derived">
     <xsl:apply-templates select="$runs[$windows]" mode="derive"/>
   </xsl:variable>
-  <xsl:variable name="summaries" select="$runs[not($windows)]/Summary | exsl:node-set($derived)/Summary"/>
+  <xsl:variable name="summaries"
+      select="$runs[not($windows)]/Summary | exsl:node-set($derived)/Summary"/>
   <!-- The runs that belong to no experiment. -->
   <xsl:variable name="plain-runs" select="$summaries[not(@Span = $experiments/@Span)]"/>
 
@@ -23,8 +24,9 @@
   <xsl:template match="TimeSpan" mode="derive">
     <xsl:variable name="run" select="."/>
     <xsl:variable name="paths" select="set:distinct(Thread/Target/Path)"/>
-    <Summary Span="{position()}" Point="1" Round="1" End="{f:if(TestTimeSeconds, 'complete', 'failed')}"
-             Seconds="{f:or(TestTimeSeconds, 0)}" Trust="not-checked">
+    <Summary Span="{position()}" Point="1" Round="1"
+        End="{f:if(TestTimeSeconds, 'complete', 'failed')}"
+        Seconds="{f:or(TestTimeSeconds, 0)}" Trust="not-checked">
       <xsl:for-each select="Error"><Failure><xsl:value-of select="."/></Failure></xsl:for-each>
       <xsl:if test="TestTimeSeconds">
         <xsl:call-template name="derive-metrics">
@@ -69,14 +71,16 @@
       <Metric Name="{$name}iops" Value="{f:fixed(f:ratio($ios, $seconds), 2)}"/>
       <Metric Name="{$name}mibps" Value="{f:fixed(f:ratio($bytes div 1048576, $seconds), 2)}"/>
       <xsl:if test="$ios &gt; 0 and $rows[1]/../../Latency">
-        <Metric Name="{$name}mean" Value="{f:or($latency/*[name() = concat('Average', $word, 'Milliseconds')],
-                                                f:fixed(r:mean-latency($rows, $word), 3))}"/>
+        <Metric Name="{$name}mean"
+            Value="{f:or($latency/*[name() = concat('Average', $word, 'Milliseconds')],
+                f:fixed(r:mean-latency($rows, $word), 3))}"/>
       </xsl:if>
-      <xsl:for-each select="r:supported($latency/Bucket[Percentile = 0 or Percentile = 50 or Percentile = 90
-                            or Percentile = 95 or Percentile &gt;= 99], $ios)
-                            /*[name() = concat($word, 'Milliseconds')]">
+      <xsl:for-each select="r:supported($latency/Bucket[Percentile = 0 or Percentile = 50
+              or Percentile = 90
+              or Percentile = 95 or Percentile &gt;= 99], $ios)
+          /*[name() = concat($word, 'Milliseconds')]">
         <Metric Name="{$name}{f:if(../Percentile = 0, 'min',
-                                   f:if(../Percentile = 100, 'max', concat('p', ../Percentile)))}" Value="{.}"/>
+            f:if(../Percentile = 100, 'max', concat('p', ../Percentile)))}" Value="{.}"/>
       </xsl:for-each>
     </xsl:for-each>
   </xsl:template>
@@ -92,16 +96,16 @@
   <func:function name="r:headline">
     <xsl:param name="summary"/>
     <xsl:variable name="side" select="f:if(r:value($summary, 'ios') = 0
-                                           and r:value($summary, 'trim.ios') &gt; 0, 'trim.')"/>
+        and r:value($summary, 'trim.ios') &gt; 0, 'trim.')"/>
     <xsl:variable name="figures" select="concat(
         r:shown($summary, concat($side, 'iops')), f:if($side, ' trims a second and ', ' IOPS and '),
         r:shown($summary, concat($side, 'mibps')),
         f:if(r:value($summary, concat($side, 'mean')),
-             concat(', mean latency ', r:shown($summary, concat($side, 'mean')))),
+            concat(', mean latency ', r:shown($summary, concat($side, 'mean')))),
         f:if(r:value($summary, concat($side, 'p99')),
-             concat(', p99 ', r:shown($summary, concat($side, 'p99')))), '.')"/>
+            concat(', p99 ', r:shown($summary, concat($side, 'p99')))), '.')"/>
     <func:result select="f:if($summary/@End = 'complete', $figures, concat(r:ending($summary),
-                              f:if($summary/@Seconds &gt; 0, concat(' Until then: ', $figures))))"/>
+            f:if($summary/@Seconds &gt; 0, concat(' Until then: ', $figures))))"/>
   </func:function>
 
   <!-- The same for any number of runs outside experiments. -->
@@ -114,15 +118,16 @@
       <xsl:when test="not($plain[2])"><func:result select="r:headline($plain)"/></xsl:when>
       <xsl:otherwise>
         <func:result select="concat(f:plural(count($plain), 'time span'),
-            f:if($rates, concat(', from ', f:figure(math:min($rates)), ' to ', f:figure(math:max($rates)),
-                                ' IOPS')), '.',
+            f:if($rates, concat(', from ', f:figure(math:min($rates)), ' to ',
+                f:figure(math:max($rates)), ' IOPS')), '.',
             f:if($unfinished, concat(' In time span ', $unfinished/@Span, ', t',
-                                     substring(r:ending($unfinished[1]), 2))))"/>
+                substring(r:ending($unfinished[1]), 2))))"/>
       </xsl:otherwise>
     </xsl:choose>
   </func:function>
 
-  <!-- What a Target of the profile asks for: "4 KiB random reads, 2 threads, ...", less what is varied. -->
+  <!-- What a Target of the profile asks for: "4 KiB random reads, 2 threads, ...", less what is
+       varied. -->
   <func:function name="r:workload">
     <xsl:param name="target"/>
     <xsl:variable name="span" select="$target/../.."/>
@@ -131,40 +136,47 @@
     <xsl:variable name="writes" select="sum($target/WriteRatio)"/>
     <xsl:variable name="traits">
       <trait key="BlockSize">
-        <xsl:value-of select="f:if($target/BlockSizes, 'mixed sizes', f:size($target/BlockSize, 0, ' '))"/>
+        <xsl:value-of select="f:if($target/BlockSizes, 'mixed sizes',
+            f:size($target/BlockSize, 0, ' '))"/>
       </trait>
       <trait key="RandomRatio" joined="">
         <xsl:value-of select="f:if($target/RandomRatio, concat($target/RandomRatio, '% random'),
-                                   f:if($target/Random, 'random', 'sequential'))"/>
+            f:if($target/Random, 'random', 'sequential'))"/>
       </trait>
       <trait key="WriteRatio">
         <xsl:if test="$writes mod 100 = 0"><xsl:attribute name="joined"/></xsl:if>
         <xsl:value-of select="f:if($writes = 0, 'reads',
-                                   f:if($writes = 100, 'writes', concat($writes, '% writes')))"/>
+            f:if($writes = 100, 'writes', concat($writes, '% writes')))"/>
       </trait>
       <trait key="{f:if($span/ThreadCount &gt; 0, 'ThreadCount', 'ThreadsPerFile')}">
-        <xsl:value-of select="f:plural(f:or($span/ThreadCount[. &gt; 0], $target/ThreadsPerFile), 'thread')"/>
+        <xsl:value-of select="f:plural(f:or($span/ThreadCount[. &gt; 0], $target/ThreadsPerFile),
+            'thread')"/>
       </trait>
       <trait key="RequestCount">
-        <xsl:value-of select="concat('depth ', f:if($pooled, $span/RequestCount, $target/RequestCount))"/>
+        <xsl:value-of select="concat('depth ',
+            f:if($pooled, $span/RequestCount, $target/RequestCount))"/>
       </trait>
       <xsl:for-each select="$target/Rate[. &gt; 0]">
-        <trait key="Rate"><xsl:value-of select="concat(f:figure(. div f:or(@Per, 1)), ' IOPS offered')"/></trait>
+        <trait key="Rate">
+          <xsl:value-of select="concat(f:figure(. div f:or(@Per, 1)), ' IOPS offered')"/>
+        </trait>
       </xsl:for-each>
       <xsl:for-each select="$target/Users[. &gt; 0]">
         <trait key="Users"><xsl:value-of select="f:plural(., 'user')"/></trait>
       </xsl:for-each>
       <xsl:if test="$target/Throughput &gt; 0"><trait key="Throughput">throttled</trait></xsl:if>
       <trait key="DisableOSCache">
-        <xsl:value-of select="f:if(($target/DisableOSCache | $target/DisableLocalCache) = 'true', 'uncached',
-                                   f:if($target/MemoryMappedIo = 'true', 'mapped', 'cached'))"/>
+        <xsl:value-of select="f:if(($target/DisableOSCache | $target/DisableLocalCache) = 'true',
+            'uncached',
+            f:if($target/MemoryMappedIo = 'true', 'mapped', 'cached'))"/>
       </trait>
       <xsl:if test="$target/WriteThrough = 'true' and $writes &gt; 0">
         <trait key="WriteThrough">write-through</trait>
       </xsl:if>
     </xsl:variable>
     <xsl:variable name="text">
-      <xsl:for-each select="exsl:node-set($traits)/trait[not(contains($varied, concat(@key, ':')))]">
+      <xsl:for-each select="exsl:node-set($traits)/trait[not(contains($varied,
+              concat(@key, ':')))]">
         <xsl:value-of select="concat(f:if(position() &gt; 1, f:if(@joined, ' ', ', ')), .)"/>
       </xsl:for-each>
     </xsl:variable>

@@ -11,13 +11,16 @@
   <!-- One row for each target of each run, and for each operation of a target that has several. -->
   <xsl:template name="runs-table">
     <xsl:param name="chosen"/>
-    <xsl:variable name="timed" select="boolean($chosen/Metric[@Name = 'mean' or @Name = 'trim.mean'])"/>
+    <xsl:variable name="timed"
+        select="boolean($chosen/Metric[@Name = 'mean' or @Name = 'trim.mean'])"/>
     <xsl:variable name="several" select="count($chosen) &gt; 1"/>
     <table>
       <row>
         <xsl:if test="$several"><cell left="">Run</cell></xsl:if>
         <cell left="">Target</cell><cell left="">I/O</cell><cell>IOPS</cell><cell>Throughput</cell>
-        <xsl:if test="$timed"><cell>Mean</cell><cell>p50</cell><cell>p99</cell><cell>Max</cell></xsl:if>
+        <xsl:if test="$timed">
+          <cell>Mean</cell><cell>p50</cell><cell>p99</cell><cell>Max</cell>
+        </xsl:if>
       </row>
       <xsl:for-each select="$chosen">
         <xsl:variable name="summary" select="."/>
@@ -42,15 +45,19 @@
     <xsl:param name="run"/>
     <xsl:param name="timed"/>
     <xsl:variable name="prefix" select="f:if(self::Load, concat(@Name, '.'))"/>
-    <xsl:variable name="target" select="f:if(self::Load, r:target-label(.), f:if(Load, 'all', $none))"/>
-    <xsl:variable name="used" select="$operations[r:value($summary, concat($prefix, ., '.ios')) &gt; 0]"/>
+    <xsl:variable name="target"
+        select="f:if(self::Load, r:target-label(.), f:if(Load, 'all', $none))"/>
+    <xsl:variable name="used"
+        select="$operations[r:value($summary, concat($prefix, ., '.ios')) &gt; 0]"/>
     <xsl:variable name="mixed" select="$used = 'read' and $used = 'write'"/>
     <xsl:variable name="lines">
-      <xsl:for-each select="$used[$prefix]"><side prefix="{.}."><xsl:value-of select="."/></side></xsl:for-each>
+      <xsl:for-each select="$used[$prefix]">
+        <side prefix="{.}."><xsl:value-of select="."/></side>
+      </xsl:for-each>
       <xsl:if test="$mixed or not($used[$prefix])">
         <side prefix="">
-          <xsl:value-of select="f:if($summary/@Seconds &gt; 0, f:if($prefix and $mixed, 'both', 'all'),
-                                     $summary/@End)"/>
+          <xsl:value-of select="f:if($summary/@Seconds &gt; 0,
+              f:if($prefix and $mixed, 'both', 'all'), $summary/@End)"/>
         </side>
       </xsl:if>
     </xsl:variable>
@@ -63,7 +70,8 @@
         <cell left=""><xsl:value-of select="."/></cell>
         <cell><xsl:value-of select="f:figure(r:value($summary, concat($name, 'iops')))"/></cell>
         <cell>
-          <xsl:value-of select="f:bandwidth(r:value($summary, concat($name, 'mibps'))[current() != 'flush'])"/>
+          <xsl:value-of select="f:bandwidth(r:value($summary,
+                  concat($name, 'mibps'))[current() != 'flush'])"/>
         </cell>
         <xsl:if test="$timed">
           <xsl:call-template name="latency-cells">
@@ -96,9 +104,10 @@
   <func:function name="r:target-label">
     <xsl:param name="load"/>
     <xsl:variable name="number" select="substring-after($load/@Name, 'target')"/>
-    <xsl:variable name="unnamed" select="starts-with($load/@Name, 'target') and f:is-number($number)"/>
+    <xsl:variable name="unnamed"
+        select="starts-with($load/@Name, 'target') and f:is-number($number)"/>
     <func:result select="f:if($unnamed, concat(f:one-line($load/@Path),
-        f:if(r:on-same-path($load)[2], concat(' (', $number, ')'))), $load/@Name)"/>
+            f:if(r:on-same-path($load)[2], concat(' (', $number, ')'))), $load/@Name)"/>
   </func:function>
 
   <!-- An experiment's own table, cut to `rows`. -->
@@ -108,7 +117,9 @@
     <table omitted="{count(Table/Row) - count($rows)}">
       <xsl:for-each select="Table[Column] | $rows">
         <row>
-          <xsl:if test="@Mark"><xsl:attribute name="mark"><xsl:value-of select="@Mark"/></xsl:attribute></xsl:if>
+          <xsl:if test="@Mark">
+            <xsl:attribute name="mark"><xsl:value-of select="@Mark"/></xsl:attribute>
+          </xsl:if>
           <xsl:for-each select="Column | Cell">
             <xsl:variable name="at" select="position()"/>
             <cell>
@@ -134,7 +145,8 @@
     </table>
   </xsl:template>
 
-  <!-- Of several runs on many hosts, the one to show: the first with a straggler, or else the last. -->
+  <!-- Of several runs on many hosts, the one to show: the first with a straggler, or else the
+       last. -->
   <func:function name="r:hosts-run">
     <xsl:param name="chosen"/>
     <func:result select="($chosen[Rank/@Straggler = 'true'] | $chosen[Rank][last()])[1]"/>
@@ -144,18 +156,19 @@
     <xsl:param name="summary"/>
     <xsl:variable name="label" select="r:run-label($summary)"/>
     <func:result select="concat(f:plural(count($summary/Rank), 'rank'), ' on ',
-        f:plural(count(set:distinct($summary/Rank/@Host)), 'host'), f:if($label, concat(' (', $label, ')')),
+        f:plural(count(set:distinct($summary/Rank/@Host)), 'host'),
+        f:if($label, concat(' (', $label, ')')),
         f:if($summary/@StartSkewMilliseconds,
-             concat(', started within ', f:time($summary/@StartSkewMilliseconds))))"/>
+            concat(', started within ', f:time($summary/@StartSkewMilliseconds))))"/>
   </func:function>
 
   <!-- What is wrong with a rank, in a few words. -->
   <func:function name="r:rank-remark">
     <xsl:param name="rank"/>
     <func:result select="normalize-space(concat(f:if($rank/@Straggler = 'true', 'STRAGGLER '),
-        f:if($rank/@End != 'complete', concat($rank/@End, ' ')),
-        f:join(set:distinct($rank/Check[@Status = 'suspect' or @Status = 'invalid']
-                                       /@Id[. != 'straggler']))))"/>
+            f:if($rank/@End != 'complete', concat($rank/@End, ' ')),
+            f:join(set:distinct($rank/Check[@Status = 'suspect' or @Status = 'invalid']
+            /@Id[. != 'straggler']))))"/>
   </func:function>
 
   <!-- The ranks of the Summary in context. Past `most`, stragglers and the slowest are kept. -->
@@ -176,11 +189,14 @@
         <xsl:sort select="$cut * sum(r:value(., 'iops'))" data-type="number"/>
         <xsl:if test="position() &lt;= $most">
           <row>
-            <xsl:if test="@Straggler = 'true'"><xsl:attribute name="mark">straggler</xsl:attribute></xsl:if>
+            <xsl:if test="@Straggler = 'true'">
+              <xsl:attribute name="mark">straggler</xsl:attribute>
+            </xsl:if>
             <cell><xsl:value-of select="@Id"/></cell>
             <cell left=""><xsl:value-of select="@Host"/></cell>
             <cell><xsl:value-of select="r:shown(., 'iops')"/></cell>
-            <xsl:variable name="share" select="round(100 * f:ratio(sum(r:value(., 'iops')), $best))"/>
+            <xsl:variable name="share"
+                select="round(100 * f:ratio(sum(r:value(., 'iops')), $best))"/>
             <cell share="{$share}"><xsl:value-of select="concat($share, '%')"/></cell>
             <cell><xsl:value-of select="r:shown(., 'mibps')"/></cell>
             <xsl:if test="$timed">
@@ -205,7 +221,9 @@
         <xsl:variable name="at" select="position()"/>
         <xsl:for-each select="$rows/cell[$at]">
           <xsl:sort select="string-length()" data-type="number" order="descending"/>
-          <xsl:if test="position() = 1"><width><xsl:value-of select="string-length()"/></width></xsl:if>
+          <xsl:if test="position() = 1">
+            <width><xsl:value-of select="string-length()"/></width>
+          </xsl:if>
         </xsl:for-each>
       </xsl:for-each>
     </xsl:variable>
@@ -215,7 +233,7 @@
       <xsl:for-each select="cell[(. | following-sibling::cell)[string()]]">
         <xsl:variable name="at" select="position()"/>
         <xsl:value-of select="concat(f:if($at &gt; 1, '  '), f:one-line(
-            f:if(@left, f:left(., $width[$at] * ($at != last())), f:right(., $width[$at]))))"/>
+                f:if(@left, f:left(., $width[$at] * ($at != last())), f:right(., $width[$at]))))"/>
       </xsl:for-each>
       <xsl:value-of select="$nl"/>
     </xsl:for-each>

@@ -26,12 +26,16 @@
   <xsl:template match="Profile" mode="additions">
     <xsl:call-template name="section">
       <xsl:with-param name="title" select="'Description'"/>
-      <xsl:with-param name="body" select="x:line(normalize-space(Description), normalize-space(Description))"/>
+      <xsl:with-param name="body"
+          select="x:line(normalize-space(Description), normalize-space(Description))"/>
     </xsl:call-template>
     <xsl:for-each select="$spans">
       <xsl:call-template name="section">
-        <xsl:with-param name="title" select="concat('Further parameters of timespan ', position())"/>
-        <xsl:with-param name="body"><xsl:apply-templates select="." mode="fact-lines"/></xsl:with-param>
+        <xsl:with-param name="title"
+            select="concat('Further parameters of timespan ', position())"/>
+        <xsl:with-param name="body">
+          <xsl:apply-templates select="." mode="fact-lines"/>
+        </xsl:with-param>
       </xsl:call-template>
     </xsl:for-each>
   </xsl:template>
@@ -39,11 +43,15 @@
   <xsl:template match="System" mode="additions">
     <xsl:call-template name="section">
       <xsl:with-param name="title" select="'Machine'"/>
-      <xsl:with-param name="body"><xsl:apply-templates select="." mode="fact-lines"/></xsl:with-param>
+      <xsl:with-param name="body">
+        <xsl:apply-templates select="." mode="fact-lines"/>
+      </xsl:with-param>
     </xsl:call-template>
     <xsl:call-template name="section">
       <xsl:with-param name="title" select="'Storage'"/>
-      <xsl:with-param name="body"><xsl:apply-templates select="Storage" mode="fact-lines"/></xsl:with-param>
+      <xsl:with-param name="body">
+        <xsl:apply-templates select="Storage" mode="fact-lines"/>
+      </xsl:with-param>
     </xsl:call-template>
   </xsl:template>
 
@@ -60,7 +68,8 @@
         </xsl:for-each>
         <xsl:apply-templates select="Summary/Chart" mode="additions"/>
         <xsl:if test="Latency">
-          <xsl:value-of select="x:thin-lines('', sum(Thread/Target/ReadCount), sum(Thread/Target/WriteCount))"/>
+          <xsl:value-of select="x:thin-lines('', sum(Thread/Target/ReadCount),
+              sum(Thread/Target/WriteCount))"/>
         </xsl:if>
         <xsl:apply-templates select="Summary[Rank]" mode="hosts"/>
       </xsl:with-param>
@@ -79,7 +88,7 @@
         <xsl:variable name="figures">
           <xsl:if test="$apart">
             <xsl:value-of select="concat(', ', $ios, ' done, ',
-                                         r:shown($load/.., concat($prefix, 'iops')), ' per s')"/>
+                r:shown($load/.., concat($prefix, 'iops')), ' per s')"/>
           </xsl:if>
           <xsl:for-each select="str:tokenize('mean p50 p99 p99.9 max')">
             <xsl:variable name="ms" select="r:value($load/.., concat($prefix, current()))"/>
@@ -87,7 +96,7 @@
           </xsl:for-each>
         </xsl:variable>
         <xsl:value-of select="x:line(1, concat(r:target-label($load), ' ', .,
-            f:if(not($apart), ' latency from the due time'), ': ', r:list($figures)))"/>
+                f:if(not($apart), ' latency from the due time'), ': ', r:list($figures)))"/>
       </xsl:if>
     </xsl:for-each>
   </xsl:template>
@@ -96,11 +105,11 @@
     <xsl:variable name="loads">
       <xsl:for-each select="r:on-same-path(.)">
         <load reads="{r:value(.., concat(@Name, '.read.ios'))}"
-              writes="{r:value(.., concat(@Name, '.write.ios'))}"/>
+            writes="{r:value(.., concat(@Name, '.write.ios'))}"/>
       </xsl:for-each>
     </xsl:variable>
     <xsl:value-of select="x:thin-lines(concat(' of ', @Path), sum(exsl:node-set($loads)/*/@reads),
-                                       sum(exsl:node-set($loads)/*/@writes))"/>
+        sum(exsl:node-set($loads)/*/@writes))"/>
   </xsl:template>
 
   <!-- Points out the rows of a latency chart that have too few samples behind them. -->
@@ -109,9 +118,10 @@
     <xsl:param name="reads"/>
     <xsl:param name="writes"/>
     <xsl:variable name="columns" select="concat(x:thin('read', $reads), x:thin('write', $writes),
-                                         x:thin('total', ($reads + $writes) * ($reads * $writes &gt; 0)))"/>
+        x:thin('total', ($reads + $writes)
+            * ($reads * $writes &gt; 0)))"/>
     <func:result select="x:line($columns, concat('too few samples for percentiles', $of, ': ',
-                                                 r:list($columns)))"/>
+            r:list($columns)))"/>
   </func:function>
 
   <func:function name="x:thin">
@@ -136,7 +146,8 @@
         <xsl:with-param name="rows" select="Table/Row"/>
       </xsl:call-template>
     </xsl:variable>
-    <xsl:value-of select="concat($nl, 'Experiment of timespan ', @Span, ':', $nl, x:line(1, Answer))"/>
+    <xsl:value-of select="concat($nl, 'Experiment of timespan ', @Span, ':', $nl,
+        x:line(1, Answer))"/>
     <xsl:for-each select="Note"><xsl:value-of select="x:line(1, .)"/></xsl:for-each>
     <xsl:for-each select="Requirement">
       <xsl:value-of select="x:line(1, concat('required: ', ., ': ', @Verdict))"/>

@@ -21,13 +21,13 @@
 
   <xsl:template match="Profile" mode="parameters">
     <xsl:value-of select="concat($nl, 'Command Line: ',
-                                 f:one-line(f:or($system/CommandLine, '(not recorded)')), $nl, $nl)"/>
+        f:one-line(f:or($system/CommandLine, '(not recorded)')), $nl, $nl)"/>
     <xsl:if test="ExperimentFlags != 0">
       <xsl:value-of select="concat('Experiment Flags: 0x', x:hex(ExperimentFlags),
-                                   ' (', ExperimentFlags, ')', $nl, $nl)"/>
+          ' (', ExperimentFlags, ')', $nl, $nl)"/>
     </xsl:if>
     <xsl:value-of select="concat('Input parameters:', $nl, $nl,
-                                 x:line(Verbose = 'true', 'using verbose mode'))"/>
+        x:line(Verbose = 'true', 'using verbose mode'))"/>
     <xsl:apply-templates select="TimeSpans/TimeSpan" mode="parameters"/>
   </xsl:template>
 
@@ -48,17 +48,17 @@
         x:line(1, concat('timespan: ', f:right(position(), 3))),
         x:line(1, '-------------'),
         x:line(1, concat('duration: ',
-                              f:if(Duration, concat(Duration, 's'), 'until the passes are done'))),
+            f:if(Duration, concat(Duration, 's'), 'until the passes are done'))),
         x:line(1, concat('warm up time: ', Warmup, 's')),
         x:line(1, concat('cool down time: ', Cooldown, 's')),
         x:line(DisableAffinity = 'true', 'affinity disabled'),
         x:line(MeasureLatency = 'true' or Experiment, 'measuring latency'),
         x:line(CalculateIopsStdDev = 'true' or Experiment,
-                    concat('gathering IOPS at intervals of ', IoBucketDuration, 'ms')),
+            concat('gathering IOPS at intervals of ', IoBucketDuration, 'ms')),
         x:line(1, concat('random seed: ', RandSeed)),
         x:line($pool, concat('thread pool with ', ThreadCount, ' threads')),
         x:line($pool,
-                    concat('number of outstanding I/O operations per thread: ', RequestCount)))"/>
+            concat('number of outstanding I/O operations per thread: ', RequestCount)))"/>
     <xsl:apply-templates select="Affinity" mode="parameters"/>
     <xsl:call-template name="later-span-parameters"/>
     <xsl:if test="RandomWriteData = 'true'">
@@ -69,17 +69,17 @@
     </xsl:if>
     <xsl:apply-templates select="Targets/Target" mode="parameters">
       <xsl:with-param name="backend" select="f:or(key('runs-of-span', position())/@Backend,
-                                                  f:or(Backend[. != 'auto'], 'io_uring'))"/>
+          f:or(Backend[. != 'auto'], 'io_uring'))"/>
     </xsl:apply-templates>
     <xsl:value-of select="$nl"/>
   </xsl:template>
 
   <xsl:template match="Affinity" mode="parameters">
     <xsl:value-of select="concat($tab, f:if(Group, 'affinity (cpu): ',
-                                            'advanced affinity round robin (group/core): '))"/>
+            'advanced affinity round robin (group/core): '))"/>
     <xsl:for-each select="*">
       <xsl:value-of select="concat(f:if(position() &gt; 1, ', '), f:or(@Group, 0), '/',
-                                   f:or(@Processor | @Mask, f:or(., 0)))"/>
+          f:or(@Processor | @Mask, f:or(., 0)))"/>
     </xsl:for-each>
     <xsl:value-of select="$nl"/>
   </xsl:template>
@@ -95,7 +95,7 @@
             ', groups ', f:or(AffinityTraversal/@Group, 'Fill'),
             ', cores ', f:or(AffinityTraversal/@Efficiency, 'PFirst'))),
         x:line(BufferSeparation, concat('buffer separation: ', BufferSeparation,
-                                             f:if(not($windows), ' (no effect on Linux)'))),
+            f:if(not($windows), ' (no effect on Linux)'))),
         x:line(CompletionDepth, concat('completion depth: ', CompletionDepth)))"/>
   </xsl:template>
 
@@ -104,7 +104,7 @@
     <xsl:variable name="template" select="starts-with(Path, '*')"/>
     <xsl:value-of select="concat(
         x:line(1, concat('path: ', f:if($template, 'template target '), &quot;'&quot;,
-                              substring(Path, 1 + $template), &quot;'&quot;)),
+            substring(Path, 1 + $template), &quot;'&quot;)),
         x:subline(1, concat('think time: ', f:or(ThinkTime, 0), 'ms')),
         x:subline(1, concat('burst size: ', f:or(BurstSize, 0))))"/>
     <xsl:call-template name="cache-parameters"/>
@@ -116,9 +116,9 @@
     </xsl:call-template>
     <xsl:value-of select="concat(
         x:subline(1, concat('IO priority: ', f:if(IOPriority = 1, 'very low',
-                                                      f:if(IOPriority = 2, 'low', 'normal')))),
+            f:if(IOPriority = 2, 'low', 'normal')))),
         x:subline(Throughput &gt; 0, concat('throughput rate-limited to ', Throughput,
-                                                f:if(Throughput/@unit = 'IOPS', ' IOPS', ' B/ms'))),
+            f:if(Throughput/@unit = 'IOPS', ' IOPS', ' B/ms'))),
         x:subline(Distribution/*/Range, 'IO Distribution:'))"/>
     <xsl:apply-templates select="Distribution/*/Range" mode="parameters"/>
   </xsl:template>
@@ -130,8 +130,8 @@
     <xsl:variable name="flush" select="f:if(FlushType = 'ViewOfFile',
         f:if($windows, 'FlushViewOfFile', 'msync'),
         concat(f:if($windows, 'FlushNonVolatileMemory', 'cache line flush'),
-               f:if(FlushType = 'NonVolatileMemoryNoDrain',
-                    f:if($windows, ' with no drain', ' with no fence'))))"/>
+            f:if(FlushType = 'NonVolatileMemoryNoDrain',
+            f:if($windows, ' with no drain', ' with no fence'))))"/>
     <xsl:value-of select="concat(
         x:subline(not($remote or $direct), 'using software cache'),
         x:subline($remote, 'local software cache disabled, remote cache enabled'),
@@ -139,9 +139,9 @@
         x:subline(not($through), 'using hardware write cache, writethrough off'),
         x:subline($through and $direct, 'hardware write cache disabled, writethrough on'),
         x:subline($through and not($direct),
-                      'hardware and software write caches disabled, writethrough on'),
+            'hardware and software write caches disabled, writethrough on'),
         x:subline(MemoryMappedIo = 'true', concat('memory mapped I/O enabled',
-                      f:if(FlushType, concat(', flush mode: ', $flush)))))"/>
+            f:if(FlushType, concat(', flush mode: ', $flush)))))"/>
   </xsl:template>
 
   <xsl:template name="write-buffer-parameters">
@@ -150,7 +150,7 @@
       <xsl:value-of select="concat(
           x:subline(1, concat('write buffer size: ', f:size(SizeInBytes))),
           x:subline(1, concat('write buffer source: ', f:if(string(FilePath),
-                                  concat(&quot;'&quot;, FilePath, &quot;'&quot;), 'random fill'))))"/>
+              concat(&quot;'&quot;, FilePath, &quot;'&quot;), 'random fill'))))"/>
     </xsl:for-each>
   </xsl:template>
 
@@ -162,21 +162,22 @@
         x:subline(not(WriteRatio &gt; 0), 'performing read test'),
         x:subline(WriteRatio = 100, 'performing write test'),
         x:subline(WriteRatio &gt; 0 and WriteRatio &lt; 100,
-            concat('performing mix test (read/write ratio: ', 100 - WriteRatio, '/', WriteRatio, ')')),
+            concat('performing mix test (read/write ratio: ', 100 - WriteRatio, '/', WriteRatio,
+            ')')),
         x:subline(1, concat('block size: ', f:size(BlockSize))),
         x:subline(Random and not($mixed), concat('using random I/O (alignment: ', $step, ')')),
         x:subline($mixed, concat('using mixed random/sequential I/O (', RandomRatio,
-                                     '% random) (alignment/stride: ', $step, ')')),
+            '% random) (alignment/stride: ', $step, ')')),
         x:subline(not(Random or $mixed),
             concat('using ', f:if(InterlockedSequential = 'true', 'interlocked '),
-                   'sequential I/O (stride: ', $step, ')')))"/>
+            'sequential I/O (stride: ', $step, ')')))"/>
   </xsl:template>
 
   <xsl:template name="queue-and-range-parameters">
     <xsl:variable name="pooled" select="../../ThreadCount &gt; 0 and ../../RequestCount &gt; 0"/>
     <xsl:value-of select="concat(
         x:subline(not($pooled),
-                      concat('number of outstanding I/O operations per thread: ', RequestCount)),
+            concat('number of outstanding I/O operations per thread: ', RequestCount)),
         x:subline($pooled, concat('relative IO weight in thread pool: ', Weight)),
         x:subline(BaseFileOffset &gt; 0, concat('base file offset: ', f:size(BaseFileOffset))),
         x:subline(MaxFileSize &gt; 0, concat('max file size: ', f:size(MaxFileSize))),
@@ -197,9 +198,9 @@
         x:subline($own-threads, concat('threads per file: ', ThreadsPerFile)),
         x:subline($own-threads and RequestCount &gt; 1, f:if($windows,
             f:if($routines, 'using completion routines (ReadFileEx/WriteFileEx)',
-                 'using I/O Completion Ports'),
+            'using I/O Completion Ports'),
             concat('using ', f:if($backend = 'sync', 'pread/pwrite', $backend),
-                   f:if($routines, ', one submission per completion')))))"/>
+            f:if($routines, ', one submission per completion')))))"/>
   </xsl:template>
 
   <xsl:template match="Percent/Range" mode="parameters">
@@ -218,6 +219,6 @@
     <xsl:param name="start"/>
     <xsl:param name="length"/>
     <func:result select="concat('[', f:if($start = 0, '     0   ', f:size($start, 6)), ' - ',
-                                f:if($length = 0, '      end', f:size($start + $length, 6)), ')')"/>
+        f:if($length = 0, '      end', f:size($start + $length, 6)), ')')"/>
   </func:function>
 </xsl:stylesheet>

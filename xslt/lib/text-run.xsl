@@ -10,7 +10,7 @@
 
   <xsl:template match="TimeSpan" mode="run">
     <xsl:value-of select="concat($nl, 'Results for timespan ', position(), ':', $nl,
-                                 str:padding(79, '*'), $nl)"/>
+        str:padding(79, '*'), $nl)"/>
     <xsl:choose>
       <xsl:when test="TestTimeSeconds"><xsl:call-template name="measured-run"/></xsl:when>
       <xsl:otherwise>
@@ -22,15 +22,21 @@
   <xsl:template name="measured-run">
     <xsl:variable name="span" select="number(f:or(Summary/@Span, position()))"/>
     <xsl:value-of select="concat($nl, 'actual test time:', $tab, TestTimeSeconds, 's', $nl,
-                                 'thread count:', $tab, $tab, ThreadCount, $nl)"/>
+        'thread count:', $tab, $tab, ThreadCount, $nl)"/>
     <xsl:if test="RequestCount &gt; 0 and $spans[$span]/ThreadCount &gt; 0">
       <xsl:value-of select="concat('request count:', $tab, $tab, RequestCount, $nl)"/>
     </xsl:if>
     <xsl:apply-templates select="CpuUtilization" mode="run"/>
     <xsl:if test="Thread/Target/Distribution"><xsl:call-template name="distributions"/></xsl:if>
-    <xsl:call-template name="io-table"><xsl:with-param name="op" select="'Total'"/></xsl:call-template>
-    <xsl:call-template name="io-table"><xsl:with-param name="op" select="'Read'"/></xsl:call-template>
-    <xsl:call-template name="io-table"><xsl:with-param name="op" select="'Write'"/></xsl:call-template>
+    <xsl:call-template name="io-table">
+      <xsl:with-param name="op" select="'Total'"/>
+    </xsl:call-template>
+    <xsl:call-template name="io-table">
+      <xsl:with-param name="op" select="'Read'"/>
+    </xsl:call-template>
+    <xsl:call-template name="io-table">
+      <xsl:with-param name="op" select="'Write'"/>
+    </xsl:call-template>
     <xsl:apply-templates select="Summary/Chart" mode="run"/>
     <xsl:apply-templates select="Latency" mode="run"/>
     <xsl:apply-templates select="ETW | ETWSessionInfo" mode="run"/>
@@ -45,13 +51,14 @@
     <xsl:variable name="nodes" select="CPU/Node and $topology/Node[2]"/>
     <xsl:variable name="groups" select="boolean($topology/Group[2])"/>
     <xsl:variable name="cores" select="CPU/Core and
-                                       count($topology/Core) &lt; sum($topology/Group/@ActiveProcessors)"/>
+        count($topology/Core) &lt; sum($topology/Group/@ActiveProcessors)"/>
     <xsl:variable name="classes" select="$topology/@Heterogeneous = 'true'"/>
     <xsl:variable name="fastest" select="math:max(CPU/EfficiencyClass)"/>
     <xsl:variable name="lead" select="concat(f:if($sockets, 'Socket | '), f:if($nodes, 'Node | '),
         f:if($groups, 'Group | '), f:if($cores, 'Core | '), f:if($classes, 'Class | '))"/>
     <xsl:variable name="rule" select="concat(str:padding(40 + string-length($lead), '-'), $nl)"/>
-    <xsl:value-of select="concat($nl, $lead, 'CPU |  Usage |  User  | Kernel |  Idle', $nl, $rule)"/>
+    <xsl:value-of select="concat($nl, $lead, 'CPU |  Usage |  User  | Kernel |  Idle', $nl,
+        $rule)"/>
     <xsl:for-each select="CPU">
       <xsl:if test="$sockets"><xsl:value-of select="concat(f:right(Socket, 7), '| ')"/></xsl:if>
       <xsl:if test="$nodes"><xsl:value-of select="concat(f:right(Node, 5), '| ')"/></xsl:if>
@@ -59,12 +66,12 @@
       <xsl:if test="$cores"><xsl:value-of select="concat(f:right(Core, 5), '| ')"/></xsl:if>
       <xsl:if test="$classes">
         <xsl:value-of select="concat(f:right(EfficiencyClass, 5),
-                                     f:if(EfficiencyClass = $fastest, 'P', ' '), '| ')"/>
+            f:if(EfficiencyClass = $fastest, 'P', ' '), '| ')"/>
       </xsl:if>
       <xsl:value-of select="concat(f:right(Id, 4), x:cpu-shares(.))"/>
     </xsl:for-each>
     <xsl:value-of select="concat($rule, 'avg.', str:padding(string-length($lead)),
-                                 x:cpu-shares(Average))"/>
+        x:cpu-shares(Average))"/>
   </xsl:template>
 
   <func:function name="x:cpu-shares">
@@ -90,14 +97,15 @@
             </xsl:for-each>
           </xsl:attribute>
           <xsl:for-each select="$ranges">
-            <xsl:value-of select="concat(f:if(sum($ranges/@IO) = 100, concat('   ', f:right(@IO, 3)),
-                                         concat('    ', f:fixed(100 * @IO div sum($ranges/@IO), 1))),
-                '% of IO => ', x:extent(sum(preceding-sibling::Range), .), $nl)"/>
+            <xsl:value-of select="concat(f:if(sum($ranges/@IO) = 100,
+                    concat('   ', f:right(@IO, 3)),
+                    concat('    ', f:fixed(100 * @IO div sum($ranges/@IO), 1))), '% of IO => ', x:extent(sum(preceding-sibling::Range), .), $nl)"/>
           </xsl:for-each>
         </row>
       </xsl:for-each>
     </xsl:variable>
-    <xsl:value-of select="concat($nl, 'Effective IO Distributions', $nl, str:padding(26, '-'), $nl)"/>
+    <xsl:value-of select="concat($nl, 'Effective IO Distributions', $nl, str:padding(26, '-'),
+        $nl)"/>
     <xsl:variable name="all" select="exsl:node-set($rows)/row"/>
     <xsl:for-each select="set:distinct($all/@key)">
       <xsl:sort select="."/>
@@ -105,7 +113,7 @@
       <xsl:for-each select="set:distinct($same/@path)">
         <xsl:sort select="."/>
         <xsl:value-of select="concat('target: ', f:one-line(.), ' [thread:',
-                              x:thread-list(set:distinct($same[@path = current()]/@thread)), ']', $nl)"/>
+            x:thread-list(set:distinct($same[@path = current()]/@thread)), ']', $nl)"/>
       </xsl:for-each>
       <xsl:value-of select=".."/>
     </xsl:for-each>
@@ -120,7 +128,7 @@
         <xsl:variable name="follows" select="contains($all, concat(' ', . - 1, ' '))"/>
         <xsl:if test="not($follows and contains($all, concat(' ', . + 1, ' ')))">
           <xsl:value-of select="concat(f:if($follows and contains($all, concat(' ', . - 2, ' ')),
-                                            ' - ', ' '), .)"/>
+                  ' - ', ' '), .)"/>
         </xsl:if>
       </xsl:for-each>
     </xsl:variable>
@@ -132,7 +140,7 @@
   <xsl:template name="io-table">
     <xsl:param name="op"/>
     <xsl:variable name="rule" select="concat(str:padding(78 + 23 * boolean(Latency)
-                                                         + 13 * boolean(Iops), '-'), $nl)"/>
+            + 13 * boolean(Iops), '-'), $nl)"/>
     <xsl:value-of select="concat($nl, $op, ' IO', $nl,
         'thread |       bytes     |     I/Os     |    MiB/s   |  I/O per s ',
         f:if(Latency, '|  AvgLat  '), f:if(Iops, '| IopsStdDev '), f:if(Latency, '| LatStdDev '),
@@ -169,7 +177,8 @@
     <xsl:variable name="side" select="substring($op, 1 div ($op != 'Total'))"/>
     <xsl:variable name="bytes" select="x:bytes(., $op)"/>
     <xsl:variable name="ios" select="x:ios(., $op)"/>
-    <xsl:value-of select="concat(f:right(../Id, 6), ' | ', f:right($bytes, 15), ' | ', f:right($ios, 12))"/>
+    <xsl:value-of select="concat(f:right(../Id, 6), ' | ', f:right($bytes, 15), ' | ',
+        f:right($ios, 12))"/>
     <xsl:choose>
       <xsl:when test="$ready">
         <xsl:value-of select="x:rate-cells(x:pick($ready/@MiBps, $op), x:pick($ready/@Iops, $op))"/>
@@ -197,7 +206,8 @@
           <xsl:value-of select="f:right(f:fixed(x:pooled-deviation(.), 3), 8)"/>
         </xsl:when>
         <xsl:otherwise>
-          <xsl:value-of select="f:right(f:or(*[name() = concat($side, 'LatencyStdev')], 'N/A'), 8)"/>
+          <xsl:value-of select="f:right(f:or(*[name() = concat($side, 'LatencyStdev')], 'N/A'),
+              8)"/>
         </xsl:otherwise>
       </xsl:choose>
     </xsl:if>
@@ -210,15 +220,18 @@
     <xsl:param name="op"/>
     <xsl:variable name="side" select="f:if($op != 'Total', $op)"/>
     <xsl:variable name="ready" select="Summary/Sum[@Op = translate($op, 'TRW', 'trw')]"/>
-    <xsl:value-of select="concat('total:   ', x:sum-cells($ready, Thread/Target, $op, TestTimeSeconds))"/>
+    <xsl:value-of select="concat('total:   ',
+        x:sum-cells($ready, Thread/Target, $op, TestTimeSeconds))"/>
     <xsl:if test="Latency">
       <xsl:value-of select="concat(' | ', f:right(f:or(
-          Latency/*[name() = concat('Average', $op, 'Milliseconds')], '0.000'), 8))"/>
+              Latency/*[name() = concat('Average', $op, 'Milliseconds')], '0.000'), 8))"/>
     </xsl:if>
-    <xsl:if test="Iops"><xsl:value-of select="x:deviation-cell($ready/@IopsStdDev, Iops, $side)"/></xsl:if>
+    <xsl:if test="Iops">
+      <xsl:value-of select="x:deviation-cell($ready/@IopsStdDev, Iops, $side)"/>
+    </xsl:if>
     <xsl:if test="Latency">
       <xsl:value-of select="concat(' |  ', f:right(f:or(
-          Latency/*[name() = concat($side, 'LatencyStdev')], 'N/A'), 8))"/>
+              Latency/*[name() = concat($side, 'LatencyStdev')], 'N/A'), 8))"/>
     </xsl:if>
     <xsl:value-of select="$nl"/>
   </xsl:template>
@@ -227,14 +240,14 @@
     <xsl:param name="rows"/>
     <xsl:param name="op"/>
     <func:result select="$rows/BytesCount[$op = 'Total'] | $rows/ReadBytes[$op = 'Read']
-                         | $rows/WriteBytes[$op = 'Write']"/>
+        | $rows/WriteBytes[$op = 'Write']"/>
   </func:function>
 
   <func:function name="x:ios">
     <xsl:param name="rows"/>
     <xsl:param name="op"/>
     <func:result select="$rows/IOCount[$op = 'Total'] | $rows/ReadCount[$op = 'Read']
-                         | $rows/WriteCount[$op = 'Write']"/>
+        | $rows/WriteCount[$op = 'Write']"/>
   </func:function>
 
   <!-- One of the three values in a list "total read write". -->
@@ -260,7 +273,7 @@
     <xsl:param name="ios"/>
     <xsl:param name="seconds"/>
     <func:result select="x:rate-cells(f:fixed(f:ratio($bytes div 1048576, $seconds), 2),
-                                      f:fixed(f:ratio($ios, $seconds), 2))"/>
+        f:fixed(f:ratio($ios, $seconds), 2))"/>
   </func:function>
 
   <!-- Bytes, I/Os and rates from a Sum element, or failing that from the rows. -->
@@ -272,13 +285,14 @@
     <xsl:choose>
       <xsl:when test="$ready">
         <func:result select="concat(f:right($ready/@Bytes, 15), ' | ', f:right($ready/@Ios, 12),
-                                    x:rate-cells($ready/@MiBps, $ready/@Iops))"/>
+            x:rate-cells($ready/@MiBps, $ready/@Iops))"/>
       </xsl:when>
       <xsl:otherwise>
         <xsl:variable name="bytes" select="sum(x:bytes($rows, $op))"/>
         <xsl:variable name="ios" select="sum(x:ios($rows, $op))"/>
-        <func:result select="concat(f:right(f:integer($bytes), 15), ' | ', f:right(f:integer($ios), 12),
-                                    x:rates($bytes, $ios, $seconds))"/>
+        <func:result select="concat(f:right(f:integer($bytes), 15), ' | ',
+            f:right(f:integer($ios), 12),
+            x:rates($bytes, $ios, $seconds))"/>
       </xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -293,7 +307,7 @@
       </xsl:when>
       <xsl:otherwise>
         <func:result select="concat(' | ', f:right(f:fixed(
-                                    sum($iops/*[name() = concat($side, 'IopsStdDev')]), 2), 10))"/>
+                sum($iops/*[name() = concat($side, 'IopsStdDev')]), 2), 10))"/>
       </xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -307,7 +321,7 @@
     <xsl:variable name="write" select="math:power(sum($row/WriteLatencyStdev), 2)
         + math:power(sum($row/AverageWriteLatencyMilliseconds) - $mean, 2)"/>
     <func:result select="math:sqrt(($read * $row/ReadCount + $write * $row/WriteCount)
-                                   div $row/IOCount)"/>
+        div $row/IOCount)"/>
   </func:function>
 
   <!-- Latency charts -->
@@ -358,7 +372,7 @@
     <xsl:for-each select="$chart-rows">
       <xsl:variable name="bucket" select="$buckets[Percentile = current()/@percent]"/>
       <xsl:value-of select="x:chart-row($bucket/ReadMilliseconds, $bucket/WriteMilliseconds,
-                                        $bucket/TotalMilliseconds)"/>
+          $bucket/TotalMilliseconds)"/>
     </xsl:for-each>
   </xsl:template>
 
@@ -367,8 +381,11 @@
   <xsl:template match="ETW" mode="run">
     <xsl:value-of select="concat($nl, 'ETW:', $nl, '----', $nl)"/>
     <xsl:for-each select="*">
-      <xsl:value-of select="x:line(1, concat(name(), f:if(not(*) and normalize-space(), concat(': ', .))))"/>
-      <xsl:for-each select="*"><xsl:value-of select="x:subline(1, concat(name(), ': ', .))"/></xsl:for-each>
+      <xsl:value-of select="x:line(1,
+          concat(name(), f:if(not(*) and normalize-space(), concat(': ', .))))"/>
+      <xsl:for-each select="*">
+        <xsl:value-of select="x:subline(1, concat(name(), ': ', .))"/>
+      </xsl:for-each>
     </xsl:for-each>
   </xsl:template>
 
