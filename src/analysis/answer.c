@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/comparison.h"
 #include "analysis/phrase.h"
@@ -89,7 +90,7 @@ static void say_difference(struct answer *answer, const struct point *point)
     say_ratio(answer, ": ", answer->lead, &lead);
     if (latency.count)
         say_ratio(answer, ", ", answer->latency, &latency);
-    if (!estimate_has_interval(&lead))
+    if (!estimate_has_interval(&lead) && answer->experiment->kind != KIND_REPEAT)
         text_append(&answer->text, ", from a single run");
     else if (!is_clear(&lead) && !is_clear(&latency))
         text_append(&answer->text, ", which may be noise");
@@ -199,10 +200,12 @@ static void say_beyond(struct answer *answer, const struct knee *knee)
     const struct samples *beyond = &experiment_point_at(experiment, 0, place)->samples;
     struct estimate iops = samples_ratio(beyond, at, COLUMN_IOPS, false);
     struct estimate latency = samples_ratio(beyond, at, answer->latency, false);
+    const struct vary_spec *load = &experiment->spec.varies[experiment->along];
+    bool by_depth = load->key_count == 1 && strcmp(load->keys->element, "RequestCount") == 0;
 
     if (iops.count == 0)
         return;
-    text_append(&answer->text, " More load adds %s IOPS",
+    text_append(&answer->text, " %s adds %s IOPS", by_depth ? "Deeper" : "More load",
                 iops.value >= 1.0005 ? phrase_percent(iops.value - 1).text : "no");
     if (latency.count)
         text_append(&answer->text, " for %s times the latency",
@@ -257,10 +260,10 @@ static void say_sweep(struct answer *answer)
             return;
         }
     }
-    if (experiment->curve_count > 1)
-        say_curves(answer);
-    else if (experiment_knee(experiment, 0, &knee))
+    if (experiment->curve_count == 1)
         say_curve(answer, &knee);
+    else
+        say_curves(answer);
 }
 
 static void say_open_search(struct answer *answer)

@@ -44,7 +44,7 @@ static struct units_text percent_after(const char *sign, double share)
     struct units_text out;
 
     snprintf(out.text, sizeof out.text, "%s%.30s%%", sign,
-             significant(percent, percent >= 100 ? 3 : 2).text);
+             significant(percent, percent >= 95 ? 3 : 2).text);
     return out;
 }
 

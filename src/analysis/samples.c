@@ -87,7 +87,9 @@ double record_backlog_share(const struct run_record *record)
 void samples_add(struct samples *samples, const struct columns *columns,
                  const struct run_record *record)
 {
-    enum check_status trust = checks_trust(&record->checks);
+    /* A result of Windows DiskSpd has no checks. */
+    enum check_status trust =
+        record->checks.count ? checks_trust(&record->checks) : CHECK_NOT_CHECKED;
 
     samples->columns = columns->count;
     samples->values = memory_grow(samples->values, samples->runs, columns->count * sizeof(double));

@@ -1,5 +1,7 @@
 #include "analysis/schedule.h"
 
+#include <stdlib.h>
+
 #include "analysis/verdict.h"
 #include "base/memory.h"
 #include "base/rng.h"
@@ -100,6 +102,11 @@ static bool run_bears_load(const struct experiment *experiment, const struct run
     return borne;
 }
 
+static bool has_value(const struct run_record *record, uint64_t value)
+{
+    return record->setting_count == 1 && strtoull(record->settings->value, NULL, 10) == value;
+}
+
 static bool record_in_search(struct experiment *experiment, const struct run_record *record)
 {
     struct search *search = &experiment->search;
@@ -110,7 +117,8 @@ static bool record_in_search(struct experiment *experiment, const struct run_rec
     struct run_label due = next_in_search(experiment).label;
     bool passed = run_bears_load(experiment, record);
 
-    if (record->label.point != due.point || record->label.round != due.round)
+    if (record->label.point != due.point || record->label.round != due.round ||
+        !has_value(record, search->value))
         return false;
     if (due.round == 1)
         experiment_add_point(experiment, search->value, search->stage == SEARCH_CONFIRM);

@@ -71,6 +71,14 @@ static struct judgement judge_change(const struct experiment *experiment, const 
     return judgement.figure.count == 1 ? doubted(judgement, DOUBT_SINGLE_RUN) : judgement;
 }
 
+/* Whether a search gave up because both probes of its smallest value failed. That is a failure,
+ * however wide the interval of two runs. */
+static bool is_failed_floor(const struct experiment *experiment, const struct point *point)
+{
+    return point == experiment_search_end(experiment) && !point->confirming &&
+           point->samples.trust != CHECK_INVALID;
+}
+
 struct judgement verdict_judge(const struct experiment *experiment, const struct point *point,
                                const struct require_spec *requirement)
 {
@@ -86,6 +94,11 @@ struct judgement verdict_judge(const struct experiment *experiment, const struct
                          : judge_bound(experiment, &point->samples, requirement);
     if (point->samples.trust == CHECK_INVALID && judgement.figure.count)
         return doubted(judgement, DOUBT_INVALID_RUN);
+    if (judgement.doubt == DOUBT_STRADDLES && !compares && is_failed_floor(experiment, point) &&
+        (judgement.figure.value > judgement.limit) == (requirement->kind == REQUIRE_MAX)) {
+        judgement.verdict = VERDICT_FAIL;
+        judgement.doubt = DOUBT_NONE;
+    }
     return judgement;
 }
 
@@ -129,7 +142,8 @@ enum verdict verdict_of_point(const struct experiment *experiment, const struct 
 {
     enum verdict verdict = VERDICT_NONE;
 
-    if (experiment->kind == KIND_SEARCH && verdict_falls_behind(&point->samples))
+    if (is_failed_floor(experiment, point) ||
+        (experiment->kind == KIND_SEARCH && verdict_falls_behind(&point->samples)))
         return VERDICT_FAIL;
     for (size_t i = 0; i < experiment->spec.requirement_count; i++)
         verdict = verdict_worst(
@@ -161,10 +175,6 @@ enum verdict verdict_of_experiment(const struct experiment *experiment)
     const struct point *end = experiment_search_end(experiment);
     enum verdict verdict = end ? verdict_of_point(experiment, end) : VERDICT_NONE;
 
-    /* Two probes that each broke a limit are a failure, however wide their interval. */
-    if (end && experiment->search.stage == SEARCH_NONE && !end->confirming &&
-        end->samples.trust != CHECK_INVALID)
-        return VERDICT_FAIL;
     for (size_t i = 0; i < experiment->spec.requirement_count; i++)
         verdict = verdict_worst(
             verdict, verdict_of_requirement(experiment, &experiment->spec.requirements[i]));

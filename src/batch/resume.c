@@ -103,7 +103,9 @@ bool resume_batch(struct batch *batch, const char *path, uint64_t *kept_bytes, s
 
     stored_free(&stored);
     if (resumed && replay.misfit)
-        return error_input(err, "cannot resume %s: its runs do not follow from its profile", path);
+        return error_input(
+            err, "cannot resume %s: its runs are not those that this version makes of its profile",
+            path);
     *kept_bytes = replay.kept_bytes;
     return resumed;
 }

@@ -52,7 +52,8 @@ static bool replay_run(void *context, struct run_record *record, uint64_t end_of
 {
     (void)end_offset;
     return batch_record(context, record) ||
-           error_input(err, "the result's runs do not follow from its profile");
+           error_input(err, "the result cannot be judged again: its runs are not those that this "
+                            "version makes of its profile");
 }
 
 static bool read_document(const struct stored_text *document, struct batch *batch,

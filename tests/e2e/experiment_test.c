@@ -139,7 +139,8 @@ TEST(a_windows_result_is_a_baseline_of_one_run)
     assert_near(xpath_number(ran.out, "//Change[@Name='iops']/@Reference"), 1e6, 0);
     ck_assert_str_eq(xpath_text(ran.out, "//Difference[@Name='operating system']/@Baseline"),
                      "Windows");
-    shell_ok("diskspd --report windows.xml --require 'iops>999999'");
+    assert_contains(shell_ok("diskspd --report windows.xml --require 'iops>999999'").out,
+                    "Trust: not-checked");
     shell_expect(4, "diskspd --report windows.xml --require 'iops>1000001'");
 }
 

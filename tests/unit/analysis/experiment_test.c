@@ -65,6 +65,8 @@ static void measure(struct experiment *experiment, device *model)
         double x = run.value ? (double)run.value : experiment->points[run.label.point - 1].x;
         struct run_record record = record_of(run.label, model(x, run.label.round));
 
+        if (run.value)
+            record_add_setting(&record, "Rate", test_format("%.0f", x));
         if (!schedule_record(experiment, &record))
             test_fail("the scheduled run was refused");
         record_free(&record);
@@ -96,7 +98,7 @@ TEST(a_sweep_names_its_knee)
 {
     ck_assert_str_eq(
         answer_of(simulate("<Vary Key='RequestCount'>16 1 2 4 8</Vary>", eight_channels)),
-        "Knee at depth 8: 8,000 IOPS, p99 1 ms. More load adds 8% IOPS for 2 times the latency.");
+        "Knee at depth 8: 8,000 IOPS, p99 1 ms. Deeper adds 8% IOPS for 2 times the latency.");
 }
 
 TEST(a_rising_curve_has_no_knee)
@@ -316,6 +318,32 @@ TEST(a_search_in_which_nothing_passes_fails)
                      "Nothing passed, not even rate 5,000: 4,000 IOPS ±0%, p99 5 "
                      "ms, with 20% of the I/O left waiting. Start lower.");
     ck_assert_int_eq(verdict_of_experiment(search), VERDICT_FAIL);
+}
+
+static struct figures always_slow(double rate, uint32_t round)
+{
+    return (struct figures){ .iops = rate, .p99 = 3 * round };
+}
+
+TEST(two_probes_over_the_limit_fail_however_wide_their_interval)
+{
+    struct experiment *search = simulate(
+        "<Vary Key='Rate' From='10' To='20'/><Require Metric='p99' Max='2ms'/>", always_slow);
+
+    ck_assert_int_eq(verdict_of_requirement(search, search->spec.requirements), VERDICT_FAIL);
+    ck_assert_int_eq(verdict_of_point(search, experiment_search_end(search)), VERDICT_FAIL);
+}
+
+TEST(a_stored_probe_of_another_value_is_refused)
+{
+    struct run_record record = record_of((struct run_label){ 1, 1, 1 }, always_slow(10, 1));
+    struct experiment search;
+
+    experiment_init(&search, span_with("<Vary Key='Rate' From='10' To='1000'/>"), 1);
+    record_add_setting(&record, "Rate", "11");
+    ck_assert(!schedule_record(&search, &record));
+    record_free(&record);
+    experiment_release(&search);
 }
 
 TEST(a_long_table_is_cut_to_a_screen_that_keeps_the_knee)
