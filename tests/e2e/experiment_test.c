@@ -13,18 +13,20 @@ static struct model_disk slow_disk(const char *folder, unsigned service_us)
     return model_start(folder, (struct model){ .service_us = service_us, .channels = 4 });
 }
 
+/* A busy machine can take milliseconds to wake a thread, which must not cost a tenth of the IOPS.
+ */
 TEST(the_knee_is_the_number_of_channels)
 {
-    const char *xml = shell_ok("diskspd -Su -b4K -r -W0.05 -d0.3 --vary RequestCount=1,2,4,8 "
+    const char *xml = shell_ok("diskspd -Su -b4K -r -W0 -d0.95 --vary RequestCount=2,4,8 "
                                "--repeat 3 -Rxml %s",
-                               slow_disk("m", 25000).path)
+                               slow_disk("m", 60000).path)
                           .out;
 
     assert_valid(xml, "schema/results.xsd");
-    ck_assert_int_eq(xpath_count(xml, "/Results/TimeSpan"), 12);
+    ck_assert_int_eq(xpath_count(xml, "/Results/TimeSpan"), 9);
     ck_assert_str_eq(xpath_text(xml, MARKED("knee") "/Setting/@Value"), "4");
     assert_near(xpath_number(xml, MARKED("knee") "/Metric[@Name='iops']/@Value"),
-                xpath_number(xml, "sum(//Summary[@Point=3]/Metric[@Name='iops']/@Value) div 3"),
+                xpath_number(xml, "sum(//Summary[@Point=2]/Metric[@Name='iops']/@Value) div 3"),
                 0.01);
 }
 

@@ -2,7 +2,7 @@
 $(BUILD)/check-sweeps: $(BUILD)/tests/sweeps/check_sweeps.o $(ARCHIVE)
 	@$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
-# Ten tries at the model disk's knee and capacity. Takes about five minutes.
+# Ten tries at the model disk's knee and capacity. Takes about six minutes.
 .PHONY: trial
 trial: $(BUILD)/diskspd $(BUILD)/tests/model-disk
 	sh tests/sweeps/trial.sh $(BUILD)

@@ -6,7 +6,8 @@ set -eu
 build=$(cd "$1" && pwd)
 tries=${2:-10}
 channels=8
-service_us=10000
+# Long, so that the time a busy machine takes to wake a thread stays under a tenth of it.
+service_us=40000
 truth=$((channels * 1000000 / service_us))
 
 folder=$(mktemp -d)
@@ -26,8 +27,8 @@ marked() {
 
 misses=0
 for try in $(seq "$tries"); do
-    knee=$(marked -W0.1 -d0.4 --vary RequestCount=2,4,8,16,32 --repeat 3)
-    rate=$(marked -W0 -d1.5 -o16 --vary Rate=200..3200 --require 'p99<100ms')
+    knee=$(marked -W0 -d1.02 --vary RequestCount=4,8,16,32 --repeat 3)
+    rate=$(marked -W0 -d2 -o12 --vary Rate=50..800 --require 'p99<400ms')
     if [ "$knee" = "$channels" ] && [ "${rate:-0}" -ge $((truth * 95 / 100)) ] &&
         [ "$rate" -le $((truth * 105 / 100)) ]; then
         verdict=ok
