@@ -29,7 +29,7 @@ struct follower {
     size_t protected_count;
     struct outcome outcome; /* of the last run, until the leader asks for it */
     struct run_record record;
-    bool hung;
+    bool stuck;
 };
 
 /* Held back, since the leader takes no message while it measures. */
@@ -165,7 +165,7 @@ static void run(struct follower *follower, const struct message *call)
 
     member_run(&follower->local, follower->profile, &scheduled, &follower->outcome,
                &follower->record);
-    follower->hung = follower->outcome.end == END_HUNG;
+    follower->stuck = site_may_be_stuck(&follower->outcome);
     answer(NULL, 0, NULL);
 }
 
@@ -262,7 +262,7 @@ int follower_main(void)
 
     close_site(&follower);
     link_close(together);
-    if (follower.hung)
+    if (follower.stuck)
         _exit(status);
     free_follower(&follower);
     return status;

@@ -2,5 +2,5 @@
 #pragma once
 
 /* Obeys the leader until it says to leave or is lost, and returns the exit status. After a run that
- * hung it ends the process instead. */
+ * failed or hung it ends the process instead. */
 int follower_main(void);

@@ -17,6 +17,7 @@ struct run {
     struct outcome *outcome;
     struct plan_request request;
     struct target_file *files;
+    char **paths; /* copies: a worker may wake and name its target after the batch has ended */
     struct plan plan;
     struct plan read_back;
     struct watch watch;
@@ -216,6 +217,8 @@ static void open_and_execute(struct run *run)
     struct error err;
     bool opened = files_open(run->setting->files, span, run->files, &err);
 
+    for (size_t i = 0; opened && i < span->target_count; i++)
+        run->files[i].path = run->paths[i] = text_copy(run->files[i].path);
     if (opened && plan_build(&run->plan, &run->request, &err)) {
         execute(run);
     } else {
@@ -239,6 +242,7 @@ void run_span(const struct run_setting *setting, const struct span_spec *span, u
     run->setting = setting;
     run->outcome = outcome;
     run->files = memory_zeroed(span->target_count, sizeof *run->files);
+    run->paths = memory_zeroed(span->target_count, sizeof *run->paths);
     run->request = (struct plan_request){
         .span = span,
         .topology = setting->topology,
@@ -253,6 +257,9 @@ void run_span(const struct run_setting *setting, const struct span_spec *span, u
     log_line(setting, "time span %s: %s", span->name, run_end_name(outcome->end));
     if (run->stuck)
         return;
+    for (size_t i = 0; i < span->target_count; i++)
+        free(run->paths[i]);
+    free(run->paths);
     free(run->files);
     free(run);
 }

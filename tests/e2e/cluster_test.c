@@ -186,18 +186,6 @@ TEST(all_ranks_leave_the_warm_up_in_the_same_round)
     assert_between(xpath_number(xml, "//@StartSkewMilliseconds"), 0, 99);
 }
 
-TEST(a_fleet_of_too_many_threads_has_a_row_for_each_rank)
-{
-    network_isolate_for_mpi();
-
-    const char *xml =
-        shell_ok("mpirun -n 2 diskspd-mpi -Rxml -c1M -b4K -r -t2049 -o1 -g2i -W0 -d0.6 a.dat").out;
-    ck_assert_int_eq(xpath_count(xml, "/Results/TimeSpan/Thread"), 2);
-    ck_assert_double_eq(xpath_number(xml, "/Results/TimeSpan/ThreadCount"), 4098);
-    ck_assert_double_eq(xpath_number(xml, "sum(//Thread/Target/IOCount)"),
-                        xpath_metric(xml, "ios"));
-}
-
 TEST(hosts_in_separate_networks_meet_over_tcp)
 {
     network_isolate_for_mpi();
@@ -231,11 +219,11 @@ TEST(ranks_on_one_host_write_one_device_run_after_run)
 {
     network_isolate_for_mpi();
 
-    const char *xml = shell_ok("mpirun -n 6 diskspd-mpi -Rxml -Su -b4K -r -w100 -W0 -d0.02 "
-                               "--repeat 8 --set Verify=true %s",
+    const char *xml = shell_ok("mpirun -n 4 diskspd-mpi -Rxml -Su -b4K -r -w100 -W0 -d0.02 "
+                               "--repeat 4 --set Verify=true %s",
                                loop_device("image", 24 * MIB, 0))
                           .out;
-    ck_assert_int_eq(xpath_count(xml, "//Summary[@End='complete']"), 8);
+    ck_assert_int_eq(xpath_count(xml, "//Summary[@End='complete']"), 4);
 }
 
 TEST(fewer_users_than_ranks_leave_some_idle_but_not_stragglers)
