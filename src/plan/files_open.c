@@ -24,8 +24,11 @@ static int open_flags(const struct target_spec *target, bool writes)
 
 static void apply_hints(int fd, const struct target_spec *target)
 {
-    int errnum = 0;
+    int flags = fcntl(fd, F_GETFL), errnum = 0;
 
+    /* A read test should write no metadata. Only a file's owner may ask for that. */
+    if (flags >= 0)
+        (void)fcntl(fd, F_SETFL, flags | O_NOATIME);
     if (target->hint_sequential)
         errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_SEQUENTIAL);
     if (target->hint_random && errnum == 0)

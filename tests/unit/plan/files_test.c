@@ -138,7 +138,8 @@ TEST_EACH(descriptor_has_the_flags_of_its_element, modes)
     target.file_bytes = 64 * KIB;
     struct files *files = guarded((struct files_policy){ 0 }, &span);
     assert_done(start_run(files, &span, &file));
-    ck_assert_int_eq(fcntl(file.fd, F_GETFL) & (O_ACCMODE | O_DIRECT | O_DSYNC), modes[_i].flags);
+    ck_assert_int_eq(fcntl(file.fd, F_GETFL) & (O_ACCMODE | O_DIRECT | O_DSYNC | O_NOATIME),
+                     modes[_i].flags | O_NOATIME);
     files_finish(files);
 }
 
