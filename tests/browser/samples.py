@@ -1,4 +1,5 @@
 """A result of each kind that reports must handle, made by the real binary when first asked for."""
+import functools
 import os
 import resource
 import subprocess
@@ -65,6 +66,7 @@ class Results:
     def tree(self, kind):
         return ET.parse(self.path(kind)).getroot()
 
+    @functools.cache
     def report(self, kind, name):
         return self.diskspd('--report', self.path(kind), f'-R{name}',
                             statuses=(0, 1, 4, 5)).decode()

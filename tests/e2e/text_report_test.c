@@ -65,8 +65,9 @@ static const char *const windows_blocks[] = {
     "lookaside\n" DASHES_40 DASHES_40 DASHES_10 "-----\n"
     "     0 |            2000 |             7  -      3 |         9 | 1 2 3 0 0 0 0 3\n",
 
-    "too few samples for percentiles: read from 4-nines on (3000 I/Os), write from 4-nines on "
-    "(1000 I/Os), total from 4-nines on (4000 I/Os)\n",
+    "\nNotes on timespan 1:\n"
+    "\ttoo few samples for percentiles: read from 4-nines on (3000 I/Os), "
+    "write from 4-nines on (1000 I/Os), total from 4-nines on (4000 I/Os)\n",
 };
 
 TEST_EACH(windows_result_has_diskspds_layout, windows_blocks)

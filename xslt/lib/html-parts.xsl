@@ -173,6 +173,7 @@
             <li>
               <a href="#checks"><xsl:value-of select="@Id"/></a>
               <xsl:value-of select="x:evidence(.)"/>
+              <span><xsl:value-of select="r:scope(.)"/></span>
             </li>
           </xsl:for-each>
         </ul>

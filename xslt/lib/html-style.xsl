@@ -83,6 +83,7 @@ h2.answer, .answer.wordy { font-size: 22px }
 .trust.suspect, .trust.invalid { background: color-mix(in srgb, var(--c) 6%, var(--card));
   border-color: color-mix(in srgb, var(--c) 40%, var(--card)) }
 header + .trust { margin-top: 1.5rem }
+.trust li span { margin-left: .6rem; color: var(--soft); font-size: 13px }
 .trust li { margin-top: .45rem }
 .trust a { margin-right: .6rem; color: var(--c); font-weight: 620; text-underline-offset: 3px }
 .checks > li { display: grid; grid-template-columns: 8.5rem 1fr; padding: .8rem 1.1rem;
@@ -223,7 +224,8 @@ text.y { text-anchor: end }
 .ramp { display: flex; align-items: center; justify-content: end; gap: .5rem; color: var(--soft);
   font-size: 11.5px }
 .ramp i { width: 7rem; height: 8px; border-radius: 2px;
-  background: linear-gradient(to right in oklab, color-mix(in oklab, var(--c) 8%, var(--card)), var(--c)) }
+  background: linear-gradient(to right in oklab,
+    color-mix(in oklab, var(--c) 8%, var(--card)), var(--c)) }
 
 @media (max-width: 56rem) { .heat.many td > :first-child { display: none } }
 @media screen and (max-width: 42rem) {

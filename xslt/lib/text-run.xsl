@@ -99,7 +99,8 @@
           <xsl:for-each select="$ranges">
             <xsl:value-of select="concat(f:if(sum($ranges/@IO) = 100,
                     concat('   ', f:right(@IO, 3)),
-                    concat('    ', f:fixed(100 * @IO div sum($ranges/@IO), 1))), '% of IO => ', x:extent(sum(preceding-sibling::Range), .), $nl)"/>
+                    concat('    ', f:fixed(100 * @IO div sum($ranges/@IO), 1))),
+                '% of IO => ', x:extent(sum(preceding-sibling::Range), .), $nl)"/>
           </xsl:for-each>
         </row>
       </xsl:for-each>
