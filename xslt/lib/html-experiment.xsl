@@ -83,7 +83,7 @@
     <xsl:variable name="least" select="math:min($loads)"/>
     <xsl:variable name="most" select="math:max($loads)"/>
     <xsl:variable name="log" select="$least &gt; 0 and $most &gt;= 8 * $least and
-        count($loads[. &lt;= ($least + $most) div 4.5]) * 2 &gt;= count($loads)"/>
+        count($loads[. &lt;= ($least + $most) div 4]) * 2 &gt;= count($loads)"/>
     <xsl:choose>
       <xsl:when test="$own-ticks">
         <xsl:variable name="from" select="number(f:if($log, f:log10($least), $least))"/>

@@ -88,7 +88,9 @@
   <xsl:template match="Summary" mode="tiles">
     <xsl:if test="@Seconds &gt; 0">
       <xsl:call-template name="tiles">
-        <xsl:with-param name="names" select="'iops mibps mean p99 flush.p99 trim.iops cpu'"/>
+        <xsl:with-param name="names" select="f:if(r:only-trims(.),
+            'trim.iops trim.mibps trim.mean trim.p99 cpu',
+            'iops mibps mean p99 flush.p99 trim.iops cpu')"/>
         <xsl:with-param name="caption" select="concat('Over ', f:time(@Seconds * 1000),
             f:if(Rank, concat(', ',
                 f:plural(count(Rank), 'rank'), ' together')))"/>

@@ -24,7 +24,7 @@
       <xsl:with-param name="class" select="'card'"/>
       <xsl:with-param name="charts">
         <xsl:call-template name="time-plots">
-          <xsl:with-param name="series" select="$series"/>
+          <xsl:with-param name="series" select="$series[not(r:only-trims(current()))]"/>
           <xsl:with-param name="cut" select="count($loads) &gt; $most-lines"/>
         </xsl:call-template>
       </xsl:with-param>

@@ -83,7 +83,7 @@ h2.answer, .answer.wordy { font-size: 22px }
 .trust.suspect, .trust.invalid { background: color-mix(in srgb, var(--c) 6%, var(--card));
   border-color: color-mix(in srgb, var(--c) 40%, var(--card)) }
 header + .trust { margin-top: 1.5rem }
-.trust li span { margin-left: .6rem; color: var(--soft); font-size: 13px }
+.trust li span { display: inline-block; margin-left: .6rem; color: var(--soft); font-size: 13px }
 .trust li { margin-top: .45rem }
 .trust a { margin-right: .6rem; color: var(--c); font-weight: 620; text-underline-offset: 3px }
 .checks > li { display: grid; grid-template-columns: 8.5rem 1fr; padding: .8rem 1.1rem;

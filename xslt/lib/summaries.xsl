@@ -92,11 +92,15 @@
     <func:result select="$buckets[Percentile = 100 or (100 - Percentile) * $samples &gt; 99.999]"/>
   </func:function>
 
+  <func:function name="r:only-trims">
+    <xsl:param name="summary"/>
+    <func:result select="r:value($summary, 'ios') = 0 and r:value($summary, 'trim.ios') &gt; 0"/>
+  </func:function>
+
   <!-- A run's result in a sentence. -->
   <func:function name="r:headline">
     <xsl:param name="summary"/>
-    <xsl:variable name="side" select="f:if(r:value($summary, 'ios') = 0
-        and r:value($summary, 'trim.ios') &gt; 0, 'trim.')"/>
+    <xsl:variable name="side" select="f:if(r:only-trims($summary), 'trim.')"/>
     <xsl:variable name="figures" select="concat(
         r:shown($summary, concat($side, 'iops')), f:if($side, ' trims a second and ', ' IOPS and '),
         r:shown($summary, concat($side, 'mibps')),
@@ -145,9 +149,17 @@
       </trait>
       <trait key="WriteRatio">
         <xsl:if test="$writes mod 100 = 0"><xsl:attribute name="joined"/></xsl:if>
-        <xsl:value-of select="f:if($writes = 0, 'reads',
-            f:if($writes = 100, 'writes', concat($writes, '% writes')))"/>
+        <xsl:value-of select="f:if($target/TrimRatio = 100, 'trims', f:if($writes = 0, 'reads',
+            f:if($writes = 100, 'writes', concat($writes, '% writes'))))"/>
       </trait>
+      <xsl:for-each select="$target/TrimRatio[. mod 100 &gt; 0]">
+        <trait key="TrimRatio"><xsl:value-of select="concat(., '% trims')"/></trait>
+      </xsl:for-each>
+      <xsl:for-each select="$target/FlushEvery[. &gt; 0]">
+        <trait key="FlushEvery">
+          <xsl:value-of select="concat('a flush after ', f:plural(., 'write'))"/>
+        </trait>
+      </xsl:for-each>
       <trait key="{f:if($span/ThreadCount &gt; 0, 'ThreadCount', 'ThreadsPerFile')}">
         <xsl:value-of select="f:plural(f:or($span/ThreadCount[. &gt; 0], $target/ThreadsPerFile),
             'thread')"/>
