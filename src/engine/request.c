@@ -12,7 +12,7 @@ static bool issued_all(const struct lane *lane)
 
 /* A target that ends by itself has finished when nothing is left to issue and nothing is open. The
  * last such target closes the window. */
-static void close_request(struct worker *worker, struct lane *lane, uint64_t now_ns)
+static void close_request(struct worker *worker, struct lane *lane)
 {
     struct control *control = worker->control;
 
@@ -21,10 +21,14 @@ static void close_request(struct worker *worker, struct lane *lane, uint64_t now
     /* Another thread opens its request before it takes from the passes, so look again after. */
     if (!issued_all(lane) || atomic_load(&lane->progress->open_requests) > 0)
         return;
-    if (!atomic_exchange(&lane->progress->finished, true) &&
-        atomic_fetch_sub(&control->unfinished_targets, 1) == 1)
-        control_shorten(control, now_ns + 1,
-                        add_capped(now_ns, atomic_load(&control->cooldown_ns)));
+    if (atomic_exchange(&lane->progress->finished, true) ||
+        atomic_fetch_sub(&control->unfinished_targets, 1) > 1)
+        return;
+
+    /* Not the time of this completion: if the thread was held up since, others have counted later
+     * ones, and the window must hold them all. */
+    uint64_t now_ns = worker_now_ns(worker);
+    control_shorten(control, now_ns + 1, add_capped(now_ns, atomic_load(&control->cooldown_ns)));
 }
 
 static bool next_read_back(struct worker *worker, struct lane *lane, struct access *access)
@@ -63,7 +67,7 @@ bool request_prepare_special(struct worker *worker, struct lane *lane, struct sl
     if (target->read_back ? !next_read_back(worker, lane, &access)
                           : !stream_next(&lane->stream, &slot->cursor, &access)) {
         lane->exhausted = true;
-        close_request(worker, lane, worker_now_ns(worker));
+        close_request(worker, lane);
         return false;
     }
     request_describe(lane, slot, &access);
@@ -101,8 +105,7 @@ static const char *remedy(const struct io_request *request, int32_t result)
     return "";
 }
 
-static void fail_request(struct worker *worker, const struct slot *slot, int32_t result,
-                         uint64_t now_ns)
+static void fail_request(struct worker *worker, const struct slot *slot, int32_t result)
 {
     const struct io_request *request = &slot->request;
     const char *path = slot->lane->target->path;
@@ -121,11 +124,11 @@ static void fail_request(struct worker *worker, const struct slot *slot, int32_t
                      "%s: %s of %" PRIu32 " bytes at offset %" PRIu64 " failed: %s%s", path,
                      operation_name(request->op), request->bytes, request->offset, cause,
                      remedy(request, result));
-    control_fail(worker->control, &err, false, now_ns);
+    control_fail(worker->control, &err, false, worker_now_ns(worker));
 }
 
 static void fail_verification(struct worker *worker, struct lane *lane,
-                              const struct verdict *verdict, uint64_t now_ns)
+                              const struct verdict *verdict)
 {
     struct error err;
 
@@ -139,11 +142,11 @@ static void fail_verification(struct worker *worker, struct lane *lane,
     error_record(&err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s",
                  lane->target->path, verdict->offset, err.text);
     lane->meter.errors++;
-    control_fail(worker->control, &err, false, now_ns);
+    control_fail(worker->control, &err, false, worker_now_ns(worker));
 }
 
 /* False on a mismatch. */
-static bool verify(struct worker *worker, const struct slot *slot, int32_t result, uint64_t now_ns)
+static bool verify(struct worker *worker, const struct slot *slot, int32_t result)
 {
     const struct io_request *request = &slot->request;
     const struct ledger *ledger = slot->lane->target->ledger;
@@ -158,25 +161,24 @@ static bool verify(struct worker *worker, const struct slot *slot, int32_t resul
         ledger_end_read(ledger, request->buffer, request->offset, request->bytes, slot->read_token);
     slot->lane->meter.verified_bytes += verdict.verified_bytes;
     if (verdict.kind != MISMATCH_NONE)
-        fail_verification(worker, slot->lane, &verdict, now_ns);
+        fail_verification(worker, slot->lane, &verdict);
     return verdict.kind == MISMATCH_NONE;
 }
 
 /* False if the request is not to be counted. */
-static bool succeeded(struct worker *worker, const struct slot *slot, int32_t result,
-                      uint64_t now_ns)
+static bool succeeded(struct worker *worker, const struct slot *slot, int32_t result)
 {
     struct lane *lane = slot->lane;
     bool moves_data = slot->request.op <= OP_WRITE;
     bool cut_short = moves_data && result > 0 && result < (int64_t)slot->request.bytes;
     struct error err;
 
-    if (lane->target->ledger && !verify(worker, slot, result, now_ns))
+    if (lane->target->ledger && !verify(worker, slot, result))
         return false;
     if ((result == -ECANCELED || result == -EINTR) && atomic_load(&worker->control->abandon))
         return false;
     if (result < 0 || (result == 0 && moves_data)) {
-        fail_request(worker, slot, result, now_ns);
+        fail_request(worker, slot, result);
         return false;
     }
     if (cut_short && lane->target->read_back) {
@@ -184,7 +186,7 @@ static bool succeeded(struct worker *worker, const struct slot *slot, int32_t re
                      "%s: verification failed at offset %" PRIu64
                      ": what was written there cannot be read back",
                      lane->target->path, slot->request.offset + (uint64_t)result);
-        control_fail(worker->control, &err, false, now_ns);
+        control_fail(worker->control, &err, false, worker_now_ns(worker));
     }
     lane->meter.short_transfers += cut_short;
     return true;
@@ -196,7 +198,7 @@ bool request_complete_special(struct worker *worker, struct slot *slot, uint64_t
     struct lane *lane = slot->lane;
     enum operation op = slot->request.op;
 
-    if (!succeeded(worker, slot, result, moment->now_ns)) {
+    if (!succeeded(worker, slot, result)) {
         request_count_outside(worker, &lane->meter, submitted_ns, moment->now_ns);
         return false;
     }
@@ -217,6 +219,6 @@ bool request_complete_special(struct worker *worker, struct slot *slot, uint64_t
     }
     if (lane->pacer.pace.kind == PACE_USERS)
         pacer_user_done(&lane->pacer, moment->now_ns);
-    close_request(worker, lane, moment->now_ns);
+    close_request(worker, lane);
     return false;
 }
