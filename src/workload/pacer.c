@@ -136,9 +136,9 @@ static uint64_t poisson_pending_before(struct pacer pacer, uint64_t end_ns)
 {
     uint64_t pending = 0;
 
-    for (; pacer.due_ns < end_ns && pending < 1000000; pending++)
+    for (; pacer.due_ns < end_ns && pending <= 1000000 / pacer.pace.sharers; pending++)
         schedule_poisson(&pacer);
-    /* Past a million, the expected number is within 0.1% and costs no time. */
+    /* Past a million over all sharers, the expected number is within 0.1% and costs no time. */
     if (pacer.due_ns < end_ns)
         pending += (uint64_t)((double)(end_ns - pacer.due_ns) / mean_gap_ns(&pacer.pace));
     return pending;
