@@ -78,6 +78,9 @@ extern const struct backend_ops backend_mapped;
 /* The most that io_uring registers as one buffer. */
 #define BACKEND_MOST_REGISTERED_BYTES (UINT64_C(1) << 30)
 
+/* The most requests that io_uring takes in one submission. */
+enum { BACKEND_MOST_RING_ENTRIES = 32768 };
+
 /* 0 if this process may use io_uring, else the errno. */
 int backend_uring_probe(void);
 

@@ -14,8 +14,6 @@
 #define DISCARD_COMMAND _IO(0x12, 0)
 #define NOT_A_SLOT UINT64_MAX
 
-enum { MOST_ENTRIES = 32768 };
-
 struct uring {
     struct io_uring ring;
     bool files_registered;
@@ -34,7 +32,8 @@ static int create_ring(struct io_uring *ring, uint32_t slots)
     int result = -EINVAL;
 
     for (size_t i = 0; i < COUNT_OF(choices) && result == -EINVAL; i++)
-        result = io_uring_queue_init((unsigned)min_u64(slots, MOST_ENTRIES), ring, choices[i]);
+        result = io_uring_queue_init((unsigned)min_u64(slots, BACKEND_MOST_RING_ENTRIES), ring,
+                                     choices[i]);
     /* Waiting with a time limit needs Linux 5.11. */
     if (result == 0 && !(ring->features & IORING_FEAT_EXT_ARG)) {
         io_uring_queue_exit(ring);
@@ -95,7 +94,7 @@ static struct io_uring_sqe *next_entry(struct uring *uring)
 {
     struct io_uring_sqe *entry;
 
-    /* Only a batch above MOST_ENTRIES fills the ring. */
+    /* Only what the kernel put off at the last submission can have filled the ring. */
     while (!(entry = io_uring_get_sqe(&uring->ring)))
         io_uring_submit(&uring->ring);
     return entry;

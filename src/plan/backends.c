@@ -80,7 +80,8 @@ static uint32_t batch_for(const struct span_spec *span, uint32_t slots)
         batch = span->submit_batch;
     else if (span->batch_percent > 0)
         batch = divide_up((uint64_t)slots * span->batch_percent, 100);
-    return (uint32_t)min_u64(batch, slots);
+    /* A batch that overflowed the ring would go out in part before its time is taken. */
+    return (uint32_t)min_u64(min_u64(batch, slots), BACKEND_MOST_RING_ENTRIES);
 }
 
 static bool only_maps(const struct engine_plan *plan, const struct worker_plan *worker)
