@@ -186,6 +186,17 @@ struct engine_counts engine_counts(const struct engine *engine, size_t worker)
                                    atomic_load(&engine->workers[worker].latency_ns) };
 }
 
+/* A time of 0 means that there is no such request. */
+static void add_outstanding(struct engine_outstanding *outstanding, const struct worker *worker,
+                            uint64_t submitted_ns, uint32_t lane)
+{
+    outstanding->count += submitted_ns != 0;
+    if (submitted_ns != 0 && submitted_ns < outstanding->oldest_ns) {
+        outstanding->oldest_ns = submitted_ns;
+        outstanding->oldest_target = worker->plan->lanes[lane].target;
+    }
+}
+
 struct engine_outstanding engine_outstanding(const struct engine *engine)
 {
     struct engine_outstanding outstanding = { .oldest_ns = TIME_NEVER };
@@ -194,19 +205,12 @@ struct engine_outstanding engine_outstanding(const struct engine *engine)
         const struct worker *worker = &engine->workers[w];
         uint32_t slot_count = atomic_load(&worker->set_up) ? worker->slot_count : 0;
 
+        add_outstanding(&outstanding, worker, atomic_load(&worker->flushing_since_ns), 0);
         for (uint32_t i = 0; i < slot_count; i++) {
-            uint64_t submitted_ns =
-                atomic_load_explicit(&worker->slots[i].submitted_ns, memory_order_relaxed);
+            const struct slot *slot = &worker->slots[i];
+            uint64_t submitted_ns = atomic_load(&slot->submitted_ns);
 
-            outstanding.count += submitted_ns != 0;
-            if (submitted_ns != 0 && submitted_ns < outstanding.oldest_ns) {
-                outstanding.oldest_ns = submitted_ns;
-                outstanding.oldest_target =
-                    worker->plan
-                        ->lanes[atomic_load_explicit(&worker->slots[i].lane_number,
-                                                     memory_order_relaxed)]
-                        .target;
-            }
+            add_outstanding(&outstanding, worker, submitted_ns, atomic_load(&slot->lane_number));
         }
     }
     return outstanding;

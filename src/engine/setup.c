@@ -12,6 +12,7 @@
 #include "host/topology.h"
 
 #define LARGE_PAGE_BYTES (2 * MIB)
+#define FLUSH_PIECE_BYTES (64 * MIB)
 
 static const struct target_plan *target_of(const struct engine_plan *plan,
                                            const struct worker_plan *worker, uint32_t lane)
@@ -165,7 +166,7 @@ static void set_up_lane(struct worker *worker, uint32_t number)
     lane->plain = pace.kind == PACE_NONE && !target->flush_every && !lane->progress &&
                   !target->ledger && !target->workload.parallel;
 
-    pace.turn += plan->thread;
+    pace.turn += plan->thread * target->turn_step;
     stream_init(&lane->stream, &target->workload, plan->thread, rng_derive(seed, 0));
     pacer_init(&lane->pacer, &pace, rng_derive(seed, 1));
     payload_init(&lane->payload, &target->content, rng_derive(seed, 2), rng_fresh_seed());
@@ -291,13 +292,38 @@ static bool set_up_priority(const struct worker *worker, struct error *err)
     return result == 0 || error_system(err, -result, "cannot set the I/O priority");
 }
 
-/* A read-back is to see what the storage holds, not the page cache. */
-static bool leave_cache(const struct target_plan *target, struct error *err)
+/* In pieces, so that the watchdog can tell a large cache from a hung disk. Returns 0 or an errno.
+ */
+static int flush_watched(struct worker *worker, const struct target_plan *target)
 {
-    if (fdatasync(target->file.fd) != 0)
-        return error_system(err, errno, "%s: flush before verifying failed", target->path);
-    posix_fadvise(target->file.fd, (off_t)target->ledger->start_offset,
-                  (off_t)target->ledger->length_bytes, POSIX_FADV_DONTNEED);
+    const unsigned fully =
+        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+    const struct ledger *ledger = target->ledger;
+
+    for (uint64_t done = 0; done < ledger->length_bytes; done += FLUSH_PIECE_BYTES) {
+        if (atomic_load(&worker->control->abandon))
+            return 0;
+        atomic_store(&worker->flushing_since_ns, clock_now_ns());
+        /* The kernel tells of a failed write only once, so it cannot be left to the fdatasync. */
+        if (sync_file_range(target->file.fd, (off_t)(ledger->start_offset + done),
+                            (off_t)FLUSH_PIECE_BYTES, fully) != 0 &&
+            errno != ENOSYS)
+            return errno;
+    }
+    atomic_store(&worker->flushing_since_ns, clock_now_ns());
+    return fdatasync(target->file.fd) == 0 ? 0 : errno;
+}
+
+/* A read-back is to see what the storage holds, not the page cache. */
+static bool leave_cache(struct worker *worker, const struct target_plan *target, struct error *err)
+{
+    int failure = flush_watched(worker, target);
+
+    atomic_store(&worker->flushing_since_ns, 0);
+    if (failure != 0)
+        return error_system(err, failure, "%s: flush before verifying failed", target->path);
+    /* All of it: the kernel keeps a page, or a run of them, that is only partly in a range. */
+    posix_fadvise(target->file.fd, 0, 0, POSIX_FADV_DONTNEED);
     return true;
 }
 
@@ -323,7 +349,8 @@ static bool set_up(struct worker *worker, bool *backend_refused, struct error *e
     worker->lanes = memory_zeroed(plan->lane_count, sizeof *worker->lanes);
     for (uint32_t i = 0; i < plan->lane_count; i++) {
         set_up_lane(worker, i);
-        if (worker->lanes[i].target->read_back && !leave_cache(worker->lanes[i].target, err))
+        if (worker->lanes[i].target->read_back &&
+            !leave_cache(worker, worker->lanes[i].target, err))
             return false;
     }
     if (!set_up_priority(worker, err) || !set_up_histograms(worker, err))

@@ -91,6 +91,7 @@ struct worker {
     _Atomic uint64_t latency_ns;
     _Atomic uint64_t spun_ns;
     _Atomic uint64_t read_back_bytes;
+    _Atomic uint64_t flushing_since_ns; /* before a read-back; otherwise 0 */
     _Atomic bool set_up;
 
     pthread_t thread;

@@ -20,8 +20,9 @@ struct target_plan {
     struct io_file file;
     struct workload workload;
     struct content content;
-    struct pace pace; /* with the turn of the target's first thread */
-    uint32_t slots;   /* in each of its threads, unless they pool theirs */
+    struct pace pace;   /* with the turn of the target's first thread */
+    uint32_t turn_step; /* to its next thread's: the turns between are other ranks' */
+    uint32_t slots;     /* in each of its threads, unless they pool theirs */
     uint32_t flush_every;
     bool large_pages;
     const struct ledger *ledger; /* or NULL */

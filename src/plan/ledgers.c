@@ -7,6 +7,9 @@
 #include "plan/targets.h"
 
 #define READ_BACK_BYTES MIB
+#define READ_BACK_MEMORY_BYTES (64 * MIB) /* for all readers, unless single units need more */
+
+enum { READ_BACK_SLOTS = 8 };
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
@@ -22,9 +25,15 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 uint64_t targets_verify_unit(const struct target_spec *target)
 {
     uint64_t unit = common_divisor(target->block_bytes, target->align_bytes);
+    uint64_t range_start = 0;
 
     for (size_t i = 0; i < target->size_count; i++)
         unit = common_divisor(unit, target->sizes[i].bytes);
+    /* Absolute ranges start where they are told to, aligned or not. */
+    for (size_t i = 0; target->distribution == DISTRIBUTION_ABSOLUTE && i < target->range_count;
+         range_start += target->ranges[i++].extent)
+        if (target->ranges[i].io_percent > 0)
+            unit = common_divisor(unit, range_start);
     return common_divisor(unit, target->thread_stride_bytes);
 }
 
@@ -118,15 +127,17 @@ bool targets_share_ledgers(struct plan *plan, const struct plan_request *request
     return true;
 }
 
-static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_t index)
+static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_t index,
+                       uint64_t memory_bytes)
 {
     const struct target_plan *written = &run->targets[index];
     const struct ledger *ledger = written->ledger;
     const struct backend_ops *backend = &backend_sync;
-    uint64_t block_bytes = round_up(READ_BACK_BYTES, ledger->unit_bytes);
+    uint64_t block_bytes = round_up(min_u64(READ_BACK_BYTES, memory_bytes), ledger->unit_bytes);
+    uint32_t slots = (uint32_t)min_u64(memory_bytes / block_bytes, READ_BACK_SLOTS);
     size_t number = plan->engine.worker_count++;
 
-    for (size_t i = 0; i < run->worker_count; i++)
+    for (size_t i = 0; i < run->worker_count && slots > 1; i++)
         if (run->workers[i].backend && run->workers[i].backend->open)
             backend = run->workers[i].backend;
     plan->engine.targets[index] = (struct target_plan){
@@ -136,7 +147,7 @@ static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_
                       .block_bytes = block_bytes,
                       .align_bytes = block_bytes },
         .pace = { .sharers = 1 },
-        .slots = backend->open ? 8 : 1,
+        .slots = backend->open ? slots : 1,
         .ledger = ledger,
         .read_back = true,
     };
@@ -149,6 +160,7 @@ static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_
 bool plan_read_back(struct plan *plan, struct plan *run)
 {
     size_t count = run->engine.target_count;
+    size_t ledgers = 0;
 
     *plan = (struct plan){
         .engine = {
@@ -159,6 +171,8 @@ bool plan_read_back(struct plan *plan, struct plan *run)
         },
         .lanes = memory_zeroed(count, sizeof(struct lane_plan)),
     };
+    for (size_t i = 0; i < count; i++)
+        ledgers += run->resources[i].ledger.units != NULL;
     for (uint32_t i = 0; i < count; i++) {
         const struct ledger *ledger = &run->resources[i].ledger;
         uint64_t offset = ledger->start_offset;
@@ -166,7 +180,7 @@ bool plan_read_back(struct plan *plan, struct plan *run)
         /* Pages that are still mapped would stay in the cache. */
         region_unmap(&run->resources[i].file);
         if (ledger->units && ledger_next_written(ledger, &offset, ledger->unit_bytes) > 0)
-            add_reader(plan, &run->engine, i);
+            add_reader(plan, &run->engine, i, READ_BACK_MEMORY_BYTES / max_u64(ledgers, 1));
     }
     return plan->engine.worker_count > 0;
 }

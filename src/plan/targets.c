@@ -16,6 +16,9 @@
 
 enum { SECTOR_BYTES = 512 };
 
+/* Linux cuts a longer read or write short, and a completion cannot tell of more. */
+#define MOST_TRANSFER_BYTES (2 * GIB - (uint64_t)getpagesize())
+
 bool region_map(struct mapped_region *region, size_t bytes)
 {
     void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -90,6 +93,23 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
                            "%s: Verify cannot be used with SharedRange on many hosts, since a host "
                            "cannot know what the others wrote",
                            target->path);
+    if (target->verify && targets_verify_unit(target) % SECTOR_BYTES != 0)
+        return error_input(err,
+                           "%s: Verify stamps whole sectors, so each range of the Distribution "
+                           "(-rdabs) must start at a multiple of 512",
+                           target->path);
+    if (target->block_bytes > MOST_TRANSFER_BYTES &&
+        (target->verify || target->passes > 0 || target->mapped))
+        return error_input(
+            err,
+            "%s: with Verify, Passes or MemoryMappedIo (-Sm), a block can be %" PRIu64
+            " bytes at most, which is all that Linux moves in one request",
+            target->path, MOST_TRANSFER_BYTES);
+    if (target->passes > 0 && target->users > 0 && target->users < rank_count)
+        return error_input(err,
+                           "%s: with Passes, Users must be at least the number of ranks, %" PRIu32
+                           ", since a rank without a user would never finish",
+                           target->path, rank_count);
     return !target->source_path || source_fill(&first_byte, 1, target->source_path, err);
 }
 
@@ -232,7 +252,7 @@ static struct pace resolve_pace(const struct plan_request *request,
                                                [ARRIVAL_BURST] = PACE_PERIODIC };
     uint32_t threads = shape_target_threads(request->span, target);
     struct pace pace = { .sharers = threads * request->rank_count,
-                         .turn = threads * request->rank,
+                         .turn = request->rank,
                          .block_bytes = target->block_bytes };
 
     if (target->rate_count > 0) {
@@ -292,6 +312,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
                   .is_device = file->is_device,
                   .priority = backend_priority(target->io_priority) },
         .pace = resolve_pace(request, target),
+        .turn_step = request->rank_count,
         .slots = target->request_count,
         .flush_every = target->flush_every,
         .large_pages = target->large_pages,

@@ -146,7 +146,7 @@ static void conclude(struct run *run, bool drained)
         outcome->error = watch->hang;
     } else if (watch->interrupted) {
         outcome->end = END_INTERRUPTED;
-    } else if (outcome->window_ns == 0 && watch->state.finished) {
+    } else if (outcome->window_ns == 0 && watch->state.finished && watch->phase != PHASE_VERIFY) {
         outcome->end = END_FAILED;
         error_record(
             &outcome->error, STATUS_FAILED,

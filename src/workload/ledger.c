@@ -163,8 +163,9 @@ static void judge_sector(const struct ledger *ledger, const char *sector, uint64
             return;
         verdict->kind = noise_recognised(sector, SECTOR) ? MISMATCH_STALE : MISMATCH_CORRUPT;
     } else if (stamp.checksum != checksum(sector)) {
-        /* Copies into memory that run at the same time can mix within a sector. */
-        if (unit.overlapped > 0 && stamp.offset == offset)
+        /* Copies into memory that run at the same time can mix within a sector, even between a
+         * stamp and its mask. */
+        if (unit.overlapped > 0)
             return;
         verdict->kind = MISMATCH_CORRUPT;
     } else if (stamp.offset != offset) {

@@ -116,3 +116,16 @@ TEST(the_read_back_finds_what_was_written)
     offset += BLOCK;
     ck_assert_uint_eq(ledger_next_written(&ledger, &offset, MIB), 0);
 }
+
+TEST(overlapping_copies_may_mix_at_any_byte)
+{
+    char *first = begin_write(&ledger, BLOCK);
+    char *second = written(BLOCK);
+
+    ledger_end_write(&ledger, BLOCK, BLOCK, true);
+    for (size_t at = 0; at < 512; at++) {
+        second[at] = first[at];
+        if (reading(second, BLOCK).kind != MISMATCH_NONE)
+            test_fail("a mix after byte %zu raised an alarm", at);
+    }
+}
