@@ -48,8 +48,9 @@ void control_fail(struct control *control, const struct error *error, bool backe
     control->backend_refused = backend_refused;
     atomic_store(&control->failed, true);
     atomic_store(&control->abandon, true);
-    /* What was collected together with the failure still counts. */
-    control_shorten(control, add_capped(now_ns, 1), now_ns);
+    /* What was collected together with the failure still counts. The stop is 0, so that a worker
+     * whose last look at the clock was earlier issues nothing more either. */
+    control_shorten(control, add_capped(now_ns, 1), 0);
 }
 
 void control_arrive(struct control *control, _Atomic size_t *workers)
