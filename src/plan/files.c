@@ -174,6 +174,18 @@ static void demand_aligned(struct demands *demands, uint64_t bytes, const char *
     }
 }
 
+/* Ranges in bytes are used as stated, so each start is an offset of I/O. */
+static void demand_aligned_ranges(struct demands *demands, const struct target_spec *target)
+{
+    uint64_t start = 0;
+
+    for (size_t i = 0; i < target->range_count; i++) {
+        if (target->ranges[i].io_percent > 0)
+            demand_aligned(demands, start, "the start of a Distribution range (-rdabs)");
+        start = add_capped(start, target->ranges[i].extent);
+    }
+}
+
 struct demands files_demands_of(const struct target_spec *target)
 {
     struct demands demands = {
@@ -196,6 +208,8 @@ struct demands files_demands_of(const struct target_spec *target)
                    target->random_percent > 0 ? "Random (-r)" : "StrideSize (-s)");
     demand_aligned(&demands, target->base_offset, "BaseFileOffset (-B)");
     demand_aligned(&demands, target->thread_stride_bytes, "ThreadStride (-T)");
+    if (target->distribution == DISTRIBUTION_ABSOLUTE)
+        demand_aligned_ranges(&demands, target);
     return demands;
 }
 

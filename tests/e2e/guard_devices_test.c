@@ -183,6 +183,7 @@ static const struct {
     { "-Su -b4K -s512", "StrideSize (-s) is 512" },
     { "-Su -b4K -B1K", "BaseFileOffset (-B) is 1024" },
     { "-Su -b4K -t2 -T1K", "ThreadStride (-T) is 1024" },
+    { "-Su -b4K -r -rdabs50/5000", "range (-rdabs) is 5000" },
     { "-Sm", "needs a file" },
     { "-Sr", "not on a network or FUSE mount" },
 };
