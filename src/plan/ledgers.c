@@ -1,5 +1,6 @@
 /* Sets up verification: one ledger for each file, and the read-back after the run. */
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -127,6 +128,16 @@ bool targets_share_ledgers(struct plan *plan, const struct plan_request *request
     return true;
 }
 
+/* A cached target may have written pieces that are too fine for a direct one to read. */
+static int reading_fd(const struct engine_plan *run, const struct target_plan *first)
+{
+    for (const struct target_plan *target = first; target < run->targets + run->target_count;
+         target++)
+        if (target->ledger == first->ledger && !(fcntl(target->file.fd, F_GETFL) & O_DIRECT))
+            return target->file.fd;
+    return first->file.fd;
+}
+
 static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_t index,
                        uint64_t memory_bytes)
 {
@@ -142,7 +153,7 @@ static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_
             backend = run->workers[i].backend;
     plan->engine.targets[index] = (struct target_plan){
         .path = written->path,
-        .file = { .fd = written->file.fd },
+        .file = { .fd = reading_fd(run, written) },
         .workload = { .length_bytes = block_bytes,
                       .block_bytes = block_bytes,
                       .align_bytes = block_bytes },

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "e2e/trial.h"
+#include "support/devices.h"
 
 #define VERIFY "diskspd -Rxml -W0 --set Verify=true "
 
@@ -75,6 +76,17 @@ TEST(the_read_back_passes_a_cached_page_that_the_range_only_touches)
                       "<Path>m/disk</Path><BlockSize>4K</BlockSize><Passes>1</Passes>");
     assert_contains(shell_expect(1, "diskspd -X p.xml --overwrite %s", disk.path).err,
                     "verification failed at offset 1024");
+}
+
+TEST(direct_and_finer_cached_writes_to_one_device_are_read_back)
+{
+    const char *device = loop_device("image", 4 * MIB, 4096);
+
+    write_two_targets("<Path>*1</Path><BlockSize>4K</BlockSize><MaxFileSize>1M</MaxFileSize>"
+                      "<DisableOSCache>true</DisableOSCache>",
+                      "<Path>*1</Path><BlockSize>512</BlockSize><StrideSize>8K</StrideSize>"
+                      "<BaseFileOffset>2M</BaseFileOffset>");
+    assert_complete(shell_ok(VERIFY "-X p.xml -d0.1 --set WriteRatio=100 %s", device).out);
 }
 
 TEST(a_flush_that_hangs_before_the_read_back_ends_the_run)
