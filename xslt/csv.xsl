@@ -13,6 +13,10 @@
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
+  <!-- By run and target. All of a rank's checks belong to its one row. -->
+  <xsl:key name="raised" match="Check[@Status = 'suspect' or @Status = 'invalid']"
+      use="concat(generate-id(..), ' ', @For[../parent::Summary])"/>
+
   <xsl:variable name="keys" select="set:distinct($summaries/Setting/@Key)"/>
   <xsl:variable name="many-hosts" select="boolean($summaries/Rank)"/>
 
@@ -101,12 +105,11 @@
     <xsl:param name="holder"/>
     <xsl:param name="load"/>
     <xsl:variable name="prefix" select="f:if($load, concat($load/@Name, '.'))"/>
-    <xsl:variable name="raised" select="$holder/Check[@Status = 'suspect' or @Status = 'invalid']
-        [not($load and @For) or @For = $load/@Name]"/>
+    <xsl:variable name="id" select="concat(generate-id($holder), ' ')"/>
+    <xsl:variable name="raised" select="key('raised', $id) | key('raised', concat($id, $load/@Name))"/>
     <xsl:value-of select="concat(x:cell($load/@Name), x:cell($load/@Path), x:cell($holder/@End),
         x:cell($holder/@Trust), x:cell(f:join(set:distinct($raised/@Id), ' ')),
         x:cell($holder/@Seconds))"/>
-    <xsl:variable name="id" select="concat(generate-id($holder), ' ')"/>
     <xsl:for-each select="$metrics">
       <xsl:variable name="name" select="concat($id, substring($prefix, 1 div not(@whole-run)), .)"/>
       <xsl:for-each select="$holder">

@@ -83,6 +83,14 @@ def test_csv_has_a_row_for_each_run_and_target(results, kind):
             assert value == metrics(run).get(f'{load.get("Name")}.{name}')
 
 
+def test_csv_lists_the_checks_of_each_target(results):
+    checks = [check for check in results.tree('targets').findall('TimeSpan/Summary/Check')
+              if check.get('Status') in ('suspect', 'invalid')]
+    for row in read_csv(results, 'targets'):
+        assert set(row['checks'].split()) == {
+            check.get('Id') for check in checks if check.get('For') in (None, row['target'])}
+
+
 def test_csv_keeps_a_formula_from_running(results):
     assert [row['path'] for row in read_csv(results, 'targets')] == ["'" + HOSTILE, AWKWARD]
 

@@ -92,6 +92,7 @@
     <xsl:variable name="summary" select="."/>
     <xsl:variable name="rows" select="r:run(.)/Thread/Target"/>
     <xsl:variable name="timed" select="boolean(r:run(.)/Latency)"/>
+    <xsl:variable name="workers" select="Worker"/>
     <xsl:variable name="most" select="math:max($rows/IOCount)"/>
     <table omitted="{count($rows[position() &gt; $most-rows])}">
       <row>
@@ -100,8 +101,9 @@
         <xsl:if test="Worker"><cell>CPU</cell><cell>Busy</cell></xsl:if>
       </row>
       <xsl:for-each select="$rows[position() &lt;= $most-rows]">
+        <xsl:variable name="thread" select="string(../Id)"/>
         <row>
-          <cell><xsl:value-of select="../Id"/></cell>
+          <cell><xsl:value-of select="$thread"/></cell>
           <cell left=""><xsl:value-of select="Path"/></cell>
           <cell share="{round(100 * f:ratio(IOCount, $most))}">
             <xsl:value-of select="f:figure(f:ratio(IOCount, $summary/@Seconds))"/>
@@ -114,7 +116,7 @@
               <xsl:value-of select="f:if(IOCount &gt; 0, f:time(r:mean-latency(.)), $none)"/>
             </cell>
           </xsl:if>
-          <xsl:for-each select="$summary/Worker[@Id = current()/../Id][1]">
+          <xsl:for-each select="$workers[@Id = $thread][1]">
             <cell><xsl:value-of select="f:or(@Cpu, 'any')"/></cell>
             <cell><xsl:value-of select="r:show(@BusyPercent, 'percent')"/></cell>
           </xsl:for-each>

@@ -23,6 +23,8 @@
   <xsl:key name="runs-of-span" match="Summary" use="@Span"/>
   <xsl:key name="runs-of-point" match="Summary" use="concat(@Span, ' ', @Point)"/>
   <xsl:key name="point" match="Point" use="concat(../@Span, ' ', @Id)"/>
+  <!-- A run of many targets has too many children to walk through for each of them. -->
+  <xsl:key name="second-load" match="Summary/Load[2]" use="generate-id(..)"/>
   <xsl:key name="metric" match="Metric" use="concat(generate-id(..), ' ', @Name)"/>
   <xsl:key name="alike" match="Summary/Check[@Status != 'ok']"
       use="concat(../@Span, ' ', @Id, ' ', @Status, ' ', @For)"/>
@@ -112,7 +114,7 @@
     <xsl:param name="check"/>
     <xsl:variable name="total" select="count(key('runs-of-span', $check/../@Span))"/>
     <func:result select="substring(concat(
-            f:if($check/@For and $check/../Load[2], concat(', ', $check/@For)),
+            f:if($check/@For and key('second-load', generate-id($check/..)), concat(', ', $check/@For)),
             f:if($spans[2], concat(', time span ', $check/../@Span)),
           f:if($total &gt; 1, concat(', ', count(r:alike($check)), ' of ', $total, ' runs'))), 3)"/>
   </func:function>
@@ -131,7 +133,6 @@
     <xsl:param name="holder"/>
     <xsl:param name="name"/>
     <xsl:choose>
-      <!-- A run of many targets has too many metrics to search through for each one. -->
       <xsl:when test="$holder/Metric[40] and count($holder) = 1">
         <xsl:for-each select="$holder">
           <func:result select="key('metric', concat(generate-id(), ' ', $name))/@Value"/>

@@ -151,12 +151,13 @@
     <xsl:variable name="timed" select="boolean(Latency)"/>
     <xsl:variable name="sampled" select="boolean(Iops)"/>
     <xsl:for-each select="Thread">
-      <xsl:variable name="worker" select="key('worker', concat(generate-id($run), ' ', Id))"/>
+      <xsl:variable name="thread" select="string(Id)"/>
       <xsl:for-each select="Target">
-        <xsl:variable name="at" select="position()"/>
         <xsl:call-template name="io-row">
           <xsl:with-param name="op" select="$op"/>
-          <xsl:with-param name="ready" select="$worker/Row[$at]"/>
+          <xsl:with-param name="thread" select="$thread"/>
+          <xsl:with-param name="ready"
+              select="key('row', concat(generate-id($run), ' ', $thread, ' ', position() - 1))"/>
           <xsl:with-param name="seconds" select="$seconds"/>
           <xsl:with-param name="timed" select="$timed"/>
           <xsl:with-param name="sampled" select="$sampled"/>
@@ -167,10 +168,12 @@
     <xsl:call-template name="io-total"><xsl:with-param name="op" select="$op"/></xsl:call-template>
   </xsl:template>
 
-  <xsl:key name="worker" match="Summary/Worker" use="concat(generate-id(../..), ' ', @Id)"/>
+  <xsl:key name="row" match="Summary/Worker/Row"
+      use="concat(generate-id(../../..), ' ', ../@Id, ' ', count(preceding-sibling::Row))"/>
 
   <xsl:template name="io-row">
     <xsl:param name="op"/>
+    <xsl:param name="thread"/>
     <xsl:param name="ready"/>
     <xsl:param name="seconds"/>
     <xsl:param name="timed"/>
@@ -178,7 +181,7 @@
     <xsl:variable name="side" select="substring($op, 1 div ($op != 'Total'))"/>
     <xsl:variable name="bytes" select="x:bytes(., $op)"/>
     <xsl:variable name="ios" select="x:ios(., $op)"/>
-    <xsl:value-of select="concat(f:right(../Id, 6), ' | ', f:right($bytes, 15), ' | ',
+    <xsl:value-of select="concat(f:right($thread, 6), ' | ', f:right($bytes, 15), ' | ',
         f:right($ios, 12))"/>
     <xsl:choose>
       <xsl:when test="$ready">
