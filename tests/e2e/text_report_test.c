@@ -179,3 +179,14 @@ TEST(several_runs_are_totalled)
         "total  |      8388608000 |         8000 |    2000.00 |    2000.00\n\n"
         "total test time:\t4.00s\n");
 }
+
+/* 0.105 s is printed as 0.10 or 0.11, so rates derived from that would be 5% off. */
+TEST(rows_use_the_unrounded_time)
+{
+    shell_ok("diskspd -c1M -b4K -W0 -d0.105 -F2 -O2 a.dat b.dat --out r.xml >r.txt");
+
+    ck_assert_str_eq(
+        shell_ok("awk -F'|' '/[ab].dat \\(/ && ++n <= 4 { print $5 }' r.txt | tr -d ' '").out,
+        shell_ok("sed -n 's/.*<Row .* Iops=\"\\([0-9.]*\\) .*/\\1/p' r.xml").out);
+    ck_assert_str_eq(shell_ok("grep -c '<Row ' r.xml").out, "4\n");
+}
