@@ -238,6 +238,18 @@ TEST(fewer_users_than_ranks_leave_some_idle_but_not_stragglers)
                      1);
 }
 
+TEST(users_are_dealt_to_ranks_before_threads)
+{
+    network_isolate_for_mpi();
+
+    struct model_disk disk = model_start("m", (struct model){ .size_bytes = MIB });
+    const char *run = "mpirun -n 2 diskspd-mpi -Rxml -Su -t2 --set Passes=1 m/disk --set Users=";
+
+    assert_contains(shell_expect(3, "%s1", run).err, "number of ranks");
+    ck_assert_uint_eq(model_request_count(&disk), 0);
+    assert_near(xpath_metric(shell_ok("%s2 -d20", run).out, "bytes"), MIB, 0);
+}
+
 TEST(the_plain_binary_does_not_link_mpi)
 {
     assert_lacks(shell_ok("ldd \"$BUILD_ROOT/diskspd\"").out, "mpi");
