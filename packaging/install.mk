@@ -51,3 +51,5 @@ uninstall:
 	    rm -f '$(ROOT)/share/'$$file; done
 	@for folder in '$(ROOT)/share/diskspd' '$(ROOT)/share/doc/diskspd'; do \
 	    [ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete; done
+
+$(BUILD)/tests/e2e/docs_test: | $(BUILD)/diskspd.1

@@ -20,7 +20,7 @@ struct engine_state {
     uint64_t start_ns, end_ns, stop_ns; /* TIME_NEVER until they are known */
 };
 
-/* Reads and writes since the origin. The sums wrap; take differences. */
+/* Reads, writes and trims since the origin. The sums wrap; take differences. */
 struct engine_counts {
     uint64_t completed;
     uint64_t latency_ns;

@@ -71,7 +71,7 @@ HOT void request_count(struct worker *worker, struct slot *slot, uint64_t submit
     uint64_t service_ns = moment->now_ns - submitted_ns;
     uint64_t elapsed_ns = moment->now_ns - moment->start_ns;
 
-    if (slot->request.op <= OP_WRITE) {
+    if (slot->request.op != OP_FLUSH) {
         worker->own_completed++;
         worker->own_latency_ns += service_ns;
     }
