@@ -3,10 +3,9 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "backend/backend.h"
+#include "backend/transfer.h"
 
 static int trim(const struct io_file *file, uint64_t offset, uint64_t bytes)
 {
@@ -18,34 +17,17 @@ static int trim(const struct io_file *file, uint64_t offset, uint64_t bytes)
                      (off_t)bytes);
 }
 
-/* Not through pread and pwrite, whose support for thread cancellation costs two atomic operations
- * in every call. */
-static long call(const struct io_request *request)
-{
-    int fd = request->file->fd;
-
-    switch (request->op) {
-    case OP_READ:
-        return syscall(SYS_pread64, fd, request->buffer, (size_t)request->bytes, request->offset);
-    case OP_WRITE:
-        return syscall(SYS_pwrite64, fd, request->buffer, (size_t)request->bytes, request->offset);
-    case OP_FLUSH:
-        return fdatasync(fd);
-    default:
-        return trim(request->file, request->offset, request->bytes);
-    }
-}
-
 static int32_t sync_perform(const struct io_request *request)
 {
-    for (;;) {
-        long result = call(request);
+    int result;
 
-        if (result >= 0)
-            return (int32_t)result;
-        if (errno != EINTR)
-            return -errno;
-    }
+    if (request->op == OP_READ || request->op == OP_WRITE)
+        return transfer(request);
+    do
+        result = request->op == OP_FLUSH ? fdatasync(request->file->fd)
+                                         : trim(request->file, request->offset, request->bytes);
+    while (result != 0 && errno == EINTR);
+    return result == 0 ? 0 : -errno;
 }
 
 const struct backend_ops backend_sync = { .name = "sync", .perform = sync_perform };

@@ -1,5 +1,6 @@
 /* The I/O loop: which slot goes next, when to submit, and how to wait. It neither allocates, locks
  * nor prints. */
+#include "backend/transfer.h"
 #include "engine/request.h"
 
 /* A sleep ends this much before a due time at most; the worker spins through the rest. */
@@ -308,6 +309,32 @@ static void run_any(struct worker *worker, uint64_t now_ns)
     }
 }
 
+/* Nothing to choose and nothing to wait for: the commonest measure of latency, and the one where
+ * the loop's own cost shows most. */
+static bool is_alone(const struct worker *worker)
+{
+    const struct lane *lane = worker->lanes;
+
+    return worker->plan->lane_count == 1 && lane->backend == &backend_sync && lane->plain &&
+           lane->target->workload.trim_percent == 0;
+}
+
+static void run_alone(struct worker *worker, uint64_t now_ns)
+{
+    struct slot *slot = worker->slots;
+
+    while (now_ns < stop_ns(worker)) {
+        request_prepare(worker, worker->lanes, slot, now_ns);
+        publish(worker);
+        atomic_store_explicit(&slot->submitted_ns, clock_now_ns(), memory_order_release);
+
+        int32_t result = transfer(&slot->request);
+        struct moment moment = moment_at(worker->control, clock_now_ns());
+        request_complete(worker, slot, result, &moment);
+        now_ns = moment.now_ns;
+    }
+}
+
 static void drain(struct worker *worker)
 {
     bool cancelled = false;
@@ -333,6 +360,9 @@ void worker_run(struct worker *worker, uint64_t origin_ns)
         pacer_start(&worker->lanes[i].pacer, origin_ns);
     while ((now_ns = worker_now_ns(worker)) < min_u64(origin_ns, stop_ns(worker)))
         sleep_until(worker, origin_ns);
-    run_any(worker, now_ns);
+    if (is_alone(worker))
+        run_alone(worker, now_ns);
+    else
+        run_any(worker, now_ns);
     drain(worker);
 }

@@ -25,7 +25,7 @@ HOT bool request_describe(struct lane *lane, struct slot *slot, const struct acc
 
     slot->lane = lane;
     atomic_store_explicit(&slot->lane_number, lane->number, memory_order_relaxed);
-    request->file = &lane->target->file;
+    request->file = &lane->file;
     request->file_number = lane->number;
     request->op = access->op;
     request->bytes = access->bytes;

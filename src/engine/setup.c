@@ -157,6 +157,9 @@ static void set_up_lane(struct worker *worker, uint32_t number)
 
     lane->target = target;
     lane->number = number;
+    lane->file = target->file;
+    if (plan->has_own_fd)
+        lane->file.fd = plan->own_fd;
     lane->backend = target->file.mapping ? &backend_mapped : worker->backend;
     lane->weight_end = (number ? lane[-1].weight_end : 0) + plan->weight;
     if (target->workload.passes > 0 || target->read_back)
@@ -261,7 +264,7 @@ static bool open_backend(struct worker *worker, char *buffers, size_t buffer_byt
 
     int *fds = memory_zeroed(worker->plan->lane_count, sizeof *fds);
     for (uint32_t i = 0; i < worker->plan->lane_count; i++)
-        fds[i] = worker->lanes[i].target->file.fd;
+        fds[i] = worker->lanes[i].file.fd;
 
     struct backend_setup setup = {
         .slots = worker->slot_count,

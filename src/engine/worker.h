@@ -38,6 +38,7 @@ struct group {
 struct lane {
     const struct target_plan *target;
     const struct backend_ops *backend;
+    struct io_file file;
     uint32_t number; /* in the worker */
     bool plain;      /* without pacing, flushes, passes, slot cursors or verification */
     bool exhausted;

@@ -34,6 +34,8 @@ struct lane_plan {
     uint32_t target; /* index into engine_plan.targets */
     uint32_t thread; /* the number among that target's threads */
     uint32_t weight;
+    bool has_own_fd; /* else it uses the target's */
+    int own_fd;
 };
 
 struct worker_plan {

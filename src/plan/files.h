@@ -81,6 +81,10 @@ bool files_open(struct files *files, const struct span_spec *span, struct target
                 struct error *err);
 void files_close(struct files *files, struct target_file *opened, size_t count);
 
+/* Another descriptor for an open target, with the same flags and hints but a file position and
+ * read-ahead of its own; -1 if none can be had. The caller closes it. */
+int files_reopen(const struct target_file *file, const struct target_spec *target);
+
 /* The share of a range, 0 to 1, that lies on holes or unwritten extents; below 0 if unknown. */
 double files_unwritten_share(const struct target_file *file, uint64_t start, uint64_t bytes);
 

@@ -179,3 +179,17 @@ double files_unwritten_share(const struct target_file *file, uint64_t start, uin
     gaps_free(&gaps);
     return share;
 }
+
+int files_reopen(const struct target_file *file, const struct target_spec *target)
+{
+    char link[32];
+    int flags = fcntl(file->fd, F_GETFL);
+
+    /* Through the descriptor, not the path: it must be the very file that passed the guards. */
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file->fd);
+
+    int fd = flags < 0 ? -1 : open(link, flags | O_CLOEXEC);
+    if (fd >= 0)
+        apply_hints(fd, target);
+    return fd;
+}

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "host/capacity.h"
 #include "plan/backends.h"
@@ -15,7 +16,6 @@
 #define THREAD_BYTES (96 * KIB)  /* the used part of its stack, and the kernel's share */
 #define LANE_BYTES (16 * KIB)    /* its state, coarse series and row in the result */
 #define SLOT_BYTES UINT64_C(512) /* with its entries in the ring */
-#define SPARE_DESCRIPTORS 32
 
 static uint64_t lane_bytes(const struct span_spec *span, const struct target_spec *target)
 {
@@ -49,7 +49,8 @@ static uint64_t memory_needed(const struct span_spec *span)
             per_thread += (wide_t)target->request_count * (SLOT_BYTES + (slot_buffers ? block : 0));
         if (target->write_percent > 0 && content <= CONTENT_ZERO)
             per_thread += block;
-        bytes += per_thread * shape_target_threads(span, target) + target->users * sizeof(uint64_t);
+        bytes += per_thread * shape_target_threads(span, target) +
+                 (wide_t)target->users * sizeof(uint64_t);
         if (target->write_percent > 0)
             bytes += target->source_bytes;
         if (target->verify)
@@ -87,28 +88,44 @@ static struct queues queues_needed(const struct span_spec *span)
 
 bool plan_check_memory(uint64_t bytes, const char *for_what, struct error *err)
 {
-    struct memory_room room = capacity_memory("");
+    /* A batch checks up to 100,000 points in a row, and reading the limits takes a while. */
+    static struct memory_room room;
+    static uint64_t stale_ns;
 
+    if (clock_now_ns() >= stale_ns) {
+        room = capacity_memory("");
+        stale_ns = clock_now_ns() + 100 * NS_PER_MS;
+    }
     if (bytes <= room.bytes)
         return true;
     return error_set(err, "not enough memory: the run needs %s for %s, and %s leaves %s",
                      units_size(bytes).text, for_what, room.limit, units_size(room.bytes).text);
 }
 
-static bool check_descriptors(uint64_t needed, struct error *err)
+uint64_t plan_allow_descriptors(uint64_t wanted)
 {
     struct rlimit limit;
 
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || needed <= limit.rlim_cur)
-        return true;
-    limit.rlim_cur = needed;
-    if (needed <= limit.rlim_max && setrlimit(RLIMIT_NOFILE, &limit) == 0)
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return wanted;
+
+    struct rlimit raised = { min_u64(wanted, limit.rlim_max), limit.rlim_max };
+    return raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0
+               ? raised.rlim_cur
+               : limit.rlim_cur;
+}
+
+static bool check_descriptors(uint64_t needed, struct error *err)
+{
+    uint64_t limit = plan_allow_descriptors(needed);
+
+    if (needed <= limit)
         return true;
     return error_set(
         err,
         "not enough file descriptors: the run needs %" PRIu64
         " (one for each target and each io_uring thread), and the limit (ulimit -n) is %" PRIu64,
-        needed, (uint64_t)limit.rlim_max);
+        needed, limit);
 }
 
 static bool check_aio_slots(uint64_t needed, struct error *err)

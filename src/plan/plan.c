@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -35,7 +36,7 @@ static void deal_pool(struct plan *plan, const struct span_spec *span)
             uint32_t weight = weight_for(span, &span->targets[i], thread);
 
             if (weight > 0)
-                *lane++ = (struct lane_plan){ i, thread, weight };
+                *lane++ = (struct lane_plan){ .target = i, .thread = thread, .weight = weight };
         }
         worker->lane_count = (uint32_t)(lane - worker->lanes);
     }
@@ -47,7 +48,7 @@ static void deal_dedicated(struct plan *plan, const struct span_spec *span)
 
     for (uint32_t i = 0; i < span->target_count; i++) {
         for (uint32_t thread = 0; thread < span->targets[i].threads; thread++, number++) {
-            plan->lanes[number] = (struct lane_plan){ i, thread, 1 };
+            plan->lanes[number] = (struct lane_plan){ .target = i, .thread = thread, .weight = 1 };
             plan->engine.workers[number].lanes = &plan->lanes[number];
             plan->engine.workers[number].lane_count = 1;
         }
@@ -67,6 +68,26 @@ static bool each_has_a_cpu(const struct placement *placement, const struct topol
     return true;
 }
 
+/* Threads that share an open file share its read-ahead state, and contend for it in every request.
+ * So each gets its own, as far as the limit on descriptors leaves room beside the rings. */
+static void reopen_for_lanes(struct plan *plan, const struct plan_request *request)
+{
+    uint64_t reserved = request->span->target_count + plan->engine.worker_count + SPARE_DESCRIPTORS;
+    uint64_t room = plan_allow_descriptors(reserved + plan->lane_count);
+
+    room -= min_u64(room, reserved);
+    for (size_t i = 0; i < plan->lane_count && room > 0; i++) {
+        struct lane_plan *lane = &plan->lanes[i];
+        const struct target_spec *target = &request->span->targets[lane->target];
+
+        if (lane->thread == 0 || target->mapped)
+            continue;
+        lane->own_fd = files_reopen(&request->files[lane->target], target);
+        lane->has_own_fd = lane->own_fd >= 0;
+        room--;
+    }
+}
+
 static bool plan_workers(struct plan *plan, const struct plan_request *request, struct error *err)
 {
     const struct span_spec *span = request->span;
@@ -84,6 +105,9 @@ static bool plan_workers(struct plan *plan, const struct plan_request *request, 
         deal_pool(plan, span);
     else
         deal_dedicated(plan, span);
+    for (size_t i = 0; i < engine->worker_count; i++)
+        plan->lane_count += engine->workers[i].lane_count;
+    reopen_for_lanes(plan, request);
 
     bool placed = placement_choose(&placement, span, request->topology, err);
     /* Ranks that share a machine would otherwise all start on its first CPU. */
@@ -193,6 +217,9 @@ void plan_free(struct plan *plan)
 {
     for (size_t i = 0; plan->resources && i < plan->engine.target_count; i++)
         targets_release(&plan->resources[i]);
+    for (size_t i = 0; i < plan->lane_count; i++)
+        if (plan->lanes[i].has_own_fd)
+            close(plan->lanes[i].own_fd);
     free(plan->resources);
     free(plan->lanes);
     free(plan->engine.targets);

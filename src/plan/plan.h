@@ -26,6 +26,12 @@ bool plan_check(const struct span_spec *span, const struct topology *topology, u
 /* Refuses more memory than the process can have. */
 bool plan_check_memory(uint64_t bytes, const char *for_what, struct error *err);
 
+/* For outputs, libraries and the counters' files. */
+enum { SPARE_DESCRIPTORS = 32 };
+
+/* Raises the soft limit on descriptors towards `wanted`, and returns the limit. */
+uint64_t plan_allow_descriptors(uint64_t wanted);
+
 struct plan_request {
     const struct span_spec *span;
     const struct topology *topology;
@@ -41,6 +47,7 @@ struct target_resources;
 struct plan {
     struct engine_plan engine;
     struct lane_plan *lanes;
+    size_t lane_count;
     struct target_resources *resources; /* one for each target; NULL in a read-back */
     char *fallback;                     /* or NULL */
 };

@@ -49,7 +49,7 @@ TEST(other_random_data_is_foreign)
 
 TEST(a_short_text_among_zeros_is_foreign)
 {
-    strcpy((char *)data + 4096, "x");
+    data[4096] = 'x';
     ck_assert(!noise_recognised(data, 8192));
     ck_assert(!noise_recognised("abc", 3));
 }

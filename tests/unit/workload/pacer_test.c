@@ -30,7 +30,7 @@ TEST(a_limit_in_iops_ignores_sizes_and_does_not_drift)
         started((struct pace){ .kind = PACE_LIMIT_IOS, .count = 7, .period_ns = NS_PER_S });
 
     for (uint64_t i = 1; i < UINT64_C(7) * 3600; i++)
-        pacer_take(&pacer, 0, 512 << i % 9);
+        pacer_take(&pacer, 0, UINT64_C(512) << i % 9);
     ck_assert_uint_eq(pacer.due_ns, ORIGIN + 3600 * NS_PER_S);
 }
 
