@@ -32,6 +32,11 @@ ARCHIVE := $(BUILD)/libdiskspd.a
 .DELETE_ON_ERROR:
 all: $(BUILD)/diskspd
 
+# Some goals start a make of their own, and two makes must not build the same file at once.
+ifneq ($(and $(filter 0,$(MAKELEVEL)),$(word 2,$(MAKECMDGOALS))),)
+.NOTPARALLEL:
+endif
+
 $(BUILD)/diskspd: $(BUILD)/src/cli/main.o $(ARCHIVE)
 	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
