@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/noise.h"
 #include "profile/experiment.h"
+#include "profile/value.h"
 
 static bool leaves_thread_idle(const struct span_spec *span)
 {
@@ -142,6 +143,7 @@ void facts_of_target(bool is[FACT_COUNT], const struct span_spec *span,
     facts_of_ranges(is, target);
     facts_of_threads(is, span, target);
     is[TEMPLATE] = target->path[0] == '*';
+    is[PADDED_PATH] = value_is_padded(target->path) || value_is_padded(target->source_path);
 
     is[THROTTLE] = target->throughput > 0;
     is[BURST] = target->burst_size > 0;

@@ -32,6 +32,7 @@ enum fact {
     REQUESTS_VARIED,
 
     TEMPLATE,
+    PADDED_PATH,
     RANDOM,
     STRIDE_STATED,
     STRIDE_NOT_BLOCK,

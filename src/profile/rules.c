@@ -162,6 +162,8 @@ static const struct rule rules[] = {
     /* VM Fleet keeps such templates, and adds the random pattern along with the target. */
     { "W9", { DISTRIBUTION, TEMPLATE }, { RANDOM }, F_DISTRIBUTION,
       "needs " RANDOM_IO " before this template can run" },
+    { "W10", { PADDED_PATH }, { 0 }, F_TARGET,
+      "has a path that starts or ends with a blank, which a saved profile or result will drop" },
     { "N1", { HINT_TEMPORARY }, { 0 }, F_HINT_TEMPORARY, NO_EFFECT },
     { "N1", { BYPASS }, { 0 }, F_BYPASS, NO_EFFECT },
     { "N1", { SEPARATED, LARGE_PAGES }, { 0 }, F_SEPARATION,

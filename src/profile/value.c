@@ -260,3 +260,12 @@ char *value_trimmed(const char *text)
     *end = '\0';
     return copy;
 }
+
+bool value_is_padded(const char *text)
+{
+    char *trimmed = text ? value_trimmed(text) : NULL;
+    bool padded = trimmed && strcmp(trimmed, text) != 0;
+
+    free(trimmed);
+    return padded;
+}

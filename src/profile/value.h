@@ -32,3 +32,6 @@ char *value_list_choices(const char *const *choices);
 
 /* A copy without the white space around it, to be freed. */
 char *value_trimmed(const char *text);
+
+/* Whether trimming would change the text, which may be NULL. */
+bool value_is_padded(const char *text);

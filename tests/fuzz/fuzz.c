@@ -1,11 +1,11 @@
 #include "fuzz/fuzz.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "profile/points.h"
+#include "profile/value.h"
 
 static _Noreturn void give_up(const char *why, const char *xml)
 {
@@ -26,12 +26,6 @@ static void make_outer_points(const struct profile *profile)
     }
 }
 
-static bool is_padded(const char *path)
-{
-    return path && *path &&
-           (isspace((unsigned char)path[0]) || isspace((unsigned char)path[strlen(path) - 1]));
-}
-
 /* A command line can name a file with a blank at either end of its name, and XML cannot. */
 static bool has_padded_path(const struct profile *profile)
 {
@@ -39,7 +33,8 @@ static bool has_padded_path(const struct profile *profile)
         const struct span_spec *span = &profile->spans[i];
 
         for (size_t j = 0; j < span->target_count; j++)
-            if (is_padded(span->targets[j].path) || is_padded(span->targets[j].source_path))
+            if (value_is_padded(span->targets[j].path) ||
+                value_is_padded(span->targets[j].source_path))
                 return true;
     }
     return false;

@@ -163,3 +163,11 @@ TEST(an_unfinished_template_loads_with_a_warning_but_does_not_run)
     assert_contains(unbound.warnings, "[W9]");
     assert_contains(refusal(load_line("%s -Rp t.dat", distribution)), "[V11]");
 }
+
+TEST(a_path_that_xml_would_trim_is_kept_and_pointed_out)
+{
+    struct loaded padded = load_line("\u00a0t.dat");
+
+    ck_assert_str_eq(accepted(padded)->spans[0].targets[0].path, "\u00a0t.dat");
+    assert_contains(padded.warnings, "[W10]");
+}
