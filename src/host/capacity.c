@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "host/cgroup.h"
-#include "host/kernel_file.h"
 
 static const struct memory_files {
     const char *limit, *usage, *active_cache, *inactive_cache;

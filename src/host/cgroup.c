@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
-#include "host/kernel_file.h"
 
 /* Lines of /proc/self/cgroup read "4:cpu,cpuacct:/path"; version 2's has no controllers. */
 static char *group_path(const char *membership, const char *controller)

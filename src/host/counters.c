@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/kernel_file.h"
 #include "base/units.h"
-#include "host/kernel_file.h"
 
 #ifndef SYS_cachestat
 #define SYS_cachestat 451 /* Linux 6.5, on every architecture that shares the generic numbers */

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
-#include "host/kernel_file.h"
 
 #define BLOCK "%s/sys/class/block/%s"
 

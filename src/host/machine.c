@@ -5,9 +5,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "host/kernel_file.h"
 
 #define DMI_VENDOR "sys/class/dmi/id/sys_vendor"
 #define DMI_PRODUCT "sys/class/dmi/id/product_name"

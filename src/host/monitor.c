@@ -6,10 +6,10 @@
 
 #include "base/arith.h"
 #include "base/clock.h"
+#include "base/kernel_file.h"
 #include "base/memory.h"
 #include "host/cgroup.h"
 #include "host/counters.h"
-#include "host/kernel_file.h"
 #include "host/machine.h"
 #include "host/share.h"
 #include "host/trace.h"

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
-#include "host/kernel_file.h"
 
 static char *copy_or_empty(const char *text)
 {

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
-#include "host/kernel_file.h"
 
 /* The mount options that decide what a client may keep to itself. */
 static const char *const cache_option_names[] = {

@@ -8,9 +8,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
 #include "host/devices.h"
-#include "host/kernel_file.h"
 #include "host/mounts.h"
 #include "host/share.h"
 

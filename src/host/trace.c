@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/notice.h"
-#include "host/kernel_file.h"
 
 static uint64_t keyed(const char *root, const char *file, const char *key)
 {

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -24,14 +23,11 @@ bool direct_switch(int fd, bool on)
 
 static uint32_t sector_bytes_of(dev_t device)
 {
-    char *text = sysfs_read(device, "queue/logical_block_size");
+    int64_t bytes = sysfs_number(device, "queue/logical_block_size");
 
-    if (!text) /* a partition has its disk's queue */
-        text = sysfs_read(device, "../queue/logical_block_size");
-
-    uint32_t bytes = text ? (uint32_t)strtoul(text, NULL, 10) : 0;
-    free(text);
-    return bytes;
+    if (bytes < 0) /* a partition has its disk's queue */
+        bytes = sysfs_number(device, "../queue/logical_block_size");
+    return bytes < 0 ? 0 : (uint32_t)bytes;
 }
 
 static uint32_t alignment(int fd)

@@ -1,48 +1,33 @@
 #include "target/sysfs.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
 #include "target/path.h"
 
-static char *path_below(dev_t device, const char *name)
-{
-    return text_format("/sys/dev/block/%u:%u/%s", major(device), minor(device), name);
-}
-
-char *sysfs_line(const char *path)
-{
-    FILE *file = fopen(path, "re");
-    char *line = NULL;
-    size_t capacity = 0;
-
-    if (!file)
-        return NULL;
-    if (getline(&line, &capacity, file) > 0) {
-        line[strcspn(line, "\n")] = '\0';
-    } else {
-        free(line);
-        line = NULL;
-    }
-    fclose(file);
-    return line;
-}
+#define DEVICE "/sys/dev/block/%u:%u"
 
 char *sysfs_read(dev_t device, const char *attribute)
 {
-    char *path = path_below(device, attribute);
-    char *line = sysfs_line(path);
+    char *text = kernel_text(DEVICE "/%s", major(device), minor(device), attribute);
+    size_t length = text ? strlen(text) : 0;
 
-    free(path);
-    return line;
+    if (length > 0 && text[length - 1] == '\n')
+        text[length - 1] = '\0';
+    return text;
+}
+
+int64_t sysfs_number(dev_t device, const char *attribute)
+{
+    return kernel_number(DEVICE "/%s", major(device), minor(device), attribute);
 }
 
 glob_t sysfs_match(dev_t device, const char *pattern)
 {
-    char *whole = path_below(device, pattern);
+    char *whole = text_format(DEVICE "/%s", major(device), minor(device), pattern);
     glob_t found = { 0 };
 
     glob(whole, 0, NULL, &found);
@@ -53,27 +38,23 @@ glob_t sysfs_match(dev_t device, const char *pattern)
 dev_t sysfs_owner(const char *path)
 {
     char *folder = path_parent(path);
-    char *attribute = text_format("%s/dev", folder);
-    char *text = sysfs_line(attribute);
+    char *text = kernel_line("%s/dev", folder);
     const char *colon = text ? strchr(text, ':') : NULL;
     dev_t device = 0;
 
     if (colon)
         device = makedev((unsigned)strtoul(text, NULL, 10), (unsigned)strtoul(colon + 1, NULL, 10));
     free(text);
-    free(attribute);
     free(folder);
     return device;
 }
 
 char *sysfs_node(dev_t device)
 {
-    char *link = path_below(device, ".");
-    char *folder = realpath(link, NULL);
+    char *folder = kernel_resolve(DEVICE, major(device), minor(device));
     char *node = folder ? text_format("/dev/%s", basename(folder))
                         : text_format("/dev/block/%u:%u", major(device), minor(device));
 
     free(folder);
-    free(link);
     return node;
 }

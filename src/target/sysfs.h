@@ -1,14 +1,15 @@
 /* A block device's entries under /sys/dev/block. Returned strings are the caller's. */
 #pragma once
 #include <glob.h>
-#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
-/* The first line of a file, or NULL. */
-char *sysfs_line(const char *path);
-
-/* The same for one of the device's attributes. */
+/* One of the device's attributes, or NULL. Only its last line end is dropped, since a file's name
+ * may hold more of them, or end in a blank. */
 char *sysfs_read(dev_t device, const char *attribute);
+
+/* -1 if the device has no such attribute. */
+int64_t sysfs_number(dev_t device, const char *attribute);
 
 /* The paths below the device that match a shell pattern. Release with globfree. */
 glob_t sysfs_match(dev_t device, const char *pattern);

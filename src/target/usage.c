@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/kernel_file.h"
 #include "base/memory.h"
 #include "target/sysfs.h"
 
@@ -260,13 +261,11 @@ bool usage_refuse_held(const char *path, const struct identity *device, struct e
                                 "pool, or a use of the disk or partition that it overlaps"),
                       err);
 
-    char *name_path = text_format("/proc/%ld/comm", process);
-    char *name = sysfs_line(name_path);
+    char *name = kernel_line("/proc/%ld/comm", process);
     char *use = text_format("is held exclusively, and open in process %ld (%s)", process,
                             name ? name : "unknown");
 
     free(name);
-    free(name_path);
     return refuse(path, use, err);
 }
 

@@ -2,6 +2,7 @@
  * test looks for the product's own refusal. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/swap.h>
 #include <unistd.h>
@@ -118,6 +119,18 @@ TEST(device_with_a_mounted_loop_device_over_or_beside_it_is_never_changed)
                    "image");
     expect_refusal(write_with_consent(twin), test_format("shares its file with %s", lower),
                    "image");
+}
+
+static const char *const odd_names[] = { "two\nlines", "ends in a blank " };
+
+TEST_EACH(image_in_use_is_known_whatever_its_name, odd_names)
+{
+    const char *device = loop_device("image", 8 * MIB, 0);
+
+    ck_assert_int_eq(rename("image", odd_names[_i]), 0);
+    ck_assert_int_eq(link(odd_names[_i], "alias"), 0);
+    ck_assert_int_ge(open(device, O_RDONLY | O_EXCL | O_CLOEXEC), 0);
+    expect_refusal(write_with_consent("alias"), test_format("backs %s", device), "alias");
 }
 
 TEST(active_swap_device_is_never_changed)

@@ -1,4 +1,4 @@
-#include "host/kernel_file.h"
+#include "base/kernel_file.h"
 
 #include <ctype.h>
 #include <dirent.h>

@@ -1,5 +1,5 @@
-/* Small text files of /proc and /sys. A file is named by a format, which starts with the root
- * folder: kernel_line("%s/sys/block/%s/size", root, name). The caller frees every string. */
+/* Small text files of /proc and /sys. A file is named by a format, as in
+ * kernel_line("/sys/block/%s/size", name). The caller frees every string. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
