@@ -205,6 +205,25 @@ const struct topology_cpu *topology_find(const struct topology *topology, uint32
                    compare_number);
 }
 
+char *topology_list_cpus(const struct topology *topology, bool only_allowed)
+{
+    const struct topology_cpu *cpus = topology->cpus;
+    char *text = NULL;
+
+    for (size_t first = 0, last; first < topology->cpu_count; first = last + 1) {
+        last = first;
+        if (only_allowed && !cpus[first].allowed)
+            continue;
+        while (last + 1 < topology->cpu_count && cpus[last + 1].number == cpus[last].number + 1 &&
+               (cpus[last + 1].allowed || !only_allowed))
+            last++;
+        text_append(&text, "%s%u", text ? "," : "", cpus[first].number);
+        if (last > first)
+            text_append(&text, "-%u", cpus[last].number);
+    }
+    return text ? text : text_copy("none");
+}
+
 bool topology_bind(const struct topology *topology, uint32_t number, struct error *err)
 {
     hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(topology->hwloc, number);

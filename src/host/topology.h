@@ -49,5 +49,8 @@ void topology_free(struct topology *topology);
 /* NULL if no such CPU is online. */
 const struct topology_cpu *topology_find(const struct topology *topology, uint32_t number);
 
+/* As the kernel writes such lists: "0-3,8". Free it. */
+char *topology_list_cpus(const struct topology *topology, bool only_allowed);
+
 /* Binds the calling thread to one CPU. Any number of threads may call it at once. */
 bool topology_bind(const struct topology *topology, uint32_t number, struct error *err);

@@ -4,26 +4,6 @@
 
 #include "base/memory.h"
 
-/* "0-3,8" */
-static char *list_cpus(const struct topology *topology, bool only_allowed)
-{
-    const struct topology_cpu *cpus = topology->cpus;
-    char *text = NULL;
-
-    for (size_t first = 0, last; first < topology->cpu_count; first = last + 1) {
-        last = first;
-        if (only_allowed && !cpus[first].allowed)
-            continue;
-        while (last + 1 < topology->cpu_count && cpus[last + 1].number == cpus[last].number + 1 &&
-               (cpus[last + 1].allowed || !only_allowed))
-            last++;
-        text_append(&text, "%s%u", text ? "," : "", cpus[first].number);
-        if (last > first)
-            text_append(&text, "-%u", cpus[last].number);
-    }
-    return text ? text : text_copy("none");
-}
-
 static bool add_listed(struct placement *placement, const struct topology *topology, uint32_t group,
                        uint32_t processor, struct error *err)
 {
@@ -36,7 +16,7 @@ static bool add_listed(struct placement *placement, const struct topology *topol
         return true;
     }
 
-    char *list = list_cpus(topology, cpu != NULL);
+    char *list = topology_list_cpus(topology, cpu != NULL);
     if (cpu)
         error_record(err, STATUS_BAD_INPUT,
                      "Affinity (-a): this process may not use CPU %u; its cpuset and affinity mask "

@@ -144,31 +144,10 @@ static void write_topology(struct xml_writer *writer, const struct topology *top
     xml_close(writer);
 }
 
-/* As the kernel writes such lists: "0-3,8". */
-static char *allowed_list(const struct topology *topology)
-{
-    const struct topology_cpu *cpus = topology->cpus;
-    char *list = NULL;
-
-    for (size_t i = 0; i < topology->cpu_count; i++) {
-        size_t first = i;
-
-        if (!cpus[i].allowed)
-            continue;
-        while (i + 1 < topology->cpu_count && cpus[i + 1].allowed &&
-               cpus[i + 1].number == cpus[i].number + 1)
-            i++;
-        text_append(&list, "%s%u", list ? "," : "", cpus[first].number);
-        if (i > first)
-            text_append(&list, "-%u", cpus[i].number);
-    }
-    return list;
-}
-
 static void write_machine(struct xml_writer *writer, const struct machine *machine,
                           const struct topology *topology)
 {
-    char *allowed = allowed_list(topology);
+    char *allowed = topology_list_cpus(topology, true);
 
     xml_open(writer, "Machine");
     evidence_write_known(writer, "OperatingSystem", machine->operating_system);
@@ -183,7 +162,7 @@ static void write_machine(struct xml_writer *writer, const struct machine *machi
     /* Rounded up, since only some cores of a hybrid processor have a second thread. */
     xml_attribute(writer, "ThreadsPerCore", "%zu",
                   (topology->cpu_count + topology->core_count - 1) / topology->core_count);
-    evidence_write_known(writer, "AllowedCpus", allowed);
+    xml_attribute(writer, "AllowedCpus", "%s", allowed);
     xml_close(writer);
     free(allowed);
 }
