@@ -119,17 +119,6 @@ static void number_cores_in_groups(struct topology *topology)
     }
 }
 
-static void count_nodes(struct topology *topology)
-{
-    for (size_t i = 0; i < topology->cpu_count; i++) {
-        size_t first = 0;
-
-        while (topology->cpus[first].node != topology->cpus[i].node)
-            first++;
-        topology->node_count += first == i;
-    }
-}
-
 static void add_cache(struct topology *topology, hwloc_obj_t object)
 {
     static const char *const types[] = {
@@ -175,7 +164,6 @@ bool topology_load(struct topology *topology, struct error *err)
     list_cpus(topology, allowed);
     hwloc_bitmap_free(allowed);
     number_cores_in_groups(topology);
-    count_nodes(topology);
     list_caches(topology);
     return true;
 }

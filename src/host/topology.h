@@ -35,7 +35,6 @@ struct topology {
     size_t allowed_count;
     size_t core_count;
     size_t socket_count;
-    size_t node_count; /* of nodes that have CPUs */
     struct topology_cache *caches;
     size_t cache_count;
     struct hwloc_topology *hwloc;

@@ -32,8 +32,7 @@ struct outcome_target {
     char *name;
     char *path;
     uint64_t size_bytes;  /* of the whole file or device */
-    uint64_t range_start; /* the part that the run could touch */
-    uint64_t range_bytes;
+    uint64_t range_bytes; /* the part that the run could touch */
     struct outcome_range *ranges;
     size_t range_count;
 

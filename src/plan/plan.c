@@ -180,7 +180,6 @@ static void describe_target(const struct target_plan *plan, const struct span_sp
         .name = text_copy(spec->name),
         .path = text_copy(file->path),
         .size_bytes = file->size_bytes,
-        .range_start = workload->base_offset,
         .range_bytes = workload->length_bytes,
         .ranges = memory_zeroed(workload->range_count, sizeof *target->ranges),
         .range_count = workload->range_count,

@@ -220,7 +220,6 @@ struct profile {
     char *description;   /* or NULL */
     char *result_format; /* NULL unless stated */
     uint32_t progress;
-    uint32_t experiment_flags;
     bool verbose;
     bool verbose_stats;
     enum precreate_mode precreate;

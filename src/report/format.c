@@ -27,11 +27,6 @@ const char *report_format_name(enum report_format format)
     return names[format];
 }
 
-const char *report_format_list(void)
-{
-    return "text, xml, summary, html, csv, json, markdown, junit";
-}
-
 static bool find_name(const char *name, int (*compare)(const char *, const char *),
                       enum report_format *format)
 {

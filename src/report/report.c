@@ -49,13 +49,6 @@ static bool render(struct xml_source *source, const struct report_sink *sink, st
     return done;
 }
 
-bool report_from_file(const char *path, const struct report_sink *sink, struct error *err)
-{
-    struct xml_source source;
-
-    return xml_source_read_result(path, &source, err) && render(&source, sink, err);
-}
-
 bool report_from_memory(const char *text, size_t bytes, const struct report_sink *sink,
                         struct error *err)
 {

@@ -25,8 +25,6 @@ enum report_format {
 
 /* As typed after -R: "text", "xml", ... */
 const char *report_format_name(enum report_format format);
-/* "text, xml, summary, ...", for messages. */
-const char *report_format_list(void);
 
 /* These return false if nothing matches. The second goes by the extension, in any case. */
 bool report_format_by_name(const char *name, enum report_format *format);
@@ -39,11 +37,10 @@ struct report_sink {
     const char *name;
 };
 
-/* Each writes the report and flushes the stream, which stays open. A source that is not a result
- * fails with status 3 before anything is written; a failed write, with status 1. */
+/* Each writes the report and flushes the stream, which stays open. The source is a result, ours or
+ * Windows DiskSpd's; anything else fails with status 3 before anything is written. A failed write
+ * has status 1. */
 
-/* A stored result, ours or Windows DiskSpd's. "-" is standard input. */
-bool report_from_file(const char *path, const struct report_sink *sink, struct error *err);
 /* Reads from the start of `fd` if it can seek, and leaves it open with its offset unchanged. */
 bool report_from_fd(int fd, const char *name, const struct report_sink *sink, struct error *err);
 bool report_from_memory(const char *text, size_t bytes, const struct report_sink *sink,

@@ -34,12 +34,17 @@ static const struct wire_field outcome_fields[] = {
 };
 
 static const struct wire_field target_fields[] = {
-    FIELD(outcome_target, size_bytes),      FIELD(outcome_target, range_start),
-    FIELD(outcome_target, range_bytes),     FIELD(outcome_target, open_loop),
-    FIELD(outcome_target, depth),           FIELD(outcome_target, depth_asked),
-    FIELD(outcome_target, iops_asked),      FIELD(outcome_target, due),
-    FIELD(outcome_target, backlog),         FIELD(outcome_target, errors),
-    FIELD(outcome_target, short_transfers), FIELD(outcome_target, verified_bytes),
+    FIELD(outcome_target, size_bytes),
+    FIELD(outcome_target, range_bytes),
+    FIELD(outcome_target, open_loop),
+    FIELD(outcome_target, depth),
+    FIELD(outcome_target, depth_asked),
+    FIELD(outcome_target, iops_asked),
+    FIELD(outcome_target, due),
+    FIELD(outcome_target, backlog),
+    FIELD(outcome_target, errors),
+    FIELD(outcome_target, short_transfers),
+    FIELD(outcome_target, verified_bytes),
     FIELD(outcome_target, unwritten_share),
 };
 

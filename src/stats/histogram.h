@@ -35,9 +35,6 @@ static inline void histogram_add(struct histogram *histogram, uint64_t latency_n
     histogram->counts[histogram_bin(latency_ns)]++;
 }
 
-/* The latency that stands for a bin: its middle. */
-uint64_t histogram_bin_ns(size_t bin);
-
 /* `extent` is the tally of `from`; only the bins between its extremes are read. */
 void histogram_merge(struct histogram *into, const struct histogram *from,
                      const struct tally *extent);

@@ -24,7 +24,6 @@ static bool examine(int fd, const char *path, int flags, struct identity *out)
     if (statx(fd, path, flags, STATX_BASIC_STATS | STATX_BTIME, &facts) != 0)
         return false;
     out->mode = facts.stx_mode;
-    out->links = facts.stx_nlink;
     if (S_ISBLK(facts.stx_mode)) {
         out->kind = TARGET_DEVICE;
         out->dev = makedev(facts.stx_rdev_major, facts.stx_rdev_minor);

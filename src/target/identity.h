@@ -16,7 +16,6 @@ struct identity {
     uint64_t birth_ns; /* tells a file from an earlier one with its inode number; 0 if unknown */
     uint64_t change_ns;
     uint64_t size_bytes; /* of a device, only when taken from a descriptor */
-    uint32_t links;
 };
 
 /* Follows symbolic links. A path that does not exist is no error. */

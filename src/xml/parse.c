@@ -280,22 +280,3 @@ xmlDoc *xml_parse(const struct xml_source *source, const struct xml_filter *filt
         fail(&reading, reading.first_line, "this is not XML, which starts with \"<\"");
     return !reading.failed && check_attributes(&reading) ? run_parser(&reading) : NULL;
 }
-
-xmlDoc *xml_parse_result(const char *path, const struct xml_filter *filter, struct error *err)
-{
-    struct xml_source source;
-
-    if (!xml_source_read_result(path, &source, err))
-        return NULL;
-
-    xmlDoc *document = xml_parse(&source, filter, err);
-    const xmlNode *root = document ? xmlDocGetRootElement(document) : NULL;
-    if (root && !xmlStrEqual(root->name, BAD_CAST "Results")) {
-        error_record(err, STATUS_BAD_INPUT, "%s is not a result: it holds <%s>, not <Results>",
-                     source.name, (const char *)root->name);
-        xmlFreeDoc(document);
-        document = NULL;
-    }
-    xml_source_free(&source);
-    return document;
-}

@@ -38,7 +38,3 @@ struct xml_filter {
  * ended before a fault have been through the filter. The filter may be NULL. */
 struct _xmlDoc *xml_parse(const struct xml_source *source, const struct xml_filter *filter,
                           struct error *err);
-
-/* Reads and parses a stored result in one step, and checks that its root is <Results>. */
-struct _xmlDoc *xml_parse_result(const char *path, const struct xml_filter *filter,
-                                 struct error *err);

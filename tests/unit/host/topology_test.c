@@ -12,7 +12,6 @@ TEST(siblings_numbered_far_apart_share_a_core)
     ck_assert_uint_eq(topology->cpu_count, 8);
     ck_assert_uint_eq(topology->core_count, 4);
     ck_assert_uint_eq(topology->socket_count, 2);
-    ck_assert_uint_eq(topology->node_count, 2);
     for (uint32_t i = 0; i < 8; i++) {
         ck_assert_uint_eq(topology->cpus[i].number, i);
         ck_assert_uint_eq(topology->cpus[i].core, i % 4);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "profile/load.h"
 #include "report/report.h"
 #include "support/shell.h"
 
@@ -22,6 +23,22 @@ TEST_EACH(extension_names_the_format, paths)
     bool known = report_format_by_path(paths[_i].path, &format);
 
     ck_assert_pstr_eq(known ? report_format_name(format) : NULL, paths[_i].format);
+}
+
+TEST(formats_are_those_that_a_profile_can_name)
+{
+    for (int format = 0; format < REPORT_FORMAT_COUNT; format++)
+        ck_assert_pstr_eq(profile_formats[format], report_format_name((enum report_format)format));
+    ck_assert_ptr_null(profile_formats[REPORT_FORMAT_COUNT]);
+}
+
+static bool report_from_file(const char *path, const struct report_sink *sink, struct error *err)
+{
+    int fd = open(path, O_RDONLY);
+    bool done = report_from_fd(fd, path, sink, err);
+
+    close(fd);
+    return done;
 }
 
 static const char *rendered(const char *path, enum report_format format)
@@ -44,7 +61,6 @@ TEST_CASES(binary_and_xsltproc_give_the_same_bytes, REPORT_FORMAT_COUNT)
             ? shell_ok("head -c -1 \"$SOURCE_ROOT/" WINDOWS "\"").out
             : shell_ok("cd \"$SOURCE_ROOT\" && xsltproc xslt/%s.xsl " WINDOWS, name).out;
 
-    assert_contains(report_format_list(), name);
     assert_contains(expected, "a.dat");
     ck_assert(strcmp(rendered(source_path(WINDOWS), format), expected) == 0);
 }

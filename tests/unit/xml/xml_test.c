@@ -104,9 +104,11 @@ TEST(nesting_and_attributes_are_limited)
 
 TEST(result_over_the_limit_is_not_read)
 {
+    struct xml_source source;
+
     write_text("big.xml", "<Results>");
     ck_assert_int_eq(truncate("big.xml", GIB + 1), 0);
-    ck_assert_ptr_null(xml_parse_result("big.xml", NULL, &err));
+    ck_assert(!xml_source_read_result("big.xml", &source, &err));
     assert_contains(err.text, "limit of 1 GiB");
 }
 
