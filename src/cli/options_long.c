@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "cli/flags.h"
 #include "profile/value.h"
+#include "report/report.h"
 
 /* Adds an edit from the two sides of a sign. */
 static struct profile_edit *add_pair(const struct long_use *use, enum edit_kind kind,
@@ -72,18 +73,9 @@ static bool read_require(const struct long_use *use)
 
 static const char *format_of_extension(const char *path)
 {
-    static const struct {
-        const char *extension, *format;
-    } others[] = { { "txt", "text" }, { "log", "text" }, { "htm", "html" }, { "md", "markdown" } };
-    const char *dot = strrchr(path, '.');
+    enum report_format format;
 
-    for (const char *const *format = profile_formats; dot && *format; format++)
-        if (strcasecmp(dot + 1, *format) == 0)
-            return *format;
-    for (size_t i = 0; dot && i < COUNT_OF(others); i++)
-        if (strcasecmp(dot + 1, others[i].extension) == 0)
-            return flags_find_format(others[i].format);
-    return NULL;
+    return report_format_by_path(path, &format) ? report_format_name(format) : NULL;
 }
 
 static bool read_out(const struct long_use *use)

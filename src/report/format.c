@@ -16,10 +16,8 @@ static const struct {
     const char *ending;
     enum report_format format;
 } endings[] = {
-    { ".junit.xml", REPORT_JUNIT },
-    { ".txt", REPORT_TEXT },
-    { ".htm", REPORT_HTML },
-    { ".md", REPORT_MARKDOWN },
+    { ".junit.xml", REPORT_JUNIT }, { ".txt", REPORT_TEXT },    { ".log", REPORT_TEXT },
+    { ".htm", REPORT_HTML },        { ".md", REPORT_MARKDOWN },
 };
 
 const char *report_format_name(enum report_format format)

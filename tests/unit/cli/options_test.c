@@ -58,6 +58,16 @@ TEST(options_reach_their_members)
     ck_assert_str_eq(load_line("'-o 8'  t.dat").options->command_line, "diskspd -o 8 t.dat");
 }
 
+TEST(extension_of_an_output_tells_its_format)
+{
+    const struct output_option *outputs =
+        load_line("--out ci.junit.xml --out r.xml --out r.log t.dat").options->outputs;
+
+    ck_assert_str_eq(outputs[0].format, "junit");
+    ck_assert_str_eq(outputs[1].format, "xml");
+    ck_assert_str_eq(outputs[2].format, "text");
+}
+
 static const struct {
     const char *line, *message;
 } mistakes[] = {
