@@ -102,7 +102,7 @@ struct finding check_overlap(const struct checked_target *target)
 
     if (spec->random_percent > 0 || (crew->threads < 2 && !(spec->parallel && has_slots)))
         return DOES_NOT_APPLY;
-    if (spec->interlocked)
+    if (spec->interlocked || spec->passes > 0)
         return finding_of(CHECK_OK, "The threads share one sequential cursor.");
     if (spec->parallel && has_slots)
         return finding_of(CHECK_SUSPECT,

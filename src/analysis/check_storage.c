@@ -165,7 +165,7 @@ struct finding check_compressible(const struct checked_target *target)
 
     if (target->seen->service[OP_WRITE].tally.count == 0)
         return DOES_NOT_APPLY;
-    if (spec->pattern == PATTERN_UNIQUE || target->run->span->random_write_data)
+    if (target_writes_fresh_data(target->run->span, spec))
         return finding_of(CHECK_OK, spec->compress_percent || spec->dedupe_percent
                                         ? "The data written was as reducible as was asked."
                                         : "The data written was random and did not repeat.");

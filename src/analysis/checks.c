@@ -68,7 +68,7 @@ struct units_text share_text(double share)
 
 bool asks_uncached(const struct target_spec *spec, enum operation direction)
 {
-    return spec->disable_os_cache || spec->disable_local_cache ||
+    return target_is_direct(spec) ||
            (direction == OP_WRITE && spec->write_through && !spec->mapped);
 }
 

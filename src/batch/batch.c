@@ -6,18 +6,15 @@
 #include "base/memory.h"
 #include "profile/points.h"
 #include "results/experiment.h"
-
-enum { FEWEST_STEADY_ROUNDS = 5 };
+#include "stats/steady.h"
 
 static double planned_ns(const struct span_spec *span, bool *is_open)
 {
-    bool by_passes = false;
+    bool by_passes = span_has_passes(span);
 
-    for (size_t i = 0; i < span->target_count; i++)
-        by_passes = by_passes || span->targets[i].passes > 0;
     if (by_passes || span->steady_round_ns)
         *is_open = true;
-    return (double)span->warmup_ns + FEWEST_STEADY_ROUNDS * (double)span->steady_round_ns +
+    return (double)span->warmup_ns + STEADY_WINDOW_ROUNDS * (double)span->steady_round_ns +
            (by_passes ? 0 : (double)span->duration_ns) + (double)span->cooldown_ns;
 }
 

@@ -138,8 +138,7 @@ static void warn_of_cached_aio(const struct span_spec *span)
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
 
-        if (!target->disable_os_cache && !target->disable_local_cache && !target->mapped &&
-            shape_thread_slots(span, target) > 1)
+        if (!target_is_direct(target) && !target->mapped && shape_thread_slots(span, target) > 1)
             notice_warning(
                 "%s: libaio carries out cached I/O one request at a time; add -Su for a real queue",
                 target->path);

@@ -191,7 +191,7 @@ struct demands files_demands_of(const struct target_spec *target)
     struct demands demands = {
         .writes = target->write_percent > 0 || target->trim_percent > 0,
         .mapped = target->mapped,
-        .direct = target->disable_os_cache || target->disable_local_cache,
+        .direct = target_is_direct(target),
         .remote = target->disable_local_cache,
         .rebuilds = target->prepare != PREPARE_WRITTEN,
         .file_bytes = target->file_bytes,

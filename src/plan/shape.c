@@ -12,14 +12,6 @@ bool shape_is_pooled(const struct span_spec *span)
     return span->thread_count > 0 && span->request_count > 0;
 }
 
-bool shape_has_passes(const struct span_spec *span)
-{
-    for (size_t i = 0; i < span->target_count; i++)
-        if (span->targets[i].passes > 0)
-            return true;
-    return false;
-}
-
 uint64_t shape_threads(const struct span_spec *span)
 {
     uint64_t threads = span->thread_count;
@@ -68,7 +60,7 @@ size_t shape_series_buckets(const struct span_spec *span)
 /* The smallest of 10, 20, 50, 100... ms that fits the window into the coarse series. */
 uint64_t shape_coarse_width_ns(const struct span_spec *span)
 {
-    uint64_t least_ns = shape_has_passes(span) ? 0 : divide_up(span->duration_ns, COARSE_BUCKETS);
+    uint64_t least_ns = span_has_passes(span) ? 0 : divide_up(span->duration_ns, COARSE_BUCKETS);
     uint64_t decade_ns = 10 * NS_PER_MS;
 
     while (decade_ns * 5 < least_ns)

@@ -7,7 +7,6 @@
 #include "profile/profile.h"
 
 bool shape_is_pooled(const struct span_spec *span);
-bool shape_has_passes(const struct span_spec *span);
 uint64_t shape_threads(const struct span_spec *span);
 
 /* The threads that use the target, at most. */

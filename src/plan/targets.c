@@ -51,14 +51,7 @@ enum content_kind targets_content_kind(const struct span_spec *span,
         return CONTENT_SOURCE;
     if (target->pattern == PATTERN_ZERO)
         return CONTENT_ZERO;
-    return target->pattern == PATTERN_UNIQUE || target->verify || span->random_write_data
-               ? CONTENT_FRESH
-               : CONTENT_COUNTING;
-}
-
-static bool is_direct(const struct target_spec *target)
-{
-    return target->disable_os_cache || target->disable_local_cache;
+    return target_writes_fresh_data(span, target) ? CONTENT_FRESH : CONTENT_COUNTING;
 }
 
 static bool check_first_block(const struct span_spec *span, const struct target_spec *target,
@@ -151,7 +144,7 @@ static bool resolve_range(struct workload *workload, const struct plan_request *
                              file->path, file->sharers);
     }
     /* The last I/O of a pass is cut to the range, and must still be whole sectors. */
-    if (target->passes > 0 && (is_direct(target) || target->verify) &&
+    if (target->passes > 0 && (target_is_direct(target) || target->verify) &&
         target->block_bytes % SECTOR_BYTES == 0)
         workload->length_bytes =
             round_down(workload->length_bytes, max_u64(file->direct_align_bytes, SECTOR_BYTES));
@@ -235,7 +228,7 @@ static bool resolve_content(struct content *content, struct target_resources *re
     };
     if (content->kind != CONTENT_SOURCE || target->write_percent == 0)
         return true;
-    if (is_direct(target))
+    if (target_is_direct(target))
         content->source_align_bytes = max_u64(file->direct_align_bytes, SECTOR_BYTES);
     if (!region_map(&resources->source, target->source_bytes))
         return error_system(err, errno, "cannot allocate the write source buffer of %s",

@@ -227,3 +227,26 @@ struct profile {
     struct span_spec *spans; /* with a Vary, the first point; see profile/points.h */
     size_t span_count;
 };
+
+/* What follows from several settings. The plan and the checks must agree on these. */
+
+static inline bool target_is_direct(const struct target_spec *target)
+{
+    return target->disable_os_cache || target->disable_local_cache;
+}
+
+/* Whether each write gets new random bytes. Zeros and a source buffer win over -Zr. */
+static inline bool target_writes_fresh_data(const struct span_spec *span,
+                                            const struct target_spec *target)
+{
+    return target->pattern == PATTERN_UNIQUE ||
+           (target->pattern == PATTERN_SEQUENTIAL && (target->verify || span->random_write_data));
+}
+
+static inline bool span_has_passes(const struct span_spec *span)
+{
+    for (size_t i = 0; i < span->target_count; i++)
+        if (span->targets[i].passes > 0)
+            return true;
+    return false;
+}

@@ -249,6 +249,9 @@ TEST(overlap)
     spec->interlocked = true;
     assert_check("overlap", CHECK_OK, "one sequential cursor");
     spec->interlocked = false;
+    spec->passes = 1;
+    assert_check("overlap", CHECK_OK, "one sequential cursor");
+    spec->passes = 0;
 
     spec->thread_stride_bytes = 512 * MIB;
     recorded.rows[1].service[OP_READ].count = 512 * MIB / (4 * KIB);
@@ -280,6 +283,15 @@ TEST(compressible)
     assert_check_for("target2", "compressible", CHECK_NOT_CHECKED, "");
     recorded.specs[1].pattern = PATTERN_UNIQUE;
     assert_check_for("target2", "compressible", CHECK_OK, "did not repeat");
+
+    recorded.specs[1].pattern = PATTERN_SEQUENTIAL;
+    recorded.specs[1].verify = true;
+    assert_check_for("target2", "compressible", CHECK_OK, "did not repeat");
+    recorded.specs[1].verify = false;
+    recorded.span.random_write_data = true;
+    assert_check_for("target2", "compressible", CHECK_OK, "did not repeat");
+    recorded.specs[1].pattern = PATTERN_ZERO;
+    assert_check_for("target2", "compressible", CHECK_SUSPECT, "storage that compresses");
 }
 
 static void run_at_khz(int first, int second)
