@@ -5,12 +5,17 @@
 #include <string.h>
 #include <unistd.h>
 
-static void *checked(void *memory)
+void memory_exhausted(void)
 {
-    if (memory)
-        return memory;
     fputs("diskspd: error: out of memory\n", stderr);
     _exit(STATUS_FAILED);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        memory_exhausted();
+    return memory;
 }
 
 void *memory_zeroed(size_t count, size_t item_bytes)

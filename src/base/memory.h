@@ -9,6 +9,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
+/* Ends the process in the same way, for what a library could not allocate. */
+_Noreturn void memory_exhausted(void);
+
 NEVER_NULL void *memory_zeroed(size_t count, size_t item_bytes);
 NEVER_NULL void *memory_copy(const void *items, size_t count, size_t item_bytes);
 NEVER_NULL void *memory_resize(void *items, size_t count, size_t item_bytes);

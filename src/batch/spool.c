@@ -8,30 +8,8 @@
 #include <unistd.h>
 
 #include "base/arith.h"
-#include "base/notice.h"
 
 enum { CHUNK_BYTES = 64 * 1024 };
-
-static _Noreturn void out_of_memory(void)
-{
-    notice_error("out of memory");
-    _exit(STATUS_FAILED);
-}
-
-void piece_open(struct piece *piece)
-{
-    *piece = (struct piece){ 0 };
-    piece->stream = open_memstream(&piece->text, &piece->bytes);
-    if (!piece->stream)
-        out_of_memory();
-}
-
-void piece_close(struct piece *piece)
-{
-    if (ferror(piece->stream) || fclose(piece->stream) != 0)
-        out_of_memory();
-    piece->stream = NULL;
-}
 
 static bool write_at(int fd, const char *text, size_t bytes, uint64_t offset)
 {

@@ -7,22 +7,13 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/piece.h"
 
 struct spool {
     int fd;
     bool in_memory;
     uint64_t bytes;
 };
-
-/* Text on its way to a spool, or anywhere else: write to `stream` between open and close. */
-struct piece {
-    FILE *stream;
-    char *text; /* after closing; free it */
-    size_t bytes;
-};
-
-void piece_open(struct piece *piece);
-void piece_close(struct piece *piece);
 
 bool spool_open(struct spool *spool, struct error *err);
 void spool_close(struct spool *spool);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/piece.h"
 #include "base/version.h"
 #include "cluster/calls.h"
 #include "cluster/link.h"
@@ -124,11 +125,13 @@ static bool load_profile(struct follower *follower, const struct message *call, 
 /* The events of -y are left to the leader, whose host the user is on. */
 static void admit(struct follower *follower, const struct message *call)
 {
-    char *description = NULL;
-    size_t bytes = 0;
+    struct piece description;
     uint64_t memory_bytes = 0;
     struct error err;
     bool loaded = load_profile(follower, call, &err);
+
+    piece_open(&description);
+
     const struct site_request request = {
         .profile = follower->profile,
         .overwrite = follower->overwrite,
@@ -136,15 +139,14 @@ static void admit(struct follower *follower, const struct message *call)
         .overwrite_variable = follower->overwrite_variable,
         .protected_paths = follower->protected_paths,
         .protected_count = follower->protected_count,
-        .description = call->words[0] ? open_memstream(&description, &bytes) : NULL,
+        .description = call->words[0] ? description.stream : NULL,
     };
     bool admitted =
         loaded && follower->local.admit(follower->local.context, &request, &memory_bytes, &err);
 
-    if (request.description)
-        fclose(request.description);
-    answer(admitted ? NULL : &err, memory_bytes, description);
-    free(description);
+    piece_close(&description);
+    answer(admitted ? NULL : &err, memory_bytes, description.text);
+    free(description.text);
 }
 
 static void begin(struct follower *follower, const struct message *call)

@@ -47,10 +47,8 @@ struct item *files_item_of(const struct files *files, const struct identity *ide
 /* An item that the tree could not take would escape the guards. */
 static void insert(void *entry, void **tree, int (*compare)(const void *, const void *))
 {
-    if (!tsearch(entry, tree, compare)) {
-        notice_error("out of memory");
-        _exit(STATUS_FAILED);
-    }
+    if (!tsearch(entry, tree, compare))
+        memory_exhausted();
 }
 
 static struct item *item_at(struct files *files, const char *path)

@@ -121,7 +121,7 @@ static bool judge_spans(struct profile *profile, enum profile_purpose purpose,
     return valid;
 }
 
-static bool fill_in(struct profile *profile, struct diagnostics *list)
+static void fill_in(struct profile *profile)
 {
     const struct node *root = profile->document->root;
     const char *format = node_typed(root, F_RESULT_FORMAT);
@@ -139,12 +139,9 @@ static bool fill_in(struct profile *profile, struct diagnostics *list)
     }
 
     char *essence = print_document(root, COSMETIC);
-    bool hashed = essence != NULL;
-    profile->hash = hashed ? XXH3_64bits(essence, strlen(essence)) : 0;
+    profile->hash = XXH3_64bits(essence, strlen(essence));
     free(essence);
     profile->text = print_document(root, 0);
-    return (hashed && profile->text) ||
-           diagnose_error(list, nowhere, "there is not enough memory to print the profile");
 }
 
 struct profile *profile_load(const struct profile_request *request, struct diagnostics *list)
@@ -158,8 +155,10 @@ struct profile *profile_load(const struct profile_request *request, struct diagn
     if (assemble(profile, request, list) && shape_check(root, list) &&
         list->error_count == errors_before && shape_check_members(root, list) &&
         read_experiments(profile, list) && shape_check_schema(root, list) &&
-        judge_spans(profile, request->purpose, list) && fill_in(profile, list))
+        judge_spans(profile, request->purpose, list)) {
+        fill_in(profile);
         return profile;
+    }
     profile_free(profile);
     return NULL;
 }

@@ -1,8 +1,6 @@
 #include "profile/print.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
+#include "base/piece.h"
 #include "xml/writer.h"
 
 static void print_node(struct xml_writer *writer, const struct node *node, unsigned omitted)
@@ -28,17 +26,10 @@ static void print_node(struct xml_writer *writer, const struct node *node, unsig
 
 char *print_document(const struct node *root, unsigned omitted)
 {
-    char *text = NULL;
-    size_t bytes = 0;
-    struct xml_writer writer = { .out = open_memstream(&text, &bytes) };
+    struct piece printed;
 
-    if (!writer.out)
-        return NULL;
-    print_node(&writer, root, omitted);
-
-    bool failed = ferror(writer.out);
-    if (fclose(writer.out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+    piece_open(&printed);
+    print_node(&(struct xml_writer){ .out = printed.stream }, root, omitted);
+    piece_close(&printed);
+    return printed.text;
 }

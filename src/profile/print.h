@@ -2,5 +2,5 @@
 #pragma once
 #include "profile/document.h"
 
-/* To be freed; NULL if memory runs out. Fields with any of the `omitted` traits are left out. */
+/* To be freed. Fields with any of the `omitted` traits are left out. */
 char *print_document(const struct node *root, unsigned omitted);

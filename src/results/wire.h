@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "outcome/outcome.h"
 
-/* Free the text. NULL if there is not enough memory for it. */
+/* Free the text. */
 char *wire_pack(const struct outcome *outcome, const struct metrics *metrics,
                 const struct checks *checks);
 

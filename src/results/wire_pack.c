@@ -1,7 +1,6 @@
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 
+#include "base/piece.h"
 #include "results/summary.h"
 #include "results/wire.h"
 #include "results/wire_fields.h"
@@ -105,20 +104,16 @@ static void put_outcome(struct xml_writer *writer, const struct outcome *outcome
 char *wire_pack(const struct outcome *outcome, const struct metrics *metrics,
                 const struct checks *checks)
 {
-    char *text = NULL;
-    size_t bytes = 0;
-    struct xml_writer writer = { .out = open_memstream(&text, &bytes) };
+    struct piece packed;
 
-    if (!writer.out)
-        return NULL;
+    piece_open(&packed);
+
+    struct xml_writer writer = { .out = packed.stream };
+
     xml_open(&writer, "Outcome");
     put_outcome(&writer, outcome);
     summary_write_findings(&writer, metrics, checks);
     xml_close(&writer);
-
-    bool whole = !ferror(writer.out);
-    if (fclose(writer.out) == 0 && whole)
-        return text;
-    free(text);
-    return NULL;
+    piece_close(&packed);
+    return packed.text;
 }
