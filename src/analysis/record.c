@@ -27,7 +27,7 @@ void record_add_setting(struct run_record *record, const char *key, const char *
         (struct record_setting){ .key = text_copy(key), .value = text_copy(value) };
 }
 
-void record_rank_free(struct record_rank *rank)
+static void record_rank_free(struct record_rank *rank)
 {
     free(rank->host);
     metrics_free(&rank->metrics);

@@ -56,7 +56,6 @@ void record_observe(struct run_record *record, const struct span_spec *span,
 
 void record_add_setting(struct run_record *record, const char *key, const char *value);
 void record_free(struct run_record *record);
-void record_rank_free(struct record_rank *rank);
 
 /* A window as it is printed: in seconds, to the microsecond. */
 double record_seconds(uint64_t window_ns);

@@ -7,10 +7,10 @@
 #include "base/arith.h"
 #include "base/memory.h"
 
-static struct finding *note_finding(struct findings *findings, const char *id,
-                                    enum check_status status, const char *text)
+static struct raised_check *note_finding(struct findings *findings, const char *id,
+                                         enum check_status status, const char *text)
 {
-    struct finding *finding = NULL;
+    struct raised_check *finding = NULL;
 
     for (size_t i = 0; i < findings->count; i++)
         if (strcmp(findings->items[i].id, id) == 0)
@@ -30,7 +30,7 @@ static struct finding *note_finding(struct findings *findings, const char *id,
 void findings_merge(struct findings *into, const struct findings *from)
 {
     for (size_t i = 0; i < from->count; i++) {
-        const struct finding *finding = &from->items[i];
+        const struct raised_check *finding = &from->items[i];
 
         note_finding(into, finding->id, finding->status, finding->text)->runs += finding->runs;
     }
@@ -61,7 +61,8 @@ static void add_findings(struct findings *findings, const struct checks *checks)
     findings_free(&of_run);
 }
 
-double record_backlog_share(const struct run_record *record)
+/* What the run left undone of the load that was offered, 0 to 1, on its worst target. */
+static double backlog_share(const struct run_record *record)
 {
     static const char suffix[] = "backlog";
     double worst = 0;
@@ -99,7 +100,7 @@ void samples_add(struct samples *samples, const struct columns *columns,
     for (size_t i = 0; i < columns->count; i++)
         if (!metrics_find(&record->metrics, columns->names[i], &row[i]) || row[i] < 0)
             row[i] = NAN;
-    samples->backlog_shares += record_backlog_share(record);
+    samples->backlog_shares += backlog_share(record);
     if (trust > samples->trust)
         samples->trust = trust;
     add_findings(&samples->findings, &record->checks);

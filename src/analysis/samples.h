@@ -15,7 +15,7 @@ struct columns {
 };
 
 /* A check that was suspect or invalid. */
-struct finding {
+struct raised_check {
     char *id;
     enum check_status status; /* the worst seen */
     char *text;               /* from the first run with that status */
@@ -23,7 +23,7 @@ struct finding {
 };
 
 struct findings {
-    struct finding *items;
+    struct raised_check *items;
     size_t count;
 };
 
@@ -48,9 +48,6 @@ struct estimate samples_mean(const struct samples *samples, size_t column);
 /* `paired` matches the runs by round, and leaves out a round that only one side has finished. */
 struct estimate samples_ratio(const struct samples *samples, const struct samples *reference,
                               size_t column, bool paired);
-
-/* What the run left undone of the load that was offered, 0 to 1, on its worst target. */
-double record_backlog_share(const struct run_record *record);
 
 void findings_merge(struct findings *into, const struct findings *from);
 void findings_free(struct findings *findings);

@@ -118,9 +118,6 @@ static void compare_profiles(struct loading *loading)
     for (size_t i = 0; i < differences.count; i++) {
         const struct profile_difference *item = &differences.items[i];
 
-        /* Limits judge a run without changing it. */
-        if (strstr(item->key, "Require"))
-            continue;
         if (item->span == 0)
             add_to_all(batch, false, item->key, item->before, item->after);
         else if (item->span <= batch->profile->span_count)
