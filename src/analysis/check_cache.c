@@ -1,6 +1,8 @@
 /* Whether the bytes that were counted reached storage. Every counter used here is an upper bound on
  * what a target moved, so other programs' I/O can hide a fault but never raise one. */
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "analysis/check_rules.h"
 
@@ -176,6 +178,16 @@ static double share_observed(const struct subject *run)
            window_ns;
 }
 
+static struct units_text shortfall_text(double share)
+{
+    struct units_text shown = share_text(share), out;
+
+    if (strcmp(shown.text, "0%") == 0)
+        return share > 0 ? (struct units_text){ "Almost none" } : (struct units_text){ "None" };
+    snprintf(out.text, sizeof out.text, "Only %.8s", shown.text);
+    return out;
+}
+
 static struct finding judge_direction(const struct checked_target *target, enum operation direction)
 {
     uint64_t counted_bytes = target->seen->service[direction].tally.bytes;
@@ -201,8 +213,8 @@ static struct finding judge_direction(const struct checked_target *target, enum 
             CHECK_NOT_CHECKED,
             "The %s %s is too little to compare with what reached %s. Run for longer.",
             units_size(counted_bytes).text, verb, bound.place);
-    return finding_of(severity(target, direction, at_most), "Only %s of the %s %s reached %s: %s",
-                      share_text(share).text, units_size(counted_bytes).text, verb, bound.place,
+    return finding_of(severity(target, direction, at_most), "%s of the %s %s reached %s: %s",
+                      shortfall_text(share).text, units_size(counted_bytes).text, verb, bound.place,
                       cause_and_remedy(target, direction, &bound));
 }
 

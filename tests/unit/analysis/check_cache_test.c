@@ -25,6 +25,7 @@ static const struct {
     { 700 * MIB, true, CHECK_SUSPECT, "Only 68%" },
     { 400 * MIB, true, CHECK_INVALID, "although uncached I/O was asked for" },
     { 900 * MIB, false, CHECK_OK, "88%" },
+    { 4 * KIB, false, CHECK_SUSPECT, "Almost none of the 1 GiB read reached the device" },
     { 2 * MIB, false, CHECK_SUSPECT,
       "Only 0.2% of the 1 GiB read reached the device: this measured the page cache. Add -Su." },
 };
@@ -43,7 +44,7 @@ TEST(other_programs_reads_do_not_pass_for_ours)
     recorded_set_up();
     read_gib_of_which(0);
     recorded_disk(2 * GIB, 0);
-    assert_check("cache", CHECK_INVALID, "Only 0%");
+    assert_check("cache", CHECK_INVALID, "None of the 1 GiB read");
 }
 
 TEST(cached_target_does_not_taint_an_uncached_one_beside_it)
@@ -54,7 +55,7 @@ TEST(cached_target_does_not_taint_an_uncached_one_beside_it)
     read_gib_of_which(GIB);
     recorded_count(1, OP_READ, GIB);
     assert_check_for("target1", "cache", CHECK_OK, "100%");
-    assert_check_for("target2", "cache", CHECK_SUSPECT, "Only 0%");
+    assert_check_for("target2", "cache", CHECK_SUSPECT, "None of the 1 GiB read");
 }
 
 TEST(requests_cut_off_by_the_window_raise_nothing)
