@@ -133,6 +133,18 @@ static bool check_place(struct inspection *inspection, const struct item *item,
     return ok;
 }
 
+/* A mistyped mount point would otherwise measure another disk without a word. */
+static void warn_of_missing_folder(const char *path, const char *existing)
+{
+    char *parent = path_parent(path);
+
+    if (strcmp(parent, existing) != 0)
+        notice_warning("the directory %s does not exist. Creating it puts the target on the file "
+                       "system of %s: is that the storage to be measured?",
+                       parent, existing);
+    free(parent);
+}
+
 static bool check_missing(struct inspection *inspection, const struct item *item, struct error *err)
 {
     const char *path = item->path;
@@ -151,6 +163,8 @@ static bool check_missing(struct inspection *inspection, const struct item *item
     char *directory = path[0] == '/' ? path_existing_parent(path) : path_parent(path);
     bool ok = check_place(inspection, item, directory, err);
 
+    if (ok && item->prepared_here)
+        warn_of_missing_folder(path, directory);
     free(directory);
     return ok;
 }

@@ -234,3 +234,12 @@ TEST(remove_after_deletes_a_file_of_this_batch_even_when_it_fails)
     shell_expect(1, "diskspd " BRIEFLY " -c1M -B2M --set RemoveAfter=true old new");
     ck_assert_str_eq(shell_ok("ls").out, "old\n");
 }
+
+TEST(a_mistyped_mount_point_is_pointed_out)
+{
+    const char *run = "diskspd -c1M -W0 -d0.03 \"$PWD\"/mnt/dta";
+
+    assert_contains(shell_ok("%s/a.dat --dry-run", run).err, "/mnt/dta does not exist");
+    assert_contains(shell_ok("%s/a.dat", run).err, "/mnt/dta does not exist");
+    assert_lacks(shell_ok("%s/b.dat", run).err, "does not exist");
+}
