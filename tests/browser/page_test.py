@@ -162,6 +162,14 @@ def test_comparison_shows_every_run_and_the_difference(browser, results):
                     [float(root.find('.//Change[@Name="iops"]').get('Percent'))])
 
 
+def test_parts_of_a_workload_on_one_file_go_by_their_names(browser, results):
+    show(browser, results, 'parts')
+    assert browser.evaluate('[...document.querySelectorAll(".workload b")].map(b => b.innerText)'
+                            ) == ['data', 'log', 'checkpoint']
+    show(browser, results, 'threads')
+    assert browser.evaluate('document.querySelectorAll(".workload b").length') == 0
+
+
 def test_search_shows_its_probes(browser, results):
     show(browser, results, 'search')
     drawn = read_chart(browser, 'probes')

@@ -32,7 +32,7 @@ KINDS = {
     'baseline': ['-d0.03 --repeat 3 --baseline repeat.xml --require iops~99%', 't.dat'],
     'search': ['-d0.1 --vary Rate=100..400 --require iops<250', 't.dat'],
 }
-ALL = [*KINDS, 'failed', 'hosts', 'spans', 'windows', 'windows-failed']
+ALL = [*KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed']
 FORMATS = ['text', 'summary', 'html', 'csv', 'json', 'markdown', 'junit']
 
 
@@ -86,6 +86,10 @@ class Results:
         (self.folder / 'profile.xml').write_text(
             f'<Profile><TimeSpans>{"".join(spans)}</TimeSpans></Profile>')
         return self.diskspd('-Xprofile.xml', '-Rxml')
+
+    def parts(self):
+        return self.diskspd('-X', SOURCE / 'profiles/sql-oltp.xml', 'parts.dat', '-W0', '-d0.2',
+                            '--set', 'FileSize=4M', '-Rxml')
 
     def hosts(self):
         """A real run with four ranks written in, since MPI is optional."""

@@ -70,6 +70,9 @@
     <ul class="workload">
       <xsl:for-each select="$span/Targets/Target[position() &lt;= 4]">
         <li>
+          <xsl:if test="../Target[2] and @Name != concat('target', position())">
+            <b><xsl:value-of select="@Name"/></b>
+          </xsl:if>
           <xsl:if test="not($varied)"><code><xsl:value-of select="Path"/></code></xsl:if>
           <xsl:value-of select="r:workload(.)"/>
         </li>

@@ -59,7 +59,7 @@ h2.answer, .answer.wordy { font-size: 22px }
   background: color-mix(in srgb, var(--bad) 9%, var(--card));
   border: 1px solid color-mix(in srgb, var(--bad) 35%, var(--card)) }
 .workload { margin-top: .9rem; color: var(--soft); font-size: 14px }
-.workload code { margin-right: .7rem; color: var(--ink) }
+.workload b, .workload code { margin-right: .7rem; color: var(--ink) }
 .requirements { display: flex; flex-wrap: wrap; gap: .4rem 1.4rem; margin-top: .9rem }
 .badge { display: inline-block; margin-right: .6rem; padding: .1rem .65rem .1rem .55rem;
   border-radius: 1rem; white-space: nowrap;
