@@ -32,6 +32,13 @@ static char *resolve(const struct profile_request *request)
     return shipped ? shipped : text_copy(request->path);
 }
 
+static bool is_unknown_name(const char *path)
+{
+    struct stat status;
+
+    return path && !strchr(path, '/') && stat(path, &status) != 0;
+}
+
 static bool read_document(struct profile *profile, const struct profile_request *request,
                           struct diagnostics *list)
 {
@@ -48,7 +55,10 @@ static bool read_document(struct profile *profile, const struct profile_request 
         ok = xml_source_read_head(profile->source_path ? profile->source_path : "-", &source, &err);
     }
     if (!ok)
-        return diagnose_error(list, nowhere, "%s", err.text);
+        return diagnose_error(list, nowhere, "%s%s", err.text,
+                              is_unknown_name(profile->source_path)
+                                  ? "; diskspd --list-profiles names the shipped profiles"
+                                  : "");
     ok = import_profile(profile->document, &source, request->purpose == PURPOSE_STORED, list);
     xml_source_free(&source);
     return ok;

@@ -95,6 +95,7 @@ static const struct {
     { "-Xp.xml -ysgo", "may accompany -X" },
     { "-Rhtm t.dat", "did you mean html?" },
     { "-Xmissing.xml", "cannot open missing.xml" },
+    { "-Xquik", "--list-profiles names the shipped profiles" },
 };
 
 TEST_EACH(mistake_is_explained, mistakes)
