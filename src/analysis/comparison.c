@@ -45,12 +45,36 @@ static struct point *point_like(const struct experiment *experiment,
     return key_count == record->setting_count ? &experiment->points[index] : NULL;
 }
 
+/* One point stands for all: where they are on different storage, their paths say so. */
+static bool keep_storage(char **storage, const struct run_record *record)
+{
+    if (*storage || !record->storage || record->label.point != 1)
+        return false;
+    *storage = text_copy(record->storage);
+    return true;
+}
+
+void comparison_note_storage(struct experiment *experiment)
+{
+    const char *was = experiment->baseline.storage;
+
+    if (was && experiment->storage && strcmp(was, experiment->storage) != 0)
+        comparison_add_difference(experiment, true, "storage", was, experiment->storage);
+}
+
+void comparison_add_own_run(struct experiment *experiment, const struct run_record *record)
+{
+    if (keep_storage(&experiment->storage, record))
+        comparison_note_storage(experiment);
+}
+
 void comparison_add_baseline_run(struct experiment *experiment, const struct run_record *record)
 {
     struct baseline *baseline = &experiment->baseline;
 
     if (record->end != END_COMPLETE)
         return;
+    keep_storage(&baseline->storage, record);
     if (experiment->kind == KIND_SEARCH) {
         /* A search ends on its answer, so each new point replaces the one before. */
         if (record->label.point != baseline->general_point)

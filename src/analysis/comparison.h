@@ -8,6 +8,12 @@
 /* Files a stored run of this time span under the points that have its settings. */
 void comparison_add_baseline_run(struct experiment *experiment, const struct run_record *record);
 
+/* Storage is known only from runs, which may come before the baseline or after it. Give each of
+ * the experiment's runs to the first, and call the second once the baseline is loaded: whichever
+ * comes last adds the difference. */
+void comparison_add_own_run(struct experiment *experiment, const struct run_record *record);
+void comparison_note_storage(struct experiment *experiment);
+
 /* Copies the texts. */
 void comparison_add_difference(struct experiment *experiment, bool in_machine, const char *name,
                                const char *baseline, const char *current);

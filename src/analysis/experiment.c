@@ -199,6 +199,7 @@ static void baseline_free(struct baseline *baseline)
     free(baseline->differences);
     samples_free(&baseline->general);
     free(baseline->path);
+    free(baseline->storage);
 }
 
 void experiment_release(struct experiment *experiment)
@@ -208,6 +209,7 @@ void experiment_release(struct experiment *experiment)
         samples_free(&experiment->points[i].baseline);
     }
     baseline_free(&experiment->baseline);
+    free(experiment->storage);
     free(experiment->points);
     free(experiment->order);
     free(experiment->visits);

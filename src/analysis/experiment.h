@@ -44,6 +44,7 @@ struct baseline {
     /* Runs that stand for any point: those of a plain time span, or the answer of a search. */
     struct samples general;
     uint32_t general_point;
+    char *storage; /* of its first point, or NULL */
     struct difference *differences;
     size_t difference_count;
 };
@@ -62,6 +63,7 @@ struct experiment {
     size_t *order; /* the points' indexes, curve by curve and by x */
     size_t curve_count;
 
+    char *storage; /* of the first point, or NULL */
     size_t runs;
     size_t runs_left_out; /* cut short, so they count for nothing */
     struct baseline baseline;

@@ -1,9 +1,11 @@
 #include "analysis/record.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "host/evidence.h"
 
 double record_seconds(uint64_t window_ns)
 {
@@ -27,6 +29,36 @@ void record_add_setting(struct run_record *record, const char *key, const char *
         (struct record_setting){ .key = text_copy(key), .value = text_copy(value) };
 }
 
+void record_add_volume(struct run_record *record, const char *file_system, const char *source)
+{
+    const char *gap = record->storage ? " and " : "";
+
+    file_system = file_system ? file_system : "";
+    source = source && strcmp(source, file_system) != 0 ? source : "";
+    if (*file_system || *source)
+        text_append(&record->storage, "%s%s%s%s", gap, file_system,
+                    *file_system && *source ? " on " : "", source);
+}
+
+void record_add_model(struct run_record *record, const char *model)
+{
+    if (model && *model && record->storage && !strstr(record->storage, model))
+        text_append(&record->storage, " (%s)", model);
+}
+
+void record_describe_storage(struct run_record *record, const struct outcome *outcome)
+{
+    if (!outcome->evidence)
+        return;
+
+    const struct storage *storage = &outcome->evidence->storage;
+
+    for (size_t i = 0; i < storage->volume_count; i++)
+        record_add_volume(record, storage->volumes[i].file_system, storage->volumes[i].source);
+    for (size_t i = 0; i < storage->device_count; i++)
+        record_add_model(record, storage->devices[i].model);
+}
+
 static void record_rank_free(struct record_rank *rank)
 {
     free(rank->host);
@@ -45,6 +77,7 @@ void record_free(struct run_record *record)
         record_rank_free(&record->ranks[i]);
     free(record->settings);
     free(record->ranks);
+    free(record->storage);
     metrics_free(&record->metrics);
     checks_free(&record->checks);
     *record = (struct run_record){ 0 };

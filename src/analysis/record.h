@@ -42,6 +42,7 @@ struct run_record {
     size_t setting_count;
     struct metrics metrics;
     struct checks checks; /* checks_trust() gives the run's Trust */
+    char *storage;        /* "ext4 on /dev/sda1 (MODEL)"; NULL if it is not known */
 
     /* By rank; none on a single host, and not read back from a stored result. */
     struct record_rank *ranks;
@@ -55,6 +56,12 @@ void record_observe(struct run_record *record, const struct span_spec *span,
                     const struct outcome *outcome, bool host_is_shared);
 
 void record_add_setting(struct run_record *record, const char *key, const char *value);
+
+/* Add to `storage`: first the volumes, then the models of their devices. Any text may be NULL. */
+void record_add_volume(struct run_record *record, const char *file_system, const char *source);
+void record_add_model(struct run_record *record, const char *model);
+void record_describe_storage(struct run_record *record, const struct outcome *outcome);
+
 void record_free(struct run_record *record);
 
 /* A window as it is printed: in seconds, to the microsecond. */

@@ -103,7 +103,7 @@ static void add_to_all(struct batch *batch, bool in_machine, const char *name, c
         comparison_add_difference(&batch->experiments[i], in_machine, name, before, after);
 }
 
-static void compare_profiles(struct loading *loading)
+static void compare_profiles(struct loading *loading, const struct profile *ran)
 {
     struct batch *batch = loading->batch;
     const struct profile *stored = stored_profile(loading);
@@ -113,7 +113,7 @@ static void compare_profiles(struct loading *loading)
         return;
     }
 
-    struct profile_differences differences = profile_compare(stored, batch->profile);
+    struct profile_differences differences = profile_compare(stored, ran);
 
     for (size_t i = 0; i < differences.count; i++) {
         const struct profile_difference *item = &differences.items[i];
@@ -156,8 +156,8 @@ static void warn_of_weakness(const struct experiment *experiment, const char *pa
                        path);
 }
 
-bool baseline_load(struct batch *batch, const char *path, const char *head, size_t head_bytes,
-                   struct error *err)
+bool baseline_load(struct batch *batch, const char *path, const struct profile *ran,
+                   const char *head, size_t head_bytes, struct error *err)
 {
     struct loading loading = { .batch = batch };
     struct stored_options options = { .on_run = take_run, .context = &loading };
@@ -170,10 +170,11 @@ bool baseline_load(struct batch *batch, const char *path, const char *head, size
                            &(struct stored_options){ .allow_truncated = true }, &own, err);
 
     if (loaded) {
-        compare_profiles(&loading);
+        compare_profiles(&loading, ran);
         compare_machines(batch, &loading.stored, &own);
         for (size_t i = 0; i < batch->profile->span_count; i++) {
             batch->experiments[i].baseline.path = text_copy(path);
+            comparison_note_storage(&batch->experiments[i]);
             warn_of_weakness(&batch->experiments[i], path);
         }
     }

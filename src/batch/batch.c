@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/comparison.h"
 #include "base/memory.h"
 #include "profile/points.h"
 #include "results/experiment.h"
@@ -84,6 +85,7 @@ bool batch_record(struct batch *batch, const struct run_record *record)
     if (span < 1 || span > batch->profile->span_count ||
         !schedule_record(&batch->experiments[span - 1], record))
         return false;
+    comparison_add_own_run(&batch->experiments[span - 1], record);
     batch->last_span = span;
     document_totals_add(&batch->totals, record);
     return true;

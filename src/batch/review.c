@@ -119,8 +119,8 @@ static bool conclude(const struct review_request *request, const struct stored_t
     }
 
     bool concluded = read_document(document, &batch, &stored, err) &&
-                     (!request->baseline || baseline_load(&batch, request->baseline, document->text,
-                                                          document->bytes, err)) &&
+                     (!request->baseline || baseline_load(&batch, request->baseline, ran,
+                                                          document->text, document->bytes, err)) &&
                      write_concluded(document, &stored, &batch, spool, err);
 
     if (concluded && !stored.complete)

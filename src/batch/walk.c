@@ -86,6 +86,7 @@ static bool make_run(const struct walk *walk, const struct scheduled_run *run, s
         fail(end, &outcome.error);
 
     record.label = run->label;
+    record_describe_storage(&record, &outcome);
     for (size_t i = 0; i < point.setting_count; i++)
         record_add_setting(&record, point.settings[i].key, point.settings[i].value);
 

@@ -123,8 +123,8 @@ static bool look_ahead(struct driver *driver, const struct protected_paths *path
     piece_close(&driver->head);
     if (!has_head || (options->resume && !resume(driver, err)))
         return false;
-    if (options->baseline &&
-        !baseline_load(batch, options->baseline, driver->head.text, driver->head.bytes, err))
+    if (options->baseline && !baseline_load(batch, options->baseline, batch->profile,
+                                            driver->head.text, driver->head.bytes, err))
         return false;
     for (size_t i = 0; i < batch->profile->span_count; i++)
         warn_of_undecidable(&batch->experiments[i]);

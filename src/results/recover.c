@@ -68,6 +68,15 @@ bool recover_findings(const xmlNode *parent, struct metrics *metrics, struct che
     return true;
 }
 
+static void recover_storage(const xmlNode *storage, struct run_record *record)
+{
+    FOR_EACH_CHILD (volume, storage, "Volume")
+        record_add_volume(record, node_attribute(volume, "FileSystem"),
+                          node_attribute(volume, "Source"));
+    FOR_EACH_CHILD (device, storage, "Device")
+        record_add_model(record, node_attribute(device, "Model"));
+}
+
 bool recover_summary(const xmlNode *summary, struct run_record *record, struct error *err)
 {
     const char *end = NULL;
@@ -88,5 +97,6 @@ bool recover_summary(const xmlNode *summary, struct run_record *record, struct e
             return false;
         record_add_setting(record, key, value);
     }
+    recover_storage(node_child(summary, "Storage"), record);
     return recover_findings(summary, &record->metrics, &record->checks, err);
 }

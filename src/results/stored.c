@@ -153,8 +153,8 @@ static bool is_bulk(const xmlNode *element, unsigned depth)
                !node_is(element, "TimeSpan");
     if (node_is(parent, "Summary"))
         return !node_is(element, "Setting") && !node_is(element, "Metric") &&
-               !node_is(element, "Check");
-    return node_is(element, "Iops");
+               !node_is(element, "Check") && !node_is(element, "Storage");
+    return node_is(element, "Iops") || node_is(element, "Activity") || node_is(element, "Holds");
 }
 
 /* Also true of a file that stops within its first line. */

@@ -1,6 +1,7 @@
 /* Experiments through the binary: answers on the model disk, gates, and the shipped profiles. */
 #include <unistd.h>
 
+#include "support/devices.h"
 #include "support/model.h"
 #include "support/shell.h"
 #include "support/xpath.h"
@@ -106,6 +107,29 @@ TEST(a_gate_against_a_baseline)
                      slower.out);
     ck_assert_str_eq(shell_ok("diskspd --report new.xml").out, slower.out);
     shell_ok("diskspd --report base.xml --baseline new.xml --require 'iops~5%%'");
+}
+
+TEST(other_storage_under_the_same_path_is_a_difference)
+{
+    const char *run = "diskspd -c1M -b4K -W0 -d0.03 --repeat 2 -Rxml v/t.dat";
+    const char *device = loop_device("image", 32 * MIB, 512);
+
+    mount_small("tmpfs", 8 * MIB, "v");
+    shell_ok("%s --out base.xml", run);
+    ck_assert_int_eq(xpath_count(shell_ok("%s --baseline base.xml", run).out, "//Difference"), 0);
+    shell_ok("umount v && rmdir v");
+    mount_device(device, "ext4", "v");
+
+    const char *results[2];
+
+    results[0] = shell_ok("%s --baseline base.xml --out new.xml", run).out;
+    results[1] = shell_ok("diskspd --report new.xml --baseline base.xml -Rxml").out;
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        ck_assert_int_eq(xpath_count(results[i], "//Difference"), 1);
+        assert_contains(xpath_text(results[i], "//Difference[@Name='storage']/@Baseline"), "tmpfs");
+        ck_assert_str_eq(xpath_text(results[i], "//Difference/@Current"),
+                         test_format("ext4 on %s", device));
+    }
 }
 
 TEST(points_meet_their_own_settings_in_a_baseline)

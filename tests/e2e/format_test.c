@@ -59,6 +59,15 @@ TEST(the_result_serves_as_a_baseline)
         0);
 }
 
+TEST(a_limit_added_afterwards_is_no_difference_from_the_baseline)
+{
+    struct ran ran = shell_expect(5, "diskspd --report " FOLDER "/result.xml --baseline " FOLDER
+                                     "/result.xml --require 'iops~5%%' -Rxml");
+
+    ck_assert_int_eq(xpath_count(ran.out, "//Baseline"), 2);
+    ck_assert_int_eq(xpath_count(ran.out, "//Difference"), 0);
+}
+
 TEST(resuming_the_result_finds_every_run_done)
 {
     shell_expect(5, "cp " FOLDER "/result.xml r.xml && diskspd -X " FOLDER
