@@ -1,5 +1,5 @@
 <Profile>
-  <Description>Has storage become slower? Given --baseline, fails if IOPS fall by more than 5% or p99 grows by more than 25%. Eight runs of 8 KiB random direct I/O, 70% reads, 16 in flight, on a 1 GiB file. Takes about a minute.</Description>
+  <Description>Has storage become slower? Given --baseline, fails if IOPS fall by more than 5% or p99 grows by more than 25%. Record the baseline with --out baseline.xml; that run has nothing to compare with, and exits with status 5. Eight runs of 8 KiB random direct I/O, 70% reads, 16 in flight, on a 1 GiB file. Takes about a minute.</Description>
   <TimeSpans>
     <TimeSpan>
       <Warmup>1</Warmup>

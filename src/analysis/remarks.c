@@ -15,11 +15,15 @@ char *remark_on_trust(const struct experiment *experiment)
     struct findings findings = verdict_findings(experiment);
     char *text = text_format("Trust: %s", check_status_name(trust));
 
-    for (size_t i = 0; i < findings.count; i++)
-        text_append(&text, "%s%s in %zu", i ? ", " : " (", findings.items[i].id,
-                    findings.items[i].runs);
-    if (findings.count)
-        text_append(&text, " of %zu run%s)", runs, phrase_plural(runs));
+    for (size_t i = 0; i < findings.count; i++) {
+        text_append(&text, "%s%s", i ? ", " : " (", findings.items[i].id);
+        if (runs > 1)
+            text_append(&text, " in %zu", findings.items[i].runs);
+    }
+    if (findings.count && runs > 1)
+        text_append(&text, " of %zu runs)", runs);
+    else if (findings.count)
+        text_append(&text, ")");
     else if (trust == CHECK_NOT_CHECKED && runs)
         text_append(&text, " (nothing shows whether the I/O reached storage)");
     text_append(&text, ".");
@@ -57,6 +61,9 @@ char *remark_on_doubt(const struct experiment *experiment, const struct judgemen
 
     if (judgement->doubt == DOUBT_STRADDLES)
         return rounds_to_decide(experiment, judgement);
+    if (judgement->doubt == DOUBT_NO_REFERENCE && !experiment->baseline.path)
+        return text_copy("there is nothing to compare with yet, but this result's XML can be the "
+                         "--baseline of the next");
     return text_copy(reasons[judgement->doubt]);
 }
 

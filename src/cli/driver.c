@@ -98,8 +98,9 @@ static void warn_of_undecidable(const struct experiment *experiment)
         const struct require_spec *requirement = &experiment->spec.requirements[i];
 
         if (requirement->kind == REQUIRE_WORSE_BY && !has_reference)
-            notice_warning("%s will be inconclusive: it needs --baseline, or a Vary list",
-                           requirement->text);
+            notice_warning("without --baseline, WorseBy (~) has nothing to compare with and is "
+                           "inconclusive (status 5). That is expected when recording a baseline: "
+                           "keep the result with --out FILE.xml");
         else if (requirement->kind == REQUIRE_WORSE_BY && experiment->spec.repeat == 1)
             notice_warning("%s will be inconclusive: one run has no interval; add --repeat 5",
                            requirement->text);

@@ -169,10 +169,27 @@ static bool read_file(const char *path, bool whole, struct xml_source *source, s
     return ok && decode(source, err);
 }
 
+/* A page or a text, where the parser's complaint would send the user the wrong way. */
+static bool is_other_report(const struct xml_source *source)
+{
+    const char *start = source->text + strspn(source->text, " \t\r\n");
+
+    return *start && (*start != '<' || strncasecmp(start, "<!DOCTYPE html", 14) == 0) &&
+           !strstr(start, "<Results");
+}
+
 bool xml_source_read_result(const char *path, struct xml_source *source, struct error *err)
 {
     if (!read_file(path, true, source, err))
         return false;
+    if (is_other_report(source)) {
+        error_record(err, STATUS_BAD_INPUT,
+                     "%s is not an XML result. No other report can be read back: keep a run with "
+                     "--out FILE.xml",
+                     source->name);
+        xml_source_free(source);
+        return false;
+    }
     if (source->guessed_encoding)
         notice_warning("%s: " XML_GUESSED_ENCODING, source->name);
     return true;

@@ -132,6 +132,36 @@ TEST(other_storage_under_the_same_path_is_a_difference)
     }
 }
 
+TEST(recording_a_first_baseline_explains_its_status)
+{
+    struct ran ran =
+        shell_expect(5, "diskspd -X ci-gate t.dat --set FileSize=4M -W0 -d0.03 --out base.xml");
+
+    assert_contains(ran.err, "status 5");
+    assert_contains(ran.err, "recording a baseline");
+    ck_assert_ptr_eq(strchr(ran.err, '\n'), strrchr(ran.err, '\n')); /* once for both limits */
+    assert_contains(ran.out, "can be the --baseline of the next");
+}
+
+static const char *const other_reports[] = { "html", "txt", "json", "md", "csv" };
+
+TEST_EACH(another_report_is_not_taken_for_a_result, other_reports)
+{
+    const char *extension = other_reports[_i];
+
+    shell_ok(SMALL "--out r.%s", extension);
+    assert_contains(shell_expect(3, "diskspd --report r.%s", extension).err, "--out FILE.xml");
+    assert_contains(shell_expect(3, SMALL "--baseline r.%s", extension).err, "--out FILE.xml");
+}
+
+TEST(a_single_run_names_its_checks_without_counting)
+{
+    const char *out = shell_ok("diskspd -c4M -b4K -W0 -d0.1 --require 'iops>1' t.dat").out;
+
+    assert_contains(out, "Trust: ");
+    assert_lacks(out, "of 1 run");
+}
+
 TEST(points_meet_their_own_settings_in_a_baseline)
 {
     shell_ok(SMALL "--vary RequestCount=1,2 --out base.xml");
