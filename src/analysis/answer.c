@@ -322,7 +322,8 @@ static void say_baseline(struct answer *answer)
     say_difference(answer, point);
 }
 
-/* Names the first requirement that has the experiment's verdict, and the first point where. */
+/* Names every requirement that failed, or else the first that is in doubt, each with the first
+ * point where. */
 static void say_culprit(struct answer *answer, enum verdict verdict)
 {
     const struct experiment *experiment = answer->experiment;
@@ -343,7 +344,9 @@ static void say_culprit(struct answer *answer, enum verdict verdict)
             if (verdict == VERDICT_INCONCLUSIVE)
                 say_owned(answer, "; ", remark_on_doubt(experiment, &judgement));
             text_append(&answer->text, ".");
-            return;
+            if (verdict != VERDICT_FAIL)
+                return;
+            break;
         }
     }
 }

@@ -190,6 +190,8 @@ static const struct {
     { THREE, VERDICT_NONE, "the mean of 3 runs." },
     { THREE "<Require Metric='p99' Max='15ms'/>", VERDICT_PASS, "Passed: p99 at most 15 ms." },
     { THREE "<Require Metric='p99' Max='5ms'/>", VERDICT_FAIL, "Failed: p99 at most 5 ms." },
+    { THREE "<Require Metric='p99' Max='5ms'/><Require Metric='p99' Max='4ms'/>", VERDICT_FAIL,
+      "Failed: p99 at most 5 ms. Failed: p99 at most 4 ms." },
     { THREE "<Require Metric='p99' Max='11ms'/>", VERDICT_INCONCLUSIVE, "about 18 rounds" },
     { THREE "<Require Metric='p99' Min='15ms'/>", VERDICT_FAIL, "p99 at least 15 ms" },
     { "<Require Metric='p99' Max='8ms'/>", VERDICT_PASS, "from a single run" },
