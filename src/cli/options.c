@@ -297,8 +297,10 @@ static void settle(struct scanner *scanner)
         !request->path && !request->target_count && !edits_path(request) &&
         !scanner->list->error_count)
         diagnose_error(
-            scanner->list, nowhere,
-            "no target: name a file or a device, or a profile with -X (see diskspd --help)");
+            scanner->list, nowhere, "no target: %s",
+            options->overwrite_count
+                ? "the path after --overwrite only gives consent; name it again as the target"
+                : "name a file or a device, or a profile with -X (see diskspd --help)");
     if (options->resume && !has_xml_output(options))
         diagnose_error(scanner->list, nowhere,
                        "--resume needs the batch's result as --out FILE.xml");

@@ -72,6 +72,7 @@ static const struct {
     const char *line, *message;
 } mistakes[] = {
     { "-b4K", "no target" },
+    { "-w50 --overwrite t.dat", "name it again as the target" },
     { "--vry x t.dat", "did you mean --vary?" },
     { "-resume t.dat", "did you mean --resume?" },
     { "t.dat --set", "needs KEY=VALUE" },
