@@ -16,18 +16,19 @@ static inline __attribute__((always_inline)) int32_t transfer(const struct io_re
     size_t bytes = request->bytes;
     long result;
 
-    do {
+    for (;;) {
 #ifdef __x86_64__
-        register uint64_t offset __asm__("r10") = request->offset;
-
-        __asm__ volatile("syscall"
+        /* Not a register variable for r10: any call that the compiler adds would overwrite it. */
+        __asm__ volatile("mov %5, %%r10\n\tsyscall"
                          : "=a"(result)
-                         : "0"(number), "D"(fd), "S"(request->buffer), "d"(bytes), "r"(offset)
-                         : "rcx", "r11", "memory");
+                         : "0"(number), "D"(fd), "S"(request->buffer), "d"(bytes),
+                           "r"(request->offset)
+                         : "rcx", "r10", "r11", "memory");
 #else
         result = syscall(number, fd, request->buffer, bytes, request->offset);
         result = result < 0 ? -errno : result;
 #endif
-    } while (result == -EINTR);
-    return (int32_t)result;
+        if (result != -EINTR)
+            return (int32_t)result;
+    }
 }
