@@ -159,6 +159,7 @@ void facts_of_target(bool is[FACT_COUNT], const struct span_spec *span,
     is[VERIFY] = target->verify;
     is[SOURCE_BELOW_BLOCK] = target->source_bytes > 0 && target->source_bytes < target->block_bytes;
     is[FIXED_DATA] = target->pattern == PATTERN_ZERO || target->pattern == PATTERN_RANDOM;
+    is[FRESH_DATA_ASKED] = span->random_write_data;
     is[UNIQUE_DATA] = target->pattern == PATTERN_UNIQUE;
     is[COMPRESS] = target->compress_percent > 0;
     is[DEDUPE] = target->dedupe_percent > 0;

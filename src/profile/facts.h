@@ -78,6 +78,7 @@ enum fact {
     SOURCE_BELOW_BLOCK,
     FIXED_DATA, /* zeros or a source buffer */
     UNIQUE_DATA,
+    FRESH_DATA_ASKED,
     COMPRESS,
     DEDUPE,
 

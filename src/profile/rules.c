@@ -164,6 +164,8 @@ static const struct rule rules[] = {
       "needs " RANDOM_IO " before this template can run" },
     { "W10", { PADDED_PATH }, { 0 }, F_TARGET,
       "has a path that starts or ends with a blank, which a saved profile or result will drop" },
+    { "W11", { FIXED_DATA, FRESH_DATA_ASKED }, { 0 }, F_PATTERN,
+      "(-Z) sets this target's data, so RandomWriteData (-Zr) has no effect on it" },
     { "N1", { HINT_TEMPORARY }, { 0 }, F_HINT_TEMPORARY, NO_EFFECT },
     { "N1", { BYPASS }, { 0 }, F_BYPASS, NO_EFFECT },
     { "N1", { SEPARATED, LARGE_PAGES }, { 0 }, F_SEPARATION,

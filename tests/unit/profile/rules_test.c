@@ -100,6 +100,7 @@ static const struct {
     { "W7", "-F1 -O4 --vary RequestCount=1,2", "-F1 -O4 --vary span.RequestCount=1,2" },
     { "W8", "-r64K --set BlockSize=4K", "-r --set BlockSize=4K" },
     { "W8", "-s64K --set BlockSize=4K", "-s64K --set BlockSize=4K --set StrideSize=64K" },
+    { "W11", "-w50 -Z -Zr", "-w50 -Zr" },
     { "N1", "-ft", "-fs" },
     { "N1", "-Suy", "-Su" },
     { "N1", "-bsn", "" },
