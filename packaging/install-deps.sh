@@ -8,7 +8,7 @@ mpi='libopenmpi-dev openmpi-bin'
 harness='check libfuse3-dev fuse3'
 bench="$harness fio python3 time"
 tests="$bench $mpi libxml2-utils attr e2fsprogs xfsprogs btrfs-progs fdisk iproute2 procps
-    strace zstd"
+    strace zstd git"
 lint="$harness $mpi clang-format clang-tidy shellcheck flake8 mypy"
 fuzz='clang libclang-rt-dev'
 deb="$mpi build-essential debhelper"
