@@ -18,15 +18,15 @@ static void collect_backlog(const struct lane *lane, const struct control *contr
 {
     uint64_t start_ns = atomic_load(&control->start_ns);
     uint64_t end_ns = atomic_load(&control->end_ns);
-    uint64_t pending = 0;
-    uint64_t pending_from_warmup = 0;
 
     if (!lane->meter.open_loop || end_ns <= start_ns)
         return;
-    if (!lane->progress || !workload_passes_issued(&lane->target->workload)) {
-        pending = pacer_pending_before(&lane->pacer, end_ns);
-        pending_from_warmup = min_u64(pacer_pending_before(&lane->pacer, start_ns), pending);
-    }
+
+    /* A schedule has no end, but passes do. The target's earlier lanes have claimed their part. */
+    uint64_t left = lane->progress ? workload_passes_left(&lane->target->workload) : UINT64_MAX;
+    uint64_t pending =
+        min_u64(pacer_pending_before(&lane->pacer, end_ns), left - min_u64(target->backlog, left));
+    uint64_t pending_from_warmup = min_u64(pacer_pending_before(&lane->pacer, start_ns), pending);
     target->backlog += lane->meter.issued_late + pending;
     target->due += lane->meter.due + pending - pending_from_warmup;
 }

@@ -7,7 +7,7 @@
 static bool issued_all(const struct lane *lane)
 {
     return lane->target->read_back ? lane->exhausted
-                                   : workload_passes_issued(&lane->target->workload);
+                                   : workload_passes_left(&lane->target->workload) == 0;
 }
 
 /* A target that ends by itself has finished when nothing is left to issue and nothing is open. The

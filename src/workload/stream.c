@@ -197,11 +197,13 @@ bool stream_next_general(struct stream *stream, uint64_t *slot_cursor, struct ac
     return true;
 }
 
-bool workload_passes_issued(const struct workload *workload)
+uint64_t workload_passes_left(const struct workload *workload)
 {
-    uint64_t per_pass = workload->length_bytes;
+    bool counts_blocks = workload->random_percent > 0 && workload_passes_cover(workload);
+    uint64_t per_pass =
+        divide_up(workload->length_bytes, counts_blocks ? workload->block_bytes : 1);
+    uint64_t total = multiply_capped(per_pass, workload->passes);
+    uint64_t left = total - min_u64(atomic_load(workload->shared_cursor), total);
 
-    if (workload->random_percent > 0 && workload_passes_cover(workload))
-        per_pass = divide_up(per_pass, workload->block_bytes);
-    return atomic_load(workload->shared_cursor) >= multiply_capped(per_pass, workload->passes);
+    return counts_blocks ? left : divide_up(left, (uint64_t)workload_mean_bytes(workload));
 }

@@ -66,8 +66,8 @@ uint64_t workload_positions(const struct workload *workload);
 /* Whether each pass touches every byte exactly once, rather than only moving as many bytes. */
 bool workload_passes_cover(const struct workload *workload);
 
-/* Whether the threads have taken the last I/O of the last pass. */
-bool workload_passes_issued(const struct workload *workload);
+/* The I/Os that the threads have yet to take, going by the mean size. 0 only after the last. */
+uint64_t workload_passes_left(const struct workload *workload);
 
 double workload_mean_bytes(const struct workload *workload);
 

@@ -136,6 +136,18 @@ TEST_CASES(what_the_disk_cannot_take_is_backlog_with_or_without_a_cooldown, 2)
     ck_assert_uint_eq(target->backlog, 500);
 }
 
+TEST(the_backlog_ends_where_the_passes_do)
+{
+    struct simulation simulation = { .service_ns = 10 * MS,
+                                     .duration_ns = S,
+                                     .target = {
+                                         .slots = 1,
+                                         .pace = per_second(PACE_EVEN, 1000),
+                                         .workload = { .length_bytes = 440 * KIB, .passes = 1 } } };
+
+    ck_assert_uint_eq(run(&simulation)->backlog, 110 - 100);
+}
+
 TEST(ten_thousand_users_obey_the_response_time_law)
 {
     struct simulation simulation = { .service_ns = MS,
@@ -162,7 +174,7 @@ TEST(users_who_wait_for_a_slot_feel_it)
 
 TEST(bursts_pause_from_their_last_issue)
 {
-    /* 19 ms to issue 20 I/Os, then 100 ms. */
+    /* 19 ms to send 20 I/Os, then 100 ms. */
     struct simulation simulation = {
         .service_ns = MS,
         .duration_ns = 1190 * MS,

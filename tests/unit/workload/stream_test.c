@@ -167,11 +167,11 @@ TEST_CASES(passes_touch_every_sector_that_many_times, 3)
 
     for (uint32_t i = 0; i < THREADS; i++)
         stream_init(&streams[i], &workload, i, i);
-    ck_assert(!workload_passes_issued(&workload));
+    ck_assert_uint_gt(workload_passes_left(&workload), 0);
     for (int i = 0; stream_next(&streams[i % THREADS], NULL, &access); i++)
         for (uint64_t at = access.offset; at < access.offset + access.bytes; at += 512)
             touched[at / 512]++;
-    ck_assert(workload_passes_issued(&workload));
+    ck_assert_uint_eq(workload_passes_left(&workload), 0);
     for (int sector = 0; sector < SECTORS + 16; sector++)
         if (touched[sector] != (sector >= 1 && sector <= SECTORS ? 2 : 0))
             test_fail("sector %d was touched %d times", sector, touched[sector]);
