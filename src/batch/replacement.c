@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,8 @@
 #include "base/memory.h"
 #include "base/rng.h"
 
+enum { MOST_LINKS = 40 };
+
 /* Up to and including the last slash. */
 static int folder_length(const char *path)
 {
@@ -20,20 +23,43 @@ static int folder_length(const char *path)
     return slash ? (int)(slash - path) + 1 : 0;
 }
 
-char *replacement_resolve(const char *path)
+/* The name at the end of a chain of symbolic links, whether or not a file has it. */
+static char *follow_links(const char *path)
 {
-    char *resolved = realpath(path, NULL);
+    char *name = text_copy(path);
+    char link[PATH_MAX];
+    ssize_t length;
 
-    if (resolved)
-        return resolved;
+    for (int i = 0; i < MOST_LINKS && (length = readlink(name, link, sizeof link)) > 0; i++) {
+        char *next = text_format("%.*s%.*s", link[0] == '/' ? 0 : folder_length(name), name,
+                                 (int)length, link);
 
+        free(name);
+        name = next;
+    }
+    return name;
+}
+
+/* Not path_canonical, which would step out of a missing folder with ".." and so reach a file that
+ * the guards did not see under this name. */
+static char *in_real_folder(const char *path)
+{
     char *folder = text_format("%.*s.", folder_length(path), path);
     char *real_folder = realpath(folder, NULL);
+    char *resolved = real_folder ? text_format("%s/%s", real_folder, path + folder_length(path))
+                                 : text_copy(path);
 
-    resolved = real_folder ? text_format("%s/%s", real_folder, path + folder_length(path))
-                           : text_copy(path);
     free(real_folder);
     free(folder);
+    return resolved;
+}
+
+char *replacement_resolve(const char *path)
+{
+    char *name = follow_links(path);
+    char *resolved = in_real_folder(name);
+
+    free(name);
     return resolved;
 }
 

@@ -174,6 +174,21 @@ TEST(an_output_keeps_its_link_and_permissions)
     assert_contains(shell_expect(3, SMALL "--out real.csv --out link.csv").err, "twice");
 }
 
+TEST(an_output_is_created_where_its_links_lead)
+{
+    shell_ok("mkdir sub && ln -s next sub/link.csv && ln -s ../real.csv sub/next");
+    shell_ok(SMALL "--out sub/link.csv && test -L sub/link.csv && test -L sub/next");
+    assert_contains(read_text("real.csv"), "iops");
+
+    shell_ok("ln -s missing/../real.csv astray.csv && echo kept >real.csv");
+    assert_contains(shell_expect(1, SMALL "--out astray.csv").err, "cannot write astray.csv");
+    ck_assert_str_eq(read_text("real.csv"), "kept\n");
+
+    shell_ok("ln -s new.dat target.csv");
+    assert_contains(shell_expect(1, SMALL "--out target.csv new.dat").err, "new.dat");
+    shell_ok("test ! -e new.dat");
+}
+
 TEST(a_missing_temporary_folder_does_no_harm)
 {
     assert_valid(shell_ok("TMPDIR=/nowhere " SMALL "--repeat 2 -Rxml").out, "schema/results.xsd");
