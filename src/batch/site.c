@@ -67,6 +67,21 @@ static bool survey_span(struct local_site *site, size_t span, uint64_t *memory_b
     return fits;
 }
 
+static bool points_have_room(const struct local_site *site, size_t span, struct error *err)
+{
+    const struct profile *profile = site->request.profile;
+    bool has_room = true;
+
+    for (size_t i = 0; has_room && i < span_point_count(&profile->spans[span]); i++) {
+        struct span_point point;
+
+        profile_point(profile, span, i, &point);
+        has_room = files_check_room(site->files, &point.span, err);
+        span_point_free(&point);
+    }
+    return has_room;
+}
+
 static bool admit(void *context, const struct site_request *request, uint64_t *memory_bytes,
                   struct error *err)
 {
@@ -83,6 +98,12 @@ static bool admit(void *context, const struct site_request *request, uint64_t *m
             return false;
     if (!files_guard(site->files, err))
         return false;
+    /* Outside a dry run, a plain time span without room fails when its turn comes, as in DiskSpd.
+     */
+    for (size_t span = 0; span < request->profile->span_count; span++)
+        if ((request->description || request->profile->spans[span].experiment) &&
+            !points_have_room(site, span, err))
+            return false;
     if (request->description)
         files_describe(site->files, request->description);
     return true;

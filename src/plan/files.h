@@ -63,6 +63,9 @@ void files_survey(struct files *files, const struct span_spec *span);
  * output that would replace a target or an input, so call it for --report too. */
 bool files_guard(struct files *files, struct error *err);
 
+/* After files_guard: refuses a span whose blocks will have no room in its targets. */
+bool files_check_room(const struct files *files, const struct span_spec *span, struct error *err);
+
 /* After files_guard: a line for each target, saying what would be created or changed. */
 void files_describe(const struct files *files, FILE *out);
 

@@ -13,6 +13,7 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "plan/range.h"
 #include "target/filesystem.h"
 #include "target/path.h"
 
@@ -290,4 +291,34 @@ bool files_guard(struct files *files, struct error *err)
     usage_free(&inspection.usage);
     free(inspection.claims);
     return ok;
+}
+
+bool files_target_has_room(const struct files *files, const struct span_spec *span,
+                           const struct target_spec *target, struct error *err)
+{
+    const struct name *name = files_name_of(files, target->path, err);
+
+    if (!name)
+        return false;
+
+    const struct item *item = name->item;
+    struct target_file file = { .path = name->path,
+                                .usable_bytes = item->identity.size_bytes,
+                                .sharer = name->sharer,
+                                .sharers = name->sharers };
+
+    /* Without a size of its own, a run uses as much as any other may have made of the file. */
+    if (item->identity.kind != TARGET_DEVICE)
+        file.usable_bytes = target->file_bytes
+                                ? target->file_bytes
+                                : max_u64(file.usable_bytes, item->demands.file_bytes);
+    return range_check(span, target, &file, err);
+}
+
+bool files_check_room(const struct files *files, const struct span_spec *span, struct error *err)
+{
+    for (size_t i = 0; i < span->target_count; i++)
+        if (!files_target_has_room(files, span, &span->targets[i], err))
+            return false;
+    return true;
 }

@@ -147,6 +147,10 @@ bool files_prepare(struct files *files, const struct span_spec *span,
     struct session session = session_begin(files, progress, span->io_timeout_ns);
     bool ok = true;
 
+    /* No file is made for a run that cannot start. */
+    for (size_t i = 0; ok && i < span->target_count; i++)
+        ok = span->targets[i].file_bytes == 0 ||
+             files_target_has_room(files, span, &span->targets[i], err);
     /* Where two elements disagree about one file, the one that wants data has the last word. */
     for (size_t i = 0; ok && i < span->target_count; i++)
         if (span->targets[i].prepare != PREPARE_WRITTEN)

@@ -103,6 +103,12 @@ struct item *files_item_of(const struct files *files, const struct identity *ide
 /* The size at which PrecreateFiles creates it, or 0. */
 uint64_t files_precreated_bytes(const struct files *files, const struct name *name);
 
+/* files_guard.c */
+
+/* files_check_room for one target. */
+bool files_target_has_room(const struct files *files, const struct span_spec *span,
+                           const struct target_spec *target, struct error *err);
+
 /* files_judge.c */
 
 /* Opens a regular file or block device, and nothing else. Gives -1 on failure. */

@@ -11,10 +11,9 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/units.h"
+#include "plan/range.h"
 #include "plan/shape.h"
 #include "plan/source.h"
-
-enum { SECTOR_BYTES = 512 };
 
 /* Linux cuts a longer read or write short, and a completion cannot tell of more. */
 #define MOST_TRANSFER_BYTES (2 * GIB - (uint64_t)getpagesize())
@@ -54,29 +53,6 @@ enum content_kind targets_content_kind(const struct span_spec *span,
     return target_writes_fresh_data(span, target) ? CONTENT_FRESH : CONTENT_COUNTING;
 }
 
-static bool check_first_block(const struct span_spec *span, const struct target_spec *target,
-                              uint64_t length_bytes, struct error *err)
-{
-    uint64_t last_thread = (span->thread_count ? span->thread_count : target->threads) - 1;
-
-    if (target->thread_target_count > 0)
-        last_thread = 0;
-    for (size_t i = 0; i < target->thread_target_count; i++)
-        last_thread = max_u64(last_thread, target->thread_targets[i].thread);
-    if (target->block_bytes > length_bytes)
-        return error_set(err, "%s: a block of %s does not fit in the %s that can be used",
-                         target->path, units_size(target->block_bytes).text,
-                         units_size(length_bytes).text);
-    if (multiply_capped(last_thread, target->thread_stride_bytes) >
-        length_bytes - target->block_bytes)
-        return error_set(err,
-                         "%s: with a thread stride (-T) of %s, the first block of thread %" PRIu64
-                         " does not fit in the %s that can be used",
-                         target->path, units_size(target->thread_stride_bytes).text, last_thread,
-                         units_size(length_bytes).text);
-    return true;
-}
-
 bool targets_check(const struct target_spec *target, uint32_t rank_count, struct error *err)
 {
     char first_byte;
@@ -106,92 +82,18 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
     return !target->source_path || source_fill(&first_byte, 1, target->source_path, err);
 }
 
-/* Each rank's part of a shared file starts on a whole block, and on a position of the whole. */
-static void take_slice(struct workload *workload, const struct target_file *file)
-{
-    uint64_t unit = round_up(workload->block_bytes, workload->align_bytes);
-    uint64_t slice_bytes = round_down(workload->length_bytes / file->sharers, unit);
-
-    workload->base_offset += file->sharer * slice_bytes;
-    if (file->sharer + 1 < file->sharers || slice_bytes == 0)
-        workload->length_bytes = slice_bytes;
-    else
-        workload->length_bytes -= file->sharer * slice_bytes;
-}
-
-static bool resolve_range(struct workload *workload, const struct plan_request *request,
-                          size_t index, struct error *err)
-{
-    const struct target_spec *target = &request->span->targets[index];
-    const struct target_file *file = &request->files[index];
-    uint64_t end =
-        target->max_offset ? min_u64(target->max_offset, file->usable_bytes) : file->usable_bytes;
-
-    if (target->max_offset > file->usable_bytes)
-        notice_warning("%s: MaxFileSize (-f) is %s, but the target ends at %s", file->path,
-                       units_size(target->max_offset).text, units_size(file->usable_bytes).text);
-    if (target->base_offset >= end)
-        return error_set(err, "%s: the base offset (-B) of %s is not below the target's size, %s",
-                         file->path, units_size(target->base_offset).text, units_size(end).text);
-    workload->base_offset = target->base_offset;
-    workload->length_bytes = end - target->base_offset;
-    if (file->sharers > 1 && !target->shared_range) {
-        take_slice(workload, file);
-        if (workload->length_bytes == 0)
-            return error_set(err,
-                             "%s is too small to be divided among %" PRIu32
-                             " ranks; enlarge it, or set SharedRange",
-                             file->path, file->sharers);
-    }
-    /* The last I/O of a pass is cut to the range, and must still be whole sectors. */
-    if (target->passes > 0 && (target_is_direct(target) || target->verify) &&
-        target->block_bytes % SECTOR_BYTES == 0)
-        workload->length_bytes =
-            round_down(workload->length_bytes, max_u64(file->direct_align_bytes, SECTOR_BYTES));
-    return check_first_block(request->span, target, workload->length_bytes, err);
-}
-
-static bool resolve_distribution(struct workload *workload, struct target_resources *resources,
-                                 const struct target_spec *target, struct error *err)
-{
-    if (target->distribution == DISTRIBUTION_ZIPF)
-        workload->zipf_exponent = target->zipf_exponent;
-    if (target->distribution != DISTRIBUTION_PERCENT &&
-        target->distribution != DISTRIBUTION_ABSOLUTE)
-        return true;
-
-    size_t count = target->range_count;
-    struct stated_range *stated = memory_zeroed(count, sizeof *stated);
-    for (size_t i = 0; i < count; i++)
-        stated[i] = (struct stated_range){ target->ranges[i].io_percent, target->ranges[i].extent };
-
-    workload->ranges = resources->ranges = memory_zeroed(count, sizeof *resources->ranges);
-    if (target->distribution == DISTRIBUTION_PERCENT)
-        workload->range_count = distribution_percent(
-            stated, count, workload_positions(workload) * workload->align_bytes,
-            workload->align_bytes, resources->ranges);
-    else
-        workload->range_count = distribution_absolute(stated, count, workload->length_bytes,
-                                                      workload->block_bytes, resources->ranges);
-    free(stated);
-    return workload->range_count > 0 ||
-           error_set(
-               err, "%s: no range of the distribution holds a block within the %s that can be used",
-               target->path, units_size(workload->length_bytes).text);
-}
-
 static bool resolve_workload(struct workload *workload, struct target_resources *resources,
                              const struct plan_request *request, size_t index, struct error *err)
 {
     const struct target_spec *target = &request->span->targets[index];
+    const struct target_file *file = &request->files[index];
 
     resources->sizes = memory_zeroed(target->size_count, sizeof *resources->sizes);
     for (size_t i = 0; i < target->size_count; i++)
         resources->sizes[i] =
             (struct weighted_size){ target->sizes[i].bytes, target->sizes[i].weight };
     *workload = (struct workload){
-        .block_bytes = target->block_bytes,
-        .align_bytes = target->align_bytes,
+        .zipf_exponent = target->distribution == DISTRIBUTION_ZIPF ? target->zipf_exponent : 0,
         .sizes = resources->sizes,
         .size_count = target->size_count,
         .random_percent = target->random_percent,
@@ -204,8 +106,10 @@ static bool resolve_workload(struct workload *workload, struct target_resources 
         .trim_percent = target->trim_percent,
         .shared_cursor = &resources->shared_cursor,
     };
-    if (!resolve_range(workload, request, index, err) ||
-        !resolve_distribution(workload, resources, target, err))
+    if (target->max_offset > file->usable_bytes)
+        notice_warning("%s: MaxFileSize (-f) is %s, but the target ends at %s", file->path,
+                       units_size(target->max_offset).text, units_size(file->usable_bytes).text);
+    if (!range_resolve(workload, &resources->ranges, request->span, target, file, err))
         return false;
     if (target->passes > 0 && !workload_passes_cover(workload))
         notice_warning("%s: with this random pattern, Passes moves the amount of data but does not "

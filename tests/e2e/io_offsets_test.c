@@ -96,6 +96,38 @@ TEST_EACH(a_range_without_room_fails_before_any_io, impossible)
     ck_assert_uint_eq(trial.log.count, 0);
 }
 
+TEST_EACH(a_range_without_room_creates_no_file_and_fails_a_dry_run, impossible)
+{
+    const char *command = test_format("diskspd -c32K -b4K -W0 -d0.1 %s t", impossible[_i].flags);
+    const char *cause = impossible[_i].cause;
+
+    assert_contains(shell_expect(1, "%s", command).err, cause);
+    assert_contains(shell_expect(1, "%s --dry-run", command).err, cause);
+    shell_ok("test ! -e t");
+}
+
+TEST(a_point_without_room_is_refused_before_the_first_run)
+{
+    struct model_disk disk = disk_of_kib(32, 0);
+    struct ran ran =
+        shell_expect(1, "diskspd -W0 -d0.1 --vary BlockSize=4K,8K,16K,32K,64K %s", disk.path);
+
+    assert_contains(ran.err, "a block of 64 KiB does not fit in the 32 KiB");
+    ck_assert_str_eq(ran.out, "");
+    ck_assert_uint_eq(model_log(&disk).count, 0);
+}
+
+TEST(a_time_span_has_the_room_that_an_earlier_one_makes)
+{
+    write_text("p.xml", "<Profile><TimeSpans>"
+                        "<TimeSpan><Targets><Target><Path>t</Path><FileSize>1M</FileSize></"
+                        "Target></Targets></TimeSpan>"
+                        "<TimeSpan><Targets><Target><Path>t</Path><BlockSize>1M</BlockSize></"
+                        "Target></Targets></TimeSpan>"
+                        "</TimeSpans></Profile>");
+    shell_ok("diskspd -X p.xml --set Warmup=0 --set Duration=0.05 --repeat 2");
+}
+
 TEST_EACH(interlocked_threads_share_one_counter, all_backends)
 {
     struct model_disk disk = disk_of_kib(30, 0);

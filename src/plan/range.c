@@ -1,0 +1,121 @@
+#include "plan/range.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "workload/distribution.h"
+
+static bool check_first_block(const struct span_spec *span, const struct target_spec *target,
+                              uint64_t length_bytes, struct error *err)
+{
+    uint64_t last_thread = (span->thread_count ? span->thread_count : target->threads) - 1;
+
+    if (target->thread_target_count > 0)
+        last_thread = 0;
+    for (size_t i = 0; i < target->thread_target_count; i++)
+        last_thread = max_u64(last_thread, target->thread_targets[i].thread);
+    if (target->block_bytes > length_bytes)
+        return error_set(err, "%s: a block of %s does not fit in the %s that can be used",
+                         target->path, units_size(target->block_bytes).text,
+                         units_size(length_bytes).text);
+    if (multiply_capped(last_thread, target->thread_stride_bytes) >
+        length_bytes - target->block_bytes)
+        return error_set(err,
+                         "%s: with a thread stride (-T) of %s, the first block of thread %" PRIu64
+                         " does not fit in the %s that can be used",
+                         target->path, units_size(target->thread_stride_bytes).text, last_thread,
+                         units_size(length_bytes).text);
+    return true;
+}
+
+/* Each rank's part of a shared file starts on a whole block, and on a position of the whole. */
+static void take_slice(struct workload *workload, const struct target_file *file)
+{
+    uint64_t unit = round_up(workload->block_bytes, workload->align_bytes);
+    uint64_t slice_bytes = round_down(workload->length_bytes / file->sharers, unit);
+
+    workload->base_offset += file->sharer * slice_bytes;
+    if (file->sharer + 1 < file->sharers || slice_bytes == 0)
+        workload->length_bytes = slice_bytes;
+    else
+        workload->length_bytes -= file->sharer * slice_bytes;
+}
+
+static bool resolve_bounds(struct workload *workload, const struct span_spec *span,
+                           const struct target_spec *target, const struct target_file *file,
+                           struct error *err)
+{
+    uint64_t end =
+        target->max_offset ? min_u64(target->max_offset, file->usable_bytes) : file->usable_bytes;
+
+    if (target->base_offset >= end)
+        return error_set(err, "%s: the base offset (-B) of %s is not below the target's size, %s",
+                         file->path, units_size(target->base_offset).text, units_size(end).text);
+    workload->base_offset = target->base_offset;
+    workload->length_bytes = end - target->base_offset;
+    if (file->sharers > 1 && !target->shared_range) {
+        take_slice(workload, file);
+        if (workload->length_bytes == 0)
+            return error_set(err,
+                             "%s is too small to be divided among %" PRIu32
+                             " ranks; enlarge it, or set SharedRange",
+                             file->path, file->sharers);
+    }
+    /* The last I/O of a pass is cut to the range, and must still be whole sectors. */
+    if (target->passes > 0 && (target_is_direct(target) || target->verify) &&
+        target->block_bytes % SECTOR_BYTES == 0)
+        workload->length_bytes =
+            round_down(workload->length_bytes, max_u64(file->direct_align_bytes, SECTOR_BYTES));
+    return check_first_block(span, target, workload->length_bytes, err);
+}
+
+static bool resolve_distribution(struct workload *workload, struct effective_range **ranges,
+                                 const struct target_spec *target, struct error *err)
+{
+    if (target->distribution != DISTRIBUTION_PERCENT &&
+        target->distribution != DISTRIBUTION_ABSOLUTE)
+        return true;
+
+    size_t count = target->range_count;
+    struct stated_range *stated = memory_zeroed(count, sizeof *stated);
+    for (size_t i = 0; i < count; i++)
+        stated[i] = (struct stated_range){ target->ranges[i].io_percent, target->ranges[i].extent };
+
+    workload->ranges = *ranges = memory_zeroed(count, sizeof **ranges);
+    if (target->distribution == DISTRIBUTION_PERCENT)
+        workload->range_count = distribution_percent(
+            stated, count, workload_positions(workload) * workload->align_bytes,
+            workload->align_bytes, *ranges);
+    else
+        workload->range_count = distribution_absolute(stated, count, workload->length_bytes,
+                                                      workload->block_bytes, *ranges);
+    free(stated);
+    return workload->range_count > 0 ||
+           error_set(
+               err, "%s: no range of the distribution holds a block within the %s that can be used",
+               target->path, units_size(workload->length_bytes).text);
+}
+
+bool range_resolve(struct workload *workload, struct effective_range **ranges,
+                   const struct span_spec *span, const struct target_spec *target,
+                   const struct target_file *file, struct error *err)
+{
+    workload->block_bytes = target->block_bytes;
+    workload->align_bytes = target->align_bytes;
+    return resolve_bounds(workload, span, target, file, err) &&
+           resolve_distribution(workload, ranges, target, err);
+}
+
+bool range_check(const struct span_spec *span, const struct target_spec *target,
+                 const struct target_file *file, struct error *err)
+{
+    struct workload workload = { 0 };
+    struct effective_range *ranges = NULL;
+    bool has_room = range_resolve(&workload, &ranges, span, target, file, err);
+
+    free(ranges);
+    return has_room;
+}

@@ -1,0 +1,16 @@
+/* The part of a target that a workload uses, given the target's size. Pure. Private to plan/. */
+#pragma once
+#include "plan/files.h"
+#include "workload/stream.h"
+
+enum { SECTOR_BYTES = 512 };
+
+/* Sets the workload's block, alignment, bounds and distribution, or says why a block has no room.
+ * The caller frees `ranges` either way. */
+bool range_resolve(struct workload *workload, struct effective_range **ranges,
+                   const struct span_spec *span, const struct target_spec *target,
+                   const struct target_file *file, struct error *err);
+
+/* The same refusals, for a file that need not exist yet. */
+bool range_check(const struct span_spec *span, const struct target_spec *target,
+                 const struct target_file *file, struct error *err);
