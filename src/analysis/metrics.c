@@ -23,7 +23,7 @@ static const struct {
     { "p99.999999", 999999990 }, { "p99.9999999", 999999999 },
 };
 
-int metric_decimals(const char *name)
+int metric_decimals(const char *name, double value)
 {
     static const int decimals[] = {
         [QUANTITY_COUNT] = 0,   [QUANTITY_BYTES] = 0,        [QUANTITY_IOPS] = 2,
@@ -32,14 +32,21 @@ int metric_decimals(const char *name)
     };
     struct metric_name parsed;
 
-    return metric_name_parse(name, &parsed) ? decimals[parsed.quantity] : 6;
+    if (!metric_name_parse(name, &parsed))
+        return 6;
+    /* Reports show three digits. Turning MiB/s into a smaller unit needs a fourth. */
+    if (parsed.quantity == QUANTITY_IOPS)
+        return units_decimals(value, 3, decimals[QUANTITY_IOPS]);
+    if (parsed.quantity == QUANTITY_MIBPS)
+        return units_decimals(value, 4, decimals[QUANTITY_MIBPS]);
+    return decimals[parsed.quantity];
 }
 
 static double as_printed(const char *name, double value)
 {
     char text[400]; /* holds the largest double */
 
-    snprintf(text, sizeof text, "%.*f", metric_decimals(name), value);
+    snprintf(text, sizeof text, "%.*f", metric_decimals(name, value), value);
     return strtod(text, NULL);
 }
 

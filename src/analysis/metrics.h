@@ -18,8 +18,8 @@ struct metrics {
     size_t count;
 };
 
-/* The decimals that a metric is printed with; 6 for an unknown name. */
-int metric_decimals(const char *name);
+/* The decimals that a metric is printed with; 6 for an unknown name. A slow rate gets more. */
+int metric_decimals(const char *name, double value);
 
 /* Appends every metric that the outcome has: none if it measured nothing. */
 void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome);

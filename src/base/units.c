@@ -1,6 +1,7 @@
 #include "base/units.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -43,6 +44,15 @@ struct units_text units_time(double ns)
         if (ns >= units[i].from_ns)
             return with_unit(ns / units[i].unit_ns, units[i].name);
     return with_unit(ns, ns == 0 ? "s" : "ns");
+}
+
+int units_decimals(double value, int digits, int least)
+{
+    int decimals = least;
+
+    while (value > 0 && decimals < 9 && value * pow(10, decimals) < pow(10, digits - 1))
+        decimals++;
+    return decimals;
 }
 
 struct units_text units_count(uint64_t count)

@@ -18,5 +18,8 @@ struct units_text units_size(uint64_t bytes);
 /* For sentences: "850 ns", "31 µs", "1.2 ms", "45 s", "2.5 min", "3 h". */
 struct units_text units_time(double ns);
 
+/* The decimals that show a value with this many significant digits: at least `least`, at most 9. */
+int units_decimals(double value, int digits, int least);
+
 /* With commas between the thousands: "65,100". */
 struct units_text units_count(uint64_t count);

@@ -238,10 +238,14 @@ static void write_activity(struct xml_writer *writer, const struct device_eviden
     write_counted(writer, "Writes", total->writes);
     write_counted(writer, "BytesRead", total->read_bytes);
     write_counted(writer, "BytesWritten", total->write_bytes);
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        double value = figure_value(figure, total, evidence->window_ns);
+        int digits = figure == READ_MIBPS || figure == WRITE_MIBPS ? 4 : 3;
+
         if (figure != WAIT || total->reads + total->writes > 0)
-            xml_attribute(writer, figure_forms[figure].total, "%.*f", figure_forms[figure].decimals,
-                          figure_value(figure, total, evidence->window_ns));
+            xml_attribute(writer, figure_forms[figure].total, "%.*f",
+                          units_decimals(value, digits, figure_forms[figure].decimals), value);
+    }
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         write_series(writer, figure, device->series, evidence);
     xml_close(writer);

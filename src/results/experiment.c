@@ -44,11 +44,12 @@ static void close_with_owned(struct xml_writer *writer, char *text)
 }
 
 /* The mean of whole numbers has a fraction. */
-static int decimals_of(const char *metric)
+static void metric_attribute(struct xml_writer *writer, const char *name, const char *metric,
+                             double value)
 {
-    int decimals = metric_decimals(metric);
+    int decimals = metric_decimals(metric, value);
 
-    return decimals > 2 ? decimals : 2;
+    number_attribute(writer, name, value, decimals > 2 ? decimals : 2);
 }
 
 static void write_sentences(struct xml_writer *writer, const struct experiment *experiment)
@@ -124,9 +125,10 @@ static void write_requirements(struct xml_writer *writer, const struct experimen
         xml_attribute(writer, "Id", "%zu", i + 1);
         xml_attribute(writer, "Metric", "%s", requirement->metric);
         xml_attribute(writer, "Bound", "%s", bounds[requirement->kind]);
-        number_attribute(writer, "Limit", requirement->limit,
-                         requirement->kind == REQUIRE_WORSE_BY ? 2
-                                                               : decimals_of(requirement->metric));
+        if (requirement->kind == REQUIRE_WORSE_BY)
+            number_attribute(writer, "Limit", requirement->limit, 2);
+        else
+            metric_attribute(writer, "Limit", requirement->metric, requirement->limit);
         xml_attribute(writer, "Verdict", "%s",
                       verdict_name(verdict_of_requirement(experiment, requirement)));
         close_with_owned(writer, phrase_requirement(requirement));
@@ -180,10 +182,10 @@ static void write_metric(struct xml_writer *writer, const char *name, const stru
 {
     xml_open(writer, "Metric");
     xml_attribute(writer, "Name", "%s", name);
-    number_attribute(writer, "Value", mean->value, decimals_of(name));
+    metric_attribute(writer, "Value", name, mean->value);
     if (estimate_has_interval(mean)) {
-        number_attribute(writer, "Low", fmax(0, mean->low), decimals_of(name));
-        number_attribute(writer, "High", mean->high, decimals_of(name));
+        metric_attribute(writer, "Low", name, fmax(0, mean->low));
+        metric_attribute(writer, "High", name, mean->high);
     }
     xml_close(writer);
 }
@@ -198,7 +200,7 @@ static void write_change(struct xml_writer *writer, const char *name, const stru
         number_attribute(writer, "Low", 100 * (ratio->low - 1), 2);
         number_attribute(writer, "High", 100 * (ratio->high - 1), 2);
     }
-    number_attribute(writer, "Reference", reference, decimals_of(name));
+    metric_attribute(writer, "Reference", name, reference);
     xml_close(writer);
 }
 
@@ -301,9 +303,9 @@ static void write_probe(struct xml_writer *writer, const struct experiment *expe
     flag_attribute(writer, "Passed", probe->passed);
     flag_attribute(writer, "Confirming", point->confirming);
     if (!isnan(iops))
-        number_attribute(writer, "Iops", iops, decimals_of("iops"));
+        metric_attribute(writer, "Iops", "iops", iops);
     if (!isnan(latency))
-        number_attribute(writer, "Latency", latency, decimals_of("mean"));
+        metric_attribute(writer, "Latency", "mean", latency);
     xml_close(writer);
 }
 

@@ -24,11 +24,7 @@ static const uint64_t curve_parts[] = {
 /* Four significant digits are more than a chart can show. */
 static void add_point(char **list, double value)
 {
-    int decimals = 0;
-
-    while (value > 0 && decimals < 6 && value * pow(10, decimals) < 1000)
-        decimals++;
-    list_add(list, decimals, value);
+    list_add(list, units_decimals(value, 4, 0), value);
 }
 
 /* A last interval that is mostly past the window would be a noisy point, so it is left out. */
@@ -150,7 +146,8 @@ static void write_load(struct xml_writer *writer, const struct outcome_target *t
         xml_attribute(writer, "Due", "%" PRIu64, target->due);
     }
     if (target->iops_asked > 0)
-        xml_attribute(writer, "AskedIops", "%.2f", target->iops_asked);
+        xml_attribute(writer, "AskedIops", "%.*f", units_decimals(target->iops_asked, 3, 2),
+                      target->iops_asked);
     if (target->short_transfers > 0)
         xml_attribute(writer, "ShortTransfers", "%" PRIu64, target->short_transfers);
     if (target->verified_bytes > 0)

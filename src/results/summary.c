@@ -16,7 +16,8 @@ void summary_write_findings(struct xml_writer *writer, const struct metrics *met
 
         xml_open(writer, "Metric");
         xml_attribute(writer, "Name", "%s", metric->name);
-        xml_attribute(writer, "Value", "%.*f", metric_decimals(metric->name), metric->value);
+        xml_attribute(writer, "Value", "%.*f", metric_decimals(metric->name, metric->value),
+                      metric->value);
         xml_close(writer);
     }
     for (size_t i = 0; i < checks->count; i++) {

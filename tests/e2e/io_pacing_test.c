@@ -100,6 +100,8 @@ TEST(one_io_a_second_is_not_unlimited_and_spins_no_core)
     ck_assert_uint_eq(trial.log.count, 2);
     ck_assert_uint_ge(trial.log.requests[0].arrival_ns, began_ns + NS_PER_S);
     ck_assert_double_lt(children_cpu_s(), 1);
+    assert_near(xpath_metric(trial.xml, "mibps") * MIB,
+                2 * 512 / xpath_number(trial.xml, "//Summary/@Seconds"), 0.1);
 }
 
 TEST_EACH(a_throttled_thread_catches_up_after_a_stall, all_backends)

@@ -134,6 +134,13 @@
     <func:result select="f:if($ms = 0, '0 ms', f:scaled($ms * 1000000, 1000, 'ns  µs  ms  s'))"/>
   </func:function>
 
+  <!-- A time that is known only to the microsecond, as DiskSpd's elements hold it. -->
+  <func:function name="f:coarse-time">
+    <xsl:param name="ms"/>
+    <func:result select="f:if($ms &lt; 0.0005, 'under 1 µs',
+        f:if($ms &lt; 0.0995, concat(f:integer($ms * 1000), ' µs'), f:time($ms)))"/>
+  </func:function>
+
   <func:function name="f:bytes">
     <xsl:param name="bytes"/>
     <func:result select="f:if($bytes &lt; 1024, concat(f:count($bytes), ' B'),

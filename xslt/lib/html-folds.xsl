@@ -113,7 +113,7 @@
           </cell>
           <xsl:if test="$timed">
             <cell>
-              <xsl:value-of select="f:if(IOCount &gt; 0, f:time(r:mean-latency(.)), $none)"/>
+              <xsl:value-of select="f:if(IOCount &gt; 0, f:coarse-time(r:mean-latency(.)), $none)"/>
             </cell>
           </xsl:if>
           <xsl:for-each select="$workers[@Id = $thread][1]">

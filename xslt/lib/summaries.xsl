@@ -68,8 +68,8 @@
       <xsl:variable name="bytes" select="sum($rows/*[name() = current()/@bytes])"/>
       <Metric Name="{$name}ios" Value="{f:integer($ios)}"/>
       <Metric Name="{$name}bytes" Value="{f:integer($bytes)}"/>
-      <Metric Name="{$name}iops" Value="{f:fixed(f:ratio($ios, $seconds), 2)}"/>
-      <Metric Name="{$name}mibps" Value="{f:fixed(f:ratio($bytes div 1048576, $seconds), 2)}"/>
+      <Metric Name="{$name}iops" Value="{r:rate($ios, $seconds)}"/>
+      <Metric Name="{$name}mibps" Value="{r:rate($bytes div 1048576, $seconds)}"/>
       <xsl:if test="$ios &gt; 0 and $rows[1]/../../Latency">
         <Metric Name="{$name}mean"
             Value="{f:or($latency/*[name() = concat('Average', $word, 'Milliseconds')],
@@ -84,6 +84,15 @@
       </xsl:for-each>
     </xsl:for-each>
   </xsl:template>
+
+  <!-- Two decimals would leave a slow rate fewer digits than the reports show. -->
+  <func:function name="r:rate">
+    <xsl:param name="amount"/>
+    <xsl:param name="seconds"/>
+    <xsl:variable name="rate" select="f:ratio($amount, $seconds)"/>
+    <func:result select="f:if($rate &gt; 0 and $rate &lt; 10, format-number($rate, '0.00#######'),
+        f:fixed($rate, 2))"/>
+  </func:function>
 
   <!-- The buckets with enough samples behind them. The margin allows for binary fractions. -->
   <func:function name="r:supported">

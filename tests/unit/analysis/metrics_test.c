@@ -51,6 +51,18 @@ TEST(scopes_pool_their_samples)
     ck_assert(!exists("flush.ios"));
 }
 
+/* 2 I/Os of 4 KiB in 30 s are 273.07 bytes a second. */
+TEST(slow_rates_keep_their_digits)
+{
+    struct outcome outcome = sample_outcome(1, 1, 30000, 1000);
+
+    sample_add(&outcome, (struct sample_ios){ .count = 2, .latency_us = 1000 });
+    derive(&outcome);
+
+    ck_assert_double_eq(value("iops"), 0.0667);
+    ck_assert_double_eq(value("mibps"), 0.0002604);
+}
+
 static const struct {
     const char *name;
     uint64_t samples;

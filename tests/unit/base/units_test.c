@@ -15,6 +15,15 @@ TEST(times_take_the_unit_that_suits_them)
     ck_assert_str_eq(units_time(150e9).text, "2.5 min");
 }
 
+TEST(small_values_get_more_decimals)
+{
+    ck_assert_int_eq(units_decimals(65100, 3, 2), 2);
+    ck_assert_int_eq(units_decimals(1, 3, 0), 2);
+    ck_assert_int_eq(units_decimals(0.039, 4, 2), 5);
+    ck_assert_int_eq(units_decimals(1e-30, 4, 2), 9);
+    ck_assert_int_eq(units_decimals(0, 4, 2), 2);
+}
+
 TEST(counts_are_grouped_in_thousands)
 {
     ck_assert_str_eq(units_count(999).text, "999");
