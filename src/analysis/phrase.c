@@ -7,6 +7,7 @@
 
 #include "analysis/metrics.h"
 #include "base/memory.h"
+#include "profile/points.h"
 
 /* With `digits` significant digits, but no zeros after the last of them that is not 0. */
 static struct units_text significant(double value, int digits)
@@ -199,15 +200,6 @@ char *phrase_point(const struct experiment *experiment, const struct point *poin
     return text;
 }
 
-static bool varies_block_size(const struct experiment_spec *spec)
-{
-    for (size_t vary = 0; vary < spec->vary_count; vary++)
-        for (size_t key = 0; key < spec->varies[vary].key_count; key++)
-            if (strcmp(spec->varies[vary].keys[key].element, "BlockSize") == 0)
-                return true;
-    return false;
-}
-
 size_t phrase_lead_column(const struct experiment *experiment)
 {
     const struct experiment_spec *spec = &experiment->spec;
@@ -218,7 +210,7 @@ size_t phrase_lead_column(const struct experiment *experiment)
         if (spec->requirements[i].kind == REQUIRE_WORSE_BY &&
             spec->requirements[i].higher_is_better)
             return experiment_column(experiment, spec->requirements[i].metric);
-    return varies_block_size(spec) ? COLUMN_MIBPS : COLUMN_IOPS;
+    return experiment_varies(spec, F_BLOCK_SIZE) ? COLUMN_MIBPS : COLUMN_IOPS;
 }
 
 size_t phrase_latency_column(const struct experiment *experiment)

@@ -40,14 +40,8 @@ struct loading {
 static const struct profile *stored_profile(struct loading *loading)
 {
     if (!loading->profile_tried && loading->stored.profile_xml) {
-        struct diagnostics ignored = { 0 };
-
         loading->profile_tried = true;
-        loading->profile =
-            profile_load(&(struct profile_request){ .purpose = PURPOSE_STORED,
-                                                    .text = loading->stored.profile_xml },
-                         &ignored);
-        diagnostics_free(&ignored);
+        loading->profile = profile_load_stored(NULL, loading->stored.profile_xml);
     }
     return loading->profile;
 }
@@ -178,8 +172,7 @@ bool baseline_load(struct batch *batch, const char *path, const struct profile *
             warn_of_weakness(&batch->experiments[i], path);
         }
     }
-    if (loading.profile)
-        profile_free(loading.profile);
+    profile_free(loading.profile);
     stored_free(&loading.stored);
     stored_free(&own);
     return loaded;

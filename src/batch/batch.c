@@ -1,7 +1,6 @@
 #include "batch/batch.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/comparison.h"
 #include "base/memory.h"
@@ -21,14 +20,8 @@ static double planned_ns(const struct span_spec *span, bool *is_open)
 
 static bool varies_time(const struct experiment_spec *spec)
 {
-    static const char *const elements[] = { "Duration", "Warmup", "Cooldown", "SteadyState" };
-
-    for (size_t vary = 0; vary < spec->vary_count; vary++)
-        for (size_t key = 0; key < spec->varies[vary].key_count; key++)
-            for (size_t i = 0; i < COUNT_OF(elements); i++)
-                if (strcmp(spec->varies[vary].keys[key].element, elements[i]) == 0)
-                    return true;
-    return false;
+    return experiment_varies(spec, F_DURATION) || experiment_varies(spec, F_WARMUP) ||
+           experiment_varies(spec, F_COOLDOWN) || experiment_varies(spec, F_STEADY_STATE);
 }
 
 static double average_run_ns(struct batch *batch, size_t index)

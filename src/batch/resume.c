@@ -40,12 +40,9 @@ static bool replay_run(void *context, struct run_record *record, uint64_t end_of
 /* " (Duration was 10, is 30)", or nothing. */
 static char *describe_change(const char *stored_xml, const struct profile *profile)
 {
-    struct diagnostics ignored = { 0 };
-    struct profile *stored = profile_load(
-        &(struct profile_request){ .purpose = PURPOSE_STORED, .text = stored_xml }, &ignored);
+    struct profile *stored = profile_load_stored(NULL, stored_xml);
     char *text = text_copy("");
 
-    diagnostics_free(&ignored);
     if (!stored)
         return text;
 

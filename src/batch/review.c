@@ -151,10 +151,8 @@ static bool judge_again(const struct review_request *request, const struct store
 
     bool concluded = judged && conclude(request, document, ran, judged, spool, review, err);
 
-    if (judged)
-        profile_free(judged);
-    if (ran)
-        profile_free(ran);
+    profile_free(judged);
+    profile_free(ran);
     return concluded;
 }
 

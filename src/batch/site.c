@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/arith.h"
-#include "base/clock.h"
 #include "base/memory.h"
 #include "host/topology.h"
 #include "plan/plan.h"
@@ -21,9 +20,8 @@ bool site_point(const struct profile *profile, const struct scheduled_run *run,
                 struct span_point *point, struct error *err)
 {
     size_t span = run->label.span - 1;
-    const struct experiment_spec *experiment = profile->spans[span].experiment;
 
-    if (experiment && experiment->vary_count && experiment->varies->search)
+    if (experiment_is_search(profile->spans[span].experiment))
         return profile_probe(profile, span, run->value, point, err);
     profile_point(profile, span, run->label.point - 1, point);
     return true;
@@ -117,22 +115,14 @@ static void pass_progress(void *context, const struct run_progress *progress)
         site->request.progress(site->request.progress_context, progress);
 }
 
-static bool report_fill(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes)
-{
-    pass_progress(context, &(struct run_progress){ .phase = PHASE_PREPARE,
-                                                   .left_ns = TIME_NEVER,
-                                                   .path = path,
-                                                   .done_bytes = done_bytes,
-                                                   .total_bytes = total_bytes });
-    return !stop_requested();
-}
-
 static bool begin(void *context, struct error *err)
 {
     struct local_site *site = context;
+    struct run_hooks hooks = { .context = site, .progress = pass_progress };
 
     return stop_watch(site->request.stop_event, err) &&
-           files_precreate(site->files, &(struct files_progress){ report_fill, site }, err);
+           files_precreate(site->files, &(struct files_progress){ run_report_preparation, &hooks },
+                           err);
 }
 
 static bool pass_barrier(void *context, bool ready, uint64_t *sum)

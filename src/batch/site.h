@@ -65,7 +65,7 @@ struct site_place {
 /* Whether a run may have left threads in the kernel, so that the process must end with _exit. */
 static inline bool site_may_be_stuck(const struct outcome *outcome)
 {
-    return outcome->end == END_FAILED || outcome->end == END_HUNG;
+    return outcome_has_error(outcome);
 }
 
 /* This machine. `place` is NULL on a single host. */

@@ -82,7 +82,7 @@ static bool make_run(const struct walk *walk, const struct scheduled_run *run, s
         walk->announce(walk->context, walk->batch, run);
     walk->site->run(walk->site->context, run, &outcome, &record);
     end->stuck = site_may_be_stuck(&outcome);
-    if (outcome.end == END_FAILED || outcome.end == END_HUNG)
+    if (outcome_has_error(&outcome))
         fail(end, &outcome.error);
 
     record.label = run->label;

@@ -212,8 +212,7 @@ int cli_main(int argc, char *argv[], const struct site *given_site)
         close(STDERR_FILENO);
         _exit(status);
     }
-    if (profile)
-        profile_free(profile);
+    profile_free(profile);
     options_free(&options);
     return status;
 }

@@ -249,8 +249,7 @@ static void free_follower(struct follower *follower)
     free(follower->options);
     free(follower->overwrite);
     free(follower->protected_paths);
-    if (follower->profile)
-        profile_free(follower->profile);
+    profile_free(follower->profile);
 }
 
 int follower_main(void)

@@ -58,7 +58,7 @@ static void describe_rank(const struct roster *roster, uint32_t rank, struct out
     entry->host = text_copy(roster->ranks[rank].host);
     entry->end = outcome->end;
     entry->seconds = record_seconds(outcome->window_ns);
-    if (outcome->end == END_FAILED || outcome->end == END_HUNG)
+    if (outcome_has_error(outcome))
         roster_blame(roster, rank, &outcome->error);
 }
 

@@ -2,15 +2,11 @@
  * needs no help from the worker, which may be stuck in the kernel. */
 #include "base/memory.h"
 #include "engine/request.h"
+#include "outcome/pool.h"
 
 static void pool_gauge(struct latencies *into, const struct gauge *gauge)
 {
-    tally_merge(&into->tally, &gauge->total);
-    if (!gauge->histogram || gauge->total.count == 0)
-        return;
-    if (!into->histogram)
-        into->histogram = memory_zeroed(1, sizeof *into->histogram);
-    histogram_merge(into->histogram, gauge->histogram, &gauge->total);
+    pool_add(into, &(struct latencies){ gauge->total, gauge->histogram });
 }
 
 static void collect_backlog(const struct lane *lane, const struct control *control,

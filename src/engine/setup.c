@@ -92,23 +92,13 @@ size_t worker_plan_buffer_bytes(const struct engine_plan *plan, const struct wor
            pattern_bytes(plan, worker, CONTENT_ZERO);
 }
 
-static bool map_region(struct region *region, size_t bytes, int flags)
-{
-    void *start =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
-
-    if (start != MAP_FAILED)
-        *region = (struct region){ start, bytes };
-    return start != MAP_FAILED;
-}
-
 static char *map_large_buffers(struct worker *worker, size_t bytes)
 {
     bytes = round_up(bytes, LARGE_PAGE_BYTES);
-    if (map_region(&worker->buffers, bytes, MAP_HUGETLB))
+    if (region_map(&worker->buffers, bytes, MAP_HUGETLB))
         return worker->buffers.start;
     worker->large_pages_missed = true;
-    if (!map_region(&worker->buffers, bytes + LARGE_PAGE_BYTES, 0))
+    if (!region_map(&worker->buffers, bytes + LARGE_PAGE_BYTES, 0))
         return NULL;
 
     char *aligned = worker->buffers.start + -(uintptr_t)worker->buffers.start % LARGE_PAGE_BYTES;
@@ -126,7 +116,7 @@ static char *map_buffers(struct worker *worker, size_t bytes)
     char *start = NULL;
     if (large)
         start = map_large_buffers(worker, bytes);
-    else if (map_region(&worker->buffers, bytes, 0))
+    else if (region_map(&worker->buffers, bytes, 0))
         start = worker->buffers.start;
     /* A first touch later would be timed as I/O, and untouched zeros are all the same page. */
     for (size_t at = 0; start && at < bytes; at += BUFFER_ALIGN_BYTES)
@@ -202,7 +192,7 @@ static bool set_up_histograms(struct worker *worker, struct error *err)
 {
     if (!worker->engine_plan->histograms)
         return true;
-    if (!map_region(&worker->histograms, deal_histograms(worker, NULL) * sizeof(struct histogram),
+    if (!region_map(&worker->histograms, deal_histograms(worker, NULL) * sizeof(struct histogram),
                     0))
         return error_system(err, errno, "cannot allocate latency histograms");
     madvise(worker->histograms.start, worker->histograms.bytes, MADV_NOHUGEPAGE);
@@ -384,10 +374,9 @@ void worker_tear_down(struct worker *worker)
     if (worker->queue)
         worker->backend->close(worker->queue);
     /* The kernel may still write to the buffers of requests that never came back. */
-    if (worker->buffers.start && worker->in_flight == 0)
-        munmap(worker->buffers.start, worker->buffers.bytes);
-    if (worker->histograms.start)
-        munmap(worker->histograms.start, worker->histograms.bytes);
+    if (worker->in_flight == 0)
+        region_unmap(&worker->buffers);
+    region_unmap(&worker->histograms);
     for (uint32_t i = 0; worker->lanes && i < worker->plan->lane_count; i++) {
         pacer_free(&worker->lanes[i].pacer);
         meter_free(&worker->lanes[i].meter);

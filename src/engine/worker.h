@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "base/region.h"
 #include "engine/control.h"
 #include "engine/meter.h"
 #include "engine/worker_plan.h"
@@ -51,11 +52,6 @@ struct lane {
     uint64_t weight_end;              /* the sum of the weights up to and including its own */
     uint32_t unflushed_writes;
     uint64_t read_back_offset;
-};
-
-struct region {
-    char *start;
-    size_t bytes;
 };
 
 struct worker {

@@ -106,6 +106,12 @@ struct outcome {
     struct evidence *evidence; /* the machine's counters over the window, or NULL */
 };
 
+/* Whether `error` says why the run ended. */
+static inline bool outcome_has_error(const struct outcome *outcome)
+{
+    return outcome->end == END_FAILED || outcome->end == END_HUNG;
+}
+
 void outcome_free(struct outcome *outcome);
 void outcome_thread_free(struct outcome_thread *thread);
 

@@ -74,7 +74,7 @@ static uint32_t batch_for(const struct span_spec *span, uint32_t slots)
     uint64_t batch = span->measure_latency || span->measure_series ? 1 : FAST_BATCH;
 
     for (size_t i = 0; i < span->target_count && batch > 1; i++)
-        if (span->targets[i].rate_count > 0 || span->targets[i].users > 0)
+        if (target_is_open_loop(&span->targets[i]))
             batch = 1;
     if (span->submit_batch > 0)
         batch = span->submit_batch;

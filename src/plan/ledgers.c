@@ -109,9 +109,9 @@ static bool share_ledger(struct plan *plan, const struct plan_request *request, 
     size_t bytes = ledger_unit_count(ledger) * sizeof *ledger->units;
     if (!plan_check_memory(bytes, "Verify, which keeps 8 bytes for each block", err))
         return false;
-    if (!region_map(&resources->ledger_units, bytes))
+    if (!region_map(&resources->ledger_units, bytes, 0))
         return error_system(err, errno, "cannot allocate %s for Verify", units_size(bytes).text);
-    ledger->units = resources->ledger_units.start;
+    ledger->units = (void *)resources->ledger_units.start;
     return true;
 }
 

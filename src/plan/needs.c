@@ -26,7 +26,7 @@ static uint64_t lane_bytes(const struct span_spec *span, const struct target_spe
     uint64_t series_bytes =
         multiply_capped(shape_series_buckets(span), 2 * directions * sizeof(struct tally));
 
-    if (target->rate_count > 0 || target->users > 0)
+    if (target_is_open_loop(target))
         histograms *= 2;
     return add_capped(series_bytes,
                       LANE_BYTES +

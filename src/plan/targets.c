@@ -18,22 +18,6 @@
 /* Linux cuts a longer read or write short, and a completion cannot tell of more. */
 #define MOST_TRANSFER_BYTES (2 * GIB - (uint64_t)getpagesize())
 
-bool region_map(struct mapped_region *region, size_t bytes)
-{
-    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    if (start != MAP_FAILED)
-        *region = (struct mapped_region){ start, bytes };
-    return start != MAP_FAILED;
-}
-
-void region_unmap(struct mapped_region *region)
-{
-    if (region->start)
-        munmap(region->start, region->bytes);
-    region->start = NULL;
-}
-
 void targets_release(struct target_resources *resources)
 {
     free(resources->sizes);
@@ -134,7 +118,7 @@ static bool resolve_content(struct content *content, struct target_resources *re
         return true;
     if (target_is_direct(target))
         content->source_align_bytes = max_u64(file->direct_align_bytes, SECTOR_BYTES);
-    if (!region_map(&resources->source, target->source_bytes))
+    if (!region_map(&resources->source, target->source_bytes, 0))
         return error_system(err, errno, "cannot allocate the write source buffer of %s",
                             units_size(target->source_bytes).text);
     content->source = resources->source.start;
@@ -189,7 +173,7 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
         return error_system(err, errno, "cannot map %s into memory (-Sm)", plan->path);
     if (target->hint_random != target->hint_sequential)
         madvise(start, bytes, target->hint_random ? MADV_RANDOM : MADV_SEQUENTIAL);
-    resources->file = (struct mapped_region){ start, bytes };
+    resources->file = (struct region){ start, bytes };
     plan->file.mapping = start;
     plan->file.mapping_offset = offset;
     plan->file.mapped_write =

@@ -1,21 +1,17 @@
 /* From a Target element and its open file to a target plan. Private to plan/. */
 #pragma once
+#include "base/region.h"
 #include "plan/plan.h"
-
-struct mapped_region {
-    void *start; /* or NULL */
-    size_t bytes;
-};
 
 /* What a target plan points to. */
 struct target_resources {
     _Atomic uint64_t shared_cursor;
     struct weighted_size *sizes;
     struct effective_range *ranges;
-    struct mapped_region source;
-    struct mapped_region file;
+    struct region source;
+    struct region file;
     struct ledger ledger; /* in the first of the targets that share it */
-    struct mapped_region ledger_units;
+    struct region ledger_units;
 };
 
 enum content_kind targets_content_kind(const struct span_spec *span,
@@ -34,6 +30,4 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
 bool targets_share_ledgers(struct plan *plan, const struct plan_request *request,
                            struct error *err);
 
-bool region_map(struct mapped_region *region, size_t bytes);
-void region_unmap(struct mapped_region *region);
 void targets_release(struct target_resources *resources);

@@ -9,6 +9,7 @@
 #include "profile/edit.h"
 #include "profile/key.h"
 #include "profile/list.h"
+#include "profile/points.h"
 
 enum { KEY_LIMIT = 64 }; /* in one experiment */
 
@@ -351,21 +352,12 @@ struct experiment_spec *experiment_read(struct document *document, struct node *
     read_varies(experiment, document, span, list);
     FOR_EACH_NODE (node, span, F_REQUIRE)
         read_require(experiment, node, span, list);
-    if (list->error_count == errors_before && experiment->vary_count &&
-        experiment->varies[0].search && !search_has_limit(experiment))
+    if (list->error_count == errors_before && experiment_is_search(experiment) &&
+        !search_has_limit(experiment))
         diagnose_error(
             list, node_find(span, F_VARY)->origin,
             "a search needs a Require with Max or Min to meet, such as --require 'p99<2ms'");
     return experiment;
-}
-
-bool experiment_varies(const struct experiment_spec *experiment, enum field_id id)
-{
-    for (size_t i = 0; experiment && i < experiment->vary_count; i++)
-        for (size_t j = 0; j < experiment->varies[i].key_count; j++)
-            if (experiment->varies[i].keys[j].parsed->id == id)
-                return true;
-    return false;
 }
 
 void experiment_free(struct experiment_spec *experiment)

@@ -22,5 +22,4 @@ void experiment_seed(struct document *document, struct node *span);
 struct experiment_spec *experiment_read(struct document *document, struct node *span,
                                         struct diagnostics *list);
 
-bool experiment_varies(const struct experiment_spec *experiment, enum field_id id);
 void experiment_free(struct experiment_spec *experiment);

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/noise.h"
-#include "profile/experiment.h"
+#include "profile/points.h"
 #include "profile/value.h"
 
 static bool leaves_thread_idle(const struct span_spec *span)

@@ -66,9 +66,7 @@ static void print_wrapped(FILE *out, const char *text)
 
 static void print_entry(FILE *out, char *path)
 {
-    struct profile_request request = { .purpose = PURPOSE_STORED, .path = path };
-    struct diagnostics list = { 0 };
-    struct profile *profile = profile_load(&request, &list);
+    struct profile *profile = profile_load_stored(path, NULL);
     const char *name = basename(path);
 
     fprintf(out, "%-*.*s ", NAME_COLUMNS, (int)stem_length(name), name);
@@ -76,7 +74,6 @@ static void print_entry(FILE *out, char *path)
                        : profile->description ? profile->description
                                               : "");
     profile_free(profile);
-    diagnostics_free(&list);
 }
 
 static int is_profile(const struct dirent *entry)

@@ -103,7 +103,7 @@ static bool read_experiments(struct profile *profile, struct diagnostics *list)
     document->spans = memory_zeroed(profile->span_count, sizeof(struct node *));
     FOR_EACH_NODE (span, document->root, F_SPAN) {
         struct experiment_spec *experiment = experiment_read(document, span, list);
-        bool search = experiment && experiment->vary_count && experiment->varies[0].search;
+        bool search = experiment_is_search(experiment);
 
         document->spans[span->number - 1] = span;
         profile->spans[span->number - 1].experiment = experiment;
@@ -171,6 +171,17 @@ struct profile *profile_load(const struct profile_request *request, struct diagn
     }
     profile_free(profile);
     return NULL;
+}
+
+struct profile *profile_load_stored(char *path, const char *text)
+{
+    struct diagnostics ignored = { 0 };
+    struct profile *profile = profile_load(
+        &(struct profile_request){ .purpose = PURPOSE_STORED, .path = path, .text = text },
+        &ignored);
+
+    diagnostics_free(&ignored);
+    return profile;
 }
 
 void profile_free(struct profile *profile)

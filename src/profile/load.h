@@ -48,6 +48,10 @@ struct profile_request {
  * errors; it may gain warnings either way. The profile keeps no pointer into the request. */
 struct profile *profile_load(const struct profile_request *request, struct diagnostics *list);
 
+/* With PURPOSE_STORED, for a caller that can do without the profile: NULL comes with no reason. */
+struct profile *profile_load_stored(char *path, const char *text);
+
+/* Takes NULL too. */
 void profile_free(struct profile *profile);
 
 /* The values of ResultFormat, ending with NULL. */

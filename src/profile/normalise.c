@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "profile/experiment.h"
+#include "profile/points.h"
 
 static bool is_omitted(struct node *node, void *context)
 {

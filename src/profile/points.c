@@ -23,6 +23,15 @@ size_t experiment_entry_of(const struct experiment_spec *experiment, size_t poin
     return point % experiment->varies[vary].entry_count;
 }
 
+bool experiment_varies(const struct experiment_spec *experiment, enum field_id id)
+{
+    for (size_t i = 0; experiment && i < experiment->vary_count; i++)
+        for (size_t j = 0; j < experiment->varies[i].key_count; j++)
+            if (experiment->varies[i].keys[j].parsed->id == id)
+                return true;
+    return false;
+}
+
 static void list_settings(struct experiment_spec *experiment, size_t index,
                           struct span_point *point)
 {

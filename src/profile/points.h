@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "profile/fields.h"
 #include "profile/profile.h"
 
 struct point_setting {
@@ -24,6 +25,9 @@ size_t span_point_count(const struct span_spec *span);
 
 /* Which entry of varies[vary] a point takes. The last Vary moves fastest. */
 size_t experiment_entry_of(const struct experiment_spec *experiment, size_t point, size_t vary);
+
+/* Whether any key names this field. The experiment may be NULL. */
+bool experiment_varies(const struct experiment_spec *experiment, enum field_id id);
 
 /* Indexes count from 0. Loading has validated every point, so this cannot fail. */
 void profile_point(const struct profile *profile, size_t span, size_t index,

@@ -235,6 +235,11 @@ static inline bool target_is_direct(const struct target_spec *target)
     return target->disable_os_cache || target->disable_local_cache;
 }
 
+static inline bool target_is_open_loop(const struct target_spec *target)
+{
+    return target->rate_count > 0 || target->users > 0;
+}
+
 /* Whether each write gets new random bytes. Zeros and a source buffer win over -Zr. */
 static inline bool target_writes_fresh_data(const struct span_spec *span,
                                             const struct target_spec *target)
@@ -249,4 +254,10 @@ static inline bool span_has_passes(const struct span_spec *span)
         if (span->targets[i].passes > 0)
             return true;
     return false;
+}
+
+/* The experiment may be NULL. A search is its only Vary. */
+static inline bool experiment_is_search(const struct experiment_spec *experiment)
+{
+    return experiment && experiment->vary_count > 0 && experiment->varies[0].search;
 }

@@ -188,14 +188,15 @@ enum figure { READ_IOPS, WRITE_IOPS, READ_MIBPS, WRITE_MIBPS, BUSY, QUEUE, WAIT,
 static const struct {
     const char *total, *series;
     int decimals;
+    int digits; /* a total gets more decimals until it has this many significant ones */
 } figure_forms[FIGURE_COUNT] = {
-    [READ_IOPS] = { "ReadIops", "ReadIopsSeries", 1 },
-    [WRITE_IOPS] = { "WriteIops", "WriteIopsSeries", 1 },
-    [READ_MIBPS] = { "ReadMiBps", "ReadMiBpsSeries", 2 },
-    [WRITE_MIBPS] = { "WriteMiBps", "WriteMiBpsSeries", 2 },
-    [BUSY] = { "BusyPercent", "BusyPercentSeries", 1 },
-    [QUEUE] = { "QueueLength", "QueueLengthSeries", 2 },
-    [WAIT] = { "WaitMilliseconds", "WaitMillisecondsSeries", 3 },
+    [READ_IOPS] = { "ReadIops", "ReadIopsSeries", 1, 3 },
+    [WRITE_IOPS] = { "WriteIops", "WriteIopsSeries", 1, 3 },
+    [READ_MIBPS] = { "ReadMiBps", "ReadMiBpsSeries", 2, 4 },
+    [WRITE_MIBPS] = { "WriteMiBps", "WriteMiBpsSeries", 2, 4 },
+    [BUSY] = { "BusyPercent", "BusyPercentSeries", 1, 3 },
+    [QUEUE] = { "QueueLength", "QueueLengthSeries", 2, 3 },
+    [WAIT] = { "WaitMilliseconds", "WaitMillisecondsSeries", 3, 3 },
 };
 
 /* The same quotients as iostat's. */
@@ -240,11 +241,12 @@ static void write_activity(struct xml_writer *writer, const struct device_eviden
     write_counted(writer, "BytesWritten", total->write_bytes);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         double value = figure_value(figure, total, evidence->window_ns);
-        int digits = figure == READ_MIBPS || figure == WRITE_MIBPS ? 4 : 3;
 
         if (figure != WAIT || total->reads + total->writes > 0)
-            xml_attribute(writer, figure_forms[figure].total, "%.*f",
-                          units_decimals(value, digits, figure_forms[figure].decimals), value);
+            xml_attribute(
+                writer, figure_forms[figure].total, "%.*f",
+                units_decimals(value, figure_forms[figure].digits, figure_forms[figure].decimals),
+                value);
     }
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         write_series(writer, figure, device->series, evidence);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/metrics.h"
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -146,7 +147,7 @@ static void write_load(struct xml_writer *writer, const struct outcome_target *t
         xml_attribute(writer, "Due", "%" PRIu64, target->due);
     }
     if (target->iops_asked > 0)
-        xml_attribute(writer, "AskedIops", "%.*f", units_decimals(target->iops_asked, 3, 2),
+        xml_attribute(writer, "AskedIops", "%.*f", metric_decimals("iops", target->iops_asked),
                       target->iops_asked);
     if (target->short_transfers > 0)
         xml_attribute(writer, "ShortTransfers", "%" PRIu64, target->short_transfers);

@@ -95,7 +95,7 @@ void summary_write(struct xml_writer *writer, const struct span_spec *span,
 {
     xml_open(writer, "Summary");
     write_attributes(writer, span, outcome, record);
-    if (outcome->end == END_FAILED || outcome->end == END_HUNG)
+    if (outcome_has_error(outcome))
         xml_element(writer, "Failure", "%s", outcome->error.text);
     if (outcome->fallback)
         xml_element(writer, "Fallback", "%s", outcome->fallback);

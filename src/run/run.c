@@ -39,10 +39,10 @@ static bool hold_events(const struct run_events *names, struct error *err)
            hold_event(&events.wait_for, names->wait_for, err);
 }
 
-static bool report_preparation(void *context, const char *path, uint64_t done_bytes,
-                               uint64_t total_bytes)
+bool run_report_preparation(void *context, const char *path, uint64_t done_bytes,
+                            uint64_t total_bytes)
 {
-    const struct run_hooks *hooks = &((const struct run *)context)->setting->hooks;
+    const struct run_hooks *hooks = context;
     struct run_progress progress = { .phase = PHASE_PREPARE,
                                      .left_ns = TIME_NEVER,
                                      .path = path,
@@ -64,7 +64,8 @@ static void end_with(struct outcome *outcome, const struct error *err)
 static bool prepare(struct run *run)
 {
     const struct run_setting *setting = run->setting;
-    struct files_progress progress = { report_preparation, run };
+    struct run_hooks hooks = setting->hooks;
+    struct files_progress progress = { run_report_preparation, &hooks };
     struct error err = { .status = STATUS_SIGNAL };
 
     log_line(setting, "time span %s: preparing the targets", run->request.span->name);

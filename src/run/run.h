@@ -60,6 +60,11 @@ struct run_setting {
     struct run_hooks hooks;
 };
 
+/* The callback of a struct files_progress, with a struct run_hooks as its context. False once a
+ * stop has been requested. */
+bool run_report_preparation(void *context, const char *path, uint64_t done_bytes,
+                            uint64_t total_bytes);
+
 /* Always fills the outcome, which says how the run ended. `round` selects the random streams.
  * After END_HUNG threads may be stuck in the kernel: write the results, then call _exit. */
 void run_span(const struct run_setting *setting, const struct span_spec *span, uint32_t round,

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/noise.h"
+#include "base/region.h"
 #include "base/rng.h"
 #include "base/units.h"
 #include "target/direct.h"
@@ -194,18 +195,17 @@ static void *run_writer(void *context)
     /* In huge pages a piece is a few segments for the device, not a thousand. */
     bool huge = job->buffer_bytes > HUGE_PAGE_BYTES;
     size_t align_bytes = huge ? HUGE_PAGE_BYTES : job->unit_bytes;
-    size_t mapped_bytes = job->buffer_bytes + align_bytes;
-    char *mapping =
-        mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct region memory;
 
-    if (mapping == MAP_FAILED) {
+    if (!region_map(&memory, job->buffer_bytes + align_bytes, 0)) {
         fail(job, errno, "allocation", 0);
     } else {
+        uintptr_t address = (uintptr_t)memory.start;
+
         if (huge)
-            (void)madvise(mapping, mapped_bytes, MADV_HUGEPAGE);
-        write_pieces(job,
-                     mapping + (round_up((uintptr_t)mapping, align_bytes) - (uintptr_t)mapping));
-        munmap(mapping, mapped_bytes);
+            (void)madvise(memory.start, memory.bytes, MADV_HUGEPAGE);
+        write_pieces(job, memory.start + (round_up(address, align_bytes) - address));
+        region_unmap(&memory);
     }
     leave(job);
     return NULL;
