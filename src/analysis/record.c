@@ -46,8 +46,26 @@ void record_add_model(struct run_record *record, const char *model)
         text_append(&record->storage, " (%s)", model);
 }
 
+void record_add_file(struct run_record *record, const char *target, const char *path,
+                     const char *identity, const char *preparation)
+{
+    *ARRAY_APPEND(record->files, record->file_count) = (struct record_file){
+        .target = text_copy(target),
+        .path = text_copy(path),
+        .identity = identity ? text_copy(identity) : NULL,
+        .preparation = preparation ? text_copy(preparation) : NULL,
+    };
+}
+
 void record_describe_storage(struct run_record *record, const struct outcome *outcome)
 {
+    for (size_t i = 0; i < outcome->target_count; i++) {
+        const struct outcome_target *target = &outcome->targets[i];
+
+        record_add_file(record, target->name, target->path, target->identity, target->preparation);
+    }
+    if (outcome_has_error(outcome))
+        record->failure = text_copy(outcome->error.text);
     if (!outcome->evidence)
         return;
 
@@ -75,6 +93,14 @@ void record_free(struct run_record *record)
     }
     for (size_t i = 0; i < record->rank_count; i++)
         record_rank_free(&record->ranks[i]);
+    for (size_t i = 0; i < record->file_count; i++) {
+        free(record->files[i].target);
+        free(record->files[i].path);
+        free(record->files[i].identity);
+        free(record->files[i].preparation);
+    }
+    free(record->files);
+    free(record->failure);
     free(record->settings);
     free(record->ranks);
     free(record->storage);

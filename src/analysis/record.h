@@ -22,6 +22,14 @@ struct record_setting {
     char *value;
 };
 
+/* The file or device behind one target. */
+struct record_file {
+    char *target; /* its name */
+    char *path;
+    char *identity;    /* "VOLUME/FILE", or NULL */
+    char *preparation; /* "created", "reused" and so on, or NULL */
+};
+
 /* One of many hosts. */
 struct record_rank {
     char *host;
@@ -41,8 +49,11 @@ struct run_record {
     struct record_setting *settings;
     size_t setting_count;
     struct metrics metrics;
-    struct checks checks; /* checks_trust() gives the run's Trust */
-    char *storage;        /* "ext4 on /dev/sda1 (MODEL)"; NULL if it is not known */
+    struct checks checks;      /* checks_trust() gives the run's Trust */
+    char *storage;             /* "ext4 on /dev/sda1 (MODEL)"; NULL if it is not known */
+    char *failure;             /* why the run failed or hung, or NULL */
+    struct record_file *files; /* none in a result of Windows DiskSpd, or of release 1.0 */
+    size_t file_count;
 
     /* By rank; none on a single host, and not read back from a stored result. */
     struct record_rank *ranks;
@@ -60,6 +71,11 @@ void record_add_setting(struct run_record *record, const char *key, const char *
 /* Add to `storage`: first the volumes, then the models of their devices. Any text may be NULL. */
 void record_add_volume(struct run_record *record, const char *file_system, const char *source);
 void record_add_model(struct run_record *record, const char *model);
+/* Copies the texts, of which the last two may be NULL. */
+void record_add_file(struct run_record *record, const char *target, const char *path,
+                     const char *identity, const char *preparation);
+
+/* Fills `storage`, `files` and `failure`. */
 void record_describe_storage(struct run_record *record, const struct outcome *outcome);
 
 void record_free(struct run_record *record);

@@ -39,6 +39,7 @@ static void merge_target(struct outcome_target *into, const struct outcome_targe
     into->errors += from->errors;
     into->short_transfers += from->short_transfers;
     into->verified_bytes += from->verified_bytes;
+    into->unstamped_sectors += from->unstamped_sectors;
     into->unwritten_share = fmax(into->unwritten_share, from->unwritten_share);
 }
 

@@ -33,6 +33,8 @@ static void free_target(struct outcome_target *target)
 {
     free(target->name);
     free(target->path);
+    free(target->identity);
+    free(target->preparation);
     free(target->ranges);
     for (size_t op = 0; op < OP_COUNT; op++) {
         free(target->service[op].histogram);

@@ -36,6 +36,11 @@ struct outcome_target {
     struct outcome_range *ranges;
     size_t range_count;
 
+    /* As the batch's files tell them; on many hosts, the first rank's. Either may be NULL. */
+    char *identity;    /* names this very file or device, also after a reboot */
+    char *preparation; /* what was done to it for this run: "created", "reused" and so on */
+    uint64_t preparation_ns;
+
     struct latencies service[OP_COUNT];  /* from submission */
     bool open_loop;                      /* Rate or Users */
     struct latencies response[OP_COUNT]; /* from the due time; filled only if open_loop */
@@ -49,7 +54,8 @@ struct outcome_target {
     uint64_t backlog;   /* due, but not issued, when the window closed */
     uint64_t errors;
     uint64_t short_transfers;
-    uint64_t verified_bytes; /* checked in reads and in the read-back */
+    uint64_t verified_bytes;    /* checked in reads and in the read-back */
+    uint64_t unstamped_sectors; /* read with Verify, but holding no stamp to check */
     /* The share of the range, 0 to 1, on holes or unwritten extents at the start; < 0: unknown. */
     double unwritten_share;
 };

@@ -50,6 +50,20 @@ static void write_rank(struct xml_writer *writer, const struct record_rank *rank
     xml_close(writer);
 }
 
+static void write_file(struct xml_writer *writer, const struct outcome_target *target)
+{
+    xml_open(writer, "File");
+    xml_attribute(writer, "For", "%s", target->name);
+    xml_attribute(writer, "Path", "%s", target->path);
+    if (target->identity)
+        xml_attribute(writer, "Identity", "%s", target->identity);
+    if (target->preparation) {
+        xml_attribute(writer, "Preparation", "%s", target->preparation);
+        xml_attribute(writer, "PreparationSeconds", "%.6f", record_seconds(target->preparation_ns));
+    }
+    xml_close(writer);
+}
+
 static void write_start_time(struct xml_writer *writer, uint64_t wall_ns)
 {
     time_t seconds = (time_t)(wall_ns / NS_PER_S);
@@ -108,6 +122,8 @@ void summary_write(struct xml_writer *writer, const struct span_spec *span,
     summary_write_findings(writer, &record->metrics, &record->checks);
     for (size_t i = 0; i < record->rank_count; i++)
         write_rank(writer, &record->ranks[i], i);
+    for (size_t i = 0; i < outcome->target_count; i++)
+        write_file(writer, &outcome->targets[i]);
     if (outcome->window_ns > 0) {
         loads_write(writer, outcome);
         tables_write(writer, span, outcome, record->rank_count > 0);

@@ -45,6 +45,8 @@ static const struct wire_field target_fields[] = {
     FIELD(outcome_target, errors),
     FIELD(outcome_target, short_transfers),
     FIELD(outcome_target, verified_bytes),
+    FIELD(outcome_target, unstamped_sectors),
+    FIELD(outcome_target, preparation_ns),
     FIELD(outcome_target, unwritten_share),
 };
 

@@ -58,6 +58,10 @@ static void put_target(struct xml_writer *writer, const struct outcome_target *t
     xml_open(writer, "Load");
     xml_attribute(writer, "Name", "%s", target->name);
     xml_attribute(writer, "Path", "%s", target->path);
+    if (target->identity)
+        xml_attribute(writer, "Identity", "%s", target->identity);
+    if (target->preparation)
+        xml_attribute(writer, "Preparation", "%s", target->preparation);
     put_members(writer, "Own", &wire_target, target);
     for (size_t i = 0; i < target->range_count; i++)
         put_members(writer, "Range", &wire_range, &target->ranges[i]);

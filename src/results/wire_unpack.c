@@ -87,6 +87,8 @@ static bool get_target(const xmlNode *node, struct outcome_target *target)
 {
     target->name = copy_attribute(node, "Name");
     target->path = copy_attribute(node, "Path");
+    target->identity = copy_attribute(node, "Identity");
+    target->preparation = copy_attribute(node, "Preparation");
     FOR_EACH_CHILD (range, node, "Range") {
         const char *text = node_text(range);
 
