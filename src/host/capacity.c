@@ -1,8 +1,10 @@
 #include "host/capacity.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "base/arith.h"
 #include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -88,4 +90,64 @@ uint64_t capacity_aio_slots(const char *root)
     int64_t taken = kernel_number("%s/proc/sys/fs/aio-nr", root);
 
     return limit < 0 || taken < 0 ? UINT64_MAX : counter_change((uint64_t)taken, (uint64_t)limit);
+}
+
+uint64_t capacity_huge_page_bytes(const char *root)
+{
+    char *meminfo = kernel_text("%s/proc/meminfo", root);
+    uint64_t kib = 0;
+
+    kernel_field_number(meminfo, "Hugepagesize", &kib);
+    free(meminfo);
+    return kib * KIB;
+}
+
+/* A cgroup names its files after the page size: "hugetlb.2MB.max". */
+static char *huge_page_label(uint64_t bytes)
+{
+    if (bytes >= GIB)
+        return text_format("%" PRIu64 "GB", bytes / GIB);
+    if (bytes >= MIB)
+        return text_format("%" PRIu64 "MB", bytes / MIB);
+    return text_format("%" PRIu64 "KB", bytes / KIB);
+}
+
+uint64_t capacity_huge_page_room_bytes(const char *root)
+{
+    /* Both versions limit the pages that are touched and, apart from those, the ones reserved. */
+    static const struct {
+        const char *limit, *usage;
+    } files[] = {
+        { "max", "current" },
+        { "rsvd.max", "rsvd.current" },
+        { "limit_in_bytes", "usage_in_bytes" },
+        { "rsvd.limit_in_bytes", "rsvd.usage_in_bytes" },
+    };
+    char *label = huge_page_label(capacity_huge_page_bytes(root));
+    uint64_t room = UINT64_MAX;
+    struct mounts mounts;
+
+    mounts_load(root, &mounts);
+    char **folders = cgroup_folders(&mounts, "hugetlb");
+    for (char **folder = folders; *folder; folder++) {
+        for (size_t i = 0; i < COUNT_OF(files); i++) {
+            int64_t limit = kernel_number("%s/hugetlb.%s.%s", *folder, label, files[i].limit);
+            int64_t usage = kernel_number("%s/hugetlb.%s.%s", *folder, label, files[i].usage);
+
+            if (limit >= 0)
+                room =
+                    min_u64(room, counter_change(usage < 0 ? 0 : (uint64_t)usage, (uint64_t)limit));
+        }
+    }
+    kernel_list_free(folders);
+    mounts_free(&mounts);
+    free(label);
+    return room;
+}
+
+int capacity_io_uring_disabled(const char *root)
+{
+    int64_t setting = kernel_number("%s/proc/sys/kernel/io_uring_disabled", root);
+
+    return setting < 0 ? 0 : (int)setting;
 }

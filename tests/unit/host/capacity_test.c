@@ -70,3 +70,35 @@ TEST(free_aio_slots)
     tree_put("proc/sys/fs/aio-nr", "70000\n");
     ck_assert_uint_eq(capacity_aio_slots(tree_root()), 0);
 }
+
+static const struct {
+    unsigned kib;
+    const char *label;
+} huge_pages[] = { { 64, "64KB" }, { 2048, "2MB" }, { 524288, "512MB" }, { 1048576, "1GB" } };
+
+TEST_EACH(huge_pages_have_the_kernels_size_and_the_tightest_groups_room, huge_pages)
+{
+    const char *pod = test_format("sys/fs/cgroup/pod/hugetlb.%s", huge_pages[_i].label);
+    const char *job = test_format("sys/fs/cgroup/pod/job/hugetlb.%s", huge_pages[_i].label);
+
+    ck_assert_uint_eq(capacity_huge_page_bytes(tree_root()), 0);
+    tree_put("proc/meminfo", "HugePages_Total: 4\nHugepagesize: %u kB\n", huge_pages[_i].kib);
+    ck_assert_uint_eq(capacity_huge_page_bytes(tree_root()), huge_pages[_i].kib * KIB);
+
+    tree_mount("0:25", "/sys/fs/cgroup", "cgroup2", "cgroup2", "rw");
+    tree_put("proc/self/cgroup", "0::/pod/job\n");
+    tree_put(test_format("%s.max", job), "max\n");
+    ck_assert_uint_eq(capacity_huge_page_room_bytes(tree_root()), UINT64_MAX);
+    tree_put(test_format("%s.max", pod), "4294967296\n");
+    tree_put(test_format("%s.current", pod), "1073741824\n");
+    ck_assert_uint_eq(capacity_huge_page_room_bytes(tree_root()), 3 * GIB);
+    tree_put(test_format("%s.rsvd.max", job), "0\n");
+    ck_assert_uint_eq(capacity_huge_page_room_bytes(tree_root()), 0);
+}
+
+TEST(io_uring_is_allowed_unless_the_kernel_says_otherwise)
+{
+    ck_assert_int_eq(capacity_io_uring_disabled(tree_root()), 0);
+    tree_put("proc/sys/kernel/io_uring_disabled", "2\n");
+    ck_assert_int_eq(capacity_io_uring_disabled(tree_root()), 2);
+}
