@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 static bool bad_attribute(const xmlNode *node, const char *name, struct error *err)
 {
     const char *value = node_attribute(node, name);
@@ -97,6 +99,17 @@ bool recover_summary(const xmlNode *summary, struct run_record *record, struct e
             return false;
         record_add_setting(record, key, value);
     }
+    FOR_EACH_CHILD (file, summary, "File") {
+        const char *target = NULL;
+        const char *path = NULL;
+
+        if (!read_text(file, "For", &target, err) || !read_text(file, "Path", &path, err))
+            return false;
+        record_add_file(record, target, path, node_attribute(file, "Identity"),
+                        node_attribute(file, "Preparation"));
+    }
+    if (node_child(summary, "Failure"))
+        record->failure = text_copy(node_text(node_child(summary, "Failure")));
     recover_storage(node_child(summary, "Storage"), record);
     return recover_findings(summary, &record->metrics, &record->checks, err);
 }

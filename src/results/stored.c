@@ -153,7 +153,8 @@ static bool is_bulk(const xmlNode *element, unsigned depth)
                !node_is(element, "TimeSpan");
     if (node_is(parent, "Summary"))
         return !node_is(element, "Setting") && !node_is(element, "Metric") &&
-               !node_is(element, "Check") && !node_is(element, "Storage");
+               !node_is(element, "Check") && !node_is(element, "Storage") &&
+               !node_is(element, "File") && !node_is(element, "Failure");
     return node_is(element, "Iops") || node_is(element, "Activity") || node_is(element, "Holds");
 }
 
