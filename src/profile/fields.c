@@ -241,6 +241,7 @@ const struct field fields[FIELD_COUNT] = {
     [F_THREAD_WEIGHT] = { F_THREAD_TARGET, "Weight", U32, DEFAULT(0), .traits = OMIT_DEFAULT,
                           IN(thread_target_spec, weight) },
     [F_PREPARE] = { F_TARGET, "Prepare", CHOICE(prepare_modes), DEFAULT(0), TARGET(prepare) },
+    [F_NO_COPY_ON_WRITE] = { F_TARGET, "NoCopyOnWrite", BOOL(false), TARGET(no_copy_on_write) },
     [F_REMOVE_AFTER] = { F_TARGET, "RemoveAfter", BOOL(false), TARGET(remove_after) },
     [F_SHARED_RANGE] = { F_TARGET, "SharedRange", BOOL(false), TARGET(shared_range) },
     [F_RATE] = { F_TARGET, "Rate", COUNT(1, UINT32_MAX), .traits = LOAD, TARGET(rate_count) },

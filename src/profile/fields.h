@@ -136,6 +136,7 @@ enum field_id {
     F_THREAD,
     F_THREAD_WEIGHT,
     F_PREPARE,
+    F_NO_COPY_ON_WRITE,
     F_REMOVE_AFTER,
     F_SHARED_RANGE,
     F_RATE,

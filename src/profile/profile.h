@@ -60,6 +60,7 @@ struct target_spec {
 
     uint64_t file_bytes; /* FileSize; 0: the target must exist */
     enum prepare_mode prepare;
+    bool no_copy_on_write;
     bool remove_after;
     bool shared_range;
 
