@@ -28,6 +28,7 @@ enum model_fault_kind {
     MODEL_LOSE,     /* a write that succeeds and stores nothing */
     MODEL_MISPLACE, /* a write that is stored at `landing_offset` instead */
     MODEL_CORRUPT,  /* a write that is stored with a bit flipped in its middle */
+    MODEL_SLOW,     /* takes `slow_us` in place of the service time */
 };
 
 #define MODEL_FOREVER UINT64_MAX
@@ -35,11 +36,15 @@ enum model_fault_kind {
 
 struct model_fault {
     enum model_fault_kind kind;
-    unsigned ops;   /* the requests that count; 0 is all */
-    uint64_t nth;   /* the first of them to be hit, from 1 */
-    uint64_t count; /* how many in a row, or MODEL_FOREVER; 0 is 1 */
-    int error;      /* 0 is EIO */
+    unsigned ops; /* the requests that count; 0 is all */
+    /* Only those count that arrive in this period after the disk's first request. */
+    unsigned from_ms;
+    unsigned until_ms; /* 0 is no end */
+    uint64_t nth;      /* the first of them to be hit, from 1 */
+    uint64_t count;    /* how many in a row, or MODEL_FOREVER; 0 is 1 */
+    int error;         /* 0 is EIO */
     unsigned stall_ms;
+    unsigned slow_us;
     uint64_t landing_offset;
 };
 
@@ -56,7 +61,8 @@ struct model {
 /* Times are those of clock_now_ns(). A request above 1 MiB arrives in pieces. */
 struct model_request {
     uint64_t arrival_ns;
-    uint64_t reply_ns; /* 0 until then */
+    uint64_t reply_ns;  /* 0 until then */
+    uint64_t opened_ns; /* when its descriptor was opened, which tells runs apart */
     uint64_t offset;
     uint64_t length;
     uint64_t data_hash; /* of a write: XXH3_64bits */

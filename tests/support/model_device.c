@@ -23,15 +23,25 @@ bool model_device_open(struct model_device *device, const struct model *model)
     return device->data_fd >= 0;
 }
 
-const struct model_fault *model_device_fault(struct model_device *device, enum model_op op)
+static bool in_period(const struct model_fault *fault, uint64_t elapsed_ns)
+{
+    return elapsed_ns >= fault->from_ms * NS_PER_MS &&
+           (!fault->until_ms || elapsed_ns < fault->until_ms * NS_PER_MS);
+}
+
+const struct model_fault *model_device_fault(struct model_device *device, enum model_op op,
+                                             uint64_t arrival_ns)
 {
     static const struct model_fault healthy = { .kind = MODEL_HEALTHY };
     const struct model_fault *struck = &healthy;
 
+    if (!device->first_arrival_ns)
+        device->first_arrival_ns = arrival_ns;
     for (size_t i = 0; i < MODEL_FAULTS; i++) {
         const struct model_fault *fault = &device->model.faults[i];
 
-        if (fault->kind == MODEL_HEALTHY || (fault->ops && !(fault->ops & op)))
+        if (fault->kind == MODEL_HEALTHY || (fault->ops && !(fault->ops & op)) ||
+            !in_period(fault, arrival_ns - device->first_arrival_ns))
             continue;
         uint64_t number = ++device->counted[i], first = max_u64(fault->nth, 1);
 
@@ -60,9 +70,11 @@ uint64_t model_device_admit(struct model_device *device, uint64_t arrival_ns,
     if (fault->kind == MODEL_HANG)
         return TIME_NEVER;
     if (fault->kind == MODEL_STALL)
-        device->stalled_until_ns = arrival_ns + fault->stall_ms * NS_PER_MS;
+        device->stalled_until_ns =
+            max_u64(device->stalled_until_ns, arrival_ns + fault->stall_ms * NS_PER_MS);
+    unsigned service_us = fault->kind == MODEL_SLOW ? fault->slow_us : model->service_us;
     uint64_t start_ns = max_u64(max_u64(arrival_ns, device->stalled_until_ns), *channel);
-    uint64_t end_ns = start_ns + model->service_us * NS_PER_US +
+    uint64_t end_ns = start_ns + service_us * NS_PER_US +
                       rng_below(&device->rng, model->jitter_us * NS_PER_US + 1);
 
     if (model->channels)

@@ -55,9 +55,9 @@ static void enqueue(struct pending *pending)
 
 static void accept_request(fuse_req_t call, struct model_request request, const char *written)
 {
-    const struct model_fault *fault = model_device_fault(&device, request.op);
-
     request.arrival_ns = clock_now_ns();
+    const struct model_fault *fault = model_device_fault(&device, request.op, request.arrival_ns);
+
     request.thread = fuse_req_ctx(call)->pid;
     request.fault = fault->kind;
     request.data_hash = written ? XXH3_64bits(written, request.length) : 0;
@@ -111,9 +111,11 @@ static uint64_t answer_all_due(void)
 static struct model_request request_for(enum model_op op, off_t offset, size_t length,
                                         const struct fuse_file_info *file)
 {
-    return (struct model_request){
-        .op = op, .offset = (uint64_t)offset, .length = length, .open_flags = file->flags
-    };
+    return (struct model_request){ .op = op,
+                                   .opened_ns = file->fh,
+                                   .offset = (uint64_t)offset,
+                                   .length = length,
+                                   .open_flags = file->flags };
 }
 
 static void on_read(fuse_req_t call, fuse_ino_t inode, size_t length, off_t offset,
@@ -212,7 +214,7 @@ static void on_readdir(fuse_req_t call, fuse_ino_t inode, size_t room, off_t pos
 /* The reply is built by hand, because libfuse 3.14 cannot ask for parallel writes. */
 static void on_open(fuse_req_t call, fuse_ino_t inode, struct fuse_file_info *file)
 {
-    struct fuse_open_out reply = { 0 };
+    struct fuse_open_out reply = { .fh = clock_now_ns() };
 
     (void)inode;
     if (!device.model.cached || file->flags & O_DIRECT)

@@ -28,6 +28,7 @@ struct model_request *journal_add(struct journal *journal, struct model_request 
 struct model_device {
     struct model model;
     uint64_t *channel_free_ns;
+    uint64_t first_arrival_ns;
     uint64_t stalled_until_ns;
     uint64_t counted[MODEL_FAULTS];
     struct rng rng;
@@ -37,7 +38,8 @@ struct model_device {
 bool model_device_open(struct model_device *device, const struct model *model);
 
 /* The fault that strikes this request, or one of the kind MODEL_HEALTHY. */
-const struct model_fault *model_device_fault(struct model_device *device, enum model_op op);
+const struct model_fault *model_device_fault(struct model_device *device, enum model_op op,
+                                             uint64_t arrival_ns);
 
 /* Gives the request a channel, and returns the time of its reply. */
 uint64_t model_device_admit(struct model_device *device, uint64_t arrival_ns,

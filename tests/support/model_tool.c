@@ -19,17 +19,20 @@ static const char usage[] =
     "  --channels N        requests served at once; no limit unless given\n"
     "  --store             keep what is written\n"
     "  --cached            allow the page cache and mmap\n"
-    "  --fault KIND:OP:NTH[:COUNT[:VALUE]]\n"
-    "      KIND is error, short, empty, stall, hang, lose, misplace or corrupt.\n"
+    "  --fault KIND:OP:NTH[:COUNT[:VALUE]][@FROM[-UNTIL]]\n"
+    "      KIND is error, short, empty, stall, hang, lose, misplace, corrupt or slow.\n"
     "      OP is read, write, flush, trim or any. COUNT -1 is for ever.\n"
-    "      VALUE is an error's number, a stall's milliseconds or a misplaced write's offset.\n"
+    "      VALUE is an error's number, a stall's milliseconds, a misplaced write's offset\n"
+    "      or a slow request's microseconds. With FROM and UNTIL, only requests count that\n"
+    "      arrive so many milliseconds after the first.\n"
     "model-disk --print FOLDER.log\n"
-    "  Prints each request: arrival_ns reply_ns op offset length thread fault.\n";
+    "  Prints each request: arrival_ns reply_ns op offset length thread fault opened_ns.\n";
 
 static const char *const fault_names[] = {
     [MODEL_HEALTHY] = "none", [MODEL_ERROR] = "error",       [MODEL_SHORT] = "short",
     [MODEL_EMPTY] = "empty",  [MODEL_STALL] = "stall",       [MODEL_HANG] = "hang",
     [MODEL_LOSE] = "lose",    [MODEL_MISPLACE] = "misplace", [MODEL_CORRUPT] = "corrupt",
+    [MODEL_SLOW] = "slow",
 };
 
 static const char *const op_names[] = {
@@ -69,6 +72,10 @@ static unsigned index_of(const char *name, const char *const *names, unsigned co
 static struct model_fault fault_from(char *text)
 {
     const char *fields[] = { "", "any", "1", "1", "0" };
+    char *until = text;
+
+    text = strsep(&until, "@");
+    const char *from = strsep(&until, "-");
 
     for (size_t i = 0; i < COUNT_OF(fields) && text; i++)
         fields[i] = strsep(&text, ":");
@@ -76,10 +83,13 @@ static struct model_fault fault_from(char *text)
 
     return (struct model_fault){ .kind = index_of(fields[0], fault_names, COUNT_OF(fault_names)),
                                  .ops = index_of(fields[1], op_names, COUNT_OF(op_names)),
+                                 .from_ms = from ? (unsigned)number_from(from) : 0,
+                                 .until_ms = until ? (unsigned)number_from(until) : 0,
                                  .nth = number_from(fields[2]),
                                  .count = number_from(fields[3]),
                                  .error = (int)value,
                                  .stall_ms = (unsigned)value,
+                                 .slow_us = (unsigned)value,
                                  .landing_offset = value };
 }
 
@@ -94,9 +104,9 @@ static int print_log(const char *path)
     const struct model_request *end = journal->requests + journal->count;
 
     for (const struct model_request *at = journal->requests; at < end; at++)
-        printf("%" PRIu64 " %" PRIu64 " %s %" PRIu64 " %" PRIu64 " %d %s\n", at->arrival_ns,
-               at->reply_ns, op_names[at->op], at->offset, at->length, at->thread,
-               fault_names[at->fault]);
+        printf("%" PRIu64 " %" PRIu64 " %s %" PRIu64 " %" PRIu64 " %d %s %" PRIu64 "\n",
+               at->arrival_ns, at->reply_ns, op_names[at->op], at->offset, at->length, at->thread,
+               fault_names[at->fault], at->opened_ns);
     return STATUS_OK;
 }
 

@@ -133,3 +133,40 @@ TEST(the_command_serves_until_a_signal)
     expect_status(job_wait(server), 0);
     ck_assert_str_eq(shell_ok("ls m").out, "");
 }
+
+TEST(a_fault_with_a_period_strikes_only_then)
+{
+    struct model_fault slow = { .kind = MODEL_SLOW,
+                                .from_ms = 100,
+                                .until_ms = 200,
+                                .count = MODEL_FOREVER,
+                                .slow_us = 20000 };
+    struct model_disk disk =
+        model_start("m", (struct model){ .service_us = 1000, .faults = { slow } });
+
+    run_fio(&disk, "--ioengine=psync --rw=read");
+    struct model_log log = model_log(&disk);
+
+    ck_assert_uint_gt(log.count, 0);
+    for (const struct model_request *at = log.requests; at < log.requests + log.count; at++) {
+        bool inside = (at->arrival_ns - log.requests[0].arrival_ns) / (100 * NS_PER_MS) == 1;
+
+        ck_assert_int_eq(at->fault, inside ? MODEL_SLOW : MODEL_HEALTHY);
+        ck_assert_uint_ge(at->reply_ns - at->arrival_ns, (inside ? 20 : 1) * NS_PER_MS);
+    }
+}
+
+TEST(a_request_tells_when_its_descriptor_was_opened)
+{
+    struct model_disk disk = model_start("m", (struct model){ 0 });
+    int first = open(disk.path, O_RDWR);
+    uint64_t between_ns = clock_now_ns();
+    int second = open(disk.path, O_RDWR);
+
+    ck_assert_int_eq(fdatasync(first), 0);
+    ck_assert_int_eq(pwrite(second, "x", 1, 0), 1);
+    struct model_log log = model_log(&disk);
+
+    assert_between(log.requests[0].opened_ns, 1, between_ns);
+    assert_between(log.requests[1].opened_ns, between_ns, log.requests[0].arrival_ns);
+}
