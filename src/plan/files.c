@@ -112,6 +112,13 @@ struct name *files_name_of(const struct files *files, const char *text, struct e
     return NULL;
 }
 
+const char *files_identity(const struct files *files, const char *text)
+{
+    const struct name *name = find_name(files, text);
+
+    return name && name->item && name->item->lasting.text[0] ? name->item->lasting.text : "/";
+}
+
 struct files *files_new(const struct files_policy *policy)
 {
     struct files *files = memory_zeroed(1, sizeof *files);

@@ -25,7 +25,8 @@ struct files_policy {
     uint32_t rank_count;
     uint32_t host_rank; /* the same two among the ranks on this machine */
     uint32_t host_rank_count;
-    const char *host; /* for {host}; NULL: this machine's name */
+    const char *host;             /* for {host}; NULL: this machine's name */
+    bool (*stop_requested)(void); /* asked while a target keeps a call waiting; may be NULL */
 };
 
 /* What else the batch does with a path. */
@@ -48,6 +49,15 @@ struct target_file {
     uint32_t sharer, sharers;    /* this rank's number among those that use the file, and theirs */
     uint32_t direct_align_bytes; /* for offsets and lengths; 0 if cached or unknown */
     uint64_t dev, ino;           /* equal for two names of one target; a device has ino 0 */
+
+    /* What was done for this run: "created", "extended", "filled", "rebuilt" or "reused".
+     * Precreation counts for the first run that uses the file. */
+    const char *preparation;
+    uint64_t preparation_ns;
+
+    /* "VOLUME/FILE", which names this very file or device even after a reboot or a remount. A part
+     * that is not known is empty, and so is the FILE of a device. */
+    char identity[96];
 };
 
 struct files *files_new(const struct files_policy *policy);
@@ -65,6 +75,11 @@ bool files_guard(struct files *files, struct error *err);
 
 /* After files_guard: refuses a span whose blocks will have no room in its targets. */
 bool files_check_room(const struct files *files, const struct span_spec *span, struct error *err);
+
+/* After files_guard: the identity, as in struct target_file, of what the text of a Path names. For
+ * a missing file it has only the VOLUME on which the file would be made. Lasts until files_finish.
+ */
+const char *files_identity(const struct files *files, const char *text);
 
 /* After files_guard: a line for each target, saying what would be created or changed. */
 void files_describe(const struct files *files, FILE *out);

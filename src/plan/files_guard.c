@@ -146,7 +146,7 @@ static void warn_of_missing_folder(const char *path, const char *existing)
     free(parent);
 }
 
-static bool check_missing(struct inspection *inspection, const struct item *item, struct error *err)
+static bool check_missing(struct inspection *inspection, struct item *item, struct error *err)
 {
     const char *path = item->path;
     struct stat link;
@@ -164,6 +164,9 @@ static bool check_missing(struct inspection *inspection, const struct item *item
     char *directory = path[0] == '/' ? path_existing_parent(path) : path_parent(path);
     bool ok = check_place(inspection, item, directory, err);
 
+    struct identity place = identity_at_a_glance(directory);
+
+    item->lasting = volume_lasting_name(directory, &place);
     if (ok && item->prepared_here)
         warn_of_missing_folder(path, directory);
     free(directory);
@@ -248,6 +251,7 @@ static bool check_target(struct inspection *inspection, struct item *item, struc
     int fd = files_open_checked(item->path, O_RDONLY, &now, err);
     if (fd < 0)
         return false;
+    item->lasting = volume_lasting_name(item->path, &now);
 
     bool ok = check_storage(fd, item->path, err) &&
               (now.kind == TARGET_DEVICE ? check_device(inspection, item, fd, &now, err)

@@ -135,7 +135,10 @@ static bool open_target(const struct files *files, const struct target_spec *tar
         .direct_align_bytes = align_bytes,
         .dev = now.dev,
         .ino = now.ino,
+        .preparation = name->item->preparation ? name->item->preparation : "reused",
+        .preparation_ns = name->item->preparation_ns,
     };
+    snprintf(out->identity, sizeof out->identity, "%s", volume_lasting_name(name->path, &now).text);
     return true;
 }
 
@@ -150,6 +153,12 @@ bool files_open(struct files *files, const struct span_spec *span, struct target
            open_target(files, &span->targets[count], &usage, &out[count], err))
         count++;
     usage_free(&usage);
+    for (size_t i = 0; i < count; i++) {
+        struct item *item = files_name_of(files, span->targets[i].path, err)->item;
+
+        item->preparation = NULL;
+        item->preparation_ns = 0;
+    }
     if (count == span->target_count)
         return true;
     files_close(files, out, count);

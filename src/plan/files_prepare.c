@@ -58,8 +58,17 @@ static bool change(struct session *session, const struct name *name,
     work.size_bytes = work.size_bytes ? work.size_bytes : now.size_bytes;
     work.reworks = work.layout == LAYOUT_WRITTEN ? item->standing == STANDING_FREE
                                                  : item->created || content_is_marked(fd);
-    if (prepare_file(fd, name->path, &work, &session->watch, err))
+
+    uint64_t began_ns = clock_now_ns();
+    if (prepare_file(fd, name->path, &work, &session->watch, err)) {
+        item->preparation_ns += clock_now_ns() - began_ns;
+        if (!item->preparation)
+            item->preparation = is_new                                          ? "created"
+                                : work.reworks && work.layout != LAYOUT_WRITTEN ? "rebuilt"
+                                : work.size_bytes > now.size_bytes              ? "extended"
+                                                                                : "filled";
         return true;
+    }
     item->created = item->created && !is_new;
     return false;
 }

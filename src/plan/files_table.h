@@ -4,6 +4,7 @@
 #include "target/identity.h"
 #include "target/prepare.h"
 #include "target/usage.h"
+#include "target/volume.h"
 
 /* Whose bytes a target holds. */
 enum standing {
@@ -32,7 +33,8 @@ struct item {
     char *key;
     char *path;               /* the first name; a target's, if it is one */
     struct identity identity; /* when surveyed, or when this batch made or first met it */
-    char *problem;            /* why it could not be examined, or NULL */
+    struct lasting_name lasting;
+    char *problem; /* why it could not be examined, or NULL */
 
     char *input_path; /* if the batch reads it as a profile or a result */
     const char *input_noun;
@@ -53,6 +55,9 @@ struct item {
     bool created;     /* by this batch */
     uint64_t held_in; /* the call of files_open that last claimed the device */
     bool reworked;    /* for files_describe: its gaps will be filled, or it will be rebuilt */
+
+    const char *preparation; /* what was done since the last run that used it, or NULL */
+    uint64_t preparation_ns;
 };
 
 /* One text of a Path element. */

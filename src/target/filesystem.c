@@ -2,29 +2,28 @@
 
 #include <linux/magic.h>
 #include <stddef.h>
-#include <sys/vfs.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
 #include "base/units.h"
 
 /* Numbers, since older kernel headers lack some and others are outside the kernel. */
+#define CIFS_TYPE 0xff534d42
+#define SMB2_TYPE 0xfe534d42
 static const uint32_t remote_types[] = {
-    0x00006969, /* NFS */
-    0x0000517b, /* SMB */
-    0xff534d42, /* CIFS */
-    0xfe534d42, /* SMB2 */
-    0x65735546, /* FUSE, virtiofs */
-    0x00c36400, /* Ceph */
-    0x01021997, /* 9p */
-    0x5346414f, /* OpenAFS */
-    0x6b414653, /* kAFS */
-    0x0bd00bd0, /* Lustre */
-    0x47504653, /* GPFS */
-    0x19830326, /* BeeGFS */
-    0x20030528, /* OrangeFS */
-    0xaad7aaea, /* PanFS */
-    0x18031977, /* WekaFS */
+    0x00006969,                        /* NFS */
+    0x0000517b,                        /* SMB */
+    CIFS_TYPE,  SMB2_TYPE, 0x65735546, /* FUSE, virtiofs */
+    0x00c36400,                        /* Ceph */
+    0x01021997,                        /* 9p */
+    0x5346414f,                        /* OpenAFS */
+    0x6b414653,                        /* kAFS */
+    0x0bd00bd0,                        /* Lustre */
+    0x47504653,                        /* GPFS */
+    0x19830326,                        /* BeeGFS */
+    0x20030528,                        /* OrangeFS */
+    0xaad7aaea,                        /* PanFS */
+    0x18031977,                        /* WekaFS */
 };
 
 static const uint32_t kernel_interface_types[] = {
@@ -48,19 +47,25 @@ struct filesystem filesystem_of(int fd)
 
     if (fstatfs(fd, &facts) != 0)
         return (struct filesystem){ .free_bytes = UINT64_MAX };
+    return filesystem_from(&facts);
+}
 
-    uint32_t type = (uint32_t)facts.f_type;
-    uint64_t unit_bytes = (uint64_t)(facts.f_frsize ? facts.f_frsize : facts.f_bsize);
+struct filesystem filesystem_from(const struct statfs *facts)
+{
+    uint32_t type = (uint32_t)facts->f_type;
+    uint64_t unit_bytes = (uint64_t)(facts->f_frsize ? facts->f_frsize : facts->f_bsize);
 
     return (struct filesystem){
         .remote = is_among(type, remote_types, COUNT_OF(remote_types)),
+        .nfs = type == NFS_SUPER_MAGIC,
+        .smb = type == CIFS_TYPE || type == SMB2_TYPE,
         .kernel_interface =
             is_among(type, kernel_interface_types, COUNT_OF(kernel_interface_types)),
         .copies_up = type == OVERLAYFS_SUPER_MAGIC,
         .copy_on_write = type == BTRFS_SUPER_MAGIC,
         .in_memory = type == TMPFS_MAGIC,
-        .block_bytes = (uint32_t)facts.f_bsize,
-        .free_bytes = facts.f_blocks ? multiply_capped(facts.f_bavail, unit_bytes) : UINT64_MAX,
+        .block_bytes = (uint32_t)facts->f_bsize,
+        .free_bytes = facts->f_blocks ? multiply_capped(facts->f_bavail, unit_bytes) : UINT64_MAX,
     };
 }
 

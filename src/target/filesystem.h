@@ -2,11 +2,13 @@
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/vfs.h>
 
 #include "base/error.h"
 
 struct filesystem {
     bool remote;           /* a network or FUSE mount; its inode numbers may not last */
+    bool nfs, smb;         /* two of those, through the kernel's own clients */
     bool kernel_interface; /* /proc, /sys and the like, where a write is a command */
     bool copies_up;        /* overlayfs: a file is born again when first opened for writing */
     bool copy_on_write;    /* btrfs: reserving space changes how later data is stored */
@@ -17,6 +19,7 @@ struct filesystem {
 
 /* The descriptor may be an O_PATH one. */
 struct filesystem filesystem_of(int fd);
+struct filesystem filesystem_from(const struct statfs *facts);
 
 /* Refuses, naming the path and both sizes, unless this much space is free. */
 bool filesystem_has_room(const struct filesystem *filesystem, const char *path,

@@ -58,3 +58,15 @@ char *sysfs_node(dev_t device)
     free(folder);
     return node;
 }
+
+dev_t sysfs_disk_of(dev_t device)
+{
+    if (sysfs_number(device, "partition") < 0)
+        return 0;
+
+    char *attribute = text_format(DEVICE "/../dev", major(device), minor(device));
+    dev_t disk = sysfs_owner(attribute);
+
+    free(attribute);
+    return disk;
+}

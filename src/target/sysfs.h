@@ -19,3 +19,6 @@ dev_t sysfs_owner(const char *path);
 
 /* The device's usual node, such as "/dev/sdb1". */
 char *sysfs_node(dev_t device);
+
+/* The disk that a partition is on; 0 for any other device. */
+dev_t sysfs_disk_of(dev_t device);

@@ -3,26 +3,42 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libmount.h>
+#include <linux/loop.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/arith.h"
 #include "base/clock.h"
 #include "base/kernel_file.h"
 #include "base/memory.h"
+#include "target/content.h"
+#include "target/locks.h"
 #include "target/sysfs.h"
 
 /* udev, and other ranks that apply their guards, hold a device for a moment. */
 enum { CLAIM_TRIES = 12, CLAIM_PAUSE_MS = 20 };
 enum { DEEPEST_STACK = 8 };
 
+enum { SYSFS_SECTOR_BYTES = 512 };
+
+/* Some of the bytes of a file or device. */
+struct extent {
+    uint64_t start, end;
+};
+
+static const struct extent everything = { 0, UINT64_MAX };
+
 struct loop_device {
     dev_t number;
-    struct identity backing;
+    struct identity backing; /* missing if it cannot be found out */
+    struct extent extent;    /* of the backing */
 };
 
 /* The functions named *_use give what follows the target's name in a sentence, or NULL. */
-static char *any_use(struct usage *usage, const struct identity *target, int depth);
+static char *upper_use(struct usage *usage, const struct identity *target, struct extent extent,
+                       dev_t except, int depth);
 
 static struct identity device_identity(dev_t number)
 {
@@ -112,25 +128,108 @@ static char *holder_use(dev_t device)
     return use;
 }
 
-static char *partition_use(struct usage *usage, dev_t disk, int depth)
+static bool overlap(struct extent a, struct extent b)
+{
+    return a.start < b.end && b.start < a.end;
+}
+
+static uint64_t sysfs_bytes(dev_t device, const char *attribute)
+{
+    int64_t sectors = sysfs_number(device, attribute);
+
+    return sectors < 0 ? 0 : (uint64_t)sectors * SYSFS_SECTOR_BYTES;
+}
+
+static struct extent partition_extent(dev_t partition)
+{
+    uint64_t start = sysfs_bytes(partition, "start");
+
+    return (struct extent){ start, start + sysfs_bytes(partition, "size") };
+}
+
+/* Where a part of a device lies in what is beneath it, given where the whole device lies. */
+static struct extent within(struct extent whole, struct extent part)
+{
+    return (struct extent){ add_capped(whole.start, part.start),
+                            min_u64(add_capped(whole.start, part.end), whole.end) };
+}
+
+/* The mount table shows only this namespace, but the kernel denies O_EXCL for a use in any. */
+static char *claim_use(dev_t number)
+{
+    struct identity device = device_identity(number);
+    char *node = sysfs_node(number);
+    bool present = path_is(node, &device);
+    int fd = present ? usage_claim(node, O_RDONLY) : -1;
+    int cause = present ? errno : EACCES;
+
+    free(node);
+    if (fd >= 0)
+        close(fd);
+    else if (cause == EBUSY)
+        return text_copy("is held exclusively, perhaps by a mount in a container");
+    else if (cause == EACCES || cause == EPERM)
+        return text_copy("may be mounted in a container (it cannot be opened to find out)");
+    return NULL;
+}
+
+/* Takes over `inner`, the use of the device that stands in this relation to the target. */
+static char *through(const char *relation, dev_t device, char *inner)
+{
+    if (!inner)
+        return NULL;
+
+    char *node = sysfs_node(device);
+    char *use = text_format("%s %s, which %s", relation, node, inner);
+
+    free(node);
+    free(inner);
+    return use;
+}
+
+/* With `probes`, also asks the kernel whether each partition is held, or the disk if it has none.
+ */
+static char *partition_use(struct usage *usage, dev_t disk, struct extent extent, dev_t except,
+                           bool probes, int depth)
 {
     glob_t partitions = sysfs_match(disk, "*/partition");
-    char *use = NULL;
+    char *use = probes && partitions.gl_pathc == 0 ? claim_use(disk) : NULL;
 
     for (size_t i = 0; !use && i < partitions.gl_pathc; i++) {
         struct identity partition = device_identity(sysfs_owner(partitions.gl_pathv[i]));
-        char *inner = any_use(usage, &partition, depth + 1);
 
-        if (inner) {
-            char *node = sysfs_node(partition.dev);
-
-            use = text_format("has the partition %s, which %s", node, inner);
-            free(node);
-        }
-        free(inner);
+        if (partition.dev == except || !overlap(partition_extent(partition.dev), extent))
+            continue;
+        use = upper_use(usage, &partition, everything, 0, depth + 1);
+        use = through("has the partition", partition.dev,
+                      use || !probes ? use : claim_use(partition.dev));
     }
     globfree(&partitions);
     return use;
+}
+
+/* The name in sysfs may have been removed, or belong to another mount namespace. The device's
+ * status has the inode itself, but takes the right to open the device. */
+static struct identity backing_of(dev_t number)
+{
+    struct identity loop = device_identity(number), backing = { .kind = TARGET_MISSING };
+    struct loop_info64 status;
+    char *node = sysfs_node(number);
+    char *name = sysfs_read(number, "loop/backing_file");
+    int fd = path_is(node, &loop) ? open(node, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd >= 0 && ioctl(fd, LOOP_GET_STATUS64, &status) == 0)
+        backing = status.lo_rdevice ? device_identity(status.lo_rdevice)
+                                    : (struct identity){ .kind = TARGET_FILE,
+                                                         .dev = status.lo_device,
+                                                         .ino = status.lo_inode };
+    else if (name)
+        backing = identity_at_a_glance(name);
+    if (fd >= 0)
+        close(fd);
+    free(name);
+    free(node);
+    return backing;
 }
 
 static void read_loops(struct usage *usage)
@@ -143,62 +242,41 @@ static void read_loops(struct usage *usage)
     glob("/sys/block/loop*/loop", 0, NULL, &attached);
     for (size_t i = 0; i < attached.gl_pathc; i++) {
         dev_t number = sysfs_owner(attached.gl_pathv[i]);
-        char *backing = sysfs_read(number, "loop/backing_file");
+        int64_t offset = sysfs_number(number, "loop/offset");
 
-        if (backing)
-            *ARRAY_APPEND(usage->loops, usage->loop_count) =
-                (struct loop_device){ number, identity_at_a_glance(backing) };
-        free(backing);
+        if (offset >= 0)
+            *ARRAY_APPEND(usage->loops, usage->loop_count) = (struct loop_device){
+                number,
+                backing_of(number),
+                { (uint64_t)offset, (uint64_t)offset + sysfs_bytes(number, "size") },
+            };
     }
     globfree(&attached);
 }
 
-static bool is_held(const char *node, const struct identity *device)
-{
-    if (!path_is(node, device))
-        return false;
-
-    int fd = usage_claim(node, O_RDONLY);
-    if (fd < 0)
-        return errno == EBUSY;
-    close(fd);
-    return false;
-}
-
-/* A loop device claims nothing beneath it, so the kernel would let us write under a mounted one.
- * `except` is a loop device to pass over. */
-static char *loop_use(struct usage *usage, const struct identity *backing, dev_t except, int depth)
+/* A loop device claims nothing beneath it, so the kernel would let us write under a mounted one. */
+static char *loop_use(struct usage *usage, const struct identity *backing, struct extent extent,
+                      dev_t except, int depth)
 {
     char *use = NULL;
 
     for (size_t i = 0; !use && i < usage->loop_count; i++) {
-        struct identity loop = device_identity(usage->loops[i].number);
+        const struct loop_device *loop = &usage->loops[i];
+        struct identity device = device_identity(loop->number);
 
-        if (loop.dev == except || !identity_same(&usage->loops[i].backing, backing))
+        if (loop->number == except || !identity_same(&loop->backing, backing) ||
+            !overlap(loop->extent, extent))
             continue;
-
-        char *node = sysfs_node(loop.dev);
-        char *inner = any_use(usage, &loop, depth + 1);
-
-        if (inner || is_held(node, &loop))
-            use = text_format("%s %s, which %s", except ? "shares its file with" : "backs", node,
-                              inner ? inner : "is held exclusively");
-        free(inner);
-        free(node);
+        use = upper_use(usage, &device, everything, 0, depth + 1);
+        use = through("backs", loop->number, use ? use : claim_use(loop->number));
     }
     return use;
 }
 
-/* Two loop devices over one file are two names for the same bytes. */
-static char *twin_use(struct usage *usage, dev_t device)
-{
-    for (size_t i = 0; i < usage->loop_count; i++)
-        if (usage->loops[i].number == device)
-            return loop_use(usage, &usage->loops[i].backing, device, 0);
-    return NULL;
-}
-
-static char *any_use(struct usage *usage, const struct identity *target, int depth)
+/* The use of the target itself, or of a device that is built on the extent. `except` is the device
+ * above that the question came from, or 0. */
+static char *upper_use(struct usage *usage, const struct identity *target, struct extent extent,
+                       dev_t except, int depth)
 {
     if (depth > DEEPEST_STACK)
         return NULL;
@@ -208,9 +286,110 @@ static char *any_use(struct usage *usage, const struct identity *target, int dep
     if (target->kind == TARGET_DEVICE) {
         use = use ? use : mount_use(usage, target);
         use = use ? use : holder_use(target->dev);
-        use = use ? use : partition_use(usage, target->dev, depth);
+        use = use ? use : partition_use(usage, target->dev, extent, except, false, depth);
     }
-    return use ? use : loop_use(usage, target, 0, depth);
+    return use ? use : loop_use(usage, target, extent, except, depth);
+}
+
+static char *lower_use(struct usage *usage, dev_t device, struct extent extent, int depth);
+
+static char *backing_use(struct usage *usage, const struct loop_device *loop, struct extent extent,
+                         int depth)
+{
+    const struct identity *backing = &loop->backing;
+    char *use = upper_use(usage, backing, extent, loop->number, 0);
+
+    if (backing->kind == TARGET_DEVICE) {
+        use = use ? use : partition_use(usage, backing->dev, extent, 0, true, 0);
+        return through("lies on", backing->dev,
+                       use ? use : lower_use(usage, backing->dev, extent, depth + 1));
+    }
+
+    char *whole = use ? text_format("lies on a file that %s", use) : NULL;
+    free(use);
+    return whole;
+}
+
+/* Device-mapper and md hold their members, and share them out among volumes that do not overlap.
+ * Only a loop device gets past that hold. */
+static char *member_use(struct usage *usage, dev_t device, int depth)
+{
+    glob_t members = sysfs_match(device, "slaves/*/dev");
+    char *use = NULL;
+
+    for (size_t i = 0; !use && i < members.gl_pathc; i++) {
+        struct identity member = device_identity(sysfs_owner(members.gl_pathv[i]));
+
+        use = loop_use(usage, &member, everything, 0, 0);
+        use = through("lies on", member.dev,
+                      use ? use : lower_use(usage, member.dev, everything, depth + 1));
+    }
+    globfree(&members);
+    return use;
+}
+
+/* The use of the same bytes in whatever the device is built on. */
+static char *lower_use(struct usage *usage, dev_t device, struct extent extent, int depth)
+{
+    struct identity disk = device_identity(sysfs_disk_of(device));
+
+    if (depth > DEEPEST_STACK)
+        return NULL;
+    if (disk.dev != 0) {
+        extent = within(partition_extent(device), extent);
+
+        char *use = upper_use(usage, &disk, extent, device, 0);
+        return through("is a partition of", disk.dev,
+                       use ? use : lower_use(usage, disk.dev, extent, depth + 1));
+    }
+    for (size_t i = 0; i < usage->loop_count; i++)
+        if (usage->loops[i].number == device)
+            return backing_use(usage, &usage->loops[i], within(usage->loops[i].extent, extent),
+                               depth);
+    return member_use(usage, device, depth);
+}
+
+static bool has_signature(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char *name = NULL;
+    struct error ignored;
+
+    if (fd < 0)
+        return false;
+
+    bool found = content_signature(fd, path, &name, &ignored) && name;
+    free(name);
+    close(fd);
+    return found;
+}
+
+/* Without the right to ask a loop device, and with a name that leads nowhere, all that is known of
+ * its file is the size. A disk image of just that size is taken to be the one. */
+static char *nameless_loop_use(const struct usage *usage, const char *path,
+                               const struct identity *file)
+{
+    for (size_t i = 0; i < usage->loop_count; i++) {
+        const struct loop_device *loop = &usage->loops[i];
+
+        if (loop->backing.kind == TARGET_MISSING &&
+            loop->extent.end == round_down(file->size_bytes, SYSFS_SECTOR_BYTES) &&
+            has_signature(path))
+            return through("is a disk image of the same size as", loop->number,
+                           text_copy("cannot be opened to find out what file it uses"));
+    }
+    return NULL;
+}
+
+static char *any_use(struct usage *usage, const char *path, const struct identity *target)
+{
+    read_loops(usage);
+
+    char *use = upper_use(usage, target, everything, 0, 0);
+    if (use)
+        return use;
+    return target->kind == TARGET_DEVICE ? lower_use(usage, target->dev, everything, 0)
+                                         : nameless_loop_use(usage, path, target);
 }
 
 static bool refuse(const char *path, char *use, struct error *err)
@@ -226,12 +405,40 @@ static bool refuse(const char *path, char *use, struct error *err)
 bool usage_check(struct usage *usage, const char *path, const struct identity *target,
                  struct error *err)
 {
-    read_loops(usage);
+    char *use = any_use(usage, path, target);
 
-    char *use = any_use(usage, target, 0);
-    if (!use && target->kind == TARGET_DEVICE)
-        use = twin_use(usage, target->dev);
     return !use || refuse(path, use, err);
+}
+
+static bool is_locked(const char *path, const struct identity *file)
+{
+    char *table = kernel_text("/proc/locks");
+    bool locked = locks_leased(table, file);
+    int fd = locked ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    free(table);
+    if (fd >= 0) {
+        locked = locks_held(fd, file);
+        close(fd);
+    }
+    return locked;
+}
+
+char *usage_of_file(const char *path)
+{
+    struct identity file = identity_at_a_glance(path);
+    struct usage usage = { 0 };
+
+    if (file.kind != TARGET_FILE)
+        return NULL;
+
+    char *use = any_use(&usage, path, &file);
+
+    for (size_t i = 0; !use && i < usage.loop_count; i++)
+        if (identity_same(&usage.loops[i].backing, &file))
+            use = through("backs", usage.loops[i].number, text_copy("is attached"));
+    usage_free(&usage);
+    return use || !is_locked(path, &file) ? use : text_copy("is locked by another process");
 }
 
 /* The number of another process that has the device open, or 0. */

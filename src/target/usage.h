@@ -19,9 +19,15 @@ struct usage {
     bool loops_read;
 };
 
-/* Refuses, naming the user, if the tables show one for the target or for a partition of it. */
+/* Refuses, naming the user, if the tables show one for any of the target's bytes: in the target
+ * itself, in what is built on it, or in what it is built on. */
 bool usage_check(struct usage *usage, const char *path, const struct identity *target,
                  struct error *err);
+
+/* For a regular file that is about to be replaced: why it must not be, as what follows its name in
+ * a sentence ("is active swap space"), or NULL. The caller frees it. Any lock counts that was taken
+ * through another descriptor, so ask before locking the file yourself. */
+char *usage_of_file(const char *path);
 
 /* Opens a device with O_EXCL, which the kernel denies for any use, even one in another mount
  * namespace. Gives -1 with errno set, to EBUSY if it is held. */
