@@ -70,6 +70,16 @@ uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index
 /* Whether most of the target's reads are known to have reached its storage. */
 bool reads_reached_storage(const struct checked_target *target);
 
+/* Whether the counters show that the target's writes reached its storage at their full size. */
+bool writes_reached_storage(const struct checked_target *target);
+
+/* The share of the window that the machine's counters cover. */
+double counters_observed_share(const struct subject *run);
+
+struct finding check_trim(const struct checked_target *target);
+struct finding check_priority(const struct checked_target *target);
+struct finding check_array(const struct checked_target *target);
+struct finding check_durability(const struct checked_target *target);
 struct finding check_cache(const struct checked_target *target);
 
 struct finding check_unwritten(const struct checked_target *target);

@@ -90,6 +90,13 @@ void comparison_add_baseline_run(struct experiment *experiment, const struct run
     samples_add(&baseline->general, &experiment->columns, record);
 }
 
+void comparison_take_answer(struct experiment *experiment, const struct experiment *stored)
+{
+    if (experiment->kind == KIND_SEARCH && stored->kind == KIND_SEARCH &&
+        stored->search.stage != SEARCH_FOUND)
+        samples_free(&experiment->baseline.general);
+}
+
 void comparison_add_difference(struct experiment *experiment, bool in_machine, const char *name,
                                const char *baseline, const char *current)
 {

@@ -8,6 +8,11 @@
 /* Files a stored run of this time span under the points that have its settings. */
 void comparison_add_baseline_run(struct experiment *experiment, const struct run_record *record);
 
+/* Once a baseline is loaded. `stored` is its time span, replayed from its runs: if that was a
+ * search which found a capacity, the runs that confirmed it become what this search is compared
+ * with. */
+void comparison_take_answer(struct experiment *experiment, const struct experiment *stored);
+
 /* Storage is known only from runs, which may come before the baseline or after it. Give each of
  * the experiment's runs to the first, and call the second once the baseline is loaded: whichever
  * comes last adds the difference. */

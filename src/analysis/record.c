@@ -98,9 +98,11 @@ void record_free(struct run_record *record)
         free(record->files[i].path);
         free(record->files[i].identity);
         free(record->files[i].preparation);
+        free(record->files[i].stamped);
     }
     free(record->files);
     free(record->failure);
+    free(record->mount_points);
     free(record->settings);
     free(record->ranks);
     free(record->storage);

@@ -28,6 +28,7 @@ struct record_file {
     char *path;
     char *identity;    /* "VOLUME/FILE", or NULL */
     char *preparation; /* "created", "reused" and so on, or NULL */
+    char *stamped;     /* as in struct outcome_target, or NULL */
 };
 
 /* One of many hosts. */
@@ -49,9 +50,10 @@ struct run_record {
     struct record_setting *settings;
     size_t setting_count;
     struct metrics metrics;
-    struct checks checks;      /* checks_trust() gives the run's Trust */
-    char *storage;             /* "ext4 on /dev/sda1 (MODEL)"; NULL if it is not known */
-    char *failure;             /* why the run failed or hung, or NULL */
+    struct checks checks; /* checks_trust() gives the run's Trust */
+    char *storage;        /* "ext4 on /dev/sda1 (MODEL)"; NULL if it is not known */
+    char *mount_points;   /* of its volumes, a line each; only when read from a stored result */
+    char *failure;        /* why the run failed or hung, or NULL */
     struct record_file *files; /* none in a result of Windows DiskSpd, or of release 1.0 */
     size_t file_count;
 

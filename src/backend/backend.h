@@ -55,6 +55,9 @@ struct backend_ops {
     const char *name;
     int32_t (*perform)(const struct io_request *request);
 
+    bool serial_file_changes; /* it queues a thread's cached writes and trims of a file, to run in
+                                 turn */
+
     void *(*open)(const struct backend_setup *setup, struct error *err);
     /* No system call. */
     void (*stage)(void *queue, const struct io_request *request);

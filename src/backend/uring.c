@@ -188,6 +188,7 @@ static void uring_cancel(void *queue)
 
 const struct backend_ops backend_uring = {
     .name = "io_uring",
+    .serial_file_changes = true,
     .open = uring_open,
     .stage = uring_stage,
     .exchange = uring_exchange,

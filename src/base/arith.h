@@ -14,6 +14,12 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* The lesser of two values of which 0 means "none". */
+static inline uint64_t least_above_zero(uint64_t a, uint64_t b)
+{
+    return a && b ? min_u64(a, b) : a | b;
+}
+
 static inline uint64_t add_capped(uint64_t a, uint64_t b)
 {
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;

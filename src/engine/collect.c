@@ -4,12 +4,38 @@
 #include "engine/request.h"
 #include "outcome/pool.h"
 
+#include <sched.h>
+
 static void pool_gauge(struct latencies *into, const struct gauge *gauge)
 {
     pool_add(into, &(struct latencies){ gauge->total, gauge->histogram });
 }
 
-static void collect_backlog(const struct lane *lane, const struct control *control,
+/* The requests of one lane that were due and never issued. */
+struct unissued {
+    struct meter *meter;
+    struct stream stream; /* a copy, to draw their operations from */
+    uint64_t unblocked_ns;
+    uint32_t flush_every;
+    uint64_t unflushed_writes;
+};
+
+static void count_unissued(void *context, uint64_t due_ns, uint64_t count)
+{
+    struct unissued *unissued = context;
+    struct latencies *late = unissued->meter->late_response;
+    enum operation op = stream_draw_op(&unissued->stream);
+
+    pool_add_samples(&late[op], unissued->unblocked_ns - due_ns, count);
+    if (op == OP_WRITE && unissued->flush_every) {
+        unissued->unflushed_writes += count;
+        pool_add_samples(&late[OP_COMMIT], unissued->unblocked_ns - due_ns,
+                         unissued->unflushed_writes / unissued->flush_every);
+        unissued->unflushed_writes %= unissued->flush_every;
+    }
+}
+
+static void collect_backlog(struct lane *lane, const struct control *control,
                             struct outcome_target *target)
 {
     uint64_t start_ns = atomic_load(&control->start_ns);
@@ -22,34 +48,76 @@ static void collect_backlog(const struct lane *lane, const struct control *contr
     uint64_t left = lane->progress ? workload_passes_left(&lane->target->workload) : UINT64_MAX;
     uint64_t pending =
         min_u64(pacer_pending_before(&lane->pacer, end_ns), left - min_u64(target->backlog, left));
-    uint64_t pending_from_warmup = min_u64(pacer_pending_before(&lane->pacer, start_ns), pending);
-    target->backlog += lane->meter.issued_late + pending;
-    target->due += lane->meter.due + pending - pending_from_warmup;
+    uint64_t from_warmup = min_u64(pacer_pending_before(&lane->pacer, start_ns), pending);
+    struct unissued unissued = { &lane->meter, lane->stream, max_u64(lane->unblocked_ns, end_ns),
+                                 lane->target->flush_every, lane->unflushed_writes };
+
+    pacer_visit_pending(&lane->pacer, end_ns, pending, count_unissued, &unissued);
+    target->backlog += lane->meter.issued_late + pending - from_warmup;
+    target->due += lane->meter.due + pending - from_warmup;
+}
+
+static void pool_operation(struct outcome_target *target, enum operation op,
+                           const struct meter *meter, enum operation measured)
+{
+    pool_gauge(&target->service[op], &meter->service[measured]);
+    pool_gauge(&target->response[op], &meter->response[measured]);
+    pool_add(&target->late_service[op], &meter->late_service[measured]);
+    pool_add(&target->late_response[op], &meter->late_response[measured]);
 }
 
 static void collect_lane(struct lane *lane, uint64_t window_ns, struct outcome_target *target,
                          struct outcome_row *row)
 {
     struct meter *meter = &lane->meter;
-    double in_flight_ns = meter->uncounted_ns - meter->before_window_ns;
+    double at_storage_ns = meter->uncounted_ns - meter->before_window_ns - meter->queued_ns;
 
     meter_roll(meter, 0);
-    for (int op = 0; op < OP_COUNT; op++) {
+    for (enum operation op = OP_READ; op < OP_COMMIT; op++) {
         row->service[op] = meter->service[op].total;
-        in_flight_ns += meter->service[op].total.sum_ns;
-        pool_gauge(&target->service[op], &meter->service[op]);
-        pool_gauge(&target->response[op], &meter->response[op]);
+        at_storage_ns += meter->service[op].total.sum_ns;
+        pool_operation(target, op, meter, op);
+        series_merge(&target->coarse[op], &meter->coarse[op]);
     }
-    for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
+    /* A write that needs no flush is its own commit. */
+    pool_operation(target, OP_COMMIT, meter,
+                   lane->target->writes_through && !lane->target->flush_every ? OP_WRITE
+                                                                              : OP_COMMIT);
+    for (int direction = 0; direction < DIRECTION_COUNT; direction++)
         series_merge(&row->series[direction], &meter->series[direction]);
-        series_merge(&target->coarse[direction], &meter->coarse[direction]);
-    }
     if (window_ns > 0)
-        target->depth += in_flight_ns / (double)window_ns;
+        target->depth += at_storage_ns / (double)window_ns;
+    target->first_late_ns = least_above_zero(target->first_late_ns, meter->first_late_ns);
     target->open_loop = meter->open_loop;
+    target->one_at_a_time |= lane->serial_ops != 0;
     target->errors += meter->errors;
     target->short_transfers += meter->short_transfers;
     target->verified_bytes += meter->verified_bytes;
+}
+
+static void collect_passes(const struct lane *lane, const struct control *control,
+                           uint64_t window_ns, struct outcome_target *target)
+{
+    target->active_ns = window_ns;
+    if (lane->target->workload.passes == 0)
+        return;
+
+    uint64_t active_ns = within_window_ns(control, 0, atomic_load(&lane->progress->finished_ns));
+
+    target->passes_left = workload_passes_left_share(&lane->target->workload);
+    /* With a single such target the run's window closes a moment after its own. */
+    if (active_ns > 0 && active_ns < window_ns - window_ns / 1000)
+        target->active_ns = active_ns;
+}
+
+/* A worker has its meters only between two calls into the kernel, so the wait is short. */
+static void take_meters(struct worker *worker)
+{
+    for (enum meter_access seen = METERS_FREE;
+         !atomic_compare_exchange_strong(&worker->access, &seen, METERS_COLLECTED);
+         seen = METERS_FREE)
+        sched_yield();
+    (void)atomic_load(&worker->completed);
 }
 
 static struct outcome_waits reported_waits(const struct worker *worker)
@@ -79,20 +147,20 @@ void worker_collect(struct worker *worker, struct outcome *outcome, struct outco
         thread->rows[i].target = plan->lanes[i].target;
     if (!atomic_load(&worker->set_up))
         return;
-
-    (void)atomic_load(&worker->completed);
+    take_meters(worker);
     for (uint32_t i = 0; i < worker->slot_count; i++) {
         struct slot *slot = &worker->slots[i];
         uint64_t submitted_ns = atomic_load(&slot->submitted_ns);
 
         if (submitted_ns != 0)
-            request_count_outside(worker, &slot->lane->meter, submitted_ns, TIME_NEVER);
+            request_count_outside(worker, slot, submitted_ns, clock_now_ns());
     }
     for (uint32_t i = 0; i < plan->lane_count; i++) {
         struct outcome_target *target = &outcome->targets[plan->lanes[i].target];
 
-        collect_lane(&worker->lanes[i], outcome->window_ns, target, &thread->rows[i]);
         collect_backlog(&worker->lanes[i], worker->control, target);
+        collect_lane(&worker->lanes[i], outcome->window_ns, target, &thread->rows[i]);
+        collect_passes(&worker->lanes[i], worker->control, outcome->window_ns, target);
     }
     thread->waits = reported_waits(worker);
 }

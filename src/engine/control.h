@@ -27,6 +27,7 @@ void bell_sleep_until(struct bell *bell, uint32_t seen, uint64_t when_ns);
 struct target_progress {
     _Alignas(64) _Atomic uint64_t open_requests;
     _Atomic bool finished;
+    _Atomic uint64_t finished_ns; /* just after its last completion; 0 until then */
 };
 
 struct control {

@@ -61,18 +61,25 @@ static void *worker_main(void *argument)
     return NULL;
 }
 
-/* Workers inherit a mask that leaves signals to the main thread, except those of their own faults.
- */
+/* Its only effect is to end a worker's wait for completions. */
+enum { WAKE_SIGNAL = SIGURG };
+
+static void on_wake(int number)
+{
+    (void)number;
+}
+
+/* Workers inherit a mask that leaves signals to the main thread, except those meant for them. */
 static int start_threads(struct engine *engine)
 {
-    static const int faults[] = { SIGBUS, SIGSEGV, SIGFPE, SIGILL, SIGABRT, SIGSYS };
+    static const int own[] = { SIGBUS, SIGSEGV, SIGFPE, SIGILL, SIGABRT, SIGSYS, WAKE_SIGNAL };
     sigset_t blocked, before;
     pthread_attr_t attributes;
     int failure = 0;
 
     sigfillset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&blocked, faults[i]);
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        sigdelset(&blocked, own[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
@@ -115,6 +122,8 @@ struct engine *engine_start(const struct engine_plan *plan)
     if (control->unfinished_targets == 0)
         control->unfinished_targets = SIZE_MAX;
     backend_mapped_catch_faults();
+    sigaction(WAKE_SIGNAL, &(struct sigaction){ .sa_handler = on_wake, .sa_flags = SA_RESTART },
+              NULL);
 
     int failure = start_threads(engine);
     if (failure != 0) {
@@ -155,6 +164,14 @@ void engine_stop(struct engine *engine)
 
     atomic_store(&engine->control.abandon, true);
     control_shorten(&engine->control, now_ns, now_ns);
+}
+
+void engine_wake_to_cancel(struct engine *engine)
+{
+    for (const struct worker *worker = engine->workers; worker < engine->workers + engine->started;
+         worker++)
+        if (atomic_load(&worker->set_up) && worker->queue && worker->backend->cancel)
+            pthread_kill(worker->thread, WAKE_SIGNAL);
 }
 
 struct engine_state engine_wait(struct engine *engine, uint64_t until_ns)

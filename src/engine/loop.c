@@ -3,13 +3,20 @@
 #include "backend/transfer.h"
 #include "engine/request.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 /* A sleep ends this much before a due time at most; the worker spins through the rest. */
 enum { MOST_EARLY_NS = 50000, FIRST_EARLY_NS = 10000, EARLY_STEP_NS = 200 };
 
+/* Before every call that may block: lets the main thread see, and collect, what has been recorded.
+ */
 HOT void publish(struct worker *worker)
 {
     atomic_store_explicit(&worker->latency_ns, worker->own_latency_ns, memory_order_relaxed);
     atomic_store_explicit(&worker->completed, worker->own_completed, memory_order_release);
+    if (RARELY(atomic_load_explicit(&worker->access, memory_order_relaxed) == METERS_WITH_WORKER))
+        atomic_store(&worker->access, METERS_FREE);
 }
 
 HOT uint64_t stop_ns(const struct worker *worker)
@@ -55,15 +62,68 @@ HOT void release_slot(struct worker *worker, struct slot *slot)
     }
 }
 
+HOT void push_follow_up(struct worker *worker, struct slot *slot)
+{
+    slot->next = worker->follow_ups;
+    worker->follow_ups = slot;
+}
+
+/* Makes a request wait here if the kernel would only queue it behind the lane's last. */
+static bool hold_back(struct lane *lane, struct slot *slot)
+{
+    if (!(lane->serial_ops >> slot->request.op & 1))
+        return false;
+    if (!lane->turn)
+        lane->turn = slot;
+    if (lane->turn == slot)
+        return false;
+    slot->next = NULL;
+    *(lane->first_held ? &lane->last_held->next : &lane->first_held) = slot;
+    lane->last_held = slot;
+    return true;
+}
+
+static void pass_turn(struct worker *worker, struct lane *lane)
+{
+    lane->turn = lane->first_held;
+    if (!lane->turn)
+        return;
+    lane->first_held = lane->turn->next;
+    push_follow_up(worker, lane->turn);
+}
+
 HOT void complete(struct worker *worker, struct slot *slot, int32_t result,
                   const struct moment *moment)
 {
-    if (RARELY(request_complete(worker, slot, result, moment))) {
-        slot->next = worker->flushes_owed;
-        worker->flushes_owed = slot;
-    } else {
+    if (RARELY(slot->lane->turn == slot))
+        pass_turn(worker, slot->lane);
+    if (RARELY(request_complete(worker, slot, result, moment)))
+        push_follow_up(worker, slot);
+    else
         release_slot(worker, slot);
-    }
+}
+
+/* A worker that comes back from the kernel after the run was given up must not change what the main
+ * thread is collecting. The process is about to end then. */
+static void take_meters(struct worker *worker)
+{
+    enum meter_access seen = METERS_FREE;
+
+    if (!atomic_load(&worker->control->abandon))
+        return;
+    atomic_compare_exchange_strong(&worker->access, &seen, METERS_WITH_WORKER);
+    while (seen == METERS_COLLECTED)
+        pause();
+}
+
+/* The moment at which a call into the kernel has returned. */
+HOT struct moment moment_of_return(struct worker *worker, uint64_t now_ns)
+{
+    struct moment moment = moment_at(worker->control, now_ns);
+
+    if (RARELY(!moment.counted))
+        take_meters(worker);
+    return moment;
 }
 
 /* By weight; NULL when every lane has finished. */
@@ -102,7 +162,7 @@ HOT uint64_t find_due(struct worker *worker, uint64_t now_ns)
 {
     uint64_t earliest_ns = TIME_NEVER;
 
-    if (RARELY(worker->flushes_owed))
+    if (RARELY(worker->follow_ups))
         return 0;
     for (uint32_t left = worker->ready_count; left > 0; left--) {
         const struct lane *lane = worker->first_ready->lane;
@@ -118,10 +178,10 @@ HOT uint64_t find_due(struct worker *worker, uint64_t now_ns)
 /* After find_due returned 0. NULL if that group has run out of work: it is then dropped. */
 HOT struct slot *take_slot(struct worker *worker, uint64_t now_ns)
 {
-    struct slot *slot = worker->flushes_owed;
+    struct slot *slot = worker->follow_ups;
 
     if (RARELY(slot)) {
-        worker->flushes_owed = slot->next;
+        worker->follow_ups = slot->next;
         return slot;
     }
 
@@ -147,9 +207,17 @@ HOT uint64_t perform(struct worker *worker, struct slot *slot)
     if (result == 0)
         result = lane->backend->perform(&slot->request);
 
-    struct moment moment = moment_at(worker->control, worker_now_ns(worker));
+    struct moment moment = moment_of_return(worker, worker_now_ns(worker));
     complete(worker, slot, result, &moment);
     return moment.now_ns;
+}
+
+HOT void stage(struct worker *worker, struct slot *slot)
+{
+    worker->backend->stage(worker->queue, &slot->request);
+    slot->next = worker->staged;
+    worker->staged = slot;
+    worker->in_flight++;
 }
 
 /* Stages up to a batch, or performs one request. Returns when the next could be issued: 0 for now,
@@ -169,10 +237,9 @@ HOT uint64_t issue(struct worker *worker, uint64_t *now_ns)
             *now_ns = perform(worker, slot);
             return 0;
         }
-        worker->backend->stage(worker->queue, &slot->request);
-        slot->next = worker->staged;
-        worker->staged = slot;
-        worker->in_flight++;
+        if (RARELY(slot->lane->holds_back) && hold_back(slot->lane, slot))
+            continue;
+        stage(worker, slot);
         room--;
     }
 }
@@ -241,12 +308,33 @@ static void fail_backend(struct worker *worker, int errnum)
     control_fail(worker->control, &err, false, worker_now_ns(worker));
 }
 
+/* Keeps the depth to what the storage saw. Cached requests that the call at `called_ns` both took
+ * and finished were carried out one after another, as a lane's serial operations always are. */
+static void discount_queueing(struct worker *worker, int count, uint64_t called_ns, uint64_t now_ns)
+{
+    for (int i = 0; i < count; i++) {
+        const struct slot *slot = &worker->slots[worker->completions[i].slot];
+        struct lane *lane = slot->lane;
+        uint64_t submitted_ns = atomic_load_explicit(&slot->submitted_ns, memory_order_relaxed);
+
+        if ((submitted_ns == called_ns && lane->target->cached) ||
+            (lane->serial_ops >> slot->request.op & 1)) {
+            lane->meter.queued_ns += (double)(int64_t)within_window_ns(
+                worker->control, submitted_ns, lane->serial_until_ns);
+            lane->serial_until_ns = now_ns;
+        }
+    }
+}
+
 /* Submits what is staged and records what is done. Returns their number, or a negated errno. */
 HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
 {
-    if (worker->staged) {
-        uint64_t submitted_ns = worker_now_ns(worker);
+    uint64_t submitted_ns = 0;
 
+    if (worker->staged) {
+        /* Without a wait, what comes back at once is what the call carried out itself. */
+        wait_ns = worker->batches_cached && worker->staged->next ? 0 : wait_ns;
+        submitted_ns = worker_now_ns(worker);
         for (struct slot *slot = worker->staged; slot; slot = slot->next)
             atomic_store_explicit(&slot->submitted_ns, submitted_ns, memory_order_relaxed);
         worker->staged = NULL;
@@ -256,13 +344,15 @@ HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
 
     int count = worker->backend->exchange(worker->queue, wait_ns, worker->completions,
                                           worker->completion_limit);
-    struct moment moment = moment_at(worker->control, worker_now_ns(worker));
+    struct moment moment = moment_of_return(worker, worker_now_ns(worker));
     *now_ns = moment.now_ns;
     if (RARELY(count < 0)) {
         fail_backend(worker, -count);
         return count;
     }
     worker->in_flight -= (uint32_t)count;
+    if (worker->may_queue)
+        discount_queueing(worker, count, submitted_ns, moment.now_ns);
     for (int i = 0; i < count; i++)
         complete(worker, &worker->slots[worker->completions[i].slot], worker->completions[i].result,
                  &moment);
@@ -329,9 +419,41 @@ static void run_alone(struct worker *worker, uint64_t now_ns)
         atomic_store_explicit(&slot->submitted_ns, clock_now_ns(), memory_order_release);
 
         int32_t result = transfer(&slot->request);
-        struct moment moment = moment_at(worker->control, clock_now_ns());
+        struct moment moment = moment_of_return(worker, clock_now_ns());
         request_complete(worker, slot, result, &moment);
         now_ns = moment.now_ns;
+    }
+}
+
+/* A request that was due, but not issued, could not have started before its lane had a free slot.
+ */
+static void note_free_slots(struct worker *worker)
+{
+    uint64_t now_ns = worker_now_ns(worker);
+    const struct group *group = worker->first_ready;
+
+    for (uint32_t left = worker->ready_count; left > 0; left--, group = group->next)
+        if (group->lane && group->lane->unblocked_ns == 0)
+            group->lane->unblocked_ns = now_ns;
+}
+
+/* What has been begun is finished, unless the run is abandoned. */
+static void issue_follow_ups(struct worker *worker)
+{
+    while (worker->follow_ups) {
+        struct slot *slot = take_slot(worker, 0);
+
+        if (atomic_load(&worker->control->abandon)) {
+            struct moment moment = moment_at(worker->control, worker_now_ns(worker));
+
+            moment.counted = false;
+            atomic_store(&slot->submitted_ns, moment.now_ns);
+            complete(worker, slot, -ECANCELED, &moment);
+        } else if (slot->lane->backend->perform) {
+            perform(worker, slot);
+        } else {
+            stage(worker, slot);
+        }
     }
 }
 
@@ -340,14 +462,18 @@ static void drain(struct worker *worker)
     bool cancelled = false;
     uint64_t now_ns;
 
-    while (worker->in_flight > 0) {
+    take_meters(worker);
+    note_free_slots(worker);
+    do {
+        issue_follow_ups(worker);
+        note_free_slots(worker);
+        if (worker->in_flight == 0)
+            break;
         if (!cancelled && worker->backend->cancel && atomic_load(&worker->control->abandon)) {
             worker->backend->cancel(worker->queue);
             cancelled = true;
         }
-        if (exchange(worker, TIME_NEVER, &now_ns) < 0)
-            break;
-    }
+    } while (exchange(worker, TIME_NEVER, &now_ns) >= 0);
     publish(worker);
 }
 

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/operation.h"
+#include "outcome/outcome.h"
 #include "stats/histogram.h"
 #include "stats/series.h"
 #include "stats/tally.h"
@@ -22,15 +23,21 @@ struct meter {
     struct gauge response[OP_COUNT]; /* only in an open loop */
     bool open_loop;
     struct series series[DIRECTION_COUNT]; /* a width of 0 means not kept */
-    struct series coarse[DIRECTION_COUNT];
+    struct series coarse[OP_COUNT];
 
-    /* The counted service times, less the first and plus the second, are the time in flight that
-     * lies within the window. */
+    /* As in struct outcome_target. The histograms are not the meter's memory. */
+    struct latencies late_service[OP_COUNT];
+    struct latencies late_response[OP_COUNT];
+    uint64_t first_late_ns;
+
+    /* The counted service times, less the first two and plus the third, are the time that requests
+     * spent at the storage within the window. */
     double before_window_ns;
+    double queued_ns; /* in the kernel, behind a request that it carries out first */
     double uncounted_ns;
 
     uint64_t due;         /* issued, and due within the window */
-    uint64_t issued_late; /* due before the window closed, issued after */
+    uint64_t issued_late; /* of those, the ones issued after it closed */
     uint64_t errors;
     uint64_t short_transfers;
     uint64_t verified_bytes;

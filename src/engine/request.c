@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "outcome/pool.h"
+
 static bool issued_all(const struct lane *lane)
 {
     return lane->target->read_back ? lane->exhausted
@@ -21,8 +23,10 @@ static void close_request(struct worker *worker, struct lane *lane)
     /* Another thread opens its request before it takes from the passes, so look again after. */
     if (!issued_all(lane) || atomic_load(&lane->progress->open_requests) > 0)
         return;
-    if (atomic_exchange(&lane->progress->finished, true) ||
-        atomic_fetch_sub(&control->unfinished_targets, 1) > 1)
+    if (atomic_exchange(&lane->progress->finished, true))
+        return;
+    atomic_store(&lane->progress->finished_ns, worker_now_ns(worker) + 1);
+    if (atomic_fetch_sub(&control->unfinished_targets, 1) > 1)
         return;
 
     /* Not the time of this completion: if the thread was held up since, others have counted later
@@ -50,8 +54,8 @@ static void take_turn(const struct control *control, struct lane *lane, struct s
 
     slot->due_ns = lane->pacer.due_ns;
     pacer_take(&lane->pacer, now_ns, slot->request.bytes);
-    if (lane->meter.open_loop && slot->due_ns < end_ns) {
-        lane->meter.due += moment_at(control, slot->due_ns).counted;
+    if (lane->meter.open_loop && moment_at(control, slot->due_ns).counted) {
+        lane->meter.due++;
         lane->meter.issued_late += now_ns >= end_ns;
     }
 }
@@ -80,16 +84,31 @@ bool request_prepare_special(struct worker *worker, struct lane *lane, struct sl
     return true;
 }
 
-void request_count_outside(const struct worker *worker, struct meter *meter, uint64_t submitted_ns,
-                           uint64_t now_ns)
+static void count_late(struct meter *meter, enum operation op, uint64_t submitted_ns,
+                       uint64_t due_ns, uint64_t end_ns, uint64_t now_ns)
 {
-    uint64_t from_ns = max_u64(
-        submitted_ns, atomic_load_explicit(&worker->control->start_ns, memory_order_relaxed));
-    uint64_t to_ns =
-        min_u64(now_ns, atomic_load_explicit(&worker->control->end_ns, memory_order_relaxed));
+    if (submitted_ns < end_ns)
+        pool_add_samples(&meter->late_service[op], now_ns - submitted_ns, 1);
+    if (meter->open_loop && due_ns < end_ns)
+        pool_add_samples(&meter->late_response[op], now_ns - due_ns, 1);
+}
 
-    if (from_ns < to_ns)
-        meter->uncounted_ns += (double)(to_ns - from_ns);
+void request_count_outside(const struct worker *worker, const struct slot *slot,
+                           uint64_t submitted_ns, uint64_t now_ns)
+{
+    struct meter *meter = &slot->lane->meter;
+    uint64_t start_ns = atomic_load_explicit(&worker->control->start_ns, memory_order_relaxed);
+    uint64_t end_ns = atomic_load_explicit(&worker->control->end_ns, memory_order_relaxed);
+
+    meter->uncounted_ns += (double)within_window_ns(worker->control, submitted_ns, now_ns);
+    if (now_ns < end_ns || end_ns <= start_ns)
+        return;
+    count_late(meter, slot->request.op, submitted_ns, slot->due_ns, end_ns, now_ns);
+    if (slot->request.op == OP_FLUSH)
+        count_late(meter, OP_COMMIT, slot->commit.submitted_ns, slot->commit.due_ns, end_ns,
+                   now_ns);
+    if (submitted_ns < end_ns && meter->first_late_ns == 0)
+        meter->first_late_ns = max_u64(now_ns - end_ns, 1);
 }
 
 static const char *remedy(const struct io_request *request, int32_t result)
@@ -192,6 +211,32 @@ static bool succeeded(struct worker *worker, const struct slot *slot, int32_t re
     return true;
 }
 
+static void count_commit(struct meter *meter, const struct slot *slot, uint64_t now_ns)
+{
+    gauge_add(&meter->service[OP_COMMIT], now_ns - slot->commit.submitted_ns, slot->commit.bytes);
+    if (meter->open_loop)
+        gauge_add(&meter->response[OP_COMMIT], now_ns - slot->commit.due_ns, slot->commit.bytes);
+}
+
+/* Puts a flush in the slot of the write that has completed, if one is owed. The write's user, and
+ * its place in the passes, stay taken until the flush is done. */
+static bool follow_with_flush(struct lane *lane, struct slot *slot, uint64_t submitted_ns,
+                              uint64_t bytes, uint64_t now_ns)
+{
+    lane->unflushed_bytes += bytes;
+    if (!lane->target->flush_every || ++lane->unflushed_writes < lane->target->flush_every)
+        return false;
+    slot->commit.submitted_ns = submitted_ns;
+    slot->commit.due_ns = slot->due_ns;
+    slot->commit.bytes = lane->unflushed_bytes;
+    lane->unflushed_writes = 0;
+    lane->unflushed_bytes = 0;
+    slot->request.op = OP_FLUSH;
+    slot->request.bytes = 0;
+    slot->due_ns = now_ns;
+    return true;
+}
+
 bool request_complete_special(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
                               int32_t result, const struct moment *moment)
 {
@@ -199,7 +244,7 @@ bool request_complete_special(struct worker *worker, struct slot *slot, uint64_t
     enum operation op = slot->request.op;
 
     if (!succeeded(worker, slot, result)) {
-        request_count_outside(worker, &lane->meter, submitted_ns, moment->now_ns);
+        request_count_outside(worker, slot, submitted_ns, moment->now_ns);
         return false;
     }
 
@@ -208,15 +253,10 @@ bool request_complete_special(struct worker *worker, struct slot *slot, uint64_t
     if (lane->meter.open_loop && moment->counted)
         gauge_add(&lane->meter.response[op], moment->now_ns - slot->due_ns, bytes);
 
-    /* The flush takes over the write's slot, its place in the passes, and its user. */
-    if (op == OP_WRITE && lane->target->flush_every &&
-        ++lane->unflushed_writes == lane->target->flush_every) {
-        lane->unflushed_writes = 0;
-        slot->request.op = OP_FLUSH;
-        slot->request.bytes = 0;
-        slot->due_ns = moment->now_ns;
+    if (op == OP_FLUSH && moment->counted)
+        count_commit(&lane->meter, slot, moment->now_ns);
+    if (op == OP_WRITE && follow_with_flush(lane, slot, submitted_ns, bytes, moment->now_ns))
         return true;
-    }
     if (lane->pacer.pace.kind == PACE_USERS)
         pacer_user_done(&lane->pacer, moment->now_ns);
     close_request(worker, lane);

@@ -61,8 +61,18 @@ HOT bool request_prepare(struct worker *worker, struct lane *lane, struct slot *
     return true;
 }
 
-void request_count_outside(const struct worker *worker, struct meter *meter, uint64_t submitted_ns,
-                           uint64_t now_ns);
+/* For a request that the window's counts leave out: notes what part of it lay in the window, and
+ * its latency if the window's end cut it off. `now_ns` is when it ended, or was last seen out. */
+void request_count_outside(const struct worker *worker, const struct slot *slot,
+                           uint64_t submitted_ns, uint64_t now_ns);
+
+/* How much of a stretch of time lies in the window. */
+HOT uint64_t within_window_ns(const struct control *control, uint64_t from_ns, uint64_t to_ns)
+{
+    from_ns = max_u64(from_ns, atomic_load_explicit(&control->start_ns, memory_order_relaxed));
+    to_ns = min_u64(to_ns, atomic_load_explicit(&control->end_ns, memory_order_relaxed));
+    return to_ns - min_u64(from_ns, to_ns);
+}
 
 HOT void request_count(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
                        uint64_t bytes, const struct moment *moment)
@@ -76,7 +86,7 @@ HOT void request_count(struct worker *worker, struct slot *slot, uint64_t submit
         worker->own_latency_ns += service_ns;
     }
     if (RARELY(!moment->counted)) {
-        request_count_outside(worker, meter, submitted_ns, moment->now_ns);
+        request_count_outside(worker, slot, submitted_ns, moment->now_ns);
         return;
     }
     if (RARELY(elapsed_ns >= meter->recent_until_ns))

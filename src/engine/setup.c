@@ -30,10 +30,19 @@ static bool issues(const struct target_plan *target, enum operation op)
     case OP_WRITE:
         return workload->write_percent > 0;
     case OP_FLUSH:
+    case OP_COMMIT:
         return target->flush_every > 0;
     default:
         return workload->trim_percent > 0;
     }
+}
+
+unsigned target_plan_serial_ops(const struct target_plan *target, const struct backend_ops *backend)
+{
+    if (!backend || !backend->serial_file_changes || target->file.is_device || target->file.mapping)
+        return 0;
+    return (target->cached && issues(target, OP_WRITE) ? 1U << OP_WRITE : 0) |
+           (issues(target, OP_TRIM) ? 1U << OP_TRIM : 0);
 }
 
 static size_t padded_block_bytes(const struct target_plan *target)
@@ -135,6 +144,8 @@ static void set_up_meter(struct meter *meter, const struct engine_plan *plan,
         if (plan->series_width_ns > 0)
             series_init(&meter->series[op], plan->series_width_ns, plan->series_buckets);
     }
+    if (issues(target, OP_TRIM))
+        series_init(&meter->coarse[OP_TRIM], plan->coarse_width_ns, COARSE_BUCKETS);
 }
 
 static void set_up_lane(struct worker *worker, uint32_t number)
@@ -159,6 +170,10 @@ static void set_up_lane(struct worker *worker, uint32_t number)
     lane->plain = pace.kind == PACE_NONE && !target->flush_every && !lane->progress &&
                   !target->ledger && !target->workload.parallel;
 
+    lane->serial_ops = target_plan_serial_ops(target, lane->backend);
+    lane->holds_back = lane->serial_ops && worker->engine_plan->histograms;
+    worker->batches_cached |= target->cached && worker->plan->batch > 1;
+    worker->may_queue |= worker->batches_cached || (lane->serial_ops && !lane->holds_back);
     pace.turn += plan->thread * target->turn_step;
     stream_init(&lane->stream, &target->workload, plan->thread, rng_derive(seed, 0));
     pacer_init(&lane->pacer, &pace, rng_derive(seed, 1));
@@ -179,9 +194,13 @@ static size_t deal_histograms(struct worker *worker, struct histogram *pool)
                 continue;
             if (pool) {
                 meter->service[op].histogram = &pool[count];
-                meter->response[op].histogram = meter->open_loop ? &pool[count + 1] : NULL;
+                meter->late_service[op].histogram = &pool[count + 1];
             }
-            count += meter->open_loop ? 2 : 1;
+            if (pool && meter->open_loop) {
+                meter->response[op].histogram = &pool[count + 2];
+                meter->late_response[op].histogram = &pool[count + 3];
+            }
+            count += meter->open_loop ? 4 : 2;
         }
     }
     return count;

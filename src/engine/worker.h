@@ -22,6 +22,11 @@ struct slot {
     _Atomic uint64_t submitted_ns; /* 0 unless in flight */
     _Atomic uint32_t lane_number;  /* for the watchdog */
     uint64_t due_ns;
+    /* While it holds a flush: the commit that this ends. */
+    struct {
+        uint64_t submitted_ns, due_ns; /* of the write that it follows */
+        uint64_t bytes;                /* written since the flush before */
+    } commit;
     char *buffer;
     struct group *group;
     uint64_t cursor;     /* of parallel I/O */
@@ -51,8 +56,22 @@ struct lane {
     struct target_progress *progress; /* NULL unless the target ends by itself */
     uint64_t weight_end;              /* the sum of the weights up to and including its own */
     uint32_t unflushed_writes;
+    uint64_t unflushed_bytes;
+    uint64_t unblocked_ns; /* when, from the stop on, it first had a free slot; 0 until then */
+
+    /* Operations that the kernel would run one after another, as bits. Where the wait there would
+     * pass for the storage's latency, the lane holds them back until their turn. */
+    unsigned serial_ops;
+    bool holds_back;
+    struct slot *turn; /* the one of them that is under way */
+    struct slot *first_held, *last_held;
+    uint64_t serial_until_ns; /* when the last request that had to take turns was collected */
     uint64_t read_back_offset;
 };
+
+/* Once a run is abandoned, the main thread may collect while a worker still waits for requests. The
+ * two then take the worker's meters in turn, and the main thread keeps them. */
+enum meter_access { METERS_FREE, METERS_WITH_WORKER, METERS_COLLECTED };
 
 struct worker {
     _Alignas(128) const struct engine_plan *engine_plan;
@@ -74,9 +93,11 @@ struct worker {
 
     struct group *first_ready, *last_ready;
     uint32_t ready_count;
-    struct slot *flushes_owed;
+    struct slot *follow_ups; /* ready to go: flushes, and held requests whose turn has come */
     struct slot *staged;
-    uint32_t in_flight; /* staged or submitted */
+    uint32_t in_flight;  /* staged or submitted */
+    bool batches_cached; /* a submission may hold several requests that it carries out itself */
+    bool may_queue;      /* that, or some lane lets the kernel queue its serial operations */
     struct rng pool_rng;
     uint64_t wake_early_ns;
     struct outcome_waits waits;
@@ -90,6 +111,7 @@ struct worker {
     _Atomic uint64_t read_back_bytes;
     _Atomic uint64_t flushing_since_ns; /* before a read-back; otherwise 0 */
     _Atomic bool set_up;
+    _Atomic enum meter_access access;
 
     pthread_t thread;
 };

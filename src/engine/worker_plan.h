@@ -24,6 +24,8 @@ struct target_plan {
     uint32_t turn_step; /* to its next thread's: the turns between are other ranks' */
     uint32_t slots;     /* in each of its threads, unless they pool theirs */
     uint32_t flush_every;
+    bool cached;         /* its requests go through the page cache */
+    bool writes_through; /* a write is durable when it completes */
     bool large_pages;
     const struct ledger *ledger; /* or NULL */
     bool read_back; /* instead of the workload: read once all that the ledger has as written */
@@ -67,6 +69,11 @@ struct engine_plan {
     bool count_waits;
     bool count_lookasides;
 };
+
+/* The operations, as bits, that this back end carries out on the target one after another, however
+ * many a thread submits. */
+unsigned target_plan_serial_ops(const struct target_plan *target,
+                                const struct backend_ops *backend);
 
 /* The slots that a worker has in all. */
 uint32_t worker_plan_slots(const struct engine_plan *plan, const struct worker_plan *worker);

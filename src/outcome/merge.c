@@ -26,9 +26,13 @@ static void merge_target(struct outcome_target *into, const struct outcome_targe
     for (size_t op = 0; op < OP_COUNT; op++) {
         pool_add(&into->service[op], &from->service[op]);
         pool_add(&into->response[op], &from->response[op]);
-    }
-    for (size_t op = 0; op < DIRECTION_COUNT; op++)
+        pool_add(&into->late_service[op], &from->late_service[op]);
+        pool_add(&into->late_response[op], &from->late_response[op]);
         series_merge(&into->coarse[op], &from->coarse[op]);
+    }
+    into->first_late_ns = least_above_zero(into->first_late_ns, from->first_late_ns);
+    into->active_ns = max_u64(into->active_ns, from->active_ns);
+    into->in_bursts |= from->in_bursts;
     into->range_bytes = add_capped(into->range_bytes, from->range_bytes);
     into->open_loop |= from->open_loop;
     into->depth += from->depth;

@@ -29,19 +29,30 @@ bool run_end_parse(const char *name, enum run_end *end)
     return false;
 }
 
+struct tally outcome_unfinished(const struct outcome_target *target)
+{
+    struct tally sum = { 0 };
+
+    for (size_t op = 0; op < OP_COMMIT; op++)
+        tally_merge(&sum, &target->late_service[op].tally);
+    return sum;
+}
+
 static void free_target(struct outcome_target *target)
 {
     free(target->name);
     free(target->path);
     free(target->identity);
+    free(target->stamped);
     free(target->preparation);
     free(target->ranges);
     for (size_t op = 0; op < OP_COUNT; op++) {
         free(target->service[op].histogram);
         free(target->response[op].histogram);
-    }
-    for (size_t op = 0; op < DIRECTION_COUNT; op++)
+        free(target->late_service[op].histogram);
+        free(target->late_response[op].histogram);
         series_free(&target->coarse[op]);
+    }
 }
 
 void outcome_thread_free(struct outcome_thread *thread)

@@ -40,18 +40,32 @@ struct outcome_target {
     char *identity;    /* names this very file or device, also after a reboot */
     char *preparation; /* what was done to it for this run: "created", "reused" and so on */
     uint64_t preparation_ns;
+    char *stamped;     /* with Verify: what the batch has stamped so far, for resuming; or NULL */
+    uint64_t dev, ino; /* on this host; equal for two names of one target, and both 0 if unknown */
 
     struct latencies service[OP_COUNT];  /* from submission */
     bool open_loop;                      /* Rate or Users */
     struct latencies response[OP_COUNT]; /* from the due time; filled only if open_loop */
-    /* Always kept, in at most 100 buckets. Its latencies are from the due time if open_loop. */
-    struct series coarse[DIRECTION_COUNT];
+    /* What the window's end cut off: requests that were out, or in an open loop due, when it
+     * closed. One that never came back, or was never issued, has the least latency possible. */
+    struct latencies late_service[OP_COUNT];
+    struct latencies late_response[OP_COUNT];
+    uint64_t first_late_ns; /* from the end of the window to the first of them; 0 without any */
 
-    double depth;       /* mean requests in flight during the window */
+    /* Of reads, writes and trims, in at most 100 buckets. Its latencies are from the due time if
+     * open_loop. */
+    struct series coarse[OP_COUNT];
+
+    uint64_t
+        active_ns; /* its own window, which its Passes may end before the run's; 0: the run's */
+    double passes_left; /* the share of its Passes, 0 to 1, that the run did not get to */
+    bool in_bursts;     /* the load pauses for long enough to show in the coarse series */
+    bool one_at_a_time; /* the kernel carries out each thread's writes or trims in turn */
+    double depth;       /* mean requests at the storage during the run's window */
     double depth_asked; /* 0 when pacing or a pooled queue leaves it open */
     double iops_asked;  /* by Rate or a throttle, over all threads; 0 if neither */
     uint64_t due;       /* Rate and Users: I/Os that fell due in the window */
-    uint64_t backlog;   /* due, but not issued, when the window closed */
+    uint64_t backlog;   /* of those, the ones not issued when the window closed */
     uint64_t errors;
     uint64_t short_transfers;
     uint64_t verified_bytes;    /* checked in reads and in the read-back */
@@ -96,6 +110,8 @@ struct outcome {
     struct error error;     /* why, if failed or hung */
     uint64_t window_ns;     /* 0: nothing was measured */
     uint64_t start_wall_ns; /* of the window, since 1970 */
+    uint64_t
+        paused_ns; /* for how long, at most, this process was kept from running as it measured */
 
     char backend[32];      /* "io_uring", "libaio", "sync" or "mmap"; several are joined with '+' */
     uint32_t submit_batch; /* the largest in force */
@@ -117,6 +133,30 @@ static inline bool outcome_has_error(const struct outcome *outcome)
 {
     return outcome->end == END_FAILED || outcome->end == END_HUNG;
 }
+
+/* What a target's own rates are taken over. */
+static inline uint64_t outcome_window_ns(const struct outcome *outcome,
+                                         const struct outcome_target *target)
+{
+    return target->active_ns ? target->active_ns : outcome->window_ns;
+}
+
+/* The target's mean depth over its own window. */
+static inline double outcome_depth(const struct outcome *outcome,
+                                   const struct outcome_target *target)
+{
+    return target->depth * (double)outcome->window_ns / (double)outcome_window_ns(outcome, target);
+}
+
+/* The reads, writes and trims that completed in the window. */
+static inline uint64_t outcome_requests(const struct outcome_target *target)
+{
+    return target->service[OP_READ].tally.count + target->service[OP_WRITE].tally.count +
+           target->service[OP_TRIM].tally.count;
+}
+
+/* The requests that were still out when the window closed, with their service times. */
+struct tally outcome_unfinished(const struct outcome_target *target);
 
 void outcome_free(struct outcome *outcome);
 void outcome_thread_free(struct outcome_thread *thread);

@@ -3,7 +3,9 @@
 #include "base/arith.h"
 #include "base/memory.h"
 
-const enum operation pool_operations[] = { OP_TOTAL, OP_READ, OP_WRITE, OP_FLUSH, OP_TRIM };
+const enum operation pool_operations[] = {
+    OP_TOTAL, OP_READ, OP_WRITE, OP_FLUSH, OP_TRIM, OP_COMMIT
+};
 
 static bool covers(enum operation asked, size_t op)
 {
@@ -25,6 +27,27 @@ void pool_add(struct latencies *into, const struct latencies *from)
     histogram_merge(into->histogram, from->histogram, &from->tally);
 }
 
+void pool_add_samples(struct latencies *into, uint64_t latency_ns, uint64_t count)
+{
+    double sum_ns = (double)latency_ns * (double)count;
+
+    tally_merge(&into->tally, &(struct tally){ .count = count,
+                                               .min_ns = latency_ns,
+                                               .max_ns = latency_ns,
+                                               .sum_ns = sum_ns,
+                                               .sum_squares = sum_ns * (double)latency_ns });
+    if (into->histogram)
+        into->histogram->counts[histogram_bin(latency_ns)] += count;
+}
+
+static void add_covered(struct latencies *into, const struct latencies *by_operation,
+                        enum operation op)
+{
+    for (size_t each = 0; each < OP_COUNT; each++)
+        if (covers(op, each))
+            pool_add(into, &by_operation[each]);
+}
+
 void pool_add_targets(struct latencies *into, const struct outcome_target *targets, size_t count,
                       enum operation op, enum latency_basis basis)
 {
@@ -39,6 +62,16 @@ void pool_add_targets(struct latencies *into, const struct outcome_target *targe
                 pool_add(into, has_due ? &targets[i].response[each] : &targets[i].service[each]);
         }
     }
+}
+
+void pool_add_late(struct latencies *into, const struct outcome_target *targets, size_t count,
+                   enum operation op, enum latency_basis basis)
+{
+    for (const struct outcome_target *target = targets; target < targets + count; target++)
+        add_covered(into,
+                    basis == BASIS_SEEN && target->open_loop ? target->late_response
+                                                             : target->late_service,
+                    op);
 }
 
 struct tally pool_tally(const struct tally *by_operation, enum operation op)

@@ -27,6 +27,13 @@ void pool_add(struct latencies *into, const struct latencies *from);
 void pool_add_targets(struct latencies *into, const struct outcome_target *targets, size_t count,
                       enum operation op, enum latency_basis basis);
 
+/* The same for the requests that the window's end cut off. */
+void pool_add_late(struct latencies *into, const struct outcome_target *targets, size_t count,
+                   enum operation op, enum latency_basis basis);
+
+/* Adds `count` equal latencies. Allocates nothing: without a histogram only the tally changes. */
+void pool_add_samples(struct latencies *into, uint64_t latency_ns, uint64_t count);
+
 /* `by_operation` is indexed by operation. */
 struct tally pool_tally(const struct tally *by_operation, enum operation op);
 void pool_add_series(struct series *into, const struct series *by_operation, enum operation op);

@@ -179,6 +179,11 @@ static void describe_target(const struct target_plan *plan, const struct span_sp
     *target = (struct outcome_target){
         .name = text_copy(spec->name),
         .path = text_copy(file->path),
+        .dev = file->dev,
+        .ino = file->ino,
+        .in_bursts =
+            plan->pace.kind == PACE_PERIODIC ||
+            (plan->pace.kind == PACE_BURSTS && plan->pace.period_ns > shape_coarse_width_ns(span)),
         .size_bytes = file->size_bytes,
         .range_bytes = workload->length_bytes,
         .ranges = memory_zeroed(workload->range_count, sizeof *target->ranges),

@@ -57,6 +57,8 @@ static void write_file(struct xml_writer *writer, const struct outcome_target *t
     xml_attribute(writer, "Path", "%s", target->path);
     if (target->identity)
         xml_attribute(writer, "Identity", "%s", target->identity);
+    if (target->stamped)
+        xml_attribute(writer, "Stamped", "%s", target->stamped);
     if (target->preparation) {
         xml_attribute(writer, "Preparation", "%s", target->preparation);
         xml_attribute(writer, "PreparationSeconds", "%.6f", record_seconds(target->preparation_ns));

@@ -47,6 +47,9 @@ static const struct wire_field target_fields[] = {
     FIELD(outcome_target, verified_bytes),
     FIELD(outcome_target, unstamped_sectors),
     FIELD(outcome_target, preparation_ns),
+    FIELD(outcome_target, first_late_ns),
+    FIELD(outcome_target, active_ns),
+    FIELD(outcome_target, in_bursts),
     FIELD(outcome_target, unwritten_share),
 };
 

@@ -36,10 +36,9 @@ static void put_latencies(struct xml_writer *writer, const char *name,
     }
 }
 
-static void put_series(struct xml_writer *writer, const struct series by_direction[DIRECTION_COUNT])
+static void put_series(struct xml_writer *writer, const struct series *by_operation, size_t count)
 {
-    for (const struct series *series = by_direction; series < by_direction + DIRECTION_COUNT;
-         series++) {
+    for (const struct series *series = by_operation; series < by_operation + count; series++) {
         xml_open(writer, "Series");
         put_members(writer, "Own", &wire_series, series);
         for (size_t bucket = 0; bucket < series->length;) {
@@ -67,7 +66,9 @@ static void put_target(struct xml_writer *writer, const struct outcome_target *t
         put_members(writer, "Range", &wire_range, &target->ranges[i]);
     put_latencies(writer, "Service", target->service);
     put_latencies(writer, "Response", target->response);
-    put_series(writer, target->coarse);
+    put_latencies(writer, "LateService", target->late_service);
+    put_latencies(writer, "LateResponse", target->late_response);
+    put_series(writer, target->coarse, OP_COUNT);
     xml_close(writer);
 }
 
@@ -86,7 +87,7 @@ static void put_thread(struct xml_writer *writer, const struct outcome_thread *t
         for (size_t op = 0; op < OP_COUNT; op++)
             wire_put(writer, &wire_tally, &row->service[op]);
         xml_close(writer);
-        put_series(writer, row->series);
+        put_series(writer, row->series, DIRECTION_COUNT);
         xml_close(writer);
     }
     xml_close(writer);

@@ -75,12 +75,14 @@ static bool get_one_series(const xmlNode *node, struct series *series)
     return series->length == 0 || series->width_ns > 0;
 }
 
-static bool get_series(const xmlNode *parent, struct series by_direction[DIRECTION_COUNT])
+static bool get_series(const xmlNode *parent, struct series *by_operation, size_t count)
 {
-    const xmlNode *reads = node_child(parent, "Series");
+    const xmlNode *node = node_child(parent, "Series");
 
-    return get_one_series(reads, &by_direction[OP_READ]) &&
-           get_one_series(node_sibling(reads, "Series"), &by_direction[OP_WRITE]);
+    for (size_t op = 0; op < count; op++, node = node_sibling(node, "Series"))
+        if (!get_one_series(node, &by_operation[op]))
+            return false;
+    return true;
 }
 
 static bool get_target(const xmlNode *node, struct outcome_target *target)
@@ -97,7 +99,10 @@ static bool get_target(const xmlNode *node, struct outcome_target *target)
     }
     return target->name && target->path && get_own(node, &wire_target, target) &&
            get_latencies(node, "Service", target->service) &&
-           get_latencies(node, "Response", target->response) && get_series(node, target->coarse);
+           get_latencies(node, "Response", target->response) &&
+           get_latencies(node, "LateService", target->late_service) &&
+           get_latencies(node, "LateResponse", target->late_response) &&
+           get_series(node, target->coarse, OP_COUNT);
 }
 
 static bool get_row(const xmlNode *node, size_t target_count, struct outcome_row *row)
@@ -108,7 +113,7 @@ static bool get_row(const xmlNode *node, size_t target_count, struct outcome_row
     row->path = copy_attribute(node, "Path");
     for (size_t op = 0; ok && op < OP_COUNT; op++)
         ok = wire_get(&text, &wire_tally, &row->service[op]);
-    return ok && get_series(node, row->series);
+    return ok && get_series(node, row->series, DIRECTION_COUNT);
 }
 
 static bool get_thread(const xmlNode *node, size_t target_count, struct outcome_thread *thread)

@@ -158,6 +158,15 @@ static void measure(struct watch *watch, struct readings *readings, struct event
         begin_phase(watch, PHASE_COOLDOWN, "cooling down");
 }
 
+static uint64_t longest_late_ns(const struct outcome *outcome)
+{
+    uint64_t longest_ns = 0;
+
+    for (size_t i = 0; i < outcome->target_count; i++)
+        longest_ns = max_u64(longest_ns, outcome_unfinished(&outcome->targets[i]).max_ns);
+    return longest_ns;
+}
+
 bool phases_run(struct watch *watch, const struct span_spec *span,
                 const struct phase_events *events, struct monitor *monitor, struct outcome *outcome)
 {
@@ -171,6 +180,7 @@ bool phases_run(struct watch *watch, const struct span_spec *span,
 
     bool drained = watch_drain(watch);
     engine_collect(watch->engine, outcome);
+    outcome->paused_ns = watch_paused_ns(watch, longest_late_ns(outcome));
     for (size_t i = 0; i < outcome->thread_count && readings.closed_ns > readings.opened_ns; i++)
         outcome->threads[i].busy_share = fmin(
             1, (double)readings.busy_ns[i] / (double)(readings.closed_ns - readings.opened_ns));

@@ -1,12 +1,38 @@
 #include "run/watch.h"
 
 #include "base/clock.h"
+#include "base/kernel_file.h"
 #include "base/units.h"
 #include "run/log.h"
 #include "run/stop.h"
 
+#include <signal.h>
+#include <stdlib.h>
+
 #define TICK_NS (100 * NS_PER_MS)
 #define GRACE_NS (2 * NS_PER_S)
+
+#define CANCEL_NS (300 * NS_PER_MS) /* what the workers get to cancel and drain after a hang */
+#define PAUSE_NS (200 * NS_PER_MS)  /* oversleeping by more is no accident of scheduling */
+
+static volatile sig_atomic_t continued;
+
+static void on_continue(int number)
+{
+    (void)number;
+    continued = 1;
+}
+
+/* How long this thread has waited for a CPU in all; 0 if the kernel does not count that. */
+static uint64_t cpu_wait_ns(void)
+{
+    char *text = kernel_head("/proc/thread-self/schedstat");
+    uint64_t fields[2] = { 0 };
+
+    kernel_numbers(text, fields, 2);
+    free(text);
+    return fields[1];
+}
 
 void watch_start(struct watch *watch, const struct run_setting *setting,
                  const struct engine_plan *plan, uint64_t io_timeout_ns)
@@ -19,7 +45,13 @@ void watch_start(struct watch *watch, const struct run_setting *setting,
         .phase = PHASE_WAIT,
         .give_up_ns = TIME_NEVER,
         .ticked_ns = clock_now_ns(),
+        .awake_ns = clock_now_ns(),
+        .cpu_wait_ns = cpu_wait_ns(),
+        .paused_later_ns = TIME_NEVER,
     };
+    continued = 0;
+    sigaction(SIGCONT, &(struct sigaction){ .sa_handler = on_continue, .sa_flags = SA_RESTART },
+              NULL);
     watch->state = engine_wait(watch->engine, 0);
 }
 
@@ -122,12 +154,65 @@ static void look_for_hang(struct watch *watch, uint64_t now_ns)
     watch->overdue_ns = too_old ? outstanding.oldest_ns : 0;
 }
 
+/* A stop signal tells of itself with SIGCONT. A frozen cgroup, a debugger or a suspended virtual
+ * machine shows only as a sleep that ended late although a CPU was free. */
+static bool was_paused(struct watch *watch, uint64_t overslept_ns)
+{
+    bool by_signal = continued && !stop_signal(); /* SIGCONT often comes along with SIGTERM */
+    uint64_t before_ns = watch->cpu_wait_ns;
+
+    if (continued)
+        continued = 0;
+    watch->cpu_wait_ns = cpu_wait_ns();
+    return by_signal || overslept_ns > PAUSE_NS + counter_change(before_ns, watch->cpu_wait_ns);
+}
+
+static void note_pause(struct watch *watch, uint64_t from_ns, uint64_t to_ns)
+{
+    /* A paced load catches up afterwards, so a pause late in the warm-up reaches into the window.
+     */
+    if (add_capped(to_ns, to_ns - from_ns) < watch->state.start_ns)
+        return;
+    if (from_ns < watch->state.end_ns) {
+        watch->paused_ns += to_ns - from_ns;
+    } else if (watch->paused_later_ns == TIME_NEVER) {
+        watch->paused_later_ns = from_ns;
+        watch->later_pause_ns = to_ns - from_ns;
+    }
+}
+
+uint64_t watch_paused_ns(const struct watch *watch, uint64_t longest_late_ns)
+{
+    bool prolonged =
+        longest_late_ns >= watch->later_pause_ns - min_u64(watch->later_pause_ns, TICK_NS) &&
+        watch->paused_later_ns < add_capped(watch->state.end_ns, longest_late_ns);
+
+    return watch->paused_ns + (prolonged ? watch->later_pause_ns : 0);
+}
+
+/* Only a signal stops a read-back: any other stop ends with status 0, which vouches for the data.
+ */
+static bool reads_back(const struct engine_plan *plan)
+{
+    return plan->worker_count > 0 && plan->workers[0].lane_count > 0 &&
+           plan->targets[plan->workers[0].lanes[0].target].read_back;
+}
+
 void watch_step(struct watch *watch, uint64_t until_ns)
 {
-    watch->state = engine_wait(watch->engine, min_u64(until_ns, watch->ticked_ns + TICK_NS));
+    uint64_t wake_ns = min_u64(until_ns, watch->ticked_ns + TICK_NS);
+    uint64_t expected_ns = max_u64(wake_ns, clock_now_ns());
+
+    watch->state = engine_wait(watch->engine, wake_ns);
 
     uint64_t now_ns = clock_now_ns();
+
+    if (was_paused(watch, now_ns - min_u64(expected_ns, now_ns)))
+        note_pause(watch, watch->awake_ns, clock_now_ns());
+    watch->awake_ns = now_ns;
     if (now_ns >= watch->ticked_ns + TICK_NS) {
+        if (watch_cut_short(watch) && !watch->state.drained)
+            engine_wake_to_cancel(watch->engine);
         if (!watch->hung)
             look_for_hang(watch, now_ns);
         if (watch->monitor)
@@ -140,7 +225,7 @@ void watch_step(struct watch *watch, uint64_t until_ns)
         return;
     if (watch->state.failure)
         stop_load(watch);
-    else if (stop_requested())
+    else if (stop_requested() && (stop_signal() || !reads_back(watch->plan)))
         watch_interrupt(watch);
 }
 
@@ -167,6 +252,9 @@ bool watch_drain(struct watch *watch)
     do
         watch_step(watch, watch->state.drained || watch->hung ? 0 : TIME_NEVER);
     while (!watch->state.drained && !watch->hung);
+    for (uint64_t until_ns = clock_now_ns() + CANCEL_NS;
+         !watch->state.drained && clock_now_ns() < until_ns;)
+        watch_step(watch, until_ns);
     print_dots(watch);
     log_end_dots(watch->setting);
     return !watch->hung;

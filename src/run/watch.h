@@ -25,6 +25,12 @@ struct watch {
     uint64_t ticked_ns;
     struct engine_counts counts; /* at that time */
     uint64_t dots;
+
+    /* Times at which this process was kept from running. */
+    uint64_t awake_ns;                        /* when it last was not */
+    uint64_t cpu_wait_ns;                     /* the thread's total wait for a CPU, as last read */
+    uint64_t paused_ns;                       /* in all, within the window */
+    uint64_t paused_later_ns, later_pause_ns; /* the start and length of the first pause after it */
 };
 
 /* Starts the workers. */
@@ -45,6 +51,10 @@ void watch_interrupt(struct watch *watch);
 
 /* Waits for the requests in flight. False if some never came back. */
 bool watch_drain(struct watch *watch);
+
+/* For how long this process was kept from running while it was timing requests: in the window, or
+ * after it while the slowest of those that it cut off was still out. */
+uint64_t watch_paused_ns(const struct watch *watch, uint64_t longest_late_ns);
 
 /* Over all workers. */
 struct engine_counts watch_counts(const struct watch *watch);

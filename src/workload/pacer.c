@@ -170,3 +170,36 @@ uint64_t pacer_pending_before(const struct pacer *pacer, uint64_t end_ns)
         return 0;
     }
 }
+
+void pacer_visit_pending(const struct pacer *pacer, uint64_t end_ns, uint64_t count,
+                         void (*visit)(void *context, uint64_t due_ns, uint64_t count),
+                         void *context)
+{
+    enum { MOST_SINGLY = 4096, GROUPS = 1024 };
+    struct pacer ahead = *pacer;
+
+    if (pacer->pace.kind == PACE_USERS) {
+        for (uint32_t i = 0; i < pacer->ready_count && count > 0; i++) {
+            if (pacer->ready_ns[i] < end_ns) {
+                visit(context, pacer->ready_ns[i], 1);
+                count--;
+            }
+        }
+        return;
+    }
+    for (int i = 0; i < MOST_SINGLY && count > 0; i++, count--) {
+        visit(context, ahead.due_ns, 1);
+        pacer_take(&ahead, 0, 0);
+    }
+    for (uint64_t group = 1, told = 0; told < count; group++) {
+        uint64_t through = multiply_divide(count, group, GROUPS);
+        uint64_t due_ns = ahead.pace.kind == PACE_POISSON
+                              ? later_by(ahead.due_ns, (double)through * mean_gap_ns(&ahead.pace))
+                              : add_capped(ahead.origin_ns,
+                                           fixed_delay_ns(&ahead.pace, ahead.taken + through - 1));
+
+        if (through > told)
+            visit(context, min_u64(due_ns, end_ns), through - told);
+        told = through;
+    }
+}

@@ -55,5 +55,11 @@ void pacer_take(struct pacer *pacer, uint64_t now_ns, uint64_t bytes);
 /* An I/O completed, so its user starts to think. Only for PACE_USERS. */
 void pacer_user_done(struct pacer *pacer, uint64_t now_ns);
 
+/* Tells `visit` when the first `count` of an open loop's pending I/Os fell due, all before
+ * `end_ns`. Very many are told in groups, each with the time of its last. */
+void pacer_visit_pending(const struct pacer *pacer, uint64_t end_ns, uint64_t count,
+                         void (*visit)(void *context, uint64_t due_ns, uint64_t count),
+                         void *context);
+
 /* How many I/Os of an open loop fall due before `end_ns` and have not been taken. */
 uint64_t pacer_pending_before(const struct pacer *pacer, uint64_t end_ns);

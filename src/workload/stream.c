@@ -197,13 +197,33 @@ bool stream_next_general(struct stream *stream, uint64_t *slot_cursor, struct ac
     return true;
 }
 
+static bool cursor_counts_blocks(const struct workload *workload)
+{
+    return workload->random_percent > 0 && workload_passes_cover(workload);
+}
+
+/* Where the shared cursor stands when the passes are used up. */
+static uint64_t cursor_end(const struct workload *workload)
+{
+    uint64_t unit = cursor_counts_blocks(workload) ? workload->block_bytes : 1;
+
+    return multiply_capped(divide_up(workload->length_bytes, unit), workload->passes);
+}
+
+static uint64_t cursor_left(const struct workload *workload)
+{
+    uint64_t end = cursor_end(workload);
+
+    return end - min_u64(atomic_load(workload->shared_cursor), end);
+}
+
 uint64_t workload_passes_left(const struct workload *workload)
 {
-    bool counts_blocks = workload->random_percent > 0 && workload_passes_cover(workload);
-    uint64_t per_pass =
-        divide_up(workload->length_bytes, counts_blocks ? workload->block_bytes : 1);
-    uint64_t total = multiply_capped(per_pass, workload->passes);
-    uint64_t left = total - min_u64(atomic_load(workload->shared_cursor), total);
+    return divide_up(cursor_left(workload),
+                     cursor_counts_blocks(workload) ? 1 : (uint64_t)workload_mean_bytes(workload));
+}
 
-    return counts_blocks ? left : divide_up(left, (uint64_t)workload_mean_bytes(workload));
+double workload_passes_left_share(const struct workload *workload)
+{
+    return (double)cursor_left(workload) / (double)cursor_end(workload);
 }

@@ -69,6 +69,9 @@ bool workload_passes_cover(const struct workload *workload);
 /* The I/Os that the threads have yet to take, going by the mean size. 0 only after the last. */
 uint64_t workload_passes_left(const struct workload *workload);
 
+/* The same as a share of all the passes, 0 to 1. */
+double workload_passes_left_share(const struct workload *workload);
+
 double workload_mean_bytes(const struct workload *workload);
 
 /* `thread` is the number among the target's threads. Afterwards stream->cursor is the value that
