@@ -1,13 +1,32 @@
-/* Messages for the person at the terminal, on standard error. Main thread only. */
+/* Messages for the person at the terminal, on standard error. Control characters in them are
+ * escaped, and none waits for a reader that has stalled. Main thread only. */
 #pragma once
+#include <stdint.h>
+
 #include "base/error.h"
 
-/* Prints "diskspd: warning: ...". A batch repeats its runs, so each text is printed only once. */
+/* Prints "diskspd: warning: ...". A batch repeats its runs, so each text is printed only once.
+ *
+ * If the format's first conversion is %s, that argument is the warning's subject, usually a path.
+ * Warnings that differ only in their subject are one warning, which names them all. */
 PRINTF_LIKE(1) void notice_warning(const char *format, ...);
 
 /* The same for another process's warning, which is printed after its origin unless it is no news.
  */
 void notice_warning_from(const char *origin, const char *text);
+
+/* From now on a warning waits for others of its kind, until notice_flush or any other message. */
+void notice_gather(void);
+
+/* Prints the warnings that wait, if the oldest has done so for `age_ns`. */
+void notice_flush(uint64_t age_ns);
+
+/* Adds a warning that a stored result holds to those that notice_each_warning gives. It is not
+ * printed. */
+void notice_recall(const char *text);
+
+/* Calls `take` with each warning so far, once, the recalled ones first. */
+void notice_each_warning(void (*take)(void *context, const char *text), void *context);
 
 /* For a process that another speaks for: from now on its warnings go to `take`, and notice_info
  * prints nothing. */
