@@ -2,6 +2,7 @@
  * what a target moved, so other programs' I/O can hide a fault but never raise one. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/check_rules.h"
@@ -9,6 +10,7 @@
 #define ENOUGH_SHARE 0.8    /* below this the check is raised */
 #define FAR_FEWER_SHARE 0.5 /* and below this an uncached run is invalid */
 #define DIRTY_SHARE 0.1
+#define COMPRESSED_SHARE 0.01
 
 /* The most that a volume can have moved in one direction, for all its targets. */
 struct bound {
@@ -116,6 +118,16 @@ bool reads_reached_storage(const struct checked_target *target)
     return !isinf(moved_bytes) && share_reached(target, OP_READ, moved_bytes) >= FAR_FEWER_SHARE;
 }
 
+bool writes_reached_storage(const struct checked_target *target)
+{
+    const struct bound bound = volume_bound(target, OP_WRITE);
+
+    return !isinf(bound.bytes) &&
+           share_reached(target, OP_WRITE,
+                         (bound.bytes + target->volume_load->in_flight_bytes) /
+                             counters_observed_share(target->run)) >= ENOUGH_SHARE;
+}
+
 static const char *cause_and_remedy(const struct checked_target *target, enum operation direction,
                                     const struct bound *bound)
 {
@@ -135,7 +147,8 @@ static const char *cause_and_remedy(const struct checked_target *target, enum op
         return "this measured the page cache. Add -Su, or -Sh to wait for the medium.";
     if (!uncached)
         return "this measured the page cache. Add -Su.";
-    if (target->volume->compresses)
+    if (target->volume->mount_compresses || target->volume->device_compresses ||
+        target->run->evidence->files[target->index].layout.always_compresses)
         return "the storage compressed or cached the rest. Use unique data, or turn compression "
                "off.";
     return "something above it answered for the rest, although uncached I/O was asked for. Look "
@@ -167,9 +180,9 @@ static struct finding uncounted(const struct checked_target *target)
                       volume->file_system ? volume->file_system : "the target");
 }
 
-/* The share of the window that the counters cover. On a busy machine the thread that reads them may
- * be late, while the workers keep to the window by themselves. */
-static double share_observed(const struct subject *run)
+/* On a busy machine the thread that reads the counters may be late, while the workers keep to the
+ * window by themselves. */
+double counters_observed_share(const struct subject *run)
 {
     double window_ns = (double)run->outcome->window_ns;
     double late_ns = (double)(int64_t)(run->evidence->start_wall_ns - run->outcome->start_wall_ns);
@@ -203,7 +216,7 @@ static struct finding judge_direction(const struct checked_target *target, enum 
     double share = share_reached(target, direction, bound.bytes);
     double at_most = share_reached(target, direction,
                                    (bound.bytes + target->volume_load->in_flight_bytes) /
-                                       share_observed(target->run));
+                                       counters_observed_share(target->run));
 
     if (share >= ENOUGH_SHARE)
         return finding_of(CHECK_OK, "%s of the %s %s reached %s.", share_text(share).text,
@@ -238,7 +251,7 @@ static struct finding judge_dirty_data(const struct checked_target *target)
 {
     const struct evidence *evidence = target->run->evidence;
     uint64_t written_bytes = target->seen->service[OP_WRITE].tally.bytes;
-    uint64_t dirty_bytes = evidence->target_dirty_bytes[target->index];
+    uint64_t dirty_bytes = evidence->files[target->index].dirty_bytes;
     bool is_own = dirty_bytes != NOT_COUNTED;
     bool uncached = asks_uncached(target->spec, OP_WRITE);
 
@@ -258,6 +271,36 @@ static struct finding judge_dirty_data(const struct checked_target *target)
                       units_size(written_bytes).text,
                       uncached ? "Run sync first, and stop other writers of the file."
                                : "Add -Su or FlushEvery, or run for longer.");
+}
+
+/* The counters can miss this: a read that is not cached yet fetches its whole extent, which makes
+ * up for many that are. bcachefs alone decompresses without the page cache. */
+static struct finding judge_compressed_extents(const struct checked_target *target)
+{
+    double share = target->run->evidence->files[target->index].layout.compressed_share;
+
+    if (share < COMPRESSED_SHARE || !target_is_direct(target->spec) ||
+        target->seen->service[OP_READ].tally.bytes == 0 ||
+        strcmp(target->volume->file_system, "bcachefs") == 0)
+        return DOES_NOT_APPLY;
+    return finding_of(share > FAR_FEWER_SHARE ? CHECK_INVALID : CHECK_SUSPECT,
+                      "%s of the range is in compressed extents, which %s reads through the page "
+                      "cache although uncached I/O was asked for. Use a file of incompressible "
+                      "data, such as -c creates without -Z.",
+                      share_text(share).text, target->volume->file_system);
+}
+
+static struct finding judge_reads(const struct checked_target *target)
+{
+    struct finding counted = judge_direction(target, OP_READ);
+    struct finding compressed = judge_compressed_extents(target);
+
+    if (!compressed.text)
+        return counted;
+    /* The counters may say how bad it is, but the extents say why. */
+    compressed.status = counted.status > compressed.status ? counted.status : compressed.status;
+    free(counted.text);
+    return compressed;
 }
 
 static struct finding judge_memory(const struct checked_target *target)
@@ -294,7 +337,7 @@ struct finding check_cache(const struct checked_target *target)
     finding = judge_direction(target, OP_WRITE);
     if (finding.status < CHECK_SUSPECT)
         finding = finding_worse(finding, judge_dirty_data(target));
-    finding = finding_worse(judge_direction(target, OP_READ), finding);
+    finding = finding_worse(judge_reads(target), finding);
 
     const struct device *loop = find_device(target, &target->volume->bottom, is_buffered_loop);
     if (loop && finding.status == CHECK_OK)

@@ -1,5 +1,6 @@
 /* Checks that the processors, and not the storage, may have set the pace. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "analysis/check_rules.h"
@@ -8,6 +9,8 @@
 #define BUSY_SHARE 0.9
 #define CROWDED_SHARE 0.5 /* threads that use less of a core between them seldom meet on it */
 #define ACTIVE_SHARE 0.25
+#define FOREIGN_SHARE 0.2 /* interrupts and rounding may leave this much of a CPU unexplained */
+#define NOTABLE_SHARE 0.05
 #define STEAL_SHARE 0.05
 #define FREQUENCY_SHARE 0.2
 /* The kernel counts CPU time in ticks of 10 ms; a share of fewer than these is mostly rounding. */
@@ -65,35 +68,92 @@ static bool is_saturated(const struct cpu_ticks *ticks)
            evidence_cpu_usage(ticks).usage > 100 * BUSY_SHARE;
 }
 
+static double share_of_window(const struct evidence *evidence, uint64_t cpu_ns)
+{
+    return evidence->window_ns ? (double)cpu_ns / (double)evidence->window_ns : 0;
+}
+
+/* What this process used of one CPU in use, on average, beside its threads' work. */
+struct overhead {
+    double kernel_workers;
+    double spinning; /* to issue paced I/O on time; it gives way to any work of ours */
+};
+
+static struct overhead overhead_per_cpu(const struct subject *run, size_t cpu_count)
+{
+    const struct evidence *evidence = run->evidence;
+    double workers = share_of_window(evidence, evidence->kernel_workers.total_ns);
+    double rest = share_of_window(evidence, evidence->process_cpu_ns) - workers;
+
+    for (size_t i = 0; i < run->outcome->thread_count; i++)
+        rest -= run->outcome->threads[i].busy_share;
+    return (struct overhead){ workers / (double)cpu_count, fmax(0, rest) / (double)cpu_count };
+}
+
+/* `place` names a CPU or several, with how busy they were. `threads_share` is the threads' part. */
+static struct finding judge_saturation(const char *place, const char *threads,
+                                       const struct cpu_ticks *ticks, double threads_share,
+                                       struct overhead overhead)
+{
+    double usage = evidence_cpu_usage(ticks).usage / 100;
+    double workers = fmin(overhead.kernel_workers, fmax(0, usage - threads_share));
+    /* Our own shares are of the window, which includes the time that a hypervisor took. */
+    double used = (double)(ticks->user + ticks->kernel) / (double)evidence_tick_total(ticks);
+    double foreign = used - threads_share - workers - overhead.spinning;
+
+    if (foreign < FOREIGN_SHARE && usage - overhead.spinning < BUSY_SHARE &&
+        overhead.spinning > FOREIGN_SHARE)
+        return DOES_NOT_APPLY;
+
+    char *text = text_format("%s %.0f%% busy, of which %s used %s", place, 100 * usage, threads,
+                             share_text(threads_share).text);
+    if (workers >= NOTABLE_SHARE)
+        text_append(&text, " and io_uring's kernel workers, doing this test's I/O, %s",
+                    share_text(workers).text);
+    if (foreign < FOREIGN_SHARE)
+        text_append(&text,
+                    ": the CPU, not the storage, may have set the pace. Add threads with -t, "
+                    "on more CPUs.");
+    else
+        text_append(&text, ": the rest went to other programs or to the kernel, and the test may "
+                           "have waited for it. Stop other work there, or choose CPUs with -a.");
+    return (struct finding){ CHECK_SUSPECT, text };
+}
+
 static struct finding judge_cores(const struct subject *run)
 {
     size_t thread_count = run->outcome->thread_count;
     size_t cpu_count = 0;
     struct cpu_ticks ticks = ticks_in_use(run, &cpu_count);
+    struct finding finding = DOES_NOT_APPLY;
+    double busy_share = 0;
 
+    if (cpu_count == 0)
+        return finding;
     if (thread_count > cpu_count && is_saturated(&ticks))
         return finding_of(CHECK_SUSPECT,
                           "%zu threads shared %zu CPU%s, %.0f%% busy: waiting for a CPU counts as "
                           "latency. Use fewer threads with a higher -o, or more CPUs.",
                           thread_count, cpu_count, cpu_count == 1 ? "" : "s",
                           evidence_cpu_usage(&ticks).usage);
-    for (size_t i = 0; i < thread_count; i++) {
-        const struct cpu_evidence *cpu = cpu_of(run, i);
 
-        if (cpu && is_saturated(&cpu->ticks))
-            return finding_of(
-                CHECK_SUSPECT,
-                "CPU %u was %.0f%% busy, of which thread %zu used %s: the thread may "
-                "have waited for it. Stop other work there, or move the thread with -a.",
-                cpu->place.number, evidence_cpu_usage(&cpu->ticks).usage, i,
-                share_text(run->outcome->threads[i].busy_share).text);
+    struct overhead overhead = overhead_per_cpu(run, cpu_count);
+    for (size_t i = 0; i < thread_count && !finding.text; i++) {
+        const struct cpu_evidence *cpu = cpu_of(run, i);
+        char place[32], thread[32];
+
+        busy_share += run->outcome->threads[i].busy_share;
+        if (!cpu || !is_saturated(&cpu->ticks))
+            continue;
+        snprintf(place, sizeof place, "CPU %u was", cpu->place.number);
+        snprintf(thread, sizeof thread, "thread %zu", i);
+        finding = judge_saturation(place, thread, &cpu->ticks, run->outcome->threads[i].busy_share,
+                                   overhead);
     }
-    if (is_saturated(&ticks))
-        return finding_of(CHECK_SUSPECT,
-                          "The CPUs were %.0f%% busy: threads may have waited for them. Stop other "
-                          "work.",
-                          evidence_cpu_usage(&ticks).usage);
-    return DOES_NOT_APPLY;
+    if (!finding.text && is_saturated(&ticks))
+        finding = judge_saturation("The CPUs were", "the threads", &ticks,
+                                   busy_share / (double)cpu_count, overhead);
+    return finding;
 }
 
 struct finding check_core_bound(const struct subject *run)
@@ -119,6 +179,14 @@ struct finding check_core_bound(const struct subject *run)
     struct finding cores = judge_cores(run);
     if (cores.text)
         return cores;
+
+    double worker = share_of_window(run->evidence, run->evidence->kernel_workers.busiest_ns);
+    if (worker > BUSY_SHARE)
+        return finding_of(CHECK_SUSPECT,
+                          "One of io_uring's kernel workers, doing this test's I/O, was %s busy: "
+                          "its core, not the storage, may have set the pace. Add -Su, or threads "
+                          "with -t.",
+                          share_text(fmin(1, worker)).text);
     return finding_of(CHECK_OK, "The busiest thread used %s of a CPU.", share_text(most).text);
 }
 

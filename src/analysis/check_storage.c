@@ -1,8 +1,12 @@
 /* Checks on what the storage was given, and on who else was using it. */
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "analysis/check_rules.h"
+#include "base/arith.h"
 #include "base/clock.h"
+#include "base/memory.h"
 
 #define UNWRITTEN_SHARE 0.01
 
@@ -158,6 +162,40 @@ struct finding check_neighbour(const struct checked_target *target)
                       units_size((uint64_t)foreign).text);
 }
 
+static bool writes_are_compressed(const struct checked_target *target)
+{
+    const struct volume *volume = target->volume;
+    const struct file_layout *layout = &target->run->evidence->files[target->index].layout;
+
+    if (volume->device_compresses || !volume->is_btrfs)
+        return volume->device_compresses || volume->mount_compresses;
+    if (layout->no_copy_on_write || layout->never_compresses ||
+        !(volume->mount_compresses || layout->always_compresses))
+        return false;
+    /* btrfs does not compress a direct write. But it may send one through the page cache after all,
+     * as newer kernels do for files with checksums, so the device's counters decide. */
+    return !target_is_direct(target->spec) || !writes_reached_storage(target);
+}
+
+/* One sentence on how little the data varied, to be freed. */
+static char *describe_repetition(const struct target_spec *spec)
+{
+    uint64_t block_bytes = spec->block_bytes;
+
+    if (spec->pattern != PATTERN_RANDOM)
+        return text_format("Every write carried the same block, %s.",
+                           spec->pattern == PATTERN_ZERO ? "all zeros"
+                                                         : "the bytes 0 to 255 repeated");
+    for (size_t i = 0; i < spec->size_count; i++)
+        block_bytes = min_u64(block_bytes, spec->sizes[i].bytes);
+    if (spec->source_bytes <= block_bytes)
+        return text_copy(
+            "Every write carried the same block, since the source buffer holds only one.");
+    return text_format("Every write was cut from the same %s, which is %s blocks of distinct data.",
+                       units_size(spec->source_bytes).text,
+                       units_count(divide_up(spec->source_bytes, block_bytes)).text);
+}
+
 struct finding check_compressible(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
@@ -171,13 +209,76 @@ struct finding check_compressible(const struct checked_target *target)
                                         : "The data written was random and did not repeat.");
 
     /* Blocks from one random buffer repeat, but none of them compresses. */
-    bool compresses = spec->pattern != PATTERN_RANDOM && volume && volume->compresses;
+    bool compresses = spec->pattern != PATTERN_RANDOM && volume && writes_are_compressed(target);
+    /* Zeros and a source buffer win over -Zr. */
+    const char *remedy = spec->pattern == PATTERN_SEQUENTIAL ? "Add -Zr" : "Use -Zr in place of -Z";
+    char *repetition = describe_repetition(spec);
+    struct finding finding;
+
     if (compresses || (volume && volume->deduplicates))
+        finding = finding_of(CHECK_SUSPECT,
+                             "Repetitive data was written to storage that %s, so little of it was "
+                             "stored. %s %s, or set WriteBufferContent.Pattern to unique.",
+                             compresses ? "compresses" : "deduplicates", repetition, remedy);
+    else
+        finding = finding_of(CHECK_NOT_CHECKED,
+                             "%s A drive or array that compresses or deduplicates such repetitive "
+                             "data cannot be seen from here. %s to rule that out.",
+                             repetition, remedy);
+    free(repetition);
+    return finding;
+}
+
+static bool asks_durability(const struct checked_target *target)
+{
+    const struct target_spec *spec = target->spec;
+    const struct latencies *service = target->seen->service;
+
+    return service[OP_FLUSH].tally.count > 0 ||
+           (service[OP_WRITE].tally.count > 0 &&
+            (spec->write_through || spec->flush_every > 0 || spec->flush_type != FLUSH_NONE));
+}
+
+struct finding check_durability(const struct checked_target *target)
+{
+    const struct volume *volume = target->volume;
+
+    if (!asks_durability(target))
+        return DOES_NOT_APPLY;
+    if (!volume)
+        return finding_without_evidence();
+    if (volume->kind == VOLUME_MEMORY)
+        return finding_of(
+            CHECK_SUSPECT,
+            "The target is in memory, where a flush has nothing to do and no write is "
+            "durable. Put it on the disk to be tested.");
+    if (volume->ignores_flushes)
         return finding_of(CHECK_SUSPECT,
-                          "Repetitive data was written to storage that %s, so little of it was "
-                          "stored. Add -Zr, or set WriteBufferContent.Pattern to unique.",
-                          compresses ? "compresses" : "deduplicates");
-    return finding_of(CHECK_NOT_CHECKED,
-                      "The data written was repetitive, and a drive or array that compresses or "
-                      "deduplicates cannot be seen from here. Add -Zr to rule that out.");
+                          "The mount option %s drops every flush, so no write was made durable. "
+                          "Mount without it.",
+                          volume->ignores_flushes);
+
+    bool has_write_cache = volume->bottom.count == 0;
+    for (size_t i = 0; i < volume->bottom.count; i++) {
+        const struct device *device =
+            &target->run->evidence->storage.devices[volume->bottom.items[i]];
+
+        if (device->in_memory)
+            return finding_of(CHECK_SUSPECT,
+                              "The device %s keeps its data in memory, where no write is durable. "
+                              "Put the target on the disk to be tested.",
+                              device->name);
+    }
+    for (size_t i = 0; i < volume->devices.count; i++) {
+        const char *mode =
+            target->run->evidence->storage.devices[volume->devices.items[i]].write_cache;
+
+        has_write_cache |= mode && strcmp(mode, "write back") == 0;
+    }
+    if (volume->without_barriers && has_write_cache)
+        return finding_of(
+            CHECK_SUSPECT,
+            "The file system is mounted without barriers, so flushed writes stayed in "
+            "the device's volatile cache. Mount it with barriers.");
+    return finding_of(CHECK_OK, "Nothing that can be seen from here drops a flush.");
 }

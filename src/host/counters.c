@@ -1,8 +1,10 @@
 #include "host/counters.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,6 +34,9 @@ enum {
     IN_FLIGHT,
     BUSY_MS,
     QUEUE_MS,
+    DISCARDS,
+    DISCARD_MERGES,
+    DISCARD_SECTORS,
     DEVICE_COLUMNS
 };
 
@@ -63,8 +68,8 @@ void counters_read_cpus(const char *root, const struct cpu_evidence *cpus, size_
 bool counters_read_device(const char *root, const char *name, struct device_counts *counts)
 {
     char *text = kernel_text("%s/sys/class/block/%s/stat", root, name);
-    uint64_t column[DEVICE_COLUMNS];
-    bool complete = kernel_numbers(text, column, DEVICE_COLUMNS) == DEVICE_COLUMNS;
+    uint64_t column[DEVICE_COLUMNS] = { 0 };
+    bool complete = kernel_numbers(text, column, DEVICE_COLUMNS) > QUEUE_MS;
 
     free(text);
     if (complete)
@@ -75,6 +80,8 @@ bool counters_read_device(const char *root, const char *name, struct device_coun
             .writes = column[WRITES],
             .write_bytes = column[WRITE_SECTORS] * STAT_SECTOR_BYTES,
             .write_wait_ms = column[WRITE_MS],
+            .discards = column[DISCARDS],
+            .discard_bytes = column[DISCARD_SECTORS] * STAT_SECTOR_BYTES,
             .busy_ms = column[BUSY_MS],
             .queue_ms = column[QUEUE_MS],
         };
@@ -97,6 +104,8 @@ struct device_counts counters_device_change(const struct device_counts *before,
         .writes = counter_change(before->writes, after->writes),
         .write_bytes = counter_change(before->write_bytes, after->write_bytes),
         .write_wait_ms = time_change(before->write_wait_ms, after->write_wait_ms),
+        .discards = counter_change(before->discards, after->discards),
+        .discard_bytes = counter_change(before->discard_bytes, after->discard_bytes),
         .busy_ms = time_change(before->busy_ms, after->busy_ms),
         .queue_ms = time_change(before->queue_ms, after->queue_ms),
     };
@@ -159,4 +168,14 @@ uint64_t counters_read_file_dirty(int fd)
     if (syscall(SYS_cachestat, fd, &whole, &pages, 0) != 0)
         return NOT_COUNTED;
     return (pages.dirty + pages.writeback) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+uint64_t counters_read_file_held(int fd, uint64_t *inode)
+{
+    struct statx status;
+
+    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BLOCKS | STATX_INO, &status) != 0)
+        return NOT_COUNTED;
+    *inode = status.stx_ino;
+    return status.stx_blocks * STAT_SECTOR_BYTES;
 }

@@ -26,3 +26,7 @@ uint64_t counters_read_frequency_khz(const char *root, uint32_t cpu);
  * reads the page cache's index and starts no I/O. */
 uint64_t counters_read_dirty(const char *root);
 uint64_t counters_read_file_dirty(int fd);
+
+/* The space that an open file holds, and its inode number. A local file system answers from memory.
+ */
+uint64_t counters_read_file_held(int fd, uint64_t *inode);

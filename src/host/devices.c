@@ -9,6 +9,7 @@
 
 #include "base/kernel_file.h"
 #include "base/memory.h"
+#include "host/timed_call.h"
 
 #define BLOCK "%s/sys/class/block/%s"
 
@@ -101,16 +102,27 @@ static bool btrfs_has_member(const char *root, const char *id, const char *wante
 }
 
 /* btrfs has a device number of its own making, and its mount names only one of its members. */
-static void add_btrfs(const struct walk *walk, const struct mount *mount, struct index_list *list)
+char *devices_btrfs_id(const char *root, const struct mount *mount)
 {
-    char *member = name_of_node(walk->root, mount->source);
-    char **ids = kernel_list("%s/sys/fs/btrfs", walk->root);
+    char *member = name_of_node(root, mount->source);
+    char **ids = kernel_list("%s/sys/fs/btrfs", root);
+    char *found = NULL;
 
-    for (char **id = ids; *id; id++)
-        if (btrfs_has_member(walk->root, *id, member))
-            add_each(walk, kernel_list("%s/sys/fs/btrfs/%s/devices", walk->root, *id), "*", list);
+    for (char **id = ids; *id && !found; id++)
+        if (btrfs_has_member(root, *id, member))
+            found = text_copy(*id);
     kernel_list_free(ids);
     free(member);
+    return found;
+}
+
+static void add_btrfs(const struct walk *walk, const struct mount *mount, struct index_list *list)
+{
+    char *id = devices_btrfs_id(walk->root, mount);
+
+    if (id)
+        add_each(walk, kernel_list("%s/sys/fs/btrfs/%s/devices", walk->root, id), "*", list);
+    free(id);
 }
 
 static void add_mount(const struct walk *walk, const struct mount *mount, struct index_list *list)
@@ -133,7 +145,7 @@ static void follow_loop(const struct walk *walk, struct device *loop)
 
     loop->buffered_loop = kernel_number(BLOCK "/loop/dio", walk->root, loop->name) == 0;
     /* The path may be another mount namespace's, and then says nothing about our mounts. */
-    if (!mount || !(kernel_exists("%s%s", walk->root, file) || matches("* (deleted)", file)))
+    if (!mount || !(timed_exists("%s%s", walk->root, file) || matches("* (deleted)", file)))
         return;
     if (matches("/dev/*", file))
         add_node(walk, file, &loop->below);
@@ -202,6 +214,16 @@ static void read_queue(const char *root, struct device *device)
     device->rotational = kernel_number(BLOCK "/queue/rotational", root, name);
     device->keeps_statistics = kernel_number(BLOCK "/queue/iostats", root, name) == 1;
     device->node = read_node(root, name);
+    device->discard_unit_bytes =
+        kernel_number(BLOCK "/queue/discard_max_bytes", root, name) == 0
+            ? 0
+            : kernel_number(BLOCK "/queue/discard_granularity", root, name);
+    device->discard_offset_bytes = kernel_number(BLOCK "/discard_alignment", root, name);
+    device->zoned = kernel_line(BLOCK "/queue/zoned", root, name);
+    if (matches("none", device->zoned)) {
+        free(device->zoned);
+        device->zoned = NULL;
+    }
 }
 
 static void classify_mapper(const char *root, struct device *device)
@@ -221,6 +243,8 @@ static void classify(const char *root, struct device *device)
     if (kernel_exists(BLOCK "/partition", root, name)) {
         device->kind = DEVICE_PARTITION;
         device->keeps_statistics = kernel_number(BLOCK "/../queue/iostats", root, name) == 1;
+        device->discard_unit_bytes =
+            kernel_number(BLOCK "/../queue/discard_granularity", root, name);
         return;
     }
     if (matches("zram*", name) || matches("ram[0-9]*", name) || matches("nullb*", name)) {
@@ -297,5 +321,7 @@ void device_free(struct device *device)
     free(device->model);
     free(device->scheduler);
     free(device->write_cache);
+    free(device->zoned);
+    free(device->array.action);
     free(device->below.items);
 }

@@ -11,6 +11,9 @@ void devices_add_number(struct storage *storage, const struct mounts *mounts, de
 void devices_add_mount(struct storage *storage, const struct mounts *mounts,
                        const struct mount *mount, struct index_list *top);
 
+/* The folder of a btrfs mount in /sys/fs/btrfs, to be freed; NULL if it cannot be found. */
+char *devices_btrfs_id(const char *root, const struct mount *mount);
+
 void device_free(struct device *device);
 
 /* Appends `index` unless it is there. Returns whether it was new. */

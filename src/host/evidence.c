@@ -12,7 +12,7 @@ void evidence_free(struct evidence *evidence)
     free(evidence->cpus);
     free(evidence->devices);
     free(evidence->shares);
-    free(evidence->target_dirty_bytes);
+    free(evidence->files);
     free(evidence->sample_end_ns);
     free(evidence->trace);
     free(evidence);
@@ -26,6 +26,8 @@ void device_counts_add(struct device_counts *into, const struct device_counts *f
     into->writes += from->writes;
     into->write_bytes += from->write_bytes;
     into->write_wait_ms += from->write_wait_ms;
+    into->discards += from->discards;
+    into->discard_bytes += from->discard_bytes;
     into->busy_ms += from->busy_ms;
     into->queue_ms += from->queue_ms;
 }

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "host/layout.h"
 #include "host/storage.h"
 #include "host/topology.h"
 
@@ -28,6 +29,7 @@ struct cpu_evidence {
 struct device_counts {
     uint64_t reads, read_bytes, read_wait_ms;
     uint64_t writes, write_bytes, write_wait_ms;
+    uint64_t discards, discard_bytes;
     uint64_t busy_ms;
     uint64_t queue_ms; /* the time of all requests added up: over the window, the mean queue */
 };
@@ -41,6 +43,19 @@ struct device_evidence {
 /* Bytes that a file share's client exchanged with its server, or that a process caused to move. */
 struct traffic {
     uint64_t read_bytes, write_bytes; /* both NOT_COUNTED, or neither */
+};
+
+struct file_evidence {
+    uint64_t dirty_bytes; /* at the end, or NOT_COUNTED */
+    /* The space that a file open for writing held at the two ends, or NOT_COUNTED. */
+    uint64_t held_before_bytes, held_after_bytes;
+    uint64_t inode;            /* where those are counted, else 0 */
+    struct file_layout layout; /* before the run */
+};
+
+/* The CPU time of the threads that io_uring started in this process. */
+struct kernel_worker_time {
+    uint64_t total_ns, busiest_ns;
 };
 
 /* The classes of system-wide event that -e asks for. */
@@ -69,8 +84,9 @@ struct evidence {
 
     struct cpu_evidence *cpus; /* every online CPU, by ascending number */
     size_t cpu_count;
-    uint64_t process_cpu_ns; /* all threads, user and kernel */
-    uint64_t throttled_ns;   /* by a cgroup's CPU quota, or NOT_COUNTED */
+    uint64_t process_cpu_ns;                  /* all threads, user and kernel */
+    struct kernel_worker_time kernel_workers; /* a part of that */
+    uint64_t throttled_ns;                    /* by a cgroup's CPU quota, or NOT_COUNTED */
 
     struct traffic process; /* a buffered write counts when it dirties a clean page */
     uint64_t dirty_bytes;   /* of the whole machine at the end, or NOT_COUNTED */
@@ -78,7 +94,7 @@ struct evidence {
     struct storage storage;
     struct device_evidence *devices; /* one for each of storage.devices */
     struct traffic *shares;          /* one for each of storage.volumes */
-    uint64_t *target_dirty_bytes;    /* one for each of storage.targets, or NOT_COUNTED */
+    struct file_evidence *files;     /* one for each of storage.targets */
     uint64_t *sample_end_ns;         /* from the start of the window */
     size_t sample_count;
 

@@ -1,6 +1,7 @@
 #include "host/monitor.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,8 +9,10 @@
 #include "base/clock.h"
 #include "base/kernel_file.h"
 #include "base/memory.h"
+#include "host/arrays.h"
 #include "host/cgroup.h"
 #include "host/counters.h"
+#include "host/kernel_workers.h"
 #include "host/machine.h"
 #include "host/share.h"
 #include "host/trace.h"
@@ -30,6 +33,14 @@ struct reading {
     struct traffic process;
     uint64_t process_cpu_ns;
     struct trace_reading trace;
+    struct kernel_workers kernel_workers;
+};
+
+/* A target, and what may be asked about it. */
+struct watched_file {
+    int fd;
+    struct file_range range;
+    bool has_layout, counts_dirty, counts_held;
 };
 
 struct monitor {
@@ -38,7 +49,7 @@ struct monitor {
     unsigned trace_classes;
     char **cgroups;
     size_t cgroup_count;
-    int *dirty_fds; /* for each target; -1 if its dirty pages are not to be counted */
+    struct watched_file *files;
     bool has_frequency;
 
     struct evidence *evidence; /* being filled; NULL once handed over */
@@ -73,6 +84,7 @@ static void reading_take(const struct monitor *monitor, struct reading *reading)
     for (size_t i = 0; i < monitor->cgroup_count; i++)
         reading->throttled_ns[i] = counters_read_throttled_ns(monitor->cgroups[i]);
     trace_read(monitor->root, monitor->trace_classes, &reading->trace);
+    reading->kernel_workers = kernel_workers_read(monitor->root);
 }
 
 static void reading_free(struct reading *reading)
@@ -80,6 +92,7 @@ static void reading_free(struct reading *reading)
     free(reading->cpus);
     free(reading->throttled_ns);
     free(reading->shares);
+    free(reading->kernel_workers.items);
 }
 
 static struct evidence *evidence_new(const char *root, const struct monitor_request *request)
@@ -96,7 +109,7 @@ static struct evidence *evidence_new(const char *root, const struct monitor_requ
 
     storage_describe(root, request->targets, request->target_count, storage);
     evidence->shares = memory_zeroed(storage->volume_count, sizeof *evidence->shares);
-    evidence->target_dirty_bytes = memory_zeroed(storage->target_count, sizeof(uint64_t));
+    evidence->files = memory_zeroed(storage->target_count, sizeof *evidence->files);
     evidence->sample_end_ns = memory_zeroed(MAX_SAMPLES, sizeof(uint64_t));
     evidence->devices = memory_zeroed(storage->device_count, sizeof *evidence->devices);
     for (size_t i = 0; i < storage->device_count; i++)
@@ -104,17 +117,29 @@ static struct evidence *evidence_new(const char *root, const struct monitor_requ
     return evidence;
 }
 
-/* A descriptor that is not open for writing would make the kernel ask the file system for
- * permission, which a hung one never gives. An overlay's pages belong to the file beneath it. */
-static bool can_count_dirty(const struct volume *volume, int fd)
+static struct watched_file watch_file(const struct volume *volume, int fd, struct file_range range)
 {
     int flags = fd < 0 ? -1 : fcntl(fd, F_GETFL);
+    bool writable = flags >= 0 && (flags & O_ACCMODE) != O_RDONLY;
+    bool local = volume->kind == VOLUME_LOCAL && !volume->in_user_space;
+    bool overlay = volume->file_system && strcmp(volume->file_system, "overlay") == 0;
 
-    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
-        return false;
-    if (volume->kind == VOLUME_OTHER || volume->kind == VOLUME_MEMORY || volume->in_user_space)
-        return false;
-    return !volume->file_system || strcmp(volume->file_system, "overlay") != 0;
+    return (struct watched_file){
+        .fd = fd,
+        .range = range,
+        .has_layout = local,
+        /* A descriptor that is not open for writing would make the kernel ask the file system for
+         * permission, which a hung one never gives. An overlay's pages belong to the file beneath
+         * it. */
+        .counts_dirty = writable && !overlay && !volume->in_user_space &&
+                        volume->kind != VOLUME_OTHER && volume->kind != VOLUME_MEMORY,
+        .counts_held = writable && ((local && !volume->clustered) || volume->kind == VOLUME_MEMORY),
+    };
+}
+
+static uint64_t held_bytes(const struct watched_file *file, uint64_t *inode)
+{
+    return file->counts_held ? counters_read_file_held(file->fd, inode) : NOT_COUNTED;
 }
 
 static void find_cgroups(struct monitor *monitor)
@@ -141,12 +166,14 @@ struct monitor *monitor_open(const struct monitor_request *request)
 
     const struct storage *storage = &monitor->evidence->storage;
     monitor->latest = memory_zeroed(storage->device_count, sizeof *monitor->latest);
-    monitor->dirty_fds = memory_zeroed(storage->target_count, sizeof *monitor->dirty_fds);
+    monitor->files = memory_zeroed(storage->target_count, sizeof *monitor->files);
     for (size_t i = 0; i < storage->target_count; i++) {
-        int fd = request->targets[i].fd;
+        struct watched_file *file = &monitor->files[i];
 
-        monitor->dirty_fds[i] =
-            can_count_dirty(&storage->volumes[storage->targets[i].volume], fd) ? fd : -1;
+        *file = watch_file(&storage->volumes[storage->targets[i].volume], request->targets[i].fd,
+                           request->ranges ? request->ranges[i] : (struct file_range){ 0 });
+        if (file->has_layout)
+            monitor->evidence->files[i].layout = layout_read(file->fd, file->range);
     }
     find_cgroups(monitor);
     reading_init(monitor, &monitor->first);
@@ -164,7 +191,11 @@ void monitor_begin(struct monitor *monitor)
     for (size_t i = 0; i < evidence->storage.device_count; i++)
         evidence->devices[i].counted = counters_read_device(
             monitor->root, evidence->storage.devices[i].name, &monitor->latest[i]);
+    for (size_t i = 0; i < evidence->storage.target_count; i++)
+        evidence->files[i].held_before_bytes =
+            held_bytes(&monitor->files[i], &evidence->files[i].inode);
     reading_take(monitor, &monitor->first);
+    arrays_read(monitor->root, &evidence->storage);
 }
 
 static void halve_series(struct evidence *evidence)
@@ -294,20 +325,27 @@ static void record_changes(const struct monitor *monitor, const struct reading *
         evidence->shares[i] = traffic_change(first->shares[i], last->shares[i]);
     evidence->process = traffic_change(first->process, last->process);
     evidence->process_cpu_ns = last->process_cpu_ns - first->process_cpu_ns;
+    evidence->kernel_workers = kernel_workers_change(&first->kernel_workers, &last->kernel_workers);
     evidence->throttled_ns =
         longest_throttling_ns(first->throttled_ns, last->throttled_ns, monitor->cgroup_count);
     trace_record(&first->trace, &last->trace, evidence);
 }
 
-static void record_dirty_data(const struct monitor *monitor)
+static void record_files(const struct monitor *monitor)
 {
     struct evidence *evidence = monitor->evidence;
 
     evidence->dirty_bytes = counters_read_dirty(monitor->root);
     for (size_t i = 0; i < evidence->storage.target_count; i++) {
-        int fd = monitor->dirty_fds[i];
+        const struct watched_file *file = &monitor->files[i];
+        struct file_evidence *seen = &evidence->files[i];
 
-        evidence->target_dirty_bytes[i] = fd < 0 ? NOT_COUNTED : counters_read_file_dirty(fd);
+        seen->dirty_bytes = file->counts_dirty ? counters_read_file_dirty(file->fd) : NOT_COUNTED;
+        seen->held_after_bytes = held_bytes(file, &seen->inode);
+        /* Data that was only in the page cache before the run may have been compressed since. */
+        if (seen->layout.unsettled)
+            seen->layout.compressed_share = fmax(
+                seen->layout.compressed_share, layout_read(file->fd, file->range).compressed_share);
     }
 }
 
@@ -319,7 +357,7 @@ static void discard_silent_devices(struct evidence *evidence)
         struct device_evidence *device = &evidence->devices[i];
 
         if (!evidence->storage.devices[i].keeps_statistics &&
-            device->total.reads + device->total.writes == 0)
+            device->total.reads + device->total.writes + device->total.discards == 0)
             device->counted = false;
     }
 }
@@ -343,7 +381,8 @@ struct evidence *monitor_end(struct monitor *monitor)
     reading_take(monitor, &last);
     record_changes(monitor, &last);
     reading_free(&last);
-    record_dirty_data(monitor);
+    record_files(monitor);
+    arrays_read_again(monitor->root, &evidence->storage);
     discard_silent_devices(evidence);
 
     monitor->evidence = NULL;
@@ -358,7 +397,7 @@ void monitor_close(struct monitor *monitor)
     evidence_free(monitor->evidence);
     reading_free(&monitor->first);
     kernel_list_free(monitor->cgroups);
-    free(monitor->dirty_fds);
+    free(monitor->files);
     free(monitor->latest);
     free(monitor->root);
     free(monitor);

@@ -1,6 +1,6 @@
 /* Reads the machine's counters around one measuring window, from one thread that is not a worker.
- * Only monitor_open looks at the targets, so a hung one blocks none of the other calls. Nothing
- * here fails: what cannot be read is marked as not counted. */
+ * No call waits long for a target that hangs. Nothing here fails: what cannot be read is marked as
+ * not counted. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,9 +17,10 @@ struct monitor_request {
      * are counted for those that are open for writing. */
     const struct storage_query *targets;
     size_t target_count;
-    bool trace;               /* -e in any form */
-    unsigned trace_classes;   /* of enum trace_class */
-    uint64_t (*now_ns)(void); /* NULL for the monotonic clock */
+    const struct file_range *ranges; /* the part of each that the run uses; NULL for all of it */
+    bool trace;                      /* -e in any form */
+    unsigned trace_classes;          /* of enum trace_class */
+    uint64_t (*now_ns)(void);        /* NULL for the monotonic clock */
 };
 
 struct monitor;

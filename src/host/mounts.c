@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/kernel_file.h"
 #include "base/memory.h"
+#include "host/timed_call.h"
 
 static char *copy_or_empty(const char *text)
 {
@@ -106,7 +106,7 @@ const struct mount *mounts_layer(const struct mounts *mounts, const struct mount
     char *rest = NULL;
     for (char *layer = strtok_r(layers, ":", &rest); layer; layer = strtok_r(NULL, ":", &rest)) {
         if (layer[0] == '/' &&
-            kernel_exists("%s%s%s%s", mounts->root, layer, mount->subtree, inside)) {
+            timed_exists("%s%s%s%s", mounts->root, layer, mount->subtree, inside)) {
             holder = mounts_by_path(mounts, layer);
             break;
         }

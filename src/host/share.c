@@ -142,6 +142,7 @@ static struct traffic smb_traffic(const char *statistics, const struct volume *v
     struct traffic traffic = { NOT_COUNTED, NOT_COUNTED };
     char *name = text_format(") \\\\%s\\%s", volume->server, volume->share);
     size_t length = strlen(name);
+    uint64_t writes = 0;
     bool inside = false;
 
     for (const char *line = statistics; line; line = kernel_next_line(line)) {
@@ -156,9 +157,12 @@ static struct traffic smb_traffic(const char *statistics, const struct volume *v
         add_labelled(line, "Bytes read:", "Bytes written:", &traffic.write_bytes);
         add_labelled(line, "Reads:", "Bytes:", &traffic.read_bytes); /* SMB 1 */
         add_labelled(line, "Writes:", "Bytes:", &traffic.write_bytes);
+        add_labelled(line, "Writes:", "Writes:", &writes);
     }
     free(name);
-    if (traffic.read_bytes == NOT_COUNTED || traffic.write_bytes == NOT_COUNTED)
+    /* A client that counts writes but none of their bytes would make every write look cached. */
+    if (traffic.read_bytes == NOT_COUNTED || traffic.write_bytes == NOT_COUNTED ||
+        (writes > 0 && traffic.write_bytes == 0))
         return (struct traffic){ NOT_COUNTED, NOT_COUNTED };
     return traffic;
 }

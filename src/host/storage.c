@@ -6,13 +6,16 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/kernel_file.h"
 #include "base/memory.h"
+#include "host/arrays.h"
 #include "host/devices.h"
 #include "host/mounts.h"
 #include "host/share.h"
+#include "host/timed_call.h"
 
 /* Where a target is. Targets at equal places share a volume. */
 struct place {
@@ -45,13 +48,27 @@ static bool mount_compresses(const struct mount *mount)
     return false;
 }
 
-static bool mount_uses_dax(const struct mount *mount)
+/* With a `value` of NULL, whether the option is given without one. */
+static bool option_is(const struct mount *mount, const char *name, const char *value)
 {
-    char *mode = mount_option(mount, "dax");
-    bool uses = mode ? strcmp(mode, "always") == 0 : mount_has_option(mount, "dax");
+    char *given = mount_option(mount, name);
+    bool is = given ? value && strcmp(given, value) == 0 : !value && mount_has_option(mount, name);
 
-    free(mode);
-    return uses;
+    free(given);
+    return is;
+}
+
+static void describe_flushing(const struct place *place, struct volume *volume)
+{
+    const struct mount *holder = place->holder;
+
+    if (option_is(place->mount, "volatile", NULL) || option_is(place->mount, "fsync", "volatile"))
+        volume->ignores_flushes = "volatile";
+    else if (option_is(holder, "nostrictsync", NULL))
+        volume->ignores_flushes = "nostrictsync";
+    volume->without_barriers = option_is(holder, "nobarrier", NULL) ||
+                               option_is(holder, "barrier", "0") ||
+                               option_is(holder, "fsync_mode", "nobarrier");
 }
 
 /* Opens nothing but a name: a device or FIFO is not woken. */
@@ -78,39 +95,54 @@ static char *descriptor_path(const char *root, int fd)
     return text_format("%.*s", length > 0 ? (int)length : 0, path);
 }
 
-static struct place locate_descriptor(const struct mounts *mounts, int fd)
+struct question {
+    int fd;
+    dev_t device;
+    int64_t block_bytes;
+};
+
+static void ask_device_number(void *data)
 {
-    struct place place = { .path = descriptor_path(mounts->root, fd) };
+    struct question *question = data;
     struct statx status;
 
-    /* Cached attributes will do, and asking for no more keeps a slow server out of it. */
-    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status) == 0 &&
-        S_ISBLK(status.stx_mode)) {
-        place.device = makedev(status.stx_rdev_major, status.stx_rdev_minor);
-        return place;
-    }
-
-    char *info = kernel_text("%s/proc/self/fdinfo/%d", mounts->root, fd);
-    uint64_t id = 0;
-    if (kernel_field_number(info, "mnt_id", &id))
-        place.mount = mounts_by_id(mounts, (int)id);
-    free(info);
-    if (place.mount) {
-        place.holder = mounts_layer(mounts, place.mount, place.path);
-        place.share_length = share_prefix_length(place.mount, place.path);
-    }
-    return place;
+    /* Cached attributes will do, and asking for no more keeps most servers out of it. */
+    if (statx(question->fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status) == 0 &&
+        S_ISBLK(status.stx_mode))
+        question->device = makedev(status.stx_rdev_major, status.stx_rdev_minor);
 }
 
-static struct place locate(const struct mounts *mounts, const struct storage_query *target)
+static void ask_block_size(void *data)
 {
-    if (target->fd >= 0)
-        return locate_descriptor(mounts, target->fd);
+    struct question *question = data;
+    struct statfs facts;
 
-    int fd = open_name(target->path);
-    struct place place = locate_descriptor(mounts, fd);
-    if (fd >= 0)
-        close(fd);
+    if (fstatfs(question->fd, &facts) == 0 && facts.f_frsize > 0)
+        question->block_bytes = facts.f_frsize;
+}
+
+static struct place locate(const struct mounts *mounts, int fd)
+{
+    struct place place = { .path = descriptor_path(mounts->root, fd) };
+    char *info = kernel_text("%s/proc/self/fdinfo/%d", mounts->root, fd);
+    struct question question = { .fd = fd };
+    const struct mount *mount = NULL;
+    uint64_t id = 0;
+
+    if (kernel_field_number(info, "mnt_id", &id))
+        mount = mounts_by_id(mounts, (int)id);
+    free(info);
+    /* /dev is in memory, and must be recognised even while another target's mount is stalled. */
+    if (mount && mount_is_memory(mount))
+        ask_device_number(&question);
+    else
+        timed_call(ask_device_number, &question, sizeof question);
+    place.device = question.device;
+    if (mount && place.device == 0) {
+        place.mount = mount;
+        place.holder = mounts_layer(mounts, mount, place.path);
+        place.share_length = share_prefix_length(mount, place.path);
+    }
     return place;
 }
 
@@ -128,12 +160,15 @@ static void describe_mount(const struct place *place, struct volume *volume)
     volume->source = text_copy(place->mount->source);
     volume->mount_point = text_copy(place->mount->point);
     volume->options = text_copy(place->mount->options);
-    volume->compresses = mount_compresses(holder);
-    volume->direct_access = mount_uses_dax(holder);
+    volume->is_btrfs = mount_is(holder, "btrfs");
+    volume->clustered = mount_is(holder, "gfs2") || mount_is(holder, "ocfs2");
+    volume->mount_compresses = mount_compresses(holder);
+    volume->direct_access = option_is(holder, "dax", NULL) || option_is(holder, "dax", "always");
+    describe_flushing(place, volume);
     volume->in_user_space = strncmp(holder->type, "fuse", strlen("fuse")) == 0;
     if (mount_is_memory(holder))
         volume->kind = VOLUME_MEMORY;
-    else if (major(holder->device) != 0 || mount_is(holder, "btrfs") || mount_is(holder, "overlay"))
+    else if (major(holder->device) != 0 || volume->is_btrfs || mount_is(holder, "overlay"))
         volume->kind = VOLUME_LOCAL;
     else
         share_describe(place->mount, place->path, volume);
@@ -147,7 +182,7 @@ static void gather_devices(const struct storage *storage, struct volume *volume)
     for (size_t i = 0; i < volume->devices.count; i++) {
         const struct device *device = &storage->devices[volume->devices.items[i]];
 
-        volume->compresses |= device->compresses;
+        volume->device_compresses |= device->compresses;
         volume->deduplicates |= device->deduplicates;
         if (device->below.count == 0)
             index_list_add(&volume->bottom, volume->devices.items[i]);
@@ -157,9 +192,10 @@ static void gather_devices(const struct storage *storage, struct volume *volume)
 }
 
 static void add_volume(struct storage *storage, const struct mounts *mounts,
-                       const struct place *place)
+                       const struct place *place, int fd)
 {
     struct volume *volume = ARRAY_APPEND(storage->volumes, storage->volume_count);
+    struct question question = { .fd = fd, .block_bytes = -1 };
 
     if (place->device != 0) {
         volume->kind = VOLUME_DEVICE;
@@ -168,7 +204,13 @@ static void add_volume(struct storage *storage, const struct mounts *mounts,
     } else if (place->mount) {
         describe_mount(place, volume);
         devices_add_mount(storage, mounts, place->holder, &volume->top);
+        if (volume->is_btrfs)
+            volume->btrfs_id = devices_btrfs_id(mounts->root, place->holder);
+        /* An NFS client gives the size of its transfers in place of the server's block. */
+        if (volume->kind != VOLUME_NFS)
+            timed_call(ask_block_size, &question, sizeof question);
     }
+    volume->block_bytes = question.block_bytes;
     gather_devices(storage, volume);
 }
 
@@ -183,19 +225,23 @@ void storage_describe(const char *root, const struct storage_query *targets, siz
     *storage = (struct storage){ .targets = memory_zeroed(count, sizeof *storage->targets),
                                  .target_count = count };
     for (size_t i = 0; i < count; i++) {
-        struct place place = locate(&mounts, &targets[i]);
+        int fd = targets[i].fd >= 0 ? targets[i].fd : open_name(targets[i].path);
+        struct place place = locate(&mounts, fd);
         size_t volume = 0;
 
         while (volume < place_count && !same_place(&places[volume], &place))
             volume++;
         if (volume == place_count) {
             places[place_count++] = place;
-            add_volume(storage, &mounts, &place);
+            add_volume(storage, &mounts, &place, fd);
         } else {
             free(place.path);
         }
         storage->targets[i] = (struct storage_target){ text_copy(targets[i].path), volume };
+        if (fd >= 0 && fd != targets[i].fd)
+            close(fd);
     }
+    arrays_read(root, storage);
     for (size_t i = 0; i < place_count; i++)
         free(places[i].path);
     free(places);
@@ -212,6 +258,8 @@ static void volume_free(struct volume *volume)
     free(volume->share);
     free(volume->protocol_version);
     free(volume->cache_options);
+    free(volume->btrfs_id);
+    free(volume->array.action);
     free(volume->top.items);
     free(volume->devices.items);
     free(volume->bottom.items);

@@ -20,6 +20,12 @@ struct index_list {
     size_t count;
 };
 
+/* All zeros for an array that is whole and at rest, and for what is no array. */
+struct array_state {
+    uint32_t missing; /* members */
+    char *action;     /* in the kernel's word: "resync", "recover", "check", "balance" */
+};
+
 struct device {
     char *name; /* the kernel's: "nvme0n1p2" */
     enum device_kind kind;
@@ -27,11 +33,15 @@ struct device {
     char *model;
     char *scheduler;
     char *write_cache; /* "write back" or "write through" */
+    char *zoned;       /* "host-managed" or "host-aware"; NULL for an ordinary device */
     int64_t size_bytes;
     int64_t sector_bytes;
     int64_t queue_size;
     int64_t rotational;
     int64_t node;
+    int64_t discard_unit_bytes;   /* 0 if it cannot discard */
+    int64_t discard_offset_bytes; /* where the first whole unit starts */
+    struct array_state array;
     bool keeps_statistics;
     bool buffered_loop; /* reads and writes its file through the page cache */
     bool in_memory;     /* a memory device, or a loop over a file in memory */
@@ -60,13 +70,21 @@ struct volume {
     char *share;
     char *protocol_version;
     char *cache_options;
-    bool compresses; /* the file system, or any device below it */
+    int64_t block_bytes;
+    bool is_btrfs;
+    char *btrfs_id;           /* its folder in /sys/fs/btrfs */
+    struct array_state array; /* of btrfs */
+    bool mount_compresses;    /* the file system, unless a file's attributes say otherwise */
+    bool device_compresses;   /* any device below it */
     bool deduplicates;
-    bool direct_access;        /* DAX: I/O bypasses the block layer and its counters */
-    bool in_user_space;        /* FUSE: another process does the I/O */
-    struct index_list top;     /* the devices that it is on */
-    struct index_list devices; /* those, and all below them */
-    struct index_list bottom;  /* the ones with nothing below */
+    const char *ignores_flushes; /* static: the mount option that drops them, or NULL */
+    bool without_barriers;       /* flushes stop short of a device's write cache */
+    bool direct_access;          /* DAX: I/O bypasses the block layer and its counters */
+    bool clustered;              /* even a file's size may have to be asked of other hosts */
+    bool in_user_space;          /* FUSE: another process does the I/O */
+    struct index_list top;       /* the devices that it is on */
+    struct index_list devices;   /* those, and all below them */
+    struct index_list bottom;    /* the ones with nothing below */
 };
 
 struct storage_target {
@@ -88,7 +106,8 @@ struct storage_query {
     int fd; /* or -1: then the path is looked up, or its folder if it does not exist yet */
 };
 
-/* `root` is the folder that holds proc/ and sys/: "" for this machine. Reads no target. */
+/* `root` is the folder that holds proc/ and sys/: "" for this machine. Reads no target, and
+ * does not wait for the file system of an open one that has stalled. */
 void storage_describe(const char *root, const struct storage_query *targets, size_t count,
                       struct storage *storage);
 void storage_free(struct storage *storage);

@@ -28,6 +28,15 @@ static void write_fact(struct xml_writer *writer, const char *name, int64_t numb
         xml_attribute(writer, name, "%" PRId64, number);
 }
 
+/* In bytes, and as people read it. */
+static void write_size(struct xml_writer *writer, const char *exact, const char *readable,
+                       int64_t bytes)
+{
+    write_fact(writer, exact, bytes);
+    if (bytes >= 0)
+        xml_attribute(writer, readable, "%s", units_size((uint64_t)bytes).text);
+}
+
 static void write_usage(struct xml_writer *writer, struct cpu_usage usage)
 {
     xml_element(writer, "UsagePercent", "%.2f", usage.usage);
@@ -118,6 +127,9 @@ static void write_counters(struct xml_writer *writer, const struct evidence *evi
     xml_open(writer, "Counters");
     xml_attribute(writer, "Seconds", "%.6f", (double)evidence->window_ns / 1e9);
     xml_attribute(writer, "ProcessCpuSeconds", "%.6f", (double)evidence->process_cpu_ns / 1e9);
+    if (evidence->kernel_workers.total_ns > 0)
+        xml_attribute(writer, "KernelWorkerCpuSeconds", "%.6f",
+                      (double)evidence->kernel_workers.total_ns / 1e9);
     write_steal_and_frequency(writer, evidence);
     if (evidence->throttled_ns != NOT_COUNTED)
         xml_attribute(writer, "ThrottledSeconds", "%.6f", (double)evidence->throttled_ns / 1e9);
@@ -138,6 +150,24 @@ static void write_names(struct xml_writer *writer, const char *attribute,
     free(names);
 }
 
+static void write_array_state(struct xml_writer *writer, const struct array_state *state)
+{
+    if (state->missing > 0)
+        write_counted(writer, "MissingMembers", state->missing);
+    evidence_write_known(writer, "SyncAction", state->action);
+}
+
+static void write_file(struct xml_writer *writer, const struct volume *volume,
+                       const struct file_evidence *file)
+{
+    write_counted(writer, "DirtyBytes", file->dirty_bytes);
+    if (volume->is_btrfs && file->layout.has_attributes)
+        xml_attribute(writer, "CopyOnWrite", "%s",
+                      file->layout.no_copy_on_write ? "false" : "true");
+    if (file->layout.compressed_share > 0)
+        xml_attribute(writer, "CompressedPercent", "%.1f", 100 * file->layout.compressed_share);
+}
+
 /* `outcome` is NULL where there was no run, here and below. */
 static void write_holdings(struct xml_writer *writer, const struct storage *storage, size_t volume,
                            const struct outcome *outcome)
@@ -150,7 +180,7 @@ static void write_holdings(struct xml_writer *writer, const struct storage *stor
             evidence_write_known(writer, "Name", outcome->targets[i].name);
         xml_attribute(writer, "Path", "%s", storage->targets[i].path);
         if (outcome)
-            write_counted(writer, "DirtyBytes", outcome->evidence->target_dirty_bytes[i]);
+            write_file(writer, &storage->volumes[volume], &outcome->evidence->files[i]);
         xml_close(writer);
     }
 }
@@ -175,6 +205,8 @@ static void write_volume(struct xml_writer *writer, const struct storage *storag
     evidence_write_known(writer, "ProtocolVersion", volume->protocol_version);
     evidence_write_known(writer, "CacheOptions", volume->cache_options);
     write_names(writer, "Devices", storage, &volume->devices);
+    write_size(writer, "BlockBytes", "Block", volume->block_bytes);
+    write_array_state(writer, &volume->array);
     if (outcome) {
         write_counted(writer, "ServerBytesRead", outcome->evidence->shares[index].read_bytes);
         write_counted(writer, "ServerBytesWritten", outcome->evidence->shares[index].write_bytes);
@@ -239,6 +271,8 @@ static void write_activity(struct xml_writer *writer, const struct device_eviden
     write_counted(writer, "Writes", total->writes);
     write_counted(writer, "BytesRead", total->read_bytes);
     write_counted(writer, "BytesWritten", total->write_bytes);
+    write_counted(writer, "Discards", total->discards);
+    write_size(writer, "BytesDiscarded", "Discarded", (int64_t)total->discard_bytes);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         double value = figure_value(figure, total, evidence->window_ns);
 
@@ -270,9 +304,7 @@ static void write_device(struct xml_writer *writer, const struct storage *storag
     evidence_write_known(writer, "Detail", device->detail);
     write_names(writer, "Below", storage, &device->below);
     evidence_write_known(writer, "Model", device->model);
-    write_fact(writer, "SizeBytes", device->size_bytes);
-    if (device->size_bytes >= 0)
-        xml_attribute(writer, "Size", "%s", units_size((uint64_t)device->size_bytes).text);
+    write_size(writer, "SizeBytes", "Size", device->size_bytes);
     write_fact(writer, "SectorBytes", device->sector_bytes);
     if (device->rotational >= 0)
         xml_attribute(writer, "Rotational", "%s", device->rotational ? "true" : "false");
@@ -280,6 +312,9 @@ static void write_device(struct xml_writer *writer, const struct storage *storag
     write_fact(writer, "QueueSize", device->queue_size);
     evidence_write_known(writer, "WriteCache", device->write_cache);
     write_fact(writer, "Node", device->node);
+    write_fact(writer, "DiscardGranularityBytes", device->discard_unit_bytes);
+    evidence_write_known(writer, "Zoned", device->zoned);
+    write_array_state(writer, &device->array);
     if (evidence && evidence->devices[index].counted)
         write_activity(writer, &evidence->devices[index], evidence);
     xml_close(writer);

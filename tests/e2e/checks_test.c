@@ -221,3 +221,78 @@ TEST(text_report_ends_with_the_verdict_and_the_status_stays_0)
     assert_contains(after_tables, "holes or unwritten extents");
     assert_lacks(after_tables, "No rate was asked for");
 }
+
+TEST(trims_that_free_nothing_are_named_and_discards_are_counted)
+{
+    const char *device = mount_small("xfs", 320 * MIB, "fs");
+    const char *once = "-c8M -d30 --set TrimRatio=100 --set Passes=1";
+
+    const char *xml = run("%s -b2K fs/small.dat", once);
+    ck_assert_str_eq(xpath_text(xml, "//Volume/@BlockBytes"), "4096");
+    assert_check(xml, "trim", "invalid", "no whole file system block of 4 KiB");
+    assert_check(run("%s -B512 fs/askew.dat", once), "trim", "invalid", "100% of the trims");
+    assert_check(run("%s fs/whole.dat", once), "trim", "not-checked", "no discard");
+    assert_check(run("-c64K -W0.3 --set TrimRatio=100 fs/holes.dat"), "trim", "suspect",
+                 "met holes");
+
+    shell_ok("umount fs");
+    xml = run("-d30 -f8M -b64K -o1 --set TrimRatio=100 --set Passes=1 --overwrite %s %s", device,
+              device);
+    ck_assert_str_eq(xpath_text(xml, "//Device[@Kind='loop']/Activity/@Discards"), "128");
+    ck_assert_str_eq(xpath_text(xml, "//Device[@Kind='loop']/Activity/@BytesDiscarded"), "8388608");
+}
+
+TEST(priority_without_effect_is_named)
+{
+    const char *device = loop_device("disk.img", 8 * MIB, 0);
+    const char *file = test_format("/sys/block/%s/queue/scheduler", strrchr(device, '/') + 1);
+
+    if (shell("echo mq-deadline >%s", file).status != 0)
+        test_skip("mq-deadline cannot be selected");
+
+    const char *idle = run("-Su -I1 %s", device);
+    const char *low = run("-Su -I2 %s", device);
+    shell_ok("echo none >%s", file);
+    assert_check(idle, "priority", "ok", "heeds -I1");
+    assert_check(low, "priority", "suspect", "not levels");
+    assert_check(run("-Su -I1 %s", device), "priority", "suspect", "scheduler is none");
+    assert_check(run("-c1M -w100 -I1 t.dat"), "priority", "suspect", "cached writes");
+}
+
+TEST(kernel_workers_are_counted_as_ours)
+{
+    /* No kernel flushes without handing the request to a worker. */
+    struct ran ran = shell("diskspd -Rxml -W0 -d0.3 -c1M -b4K -o4 -w100 --set FlushEvery=1 "
+                           "--set Backend=io_uring t.dat");
+
+    if (ran.status != 0 && strstr(ran.err, "io_uring"))
+        test_skip("io_uring cannot be used");
+
+    const char *xml = expect_status(ran, 0).out;
+    assert_between(xpath_number(xml, "//Counters/@KernelWorkerCpuSeconds"), 1e-6,
+                   xpath_number(xml, "//Counters/@ProcessCpuSeconds"));
+}
+
+TEST(compressed_extents_and_copy_on_write_are_recorded)
+{
+    mount_device(direct_loop("fs.img", 256 * MIB), "btrfs", "fs");
+    shell_ok("mount -o remount,compress=zlib fs && yes | head -c 4M >fs/half && "
+             "head -c 4M /dev/urandom >>fs/half && sync fs/half");
+
+    const char *xml = run("-r -Su fs/half");
+    assert_near(xpath_number(xml, "//Holds/@CompressedPercent"), 50, 7);
+    ck_assert_str_eq(xpath_text(xml, "//Holds/@CopyOnWrite"), "true");
+    assert_contains(xpath_text(xml, "//Check[@Id='cache']"), "compressed extents");
+    assert_check(run("-r -Su -B5M fs/half"), "cache", "ok", "reached the device");
+
+    shell_ok("mkdir fs/plain && chattr +C fs/plain");
+    xml = run("-c4M -Su -w100 fs/plain/t.dat");
+    ck_assert_str_eq(xpath_text(xml, "//Holds/@CopyOnWrite"), "false");
+    assert_check(xml, "compressible", "not-checked", "the same block");
+}
+
+TEST(flushes_in_memory_are_not_durable)
+{
+    mount_small("tmpfs", 16 * MIB, "fs");
+    assert_check(run("-c1M -w100 --set FlushEvery=1 fs/t.dat"), "durability", "suspect", "memory");
+}

@@ -221,3 +221,16 @@ TEST(share_that_reconnected_is_not_judged)
     put_smb_counts(MIB, 0);
     assert_check("cache", CHECK_NOT_CHECKED, "cifs");
 }
+
+TEST(share_whose_client_counts_no_written_bytes_is_not_judged)
+{
+    const char *form = "1) \\\\nas\\data\nBytes read: 0  Bytes written: 0\nWrites: ";
+
+    recorded_set_up();
+    set_up_on(tree_mount("0:60", "/mnt", "cifs", "//nas/data", "rw"), "/mnt/t.dat");
+    tree_put("proc/fs/cifs/Stats", "%s0 total 0 failed\n", form);
+    recorded_begin();
+    recorded_count(0, OP_WRITE, GIB);
+    tree_put("proc/fs/cifs/Stats", "%s262144 total 0 failed\n", form);
+    assert_check("cache", CHECK_NOT_CHECKED, "cifs");
+}

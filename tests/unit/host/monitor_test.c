@@ -66,7 +66,7 @@ TEST(what_the_kernel_does_not_count_is_not_zero)
     ck_assert_uint_eq(evidence->process.read_bytes, NOT_COUNTED);
     ck_assert_uint_eq(evidence->throttled_ns, NOT_COUNTED);
     ck_assert_uint_eq(evidence->dirty_bytes, NOT_COUNTED);
-    ck_assert_uint_eq(evidence->target_dirty_bytes[0], NOT_COUNTED);
+    ck_assert_uint_eq(evidence->files[0].dirty_bytes, NOT_COUNTED);
     ck_assert_uint_eq(evidence->cpus[0].frequency_samples, 0);
 }
 

@@ -114,7 +114,7 @@ TEST(btrfs_leads_to_all_its_members)
     int pool = tree_mount("0:40", "/pool", "btrfs", "/dev/mapper/secret", "rw,compress=zstd:3");
     const struct volume *volume = describe(pool, "/pool/t.dat");
     ck_assert_str_eq(names(volume->top), "dm-3 sdb");
-    ck_assert(volume->compresses);
+    ck_assert(volume->mount_compresses);
 }
 
 static int mount_loop(const char *file)

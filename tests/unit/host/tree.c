@@ -72,10 +72,11 @@ void tree_device_counts(const char *device, struct device_counts counts)
 {
     tree_put(test_format("sys/class/block/%s/stat", device),
              "%8" PRIu64 "       11 %8" PRIu64 " %8" PRIu64 " %8" PRIu64 "       13 %8" PRIu64
-             " %8" PRIu64 "        2 %8" PRIu64 " %8" PRIu64
-             "        0        0        0        0\n",
+             " %8" PRIu64 "        2 %8" PRIu64 " %8" PRIu64 " %8" PRIu64 "       17 %8" PRIu64
+             "       19\n",
              counts.reads, counts.read_bytes / 512, counts.read_wait_ms, counts.writes,
-             counts.write_bytes / 512, counts.write_wait_ms, counts.busy_ms, counts.queue_ms);
+             counts.write_bytes / 512, counts.write_wait_ms, counts.busy_ms, counts.queue_ms,
+             counts.discards, counts.discard_bytes / 512);
 }
 
 int tree_mount(const char *number, const char *point, const char *type, const char *source,

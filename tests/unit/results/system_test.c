@@ -112,3 +112,25 @@ TEST(device_figures_are_iostats)
     ck_assert_int_eq(xpath_count(xml, "//Device[@Name='sda1']//@WaitMilliseconds"), 0);
     ck_assert_int_eq(xpath_count(xml, "//@ThrottledSeconds | //@MinMHz | //@DirtyBytes"), 0);
 }
+
+TEST(discards_zones_and_an_arrays_state_are_in_the_result)
+{
+    recorded_set_up();
+    tree_attribute("sda", "queue/zoned", "host-managed");
+    tree_attribute("sda", "queue/discard_granularity", "8192");
+    tree_attribute("sda", "md/level", "raid5");
+    tree_attribute("sda", "md/degraded", "1");
+    tree_attribute("sda", "md/sync_action", "recover");
+    tree_device_counts("sda", (struct device_counts){ .discards = 5, .discard_bytes = MIB });
+    recorded_begin();
+    tree_device_counts("sda", (struct device_counts){ .discards = 8, .discard_bytes = 3 * MIB });
+    recorded_end();
+    start_document();
+    evidence_write_summary(&writer, &recorded.outcome);
+
+    const char *xml = finish_document();
+    assert_contains(xml, "Discards=\"3\" BytesDiscarded=\"2097152\" Discarded=\"2 MiB\"");
+    assert_contains(xml, "DiscardGranularityBytes=\"8192\" Zoned=\"host-managed\" "
+                         "MissingMembers=\"1\" SyncAction=\"recover\"");
+    ck_assert_int_eq(xpath_count(xml, "//@Zoned | //@MissingMembers | //@SyncAction"), 3);
+}

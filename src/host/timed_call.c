@@ -1,0 +1,124 @@
+#include "host/timed_call.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+#define LIMIT_NS NS_PER_S
+#define STACK_BYTES (256 * KIB)
+/* Keeps a thousand targets on one stalled mount from costing a thousand seconds. */
+enum { MOST_STUCK = 3 };
+
+struct call {
+    void (*ask)(void *data);
+    sem_t answered;
+    /* The first of the two threads to set this leaves the call to the other to free. */
+    atomic_bool one_left;
+    alignas(max_align_t) char data[];
+};
+
+static atomic_int stuck_count;
+
+static void *serve(void *argument)
+{
+    struct call *call = argument;
+
+    call->ask(call->data);
+    sem_post(&call->answered);
+    if (atomic_exchange(&call->one_left, true)) {
+        stuck_count--;
+        free(call);
+    }
+    return NULL;
+}
+
+static bool start(pthread_t *thread, struct call *call)
+{
+    pthread_attr_t attributes;
+    sigset_t all, before;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    /* A signal that went to a stuck thread would never be handled. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+
+    bool started = pthread_create(thread, &attributes, serve, call) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+static bool await(struct call *call)
+{
+    struct timespec limit = clock_timespec(clock_read_ns(CLOCK_REALTIME) + LIMIT_NS);
+
+    while (sem_timedwait(&call->answered, &limit) != 0)
+        if (errno != EINTR)
+            return false;
+    return true;
+}
+
+bool timed_call(void (*ask)(void *data), void *data, size_t bytes)
+{
+    if (stuck_count >= MOST_STUCK)
+        return false;
+
+    struct call *call = memory_zeroed(1, sizeof *call + bytes);
+    pthread_t thread;
+
+    call->ask = ask;
+    sem_init(&call->answered, 0, 0);
+    memcpy(call->data, data, bytes);
+    if (!start(&thread, call)) {
+        free(call);
+        return false;
+    }
+    if (!await(call) && !atomic_exchange(&call->one_left, true)) {
+        stuck_count++;
+        pthread_detach(thread);
+        return false;
+    }
+    pthread_join(thread, NULL);
+    memcpy(data, call->data, bytes);
+    free(call);
+    return true;
+}
+
+struct lookup {
+    char path[PATH_MAX];
+    bool exists;
+};
+
+static void look_up(void *data)
+{
+    struct lookup *lookup = data;
+
+    lookup->exists = access(lookup->path, F_OK) == 0;
+}
+
+bool timed_exists(const char *format, ...)
+{
+    struct lookup lookup = { .exists = true };
+    va_list args;
+
+    va_start(args, format);
+    int length = vsnprintf(lookup.path, sizeof lookup.path, format, args);
+    va_end(args);
+    if (length >= (int)sizeof lookup.path)
+        return false;
+    timed_call(look_up, &lookup, sizeof lookup);
+    return lookup.exists;
+}

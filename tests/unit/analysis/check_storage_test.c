@@ -1,0 +1,106 @@
+#include "unit/host/recorded_run.h"
+
+static void begin_on(const char *number, const char *type, const char *options)
+{
+    tree_put("sys/fs/btrfs/ab/devices/sda1", "\n");
+    recorded.queries[0] =
+        tree_open_file(tree_mount(number, "/m", type, "/dev/sda1", options), "/m/t");
+    recorded_begin();
+}
+
+TEST_CASES(direct_writes_to_btrfs_are_compressed_only_if_the_device_got_less, 2)
+{
+    recorded_set_up();
+    begin_on("0:50", "btrfs", "rw,compress=zstd:3");
+    recorded_count(0, OP_WRITE, GIB);
+    recorded_disk(0, _i ? GIB : 32 * MIB);
+    assert_check("compressible", _i ? CHECK_NOT_CHECKED : CHECK_SUSPECT, "");
+    recorded.specs[0].disable_os_cache = false;
+    assert_check("compressible", CHECK_SUSPECT, "storage that compresses");
+    recorded_end()->files[0].layout.no_copy_on_write = true;
+    assert_check("compressible", CHECK_NOT_CHECKED, "");
+}
+
+TEST(file_may_be_compressed_by_its_own_attribute)
+{
+    recorded_set_up();
+    recorded.specs[0].disable_os_cache = false;
+    begin_on("0:50", "btrfs", "rw");
+    recorded_count(0, OP_WRITE, GIB);
+    assert_check("compressible", CHECK_NOT_CHECKED, "");
+    recorded_end()->files[0].layout.always_compresses = true;
+    assert_check("compressible", CHECK_SUSPECT, "storage that compresses");
+}
+
+TEST(number_of_distinct_blocks_is_said_and_leaves_the_trust_alone)
+{
+    struct target_spec *spec = &recorded.specs[0];
+
+    recorded_set_up();
+    recorded_begin();
+    recorded_count(0, OP_WRITE, GIB);
+    recorded_disk(0, GIB);
+    assert_check("compressible", CHECK_NOT_CHECKED, "the same block, the bytes 0 to 255 repeated.");
+    ck_assert_int_eq(checks_trust(&recorded.checks), CHECK_OK);
+    spec->pattern = PATTERN_ZERO;
+    assert_check("compressible", CHECK_NOT_CHECKED, "the same block, all zeros.");
+    spec->pattern = PATTERN_RANDOM;
+    spec->source_bytes = 4 * KIB;
+    assert_check("compressible", CHECK_NOT_CHECKED, "holds only one");
+    spec->source_bytes = MIB;
+    assert_check("compressible", CHECK_NOT_CHECKED, "256 blocks");
+}
+
+TEST(compressed_extents_are_named_although_the_device_was_read)
+{
+    recorded_set_up();
+    begin_on("0:50", "btrfs", "rw");
+    recorded_count(0, OP_READ, GIB);
+    recorded_disk(GIB, 0);
+    recorded_process(GIB, 0);
+    assert_check("cache", CHECK_OK, "100%");
+    recorded_end()->files[0].layout.compressed_share = 0.1;
+    assert_check("cache", CHECK_SUSPECT, "10% of the range is in compressed extents");
+    recorded_end()->files[0].layout.compressed_share = 1;
+    assert_check("cache", CHECK_INVALID, "btrfs reads through the page cache");
+    recorded.specs[0].disable_os_cache = false;
+    assert_check("cache", CHECK_OK, "100%");
+}
+
+static const struct {
+    const char *number, *type, *options, *write_cache;
+    enum check_status status;
+    const char *text;
+} mounts[] = {
+    { "8:1", "ext4", "rw", "write back", CHECK_OK, "" },
+    { "8:1", "ext4", "rw,barrier=1", "write back", CHECK_OK, "" },
+    { "8:1", "ext4", "rw,nobarrier", "write back", CHECK_SUSPECT, "without barriers" },
+    { "8:1", "ext3", "rw,barrier=0", "write back", CHECK_SUSPECT, "without barriers" },
+    { "8:1", "ext4", "rw,nobarrier", "write through", CHECK_OK, "" },
+    { "0:50", "tmpfs", "rw", "", CHECK_SUSPECT, "in memory" },
+    { "0:50", "overlay", "rw,upperdir=/u,volatile", "", CHECK_SUSPECT, "volatile" },
+    { "0:50", "overlay", "rw,upperdir=/u,fsync=volatile", "", CHECK_SUSPECT, "volatile" },
+    { "0:50", "cifs", "rw,nostrictsync", "", CHECK_SUSPECT, "nostrictsync" },
+    { "0:50", "fuse.model", "rw", "", CHECK_OK, "" },
+};
+
+TEST_EACH(flush_that_makes_nothing_durable_is_named, mounts)
+{
+    recorded_set_up();
+    tree_attribute("sda", "queue/write_cache", mounts[_i].write_cache);
+    begin_on(mounts[_i].number, mounts[_i].type, mounts[_i].options);
+    recorded_count(0, OP_WRITE, GIB);
+    assert_check("durability", CHECK_OK, "No write");
+    recorded.specs[0].flush_every = 1;
+    assert_check("durability", mounts[_i].status, mounts[_i].text);
+}
+
+TEST(write_through_to_a_ram_disk_is_not_durable)
+{
+    recorded_set_up();
+    tree_device("virtual", "zram0", "252:0");
+    begin_on("252:0", "ext4", "rw");
+    recorded.specs[0].write_through = true;
+    recorded_count(0, OP_WRITE, GIB);
+    assert_check("durability", CHECK_SUSPECT, "zram0");
+}
