@@ -52,6 +52,7 @@ struct model {
     uint64_t size_bytes; /* 0 is 64 MiB; any size is free of cost */
     unsigned service_us; /* of each request */
     unsigned jitter_us;  /* up to this much more, at random, so that requests overtake */
+    unsigned durable_us; /* this much more for a flush, and for a write under O_DSYNC */
     unsigned channels;   /* requests served at once, the rest queueing in order; 0 is no limit */
     bool stores_data;    /* otherwise reads give zeros. Data moves at the time of the reply */
     bool cached;         /* lets the kernel cache the file, as mmap needs */

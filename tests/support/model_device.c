@@ -61,11 +61,12 @@ static uint64_t *first_free_channel(const struct model_device *device)
     return first;
 }
 
-uint64_t model_device_admit(struct model_device *device, uint64_t arrival_ns,
+uint64_t model_device_admit(struct model_device *device, const struct model_request *request,
                             const struct model_fault *fault)
 {
     const struct model *model = &device->model;
     uint64_t *channel = first_free_channel(device);
+    uint64_t arrival_ns = request->arrival_ns;
 
     if (fault->kind == MODEL_HANG)
         return TIME_NEVER;
@@ -73,6 +74,9 @@ uint64_t model_device_admit(struct model_device *device, uint64_t arrival_ns,
         device->stalled_until_ns =
             max_u64(device->stalled_until_ns, arrival_ns + fault->stall_ms * NS_PER_MS);
     unsigned service_us = fault->kind == MODEL_SLOW ? fault->slow_us : model->service_us;
+
+    if (request->op == MODEL_FLUSH || (request->op == MODEL_WRITE && request->open_flags & O_DSYNC))
+        service_us += model->durable_us;
     uint64_t start_ns = max_u64(max_u64(arrival_ns, device->stalled_until_ns), *channel);
     uint64_t end_ns = start_ns + service_us * NS_PER_US +
                       rng_below(&device->rng, model->jitter_us * NS_PER_US + 1);

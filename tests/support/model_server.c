@@ -71,7 +71,7 @@ static void accept_request(fuse_req_t call, struct model_request request, const 
     struct pending *pending = memory_resize(NULL, 1, sizeof *pending + data_bytes);
 
     pending->call = call;
-    pending->due_ns = model_device_admit(&device, request.arrival_ns, fault);
+    pending->due_ns = model_device_admit(&device, &request, fault);
     pending->request = logged;
     pending->fault = fault;
     if (written)

@@ -42,7 +42,7 @@ const struct model_fault *model_device_fault(struct model_device *device, enum m
                                              uint64_t arrival_ns);
 
 /* Gives the request a channel, and returns the time of its reply. */
-uint64_t model_device_admit(struct model_device *device, uint64_t arrival_ns,
+uint64_t model_device_admit(struct model_device *device, const struct model_request *request,
                             const struct model_fault *fault);
 
 /* Carries the request out. Returns the bytes moved, or minus an error number. */

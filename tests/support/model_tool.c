@@ -16,6 +16,7 @@ static const char usage[] =
     "  --size N[K|M|G|T]   64M unless given\n"
     "  --service-us N      the time that each request takes\n"
     "  --jitter-us N       up to this much more\n"
+    "  --durable-us N      this much more for a flush, and for a write under O_DSYNC\n"
     "  --channels N        requests served at once; no limit unless given\n"
     "  --store             keep what is written\n"
     "  --cached            allow the page cache and mmap\n"
@@ -135,6 +136,7 @@ int main(int argc, char **argv)
         { "size", required_argument, NULL, 'z' },
         { "service-us", required_argument, NULL, 's' },
         { "jitter-us", required_argument, NULL, 'j' },
+        { "durable-us", required_argument, NULL, 'u' },
         { "channels", required_argument, NULL, 'n' },
         { "store", no_argument, NULL, 'd' },
         { "cached", no_argument, NULL, 'c' },
@@ -153,6 +155,8 @@ int main(int argc, char **argv)
             model.service_us = (unsigned)number_from(optarg);
         else if (option == 'j')
             model.jitter_us = (unsigned)number_from(optarg);
+        else if (option == 'u')
+            model.durable_us = (unsigned)number_from(optarg);
         else if (option == 'n')
             model.channels = (unsigned)number_from(optarg);
         else if (option == 'd')

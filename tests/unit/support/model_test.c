@@ -170,3 +170,17 @@ TEST(a_request_tells_when_its_descriptor_was_opened)
     assert_between(log.requests[0].opened_ns, 1, between_ns);
     assert_between(log.requests[1].opened_ns, between_ns, log.requests[0].arrival_ns);
 }
+
+TEST(making_data_durable_costs_the_same_either_way)
+{
+    struct model_disk disk = model_start("m", (struct model){ .durable_us = 30000 });
+    int fd = open(disk.path, O_RDWR | O_DSYNC);
+
+    ck_assert_int_eq(pwrite(fd, "x", 1, 0), 1);
+    ck_assert_int_eq(fdatasync(fd), 0);
+    struct model_log log = model_log(&disk);
+
+    ck_assert_uint_ge(log.count, 2);
+    for (size_t i = 0; i < log.count; i++)
+        ck_assert_uint_ge(log.requests[i].reply_ns - log.requests[i].arrival_ns, 30 * NS_PER_MS);
+}
