@@ -6,9 +6,9 @@
 #include "analysis/comparison.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "batch/archive.h"
 #include "profile/compare.h"
 #include "profile/load.h"
-#include "results/stored.h"
 
 /* What describes a machine rather than a moment. */
 static const struct {
@@ -29,21 +29,92 @@ static const struct {
     { "Machine/@AllowedCpus", "allowed CPUs" },
 };
 
-struct loading {
-    struct batch *batch;
-    struct stored_result stored;
-    bool profile_tried;
+/* One of the baseline's results. */
+struct candidate {
     struct profile *profile; /* NULL if it has none that can be read */
+    size_t original;         /* the first result with the same profile */
+    bool used;
+};
+
+struct loading {
+    const struct baseline_user *users;
+    size_t user_count;
+    size_t *chosen; /* for each user, an original */
+    struct archive archive;
+    struct candidate *candidates;
     size_t finished_runs;
 };
 
-static const struct profile *stored_profile(struct loading *loading)
+static size_t distance(const struct profile *a, const struct profile *b)
 {
-    if (!loading->profile_tried && loading->stored.profile_xml) {
-        loading->profile_tried = true;
-        loading->profile = profile_load_stored(NULL, loading->stored.profile_xml);
+    if (!a || !b)
+        return SIZE_MAX;
+
+    struct profile_differences differences = profile_compare(a, b);
+    size_t count = differences.count;
+
+    profile_differences_free(&differences);
+    return count;
+}
+
+/* Of the first `count` results, the original nearest to a profile. */
+static size_t nearest(const struct loading *loading, size_t count, const struct profile *profile,
+                      size_t *least)
+{
+    size_t best = 0;
+
+    *least = SIZE_MAX;
+    for (size_t i = 0; i<count && * least> 0; i++) {
+        const struct candidate *candidate = &loading->candidates[i];
+        size_t apart = candidate->original == i ? distance(candidate->profile, profile) : SIZE_MAX;
+
+        if (apart < *least) {
+            *least = apart;
+            best = i;
+        }
     }
-    return loading->profile;
+    return best;
+}
+
+static void choose(struct loading *loading)
+{
+    size_t count = loading->archive.count;
+    size_t apart = 0;
+
+    loading->candidates = memory_zeroed(count, sizeof *loading->candidates);
+    loading->chosen = memory_zeroed(loading->user_count, sizeof *loading->chosen);
+    for (size_t i = 0; i < count; i++) {
+        const char *xml = loading->archive.results[i].profile_xml;
+        struct profile *profile = xml ? profile_load_stored(NULL, xml) : NULL;
+        size_t like = nearest(loading, i, profile, &apart);
+
+        loading->candidates[i] = (struct candidate){ profile, apart == 0 ? like : i, false };
+    }
+    for (size_t i = 0; i < loading->user_count; i++) {
+        if (count > 1)
+            loading->chosen[i] = nearest(loading, count, loading->users[i].ran, &apart);
+        loading->candidates[loading->chosen[i]].used = true;
+    }
+}
+
+static void warn_of_unused(const struct loading *loading)
+{
+    enum { MOST_NAMED = 8 };
+    char *numbers = NULL;
+    size_t unused = 0;
+
+    for (size_t i = 0; i < loading->archive.count; i++) {
+        if (loading->candidates[loading->candidates[i].original].used)
+            continue;
+        if (++unused <= MOST_NAMED)
+            text_append(&numbers, "%s%zu", numbers ? ", " : "", i + 1);
+    }
+    if (numbers)
+        notice_warning("the baseline %s holds %zu results, and those of other profiles are not "
+                       "compared: number %s%s",
+                       loading->archive.name, loading->archive.count, numbers,
+                       unused > MOST_NAMED ? " and more" : "");
+    free(numbers);
 }
 
 /* The index of the time span with this name, looked for first at `likely`; else span_count. */
@@ -59,34 +130,41 @@ static size_t span_named(const struct profile *profile, const char *name, size_t
 }
 
 /* The experiment that is compared with the baseline's time span `index`, or NULL. */
-static struct experiment *counterpart(struct loading *loading, size_t index)
+static struct experiment *counterpart(struct batch *batch, const struct profile *theirs,
+                                      size_t index)
 {
-    const struct profile *ours = loading->batch->profile;
-    const struct profile *theirs = stored_profile(loading);
+    const struct profile *ours = batch->profile;
 
     if (theirs && index < theirs->span_count) {
         size_t namesake = span_named(ours, theirs->spans[index].name, index);
 
         if (namesake < ours->span_count)
-            return &loading->batch->experiments[namesake];
+            return &batch->experiments[namesake];
         if (index < ours->span_count &&
             span_named(theirs, ours->spans[index].name, index) < theirs->span_count)
             return NULL;
     }
-    return index < ours->span_count ? &loading->batch->experiments[index] : NULL;
+    return index < ours->span_count ? &batch->experiments[index] : NULL;
 }
 
-static bool take_run(void *context, struct run_record *record, uint64_t end_offset,
+static bool take_run(void *context, size_t result, const struct run_record *record,
                      struct error *err)
 {
     struct loading *loading = context;
-    struct experiment *experiment = counterpart(loading, (size_t)record->label.span - 1);
+    const struct candidate *candidate = &loading->candidates[result];
 
-    (void)end_offset;
     (void)err;
     loading->finished_runs += record->end == END_COMPLETE;
-    if (experiment)
-        comparison_add_baseline_run(experiment, record);
+    for (size_t i = 0; i < loading->user_count; i++) {
+        if (loading->chosen[i] != candidate->original)
+            continue;
+
+        struct experiment *experiment = counterpart(loading->users[i].batch, candidate->profile,
+                                                    (size_t)record->label.span - 1);
+
+        if (experiment)
+            comparison_add_baseline_run(experiment, record);
+    }
     return true;
 }
 
@@ -97,11 +175,9 @@ static void add_to_all(struct batch *batch, bool in_machine, const char *name, c
         comparison_add_difference(&batch->experiments[i], in_machine, name, before, after);
 }
 
-static void compare_profiles(struct loading *loading, const struct profile *ran)
+static void compare_profiles(struct batch *batch, const struct profile *stored,
+                             const struct profile *ran)
 {
-    struct batch *batch = loading->batch;
-    const struct profile *stored = stored_profile(loading);
-
     if (!stored) {
         add_to_all(batch, false, "profile", "unreadable", "this one");
         return;
@@ -150,30 +226,54 @@ static void warn_of_weakness(const struct experiment *experiment, const char *pa
                        path);
 }
 
+static void describe(const struct loading *loading, size_t user_index, const char *path)
+{
+    const struct baseline_user *user = &loading->users[user_index];
+    size_t chosen = loading->chosen[user_index];
+    struct batch *batch = user->batch;
+
+    compare_profiles(batch, loading->candidates[chosen].profile, user->ran);
+    compare_machines(batch, &loading->archive.results[chosen], user->own);
+    for (size_t i = 0; i < batch->profile->span_count; i++) {
+        batch->experiments[i].baseline.path = text_copy(path);
+        comparison_note_storage(&batch->experiments[i]);
+        warn_of_weakness(&batch->experiments[i], path);
+    }
+}
+
+bool baseline_share(const struct baseline_user *users, size_t count, const char *path,
+                    struct error *err)
+{
+    struct loading loading = { .users = users, .user_count = count };
+    bool loaded = archive_open(&loading.archive, path, false, err);
+
+    if (loaded) {
+        choose(&loading);
+        loaded = archive_visit_runs(&loading.archive, take_run, &loading, err) &&
+                 (loading.finished_runs > 0 ||
+                  error_input(err, "the baseline %s holds no finished run", path));
+    }
+    if (loaded)
+        warn_of_unused(&loading);
+    for (size_t i = 0; loaded && i < count; i++)
+        describe(&loading, i, path);
+    for (size_t i = 0; loading.candidates && i < loading.archive.count; i++)
+        profile_free(loading.candidates[i].profile);
+    free(loading.candidates);
+    free(loading.chosen);
+    archive_close(&loading.archive);
+    return loaded;
+}
+
 bool baseline_load(struct batch *batch, const char *path, const struct profile *ran,
                    const char *head, size_t head_bytes, struct error *err)
 {
-    struct loading loading = { .batch = batch };
-    struct stored_options options = { .on_run = take_run, .context = &loading };
-    struct stored_result own = { 0 };
+    struct stored_result own;
     bool loaded =
-        stored_read_file(path, &options, &loading.stored, err) &&
-        (loading.finished_runs > 0 ||
-         error_input(err, "the baseline %s holds no finished run", path)) &&
         stored_read_memory("this result", head, head_bytes,
-                           &(struct stored_options){ .allow_truncated = true }, &own, err);
+                           &(struct stored_options){ .allow_truncated = true }, &own, err) &&
+        baseline_share(&(struct baseline_user){ batch, ran, &own }, 1, path, err);
 
-    if (loaded) {
-        compare_profiles(&loading, ran);
-        compare_machines(batch, &loading.stored, &own);
-        for (size_t i = 0; i < batch->profile->span_count; i++) {
-            batch->experiments[i].baseline.path = text_copy(path);
-            comparison_note_storage(&batch->experiments[i]);
-            warn_of_weakness(&batch->experiments[i], path);
-        }
-    }
-    profile_free(loading.profile);
-    stored_free(&loading.stored);
     stored_free(&own);
     return loaded;
 }

@@ -6,9 +6,20 @@
 
 #include "base/error.h"
 #include "batch/batch.h"
+#include "results/stored.h"
 
-/* Time spans are matched by name, else by position. `ran` is the batch's profile without any
- * limits that were added after it ran. `head` is its own result, or at least its System and
- * Profile. Fails with status 3 if the baseline holds no finished run. */
+struct baseline_user {
+    struct batch *batch;
+    const struct profile *ran;       /* its profile without any limits added after it ran */
+    const struct stored_result *own; /* its result, or at least the System */
+};
+
+/* Of several results in the file, a batch gets the one whose profile is nearest its own, and any
+ * repeats of that one; a warning names those that no batch gets. Time spans are matched by name,
+ * else by position. Fails with status 3 if the baseline holds no finished run. */
+bool baseline_share(const struct baseline_user *users, size_t count, const char *path,
+                    struct error *err);
+
+/* The same for one batch, of whose result `head` holds at least the System. */
 bool baseline_load(struct batch *batch, const char *path, const struct profile *ran,
                    const char *head, size_t head_bytes, struct error *err);

@@ -3,22 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/notice.h"
+#include "batch/archive.h"
 #include "batch/baseline.h"
 #include "batch/batch.h"
 #include "batch/journal.h"
-#include "results/stored.h"
-#include "xml/source.h"
 
-/* Text is escaped, so these occur only as tags. A profile's Experiment has no attributes. */
-static const char experiment_tag[] = "<Experiment Span=";
-static const char closing_tag[] = "</Results>";
+/* One of the file's results. The profiles are NULL, and the batch unused, if it stays as it is. */
+struct subject {
+    struct profile *ran;
+    struct profile *judged; /* has the new requirements after its own */
+    struct batch batch;
+};
 
-/* A stored result from its <Results> tag on. */
-struct stored_text {
-    char *name;
-    const char *text;
-    size_t bytes;
+struct reviewer {
+    const struct review_request *request;
+    struct archive archive;
+    struct subject *subjects;
 };
 
 static bool adds_requirements(const struct review_request *request)
@@ -29,13 +31,12 @@ static bool adds_requirements(const struct review_request *request)
     return false;
 }
 
-static struct profile *load_profile(const struct stored_text *document, const char *profile_xml,
-                                    struct profile_edit *edits, size_t edit_count,
-                                    struct error *err)
+static struct profile *load_profile(char *name, const char *profile_xml, struct profile_edit *edits,
+                                    size_t edit_count, struct error *err)
 {
     struct diagnostics list = { 0 };
     struct profile *profile = profile_load(&(struct profile_request){ .purpose = PURPOSE_STORED,
-                                                                      .path = document->name,
+                                                                      .path = name,
                                                                       .text = profile_xml,
                                                                       .edits = edits,
                                                                       .edit_count = edit_count },
@@ -47,142 +48,202 @@ static struct profile *load_profile(const struct stored_text *document, const ch
     return profile;
 }
 
-static bool replay_run(void *context, struct run_record *record, uint64_t end_offset,
+static bool asks_verdict(const struct review_request *request)
+{
+    return request->baseline || adds_requirements(request);
+}
+
+static bool was_killed(const struct stored_result *stored)
+{
+    return !stored->complete ||
+           (stored->schema && stored->asks_experiments && !stored->has_experiments);
+}
+
+static bool prepare(struct reviewer *reviewer, size_t index, struct error *err)
+{
+    const struct review_request *request = reviewer->request;
+    const struct stored_result *stored = &reviewer->archive.results[index];
+    struct subject *subject = &reviewer->subjects[index];
+    char *name = archive_name_of(&reviewer->archive, index);
+
+    if (!stored->profile_xml)
+        error_record(err, STATUS_BAD_INPUT, "%s holds no whole Profile", name);
+    else if (!stored->complete && !stored->schema)
+        error_record(err, STATUS_BAD_INPUT, "%s is cut short: it has no </Results>", name);
+    else
+        subject->ran = load_profile(name, stored->profile_xml, NULL, 0, err);
+    if (subject->ran)
+        subject->judged =
+            load_profile(name, stored->profile_xml, request->edits, request->edit_count, err);
+    if (subject->judged && !stored->complete)
+        notice_warning("%s is cut short; this report has its %zu whole runs", name,
+                       stored->run_count);
+    free(name);
+    if (!subject->judged)
+        return false;
+    batch_init(&subject->batch, subject->judged);
+    for (size_t i = 0; i < subject->judged->span_count; i++) {
+        const struct experiment_spec *spec = subject->ran->spans[i].experiment;
+
+        subject->batch.experiments[i].steering_count = spec ? spec->requirement_count : 0;
+    }
+    return true;
+}
+
+static bool replay_run(void *context, size_t index, const struct run_record *record,
                        struct error *err)
 {
-    (void)end_offset;
-    return batch_record(context, record) ||
-           error_input(err, "the result cannot be judged again: its runs are not those that this "
-                            "version makes of its profile");
+    struct reviewer *reviewer = context;
+    struct subject *subject = &reviewer->subjects[index];
+
+    if (!subject->judged || batch_record(&subject->batch, record))
+        return true;
+
+    char *name = archive_name_of(&reviewer->archive, index);
+
+    error_record(err, STATUS_BAD_INPUT,
+                 "%s cannot be judged again: its runs are not those that this version makes of "
+                 "its profile",
+                 name);
+    free(name);
+    return false;
 }
 
-static bool read_document(const struct stored_text *document, struct batch *batch,
-                          struct stored_result *stored, struct error *err)
+static bool compare(struct reviewer *reviewer, struct error *err)
 {
-    struct stored_options options = { .allow_truncated = true,
-                                      .on_run = batch ? replay_run : NULL,
-                                      .context = batch };
+    size_t count = reviewer->archive.count;
+    struct baseline_user *users = memory_zeroed(count, sizeof *users);
 
-    return stored_read_memory(document->name, document->text, document->bytes, &options, stored,
-                              err);
+    for (size_t i = 0; i < count; i++)
+        users[i] = (struct baseline_user){ &reviewer->subjects[i].batch, reviewer->subjects[i].ran,
+                                           &reviewer->archive.results[i] };
+
+    bool compared = baseline_share(users, count, reviewer->request->baseline, err);
+
+    free(users);
+    return compared;
 }
 
-/* The length of what comes before the conclusions and the closing tag, in whole lines. */
-static size_t bytes_before_conclusions(const struct stored_text *document)
+static bool judge(struct reviewer *reviewer, struct error *err)
 {
-    const char *end = strstr(document->text, experiment_tag);
+    bool any = false;
 
-    if (!end)
-        end = strstr(document->text, JOURNAL_MARK);
-    if (!end)
-        end = strstr(document->text, closing_tag);
-    if (!end)
-        return document->bytes;
-    while (end > document->text && end[-1] == ' ')
-        end--;
-    return (size_t)(end - document->text);
+    for (size_t i = 0; i < reviewer->archive.count; i++) {
+        if (!asks_verdict(reviewer->request) && !was_killed(&reviewer->archive.results[i]))
+            continue;
+        if (!prepare(reviewer, i, err))
+            return false;
+        any = true;
+    }
+    return !any || (archive_visit_runs(&reviewer->archive, replay_run, reviewer, err) &&
+                    (!reviewer->request->baseline || compare(reviewer, err)));
 }
 
-static bool write_concluded(const struct stored_text *document, const struct stored_result *stored,
-                            const struct batch *batch, struct spool *spool, struct error *err)
+static bool copy_parts(const struct archive *archive, const struct stored_result *stored,
+                       enum stored_part_kind kind, struct spool *spool, struct error *err)
 {
-    size_t kept = stored->complete ? bytes_before_conclusions(document) : stored->whole_bytes;
+    for (const struct stored_part *part = stored->parts; part < stored->parts + stored->part_count;
+         part++) {
+        /* The first part has the opening tag. */
+        bool wanted = part == stored->parts ? kind == STORED_MEASUREMENTS : part->kind == kind;
+
+        if (wanted && !archive_copy(archive, part->begin, part->end, spool, err))
+            return false;
+    }
+    return true;
+}
+
+/* Each part begins with the end of the line before it, so the conclusions must too. */
+static bool write_conclusions(const struct stored_result *stored, const struct batch *batch,
+                              struct spool *spool, struct error *err)
+{
+    struct piece piece;
+
+    piece_open(&piece);
+    fputc('\n', piece.stream);
+    if (!stored->complete && !stored->has_totals)
+        document_write_totals(piece.stream, &batch->totals);
+    batch_write_experiments(batch, piece.stream);
+    piece_close(&piece);
+
+    bool written = spool_append(spool, piece.text, piece.bytes - 1, err);
+
+    free(piece.text);
+    return written;
+}
+
+static bool write_result(const struct reviewer *reviewer, size_t index, struct spool *spool,
+                         struct error *err)
+{
+    const struct archive *archive = &reviewer->archive;
+    const struct stored_result *stored = &archive->results[index];
+    const struct subject *subject = &reviewer->subjects[index];
     struct piece tail;
 
-    if (kept == 0)
-        return error_input(err, "%s ends before its first run", document->name);
-    if (!spool_append(spool, document->text, kept, err))
+    if (!subject->judged)
+        return archive_copy(archive, stored->begin, stored->end, spool, err);
+    if (!copy_parts(archive, stored, STORED_MEASUREMENTS, spool, err) ||
+        !write_conclusions(stored, &subject->batch, spool, err) ||
+        !copy_parts(archive, stored, STORED_OTHER, spool, err))
         return false;
     piece_open(&tail);
-    if (!stored->complete)
-        document_write_totals(tail.stream, &batch->totals);
-    batch_write_experiments(batch, tail.stream);
-    if (stored->schema && batch_remainder(batch).runs > 0)
+    fputc('\n', tail.stream);
+    if (stored->schema && batch_remainder(&subject->batch).runs > 0)
         fputs(JOURNAL_MARK, tail.stream);
     document_write_end(tail.stream);
     return spool_append_piece(spool, &tail, err);
 }
 
-/* `ran` is the profile as stored; `judged` has the new requirements after its own. */
-static bool conclude(const struct review_request *request, const struct stored_text *document,
-                     const struct profile *ran, const struct profile *judged, struct spool *spool,
-                     struct review *review, struct error *err)
+static bool write_text(struct spool *spool, const char *text, struct error *err)
 {
-    struct stored_result stored = { 0 };
-    struct batch batch;
+    return spool_append(spool, text, strlen(text), err);
+}
 
-    batch_init(&batch, judged);
-    for (size_t i = 0; i < judged->span_count; i++) {
-        const struct experiment_spec *spec = ran->spans[i].experiment;
+static bool write_document(struct reviewer *reviewer, struct spool *spool, struct error *err)
+{
+    struct archive *archive = &reviewer->archive;
 
-        batch.experiments[i].steering_count = spec ? spec->requirement_count : 0;
+    if (archive->count == 1 && !reviewer->subjects->judged && archive->results->begin == 0 &&
+        archive->results->end == archive->text.bytes) {
+        /* The copy is the document already, and may be too large to have room for twice. */
+        struct spool empty = *spool;
+
+        *spool = archive->text;
+        archive->text = empty;
+        return true;
     }
-
-    bool concluded = read_document(document, &batch, &stored, err) &&
-                     (!request->baseline || baseline_load(&batch, request->baseline, ran,
-                                                          document->text, document->bytes, err)) &&
-                     write_concluded(document, &stored, &batch, spool, err);
-
-    if (concluded && !stored.complete)
-        notice_warning("%s is cut short; this report has its %zu whole runs", document->name,
-                       stored.run_count);
-    review->has_experiments = batch_has_experiments(&batch);
-    if (request->baseline || adds_requirements(request))
-        review->verdict = batch_verdict(&batch);
-    stored_free(&stored);
-    batch_free(&batch);
-    return concluded;
-}
-
-static bool judge_again(const struct review_request *request, const struct stored_text *document,
-                        struct spool *spool, struct review *review, struct error *err)
-{
-    struct stored_result stored = { 0 };
-    struct profile *ran = NULL;
-    struct profile *judged = NULL;
-
-    if (read_document(document, NULL, &stored, err) &&
-        (stored.profile_xml || error_input(err, "%s holds no whole Profile", document->name)))
-        ran = load_profile(document, stored.profile_xml, NULL, 0, err);
-    if (ran)
-        judged =
-            load_profile(document, stored.profile_xml, request->edits, request->edit_count, err);
-    stored_free(&stored);
-
-    bool concluded = judged && conclude(request, document, ran, judged, spool, review, err);
-
-    profile_free(judged);
-    profile_free(ran);
-    return concluded;
-}
-
-static bool was_killed(const char *text, bool has_experiments)
-{
-    if (!strstr(text, "<ResultSchema>"))
+    if (archive->count == 1)
+        return write_result(reviewer, 0, spool, err);
+    if (!write_text(spool, "<AllResults>\n", err))
         return false;
-    return !strstr(text, closing_tag) || (strstr(text, JOURNAL_MARK) && !has_experiments);
+    for (size_t i = 0; i < archive->count; i++)
+        if (!write_result(reviewer, i, spool, err) || !write_text(spool, "\n", err))
+            return false;
+    return write_text(spool, "</AllResults>", err);
 }
 
 bool review_result(const struct review_request *request, struct spool *spool, struct review *review,
                    struct error *err)
 {
-    struct xml_source source;
-    bool reviewed;
+    struct reviewer reviewer = { .request = request };
+    bool reviewed = archive_open(&reviewer.archive, request->path, true, err);
 
-    if (!xml_source_read_result(request->path, &source, err))
-        return false;
-    *review = (struct review){ .has_experiments = strstr(source.text, experiment_tag) != NULL };
-    if (request->baseline || adds_requirements(request) ||
-        was_killed(source.text, review->has_experiments)) {
-        const char *root = strstr(source.text, "<Results");
-        const char *start = root ? root : source.text;
-        struct stored_text document = { source.name, start,
-                                        source.bytes - (size_t)(start - source.text) };
+    reviewer.subjects = memory_zeroed(reviewer.archive.count + 1, sizeof *reviewer.subjects);
+    reviewed = reviewed && judge(&reviewer, err) && write_document(&reviewer, spool, err);
+    *review = (struct review){ 0 };
+    for (size_t i = 0; i < reviewer.archive.count; i++) {
+        struct subject *subject = &reviewer.subjects[i];
 
-        reviewed = judge_again(request, &document, spool, review, err);
-    } else {
-        reviewed = spool_append(spool, source.text, source.bytes, err);
+        review->has_experiments |= subject->judged ? batch_has_experiments(&subject->batch)
+                                                   : reviewer.archive.results[i].has_experiments;
+        if (reviewed && asks_verdict(request))
+            review->verdict = verdict_worst(review->verdict, batch_verdict(&subject->batch));
+        if (subject->judged)
+            batch_free(&subject->batch);
+        profile_free(subject->judged);
+        profile_free(subject->ran);
     }
-    xml_source_free(&source);
+    free(reviewer.subjects);
+    archive_close(&reviewer.archive);
     return reviewed;
 }

@@ -1,6 +1,6 @@
-/* Prepares a stored result for reporting, without any I/O to a target. Its experiments are worked
- * out again from its runs if there are new requirements or a baseline, or if the batch was killed
- * before it could conclude. Otherwise the document stays as it is. */
+/* Prepares the results in a file for reporting, without any I/O to a target. A result's experiments
+ * are worked out again from its runs if there are new requirements or a baseline, or if the batch
+ * was killed before it could conclude. Otherwise it stays as it is. */
 #pragma once
 #include <stdbool.h>
 
@@ -18,9 +18,9 @@ struct review_request {
 
 struct review {
     bool has_experiments;
-    enum verdict verdict; /* none unless a requirement or a baseline was given */
+    enum verdict verdict; /* the worst; none unless a requirement or a baseline was given */
 };
 
-/* Writes the document to the spool. */
+/* Writes the document to the spool: one Results element, or several inside an AllResults. */
 bool review_result(const struct review_request *request, struct spool *spool, struct review *review,
                    struct error *err);

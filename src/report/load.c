@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "xml/results.h"
 
 /* The page shows the threads, CPUs and series of no later run: $detailed-runs in html.xsl. */
 enum { DETAILED_RUNS = 200 };
@@ -34,8 +35,14 @@ static const struct part {
 
 struct loader {
     enum report_format format;
+    report_taker *take;
+    void *context;
+    struct error *err;
+    bool refused;
+    size_t runs; /* of all the results so far */
+
+    xmlDoc *document; /* of the result that is being read */
     bool ours;
-    size_t runs;
 };
 
 static bool named(const xmlNode *element, const char *name)
@@ -72,6 +79,12 @@ static enum xml_verdict begin_element(void *context, xmlNode *element, unsigned 
 {
     struct loader *loader = context;
 
+    if (depth == 0) {
+        loader->document = xmlNewDoc(NULL);
+        loader->document->dict = xmlDictCreate();
+        xmlDocSetRootElement(loader->document, xmlDocCopyNode(element, loader->document, 2));
+        loader->ours = false;
+    }
     if (depth == 1 && named(element, "TimeSpan"))
         loader->runs++;
     if (depth == 3 && named(element, "ResultSchema"))
@@ -98,8 +111,18 @@ static bool in_latency_chart(const char *percentile)
 
 static enum xml_verdict end_element(void *context, xmlNode *element, unsigned depth)
 {
-    const struct loader *loader = context;
+    struct loader *loader = context;
 
+    if (depth == 0) {
+        loader->refused = !loader->take(loader->context, loader->document, loader->err);
+        loader->document = NULL;
+        return loader->refused ? XML_STOP : XML_DISCARD;
+    }
+    if (depth == 1) {
+        xmlAddChild(xmlDocGetRootElement(loader->document),
+                    xmlDocCopyNode(element, loader->document, 1));
+        return XML_DISCARD;
+    }
     if (depth != 3 || !named(element, "Bucket"))
         return XML_KEEP;
     drop_extremes(element);
@@ -114,21 +137,13 @@ static enum xml_verdict end_element(void *context, xmlNode *element, unsigned de
     return XML_KEEP;
 }
 
-xmlDoc *report_load(const struct xml_source *source, enum report_format format, struct error *err)
+bool report_load(struct xml_source *source, enum report_format format, report_taker *take,
+                 void *context, struct error *err)
 {
-    struct loader loader = { .format = format };
-    const struct xml_filter filter = {
-        .context = &loader, .begin = begin_element, .end = end_element, .drop_blanks = true
-    };
-    xmlDoc *document = xml_parse(source, &filter, err);
+    struct loader loader = { .format = format, .take = take, .context = context, .err = err };
+    const struct xml_filter filter = { &loader, .begin = begin_element, .end = end_element };
+    bool loaded = xml_read_results(source, &filter, err) == XML_RESULTS_READ && !loader.refused;
 
-    if (!document)
-        return NULL;
-    const xmlNode *root = xmlDocGetRootElement(document);
-    if (named(root, "Results") && !root->ns)
-        return document;
-    error_record(err, STATUS_BAD_INPUT, "%s is not a result: it holds <%s>, not <Results>",
-                 source->name, (const char *)root->name);
-    xmlFreeDoc(document);
-    return NULL;
+    xmlFreeDoc(loader.document);
+    return loaded;
 }

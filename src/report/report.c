@@ -4,49 +4,139 @@
 #include <libxml/tree.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/memory.h"
+#include "base/arith.h"
 #include "report/load.h"
+#include "report/merge.h"
 #include "report/stylesheet.h"
+#include "xml/results.h"
+#include "xml/utf8.h"
 
+static void put_control(const struct report_sink *sink, uint32_t code)
+{
+    if (sink->format == REPORT_XML || sink->format == REPORT_JUNIT)
+        fprintf(sink->stream, "&#%u;", code);
+    else if (sink->format == REPORT_HTML || sink->format == REPORT_MARKDOWN)
+        fputs("\ufffd", sink->stream);
+    else
+        fprintf(sink->stream, "\\u%04x", code);
+}
+
+/* Any report may be printed on a terminal, which a path must not be able to steer. The text is
+ * NUL-terminated, at `bytes` or later. */
 static bool deliver(const char *text, size_t bytes, const struct report_sink *sink,
                     struct error *err)
 {
-    if ((bytes > 0 && fwrite(text, 1, bytes, sink->stream) != bytes) || fflush(sink->stream) != 0)
-        return error_system(err, errno, "cannot write %s", sink->name);
+    size_t written = 0;
+
+    for (size_t at = 0, length; at < bytes; at += length ? length : 1) {
+        uint32_t code;
+
+        length = utf8_decode(text + at, &code);
+        if (length && unicode_steers_terminal(code)) {
+            fwrite(text + written, 1, at - written, sink->stream);
+            put_control(sink, code);
+            written = at + length;
+        }
+    }
+    if (written < bytes)
+        fwrite(text + written, 1, bytes - written, sink->stream);
+    return (fflush(sink->stream) == 0 && !ferror(sink->stream)) ||
+           error_system(err, errno, "cannot write %s", sink->name);
+}
+
+/* Where a source's results are. */
+struct extent {
+    uint64_t element_begin, element_end;
+    uint64_t begin, end;
+    size_t results;
+};
+
+static enum xml_verdict note_begin(void *context, xmlNode *element, unsigned depth)
+{
+    struct extent *extent = context;
+
+    (void)element;
+    if (depth == 0 && extent->results++ == 0)
+        extent->begin = extent->element_begin;
+    return depth == 0 ? XML_KEEP : XML_DISCARD;
+}
+
+static enum xml_verdict note_end(void *context, xmlNode *element, unsigned depth)
+{
+    struct extent *extent = context;
+
+    (void)element, (void)depth;
+    extent->end = extent->element_end;
+    return XML_KEEP;
+}
+
+static bool deliver_range(struct xml_source *source, uint64_t begin, uint64_t end,
+                          const struct report_sink *sink, struct error *err)
+{
+    while (xml_source_fill(source, 1, err)) {
+        uint64_t here = source->passed_bytes + source->at;
+        uint64_t from = max_u64(here, begin);
+        uint64_t to = min_u64(source->passed_bytes + source->bytes, end);
+
+        if (source->at == source->bytes || here >= end)
+            return true;
+        if (from < to &&
+            !deliver(source->text + (from - source->passed_bytes), to - from, sink, err))
+            return false;
+        source->at = source->bytes;
+    }
+    return false;
+}
+
+/* A lone result as it was written, without what may surround it; several, with what holds them.
+ * `again` is a second source of the same text. */
+static bool copy_xml(struct xml_source *source, struct xml_source *again,
+                     const struct report_sink *sink, struct error *err)
+{
+    struct extent extent = { 0 };
+    const struct xml_filter filter = { &extent, note_begin, note_end,
+                                       .begin_offset = &extent.element_begin,
+                                       .end_offset = &extent.element_end };
+
+    if (xml_read_results(source, &filter, err) != XML_RESULTS_READ)
+        return false;
+    return extent.results == 1 ? deliver_range(again, extent.begin, extent.end, sink, err)
+                               : deliver_range(again, 0, UINT64_MAX, sink, err);
+}
+
+/* Frees the document. */
+static bool transform(void *context, xmlDoc *document, struct error *err)
+{
+    const struct report_sink *sink = context;
+    char *output = NULL;
+    size_t bytes = 0;
+    bool done = stylesheet_apply(report_format_name(sink->format), document, &output, &bytes, err);
+
+    xmlFreeDoc(document);
+    done = done && deliver(output, bytes, sink, err);
+    stylesheet_output_free(output);
+    return done;
+}
+
+static bool add_to_merge(void *merge, xmlDoc *document, struct error *err)
+{
+    (void)err;
+    report_merge_add(merge, document);
     return true;
 }
 
-/* The root element as it was written, without the lines that may surround it. */
-static bool deliver_root(const struct xml_source *source, const struct report_sink *sink,
-                         struct error *err)
+/* Text reports follow one another, as they would have if the runs had printed them. */
+static bool render(struct xml_source *source, struct report_sink sink, struct error *err)
 {
-    static const char closing[] = "</Results>";
-    const char *start = strstr(source->text, "<Results");
-    const char *end = source->text + source->bytes;
+    struct report_merge merge = { 0 };
 
-    start = start ? start : source->text;
-    for (const char *at = start; (at = strstr(at, closing));)
-        end = at += strlen(closing);
-    return deliver(start, (size_t)(end - start), sink, err);
-}
-
-/* Frees the source as soon as it can, since it may be the largest thing in memory. */
-static bool render(struct xml_source *source, const struct report_sink *sink, struct error *err)
-{
-    xmlDoc *document = report_load(source, sink->format, err);
-    char *output = NULL;
-    size_t bytes = 0;
-    bool done = document && (sink->format != REPORT_XML || deliver_root(source, sink, err));
-
-    xml_source_free(source);
-    if (done && sink->format != REPORT_XML)
-        done = stylesheet_apply(report_format_name(sink->format), document, &output, &bytes, err) &&
-               deliver(output, bytes, sink, err);
-    stylesheet_output_free(output);
-    xmlFreeDoc(document);
-    return done;
+    if (sink.format == REPORT_TEXT)
+        return report_load(source, sink.format, transform, &sink, err);
+    if (report_load(source, sink.format, add_to_merge, &merge, err))
+        return transform(&sink, merge.document, err);
+    xmlFreeDoc(merge.document);
+    return false;
 }
 
 bool report_from_memory(const char *text, size_t bytes, const struct report_sink *sink,
@@ -54,38 +144,29 @@ bool report_from_memory(const char *text, size_t bytes, const struct report_sink
 {
     struct xml_source source;
 
-    return xml_source_from_bytes("the result", text, bytes, &source, err) &&
-           render(&source, sink, err);
-}
+    if (!xml_source_from_bytes("the result", text, bytes, &source, err))
+        return false;
 
-/* Returns the bytes read, 0 at the end, or -1. */
-static ssize_t read_at(int fd, char *buffer, size_t bytes, size_t offset)
-{
-    ssize_t got;
+    struct xml_source again = source;
+    bool done = sink->format == REPORT_XML ? copy_xml(&source, &again, sink, err)
+                                           : render(&source, *sink, err);
 
-    do {
-        got = pread(fd, buffer, bytes, (off_t)offset);
-        if (got < 0 && errno == ESPIPE)
-            got = read(fd, buffer, bytes);
-    } while (got < 0 && errno == EINTR);
-    return got;
+    xml_source_free(&source);
+    return done;
 }
 
 bool report_from_fd(int fd, const char *name, const struct report_sink *sink, struct error *err)
 {
     struct xml_source source;
-    char *text = NULL;
-    size_t bytes = 0;
-    ssize_t got = 0;
+    struct xml_source again;
 
-    do {
-        bytes += (size_t)got;
-        text = memory_resize(text, bytes + MIB, 1);
-        got = read_at(fd, text + bytes, MIB, bytes);
-    } while (got > 0);
+    xml_source_from_fd(name, fd, &source);
+    xml_source_from_fd(name, fd, &again);
 
-    bool done = got == 0 ? xml_source_from_bytes(name, text, bytes, &source, err)
-                         : error_system(err, errno, "cannot read %s", name);
-    free(text);
-    return done && render(&source, sink, err);
+    bool done = sink->format == REPORT_XML ? copy_xml(&source, &again, sink, err)
+                                           : render(&source, *sink, err);
+
+    xml_source_free(&again);
+    xml_source_free(&source);
+    return done;
 }

@@ -1,5 +1,5 @@
 /* Turns a result document into a report by running one of the embedded stylesheets. The bytes are
- * those that xsltproc gives. Main thread only.
+ * those that xsltproc gives, except that control characters are escaped. Main thread only.
  *
  * A report shows what its document holds. For text, that makes two partial documents useful:
  *   <Results><System><CommandLine/></System><Profile/></Results>  gives the parameters alone;
@@ -37,11 +37,11 @@ struct report_sink {
     const char *name;
 };
 
-/* Each writes the report and flushes the stream, which stays open. The source is a result, ours or
- * Windows DiskSpd's; anything else fails with status 3 before anything is written. A failed write
- * has status 1. */
+/* Each writes the report and flushes the stream, which stays open. The source is one result or
+ * several, ours or Windows DiskSpd's; anything else fails with status 3. A failed write has status
+ * 1. */
 
-/* Reads from the start of `fd` if it can seek, and leaves it open with its offset unchanged. */
+/* Reads a file from its start, and leaves it open with its offset unchanged. */
 bool report_from_fd(int fd, const char *name, const struct report_sink *sink, struct error *err);
 bool report_from_memory(const char *text, size_t bytes, const struct report_sink *sink,
                         struct error *err);

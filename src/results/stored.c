@@ -2,16 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "base/notice.h"
 #include "base/version.h"
 #include "results/recover.h"
-#include "xml/parse.h"
+#include "xml/results.h"
 
 #define FIRST_LINE "<Results>\n"
-#define RUN_CLOSING "\n  </TimeSpan>"
 
 enum { LONGEST_FACT_NAME = 256 };
 
@@ -20,11 +19,12 @@ struct reader {
     const struct stored_options *options;
     struct stored_result *result;
     bool offsets_hold; /* the text is the file, byte for byte, and laid out as we write it */
-    size_t end_offset;
+    uint64_t begin_offset;
+    uint64_t end_offset;
+    size_t result_count;
     unsigned long line;
     unsigned long run_line;
     const xmlNode *asked; /* the profile's time span that the next run of DiskSpd's belongs to */
-    size_t read_up_to;    /* the end of the last whole run */
     bool refused;
     struct error refusal;
 };
@@ -72,23 +72,28 @@ static bool read_system(struct reader *reader, const xmlNode *system, struct err
     if (stated && (!node_parse_number(node_text(stated), &schema) || schema < 1))
         return error_input(err, "<ResultSchema> is \"%.80s\", which is not a format's number",
                            node_text(stated));
-    if (schema > RESULT_SCHEMA_VERSION)
+    if (schema > RESULT_SCHEMA_VERSION && !reader->options->skip_runs)
         return error_input(err,
                            "this result is in format %.0f, and diskspd " DISKSPD_VERSION
                            " reads only up to format %d; use a newer diskspd",
                            schema, RESULT_SCHEMA_VERSION);
-    reader->result->schema = (uint32_t)schema;
+    reader->result->schema = schema < UINT32_MAX ? (uint32_t)schema : UINT32_MAX;
     return true;
+}
+
+/* The character after the element that has just ended, or NUL at the end of the text. */
+static char following(const struct reader *reader)
+{
+    uint64_t at = reader->end_offset - reader->source->passed_bytes;
+
+    return reader->source->text[min_u64(at, reader->source->bytes)];
 }
 
 /* A piece is whole once its line has ended. */
 static void mark_whole(struct reader *reader)
 {
-    bool line_ended = reader->end_offset < reader->source->bytes &&
-                      reader->source->text[reader->end_offset] == '\n';
-
-    reader->read_up_to = reader->end_offset;
-    reader->offsets_hold &= line_ended && reader->result->schema > 0;
+    reader->offsets_hold &=
+        following(reader) == '\n' && reader->result->schema > 0 && !reader->source->converted;
     reader->result->whole_bytes = reader->offsets_hold ? reader->end_offset + 1 : 0;
 }
 
@@ -100,6 +105,8 @@ static void read_profile(struct reader *reader, xmlNode *profile)
         reader->result->profile_xml = text_copy((const char *)xmlBufferContent(buffer));
     xmlBufferFree(buffer);
     reader->asked = node_child(node_child(profile, "TimeSpans"), "TimeSpan");
+    for (const xmlNode *span = reader->asked; span; span = node_sibling(span, "TimeSpan"))
+        reader->result->asks_experiments |= node_child(span, "Experiment") != NULL;
     mark_whole(reader);
 }
 
@@ -130,7 +137,9 @@ static enum xml_verdict read_run(struct reader *reader, const xmlNode *run)
     struct run_record record = { 0 };
     struct error cause;
 
-    if (recover(reader, run, &record, &cause)) {
+    if (options->skip_runs) {
+        reader->result->run_count++;
+    } else if (recover(reader, run, &record, &cause)) {
         reader->result->run_count++;
         mark_whole(reader);
         reader->refused =
@@ -144,24 +153,19 @@ static enum xml_verdict read_run(struct reader *reader, const xmlNode *run)
 }
 
 /* What no record is made from, and makes up most of a large result. */
-static bool is_bulk(const xmlNode *element, unsigned depth)
+static bool is_bulk(const struct reader *reader, const xmlNode *element, unsigned depth)
 {
     const xmlNode *parent = element->parent;
 
-    if (depth == 1)
-        return !node_is(element, "System") && !node_is(element, "Profile") &&
-               !node_is(element, "TimeSpan");
+    if (depth == 2 && node_is(parent, "TimeSpan"))
+        return reader->options->skip_runs || node_is(element, "Iops");
+    if (depth == 2)
+        return !node_is(parent, "System") && !node_is(parent, "Profile");
     if (node_is(parent, "Summary"))
         return !node_is(element, "Setting") && !node_is(element, "Metric") &&
                !node_is(element, "Check") && !node_is(element, "Storage") &&
                !node_is(element, "File") && !node_is(element, "Failure");
     return node_is(element, "Iops") || node_is(element, "Activity") || node_is(element, "Holds");
-}
-
-/* Also true of a file that stops within its first line. */
-static bool begins_as_ours(const struct xml_source *source)
-{
-    return memcmp(source->text, FIRST_LINE, min_u64(source->bytes, strlen(FIRST_LINE))) == 0;
 }
 
 static enum xml_verdict on_begin(void *context, xmlNode *element, unsigned depth)
@@ -171,12 +175,46 @@ static enum xml_verdict on_begin(void *context, xmlNode *element, unsigned depth
 
     if (depth <= 1)
         reader->run_line = reader->line;
-    if (depth == 0 && !node_is(element, "Results") && !begins_as_ours(reader->source)) {
-        error_record(&cause, STATUS_BAD_INPUT, "this is not a result: it holds <%s>, not <Results>",
-                     (const char *)element->name);
-        return refuse(reader, &cause);
+    if (depth == 0 && reader->result_count++ > 0) {
+        if (!reader->options->on_result) {
+            error_record(&cause, STATUS_BAD_INPUT,
+                         "a second result begins here, and only a file with one will do");
+            return refuse(reader, &cause);
+        }
+        stored_free(reader->result);
+        reader->asked = NULL;
+        reader->offsets_hold = false;
     }
-    return depth > 0 && is_bulk(element, depth) ? XML_DISCARD : XML_KEEP;
+    if (depth == 0)
+        reader->result->begin = reader->begin_offset;
+    return depth > 1 && is_bulk(reader, element, depth) ? XML_DISCARD : XML_KEEP;
+}
+
+static void add_part(struct stored_result *result, const xmlNode *element, uint64_t end)
+{
+    struct stored_part *last = result->part_count ? &result->parts[result->part_count - 1] : NULL;
+    struct stored_part part = { STORED_OTHER, last ? last->end : result->begin, end };
+
+    if (node_is(element, "System") || node_is(element, "Profile") || node_is(element, "TimeSpan") ||
+        node_is(element, "Totals"))
+        part.kind = STORED_MEASUREMENTS;
+    else if (node_is(element, "Experiment"))
+        part.kind = STORED_CONCLUSIONS;
+    result->has_experiments |= part.kind == STORED_CONCLUSIONS;
+    result->has_totals |= node_is(element, "Totals");
+    if (last && last->kind == part.kind)
+        last->end = end;
+    else
+        *ARRAY_APPEND(result->parts, result->part_count) = part;
+}
+
+static bool pass_result(struct reader *reader)
+{
+    const struct stored_options *options = reader->options;
+
+    reader->refused = options->on_result &&
+                      !options->on_result(options->context, reader->result, &reader->refusal);
+    return !reader->refused;
 }
 
 static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
@@ -184,71 +222,78 @@ static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
     struct reader *reader = context;
     struct error cause;
 
-    reader->result->complete = depth == 0;
-    if (depth != 1)
+    if (depth > 1)
         return XML_KEEP;
+    if (depth == 0) {
+        reader->result->complete = true;
+        reader->result->end = reader->end_offset;
+        return pass_result(reader) ? XML_KEEP : XML_STOP;
+    }
     /* The cut fell between a closing tag and its line's end: the piece counts as not written. */
-    if (reader->offsets_hold && reader->options->allow_truncated &&
-        reader->end_offset == reader->source->bytes)
-        return XML_STOP;
+    if (reader->offsets_hold && !following(reader))
+        return XML_DISCARD;
+    add_part(reader->result, element, reader->end_offset);
     if (node_is(element, "TimeSpan"))
         return read_run(reader, element);
     if (node_is(element, "System"))
         return read_system(reader, element, &cause) ? XML_DISCARD : refuse(reader, &cause);
-    if (reader->result->profile_xml)
+    if (!node_is(element, "Profile") || reader->result->profile_xml)
         return XML_DISCARD;
     read_profile(reader, element);
     return XML_KEEP;
 }
 
-/* A fault with finished runs behind it is damage, and going on would lose them. */
-static bool is_cut_short(const struct reader *reader)
+/* True of a file of ours that stops before its first element has begun. */
+static bool is_first_words(const struct xml_source *source)
 {
-    const struct xml_source *source = reader->source;
+    static const char words[] = FIRST_LINE "  <System>";
 
-    return (reader->read_up_to > 0 || begins_as_ours(source)) &&
-           !memmem(source->text + reader->read_up_to, source->bytes - reader->read_up_to,
-                   RUN_CLOSING, strlen(RUN_CLOSING));
+    return !source->input && source->bytes < strlen(words) &&
+           memcmp(source->text, words, source->bytes) == 0;
 }
 
-/* Frees the source. */
-static bool read_source(struct xml_source *source, size_t stored_bytes,
-                        const struct stored_options *options, struct stored_result *result,
-                        struct error *err)
+bool stored_read(struct xml_source *source, const struct stored_options *options,
+                 struct stored_result *result, struct error *err)
 {
-    struct reader reader = {
-        .source = source,
-        .options = options ? options : &(struct stored_options){ 0 },
-        .result = result,
-        .offsets_hold = stored_bytes == source->bytes && begins_as_ours(source),
-    };
+    struct reader reader = { .source = source,
+                             .options = options ? options : &(struct stored_options){ 0 },
+                             .result = result };
     struct xml_filter filter = { .context = &reader,
                                  .begin = on_begin,
                                  .end = on_end,
-                                 .drop_blanks = true,
-                                 .end_offset = &reader.end_offset,
-                                 .line = &reader.line };
-    xmlDoc *document = xml_parse(source, &filter, err);
-    bool ok =
-        !reader.refused && (document || (reader.options->allow_truncated && is_cut_short(&reader)));
+                                 .line = &reader.line,
+                                 .begin_offset = &reader.begin_offset,
+                                 .end_offset = &reader.end_offset };
+
+    *result = (struct stored_result){ 0 };
+    if (!xml_source_fill(source, 1, err))
+        return false;
+    reader.offsets_hold = strncmp(source->text, FIRST_LINE, strlen(FIRST_LINE)) == 0;
+
+    enum xml_results_end end = reader.options->allow_truncated && is_first_words(source)
+                                   ? XML_RESULTS_CUT
+                                   : xml_read_results(source, &filter, err);
+    bool ok = end == XML_RESULTS_READ ||
+              (end == XML_RESULTS_CUT && reader.options->allow_truncated && pass_result(&reader));
 
     if (reader.refused)
         *err = reader.refusal;
-    xmlFreeDoc(document);
-    xml_source_free(source);
-    return ok;
+    if (ok && source->guessed_encoding)
+        notice_warning("%s: " XML_GUESSED_ENCODING, source->name);
+    return ok && !reader.refused;
 }
 
 bool stored_read_file(const char *path, const struct stored_options *options,
                       struct stored_result *result, struct error *err)
 {
     struct xml_source source;
-    struct stat status;
-    size_t bytes = stat(path, &status) == 0 ? (size_t)status.st_size : 0;
 
     *result = (struct stored_result){ 0 };
-    return xml_source_read_result(path, &source, err) &&
-           read_source(&source, bytes, options, result, err);
+
+    bool ok = xml_source_open(path, &source, err) && stored_read(&source, options, result, err);
+
+    xml_source_free(&source);
+    return ok;
 }
 
 bool stored_read_memory(const char *name, const void *data, size_t bytes,
@@ -258,8 +303,12 @@ bool stored_read_memory(const char *name, const void *data, size_t bytes,
     struct xml_source source;
 
     *result = (struct stored_result){ 0 };
-    return xml_source_from_bytes(name, data, bytes, &source, err) &&
-           read_source(&source, bytes, options, result, err);
+
+    bool ok = xml_source_from_bytes(name, data, bytes, &source, err) &&
+              stored_read(&source, options, result, err);
+
+    xml_source_free(&source);
+    return ok;
 }
 
 const char *stored_find(const struct stored_facts *facts, const char *name)
@@ -283,5 +332,6 @@ void stored_free(struct stored_result *result)
 {
     free_facts(&result->system);
     free(result->profile_xml);
+    free(result->parts);
     *result = (struct stored_result){ 0 };
 }

@@ -6,57 +6,144 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/memory.h"
+#include "base/notice.h"
 #include "xml/resources.h"
 
 /* libxml2 compares each attribute of an element with every earlier one. */
 enum { ATTRIBUTE_LIMIT = 256 };
 
+#define SKIP_LIMIT_BYTES (64 * MIB)
+
+enum { LOOKAHEAD_BYTES = 32 };
+
+/* Where the text that the parser has been given ends. */
+struct tag_scan {
+    enum { IN_TEXT, AFTER_BRACKET, IN_TAG, IN_VALUE } place;
+    char quote;
+    unsigned attributes;
+};
+
 struct reading {
-    const struct xml_source *source;
+    struct xml_source *source;
     struct xml_filter filter;
     struct error *err;
     xmlParserCtxt *parser;
-    size_t start; /* of the XML in the source's text */
-    size_t next;  /* the first byte that the parser has not been given */
-    int first_line;
-    bool is_result;
+    struct tag_scan scan;
+    bool ends_with_root; /* whatever follows the root is the caller's */
 
     unsigned depth;
     unsigned skipped_depth; /* levels open inside an element that is being discarded */
+    uint64_t last_offset;   /* where the parser stopped or failed */
     bool stopped;
     bool failed;
 };
 
-static bool is_tag(const char *text, const char *name)
+static void pass_byte(struct xml_source *source)
 {
-    size_t length = strlen(name);
-
-    return strncmp(text, name, length) == 0 && text[length] && strchr("> \t\r\n", text[length]);
+    source->passed_lines += source->text[source->at++] == '\n';
 }
 
-static int line_at(const struct xml_source *source, size_t offset)
+bool xml_skip_to(struct xml_source *source, const char *const texts[], size_t *found,
+                 struct error *err)
 {
-    int line = 1;
+    for (size_t skipped = 0; skipped < SKIP_LIMIT_BYTES; skipped++) {
+        if (!xml_source_fill(source, LOOKAHEAD_BYTES, err))
+            return false;
 
-    for (size_t i = 0; i < offset; i++)
-        line += source->text[i] == '\n';
-    return line;
+        const char *here = source->text + source->at;
+
+        for (*found = 0; texts[*found]; ++*found)
+            if (*here == *texts[*found] && strncmp(here, texts[*found], strlen(texts[*found])) == 0)
+                return true;
+        if (source->at == source->bytes)
+            return true;
+        pass_byte(source);
+    }
+    return error_input(err, "%s holds over %s of text that is not XML", source->name,
+                       units_size(SKIP_LIMIT_BYTES).text);
+}
+
+static bool refuse_between(const struct xml_source *source, const char *cause, struct error *err)
+{
+    return error_input(err, "%s:%ju: %s", source->name, (uintmax_t)source->passed_lines + 1, cause);
+}
+
+bool xml_skip_to_result(struct xml_source *source, struct error *err)
+{
+    enum { COMMENT, OPENING, CLOSING, BRACKET, TEXT_REPORT, NOTHING };
+    static const char *const marks[] = {
+        "<!--", "<Results", "</Results>", "<", "Results for timespan", NULL
+    };
+
+    for (size_t found = 0; xml_skip_to(source, marks, &found, err); pass_byte(source)) {
+        const char *here = source->text + source->at;
+
+        if (found == NOTHING ||
+            (found == OPENING && strchr("/> \t\r\n", here[strlen(marks[OPENING])])))
+            return true;
+        if (found == CLOSING)
+            return refuse_between(source, "a result ends here whose beginning is missing", err);
+        if (found == BRACKET && source->bytes - source->at > 2 && !here[1] && here[2])
+            return refuse_between(
+                source, "the file goes on in UTF-16; save all of it in one encoding", err);
+        if (found == TEXT_REPORT && source->copy)
+            notice_warning("%s also holds a text report, which cannot be read back", source->name);
+        if (found == COMMENT && !xml_skip_to(source, (const char *[]){ "-->", NULL }, &found, err))
+            return false;
+        if (source->at == source->bytes)
+            return true;
+    }
+    return false;
 }
 
 /* Passes blank lines, which XML forbids before a declaration, and messages before a result. */
-static size_t find_start(const struct xml_source *source)
+static bool find_start(struct xml_source *source, struct error *err)
 {
-    const char *first = source->text + strspn(source->text, " \t\r\n");
+    if (!xml_source_fill(source, LOOKAHEAD_BYTES, err))
+        return false;
+    for (size_t blanks = strspn(source->text + source->at, " \t\r\n"); blanks > 0; blanks--)
+        pass_byte(source);
+    if (source->text[source->at] == '<')
+        return true;
+    if (source->at == source->bytes && !source->input)
+        return error_input(err, "%s:1: the file is empty", source->name);
 
-    if (*first != '<')
-        for (const char *at = first; (at = strchr(at, '<')); at++)
-            if (is_tag(at, "<Results"))
-                return (size_t)(at - source->text);
-    return (size_t)(first - source->text);
+    uintmax_t line = source->passed_lines + 1;
+
+    return xml_skip_to_result(source, err) &&
+           (source->at < source->bytes ||
+            error_input(err, "%s:%ju: this is not XML, which starts with \"<\"", source->name,
+                        line));
+}
+
+/* The parser converts no encoding, so what it has yet to read is the end of what it was given. */
+static uint64_t offset_of(const struct reading *reading, const xmlChar *place)
+{
+    return reading->source->passed_bytes + reading->source->at -
+           (uint64_t)(reading->parser->input->end - place);
+}
+
+/* Only while the parser reports a start tag, all of which is then in its buffer. */
+static uint64_t start_tag_offset(const struct reading *reading)
+{
+    const xmlParserInput *input = reading->parser->input;
+    const xmlChar *bracket = memrchr(input->base, '<', (size_t)(input->cur - input->base));
+
+    return offset_of(reading, bracket ? bracket : input->cur);
+}
+
+static void note_place(struct reading *reading)
+{
+    if (reading->failed || reading->stopped)
+        return;
+    reading->last_offset = offset_of(reading, reading->parser->input->cur);
+    reading->source->passed_lines = (unsigned)xmlSAX2GetLineNumber(reading->parser) - 1;
 }
 
 static void fail(struct reading *reading, int line, const char *cause)
 {
+    note_place(reading);
     if (!reading->failed && !reading->stopped)
         error_record(reading->err, STATUS_BAD_INPUT, "%s:%d: %.*s", reading->source->name, line,
                      (int)strcspn(cause, "\n"), cause);
@@ -71,6 +158,7 @@ static void refuse(struct reading *reading, const char *cause)
 
 static void stop(struct reading *reading)
 {
+    note_place(reading);
     reading->stopped = !reading->failed;
     xmlStopParser(reading->parser);
 }
@@ -90,11 +178,8 @@ static void on_error(void *parser, const xmlError *error)
 
     if (error->level < XML_ERR_ERROR)
         return;
-    if (strstr(message, "huge text node"))
-        error_record(&cause, STATUS_BAD_INPUT, "an element's text is over the limit of 10 MB");
-    else
-        error_record(&cause, STATUS_BAD_INPUT, "the XML is not well formed%s: %s",
-                     unescaped ? " (in text, write & as &amp; and < as &lt;)" : "", message);
+    error_record(&cause, STATUS_BAD_INPUT, "the XML is not well formed%s: %s",
+                 unescaped ? " (in text, write & as &amp; and < as &lt;)" : "", message);
     fail(reading_of(parser), error->line, cause.text);
 }
 
@@ -132,6 +217,9 @@ static void on_begin(void *parser, const xmlChar *name, const xmlChar *prefix, c
     }
     if (reading->skipped_depth) {
         reading->skipped_depth++;
+        if (reading->filter.skipped &&
+            reading->filter.skipped(reading->filter.context, (const char *)name) == XML_STOP)
+            stop(reading);
         return;
     }
     xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
@@ -139,15 +227,17 @@ static void on_begin(void *parser, const xmlChar *name, const xmlChar *prefix, c
 
     xmlNode *element = reading->parser->node;
     if (!element || reading->failed) {
-        refuse(reading, "out of memory");
+        refuse(reading, "the XML is not well formed");
         return;
     }
     if (depth == 0)
-        reading->is_result = xmlStrEqual(name, BAD_CAST "Results");
+        reading->ends_with_root |= xmlStrEqual(name, BAD_CAST "Results");
     if (reading->filter.drop_blanks && xmlIsBlankNode(element->prev))
         drop(element->prev);
     if (reading->filter.line)
         *reading->filter.line = (unsigned long)xmlSAX2GetLineNumber(parser);
+    if (reading->filter.begin_offset)
+        *reading->filter.begin_offset = start_tag_offset(reading);
     if (!reading->filter.begin)
         return;
 
@@ -173,10 +263,10 @@ static void on_end(void *parser, const xmlChar *name, const xmlChar *prefix, con
         drop(element->last);
     if (filter->end && verdict == XML_KEEP) {
         if (filter->end_offset)
-            *filter->end_offset = reading->start + (size_t)xmlByteConsumed(reading->parser);
+            *filter->end_offset = offset_of(reading, reading->parser->input->cur);
         verdict = filter->end(filter->context, element, reading->depth);
     }
-    if (verdict == XML_STOP || (reading->depth == 0 && reading->is_result))
+    if (verdict == XML_STOP || (reading->depth == 0 && reading->ends_with_root))
         stop(reading);
     else if (verdict == XML_DISCARD && reading->depth > 0)
         discard(element);
@@ -188,39 +278,53 @@ static void on_text(void *parser, const xmlChar *text, int bytes)
         xmlSAX2Characters(parser, text, bytes);
 }
 
+/* Counts the attributes of each start tag before the parser spends minutes on one. */
+static bool has_few_attributes(struct tag_scan *scan, const char *text, size_t bytes)
+{
+    struct tag_scan now = *scan;
+
+    for (const char *at = text; at < text + bytes; at++) {
+        if (*at == '<') {
+            now = (struct tag_scan){ .place = AFTER_BRACKET };
+        } else if (now.place == AFTER_BRACKET) {
+            now.place = *at == '!' || *at == '?' ? IN_TEXT : IN_TAG;
+        } else if (now.place == IN_VALUE && *at == now.quote) {
+            now.place = IN_TAG;
+        } else if (now.place == IN_TAG && *at == '>') {
+            now.place = IN_TEXT;
+        } else if (now.place == IN_TAG && (*at == '"' || *at == '\'')) {
+            now = (struct tag_scan){ IN_VALUE, *at, now.attributes + 1 };
+            if (now.attributes > ATTRIBUTE_LIMIT)
+                return false;
+        }
+    }
+    *scan = now;
+    return true;
+}
+
 static int feed(void *context, char *buffer, int capacity)
 {
     struct reading *reading = context;
-    size_t bytes = min_u64(reading->source->bytes - reading->next, (size_t)capacity);
+    struct xml_source *source = reading->source;
 
-    if (reading->failed)
+    if (reading->failed || reading->stopped)
         return 0;
-    memcpy(buffer, reading->source->text + reading->next, bytes);
-    reading->next += bytes;
-    return (int)bytes;
-}
+    /* One byte more, so that a filter can see what follows an element. */
+    reading->failed = !xml_source_fill(source, (size_t)capacity + 1, reading->err);
 
-/* Counts the attributes of each start tag before the parser spends minutes on one. */
-static bool check_attributes(struct reading *reading)
-{
-    const char *text = reading->source->text;
+    size_t bytes = min_u64(source->bytes - source->at, (size_t)capacity);
 
-    for (const char *at = text + reading->start; (at = strchr(at, '<'));) {
-        size_t count = 0;
-
-        if (*++at == '!' || *at == '?')
-            continue;
-        while (at += strcspn(at, "\"'<>"), *at == '"' || *at == '\'') {
-            at += 1 + strcspn(at + 1, *at == '"' ? "\"<" : "'<");
-            at += *at && *at != '<';
-            if (++count > ATTRIBUTE_LIMIT) {
-                fail(reading, line_at(reading->source, (size_t)(at - text)),
-                     "an element has more attributes than the limit of 256");
-                return false;
-            }
-        }
+    if (!reading->failed && !has_few_attributes(&reading->scan, source->text + source->at, bytes))
+        reading->failed = !error_input(
+            reading->err, "%s:%d: an element has more attributes than the limit of 256",
+            source->name, xmlSAX2GetLineNumber(reading->parser));
+    if (reading->failed) {
+        source->unreadable = true;
+        return 0;
     }
-    return true;
+    memcpy(buffer, source->text + source->at, bytes);
+    source->at += bytes;
+    return (int)bytes;
 }
 
 static xmlSAXHandler make_handler(void)
@@ -238,27 +342,43 @@ static xmlSAXHandler make_handler(void)
     return handler;
 }
 
-static xmlDoc *run_parser(struct reading *reading)
+static xmlDoc *parse(struct xml_source *source, const struct xml_filter *filter,
+                     bool ends_with_root, struct error *err)
 {
+    struct reading reading = { .source = source,
+                               .filter = filter ? *filter : (struct xml_filter){ 0 },
+                               .err = err,
+                               .ends_with_root = ends_with_root };
     xmlSAXHandler handler = make_handler();
-    xmlParserCtxt *parser =
-        xmlCreateIOParserCtxt(&handler, NULL, feed, NULL, reading, XML_CHAR_ENCODING_NONE);
 
-    if (!parser) {
-        fail(reading, 1, "out of memory");
+    if (!find_start(source, err)) {
+        source->unreadable = true;
         return NULL;
     }
-    reading->parser = parser;
-    parser->_private = reading;
-    xmlCtxtUseOptions(parser, XML_PARSE_NONET | XML_PARSE_IGNORE_ENC | XML_PARSE_BIG_LINES);
-    parser->input->line = reading->first_line;
+    xml_resources_install();
+
+    int first_line = (int)source->passed_lines + 1;
+    xmlParserCtxt *parser =
+        xmlCreateIOParserCtxt(&handler, NULL, feed, NULL, &reading, XML_CHAR_ENCODING_NONE);
+
+    if (!parser)
+        memory_exhausted();
+    reading.parser = parser;
+    parser->_private = &reading;
+    /* Without entities, and with nesting bounded here, libxml2's own limits only refuse long
+     * texts. */
+    xmlCtxtUseOptions(parser, XML_PARSE_NONET | XML_PARSE_IGNORE_ENC | XML_PARSE_BIG_LINES |
+                                  XML_PARSE_HUGE);
+    parser->input->line = first_line;
     xmlParseDocument(parser);
     if (!parser->wellFormed || !parser->myDoc)
-        fail(reading, reading->first_line, "the XML is not well formed");
+        fail(&reading, first_line, "the XML is not well formed");
+    if (reading.last_offset >= source->passed_bytes && (reading.failed || reading.stopped))
+        source->at = min_u64(source->at, reading.last_offset - source->passed_bytes);
 
     xmlDoc *document = parser->myDoc;
     xmlFreeParserCtxt(parser);
-    if (!reading->failed)
+    if (!reading.failed)
         return document;
     xmlFreeDoc(document);
     return NULL;
@@ -267,16 +387,13 @@ static xmlDoc *run_parser(struct reading *reading)
 xmlDoc *xml_parse(const struct xml_source *source, const struct xml_filter *filter,
                   struct error *err)
 {
-    struct reading reading = { .source = source, .err = err, .start = find_start(source) };
+    struct xml_source cursor = *source;
 
-    xml_resources_install();
-    if (filter)
-        reading.filter = *filter;
-    reading.next = reading.start;
-    reading.first_line = line_at(source, reading.start);
-    if (reading.start == source->bytes)
-        fail(&reading, 1, "the file is empty");
-    else if (source->text[reading.start] != '<')
-        fail(&reading, reading.first_line, "this is not XML, which starts with \"<\"");
-    return !reading.failed && check_attributes(&reading) ? run_parser(&reading) : NULL;
+    return parse(&cursor, filter, false, err);
+}
+
+xmlDoc *xml_parse_next(struct xml_source *source, const struct xml_filter *filter,
+                       struct error *err)
+{
+    return parse(source, filter, true, err);
 }

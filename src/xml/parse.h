@@ -28,13 +28,31 @@ struct xml_filter {
     enum xml_verdict (*end)(void *context, struct _xmlNode *element, unsigned depth);
     /* Drops the white space between elements, which halves the size of the tree. */
     bool drop_blanks;
-    /* Before each call of `end`, is set to the offset in the source's text past the element. */
-    size_t *end_offset;
-    /* Before each call of `begin`, is set to the line, which a node holds only up to 65,535. */
+    /* Before each call of `begin`, are set to the line, which a node holds only up to 65,535, and
+     * to the offset of the element in the source's text. */
     unsigned long *line;
+    uint64_t *begin_offset;
+    /* Before each call of `end`, is set to the offset past the element. */
+    uint64_t *end_offset;
+    /* Is told the name of each element inside one that was discarded at its beginning. */
+    enum xml_verdict (*skipped)(void *context, const char *name);
 };
 
-/* Returns a document for xmlFreeDoc, or NULL with "name:line: cause" and status 3. Elements that
- * ended before a fault have been through the filter. The filter may be NULL. */
+/* Parses a source that is all in memory. Returns a document for xmlFreeDoc, or NULL with
+ * "name:line: cause" and status 3. Elements that ended before a fault have been through the filter.
+ * The filter may be NULL. */
 struct _xmlDoc *xml_parse(const struct xml_source *source, const struct xml_filter *filter,
                           struct error *err);
+
+/* The same for any source. It is left just past the root element, or at the fault. */
+struct _xmlDoc *xml_parse_next(struct xml_source *source, const struct xml_filter *filter,
+                               struct error *err);
+
+/* Moves on to the first of some texts, which the NULL ends, and gives its index in `found`: that of
+ * the NULL at the end of the source. Fails if there is none within 64 MiB. */
+bool xml_skip_to(struct xml_source *source, const char *const texts[], size_t *found,
+                 struct error *err);
+
+/* Moves on to the next <Results> tag, or to the end of the source. Fails at what can only be part
+ * of a result that cannot be read. */
+bool xml_skip_to_result(struct xml_source *source, struct error *err);

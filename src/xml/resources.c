@@ -32,8 +32,28 @@ static xmlParserInput *load(const char *url, const char *id, xmlParserCtxt *pars
     return input;
 }
 
+/* The libraries take a failed allocation for a fault of the document, leave out part of their
+ * output, or crash. */
+static void *or_exit(void *allocation, size_t bytes)
+{
+    if (!allocation && bytes > 0)
+        memory_exhausted();
+    return allocation;
+}
+
+static void *allocate(size_t bytes)
+{
+    return or_exit(malloc(bytes), bytes);
+}
+
+static void *reallocate(void *allocation, size_t bytes)
+{
+    return or_exit(realloc(allocation, bytes), bytes);
+}
+
 void xml_resources_install(void)
 {
+    xmlMemSetup(free, allocate, reallocate, text_copy);
     xmlInitParser();
     xmlSetExternalEntityLoader(load);
 }

@@ -11,42 +11,49 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "base/notice.h"
 #include "xml/utf8.h"
+
+#define PIECE_BYTES MIB
+#define UTF8_MARK "\xef\xbb\xbf"
 
 enum { LONGEST_CHARACTER_BYTES = 4, ENCODING_NAME_BYTES = 41 };
 
-static bool starts_with(const struct xml_source *source, const char *prefix, size_t bytes)
-{
-    return source->bytes >= bytes && memcmp(source->text, prefix, bytes) == 0;
-}
+struct xml_input {
+    int fd;
+    bool owns_fd;
+    off_t offset; /* of the next read; negative to read at the descriptor's own */
+    char *raw;    /* read but not decoded, NUL-terminated */
+    size_t raw_bytes;
+    bool ended;
+
+    bool begun;
+    bool marked_utf8;
+    char declared[ENCODING_NAME_BYTES]; /* empty if the file names no encoding that can be true */
+    const char *encoding;               /* NULL while the text is UTF-8 */
+    iconv_t converter;
+    uint64_t lines;
+};
 
 /* By its mark, or by the zero byte that an ASCII first character has in it. */
-static const char *utf16_flavour(const struct xml_source *source)
+static const char *utf16_flavour(const char *raw, size_t bytes)
 {
-    const char *text = source->text;
-
-    if (source->bytes < 2)
+    if (bytes < 2)
         return NULL;
-    if (starts_with(source, "\xff\xfe", 2) || (text[0] && !text[1]))
+    if (memcmp(raw, "\xff\xfe", 2) == 0 || (raw[0] && !raw[1]))
         return "UTF-16LE";
-    if (starts_with(source, "\xfe\xff", 2) || (!text[0] && text[1]))
+    if (memcmp(raw, "\xfe\xff", 2) == 0 || (!raw[0] && raw[1]))
         return "UTF-16BE";
     return NULL;
 }
 
-/* A file that was cut, by us or by a crash, may end in part of a character. */
-static bool is_utf8(const struct xml_source *source)
+static size_t utf8_prefix_bytes(const char *raw, size_t bytes)
 {
-    for (size_t at = 0; at < source->bytes;) {
-        uint32_t code;
-        size_t length = utf8_decode(source->text + at, &code);
+    size_t at = 0;
+    uint32_t code;
 
-        if (!length)
-            return source->bytes - at < LONGEST_CHARACTER_BYTES && !strchr(source->text + at, '>');
+    for (size_t length; at < bytes && (length = utf8_decode(raw + at, &code));)
         at += length;
-    }
-    return true;
+    return at;
 }
 
 /* False also when the declaration names Unicode, which by now is known to be untrue. */
@@ -63,155 +70,233 @@ static bool declared_encoding(const char *text, char name[ENCODING_NAME_BYTES])
            strcasecmp(name, "unicode") != 0;
 }
 
-static size_t count_lines(const char *text, const char *end)
+static size_t count_lines(const char *text, size_t bytes)
 {
-    size_t lines = 1;
+    size_t lines = 0;
 
-    for (; text < end; text++)
-        lines += *text == '\n';
+    for (const char *at = text; (at = memchr(at, '\n', bytes - (size_t)(at - text))); at++)
+        lines++;
     return lines;
 }
 
-static bool convert(struct xml_source *source, const char *encoding, struct error *err)
+static bool choose_encoding(struct xml_source *source, const char *encoding, struct error *err)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
+    struct xml_input *input = source->input;
+
+    input->converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)input->converter == -1)
         return error_input(err, "%s: the encoding %s is not known here; save the file as UTF-8",
                            source->name, encoding);
-
-    size_t in_left = source->bytes;
-    size_t out_left = 3 * source->bytes;
-    char *text = memory_zeroed(out_left + 1, 1);
-    char *in = source->text;
-    char *out = text;
-    bool ok = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1 || errno == EINVAL;
-
-    iconv_close(converter);
-    free(source->text);
-    source->text = text;
-    source->bytes = (size_t)(out - text);
-    return ok || error_input(err, "%s:%zu: this is not valid %s text; save the file as UTF-8",
-                             source->name, count_lines(text, out), encoding);
+    input->encoding = encoding;
+    source->converted = true;
+    return true;
 }
 
+static bool examine_start(struct xml_source *source, struct error *err)
+{
+    struct xml_input *input = source->input;
+    const char *utf16 = utf16_flavour(input->raw, input->raw_bytes);
+
+    if (utf16)
+        return choose_encoding(source, utf16, err);
+    /* No text has a zero byte, though a crash can leave some at the end of a result. */
+    if (strlen(input->raw) < input->raw_bytes && !strstr(input->raw, "<Results") &&
+        !strstr(input->raw, "<Profile"))
+        return error_input(err, "%s is not an XML file", source->name);
+    input->marked_utf8 = strncmp(input->raw, UTF8_MARK, 3) == 0;
+    if (!declared_encoding(input->raw, input->declared))
+        input->declared[0] = '\0';
+    return true;
+}
+
+/* Finds how much of what was read can be decoded now. Text is UTF-8 until it proves not to be. A
+ * piece may end in part of a character, and so may a file that was cut. */
+static bool examine_piece(struct xml_source *source, size_t *bytes, struct error *err)
+{
+    struct xml_input *input = source->input;
+
+    *bytes = input->raw_bytes;
+    if (input->encoding || input->marked_utf8)
+        return true;
+
+    size_t valid = utf8_prefix_bytes(input->raw, input->raw_bytes);
+
+    if (*bytes - valid < LONGEST_CHARACTER_BYTES && !strchr(input->raw + valid, '>')) {
+        *bytes = input->ended ? *bytes : valid;
+        return true;
+    }
+    source->guessed_encoding = !input->declared[0];
+    return choose_encoding(source, input->declared[0] ? input->declared : "WINDOWS-1252", err);
+}
+
+/* Moves what was read to the end of the window. */
 static bool decode(struct xml_source *source, struct error *err)
 {
-    static const char mark[] = "\xef\xbb\xbf";
-    char declared[ENCODING_NAME_BYTES];
-    const char *encoding = utf16_flavour(source);
+    struct xml_input *input = source->input;
+    size_t in_left = 0;
 
-    if (!encoding && !starts_with(source, mark, 3) && !is_utf8(source)) {
-        source->guessed_encoding = !declared_encoding(source->text, declared);
-        encoding = source->guessed_encoding ? "WINDOWS-1252" : declared;
-    }
-    if (encoding && !convert(source, encoding, err)) {
-        xml_source_free(source);
+    if ((!input->begun && !examine_start(source, err)) || !examine_piece(source, &in_left, err))
         return false;
+
+    size_t out_left = input->encoding ? 3 * in_left : in_left;
+
+    source->text = memory_resize(source->text, source->bytes + out_left + 1, 1);
+
+    char *in = input->raw;
+    char *fresh = source->text + source->bytes;
+    char *out = fresh;
+    bool valid = true;
+
+    if (input->encoding) {
+        valid = iconv(input->converter, &in, &in_left, &out, &out_left) != (size_t)-1 ||
+                errno == EINVAL;
+    } else {
+        out = mempcpy(out, in, in_left);
+        in += in_left;
     }
-    if (starts_with(source, mark, 3)) {
-        source->bytes -= 3;
-        memmove(source->text, source->text + 3, source->bytes + 1);
+    *out = '\0';
+    input->raw_bytes -= (size_t)(in - input->raw);
+    memmove(input->raw, in, input->raw_bytes + 1);
+    if (!input->begun && strncmp(fresh, UTF8_MARK, 3) == 0) {
+        out -= 3;
+        memmove(fresh, fresh + 3, (size_t)(out - fresh) + 1);
+        source->converted = true;
     }
-    return true;
+    input->begun = true;
+    input->lines += count_lines(fresh, (size_t)(out - fresh));
+    source->bytes += (size_t)(out - fresh);
+    if (!valid)
+        return error_input(err, "%s:%ju: this is not valid %s text; save the file as UTF-8",
+                           source->name, (uintmax_t)input->lines + 1, input->encoding);
+    return !source->copy || source->copy(source->copy_context, fresh, (size_t)(out - fresh), err);
 }
 
-/* Reads one byte past the limit, to learn whether the file ends there. */
-static bool read_up_to(int fd, size_t limit_bytes, size_t expected_bytes, struct xml_source *source,
-                       struct error *err)
+/* Reads until `bytes` wait to be decoded, or the file ends. */
+static bool read_raw(struct xml_source *source, size_t bytes, struct error *err)
 {
-    size_t capacity = min_u64(max_u64(expected_bytes, 64 * KIB), limit_bytes) + 1;
+    struct xml_input *input = source->input;
 
-    for (ssize_t got = 1; got != 0 && source->bytes <= limit_bytes;) {
-        if (source->bytes == capacity)
-            capacity = min_u64(2 * capacity, limit_bytes + 1);
-        source->text = memory_resize(source->text, capacity + 1, 1);
-        got = read(fd, source->text + source->bytes, capacity - source->bytes);
-        if (got < 0 && errno != EINTR)
+    input->raw = memory_resize(input->raw, bytes + 1, 1);
+    while (!input->ended && input->raw_bytes < bytes) {
+        char *end = input->raw + input->raw_bytes;
+        ssize_t got = input->offset < 0
+                          ? read(input->fd, end, bytes - input->raw_bytes)
+                          : pread(input->fd, end, bytes - input->raw_bytes, input->offset);
+
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
             return error_input(err, "cannot read %s: %s", source->name, strerror(errno));
-        source->bytes += got > 0 ? (size_t)got : 0;
-        source->text[source->bytes] = '\0';
-        /* No text has these, and a device would otherwise be read up to the limit. */
-        if (starts_with(source, "\0\0\0\0", 4))
-            return error_input(err, "%s is not an XML file", source->name);
+        input->ended = got == 0;
+        input->raw_bytes += (size_t)got;
+        input->offset += input->offset < 0 ? 0 : got;
     }
-    source->cut = source->bytes > limit_bytes;
+    input->raw[input->raw_bytes] = '\0';
     return true;
 }
 
-static bool refuse_size(const char *name, struct error *err)
+static void close_input(struct xml_source *source)
 {
-    return error_input(err, "%s is over the limit of %s for a result", name,
-                       units_size(XML_RESULT_LIMIT_BYTES).text);
+    struct xml_input *input = source->input;
+
+    if (!input)
+        return;
+    if (input->owns_fd)
+        close(input->fd);
+    if (input->encoding)
+        iconv_close(input->converter);
+    free(input->raw);
+    free(input);
+    source->input = NULL;
 }
 
-static bool read_file(const char *path, bool whole, struct xml_source *source, struct error *err)
+bool xml_source_fill(struct xml_source *source, size_t count, struct error *err)
+{
+    while (source->input && source->bytes - source->at < count) {
+        size_t old = source->at - min_u64(source->at, XML_SOURCE_HISTORY_BYTES);
+
+        source->passed_bytes += old;
+        source->bytes -= old;
+        source->at -= old;
+        memmove(source->text, source->text + old, source->bytes + 1);
+        if (!read_raw(source, PIECE_BYTES, err) || !decode(source, err))
+            return false;
+        if (source->input->ended)
+            close_input(source);
+    }
+    return true;
+}
+
+static void start(const char *name, struct xml_input input, struct xml_source *source)
+{
+    *source = (struct xml_source){ .name = text_copy(name),
+                                   .text = text_copy(""),
+                                   .input = memory_copy(&input, 1, sizeof input) };
+}
+
+void xml_source_from_fd(const char *name, int fd, struct xml_source *source)
+{
+    start(name, (struct xml_input){ .fd = fd }, source);
+}
+
+bool xml_source_open(const char *path, struct xml_source *source, struct error *err)
 {
     bool from_stdin = strcmp(path, "-") == 0;
     int fd = from_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    size_t limit_bytes = whole ? XML_RESULT_LIMIT_BYTES : XML_PROFILE_LIMIT_BYTES;
     struct stat status;
 
     *source = (struct xml_source){ 0 };
     if (fd < 0)
         return error_input(err, "cannot open %s: %s", path, strerror(errno));
-    source->name = text_copy(from_stdin ? "standard input" : path);
-
-    size_t bytes = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
-    bool ok = bytes <= XML_RESULT_LIMIT_BYTES || !whole
-                  ? read_up_to(fd, limit_bytes, bytes, source, err)
-                  : refuse_size(source->name, err);
-    if (ok && whole && source->cut)
-        ok = refuse_size(source->name, err);
-    if (!from_stdin)
-        close(fd);
-    if (!ok)
-        xml_source_free(source);
-    return ok && decode(source, err);
+    start(from_stdin ? "standard input" : path,
+          (struct xml_input){ .fd = fd, .owns_fd = !from_stdin, .offset = -1 }, source);
+    /* A device may never end, or never answer. */
+    if (from_stdin || fstat(fd, &status) != 0 || isatty(fd) ||
+        !(S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
+        return true;
+    xml_source_free(source);
+    return error_input(err, "%s is not an XML file, but a device", path);
 }
 
-/* A page or a text, where the parser's complaint would send the user the wrong way. */
-static bool is_other_report(const struct xml_source *source)
+/* Leaves a source whose window is all of its text, or none. */
+static bool decode_once(struct xml_source *source, struct error *err)
 {
-    const char *start = source->text + strspn(source->text, " \t\r\n");
-
-    return *start && (*start != '<' || strncasecmp(start, "<!DOCTYPE html", 14) == 0) &&
-           !strstr(start, "<Results");
-}
-
-bool xml_source_read_result(const char *path, struct xml_source *source, struct error *err)
-{
-    if (!read_file(path, true, source, err))
-        return false;
-    if (is_other_report(source)) {
-        error_record(err, STATUS_BAD_INPUT,
-                     "%s is not an XML result. No other report can be read back: keep a run with "
-                     "--out FILE.xml",
-                     source->name);
+    source->input->ended = true;
+    if (!decode(source, err)) {
         xml_source_free(source);
         return false;
     }
-    if (source->guessed_encoding)
-        notice_warning("%s: " XML_GUESSED_ENCODING, source->name);
+    close_input(source);
     return true;
 }
 
 bool xml_source_read_head(const char *path, struct xml_source *source, struct error *err)
 {
-    return read_file(path, false, source, err);
+    if (!xml_source_open(path, source, err))
+        return false;
+    /* One byte past the limit tells whether the file ends there. */
+    if (!read_raw(source, XML_PROFILE_LIMIT_BYTES + 1, err)) {
+        xml_source_free(source);
+        return false;
+    }
+    source->cut = source->input->raw_bytes > XML_PROFILE_LIMIT_BYTES;
+    return decode_once(source, err);
 }
 
 bool xml_source_from_bytes(const char *name, const void *bytes, size_t count,
                            struct xml_source *source, struct error *err)
 {
-    *source = (struct xml_source){ .name = text_copy(name), .bytes = count };
-    source->text = memory_zeroed(count + 1, 1);
+    char *raw = memory_zeroed(count + 1, 1);
+
     if (count)
-        memcpy(source->text, bytes, count);
-    return decode(source, err);
+        memcpy(raw, bytes, count);
+    start(name, (struct xml_input){ .raw = raw, .raw_bytes = count }, source);
+    return decode_once(source, err);
 }
 
 void xml_source_free(struct xml_source *source)
 {
+    close_input(source);
     free(source->name);
     free(source->text);
     *source = (struct xml_source){ 0 };

@@ -1,5 +1,6 @@
 /* UTF-8, strictly: no overlong forms, no surrogates, nothing above U+10FFFF. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,4 +26,12 @@ static inline size_t utf8_decode(const char *text, uint32_t *code)
     if (*code < least[length] || *code > 0x10ffff || (*code >= 0xd800 && *code < 0xe000))
         return 0;
     return length;
+}
+
+/* What XML can hold, but a terminal would act on: DEL, the C1 controls, and the marks that reorder
+ * a line. */
+static inline bool unicode_steers_terminal(uint32_t code)
+{
+    return (code >= 0x7f && code <= 0x9f) || (code >= 0x202a && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
 }

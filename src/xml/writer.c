@@ -57,31 +57,40 @@ static const char *escape_of(char c, bool in_attribute)
     }
 }
 
-static void put_escaped(FILE *out, const char *text, bool in_attribute)
+static void put_escaped(const struct xml_writer *writer, const char *text, bool in_attribute)
 {
+    FILE *out = writer->out;
     const char *plain = text;
 
     while (*text) {
         size_t length = allowed_length(text);
         const char *escape = length ? escape_of(*text, in_attribute) : replacement;
+        char reference[sizeof "&#1114111;"];
+        uint32_t code;
 
+        if (!escape && !writer->raw_controls && utf8_decode(text, &code) &&
+            unicode_steers_terminal(code)) {
+            snprintf(reference, sizeof reference, "&#%u;", code & 0xffffU);
+            escape = reference;
+        }
         if (!escape) {
             text += length;
             continue;
         }
         fwrite(plain, 1, (size_t)(text - plain), out);
         fputs(escape, out);
-        plain = ++text;
+        text += length ? length : 1;
+        plain = text;
     }
     fputs(plain, out);
 }
 
-__attribute__((format(printf, 3, 0))) static void put_formatted(FILE *out, bool in_attribute,
-                                                                const char *format, va_list args)
+__attribute__((format(printf, 3, 0))) static void
+put_formatted(const struct xml_writer *writer, bool in_attribute, const char *format, va_list args)
 {
     char *text = text_vformat(format, args);
 
-    put_escaped(out, text, in_attribute);
+    put_escaped(writer, text, in_attribute);
     free(text);
 }
 
@@ -115,7 +124,7 @@ void xml_attribute(struct xml_writer *writer, const char *name, const char *form
     assert(writer->in_tag);
     fprintf(writer->out, " %s=\"", name);
     va_start(args, format);
-    put_formatted(writer->out, true, format, args);
+    put_formatted(writer, true, format, args);
     va_end(args);
     fputc('"', writer->out);
 }
@@ -132,7 +141,7 @@ void xml_text(struct xml_writer *writer, const char *format, ...)
 
     begin_text(writer);
     va_start(args, format);
-    put_formatted(writer->out, false, format, args);
+    put_formatted(writer, false, format, args);
     va_end(args);
 }
 
@@ -157,7 +166,7 @@ void xml_element(struct xml_writer *writer, const char *name, const char *format
     xml_open(writer, name);
     begin_text(writer);
     va_start(args, format);
-    put_formatted(writer->out, false, format, args);
+    put_formatted(writer, false, format, args);
     va_end(args);
     xml_close(writer);
 }

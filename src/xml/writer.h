@@ -12,6 +12,7 @@ enum { XML_WRITER_LEVELS = 32 };
 struct xml_writer {
     FILE *out;
     unsigned indent;
+    bool raw_controls; /* leave what would steer a terminal as it is, in text that none will see */
     unsigned depth;
     const char *names[XML_WRITER_LEVELS];
     bool in_tag;

@@ -22,7 +22,7 @@ static const struct {
     { "echo '<!DOCTYPE Profile [<!ENTITY a \"b\">]><Profile>&a;</Profile>' > in.xml", "-X in.xml",
       "DOCTYPE" },
     { "echo '<!DOCTYPE Results><Results/>' > in.xml", "--report in.xml", "DOCTYPE" },
-    { "echo '<Results>' > in.xml && truncate -s 1025M in.xml", "--report in.xml", "1 GiB" },
+    { "mkfifo in.xml; yes > in.xml 2> /dev/null &", "--report in.xml", "64 MiB" },
     { NESTED("Profile"), "-X in.xml", "64" },
     { NESTED("Results"), "--report in.xml", "64" },
     { "true", "-c1M --repeat 100001 t", "100,000" },

@@ -1,6 +1,5 @@
 #include <libxml/tree.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "support/xpath.h"
 #include "xml/parse.h"
@@ -102,16 +101,6 @@ TEST(nesting_and_attributes_are_limited)
     assert_contains(err.text, "limit of 256");
 }
 
-TEST(result_over_the_limit_is_not_read)
-{
-    struct xml_source source;
-
-    write_text("big.xml", "<Results>");
-    ck_assert_int_eq(truncate("big.xml", GIB + 1), 0);
-    ck_assert(!xml_source_read_result("big.xml", &source, &err));
-    assert_contains(err.text, "limit of 1 GiB");
-}
-
 static enum xml_verdict skip_b(void *context, xmlNode *element, unsigned depth)
 {
     (void)context, (void)depth;
@@ -139,7 +128,7 @@ TEST(offset_marks_the_last_whole_element_of_a_cut_file)
 {
     const char *whole = test_format("x\n<Results>%20000s<a>é</a>", "");
     char *seen = NULL;
-    size_t offset = 0;
+    uint64_t offset = 0;
     struct xml_filter filter = { &seen, .end = note_end, .end_offset = &offset };
 
     ck_assert_ptr_null(parse(test_format("%s\n<c>\xc3", whole), &filter));

@@ -1,0 +1,141 @@
+#include "report/merge.h"
+
+#include <libxml/tree.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+
+static bool named(const xmlNode *node, const char *name)
+{
+    return xmlStrEqual(node->name, BAD_CAST name);
+}
+
+/* NULL if there is none, or no parent. */
+static xmlNode *child_named(xmlNode *parent, const char *name)
+{
+    xmlNode *child = xmlFirstElementChild(parent);
+
+    while (child && !named(child, name))
+        child = xmlNextElementSibling(child);
+    return child;
+}
+
+static const char *text_of(const xmlNode *node)
+{
+    return node && node->children && node->children->content ? (const char *)node->children->content
+                                                             : "";
+}
+
+static const char *attribute_of(const xmlNode *element, const char *name)
+{
+    return text_of((const xmlNode *)xmlHasProp(element, BAD_CAST name));
+}
+
+/* Frees the text. */
+static void set_attribute(xmlNode *element, const char *name, char *text)
+{
+    xmlSetProp(element, BAD_CAST name, BAD_CAST text);
+    free(text);
+}
+
+/* What tells the time spans of one result from those of the others. */
+struct origin {
+    char *name;
+    size_t earlier_spans;
+    size_t spans;
+};
+
+static void rename_span(xmlNode *element, const struct origin *origin, size_t span)
+{
+    const char *name = attribute_of(element, "Name");
+    char *usual = text_format("span%zu", span);
+    bool says_more = origin->spans > 1 || (*name && strcmp(name, usual) != 0);
+
+    set_attribute(element, "Name",
+                  says_more ? text_format("%s, %s", origin->name, *name ? name : usual)
+                            : text_copy(origin->name));
+    free(usual);
+}
+
+/* Returns how many time spans the result takes up. */
+static size_t relabel(xmlNode *root, struct origin *origin)
+{
+    xmlNode *list = child_named(child_named(root, "Profile"), "TimeSpans");
+    size_t last = 0;
+    size_t runs = 0;
+
+    origin->spans = xmlChildElementCount(list);
+    for (xmlNode *span = xmlFirstElementChild(list); span; span = xmlNextElementSibling(span))
+        rename_span(span, origin, ++last);
+    for (xmlNode *part = xmlFirstElementChild(root); part; part = xmlNextElementSibling(part)) {
+        if (!named(part, "TimeSpan") && !named(part, "Experiment"))
+            continue;
+
+        /* A run of DiskSpd's has no Summary, and belongs to the time span at its position. */
+        xmlNode *summary = child_named(part, "Summary");
+        xmlNode *holder = summary ? summary : part;
+        size_t span = strtoul(attribute_of(holder, "Span"), NULL, 10);
+
+        runs += named(part, "TimeSpan");
+        span = span ? span : runs;
+        last = max_u64(last, span);
+        set_attribute(holder, "Span", text_format("%zu", origin->earlier_spans + span));
+        rename_span(holder, origin, span);
+    }
+    return last;
+}
+
+static void label(struct report_merge *merge, xmlNode *root)
+{
+    const char *host = text_of(child_named(child_named(root, "System"), "ComputerName"));
+    struct origin origin = { text_format("result %zu", ++merge->results), merge->spans, 0 };
+
+    if (*host && strcmp(host, text_of(child_named(merge->system, "ComputerName"))) != 0)
+        text_append(&origin.name, " on %s", host);
+    merge->spans += relabel(root, &origin);
+    free(origin.name);
+}
+
+static void prepare_first(struct report_merge *merge)
+{
+    xmlNode *root = xmlDocGetRootElement(merge->document);
+    xmlNode *totals = child_named(root, "Totals");
+
+    xmlUnlinkNode(totals);
+    xmlFreeNode(totals);
+    merge->system = child_named(root, "System");
+    merge->span_list = child_named(child_named(root, "Profile"), "TimeSpans");
+    merge->results = 0;
+    label(merge, root);
+}
+
+static void append_copy(xmlNode *parent, xmlNode *node)
+{
+    if (parent && node)
+        xmlAddChild(parent, xmlDocCopyNode(node, parent->doc, 1));
+}
+
+void report_merge_add(struct report_merge *merge, xmlDoc *document)
+{
+    if (!merge->document) {
+        *merge = (struct report_merge){ .document = document, .results = 1 };
+        return;
+    }
+    if (merge->results == 1)
+        prepare_first(merge);
+
+    xmlNode *into = xmlDocGetRootElement(merge->document);
+    xmlNode *root = xmlDocGetRootElement(document);
+    xmlNode *list = child_named(child_named(root, "Profile"), "TimeSpans");
+
+    label(merge, root);
+    append_copy(merge->system, child_named(child_named(root, "System"), "CommandLine"));
+    for (xmlNode *span = xmlFirstElementChild(list); span; span = xmlNextElementSibling(span))
+        append_copy(merge->span_list, span);
+    for (xmlNode *part = xmlFirstElementChild(root); part; part = xmlNextElementSibling(part))
+        if (named(part, "TimeSpan") || named(part, "Experiment") || named(part, "Warnings"))
+            append_copy(into, part);
+    xmlFreeDoc(document);
+}
