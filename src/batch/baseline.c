@@ -34,6 +34,9 @@ struct candidate {
     struct profile *profile; /* NULL if it has none that can be read */
     size_t original;         /* the first result with the same profile */
     bool used;
+    /* Only its own schedule tells which runs of a search, if any, confirmed an answer. Its profile
+     * is NULL unless the result is used. */
+    struct batch replay;
 };
 
 struct loading {
@@ -88,13 +91,16 @@ static void choose(struct loading *loading)
         struct profile *profile = xml ? profile_load_stored(NULL, xml) : NULL;
         size_t like = nearest(loading, i, profile, &apart);
 
-        loading->candidates[i] = (struct candidate){ profile, apart == 0 ? like : i, false };
+        loading->candidates[i] = (struct candidate){ profile, .original = apart == 0 ? like : i };
     }
     for (size_t i = 0; i < loading->user_count; i++) {
         if (count > 1)
             loading->chosen[i] = nearest(loading, count, loading->users[i].ran, &apart);
         loading->candidates[loading->chosen[i]].used = true;
     }
+    for (struct candidate *each = loading->candidates; each < loading->candidates + count; each++)
+        if (each->profile && loading->candidates[each->original].used)
+            batch_init(&each->replay, each->profile);
 }
 
 static void warn_of_unused(const struct loading *loading)
@@ -151,9 +157,11 @@ static bool take_run(void *context, size_t result, const struct run_record *reco
                      struct error *err)
 {
     struct loading *loading = context;
-    const struct candidate *candidate = &loading->candidates[result];
+    struct candidate *candidate = &loading->candidates[result];
 
     (void)err;
+    if (candidate->replay.profile)
+        batch_record(&candidate->replay, record);
     loading->finished_runs += record->end == END_COMPLETE;
     for (size_t i = 0; i < loading->user_count; i++) {
         if (loading->chosen[i] != candidate->original)
@@ -226,12 +234,25 @@ static void warn_of_weakness(const struct experiment *experiment, const char *pa
                        path);
 }
 
+static void take_answers(struct batch *batch, const struct batch *replay)
+{
+    for (size_t i = 0; replay->profile && i < replay->profile->span_count; i++) {
+        struct experiment *experiment = counterpart(batch, replay->profile, i);
+
+        if (experiment)
+            comparison_take_answer(experiment, &replay->experiments[i]);
+    }
+}
+
 static void describe(const struct loading *loading, size_t user_index, const char *path)
 {
     const struct baseline_user *user = &loading->users[user_index];
     size_t chosen = loading->chosen[user_index];
     struct batch *batch = user->batch;
 
+    for (size_t i = chosen; i < loading->archive.count; i++)
+        if (loading->candidates[i].original == chosen)
+            take_answers(batch, &loading->candidates[i].replay);
     compare_profiles(batch, loading->candidates[chosen].profile, user->ran);
     compare_machines(batch, &loading->archive.results[chosen], user->own);
     for (size_t i = 0; i < batch->profile->span_count; i++) {
@@ -257,8 +278,11 @@ bool baseline_share(const struct baseline_user *users, size_t count, const char 
         warn_of_unused(&loading);
     for (size_t i = 0; loaded && i < count; i++)
         describe(&loading, i, path);
-    for (size_t i = 0; loading.candidates && i < loading.archive.count; i++)
+    for (size_t i = 0; loading.candidates && i < loading.archive.count; i++) {
+        if (loading.candidates[i].replay.profile)
+            batch_free(&loading.candidates[i].replay);
         profile_free(loading.candidates[i].profile);
+    }
     free(loading.candidates);
     free(loading.chosen);
     archive_close(&loading.archive);

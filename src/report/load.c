@@ -1,9 +1,11 @@
 #include "report/load.h"
 
 #include <libxml/tree.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "xml/node.h"
 #include "xml/results.h"
 
 /* The page shows the threads, CPUs and series of no later run: $detailed-runs in html.xsl. */
@@ -43,12 +45,10 @@ struct loader {
 
     xmlDoc *document; /* of the result that is being read */
     bool ours;
+    bool *experimental; /* for each time span of its profile: it has an Experiment */
+    size_t span_count;
+    size_t last_span; /* of the latest run, from 1 */
 };
-
-static bool named(const xmlNode *element, const char *name)
-{
-    return strcmp((const char *)element->name, name) == 0;
-}
 
 static unsigned readers_now(const struct loader *loader)
 {
@@ -84,14 +84,17 @@ static enum xml_verdict begin_element(void *context, xmlNode *element, unsigned 
         loader->document->dict = xmlDictCreate();
         xmlDocSetRootElement(loader->document, xmlDocCopyNode(element, loader->document, 2));
         loader->ours = false;
+        free(loader->experimental);
+        loader->experimental = NULL;
+        loader->span_count = loader->last_span = 0;
     }
-    if (depth == 1 && named(element, "TimeSpan"))
+    if (depth == 1 && node_is(element, "TimeSpan"))
         loader->runs++;
-    if (depth == 3 && named(element, "ResultSchema"))
+    if (depth == 3 && node_is(element, "ResultSchema"))
         loader->ours = true;
     for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
-        if (depth == part->depth && named(element, part->name) &&
-            named(element->parent, part->parent))
+        if (depth == part->depth && node_is(element, part->name) &&
+            node_is(element->parent, part->parent))
             return part->readers & readers_now(loader) ? XML_KEEP : XML_DISCARD;
     }
     return XML_KEEP;
@@ -109,6 +112,22 @@ static bool in_latency_chart(const char *percentile)
     return percentile[strspn(percentile, "0123456789")] != '\0';
 }
 
+/* The summary reads no more than the first run of an experiment, unless a run went wrong or had
+ * ranks. Leaving the others out lets a long batch be summed up in little memory. */
+static bool is_summed_up(struct loader *loader, const xmlNode *run)
+{
+    const xmlNode *summary = node_child(run, "Summary");
+    const char *label = node_attribute(summary, "Span");
+    const char *end = node_attribute(summary, "End");
+    size_t span = label ? strtoul(label, NULL, 10) : 0;
+    bool is_first = span != loader->last_span;
+
+    loader->last_span = span;
+    return loader->format == REPORT_SUMMARY && !is_first && span >= 1 &&
+           span <= loader->span_count && loader->experimental[span - 1] && end &&
+           strcmp(end, "complete") == 0 && !node_child(summary, "Rank");
+}
+
 static enum xml_verdict end_element(void *context, xmlNode *element, unsigned depth)
 {
     struct loader *loader = context;
@@ -118,12 +137,17 @@ static enum xml_verdict end_element(void *context, xmlNode *element, unsigned de
         loader->document = NULL;
         return loader->refused ? XML_STOP : XML_DISCARD;
     }
+    if (depth == 3 && node_is(element, "TimeSpan") && node_is(element->parent, "TimeSpans"))
+        *ARRAY_APPEND(loader->experimental, loader->span_count) =
+            node_child(element, "Experiment") != NULL;
+    if (depth == 1 && node_is(element, "TimeSpan") && is_summed_up(loader, element))
+        return XML_DISCARD;
     if (depth == 1) {
         xmlAddChild(xmlDocGetRootElement(loader->document),
                     xmlDocCopyNode(element, loader->document, 1));
         return XML_DISCARD;
     }
-    if (depth != 3 || !named(element, "Bucket"))
+    if (depth != 3 || !node_is(element, "Bucket"))
         return XML_KEEP;
     drop_extremes(element);
     if (loader->format != REPORT_TEXT)
@@ -131,7 +155,7 @@ static enum xml_verdict end_element(void *context, xmlNode *element, unsigned de
 
     const xmlNode *percentile = xmlFirstElementChild(element);
     const xmlNode *text =
-        percentile && named(percentile, "Percentile") ? percentile->children : NULL;
+        percentile && node_is(percentile, "Percentile") ? percentile->children : NULL;
     if (text && text->type == XML_TEXT_NODE && !in_latency_chart((const char *)text->content))
         return XML_DISCARD;
     return XML_KEEP;
@@ -144,6 +168,7 @@ bool report_load(struct xml_source *source, enum report_format format, report_ta
     const struct xml_filter filter = { &loader, .begin = begin_element, .end = end_element };
     bool loaded = xml_read_results(source, &filter, err) == XML_RESULTS_READ && !loader.refused;
 
+    free(loader.experimental);
     xmlFreeDoc(loader.document);
     return loaded;
 }

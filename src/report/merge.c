@@ -6,31 +6,19 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "xml/node.h"
 
-static bool named(const xmlNode *node, const char *name)
-{
-    return xmlStrEqual(node->name, BAD_CAST name);
-}
-
-/* NULL if there is none, or no parent. */
+/* The tree is this file's to change. */
 static xmlNode *child_named(xmlNode *parent, const char *name)
 {
-    xmlNode *child = xmlFirstElementChild(parent);
-
-    while (child && !named(child, name))
-        child = xmlNextElementSibling(child);
-    return child;
-}
-
-static const char *text_of(const xmlNode *node)
-{
-    return node && node->children && node->children->content ? (const char *)node->children->content
-                                                             : "";
+    return (xmlNode *)node_child(parent, name);
 }
 
 static const char *attribute_of(const xmlNode *element, const char *name)
 {
-    return text_of((const xmlNode *)xmlHasProp(element, BAD_CAST name));
+    const char *value = node_attribute(element, name);
+
+    return value ? value : "";
 }
 
 /* Frees the text. */
@@ -70,7 +58,7 @@ static size_t relabel(xmlNode *root, struct origin *origin)
     for (xmlNode *span = xmlFirstElementChild(list); span; span = xmlNextElementSibling(span))
         rename_span(span, origin, ++last);
     for (xmlNode *part = xmlFirstElementChild(root); part; part = xmlNextElementSibling(part)) {
-        if (!named(part, "TimeSpan") && !named(part, "Experiment"))
+        if (!node_is(part, "TimeSpan") && !node_is(part, "Experiment"))
             continue;
 
         /* A run of DiskSpd's has no Summary, and belongs to the time span at its position. */
@@ -78,7 +66,7 @@ static size_t relabel(xmlNode *root, struct origin *origin)
         xmlNode *holder = summary ? summary : part;
         size_t span = strtoul(attribute_of(holder, "Span"), NULL, 10);
 
-        runs += named(part, "TimeSpan");
+        runs += node_is(part, "TimeSpan");
         span = span ? span : runs;
         last = max_u64(last, span);
         set_attribute(holder, "Span", text_format("%zu", origin->earlier_spans + span));
@@ -89,10 +77,10 @@ static size_t relabel(xmlNode *root, struct origin *origin)
 
 static void label(struct report_merge *merge, xmlNode *root)
 {
-    const char *host = text_of(child_named(child_named(root, "System"), "ComputerName"));
+    const char *host = node_text(child_named(child_named(root, "System"), "ComputerName"));
     struct origin origin = { text_format("result %zu", ++merge->results), merge->spans, 0 };
 
-    if (*host && strcmp(host, text_of(child_named(merge->system, "ComputerName"))) != 0)
+    if (*host && strcmp(host, node_text(child_named(merge->system, "ComputerName"))) != 0)
         text_append(&origin.name, " on %s", host);
     merge->spans += relabel(root, &origin);
     free(origin.name);
@@ -135,7 +123,7 @@ void report_merge_add(struct report_merge *merge, xmlDoc *document)
     for (xmlNode *span = xmlFirstElementChild(list); span; span = xmlNextElementSibling(span))
         append_copy(merge->span_list, span);
     for (xmlNode *part = xmlFirstElementChild(root); part; part = xmlNextElementSibling(part))
-        if (named(part, "TimeSpan") || named(part, "Experiment") || named(part, "Warnings"))
+        if (node_is(part, "TimeSpan") || node_is(part, "Experiment") || node_is(part, "Warnings"))
             append_copy(into, part);
     xmlFreeDoc(document);
 }

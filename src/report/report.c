@@ -6,11 +6,12 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/utf8.h"
 #include "report/load.h"
 #include "report/merge.h"
 #include "report/stylesheet.h"
+#include "xml/controls.h"
 #include "xml/results.h"
-#include "xml/utf8.h"
 
 static void put_control(const struct report_sink *sink, uint32_t code)
 {
@@ -33,7 +34,7 @@ static bool deliver(const char *text, size_t bytes, const struct report_sink *si
         uint32_t code;
 
         length = utf8_decode(text + at, &code);
-        if (length && unicode_steers_terminal(code)) {
+        if (length && xml_steers_terminal(code)) {
             fwrite(text + written, 1, at - written, sink->stream);
             put_control(sink, code);
             written = at + length;

@@ -72,9 +72,14 @@ bool recover_findings(const xmlNode *parent, struct metrics *metrics, struct che
 
 static void recover_storage(const xmlNode *storage, struct run_record *record)
 {
-    FOR_EACH_CHILD (volume, storage, "Volume")
+    FOR_EACH_CHILD (volume, storage, "Volume") {
+        const char *mount_point = node_attribute(volume, "MountPoint");
+
         record_add_volume(record, node_attribute(volume, "FileSystem"),
                           node_attribute(volume, "Source"));
+        if (mount_point)
+            text_append(&record->mount_points, "%s\n", mount_point);
+    }
     FOR_EACH_CHILD (device, storage, "Device")
         record_add_model(record, node_attribute(device, "Model"));
 }
@@ -107,6 +112,9 @@ bool recover_summary(const xmlNode *summary, struct run_record *record, struct e
             return false;
         record_add_file(record, target, path, node_attribute(file, "Identity"),
                         node_attribute(file, "Preparation"));
+        if (node_attribute(file, "Stamped"))
+            record->files[record->file_count - 1].stamped =
+                text_copy(node_attribute(file, "Stamped"));
     }
     if (node_child(summary, "Failure"))
         record->failure = text_copy(node_text(node_child(summary, "Failure")));

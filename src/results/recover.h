@@ -5,7 +5,7 @@
 
 #include "analysis/record.h"
 #include "base/error.h"
-#include "results/node.h"
+#include "xml/node.h"
 
 bool recover_summary(const xmlNode *summary, struct run_record *record, struct error *err);
 

@@ -160,7 +160,8 @@ static bool is_bulk(const struct reader *reader, const xmlNode *element, unsigne
     if (depth == 2 && node_is(parent, "TimeSpan"))
         return reader->options->skip_runs || node_is(element, "Iops");
     if (depth == 2)
-        return !node_is(parent, "System") && !node_is(parent, "Profile");
+        return !node_is(parent, "System") && !node_is(parent, "Profile") &&
+               !node_is(parent, "Warnings");
     if (node_is(parent, "Summary"))
         return !node_is(element, "Setting") && !node_is(element, "Metric") &&
                !node_is(element, "Check") && !node_is(element, "Storage") &&
@@ -222,6 +223,8 @@ static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
     struct reader *reader = context;
     struct error cause;
 
+    if (depth == 2 && reader->options->recall_warnings && node_is(element, "Warning"))
+        notice_recall(node_text(element));
     if (depth > 1)
         return XML_KEEP;
     if (depth == 0) {

@@ -59,7 +59,8 @@ struct stored_options {
      * hold only one. */
     bool (*on_result)(void *context, struct stored_result *result, struct error *err);
     void *context;
-    bool skip_runs; /* they are counted, but neither checked nor passed on */
+    bool recall_warnings; /* gives each stored Warning to notice_recall */
+    bool skip_runs;       /* they are counted, but neither checked nor passed on */
 };
 
 /* Errors have status 3 and name the file. Free the result whether or not they succeed. */

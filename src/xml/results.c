@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "xml/node.h"
 
 /* A wrapper may be called Results too, so such an element is a result only once it shows one of
  * a result's parts, or ends without having held another. */
@@ -28,15 +29,10 @@ struct finder {
     bool refused;
 };
 
-static bool is_named(const xmlNode *element, const char *name)
-{
-    return xmlStrEqual(element->name, BAD_CAST name);
-}
-
 static bool is_part_of_result(const xmlNode *element)
 {
-    return is_named(element, "System") || is_named(element, "Profile") ||
-           is_named(element, "TimeSpan") || is_named(element, "Experiment");
+    return node_is(element, "System") || node_is(element, "Profile") ||
+           node_is(element, "TimeSpan") || node_is(element, "Experiment");
 }
 
 static enum xml_verdict refuse(struct finder *finder, const char *cause)
@@ -94,7 +90,7 @@ static enum xml_verdict on_begin(void *context, xmlNode *element, unsigned depth
         return on_inner(finder, (const char *)element->name) == XML_STOP
                    ? XML_STOP
                    : pass_begin(finder, element, depth - finder->candidate_depth);
-    if (is_named(element, "Results")) {
+    if (node_is(element, "Results")) {
         finder->candidate = element;
         finder->candidate_depth = depth;
         finder->candidate_line = finder->line;

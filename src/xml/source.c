@@ -11,7 +11,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "xml/utf8.h"
+#include "base/utf8.h"
 
 #define PIECE_BYTES MIB
 #define UTF8_MARK "\xef\xbb\xbf"

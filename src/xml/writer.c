@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "xml/utf8.h"
+#include "base/utf8.h"
+#include "xml/controls.h"
 
 static const char replacement[] = "\xef\xbf\xbd";
 
@@ -69,7 +70,7 @@ static void put_escaped(const struct xml_writer *writer, const char *text, bool 
         uint32_t code;
 
         if (!escape && !writer->raw_controls && utf8_decode(text, &code) &&
-            unicode_steers_terminal(code)) {
+            xml_steers_terminal(code)) {
             snprintf(reference, sizeof reference, "&#%u;", code & 0xffffU);
             escape = reference;
         }

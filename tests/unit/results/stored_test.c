@@ -104,7 +104,7 @@ static const struct {
     { HEAD("2") "</Results>", "format 2, and diskspd" },
     { HEAD("x") "</Results>", "r.xml:2: <ResultSchema> is \"x\"" },
     { "<Profile/>", "not a result" },
-    { "hello", "not XML" },
+    { "hello", "not an XML result" },
     { HEAD("1") RUN("0", "") "</Results>", "r.xml:11: <Summary> cannot have Round=\"0\"" },
     { HEAD("1") RUN("1", "<Metric Name=\"iops\" Value=\"nan\"/>"), "Value=\"nan\"" },
     { HEAD("1") RUN("1", "<Check Id=\"cache\"/>"), "<Check> has no Status" },

@@ -1,4 +1,4 @@
-/* Questions about a parsed element, for this folder's readers. Every function accepts NULL for the
+/* Questions about a parsed element, for the readers of results. Every function accepts NULL for the
  * element, so that a path can be followed without a test at each step. */
 #pragma once
 #include <libxml/tree.h>

@@ -1,4 +1,4 @@
-#include "results/node.h"
+#include "xml/node.h"
 
 #include <math.h>
 #include <stdlib.h>
