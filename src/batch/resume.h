@@ -1,11 +1,20 @@
-/* Puts a batch back where a stored result of it ends. */
+/* Puts a batch back where a stored result of it ends, if the runs to come belong with those. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
-#include "batch/batch.h"
+#include "batch/site.h"
+
+struct batch; /* batch/batch.h */
 
 /* Records the file's finished runs, and gives the length of the part of it that holds them: 0 if
- * there are none, or no file. Fails with status 3 if the file comes from another profile. */
+ * there are none, or no file. Call it once the site has admitted the batch. Fails with status 3 if
+ * the file comes from another profile or other targets, and with status 1 if a run lost data. */
+bool resume_batch_at(struct batch *batch, const struct site *site, const char *path,
+                     uint64_t *kept_bytes, struct error *err);
 bool resume_batch(struct batch *batch, const char *path, uint64_t *kept_bytes, struct error *err);
+
+/* The work of a site's `resume`, for the first rank. */
+bool resume_targets(const struct resumed *resumed, const struct files *files,
+                    struct ledgers *ledgers, struct error *err);

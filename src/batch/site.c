@@ -4,7 +4,10 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "base/rng.h"
+#include "batch/resume.h"
 #include "host/topology.h"
+#include "plan/ledgers.h"
 #include "plan/plan.h"
 #include "run/stop.h"
 
@@ -14,6 +17,7 @@ struct local_site {
     struct topology topology;
     bool has_topology;
     struct files *files;
+    struct ledgers *ledgers;
 };
 
 bool site_point(const struct profile *profile, const struct scheduled_run *run,
@@ -38,6 +42,7 @@ static struct files *open_files(const struct site_request *request, const struct
         .rank_count = place->rank_count,
         .host_rank = place->host_rank,
         .host_rank_count = place->host_rank_count,
+        .stop_requested = stop_requested,
     });
 
     for (size_t i = 0; i < request->protected_count; i++)
@@ -107,6 +112,13 @@ static bool admit(void *context, const struct site_request *request, uint64_t *m
     return true;
 }
 
+static bool resume(void *context, const struct resumed *resumed, struct error *err)
+{
+    struct local_site *site = context;
+
+    return resume_targets(resumed, site->files, site->ledgers, err);
+}
+
 static void pass_progress(void *context, const struct run_progress *progress)
 {
     const struct local_site *site = context;
@@ -132,6 +144,16 @@ static bool pass_barrier(void *context, bool ready, uint64_t *sum)
     return hooks->barrier(hooks->context, ready, sum);
 }
 
+/* Every experiment numbers its runs from 1, so beside other time spans it takes streams of its own:
+ * a run would otherwise find its blocks in a cache. Plain time spans repeat offsets, as in DiskSpd.
+ */
+static uint32_t stream_of(const struct profile *profile, const struct scheduled_run *run)
+{
+    if (profile->span_count == 1 || !profile->spans[run->label.span - 1].experiment)
+        return run->stream;
+    return run->stream + (uint32_t)rng_mix(run->label.span);
+}
+
 static void run(void *context, const struct scheduled_run *scheduled, struct outcome *outcome,
                 struct run_record *record)
 {
@@ -140,6 +162,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         .profile = site->request.profile,
         .topology = &site->topology,
         .files = site->files,
+        .ledgers = site->ledgers,
         .events = site->request.events,
         .log = site->request.log ? site->request.log : stderr,
         .rank = site->place.rank,
@@ -155,7 +178,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         record->end = outcome->end = END_FAILED;
         return;
     }
-    run_span(&setting, &point.span, scheduled->stream, outcome);
+    run_span(&setting, &point.span, stream_of(setting.profile, scheduled), outcome);
     record_observe(record, &point.span, outcome, site->place.host_rank_count > 1);
     /* A worker that is stuck in the kernel may yet wake and read its time span. */
     if (!site_may_be_stuck(outcome))
@@ -167,6 +190,7 @@ static void finish(void *context)
     struct local_site *site = context;
 
     files_finish(site->files);
+    ledgers_free(site->ledgers);
     if (site->has_topology)
         topology_free(&site->topology);
     free(site);
@@ -177,5 +201,6 @@ struct site site_local(const struct site_place *place)
     struct local_site *site = memory_zeroed(1, sizeof *site);
 
     site->place = place ? *place : (struct site_place){ .rank_count = 1 };
-    return (struct site){ site, admit, begin, run, finish };
+    site->ledgers = ledgers_new();
+    return (struct site){ site, admit, begin, run, finish, resume };
 }

@@ -15,6 +15,8 @@
 #include "profile/points.h"
 #include "run/run.h"
 
+struct resumed; /* batch/resume.h */
+
 struct protected_path {
     const char *path;
     enum file_role role;
@@ -51,6 +53,9 @@ struct site {
                 struct run_record *record);
     /* Applies RemoveAfter and frees the site. Called once, last, whatever was called before. */
     void (*finish)(void *context);
+    /* After admit, if the batch is resumed: refuses targets that are not those of the finished
+     * runs, and takes over what those stamped. Changes nothing. */
+    bool (*resume)(void *context, const struct resumed *resumed, struct error *err);
 };
 
 /* This process's part in a batch on many hosts. */

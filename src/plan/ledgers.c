@@ -1,16 +1,46 @@
 /* Sets up verification: one ledger for each file, and the read-back after the run. */
+#include "plan/ledgers.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/noise.h"
+#include "base/notice.h"
 #include "base/units.h"
 #include "plan/targets.h"
 
 #define READ_BACK_BYTES MIB
 #define READ_BACK_MEMORY_BYTES (64 * MIB) /* for all readers, unless single units need more */
+#define READ_BACK_ALIGN_BYTES (64 * KIB)  /* suits direct I/O on any device */
 
 enum { READ_BACK_SLOTS = 8 };
+
+struct file_ledger {
+    struct file_ledger *next;
+    uint64_t dev, ino;
+    struct ledger ledger;
+    struct region units;
+    struct ledger_census census;
+};
+
+/* What the finished runs of a resumed batch left in a file that this process has yet to open. */
+struct inheritance {
+    char *path;
+    char *identity;
+    char *stamped; /* NULL once it is used */
+};
+
+struct ledgers {
+    struct file_ledger *first;
+    struct inheritance *inherited;
+    size_t inherited_count;
+    bool attached;
+};
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
@@ -48,6 +78,11 @@ static uint64_t range_end(const struct workload *workload)
     return workload->base_offset + workload->length_bytes;
 }
 
+static bool changes(const struct target_spec *target)
+{
+    return target->write_percent > 0 || target->trim_percent > 0;
+}
+
 static bool check_other_writers(const struct plan *plan, const struct plan_request *request,
                                 size_t index, struct error *err)
 {
@@ -57,7 +92,7 @@ static bool check_other_writers(const struct plan *plan, const struct plan_reque
         const struct target_spec *other = &request->span->targets[i];
         const struct workload *theirs = &plan->engine.targets[i].workload;
 
-        if (other->verify || (other->write_percent == 0 && other->trim_percent == 0) ||
+        if (other->verify || !changes(other) ||
             !same_file(&request->files[i], &request->files[index]))
             continue;
         if (theirs->base_offset < range_end(own) && own->base_offset < range_end(theirs))
@@ -70,62 +105,365 @@ static bool check_other_writers(const struct plan *plan, const struct plan_reque
     return true;
 }
 
-/* The ledger covers all that the file's verifying targets touch, in units that suit them all. */
-static bool share_ledger(struct plan *plan, const struct plan_request *request, size_t first,
-                         struct error *err)
+bool targets_share_ledgers(struct plan *plan, const struct plan_request *request, struct error *err)
 {
-    struct target_resources *resources = &plan->resources[first];
-    struct ledger *ledger = &resources->ledger;
-    uint64_t first_base = plan->engine.targets[first].workload.base_offset;
-    uint64_t start = first_base, end = 0, unit = 0;
-    size_t sharers = 0;
-
-    for (size_t i = first; i < plan->engine.target_count; i++) {
-        struct target_plan *target = &plan->engine.targets[i];
-        uint64_t base = target->workload.base_offset;
-
-        if (!request->span->targets[i].verify ||
-            !same_file(&request->files[i], &request->files[first]))
-            continue;
-        unit = common_divisor(unit, targets_verify_unit(&request->span->targets[i]));
-        unit = common_divisor(unit, max_u64(base, first_base) - min_u64(base, first_base));
-        start = min_u64(start, base);
-        end = max_u64(end, range_end(&target->workload));
-        target->ledger = ledger;
-        sharers++;
-    }
-    /* A pass ends with a short I/O, which may leave part of a unit out only at the ledger's end. */
-    for (size_t i = first; i < plan->engine.target_count && sharers > 1; i++) {
-        const struct target_plan *target = &plan->engine.targets[i];
-
-        if (target->ledger == ledger && target->workload.passes > 0)
-            unit = common_divisor(unit, target->workload.length_bytes);
-    }
-    *ledger = (struct ledger){ .start_offset = start,
-                               .length_bytes = end - start,
-                               .unit_bytes = unit,
-                               .run_id = rng_fresh_seed() };
-
-    size_t bytes = ledger_unit_count(ledger) * sizeof *ledger->units;
-    if (!plan_check_memory(bytes, "Verify, which keeps 8 bytes for each block", err))
-        return false;
-    if (!region_map(&resources->ledger_units, bytes, 0))
-        return error_system(err, errno, "cannot allocate %s for Verify", units_size(bytes).text);
-    ledger->units = (void *)resources->ledger_units.start;
+    for (size_t i = 0; i < plan->engine.target_count; i++)
+        if (request->span->targets[i].verify && !check_other_writers(plan, request, i, err))
+            return false;
     return true;
 }
 
-bool targets_share_ledgers(struct plan *plan, const struct plan_request *request, struct error *err)
+struct ledgers *ledgers_new(void)
 {
-    for (size_t i = 0; i < plan->engine.target_count; i++) {
-        if (!request->span->targets[i].verify)
-            continue;
-        if (!check_other_writers(plan, request, i, err))
-            return false;
-        if (!plan->engine.targets[i].ledger && !share_ledger(plan, request, i, err))
-            return false;
+    return memory_zeroed(1, sizeof(struct ledgers));
+}
+
+static struct file_ledger **link_to(struct ledgers *ledgers, const struct target_file *file)
+{
+    struct file_ledger **link = &ledgers->first;
+
+    while (*link && ((*link)->dev != file->dev || (*link)->ino != file->ino))
+        link = &(*link)->next;
+    return link;
+}
+
+static void drop(struct file_ledger **link)
+{
+    struct file_ledger *dropped = *link;
+
+    if (!dropped)
+        return;
+    *link = dropped->next;
+    region_unmap(&dropped->units);
+    free(dropped);
+}
+
+void ledgers_free(struct ledgers *ledgers)
+{
+    if (!ledgers || ledgers->attached)
+        return;
+    while (ledgers->first)
+        drop(&ledgers->first);
+    for (size_t i = 0; i < ledgers->inherited_count; i++) {
+        free(ledgers->inherited[i].path);
+        free(ledgers->inherited[i].identity);
+        free(ledgers->inherited[i].stamped);
     }
+    free(ledgers->inherited);
+    free(ledgers);
+}
+
+void ledgers_inherit(struct ledgers *ledgers, const char *path, const char *identity,
+                     const char *stamped)
+{
+    *ARRAY_APPEND(ledgers->inherited, ledgers->inherited_count) =
+        (struct inheritance){ text_copy(path), text_copy(identity), text_copy(stamped) };
+}
+
+static uint64_t fresh_bits(unsigned count)
+{
+    return rng_fresh_seed() >> (64 - count);
+}
+
+/* Gives the file a ledger of this shape, with all that its present one knows. */
+static bool reshape(struct file_ledger **link, const struct target_file *file, struct ledger shape,
+                    struct error *err)
+{
+    size_t bytes = ledger_unit_count(&shape) * sizeof *shape.units;
+    struct region units;
+
+    if (!plan_check_memory(bytes, "Verify, which keeps 8 bytes for each block", err))
+        return false;
+    if (!region_map(&units, bytes, 0))
+        return error_system(err, errno, "cannot allocate %s for Verify", units_size(bytes).text);
+    shape.units = (void *)units.start;
+    if (*link) {
+        ledger_copy(&shape, &(*link)->ledger);
+        region_unmap(&(*link)->units);
+    } else {
+        *link = memory_zeroed(1, sizeof **link);
+        (*link)->dev = file->dev;
+        (*link)->ino = file->ino;
+    }
+    shape.census = &(*link)->census;
+    (*link)->ledger = shape;
+    (*link)->units = units;
     return true;
+}
+
+/* "TAG:OFFSET:BYTES:UNIT", as ledgers_detach writes it. */
+static bool parse_stamped(const char *text, struct ledger *shape)
+{
+    uint64_t numbers[4];
+
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        char *end = NULL;
+
+        numbers[i] = strtoull(text, &end, 10);
+        if (*end != (i + 1 < COUNT_OF(numbers) ? ':' : '\0') || numbers[i] > INT64_MAX ||
+            (i > 0 && numbers[i] % NOISE_SECTOR_BYTES != 0))
+            return false;
+        text = end + 1;
+    }
+    *shape = (struct ledger){
+        .start_offset = numbers[1],
+        .length_bytes = numbers[2],
+        .unit_bytes = numbers[3],
+        .writer = numbers[0] << LEDGER_PROCESS_BITS | fresh_bits(LEDGER_PROCESS_BITS),
+        .writers_range = { numbers[1], numbers[1] + numbers[2] },
+    };
+    return numbers[0] >> LEDGER_TAG_BITS == 0 && shape->length_bytes > 0 && shape->unit_bytes > 0;
+}
+
+static void take_inheritance(struct ledgers *ledgers, const struct target_spec *target,
+                             const struct target_file *file)
+{
+    struct file_ledger **link = link_to(ledgers, file);
+
+    for (size_t i = 0; i < ledgers->inherited_count; i++) {
+        struct inheritance *left = &ledgers->inherited[i];
+        /* An identity that is known only in part can be that of several files. */
+        bool named = strcmp(left->path, target->path) == 0;
+        struct ledger shape;
+        struct error err = { .text = "the result's Stamped attribute is damaged" };
+
+        if (!left->stamped || strcmp(left->identity, file->identity) != 0 ||
+            (!named && !changes(target)))
+            continue;
+        if (named && !*link) {
+            if (parse_stamped(left->stamped, &shape) && reshape(link, file, shape, &err))
+                ledger_inherit(&(*link)->ledger);
+            else
+                notice_warning("%s: Verify cannot check that the stamps of the finished runs are "
+                               "still there: %s",
+                               file->path, err.text);
+        }
+        free(left->stamped);
+        left->stamped = NULL;
+    }
+}
+
+/* Over all the ranks that share the file, each of which has a part of it. */
+static struct ledger_range whole_range(const struct target_spec *target,
+                                       const struct target_file *file)
+{
+    return (struct ledger_range){ target->base_offset,
+                                  target->max_offset
+                                      ? min_u64(target->max_offset, file->usable_bytes)
+                                      : file->usable_bytes };
+}
+
+/* What was stamped stays known unless this target is about to change it, on this rank without
+ * Verify or on any other. */
+static void forget_changes(struct ledger *ledger, const struct target_spec *target,
+                           const struct target_file *file, const struct workload *own)
+{
+    struct ledger_range whole = whole_range(target, file);
+    struct ledger_range *writers = &ledger->writers_range;
+
+    if (target->verify && file->sharers > 1) {
+        ledger_forget(ledger, (struct ledger_range){ whole.start, own->base_offset }, false);
+        ledger_forget(ledger, (struct ledger_range){ range_end(own), whole.end }, false);
+    } else if (!target->verify) {
+        ledger_forget(ledger, whole,
+                      (targets_verify_unit(target) | target->base_offset) % NOISE_SECTOR_BYTES !=
+                          0);
+        if (whole.start < writers->end && writers->start < whole.end)
+            *writers = (struct ledger_range){ 0 };
+    }
+}
+
+static bool was_rebuilt(const struct target_spec *target, const struct target_file *file)
+{
+    if (target->prepare == PREPARE_WRITTEN || file->is_device)
+        return false;
+    /* Only the first of the ranks that share a file prepares it, and knows what came of that. */
+    return file->sharer > 0 || strcmp(file->preparation, "reused") != 0;
+}
+
+static bool catch_up(struct ledgers *ledgers, const struct plan *plan,
+                     const struct plan_request *request, size_t index, struct error *err)
+{
+    const struct target_spec *target = &request->span->targets[index];
+    const struct target_file *file = &request->files[index];
+
+    take_inheritance(ledgers, target, file);
+
+    struct file_ledger **link = link_to(ledgers, file);
+
+    if (was_rebuilt(target, file))
+        drop(link);
+    if (!*link)
+        return true;
+
+    uint64_t lost_end = ledger_stamped_beyond(&(*link)->ledger, file->size_bytes);
+
+    if (lost_end > 0)
+        return error_set(err,
+                         "%s: verification failed at offset %" PRIu64
+                         ": the target ends there, but was written up to offset %" PRIu64,
+                         file->path, file->size_bytes, lost_end);
+    if (changes(target))
+        forget_changes(&(*link)->ledger, target, file, &plan->engine.targets[index].workload);
+    return true;
+}
+
+static bool verifies_file(const struct plan_request *request, size_t index,
+                          const struct target_file *file)
+{
+    return request->span->targets[index].verify && same_file(&request->files[index], file);
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return max_u64(a, b) - min_u64(a, b);
+}
+
+static struct ledger_range span_both(struct ledger_range a, struct ledger_range b)
+{
+    return a.end == 0 ? b
+                      : (struct ledger_range){ min_u64(a.start, b.start), max_u64(a.end, b.end) };
+}
+
+/* Covers the file's present ledger, if any, and all that its verifying targets touch, in units that
+ * suit them all. */
+static struct ledger shape_for(const struct ledger *present, const struct plan *plan,
+                               const struct plan_request *request, size_t first)
+{
+    const struct target_file *file = &request->files[first];
+    struct ledger shape =
+        present ? *present
+                : (struct ledger){ .start_offset = plan->engine.targets[first].workload.base_offset,
+                                   .writer = fresh_bits(LEDGER_TAG_BITS + LEDGER_PROCESS_BITS) };
+    uint64_t origin = shape.start_offset, present_end = origin + shape.length_bytes;
+    struct ledger_range all = { origin, present_end };
+    uint64_t unit = shape.unit_bytes;
+
+    for (size_t i = first; i < plan->engine.target_count; i++) {
+        const struct target_spec *target = &request->span->targets[i];
+        const struct workload *own = &plan->engine.targets[i].workload;
+
+        if (!verifies_file(request, i, file))
+            continue;
+        unit = common_divisor(unit, targets_verify_unit(target));
+        unit = common_divisor(unit, distance(own->base_offset, origin));
+        all = span_both(all, (struct ledger_range){ own->base_offset, range_end(own) });
+        if (changes(target))
+            shape.writers_range =
+                span_both(shape.writers_range, whole_range(target, &request->files[i]));
+    }
+    /* A pass ends with a short I/O, which may leave part of a unit out only at the ledger's end. */
+    for (size_t i = first; i < plan->engine.target_count; i++) {
+        const struct workload *own = &plan->engine.targets[i].workload;
+
+        if (verifies_file(request, i, file) && own->passes > 0 && range_end(own) < all.end)
+            unit = common_divisor(unit, own->length_bytes);
+    }
+    if (present && present_end < all.end && ledger_stamped_beyond(present, present_end - 1) > 0)
+        unit = common_divisor(unit, present->length_bytes);
+    shape.start_offset = all.start;
+    shape.length_bytes = all.end - all.start;
+    shape.unit_bytes = unit;
+    return shape;
+}
+
+static bool share_ledger(struct ledgers *ledgers, struct plan *plan,
+                         const struct plan_request *request, size_t first, struct error *err)
+{
+    const struct target_file *file = &request->files[first];
+    struct file_ledger **link = link_to(ledgers, file);
+    struct ledger *present = *link ? &(*link)->ledger : NULL;
+    struct ledger shape = shape_for(present, plan, request, first);
+
+    if (present && shape.length_bytes == present->length_bytes &&
+        shape.unit_bytes == present->unit_bytes)
+        *present = shape;
+    else if (!reshape(link, file, shape, err))
+        return false;
+    (*link)->census.stamped_sectors = (*link)->census.unstamped_sectors = 0;
+    for (size_t i = first; i < plan->engine.target_count; i++)
+        if (verifies_file(request, i, file))
+            plan->engine.targets[i].ledger = &(*link)->ledger;
+    return true;
+}
+
+static bool share_ledgers(struct ledgers *ledgers, struct plan *plan,
+                          const struct plan_request *request, struct error *err)
+{
+    for (size_t i = 0; i < plan->engine.target_count; i++)
+        plan->engine.targets[i].ledger = NULL;
+    for (size_t i = 0; i < plan->engine.target_count; i++)
+        if (request->span->targets[i].verify && !plan->engine.targets[i].ledger &&
+            !share_ledger(ledgers, plan, request, i, err))
+            return false;
+    return true;
+}
+
+bool ledgers_attach(struct ledgers *ledgers, struct plan *plan, const struct plan_request *request,
+                    struct error *err)
+{
+    for (size_t i = 0; i < plan->engine.target_count; i++)
+        if (!catch_up(ledgers, plan, request, i, err))
+            return false;
+
+    bool remembers = ledgers->first != NULL;
+
+    ledgers->attached = share_ledgers(ledgers, plan, request, err);
+    if (ledgers->attached || !remembers)
+        return ledgers->attached;
+    notice_warning("Verify forgets what earlier runs wrote, and cannot tell if that is lost: %s",
+                   err->text);
+    while (ledgers->first)
+        drop(&ledgers->first);
+    ledgers->attached = share_ledgers(ledgers, plan, request, err);
+    return ledgers->attached;
+}
+
+/* Where the batch writes a part of the file, the rest is under suspicion only if it has stamps. */
+static uint64_t suspect_sectors(const struct file_ledger *kept)
+{
+    return kept->ledger.writers_range.end == 0 || kept->census.stamped_sectors > 0
+               ? kept->census.unstamped_sectors
+               : 0;
+}
+
+static void close_run(struct file_ledger *kept, const struct plan_request *request, size_t first,
+                      struct outcome *outcome)
+{
+    struct ledger_range longest = ledger_end_run(&kept->ledger);
+    uint64_t unstamped = suspect_sectors(kept);
+
+    kept->census.unstamped_sectors = 0;
+    for (size_t i = first; i < outcome->target_count; i++) {
+        const struct target_spec *target = &request->span->targets[i];
+
+        if (!same_file(&request->files[i], &request->files[first]))
+            continue;
+        /* The count is the file's, so it goes to the first target that reads it. */
+        if (target->verify && target->write_percent < 100) {
+            outcome->targets[i].unstamped_sectors = unstamped;
+            unstamped = 0;
+        }
+        if (longest.end > 0)
+            outcome->targets[i].stamped =
+                text_format("%" PRIu64 ":%" PRIu64 ":%" PRIu64 ":%" PRIu64,
+                            kept->ledger.writer >> LEDGER_PROCESS_BITS, longest.start,
+                            longest.end - longest.start, kept->ledger.unit_bytes);
+    }
+}
+
+void ledgers_detach(struct ledgers *ledgers, const struct plan_request *request,
+                    struct outcome *outcome)
+{
+    for (struct file_ledger *kept = ledgers->first; kept; kept = kept->next) {
+        for (size_t i = 0; i < request->span->target_count; i++) {
+            if (request->files[i].dev == kept->dev && request->files[i].ino == kept->ino) {
+                close_run(kept, request, i, outcome);
+                break;
+            }
+        }
+    }
+    ledgers->attached = false;
 }
 
 /* A cached target may have written pieces that are too fine for a direct one to read. */
@@ -144,7 +482,9 @@ static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_
     const struct target_plan *written = &run->targets[index];
     const struct ledger *ledger = written->ledger;
     const struct backend_ops *backend = &backend_sync;
-    uint64_t block_bytes = round_up(min_u64(READ_BACK_BYTES, memory_bytes), ledger->unit_bytes);
+    uint64_t block_bytes =
+        round_up(round_up(min_u64(READ_BACK_BYTES, memory_bytes), READ_BACK_ALIGN_BYTES),
+                 ledger->unit_bytes);
     uint32_t slots = (uint32_t)min_u64(memory_bytes / block_bytes, READ_BACK_SLOTS);
     size_t number = plan->engine.worker_count++;
 
@@ -168,6 +508,14 @@ static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_
     };
 }
 
+static bool is_first_with_ledger(const struct engine_plan *run, size_t index)
+{
+    for (size_t i = 0; run->targets[index].ledger && i < index; i++)
+        if (run->targets[i].ledger == run->targets[index].ledger)
+            return false;
+    return run->targets[index].ledger != NULL;
+}
+
 bool plan_read_back(struct plan *plan, struct plan *run)
 {
     size_t count = run->engine.target_count;
@@ -183,14 +531,17 @@ bool plan_read_back(struct plan *plan, struct plan *run)
         .lanes = memory_zeroed(count, sizeof(struct lane_plan)),
     };
     for (size_t i = 0; i < count; i++)
-        ledgers += run->resources[i].ledger.units != NULL;
+        ledgers += is_first_with_ledger(&run->engine, i);
     for (uint32_t i = 0; i < count; i++) {
-        const struct ledger *ledger = &run->resources[i].ledger;
-        uint64_t offset = ledger->start_offset;
-
         /* Pages that are still mapped would stay in the cache. */
         region_unmap(&run->resources[i].file);
-        if (ledger->units && ledger_next_written(ledger, &offset, ledger->unit_bytes) > 0)
+        if (!is_first_with_ledger(&run->engine, i))
+            continue;
+
+        const struct ledger *ledger = run->engine.targets[i].ledger;
+        uint64_t offset = ledger->start_offset;
+
+        if (ledger_next_written(ledger, &offset, ledger->unit_bytes) > 0)
             add_reader(plan, &run->engine, i, READ_BACK_MEMORY_BYTES / max_u64(ledgers, 1));
     }
     return plan->engine.worker_count > 0;

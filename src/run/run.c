@@ -6,7 +6,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "plan/ledgers.h"
 #include "plan/plan.h"
+#include "run/flush.h"
 #include "run/log.h"
 #include "run/phases.h"
 #include "run/stop.h"
@@ -113,14 +115,20 @@ static struct monitor *open_monitor(const struct run *run)
     const struct trace_spec *trace = &run->setting->profile->trace;
     size_t count = run->request.span->target_count;
     struct storage_query *targets = memory_zeroed(count, sizeof *targets);
+    struct file_range *ranges = memory_zeroed(count, sizeof *ranges);
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        const struct workload *workload = &run->plan.engine.targets[i].workload;
+
         targets[i] = (struct storage_query){ run->files[i].path, run->files[i].fd };
+        ranges[i] = (struct file_range){ workload->base_offset, workload->length_bytes };
+    }
 
     struct monitor_request request = {
         .topology = run->setting->topology,
         .targets = targets,
         .target_count = count,
+        .ranges = ranges,
         .trace = trace->on,
         .trace_classes =
             (trace->process ? TRACE_PROCESS : 0U) | (trace->thread ? TRACE_THREAD : 0U) |
@@ -131,6 +139,7 @@ static struct monitor *open_monitor(const struct run *run)
     };
     struct monitor *monitor = monitor_open(&request);
     free(targets);
+    free(ranges);
     return monitor;
 }
 
@@ -181,6 +190,34 @@ static void read_back(struct run *run)
     conclude(run, drained);
 }
 
+/* Whether the run can still end with status 0: a stop by -yp or by another host is no failure. */
+static bool may_pass(const struct outcome *outcome)
+{
+    return outcome->end == END_COMPLETE || (outcome->end == END_INTERRUPTED && !stop_signal());
+}
+
+static void flush(struct run *run)
+{
+    enum run_end end =
+        flush_targets(run->setting, run->request.span, run->files, &run->outcome->error);
+
+    if (end != END_COMPLETE)
+        run->outcome->end = end;
+    run->stuck = end == END_HUNG;
+}
+
+/* Asks the storage for what the run has written. False if that was not seen through. */
+static bool check_writes(struct run *run)
+{
+    if (may_pass(run->outcome))
+        flush(run);
+    if (!may_pass(run->outcome))
+        return false;
+    if (plan_read_back(&run->read_back, &run->plan))
+        read_back(run);
+    return may_pass(run->outcome);
+}
+
 static void warn_of_oddities(const struct span_spec *span, const struct outcome *outcome)
 {
     for (size_t i = 0; i < outcome->target_count; i++) {
@@ -207,8 +244,15 @@ static void execute(struct run *run)
     plan_describe(&run->plan, &run->request, outcome);
     conclude(run, phases_run(&run->watch, run->request.span, &events, monitor, outcome));
     monitor_close(monitor);
-    if (outcome->end == END_COMPLETE && plan_read_back(&run->read_back, &run->plan))
-        read_back(run);
+
+    bool checked = check_writes(run);
+
+    /* A count of verified bytes would seem to vouch for writes that nobody has read. */
+    for (size_t i = 0; !checked && i < outcome->target_count; i++)
+        if (run->request.span->targets[i].write_percent > 0)
+            outcome->targets[i].verified_bytes = 0;
+    if (!run->stuck)
+        ledgers_detach(run->setting->ledgers, &run->request, outcome);
     warn_of_oddities(run->request.span, outcome);
 }
 
@@ -220,7 +264,8 @@ static void open_and_execute(struct run *run)
 
     for (size_t i = 0; opened && i < span->target_count; i++)
         run->files[i].path = run->paths[i] = text_copy(run->files[i].path);
-    if (opened && plan_build(&run->plan, &run->request, &err)) {
+    if (opened && plan_build(&run->plan, &run->request, &err) &&
+        ledgers_attach(run->setting->ledgers, &run->plan, &run->request, &err)) {
         execute(run);
     } else {
         phases_agree(run->setting, false, NULL);

@@ -8,6 +8,7 @@
 #include "profile/profile.h"
 
 struct files;    /* plan/files.h */
+struct ledgers;  /* plan/ledgers.h */
 struct topology; /* host/topology.h */
 
 enum run_phase {
@@ -16,7 +17,8 @@ enum run_phase {
     PHASE_WARMUP,
     PHASE_MEASURE,
     PHASE_COOLDOWN,
-    PHASE_VERIFY
+    PHASE_VERIFY,
+    PHASE_FLUSH
 };
 
 struct run_progress {
@@ -24,7 +26,7 @@ struct run_progress {
     uint64_t left_ns; /* of this run; TIME_NEVER if unknown */
     double iops;      /* since the last call */
     double latency_ns;
-    const char *path; /* while preparing or verifying */
+    const char *path; /* while preparing, flushing or verifying */
     uint64_t done_bytes;
     uint64_t total_bytes;
 };
@@ -52,6 +54,7 @@ struct run_setting {
     const struct profile *profile;
     const struct topology *topology;
     struct files *files;
+    struct ledgers *ledgers;
     struct run_events events;
     FILE *log; /* takes the dots of -P and the lines of -v */
     uint32_t rank;

@@ -12,36 +12,49 @@ struct stamp {
     uint64_t magic;
     uint64_t checksum; /* of everything after it */
     uint64_t offset;
-    uint64_t run_and_sequence;
+    uint64_t writer_and_sequence;
 };
 
 /* A unit's state, packed so that one atomic operation changes it. */
 struct unit {
-    uint64_t sequence; /* of the latest write */
+    uint64_t sequence; /* of the latest write; 0 if that was an earlier process's */
     uint64_t in_flight;
     uint64_t
         overlapped; /* earlier writes in the latest group; UNKNOWN if too many, or one failed */
+    bool known;     /* the batch stamped it, and has not changed it in another way since */
+    bool touched;   /* by this run: written if it is known, else counted in the census */
 };
 
 enum {
     SECTOR = NOISE_SECTOR_BYTES,
     SEQUENCE_BITS = 24,
-    COUNT_BITS = 20,
+    IN_FLIGHT_BITS = 20,
+    OVERLAPPED_BITS = 18,
+    OVERLAPPED_SHIFT = SEQUENCE_BITS + IN_FLIGHT_BITS,
+    KNOWN_SHIFT = OVERLAPPED_SHIFT + OVERLAPPED_BITS,
+    TOUCHED_SHIFT = KNOWN_SHIFT + 1,
     SEQUENCE_MASK = (1 << SEQUENCE_BITS) - 1,
-    COUNT_MASK = (1 << COUNT_BITS) - 1,
-    UNKNOWN = COUNT_MASK,
+    IN_FLIGHT_MASK = (1 << IN_FLIGHT_BITS) - 1,
+    UNKNOWN = (1 << OVERLAPPED_BITS) - 1,
 };
 
 static struct unit unpack(uint64_t state)
 {
-    return (struct unit){ state & SEQUENCE_MASK, state >> SEQUENCE_BITS & COUNT_MASK,
-                          state >> (SEQUENCE_BITS + COUNT_BITS) };
+    return (struct unit){ state & SEQUENCE_MASK, state >> SEQUENCE_BITS & IN_FLIGHT_MASK,
+                          state >> OVERLAPPED_SHIFT & UNKNOWN, state >> KNOWN_SHIFT & 1,
+                          state >> TOUCHED_SHIFT };
 }
 
 static uint64_t pack(struct unit unit)
 {
     return (unit.sequence & SEQUENCE_MASK) | unit.in_flight << SEQUENCE_BITS |
-           unit.overlapped << (SEQUENCE_BITS + COUNT_BITS);
+           unit.overlapped << OVERLAPPED_SHIFT | (uint64_t)unit.known << KNOWN_SHIFT |
+           (uint64_t)unit.touched << TOUCHED_SHIFT;
+}
+
+static bool must_be_stamped(struct unit unit)
+{
+    return unit.known && unit.overlapped != UNKNOWN;
 }
 
 static _Atomic uint64_t *unit_at(const struct ledger *ledger, uint64_t offset)
@@ -69,7 +82,7 @@ static struct stamp masked(struct stamp stamp, const char *sector)
 
     memcpy(masks, sector + sizeof stamp, sizeof masks);
     stamp.offset ^= masks[0];
-    stamp.run_and_sequence ^= masks[1];
+    stamp.writer_and_sequence ^= masks[1];
     return stamp;
 }
 
@@ -83,6 +96,7 @@ static uint64_t open_write(_Atomic uint64_t *state)
         unit.overlapped = unit.in_flight ? min_u64(unit.overlapped + 1, UNKNOWN) : 0;
         unit.in_flight++;
         unit.sequence++;
+        unit.known = unit.touched = true;
     } while (!atomic_compare_exchange_weak(state, &seen, pack(unit)));
     return unit.sequence & SEQUENCE_MASK;
 }
@@ -94,8 +108,8 @@ void ledger_begin_write(const struct ledger *ledger, char *data, uint64_t offset
     for (size_t done = 0; done < bytes;) {
         size_t unit_end = min_u64(done + ledger->unit_bytes, bytes);
         struct stamp stamp = { .magic = NOISE_VERIFY_MAGIC,
-                               .run_and_sequence =
-                                   ledger->run_id << SEQUENCE_BITS | open_write(state++) };
+                               .writer_and_sequence =
+                                   ledger->writer << SEQUENCE_BITS | open_write(state++) };
 
         for (; done < unit_end; done += SECTOR) {
             stamp.offset = offset + done;
@@ -139,44 +153,64 @@ uint64_t ledger_begin_read(const struct ledger *ledger, uint64_t offset, size_t 
     return token;
 }
 
-static enum mismatch_kind judge_stamp(const struct ledger *ledger, const struct stamp *stamp,
-                                      struct unit unit)
+static bool is_latest(const struct ledger *ledger, const struct stamp *stamp, struct unit unit)
 {
-    uint64_t run = stamp->run_and_sequence >> SEQUENCE_BITS;
-    uint64_t writes_since = (unit.sequence - stamp->run_and_sequence) & SEQUENCE_MASK;
+    uint64_t writer = stamp->writer_and_sequence >> SEQUENCE_BITS;
+    uint64_t writes_since = (unit.sequence - stamp->writer_and_sequence) & SEQUENCE_MASK;
 
-    if (run != (ledger->run_id << SEQUENCE_BITS) >> SEQUENCE_BITS || writes_since > unit.overlapped)
-        return MISMATCH_STALE;
-    return MISMATCH_NONE;
+    if (writer == ledger->writer)
+        return writes_since <= unit.overlapped;
+    /* Of an earlier process's writes, only the tag is remembered. */
+    return unit.sequence == 0 &&
+           writer >> LEDGER_PROCESS_BITS == ledger->writer >> LEDGER_PROCESS_BITS;
 }
 
-static void judge_sector(const struct ledger *ledger, const char *sector, uint64_t offset,
+/* False if the sector has no stamp. */
+static bool judge_sector(const struct ledger *ledger, const char *sector, uint64_t offset,
                          struct unit unit, struct verdict *verdict)
 {
-    bool written = unit.sequence != 0 && unit.overlapped != UNKNOWN;
     struct stamp stamp;
 
     memcpy(&stamp, sector, sizeof stamp);
     stamp = masked(stamp, sector);
+
+    bool sums_up = stamp.checksum == checksum(sector);
+
     if (stamp.magic != NOISE_VERIFY_MAGIC) {
-        if (!written)
-            return;
-        verdict->kind = noise_recognised(sector, SECTOR) ? MISMATCH_STALE : MISMATCH_CORRUPT;
-    } else if (stamp.checksum != checksum(sector)) {
+        /* A right checksum shows that this was a stamp, unless a small write took its start. */
+        if (!must_be_stamped(unit) && (!sums_up || unit.overlapped == UNKNOWN))
+            return false;
+        verdict->kind =
+            !sums_up && noise_recognised(sector, SECTOR) ? MISMATCH_STALE : MISMATCH_CORRUPT;
+    } else if (!sums_up) {
         /* Copies into memory that run at the same time can mix within a sector, even between a
          * stamp and its mask. */
         if (unit.overlapped > 0)
-            return;
+            return true;
         verdict->kind = MISMATCH_CORRUPT;
     } else if (stamp.offset != offset) {
         verdict->kind = MISMATCH_MISPLACED;
-    } else if (written) {
-        verdict->kind = judge_stamp(ledger, &stamp, unit);
+    } else if (must_be_stamped(unit) && !is_latest(ledger, &stamp, unit)) {
+        verdict->kind = MISMATCH_STALE;
     }
     verdict->offset = offset;
     verdict->stamped_offset = stamp.offset;
     if (verdict->kind == MISMATCH_NONE)
         verdict->verified_bytes += SECTOR;
+    return true;
+}
+
+static void take_census(const struct ledger *ledger, uint64_t offset, uint64_t sectors,
+                        uint64_t stamped)
+{
+    const uint64_t touched = pack((struct unit){ .touched = true });
+
+    if (!ledger->census ||
+        (offset >= ledger->writers_range.start && offset < ledger->writers_range.end) ||
+        atomic_fetch_or(unit_at(ledger, offset), touched) & touched)
+        return;
+    atomic_fetch_add(&ledger->census->stamped_sectors, stamped);
+    atomic_fetch_add(&ledger->census->unstamped_sectors, sectors - stamped);
 }
 
 struct verdict ledger_end_read(const struct ledger *ledger, const char *data, uint64_t offset,
@@ -189,26 +223,126 @@ struct verdict ledger_end_read(const struct ledger *ledger, const char *data, ui
     for (size_t done = 0; done < bytes; done += ledger->unit_bytes) {
         struct unit unit = unpack(atomic_load(state++));
         size_t unit_end = min_u64(done + ledger->unit_bytes, bytes);
+        uint64_t stamped = 0;
 
         if (unit.in_flight > 0)
             return (struct verdict){ 0 };
         token_now += token_part(unit);
         for (size_t at = done; at + SECTOR <= unit_end && verdict.kind == MISMATCH_NONE;
              at += SECTOR)
-            judge_sector(ledger, data + at, offset + at, unit, &verdict);
+            stamped += judge_sector(ledger, data + at, offset + at, unit, &verdict);
+        if (!unit.known && !unit.touched && verdict.kind == MISMATCH_NONE)
+            take_census(ledger, offset + done, (unit_end - done) / SECTOR, stamped);
     }
     return token_now == token ? verdict : (struct verdict){ 0 };
 }
 
+static bool is_written_now(const struct ledger *ledger, uint64_t offset)
+{
+    struct unit unit = unpack(atomic_load(unit_at(ledger, offset)));
+
+    return unit.known && unit.touched;
+}
+
+static uint64_t end_of(const struct ledger *ledger)
+{
+    return ledger->start_offset + ledger->length_bytes;
+}
+
 size_t ledger_next_written(const struct ledger *ledger, uint64_t *offset, size_t most_bytes)
 {
-    uint64_t end = ledger->start_offset + ledger->length_bytes;
+    uint64_t end = end_of(ledger);
     size_t bytes = 0;
 
-    while (*offset < end && atomic_load(unit_at(ledger, *offset)) == 0)
+    while (*offset < end && !is_written_now(ledger, *offset))
         *offset += ledger->unit_bytes;
     while (*offset + bytes < end && bytes + ledger->unit_bytes <= most_bytes &&
-           atomic_load(unit_at(ledger, *offset + bytes)) != 0)
+           is_written_now(ledger, *offset + bytes))
         bytes += ledger->unit_bytes;
     return bytes ? min_u64(bytes, end - *offset) : 0;
+}
+
+static struct ledger_range range_of_unit(const struct ledger *ledger, uint64_t index)
+{
+    uint64_t start = ledger->start_offset + index * ledger->unit_bytes;
+
+    return (struct ledger_range){ start, min_u64(start + ledger->unit_bytes, end_of(ledger)) };
+}
+
+/* Stores only a change, so that the pages of units that were never used take no memory. */
+static void update(const struct ledger *ledger, uint64_t index, struct unit unit)
+{
+    if (atomic_load(&ledger->units[index]) != pack(unit))
+        atomic_store_explicit(&ledger->units[index], pack(unit), memory_order_relaxed);
+}
+
+struct ledger_range ledger_end_run(const struct ledger *ledger)
+{
+    struct ledger_range longest = { 0 }, current = { 0 };
+
+    for (uint64_t i = 0, count = ledger_unit_count(ledger); i < count; i++) {
+        struct unit unit = unpack(atomic_load(&ledger->units[i]));
+        struct ledger_range range = range_of_unit(ledger, i);
+
+        /* A write that was stamped but never submitted. */
+        if (unit.in_flight > 0)
+            unit.overlapped = UNKNOWN;
+        unit.in_flight = 0;
+        unit.touched = false;
+        update(ledger, i, unit);
+        if (!must_be_stamped(unit))
+            continue;
+        current = (struct ledger_range){ current.end == range.start ? current.start : range.start,
+                                         range.end };
+        if (current.end - current.start > longest.end - longest.start)
+            longest = current;
+    }
+    return longest;
+}
+
+uint64_t ledger_stamped_beyond(const struct ledger *ledger, uint64_t offset)
+{
+    for (uint64_t i = ledger_unit_count(ledger); i > 0 && range_of_unit(ledger, i - 1).end > offset;
+         i--)
+        if (must_be_stamped(unpack(atomic_load(&ledger->units[i - 1]))))
+            return range_of_unit(ledger, i - 1).end;
+    return 0;
+}
+
+void ledger_forget(const struct ledger *ledger, struct ledger_range range, bool tears)
+{
+    uint64_t start = max_u64(range.start, ledger->start_offset);
+    uint64_t end = min_u64(range.end, end_of(ledger));
+
+    if (start >= end)
+        return;
+
+    uint64_t last = (end - 1 - ledger->start_offset) / ledger->unit_bytes;
+
+    for (uint64_t i = (start - ledger->start_offset) / ledger->unit_bytes; i <= last; i++) {
+        struct unit unit = unpack(atomic_load(&ledger->units[i]));
+
+        /* The sequence stays, so that no later write repeats a stamp that may still be there. */
+        if (tears && (unit.known || unit.sequence > 0))
+            unit.overlapped = UNKNOWN;
+        unit.known = false;
+        update(ledger, i, unit);
+    }
+}
+
+void ledger_inherit(const struct ledger *ledger)
+{
+    for (uint64_t i = 0, count = ledger_unit_count(ledger); i < count; i++)
+        update(ledger, i, (struct unit){ .known = true });
+}
+
+void ledger_copy(const struct ledger *to, const struct ledger *from)
+{
+    for (uint64_t i = 0, count = ledger_unit_count(from); i < count; i++) {
+        uint64_t state = atomic_load(&from->units[i]);
+        struct ledger_range range = range_of_unit(from, i);
+
+        for (uint64_t at = range.start; state != 0 && at < range.end; at += to->unit_bytes)
+            atomic_store_explicit(unit_at(to, at), state, memory_order_relaxed);
+    }
 }

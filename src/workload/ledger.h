@@ -1,6 +1,7 @@
 /* Verification: what each part of a target must hold. Every 512-byte sector that is written
- * carries a stamp with its offset, the run, a sequence number and a checksum; the ledger remembers
- * which sequence numbers may be there. All threads that use a file share one ledger, without locks.
+ * carries a stamp with its offset, its writer, a sequence number and a checksum; the ledger
+ * remembers which sequence numbers may be there, from one run to the next. All threads that use a
+ * file share one ledger, without locks.
  *
  * Writes to a unit that overlap in time form a group. The storage may keep any of them, sector by
  * sector, so any number of the latest group is right and an earlier one is stale. A read that
@@ -11,12 +12,28 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct ledger_range {
+    uint64_t start, end;
+};
+
+/* What the reads of one run met where no writer of the batch has been. Each sector counts once. */
+struct ledger_census {
+    _Atomic uint64_t stamped_sectors;
+    _Atomic uint64_t unstamped_sectors;
+};
+
+/* A writer is named by a tag, which a resumed batch takes over, and by its process. */
+enum { LEDGER_TAG_BITS = 24, LEDGER_PROCESS_BITS = 16 };
+
 struct ledger {
     uint64_t start_offset;
     uint64_t length_bytes;
     uint64_t unit_bytes;     /* a multiple of 512; every I/O starts on a unit */
-    uint64_t run_id;         /* differs for every run */
+    uint64_t writer;         /* the tag, followed by the bits of the process */
     _Atomic uint64_t *units; /* ledger_unit_count() of them, zero at first; the caller's memory */
+    /* Spans the ranges of the batch's writers, which leave unstamped what they do not reach. */
+    struct ledger_range writers_range;
+    struct ledger_census *census; /* or NULL */
 };
 
 enum mismatch_kind { MISMATCH_NONE, MISMATCH_CORRUPT, MISMATCH_MISPLACED, MISMATCH_STALE };
@@ -39,10 +56,27 @@ void ledger_end_write(const struct ledger *ledger, uint64_t offset, size_t bytes
 /* Before a read is submitted. The token tells later whether a write came between. */
 uint64_t ledger_begin_read(const struct ledger *ledger, uint64_t offset, size_t bytes);
 
-/* Of what this run has not written, only sectors with a stamp are checked. */
+/* Of what the ledger does not know, only sectors with a stamp are checked. */
 struct verdict ledger_end_read(const struct ledger *ledger, const char *data, uint64_t offset,
                                size_t bytes, uint64_t token);
 
-/* Moves *offset to the next written unit and returns the written bytes from there, at most
- * `most_bytes` (not less than a unit); 0 when there are no more. */
+/* Moves *offset to the next unit that this run wrote and returns the written bytes from there, at
+ * most `most_bytes` (not less than a unit); 0 when there are no more. */
 size_t ledger_next_written(const struct ledger *ledger, uint64_t *offset, size_t most_bytes);
+
+/* The rest is for the time between runs, when one thread has the ledger to itself. */
+
+/* Closes a run. Gives the longest range in which every sector must hold a stamp. */
+struct ledger_range ledger_end_run(const struct ledger *ledger);
+
+/* Where the last unit that must hold stamps ends, if that is beyond `offset`; else 0. */
+uint64_t ledger_stamped_beyond(const struct ledger *ledger, uint64_t offset);
+
+/* The range is about to be changed without stamps; if `tears`, also in parts of sectors. */
+void ledger_forget(const struct ledger *ledger, struct ledger_range range, bool tears);
+
+/* An earlier process has stamped all of this empty ledger, under the same tag. */
+void ledger_inherit(const struct ledger *ledger);
+
+/* Fills the empty `to`, which covers `from` in units that divide those that `from` knows. */
+void ledger_copy(const struct ledger *to, const struct ledger *from);

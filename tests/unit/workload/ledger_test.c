@@ -5,7 +5,11 @@
 #define BLOCK ((size_t)4096)
 
 static _Atomic uint64_t units[8];
-static const struct ledger ledger = { BLOCK, 8 * BLOCK, BLOCK, 77, units };
+static const struct ledger ledger = { .start_offset = BLOCK,
+                                      .length_bytes = 8 * BLOCK,
+                                      .unit_bytes = BLOCK,
+                                      .writer = 77,
+                                      .units = units };
 
 static char *begin_write(const struct ledger *in, uint64_t offset)
 {
@@ -45,7 +49,12 @@ TEST(the_last_write_is_right_and_the_one_before_is_stale)
 TEST(a_valid_block_of_an_earlier_run_is_stale_once_rewritten)
 {
     static _Atomic uint64_t earlier_units[8];
-    char *old = begin_write(&(struct ledger){ BLOCK, 8 * BLOCK, BLOCK, 76, earlier_units }, BLOCK);
+    struct ledger earlier = ledger;
+
+    earlier.writer = 76;
+    earlier.units = earlier_units;
+
+    char *old = begin_write(&earlier, BLOCK);
 
     ck_assert_uint_eq(reading(old, BLOCK).verified_bytes, BLOCK);
     written(BLOCK);
@@ -128,4 +137,59 @@ TEST(overlapping_copies_may_mix_at_any_byte)
         if (reading(second, BLOCK).kind != MISMATCH_NONE)
             test_fail("a mix after byte %zu raised an alarm", at);
     }
+}
+
+static const char zeros[BLOCK];
+
+TEST(a_later_run_expects_the_latest_write_and_does_not_read_it_back)
+{
+    char *old = written(2 * BLOCK);
+    char *new = written(2 * BLOCK);
+    uint64_t offset = BLOCK;
+
+    written(4 * BLOCK);
+    written(5 * BLOCK);
+
+    struct ledger_range longest = ledger_end_run(&ledger);
+
+    ck_assert_uint_eq(longest.start, 4 * BLOCK);
+    ck_assert_uint_eq(longest.end, 6 * BLOCK);
+    ck_assert_uint_eq(reading(new, 2 * BLOCK).verified_bytes, BLOCK);
+    ck_assert_int_eq(reading(old, 2 * BLOCK).kind, MISMATCH_STALE);
+    ck_assert_int_eq(reading(zeros, 2 * BLOCK).kind, MISMATCH_STALE);
+    ck_assert_uint_eq(ledger_next_written(&ledger, &offset, MIB), 0);
+}
+
+TEST(a_forgotten_stamp_does_not_pass_for_the_next_write)
+{
+    char *old = written(BLOCK);
+
+    ledger_end_run(&ledger);
+    ledger_forget(&ledger, (struct ledger_range){ 0, BLOCK + 1 }, false);
+    ck_assert_int_eq(reading(zeros, BLOCK).kind, MISMATCH_NONE);
+    written(BLOCK);
+    ck_assert_int_eq(reading(old, BLOCK).kind, MISMATCH_STALE);
+}
+
+TEST(a_flipped_magic_is_corruption_even_in_an_unknown_block)
+{
+    char *data = written(BLOCK);
+
+    ledger_end_run(&ledger);
+    ledger_forget(&ledger, (struct ledger_range){ 0, MIB }, false);
+    data[512] ^= 4;
+    ck_assert_int_eq(reading(data, BLOCK).kind, MISMATCH_CORRUPT);
+}
+
+TEST(an_inherited_block_needs_the_tag_of_its_batch)
+{
+    static _Atomic uint64_t other_units[8];
+    struct ledger other = ledger;
+
+    other.units = other_units;
+    other.writer = 76;
+    ledger_inherit(&ledger);
+    ck_assert_uint_eq(reading(begin_write(&other, BLOCK), BLOCK).verified_bytes, BLOCK);
+    other.writer = 77 + (1U << LEDGER_PROCESS_BITS);
+    ck_assert_int_eq(reading(begin_write(&other, BLOCK), BLOCK).kind, MISMATCH_STALE);
 }

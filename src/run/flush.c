@@ -1,0 +1,168 @@
+#include "run/flush.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "engine/control.h"
+#include "run/log.h"
+#include "run/stop.h"
+
+#define PIECE_BYTES (16 * MIB)
+#define TICK_NS (100 * NS_PER_MS)
+
+enum { MOST_PIECES = 1 << 18, GRACE_TICKS = 20, STACK_BYTES = 256 * 1024 };
+
+/* On the heap, because a thread that is stuck in the kernel goes on pointing to it. */
+struct flush {
+    int fd;
+    uint64_t size_bytes;
+    _Atomic uint64_t done_bytes;
+    _Atomic bool abandon;
+    _Atomic bool ended;
+    int failure; /* an errno, once it has ended */
+    struct bell bell;
+};
+
+/* In pieces, so that a large cache can be told from a hung disk. Returns 0 or an errno. */
+static int flush_pieces(struct flush *flush)
+{
+    const unsigned fully =
+        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+    uint64_t piece_bytes = round_up(divide_up(flush->size_bytes, MOST_PIECES), PIECE_BYTES);
+
+    while (flush->done_bytes < flush->size_bytes && !flush->abandon) {
+        uint64_t bytes = min_u64(piece_bytes, flush->size_bytes - flush->done_bytes);
+
+        /* The kernel tells of a failed write only once, so it cannot be left to the fdatasync. */
+        if (sync_file_range(flush->fd, (off_t)flush->done_bytes, (off_t)bytes, fully) != 0 &&
+            errno != ENOSYS)
+            return errno;
+        flush->done_bytes += bytes;
+    }
+    /* EINVAL: the file system has no such thing as a flush. */
+    return flush->abandon || fdatasync(flush->fd) == 0 || errno == EINVAL ? 0 : errno;
+}
+
+static void *flush_main(void *argument)
+{
+    struct flush *flush = argument;
+
+    flush->failure = flush_pieces(flush);
+    flush->ended = true;
+    bell_ring(&flush->bell);
+    return NULL;
+}
+
+/* Signals are left to the main thread. Returns 0 or an errno. */
+static int start_thread(pthread_t *thread, struct flush *flush)
+{
+    sigset_t blocked, before;
+    pthread_attr_t attributes;
+
+    sigfillset(&blocked);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+
+    int failure = pthread_create(thread, &attributes, flush_main, flush);
+
+    pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+/* False if it hangs. Time is counted in ticks, so that being stopped (Ctrl+Z) does not count. */
+static bool await_flush(struct flush *flush, const struct run_hooks *hooks, uint64_t timeout_ns,
+                        const char *path, struct error *err)
+{
+    struct run_progress progress = { .phase = PHASE_COOLDOWN,
+                                     .left_ns = TIME_NEVER,
+                                     .path = path,
+                                     .total_bytes = flush->size_bytes };
+    uint64_t idle_ticks = 0, abandoned_ticks = 0;
+
+    for (;;) {
+        uint32_t seen = bell_read(&flush->bell);
+
+        if (flush->ended)
+            return true;
+        if (timeout_ns > 0 && idle_ticks * TICK_NS > timeout_ns)
+            return error_set(err,
+                             "%s: hung: its cached writes cannot be flushed (IoTimeout is %g s)",
+                             path, (double)timeout_ns / 1e9);
+        if (abandoned_ticks > GRACE_TICKS)
+            return error_set(
+                err,
+                "%s: hung: its cached writes cannot be flushed (2 s after the run was stopped)",
+                path);
+        bell_sleep_until(&flush->bell, seen, clock_now_ns() + TICK_NS);
+
+        uint64_t done_bytes = flush->done_bytes;
+
+        idle_ticks = done_bytes == progress.done_bytes ? idle_ticks + 1 : 0;
+        progress.done_bytes = done_bytes;
+        flush->abandon = stop_requested() && stop_signal();
+        abandoned_ticks += flush->abandon;
+        if (hooks->progress && !flush->ended)
+            hooks->progress(hooks->context, &progress);
+    }
+}
+
+static enum run_end flush_target(const struct run_setting *setting, uint64_t timeout_ns,
+                                 const struct target_file *file, struct error *err)
+{
+    struct flush *flush = memory_zeroed(1, sizeof *flush);
+    enum run_end end = END_FAILED;
+    pthread_t thread;
+
+    log_line(setting, "flushing %s", file->path);
+    flush->fd = file->fd;
+    flush->size_bytes = file->size_bytes;
+
+    int failure = start_thread(&thread, flush);
+
+    if (failure != 0) {
+        error_record_system(err, failure, "cannot start a thread to flush %s", file->path);
+        free(flush);
+        return END_FAILED;
+    }
+    if (!await_flush(flush, &setting->hooks, timeout_ns, file->path, err)) {
+        flush->abandon = true;
+        pthread_detach(thread);
+        return END_HUNG;
+    }
+    pthread_join(thread, NULL);
+    if (flush->failure != 0)
+        error_record_system(err, flush->failure,
+                            "%s: flush after the run failed, so cached writes were lost",
+                            file->path);
+    else
+        end = flush->abandon ? END_INTERRUPTED : END_COMPLETE;
+    free(flush);
+    return end;
+}
+
+enum run_end flush_targets(const struct run_setting *setting, const struct span_spec *span,
+                           const struct target_file *files, struct error *err)
+{
+    enum run_end end = END_COMPLETE;
+
+    for (size_t i = 0; i < span->target_count && end == END_COMPLETE; i++) {
+        /* Direct and written-through requests have told of their own errors. */
+        if (span->targets[i].write_percent == 0 ||
+            fcntl(files[i].fd, F_GETFL) & (O_DIRECT | O_DSYNC))
+            continue;
+        end = stop_signal() ? END_INTERRUPTED
+                            : flush_target(setting, span->io_timeout_ns, &files[i], err);
+    }
+    return end;
+}
