@@ -114,15 +114,60 @@ static double own_bytes(const struct checked_target *target, enum operation dire
     return fmax(bytes * stretch, bytes + besides) + target->volume_load->in_flight_bytes;
 }
 
-static double foreign_bytes(const struct checked_target *target, double read_bytes,
-                            double write_bytes)
+/* The traffic in which this test's I/O is looked for. */
+struct shared_traffic {
+    double bytes[DIRECTION_COUNT];
+    size_t device_count;
+    const char *name; /* of the first device */
+    bool *visited;    /* for each of storage.devices */
+};
+
+static void add_traffic(struct shared_traffic *traffic, const struct device_evidence *device,
+                        double sign)
 {
-    double members = (double)target->volume->bottom.count;
+    traffic->bytes[OP_READ] += sign * (double)device->total.read_bytes;
+    traffic->bytes[OP_WRITE] += sign * (double)device->total.write_bytes;
+}
+
+/* Adds up the lowest devices, but an md array in place of its members: parity, mirrors and a
+ * missing member multiply each request by a factor that is not known. Beneath an array, only what
+ * the disks moved outside its partitions counts. */
+static void gather_traffic(const struct evidence *evidence, const struct index_list *list,
+                           bool in_array, struct shared_traffic *traffic)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        size_t index = list->items[i];
+        const struct device *device = &evidence->storage.devices[index];
+        const struct device_evidence *seen = &evidence->devices[index];
+        bool is_array = device->kind == DEVICE_RAID && seen->counted &&
+                        seen->total.read_bytes + seen->total.write_bytes > 0;
+
+        if (traffic->visited[index])
+            continue;
+        traffic->visited[index] = true;
+        if (!in_array && (is_array || device->below.count == 0)) {
+            add_traffic(traffic, seen, 1);
+            traffic->name = traffic->device_count++ ? traffic->name : device->name;
+        } else if (in_array && device->kind == DEVICE_PARTITION && device->below.count > 0) {
+            size_t disk = device->below.items[0];
+
+            add_traffic(traffic, seen, -1);
+            add_traffic(traffic, &evidence->devices[disk], !traffic->visited[disk]);
+        }
+        gather_traffic(evidence, &device->below, in_array || is_array, traffic);
+    }
+}
+
+static double foreign_bytes(const struct checked_target *target,
+                            const struct shared_traffic *traffic)
+{
+    double members = (double)traffic->device_count;
     double own_writes = own_bytes(target, OP_WRITE);
-    /* An array may write to every member for one write, and read the others to do so. */
+    /* LVM or btrfs may write to every member for one write, and read the others to do so. */
     double own_reads = own_bytes(target, OP_READ) + own_writes * (members - 1);
 
-    return fmax(0, read_bytes - own_reads) + fmax(0, write_bytes - own_writes * members);
+    return fmax(0, traffic->bytes[OP_READ] - own_reads) +
+           fmax(0, traffic->bytes[OP_WRITE] - own_writes * members);
 }
 
 struct finding check_neighbour(const struct checked_target *target)
@@ -134,10 +179,7 @@ struct finding check_neighbour(const struct checked_target *target)
     if (target->volume->kind == VOLUME_MEMORY)
         return DOES_NOT_APPLY;
 
-    const struct index_list *bottom = &target->volume->bottom;
-    uint64_t read_bytes = devices_moved_bytes(evidence, bottom, OP_READ);
-    uint64_t write_bytes = devices_moved_bytes(evidence, bottom, OP_WRITE);
-    if (read_bytes == NOT_COUNTED)
+    if (devices_moved_bytes(evidence, &target->volume->bottom, OP_READ) == NOT_COUNTED)
         return finding_of(CHECK_NOT_CHECKED,
                           "No device's counters show who else used the storage.");
     if (target->run->host_is_shared)
@@ -145,10 +187,16 @@ struct finding check_neighbour(const struct checked_target *target)
                           "Other ranks run on this host, and their I/O cannot be "
                           "told from that of other programs.");
 
-    const char *name = evidence->storage.devices[bottom->items[0]].name;
-    const char *others = bottom->count > 1 ? " and its fellows" : "";
-    double foreign = foreign_bytes(target, (double)read_bytes, (double)write_bytes);
-    double share = foreign > 0 ? foreign / (double)(read_bytes + write_bytes) : 0;
+    struct shared_traffic traffic = { .visited = memory_zeroed(evidence->storage.device_count,
+                                                               sizeof(bool)) };
+    gather_traffic(evidence, &target->volume->top, false, &traffic);
+    free(traffic.visited);
+
+    const char *name = traffic.name;
+    const char *others = traffic.device_count > 1 ? " and its fellows" : "";
+    double moved = fmax(0, traffic.bytes[OP_READ]) + fmax(0, traffic.bytes[OP_WRITE]);
+    double foreign = foreign_bytes(target, &traffic);
+    double share = foreign > 0 ? foreign / moved : 0;
     /* One commit of a journal must not look like a high rate in a short window. */
     double seconds = fmax(1, (double)evidence->window_ns / 1e9);
     if (share > FOREIGN_SHARE && foreign > FOREIGN_BYTES_PER_S * seconds)
@@ -156,8 +204,7 @@ struct finding check_neighbour(const struct checked_target *target)
                           "%s of the %s that %s%s moved was not this test's I/O: other programs, "
                           "or the file system's own upkeep, competed for it. Stop them, run sync, "
                           "and repeat.",
-                          share_text(share).text, units_size(read_bytes + write_bytes).text, name,
-                          others);
+                          share_text(share).text, units_size((uint64_t)moved).text, name, others);
     return finding_of(CHECK_OK, "Beyond this test's I/O, %s%s moved %s.", name, others,
                       units_size((uint64_t)foreign).text);
 }

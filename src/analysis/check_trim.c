@@ -158,6 +158,16 @@ static uint64_t discarded_bytes(const struct evidence *evidence, const struct in
     return devices->count > 0 ? sum : NOT_COUNTED;
 }
 
+static const char *how_to_get_discards(const struct volume *volume)
+{
+    if (volume->kind == VOLUME_DEVICE)
+        return "Let each of them pass discards down.";
+    if (volume->sends_discards)
+        return "The file system sends them only after its next commit: run for longer, or trim a "
+               "device.";
+    return "Mount with the option discard, or trim a device.";
+}
+
 /* For trims that are large enough, and that may have met data. */
 static struct finding judge_discards(const struct checked_target *target, uint64_t trimmed_bytes)
 {
@@ -179,9 +189,7 @@ static struct finding judge_discards(const struct checked_target *target, uint64
             CHECK_NOT_CHECKED,
             "The trims of %s sent no discard to the disk in the window, so they timed "
             "only the layers above it. %s",
-            trimmed.text,
-            volume->kind == VOLUME_DEVICE ? "Let each of them pass discards down."
-                                          : "Mount with the option discard, or trim a device.");
+            trimmed.text, how_to_get_discards(volume));
     if (volume->kind == VOLUME_DEVICE)
         return finding_of(CHECK_NOT_CHECKED,
                           "The device discarded %s, but does not show whether that held data. "

@@ -162,6 +162,7 @@ static void describe_mount(const struct place *place, struct volume *volume)
     volume->options = text_copy(place->mount->options);
     volume->is_btrfs = mount_is(holder, "btrfs");
     volume->clustered = mount_is(holder, "gfs2") || mount_is(holder, "ocfs2");
+    volume->sends_discards = mount_has_option(holder, "discard");
     volume->mount_compresses = mount_compresses(holder);
     volume->direct_access = option_is(holder, "dax", NULL) || option_is(holder, "dax", "always");
     describe_flushing(place, volume);

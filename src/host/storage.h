@@ -80,6 +80,7 @@ struct volume {
     const char *ignores_flushes; /* static: the mount option that drops them, or NULL */
     bool without_barriers;       /* flushes stop short of a device's write cache */
     bool direct_access;          /* DAX: I/O bypasses the block layer and its counters */
+    bool sends_discards;         /* for the blocks that it frees */
     bool clustered;              /* even a file's size may have to be asked of other hosts */
     bool in_user_space;          /* FUSE: another process does the I/O */
     struct index_list top;       /* the devices that it is on */

@@ -104,3 +104,31 @@ TEST(write_through_to_a_ram_disk_is_not_durable)
     recorded_count(0, OP_WRITE, GIB);
     assert_check("durability", CHECK_SUSPECT, "zram0");
 }
+
+/* A degraded parity array of sda1 and sdb1 reads both for many of the reads that it serves. */
+TEST(array_is_not_its_own_neighbour_but_its_other_users_are)
+{
+    struct device_counts member = { .read_bytes = 2 * GIB };
+
+    recorded_set_up();
+    tree_device("pci0/ata2", "sdb", "8:16");
+    tree_partition("sdb", "sdb1", "8:17");
+    tree_device("virtual", "md0", "9:0");
+    tree_attribute("md0", "md/level", "raid5");
+    tree_attribute("md0", "slaves/sda1", "");
+    tree_attribute("md0", "slaves/sdb1", "");
+    begin_on("9:0", "ext4", "rw");
+    recorded_count(0, OP_READ, GIB);
+    tree_device_counts("md0", (struct device_counts){ .read_bytes = GIB });
+    recorded_disk(member.read_bytes, 0);
+    tree_device_counts("sdb1", member);
+    tree_device_counts("sdb", member);
+    assert_check("neighbour", CHECK_OK, "md0 moved 0 bytes");
+
+    struct device_evidence *devices = recorded_end()->devices;
+    ck_assert_str_eq(recorded_end()->storage.devices[2].name, "sda");
+    devices[2].total.write_bytes = GIB; /* on another partition */
+    assert_check("neighbour", CHECK_SUSPECT, "50% of the 2 GiB");
+    devices[0].total.read_bytes += 2 * GIB; /* another program on the array */
+    assert_check("neighbour", CHECK_SUSPECT, "75% of the 4 GiB");
+}

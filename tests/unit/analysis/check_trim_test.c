@@ -68,11 +68,13 @@ TEST(trims_of_holes_are_named_unless_writes_to_that_file_filled_them)
     assert_check("trim", CHECK_SUSPECT, "At most 25%");
 }
 
-TEST(file_system_that_sends_no_discard_is_named)
+TEST_CASES(file_system_that_sent_no_discard_is_named, 2)
 {
     recorded_set_up();
+    recorded.queries[0] = tree_open_file(
+        tree_mount("8:1", "/m", "ext4", "/dev/sda1", _i ? "rw,discard" : "rw"), "/m/t");
     trim_file(GIB, GIB, 0);
-    assert_check("trim", CHECK_NOT_CHECKED, "Mount with the option discard");
+    assert_check("trim", CHECK_NOT_CHECKED, _i ? "next commit" : "Mount with the option discard");
 }
 
 TEST(device_under_a_file_may_have_larger_units)
