@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "analysis/check_rules.h"
+#include "base/arith.h"
 
 #define ENOUGH_SHARE 0.8
+#define FEW_DISCARDS_SHARE 0.25
 enum { MOSTLY_TRIMS_PERCENT = 50 };
 
 /* The pieces in which storage frees space. */
@@ -173,7 +175,9 @@ static struct finding judge_discards(const struct checked_target *target, uint64
 {
     const struct evidence *evidence = target->run->evidence;
     const struct volume *volume = target->volume;
-    uint64_t discarded = discarded_bytes(evidence, &volume->bottom);
+    /* Either count may include other programs' discards. */
+    uint64_t discarded = min_u64(discarded_bytes(evidence, &volume->top),
+                                 discarded_bytes(evidence, &volume->bottom));
     struct units_text trimmed = units_size(trimmed_bytes);
     struct unit unit = device_unit(target);
 
@@ -184,12 +188,13 @@ static struct finding judge_discards(const struct checked_target *target, uint64
                           "Nothing here shows whether the trims of %s freed "
                           "space on a device. Compare with the counters of the storage behind it.",
                           trimmed.text);
-    if (discarded == 0)
+    if ((double)discarded < FEW_DISCARDS_SHARE * (double)trimmed_bytes)
         return finding_of(
             CHECK_NOT_CHECKED,
-            "The trims of %s sent no discard to the disk in the window, so they timed "
-            "only the layers above it. %s",
-            trimmed.text, how_to_get_discards(volume));
+            "The trims covered %s, but the disk discarded %s in the window: they timed "
+            "the layers above it. %s",
+            trimmed.text, discarded ? units_size(discarded).text : "nothing",
+            how_to_get_discards(volume));
     if (volume->kind == VOLUME_DEVICE)
         return finding_of(CHECK_NOT_CHECKED,
                           "The device discarded %s, but does not show whether that held data. "

@@ -231,7 +231,7 @@ TEST(trims_that_free_nothing_are_named_and_discards_are_counted)
     ck_assert_str_eq(xpath_text(xml, "//Volume/@BlockBytes"), "4096");
     assert_check(xml, "trim", "invalid", "no whole file system block of 4 KiB");
     assert_check(run("%s -B512 fs/askew.dat", once), "trim", "invalid", "100% of the trims");
-    assert_check(run("%s fs/whole.dat", once), "trim", "not-checked", "no discard");
+    assert_check(run("%s fs/whole.dat", once), "trim", "not-checked", "discarded nothing");
     assert_check(run("-c64K -W0.3 --set TrimRatio=100 fs/holes.dat"), "trim", "suspect",
                  "met holes");
 

@@ -101,3 +101,11 @@ TEST(device_is_judged_by_its_granularity_and_alignment)
     recorded_count(0, OP_TRIM, 10 * GIB);
     assert_check("trim", CHECK_SUSPECT, "At most 10%");
 }
+
+TEST(discards_on_another_partition_are_not_ours)
+{
+    recorded_set_up();
+    trim_file(GIB, GIB, GIB);
+    recorded_end()->devices[0].total.discard_bytes = 0;
+    assert_check("trim", CHECK_NOT_CHECKED, "discarded nothing");
+}
