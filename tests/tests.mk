@@ -35,7 +35,10 @@ $(filter $(BUILD)/tests/e2e/%,$(TEST_PROGRAMS)): | $(BUILD)/diskspd
 
 # Those of the paths that contain a word of ONLY; all without it.
 only = $(if $(ONLY),$(foreach path,$1,$(if $(call words_in,$(path)),$(path))),$1)
-words_in = $(strip $(foreach word,$(ONLY),$(findstring $(word),$1)))
+words_in = $(strip $(foreach word,$(ONLY),$(findstring $(word),$(1:$(BUILD)/%=%))))
+# In a recipe: stops make if a word of ONLY is in none of the paths, which $2 describes.
+check_only = $(foreach word,$(ONLY),$(if $(findstring $(word),$(1:$(BUILD)/%=%)),, \
+    $(error ONLY: no $2 has '$(word)' in its path)))
 CHOSEN_SUITES = $(call only,$(TEST_PROGRAMS) $(TEST_SUITES))
 
 .PHONY: test test-programs test-libraries
@@ -49,6 +52,7 @@ test-programs: $$(CHOSEN_SUITES)
 
 # A fresh make, as for `demo`.
 test: | $(filter deps,$(MAKECMDGOALS))
+	@$(call check_only,$(TEST_PROGRAMS) $(TEST_SUITES),suite)
 	@$(MAKE) --no-print-directory test-programs
 	@SOURCE_ROOT='$(CURDIR)' BUILD_ROOT='$(abspath $(BUILD))' \
 	    sh tests/support/run-suites.sh $(CHOSEN_SUITES)

@@ -36,7 +36,7 @@ lint-python:
 	@$(if $(TYPED_PYTHON_FILES),mypy --strict --cache-dir $(BUILD)/lint/mypy $(TYPED_PYTHON_FILES))
 
 lint-c: $(LINT_STAMPS)
-	@:
+	@:$(call check_only,$(filter %.c,$(C_FILES)),C source file)
 
 format:
 	clang-format -i $(C_FILES)
