@@ -13,24 +13,35 @@ lint="$harness $mpi clang-format clang-tidy shellcheck flake8 mypy"
 fuzz='clang libclang-rt-dev'
 deb="$mpi build-essential debhelper"
 release="$deb lintian git man-db libxml2-utils"
+# The guest's own kernel and servers are not installed: tests/kernel/image.py only unpacks them.
+guest='qemu-system-x86 cpio kmod python3'
+if ! grep -qsx ID=debian /etc/os-release || [ "$(uname -m)" != x86_64 ]; then
+    guest=python3
+fi
 # Debian has this cross compiler on x86-64, and needs none on arm64.
 cross='gcc-aarch64-linux-gnu libc6-dev-arm64-cross'
 # Not every release has these. The tests that use them skip when they are missing.
-extras='chromium fonts-dejavu-core python3-pytest python3-junitparser cmark-gfm samba smbnetfs'
+extras='chromium fonts-dejavu-core python3-pytest python3-junitparser cmark-gfm samba smbnetfs
+    libmpich-dev mpich'
 
 required=$build
 optional=
+needs_lists=
 [ $# -eq 0 ] && set -- everything
 for goal in "$@"; do
     case $goal in
-    test*) required="$required $tests" optional=$extras ;;
+    test-kernel) required="$required $guest" needs_lists=yes ;;
+    test*) required="$required $tests" optional="$optional $extras" ;;
     lint* | format) required="$required $lint" ;;
     bench) required="$required $bench" ;;
     mpi) required="$required $mpi" ;;
     fuzz*) required="$required $fuzz" ;;
     deb) required="$required $deb" ;;
     release-check) required="$required $release" optional="$optional $cross" ;;
-    everything) required="$required $tests $lint $fuzz $release" optional="$extras $cross" ;;
+    everything)
+        required="$required $tests $guest $lint $fuzz $release" optional="$extras $cross"
+        needs_lists=yes
+        ;;
     esac
 done
 
@@ -50,6 +61,11 @@ as_root() {
     fi
 }
 
+# One unreachable third-party source should not stop the installation.
+update_lists() {
+    as_root apt-get update -qq || echo "Going on with the package lists at hand." >&2
+}
+
 not_installed() {
     for package in $1; do
         dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
@@ -60,12 +76,15 @@ not_installed() {
 wanted=$(not_installed "$required")
 optional=$(not_installed "$optional")
 if [ -z "$wanted$optional" ]; then
+    # The guest's packages are fetched by these lists, which a container may lack or have outlived.
+    if [ -n "$needs_lists" ] && [ "$(id -u)" -eq 0 ]; then
+        update_lists
+    fi
     echo "The packages needed are installed."
     exit 0
 fi
 
-# One unreachable third-party source should not stop the installation.
-as_root apt-get update -qq || echo "Going on with the package lists at hand." >&2
+update_lists
 for package in $optional; do
     if LC_ALL=C apt-cache policy "$package" | grep -q 'Candidate: [0-9]'; then
         wanted="$wanted $package"

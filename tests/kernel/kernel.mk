@@ -1,0 +1,12 @@
+# `make test-kernel` runs the program on Debian's kernel in a QEMU guest. guest/harness.py tells how
+# to write a case. The commands and output of every case are left in build/kernel/cases.log.
+#   ONLY='guards/ smb'             the cases whose names contain one of the words
+#   KERNEL=linux-image-6.12-amd64  another kernel package
+#   KERNEL_FLAGS=--help            the rest: listing the cases, another program, the accelerator
+KERNEL ?= linux-image-amd64
+
+.PHONY: test-kernel
+test-kernel: | $(filter deps,$(MAKECMDGOALS))
+	@$(MAKE) --no-print-directory all
+	@python3 -B tests/kernel/run.py --program $(BUILD)/diskspd --folder $(BUILD)/kernel \
+	    --kernel '$(KERNEL)' $(KERNEL_FLAGS) $(ONLY)
