@@ -14,7 +14,7 @@
 #include "run/stop.h"
 
 enum { TAG_MESSAGE, TAG_PULSE };
-enum pulse { PULSE_ALIVE, PULSE_STOP };
+enum pulse { PULSE_ALIVE, PULSE_STOP, PULSE_LAST };
 
 #define FIRST_NAP_NS (20 * NS_PER_US)
 #define LONGEST_NAP_NS NS_PER_MS
@@ -27,6 +27,7 @@ enum { TICKS_PER_PULSE = 20, PATIENCE_TICKS = 300, SIGNALLED_PATIENCE_TICKS = 12
 struct peer {
     unsigned silent_ticks;
     atomic_bool lost;
+    bool has_sent_all; /* its last pulse has been received */
 };
 
 struct header {
@@ -70,7 +71,7 @@ void link_stop_all(void)
 
 static void send_pulses(enum pulse pulse)
 {
-    static const char payloads[] = { PULSE_ALIVE, PULSE_STOP };
+    static const char payloads[] = { PULSE_ALIVE, PULSE_STOP, PULSE_LAST };
 
     for (int peer = star.first_peer; peer < star.end_peer; peer++) {
         MPI_Request request;
@@ -107,6 +108,7 @@ static void take_pulses(void)
            MPI_Recv(&pulse, 1, MPI_CHAR, status.MPI_SOURCE, TAG_PULSE, MPI_COMM_WORLD,
                     MPI_STATUS_IGNORE) == MPI_SUCCESS) {
         star.peers[status.MPI_SOURCE].silent_ticks = 0;
+        star.peers[status.MPI_SOURCE].has_sent_all |= pulse == PULSE_LAST;
         if (pulse == PULSE_STOP)
             stop_here_too();
     }
@@ -283,9 +285,24 @@ void link_unwatch(void)
         pthread_join(star.watcher, NULL);
 }
 
+/* MPI_Finalize may only be called once every message has been received, and MPICH fails the job
+ * otherwise. Pulses arrive in order, so none is left behind a peer's last one. */
+static bool drain_pulses(void)
+{
+    uint64_t nap_ns = 0;
+    uint64_t naps_left = PATIENCE_TICKS * TICK_NS / LONGEST_NAP_NS;
+
+    send_pulses(PULSE_LAST);
+    for (int peer = star.first_peer; peer < star.end_peer; peer++)
+        for (take_pulses(); !star.peers[peer].has_sent_all; take_pulses())
+            if (naps_left-- == 0 || !nap(peer, &nap_ns))
+                return false;
+    return true;
+}
+
 void link_close(bool together)
 {
     link_unwatch();
-    if (together)
+    if (together && drain_pulses())
         MPI_Finalize();
 }

@@ -23,7 +23,7 @@ static size_t writes_to(const struct model_disk *disk)
 /* Three ranks that write for longer than a test may last, each noting its process. */
 static struct job start_writing(const struct model_disk *disk)
 {
-    write_text("rank", "echo $$ >rank$OMPI_COMM_WORLD_RANK.pid; exec \"$@\"");
+    write_text("rank", "echo $$ >rank${OMPI_COMM_WORLD_RANK:-$PMI_RANK}.pid; exec \"$@\"");
 
     struct job job =
         job_start("exec mpirun -n 3 sh rank " WRITES "-d300 --out r.xml %s", disk->path);
@@ -97,7 +97,7 @@ TEST(a_warning_comes_once_and_names_its_rank_if_rank_0_did_not_have_it)
     const char *err = shell_ok("mpirun -n 3 diskspd-mpi -b4K -f2M -W0 -d0.1 s.dat t{rank}.dat").err;
     assert_contains(err, "warning: s.dat: MaxFileSize");
     assert_lacks(strstr(err, "s.dat") + 1, "s.dat");
-    assert_contains(strstr(err, "warning: rank 1 on "), "t1.dat: MaxFileSize");
+    assert_contains(err, "t1.dat of rank 1 on ");
 }
 
 TEST_CASES(one_ranks_io_error_ends_the_run_everywhere, 2)
@@ -122,8 +122,10 @@ TEST(a_failed_set_up_releases_the_ranks_that_wait)
 {
     network_isolate_for_mpi();
     shell_ok("mkdir d0 d1");
-    write_text("rank", "[ $OMPI_COMM_WORLD_RANK = 1 ] && exec prlimit --fsize=20000000 \"$@\"\n"
-                       "exec \"$@\"");
+    write_text(
+        "rank",
+        "[ ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} = 1 ] && exec prlimit --fsize=20000000 \"$@\"\n"
+        "exec \"$@\"");
 
     struct ran ran = shell("mpirun -n 2 sh rank " WRITES "-c64M -d300 d{rank}/t.dat");
     ck_assert_int_ne(ran.status, 0);

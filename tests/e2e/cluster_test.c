@@ -254,3 +254,16 @@ TEST(the_plain_binary_does_not_link_mpi)
 {
     assert_lacks(shell_ok("ldd \"$BUILD_ROOT/diskspd\"").out, "mpi");
 }
+
+/* A pulse that is still on its way at the end makes MPICH complain, or fail the job. A batch of
+ * about a second ends just as the ranks send one. */
+TEST_CASES(a_good_batch_ends_in_silence, 6)
+{
+    network_isolate_for_mpi();
+
+    struct ran ran =
+        shell_ok("mpirun -n 4 diskspd-mpi -Rxml -c1M -r -g100i -W0 -d%.2f t.dat", 0.8 + 0.04 * _i);
+
+    assert_valid(ran.out, "schema/results.xsd");
+    ck_assert_str_eq(ran.err, "");
+}

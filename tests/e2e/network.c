@@ -16,14 +16,43 @@ void network_isolate(void)
     shell_ok("ip link set lo up");
 }
 
+bool network_uses_mpich(void)
+{
+    const char *name = getenv("TEST_MPI");
+
+    return name && strcmp(name, "mpich") == 0;
+}
+
+/* Puts one MPI's launcher, and the program built against it, on the path under their plain names.
+ * Debian tells the launchers apart by a suffix. */
+static void choose_mpi(const char *name, const char *package, const char *version_mark)
+{
+    const char *program = build_path(test_format("diskspd-mpi.%s", package));
+    struct ran launcher = shell("for each in mpirun.%s mpirun; do $each --version | grep -q '%s' "
+                                "&& command -v $each && break; done",
+                                name, version_mark);
+
+    if (launcher.status != 0)
+        test_skip("the mpirun of %s is not installed", name);
+    if (access(program, X_OK) != 0)
+        test_skip("diskspd-mpi is not built for %s", name);
+    shell_ok("mkdir .mpi && ln -s '%s' .mpi/diskspd-mpi", program);
+    /* A launcher looks for its helpers beside the name that it was called by. */
+    write_text(".mpi/mpirun", test_format("#!/bin/sh\nexec '%.*s' \"$@\"\n",
+                                          (int)strcspn(launcher.out, "\n"), launcher.out));
+    shell_ok("chmod +x .mpi/mpirun");
+    setenv("PATH", test_format("%s:%s", scratch_path(".mpi"), getenv("PATH")), 1);
+}
+
 void network_isolate_for_mpi(void)
 {
     const char *sanitizer = getenv("ASAN_OPTIONS");
 
-    skip_unless_installed("mpirun");
-    if (access(build_path("diskspd-mpi"), X_OK) != 0)
-        test_skip("diskspd-mpi is not built");
     network_isolate();
+    if (network_uses_mpich())
+        choose_mpi("mpich", "mpich", "HYDRA");
+    else
+        choose_mpi("openmpi", "ompi-c", "Open");
     setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 1);
     setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 1);
     setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 1);
@@ -66,10 +95,15 @@ const char *network_add_hosts(int count)
         text_append(&hosts, "%s10.77.0.%d", hosts ? "," : "", number);
     }
     /* Stands in for ssh. */
-    write_text("enter", test_format("#!/bin/sh\npid=$(cat \"%s/$1.pid\")\nshift\n"
-                                    "exec nsenter -t \"$pid\" --net --uts sh -c \"$*\"\n",
-                                    scratch_path(".")));
+    write_text("enter",
+               test_format("#!/bin/sh\n[ \"$1\" = -x ] && shift\npid=$(cat \"%s/$1.pid\")\nshift\n"
+                           "exec nsenter -t \"$pid\" --net --uts sh -c \"$*\"\n",
+                           scratch_path(".")));
     shell_ok("chmod +x enter");
+    if (network_uses_mpich())
+        return test_format("-hosts %s -n %d -launcher ssh -launcher-exec %s "
+                           "-localhost 10.77.0.254 -genv UCX_TLS tcp,self",
+                           (char *)test_keep(hosts), count, scratch_path("enter"));
     return test_format("--host %s --mca plm_rsh_agent %s --mca plm_rsh_no_tree_spawn 1 "
                        "--mca btl self,tcp",
                        (char *)test_keep(hosts), scratch_path("enter"));
