@@ -2,7 +2,7 @@
   <Description>
     A backup repository: a full backup, a reverse incremental, a merge and a restore. The 512 KiB
     block is from Veeam's KB2014, and the mixes from its users' commands. Takes 4.5 minutes, on 16
-    GiB.
+    GiB. To resume a batch that release 1.0 began without -z, add --set merge.RandSeed=0.
   </Description>
   <TimeSpans>
     <TimeSpan Name="full">
@@ -28,6 +28,7 @@
       </Targets>
     </TimeSpan>
     <TimeSpan Name="merge">
+      <RandSeed>1</RandSeed>
       <Warmup>5</Warmup><Duration>60</Duration><MeasureLatency>true</MeasureLatency>
       <Targets>
         <Target>

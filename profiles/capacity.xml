@@ -1,5 +1,5 @@
 <Profile>
-  <Description>How much load keeps p99 under 10 ms? Searches for the highest rate of Poisson arrivals, then for the most users who think for 50 ms between I/Os. 8 KiB random direct I/O, 70% reads, on a 4 GiB file. Takes about four minutes.</Description>
+  <Description>How much load keeps p99 under 10 ms? Searches for the highest rate of Poisson arrivals, then for the most users who think for 50 ms between I/Os. 8 KiB random direct I/O, 70% reads, at most 128 in flight (raise RequestCount for storage that serves more at once), on a 4 GiB file. Takes about four minutes.</Description>
   <TimeSpans>
     <TimeSpan Name="rate">
       <Warmup>1</Warmup>

@@ -1,7 +1,9 @@
 <Profile>
   <Description>
-    The default tests of CrystalDiskMark 9.0.1, from its source code, each as reads and as writes.
-    It shows the best of three runs in MB/s; this gives their mean, in MiB/s, without its pauses.
+    The block sizes and depths of the default tests of CrystalDiskMark 9.0.1, from its source code,
+    each as reads and as writes. The method differs, and so will the figures: CrystalDiskMark
+    discards a first pass, pauses between tests and shows the best of three runs in MB/s; this
+    warms up for a second before each run, does not pause, and gives the mean of three in MiB/s.
     Takes 2.5 minutes, on 1 GiB.
   </Description>
   <TimeSpans>

@@ -1,9 +1,9 @@
 <Profile>
   <Description>
     Writes the whole target twice with 128 KiB sequential writes, so that an SSD has no fresh
-    blocks left: the first step of the SNIA method. The method is as cloudharmony/block-storage
-    implements it; this claims no conformance. Takes twice the size over the write rate: about a
-    minute for its 16 GiB file at 500 MiB/s. A device is written in full.
+    blocks left: the preconditioning of the SNIA method, as cloudharmony/block-storage implements
+    it, but without the purge that comes first there. Takes twice the size over the write rate:
+    about a minute for its 16 GiB file at 500 MiB/s. A device is written in full.
   </Description>
   <TimeSpans>
     <TimeSpan Name="precondition">

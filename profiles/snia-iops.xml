@@ -1,8 +1,10 @@
 <Profile>
   <Description>
-    IOPS after the SNIA method: precondition, write 4 KiB at random until the rate is steady, then
-    seven mixes by eight block sizes. The method is as cloudharmony/block-storage implements it;
-    this claims no conformance. The threads and depth are our own choice. Needs 512-byte sectors.
+    IOPS of a full SSD: precondition, write 4 KiB at random until the rate is steady, then seven
+    mixes by eight block sizes. This is not the SNIA test, which purges the drive and repeats the
+    whole matrix, in a fixed order, until it is steady; here each cell runs once, in a shuffled
+    order, so the figures are not comparable with SNIA's. The steps and the cells are borrowed from
+    cloudharmony/block-storage; the threads and depth are our own choice. Needs 512-byte sectors.
     Takes 62 to 82 minutes after preconditioning, on 16 GiB or a whole device.
   </Description>
   <TimeSpans>

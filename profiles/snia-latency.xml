@@ -1,10 +1,11 @@
 <Profile>
   <Description>
-    Latency after the SNIA method, one request at a time: precondition, write 4 KiB at random
-    until the rate is steady, then three mixes by three block sizes. The method is as
-    cloudharmony/block-storage implements it; this claims no conformance. The block sizes are our
-    own choice. Needs 512-byte sectors. Takes 15 to 35 minutes after preconditioning, on 16 GiB or
-    a whole device.
+    Latency of a full SSD, one request at a time: precondition, write 4 KiB at random until the
+    rate is steady, then three mixes by three block sizes. This is not the SNIA test, which purges
+    the drive and repeats the whole matrix, in a fixed order, until it is steady; here each cell
+    runs once, in a shuffled order, so the figures are not comparable with SNIA's. The steps are
+    borrowed from cloudharmony/block-storage; the block sizes are our own choice. Needs 512-byte
+    sectors. Takes 15 to 35 minutes after preconditioning, on 16 GiB or a whole device.
   </Description>
   <TimeSpans>
     <TimeSpan Name="precondition">

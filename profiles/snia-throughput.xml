@@ -1,9 +1,11 @@
 <Profile>
   <Description>
-    Throughput after the SNIA method: precondition, write in sequence until the rate is steady,
-    then read and write in 128 KiB and 1 MiB blocks. The method is as cloudharmony/block-storage
-    implements it; this claims no conformance. The depth is our own choice. Takes 10 to 30 minutes
-    after preconditioning, on 16 GiB or a whole device.
+    Throughput of a full SSD: precondition, write in sequence until the rate is steady, then read
+    and write in 128 KiB and 1 MiB blocks. This is not the SNIA test, which purges the drive and
+    repeats the whole matrix, in a fixed order, until it is steady; here each cell runs once, in a
+    shuffled order, so the figures are not comparable with SNIA's. The steps are borrowed from
+    cloudharmony/block-storage; the depth is our own choice. Takes 10 to 30 minutes after
+    preconditioning, on 16 GiB or a whole device.
   </Description>
   <TimeSpans>
     <TimeSpan Name="precondition">

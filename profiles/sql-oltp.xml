@@ -3,7 +3,9 @@
     SQL Server OLTP: data pages, the log and checkpoints at once. The 8 KiB random I/O with 70%
     reads is from Microsoft's DiskSpd overview for Azure Stack HCI, the 60 KiB log writes from
     iczerjones/oltptest and their rate from VM Fleet's SQL profile. The depths and the checkpoint
-    are our own choice. Takes 2.5 minutes, on 16 GiB.
+    are our own choice: up to 32 log writes overlap, and the checkpoint writes a burst of 8 MiB
+    each second. Takes 2.5 minutes, on 16 GiB. To resume a batch that release 1.0 began, add
+    --set log.RequestCount=1 --set checkpoint.Rate=4000 --set checkpoint.Rate.Per=30.
   </Description>
   <TimeSpans>
     <TimeSpan>
@@ -19,14 +21,14 @@
         <Target Name="log">
           <Path>*1</Path><FileSize>16G</FileSize>
           <MaxFileSize>1G</MaxFileSize><BlockSize>60K</BlockSize><WriteRatio>100</WriteRatio>
-          <Rate>300</Rate><RequestCount>1</RequestCount>
+          <Rate>300</Rate><RequestCount>32</RequestCount>
           <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
           <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
         </Target>
         <Target Name="checkpoint">
           <Path>*1</Path><FileSize>16G</FileSize>
           <BlockSize>64K</BlockSize><Random>64K</Random><WriteRatio>100</WriteRatio>
-          <Rate Per="30" Arrival="burst">4000</Rate><RequestCount>32</RequestCount>
+          <Rate Per="1" Arrival="burst">133</Rate><RequestCount>32</RequestCount>
           <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
           <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
         </Target>
