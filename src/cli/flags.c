@@ -113,7 +113,7 @@ static bool read_random_ratio(struct flag_reader *reader, const struct flag_use 
     struct flag_number percent;
 
     reader->random = use;
-    if (!flag_claim(reader, use, CLAIM_RATIO) || !flag_scan_unsigned(reader, use, false, &percent))
+    if (!flag_claim(reader, use, CLAIM_RATIO) || !flag_scan_unsigned(reader, use, &percent))
         return false;
     if (percent.value > 100)
         return flag_error(reader, use, "the share of random I/O must be from 1 to 100");
@@ -253,7 +253,7 @@ const struct flag flags[] = {
     SETS("bsp", "BufferSeparation", "PDECacheLine"),
     NEEDS("B", read_base, "BaseFileOffset", 0),
     NEEDS("c", flag_read_size, "FileSize", 0),
-    MAY_TAKE("D", flag_read_interval, "IoBucketDuration", "0", 0),
+    MAY_TAKE("D", flag_read_series, "IoBucketDuration", "0", 0),
     SWITCH("ePROCESS", "ETW.Process"),
     SWITCH("eTHREAD", "ETW.Thread"),
     SWITCH("eIMAGE_LOAD", "ETW.ImageLoad"),
@@ -286,7 +286,7 @@ const struct flag flags[] = {
     NEEDS("oc", flag_read_int, "CompletionDepth", 1),
     NEEDS("O", flag_read_int, "span.RequestCount", 1),
     SWITCH("p", "ParallelAsyncIO"),
-    MAY_TAKE("P", flag_read_interval, "Progress", "0", 0),
+    MAY_TAKE("P", flag_read_progress, "Progress", "0", 0),
     MAY_TAKE("r", read_random, "Random", "", 1),
     NEEDS("rs", read_random_ratio, "RandomRatio", 1),
     NEEDS("rd", flag_read_distribution, "Distribution", 1),

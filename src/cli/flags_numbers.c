@@ -28,62 +28,116 @@ static const char *value_or_bare(const struct flag_use *use)
     return *use->value ? use->value : use->flag->bare;
 }
 
-/* As lenient as the scripts in the field need: what follows the digits only earns a warning. */
-static bool scan_number(struct flag_reader *reader, const struct flag_use *use, bool fractions,
-                        struct flag_number *number)
+/* Gives what follows the number, or NULL after an error. */
+static const char *scan_number(struct flag_reader *reader, const struct flag_use *use,
+                               bool fractions, struct flag_number *number)
 {
     const char *text = value_or_bare(use);
     const char *digits = text + (*text == '-' || *text == '+');
     size_t length = strspn(digits, DIGITS);
 
-    if (fractions && digits[length] == '.' && isdigit((unsigned char)digits[length + 1]))
+    if (fractions && digits[length] == '.' &&
+        (length > 0 || isdigit((unsigned char)digits[length + 1])))
         length += 1 + strspn(digits + length + 1, DIGITS);
-    if (length == 0)
-        return flag_error(reader, use, "%s needs a number, and \"%s\" is not one", use->flag->key,
-                          text);
+    if (length == 0) {
+        (void)flag_error(reader, use, "%s needs a number, and \"%s\" is not one", use->flag->key,
+                         text);
+        return NULL;
+    }
 
     char *bare_digits = text_format("%.*s", (int)length, digits);
     *number = (struct flag_number){ digits, (int)length, *text == '-', strtod(bare_digits, NULL) };
     free(bare_digits);
-    if (number->value > INT32_MAX)
-        return flag_error(reader, use, "the number must be at most %d", INT32_MAX);
-    if (digits[length])
-        diagnose_warning(reader->list, (struct origin){ use->text, 0 },
-                         "read as %.*s; the \"%s\" after it is ignored",
-                         (int)(digits + length - text), text, digits + length);
-    return true;
+    if (number->value > INT32_MAX) {
+        (void)flag_error(reader, use, "the number must be at most %d", INT32_MAX);
+        return NULL;
+    }
+    return digits + length;
 }
 
-bool flag_scan_unsigned(struct flag_reader *reader, const struct flag_use *use, bool fractions,
-                        struct flag_number *number)
+/* As lenient as the scripts in the field need: what follows the digits only earns a warning. */
+static bool scan_count(struct flag_reader *reader, const struct flag_use *use,
+                       struct flag_number *number)
 {
-    if (!scan_number(reader, use, fractions, number))
-        return false;
+    const char *rest = scan_number(reader, use, false, number);
+
+    if (rest && *rest)
+        diagnose_warning(reader->list, (struct origin){ use->text, 0 },
+                         "read as %.*s; the \"%s\" after it is ignored", (int)(rest - use->value),
+                         use->value, rest);
+    return rest != NULL;
+}
+
+static bool check_sign(struct flag_reader *reader, const struct flag_use *use,
+                       const struct flag_number *number)
+{
     if (number->value > 0 ? number->negative : use->flag->least > 0)
         return flag_error(reader, use, "%s must be %s", use->flag->key,
                           use->flag->least ? "above 0" : "0 or more");
     return true;
 }
 
+bool flag_scan_unsigned(struct flag_reader *reader, const struct flag_use *use,
+                        struct flag_number *number)
+{
+    return scan_count(reader, use, number) && check_sign(reader, use, number);
+}
+
 bool flag_read_int(struct flag_reader *reader, const struct flag_use *use)
 {
     struct flag_number number;
 
-    return flag_scan_unsigned(reader, use, false, &number) &&
+    return flag_scan_unsigned(reader, use, &number) &&
            flag_set_number(reader, use, use->flag->key, (uint64_t)number.value);
+}
+
+/* DiskSpd ignores what follows the digits, so scripts spell units out: -d60sec. A lone M stays
+ * unknown, since it could as well mean a million. */
+static const char *short_time_unit(const char *typed)
+{
+    static const struct {
+        const char *word, *unit;
+        size_t least_letters;
+    } words[] = {
+        { "seconds", "s", 1 }, { "secs", "s", 4 },  { "msecs", "ms", 2 }, { "minutes", "m", 3 },
+        { "mins", "m", 4 },    { "hours", "h", 1 }, { "hrs", "h", 2 },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strlen(typed) >= words[i].least_letters &&
+            strncasecmp(typed, words[i].word, strlen(typed)) == 0)
+            return words[i].unit;
+    return typed;
+}
+
+/* Unlike a count, a time whose suffix was ignored would be another time, so that is an error. */
+static bool set_time(struct flag_reader *reader, const struct flag_use *use,
+                     const struct flag_number *number, const char *suffix)
+{
+    const char *key = use->flag->key;
+    enum field_id id =
+        field_find(F_SPAN, key) ? field_find(F_SPAN, key) : field_find(F_TARGET, key);
+    char *time = text_format("%.*s%s", number->length, number->digits,
+                             short_time_unit(suffix + (*suffix == ' ')));
+    uint64_t value;
+    bool valid = value_parse(id, time, &value);
+
+    free(time);
+    if (valid)
+        return flag_set(reader, use, key, value_format(id, value).text);
+
+    char *complaint = value_complaint(id, use->value);
+    (void)flag_error(reader, use, "%s", complaint);
+    free(complaint);
+    return false;
 }
 
 bool flag_read_time(struct flag_reader *reader, const struct flag_use *use)
 {
     struct flag_number number;
+    const char *suffix = scan_number(reader, use, true, &number);
 
-    if (!flag_scan_unsigned(reader, use, true, &number))
-        return false;
-
-    char *digits = text_format("%.*s", number.length, number.digits);
-    flag_set(reader, use, use->flag->key, digits);
-    free(digits);
-    return true;
+    return suffix && check_sign(reader, use, &number) && set_time(reader, use, &number, suffix);
 }
 
 bool flag_read_size(struct flag_reader *reader, const struct flag_use *use)
@@ -95,18 +149,23 @@ bool flag_read_size(struct flag_reader *reader, const struct flag_use *use)
 }
 
 /* For -D and -P, a number that is not above 0 is as good as none. */
-bool flag_read_interval(struct flag_reader *reader, const struct flag_use *use)
+bool flag_read_series(struct flag_reader *reader, const struct flag_use *use)
 {
     struct flag_number number;
-    bool series = use->flag->name[0] == 'D';
+    const char *suffix = scan_number(reader, use, true, &number);
 
-    if (!scan_number(reader, use, false, &number))
-        return false;
-    if (series)
-        flag_set(reader, use, "CalculateIopsStdDev", "true");
-    if (number.value > 0 && !number.negative)
-        return flag_set_number(reader, use, use->flag->key, (uint64_t)number.value);
-    return series || flag_set(reader, use, use->flag->key, "65536");
+    return suffix && flag_set(reader, use, "CalculateIopsStdDev", "true") &&
+           (number.negative || (number.value == 0 && !*suffix) ||
+            set_time(reader, use, &number, suffix));
+}
+
+bool flag_read_progress(struct flag_reader *reader, const struct flag_use *use)
+{
+    struct flag_number number;
+
+    return scan_count(reader, use, &number) &&
+           flag_set_number(reader, use, use->flag->key,
+                           number.value > 0 && !number.negative ? (uint64_t)number.value : 65536);
 }
 
 bool flag_read_throughput(struct flag_reader *reader, const struct flag_use *use)

@@ -58,12 +58,13 @@ struct flag_number {
 };
 
 /* flags_numbers.c */
-bool flag_scan_unsigned(struct flag_reader *reader, const struct flag_use *use, bool fractions,
+bool flag_scan_unsigned(struct flag_reader *reader, const struct flag_use *use,
                         struct flag_number *number);
 bool flag_read_int(struct flag_reader *reader, const struct flag_use *use);
 bool flag_read_time(struct flag_reader *reader, const struct flag_use *use);
 bool flag_read_size(struct flag_reader *reader, const struct flag_use *use);
-bool flag_read_interval(struct flag_reader *reader, const struct flag_use *use);
+bool flag_read_series(struct flag_reader *reader, const struct flag_use *use);
+bool flag_read_progress(struct flag_reader *reader, const struct flag_use *use);
 bool flag_read_throughput(struct flag_reader *reader, const struct flag_use *use);
 bool flag_read_seed(struct flag_reader *reader, const struct flag_use *use);
 

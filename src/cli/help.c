@@ -22,8 +22,8 @@ static const char *const sections[] = {
     "      Find the highest rate that keeps the 99th percentile under 2 ms.\n"
     "\n"
     "A value follows its flag directly or as the next argument. A SIZE is bytes, or ends in\n"
-    "K, M, G or T (powers of 1024) or b (blocks). Seconds may have a fraction. Defaults are\n"
-    "in brackets.\n",
+    "K, M, G or T (powers of 1024) or b (blocks). SECONDS and MS may have a fraction, or a\n"
+    "unit of their own: 500ms, 90s, 5m, 12h. Defaults are in brackets.\n",
 
     "The target\n"
     "  -cSIZE            Create the file at this size, or reuse it\n"
@@ -54,7 +54,8 @@ static const char *const sections[] = {
     "  -FN               A pool of N threads that serve all targets, instead of -t\n"
     "  -ON               Outstanding I/Os for each thread of the pool, instead of -o\n"
     "  -gN, -gNi         Limit each thread and target to N bytes per ms, or to N IOPS\n"
-    "  -iN -jMS          Pause for MS milliseconds after each burst of N I/Os\n",
+    "  -iN -jMS          Pause for MS milliseconds after each burst of N I/Os, which the\n"
+    "                    target's threads divide among themselves\n",
 
     "For how long\n"
     "  -WSECONDS         Warm up [5]\n"

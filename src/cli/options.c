@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/quote.h"
 #include "cli/flags.h"
 #include "cli/options_long.h"
 #include "profile/suggest.h"
@@ -58,6 +59,21 @@ static const char *peek_value(const struct scanner *scanner)
     return text && skip_dash(&rest, &pasted) && *rest ? NULL : text;
 }
 
+/* Also what is only meant as one, such as 1h30m, which must not leave its flag bare and become a
+ * target. -D often stands alone before a target, so it takes less. */
+static bool looks_like_time(const struct flag *flag, const char *text)
+{
+    const char *rest = text + strspn(text, DIGITS ".");
+    struct stat status;
+    uint64_t unused;
+
+    if (!strchr("dWCD", flag->name[0]) || rest == text || lstat(text, &status) == 0)
+        return false;
+    if (flag->name[0] == 'D')
+        return value_parse(F_DURATION, text, &unused);
+    return rest[-1] != '.' && !strpbrk(rest, "./");
+}
+
 /* Where a value is optional, the next argument is more likely a target. */
 static bool looks_like_value(const struct flag *flag, const char *text)
 {
@@ -69,7 +85,7 @@ static bool looks_like_value(const struct flag *flag, const char *text)
         (!head[length] || strcmp(head + length, "s") == 0 || value_parse_size(head, 1, &bytes));
 
     free(head);
-    return looks;
+    return looks || looks_like_time(flag, text);
 }
 
 static void free_use(struct flag_use *use)
@@ -265,12 +281,20 @@ static void settle_report(struct scanner *scanner)
     options->request.path = text_copy(options->report);
 }
 
-static bool has_xml_output(const struct options *options)
+/* The first, or NULL. */
+static const char *xml_output(const struct options *options)
 {
     for (size_t i = 0; i < options->output_count; i++)
         if (strcmp(options->outputs[i].format, "xml") == 0)
-            return true;
-    return false;
+            return options->outputs[i].path;
+    return NULL;
+}
+
+static bool has_content(const char *path)
+{
+    struct stat status;
+
+    return path && stat(path, &status) == 0 && status.st_size > 0;
 }
 
 /* Decides what is to be done, and whether the options suffice for it. */
@@ -301,30 +325,17 @@ static void settle(struct scanner *scanner)
             options->overwrite_count
                 ? "the path after --overwrite only gives consent; name it again as the target"
                 : "name a file or a device, or a profile with -X (see diskspd --help)");
-    if (options->resume && !has_xml_output(options))
+    request->under_way = options->resume && has_content(xml_output(options));
+    if (options->resume && !xml_output(options))
         diagnose_error(scanner->list, nowhere,
                        "--resume needs the batch's result as --out FILE.xml");
-}
-
-static char *join(int argc, char *const argv[])
-{
-    size_t bytes = 1;
-
-    for (int i = 0; i < argc; i++)
-        bytes += strlen(argv[i]) + 1;
-
-    char *line = memory_zeroed(bytes, 1);
-    char *end = line;
-    for (int i = 0; i < argc; i++)
-        end = stpcpy(stpcpy(end, i ? " " : ""), argv[i]);
-    return line;
 }
 
 bool options_parse(int argc, char *const argv[], struct options *options, struct diagnostics *list)
 {
     size_t errors_before = list->error_count;
 
-    *options = (struct options){ .command_line = join(argc, argv) };
+    *options = (struct options){ .command_line = quote_command(argc, argv) };
     if (argc <= 1) {
         options->action = ACTION_USAGE;
         return true;

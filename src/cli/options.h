@@ -34,7 +34,7 @@ struct event_options {
 
 struct options {
     enum action action;
-    char *command_line;             /* the program and its arguments, joined by spaces */
+    char *command_line;             /* the program and its arguments, quoted for a shell */
     struct profile_request request; /* for profile_load */
     const char *format;             /* the last that -R named, or NULL; the request sets it too */
     struct output_option *outputs;

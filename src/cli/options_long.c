@@ -68,6 +68,7 @@ static bool read_require(const struct long_use *use)
     edit->attributes[0].name = *sign == '<' ? "Max" : *sign == '>' ? "Min" : "WorseBy";
     edit->attributes[0].value = edit->value;
     edit->value = NULL;
+    edit->strict = *sign != '~' && sign[1] != '=';
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/outlet.h"
 #include "base/piece.h"
 #include "base/version.h"
 #include "cluster/calls.h"
@@ -110,7 +111,8 @@ static bool load_profile(struct follower *follower, const struct message *call, 
     struct diagnostics list = { 0 };
 
     follower->profile = profile_load(
-        &(struct profile_request){ .purpose = PURPOSE_RUN, .text = call->text }, &list);
+        &(struct profile_request){ .purpose = PURPOSE_RUN, .text = call->text, .under_way = true },
+        &list);
     if (!follower->profile)
         diagnostics_print(&list);
     diagnostics_free(&list);
@@ -263,8 +265,10 @@ int follower_main(void)
 
     close_site(&follower);
     link_close(together);
-    if (follower.stuck)
+    if (follower.stuck) {
+        outlet_drain(outlet_of(STDERR_FILENO));
         _exit(status);
+    }
     free_follower(&follower);
     return status;
 }

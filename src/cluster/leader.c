@@ -163,6 +163,14 @@ static void finish(void *context)
     free(leader);
 }
 
+/* The result names only the first rank's files. */
+static bool resume(void *context, const struct resumed *resumed, struct error *err)
+{
+    struct leader *leader = context;
+
+    return leader->local.resume(leader->local.context, resumed, err);
+}
+
 struct site leader_site(void)
 {
     struct leader *leader = memory_zeroed(1, sizeof *leader);
@@ -173,5 +181,5 @@ struct site leader_site(void)
         .host_rank_count = leader->roster.on_own_host,
         .hooks = { .context = &leader->roster, .barrier = roster_barrier },
     });
-    return (struct site){ leader, admit, begin, run, finish };
+    return (struct site){ leader, admit, begin, run, finish, resume };
 }

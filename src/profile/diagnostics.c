@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 
-enum { LONGEST_MESSAGE_BYTES = 1000 };
+enum { LONGEST_MESSAGE_BYTES = 1000, LINES_NAMED = 6 };
 
 /* A message quotes what the user wrote, which may be huge or hold terminal controls. */
 static void tame(char *text)
@@ -24,6 +24,16 @@ static void tame(char *text)
             *text = ' ';
 }
 
+/* Each point of an experiment walks the file again, and so repeats the lines already noted. */
+static void note_line(struct diagnostic *item, unsigned long line)
+{
+    if (line <= item->last_line)
+        return;
+    item->last_line = line;
+    if (++item->line_count <= LINES_NAMED)
+        text_append(&item->other_lines, ", %lu", line);
+}
+
 __attribute__((format(printf, 4, 0))) static void
 add(struct diagnostics *list, bool is_error, struct origin origin, const char *format, va_list args)
 {
@@ -31,20 +41,31 @@ add(struct diagnostics *list, bool is_error, struct origin origin, const char *f
     char *text = !origin.source ? text_copy(message)
                  : origin.line  ? text_format("%s:%lu: %s", origin.source, origin.line, message)
                                 : text_format("%s: %s", origin.source, message);
+    char *without_line = !is_error && origin.source && origin.line
+                             ? text_format("%s: %s", origin.source, message)
+                             : NULL;
     size_t of_kind = 0;
     bool known = false;
 
     free(message);
     tame(text);
-    for (size_t i = 0; i < list->count; i++) {
-        of_kind += list->items[i].is_error == is_error;
-        known = known || strcmp(list->items[i].text, text) == 0;
+    for (size_t i = 0; i < list->count && !known; i++) {
+        struct diagnostic *item = &list->items[i];
+
+        of_kind += item->is_error == is_error;
+        known = strcmp(item->text, text) == 0;
+        if (without_line && item->without_line && strcmp(item->without_line, without_line) == 0) {
+            note_line(item, origin.line);
+            known = true;
+        }
     }
     if (!known && of_kind < DIAGNOSTICS_LIMIT) {
-        *ARRAY_APPEND(list->items, list->count) = (struct diagnostic){ is_error, text };
+        *ARRAY_APPEND(list->items, list->count) =
+            (struct diagnostic){ is_error, text, without_line, NULL, 1, origin.line };
         return;
     }
     list->overflowed = list->overflowed || !known;
+    free(without_line);
     free(text);
 }
 
@@ -68,11 +89,26 @@ void diagnose_warning(struct diagnostics *list, struct origin origin, const char
     va_end(args);
 }
 
+static void print_warning(const struct diagnostic *item)
+{
+    char *text = text_copy(item->text);
+
+    if (item->other_lines)
+        text_append(&text, " (%zu alike: also line%s%s", item->line_count,
+                    item->line_count > 2 ? "s" : "", item->other_lines + 1);
+    if (item->line_count > LINES_NAMED)
+        text_append(&text, " and %zu more", item->line_count - LINES_NAMED);
+    if (item->other_lines)
+        text_append(&text, ")");
+    notice_warning("%s", text);
+    free(text);
+}
+
 void diagnostics_print(const struct diagnostics *list)
 {
     for (size_t i = 0; i < list->count; i++)
         if (!list->items[i].is_error)
-            notice_warning("%s", list->items[i].text);
+            print_warning(&list->items[i]);
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].is_error)
             notice_error("%s", list->items[i].text);
@@ -90,8 +126,11 @@ bool diagnostics_to_error(const struct diagnostics *list, struct error *err)
 
 void diagnostics_free(struct diagnostics *list)
 {
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->count; i++) {
         free(list->items[i].text);
+        free(list->items[i].without_line);
+        free(list->items[i].other_lines);
+    }
     free(list->items);
     *list = (struct diagnostics){ 0 };
 }

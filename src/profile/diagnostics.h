@@ -16,7 +16,13 @@ struct origin {
 
 struct diagnostic {
     bool is_error;
-    char *text;
+    char *text; /* with its origin */
+
+    /* A warning that several lines of a file earn is kept once. */
+    char *without_line;
+    char *other_lines; /* ", 19, 26": the first few; NULL if there are none */
+    size_t line_count;
+    unsigned long last_line;
 };
 
 struct diagnostics {

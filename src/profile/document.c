@@ -106,6 +106,7 @@ void node_set_text(struct node *node, const char *text, struct origin origin)
     node->text = text;
     node->valid = value_parse(node->id, text, &node->number);
     node->left_behind = false;
+    node->strict_limit = NULL;
     node->origin = origin;
 }
 

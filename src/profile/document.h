@@ -13,7 +13,8 @@ struct node {
     bool valid;       /* the value is one that the field allows */
     bool left_behind; /* an alignment that equalled the block size until --set changed that */
     const char *text; /* as typed, or NULL if the program set it; borrowed */
-    uint64_t number;  /* of a time span or a target: its position, from 1 */
+    const char *strict_limit; /* of a Max or Min: the N of a '<N' or '>N' that it stands for */
+    uint64_t number;          /* of a time span or a target: its position, from 1 */
     struct origin origin;
     struct node *parent;
     struct node *first;
@@ -26,6 +27,7 @@ struct document {
     struct node **spans; /* an index, made once the tree is final */
     char **strings;
     size_t string_count;
+    bool from_result;
 };
 
 struct document *document_new(void);

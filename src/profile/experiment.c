@@ -106,7 +106,8 @@ static bool read_range(struct vary_spec *vary, const struct node *node, struct d
 {
     enum field_id id = vary->keys[0].parsed->id;
 
-    if (fields[id].kind != KIND_COUNT && fields[id].kind != KIND_SIZE)
+    if (fields[id].kind != KIND_COUNT && fields[id].kind != KIND_SIZE &&
+        fields[id].kind != KIND_WHOLE_MILLISECONDS)
         return diagnose_error(
             list, node->origin,
             "a search needs a key that is a whole number or a size, and %s is not", vary->key);
@@ -284,6 +285,20 @@ bool metric_covers(const char *metric, const struct metric_name *name, const str
 
     return !name->target_length || (strlen(own.text) == name->target_length &&
                                     strncmp(own.text, metric, name->target_length) == 0);
+}
+
+void metric_prefer_target(const char *metric, struct metric_name *name, const struct node *span)
+{
+    size_t length = strcspn(metric, ".");
+    struct metric_name as_target;
+
+    if (name->target_length || name->operation == OP_COUNT ||
+        !metric_name_parse(metric + length + 1, &as_target))
+        return;
+    as_target.target_length = length;
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (metric_covers(metric, &as_target, target))
+            *name = as_target;
 }
 
 static void read_limit(struct require_spec *require, const struct node *limit, const char *metric,

@@ -12,6 +12,10 @@ void vary_free(struct vary_spec *vary);
 
 bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
                       struct diagnostics *list);
+
+/* A target may be named commit. If the time span has one, commit.p99 is that target's. */
+void metric_prefer_target(const char *metric, struct metric_name *name, const struct node *span);
+
 bool metric_covers(const char *metric, const struct metric_name *name, const struct node *target);
 
 /* Gives each varied element that is absent and has no default its first value, so that a time span

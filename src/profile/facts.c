@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/noise.h"
+#include "profile/paths.h"
 #include "profile/points.h"
 #include "profile/value.h"
 
@@ -144,6 +145,7 @@ void facts_of_target(bool is[FACT_COUNT], const struct span_spec *span,
     facts_of_threads(is, span, target);
     is[TEMPLATE] = target->path[0] == '*';
     is[PADDED_PATH] = value_is_padded(target->path) || value_is_padded(target->source_path);
+    is[UNWRITABLE_PATH] = !paths_fit_xml(target->path) || !paths_fit_xml(target->source_path);
 
     is[THROTTLE] = target->throughput > 0;
     is[BURST] = target->burst_size > 0;

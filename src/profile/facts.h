@@ -33,6 +33,7 @@ enum fact {
 
     TEMPLATE,
     PADDED_PATH,
+    UNWRITABLE_PATH,
     RANDOM,
     STRIDE_STATED,
     STRIDE_NOT_BLOCK,

@@ -157,7 +157,8 @@ enum field_kind {
     KIND_SIZE,
     KIND_SECONDS,      /* held in nanoseconds */
     KIND_MILLISECONDS, /* held in nanoseconds */
-    KIND_DECIMAL,      /* held in units of 1 / DECIMAL_ONE */
+    KIND_WHOLE_MILLISECONDS,
+    KIND_DECIMAL, /* held in units of 1 / DECIMAL_ONE */
     KIND_MASK,
     KIND_CHOICE, /* held as its index */
     KIND_TEXT,   /* this and the following are held as text */

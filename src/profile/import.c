@@ -180,6 +180,7 @@ bool import_profile(struct document *document, const struct xml_source *source, 
     bool well_formed = parsed != NULL;
 
     xmlFreeDoc(parsed);
+    document->from_result = importer.in_result;
     if (source->guessed_encoding)
         diagnose_warning(list, file, XML_GUESSED_ENCODING);
     if (well_formed && importer.complete)

@@ -11,10 +11,13 @@
 #include "profile/import.h"
 #include "profile/library.h"
 #include "profile/normalise.h"
+#include "profile/paths.h"
 #include "profile/points.h"
 #include "profile/points_check.h"
 #include "profile/print.h"
 #include "profile/request.h"
+#include "profile/requirements.h"
+#include "profile/seeds.h"
 #include "profile/shape.h"
 #include "profile/spec.h"
 #include "profile/templates.h"
@@ -76,6 +79,8 @@ static bool assemble(struct profile *profile, const struct profile_request *requ
         return false;
     for (size_t i = 0; i < request->edit_count; i++)
         request_edit(document, &request->edits[i], list);
+    if (request->purpose != PURPOSE_STORED && document->from_result)
+        paths_check_stored(document->root, list);
     if (request->purpose != PURPOSE_STORED)
         templates_fill(document, request->targets, fills_templates ? request->target_count : 0,
                        list);
@@ -115,9 +120,10 @@ static bool read_experiments(struct profile *profile, struct diagnostics *list)
     return list->error_count == errors_before && check_run_count(runs, list);
 }
 
-static bool judge_spans(struct profile *profile, enum profile_purpose purpose,
+static bool judge_spans(struct profile *profile, const struct profile_request *request,
                         struct diagnostics *list)
 {
+    enum profile_purpose purpose = request->purpose;
     struct judge judge = { .list = list, .to_be_run = purpose == PURPOSE_RUN };
     struct judge *applied = purpose == PURPOSE_STORED ? NULL : &judge;
     bool valid = true;
@@ -126,14 +132,37 @@ static bool judge_spans(struct profile *profile, enum profile_purpose purpose,
         rules_check_profile(applied, profile->document->root);
     for (size_t i = 0; i < profile->span_count && (valid || !list->overflowed); i++) {
         normalise_span(profile->document->spans[i], profile->spans[i].experiment, false, list);
-        valid = points_check(profile, i, applied, list) && valid;
+        valid = points_check(profile, i, applied, list) &&
+                (!applied || requirements_check(profile, i, request->under_way, list)) && valid;
     }
     return valid;
 }
 
+static void swap_strict_limits(struct node *root)
+{
+    FOR_EACH_NODE (span, root, F_SPAN)
+        FOR_EACH_NODE (require, span, F_REQUIRE)
+            FOR_EACH_CHILD (limit, require)
+                if (limit->strict_limit) {
+                    const char *text = limit->text;
+
+                    limit->text = limit->strict_limit;
+                    limit->strict_limit = text;
+                }
+}
+
+static uint64_t hash_of(const struct node *root)
+{
+    char *essence = print_document(root, COSMETIC);
+    uint64_t hash = XXH3_64bits(essence, strlen(essence));
+
+    free(essence);
+    return paths_extend_hash(root, hash);
+}
+
 static void fill_in(struct profile *profile)
 {
-    const struct node *root = profile->document->root;
+    struct node *root = profile->document->root;
     const char *format = node_typed(root, F_RESULT_FORMAT);
 
     profile->result_format = format ? text_copy(format) : NULL;
@@ -148,9 +177,10 @@ static void fill_in(struct profile *profile)
         span_point_free(&first);
     }
 
-    char *essence = print_document(root, COSMETIC);
-    profile->hash = XXH3_64bits(essence, strlen(essence));
-    free(essence);
+    profile->hash = hash_of(root);
+    swap_strict_limits(root);
+    profile->hash_1_0 = hash_of(root);
+    swap_strict_limits(root);
     profile->text = print_document(root, 0);
 }
 
@@ -165,8 +195,10 @@ struct profile *profile_load(const struct profile_request *request, struct diagn
     if (assemble(profile, request, list) && shape_check(root, list) &&
         list->error_count == errors_before && shape_check_members(root, list) &&
         read_experiments(profile, list) && shape_check_schema(root, list) &&
-        judge_spans(profile, request->purpose, list)) {
+        judge_spans(profile, request, list) && paths_can_be_printed(root, request, list)) {
         fill_in(profile);
+        if (request->purpose != PURPOSE_STORED)
+            seeds_check(profile, list);
         return profile;
     }
     profile_free(profile);

@@ -23,6 +23,7 @@ struct profile_edit {
     char *key;
     char *value;
     struct edit_attribute attributes[2];
+    bool strict;  /* of a limit: typed with < or >, not <= or >= */
     char *origin; /* the flag, as typed */
 };
 
@@ -42,6 +43,7 @@ struct profile_request {
     size_t target_count;
     struct profile_edit *edits; /* applied in order */
     size_t edit_count;
+    bool under_way; /* the batch has begun, so a limit that cannot be met only earns a warning */
 };
 
 /* Validates every point of every experiment and touches no target. NULL means that the list has

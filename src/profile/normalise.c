@@ -71,14 +71,20 @@ static void normalise_cache(struct node *target, const struct experiment_spec *p
         node_remove(target, F_NO_OS_CACHE);
 }
 
-static void normalise_content(struct node *content, const struct experiment_spec *pending)
+static void normalise_content(struct node *content, const struct experiment_spec *pending,
+                              struct diagnostics *list)
 {
     if (!content || experiment_varies(pending, F_PATTERN) ||
         experiment_varies(pending, F_SOURCE_SIZE))
         return;
     if (node_number(content, F_PATTERN) == PATTERN_RANDOM &&
-        node_number(content, F_SOURCE_SIZE) == 0)
+        node_number(content, F_SOURCE_SIZE) == 0) {
+        diagnose_warning(list, node_find(content, F_PATTERN)->origin,
+                         "Pattern random has no RandomDataSource with a size, so it counts as "
+                         "sequential, the bytes 0 to 255 repeated; give a size (-Z1M), or use the "
+                         "Pattern unique [W14]");
         node_put(content, F_PATTERN, PATTERN_SEQUENTIAL);
+    }
     if (node_number(content, F_PATTERN) != PATTERN_RANDOM)
         node_remove(content, F_SOURCE);
 }
@@ -146,7 +152,7 @@ static void normalise_target(struct node *target, const struct experiment_spec *
                              struct diagnostics *list)
 {
     normalise_cache(target, pending);
-    normalise_content(node_find(target, F_CONTENT), pending);
+    normalise_content(node_find(target, F_CONTENT), pending, list);
     normalise_access(target, normalise_sizes(target, pending, list));
     complete_ranges(node_find(target, F_PERCENT), F_PERCENT_RANGE, F_PERCENT_IO);
     complete_ranges(node_find(target, F_ABSOLUTE), F_ABSOLUTE_RANGE, F_ABSOLUTE_IO);

@@ -29,7 +29,9 @@ char *print_document(const struct node *root, unsigned omitted)
     struct piece printed;
 
     piece_open(&printed);
-    print_node(&(struct xml_writer){ .out = printed.stream }, root, omitted);
+    /* The text with parts omitted is hashed, and a hash must not depend on how it is shown. */
+    print_node(&(struct xml_writer){ .out = printed.stream, .raw_controls = omitted != 0 }, root,
+               omitted);
     piece_close(&printed);
     return printed.text;
 }

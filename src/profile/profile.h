@@ -155,7 +155,7 @@ struct require_spec {
     char *metric; /* "[target.][operation.][service.]name", checked to be one */
     enum require_kind kind;
     double limit; /* in the metric's unit (ms for latencies); percent for WorseBy */
-    char *text;   /* as --require takes it: "data.p99<2ms" */
+    char *text;   /* for messages: "data.p99<2ms" */
     bool higher_is_better;
 };
 
@@ -214,6 +214,7 @@ struct document;
 struct profile {
     char *text;          /* the normalised profile, as -Rpxml prints it */
     uint64_t hash;       /* of that text, less what only shapes the output */
+    uint64_t hash_1_0;   /* what release 1.0 stored for the same command, in which '<1' was Max 1 */
     char *source_path;   /* the file it was read from, or NULL */
     bool has_experiment; /* in any time span */
     struct document *document;

@@ -1,5 +1,7 @@
 #include "profile/request.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +11,7 @@
 #include "profile/key.h"
 #include "profile/list.h"
 #include "profile/metric_name.h"
+#include "profile/requirements.h"
 
 static const char *keep(struct document *document, const char *text)
 {
@@ -184,14 +187,35 @@ static bool mentions(const struct node *span, enum field_id id)
     return false;
 }
 
-static bool does_operation(const struct node *span, const struct node *target, enum operation op)
+static bool may_use(const struct node *span, const struct node *target, enum field_id id)
 {
-    enum field_id id = op == OP_FLUSH  ? F_FLUSH_EVERY
-                       : op == OP_TRIM ? F_TRIM_RATIO
-                                       : F_WRITE_RATIO;
+    return node_number(target, id) != 0 || mentions(span, id);
+}
 
-    return op == OP_COUNT || node_number(target, id) != (op == OP_READ ? 100 : 0) ||
-           mentions(span, id);
+/* A first guess, made while the profile is still being edited; requirements.c has the last word. */
+static bool may_have(const struct node *span, const struct node *target, const char *metric,
+                     const struct metric_name *name)
+{
+    bool writes = may_use(span, target, F_WRITE_RATIO);
+
+    if (metric_has_base(metric, "backlog"))
+        return may_use(span, target, F_RATE) || may_use(span, target, F_USERS);
+    switch (name->operation) {
+    case OP_READ:
+        return node_number(target, F_WRITE_RATIO) != 100 || mentions(span, F_WRITE_RATIO);
+    case OP_WRITE:
+        return writes;
+    case OP_FLUSH:
+        return may_use(span, target, F_FLUSH_EVERY);
+    case OP_TRIM:
+        return may_use(span, target, F_TRIM_RATIO);
+    case OP_COUNT:
+        return true;
+    default:
+        return writes &&
+               (may_use(span, target, F_FLUSH_EVERY) || may_use(span, target, F_WRITE_THROUGH) ||
+                may_use(span, target, F_LEGACY_NO_CACHE) || may_use(span, target, F_FLUSH_TYPE));
+    }
 }
 
 enum fit { FIT_NONE, FIT_TARGET, FIT_OPERATION };
@@ -202,12 +226,32 @@ static enum fit fit_of(const struct node *span, const char *metric, const struct
 
     FOR_EACH_NODE (target, span, F_TARGET)
         if (best != FIT_OPERATION && metric_covers(metric, name, target))
-            best = does_operation(span, target, name->operation) ? FIT_OPERATION : FIT_TARGET;
+            best = may_have(span, target, metric, name) ? FIT_OPERATION : FIT_TARGET;
     return best;
 }
 
+/* Max and Min include their limit, so on whole numbers '<5' is Max 4 and '>5' is Min 6. Since no
+ * count is below 0, '<0' is taken to mean none. */
+static void exclude_limit(struct document *document, struct node *limit, enum quantity quantity)
+{
+    const char *typed = limit->text;
+    double value;
+
+    if ((quantity != QUANTITY_COUNT && quantity != QUANTITY_BYTES) ||
+        !quantity_parse(quantity, typed, &value) || value >= 0x1p53)
+        return;
+    /* 1.1k is not exactly 1100 in binary. */
+    if (fabs(value - round(value)) <= 4 * DBL_EPSILON * value)
+        value = round(value);
+    if (limit->id == F_REQUIRE_MAX && value == 0)
+        return;
+    value = limit->id == F_REQUIRE_MAX ? ceil(value) - 1 : floor(value) + 1;
+    node_set_text(limit, document_keep(document, text_format("%.0f", value)), limit->origin);
+    limit->strict_limit = typed;
+}
+
 /* A limit on writes skips the time spans that only read. If no time span writes, it goes to them
- * all, so that the batch ends as inconclusive and does not pass unchecked. */
+ * all, so that it is refused, or inconclusive in a stored result, and does not pass unchecked. */
 static void require(struct document *document, const struct profile_edit *edit,
                     struct origin origin, struct diagnostics *list)
 {
@@ -217,6 +261,8 @@ static void require(struct document *document, const struct profile_edit *edit,
 
     if (!metric_read_name(edit->key, &name, origin, list))
         return;
+    FOR_EACH_NODE (span, document->root, F_SPAN)
+        metric_prefer_target(edit->key, &name, span);
     FOR_EACH_NODE (span, document->root, F_SPAN) {
         enum fit fit = fit_of(span, edit->key, &name);
 
@@ -229,8 +275,11 @@ static void require(struct document *document, const struct profile_edit *edit,
     FOR_EACH_NODE (span, document->root, F_SPAN) {
         if (fit_of(span, edit->key, &name) == best) {
             change_owner(document, span, &change, edit);
-            set_attribute(document, node_find(span, F_EXPERIMENT)->last, F_REQUIRE_METRIC,
-                          edit->key);
+
+            struct node *added = node_find(span, F_EXPERIMENT)->last;
+            if (edit->strict)
+                exclude_limit(document, added->first, name.quantity);
+            set_attribute(document, added, F_REQUIRE_METRIC, edit->key);
         }
     }
 }

@@ -1,5 +1,8 @@
 #include "profile/rules.h"
 
+#include <inttypes.h>
+
+#include "base/arith.h"
 #include "base/memory.h"
 #include "profile/facts.h"
 
@@ -164,6 +167,8 @@ static const struct rule rules[] = {
       "needs " RANDOM_IO " before this template can run" },
     { "W10", { PADDED_PATH }, { 0 }, F_TARGET,
       "has a path that starts or ends with a blank, which a saved profile or result will drop" },
+    { "W10", { UNWRITABLE_PATH }, { 0 }, F_TARGET,
+      "has a path that is not UTF-8 or holds control characters, so reports will misspell it" },
     { "W11", { FIXED_DATA, FRESH_DATA_ASKED }, { 0 }, F_PATTERN,
       "(-Z) sets this target's data, so RandomWriteData (-Zr) has no effect on it" },
     { "N1", { HINT_TEMPORARY }, { 0 }, F_HINT_TEMPORARY, NO_EFFECT },
@@ -206,6 +211,23 @@ static void report(struct judge *judge, const struct rule *rule, const struct no
     }
 }
 
+/* As in DiskSpd, each thread takes a whole share of the burst, and at least one I/O. */
+static void check_burst(struct judge *judge, const struct span_spec *span,
+                        const struct target_spec *target, const struct node *node)
+{
+    uint64_t threads = span->thread_count ? span->thread_count : target->threads;
+
+    if (threads == 0 || target->burst_size % threads == 0 || target->throughput > 0)
+        return;
+
+    uint64_t each = max_u64(target->burst_size / threads, 1);
+    diagnose_warning(judge->list, node_find(node, F_BURST)->origin,
+                     "BurstSize %" PRIu32 " does not divide among %" PRIu64
+                     " threads, so each issues %" PRIu64 " between pauses and the burst is %" PRIu64
+                     " I/Os [W12]",
+                     target->burst_size, threads, each, each * threads);
+}
+
 bool rules_check_span(struct judge *judge, const struct span_spec *span, const struct node *node)
 {
     bool is[FACT_COUNT] = { [TO_BE_RUN] = judge->to_be_run };
@@ -217,6 +239,7 @@ bool rules_check_span(struct judge *judge, const struct span_spec *span, const s
         for (size_t i = 0; i < COUNT_OF(rules); i++)
             if (is_broken(&rules[i], is))
                 report(judge, &rules[i], target);
+        check_burst(judge, span, &span->targets[target->number - 1], target);
     }
     return judge->list->error_count == errors_before;
 }

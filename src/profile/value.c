@@ -96,6 +96,40 @@ static bool parse_number(const char *text, uint64_t unit, uint64_t *result)
            scale_decimal(&number, unit, result);
 }
 
+/* A number without a suffix is in `bare_unit_ns`. */
+static bool parse_time(const char *text, uint64_t bare_unit_ns, uint64_t *time_ns)
+{
+    static const struct {
+        const char *suffix;
+        uint64_t ns;
+    } units[] = {
+        { "us", NS_PER_US },    { "ms", NS_PER_MS },      { "s", NS_PER_S },
+        { "m", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S },
+    };
+    struct decimal number;
+    const char *suffix = scan_decimal(text + (*text == '+'), &number);
+
+    if (suffix && !*suffix)
+        return scale_decimal(&number, bare_unit_ns, time_ns);
+    for (size_t i = 0; suffix && i < COUNT_OF(units); i++)
+        if (strcmp(suffix + (*suffix == ' '), units[i].suffix) == 0)
+            return scale_decimal(&number, units[i].ns, time_ns);
+    return false;
+}
+
+static bool parse_whole_milliseconds(const char *text, uint64_t *time_ms)
+{
+    uint64_t time_ns = 0;
+
+    /* Without a unit, 1.000 is a thousand to half the world. */
+    if (!text[strspn(text, "+." DIGITS)])
+        return parse_number(text, 1, time_ms);
+
+    bool whole = parse_time(text, NS_PER_MS, &time_ns) && time_ns % NS_PER_MS == 0;
+    *time_ms = time_ns / NS_PER_MS;
+    return whole;
+}
+
 static bool parse_mask(const char *text, uint64_t *mask)
 {
     if (strncasecmp(text, "0x", 2) != 0)
@@ -147,6 +181,13 @@ bool value_parse(enum field_id id, const char *text, uint64_t *number)
         return parse_mask(text, number);
     case KIND_SIZE:
         well_formed = value_parse_size(text, 0, number);
+        break;
+    case KIND_SECONDS:
+    case KIND_MILLISECONDS:
+        well_formed = parse_time(text, unit_of(field->kind), number);
+        break;
+    case KIND_WHOLE_MILLISECONDS:
+        well_formed = parse_whole_milliseconds(text, number);
         break;
     default:
         well_formed = parse_number(text, unit_of(field->kind), number);
@@ -214,9 +255,13 @@ static char *describe(enum field_id id)
     case KIND_SIZE:
         return describe_range(id, "a whole number of bytes (4096, 8K, 1.5G)");
     case KIND_SECONDS:
-        return describe_range(id, "a number of seconds (30, 0.25)");
+        return describe_range(
+            id, "a number of seconds (30, 0.25, or with a unit: 500ms, 90s, 5m, 12h)");
     case KIND_MILLISECONDS:
-        return describe_range(id, "a number of milliseconds (10, 0.5)");
+        return describe_range(id,
+                              "a number of milliseconds (10, 0.5, or with a unit: 50us, 2s, 1m)");
+    case KIND_WHOLE_MILLISECONDS:
+        return describe_range(id, "a whole number of milliseconds (100, or with a unit: 2s, 1m)");
     case KIND_DECIMAL:
         return describe_range(id, "a number");
     default:

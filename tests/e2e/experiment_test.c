@@ -66,7 +66,7 @@ static const struct {
     { "--require 'iops>1' --require 'mean<1ms'", 4, "Failed: mean at most 1 ms." },
     { "--require 'p99.999<1s'", 5, "not every run has this metric" },
     { "--require 'p99.999<1s' --require 'mean<1ms'", 4, "Failed" },
-    { "--require 'write.mean<1s'", 5, "Inconclusive" },
+    { "--require 'write.mean<1s' --vary WriteRatio=0,50", 5, "Inconclusive" },
     { "--require 'depth<3' --vary RequestCount=1,4", 4, "at depth 4." },
 };
 

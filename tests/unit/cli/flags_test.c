@@ -335,7 +335,7 @@ TEST(bare_seed_is_the_time_since_boot)
                       (uint32_t)(clock_read_ns(CLOCK_BOOTTIME) / NS_PER_MS) - before);
 }
 
-static const char *const slash_targets[] = { "/dev/sdb", "/data.bin", "/tmp", "/d30s",
+static const char *const slash_targets[] = { "/dev/sdb", "/data.bin", "/tmp", "/d30x",
                                              "/b4K/x",   "/Lx",       "/wal" };
 
 TEST_EACH(slash_starts_a_path_unless_it_is_a_clean_flag, slash_targets)

@@ -55,7 +55,7 @@ TEST(options_reach_their_members)
     ck_assert_str_eq(options->events.finished, "2");
     ck_assert_str_eq(options->events.wait_for, "3");
     ck_assert_str_eq(options->events.stop, "4");
-    ck_assert_str_eq(load_line("'-o 8'  t.dat").options->command_line, "diskspd -o 8 t.dat");
+    ck_assert_str_eq(load_line("'-o 8'  t.dat").options->command_line, "diskspd '-o 8' t.dat");
 }
 
 TEST(extension_of_an_output_tells_its_format)

@@ -108,10 +108,10 @@ static const struct {
     { "iops>5000", REQUIRE_MIN, 5000 },
     { "iops>2.5k", REQUIRE_MIN, 2500 },
     { "mibps>2GiB/s", REQUIRE_MIN, 2048 },
-    { "bytes>1K", REQUIRE_MIN, 1024 },
+    { "bytes>=1K", REQUIRE_MIN, 1024 },
     { "cpu<40%", REQUIRE_MAX, 40 },
     { "iops~5%", REQUIRE_WORSE_BY, 5 },
-    { "flush.p99~10", REQUIRE_WORSE_BY, 10 },
+    { "read.p99~10", REQUIRE_WORSE_BY, 10 },
 };
 
 TEST_EACH(limit_is_in_the_unit_of_its_metric, limits)
@@ -138,7 +138,7 @@ TEST(options_reach_only_the_spans_that_they_fit)
                 "<Targets><Target "
                 "Name='data'><Path>a</Path></Target></Targets></TimeSpan></TimeSpans></Profile>",
                 "--vary data.RequestCount=4,8 --require write.p99<1 --require data.iops>1 "
-                "--require trim.p99<1 --repeat 3"))
+                "--require p99<1 --repeat 3"))
             ->text;
 
     ck_assert_int_eq(xpath_count(text, "//Vary"), 1);

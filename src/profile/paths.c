@@ -1,0 +1,106 @@
+#include "profile/paths.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "profile/list.h"
+#include "xml/writer.h"
+
+/* What the writer puts for each byte that XML cannot hold. */
+#define REPLACEMENT "\ufffd"
+
+typedef void visit_fn(const struct node *node, const char *path, void *context);
+
+static void visit_values(const struct node *vary, visit_fn *visit, void *context)
+{
+    const char *keys = node_typed(vary, F_VARY_KEY);
+    struct diagnostics reported_elsewhere = { 0 };
+    struct value_list values = { 0 };
+
+    if (keys && strstr(keys, "Path") &&
+        list_split(vary->text, list_width(keys), false, &values, vary->origin, &reported_elsewhere))
+        for (size_t i = 0; i < values.count; i++)
+            visit(vary, values.parts[i], context);
+    list_free(&values);
+    diagnostics_free(&reported_elsewhere);
+}
+
+static void visit_paths(const struct node *node, visit_fn *visit, void *context)
+{
+    if (node->text && (node->id == F_PATH || node->id == F_SOURCE_PATH))
+        visit(node, node->text, context);
+    else if (node->text && node->id == F_VARY)
+        visit_values(node, visit, context);
+    FOR_EACH_CHILD (child, node)
+        visit_paths(child, visit, context);
+}
+
+bool paths_fit_xml(const char *path)
+{
+    char *clean = path ? xml_clean_text(path) : NULL;
+    bool fits = !clean || strcmp(clean, path) == 0;
+
+    free(clean);
+    return fits;
+}
+
+static void refuse_unprintable(const struct node *node, const char *path, void *list)
+{
+    /* Quotes keep the blanks of a varied value. */
+    bool padded = node->id != F_VARY && value_is_padded(path);
+
+    if (!padded && paths_fit_xml(path))
+        return;
+
+    char *shown = xml_clean_text(path);
+    diagnose_error(
+        list, (struct origin){ 0 },
+        "a profile cannot hold the path \"%s\", which %s; put the template *1 in its "
+        "place, or name it through a symbolic link [X15]",
+        shown, padded ? "starts or ends with a blank" : "is not UTF-8 or holds control characters");
+    free(shown);
+}
+
+bool paths_can_be_printed(const struct node *root, const struct profile_request *request,
+                          struct diagnostics *list)
+{
+    const char *format = node_typed(root, F_RESULT_FORMAT);
+    size_t errors_before = list->error_count;
+
+    if (request->purpose == PURPOSE_PRINT && format && strcmp(format, "xml") == 0)
+        visit_paths(root, refuse_unprintable, list);
+    return list->error_count == errors_before;
+}
+
+static void refuse_misspelt(const struct node *node, const char *path, void *list)
+{
+    struct stat status;
+
+    if (node->origin.line && strstr(path, REPLACEMENT) && lstat(path, &status) != 0)
+        diagnose_error(list, node->origin,
+                       "the result could not keep the path \"%s\", which was not UTF-8 or held "
+                       "control characters; give it again with %s [X15]",
+                       path, node->id == F_VARY ? "--vary" : "--set");
+}
+
+void paths_check_stored(const struct node *root, struct diagnostics *list)
+{
+    visit_paths(root, refuse_misspelt, list);
+}
+
+static void hash_unprintable(const struct node *node, const char *path, void *context)
+{
+    uint64_t *hash = context;
+
+    (void)node;
+    if (!paths_fit_xml(path))
+        *hash = XXH3_64bits_withSeed(path, strlen(path), *hash);
+}
+
+uint64_t paths_extend_hash(const struct node *root, uint64_t hash)
+{
+    visit_paths(root, hash_unprintable, &hash);
+    return hash;
+}

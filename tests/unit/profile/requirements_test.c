@@ -1,0 +1,119 @@
+/* What a limit means, and which limits are refused before the first run. */
+#include "support/xpath.h"
+#include "unit/profile/loading.h"
+
+static const struct {
+    const char *typed;
+    double limit;
+} limits[] = {
+    { "errors<1", 0 },    { "errors<0", 0 },    { "errors<=1", 1 },  { "errors<2.5", 2 },
+    { "ios>0", 1 },       { "ios>=5", 5 },      { "ios>2.5", 3 },    { "ios<1.1k", 1099 },
+    { "ios>1.1k", 1101 }, { "bytes>1K", 1025 }, { "backlog<10", 9 }, { "target1.read.ios<3", 2 },
+    { "iops>100", 100 },  { "p99<2ms", 2 },     { "depth<4", 4 },    { "ios~5%", 5 },
+};
+
+TEST_EACH(a_strict_limit_on_a_count_excludes_its_number, limits)
+{
+    const struct profile *profile =
+        accepted(load_line("--set Rate=9 --require %s t.dat", limits[_i].typed));
+
+    ck_assert_double_eq(profile->spans->experiment->requirements->limit, limits[_i].limit);
+    profile = accepted(load_xml(profile->text, ""));
+    ck_assert_double_eq(profile->spans->experiment->requirements->limit, limits[_i].limit);
+}
+
+TEST(a_strict_limit_remembers_the_hash_of_its_inclusive_reading)
+{
+    const struct profile *strict = accepted(load_line("--require errors<1 t.dat"));
+    const struct profile *inclusive = accepted(load_line("--require errors<=1 t.dat"));
+
+    ck_assert_uint_ne(strict->hash, inclusive->hash);
+    ck_assert_uint_eq(strict->hash_1_0, inclusive->hash);
+    ck_assert_uint_eq(inclusive->hash_1_0, inclusive->hash);
+}
+
+static const char *const hopeless[] = {
+    "--require read.cpu<90",
+    "--require target1.cpu<90",
+    "--require write.cpu_us_per_io<9 -w50",
+    "--require read.depth>1",
+    "--require read.backlog<9 --set Rate=9",
+    "--require backlog<9",
+    "--require backlog<9 -g100i",
+    "--require write.p99<1",
+    "--require write.service.p99~5%",
+    "--require write.iops>1",
+    "--require read.mean<1 -w100",
+    "--require flush.p99<1 -w100",
+    "--require flush.ios<9 -w100 -Sw",
+    "--require commit.p99<1 -w100",
+    "--require commit.p99<1 -Sw",
+    "--require trim.iops>1",
+    "--require p99<1 --set TrimRatio=100",
+    "--require write.p99<1 -w50 --set TrimRatio=100",
+    "--require write.p99<1 --vary RequestCount=1,2",
+    "--require write.p99<1 --vary Rate=1..99",
+    "--require target2.write.p99<1 --set target1.WriteRatio=50 u.dat",
+};
+
+TEST_EACH(a_limit_that_can_never_be_met_is_refused, hopeless)
+{
+    assert_contains(refusal(load_line("%s t.dat", hopeless[_i])), "[X14]");
+}
+
+static const char *const sound[] = {
+    "--require cpu<90",
+    "--require cpu_us_per_io<90",
+    "--require target1.depth>1",
+    "--require backlog<9 --set Users=2",
+    "--require service.p99<1",
+    "--require flush.p99<1 -w1 --set FlushEvery=9",
+    "--require commit.p99<1 -w1 --set FlushEvery=9",
+    "--require commit.p99<1 -w1 -Sh",
+    "--require commit.p99<1 --set Name=commit",
+    "--require commit.depth<9 --set Name=commit",
+    "--require errors<1 --require trim.p99<1 --set TrimRatio=100",
+    "--require write.p99<1 --vary WriteRatio=1..100",
+    "--require write.p99<1 --set target1.WriteRatio=50 u.dat",
+};
+
+TEST_EACH(a_limit_that_can_be_met_is_taken_in_silence, sound)
+{
+    struct loaded loaded = load_line("%s t.dat", sound[_i]);
+
+    accepted(loaded);
+    ck_assert_str_eq(loaded.warnings, "");
+}
+
+TEST(a_limit_that_holds_or_fails_for_want_of_io_is_warned_of)
+{
+    struct loaded idle = load_line("--require write.ios<1 t.dat");
+    struct loaded partly = load_line("--require write.p99<1 --vary WriteRatio=0,50,100 t.dat");
+
+    accepted(idle);
+    assert_contains(idle.warnings, "write.ios is always 0");
+    accepted(partly);
+    assert_contains(partly.warnings, "at 1 of 3 points");
+}
+
+TEST(a_hopeless_limit_does_not_lock_a_stored_result)
+{
+    const char *xml =
+        small_profile("<Experiment><Require Metric='read.cpu' Max='90'/></Experiment>", "");
+
+    assert_contains(refusal(load_xml(xml, "")), "p.xml:2: the limit on read.cpu");
+    assert_contains(refusal(load_xml(xml, "--out r.xml --resume")), "[X14]");
+    ck_assert_ptr_nonnull(test_keep(profile_load_stored(NULL, xml)));
+    write_text("r.xml", "<Results>");
+    accepted(load_xml(xml, "--out r.xml --resume"));
+}
+
+TEST(a_limit_on_the_backlog_skips_time_spans_without_a_schedule)
+{
+    const char *span = "<TimeSpan><Targets><Target><Path>t</Path></Target></Targets></TimeSpan>";
+    const char *xml = test_format("<Profile><TimeSpans>%s%s</TimeSpans></Profile>", span, span);
+    const char *text = accepted(load_xml(xml, "--set span2.Rate=9 --require backlog<1"))->text;
+
+    ck_assert_int_eq(xpath_count(text, "//Require"), 1);
+    ck_assert_int_eq(xpath_count(text, "//TimeSpan[2]//Require"), 1);
+}
