@@ -442,7 +442,8 @@ static bool check_origin(const struct stored_result *stored, const struct profil
         return error_input(err, "cannot resume %s: it is not a result as --out wrote it", path);
 
     char *hash = walk_profile_hash(profile);
-    bool same = strcmp(hash, stored_hash) == 0;
+    bool same =
+        strcmp(hash, stored_hash) == 0 || strtoull(stored_hash, NULL, 16) == profile->hash_1_0;
 
     if (!same) {
         char *change = describe_change(stored->profile_xml, profile);
@@ -471,7 +472,7 @@ static bool check_replay(const struct replay *replay, const struct site *site, s
             err, "cannot resume %s: its runs are not those that this version makes of its profile",
             path);
     note_needs(&replay->resumed, replay->batch);
-    return !site || !site->resume || site->resume(site->context, &replay->resumed, err);
+    return !site || site->resume(site->context, &replay->resumed, err);
 }
 
 bool resume_batch_at(struct batch *batch, const struct site *site, const char *path,

@@ -116,7 +116,7 @@ TEST(a_failed_write_back_before_the_read_back_fails_the_run)
                                          .faults = { { MODEL_ERROR, MODEL_WRITE, .nth = 1 } } });
 
     assert_contains(trial_expect(1, &disk, "-w100 -Sm --set Verify=true --set Passes=1").err,
-                    "flush before verifying failed");
+                    "cached writes were lost");
 }
 
 static const char *const heavy_read_backs[] = { "-c32M -b32M t.dat",

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "e2e/network.h"
 #include "e2e/trial.h"
 
 #define ELEMENT(name, value) "<" #name ">" #value "</" #name ">"
@@ -162,14 +163,10 @@ TEST_EACH(a_resumed_batch_still_knows_what_it_stamped, damages)
 /* The ranks' parts of the file differ with the block size, so each writes over another's stamps. */
 TEST_CASES(ranks_that_share_a_file_know_their_own_parts, 2)
 {
-    skip_unless_installed("mpirun");
-    skip_unless_installed("diskspd-mpi");
+    network_isolate_for_mpi();
     write_profile(FILL(1M) FILL(4K) PAUSE CHECK(1M));
 
-    struct job job = job_start(
-        "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
-        "OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe "
-        "mpirun -n 3 diskspd-mpi -Xp.xml --out r.xml");
+    struct job job = job_start("mpirun -n 3 diskspd-mpi -Xp.xml --out r.xml");
 
     wait_until(access("pause.dat", F_OK) == 0 || !job_running(job));
     if (_i == 1)
