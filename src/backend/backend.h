@@ -87,6 +87,12 @@ enum { BACKEND_MOST_RING_ENTRIES = 32768 };
 /* 0 if this process may use io_uring, else the errno. */
 int backend_uring_probe(void);
 
+/* Whether io_uring can trim this device, which takes Linux 6.12. Trims nothing. */
+bool backend_uring_can_discard(int fd);
+
+/* Whether the device takes trims at all. Trims nothing. */
+bool backend_sync_can_discard(int fd);
+
 /* Turns a SIGBUS inside a mapped copy into that request's error. Call before the workers start. */
 void backend_mapped_catch_faults(void);
 

@@ -17,6 +17,12 @@ static int trim(const struct io_file *file, uint64_t offset, uint64_t bytes)
                      (off_t)bytes);
 }
 
+bool backend_sync_can_discard(int fd)
+{
+    /* A single byte is no whole sector, so a device that can trim refuses just the range. */
+    return trim(&(struct io_file){ .fd = fd, .is_device = true }, 1, 1) == 0 || errno != EOPNOTSUPP;
+}
+
 static int32_t sync_perform(const struct io_request *request)
 {
     int result;

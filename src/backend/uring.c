@@ -2,16 +2,28 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <liburing.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "backend/backend.h"
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
 
-/* BLOCK_URING_CMD_DISCARD of Linux 6.12, which older headers lack. */
+/* From the kernel's interface, since older headers lack them: BLOCK_URING_CMD_DISCARD of
+ * Linux 6.12, the request that carries it and the place of its length, and the flag that cancels
+ * everything. */
 #define DISCARD_COMMAND _IO(0x12, 0)
+enum { OPCODE_COMMAND = 46, ADDR3_OFFSET = 48, CANCEL_ANY = 1 << 2 };
+
+/* Before 2.3, liburing cannot collect from a ring that defers its completions. */
+#ifdef IORING_SETUP_DEFER_TASKRUN
+#define HAS_LIBURING_2_3
+#endif
+
 #define NOT_A_SLOT UINT64_MAX
 
 struct uring {
@@ -25,8 +37,10 @@ struct uring {
 static int create_ring(struct io_uring *ring, uint32_t slots)
 {
     static const unsigned choices[] = {
+#ifdef HAS_LIBURING_2_3
         IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN | IORING_SETUP_SUBMIT_ALL,
         IORING_SETUP_COOP_TASKRUN | IORING_SETUP_SUBMIT_ALL,
+#endif
         0,
     };
     int result = -EINVAL;
@@ -65,6 +79,19 @@ static void uring_close(void *queue)
     free(uring);
 }
 
+/* The kernel hands a request that would block, such as a flush, to a thread of its own. It allows
+ * four for each CPU, and the wait for one would pass for the storage's latency. Nor does it keep
+ * them to the CPUs that the process was given. Kernels before 5.15 offer neither remedy. */
+static void set_up_kernel_workers(struct io_uring *ring, uint32_t slots)
+{
+    unsigned most[2] = { slots, slots };
+    cpu_set_t allowed;
+
+    io_uring_register_iowq_max_workers(ring, most);
+    if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
+        io_uring_register_iowq_aff(ring, sizeof allowed, &allowed);
+}
+
 static void *uring_open(const struct backend_setup *setup, struct error *err)
 {
     struct uring *uring = memory_zeroed(1, sizeof *uring);
@@ -86,7 +113,10 @@ static void *uring_open(const struct backend_setup *setup, struct error *err)
     uring->buffer_bytes = setup->buffers ? setup->buffer_bytes : 0;
     uring->files_registered =
         io_uring_register_files(&uring->ring, setup->fds, setup->fd_count) == 0;
+    set_up_kernel_workers(&uring->ring, setup->slots);
+#ifdef HAS_LIBURING_2_3
     io_uring_register_ring_fd(&uring->ring); /* saves a lookup; older kernels do without */
+#endif
     return uring;
 }
 
@@ -100,18 +130,47 @@ static struct io_uring_sqe *next_entry(struct uring *uring)
     return entry;
 }
 
+static void describe_discard(struct io_uring_sqe *entry, int fd, uint64_t offset, uint64_t bytes)
+{
+    const uint32_t command = DISCARD_COMMAND;
+
+    io_uring_prep_rw(OPCODE_COMMAND, entry, fd, NULL, 0, 0);
+    memcpy(&entry->off, &command, sizeof command);
+    entry->addr = offset;
+    memcpy((char *)entry + ADDR3_OFFSET, &bytes, sizeof bytes);
+    entry->flags |= IOSQE_ASYNC; /* otherwise a busy device answers EAGAIN */
+}
+
 static void describe_trim(struct io_uring_sqe *entry, int fd, const struct io_request *request)
 {
-    if (!request->file->is_device) {
+    if (request->file->is_device)
+        describe_discard(entry, fd, request->offset, request->bytes);
+    else
         io_uring_prep_fallocate(entry, fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                                 (off_t)request->offset, request->bytes);
-        return;
+}
+
+bool backend_uring_can_discard(int fd)
+{
+    struct io_uring ring;
+    struct io_uring_cqe *completion;
+
+    if (io_uring_queue_init(1, &ring, 0) < 0)
+        return false;
+
+    struct io_uring_probe *probe = io_uring_get_probe_ring(&ring);
+    bool can = probe && io_uring_opcode_supported(probe, OPCODE_COMMAND);
+
+    /* A single byte is no whole sector, so a kernel that knows the command refuses just the range.
+     */
+    if (can) {
+        describe_discard(io_uring_get_sqe(&ring), fd, 1, 1);
+        can = io_uring_submit_and_wait(&ring, 1) == 1 &&
+              io_uring_wait_cqe(&ring, &completion) == 0 && completion->res == -EINVAL;
     }
-    io_uring_prep_rw(IORING_OP_URING_CMD, entry, fd, NULL, 0, 0);
-    entry->cmd_op = DISCARD_COMMAND;
-    entry->addr = request->offset;
-    entry->addr3 = request->bytes;
-    entry->flags |= IOSQE_ASYNC; /* otherwise a busy device answers EAGAIN */
+    io_uring_free_probe(probe);
+    io_uring_queue_exit(&ring);
+    return can;
 }
 
 static void uring_stage(void *queue, const struct io_request *request)
@@ -143,15 +202,21 @@ static void uring_stage(void *queue, const struct io_request *request)
 
 static int enter(struct io_uring *ring, uint64_t wait_ns)
 {
-    if (wait_ns == 0)
-        return io_uring_submit_and_get_events(ring);
     if (wait_ns == TIME_NEVER)
         return io_uring_submit_and_wait(ring, 1);
 
     struct __kernel_timespec limit = { (long long)(wait_ns / NS_PER_S),
                                        (long long)(wait_ns % NS_PER_S) };
     struct io_uring_cqe *first;
-    return io_uring_submit_and_wait_timeout(ring, &first, 1, &limit, NULL);
+
+#ifdef HAS_LIBURING_2_3
+    return wait_ns == 0 ? io_uring_submit_and_get_events(ring)
+                        : io_uring_submit_and_wait_timeout(ring, &first, 1, &limit, NULL);
+#else
+    int result = io_uring_submit(ring);
+
+    return result < 0 || wait_ns == 0 ? result : io_uring_wait_cqe_timeout(ring, &first, &limit);
+#endif
 }
 
 static int uring_exchange(void *queue, uint64_t wait_ns, struct io_completion *done, uint32_t most)
@@ -182,7 +247,8 @@ static void uring_cancel(void *queue)
 {
     struct io_uring_sqe *entry = next_entry(queue);
 
-    io_uring_prep_cancel64(entry, 0, IORING_ASYNC_CANCEL_ANY);
+    io_uring_prep_rw(IORING_OP_ASYNC_CANCEL, entry, -1, NULL, 0, 0);
+    entry->cancel_flags = CANCEL_ANY;
     entry->user_data = NOT_A_SLOT;
 }
 

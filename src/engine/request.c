@@ -116,7 +116,7 @@ static const char *remedy(const struct io_request *request, int32_t result)
     if (result == 0 && request->op == OP_READ)
         return " (the target is now shorter than at the start)";
     if (result == -EOPNOTSUPP && request->op == OP_TRIM)
-        return " (the target cannot trim; on a device, trimming through io_uring needs Linux 6.12)";
+        return " (the target cannot trim)";
     if (result == -EIO && request->file->mapping)
         return " (SIGBUS: the file shrank, the disk is full, or the storage failed)";
     if (result == -EINVAL && request->op <= OP_WRITE)

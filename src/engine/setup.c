@@ -11,7 +11,6 @@
 #include "engine/worker.h"
 #include "host/topology.h"
 
-#define LARGE_PAGE_BYTES (2 * MIB)
 #define FLUSH_PIECE_BYTES (64 * MIB)
 
 static const struct target_plan *target_of(const struct engine_plan *plan,
@@ -103,14 +102,18 @@ size_t worker_plan_buffer_bytes(const struct engine_plan *plan, const struct wor
 
 static char *map_large_buffers(struct worker *worker, size_t bytes)
 {
-    bytes = round_up(bytes, LARGE_PAGE_BYTES);
-    if (region_map(&worker->buffers, bytes, MAP_HUGETLB))
+    size_t page_bytes = worker->engine_plan->large_page_bytes;
+
+    if (page_bytes > 0 && region_map(&worker->buffers, round_up(bytes, page_bytes), MAP_HUGETLB))
         return worker->buffers.start;
     worker->large_pages_missed = true;
-    if (!region_map(&worker->buffers, bytes + LARGE_PAGE_BYTES, 0))
+    page_bytes = max_u64(worker->engine_plan->transparent_page_bytes, BUFFER_ALIGN_BYTES);
+    bytes = round_up(bytes, page_bytes);
+    if (!region_map(&worker->buffers, bytes + page_bytes, 0))
         return NULL;
 
-    char *aligned = worker->buffers.start + -(uintptr_t)worker->buffers.start % LARGE_PAGE_BYTES;
+    char *aligned = worker->buffers.start + -(uintptr_t)worker->buffers.start % page_bytes;
+
     madvise(aligned, bytes, MADV_HUGEPAGE);
     return aligned;
 }

@@ -61,6 +61,8 @@ struct engine_plan {
     uint32_t completion_depth; /* 0: no limit */
     bool may_spin;             /* every worker has a CPU to itself */
     void *backend_context;
+    size_t large_page_bytes; /* of the reserved huge pages; 0 if the workers may not take any */
+    size_t transparent_page_bytes; /* of those that they ask for otherwise; 0 if there are none */
 
     bool histograms;
     uint64_t series_width_ns; /* 0: no series for each lane */

@@ -1,5 +1,6 @@
 #include "plan/backends.h"
 
+#include <errno.h>
 #include <linux/capability.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/units.h"
+#include "host/capacity.h"
 #include "plan/shape.h"
 
 /* Beyond this, a larger batch saves next to nothing and leaves the device idle while it forms. */
@@ -36,6 +38,16 @@ static int uring_refusal(void)
     return refusal;
 }
 
+static const char *refusal_text(int refusal)
+{
+    int disabled = refusal == EPERM ? capacity_io_uring_disabled("") : 0;
+
+    if (disabled == 1)
+        return "the sysctl kernel.io_uring_disabled is 1, which leaves it to root and "
+               "kernel.io_uring_group";
+    return disabled ? "the sysctl kernel.io_uring_disabled is 2" : strerror(refusal);
+}
+
 const struct backend_ops *backends_for_queues(const struct span_spec *span, int *denied,
                                               struct error *err)
 {
@@ -46,7 +58,7 @@ const struct backend_ops *backends_for_queues(const struct span_spec *span, int 
         error_record(err, STATUS_FAILED,
                      "Backend io_uring is not available: %s. Containers often deny it; Backend "
                      "auto falls back to libaio",
-                     strerror(*denied));
+                     refusal_text(*denied));
         return NULL;
     }
 
@@ -145,6 +157,30 @@ static void warn_of_cached_aio(const struct span_spec *span)
     }
 }
 
+/* Found out now, since a run that fails at its first trim has written to the device by then. */
+static bool check_device_trims(const struct engine_plan *engine, const struct span_spec *span,
+                               struct error *err)
+{
+    for (size_t i = 0; i < engine->target_count; i++) {
+        const struct target_plan *target = &engine->targets[i];
+
+        if (!target->file.is_device || target->workload.trim_percent == 0)
+            continue;
+        if (!backend_sync_can_discard(target->file.fd))
+            return error_set(
+                err, "%s cannot trim: the device does not take discards. Leave out TrimRatio",
+                target->path);
+        if (shape_queues(span, shape_thread_slots(span, &span->targets[i])) &&
+            !backend_uring_can_discard(target->file.fd))
+            return error_set(
+                err,
+                "%s: this kernel cannot queue trims on a device, which needs Linux 6.12. Use "
+                "Backend sync with one outstanding I/O in each thread, and more threads (-o1 -t8)",
+                target->path);
+    }
+    return true;
+}
+
 bool backends_assign(struct plan *plan, const struct span_spec *span, struct error *err)
 {
     struct engine_plan *engine = &plan->engine;
@@ -169,13 +205,13 @@ bool backends_assign(struct plan *plan, const struct span_spec *span, struct err
     if (denied) {
         char reason[160];
 
-        snprintf(reason, sizeof reason, "io_uring is not available (%s)", strerror(denied));
+        snprintf(reason, sizeof reason, "io_uring is not available (%s)", refusal_text(denied));
         record_fallback(plan, reason, "using libaio");
     }
     if (queueing == &backend_aio)
         warn_of_cached_aio(span);
     decide_registration(plan);
-    return true;
+    return check_device_trims(engine, span, err);
 }
 
 bool plan_fall_back(struct plan *plan, const struct span_spec *span, const char *reason)

@@ -4,7 +4,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/kernel_file.h"
 #include "base/memory.h"
+#include "base/notice.h"
+#include "base/units.h"
+#include "host/capacity.h"
 #include "plan/backends.h"
 #include "plan/placement.h"
 #include "plan/shape.h"
@@ -123,6 +127,42 @@ static bool plan_workers(struct plan *plan, const struct plan_request *request, 
     return placed;
 }
 
+static bool uses_large_pages(const struct engine_plan *engine, const struct worker_plan *worker)
+{
+    for (uint32_t i = 0; i < worker->lane_count; i++)
+        if (engine->targets[worker->lanes[i].target].large_pages)
+            return true;
+    return false;
+}
+
+/* A cgroup lets huge pages be mapped beyond its limit, and then kills at the first touch. */
+static void plan_large_pages(struct engine_plan *engine)
+{
+    uint64_t page_bytes = 0, needed_bytes = 0;
+
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        if (!uses_large_pages(engine, &engine->workers[i]))
+            continue;
+        if (needed_bytes == 0)
+            page_bytes = capacity_huge_page_bytes("");
+        needed_bytes += round_up(max_u64(worker_plan_buffer_bytes(engine, &engine->workers[i]), 1),
+                                 max_u64(page_bytes, 1));
+    }
+    if (needed_bytes == 0)
+        return;
+
+    uint64_t room_bytes = capacity_huge_page_room_bytes("");
+    int64_t transparent_bytes = kernel_number("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size");
+
+    engine->transparent_page_bytes = transparent_bytes > 0 ? (size_t)transparent_bytes : 0;
+    if (needed_bytes <= room_bytes)
+        engine->large_page_bytes = page_bytes;
+    else
+        notice_warning(
+            "the buffers need %s of large pages, and the cgroup's hugetlb limit leaves %s",
+            units_size(needed_bytes).text, units_size(room_bytes).text);
+}
+
 bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err)
 {
     const struct span_spec *span = request->span;
@@ -145,8 +185,10 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
     for (size_t i = 0; i < span->target_count; i++)
         if (!targets_resolve(&plan->engine.targets[i], &plan->resources[i], request, i, err))
             return false;
-    return targets_share_ledgers(plan, request, err) && plan_workers(plan, request, err) &&
-           backends_assign(plan, span, err);
+    if (!targets_share_ledgers(plan, request, err) || !plan_workers(plan, request, err))
+        return false;
+    plan_large_pages(&plan->engine);
+    return backends_assign(plan, span, err);
 }
 
 /* This rank's part. */
@@ -179,6 +221,9 @@ static void describe_target(const struct target_plan *plan, const struct span_sp
     *target = (struct outcome_target){
         .name = text_copy(spec->name),
         .path = text_copy(file->path),
+        .identity = text_copy(file->identity),
+        .preparation = file->preparation ? text_copy(file->preparation) : NULL,
+        .preparation_ns = file->preparation_ns,
         .dev = file->dev,
         .ino = file->ino,
         .in_bursts =

@@ -24,7 +24,6 @@ void targets_release(struct target_resources *resources)
     free(resources->ranges);
     region_unmap(&resources->source);
     region_unmap(&resources->file);
-    region_unmap(&resources->ledger_units);
 }
 
 enum content_kind targets_content_kind(const struct span_spec *span,

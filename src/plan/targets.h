@@ -10,8 +10,6 @@ struct target_resources {
     struct effective_range *ranges;
     struct region source;
     struct region file;
-    struct ledger ledger; /* in the first of the targets that share it */
-    struct region ledger_units;
 };
 
 enum content_kind targets_content_kind(const struct span_spec *span,
@@ -26,7 +24,7 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
 bool targets_resolve(struct target_plan *plan, struct target_resources *resources,
                      const struct plan_request *request, size_t index, struct error *err);
 
-/* After all are resolved: gives each file with Verify one ledger. */
+/* After all are resolved: refuses a writer without Verify on a range that is verified. */
 bool targets_share_ledgers(struct plan *plan, const struct plan_request *request,
                            struct error *err);
 
