@@ -40,13 +40,15 @@ static const char *metric_of(const struct answer *answer, size_t column)
 /* "65,100 IOPS ±10%" */
 static void say_lead(struct answer *answer, const char *before, const struct point *point)
 {
-    struct estimate mean = samples_mean(&point->samples, answer->lead);
+    size_t column = answer->lead == COLUMN_IOPS ? experiment_rate_column(answer->experiment, point)
+                                                : answer->lead;
+    struct estimate mean = samples_mean(&point->samples, column);
 
     if (mean.count == 0) {
-        text_append(&answer->text, "%sno %s", before, metric_of(answer, answer->lead));
+        text_append(&answer->text, "%sno %s", before, metric_of(answer, column));
         return;
     }
-    say_owned(answer, before, phrase_figure(metric_of(answer, answer->lead), mean.value));
+    say_owned(answer, before, phrase_figure(metric_of(answer, column), mean.value));
     if (*phrase_margin(&mean).text)
         text_append(&answer->text, " %s", phrase_margin(&mean).text);
 }
@@ -97,7 +99,21 @@ static void say_difference(struct answer *answer, const struct point *point)
     text_append(&answer->text, ".");
 }
 
-/* The point that differs most from its reference, or NULL if none can be compared. */
+static bool is_valid(const struct samples *samples)
+{
+    return samples && samples->runs > 0 && samples->trust != CHECK_INVALID;
+}
+
+static size_t valid_points(const struct experiment *experiment)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < experiment->point_count; i++)
+        count += is_valid(&experiment->points[i].samples);
+    return count;
+}
+
+/* The valid point that differs most from a valid reference, or NULL if none can be compared. */
 static const struct point *most_changed(const struct answer *answer)
 {
     const struct experiment *experiment = answer->experiment;
@@ -105,12 +121,15 @@ static const struct point *most_changed(const struct answer *answer)
     double largest = -1;
 
     for (size_t i = 0; i < experiment->point_count; i++) {
-        struct estimate ratio = comparison_ratio(experiment, &experiment->points[i], answer->lead);
+        const struct point *point = &experiment->points[i];
+        const struct samples *reference = comparison_reference(experiment, point);
+        struct estimate ratio = comparison_ratio(experiment, point, answer->lead);
         double size = ratio.value > 0 ? fabs(log(ratio.value)) : HUGE_VAL;
 
-        if (ratio.count && size > largest) {
+        if (ratio.count && size > largest && is_valid(&point->samples) && is_valid(reference) &&
+            samples_mean(reference, answer->lead).value > 0) {
             largest = size;
-            most = &experiment->points[i];
+            most = point;
         }
     }
     return most;
@@ -120,7 +139,7 @@ static void say_repeat(struct answer *answer)
 {
     const struct point *point = answer->experiment->points;
 
-    say_figures(answer, "", point);
+    say_figures(answer, is_valid(&point->samples) ? "" : "Invalid: ", point);
     if (point->samples.runs == 1)
         text_append(&answer->text, ", from a single run.");
     else
@@ -136,12 +155,17 @@ static void say_best(struct answer *answer)
     for (size_t i = 0; i < experiment->point_count; i++) {
         struct estimate mean = samples_mean(&experiment->points[i].samples, answer->lead);
 
-        if (mean.count && mean.value > highest) {
+        if (mean.count && mean.value > highest && is_valid(&experiment->points[i].samples)) {
             highest = mean.value;
             best = &experiment->points[i];
         }
     }
-    say_point(answer, "Highest at ", best, PHRASE_WHOLE);
+    say_point(answer,
+              valid_points(experiment) < experiment->point_count &&
+                      experiment->runs >= experiment->point_count
+                  ? "Of the valid points, highest at "
+                  : "Highest at ",
+              best, PHRASE_WHOLE);
     say_figures(answer, ": ", best);
     text_append(&answer->text, ".");
 }
@@ -198,15 +222,16 @@ static void say_beyond(struct answer *answer, const struct knee *knee)
     size_t place = knee->best > knee->at ? knee->best : experiment_curve_length(experiment) - 1;
     const struct samples *at = &experiment_point_at(experiment, 0, knee->at)->samples;
     const struct samples *beyond = &experiment_point_at(experiment, 0, place)->samples;
-    struct estimate iops = samples_ratio(beyond, at, COLUMN_IOPS, false);
+    struct estimate iops = samples_ratio(beyond, at, answer->lead, false);
     struct estimate latency = samples_ratio(beyond, at, answer->latency, false);
     const struct vary_spec *load = &experiment->spec.varies[experiment->along];
     bool by_depth = load->key_count == 1 && strcmp(load->keys->element, "RequestCount") == 0;
 
-    if (iops.count == 0)
+    if (iops.count == 0 || !is_valid(beyond))
         return;
-    text_append(&answer->text, " %s adds %s IOPS", by_depth ? "Deeper" : "More load",
-                iops.value >= 1.0005 ? phrase_percent(iops.value - 1).text : "no");
+    text_append(&answer->text, " %s adds %s %s", by_depth ? "Deeper" : "More load",
+                iops.value >= 1.0005 ? phrase_percent(iops.value - 1).text : "no",
+                phrase_metric(metric_of(answer, answer->lead)));
     if (latency.count)
         text_append(&answer->text, " for %s times the latency",
                     phrase_number(round(latency.value * 10) / 10).text);
@@ -256,7 +281,11 @@ static void say_sweep(struct answer *answer)
 
     for (size_t curve = 0; curve < experiment->curve_count; curve++) {
         if (!experiment_knee(experiment, curve, &knee)) {
-            text_append(&answer->text, "No knee yet: not every load has been measured.");
+            text_append(
+                &answer->text,
+                experiment->runs < experiment->point_count
+                    ? "No knee yet: not every load has been measured."
+                    : "No knee: a curve has fewer than two valid loads that completed I/O.");
             return;
         }
     }
@@ -297,6 +326,11 @@ static void say_search(struct answer *answer)
                 &answer->text, ", with %s of the I/O left waiting",
                 phrase_percent(end->samples.backlog_shares / (double)end->samples.runs).text);
         text_append(&answer->text, ". Start lower.");
+    } else if (!verdict_has_capacity(experiment)) {
+        say_point(answer, "No capacity can be told: the search ended at ", end, PHRASE_WHOLE);
+        text_append(&answer->text, is_valid(&end->samples)
+                                       ? ", where the runs do not show that the limits hold."
+                                       : ", on invalid runs.");
     } else {
         bool at_top = end->value == experiment->search.to;
 
@@ -312,6 +346,8 @@ static void say_baseline(struct answer *answer)
 {
     const struct point *point = most_changed(answer);
 
+    if (valid_points(answer->experiment) == 0)
+        return;
     if (!point) {
         text_append(&answer->text, " The baseline has nothing to compare with.");
         return;
@@ -341,6 +377,8 @@ static void say_culprit(struct answer *answer, enum verdict verdict)
                       phrase_requirement(requirement));
             if (experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON)
                 say_point(answer, ", at ", point, PHRASE_WHOLE);
+            if (judgement.kind != FIGURE_MEAN)
+                text_append(&answer->text, ",%s", remark_on_figure(&judgement));
             if (verdict == VERDICT_INCONCLUSIVE)
                 say_owned(answer, "; ", remark_on_doubt(experiment, &judgement));
             text_append(&answer->text, ".");
@@ -356,9 +394,14 @@ static void say_verdict(struct answer *answer)
     const struct experiment_spec *spec = &answer->experiment->spec;
     enum verdict verdict = verdict_of_experiment(answer->experiment);
 
+    if (verdict == VERDICT_NONE)
+        return;
     if (verdict != VERDICT_PASS) {
-        if (verdict != VERDICT_NONE)
-            say_culprit(answer, verdict);
+        size_t length = strlen(answer->text);
+
+        say_culprit(answer, verdict);
+        if (verdict == VERDICT_INCONCLUSIVE && strlen(answer->text) == length)
+            text_append(&answer->text, " Inconclusive: not every run was completed.");
         return;
     }
     for (size_t i = 0; i < spec->requirement_count; i++)
@@ -379,7 +422,10 @@ char *answer_sentence(const struct experiment *experiment)
 
     if (experiment->runs == 0)
         return text_copy("No answer: no run was completed.");
-    say_finding[experiment->kind](&answer);
+    if (valid_points(experiment) == 0 && experiment->kind != KIND_REPEAT)
+        text_append(&answer.text, "No answer: every point rests on an invalid run.");
+    else
+        say_finding[experiment->kind](&answer);
     if (experiment->baseline.path)
         say_baseline(&answer);
     say_verdict(&answer);

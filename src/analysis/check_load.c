@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/check_rules.h"
+#include "analysis/drift.h"
 #include "base/arith.h"
 #include "base/clock.h"
 
@@ -9,28 +10,97 @@
 #define THROTTLE_SHARE 0.95
 #define BACKLOG_SHARE 0.01
 
-#define DRIFT_SHARE 0.2
-#define DRIFT_SIGNIFICANCE                                                                         \
-    4.5 /* standard errors; high, because the best of many steps is taken                          \
-         */
-#define DRIFT_MIN_WINDOW_NS (900 * NS_PER_MS)
-enum { DRIFT_MIN_SLICES = 8, DRIFT_MAX_SLICES = 20, DRIFT_MIN_IOS_PER_SLICE = 10 };
+#define CAUGHT_UP_SHARE 1.05
+#define DEVICE_DEPTH_SHARE 0.25 /* lower, since a request also spends time above the device */
+
+/* The most requests that the volume's devices held on average, counting a merged request as its
+ * parts; NAN if they do not tell. Other programs' I/O can only raise it. */
+static double device_depth(const struct checked_target *target)
+{
+    const struct evidence *evidence = target->run->evidence;
+    double queue_ns = 0, device_requests = 0;
+
+    if (!target->volume || target->volume->in_user_space || target->volume->direct_access)
+        return NAN;
+    for (size_t i = 0; i < target->volume->devices.count; i++)
+        queue_ns =
+            fmax(queue_ns,
+                 (double)evidence->devices[target->volume->devices.items[i]].total.queue_ms * 1e6);
+    for (size_t i = 0; i < target->volume->top.count; i++) {
+        const struct device_counts *counts = &evidence->devices[target->volume->top.items[i]].total;
+
+        device_requests += (double)(counts->reads + counts->writes);
+    }
+    if (queue_ns == 0 || device_requests == 0)
+        return NAN;
+    return queue_ns * (double)target->volume->bottom.count *
+           fmax(1, (double)outcome_requests(target->seen) / device_requests) /
+           (double)min_u64(evidence->window_ns,
+                           outcome_window_ns(target->run->outcome, target->seen));
+}
+
+static const char *why_shallow(const struct checked_target *target)
+{
+    if (target->seen->one_at_a_time && target->spec->trim_percent > 0)
+        return "the kernel trims a file one request at a time. Trim a device, or several files.";
+    if (target->seen->one_at_a_time)
+        return "the kernel carries out a thread's cached writes to a file one at a time. Add -Su, "
+               "or use more threads.";
+    if (asks_uncached(target->spec, OP_READ))
+        return "they finished faster than they could be issued, or were issued one at a time. Use "
+               "more threads with a lower -o.";
+    return "they finished faster than they could be issued, or were issued one at a time. Add -Su, "
+           "or use more threads.";
+}
 
 struct finding check_depth(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
+    double depth = outcome_depth(target->run->outcome, seen);
+    bool moves_data_only = target->spec->trim_percent == 0 && target->spec->flush_every == 0;
 
     if (seen->depth_asked <= 0)
         return DOES_NOT_APPLY;
-    if (seen->depth >= DEPTH_SHARE * seen->depth_asked)
-        return finding_of(CHECK_OK, "On average %.1f of the %.0f I/Os asked for were in flight.",
-                          seen->depth, seen->depth_asked);
-    return finding_of(CHECK_SUSPECT,
-                      "On average only %.1f of the %.0f I/Os asked for were in flight: they "
-                      "finished faster than they could be issued, or were issued one at a time. %s",
-                      seen->depth, seen->depth_asked,
-                      asks_uncached(target->spec, OP_READ) ? "Use more threads with a lower -o."
-                                                           : "Add -Su, or use more threads.");
+    if (depth < DEPTH_SHARE * seen->depth_asked)
+        return finding_of(CHECK_SUSPECT,
+                          "On average only %.1f of the %.0f I/Os asked for were in flight: %s",
+                          depth, seen->depth_asked, why_shallow(target));
+
+    double at_device =
+        target_is_direct(target->spec) && moves_data_only ? device_depth(target) : NAN;
+
+    if (at_device + 1 < DEVICE_DEPTH_SHARE * seen->depth_asked)
+        return finding_of(
+            CHECK_SUSPECT,
+            "On average the device held only %.1f of the %.0f I/Os asked for. The rest waited "
+            "above it, in the file system or for their thread, and that wait counts as latency. "
+            "Use a file that is written in full, or more threads with a lower -o.",
+            at_device, seen->depth_asked);
+    return finding_of(CHECK_OK, "On average %.1f of the %.0f I/Os asked for were in flight.", depth,
+                      seen->depth_asked);
+}
+
+/* A load that fell behind in the warm-up catches up in the window, at a rate that nobody asked for.
+ */
+static struct finding judge_catching_up(const struct checked_target *target, double expected)
+{
+    double seconds = (double)outcome_window_ns(target->run->outcome, target->seen) / 1e9;
+    double requests = (double)outcome_requests(target->seen);
+    double at_the_edges =
+        (double)target->run->crews[target->index].threads + 2 * ceil(target->seen->depth) + 3;
+
+    if (target->spec->arrival == ARRIVAL_BURST)
+        at_the_edges += (double)target->spec->rate_count;
+    if (target->spec->size_count > 0)
+        at_the_edges += 4 * sqrt(expected); /* a throttle in bytes gives a count only on average */
+    if (requests - at_the_edges <= CAUGHT_UP_SHARE * expected)
+        return DOES_NOT_APPLY;
+    return finding_of(
+        CHECK_SUSPECT,
+        "The load ran at %s IOPS where %s were asked for: it was catching up on what it had missed "
+        "in the warm-up. Warm up for longer, or find what held it back.",
+        units_count((uint64_t)llround(requests / seconds)).text,
+        units_count((uint64_t)llround(expected / seconds)).text);
 }
 
 static struct finding judge_schedule(const struct checked_target *target)
@@ -57,19 +127,20 @@ struct finding check_rate(const struct checked_target *target)
     const struct outcome_target *seen = target->seen;
 
     if (target->spec->rate_count > 0)
-        return judge_schedule(target);
+        return finding_worse(judge_schedule(target), judge_catching_up(target, (double)seen->due));
     if (seen->iops_asked <= 0)
         return DOES_NOT_APPLY;
 
-    double seconds = (double)target->run->outcome->window_ns / 1e9;
-    double ios = (double)(seen->service[OP_READ].tally.count + seen->service[OP_WRITE].tally.count +
-                          seen->service[OP_TRIM].tally.count);
+    double seconds = (double)outcome_window_ns(target->run->outcome, seen) / 1e9;
+    double ios = (double)outcome_requests(seen);
     double at_the_edges = (double)target->run->crews[target->index].threads + ceil(seen->depth);
     struct units_text reached = units_count((uint64_t)llround(ios / seconds));
     struct units_text asked = units_count((uint64_t)llround(seen->iops_asked));
 
     if (ios + at_the_edges >= THROTTLE_SHARE * seen->iops_asked * seconds)
-        return finding_of(CHECK_OK, "The throttle of %s IOPS gave %s.", asked.text, reached.text);
+        return finding_worse(
+            finding_of(CHECK_OK, "The throttle of %s IOPS gave %s.", asked.text, reached.text),
+            judge_catching_up(target, seen->iops_asked * seconds));
     return finding_of(CHECK_SUSPECT,
                       "Only %s of the %s IOPS that the throttle allows were reached, so something "
                       "else set the pace. Lower -g, or raise -o or -t.",
@@ -94,7 +165,7 @@ static bool threads_stay_apart(const struct checked_target *target, const struct
     return multiply_capped(crew->most_ios, spec->align_bytes) <= min_u64(apart_bytes, last_stretch);
 }
 
-struct finding check_overlap(const struct checked_target *target)
+static struct finding judge_own_threads(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
     const struct crew *crew = &target->run->crews[target->index];
@@ -124,128 +195,108 @@ struct finding check_overlap(const struct checked_target *target)
                       units_size(multiply_capped(crew->most_ios, spec->align_bytes)).text);
 }
 
-/* IOPS in equal slices of the window. */
-struct slices {
-    double iops[DRIFT_MAX_SLICES];
-    size_t count;
-    double seconds; /* of each */
-    double mean;
+/* The offsets that a sequential target went through. */
+struct stretch {
+    uint64_t from, to;
 };
 
-/* A change of level: from what, to what, and the squared error that is left unexplained. */
-struct shift {
-    double from, to;
-    double significance;
-    double residual;
-    size_t at; /* the first slice after a step; 0 for a trend */
-};
-
-static struct slices slice_window(const struct checked_target *target)
+static struct stretch stretch_of(const struct subject *run, size_t index)
 {
-    const struct series *coarse = target->seen->coarse;
-    uint64_t width_ns = max_u64(max_u64(coarse[OP_READ].width_ns, coarse[OP_WRITE].width_ns), 1);
-    uint64_t end_ns = target->run->outcome->window_ns;
-    struct slices slices = { 0 };
+    const struct target_spec *spec = &run->span->targets[index];
+    const struct outcome_target *seen = &run->outcome->targets[index];
+    const struct crew *crew = &run->crews[index];
+    bool shares_cursor = spec->interlocked || spec->passes > 0;
+    uint64_t moved =
+        multiply_capped(shares_cursor ? outcome_requests(seen) : crew->most_ios, spec->align_bytes);
+    uint64_t last_start = multiply_capped(spec->thread_stride_bytes, max_u64(crew->threads, 1) - 1);
 
-    /* A target that has finished its passes falls silent on purpose. */
-    if (target->spec->passes > 0)
-        end_ns = min_u64(end_ns, max_u64(coarse[OP_READ].length * coarse[OP_READ].width_ns,
-                                         coarse[OP_WRITE].length * coarse[OP_WRITE].width_ns) -
-                                     1);
-    if (end_ns < width_ns)
-        return slices;
-
-    uint64_t slice_ns = width_ns * divide_up(end_ns / width_ns, DRIFT_MAX_SLICES);
-    slices.count = (size_t)(end_ns / slice_ns);
-    slices.seconds = (double)slice_ns / 1e9;
-    for (const struct series *series = coarse; series < coarse + DIRECTION_COUNT; series++)
-        for (size_t i = 0; i < series->length && i * series->width_ns / slice_ns < slices.count;
-             i++)
-            slices.iops[i * series->width_ns / slice_ns] +=
-                (double)series->buckets[i].count / slices.seconds;
-    for (size_t i = 0; i < slices.count; i++)
-        slices.mean += slices.iops[i] / (double)slices.count;
-    return slices;
+    return (struct stretch){ spec->base_offset,
+                             spec->base_offset +
+                                 min_u64(add_capped(last_start, moved), seen->range_bytes) };
 }
 
-/* Least squares of IOPS on a regressor, which is time for a trend and 0 or 1 for a step. */
-static struct shift fit(const struct slices *slices, size_t step_at)
+/* Equal strides that start apart can take turns without ever meeting. */
+static bool interleave(const struct target_spec *a, const struct target_spec *b)
 {
-    double n = (double)slices->count;
-    double x[DRIFT_MAX_SLICES] = { 0 };
-    double mean_x = 0, xx = 0, xy = 0, yy = 0;
+    uint64_t stride = a->align_bytes;
+    uint64_t shift = (b->base_offset % stride + stride - a->base_offset % stride) % stride;
 
-    for (size_t i = 0; i < slices->count; i++) {
-        x[i] = step_at ? i >= step_at : (double)i / (n - 1);
-        mean_x += x[i] / n;
-    }
-    for (size_t i = 0; i < slices->count; i++) {
-        xx += (x[i] - mean_x) * (x[i] - mean_x);
-        xy += (x[i] - mean_x) * (slices->iops[i] - slices->mean);
-        yy += (slices->iops[i] - slices->mean) * (slices->iops[i] - slices->mean);
-    }
-
-    double slope = xy / xx;
-    double residual = fmax(yy - slope * xy, 1e-9);
-    return (struct shift){
-        .from = fmax(0, slices->mean - slope * mean_x),
-        .to = fmax(0, slices->mean + slope * (1 - mean_x)),
-        .significance = fabs(slope) / sqrt(residual / (n - 2) / xx),
-        .residual = residual,
-        .at = step_at,
-    };
+    return b->align_bytes == stride && a->thread_stride_bytes == 0 && b->thread_stride_bytes == 0 &&
+           shift >= a->block_bytes && shift + b->block_bytes <= stride;
 }
 
-/* The trend, or the step with at least two slices on each side, that fits best. */
-static struct shift best_fit(const struct slices *slices)
+static struct finding judge_other_targets(const struct checked_target *target)
 {
-    struct shift best = fit(slices, 0);
+    const struct subject *run = target->run;
+    const struct outcome_target *seen = target->seen;
+    struct stretch own = stretch_of(run, target->index);
 
-    for (size_t at = 2; at + 2 <= slices->count; at++) {
-        struct shift step = fit(slices, at);
+    if (target->spec->random_percent > 0 || (seen->dev == 0 && seen->ino == 0))
+        return DOES_NOT_APPLY;
+    for (size_t i = 0; i < run->outcome->target_count; i++) {
+        const struct target_spec *other = &run->span->targets[i];
 
-        if (step.residual < best.residual)
-            best = step;
+        if (i == target->index || other->random_percent > 0 ||
+            run->outcome->targets[i].dev != seen->dev || run->outcome->targets[i].ino != seen->ino)
+            continue;
+
+        struct stretch theirs = stretch_of(run, i);
+
+        if (max_u64(own.from, theirs.from) < min_u64(own.to, theirs.to) &&
+            !interleave(target->spec, other))
+            return finding_of(
+                CHECK_SUSPECT,
+                "Another sequential target goes through the same offsets of this file, so a cache "
+                "can serve whichever comes second. Give each a range of its own with "
+                "BaseFileOffset and MaxFileSize, or use one target with -si.");
     }
-    return best;
+    return DOES_NOT_APPLY;
 }
 
-static struct finding judge_series(const struct checked_target *target)
+struct finding check_overlap(const struct checked_target *target)
 {
-    struct slices slices = slice_window(target);
+    return finding_worse(judge_own_threads(target), judge_other_targets(target));
+}
 
-    if (target->spec->rate_count > 0 && target->spec->arrival == ARRIVAL_BURST)
-        return finding_of(CHECK_NOT_CHECKED, "The load comes in bursts, which hide any drift.");
-    if (target->run->outcome->window_ns < DRIFT_MIN_WINDOW_NS || slices.count < DRIFT_MIN_SLICES ||
-        slices.mean * slices.seconds < DRIFT_MIN_IOS_PER_SLICE)
-        return finding_of(CHECK_NOT_CHECKED,
-                          "The window is too short, or holds too few I/Os, to show drift. Run for "
-                          "longer.");
-
-    struct shift shift = best_fit(&slices);
-    if (fabs(shift.to - shift.from) <= DRIFT_SHARE * slices.mean ||
-        shift.significance < DRIFT_SIGNIFICANCE)
-        return finding_of(CHECK_OK, "IOPS show no trend or step beyond their scatter.");
-
+static struct finding describe_drift(const struct drift *drift, uint64_t window_ns)
+{
     const char *remedy = "the mean describes neither end. Warm up for longer, or set SteadyState.";
-    const char *verb = shift.to > shift.from ? "rose" : "fell";
-    struct units_text from = units_count((uint64_t)llround(shift.from));
-    struct units_text to = units_count((uint64_t)llround(shift.to));
-    if (shift.at == 0)
+    const char *verb = drift->to > drift->from ? "rose" : "fell";
+    struct units_text from = units_count((uint64_t)llround(drift->from));
+    struct units_text to = units_count((uint64_t)llround(drift->to));
+    struct units_text at = units_time((double)drift->at_ns);
+
+    if (drift->kind == DRIFT_TREND)
         return finding_of(CHECK_SUSPECT, "IOPS %s steadily from %s to %s: %s", verb, from.text,
                           to.text, remedy);
-    return finding_of(CHECK_SUSPECT, "IOPS %s from %s to %s after %s: %s", verb, from.text, to.text,
-                      units_time((double)shift.at * slices.seconds * 1e9).text, remedy);
+    if (drift->kind == DRIFT_STEP)
+        return finding_of(CHECK_SUSPECT, "IOPS %s from %s to %s after %s: %s", verb, from.text,
+                          to.text, at.text, remedy);
+    return finding_of(CHECK_SUSPECT,
+                      "After %s nothing completed for %s%s: the mean hides a stall. Run for longer "
+                      "to see how often that happens, and look in the kernel's log.",
+                      at.text, units_time((double)drift->length_ns).text,
+                      drift->at_ns + drift->length_ns >= window_ns ? ", until the window was over"
+                                                                   : "");
 }
 
 struct finding check_drift(const struct checked_target *target)
 {
     const struct outcome *outcome = target->run->outcome;
+    struct drift drift = drift_find(outcome, target->seen);
 
     if (outcome->steady == STEADY_NOT_REACHED)
         return finding_of(CHECK_SUSPECT,
                           "IOPS had not settled after %u rounds of warm-up. Lengthen the "
                           "SteadyState round, or precondition the device.",
                           outcome->steady_rounds);
-    return judge_series(target);
+    if (drift.kind == DRIFT_NONE)
+        return finding_of(CHECK_OK, "IOPS show no trend or step beyond their scatter.");
+    if (drift.kind != DRIFT_UNKNOWN)
+        return describe_drift(&drift, outcome_window_ns(outcome, target->seen));
+    if (target->seen->in_bursts)
+        return finding_of(CHECK_NOT_CHECKED, "The load comes in bursts, which hide any drift.");
+    return finding_of(
+        CHECK_NOT_CHECKED,
+        "The window is too short, or holds too few I/Os, to show drift. Run for longer.");
 }

@@ -92,6 +92,11 @@ struct finding check_rate(const struct checked_target *target);
 struct finding check_overlap(const struct checked_target *target);
 struct finding check_drift(const struct checked_target *target);
 
+struct finding check_idle(const struct checked_target *target);
+struct finding check_passes(const struct checked_target *target);
+struct finding check_verify(const struct checked_target *target);
+struct finding check_paused(const struct subject *run);
+
 struct finding check_core_bound(const struct subject *run);
 struct finding check_steal(const struct subject *run);
 struct finding check_cpu_scaling(const struct subject *run);

@@ -28,6 +28,14 @@ static const struct rule {
     { "overlap", check_overlap, "No target has more than one sequential stream.", NULL },
     { "compressible", check_compressible, "Nothing was written.", NULL },
     { "cpu-scaling", .of_run = check_cpu_scaling },
+    { "trim", check_trim, "Nothing was trimmed.", NULL },
+    { "priority", check_priority, "No I/O priority was asked for.", NULL },
+    { "array", check_array, "No target is on an array that the kernel manages.", NULL },
+    { "durability", check_durability, "No write was to be made durable.", NULL },
+    { "idle", check_idle, "Every target completed I/O in the window.", NULL },
+    { "passes", check_passes, "No Passes were asked for.", NULL },
+    { "verify", check_verify, "Verify was not asked for.", NULL },
+    { "paused", .of_run = check_paused },
 };
 
 struct finding finding_of(enum check_status status, const char *format, ...)
@@ -237,6 +245,14 @@ enum check_status checks_trust(const struct checks *checks)
             trust = check->status;
     }
     return trust;
+}
+
+const struct check *checks_raised(const struct checks *checks, const char *id)
+{
+    for (size_t i = 0; i < checks->count; i++)
+        if (checks->items[i].status >= CHECK_SUSPECT && strcmp(checks->items[i].id, id) == 0)
+            return &checks->items[i];
+    return NULL;
 }
 
 const char *check_status_name(enum check_status status)

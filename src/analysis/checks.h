@@ -36,5 +36,8 @@ void checks_free(struct checks *checks);
 /* The worst status, where not-checked counts only for `cache`. */
 enum check_status checks_trust(const struct checks *checks);
 
+/* The first check of that id that is suspect or invalid, or NULL. */
+const struct check *checks_raised(const struct checks *checks, const char *id);
+
 /* "ok", "not-checked", "suspect" or "invalid". */
 const char *check_status_name(enum check_status status);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/verdict.h"
 #include "base/memory.h"
 
 static const char *setting_of(const struct run_record *record, const char *key)
@@ -75,26 +76,31 @@ void comparison_add_baseline_run(struct experiment *experiment, const struct run
     if (record->end != END_COMPLETE)
         return;
     keep_storage(&baseline->storage, record);
-    if (experiment->kind == KIND_SEARCH) {
+    if (record->setting_count == 0) {
+        samples_add(&baseline->general, &experiment->columns, record);
+    } else if (experiment->kind == KIND_SEARCH) {
         /* A search ends on its answer, so each new point replaces the one before. */
         if (record->label.point != baseline->general_point)
-            samples_free(&baseline->general);
+            samples_free(&baseline->last_point);
         baseline->general_point = record->label.point;
-    } else if (record->setting_count > 0) {
+        samples_add(&baseline->last_point, &experiment->columns, record);
+    } else {
         struct point *point = point_like(experiment, record);
 
         if (point)
             samples_add(&point->baseline, &experiment->columns, record);
-        return;
     }
-    samples_add(&baseline->general, &experiment->columns, record);
 }
 
 void comparison_take_answer(struct experiment *experiment, const struct experiment *stored)
 {
-    if (experiment->kind == KIND_SEARCH && stored->kind == KIND_SEARCH &&
-        stored->search.stage != SEARCH_FOUND)
-        samples_free(&experiment->baseline.general);
+    struct baseline *baseline = &experiment->baseline;
+
+    if (experiment->kind != KIND_SEARCH || !verdict_has_capacity(stored))
+        return;
+    samples_free(&baseline->general);
+    baseline->general = baseline->last_point;
+    baseline->last_point = (struct samples){ 0 };
 }
 
 void comparison_add_difference(struct experiment *experiment, bool in_machine, const char *name,

@@ -38,6 +38,41 @@ static void keep_metric(struct experiment *experiment, const char *metric)
         *ARRAY_APPEND(columns->names, columns->count) = metric;
 }
 
+/* Trims and commits are the point of a workload that has them. */
+static void keep_operations(struct experiment *experiment, const struct span_spec *span)
+{
+    static const char *const of_trims[] = { "trim.iops", "trim.mibps", "trim.mean", "trim.p99" };
+    bool trims = experiment_varies(&experiment->spec, F_TRIM_RATIO);
+    bool flushes = experiment_varies(&experiment->spec, F_FLUSH_EVERY);
+
+    for (size_t i = 0; i < span->target_count; i++) {
+        trims |= span->targets[i].trim_percent > 0;
+        flushes |= span->targets[i].flush_every > 0;
+    }
+    for (size_t i = 0; trims && i < COUNT_OF(of_trims); i++)
+        keep_metric(experiment, of_trims[i]);
+    if (flushes) {
+        keep_metric(experiment, "commit.mean");
+        keep_metric(experiment, "commit.p99");
+    }
+}
+
+bool experiment_point_has(const struct experiment *experiment, const struct point *point,
+                          const char *metric)
+{
+    size_t column = experiment_column(experiment, metric);
+
+    return column < experiment->columns.count && samples_mean(&point->samples, column).count > 0;
+}
+
+size_t experiment_rate_column(const struct experiment *experiment, const struct point *point)
+{
+    if (experiment_point_has(experiment, point, "trim.iops") &&
+        samples_mean(&point->samples, COLUMN_IOPS).value == 0)
+        return experiment_column(experiment, "trim.iops");
+    return COLUMN_IOPS;
+}
+
 /* Threads and depth multiply; the same element on several targets adds up. */
 static double load_of(const struct vary_spec *vary, size_t entry)
 {
@@ -178,6 +213,7 @@ void experiment_init(struct experiment *experiment, const struct span_spec *span
         keep_metric(experiment, usual_metrics[i]);
     for (size_t i = 0; i < experiment->spec.requirement_count; i++)
         keep_metric(experiment, experiment->spec.requirements[i].metric);
+    keep_operations(experiment, span);
 
     choose_kind(experiment);
     if (experiment->kind == KIND_SEARCH) {
@@ -198,6 +234,7 @@ static void baseline_free(struct baseline *baseline)
     }
     free(baseline->differences);
     samples_free(&baseline->general);
+    samples_free(&baseline->last_point);
     free(baseline->path);
     free(baseline->storage);
 }
@@ -243,17 +280,28 @@ bool experiment_knee(const struct experiment *experiment, size_t curve, struct k
 
     size_t length = experiment_curve_length(experiment);
     struct estimate *iops = memory_zeroed(length, sizeof *iops);
+    size_t *places = memory_zeroed(length, sizeof *places);
+    size_t count = 0;
     bool measured = true;
 
     for (size_t place = 0; place < length; place++) {
-        iops[place] =
-            samples_mean(&experiment_point_at(experiment, curve, place)->samples, COLUMN_IOPS);
-        measured = measured && iops[place].count > 0;
+        const struct point *point = experiment_point_at(experiment, curve, place);
+
+        iops[count] = samples_mean(&point->samples, experiment_rate_column(experiment, point));
+        measured = measured && iops[count].count > 0;
+        if (point->samples.trust != CHECK_INVALID && iops[count].value > 0)
+            places[count++] = place;
     }
-    if (measured)
-        *knee = knee_find(iops, length);
+    if (measured && count > 1) {
+        *knee = knee_find(iops, count);
+        knee->at = places[knee->at];
+        knee->lightest = places[knee->lightest];
+        knee->heaviest = places[knee->heaviest];
+        knee->best = places[knee->best];
+    }
+    free(places);
     free(iops);
-    return measured;
+    return measured && count > 1;
 }
 
 const struct point *experiment_search_end(const struct experiment *experiment)

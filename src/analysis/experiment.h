@@ -43,6 +43,7 @@ struct baseline {
     char *path; /* NULL: there is no baseline */
     /* Runs that stand for any point: those of a plain time span, or the answer of a search. */
     struct samples general;
+    struct samples last_point; /* of a stored search, until that is known to be its answer */
     uint32_t general_point;
     char *storage; /* of its first point, or NULL */
     struct difference *differences;
@@ -66,6 +67,7 @@ struct experiment {
     char *storage; /* of the first point, or NULL */
     size_t runs;
     size_t runs_left_out; /* cut short, so they count for nothing */
+    size_t runs_failed;   /* of those, the ones that failed or hung */
     struct baseline baseline;
 
     uint32_t seed;
@@ -74,7 +76,8 @@ struct experiment {
     size_t visited;
 
     struct search search;
-    size_t steering_count; /* the requirements that the search ran under; later ones only judge */
+    struct search if_passed; /* where the search would stand had its last step not failed */
+    size_t steering_count;   /* the requirements that the search ran under; later ones only judge */
     struct probe *probes;
     size_t probe_count;
 };
@@ -87,6 +90,13 @@ bool experiment_is_reported(const struct experiment *experiment);
 
 /* The column of a metric that is kept. */
 size_t experiment_column(const struct experiment *experiment, const char *metric);
+
+/* Whether every run of the point has that metric, which need not be one that is kept. */
+bool experiment_point_has(const struct experiment *experiment, const struct point *point,
+                          const char *metric);
+
+/* The column of the point's rate: IOPS, or trims a second if it did nothing else. */
+size_t experiment_rate_column(const struct experiment *experiment, const struct point *point);
 
 /* For a search, which makes its points as it goes. */
 void experiment_add_point(struct experiment *experiment, uint64_t value, bool confirming);
@@ -113,8 +123,8 @@ static inline size_t experiment_point_id(const struct experiment *experiment,
     return (size_t)(point - experiment->points) + 1;
 }
 
-/* The places in it are those of experiment_point_at. False unless this is a sweep and every point
- * of the curve has been measured. */
+/* The places in it are those of experiment_point_at. False unless this is a sweep, every point of
+ * the curve has been measured, and two of them are valid and did I/O. Only those are considered. */
 bool experiment_knee(const struct experiment *experiment, size_t curve, struct knee *knee);
 
 /* The point on which a search ended, whether or not it passed. NULL while it goes on. */

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/drift.h"
+#include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -138,68 +140,122 @@ void metrics_add_amounts(struct metrics *metrics, const char *prefix, const stru
 struct scope {
     const char *name; /* NULL for the run */
     const struct outcome_target *targets;
+    const double *end_shares; /* for each target, as in struct drift */
     size_t target_count;
-    double seconds;
+    uint64_t window_ns;
     bool open_loop;
     double errors;
 };
 
-static void add_latencies(struct metrics *metrics, const char *prefix, const struct latencies *pool)
+/* `all` holds the requests that completed in the window and those that its end cut off. Some of the
+ * latter have only a least latency, so they may raise a figure but never lower it. */
+static void add_latencies(struct metrics *metrics, const char *prefix,
+                          const struct latencies *completed, const struct latencies *all)
 {
     const double ms = (double)NS_PER_MS;
 
-    if (!pool->histogram)
+    if (!all->histogram)
         return;
-    metrics_add_under(metrics, prefix, "mean", tally_mean_ns(&pool->tally) / ms);
-    metrics_add_under(metrics, prefix, "min", (double)pool->tally.min_ns / ms);
+    metrics_add_under(metrics, prefix, "mean",
+                      fmax(tally_mean_ns(&completed->tally), tally_mean_ns(&all->tally)) / ms);
+    metrics_add_under(metrics, prefix, "min",
+                      (double)max_u64(completed->tally.min_ns, all->tally.min_ns) / ms);
     for (size_t i = 0; i < COUNT_OF(percentiles); i++)
-        if (pool_has_percentile(pool, percentiles[i].parts))
+        if (pool_has_percentile(all, percentiles[i].parts))
             metrics_add_under(metrics, prefix, percentiles[i].name,
-                              (double)pool_percentile_ns(pool, percentiles[i].parts) / ms);
-    metrics_add_under(metrics, prefix, "max", (double)pool->tally.max_ns / ms);
+                              (double)max_u64(pool_percentile_ns(completed, percentiles[i].parts),
+                                              pool_percentile_ns(all, percentiles[i].parts)) /
+                                  ms);
+    metrics_add_under(metrics, prefix, "max", (double)all->tally.max_ns / ms);
+}
+
+static void add_basis(struct metrics *metrics, const char *prefix, const struct scope *scope,
+                      enum operation op, enum latency_basis basis)
+{
+    struct latencies completed = { 0 };
+    struct latencies all = { 0 };
+
+    pool_add_targets(&completed, scope->targets, scope->target_count, op, basis);
+    pool_add(&all, &completed);
+    pool_add_late(&all, scope->targets, scope->target_count, op, basis);
+    add_latencies(metrics, prefix, &completed, &all);
+    free(completed.histogram);
+    free(all.histogram);
+}
+
+static struct tally tally_of(const struct latencies *by_operation, enum operation op)
+{
+    struct tally tallies[OP_COUNT];
+
+    for (size_t each = 0; each < OP_COUNT; each++)
+        tallies[each] = by_operation[each].tally;
+    return pool_tally(tallies, op);
 }
 
 static void add_operation(struct metrics *metrics, const struct scope *scope, enum operation op)
 {
-    struct latencies service = { 0 };
-    struct latencies seen = { 0 };
+    double seconds = (double)scope->window_ns / (double)NS_PER_S;
+    struct tally completed = { 0 };
+    double sustained = 0;
+    uint64_t late = 0;
+
+    for (size_t i = 0; i < scope->target_count; i++) {
+        const struct outcome_target *target = &scope->targets[i];
+        struct tally tally = tally_of(target->service, op);
+
+        tally_merge(&completed, &tally);
+        sustained += (double)tally.count / seconds * scope->end_shares[i];
+        late +=
+            tally_of(target->late_service, op).count + tally_of(target->late_response, op).count;
+    }
+    if (completed.count + late == 0 && op != OP_TOTAL && op > OP_WRITE)
+        return;
+
     char *prefix = metrics_prefix(scope->name, op);
 
-    pool_add_targets(&service, scope->targets, scope->target_count, op, BASIS_SERVICE);
-    if (service.tally.count > 0 || (op != OP_FLUSH && op != OP_TRIM)) {
-        metrics_add_amounts(metrics, prefix, &service.tally, scope->seconds);
-        /* Errors are counted by target, so an operation's are known only when there are none. */
-        if (op == OP_TOTAL || scope->errors == 0)
-            metrics_add_under(metrics, prefix, "errors", scope->errors);
-    }
+    metrics_add_amounts(metrics, prefix, &completed, seconds);
+    metrics_add_under(metrics, prefix, "sustained", sustained);
+    /* Errors are counted by target, so an operation's are known only when there are none. */
+    if (op == OP_TOTAL || scope->errors == 0)
+        metrics_add_under(metrics, prefix, "errors", scope->errors);
     if (scope->open_loop) {
-        pool_add_targets(&seen, scope->targets, scope->target_count, op, BASIS_SEEN);
-        add_latencies(metrics, prefix, &seen);
+        add_basis(metrics, prefix, scope, op, BASIS_SEEN);
         text_append(&prefix, SERVICE);
     }
-    add_latencies(metrics, prefix, &service);
-    free(service.histogram);
-    free(seen.histogram);
+    add_basis(metrics, prefix, scope, op, BASIS_SERVICE);
     free(prefix);
 }
 
-static void add_scope(struct metrics *metrics, struct scope scope)
+/* A target may be named "commit". The metrics that start with that word are then its own. */
+static bool is_shadowed(const struct scope *scope, enum operation op)
+{
+    for (size_t i = 0; !scope->name && op == OP_COMMIT && i < scope->target_count; i++)
+        if (strcmp(scope->targets[i].name, operation_name(op)) == 0)
+            return true;
+    return false;
+}
+
+static void add_scope(struct metrics *metrics, const struct outcome *outcome, struct scope scope)
 {
     char *prefix = metrics_prefix(scope.name, OP_TOTAL);
     double depth = 0;
     double backlog = 0;
+    double unfinished = 0;
 
     for (size_t i = 0; i < scope.target_count; i++) {
         scope.open_loop |= scope.targets[i].open_loop;
         scope.errors += (double)scope.targets[i].errors;
-        depth += scope.targets[i].depth;
+        depth += scope.targets[i].depth * (double)outcome->window_ns / (double)scope.window_ns;
         backlog += (double)scope.targets[i].backlog;
+        unfinished += (double)outcome_unfinished(&scope.targets[i]).count;
     }
     for (size_t i = 0; i < COUNT_OF(pool_operations); i++)
-        add_operation(metrics, &scope, pool_operations[i]);
+        if (!is_shadowed(&scope, pool_operations[i]))
+            add_operation(metrics, &scope, pool_operations[i]);
     metrics_add_under(metrics, prefix, "depth", depth);
     if (scope.open_loop)
         metrics_add_under(metrics, prefix, "backlog", backlog);
+    metrics_add_under(metrics, prefix, "unfinished", unfinished);
     free(prefix);
 }
 
@@ -220,15 +276,27 @@ static void add_cpu(struct metrics *metrics, const struct evidence *evidence, ui
 
 void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome)
 {
-    double seconds = (double)outcome->window_ns / (double)NS_PER_S;
-
     if (outcome->window_ns == 0)
         return;
-    add_scope(metrics,
-              (struct scope){ NULL, outcome->targets, outcome->target_count, seconds, false, 0 });
+
+    const struct outcome_target *targets = outcome->targets;
+    double *end_shares = memory_zeroed(outcome->target_count, sizeof *end_shares);
+
+    for (size_t i = 0; i < outcome->target_count; i++)
+        end_shares[i] = drift_find(outcome, &targets[i]).end_share;
+    add_scope(metrics, outcome,
+              (struct scope){ .targets = targets,
+                              .end_shares = end_shares,
+                              .target_count = outcome->target_count,
+                              .window_ns = outcome->window_ns });
     if (outcome->evidence)
         add_cpu(metrics, outcome->evidence, outcome->window_ns);
     for (size_t i = 0; i < outcome->target_count; i++)
-        add_scope(metrics, (struct scope){ outcome->targets[i].name, &outcome->targets[i], 1,
-                                           seconds, false, 0 });
+        add_scope(metrics, outcome,
+                  (struct scope){ .name = targets[i].name,
+                                  .targets = &targets[i],
+                                  .end_shares = &end_shares[i],
+                                  .target_count = 1,
+                                  .window_ns = outcome_window_ns(outcome, &targets[i]) });
+    free(end_shares);
 }

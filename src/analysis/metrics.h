@@ -1,6 +1,6 @@
 /* A run's figures under the names that Require, XML, CSV and JSON share:
- * [target.][read.|write.|flush.|trim.][service.]metric. A list owns its items; all zeros is the
- * empty list. Values are held as they are printed, so a stored run reads back unchanged. */
+ * [target.][read.|write.|flush.|trim.|commit.][service.]metric. A list owns its items; all zeros is
+ * the empty list. Values are held as they are printed, so a stored run reads back unchanged. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -75,6 +75,8 @@ const char *phrase_metric(const char *metric)
 {
     if (strcmp(metric, "iops") == 0)
         return "IOPS";
+    if (strcmp(metric, "trim.iops") == 0)
+        return "trims/s";
     return strcmp(metric, "mibps") == 0 ? "MiB/s" : metric;
 }
 
@@ -200,17 +202,43 @@ char *phrase_point(const struct experiment *experiment, const struct point *poin
     return text;
 }
 
+static bool only_trims(const struct experiment *experiment)
+{
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const struct point *point = &experiment->points[i];
+
+        if (point->samples.runs && experiment_rate_column(experiment, point) == COLUMN_IOPS)
+            return false;
+    }
+    return experiment->runs > 0;
+}
+
 size_t phrase_lead_column(const struct experiment *experiment)
 {
     const struct experiment_spec *spec = &experiment->spec;
+    bool is_sweep = experiment->kind == KIND_SWEEP;
+    bool in_bytes = !is_sweep && experiment_varies(spec, F_BLOCK_SIZE);
 
-    if (experiment->kind == KIND_SWEEP)
-        return COLUMN_IOPS;
-    for (size_t i = 0; i < spec->requirement_count; i++)
+    for (size_t i = 0; i < spec->requirement_count && !is_sweep; i++)
         if (spec->requirements[i].kind == REQUIRE_WORSE_BY &&
             spec->requirements[i].higher_is_better)
             return experiment_column(experiment, spec->requirements[i].metric);
-    return experiment_varies(spec, F_BLOCK_SIZE) ? COLUMN_MIBPS : COLUMN_IOPS;
+    if (only_trims(experiment))
+        return experiment_column(experiment, in_bytes ? "trim.mibps" : "trim.iops");
+    return in_bytes ? COLUMN_MIBPS : COLUMN_IOPS;
+}
+
+/* The p99, if every point that has the mean has enough samples for it. */
+static size_t p99_or_mean(const struct experiment *experiment, const char *p99, const char *mean)
+{
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const struct point *point = &experiment->points[i];
+
+        if (experiment_point_has(experiment, point, mean) &&
+            !experiment_point_has(experiment, point, p99))
+            return experiment_column(experiment, mean);
+    }
+    return experiment_column(experiment, p99);
 }
 
 size_t phrase_latency_column(const struct experiment *experiment)
@@ -220,11 +248,11 @@ size_t phrase_latency_column(const struct experiment *experiment)
     for (size_t i = 0; i < spec->requirement_count; i++)
         if (is_latency(spec->requirements[i].metric))
             return experiment_column(experiment, spec->requirements[i].metric);
-    for (size_t i = 0; i < experiment->point_count; i++) {
-        const struct samples *samples = &experiment->points[i].samples;
-
-        if (samples->runs && samples_mean(samples, COLUMN_P99).count == 0)
-            return COLUMN_MEAN;
-    }
-    return COLUMN_P99;
+    /* A write that is flushed returns long before it is safe, so its own latency says little. */
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (experiment_point_has(experiment, &experiment->points[i], "commit.mean"))
+            return p99_or_mean(experiment, "commit.p99", "commit.mean");
+    if (only_trims(experiment))
+        return p99_or_mean(experiment, "trim.p99", "trim.mean");
+    return p99_or_mean(experiment, "p99", "mean");
 }

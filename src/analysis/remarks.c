@@ -57,6 +57,12 @@ char *remark_on_doubt(const struct experiment *experiment, const struct judgemen
         [DOUBT_SINGLE_RUN] = "a single run has no interval, so add --repeat",
         [DOUBT_INVALID_RUN] = "it rests on an invalid run",
         [DOUBT_INVALID_REFERENCE] = "it is compared with an invalid run",
+        [DOUBT_IDLE] = "a target completed no I/O in the window",
+        [DOUBT_OVERLOADED] =
+            "the storage did not keep up with the Rate, so latency grows with the duration",
+        [DOUBT_NOT_DURABLE] = "nothing is durable on this storage, so a flush has no work to do",
+        [DOUBT_RATE_FELL] = "the rate fell during the run",
+        [DOUBT_ONE_RUN_FAR_OFF] = "one run missed the limit by more than a factor of two",
     };
 
     if (judgement->doubt == DOUBT_STRADDLES)
@@ -65,6 +71,15 @@ char *remark_on_doubt(const struct experiment *experiment, const struct judgemen
         return text_copy("there is nothing to compare with yet, but this result's XML can be the "
                          "--baseline of the next");
     return text_copy(reasons[judgement->doubt]);
+}
+
+const char *remark_on_figure(const struct judgement *judgement)
+{
+    static const char *const kinds[] = { [FIGURE_MEAN] = "",
+                                         [FIGURE_AT_END] = " at the end of the window",
+                                         [FIGURE_WORST_RUN] = " in the worst run" };
+
+    return kinds[judgement->kind];
 }
 
 char *remark_on_judgement(const struct experiment *experiment,
@@ -81,6 +96,7 @@ char *remark_on_judgement(const struct experiment *experiment,
         text_append(&text, "; measured %s%s", show(figure->value).text, unit);
     if (estimate_has_interval(figure))
         text_append(&text, " (%s to %s)", show(figure->low).text, show(figure->high).text);
+    text_append(&text, "%s", remark_on_figure(judgement));
     if (judgement->verdict == VERDICT_INCONCLUSIVE) {
         char *doubt = remark_on_doubt(experiment, judgement);
 

@@ -6,6 +6,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "profile/metric_name.h"
 
 static struct raised_check *note_finding(struct findings *findings, const char *id,
                                          enum check_status status, const char *text)
@@ -61,28 +62,86 @@ static void add_findings(struct findings *findings, const struct checks *checks)
     findings_free(&of_run);
 }
 
-/* What the run left undone of the load that was offered, 0 to 1, on its worst target. */
-static double backlog_share(const struct run_record *record)
+/* The metric with the same prefix as `name` and another last part; NAN if the run lacks it. */
+static double sibling(const struct run_record *record, const char *name, const char *base,
+                      const char *other)
 {
-    static const char suffix[] = "backlog";
-    double worst = 0;
+    char *full = text_format("%.*s%s", (int)(base - name), name, other);
+    double value = NAN;
+
+    metrics_find(&record->metrics, full, &value);
+    free(full);
+    return value;
+}
+
+static void note_backlogs(struct samples *samples, const struct run_record *record)
+{
+    double worst_share = 0;
 
     for (size_t i = 0; i < record->metrics.count; i++) {
         const struct metric *metric = &record->metrics.items[i];
         const char *dot = strrchr(metric->name, '.');
-        const char *last = dot ? dot + 1 : metric->name;
-        double ios = 0;
+        const char *base = dot ? dot + 1 : metric->name;
 
-        if (strcmp(last, suffix) != 0 || metric->value <= 0)
+        if (strcmp(base, "backlog") != 0)
+            continue;
+        samples->open_loop = true;
+        if (metric->value <= 0)
             continue;
 
-        char *name = text_format("%.*sios", (int)(last - metric->name), metric->name);
+        double due = metric->value + fmax(0, sibling(record, metric->name, base, "ios")) +
+                     fmax(0, sibling(record, metric->name, base, "trim.ios"));
 
-        metrics_find(&record->metrics, name, &ios);
-        free(name);
-        worst = fmax(worst, metric->value / (metric->value + ios));
+        worst_share = fmax(worst_share, metric->value / due);
+        /* Random arrivals leave a queue of up to about this length even where the storage keeps up.
+         */
+        samples->overloaded |= metric->value > sqrt(due) && checks_raised(&record->checks, "rate");
     }
-    return worst;
+    samples->backlog_shares += worst_share;
+}
+
+static bool has_idle_target(const struct run_record *record)
+{
+    double ios = 1, trims = 0;
+
+    /* A result of Windows DiskSpd or of release 1.0 lacks the check. */
+    metrics_find(&record->metrics, "ios", &ios);
+    metrics_find(&record->metrics, "trim.ios", &trims);
+    return ios + trims == 0 || checks_raised(&record->checks, "idle");
+}
+
+static bool is_not_durable(const struct run_record *record)
+{
+    /* Release 1.0 lacks the check, but names the file system. */
+    return checks_raised(&record->checks, "durability") ||
+           (record->file_count == 0 && record->storage &&
+            strncmp(record->storage, "tmpfs", strlen("tmpfs")) == 0);
+}
+
+/* What is left of a rate at the end of the window, as a share of at most 1; NAN if unknown. */
+static double lasting_share(const struct run_record *record, const char *name, const char *base)
+{
+    double sustained = sibling(record, name, base, "sustained");
+    double iops = sibling(record, name, base, "iops");
+    const struct check *drift = checks_raised(&record->checks, "drift");
+
+    /* Release 1.0 stored no such metric, and said only in words that a rate fell. */
+    if (isnan(sustained))
+        return drift && strstr(drift->text, " fell ") ? NAN : 1;
+    return sustained < iops ? sustained / iops : 1;
+}
+
+static double cautious_value(const struct run_record *record, const char *name, double value)
+{
+    struct metric_name parsed;
+
+    if (!metric_name_parse(name, &parsed))
+        return value;
+    if (strcmp(parsed.base, "iops") == 0 || strcmp(parsed.base, "mibps") == 0)
+        return value * lasting_share(record, name, parsed.base);
+    if (isnan(value) && parsed.quantity == QUANTITY_MILLISECONDS)
+        return sibling(record, name, parsed.base, "max");
+    return value;
 }
 
 void samples_add(struct samples *samples, const struct columns *columns,
@@ -91,16 +150,22 @@ void samples_add(struct samples *samples, const struct columns *columns,
     /* A result of Windows DiskSpd has no checks. */
     enum check_status trust =
         record->checks.count ? checks_trust(&record->checks) : CHECK_NOT_CHECKED;
+    size_t row_bytes = columns->count * sizeof(double);
+    size_t first = samples->runs * columns->count;
 
     samples->columns = columns->count;
-    samples->values = memory_grow(samples->values, samples->runs, columns->count * sizeof(double));
+    samples->values = memory_grow(samples->values, samples->runs, row_bytes);
+    samples->cautious = memory_grow(samples->cautious, samples->runs++, row_bytes);
+    for (size_t i = 0; i < columns->count; i++) {
+        double *value = &samples->values[first + i];
 
-    double *row = &samples->values[samples->runs++ * columns->count];
-
-    for (size_t i = 0; i < columns->count; i++)
-        if (!metrics_find(&record->metrics, columns->names[i], &row[i]) || row[i] < 0)
-            row[i] = NAN;
-    samples->backlog_shares += backlog_share(record);
+        if (!metrics_find(&record->metrics, columns->names[i], value) || *value < 0)
+            *value = NAN;
+        samples->cautious[first + i] = cautious_value(record, columns->names[i], *value);
+    }
+    note_backlogs(samples, record);
+    samples->idle |= has_idle_target(record);
+    samples->not_durable |= is_not_durable(record);
     if (trust > samples->trust)
         samples->trust = trust;
     add_findings(&samples->findings, &record->checks);
@@ -109,6 +174,7 @@ void samples_add(struct samples *samples, const struct columns *columns,
 void samples_free(struct samples *samples)
 {
     free(samples->values);
+    free(samples->cautious);
     findings_free(&samples->findings);
     *samples = (struct samples){ 0 };
 }
@@ -143,6 +209,23 @@ struct estimate samples_mean(const struct samples *samples, size_t column)
 
     free(values);
     return mean;
+}
+
+double samples_extreme(const struct samples *samples, size_t column, bool highest)
+{
+    double extreme = NAN;
+
+    for (size_t run = 0; run < samples->runs; run++)
+        extreme = (highest ? fmax : fmin)(extreme, samples_value(samples, run, column));
+    return extreme;
+}
+
+struct samples samples_cautious(const struct samples *samples)
+{
+    struct samples view = *samples;
+
+    view.values = samples->cautious;
+    return view;
 }
 
 struct estimate samples_ratio(const struct samples *samples, const struct samples *reference,

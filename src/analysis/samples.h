@@ -29,8 +29,13 @@ struct findings {
 
 struct samples {
     size_t runs;
-    double *values; /* [run * columns + column]; NAN where the run lacks the metric */
+    double *values;   /* [run * columns + column]; NAN where the run lacks the metric */
+    double *cautious; /* the same, as samples_cautious describes them */
     size_t columns;
+    bool open_loop;        /* its latencies count from the due time */
+    bool idle;             /* in some run, a target completed nothing */
+    bool overloaded;       /* in some run, more was left waiting than chance explains */
+    bool not_durable;      /* some run flushed where nothing is durable */
     double backlog_shares; /* summed over the runs: the worst target's backlog over its I/Os due */
     enum check_status trust;
     struct findings findings;
@@ -44,6 +49,13 @@ double samples_value(const struct samples *samples, size_t run, size_t column);
 
 /* A metric exists only if every run has it: a mean of the runs that happen to would be biased. */
 struct estimate samples_mean(const struct samples *samples, size_t column);
+
+/* The highest or lowest value of a metric that every run has. */
+double samples_extreme(const struct samples *samples, size_t column, bool highest);
+
+/* A view of the same runs, not to be freed, in which a rate is no higher than it was at the end of
+ * its window, and the maximum stands in for a percentile that has too few samples. */
+struct samples samples_cautious(const struct samples *samples);
 
 /* `paired` matches the runs by round, and leaves out a round that only one side has finished. */
 struct estimate samples_ratio(const struct samples *samples, const struct samples *reference,

@@ -107,19 +107,49 @@ static bool has_value(const struct run_record *record, uint64_t value)
     return record->setting_count == 1 && strtoull(record->settings->value, NULL, 10) == value;
 }
 
+static bool is_due(const struct experiment *experiment, const struct run_record *record)
+{
+    if (search_is_over(&experiment->search))
+        return false;
+
+    struct run_label due = next_in_search(experiment).label;
+
+    return record->label.point == due.point && record->label.round == due.round &&
+           has_value(record, experiment->search.value);
+}
+
+/* An earlier release let some runs pass that this one does not. A stored search went on from what
+ * was decided then, which its next run shows. */
+static bool follow_stored_search(struct experiment *experiment, const struct run_record *record)
+{
+    struct search ours = experiment->search;
+
+    experiment->search = experiment->if_passed;
+    if (experiment->probe_count > 0 && is_due(experiment, record)) {
+        experiment->probes[experiment->probe_count - 1].passed = true;
+        return true;
+    }
+    experiment->search = ours;
+    return false;
+}
+
+static void take_step(struct experiment *experiment, bool passed)
+{
+    search_report(&experiment->if_passed, true);
+    search_report(&experiment->search, passed);
+}
+
 static bool record_in_search(struct experiment *experiment, const struct run_record *record)
 {
     struct search *search = &experiment->search;
 
-    if (search_is_over(search))
+    if (!is_due(experiment, record) && !follow_stored_search(experiment, record))
         return false;
 
-    struct run_label due = next_in_search(experiment).label;
+    struct run_label due = record->label;
     bool passed = run_bears_load(experiment, record);
 
-    if (record->label.point != due.point || record->label.round != due.round ||
-        !has_value(record, search->value))
-        return false;
+    experiment->if_passed = *search;
     if (due.round == 1)
         experiment_add_point(experiment, search->value, search->stage == SEARCH_CONFIRM);
 
@@ -129,9 +159,9 @@ static bool record_in_search(struct experiment *experiment, const struct run_rec
     *ARRAY_APPEND(experiment->probes, experiment->probe_count) =
         (struct probe){ .point = due.point - 1, .round = due.round, .passed = passed };
     if (!point->confirming)
-        search_report(search, passed);
+        take_step(experiment, passed);
     else if (due.round == experiment->spec.repeat)
-        search_report(search, verdict_load_is_borne(experiment, &point->samples));
+        take_step(experiment, verdict_load_is_borne(experiment, &point->samples));
     return true;
 }
 
@@ -139,6 +169,7 @@ bool schedule_record(struct experiment *experiment, const struct run_record *rec
 {
     if (record->end != END_COMPLETE) {
         experiment->runs_left_out += record->seconds > 0 || record->end != END_INTERRUPTED;
+        experiment->runs_failed += record->end != END_INTERRUPTED;
         return true;
     }
 

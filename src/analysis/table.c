@@ -94,6 +94,27 @@ static const char *probe_word(const struct experiment *experiment, const struct 
     return verdict_falls_behind(&point->samples) ? "falls behind" : "over the limit";
 }
 
+/* Says what a row's latencies count from, where that differs between the rows. */
+static char *basis_cell(const struct experiment *experiment, const struct table_row *row,
+                        size_t unused)
+{
+    const struct samples *samples = &row->point->samples;
+
+    (void)experiment;
+    (void)unused;
+    return text_copy(samples->runs == 0 ? "" : samples->open_loop ? "response" : "service");
+}
+
+static bool mixes_bases(const struct experiment *experiment)
+{
+    bool seen[2] = { false, false };
+
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (experiment->points[i].samples.runs)
+            seen[experiment->points[i].samples.open_loop] = true;
+    return seen[false] && seen[true];
+}
+
 static char *remarks_cell(const struct experiment *experiment, const struct table_row *row,
                           size_t unused)
 {
@@ -110,6 +131,8 @@ static char *remarks_cell(const struct experiment *experiment, const struct tabl
         add_word(&text, "not run");
     else if (verdict != VERDICT_NONE)
         add_word(&text, verdict_name(verdict));
+    if (samples->trust == CHECK_INVALID)
+        add_word(&text, "invalid");
     for (size_t i = 0; i < samples->findings.count; i++) {
         add_word(&text, samples->findings.items[i].id);
         if (samples->findings.items[i].runs < samples->runs)
@@ -190,9 +213,12 @@ static void add_columns(struct table *table, const struct experiment *experiment
     for (size_t column = 0; column < experiment->columns.count; column++) {
         bool matters = column == lead || is_required(experiment, column);
 
-        if (matters || column == latency || column <= COLUMN_MEAN)
+        if (matters || column == latency || column <= COLUMN_MEAN ||
+            column == experiment_column(experiment, "trim.iops"))
             add_metric(table, experiment, column, matters);
     }
+    if (mixes_bases(experiment))
+        add_column(table, experiment, text_copy("latency is"), basis_cell, NO_INDEX);
     add_column(table, experiment,
                text_format("%s against %s", phrase_metric(experiment->columns.names[lead]),
                            experiment->baseline.path ? "baseline" : "first"),
@@ -207,7 +233,7 @@ static void mark_rows(struct table *table, const struct experiment *experiment)
     for (size_t i = 0; i < table->row_count; i++) {
         table->rows[i].point = &experiment->points[experiment->order[i]];
         if (table->rows[i].point == experiment_search_end(experiment) &&
-            experiment->search.stage == SEARCH_FOUND)
+            verdict_has_capacity(experiment))
             table->rows[i].mark = MARK_CAPACITY;
     }
     for (size_t curve = 0; curve < experiment->curve_count; curve++)

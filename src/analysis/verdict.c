@@ -1,6 +1,14 @@
 #include "analysis/verdict.h"
 
 #include "analysis/comparison.h"
+#include "analysis/schedule.h"
+#include "profile/metric_name.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A run that misses a limit by this factor is no scatter around the mean. */
+#define FAR_OFF 2.0
 
 const char *verdict_name(enum verdict verdict)
 {
@@ -37,14 +45,81 @@ static struct judgement against_limit(struct estimate figure, double limit, bool
     return judgement;
 }
 
+static struct metric_name metric_of(const struct require_spec *requirement)
+{
+    struct metric_name name;
+
+    metric_name_parse(requirement->metric, &name);
+    return name;
+}
+
+static bool is_rate(const struct require_spec *requirement)
+{
+    enum quantity quantity = metric_of(requirement).quantity;
+
+    return quantity == QUANTITY_IOPS || quantity == QUANTITY_MIBPS;
+}
+
+/* A limit on these forbids an event, which a mean over the runs would only dilute. */
+static bool binds_every_run(const struct require_spec *requirement)
+{
+    const char *base = metric_of(requirement).base;
+
+    return requirement->kind == REQUIRE_MAX &&
+           (strcmp(base, "max") == 0 || strcmp(base, "errors") == 0);
+}
+
+/* The judgement of a rate's mean, unless that of the same rate at the window's end is worse. */
+static struct judgement held_to_the_end(struct judgement mean, struct estimate at_end)
+{
+    struct judgement end = against_limit(at_end, mean.limit, false);
+
+    end.kind = FIGURE_AT_END;
+    if (at_end.count == 0)
+        return mean.verdict == VERDICT_PASS ? doubted(mean, DOUBT_RATE_FELL) : mean;
+    return end.verdict > mean.verdict ? end : mean;
+}
+
 static struct judgement judge_bound(const struct experiment *experiment,
                                     const struct samples *samples,
                                     const struct require_spec *requirement)
 {
-    struct estimate mean =
-        samples_mean(samples, experiment_column(experiment, requirement->metric));
+    size_t column = experiment_column(experiment, requirement->metric);
+    bool is_ceiling = requirement->kind == REQUIRE_MAX;
+    double limit = requirement->limit;
+    struct samples cautious = samples_cautious(samples);
+    struct judgement judgement = against_limit(samples_mean(samples, column), limit, is_ceiling);
+    double worst = samples_extreme(is_ceiling ? samples : &cautious, column, is_ceiling);
 
-    return against_limit(mean, requirement->limit, requirement->kind == REQUIRE_MAX);
+    if (judgement.verdict == VERDICT_FAIL)
+        return judgement;
+    if (binds_every_run(requirement) && worst > limit)
+        return (struct judgement){ .verdict = VERDICT_FAIL,
+                                   .figure = { 1, worst, worst, worst },
+                                   .kind = FIGURE_WORST_RUN,
+                                   .limit = limit };
+    if (!is_ceiling && is_rate(requirement))
+        judgement = held_to_the_end(judgement, samples_mean(&cautious, column));
+    /* Student's interval takes the runs to scatter evenly, so many good ones would hide this one.
+     */
+    if (judgement.verdict == VERDICT_PASS &&
+        (is_ceiling ? worst > FAR_OFF * limit : worst < limit / FAR_OFF))
+        return doubted(judgement, DOUBT_ONE_RUN_FAR_OFF);
+    return judgement;
+}
+
+/* Rates at the end of a window scatter more than means, so they count only once they are too low on
+ * the whole. A reference that does not say how far its rate fell stands with its mean. */
+static struct judgement change_held_to_the_end(struct judgement mean, const struct samples *samples,
+                                               const struct samples *reference, size_t column,
+                                               bool paired)
+{
+    struct samples ours = samples_cautious(samples);
+    struct samples theirs = samples_cautious(reference);
+    struct estimate at_end = samples_ratio(
+        &ours, samples_mean(&theirs, column).value > 0 ? &theirs : reference, column, paired);
+
+    return at_end.count && at_end.value >= mean.limit ? mean : held_to_the_end(mean, at_end);
 }
 
 static struct judgement judge_change(const struct experiment *experiment, const struct point *point,
@@ -57,18 +132,43 @@ static struct judgement judge_change(const struct experiment *experiment, const 
         comparison_ratio(experiment, point, column),
         requirement->higher_is_better ? 1 - slack : 1 + slack, !requirement->higher_is_better);
 
-    judgement.against_baseline = experiment->baseline.path != NULL;
     if (samples_mean(&point->samples, column).count == 0)
         return doubted(judgement, DOUBT_NO_METRIC);
     if (!reference)
         return doubted(judgement, DOUBT_NO_REFERENCE);
-    if (samples_mean(reference, column).count == 0)
+
+    struct estimate theirs = samples_mean(reference, column);
+
+    if (theirs.count == 0)
         return doubted(judgement, DOUBT_REFERENCE_LACKS_METRIC);
-    if (judgement.figure.count == 0)
+    if (judgement.figure.count == 0 || (requirement->higher_is_better && theirs.value == 0))
         return doubted(judgement, DOUBT_REFERENCE_IS_ZERO);
     if (reference->trust == CHECK_INVALID)
         return doubted(judgement, DOUBT_INVALID_REFERENCE);
-    return judgement.figure.count == 1 ? doubted(judgement, DOUBT_SINGLE_RUN) : judgement;
+    if (judgement.figure.count == 1)
+        return doubted(judgement, DOUBT_SINGLE_RUN);
+    if (!is_rate(requirement))
+        return judgement;
+    return change_held_to_the_end(judgement, &point->samples, reference, column,
+                                  !experiment->baseline.path);
+}
+
+/* What keeps a figure from being evidence, whatever its value. */
+static enum doubt flaw_in(const struct samples *samples, const struct require_spec *requirement,
+                          const struct judgement *judgement)
+{
+    struct metric_name name = metric_of(requirement);
+
+    if (samples->trust == CHECK_INVALID && judgement->figure.count)
+        return DOUBT_INVALID_RUN;
+    if (samples->not_durable && (name.operation == OP_FLUSH || name.operation == OP_COMMIT))
+        return DOUBT_NOT_DURABLE;
+    if (samples->idle && judgement->verdict != VERDICT_FAIL)
+        return DOUBT_IDLE;
+    if (samples->overloaded && judgement->verdict == VERDICT_PASS &&
+        name.quantity == QUANTITY_MILLISECONDS)
+        return DOUBT_OVERLOADED;
+    return DOUBT_NONE;
 }
 
 /* Whether a search gave up because both probes of its smallest value failed. That is a failure,
@@ -92,8 +192,12 @@ struct judgement verdict_judge(const struct experiment *experiment, const struct
         return doubted(judgement, DOUBT_NOT_RUN);
     judgement = compares ? judge_change(experiment, point, requirement)
                          : judge_bound(experiment, &point->samples, requirement);
-    if (point->samples.trust == CHECK_INVALID && judgement.figure.count)
-        return doubted(judgement, DOUBT_INVALID_RUN);
+    judgement.against_baseline = compares && experiment->baseline.path;
+
+    enum doubt flaw = flaw_in(&point->samples, requirement, &judgement);
+
+    if (flaw != DOUBT_NONE)
+        return doubted(judgement, flaw);
     if (judgement.doubt == DOUBT_STRADDLES && !compares && is_failed_floor(experiment, point) &&
         (judgement.figure.value > judgement.limit) == (requirement->kind == REQUIRE_MAX)) {
         judgement.verdict = VERDICT_FAIL;
@@ -124,18 +228,45 @@ static bool steers_search(const struct experiment *experiment,
 
 bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples)
 {
+    struct samples cautious = samples_cautious(samples);
+
     for (size_t i = 0; i < experiment->steering_count; i++) {
         const struct require_spec *requirement = &experiment->spec.requirements[i];
 
         if (!steers_search(experiment, requirement))
             continue;
 
-        struct judgement judgement = judge_bound(experiment, samples, requirement);
+        struct judgement judgement =
+            judge_bound(experiment, is_rate(requirement) ? samples : &cautious, requirement);
+        bool needs_more_load =
+            judgement.doubt == DOUBT_NO_METRIC && experiment->spec.varies->keys->is_load;
 
-        if (judgement.verdict != VERDICT_PASS && judgement.doubt != DOUBT_NO_METRIC)
+        if (judgement.verdict != VERDICT_PASS && !needs_more_load)
             return false;
     }
     return !verdict_falls_behind(samples);
+}
+
+bool verdict_has_capacity(const struct experiment *experiment)
+{
+    const struct point *end = experiment_search_end(experiment);
+
+    if (!end || experiment->search.stage != SEARCH_FOUND || end->samples.trust == CHECK_INVALID ||
+        end->samples.idle)
+        return false;
+    for (size_t i = 0; i < experiment->steering_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+
+        if (steers_search(experiment, requirement) &&
+            verdict_judge(experiment, end, requirement).verdict != VERDICT_PASS)
+            return false;
+    }
+    return true;
+}
+
+bool verdict_is_complete(const struct experiment *experiment)
+{
+    return schedule_runs_left(experiment) == 0 && experiment->runs_failed == 0;
 }
 
 enum verdict verdict_of_point(const struct experiment *experiment, const struct point *point)
@@ -178,11 +309,9 @@ enum verdict verdict_of_experiment(const struct experiment *experiment)
     for (size_t i = 0; i < experiment->spec.requirement_count; i++)
         verdict = verdict_worst(
             verdict, verdict_of_requirement(experiment, &experiment->spec.requirements[i]));
-    /* Rounds that were never run could have changed a pass. */
-    if (verdict == VERDICT_PASS && !end &&
-        experiment->runs < experiment->point_count * experiment->spec.repeat)
-        return VERDICT_INCONCLUSIVE;
-    return verdict;
+    /* A run that failed, or was never made, could have changed a pass. */
+    return verdict == VERDICT_PASS && !verdict_is_complete(experiment) ? VERDICT_INCONCLUSIVE
+                                                                       : verdict;
 }
 
 /* Until a search has its answer, its probes are all there is to trust. */

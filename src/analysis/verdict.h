@@ -1,5 +1,6 @@
-/* Whether the requirements hold. A limit is met only if the whole 95% interval is inside it, and
- * broken only if the whole interval is outside. Pure. */
+/* The one place that decides whether the requirements hold. A limit is met only if the whole 95%
+ * interval is inside it and nothing in the runs undermines that figure, and broken only if the
+ * whole interval is outside. It reads nothing but what a stored result holds. Pure. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,13 +23,22 @@ enum doubt {
     DOUBT_SINGLE_RUN,
     DOUBT_INVALID_RUN,
     DOUBT_INVALID_REFERENCE,
+    DOUBT_IDLE,
+    DOUBT_OVERLOADED,
+    DOUBT_NOT_DURABLE,
+    DOUBT_RATE_FELL, /* and the result does not say how far */
+    DOUBT_ONE_RUN_FAR_OFF,
 };
+
+/* What a judgement's figure is. */
+enum figure_kind { FIGURE_MEAN, FIGURE_AT_END, FIGURE_WORST_RUN };
 
 struct judgement {
     enum verdict verdict; /* none for WorseBy at the point that the others are compared with */
     enum doubt doubt;
     struct estimate figure; /* the metric, or for WorseBy its ratio to the reference */
-    double limit;           /* in the unit of the figure */
+    enum figure_kind kind;
+    double limit; /* in the unit of the figure */
     bool against_baseline;
 };
 
@@ -51,9 +61,15 @@ size_t verdict_rounds_needed(const struct judgement *judgement);
 
 bool verdict_falls_behind(const struct samples *samples);
 
-/* Whether a search may go higher after these runs. What a lower value could not mend, such as too
- * few IOPS or too few samples for a percentile, does not hold it back. */
+/* Whether a search may go higher after these runs. What less load could not mend, such as too few
+ * IOPS, does not hold it back. A percentile that has too few samples is taken to be the maximum. */
 bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples);
+
+/* Whether a search ended on a value whose valid runs show that it meets the limits searched for. */
+bool verdict_has_capacity(const struct experiment *experiment);
+
+/* Whether every run was made, and none failed. */
+bool verdict_is_complete(const struct experiment *experiment);
 
 /* Each is the worst of what it covers. */
 enum verdict verdict_of_point(const struct experiment *experiment, const struct point *point);

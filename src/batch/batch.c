@@ -111,9 +111,13 @@ enum verdict batch_verdict(const struct batch *batch)
 {
     enum verdict verdict = VERDICT_NONE;
 
-    for (size_t i = 0; i < batch->profile->span_count; i++)
+    bool complete = true;
+
+    for (size_t i = 0; i < batch->profile->span_count; i++) {
         verdict = verdict_worst(verdict, verdict_of_experiment(&batch->experiments[i]));
-    return verdict;
+        complete = complete && verdict_is_complete(&batch->experiments[i]);
+    }
+    return verdict == VERDICT_PASS && !complete ? VERDICT_INCONCLUSIVE : verdict;
 }
 
 void batch_write_skipped(struct batch *batch, FILE *out)

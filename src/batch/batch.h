@@ -41,6 +41,7 @@ bool batch_record(struct batch *batch, const struct run_record *record);
 struct batch_remainder batch_remainder(const struct batch *batch);
 
 bool batch_has_experiments(const struct batch *batch);
+/* The worst of its experiments. No pass while a run of any time span has failed or is missing. */
 enum verdict batch_verdict(const struct batch *batch);
 
 /* A placeholder for each time span that never started. */

@@ -17,6 +17,7 @@ static const struct {
     { "bytes", QUANTITY_BYTES, true },
     { "iops", QUANTITY_IOPS, true },
     { "mibps", QUANTITY_MIBPS, true },
+    { "sustained", QUANTITY_IOPS, true },
     { "errors", QUANTITY_COUNT, false },
     { "mean", QUANTITY_MILLISECONDS, false },
     { "min", QUANTITY_MILLISECONDS, false },
@@ -34,6 +35,7 @@ static const struct {
     { "max", QUANTITY_MILLISECONDS, false },
     { "depth", QUANTITY_DEPTH, false },
     { "backlog", QUANTITY_COUNT, false },
+    { "unfinished", QUANTITY_COUNT, false },
     { "cpu", QUANTITY_PERCENT, false },
     { "cpu_us_per_io", QUANTITY_MICROSECONDS, false },
 };
@@ -87,6 +89,7 @@ static bool parse_after_target(const char *text, struct metric_name *name)
     name->service = skip_part(&text, "service");
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
         if (strcmp(text, metrics[i].name) == 0) {
+            name->base = text;
             name->quantity = metrics[i].quantity;
             name->higher_is_better = metrics[i].higher_is_better;
             return !name->service || name->quantity == QUANTITY_MILLISECONDS;
@@ -123,9 +126,9 @@ char *metric_name_complaint(const char *text)
     if (nearest.best && strcmp(nearest.best, nearest.typed) == 0)
         nearest.best = NULL;
     return text_format(
-        "there is no metric \"%s\": it must be [target.][read.|write.|flush.|trim.] "
-        "and then ios, bytes, iops, mibps, errors, depth, backlog, cpu, cpu_us_per_io, "
-        "or [service.] and mean, min, p50, p90, p95, p99, p99.9 and so on, or max%s",
+        "there is no metric \"%s\": it must be [target.][read.|write.|flush.|trim.|commit.] "
+        "and then ios, bytes, iops, mibps, sustained, errors, depth, backlog, unfinished, cpu, "
+        "cpu_us_per_io, or [service.] and mean, min, p50, p90, p95, p99, p99.9 and so on, or max%s",
         text, suggestion_text(&nearest).text);
 }
 

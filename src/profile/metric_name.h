@@ -20,6 +20,7 @@ struct metric_name {
     size_t target_length;     /* of the target's name, with which it starts; 0: the whole run */
     enum operation operation; /* OP_COUNT: reads and writes together */
     bool service;
+    const char *base; /* what follows all those prefixes, within the text */
     enum quantity quantity;
     bool higher_is_better;
 };

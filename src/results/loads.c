@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/metrics.h"
+#include "analysis/record.h"
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -126,8 +127,10 @@ static void write_curves(struct xml_writer *writer, const struct outcome_target 
     for (size_t i = 0; i < COUNT_OF(pool_operations); i++) {
         struct latencies pool = { 0 };
 
-        if (is_shown(target, pool_operations[i]))
+        if (is_shown(target, pool_operations[i])) {
             pool_add_targets(&pool, target, 1, pool_operations[i], BASIS_SEEN);
+            pool_add_late(&pool, target, 1, pool_operations[i], BASIS_SEEN);
+        }
         if (pool.histogram)
             write_curve(writer, &pool, pool_operations[i]);
         free(pool.histogram);
@@ -142,6 +145,8 @@ static void write_load(struct xml_writer *writer, const struct outcome_target *t
     xml_attribute(writer, "Path", "%s", target->path);
     xml_attribute(writer, "Bytes", "%" PRIu64, target->size_bytes);
     xml_attribute(writer, "RangeBytes", "%" PRIu64, target->range_bytes);
+    if (target->active_ns > 0 && target->active_ns < window_ns)
+        xml_attribute(writer, "Seconds", "%.6f", record_seconds(target->active_ns));
     if (target->open_loop) {
         xml_attribute(writer, "OpenLoop", "true");
         xml_attribute(writer, "Due", "%" PRIu64, target->due);

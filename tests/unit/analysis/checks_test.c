@@ -28,7 +28,8 @@ TEST(honest_run_has_every_check_and_is_trusted)
                              check_status_name(recorded.checks.items[i].status));
     ck_assert_str_eq(listed, "unwritten=ok cache=ok host-cache=ok core-bound=ok depth=ok rate=ok "
                              "steal=ok neighbour=ok drift=not-checked overlap=ok compressible=ok "
-                             "cpu-scaling=not-checked ");
+                             "cpu-scaling=not-checked trim=ok priority=ok array=ok durability=ok "
+                             "idle=ok passes=ok verify=ok paused=ok ");
     ck_assert_int_eq(checks_trust(&recorded.checks), CHECK_OK);
 }
 
@@ -119,7 +120,7 @@ TEST(rate_of_a_schedule)
 {
     set_up_and_read();
     recorded.specs[0].rate_count = 1000;
-    recorded.targets[0].due = 10000;
+    recorded.targets[0].due = recorded.targets[0].service[OP_READ].tally.count = 10000;
     recorded.targets[0].backlog = 100;
     assert_check("rate", CHECK_OK, "");
     recorded.targets[0].backlog = 101;
@@ -128,6 +129,51 @@ TEST(rate_of_a_schedule)
     assert_check("rate", CHECK_OK, "");
     recorded.targets[0].backlog = 1001;
     assert_check("rate", CHECK_SUSPECT, "1,001");
+}
+
+TEST(catching_up_is_not_the_rate_that_was_asked_for)
+{
+    set_up_and_read();
+    recorded.targets[0].iops_asked = 200;
+    recorded.targets[0].service[OP_READ].tally.count = 2050;
+    assert_check("rate", CHECK_OK, "gave 205");
+    recorded.targets[0].service[OP_READ].tally.count = 3790;
+    assert_check("rate", CHECK_SUSPECT, "379 IOPS where 200");
+    recorded.specs[0].rate_count = 200;
+    recorded.targets[0].due = 2000;
+    assert_check("rate", CHECK_SUSPECT, "379 IOPS where 200");
+}
+
+TEST(a_device_that_holds_far_fewer_requests_than_are_out)
+{
+    recorded_set_up();
+    recorded_begin();
+    recorded_count(0, OP_READ, GIB);
+    recorded.specs[0].disable_os_cache = true;
+    recorded.targets[0].depth = recorded.targets[0].depth_asked = 32;
+    /* 20 s of requests in 10 s are a queue of 2. */
+    tree_device_counts(
+        "sda", (struct device_counts){ .reads = GIB / 4096, .read_bytes = GIB, .queue_ms = 20000 });
+    tree_device_counts("sda1", (struct device_counts){
+                                   .reads = GIB / 4096, .read_bytes = GIB, .queue_ms = 20000 });
+    assert_check("depth", CHECK_SUSPECT, "device held only 2.0 of the 32");
+}
+
+TEST(work_that_was_not_done_is_flagged)
+{
+    struct outcome_target *target = &recorded.targets[0];
+
+    set_up_and_read();
+    recorded.specs[0].passes = 1;
+    assert_check("passes", CHECK_OK, "finished");
+    target->passes_left = 1 - 37.0 / 256;
+    assert_check("passes", CHECK_INVALID, "only 14% of its Passes");
+    target->passes_left = 1e-6;
+    assert_check("passes", CHECK_INVALID, "only 99% of its Passes");
+    target->service[OP_READ].tally = (struct tally){ 0 };
+    assert_check("idle", CHECK_INVALID, "did no I/O");
+    target->late_service[OP_READ].tally = (struct tally){ .count = 4, .max_ns = 3 * NS_PER_S };
+    assert_check("idle", CHECK_SUSPECT, "at least 3 s");
 }
 
 TEST(steal_counts_only_on_the_workers_cpus)
@@ -216,7 +262,7 @@ TEST(drift)
     assert_check("drift", CHECK_SUSPECT, "fell from 50,000 to 20,000 after 7 s");
     give_series(50000, 0, 70, 0);
     assert_check("drift", CHECK_SUSPECT, "to 0 after 7 s");
-    recorded.specs[0].passes = 1;
+    recorded.targets[0].active_ns = 7 * NS_PER_S;
     assert_check("drift", CHECK_OK, "");
     recorded.outcome.steady = STEADY_NOT_REACHED;
     assert_check("drift", CHECK_SUSPECT, "not settled");

@@ -1,0 +1,263 @@
+#include "analysis/drift.h"
+
+#include <math.h>
+
+#include "base/arith.h"
+#include "base/clock.h"
+
+/* A change counts if it exceeds this share of the mean rate, and this many standard errors. Those
+ * are many, and more for several steps, because the best of many fits is taken. */
+#define CHANGE_SHARE 0.2
+#define SIGNIFICANCE 4.5
+#define SIGNIFICANCE_OF_SEVERAL 6.0
+
+/* Anything shorter is a hiccup that any machine has. */
+#define LEAST_LEVEL_NS (150 * NS_PER_MS)
+#define LEAST_FREEZE_NS (250 * NS_PER_MS)
+#define LEAST_FREEZE_SHARE 0.1
+
+/* In a shorter window, or with fewer I/Os, finding no change is no sign that there is none. */
+#define TELLING_WINDOW_NS (900 * NS_PER_MS)
+enum { TELLING_IOS_PER_SLICE = 10 };
+
+enum { FEW_REQUESTS = 10, FEWEST_SLICES = 8, MOST_SLICES = 20, MOST_LEVELS = 4 };
+
+/* The rate in equal slices, of which the last ends with the window. */
+struct slices {
+    double rates[MOST_SLICES];
+    size_t count;
+    uint64_t first_ns; /* where the first begins */
+    uint64_t width_ns;
+    double mean;
+    double depth;
+};
+
+/* The rate as a few constant levels. */
+struct levels {
+    size_t count;
+    size_t starts[MOST_LEVELS + 1]; /* the first slice of each, and then the number of slices */
+    double residual;                /* the squared error that they leave unexplained */
+};
+
+static struct slices slice_window(const struct series *series, uint64_t window_ns, double requests)
+{
+    size_t buckets = window_ns / series->width_ns;
+    size_t per_slice = max_u64(divide_up(buckets, MOST_SLICES), 1);
+    struct slices slices = { 0 };
+
+    while (requests * (double)per_slice < TELLING_IOS_PER_SLICE * (double)buckets &&
+           buckets / (per_slice + 1) >= FEWEST_SLICES)
+        per_slice++;
+    slices.count = buckets / per_slice;
+    slices.width_ns = per_slice * series->width_ns;
+    slices.first_ns = buckets % per_slice * series->width_ns;
+    for (size_t i = 0; i < slices.count * per_slice; i++) {
+        double rate = series_rate(series, buckets % per_slice + i) / (double)per_slice;
+
+        slices.rates[i / per_slice] += rate;
+        slices.mean += rate / (double)slices.count;
+    }
+    return slices;
+}
+
+static double mean_between(const struct slices *slices, size_t from, size_t to)
+{
+    double sum = 0;
+
+    for (size_t i = from; i < to; i++)
+        sum += slices->rates[i];
+    return sum / (double)(to - from);
+}
+
+static double residual_between(const struct slices *slices, size_t from, size_t to)
+{
+    double mean = mean_between(slices, from, to);
+    double squares = 0;
+
+    for (size_t i = from; i < to; i++)
+        squares += (slices->rates[i] - mean) * (slices->rates[i] - mean);
+    return squares;
+}
+
+/* best[n][end] becomes the least-squares fit of n + 1 levels to the first `end` slices. */
+static void fit_levels(const struct slices *slices,
+                       struct levels best[MOST_LEVELS][MOST_SLICES + 1])
+{
+    size_t shortest = max_u64(divide_up(LEAST_LEVEL_NS, slices->width_ns), 2);
+
+    for (size_t n = 0; n < MOST_LEVELS; n++) {
+        for (size_t end = 0; end <= slices->count; end++) {
+            best[n][end] = (struct levels){ .residual = INFINITY };
+            for (size_t start = 0; start + shortest <= end && (n > 0 || start == 0); start++) {
+                struct levels fit = n > 0 ? best[n - 1][start] : (struct levels){ 0 };
+
+                fit.residual += residual_between(slices, start, end);
+                fit.starts[++fit.count] = end;
+                if (fit.residual < best[n][end].residual)
+                    best[n][end] = fit;
+            }
+        }
+    }
+}
+
+static double level_of(const struct slices *slices, const struct levels *levels, size_t level)
+{
+    return mean_between(slices, levels->starts[level], levels->starts[level + 1]);
+}
+
+static bool every_step_counts(const struct slices *slices, const struct levels *levels)
+{
+    double variance = levels->residual / (double)(slices->count - levels->count);
+    double significance = levels->count > 2 ? SIGNIFICANCE_OF_SEVERAL : SIGNIFICANCE;
+
+    for (size_t i = 1; i < levels->count; i++) {
+        double before = (double)(levels->starts[i] - levels->starts[i - 1]);
+        double after = (double)(levels->starts[i + 1] - levels->starts[i]);
+        double step = fabs(level_of(slices, levels, i) - level_of(slices, levels, i - 1));
+        double requests = step * fmin(before, after) * (double)slices->width_ns / 1e9;
+
+        /* A whole queue can complete together, on either side of an edge, and a few may by chance.
+         */
+        if (step <= CHANGE_SHARE * slices->mean || requests <= slices->depth + FEW_REQUESTS ||
+            step < significance * sqrt(variance * (1 / before + 1 / after)))
+            return false;
+    }
+    return levels->count > 1;
+}
+
+/* The most levels between which every step counts. Gives INFINITY as the residual without any. */
+static struct drift find_steps(const struct slices *slices, double *residual)
+{
+    struct levels best[MOST_LEVELS][MOST_SLICES + 1];
+
+    fit_levels(slices, best);
+    for (size_t n = MOST_LEVELS - 1; n > 0; n--) {
+        const struct levels *levels = &best[n][slices->count];
+
+        if (!every_step_counts(slices, levels))
+            continue;
+        *residual = levels->residual;
+        return (struct drift){ .kind = DRIFT_STEP,
+                               .from = level_of(slices, levels, n - 1),
+                               .to = level_of(slices, levels, n),
+                               .at_ns = slices->first_ns + levels->starts[n] * slices->width_ns };
+    }
+    *residual = INFINITY;
+    return (struct drift){ .kind = DRIFT_NONE };
+}
+
+/* A straight line if it counts and fits better than steps do; else the steps, if any. */
+static struct drift find_change(const struct slices *slices)
+{
+    double n = (double)slices->count;
+    double xx = 0, xy = 0, step_residual;
+    struct drift steps = find_steps(slices, &step_residual);
+
+    for (size_t i = 0; i < slices->count; i++) {
+        double x = (double)i / (n - 1) - 0.5;
+
+        xx += x * x;
+        xy += x * (slices->rates[i] - slices->mean);
+    }
+
+    double slope = xy / xx;
+    double residual = fmax(residual_between(slices, 0, slices->count) - slope * xy, 0);
+
+    if (residual > step_residual || fabs(slope) <= CHANGE_SHARE * slices->mean ||
+        fabs(slope) < SIGNIFICANCE * sqrt(residual / (n - 2) / xx))
+        return steps;
+    return (struct drift){ .kind = DRIFT_TREND,
+                           .from = fmax(0, slices->mean - slope / 2),
+                           .to = fmax(0, slices->mean + slope / 2) };
+}
+
+/* Whether so long a silence is out of the ordinary: at the mean rate, the queue would have turned
+ * over more than twice in it. */
+static bool is_freeze(uint64_t silence_ns, uint64_t window_ns, double mean_rate, double depth)
+{
+    return silence_ns >= LEAST_FREEZE_NS &&
+           (double)silence_ns >= LEAST_FREEZE_SHARE * (double)window_ns &&
+           mean_rate * (double)silence_ns / 1e9 > 2 * depth + FEW_REQUESTS;
+}
+
+/* The longest run of empty buckets that a completion follows. */
+static struct drift longest_gap(const struct series *series)
+{
+    struct drift gap = { .kind = DRIFT_FREEZE };
+
+    for (size_t i = 0, since = 0; i < series->length; i++) {
+        if (series->buckets[i].count == 0)
+            continue;
+        if ((i - since) * series->width_ns > gap.length_ns) {
+            gap.at_ns = since * series->width_ns;
+            gap.length_ns = (i - since) * series->width_ns;
+        }
+        since = i + 1;
+    }
+    return gap;
+}
+
+/* The silence from the last completion in the window to the first after it. A pause of the load's
+ * own is no freeze, so it counts only for as long as a request was out. */
+static struct drift final_gap(const struct outcome_target *target, const struct series *series,
+                              uint64_t window_ns)
+{
+    uint64_t resumed_ns = window_ns + target->first_late_ns;
+    uint64_t length_ns = min_u64(resumed_ns - min_u64(series->length * series->width_ns, window_ns),
+                                 outcome_unfinished(target).max_ns);
+
+    return (struct drift){ .kind = DRIFT_FREEZE,
+                           .at_ns = resumed_ns - length_ns,
+                           .length_ns = length_ns };
+}
+
+static uint64_t slowest_ns(const struct outcome_target *target)
+{
+    uint64_t slowest = 0;
+
+    for (size_t op = 0; op < OP_COUNT; op++)
+        slowest = max_u64(slowest, target->service[op].tally.max_ns);
+    return slowest;
+}
+
+static struct drift find_in_series(const struct outcome_target *target, const struct series *series,
+                                   uint64_t window_ns, double depth)
+{
+    double requests = (double)outcome_requests(target);
+    double mean_rate = requests * 1e9 / (double)window_ns;
+    struct drift end = final_gap(target, series, window_ns);
+    struct drift gap = longest_gap(series);
+    struct slices slices = slice_window(series, window_ns, requests);
+
+    if (is_freeze(end.length_ns, window_ns, mean_rate, depth))
+        return end;
+    if (target->in_bursts || slices.count < FEWEST_SLICES)
+        return (struct drift){ .kind = DRIFT_UNKNOWN, .end_share = 1 };
+    slices.depth = depth;
+
+    struct drift change = find_change(&slices);
+
+    change.end_share = change.kind == DRIFT_NONE ? 1 : change.to / fmax(mean_rate, 1e-9);
+    gap.end_share = change.end_share;
+    if (slowest_ns(target) >= gap.length_ns / 2 &&
+        is_freeze(gap.length_ns, window_ns, mean_rate, depth))
+        return gap;
+    if (change.kind == DRIFT_NONE &&
+        (window_ns < TELLING_WINDOW_NS || requests < TELLING_IOS_PER_SLICE * (double)slices.count))
+        change.kind = DRIFT_UNKNOWN;
+    return change;
+}
+
+struct drift drift_find(const struct outcome *outcome, const struct outcome_target *target)
+{
+    struct drift drift = { .kind = DRIFT_UNKNOWN, .end_share = 1 };
+    struct series all = { 0 };
+
+    for (size_t op = 0; op < OP_COUNT; op++)
+        series_merge(&all, &target->coarse[op]);
+    if (all.length > 0)
+        drift = find_in_series(target, &all, outcome_window_ns(outcome, target),
+                               outcome_depth(outcome, target));
+    series_free(&all);
+    return drift;
+}
