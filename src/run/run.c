@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -188,6 +189,10 @@ static void read_back(struct run *run)
     }
     outcome_free(&reading);
     conclude(run, drained);
+    /* A later run would otherwise verify this copy, and not what the storage still holds. */
+    for (size_t i = 0; drained && i < outcome->target_count; i++)
+        if (run->read_back.engine.targets[i].read_back)
+            posix_fadvise(run->files[i].fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
 /* Whether the run can still end with status 0: a stop by -yp or by another host is no failure. */

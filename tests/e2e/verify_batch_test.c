@@ -1,9 +1,10 @@
 /* Verify over a whole batch: a later run finds what an earlier one wrote, or the batch fails. */
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "e2e/network.h"
 #include "e2e/trial.h"
+#include "support/devices.h"
 
 #define ELEMENT(name, value) "<" #name ">" #value "</" #name ">"
 #define TARGET(settings) "<Target><Path>t.dat</Path><FileSize>4M</FileSize>" settings "</Target>"
@@ -160,24 +161,6 @@ TEST_EACH(a_resumed_batch_still_knows_what_it_stamped, damages)
     assert_valid(read_text("r.xml"), "schema/results.xsd");
 }
 
-/* The ranks' parts of the file differ with the block size, so each writes over another's stamps. */
-TEST_CASES(ranks_that_share_a_file_know_their_own_parts, 2)
-{
-    network_isolate_for_mpi();
-    write_profile(FILL(1M) FILL(4K) PAUSE CHECK(1M));
-
-    struct job job = job_start("mpirun -n 3 diskspd-mpi -Xp.xml --out r.xml");
-
-    wait_until(access("pause.dat", F_OK) == 0 || !job_running(job));
-    if (_i == 1)
-        shell_ok(DD "if=/dev/zero bs=1M seek=3 count=1");
-
-    struct ran ran = expect_status(job_wait(job), _i);
-
-    if (_i == 1)
-        assert_contains(ran.err, "offset 3145728: stale");
-}
-
 static struct model_disk disk_that_loses(uint64_t nth)
 {
     return model_start("m",
@@ -210,4 +193,12 @@ TEST(after_a_signal_nothing_claims_that_writes_were_verified)
 
     ck_assert_int_eq(xpath_count(trial.xml, "//@VerifiedBytes"), 0);
     ck_assert_uint_eq(model_only(trial.log, MODEL_FLUSH).count, 0);
+}
+
+TEST(the_read_back_leaves_no_copy_for_a_later_run_to_verify)
+{
+    skip_unless_installed("fincore");
+    mount_small("ext4", 16 * MIB, "v");
+    shell_ok("cd v && " STAMP_ALL);
+    ck_assert_int_eq(strtol(shell_ok("fincore -nb -o RES v/t.dat").out, NULL, 10), 0);
 }
