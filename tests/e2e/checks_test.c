@@ -178,7 +178,7 @@ TEST(disk_that_stops_halfway_is_drift)
                              .faults = { { MODEL_STALL, .nth = 300, .stall_ms = 1500 } } });
 
     hurry();
-    assert_check(run("-Su -o1 -d1.5 %s", disk.path), "drift", "suspect", "IOPS fell");
+    assert_check(run("-Su -o1 -d1.5 %s", disk.path), "drift", "suspect", "nothing completed");
     assert_check(run("-Su -o4 -d1 -g400i %s", disk.path), "drift", "ok", "");
 }
 
