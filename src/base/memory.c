@@ -5,9 +5,20 @@
 #include <string.h>
 #include <unistd.h>
 
+static void (*last_rescue)(void *context);
+static void *rescue_context;
+
+void memory_on_exhaustion(void (*rescue)(void *context), void *context)
+{
+    last_rescue = rescue;
+    rescue_context = context;
+}
+
 void memory_exhausted(void)
 {
     fputs("diskspd: error: out of memory\n", stderr);
+    if (last_rescue)
+        last_rescue(rescue_context);
     _exit(STATUS_FAILED);
 }
 

@@ -12,6 +12,10 @@
 /* Ends the process in the same way, for what a library could not allocate. */
 _Noreturn void memory_exhausted(void);
 
+/* Sets what is called before the process ends in that way; NULL for nothing. It must not allocate.
+ */
+void memory_on_exhaustion(void (*rescue)(void *context), void *context);
+
 NEVER_NULL void *memory_zeroed(size_t count, size_t item_bytes);
 NEVER_NULL void *memory_copy(const void *items, size_t count, size_t item_bytes);
 NEVER_NULL void *memory_resize(void *items, size_t count, size_t item_bytes);

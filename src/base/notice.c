@@ -85,9 +85,10 @@ static char *describe(const struct warning *warning, size_t first, size_t most_b
     return text.text;
 }
 
-void notice_gather(void)
+void notice_gather(bool on)
 {
-    gathering = true;
+    gathering = on;
+    notice_flush(0);
 }
 
 void notice_flush(uint64_t age_ns)

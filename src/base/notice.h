@@ -15,8 +15,9 @@ PRINTF_LIKE(1) void notice_warning(const char *format, ...);
  */
 void notice_warning_from(const char *origin, const char *text);
 
-/* From now on a warning waits for others of its kind, until notice_flush or any other message. */
-void notice_gather(void);
+/* While this is on, a warning waits for others of its kind, until notice_flush or any other
+ * message. */
+void notice_gather(bool on);
 
 /* Prints the warnings that wait, if the oldest has done so for `age_ns`. */
 void notice_flush(uint64_t age_ns);

@@ -2,147 +2,148 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/notice.h"
-#include "batch/replacement.h"
+#include "results/warnings.h"
 
-static bool ends_unfinished(int fd, off_t size)
-{
-    char head[sizeof "<Results>\n" - 1];
-    char tail[256];
-    off_t from = size > (off_t)sizeof tail ? size - (off_t)sizeof tail : 0;
-    ssize_t got = pread(fd, tail, sizeof tail, from);
+#define PREVIOUS_ENDING ".diskspd-previous"
 
-    if (got <= 0 || pread(fd, head, sizeof head, 0) != sizeof head ||
-        memcmp(head, "<Results>\n", sizeof head) != 0)
-        return false;
-    return memmem(tail, (size_t)got, JOURNAL_MARK, strlen(JOURNAL_MARK)) ||
-           !memmem(tail, (size_t)got, "</Results>", strlen("</Results>"));
-}
-
-bool journal_is_unfinished(const char *path)
-{
-    struct stat file;
-
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return false;
-
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0)
-        return false;
-
-    bool unfinished = ends_unfinished(fd, file.st_size);
-
-    close(fd);
-    return unfinished;
-}
-
-char *journal_aside_path(const char *path)
-{
-    return text_format("%s.unfinished", path);
-}
-
-static bool move(const char *from, const char *to, struct error *err)
-{
-    return rename(from, to) == 0 || error_system(err, errno, "cannot rename %s to %s", from, to);
-}
-
-static bool vacate(const char *path, struct error *err)
-{
-    struct stat ignored;
-    char *vacant = NULL;
-
-    if (lstat(path, &ignored) != 0)
-        return true;
-    for (unsigned number = 1; !vacant || lstat(vacant, &ignored) == 0; number++) {
-        free(vacant);
-        vacant = text_format("%s.%u", path, number);
-    }
-
-    bool moved = move(path, vacant, err);
-
-    free(vacant);
-    return moved;
-}
-
-bool journal_set_aside(const char *path, struct error *err)
-{
-    if (!journal_is_unfinished(path))
-        return true;
-
-    char *aside = journal_aside_path(path);
-    bool moved = vacate(aside, err) && move(path, aside, err);
-
-    if (moved)
-        notice_warning(
-            "%s held an unfinished batch, now kept as %s; --resume would have continued it", path,
-            aside);
-    free(aside);
-    return moved;
-}
-
-static char *unfinished_tail(const struct document_totals *totals)
+static char *make_tail(const struct document_totals *totals)
 {
     struct piece tail;
 
     piece_open(&tail);
-    document_write_totals(tail.stream, totals);
-    fputs(JOURNAL_MARK, tail.stream);
-    document_write_end(tail.stream);
+    if (totals) {
+        document_write_totals(tail.stream, totals);
+        warnings_write(tail.stream);
+        fputs(JOURNAL_MARK, tail.stream);
+        document_write_end(tail.stream);
+    }
     piece_close(&tail);
     return tail.text;
 }
 
-bool journal_add_file(struct journal *journal, const char *path, const struct spool *spool,
-                      const struct document_totals *totals, struct error *err)
+static bool mirror(struct journal *journal, int fd, struct spool *spool,
+                   const struct document_totals *totals, struct error *err)
+{
+    char *tail = make_tail(totals);
+    bool saved;
+
+    do
+        saved = (spool_mirror(spool, fd, journal->saved_bytes, tail) &&
+                 (fdatasync(fd) == 0 || errno == EINVAL)) ||
+                error_system(err, errno, "cannot write %s", journal->destination->name);
+    while (!saved && spool_make_room(spool, fd));
+    free(tail);
+    if (saved)
+        journal->saved_bytes = spool->bytes;
+    return saved;
+}
+
+static bool write_anew(struct journal *journal, struct spool *spool,
+                       const struct document_totals *totals, const char *keep_as, struct error *err)
 {
     struct replacement replacement;
 
-    if (!replacement_begin(&replacement, path, err))
+    journal_close(journal);
+    journal->saved_bytes = 0;
+    if (!replacement_begin(&replacement, journal->destination, err))
         return false;
-
-    char *tail = unfinished_tail(totals);
-    bool written = spool_mirror(spool, replacement.fd, 0, tail) ||
-                   error_system(err, errno, "cannot write %s", path);
-
-    free(tail);
-    if (!written)
+    if (!mirror(journal, replacement.fd, spool, totals, err)) {
         replacement_abandon(&replacement);
-    if (!written || !replacement_commit(&replacement, err))
         return false;
-    *ARRAY_APPEND(journal->files, journal->count) = (struct journal_file){ path, replacement.fd };
-    journal->saved_bytes = spool->bytes;
+    }
+    if (!replacement_commit(&replacement, keep_as, err))
+        return false;
+    journal->fd = replacement.fd;
     return true;
 }
 
-bool journal_save(struct journal *journal, const struct spool *spool,
+/* Not a file that has a second name, which may be a backup of it. */
+static bool take_over(struct journal *journal, uint64_t kept_bytes)
+{
+    const struct destination *destination = journal->destination;
+    struct stat file;
+
+    if (destination->in_place_fd >= 0)
+        journal->fd = fcntl(destination->in_place_fd, F_DUPFD_CLOEXEC, 0);
+    else if (stat(destination->path, &file) == 0 && file.st_nlink == 1)
+        journal->fd = open(destination->path, O_RDWR | O_CLOEXEC);
+    if (journal->fd < 0)
+        return false;
+    flock(journal->fd, LOCK_SH | LOCK_NB);
+    journal->saved_bytes = kept_bytes;
+    return true;
+}
+
+bool journal_open(struct journal *journal, const struct destination *destination,
+                  struct spool *spool, uint64_t kept_bytes, const struct document_totals *totals,
+                  struct error *err)
+{
+    *journal = (struct journal){
+        .destination = destination,
+        .fd = -1,
+        .follows_report = totals->runs == 0 && occupant_of(destination->path) == OCCUPANT_REPORT,
+    };
+    if (kept_bytes > 0 && take_over(journal, kept_bytes))
+        return mirror(journal, journal->fd, spool, totals, err);
+    /* That report can go nowhere else, so it stays until the first save. */
+    if (journal->follows_report && destination->in_place_fd >= 0)
+        return true;
+
+    char *previous = destination_sibling(destination, PREVIOUS_ENDING);
+    bool opened =
+        write_anew(journal, spool, totals, journal->follows_report ? previous : NULL, err);
+
+    free(previous);
+    return opened;
+}
+
+/* The file may have been removed or renamed while the batch ran. */
+static bool has_its_name(const struct journal *journal)
+{
+    struct stat held;
+    struct stat named;
+
+    return fstat(journal->fd, &held) == 0 && stat(journal->destination->path, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+bool journal_save(struct journal *journal, struct spool *spool,
                   const struct document_totals *totals, struct error *err)
 {
-    char *tail = unfinished_tail(totals);
-    bool saved = true;
+    char *previous = destination_sibling(journal->destination, PREVIOUS_ENDING);
 
-    for (size_t i = 0; i < journal->count; i++) {
-        const struct journal_file *file = &journal->files[i];
+    /* Also one that a killed batch left. */
+    if (occupant_of(previous) == OCCUPANT_REPORT)
+        unlink(previous);
+    free(previous);
+    journal->follows_report = false;
+    return has_its_name(journal) ? mirror(journal, journal->fd, spool, totals, err)
+                                 : write_anew(journal, spool, totals, NULL, err);
+}
 
-        if (!spool_mirror(spool, file->fd, journal->saved_bytes, tail) ||
-            (fdatasync(file->fd) != 0 && errno != EINVAL))
-            saved = error_system(err, errno, "cannot write %s", file->path);
-    }
-    free(tail);
-    journal->saved_bytes = spool->bytes;
-    return saved;
+bool journal_withdraw(struct journal *journal, struct error *err)
+{
+    const struct destination *destination = journal->destination;
+    char *previous = destination_sibling(destination, PREVIOUS_ENDING);
+    bool restored = occupant_of(destination->path) == OCCUPANT_REPORT ||
+                    rename(previous, destination->path) == 0 ||
+                    error_system(err, errno, "cannot rename %s to %s", previous, destination->name);
+
+    free(previous);
+    journal_close(journal);
+    return restored;
 }
 
 void journal_close(struct journal *journal)
 {
-    for (size_t i = 0; i < journal->count; i++)
-        close(journal->files[i].fd);
-    free(journal->files);
-    *journal = (struct journal){ 0 };
+    if (journal->destination && journal->fd >= 0)
+        close(journal->fd);
+    journal->fd = -1;
 }

@@ -1,44 +1,38 @@
-/* The XML output files while a batch runs. After each finished run they hold a well-formed result
- * of all the runs so far, whose last lines mark it as unfinished. A kill in the middle of a save
- * leaves a prefix of that, from which a batch can resume. All zeros is a journal with no file. */
+/* An XML output file while a batch runs. After each finished run it holds a well-formed result of
+ * all the runs so far, whose last lines mark it as unfinished. A kill in the middle of a save
+ * leaves a prefix of that, from which a batch can resume. It only ever grows at its end, so its
+ * file system needs room for the result only once.
+ *
+ * A report that was there before waits under another name until the batch has measured something.
+ * Left under its own, it would pass for this batch's result when that is resumed after a kill. */
 #pragma once
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
 
 #include "base/error.h"
+#include "batch/occupant.h"
+#include "batch/replacement.h"
 #include "batch/spool.h"
 #include "results/document.h"
 
-#define JOURNAL_MARK "  <!-- This batch is unfinished. Its command can resume it. -->\n"
-
-struct journal_file {
-    const char *path;
-    int fd;
-};
-
 struct journal {
-    struct journal_file *files;
-    size_t count;
-    uint64_t saved_bytes; /* of the spool */
+    const struct destination *destination; /* NULL until it is opened */
+    int fd;                                /* -1 while the file is not this batch's yet */
+    uint64_t saved_bytes;                  /* of the spool */
+    bool follows_report;                   /* which journal_withdraw would bring back */
 };
 
-/* Whether the file is a result of this product whose batch did not reach its end. */
-bool journal_is_unfinished(const char *path);
+/* Starts the file with what the spool holds, of which it has the first `kept_bytes` already. */
+bool journal_open(struct journal *journal, const struct destination *destination,
+                  struct spool *spool, uint64_t kept_bytes, const struct document_totals *totals,
+                  struct error *err);
 
-/* Where an unfinished result at `path` is set aside. Free it. */
-char *journal_aside_path(const char *path);
-
-/* Moves an unfinished result out of the way, and one that was set aside earlier out of its way. */
-bool journal_set_aside(const char *path, struct error *err);
-
-/* Replaces the file, in one step, by what the spool holds. The path is borrowed. */
-bool journal_add_file(struct journal *journal, const char *path, const struct spool *spool,
-                      const struct document_totals *totals, struct error *err);
-
-/* Brings every file up to date with the spool, durably. */
-bool journal_save(struct journal *journal, const struct spool *spool,
+/* Brings the file up to date with the spool, durably. With NULL for `totals`, the spool holds the
+ * whole document. */
+bool journal_save(struct journal *journal, struct spool *spool,
                   const struct document_totals *totals, struct error *err);
+
+/* Instead of the first save: gives the name back to the report that had it. */
+bool journal_withdraw(struct journal *journal, struct error *err);
 
 void journal_close(struct journal *journal);

@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/memory.h"
 
 enum { CHUNK_BYTES = 64 * 1024 };
 
@@ -103,6 +105,32 @@ bool spool_append_piece(struct spool *spool, struct piece *piece, struct error *
     return appended;
 }
 
+static ssize_t write_stream(void *context, const char *text, size_t bytes)
+{
+    struct error err;
+
+    return spool_append(context, text, bytes, &err) ? (ssize_t)bytes : 0;
+}
+
+FILE *spool_stream(struct spool *spool)
+{
+    FILE *stream = fopencookie(spool, "w", (cookie_io_functions_t){ .write = write_stream });
+
+    if (!stream)
+        memory_exhausted();
+    return stream;
+}
+
+bool spool_make_room(struct spool *spool, int fd)
+{
+    struct stat own;
+    struct stat other;
+    struct error ignored;
+
+    return !spool->in_memory && fstat(spool->fd, &own) == 0 && fstat(fd, &other) == 0 &&
+           own.st_dev == other.st_dev && move_to_memory(spool, &ignored);
+}
+
 bool spool_append_file(struct spool *spool, const char *path, uint64_t bytes, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -139,5 +167,5 @@ bool spool_print(const struct spool *spool, FILE *out)
 bool spool_mirror(const struct spool *spool, int fd, uint64_t from, const char *tail)
 {
     return ftruncate(fd, (off_t)from) == 0 && copy_range(spool->fd, fd, from, spool->bytes) &&
-           write_at(fd, tail, strlen(tail), spool->bytes);
+           write_at(fd, tail, strlen(tail), spool->bytes) && lseek(fd, 0, SEEK_END) >= 0;
 }

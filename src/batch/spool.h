@@ -23,6 +23,13 @@ bool spool_append(struct spool *spool, const void *text, size_t bytes, struct er
 /* Closes the piece, appends it and frees it. */
 bool spool_append_piece(struct spool *spool, struct piece *piece, struct error *err);
 
+/* A stream that appends, for text too large to build in memory. If closing it fails, errno says
+ * why. */
+FILE *spool_stream(struct spool *spool);
+
+/* Moves into memory, if that frees room on the file system of `fd`. Returns whether it did. */
+bool spool_make_room(struct spool *spool, int fd);
+
 /* Appends the first `bytes` of another file. */
 bool spool_append_file(struct spool *spool, const char *path, uint64_t bytes, struct error *err);
 
@@ -30,5 +37,6 @@ bool spool_append_file(struct spool *spool, const char *path, uint64_t bytes, st
 bool spool_print(const struct spool *spool, FILE *out);
 
 /* Makes `fd`, which holds the first `from` bytes already, a copy of the spool followed by `tail`.
- * At any moment it holds a prefix of that. Returns false with errno set. */
+ * At any moment it holds a prefix of that, and its offset ends up at the end. Returns false with
+ * errno set. */
 bool spool_mirror(const struct spool *spool, int fd, uint64_t from, const char *tail);

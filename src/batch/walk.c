@@ -1,13 +1,16 @@
 #include "batch/walk.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/outlet.h"
 #include "host/topology.h"
 #include "results/system.h"
+#include "results/warnings.h"
 #include "run/stop.h"
 #include "xml/writer.h"
 
@@ -49,23 +52,49 @@ static bool fail(struct walk_end *end, const struct error *err)
     return false;
 }
 
+/* A mismatch counts even if it was the very first read that met it. */
+static bool has_measured(const struct span_spec *span, const struct outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->target_count; i++)
+        if (outcome_requests(&outcome->targets[i]) > 0 ||
+            (span->targets[i].verify && outcome->targets[i].errors > 0))
+            return true;
+    return outcome->end == END_COMPLETE;
+}
+
+/* Takes the stream of the spool. */
+static void end_piece(FILE *piece, struct walk_end *end)
+{
+    bool failed = ferror(piece);
+    struct error err;
+
+    if (fclose(piece) == 0 && !failed)
+        return;
+    error_record_system(&err, errno, "cannot hold the result");
+    end->has_document = fail(end, &err);
+}
+
 static bool save_run(const struct walk *walk, const struct span_spec *span,
                      const struct outcome *outcome, const struct run_record *record,
                      struct walk_end *end)
 {
-    struct piece piece;
+    FILE *piece = spool_stream(walk->spool);
+    bool saved = true;
     struct error err;
 
-    piece_open(&piece);
-    document_write_run(piece.stream, walk->batch->profile, span, outcome, record);
-    if (!spool_append_piece(walk->spool, &piece, &err)) {
-        end->has_document = false;
-        return fail(end, &err);
-    }
+    document_write_run(piece, walk->batch->profile, span, outcome, record);
+    end_piece(piece, end);
+    if (!end->has_document)
+        return false;
+    end->has_measured |= has_measured(span, outcome);
     batch_record(walk->batch, record);
     if (record->end != END_COMPLETE)
         return false;
-    return journal_save(walk->journal, walk->spool, &walk->batch->totals, &err) || fail(end, &err);
+    for (size_t i = 0; i < walk->journal_count; i++)
+        if (walk->journals[i].destination &&
+            !journal_save(&walk->journals[i], walk->spool, &walk->batch->totals, &err))
+            saved = fail(end, &err);
+    return saved;
 }
 
 /* Returns whether the batch goes on. */
@@ -81,7 +110,10 @@ static bool make_run(const struct walk *walk, const struct scheduled_run *run, s
     if (walk->announce)
         walk->announce(walk->context, walk->batch, run);
     walk->site->run(walk->site->context, run, &outcome, &record);
+    notice_flush(0);
     end->stuck = site_may_be_stuck(&outcome);
+    if (outcome.end == END_HUNG)
+        outlet_hurry();
     if (outcome_has_error(&outcome))
         fail(end, &outcome.error);
 
@@ -90,39 +122,44 @@ static bool make_run(const struct walk *walk, const struct scheduled_run *run, s
     for (size_t i = 0; i < point.setting_count; i++)
         record_add_setting(&record, point.settings[i].key, point.settings[i].value);
 
+    stop_guard_begin();
+
     bool goes_on = save_run(walk, &point.span, &outcome, &record, end);
 
+    stop_guard_end();
     record_free(&record);
     outcome_free(&outcome);
     span_point_free(&point);
     return goes_on;
 }
 
-static bool write_tail(struct batch *batch, struct spool *spool, struct error *err)
-{
-    struct piece tail;
-
-    piece_open(&tail);
-    batch_write_skipped(batch, tail.stream);
-    document_write_totals(tail.stream, &batch->totals);
-    batch_write_experiments(batch, tail.stream);
-    if (batch_remainder(batch).runs > 0)
-        fputs(JOURNAL_MARK, tail.stream);
-    document_write_end(tail.stream);
-    return spool_append_piece(spool, &tail, err);
-}
-
 struct walk_end walk_batch(const struct walk *walk)
 {
-    struct walk_end end = { .has_document = true };
+    struct walk_end end = { .has_document = true, .has_measured = walk->batch->totals.runs > 0 };
     struct scheduled_run run;
-    struct error err;
     bool goes_on = true;
 
     while (goes_on && !stop_requested() && batch_next(walk->batch, &run))
         goes_on = make_run(walk, &run, &end);
     notice_status_line(NULL);
-    if (end.has_document && !write_tail(walk->batch, walk->spool, &err))
-        end.has_document = fail(&end, &err);
     return end;
+}
+
+void walk_conclude(const struct walk *walk, struct walk_end *end)
+{
+    struct batch *batch = walk->batch;
+
+    if (!end->has_document)
+        return;
+
+    FILE *tail = spool_stream(walk->spool);
+
+    batch_write_skipped(batch, tail);
+    document_write_totals(tail, &batch->totals);
+    batch_write_experiments(batch, tail);
+    warnings_write(tail);
+    if (batch_remainder(batch).runs > 0)
+        fputs(JOURNAL_MARK, tail);
+    document_write_end(tail);
+    end_piece(tail, end);
 }

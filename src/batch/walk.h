@@ -13,8 +13,9 @@
 struct walk {
     struct batch *batch;
     const struct site *site;
-    struct spool *spool; /* holds the head of the document, and any runs resumed */
-    struct journal *journal;
+    struct spool *spool;      /* holds the head of the document, and any runs resumed */
+    struct journal *journals; /* those that are not open are passed over */
+    size_t journal_count;
     /* Called before each run; may be NULL. */
     void (*announce)(void *context, const struct batch *batch, const struct scheduled_run *run);
     void *context;
@@ -23,7 +24,8 @@ struct walk {
 struct walk_end {
     enum exit_status failure; /* STATUS_OK if there was none; its message has been printed */
     bool stuck;               /* threads may be, in the kernel */
-    bool has_document;        /* the spool holds a whole result */
+    bool has_document;        /* the spool holds all the runs, whole */
+    bool has_measured;        /* one of them has something to tell of the storage */
 };
 
 /* <Results>, System and Profile. */
@@ -34,3 +36,6 @@ bool walk_write_head(FILE *out, const struct profile *profile, const char *comma
 char *walk_profile_hash(const struct profile *profile);
 
 struct walk_end walk_batch(const struct walk *walk);
+
+/* Ends the document in the spool with the conclusions, and the warnings given so far. */
+void walk_conclude(const struct walk *walk, struct walk_end *end);

@@ -1,12 +1,15 @@
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/notice.h"
+#include "base/outlet.h"
 #include "batch/review.h"
 #include "cli/driver.h"
 #include "cli/help.h"
@@ -14,6 +17,7 @@
 #include "cli/outputs.h"
 #include "host/event.h"
 #include "profile/library.h"
+#include "results/stored.h"
 #include "results/system.h"
 #include "xml/writer.h"
 
@@ -28,7 +32,7 @@ static void occupy_standard_streams(void)
 
 static bool print_document(struct piece *document, enum report_format format, struct error *err)
 {
-    struct report_sink sink = { format, stdout, OUTPUTS_STANDARD_NAME };
+    struct report_sink sink = { format, outputs_standard(), OUTPUTS_STANDARD_NAME };
 
     piece_close(document);
 
@@ -44,7 +48,7 @@ static bool print_profile(const struct profile *profile, const char *command_lin
     struct piece document;
 
     if (outputs_format(profile->result_format, false) == REPORT_XML) {
-        fputs(profile->text, stdout);
+        fputs(profile->text, outputs_standard());
         return true;
     }
     piece_open(&document);
@@ -105,21 +109,94 @@ static int report_stored(const struct options *options)
 {
     const struct review_request request = { options->report, options->baseline,
                                             options->request.edits, options->request.edit_count };
-    struct review review;
-    struct spool spool;
+    struct outputs outputs = { 0 };
+    struct spool spool = { .fd = -1 };
+    struct review review = { 0 };
     struct error err;
     int status;
 
-    if (!guard_report_outputs(options, &err) || !outputs_probe(options, &err) ||
-        !spool_open(&spool, &err))
-        return outputs_complain(&err);
-    if (review_result(&request, &spool, &review, &err) && outputs_set_aside(options, NULL, &err))
-        status = outputs_write(options, outputs_format(options->format, review.has_experiments),
+    if (guard_report_outputs(options, &err) && outputs_claim(&outputs, options, &err) &&
+        spool_open(&spool, &err) && review_result(&request, &spool, &review, &err)) {
+        outputs_prepare(&outputs);
+        status = outputs_write(&outputs, outputs_format(options->format, review.has_experiments),
                                &(struct result_source){ &spool, options->report, NULL });
-    else
+    } else {
         status = outputs_complain(&err);
+    }
     spool_close(&spool);
+    outputs_release(&outputs);
     return status != STATUS_OK ? status : (int)verdict_status(review.verdict);
+}
+
+static bool stop_reading(void *context, struct run_record *record, uint64_t end_offset,
+                         struct error *err)
+{
+    (void)context;
+    (void)record;
+    (void)end_offset;
+    return error_set(err, "only the profile is wanted");
+}
+
+/* The profile of a stored result, or NULL. Resuming will say what is wrong with the file. */
+static struct profile *stored_profile(const char *path)
+{
+    const struct stored_options reading = { .allow_truncated = true, .on_run = stop_reading };
+    struct stored_result stored = { 0 };
+    struct error ignored;
+
+    stored_read_file(path, &reading, &stored, &ignored);
+
+    struct profile *profile =
+        stored.profile_xml ? profile_load_stored(NULL, stored.profile_xml) : NULL;
+
+    stored_free(&stored);
+    return profile;
+}
+
+/* A bare -z takes its seed from the clock, and a resumed batch goes on with the one that it drew.
+ */
+static void keep_stored_seed(struct options *options)
+{
+    const char *path = outputs_resumed_path(options);
+
+    for (size_t i = 0; path && i < options->request.edit_count; i++) {
+        struct profile_edit *edit = &options->request.edits[i];
+
+        if (edit->kind != EDIT_SET || strcmp(edit->key, "RandSeed") != 0 ||
+            edit->origin[strlen(edit->origin) - 1] != 'z')
+            continue;
+
+        struct profile *stored = stored_profile(path);
+
+        if (stored && stored->span_count > 0) {
+            free(edit->value);
+            edit->value = text_format("%" PRIu32, stored->spans[0].seed);
+        }
+        profile_free(stored);
+    }
+}
+
+static void warn_if_one_of_many(void)
+{
+    /* Of Open MPI, of MPICH and its kin, and of srun. SLURM_NTASKS is also set for a job's script,
+     * which runs only once. */
+    static const char *const variables[] = { "OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
+                                             "SLURM_STEP_NUM_TASKS" };
+
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        unsigned long count = value ? strtoul(value, NULL, 10) : 0;
+
+        if (count > 1)
+            notice_warning(
+                "this is one of %lu copies of diskspd that a launcher started. Each runs a "
+                "batch of its own and reports only its share; use diskspd-mpi for one batch with "
+                "one result",
+                count);
+        /* The others may describe a job that this launcher runs in. */
+        if (value)
+            return;
+    }
 }
 
 static struct driver_end use_profile(const struct options *options, const struct site *site,
@@ -152,12 +229,12 @@ static int act_without_profile(const struct options *options)
     case ACTION_SET_EVENT:
         return set_event(options->events.set, &err) ? STATUS_OK : outputs_complain(&err);
     case ACTION_LIST_PROFILES:
-        return library_list(stdout, &err) ? STATUS_OK : outputs_complain(&err);
+        return library_list(outputs_standard(), &err) ? STATUS_OK : outputs_complain(&err);
     case ACTION_HELP:
-        help_print(stdout);
+        help_print(outputs_standard());
         return STATUS_OK;
     case ACTION_VERSION:
-        help_print_version(stdout);
+        help_print_version(outputs_standard());
         return STATUS_OK;
     default:
         help_print_usage(stderr);
@@ -168,15 +245,10 @@ static int act_without_profile(const struct options *options)
 /* A failure to write is news only if nothing else has been reported as failing. */
 static int close_standard_output(int status)
 {
-    bool failed = fflush(stdout) != 0 || ferror(stdout);
-    int cause = errno;
+    int cause = outputs_close_standard();
     struct error err;
 
-    if (fclose(stdout) != 0 && !failed) {
-        failed = true;
-        cause = errno;
-    }
-    if (!failed || status == STATUS_FAILED)
+    if (cause == 0 || status == STATUS_FAILED)
         return status;
     error_record_system(&err, cause, "cannot write " OUTPUTS_STANDARD_NAME);
     return outputs_complain(&err);
@@ -198,6 +270,11 @@ int cli_main(int argc, char *argv[], const struct site *given_site)
 
     diagnostics_print(&list);
     diagnostics_free(&list);
+    if (parsed && options.action == ACTION_RUN) {
+        keep_stored_seed(&options);
+        if (!given_site)
+            warn_if_one_of_many();
+    }
     if (parsed && (options.action == ACTION_RUN || options.action == ACTION_PRINT_PROFILE))
         end = use_profile(&options, &site, &profile);
     else if (parsed)
@@ -207,6 +284,7 @@ int cli_main(int argc, char *argv[], const struct site *given_site)
     int status = close_standard_output(end.status);
 
     site.finish(site.context);
+    outlet_drain(outlet_of(STDERR_FILENO));
     if (end.stuck) {
         /* A thread that is stuck in the kernel keeps the process, and its descriptors, alive. */
         close(STDERR_FILENO);

@@ -1,9 +1,12 @@
 #include "cli/driver.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/notice.h"
+#include "base/quote.h"
 #include "base/units.h"
 #include "batch/baseline.h"
 #include "batch/resume.h"
@@ -16,7 +19,9 @@ struct driver {
     const struct options *options;
     const struct site *site;
     struct batch batch;
+    struct outputs outputs;
     struct progress progress;
+    bool shows_progress;
     struct piece head;
     struct piece targets; /* what a dry run says of them */
     uint64_t memory_bytes;
@@ -38,10 +43,21 @@ static bool shows_progress(const struct driver *driver)
            isatty(STDERR_FILENO);
 }
 
+/* A warning waits for those of the other targets, but not for all of them to be filled. */
+static void take_progress(void *context, const struct run_progress *now)
+{
+    struct driver *driver = context;
+
+    notice_flush(now->phase == PHASE_PREPARE ? NS_PER_S : 0);
+    if (driver->shows_progress)
+        progress_draw(&driver->progress, now);
+}
+
 static bool admit(struct driver *driver, const struct protected_paths *paths, struct error *err)
 {
     const struct options *options = driver->options;
 
+    driver->shows_progress = shows_progress(driver);
     piece_open(&driver->targets);
 
     const struct site_request request = {
@@ -55,13 +71,14 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         .stop_event = options->events.stop,
         .description = options->dry_run ? driver->targets.stream : NULL,
         .log = standard_format(&driver->batch) == REPORT_TEXT ? stdout : stderr,
-        .progress = shows_progress(driver) ? progress_draw : NULL,
-        .progress_context = &driver->progress,
+        .progress = take_progress,
+        .progress_context = driver,
     };
     bool admitted =
         driver->site->admit(driver->site->context, &request, &driver->memory_bytes, err);
 
     piece_close(&driver->targets);
+    notice_flush(0);
     return admitted;
 }
 
@@ -69,12 +86,11 @@ static bool resume(struct driver *driver, struct error *err)
 {
     const struct options *options = driver->options;
 
-    for (size_t i = 0; i < options->output_count && !driver->resumed; i++)
-        if (outputs_is_journal(&options->outputs[i]))
-            driver->resumed = options->outputs[i].path;
+    driver->resumed = outputs_resumed_path(options);
     if (!driver->resumed)
         return error_input(err, "--resume needs an XML --out that is a regular file");
-    if (!resume_batch(&driver->batch, driver->resumed, &driver->resumed_bytes, err))
+    if (!resume_batch_at(&driver->batch, driver->site, driver->resumed, &driver->resumed_bytes,
+                         err))
         return false;
     if (options->quiet)
         return true;
@@ -114,7 +130,7 @@ static bool look_ahead(struct driver *driver, const struct protected_paths *path
     const struct options *options = driver->options;
     struct batch *batch = &driver->batch;
 
-    if (!admit(driver, paths, err) || !outputs_probe(options, err))
+    if (!admit(driver, paths, err) || !outputs_claim(&driver->outputs, options, err))
         return false;
     piece_open(&driver->head);
 
@@ -132,41 +148,74 @@ static bool look_ahead(struct driver *driver, const struct protected_paths *path
     return true;
 }
 
+static void print_lines(char *text)
+{
+    for (char *line; (line = strsep(&text, "\n")) && text;) {
+        char *shown = quote_for_terminal(line);
+
+        fprintf(outputs_standard(), "%s\n", shown);
+        free(shown);
+    }
+}
+
+static const char *fate_of(const struct driver *driver, const char *path)
+{
+    if (path == driver->resumed || replacement_is_stream(path))
+        return "";
+    switch (occupant_of(path)) {
+    case OCCUPANT_UNFINISHED:
+        return ", after the unfinished batch in it is moved aside";
+    case OCCUPANT_FOREIGN:
+        return ", after what it holds is moved aside";
+    default:
+        return "";
+    }
+}
+
 static void print_dry_run(const struct driver *driver)
 {
     const struct options *options = driver->options;
     struct batch_remainder left = batch_remainder(&driver->batch);
     const char *about = left.runs_are_estimated ? "about " : "";
+    struct piece text;
 
-    printf("Runs: %s%s", about, units_count(left.runs).text);
+    piece_open(&text);
+
+    FILE *out = text.stream;
+
+    fprintf(out, "Runs: %s%s", about, units_count(left.runs).text);
     if (driver->batch.totals.runs)
-        printf(", after the %s in %s", units_count(driver->batch.totals.runs).text,
-               driver->resumed);
+        fprintf(out, ", after the %s in %s", units_count(driver->batch.totals.runs).text,
+                driver->resumed);
     if (driver->batch.time_is_open && left.time_ns == 0)
-        printf("\nTime: as long as the device takes for the passes");
+        fprintf(out, "\nTime: as long as the device takes for the passes");
     else
-        printf("\nTime: %s%s, plus any filling of files",
-               driver->batch.time_is_open ? "at least " : about, units_time(left.time_ns).text);
-    printf("\nMemory: %s\n%s", units_size(driver->memory_bytes).text, driver->targets.text);
+        fprintf(out, "\nTime: %s%s, plus any filling of files",
+                driver->batch.time_is_open ? "at least " : about, units_time(left.time_ns).text);
+    fprintf(out, "\nMemory: %s\n%s", units_size(driver->memory_bytes).text, driver->targets.text);
     for (size_t i = 0; i < options->output_count; i++)
-        printf("%s: would be written as %s\n", options->outputs[i].path,
-               options->outputs[i].format);
-    printf("Dry run: nothing was created or changed.\n");
+        fprintf(out, "%s: would be written as %s%s\n", options->outputs[i].path,
+                options->outputs[i].format, fate_of(driver, options->outputs[i].path));
+    fprintf(out, "Dry run: nothing was created or changed.\n");
+    piece_close(&text);
+    notice_flush(0);
+    print_lines(text.text);
+    free(text.text);
 }
 
-static bool start_document(const struct driver *driver, struct spool *spool,
-                           struct journal *journal, struct error *err)
+static bool start_document(struct driver *driver, struct spool *spool, struct error *err)
 {
-    const struct options *options = driver->options;
-    bool started = driver->resumed_bytes
-                       ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
-                       : spool_append(spool, driver->head.text, driver->head.bytes, err);
+    stop_guard_begin();
+    outputs_prepare(&driver->outputs);
 
-    started = started && outputs_set_aside(options, driver->resumed, err);
-    for (size_t i = 0; started && i < options->output_count; i++)
-        if (outputs_is_journal(&options->outputs[i]))
-            started = journal_add_file(journal, options->outputs[i].path, spool,
-                                       &driver->batch.totals, err);
+    bool started = (driver->resumed_bytes
+                        ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
+                        : spool_append(spool, driver->head.text, driver->head.bytes, err)) &&
+                   outputs_open_journals(&driver->outputs, spool, driver->resumed_bytes,
+                                         &driver->batch.totals, err);
+
+    stop_guard_end();
+    notice_flush(0);
     return started;
 }
 
@@ -190,30 +239,40 @@ static int final_status(const struct batch *batch, const struct walk_end *end, i
 static struct driver_end run_and_report(struct driver *driver, struct spool *spool)
 {
     struct batch *batch = &driver->batch;
-    struct journal journal = { 0 };
+    struct outputs *outputs = &driver->outputs;
     struct error err;
 
-    if (!begin(driver->site, &err) || !start_document(driver, spool, &journal, &err)) {
-        journal_close(&journal);
+    if (!begin(driver->site, &err))
         return (struct driver_end){ .status = outputs_complain(&err) };
+    if (!start_document(driver, spool, &err)) {
+        outputs_complain(&err);
+        outputs_keep_earlier(outputs);
+        return (struct driver_end){ .status = (int)err.status };
     }
 
-    struct walk_end end = walk_batch(&(struct walk){
+    const struct walk walk = {
         .batch = batch,
         .site = driver->site,
         .spool = spool,
-        .journal = &journal,
-        .announce = shows_progress(driver) ? progress_announce : NULL,
+        .journals = outputs->journals,
+        .journal_count = outputs->count,
+        .announce = driver->shows_progress ? progress_announce : NULL,
         .context = &driver->progress,
-    });
+    };
+    struct walk_end end = walk_batch(&walk);
 
-    journal_close(&journal);
+    stop_guard_begin();
+    if (!end.has_measured)
+        outputs_keep_earlier(outputs);
+    notice_gather(false);
+    walk_conclude(&walk, &end);
 
     int output_status = end.has_document
-                            ? outputs_write(driver->options, standard_format(batch),
+                            ? outputs_write(outputs, standard_format(batch),
                                             &(struct result_source){ spool, "the result", batch })
                             : STATUS_FAILED;
 
+    stop_guard_end();
     return (struct driver_end){ final_status(batch, &end, output_status), end.stuck };
 }
 
@@ -228,6 +287,7 @@ struct driver_end driver_run(const struct options *options, const struct profile
     struct error err;
 
     batch_init(&driver.batch, profile);
+    notice_gather(true);
     if (!look_ahead(&driver, &paths, &err) || (!options->dry_run && !spool_open(&spool, &err)))
         end.status = outputs_complain(&err);
     else if (options->dry_run)
@@ -235,6 +295,8 @@ struct driver_end driver_run(const struct options *options, const struct profile
     else
         end = run_and_report(&driver, &spool);
 
+    notice_gather(false);
+    outputs_release(&driver.outputs);
     spool_close(&spool);
     free(driver.head.text);
     free(driver.targets.text);

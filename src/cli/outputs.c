@@ -2,17 +2,33 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
-#include "batch/digest.h"
-#include "batch/journal.h"
+#include "base/outlet.h"
+#include "batch/occupant.h"
 #include "batch/replacement.h"
+
+/* Where a result goes that could be neither saved nor shown. */
+#define RESCUE_NAME "diskspd-result-XXXXXX.xml"
+#define RESCUE_ADVICE "the result is saved as %s; --report can show it"
+
+struct output {
+    const char *path;
+    enum report_format format;
+    bool is_stream;
+    bool is_withheld;
+    struct destination destination; /* unless it is a stream */
+};
+
+static FILE *standard_output;
 
 int outputs_complain(const struct error *err)
 {
@@ -29,10 +45,37 @@ enum report_format outputs_format(const char *name, bool has_experiments)
     return has_experiments ? REPORT_SUMMARY : REPORT_TEXT;
 }
 
-bool outputs_is_journal(const struct output_option *output)
+FILE *outputs_standard(void)
 {
-    return outputs_format(output->format, false) == REPORT_XML &&
-           !replacement_is_stream(output->path);
+    if (!standard_output)
+        standard_output = outlet_stream(outlet_of(STDOUT_FILENO));
+    return standard_output;
+}
+
+int outputs_close_standard(void)
+{
+    if (standard_output)
+        fclose(standard_output);
+    standard_output = NULL;
+
+    int error = outlet_drain(outlet_of(STDOUT_FILENO));
+
+    /* That has been said, and the outlet still uses the descriptor. */
+    if (error == OUTLET_STALLED)
+        return 0;
+    return close(STDOUT_FILENO) != 0 && error == 0 ? errno : error;
+}
+
+const char *outputs_resumed_path(const struct options *options)
+{
+    for (size_t i = 0; options->resume && i < options->output_count; i++) {
+        const struct output_option *output = &options->outputs[i];
+
+        if (outputs_format(output->format, false) == REPORT_XML &&
+            !replacement_is_stream(output->path))
+            return output->path;
+    }
+    return NULL;
 }
 
 static void protect(struct protected_paths *paths, const char *path, enum file_role role)
@@ -53,8 +96,8 @@ struct protected_paths outputs_protected_paths(const struct options *options, co
         const char *path = options->outputs[i].path;
 
         protect(&paths, path, ROLE_OUTPUT);
-        if (journal_is_unfinished(path)) {
-            char *aside = journal_aside_path(path);
+        if (occupant_of(path) == OCCUPANT_UNFINISHED) {
+            char *aside = replacement_unfinished_path(path);
 
             protect(&paths, aside, ROLE_OUTPUT);
             free(aside);
@@ -101,110 +144,312 @@ static bool is_named_earlier(const struct options *options, size_t index)
     return named;
 }
 
-bool outputs_probe(const struct options *options, struct error *err)
+static bool claim(struct output *output, bool continued, struct error *err)
 {
+    if (!output->is_stream)
+        return destination_claim(&output->destination, output->path, continued, err);
+    return replacement_standard_fd(output->path) >= 0 || access(output->path, W_OK) == 0 ||
+           error_system(err, errno, "cannot write %s", output->path);
+}
+
+bool outputs_claim(struct outputs *outputs, const struct options *options, struct error *err)
+{
+    const char *resumed = outputs_resumed_path(options);
     int fault = standard_output_fault();
 
     if (fault)
         return error_system(err, fault, "cannot write " OUTPUTS_STANDARD_NAME);
+    outputs->items = memory_zeroed(options->output_count, sizeof *outputs->items);
+    outputs->journals = memory_zeroed(options->output_count, sizeof *outputs->journals);
     for (size_t i = 0; i < options->output_count; i++) {
         const char *path = options->outputs[i].path;
+        struct output *output = &outputs->items[i];
 
-        if (!replacement_is_stream(path) && is_named_earlier(options, i))
+        *output = (struct output){ .path = path,
+                                   .format = outputs_format(options->outputs[i].format, false),
+                                   .is_stream = replacement_is_stream(path) };
+        if (!output->is_stream && is_named_earlier(options, i))
             return error_input(err, "--out names %s twice; give each report a file of its own",
                                path);
-        if (!replacement_probe(path, err))
+        outputs->count++;
+        if (!claim(output, path == resumed, err))
             return false;
     }
     return true;
 }
 
-bool outputs_set_aside(const struct options *options, const char *resumed, struct error *err)
+void outputs_release(struct outputs *outputs)
 {
-    for (size_t i = 0; i < options->output_count; i++)
-        if (options->outputs[i].path != resumed &&
-            !journal_set_aside(options->outputs[i].path, err))
+    for (size_t i = 0; i < outputs->count; i++) {
+        journal_close(&outputs->journals[i]);
+        if (!outputs->items[i].is_stream)
+            destination_release(&outputs->items[i].destination);
+    }
+    free(outputs->items);
+    free(outputs->journals);
+    *outputs = (struct outputs){ 0 };
+}
+
+void outputs_prepare(const struct outputs *outputs)
+{
+    for (size_t i = 0; i < outputs->count; i++)
+        if (!outputs->items[i].is_stream)
+            destination_prepare(&outputs->items[i].destination);
+}
+
+bool outputs_open_journals(struct outputs *outputs, struct spool *spool, uint64_t resumed_bytes,
+                           const struct document_totals *totals, struct error *err)
+{
+    for (size_t i = 0; i < outputs->count; i++) {
+        const struct output *output = &outputs->items[i];
+
+        if (!output->is_stream && output->format == REPORT_XML &&
+            !journal_open(&outputs->journals[i], &output->destination, spool,
+                          output->destination.continued ? resumed_bytes : 0, totals, err))
             return false;
+    }
     return true;
 }
 
-static bool render_summary(const struct result_source *result, const struct report_sink *sink,
-                           struct error *err)
+void outputs_keep_earlier(struct outputs *outputs)
 {
-    struct piece digest;
-    bool rendered = digest_make(result->batch, result->spool, &digest, err) &&
-                    report_from_memory(digest.text, digest.bytes, sink, err);
+    struct error err;
 
-    free(digest.text);
-    return rendered;
+    for (size_t i = 0; i < outputs->count; i++) {
+        struct output *output = &outputs->items[i];
+        struct journal *journal = &outputs->journals[i];
+
+        output->is_withheld =
+            journal->destination ? journal->follows_report
+                                 : !output->is_stream && occupant_of(output->path) != OCCUPANT_NONE;
+        if (journal->follows_report && !journal_withdraw(journal, &err))
+            outputs_complain(&err);
+        else if (output->is_withheld)
+            notice_warning("nothing was measured, so %s still holds what it held before",
+                           output->path);
+    }
 }
 
-/* A batch gives its XML and its summary without ever holding all of its runs. */
 static bool render(const struct result_source *result, const struct report_sink *sink,
                    struct error *err)
 {
     if (result->batch && sink->format == REPORT_XML)
         return spool_print(result->spool, sink->stream) ||
                error_system(err, errno, "cannot write %s", sink->name);
-    if (result->batch && sink->format == REPORT_SUMMARY)
-        return render_summary(result, sink, err);
     return report_from_fd(result->spool->fd, result->name, sink, err);
 }
 
-/* Takes the descriptor, which is negative if opening it failed. */
-static bool render_to(int destination, const struct output_option *output,
-                      const struct result_source *result, struct error *err)
+/* One call of outputs_write. */
+struct delivery {
+    const struct result_source *result;
+    int status;
+    bool is_saved;      /* an XML file holds the result */
+    bool is_unrendered; /* a report failed, and not for where it was to go */
+};
+
+static void fail(struct delivery *delivery, const struct error *err)
 {
-    struct report_sink sink = { outputs_format(output->format, false),
-                                destination < 0 ? NULL : fdopen(destination, "w"), output->path };
+    outputs_complain(err);
+    /* A stored result that is bad input ends it all; a batch's own has other outputs to try. */
+    delivery->status = delivery->result->batch ? STATUS_FAILED : (int)err->status;
+}
+
+static bool render_to(struct delivery *delivery, const struct report_sink *sink, struct error *err)
+{
+    bool rendered = render(delivery->result, sink, err);
+
+    delivery->is_unrendered |= !rendered && !ferror(sink->stream);
+    return rendered;
+}
+
+static bool fill(struct delivery *delivery, const struct output *output, int fd, struct error *err)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    struct report_sink sink = { output->format, copy < 0 ? NULL : fdopen(copy, "w"), output->path };
 
     if (!sink.stream) {
         error_record_system(err, errno, "cannot write %s", output->path);
-        if (destination >= 0)
-            close(destination);
+        if (copy >= 0)
+            close(copy);
         return false;
     }
 
-    bool rendered = render(result, &sink, err);
+    bool rendered = render_to(delivery, &sink, err);
 
     if (fclose(sink.stream) != 0 && rendered)
         return error_system(err, errno, "cannot write %s", output->path);
     return rendered;
 }
 
-static bool write_file(const struct output_option *output, const struct result_source *result,
-                       struct error *err)
+static bool replace_file(struct delivery *delivery, const struct output *output, struct error *err)
 {
     struct replacement replacement;
 
-    if (replacement_is_stream(output->path))
-        return render_to(open(output->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC), output,
-                         result, err);
-    if (!replacement_begin(&replacement, output->path, err))
+    if (!replacement_begin(&replacement, &output->destination, err))
         return false;
-    if (!render_to(dup(replacement.fd), output, result, err)) {
-        replacement_abandon(&replacement);
-        return false;
+    while (!fill(delivery, output, replacement.fd, err)) {
+        if (delivery->is_unrendered || !spool_make_room(delivery->result->spool, replacement.fd)) {
+            replacement_abandon(&replacement);
+            return false;
+        }
+        lseek(replacement.fd, 0, SEEK_SET);
     }
-    if (!replacement_commit(&replacement, err))
+    if (!replacement_commit(&replacement, NULL, err))
         return false;
     close(replacement.fd);
     return true;
 }
 
-int outputs_write(const struct options *options, enum report_format standard_format,
+static void write_files(struct delivery *delivery, struct outputs *outputs, bool xml)
+{
+    struct error err;
+
+    for (size_t i = 0; i < outputs->count && delivery->status != STATUS_BAD_INPUT; i++) {
+        const struct output *output = &outputs->items[i];
+        struct journal *journal = &outputs->journals[i];
+
+        if (output->is_stream || output->is_withheld || (output->format == REPORT_XML) != xml)
+            continue;
+        if (journal->destination ? journal_save(journal, delivery->result->spool, NULL, &err)
+                                 : replace_file(delivery, output, &err))
+            delivery->is_saved |= xml;
+        else
+            fail(delivery, &err);
+        journal_close(journal);
+    }
+}
+
+/* Only a signal or a hung run ends the wait for a reader, and those have a status of their own. */
+static void give_up_on(const char *name)
+{
+    notice_warning("nothing is reading %s, so its report is cut short", name);
+}
+
+/* Returns whether all was written. */
+static bool write_outlet(struct delivery *delivery, int fd, enum report_format format,
+                         const char *name)
+{
+    struct report_sink sink = { format, outlet_stream(outlet_of(fd)), name };
+    struct error err;
+
+    /* Where both go to one reader, a message must not land inside the report. */
+    if (fd == STDOUT_FILENO && replacement_standard_fd("/proc/self/fd/2") == STDOUT_FILENO)
+        outlet_drain(outlet_of(STDERR_FILENO));
+
+    bool rendered = render_to(delivery, &sink, &err);
+
+    fclose(sink.stream);
+
+    int error = outlet_drain(outlet_of(fd));
+
+    if (error > 0)
+        error_record_system(&err, error, "cannot write %s", name);
+    if (error == OUTLET_STALLED)
+        give_up_on(name);
+    else if (error || !rendered)
+        fail(delivery, &err);
+    return error == 0;
+}
+
+static bool is_fifo(const char *path)
+{
+    struct stat file;
+
+    return stat(path, &file) == 0 && S_ISFIFO(file.st_mode);
+}
+
+static void write_stream(struct delivery *delivery, const struct output *output)
+{
+    uint64_t began_ns = clock_now_ns();
+    int fd = replacement_standard_fd(output->path);
+    struct error err;
+
+    if (fd >= 0) {
+        write_outlet(delivery, fd, output->format, output->path);
+        return;
+    }
+    /* An open that waited for a FIFO's reader would be deaf to signals. */
+    while ((fd = open(output->path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)) < 0) {
+        int cause = errno;
+
+        if (cause != ENXIO || !is_fifo(output->path)) {
+            error_record_system(&err, cause, "cannot write %s", output->path);
+            fail(delivery, &err);
+            return;
+        }
+        if (outlet_is_overdue(began_ns, OUTLET_PATIENCE_NS)) {
+            give_up_on(output->path);
+            return;
+        }
+        clock_sleep_until(clock_now_ns() + 10 * NS_PER_MS);
+    }
+    if (write_outlet(delivery, fd, output->format, output->path))
+        close(fd);
+}
+
+/* `own` selects those that have a reader of their own, and not the standard streams'. */
+static void write_streams(struct delivery *delivery, const struct outputs *outputs, bool own)
+{
+    for (size_t i = 0; i < outputs->count && delivery->status != STATUS_BAD_INPUT; i++) {
+        const struct output *output = &outputs->items[i];
+
+        if (output->is_stream && (replacement_standard_fd(output->path) != STDOUT_FILENO) == own)
+            write_stream(delivery, output);
+    }
+}
+
+/* Allocates nothing, since it is usually memory that has run out. */
+static bool rescue(const struct delivery *delivery, char path[PATH_MAX])
+{
+    const char *folder = getenv("TMPDIR");
+
+    if (delivery->is_saved || !delivery->result->batch)
+        return false;
+    snprintf(path, PATH_MAX, "%s/" RESCUE_NAME, folder && *folder ? folder : "/tmp");
+
+    int fd = mkostemps(path, (int)strlen(".xml"), O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+
+    bool saved = spool_mirror(delivery->result->spool, fd, 0, "");
+
+    if (close(fd) == 0 && saved)
+        return true;
+    unlink(path);
+    return false;
+}
+
+static void rescue_before_exit(void *context)
+{
+    char path[PATH_MAX];
+
+    if (rescue(context, path))
+        fprintf(stderr, "diskspd: " RESCUE_ADVICE "\n", path);
+}
+
+int outputs_write(struct outputs *outputs, enum report_format standard_format,
                   const struct result_source *result)
 {
-    struct report_sink standard = { standard_format, stdout, OUTPUTS_STANDARD_NAME };
-    struct error err;
-    int status = STATUS_OK;
+    struct delivery delivery = { .result = result };
+    struct stat standard;
+    /* A reader of standard output may take its end as the sign to go on, so it comes last. */
+    bool standard_last = fstat(STDOUT_FILENO, &standard) != 0 || !S_ISREG(standard.st_mode);
+    char path[PATH_MAX];
 
-    /* Files first: a reader of standard output may stall, or take its end as the sign to go on. */
-    for (size_t i = 0; i < options->output_count; i++) {
-        if (!write_file(&options->outputs[i], result, &err))
-            status = outputs_complain(&err);
-        if (status == STATUS_BAD_INPUT)
-            return status;
-    }
-    return render(result, &standard, &err) ? status : outputs_complain(&err);
+    memory_on_exhaustion(rescue_before_exit, &delivery);
+    /* XML takes no memory to write, and any other report can be made from it later. */
+    write_files(&delivery, outputs, true);
+    write_files(&delivery, outputs, false);
+    if (standard_last)
+        write_streams(&delivery, outputs, true);
+    write_streams(&delivery, outputs, false);
+    if (delivery.status != STATUS_BAD_INPUT)
+        write_outlet(&delivery, STDOUT_FILENO, standard_format, OUTPUTS_STANDARD_NAME);
+    if (!standard_last)
+        write_streams(&delivery, outputs, true);
+    memory_on_exhaustion(NULL, NULL);
+    if (delivery.is_unrendered && rescue(&delivery, path))
+        notice_info(RESCUE_ADVICE, path);
+    return delivery.status;
 }

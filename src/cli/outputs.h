@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "batch/batch.h"
+#include "batch/journal.h"
 #include "batch/site.h"
 #include "batch/spool.h"
 #include "cli/options.h"
@@ -26,25 +27,49 @@ void protected_paths_free(struct protected_paths *paths);
 /* The format of that name; with NULL, the default. */
 enum report_format outputs_format(const char *name, bool has_experiments);
 
-/* Whether an output is saved after every run: XML, to a file. */
-bool outputs_is_journal(const struct output_option *output);
+/* Standard output, through its outlet. Nothing is to be written to `stdout` itself. */
+FILE *outputs_standard(void);
 
-/* Finds what cannot be written, and leaves nothing behind. Call it after the guards. */
-bool outputs_probe(const struct options *options, struct error *err);
+/* Waits for its reader, and closes it. Gives 0, or the errno of a write that failed. */
+int outputs_close_standard(void);
 
-/* Moves unfinished batches out of the way of the outputs, except the one at `resumed` (or NULL). */
-bool outputs_set_aside(const struct options *options, const char *resumed, struct error *err);
+/* The XML file that --resume continues, or NULL. */
+const char *outputs_resumed_path(const struct options *options);
+
+struct output;
+
+/* The --out files of a command line, in its order. All zeros is none. */
+struct outputs {
+    struct output *items;
+    struct journal *journals; /* one for each; only those of XML files are opened */
+    size_t count;
+};
+
+/* Finds what cannot or may not be written, and keeps other batches off the rest. Leaves nothing
+ * behind. Call it after the guards, and outputs_release either way. */
+bool outputs_claim(struct outputs *outputs, const struct options *options, struct error *err);
+void outputs_release(struct outputs *outputs);
+
+/* For when it is settled that they will be written. */
+void outputs_prepare(const struct outputs *outputs);
+
+/* Starts the XML files from the spool. The resumed one has its first `resumed_bytes` already. */
+bool outputs_open_journals(struct outputs *outputs, struct spool *spool, uint64_t resumed_bytes,
+                           const struct document_totals *totals, struct error *err);
+
+/* For a batch that measured nothing: files that hold something keep it, with a warning. */
+void outputs_keep_earlier(struct outputs *outputs);
 
 /* A whole result document. */
 struct result_source {
-    const struct spool *spool;
+    struct spool *spool;
     const char *name;          /* for messages */
     const struct batch *batch; /* that has just written it; NULL for a stored result */
 };
 
-/* Renders the result to every output, going on after one that fails. Returns the status, having
- * printed any errors. */
-int outputs_write(const struct options *options, enum report_format standard_format,
+/* Renders the result to every output, going on after one that fails: first the regular files, since
+ * any other may stall. Returns the status, having printed any errors. */
+int outputs_write(struct outputs *outputs, enum report_format standard_format,
                   const struct result_source *result);
 
 /* Prints the error and returns its status. */

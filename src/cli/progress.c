@@ -49,6 +49,7 @@ char *progress_line(const struct progress *progress, const struct run_progress *
         [PHASE_PREPARE] = "preparing",     [PHASE_WAIT] = "waiting to start",
         [PHASE_WARMUP] = "warming up",     [PHASE_MEASURE] = "measuring",
         [PHASE_COOLDOWN] = "cooling down", [PHASE_VERIFY] = "verifying",
+        [PHASE_FLUSH] = "flushing",
     };
     char *line = NULL;
 

@@ -16,3 +16,8 @@ bool stop_requested(void);
 
 /* The signal that asked for it, or 0. */
 int stop_signal(void);
+
+/* Between these two the main thread saves files, on a file system that may hang. If it stands still
+ * for ten seconds after a signal or a hung run, the process ends. */
+void stop_guard_begin(void);
+void stop_guard_end(void);

@@ -32,12 +32,16 @@ TEST(pipe_closed_during_the_run_is_status_1_and_the_output_file_is_still_written
     ck_assert_str_eq(last_end(read_text("r.xml")), "complete");
 }
 
-static const char *const closings[] = { ">&-", "2>&-", "<&- >&- 2>&-" };
+static const struct {
+    const char *redirection;
+    int status;
+} closings[] = { { ">&-", 1 }, { "2>&-", 0 }, { "<&- >&- 2>&-", 1 } };
 
 TEST_EACH(target_never_takes_the_place_of_a_closed_standard_stream, closings)
 {
     shell_ok("diskspd " BRIEFLY " -c1M -Z t");
-    shell("diskspd " BRIEFLY " -w100 -Z -v -P1 -f2M t %s", closings[_i]);
+    shell_expect(closings[_i].status, "diskspd " BRIEFLY " -w100 -Z -v -P1 -f2M t %s",
+                 closings[_i].redirection);
     shell_ok("head -c 1M /dev/zero | cmp - t");
 }
 
