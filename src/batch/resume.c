@@ -450,7 +450,8 @@ static bool check_origin(const struct stored_result *stored, const struct profil
 
         error_record(err, STATUS_BAD_INPUT,
                      "cannot resume %s: it was made from a different profile%s. Repeat the command "
-                     "that started it, or drop --resume to start again",
+                     "that started it, or give -X a copy of this result, which holds its profile; "
+                     "or drop --resume to start again",
                      path, change);
         free(change);
     }
@@ -472,7 +473,7 @@ static bool check_replay(const struct replay *replay, const struct site *site, s
             err, "cannot resume %s: its runs are not those that this version makes of its profile",
             path);
     note_needs(&replay->resumed, replay->batch);
-    return !site || site->resume(site->context, &replay->resumed, err);
+    return site->resume(site->context, &replay->resumed, err);
 }
 
 bool resume_batch_at(struct batch *batch, const struct site *site, const char *path,
@@ -500,9 +501,4 @@ bool resume_batch_at(struct batch *batch, const struct site *site, const char *p
     free(replay.loss);
     *kept_bytes = replay.kept_bytes;
     return resumed;
-}
-
-bool resume_batch(struct batch *batch, const char *path, uint64_t *kept_bytes, struct error *err)
-{
-    return resume_batch_at(batch, NULL, path, kept_bytes, err);
 }

@@ -13,7 +13,6 @@ struct batch; /* batch/batch.h */
  * the file comes from another profile or other targets, and with status 1 if a run lost data. */
 bool resume_batch_at(struct batch *batch, const struct site *site, const char *path,
                      uint64_t *kept_bytes, struct error *err);
-bool resume_batch(struct batch *batch, const char *path, uint64_t *kept_bytes, struct error *err);
 
 /* The work of a site's `resume`, for the first rank. */
 bool resume_targets(const struct resumed *resumed, const struct files *files,

@@ -84,10 +84,9 @@ static int start_thread(pthread_t *thread, struct flush *flush)
 static bool await_flush(struct flush *flush, const struct run_hooks *hooks, uint64_t timeout_ns,
                         const char *path, struct error *err)
 {
-    struct run_progress progress = { .phase = PHASE_COOLDOWN,
-                                     .left_ns = TIME_NEVER,
-                                     .path = path,
-                                     .total_bytes = flush->size_bytes };
+    struct run_progress progress = {
+        .phase = PHASE_FLUSH, .left_ns = TIME_NEVER, .path = path, .total_bytes = flush->size_bytes
+    };
     uint64_t idle_ticks = 0, abandoned_ticks = 0;
 
     for (;;) {
