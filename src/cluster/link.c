@@ -19,6 +19,7 @@ enum pulse { PULSE_ALIVE, PULSE_STOP, PULSE_LAST };
 #define FIRST_NAP_NS (20 * NS_PER_US)
 #define LONGEST_NAP_NS NS_PER_MS
 #define TICK_NS (50 * NS_PER_MS)
+#define LEAVING_NS (250 * NS_PER_MS)
 
 /* Silence is counted in ticks, not read off a clock, so that a job survives being suspended. After
  * a signal it is judged sooner: mpirun, having lost a rank, kills the rest a second later. */
@@ -292,11 +293,21 @@ static bool drain_pulses(void)
     uint64_t nap_ns = 0;
     uint64_t naps_left = PATIENCE_TICKS * TICK_NS / LONGEST_NAP_NS;
 
-    send_pulses(PULSE_LAST);
+    if (star.rank != 0)
+        send_pulses(PULSE_LAST);
     for (int peer = star.first_peer; peer < star.end_peer; peer++)
         for (take_pulses(); !star.peers[peer].has_sent_all; take_pulses())
             if (naps_left-- == 0 || !nap(peer, &nap_ns))
                 return false;
+    if (star.rank != 0)
+        return true;
+
+    /* Over TCP, MPICH 4.0 waits in MPI_Finalize for ever if a peer has answered its closing
+     * handshake from within an earlier call. So rank 0 speaks last, and then gives the others time
+     * to stop polling. */
+    send_pulses(PULSE_LAST);
+    if (star.rank_count > 1)
+        clock_sleep_until(clock_now_ns() + LEAVING_NS);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Every shipped profile keeps the library's conventions and runs, shrunk by --set. */
 #include <glob.h>
 
+#include "support/model.h"
 #include "support/shell.h"
 #include "support/xpath.h"
 
@@ -73,4 +74,45 @@ TEST(the_etcd_check_flushes_after_each_write_of_22_mib)
                 ceil(22.0 * MIB / 2300), 0);
     ck_assert_str_eq(xpath_text(ran.out, "/Results/Experiment/@Verdict"),
                      ran.status ? "fail" : "pass");
+}
+
+TEST(no_profile_earns_a_warning)
+{
+    glob_t profiles = all_profiles();
+
+    for (size_t i = 0; i < profiles.gl_pathc; i++)
+        ck_assert_str_eq(shell_ok("diskspd -Rp -X '%s'", profiles.gl_pathv[i]).err, "");
+}
+
+/* Eight channels of 1 ms carry 8,000 IOPS, and 64 other requests make each wait 4 to 8 ms. A log
+ * that wrote one block at a time would fall behind its 300 a second. */
+TEST(sql_oltp_keeps_up_with_its_log_and_checkpoints_within_a_short_window)
+{
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 1000, .channels = 8 });
+    const char *xml =
+        shell_ok("diskspd -X sql-oltp -W1 -d2 --set FileSize=0 -Rxml %s", disk.path).out;
+
+    assert_between(xpath_metric(xml, "log.ios"), 500, 700);
+    ck_assert_double_ge(xpath_metric(xml, "checkpoint.ios"), 133);
+}
+
+/* The hashes are those that release 1.0.0 stores for these profiles on t.dat. */
+static const struct {
+    const char *name, *options, *hash;
+} older_forms[] = {
+    { "sql-oltp",
+      "--set log.RequestCount=1 --set checkpoint.Rate=4000 --set checkpoint.Rate.Per=30",
+      "a6fbc63d2612bebb" },
+    { "backup", "--set merge.RandSeed=0", "eff7add7b1048d17" },
+};
+
+TEST_EACH(a_mended_profile_says_how_to_get_its_older_form, older_forms)
+{
+    const char *name = older_forms[_i].name;
+    const char *options = older_forms[_i].options;
+    const char *xml =
+        shell_ok("diskspd -X %s %s --set FileSize=20M -W0 -d0.02 -Rxml t.dat", name, options).out;
+
+    ck_assert_str_eq(xpath_text(xml, "//ProfileHash"), older_forms[_i].hash);
+    assert_contains(xpath_text(xml, "//Profile/Description"), options);
 }
