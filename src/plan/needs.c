@@ -16,26 +16,52 @@
 #define THREAD_BYTES (96 * KIB)  /* the used part of its stack, and the kernel's share */
 #define LANE_BYTES (16 * KIB)    /* its state, coarse series and row in the result */
 #define SLOT_BYTES UINT64_C(512) /* with its entries in the ring */
+#define UNUSED_STACK_BYTES (192 * KIB)
+
+static uint64_t directions_of(const struct target_spec *target)
+{
+    return (target->write_percent > 0 ? 1U : 0U) + (target->write_percent < 100 ? 1U : 0U);
+}
+
+static uint64_t histogram_bytes(const struct span_spec *span, const struct target_spec *target)
+{
+    /* FlushEvery brings flushes and commits. */
+    uint64_t count =
+        directions_of(target) + (target->flush_every > 0 ? 2U : 0U) + (target->trim_percent > 0);
+
+    if (target_is_open_loop(target))
+        count *= 2;
+    return span->measure_latency ? count * sizeof(struct histogram) : 0;
+}
 
 static uint64_t lane_bytes(const struct span_spec *span, const struct target_spec *target)
 {
-    uint64_t directions =
-        (target->write_percent > 0 ? 1U : 0U) + (target->write_percent < 100 ? 1U : 0U);
-    uint64_t histograms = directions + (target->flush_every > 0) + (target->trim_percent > 0);
     /* The series is held twice while it is collected. */
-    uint64_t series_bytes =
-        multiply_capped(shape_series_buckets(span), 2 * directions * sizeof(struct tally));
+    uint64_t series_bytes = multiply_capped(shape_series_buckets(span),
+                                            2 * directions_of(target) * sizeof(struct tally));
 
-    if (target_is_open_loop(target))
-        histograms *= 2;
-    return add_capped(series_bytes,
-                      LANE_BYTES +
-                          (span->measure_latency ? histograms * sizeof(struct histogram) : 0));
+    return add_capped(series_bytes, LANE_BYTES + histogram_bytes(span, target));
+}
+
+/* What is mapped and hardly touched counts only against ulimit -v: most of each stack, and the
+ * second set of histograms, for requests that the end of the window cuts off. */
+static uint64_t address_space_beyond_memory(const struct span_spec *span)
+{
+    uint64_t bytes = shape_threads(span) * UNUSED_STACK_BYTES;
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return 0;
+    for (size_t i = 0; i < span->target_count; i++)
+        bytes += histogram_bytes(span, &span->targets[i]) *
+                 shape_target_threads(span, &span->targets[i]);
+    return bytes;
 }
 
 static uint64_t memory_needed(const struct span_spec *span)
 {
-    wide_t bytes = PROGRAM_BYTES + shape_threads(span) * THREAD_BYTES;
+    wide_t bytes =
+        PROGRAM_BYTES + shape_threads(span) * THREAD_BYTES + address_space_beyond_memory(span);
     uint64_t largest_block = 0;
 
     for (size_t i = 0; i < span->target_count; i++) {

@@ -209,12 +209,12 @@ static bool may_have(const struct node *span, const struct node *target, const c
         return may_use(span, target, F_FLUSH_EVERY);
     case OP_TRIM:
         return may_use(span, target, F_TRIM_RATIO);
-    case OP_COUNT:
-        return true;
-    default:
+    case OP_COMMIT:
         return writes &&
                (may_use(span, target, F_FLUSH_EVERY) || may_use(span, target, F_WRITE_THROUGH) ||
                 may_use(span, target, F_LEGACY_NO_CACHE) || may_use(span, target, F_FLUSH_TYPE));
+    default:
+        return true;
     }
 }
 

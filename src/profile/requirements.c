@@ -28,11 +28,11 @@ static bool issues(const struct target_spec *target, enum operation op)
         return writes && target->flush_every > 0;
     case OP_TRIM:
         return target->trim_percent > 0;
-    case OP_COUNT:
-        return transfers;
-    default:
+    case OP_COMMIT:
         return writes && (target->flush_every > 0 || target->write_through ||
                           target->flush_type != FLUSH_NONE);
+    default:
+        return transfers;
     }
 }
 
@@ -104,10 +104,10 @@ static const char *lack_at(const struct span_spec *span, const struct subject *s
         return "there are no flushes (FlushEvery)";
     case OP_TRIM:
         return "there are no trims (TrimRatio)";
-    case OP_COUNT:
-        return "it covers reads and writes, and there are only trims; put trim. before its name";
-    default:
+    case OP_COMMIT:
         return "no writes are made durable (FlushEvery, or WriteThrough, -Sw)";
+    default:
+        return "it covers reads and writes, and there are only trims; put trim. before its name";
     }
 }
 
@@ -167,7 +167,10 @@ static void report(const struct experiment_spec *experiment, const struct requir
     } else if (everywhere && !only_warn) {
         diagnose_error(list, origin, "the limit on %s can never be met: %s [X14]", metric,
                        shortfall->reason);
-    } else if (everywhere || !experiment_is_search(experiment)) {
+    } else if (everywhere) {
+        diagnose_warning(list, origin, "the limit on %s can never be met: %s [W15]", metric,
+                         shortfall->reason);
+    } else if (!experiment_is_search(experiment)) {
         diagnose_warning(list, origin,
                          "the limit on %s cannot be met at %zu of %zu points: %s [W15]", metric,
                          shortfall->points, experiment->point_count, shortfall->reason);
