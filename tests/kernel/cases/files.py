@@ -114,11 +114,15 @@ def single_sectors_of_a_reflinked_xfs_file_are_read(which):
 
 
 @case()
-def single_sectors_of_a_reflinked_xfs_file_are_not_written_through_the_cache():
-    """XFS turns such writes into cached ones without an error."""
+def single_sectors_of_a_reflinked_xfs_file_are_not_cached_in_silence():
+    """XFS turns such writes into cached ones. Only newer kernels say so beforehand."""
     _, path = made_file("xfs")
     run(f"cp --reflink=always {path} {path}.copy")
-    refused(f"-b512 -f128K -w100 -Su --set Passes=1 {path}", "4096|4 KiB")
+    result = diskspd(f"-b512 -f128K -w100 -Su --set Passes=1 {path}", status=(0, 1))
+    if result.status == 0:
+        result.check_is("cache", "invalid")
+    else:
+        says(result.errors, "4096|4 KiB")
 
 
 @case("-Sh", "-Su")

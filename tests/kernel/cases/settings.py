@@ -4,7 +4,7 @@ from pathlib import Path
 
 from guest.drives import MIB
 from guest.harness import Skip, case, diskspd, equal, later, refused, run, says, setting, write
-from guest.storage import drive, filesystem, sysfs
+from guest.storage import drive, filesystem, logical_volume, sysfs
 
 READ = "-b64K -f2M -Su --set Passes=1"
 
@@ -26,6 +26,12 @@ def a_priority_without_effect_is_flagged(scheduler):
         result = diskspd(f"{READ} {priority} {disk}")
         equal(result.devices()[disk.name].get("Scheduler"), scheduler)
         result.check_is("priority", "ok" if priority in served else "suspect")
+
+
+@case()
+def a_priority_is_followed_to_the_drives_under_a_volume():
+    volume = logical_volume(scheduled("bfq"))
+    diskspd(f"{READ} -I2 {volume}").check_is("priority", "ok")
 
 
 @case()

@@ -111,3 +111,12 @@ def other_smb_mounts_bypass_the_cache_too(options):
     path = SmbServer(filesystem("ext4", drive("a"))).mount(options) / "t.dat"
     diskspd(f"{ONE_PASS} -Sr {path}")
     bypassing("smb", path, "-Sr -o4")
+
+
+@case("rw", "nostrictsync")
+def flushes_that_smb_keeps_from_the_server_are_flagged(options):
+    path = SmbServer(filesystem("ext4", drive("a"))).mount(options) / "t.dat"
+    result = diskspd(f"{ONE_PASS} -w100 -o1 --set FlushEvery=1 {path}")
+    flushes = int(re.search(r"Flushes: (\d+)", read("/proc/fs/cifs/Stats"))[1])
+    equal(flushes >= 32, options == "rw")
+    result.check_is("durability", *(["ok", "not-checked"] if options == "rw" else ["suspect"]))

@@ -61,6 +61,18 @@ def a_whole_array_raises_nothing():
     diskspd(f"{READ} {array(1, drive('a'), drive('b'))}").check_is("array", "ok")
 
 
+@case("whole", "degraded")
+def parity_is_not_taken_for_a_neighbour(state):
+    """Each small write makes the members move four times as much."""
+    disks = drive("a"), drive("b"), drive("c")
+    top = array(5, *disks)
+    if state == "degraded":
+        run(f"mdadm {top} --fail {disks[0]}")
+    result = diskspd(f"-b16K -f4M -r -w50 -o8 -Su --set Passes=1 --set Verify=true {top}")
+    result.check_is("neighbour", "ok")
+    result.check_is("array", "ok" if state == "whole" else "suspect")
+
+
 @case("device", "file")
 def a_degraded_array_is_named(target):
     mirror = array(1, drive("a"), "missing")

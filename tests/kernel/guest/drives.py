@@ -10,6 +10,7 @@ DRIVES = {
     # Small, so that a case can compare all of one before and after.
     "a": Drive(32 * MIB),
     "b": Drive(32 * MIB),
+    "c": Drive(32 * MIB),
     "small-4k": Drive(32 * MIB, sector=4096),
     "zoned": Drive(32 * MIB, sector=4096, zone=4 * MIB),
     "multipath": Drive(32 * MIB, paths=2),

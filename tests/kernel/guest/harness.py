@@ -134,15 +134,13 @@ class Result:
     """How a run of diskspd ended. `summary` is that of its last run."""
 
     def __init__(self, status, output, errors):
-        self.status, self.output, self.errors = status, output, errors
+        self.status, self.errors = status, errors
         self.document = ElementTree.fromstring(output or "<Results/>")
         self.summaries = list(self.document.iter("Summary"))
         self.summary = self.summaries[-1] if self.summaries else ElementTree.Element("Summary")
         self.findings = "\n".join(f"{check.get('Id')}: {check.get('Status')}: {check.text}"
                                   for check in self.summary.iter("Check")
                                   if check.get("Status") in ("suspect", "invalid"))
-        # Everything that the user is told beside the figures.
-        self.remarks = f"{errors}\n{self.findings}"
 
     def count(self, metric):
         """A metric that the result leaves out counts as 0."""

@@ -8,9 +8,14 @@ from guest.harness import later, run, start, until, write
 from guest.storage import mount
 
 
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def serve(command, port):
+    def listening():
+        assert server.poll() is None, f"the server ended with status {server.returncode}"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    server = start(command)
+    until(listening)
 
 
 class NfsServer:
@@ -25,19 +30,19 @@ class NfsServer:
         if not os.path.ismount("/proc/fs/nfsd"):
             run("modprobe nfsd")
             run("mount -t nfsd nfsd /proc/fs/nfsd")
-        start("rpcbind -f -h 127.0.0.1")
-        until(lambda: listens(111))
+        serve("rpcbind -f", 111)
         run(f"exportfs -o rw,no_root_squash,no_subtree_check,fsid=0 127.0.0.1:{folder}")
         later(run, "exportfs -f")
         later(run, f"exportfs -u 127.0.0.1:{folder}")
-        start("rpc.mountd --foreground --port 20048")
-        until(lambda: listens(20048))
+        serve("rpc.mountd --foreground --port 20048", 20048)
         self.start()
         later(self.stop)
 
     def start(self):
         run("rpc.nfsd --host 127.0.0.1 4")
+        # Else opening or locking a file waits 90 s for clients that might reclaim theirs.
         write("/proc/fs/nfsd/v4_end_grace", "Y")
+        write("/proc/fs/lockd/nlm_end_grace", "Y")
 
     def stop(self):
         run("rpc.nfsd 0")
@@ -63,8 +68,7 @@ class SmbServer:
             "smb ports = 445\nload printers = no\ndisable spoolss = yes\n"
             f"[share]\npath = {folder}\nread only = no\n")
         run("smbpasswd -s -a root", feed="test\ntest\n")
-        server = start("smbd --foreground")
-        until(lambda: listens(445) or server.poll() is not None)
+        serve("smbd --foreground", 445)
 
     def mount(self, options="rw"):
         return mount("//127.0.0.1/share", "cifs", f"username=root,password=test,{options}")

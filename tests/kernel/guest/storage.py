@@ -66,7 +66,7 @@ def logical_volume(*devices):
     """Of 16 MiB, striped over the devices."""
     run(f"vgcreate --quiet --physicalextentsize 1m pool {' '.join(map(str, devices))}")
     run(f"lvcreate --quiet --zero n --size 16m --stripes {len(devices)} --name volume pool")
-    later(run, "dmsetup remove --retry pool-volume")
+    later(run, "lvchange --quiet --activate n pool/volume")
     return Path("/dev/mapper/pool-volume")
 
 
