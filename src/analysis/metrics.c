@@ -153,11 +153,15 @@ static void add_latencies(struct metrics *metrics, const char *prefix,
                           const struct latencies *completed, const struct latencies *all)
 {
     const double ms = (double)NS_PER_MS;
+    double mean_ns = tally_mean_ns(&completed->tally);
 
     if (!all->histogram)
         return;
-    metrics_add_under(metrics, prefix, "mean",
-                      fmax(tally_mean_ns(&completed->tally), tally_mean_ns(&all->tally)) / ms);
+    /* Every window cuts off a few ordinary requests. The mean then stays that of DiskSpd's tables.
+     */
+    if (tally_mean_ns(&all->tally) > 1.01 * mean_ns)
+        mean_ns = tally_mean_ns(&all->tally);
+    metrics_add_under(metrics, prefix, "mean", mean_ns / ms);
     metrics_add_under(metrics, prefix, "min",
                       (double)max_u64(completed->tally.min_ns, all->tally.min_ns) / ms);
     for (size_t i = 0; i < COUNT_OF(percentiles); i++)

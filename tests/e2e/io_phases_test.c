@@ -45,13 +45,15 @@ TEST_EACH(an_io_from_the_warm_up_counts_with_its_whole_latency, all_backends)
     assert_between((double)trial.log.count - xpath_metric(trial.xml, "ios"), 2, 3);
 }
 
-TEST_EACH(an_io_that_ends_after_the_window_does_not_count, all_backends)
+TEST_EACH(an_io_that_ends_after_the_window_is_not_counted_but_keeps_its_latency, all_backends)
 {
     struct model_disk disk = stalling_disk(3, 400);
     struct trial trial = trial_run(&disk, "-d0.2 -C0.3 -o1 -L -Su %s", all_backends[_i]);
 
     assert_near(xpath_metric(trial.xml, "ios"), 2, 0);
-    ck_assert_double_lt(xpath_metric(trial.xml, "max"), 200);
+    ck_assert_double_lt(xpath_number(trial.xml, "//Latency/Bucket[last()]/TotalMilliseconds"), 200);
+    assert_near(xpath_metric(trial.xml, "unfinished"), 1, 0);
+    ck_assert_double_ge(xpath_metric(trial.xml, "max"), 400);
     assert_between(trial_seconds(trial), 0.2, 0.35);
 }
 
