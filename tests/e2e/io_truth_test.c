@@ -51,6 +51,19 @@ static void check_rates(struct trial trial)
     assert_near(xpath_metric(trial.xml, "mibps"), iops * BLOCK / MIB, 0.01);
 }
 
+/* The metric is the mean of DiskSpd's table, unless the unfinished requests raise it by over 1%. */
+static void check_mean(struct trial trial, double table_ms)
+{
+    double mean_ms = xpath_metric(trial.xml, "mean");
+    double ios = xpath_metric(trial.xml, "ios"), unfinished = xpath_metric(trial.xml, "unfinished");
+
+    if (fabs(mean_ms - table_ms) > 0.00051)
+        assert_between(mean_ms, 1.01 * table_ms - 0.00051,
+                       (table_ms * ios + xpath_metric(trial.xml, "max") * unfinished) /
+                               (ios + unfinished) +
+                           0.00051);
+}
+
 TEST_EACH(the_figures_are_those_of_the_log, loads)
 {
     const struct load *load = &loads[_i];
@@ -59,7 +72,7 @@ TEST_EACH(the_figures_are_those_of_the_log, loads)
     struct model_disk disk =
         model_start("m", (struct model){ .service_us = 10000, .jitter_us = 4000 });
     struct trial trial = trial_run(&disk, "-d0.4 -r -w30 -Su -L %s", load->flags);
-    double mean_ms = xpath_metric(trial.xml, "mean");
+    double mean_ms = xpath_number(trial.xml, "//Latency/AverageTotalMilliseconds");
     double busy_ms = mean_ms * xpath_metric(trial.xml, "ios");
 
     assert_valid(trial.xml, "schema/results.xsd");
@@ -74,7 +87,7 @@ TEST_EACH(the_figures_are_those_of_the_log, loads)
     assert_between(
         busy_ms, 0.85 * samples_mean(held_ms(trial.log)) * (double)(trial.log.count - load->depth),
         load->depth * trial_seconds(trial) * 1001);
-    assert_near(xpath_number(trial.xml, "//Latency/AverageTotalMilliseconds"), mean_ms, 0.00051);
+    check_mean(trial, mean_ms);
 }
 
 /* With one slot, a request was sent after the reply before it and collected before the next. */
