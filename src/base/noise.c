@@ -81,11 +81,10 @@ static uint64_t word_at(const unsigned char *data)
     return word;
 }
 
-/* Whether each byte exceeds the one before by `step`: 0 for a constant, 1 for counting. */
-static bool rises_by(const unsigned char *data, size_t bytes, unsigned step)
+static bool counts_up(const unsigned char *data, size_t bytes)
 {
     for (size_t i = 1; i < bytes; i++)
-        if (data[i] != (unsigned char)(data[i - 1] + step))
+        if (data[i] != (unsigned char)(data[i - 1] + 1))
             return false;
     return true;
 }
@@ -106,11 +105,11 @@ static bool is_noise_from(const unsigned char *data, size_t bytes, size_t first)
 
 static bool piece_recognised(const unsigned char *data, size_t bytes)
 {
-    if (data[0] == 0 && rises_by(data, bytes, 0))
+    if (data[0] == 0 && memcmp(data, data + 1, bytes - 1) == 0)
         return true;
     if (bytes < PIECE_BYTES)
         return false; /* too short to prove anything */
-    if (rises_by(data, bytes, 1))
+    if (counts_up(data, bytes))
         return true;
     /* A write cut from a source buffer may start anywhere in a word. */
     for (size_t first = 0; first < 8; first++)
@@ -138,4 +137,111 @@ bool noise_recognised(const void *data, size_t bytes)
         at += piece;
     }
     return true;
+}
+
+static uint64_t word_after(uint64_t word)
+{
+    STEP(word);
+    return word;
+}
+
+static uint64_t word_before(uint64_t word)
+{
+    for (unsigned shift = 9; shift < 64; shift *= 2)
+        word ^= word >> shift;
+    for (unsigned shift = 7; shift < 64; shift *= 2)
+        word ^= word << shift;
+    return word;
+}
+
+/* Small numbers follow from each other by chance: 1 is followed by 129. */
+static bool can_prove(uint64_t word)
+{
+    return word != 0 && __builtin_popcountll(word) >= 12;
+}
+
+static bool is_pair(const unsigned char *data, size_t at)
+{
+    uint64_t word = word_at(data + at);
+
+    return word_after(word) == word_at(data + at + ROW_BYTES) && can_prove(word);
+}
+
+/* Next to a proven pair, the stream may end or begin in the middle of a word. */
+static void prove_ends(const unsigned char *data, size_t bytes, size_t pair, unsigned char *known)
+{
+    size_t later = pair + ROW_BYTES + 8;
+    uint64_t word = word_after(word_at(data + pair + 8));
+    const unsigned char *expected = (const unsigned char *)&word;
+
+    for (size_t i = 0; i < 8 && later + i < bytes && data[later + i] == expected[i]; i++)
+        known[later + i] = NOISE_PROVEN;
+    if (pair < 8 || !memchr(known + pair - 8, 0, 8))
+        return;
+    word = word_before(word_at(data + pair + ROW_BYTES - 8));
+    for (size_t i = 8; i-- > 0 && data[pair - 8 + i] == expected[i];)
+        known[pair - 8 + i] = NOISE_PROVEN;
+}
+
+/* Very compressible data has a row or two of noise at the start of each 4 KiB, and the stream goes
+ * on in the next. */
+static void prove_chunk_starts(const unsigned char *data, size_t bytes, unsigned char *known)
+{
+    enum { CHUNK_BYTES = 4096 };
+
+    for (size_t at = 0; at + CHUNK_BYTES + 8 <= bytes; at += CHUNK_BYTES) {
+        uint64_t word = word_after(word_at(data + at)), next = word_at(data + at + CHUNK_BYTES);
+
+        if (can_prove(word) && (next == word || next == word_after(word))) {
+            memset(known + at, NOISE_PROVEN, 8);
+            memset(known + at + CHUNK_BYTES, NOISE_PROVEN, 8);
+        }
+    }
+}
+
+/* Each write starts a row of its own. So where blocks are too short to hold a pair, a word's
+ * successor is in the next block. Gives up at a long stretch without one: that is foreign anyway.
+ */
+static void prove_short_blocks(const unsigned char *data, size_t bytes, unsigned char *known)
+{
+    size_t misses = 0;
+
+    for (size_t at = 0; at + 8 <= bytes && misses < (size_t)4 * PIECE_BYTES; at++) {
+        if (known[at] || !can_prove(word_at(data + at))) {
+            misses = 0;
+            continue;
+        }
+
+        uint64_t one_row = word_after(word_at(data + at)), two_rows = word_after(one_row);
+        misses++;
+        for (size_t block = 8; block < PIECE_BYTES && at + block + 8 <= bytes; block++) {
+            if (word_at(data + at + block) != (block <= ROW_BYTES ? one_row : two_rows))
+                continue;
+            memset(known + at, NOISE_PROVEN, 8);
+            memset(known + at + block, NOISE_PROVEN, 8);
+            misses = 0;
+            break;
+        }
+    }
+}
+
+void noise_prove(const void *data, size_t bytes, unsigned char *known)
+{
+    const unsigned char *start = data;
+
+    for (size_t at = 0; at + ROW_BYTES + 8 <= bytes;) {
+        if (!is_pair(start, at)) {
+            at++;
+            continue;
+        }
+        memset(known + at, NOISE_PROVEN, 8);
+        memset(known + at + ROW_BYTES, NOISE_PROVEN, 8);
+        prove_ends(start, bytes, at, known);
+        at += 8;
+    }
+    prove_chunk_starts(start, bytes, known);
+    for (size_t at = 0; at + NOISE_SECTOR_BYTES <= bytes; at += NOISE_SECTOR_BYTES)
+        if (word_at(start + at) == NOISE_VERIFY_MAGIC)
+            memset(known + at, NOISE_PROVEN, NOISE_SECTOR_BYTES);
+    prove_short_blocks(start, bytes, known);
 }

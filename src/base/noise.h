@@ -24,3 +24,9 @@ void noise_fill(struct noise *noise, void *buffer, size_t bytes);
 /* True if every sector holds only zeros, the counting pattern, noise or a verification stamp.
  * The data must start on a sector boundary. */
 bool noise_recognised(const void *data, size_t bytes);
+
+enum { NOISE_PROVEN = 1 };
+
+/* For data that was not written in whole sectors: sets known[i] to NOISE_PROVEN for each byte that
+ * is provably noise, or in a stamped sector. The data must start on a sector boundary. */
+void noise_prove(const void *data, size_t bytes, unsigned char *known);

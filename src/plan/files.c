@@ -10,7 +10,6 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "base/notice.h"
 #include "target/path.h"
 
 static int compare_names(const void *a, const void *b)
@@ -73,10 +72,54 @@ static struct item *item_at(struct files *files, const char *path)
     return item;
 }
 
-static struct name *name_new(struct files *files, const char *text)
+bool files_watched(struct files *files, bool (*work)(void *context, struct error *err),
+                   void *context, const struct files_progress *progress, struct error *err)
+{
+    struct watchdog_hooks hooks = { .stop_requested = files->stop_requested,
+                                    .report = progress ? progress->report : NULL,
+                                    .context = progress ? progress->context : NULL };
+
+    if (files->stuck) {
+        *err = *files->stuck;
+        return false;
+    }
+    if (watchdog_run(work, context, &hooks, err))
+        return true;
+    if (watchdog_gave_up())
+        files->stuck = memory_copy(err, 1, sizeof *err);
+    return false;
+}
+
+struct lookup {
+    struct files *files;
+    struct name *name;
+    uint64_t timeout_ns;
+};
+
+static bool look_up(void *context, struct error *err)
+{
+    const struct lookup *lookup = context;
+    struct name *name = lookup->name;
+
+    watchdog_attend(name->text, lookup->timeout_ns);
+    name->path = path_resolve(name->text, lookup->files->rank, lookup->files->host, err);
+    if (name->path)
+        name->item = item_at(lookup->files, name->path);
+    return name->path != NULL;
+}
+
+static void resolve(struct files *files, struct name *name, uint64_t timeout_ns)
+{
+    struct error refusal;
+
+    if (!name->item && !name->refusal &&
+        !files_watched(files, look_up, &(struct lookup){ files, name, timeout_ns }, NULL, &refusal))
+        name->refusal = memory_copy(&refusal, 1, sizeof refusal);
+}
+
+static struct name *name_new(const struct files *files, const char *text)
 {
     struct name *name = memory_zeroed(1, sizeof *name);
-    struct error refusal = { 0 };
 
     name->text = text_copy(text);
     name->sharers = 1;
@@ -86,11 +129,6 @@ static struct name *name_new(struct files *files, const char *text)
         name->sharer = per_host ? files->host_rank : files->rank;
         name->sharers = per_host ? files->host_rank_count : files->rank_count;
     }
-    name->path = path_resolve(text, files->rank, files->host, &refusal);
-    if (name->path)
-        name->item = item_at(files, name->path);
-    else
-        name->refusal = memory_copy(&refusal, 1, sizeof refusal);
     return name;
 }
 
@@ -106,7 +144,7 @@ struct name *files_name_of(const struct files *files, const char *text, struct e
 {
     struct name *name = find_name(files, text);
 
-    if (name && name->path)
+    if (name && name->item)
         return name;
     (void)error_set(err, "%s has not passed the guards", text);
     return NULL;
@@ -135,11 +173,9 @@ struct files *files_new(const struct files_policy *policy)
         text_copy(policy->overwrite_variable ? policy->overwrite_variable : "");
     files->consent_count = policy->overwrite_count;
     files->consents = memory_zeroed(files->consent_count, sizeof(struct name *));
-    for (size_t i = 0; i < files->consent_count; i++) {
+    for (size_t i = 0; i < files->consent_count; i++)
         files->consents[i] = name_new(files, policy->overwrite[i]);
-        if (files->consents[i]->item)
-            files->consents[i]->item->consent = true;
-    }
+    files->stop_requested = policy->stop_requested;
     return files;
 }
 
@@ -170,23 +206,20 @@ static uint64_t lowest_bit(uint64_t value)
     return value & -value;
 }
 
-static void demand_aligned(struct demands *demands, uint64_t bytes, const char *label)
+static void demand_aligned(struct finest *finest, uint64_t bytes, const char *label)
 {
-    if (bytes > 0 &&
-        (!demands->finest_bytes || lowest_bit(bytes) < lowest_bit(demands->finest_bytes))) {
-        demands->finest_bytes = bytes;
-        demands->finest_label = label;
-    }
+    if (bytes > 0 && (!finest->bytes || lowest_bit(bytes) < lowest_bit(finest->bytes)))
+        *finest = (struct finest){ bytes, label };
 }
 
 /* Ranges in bytes are used as stated, so each start is an offset of I/O. */
-static void demand_aligned_ranges(struct demands *demands, const struct target_spec *target)
+static void demand_aligned_ranges(struct finest *finest, const struct target_spec *target)
 {
     uint64_t start = 0;
 
     for (size_t i = 0; i < target->range_count; i++) {
         if (target->ranges[i].io_percent > 0)
-            demand_aligned(demands, start, "the start of a Distribution range (-rdabs)");
+            demand_aligned(finest, start, "the start of a Distribution range (-rdabs)");
         start = add_capped(start, target->ranges[i].extent);
     }
 }
@@ -202,19 +235,23 @@ struct demands files_demands_of(const struct target_spec *target)
         .file_bytes = target->file_bytes,
         .written_bytes = target->prepare == PREPARE_WRITTEN ? target->file_bytes : 0,
         .reserved_bytes = target->prepare != PREPARE_SPARSE ? target->file_bytes : 0,
+        .scatters =
+            target->write_percent > 0 && (target->random_percent > 0 || !target_is_direct(target)),
+        .no_cow = target->no_copy_on_write,
     };
+    struct finest *finest = demands.writes ? &demands.finest_write : &demands.finest_read;
 
     if (!demands.direct)
         return demands;
     for (size_t i = 0; i < target->size_count; i++)
-        demand_aligned(&demands, target->sizes[i].bytes, "a Size in BlockSizes");
-    demand_aligned(&demands, target->block_bytes, "BlockSize (-b)");
-    demand_aligned(&demands, target->align_bytes,
+        demand_aligned(finest, target->sizes[i].bytes, "a Size in BlockSizes");
+    demand_aligned(finest, target->block_bytes, "BlockSize (-b)");
+    demand_aligned(finest, target->align_bytes,
                    target->random_percent > 0 ? "Random (-r)" : "StrideSize (-s)");
-    demand_aligned(&demands, target->base_offset, "BaseFileOffset (-B)");
-    demand_aligned(&demands, target->thread_stride_bytes, "ThreadStride (-T)");
+    demand_aligned(finest, target->base_offset, "BaseFileOffset (-B)");
+    demand_aligned(finest, target->thread_stride_bytes, "ThreadStride (-T)");
     if (target->distribution == DISTRIBUTION_ABSOLUTE)
-        demand_aligned_ranges(&demands, target);
+        demand_aligned_ranges(finest, target);
     return demands;
 }
 
@@ -228,7 +265,10 @@ static void merge_demands(struct demands *all, const struct demands *more)
     all->file_bytes = max_u64(all->file_bytes, more->file_bytes);
     all->written_bytes = max_u64(all->written_bytes, more->written_bytes);
     all->reserved_bytes = max_u64(all->reserved_bytes, more->reserved_bytes);
-    demand_aligned(all, more->finest_bytes, more->finest_label);
+    all->scatters |= more->scatters;
+    all->no_cow |= more->no_cow;
+    demand_aligned(&all->finest_read, more->finest_read.bytes, more->finest_read.label);
+    demand_aligned(&all->finest_write, more->finest_write.bytes, more->finest_write.label);
 }
 
 static void note_for_precreation(struct name *name, const struct target_spec *target)
@@ -243,6 +283,7 @@ static void note_for_precreation(struct name *name, const struct target_spec *ta
     }
     if (name->most_bytes == 0) {
         name->first_prepare = target->prepare;
+        name->first_no_cow = target->no_copy_on_write;
         name->least_bytes = target->file_bytes;
     }
     name->least_bytes = min_u64(name->least_bytes, target->file_bytes);
@@ -259,8 +300,38 @@ uint64_t files_precreated_bytes(const struct files *files, const struct name *na
     return selected && name->some_zeros != name->some_data ? name->most_bytes : 0;
 }
 
+/* A direct write must drop the cached page. If a mapping has dirtied it again, the kernel records
+ * an error for the whole file. */
+static void warn_of_mixed_access(struct item *item, const struct demands *demands, size_t span)
+{
+    if (demands->mapped)
+        item->mapped_in = span;
+    if (demands->direct && demands->writes)
+        item->direct_write_in = span;
+    if (item->mapped_in == span && item->direct_write_in == span)
+        watchdog_warning("%s is both mapped (-Sm) and written with direct I/O (-Su, -Sh) in one "
+                         "time span. The kernel cannot keep the two in step, and may fail a "
+                         "write or flush with an I/O error that is not the storage's; give each "
+                         "its own file",
+                         item->path);
+}
+
+static void note_source(struct files *files, const struct target_spec *target)
+{
+    char *path = path_canonical(target->source_path);
+    size_t i = 0;
+
+    keep_first(&item_at(files, target->source_path)->source_path, target->source_path);
+    while (i < files->source_count && strcmp(files->sources[i].path, path) != 0)
+        i++;
+    if (i == files->source_count)
+        ARRAY_APPEND(files->sources, files->source_count)->path = text_copy(path);
+    files->sources[i].bytes = max_u64(files->sources[i].bytes, target->source_bytes);
+    free(path);
+}
+
 static void note_target(const struct files *files, const struct name *name,
-                        const struct target_spec *target)
+                        const struct target_spec *target, uint64_t timeout_ns)
 {
     struct item *item = name->item;
     struct demands demands = files_demands_of(target);
@@ -273,6 +344,10 @@ static void note_target(const struct files *files, const struct name *name,
     }
     item->first_span_sizes |= item->first_span == files->spans_surveyed && target->file_bytes > 0;
     item->prepared_here |= name->sharer == 0;
+    item->shared |= name->sharers > 1;
+    if (timeout_ns > 0 && (item->timeout_ns == 0 || timeout_ns < item->timeout_ns))
+        item->timeout_ns = timeout_ns;
+    warn_of_mixed_access(item, &demands, files->spans_surveyed + 1);
     item->remove_after |= target->remove_after;
     merge_demands(&item->demands, &demands);
 }
@@ -285,15 +360,21 @@ void files_survey(struct files *files, const struct span_spec *span)
 
         if (!name) {
             name = name_new(files, target->path);
+            resolve(files, name, span->io_timeout_ns);
             insert(name, &files->name_tree, compare_names);
             // NOLINTNEXTLINE(bugprone-sizeof-expression)
             *ARRAY_APPEND(files->names, files->name_count) = name;
         }
         note_for_precreation(name, target);
         if (name->item)
-            note_target(files, name, target);
+            note_target(files, name, target, span->io_timeout_ns);
         if (target->source_path)
-            keep_first(&item_at(files, target->source_path)->source_path, target->source_path);
+            note_source(files, target);
+    }
+    for (size_t i = 0; files->spans_surveyed == 0 && i < files->consent_count; i++) {
+        resolve(files, files->consents[i], span->io_timeout_ns);
+        if (files->consents[i]->item)
+            files->consents[i]->item->consent = true;
     }
     files->spans_surveyed++;
 }
@@ -322,6 +403,30 @@ static void free_item(void *entry)
     free(item);
 }
 
+struct removal {
+    const struct files *files;
+    struct item *item;
+};
+
+static bool remove_item(void *context, struct error *err)
+{
+    const struct removal *removal = context;
+    struct item *item = removal->item;
+    struct identity now;
+
+    watchdog_attend(item->path, item->timeout_ns);
+    if (!identity_of_path(item->path, &now, err))
+        return false;
+    /* After a run that hung there is no telling whose the last change was, and no reading it. */
+    if (identity_same(&now, &item->identity) && !item->being_written) {
+        if (!files_judge(removal->files, item, item->path, &now, err))
+            return false;
+        if (item->standing == STANDING_FOREIGN)
+            return error_set(err, "%s is kept: it %s", item->path, item->finding);
+    }
+    return prepare_remove(item->path, &item->identity, err);
+}
+
 void files_finish(struct files *files)
 {
     struct error err;
@@ -329,16 +434,21 @@ void files_finish(struct files *files)
     if (!files)
         return;
     for (size_t i = 0; i < files->item_count; i++) {
-        const struct item *item = files->items[i];
+        struct item *item = files->items[i];
+        struct watchdog_hooks hooks = { .stop_requested = files->stop_requested };
 
         if (item->created && item->remove_after &&
-            !prepare_remove(item->path, &item->identity, &err))
-            notice_warning("%s", err.text);
+            !watchdog_run(remove_item, &(struct removal){ files, item }, &hooks, &err))
+            watchdog_warning("%s", err.text);
     }
     for (size_t i = 0; i < files->consent_count; i++)
         free_name(files->consents[i]);
     tdestroy(files->name_tree, free_name);
     tdestroy(files->item_tree, free_item);
+    for (size_t i = 0; i < files->source_count; i++)
+        free(files->sources[i].path);
+    free(files->sources);
+    free(files->stuck);
     free(files->consents);
     free(files->names);
     free(files->items);

@@ -1,5 +1,6 @@
 /* The files and devices of a whole batch: which ones it names, whether it may change them, and
- * their creation, opening and removal. Main thread only.
+ * their creation, opening and removal. Main thread only. No call waits for a hung target beyond its
+ * IoTimeout or a request to stop.
  *
  * Once:      files_new, files_protect..., files_survey..., files_guard, files_precreate
  * Each run:  files_prepare, (a barrier on many hosts,) files_open, files_close
@@ -41,6 +42,7 @@ struct files_progress {
 
 /* One Target element, open. */
 struct target_file {
+    struct files *owner;
     int fd;
     const char *path;      /* with {rank}, {host} and a share resolved; lasts until files_finish */
     uint64_t size_bytes;   /* of the whole file or device; above 0 */
@@ -94,7 +96,8 @@ bool files_prepare(struct files *files, const struct span_spec *span,
 
 /* Fills out[0 .. span->target_count - 1], each with a descriptor of its own that has the access
  * mode, cache flags and hints of its element. Checks the alignment of direct I/O. A device that is
- * changed is held exclusively until files_close. On failure nothing stays open. */
+ * changed is held exclusively until files_close. Refuses a target that is no longer the one that
+ * the batch began with. On failure nothing stays open. */
 bool files_open(struct files *files, const struct span_spec *span, struct target_file *out,
                 struct error *err);
 void files_close(struct files *files, struct target_file *opened, size_t count);

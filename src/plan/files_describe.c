@@ -28,7 +28,10 @@ static void describe_present(const struct item *item, FILE *out)
     if (grows)
         fprintf(out, "extended to %s, ", units_size(demands->file_bytes).text);
     if (item->reworked)
-        fputs(demands->rebuilds ? "rebuilt before each run, " : "filled where unwritten, ", out);
+        fputs(demands->rebuilds ? "rebuilt before each run, "
+              : demands->no_cow ? "rebuilt or filled where unwritten, "
+                                : "filled where unwritten, ",
+              out);
     if (grows || item->reworked)
         fputs(demands->writes ? "then written" : "then read", out);
     else

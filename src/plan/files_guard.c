@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/blkzoned.h>
 #include <linux/fs.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,11 +12,14 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/kernel_file.h"
 #include "base/memory.h"
-#include "base/notice.h"
 #include "plan/range.h"
+#include "target/direct.h"
 #include "target/filesystem.h"
+#include "target/locks.h"
 #include "target/path.h"
+#include "target/sysfs.h"
 
 /* The space that the batch's files will take from one file system. */
 struct claim {
@@ -28,6 +32,7 @@ struct inspection {
     struct usage usage;
     struct claim *claims;
     size_t claim_count;
+    char *locks; /* /proc/locks, once needed: reading it takes milliseconds */
 };
 
 static bool check_output(const struct item *item, struct error *err)
@@ -100,10 +105,14 @@ static bool is_among_devices(const char *directory, const struct identity *place
 static bool check_access_in(int directory_fd, const struct item *item, struct error *err)
 {
     struct demands demands = item->demands;
-    int fd = demands.direct ? openat(directory_fd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
+    int flags = O_TMPFILE | O_RDWR | O_DIRECT | O_CLOEXEC;
+    int fd = demands.direct ? openat(directory_fd, ".", flags, 0600) : -1;
     uint32_t align_bytes;
 
+    if (demands.direct && fd < 0 && errno == EINVAL)
+        return direct_refuse(item->path, err);
     demands.direct = fd >= 0;
+
     bool ok = files_check_access(fd >= 0 ? fd : directory_fd, item->path, &item->identity, &demands,
                                  &align_bytes, err);
     if (fd >= 0)
@@ -140,9 +149,9 @@ static void warn_of_missing_folder(const char *path, const char *existing)
     char *parent = path_parent(path);
 
     if (strcmp(parent, existing) != 0)
-        notice_warning("the directory %s does not exist. Creating it puts the target on the file "
-                       "system of %s: is that the storage to be measured?",
-                       parent, existing);
+        watchdog_warning("the directory %s does not exist. Creating it puts the target on the file "
+                         "system of %s: is that the storage to be measured?",
+                         parent, existing);
     free(parent);
 }
 
@@ -151,7 +160,7 @@ static bool check_missing(struct inspection *inspection, struct item *item, stru
     const char *path = item->path;
     struct stat link;
 
-    if (lstat(path, &link) == 0)
+    if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode))
         return error_set(err, "%s is a symbolic link to %s, which does not exist", path, item->key);
     if (!item->first_span_sizes)
         return error_set(err,
@@ -166,6 +175,7 @@ static bool check_missing(struct inspection *inspection, struct item *item, stru
 
     struct identity place = identity_at_a_glance(directory);
 
+    item->place_dev = place.dev;
     item->lasting = volume_lasting_name(directory, &place);
     if (ok && item->prepared_here)
         warn_of_missing_folder(path, directory);
@@ -191,6 +201,37 @@ static bool check_unclaimed(const char *path, const struct identity *device, str
     return true;
 }
 
+static bool starts_with_sequential_zone(int fd)
+{
+    struct blk_zone_report *report = memory_zeroed(1, sizeof *report + sizeof(struct blk_zone));
+
+    report->nr_zones = 1;
+
+    bool sequential = ioctl(fd, BLKREPORTZONE, report) == 0 && report->nr_zones == 1 &&
+                      report->zones[0].type == BLK_ZONE_TYPE_SEQWRITE_REQ;
+    free(report);
+    return sequential;
+}
+
+/* A shingled disk starts with some zones that take any write; an NVMe namespace has none. */
+static bool check_zones(const struct item *item, int fd, struct error *err)
+{
+    static const char rule[] =
+        "a zoned device, which fails any write that does not continue where the last one in its "
+        "zone ended. Reset the zones (blkzone reset), and write in sequence with -Su -o1 -t1 and "
+        "--set Passes=1 -W0";
+    char *model = sysfs_read(item->identity.dev, "queue/zoned");
+    bool zoned = model && strcmp(model, "host-managed") == 0;
+
+    free(model);
+    if (zoned && item->demands.scatters && starts_with_sequential_zone(fd))
+        return error_set(err, "cannot write to %s at random or through the cache: it is %s",
+                         item->path, rule);
+    if (zoned)
+        watchdog_warning("%s is %s", item->path, rule);
+    return true;
+}
+
 static bool check_device(struct inspection *inspection, struct item *item, int fd,
                          const struct identity *now, struct error *err)
 {
@@ -199,7 +240,6 @@ static bool check_device(struct inspection *inspection, struct item *item, int f
 
     if (now->size_bytes == 0)
         return error_set(err, "the device %s has size 0", path);
-    item->identity.size_bytes = now->size_bytes;
     if (!item->demands.writes)
         return true;
     /* Use comes first: advice to add --overwrite would be wrong for a device in use. */
@@ -207,7 +247,8 @@ static bool check_device(struct inspection *inspection, struct item *item, int f
         return false;
     if (ioctl(fd, BLKROGET, &read_only) == 0 && read_only)
         return error_set(err, "cannot write to %s: the device is read-only", path);
-    return files_admit(inspection->files, item, path, now, "write to", &inspection->usage, err) &&
+    return check_zones(item, fd, err) &&
+           files_admit(inspection->files, item, path, now, "write to", &inspection->usage, err) &&
            check_permission(path, err);
 }
 
@@ -239,24 +280,56 @@ static bool check_file(struct inspection *inspection, struct item *item, int fd,
                        prepare_space_bytes(fd, now->size_bytes, &work), err);
 }
 
+/* Comes before the file is opened, which would take the lease from its holder. */
+static bool check_lease(struct inspection *inspection, struct item *item, struct error *err)
+{
+    const struct demands *demands = &item->demands;
+
+    if (item->identity.kind != TARGET_FILE ||
+        !(demands->writes || demands->file_bytes > 0 || demands->rebuilds || demands->no_cow))
+        return true;
+    if (!inspection->locks)
+        inspection->locks = kernel_text("/proc/locks");
+    item->leased = locks_leased(inspection->locks, &item->identity);
+    return !(demands->writes || demands->file_bytes > item->identity.size_bytes) ||
+           files_check_lease(inspection->files, item, demands->writes ? "write to" : "extend", err);
+}
+
+/* On a descriptor of its own: libblkid and the sample read with no regard for alignment. */
+static bool check_access(const struct item *item, struct error *err)
+{
+    struct identity now;
+    uint32_t align_bytes;
+    int fd = files_open_checked(item->path, item->demands.direct ? O_DIRECT : O_RDONLY, &now, err);
+
+    if (fd < 0)
+        return false;
+
+    bool ok = files_check_access(fd, item->path, &now, &item->demands, &align_bytes, err);
+    close(fd);
+    return ok;
+}
+
 static bool check_target(struct inspection *inspection, struct item *item, struct error *err)
 {
+    watchdog_attend(item->path, item->timeout_ns);
     if (item->problem)
         return error_set(err, "%s", item->problem);
     if (item->identity.kind == TARGET_MISSING)
         return check_missing(inspection, item, err);
+    if (!check_lease(inspection, item, err))
+        return false;
 
     struct identity now;
-    uint32_t align_bytes;
-    int fd = files_open_checked(item->path, O_RDONLY, &now, err);
+    int fd = files_open_item(inspection->files, item, item->path, O_RDONLY, &now, err);
     if (fd < 0)
         return false;
-    item->lasting = volume_lasting_name(item->path, &now);
+    item->identity = now;
 
     bool ok = check_storage(fd, item->path, err) &&
               (now.kind == TARGET_DEVICE ? check_device(inspection, item, fd, &now, err)
                                          : check_file(inspection, item, fd, &now, err)) &&
-              files_check_access(fd, item->path, &now, &item->demands, &align_bytes, err);
+              check_access(item, err);
     close(fd);
     return ok;
 }
@@ -266,15 +339,17 @@ static void warn_of_idle_consent(const struct files *files)
     const char *variable = files->overwrite_variable;
 
     if (*variable && strcmp(variable, "files") != 0)
-        notice_warning("DISKSPD_OVERWRITE=%s has no effect; its only value is \"files\"", variable);
+        watchdog_warning("DISKSPD_OVERWRITE=%s has no effect; its only value is \"files\"",
+                         variable);
     for (size_t i = 0; i < files->consent_count; i++)
         if (!files->consents[i]->item || !files->consents[i]->item->is_target)
-            notice_warning("--overwrite %s has no effect: that is not a target",
-                           files->consents[i]->text);
+            watchdog_warning("--overwrite %s has no effect: that is not a target",
+                             files->consents[i]->text);
 }
 
-bool files_guard(struct files *files, struct error *err)
+static bool inspect(void *context, struct error *err)
 {
+    const struct files *files = context;
     struct inspection inspection = { .files = files };
     bool ok = true;
 
@@ -294,7 +369,13 @@ bool files_guard(struct files *files, struct error *err)
         ok = !files->items[i]->is_target || check_target(&inspection, files->items[i], err);
     usage_free(&inspection.usage);
     free(inspection.claims);
+    free(inspection.locks);
     return ok;
+}
+
+bool files_guard(struct files *files, struct error *err)
+{
+    return files_watched(files, inspect, files, NULL, err);
 }
 
 bool files_target_has_room(const struct files *files, const struct span_spec *span,

@@ -5,27 +5,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/arith.h"
 #include "base/clock.h"
-#include "base/notice.h"
-#include "target/content.h"
-
-/* Precreation belongs to no time span, so it gets the default of IoTimeout. */
-#define PRECREATE_TIMEOUT_NS (120 * NS_PER_S)
+#include "target/filesystem.h"
 
 struct session {
     const struct files *files;
+    const struct span_spec *span; /* NULL for precreation */
     struct fill_watch watch;
     struct usage usage;
 };
-
-static struct session session_begin(const struct files *files,
-                                    const struct files_progress *progress, uint64_t timeout_ns)
-{
-    return (struct session){ .files = files,
-                             .watch = { .report = progress ? progress->report : NULL,
-                                        .context = progress ? progress->context : NULL,
-                                        .timeout_ns = timeout_ns } };
-}
 
 static struct preparation work_for(const struct target_spec *target)
 {
@@ -36,6 +25,23 @@ static struct preparation work_for(const struct target_spec *target)
     return (struct preparation){ .size_bytes = target->file_bytes,
                                  .layout = layouts[target->prepare],
                                  .zeros = target->pattern == PATTERN_ZERO };
+}
+
+/* A file keeps the attribute that it has or inherits, unless the batch asks for it somewhere. */
+static bool cow_is_wrong(int fd, const struct item *item, const struct target_spec *target)
+{
+    return item->demands.no_cow && filesystem_of(fd).copy_on_write &&
+           prepare_has_no_cow(fd) != target->no_copy_on_write;
+}
+
+static const char *name_of_work(const struct preparation *work, bool emptied,
+                                uint64_t present_bytes)
+{
+    if (work->is_new)
+        return "created";
+    if (present_bytes > 0 && (emptied || (work->reworks && work->layout != LAYOUT_WRITTEN)))
+        return "rebuilt";
+    return work->size_bytes > present_bytes ? "extended" : "filled";
 }
 
 /* Takes over the descriptor. Another process may have been at the file until the lock is ours. */
@@ -53,24 +59,32 @@ static bool change(struct session *session, const struct name *name,
         close(fd);
         return false;
     }
-    item->settled = true;
-    work.is_new = is_new;
-    work.size_bytes = work.size_bytes ? work.size_bytes : now.size_bytes;
-    work.reworks = work.layout == LAYOUT_WRITTEN ? item->standing == STANDING_FREE
-                                                 : item->created || content_is_marked(fd);
 
     uint64_t began_ns = clock_now_ns();
-    if (prepare_file(fd, name->path, &work, &session->watch, err)) {
-        item->preparation_ns += clock_now_ns() - began_ns;
-        if (!item->preparation)
-            item->preparation = is_new                                          ? "created"
-                                : work.reworks && work.layout != LAYOUT_WRITTEN ? "rebuilt"
-                                : work.size_bytes > now.size_bytes              ? "extended"
-                                                                                : "filled";
-        return true;
+    bool is_free = item->standing == STANDING_FREE;
+    bool expendable = is_free && files_made_here(fd, item);
+    bool empties = (expendable || now.size_bytes == 0) && cow_is_wrong(fd, item, target);
+
+    item->settled = item->being_written = true;
+    work.is_new = is_new;
+    work.renews_mark = is_free;
+    work.reworks = work.layout == LAYOUT_WRITTEN ? is_free : expendable;
+    if (work.size_bytes == 0 || empties)
+        work.size_bytes = max_u64(work.size_bytes, now.size_bytes);
+    if (empties && !prepare_set_no_cow(fd, name->path, target->no_copy_on_write, err)) {
+        close(fd);
+        return false;
     }
-    item->created = item->created && !is_new;
-    return false;
+    if (!prepare_file(fd, name->path, &work, &session->watch, err)) {
+        item->created = item->created && !is_new;
+        return false;
+    }
+    files_settle(item, name->path);
+    item->being_written = false;
+    item->preparation_ns += clock_now_ns() - began_ns;
+    if (!item->preparation)
+        item->preparation = name_of_work(&work, empties, now.size_bytes);
+    return true;
 }
 
 static bool is_due(struct session *session, const struct name *name,
@@ -78,19 +92,22 @@ static bool is_due(struct session *session, const struct name *name,
 {
     struct demands demands = files_demands_of(target);
     struct identity now;
-    int fd = files_open_checked(name->path, O_RDONLY, &now, err);
-    bool ok = true;
+    int fd = files_open_item(session->files, name->item, name->path, O_RDONLY, &now, err);
+    bool ok = true, reworks = false;
 
     if (fd < 0)
         return false;
     *due = target->file_bytes > now.size_bytes;
-    if (files_wants_rework(fd, name->item, &now, &demands)) {
+    if (files_wants_rework(fd, name->item, &now, &demands) ||
+        (cow_is_wrong(fd, name->item, target) && files_made_here(fd, name->item))) {
         ok = files_judge(session->files, name->item, name->path, &now, err);
-        *due = *due || name->item->standing == STANDING_FREE;
-    } else if (demands.rebuilds && now.size_bytes > 0) {
-        notice_warning("Prepare leaves the present bytes of %s as they are: only a file that "
-                       "diskspd created is rebuilt",
-                       name->path);
+        reworks = name->item->standing == STANDING_FREE;
+    }
+    *due = *due || reworks;
+    if (ok && demands.rebuilds && !reworks && now.size_bytes > 0) {
+        watchdog_warning("Prepare leaves the present bytes of %s as they are: only a file that "
+                         "diskspd created is rebuilt, and only while it holds nothing else",
+                         name->path);
     }
     close(fd);
     return ok;
@@ -107,7 +124,7 @@ static bool update(struct session *session, const struct name *name,
     if (!due)
         return true;
 
-    int fd = files_open_checked(name->path, O_RDWR, &now, err);
+    int fd = files_open_item(session->files, name->item, name->path, O_RDWR, &now, err);
     return fd >= 0 && change(session, name, target, fd, false, err);
 }
 
@@ -136,24 +153,31 @@ static bool prepare_target(struct session *session, const struct target_spec *ta
 
     if (!name)
         return false;
-    if (name->sharer > 0 || (target->file_bytes == 0 && target->prepare == PREPARE_WRITTEN))
+    if (name->sharer > 0 || (target->file_bytes == 0 && target->prepare == PREPARE_WRITTEN &&
+                             !name->item->demands.no_cow))
         return true;
+    session->watch = (struct fill_watch){ .report = watchdog_report,
+                                          .timeout_ns = session->span ? session->span->io_timeout_ns
+                                                                      : name->item->timeout_ns };
+    watchdog_attend(name->path, session->watch.timeout_ns);
     if (name->item->identity.kind == TARGET_DEVICE) {
         if (target->prepare != PREPARE_WRITTEN)
-            notice_warning("Prepare has no effect on the device %s", name->path);
+            watchdog_warning("Prepare has no effect on the device %s", name->path);
         return true;
     }
     if (!identity_of_path(name->path, &now, err))
         return false;
     if (now.kind != TARGET_MISSING)
         return update(session, name, target, err);
-    return target->file_bytes == 0 || create(session, name, target, err);
+    return files_confirm_missing(name->item, name->path, err) &&
+           (target->file_bytes == 0 || create(session, name, target, err));
 }
 
-bool files_prepare(struct files *files, const struct span_spec *span,
-                   const struct files_progress *progress, struct error *err)
+static bool prepare_span(void *context, struct error *err)
 {
-    struct session session = session_begin(files, progress, span->io_timeout_ns);
+    struct session *session = context;
+    const struct files *files = session->files;
+    const struct span_spec *span = session->span;
     bool ok = true;
 
     /* No file is made for a run that cannot start. */
@@ -163,17 +187,25 @@ bool files_prepare(struct files *files, const struct span_spec *span,
     /* Where two elements disagree about one file, the one that wants data has the last word. */
     for (size_t i = 0; ok && i < span->target_count; i++)
         if (span->targets[i].prepare != PREPARE_WRITTEN)
-            ok = prepare_target(&session, &span->targets[i], err);
+            ok = prepare_target(session, &span->targets[i], err);
     for (size_t i = 0; ok && i < span->target_count; i++)
         if (span->targets[i].prepare == PREPARE_WRITTEN)
-            ok = prepare_target(&session, &span->targets[i], err);
-    usage_free(&session.usage);
+            ok = prepare_target(session, &span->targets[i], err);
+    usage_free(&session->usage);
     return ok;
 }
 
-bool files_precreate(struct files *files, const struct files_progress *progress, struct error *err)
+bool files_prepare(struct files *files, const struct span_spec *span,
+                   const struct files_progress *progress, struct error *err)
 {
-    struct session session = session_begin(files, progress, PRECREATE_TIMEOUT_NS);
+    return files_watched(files, prepare_span, &(struct session){ .files = files, .span = span },
+                         progress, err);
+}
+
+static bool precreate_all(void *context, struct error *err)
+{
+    struct session *session = context;
+    const struct files *files = session->files;
     bool ok = true;
 
     for (size_t i = 0; ok && i < files->name_count; i++) {
@@ -181,10 +213,16 @@ bool files_precreate(struct files *files, const struct files_progress *progress,
         struct target_spec target = { .path = name->text,
                                       .file_bytes = files_precreated_bytes(files, name),
                                       .prepare = name->first_prepare,
+                                      .no_copy_on_write = name->first_no_cow,
                                       .pattern = name->some_zeros ? PATTERN_ZERO : PATTERN_UNIQUE };
 
-        ok = target.file_bytes == 0 || prepare_target(&session, &target, err);
+        ok = target.file_bytes == 0 || prepare_target(session, &target, err);
     }
-    usage_free(&session.usage);
+    usage_free(&session->usage);
     return ok;
+}
+
+bool files_precreate(struct files *files, const struct files_progress *progress, struct error *err)
+{
+    return files_watched(files, precreate_all, &(struct session){ .files = files }, progress, err);
 }

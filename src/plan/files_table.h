@@ -5,13 +5,26 @@
 #include "target/prepare.h"
 #include "target/usage.h"
 #include "target/volume.h"
+#include "target/watchdog.h"
 
 /* Whose bytes a target holds. */
 enum standing {
     STANDING_UNJUDGED,
-    STANDING_FREE,      /* marked, empty, or nothing but the product's data */
-    STANDING_CONSENTED, /* not looked at: it may be written and extended, but keeps its gaps */
+    STANDING_FREE,      /* empty, as the product left it, or nothing but its data */
+    STANDING_CONSENTED, /* it may be written and extended, but keeps its gaps */
     STANDING_FOREIGN,
+};
+
+/* Of the sizes that direct I/O must align, the worst aligned. */
+struct finest {
+    uint64_t bytes;
+    const char *label; /* which size that is */
+};
+
+/* A file that -Z takes data from, and the size of the buffer. */
+struct write_source {
+    char *path; /* absolute */
+    uint64_t bytes;
 };
 
 /* What one Target element, or all that name one target, ask of it. */
@@ -19,20 +32,22 @@ struct demands {
     bool writes; /* or trims */
     bool mapped;
     bool direct;
-    bool remote;              /* -Sr */
-    bool rebuilds;            /* Prepare is allocated or sparse */
-    uint64_t file_bytes;      /* the largest FileSize */
-    uint64_t written_bytes;   /* the largest that is to be written out */
-    uint64_t reserved_bytes;  /* the largest that takes space */
-    uint64_t finest_bytes;    /* of the sizes that direct I/O must align, the worst aligned */
-    const char *finest_label; /* which size that is */
+    bool remote;             /* -Sr */
+    bool rebuilds;           /* Prepare is allocated or sparse */
+    uint64_t file_bytes;     /* the largest FileSize */
+    uint64_t written_bytes;  /* the largest that is to be written out */
+    uint64_t reserved_bytes; /* the largest that takes space */
+    struct finest finest_read, finest_write;
+    bool scatters; /* writes at random or through the cache, and so not in order */
+    bool no_cow;
 };
 
 /* One file or device, or one place where a file is yet to be, under all its names. */
 struct item {
     char *key;
     char *path;               /* the first name; a target's, if it is one */
-    struct identity identity; /* when surveyed, or when this batch made or first met it */
+    struct identity identity; /* when last judged or changed by this batch */
+    uint64_t place_dev;       /* for a missing file, the file system that it is to be made on */
     struct lasting_name lasting;
     char *problem; /* why it could not be examined, or NULL */
 
@@ -43,18 +58,23 @@ struct item {
 
     bool is_target;
     bool prepared_here; /* by this rank */
+    bool shared;        /* with other ranks */
     bool consent;
     bool remove_after;
     struct demands demands;
-    size_t first_span;     /* counted in calls of files_survey */
-    bool first_span_sizes; /* that span gives it a FileSize, or PrecreateFiles does */
+    uint64_t timeout_ns;               /* the shortest IoTimeout; 0: none */
+    size_t mapped_in, direct_write_in; /* the last span, from 1, that does so */
+    size_t first_span;                 /* counted in calls of files_survey */
+    bool first_span_sizes;             /* that span gives it a FileSize, or PrecreateFiles does */
 
     enum standing standing;
-    char *finding;    /* what makes it foreign */
-    bool settled;     /* the batch has changed it, so its content no longer says whose it is */
-    bool created;     /* by this batch */
-    uint64_t held_in; /* the call of files_open that last claimed the device */
-    bool reworked;    /* for files_describe: its gaps will be filled, or it will be rebuilt */
+    char *finding;      /* what makes it foreign, as it follows "it" in a sentence */
+    bool leased;        /* by another process, when the batch began */
+    bool settled;       /* the batch has changed it */
+    bool created;       /* by this batch */
+    bool being_written; /* between files_open and files_close */
+    uint64_t held_in;   /* the call of files_open that last claimed the device */
+    bool reworked;      /* for files_describe: its gaps will be filled, or it will be rebuilt */
 
     const char *preparation; /* what was done since the last run that used it, or NULL */
     uint64_t preparation_ns;
@@ -72,6 +92,7 @@ struct name {
     uint64_t least_bytes, most_bytes; /* of the sizes above 0 */
     bool some_unsized, some_zeros, some_data;
     enum prepare_mode first_prepare;
+    bool first_no_cow;
 };
 
 struct files {
@@ -91,11 +112,22 @@ struct files {
     size_t item_count;
     void *item_tree;
 
+    struct write_source *sources;
+    size_t source_count;
+
+    bool (*stop_requested)(void);
+    struct error *stuck; /* why work on a target was given up; no more is tried */
+    const struct span_spec *open_span;
+
     size_t spans_surveyed;
     uint64_t opens;
 };
 
 /* files.c */
+
+/* watchdog_run, unless earlier work was given up. `progress` may be NULL. */
+bool files_watched(struct files *files, bool (*work)(void *context, struct error *err),
+                   void *context, const struct files_progress *progress, struct error *err);
 
 struct demands files_demands_of(const struct target_spec *target);
 
@@ -119,7 +151,25 @@ bool files_target_has_room(const struct files *files, const struct span_spec *sp
 /* Opens a regular file or block device, and nothing else. Gives -1 on failure. */
 int files_open_checked(const char *path, int flags, struct identity *now, struct error *err);
 
-/* Refuses what the open target cannot do. Leaves O_DIRECT on if that is demanded. */
+/* Refuses unless the descriptor is the file or device that the item has been so far. */
+bool files_confirm(const struct files *files, struct item *item, int fd, const char *path,
+                   const struct identity *now, struct error *err);
+
+/* files_open_checked, then files_confirm. */
+int files_open_item(const struct files *files, struct item *item, const char *path, int flags,
+                    struct identity *now, struct error *err);
+
+/* For a path that names nothing: refuses unless that is how, and where, the batch found it. */
+bool files_confirm_missing(const struct item *item, const char *path, struct error *err);
+
+/* Notes that the batch itself has made the file what it is now. */
+void files_settle(struct item *item, const char *path);
+
+/* Refuses, unless there is consent, a file that another process holds a lease on. */
+bool files_check_lease(const struct files *files, const struct item *item, const char *verb,
+                       struct error *err);
+
+/* Refuses what the open target cannot do. Gives the alignment of direct I/O, or 0. */
 bool files_check_access(int fd, const char *path, const struct identity *now,
                         const struct demands *demands, uint32_t *align_bytes, struct error *err);
 
@@ -135,3 +185,13 @@ bool files_admit(const struct files *files, struct item *item, const char *path,
 /* Whether preparation would touch the present bytes of a file, were they expendable. */
 bool files_wants_rework(int fd, const struct item *item, const struct identity *now,
                         const struct demands *demands);
+
+/* Whether the batch or an earlier one created the file. */
+bool files_made_here(int fd, const struct item *item);
+
+/* files_sample.c */
+
+/* Looks at the target's signatures and data. Sets *finding, which the caller frees, if they are not
+ * the product's. `written` says that the product is known to have written to the target. */
+bool files_sample(const struct files *files, int fd, const char *path, const struct identity *now,
+                  bool written, char **finding, struct error *err);

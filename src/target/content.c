@@ -2,10 +2,10 @@
 
 #include <blkid.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/arith.h"
@@ -15,22 +15,11 @@
 #include "target/direct.h"
 #include "target/gaps.h"
 
+#define WHOLE_BYTES GIB
+#define READ_BYTES (4 * MIB)
 #define EDGE_BYTES MIB
 #define BLOCK_BYTES (64 * KIB)
 enum { BLOCK_COUNT = 64 };
-
-static const char mark_name[] = "user.diskspd";
-
-void content_mark(int fd)
-{
-    (void)fsetxattr(fd, mark_name, "1", 1, 0);
-}
-
-bool content_is_marked(int fd)
-{
-    /* Some FUSE servers say yes to any name, so the value must be there too. */
-    return fgetxattr(fd, mark_name, NULL, 0) > 0;
-}
 
 static const char *probed(blkid_probe probe, const char *name)
 {
@@ -79,93 +68,112 @@ bool content_signature(int fd, const char *path, char **name, struct error *err)
 struct sampler {
     int fd;
     uint64_t size_bytes;
-    size_t unit_bytes;
-    char *buffer;        /* EDGE_BYTES and two units */
+    const struct sampling *how;
+    size_t margin_bytes; /* read on either side for context; direct I/O is aligned to it */
+    char *buffer;        /* READ_BYTES and four margins */
     uint64_t stopped_at; /* CONTENT_ALL_OURS until something is foreign or unreadable */
     int errnum;
 };
 
-static void judge(struct sampler *sampler, uint64_t start, size_t bytes)
+static bool read_range(struct sampler *sampler, uint64_t start, uint64_t end)
 {
-    size_t at = 0;
+    size_t asked = round_up(end - start, sampler->margin_bytes);
 
-    if (noise_recognised(sampler->buffer, bytes))
-        return;
-    while (at + NOISE_SECTOR_BYTES < bytes &&
-           noise_recognised(sampler->buffer + at, NOISE_SECTOR_BYTES))
-        at += NOISE_SECTOR_BYTES;
-    sampler->stopped_at = start + at;
-}
-
-/* At most EDGE_BYTES. */
-static void sample_range(struct sampler *sampler, uint64_t start, uint64_t end)
-{
-    if (sampler->stopped_at != CONTENT_ALL_OURS || start >= end)
-        return;
-    start = round_down(start, sampler->unit_bytes);
-
-    size_t asked = round_up(end - start, sampler->unit_bytes);
-    size_t wanted = min_u64(asked, sampler->size_bytes - start);
-
-    for (size_t have = 0; have < wanted;) {
-        ssize_t got =
-            pread(sampler->fd, sampler->buffer + have, asked - have, (off_t)(start + have));
+    for (size_t have = 0; have < end - start;) {
+        /* A longer read may be split up, and a failure of one part only make it short. */
+        size_t bytes = min_u64(asked - have, max_u64(MIB, sampler->margin_bytes));
+        ssize_t got = pread(sampler->fd, sampler->buffer + have, bytes, (off_t)(start + have));
 
         if (got > 0) {
             have += (size_t)got;
         } else if (got == 0 || errno != EINTR) {
             sampler->errnum = got == 0 ? ENODATA : errno;
             sampler->stopped_at = start + have;
-            return;
+            return false;
         }
+        if (sampler->how->after_read)
+            sampler->how->after_read(sampler->how->context);
     }
-    judge(sampler, start, wanted);
+    return true;
 }
 
-/* Spreads the blocks over the data alone: most of a disk image is holes, which prove nothing. */
-static void sample_between(struct sampler *sampler, uint64_t start, uint64_t end)
+/* At most READ_BYTES. */
+static void sample_piece(struct sampler *sampler, uint64_t from, uint64_t to)
 {
-    struct gaps gaps = gaps_find(sampler->fd, start, end);
-    uint64_t step_bytes = max_u64((end - start - gaps.bytes) / BLOCK_COUNT, BLOCK_BYTES);
-    uint64_t skip_bytes = 0;
+    size_t margin = sampler->margin_bytes;
 
-    for (size_t i = 0; i <= gaps.count; i++) {
-        uint64_t from = i == 0 ? start : gaps.ranges[i - 1].end;
-        uint64_t to = i == gaps.count ? end : gaps.ranges[i].start;
+    from = round_down(from, margin);
+    to = min_u64(round_up(to, margin), sampler->size_bytes);
+
+    uint64_t start = from - min_u64(from, margin), end = min_u64(to + margin, sampler->size_bytes);
+    if (!read_range(sampler, start, end))
+        return;
+
+    uint64_t foreign = start + origin_find_foreign(&sampler->how->origin, sampler->buffer,
+                                                   end - start, from - start, to - start);
+    if (foreign < to)
+        sampler->stopped_at = round_down(foreign, NOISE_SECTOR_BYTES);
+}
+
+static void sample_range(struct sampler *sampler, uint64_t start, uint64_t end)
+{
+    for (; start < end && sampler->stopped_at == CONTENT_ALL_OURS; start += READ_BYTES)
+        sample_piece(sampler, start, min_u64(start + READ_BYTES, end));
+}
+
+/* Goes by the data alone: most of a disk image is holes, which prove nothing. */
+static void sample_data(struct sampler *sampler, const struct gaps *gaps)
+{
+    uint64_t size_bytes = sampler->size_bytes, data_bytes = size_bytes - gaps->bytes;
+    bool whole = data_bytes <= WHOLE_BYTES;
+    uint64_t step_bytes = data_bytes / BLOCK_COUNT, skip_bytes = 0;
+
+    if (!whole) {
+        sample_range(sampler, 0, EDGE_BYTES);
+        sample_range(sampler, size_bytes - EDGE_BYTES, size_bytes);
+    }
+    for (size_t i = 0; i <= gaps->count; i++) {
+        uint64_t from = i == 0 ? 0 : gaps->ranges[i - 1].end;
+
+        /* Reading through a short gap costs less than another request. */
+        while (whole && i < gaps->count &&
+               gaps->ranges[i].end - gaps->ranges[i].start < BLOCK_BYTES)
+            i++;
+
+        uint64_t to = i == gaps->count ? size_bytes : gaps->ranges[i].start;
         /* Where there are few stretches of data, each gets a look, however short it is. */
-        uint64_t at = gaps.count < BLOCK_COUNT ? from : from + skip_bytes;
+        uint64_t at = gaps->count < BLOCK_COUNT ? from : from + skip_bytes;
 
+        if (whole) {
+            sample_range(sampler, from, to);
+            continue;
+        }
         for (; at < to; at += step_bytes)
             sample_range(sampler, at, min_u64(at + BLOCK_BYTES, to));
         skip_bytes = at - to;
     }
-    gaps_free(&gaps);
 }
 
-bool content_sample(int fd, const char *path, uint64_t size_bytes, uint64_t *foreign_offset,
-                    struct error *err)
+bool content_sample(int fd, const char *path, uint64_t size_bytes, const struct sampling *how,
+                    uint64_t *foreign_offset, struct error *err)
 {
-    struct sampler sampler = { .fd = fd,
-                               .size_bytes = size_bytes,
-                               .unit_bytes = direct_safe_unit(fd),
+    struct sampler sampler = { .size_bytes = size_bytes,
+                               .how = how,
+                               .margin_bytes = max_u64(direct_safe_unit(fd), ORIGIN_CONTEXT_BYTES),
                                .stopped_at = CONTENT_ALL_OURS };
-    uint64_t head_end = min_u64(size_bytes, EDGE_BYTES);
-    uint64_t tail_start = max_u64(size_bytes - head_end, head_end);
 
-    sampler.buffer = aligned_alloc(sampler.unit_bytes, EDGE_BYTES + 2 * sampler.unit_bytes);
+    sampler.buffer = aligned_alloc(sampler.margin_bytes, READ_BYTES + 4 * sampler.margin_bytes);
     if (!sampler.buffer)
         return error_system(err, ENOMEM, "cannot sample %s", path);
-    /* A remainder too short to judge alone needs the sector before it. */
-    if (tail_start < size_bytes && size_bytes - tail_start < NOISE_SECTOR_BYTES)
-        tail_start -= NOISE_SECTOR_BYTES;
 
-    bool direct = direct_switch(fd, true);
-    sample_range(&sampler, 0, head_end);
-    sample_range(&sampler, tail_start, size_bytes);
-    if (head_end < tail_start)
-        sample_between(&sampler, head_end, tail_start);
-    if (direct)
-        direct_switch(fd, false);
+    struct gaps gaps = gaps_find(fd, 0, size_bytes);
+    int direct_fd = direct_reopen(fd, O_RDONLY | O_DIRECT);
+
+    sampler.fd = direct_fd >= 0 ? direct_fd : fd;
+    sample_data(&sampler, &gaps);
+    if (direct_fd >= 0)
+        close(direct_fd);
+    gaps_free(&gaps);
     free(sampler.buffer);
 
     *foreign_offset = sampler.stopped_at;

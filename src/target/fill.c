@@ -16,6 +16,7 @@
 #include "base/rng.h"
 #include "base/units.h"
 #include "target/direct.h"
+#include "target/watchdog.h"
 
 #define PIECE_BYTES (4 * MIB)
 #define HUGE_PAGE_BYTES (2 * MIB)
@@ -26,16 +27,13 @@ enum { MOST_WRITERS = 4 };
 
 /* Shared by the writers and the watcher. If a writer gets stuck it is never freed. */
 struct job {
-    int fd;
+    int fd;        /* through the cache, for ragged edges */
+    int direct_fd; /* or -1 */
     struct fill_order order;
-    bool direct;
     size_t unit_bytes;
     size_t buffer_bytes;
     struct byte_range *ranges;
     size_t range_count;
-
-    /* Held for writing while O_DIRECT is off for a ragged edge, and for reading otherwise. */
-    pthread_rwlock_t mode;
 
     pthread_mutex_t lock; /* for all below */
     pthread_cond_t turn;
@@ -109,10 +107,13 @@ static void count_piece(struct job *job, const struct piece *piece)
     pthread_mutex_unlock(&job->lock);
 }
 
-static bool write_all(struct job *job, const char *data, uint64_t start, uint64_t end)
+static bool write_part(struct job *job, const char *data, uint64_t start, uint64_t end, bool ragged)
 {
+    bool cached = ragged || job->direct_fd < 0;
+
     for (uint64_t at = start; at < end;) {
-        ssize_t written = pwrite(job->fd, data + (at - start), end - at, (off_t)at);
+        ssize_t written =
+            pwrite(cached ? job->fd : job->direct_fd, data + (at - start), end - at, (off_t)at);
 
         if (written <= 0) {
             fail(job, written == 0 ? EIO : errno, "write", at);
@@ -120,27 +121,15 @@ static bool write_all(struct job *job, const char *data, uint64_t start, uint64_
         }
         at += (uint64_t)written;
     }
-    return true;
-}
-
-static bool write_part(struct job *job, const char *data, uint64_t start, uint64_t end, bool ragged)
-{
-    bool switches = ragged && job->direct;
-
-    if (start >= end)
-        return true;
-    if (switches) {
-        pthread_rwlock_wrlock(&job->mode);
-        direct_switch(job->fd, false);
-    } else {
-        pthread_rwlock_rdlock(&job->mode);
+    /* Left to the final flush, a cache full of data would take long enough to look like a stall. */
+    if (cached && !ragged && start < end &&
+        sync_file_range(job->fd, (off_t)start, (off_t)(end - start),
+                        SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER) != 0 &&
+        errno != ENOSYS) {
+        fail(job, errno, "write", start);
+        return false;
     }
-
-    bool ok = write_all(job, data, start, end);
-    if (switches)
-        direct_switch(job->fd, true);
-    pthread_rwlock_unlock(&job->mode);
-    return ok;
+    return true;
 }
 
 static bool write_piece(struct job *job, const char *data, const struct piece *piece)
@@ -258,10 +247,7 @@ static bool watch_writers(struct job *job, const char *path, uint64_t total_byte
     uint64_t done_bytes = 0, idle_ns = 0;
 
     while (!await_writers(job, REPORT_EVERY_NS) && job->errnum == 0) {
-        /* Flushing a cache full of data takes long without being a stall. */
-        bool excused = job->writing == 0 && !job->direct;
-
-        idle_ns = job->done_bytes > done_bytes || excused ? 0 : idle_ns + REPORT_EVERY_NS;
+        idle_ns = job->done_bytes > done_bytes ? 0 : idle_ns + REPORT_EVERY_NS;
         done_bytes = job->done_bytes;
         if (watch->timeout_ns > 0 && idle_ns >= watch->timeout_ns)
             return error_set(err, "cannot fill %s: no write has finished for %s (IoTimeout)", path,
@@ -285,12 +271,11 @@ static struct job *job_new(int fd, const struct gaps *gaps, struct fill_order or
     /* Its own descriptor: a stuck writer must never find the number given to another file. */
     job->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     job->order = order;
-    job->direct = direct_switch(fd, true);
+    job->direct_fd = direct_reopen(fd, O_WRONLY | O_DIRECT);
     job->unit_bytes = direct_safe_unit(fd);
     job->buffer_bytes = min_u64(gaps->bytes, PIECE_BYTES) + 2 * job->unit_bytes;
     job->ranges = memory_copy(gaps->ranges, gaps->count, sizeof *gaps->ranges);
     job->range_count = gaps->count;
-    pthread_rwlock_init(&job->mode, NULL);
     pthread_mutex_init(&job->lock, NULL);
     pthread_cond_init(&job->turn, NULL);
     pthread_cond_init(&job->finished, NULL);
@@ -299,14 +284,13 @@ static struct job *job_new(int fd, const struct gaps *gaps, struct fill_order or
 
 static void job_free(struct job *job)
 {
-    if (job->fd >= 0) {
-        direct_switch(job->fd, false);
+    if (job->direct_fd >= 0)
+        close(job->direct_fd);
+    if (job->fd >= 0)
         close(job->fd);
-    }
     pthread_cond_destroy(&job->finished);
     pthread_cond_destroy(&job->turn);
     pthread_mutex_destroy(&job->lock);
-    pthread_rwlock_destroy(&job->mode);
     free(job->ranges);
     free(job);
 }
@@ -332,7 +316,13 @@ enum fill_end fill_gaps(int fd, const char *path, const struct gaps *gaps, struc
 
     job->stop = true;
     pthread_cond_broadcast(&job->turn);
-    bool returned = await_writers(job, STOP_GRACE_NS);
+
+    bool returned = false;
+    for (uint64_t waited_ns = 0; !returned && waited_ns < STOP_GRACE_NS;
+         waited_ns += REPORT_EVERY_NS) {
+        returned = await_writers(job, REPORT_EVERY_NS);
+        watchdog_beat();
+    }
     pthread_mutex_unlock(&job->lock);
 
     for (unsigned i = 0; i < started; i++) {

@@ -10,6 +10,10 @@
 #include "base/clock.h"
 #include "target/filesystem.h"
 
+#ifndef BLKGETDISKSEQ /* Linux 5.15 */
+#define BLKGETDISKSEQ _IOR(0x12, 128, uint64_t)
+#endif
+
 static uint64_t stamp_ns(struct statx_timestamp stamp)
 {
     return (uint64_t)stamp.tv_sec * NS_PER_S + stamp.tv_nsec;
@@ -34,6 +38,7 @@ static bool examine(int fd, const char *path, int flags, struct identity *out)
     out->ino = facts.stx_ino;
     out->birth_ns = facts.stx_mask & STATX_BTIME ? stamp_ns(facts.stx_btime) : 0;
     out->change_ns = stamp_ns(facts.stx_ctime);
+    out->modify_ns = stamp_ns(facts.stx_mtime);
     out->size_bytes = facts.stx_size;
     return true;
 }
@@ -51,6 +56,8 @@ bool identity_of_fd(int fd, const char *path, struct identity *out, struct error
         return error_system(err, errno, "cannot examine %s", path);
     if (out->kind == TARGET_DEVICE && ioctl(fd, BLKGETSIZE64, &out->size_bytes) != 0)
         return error_system(err, errno, "cannot get the size of %s", path);
+    if (out->kind == TARGET_DEVICE)
+        (void)ioctl(fd, BLKGETDISKSEQ, &out->birth_ns);
     if (out->kind == TARGET_FILE && filesystem_of(fd).copies_up)
         out->birth_ns = 0;
     return true;

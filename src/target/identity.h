@@ -11,10 +11,12 @@ enum target_kind { TARGET_MISSING, TARGET_FILE, TARGET_DEVICE, TARGET_OTHER };
 struct identity {
     enum target_kind kind;
     mode_t mode;
-    uint64_t dev;      /* a file's file system, or a device's own number */
-    uint64_t ino;      /* 0 for a device */
-    uint64_t birth_ns; /* tells a file from an earlier one with its inode number; 0 if unknown */
-    uint64_t change_ns;
+    uint64_t dev; /* a file's file system, or a device's own number */
+    uint64_t ino; /* 0 for a device */
+    /* Tells a file from an earlier one with its inode number. For an open device it is the kernel's
+     * count of media, which does the same. 0 if unknown. */
+    uint64_t birth_ns;
+    uint64_t change_ns, modify_ns;
     uint64_t size_bytes; /* of a device, only when taken from a descriptor */
 };
 

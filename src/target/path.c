@@ -60,6 +60,8 @@ static const char *windows_meaning(const char *path)
     if (drive || starts_with(path, ".\\") || starts_with(path, "..\\") ||
         (path[0] == '\\' && path[1] != '\\'))
         return "path";
+    if (path[0] != '\\' && strchr(path, '\\') && !strchr(path, '/') && access(path, F_OK) != 0)
+        return "path";
     return NULL;
 }
 

@@ -2,16 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/arith.h"
 #include "base/clock.h"
-#include "base/notice.h"
 #include "base/units.h"
-#include "target/content.h"
 #include "target/filesystem.h"
+#include "target/locks.h"
+#include "target/mark.h"
 #include "target/path.h"
+#include "target/watchdog.h"
 
 #define LOCK_PAUSE_NS (50 * NS_PER_MS)
 enum { PAUSES_BEFORE_NOTICE = 20 };
@@ -27,7 +29,7 @@ int prepare_create(const char *path, struct error *err)
     int cause = errno;
 
     if (fd >= 0)
-        content_mark(fd);
+        mark_create(fd);
     else
         (void)error_system(err, cause, "cannot create %s", path);
     errno = cause;
@@ -36,10 +38,21 @@ int prepare_create(const char *path, struct error *err)
 
 bool prepare_lock(int fd, const char *path, const struct fill_watch *watch, struct error *err)
 {
-    /* A file system without locks goes without. */
-    for (unsigned pauses = 0; flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; pauses++) {
+    uint64_t idle_ns = 0, modify_ns = 0;
+    struct identity now;
+
+    for (unsigned pauses = 0; !locks_try_preparation(fd); pauses++) {
         if (pauses == PAUSES_BEFORE_NOTICE)
-            notice_info("waiting for another process to release its lock on %s", path);
+            watchdog_info("waiting for another process to release its lock on %s", path);
+        if (!identity_of_fd(fd, path, &now, err))
+            return false;
+        idle_ns = now.modify_ns == modify_ns ? idle_ns + LOCK_PAUSE_NS : 0;
+        modify_ns = now.modify_ns;
+        if (watch->timeout_ns > 0 && idle_ns >= max_u64(watch->timeout_ns, NS_PER_S))
+            return error_set(err,
+                             "another process is preparing %s, and has written nothing for %s "
+                             "(IoTimeout)",
+                             path, units_time((double)idle_ns).text);
         if (!fill_report(watch, path, 0, 0, err))
             return false;
         clock_sleep_until(clock_now_ns() + LOCK_PAUSE_NS);
@@ -69,6 +82,30 @@ static bool resize(int fd, const char *path, uint64_t size_bytes, struct error *
         return true;
     return error_system(err, errno, "cannot set the size of %s to %s", path,
                         units_size(size_bytes).text);
+}
+
+bool prepare_has_no_cow(int fd)
+{
+    int flags = 0;
+
+    return filesystem_of(fd).copy_on_write && ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0 &&
+           flags & FS_NOCOW_FL;
+}
+
+bool prepare_set_no_cow(int fd, const char *path, bool on, struct error *err)
+{
+    int flags = 0;
+
+    if (!resize(fd, path, 0, err))
+        return false;
+    /* btrfs takes the attribute only in a call in which neither side has one about compression. */
+    if (ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0) {
+        flags &= ~(FS_NOCOW_FL | (on ? FS_COMPR_FL | FS_NOCOMP_FL : 0));
+        (void)ioctl(fd, FS_IOC_SETFLAGS, &flags);
+        flags |= on ? FS_NOCOW_FL : 0;
+        (void)ioctl(fd, FS_IOC_SETFLAGS, &flags);
+    }
+    return true;
 }
 
 /* Gives 0 or an error number. */
@@ -181,18 +218,20 @@ bool prepare_file(int fd, const char *path, const struct preparation *work,
     enum fill_end end = carry_out(fd, path, before.size_bytes, work, watch, err);
     if (end == FILL_STUCK) {
         /* Even closing can wait for the stuck writes, so the descriptor is left open. */
-        notice_warning("%s is left unfinished: writes to it are stuck in the kernel", path);
+        watchdog_warning("%s is left unfinished: writes to it are stuck in the kernel", path);
         return false;
     }
     if (end == FILL_FAILED && !work->is_new && work->size_bytes > before.size_bytes &&
         !resize(fd, path, before.size_bytes, &second))
-        notice_warning("%s", second.text);
+        watchdog_warning("%s", second.text);
+    if (work->renews_mark)
+        mark_renew(fd, NULL, 0);
     /* A network file system may report a failed write only now. */
     if (close(fd) != 0 && end == FILL_DONE) {
         (void)error_system(err, errno, "cannot fill %s", path);
         end = FILL_FAILED;
     }
     if (end == FILL_FAILED && work->is_new && !prepare_remove(path, &before, &second))
-        notice_warning("%s", second.text);
+        watchdog_warning("%s", second.text);
     return end == FILL_DONE;
 }

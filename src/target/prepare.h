@@ -18,14 +18,22 @@ struct preparation {
      * layouts they are discarded. Otherwise the file is only extended. */
     bool reworks;
     bool is_new; /* removed, not just cut back, if the work fails */
+    bool renews_mark;
 };
 
 /* Creates a marked, empty file, with the parents of an absolute path. Gives -1 on failure, and
  * then errno is EEXIST if someone else was first. */
 int prepare_create(const char *path, struct error *err);
 
-/* Waits until no other process is preparing the file. The lock ends with the descriptor. */
+/* Waits until no other diskspd is preparing the file, unless that one changes nothing for the
+ * watch's time limit. The lock ends with the descriptor. */
 bool prepare_lock(int fd, const char *path, const struct fill_watch *watch, struct error *err);
+
+/* Whether the file has the attribute C of btrfs: no copy on write. */
+bool prepare_has_no_cow(int fd);
+
+/* Empties the file, as btrfs demands, and then sets or clears that attribute if it can. */
+bool prepare_set_no_cow(int fd, const char *path, bool on, struct error *err);
 
 /* The space that the work would take from the file system. fd is -1 for a file yet to be made. */
 uint64_t prepare_space_bytes(int fd, uint64_t present_bytes, const struct preparation *work);

@@ -255,8 +255,8 @@ static void read_loops(struct usage *usage)
 }
 
 /* A loop device claims nothing beneath it, so the kernel would let us write under a mounted one. */
-static char *loop_use(struct usage *usage, const struct identity *backing, struct extent extent,
-                      dev_t except, int depth)
+static char *loop_use(struct usage *usage, const char *relation, const struct identity *backing,
+                      struct extent extent, dev_t except, int depth)
 {
     char *use = NULL;
 
@@ -268,7 +268,7 @@ static char *loop_use(struct usage *usage, const struct identity *backing, struc
             !overlap(loop->extent, extent))
             continue;
         use = upper_use(usage, &device, everything, 0, depth + 1);
-        use = through("backs", loop->number, use ? use : claim_use(loop->number));
+        use = through(relation, loop->number, use ? use : claim_use(loop->number));
     }
     return use;
 }
@@ -288,7 +288,7 @@ static char *upper_use(struct usage *usage, const struct identity *target, struc
         use = use ? use : holder_use(target->dev);
         use = use ? use : partition_use(usage, target->dev, extent, except, false, depth);
     }
-    return use ? use : loop_use(usage, target, extent, except, depth);
+    return use ? use : loop_use(usage, "backs", target, extent, except, depth);
 }
 
 static char *lower_use(struct usage *usage, dev_t device, struct extent extent, int depth);
@@ -297,17 +297,21 @@ static char *backing_use(struct usage *usage, const struct loop_device *loop, st
                          int depth)
 {
     const struct identity *backing = &loop->backing;
-    char *use = upper_use(usage, backing, extent, loop->number, 0);
 
     if (backing->kind == TARGET_DEVICE) {
+        char *use = upper_use(usage, backing, extent, loop->number, 0);
+
         use = use ? use : partition_use(usage, backing->dev, extent, 0, true, 0);
         return through("lies on", backing->dev,
                        use ? use : lower_use(usage, backing->dev, extent, depth + 1));
     }
 
-    char *whole = use ? text_format("lies on a file that %s", use) : NULL;
-    free(use);
-    return whole;
+    char *swap = swap_use(usage, backing);
+    char *use = swap ? text_format("lies on a file that %s", swap)
+                     : loop_use(usage, "shares its file with", backing, extent, loop->number, 0);
+
+    free(swap);
+    return use;
 }
 
 /* Device-mapper and md hold their members, and share them out among volumes that do not overlap.
@@ -320,7 +324,7 @@ static char *member_use(struct usage *usage, dev_t device, int depth)
     for (size_t i = 0; !use && i < members.gl_pathc; i++) {
         struct identity member = device_identity(sysfs_owner(members.gl_pathv[i]));
 
-        use = loop_use(usage, &member, everything, 0, 0);
+        use = loop_use(usage, "backs", &member, everything, 0, 0);
         use = through("lies on", member.dev,
                       use ? use : lower_use(usage, member.dev, everything, depth + 1));
     }

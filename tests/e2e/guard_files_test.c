@@ -116,7 +116,7 @@ TEST_EACH(own_data_is_recognised_without_a_mark, own_writes)
     shell_ok("diskspd " BRIEFLY " -w100 copy");
 }
 
-TEST(marked_file_is_free_whatever_it_holds)
+TEST(marked_file_is_free_while_it_is_as_diskspd_left_it)
 {
     mount_small("ext4", 16 * MIB, "fs");
     write_precious("source");

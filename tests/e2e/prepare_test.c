@@ -243,3 +243,34 @@ TEST(a_mistyped_mount_point_is_pointed_out)
     assert_contains(shell_ok("%s/a.dat", run).err, "/mnt/dta does not exist");
     assert_lacks(shell_ok("%s/b.dat", run).err, "does not exist");
 }
+
+TEST(no_copy_on_write_says_where_it_has_no_effect)
+{
+    mount_small("tmpfs", 4 * MIB, "fs");
+    assert_contains(shell_ok("diskspd " BRIEFLY " -c1M --set NoCopyOnWrite=true fs/t").err,
+                    "NoCopyOnWrite has no effect on fs/t");
+}
+
+TEST(mapping_and_direct_writes_on_one_file_are_pointed_out)
+{
+    write_profile(
+        "p.xml", "<TimeSpan><Targets><Target><Path>t</Path><MemoryMappedIo>true</MemoryMappedIo>"
+                 "<WriteRatio>100</WriteRatio></Target><Target><Path>link</Path><DisableOSCache>"
+                 "true</DisableOSCache><WriteRatio>100</WriteRatio></Target></Targets></TimeSpan>");
+    shell_ok("truncate -s 1M t && ln t link");
+    assert_contains(shell("diskspd --dry-run -X p.xml").err, "t is both mapped");
+}
+
+TEST(shared_blocks_are_read_in_sectors)
+{
+    mount_small("xfs", 320 * MIB, "fs");
+    shell_ok("diskspd " BRIEFLY " -c1M fs/t && cp --reflink=always fs/t fs/u");
+    shell_ok("diskspd -W0 -d0.05 -Su -b512 fs/u");
+}
+
+TEST(path_with_a_backslash_is_used_only_if_it_exists)
+{
+    assert_contains(shell_expect(3, "diskspd -c1M '#1\\t.dat'").err, "Windows path");
+    ck_assert_str_eq(shell_ok("ls").out, "");
+    shell_ok("touch 'a\\b' && diskspd " BRIEFLY " -c1M 'a\\b'");
+}

@@ -265,3 +265,119 @@ TEST_CASES(allocated_and_sparse_files_are_rebuilt_before_each_run, 2)
     ck_assert_double_eq(files_unwritten_share(&file, 0, 4 * MIB), 0);
     files_finish(files);
 }
+
+static void whole_run(struct files *files, const struct span_spec *span, struct target_file *file)
+{
+    assert_done(start_run(files, span, file));
+    files_close(files, file, 1);
+}
+
+static const char *const departures[] = { "cp -a fs/t fs/u && mv fs/u fs/t", "rm fs/t",
+                                          "umount -l fs",
+                                          "cp -a fs/t u && umount -l fs && mv u fs/t" };
+
+TEST_CASES(batch_stops_when_its_file_is_another_one, 2 * COUNT_OF(departures))
+{
+    struct target_spec target = target_at("fs/t", MIB, _i % 2 ? 100 : 0);
+    struct span_spec span = span_of(&target, 1);
+    struct target_file file;
+
+    mount_small("ext4", 16 * MIB, "fs");
+    struct files *files = guarded((struct files_policy){ 0 }, &span);
+    whole_run(files, &span, &file);
+    const char *before = shell_ok("%s && ls fs", departures[_i / 2]).out;
+    ck_assert(!start_run(files, &span, &file));
+    assert_contains(err.text, "since the batch began");
+    ck_assert_str_eq(shell_ok("ls fs").out, before);
+    files_finish(files);
+}
+
+TEST(file_is_not_made_on_what_lay_under_its_mount)
+{
+    struct target_spec target = target_at("fs/t", MIB, 0);
+    struct span_spec span = span_of(&target, 1);
+    struct target_file file;
+
+    mount_small("tmpfs", 4 * MIB, "fs");
+    struct files *files = guarded((struct files_policy){ 0 }, &span);
+    shell_ok("umount fs");
+    ck_assert(!start_run(files, &span, &file));
+    shell_ok("test ! -e fs/t");
+    files_finish(files);
+}
+
+TEST(data_copied_in_between_runs_is_neither_overwritten_nor_removed)
+{
+    struct target_spec target = target_at("t", 8192, 100);
+    struct span_spec span = span_of(&target, 1);
+    struct target_file file;
+
+    target.remove_after = true;
+    struct files *files = guarded((struct files_policy){ 0 }, &span);
+    whole_run(files, &span, &file);
+    shell_ok("sleep 0.02 && seq 5000 | head -c 8192 | tee precious > t");
+    ck_assert(!start_run(files, &span, &file));
+    assert_contains(err.text, "did not write");
+    files_finish(files);
+    shell_ok("cmp precious t");
+}
+
+TEST(each_run_is_told_what_was_done_for_it)
+{
+    struct target_spec target = target_at("fs/t", MIB, 0);
+    struct span_spec span = span_of(&target, 1);
+    struct target_file file;
+
+    mount_small("ext4", 16 * MIB, "fs");
+    struct files *files = guarded((struct files_policy){ .precreate = PRECREATE_MAX_SIZE }, &span);
+    assert_done(files_precreate(files, NULL, &err));
+    whole_run(files, &span, &file);
+    ck_assert_str_eq(file.preparation, "created");
+    ck_assert_uint_gt(file.preparation_ns, 0);
+    whole_run(files, &span, &file);
+    ck_assert_str_eq(file.preparation, "reused");
+    ck_assert_uint_eq(file.preparation_ns, 0);
+    target.file_bytes = 2 * MIB;
+    whole_run(files, &span, &file);
+    ck_assert_str_eq(file.preparation, "extended");
+    target.prepare = PREPARE_SPARSE;
+    whole_run(files, &span, &file);
+    ck_assert_str_eq(file.preparation, "rebuilt");
+    target.prepare = PREPARE_WRITTEN;
+    whole_run(files, &span, &file);
+    ck_assert_str_eq(file.preparation, "filled");
+    files_finish(files);
+}
+
+static const char *identity_of(const char *path)
+{
+    struct target_spec target = target_at(path, 4096, 0);
+    struct span_spec span = span_of(&target, 1);
+    struct files *files = guarded((struct files_policy){ 0 }, &span);
+    const char *identity = test_format("%s", files_identity(files, path));
+
+    files_finish(files);
+    return identity;
+}
+
+static const char *const lasting_types[] = { "ext4", "xfs" };
+
+TEST_EACH(identity_outlasts_a_change_of_device_number, lasting_types)
+{
+    const char *device = mount_small(lasting_types[_i], 320 * MIB, "fs");
+    const char *volume = identity_of("fs/t");
+
+    shell_ok("seq 5000 | tee fs/t > fs/u");
+    const char *file = identity_of("fs/t");
+    ck_assert_ptr_eq(strstr(file, volume), file);
+    ck_assert_str_ne(file, volume);
+    ck_assert_str_ne(file, identity_of("fs/u"));
+
+    shell_ok("umount fs");
+    ck_assert_str_ne(identity_of("fs/t"), volume);
+
+    const char *other = loop_device("fs.img", 0, 0);
+    ck_assert_str_eq(identity_of(other), identity_of(device));
+    shell_ok("mount %s fs", other);
+    ck_assert_str_eq(identity_of("fs/t"), file);
+}

@@ -16,8 +16,8 @@ TEST(rank_and_host_are_filled_in_wherever_they_stand)
 }
 
 static const char *const windows_paths[] = {
-    "C:\\data\\t.dat",       "d:", "E:/t.dat", "c:t.dat", "#1", ".\\t.dat", "\\data\\t",
-    "\\\\.\\PhysicalDrive1",
+    "C:\\data\\t.dat",       "d:",        "E:/t.dat",    "c:t.dat", "#1", ".\\t.dat", "\\data\\t",
+    "\\\\.\\PhysicalDrive1", "#1\\t.dat", "data\\t.dat",
 };
 
 TEST_EACH(windows_path_is_refused_with_advice, windows_paths)
@@ -27,7 +27,7 @@ TEST_EACH(windows_path_is_refused_with_advice, windows_paths)
     assert_contains(err.text, "--set Path=");
 }
 
-static const char *const linux_paths[] = { "#", "#1a", "./c:", "ab:c", "a\\b", "//data/t.dat" };
+static const char *const linux_paths[] = { "#", "#1a", "./c:", "ab:c", "./a\\b", "//data/t.dat" };
 
 TEST_EACH(linux_path_that_only_resembles_one_is_kept, linux_paths)
 {

@@ -50,7 +50,7 @@ TEST_EACH(file_of_any_size_is_filled_to_its_last_byte_and_recognised, sizes)
     ck_assert_uint_eq(bytes, sizes[_i]);
     ck_assert_uint_eq(zero_sectors(data, bytes), 0);
     ck_assert(noise_recognised(data, bytes));
-    ck_assert(content_sample(open_file("t"), "t", bytes, &foreign, &err));
+    ck_assert(content_sample(open_file("t"), "t", bytes, &(struct sampling){ 0 }, &foreign, &err));
     ck_assert_uint_eq(foreign, CONTENT_ALL_OURS);
 }
 
@@ -177,6 +177,6 @@ TEST_EACH(sample_finds_one_foreign_byte_in_a_sparse_gibibyte, island_offsets)
     int fd = open_file("fs/t");
     ck_assert_int_eq(ftruncate(fd, GIB), 0);
     ck_assert_int_eq(pwrite(fd, "x", 1, (off_t)offset), 1);
-    ck_assert(content_sample(fd, "t", GIB, &foreign, &err));
+    ck_assert(content_sample(fd, "t", GIB, &(struct sampling){ 0 }, &foreign, &err));
     ck_assert_uint_eq(foreign, offset - offset % 512);
 }

@@ -1,0 +1,238 @@
+#include "target/watchdog.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/units.h"
+
+#define TICK_NS (100 * NS_PER_MS)
+#define STOP_GRACE_NS (2 * NS_PER_S)
+/* IoTimeout is chosen with single requests in mind, and allocating a file takes many. */
+#define LEAST_TIMEOUT_NS NS_PER_S
+#define STACK_BYTES (512 * KIB)
+#define HALT_SIGNAL (SIGRTMIN + 3)
+
+struct message {
+    char *text;
+    bool warns;
+};
+
+struct task {
+    bool (*work)(void *context, struct error *err);
+    void *context;
+    struct error err;
+
+    pthread_mutex_t lock; /* for all below */
+    pthread_cond_t finished;
+    bool done, ok, stop;
+    uint64_t
+        idle_ns; /* counted in ticks, so that time spent suspended is not held against a disk */
+    const char *path;
+    uint64_t timeout_ns;
+    bool has_progress;
+    uint64_t done_bytes, total_bytes;
+    struct message *messages;
+    size_t message_count;
+};
+
+static _Thread_local struct task *current;
+static bool gave_up;
+
+bool watchdog_gave_up(void)
+{
+    return gave_up;
+}
+
+void watchdog_attend(const char *path, uint64_t timeout_ns)
+{
+    if (!current)
+        return;
+    pthread_mutex_lock(&current->lock);
+    current->path = path;
+    current->timeout_ns = timeout_ns ? max_u64(timeout_ns, LEAST_TIMEOUT_NS) : 0;
+    current->idle_ns = 0;
+    current->has_progress = false;
+    pthread_mutex_unlock(&current->lock);
+}
+
+bool watchdog_beat(void)
+{
+    if (!current)
+        return true;
+    pthread_mutex_lock(&current->lock);
+    current->idle_ns = 0;
+
+    bool goes_on = !current->stop;
+    pthread_mutex_unlock(&current->lock);
+    return goes_on;
+}
+
+bool watchdog_report(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes)
+{
+    (void)context;
+    if (!current)
+        return true;
+    pthread_mutex_lock(&current->lock);
+    current->path = path;
+    current->has_progress = true;
+    current->done_bytes = done_bytes;
+    current->total_bytes = total_bytes;
+    pthread_mutex_unlock(&current->lock);
+    return watchdog_beat();
+}
+
+static void print(struct message message)
+{
+    if (message.warns)
+        notice_warning("%s", message.text);
+    else
+        notice_info("%s", message.text);
+    free(message.text);
+}
+
+static void post(struct message message)
+{
+    if (!current) {
+        print(message);
+        return;
+    }
+    pthread_mutex_lock(&current->lock);
+    *ARRAY_APPEND(current->messages, current->message_count) = message;
+    pthread_mutex_unlock(&current->lock);
+}
+
+void watchdog_warning(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    post((struct message){ text_vformat(format, args), true });
+    va_end(args);
+}
+
+void watchdog_info(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    post((struct message){ text_vformat(format, args), false });
+    va_end(args);
+}
+
+static void *run_task(void *context)
+{
+    struct task *task = current = context;
+    bool ok = task->work(task->context, &task->err);
+
+    pthread_mutex_lock(&task->lock);
+    task->ok = ok;
+    task->done = true;
+    pthread_cond_signal(&task->finished);
+    pthread_mutex_unlock(&task->lock);
+    return NULL;
+}
+
+/* A thread takes its signals as it leaves the kernel, so this comes before any more of its work. */
+static void halt(int number)
+{
+    (void)number;
+    for (;;)
+        pause();
+}
+
+/* Other signals stay with the main thread. */
+static bool start(struct task *task, pthread_t *thread)
+{
+    pthread_attr_t attributes;
+    sigset_t others, before;
+
+    sigfillset(&others);
+    sigdelset(&others, HALT_SIGNAL);
+    pthread_sigmask(SIG_SETMASK, &others, &before);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+
+    int errnum = pthread_create(thread, &attributes, run_task, task);
+    pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return errnum == 0;
+}
+
+/* Call with the lock held. */
+static void print_messages(struct task *task)
+{
+    for (size_t i = 0; i < task->message_count; i++)
+        print(task->messages[i]);
+    free(task->messages);
+    task->messages = NULL;
+    task->message_count = 0;
+}
+
+/* Call with the lock held. False if the work is to be given up. */
+static bool watch(struct task *task, const struct watchdog_hooks *hooks, struct error *err)
+{
+    for (;;) {
+        struct timespec until = clock_timespec(clock_now_ns() + TICK_NS);
+
+        if (!task->done)
+            pthread_cond_clockwait(&task->finished, &task->lock, CLOCK_MONOTONIC, &until);
+        print_messages(task);
+        if (task->done)
+            return true;
+        if (task->stop && task->idle_ns >= STOP_GRACE_NS) {
+            error_record(err, STATUS_SIGNAL, "interrupted while waiting for %s", task->path);
+            notice_warning("%s does not answer, and is left as it is", task->path);
+            return false;
+        }
+        if (task->timeout_ns > 0 && task->idle_ns >= task->timeout_ns)
+            return error_set(err, "%s has not answered for %s (IoTimeout)", task->path,
+                             units_time((double)task->idle_ns).text);
+        task->idle_ns += TICK_NS;
+        if (task->has_progress && hooks->report &&
+            !hooks->report(hooks->context, task->path, task->done_bytes, task->total_bytes))
+            task->stop = true;
+        if (hooks->stop_requested && hooks->stop_requested())
+            task->stop = true;
+    }
+}
+
+bool watchdog_run(bool (*work)(void *context, struct error *err), void *context,
+                  const struct watchdog_hooks *hooks, struct error *err)
+{
+    struct task task = { .work = work,
+                         .context = context,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .finished = PTHREAD_COND_INITIALIZER,
+                         .path = "a target" };
+    /* A halted thread may still be waiting for the lock, so that must outlive this call. */
+    struct task *shared = memory_copy(&task, 1, sizeof task);
+    pthread_t thread;
+
+    /* At the limit on threads, the run itself will say how many it needs. */
+    if (!start(shared, &thread)) {
+        free(shared);
+        return work(context, err);
+    }
+    pthread_mutex_lock(&shared->lock);
+    if (!watch(shared, hooks, err)) {
+        sigaction(HALT_SIGNAL, &(struct sigaction){ .sa_handler = halt }, NULL);
+        pthread_kill(thread, HALT_SIGNAL);
+        pthread_detach(thread);
+        gave_up = true;
+        return false; // NOLINT(clang-analyzer-unix.Malloc)
+    }
+    pthread_mutex_unlock(&shared->lock);
+    pthread_join(thread, NULL);
+
+    bool ok = shared->ok;
+    if (!ok)
+        *err = shared->err;
+    free(shared);
+    return ok;
+}
