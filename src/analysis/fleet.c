@@ -46,6 +46,29 @@ static void set_cpu_metrics(struct run_record *record)
         metrics_set(&record->metrics, "cpu_us_per_io", busy_us / ios);
 }
 
+/* One rank that froze at the end hardly shows in the series of all, but it does in its own. */
+static void limit_sustained_rates(struct run_record *record)
+{
+    for (struct metric *metric = record->metrics.items;
+         metric < record->metrics.items + record->metrics.count; metric++) {
+        const char *dot = strrchr(metric->name, '.');
+        double lost = 0;
+
+        if (strcmp(dot ? dot + 1 : metric->name, "sustained") != 0)
+            continue;
+
+        char *iops = text_format("%.*siops", dot ? (int)(dot + 1 - metric->name) : 0, metric->name);
+        double mean = 0;
+
+        for (size_t i = 0; i < record->rank_count; i++)
+            lost += fmax(0, metric_of(&record->ranks[i], iops) -
+                                metric_of(&record->ranks[i], metric->name));
+        if (lost > 0 && metrics_find(&record->metrics, iops, &mean))
+            metrics_set(&record->metrics, metric->name, fmin(metric->value, fmax(0, mean - lost)));
+        free(iops);
+    }
+}
+
 static void set_start_skew(struct run_record *record)
 {
     double first_ms = INFINITY;
@@ -235,6 +258,7 @@ void fleet_conclude(struct run_record *record, const struct outcome *merged)
         return;
     metrics_from_outcome(&record->metrics, merged);
     set_cpu_metrics(record);
+    limit_sustained_rates(record);
     set_start_skew(record);
     add_worst_checks(record);
     check_stragglers(record, merged);

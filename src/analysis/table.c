@@ -201,6 +201,9 @@ static void add_columns(struct table *table, const struct experiment *experiment
 {
     size_t lead = phrase_lead_column(experiment);
     size_t latency = phrase_latency_column(experiment);
+    /* The mean of writes that leaves out their flushes would not compare with anything. */
+    bool by_commit = strncmp(experiment->columns.names[latency], "commit.", strlen("commit.")) == 0;
+    size_t mean = by_commit ? experiment_column(experiment, "commit.mean") : COLUMN_MEAN;
 
     for (size_t vary = 0; vary < experiment->spec.vary_count; vary++)
         if (vary != experiment->along)
@@ -213,7 +216,7 @@ static void add_columns(struct table *table, const struct experiment *experiment
     for (size_t column = 0; column < experiment->columns.count; column++) {
         bool matters = column == lead || is_required(experiment, column);
 
-        if (matters || column == latency || column <= COLUMN_MEAN ||
+        if (matters || column == latency || column == mean || column <= COLUMN_MIBPS ||
             column == experiment_column(experiment, "trim.iops"))
             add_metric(table, experiment, column, matters);
     }

@@ -171,12 +171,30 @@ static enum doubt flaw_in(const struct samples *samples, const struct require_sp
     return DOUBT_NONE;
 }
 
+static bool steers_search(const struct experiment *experiment,
+                          const struct require_spec *requirement)
+{
+    if (requirement->kind == REQUIRE_MIN)
+        return !experiment->spec.varies->keys->is_load;
+    return requirement->kind == REQUIRE_MAX;
+}
+
 /* Whether a search gave up because both probes of its smallest value failed. That is a failure,
- * however wide the interval of two runs. */
+ * however wide the interval of two runs, unless they failed only for want of samples. */
 static bool is_failed_floor(const struct experiment *experiment, const struct point *point)
 {
-    return point == experiment_search_end(experiment) && !point->confirming &&
-           point->samples.trust != CHECK_INVALID;
+    bool has_metrics = true;
+
+    if (point != experiment_search_end(experiment) || point->confirming ||
+        point->samples.trust == CHECK_INVALID)
+        return false;
+    for (size_t i = 0; i < experiment->steering_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+
+        if (steers_search(experiment, requirement))
+            has_metrics &= experiment_point_has(experiment, point, requirement->metric);
+    }
+    return has_metrics;
 }
 
 struct judgement verdict_judge(const struct experiment *experiment, const struct point *point,
@@ -216,14 +234,6 @@ size_t verdict_rounds_needed(const struct judgement *judgement)
 bool verdict_falls_behind(const struct samples *samples)
 {
     return samples->backlog_shares > VERDICT_BACKLOG_SHARE * (double)samples->runs;
-}
-
-static bool steers_search(const struct experiment *experiment,
-                          const struct require_spec *requirement)
-{
-    if (requirement->kind == REQUIRE_MIN)
-        return !experiment->spec.varies->keys->is_load;
-    return requirement->kind == REQUIRE_MAX;
 }
 
 bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples)

@@ -97,3 +97,15 @@ TEST(skew_and_cpu_cost_cover_all_ranks)
     ck_assert_double_eq(sample_metric(&record.metrics, "cpu"), 20);
     ck_assert_double_eq(sample_metric(&record.metrics, "cpu_us_per_io"), 3);
 }
+
+TEST(a_rank_whose_rate_does_not_last_lowers_the_fleets)
+{
+    double iops = 0, sustained = 0;
+
+    metrics_add(&add_rank(500, 1)->metrics, "sustained", 500);
+    metrics_add(&add_rank(500, 1)->metrics, "sustained", 400);
+    conclude(false, END_COMPLETE);
+    ck_assert(metrics_find(&record.metrics, "iops", &iops));
+    ck_assert(metrics_find(&record.metrics, "sustained", &sustained));
+    assert_near(sustained, iops - 100, 0.01);
+}

@@ -169,7 +169,8 @@ TEST(probes_without_the_percentile_give_no_capacity)
     struct experiment *slow = measured(SEARCH, "iops=9 max=5", "iops=9 max=5");
     struct experiment *fast = measured(SEARCH, "iops=9 max=0.5", "iops=9 max=0.5");
 
-    ck_assert_int_eq(verdict_of_experiment(slow), VERDICT_FAIL);
+    ck_assert_int_eq(verdict_of_experiment(slow), VERDICT_INCONCLUSIVE);
+    assert_contains(answer_of(slow), "not every run has this metric");
     assert_contains(answer_of(slow), "Nothing passed");
     ck_assert_int_eq(verdict_of_experiment(fast), VERDICT_INCONCLUSIVE);
     assert_contains(answer_of(fast), "No capacity can be told");
