@@ -79,8 +79,8 @@ TEST_CASES(a_replaced_or_missing_file_is_refused, 2)
 
 TEST_CASES(a_fill_that_was_removed_is_not_taken_as_done, 2)
 {
-    const char *command =
-        "diskspd -X burn-in --set FileSize=4M --set RemoveAfter=true -d3 --out r.xml t.dat";
+    const char *command = "diskspd -X $SOURCE_ROOT/profiles/burn-in.xml --set FileSize=4M "
+                          "--set RemoveAfter=true -d3 --out r.xml t.dat";
 
     shell_ok("%s", command);
     keep_first_run();
