@@ -169,24 +169,37 @@ static void warn(const char *origin, const char *text, size_t subject_at, size_t
         notice_flush(0);
 }
 
-void notice_warning(const char *format, ...)
+struct notice_draft notice_draft(const char *format, va_list args)
 {
     size_t subject_at = strcspn(format, "%");
+    struct notice_draft draft = { 0 };
+
     /* A format without words of its own passes on a whole sentence. */
-    bool has_subject =
-        strncmp(format + subject_at, "%s", 2) == 0 && format[strspn(format, "%s:;,. ")] != '\0';
+    if (strncmp(format + subject_at, "%s", 2) == 0 && format[strspn(format, "%s:;,. ")] != '\0') {
+        va_list copy;
+
+        va_copy(copy, args);
+        draft.subject_at = subject_at;
+        draft.subject_bytes = strlen(va_arg(copy, const char *));
+        va_end(copy);
+    }
+    draft.text = text_vformat(format, args);
+    return draft;
+}
+
+void notice_warning_drafted(struct notice_draft draft)
+{
+    warn(NULL, draft.text, draft.subject_at, draft.subject_bytes);
+    free(draft.text);
+}
+
+void notice_warning(const char *format, ...)
+{
     va_list args;
 
     va_start(args, format);
-    char *text = text_vformat(format, args);
+    notice_warning_drafted(notice_draft(format, args));
     va_end(args);
-
-    va_start(args, format);
-    size_t subject_bytes = has_subject ? strlen(va_arg(args, const char *)) : 0;
-    va_end(args);
-
-    warn(NULL, text, has_subject ? subject_at : 0, subject_bytes);
-    free(text);
 }
 
 void notice_warning_from(const char *origin, const char *text)

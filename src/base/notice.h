@@ -1,6 +1,8 @@
 /* Messages for the person at the terminal, on standard error. Control characters in them are
  * escaped, and none waits for a reader that has stalled. Main thread only. */
 #pragma once
+#include <stdarg.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -10,6 +12,17 @@
  * If the format's first conversion is %s, that argument is the warning's subject, usually a path.
  * Warnings that differ only in their subject are one warning, which names them all. */
 PRINTF_LIKE(1) void notice_warning(const char *format, ...);
+
+/* The same in two steps. Any thread may take the first; the second frees the text. */
+struct notice_draft {
+    char *text;
+    size_t subject_at;
+    size_t subject_bytes;
+};
+
+__attribute__((format(printf, 1, 0))) struct notice_draft notice_draft(const char *format,
+                                                                       va_list args);
+void notice_warning_drafted(struct notice_draft draft);
 
 /* The same for another process's warning, which is printed after its origin unless it is no news.
  */

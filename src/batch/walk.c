@@ -12,6 +12,7 @@
 #include "results/system.h"
 #include "results/warnings.h"
 #include "run/stop.h"
+#include "target/watchdog.h"
 #include "xml/writer.h"
 
 char *walk_profile_hash(const struct profile *profile)
@@ -112,7 +113,7 @@ static bool make_run(const struct walk *walk, const struct scheduled_run *run, s
     walk->site->run(walk->site->context, run, &outcome, &record);
     notice_flush(0);
     end->stuck = site_may_be_stuck(&outcome);
-    if (outcome.end == END_HUNG)
+    if (outcome.end == END_HUNG || watchdog_gave_up())
         outlet_hurry();
     if (outcome_has_error(&outcome))
         fail(end, &outcome.error);

@@ -19,6 +19,7 @@
 #include "profile/library.h"
 #include "results/stored.h"
 #include "results/system.h"
+#include "target/watchdog.h"
 #include "xml/writer.h"
 
 /* A closed standard stream would lend its number to a target, and messages would land in it. Its
@@ -280,12 +281,15 @@ int cli_main(int argc, char *argv[], const struct site *given_site)
     else if (parsed)
         end.status = act_without_profile(&options);
 
+    if (watchdog_gave_up())
+        outlet_hurry();
+
     /* The reader of our output must see its end even if what follows never returns. */
     int status = close_standard_output(end.status);
 
     site.finish(site.context);
     outlet_drain(outlet_of(STDERR_FILENO));
-    if (end.stuck) {
+    if (end.stuck || watchdog_gave_up()) {
         /* A thread that is stuck in the kernel keeps the process, and its descriptors, alive. */
         close(STDERR_FILENO);
         _exit(status);

@@ -54,8 +54,10 @@ TEST_CASES(the_commands_shown_work, PARTS)
     glob_t pages = all_pages();
     int blocks = 0;
 
-    for (size_t i = (size_t)_i; i < pages.gl_pathc; i += PARTS)
-        blocks += run_page(pages.gl_pathv[i], i);
+    for (size_t i = 0, with_commands = 0; i < pages.gl_pathc; i++)
+        if (strstr(read_text(pages.gl_pathv[i]), "```sh\n") &&
+            with_commands++ % PARTS == (size_t)_i)
+            blocks += run_page(pages.gl_pathv[i], i);
     ck_assert_int_gt(blocks, 0);
 }
 
