@@ -36,8 +36,8 @@ if [ -z "$missing" ]; then
     done
     # libaio and the C library ship no pkg-config file.
     echo '#include <libaio.h>' | $CC -E - >/dev/null 2>&1 || missing="$missing libaio"
-    printf '#include <features.h>\n#if __GLIBC__ == 2 && __GLIBC_MINOR__ < 30\nold_glibc\n#endif\n' |
-        $CC -E - 2>/dev/null | grep -qx old_glibc && too_old glibc 2.30
+    printf '#include <features.h>\n#if __GLIBC__ == 2 && __GLIBC_MINOR__ < 34\nold_glibc\n#endif\n' |
+        $CC -E - 2>/dev/null | grep -qx old_glibc && too_old glibc 2.34
 fi
 [ -z "$missing" ] && exit $status
 echo "Missing:$missing. On Debian or Ubuntu, 'make deps' installs what the build needs." >&2

@@ -63,7 +63,7 @@ static bool is_of_machine(const char *metric)
 static bool is_of_queue(const char *metric)
 {
     return metric_has_base(metric, "depth") || metric_has_base(metric, "backlog") ||
-           metric_has_base(metric, "unfinished");
+           metric_has_base(metric, "outstanding");
 }
 
 static bool target_gives(const struct target_spec *target, const struct subject *subject)
