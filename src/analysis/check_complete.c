@@ -5,18 +5,20 @@
 
 struct finding check_idle(const struct checked_target *target)
 {
-    struct tally unfinished = outcome_unfinished(target->seen);
+    struct tally outstanding = outcome_outstanding(target->seen);
     const struct target_spec *spec = target->spec;
 
     if (outcome_requests(target->seen) > 0)
         return DOES_NOT_APPLY;
-    if (unfinished.count > 0)
+    if (target->run->outcome->end != END_COMPLETE)
+        return finding_of(CHECK_SUSPECT, "The run ended before the target had completed any I/O.");
+    if (outstanding.count > 0)
         return finding_of(
             CHECK_SUSPECT,
             "Nothing completed in the window: %s still out at its end, and the slowest took at "
             "least %s. The storage stalled, or the window is too short for it.",
-            unfinished.count == 1 ? "a request was" : "requests were",
-            units_time((double)unfinished.max_ns).text);
+            outstanding.count == 1 ? "a request was" : "requests were",
+            units_time((double)outstanding.max_ns).text);
     if (spec->passes > 0 && target->seen->passes_left == 0)
         return finding_of(CHECK_INVALID, "The target did no I/O in the window, because its Passes "
                                          "ended in the warm-up. Set Warmup to 0.");
@@ -38,10 +40,11 @@ struct finding check_passes(const struct checked_target *target)
     if (target->seen->passes_left == 0)
         return finding_of(CHECK_OK, "The Passes were finished.");
     /* Rounded down, so that unfinished work never reads as 100%. */
-    return finding_of(CHECK_INVALID,
-                      "The run ended with only %s of its Passes done. Leave out Duration (-d), so "
-                      "that they can finish.",
-                      share_text(done < 0.1 ? done : floor(done * 100) / 100).text);
+    return finding_of(CHECK_INVALID, "The run ended with only %s of its Passes done.%s",
+                      share_text(done < 0.1 ? done : floor(done * 100) / 100).text,
+                      target->run->outcome->end == END_COMPLETE
+                          ? " Leave out Duration (-d), so that they can finish."
+                          : "");
 }
 
 struct finding check_verify(const struct checked_target *target)

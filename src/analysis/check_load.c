@@ -283,7 +283,7 @@ static struct finding describe_drift(const struct drift *drift, uint64_t window_
 struct finding check_drift(const struct checked_target *target)
 {
     const struct outcome *outcome = target->run->outcome;
-    struct drift drift = drift_find(outcome, target->seen);
+    struct drift drift = drift_find(outcome, target->seen, OP_COUNT);
 
     if (outcome->steady == STEADY_NOT_REACHED)
         return finding_of(CHECK_SUSPECT,
@@ -294,8 +294,10 @@ struct finding check_drift(const struct checked_target *target)
         return finding_of(CHECK_OK, "IOPS show no trend or step beyond their scatter.");
     if (drift.kind != DRIFT_UNKNOWN)
         return describe_drift(&drift, outcome_window_ns(outcome, target->seen));
-    if (target->seen->in_bursts)
-        return finding_of(CHECK_NOT_CHECKED, "The load comes in bursts, which hide any drift.");
+    if (target->seen->burst_period_ns > 0)
+        return finding_of(
+            CHECK_NOT_CHECKED,
+            "The load comes in bursts, and the window holds too few of them to show drift.");
     return finding_of(
         CHECK_NOT_CHECKED,
         "The window is too short, or holds too few I/Os, to show drift. Run for longer.");

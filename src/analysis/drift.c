@@ -10,17 +10,31 @@
 #define CHANGE_SHARE 0.2
 #define SIGNIFICANCE 4.5
 #define SIGNIFICANCE_OF_SEVERAL 6.0
+#define LATE_FALL_SHARE 0.6
 
 /* Anything shorter is a hiccup that any machine has. */
 #define LEAST_LEVEL_NS (150 * NS_PER_MS)
 #define LEAST_FREEZE_NS (250 * NS_PER_MS)
-#define LEAST_FREEZE_SHARE 0.1
+#define LEAST_FREEZE_SHARE 0.1 /* of the window, unless it lasts the next */
+#define LONG_FREEZE_NS NS_PER_S
 
 /* In a shorter window, or with fewer I/Os, finding no change is no sign that there is none. */
 #define TELLING_WINDOW_NS (900 * NS_PER_MS)
 enum { TELLING_IOS_PER_SLICE = 10 };
 
 enum { FEW_REQUESTS = 10, FEWEST_SLICES = 8, MOST_SLICES = 20, MOST_LEVELS = 4 };
+
+/* The requests that are looked at. */
+struct history {
+    const struct outcome_target *target;
+    struct series series;
+    uint64_t window_ns;
+    double requests; /* that completed in the window */
+    double mean_rate;
+    double depth;
+    uint64_t slowest_ns; /* of those */
+    uint64_t slowest_outstanding_ns;
+};
 
 /* The rate in equal slices, of which the last ends with the window. */
 struct slices {
@@ -39,13 +53,19 @@ struct levels {
     double residual;                /* the squared error that they leave unexplained */
 };
 
-static struct slices slice_window(const struct series *series, uint64_t window_ns, double requests)
+static struct slices slice_window(const struct history *history)
 {
-    size_t buckets = window_ns / series->width_ns;
-    size_t per_slice = max_u64(divide_up(buckets, MOST_SLICES), 1);
-    struct slices slices = { 0 };
+    const struct series *series = &history->series;
+    size_t buckets = history->window_ns / series->width_ns;
+    /* Two periods of a load that comes in bursts are enough to even them out. */
+    size_t per_slice =
+        max_u64(max_u64(divide_up(buckets, MOST_SLICES), 1),
+                divide_up(multiply_capped(history->target->burst_period_ns, 2), series->width_ns));
+    struct slices slices = { .depth = history->depth };
 
-    while (requests * (double)per_slice < TELLING_IOS_PER_SLICE * (double)buckets &&
+    if (buckets / per_slice < FEWEST_SLICES)
+        return slices;
+    while (history->requests * (double)per_slice < TELLING_IOS_PER_SLICE * (double)buckets &&
            buckets / (per_slice + 1) >= FEWEST_SLICES)
         per_slice++;
     slices.count = buckets / per_slice;
@@ -171,18 +191,24 @@ static struct drift find_change(const struct slices *slices)
                            .to = fmax(0, slices->mean + slope / 2) };
 }
 
-/* Whether so long a silence is out of the ordinary: at the mean rate, the queue would have turned
- * over more than twice in it. */
-static bool is_freeze(uint64_t silence_ns, uint64_t window_ns, double mean_rate, double depth)
+static bool is_large_part(const struct history *history, uint64_t length_ns)
 {
-    return silence_ns >= LEAST_FREEZE_NS &&
-           (double)silence_ns >= LEAST_FREEZE_SHARE * (double)window_ns &&
-           mean_rate * (double)silence_ns / 1e9 > 2 * depth + FEW_REQUESTS;
+    return (double)length_ns >= LEAST_FREEZE_SHARE * (double)history->window_ns;
 }
 
-/* The longest run of empty buckets that a completion follows. */
-static struct drift longest_gap(const struct series *series)
+/* Whether so long a silence is out of the ordinary: at the mean rate, the queue would have turned
+ * over more than twice in it. */
+static bool is_freeze(const struct history *history, uint64_t silence_ns)
 {
+    return silence_ns >= (is_large_part(history, silence_ns) ? LEAST_FREEZE_NS : LONG_FREEZE_NS) &&
+           history->mean_rate * (double)silence_ns / 1e9 > 2 * history->depth + FEW_REQUESTS;
+}
+
+/* The longest run of empty buckets that a completion follows. It is none if no request took long
+ * enough to explain it, or if the load pauses for so long by itself. */
+static struct drift longest_gap(const struct history *history)
+{
+    const struct series *series = &history->series;
     struct drift gap = { .kind = DRIFT_FREEZE };
 
     for (size_t i = 0, since = 0; i < series->length; i++) {
@@ -194,70 +220,102 @@ static struct drift longest_gap(const struct series *series)
         }
         since = i + 1;
     }
+    if (history->slowest_ns < gap.length_ns / 2 ||
+        history->target->burst_period_ns >= gap.length_ns)
+        gap.length_ns = 0;
     return gap;
 }
 
 /* The silence from the last completion in the window to the first after it. A pause of the load's
  * own is no freeze, so it counts only for as long as a request was out. */
-static struct drift final_gap(const struct outcome_target *target, const struct series *series,
-                              uint64_t window_ns)
+static struct drift final_gap(const struct history *history)
 {
-    uint64_t resumed_ns = window_ns + target->first_late_ns;
-    uint64_t length_ns = min_u64(resumed_ns - min_u64(series->length * series->width_ns, window_ns),
-                                 outcome_unfinished(target).max_ns);
+    uint64_t silent_from_ns =
+        min_u64(history->series.length * history->series.width_ns, history->window_ns);
+    uint64_t resumed_ns = history->window_ns + history->target->first_late_ns;
+    uint64_t length_ns = min_u64(resumed_ns - silent_from_ns, history->slowest_outstanding_ns);
 
     return (struct drift){ .kind = DRIFT_FREEZE,
                            .at_ns = resumed_ns - length_ns,
                            .length_ns = length_ns };
 }
 
-static uint64_t slowest_ns(const struct outcome_target *target)
+/* A fall that is plain from the count in the last quarter of the window, though the slices scatter
+ * too much, or are too few, for any fit. A load in bursts needs a stretch of whole periods, or of
+ * several where it is the pause that is fixed. */
+static struct drift find_late_fall(const struct history *history)
 {
-    uint64_t slowest = 0;
+    const struct series *series = &history->series;
+    uint64_t period_ns = max_u64(history->target->burst_period_ns, 1);
+    uint64_t stretch_ns = round_up(max_u64(history->window_ns / 4, LEAST_FREEZE_NS), period_ns);
+    size_t buckets = history->window_ns / series->width_ns;
+    size_t last = divide_up(
+        max_u64(stretch_ns, history->target->open_loop ? 0 : multiply_capped(period_ns, 3)),
+        series->width_ns);
+    struct drift step = { .kind = DRIFT_STEP, .from = history->mean_rate };
 
-    for (size_t op = 0; op < OP_COUNT; op++)
-        slowest = max_u64(slowest, target->service[op].tally.max_ns);
-    return slowest;
+    if (last > buckets / 2)
+        return (struct drift){ .kind = DRIFT_UNKNOWN };
+    for (size_t i = buckets - last; i < buckets; i++)
+        step.to += series_rate(series, i) / (double)last;
+    step.at_ns = (buckets - last) * series->width_ns;
+
+    double seconds = (double)(last * series->width_ns) / 1e9;
+    double missing = (step.from - step.to) * seconds;
+
+    if (step.to > LATE_FALL_SHARE * step.from ||
+        missing < SIGNIFICANCE * sqrt(step.from * seconds) || missing <= history->depth)
+        return (struct drift){ .kind = DRIFT_UNKNOWN };
+    return step;
 }
 
-static struct drift find_in_series(const struct outcome_target *target, const struct series *series,
-                                   uint64_t window_ns, double depth)
+static struct drift find_in_history(const struct history *history)
 {
-    double requests = (double)outcome_requests(target);
-    double mean_rate = requests * 1e9 / (double)window_ns;
-    struct drift end = final_gap(target, series, window_ns);
-    struct drift gap = longest_gap(series);
-    struct slices slices = slice_window(series, window_ns, requests);
+    struct drift end = final_gap(history);
+    struct drift gap = longest_gap(history);
+    struct slices slices = slice_window(history);
 
-    if (is_freeze(end.length_ns, window_ns, mean_rate, depth))
+    if (is_freeze(history, end.length_ns) && is_large_part(history, end.length_ns))
         return end;
-    if (target->in_bursts || slices.count < FEWEST_SLICES)
-        return (struct drift){ .kind = DRIFT_UNKNOWN, .end_share = 1 };
-    slices.depth = depth;
 
-    struct drift change = find_change(&slices);
+    struct drift change = slices.count > 0 ? find_change(&slices) : (struct drift){ 0 };
+    struct drift fall = find_late_fall(history);
 
-    change.end_share = change.kind == DRIFT_NONE ? 1 : change.to / fmax(mean_rate, 1e-9);
+    if (fall.kind == DRIFT_STEP && change.kind <= DRIFT_NONE)
+        change = fall;
+    change.end_share = change.kind > DRIFT_NONE ? change.to / history->mean_rate : 1;
+    if (end.length_ns > gap.length_ns)
+        gap = end;
     gap.end_share = change.end_share;
-    if (slowest_ns(target) >= gap.length_ns / 2 &&
-        is_freeze(gap.length_ns, window_ns, mean_rate, depth))
+    if (is_freeze(history, gap.length_ns))
         return gap;
     if (change.kind == DRIFT_NONE &&
-        (window_ns < TELLING_WINDOW_NS || requests < TELLING_IOS_PER_SLICE * (double)slices.count))
+        (history->window_ns < TELLING_WINDOW_NS ||
+         history->requests < TELLING_IOS_PER_SLICE * (double)slices.count))
         change.kind = DRIFT_UNKNOWN;
     return change;
 }
 
-struct drift drift_find(const struct outcome *outcome, const struct outcome_target *target)
+struct drift drift_find(const struct outcome *outcome, const struct outcome_target *target,
+                        enum operation op)
 {
     struct drift drift = { .kind = DRIFT_UNKNOWN, .end_share = 1 };
-    struct series all = { 0 };
+    struct history history = { .target = target,
+                               .window_ns = outcome_window_ns(outcome, target),
+                               .depth = outcome_depth(outcome, target) };
 
-    for (size_t op = 0; op < OP_COUNT; op++)
-        series_merge(&all, &target->coarse[op]);
-    if (all.length > 0)
-        drift = find_in_series(target, &all, outcome_window_ns(outcome, target),
-                               outcome_depth(outcome, target));
-    series_free(&all);
+    for (enum operation each = OP_READ; each < OP_COMMIT; each++) {
+        if (op != OP_COUNT && op != each && each != OP_FLUSH)
+            continue;
+        series_merge(&history.series, &target->coarse[each]);
+        history.requests += each == OP_FLUSH ? 0 : (double)target->service[each].tally.count;
+        history.slowest_ns = max_u64(history.slowest_ns, target->service[each].tally.max_ns);
+        history.slowest_outstanding_ns =
+            max_u64(history.slowest_outstanding_ns, target->late_service[each].tally.max_ns);
+    }
+    history.mean_rate = history.requests * 1e9 / (double)history.window_ns;
+    if (history.series.length > 0 && history.requests > 0)
+        drift = find_in_history(&history);
+    series_free(&history.series);
     return drift;
 }

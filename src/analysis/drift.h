@@ -6,7 +6,7 @@
 #include "outcome/outcome.h"
 
 enum drift_kind {
-    DRIFT_UNKNOWN, /* too short a window, too few I/Os, or a load that comes in bursts */
+    DRIFT_UNKNOWN, /* too short a window, too few I/Os, or too few bursts */
     DRIFT_NONE,
     DRIFT_TREND,
     DRIFT_STEP,   /* `from`, `to` and `at_ns` describe the last, if there are several */
@@ -21,4 +21,6 @@ struct drift {
     double end_share;   /* the rate at the end over the mean rate; 1 if no change was found */
 };
 
-struct drift drift_find(const struct outcome *outcome, const struct outcome_target *target);
+/* In the requests of one operation, or with OP_COUNT in reads, writes and trims together. */
+struct drift drift_find(const struct outcome *outcome, const struct outcome_target *target,
+                        enum operation op);

@@ -136,11 +136,34 @@ void metrics_add_amounts(struct metrics *metrics, const char *prefix, const stru
     metrics_add_under(metrics, prefix, "mibps", (double)tally->bytes / (double)MIB / seconds);
 }
 
+/* For each operation of a target, its rate at the end of the window over its mean rate. */
+struct end_shares {
+    double of[OP_COUNT + 1]; /* with OP_TOTAL */
+};
+
+/* One operation of a mix may fail to last while the others hide that. A flush goes with its writes.
+ */
+static struct end_shares end_shares_of(const struct outcome *outcome,
+                                       const struct outcome_target *target)
+{
+    double of_all = drift_find(outcome, target, OP_COUNT).end_share;
+    struct end_shares shares;
+
+    for (enum operation op = OP_READ; op < OP_COUNT; op++) {
+        double own = op == OP_FLUSH || op == OP_COMMIT ? shares.of[OP_WRITE]
+                                                       : drift_find(outcome, target, op).end_share;
+
+        shares.of[op] = own < 1 ? fmin(own, of_all) : of_all;
+    }
+    shares.of[OP_TOTAL] = of_all;
+    return shares;
+}
+
 /* The whole run, or one target. */
 struct scope {
     const char *name; /* NULL for the run */
     const struct outcome_target *targets;
-    const double *end_shares; /* for each target, as in struct drift */
+    const struct end_shares *end_shares; /* for each target */
     size_t target_count;
     uint64_t window_ns;
     bool open_loop;
@@ -208,7 +231,7 @@ static void add_operation(struct metrics *metrics, const struct scope *scope, en
         struct tally tally = tally_of(target->service, op);
 
         tally_merge(&completed, &tally);
-        sustained += (double)tally.count / seconds * scope->end_shares[i];
+        sustained += (double)tally.count / seconds * scope->end_shares[i].of[op];
         late +=
             tally_of(target->late_service, op).count + tally_of(target->late_response, op).count;
     }
@@ -244,14 +267,14 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
     char *prefix = metrics_prefix(scope.name, OP_TOTAL);
     double depth = 0;
     double backlog = 0;
-    double unfinished = 0;
+    double outstanding = 0;
 
     for (size_t i = 0; i < scope.target_count; i++) {
         scope.open_loop |= scope.targets[i].open_loop;
         scope.errors += (double)scope.targets[i].errors;
         depth += scope.targets[i].depth * (double)outcome->window_ns / (double)scope.window_ns;
         backlog += (double)scope.targets[i].backlog;
-        unfinished += (double)outcome_unfinished(&scope.targets[i]).count;
+        outstanding += (double)outcome_outstanding(&scope.targets[i]).count;
     }
     for (size_t i = 0; i < COUNT_OF(pool_operations); i++)
         if (!is_shadowed(&scope, pool_operations[i]))
@@ -259,7 +282,7 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
     metrics_add_under(metrics, prefix, "depth", depth);
     if (scope.open_loop)
         metrics_add_under(metrics, prefix, "backlog", backlog);
-    metrics_add_under(metrics, prefix, "unfinished", unfinished);
+    metrics_add_under(metrics, prefix, "outstanding", outstanding);
     free(prefix);
 }
 
@@ -284,10 +307,10 @@ void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome
         return;
 
     const struct outcome_target *targets = outcome->targets;
-    double *end_shares = memory_zeroed(outcome->target_count, sizeof *end_shares);
+    struct end_shares *end_shares = memory_zeroed(outcome->target_count, sizeof *end_shares);
 
     for (size_t i = 0; i < outcome->target_count; i++)
-        end_shares[i] = drift_find(outcome, &targets[i]).end_share;
+        end_shares[i] = end_shares_of(outcome, &targets[i]);
     add_scope(metrics, outcome,
               (struct scope){ .targets = targets,
                               .end_shares = end_shares,

@@ -1,6 +1,7 @@
 #include "analysis/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/comparison.h"
 #include "analysis/phrase.h"

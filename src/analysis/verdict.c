@@ -166,7 +166,7 @@ static enum doubt flaw_in(const struct samples *samples, const struct require_sp
     if (samples->idle && judgement->verdict != VERDICT_FAIL)
         return DOUBT_IDLE;
     if (samples->overloaded && judgement->verdict == VERDICT_PASS &&
-        name.quantity == QUANTITY_MILLISECONDS)
+        name.quantity == QUANTITY_MILLISECONDS && !name.service)
         return DOUBT_OVERLOADED;
     return DOUBT_NONE;
 }

@@ -223,14 +223,19 @@ static void count_commit(struct meter *meter, const struct slot *slot, uint64_t 
 static bool follow_with_flush(struct lane *lane, struct slot *slot, uint64_t submitted_ns,
                               uint64_t bytes, uint64_t now_ns)
 {
-    lane->unflushed_bytes += bytes;
-    if (!lane->target->flush_every || ++lane->unflushed_writes < lane->target->flush_every)
+    if (!lane->target->flush_every)
         return false;
-    slot->commit.submitted_ns = submitted_ns;
-    slot->commit.due_ns = slot->due_ns;
+    lane->unflushed_bytes += bytes;
+    lane->slowest_service_ns = max_u64(lane->slowest_service_ns, now_ns - submitted_ns);
+    if (lane->meter.open_loop)
+        lane->slowest_response_ns = max_u64(lane->slowest_response_ns, now_ns - slot->due_ns);
+    if (++lane->unflushed_writes < lane->target->flush_every)
+        return false;
+    slot->commit.submitted_ns = now_ns - lane->slowest_service_ns;
+    slot->commit.due_ns = now_ns - lane->slowest_response_ns;
     slot->commit.bytes = lane->unflushed_bytes;
     lane->unflushed_writes = 0;
-    lane->unflushed_bytes = 0;
+    lane->unflushed_bytes = lane->slowest_service_ns = lane->slowest_response_ns = 0;
     slot->request.op = OP_FLUSH;
     slot->request.bytes = 0;
     slot->due_ns = now_ns;

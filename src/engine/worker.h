@@ -24,7 +24,7 @@ struct slot {
     uint64_t due_ns;
     /* While it holds a flush: the commit that this ends. */
     struct {
-        uint64_t submitted_ns, due_ns; /* of the write that it follows */
+        uint64_t submitted_ns, due_ns; /* of its slowest write, had that been the last */
         uint64_t bytes;                /* written since the flush before */
     } commit;
     char *buffer;
@@ -57,6 +57,7 @@ struct lane {
     uint64_t weight_end;              /* the sum of the weights up to and including its own */
     uint32_t unflushed_writes;
     uint64_t unflushed_bytes;
+    uint64_t slowest_service_ns, slowest_response_ns; /* among those writes */
     uint64_t unblocked_ns; /* when, from the stop on, it first had a free slot; 0 until then */
 
     /* Operations that the kernel would run one after another, as bits. Where the wait there would

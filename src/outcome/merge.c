@@ -32,7 +32,7 @@ static void merge_target(struct outcome_target *into, const struct outcome_targe
     }
     into->first_late_ns = least_above_zero(into->first_late_ns, from->first_late_ns);
     into->active_ns = max_u64(into->active_ns, from->active_ns);
-    into->in_bursts |= from->in_bursts;
+
     into->range_bytes = add_capped(into->range_bytes, from->range_bytes);
     into->open_loop |= from->open_loop;
     into->depth += from->depth;

@@ -29,7 +29,7 @@ bool run_end_parse(const char *name, enum run_end *end)
     return false;
 }
 
-struct tally outcome_unfinished(const struct outcome_target *target)
+struct tally outcome_outstanding(const struct outcome_target *target)
 {
     struct tally sum = { 0 };
 

@@ -58,14 +58,14 @@ struct outcome_target {
 
     uint64_t
         active_ns; /* its own window, which its Passes may end before the run's; 0: the run's */
-    double passes_left; /* the share of its Passes, 0 to 1, that the run did not get to */
-    bool in_bursts;     /* the load pauses for long enough to show in the coarse series */
-    bool one_at_a_time; /* the kernel carries out each thread's writes or trims in turn */
-    double depth;       /* mean requests at the storage during the run's window */
-    double depth_asked; /* 0 when pacing or a pooled queue leaves it open */
-    double iops_asked;  /* by Rate or a throttle, over all threads; 0 if neither */
-    uint64_t due;       /* Rate and Users: I/Os that fell due in the window */
-    uint64_t backlog;   /* of those, the ones not issued when the window closed */
+    double passes_left;       /* the share of its Passes, 0 to 1, that the run did not get to */
+    uint64_t burst_period_ns; /* between bursts, or the pause after each; 0 if the load is even */
+    bool one_at_a_time;       /* the kernel carries out each thread's writes or trims in turn */
+    double depth;             /* mean requests at the storage during the run's window */
+    double depth_asked;       /* 0 when pacing or a pooled queue leaves it open */
+    double iops_asked;        /* by Rate or a throttle, over all threads; 0 if neither */
+    uint64_t due;             /* Rate and Users: I/Os that fell due in the window */
+    uint64_t backlog;         /* of those, the ones not issued when the window closed */
     uint64_t errors;
     uint64_t short_transfers;
     uint64_t verified_bytes;    /* checked in reads and in the read-back */
@@ -156,7 +156,7 @@ static inline uint64_t outcome_requests(const struct outcome_target *target)
 }
 
 /* The requests that were still out when the window closed, with their service times. */
-struct tally outcome_unfinished(const struct outcome_target *target);
+struct tally outcome_outstanding(const struct outcome_target *target);
 
 void outcome_free(struct outcome *outcome);
 void outcome_thread_free(struct outcome_thread *thread);

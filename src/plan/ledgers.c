@@ -105,7 +105,7 @@ static bool check_other_writers(const struct plan *plan, const struct plan_reque
     return true;
 }
 
-bool targets_share_ledgers(struct plan *plan, const struct plan_request *request, struct error *err)
+bool targets_check_writers(struct plan *plan, const struct plan_request *request, struct error *err)
 {
     for (size_t i = 0; i < plan->engine.target_count; i++)
         if (request->span->targets[i].verify && !check_other_writers(plan, request, i, err))

@@ -185,7 +185,7 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
     for (size_t i = 0; i < span->target_count; i++)
         if (!targets_resolve(&plan->engine.targets[i], &plan->resources[i], request, i, err))
             return false;
-    if (!targets_share_ledgers(plan, request, err) || !plan_workers(plan, request, err))
+    if (!targets_check_writers(plan, request, err) || !plan_workers(plan, request, err))
         return false;
     plan_large_pages(&plan->engine);
     return backends_assign(plan, span, err);
@@ -226,9 +226,9 @@ static void describe_target(const struct target_plan *plan, const struct span_sp
         .preparation_ns = file->preparation_ns,
         .dev = file->dev,
         .ino = file->ino,
-        .in_bursts =
-            plan->pace.kind == PACE_PERIODIC ||
-            (plan->pace.kind == PACE_BURSTS && plan->pace.period_ns > shape_coarse_width_ns(span)),
+        .burst_period_ns = plan->pace.kind == PACE_PERIODIC || plan->pace.kind == PACE_BURSTS
+                               ? plan->pace.period_ns
+                               : 0,
         .size_bytes = file->size_bytes,
         .range_bytes = workload->length_bytes,
         .ranges = memory_zeroed(workload->range_count, sizeof *target->ranges),

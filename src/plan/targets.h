@@ -25,7 +25,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
                      const struct plan_request *request, size_t index, struct error *err);
 
 /* After all are resolved: refuses a writer without Verify on a range that is verified. */
-bool targets_share_ledgers(struct plan *plan, const struct plan_request *request,
+bool targets_check_writers(struct plan *plan, const struct plan_request *request,
                            struct error *err);
 
 void targets_release(struct target_resources *resources);

@@ -49,7 +49,7 @@ static const struct wire_field target_fields[] = {
     FIELD(outcome_target, preparation_ns),
     FIELD(outcome_target, first_late_ns),
     FIELD(outcome_target, active_ns),
-    FIELD(outcome_target, in_bursts),
+    FIELD(outcome_target, burst_period_ns),
     FIELD(outcome_target, unwritten_share),
 };
 

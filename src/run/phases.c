@@ -163,7 +163,7 @@ static uint64_t longest_late_ns(const struct outcome *outcome)
     uint64_t longest_ns = 0;
 
     for (size_t i = 0; i < outcome->target_count; i++)
-        longest_ns = max_u64(longest_ns, outcome_unfinished(&outcome->targets[i]).max_ns);
+        longest_ns = max_u64(longest_ns, outcome_outstanding(&outcome->targets[i]).max_ns);
     return longest_ns;
 }
 

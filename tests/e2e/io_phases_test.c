@@ -52,7 +52,7 @@ TEST_EACH(an_io_that_ends_after_the_window_is_not_counted_but_keeps_its_latency,
 
     assert_near(xpath_metric(trial.xml, "ios"), 2, 0);
     ck_assert_double_lt(xpath_number(trial.xml, "//Latency/Bucket[last()]/TotalMilliseconds"), 200);
-    assert_near(xpath_metric(trial.xml, "unfinished"), 1, 0);
+    assert_near(xpath_metric(trial.xml, "outstanding"), 1, 0);
     ck_assert_double_ge(xpath_metric(trial.xml, "max"), 400);
     assert_between(trial_seconds(trial), 0.2, 0.35);
 }

@@ -51,16 +51,18 @@ static void check_rates(struct trial trial)
     assert_near(xpath_metric(trial.xml, "mibps"), iops * BLOCK / MIB, 0.01);
 }
 
-/* The metric is the mean of DiskSpd's table, unless the unfinished requests raise it by over 1%. */
+/* The metric is the mean of DiskSpd's table, unless the outstanding requests raise it by over 1%.
+ */
 static void check_mean(struct trial trial, double table_ms)
 {
     double mean_ms = xpath_metric(trial.xml, "mean");
-    double ios = xpath_metric(trial.xml, "ios"), unfinished = xpath_metric(trial.xml, "unfinished");
+    double ios = xpath_metric(trial.xml, "ios"),
+           outstanding = xpath_metric(trial.xml, "outstanding");
 
     if (fabs(mean_ms - table_ms) > 0.00051)
         assert_between(mean_ms, 1.01 * table_ms - 0.00051,
-                       (table_ms * ios + xpath_metric(trial.xml, "max") * unfinished) /
-                               (ios + unfinished) +
+                       (table_ms * ios + xpath_metric(trial.xml, "max") * outstanding) /
+                               (ios + outstanding) +
                            0.00051);
 }
 

@@ -34,7 +34,7 @@ static struct drift drift_of(const struct level *levels, struct rng *rng)
         now_ns = (double)(level->until_ms * MS);
     }
 
-    struct drift drift = drift_find(&outcome, &target);
+    struct drift drift = drift_find(&outcome, &target, OP_COUNT);
 
     drift.end_share *=
         (double)target.service[OP_READ].tally.count * 1e9 / (double)outcome.window_ns;
@@ -56,6 +56,7 @@ static const struct {
     { { { 600, 300 }, { 1600, 1000 }, { 2000, 300 } }, DRIFT_STEP, 300 },
     { { { 600, 1000 }, { 1400, 400 }, { 2000, 1000 } }, DRIFT_STEP, 1000 },
     { { { 600, 1000 }, { 1400, 0 }, { 2000, 1000 } }, DRIFT_FREEZE, 1000 },
+    { { { 30000, 1000 }, { 31200, 0 }, { 60000, 1000 } }, DRIFT_FREEZE, 1000 },
     { { { 400, 1000 }, { 1000, 0 }, { 1500, 1000 }, { 2000, 300 } }, DRIFT_FREEZE, 300 },
 };
 
@@ -78,4 +79,23 @@ TEST_EACH(random_arrivals_are_rarely_taken_for_a_change, steady_rates)
         alarms +=
             drift_of((struct level[]){ { 2000, steady_rates[_i] }, { 0 } }, &rng).kind > DRIFT_NONE;
     assert_between(alarms, 0, 10);
+}
+
+/* Three bursts of 100 requests, a second apart, of which the storage serves only part of the last.
+ */
+TEST_CASES(a_fall_shows_even_among_a_few_bursts, 2)
+{
+    struct outcome_target target = { .depth = 8, .open_loop = true, .burst_period_ns = 1000 * MS };
+    struct outcome outcome = { .window_ns = 3000 * MS };
+
+    series_init(&target.coarse[OP_WRITE], 50 * MS, 100);
+    for (uint64_t burst = 0; burst < 3; burst++) {
+        struct tally tally = { .count = burst == 2 && _i ? 10 : 100, .max_ns = 10 * MS };
+
+        tally_merge(&target.service[OP_WRITE].tally, &tally);
+        series_add(&target.coarse[OP_WRITE], burst * 1000 * MS, &tally);
+    }
+    assert_near(drift_find(&outcome, &target, OP_WRITE).end_share, _i ? 10.0 / 70 : 1, 1e-9);
+    assert_near(drift_find(&outcome, &target, OP_READ).end_share, 1, 0);
+    series_free(&target.coarse[OP_WRITE]);
 }

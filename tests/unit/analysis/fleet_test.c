@@ -100,11 +100,14 @@ TEST(skew_and_cpu_cost_cover_all_ranks)
 
 TEST(a_rank_whose_rate_does_not_last_lowers_the_fleets)
 {
+    struct outcome merged = sample_outcome(1, 1, 1000, 1000);
     double iops = 0, sustained = 0;
 
+    merged.targets[0].service[OP_READ].tally.count = 100000;
     metrics_add(&add_rank(500, 1)->metrics, "sustained", 500);
     metrics_add(&add_rank(500, 1)->metrics, "sustained", 400);
-    conclude(false, END_COMPLETE);
+    fleet_conclude(&record, &merged);
+    outcome_free(&merged);
     ck_assert(metrics_find(&record.metrics, "iops", &iops));
     ck_assert(metrics_find(&record.metrics, "sustained", &sustained));
     assert_near(sustained, iops - 100, 0.01);

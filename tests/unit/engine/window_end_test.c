@@ -42,7 +42,7 @@ TEST_CASES(requests_that_a_stall_holds_past_the_end_keep_their_latency, 2)
 
     run(&simulation);
     assert_near(metric("ios"), 4 * 289, 0);
-    assert_near(metric("unfinished"), 4, 0);
+    assert_near(metric("outstanding"), 4, 0);
     assert_near(metric("max"), 3010, 0);
     assert_near(metric("p99"), 10, 0.04);
     assert_near(metric("sustained"), 0, 0);
@@ -63,7 +63,7 @@ TEST_EACH(overdue_requests_count_whether_or_not_they_were_issued, depths)
 
     run(&simulation);
     assert_near(metric("ios"), 100, 0);
-    assert_near(metric("unfinished") + metric("backlog"), 100, 0);
+    assert_near(metric("outstanding") + metric("backlog"), 100, 0);
     assert_near(metric("max"), 2000, 0);
     assert_near(metric("p99"), 1980, 8);
     assert_near(metric("mean"), (100 * 1 + 100 * 1505) / 200.0, 0.001);
@@ -153,4 +153,19 @@ TEST(passes_that_the_duration_cuts_short_tell_their_share)
 
     run(&simulation);
     assert_near(outcome.targets->passes_left, 0.75, 1e-9);
+}
+
+TEST(a_commit_holds_the_slowest_write_that_its_flush_covers)
+{
+    /* Of the first four writes, the second is held from 10 to 500 ms, and a flush takes 10 ms. */
+    struct simulation simulation = {
+        .service_ns = 10 * MS,
+        .stall_from_ns = 15 * MS,
+        .stall_until_ns = 500 * MS,
+        .duration_ns = S,
+        .target = { .slots = 1, .flush_every = 4, .workload.write_percent = 100 }
+    };
+
+    run(&simulation);
+    assert_near(metric("commit.max"), 490 + 10, 0);
 }
