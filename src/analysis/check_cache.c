@@ -255,7 +255,8 @@ static struct finding judge_dirty_data(const struct checked_target *target)
     bool is_own = dirty_bytes != NOT_COUNTED;
     bool uncached = asks_uncached(target->spec, OP_WRITE);
 
-    if (!is_own && !uncached && target->volume->kind != VOLUME_OTHER)
+    if (!is_own && !uncached && !target->volume->writes_through &&
+        target->volume->kind != VOLUME_OTHER)
         dirty_bytes = evidence->dirty_bytes;
     if (written_bytes == 0 || dirty_bytes == NOT_COUNTED)
         return DOES_NOT_APPLY;

@@ -77,6 +77,7 @@ static bool leaves_writes_to_the_kernel(const struct checked_target *target)
     const struct target_spec *spec = target->spec;
 
     return target->seen->service[OP_WRITE].tally.count > 0 && !asks_uncached(spec, OP_WRITE) &&
+           !(target->volume && target->volume->writes_through && !spec->mapped) &&
            spec->flush_every == 0 && !(spec->mapped && spec->flush_type == FLUSH_VIEW);
 }
 

@@ -66,6 +66,8 @@ static void describe_flushing(const struct place *place, struct volume *volume)
         volume->ignores_flushes = "volatile";
     else if (option_is(holder, "nostrictsync", NULL))
         volume->ignores_flushes = "nostrictsync";
+    volume->writes_through = option_is(holder, "sync", NULL) ||
+                             (volume->kind == VOLUME_SMB && option_is(holder, "cache", "none"));
     volume->without_barriers = option_is(holder, "nobarrier", NULL) ||
                                option_is(holder, "barrier", "0") ||
                                option_is(holder, "fsync_mode", "nobarrier");
@@ -165,7 +167,6 @@ static void describe_mount(const struct place *place, struct volume *volume)
     volume->sends_discards = mount_has_option(holder, "discard");
     volume->mount_compresses = mount_compresses(holder);
     volume->direct_access = option_is(holder, "dax", NULL) || option_is(holder, "dax", "always");
-    describe_flushing(place, volume);
     volume->in_user_space = strncmp(holder->type, "fuse", strlen("fuse")) == 0;
     if (mount_is_memory(holder))
         volume->kind = VOLUME_MEMORY;
@@ -173,6 +174,7 @@ static void describe_mount(const struct place *place, struct volume *volume)
         volume->kind = VOLUME_LOCAL;
     else
         share_describe(place->mount, place->path, volume);
+    describe_flushing(place, volume);
 }
 
 /* Breadth first, with the list as its own queue. */

@@ -81,6 +81,7 @@ struct volume {
     bool without_barriers;       /* flushes stop short of a device's write cache */
     bool direct_access;          /* DAX: I/O bypasses the block layer and its counters */
     bool sends_discards;         /* for the blocks that it frees */
+    bool writes_through;         /* by a mount option, so that no write leaves a dirty page */
     bool clustered;              /* even a file's size may have to be asked of other hosts */
     bool in_user_space;          /* FUSE: another process does the I/O */
     struct index_list top;       /* the devices that it is on */

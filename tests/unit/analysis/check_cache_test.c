@@ -234,3 +234,18 @@ TEST(share_whose_client_counts_no_written_bytes_is_not_judged)
     tree_put("proc/fs/cifs/Stats", "%s262144 total 0 failed\n", form);
     assert_check("cache", CHECK_NOT_CHECKED, "cifs");
 }
+
+static const char *const smb_caching[] = { "rw,cache=strict", "rw,cache=none", "rw,sync" };
+
+TEST_EACH(machines_dirty_pages_say_nothing_of_a_mount_that_keeps_none, smb_caching)
+{
+    recorded_set_up();
+    set_up_on(tree_mount("0:60", "/mnt", "cifs", "//nas/data", smb_caching[_i]), "/mnt/t.dat");
+    recorded.specs[0].disable_os_cache = false;
+    put_smb_counts(0, MIB);
+    recorded_begin();
+    recorded_count(0, OP_WRITE, GIB);
+    put_smb_counts(0, GIB + MIB);
+    tree_put("proc/meminfo", "Dirty: 500000 kB\nWriteback: 0 kB\n");
+    assert_check("cache", _i ? CHECK_OK : CHECK_SUSPECT, _i ? "100%" : "still dirty");
+}
