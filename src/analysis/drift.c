@@ -308,13 +308,15 @@ struct drift drift_find(const struct outcome *outcome, const struct outcome_targ
         if (op != OP_COUNT && op != each && each != OP_FLUSH)
             continue;
         series_merge(&history.series, &target->coarse[each]);
-        history.requests += each == OP_FLUSH ? 0 : (double)target->service[each].tally.count;
+
         history.slowest_ns = max_u64(history.slowest_ns, target->service[each].tally.max_ns);
         history.slowest_outstanding_ns =
             max_u64(history.slowest_outstanding_ns, target->late_service[each].tally.max_ns);
     }
+    for (size_t i = 0; i < history.series.length; i++)
+        history.requests += (double)history.series.buckets[i].count;
     history.mean_rate = history.requests * 1e9 / (double)history.window_ns;
-    if (history.series.length > 0 && history.requests > 0)
+    if (history.requests > 0)
         drift = find_in_history(&history);
     series_free(&history.series);
     return drift;
