@@ -5,8 +5,8 @@
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
     xmlns:set="http://exslt.org/sets" xmlns:str="http://exslt.org/strings"
-    xmlns:f="urn:diskspd:format" xmlns:x="urn:diskspd:local" extension-element-prefixes="func"
-    exclude-result-prefixes="exsl set str f x">
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
+    extension-element-prefixes="func" exclude-result-prefixes="exsl set str f r x">
 
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/result.xsl"/>
@@ -24,7 +24,7 @@
        them. -->
   <xsl:variable name="metrics-tree">
     <xsl:variable name="present" select="$summaries/Metric/@Name[. = 'flush.ios' or . = 'trim.ios'
-        or . = 'service.mean']"/>
+        or . = 'service.mean' or . = 'commit.ios']"/>
     <xsl:variable name="times" select="'mean min p50 p90 p95 p99 p99.9 p99.99 max'"/>
     <xsl:variable name="all" select="concat('ios bytes iops mibps ', $times)"/>
     <xsl:copy-of select="x:names('', concat($all, ' errors depth backlog'))"/>
@@ -38,6 +38,10 @@
     <xsl:if test="$present = 'trim.ios'"><xsl:copy-of select="x:names('trim.', $all)"/></xsl:if>
     <xsl:if test="$present = 'service.mean'">
       <xsl:copy-of select="x:names('service.', $times)"/>
+    </xsl:if>
+    <xsl:copy-of select="x:names('', 'sustained unfinished')"/>
+    <xsl:if test="$present = 'commit.ios'">
+      <xsl:copy-of select="x:names('commit.', concat('ios iops ', $times))"/>
     </xsl:if>
   </xsl:variable>
   <xsl:variable name="metrics" select="exsl:node-set($metrics-tree)/name"/>
@@ -72,7 +76,7 @@
     <xsl:text>run,span,point,round</xsl:text>
     <xsl:for-each select="$keys"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
     <xsl:value-of select="concat(f:if($many-hosts, ',rank,host,straggler'),
-        ',target,path,end,trust,checks,seconds,', f:join($metrics, ','), $nl)"/>
+        ',target,path,end,trust,checks,seconds,', f:join($metrics, ','), ',latency', $nl)"/>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
 
@@ -116,6 +120,6 @@
         <xsl:value-of select="concat(',', key('metric', $name)/@Value[. * 0 = 0])"/>
       </xsl:for-each>
     </xsl:for-each>
-    <xsl:value-of select="$nl"/>
+    <xsl:value-of select="concat(',', r:basis($load | $holder/self::Rank/../Load), $nl)"/>
   </xsl:template>
 </xsl:stylesheet>

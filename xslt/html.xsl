@@ -32,6 +32,12 @@
   <xsl:variable name="subjects" select="$experiments | $plain-runs"/>
   <xsl:variable name="sole" select="$subjects[last() = 1]"/>
 
+  <xsl:variable name="findings-tree">
+    <xsl:call-template name="findings">
+      <xsl:with-param name="chosen" select="$summaries"/>
+    </xsl:call-template>
+  </xsl:variable>
+
   <xsl:variable name="answer">
     <xsl:choose>
       <xsl:when test="$sole/Answer"><xsl:value-of select="$sole/Answer"/></xsl:when>
@@ -61,6 +67,14 @@
             <xsl:otherwise><xsl:call-template name="several-subjects"/></xsl:otherwise>
           </xsl:choose>
           <xsl:call-template name="checks"/>
+          <xsl:if test="$warnings">
+            <section>
+              <h2>Warnings</h2>
+              <xsl:for-each select="$warnings[position() &lt;= $most-rows]">
+                <p class="aside"><xsl:value-of select="."/></p>
+              </xsl:for-each>
+            </section>
+          </xsl:if>
           <section class="folds">
             <h2>Detail</h2>
             <xsl:apply-templates select="$sole" mode="detail"/>
@@ -96,6 +110,9 @@
     </header>
     <xsl:apply-templates select="$sole" mode="tiles"/>
     <xsl:if test="$summaries/@Seconds &gt; 0"><xsl:call-template name="trust"/></xsl:if>
+    <xsl:if test="r:same-block($summaries)">
+      <p class="aside"><xsl:value-of select="r:same-block($summaries)"/></p>
+    </xsl:if>
   </xsl:template>
 
   <xsl:template name="several-subjects">
@@ -145,7 +162,7 @@
     <article>
       <p class="eyebrow">
         <b><xsl:value-of select="concat('Time span ', @Span)"/></b>
-        <xsl:for-each select="$spans[number(current()/@Span)]/@Name">
+        <xsl:for-each select="r:span(@Span)/@Name">
           <span><xsl:value-of select="."/></span>
         </xsl:for-each>
       </p>
@@ -223,7 +240,8 @@
   <func:function name="x:lead-point">
     <xsl:param name="experiment"/>
     <xsl:variable name="measured" select="$experiment/Point[Metric]"/>
-    <xsl:variable name="candidates" select="$measured[@Mark] | $measured[not($measured/@Mark)]"/>
+    <xsl:variable name="any-marked" select="boolean($measured/@Mark)"/>
+    <xsl:variable name="candidates" select="$measured[@Mark or not($any-marked)]"/>
     <xsl:variable name="values" select="r:value($candidates, string($experiment/@Metric))"/>
     <xsl:variable name="lower" select="r:unit($experiment/@Metric) = 'ms'"/>
     <func:result select="(math:highest($values)[not($lower)]
@@ -274,7 +292,7 @@
       <xsl:with-param name="hint" select="System/ProcessorName"/>
       <xsl:with-param name="body">
         <facts>
-          <xsl:apply-templates select="System | (System/Storage | $summaries/Storage)[1]"
+          <xsl:apply-templates select="System | (System/Storage | ($summaries/Storage)[1])[1]"
               mode="facts"/>
         </facts>
       </xsl:with-param>
@@ -289,8 +307,8 @@
       <xsl:call-template name="fold">
         <xsl:with-param name="title" select="'Run it again'"/>
         <xsl:with-param name="body">
-          <xsl:for-each select="$system/CommandLine">
-            <pre><xsl:value-of select="f:shell(.)"/></pre>
+          <xsl:for-each select="$system/CommandLine[position() &lt;= $most-rows]">
+            <pre><xsl:value-of select="r:command(.)"/></pre>
           </xsl:for-each>
           <p class="aside">Given the XML result, diskspd runs the profile inside it:</p>
           <pre>

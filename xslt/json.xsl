@@ -44,7 +44,7 @@
         select="concat('^', translate($text, '123456789-', '111111111'), '$')"/>
     <func:result select="number($text) * 0 = 0 and not(translate($shape, '^01.$', '')
         or contains($shape, '^.') or contains($shape, '.$') or contains($shape, '^00')
-        or contains($shape, '^01'))"/>
+        or contains($shape, '^01') or $shape = '^$')"/>
   </func:function>
 
   <!-- These give a comma and a member, from a node that may be missing. -->
@@ -109,7 +109,7 @@
       <xsl:with-param name="name" select="'checks'"/>
       <xsl:with-param name="items" select="$summaries/Check"/>
     </xsl:call-template>
-    <xsl:value-of select="concat('}', $nl)"/>
+    <xsl:value-of select="concat(',', $nl, substring(x:group('warnings', $warnings), 2), '}', $nl)"/>
   </xsl:template>
 
   <xsl:template name="list">
@@ -141,7 +141,7 @@
         x:text('steady_state', @SteadyState), x:text('trust', @Trust),
         x:group('settings', Setting, '{}'), x:group('targets', Load),
         x:group('metrics', Metric, '{}'),
-        x:group('devices', Storage/Device/Activity))"/>
+        x:group('devices', Storage/Device/Activity), x:group('files', File))"/>
     <xsl:if test="Rank">
       <xsl:value-of select="concat(x:number('start_skew_ms', @StartSkewMilliseconds),
           x:group('ranks', Rank))"/>
@@ -176,11 +176,15 @@
 
   <!-- The items of groups, each after a comma. -->
 
-  <xsl:template match="Note"><xsl:value-of select="concat(', ', x:string(.))"/></xsl:template>
+  <xsl:template match="Note | Warning">
+    <xsl:value-of select="concat(', ', x:string(.))"/>
+  </xsl:template>
 
+  <!-- A path is text, whatever it looks like. No other field that can be varied is free text. -->
   <xsl:template match="Setting">
+    <xsl:variable name="is-path" select="contains(concat(translate(@Key, 'PATH', 'path'), ' '), 'path ')"/>
     <xsl:value-of select="concat(', ', x:string(@Key), ': ',
-        f:if(x:is-number(@Value), @Value, x:string(@Value)))"/>
+        f:if(not($is-path) and x:is-number(@Value), @Value, x:string(@Value)))"/>
   </xsl:template>
 
   <xsl:template match="Metric">
@@ -202,14 +206,22 @@
 
   <xsl:template match="Load">
     <xsl:value-of select="concat(', ', x:object(concat(
-            x:text('name', @Name), x:text('path', @Path), x:number('size_bytes', @Bytes))))"/>
+            x:text('name', @Name), x:text('path', @Path), x:number('size_bytes', @Bytes),
+            x:text('latency', r:basis(.)))))"/>
+  </xsl:template>
+
+  <xsl:template match="File">
+    <xsl:value-of select="concat(', ', x:object(concat(x:text('target', @For), x:text('path', @Path),
+            x:text('preparation', @Preparation),
+            x:number('preparation_seconds', @PreparationSeconds))))"/>
   </xsl:template>
 
   <xsl:template match="Activity">
     <xsl:value-of select="concat(', ', x:object(concat(x:text('name', ../@Name),
          x:number('reads', @Reads), x:number('writes', @Writes), x:number('read_bytes', @BytesRead),
             x:number('written_bytes', @BytesWritten), x:number('busy_percent', @BusyPercent),
-            x:number('queue_length', @QueueLength), x:number('wait_ms', @WaitMilliseconds))))"/>
+            x:number('queue_length', @QueueLength), x:number('wait_ms', @WaitMilliseconds),
+            x:number('discards', @Discards), x:number('bytes_discarded', @BytesDiscarded))))"/>
   </xsl:template>
 
   <xsl:template match="Rank">

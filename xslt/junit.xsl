@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- JUnit XML for CI servers: a suite for each time span, with a case for each requirement at each
      point. A missed limit is a failure; an undecided one, or a run that did not finish, is an
-     error. Checks alone fail nothing. -->
+     error. Checks alone fail nothing. Jenkins's schema allows a time three decimals, and no count of
+     skipped cases on the root. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
     xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
@@ -30,7 +31,13 @@
           <xsl:call-template name="counts">
             <xsl:with-param name="cases" select="testcase"/>
           </xsl:call-template>
+          <xsl:attribute name="skipped">
+            <xsl:value-of select="count(testcase/skipped)"/>
+          </xsl:attribute>
           <xsl:copy-of select="*"/>
+          <xsl:if test="position() = 1 and $warnings">
+            <system-err><xsl:value-of select="concat(f:join($warnings, $nl), $nl)"/></system-err>
+          </xsl:if>
         </xsl:copy>
       </xsl:for-each>
     </testsuites>
@@ -41,7 +48,20 @@
     <xsl:attribute name="tests"><xsl:value-of select="count($cases)"/></xsl:attribute>
     <xsl:attribute name="failures"><xsl:value-of select="count($cases/failure)"/></xsl:attribute>
     <xsl:attribute name="errors"><xsl:value-of select="count($cases/error)"/></xsl:attribute>
-    <xsl:attribute name="skipped"><xsl:value-of select="count($cases/skipped)"/></xsl:attribute>
+  </xsl:template>
+
+  <!-- Some servers show only the message, and others only the text. -->
+  <xsl:template name="outcome">
+    <xsl:param name="element"/>
+    <xsl:param name="type"/>
+    <xsl:param name="why"/>
+    <xsl:element name="{$element}">
+      <xsl:if test="$type">
+        <xsl:attribute name="type"><xsl:value-of select="$type"/></xsl:attribute>
+      </xsl:if>
+      <xsl:attribute name="message"><xsl:value-of select="$why"/></xsl:attribute>
+      <xsl:value-of select="$why"/>
+    </xsl:element>
   </xsl:template>
 
   <func:function name="x:suite-name">
@@ -53,7 +73,9 @@
     <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
     <testsuite name="{x:suite-name(.)}" hostname="{$system/ComputerName}"
         time="{f:fixed(sum($own/@Seconds), 3)}">
-      <xsl:apply-templates select="Point" mode="cases"/>
+      <xsl:apply-templates select="Point" mode="cases">
+        <xsl:with-param name="requirements" select="Requirement"/>
+      </xsl:apply-templates>
       <xsl:apply-templates select="$own[@End != 'complete']" mode="cases"/>
       <!-- A search that finds no answer, or a batch cut short, has no point to carry its
            verdict. -->
@@ -75,7 +97,8 @@
   </xsl:template>
 
   <xsl:template match="Summary" mode="suite">
-    <testsuite name="{x:suite-name(.)}" hostname="{$system/ComputerName}" time="{@Seconds}">
+    <testsuite name="{x:suite-name(.)}" hostname="{$system/ComputerName}"
+        time="{f:fixed(sum(@Seconds), 3)}">
       <xsl:apply-templates select="." mode="cases"/>
       <xsl:call-template name="remarks">
         <xsl:with-param name="answer" select="r:headline(.)"/>
@@ -85,25 +108,31 @@
   </xsl:template>
 
   <xsl:template match="Point" mode="cases">
+    <xsl:param name="requirements"/>
     <xsl:variable name="class" select="x:suite-name(..)"/>
     <xsl:variable name="where" select="f:if(string(@Label), concat(' at ', @Label))"/>
     <xsl:for-each select="Judgement">
       <testcase classname="{$class}"
-          name="{../../Requirement[@Id = current()/@Requirement]}{$where}">
+          name="{$requirements[@Id = current()/@Requirement]}{$where}">
         <xsl:choose>
           <xsl:when test="@Counts = 'true'">
             <xsl:call-template name="verdict">
               <xsl:with-param name="why" select="."/>
             </xsl:call-template>
           </xsl:when>
-          <xsl:otherwise><skipped message="A probe of the search. {.}"/></xsl:otherwise>
+          <xsl:otherwise>
+            <xsl:call-template name="outcome">
+              <xsl:with-param name="element" select="'skipped'"/>
+              <xsl:with-param name="why" select="concat('A probe of the search. ', .)"/>
+            </xsl:call-template>
+          </xsl:otherwise>
         </xsl:choose>
         <system-out><xsl:value-of select="."/></system-out>
       </testcase>
     </xsl:for-each>
     <xsl:if test="not(Judgement)">
       <testcase classname="{$class}" name="measured{$where}">
-        <xsl:if test="@Runs = 0"><skipped message="Never run."/></xsl:if>
+        <xsl:if test="@Runs = 0"><skipped message="Never run.">Never run.</skipped></xsl:if>
         <system-out>
           <xsl:value-of select="concat(r:shown(., ../@Metric), ' ', ../@Metric)"/>
         </system-out>
@@ -113,16 +142,27 @@
 
   <xsl:template name="verdict">
     <xsl:param name="why"/>
-    <xsl:if test="@Verdict = 'fail'"><failure type="fail" message="{$why}"/></xsl:if>
-    <xsl:if test="@Verdict = 'inconclusive'"><error type="inconclusive" message="{$why}"/></xsl:if>
+    <xsl:if test="@Verdict = 'fail' or @Verdict = 'inconclusive'">
+      <xsl:call-template name="outcome">
+        <xsl:with-param name="element" select="f:if(@Verdict = 'fail', 'failure', 'error')"/>
+        <xsl:with-param name="type" select="@Verdict"/>
+        <xsl:with-param name="why" select="$why"/>
+      </xsl:call-template>
+    </xsl:if>
   </xsl:template>
 
   <xsl:template match="Summary" mode="cases">
     <xsl:variable name="label" select="r:run-label(.)"/>
-    <testcase classname="{x:suite-name(.)}" time="{@Seconds}"
+    <testcase classname="{x:suite-name(.)}" time="{f:fixed(sum(@Seconds), 3)}"
         name="run{f:if(Load, ' on ')}{f:join(set:distinct(Load/@Path))}{f:if($label,
             concat(' (', $label, ')'))}">
-      <xsl:if test="@End != 'complete'"><error type="{@End}" message="{r:ending(.)}"/></xsl:if>
+      <xsl:if test="@End != 'complete'">
+        <xsl:call-template name="outcome">
+          <xsl:with-param name="element" select="'error'"/>
+          <xsl:with-param name="type" select="@End"/>
+          <xsl:with-param name="why" select="r:ending(.)"/>
+        </xsl:call-template>
+      </xsl:if>
     </testcase>
   </xsl:template>
 
@@ -131,9 +171,14 @@
     <xsl:param name="own"/>
     <system-out>
       <xsl:value-of select="concat($answer, $nl, r:trust-line($own), $nl)"/>
-      <xsl:for-each select="set:intersection($own/Check, $concerns)">
-        <xsl:sort select="r:severity(@Status)" data-type="number"/>
-        <xsl:value-of select="concat(r:concern-line(.), $nl)"/>
+      <xsl:variable name="findings">
+        <xsl:call-template name="findings">
+          <xsl:with-param name="chosen" select="$own"/>
+          <xsl:with-param name="most" select="64"/>
+        </xsl:call-template>
+      </xsl:variable>
+      <xsl:for-each select="exsl:node-set($findings)/finding">
+        <xsl:value-of select="concat(r:finding-line(.), $nl)"/>
       </xsl:for-each>
       <xsl:for-each select="r:hosts-run($own)">
         <xsl:variable name="table"><xsl:call-template name="hosts-table"/></xsl:variable>

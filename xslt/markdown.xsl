@@ -13,7 +13,9 @@
   <xsl:include href="lib/tables.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
-  <!-- A comment may hold 65,536 characters. -->
+  <!-- A comment may hold 65,536 characters; this leaves room for a few words around the report. -->
+  <xsl:variable name="most-characters" select="60000"/>
+  <xsl:variable name="longest-text" select="2000"/>
   <xsl:variable name="most-rows" select="100"/>
 
   <xsl:variable name="marks-tree">
@@ -26,10 +28,48 @@
   </xsl:variable>
   <xsl:variable name="marks" select="exsl:node-set($marks-tree)/mark"/>
 
+  <func:function name="x:clipped">
+    <xsl:param name="text"/>
+    <func:result select="concat(substring(f:one-line($text), 1, $longest-text),
+        f:if(string-length($text) &gt; $longest-text, '…'))"/>
+  </func:function>
+
+  <!-- GitHub finds mentions, references and emoji after it has taken the backslashes out, but never
+       in code. -->
+  <func:function name="x:needs-code">
+    <xsl:param name="text"/>
+    <func:result select="contains($text, '@') or contains($text, '#')
+        or contains(translate($text, 'GH', 'gh'), 'gh-')
+        or contains(substring-after($text, ':'), ':')"/>
+  </func:function>
+
+  <!-- What cannot be inside such code, set apart by line ends. -->
+  <xsl:variable name="breaks-tree">
+    <xsl:for-each select="str:tokenize(' `|', '')">
+      <mark from="{.}" to="&#10;{.}&#10;"/>
+    </xsl:for-each>
+  </xsl:variable>
+  <xsl:variable name="breaks" select="exsl:node-set($breaks-tree)/mark"/>
+
   <!-- Text that stays text anywhere but at the start of a line. -->
   <func:function name="x:text">
     <xsl:param name="text"/>
-    <func:result select="string(str:replace(f:one-line($text), $marks/@from, $marks/@to))"/>
+    <xsl:variable name="line" select="x:clipped($text)"/>
+    <xsl:variable name="marked">
+      <xsl:choose>
+        <xsl:when test="x:needs-code($line)">
+          <xsl:for-each
+              select="str:tokenize(string(str:replace($line, $breaks/@from, $breaks/@to)), $nl)">
+            <xsl:value-of select="f:if(x:needs-code(.), concat('`', ., '`'),
+                str:replace(string(), $marks/@from, $marks/@to))"/>
+          </xsl:for-each>
+        </xsl:when>
+        <xsl:otherwise>
+          <xsl:value-of select="str:replace($line, $marks/@from, $marks/@to)"/>
+        </xsl:otherwise>
+      </xsl:choose>
+    </xsl:variable>
+    <func:result select="string($marked)"/>
   </func:function>
 
   <func:function name="x:paragraph">
@@ -40,40 +80,102 @@
   </func:function>
 
   <xsl:template match="/Results">
-    <xsl:value-of select="concat('## Storage benchmark',
-        f:if(string(System/ComputerName), concat(' on ', x:text(System/ComputerName))), $nl,
-        x:paragraph('Profile', normalize-space(Profile/Description)))"/>
-    <xsl:apply-templates select="$experiments"/>
-    <xsl:if test="$plain-runs or not($experiments)"><xsl:call-template name="plain-runs"/></xsl:if>
+    <xsl:variable name="opening">
+      <xsl:value-of select="concat('## Storage benchmark',
+          f:if(string(System/ComputerName), concat(' on ', x:text(System/ComputerName))), $nl,
+          x:paragraph('Profile', normalize-space(Profile/Description)))"/>
+    </xsl:variable>
+    <xsl:variable name="closing"><xsl:call-template name="closing"/></xsl:variable>
+    <xsl:variable name="ending" select="x:cut($closing, $most-characters div 3)"/>
+    <xsl:value-of select="$opening"/>
+    <xsl:call-template name="fit">
+      <xsl:with-param name="room"
+          select="$most-characters - string-length($opening) - string-length($ending)"/>
+      <!-- No row is shorter than 30 characters. -->
+      <xsl:with-param name="rows"
+          select="f:min($most-rows, floor($most-characters div 30 div count($experiments)))"/>
+    </xsl:call-template>
+    <xsl:value-of select="$ending"/>
+  </xsl:template>
+
+  <!-- The time spans, with as many rows in each table as there is room for. If there is none for
+       their answers either, the worst verdicts come first and the rest is cut. -->
+  <xsl:template name="fit">
+    <xsl:param name="room"/>
+    <xsl:param name="rows"/>
+    <xsl:variable name="text">
+      <xsl:apply-templates select="$experiments">
+        <xsl:sort select="($rows = 0) * (2 * (@Verdict = 'fail') + (@Verdict = 'inconclusive'))"
+            data-type="number" order="descending"/>
+        <xsl:with-param name="rows" select="$rows"/>
+      </xsl:apply-templates>
+      <xsl:if test="$plain-runs or not($experiments)">
+        <xsl:call-template name="plain-runs">
+          <xsl:with-param name="rows" select="$rows"/>
+        </xsl:call-template>
+      </xsl:if>
+    </xsl:variable>
+    <xsl:choose>
+      <xsl:when test="$rows &gt; 0 and string-length($text) &gt; $room">
+        <xsl:call-template name="fit">
+          <xsl:with-param name="room" select="$room"/>
+          <xsl:with-param name="rows" select="floor($rows div 2)"/>
+        </xsl:call-template>
+      </xsl:when>
+      <xsl:otherwise><xsl:value-of select="x:cut($text, $room)"/></xsl:otherwise>
+    </xsl:choose>
+  </xsl:template>
+
+  <!-- The whole lines that fit, and a note if that is not all. -->
+  <func:function name="x:cut">
+    <xsl:param name="text"/>
+    <xsl:param name="room"/>
+    <xsl:variable name="head" select="substring($text, 1, $room)"/>
+    <xsl:variable name="partial" select="str:tokenize(concat($head, '.'), $nl)[last()]"/>
+    <func:result select="f:if(string-length($text) &lt;= $room, $head, concat(
+        substring($head, 1, string-length($head) + 1 - string-length($partial)), $nl,
+        'More is left out, to fit a comment. The text report has it all.', $nl))"/>
+  </func:function>
+
+  <xsl:template name="closing">
     <xsl:if test="$summaries">
       <xsl:value-of select="x:paragraph('Trust', substring-after(r:trust-line($summaries), ' '))"/>
     </xsl:if>
     <xsl:call-template name="concerns"/>
-    <xsl:for-each select="System/CommandLine">
-      <xsl:value-of select="concat($nl, '**Command:**', $nl, $nl, '    ', f:shell(.), $nl)"/>
+    <xsl:for-each select="$warnings[position() &lt;= $most-rows]">
+      <xsl:value-of select="x:paragraph('Warning', .)"/>
+    </xsl:for-each>
+    <xsl:for-each select="System/CommandLine[position() &lt;= $most-rows]">
+      <xsl:value-of select="concat(f:if(position() = 1, concat($nl, '**Command:**', $nl, $nl)),
+          '    ', r:command(.), $nl)"/>
     </xsl:for-each>
   </xsl:template>
 
   <xsl:template name="plain-runs">
+    <xsl:param name="rows"/>
     <xsl:value-of select="concat(f:if($experiments, concat($nl, '### Other time spans', $nl)),
         x:paragraph('Result', r:plain-answer($plain-runs)))"/>
     <xsl:if test="$plain-runs and not($spans[2] or $spans/Targets/Target[2])">
       <xsl:value-of select="x:paragraph('Workload', r:workload($spans/Targets/Target))"/>
     </xsl:if>
-    <xsl:variable name="table">
-      <xsl:if test="$plain-runs/@Seconds &gt; 0">
-        <xsl:call-template name="runs-table">
-          <xsl:with-param name="chosen" select="$plain-runs"/>
-        </xsl:call-template>
-      </xsl:if>
-    </xsl:variable>
-    <xsl:apply-templates select="exsl:node-set($table)/table"/>
-    <xsl:apply-templates select="r:hosts-run($plain-runs)"/>
+    <xsl:apply-templates select="exsl:node-set($plain-table)/table | r:hosts-run($plain-runs)">
+      <xsl:sort select="boolean(self::Summary)"/>
+      <xsl:with-param name="rows" select="$rows"/>
+    </xsl:apply-templates>
   </xsl:template>
 
+  <xsl:variable name="plain-table">
+    <xsl:if test="$plain-runs/@Seconds &gt; 0">
+      <xsl:call-template name="runs-table">
+        <xsl:with-param name="chosen" select="$plain-runs"/>
+      </xsl:call-template>
+    </xsl:if>
+  </xsl:variable>
+
   <xsl:template match="Experiment">
+    <xsl:param name="rows"/>
     <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
-    <xsl:value-of select="concat(f:if($spans[2], concat($nl, '### ', x:text(@Name), $nl)),
+    <xsl:value-of select="concat(f:if($many-spans, concat($nl, '### ', x:text(@Name), $nl)),
         x:paragraph(f:if(@Verdict = 'none', 'Result', x:verdict(@Verdict)), Answer))"/>
     <xsl:for-each select="Note"><xsl:value-of select="x:paragraph('Note', .)"/></xsl:for-each>
     <xsl:for-each select="$own[Failure][last()]">
@@ -87,11 +189,15 @@
       <xsl:if test="Baseline/Difference"><xsl:call-template name="differences-table"/></xsl:if>
       <xsl:call-template name="points-table">
         <xsl:with-param name="rows"
-            select="Table[not(Row[$most-rows + 1])]/Row | Table/Row[@Brief = 'true']"/>
+            select="Table/Row[$rows &gt; 0 and (last() &lt;= $rows or @Brief = 'true')]"/>
       </xsl:call-template>
     </xsl:variable>
-    <xsl:apply-templates select="exsl:node-set($tables)/table[row[2]]"/>
-    <xsl:apply-templates select="r:hosts-run($own)"/>
+    <xsl:apply-templates select="exsl:node-set($tables)/table[row[2]]">
+      <xsl:with-param name="rows" select="$rows"/>
+    </xsl:apply-templates>
+    <xsl:apply-templates select="r:hosts-run($own)">
+      <xsl:with-param name="rows" select="$rows"/>
+    </xsl:apply-templates>
   </xsl:template>
 
   <func:function name="x:verdict">
@@ -101,32 +207,38 @@
   </func:function>
 
   <xsl:template match="Summary">
+    <xsl:param name="rows"/>
     <xsl:variable name="table">
       <xsl:call-template name="hosts-table">
-        <xsl:with-param name="most" select="$most-rows"/>
+        <xsl:with-param name="most" select="$rows"/>
       </xsl:call-template>
     </xsl:variable>
     <xsl:value-of select="x:paragraph('Hosts', r:hosts-title(.))"/>
-    <xsl:apply-templates select="exsl:node-set($table)/table"/>
+    <xsl:apply-templates select="exsl:node-set($table)/table">
+      <xsl:with-param name="rows" select="$rows"/>
+    </xsl:apply-templates>
   </xsl:template>
 
   <xsl:template name="concerns">
-    <xsl:variable name="unchecked" select="set:distinct($concerns[@Status = 'not-checked']/@Id)"/>
-    <xsl:for-each select="$concerns[@Status != 'not-checked']">
-      <xsl:sort select="r:severity(@Status)" data-type="number"/>
-      <xsl:if test="position() &lt;= $most-rows">
-        <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ⚠️ ', x:text(r:concern-line(.)),
-            $nl)"/>
-      </xsl:if>
+    <xsl:variable name="tree">
+      <xsl:call-template name="findings">
+        <xsl:with-param name="chosen" select="$summaries"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:variable name="findings" select="exsl:node-set($tree)/finding"/>
+    <xsl:for-each select="$findings[@Status != 'not-checked']">
+      <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ⚠️ ', x:text(r:finding-line(.)),
+          $nl)"/>
     </xsl:for-each>
-    <xsl:value-of select="x:paragraph('Not checked', f:join($unchecked))"/>
+    <xsl:value-of select="concat(x:paragraph('Data', r:same-block($summaries)),
+        x:paragraph('Not checked', f:join(set:distinct($findings[@Status = 'not-checked']/@Id))))"/>
   </xsl:template>
 
   <xsl:template match="table">
-    <xsl:variable name="omitted"
-        select="sum(@omitted) + count(row[position() &gt; $most-rows + 1])"/>
+    <xsl:param name="rows"/>
+    <xsl:variable name="omitted" select="sum(@omitted) + count(row[position() &gt; $rows + 1])"/>
     <xsl:value-of select="$nl"/>
-    <xsl:for-each select="row[position() &lt;= $most-rows + 1]">
+    <xsl:for-each select="row[$rows &gt; 0 and position() &lt;= $rows + 1]">
       <xsl:for-each select="cell">
         <xsl:variable name="strong" select="f:if(../@mark and normalize-space(), '**')"/>
         <xsl:value-of select="concat('| ', $strong, x:text(normalize-space()), $strong, ' ')"/>

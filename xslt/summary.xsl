@@ -14,6 +14,7 @@
   <xsl:variable name="most-rows" select="32"/>
   <xsl:variable name="most-hosts" select="8"/>
   <xsl:variable name="most-checks" select="3"/>
+  <xsl:variable name="most-warnings" select="3"/>
   <xsl:variable name="most-differences" select="8"/>
 
   <xsl:template match="/Results">
@@ -23,15 +24,28 @@
           $nl)"/>
     </xsl:if>
     <xsl:if test="$plain-runs"><xsl:call-template name="plain-runs"/></xsl:if>
+    <xsl:for-each select="$warnings[position() &lt;= $most-warnings]">
+      <xsl:value-of select="concat(f:if(position() = 1, $nl), 'Warning: ', f:one-line(.), $nl)"/>
+    </xsl:for-each>
+    <xsl:if test="$warnings[$most-warnings + 1]">
+      <xsl:value-of select="concat('(and ', count($warnings) - $most-warnings, ' more)', $nl)"/>
+    </xsl:if>
   </xsl:template>
 
   <xsl:template name="plain-runs">
     <xsl:value-of select="concat(r:trust-line($plain-runs), $nl)"/>
-    <xsl:for-each select="$concerns[@Status != 'not-checked'][not(../@Span = $experiments/@Span)]">
-      <xsl:sort select="r:severity(@Status)" data-type="number"/>
-      <xsl:value-of select="f:if(position() &lt;= $most-checks,
-          concat('  ', r:concern-line(.), $nl))"/>
+    <xsl:variable name="findings">
+      <xsl:call-template name="findings">
+        <xsl:with-param name="chosen" select="$plain-runs"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:for-each select="exsl:node-set($findings)/finding[@Status != 'not-checked']
+        [position() &lt;= $most-checks]">
+      <xsl:value-of select="concat('  ', r:finding-line(.), $nl)"/>
     </xsl:for-each>
+    <xsl:call-template name="same-block">
+      <xsl:with-param name="chosen" select="$plain-runs"/>
+    </xsl:call-template>
     <xsl:if test="$plain-runs/@Seconds &gt; 0">
       <xsl:call-template name="lay-out">
         <xsl:with-param name="table">
@@ -42,6 +56,12 @@
       </xsl:call-template>
     </xsl:if>
     <xsl:apply-templates select="r:hosts-run($plain-runs)"/>
+  </xsl:template>
+
+  <xsl:template name="same-block">
+    <xsl:param name="chosen"/>
+    <xsl:variable name="text" select="r:same-block($chosen)"/>
+    <xsl:value-of select="f:if($text, concat(f:one-line($text), $nl))"/>
   </xsl:template>
 
   <xsl:template match="Experiment">
@@ -58,13 +78,16 @@
       <xsl:value-of select="concat(f:if($more &gt; 0, concat($nl, '  (and ', $more, ' more)')), $nl,
           $nl)"/>
     </xsl:if>
-    <xsl:value-of select="concat(f:if($spans[2], concat(@Name, ': ')), f:one-line(Answer), $nl,
+    <xsl:value-of select="concat(f:if($many-spans, concat(@Name, ': ')), f:one-line(Answer), $nl,
         f:one-line(Confidence), $nl)"/>
     <xsl:for-each select="Finding">
       <xsl:sort select="r:severity(@Status)" data-type="number"/>
       <xsl:value-of select="f:if(position() &lt;= $most-checks,
           concat('  ', @Id, ': ', normalize-space(), $nl))"/>
     </xsl:for-each>
+    <xsl:call-template name="same-block">
+      <xsl:with-param name="chosen" select="$own[1]"/>
+    </xsl:call-template>
     <xsl:for-each select="Note"><xsl:value-of select="concat(f:one-line(.), $nl)"/></xsl:for-each>
     <xsl:for-each select="$own[Failure][last()]">
       <xsl:value-of select="concat(r:ending(.), $nl)"/>

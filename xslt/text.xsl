@@ -22,6 +22,7 @@
     <xsl:apply-templates select="Profile | System[not(../Profile)]" mode="additions"/>
     <xsl:apply-templates select="$runs" mode="additions"/>
     <xsl:apply-templates select="$experiments" mode="additions"/>
+    <xsl:call-template name="warnings"/>
     <xsl:if test="$runs"><xsl:call-template name="verdict"/></xsl:if>
   </xsl:template>
 

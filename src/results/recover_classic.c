@@ -26,7 +26,7 @@ static const struct class_names {
 struct sums {
     const char *path;
     bool ambiguous; /* another target has the same path, so their rows cannot be told apart */
-    bool timed;
+    bool lacks_mean[OP_COUNT]; /* some row did such I/O, and does not say how long it took */
     struct tally tallies[OP_COUNT];
 };
 
@@ -71,6 +71,18 @@ static bool read_count(const xmlNode *row, const char *name, uint64_t *count, st
     return true;
 }
 
+static void add_tally(struct sums *sums, size_t op, const struct tally *tally, bool timed)
+{
+    tally_merge(&sums->tallies[op], tally);
+    sums->lacks_mean[op] |= tally->count > 0 && !timed;
+}
+
+static bool has_mean(const struct sums *sums, enum operation op)
+{
+    return op == OP_TOTAL ? !sums->lacks_mean[OP_READ] && !sums->lacks_mean[OP_WRITE]
+                          : !sums->lacks_mean[op];
+}
+
 static bool add_row(struct classic_run *run, const xmlNode *row, struct error *err)
 {
     struct sums *target = find_target(run, node_text(node_child(row, "Path")));
@@ -84,11 +96,9 @@ static bool add_row(struct classic_run *run, const xmlNode *row, struct error *e
             !read_count(row, classes[op].bytes, &tally.bytes, err))
             return false;
         tally.sum_ns = mean_ms * (double)NS_PER_MS * (double)tally.count;
-        tally_merge(&run->all.tallies[op], &tally);
-        if (target) {
-            tally_merge(&target->tallies[op], &tally);
-            target->timed |= timed;
-        }
+        add_tally(&run->all, op, &tally, timed);
+        if (target)
+            add_tally(target, op, &tally, timed);
     }
     return true;
 }
@@ -111,13 +121,11 @@ static void add_percentile(struct metrics *metrics, const char *prefix, const ch
     free(name);
 }
 
-static void add_latencies(struct metrics *metrics, const char *prefix, const xmlNode *latency,
-                          const struct class_names *names, uint64_t samples)
+static void add_percentiles(struct metrics *metrics, const char *prefix, const xmlNode *latency,
+                            const struct class_names *names, uint64_t samples)
 {
     double ms = 0;
 
-    if (node_child_number(latency, names->mean, &ms))
-        metrics_add_under(metrics, prefix, "mean", ms);
     FOR_EACH_CHILD (bucket, latency, "Bucket")
         if (node_child_number(bucket, names->percentile, &ms))
             add_percentile(metrics, prefix, node_text(node_child(bucket, "Percentile")), samples,
@@ -133,10 +141,13 @@ static void add_scope(struct metrics *metrics, const char *name, const struct su
         char *prefix = metrics_prefix(name, classes[i].op);
 
         metrics_add_amounts(metrics, prefix, &tally, seconds);
-        if (latency)
-            add_latencies(metrics, prefix, latency, &classes[i], tally.count);
-        else if (sums->timed && tally.count > 0)
-            metrics_add_under(metrics, prefix, "mean", tally_mean_ns(&tally) / (double)NS_PER_MS);
+        if (tally.count > 0) {
+            double ms = tally_mean_ns(&tally) / (double)NS_PER_MS;
+
+            if (node_child_number(latency, classes[i].mean, &ms) || has_mean(sums, classes[i].op))
+                metrics_add_under(metrics, prefix, "mean", ms);
+            add_percentiles(metrics, prefix, latency, &classes[i], tally.count);
+        }
         free(prefix);
     }
 }

@@ -34,6 +34,7 @@ CASES: dict[str, Callable[[Tools], Iterator[Figure]]] = {
     'pacing/think': timing.think_time,
     'scale/threads': scale.threads,
     'scale/spans': scale.time_spans,
+    'scale/reports': scale.reports,
     'scale/duration': scale.long_run,
     'cost/checks': scale.checks,
     'cost/rendering': scale.rendering,

@@ -1,5 +1,6 @@
 """Time and memory outside the I/O loop, and how they grow with the work."""
 import os
+import re
 from pathlib import Path
 from typing import Iterator
 
@@ -47,6 +48,36 @@ def time_spans(tools: Tools) -> Iterator[Figure]:
     yield Figure('time, 1,000 / 100', ratios(seconds(many), seconds(few)), at_most=12)
     yield Figure('MiB for 1,000', memory(many))
     yield Figure('memory, 1,000 / 100', ratios(memory(many), memory(few)), at_most=12)
+
+
+def many_runs(tools: Tools, count: int, as_spans: bool) -> Path:
+    """A result of one real run many times over, as rounds of an experiment or as time spans."""
+    text = tools.run(tools.diskspd('-b4K -r -L -W0 -d0.01 -Rxml', tools.data_file())).read_text()
+    head, run = text.removesuffix('</Results>').split('\n  <TimeSpan>\n')
+    run = '\n  <TimeSpan>\n' + run[:run.index('\n  </TimeSpan>')] + '\n  </TimeSpan>'
+    if as_spans:
+        head = re.sub(r'<TimeSpan>.*</TimeSpan>', lambda span: span[0] * count, head, flags=re.S)
+    else:
+        head = head.replace('<Targets>',
+                            f'<Experiment><Repeat>{count}</Repeat></Experiment><Targets>')
+    label = 'Span' if as_spans else 'Round'
+    runs = (run.replace(f' {label}="1"', f' {label}="{at + 1}"') for at in range(count))
+    path = tools.folder / f'{label}-{count}.xml'
+    path.write_text(head + ''.join(runs) + '\n</Results>')
+    return path
+
+
+def reports(tools: Tools) -> Iterator[Figure]:
+    """--report of 1,000 against 10,000 runs; in step means at most 12 times the cost"""
+    for as_spans in (False, True):
+        results = [many_runs(tools, count, as_spans) for count in (1000, 10000)]
+        for name in ('text', 'summary', 'html', 'csv', 'json', 'markdown', 'junit', 'xml'):
+            few, many = (tools.cost(tools.diskspd(f'-R{name} --report', result))
+                         for result in results)
+            yield Figure(f'{name}, 10,000 / 1,000 {"time spans" if as_spans else "rounds"}',
+                         [many.seconds / few.seconds], at_most=12)
+        for result in results:
+            result.unlink()
 
 
 def long_run(tools: Tools) -> Iterator[Figure]:

@@ -44,14 +44,26 @@
     </fact>
   </xsl:template>
 
+  <func:function name="r:array-state">
+    <xsl:param name="array"/>
+    <func:result select="concat(r:item($array/@MissingMembers[. &gt; 0], 'degraded with ', ' missing'),
+        r:item($array/@SyncAction, '', ' running'))"/>
+  </func:function>
+
   <xsl:template match="Storage" mode="facts">
     <xsl:for-each select="Volume">
       <fact name="{f:join(set:distinct(Holds/@Path))}">
         <xsl:value-of select="r:list(concat(
              r:item(f:or(@FileSystem, @Kind)), r:item(@Source, 'from '), r:item(@MountPoint, 'at '),
-                r:item(@Options, 'options '), r:item(@Server, 'server '), r:item(@Share, 'share '),
+                r:item(@Block, '', ' blocks'), r:item(@Options, 'options '),
+                r:item(@Server, 'server '), r:item(@Share, 'share '),
                 r:item(@ProtocolVersion, 'protocol '), r:item(@CacheOptions, 'caching '),
-                r:item(@Devices, 'on ')))"/>
+                r:item(@Devices, 'on '), r:array-state(.),
+                r:item(f:join(set:distinct(Holds[@CopyOnWrite = 'false']/@Path), ' and '), '',
+                    ' without copy-on-write (chattr +C)')))"/>
+        <xsl:for-each select="Holds[@CompressedPercent &gt; 0]">
+          <xsl:value-of select="concat(', ', @Path, ' ', @CompressedPercent, '% compressed')"/>
+        </xsl:for-each>
       </fact>
     </xsl:for-each>
     <xsl:for-each select="Device">
@@ -61,7 +73,8 @@
                 r:item(@SectorBytes, '', '-byte sectors'),
                 f:if(@Rotational, f:if(@Rotational = 'true', ', rotational', ', not rotational')),
                 r:item(@Scheduler, 'scheduler '), r:item(@QueueSize, 'queue size '),
-                r:item(@WriteCache, 'cache '), r:item(@Node, 'NUMA node ')))"/>
+                r:item(@WriteCache, 'cache '), r:item(@Node, 'NUMA node '),
+                r:item(@Zoned, 'zoned (', ')'), r:array-state(.)))"/>
       </fact>
     </xsl:for-each>
   </xsl:template>
@@ -80,10 +93,17 @@
             f:plural(@SteadyRounds, 'round'))"/>
       </fact>
     </xsl:if>
+    <xsl:for-each select="set:distinct(File[@Preparation]/@Path)">
+      <fact name="file {.}">
+        <xsl:value-of select="concat(../@Preparation, f:if(../@Preparation != 'reused'
+            and ../@PreparationSeconds &gt; 0, concat(' in ', f:time(../@PreparationSeconds * 1000))))"/>
+      </fact>
+    </xsl:for-each>
     <xsl:for-each select="Load">
       <xsl:variable name="prefix" select="concat(@Name, '.')"/>
       <fact name="{r:target-label(.)}">
         <xsl:value-of select="r:list(concat(
+                f:if(@Seconds, concat(', done after ', f:time(@Seconds * 1000))),
                 f:if(@AskedIops &gt; 0, concat(', ', f:figure(@AskedIops), ' IOPS asked')),
                 f:if(@OpenLoop = 'true', concat(', ', f:count(@Due), ' I/Os due, ',
                 f:count(sum(r:value(.., concat($prefix, 'backlog')))), ' of them never issued')),
@@ -92,12 +112,15 @@
                 f:if(@VerifiedBytes &gt; 0, concat(', ', f:bytes(@VerifiedBytes), ' verified'))))"/>
       </fact>
     </xsl:for-each>
+    <xsl:variable name="trims" select="boolean(r:value(., 'trim.ios'))"/>
     <xsl:for-each select="Storage/Device[not(@Below)]/Activity">
       <fact name="device {../@Name}">
         <xsl:value-of select="concat(f:figure(@ReadIops), ' reads/s, ', f:figure(@WriteIops),
             ' writes/s, ', f:bandwidth(@ReadMiBps + @WriteMiBps), ', ', round(@BusyPercent),
             '% busy, queue ', f:figure(@QueueLength),
-            f:if(@WaitMilliseconds, concat(', wait ', f:time(@WaitMilliseconds))))"/>
+            f:if(@WaitMilliseconds, concat(', wait ', f:time(@WaitMilliseconds))),
+            f:if(@Discards &gt; 0 or @Discards and $trims,
+                concat(', ', f:plural(@Discards, 'discard'), ' (', @Discarded, ')')))"/>
       </fact>
     </xsl:for-each>
   </xsl:template>
@@ -151,6 +174,7 @@
       <xsl:for-each select="$target">
         <xsl:value-of select="concat(r:item(@Name, 'named '), r:item(Prepare, 'prepared as '),
             f:if(RemoveAfter = 'true', ', removed afterwards'),
+            f:if(NoCopyOnWrite = 'true', ', without copy-on-write'),
             f:if(SharedRange = 'true', ', range shared by all ranks'),
             f:if(Rate &gt; 0, concat(', ', Rate, ' I/Os every ', f:or(Rate/@Per, 1), 's (',
                 f:or(Rate/@Arrival, 'even'), ')')),
@@ -165,7 +189,7 @@
             r:item(WriteBufferContent/Pattern[. = 'unique'], '', ' data'),
             r:item(WriteBufferContent/CompressPercent[. &gt; 0], '', '% compressible'),
             r:item(WriteBufferContent/DedupePercent[. &gt; 0], '', '% duplicates'),
-            f:if(Verify = 'true', ', verified'), r:item(BypassIO, 'BypassIO '))"/>
+            f:if(Verify = 'true', ', with Verify'), r:item(BypassIO, 'BypassIO '))"/>
       </xsl:for-each>
     </xsl:variable>
     <func:result select="r:list($items)"/>

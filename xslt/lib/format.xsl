@@ -236,4 +236,13 @@
     </xsl:variable>
     <func:result select="string($text)"/>
   </func:function>
+
+  <!-- The first few of a list: "a, b and 7 more". -->
+  <func:function name="f:some">
+    <xsl:param name="nodes"/>
+    <xsl:param name="most"/>
+    <xsl:variable name="more" select="count($nodes) - $most"/>
+    <func:result select="concat(f:join($nodes[position() &lt;= $most]),
+        f:if($more &gt; 0, concat(' and ', f:count($more), ' more')))"/>
+  </func:function>
 </xsl:stylesheet>

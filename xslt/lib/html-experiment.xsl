@@ -249,7 +249,7 @@
         select="$experiment/@Kind = 'comparison' or $experiment/@Kind = 'repeat'"/>
     <!-- A rate gets worse by falling; everything else, by rising. -->
     <xsl:variable name="worse"
-        select="1 - 2 * contains(' iops mibps ios bytes ', concat(' ', r:measure(.), ' '))"/>
+        select="1 - 2 * contains(' iops mibps ios bytes sustained ', concat(' ', r:measure(.), ' '))"/>
     <strips id="change:{translate(., '&lt;&amp;', '')}" title="{x:metric-title(.)}, difference"
         unit="change" note="{f:if($experiment/Point/Change/@Low, 'with its 95% interval')}">
       <xsl:for-each select="$experiment/Point">

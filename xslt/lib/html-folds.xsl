@@ -44,16 +44,17 @@
 
   <xsl:template name="percentiles-table">
     <xsl:variable name="summary" select="."/>
+    <xsl:variable name="labelled" select="Load/@OpenLoop = 'true'"/>
     <xsl:variable name="prefixes">
       <xsl:for-each select="Load[position() &lt;= $most-lines]">
         <xsl:variable name="load" select="."/>
-        <xsl:for-each select="$operations">
+        <xsl:for-each select="$operations[r:did($summary, concat($load/@Name, '.'), .)]">
           <xsl:variable name="label"
               select="concat(f:if($summary/Load[2], concat(r:target-label($load), ' ')), .)"/>
-          <prefix label="{$label}">
+          <prefix label="{$label}{f:if($labelled, concat(', ', f:if(. = 'flush', 'service', r:basis($load))))}">
             <xsl:value-of select="concat($load/@Name, '.', ., '.')"/>
           </prefix>
-          <xsl:if test="$load/@OpenLoop = 'true'">
+          <xsl:if test="$load/@OpenLoop = 'true' and . != 'flush'">
             <prefix label="{$label}, service">
               <xsl:value-of select="concat($load/@Name, '.', ., '.service.')"/>
             </prefix>
@@ -61,7 +62,7 @@
         </xsl:for-each>
       </xsl:for-each>
       <xsl:if test="Load[2] or r:value(., 'read.max') and r:value(., 'write.max')">
-        <prefix label="all"/>
+        <prefix label="all{f:if($labelled, concat(', ', r:basis(Load)))}"/>
       </xsl:if>
     </xsl:variable>
     <xsl:variable name="columns"
@@ -97,7 +98,9 @@
     <table omitted="{count($rows[position() &gt; $most-rows])}">
       <row>
         <cell>Thread</cell><cell left="">Target</cell><cell>IOPS</cell><cell>Throughput</cell>
-        <xsl:if test="$timed"><cell>Mean latency</cell></xsl:if>
+        <xsl:if test="$timed">
+          <cell>Mean <xsl:value-of select="f:if(Load/@OpenLoop = 'true', 'service time', 'latency')"/></cell>
+        </xsl:if>
         <xsl:if test="Worker"><cell>CPU</cell><cell>Busy</cell></xsl:if>
       </row>
       <xsl:for-each select="$rows[position() &lt;= $most-rows]">
@@ -113,7 +116,8 @@
           </cell>
           <xsl:if test="$timed">
             <cell>
-              <xsl:value-of select="f:if(IOCount &gt; 0, f:coarse-time(r:mean-latency(.)), $none)"/>
+              <xsl:value-of select="f:if(IOCount &gt; 0 and r:rows-have(.),
+                  f:coarse-time(r:mean-latency(.)), $none)"/>
             </cell>
           </xsl:if>
           <xsl:for-each select="$workers[@Id = $thread][1]">

@@ -65,7 +65,7 @@
   </xsl:template>
 
   <xsl:template match="Experiment | Summary" mode="workload">
-    <xsl:variable name="span" select="$spans[number(current()/@Span)]"/>
+    <xsl:variable name="span" select="r:span(@Span)"/>
     <xsl:variable name="varied" select="contains(f:join($span/Experiment/Vary/@Key), 'Path')"/>
     <ul class="workload">
       <xsl:for-each select="$span/Targets/Target[position() &lt;= 4]">
@@ -93,7 +93,8 @@
       <xsl:call-template name="tiles">
         <xsl:with-param name="names" select="f:if(r:only-trims(.),
             'trim.iops trim.mibps trim.mean trim.p99 cpu',
-            'iops mibps mean p99 flush.p99 trim.iops cpu')"/>
+            f:if(r:leads-with-commits(.), 'iops mibps commit.mean commit.p99 flush.p99 cpu',
+                'iops mibps mean p99 flush.p99 trim.iops cpu'))"/>
         <xsl:with-param name="caption" select="concat('Over ', f:time(@Seconds * 1000),
             f:if(Rank, concat(', ',
                 f:plural(count(Rank), 'rank'), ' together')))"/>
@@ -102,10 +103,13 @@
   </xsl:template>
 
   <xsl:template match="Experiment" mode="tiles">
+    <xsl:variable name="rates" select="f:if(@Metric = 'trim.iops', 'trim.')"/>
+    <xsl:variable name="times" select="f:if(starts-with(@LatencyMetric, 'commit.'), 'commit.', $rates)"/>
     <xsl:for-each select="x:lead-point(.)[@Mark or ../@Kind != 'search']">
       <xsl:call-template name="tiles">
         <xsl:with-param name="names"
-            select="concat('iops mibps mean ', ../@LatencyMetric, ' cpu')"/>
+            select="concat($rates, 'iops ', $rates, 'mibps ', $times, 'mean ', ../@LatencyMetric,
+                ' cpu')"/>
         <xsl:with-param name="caption" select="concat(
             f:if(../Point[2],
                 concat('At ', f:if(@Mark, concat('the ', f:if(../Point[@Mark][2], 'best '), @Mark),
@@ -158,9 +162,12 @@
 
   <xsl:template name="trust">
     <xsl:variable name="trust" select="r:worst(r:witnesses($summaries)/@Trust)"/>
-    <xsl:variable name="raised"
-        select="r:witnesses($summaries)/Check[@Status = 'suspect' or @Status = 'invalid']"/>
-    <xsl:variable name="invalid" select="set:distinct($raised[@Status = 'invalid']/@Id)"/>
+    <xsl:variable name="findings">
+      <xsl:call-template name="findings">
+        <xsl:with-param name="chosen" select="r:witnesses($summaries)"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:variable name="raised" select="exsl:node-set($findings)/finding[@Status != 'not-checked']"/>
     <div class="trust {$trust}">
       <p>
         <span class="badge {$trust}">
@@ -172,13 +179,11 @@
       </p>
       <xsl:if test="$raised">
         <ul>
-          <xsl:for-each select="set:distinct(($raised[@Status = 'invalid']
-                  | $raised[not(@Id = $invalid)])/@Id)/..">
-            <xsl:sort select="r:severity(@Status)" data-type="number"/>
+          <xsl:for-each select="set:distinct($raised/@Id)/..">
             <li>
               <a href="#checks"><xsl:value-of select="@Id"/></a>
               <xsl:value-of select="x:evidence(.)"/>
-              <span><xsl:value-of select="r:scope(.)"/></span>
+              <span><xsl:value-of select="@scope"/></span>
             </li>
           </xsl:for-each>
         </ul>
@@ -187,16 +192,16 @@
   </xsl:template>
 
   <xsl:template name="checks">
+    <xsl:variable name="findings" select="exsl:node-set($findings-tree)/finding"/>
     <xsl:variable name="passed"
-        select="set:distinct($summaries/Check/@Id)[not(. = $concerns/@Id)]"/>
+        select="set:distinct($summaries/Check/@Id)[not(. = $findings/@Id)]"/>
     <xsl:variable name="unchecked"
-        select="set:distinct($concerns[@Status = 'not-checked']/@Id)/.."/>
+        select="set:distinct($findings[@Status = 'not-checked']/@Id)/.."/>
     <xsl:if test="$summaries/Check">
       <section id="checks">
         <h2>Checks</h2>
         <ul class="checks">
-          <xsl:for-each select="$concerns[@Status != 'not-checked']">
-            <xsl:sort select="r:severity(@Status)" data-type="number"/>
+          <xsl:for-each select="$findings[@Status != 'not-checked']">
             <xsl:if test="position() &lt;= 100">
               <li>
                 <div>
@@ -206,7 +211,7 @@
                 </div>
                 <div>
                   <h3>
-                    <xsl:value-of select="@Id"/><span><xsl:value-of select="r:scope(.)"/></span>
+                    <xsl:value-of select="@Id"/><span><xsl:value-of select="@scope"/></span>
                   </h3>
                   <p><xsl:value-of select="x:evidence(.)"/></p>
                   <p class="remedy"><xsl:value-of select="substring-after(., '. ')"/></p>

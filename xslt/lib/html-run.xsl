@@ -11,9 +11,9 @@
 
   <xsl:template match="Summary" mode="charts">
     <xsl:variable name="drawn">
-      <xsl:if test="$windows"><xsl:call-template name="windows-load"/></xsl:if>
+      <xsl:if test="@Run"><xsl:call-template name="windows-load"/></xsl:if>
     </xsl:variable>
-    <xsl:variable name="loads" select="Load[not($windows)] | exsl:node-set($drawn)/Load"/>
+    <xsl:variable name="loads" select="self::*[not(@Run)]/Load | exsl:node-set($drawn)/Load"/>
     <!-- A line for each target, or if there is only one, for each operation. -->
     <xsl:variable name="series" select="$loads[position() &lt;= $most-lines]
         /Series[@Op = 'total' or not($loads[2])]"/>
@@ -40,7 +40,7 @@
       <p class="aside">
         <xsl:value-of select="concat(
             f:if(not(r:run(.)/Latency), 'Latency percentiles were not measured: add -L for them. '),
-            f:if(not($series) and $windows, 'There is no time series: add -D for one.'))"/>
+            f:if(not($series) and @Run, 'There is no time series: add -D for one.'))"/>
       </p>
     </xsl:if>
   </xsl:template>
@@ -50,14 +50,15 @@
   <xsl:template name="line-style">
     <xsl:variable name="by-target" select="../../Load[2]"/>
     <xsl:variable name="colour" select="f:if(@Op = 'total', f:if(../*/@Op = 'read', 0, 1),
-        string-length(substring-before('.rwft', substring(@Op, 1, 1))))"/>
+        string-length(substring-before('.rwftc', substring(@Op, 1, 1))))"/>
     <xsl:attribute name="id"><xsl:value-of select="concat(../@Name, '.', @Op)"/></xsl:attribute>
     <xsl:attribute name="class">
       <xsl:value-of select="concat('s', f:if($by-target, position(), $colour))"/>
     </xsl:attribute>
     <xsl:attribute name="label">
       <xsl:value-of select="f:if($by-target,
-          concat(r:target-label(..), f:if(@Op != 'total', concat(' ', @Op))),
+          concat(r:target-label(..), f:if(@Op != 'total', concat(' ', @Op)),
+              f:if(r:basis(../../Load) = 'mixed' and @Op != 'flush', concat(' (', r:basis(..), ')'))),
           f:if(@Op = 'total', f:if(../*/@Op = 'read', 'both', 'I/O'), @Op))"/>
     </xsl:attribute>
   </xsl:template>
@@ -86,7 +87,8 @@
       </xsl:apply-templates>
     </plot>
     <plot id="latency-over-time" title="Mean latency" unit="ms" scale="either" class="short"
-        no-legend="" note="{f:if(Load/@OpenLoop = 'true', 'from the time each I/O was due')}">
+        no-legend="" note="{f:if(Load/@OpenLoop = 'true', concat('from the time each I/O was due',
+            f:if(r:basis(Load) = 'mixed', ' (response) or was issued (service)')))}">
       <xsl:copy-of select="$axis"/>
       <xsl:apply-templates select="$series" mode="line">
         <xsl:with-param name="list" select="'Mean'"/>

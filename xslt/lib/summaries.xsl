@@ -8,25 +8,28 @@
     exclude-result-prefixes="exsl math set f r">
 
   <xsl:variable name="derived">
-    <xsl:apply-templates select="$runs[$windows]" mode="derive"/>
+    <xsl:apply-templates select="$runs[not(Summary)]" mode="derive"/>
   </xsl:variable>
   <xsl:variable name="summaries"
-      select="$runs[not($windows)]/Summary | exsl:node-set($derived)/Summary"/>
+      select="$runs/Summary | exsl:node-set($derived)/Summary"/>
   <!-- The runs that belong to no experiment. -->
-  <xsl:variable name="plain-runs" select="$summaries[not(@Span = $experiments/@Span)]"/>
+  <xsl:variable name="plain-runs" select="$summaries[not(r:find('experiment', @Span))]"/>
 
   <!-- The TimeSpan that a Summary sums up. -->
   <func:function name="r:run">
     <xsl:param name="summary"/>
-    <func:result select="$summary/parent::TimeSpan | $runs[$windows][number($summary/@Span)]"/>
+    <func:result select="$summary/parent::TimeSpan | r:find('by-id', $summary/@Run)"/>
   </func:function>
 
   <xsl:template match="TimeSpan" mode="derive">
     <xsl:variable name="run" select="."/>
     <xsl:variable name="paths" select="set:distinct(Thread/Target/Path)"/>
-    <Summary Span="{position()}" Point="1" Round="1"
+    <xsl:variable name="span" select="f:or(@Span, position())"/>
+    <xsl:variable name="asked" select="r:span($span)/Targets/Target"/>
+    <Summary Span="{$span}" Point="1" Round="1" Run="{generate-id()}"
         End="{f:if(TestTimeSeconds, 'complete', 'failed')}"
         Seconds="{f:or(TestTimeSeconds, 0)}" Trust="not-checked">
+      <xsl:copy-of select="@Name"/>
       <xsl:for-each select="Error"><Failure><xsl:value-of select="."/></Failure></xsl:for-each>
       <xsl:if test="TestTimeSeconds">
         <xsl:call-template name="derive-metrics">
@@ -38,12 +41,17 @@
         <Metric Name="cpu" Value="{.}"/>
       </xsl:for-each>
       <xsl:for-each select="$paths">
+        <!-- Targets are numbered as the profile lists them. Rows tell only their path, so those of
+             a path that is listed twice count for the first. -->
+        <xsl:variable name="listed" select="$asked[Path = current()][1]"/>
+        <xsl:variable name="name" select="concat('target',
+            f:if($listed, count($listed/preceding-sibling::Target) + 1, count($asked) + position()))"/>
         <xsl:call-template name="derive-metrics">
-          <xsl:with-param name="target" select="concat('target', position(), '.')"/>
+          <xsl:with-param name="target" select="concat($name, '.')"/>
           <xsl:with-param name="rows" select="$run/Thread/Target[Path = current()]"/>
           <xsl:with-param name="latency" select="$run/Latency[not($paths[2])]"/>
         </xsl:call-template>
-        <Load Name="target{position()}" Path="{.}" Bytes="{../FileSize}"/>
+        <Load Name="{$name}" Path="{.}" Bytes="{../FileSize}"/>
       </xsl:for-each>
     </Summary>
   </xsl:template>
@@ -70,15 +78,15 @@
       <Metric Name="{$name}bytes" Value="{f:integer($bytes)}"/>
       <Metric Name="{$name}iops" Value="{r:rate($ios, $seconds)}"/>
       <Metric Name="{$name}mibps" Value="{r:rate($bytes div 1048576, $seconds)}"/>
-      <xsl:if test="$ios &gt; 0 and $rows[1]/../../Latency">
-        <Metric Name="{$name}mean"
-            Value="{f:or($latency/*[name() = concat('Average', $word, 'Milliseconds')],
-                f:fixed(r:mean-latency($rows, $word), 3))}"/>
+      <xsl:variable name="mean"
+          select="$latency/*[name() = concat('Average', $word, 'Milliseconds')][. &gt;= 0]"/>
+      <xsl:if test="$ios &gt; 0 and ($mean or r:rows-have($rows, $word))">
+        <Metric Name="{$name}mean" Value="{f:or($mean, f:fixed(r:mean-latency($rows, $word), 3))}"/>
       </xsl:if>
       <xsl:for-each select="r:supported($latency/Bucket[Percentile = 0 or Percentile = 50
               or Percentile = 90
               or Percentile = 95 or Percentile &gt;= 99], $ios)
-          /*[name() = concat($word, 'Milliseconds')]">
+          /*[name() = concat($word, 'Milliseconds')][. &gt;= 0 and $ios &gt; 0]">
         <Metric Name="{$name}{f:if(../Percentile = 0, 'min',
             f:if(../Percentile = 100, 'max', concat('p', ../Percentile)))}" Value="{.}"/>
       </xsl:for-each>
@@ -106,17 +114,36 @@
     <func:result select="r:value($summary, 'ios') = 0 and r:value($summary, 'trim.ios') &gt; 0"/>
   </func:function>
 
+  <!-- Where writes are flushed, what a program waits for is the commit. A target that is named
+       commit has the metrics that begin so. -->
+  <func:function name="r:leads-with-commits">
+    <xsl:param name="summary"/>
+    <func:result select="r:value($summary, 'flush.ios') and r:value($summary, 'commit.mean')
+        and not($summary/Load/@Name = 'commit')"/>
+  </func:function>
+
+  <!-- What the latency of some Load elements is: response time, from when an I/O was due; service
+       time, from when it was issued; or mixed. -->
+  <func:function name="r:basis">
+    <xsl:param name="loads"/>
+    <func:result select="f:if($loads/@OpenLoop = 'true',
+        f:if($loads[not(@OpenLoop = 'true')], 'mixed', 'response'), 'service')"/>
+  </func:function>
+
   <!-- A run's result in a sentence. -->
   <func:function name="r:headline">
     <xsl:param name="summary"/>
     <xsl:variable name="side" select="f:if(r:only-trims($summary), 'trim.')"/>
+    <xsl:variable name="timed" select="f:if(r:leads-with-commits($summary), 'commit.', $side)"/>
+    <xsl:variable name="mean" select="r:value($summary, concat($timed, 'mean'))"/>
+    <xsl:variable name="p99" select="r:value($summary, concat($timed, 'p99'))"/>
     <xsl:variable name="figures" select="concat(
         r:shown($summary, concat($side, 'iops')), f:if($side, ' trims a second and ', ' IOPS and '),
         r:shown($summary, concat($side, 'mibps')),
-        f:if(r:value($summary, concat($side, 'mean')),
-            concat(', mean latency ', r:shown($summary, concat($side, 'mean')))),
-        f:if(r:value($summary, concat($side, 'p99')),
-            concat(', p99 ', r:shown($summary, concat($side, 'p99')))), '.')"/>
+        f:if($mean, concat(', mean ', f:if($timed = 'commit.', 'commit '), 'latency ', f:time($mean))),
+        f:if($p99, concat(', p99 ', f:time($p99))),
+        f:if($mean and $timed != 'commit.' and r:basis($summary/Load) = 'mixed',
+            ' (response and service times together)'), '.')"/>
     <func:result select="f:if($summary/@End = 'complete', $figures, concat(r:ending($summary),
             f:if($summary/@Seconds &gt; 0, concat(' Until then: ', $figures))))"/>
   </func:function>

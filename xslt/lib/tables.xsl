@@ -13,6 +13,8 @@
     <xsl:param name="chosen"/>
     <xsl:variable name="timed"
         select="boolean($chosen/Metric[@Name = 'mean' or @Name = 'trim.mean'])"/>
+    <!-- A latency is a service time unless a column says otherwise. -->
+    <xsl:variable name="labelled" select="$timed and $chosen/Load/@OpenLoop = 'true'"/>
     <xsl:variable name="several" select="count($chosen) &gt; 1"/>
     <table>
       <row>
@@ -21,6 +23,7 @@
         <xsl:if test="$timed">
           <cell>Mean</cell><cell>p50</cell><cell>p99</cell><cell>Max</cell>
         </xsl:if>
+        <xsl:if test="$labelled"><cell left="">Time</cell></xsl:if>
       </row>
       <xsl:for-each select="$chosen">
         <xsl:variable name="summary" select="."/>
@@ -31,24 +34,37 @@
             <xsl:with-param name="summary" select="$summary"/>
             <xsl:with-param name="run" select="$run"/>
             <xsl:with-param name="timed" select="$timed"/>
+            <xsl:with-param name="labelled" select="$labelled"/>
           </xsl:call-template>
         </xsl:for-each>
       </xsl:for-each>
     </table>
   </xsl:template>
 
-  <xsl:variable name="operations" select="str:tokenize('read write flush trim')"/>
+  <xsl:variable name="operations" select="str:tokenize('read write flush commit trim')"/>
+
+  <!-- Whether a target has figures of its own for an operation. Without flushes, a commit is only
+       a write. -->
+  <func:function name="r:did">
+    <xsl:param name="summary"/>
+    <xsl:param name="prefix"/>
+    <xsl:param name="operation"/>
+    <func:result select="r:value($summary, concat($prefix, $operation, '.ios')) &gt; 0
+        and ($operation != 'commit' or r:value($summary, concat($prefix, 'flush.ios')))"/>
+  </func:function>
 
   <!-- The context is a Load, or the Summary for all its targets together. -->
   <xsl:template name="load-rows">
     <xsl:param name="summary"/>
     <xsl:param name="run"/>
     <xsl:param name="timed"/>
+    <xsl:param name="labelled"/>
+    <xsl:variable name="basis" select="r:basis(self::Load | Load)"/>
     <xsl:variable name="prefix" select="f:if(self::Load, concat(@Name, '.'))"/>
     <xsl:variable name="target"
         select="f:if(self::Load, r:target-label(.), f:if(Load, 'all', $none))"/>
     <xsl:variable name="used"
-        select="$operations[r:value($summary, concat($prefix, ., '.ios')) &gt; 0]"/>
+        select="$operations[r:did($summary, $prefix, .)]"/>
     <xsl:variable name="mixed" select="$used = 'read' and $used = 'write'"/>
     <xsl:variable name="lines">
       <xsl:for-each select="$used[$prefix]">
@@ -71,13 +87,19 @@
         <cell><xsl:value-of select="f:figure(r:value($summary, concat($name, 'iops')))"/></cell>
         <cell>
           <xsl:value-of select="f:bandwidth(r:value($summary,
-                  concat($name, 'mibps'))[current() != 'flush'])"/>
+                  concat($name, 'mibps'))[current() != 'flush' and current() != 'commit'])"/>
         </cell>
         <xsl:if test="$timed">
           <xsl:call-template name="latency-cells">
             <xsl:with-param name="holder" select="$summary"/>
             <xsl:with-param name="prefix" select="$name"/>
           </xsl:call-template>
+        </xsl:if>
+        <xsl:if test="$labelled">
+          <cell left="">
+            <xsl:value-of select="f:if(r:value($summary, concat($name, 'mean')),
+                f:if(. = 'flush', 'service', $basis))"/>
+          </cell>
         </xsl:if>
       </row>
     </xsl:for-each>

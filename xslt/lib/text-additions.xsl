@@ -61,10 +61,11 @@
       <xsl:with-param name="body">
         <xsl:for-each select="Summary">
           <xsl:value-of select="concat(
-              x:line($experiments and r:run-label(.), concat('run: ', r:run-label(.))),
+              x:line($has-experiments and r:run-label(.), concat('run: ', r:run-label(.))),
               x:line(@End != 'complete', r:ending(.)))"/>
           <xsl:apply-templates select="." mode="fact-lines"/>
           <xsl:apply-templates select="Load" mode="additions"/>
+          <xsl:call-template name="unfinished"/>
         </xsl:for-each>
         <xsl:apply-templates select="Summary/Chart" mode="additions"/>
         <xsl:if test="Latency">
@@ -76,15 +77,27 @@
     </xsl:call-template>
   </xsl:template>
 
+  <!-- DiskSpd's tables count only what completed in the window, so they miss a stall at its end.
+       They are rounded to the microsecond. -->
+  <xsl:template name="unfinished">
+    <xsl:variable name="count" select="r:value(., 'unfinished')"/>
+    <xsl:variable name="longest" select="f:or(r:value(., 'service.max'), r:value(., 'max'))"/>
+    <xsl:value-of select="x:line($count &gt; 0
+        and $longest &gt; sum(../Latency/Bucket[Percentile = 100]/TotalMilliseconds) + 0.001,
+        concat('unfinished at the end: ', f:plural($count, 'I/O'), ', the longest after ',
+            f:time($longest), '; the latency tables above leave them out'))"/>
+  </xsl:template>
+
   <!-- DiskSpd's tables have no place for flushes, trims, or time spent waiting to be issued. -->
   <xsl:template match="Load" mode="additions">
     <xsl:variable name="load" select="."/>
     <xsl:for-each select="$operations">
       <xsl:variable name="prefix" select="concat($load/@Name, '.', ., '.')"/>
       <xsl:variable name="ios" select="r:value($load/.., concat($prefix, 'ios'))"/>
-      <xsl:variable name="apart" select=". = 'flush' or . = 'trim'"/>
+      <xsl:variable name="apart" select=". != 'read' and . != 'write'"/>
       <xsl:variable name="timed" select="r:value($load/.., concat($prefix, 'mean'))"/>
-      <xsl:if test="$ios &gt; 0 and ($apart or $timed and $load/@OpenLoop = 'true')">
+      <xsl:if test="r:did($load/.., concat($load/@Name, '.'), .)
+          and ($apart or $timed and $load/@OpenLoop = 'true')">
         <xsl:variable name="figures">
           <xsl:if test="$apart">
             <xsl:value-of select="concat(', ', $ios, ' done, ',
@@ -96,7 +109,7 @@
           </xsl:for-each>
         </xsl:variable>
         <xsl:value-of select="x:line(1, concat(r:target-label($load), ' ', .,
-                f:if(not($apart), ' latency from the due time'), ': ', r:list($figures)))"/>
+                f:if($timed and $load/@OpenLoop = 'true' and . != 'flush', ' latency from the due time'), ': ', r:list($figures)))"/>
       </xsl:if>
     </xsl:for-each>
   </xsl:template>
@@ -157,11 +170,25 @@
     </xsl:apply-templates>
   </xsl:template>
 
+  <xsl:template name="warnings">
+    <xsl:call-template name="section">
+      <xsl:with-param name="title" select="'Warnings'"/>
+      <xsl:with-param name="body">
+        <xsl:for-each select="$warnings"><xsl:value-of select="x:line(1, .)"/></xsl:for-each>
+      </xsl:with-param>
+    </xsl:call-template>
+  </xsl:template>
+
   <xsl:template name="verdict">
+    <xsl:variable name="findings">
+      <xsl:call-template name="findings">
+        <xsl:with-param name="chosen" select="$runs/Summary"/>
+        <xsl:with-param name="most" select="64"/>
+      </xsl:call-template>
+    </xsl:variable>
     <xsl:value-of select="concat($nl, r:trust-line($runs/Summary), $nl)"/>
-    <xsl:for-each select="$concerns">
-      <xsl:sort select="r:severity(@Status)" data-type="number"/>
-      <xsl:value-of select="x:line(1, r:concern-line(.))"/>
+    <xsl:for-each select="exsl:node-set($findings)/finding">
+      <xsl:value-of select="x:line(1, r:finding-line(.))"/>
     </xsl:for-each>
   </xsl:template>
 </xsl:stylesheet>

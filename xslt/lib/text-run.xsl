@@ -23,7 +23,7 @@
     <xsl:variable name="span" select="number(f:or(Summary/@Span, position()))"/>
     <xsl:value-of select="concat($nl, 'actual test time:', $tab, TestTimeSeconds, 's', $nl,
         'thread count:', $tab, $tab, ThreadCount, $nl)"/>
-    <xsl:if test="RequestCount &gt; 0 and $spans[$span]/ThreadCount &gt; 0">
+    <xsl:if test="RequestCount &gt; 0 and r:span($span)/ThreadCount &gt; 0">
       <xsl:value-of select="concat('request count:', $tab, $tab, RequestCount, $nl)"/>
     </xsl:if>
     <xsl:apply-templates select="CpuUtilization" mode="run"/>
@@ -190,14 +190,15 @@
       <xsl:otherwise><xsl:value-of select="x:rates($bytes, $ios, $seconds)"/></xsl:otherwise>
     </xsl:choose>
     <xsl:variable name="mean" select="*[name() = concat('Average', $side, 'LatencyMilliseconds')]"/>
-    <xsl:variable name="pooled" select="not($mean) and $ios &gt; 0 and not($side)"/>
+    <xsl:variable name="pooled" select="not($mean) and $ios &gt; 0 and not($side) and $timed
+        and r:rows-have(.)"/>
     <xsl:if test="$timed">
       <xsl:text> | </xsl:text>
       <xsl:choose>
         <xsl:when test="$pooled">
           <xsl:value-of select="f:right(f:fixed(r:mean-latency(.), 3), 8)"/>
         </xsl:when>
-        <xsl:otherwise><xsl:value-of select="f:right(f:or($mean, '0.000'), 8)"/></xsl:otherwise>
+        <xsl:otherwise><xsl:value-of select="f:right(x:latency($mean, $ios), 8)"/></xsl:otherwise>
       </xsl:choose>
     </xsl:if>
     <xsl:if test="$sampled">
@@ -206,7 +207,7 @@
     <xsl:if test="$timed">
       <xsl:text> |  </xsl:text>
       <xsl:choose>
-        <xsl:when test="$pooled">
+        <xsl:when test="$pooled and r:rows-have(., 'Total', 'deviation')">
           <xsl:value-of select="f:right(f:fixed(x:pooled-deviation(.), 3), 8)"/>
         </xsl:when>
         <xsl:otherwise>
@@ -227,8 +228,9 @@
     <xsl:value-of select="concat('total:   ',
         x:sum-cells($ready, Thread/Target, $op, TestTimeSeconds))"/>
     <xsl:if test="Latency">
-      <xsl:value-of select="concat(' | ', f:right(f:or(
-              Latency/*[name() = concat('Average', $op, 'Milliseconds')], '0.000'), 8))"/>
+      <xsl:value-of select="concat(' | ', f:right(x:latency(
+          Latency/*[name() = concat('Average', $op, 'Milliseconds')],
+          sum(x:ios(Thread/Target, $op))), 8))"/>
     </xsl:if>
     <xsl:if test="Iops">
       <xsl:value-of select="x:deviation-cell($ready/@IopsStdDev, Iops, $side)"/>
@@ -239,6 +241,13 @@
     </xsl:if>
     <xsl:value-of select="$nl"/>
   </xsl:template>
+
+  <!-- DiskSpd prints the latency of no I/O as zero. One that is missing is not zero. -->
+  <func:function name="x:latency">
+    <xsl:param name="ms"/>
+    <xsl:param name="ios"/>
+    <func:result select="f:or($ms, f:if($ios &gt; 0, 'N/A', '0.000'))"/>
+  </func:function>
 
   <func:function name="x:bytes">
     <xsl:param name="rows"/>
@@ -355,8 +364,9 @@
     <xsl:param name="read"/>
     <xsl:param name="write"/>
     <xsl:param name="total"/>
+    <xsl:param name="ios" select="0"/>
     <func:result select="concat(f:right(., 7), ' | ', f:right(f:or($read, 'N/A'), 10), ' | ',
-        f:right(f:or($write, 'N/A'), 10), ' | ', f:right(f:or($total, '0.000'), 10), $nl)"/>
+        f:right(f:or($write, 'N/A'), 10), ' | ', f:right(x:latency($total, $ios), 10), $nl)"/>
   </func:function>
 
   <xsl:template match="Chart" mode="run">
@@ -372,11 +382,12 @@
 
   <xsl:template match="Latency" mode="run">
     <xsl:variable name="buckets" select="Bucket"/>
+    <xsl:variable name="ios" select="sum(../Thread/Target/IOCount)"/>
     <xsl:value-of select="concat($nl, 'Total latency distribution:', $chart-head)"/>
     <xsl:for-each select="$chart-rows">
       <xsl:variable name="bucket" select="$buckets[Percentile = current()/@percent]"/>
       <xsl:value-of select="x:chart-row($bucket/ReadMilliseconds, $bucket/WriteMilliseconds,
-          $bucket/TotalMilliseconds)"/>
+          $bucket/TotalMilliseconds, $ios)"/>
     </xsl:for-each>
   </xsl:template>
 
