@@ -89,6 +89,7 @@
       </xsl:for-each>
     </xsl:variable>
     <xsl:for-each select="Load | self::*[not(Load)]">
+      <break/>
       <xsl:value-of select="concat($lead, f:if($many-hosts, ',,,'))"/>
       <xsl:call-template name="figures">
         <xsl:with-param name="holder" select="$summary"/>

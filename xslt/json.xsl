@@ -117,6 +117,7 @@
     <xsl:param name="items"/>
     <xsl:value-of select="concat(',', $nl, ' &quot;', $name, '&quot;: [')"/>
     <xsl:for-each select="$items">
+      <break/>
       <xsl:value-of select="concat(f:if(position() &gt; 1, ','), $nl, '  {')"/>
       <xsl:apply-templates select="." mode="members">
         <xsl:with-param name="number" select="position()"/>

@@ -175,6 +175,7 @@
   <xsl:template match="Experiment">
     <xsl:param name="rows"/>
     <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
+    <break/>
     <xsl:value-of select="concat(f:if($many-spans, concat($nl, '### ', x:text(@Name), $nl)),
         x:paragraph(f:if(@Verdict = 'none', 'Result', x:verdict(@Verdict)), Answer))"/>
     <xsl:for-each select="Note"><xsl:value-of select="x:paragraph('Note', .)"/></xsl:for-each>

@@ -66,6 +66,7 @@
 
   <xsl:template match="Experiment">
     <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
+    <break/>
     <xsl:if test="position() &gt; 1"><xsl:value-of select="$nl"/></xsl:if>
     <xsl:if test="Baseline/Difference">
       <xsl:text>Differs from the baseline in:</xsl:text>

@@ -3,7 +3,9 @@
      checks that deserve a reader's attention.
 
      Each use of a variable copies its nodes, and "|", "=" and ".." over two large sets compare every
-     pair. So what is done for each run finds other parts of the document by key. -->
+     pair. So what is done for each run finds other parts of the document by key. It also
+     begins with an empty element, <break/>, which a text format does not show: that starts a new
+     text, and libxslt measures a text each time that it adds to it. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
     xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"

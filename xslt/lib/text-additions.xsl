@@ -12,6 +12,7 @@
     <xsl:param name="title"/>
     <xsl:param name="body"/>
     <xsl:if test="string($body)">
+      <break/>
       <xsl:value-of select="concat($nl, f:one-line($title), ':', $nl, $body)"/>
     </xsl:if>
   </xsl:template>
@@ -159,6 +160,7 @@
         <xsl:with-param name="rows" select="Table/Row"/>
       </xsl:call-template>
     </xsl:variable>
+    <break/>
     <xsl:value-of select="concat($nl, 'Experiment of timespan ', @Span, ':', $nl,
         x:line(1, Answer))"/>
     <xsl:for-each select="Note"><xsl:value-of select="x:line(1, .)"/></xsl:for-each>

@@ -44,6 +44,7 @@
 
   <xsl:template match="TimeSpan" mode="parameters">
     <xsl:variable name="pool" select="ThreadCount &gt; 0"/>
+    <break/>
     <xsl:value-of select="concat(
         x:line(1, concat('timespan: ', f:right(position(), 3))),
         x:line(1, '-------------'),

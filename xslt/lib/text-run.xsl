@@ -9,6 +9,7 @@
     exclude-result-prefixes="exsl math set str f r x">
 
   <xsl:template match="TimeSpan" mode="run">
+    <break/>
     <xsl:value-of select="concat($nl, 'Results for timespan ', position(), ':', $nl,
         str:padding(79, '*'), $nl)"/>
     <xsl:choose>
