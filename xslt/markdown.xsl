@@ -158,19 +158,20 @@
     <xsl:if test="$plain-runs and not($spans[2] or $spans/Targets/Target[2])">
       <xsl:value-of select="x:paragraph('Workload', r:workload($spans/Targets/Target))"/>
     </xsl:if>
-    <xsl:apply-templates select="exsl:node-set($plain-table)/table | r:hosts-run($plain-runs)">
-      <xsl:sort select="boolean(self::Summary)"/>
+    <xsl:variable name="table">
+      <xsl:if test="$rows &gt; 0 and $plain-runs/@Seconds &gt; 0">
+        <xsl:call-template name="runs-table">
+          <xsl:with-param name="chosen" select="$plain-runs"/>
+        </xsl:call-template>
+      </xsl:if>
+    </xsl:variable>
+    <xsl:apply-templates select="exsl:node-set($table)/table">
+      <xsl:with-param name="rows" select="$rows"/>
+    </xsl:apply-templates>
+    <xsl:apply-templates select="r:hosts-run($plain-runs)">
       <xsl:with-param name="rows" select="$rows"/>
     </xsl:apply-templates>
   </xsl:template>
-
-  <xsl:variable name="plain-table">
-    <xsl:if test="$plain-runs/@Seconds &gt; 0">
-      <xsl:call-template name="runs-table">
-        <xsl:with-param name="chosen" select="$plain-runs"/>
-      </xsl:call-template>
-    </xsl:if>
-  </xsl:variable>
 
   <xsl:template match="Experiment">
     <xsl:param name="rows"/>

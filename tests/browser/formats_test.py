@@ -1,4 +1,5 @@
 """Every format, read by a real parser and held against the XML."""
+import copy
 import csv
 import io
 import json
@@ -120,6 +121,12 @@ def test_json_keeps_text_as_text_and_numbers_as_numbers(results):
     assert read_json(results, 'two-keys')['points'][0]['settings']['RequestCount'] == 1
 
 
+def test_json_gives_a_path_as_text_whatever_it_looks_like(results):
+    (results.folder / 'paths.xml').write_bytes(results.measure('-d0.01 --vary Path=-,12', 't.dat'))
+    assert [point['settings'] for point in read_json(results, 'paths')['points']] == [
+        {'Path': '-'}, {'Path': '12'}]
+
+
 def test_markdown_keeps_text_as_text(results):
     page = read_markdown(results, 'targets')
     assert not [tag for tag in ('img', 'a', 'em', 'h1') if page.find(f'.//{tag}') is not None]
@@ -127,10 +134,40 @@ def test_markdown_keeps_text_as_text(results):
         'Target', HOSTILE, ' '.join(AWKWARD.split()), 'all'}
 
 
+def test_markdown_keeps_mentions_and_references_in_code(results):
+    page = read_markdown(results, 'targets')
+    assert {'@me', '#1', ':x:', 'GH-2'} <= {code.text for code in page.iter('code')}
+    for code in page.iter('code'):
+        code.text = ''
+    assert not re.search('[@#]', ''.join(page.itertext()))
+
+
+@pytest.mark.parametrize('spans', [10, 900])
+def test_markdown_fits_a_comment_and_keeps_the_failure(results, spans):
+    root = results.tree('points')
+    profile, experiment = root.find('Profile/TimeSpans'), root.find('Experiment')
+    for part in [experiment, *root.findall('TimeSpan')[1:]]:
+        root.remove(part)
+    for parent, name, kept in [(experiment, 'Point', 1),
+                               (experiment.find('Table'), 'Row', 1000 // spans)]:
+        for child in parent.findall(name)[kept:]:
+            parent.remove(child)
+    for cell in experiment.iter('Cell'):
+        cell.text = f'{cell.text or ""} and more'
+    profile.extend([profile[0]] * (spans - 1))
+    for number in range(1, spans + 1):
+        root.append(copy.deepcopy(experiment))
+        root[-1].attrib.update(Span=str(number), Verdict='fail' if number == spans else 'pass')
+    (results.folder / f'long{spans}.xml').write_bytes(ET.tostring(root))
+    text = results.report(f'long{spans}', 'markdown')
+    assert 20000 < len(text) <= 65536
+    assert '❌ Fail' in text and '**Trust:**' in text and 'eft out' in text
+
+
 def test_command_can_be_pasted_into_a_shell(results):
     command = read_markdown(results, 'sweep').findtext('pre/code')
     assert " 'p99<10s' " in command
-    assert shlex.split(command) == results.tree('sweep').findtext('System/CommandLine').split()
+    assert shlex.split(command) == shlex.split(results.tree('sweep').findtext('System/CommandLine'))
 
 
 def test_markdown_gives_the_verdict_and_the_points(results):
@@ -148,6 +185,18 @@ def test_junit_has_a_case_for_each_requirement_and_point(results, kind):
     assert [case.result[0].type if case.result else 'pass'
             for suite in suites for case in suite] == verdicts
     assert (suites.tests, suites.failures) == (len(verdicts), verdicts.count('fail'))
+
+
+@pytest.mark.parametrize('kind', ['comparison', 'search', 'failed', 'single'])
+def test_junit_suits_jenkins_and_gitlab(results, kind):
+    """Jenkins's schema limits the root's attributes and a time's decimals; GitLab shows texts."""
+    root = ET.fromstring(results.report(kind, 'junit'))
+    assert set(root.attrib) == {'name', 'tests', 'failures', 'errors'}
+    assert all(re.fullmatch(r'\d+\.\d{3}', timed.get('time'))
+               for timed in root.findall('.//*[@time]'))
+    outcomes = root.findall('.//*[@message]')
+    assert bool(outcomes) == (kind != 'single')
+    assert all(outcome.text == outcome.get('message') for outcome in outcomes)
 
 
 def test_junit_is_red_for_a_failed_run_but_not_for_a_check(results):

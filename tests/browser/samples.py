@@ -9,7 +9,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get('BUILD_ROOT', SOURCE / 'build')).resolve()
 HOSTILE = '=1+1,"<img src=x>|.dat'
-AWKWARD = "x *a* _b_ `c` [d](e) &amp; \\n\t'µ\n# www.example.com.dat"
+AWKWARD = "./x @me #1 :x: GH-2 a|@b`#3 *a* _b_ `c` [d](e) &amp; \\n\t'µ\n# www.example.com.dat"
 
 
 def listed(values):

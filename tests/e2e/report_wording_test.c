@@ -1,0 +1,106 @@
+/* What the reports say of results that are incomplete, repetitive or hostile. */
+#include "support/shell.h"
+#include "support/xpath.h"
+
+#define WINDOWS "$SOURCE_ROOT/tests/fixtures/windows-result.xml"
+
+static const char *const formats[] = { "text", "summary",  "html",  "csv",
+                                       "json", "markdown", "junit", "xml" };
+
+TEST_EACH(a_path_cannot_steer_the_terminal, formats)
+{
+    struct ran ran = shell_ok("diskspd -c1M -W0 -d0.01 -R%s --out r.xml 'a\xc2\x9b"
+                              "2J\x7f\x1b.dat'",
+                              formats[_i]);
+    const char *texts[] = {
+        ran.out,
+        shell_ok("sed 's/&#155;/\xc2\x9b/g' r.xml | diskspd --report - -R%s", formats[_i]).out
+    };
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        assert_contains(texts[i], "2J");
+        assert_lacks(texts[i], "\xc2\x9b");
+        assert_lacks(texts[i], "\x7f");
+        assert_lacks(texts[i], "\x1b");
+    }
+}
+
+TEST(a_latency_that_is_missing_is_not_zero)
+{
+    shell_ok("sed -E 's|<(Average[A-Za-z]*Milliseconds)>[^<]*</\\1>||g' " WINDOWS " > r.xml");
+
+    const char *summary = shell_ok("diskspd --report r.xml -Rsummary").out;
+
+    assert_contains(summary, "p99 4.10 ms");
+    assert_lacks(summary, "mean latency");
+    assert_lacks(shell_ok("diskspd --report r.xml -Rjson").out, "mean\"");
+    assert_lacks(shell_ok("diskspd --report r.xml -Rhtml").out, "under 1");
+    assert_contains(
+        shell_ok("diskspd --report r.xml -Rtext | grep -m1 ^total: | cut -d'|' -f5").out, "N/A");
+    shell_expect(5, "diskspd --report r.xml --require 'mean<1s'");
+}
+
+#define ROW(path, reads)                                                                           \
+    "<Thread><Target><Path>" path "</Path><IOCount>" reads "</IOCount><ReadCount>" reads           \
+    "</ReadCount><ReadBytes>0</ReadBytes><WriteCount>0</WriteCount><WriteBytes>0</WriteBytes>"     \
+    "</Target></Thread>"
+#define TARGET(path) "<Target><Path>" path "</Path></Target>"
+
+TEST(targets_of_a_windows_result_have_one_numbering)
+{
+    /* clang-format off */
+    write_text("r.xml", "<Results><Profile><TimeSpans><TimeSpan><Targets>"
+               TARGET("a") TARGET("a") TARGET("b") "</Targets></TimeSpan></TimeSpans></Profile>"
+               "<TimeSpan><TestTimeSeconds>1.00</TestTimeSeconds>"
+               ROW("a", "10") ROW("a", "20") ROW("b", "700") "</TimeSpan></Results>");
+    /* clang-format on */
+
+    const char *json = shell_ok("diskspd --report r.xml --require 'target3.iops>699' -Rjson").out;
+
+    assert_contains(json, "\"name\": \"target3\", \"path\": \"b\"");
+    assert_contains(json, "\"target3.iops\": 700.00");
+}
+
+static const char *const worded[] = { "text", "summary", "markdown", "junit" };
+
+TEST_EACH(a_finding_on_many_targets_is_said_once, worded)
+{
+    shell_ok("diskspd -c64K -b4K -W0 -d0.05 -F1 -Rxml $(seq -f t%%g.dat 64) | sed -E "
+             "'/Id=\"unwritten\"/s/Status=\"[a-z-]*\"/Status=\"invalid\"/' > r.xml");
+
+    const char *lines = shell_ok("diskspd --report r.xml -R%s | grep 'unwritten:'", worded[_i]).out;
+
+    assert_contains(lines, "unwritten: invalid (all 64 targets).");
+    ck_assert_str_eq(strchr(lines, '\n'), "\n");
+}
+
+TEST(service_and_response_times_are_labelled)
+{
+    shell_ok("diskspd -c1M -b4K -W0 -d0.2 -L --set target1.Rate=500 a.dat b.dat -Rxml > r.xml");
+    ck_assert_str_eq(
+        shell_ok("diskspd --report r.xml -Rsummary | awk '/^(a.dat|b.dat|all) / { print $NF }'")
+            .out,
+        "response\nservice\nmixed\n");
+    ck_assert_str_eq(shell_ok("diskspd --report r.xml -Rcsv | sed 's/.*,//'").out,
+                     "latency\nresponse\nservice\n");
+}
+
+TEST(flushed_writes_lead_with_their_commits)
+{
+    const char *summary =
+        shell_ok("diskspd -c1M -b4K -w100 -o1 -W0 -d0.5 -L --set FlushEvery=1 t.dat -Rsummary").out;
+
+    assert_contains(summary, "mean commit latency");
+    assert_contains(summary, "t.dat   commit");
+}
+
+TEST(a_stored_warning_is_shown_and_kept)
+{
+    shell_ok("sed 's|</Results>|<Warnings><Warning>mind this</Warning></Warnings>&|' " WINDOWS
+             " > r.xml");
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(formats[i], "csv") != 0)
+            assert_contains(
+                shell_ok("diskspd --report r.xml --require 'iops>1' -R%s", formats[i]).out,
+                "mind this");
+}
