@@ -39,7 +39,7 @@
     <xsl:if test="$present = 'service.mean'">
       <xsl:copy-of select="x:names('service.', $times)"/>
     </xsl:if>
-    <xsl:copy-of select="x:names('', 'sustained unfinished')"/>
+    <xsl:copy-of select="x:names('', 'sustained outstanding')"/>
     <xsl:if test="$present = 'commit.ios'">
       <xsl:copy-of select="x:names('commit.', concat('ios iops ', $times))"/>
     </xsl:if>

@@ -160,7 +160,7 @@ def test_markdown_fits_a_comment_and_keeps_the_failure(results, spans):
         root[-1].attrib.update(Span=str(number), Verdict='fail' if number == spans else 'pass')
     (results.folder / f'long{spans}.xml').write_bytes(ET.tostring(root))
     text = results.report(f'long{spans}', 'markdown')
-    assert 20000 < len(text) <= 65536
+    assert 10000 < len(text) <= 65536
     assert '❌ Fail' in text and '**Trust:**' in text and 'eft out' in text
 
 

@@ -91,7 +91,7 @@ static const char *const reformattings[] = {
 TEST_EACH(a_reformatted_result_is_judged_the_same, reformattings)
 {
     skip_unless_installed("xmllint");
-    shell_expect(4, RUN " --repeat 2 --require 'iops<0.5' > r.xml");
+    shell_expect(4, RUN " --repeat 2 --require 'errors>1' > r.xml");
     shell_ok("%s > again.xml", reformattings[_i]);
     ck_assert_str_eq(shell_expect(4, "diskspd --report again.xml --require 'iops>1' -Rjson").out,
                      shell_expect(4, "diskspd --report r.xml --require 'iops>1' -Rjson").out);

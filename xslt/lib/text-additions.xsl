@@ -66,7 +66,7 @@
               x:line(@End != 'complete', r:ending(.)))"/>
           <xsl:apply-templates select="." mode="fact-lines"/>
           <xsl:apply-templates select="Load" mode="additions"/>
-          <xsl:call-template name="unfinished"/>
+          <xsl:call-template name="outstanding"/>
         </xsl:for-each>
         <xsl:apply-templates select="Summary/Chart" mode="additions"/>
         <xsl:if test="Latency">
@@ -80,12 +80,12 @@
 
   <!-- DiskSpd's tables count only what completed in the window, so they miss a stall at its end.
        They are rounded to the microsecond. -->
-  <xsl:template name="unfinished">
-    <xsl:variable name="count" select="r:value(., 'unfinished')"/>
+  <xsl:template name="outstanding">
+    <xsl:variable name="count" select="r:value(., 'outstanding')"/>
     <xsl:variable name="longest" select="f:or(r:value(., 'service.max'), r:value(., 'max'))"/>
     <xsl:value-of select="x:line($count &gt; 0
         and $longest &gt; sum(../Latency/Bucket[Percentile = 100]/TotalMilliseconds) + 0.001,
-        concat('unfinished at the end: ', f:plural($count, 'I/O'), ', the longest after ',
+        concat('outstanding at the end: ', f:plural($count, 'I/O'), ', the longest after ',
             f:time($longest), '; the latency tables above leave them out'))"/>
   </xsl:template>
 
