@@ -39,7 +39,9 @@ bool archive_open(struct archive *archive, const char *path, bool allow_truncate
     source.copy = keep_text;
     source.copy_context = &archive->text;
 
-    bool opened = spool_open(&archive->text, err) && stored_read(&source, &options, &scratch, err);
+    bool opened = spool_open(&archive->text, err) &&
+                  stored_read(&source, &options, &scratch, err) &&
+                  (archive->text.bytes > 0 || error_input(err, "%s is empty", archive->name));
 
     stored_free(&scratch);
     xml_source_free(&source);

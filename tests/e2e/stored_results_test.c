@@ -56,6 +56,7 @@ static const struct {
     { "cat fast.xml; tail -n 60 slow.xml", "beginning is missing" },
     { "cat fast.xml; head -n 200 slow.xml", "result 2 of all.xml is cut short" },
     { "cat fast.xml; iconv -t UTF-16 slow.xml", "UTF-16" },
+    { "true", "all.xml is empty" },
     { "echo '<All/>'", "holds <All>, not <Results>" },
 };
 
