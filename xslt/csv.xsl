@@ -9,7 +9,7 @@
     extension-element-prefixes="func" exclude-result-prefixes="exsl set str f r x">
 
   <xsl:include href="lib/format.xsl"/>
-  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
@@ -115,11 +115,17 @@
     <xsl:value-of select="concat(x:cell($load/@Name), x:cell($load/@Path), x:cell($holder/@End),
         x:cell($holder/@Trust), x:cell(f:join(set:distinct($raised/@Id), ' ')),
         x:cell($holder/@Seconds))"/>
+    <xsl:variable name="own" select="r:metrics-like($holder, $prefix)[$prefix and starts-with(@Name, $prefix)]
+        | $holder[not($prefix)]/Metric"/>
     <xsl:for-each select="$metrics">
-      <xsl:variable name="name" select="concat($id, substring($prefix, 1 div not(@whole-run)), .)"/>
-      <xsl:for-each select="$holder">
-        <xsl:value-of select="concat(',', key('metric', $name)/@Value[. * 0 = 0])"/>
-      </xsl:for-each>
+      <xsl:variable name="name" select="concat($prefix, .)"/>
+      <xsl:text>,</xsl:text>
+      <xsl:choose>
+        <xsl:when test="@whole-run">
+          <xsl:value-of select="r:value($holder, string())[. * 0 = 0]"/>
+        </xsl:when>
+        <xsl:otherwise><xsl:value-of select="$own[@Name = $name]/@Value[. * 0 = 0]"/></xsl:otherwise>
+      </xsl:choose>
     </xsl:for-each>
     <xsl:value-of select="concat(',', r:basis($load | $holder/self::Rank/../Load), $nl)"/>
   </xsl:template>

@@ -8,7 +8,7 @@
     extension-element-prefixes="func" exclude-result-prefixes="math set str f r x">
 
   <xsl:include href="lib/format.xsl"/>
-  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/facts.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
@@ -31,12 +31,6 @@
   <!-- What the page reports on: experiments, and runs outside them. -->
   <xsl:variable name="subjects" select="$experiments | $plain-runs"/>
   <xsl:variable name="sole" select="$subjects[last() = 1]"/>
-
-  <xsl:variable name="findings-tree">
-    <xsl:call-template name="findings">
-      <xsl:with-param name="chosen" select="$summaries"/>
-    </xsl:call-template>
-  </xsl:variable>
 
   <xsl:variable name="answer">
     <xsl:choose>
@@ -67,10 +61,10 @@
             <xsl:otherwise><xsl:call-template name="several-subjects"/></xsl:otherwise>
           </xsl:choose>
           <xsl:call-template name="checks"/>
-          <xsl:if test="$warnings">
+          <xsl:if test="$r:warnings">
             <section>
               <h2>Warnings</h2>
-              <xsl:for-each select="$warnings[position() &lt;= $most-rows]">
+              <xsl:for-each select="$r:warnings[position() &lt;= $most-rows]">
                 <p class="aside"><xsl:value-of select="."/></p>
               </xsl:for-each>
             </section>

@@ -8,7 +8,7 @@
     exclude-result-prefixes="exsl str f r x">
 
   <xsl:include href="lib/format.xsl"/>
-  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
@@ -109,7 +109,7 @@
       <xsl:with-param name="name" select="'checks'"/>
       <xsl:with-param name="items" select="$summaries/Check"/>
     </xsl:call-template>
-    <xsl:value-of select="concat(',', $nl, substring(x:group('warnings', $warnings), 2), '}', $nl)"/>
+    <xsl:value-of select="concat(',', $nl, substring(x:group('warnings', $r:warnings), 2), '}', $nl)"/>
   </xsl:template>
 
   <xsl:template name="list">

@@ -10,7 +10,7 @@
     exclude-result-prefixes="exsl set f r x">
 
   <xsl:include href="lib/format.xsl"/>
-  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
   <xsl:output method="xml" encoding="UTF-8" indent="yes"/>
@@ -35,8 +35,8 @@
             <xsl:value-of select="count(testcase/skipped)"/>
           </xsl:attribute>
           <xsl:copy-of select="*"/>
-          <xsl:if test="position() = 1 and $warnings">
-            <system-err><xsl:value-of select="concat(f:join($warnings, $nl), $nl)"/></system-err>
+          <xsl:if test="position() = 1 and $r:warnings">
+            <system-err><xsl:value-of select="concat(f:join($r:warnings, $nl), $nl)"/></system-err>
           </xsl:if>
         </xsl:copy>
       </xsl:for-each>
@@ -172,7 +172,7 @@
     <system-out>
       <xsl:value-of select="concat($answer, $nl, r:trust-line($own), $nl)"/>
       <xsl:variable name="findings">
-        <xsl:call-template name="findings">
+        <xsl:call-template name="r:findings">
           <xsl:with-param name="chosen" select="$own"/>
           <xsl:with-param name="most" select="64"/>
         </xsl:call-template>

@@ -8,7 +8,7 @@
     extension-element-prefixes="func" exclude-result-prefixes="exsl set str f r x">
 
   <xsl:include href="lib/format.xsl"/>
-  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
@@ -142,7 +142,7 @@
       <xsl:value-of select="x:paragraph('Trust', substring-after(r:trust-line($summaries), ' '))"/>
     </xsl:if>
     <xsl:call-template name="concerns"/>
-    <xsl:for-each select="$warnings[position() &lt;= $most-rows]">
+    <xsl:for-each select="$r:warnings[position() &lt;= $most-rows]">
       <xsl:value-of select="x:paragraph('Warning', .)"/>
     </xsl:for-each>
     <xsl:for-each select="System/CommandLine[position() &lt;= $most-rows]">
@@ -177,7 +177,7 @@
     <xsl:param name="rows"/>
     <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
     <break/>
-    <xsl:value-of select="concat(f:if($many-spans, concat($nl, '### ', x:text(@Name), $nl)),
+    <xsl:value-of select="concat(f:if($r:many-spans, concat($nl, '### ', x:text(@Name), $nl)),
         x:paragraph(f:if(@Verdict = 'none', 'Result', x:verdict(@Verdict)), Answer))"/>
     <xsl:for-each select="Note"><xsl:value-of select="x:paragraph('Note', .)"/></xsl:for-each>
     <xsl:for-each select="$own[Failure][last()]">
@@ -223,7 +223,7 @@
 
   <xsl:template name="concerns">
     <xsl:variable name="tree">
-      <xsl:call-template name="findings">
+      <xsl:call-template name="r:findings">
         <xsl:with-param name="chosen" select="$summaries"/>
       </xsl:call-template>
     </xsl:variable>

@@ -6,7 +6,7 @@
     exclude-result-prefixes="exsl f r">
 
   <xsl:include href="lib/format.xsl"/>
-  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
@@ -24,18 +24,18 @@
           $nl)"/>
     </xsl:if>
     <xsl:if test="$plain-runs"><xsl:call-template name="plain-runs"/></xsl:if>
-    <xsl:for-each select="$warnings[position() &lt;= $most-warnings]">
+    <xsl:for-each select="$r:warnings[position() &lt;= $most-warnings]">
       <xsl:value-of select="concat(f:if(position() = 1, $nl), 'Warning: ', f:one-line(.), $nl)"/>
     </xsl:for-each>
-    <xsl:if test="$warnings[$most-warnings + 1]">
-      <xsl:value-of select="concat('(and ', count($warnings) - $most-warnings, ' more)', $nl)"/>
+    <xsl:if test="$r:warnings[$most-warnings + 1]">
+      <xsl:value-of select="concat('(and ', count($r:warnings) - $most-warnings, ' more)', $nl)"/>
     </xsl:if>
   </xsl:template>
 
   <xsl:template name="plain-runs">
     <xsl:value-of select="concat(r:trust-line($plain-runs), $nl)"/>
     <xsl:variable name="findings">
-      <xsl:call-template name="findings">
+      <xsl:call-template name="r:findings">
         <xsl:with-param name="chosen" select="$plain-runs"/>
       </xsl:call-template>
     </xsl:variable>
@@ -79,7 +79,7 @@
       <xsl:value-of select="concat(f:if($more &gt; 0, concat($nl, '  (and ', $more, ' more)')), $nl,
           $nl)"/>
     </xsl:if>
-    <xsl:value-of select="concat(f:if($many-spans, concat(@Name, ': ')), f:one-line(Answer), $nl,
+    <xsl:value-of select="concat(f:if($r:many-spans, concat(@Name, ': ')), f:one-line(Answer), $nl,
         f:one-line(Confidence), $nl)"/>
     <xsl:for-each select="Finding">
       <xsl:sort select="r:severity(@Status)" data-type="number"/>

@@ -2,10 +2,11 @@
 <!-- DiskSpd's text report, column for column, followed by what this product adds. A document with
      no machine in it gives the parameters alone; one with no profile, the machine alone. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
-    xmlns:f="urn:diskspd:format" xmlns:x="urn:diskspd:local" exclude-result-prefixes="f x">
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
+    exclude-result-prefixes="f r x">
 
   <xsl:include href="lib/format.xsl"/>
-  <xsl:include href="lib/result.xsl"/>
+  <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/facts.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
   <xsl:include href="lib/text-parameters.xsl"/>
@@ -22,7 +23,7 @@
     <xsl:apply-templates select="Profile | System[not(../Profile)]" mode="additions"/>
     <xsl:apply-templates select="$runs" mode="additions"/>
     <xsl:apply-templates select="$experiments" mode="additions"/>
-    <xsl:call-template name="warnings"/>
+    <xsl:call-template name="r:warnings"/>
     <xsl:if test="$runs"><xsl:call-template name="verdict"/></xsl:if>
   </xsl:template>
 

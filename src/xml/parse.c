@@ -2,6 +2,7 @@
 
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,14 +48,24 @@ static void pass_byte(struct xml_source *source)
 bool xml_skip_to(struct xml_source *source, const char *const texts[], size_t *found,
                  struct error *err)
 {
-    for (size_t skipped = 0; skipped < SKIP_LIMIT_BYTES; skipped++) {
+    uint64_t limit = source->passed_bytes + source->at + SKIP_LIMIT_BYTES;
+    bool begins_one[UCHAR_MAX + 1] = { false };
+
+    for (size_t i = 0; texts[i]; i++)
+        begins_one[(unsigned char)texts[i][0]] = true;
+    while (source->passed_bytes + source->at < limit) {
+        const char *end = source->text + source->bytes;
+        const char *here = source->text + source->at;
+        uint64_t lines = 0;
+
+        for (; here < end && !begins_one[(unsigned char)*here]; here++)
+            lines += *here == '\n';
+        source->passed_lines += lines;
+        source->at = (size_t)(here - source->text);
         if (!xml_source_fill(source, LOOKAHEAD_BYTES, err))
             return false;
-
-        const char *here = source->text + source->at;
-
         for (*found = 0; texts[*found]; ++*found)
-            if (*here == *texts[*found] && strncmp(here, texts[*found], strlen(texts[*found])) == 0)
+            if (strncmp(source->text + source->at, texts[*found], strlen(texts[*found])) == 0)
                 return true;
         if (source->at == source->bytes)
             return true;

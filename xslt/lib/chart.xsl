@@ -132,22 +132,22 @@
   <xsl:template name="y-axis">
     <xsl:variable name="values" select="series/p/@y[. &gt; 0]"/>
     <xsl:variable name="peak" select="math:max($values)"/>
-    <xsl:variable name="shown"
-        select="$values | (series/p/@high | band/@high)[. &gt; 0][. &lt; 2 * $peak]
-            | rule[c:in-reach(.)]/@value[. &gt; 0]"/>
+    <xsl:variable name="highs" select="(series/p/@high | band/@high)[. &gt; 0][. &lt; 2 * $peak]
+        | rule[c:in-reach(.)]/@value[. &gt; 0]"/>
+    <xsl:variable name="most" select="f:max($peak, math:max($highs))"/>
     <xsl:choose>
       <xsl:when test="$values
           and (@scale = 'log' or @scale = 'either' and $peak &gt; 40 * math:min($values))">
         <xsl:call-template name="log-axis">
-          <xsl:with-param name="least" select="math:min($shown)"/>
-          <xsl:with-param name="most" select="math:max($shown)"/>
+          <xsl:with-param name="least" select="f:min(math:min($values), math:min($highs))"/>
+          <xsl:with-param name="most" select="$most"/>
           <xsl:with-param name="fine-below" select="200 - 192 * contains(@class, 'short')"/>
           <xsl:with-param name="kind" select="@unit"/>
         </xsl:call-template>
       </xsl:when>
       <xsl:otherwise>
         <xsl:call-template name="linear-axis">
-          <xsl:with-param name="most" select="math:max($shown) * 1.03"/>
+          <xsl:with-param name="most" select="$most * 1.03"/>
           <xsl:with-param name="kind" select="@unit"/>
           <xsl:with-param name="steps" select="6 - 3 * contains(@class, 'short')"/>
         </xsl:call-template>

@@ -163,7 +163,7 @@
   <xsl:template name="trust">
     <xsl:variable name="trust" select="r:worst(r:witnesses($summaries)/@Trust)"/>
     <xsl:variable name="findings">
-      <xsl:call-template name="findings">
+      <xsl:call-template name="r:findings">
         <xsl:with-param name="chosen" select="r:witnesses($summaries)"/>
       </xsl:call-template>
     </xsl:variable>
@@ -192,7 +192,12 @@
   </xsl:template>
 
   <xsl:template name="checks">
-    <xsl:variable name="findings" select="exsl:node-set($findings-tree)/finding"/>
+    <xsl:variable name="tree">
+      <xsl:call-template name="r:findings">
+        <xsl:with-param name="chosen" select="$summaries"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:variable name="findings" select="exsl:node-set($tree)/finding"/>
     <xsl:variable name="passed"
         select="set:distinct($summaries/Check/@Id)[not(. = $findings/@Id)]"/>
     <xsl:variable name="unchecked"

@@ -13,12 +13,12 @@
   <xsl:variable name="summaries"
       select="$runs/Summary | exsl:node-set($derived)/Summary"/>
   <!-- The runs that belong to no experiment. -->
-  <xsl:variable name="plain-runs" select="$summaries[not(r:find('experiment', @Span))]"/>
+  <xsl:variable name="plain-runs" select="$summaries[not(r:find('r:experiment', @Span))]"/>
 
   <!-- The TimeSpan that a Summary sums up. -->
   <func:function name="r:run">
     <xsl:param name="summary"/>
-    <func:result select="$summary/parent::TimeSpan | r:find('by-id', $summary/@Run)"/>
+    <func:result select="$summary/parent::TimeSpan | r:find('r:by-id', $summary/@Run)"/>
   </func:function>
 
   <xsl:template match="TimeSpan" mode="derive">

@@ -62,11 +62,11 @@
       <xsl:with-param name="body">
         <xsl:for-each select="Summary">
           <xsl:value-of select="concat(
-              x:line($has-experiments and r:run-label(.), concat('run: ', r:run-label(.))),
+              x:line($r:has-experiments and r:run-label(.), concat('run: ', r:run-label(.))),
               x:line(@End != 'complete', r:ending(.)))"/>
           <xsl:apply-templates select="." mode="fact-lines"/>
           <xsl:apply-templates select="Load" mode="additions"/>
-          <xsl:call-template name="outstanding"/>
+          <xsl:call-template name="r:outstanding"/>
         </xsl:for-each>
         <xsl:apply-templates select="Summary/Chart" mode="additions"/>
         <xsl:if test="Latency">
@@ -80,7 +80,7 @@
 
   <!-- DiskSpd's tables count only what completed in the window, so they miss a stall at its end.
        They are rounded to the microsecond. -->
-  <xsl:template name="outstanding">
+  <xsl:template name="r:outstanding">
     <xsl:variable name="count" select="r:value(., 'outstanding')"/>
     <xsl:variable name="longest" select="f:or(r:value(., 'service.max'), r:value(., 'max'))"/>
     <xsl:value-of select="x:line($count &gt; 0
@@ -172,18 +172,18 @@
     </xsl:apply-templates>
   </xsl:template>
 
-  <xsl:template name="warnings">
+  <xsl:template name="r:warnings">
     <xsl:call-template name="section">
       <xsl:with-param name="title" select="'Warnings'"/>
       <xsl:with-param name="body">
-        <xsl:for-each select="$warnings"><xsl:value-of select="x:line(1, .)"/></xsl:for-each>
+        <xsl:for-each select="$r:warnings"><xsl:value-of select="x:line(1, .)"/></xsl:for-each>
       </xsl:with-param>
     </xsl:call-template>
   </xsl:template>
 
   <xsl:template name="verdict">
     <xsl:variable name="findings">
-      <xsl:call-template name="findings">
+      <xsl:call-template name="r:findings">
         <xsl:with-param name="chosen" select="$runs/Summary"/>
         <xsl:with-param name="most" select="64"/>
       </xsl:call-template>
