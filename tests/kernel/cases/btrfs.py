@@ -29,14 +29,16 @@ def direct_reads_of_compressed_extents_are_flagged(later_options):
 
 
 @case("compress", "compress-force")
-def direct_io_to_our_own_file_is_not_compressed(options):
+def direct_writes_are_flagged_only_if_they_were_compressed(options):
+    """Linux 6.1 stores them as they are. Late releases of 6.12 take them through the page cache,
+    for the sake of their checksums, and compress them there."""
     disk = drive("large")
     path = filesystem("btrfs", disk, options) / "t.dat"
     diskspd(f"-c4M {ONE_PASS} -Su {path}").check_is("cache", "ok")
     traffic = Traffic(disk)
     result = diskspd(f"-c4M {ONE_PASS} -w100 -Su {path}")
-    assert traffic().written_bytes >= 4 * MIB, traffic()
-    result.check_is("compressible", "ok", "not-checked")
+    compressed = traffic().written_bytes < 4 * MIB
+    result.check_is("compressible", *(["suspect"] if compressed else ["ok", "not-checked"]))
 
 
 @case()

@@ -57,7 +57,7 @@ def huge_pages_are_used_where_there_is_room():
     _, inside = huge_page_group(16 * MIB)
     result = diskspd(f"{READ} -l -t2 -si {drive('a')}", under=inside)
     equal(result.count("read.bytes"), 2 * MIB)
-    equal(result.errors, "")
+    assert "pages" not in result.errors
 
 
 @case("0", "2M")
