@@ -1,4 +1,6 @@
 /* Batches on several ranks under a real mpirun, judged by the model disk's log. */
+#include <stdlib.h>
+
 #include "e2e/network.h"
 #include "support/devices.h"
 #include "support/model.h"
@@ -255,11 +257,13 @@ TEST(the_plain_binary_does_not_link_mpi)
     assert_lacks(shell_ok("ldd \"$BUILD_ROOT/diskspd\"").out, "mpi");
 }
 
-/* A pulse that is still on its way at the end makes MPICH complain, or fail the job. A batch of
- * about a second ends just as the ranks send one. */
+/* A batch of about a second ends just as the ranks send a pulse, and MPICH is least forgiving of
+ * an untidy end over TCP. */
 TEST_CASES(a_good_batch_ends_in_silence, 6)
 {
     network_isolate_for_mpi();
+    setenv("MPIR_CVAR_NOLOCAL", "1", 1);
+    setenv("UCX_TLS", "tcp,self", 1);
 
     struct ran ran =
         shell_ok("mpirun -n 4 diskspd-mpi -Rxml -c1M -r -g100i -W0 -d%.2f t.dat", 0.8 + 0.04 * _i);
