@@ -193,13 +193,11 @@ static bool may_use(const struct node *span, const struct node *target, enum fie
 }
 
 /* A first guess, made while the profile is still being edited; requirements.c has the last word. */
-static bool may_have(const struct node *span, const struct node *target, const char *metric,
+static bool may_have(const struct node *span, const struct node *target,
                      const struct metric_name *name)
 {
     bool writes = may_use(span, target, F_WRITE_RATIO);
 
-    if (metric_has_base(metric, "backlog"))
-        return may_use(span, target, F_RATE) || may_use(span, target, F_USERS);
     switch (name->operation) {
     case OP_READ:
         return node_number(target, F_WRITE_RATIO) != 100 || mentions(span, F_WRITE_RATIO);
@@ -226,7 +224,7 @@ static enum fit fit_of(const struct node *span, const char *metric, const struct
 
     FOR_EACH_NODE (target, span, F_TARGET)
         if (best != FIT_OPERATION && metric_covers(metric, name, target))
-            best = may_have(span, target, metric, name) ? FIT_OPERATION : FIT_TARGET;
+            best = may_have(span, target, name) ? FIT_OPERATION : FIT_TARGET;
     return best;
 }
 

@@ -108,12 +108,13 @@ TEST(a_hopeless_limit_does_not_lock_a_stored_result)
     accepted(load_xml(xml, "--out r.xml --resume"));
 }
 
-TEST(a_limit_on_the_backlog_skips_time_spans_without_a_schedule)
+/* Skipping any would change the hash, and a stored batch could not be resumed. */
+TEST(a_limit_on_the_backlog_goes_to_every_time_span)
 {
     const char *span = "<TimeSpan><Targets><Target><Path>t</Path></Target></Targets></TimeSpan>";
     const char *xml = test_format("<Profile><TimeSpans>%s%s</TimeSpans></Profile>", span, span);
-    const char *text = accepted(load_xml(xml, "--set span2.Rate=9 --require backlog<1"))->text;
+    const char *flags = "--set span2.Rate=9 --require backlog<1 --out r.xml --resume";
 
-    ck_assert_int_eq(xpath_count(text, "//Require"), 1);
-    ck_assert_int_eq(xpath_count(text, "//TimeSpan[2]//Require"), 1);
+    write_text("r.xml", "<Results>");
+    ck_assert_int_eq(xpath_count(accepted(load_xml(xml, flags))->text, "//Require"), 2);
 }
