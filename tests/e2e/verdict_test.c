@@ -33,7 +33,7 @@ TEST_EACH(requests_that_outlast_the_window_count_against_a_limit, queued_backend
         trial_expect(4, &disk, "-r -o4 -Su -d3 --require 'max<500ms' %s", queued_backends[_i]);
 
     assert_between(xpath_metric(trial.xml, "max"), 3000, 3500);
-    ck_assert_double_eq(xpath_metric(trial.xml, "unfinished"), 4);
+    ck_assert_double_eq(xpath_metric(trial.xml, "outstanding"), 4);
     ck_assert_double_eq(xpath_metric(trial.xml, "ios"), (double)trial.log.count - 4);
     ck_assert_double_eq(xpath_number(trial.xml, "sum(//Thread/Target/IOCount)"),
                         (double)trial.log.count - 4);
@@ -50,7 +50,7 @@ TEST(a_stall_under_a_rate_delays_all_that_fall_due)
     assert_between(xpath_metric(trial.xml, "p99"), 1950, 2300);
     assert_between(xpath_metric(trial.xml, "mean"), 700, 950);
     assert_near(xpath_metric(trial.xml, "ios"), 100, 10);
-    assert_near(xpath_metric(trial.xml, "unfinished"), 100, 10);
+    assert_near(xpath_metric(trial.xml, "outstanding"), 100, 10);
 }
 
 /* With one slot the same 100 are never issued. When the window closes, the first 20 of them have
@@ -61,7 +61,7 @@ TEST(requests_that_were_never_issued_have_waited_too)
     struct trial trial = trial_expect(4, &disk, "-o1 -Su -d2 --set Rate=100 --require 'p90<500ms'");
 
     assert_between(xpath_metric(trial.xml, "p90"), 700, 2300);
-    ck_assert_double_eq(xpath_metric(trial.xml, "unfinished"), 1);
+    ck_assert_double_eq(xpath_metric(trial.xml, "outstanding"), 1);
 }
 
 /* About 100 requests complete before the stall. Then all 100 users come to wait for the one slot,
@@ -94,6 +94,41 @@ TEST(a_stored_run_is_held_to_its_last_rate_too)
     write_text("result.xml", trial_run(&disk, "-r -o16 -Su -d2").xml);
     shell_expect(4, "diskspd --report result.xml --require 'iops>500'");
     shell_ok("diskspd --report result.xml --require 'iops>100'");
+}
+
+/* Over the whole window each rate is well above its limit. In the last second, no write completes
+ * in the first row, and in the second eight slots of 80 ms give 100 IOPS. */
+static const struct {
+    const char *flags;
+    unsigned ops, slow_us;
+} hidden_falls[] = {
+    { "-w10 -o512 --set Rate=500 --require 'write.iops>20'", MODEL_WRITE, 1200000 },
+    { "-o8 --set Rate=50 --set Rate.Per=0.1 --set Rate.Arrival=burst --require 'iops>300'", 0,
+      80000 },
+};
+
+TEST_EACH(other_operations_and_bursts_hide_no_fall, hidden_falls)
+{
+    struct model_fault slow = { .kind = MODEL_SLOW,
+                                .ops = hidden_falls[_i].ops,
+                                .from_ms = 2000,
+                                .count = MODEL_FOREVER,
+                                .slow_us = hidden_falls[_i].slow_us };
+    struct model_disk disk =
+        model_start("m", (struct model){ .service_us = 4000, .faults = { slow } });
+
+    hurry();
+    trial_expect(4, &disk, "-r -Su -d3 %s", hidden_falls[_i].flags);
+}
+
+TEST(a_commit_holds_the_slowest_write_that_its_flush_covers)
+{
+    struct model_disk disk = faulty_disk((struct model_fault){
+        .kind = MODEL_SLOW, .ops = MODEL_WRITE, .from_ms = 300, .slow_us = 900000 });
+    struct trial trial = trial_expect(
+        4, &disk, "-r -Su -o4 -w100 -d2 --set FlushEvery=16 --require 'commit.max<300ms'");
+
+    assert_between(xpath_metric(trial.xml, "commit.max"), 900, 2000);
 }
 
 TEST(a_freeze_in_the_middle_is_drift)
