@@ -2,7 +2,9 @@
 $(BUILD)/check-sweeps: $(BUILD)/tests/sweeps/check_sweeps.o $(ARCHIVE)
 	@$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
-# Ten tries at the model disk's knee and capacity. Takes about six minutes.
+# Ten tries at the model disk's knee and capacity, which take six minutes, and then 2,000 random
+# cases of tests/property, which take seven.
 .PHONY: trial
 trial: $(BUILD)/diskspd $(BUILD)/tests/model-disk
 	sh tests/sweeps/trial.sh $(BUILD)
+	BUILD_ROOT='$(abspath $(BUILD))' tests/property/verdicts.py --cases 2000
