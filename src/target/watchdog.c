@@ -19,7 +19,7 @@
 #define HALT_SIGNAL (SIGRTMIN + 3)
 
 struct message {
-    char *text;
+    struct notice_draft draft;
     bool warns;
 };
 
@@ -89,11 +89,12 @@ bool watchdog_report(void *context, const char *path, uint64_t done_bytes, uint6
 
 static void print(struct message message)
 {
-    if (message.warns)
-        notice_warning("%s", message.text);
-    else
-        notice_info("%s", message.text);
-    free(message.text);
+    if (message.warns) {
+        notice_warning_drafted(message.draft);
+        return;
+    }
+    notice_info("%s", message.draft.text);
+    free(message.draft.text);
 }
 
 static void post(struct message message)
@@ -112,7 +113,7 @@ void watchdog_warning(const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    post((struct message){ text_vformat(format, args), true });
+    post((struct message){ notice_draft(format, args), true });
     va_end(args);
 }
 
@@ -121,7 +122,7 @@ void watchdog_info(const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    post((struct message){ text_vformat(format, args), false });
+    post((struct message){ notice_draft(format, args), false });
     va_end(args);
 }
 
