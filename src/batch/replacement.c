@@ -244,19 +244,29 @@ static bool lock_name(const struct destination *destination, struct error *err)
                destination->name);
 }
 
+/* The kernel grants O_NOATIME to the same users as it lets rename a file in a sticky directory. */
+static bool acts_as_owner(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_NOATIME | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd < 0)
+        return errno != EPERM;
+    close(fd);
+    return true;
+}
+
 /* Why no other file can take this one's name, or NULL. */
 static const char *obstacle_to_renaming(const char *path, const char *folder)
 {
     struct statx file;
     struct statx parent;
-    uid_t user = geteuid();
 
-    if (statx(AT_FDCWD, path, 0, STATX_UID, &file) != 0 ||
+    if (statx(AT_FDCWD, path, 0, STATX_TYPE, &file) != 0 || !S_ISREG(file.stx_mode) ||
         statx(AT_FDCWD, folder, 0, STATX_UID | STATX_MODE, &parent) != 0)
         return NULL;
     if (file.stx_attributes & STATX_ATTR_MOUNT_ROOT)
         return "it is a mount point";
-    if ((parent.stx_mode & S_ISVTX) && user != 0 && user != file.stx_uid && user != parent.stx_uid)
+    if ((parent.stx_mode & S_ISVTX) && geteuid() != parent.stx_uid && !acts_as_owner(path))
         return "it is another user's, in a sticky directory";
     if (access(folder, W_OK) != 0 || (parent.stx_attributes & STATX_ATTR_APPEND))
         return "its directory cannot be changed";
@@ -310,7 +320,7 @@ static bool has_room(const struct destination *destination, struct error *err)
                    error_system(err, errno, "cannot write %s", destination->name);
 
     /* Only an append-only directory lets a file in and not out. */
-    if (written && unlink(replacement.temporary) != 0)
+    if (written && replacement.temporary && unlink(replacement.temporary) != 0)
         written = error_system(err, errno, "cannot write %s", destination->name);
     replacement_abandon(&replacement);
     return written;
