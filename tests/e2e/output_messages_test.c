@@ -20,6 +20,11 @@ TEST(warning_of_many_targets_is_said_once_and_names_them)
     assert_contains(xpath_text(ran.out, "//Warning[2]"), ", t64)");
 }
 
+TEST(warning_from_the_guarding_of_targets_is_said_once_too)
+{
+    assert_contains(shell_ok(RUN "a/t b/t c/t").err, "(3 alike: also ");
+}
+
 TEST(warnings_are_kept_by_a_resumed_batch_and_by_a_report)
 {
     write_text("r.csv", "mine");
