@@ -172,7 +172,7 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
             return error_input(err, "--out names %s twice; give each report a file of its own",
                                path);
         outputs->count++;
-        if (!claim(output, path == resumed, err))
+        if (!claim(output, resumed && path == resumed, err))
             return false;
     }
     return true;
