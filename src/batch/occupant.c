@@ -36,7 +36,8 @@ static const struct shape {
       "\nTrust: [^\n]*\n(\t[^\n]*\n|\n|Warnings:\n)*$", .once = "\nCommand Line: " },
     /* The summary, in which an empty line comes before each further answer. */
     { "^(Differs from the baseline in:\n|[^\n]*\nTrust: (ok|suspect|invalid|not-checked)[. ])",
-      "(  [^\n]*|\\.)\n$", .seam = "[^\n]\n([^\n]+\nTrust: |Differs from the baseline in:)" },
+      "((  |\nWarning: )[^\n]*|\\.| more\\))\n$",
+      .seam = "[^\n]\n([^\n]+\nTrust: |Differs from the baseline in:)" },
     { "^<!DOCTYPE html>\n<html [^\n]*<title>diskspd: ", "</html>\n*$", .once = "</html>" },
     { "^run,span,point,round,[^\n]*,trust,checks,", "(^run|\n[0-9]+),[^\n]*\n$",
       .once = "run,span,point,round," },

@@ -66,16 +66,24 @@ int outputs_close_standard(void)
     return close(STDOUT_FILENO) != 0 && error == 0 ? errno : error;
 }
 
-const char *outputs_resumed_path(const struct options *options)
+/* The number of outputs if none is resumed. */
+static size_t resumed_index(const struct options *options)
 {
     for (size_t i = 0; options->resume && i < options->output_count; i++) {
         const struct output_option *output = &options->outputs[i];
 
         if (outputs_format(output->format, false) == REPORT_XML &&
             !replacement_is_stream(output->path))
-            return output->path;
+            return i;
     }
-    return NULL;
+    return options->output_count;
+}
+
+const char *outputs_resumed_path(const struct options *options)
+{
+    size_t index = resumed_index(options);
+
+    return index < options->output_count ? options->outputs[index].path : NULL;
 }
 
 static void protect(struct protected_paths *paths, const char *path, enum file_role role)
@@ -154,7 +162,7 @@ static bool claim(struct output *output, bool continued, struct error *err)
 
 bool outputs_claim(struct outputs *outputs, const struct options *options, struct error *err)
 {
-    const char *resumed = outputs_resumed_path(options);
+    size_t resumed = resumed_index(options);
     int fault = standard_output_fault();
 
     if (fault)
@@ -172,7 +180,7 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
             return error_input(err, "--out names %s twice; give each report a file of its own",
                                path);
         outputs->count++;
-        if (!claim(output, resumed && path == resumed, err))
+        if (!claim(output, i == resumed, err))
             return false;
     }
     return true;

@@ -22,7 +22,7 @@ TEST(warning_of_many_targets_is_said_once_and_names_them)
 
 TEST(warning_from_the_guarding_of_targets_is_said_once_too)
 {
-    assert_contains(shell_ok(RUN "a/t b/t c/t").err, "(3 alike: also ");
+    assert_contains(shell_ok(RUN "t --overwrite a --overwrite b").err, "(2 alike: also b)");
 }
 
 TEST(warnings_are_kept_by_a_resumed_batch_and_by_a_report)
