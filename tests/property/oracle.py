@@ -107,6 +107,12 @@ class Run:
             return math.inf
         return max(r.reply for r in log)
 
+    def passes_cut_short(self, target):
+        """Requests that are out when the window closes still finish the Passes, and are timed. Any
+        more than the slots hold belong to a read-back."""
+        after = sum(r.op != "flush" and r.arrival >= self.end[1] for r in self.logs[target.name])
+        return self.passes_end(target) == math.inf or after > target.slots
+
     def scope(self, name):
         return [t for t in self.case.targets if name in (None, t.name)]
 
@@ -248,8 +254,8 @@ class Run:
                 yield "lost write", f"{target.name} lost a write"
             elif not any(self.start[0] - NOTICE <= r.reply < self.end[1] for r in log):
                 yield "no I/O", f"{target.name} completed nothing in the window"
-            elif target.passes and self.passes_end(target) >= self.end[1]:
-                yield "unfinished Passes", f"{target.name} did not finish its Passes in the window"
+            elif target.passes and self.passes_cut_short(target):
+                yield "unfinished Passes", f"{target.name} did not finish its Passes"
 
 
 def split_runs(case, logs, main_thread, exited):
