@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "results/warnings.h"
+#include "target/locks.h"
 
 #define PREVIOUS_ENDING ".diskspd-previous"
 
@@ -76,7 +76,7 @@ static bool take_over(struct journal *journal, uint64_t kept_bytes)
         journal->fd = open(destination->path, O_RDWR | O_CLOEXEC);
     if (journal->fd < 0)
         return false;
-    flock(journal->fd, LOCK_SH | LOCK_NB);
+    locks_mark_in_use(journal->fd, false);
     journal->saved_bytes = kept_bytes;
     return true;
 }

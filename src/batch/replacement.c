@@ -17,6 +17,7 @@
 #include "base/notice.h"
 #include "base/rng.h"
 #include "batch/occupant.h"
+#include "target/locks.h"
 #include "target/usage.h"
 
 #define TEMPORARY_START ".diskspd-"
@@ -280,7 +281,7 @@ static bool claim_in_place(struct destination *destination, const char *obstacle
     destination->in_place_fd = open(destination->path, O_RDWR | O_CLOEXEC);
     if (destination->in_place_fd < 0)
         return error_system(err, errno, "cannot write %s", destination->name);
-    flock(destination->in_place_fd, LOCK_SH | LOCK_NB);
+    locks_mark_in_use(destination->in_place_fd, false);
     if (destination->continued)
         return true;
     if (occupant == OCCUPANT_FOREIGN)
@@ -417,7 +418,7 @@ static int create_temporary(const char *path, mode_t mode)
         struct stat file;
 
         /* Until it is locked, another batch may take it for abandoned. */
-        if (fd < 0 || flock(fd, LOCK_SH) != 0 || stat(path, &file) == 0 || errno != ENOENT)
+        if (fd < 0 || !locks_mark_in_use(fd, true) || stat(path, &file) == 0 || errno != ENOENT)
             return fd;
         close(fd);
     }

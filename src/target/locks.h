@@ -1,4 +1,4 @@
-/* The locks that other processes hold on a file, and the one that diskspd takes to prepare it. */
+/* The locks that other processes hold on a file, and those that diskspd takes. */
 #pragma once
 #include <stdbool.h>
 
@@ -14,3 +14,7 @@ bool locks_held(int fd, const struct identity *target);
 /* Takes the preparation lock, which ends with the descriptor. False only while another diskspd
  * holds it: a file system without locks goes without. */
 bool locks_try_preparation(int fd);
+
+/* Takes a shared lock on a report that is being written, which ends with the descriptor. Both
+ * locks_held and an exclusive flock meet it. False if it was not taken. */
+bool locks_mark_in_use(int fd, bool wait);

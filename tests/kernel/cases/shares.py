@@ -98,6 +98,17 @@ def two_targets_and_two_reports_share_a_mount(name):
     equal((served / "r.xml").read_text().count("<Summary "), 2)
 
 
+@case("rw", "nolease")
+def a_report_on_smb_is_replaced_and_resumed(options):
+    """With a lease the client enforces locks, and without one the server does."""
+    served = filesystem("ext4", drive("a"))
+    folder = SmbServer(served).mount(options)
+    for flags in ("", "", "--resume"):
+        diskspd(f"{ONE_PASS} --repeat 2 t.dat --out {folder}/r.xml {flags}")
+        equal((served / "r.xml").read_text().count("<Summary "), 2)
+    equal(sorted(path.name for path in served.iterdir()), ["lost+found", "r.xml"])
+
+
 @case()
 def a_windows_path_finds_its_smb_mount():
     served, _ = share("smb")
