@@ -21,17 +21,6 @@ struct cover {
     double byte_share; /* the trimmed bytes that lie in whole ones */
 };
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b != 0) {
-        uint64_t rest = a % b;
-
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* Every offset lies a multiple of this past the base offset. */
 static uint64_t offset_step(const struct checked_target *target)
 {

@@ -52,3 +52,14 @@ static inline uint64_t round_up(uint64_t a, uint64_t unit)
 {
     return multiply_capped(divide_up(a, unit), unit);
 }
+
+static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b != 0) {
+        uint64_t rest = a % b;
+
+        a = b;
+        b = rest;
+    }
+    return a;
+}

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "base/units.h"
 
 /* Long enough that, with a reader who keeps up, the two standard streams stay in order. */
@@ -131,22 +131,12 @@ static void *write_queue(void *context)
 
 static bool start_thread(struct outlet *outlet)
 {
-    pthread_attr_t attributes;
     pthread_t thread;
-    sigset_t all;
-    sigset_t before;
 
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-
-    bool started = pthread_create(&thread, &attributes, write_queue, outlet) == 0;
-
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
+    if (thread_start(&thread, write_queue, outlet, STACK_BYTES, NULL) != 0)
+        return false;
+    pthread_detach(thread);
+    return true;
 }
 
 static void enqueue(struct outlet *outlet, const char *bytes, size_t count)

@@ -11,6 +11,7 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "run/stop.h"
 
 enum { TAG_MESSAGE, TAG_PULSE };
@@ -247,17 +248,12 @@ bool link_receive(uint32_t peer, struct message *message)
     return true;
 }
 
-/* Signals are the main thread's. */
 static bool start_watcher(struct error *err)
 {
-    sigset_t all;
-    sigset_t before;
-
     star.watching = true;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&star.watcher, NULL, watch, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+
+    int failure = thread_start(&star.watcher, watch, NULL, 0, NULL);
+
     star.watching = !failure;
     return !failure || error_system(err, failure, "cannot start a thread");
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/thread.h"
 #include "engine/worker.h"
 
 enum { STACK_BYTES = 256 * 1024 };
@@ -69,31 +70,22 @@ static void on_wake(int number)
     (void)number;
 }
 
-/* Workers inherit a mask that leaves signals to the main thread, except those meant for them. */
 static int start_threads(struct engine *engine)
 {
-    static const int own[] = { SIGBUS, SIGSEGV, SIGFPE, SIGILL, SIGABRT, SIGSYS, WAKE_SIGNAL };
-    sigset_t blocked, before;
-    pthread_attr_t attributes;
+    static const int own_signals[] = { SIGBUS,  SIGSEGV, SIGFPE,      SIGILL,
+                                       SIGABRT, SIGSYS,  WAKE_SIGNAL, 0 };
     int failure = 0;
 
-    sigfillset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(own); i++)
-        sigdelset(&blocked, own[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     while (failure == 0 && engine->started < engine->plan->worker_count) {
         struct worker *worker = &engine->workers[engine->started];
 
         worker->engine_plan = engine->plan;
         worker->plan = &engine->plan->workers[engine->started];
         worker->control = &engine->control;
-        failure = pthread_create(&worker->thread, &attributes, worker_main, worker);
+        failure = thread_start(&worker->thread, worker_main, worker, STACK_BYTES, own_signals);
         engine->started += failure == 0;
     }
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+
     return failure;
 }
 

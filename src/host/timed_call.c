@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -14,6 +13,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "base/units.h"
 
 #define LIMIT_NS NS_PER_S
@@ -44,23 +44,6 @@ static void *serve(void *argument)
     return NULL;
 }
 
-static bool start(pthread_t *thread, struct call *call)
-{
-    pthread_attr_t attributes;
-    sigset_t all, before;
-
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    /* A signal that went to a stuck thread would never be handled. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-
-    bool started = pthread_create(thread, &attributes, serve, call) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 static bool await(struct call *call)
 {
     struct timespec limit = clock_timespec(clock_read_ns(CLOCK_REALTIME) + LIMIT_NS);
@@ -82,7 +65,7 @@ bool timed_call(void (*ask)(void *data), void *data, size_t bytes)
     call->ask = ask;
     sem_init(&call->answered, 0, 0);
     memcpy(call->data, data, bytes);
-    if (!start(&thread, call)) {
+    if (thread_start(&thread, serve, call, STACK_BYTES, NULL) != 0) {
         free(call);
         return false;
     }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/noise.h"
@@ -41,17 +42,6 @@ struct ledgers {
     size_t inherited_count;
     bool attached;
 };
-
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b != 0) {
-        uint64_t rest = a % b;
-
-        a = b;
-        b = rest;
-    }
-    return a;
-}
 
 uint64_t targets_verify_unit(const struct target_spec *target)
 {

@@ -11,6 +11,7 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "engine/control.h"
 #include "run/log.h"
@@ -62,24 +63,6 @@ static void *flush_main(void *argument)
     return NULL;
 }
 
-/* Signals are left to the main thread. Returns 0 or an errno. */
-static int start_thread(pthread_t *thread, struct flush *flush)
-{
-    sigset_t blocked, before;
-    pthread_attr_t attributes;
-
-    sigfillset(&blocked);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-
-    int failure = pthread_create(thread, &attributes, flush_main, flush);
-
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return failure;
-}
-
 /* False if it hangs. Time is counted in ticks, so that being stopped (Ctrl+Z) does not count. */
 static bool await_flush(struct flush *flush, const struct run_hooks *hooks, uint64_t timeout_ns,
                         const char *path, struct error *err)
@@ -127,7 +110,7 @@ static enum run_end flush_target(const struct run_setting *setting, uint64_t tim
     flush->fd = file->fd;
     flush->size_bytes = file->size_bytes;
 
-    int failure = start_thread(&thread, flush);
+    int failure = thread_start(&thread, flush_main, flush, STACK_BYTES, NULL);
 
     if (failure != 0) {
         error_record_system(err, failure, "cannot start a thread to flush %s", file->path);

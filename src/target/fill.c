@@ -14,6 +14,7 @@
 #include "base/noise.h"
 #include "base/region.h"
 #include "base/rng.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "target/direct.h"
 #include "target/watchdog.h"
@@ -200,22 +201,14 @@ static void *run_writer(void *context)
     return NULL;
 }
 
-/* Call with the lock held. Signals stay with the caller's thread. */
+/* Call with the lock held. */
 static int start_writers(struct job *job, pthread_t *threads, unsigned wanted)
 {
-    pthread_attr_t attributes;
-    sigset_t all, before;
     int errnum = 0;
 
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     while (job->running < wanted &&
-           (errnum = pthread_create(&threads[job->running], &attributes, run_writer, job)) == 0)
+           (errnum = thread_start(&threads[job->running], run_writer, job, STACK_BYTES, NULL)) == 0)
         job->writing = ++job->running;
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return errnum;
 }
 

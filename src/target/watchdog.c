@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/thread.h"
 #include "base/units.h"
 
 #define TICK_NS (100 * NS_PER_MS)
@@ -147,24 +148,6 @@ static void halt(int number)
         pause();
 }
 
-/* Other signals stay with the main thread. */
-static bool start(struct task *task, pthread_t *thread)
-{
-    pthread_attr_t attributes;
-    sigset_t others, before;
-
-    sigfillset(&others);
-    sigdelset(&others, HALT_SIGNAL);
-    pthread_sigmask(SIG_SETMASK, &others, &before);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-
-    int errnum = pthread_create(thread, &attributes, run_task, task);
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return errnum == 0;
-}
-
 /* Call with the lock held. */
 static void print_messages(struct task *task)
 {
@@ -216,7 +199,8 @@ bool watchdog_run(bool (*work)(void *context, struct error *err), void *context,
     pthread_t thread;
 
     /* At the limit on threads, the run itself will say how many it needs. */
-    if (!start(shared, &thread)) {
+    if (thread_start(&thread, run_task, shared, STACK_BYTES, (const int[]){ HALT_SIGNAL, 0 }) !=
+        0) {
         free(shared);
         return work(context, err);
     }
