@@ -19,8 +19,8 @@ static const char *const joinings[] = {
     "cat fast.xml; printf '\\357\\273\\277<?xml version=\"1.0\"?>'; cat slow.xml",
     "echo '<All>'; cat fast.xml slow.xml; echo '</All>'",
     "echo '<Results>'; cat fast.xml slow.xml; echo '</Results>'",
-    "echo '<Results><Run n=\"1\">'; cat fast.xml; echo '</Run><Run>'; cat slow.xml; "
-    "echo '</Run></Results>'",
+    ("echo '<Results><Run n=\"1\">'; cat fast.xml; echo '</Run><Run>'; cat slow.xml; "
+     "echo '</Run></Results>'"),
     "echo '<A>'; cat fast.xml; echo '</A><!-- <Results> --><A>'; cat slow.xml; echo '</A>'",
     "cat fast.xml slow.xml | iconv -t UTF-16",
 };

@@ -9,5 +9,6 @@ release-check: | $(filter deps,$(MAKECMDGOALS))
 CROSS_BUILD := $(BUILD)/arm64
 cross-check:
 	@$(MAKE) --no-print-directory BUILD=$(CROSS_BUILD) CC=aarch64-linux-gnu-gcc CFLAGS='-O2 -Werror' \
-	    CPPFLAGS='-idirafter /usr/include/$(shell cc -print-multiarch)' \
+	    CPPFLAGS='-idirafter /usr/include/$(shell cc -print-multiarch) \
+	    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MPI_PACKAGE)))' \
 	    $(patsubst %.c,$(CROSS_BUILD)/%.o,$(wildcard src/*/*.c))

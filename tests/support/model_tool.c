@@ -12,7 +12,8 @@
 
 static const char usage[] =
     "model-disk [OPTIONS] FOLDER\n"
-    "  Serves FOLDER/disk, logging to FOLDER.log, until a signal. Prints 'ready' once mounted.\n"
+    "  Serves FOLDER/disk, logging to a new FOLDER.log, until a signal. Prints 'ready' once "
+    "mounted.\n"
     "  --size N[K|M|G|T]   64M unless given\n"
     "  --service-us N      the time that each request takes\n"
     "  --jitter-us N       up to this much more\n"
