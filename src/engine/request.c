@@ -172,7 +172,7 @@ static bool verify(struct worker *worker, const struct slot *slot, int32_t resul
     bool whole = result == (int64_t)request->bytes;
 
     if (request->op == OP_WRITE)
-        ledger_end_write(ledger, request->offset, request->bytes, whole);
+        ledger_end_write(ledger, request->buffer, request->offset, request->bytes, whole);
     if (request->op != OP_READ || !whole)
         return true;
 

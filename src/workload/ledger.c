@@ -19,10 +19,10 @@ struct stamp {
 struct unit {
     uint64_t sequence; /* of the latest write; 0 if that was an earlier process's */
     uint64_t in_flight;
-    uint64_t
-        overlapped; /* earlier writes in the latest group; UNKNOWN if too many, or one failed */
-    bool known;     /* the batch stamped it, and has not changed it in another way since */
-    bool touched;   /* by this run: written if it is known, else counted in the census */
+    /* How many writes before the latest may have outlasted it; UNKNOWN if one failed. */
+    uint64_t overlapped;
+    bool known;   /* the batch stamped it, and has not changed it in another way since */
+    bool touched; /* by this run: written if it is known, else counted in the census */
 };
 
 enum {
@@ -93,7 +93,7 @@ static uint64_t open_write(_Atomic uint64_t *state)
 
     do {
         unit = unpack(seen);
-        unit.overlapped = unit.in_flight ? min_u64(unit.overlapped + 1, UNKNOWN) : 0;
+        unit.overlapped = 0;
         unit.in_flight++;
         unit.sequence++;
         unit.known = unit.touched = true;
@@ -126,15 +126,40 @@ void ledger_begin_write(const struct ledger *ledger, char *data, uint64_t offset
     }
 }
 
-void ledger_end_write(const struct ledger *ledger, uint64_t offset, size_t bytes, bool whole)
+static struct stamp stamp_of(const char *sector)
+{
+    struct stamp stamp;
+
+    memcpy(&stamp, sector, sizeof stamp);
+    return masked(stamp, sector);
+}
+
+static uint64_t writes_since(const struct stamp *stamp, struct unit unit)
+{
+    return (unit.sequence - stamp->writer_and_sequence) & SEQUENCE_MASK;
+}
+
+/* This write has ended after the latest began, so the storage may keep it in that one's place. */
+static void close_write(_Atomic uint64_t *state, struct stamp stamp, bool whole)
+{
+    uint64_t seen = atomic_load(state);
+    struct unit unit;
+
+    do {
+        unit = unpack(seen);
+        unit.overlapped = max_u64(unit.overlapped,
+                                  whole ? min_u64(writes_since(&stamp, unit), UNKNOWN) : UNKNOWN);
+        unit.in_flight--;
+    } while (!atomic_compare_exchange_weak(state, &seen, pack(unit)));
+}
+
+void ledger_end_write(const struct ledger *ledger, const char *data, uint64_t offset, size_t bytes,
+                      bool whole)
 {
     _Atomic uint64_t *state = unit_at(ledger, offset);
 
-    for (size_t done = 0; done < bytes; done += ledger->unit_bytes, state++) {
-        if (!whole)
-            atomic_fetch_or(state, pack((struct unit){ .overlapped = UNKNOWN }));
-        atomic_fetch_sub(state, pack((struct unit){ .in_flight = 1 }));
-    }
+    for (size_t done = 0; done < bytes; done += ledger->unit_bytes)
+        close_write(state++, stamp_of(data + done), whole);
 }
 
 /* Sequence numbers only rise, so an unchanged sum means that no write began. */
@@ -156,10 +181,9 @@ uint64_t ledger_begin_read(const struct ledger *ledger, uint64_t offset, size_t 
 static bool is_latest(const struct ledger *ledger, const struct stamp *stamp, struct unit unit)
 {
     uint64_t writer = stamp->writer_and_sequence >> SEQUENCE_BITS;
-    uint64_t writes_since = (unit.sequence - stamp->writer_and_sequence) & SEQUENCE_MASK;
 
     if (writer == ledger->writer)
-        return writes_since <= unit.overlapped;
+        return writes_since(stamp, unit) <= unit.overlapped;
     /* Of an earlier process's writes, only the tag is remembered. */
     return unit.sequence == 0 &&
            writer >> LEDGER_PROCESS_BITS == ledger->writer >> LEDGER_PROCESS_BITS;
@@ -169,11 +193,7 @@ static bool is_latest(const struct ledger *ledger, const struct stamp *stamp, st
 static bool judge_sector(const struct ledger *ledger, const char *sector, uint64_t offset,
                          struct unit unit, struct verdict *verdict)
 {
-    struct stamp stamp;
-
-    memcpy(&stamp, sector, sizeof stamp);
-    stamp = masked(stamp, sector);
-
+    struct stamp stamp = stamp_of(sector);
     bool sums_up = stamp.checksum == checksum(sector);
 
     if (stamp.magic != NOISE_VERIFY_MAGIC) {

@@ -3,9 +3,9 @@
  * remembers which sequence numbers may be there, from one run to the next. All threads that use a
  * file share one ledger, without locks.
  *
- * Writes to a unit that overlap in time form a group. The storage may keep any of them, sector by
- * sector, so any number of the latest group is right and an earlier one is stale. A read that
- * overlaps a write may see anything, and is not judged. */
+ * The storage may keep, sector by sector, any write to a unit that was still in flight when the
+ * latest began. One that had ended by then is stale. A read that overlaps a write may see anything,
+ * and is not judged. */
 #pragma once
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -50,8 +50,9 @@ uint64_t ledger_unit_count(const struct ledger *ledger);
 /* Before a write is submitted: stamps the data, which the caller has filled. */
 void ledger_begin_write(const struct ledger *ledger, char *data, uint64_t offset, size_t bytes);
 
-/* `whole` is false if the write failed or was cut short. */
-void ledger_end_write(const struct ledger *ledger, uint64_t offset, size_t bytes, bool whole);
+/* `data` is still as it was stamped. `whole` is false if the write failed or was cut short. */
+void ledger_end_write(const struct ledger *ledger, const char *data, uint64_t offset, size_t bytes,
+                      bool whole);
 
 /* Before a read is submitted. The token tells later whether a write came between. */
 uint64_t ledger_begin_read(const struct ledger *ledger, uint64_t offset, size_t bytes);

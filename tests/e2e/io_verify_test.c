@@ -42,6 +42,19 @@ TEST_CASES(reading_back_names_the_target_the_offset_and_the_kind,
     check_accusation(trial, lie->kind, lie->offset);
 }
 
+/* Each block has about 16 writes in flight, and so never none. */
+TEST_EACH(lost_writes_are_found_in_blocks_that_are_never_at_rest, queued_backends)
+{
+    struct model_fault lose = { MODEL_LOSE, MODEL_WRITE, .nth = 200, .count = MODEL_FOREVER };
+    struct model_disk disk = model_start("m", (struct model){ .size_bytes = 4 * BLOCK,
+                                                              .service_us = 5000,
+                                                              .stores_data = true,
+                                                              .faults = { lose } });
+
+    assert_contains(trial_expect(1, &disk, VERIFY " -w100 -r -o64 -d1 %s", queued_backends[_i]).err,
+                    "stale");
+}
+
 TEST(a_valid_block_from_an_earlier_run_does_not_hide_a_lost_write)
 {
     struct model_disk disk = small_disk(lies[0].fault, 0);

@@ -27,7 +27,7 @@ static char *written(uint64_t offset)
 {
     char *data = begin_write(&ledger, offset);
 
-    ledger_end_write(&ledger, offset, BLOCK, true);
+    ledger_end_write(&ledger, data, offset, BLOCK, true);
     return data;
 }
 
@@ -90,11 +90,37 @@ TEST(either_of_two_overlapping_writes_or_a_mix_may_remain)
     char *first = begin_write(&ledger, BLOCK);
     char *second = written(BLOCK);
 
-    ledger_end_write(&ledger, BLOCK, BLOCK, true);
+    ledger_end_write(&ledger, first, BLOCK, BLOCK, true);
     ck_assert_uint_eq(reading(first, BLOCK).verified_bytes, BLOCK);
     memcpy(second, first, 1024);
     ck_assert_uint_eq(reading(second, BLOCK).verified_bytes, BLOCK);
     ck_assert_int_eq(reading(before, BLOCK).kind, MISMATCH_STALE);
+}
+
+/* Each write overlaps the next, so the block is never at rest. */
+TEST(a_write_that_ended_before_the_last_began_is_stale)
+{
+    char *writes[6] = { begin_write(&ledger, BLOCK) };
+
+    for (size_t i = 1; i < COUNT_OF(writes); i++) {
+        writes[i] = begin_write(&ledger, BLOCK);
+        ledger_end_write(&ledger, writes[i - 1], BLOCK, BLOCK, true);
+    }
+    ledger_end_write(&ledger, writes[5], BLOCK, BLOCK, true);
+    for (size_t i = 0; i < COUNT_OF(writes); i++)
+        ck_assert_int_eq(reading(writes[i], BLOCK).kind, i < 4 ? MISMATCH_STALE : MISMATCH_NONE);
+}
+
+TEST(a_slow_write_may_land_after_many_later_ones)
+{
+    char *slow = begin_write(&ledger, BLOCK);
+
+    for (int i = 0; i < 5; i++)
+        written(BLOCK);
+    ledger_end_write(&ledger, slow, BLOCK, BLOCK, true);
+    ck_assert_uint_eq(reading(slow, BLOCK).verified_bytes, BLOCK);
+    written(BLOCK);
+    ck_assert_int_eq(reading(slow, BLOCK).kind, MISMATCH_STALE);
 }
 
 TEST(a_read_that_overlaps_a_write_is_not_judged)
@@ -104,9 +130,11 @@ TEST(a_read_that_overlaps_a_write_is_not_judged)
 
     written(BLOCK);
     ck_assert_int_eq(ledger_end_read(&ledger, old, BLOCK, BLOCK, token).kind, MISMATCH_NONE);
-    begin_write(&ledger, BLOCK);
+
+    char *under_way = begin_write(&ledger, BLOCK);
+
     token = ledger_begin_read(&ledger, BLOCK, BLOCK);
-    ledger_end_write(&ledger, BLOCK, BLOCK, true);
+    ledger_end_write(&ledger, under_way, BLOCK, BLOCK, true);
     ck_assert_int_eq(ledger_end_read(&ledger, old, BLOCK, BLOCK, token).kind, MISMATCH_NONE);
 }
 
@@ -131,7 +159,7 @@ TEST(overlapping_copies_may_mix_at_any_byte)
     char *first = begin_write(&ledger, BLOCK);
     char *second = written(BLOCK);
 
-    ledger_end_write(&ledger, BLOCK, BLOCK, true);
+    ledger_end_write(&ledger, first, BLOCK, BLOCK, true);
     for (size_t at = 0; at < 512; at++) {
         second[at] = first[at];
         if (reading(second, BLOCK).kind != MISMATCH_NONE)
