@@ -65,6 +65,26 @@ bool content_signature(int fd, const char *path, char **name, struct error *err)
     return status >= 0 || error_system(err, cause, "cannot look for signatures on %s", path);
 }
 
+char *content_uuid(const char *path, uint64_t offset)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    blkid_probe probe = fd < 0 ? NULL : blkid_new_probe();
+    char *uuid = NULL;
+
+    if (probe && blkid_probe_set_device(probe, fd, (blkid_loff_t)offset, 0) == 0) {
+        blkid_probe_enable_partitions(probe, 1);
+        while (!uuid && blkid_do_probe(probe) == 0) {
+            const char *found = probed(probe, probed(probe, "UUID") ? "UUID" : "PTUUID");
+
+            uuid = found ? text_copy(found) : NULL;
+        }
+    }
+    blkid_free_probe(probe);
+    if (fd >= 0)
+        close(fd);
+    return uuid;
+}
+
 struct sampler {
     int fd;
     uint64_t size_bytes;

@@ -11,6 +11,10 @@
 /* Sets *name to "an ext4 file system" or the like, which the caller frees, or to NULL. */
 bool content_signature(int fd, const char *path, char **name, struct error *err);
 
+/* The UUID of the file system, volume or partition table that begins at the offset, or NULL. The
+ * caller frees it. */
+char *content_uuid(const char *path, uint64_t offset);
+
 struct sampling {
     struct origin origin;
     void (*after_read)(void *context); /* may be NULL */

@@ -53,9 +53,9 @@ bool locks_leased(const char *table, const struct identity *file)
 }
 
 /* The only way to ask is to take the lock, which other ranks may be doing at the same moment. */
-static bool is_flocked(int fd)
+static bool is_flocked(int fd, int kind)
 {
-    for (int tries = 1; flock(fd, LOCK_EX | LOCK_NB) != 0; tries++) {
+    for (int tries = 1; flock(fd, kind | LOCK_NB) != 0; tries++) {
         if (errno != EWOULDBLOCK || tries == FLOCK_TRIES)
             return errno == EWOULDBLOCK;
         clock_sleep_until(clock_now_ns() + rng_fresh_seed() % (FLOCK_PAUSE_MS * NS_PER_MS));
@@ -71,9 +71,11 @@ bool locks_held(int fd, const struct identity *target)
 
     if (fcntl(fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK)
         return true;
-    /* udev flocks a device whenever it has been written. NFS and SMB turn a flock into a lock on
-     * all bytes, which the question above has found. */
-    return target->kind == TARGET_FILE && !filesystem.nfs && !filesystem.smb && is_flocked(fd);
+    /* udev takes a shared flock on a device whenever it has been written. */
+    if (target->kind == TARGET_DEVICE)
+        return is_flocked(fd, LOCK_SH);
+    /* NFS and SMB turn a flock into a lock on all bytes, which the question above has found. */
+    return !filesystem.nfs && !filesystem.smb && is_flocked(fd, LOCK_EX);
 }
 
 bool locks_try_preparation(int fd)

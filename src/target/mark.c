@@ -39,7 +39,8 @@ struct mark mark_read(int fd)
     }
 
     char *state = state_of(fd);
-    mark.current = strcmp(value, state) == 0;
+    /* Where times are whole seconds, another program can write within the same one. */
+    mark.current = strcmp(value, state) == 0 && !strstr(state, ".000000000");
     free(state);
     return mark;
 }

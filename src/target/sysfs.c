@@ -1,5 +1,6 @@
 #include "target/sysfs.h"
 
+#include <linux/major.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -53,7 +54,9 @@ char *sysfs_node(dev_t device)
 {
     char *folder = kernel_resolve(DEVICE, major(device), minor(device));
     char *node = folder ? text_format("/dev/%s", basename(folder))
-                        : text_format("/dev/block/%u:%u", major(device), minor(device));
+                 : major(device) == LOOP_MAJOR
+                     ? text_format("/dev/loop%u", minor(device))
+                     : text_format("/dev/block/%u:%u", major(device), minor(device));
 
     free(folder);
     return node;

@@ -4,15 +4,18 @@
 #include <fcntl.h>
 #include <libmount.h>
 #include <linux/loop.h>
+#include <linux/major.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/kernel_file.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "target/content.h"
 #include "target/locks.h"
 #include "target/sysfs.h"
@@ -232,6 +235,24 @@ static struct identity backing_of(dev_t number)
     return backing;
 }
 
+/* A chroot may lack /sys. This table gives only a loop device's size, in KiB. */
+static void read_loops_without_sysfs(struct usage *usage)
+{
+    char *table = kernel_text("/proc/partitions");
+
+    for (const char *line = table; line; line = kernel_next_line(line)) {
+        uint64_t fields[3];
+
+        if (kernel_numbers(line, fields, 3) == 3 && fields[0] == LOOP_MAJOR) {
+            dev_t number = makedev(LOOP_MAJOR, (unsigned)fields[1]);
+
+            *ARRAY_APPEND(usage->loops, usage->loop_count) =
+                (struct loop_device){ number, backing_of(number), { 0, fields[2] * KIB } };
+        }
+    }
+    free(table);
+}
+
 static void read_loops(struct usage *usage)
 {
     glob_t attached = { 0 };
@@ -239,6 +260,8 @@ static void read_loops(struct usage *usage)
     if (usage->loops_read)
         return;
     usage->loops_read = true;
+    if (!kernel_exists("/sys/block"))
+        read_loops_without_sysfs(usage);
     glob("/sys/block/loop*/loop", 0, NULL, &attached);
     for (size_t i = 0; i < attached.gl_pathc; i++) {
         dev_t number = sysfs_owner(attached.gl_pathv[i]);
@@ -377,12 +400,49 @@ static char *nameless_loop_use(const struct usage *usage, const char *path,
         const struct loop_device *loop = &usage->loops[i];
 
         if (loop->backing.kind == TARGET_MISSING &&
-            loop->extent.end == round_down(file->size_bytes, SYSFS_SECTOR_BYTES) &&
-            has_signature(path))
+            loop->extent.end / KIB == file->size_bytes / KIB && has_signature(path))
             return through("is a disk image of the same size as", loop->number,
                            text_copy("cannot be opened to find out what file it uses"));
     }
     return NULL;
+}
+
+/* overlayfs, FUSE and network file systems show a file under a device number of their own, and
+ * perhaps under another inode number. Then only its size and content tell that it is the same. */
+static bool may_be_behind(const struct loop_device *loop, const char *path,
+                          const struct identity *file)
+{
+    const struct identity *backing = &loop->backing;
+
+    if (backing->kind != TARGET_FILE || backing->dev == file->dev ||
+        (major(backing->dev) != 0 && major(file->dev) != 0) || loop->extent.end > file->size_bytes)
+        return false;
+    if (backing->ino == file->ino && file->size_bytes - loop->extent.end < SYSFS_SECTOR_BYTES)
+        return true;
+
+    char *node = sysfs_node(loop->number);
+    char *own = content_uuid(path, loop->extent.start);
+    char *other = own ? content_uuid(node, 0) : NULL;
+    bool same = other && strcmp(own, other) == 0;
+
+    free(other);
+    free(own);
+    free(node);
+    return same;
+}
+
+static char *aliased_loop_use(struct usage *usage, const char *path, const struct identity *file)
+{
+    char *use = NULL;
+
+    for (size_t i = 0; !use && i < usage->loop_count; i++) {
+        const struct loop_device *loop = &usage->loops[i];
+
+        if (may_be_behind(loop, path, file))
+            use = loop_use(usage, "cannot be told from the file that backs", &loop->backing,
+                           everything, 0, 0);
+    }
+    return use;
 }
 
 static char *any_use(struct usage *usage, const char *path, const struct identity *target)
@@ -392,8 +452,10 @@ static char *any_use(struct usage *usage, const char *path, const struct identit
     char *use = upper_use(usage, target, everything, 0, 0);
     if (use)
         return use;
-    return target->kind == TARGET_DEVICE ? lower_use(usage, target->dev, everything, 0)
-                                         : nameless_loop_use(usage, path, target);
+    if (target->kind == TARGET_DEVICE)
+        return lower_use(usage, target->dev, everything, 0);
+    use = nameless_loop_use(usage, path, target);
+    return use ? use : aliased_loop_use(usage, path, target);
 }
 
 static bool refuse(const char *path, char *use, struct error *err)

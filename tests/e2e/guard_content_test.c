@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "e2e/safety.h"
+#include "support/devices.h"
 #include "support/xpath.h"
 
 #define UNIQUE "--set WriteBufferContent.Pattern=unique "
@@ -120,6 +121,29 @@ TEST(small_file_is_read_whole)
 {
     shell_ok("head -c 256M /dev/zero > t && printf x | dd of=t bs=1 seek=135300000 conv=notrunc");
     assert_contains(shell_expect(1, "diskspd " BRIEFLY " -w100 t").err, "offset 135299584");
+}
+
+/* ext4 with inodes of 128 bytes keeps times in whole seconds. */
+TEST(copy_within_the_second_of_the_mark_is_kept)
+{
+    shell_ok("mkdir v && seq 900000 | head -c 1M > mine");
+
+    const char *device = loop_device("image", 16 * MIB, 0);
+
+    shell_ok("mkfs.ext4 -q -I 128 %s && mount %s v", device, device);
+    shell_ok("diskspd " BRIEFLY " -c1M -w100 v/t && touch -r v/t then");
+    shell_ok("cp mine v/t && touch -r then v/t");
+    expect_refusal(BRIEFLY " -w100 v/t", "did not write", "v/t");
+}
+
+TEST(device_under_an_exclusive_flock_needs_consent)
+{
+    const char *device = loop_device("image", MIB, 0);
+
+    assert_contains(
+        shell_expect(1, "flock --close %s diskspd " BRIEFLY " -w100 %s", device, device).err,
+        "is locked");
+    shell_ok("flock --close --shared %s diskspd " BRIEFLY " -w100 %s", device, device);
 }
 
 enum { BY_FLOCK, BY_SHARED_FLOCK, BY_POSIX, BY_OFD, BY_READ_LEASE, BY_WRITE_LEASE, LOCK_KINDS };

@@ -42,6 +42,45 @@ TEST(image_mounted_in_another_namespace_under_another_name_is_never_changed)
     expect_in_use("here/image", "is held exclusively");
 }
 
+/* The name that is mounted, and the one that is written. */
+static const char *const overlay_names[][2] = {
+    { "merged/image", "upper/image" },
+    { "upper/image", "merged/image" },
+};
+
+TEST_EACH(image_is_known_on_both_sides_of_an_overlay, overlay_names)
+{
+    mount_small("ext4", 64 * MIB, "v");
+    ck_assert_int_eq(chdir("v"), 0);
+    shell_ok("mkdir lower upper work merged && truncate -s 16M lower/image");
+    if (shell("mount -t overlay overlay -o lowerdir=lower,upperdir=upper,workdir=work merged")
+            .status != 0)
+        test_skip("no overlayfs");
+    /* Once it is copied up, the overlay goes on showing the lower file's inode number. */
+    shell_ok("truncate -s 17M merged/image && truncate -s 17M merged/other && mkfs.ext4 -q "
+             "merged/other");
+    mount_read_only(loop_device(overlay_names[_i][0], 0, 0));
+    expect_in_use(overlay_names[_i][1], "which is mounted");
+    shell_expect(1, "diskspd " BRIEFLY " -c1M t --out text:%s", overlay_names[_i][1]);
+    shell_ok("diskspd " BRIEFLY " -w100 --overwrite merged/other merged/other");
+    ck_assert_int_eq(chdir(".."), 0);
+}
+
+TEST(mounted_image_is_known_without_sysfs)
+{
+    mount_read_only(loop_device("image", 16 * MIB, 0));
+    if (shell("unshare -m true").status != 0)
+        test_skip("no mount namespaces");
+
+    const char *before = checksum("image");
+    struct ran ran =
+        shell_expect(1, "unshare -m sh -c 'mount -t tmpfs none /sys && diskspd " BRIEFLY
+                        " -w100 --overwrite image image'");
+
+    assert_contains(ran.err, "which is mounted");
+    ck_assert_str_eq(checksum("image"), before);
+}
+
 TEST_CASES(loop_device_over_a_device_in_use_is_never_changed, 2)
 {
     const char *lower = loop_device("image", 16 * MIB, 0), *middle = loop_device(lower, 0, 0);
