@@ -11,8 +11,6 @@
 #include "results/warnings.h"
 #include "target/locks.h"
 
-#define PREVIOUS_ENDING ".diskspd-previous"
-
 static char *make_tail(const struct document_totals *totals)
 {
     struct piece tail;
@@ -85,53 +83,58 @@ bool journal_open(struct journal *journal, const struct destination *destination
                   struct spool *spool, uint64_t kept_bytes, const struct document_totals *totals,
                   struct error *err)
 {
+    char *previous = replacement_previous_path(destination->path);
+    bool replaces_report = totals->runs == 0 && occupant_of(destination->path) == OCCUPANT_REPORT;
+
     *journal = (struct journal){
         .destination = destination,
         .fd = -1,
-        .follows_report = totals->runs == 0 && occupant_of(destination->path) == OCCUPANT_REPORT,
+        /* A batch that was killed in its first run has left that report waiting. */
+        .follows_report =
+            replaces_report || (totals->runs == 0 && occupant_of(previous) == OCCUPANT_REPORT),
     };
+
+    bool opened;
+
     if (kept_bytes > 0 && take_over(journal, kept_bytes))
-        return mirror(journal, journal->fd, spool, totals, err);
-    /* That report can go nowhere else, so it stays until the first save. */
-    if (journal->follows_report && destination->in_place_fd >= 0)
-        return true;
-
-    char *previous = destination_sibling(destination, PREVIOUS_ENDING);
-    bool opened =
-        write_anew(journal, spool, totals, journal->follows_report ? previous : NULL, err);
-
+        opened = mirror(journal, journal->fd, spool, totals, err);
+    else if (replaces_report && destination->in_place_fd >= 0)
+        opened = true; /* that report can go nowhere else, so it stays until the first save */
+    else
+        opened = write_anew(journal, spool, totals, replaces_report ? previous : NULL, err);
     free(previous);
     return opened;
 }
 
-/* The file may have been removed or renamed while the batch ran. */
-static bool has_its_name(const struct journal *journal)
+/* The file may have been removed, renamed or emptied while the batch ran. */
+static bool is_as_left(const struct journal *journal)
 {
     struct stat held;
     struct stat named;
 
     return fstat(journal->fd, &held) == 0 && stat(journal->destination->path, &named) == 0 &&
-           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino &&
+           (uint64_t)held.st_size >= journal->saved_bytes;
 }
 
 bool journal_save(struct journal *journal, struct spool *spool,
                   const struct document_totals *totals, struct error *err)
 {
-    char *previous = destination_sibling(journal->destination, PREVIOUS_ENDING);
+    char *previous = replacement_previous_path(journal->destination->path);
 
     /* Also one that a killed batch left. */
     if (occupant_of(previous) == OCCUPANT_REPORT)
         unlink(previous);
     free(previous);
     journal->follows_report = false;
-    return has_its_name(journal) ? mirror(journal, journal->fd, spool, totals, err)
-                                 : write_anew(journal, spool, totals, NULL, err);
+    return is_as_left(journal) ? mirror(journal, journal->fd, spool, totals, err)
+                               : write_anew(journal, spool, totals, NULL, err);
 }
 
 bool journal_withdraw(struct journal *journal, struct error *err)
 {
     const struct destination *destination = journal->destination;
-    char *previous = destination_sibling(destination, PREVIOUS_ENDING);
+    char *previous = replacement_previous_path(destination->path);
     bool restored = occupant_of(destination->path) == OCCUPANT_REPORT ||
                     rename(previous, destination->path) == 0 ||
                     error_system(err, errno, "cannot rename %s to %s", previous, destination->name);

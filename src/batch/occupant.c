@@ -18,6 +18,7 @@
 /* Holds "BYTES HASH". */
 #define MARK_NAME "user.diskspd.report"
 #define XML_START "<Results>\n"
+#define CSV_START "run,span,point,round,"
 
 enum { WINDOW_BYTES = 64 * 1024, MARK_BYTES = 48, LAST_LINES_BYTES = 256 };
 
@@ -39,8 +40,7 @@ static const struct shape {
       "((  |\nWarning: )[^\n]*|\\.| more\\))\n$",
       .seam = "[^\n]\n([^\n]+\nTrust: |Differs from the baseline in:)" },
     { "^<!DOCTYPE html>\n<html [^\n]*<title>diskspd: ", "</html>\n*$", .once = "</html>" },
-    { "^run,span,point,round,[^\n]*,trust,checks,", "(^run|\n[0-9]+),[^\n]*\n$",
-      .once = "run,span,point,round," },
+    { "^" CSV_START "[^\n]*,trust,checks,", "(^run|\n[0-9]+),[^\n]*\n$", .once = CSV_START },
     { "^\\{\"format\": 1, \"host\": [^\n]*\"profile_hash\": ", "]}\n$",
       .once = "{\"format\": 1, " },
     { "^## Storage benchmark[^\n]*\n\n(\\*\\*|###)", "\n\\*\\*Command:\\*\\*\n\n    [^\n]*\n$",
@@ -134,6 +134,26 @@ void occupant_mark(int fd)
     fsetxattr(fd, MARK_NAME, mark, strlen(mark), 0);
 }
 
+/* Scripts add a report's rows to a table without its header. The first row then comes again, as far
+ * as the name of its target. */
+static bool has_added_rows(int fd, const char *head)
+{
+    const char *row = strchr(head, '\n');
+    const char *column = strstr(head, ",target,");
+    const char *end = row;
+
+    if (strncmp(head, CSV_START, strlen(CSV_START)) != 0 || !row || !column)
+        return false;
+    for (const char *at = head; end && at <= column + strlen(",target"); at++)
+        end = *at == ',' ? strchr(end + 1, ',') : end;
+
+    char *start = end ? text_format("%.*s", (int)(end + 1 - row), row) : NULL;
+    bool repeats = start && count_in(fd, start, 2) == 2;
+
+    free(start);
+    return repeats;
+}
+
 static enum occupant judge(int fd, uint64_t bytes)
 {
     char head[WINDOW_BYTES + 1];
@@ -149,7 +169,7 @@ static enum occupant judge(int fd, uint64_t bytes)
         return OCCUPANT_UNFINISHED;
     if (marked > 0)
         return marked == bytes ? OCCUPANT_REPORT : OCCUPANT_FOREIGN;
-    if (strlen(head) < head_bytes || strlen(tail) < tail_bytes)
+    if (strlen(head) < head_bytes || strlen(tail) < tail_bytes || has_added_rows(fd, head))
         return OCCUPANT_FOREIGN;
     for (const struct shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++)
         if (matches(shape->head, head) && matches(shape->tail, tail) &&

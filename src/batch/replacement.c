@@ -105,18 +105,23 @@ static char *sibling_of(const char *path, const char *ending)
     return text_format("%.*s%s", longest, path, ending);
 }
 
-char *destination_sibling(const struct destination *destination, const char *ending)
+static char *aside_path(const char *path, const char *ending)
 {
-    return sibling_of(destination->path, ending);
+    char *name = follow_links(path);
+    char *aside = sibling_of(name, ending);
+
+    free(name);
+    return aside;
 }
 
 char *replacement_unfinished_path(const char *path)
 {
-    char *name = follow_links(path);
-    char *aside = sibling_of(name, ".unfinished");
+    return aside_path(path, ".unfinished");
+}
 
-    free(name);
-    return aside;
+char *replacement_previous_path(const char *path)
+{
+    return aside_path(path, ".diskspd-previous");
 }
 
 /* `path` if nothing has that name, or else the first of path.1, path.2, ... that is free. */
@@ -157,15 +162,13 @@ static bool move_unfinished(const struct destination *destination, struct error 
 /* Says where the user's file goes, and gives that name. */
 static char *announce_move(const struct destination *destination)
 {
-    char *name = follow_links(destination->name);
-    char *wanted = sibling_of(name, ".kept");
+    char *wanted = aside_path(destination->name, ".kept");
     char *aside = vacant_name(wanted);
 
     notice_warning("%s holds something other than one report of diskspd, so it is moved to %s "
                    "before the report is written",
                    destination->name, aside);
     free(wanted);
-    free(name);
     return aside;
 }
 
@@ -199,6 +202,16 @@ static bool is_free(const char *name, struct error *err)
     return false;
 }
 
+/* For a name that diskspd has chosen, and that the user may have taken all the same. */
+static bool clear_name(const char *name, struct error *err)
+{
+    enum occupant occupant = occupant_of(name);
+
+    return is_free(name, err) &&
+           (occupant == OCCUPANT_NONE || occupant == OCCUPANT_REPORT ||
+            move_foreign(&(struct destination){ .name = name, .path = (char *)name }, err));
+}
+
 /* Asked again at the last moment, since hours may have passed since the claim. */
 static bool make_way(const struct destination *destination, const char *keep_as, struct error *err)
 {
@@ -206,7 +219,7 @@ static bool make_way(const struct destination *destination, const char *keep_as,
         return false;
     switch (occupant_of(destination->path)) {
     case OCCUPANT_REPORT:
-        return !keep_as || move(destination->path, keep_as, err);
+        return !keep_as || (clear_name(keep_as, err) && move(destination->path, keep_as, err));
     case OCCUPANT_UNFINISHED:
         return destination->continued || move_unfinished(destination, err);
     case OCCUPANT_FOREIGN:

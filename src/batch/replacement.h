@@ -24,6 +24,9 @@ char *replacement_resolve(const char *path);
 /* Where an unfinished result at `path` is set aside. Free it. */
 char *replacement_unfinished_path(const char *path);
 
+/* Where a finished result at `path` waits until its successor has a run. Free it. */
+char *replacement_previous_path(const char *path);
+
 /* A name that this process alone may write until it is released. */
 struct destination {
     const char *name; /* as given, for messages; borrowed */
@@ -41,9 +44,6 @@ void destination_release(struct destination *destination);
 /* For when it is settled that the file will be written: removes the temporary files that killed
  * batches left in its folder, and warns if the user's file is going to be moved. */
 void destination_prepare(const struct destination *destination);
-
-/* A name beside the file that ends in `ending`, within the limit on a name's length. Free it. */
-char *destination_sibling(const struct destination *destination, const char *ending);
 
 struct replacement {
     int fd; /* write the new content here, and leave the offset at its end */

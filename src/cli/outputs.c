@@ -110,6 +110,13 @@ struct protected_paths outputs_protected_paths(const struct options *options, co
             protect(&paths, aside, ROLE_OUTPUT);
             free(aside);
         }
+        if (outputs_format(options->outputs[i].format, false) == REPORT_XML && !options->report &&
+            !replacement_is_stream(path)) {
+            char *previous = replacement_previous_path(path);
+
+            protect(&paths, previous, ROLE_OUTPUT);
+            free(previous);
+        }
     }
     return paths;
 }

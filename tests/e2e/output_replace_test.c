@@ -134,6 +134,45 @@ TEST(earlier_result_survives_a_kill_and_does_not_pass_for_the_new_batch)
     ck_assert_int_ne(access("r.xml.diskspd-previous", F_OK), 0);
 }
 
+TEST(result_that_a_kill_left_waiting_outlives_a_batch_that_measures_nothing)
+{
+    shell_ok(RUN "--out r.xml && cp r.xml x");
+
+    struct job job = start_measuring("t --out r.xml");
+
+    kill(job.pid, SIGKILL);
+    job_wait(job);
+    shell_expect(1, RUN "--out r.xml --baseline r.xml.diskspd-previous");
+    shell_expect(1, "diskspd -W0 -d0.05 -b32M t --out r.xml");
+    shell_ok("cmp x r.xml");
+}
+
+TEST(users_file_under_the_waiting_results_name_is_kept)
+{
+    shell_ok(RUN "--out r.xml");
+    write_text("r.xml.diskspd-previous", "mine");
+    shell_expect(1, "diskspd -W0 -d0.05 -b1 r.xml.diskspd-previous --out r.xml");
+    assert_contains(shell_ok(RUN "--out r.xml").err, "r.xml.diskspd-previous.kept");
+    ck_assert_str_eq(read_text("r.xml.diskspd-previous.kept"), "mine");
+}
+
+TEST(table_with_the_rows_of_another_report_is_kept)
+{
+    shell_ok(RUN "-Rcsv > r.csv && " RUN "-Rcsv | tail -n +2 >> r.csv && cp r.csv x");
+    shell_ok(RUN "--out r.csv && cmp x r.csv.kept");
+}
+
+TEST(result_that_is_overwritten_during_its_batch_is_written_anew)
+{
+    struct job job = start_measuring("t --out r.xml");
+
+    shell_ok("echo mine > r.xml");
+    kill(job.pid, SIGINT);
+    job_wait(job);
+    assert_valid(read_text("r.xml"), "schema/results.xsd");
+    ck_assert_str_eq(read_text("r.xml.kept"), "mine\n");
+}
+
 static const char *const rivals[] = { "--out r.xml", "--out r.xml --resume", "--out ./r.html",
                                       "--out text:link" };
 
