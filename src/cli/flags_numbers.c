@@ -55,6 +55,14 @@ static const char *scan_number(struct flag_reader *reader, const struct flag_use
     return digits + length;
 }
 
+static void warn_of_ignored(struct flag_reader *reader, const struct flag_use *use,
+                            const char *rest)
+{
+    diagnose_warning(reader->list, (struct origin){ use->text, 0 },
+                     "read as %.*s; the \"%s\" after it is ignored", (int)(rest - use->value),
+                     use->value, rest);
+}
+
 /* As lenient as the scripts in the field need: what follows the digits only earns a warning. */
 static bool scan_count(struct flag_reader *reader, const struct flag_use *use,
                        struct flag_number *number)
@@ -62,9 +70,7 @@ static bool scan_count(struct flag_reader *reader, const struct flag_use *use,
     const char *rest = scan_number(reader, use, false, number);
 
     if (rest && *rest)
-        diagnose_warning(reader->list, (struct origin){ use->text, 0 },
-                         "read as %.*s; the \"%s\" after it is ignored", (int)(rest - use->value),
-                         use->value, rest);
+        warn_of_ignored(reader, use, rest);
     return rest != NULL;
 }
 
@@ -110,10 +116,23 @@ static const char *short_time_unit(const char *typed)
     return typed;
 }
 
-/* Unlike a count, a time whose suffix was ignored would be another time, so that is an error. */
+/* As in 1d, 1h30m, 1,5 or 1:30. */
+static bool may_mean_a_time(const char *suffix)
+{
+    suffix += strspn(suffix, " ");
+    return strspn(suffix, "dhmnsuwyDHMNSUWY\u00b5\u03bc") > 0 || strpbrk(suffix, DIGITS);
+}
+
+/* A suffix is ignored as it is after a count, unless that could give another time than was meant.
+ */
 static bool set_time(struct flag_reader *reader, const struct flag_use *use,
                      const struct flag_number *number, const char *suffix)
 {
+    if (*suffix && !may_mean_a_time(suffix)) {
+        warn_of_ignored(reader, use, suffix);
+        suffix = "";
+    }
+
     const char *key = use->flag->key;
     enum field_id id =
         field_find(F_SPAN, key) ? field_find(F_SPAN, key) : field_find(F_TARGET, key);

@@ -34,8 +34,17 @@ TEST_EACH(a_duration_means_what_it_says, durations)
     ck_assert_str_eq(loaded.warnings, "");
 }
 
+static const char *const stray_suffixes[] = { "-d12x", "-d12,", "-d12.0;" };
+
+TEST_EACH(a_suffix_that_is_no_unit_is_ignored_with_a_warning, stray_suffixes)
+{
+    struct loaded loaded = load_line("%s t.dat", stray_suffixes[_i]);
+
+    ck_assert_uint_eq(accepted(loaded)->spans->duration_ns, 12 * NS_PER_S);
+    assert_contains(loaded.warnings, "is ignored");
+}
+
 static const char *const not_understood[] = {
-    "-d12x",
     "-d1d",
     "-d1h30m",
     "-d 1h30m",
@@ -45,8 +54,7 @@ static const char *const not_understood[] = {
     "-d1e3",
     "-W1:30",
     "-C5w",
-    "-i1 -j5x",
-    "-D1x",
+    "-i1 -j5y",
     "-D1.5",
     "-D100us",
     "-d2000000h",
@@ -57,7 +65,7 @@ static const char *const not_understood[] = {
     "--set Rate=1 --set Rate.Per=0s",
 };
 
-TEST_EACH(any_other_suffix_is_an_error, not_understood)
+TEST_EACH(a_suffix_that_could_mean_another_time_is_an_error, not_understood)
 {
     assert_contains(refusal(load_line("%s t.dat", not_understood[_i])), "cannot be");
 }
