@@ -19,6 +19,12 @@
     <xsl:variable name="suites">
       <xsl:apply-templates select="$experiments" mode="suite"/>
       <xsl:apply-templates select="$plain-runs" mode="suite"/>
+      <xsl:if test="FailedTry and $experiments/Requirement">
+        <testsuite name="diskspd.resumed" hostname="{$system/ComputerName}"
+            time="{f:fixed(sum(FailedTry/@Seconds), 3)}">
+          <xsl:apply-templates select="FailedTry" mode="cases"/>
+        </testsuite>
+      </xsl:if>
     </xsl:variable>
     <xsl:variable name="all" select="exsl:node-set($suites)/testsuite"/>
     <testsuites name="diskspd">
@@ -163,6 +169,16 @@
           <xsl:with-param name="why" select="r:ending(.)"/>
         </xsl:call-template>
       </xsl:if>
+    </testcase>
+  </xsl:template>
+
+  <xsl:template match="FailedTry" mode="cases">
+    <testcase classname="diskspd.resumed" name="failed try {position()}">
+      <xsl:call-template name="outcome">
+        <xsl:with-param name="element" select="'error'"/>
+        <xsl:with-param name="type" select="@End"/>
+        <xsl:with-param name="why" select="Failure"/>
+      </xsl:call-template>
     </testcase>
   </xsl:template>
 

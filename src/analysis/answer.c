@@ -321,10 +321,9 @@ static void say_search(struct answer *answer)
     } else if (experiment->search.stage == SEARCH_NONE) {
         say_point(answer, "Nothing passed, not even ", end, PHRASE_WHOLE);
         say_figures(answer, ": ", end);
-        if (verdict_falls_behind(&end->samples))
-            text_append(
-                &answer->text, ", with %s of the I/O left waiting",
-                phrase_percent(end->samples.backlog_shares / (double)end->samples.runs).text);
+        if (verdict_falls_behind(experiment, &end->samples))
+            text_append(&answer->text, ", with %s of the I/O left waiting",
+                        phrase_percent(verdict_share_behind(experiment, &end->samples)).text);
         text_append(&answer->text, ". Start lower.");
     } else if (!verdict_has_capacity(experiment)) {
         say_point(answer, "No capacity can be told: the search ended at ", end, PHRASE_WHOLE);
@@ -336,8 +335,11 @@ static void say_search(struct answer *answer)
 
         say_point(answer, at_top ? "Capacity at or above " : "Capacity at ", end, PHRASE_WHOLE);
         say_figures(answer, ": ", end);
-        text_append(&answer->text, ", confirmed by %zu run%s.%s", end->samples.runs,
+        text_append(&answer->text, ", confirmed by %zu run%s%s.%s", end->samples.runs,
                     phrase_plural(end->samples.runs),
+                    experiment->steering_count < experiment->spec.requirement_count
+                        ? " under the limits that the search had"
+                        : "",
                     at_top ? " That is the top of the range: search further." : "");
     }
 }
@@ -379,6 +381,9 @@ static void say_culprit(struct answer *answer, enum verdict verdict)
                 say_point(answer, ", at ", point, PHRASE_WHOLE);
             if (judgement.kind != FIGURE_MEAN)
                 text_append(&answer->text, ",%s", remark_on_figure(&judgement));
+            if (judgement.kind != FIGURE_MEAN && requirement->kind != REQUIRE_WORSE_BY)
+                text_append(&answer->text, " (%s%s)", phrase_number(judgement.figure.value).text,
+                            phrase_unit(requirement->metric));
             if (verdict == VERDICT_INCONCLUSIVE)
                 say_owned(answer, "; ", remark_on_doubt(experiment, &judgement));
             text_append(&answer->text, ".");
@@ -387,6 +392,17 @@ static void say_culprit(struct answer *answer, enum verdict verdict)
             break;
         }
     }
+}
+
+static bool repeats_earlier(const struct experiment_spec *spec, size_t index)
+{
+    const struct require_spec *own = &spec->requirements[index];
+
+    for (const struct require_spec *other = spec->requirements; other < own; other++)
+        if (other->kind == own->kind && other->limit == own->limit &&
+            strcmp(other->metric, own->metric) == 0)
+            return true;
+    return false;
 }
 
 static void say_verdict(struct answer *answer)
@@ -401,11 +417,16 @@ static void say_verdict(struct answer *answer)
 
         say_culprit(answer, verdict);
         if (verdict == VERDICT_INCONCLUSIVE && strlen(answer->text) == length)
-            text_append(&answer->text, " Inconclusive: not every run was completed.");
+            text_append(
+                &answer->text,
+                answer->experiment->runs_retried > 0
+                    ? " Inconclusive: the storage failed in a run, which was then made again."
+                    : " Inconclusive: not every run was completed.");
         return;
     }
     for (size_t i = 0; i < spec->requirement_count; i++)
-        say_owned(answer, i ? ", " : " Passed: ", phrase_requirement(&spec->requirements[i]));
+        if (!repeats_earlier(spec, i))
+            say_owned(answer, i ? ", " : " Passed: ", phrase_requirement(&spec->requirements[i]));
     text_append(&answer->text, ".");
 }
 

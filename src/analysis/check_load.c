@@ -3,6 +3,7 @@
 
 #include "analysis/check_rules.h"
 #include "analysis/drift.h"
+#include "analysis/shortfall.h"
 #include "base/arith.h"
 #include "base/clock.h"
 
@@ -111,15 +112,17 @@ static struct finding judge_schedule(const struct checked_target *target)
                             ? target->spec->rate_count
                             : target->run->crews[target->index].threads;
 
-    if (seen->backlog <= just_due || (double)seen->backlog <= BACKLOG_SHARE * (double)seen->due)
+    uint64_t behind = shortfall_of(seen);
+
+    if (behind <= just_due || (double)behind <= BACKLOG_SHARE * (double)seen->due)
         return finding_of(CHECK_OK, "Of %s I/Os that fell due, %s were waiting at the end.",
-                          units_count(seen->due).text, units_count(seen->backlog).text);
+                          units_count(seen->due).text, units_count(behind).text);
     return finding_of(
         CHECK_SUSPECT,
         "The Rate was not reached: of %s I/Os that fell due, %s were still waiting at "
-        "the end, so latency grows with the duration. Lower the Rate, or raise "
-        "RequestCount or the threads.",
-        units_count(seen->due).text, units_count(seen->backlog).text);
+        "the end, so latency grows with the duration. Lower the Rate%s.",
+        units_count(seen->due).text, units_count(behind).text,
+        seen->backlog > 0 ? ", or raise RequestCount or the threads" : "");
 }
 
 struct finding check_rate(const struct checked_target *target)

@@ -4,6 +4,7 @@
 
 #include "base/arith.h"
 #include "base/clock.h"
+#include "outcome/pool.h"
 
 /* A change counts if it exceeds this share of the mean rate, and this many standard errors. Those
  * are many, and more for several steps, because the best of many fits is taken. */
@@ -11,6 +12,7 @@
 #define SIGNIFICANCE 4.5
 #define SIGNIFICANCE_OF_SEVERAL 6.0
 #define LATE_FALL_SHARE 0.6
+#define FLUSH_CYCLE_SHARE 0.1 /* of the time, from which on flushes make a load uneven */
 
 /* Anything shorter is a hiccup that any machine has. */
 #define LEAST_LEVEL_NS (150 * NS_PER_MS)
@@ -34,6 +36,8 @@ struct history {
     double depth;
     uint64_t slowest_ns; /* of those */
     uint64_t slowest_outstanding_ns;
+    uint64_t period_ns; /* of a load that comes in bursts or stops to flush; else 0 */
+    uint64_t flush_ns;  /* how long it usually stops to flush, or 0 */
 };
 
 /* The rate in equal slices, of which the last ends with the window. */
@@ -58,9 +62,8 @@ static struct slices slice_window(const struct history *history)
     const struct series *series = &history->series;
     size_t buckets = history->window_ns / series->width_ns;
     /* Two periods of a load that comes in bursts are enough to even them out. */
-    size_t per_slice =
-        max_u64(max_u64(divide_up(buckets, MOST_SLICES), 1),
-                divide_up(multiply_capped(history->target->burst_period_ns, 2), series->width_ns));
+    size_t per_slice = max_u64(max_u64(divide_up(buckets, MOST_SLICES), 1),
+                               divide_up(multiply_capped(history->period_ns, 2), series->width_ns));
     struct slices slices = { .depth = history->depth };
 
     if (buckets / per_slice < FEWEST_SLICES)
@@ -197,10 +200,11 @@ static bool is_large_part(const struct history *history, uint64_t length_ns)
 }
 
 /* Whether so long a silence is out of the ordinary: at the mean rate, the queue would have turned
- * over more than twice in it. */
+ * over more than twice in it, and an ordinary flush does not explain it. */
 static bool is_freeze(const struct history *history, uint64_t silence_ns)
 {
     return silence_ns >= (is_large_part(history, silence_ns) ? LEAST_FREEZE_NS : LONG_FREEZE_NS) &&
+           silence_ns > 2 * history->flush_ns &&
            history->mean_rate * (double)silence_ns / 1e9 > 2 * history->depth + FEW_REQUESTS;
 }
 
@@ -246,12 +250,12 @@ static struct drift final_gap(const struct history *history)
 static struct drift find_late_fall(const struct history *history)
 {
     const struct series *series = &history->series;
-    uint64_t period_ns = max_u64(history->target->burst_period_ns, 1);
+    uint64_t period_ns = max_u64(history->period_ns, 1);
+    bool is_pause = !history->target->open_loop && history->flush_ns == 0;
     uint64_t stretch_ns = round_up(max_u64(history->window_ns / 4, LEAST_FREEZE_NS), period_ns);
     size_t buckets = history->window_ns / series->width_ns;
-    size_t last = divide_up(
-        max_u64(stretch_ns, history->target->open_loop ? 0 : multiply_capped(period_ns, 3)),
-        series->width_ns);
+    size_t last = divide_up(max_u64(stretch_ns, is_pause ? multiply_capped(period_ns, 3) : 0),
+                            series->width_ns);
     struct drift step = { .kind = DRIFT_STEP, .from = history->mean_rate };
 
     if (last > buckets / 2)
@@ -296,14 +300,50 @@ static struct drift find_in_history(const struct history *history)
     return change;
 }
 
+static double threads_on(const struct outcome *outcome, const struct outcome_target *target)
+{
+    double threads = 0;
+
+    for (size_t i = 0; i < outcome->thread_count; i++)
+        for (size_t j = 0; j < outcome->threads[i].row_count; j++)
+            if (&outcome->targets[outcome->threads[i].rows[j].target] == target)
+                threads += 1 + outcome->threads[i].folded;
+    return fmax(threads, 1);
+}
+
+/* Writes that stop now and then for a long flush come in bursts, of a period that the run shows. */
+static void note_flush_cycle(struct history *history, const struct outcome *outcome)
+{
+    const struct outcome_target *target = history->target;
+    const struct latencies *flushes = &target->service[OP_FLUSH];
+    const struct tally *writes = &target->service[OP_WRITE].tally;
+    const struct tally *commits = &target->service[OP_COMMIT].tally;
+
+    if (flushes->tally.count == 0 || writes->count < 2 * flushes->tally.count ||
+        commits->bytes == 0)
+        return;
+
+    double cycles = (double)writes->bytes * (double)commits->count / (double)commits->bytes;
+    double period_ns = (double)history->window_ns * threads_on(outcome, target) / cycles;
+    uint64_t flush_ns = flushes->histogram ? pool_percentile_ns(flushes, PERCENTILE_WHOLE / 2)
+                                           : flushes->tally.min_ns;
+
+    if ((double)flush_ns < FLUSH_CYCLE_SHARE * period_ns)
+        return;
+    history->flush_ns = flush_ns;
+    history->period_ns = max_u64(history->period_ns, (uint64_t)period_ns);
+}
+
 struct drift drift_find(const struct outcome *outcome, const struct outcome_target *target,
                         enum operation op)
 {
     struct drift drift = { .kind = DRIFT_UNKNOWN, .end_share = 1 };
     struct history history = { .target = target,
                                .window_ns = outcome_window_ns(outcome, target),
-                               .depth = outcome_depth(outcome, target) };
+                               .depth = outcome_depth(outcome, target),
+                               .period_ns = target->burst_period_ns };
 
+    note_flush_cycle(&history, outcome);
     for (enum operation each = OP_READ; each < OP_COMMIT; each++) {
         if (op != OP_COUNT && op != each && each != OP_FLUSH)
             continue;

@@ -280,6 +280,7 @@ bool experiment_knee(const struct experiment *experiment, size_t curve, struct k
 
     size_t length = experiment_curve_length(experiment);
     struct estimate *iops = memory_zeroed(length, sizeof *iops);
+    double *loads = memory_zeroed(length, sizeof *loads);
     size_t *places = memory_zeroed(length, sizeof *places);
     size_t count = 0;
     bool measured = true;
@@ -288,18 +289,20 @@ bool experiment_knee(const struct experiment *experiment, size_t curve, struct k
         const struct point *point = experiment_point_at(experiment, curve, place);
 
         iops[count] = samples_mean(&point->samples, experiment_rate_column(experiment, point));
+        loads[count] = point->x;
         measured = measured && iops[count].count > 0;
         if (point->samples.trust != CHECK_INVALID && iops[count].value > 0)
             places[count++] = place;
     }
     if (measured && count > 1) {
-        *knee = knee_find(iops, count);
+        *knee = knee_find(loads, iops, count);
         knee->at = places[knee->at];
         knee->lightest = places[knee->lightest];
         knee->heaviest = places[knee->heaviest];
         knee->best = places[knee->best];
     }
     free(places);
+    free(loads);
     free(iops);
     return measured && count > 1;
 }

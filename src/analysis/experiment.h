@@ -68,6 +68,7 @@ struct experiment {
     size_t runs;
     size_t runs_left_out; /* cut short, so they count for nothing */
     size_t runs_failed;   /* of those, the ones that failed or hung */
+    size_t runs_retried;  /* of those, the ones that a resumed batch made again */
     struct baseline baseline;
 
     uint32_t seed;

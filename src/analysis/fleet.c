@@ -136,6 +136,32 @@ static void add_worst_checks(struct run_record *record)
                 add_worst(record, rank, at);
 }
 
+static bool is_shared_out(const struct outcome *merged, const char *name)
+{
+    for (const struct outcome_target *target = merged->targets;
+         target < merged->targets + merged->target_count; target++)
+        if (name && strcmp(target->name, name) == 0)
+            return target->open_loop && outcome_requests(target) > 0;
+    return false;
+}
+
+/* A few Users, or a low Rate, are shared out so that some ranks have nothing to do. */
+static void excuse_idle_ranks(struct run_record *record, const struct outcome *merged)
+{
+    for (size_t rank = 0; rank < record->rank_count; rank++) {
+        const struct checks *checks = &record->ranks[rank].checks;
+
+        for (struct check *check = checks->items; check < checks->items + checks->count; check++) {
+            if (check->status != CHECK_INVALID || strcmp(check->id, "idle") != 0 ||
+                !is_shared_out(merged, check->target))
+                continue;
+            check->status = CHECK_OK;
+            free(check->text);
+            check->text = text_copy("None of the target's I/O fell to this rank.");
+        }
+    }
+}
+
 static int compare_doubles(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -260,6 +286,7 @@ void fleet_conclude(struct run_record *record, const struct outcome *merged)
     set_cpu_metrics(record);
     limit_sustained_rates(record);
     set_start_skew(record);
+    excuse_idle_ranks(record, merged);
     add_worst_checks(record);
     check_stragglers(record, merged);
 }

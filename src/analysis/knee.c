@@ -2,7 +2,14 @@
 
 static const double knee_share = 0.9;
 
-struct knee knee_find(const struct estimate *iops, size_t count)
+/* Loads that lie close together are within the knee's share of each other even on a straight line.
+ * The curve has levelled off only if IOPS grow less than half as fast as the load. */
+static bool keeps_pace(const double *loads, const struct estimate *iops, size_t from, size_t to)
+{
+    return iops[to].value / iops[from].value - 1 >= (loads[to] / loads[from] - 1) / 2;
+}
+
+struct knee knee_find(const double *loads, const struct estimate *iops, size_t count)
 {
     struct knee knee = { 0 };
 
@@ -14,6 +21,9 @@ struct knee knee_find(const struct estimate *iops, size_t count)
 
     while (iops[knee.at].value < knee_share * best->value)
         knee.at++;
+    if (keeps_pace(loads, iops, knee.at, count - 1) &&
+        keeps_pace(loads, iops, count - 2, count - 1))
+        knee.at = count - 1;
     knee.rising = knee.at == count - 1;
 
     /* A lighter load could be the knee if it may reach the mark, a heavier one if every load

@@ -14,5 +14,5 @@ struct knee {
     bool rising; /* `at` is the last load, so it is no knee */
 };
 
-/* `iops` is in order of load and holds at least one point. */
-struct knee knee_find(const struct estimate *iops, size_t count);
+/* There are at least two points, and the loads rise. */
+struct knee knee_find(const double *loads, const struct estimate *iops, size_t count);

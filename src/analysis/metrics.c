@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/drift.h"
+#include "analysis/shortfall.h"
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -268,6 +269,8 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
     double depth = 0;
     double backlog = 0;
     double outstanding = 0;
+    double shortfall = 0;
+    bool has_rate = false;
 
     for (size_t i = 0; i < scope.target_count; i++) {
         scope.open_loop |= scope.targets[i].open_loop;
@@ -275,6 +278,10 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
         depth += scope.targets[i].depth * (double)outcome->window_ns / (double)scope.window_ns;
         backlog += (double)scope.targets[i].backlog;
         outstanding += (double)outcome_outstanding(&scope.targets[i]).count;
+        if (shortfall_applies(&scope.targets[i])) {
+            has_rate = true;
+            shortfall += (double)shortfall_of(&scope.targets[i]);
+        }
     }
     for (size_t i = 0; i < COUNT_OF(pool_operations); i++)
         if (!is_shadowed(&scope, pool_operations[i]))
@@ -282,6 +289,8 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
     metrics_add_under(metrics, prefix, "depth", depth);
     if (scope.open_loop)
         metrics_add_under(metrics, prefix, "backlog", backlog);
+    if (has_rate)
+        metrics_add_under(metrics, prefix, "shortfall", shortfall);
     metrics_add_under(metrics, prefix, "outstanding", outstanding);
     free(prefix);
 }

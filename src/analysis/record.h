@@ -46,6 +46,7 @@ struct record_rank {
 struct run_record {
     struct run_label label;
     enum run_end end;
+    bool retried;   /* it failed, and a resumed batch made it again; only the failure is kept */
     double seconds; /* 0: nothing was measured */
     struct record_setting *settings;
     size_t setting_count;

@@ -60,6 +60,8 @@ char *remark_on_doubt(const struct experiment *experiment, const struct judgemen
         [DOUBT_IDLE] = "a target completed no I/O in the window",
         [DOUBT_OVERLOADED] =
             "the storage did not keep up with the Rate, so latency grows with the duration",
+        [DOUBT_CUT_OFF] =
+            "slow requests were still out at the end, and release 1.0 did not time those",
         [DOUBT_NOT_DURABLE] = "nothing is durable on this storage, so a flush has no work to do",
         [DOUBT_RATE_FELL] = "the rate fell during the run",
         [DOUBT_ONE_RUN_FAR_OFF] = "one run missed the limit by more than a factor of two",

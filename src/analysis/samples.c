@@ -74,9 +74,18 @@ static double sibling(const struct run_record *record, const char *name, const c
     return value;
 }
 
+/* Release 1.0 stored neither `outstanding` nor `shortfall`, and Windows DiskSpd has no Summary. */
+static bool counts_outstanding(const struct run_record *record)
+{
+    double unused;
+
+    return metrics_find(&record->metrics, "outstanding", &unused);
+}
+
 static void note_backlogs(struct samples *samples, const struct run_record *record)
 {
-    double worst_share = 0;
+    double backlog_share = 0;
+    double shortfall_share = 0;
 
     for (size_t i = 0; i < record->metrics.count; i++) {
         const struct metric *metric = &record->metrics.items[i];
@@ -86,18 +95,50 @@ static void note_backlogs(struct samples *samples, const struct run_record *reco
         if (strcmp(base, "backlog") != 0)
             continue;
         samples->open_loop = true;
-        if (metric->value <= 0)
+
+        double done = fmax(0, sibling(record, metric->name, base, "ios")) +
+                      fmax(0, sibling(record, metric->name, base, "trim.ios"));
+        double behind = counts_outstanding(record)
+                            ? sibling(record, metric->name, base, "shortfall")
+                            : metric->value;
+
+        if (metric->value > 0)
+            backlog_share = fmax(backlog_share, metric->value / (metric->value + done));
+        if (!(behind > 0))
             continue;
-
-        double due = metric->value + fmax(0, sibling(record, metric->name, base, "ios")) +
-                     fmax(0, sibling(record, metric->name, base, "trim.ios"));
-
-        worst_share = fmax(worst_share, metric->value / due);
+        shortfall_share = fmax(shortfall_share, behind / (behind + done));
         /* Random arrivals leave a queue of up to about this length even where the storage keeps up.
          */
-        samples->overloaded |= metric->value > sqrt(due) && checks_raised(&record->checks, "rate");
+        samples->overloaded |=
+            behind > sqrt(behind + done) && checks_raised(&record->checks, "rate");
     }
-    samples->backlog_shares += worst_share;
+    samples->backlog_shares += backlog_share;
+    samples->shortfall_shares += shortfall_share;
+}
+
+/* Release 1.0 counted the requests that the window cut off in `depth` alone. They show there if
+ * they spent longer at the storage than a full queue of the slowest counted request would. */
+static bool hides_slow_requests(const struct run_record *record)
+{
+    static const char *const prefixes[] = { "", "flush.", "trim." };
+    double depth = 0, counted_ms = 0, slowest_ms = 0, requests = 0;
+
+    if (counts_outstanding(record) || !metrics_find(&record->metrics, "depth", &depth))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        const char *base = prefixes[i] + strlen(prefixes[i]);
+        double ios = fmax(0, sibling(record, prefixes[i], base, "ios"));
+
+        requests += ios;
+        counted_ms += ios > 0 ? ios * sibling(record, prefixes[i], base, "service.mean") : 0;
+        slowest_ms = fmax(slowest_ms, sibling(record, prefixes[i], base, "service.max"));
+    }
+
+    double window_ms = record->seconds * 1000;
+    double rounding_ms = 0.001 * window_ms + 1e-6 * requests;
+
+    return depth * window_ms - counted_ms - rounding_ms >
+           (depth + 3 * sqrt(depth) + 3) * slowest_ms;
 }
 
 static bool has_idle_target(const struct run_record *record)
@@ -164,6 +205,8 @@ void samples_add(struct samples *samples, const struct columns *columns,
         samples->cautious[first + i] = cautious_value(record, columns->names[i], *value);
     }
     note_backlogs(samples, record);
+    samples->predates_outstanding |= !counts_outstanding(record);
+    samples->cut_off |= hides_slow_requests(record);
     samples->idle |= has_idle_target(record);
     samples->not_durable |= is_not_durable(record);
     if (trust > samples->trust)

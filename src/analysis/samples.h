@@ -32,11 +32,15 @@ struct samples {
     double *values;   /* [run * columns + column]; NAN where the run lacks the metric */
     double *cautious; /* the same, as samples_cautious describes them */
     size_t columns;
-    bool open_loop;        /* its latencies count from the due time */
-    bool idle;             /* in some run, a target completed nothing */
-    bool overloaded;       /* in some run, more was left waiting than chance explains */
-    bool not_durable;      /* some run flushed where nothing is durable */
-    double backlog_shares; /* summed over the runs: the worst target's backlog over its I/Os due */
+    bool open_loop;            /* its latencies count from the due time */
+    bool idle;                 /* in some run, a target completed nothing */
+    bool overloaded;           /* in some run, more was left waiting than chance explains */
+    bool not_durable;          /* some run flushed where nothing is durable */
+    bool predates_outstanding; /* some run was stored by release 1.0, or by Windows DiskSpd */
+    bool cut_off;              /* such a run's latencies leave out slow requests */
+    /* Summed over the runs: the worst target's metric of that name, over its I/Os due. */
+    double backlog_shares;
+    double shortfall_shares;
     enum check_status trust;
     struct findings findings;
 };

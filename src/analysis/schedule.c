@@ -170,6 +170,7 @@ bool schedule_record(struct experiment *experiment, const struct run_record *rec
     if (record->end != END_COMPLETE) {
         experiment->runs_left_out += record->seconds > 0 || record->end != END_INTERRUPTED;
         experiment->runs_failed += record->end != END_INTERRUPTED;
+        experiment->runs_retried += record->retried;
         return true;
     }
 
@@ -178,6 +179,14 @@ bool schedule_record(struct experiment *experiment, const struct run_record *rec
 
     experiment->runs += fits;
     return fits;
+}
+
+void schedule_end_stored(struct experiment *experiment)
+{
+    if (experiment->probe_count > 0 && !search_is_over(&experiment->search) &&
+        experiment->points[experiment->point_count - 1].samples.predates_outstanding &&
+        search_is_over(&experiment->if_passed))
+        experiment->search = experiment->if_passed;
 }
 
 size_t schedule_runs_left(const struct experiment *experiment)

@@ -21,5 +21,9 @@ bool schedule_next(struct experiment *experiment, struct scheduled_run *run);
  * changed, if the experiment cannot have made this run now. */
 bool schedule_record(struct experiment *experiment, const struct run_record *record);
 
+/* After the last run of a stored result that will not be resumed: a search that release 1.0 ended
+ * is over, even if this release would have gone on. */
+void schedule_end_stored(struct experiment *experiment);
+
 /* Exact, except in a search. 0 only when the experiment is over. */
 size_t schedule_runs_left(const struct experiment *experiment);

@@ -92,7 +92,7 @@ static const char *probe_word(const struct experiment *experiment, const struct 
             passed = experiment->probes[i].passed;
     if (passed)
         return "within";
-    return verdict_falls_behind(&point->samples) ? "falls behind" : "over the limit";
+    return verdict_falls_behind(experiment, &point->samples) ? "falls behind" : "over the limit";
 }
 
 /* Says what a row's latencies count from, where that differs between the rows. */

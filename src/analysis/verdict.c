@@ -165,6 +165,9 @@ static enum doubt flaw_in(const struct samples *samples, const struct require_sp
         return DOUBT_NOT_DURABLE;
     if (samples->idle && judgement->verdict != VERDICT_FAIL)
         return DOUBT_IDLE;
+    if (samples->cut_off && judgement->verdict == VERDICT_PASS &&
+        name.quantity == QUANTITY_MILLISECONDS)
+        return DOUBT_CUT_OFF;
     if (samples->overloaded && judgement->verdict == VERDICT_PASS &&
         name.quantity == QUANTITY_MILLISECONDS && !name.service)
         return DOUBT_OVERLOADED;
@@ -231,9 +234,32 @@ size_t verdict_rounds_needed(const struct judgement *judgement)
     return interval_samples_to_exclude(&judgement->figure, judgement->limit);
 }
 
-bool verdict_falls_behind(const struct samples *samples)
+static bool limits_response_time(const struct experiment *experiment)
 {
-    return samples->backlog_shares > VERDICT_BACKLOG_SHARE * (double)samples->runs;
+    for (size_t i = 0; i < experiment->steering_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+        struct metric_name name = metric_of(requirement);
+
+        if (requirement->kind == REQUIRE_MAX && name.quantity == QUANTITY_MILLISECONDS &&
+            !name.service)
+            return true;
+    }
+    return false;
+}
+
+/* Users who wait for a slot count only where no limit on response time covers that wait. */
+double verdict_share_behind(const struct experiment *experiment, const struct samples *samples)
+{
+    double shares = limits_response_time(experiment)
+                        ? samples->shortfall_shares
+                        : fmax(samples->shortfall_shares, samples->backlog_shares);
+
+    return samples->runs ? shares / (double)samples->runs : 0;
+}
+
+bool verdict_falls_behind(const struct experiment *experiment, const struct samples *samples)
+{
+    return verdict_share_behind(experiment, samples) > VERDICT_BACKLOG_SHARE;
 }
 
 bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples)
@@ -254,7 +280,7 @@ bool verdict_load_is_borne(const struct experiment *experiment, const struct sam
         if (judgement.verdict != VERDICT_PASS && !needs_more_load)
             return false;
     }
-    return !verdict_falls_behind(samples);
+    return !verdict_falls_behind(experiment, samples);
 }
 
 bool verdict_has_capacity(const struct experiment *experiment)
@@ -284,7 +310,7 @@ enum verdict verdict_of_point(const struct experiment *experiment, const struct 
     enum verdict verdict = VERDICT_NONE;
 
     if (is_failed_floor(experiment, point) ||
-        (experiment->kind == KIND_SEARCH && verdict_falls_behind(&point->samples)))
+        (experiment->kind == KIND_SEARCH && verdict_falls_behind(experiment, &point->samples)))
         return VERDICT_FAIL;
     for (size_t i = 0; i < experiment->spec.requirement_count; i++)
         verdict = verdict_worst(

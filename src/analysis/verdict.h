@@ -25,6 +25,7 @@ enum doubt {
     DOUBT_INVALID_REFERENCE,
     DOUBT_IDLE,
     DOUBT_OVERLOADED,
+    DOUBT_CUT_OFF,
     DOUBT_NOT_DURABLE,
     DOUBT_RATE_FELL, /* and the result does not say how far */
     DOUBT_ONE_RUN_FAR_OFF,
@@ -59,7 +60,9 @@ struct judgement verdict_judge(const struct experiment *experiment, const struct
 /* About how many rounds in all would decide a judgement whose interval holds the limit; else 0. */
 size_t verdict_rounds_needed(const struct judgement *judgement);
 
-bool verdict_falls_behind(const struct samples *samples);
+/* The share of the I/Os due that a search holds against these runs, and whether it is too high. */
+double verdict_share_behind(const struct experiment *experiment, const struct samples *samples);
+bool verdict_falls_behind(const struct experiment *experiment, const struct samples *samples);
 
 /* Whether a search may go higher after these runs. What less load could not mend, such as too few
  * IOPS, does not hold it back. A percentile that has too few samples is taken to be the maximum. */

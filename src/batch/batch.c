@@ -78,6 +78,8 @@ bool batch_record(struct batch *batch, const struct run_record *record)
     if (span < 1 || span > batch->profile->span_count ||
         !schedule_record(&batch->experiments[span - 1], record))
         return false;
+    if (record->retried)
+        return true;
     comparison_add_own_run(&batch->experiments[span - 1], record);
     batch->last_span = span;
     document_totals_add(&batch->totals, record);

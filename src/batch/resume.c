@@ -48,9 +48,10 @@ struct replay {
     struct batch *batch;
     struct resumed resumed;
     uint64_t kept_bytes;
-    bool ended;  /* at a run that was cut short, and is run again */
-    bool misfit; /* at a run that the batch would not have made */
-    char *loss;  /* the failure of a run that lost data, or NULL */
+    bool ended;               /* at a run that was cut short, and is run again */
+    bool misfit;              /* at a run that the batch would not have made */
+    char *loss;               /* the failure of a run that lost data, or NULL */
+    struct run_record failed; /* the run at which it ended, if that failed or hung */
 };
 
 static int compare_paths(const void *a, const void *b)
@@ -156,13 +157,30 @@ static bool span_verifies(const struct profile *profile, uint32_t number)
     return experiment_varies(span->experiment, F_VERIFY);
 }
 
+/* A full disk is no fault of the storage, and a second try may find room. */
+static bool ran_out_of_room(const char *failure)
+{
+    return strstr(failure, strerror(ENOSPC)) || strstr(failure, strerror(EDQUOT));
+}
+
+/* Not a refusal, a lack of memory or a queue that a signal gave no time to drain. */
+static bool storage_failed(const struct run_record *record)
+{
+    const char *text = record->failure;
+
+    if (record->end == END_HUNG)
+        return !strstr(text, "after the run was stopped");
+    return !ran_out_of_room(text) &&
+           (strstr(text, " bytes at offset ") || strstr(text, strerror(EIO)));
+}
+
 /* Whether the storage took writes and did not keep them. A stored failure has only its text to tell
- * that by. A full disk is no fault of the storage, and a second try may find room. */
+ * that by. */
 static bool lost_data(const struct profile *profile, const struct run_record *record)
 {
     const char *text = record->failure;
 
-    if (!text || strstr(text, strerror(ENOSPC)) || strstr(text, strerror(EDQUOT)))
+    if (!text || ran_out_of_room(text))
         return false;
     return strstr(text, ": verification failed at ") || strstr(text, ": flush after the ") ||
            strstr(text, ": flush before verifying failed") ||
@@ -179,11 +197,14 @@ static bool replay_run(void *context, struct run_record *record, uint64_t end_of
         replay->loss = text_copy(record->failure);
     if (replay->ended || replay->misfit)
         return true;
-    if (record->end != END_COMPLETE) {
+    if (record->end != END_COMPLETE && !record->retried) {
         replay->ended = true;
+        replay->failed = *record;
+        *record = (struct run_record){ 0 };
     } else if (batch_record(replay->batch, record)) {
         replay->kept_bytes = end_offset;
-        note_run(&replay->resumed, replay->batch->profile, record);
+        if (!record->retried)
+            note_run(&replay->resumed, replay->batch->profile, record);
     } else {
         replay->misfit = true;
     }
@@ -273,6 +294,14 @@ static bool has_rebooted_since(time_t when)
     return time(NULL) - (time_t)(clock_read_ns(CLOCK_BOOTTIME) / NS_PER_S) > when;
 }
 
+static bool has_same_models(const struct used_path *used, const struct storage *storage)
+{
+    for (size_t i = 0; i < storage->device_count; i++)
+        if (storage->devices[i].model && !strstr(used->storage, storage->devices[i].model))
+            return false;
+    return true;
+}
+
 /* Whether the one volume of `storage` can be among those that the last run on the path describes.
  */
 static bool fits_description(const struct used_path *used, const struct storage *storage,
@@ -282,9 +311,8 @@ static bool fits_description(const struct used_path *used, const struct storage 
     bool on_device = volume->source && strncmp(volume->source, "/dev/", strlen("/dev/")) == 0;
     bool same_source = !volume->source || has_words(used->storage, volume->source);
 
-    for (size_t i = 0; i < storage->device_count; i++)
-        if (storage->devices[i].model && !strstr(used->storage, storage->devices[i].model))
-            return false;
+    if (!has_same_models(used, storage))
+        return false;
     if (volume->file_system && !has_words(used->storage, volume->file_system))
         return false;
     if (on_device && same_source)
@@ -305,8 +333,9 @@ static bool check_volume(const struct resumed *resumed, const struct used_path *
 {
     size_t length = volume_length(used->identity);
     bool identified = length > 0 && volume_length(now->identity) > 0;
+    bool same = !identified || strncmp(used->identity, now->identity, length + 1) == 0;
 
-    if (identified ? strncmp(used->identity, now->identity, length + 1) == 0 : !used->storage)
+    if (same && !used->storage)
         return true;
 
     char *place = now->missing ? path_existing_parent(now->path) : text_copy(now->path);
@@ -318,10 +347,15 @@ static bool check_volume(const struct resumed *resumed, const struct used_path *
     for (size_t i = 0; i < storage.device_count; i++)
         record_add_model(&described, storage.devices[i].model);
 
-    bool same =
-        !identified && fits_description(used, &storage, has_rebooted_since(resumed->saved_at));
+    bool fits = same && fits_description(used, &storage, has_rebooted_since(resumed->saved_at));
     const char *mount_point = storage.volumes[0].mount_point;
 
+    /* A copy of a file system, such as a restored snapshot, has the identity of the original. */
+    same = fits || (same && identified && has_same_models(used, &storage));
+    if (same && !fits && described.storage)
+        notice_warning("%s was on %s in the finished runs, and is now on %s. If that is a copy, "
+                       "the result mixes two disks",
+                       now->path, used->storage, described.storage);
     if (!same)
         error_record(err, STATUS_BAD_INPUT,
                      "cannot resume %s: %s is on another volume than in the finished runs, which "
@@ -476,8 +510,20 @@ static bool check_replay(const struct replay *replay, const struct site *site, s
     return site->resume(site->context, &replay->resumed, err);
 }
 
+/* The new try takes the failed run's place, but must not hide that the storage failed. */
+static void keep_failure(struct batch *batch, struct run_record *failed, FILE *out)
+{
+    failed->retried = true;
+    if (!failed->failure || !storage_failed(failed) || !batch_record(batch, failed))
+        return;
+    document_write_failed_try(out, failed);
+    notice_warning("run %" PRIu64
+                   " is made again after the storage failed, so no limit can pass (%s)",
+                   batch->totals.runs + 1, failed->failure);
+}
+
 bool resume_batch_at(struct batch *batch, const struct site *site, const char *path,
-                     uint64_t *kept_bytes, struct error *err)
+                     uint64_t *kept_bytes, FILE *sequel, struct error *err)
 {
     struct replay replay = { .batch = batch, .resumed = { .path = path } };
     struct stored_options options = {
@@ -495,6 +541,9 @@ bool resume_batch_at(struct batch *batch, const struct site *site, const char *p
                    check_origin(&stored, batch->profile, path, err) &&
                    check_replay(&replay, site, err);
 
+    if (resumed)
+        keep_failure(batch, &replay.failed, sequel);
+    record_free(&replay.failed);
     stored_free(&stored);
     tdestroy(replay.resumed.tree, free_path);
     free(replay.resumed.items);

@@ -135,8 +135,13 @@ static bool judge(struct reviewer *reviewer, struct error *err)
             return false;
         any = true;
     }
-    return !any || (archive_visit_runs(&reviewer->archive, replay_run, reviewer, err) &&
-                    (!reviewer->request->baseline || compare(reviewer, err)));
+    if (any && !archive_visit_runs(&reviewer->archive, replay_run, reviewer, err))
+        return false;
+    for (struct subject *subject = reviewer->subjects;
+         subject < reviewer->subjects + reviewer->archive.count; subject++)
+        for (size_t i = 0; subject->judged && i < subject->judged->span_count; i++)
+            schedule_end_stored(&subject->batch.experiments[i]);
+    return !any || !reviewer->request->baseline || compare(reviewer, err);
 }
 
 static bool copy_parts(const struct archive *archive, const struct stored_result *stored,

@@ -27,6 +27,7 @@ struct driver {
     uint64_t memory_bytes;
     const char *resumed; /* the output that is continued, or NULL */
     uint64_t resumed_bytes;
+    struct piece sequel; /* follows those */
 };
 
 static enum report_format standard_format(const struct batch *batch)
@@ -89,12 +90,17 @@ static bool resume(struct driver *driver, struct error *err)
     driver->resumed = outputs_resumed_path(options);
     if (!driver->resumed)
         return error_input(err, "--resume needs an XML --out that is a regular file");
-    if (!resume_batch_at(&driver->batch, driver->site, driver->resumed, &driver->resumed_bytes,
-                         err))
+    piece_open(&driver->sequel);
+
+    bool resumed = resume_batch_at(&driver->batch, driver->site, driver->resumed,
+                                   &driver->resumed_bytes, driver->sequel.stream, err);
+
+    piece_close(&driver->sequel);
+    if (!resumed)
         return false;
     if (options->quiet)
         return true;
-    if (driver->resumed_bytes == 0)
+    if (driver->batch.totals.runs == 0)
         notice_info("no finished run in %s: starting from the first", driver->resumed);
     else if (batch_remainder(&driver->batch).runs == 0)
         notice_info("the batch in %s is finished: nothing is left to run", driver->resumed);
@@ -211,6 +217,7 @@ static bool start_document(struct driver *driver, struct spool *spool, struct er
     bool started = (driver->resumed_bytes
                         ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
                         : spool_append(spool, driver->head.text, driver->head.bytes, err)) &&
+                   spool_append(spool, driver->sequel.text, driver->sequel.bytes, err) &&
                    outputs_open_journals(&driver->outputs, spool, driver->resumed_bytes,
                                          &driver->batch.totals, err);
 
@@ -299,6 +306,7 @@ struct driver_end driver_run(const struct options *options, const struct profile
     outputs_release(&driver.outputs);
     spool_close(&spool);
     free(driver.head.text);
+    free(driver.sequel.text);
     free(driver.targets.text);
     batch_free(&driver.batch);
     protected_paths_free(&paths);

@@ -35,6 +35,7 @@ static const struct {
     { "max", QUANTITY_MILLISECONDS, false },
     { "depth", QUANTITY_DEPTH, false },
     { "backlog", QUANTITY_COUNT, false },
+    { "shortfall", QUANTITY_COUNT, false },
     { "outstanding", QUANTITY_COUNT, false },
     { "cpu", QUANTITY_PERCENT, false },
     { "cpu_us_per_io", QUANTITY_MICROSECONDS, false },
@@ -127,8 +128,9 @@ char *metric_name_complaint(const char *text)
         nearest.best = NULL;
     return text_format(
         "there is no metric \"%s\": it must be [target.][read.|write.|flush.|trim.|commit.] "
-        "and then ios, bytes, iops, mibps, sustained, errors, depth, backlog, outstanding, cpu, "
-        "cpu_us_per_io, or [service.] and mean, min, p50, p90, p95, p99, p99.9 and so on, or max%s",
+        "and then ios, bytes, iops, mibps, sustained, errors, depth, backlog, shortfall, "
+        "outstanding, cpu, cpu_us_per_io, or [service.] and mean, min, p50, p90, p95, p99, p99.9 "
+        "and so on, or max%s",
         text, suggestion_text(&nearest).text);
 }
 

@@ -63,8 +63,8 @@ static void change_owner(struct document *document, struct node *owner, const st
                       edit->attributes[i].value);
 }
 
-static void refuse_names(struct document *document, const char *name, struct origin origin,
-                         struct diagnostics *list)
+static void refuse_names(struct document *document, const char *name, const char *wanted,
+                         struct origin origin, struct diagnostics *list)
 {
     char *names = NULL;
     size_t shown = 0;
@@ -77,7 +77,7 @@ static void refuse_names(struct document *document, const char *name, struct ori
                 text_append(&names, "%s%s", target->number == 1 ? " with " : ", ",
                             node_name(target).text);
     }
-    diagnose_error(list, origin, "%s fits no time span or target; the profile has %s%s", name,
+    diagnose_error(list, origin, "%s fits no %s; the profile has %s%s", name, wanted,
                    names ? names : "none", shown > 20 ? " and more" : "");
     free(names);
 }
@@ -107,7 +107,7 @@ static void set(struct document *document, const struct profile_edit *edit, stru
                 reached = true;
             }
     if (!reached && key.name_count)
-        refuse_names(document, edit->key, origin, list);
+        refuse_names(document, edit->key, "time span or target", origin, list);
 }
 
 static bool varies_key(struct node *node, void *key)
@@ -172,7 +172,7 @@ static void vary(struct document *document, const struct profile_edit *edit, str
         }
     }
     if (change.value && !reached)
-        refuse_names(document, edit->key, origin, list);
+        refuse_names(document, edit->key, "time span or target", origin, list);
     vary_free(&keys);
 }
 
@@ -267,7 +267,7 @@ static void require(struct document *document, const struct profile_edit *edit,
         best = fit > best ? fit : best;
     }
     if (best == FIT_NONE) {
-        refuse_names(document, edit->key, origin, list);
+        refuse_names(document, edit->key, "target", origin, list);
         return;
     }
     FOR_EACH_NODE (span, document->root, F_SPAN) {

@@ -63,7 +63,7 @@ static bool is_of_machine(const char *metric)
 static bool is_of_queue(const char *metric)
 {
     return metric_has_base(metric, "depth") || metric_has_base(metric, "backlog") ||
-           metric_has_base(metric, "outstanding");
+           metric_has_base(metric, "shortfall") || metric_has_base(metric, "outstanding");
 }
 
 static bool target_gives(const struct target_spec *target, const struct subject *subject)
@@ -75,6 +75,8 @@ static bool target_gives(const struct target_spec *target, const struct subject 
         return false;
     if (metric_has_base(metric, "backlog"))
         return target_is_open_loop(target);
+    if (metric_has_base(metric, "shortfall"))
+        return target->rate_count > 0;
     if (op == OP_COUNT && (is_of_queue(metric) || metric_has_base(metric, "errors") ||
                            metric_has_base(metric, "cpu")))
         return true;
@@ -95,6 +97,8 @@ static const char *lack_at(const struct span_spec *span, const struct subject *s
             return NULL;
     if (metric_has_base(subject->metric, "backlog"))
         return "only a target with Rate or Users has a backlog";
+    if (metric_has_base(subject->metric, "shortfall"))
+        return "only a target with Rate can fall short of it";
     switch (op) {
     case OP_READ:
         return "there are no reads";
@@ -122,16 +126,16 @@ static bool zero_can_pass(const struct require_spec *requirement, const struct s
            (requirement->kind != REQUIRE_MIN || requirement->limit <= 0);
 }
 
-struct shortfall {
+struct lack {
     struct subject subject;
     const char *reason;
     size_t points; /* that lack the metric */
 };
 
-static struct shortfall *find_shortfalls(const struct profile *profile, size_t span)
+static struct lack *find_lacks(const struct profile *profile, size_t span)
 {
     const struct experiment_spec *experiment = profile->spans[span].experiment;
-    struct shortfall *found = memory_zeroed(experiment->requirement_count, sizeof *found);
+    struct lack *found = memory_zeroed(experiment->requirement_count, sizeof *found);
 
     for (size_t i = 0; i < experiment->requirement_count; i++)
         found[i].subject =
@@ -154,26 +158,26 @@ static struct shortfall *find_shortfalls(const struct profile *profile, size_t s
 }
 
 static void report(const struct experiment_spec *experiment, const struct require_spec *requirement,
-                   const struct shortfall *shortfall, struct origin origin, bool only_warn,
+                   const struct lack *lack, struct origin origin, bool only_warn,
                    struct diagnostics *list)
 {
     const char *metric = requirement->metric;
-    bool everywhere = shortfall->points == experiment->point_count;
+    bool everywhere = lack->points == experiment->point_count;
 
-    if (zero_can_pass(requirement, &shortfall->subject)) {
+    if (zero_can_pass(requirement, &lack->subject)) {
         if (everywhere)
             diagnose_warning(list, origin, "%s is always 0, so its limit tests nothing: %s [W15]",
-                             metric, shortfall->reason);
+                             metric, lack->reason);
     } else if (everywhere && !only_warn) {
         diagnose_error(list, origin, "the limit on %s can never be met: %s [X14]", metric,
-                       shortfall->reason);
+                       lack->reason);
     } else if (everywhere) {
         diagnose_warning(list, origin, "the limit on %s can never be met: %s [W15]", metric,
-                         shortfall->reason);
+                         lack->reason);
     } else if (!experiment_is_search(experiment)) {
         diagnose_warning(list, origin,
                          "the limit on %s cannot be met at %zu of %zu points: %s [W15]", metric,
-                         shortfall->points, experiment->point_count, shortfall->reason);
+                         lack->points, experiment->point_count, lack->reason);
     }
 }
 
@@ -187,18 +191,18 @@ bool requirements_check(const struct profile *profile, size_t span, bool only_wa
     if (!experiment || experiment->requirement_count == 0)
         return true;
 
-    struct shortfall *shortfalls = find_shortfalls(profile, span);
+    struct lack *lacks = find_lacks(profile, span);
     FOR_EACH_NODE (node, profile->document->spans[span], F_REQUIRE) {
         /* Each attribute but Metric has given one requirement. */
         FOR_EACH_CHILD (limit, node) {
             if (limit->id == F_REQUIRE_METRIC)
                 continue;
-            if (shortfalls[next].points > 0)
-                report(experiment, &experiment->requirements[next], &shortfalls[next], node->origin,
+            if (lacks[next].points > 0)
+                report(experiment, &experiment->requirements[next], &lacks[next], node->origin,
                        only_warn, list);
             next++;
         }
     }
-    free(shortfalls);
+    free(lacks);
     return list->error_count == errors_before;
 }

@@ -123,7 +123,8 @@ void report_merge_add(struct report_merge *merge, xmlDoc *document)
     for (xmlNode *span = xmlFirstElementChild(list); span; span = xmlNextElementSibling(span))
         append_copy(merge->span_list, span);
     for (xmlNode *part = xmlFirstElementChild(root); part; part = xmlNextElementSibling(part))
-        if (node_is(part, "TimeSpan") || node_is(part, "Experiment") || node_is(part, "Warnings"))
+        if (node_is(part, "TimeSpan") || node_is(part, "FailedTry") ||
+            node_is(part, "Experiment") || node_is(part, "Warnings"))
             append_copy(into, part);
     xmlFreeDoc(document);
 }

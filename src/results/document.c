@@ -1,5 +1,6 @@
 #include "results/document.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "outcome/pool.h"
@@ -39,6 +40,20 @@ void document_write_skipped(FILE *out, const struct span_spec *span, struct run_
     document_write_run(out, &(struct profile){ 0 }, span,
                        &(struct outcome){ .end = END_INTERRUPTED },
                        &(struct run_record){ .label = label, .end = END_INTERRUPTED });
+}
+
+void document_write_failed_try(FILE *out, const struct run_record *record)
+{
+    struct xml_writer writer = inside_results(out);
+
+    xml_open(&writer, "FailedTry");
+    xml_attribute(&writer, "Span", "%" PRIu32, record->label.span);
+    xml_attribute(&writer, "Point", "%" PRIu32, record->label.point);
+    xml_attribute(&writer, "Round", "%" PRIu32, record->label.round);
+    xml_attribute(&writer, "End", "%s", run_end_name(record->end));
+    xml_attribute(&writer, "Seconds", "%.6f", record->seconds);
+    xml_element(&writer, "Failure", "%s", record->failure);
+    xml_close(&writer);
 }
 
 /* A stored record may hold any number. */

@@ -31,6 +31,9 @@ void document_write_run(FILE *out, const struct profile *profile, const struct s
 /* The TimeSpan of a time span that never started, because the batch had ended. */
 void document_write_skipped(FILE *out, const struct span_spec *span, struct run_label label);
 
+/* What a resumed batch keeps of a run in which the storage failed. It stands before the new try. */
+void document_write_failed_try(FILE *out, const struct run_record *record);
+
 /* Counts a run, fresh or read back. NULL counts a skipped one. */
 void document_totals_add(struct document_totals *totals, const struct run_record *record);
 

@@ -116,6 +116,11 @@ static bool recover(struct reader *reader, const xmlNode *run, struct run_record
     const xmlNode *summary = node_child(run, "Summary");
     const xmlNode *asked = reader->asked;
 
+    record->retried = node_is(run, "FailedTry");
+    if (record->retried)
+        return recover_summary(run, record, err) &&
+               (record->end == END_FAILED || record->end == END_HUNG ||
+                error_input(err, "a <FailedTry> must have failed or hung"));
     if (summary)
         return recover_summary(summary, record, err);
     reader->asked = node_sibling(asked, "TimeSpan");
@@ -138,9 +143,9 @@ static enum xml_verdict read_run(struct reader *reader, const xmlNode *run)
     struct error cause;
 
     if (options->skip_runs) {
-        reader->result->run_count++;
+        reader->result->run_count += node_is(run, "TimeSpan");
     } else if (recover(reader, run, &record, &cause)) {
-        reader->result->run_count++;
+        reader->result->run_count += !record.retried;
         mark_whole(reader);
         reader->refused =
             options->on_run && !options->on_run(options->context, &record,
@@ -161,7 +166,7 @@ static bool is_bulk(const struct reader *reader, const xmlNode *element, unsigne
         return reader->options->skip_runs || node_is(element, "Iops");
     if (depth == 2)
         return !node_is(parent, "System") && !node_is(parent, "Profile") &&
-               !node_is(parent, "Warnings");
+               !node_is(parent, "FailedTry") && !node_is(parent, "Warnings");
     if (node_is(parent, "Summary"))
         return !node_is(element, "Setting") && !node_is(element, "Metric") &&
                !node_is(element, "Check") && !node_is(element, "Storage") &&
@@ -197,7 +202,7 @@ static void add_part(struct stored_result *result, const xmlNode *element, uint6
     struct stored_part part = { STORED_OTHER, last ? last->end : result->begin, end };
 
     if (node_is(element, "System") || node_is(element, "Profile") || node_is(element, "TimeSpan") ||
-        node_is(element, "Totals"))
+        node_is(element, "FailedTry") || node_is(element, "Totals"))
         part.kind = STORED_MEASUREMENTS;
     else if (node_is(element, "Experiment"))
         part.kind = STORED_CONCLUSIONS;
@@ -236,7 +241,7 @@ static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
     if (reader->offsets_hold && !following(reader))
         return XML_DISCARD;
     add_part(reader->result, element, reader->end_offset);
-    if (node_is(element, "TimeSpan"))
+    if (node_is(element, "TimeSpan") || node_is(element, "FailedTry"))
         return read_run(reader, element);
     if (node_is(element, "System"))
         return read_system(reader, element, &cause) ? XML_DISCARD : refuse(reader, &cause);

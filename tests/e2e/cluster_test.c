@@ -238,6 +238,7 @@ TEST(fewer_users_than_ranks_leave_some_idle_but_not_stragglers)
     ck_assert_uint_eq(model_peak_depth(model_log(&disk)), 2);
     ck_assert_int_eq(xpath_count(xml, "//Rank[Metric[@Name='ios']/@Value = 0][not(@Straggler)]"),
                      1);
+    ck_assert_int_eq(xpath_count(xml, "//Check[@Id='idle'][@Status!='ok']"), 0);
 }
 
 TEST(users_are_dealt_to_ranks_before_threads)

@@ -65,6 +65,7 @@ TEST(a_volume_may_come_back_under_another_device_number)
     shell_ok("umount v && cp image copy");
     shell_ok("mount %s v", loop_device("copy", 0, 0));
     assert_resumes(REPEATS "v/t.dat");
+    assert_contains(xpath_text(read_text("r.xml"), "/Results/Warnings"), "If that is a copy");
 }
 
 TEST_CASES(a_replaced_or_missing_file_is_refused, 2)
@@ -113,6 +114,36 @@ TEST_EACH(only_a_failure_that_lost_nothing_is_tried_again, failures)
         assert_contains(refusal(1, command), failures[_i].kept);
     else
         assert_resumes(command);
+}
+
+static const struct model_fault passing_faults[] = {
+    { MODEL_ERROR, MODEL_READ, .nth = 2 },
+    { MODEL_ERROR, MODEL_READ, .nth = 10 },
+    { MODEL_STALL, MODEL_READ, .nth = 10, .stall_ms = 1500 },
+};
+
+TEST_EACH(a_second_try_hides_no_failure_of_the_storage, passing_faults)
+{
+    struct model_disk disk = model_start(
+        "m", (struct model){ .size_bytes = 4 * BLOCK, .faults = { passing_faults[_i] } });
+    const char *command =
+        test_format("diskspd -b4K -o1 -Su -W0 --set Passes=1 --set IoTimeout=0.5 --repeat 4 "
+                    "--require 'errors<1' --out r.xml --out r.junit.xml --resume %s",
+                    disk.path);
+
+    shell_expect(1, "%s", command);
+    sleep_ms(passing_faults[_i].stall_ms);
+    for (int tries = 0; tries < 2; tries++) {
+        assert_contains(shell_expect(5, "%s", command).out, "the storage failed in a run");
+        assert_valid(read_text("r.xml"), "schema/results.xsd");
+        ck_assert_int_eq(xpath_count(read_text("r.xml"), "//Summary[@End='complete']"), 4);
+        ck_assert_int_eq(xpath_count(read_text("r.xml"), "//FailedTry/Failure"), 1);
+        ck_assert_int_eq(xpath_count(read_text("r.junit.xml"), "//testcase/error"), 1);
+    }
+    shell_expect(5, "diskspd --report r.xml --require 'iops>1' -Rxml > again.xml");
+    shell_expect(5, "diskspd --report again.xml --require 'iops>2'");
+    assert_contains(shell_ok("diskspd --report r.xml -Rtext").out,
+                    "made again after the storage failed");
 }
 
 #define RANDOM_SPAN                                                                                \

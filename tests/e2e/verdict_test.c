@@ -75,6 +75,62 @@ TEST(users_who_wait_for_a_slot_have_waited_too)
     assert_between(xpath_metric(trial.xml, "p90"), 800, 2000);
 }
 
+/* Four channels of 10 ms serve 400 a second, so at 600 another 200 pile up in each second. */
+static const char *const queue_lengths[] = { "-o8", "-o1024", "-o1024 -W1" };
+
+TEST_EACH(a_rate_that_is_not_reached_is_found_wherever_its_requests_wait, queue_lengths)
+{
+    hurry();
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 10000, .channels = 4 });
+    struct trial trial = trial_expect(5, &disk, "-r -Su -d2 --set Rate=600 --require 'p99<20s' %s",
+                                      queue_lengths[_i]);
+
+    assert_between(xpath_metric(trial.xml, "shortfall"), 300, 800);
+    ck_assert_str_eq(CHECK_STATUS(trial.xml, "rate"), "suspect");
+}
+
+/* 200 a second, of 500 ms each, keep 100 at the disk. */
+TEST(slow_storage_that_keeps_up_has_no_shortfall)
+{
+    struct model_disk disk = plain_disk("m", 500000, 0);
+    struct trial trial = trial_run(&disk, "-r -Su -o512 -d2 --set Rate=200 --require 'p99<20s'");
+
+    assert_between(xpath_metric(trial.xml, "outstanding"), 99, 130);
+    ck_assert_double_eq(xpath_metric(trial.xml, "shortfall"), 0);
+}
+
+/* 40 writes of 10 ms and a flush of 400 ms make 50 a second. The first window closes in a flush. */
+static const char *const flush_cycles[] = { "-d2.25 --set FlushEvery=40",
+                                            "-f320K --set Passes=1 --set FlushEvery=80" };
+
+TEST_EACH(a_routine_flush_is_no_fall_of_the_rate, flush_cycles)
+{
+    hurry();
+    struct model_disk disk =
+        model_start("m", (struct model){ .service_us = 10000, .durable_us = 390000 });
+
+    trial_run(&disk, "-w100 -o1 -Su --require 'iops>20' %s", flush_cycles[_i]);
+}
+
+/* The same load, but from 3.4 s on no flush takes under 3 s, or no write under 100 ms. */
+static const struct model_fault falls_among_flushes[] = {
+    { MODEL_SLOW, MODEL_FLUSH, .from_ms = 3400, .count = MODEL_FOREVER, .slow_us = 3000000 },
+    { MODEL_SLOW, MODEL_WRITE, .from_ms = 3400, .count = MODEL_FOREVER, .slow_us = 100000 },
+};
+
+TEST_EACH(routine_flushes_hide_no_fall, falls_among_flushes)
+{
+    hurry();
+    struct model_disk disk =
+        model_start("m", (struct model){ .service_us = 10000,
+                                         .durable_us = 390000,
+                                         .faults = { falls_among_flushes[_i] } });
+    struct trial trial =
+        trial_expect(4, &disk, "-w100 -o1 -Su -d6 --set FlushEvery=40 --require 'iops>20'");
+
+    ck_assert_double_gt(xpath_metric(trial.xml, "iops"), 20);
+}
+
 /* Four channels of 4 ms give 1,000 a second, and of 13.3 ms 300. The mean is 650. */
 TEST(a_limit_on_the_rate_must_hold_at_the_end)
 {

@@ -43,8 +43,8 @@ static bool has_knee(FILE *table, const char *name, double expected_depth)
 
     for (size_t i = 0; i < series.count; i++)
         curve[i] = interval_of_mean(&series.iops[i], 1);
-    if (series.count) {
-        struct knee knee = knee_find(curve, series.count);
+    if (series.count > 1) {
+        struct knee knee = knee_find(series.depth, curve, series.count);
 
         depth = knee.rising ? 0 : series.depth[knee.at];
     }

@@ -101,6 +101,21 @@ TEST(a_sweep_names_its_knee)
         "Knee at depth 8: 8,000 IOPS, p99 1 ms. Deeper adds 8% IOPS for 2 times the latency.");
 }
 
+static struct figures proportional(double load, uint32_t round)
+{
+    (void)round;
+    return (struct figures){ .iops = 100 * load, .p99 = 1 };
+}
+
+TEST(loads_that_lie_close_together_make_no_knee)
+{
+    assert_contains(
+        answer_of(simulate("<Vary Key='RequestCount'>40 70 72 75</Vary>", proportional)),
+        "still rising at depth 75");
+    assert_contains(answer_of(simulate("<Vary Key='RequestCount'>4 7 9 10</Vary>", eight_channels)),
+                    "Knee at depth 9");
+}
+
 TEST(a_rising_curve_has_no_knee)
 {
     struct experiment *sweep = simulate("<Vary Key='RequestCount'>1 2 4</Vary>", eight_channels);

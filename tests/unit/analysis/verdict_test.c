@@ -93,7 +93,7 @@ static const struct {
     { REQUIRE("read.mibps", "Min='60'"), "iops=1 read.mibps=100 read.iops=100 read.sustained=50",
       NULL, VERDICT_FAIL, "Failed" },
     { TWENTY REQUIRE("max", "Max='500'"), "iops=9 max=600", "iops=9 max=10", VERDICT_FAIL,
-      "in the worst run" },
+      "in the worst run (600 ms)" },
     { TWENTY REQUIRE("p99", "Max='400'"), "iops=9 p99=2000", "iops=9 p99=8", VERDICT_INCONCLUSIVE,
       "one run missed" },
     { TWENTY REQUIRE("p99", "Max='10'"), "iops=9 p99=11", "iops=9 p99=8", VERDICT_PASS, "Passed" },
@@ -107,6 +107,14 @@ static const struct {
     { REQUIRE("p99", "Max='500'"), "iops=9 p99=100 ios=1900 backlog=100 rate", NULL,
       VERDICT_INCONCLUSIVE, "did not keep up" },
     { REQUIRE("p99", "Max='500'"), "iops=9 p99=100 ios=196 backlog=4 rate", NULL, VERDICT_PASS,
+      "Passed" },
+    { REQUIRE("p99", "Max='1500'"),
+      "iops=9 p99=999 ios=796 backlog=0 shortfall=390 outstanding=404 rate", NULL,
+      VERDICT_INCONCLUSIVE, "did not keep up" },
+    /* Release 1.0: four requests were always out, and those that it counted fill 0.9 s of 1 s. */
+    { REQUIRE("max", "Max='500'"), "iops=900 ios=900 mean=4 max=6 depth=4", NULL,
+      VERDICT_INCONCLUSIVE, "did not time those" },
+    { REQUIRE("max", "Max='500'"), "iops=996 ios=996 mean=4 max=6 depth=4", NULL, VERDICT_PASS,
       "Passed" },
     { REQUIRE("flush.p99", "Max='10'"), "iops=9 flush.p99=1 durability", NULL, VERDICT_INCONCLUSIVE,
       "nothing is durable" },
@@ -189,6 +197,37 @@ TEST(a_stored_search_is_followed_where_it_was_more_lenient)
     }
     ck_assert_uint_eq(replayed->runs, lenient->runs);
     ck_assert_int_eq(verdict_of_experiment(replayed), VERDICT_INCONCLUSIVE);
+}
+
+TEST(a_search_that_release_1_0_finished_is_over)
+{
+    struct experiment *lenient = experiment_of(SEARCH);
+    struct experiment *replayed = experiment_of(SEARCH);
+    struct scheduled_run run;
+
+    while (schedule_next(lenient, &run)) {
+        ck_assert(take(lenient, &run, "iops=9 p99=0.5"));
+        ck_assert(take(replayed, &run, "iops=9 max=5"));
+    }
+    schedule_end_stored(replayed);
+    assert_contains(answer_of(replayed), "No capacity can be told");
+}
+
+/* Half of the users wait for a slot, at every load. */
+static const struct {
+    const char *limit, *said;
+} user_searches[] = {
+    { REQUIRE("p99", "Max='10'"), "Capacity at or above" },
+    { REQUIRE("service.p99", "Max='10'"), "Nothing passed" },
+};
+
+TEST_EACH(waiting_users_fail_a_probe_only_if_no_limit_covers_their_wait, user_searches)
+{
+    const char *figures = "iops=100 ios=100 p99=5 service.p99=1 backlog=8 outstanding=8";
+    const char *search =
+        test_format("<Vary Key='Users' From='16' To='20'/>%s", user_searches[_i].limit);
+
+    assert_contains(answer_of(measured(search, figures, figures)), user_searches[_i].said);
 }
 
 static const struct {
