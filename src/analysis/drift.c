@@ -252,13 +252,15 @@ static struct drift find_late_fall(const struct history *history)
     const struct series *series = &history->series;
     uint64_t period_ns = max_u64(history->period_ns, 1);
     bool is_pause = !history->target->open_loop && history->flush_ns == 0;
-    uint64_t stretch_ns = round_up(max_u64(history->window_ns / 4, LEAST_FREEZE_NS), period_ns);
     size_t buckets = history->window_ns / series->width_ns;
+    uint64_t stretch_ns =
+        min_u64(round_up(max_u64(history->window_ns / 4, LEAST_FREEZE_NS), period_ns),
+                round_down(buckets / 2 * series->width_ns, period_ns));
     size_t last = divide_up(max_u64(stretch_ns, is_pause ? multiply_capped(period_ns, 3) : 0),
                             series->width_ns);
     struct drift step = { .kind = DRIFT_STEP, .from = history->mean_rate };
 
-    if (last > buckets / 2)
+    if (stretch_ns < LEAST_LEVEL_NS || last > buckets / 2)
         return (struct drift){ .kind = DRIFT_UNKNOWN };
     for (size_t i = buckets - last; i < buckets; i++)
         step.to += series_rate(series, i) / (double)last;

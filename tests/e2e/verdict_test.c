@@ -177,6 +177,17 @@ TEST_EACH(other_operations_and_bursts_hide_no_fall, hidden_falls)
     trial_expect(4, &disk, "-r -Su -d3 %s", hidden_falls[_i].flags);
 }
 
+/* The first three bursts of 40 are served, which makes 240 a second. Of the last two, four are. */
+TEST(a_fall_shows_in_a_window_of_five_bursts)
+{
+    struct model_disk disk = faulty_disk((struct model_fault){
+        .kind = MODEL_SLOW, .from_ms = 280, .count = MODEL_FOREVER, .slow_us = 160000 });
+
+    trial_expect(4, &disk,
+                 "-r -Su -o4 -d0.5 --set Rate=40 --set Rate.Per=0.1 --set Rate.Arrival=burst "
+                 "--require 'iops>150'");
+}
+
 TEST(a_commit_holds_the_slowest_write_that_its_flush_covers)
 {
     struct model_disk disk = faulty_disk((struct model_fault){

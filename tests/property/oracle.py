@@ -5,6 +5,7 @@ bounds that hold however slow the machine is: the load began after its files wer
 its first request arrived, and a thread can be late with no more requests than it has slots. A case
 must fail only if it breaks a limit at the bound that favours it. Times are in seconds.
 """
+import itertools
 import math
 from collections import namedtuple
 from statistics import fmean
@@ -155,7 +156,8 @@ class Run:
         log = sorted((r for r in self.logs[target.name] if r.op != "flush"), key=lambda r: r.offset)
         for thread in range(target.threads):
             own = [r for r in log if r.offset // THREAD_STRIDE == thread]
-            for n in range(target.range_bytes // target.threads // min(target.sizes)):
+            blocks = target.range_bytes // target.threads // min(target.sizes)
+            for n in range(blocks) if target.passes else itertools.count():
                 number = n * target.threads + thread
                 if target.pace == "poisson":
                     # A sum of n + 1 exponential gaps exceeds this less than once in 10^7 times.
