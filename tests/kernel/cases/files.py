@@ -20,7 +20,8 @@ def made_file(kind, name="large", options="noatime"):
 
 @case(*MKFS)
 def each_back_end_bypasses_the_cache(kind):
-    disk, path = made_file(kind)
+    # On later kernels btrfs passes direct writes through the cache if it must checksum them.
+    disk, path = made_file(kind, options="noatime,nodatasum" if kind == "btrfs" else "noatime")
     for backend, depth in (("io_uring", 8), ("libaio", 8), ("sync", 1)):
         traffic = Traffic(disk)
         result = diskspd(f"{ONE_PASS} -r -w50 -o{depth} -Su --set Backend={backend} {path}")

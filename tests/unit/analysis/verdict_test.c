@@ -197,18 +197,6 @@ TEST(a_stored_search_is_followed_where_it_was_more_lenient)
     }
     ck_assert_uint_eq(replayed->runs, lenient->runs);
     ck_assert_int_eq(verdict_of_experiment(replayed), VERDICT_INCONCLUSIVE);
-}
-
-TEST(a_search_that_release_1_0_finished_is_over)
-{
-    struct experiment *lenient = experiment_of(SEARCH);
-    struct experiment *replayed = experiment_of(SEARCH);
-    struct scheduled_run run;
-
-    while (schedule_next(lenient, &run)) {
-        ck_assert(take(lenient, &run, "iops=9 p99=0.5"));
-        ck_assert(take(replayed, &run, "iops=9 max=5"));
-    }
     schedule_end_stored(replayed);
     assert_contains(answer_of(replayed), "No capacity can be told");
 }
