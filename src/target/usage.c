@@ -314,6 +314,43 @@ static char *upper_use(struct usage *usage, const struct identity *target, struc
     return use ? use : loop_use(usage, "backs", target, extent, except, depth);
 }
 
+/* overlayfs, FUSE and network file systems show a file under a device number of their own, and
+ * perhaps under another inode number. Then only its size and content tell that it is the same.
+ * `path` shows the file's bytes from `seen.start` to `seen.end`. */
+static bool may_be_behind(const struct loop_device *loop, const struct identity *file,
+                          const char *path, struct extent seen)
+{
+    const struct identity *backing = &loop->backing;
+
+    if (backing->kind != TARGET_FILE || backing->dev == file->dev ||
+        (major(backing->dev) != 0 && major(file->dev) != 0) || loop->extent.start < seen.start ||
+        loop->extent.end > seen.end)
+        return false;
+    if (backing->ino == file->ino && seen.end - loop->extent.end < SYSFS_SECTOR_BYTES)
+        return true;
+
+    char *node = sysfs_node(loop->number);
+    char *own = content_uuid(path, loop->extent.start - seen.start);
+    char *other = own ? content_uuid(node, 0) : NULL;
+    bool same = other && strcmp(own, other) == 0;
+
+    free(other);
+    free(own);
+    free(node);
+    return same;
+}
+
+static char *aliased_loop_use(struct usage *usage, const char *relation,
+                              const struct identity *file, const char *path, struct extent seen)
+{
+    char *use = NULL;
+
+    for (size_t i = 0; !use && i < usage->loop_count; i++)
+        if (may_be_behind(&usage->loops[i], file, path, seen))
+            use = loop_use(usage, relation, &usage->loops[i].backing, everything, 0, 0);
+    return use;
+}
+
 static char *lower_use(struct usage *usage, dev_t device, struct extent extent, int depth);
 
 static char *backing_use(struct usage *usage, const struct loop_device *loop, struct extent extent,
@@ -333,6 +370,11 @@ static char *backing_use(struct usage *usage, const struct loop_device *loop, st
     char *use = swap ? text_format("lies on a file that %s", swap)
                      : loop_use(usage, "shares its file with", backing, extent, loop->number, 0);
 
+    char *node = sysfs_node(loop->number);
+
+    if (!use && backing->kind == TARGET_FILE)
+        use = aliased_loop_use(usage, "may share its file with", backing, node, loop->extent);
+    free(node);
     free(swap);
     return use;
 }
@@ -407,44 +449,6 @@ static char *nameless_loop_use(const struct usage *usage, const char *path,
     return NULL;
 }
 
-/* overlayfs, FUSE and network file systems show a file under a device number of their own, and
- * perhaps under another inode number. Then only its size and content tell that it is the same. */
-static bool may_be_behind(const struct loop_device *loop, const char *path,
-                          const struct identity *file)
-{
-    const struct identity *backing = &loop->backing;
-
-    if (backing->kind != TARGET_FILE || backing->dev == file->dev ||
-        (major(backing->dev) != 0 && major(file->dev) != 0) || loop->extent.end > file->size_bytes)
-        return false;
-    if (backing->ino == file->ino && file->size_bytes - loop->extent.end < SYSFS_SECTOR_BYTES)
-        return true;
-
-    char *node = sysfs_node(loop->number);
-    char *own = content_uuid(path, loop->extent.start);
-    char *other = own ? content_uuid(node, 0) : NULL;
-    bool same = other && strcmp(own, other) == 0;
-
-    free(other);
-    free(own);
-    free(node);
-    return same;
-}
-
-static char *aliased_loop_use(struct usage *usage, const char *path, const struct identity *file)
-{
-    char *use = NULL;
-
-    for (size_t i = 0; !use && i < usage->loop_count; i++) {
-        const struct loop_device *loop = &usage->loops[i];
-
-        if (may_be_behind(loop, path, file))
-            use = loop_use(usage, "cannot be told from the file that backs", &loop->backing,
-                           everything, 0, 0);
-    }
-    return use;
-}
-
 static char *any_use(struct usage *usage, const char *path, const struct identity *target)
 {
     read_loops(usage);
@@ -455,7 +459,9 @@ static char *any_use(struct usage *usage, const char *path, const struct identit
     if (target->kind == TARGET_DEVICE)
         return lower_use(usage, target->dev, everything, 0);
     use = nameless_loop_use(usage, path, target);
-    return use ? use : aliased_loop_use(usage, path, target);
+    return use ? use
+               : aliased_loop_use(usage, "cannot be told from the file that backs", target, path,
+                                  (struct extent){ 0, target->size_bytes });
 }
 
 static bool refuse(const char *path, char *use, struct error *err)

@@ -61,6 +61,7 @@ TEST_EACH(image_is_known_on_both_sides_of_an_overlay, overlay_names)
              "merged/other");
     mount_read_only(loop_device(overlay_names[_i][0], 0, 0));
     expect_in_use(overlay_names[_i][1], "which is mounted");
+    expect_in_use(loop_device(overlay_names[_i][1], 0, 0), "which is mounted");
     shell_expect(1, "diskspd " BRIEFLY " -c1M t --out text:%s", overlay_names[_i][1]);
     shell_ok("diskspd " BRIEFLY " -w100 --overwrite merged/other merged/other");
     ck_assert_int_eq(chdir(".."), 0);
