@@ -13,7 +13,9 @@
 #include "base/noise.h"
 #include "base/notice.h"
 #include "base/units.h"
+#include "host/timed_call.h"
 #include "plan/targets.h"
+#include "target/direct.h"
 
 #define READ_BACK_BYTES MIB
 #define READ_BACK_MEMORY_BYTES (64 * MIB) /* for all readers, unless single units need more */
@@ -466,6 +468,40 @@ static int reading_fd(const struct engine_plan *run, const struct target_plan *f
     return first->file.fd;
 }
 
+struct reopening {
+    int fd, direct_fd;
+    uint64_t grain_bytes; /* divides every offset and length that will be read */
+};
+
+static void reopen_direct(void *data)
+{
+    struct reopening *reopening = data;
+    struct direct_alignment alignment;
+    struct error ignored;
+
+    if (!(fcntl(reopening->fd, F_GETFL) & O_DIRECT) &&
+        direct_require(reopening->fd, "", &alignment, &ignored) &&
+        reopening->grain_bytes %
+                (alignment.read_bytes ? alignment.read_bytes : direct_safe_unit(reopening->fd)) ==
+            0)
+        reopening->direct_fd = direct_reopen(reopening->fd, O_RDONLY | O_DIRECT);
+}
+
+/* Pages that another process has mapped cannot be dropped, so read past the cache if possible. */
+static struct lane_plan reading_lane(const struct target_plan *reader, uint32_t index)
+{
+    const struct ledger *ledger = reader->ledger;
+    struct reopening reopening = { reader->file.fd, -1,
+                                   common_divisor(ledger->unit_bytes,
+                                                  common_divisor(ledger->start_offset,
+                                                                 ledger->length_bytes)) };
+
+    timed_call(reopen_direct, &reopening, sizeof reopening);
+    return (struct lane_plan){ .target = index,
+                               .has_own_fd = reopening.direct_fd >= 0,
+                               .own_fd = reopening.direct_fd };
+}
+
 static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_t index,
                        uint64_t memory_bytes)
 {
@@ -492,7 +528,7 @@ static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_
         .ledger = ledger,
         .read_back = true,
     };
-    plan->lanes[number] = (struct lane_plan){ .target = index };
+    plan->lanes[plan->lane_count++] = reading_lane(&plan->engine.targets[index], index);
     plan->engine.workers[number] = (struct worker_plan){
         .cpu = -1, .lanes = &plan->lanes[number], .lane_count = 1, .backend = backend, .batch = 1
     };

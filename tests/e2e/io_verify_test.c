@@ -1,5 +1,10 @@
 /* Verify names each way in which a disk can lie, and accuses no honest one. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "e2e/trial.h"
+#include "support/devices.h"
 
 #define VERIFY "-Su --set Verify=true"
 
@@ -53,6 +58,22 @@ TEST_EACH(lost_writes_are_found_in_blocks_that_are_never_at_rest, queued_backend
 
     assert_contains(trial_expect(1, &disk, VERIFY " -w100 -r -o64 -d1 %s", queued_backends[_i]).err,
                     "stale");
+}
+
+TEST(pages_that_another_process_has_mapped_hide_no_lost_write)
+{
+    struct model_disk disk =
+        small_disk((struct model_fault){ MODEL_LOSE, MODEL_WRITE, .count = MODEL_FOREVER }, 0);
+    const char *device = loop_device(disk.path, 0, 0);
+    int fd = open(device, O_RDONLY | O_CLOEXEC);
+    void *pages = mmap(NULL, BLOCKS * BLOCK, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+
+    ck_assert_ptr_ne(pages, MAP_FAILED);
+    assert_contains(
+        shell_expect(1, "diskspd -w100 -b4K -W0 --set Passes=1 --set Verify=true %s", device).err,
+        "stale");
+    munmap(pages, BLOCKS * BLOCK);
+    close(fd);
 }
 
 TEST(a_valid_block_from_an_earlier_run_does_not_hide_a_lost_write)
