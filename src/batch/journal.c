@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/notice.h"
 #include "results/warnings.h"
 #include "target/locks.h"
 
@@ -86,13 +87,8 @@ bool journal_open(struct journal *journal, const struct destination *destination
     char *previous = replacement_previous_path(destination->path);
     bool replaces_report = totals->runs == 0 && occupant_of(destination->path) == OCCUPANT_REPORT;
 
-    *journal = (struct journal){
-        .destination = destination,
-        .fd = -1,
-        /* A batch that was killed in its first run has left that report waiting. */
-        .follows_report =
-            replaces_report || (totals->runs == 0 && occupant_of(previous) == OCCUPANT_REPORT),
-    };
+    *journal =
+        (struct journal){ .destination = destination, .fd = -1, .follows_report = replaces_report };
 
     bool opened;
 
@@ -122,9 +118,11 @@ bool journal_save(struct journal *journal, struct spool *spool,
 {
     char *previous = replacement_previous_path(journal->destination->path);
 
-    /* Also one that a killed batch left. */
-    if (occupant_of(previous) == OCCUPANT_REPORT)
+    /* Also one that an earlier batch left. With `totals`, a run has just been finished. */
+    if (totals && occupant_of(previous) == OCCUPANT_REPORT)
         unlink(previous);
+    else if (occupant_of(previous) == OCCUPANT_REPORT)
+        notice_info("no run was finished, so the earlier result is kept as %s", previous);
     free(previous);
     journal->follows_report = false;
     return is_as_left(journal) ? mirror(journal, journal->fd, spool, totals, err)

@@ -3,7 +3,7 @@
  * leaves a prefix of that, from which a batch can resume. It only ever grows at its end, so its
  * file system needs room for the result only once.
  *
- * A report that was there before waits under another name until the batch has measured something.
+ * A report that was there before waits under another name until the batch has finished a run.
  * Left under its own, it would pass for this batch's result when that is resumed after a kill. */
 #pragma once
 #include <stdbool.h>

@@ -266,6 +266,9 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
         .announce = driver->shows_progress ? progress_announce : NULL,
         .context = &driver->progress,
     };
+
+    stop_guard_rescue_with(outputs_rescue, spool);
+
     struct walk_end end = walk_batch(&walk);
 
     stop_guard_begin();
@@ -280,6 +283,7 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
                             : STATUS_FAILED;
 
     stop_guard_end();
+    stop_guard_rescue_with(NULL, NULL);
     return (struct driver_end){ final_status(batch, &end, output_status), end.stuck };
 }
 

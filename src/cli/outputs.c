@@ -414,12 +414,10 @@ static void write_streams(struct delivery *delivery, const struct outputs *outpu
 }
 
 /* Allocates nothing, since it is usually memory that has run out. */
-static bool rescue(const struct delivery *delivery, char path[PATH_MAX])
+static bool rescue(const struct spool *spool, char path[PATH_MAX])
 {
     const char *folder = getenv("TMPDIR");
 
-    if (delivery->is_saved || !delivery->result->batch)
-        return false;
     snprintf(path, PATH_MAX, "%s/" RESCUE_NAME, folder && *folder ? folder : "/tmp");
 
     int fd = mkostemps(path, (int)strlen(".xml"), O_CLOEXEC);
@@ -427,7 +425,7 @@ static bool rescue(const struct delivery *delivery, char path[PATH_MAX])
     if (fd < 0)
         return false;
 
-    bool saved = spool_mirror(delivery->result->spool, fd, 0, "");
+    bool saved = spool_mirror(spool, fd, 0, "");
 
     if (close(fd) == 0 && saved)
         return true;
@@ -435,12 +433,25 @@ static bool rescue(const struct delivery *delivery, char path[PATH_MAX])
     return false;
 }
 
-static void rescue_before_exit(void *context)
+void outputs_rescue(void *spool)
 {
     char path[PATH_MAX];
 
-    if (rescue(context, path))
+    if (rescue(spool, path))
         fprintf(stderr, "diskspd: " RESCUE_ADVICE "\n", path);
+}
+
+static bool is_unsaved(const struct delivery *delivery)
+{
+    return !delivery->is_saved && delivery->result->batch;
+}
+
+static void rescue_before_exit(void *context)
+{
+    const struct delivery *delivery = context;
+
+    if (is_unsaved(delivery))
+        outputs_rescue(delivery->result->spool);
 }
 
 int outputs_write(struct outputs *outputs, enum report_format standard_format,
@@ -464,7 +475,7 @@ int outputs_write(struct outputs *outputs, enum report_format standard_format,
     if (!standard_last)
         write_streams(&delivery, outputs, true);
     memory_on_exhaustion(NULL, NULL);
-    if (delivery.is_unrendered && rescue(&delivery, path))
+    if (delivery.is_unrendered && is_unsaved(&delivery) && rescue(result->spool, path))
         notice_info(RESCUE_ADVICE, path);
     return delivery.status;
 }

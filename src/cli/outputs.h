@@ -74,3 +74,6 @@ int outputs_write(struct outputs *outputs, enum report_format standard_format,
 
 /* Prints the error and returns its status. */
 int outputs_complain(const struct error *err);
+
+/* Saves a struct spool in a temporary file and says where, before the process gives up. */
+void outputs_rescue(void *spool);

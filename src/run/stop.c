@@ -22,6 +22,7 @@
 
 /* Counted, not timed: after SIGCONT much time has passed, and nothing is stuck. */
 enum { GUARD_STILL_TICKS = 100 };
+enum { RESCUE_SECONDS = 3 };
 
 static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
 
@@ -98,6 +99,8 @@ static struct {
     clockid_t main_clock; /* the CPU time of the main thread */
     sem_t ended;
     sigset_t main_mask;
+    void (*rescue)(void *context);
+    void *context;
 } guard;
 
 static _Noreturn void give_up(void)
@@ -106,10 +109,12 @@ static _Noreturn void give_up(void)
         "diskspd: error: giving up on saving the result: a file system does not answer\n";
     struct pollfd reader = { .fd = STDERR_FILENO, .events = POLLOUT };
 
-    /* Standard error may be a file on that very file system. */
-    alarm(1);
+    /* Standard error, or the rescued result, may be a file on that very file system. */
+    alarm(RESCUE_SECONDS);
     if (poll(&reader, 1, 0) == 1)
         (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    if (guard.rescue)
+        guard.rescue(guard.context);
     _exit(first_signal ? STATUS_SIGNAL + first_signal : STATUS_FAILED);
 }
 
@@ -127,6 +132,12 @@ static void *watch_main_thread(void *unused)
         still = used_ns == before_ns && outlet_is_overdue(0, 0) ? still + 1 : 0;
     }
     give_up();
+}
+
+void stop_guard_rescue_with(void (*rescue)(void *context), void *context)
+{
+    guard.rescue = rescue;
+    guard.context = context;
 }
 
 void stop_guard_begin(void)

@@ -21,3 +21,6 @@ int stop_signal(void);
  * for ten seconds after a signal or a hung run, the process ends. */
 void stop_guard_begin(void);
 void stop_guard_end(void);
+
+/* What the guard calls, on its own thread, before it ends the process; or NULL. */
+void stop_guard_rescue_with(void (*rescue)(void *context), void *context);

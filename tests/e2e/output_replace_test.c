@@ -144,7 +144,20 @@ TEST(result_that_a_kill_left_waiting_outlives_a_batch_that_measures_nothing)
     job_wait(job);
     shell_expect(1, RUN "--out r.xml --baseline r.xml.diskspd-previous");
     shell_expect(1, "diskspd -W0 -d0.05 -b32M t --out r.xml");
-    shell_ok("cmp x r.xml");
+    shell_ok("cmp x r.xml.diskspd-previous");
+}
+
+TEST(earlier_result_outlives_a_batch_that_finishes_no_run)
+{
+    shell_ok(RUN "--out r.xml && cp r.xml x");
+
+    struct job job = start_measuring("t --out r.xml");
+
+    sleep_ms(500);
+    kill(job.pid, SIGINT);
+    assert_contains(job_wait(job).err, "kept as");
+    ck_assert_str_eq(last_end(read_text("r.xml")), "interrupted");
+    shell_ok("cmp x r.xml.diskspd-previous");
 }
 
 TEST(users_file_under_the_waiting_results_name_is_kept)

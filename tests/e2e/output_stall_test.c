@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "e2e/safety.h"
+#include "support/devices.h"
 #include "support/model.h"
 #include "support/xpath.h"
 
@@ -62,6 +63,27 @@ TEST_EACH(watchdog_ends_the_batch_and_the_files_are_written, stalls)
     wait_until(!job_running(job));
     expect_status(job_wait(job), 1);
     ck_assert_str_eq(last_end(read_text("r.xml")), "hung");
+}
+
+/* The thaw does not depend on the test's success, since nothing can end a frozen process. */
+TEST(result_is_saved_elsewhere_if_its_file_system_does_not_answer)
+{
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 1000 });
+
+    mount_small("ext4", 16 * MIB, "out");
+
+    struct job job =
+        job_start("TMPDIR=. exec diskspd -Su -W0 -d600 %s --out out/r.xml 2> err", disk.path);
+
+    wait_until(model_request_count(&disk) > 400);
+    shell(
+        "fsfreeze -f out; kill %d; timeout 25 sh -c 'until grep -q saved err; do sleep 0.1; done';"
+        "fsfreeze -u out",
+        job.pid);
+    expect_status(job_wait(job), 128 + SIGTERM);
+    assert_contains(read_text("err"), "the result is saved as ./diskspd-result-");
+    ck_assert_str_eq(last_end(shell("diskspd --report diskspd-result-*.xml -Rxml").out),
+                     "interrupted");
 }
 
 TEST(fifo_is_waited_for_after_the_regular_files)
