@@ -417,11 +417,7 @@ static void say_verdict(struct answer *answer)
 
         say_culprit(answer, verdict);
         if (verdict == VERDICT_INCONCLUSIVE && strlen(answer->text) == length)
-            text_append(
-                &answer->text,
-                answer->experiment->runs_retried > 0
-                    ? " Inconclusive: the storage failed in a run, which was then made again."
-                    : " Inconclusive: not every run was completed.");
+            text_append(&answer->text, " Inconclusive: not every run was completed.");
         return;
     }
     for (size_t i = 0; i < spec->requirement_count; i++)

@@ -107,21 +107,19 @@ static struct finding judge_catching_up(const struct checked_target *target, dou
 static struct finding judge_schedule(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
-    /* The window may close just as a burst, or an I/O for each thread, falls due. */
-    uint64_t just_due = target->spec->arrival == ARRIVAL_BURST
-                            ? target->spec->rate_count
-                            : target->run->crews[target->index].threads;
-
-    uint64_t behind = shortfall_of(seen);
+    /* The window may close just as an I/O for each thread falls due. */
+    uint64_t just_due = target->run->crews[target->index].threads;
+    uint64_t behind = shortfall_of(target->run->outcome, seen);
 
     if (behind <= just_due || (double)behind <= BACKLOG_SHARE * (double)seen->due)
         return finding_of(CHECK_OK, "Of %s I/Os that fell due, %s were waiting at the end.",
-                          units_count(seen->due).text, units_count(behind).text);
+                          units_count(seen->due).text,
+                          units_count(max_u64(behind, seen->backlog)).text);
     return finding_of(
         CHECK_SUSPECT,
         "The Rate was not reached: of %s I/Os that fell due, %s were still waiting at "
         "the end, so latency grows with the duration. Lower the Rate%s.",
-        units_count(seen->due).text, units_count(behind).text,
+        units_count(seen->due).text, units_count(max_u64(behind, seen->backlog)).text,
         seen->backlog > 0 ? ", or raise RequestCount or the threads" : "");
 }
 

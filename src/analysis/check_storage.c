@@ -288,6 +288,7 @@ static bool asks_durability(const struct checked_target *target)
 
 struct finding check_durability(const struct checked_target *target)
 {
+    const struct target_spec *spec = target->spec;
     const struct volume *volume = target->volume;
 
     if (!asks_durability(target))
@@ -299,6 +300,11 @@ struct finding check_durability(const struct checked_target *target)
             CHECK_SUSPECT,
             "The target is in memory, where a flush has nothing to do and no write is "
             "durable. Put it on the disk to be tested.");
+    if (spec->mapped && !volume->direct_access && spec->flush_every == 0 &&
+        (spec->write_through || spec->flush_type != FLUSH_VIEW))
+        return finding_of(CHECK_SUSPECT,
+                          "With -Sw, -Nn or -Ni a mapped write leaves only the processor's cache, "
+                          "so without DAX it is not durable. Use -Nv alone.");
     if (volume->ignores_flushes)
         return finding_of(CHECK_SUSPECT,
                           "The mount option %s drops every flush, so no write was made durable. "

@@ -1,9 +1,11 @@
 #include "analysis/drift.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/arith.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "outcome/pool.h"
 
 /* A change counts if it exceeds this share of the mean rate, and this many standard errors. Those
@@ -24,6 +26,7 @@
 #define TELLING_WINDOW_NS (900 * NS_PER_MS)
 enum { TELLING_IOS_PER_SLICE = 10 };
 
+enum { FEWEST_LATE_BUCKETS = 3 };
 enum { FEW_REQUESTS = 10, FEWEST_SLICES = 8, MOST_SLICES = 20, MOST_LEVELS = 4 };
 
 /* The requests that are looked at. */
@@ -275,6 +278,54 @@ static struct drift find_late_fall(const struct history *history)
     return step;
 }
 
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* With too few flush cycles to compare, the writes' own latency shows what a cycle takes by the
+ * end. The median leaves out the few that waited behind a flush. */
+static struct drift find_slower_writes(const struct history *history)
+{
+    const struct series *writes = &history->target->coarse[OP_WRITE];
+    size_t first = history->window_ns / writes->width_ns * 3 / 4, count = 0;
+    double *latencies_ns = memory_zeroed(writes->length + 1, sizeof *latencies_ns);
+
+    for (size_t i = first; i < writes->length; i++)
+        if (writes->buckets[i].count > 0)
+            latencies_ns[count++] = tally_mean_ns(&writes->buckets[i]);
+    qsort(latencies_ns, count, sizeof *latencies_ns, by_value);
+
+    double slowdown =
+        latencies_ns[count / 2] / tally_mean_ns(&history->target->service[OP_WRITE].tally);
+    double flushing = fmin(1, (double)history->flush_ns / (double)history->period_ns);
+    double share = 1 / (flushing + (1 - flushing) * slowdown);
+
+    free(latencies_ns);
+    if (count < FEWEST_LATE_BUCKETS || share > LATE_FALL_SHARE)
+        return (struct drift){ .kind = DRIFT_UNKNOWN };
+    return (struct drift){ .kind = DRIFT_STEP,
+                           .from = history->mean_rate,
+                           .to = share * history->mean_rate,
+                           .at_ns = first * writes->width_ns };
+}
+
+/* Requests that come back short do less of the work that was asked for, however many there are. */
+static double late_size_share(const struct history *history)
+{
+    const struct series *series = &history->series;
+    struct tally all = { 0 }, late = { 0 };
+
+    for (size_t i = 0; history->target->short_transfers > 0 && i < series->length; i++) {
+        tally_merge(&all, &series->buckets[i]);
+        if (i >= history->window_ns / series->width_ns * 3 / 4)
+            tally_merge(&late, &series->buckets[i]);
+    }
+    if (late.bytes == 0)
+        return 1;
+    return (double)late.bytes * (double)all.count / ((double)late.count * (double)all.bytes);
+}
+
 static struct drift find_in_history(const struct history *history)
 {
     struct drift end = final_gap(history);
@@ -287,9 +338,13 @@ static struct drift find_in_history(const struct history *history)
     struct drift change = slices.count > 0 ? find_change(&slices) : (struct drift){ 0 };
     struct drift fall = find_late_fall(history);
 
+    if (fall.kind != DRIFT_STEP && history->flush_ns > 0 && !history->target->open_loop)
+        fall = find_slower_writes(history);
     if (fall.kind == DRIFT_STEP && change.kind <= DRIFT_NONE)
         change = fall;
     change.end_share = change.kind > DRIFT_NONE ? change.to / history->mean_rate : 1;
+    if (late_size_share(history) < 1 - CHANGE_SHARE / 2)
+        change.end_share *= late_size_share(history);
     if (end.length_ns > gap.length_ns)
         gap = end;
     gap.end_share = change.end_share;

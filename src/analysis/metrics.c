@@ -280,7 +280,7 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
         outstanding += (double)outcome_outstanding(&scope.targets[i]).count;
         if (shortfall_applies(&scope.targets[i])) {
             has_rate = true;
-            shortfall += (double)shortfall_of(&scope.targets[i]);
+            shortfall += (double)shortfall_of(outcome, &scope.targets[i]);
         }
     }
     for (size_t i = 0; i < COUNT_OF(pool_operations); i++)

@@ -1,6 +1,7 @@
 #include "analysis/remarks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/comparison.h"
 #include "analysis/phrase.h"
@@ -60,6 +61,9 @@ char *remark_on_doubt(const struct experiment *experiment, const struct judgemen
         [DOUBT_IDLE] = "a target completed no I/O in the window",
         [DOUBT_OVERLOADED] =
             "the storage did not keep up with the Rate, so latency grows with the duration",
+        [DOUBT_BACKLOG] =
+            "the I/Os still waiting at the end would take longer than that, so run for longer",
+        [DOUBT_RETRIED] = "the storage failed in a run, which was then made again",
         [DOUBT_CUT_OFF] =
             "slow requests were still out at the end, and release 1.0 did not time those",
         [DOUBT_NOT_DURABLE] = "nothing is durable on this storage, so a flush has no work to do",
@@ -124,6 +128,18 @@ static size_t points_with_baseline_runs(const struct experiment *experiment, siz
     return count;
 }
 
+static bool baseline_drifted(const struct experiment *experiment)
+{
+    for (size_t i = 0; experiment->baseline.path && i < experiment->point_count; i++) {
+        const struct samples *reference = comparison_reference(experiment, &experiment->points[i]);
+
+        for (size_t j = 0; reference && j < reference->findings.count; j++)
+            if (strcmp(reference->findings.items[j].id, "drift") == 0)
+                return true;
+    }
+    return false;
+}
+
 size_t remark_caveats(const struct experiment *experiment, char *caveats[REMARK_CAVEAT_KINDS])
 {
     size_t left = schedule_runs_left(experiment);
@@ -149,5 +165,8 @@ size_t remark_caveats(const struct experiment *experiment, char *caveats[REMARK_
     if (experiment->baseline.path && points_with_baseline_runs(experiment, 1))
         caveats[count++] = text_copy("The baseline's single run counts as a fixed value, so the "
                                      "intervals leave out its own noise.");
+    if (baseline_drifted(experiment))
+        caveats[count++] = text_copy("The baseline's rate changed or stalled within a run (drift), "
+                                     "so it may be too easy to meet.");
     return count;
 }

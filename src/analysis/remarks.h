@@ -21,7 +21,7 @@ char *remark_on_judgement(const struct experiment *experiment,
                           const struct require_spec *requirement,
                           const struct judgement *judgement);
 
-enum { REMARK_CAVEAT_KINDS = 5 };
+enum { REMARK_CAVEAT_KINDS = 6 };
 
 /* Fills in the caveats that apply and returns their number. */
 size_t remark_caveats(const struct experiment *experiment, char *caveats[REMARK_CAVEAT_KINDS]);

@@ -8,6 +8,8 @@
 #include "base/memory.h"
 #include "profile/metric_name.h"
 
+#define MANY_UNISSUED_SHARE 0.01
+
 static struct raised_check *note_finding(struct findings *findings, const char *id,
                                          enum check_status status, const char *text)
 {
@@ -74,6 +76,12 @@ static double sibling(const struct run_record *record, const char *name, const c
     return value;
 }
 
+static double completed_beside(const struct run_record *record, const char *name, const char *base)
+{
+    return fmax(0, sibling(record, name, base, "ios")) +
+           fmax(0, sibling(record, name, base, "trim.ios"));
+}
+
 /* Release 1.0 stored neither `outstanding` nor `shortfall`, and Windows DiskSpd has no Summary. */
 static bool counts_outstanding(const struct run_record *record)
 {
@@ -96,8 +104,7 @@ static void note_backlogs(struct samples *samples, const struct run_record *reco
             continue;
         samples->open_loop = true;
 
-        double done = fmax(0, sibling(record, metric->name, base, "ios")) +
-                      fmax(0, sibling(record, metric->name, base, "trim.ios"));
+        double done = completed_beside(record, metric->name, base);
         double behind = counts_outstanding(record)
                             ? sibling(record, metric->name, base, "shortfall")
                             : metric->value;
@@ -117,7 +124,8 @@ static void note_backlogs(struct samples *samples, const struct run_record *reco
 }
 
 /* Release 1.0 counted the requests that the window cut off in `depth` alone. They show there if
- * they spent longer at the storage than a full queue of the slowest counted request would. */
+ * they spent longer at the storage than a full queue of the slowest counted request would, or than
+ * a fifth of all the counted ones did. */
 static bool hides_slow_requests(const struct run_record *record)
 {
     static const char *const prefixes[] = { "", "flush.", "trim." };
@@ -136,9 +144,10 @@ static bool hides_slow_requests(const struct run_record *record)
 
     double window_ms = record->seconds * 1000;
     double rounding_ms = 0.001 * window_ms + 1e-6 * requests;
+    double uncounted_ms = depth * window_ms - counted_ms - rounding_ms;
 
-    return depth * window_ms - counted_ms - rounding_ms >
-           (depth + 3 * sqrt(depth) + 3) * slowest_ms;
+    return uncounted_ms > (depth + 3 * sqrt(depth) + 3) * slowest_ms ||
+           uncounted_ms > fmax(counted_ms / 5, 3 * slowest_ms);
 }
 
 static bool has_idle_target(const struct run_record *record)
@@ -172,6 +181,30 @@ static double lasting_share(const struct run_record *record, const char *name, c
     return sustained < iops ? sustained / iops : 1;
 }
 
+/* An I/O that was never issued has only a least latency, which the length of the run bounds. Where
+ * there are many, the last of them would wait this long at the rate that was measured. */
+static double drain_ms(const struct run_record *record, const char *name, size_t target_length)
+{
+    double longest_ms = 0;
+
+    for (size_t i = 0; i < record->metrics.count; i++) {
+        const struct metric *metric = &record->metrics.items[i];
+        const char *dot = strrchr(metric->name, '.');
+
+        if (!dot || strcmp(dot + 1, "backlog") != 0 ||
+            (target_length && strncmp(metric->name, name, target_length + 1) != 0))
+            continue;
+
+        double done = completed_beside(record, metric->name, dot + 1);
+        double queue =
+            metric->value + fmax(0, sibling(record, metric->name, dot + 1, "outstanding"));
+
+        if (done > 0 && metric->value > MANY_UNISSUED_SHARE * (metric->value + done))
+            longest_ms = fmax(longest_ms, queue / done * record->seconds * 1000);
+    }
+    return longest_ms;
+}
+
 static double cautious_value(const struct run_record *record, const char *name, double value)
 {
     struct metric_name parsed;
@@ -180,9 +213,14 @@ static double cautious_value(const struct run_record *record, const char *name, 
         return value;
     if (strcmp(parsed.base, "iops") == 0 || strcmp(parsed.base, "mibps") == 0)
         return value * lasting_share(record, name, parsed.base);
-    if (isnan(value) && parsed.quantity == QUANTITY_MILLISECONDS)
-        return sibling(record, name, parsed.base, "max");
-    return value;
+    if (parsed.quantity != QUANTITY_MILLISECONDS)
+        return value;
+    if (isnan(value))
+        value = sibling(record, name, parsed.base, "max");
+    if (isnan(value) || parsed.service || strcmp(parsed.base, "min") == 0 ||
+        parsed.operation == OP_FLUSH || !counts_outstanding(record))
+        return value;
+    return fmax(value, drain_ms(record, name, parsed.target_length));
 }
 
 void samples_add(struct samples *samples, const struct columns *columns,

@@ -58,7 +58,8 @@ struct estimate samples_mean(const struct samples *samples, size_t column);
 double samples_extreme(const struct samples *samples, size_t column, bool highest);
 
 /* A view of the same runs, not to be freed, in which a rate is no higher than it was at the end of
- * its window, and the maximum stands in for a percentile that has too few samples. */
+ * its window, the maximum stands in for a percentile that has too few samples, and a response time
+ * is no less than a large backlog would take to drain. */
 struct samples samples_cautious(const struct samples *samples);
 
 /* `paired` matches the runs by round, and leaves out a round that only one side has finished. */

@@ -169,7 +169,7 @@ bool schedule_record(struct experiment *experiment, const struct run_record *rec
 {
     if (record->end != END_COMPLETE) {
         experiment->runs_left_out += record->seconds > 0 || record->end != END_INTERRUPTED;
-        experiment->runs_failed += record->end != END_INTERRUPTED;
+        experiment->runs_failed += record->end != END_INTERRUPTED || record->retried;
         experiment->runs_retried += record->retried;
         return true;
     }

@@ -2,45 +2,27 @@
 
 #include <math.h>
 
-#include "base/arith.h"
-#include "base/memory.h"
-
-#define EARLY_SHARE 0.1
-
-static const enum operation paced[] = { OP_READ, OP_WRITE, OP_TRIM };
-
-/* The mean response time of the window's first completions. */
-static double early_latency_ns(const struct outcome_target *target)
+/* The queue's growth over the last stretch, scaled to the whole window. Filling an empty queue at
+ * the start is left out that way, and so is what chance adds to a queue of that length. */
+static double late_growth(const struct outcome_target *target, uint64_t window_ns)
 {
-    double enough = EARLY_SHARE * (double)outcome_requests(target);
-    struct series series = { 0 };
-    struct tally early = { 0 };
+    uint64_t stretch_ns = outcome_last_stretch_ns(window_ns, target->burst_period_ns);
+    double before = (double)target->queued_earlier;
+    double after = (double)(target->late_response[OP_READ].tally.count +
+                            target->late_response[OP_WRITE].tally.count +
+                            target->late_response[OP_TRIM].tally.count);
 
-    for (size_t i = 0; i < COUNT_OF(paced); i++)
-        series_merge(&series, &target->coarse[paced[i]]);
-    for (size_t i = 0; i < series.length && (double)early.count < enough; i++)
-        tally_merge(&early, &series.buckets[i]);
-    series_free(&series);
-    return tally_mean_ns(&early);
+    if (stretch_ns == 0 || stretch_ns > window_ns)
+        return 0;
+    return (after - before - 2 * sqrt(before)) * (double)window_ns / (double)stretch_ns;
 }
 
-/* Storage that keeps up still holds its rate times its latency (Little's law), give or take chance,
- * and a burst may just have fallen due. */
-static double ordinary_queue(const struct outcome_target *target)
+uint64_t shortfall_of(const struct outcome *outcome, const struct outcome_target *target)
 {
-    double mean = target->iops_asked * early_latency_ns(target) / 1e9;
+    double undone = (double)target->due - (double)outcome_requests(target);
+    /* The window may close just as a burst falls due. */
+    double burst = target->iops_asked * (double)target->burst_period_ns / 1e9;
+    double growth = fmin(undone, late_growth(target, outcome->window_ns));
 
-    return mean + 3 * sqrt(mean) + target->iops_asked * (double)target->burst_period_ns / 1e9;
-}
-
-uint64_t shortfall_of(const struct outcome_target *target)
-{
-    double growth = (double)target->due - (double)outcome_requests(target);
-    double queue = 0;
-
-    for (size_t i = 0; i < COUNT_OF(paced); i++)
-        queue += (double)target->late_response[paced[i]].tally.count;
-    /* Without a warm-up the queue starts empty, and filling it is no falling behind. */
-    growth = fmin(growth, queue - ceil(ordinary_queue(target)));
-    return max_u64(target->backlog, (uint64_t)fmax(growth, 0));
+    return (uint64_t)llround(fmax(0, fmax(growth, (double)target->backlog - burst)));
 }

@@ -13,4 +13,4 @@ static inline bool shortfall_applies(const struct outcome_target *target)
 }
 
 /* The I/Os that piled up during the window, whether they waited for a slot or at the storage. */
-uint64_t shortfall_of(const struct outcome_target *target);
+uint64_t shortfall_of(const struct outcome *outcome, const struct outcome_target *target);

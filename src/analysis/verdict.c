@@ -100,6 +100,10 @@ static struct judgement judge_bound(const struct experiment *experiment,
                                    .limit = limit };
     if (!is_ceiling && is_rate(requirement))
         judgement = held_to_the_end(judgement, samples_mean(&cautious, column));
+    if (is_ceiling && judgement.verdict == VERDICT_PASS &&
+        metric_of(requirement).quantity == QUANTITY_MILLISECONDS &&
+        samples_mean(&cautious, column).value > limit)
+        return doubted(judgement, DOUBT_BACKLOG);
     /* Student's interval takes the runs to scatter evenly, so many good ones would hide this one.
      */
     if (judgement.verdict == VERDICT_PASS &&
@@ -217,6 +221,8 @@ struct judgement verdict_judge(const struct experiment *experiment, const struct
 
     enum doubt flaw = flaw_in(&point->samples, requirement, &judgement);
 
+    if (flaw == DOUBT_NONE && judgement.verdict == VERDICT_PASS && experiment->runs_retried > 0)
+        flaw = DOUBT_RETRIED;
     if (flaw != DOUBT_NONE)
         return doubted(judgement, flaw);
     if (judgement.doubt == DOUBT_STRADDLES && !compares && is_failed_floor(experiment, point) &&
@@ -225,6 +231,24 @@ struct judgement verdict_judge(const struct experiment *experiment, const struct
         judgement.doubt = DOUBT_NONE;
     }
     return judgement;
+}
+
+const struct require_spec *verdict_broken_by(const struct experiment *experiment,
+                                             const struct run_record *record)
+{
+    /* A search breaks its limits on purpose. */
+    for (size_t i = 0; experiment->kind != KIND_SEARCH && i < experiment->spec.requirement_count;
+         i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+        double value;
+
+        if (requirement->kind == REQUIRE_MAX &&
+            metric_of(requirement).quantity == QUANTITY_MILLISECONDS &&
+            metrics_find(&record->metrics, requirement->metric, &value) &&
+            value > requirement->limit * (binds_every_run(requirement) ? 1 : FAR_OFF))
+            return requirement;
+    }
+    return NULL;
 }
 
 size_t verdict_rounds_needed(const struct judgement *judgement)

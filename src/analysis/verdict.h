@@ -25,7 +25,9 @@ enum doubt {
     DOUBT_INVALID_REFERENCE,
     DOUBT_IDLE,
     DOUBT_OVERLOADED,
+    DOUBT_BACKLOG,
     DOUBT_CUT_OFF,
+    DOUBT_RETRIED,
     DOUBT_NOT_DURABLE,
     DOUBT_RATE_FELL, /* and the result does not say how far */
     DOUBT_ONE_RUN_FAR_OFF,
@@ -56,6 +58,11 @@ static inline enum verdict verdict_worst(enum verdict a, enum verdict b)
 
 struct judgement verdict_judge(const struct experiment *experiment, const struct point *point,
                                const struct require_spec *requirement);
+
+/* A limit on latency that this one run breaks so clearly that no others could make up for it, or
+ * NULL. */
+const struct require_spec *verdict_broken_by(const struct experiment *experiment,
+                                             const struct run_record *record);
 
 /* About how many rounds in all would decide a judgement whose interval holds the limit; else 0. */
 size_t verdict_rounds_needed(const struct judgement *judgement);

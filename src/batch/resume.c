@@ -51,7 +51,7 @@ struct replay {
     bool ended;               /* at a run that was cut short, and is run again */
     bool misfit;              /* at a run that the batch would not have made */
     char *loss;               /* the failure of a run that lost data, or NULL */
-    struct run_record failed; /* the run at which it ended, if that failed or hung */
+    struct run_record failed; /* the run at which it ended */
 };
 
 static int compare_paths(const void *a, const void *b)
@@ -513,12 +513,25 @@ static bool check_replay(const struct replay *replay, const struct site *site, s
 /* The new try takes the failed run's place, but must not hide that the storage failed. */
 static void keep_failure(struct batch *batch, struct run_record *failed, FILE *out)
 {
-    failed->retried = true;
-    if (!failed->failure || !storage_failed(failed) || !batch_record(batch, failed))
+    uint32_t span = failed->label.span;
+
+    if (span < 1 || span > batch->profile->span_count)
         return;
+
+    const struct require_spec *broken = verdict_broken_by(&batch->experiments[span - 1], failed);
+
+    if (!failed->failure || !storage_failed(failed)) {
+        if (!broken)
+            return;
+        free(failed->failure);
+        failed->failure =
+            text_format("it had broken the limit on %s when it was stopped", broken->metric);
+    }
+    failed->retried = true;
+    batch_record(batch, failed);
     document_write_failed_try(out, failed);
     notice_warning("run %" PRIu64
-                   " is made again after the storage failed, so no limit can pass (%s)",
+                   " is made again after the storage failed, so the batch cannot pass a limit (%s)",
                    batch->totals.runs + 1, failed->failure);
 }
 

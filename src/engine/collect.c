@@ -55,6 +55,9 @@ static void collect_backlog(struct lane *lane, const struct control *control,
     pacer_visit_pending(&lane->pacer, end_ns, pending, count_unissued, &unissued);
     target->backlog += lane->meter.issued_late + pending - from_warmup;
     target->due += lane->meter.due + pending - from_warmup;
+    target->queued_earlier +=
+        lane->meter.queued_earlier +
+        min_u64(pacer_pending_before(&lane->pacer, request_checkpoint_ns(control, lane)), pending);
 }
 
 static void pool_operation(struct outcome_target *target, enum operation op,

@@ -84,6 +84,17 @@ bool request_prepare_special(struct worker *worker, struct lane *lane, struct sl
     return true;
 }
 
+uint64_t request_checkpoint_ns(const struct control *control, const struct lane *lane)
+{
+    const struct pace *pace = &lane->pacer.pace;
+    uint64_t start_ns = atomic_load_explicit(&control->start_ns, memory_order_relaxed);
+    uint64_t end_ns = atomic_load_explicit(&control->end_ns, memory_order_relaxed);
+    uint64_t stretch_ns = outcome_last_stretch_ns(
+        end_ns - min_u64(start_ns, end_ns), pace->kind == PACE_PERIODIC ? pace->period_ns : 0);
+
+    return end_ns - min_u64(stretch_ns, end_ns);
+}
+
 static void count_late(struct meter *meter, enum operation op, uint64_t submitted_ns,
                        uint64_t due_ns, uint64_t end_ns, uint64_t now_ns)
 {
@@ -257,6 +268,12 @@ bool request_complete_special(struct worker *worker, struct slot *slot, uint64_t
     request_count(worker, slot, submitted_ns, bytes, moment);
     if (lane->meter.open_loop && moment->counted)
         gauge_add(&lane->meter.response[op], moment->now_ns - slot->due_ns, bytes);
+    if (lane->meter.open_loop && op != OP_FLUSH) {
+        uint64_t checkpoint_ns = request_checkpoint_ns(worker->control, lane);
+
+        lane->meter.queued_earlier +=
+            slot->due_ns < checkpoint_ns && moment->now_ns >= checkpoint_ns;
+    }
 
     if (op == OP_FLUSH && moment->counted)
         count_commit(&lane->meter, slot, moment->now_ns);

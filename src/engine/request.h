@@ -61,6 +61,9 @@ HOT bool request_prepare(struct worker *worker, struct lane *lane, struct slot *
     return true;
 }
 
+/* When the last stretch of the window begins, for a lane with a Rate. */
+uint64_t request_checkpoint_ns(const struct control *control, const struct lane *lane);
+
 /* For a request that the window's counts leave out: notes what part of it lay in the window, and
  * its latency if the window's end cut it off. `now_ns` is when it ended, or was last seen out. */
 void request_count_outside(const struct worker *worker, const struct slot *slot,

@@ -40,6 +40,7 @@ static void merge_target(struct outcome_target *into, const struct outcome_targe
     into->iops_asked += from->iops_asked;
     into->due += from->due;
     into->backlog += from->backlog;
+    into->queued_earlier += from->queued_earlier;
     into->errors += from->errors;
     into->short_transfers += from->short_transfers;
     into->verified_bytes += from->verified_bytes;

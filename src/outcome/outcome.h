@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arith.h"
 #include "base/error.h"
 #include "base/operation.h"
 #include "stats/histogram.h"
@@ -66,6 +67,8 @@ struct outcome_target {
     double iops_asked;        /* by Rate or a throttle, over all threads; 0 if neither */
     uint64_t due;             /* Rate and Users: I/Os that fell due in the window */
     uint64_t backlog;         /* of those, the ones not issued when the window closed */
+    uint64_t queued_earlier;  /* Rate: I/Os due and not complete, one outcome_last_stretch_ns before
+                                 the end */
     uint64_t errors;
     uint64_t short_transfers;
     uint64_t verified_bytes;    /* checked in reads and in the read-back */
@@ -146,6 +149,14 @@ static inline double outcome_depth(const struct outcome *outcome,
                                    const struct outcome_target *target)
 {
     return target->depth * (double)outcome->window_ns / (double)outcome_window_ns(outcome, target);
+}
+
+/* The part of a window in which a Rate's queue must not grow: its second half, in whole bursts. It
+ * is longer than a window that holds no whole burst. */
+static inline uint64_t outcome_last_stretch_ns(uint64_t window_ns, uint64_t burst_period_ns)
+{
+    return burst_period_ns ? max_u64(round_down(window_ns / 2, burst_period_ns), burst_period_ns)
+                           : window_ns / 2;
 }
 
 /* The reads, writes and trims that completed in the window. */

@@ -196,9 +196,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .slots = target->request_count,
         .flush_every = target->flush_every,
         .cached = !target_is_direct(target),
-        .writes_through = target->mapped
-                              ? target->flush_type == FLUSH_VIEW && !target->write_through
-                              : target->write_through,
+        .writes_through = target_writes_through(target),
         .large_pages = target->large_pages,
     };
     return resolve_workload(&plan->workload, resources, request, index, err) &&

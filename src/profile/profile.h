@@ -237,6 +237,13 @@ static inline bool target_is_direct(const struct target_spec *target)
     return target->disable_os_cache || target->disable_local_cache;
 }
 
+/* Whether each write is durable when it completes. A mapping's are so only by msync. */
+static inline bool target_writes_through(const struct target_spec *target)
+{
+    return target->mapped ? target->flush_type == FLUSH_VIEW && !target->write_through
+                          : target->write_through;
+}
+
 static inline bool target_is_open_loop(const struct target_spec *target)
 {
     return target->rate_count > 0 || target->users > 0;

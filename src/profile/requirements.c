@@ -29,8 +29,7 @@ static bool issues(const struct target_spec *target, enum operation op)
     case OP_TRIM:
         return target->trim_percent > 0;
     case OP_COMMIT:
-        return writes && (target->flush_every > 0 || target->write_through ||
-                          target->flush_type != FLUSH_NONE);
+        return writes && (target->flush_every > 0 || target_writes_through(target));
     default:
         return transfers;
     }
@@ -109,7 +108,7 @@ static const char *lack_at(const struct span_spec *span, const struct subject *s
     case OP_TRIM:
         return "there are no trims (TrimRatio)";
     case OP_COMMIT:
-        return "no writes are made durable (FlushEvery, or WriteThrough, -Sw)";
+        return "no writes are made durable (FlushEvery; WriteThrough, -Sw; with -Sm, -Nv alone)";
     default:
         return "it covers reads and writes, and there are only trims; put trim. before its name";
     }

@@ -119,8 +119,8 @@ static bool recover(struct reader *reader, const xmlNode *run, struct run_record
     record->retried = node_is(run, "FailedTry");
     if (record->retried)
         return recover_summary(run, record, err) &&
-               (record->end == END_FAILED || record->end == END_HUNG ||
-                error_input(err, "a <FailedTry> must have failed or hung"));
+               (record->end != END_COMPLETE ||
+                error_input(err, "a <FailedTry> cannot be complete"));
     if (summary)
         return recover_summary(summary, record, err);
     reader->asked = node_sibling(asked, "TimeSpan");

@@ -42,6 +42,7 @@ static const struct wire_field target_fields[] = {
     FIELD(outcome_target, iops_asked),
     FIELD(outcome_target, due),
     FIELD(outcome_target, backlog),
+    FIELD(outcome_target, queued_earlier),
     FIELD(outcome_target, errors),
     FIELD(outcome_target, short_transfers),
     FIELD(outcome_target, verified_bytes),

@@ -138,12 +138,28 @@ TEST_EACH(a_second_try_hides_no_failure_of_the_storage, passing_faults)
         assert_valid(read_text("r.xml"), "schema/results.xsd");
         ck_assert_int_eq(xpath_count(read_text("r.xml"), "//Summary[@End='complete']"), 4);
         ck_assert_int_eq(xpath_count(read_text("r.xml"), "//FailedTry/Failure"), 1);
-        ck_assert_int_eq(xpath_count(read_text("r.junit.xml"), "//testcase/error"), 1);
+        ck_assert_int_eq(xpath_count(read_text("r.junit.xml"),
+                                     "//testcase/error[@type='failed' or @type='hung']"),
+                         1);
     }
     shell_expect(5, "diskspd --report r.xml --require 'iops>1' -Rxml > again.xml");
     shell_expect(5, "diskspd --report again.xml --require 'iops>2'");
     assert_contains(shell_ok("diskspd --report r.xml -Rtext").out,
                     "made again after the storage failed");
+}
+
+TEST_CASES(a_second_try_hides_no_limit_that_the_interrupted_run_broke, 2)
+{
+    struct model_fault stall = { MODEL_STALL, MODEL_READ, .nth = 5, .stall_ms = 600 };
+    struct model_disk disk =
+        model_start("m", (struct model){ .service_us = 2000, .faults = { stall } });
+    const char *flags =
+        test_format("-Su -o1 -d1.5 --require 'max<%s' --out r.xml --resume", _i ? "20s" : "500ms");
+
+    trial_interrupt(&disk, trial_start(&disk, "%s", flags), 10);
+    trial_expect(_i ? 0 : 5, &disk, "%s", flags);
+    assert_valid(read_text("r.xml"), "schema/results.xsd");
+    ck_assert_int_eq(xpath_count(read_text("r.xml"), "//FailedTry"), !_i);
 }
 
 #define RANDOM_SPAN                                                                                \

@@ -76,7 +76,12 @@ TEST(users_who_wait_for_a_slot_have_waited_too)
 }
 
 /* Four channels of 10 ms serve 400 a second, so at 600 another 200 pile up in each second. */
-static const char *const queue_lengths[] = { "-o8", "-o1024", "-o1024 -W1" };
+static const char *const queue_lengths[] = { "-o8",
+                                             "-o1024",
+                                             "-o1024 -W1",
+                                             "-o8 --set Rate.Arrival=burst",
+                                             "-o1024 --set Rate.Arrival=burst",
+                                             "-o1024 -t2 --set Rate.Arrival=poisson" };
 
 TEST_EACH(a_rate_that_is_not_reached_is_found_wherever_its_requests_wait, queue_lengths)
 {
@@ -85,18 +90,75 @@ TEST_EACH(a_rate_that_is_not_reached_is_found_wherever_its_requests_wait, queue_
     struct trial trial = trial_expect(5, &disk, "-r -Su -d2 --set Rate=600 --require 'p99<20s' %s",
                                       queue_lengths[_i]);
 
-    assert_between(xpath_metric(trial.xml, "shortfall"), 300, 800);
+    assert_between(xpath_metric(trial.xml, "shortfall"), 200, 800);
     ck_assert_str_eq(CHECK_STATUS(trial.xml, "rate"), "suspect");
 }
 
-/* 200 a second, of 500 ms each, keep 100 at the disk. */
-TEST(slow_storage_that_keeps_up_has_no_shortfall)
-{
-    struct model_disk disk = plain_disk("m", 500000, 0);
-    struct trial trial = trial_run(&disk, "-r -Su -o512 -d2 --set Rate=200 --require 'p99<20s'");
+/* None of these disks has a limit on its channels. The last window closes just after a burst. */
+static const struct {
+    unsigned service_us, jitter_us;
+    const char *flags;
+} keeping_up[] = {
+    { 500000, 0, "-d2" },
+    { 2000, 400000, "-d2" },
+    { 300000, 0, "-d2.1 --set Rate.Arrival=burst" },
+};
 
-    assert_between(xpath_metric(trial.xml, "outstanding"), 99, 130);
-    ck_assert_double_eq(xpath_metric(trial.xml, "shortfall"), 0);
+TEST_EACH(slow_storage_that_keeps_up_has_no_shortfall, keeping_up)
+{
+    hurry();
+    struct model_disk disk =
+        model_start("m", (struct model){ .service_us = keeping_up[_i].service_us,
+                                         .jitter_us = keeping_up[_i].jitter_us });
+    struct trial trial = trial_run(&disk, "-r -Su -o512 --set Rate=200 --require 'p99<20s' %s",
+                                   keeping_up[_i].flags);
+
+    ck_assert_double_ge(xpath_metric(trial.xml, "outstanding"), 20);
+    assert_between(xpath_metric(trial.xml, "shortfall"), 0, 20);
+}
+
+/* 1,000 users share 200 I/Os a second, so each waits 4.9 s. No wait of a 1 s run is that long. */
+TEST(a_short_run_does_not_vouch_for_a_long_queue_of_users)
+{
+    hurry();
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 10000, .channels = 2 });
+
+    trial_expect(5, &disk,
+                 "-r -Su -o16 -d1 --set ThinkTime=100 --set Users=1000 --require 'p99<2s'");
+    trial_run(&disk, "-r -Su -o16 -d1 --set ThinkTime=100 --set Users=100 --require 'p99<2s'");
+}
+
+/* 1,000 requests of 64 KiB a second are 62.5 MiB/s, and of half that size 31. */
+TEST(transfers_that_go_short_lower_the_rate_at_the_end)
+{
+    struct model_disk disk = faulty_disk(
+        (struct model_fault){ .kind = MODEL_SHORT, .from_ms = 1500, .count = MODEL_FOREVER });
+    struct trial trial = trial_expect(4, &disk, "-r -Su -b64K -o16 -d2 --require 'mibps>35'");
+
+    ck_assert_double_gt(xpath_metric(trial.xml, "mibps"), 35);
+}
+
+/* 200 writes and a flush take 1.4 s, and 100 more another 0.4 s. Then 25 complete in a second. */
+TEST(a_fall_shows_in_a_window_of_one_flush_cycle)
+{
+    struct model_fault slow = { MODEL_SLOW, MODEL_WRITE, .from_ms = 1800, .count = MODEL_FOREVER,
+                                .slow_us = 40000 };
+
+    hurry();
+    struct model_disk disk = model_start(
+        "m", (struct model){ .service_us = 4000, .durable_us = 600000, .faults = { slow } });
+    struct trial trial =
+        trial_expect(4, &disk, "-r -w100 -o1 -Su -d3 --set FlushEvery=200 --require 'iops>70'");
+
+    ck_assert_double_gt(xpath_metric(trial.xml, "iops"), 70);
+}
+
+TEST(write_through_does_not_make_a_mapping_durable)
+{
+    const char *xml = shell_ok("diskspd -Rxml -c1M -W0 -d0.05 -w100 -Sm -Sw t.dat").out;
+
+    ck_assert_str_eq(CHECK_STATUS(xml, "durability"), "suspect");
+    shell_expect(3, "diskspd -c1M -w100 -Sm -Sw --require 'commit.p99<1s' t.dat");
 }
 
 /* 40 writes of 10 ms and a flush of 400 ms make 50 a second. The first window closes in a flush. */

@@ -126,9 +126,12 @@ TEST(rate_of_a_schedule)
     recorded.targets[0].backlog = 101;
     assert_check("rate", CHECK_SUSPECT, "101 were still waiting");
     recorded.specs[0].arrival = ARRIVAL_BURST;
+    recorded.targets[0].iops_asked = 1000;
+    recorded.targets[0].burst_period_ns = NS_PER_S;
+    recorded.targets[0].backlog = 1000;
     assert_check("rate", CHECK_OK, "");
-    recorded.targets[0].backlog = 1001;
-    assert_check("rate", CHECK_SUSPECT, "1,001");
+    recorded.targets[0].backlog = 1101;
+    assert_check("rate", CHECK_SUSPECT, "1,101");
 }
 
 TEST(catching_up_is_not_the_rate_that_was_asked_for)

@@ -114,6 +114,8 @@ static const struct {
     /* Release 1.0: four requests were always out, and those that it counted fill 0.9 s of 1 s. */
     { REQUIRE("max", "Max='500'"), "iops=900 ios=900 mean=4 max=6 depth=4", NULL,
       VERDICT_INCONCLUSIVE, "did not time those" },
+    { REQUIRE("p99", "Max='800'"), "iops=200 ios=200 mean=170 p99=330 max=333 depth=50", NULL,
+      VERDICT_INCONCLUSIVE, "did not time those" },
     { REQUIRE("max", "Max='500'"), "iops=996 ios=996 mean=4 max=6 depth=4", NULL, VERDICT_PASS,
       "Passed" },
     { REQUIRE("flush.p99", "Max='10'"), "iops=9 flush.p99=1 durability", NULL, VERDICT_INCONCLUSIVE,
