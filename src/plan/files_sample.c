@@ -1,35 +1,28 @@
-/* The look at a target's data. It is taken in a child process: a read from a hung disk cannot be
- * taken back, and a process with a thread in one does not end, whatever signal it is sent. */
+/* The look at a target's data, and the sources that may account for it. */
 #include "plan/files_table.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "plan/source.h"
 #include "target/content.h"
+#include "target/look.h"
 #include "target/mark.h"
 
 struct subject {
     const struct files *files;
-    int fd;
     const char *path;
     const struct identity *identity;
     bool written;
 };
 
-/* What the child sends after each read, and at the end. Small enough to cross a pipe whole. */
-struct news {
-    bool final, ok;
+struct sample {
+    bool ok;
     char finding[512];
     struct error err;
 };
@@ -55,10 +48,10 @@ static void add_source(struct origin *origin, const char *path, uint64_t bytes,
 }
 
 /* Only for a file that diskspd has written: any other copy of a source is the user's. */
-static void add_sources(struct origin *origin, const struct subject *subject)
+static void add_sources(struct origin *origin, int fd, const struct subject *subject)
 {
     const struct files *files = subject->files;
-    struct mark mark = mark_read(subject->fd);
+    struct mark mark = mark_read(fd);
 
     for (size_t i = 0; i < files->source_count; i++) {
         const struct write_source *source = &files->sources[i];
@@ -71,105 +64,41 @@ static void add_sources(struct origin *origin, const struct subject *subject)
         add_source(origin, mark.source_path, mark.source_bytes, subject->identity);
 }
 
-static struct news examine(const struct subject *subject, void (*after_read)(void *context))
+static void examine(int fd, const void *question, void *answer)
 {
-    struct sampling how = { .origin.accepts_scraps = subject->written, .after_read = after_read };
-    struct news news = { .final = true, .ok = true };
+    const struct subject *subject = question;
+    struct sample *sample = answer;
+    struct sampling how = { .origin.accepts_scraps = subject->written, .after_read = look_beat };
     uint64_t offset = CONTENT_ALL_OURS;
     char *signature = NULL;
 
     if (subject->written)
-        add_sources(&how.origin, subject);
-    if (subject->identity->kind == TARGET_DEVICE)
-        news.ok = content_signature(subject->fd, subject->path, &signature, &news.err);
-    if (news.ok && !signature)
-        news.ok = content_sample(subject->fd, subject->path, subject->identity->size_bytes, &how,
-                                 &offset, &news.err);
+        add_sources(&how.origin, fd, subject);
+    sample->ok = subject->identity->kind != TARGET_DEVICE ||
+                 content_signature(fd, subject->path, &signature, &sample->err);
+    if (sample->ok && !signature)
+        sample->ok = content_sample(fd, subject->path, subject->identity->size_bytes, &how, &offset,
+                                    &sample->err);
     if (signature)
-        snprintf(news.finding, sizeof news.finding, "holds %s", signature);
+        snprintf(sample->finding, sizeof sample->finding, "holds %s", signature);
     else if (offset != CONTENT_ALL_OURS)
-        snprintf(news.finding, sizeof news.finding,
+        snprintf(sample->finding, sizeof sample->finding,
                  "holds data that diskspd did not write (at offset %" PRIu64 ")", offset);
     free(signature);
     origin_free(&how.origin);
-    return news;
-}
-
-static void send_news(const struct news *news)
-{
-    if (write(STDOUT_FILENO, news, sizeof *news) != sizeof *news)
-        _exit(STATUS_FAILED);
-}
-
-static void send_beat(void *context)
-{
-    (void)context;
-    send_news(&(struct news){ 0 });
-}
-
-static void beat(void *context)
-{
-    (void)context;
-    watchdog_beat();
-}
-
-/* It keeps no other descriptor, so that if it hangs it holds no lock, device or pipe of the user's.
- */
-static _Noreturn void be_child(struct subject subject, int pipe_fd)
-{
-    int target = fcntl(subject.fd, F_DUPFD, 3), out = fcntl(pipe_fd, F_DUPFD, 3);
-
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    subject.fd = dup2(target, STDIN_FILENO);
-    if (subject.fd < 0 || dup2(out, STDOUT_FILENO) < 0)
-        _exit(STATUS_FAILED);
-    closefrom(STDERR_FILENO);
-
-    struct news news = examine(&subject, send_beat);
-    send_news(&news);
-    _exit(STATUS_OK);
-}
-
-static struct news await_child(pid_t child, int pipe_fd, const char *path)
-{
-    struct news news = { 0 };
-
-    while (!news.final) {
-        if (read(pipe_fd, &news, sizeof news) != sizeof news) {
-            error_record(&news.err, STATUS_FAILED,
-                         "cannot see whether %s holds data: the process that read it has died",
-                         path);
-            break;
-        }
-        if (!watchdog_beat() && !news.final) {
-            error_record(&news.err, STATUS_SIGNAL, "interrupted while reading %s", path);
-            kill(child, SIGKILL);
-            break;
-        }
-    }
-    waitpid(child, NULL, 0);
-    return news;
 }
 
 bool files_sample(const struct files *files, int fd, const char *path, const struct identity *now,
                   bool written, char **finding, struct error *err)
 {
-    struct subject subject = { files, fd, path, now, written };
-    int ends[2];
+    struct subject subject = { files, path, now, written };
+    struct sample sample = { 0 };
 
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return error_system(err, errno, "cannot sample %s", path);
-
-    pid_t child = fork();
-    if (child == 0)
-        be_child(subject, ends[1]);
-    close(ends[1]);
-
-    struct news news = child > 0 ? await_child(child, ends[0], path) : examine(&subject, beat);
-    close(ends[0]);
-    if (!news.ok)
-        *err = news.err;
-    else if (news.finding[0])
-        *finding = text_copy(news.finding);
-    return news.ok;
+    if (!look_at(fd, path, &(struct look){ examine, &subject, &sample, sizeof sample }, err))
+        return false;
+    if (!sample.ok)
+        *err = sample.err;
+    else if (sample.finding[0])
+        *finding = text_copy(sample.finding);
+    return sample.ok;
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "base/units.h"
 #include "target/direct.h"
 #include "target/gaps.h"
+#include "target/look.h"
 
 #define WHOLE_BYTES GIB
 #define READ_BYTES (4 * MIB)
@@ -65,23 +67,34 @@ bool content_signature(int fd, const char *path, char **name, struct error *err)
     return status >= 0 || error_system(err, cause, "cannot look for signatures on %s", path);
 }
 
-char *content_uuid(const char *path, uint64_t offset)
+static void probe_uuid(int fd, const void *question, void *answer)
 {
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    blkid_probe probe = fd < 0 ? NULL : blkid_new_probe();
-    char *uuid = NULL;
+    const uint64_t *offset = question;
+    struct uuid *uuid = answer;
+    blkid_probe probe = blkid_new_probe();
 
-    if (probe && blkid_probe_set_device(probe, fd, (blkid_loff_t)offset, 0) == 0) {
+    if (probe && blkid_probe_set_device(probe, fd, (blkid_loff_t)*offset, 0) == 0) {
         blkid_probe_enable_partitions(probe, 1);
-        while (!uuid && blkid_do_probe(probe) == 0) {
+        while (!uuid->text[0] && blkid_do_probe(probe) == 0) {
             const char *found = probed(probe, probed(probe, "UUID") ? "UUID" : "PTUUID");
 
-            uuid = found ? text_copy(found) : NULL;
+            snprintf(uuid->text, sizeof uuid->text, "%s", found ? found : "");
         }
     }
     blkid_free_probe(probe);
-    if (fd >= 0)
-        close(fd);
+}
+
+struct uuid content_uuid(const char *path, uint64_t offset)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct uuid uuid = { 0 };
+    struct error ignored;
+
+    if (fd < 0)
+        return uuid;
+    if (!look_at(fd, path, &(struct look){ probe_uuid, &offset, &uuid, sizeof uuid }, &ignored))
+        uuid = (struct uuid){ .unknown = true };
+    close(fd);
     return uuid;
 }
 

@@ -11,9 +11,13 @@
 /* Sets *name to "an ext4 file system" or the like, which the caller frees, or to NULL. */
 bool content_signature(int fd, const char *path, char **name, struct error *err);
 
-/* The UUID of the file system, volume or partition table that begins at the offset, or NULL. The
- * caller frees it. */
-char *content_uuid(const char *path, uint64_t offset);
+struct uuid {
+    bool unknown;   /* the look at it came to no end */
+    char text[128]; /* empty if there is none */
+};
+
+/* The UUID of the file system, volume or partition table that begins at the offset. */
+struct uuid content_uuid(const char *path, uint64_t offset);
 
 struct sampling {
     struct origin origin;

@@ -18,6 +18,7 @@
 #include "base/units.h"
 #include "target/content.h"
 #include "target/locks.h"
+#include "target/look.h"
 #include "target/sysfs.h"
 
 /* udev, and other ranks that apply their guards, hold a device for a moment. */
@@ -314,39 +315,56 @@ static char *upper_use(struct usage *usage, const struct identity *target, struc
     return use ? use : loop_use(usage, "backs", target, extent, except, depth);
 }
 
+/* A path that shows some of a file's bytes, and the UUID that was last looked up through it. */
+struct view {
+    const char *path;
+    struct extent extent;
+    uint64_t uuid_offset; /* UINT64_MAX before the first */
+    struct uuid uuid;
+};
+
+/* The loop device may be anybody's, so it is read only if the file is a disk image at all. */
+static bool may_share_uuid(const struct loop_device *loop, struct view *view)
+{
+    uint64_t offset = loop->extent.start - view->extent.start;
+
+    if (view->uuid_offset != offset)
+        view->uuid = content_uuid(view->path, offset);
+    view->uuid_offset = offset;
+    if (!view->uuid.text[0])
+        return view->uuid.unknown;
+
+    char *node = sysfs_node(loop->number);
+    struct uuid other = content_uuid(node, 0);
+
+    free(node);
+    return other.unknown || strcmp(view->uuid.text, other.text) == 0;
+}
+
 /* overlayfs, FUSE and network file systems show a file under a device number of their own, and
- * perhaps under another inode number. Then only its size and content tell that it is the same.
- * `path` shows the file's bytes from `seen.start` to `seen.end`. */
+ * perhaps under another inode number. Then only its size and content tell that it is the same. */
 static bool may_be_behind(const struct loop_device *loop, const struct identity *file,
-                          const char *path, struct extent seen)
+                          struct view *view)
 {
     const struct identity *backing = &loop->backing;
+    struct extent seen = view->extent;
 
     if (backing->kind != TARGET_FILE || backing->dev == file->dev ||
         (major(backing->dev) != 0 && major(file->dev) != 0) || loop->extent.start < seen.start ||
         loop->extent.end > seen.end)
         return false;
-    if (backing->ino == file->ino && seen.end - loop->extent.end < SYSFS_SECTOR_BYTES)
-        return true;
-
-    char *node = sysfs_node(loop->number);
-    char *own = content_uuid(path, loop->extent.start - seen.start);
-    char *other = own ? content_uuid(node, 0) : NULL;
-    bool same = other && strcmp(own, other) == 0;
-
-    free(other);
-    free(own);
-    free(node);
-    return same;
+    return (backing->ino == file->ino && seen.end - loop->extent.end < SYSFS_SECTOR_BYTES) ||
+           may_share_uuid(loop, view);
 }
 
 static char *aliased_loop_use(struct usage *usage, const char *relation,
                               const struct identity *file, const char *path, struct extent seen)
 {
+    struct view view = { .path = path, .extent = seen, .uuid_offset = UINT64_MAX };
     char *use = NULL;
 
     for (size_t i = 0; !use && i < usage->loop_count; i++)
-        if (may_be_behind(&usage->loops[i], file, path, seen))
+        if (may_be_behind(&usage->loops[i], file, &view))
             use = loop_use(usage, relation, &usage->loops[i].backing, everything, 0, 0);
     return use;
 }
@@ -418,19 +436,29 @@ static char *lower_use(struct usage *usage, dev_t device, struct extent extent, 
     return member_use(usage, device, depth);
 }
 
-static bool has_signature(const char *path)
+static void probe_signature(int fd, const void *path, void *answer)
+{
+    bool *found = answer;
+    char *name = NULL;
+    struct error ignored;
+
+    *found = content_signature(fd, path, &name, &ignored) && name;
+    free(name);
+}
+
+static bool may_have_signature(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char *name = NULL;
+    bool found = false;
     struct error ignored;
 
     if (fd < 0)
         return false;
 
-    bool found = content_signature(fd, path, &name, &ignored) && name;
-    free(name);
+    bool seen =
+        look_at(fd, path, &(struct look){ probe_signature, path, &found, sizeof found }, &ignored);
     close(fd);
-    return found;
+    return found || !seen;
 }
 
 /* Without the right to ask a loop device, and with a name that leads nowhere, all that is known of
@@ -442,7 +470,7 @@ static char *nameless_loop_use(const struct usage *usage, const char *path,
         const struct loop_device *loop = &usage->loops[i];
 
         if (loop->backing.kind == TARGET_MISSING &&
-            loop->extent.end / KIB == file->size_bytes / KIB && has_signature(path))
+            loop->extent.end / KIB == file->size_bytes / KIB && may_have_signature(path))
             return through("is a disk image of the same size as", loop->number,
                            text_copy("cannot be opened to find out what file it uses"));
     }

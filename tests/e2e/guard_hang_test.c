@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "e2e/safety.h"
+#include "support/devices.h"
 #include "support/model.h"
 #include "support/xpath.h"
 
@@ -29,6 +30,39 @@ TEST(sample_of_a_hung_disk_ends_at_a_signal)
     wait_until(model_request_count(&disk) == 2);
     kill(job.pid, SIGTERM);
     expect_status(job_wait(job), 128 + SIGTERM);
+}
+
+/* Any loop device that is attached makes the guard ask whether the target is its file. */
+TEST(probe_of_a_hung_disk_ends_at_the_timeout)
+{
+    loop_device("image", 16 * MIB, 0);
+    model_start(
+        "m", (struct model){ .logs_probes = true,
+                             .faults = { { .kind = MODEL_HANG, .ops = MODEL_READ, .nth = 2 } } });
+    assert_contains(
+        shell_expect(1, "diskspd " BRIEFLY " -w100 --overwrite m/disk --set IoTimeout=1 m/disk")
+            .err,
+        "m/disk has not answered for 1 s (IoTimeout)");
+}
+
+static size_t probes_of_a_new_disk(const char *folder)
+{
+    struct model_disk disk = model_start(folder, (struct model){ .logs_probes = true });
+
+    shell_ok("diskspd " BRIEFLY " -w100 --overwrite %s %s", disk.path, disk.path);
+    return model_only(model_log(&disk), MODEL_READ).count;
+}
+
+TEST(more_loop_devices_mean_no_more_probes)
+{
+    loop_device("image", MIB, 0);
+
+    size_t with_one = probes_of_a_new_disk("m");
+
+    for (int i = 0; i < 15; i++)
+        loop_device("image", 0, 0);
+    ck_assert_uint_gt(with_one, 0);
+    ck_assert_uint_lt(probes_of_a_new_disk("n"), 8 * with_one);
 }
 
 TEST(slow_sample_is_no_hang)

@@ -7,7 +7,9 @@
  *     struct model_log log = model_log(&disk);
  *
  * Only O_DIRECT requests of one thread arrive together. The reads with which diskspd samples a file
- * before writing to it are logged and meet faults like any other; --overwrite leaves them out. */
+ * before writing to it are logged and meet faults like any other; --overwrite leaves them out.
+ * The probes that tell a target from the file behind a loop device depend on what else the machine
+ * has attached. They are known by O_NONBLOCK, and answered at once and off the record. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -56,6 +58,7 @@ struct model {
     unsigned channels;   /* requests served at once, the rest queueing in order; 0 is no limit */
     bool stores_data;    /* otherwise reads give zeros. Data moves at the time of the reply */
     bool cached;         /* lets the kernel cache the file, as mmap needs */
+    bool logs_probes;    /* treats reads under O_NONBLOCK like any other */
     struct model_fault faults[MODEL_FAULTS];
 };
 

@@ -118,11 +118,27 @@ static struct model_request request_for(enum model_op op, off_t offset, size_t l
                                    .open_flags = file->flags };
 }
 
+static void answer_off_the_record(fuse_req_t call, struct model_request request)
+{
+    struct pending *pending = memory_zeroed(1, sizeof *pending + request.length);
+
+    pending->call = call;
+    pending->request = &request;
+    pending->fault = &(struct model_fault){ 0 };
+    answer(pending);
+    free(pending);
+}
+
 static void on_read(fuse_req_t call, fuse_ino_t inode, size_t length, off_t offset,
                     struct fuse_file_info *file)
 {
+    struct model_request request = request_for(MODEL_READ, offset, length, file);
+
     (void)inode;
-    accept_request(call, request_for(MODEL_READ, offset, length, file), NULL);
+    if (file->flags & O_NONBLOCK && !device.model.logs_probes)
+        answer_off_the_record(call, request);
+    else
+        accept_request(call, request, NULL);
 }
 
 static void on_write(fuse_req_t call, fuse_ino_t inode, const char *data, size_t length,
