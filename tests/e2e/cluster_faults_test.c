@@ -202,7 +202,13 @@ TEST(silent_ranks_stop_the_others_without_the_launchers_help)
 
     kill(rank_pid(2), SIGSTOP);
 
-    const char *xml = expect_status(job_wait(job), 1).out;
+    struct ran ran = job_wait(job);
+    const char *xml = read_text("r.xml");
+
+    /* MPICH's launcher kills the frozen rank, and may then report that signal as the job's end. */
+    if (!network_uses_mpich() || ran.status != SIGKILL)
+        expect_status(ran, 1);
+    assert_contains(ran.out, "</Results>");
     assert_contains(xpath_text(xml, "//Summary[@End='failed']/Failure"), "rank 2 on ");
     ck_assert_int_eq(xpath_count(xml, "//Rank[@End='interrupted']"), 2);
     assert_writing_has_stopped(&disk);
