@@ -69,13 +69,17 @@ def many_runs(tools: Tools, count: int, as_spans: bool) -> Path:
 
 def reports(tools: Tools) -> Iterator[Figure]:
     """--report of 1,000 against 10,000 runs; in step means at most 12 times the cost"""
+    def growth(name: str, small: Path, large: Path) -> list[float]:
+        few, many = alternate(min(tools.rounds, 3),
+                              lambda: tools.cost(tools.diskspd(f'-R{name} --report', small)),
+                              lambda: tools.cost(tools.diskspd(f'-R{name} --report', large)))
+        return ratios(seconds(many), seconds(few))
+
     for as_spans in (False, True):
         results = [many_runs(tools, count, as_spans) for count in (1000, 10000)]
         for name in ('text', 'summary', 'html', 'csv', 'json', 'markdown', 'junit', 'xml'):
-            few, many = (tools.cost(tools.diskspd(f'-R{name} --report', result))
-                         for result in results)
             yield Figure(f'{name}, 10,000 / 1,000 {"time spans" if as_spans else "rounds"}',
-                         [many.seconds / few.seconds], at_most=12)
+                         growth(name, *results), at_most=12)
         for result in results:
             result.unlink()
 
