@@ -242,7 +242,7 @@ static double unflushed_limit_bytes(const struct checked_target *target)
     if (spec->flush_every == 0)
         return INFINITY;
     return (double)spec->flush_every * (double)spec->block_bytes *
-           (double)target->run->crews[target->index].threads;
+           (double)target->run->threads_of[target->index].threads;
 }
 
 /* Without a count for the file itself the machine's serves, but it proves nothing against uncached

@@ -88,7 +88,7 @@ static struct finding judge_catching_up(const struct checked_target *target, dou
     double seconds = (double)outcome_window_ns(target->run->outcome, target->seen) / 1e9;
     double requests = (double)outcome_requests(target->seen);
     double at_the_edges =
-        (double)target->run->crews[target->index].threads + 2 * ceil(target->seen->depth) + 3;
+        (double)target->run->threads_of[target->index].threads + 2 * ceil(target->seen->depth) + 3;
 
     if (target->spec->arrival == ARRIVAL_BURST)
         at_the_edges += (double)target->spec->rate_count;
@@ -108,7 +108,7 @@ static struct finding judge_schedule(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
     /* The window may close just as an I/O for each thread falls due. */
-    uint64_t just_due = target->run->crews[target->index].threads;
+    uint64_t just_due = target->run->threads_of[target->index].threads;
     uint64_t behind = shortfall_of(target->run->outcome, seen);
 
     if (behind <= just_due || (double)behind <= BACKLOG_SHARE * (double)seen->due)
@@ -134,7 +134,8 @@ struct finding check_rate(const struct checked_target *target)
 
     double seconds = (double)outcome_window_ns(target->run->outcome, seen) / 1e9;
     double ios = (double)outcome_requests(seen);
-    double at_the_edges = (double)target->run->crews[target->index].threads + ceil(seen->depth);
+    double at_the_edges =
+        (double)target->run->threads_of[target->index].threads + ceil(seen->depth);
     struct units_text reached = units_count((uint64_t)llround(ios / seconds));
     struct units_text asked = units_count((uint64_t)llround(seen->iops_asked));
 
@@ -150,29 +151,31 @@ struct finding check_rate(const struct checked_target *target)
 
 /* Threads that start a thread stride apart keep clear of each other by taking turns within one
  * stride, or for as long as each stays in its own stretch. */
-static bool threads_stay_apart(const struct checked_target *target, const struct crew *crew)
+static bool threads_stay_apart(const struct checked_target *target,
+                               const struct target_threads *threads)
 {
     const struct target_spec *spec = target->spec;
     uint64_t apart_bytes = spec->thread_stride_bytes;
-    uint64_t last_start = multiply_capped(apart_bytes, crew->threads - 1);
+    uint64_t last_start = multiply_capped(apart_bytes, threads->threads - 1);
     uint64_t shift_bytes = apart_bytes % spec->align_bytes;
 
     if (shift_bytes >= spec->block_bytes &&
-        multiply_capped(shift_bytes, crew->threads - 1) + spec->block_bytes <= spec->align_bytes)
+        multiply_capped(shift_bytes, threads->threads - 1) + spec->block_bytes <= spec->align_bytes)
         return true;
 
     uint64_t last_stretch =
         target->seen->range_bytes - min_u64(last_start, target->seen->range_bytes);
-    return multiply_capped(crew->most_ios, spec->align_bytes) <= min_u64(apart_bytes, last_stretch);
+    return multiply_capped(threads->most_ios, spec->align_bytes) <=
+           min_u64(apart_bytes, last_stretch);
 }
 
 static struct finding judge_own_threads(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
-    const struct crew *crew = &target->run->crews[target->index];
+    const struct target_threads *threads = &target->run->threads_of[target->index];
     bool has_slots = max_u64(spec->request_count, target->run->span->request_count) > 1;
 
-    if (spec->random_percent > 0 || (crew->threads < 2 && !(spec->parallel && has_slots)))
+    if (spec->random_percent > 0 || (threads->threads < 2 && !(spec->parallel && has_slots)))
         return DOES_NOT_APPLY;
     if (spec->interlocked || spec->passes > 0)
         return finding_of(CHECK_OK, "The threads share one sequential cursor.");
@@ -184,16 +187,16 @@ static struct finding judge_own_threads(const struct checked_target *target)
         return finding_of(CHECK_SUSPECT,
                           "All %zu sequential threads issue the same offsets, so a cache can serve "
                           "all but the first. Add -si, or set them apart with -T.",
-                          crew->threads);
-    if (threads_stay_apart(target, crew))
+                          threads->threads);
+    if (threads_stay_apart(target, threads))
         return finding_of(CHECK_OK, "The %zu sequential threads kept to their own offsets.",
-                          crew->threads);
+                          threads->threads);
     return finding_of(CHECK_SUSPECT,
                       "The %zu sequential threads start %s apart but each moved up to %s, into the "
                       "others' offsets, which a cache can serve. Add -si, or use a larger target "
                       "and -T.",
-                      crew->threads, units_size(spec->thread_stride_bytes).text,
-                      units_size(multiply_capped(crew->most_ios, spec->align_bytes)).text);
+                      threads->threads, units_size(spec->thread_stride_bytes).text,
+                      units_size(multiply_capped(threads->most_ios, spec->align_bytes)).text);
 }
 
 /* The offsets that a sequential target went through. */
@@ -205,11 +208,12 @@ static struct stretch stretch_of(const struct subject *run, size_t index)
 {
     const struct target_spec *spec = &run->span->targets[index];
     const struct outcome_target *seen = &run->outcome->targets[index];
-    const struct crew *crew = &run->crews[index];
+    const struct target_threads *threads = &run->threads_of[index];
     bool shares_cursor = spec->interlocked || spec->passes > 0;
-    uint64_t moved =
-        multiply_capped(shares_cursor ? outcome_requests(seen) : crew->most_ios, spec->align_bytes);
-    uint64_t last_start = multiply_capped(spec->thread_stride_bytes, max_u64(crew->threads, 1) - 1);
+    uint64_t moved = multiply_capped(shares_cursor ? outcome_requests(seen) : threads->most_ios,
+                                     spec->align_bytes);
+    uint64_t last_start =
+        multiply_capped(spec->thread_stride_bytes, max_u64(threads->threads, 1) - 1);
 
     return (struct stretch){ spec->base_offset,
                              spec->base_offset +

@@ -16,7 +16,7 @@ struct load {
 };
 
 /* The threads that worked on one target. */
-struct crew {
+struct target_threads {
     size_t threads;
     uint64_t most_ios; /* by one of them */
 };
@@ -27,11 +27,11 @@ struct subject {
     const struct outcome *outcome;
     const struct evidence *evidence; /* NULL unless it covers every target */
     bool host_is_shared;
-    struct crew *crews;        /* one for each target */
-    struct load whole_load;    /* the rest only with evidence */
-    struct load *volume_loads; /* one for each volume */
-    double *device_bytes;      /* for each device and direction: the load of all volumes over it */
-    double proven_read_bytes;  /* uncached reads that their devices confirm */
+    struct target_threads *threads_of; /* one for each target */
+    struct load whole_load;            /* the rest only with evidence */
+    struct load *volume_loads;         /* one for each volume */
+    double *device_bytes;     /* for each device and direction: the load of all volumes over it */
+    double proven_read_bytes; /* uncached reads that their devices confirm */
 };
 
 /* One target of a run. */

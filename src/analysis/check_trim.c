@@ -33,7 +33,7 @@ static uint64_t offset_step(const struct checked_target *target)
         step = spec->block_bytes;
     for (size_t i = 0; i < spec->size_count; i++)
         step = common_divisor(step, spec->sizes[i].bytes);
-    if (target->run->crews[target->index].threads > 1)
+    if (target->run->threads_of[target->index].threads > 1)
         step = common_divisor(step, spec->thread_stride_bytes);
     return step;
 }

@@ -95,19 +95,19 @@ uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index
     return devices->count > 0 ? sum : NOT_COUNTED;
 }
 
-static void count_crews(struct subject *run)
+static void count_threads(struct subject *run)
 {
     const struct outcome *outcome = run->outcome;
 
-    run->crews = memory_zeroed(outcome->target_count, sizeof *run->crews);
+    run->threads_of = memory_zeroed(outcome->target_count, sizeof *run->threads_of);
     for (size_t i = 0; i < outcome->thread_count; i++) {
         for (size_t j = 0; j < outcome->threads[i].row_count; j++) {
             const struct outcome_row *row = &outcome->threads[i].rows[j];
-            struct crew *crew = &run->crews[row->target];
+            struct target_threads *threads = &run->threads_of[row->target];
 
-            crew->threads++;
-            crew->most_ios =
-                max_u64(crew->most_ios, row->service[OP_READ].count + row->service[OP_WRITE].count);
+            threads->threads++;
+            threads->most_ios = max_u64(threads->most_ios,
+                                        row->service[OP_READ].count + row->service[OP_WRITE].count);
         }
     }
 }
@@ -199,14 +199,14 @@ void checks_run(const struct span_spec *span, const struct outcome *outcome, boo
         checks_add(checks, "cache", CHECK_NOT_CHECKED, NULL, "Nothing was measured.");
         return;
     }
-    count_crews(&run);
+    count_threads(&run);
     if (outcome->evidence && outcome->evidence->storage.target_count == span->target_count) {
         run.evidence = outcome->evidence;
         sum_loads(&run);
     }
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         apply(&rules[i], &run, checks);
-    free(run.crews);
+    free(run.threads_of);
     free(run.volume_loads);
     free(run.device_bytes);
 }

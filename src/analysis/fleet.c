@@ -13,7 +13,7 @@
 enum { FEWEST_IOS = 20, MOST_NAMED = 4 };
 
 /* NAN if the rank does not have it. */
-static double metric_of(const struct record_rank *rank, const char *name)
+static double metric_of(const struct summary_rank *rank, const char *name)
 {
     double value = 0;
 
@@ -21,15 +21,15 @@ static double metric_of(const struct record_rank *rank, const char *name)
 }
 
 /* The merged outcome has only rank 0's counters. */
-static void set_cpu_metrics(struct run_record *record)
+static void set_cpu_metrics(struct run_summary *summary)
 {
     double percent = 0;
     double measured = 0;
     double busy_us = 0;
     double ios = 0;
 
-    for (size_t i = 0; i < record->rank_count; i++) {
-        const struct record_rank *rank = &record->ranks[i];
+    for (size_t i = 0; i < summary->rank_count; i++) {
+        const struct summary_rank *rank = &summary->ranks[i];
 
         if (!isnan(metric_of(rank, "cpu"))) {
             percent += metric_of(rank, "cpu");
@@ -41,16 +41,16 @@ static void set_cpu_metrics(struct run_record *record)
         }
     }
     if (measured > 0)
-        metrics_set(&record->metrics, "cpu", percent / measured);
+        metrics_set(&summary->metrics, "cpu", percent / measured);
     if (ios > 0)
-        metrics_set(&record->metrics, "cpu_us_per_io", busy_us / ios);
+        metrics_set(&summary->metrics, "cpu_us_per_io", busy_us / ios);
 }
 
 /* One rank that froze at the end hardly shows in the series of all, but it does in its own. */
-static void limit_sustained_rates(struct run_record *record)
+static void limit_sustained_rates(struct run_summary *summary)
 {
-    for (struct metric *metric = record->metrics.items;
-         metric < record->metrics.items + record->metrics.count; metric++) {
+    for (struct metric *metric = summary->metrics.items;
+         metric < summary->metrics.items + summary->metrics.count; metric++) {
         const char *dot = strrchr(metric->name, '.');
         double lost = 0;
 
@@ -60,27 +60,27 @@ static void limit_sustained_rates(struct run_record *record)
         char *iops = text_format("%.*siops", dot ? (int)(dot + 1 - metric->name) : 0, metric->name);
         double mean = 0;
 
-        for (size_t i = 0; i < record->rank_count; i++)
-            lost += fmax(0, metric_of(&record->ranks[i], iops) -
-                                metric_of(&record->ranks[i], metric->name));
-        if (lost > 0 && metrics_find(&record->metrics, iops, &mean))
-            metrics_set(&record->metrics, metric->name, fmin(metric->value, fmax(0, mean - lost)));
+        for (size_t i = 0; i < summary->rank_count; i++)
+            lost += fmax(0, metric_of(&summary->ranks[i], iops) -
+                                metric_of(&summary->ranks[i], metric->name));
+        if (lost > 0 && metrics_find(&summary->metrics, iops, &mean))
+            metrics_set(&summary->metrics, metric->name, fmin(metric->value, fmax(0, mean - lost)));
         free(iops);
     }
 }
 
-static void set_start_skew(struct run_record *record)
+static void set_start_skew(struct run_summary *summary)
 {
     double first_ms = INFINITY;
 
-    for (size_t i = 0; i < record->rank_count; i++)
-        if (record->ranks[i].seconds > 0)
-            first_ms = fmin(first_ms, record->ranks[i].start_ms);
-    for (size_t i = 0; i < record->rank_count; i++) {
-        struct record_rank *rank = &record->ranks[i];
+    for (size_t i = 0; i < summary->rank_count; i++)
+        if (summary->ranks[i].seconds > 0)
+            first_ms = fmin(first_ms, summary->ranks[i].start_ms);
+    for (size_t i = 0; i < summary->rank_count; i++) {
+        struct summary_rank *rank = &summary->ranks[i];
 
         rank->start_ms = rank->seconds > 0 ? rank->start_ms - first_ms : 0;
-        record->start_skew_ms = fmax(record->start_skew_ms, rank->start_ms);
+        summary->start_skew_ms = fmax(summary->start_skew_ms, rank->start_ms);
     }
 }
 
@@ -103,14 +103,14 @@ static const struct check *find_check(const struct checks *checks, const struct 
     return NULL;
 }
 
-static void add_worst(struct run_record *record, size_t first_rank, size_t at)
+static void add_worst(struct run_summary *summary, size_t first_rank, size_t at)
 {
-    const struct check *worst = &record->ranks[first_rank].checks.items[at];
+    const struct check *worst = &summary->ranks[first_rank].checks.items[at];
     size_t worst_rank = first_rank;
     size_t others = 0;
 
-    for (size_t i = first_rank + 1; i < record->rank_count; i++) {
-        const struct check *check = find_check(&record->ranks[i].checks, worst, at);
+    for (size_t i = first_rank + 1; i < summary->rank_count; i++) {
+        const struct check *check = find_check(&summary->ranks[i].checks, worst, at);
 
         others += check && check->status == worst->status;
         if (check && check->status > worst->status) {
@@ -120,20 +120,20 @@ static void add_worst(struct run_record *record, size_t first_rank, size_t at)
         }
     }
 
-    char *text = text_format("Rank %zu on %s", worst_rank, record->ranks[worst_rank].host);
+    char *text = text_format("Rank %zu on %s", worst_rank, summary->ranks[worst_rank].host);
     if (others > 0)
         text_append(&text, ", like %zu more", others);
     text_append(&text, ": %s", worst->text);
-    checks_add(&record->checks, worst->id, worst->status, worst->target, text);
+    checks_add(&summary->checks, worst->id, worst->status, worst->target, text);
     free(text);
 }
 
-static void add_worst_checks(struct run_record *record)
+static void add_worst_checks(struct run_summary *summary)
 {
-    for (size_t rank = 0; rank < record->rank_count; rank++)
-        for (size_t at = 0; at < record->ranks[rank].checks.count; at++)
-            if (!find_check(&record->checks, &record->ranks[rank].checks.items[at], at))
-                add_worst(record, rank, at);
+    for (size_t rank = 0; rank < summary->rank_count; rank++)
+        for (size_t at = 0; at < summary->ranks[rank].checks.count; at++)
+            if (!find_check(&summary->checks, &summary->ranks[rank].checks.items[at], at))
+                add_worst(summary, rank, at);
 }
 
 static bool is_shared_out(const struct outcome *merged, const char *name)
@@ -146,10 +146,10 @@ static bool is_shared_out(const struct outcome *merged, const char *name)
 }
 
 /* A few Users, or a low Rate, are shared out so that some ranks have nothing to do. */
-static void excuse_idle_ranks(struct run_record *record, const struct outcome *merged)
+static void excuse_idle_ranks(struct run_summary *summary, const struct outcome *merged)
 {
-    for (size_t rank = 0; rank < record->rank_count; rank++) {
-        const struct checks *checks = &record->ranks[rank].checks;
+    for (size_t rank = 0; rank < summary->rank_count; rank++) {
+        const struct checks *checks = &summary->ranks[rank].checks;
 
         for (struct check *check = checks->items; check < checks->items + checks->count; check++) {
             if (check->status != CHECK_INVALID || strcmp(check->id, "idle") != 0 ||
@@ -169,13 +169,13 @@ static int compare_doubles(const void *a, const void *b)
 
 /* The median over the ranks that have the metric; of two middle values the better, so that one of
  * two ranks can stand out. NAN unless two have it. */
-static double typical(const struct run_record *record, const char *name, bool higher_is_better)
+static double typical(const struct run_summary *summary, const char *name, bool higher_is_better)
 {
-    double *values = memory_zeroed(record->rank_count, sizeof *values);
+    double *values = memory_zeroed(summary->rank_count, sizeof *values);
     size_t count = 0;
 
-    for (size_t i = 0; i < record->rank_count; i++)
-        if (metrics_find(&record->ranks[i].metrics, name, &values[count]))
+    for (size_t i = 0; i < summary->rank_count; i++)
+        if (metrics_find(&summary->ranks[i].metrics, name, &values[count]))
             count++;
     qsort(values, count, sizeof *values, compare_doubles);
 
@@ -199,7 +199,7 @@ struct norm {
 };
 
 /* What makes the rank a straggler, or NULL. */
-static char *describe_lag(const struct record_rank *rank, size_t id, struct norm norm)
+static char *describe_lag(const struct summary_rank *rank, size_t id, struct norm norm)
 {
     double iops = metric_of(rank, "iops");
     double mean_ms = metric_of(rank, "mean");
@@ -216,14 +216,14 @@ static char *describe_lag(const struct record_rank *rank, size_t id, struct norm
 }
 
 /* Marks the stragglers and describes them; NULL if there is none. */
-static char *find_stragglers(struct run_record *record, struct norm norm)
+static char *find_stragglers(struct run_summary *summary, struct norm norm)
 {
     static const char remedy[] = " Check its path to the storage, and what else runs there.";
     char *text = NULL;
     size_t found = 0;
 
-    for (size_t i = 0; i < record->rank_count; i++) {
-        struct record_rank *rank = &record->ranks[i];
+    for (size_t i = 0; i < summary->rank_count; i++) {
+        struct summary_rank *rank = &summary->ranks[i];
         char *lag = describe_lag(rank, i, norm);
 
         if (!lag)
@@ -244,49 +244,49 @@ static char *find_stragglers(struct run_record *record, struct norm norm)
     return text;
 }
 
-static const char *why_unchecked(const struct run_record *record, struct norm norm)
+static const char *why_unchecked(const struct run_summary *summary, struct norm norm)
 {
-    if (record->rank_count < 2)
+    if (summary->rank_count < 2)
         return "There is only one rank.";
-    if (record->end != END_COMPLETE)
+    if (summary->end != END_COMPLETE)
         return "The run was cut short, so the ranks did not measure the same period.";
-    if (!(typical(record, "ios", true) >= FEWEST_IOS))
+    if (!(typical(summary, "ios", true) >= FEWEST_IOS))
         return "The ranks did too few I/Os to be compared. Measure for longer.";
     if (isnan(norm.iops) && isnan(norm.mean_ms))
         return "At a set load the ranks can be compared only by latency. Add -L.";
     return NULL;
 }
 
-static void check_stragglers(struct run_record *record, const struct outcome *merged)
+static void check_stragglers(struct run_summary *summary, const struct outcome *merged)
 {
     struct norm norm = {
-        .iops = has_closed_loop(merged) ? typical(record, "iops", true) : NAN,
-        .mean_ms = typical(record, "mean", false),
+        .iops = has_closed_loop(merged) ? typical(summary, "iops", true) : NAN,
+        .mean_ms = typical(summary, "mean", false),
     };
-    const char *unchecked = why_unchecked(record, norm);
-    char *lags = unchecked ? NULL : find_stragglers(record, norm);
+    const char *unchecked = why_unchecked(summary, norm);
+    char *lags = unchecked ? NULL : find_stragglers(summary, norm);
 
     if (unchecked)
-        checks_add(&record->checks, "straggler", CHECK_NOT_CHECKED, NULL, unchecked);
+        checks_add(&summary->checks, "straggler", CHECK_NOT_CHECKED, NULL, unchecked);
     else if (lags)
-        checks_add(&record->checks, "straggler", CHECK_SUSPECT, NULL, lags);
+        checks_add(&summary->checks, "straggler", CHECK_SUSPECT, NULL, lags);
     else
-        checks_add(&record->checks, "straggler", CHECK_OK, NULL,
+        checks_add(&summary->checks, "straggler", CHECK_OK, NULL,
                    "No rank fell far behind the median rank.");
     free(lags);
 }
 
-void fleet_conclude(struct run_record *record, const struct outcome *merged)
+void fleet_conclude(struct run_summary *summary, const struct outcome *merged)
 {
-    record->end = merged->end;
-    record->seconds = record_seconds(merged->window_ns);
+    summary->end = merged->end;
+    summary->seconds = summary_seconds(merged->window_ns);
     if (merged->window_ns == 0)
         return;
-    metrics_from_outcome(&record->metrics, merged);
-    set_cpu_metrics(record);
-    limit_sustained_rates(record);
-    set_start_skew(record);
-    excuse_idle_ranks(record, merged);
-    add_worst_checks(record);
-    check_stragglers(record, merged);
+    metrics_from_outcome(&summary->metrics, merged);
+    set_cpu_metrics(summary);
+    limit_sustained_rates(summary);
+    set_start_skew(summary);
+    excuse_idle_ranks(summary, merged);
+    add_worst_checks(summary);
+    check_stragglers(summary, merged);
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-void error_record(struct error *err, enum exit_status status, const char *format, ...)
+void error_note(struct error *err, enum exit_status status, const char *format, ...)
 {
     char text[sizeof err->text]; /* an argument may be err->text itself */
     va_list args;
@@ -16,7 +16,7 @@ void error_record(struct error *err, enum exit_status status, const char *format
     memcpy(err->text, text, strlen(text) + 1);
 }
 
-void error_record_system(struct error *err, int errnum, const char *format, ...)
+void error_note_system(struct error *err, int errnum, const char *format, ...)
 {
     char text[sizeof err->text];
     char cause[128];
@@ -25,5 +25,5 @@ void error_record_system(struct error *err, int errnum, const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    error_record(err, STATUS_FAILED, "%s: %s", text, strerror_r(errnum, cause, sizeof cause));
+    error_note(err, STATUS_FAILED, "%s: %s", text, strerror_r(errnum, cause, sizeof cause));
 }

@@ -20,8 +20,8 @@ struct error {
 };
 
 PRINTF_LIKE(3)
-void error_record(struct error *err, enum exit_status status, const char *format, ...);
-PRINTF_LIKE(3) void error_record_system(struct error *err, int errnum, const char *format, ...);
+void error_note(struct error *err, enum exit_status status, const char *format, ...);
+PRINTF_LIKE(3) void error_note_system(struct error *err, int errnum, const char *format, ...);
 
 static inline bool error_false(void)
 {
@@ -31,9 +31,9 @@ static inline bool error_false(void)
 /* Macros, so that compilers and analysers see the false. */
 
 /* A failure at run time: status 1. */
-#define error_set(err, ...) (error_record((err), STATUS_FAILED, __VA_ARGS__), error_false())
+#define error_set(err, ...) (error_note((err), STATUS_FAILED, __VA_ARGS__), error_false())
 /* A bad command line or profile, or a limit exceeded: status 3. */
-#define error_input(err, ...) (error_record((err), STATUS_BAD_INPUT, __VA_ARGS__), error_false())
+#define error_input(err, ...) (error_note((err), STATUS_BAD_INPUT, __VA_ARGS__), error_false())
 /* As error_set, followed by ": " and the description of errnum. */
 #define error_system(err, errnum, ...)                                                             \
-    (error_record_system((err), (errnum), __VA_ARGS__), error_false())
+    (error_note_system((err), (errnum), __VA_ARGS__), error_false())

@@ -10,8 +10,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/outlet.h"
-#include "base/piece.h"
 #include "base/quote.h"
+#include "base/strbuf.h"
 
 /* The terminal is told how many more subjects there are; the result names them all. */
 enum { SHOWN_SUBJECTS_BYTES = 1000 };
@@ -66,9 +66,9 @@ static void print(const char *label, const char *text)
 static char *describe(const struct warning *warning, size_t first, size_t most_bytes)
 {
     size_t next = first + 1;
-    struct piece text;
+    struct strbuf text;
 
-    piece_open(&text);
+    strbuf_open(&text);
     fprintf(text.stream, "%s%s%s%s", warning->origin, warning->before, warning->subjects[first],
             warning->after);
     if (next < warning->subject_count) {
@@ -81,7 +81,7 @@ static char *describe(const struct warning *warning, size_t first, size_t most_b
             fprintf(text.stream, " and %zu more", warning->subject_count - next);
         fputc(')', text.stream);
     }
-    piece_close(&text);
+    strbuf_close(&text);
     return text.text;
 }
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/piece.h"
+#include "base/strbuf.h"
 #include "base/utf8.h"
 
 /* Controls, what breaks or reorders a line, and the two characters that XML cannot hold. */
@@ -24,9 +24,9 @@ static size_t printable_length(const char *text)
 
 char *quote_for_terminal(const char *text)
 {
-    struct piece shown;
+    struct strbuf shown;
 
-    piece_open(&shown);
+    strbuf_open(&shown);
     while (*text) {
         uint32_t code;
         size_t length = utf8_decode(text, &code);
@@ -39,7 +39,7 @@ char *quote_for_terminal(const char *text)
             fprintf(shown.stream, "\\x%02x", (unsigned char)*text);
         text += length ? length : 1;
     }
-    piece_close(&shown);
+    strbuf_close(&shown);
     return shown.text;
 }
 
@@ -88,9 +88,9 @@ static void put_escaped(FILE *out, const char *word)
 
 char *quote_command(int count, char *const words[])
 {
-    struct piece line;
+    struct strbuf line;
 
-    piece_open(&line);
+    strbuf_open(&line);
     for (int i = 0; i < count; i++) {
         if (i > 0)
             fputc(' ', line.stream);
@@ -101,6 +101,6 @@ char *quote_command(int count, char *const words[])
         else
             fputs(words[i], line.stream);
     }
-    piece_close(&line);
+    strbuf_close(&line);
     return line.text;
 }

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/comparison.h"
 #include "base/memory.h"
 #include "base/notice.h"
-#include "batch/archive.h"
+#include "experiment/comparison.h"
 #include "profile/compare.h"
-#include "profile/load.h"
+#include "profile/read.h"
+#include "store/archive.h"
 
 /* What describes a machine rather than a moment. */
 static const struct {
@@ -88,7 +88,7 @@ static void choose(struct loading *loading)
     loading->chosen = memory_zeroed(loading->user_count, sizeof *loading->chosen);
     for (size_t i = 0; i < count; i++) {
         const char *xml = loading->archive.results[i].profile_xml;
-        struct profile *profile = xml ? profile_load_stored(NULL, xml) : NULL;
+        struct profile *profile = xml ? profile_read_stored(NULL, xml) : NULL;
         size_t like = nearest(loading, i, profile, &apart);
 
         loading->candidates[i] = (struct candidate){ profile, .original = apart == 0 ? like : i };
@@ -153,7 +153,7 @@ static struct experiment *counterpart(struct batch *batch, const struct profile 
     return index < ours->span_count ? &batch->experiments[index] : NULL;
 }
 
-static bool take_run(void *context, size_t result, const struct run_record *record,
+static bool take_run(void *context, size_t result, const struct run_summary *summary,
                      struct error *err)
 {
     struct loading *loading = context;
@@ -161,17 +161,17 @@ static bool take_run(void *context, size_t result, const struct run_record *reco
 
     (void)err;
     if (candidate->replay.profile)
-        batch_record(&candidate->replay, record);
-    loading->finished_runs += record->end == END_COMPLETE;
+        batch_add_run(&candidate->replay, summary);
+    loading->finished_runs += summary->end == END_COMPLETE;
     for (size_t i = 0; i < loading->user_count; i++) {
         if (loading->chosen[i] != candidate->original)
             continue;
 
         struct experiment *experiment = counterpart(loading->users[i].batch, candidate->profile,
-                                                    (size_t)record->label.span - 1);
+                                                    (size_t)summary->label.span - 1);
 
         if (experiment)
-            comparison_add_baseline_run(experiment, record);
+            comparison_add_baseline_run(experiment, summary);
     }
     return true;
 }
@@ -289,7 +289,7 @@ bool baseline_share(const struct baseline_user *users, size_t count, const char 
     return loaded;
 }
 
-bool baseline_load(struct batch *batch, const char *path, const struct profile *ran,
+bool baseline_read(struct batch *batch, const char *path, const struct profile *ran,
                    const char *head, size_t head_bytes, struct error *err)
 {
     struct stored_result own;

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "batch/batch.h"
-#include "results/stored.h"
+#include "store/stored.h"
 
 struct baseline_user {
     struct batch *batch;
@@ -21,5 +21,5 @@ bool baseline_share(const struct baseline_user *users, size_t count, const char 
                     struct error *err);
 
 /* The same for one batch, of whose result `head` holds at least the System. */
-bool baseline_load(struct batch *batch, const char *path, const struct profile *ran,
+bool baseline_read(struct batch *batch, const char *path, const struct profile *ran,
                    const char *head, size_t head_bytes, struct error *err);

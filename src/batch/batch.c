@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "analysis/comparison.h"
 #include "base/memory.h"
+#include "experiment/comparison.h"
 #include "profile/points.h"
-#include "results/experiment.h"
 #include "stats/steady.h"
+#include "store/experiment.h"
 
 static double planned_ns(const struct span_spec *span, bool *is_open)
 {
@@ -71,18 +71,18 @@ bool batch_next(struct batch *batch, struct scheduled_run *run)
     return false;
 }
 
-bool batch_record(struct batch *batch, const struct run_record *record)
+bool batch_add_run(struct batch *batch, const struct run_summary *summary)
 {
-    uint32_t span = record->label.span;
+    uint32_t span = summary->label.span;
 
     if (span < 1 || span > batch->profile->span_count ||
-        !schedule_record(&batch->experiments[span - 1], record))
+        !schedule_add_run(&batch->experiments[span - 1], summary))
         return false;
-    if (record->retried)
+    if (summary->retried)
         return true;
-    comparison_add_own_run(&batch->experiments[span - 1], record);
+    comparison_add_own_run(&batch->experiments[span - 1], summary);
     batch->last_span = span;
-    document_totals_add(&batch->totals, record);
+    document_totals_add(&batch->totals, summary);
     return true;
 }
 

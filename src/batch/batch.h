@@ -6,11 +6,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "analysis/experiment.h"
-#include "analysis/schedule.h"
-#include "analysis/verdict.h"
+#include "experiment/experiment.h"
+#include "experiment/schedule.h"
+#include "experiment/verdict.h"
 #include "profile/profile.h"
-#include "results/document.h"
+#include "store/document.h"
 
 struct batch {
     const struct profile *profile;
@@ -35,7 +35,7 @@ void batch_free(struct batch *batch);
 bool batch_next(struct batch *batch, struct scheduled_run *run);
 
 /* False if the profile cannot have led to this run here. */
-bool batch_record(struct batch *batch, const struct run_record *record);
+bool batch_add_run(struct batch *batch, const struct run_summary *summary);
 
 /* What is still to run, including the run that batch_next gives. */
 struct batch_remainder batch_remainder(const struct batch *batch);

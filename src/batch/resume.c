@@ -17,8 +17,8 @@
 #include "host/storage.h"
 #include "plan/ledgers.h"
 #include "profile/compare.h"
-#include "profile/load.h"
-#include "results/stored.h"
+#include "profile/read.h"
+#include "store/stored.h"
 #include "target/path.h"
 
 enum { DIFFERENCES_NAMED = 3 };
@@ -48,10 +48,10 @@ struct replay {
     struct batch *batch;
     struct resumed resumed;
     uint64_t kept_bytes;
-    bool ended;               /* at a run that was cut short, and is run again */
-    bool misfit;              /* at a run that the batch would not have made */
-    char *loss;               /* the failure of a run that lost data, or NULL */
-    struct run_record failed; /* the run at which it ended */
+    bool ended;                /* at a run that was cut short, and is run again */
+    bool misfit;               /* at a run that the batch would not have made */
+    char *loss;                /* the failure of a run that lost data, or NULL */
+    struct run_summary failed; /* the run at which it ended */
 };
 
 static int compare_paths(const void *a, const void *b)
@@ -106,39 +106,40 @@ static bool fills(const struct target_spec *target)
 }
 
 /* What was stamped under one name of a file is out of date once a run has used another. */
-static void outdate_stamps(const struct resumed *resumed, const struct run_record *record)
+static void outdate_stamps(const struct resumed *resumed, const struct run_summary *summary)
 {
     for (size_t i = 0; i < resumed->count; i++) {
         struct used_path *used = resumed->items[i];
 
-        for (size_t j = 0; used->stamped && j < record->file_count; j++)
-            if (record->files[j].identity && strcmp(record->files[j].identity, used->identity) == 0)
+        for (size_t j = 0; used->stamped && j < summary->file_count; j++)
+            if (summary->files[j].identity &&
+                strcmp(summary->files[j].identity, used->identity) == 0)
                 replace_text(&used->stamped, NULL);
     }
 }
 
 static void note_run(struct resumed *resumed, const struct profile *profile,
-                     const struct run_record *record)
+                     const struct run_summary *summary)
 {
-    size_t span = record->label.span - 1;
+    size_t span = summary->label.span - 1;
     bool is_search = experiment_is_search(profile->spans[span].experiment);
     struct span_point point;
 
-    outdate_stamps(resumed, record);
-    profile_point(profile, span, is_search ? 0 : record->label.point - 1, &point);
+    outdate_stamps(resumed, summary);
+    profile_point(profile, span, is_search ? 0 : summary->label.point - 1, &point);
     for (size_t i = 0; i < point.span.target_count; i++) {
         const struct target_spec *target = &point.span.targets[i];
-        const struct record_file *file = i < record->file_count ? &record->files[i] : NULL;
+        const struct summary_file *file = i < summary->file_count ? &summary->files[i] : NULL;
         struct used_path *used = add_path(resumed, target->path);
 
         replace_text(&used->identity, file ? file->identity : NULL);
         replace_text(&used->stamped, file && file->identity ? file->stamped : NULL);
-        replace_text(&used->storage, record->storage);
-        replace_text(&used->mount_points, record->mount_points);
+        replace_text(&used->storage, summary->storage);
+        replace_text(&used->mount_points, summary->mount_points);
         if (target->write_percent > 0)
-            used->written_in = record->label.span;
+            used->written_in = summary->label.span;
         if (fills(target))
-            used->filled_in = record->label.span;
+            used->filled_in = summary->label.span;
         used->remove_after |= target->remove_after;
     }
     span_point_free(&point);
@@ -164,11 +165,11 @@ static bool ran_out_of_room(const char *failure)
 }
 
 /* Not a refusal, a lack of memory or a queue that a signal gave no time to drain. */
-static bool storage_failed(const struct run_record *record)
+static bool storage_failed(const struct run_summary *summary)
 {
-    const char *text = record->failure;
+    const char *text = summary->failure;
 
-    if (record->end == END_HUNG)
+    if (summary->end == END_HUNG)
         return !strstr(text, "after the run was stopped");
     return !ran_out_of_room(text) &&
            (strstr(text, " bytes at offset ") || strstr(text, strerror(EIO)));
@@ -176,35 +177,35 @@ static bool storage_failed(const struct run_record *record)
 
 /* Whether the storage took writes and did not keep them. A stored failure has only its text to tell
  * that by. */
-static bool lost_data(const struct profile *profile, const struct run_record *record)
+static bool lost_data(const struct profile *profile, const struct run_summary *summary)
 {
-    const char *text = record->failure;
+    const char *text = summary->failure;
 
     if (!text || ran_out_of_room(text))
         return false;
     return strstr(text, ": verification failed at ") || strstr(text, ": flush after the ") ||
            strstr(text, ": flush before verifying failed") ||
-           (strstr(text, ": read of ") && span_verifies(profile, record->label.span));
+           (strstr(text, ": read of ") && span_verifies(profile, summary->label.span));
 }
 
-static bool replay_run(void *context, struct run_record *record, uint64_t end_offset,
+static bool replay_run(void *context, struct run_summary *summary, uint64_t end_offset,
                        struct error *err)
 {
     struct replay *replay = context;
 
     (void)err;
-    if (!replay->loss && lost_data(replay->batch->profile, record))
-        replay->loss = text_copy(record->failure);
+    if (!replay->loss && lost_data(replay->batch->profile, summary))
+        replay->loss = text_copy(summary->failure);
     if (replay->ended || replay->misfit)
         return true;
-    if (record->end != END_COMPLETE && !record->retried) {
+    if (summary->end != END_COMPLETE && !summary->retried) {
         replay->ended = true;
-        replay->failed = *record;
-        *record = (struct run_record){ 0 };
-    } else if (batch_record(replay->batch, record)) {
+        replay->failed = *summary;
+        *summary = (struct run_summary){ 0 };
+    } else if (batch_add_run(replay->batch, summary)) {
         replay->kept_bytes = end_offset;
-        if (!record->retried)
-            note_run(&replay->resumed, replay->batch->profile, record);
+        if (!summary->retried)
+            note_run(&replay->resumed, replay->batch->profile, summary);
     } else {
         replay->misfit = true;
     }
@@ -339,13 +340,13 @@ static bool check_volume(const struct resumed *resumed, const struct used_path *
         return true;
 
     char *place = now->missing ? path_existing_parent(now->path) : text_copy(now->path);
-    struct run_record described = { 0 };
+    struct run_summary described = { 0 };
     struct storage storage;
 
     storage_describe("", &(struct storage_query){ place, -1 }, 1, &storage);
-    record_add_volume(&described, storage.volumes[0].file_system, storage.volumes[0].source);
+    summary_add_volume(&described, storage.volumes[0].file_system, storage.volumes[0].source);
     for (size_t i = 0; i < storage.device_count; i++)
-        record_add_model(&described, storage.devices[i].model);
+        summary_add_model(&described, storage.devices[i].model);
 
     bool fits = same && fits_description(used, &storage, has_rebooted_since(resumed->saved_at));
     const char *mount_point = storage.volumes[0].mount_point;
@@ -357,14 +358,14 @@ static bool check_volume(const struct resumed *resumed, const struct used_path *
                        "the result mixes two disks",
                        now->path, used->storage, described.storage);
     if (!same)
-        error_record(err, STATUS_BAD_INPUT,
-                     "cannot resume %s: %s is on another volume than in the finished runs, which "
-                     "used %s. It is now on %s%s%s. Bring that volume back, or drop --resume to "
-                     "start again",
-                     resumed->path, now->path, used->storage ? used->storage : used->identity,
-                     described.storage ? described.storage : now->identity,
-                     mount_point ? ", mounted at " : "", mount_point ? mount_point : "");
-    record_free(&described);
+        error_note(err, STATUS_BAD_INPUT,
+                   "cannot resume %s: %s is on another volume than in the finished runs, which "
+                   "used %s. It is now on %s%s%s. Bring that volume back, or drop --resume to "
+                   "start again",
+                   resumed->path, now->path, used->storage ? used->storage : used->identity,
+                   described.storage ? described.storage : now->identity,
+                   mount_point ? ", mounted at " : "", mount_point ? mount_point : "");
+    summary_free(&described);
     storage_free(&storage);
     free(place);
     return same;
@@ -423,7 +424,7 @@ static bool resume_path(const struct resumed *resumed, const struct used_path *u
     return true;
 }
 
-bool resume_targets(const struct resumed *resumed, const struct files *files,
+bool resume_targets(const struct resumed *resumed, const struct target_set *target_set,
                     struct ledgers *ledgers, struct error *err)
 {
     char host[HOST_NAME_MAX + 1] = "";
@@ -437,7 +438,7 @@ bool resume_targets(const struct resumed *resumed, const struct files *files,
             continue;
 
         struct present now = { path_resolve(used->text, 0, host, err),
-                               files_identity(files, used->text), false };
+                               target_set_identity(target_set, used->text), false };
 
         now.missing = now.path && access(now.path, F_OK) != 0;
         fits = now.path && resume_path(resumed, used, &now, ledgers, err);
@@ -449,7 +450,7 @@ bool resume_targets(const struct resumed *resumed, const struct files *files,
 /* " (Duration was 10, is 30)", or nothing. */
 static char *describe_change(const char *stored_xml, const struct profile *profile)
 {
-    struct profile *stored = profile_load_stored(NULL, stored_xml);
+    struct profile *stored = profile_read_stored(NULL, stored_xml);
     char *text = text_copy("");
 
     if (!stored)
@@ -482,18 +483,19 @@ static bool check_origin(const struct stored_result *stored, const struct profil
     if (!same) {
         char *change = describe_change(stored->profile_xml, profile);
 
-        error_record(err, STATUS_BAD_INPUT,
-                     "cannot resume %s: it was made from a different profile%s. Repeat the command "
-                     "that started it, or give -X a copy of this result, which holds its profile; "
-                     "or drop --resume to start again",
-                     path, change);
+        error_note(err, STATUS_BAD_INPUT,
+                   "cannot resume %s: it was made from a different profile%s. Repeat the command "
+                   "that started it, or give -X a copy of this result, which holds its profile; "
+                   "or drop --resume to start again",
+                   path, change);
         free(change);
     }
     free(hash);
     return same;
 }
 
-static bool check_replay(const struct replay *replay, const struct site *site, struct error *err)
+static bool check_replay(const struct replay *replay, const struct executor *executor,
+                         struct error *err)
 {
     const char *path = replay->resumed.path;
 
@@ -507,11 +509,11 @@ static bool check_replay(const struct replay *replay, const struct site *site, s
             err, "cannot resume %s: its runs are not those that this version makes of its profile",
             path);
     note_needs(&replay->resumed, replay->batch);
-    return site->resume(site->context, &replay->resumed, err);
+    return executor->resume(executor->context, &replay->resumed, err);
 }
 
 /* The new try takes the failed run's place, but must not hide that the storage failed. */
-static void keep_failure(struct batch *batch, struct run_record *failed, FILE *out)
+static void keep_failure(struct batch *batch, struct run_summary *failed, FILE *out)
 {
     uint32_t span = failed->label.span;
 
@@ -528,14 +530,14 @@ static void keep_failure(struct batch *batch, struct run_record *failed, FILE *o
             text_format("it had broken the limit on %s when it was stopped", broken->metric);
     }
     failed->retried = true;
-    batch_record(batch, failed);
+    batch_add_run(batch, failed);
     document_write_failed_try(out, failed);
     notice_warning("run %" PRIu64
                    " is made again after the storage failed, so the batch cannot pass a limit (%s)",
                    batch->totals.runs + 1, failed->failure);
 }
 
-bool resume_batch_at(struct batch *batch, const struct site *site, const char *path,
+bool resume_batch_at(struct batch *batch, const struct executor *executor, const char *path,
                      uint64_t *kept_bytes, FILE *sequel, struct error *err)
 {
     struct replay replay = { .batch = batch, .resumed = { .path = path } };
@@ -552,11 +554,11 @@ bool resume_batch_at(struct batch *batch, const struct site *site, const char *p
 
     bool resumed = stored_read_file(path, &options, &stored, err) &&
                    check_origin(&stored, batch->profile, path, err) &&
-                   check_replay(&replay, site, err);
+                   check_replay(&replay, executor, err);
 
     if (resumed)
         keep_failure(batch, &replay.failed, sequel);
-    record_free(&replay.failed);
+    summary_free(&replay.failed);
     stored_free(&stored);
     tdestroy(replay.resumed.tree, free_path);
     free(replay.resumed.items);

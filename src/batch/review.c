@@ -5,10 +5,10 @@
 
 #include "base/memory.h"
 #include "base/notice.h"
-#include "batch/archive.h"
 #include "batch/baseline.h"
 #include "batch/batch.h"
-#include "batch/journal.h"
+#include "store/archive.h"
+#include "store/result_file.h"
 
 /* One of the file's results. The profiles are NULL, and the batch unused, if it stays as it is. */
 struct subject {
@@ -35,7 +35,7 @@ static struct profile *load_profile(char *name, const char *profile_xml, struct 
                                     size_t edit_count, struct error *err)
 {
     struct diagnostics list = { 0 };
-    struct profile *profile = profile_load(&(struct profile_request){ .purpose = PURPOSE_STORED,
+    struct profile *profile = profile_read(&(struct profile_request){ .purpose = PURPOSE_STORED,
                                                                       .path = name,
                                                                       .text = profile_xml,
                                                                       .edits = edits,
@@ -67,9 +67,9 @@ static bool prepare(struct reviewer *reviewer, size_t index, struct error *err)
     char *name = archive_name_of(&reviewer->archive, index);
 
     if (!stored->profile_xml)
-        error_record(err, STATUS_BAD_INPUT, "%s holds no whole Profile", name);
+        error_note(err, STATUS_BAD_INPUT, "%s holds no whole Profile", name);
     else if (!stored->complete && !stored->schema)
-        error_record(err, STATUS_BAD_INPUT, "%s is cut short: it has no </Results>", name);
+        error_note(err, STATUS_BAD_INPUT, "%s is cut short: it has no </Results>", name);
     else
         subject->ran = load_profile(name, stored->profile_xml, NULL, 0, err);
     if (subject->ran)
@@ -90,21 +90,21 @@ static bool prepare(struct reviewer *reviewer, size_t index, struct error *err)
     return true;
 }
 
-static bool replay_run(void *context, size_t index, const struct run_record *record,
+static bool replay_run(void *context, size_t index, const struct run_summary *summary,
                        struct error *err)
 {
     struct reviewer *reviewer = context;
     struct subject *subject = &reviewer->subjects[index];
 
-    if (!subject->judged || batch_record(&subject->batch, record))
+    if (!subject->judged || batch_add_run(&subject->batch, summary))
         return true;
 
     char *name = archive_name_of(&reviewer->archive, index);
 
-    error_record(err, STATUS_BAD_INPUT,
-                 "%s cannot be judged again: its runs are not those that this version makes of "
-                 "its profile",
-                 name);
+    error_note(err, STATUS_BAD_INPUT,
+               "%s cannot be judged again: its runs are not those that this version makes of "
+               "its profile",
+               name);
     free(name);
     return false;
 }
@@ -162,18 +162,18 @@ static bool copy_parts(const struct archive *archive, const struct stored_result
 static bool write_conclusions(const struct stored_result *stored, const struct batch *batch,
                               struct spool *spool, struct error *err)
 {
-    struct piece piece;
+    struct strbuf strbuf;
 
-    piece_open(&piece);
-    fputc('\n', piece.stream);
+    strbuf_open(&strbuf);
+    fputc('\n', strbuf.stream);
     if (!stored->complete && !stored->has_totals)
-        document_write_totals(piece.stream, &batch->totals);
-    batch_write_experiments(batch, piece.stream);
-    piece_close(&piece);
+        document_write_totals(strbuf.stream, &batch->totals);
+    batch_write_experiments(batch, strbuf.stream);
+    strbuf_close(&strbuf);
 
-    bool written = spool_append(spool, piece.text, piece.bytes - 1, err);
+    bool written = spool_append(spool, strbuf.text, strbuf.bytes - 1, err);
 
-    free(piece.text);
+    free(strbuf.text);
     return written;
 }
 
@@ -183,7 +183,7 @@ static bool write_result(const struct reviewer *reviewer, size_t index, struct s
     const struct archive *archive = &reviewer->archive;
     const struct stored_result *stored = &archive->results[index];
     const struct subject *subject = &reviewer->subjects[index];
-    struct piece tail;
+    struct strbuf tail;
 
     if (!subject->judged)
         return archive_copy(archive, stored->begin, stored->end, spool, err);
@@ -191,12 +191,12 @@ static bool write_result(const struct reviewer *reviewer, size_t index, struct s
         !write_conclusions(stored, &subject->batch, spool, err) ||
         !copy_parts(archive, stored, STORED_OTHER, spool, err))
         return false;
-    piece_open(&tail);
+    strbuf_open(&tail);
     fputc('\n', tail.stream);
     if (stored->schema && batch_remainder(&subject->batch).runs > 0)
-        fputs(JOURNAL_MARK, tail.stream);
+        fputs(UNFINISHED_MARK, tail.stream);
     document_write_end(tail.stream);
-    return spool_append_piece(spool, &tail, err);
+    return spool_append_strbuf(spool, &tail, err);
 }
 
 static bool write_text(struct spool *spool, const char *text, struct error *err)

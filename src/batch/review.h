@@ -4,10 +4,10 @@
 #pragma once
 #include <stdbool.h>
 
-#include "analysis/verdict.h"
 #include "base/error.h"
-#include "batch/spool.h"
-#include "profile/load.h"
+#include "experiment/verdict.h"
+#include "profile/read.h"
+#include "store/spool.h"
 
 struct review_request {
     const char *path;     /* "-" is standard input */

@@ -9,9 +9,9 @@
 #include "base/notice.h"
 #include "base/outlet.h"
 #include "host/topology.h"
-#include "results/system.h"
-#include "results/warnings.h"
 #include "run/stop.h"
+#include "store/system.h"
+#include "store/warnings.h"
 #include "target/watchdog.h"
 #include "xml/writer.h"
 
@@ -24,20 +24,20 @@ bool walk_write_head(FILE *out, const struct profile *profile, const char *comma
                      struct error *err)
 {
     struct topology topology;
-    struct piece system;
+    struct strbuf system;
 
-    if (!topology_load(&topology, err))
+    if (!topology_read(&topology, err))
         return false;
 
     char *hash = walk_profile_hash(profile);
 
-    piece_open(&system);
+    strbuf_open(&system);
     system_write(&(struct xml_writer){ .out = system.stream },
                  &(struct system_facts){ .topology = &topology,
                                          .start_time = time(NULL),
                                          .command_line = command_line,
                                          .profile_hash = hash });
-    piece_close(&system);
+    strbuf_close(&system);
     document_write_head(out, system.text, profile->text);
     free(system.text);
     free(hash);
@@ -71,29 +71,29 @@ static void end_piece(FILE *piece, struct walk_end *end)
 
     if (fclose(piece) == 0 && !failed)
         return;
-    error_record_system(&err, errno, "cannot hold the result");
+    error_note_system(&err, errno, "cannot hold the result");
     end->has_document = fail(end, &err);
 }
 
 static bool save_run(const struct walk *walk, const struct span_spec *span,
-                     const struct outcome *outcome, const struct run_record *record,
+                     const struct outcome *outcome, const struct run_summary *summary,
                      struct walk_end *end)
 {
     FILE *piece = spool_stream(walk->spool);
     bool saved = true;
     struct error err;
 
-    document_write_run(piece, walk->batch->profile, span, outcome, record);
+    document_write_run(piece, walk->batch->profile, span, outcome, summary);
     end_piece(piece, end);
     if (!end->has_document)
         return false;
     end->has_measured |= has_measured(span, outcome);
-    batch_record(walk->batch, record);
-    if (record->end != END_COMPLETE)
+    batch_add_run(walk->batch, summary);
+    if (summary->end != END_COMPLETE)
         return false;
-    for (size_t i = 0; i < walk->journal_count; i++)
-        if (walk->journals[i].destination &&
-            !journal_save(&walk->journals[i], walk->spool, &walk->batch->totals, &err))
+    for (size_t i = 0; i < walk->result_file_count; i++)
+        if (walk->result_files[i].destination &&
+            !result_file_save(&walk->result_files[i], walk->spool, &walk->batch->totals, &err))
             saved = fail(end, &err);
     return saved;
 }
@@ -102,33 +102,33 @@ static bool save_run(const struct walk *walk, const struct span_spec *span,
 static bool make_run(const struct walk *walk, const struct scheduled_run *run, struct walk_end *end)
 {
     struct outcome outcome = { 0 };
-    struct run_record record = { 0 };
+    struct run_summary summary = { 0 };
     struct span_point point;
     struct error err;
 
-    if (!site_point(walk->batch->profile, run, &point, &err))
+    if (!executor_point(walk->batch->profile, run, &point, &err))
         return fail(end, &err);
     if (walk->announce)
         walk->announce(walk->context, walk->batch, run);
-    walk->site->run(walk->site->context, run, &outcome, &record);
+    walk->executor->run(walk->executor->context, run, &outcome, &summary);
     notice_flush(0);
-    end->stuck = site_may_be_stuck(&outcome);
+    end->stuck = executor_may_be_stuck(&outcome);
     if (outcome.end == END_HUNG || watchdog_gave_up())
         outlet_hurry();
     if (outcome_has_error(&outcome))
         fail(end, &outcome.error);
 
-    record.label = run->label;
-    record_describe_storage(&record, &outcome);
+    summary.label = run->label;
+    summary_describe_storage(&summary, &outcome);
     for (size_t i = 0; i < point.setting_count; i++)
-        record_add_setting(&record, point.settings[i].key, point.settings[i].value);
+        summary_add_setting(&summary, point.settings[i].key, point.settings[i].value);
 
     stop_guard_begin();
 
-    bool goes_on = save_run(walk, &point.span, &outcome, &record, end);
+    bool goes_on = save_run(walk, &point.span, &outcome, &summary, end);
 
     stop_guard_end();
-    record_free(&record);
+    summary_free(&summary);
     outcome_free(&outcome);
     span_point_free(&point);
     return goes_on;
@@ -160,7 +160,7 @@ void walk_conclude(const struct walk *walk, struct walk_end *end)
     batch_write_experiments(batch, tail);
     warnings_write(tail);
     if (batch_remainder(batch).runs > 0)
-        fputs(JOURNAL_MARK, tail);
+        fputs(UNFINISHED_MARK, tail);
     document_write_end(tail);
     end_piece(tail, end);
 }

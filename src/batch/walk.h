@@ -6,16 +6,16 @@
 
 #include "base/error.h"
 #include "batch/batch.h"
-#include "batch/journal.h"
-#include "batch/site.h"
-#include "batch/spool.h"
+#include "batch/executor.h"
+#include "store/result_file.h"
+#include "store/spool.h"
 
 struct walk {
     struct batch *batch;
-    const struct site *site;
-    struct spool *spool;      /* holds the head of the document, and any runs resumed */
-    struct journal *journals; /* those that are not open are passed over */
-    size_t journal_count;
+    const struct executor *executor;
+    struct spool *spool;              /* holds the head of the document, and any runs resumed */
+    struct result_file *result_files; /* those that are not open are passed over */
+    size_t result_file_count;
     /* Called before each run; may be NULL. */
     void (*announce)(void *context, const struct batch *batch, const struct scheduled_run *run);
     void *context;

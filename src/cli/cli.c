@@ -17,8 +17,8 @@
 #include "cli/outputs.h"
 #include "host/event.h"
 #include "profile/library.h"
-#include "results/stored.h"
-#include "results/system.h"
+#include "store/stored.h"
+#include "store/system.h"
 #include "target/watchdog.h"
 #include "xml/writer.h"
 
@@ -31,11 +31,11 @@ static void occupy_standard_streams(void)
             _exit(STATUS_FAILED);
 }
 
-static bool print_document(struct piece *document, enum report_format format, struct error *err)
+static bool print_document(struct strbuf *document, enum report_format format, struct error *err)
 {
     struct report_sink sink = { format, outputs_standard(), OUTPUTS_STANDARD_NAME };
 
-    piece_close(document);
+    strbuf_close(document);
 
     bool printed = report_from_memory(document->text, document->bytes, &sink, err);
 
@@ -46,13 +46,13 @@ static bool print_document(struct piece *document, enum report_format format, st
 static bool print_profile(const struct profile *profile, const char *command_line,
                           struct error *err)
 {
-    struct piece document;
+    struct strbuf document;
 
     if (outputs_format(profile->result_format, false) == REPORT_XML) {
         fputs(profile->text, outputs_standard());
         return true;
     }
-    piece_open(&document);
+    strbuf_open(&document);
 
     struct xml_writer writer = { .out = document.stream };
 
@@ -68,14 +68,14 @@ static bool print_profile(const struct profile *profile, const char *command_lin
 static bool print_system(const struct options *options, struct error *err)
 {
     bool as_xml = outputs_format(options->format, false) == REPORT_XML;
-    struct piece document;
+    struct strbuf document;
 
-    piece_open(&document);
+    strbuf_open(&document);
     if (system_write_document(document.stream, options->command_line,
                               (const char *const *)options->request.targets,
                               options->request.target_count, err))
         return print_document(&document, as_xml ? REPORT_XML : REPORT_TEXT, err);
-    piece_close(&document);
+    strbuf_close(&document);
     free(document.text);
     return false;
 }
@@ -93,15 +93,15 @@ static bool set_event(const char *name, struct error *err)
 
 static bool guard_report_outputs(const struct options *options, struct error *err)
 {
-    struct files *files = files_new(&(struct files_policy){ 0 });
+    struct target_set *target_set = target_set_new(&(struct target_set_policy){ 0 });
     struct protected_paths paths = outputs_protected_paths(options, NULL);
 
     for (size_t i = 0; i < paths.count; i++)
-        files_protect(files, paths.items[i].path, paths.items[i].role);
+        target_set_protect(target_set, paths.items[i].path, paths.items[i].role);
 
-    bool safe = files_guard(files, err);
+    bool safe = target_set_guard(target_set, err);
 
-    files_finish(files);
+    target_set_finish(target_set);
     protected_paths_free(&paths);
     return safe;
 }
@@ -129,11 +129,11 @@ static int report_stored(const struct options *options)
     return status != STATUS_OK ? status : (int)verdict_status(review.verdict);
 }
 
-static bool stop_reading(void *context, struct run_record *record, uint64_t end_offset,
+static bool stop_reading(void *context, struct run_summary *summary, uint64_t end_offset,
                          struct error *err)
 {
     (void)context;
-    (void)record;
+    (void)summary;
     (void)end_offset;
     return error_set(err, "only the profile is wanted");
 }
@@ -148,7 +148,7 @@ static struct profile *stored_profile(const char *path)
     stored_read_file(path, &reading, &stored, &ignored);
 
     struct profile *profile =
-        stored.profile_xml ? profile_load_stored(NULL, stored.profile_xml) : NULL;
+        stored.profile_xml ? profile_read_stored(NULL, stored.profile_xml) : NULL;
 
     stored_free(&stored);
     return profile;
@@ -200,19 +200,19 @@ static void warn_if_one_of_many(void)
     }
 }
 
-static struct driver_end use_profile(const struct options *options, const struct site *site,
+static struct driver_end use_profile(const struct options *options, const struct executor *executor,
                                      struct profile **profile)
 {
     struct diagnostics list = { 0 };
     struct error err;
 
-    *profile = profile_load(&options->request, &list);
+    *profile = profile_read(&options->request, &list);
     diagnostics_print(&list);
     diagnostics_free(&list);
     if (!*profile)
         return (struct driver_end){ .status = STATUS_BAD_INPUT };
     if (options->action == ACTION_RUN)
-        return driver_run(options, *profile, site);
+        return driver_run(options, *profile, executor);
     if (!print_profile(*profile, options->command_line, &err))
         return (struct driver_end){ .status = outputs_complain(&err) };
     return (struct driver_end){ .status = STATUS_OK };
@@ -251,13 +251,13 @@ static int close_standard_output(int status)
 
     if (cause == 0 || status == STATUS_FAILED)
         return status;
-    error_record_system(&err, cause, "cannot write " OUTPUTS_STANDARD_NAME);
+    error_note_system(&err, cause, "cannot write " OUTPUTS_STANDARD_NAME);
     return outputs_complain(&err);
 }
 
-int cli_main(int argc, char *argv[], const struct site *given_site)
+int cli_main(int argc, char *argv[], const struct executor *given_executor)
 {
-    const struct site site = given_site ? *given_site : site_local(NULL);
+    const struct executor executor = given_executor ? *given_executor : executor_local(NULL);
     struct driver_end end = { .status = STATUS_BAD_INPUT };
     struct diagnostics list = { 0 };
     struct profile *profile = NULL;
@@ -273,11 +273,11 @@ int cli_main(int argc, char *argv[], const struct site *given_site)
     diagnostics_free(&list);
     if (parsed && options.action == ACTION_RUN) {
         keep_stored_seed(&options);
-        if (!given_site)
+        if (!given_executor)
             warn_if_one_of_many();
     }
     if (parsed && (options.action == ACTION_RUN || options.action == ACTION_PRINT_PROFILE))
-        end = use_profile(&options, &site, &profile);
+        end = use_profile(&options, &executor, &profile);
     else if (parsed)
         end.status = act_without_profile(&options);
 
@@ -287,7 +287,7 @@ int cli_main(int argc, char *argv[], const struct site *given_site)
     /* The reader of our output must see its end even if what follows never returns. */
     int status = close_standard_output(end.status);
 
-    site.finish(site.context);
+    executor.finish(executor.context);
     outlet_drain(outlet_of(STDERR_FILENO));
     if (end.stuck || watchdog_gave_up()) {
         /* A thread that is stuck in the kernel keeps the process, and its descriptors, alive. */

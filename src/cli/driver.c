@@ -17,17 +17,17 @@
 
 struct driver {
     const struct options *options;
-    const struct site *site;
+    const struct executor *executor;
     struct batch batch;
     struct outputs outputs;
     struct progress progress;
     bool shows_progress;
-    struct piece head;
-    struct piece targets; /* what a dry run says of them */
+    struct strbuf head;
+    struct strbuf targets; /* what a dry run says of them */
     uint64_t memory_bytes;
     const char *resumed; /* the output that is continued, or NULL */
     uint64_t resumed_bytes;
-    struct piece sequel; /* follows those */
+    struct strbuf sequel; /* follows those */
 };
 
 static enum report_format standard_format(const struct batch *batch)
@@ -59,9 +59,9 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
     const struct options *options = driver->options;
 
     driver->shows_progress = shows_progress(driver);
-    piece_open(&driver->targets);
+    strbuf_open(&driver->targets);
 
-    const struct site_request request = {
+    const struct executor_request request = {
         .profile = driver->batch.profile,
         .overwrite = (const char *const *)options->overwrite,
         .overwrite_count = options->overwrite_count,
@@ -76,9 +76,9 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         .progress_context = driver,
     };
     bool admitted =
-        driver->site->admit(driver->site->context, &request, &driver->memory_bytes, err);
+        driver->executor->admit(driver->executor->context, &request, &driver->memory_bytes, err);
 
-    piece_close(&driver->targets);
+    strbuf_close(&driver->targets);
     notice_flush(0);
     return admitted;
 }
@@ -90,12 +90,12 @@ static bool resume(struct driver *driver, struct error *err)
     driver->resumed = outputs_resumed_path(options);
     if (!driver->resumed)
         return error_input(err, "--resume needs an XML --out that is a regular file");
-    piece_open(&driver->sequel);
+    strbuf_open(&driver->sequel);
 
-    bool resumed = resume_batch_at(&driver->batch, driver->site, driver->resumed,
+    bool resumed = resume_batch_at(&driver->batch, driver->executor, driver->resumed,
                                    &driver->resumed_bytes, driver->sequel.stream, err);
 
-    piece_close(&driver->sequel);
+    strbuf_close(&driver->sequel);
     if (!resumed)
         return false;
     if (options->quiet)
@@ -138,15 +138,15 @@ static bool look_ahead(struct driver *driver, const struct protected_paths *path
 
     if (!admit(driver, paths, err) || !outputs_claim(&driver->outputs, options, err))
         return false;
-    piece_open(&driver->head);
+    strbuf_open(&driver->head);
 
     bool has_head =
         walk_write_head(driver->head.stream, batch->profile, options->command_line, err);
 
-    piece_close(&driver->head);
+    strbuf_close(&driver->head);
     if (!has_head || (options->resume && !resume(driver, err)))
         return false;
-    if (options->baseline && !baseline_load(batch, options->baseline, batch->profile,
+    if (options->baseline && !baseline_read(batch, options->baseline, batch->profile,
                                             driver->head.text, driver->head.bytes, err))
         return false;
     for (size_t i = 0; i < batch->profile->span_count; i++)
@@ -183,9 +183,9 @@ static void print_dry_run(const struct driver *driver)
     const struct options *options = driver->options;
     struct batch_remainder left = batch_remainder(&driver->batch);
     const char *about = left.runs_are_estimated ? "about " : "";
-    struct piece text;
+    struct strbuf text;
 
-    piece_open(&text);
+    strbuf_open(&text);
 
     FILE *out = text.stream;
 
@@ -203,7 +203,7 @@ static void print_dry_run(const struct driver *driver)
         fprintf(out, "%s: would be written as %s%s\n", options->outputs[i].path,
                 options->outputs[i].format, fate_of(driver, options->outputs[i].path));
     fprintf(out, "Dry run: nothing was created or changed.\n");
-    piece_close(&text);
+    strbuf_close(&text);
     notice_flush(0);
     print_lines(text.text);
     free(text.text);
@@ -218,8 +218,8 @@ static bool start_document(struct driver *driver, struct spool *spool, struct er
                         ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
                         : spool_append(spool, driver->head.text, driver->head.bytes, err)) &&
                    spool_append(spool, driver->sequel.text, driver->sequel.bytes, err) &&
-                   outputs_open_journals(&driver->outputs, spool, driver->resumed_bytes,
-                                         &driver->batch.totals, err);
+                   outputs_open_result_files(&driver->outputs, spool, driver->resumed_bytes,
+                                             &driver->batch.totals, err);
 
     stop_guard_end();
     notice_flush(0);
@@ -227,9 +227,10 @@ static bool start_document(struct driver *driver, struct spool *spool, struct er
 }
 
 /* A stop while files are precreated is no failure: the time spans are reported as interrupted. */
-static bool begin(const struct site *site, struct error *err)
+static bool begin(const struct executor *executor, struct error *err)
 {
-    return site->begin(site->context, err) || (err->status == STATUS_SIGNAL && stop_requested());
+    return executor->begin(executor->context, err) ||
+           (err->status == STATUS_SIGNAL && stop_requested());
 }
 
 static int final_status(const struct batch *batch, const struct walk_end *end, int output_status)
@@ -249,7 +250,7 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
     struct outputs *outputs = &driver->outputs;
     struct error err;
 
-    if (!begin(driver->site, &err))
+    if (!begin(driver->executor, &err))
         return (struct driver_end){ .status = outputs_complain(&err) };
     if (!start_document(driver, spool, &err)) {
         outputs_complain(&err);
@@ -259,10 +260,10 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
 
     const struct walk walk = {
         .batch = batch,
-        .site = driver->site,
+        .executor = driver->executor,
         .spool = spool,
-        .journals = outputs->journals,
-        .journal_count = outputs->count,
+        .result_files = outputs->result_files,
+        .result_file_count = outputs->count,
         .announce = driver->shows_progress ? progress_announce : NULL,
         .context = &driver->progress,
     };
@@ -288,9 +289,9 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
 }
 
 struct driver_end driver_run(const struct options *options, const struct profile *profile,
-                             const struct site *site)
+                             const struct executor *executor)
 {
-    struct driver driver = { .options = options, .site = site };
+    struct driver driver = { .options = options, .executor = executor };
     struct protected_paths paths = outputs_protected_paths(
         options, profile->source_path ? profile->source_path : options->request.path);
     struct driver_end end = { .status = STATUS_OK };

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "batch/site.h"
+#include "batch/executor.h"
 #include "cli/options.h"
 #include "profile/profile.h"
 
@@ -11,6 +11,6 @@ struct driver_end {
     bool stuck; /* threads may be stuck in the kernel */
 };
 
-/* Leaves the site's finish to the caller. */
+/* Leaves the executor's finish to the caller. */
 struct driver_end driver_run(const struct options *options, const struct profile *profile,
-                             const struct site *site);
+                             const struct executor *executor);

@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 #include "profile/diagnostics.h"
-#include "profile/load.h"
+#include "profile/read.h"
 
 enum action {
     ACTION_RUN,           /* also --dry-run */
@@ -35,7 +35,7 @@ struct event_options {
 struct options {
     enum action action;
     char *command_line;             /* the program and its arguments, quoted for a shell */
-    struct profile_request request; /* for profile_load */
+    struct profile_request request; /* for profile_read */
     const char *format;             /* the last that -R named, or NULL; the request sets it too */
     struct output_option *outputs;
     size_t output_count;

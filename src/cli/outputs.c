@@ -13,8 +13,8 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/outlet.h"
-#include "batch/occupant.h"
-#include "batch/replacement.h"
+#include "store/occupant.h"
+#include "store/replacement.h"
 
 /* Where a result goes that could be neither saved nor shown. */
 #define RESCUE_NAME "diskspd-result-XXXXXX.xml"
@@ -175,7 +175,7 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
     if (fault)
         return error_system(err, fault, "cannot write " OUTPUTS_STANDARD_NAME);
     outputs->items = memory_zeroed(options->output_count, sizeof *outputs->items);
-    outputs->journals = memory_zeroed(options->output_count, sizeof *outputs->journals);
+    outputs->result_files = memory_zeroed(options->output_count, sizeof *outputs->result_files);
     for (size_t i = 0; i < options->output_count; i++) {
         const char *path = options->outputs[i].path;
         struct output *output = &outputs->items[i];
@@ -196,12 +196,12 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
 void outputs_release(struct outputs *outputs)
 {
     for (size_t i = 0; i < outputs->count; i++) {
-        journal_close(&outputs->journals[i]);
+        result_file_close(&outputs->result_files[i]);
         if (!outputs->items[i].is_stream)
             destination_release(&outputs->items[i].destination);
     }
     free(outputs->items);
-    free(outputs->journals);
+    free(outputs->result_files);
     *outputs = (struct outputs){ 0 };
 }
 
@@ -212,15 +212,15 @@ void outputs_prepare(const struct outputs *outputs)
             destination_prepare(&outputs->items[i].destination);
 }
 
-bool outputs_open_journals(struct outputs *outputs, struct spool *spool, uint64_t resumed_bytes,
-                           const struct document_totals *totals, struct error *err)
+bool outputs_open_result_files(struct outputs *outputs, struct spool *spool, uint64_t resumed_bytes,
+                               const struct document_totals *totals, struct error *err)
 {
     for (size_t i = 0; i < outputs->count; i++) {
         const struct output *output = &outputs->items[i];
 
         if (!output->is_stream && output->format == REPORT_XML &&
-            !journal_open(&outputs->journals[i], &output->destination, spool,
-                          output->destination.continued ? resumed_bytes : 0, totals, err))
+            !result_file_open(&outputs->result_files[i], &output->destination, spool,
+                              output->destination.continued ? resumed_bytes : 0, totals, err))
             return false;
     }
     return true;
@@ -232,12 +232,13 @@ void outputs_keep_earlier(struct outputs *outputs)
 
     for (size_t i = 0; i < outputs->count; i++) {
         struct output *output = &outputs->items[i];
-        struct journal *journal = &outputs->journals[i];
+        struct result_file *result_file = &outputs->result_files[i];
 
         output->is_withheld =
-            journal->destination ? journal->follows_report
-                                 : !output->is_stream && occupant_of(output->path) != OCCUPANT_NONE;
-        if (journal->follows_report && !journal_withdraw(journal, &err))
+            result_file->destination
+                ? result_file->follows_report
+                : !output->is_stream && occupant_of(output->path) != OCCUPANT_NONE;
+        if (result_file->follows_report && !result_file_withdraw(result_file, &err))
             outputs_complain(&err);
         else if (output->is_withheld)
             notice_warning("nothing was measured, so %s still holds what it held before",
@@ -283,7 +284,7 @@ static bool fill(struct delivery *delivery, const struct output *output, int fd,
     struct report_sink sink = { output->format, copy < 0 ? NULL : fdopen(copy, "w"), output->path };
 
     if (!sink.stream) {
-        error_record_system(err, errno, "cannot write %s", output->path);
+        error_note_system(err, errno, "cannot write %s", output->path);
         if (copy >= 0)
             close(copy);
         return false;
@@ -321,16 +322,17 @@ static void write_files(struct delivery *delivery, struct outputs *outputs, bool
 
     for (size_t i = 0; i < outputs->count && delivery->status != STATUS_BAD_INPUT; i++) {
         const struct output *output = &outputs->items[i];
-        struct journal *journal = &outputs->journals[i];
+        struct result_file *result_file = &outputs->result_files[i];
 
         if (output->is_stream || output->is_withheld || (output->format == REPORT_XML) != xml)
             continue;
-        if (journal->destination ? journal_save(journal, delivery->result->spool, NULL, &err)
-                                 : replace_file(delivery, output, &err))
+        if (result_file->destination
+                ? result_file_save(result_file, delivery->result->spool, NULL, &err)
+                : replace_file(delivery, output, &err))
             delivery->is_saved |= xml;
         else
             fail(delivery, &err);
-        journal_close(journal);
+        result_file_close(result_file);
     }
 }
 
@@ -358,7 +360,7 @@ static bool write_outlet(struct delivery *delivery, int fd, enum report_format f
     int error = outlet_drain(outlet_of(fd));
 
     if (error > 0)
-        error_record_system(&err, error, "cannot write %s", name);
+        error_note_system(&err, error, "cannot write %s", name);
     if (error == OUTLET_STALLED)
         give_up_on(name);
     else if (error || !rendered)
@@ -388,7 +390,7 @@ static void write_stream(struct delivery *delivery, const struct output *output)
         int cause = errno;
 
         if (cause != ENXIO || !is_fifo(output->path)) {
-            error_record_system(&err, cause, "cannot write %s", output->path);
+            error_note_system(&err, cause, "cannot write %s", output->path);
             fail(delivery, &err);
             return;
         }

@@ -5,11 +5,11 @@
 
 #include "base/error.h"
 #include "batch/batch.h"
-#include "batch/journal.h"
-#include "batch/site.h"
-#include "batch/spool.h"
+#include "batch/executor.h"
 #include "cli/options.h"
 #include "report/report.h"
+#include "store/result_file.h"
+#include "store/spool.h"
 
 #define OUTPUTS_STANDARD_NAME "standard output"
 
@@ -41,7 +41,7 @@ struct output;
 /* The --out files of a command line, in its order. All zeros is none. */
 struct outputs {
     struct output *items;
-    struct journal *journals; /* one for each; only those of XML files are opened */
+    struct result_file *result_files; /* one for each; only those of XML files are opened */
     size_t count;
 };
 
@@ -54,8 +54,8 @@ void outputs_release(struct outputs *outputs);
 void outputs_prepare(const struct outputs *outputs);
 
 /* Starts the XML files from the spool. The resumed one has its first `resumed_bytes` already. */
-bool outputs_open_journals(struct outputs *outputs, struct spool *spool, uint64_t resumed_bytes,
-                           const struct document_totals *totals, struct error *err);
+bool outputs_open_result_files(struct outputs *outputs, struct spool *spool, uint64_t resumed_bytes,
+                               const struct document_totals *totals, struct error *err);
 
 /* For a batch that measured nothing: files that hold something keep it, with a warning. */
 void outputs_keep_earlier(struct outputs *outputs);

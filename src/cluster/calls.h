@@ -1,6 +1,6 @@
 /* What rank 0, the leader, and the other ranks, its followers, say to each other. The leader runs
- * the batch and passes on each call of its site; a follower only makes that call on its own site.
- * No message holds a reading of a clock, only lengths of time. */
+ * the batch and passes on each call of its executor; a follower only makes that call on its own
+ * executor. No message holds a reading of a clock, only lengths of time. */
 #pragma once
 
 enum call {

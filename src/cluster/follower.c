@@ -8,19 +8,19 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/outlet.h"
-#include "base/piece.h"
+#include "base/strbuf.h"
 #include "base/version.h"
 #include "cluster/calls.h"
 #include "cluster/link.h"
 #include "cluster/member.h"
-#include "profile/load.h"
-#include "results/wire.h"
+#include "profile/read.h"
 #include "run/stop.h"
+#include "store/wire.h"
 
 enum { LEADER = 0 };
 
 struct follower {
-    struct site local; /* without a context before its place is known, and once finished */
+    struct executor local; /* without a context before its place is known, and once finished */
     struct profile *profile;
     char **options; /* owns the texts that the next three point to */
     size_t option_count;
@@ -30,7 +30,7 @@ struct follower {
     struct protected_path *protected_paths;
     size_t protected_count;
     struct outcome outcome; /* of the last run, until the leader asks for it */
-    struct run_record record;
+    struct run_summary summary;
     bool stuck;
 };
 
@@ -84,11 +84,12 @@ static bool barrier(void *unused, bool ready, uint64_t *sum)
 
 static void take_place(struct follower *follower, const struct message *call)
 {
-    follower->local = site_local(&(struct site_place){ .rank = link_rank(),
-                                                       .rank_count = link_rank_count(),
-                                                       .host_rank = (uint32_t)call->words[0],
-                                                       .host_rank_count = (uint32_t)call->words[1],
-                                                       .hooks = { .barrier = barrier } });
+    follower->local =
+        executor_local(&(struct executor_place){ .rank = link_rank(),
+                                                 .rank_count = link_rank_count(),
+                                                 .host_rank = (uint32_t)call->words[0],
+                                                 .host_rank_count = (uint32_t)call->words[1],
+                                                 .hooks = { .barrier = barrier } });
 }
 
 static void take_option(struct follower *follower, const struct message *call)
@@ -110,7 +111,7 @@ static bool load_profile(struct follower *follower, const struct message *call, 
 {
     struct diagnostics list = { 0 };
 
-    follower->profile = profile_load(
+    follower->profile = profile_read(
         &(struct profile_request){ .purpose = PURPOSE_RUN, .text = call->text, .under_way = true },
         &list);
     if (!follower->profile)
@@ -127,14 +128,14 @@ static bool load_profile(struct follower *follower, const struct message *call, 
 /* The events of -y are left to the leader, whose host the user is on. */
 static void admit(struct follower *follower, const struct message *call)
 {
-    struct piece description;
+    struct strbuf description;
     uint64_t memory_bytes = 0;
     struct error err;
     bool loaded = load_profile(follower, call, &err);
 
-    piece_open(&description);
+    strbuf_open(&description);
 
-    const struct site_request request = {
+    const struct executor_request request = {
         .profile = follower->profile,
         .overwrite = follower->overwrite,
         .overwrite_count = follower->overwrite_count,
@@ -146,7 +147,7 @@ static void admit(struct follower *follower, const struct message *call)
     bool admitted =
         loaded && follower->local.admit(follower->local.context, &request, &memory_bytes, &err);
 
-    piece_close(&description);
+    strbuf_close(&description);
     answer(admitted ? NULL : &err, memory_bytes, description.text);
     free(description.text);
 }
@@ -168,8 +169,8 @@ static void run(struct follower *follower, const struct message *call)
     };
 
     member_run(&follower->local, follower->profile, &scheduled, &follower->outcome,
-               &follower->record);
-    follower->stuck = site_may_be_stuck(&follower->outcome);
+               &follower->summary);
+    follower->stuck = executor_may_be_stuck(&follower->outcome);
     answer(NULL, 0, NULL);
 }
 
@@ -183,19 +184,20 @@ static void tell_age(struct follower *follower, const struct message *call)
 static void forget_run(struct follower *follower)
 {
     outcome_free(&follower->outcome);
-    record_free(&follower->record);
+    summary_free(&follower->summary);
 }
 
 static void tell_outcome(struct follower *follower, const struct message *call)
 {
-    char *text = wire_pack(&follower->outcome, &follower->record.metrics, &follower->record.checks);
+    char *text =
+        wire_pack(&follower->outcome, &follower->summary.metrics, &follower->summary.checks);
 
     link_send(LEADER, &(struct message){ .kind = call->kind, .text = text });
     free(text);
     forget_run(follower);
 }
 
-static void close_site(struct follower *follower)
+static void close_executor(struct follower *follower)
 {
     if (follower->local.context)
         follower->local.finish(follower->local.context);
@@ -205,7 +207,7 @@ static void close_site(struct follower *follower)
 static void finish(struct follower *follower, const struct message *call)
 {
     (void)call;
-    close_site(follower);
+    close_executor(follower);
     answer(NULL, 0, NULL);
 }
 
@@ -263,7 +265,7 @@ int follower_main(void)
                  : together    ? STATUS_OK
                                : STATUS_FAILED;
 
-    close_site(&follower);
+    close_executor(&follower);
     link_close(together);
     if (follower.stuck) {
         outlet_drain(outlet_of(STDERR_FILENO));

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "cluster/calls.h"
 #include "outcome/merge.h"
-#include "results/wire.h"
+#include "store/wire.h"
 
 enum { AGE_QUESTIONS = 4 };
 
@@ -43,7 +43,7 @@ static double ask_start_ms(uint32_t rank, uint64_t origin_ns)
     return start_ms;
 }
 
-static void fail_rank(struct outcome *outcome, struct record_rank *entry, const struct error *err)
+static void fail_rank(struct outcome *outcome, struct summary_rank *entry, const struct error *err)
 {
     outcome_free(outcome);
     metrics_free(&entry->metrics);
@@ -53,17 +53,17 @@ static void fail_rank(struct outcome *outcome, struct record_rank *entry, const 
 }
 
 static void describe_rank(const struct roster *roster, uint32_t rank, struct outcome *outcome,
-                          struct record_rank *entry)
+                          struct summary_rank *entry)
 {
     entry->host = text_copy(roster->ranks[rank].host);
     entry->end = outcome->end;
-    entry->seconds = record_seconds(outcome->window_ns);
+    entry->seconds = summary_seconds(outcome->window_ns);
     if (outcome_has_error(outcome))
         roster_blame(roster, rank, &outcome->error);
 }
 
 static void gather_rank(const struct roster *roster, uint32_t rank, uint64_t origin_ns,
-                        struct outcome *merged, struct record_rank *entry)
+                        struct outcome *merged, struct summary_rank *entry)
 {
     struct outcome outcome = { 0 };
     struct message reply;
@@ -76,7 +76,7 @@ static void gather_rank(const struct roster *roster, uint32_t rank, uint64_t ori
             fail_rank(&outcome, entry, &err);
         free(reply.text);
     } else {
-        error_record(&err, STATUS_FAILED, ROSTER_SILENCE);
+        error_note(&err, STATUS_FAILED, ROSTER_SILENCE);
         fail_rank(&outcome, entry, &err);
     }
     describe_rank(roster, rank, &outcome, entry);
@@ -86,18 +86,18 @@ static void gather_rank(const struct roster *roster, uint32_t rank, uint64_t ori
     outcome_merge(merged, &outcome);
 }
 
-void gather_run(const struct roster *roster, struct outcome *outcome, struct run_record *record)
+void gather_run(const struct roster *roster, struct outcome *outcome, struct run_summary *summary)
 {
     uint64_t origin_ns = outcome->start_wall_ns;
 
-    record->rank_count = roster->count;
-    record->ranks = memory_zeroed(roster->count, sizeof *record->ranks);
-    record->ranks[0].metrics = record->metrics;
-    record->ranks[0].checks = record->checks;
-    record->metrics = (struct metrics){ 0 };
-    record->checks = (struct checks){ 0 };
-    describe_rank(roster, 0, outcome, &record->ranks[0]);
+    summary->rank_count = roster->count;
+    summary->ranks = memory_zeroed(roster->count, sizeof *summary->ranks);
+    summary->ranks[0].metrics = summary->metrics;
+    summary->ranks[0].checks = summary->checks;
+    summary->metrics = (struct metrics){ 0 };
+    summary->checks = (struct checks){ 0 };
+    describe_rank(roster, 0, outcome, &summary->ranks[0]);
     for (uint32_t rank = 1; rank < roster->count; rank++)
-        gather_rank(roster, rank, origin_ns, outcome, &record->ranks[rank]);
-    fleet_conclude(record, outcome);
+        gather_rank(roster, rank, origin_ns, outcome, &summary->ranks[rank]);
+    fleet_conclude(summary, outcome);
 }

@@ -1,9 +1,9 @@
 /* Brings a finished run to rank 0, one rank at a time, so that it never holds two ranks' histograms
  * beside the merged ones. */
 #pragma once
-#include "analysis/record.h"
+#include "analysis/summary.h"
 #include "cluster/roster.h"
 
 /* The outcome and record come in as the leader's own, and leave as those of all ranks. A rank that
  * is lost makes the run a failed one. */
-void gather_run(const struct roster *roster, struct outcome *outcome, struct run_record *record);
+void gather_run(const struct roster *roster, struct outcome *outcome, struct run_summary *summary);

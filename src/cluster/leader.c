@@ -12,7 +12,7 @@
 #include "cluster/member.h"
 
 struct leader {
-    struct site local;
+    struct executor local;
     struct roster roster;
     bool assembled;
     struct error assembly_error;
@@ -40,7 +40,7 @@ static void note_failure(const struct roster *roster, uint32_t rank, enum exit_s
     if (!answers->ok && answers->err->status != STATUS_SIGNAL)
         return;
     answers->ok = false;
-    error_record(answers->err, status, "%s", text);
+    error_note(answers->err, status, "%s", text);
     roster_blame(roster, rank, answers->err);
 }
 
@@ -70,7 +70,7 @@ static void tell_text(const struct roster *roster, struct message message, const
     free(message.text);
 }
 
-static void tell_request(const struct roster *roster, const struct site_request *request)
+static void tell_request(const struct roster *roster, const struct executor_request *request)
 {
     for (size_t i = 0; i < request->overwrite_count; i++)
         tell_text(roster, (struct message){ CALL_OPTION, { OPTION_OVERWRITE }, NULL },
@@ -92,7 +92,7 @@ static void tell_request(const struct roster *roster, const struct site_request 
         request->profile->text);
 }
 
-static bool admit(void *context, const struct site_request *request, uint64_t *memory_bytes,
+static bool admit(void *context, const struct executor_request *request, uint64_t *memory_bytes,
                   struct error *err)
 {
     struct leader *leader = context;
@@ -126,7 +126,7 @@ static bool begin(void *context, struct error *err)
 }
 
 static void run(void *context, const struct scheduled_run *scheduled, struct outcome *outcome,
-                struct run_record *record)
+                struct run_summary *summary)
 {
     struct leader *leader = context;
     const struct message call = {
@@ -136,9 +136,9 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
     };
 
     roster_tell_all(&leader->roster, &call);
-    member_run(&leader->local, leader->profile, scheduled, outcome, record);
+    member_run(&leader->local, leader->profile, scheduled, outcome, summary);
     roster_await_run(&leader->roster);
-    gather_run(&leader->roster, outcome, record);
+    gather_run(&leader->roster, outcome, summary);
 }
 
 static void finish(void *context)
@@ -171,15 +171,15 @@ static bool resume(void *context, const struct resumed *resumed, struct error *e
     return leader->local.resume(leader->local.context, resumed, err);
 }
 
-struct site leader_site(void)
+struct executor leader_executor(void)
 {
     struct leader *leader = memory_zeroed(1, sizeof *leader);
 
     leader->assembled = roster_open(&leader->roster, &leader->assembly_error);
-    leader->local = site_local(&(struct site_place){
+    leader->local = executor_local(&(struct executor_place){
         .rank_count = leader->roster.count,
         .host_rank_count = leader->roster.on_own_host,
         .hooks = { .context = &leader->roster, .barrier = roster_barrier },
     });
-    return (struct site){ leader, admit, begin, run, finish, resume };
+    return (struct executor){ leader, admit, begin, run, finish, resume };
 }

@@ -1,6 +1,6 @@
-/* Rank 0: a site whose every call is made on all ranks. */
+/* Rank 0: an executor whose every call is made on all ranks. */
 #pragma once
-#include "batch/site.h"
+#include "batch/executor.h"
 
 /* Its finish also ends the followers and leaves MPI. */
-struct site leader_site(void);
+struct executor leader_executor(void);

@@ -15,8 +15,8 @@ int main(int argc, char *argv[])
     if (link_rank() != 0)
         return follower_main();
 
-    const struct site site = leader_site();
-    int status = cli_main(argc, argv, &site);
+    const struct executor executor = leader_executor();
+    int status = cli_main(argc, argv, &executor);
 
     return status == STATUS_OK && !link_is_whole() ? STATUS_FAILED : status;
 }

@@ -65,18 +65,19 @@ static void move_paths_to_rows(struct outcome *outcome, const struct span_spec *
     }
 }
 
-void member_run(const struct site *local, const struct profile *profile,
-                const struct scheduled_run *run, struct outcome *outcome, struct run_record *record)
+void member_run(const struct executor *local, const struct profile *profile,
+                const struct scheduled_run *run, struct outcome *outcome,
+                struct run_summary *summary)
 {
     struct span_point point;
     struct error reported_by_the_run;
 
-    local->run(local->context, run, outcome, record);
+    local->run(local->context, run, outcome, summary);
     if (outcome->end != END_COMPLETE)
         link_stop_all();
     for (size_t i = 0; i < outcome->thread_count; i++)
         outcome->threads[i].rank = link_rank();
-    if (site_point(profile, run, &point, &reported_by_the_run)) {
+    if (executor_point(profile, run, &point, &reported_by_the_run)) {
         move_paths_to_rows(outcome, &point.span);
         span_point_free(&point);
     }
@@ -84,7 +85,7 @@ void member_run(const struct site *local, const struct profile *profile,
         outcome_fold_threads(outcome);
 }
 
-bool member_begin(const struct site *local, struct error *err)
+bool member_begin(const struct executor *local, struct error *err)
 {
     if (local->begin(local->context, err))
         return true;

@@ -2,7 +2,7 @@
 #pragma once
 #include <limits.h>
 
-#include "batch/site.h"
+#include "batch/executor.h"
 
 struct host_name {
     char text[HOST_NAME_MAX + 1];
@@ -14,11 +14,11 @@ struct host_name member_host(void);
  * then reaches the followers changed. */
 uint64_t member_paths_hash(const struct profile *profile);
 
-/* Makes one run on the local site, and stops all ranks unless it completes. The outcome is left
+/* Makes one run on the local executor, and stops all ranks unless it completes. The outcome is left
  * ready to merge: its threads know their rank, and paths that differ by rank are in the rows. */
-void member_run(const struct site *local, const struct profile *profile,
+void member_run(const struct executor *local, const struct profile *profile,
                 const struct scheduled_run *run, struct outcome *outcome,
-                struct run_record *record);
+                struct run_summary *summary);
 
-/* As the local site's begin, and stops all ranks if that fails. */
-bool member_begin(const struct site *local, struct error *err);
+/* As the local executor's begin, and stops all ranks if that fails. */
+bool member_begin(const struct executor *local, struct error *err);

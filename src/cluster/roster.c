@@ -21,7 +21,7 @@ void roster_blame(const struct roster *roster, uint32_t rank, struct error *err)
 {
     struct error cause = *err;
 
-    error_record(err, cause.status, ORIGIN ": %s", rank, roster->ranks[rank].host, cause.text);
+    error_note(err, cause.status, ORIGIN ": %s", rank, roster->ranks[rank].host, cause.text);
 }
 
 static bool hear_hello(struct roster *roster, uint32_t rank, struct error *err)
@@ -39,8 +39,8 @@ static bool hear_hello(struct roster *roster, uint32_t rank, struct error *err)
 
     roster->ranks[rank].host = text_copy(host ? host : "");
     if (!same) {
-        error_record(err, STATUS_FAILED, "it runs diskspd %s, and rank 0 runs " DISKSPD_VERSION,
-                     version);
+        error_note(err, STATUS_FAILED, "it runs diskspd %s, and rank 0 runs " DISKSPD_VERSION,
+                   version);
         roster_blame(roster, rank, err);
     }
     free(hello.text);

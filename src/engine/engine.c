@@ -121,7 +121,7 @@ struct engine *engine_start(const struct engine_plan *plan)
     if (failure != 0) {
         struct error err;
 
-        error_record_system(
+        error_note_system(
             &err, failure,
             "cannot start thread %zu of %zu (see ulimit -u and -v, and the cgroup's pids.max)",
             engine->started + 1, plan->worker_count);

@@ -304,7 +304,7 @@ static void fail_backend(struct worker *worker, int errnum)
 {
     struct error err;
 
-    error_record_system(&err, errnum, "%s failed", worker->backend->name);
+    error_note_system(&err, errnum, "%s failed", worker->backend->name);
     control_fail(worker->control, &err, false, worker_now_ns(worker));
 }
 

@@ -21,13 +21,13 @@ static void settle(struct gauge *gauge)
 
 void meter_roll(struct meter *meter, uint64_t elapsed_ns)
 {
-    const struct gauge *felt = meter->open_loop ? meter->response : meter->service;
+    const struct gauge *seen = meter->open_loop ? meter->response : meter->service;
 
     meter->recent_until_ns = UINT64_MAX;
     for (int direction = 0; direction < DIRECTION_COUNT; direction++)
         feed(meter, &meter->series[direction], &meter->service[direction].recent, elapsed_ns);
     for (int op = 0; op < OP_COUNT; op++) {
-        feed(meter, &meter->coarse[op], &felt[op].recent, elapsed_ns);
+        feed(meter, &meter->coarse[op], &seen[op].recent, elapsed_ns);
         settle(&meter->service[op]);
         settle(&meter->response[op]);
     }

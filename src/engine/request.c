@@ -146,31 +146,31 @@ static void fail_request(struct worker *worker, const struct slot *slot, int32_t
 
     slot->lane->meter.errors++;
     if (request->op == OP_FLUSH)
-        error_record(&err, STATUS_FAILED,
-                     "%s: flush after the write at offset %" PRIu64 " failed: %s", path,
-                     request->offset, cause);
+        error_note(&err, STATUS_FAILED,
+                   "%s: flush after the write at offset %" PRIu64 " failed: %s", path,
+                   request->offset, cause);
     else
-        error_record(&err, STATUS_FAILED,
-                     "%s: %s of %" PRIu32 " bytes at offset %" PRIu64 " failed: %s%s", path,
-                     operation_name(request->op), request->bytes, request->offset, cause,
-                     remedy(request, result));
+        error_note(&err, STATUS_FAILED,
+                   "%s: %s of %" PRIu32 " bytes at offset %" PRIu64 " failed: %s%s", path,
+                   operation_name(request->op), request->bytes, request->offset, cause,
+                   remedy(request, result));
     control_fail(worker->control, &err, false, worker_now_ns(worker));
 }
 
 static void fail_verification(struct worker *worker, struct lane *lane,
-                              const struct verdict *verdict)
+                              const struct verify_result *found)
 {
     struct error err;
 
-    if (verdict->kind == MISMATCH_MISPLACED)
-        error_record(&err, STATUS_FAILED, "misplaced block (it was written for offset %" PRIu64 ")",
-                     verdict->stamped_offset);
-    else if (verdict->kind == MISMATCH_STALE)
-        error_record(&err, STATUS_FAILED, "stale block (it holds older data: a write was lost)");
+    if (found->kind == MISMATCH_MISPLACED)
+        error_note(&err, STATUS_FAILED, "misplaced block (it was written for offset %" PRIu64 ")",
+                   found->stamped_offset);
+    else if (found->kind == MISMATCH_STALE)
+        error_note(&err, STATUS_FAILED, "stale block (it holds older data: a write was lost)");
     else
-        error_record(&err, STATUS_FAILED, "corrupt block (its checksum is wrong)");
-    error_record(&err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s",
-                 lane->target->path, verdict->offset, err.text);
+        error_note(&err, STATUS_FAILED, "corrupt block (its checksum is wrong)");
+    error_note(&err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s",
+               lane->target->path, found->offset, err.text);
     lane->meter.errors++;
     control_fail(worker->control, &err, false, worker_now_ns(worker));
 }
@@ -187,12 +187,12 @@ static bool verify(struct worker *worker, const struct slot *slot, int32_t resul
     if (request->op != OP_READ || !whole)
         return true;
 
-    struct verdict verdict =
+    struct verify_result found =
         ledger_end_read(ledger, request->buffer, request->offset, request->bytes, slot->read_token);
-    slot->lane->meter.verified_bytes += verdict.verified_bytes;
-    if (verdict.kind != MISMATCH_NONE)
-        fail_verification(worker, slot->lane, &verdict);
-    return verdict.kind == MISMATCH_NONE;
+    slot->lane->meter.verified_bytes += found.verified_bytes;
+    if (found.kind != MISMATCH_NONE)
+        fail_verification(worker, slot->lane, &found);
+    return found.kind == MISMATCH_NONE;
 }
 
 /* False if the request is not to be counted. */
@@ -212,10 +212,10 @@ static bool succeeded(struct worker *worker, const struct slot *slot, int32_t re
         return false;
     }
     if (cut_short && lane->target->read_back) {
-        error_record(&err, STATUS_FAILED,
-                     "%s: verification failed at offset %" PRIu64
-                     ": what was written there cannot be read back",
-                     lane->target->path, slot->request.offset + (uint64_t)result);
+        error_note(&err, STATUS_FAILED,
+                   "%s: verification failed at offset %" PRIu64
+                   ": what was written there cannot be read back",
+                   lane->target->path, slot->request.offset + (uint64_t)result);
         control_fail(worker->control, &err, false, worker_now_ns(worker));
     }
     lane->meter.short_transfers += cut_short;

@@ -72,7 +72,7 @@ struct memory_room capacity_memory(const char *root)
         narrow(&room, available_kib * KIB, "the machine's available memory");
     free(meminfo);
 
-    mounts_load(root, &mounts);
+    mounts_read(root, &mounts);
     char **folders = cgroup_folders(&mounts, "memory");
     for (char **folder = folders; *folder; folder++)
         for (size_t i = 0; i < COUNT_OF(cgroup_versions); i++)
@@ -127,7 +127,7 @@ uint64_t capacity_huge_page_room_bytes(const char *root)
     uint64_t room = UINT64_MAX;
     struct mounts mounts;
 
-    mounts_load(root, &mounts);
+    mounts_read(root, &mounts);
     char **folders = cgroup_folders(&mounts, "hugetlb");
     for (char **folder = folders; *folder; folder++) {
         for (size_t i = 0; i < COUNT_OF(files); i++) {

@@ -37,10 +37,10 @@ static int open_folder(struct error *err)
     if (mkdir(path, 0700) == 0 || errno == EEXIST)
         fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0) {
-        error_record_system(err, errno, "cannot use %s for events", path);
+        error_note_system(err, errno, "cannot use %s for events", path);
     } else if (fstat(fd, &status) != 0 || status.st_uid != geteuid() || (status.st_mode & 077)) {
-        error_record(err, STATUS_FAILED,
-                     "cannot use %s for events: it is not private to this user; remove it", path);
+        error_note(err, STATUS_FAILED,
+                   "cannot use %s for events: it is not private to this user; remove it", path);
         close(fd);
         fd = -1;
     }

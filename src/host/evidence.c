@@ -14,7 +14,7 @@ void evidence_free(struct evidence *evidence)
     free(evidence->shares);
     free(evidence->files);
     free(evidence->sample_end_ns);
-    free(evidence->trace);
+    free(evidence->etw);
     free(evidence);
 }
 

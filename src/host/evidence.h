@@ -59,19 +59,19 @@ struct kernel_worker_time {
 };
 
 /* The classes of system-wide event that -e asks for. */
-enum trace_class {
-    TRACE_PROCESS = 1 << 0,
-    TRACE_THREAD = 1 << 1,
-    TRACE_IMAGE_LOAD = 1 << 2,
-    TRACE_DISK_IO = 1 << 3,
-    TRACE_PAGE_FAULTS = 1 << 4,
-    TRACE_HARD_FAULTS = 1 << 5,
-    TRACE_NETWORK = 1 << 6,
-    TRACE_REGISTRY = 1 << 7,
+enum etw_class {
+    ETW_PROCESS = 1 << 0,
+    ETW_THREAD = 1 << 1,
+    ETW_IMAGE_LOAD = 1 << 2,
+    ETW_DISK_IO = 1 << 3,
+    ETW_PAGE_FAULTS = 1 << 4,
+    ETW_HARD_FAULTS = 1 << 5,
+    ETW_NETWORK = 1 << 6,
+    ETW_REGISTRY = 1 << 7,
 };
 
 /* Named as in DiskSpd's ETW element, and in its order. The names are static. */
-struct trace_count {
+struct etw_count {
     const char *group; /* NULL for a count that stands alone */
     const char *name;
     uint64_t count;
@@ -99,8 +99,8 @@ struct evidence {
     size_t sample_count;
 
     bool traced;
-    struct trace_count *trace;
-    size_t trace_count;
+    struct etw_count *etw;
+    size_t etw_count;
 };
 
 /* Accepts NULL. */

@@ -12,10 +12,10 @@
 #include "host/arrays.h"
 #include "host/cgroup.h"
 #include "host/counters.h"
+#include "host/etw.h"
 #include "host/kernel_workers.h"
 #include "host/machine.h"
 #include "host/share.h"
-#include "host/trace.h"
 
 /* When the series is full, neighbouring samples are joined and the interval doubles. */
 enum { MAX_SAMPLES = 100 };
@@ -32,7 +32,7 @@ struct reading {
     struct traffic *shares;
     struct traffic process;
     uint64_t process_cpu_ns;
-    struct trace_reading trace;
+    struct etw_reading etw;
     struct kernel_workers kernel_workers;
 };
 
@@ -46,7 +46,7 @@ struct watched_file {
 struct monitor {
     char *root;
     uint64_t (*now_ns)(void);
-    unsigned trace_classes;
+    unsigned etw_classes;
     char **cgroups;
     size_t cgroup_count;
     struct watched_file *files;
@@ -83,7 +83,7 @@ static void reading_take(const struct monitor *monitor, struct reading *reading)
     counters_read_cpus(monitor->root, evidence->cpus, evidence->cpu_count, reading->cpus);
     for (size_t i = 0; i < monitor->cgroup_count; i++)
         reading->throttled_ns[i] = counters_read_throttled_ns(monitor->cgroups[i]);
-    trace_read(monitor->root, monitor->trace_classes, &reading->trace);
+    etw_read(monitor->root, monitor->etw_classes, &reading->etw);
     reading->kernel_workers = kernel_workers_read(monitor->root);
 }
 
@@ -101,7 +101,7 @@ static struct evidence *evidence_new(const char *root, const struct monitor_requ
     struct storage *storage = &evidence->storage;
 
     evidence->virtual_machine = machine_hypervisor(root) != NULL;
-    evidence->traced = request->trace;
+    evidence->traced = request->etw;
     evidence->cpu_count = request->topology->cpu_count;
     evidence->cpus = memory_zeroed(evidence->cpu_count, sizeof *evidence->cpus);
     for (size_t i = 0; i < evidence->cpu_count; i++)
@@ -146,7 +146,7 @@ static void find_cgroups(struct monitor *monitor)
 {
     struct mounts mounts;
 
-    mounts_load(monitor->root, &mounts);
+    mounts_read(monitor->root, &mounts);
     monitor->cgroups = cgroup_folders(&mounts, "cpu");
     while (monitor->cgroups[monitor->cgroup_count])
         monitor->cgroup_count++;
@@ -159,7 +159,7 @@ struct monitor *monitor_open(const struct monitor_request *request)
 
     monitor->root = text_copy(request->root ? request->root : "");
     monitor->now_ns = request->now_ns ? request->now_ns : clock_now_ns;
-    monitor->trace_classes = request->trace ? request->trace_classes : 0;
+    monitor->etw_classes = request->etw ? request->etw_classes : 0;
     monitor->interval_ns = FIRST_INTERVAL_NS;
     monitor->has_frequency = true;
     monitor->evidence = evidence_new(monitor->root, request);
@@ -177,7 +177,7 @@ struct monitor *monitor_open(const struct monitor_request *request)
     }
     find_cgroups(monitor);
     reading_init(monitor, &monitor->first);
-    trace_warn(monitor->root, monitor->trace_classes);
+    etw_warn(monitor->root, monitor->etw_classes);
     return monitor;
 }
 
@@ -328,7 +328,7 @@ static void record_changes(const struct monitor *monitor, const struct reading *
     evidence->kernel_workers = kernel_workers_change(&first->kernel_workers, &last->kernel_workers);
     evidence->throttled_ns =
         longest_throttling_ns(first->throttled_ns, last->throttled_ns, monitor->cgroup_count);
-    trace_record(&first->trace, &last->trace, evidence);
+    etw_store(&first->etw, &last->etw, evidence);
 }
 
 static void record_files(const struct monitor *monitor)

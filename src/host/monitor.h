@@ -18,8 +18,8 @@ struct monitor_request {
     const struct storage_query *targets;
     size_t target_count;
     const struct file_range *ranges; /* the part of each that the run uses; NULL for all of it */
-    bool trace;                      /* -e in any form */
-    unsigned trace_classes;          /* of enum trace_class */
+    bool etw;                        /* -e in any form */
+    unsigned etw_classes;            /* of enum etw_class */
     uint64_t (*now_ns)(void);        /* NULL for the monotonic clock */
 };
 

@@ -12,7 +12,7 @@ static char *copy_or_empty(const char *text)
     return text_copy(text ? text : "");
 }
 
-void mounts_load(const char *root, struct mounts *mounts)
+void mounts_read(const char *root, struct mounts *mounts)
 {
     char *path = text_format("%s/proc/self/mountinfo", root);
     struct libmnt_table *table = mnt_new_table_from_file(path);

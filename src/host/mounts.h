@@ -22,7 +22,7 @@ struct mounts {
 };
 
 /* An unreadable table is an empty one. Keeps `root`. */
-void mounts_load(const char *root, struct mounts *mounts);
+void mounts_read(const char *root, struct mounts *mounts);
 void mounts_free(struct mounts *mounts);
 
 /* These return NULL if there is no such mount. `path` is absolute and has no links. */

@@ -224,7 +224,7 @@ void storage_describe(const char *root, const struct storage_query *targets, siz
     size_t place_count = 0;
     struct mounts mounts;
 
-    mounts_load(root, &mounts);
+    mounts_read(root, &mounts);
     *storage = (struct storage){ .targets = memory_zeroed(count, sizeof *storage->targets),
                                  .target_count = count };
     for (size_t i = 0; i < count; i++) {

@@ -149,7 +149,7 @@ static void list_caches(struct topology *topology)
     }
 }
 
-bool topology_load(struct topology *topology, struct error *err)
+bool topology_read(struct topology *topology, struct error *err)
 {
     *topology = (struct topology){ 0 };
     if (hwloc_topology_init(&topology->hwloc) != 0)
@@ -157,7 +157,7 @@ bool topology_load(struct topology *topology, struct error *err)
 
     hwloc_bitmap_t allowed = discover(topology->hwloc) ? allowed_cpus(topology->hwloc) : NULL;
     if (!allowed) {
-        error_record_system(err, errno, "cannot read the layout of this machine's CPUs");
+        error_note_system(err, errno, "cannot read the layout of this machine's CPUs");
         topology_free(topology);
         return false;
     }

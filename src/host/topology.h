@@ -42,7 +42,7 @@ struct topology {
 
 /* Call before any thread is bound. hwloc's variables apply, so HWLOC_SYNTHETIC or HWLOC_FSROOT
  * describes another machine; binding then does nothing. */
-bool topology_load(struct topology *topology, struct error *err);
+bool topology_read(struct topology *topology, struct error *err);
 void topology_free(struct topology *topology);
 
 /* NULL if no such CPU is online. */

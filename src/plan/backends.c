@@ -55,19 +55,19 @@ const struct backend_ops *backends_for_queues(const struct span_spec *span, int 
     if (span->backend != BACKEND_LIBAIO && *denied == 0)
         return &backend_uring;
     if (span->backend == BACKEND_IO_URING) {
-        error_record(err, STATUS_FAILED,
-                     "Backend io_uring is not available: %s. Containers often deny it; Backend "
-                     "auto falls back to libaio",
-                     refusal_text(*denied));
+        error_note(err, STATUS_FAILED,
+                   "Backend io_uring is not available: %s. Containers often deny it; Backend "
+                   "auto falls back to libaio",
+                   refusal_text(*denied));
         return NULL;
     }
 
     const struct target_spec *trimmer = queued_trimmer(span);
     if (trimmer) {
-        error_record(err, *denied ? STATUS_FAILED : STATUS_BAD_INPUT,
-                     "%s: TrimRatio cannot be used with libaio, which has no trim request%s. Use "
-                     "Backend io_uring, or Backend sync with one outstanding I/O in each thread",
-                     trimmer->path, *denied ? ", and io_uring is not available" : "");
+        error_note(err, *denied ? STATUS_FAILED : STATUS_BAD_INPUT,
+                   "%s: TrimRatio cannot be used with libaio, which has no trim request%s. Use "
+                   "Backend io_uring, or Backend sync with one outstanding I/O in each thread",
+                   trimmer->path, *denied ? ", and io_uring is not available" : "");
         return NULL;
     }
     return &backend_aio;

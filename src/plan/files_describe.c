@@ -1,4 +1,4 @@
-/* What --dry-run says of each target, from the findings of files_guard. */
+/* What --dry-run says of each target, from the findings of target_set_guard. */
 #include "plan/files_table.h"
 
 #include "base/units.h"
@@ -42,7 +42,7 @@ static void describe_present(const struct item *item, FILE *out)
               out);
 }
 
-void files_describe(const struct files *files, FILE *out)
+void target_set_describe(const struct target_set *files, FILE *out)
 {
     for (size_t i = 0; i < files->item_count; i++) {
         const struct item *item = files->items[i];

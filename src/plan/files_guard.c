@@ -28,7 +28,7 @@ struct claim {
 };
 
 struct inspection {
-    const struct files *files;
+    const struct target_set *files;
     struct usage usage;
     struct claim *claims;
     size_t claim_count;
@@ -334,7 +334,7 @@ static bool check_target(struct inspection *inspection, struct item *item, struc
     return ok;
 }
 
-static void warn_of_idle_consent(const struct files *files)
+static void warn_of_idle_consent(const struct target_set *files)
 {
     const char *variable = files->overwrite_variable;
 
@@ -349,7 +349,7 @@ static void warn_of_idle_consent(const struct files *files)
 
 static bool inspect(void *context, struct error *err)
 {
-    const struct files *files = context;
+    const struct target_set *files = context;
     struct inspection inspection = { .files = files };
     bool ok = true;
 
@@ -373,12 +373,12 @@ static bool inspect(void *context, struct error *err)
     return ok;
 }
 
-bool files_guard(struct files *files, struct error *err)
+bool target_set_guard(struct target_set *files, struct error *err)
 {
     return files_watched(files, inspect, files, NULL, err);
 }
 
-bool files_target_has_room(const struct files *files, const struct span_spec *span,
+bool files_target_has_room(const struct target_set *files, const struct span_spec *span,
                            const struct target_spec *target, struct error *err)
 {
     const struct name *name = files_name_of(files, target->path, err);
@@ -400,7 +400,8 @@ bool files_target_has_room(const struct files *files, const struct span_spec *sp
     return range_check(span, target, &file, err);
 }
 
-bool files_check_room(const struct files *files, const struct span_spec *span, struct error *err)
+bool target_set_check_room(const struct target_set *files, const struct span_spec *span,
+                           struct error *err)
 {
     for (size_t i = 0; i < span->target_count; i++)
         if (!files_target_has_room(files, span, &span->targets[i], err))

@@ -156,7 +156,7 @@ static bool is_renumbered(const struct item *item, int fd, const struct identity
            now->modify_ns == was->modify_ns;
 }
 
-bool files_confirm(const struct files *files, struct item *item, int fd, const char *path,
+bool files_confirm(const struct target_set *files, struct item *item, int fd, const char *path,
                    const struct identity *now, struct error *err)
 {
     struct lasting_name lasting = volume_lasting_name(path, now);
@@ -182,7 +182,7 @@ bool files_confirm(const struct files *files, struct item *item, int fd, const c
     return true;
 }
 
-int files_open_item(const struct files *files, struct item *item, const char *path, int flags,
+int files_open_item(const struct target_set *files, struct item *item, const char *path, int flags,
                     struct identity *now, struct error *err)
 {
     if (!identity_of_path(path, now, err) ||
@@ -209,14 +209,14 @@ void files_settle(struct item *item, const char *path)
     }
 }
 
-static bool has_consent(const struct files *files, const struct item *item)
+static bool has_consent(const struct target_set *files, const struct item *item)
 {
     return item->consent ||
            (item->identity.kind == TARGET_FILE && strcmp(files->overwrite_variable, "files") == 0);
 }
 
-static bool judge_content(const struct files *files, struct item *item, int fd, const char *path,
-                          const struct identity *now, struct error *err)
+static bool judge_content(const struct target_set *files, struct item *item, int fd,
+                          const char *path, const struct identity *now, struct error *err)
 {
     bool is_file = now->kind == TARGET_FILE, consent = has_consent(files, item);
     struct mark mark = is_file ? mark_read(fd) : (struct mark){ 0 };
@@ -253,7 +253,7 @@ static bool verdict_holds(const struct item *item, const struct identity *now)
 
 static const char locked_finding[] = "is locked by another process";
 
-bool files_judge(const struct files *files, struct item *item, const char *path,
+bool files_judge(const struct target_set *files, struct item *item, const char *path,
                  const struct identity *now, struct error *err)
 {
     /* The caller's descriptor may be for writing only. */
@@ -287,14 +287,14 @@ static bool refuse_foreign(const char *verb, const char *path, const char *findi
                      finding, path);
 }
 
-bool files_check_lease(const struct files *files, const struct item *item, const char *verb,
+bool files_check_lease(const struct target_set *files, const struct item *item, const char *verb,
                        struct error *err)
 {
     return !item->leased || has_consent(files, item) ||
            refuse_foreign(verb, item->path, locked_finding, err);
 }
 
-bool files_admit(const struct files *files, struct item *item, const char *path,
+bool files_admit(const struct target_set *files, struct item *item, const char *path,
                  const struct identity *now, const char *verb, struct usage *usage,
                  struct error *err)
 {

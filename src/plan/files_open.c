@@ -64,7 +64,7 @@ static bool find_shared(const char *path, struct error *err)
 }
 
 /* While we hold a device, nothing can mount it or build on it. */
-static int claim_device(const struct files *files, const struct name *name, int flags,
+static int claim_device(const struct target_set *files, const struct name *name, int flags,
                         struct usage *usage, struct identity *now, struct error *err)
 {
     const struct identity *device = &name->item->identity;
@@ -89,7 +89,7 @@ static int claim_device(const struct files *files, const struct name *name, int 
     return -1;
 }
 
-static int open_descriptor(const struct files *files, const struct name *name, int flags,
+static int open_descriptor(const struct target_set *files, const struct name *name, int flags,
                            struct usage *usage, struct identity *now, struct error *err)
 {
     struct item *item = name->item;
@@ -127,8 +127,8 @@ static void begin_writing(struct item *item, int fd, const struct target_spec *t
     free(source);
 }
 
-static bool open_target(struct files *files, const struct target_spec *target, struct usage *usage,
-                        struct target_file *out, struct error *err)
+static bool open_target(struct target_set *files, const struct target_spec *target,
+                        struct usage *usage, struct target_file *out, struct error *err)
 {
     const struct name *name = files_name_of(files, target->path, err);
     struct demands demands = files_demands_of(target);
@@ -176,7 +176,7 @@ static bool open_target(struct files *files, const struct target_spec *target, s
 }
 
 /* A change of size is not the run's doing, so then the content has to speak for itself. */
-static void close_target(const struct files *files, const struct target_spec *target,
+static void close_target(const struct target_set *files, const struct target_spec *target,
                          struct target_file *file, struct error *err)
 {
     const struct name *name = files_name_of(files, target->path, err);
@@ -200,7 +200,7 @@ static void close_target(const struct files *files, const struct target_spec *ta
 }
 
 struct opening {
-    struct files *files;
+    struct target_set *files;
     struct target_file *opened;
     size_t count;
 };
@@ -234,15 +234,15 @@ static bool open_all(void *context, struct error *err)
     return false;
 }
 
-bool files_open(struct files *files, const struct span_spec *span, struct target_file *out,
-                struct error *err)
+bool target_set_open(struct target_set *files, const struct span_spec *span,
+                     struct target_file *out, struct error *err)
 {
     files->opens++;
     files->open_span = span;
     return files_watched(files, open_all, &(struct opening){ files, out, 0 }, NULL, err);
 }
 
-void files_close(struct files *files, struct target_file *opened, size_t count)
+void target_set_close(struct target_set *files, struct target_file *opened, size_t count)
 {
     struct error err;
 
@@ -286,7 +286,7 @@ static bool measure_gaps(void *context, struct error *err)
     return true;
 }
 
-double files_unwritten_share(const struct target_file *file, uint64_t start, uint64_t bytes)
+double target_file_unwritten_share(const struct target_file *file, uint64_t start, uint64_t bytes)
 {
     struct query query = { .file = file,
                            .range = { start, min_u64(add_capped(start, bytes), file->size_bytes) },
@@ -311,7 +311,7 @@ static bool reopen(void *context, struct error *err)
     return true;
 }
 
-int files_reopen(const struct target_file *file, const struct target_spec *target)
+int target_file_reopen(const struct target_file *file, const struct target_spec *target)
 {
     struct query query = { .file = file, .target = target, .fd = -1 };
 

@@ -10,7 +10,7 @@
 #include "target/filesystem.h"
 
 struct session {
-    const struct files *files;
+    const struct target_set *files;
     const struct span_spec *span; /* NULL for precreation */
     struct fill_watch watch;
     struct usage usage;
@@ -176,7 +176,7 @@ static bool prepare_target(struct session *session, const struct target_spec *ta
 static bool prepare_span(void *context, struct error *err)
 {
     struct session *session = context;
-    const struct files *files = session->files;
+    const struct target_set *files = session->files;
     const struct span_spec *span = session->span;
     bool ok = true;
 
@@ -195,8 +195,8 @@ static bool prepare_span(void *context, struct error *err)
     return ok;
 }
 
-bool files_prepare(struct files *files, const struct span_spec *span,
-                   const struct files_progress *progress, struct error *err)
+bool target_set_prepare(struct target_set *files, const struct span_spec *span,
+                        const struct prepare_progress *progress, struct error *err)
 {
     return files_watched(files, prepare_span, &(struct session){ .files = files, .span = span },
                          progress, err);
@@ -205,7 +205,7 @@ bool files_prepare(struct files *files, const struct span_spec *span,
 static bool precreate_all(void *context, struct error *err)
 {
     struct session *session = context;
-    const struct files *files = session->files;
+    const struct target_set *files = session->files;
     bool ok = true;
 
     for (size_t i = 0; ok && i < files->name_count; i++) {
@@ -222,7 +222,8 @@ static bool precreate_all(void *context, struct error *err)
     return ok;
 }
 
-bool files_precreate(struct files *files, const struct files_progress *progress, struct error *err)
+bool target_set_precreate(struct target_set *files, const struct prepare_progress *progress,
+                          struct error *err)
 {
     return files_watched(files, precreate_all, &(struct session){ .files = files }, progress, err);
 }

@@ -15,7 +15,7 @@
 #include "target/mark.h"
 
 struct subject {
-    const struct files *files;
+    const struct target_set *files;
     const char *path;
     const struct identity *identity;
     bool written;
@@ -50,7 +50,7 @@ static void add_source(struct origin *origin, const char *path, uint64_t bytes,
 /* Only for a file that diskspd has written: any other copy of a source is the user's. */
 static void add_sources(struct origin *origin, int fd, const struct subject *subject)
 {
-    const struct files *files = subject->files;
+    const struct target_set *files = subject->files;
     struct mark mark = mark_read(fd);
 
     for (size_t i = 0; i < files->source_count; i++) {
@@ -88,8 +88,8 @@ static void examine(int fd, const void *question, void *answer)
     origin_free(&how.origin);
 }
 
-bool files_sample(const struct files *files, int fd, const char *path, const struct identity *now,
-                  bool written, char **finding, struct error *err)
+bool files_sample(const struct target_set *files, int fd, const char *path,
+                  const struct identity *now, bool written, char **finding, struct error *err)
 {
     struct subject subject = { files, path, now, written };
     struct sample sample = { 0 };

@@ -1,6 +1,6 @@
-/* The inside of struct files, shared by the files*.c of this folder and by nothing else. */
+/* The inside of struct target_set, shared by the files*.c of this folder and by nothing else. */
 #pragma once
-#include "plan/files.h"
+#include "plan/target_set.h"
 #include "target/identity.h"
 #include "target/prepare.h"
 #include "target/usage.h"
@@ -64,7 +64,7 @@ struct item {
     struct demands demands;
     uint64_t timeout_ns;               /* the shortest IoTimeout; 0: none */
     size_t mapped_in, direct_write_in; /* the last span, from 1, that does so */
-    size_t first_span;                 /* counted in calls of files_survey */
+    size_t first_span;                 /* counted in calls of target_set_declare */
     bool first_span_sizes;             /* that span gives it a FileSize, or PrecreateFiles does */
 
     enum standing standing;
@@ -72,9 +72,9 @@ struct item {
     bool leased;        /* by another process, when the batch began */
     bool settled;       /* the batch has changed it */
     bool created;       /* by this batch */
-    bool being_written; /* between files_open and files_close */
-    uint64_t held_in;   /* the call of files_open that last claimed the device */
-    bool reworked;      /* for files_describe: its gaps will be filled, or it will be rebuilt */
+    bool being_written; /* between target_set_open and target_set_close */
+    uint64_t held_in;   /* the call of target_set_open that last claimed the device */
+    bool reworked; /* for target_set_describe: its gaps will be filled, or it will be rebuilt */
 
     const char *preparation; /* what was done since the last run that used it, or NULL */
     uint64_t preparation_ns;
@@ -95,7 +95,7 @@ struct name {
     bool first_no_cow;
 };
 
-struct files {
+struct target_set {
     enum precreate_mode precreate;
     uint32_t rank, rank_count;
     uint32_t host_rank, host_rank_count;
@@ -126,24 +126,24 @@ struct files {
 /* files.c */
 
 /* watchdog_run, unless earlier work was given up. `progress` may be NULL. */
-bool files_watched(struct files *files, bool (*work)(void *context, struct error *err),
-                   void *context, const struct files_progress *progress, struct error *err);
+bool files_watched(struct target_set *files, bool (*work)(void *context, struct error *err),
+                   void *context, const struct prepare_progress *progress, struct error *err);
 
 struct demands files_demands_of(const struct target_spec *target);
 
-/* NULL, with the error set, for a Path that did not pass files_guard. */
-struct name *files_name_of(const struct files *files, const char *text, struct error *err);
+/* NULL, with the error set, for a Path that did not pass target_set_guard. */
+struct name *files_name_of(const struct target_set *files, const char *text, struct error *err);
 
 /* The item that an existing file was surveyed as, or NULL. */
-struct item *files_item_of(const struct files *files, const struct identity *identity);
+struct item *files_item_of(const struct target_set *files, const struct identity *identity);
 
 /* The size at which PrecreateFiles creates it, or 0. */
-uint64_t files_precreated_bytes(const struct files *files, const struct name *name);
+uint64_t files_precreated_bytes(const struct target_set *files, const struct name *name);
 
-/* files_guard.c */
+/* target_set_guard.c */
 
-/* files_check_room for one target. */
-bool files_target_has_room(const struct files *files, const struct span_spec *span,
+/* target_set_check_room for one target. */
+bool files_target_has_room(const struct target_set *files, const struct span_spec *span,
                            const struct target_spec *target, struct error *err);
 
 /* files_judge.c */
@@ -152,11 +152,11 @@ bool files_target_has_room(const struct files *files, const struct span_spec *sp
 int files_open_checked(const char *path, int flags, struct identity *now, struct error *err);
 
 /* Refuses unless the descriptor is the file or device that the item has been so far. */
-bool files_confirm(const struct files *files, struct item *item, int fd, const char *path,
+bool files_confirm(const struct target_set *files, struct item *item, int fd, const char *path,
                    const struct identity *now, struct error *err);
 
 /* files_open_checked, then files_confirm. */
-int files_open_item(const struct files *files, struct item *item, const char *path, int flags,
+int files_open_item(const struct target_set *files, struct item *item, const char *path, int flags,
                     struct identity *now, struct error *err);
 
 /* For a path that names nothing: refuses unless that is how, and where, the batch found it. */
@@ -166,7 +166,7 @@ bool files_confirm_missing(const struct item *item, const char *path, struct err
 void files_settle(struct item *item, const char *path);
 
 /* Refuses, unless there is consent, a file that another process holds a lease on. */
-bool files_check_lease(const struct files *files, const struct item *item, const char *verb,
+bool files_check_lease(const struct target_set *files, const struct item *item, const char *verb,
                        struct error *err);
 
 /* Refuses what the open target cannot do. Gives the alignment of direct I/O, or 0. */
@@ -174,11 +174,11 @@ bool files_check_access(int fd, const char *path, const struct identity *now,
                         const struct demands *demands, uint32_t *align_bytes, struct error *err);
 
 /* Sets the item's standing from what the path names now. Refuses if that is not the item. */
-bool files_judge(const struct files *files, struct item *item, const char *path,
+bool files_judge(const struct target_set *files, struct item *item, const char *path,
                  const struct identity *now, struct error *err);
 
 /* As files_judge, and refuses unless it may be changed. `verb` is "write to" or the like. */
-bool files_admit(const struct files *files, struct item *item, const char *path,
+bool files_admit(const struct target_set *files, struct item *item, const char *path,
                  const struct identity *now, const char *verb, struct usage *usage,
                  struct error *err);
 
@@ -193,5 +193,5 @@ bool files_made_here(int fd, const struct item *item);
 
 /* Looks at the target's signatures and data. Sets *finding, which the caller frees, if they are not
  * the product's. `written` says that the product is known to have written to the target. */
-bool files_sample(const struct files *files, int fd, const char *path, const struct identity *now,
-                  bool written, char **finding, struct error *err);
+bool files_sample(const struct target_set *files, int fd, const char *path,
+                  const struct identity *now, bool written, char **finding, struct error *err);

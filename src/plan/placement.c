@@ -18,17 +18,17 @@ static bool add_listed(struct placement *placement, const struct topology *topol
 
     char *list = topology_list_cpus(topology, cpu != NULL);
     if (cpu)
-        error_record(err, STATUS_BAD_INPUT,
-                     "Affinity (-a): this process may not use CPU %u; its cpuset and affinity mask "
-                     "allow CPUs %s",
-                     number, list);
+        error_note(err, STATUS_BAD_INPUT,
+                   "Affinity (-a): this process may not use CPU %u; its cpuset and affinity mask "
+                   "allow CPUs %s",
+                   number, list);
     else if (processor >= CPUS_PER_GROUP)
-        error_record(err, STATUS_BAD_INPUT,
-                     "Affinity (-a): group %u has no processor %u, since a group holds %d; this "
-                     "machine has CPUs %s",
-                     group, processor, CPUS_PER_GROUP, list);
+        error_note(err, STATUS_BAD_INPUT,
+                   "Affinity (-a): group %u has no processor %u, since a group holds %d; this "
+                   "machine has CPUs %s",
+                   group, processor, CPUS_PER_GROUP, list);
     else
-        error_record(
+        error_note(
             err, STATUS_BAD_INPUT,
             "Affinity (-a): there is no CPU %u (group %u, processor %u); this machine has CPUs %s",
             number, group, processor, list);

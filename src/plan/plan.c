@@ -86,7 +86,7 @@ static void reopen_for_lanes(struct plan *plan, const struct plan_request *reque
 
         if (lane->thread == 0 || target->mapped)
             continue;
-        lane->own_fd = files_reopen(&request->files[lane->target], target);
+        lane->own_fd = target_file_reopen(&request->files[lane->target], target);
         lane->has_own_fd = lane->own_fd >= 0;
         room--;
     }
@@ -235,7 +235,7 @@ static void describe_target(const struct target_plan *plan, const struct span_sp
         .range_count = workload->range_count,
         .iops_asked = iops_asked(plan, threads),
         .unwritten_share =
-            files_unwritten_share(file, workload->base_offset, workload->length_bytes),
+            target_file_unwritten_share(file, workload->base_offset, workload->length_bytes),
     };
     for (size_t i = 0; i < workload->range_count; i++)
         target->ranges[i] =

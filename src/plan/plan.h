@@ -8,7 +8,7 @@
 #include "engine/worker_plan.h"
 #include "host/topology.h"
 #include "outcome/outcome.h"
-#include "plan/files.h"
+#include "plan/target_set.h"
 #include "profile/profile.h"
 
 struct plan_needs {

@@ -1,6 +1,6 @@
 /* The part of a target that a workload uses, given the target's size. Pure. Private to plan/. */
 #pragma once
-#include "plan/files.h"
+#include "plan/target_set.h"
 #include "workload/stream.h"
 
 enum { SECTOR_BYTES = 512 };

@@ -20,7 +20,7 @@ static bool read_start(const char *path, char *buffer, size_t most, size_t *fill
         *filled += got > 0 ? (size_t)got : 0;
     }
     if (got < 0)
-        error_record_system(err, errno, "cannot read the write source file %s", path);
+        error_note_system(err, errno, "cannot read the write source file %s", path);
     if (fd >= 0)
         close(fd);
     return got >= 0;

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "profile/load.h"
+#include "profile/read.h"
 
 #define WORDS(...)                                                                                 \
     {                                                                                              \
@@ -70,18 +70,17 @@ const struct field fields[FIELD_COUNT] = {
                           PROFILE(verbose_stats) },
     [F_PRECREATE] = { F_PROFILE, "PrecreateFiles", CHOICE(precreate_modes), PROFILE(precreate) },
     [F_ETW] = { F_PROFILE, "ETW", GROUP },
-    [F_ETW_PROCESS] = { F_ETW, "Process", BOOL(false), .traits = ALWAYS, PROFILE(trace.process) },
-    [F_ETW_THREAD] = { F_ETW, "Thread", BOOL(false), .traits = ALWAYS, PROFILE(trace.thread) },
+    [F_ETW_PROCESS] = { F_ETW, "Process", BOOL(false), .traits = ALWAYS, PROFILE(etw.process) },
+    [F_ETW_THREAD] = { F_ETW, "Thread", BOOL(false), .traits = ALWAYS, PROFILE(etw.thread) },
     [F_ETW_IMAGE_LOAD] = { F_ETW, "ImageLoad", BOOL(false), .traits = ALWAYS,
-                           PROFILE(trace.image_load) },
-    [F_ETW_DISK_IO] = { F_ETW, "DiskIO", BOOL(false), .traits = ALWAYS, PROFILE(trace.disk_io) },
+                           PROFILE(etw.image_load) },
+    [F_ETW_DISK_IO] = { F_ETW, "DiskIO", BOOL(false), .traits = ALWAYS, PROFILE(etw.disk_io) },
     [F_ETW_PAGE_FAULTS] = { F_ETW, "MemoryPageFaults", BOOL(false), .traits = ALWAYS,
-                            PROFILE(trace.page_faults) },
+                            PROFILE(etw.page_faults) },
     [F_ETW_HARD_FAULTS] = { F_ETW, "MemoryHardFaults", BOOL(false), .traits = ALWAYS,
-                            PROFILE(trace.hard_faults) },
-    [F_ETW_NETWORK] = { F_ETW, "Network", BOOL(false), .traits = ALWAYS, PROFILE(trace.network) },
-    [F_ETW_REGISTRY] = { F_ETW, "Registry", BOOL(false), .traits = ALWAYS,
-                         PROFILE(trace.registry) },
+                            PROFILE(etw.hard_faults) },
+    [F_ETW_NETWORK] = { F_ETW, "Network", BOOL(false), .traits = ALWAYS, PROFILE(etw.network) },
+    [F_ETW_REGISTRY] = { F_ETW, "Registry", BOOL(false), .traits = ALWAYS, PROFILE(etw.registry) },
     [F_ETW_PAGED_MEMORY] = { F_ETW, "UsePagedMemory", BOOL(false), .traits = ALWAYS },
     [F_ETW_PERF_TIMER] = { F_ETW, "UsePerfTimer", BOOL(false), .traits = ALWAYS },
     [F_ETW_SYSTEM_TIMER] = { F_ETW, "UseSystemTimer", BOOL(false), .traits = ALWAYS },

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "profile/load.h"
+#include "profile/read.h"
 
 enum { NAME_COLUMNS = 22, TEXT_COLUMNS = 76 };
 
@@ -66,7 +66,7 @@ static void print_wrapped(FILE *out, const char *text)
 
 static void print_entry(FILE *out, char *path)
 {
-    struct profile *profile = profile_load_stored(path, NULL);
+    struct profile *profile = profile_read_stored(path, NULL);
     const char *name = basename(path);
 
     fprintf(out, "%-*.*s ", NAME_COLUMNS, (int)stem_length(name), name);

@@ -2,7 +2,7 @@
  * profile or a result misspells it, and must never lead to another file. */
 #pragma once
 #include "profile/document.h"
-#include "profile/load.h"
+#include "profile/read.h"
 
 /* Takes NULL too. */
 bool paths_fit_xml(const char *path);

@@ -1,6 +1,6 @@
 #include "profile/print.h"
 
-#include "base/piece.h"
+#include "base/strbuf.h"
 #include "xml/writer.h"
 
 static void print_node(struct xml_writer *writer, const struct node *node, unsigned omitted)
@@ -26,12 +26,12 @@ static void print_node(struct xml_writer *writer, const struct node *node, unsig
 
 char *print_document(const struct node *root, unsigned omitted)
 {
-    struct piece printed;
+    struct strbuf printed;
 
-    piece_open(&printed);
+    strbuf_open(&printed);
     /* The text with parts omitted is hashed, and a hash must not depend on how it is shown. */
     print_node(&(struct xml_writer){ .out = printed.stream, .raw_controls = omitted != 0 }, root,
                omitted);
-    piece_close(&printed);
+    strbuf_close(&printed);
     return printed.text;
 }

@@ -204,7 +204,7 @@ struct span_spec {
 };
 
 /* The classes of kernel event that ETW asks to count. */
-struct trace_spec {
+struct etw_spec {
     bool on;
     bool process, thread, image_load, disk_io, page_faults, hard_faults, network, registry;
 };
@@ -225,7 +225,7 @@ struct profile {
     bool verbose;
     bool verbose_stats;
     enum precreate_mode precreate;
-    struct trace_spec trace;
+    struct etw_spec etw;
     struct span_spec *spans; /* with a Vary, the first point; see profile/points.h */
     size_t span_count;
 };

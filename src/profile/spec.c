@@ -50,7 +50,7 @@ static void fill(void *base, const struct node *node)
 void spec_read_profile(const struct node *root, struct profile *profile)
 {
     fill(profile, root);
-    profile->trace.on = node_find(root, F_ETW) != NULL;
+    profile->etw.on = node_find(root, F_ETW) != NULL;
 }
 
 static void read_distribution(const struct node *node, struct target_spec *target)

@@ -7,7 +7,7 @@
 
 #include "base/arith.h"
 #include "base/utf8.h"
-#include "report/load.h"
+#include "report/input.h"
 #include "report/merge.h"
 #include "report/stylesheet.h"
 #include "xml/controls.h"
@@ -133,8 +133,8 @@ static bool render(struct xml_source *source, struct report_sink sink, struct er
     struct report_merge merge = { 0 };
 
     if (sink.format == REPORT_TEXT)
-        return report_load(source, sink.format, transform, &sink, err);
-    if (report_load(source, sink.format, add_to_merge, &merge, err))
+        return report_read_input(source, sink.format, transform, &sink, err);
+    if (report_read_input(source, sink.format, add_to_merge, &merge, err))
         return transform(&sink, merge.document, err);
     xmlFreeDoc(merge.document);
     return false;

@@ -113,7 +113,7 @@ static enum run_end flush_target(const struct run_setting *setting, uint64_t tim
     int failure = thread_start(&thread, flush_main, flush, STACK_BYTES, NULL);
 
     if (failure != 0) {
-        error_record_system(err, failure, "cannot start a thread to flush %s", file->path);
+        error_note_system(err, failure, "cannot start a thread to flush %s", file->path);
         free(flush);
         return END_FAILED;
     }
@@ -124,9 +124,8 @@ static enum run_end flush_target(const struct run_setting *setting, uint64_t tim
     }
     pthread_join(thread, NULL);
     if (flush->failure != 0)
-        error_record_system(err, flush->failure,
-                            "%s: flush after the run failed, so cached writes were lost",
-                            file->path);
+        error_note_system(err, flush->failure,
+                          "%s: flush after the run failed, so cached writes were lost", file->path);
     else
         end = flush->abandon ? END_INTERRUPTED : END_COMPLETE;
     free(flush);

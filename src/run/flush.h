@@ -1,7 +1,7 @@
 /* Writes back what a run left in the page cache. Only that brings the storage's errors to light,
  * and the next run would otherwise pay for it. Private to run/. */
 #pragma once
-#include "plan/files.h"
+#include "plan/target_set.h"
 #include "run/run.h"
 
 /* Flushes each target that was written through the cache, on a thread of its own, so that a signal

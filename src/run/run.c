@@ -68,13 +68,13 @@ static bool prepare(struct run *run)
 {
     const struct run_setting *setting = run->setting;
     struct run_hooks hooks = setting->hooks;
-    struct files_progress progress = { run_report_preparation, &hooks };
+    struct prepare_progress progress = { run_report_preparation, &hooks };
     struct error err = { .status = STATUS_SIGNAL };
 
     log_line(setting, "time span %s: preparing the targets", run->request.span->name);
 
     bool ready = !stop_requested() && hold_events(&setting->events, &err) &&
-                 files_prepare(setting->files, run->request.span, &progress, &err);
+                 target_set_prepare(setting->target_set, run->request.span, &progress, &err);
     if (phases_agree(setting, ready, NULL))
         return true;
     if (ready)
@@ -113,7 +113,7 @@ static void start_with_fallback(struct run *run)
 
 static struct monitor *open_monitor(const struct run *run)
 {
-    const struct trace_spec *trace = &run->setting->profile->trace;
+    const struct etw_spec *etw = &run->setting->profile->etw;
     size_t count = run->request.span->target_count;
     struct storage_query *targets = memory_zeroed(count, sizeof *targets);
     struct file_range *ranges = memory_zeroed(count, sizeof *ranges);
@@ -130,13 +130,12 @@ static struct monitor *open_monitor(const struct run *run)
         .targets = targets,
         .target_count = count,
         .ranges = ranges,
-        .trace = trace->on,
-        .trace_classes =
-            (trace->process ? TRACE_PROCESS : 0U) | (trace->thread ? TRACE_THREAD : 0U) |
-            (trace->image_load ? TRACE_IMAGE_LOAD : 0U) | (trace->disk_io ? TRACE_DISK_IO : 0U) |
-            (trace->page_faults ? TRACE_PAGE_FAULTS : 0U) |
-            (trace->hard_faults ? TRACE_HARD_FAULTS : 0U) | (trace->network ? TRACE_NETWORK : 0U) |
-            (trace->registry ? TRACE_REGISTRY : 0U),
+        .etw = etw->on,
+        .etw_classes = (etw->process ? ETW_PROCESS : 0U) | (etw->thread ? ETW_THREAD : 0U) |
+                       (etw->image_load ? ETW_IMAGE_LOAD : 0U) | (etw->disk_io ? ETW_DISK_IO : 0U) |
+                       (etw->page_faults ? ETW_PAGE_FAULTS : 0U) |
+                       (etw->hard_faults ? ETW_HARD_FAULTS : 0U) |
+                       (etw->network ? ETW_NETWORK : 0U) | (etw->registry ? ETW_REGISTRY : 0U),
     };
     struct monitor *monitor = monitor_open(&request);
     free(targets);
@@ -159,9 +158,8 @@ static void conclude(struct run *run, bool drained)
         outcome->end = END_INTERRUPTED;
     } else if (outcome->window_ns == 0 && watch->state.finished && watch->phase != PHASE_VERIFY) {
         outcome->end = END_FAILED;
-        error_record(
-            &outcome->error, STATUS_FAILED,
-            "the Passes ended during the warm-up, so nothing was measured; set Warmup to 0");
+        error_note(&outcome->error, STATUS_FAILED,
+                   "the Passes ended during the warm-up, so nothing was measured; set Warmup to 0");
     }
     run->stuck = !drained;
     if (drained)
@@ -265,7 +263,7 @@ static void open_and_execute(struct run *run)
 {
     const struct span_spec *span = run->request.span;
     struct error err;
-    bool opened = files_open(run->setting->files, span, run->files, &err);
+    bool opened = target_set_open(run->setting->target_set, span, run->files, &err);
 
     for (size_t i = 0; opened && i < span->target_count; i++)
         run->files[i].path = run->paths[i] = text_copy(run->files[i].path);
@@ -281,7 +279,7 @@ static void open_and_execute(struct run *run)
     plan_free(&run->read_back);
     plan_free(&run->plan);
     if (opened)
-        files_close(run->setting->files, run->files, span->target_count);
+        target_set_close(run->setting->target_set, run->files, span->target_count);
 }
 
 void run_span(const struct run_setting *setting, const struct span_spec *span, uint32_t round,

@@ -7,9 +7,9 @@
 #include "outcome/outcome.h"
 #include "profile/profile.h"
 
-struct files;    /* plan/files.h */
-struct ledgers;  /* plan/ledgers.h */
-struct topology; /* host/topology.h */
+struct target_set; /* plan/target_set.h */
+struct ledgers;    /* plan/ledgers.h */
+struct topology;   /* host/topology.h */
 
 enum run_phase {
     PHASE_PREPARE,
@@ -53,7 +53,7 @@ struct run_events {
 struct run_setting {
     const struct profile *profile;
     const struct topology *topology;
-    struct files *files;
+    struct target_set *target_set;
     struct ledgers *ledgers;
     struct run_events events;
     FILE *log; /* takes the dots of -P and the lines of -v */
@@ -63,7 +63,7 @@ struct run_setting {
     struct run_hooks hooks;
 };
 
-/* The callback of a struct files_progress, with a struct run_hooks as its context. False once a
+/* The callback of a struct prepare_progress, with a struct run_hooks as its context. False once a
  * stop has been requested. */
 bool run_report_preparation(void *context, const char *path, uint64_t done_bytes,
                             uint64_t total_bytes);

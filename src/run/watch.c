@@ -127,14 +127,13 @@ static void declare_hung(struct watch *watch, const struct engine_outstanding *o
     stop_load(watch);
     watch->hung = true;
     if (outstanding->count == 0) {
-        error_record(&watch->hang, STATUS_FAILED, "hung: a worker is stuck in the kernel %s", rule);
+        error_note(&watch->hang, STATUS_FAILED, "hung: a worker is stuck in the kernel %s", rule);
         return;
     }
-    error_record(&watch->hang, STATUS_FAILED,
-                 "%s: hung: %zu %s unfinished, the oldest for %.1f s %s",
-                 watch->plan->targets[outstanding->oldest_target].path, outstanding->count,
-                 outstanding->count == 1 ? "request is" : "requests are",
-                 (double)(clock_now_ns() - outstanding->oldest_ns) / 1e9, rule);
+    error_note(&watch->hang, STATUS_FAILED, "%s: hung: %zu %s unfinished, the oldest for %.1f s %s",
+               watch->plan->targets[outstanding->oldest_target].path, outstanding->count,
+               outstanding->count == 1 ? "request is" : "requests are",
+               (double)(clock_now_ns() - outstanding->oldest_ns) / 1e9, rule);
 }
 
 static void look_for_hang(struct watch *watch, uint64_t now_ns)

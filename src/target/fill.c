@@ -217,7 +217,7 @@ bool fill_report(const struct fill_watch *watch, const char *path, uint64_t done
 {
     if (!watch->report || watch->report(watch->context, path, done_bytes, total_bytes))
         return true;
-    error_record(err, STATUS_SIGNAL, "interrupted while preparing %s", path);
+    error_note(err, STATUS_SIGNAL, "interrupted while preparing %s", path);
     return false;
 }
 

@@ -55,7 +55,7 @@ static bool await_answer(int pipe_fd, const char *path, const struct look *look,
 
     while (receive_bytes(pipe_fd, &news, 1) && news == NEWS_ALIVE) {
         if (!watchdog_beat()) {
-            error_record(err, STATUS_SIGNAL, "interrupted while reading %s", path);
+            error_note(err, STATUS_SIGNAL, "interrupted while reading %s", path);
             return false;
         }
     }

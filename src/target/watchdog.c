@@ -170,7 +170,7 @@ static bool watch(struct task *task, const struct watchdog_hooks *hooks, struct 
         if (task->done)
             return true;
         if (task->stop && task->idle_ns >= STOP_GRACE_NS) {
-            error_record(err, STATUS_SIGNAL, "interrupted while waiting for %s", task->path);
+            error_note(err, STATUS_SIGNAL, "interrupted while waiting for %s", task->path);
             notice_warning("%s does not answer, and is left as it is", task->path);
             return false;
         }

@@ -191,7 +191,7 @@ static bool is_latest(const struct ledger *ledger, const struct stamp *stamp, st
 
 /* False if the sector has no stamp. */
 static bool judge_sector(const struct ledger *ledger, const char *sector, uint64_t offset,
-                         struct unit unit, struct verdict *verdict)
+                         struct unit unit, struct verify_result *found)
 {
     struct stamp stamp = stamp_of(sector);
     bool sums_up = stamp.checksum == checksum(sector);
@@ -200,23 +200,23 @@ static bool judge_sector(const struct ledger *ledger, const char *sector, uint64
         /* A right checksum shows that this was a stamp, unless a small write took its start. */
         if (!must_be_stamped(unit) && (!sums_up || unit.overlapped == UNKNOWN))
             return false;
-        verdict->kind =
+        found->kind =
             !sums_up && noise_recognised(sector, SECTOR) ? MISMATCH_STALE : MISMATCH_CORRUPT;
     } else if (!sums_up) {
         /* Copies into memory that run at the same time can mix within a sector, even between a
          * stamp and its mask. */
         if (unit.overlapped > 0)
             return true;
-        verdict->kind = MISMATCH_CORRUPT;
+        found->kind = MISMATCH_CORRUPT;
     } else if (stamp.offset != offset) {
-        verdict->kind = MISMATCH_MISPLACED;
+        found->kind = MISMATCH_MISPLACED;
     } else if (must_be_stamped(unit) && !is_latest(ledger, &stamp, unit)) {
-        verdict->kind = MISMATCH_STALE;
+        found->kind = MISMATCH_STALE;
     }
-    verdict->offset = offset;
-    verdict->stamped_offset = stamp.offset;
-    if (verdict->kind == MISMATCH_NONE)
-        verdict->verified_bytes += SECTOR;
+    found->offset = offset;
+    found->stamped_offset = stamp.offset;
+    if (found->kind == MISMATCH_NONE)
+        found->verified_bytes += SECTOR;
     return true;
 }
 
@@ -233,11 +233,11 @@ static void take_census(const struct ledger *ledger, uint64_t offset, uint64_t s
     atomic_fetch_add(&ledger->census->unstamped_sectors, sectors - stamped);
 }
 
-struct verdict ledger_end_read(const struct ledger *ledger, const char *data, uint64_t offset,
-                               size_t bytes, uint64_t token)
+struct verify_result ledger_end_read(const struct ledger *ledger, const char *data, uint64_t offset,
+                                     size_t bytes, uint64_t token)
 {
     _Atomic uint64_t *state = unit_at(ledger, offset);
-    struct verdict verdict = { 0 };
+    struct verify_result found = { 0 };
     uint64_t token_now = 0;
 
     for (size_t done = 0; done < bytes; done += ledger->unit_bytes) {
@@ -246,15 +246,14 @@ struct verdict ledger_end_read(const struct ledger *ledger, const char *data, ui
         uint64_t stamped = 0;
 
         if (unit.in_flight > 0)
-            return (struct verdict){ 0 };
+            return (struct verify_result){ 0 };
         token_now += token_part(unit);
-        for (size_t at = done; at + SECTOR <= unit_end && verdict.kind == MISMATCH_NONE;
-             at += SECTOR)
-            stamped += judge_sector(ledger, data + at, offset + at, unit, &verdict);
-        if (!unit.known && !unit.touched && verdict.kind == MISMATCH_NONE)
+        for (size_t at = done; at + SECTOR <= unit_end && found.kind == MISMATCH_NONE; at += SECTOR)
+            stamped += judge_sector(ledger, data + at, offset + at, unit, &found);
+        if (!unit.known && !unit.touched && found.kind == MISMATCH_NONE)
             take_census(ledger, offset + done, (unit_end - done) / SECTOR, stamped);
     }
-    return token_now == token ? verdict : (struct verdict){ 0 };
+    return token_now == token ? found : (struct verify_result){ 0 };
 }
 
 static bool is_written_now(const struct ledger *ledger, uint64_t offset)

@@ -38,7 +38,7 @@ struct ledger {
 
 enum mismatch_kind { MISMATCH_NONE, MISMATCH_CORRUPT, MISMATCH_MISPLACED, MISMATCH_STALE };
 
-struct verdict {
+struct verify_result {
     enum mismatch_kind kind;
     uint64_t offset;         /* of the first bad sector */
     uint64_t stamped_offset; /* where a misplaced sector belongs */
@@ -58,8 +58,8 @@ void ledger_end_write(const struct ledger *ledger, const char *data, uint64_t of
 uint64_t ledger_begin_read(const struct ledger *ledger, uint64_t offset, size_t bytes);
 
 /* Of what the ledger does not know, only sectors with a stamp are checked. */
-struct verdict ledger_end_read(const struct ledger *ledger, const char *data, uint64_t offset,
-                               size_t bytes, uint64_t token);
+struct verify_result ledger_end_read(const struct ledger *ledger, const char *data, uint64_t offset,
+                                     size_t bytes, uint64_t token);
 
 /* Moves *offset to the next unit that this run wrote and returns the written bytes from there, at
  * most `most_bytes` (not less than a unit); 0 when there are no more. */

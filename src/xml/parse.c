@@ -156,8 +156,8 @@ static void fail(struct reading *reading, int line, const char *cause)
 {
     note_place(reading);
     if (!reading->failed && !reading->stopped)
-        error_record(reading->err, STATUS_BAD_INPUT, "%s:%d: %.*s", reading->source->name, line,
-                     (int)strcspn(cause, "\n"), cause);
+        error_note(reading->err, STATUS_BAD_INPUT, "%s:%d: %.*s", reading->source->name, line,
+                   (int)strcspn(cause, "\n"), cause);
     reading->failed = !reading->stopped;
 }
 
@@ -189,8 +189,8 @@ static void on_error(void *parser, const xmlError *error)
 
     if (error->level < XML_ERR_ERROR)
         return;
-    error_record(&cause, STATUS_BAD_INPUT, "the XML is not well formed%s: %s",
-                 unescaped ? " (in text, write & as &amp; and < as &lt;)" : "", message);
+    error_note(&cause, STATUS_BAD_INPUT, "the XML is not well formed%s: %s",
+               unescaped ? " (in text, write & as &amp; and < as &lt;)" : "", message);
     fail(reading_of(parser), error->line, cause.text);
 }
 

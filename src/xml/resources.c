@@ -69,7 +69,7 @@ xmlDoc *xml_resource_parse(const char *name, struct error *err)
         document = xmlReadMemory(file->text, (int)file->bytes, url, NULL,
                                  XML_PARSE_NONET | XML_PARSE_NOCDATA);
     if (!document)
-        error_record(err, STATUS_FAILED, "this build has no usable %s", name);
+        error_note(err, STATUS_FAILED, "this build has no usable %s", name);
     free(url);
     return document;
 }

@@ -37,8 +37,8 @@ static bool is_part_of_result(const xmlNode *element)
 
 static enum xml_verdict refuse(struct finder *finder, const char *cause)
 {
-    error_record(finder->err, STATUS_BAD_INPUT, "%s:%lu: %s", finder->source->name,
-                 finder->candidate_line, cause);
+    error_note(finder->err, STATUS_BAD_INPUT, "%s:%lu: %s", finder->source->name,
+               finder->candidate_line, cause);
     finder->refused = true;
     return XML_STOP;
 }
@@ -166,8 +166,8 @@ static enum xml_results_end read_documents(struct xml_source *source, struct fin
     } while (!finder->stopped && source->at < source->bytes);
     if (finder->count > 0)
         return XML_RESULTS_READ;
-    error_record(finder->err, STATUS_BAD_INPUT, "%s is not a result: it holds <%s>, not <Results>",
-                 source->name, finder->first_root);
+    error_note(finder->err, STATUS_BAD_INPUT, "%s is not a result: it holds <%s>, not <Results>",
+               source->name, finder->first_root);
     return XML_RESULTS_REFUSED;
 }
 

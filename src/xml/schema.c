@@ -20,7 +20,7 @@ static void keep_first(void *context, const xmlError *error)
         return;
     fault->found = true;
     fault->node = error->node;
-    error_record(fault->err, STATUS_BAD_INPUT, "%.*s", (int)strcspn(message, "\n"), message);
+    error_note(fault->err, STATUS_BAD_INPUT, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
 static bool check(xmlSchema *schema, xmlDoc *document, xmlNode **where, struct error *err)

@@ -45,7 +45,7 @@ static void reload(const char *xml)
     struct diagnostics list = { 0 };
     struct error err;
     struct profile *again =
-        profile_load(&(struct profile_request){ .purpose = PURPOSE_PRINT, .text = xml }, &list);
+        profile_read(&(struct profile_request){ .purpose = PURPOSE_PRINT, .text = xml }, &list);
 
     if (!again) {
         diagnostics_to_error(&list, &err);
@@ -60,7 +60,7 @@ static void reload(const char *xml)
 void fuzz_profile(const struct profile_request *request)
 {
     struct diagnostics list = { 0 };
-    struct profile *profile = profile_load(request, &list);
+    struct profile *profile = profile_read(request, &list);
 
     if (profile) {
         make_outer_points(profile);

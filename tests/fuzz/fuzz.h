@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "profile/load.h"
+#include "profile/read.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

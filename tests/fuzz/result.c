@@ -4,7 +4,7 @@
 
 #include "fuzz/fuzz.h"
 #include "report/report.h"
-#include "results/stored.h"
+#include "store/stored.h"
 
 /* Stylesheets are slow, and the readers are what is under test. */
 enum { RENDER_ONE_IN = 16 };

@@ -8,7 +8,8 @@ xml stats workload backend target host
 profile outcome report
 engine
 plan analysis
-run results
+experiment
+run store
 batch
 cli
 cluster'
@@ -44,9 +45,9 @@ check_layers() {
 status=0
 check_layers || status=1
 for file in src/*/*.c; do
-    case $file in src/xml/* | src/profile/* | src/results/* | src/report/*) continue ;; esac
+    case $file in src/xml/* | src/profile/* | src/store/* | src/report/*) continue ;; esac
     if "$@" -M -MG "$file" | grep -q '/libxml/'; then
-        echo "$file: sees libxml2, which only xml, profile, results and report may"
+        echo "$file: sees libxml2, which only xml, profile, store and report may"
         status=1
     fi
 done

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/knee.h"
+#include "experiment/knee.h"
 #include "stats/interval.h"
 
 enum { MOST_STEPS = 64 };

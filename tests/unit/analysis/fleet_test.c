@@ -1,15 +1,15 @@
 #include "analysis/fleet.h"
 
 #include "support/test.h"
-#include "unit/results/sample.h"
+#include "unit/store/sample.h"
 
-static struct run_record record;
+static struct run_summary summary;
 
-static struct record_rank *add_rank(double iops, double mean_ms)
+static struct summary_rank *add_rank(double iops, double mean_ms)
 {
-    struct record_rank *rank = ARRAY_APPEND(record.ranks, record.rank_count);
+    struct summary_rank *rank = ARRAY_APPEND(summary.ranks, summary.rank_count);
 
-    rank->host = text_format("h%zu", record.rank_count - 1);
+    rank->host = text_format("h%zu", summary.rank_count - 1);
     rank->seconds = 1;
     metrics_add(&rank->metrics, "ios", iops);
     metrics_add(&rank->metrics, "iops", iops);
@@ -24,9 +24,9 @@ static const struct check *conclude(bool open_loop, enum run_end end)
 
     merged.targets[0].open_loop = open_loop;
     merged.end = end;
-    fleet_conclude(&record, &merged);
+    fleet_conclude(&summary, &merged);
     outcome_free(&merged);
-    return &record.checks.items[record.checks.count - 1];
+    return &summary.checks.items[summary.checks.count - 1];
 }
 
 static const struct {
@@ -50,8 +50,8 @@ TEST_EACH(one_of_two_ranks_can_be_the_straggler, pairs)
     for (size_t i = 0; i < 2; i++)
         add_rank(pairs[_i].iops[i], pairs[_i].mean_ms[i]);
     ck_assert_int_eq(conclude(pairs[_i].open_loop, pairs[_i].end)->status, pairs[_i].status);
-    ck_assert(!record.ranks[0].straggler);
-    ck_assert(record.ranks[1].straggler == (pairs[_i].status == CHECK_SUSPECT));
+    ck_assert(!summary.ranks[0].straggler);
+    ck_assert(summary.ranks[1].straggler == (pairs[_i].status == CHECK_SUSPECT));
 }
 
 TEST(one_fast_rank_makes_no_stragglers_of_the_rest)
@@ -70,32 +70,32 @@ TEST(a_check_is_the_worst_of_any_rank)
                                                CHECK_INVALID };
 
     for (size_t i = 0; i < COUNT_OF(cache); i++) {
-        struct record_rank *rank = add_rank(1000, 1);
+        struct summary_rank *rank = add_rank(1000, 1);
 
         checks_add(&rank->checks, "cache", CHECK_OK, "other", "Fine.");
         checks_add(&rank->checks, "cache", cache[i], "a", "Seen.");
     }
     conclude(false, END_COMPLETE);
-    ck_assert_uint_eq(record.checks.count, 3);
-    ck_assert_int_eq(record.checks.items[0].status, CHECK_OK);
-    ck_assert_int_eq(record.checks.items[1].status, CHECK_INVALID);
-    ck_assert_str_eq(record.checks.items[1].text, "Rank 1 on h1, like 1 more: Seen.");
+    ck_assert_uint_eq(summary.checks.count, 3);
+    ck_assert_int_eq(summary.checks.items[0].status, CHECK_OK);
+    ck_assert_int_eq(summary.checks.items[1].status, CHECK_INVALID);
+    ck_assert_str_eq(summary.checks.items[1].text, "Rank 1 on h1, like 1 more: Seen.");
 }
 
 TEST(skew_and_cpu_cost_cover_all_ranks)
 {
     for (size_t i = 0; i < 2; i++) {
-        struct record_rank *rank = add_rank(i ? 3000 : 1000, 1);
+        struct summary_rank *rank = add_rank(i ? 3000 : 1000, 1);
 
         rank->start_ms = i ? -2.5 : 0.5;
         metrics_add(&rank->metrics, "cpu", i ? 30 : 10);
         metrics_add(&rank->metrics, "cpu_us_per_io", i ? 2 : 6);
     }
     conclude(false, END_COMPLETE);
-    ck_assert_double_eq(record.start_skew_ms, 3);
-    ck_assert_double_eq(record.ranks[1].start_ms, 0);
-    ck_assert_double_eq(sample_metric(&record.metrics, "cpu"), 20);
-    ck_assert_double_eq(sample_metric(&record.metrics, "cpu_us_per_io"), 3);
+    ck_assert_double_eq(summary.start_skew_ms, 3);
+    ck_assert_double_eq(summary.ranks[1].start_ms, 0);
+    ck_assert_double_eq(sample_metric(&summary.metrics, "cpu"), 20);
+    ck_assert_double_eq(sample_metric(&summary.metrics, "cpu_us_per_io"), 3);
 }
 
 TEST(a_rank_whose_rate_does_not_last_lowers_the_fleets)
@@ -106,9 +106,9 @@ TEST(a_rank_whose_rate_does_not_last_lowers_the_fleets)
     merged.targets[0].service[OP_READ].tally.count = 100000;
     metrics_add(&add_rank(500, 1)->metrics, "sustained", 500);
     metrics_add(&add_rank(500, 1)->metrics, "sustained", 400);
-    fleet_conclude(&record, &merged);
+    fleet_conclude(&summary, &merged);
     outcome_free(&merged);
-    ck_assert(metrics_find(&record.metrics, "iops", &iops));
-    ck_assert(metrics_find(&record.metrics, "sustained", &sustained));
+    ck_assert(metrics_find(&summary.metrics, "iops", &iops));
+    ck_assert(metrics_find(&summary.metrics, "sustained", &sustained));
     assert_near(sustained, iops - 100, 0.01);
 }

@@ -1,7 +1,7 @@
 #include "analysis/metrics.h"
 
 #include "support/test.h"
-#include "unit/results/sample.h"
+#include "unit/store/sample.h"
 
 static struct metrics metrics;
 

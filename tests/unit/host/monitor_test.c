@@ -91,8 +91,8 @@ TEST(events_are_counted_once_in_diskspds_order)
     const char *listed = "";
 
     recorded_set_up();
-    recorded.trace_classes =
-        TRACE_THREAD | TRACE_DISK_IO | TRACE_PAGE_FAULTS | TRACE_HARD_FAULTS | TRACE_NETWORK;
+    recorded.etw_classes =
+        ETW_THREAD | ETW_DISK_IO | ETW_PAGE_FAULTS | ETW_HARD_FAULTS | ETW_NETWORK;
     tree_attribute("sda", "device/model", "disk");
     tree_device("virtual", "dm-0", "253:0");
     put_event_counts(1);
@@ -100,9 +100,9 @@ TEST(events_are_counted_once_in_diskspds_order)
     put_event_counts(2);
 
     const struct evidence *evidence = recorded_end();
-    for (size_t i = 0; i < evidence->trace_count; i++)
+    for (size_t i = 0; i < evidence->etw_count; i++)
         listed =
-            test_format("%s%s=%d ", listed, evidence->trace[i].name, (int)evidence->trace[i].count);
+            test_format("%s%s=%d ", listed, evidence->etw[i].name, (int)evidence->etw[i].count);
     ck_assert_str_eq(listed, "Read=30 Write=1 HardPageFault=4 Accept=2 Connect=1 Retransmit=5 "
                              "TCPIPSend=4 TCPIPReceive=3 UDPIPSend=207 UDPIPReceive=106 "
                              "Start=10 End=7 ");

@@ -58,8 +58,8 @@ void recorded_begin(void)
         .topology = synthetic_topology("pack:2 [numa] core:2 pu:2"),
         .targets = recorded.queries,
         .target_count = recorded.span.target_count,
-        .trace = recorded.trace_classes != 0,
-        .trace_classes = recorded.trace_classes,
+        .etw = recorded.etw_classes != 0,
+        .etw_classes = recorded.etw_classes,
         .now_ns = read_clock,
     });
     monitor_begin(recorded.monitor);

@@ -18,7 +18,7 @@ struct recorded_run {
     struct outcome_thread threads[RECORDED_MOST];
     struct outcome_row rows[RECORDED_MOST];
     int root_mount;
-    unsigned trace_classes;
+    unsigned etw_classes;
     bool host_is_shared;
     struct monitor *monitor;
     struct checks checks;

@@ -45,7 +45,7 @@ TEST(faster_cores_have_the_higher_class)
         tree_put(test_format("%s/cpu_capacity", folder), "%d\n", cpu == 1 ? 1024 : 400);
     }
     setenv("HWLOC_FSROOT", tree_root(), 1);
-    ck_assert_msg(topology_load(&topology, &err), "%s", err.text);
+    ck_assert_msg(topology_read(&topology, &err), "%s", err.text);
     ck_assert_uint_eq(topology.cpu_count, 3);
     for (size_t i = 0; i < 3; i++)
         ck_assert_uint_eq(topology.cpus[i].efficiency_class, i == 1);
@@ -57,7 +57,7 @@ TEST(binding_moves_the_thread_and_narrows_what_is_allowed)
     struct error err;
     cpu_set_t mask;
 
-    ck_assert(topology_load(&all, &err));
+    ck_assert(topology_read(&all, &err));
     ck_assert_int_eq(sched_getaffinity(0, sizeof mask, &mask), 0);
     ck_assert_int_eq((int)all.allowed_count, CPU_COUNT(&mask));
     for (size_t i = 0; i < all.cpu_count; i++) {
@@ -66,7 +66,7 @@ TEST(binding_moves_the_thread_and_narrows_what_is_allowed)
         ck_assert_msg(topology_bind(&all, all.cpus[i].number, &err), "%s", err.text);
         ck_assert_int_eq(sched_getcpu(), (int)all.cpus[i].number);
     }
-    ck_assert(topology_load(&narrowed, &err));
+    ck_assert(topology_read(&narrowed, &err));
     ck_assert_uint_eq(narrowed.cpu_count, all.cpu_count);
     ck_assert_uint_eq(narrowed.allowed_count, 1);
     ck_assert(topology_find(&narrowed, (uint32_t)sched_getcpu())->allowed);

@@ -109,7 +109,7 @@ const struct topology *synthetic_topology(const char *description)
     struct error err;
 
     setenv("HWLOC_SYNTHETIC", description, 1);
-    ck_assert_msg(topology_load(topology, &err), "%s", err.text);
+    ck_assert_msg(topology_read(topology, &err), "%s", err.text);
     unsetenv("HWLOC_SYNTHETIC");
     return topology;
 }

@@ -1,7 +1,7 @@
 #include "outcome/merge.h"
 
 #include "support/xpath.h"
-#include "unit/results/sample.h"
+#include "unit/store/sample.h"
 
 static struct outcome host(uint64_t window_ms, uint64_t count, uint64_t latency_us)
 {
@@ -48,7 +48,7 @@ TEST(a_failure_outranks_the_stop_that_it_caused)
     struct outcome failed = host(1000, 10, 1000);
 
     failed.end = END_FAILED;
-    error_record(&failed.error, STATUS_FAILED, "bad sector");
+    error_note(&failed.error, STATUS_FAILED, "bad sector");
 
     const char *xml = merged(stopped, failed);
     ck_assert_str_eq(xpath_text(xml, "//Summary[@End='failed']/Failure"), "bad sector");

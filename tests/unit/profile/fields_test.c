@@ -148,7 +148,7 @@ static void expect_same_points(const struct profile *a, const struct profile *b)
 static void expect_survival(const struct profile *profile)
 {
     struct diagnostics list = { 0 };
-    struct profile *again = profile_load(&(struct profile_request){ .text = profile->text }, &list);
+    struct profile *again = profile_read(&(struct profile_request){ .text = profile->text }, &list);
 
     if (!again)
         test_fail("%s\n%s", profile->text, list.items[list.count - 1].text);
@@ -174,7 +174,7 @@ TEST_CASES(any_valid_profile_survives_print_and_reload, 12)
 
         random_edit(&rng, &edits[request.edit_count++]);
 
-        struct profile *profile = profile_load(&request, &list);
+        struct profile *profile = profile_read(&request, &list);
         if (profile)
             expect_survival(profile);
         else if (strstr(list.items[list.count - 1].text, "Element '"))

@@ -79,8 +79,7 @@ TEST(values_reach_the_spec_in_its_units)
     const struct span_spec *span = profile->spans;
     const struct target_spec *target = span->targets;
 
-    ck_assert(profile->precreate == PRECREATE_MAX_SIZE && profile->trace.on &&
-              !profile->trace.disk_io);
+    ck_assert(profile->precreate == PRECREATE_MAX_SIZE && profile->etw.on && !profile->etw.disk_io);
     ck_assert_ptr_null(profile->result_format);
     ck_assert_str_eq(profile->source_path, "p.xml");
     ck_assert_uint_eq(span->warmup_ns, 500000000);

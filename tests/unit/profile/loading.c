@@ -35,7 +35,7 @@ struct loaded load_line(const char *format, ...)
     struct diagnostics list = { 0 };
     struct loaded loaded = { .options = options };
     if (options_parse((int)argc, argv, options, &list) && options->action <= ACTION_PRINT_PROFILE)
-        loaded.profile = test_keep(profile_load(&options->request, &list));
+        loaded.profile = test_keep(profile_read(&options->request, &list));
     loaded.errors = messages(&list, true);
     loaded.warnings = messages(&list, false);
     diagnostics_free(&list);

@@ -103,7 +103,7 @@ TEST(a_hopeless_limit_does_not_lock_a_stored_result)
 
     assert_contains(refusal(load_xml(xml, "")), "p.xml:2: the limit on read.cpu");
     assert_contains(refusal(load_xml(xml, "--out r.xml --resume")), "[X14]");
-    ck_assert_ptr_nonnull(test_keep(profile_load_stored(NULL, xml)));
+    ck_assert_ptr_nonnull(test_keep(profile_read_stored(NULL, xml)));
     write_text("r.xml", "<Results>");
     accepted(load_xml(xml, "--out r.xml --resume"));
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "profile/load.h"
+#include "profile/read.h"
 #include "report/report.h"
 #include "support/shell.h"
 

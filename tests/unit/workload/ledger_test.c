@@ -31,7 +31,7 @@ static char *written(uint64_t offset)
     return data;
 }
 
-static struct verdict reading(const char *data, uint64_t offset)
+static struct verify_result reading(const char *data, uint64_t offset)
 {
     return ledger_end_read(&ledger, data, offset, BLOCK, ledger_begin_read(&ledger, offset, BLOCK));
 }
@@ -68,9 +68,9 @@ TEST(every_flipped_byte_is_corruption_in_its_sector)
     for (size_t at = 0; at < BLOCK; at++) {
         data[at] ^= 1;
 
-        struct verdict verdict = reading(data, BLOCK);
-        if (verdict.kind != MISMATCH_CORRUPT || verdict.offset != BLOCK + at / 512 * 512)
-            test_fail("byte %zu gave the verdict %d", at, verdict.kind);
+        struct verify_result found = reading(data, BLOCK);
+        if (found.kind != MISMATCH_CORRUPT || found.offset != BLOCK + at / 512 * 512)
+            test_fail("byte %zu gave the verdict %d", at, found.kind);
         data[at] ^= 1;
     }
 }
@@ -79,9 +79,9 @@ TEST(a_block_in_the_wrong_place_names_its_own)
 {
     written(2 * BLOCK);
 
-    struct verdict verdict = reading(written(5 * BLOCK), 2 * BLOCK);
-    ck_assert_int_eq(verdict.kind, MISMATCH_MISPLACED);
-    ck_assert_uint_eq(verdict.stamped_offset, 5 * BLOCK);
+    struct verify_result found = reading(written(5 * BLOCK), 2 * BLOCK);
+    ck_assert_int_eq(found.kind, MISMATCH_MISPLACED);
+    ck_assert_uint_eq(found.stamped_offset, 5 * BLOCK);
 }
 
 TEST(either_of_two_overlapping_writes_or_a_mix_may_remain)

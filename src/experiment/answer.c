@@ -1,0 +1,450 @@
+#include "experiment/answer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "experiment/comparison.h"
+#include "experiment/phrase.h"
+#include "experiment/remarks.h"
+#include "experiment/verdict.h"
+
+enum { CURVES_NAMED = 4 };
+
+struct answer {
+    const struct experiment *experiment;
+    size_t lead;
+    size_t latency;
+    char *text;
+};
+
+/* Appends a phrase and frees it. */
+static void say_owned(struct answer *answer, const char *before, char *phrase)
+{
+    text_append(&answer->text, "%s%s", before, phrase);
+    free(phrase);
+}
+
+static void say_point(struct answer *answer, const char *before, const struct point *point,
+                      enum phrase_part part)
+{
+    say_owned(answer, before, phrase_point(answer->experiment, point, part));
+}
+
+static const char *metric_of(const struct answer *answer, size_t column)
+{
+    return answer->experiment->columns.names[column];
+}
+
+/* "65,100 IOPS ±10%" */
+static void say_lead(struct answer *answer, const char *before, const struct point *point)
+{
+    size_t column = answer->lead == COLUMN_IOPS ? experiment_rate_column(answer->experiment, point)
+                                                : answer->lead;
+    struct estimate mean = samples_mean(&point->samples, column);
+
+    if (mean.count == 0) {
+        text_append(&answer->text, "%sno %s", before, metric_of(answer, column));
+        return;
+    }
+    say_owned(answer, before, phrase_figure(metric_of(answer, column), mean.value));
+    if (*phrase_margin(&mean).text)
+        text_append(&answer->text, " %s", phrase_margin(&mean).text);
+}
+
+/* "65,100 IOPS ±10%, p99 0.31 ms" */
+static void say_figures(struct answer *answer, const char *before, const struct point *point)
+{
+    struct estimate latency = samples_mean(&point->samples, answer->latency);
+
+    say_lead(answer, before, point);
+    if (latency.count)
+        say_owned(answer, ", ", phrase_figure(metric_of(answer, answer->latency), latency.value));
+}
+
+/* "IOPS -3.1% (-4.2% to -2%)", or for a large ratio "16.2 times the IOPS (15 to 17.5)" */
+static void say_ratio(struct answer *answer, const char *before, size_t column,
+                      const struct estimate *ratio)
+{
+    const char *noun = phrase_metric(metric_of(answer, column));
+    struct units_text (*show)(double) = ratio->value >= 2 ? phrase_number : phrase_change;
+
+    if (ratio->value >= 2)
+        text_append(&answer->text, "%s%s times the %s", before, show(ratio->value).text, noun);
+    else
+        text_append(&answer->text, "%s%s %s", before, noun, show(ratio->value).text);
+    if (estimate_has_interval(ratio))
+        text_append(&answer->text, " (%s to %s)", show(ratio->low).text, show(ratio->high).text);
+}
+
+static bool is_clear(const struct estimate *ratio)
+{
+    return estimate_has_interval(ratio) && (ratio->low > 1 || ratio->high < 1);
+}
+
+/* ": IOPS -3.1% (...), p99 +4% (...)" and whether that is more than noise. */
+static void say_difference(struct answer *answer, const struct point *point)
+{
+    struct estimate lead = comparison_ratio(answer->experiment, point, answer->lead);
+    struct estimate latency = comparison_ratio(answer->experiment, point, answer->latency);
+
+    say_ratio(answer, ": ", answer->lead, &lead);
+    if (latency.count)
+        say_ratio(answer, ", ", answer->latency, &latency);
+    if (!estimate_has_interval(&lead) && answer->experiment->kind != KIND_REPEAT)
+        text_append(&answer->text, ", from a single run");
+    else if (!is_clear(&lead) && !is_clear(&latency))
+        text_append(&answer->text, ", which may be noise");
+    text_append(&answer->text, ".");
+}
+
+static bool is_valid(const struct samples *samples)
+{
+    return samples && samples->runs > 0 && samples->trust != CHECK_INVALID;
+}
+
+static size_t valid_points(const struct experiment *experiment)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < experiment->point_count; i++)
+        count += is_valid(&experiment->points[i].samples);
+    return count;
+}
+
+/* The valid point that differs most from a valid reference, or NULL if none can be compared. */
+static const struct point *most_changed(const struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    const struct point *most = NULL;
+    double largest = -1;
+
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const struct point *point = &experiment->points[i];
+        const struct samples *reference = comparison_reference(experiment, point);
+        struct estimate ratio = comparison_ratio(experiment, point, answer->lead);
+        double size = ratio.value > 0 ? fabs(log(ratio.value)) : HUGE_VAL;
+
+        if (ratio.count && size > largest && is_valid(&point->samples) && is_valid(reference) &&
+            samples_mean(reference, answer->lead).value > 0) {
+            largest = size;
+            most = point;
+        }
+    }
+    return most;
+}
+
+static void say_repeat(struct answer *answer)
+{
+    const struct point *point = answer->experiment->points;
+
+    say_figures(answer, is_valid(&point->samples) ? "" : "Invalid: ", point);
+    if (point->samples.runs == 1)
+        text_append(&answer->text, ", from a single run.");
+    else
+        text_append(&answer->text, ", the mean of %zu runs.", point->samples.runs);
+}
+
+static void say_best(struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    const struct point *best = experiment->points;
+    double highest = -1;
+
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        struct estimate mean = samples_mean(&experiment->points[i].samples, answer->lead);
+
+        if (mean.count && mean.value > highest && is_valid(&experiment->points[i].samples)) {
+            highest = mean.value;
+            best = &experiment->points[i];
+        }
+    }
+    say_point(answer,
+              valid_points(experiment) < experiment->point_count &&
+                      experiment->runs >= experiment->point_count
+                  ? "Of the valid points, highest at "
+                  : "Highest at ",
+              best, PHRASE_WHOLE);
+    say_figures(answer, ": ", best);
+    text_append(&answer->text, ".");
+}
+
+static void say_comparison(struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    const struct point *point = experiment->baseline.path ? NULL : most_changed(answer);
+
+    if (experiment->point_count > 2 || !point)
+        say_best(answer);
+    if (!point)
+        return;
+    say_point(answer, experiment->point_count > 2 ? " The largest difference is " : "With ", point,
+              PHRASE_WHOLE);
+    if (experiment->spec.vary_count == 1)
+        say_owned(answer, " against ", phrase_value(experiment, experiment->points, 0));
+    else
+        say_point(answer, " against ", experiment->points, PHRASE_WHOLE);
+    say_difference(answer, point);
+}
+
+static void say_load(struct answer *answer, const char *before, size_t curve, size_t place)
+{
+    const struct experiment *experiment = answer->experiment;
+
+    say_owned(
+        answer, before,
+        phrase_value(experiment, experiment_point_at(experiment, curve, place), experiment->along));
+}
+
+/* "depth 16 (could be 8 or 32)" */
+static void say_knee(struct answer *answer, const char *before, size_t curve,
+                     const struct knee *knee)
+{
+    size_t first = knee->lightest + (knee->lightest == knee->at);
+    size_t last = knee->heaviest - (knee->heaviest == knee->at && knee->at > 0);
+    size_t others = knee->heaviest - knee->lightest;
+
+    say_point(answer, before, experiment_point_at(answer->experiment, curve, knee->at),
+              PHRASE_ALONG);
+    if (others == 0 || knee->rising)
+        return;
+    say_load(answer, " (could be ", curve, others > 2 ? knee->lightest : first);
+    if (others > 1)
+        say_load(answer, others > 2 ? " to " : " or ", curve, others > 2 ? knee->heaviest : last);
+    text_append(&answer->text, ")");
+}
+
+/* What the load beyond the knee buys: at the best point, or at the last if the knee is the best. */
+static void say_beyond(struct answer *answer, const struct knee *knee)
+{
+    const struct experiment *experiment = answer->experiment;
+    size_t place = knee->best > knee->at ? knee->best : experiment_curve_length(experiment) - 1;
+    const struct samples *at = &experiment_point_at(experiment, 0, knee->at)->samples;
+    const struct samples *beyond = &experiment_point_at(experiment, 0, place)->samples;
+    struct estimate iops = samples_ratio(beyond, at, answer->lead, false);
+    struct estimate latency = samples_ratio(beyond, at, answer->latency, false);
+    const struct vary_spec *load = &experiment->spec.varies[experiment->along];
+    bool by_depth = load->key_count == 1 && strcmp(load->keys->element, "RequestCount") == 0;
+
+    if (iops.count == 0 || !is_valid(beyond))
+        return;
+    text_append(&answer->text, " %s adds %s %s", by_depth ? "Deeper" : "More load",
+                iops.value >= 1.0005 ? phrase_percent(iops.value - 1).text : "no",
+                phrase_metric(metric_of(answer, answer->lead)));
+    if (latency.count)
+        text_append(&answer->text, " for %s times the latency",
+                    phrase_number(round(latency.value * 10) / 10).text);
+    text_append(&answer->text, ".");
+}
+
+static void say_curve(struct answer *answer, const struct knee *knee)
+{
+    say_knee(answer, knee->rising ? "No knee: still rising at " : "Knee at ", 0, knee);
+    say_figures(answer, ": ", experiment_point_at(answer->experiment, 0, knee->at));
+    text_append(&answer->text, knee->rising ? ". Go further to find it." : ".");
+    if (!knee->rising)
+        say_beyond(answer, knee);
+}
+
+static void say_curves(struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    size_t rising = 0;
+    struct knee knee;
+
+    for (size_t curve = 0; curve < experiment->curve_count; curve++) {
+        if (!experiment_knee(experiment, curve, &knee))
+            continue;
+        rising += knee.rising;
+        if (experiment->curve_count > CURVES_NAMED)
+            continue;
+
+        const struct point *point = experiment_point_at(experiment, curve, knee.at);
+
+        say_point(answer, curve ? "; with " : "With ", point, PHRASE_ACROSS);
+        say_knee(answer, knee.rising ? ", still rising at " : ", knee at ", curve, &knee);
+        say_lead(answer, ": ", point);
+    }
+    if (experiment->curve_count > CURVES_NAMED) {
+        say_best(answer);
+        text_append(&answer->text, " The table marks a knee on %zu of the %zu curves",
+                    experiment->curve_count - rising, experiment->curve_count);
+    }
+    text_append(&answer->text, rising ? ". Go further where IOPS still rise." : ".");
+}
+
+static void say_sweep(struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    struct knee knee;
+
+    for (size_t curve = 0; curve < experiment->curve_count; curve++) {
+        if (!experiment_knee(experiment, curve, &knee)) {
+            text_append(
+                &answer->text,
+                experiment->runs < experiment->point_count
+                    ? "No knee yet: not every load has been measured."
+                    : "No knee: a curve has fewer than two valid loads that completed I/O.");
+            return;
+        }
+    }
+    if (experiment->curve_count == 1)
+        say_curve(answer, &knee);
+    else
+        say_curves(answer);
+}
+
+static void say_open_search(struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    const struct search *search = &experiment->search;
+    struct point bound = { .value = search->ceiling };
+
+    say_point(answer, "No answer yet: the search stopped early, at no more than ", &bound,
+              PHRASE_WHOLE);
+    if (search->passed_count) {
+        bound.value = search->passed[search->passed_count - 1];
+        say_owned(answer, ", and ", phrase_value(experiment, &bound, 0));
+        text_append(&answer->text, " has passed once");
+    }
+    text_append(&answer->text, ".");
+}
+
+static void say_search(struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    const struct point *end = experiment_search_end(experiment);
+
+    if (!end) {
+        say_open_search(answer);
+    } else if (experiment->search.stage == SEARCH_NONE) {
+        say_point(answer, "Nothing passed, not even ", end, PHRASE_WHOLE);
+        say_figures(answer, ": ", end);
+        if (verdict_falls_behind(experiment, &end->samples))
+            text_append(&answer->text, ", with %s of the I/O left waiting",
+                        phrase_percent(verdict_share_behind(experiment, &end->samples)).text);
+        text_append(&answer->text, ". Start lower.");
+    } else if (!verdict_has_capacity(experiment)) {
+        say_point(answer, "No capacity can be told: the search ended at ", end, PHRASE_WHOLE);
+        text_append(&answer->text, is_valid(&end->samples)
+                                       ? ", where the runs do not show that the limits hold."
+                                       : ", on invalid runs.");
+    } else {
+        bool at_top = end->value == experiment->search.to;
+
+        say_point(answer, at_top ? "Capacity at or above " : "Capacity at ", end, PHRASE_WHOLE);
+        say_figures(answer, ": ", end);
+        text_append(&answer->text, ", confirmed by %zu run%s%s.%s", end->samples.runs,
+                    phrase_plural(end->samples.runs),
+                    experiment->steering_count < experiment->spec.requirement_count
+                        ? " under the limits that the search had"
+                        : "",
+                    at_top ? " That is the top of the range: search further." : "");
+    }
+}
+
+static void say_baseline(struct answer *answer)
+{
+    const struct point *point = most_changed(answer);
+
+    if (valid_points(answer->experiment) == 0)
+        return;
+    if (!point) {
+        text_append(&answer->text, " The baseline has nothing to compare with.");
+        return;
+    }
+    text_append(&answer->text, " Against the baseline");
+    if (answer->experiment->kind == KIND_SWEEP || answer->experiment->kind == KIND_COMPARISON)
+        say_point(answer, ", it differs most at ", point, PHRASE_WHOLE);
+    say_difference(answer, point);
+}
+
+/* Names every requirement that failed, or else the first that is in doubt, each with the first
+ * point where. */
+static void say_culprit(struct answer *answer, enum verdict verdict)
+{
+    const struct experiment *experiment = answer->experiment;
+
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+
+        for (size_t place = 0; place < experiment->point_count; place++) {
+            const struct point *point = &experiment->points[experiment->order[place]];
+            struct judgement judgement = verdict_judge(experiment, point, requirement);
+
+            if (!experiment_point_counts(experiment, point) || judgement.verdict != verdict)
+                continue;
+            say_owned(answer, verdict == VERDICT_FAIL ? " Failed: " : " Inconclusive: ",
+                      phrase_requirement(requirement));
+            if (experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON)
+                say_point(answer, ", at ", point, PHRASE_WHOLE);
+            if (judgement.kind != FIGURE_MEAN)
+                text_append(&answer->text, ",%s", remark_on_figure(&judgement));
+            if (judgement.kind != FIGURE_MEAN && requirement->kind != REQUIRE_WORSE_BY)
+                text_append(&answer->text, " (%s%s)", phrase_number(judgement.figure.value).text,
+                            phrase_unit(requirement->metric));
+            if (verdict == VERDICT_INCONCLUSIVE)
+                say_owned(answer, "; ", remark_on_doubt(experiment, &judgement));
+            text_append(&answer->text, ".");
+            if (verdict != VERDICT_FAIL)
+                return;
+            break;
+        }
+    }
+}
+
+static bool repeats_earlier(const struct experiment_spec *spec, size_t index)
+{
+    const struct require_spec *own = &spec->requirements[index];
+
+    for (const struct require_spec *other = spec->requirements; other < own; other++)
+        if (other->kind == own->kind && other->limit == own->limit &&
+            strcmp(other->metric, own->metric) == 0)
+            return true;
+    return false;
+}
+
+static void say_verdict(struct answer *answer)
+{
+    const struct experiment_spec *spec = &answer->experiment->spec;
+    enum verdict verdict = verdict_of_experiment(answer->experiment);
+
+    if (verdict == VERDICT_NONE)
+        return;
+    if (verdict != VERDICT_PASS) {
+        size_t length = strlen(answer->text);
+
+        say_culprit(answer, verdict);
+        if (verdict == VERDICT_INCONCLUSIVE && strlen(answer->text) == length)
+            text_append(&answer->text, " Inconclusive: not every run was completed.");
+        return;
+    }
+    for (size_t i = 0; i < spec->requirement_count; i++)
+        if (!repeats_earlier(spec, i))
+            say_owned(answer, i ? ", " : " Passed: ", phrase_requirement(&spec->requirements[i]));
+    text_append(&answer->text, ".");
+}
+
+char *answer_sentence(const struct experiment *experiment)
+{
+    static void (*const say_finding[])(struct answer *) = {
+        [KIND_REPEAT] = say_repeat,
+        [KIND_SWEEP] = say_sweep,
+        [KIND_COMPARISON] = say_comparison,
+        [KIND_SEARCH] = say_search,
+    };
+    struct answer answer = { experiment, phrase_lead_column(experiment),
+                             phrase_latency_column(experiment), NULL };
+
+    if (experiment->runs == 0)
+        return text_copy("No answer: no run was completed.");
+    if (valid_points(experiment) == 0 && experiment->kind != KIND_REPEAT)
+        text_append(&answer.text, "No answer: every point rests on an invalid run.");
+    else
+        say_finding[experiment->kind](&answer);
+    if (experiment->baseline.path)
+        say_baseline(&answer);
+    say_verdict(&answer);
+    return answer.text;
+}

@@ -1,0 +1,40 @@
+/* What a point is compared with, and how much it differs: from the baseline if there is one, else
+ * from another point of the same experiment. Pure. */
+#pragma once
+#include <stddef.h>
+
+#include "experiment/experiment.h"
+
+/* Files a stored run of this time span under the points that have its settings. */
+void comparison_add_baseline_run(struct experiment *experiment, const struct run_summary *summary);
+
+/* Once a baseline is loaded. `stored` is its time span, replayed from its runs: if that was a
+ * search which found a capacity, the runs that confirmed it become what this search is compared
+ * with. */
+void comparison_take_answer(struct experiment *experiment, const struct experiment *stored);
+
+/* Storage is known only from runs, which may come before the baseline or after it. Give each of
+ * the experiment's runs to the first, and call the second once the baseline is loaded: whichever
+ * comes last adds the difference. */
+void comparison_add_own_run(struct experiment *experiment, const struct run_summary *summary);
+void comparison_note_storage(struct experiment *experiment);
+
+/* Copies the texts. */
+void comparison_add_difference(struct experiment *experiment, bool in_machine, const char *name,
+                               const char *baseline, const char *current);
+
+/* The stored runs that some point is compared with. */
+size_t comparison_baseline_runs(const struct experiment *experiment);
+
+/* Without a baseline: the first point, or in a sweep of several curves the first curve at the same
+ * load. It may be `point` itself. NULL with a baseline, or where points are not compared. */
+const struct point *comparison_reference_point(const struct experiment *experiment,
+                                               const struct point *point);
+
+/* The runs that a point is compared with, or NULL. */
+const struct samples *comparison_reference(const struct experiment *experiment,
+                                           const struct point *point);
+
+/* The point's metric over the reference's. */
+struct estimate comparison_ratio(const struct experiment *experiment, const struct point *point,
+                                 size_t column);

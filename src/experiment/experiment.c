@@ -1,0 +1,320 @@
+#include "experiment/experiment.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "profile/points.h"
+
+static const char *const usual_metrics[] = {
+    [COLUMN_IOPS] = "iops",
+    [COLUMN_MIBPS] = "mibps",
+    [COLUMN_MEAN] = "mean",
+    [COLUMN_P50] = "p50",
+    [COLUMN_P99] = "p99",
+    "p99.9",
+    "max",
+    "depth",
+    "cpu",
+    "cpu_us_per_io",
+};
+
+size_t experiment_column(const struct experiment *experiment, const char *metric)
+{
+    size_t column = 0;
+
+    while (column < experiment->columns.count &&
+           strcmp(experiment->columns.names[column], metric) != 0)
+        column++;
+    return column;
+}
+
+static void keep_metric(struct experiment *experiment, const char *metric)
+{
+    struct columns *columns = &experiment->columns;
+
+    if (experiment_column(experiment, metric) == columns->count)
+        *ARRAY_APPEND(columns->names, columns->count) = metric;
+}
+
+/* Trims and commits are the point of a workload that has them. */
+static void keep_operations(struct experiment *experiment, const struct span_spec *span)
+{
+    static const char *const of_trims[] = { "trim.iops", "trim.mibps", "trim.mean", "trim.p99" };
+    bool trims = experiment_varies(&experiment->spec, F_TRIM_RATIO);
+    bool flushes = experiment_varies(&experiment->spec, F_FLUSH_EVERY);
+
+    for (size_t i = 0; i < span->target_count; i++) {
+        trims |= span->targets[i].trim_percent > 0;
+        flushes |= span->targets[i].flush_every > 0;
+    }
+    for (size_t i = 0; trims && i < COUNT_OF(of_trims); i++)
+        keep_metric(experiment, of_trims[i]);
+    if (flushes) {
+        keep_metric(experiment, "commit.mean");
+        keep_metric(experiment, "commit.p99");
+    }
+}
+
+bool experiment_point_has(const struct experiment *experiment, const struct point *point,
+                          const char *metric)
+{
+    size_t column = experiment_column(experiment, metric);
+
+    return column < experiment->columns.count && samples_mean(&point->samples, column).count > 0;
+}
+
+size_t experiment_rate_column(const struct experiment *experiment, const struct point *point)
+{
+    if (experiment_point_has(experiment, point, "trim.iops") &&
+        samples_mean(&point->samples, COLUMN_IOPS).value == 0)
+        return experiment_column(experiment, "trim.iops");
+    return COLUMN_IOPS;
+}
+
+/* Threads and depth multiply; the same element on several targets adds up. */
+static double load_of(const struct vary_spec *vary, size_t entry)
+{
+    double load = 1;
+
+    for (size_t key = 0; key < vary->key_count; key++) {
+        double value = strtod(vary->values[entry * vary->key_count + key], NULL);
+        bool adds = key > 0 && strcmp(vary->keys[key].element, vary->keys[key - 1].element) == 0;
+
+        load = adds ? load + value : load * value;
+    }
+    return load;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+
+    return (a > b) - (a < b);
+}
+
+/* Entries of equal load, such as threads against depth at a constant total, make no curve. Nor
+ * does a load of 0, which means "unlimited" or "off". */
+static bool is_load_axis(const struct vary_spec *vary)
+{
+    bool is_load = vary->entry_count > 1;
+
+    for (size_t key = 0; key < vary->key_count; key++)
+        is_load = is_load && vary->keys[key].is_load;
+    if (!is_load)
+        return false;
+
+    double *loads = memory_zeroed(vary->entry_count, sizeof *loads);
+
+    for (size_t entry = 0; entry < vary->entry_count; entry++)
+        loads[entry] = load_of(vary, entry);
+    qsort(loads, vary->entry_count, sizeof *loads, by_value);
+    for (size_t entry = 0; entry < vary->entry_count; entry++)
+        is_load = is_load && loads[entry] > (entry ? loads[entry - 1] : 0);
+    free(loads);
+    return is_load;
+}
+
+/* Curves run along the load with the most values; without a load, along the last Vary that has
+ * more than one. */
+static void choose_kind(struct experiment *experiment)
+{
+    const struct vary_spec *varies = experiment->spec.varies;
+
+    for (size_t i = 0; i < experiment->spec.vary_count; i++) {
+        bool has_load = experiment->kind == KIND_SWEEP;
+
+        if (varies[i].search) {
+            experiment->kind = KIND_SEARCH;
+        } else if (is_load_axis(&varies[i])) {
+            if (!has_load || varies[i].entry_count >= varies[experiment->along].entry_count)
+                experiment->along = i;
+            experiment->kind = KIND_SWEEP;
+        } else if (!has_load && varies[i].entry_count > 1) {
+            experiment->along = i;
+            experiment->kind = KIND_COMPARISON;
+        }
+    }
+}
+
+static void place_point(struct experiment *experiment, size_t index)
+{
+    const struct experiment_spec *spec = &experiment->spec;
+    struct point *point = &experiment->points[index];
+
+    for (size_t i = 0; i < spec->vary_count; i++) {
+        size_t entry = experiment_entry_of(spec, index, i);
+
+        if (i != experiment->along)
+            point->curve = point->curve * spec->varies[i].entry_count + entry;
+        else if (experiment->kind == KIND_SWEEP)
+            point->x = load_of(&spec->varies[i], entry);
+        else
+            point->x = (double)entry + 1;
+    }
+}
+
+static int by_place(const void *left, const void *right, void *context)
+{
+    const struct point *points = context;
+    const struct point *a = &points[*(const size_t *)left];
+    const struct point *b = &points[*(const size_t *)right];
+
+    if (a->curve != b->curve)
+        return a->curve < b->curve ? -1 : 1;
+    return a->x != b->x ? by_value(&a->x, &b->x) : (a > b) - (a < b);
+}
+
+static void sort_points(struct experiment *experiment)
+{
+    experiment->order = memory_resize(experiment->order, experiment->point_count, sizeof(size_t));
+    for (size_t i = 0; i < experiment->point_count; i++)
+        experiment->order[i] = i;
+    qsort_r(experiment->order, experiment->point_count, sizeof(size_t), by_place,
+            experiment->points);
+}
+
+void experiment_add_point(struct experiment *experiment, uint64_t value, bool confirming)
+{
+    *ARRAY_APPEND(experiment->points, experiment->point_count) =
+        (struct point){ .x = (double)value, .value = value, .confirming = confirming };
+    sort_points(experiment);
+}
+
+static void lay_out_grid(struct experiment *experiment)
+{
+    const struct experiment_spec *spec = &experiment->spec;
+
+    experiment->point_count = spec->point_count;
+    experiment->points = memory_zeroed(spec->point_count, sizeof *experiment->points);
+    for (size_t i = 0; i < spec->point_count; i++)
+        place_point(experiment, i);
+    if (spec->vary_count)
+        experiment->curve_count = spec->point_count / spec->varies[experiment->along].entry_count;
+    sort_points(experiment);
+}
+
+void experiment_init(struct experiment *experiment, const struct span_spec *span, uint32_t number)
+{
+    static const struct experiment_spec single_run = { .point_count = 1, .repeat = 1 };
+
+    *experiment = (struct experiment){
+        .span = number,
+        .name = span->name,
+        .asked = span->experiment != NULL,
+        .spec = span->experiment ? *span->experiment : single_run,
+        .curve_count = 1,
+        .seed = span->seed,
+    };
+    experiment->steering_count = experiment->spec.requirement_count;
+    for (size_t i = 0; i < COUNT_OF(usual_metrics); i++)
+        keep_metric(experiment, usual_metrics[i]);
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++)
+        keep_metric(experiment, experiment->spec.requirements[i].metric);
+    keep_operations(experiment, span);
+
+    choose_kind(experiment);
+    if (experiment->kind == KIND_SEARCH) {
+        const struct vary_spec *range = experiment->spec.varies;
+
+        experiment->search = search_start(range->from, range->to, range->step);
+    } else {
+        lay_out_grid(experiment);
+    }
+}
+
+static void baseline_free(struct baseline *baseline)
+{
+    for (size_t i = 0; i < baseline->difference_count; i++) {
+        free(baseline->differences[i].name);
+        free(baseline->differences[i].baseline);
+        free(baseline->differences[i].current);
+    }
+    free(baseline->differences);
+    samples_free(&baseline->general);
+    samples_free(&baseline->last_point);
+    free(baseline->path);
+    free(baseline->storage);
+}
+
+void experiment_release(struct experiment *experiment)
+{
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        samples_free(&experiment->points[i].samples);
+        samples_free(&experiment->points[i].baseline);
+    }
+    baseline_free(&experiment->baseline);
+    free(experiment->storage);
+    free(experiment->points);
+    free(experiment->order);
+    free(experiment->visits);
+    free(experiment->probes);
+    free(experiment->columns.names);
+    *experiment = (struct experiment){ 0 };
+}
+
+bool experiment_is_reported(const struct experiment *experiment)
+{
+    return experiment->asked || experiment->baseline.path;
+}
+
+char *experiment_value(const struct experiment *experiment, const struct point *point, size_t vary,
+                       size_t key)
+{
+    if (experiment->kind == KIND_SEARCH)
+        return text_format("%" PRIu64, point->value);
+
+    const struct vary_spec *spec = &experiment->spec.varies[vary];
+    size_t index = experiment_point_id(experiment, point) - 1;
+    size_t entry = experiment_entry_of(&experiment->spec, index, vary);
+
+    return text_copy(spec->values[entry * spec->key_count + key]);
+}
+
+bool experiment_knee(const struct experiment *experiment, size_t curve, struct knee *knee)
+{
+    if (experiment->kind != KIND_SWEEP)
+        return false;
+
+    size_t length = experiment_curve_length(experiment);
+    struct estimate *iops = memory_zeroed(length, sizeof *iops);
+    double *loads = memory_zeroed(length, sizeof *loads);
+    size_t *places = memory_zeroed(length, sizeof *places);
+    size_t count = 0;
+    bool measured = true;
+
+    for (size_t place = 0; place < length; place++) {
+        const struct point *point = experiment_point_at(experiment, curve, place);
+
+        iops[count] = samples_mean(&point->samples, experiment_rate_column(experiment, point));
+        loads[count] = point->x;
+        measured = measured && iops[count].count > 0;
+        if (point->samples.trust != CHECK_INVALID && iops[count].value > 0)
+            places[count++] = place;
+    }
+    if (measured && count > 1) {
+        *knee = knee_find(loads, iops, count);
+        knee->at = places[knee->at];
+        knee->lightest = places[knee->lightest];
+        knee->heaviest = places[knee->heaviest];
+        knee->best = places[knee->best];
+    }
+    free(places);
+    free(loads);
+    free(iops);
+    return measured && count > 1;
+}
+
+const struct point *experiment_search_end(const struct experiment *experiment)
+{
+    if (experiment->kind != KIND_SEARCH || !search_is_over(&experiment->search))
+        return NULL;
+    return &experiment->points[experiment->point_count - 1];
+}
+
+bool experiment_point_counts(const struct experiment *experiment, const struct point *point)
+{
+    return experiment->kind != KIND_SEARCH || point == experiment_search_end(experiment);
+}

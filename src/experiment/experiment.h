@@ -1,0 +1,135 @@
+/* One time span as an experiment: its points, and what has been measured of them. A time span
+ * without an Experiment is one point with one run. Pure. It borrows from the profile, which must
+ * outlive it. schedule.h decides the runs; verdict.h, answer.h and table.h read the result. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "experiment/knee.h"
+#include "experiment/samples.h"
+#include "experiment/search.h"
+#include "profile/profile.h"
+
+enum experiment_kind { KIND_REPEAT, KIND_SWEEP, KIND_COMPARISON, KIND_SEARCH };
+
+/* Every experiment keeps these. The required metrics that are not among them follow. */
+enum { COLUMN_IOPS, COLUMN_MIBPS, COLUMN_MEAN, COLUMN_P50, COLUMN_P99 };
+
+struct point {
+    size_t curve;
+    double x;        /* its place along the curve */
+    uint64_t value;  /* in a search */
+    bool confirming; /* in a search: these runs test an answer */
+    struct samples samples;
+    struct samples baseline; /* the stored runs with the same settings */
+};
+
+/* One run of a search. */
+struct probe {
+    size_t point;
+    uint32_t round;
+    bool passed;
+};
+
+struct difference {
+    bool in_machine; /* else in the profile */
+    char *name;
+    char *baseline;
+    char *current;
+};
+
+struct baseline {
+    char *path; /* NULL: there is no baseline */
+    /* Runs that stand for any point: those of a plain time span, or the answer of a search. */
+    struct samples general;
+    struct samples last_point; /* of a stored search, until that is known to be its answer */
+    uint32_t general_point;
+    char *storage; /* of its first point, or NULL */
+    struct difference *differences;
+    size_t difference_count;
+};
+
+struct experiment {
+    uint32_t span; /* from 1 */
+    const char *name;
+    bool asked; /* the time span has an Experiment */
+    struct experiment_spec spec;
+    enum experiment_kind kind;
+    size_t along; /* the Vary that curves run along */
+    struct columns columns;
+
+    struct point *points; /* a point's Id is its index plus 1 */
+    size_t point_count;
+    size_t *order; /* the points' indexes, curve by curve and by x */
+    size_t curve_count;
+
+    char *storage; /* of the first point, or NULL */
+    size_t runs;
+    size_t runs_left_out; /* cut short, so they count for nothing */
+    size_t runs_failed;   /* of those, the ones that failed or hung */
+    size_t runs_retried;  /* of those, the ones that a resumed batch made again */
+    struct baseline baseline;
+
+    uint32_t seed;
+    uint32_t round; /* the one under way, and the order in which it visits the points */
+    size_t *visits;
+    size_t visited;
+
+    struct search search;
+    struct search if_passed; /* where the search would stand had its last step not failed */
+    size_t steering_count;   /* the requirements that the search ran under; later ones only judge */
+    struct probe *probes;
+    size_t probe_count;
+};
+
+void experiment_init(struct experiment *experiment, const struct span_spec *span, uint32_t number);
+void experiment_release(struct experiment *experiment);
+
+/* Whether the result gets an Experiment element for it. */
+bool experiment_is_reported(const struct experiment *experiment);
+
+/* The column of a metric that is kept. */
+size_t experiment_column(const struct experiment *experiment, const char *metric);
+
+/* Whether every run of the point has that metric, which need not be one that is kept. */
+bool experiment_point_has(const struct experiment *experiment, const struct point *point,
+                          const char *metric);
+
+/* The column of the point's rate: IOPS, or trims a second if it did nothing else. */
+size_t experiment_rate_column(const struct experiment *experiment, const struct point *point);
+
+/* For a search, which makes its points as it goes. */
+void experiment_add_point(struct experiment *experiment, uint64_t value, bool confirming);
+
+/* The value that one key of one Vary has at a point. Free it. */
+char *experiment_value(const struct experiment *experiment, const struct point *point, size_t vary,
+                       size_t key);
+
+static inline size_t experiment_curve_length(const struct experiment *experiment)
+{
+    return experiment->point_count / experiment->curve_count;
+}
+
+static inline const struct point *experiment_point_at(const struct experiment *experiment,
+                                                      size_t curve, size_t place)
+{
+    return &experiment
+                ->points[experiment->order[curve * experiment_curve_length(experiment) + place]];
+}
+
+static inline size_t experiment_point_id(const struct experiment *experiment,
+                                         const struct point *point)
+{
+    return (size_t)(point - experiment->points) + 1;
+}
+
+/* The places in it are those of experiment_point_at. False unless this is a sweep, every point of
+ * the curve has been measured, and two of them are valid and did I/O. Only those are considered. */
+bool experiment_knee(const struct experiment *experiment, size_t curve, struct knee *knee);
+
+/* The point on which a search ended, whether or not it passed. NULL while it goes on. */
+const struct point *experiment_search_end(const struct experiment *experiment);
+
+/* Whether a point bears on the verdict and the trust. A search's probes do not. */
+bool experiment_point_counts(const struct experiment *experiment, const struct point *point);

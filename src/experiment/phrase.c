@@ -1,0 +1,258 @@
+#include "experiment/phrase.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/metrics.h"
+#include "base/memory.h"
+#include "profile/points.h"
+
+/* With `digits` significant digits, but no zeros after the last of them that is not 0. */
+static struct units_text significant(double value, int digits)
+{
+    struct units_text out = { "0" };
+
+    if (!(value >= 1e-9))
+        return out;
+    value = fmin(value, 1e18);
+
+    int decimals = digits - 1 - (int)floor(log10(value));
+
+    if (decimals <= 0) {
+        double unit = pow(10, -decimals);
+
+        return units_count((uint64_t)(round(value / unit) * unit));
+    }
+
+    char *end = out.text + snprintf(out.text, sizeof out.text, "%.*f", decimals, value);
+
+    while (end[-1] == '0')
+        end--;
+    end[end[-1] == '.' ? -1 : 0] = '\0';
+    return out;
+}
+
+struct units_text phrase_number(double value)
+{
+    return significant(value, 3);
+}
+
+static struct units_text percent_after(const char *sign, double share)
+{
+    double percent = round(fabs(share) * 1e4) / 100;
+    struct units_text out;
+
+    snprintf(out.text, sizeof out.text, "%s%.30s%%", sign,
+             significant(percent, percent >= 95 ? 3 : 2).text);
+    return out;
+}
+
+struct units_text phrase_percent(double share)
+{
+    return percent_after("", share);
+}
+
+struct units_text phrase_change(double ratio)
+{
+    return percent_after(ratio < 1 - 0.5e-4 ? "-" : "+", ratio - 1);
+}
+
+struct units_text phrase_margin(const struct estimate *estimate)
+{
+    if (!estimate_has_interval(estimate) || estimate->value <= 0)
+        return (struct units_text){ "" };
+    return percent_after("±", estimate->high / estimate->value - 1);
+}
+
+const char *phrase_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+const char *phrase_metric(const char *metric)
+{
+    if (strcmp(metric, "iops") == 0)
+        return "IOPS";
+    if (strcmp(metric, "trim.iops") == 0)
+        return "trims/s";
+    return strcmp(metric, "mibps") == 0 ? "MiB/s" : metric;
+}
+
+static bool is_latency(const char *metric)
+{
+    struct metric_name name;
+
+    return metric_name_parse(metric, &name) && name.quantity == QUANTITY_MILLISECONDS;
+}
+
+const char *phrase_unit(const char *metric)
+{
+    return is_latency(metric) ? " ms" : "";
+}
+
+char *phrase_figure(const char *metric, double value)
+{
+    if (phrase_metric(metric) != metric)
+        return text_format("%s %s", phrase_number(value).text, phrase_metric(metric));
+    return text_format("%s %s%s", metric, phrase_number(value).text, phrase_unit(metric));
+}
+
+char *phrase_requirement(const struct require_spec *requirement)
+{
+    const char *noun = phrase_metric(requirement->metric);
+    struct units_text limit = significant(requirement->limit, 9);
+
+    if (requirement->limit >= 1000 && requirement->limit == floor(requirement->limit))
+        limit = units_count((uint64_t)fmin(requirement->limit, 1e18));
+    if (requirement->kind == REQUIRE_WORSE_BY)
+        return text_format("%s at most %s%% worse", noun, limit.text);
+    return text_format("%s at %s %s%s", noun, requirement->kind == REQUIRE_MAX ? "most" : "least",
+                       limit.text, phrase_unit(requirement->metric));
+}
+
+/* A short name does only while no other key has the same element. */
+static const char *key_name(const struct experiment_spec *spec, const struct vary_key *key)
+{
+    static const char *const short_names[][2] = {
+        { "RequestCount", "depth" },  { "ThreadsPerFile", "threads" },
+        { "ThreadCount", "threads" }, { "Rate", "rate" },
+        { "Users", "users" },
+    };
+
+    for (size_t vary = 0; vary < spec->vary_count; vary++)
+        for (size_t i = 0; i < spec->varies[vary].key_count; i++) {
+            const struct vary_key *other = &spec->varies[vary].keys[i];
+
+            if (other != key && strcmp(other->element, key->element) == 0)
+                return key->text;
+        }
+    for (size_t i = 0; i < COUNT_OF(short_names); i++)
+        if (strcmp(key->element, short_names[i][0]) == 0)
+            return short_names[i][1];
+    return key->element;
+}
+
+char *phrase_axis(const struct experiment *experiment, size_t vary)
+{
+    const struct vary_spec *spec = &experiment->spec.varies[vary];
+    char *text = text_copy("");
+
+    for (size_t key = 0; key < spec->key_count; key++)
+        text_append(&text, "%s%s", key ? ":" : "", key_name(&experiment->spec, &spec->keys[key]));
+    return text;
+}
+
+/* Exact, unlike units_size: two points must never look alike. */
+static char *size_text(uint64_t bytes)
+{
+    static const char *const suffixes[] = { "", "K", "M", "G", "T" };
+    size_t unit = 0;
+
+    for (; bytes && bytes % KIB == 0 && unit + 1 < COUNT_OF(suffixes); unit++)
+        bytes /= KIB;
+    return text_format("%ju%s", (uintmax_t)bytes, suffixes[unit]);
+}
+
+static char *key_value(const struct experiment *experiment, const struct point *point, size_t vary,
+                       size_t key)
+{
+    const struct vary_key *spec = &experiment->spec.varies[vary].keys[key];
+    char *value = experiment_value(experiment, point, vary, key);
+
+    if (!*value || value[strspn(value, "0123456789")] || !(spec->is_size || spec->is_load))
+        return value;
+
+    uint64_t number = strtoull(value, NULL, 10);
+
+    free(value);
+    return spec->is_size ? size_text(number) : text_copy(units_count(number).text);
+}
+
+char *phrase_value(const struct experiment *experiment, const struct point *point, size_t vary)
+{
+    char *text = text_copy("");
+
+    for (size_t key = 0; key < experiment->spec.varies[vary].key_count; key++) {
+        char *value = key_value(experiment, point, vary, key);
+
+        text_append(&text, "%s%s", key ? ":" : "", value);
+        free(value);
+    }
+    return text;
+}
+
+char *phrase_point(const struct experiment *experiment, const struct point *point,
+                   enum phrase_part part)
+{
+    char *text = text_copy("");
+
+    for (size_t vary = 0; vary < experiment->spec.vary_count; vary++) {
+        if (part != PHRASE_WHOLE && (part == PHRASE_ALONG) != (vary == experiment->along))
+            continue;
+
+        char *axis = phrase_axis(experiment, vary);
+        char *value = phrase_value(experiment, point, vary);
+
+        text_append(&text, "%s%s %s", *text ? ", " : "", axis, value);
+        free(axis);
+        free(value);
+    }
+    return text;
+}
+
+static bool only_trims(const struct experiment *experiment)
+{
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const struct point *point = &experiment->points[i];
+
+        if (point->samples.runs && experiment_rate_column(experiment, point) == COLUMN_IOPS)
+            return false;
+    }
+    return experiment->runs > 0;
+}
+
+size_t phrase_lead_column(const struct experiment *experiment)
+{
+    const struct experiment_spec *spec = &experiment->spec;
+    bool is_sweep = experiment->kind == KIND_SWEEP;
+    bool in_bytes = !is_sweep && experiment_varies(spec, F_BLOCK_SIZE);
+
+    for (size_t i = 0; i < spec->requirement_count && !is_sweep; i++)
+        if (spec->requirements[i].kind == REQUIRE_WORSE_BY &&
+            spec->requirements[i].higher_is_better)
+            return experiment_column(experiment, spec->requirements[i].metric);
+    if (only_trims(experiment))
+        return experiment_column(experiment, in_bytes ? "trim.mibps" : "trim.iops");
+    return in_bytes ? COLUMN_MIBPS : COLUMN_IOPS;
+}
+
+/* The p99, if every point that has the mean has enough samples for it. */
+static size_t p99_or_mean(const struct experiment *experiment, const char *p99, const char *mean)
+{
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const struct point *point = &experiment->points[i];
+
+        if (experiment_point_has(experiment, point, mean) &&
+            !experiment_point_has(experiment, point, p99))
+            return experiment_column(experiment, mean);
+    }
+    return experiment_column(experiment, p99);
+}
+
+size_t phrase_latency_column(const struct experiment *experiment)
+{
+    const struct experiment_spec *spec = &experiment->spec;
+
+    for (size_t i = 0; i < spec->requirement_count; i++)
+        if (is_latency(spec->requirements[i].metric))
+            return experiment_column(experiment, spec->requirements[i].metric);
+    /* A write that is flushed returns long before it is safe, so its own latency says little. */
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (experiment_point_has(experiment, &experiment->points[i], "commit.mean"))
+            return p99_or_mean(experiment, "commit.p99", "commit.mean");
+    if (only_trims(experiment))
+        return p99_or_mean(experiment, "trim.p99", "trim.mean");
+    return p99_or_mean(experiment, "p99", "mean");
+}

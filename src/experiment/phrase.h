@@ -1,0 +1,51 @@
+/* An experiment's figures and points in words, the same in sentences and tables. What returns
+ * char * must be freed. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/units.h"
+#include "experiment/experiment.h"
+
+/* Three significant digits, never an exponent: "65,100", "12.5", "0.0031". */
+struct units_text phrase_number(double value);
+
+/* A share of 1 as a percentage: "8%", "2.9%", "0.04%". */
+struct units_text phrase_percent(double share);
+
+/* A ratio as a signed change: "+8%", "-2.9%". */
+struct units_text phrase_change(double ratio);
+
+/* Half the interval over the mean, "±2.9%"; empty without an interval. */
+struct units_text phrase_margin(const struct estimate *estimate);
+
+/* "s", unless the count is 1. */
+const char *phrase_plural(size_t count);
+
+/* The metric as a noun: "IOPS", "MiB/s", "data.p99". */
+const char *phrase_metric(const char *metric);
+
+/* " ms" for a latency, else empty. */
+const char *phrase_unit(const char *metric);
+
+/* "65,100 IOPS", "p99 0.31 ms". */
+char *phrase_figure(const char *metric, double value);
+
+/* "p99 at most 2 ms", "IOPS at most 5% worse". */
+char *phrase_requirement(const struct require_spec *requirement);
+
+/* A Vary: "depth", "threads:depth", "data.BlockSize". */
+char *phrase_axis(const struct experiment *experiment, size_t vary);
+
+/* Its value at a point: "16", "2:4", "64K". */
+char *phrase_value(const struct experiment *experiment, const struct point *point, size_t vary);
+
+enum phrase_part { PHRASE_WHOLE, PHRASE_ALONG, PHRASE_ACROSS };
+
+/* "depth 8, BlockSize 4K", or only its place along the curve, or only its curve. */
+char *phrase_point(const struct experiment *experiment, const struct point *point,
+                   enum phrase_part part);
+
+/* The columns that the answer leads with, and shows beside it. */
+size_t phrase_lead_column(const struct experiment *experiment);
+size_t phrase_latency_column(const struct experiment *experiment);

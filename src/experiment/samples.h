@@ -1,0 +1,70 @@
+/* The few figures that an experiment keeps of each run of one point, in the order of the rounds.
+ * Owns its memory; all zeros is empty. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#include "analysis/checks.h"
+#include "analysis/summary.h"
+#include "stats/interval.h"
+
+/* The metrics that are kept. The names are borrowed. */
+struct columns {
+    const char **names;
+    size_t count;
+};
+
+/* A check that was suspect or invalid. */
+struct raised_check {
+    char *id;
+    enum check_status status; /* the worst seen */
+    char *text;               /* from the first run with that status */
+    size_t runs;
+};
+
+struct findings {
+    struct raised_check *items;
+    size_t count;
+};
+
+struct samples {
+    size_t runs;
+    double *values;   /* [run * columns + column]; NAN where the run lacks the metric */
+    double *cautious; /* the same, as samples_cautious describes them */
+    size_t columns;
+    bool open_loop;            /* its latencies count from the due time */
+    bool idle;                 /* in some run, a target completed nothing */
+    bool overloaded;           /* in some run, more was left waiting than chance explains */
+    bool not_durable;          /* some run flushed where nothing is durable */
+    bool predates_outstanding; /* some run was stored by release 1.0, or by Windows DiskSpd */
+    bool cut_off;              /* such a run's latencies leave out slow requests */
+    /* Summed over the runs: the worst target's metric of that name, over its I/Os due. */
+    double backlog_shares;
+    double shortfall_shares;
+    enum check_status trust;
+    struct findings findings;
+};
+
+void samples_add(struct samples *samples, const struct columns *columns,
+                 const struct run_summary *summary);
+void samples_free(struct samples *samples);
+
+double samples_value(const struct samples *samples, size_t run, size_t column);
+
+/* A metric exists only if every run has it: a mean of the runs that happen to would be biased. */
+struct estimate samples_mean(const struct samples *samples, size_t column);
+
+/* The highest or lowest value of a metric that every run has. */
+double samples_extreme(const struct samples *samples, size_t column, bool highest);
+
+/* A view of the same runs, not to be freed, in which a rate is no higher than it was at the end of
+ * its window, the maximum stands in for a percentile that has too few samples, and a response time
+ * is no less than a large backlog would take to drain. */
+struct samples samples_cautious(const struct samples *samples);
+
+/* `paired` matches the runs by round, and leaves out a round that only one side has finished. */
+struct estimate samples_ratio(const struct samples *samples, const struct samples *reference,
+                              size_t column, bool paired);
+
+void findings_merge(struct findings *into, const struct findings *from);
+void findings_free(struct findings *findings);

@@ -1,0 +1,200 @@
+#include "experiment/schedule.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/rng.h"
+#include "experiment/verdict.h"
+
+/* A fresh order in each round turns the device's drift into noise that the intervals show, where a
+ * fixed order would make it look like an effect of the key. */
+static void start_round(struct experiment *experiment)
+{
+    uint64_t seed = rng_derive(rng_derive(experiment->seed, experiment->span), ++experiment->round);
+    struct rng rng = rng_seeded(seed);
+
+    if (!experiment->visits)
+        experiment->visits = memory_zeroed(experiment->point_count, sizeof(size_t));
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        size_t other = rng_below(&rng, i + 1);
+
+        experiment->visits[i] = experiment->visits[other];
+        experiment->visits[other] = i;
+    }
+    experiment->visited = 0;
+}
+
+static struct scheduled_run next_in_grid(struct experiment *experiment)
+{
+    for (;; experiment->visited++) {
+        if (experiment->round == 0 || experiment->visited == experiment->point_count)
+            start_round(experiment);
+
+        size_t index = experiment->visits[experiment->visited];
+        size_t earlier_runs = (experiment->round - 1) * experiment->point_count;
+
+        if (experiment->points[index].samples.runs < experiment->round)
+            return (struct scheduled_run){
+                .label = { experiment->span, (uint32_t)index + 1, experiment->round },
+                .stream = (uint32_t)(earlier_runs + index + 1),
+            };
+    }
+}
+
+/* The runs that a search has made of the value that it is trying now. */
+static size_t runs_of_value(const struct experiment *experiment)
+{
+    if (experiment->search.stage == SEARCH_PROBE)
+        return 0;
+
+    const struct point *last = &experiment->points[experiment->point_count - 1];
+
+    if (experiment->search.stage == SEARCH_RETRY)
+        return last->samples.runs;
+    return last->confirming ? last->samples.runs : 0;
+}
+
+static struct scheduled_run next_in_search(const struct experiment *experiment)
+{
+    size_t done = runs_of_value(experiment);
+    size_t id = experiment->point_count + (done == 0);
+
+    return (struct scheduled_run){
+        .label = { experiment->span, (uint32_t)id, (uint32_t)done + 1 },
+        .value = experiment->search.value,
+        .stream = (uint32_t)experiment->runs + 1,
+    };
+}
+
+bool schedule_next(struct experiment *experiment, struct scheduled_run *run)
+{
+    if (schedule_runs_left(experiment) == 0)
+        return false;
+    *run = experiment->kind == KIND_SEARCH ? next_in_search(experiment) : next_in_grid(experiment);
+    return true;
+}
+
+static bool record_in_grid(struct experiment *experiment, const struct run_summary *summary)
+{
+    struct run_label label = summary->label;
+
+    if (label.point < 1 || label.point > experiment->point_count ||
+        label.round > experiment->spec.repeat)
+        return false;
+
+    struct samples *samples = &experiment->points[label.point - 1].samples;
+
+    if (label.round != samples->runs + 1)
+        return false;
+    samples_add(samples, &experiment->columns, summary);
+    return true;
+}
+
+static bool run_bears_load(const struct experiment *experiment, const struct run_summary *summary)
+{
+    struct samples alone = { 0 };
+
+    samples_add(&alone, &experiment->columns, summary);
+
+    bool borne = verdict_load_is_borne(experiment, &alone);
+
+    samples_free(&alone);
+    return borne;
+}
+
+static bool has_value(const struct run_summary *summary, uint64_t value)
+{
+    return summary->setting_count == 1 && strtoull(summary->settings->value, NULL, 10) == value;
+}
+
+static bool is_due(const struct experiment *experiment, const struct run_summary *summary)
+{
+    if (search_is_over(&experiment->search))
+        return false;
+
+    struct run_label due = next_in_search(experiment).label;
+
+    return summary->label.point == due.point && summary->label.round == due.round &&
+           has_value(summary, experiment->search.value);
+}
+
+/* An earlier release let some runs pass that this one does not. A stored search went on from what
+ * was decided then, which its next run shows. */
+static bool follow_stored_search(struct experiment *experiment, const struct run_summary *summary)
+{
+    struct search ours = experiment->search;
+
+    experiment->search = experiment->if_passed;
+    if (experiment->probe_count > 0 && is_due(experiment, summary)) {
+        experiment->probes[experiment->probe_count - 1].passed = true;
+        return true;
+    }
+    experiment->search = ours;
+    return false;
+}
+
+static void take_step(struct experiment *experiment, bool passed)
+{
+    search_report(&experiment->if_passed, true);
+    search_report(&experiment->search, passed);
+}
+
+static bool record_in_search(struct experiment *experiment, const struct run_summary *summary)
+{
+    struct search *search = &experiment->search;
+
+    if (!is_due(experiment, summary) && !follow_stored_search(experiment, summary))
+        return false;
+
+    struct run_label due = summary->label;
+    bool passed = run_bears_load(experiment, summary);
+
+    experiment->if_passed = *search;
+    if (due.round == 1)
+        experiment_add_point(experiment, search->value, search->stage == SEARCH_CONFIRM);
+
+    struct point *point = &experiment->points[due.point - 1];
+
+    samples_add(&point->samples, &experiment->columns, summary);
+    *ARRAY_APPEND(experiment->probes, experiment->probe_count) =
+        (struct probe){ .point = due.point - 1, .round = due.round, .passed = passed };
+    if (!point->confirming)
+        take_step(experiment, passed);
+    else if (due.round == experiment->spec.repeat)
+        take_step(experiment, verdict_load_is_borne(experiment, &point->samples));
+    return true;
+}
+
+bool schedule_add_run(struct experiment *experiment, const struct run_summary *summary)
+{
+    if (summary->end != END_COMPLETE) {
+        experiment->runs_left_out += summary->seconds > 0 || summary->end != END_INTERRUPTED;
+        experiment->runs_failed += summary->end != END_INTERRUPTED || summary->retried;
+        experiment->runs_retried += summary->retried;
+        return true;
+    }
+
+    bool fits = experiment->kind == KIND_SEARCH ? record_in_search(experiment, summary)
+                                                : record_in_grid(experiment, summary);
+
+    experiment->runs += fits;
+    return fits;
+}
+
+void schedule_end_stored(struct experiment *experiment)
+{
+    if (experiment->probe_count > 0 && !search_is_over(&experiment->search) &&
+        experiment->points[experiment->point_count - 1].samples.predates_outstanding &&
+        search_is_over(&experiment->if_passed))
+        experiment->search = experiment->if_passed;
+}
+
+size_t schedule_runs_left(const struct experiment *experiment)
+{
+    if (experiment->kind != KIND_SEARCH)
+        return experiment->point_count * experiment->spec.repeat - experiment->runs;
+
+    size_t left = search_runs_left(&experiment->search, experiment->spec.repeat);
+
+    return experiment->search.stage == SEARCH_CONFIRM ? left - runs_of_value(experiment) : left;
+}

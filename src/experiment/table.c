@@ -1,0 +1,293 @@
+#include "experiment/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "experiment/comparison.h"
+#include "experiment/phrase.h"
+#include "experiment/verdict.h"
+
+enum { BRIEF_ROWS = 16, NO_INDEX = 0 };
+
+/* `index` is a Vary or a metric's column. */
+typedef char *cell_maker(const struct experiment *experiment, const struct table_row *row,
+                         size_t index);
+
+const char *point_mark_name(enum point_mark mark)
+{
+    static const char *const names[] = { "", "knee", "capacity" };
+
+    return names[mark];
+}
+
+static char *setting_cell(const struct experiment *experiment, const struct table_row *row,
+                          size_t vary)
+{
+    return phrase_value(experiment, row->point, vary);
+}
+
+static char *runs_cell(const struct experiment *experiment, const struct table_row *row,
+                       size_t unused)
+{
+    (void)experiment;
+    (void)unused;
+    return text_format("%zu", row->point->samples.runs);
+}
+
+/* Whole numbers keep every digit, so that close points can be told apart. */
+static char *number_cell(double value)
+{
+    if (value >= 100 && value < 1e18)
+        return text_copy(units_count((uint64_t)(value + 0.5)).text);
+    return text_format("%.*f", value >= 10 ? 1 : value >= 1 ? 2 : value >= 0.01 ? 3 : 4, value);
+}
+
+static char *mean_cell(const struct experiment *experiment, const struct table_row *row,
+                       size_t column)
+{
+    struct estimate mean = samples_mean(&row->point->samples, column);
+
+    (void)experiment;
+    return mean.count ? number_cell(mean.value) : text_copy("");
+}
+
+static char *margin_cell(const struct experiment *experiment, const struct table_row *row,
+                         size_t column)
+{
+    struct estimate mean = samples_mean(&row->point->samples, column);
+
+    (void)experiment;
+    return text_copy(phrase_margin(&mean).text);
+}
+
+static char *change_cell(const struct experiment *experiment, const struct table_row *row,
+                         size_t column)
+{
+    struct estimate ratio = comparison_ratio(experiment, row->point, column);
+    char *text = text_copy(ratio.count ? phrase_change(ratio.value).text : "");
+
+    if (estimate_has_interval(&ratio))
+        text_append(&text, " (%s to %s)", phrase_change(ratio.low).text,
+                    phrase_change(ratio.high).text);
+    return text;
+}
+
+static void add_word(char **text, const char *word)
+{
+    if (*word)
+        text_append(text, "%s%s", **text ? ", " : "", word);
+}
+
+/* A probe is shown as the search took it: a second run that passes outweighs a first that fails. */
+static const char *probe_word(const struct experiment *experiment, const struct point *point)
+{
+    bool passed = false;
+
+    if (point->confirming)
+        return "not confirmed";
+    for (size_t i = 0; i < experiment->probe_count; i++)
+        if (&experiment->points[experiment->probes[i].point] == point)
+            passed = experiment->probes[i].passed;
+    if (passed)
+        return "within";
+    return verdict_falls_behind(experiment, &point->samples) ? "falls behind" : "over the limit";
+}
+
+/* Says what a row's latencies count from, where that differs between the rows. */
+static char *basis_cell(const struct experiment *experiment, const struct table_row *row,
+                        size_t unused)
+{
+    const struct samples *samples = &row->point->samples;
+
+    (void)experiment;
+    (void)unused;
+    return text_copy(samples->runs == 0 ? "" : samples->open_loop ? "response" : "service");
+}
+
+static bool mixes_bases(const struct experiment *experiment)
+{
+    bool seen[2] = { false, false };
+
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (experiment->points[i].samples.runs)
+            seen[experiment->points[i].samples.open_loop] = true;
+    return seen[false] && seen[true];
+}
+
+static char *remarks_cell(const struct experiment *experiment, const struct table_row *row,
+                          size_t unused)
+{
+    const struct samples *samples = &row->point->samples;
+    enum verdict verdict = verdict_of_point(experiment, row->point);
+    char *text = text_copy(point_mark_name(row->mark));
+
+    (void)unused;
+    if (!experiment_point_counts(experiment, row->point)) {
+        add_word(&text, probe_word(experiment, row->point));
+        return text;
+    }
+    if (samples->runs == 0)
+        add_word(&text, "not run");
+    else if (verdict != VERDICT_NONE)
+        add_word(&text, verdict_name(verdict));
+    if (samples->trust == CHECK_INVALID)
+        add_word(&text, "invalid");
+    for (size_t i = 0; i < samples->findings.count; i++) {
+        add_word(&text, samples->findings.items[i].id);
+        if (samples->findings.items[i].runs < samples->runs)
+            text_append(&text, " %zu/%zu", samples->findings.items[i].runs, samples->runs);
+    }
+    return text;
+}
+
+static size_t characters_in(const char *utf8)
+{
+    size_t count = 0;
+
+    for (; *utf8; utf8++)
+        count += ((unsigned char)*utf8 & 0xc0) != 0x80;
+    return count;
+}
+
+static void column_free(struct table_column *column, size_t row_count)
+{
+    for (size_t i = 0; i < row_count; i++)
+        free(column->cells[i]);
+    free(column->cells);
+    free(column->heading);
+}
+
+/* Takes the heading. A column with nothing in it is left out. */
+static void add_column(struct table *table, const struct experiment *experiment, char *heading,
+                       cell_maker *make, size_t index)
+{
+    struct table_column column = { .heading = heading,
+                                   .numeric = make != remarks_cell,
+                                   .cells = memory_zeroed(table->row_count, sizeof(char *)) };
+
+    for (size_t i = 0; i < table->row_count; i++) {
+        column.cells[i] = make(experiment, &table->rows[i], index);
+        column.width = max_u64(column.width, characters_in(column.cells[i]));
+    }
+    if (column.width == 0) {
+        column_free(&column, table->row_count);
+        return;
+    }
+    column.width = max_u64(column.width, characters_in(heading));
+    *ARRAY_APPEND(table->columns, table->column_count) = column;
+}
+
+static void add_metric(struct table *table, const struct experiment *experiment, size_t column,
+                       bool with_margin)
+{
+    const char *metric = experiment->columns.names[column];
+
+    add_column(table, experiment, text_format("%s%s", phrase_metric(metric), phrase_unit(metric)),
+               mean_cell, column);
+    if (with_margin)
+        add_column(table, experiment, text_copy("95%"), margin_cell, column);
+}
+
+static bool is_required(const struct experiment *experiment, size_t column)
+{
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++)
+        if (experiment_column(experiment, experiment->spec.requirements[i].metric) == column)
+            return true;
+    return false;
+}
+
+static void add_columns(struct table *table, const struct experiment *experiment)
+{
+    size_t lead = phrase_lead_column(experiment);
+    size_t latency = phrase_latency_column(experiment);
+    /* The mean of writes that leaves out their flushes would not compare with anything. */
+    bool by_commit = strncmp(experiment->columns.names[latency], "commit.", strlen("commit.")) == 0;
+    size_t mean = by_commit ? experiment_column(experiment, "commit.mean") : COLUMN_MEAN;
+
+    for (size_t vary = 0; vary < experiment->spec.vary_count; vary++)
+        if (vary != experiment->along)
+            add_column(table, experiment, phrase_axis(experiment, vary), setting_cell, vary);
+    if (experiment->spec.vary_count)
+        add_column(table, experiment, phrase_axis(experiment, experiment->along), setting_cell,
+                   experiment->along);
+    if (experiment->kind == KIND_SEARCH || experiment->kind == KIND_REPEAT)
+        add_column(table, experiment, text_copy("runs"), runs_cell, NO_INDEX);
+    for (size_t column = 0; column < experiment->columns.count; column++) {
+        bool matters = column == lead || is_required(experiment, column);
+
+        if (matters || column == latency || column == mean || column <= COLUMN_MIBPS ||
+            column == experiment_column(experiment, "trim.iops"))
+            add_metric(table, experiment, column, matters);
+    }
+    if (mixes_bases(experiment))
+        add_column(table, experiment, text_copy("latency is"), basis_cell, NO_INDEX);
+    add_column(table, experiment,
+               text_format("%s against %s", phrase_metric(experiment->columns.names[lead]),
+                           experiment->baseline.path ? "baseline" : "first"),
+               change_cell, lead);
+    add_column(table, experiment, text_copy(""), remarks_cell, NO_INDEX);
+}
+
+static void mark_rows(struct table *table, const struct experiment *experiment)
+{
+    struct knee knee;
+
+    for (size_t i = 0; i < table->row_count; i++) {
+        table->rows[i].point = &experiment->points[experiment->order[i]];
+        if (table->rows[i].point == experiment_search_end(experiment) &&
+            verdict_has_capacity(experiment))
+            table->rows[i].mark = MARK_CAPACITY;
+    }
+    for (size_t curve = 0; curve < experiment->curve_count; curve++)
+        if (experiment_knee(experiment, curve, &knee) && !knee.rising)
+            table->rows[curve * experiment_curve_length(experiment) + knee.at].mark = MARK_KNEE;
+}
+
+static void make_brief(struct table *table, size_t row)
+{
+    if (table->brief_count < BRIEF_ROWS && !table->rows[row].brief) {
+        table->rows[row].brief = true;
+        table->brief_count++;
+    }
+}
+
+/* The marked rows, then the first few that fail, then a spread of the rest from end to end. */
+static void choose_brief_rows(struct table *table, const struct experiment *experiment)
+{
+    size_t last = table->row_count - 1;
+
+    for (size_t i = 0; i <= last; i++)
+        if (table->rows[i].mark != MARK_NONE || table->row_count <= BRIEF_ROWS)
+            make_brief(table, i);
+    for (size_t i = 0; i <= last && table->brief_count < BRIEF_ROWS / 2; i++)
+        if (verdict_of_point(experiment, table->rows[i].point) == VERDICT_FAIL)
+            make_brief(table, i);
+
+    size_t room = BRIEF_ROWS - table->brief_count;
+
+    for (size_t i = 0; i < room; i++)
+        make_brief(table, room > 1 ? i * last / (room - 1) : 0);
+}
+
+struct table table_make(const struct experiment *experiment)
+{
+    struct table table = { .rows = memory_zeroed(experiment->point_count, sizeof *table.rows),
+                           .row_count = experiment->point_count };
+
+    if (table.row_count == 0)
+        return table;
+    mark_rows(&table, experiment);
+    choose_brief_rows(&table, experiment);
+    add_columns(&table, experiment);
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        column_free(&table->columns[i], table->row_count);
+    free(table->columns);
+    free(table->rows);
+}

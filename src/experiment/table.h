@@ -1,0 +1,36 @@
+/* An experiment's points as rows of ready text. Pure. A table owns its memory. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "experiment/experiment.h"
+
+enum point_mark { MARK_NONE, MARK_KNEE, MARK_CAPACITY };
+
+struct table_column {
+    char *heading;
+    bool numeric;
+    size_t width; /* in characters */
+    char **cells; /* by row */
+};
+
+/* The rows are in the experiment's order. */
+struct table_row {
+    const struct point *point;
+    enum point_mark mark;
+    bool brief; /* among the rows that fit a screen */
+};
+
+struct table {
+    struct table_column *columns;
+    size_t column_count;
+    struct table_row *rows;
+    size_t row_count;
+    size_t brief_count;
+};
+
+/* "knee", "capacity" or "". */
+const char *point_mark_name(enum point_mark mark);
+
+struct table table_make(const struct experiment *experiment);
+void table_free(struct table *table);

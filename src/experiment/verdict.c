@@ -1,0 +1,404 @@
+#include "experiment/verdict.h"
+
+#include "experiment/comparison.h"
+#include "experiment/schedule.h"
+#include "profile/metric_name.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A run that misses a limit by this factor is no scatter around the mean. */
+#define FAR_OFF 2.0
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = { "none", "pass", "inconclusive", "fail" };
+
+    return names[verdict];
+}
+
+enum exit_status verdict_status(enum verdict verdict)
+{
+    if (verdict == VERDICT_FAIL)
+        return STATUS_REQUIRE_FAILED;
+    return verdict == VERDICT_INCONCLUSIVE ? STATUS_INCONCLUSIVE : STATUS_OK;
+}
+
+static struct judgement doubted(struct judgement judgement, enum doubt doubt)
+{
+    judgement.verdict = VERDICT_INCONCLUSIVE;
+    judgement.doubt = doubt;
+    return judgement;
+}
+
+static struct judgement against_limit(struct estimate figure, double limit, bool is_ceiling)
+{
+    struct judgement judgement = { .figure = figure, .limit = limit };
+    bool low_inside = is_ceiling ? figure.low <= limit : figure.low >= limit;
+    bool high_inside = is_ceiling ? figure.high <= limit : figure.high >= limit;
+
+    if (figure.count == 0)
+        return doubted(judgement, DOUBT_NO_METRIC);
+    if (low_inside != high_inside)
+        return doubted(judgement, DOUBT_STRADDLES);
+    judgement.verdict = low_inside ? VERDICT_PASS : VERDICT_FAIL;
+    return judgement;
+}
+
+static struct metric_name metric_of(const struct require_spec *requirement)
+{
+    struct metric_name name;
+
+    metric_name_parse(requirement->metric, &name);
+    return name;
+}
+
+static bool is_rate(const struct require_spec *requirement)
+{
+    enum quantity quantity = metric_of(requirement).quantity;
+
+    return quantity == QUANTITY_IOPS || quantity == QUANTITY_MIBPS;
+}
+
+/* A limit on these forbids an event, which a mean over the runs would only dilute. */
+static bool binds_every_run(const struct require_spec *requirement)
+{
+    const char *base = metric_of(requirement).base;
+
+    return requirement->kind == REQUIRE_MAX &&
+           (strcmp(base, "max") == 0 || strcmp(base, "errors") == 0);
+}
+
+/* The judgement of a rate's mean, unless that of the same rate at the window's end is worse. */
+static struct judgement held_to_the_end(struct judgement mean, struct estimate at_end)
+{
+    struct judgement end = against_limit(at_end, mean.limit, false);
+
+    end.kind = FIGURE_AT_END;
+    if (at_end.count == 0)
+        return mean.verdict == VERDICT_PASS ? doubted(mean, DOUBT_RATE_FELL) : mean;
+    return end.verdict > mean.verdict ? end : mean;
+}
+
+static struct judgement judge_bound(const struct experiment *experiment,
+                                    const struct samples *samples,
+                                    const struct require_spec *requirement)
+{
+    size_t column = experiment_column(experiment, requirement->metric);
+    bool is_ceiling = requirement->kind == REQUIRE_MAX;
+    double limit = requirement->limit;
+    struct samples cautious = samples_cautious(samples);
+    struct judgement judgement = against_limit(samples_mean(samples, column), limit, is_ceiling);
+    double worst = samples_extreme(is_ceiling ? samples : &cautious, column, is_ceiling);
+
+    if (judgement.verdict == VERDICT_FAIL)
+        return judgement;
+    if (binds_every_run(requirement) && worst > limit)
+        return (struct judgement){ .verdict = VERDICT_FAIL,
+                                   .figure = { 1, worst, worst, worst },
+                                   .kind = FIGURE_WORST_RUN,
+                                   .limit = limit };
+    if (!is_ceiling && is_rate(requirement))
+        judgement = held_to_the_end(judgement, samples_mean(&cautious, column));
+    if (is_ceiling && judgement.verdict == VERDICT_PASS &&
+        metric_of(requirement).quantity == QUANTITY_MILLISECONDS &&
+        samples_mean(&cautious, column).value > limit)
+        return doubted(judgement, DOUBT_BACKLOG);
+    /* Student's interval takes the runs to scatter evenly, so many good ones would hide this one.
+     */
+    if (judgement.verdict == VERDICT_PASS &&
+        (is_ceiling ? worst > FAR_OFF * limit : worst < limit / FAR_OFF))
+        return doubted(judgement, DOUBT_ONE_RUN_FAR_OFF);
+    return judgement;
+}
+
+/* Rates at the end of a window scatter more than means, so they count only once they are too low on
+ * the whole. A reference that does not say how far its rate fell stands with its mean. */
+static struct judgement change_held_to_the_end(struct judgement mean, const struct samples *samples,
+                                               const struct samples *reference, size_t column,
+                                               bool paired)
+{
+    struct samples ours = samples_cautious(samples);
+    struct samples theirs = samples_cautious(reference);
+    struct estimate at_end = samples_ratio(
+        &ours, samples_mean(&theirs, column).value > 0 ? &theirs : reference, column, paired);
+
+    return at_end.count && at_end.value >= mean.limit ? mean : held_to_the_end(mean, at_end);
+}
+
+static struct judgement judge_change(const struct experiment *experiment, const struct point *point,
+                                     const struct require_spec *requirement)
+{
+    const struct samples *reference = comparison_reference(experiment, point);
+    size_t column = experiment_column(experiment, requirement->metric);
+    double slack = requirement->limit / 100;
+    struct judgement judgement = against_limit(
+        comparison_ratio(experiment, point, column),
+        requirement->higher_is_better ? 1 - slack : 1 + slack, !requirement->higher_is_better);
+
+    if (samples_mean(&point->samples, column).count == 0)
+        return doubted(judgement, DOUBT_NO_METRIC);
+    if (!reference)
+        return doubted(judgement, DOUBT_NO_REFERENCE);
+
+    struct estimate theirs = samples_mean(reference, column);
+
+    if (theirs.count == 0)
+        return doubted(judgement, DOUBT_REFERENCE_LACKS_METRIC);
+    if (judgement.figure.count == 0 || (requirement->higher_is_better && theirs.value == 0))
+        return doubted(judgement, DOUBT_REFERENCE_IS_ZERO);
+    if (reference->trust == CHECK_INVALID)
+        return doubted(judgement, DOUBT_INVALID_REFERENCE);
+    if (judgement.figure.count == 1)
+        return doubted(judgement, DOUBT_SINGLE_RUN);
+    if (!is_rate(requirement))
+        return judgement;
+    return change_held_to_the_end(judgement, &point->samples, reference, column,
+                                  !experiment->baseline.path);
+}
+
+/* What keeps a figure from being evidence, whatever its value. */
+static enum doubt flaw_in(const struct samples *samples, const struct require_spec *requirement,
+                          const struct judgement *judgement)
+{
+    struct metric_name name = metric_of(requirement);
+
+    if (samples->trust == CHECK_INVALID && judgement->figure.count)
+        return DOUBT_INVALID_RUN;
+    if (samples->not_durable && (name.operation == OP_FLUSH || name.operation == OP_COMMIT))
+        return DOUBT_NOT_DURABLE;
+    if (samples->idle && judgement->verdict != VERDICT_FAIL)
+        return DOUBT_IDLE;
+    if (samples->cut_off && judgement->verdict == VERDICT_PASS &&
+        name.quantity == QUANTITY_MILLISECONDS)
+        return DOUBT_CUT_OFF;
+    if (samples->overloaded && judgement->verdict == VERDICT_PASS &&
+        name.quantity == QUANTITY_MILLISECONDS && !name.service)
+        return DOUBT_OVERLOADED;
+    return DOUBT_NONE;
+}
+
+static bool steers_search(const struct experiment *experiment,
+                          const struct require_spec *requirement)
+{
+    if (requirement->kind == REQUIRE_MIN)
+        return !experiment->spec.varies->keys->is_load;
+    return requirement->kind == REQUIRE_MAX;
+}
+
+/* Whether a search gave up because both probes of its smallest value failed. That is a failure,
+ * however wide the interval of two runs, unless they failed only for want of samples. */
+static bool is_failed_floor(const struct experiment *experiment, const struct point *point)
+{
+    bool has_metrics = true;
+
+    if (point != experiment_search_end(experiment) || point->confirming ||
+        point->samples.trust == CHECK_INVALID)
+        return false;
+    for (size_t i = 0; i < experiment->steering_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+
+        if (steers_search(experiment, requirement))
+            has_metrics &= experiment_point_has(experiment, point, requirement->metric);
+    }
+    return has_metrics;
+}
+
+struct judgement verdict_judge(const struct experiment *experiment, const struct point *point,
+                               const struct require_spec *requirement)
+{
+    bool compares = requirement->kind == REQUIRE_WORSE_BY;
+    struct judgement judgement = { 0 };
+
+    if (compares && (comparison_reference_point(experiment, point) == point ||
+                     !experiment_point_counts(experiment, point)))
+        return judgement;
+    if (point->samples.runs == 0)
+        return doubted(judgement, DOUBT_NOT_RUN);
+    judgement = compares ? judge_change(experiment, point, requirement)
+                         : judge_bound(experiment, &point->samples, requirement);
+    judgement.against_baseline = compares && experiment->baseline.path;
+
+    enum doubt flaw = flaw_in(&point->samples, requirement, &judgement);
+
+    if (flaw == DOUBT_NONE && judgement.verdict == VERDICT_PASS && experiment->runs_retried > 0)
+        flaw = DOUBT_RETRIED;
+    if (flaw != DOUBT_NONE)
+        return doubted(judgement, flaw);
+    if (judgement.doubt == DOUBT_STRADDLES && !compares && is_failed_floor(experiment, point) &&
+        (judgement.figure.value > judgement.limit) == (requirement->kind == REQUIRE_MAX)) {
+        judgement.verdict = VERDICT_FAIL;
+        judgement.doubt = DOUBT_NONE;
+    }
+    return judgement;
+}
+
+const struct require_spec *verdict_broken_by(const struct experiment *experiment,
+                                             const struct run_summary *summary)
+{
+    /* A search breaks its limits on purpose. */
+    for (size_t i = 0; experiment->kind != KIND_SEARCH && i < experiment->spec.requirement_count;
+         i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+        double value;
+
+        if (requirement->kind == REQUIRE_MAX &&
+            metric_of(requirement).quantity == QUANTITY_MILLISECONDS &&
+            metrics_find(&summary->metrics, requirement->metric, &value) &&
+            value > requirement->limit * (binds_every_run(requirement) ? 1 : FAR_OFF))
+            return requirement;
+    }
+    return NULL;
+}
+
+size_t verdict_rounds_needed(const struct judgement *judgement)
+{
+    if (judgement->doubt != DOUBT_STRADDLES)
+        return 0;
+    return interval_samples_to_exclude(&judgement->figure, judgement->limit);
+}
+
+static bool limits_response_time(const struct experiment *experiment)
+{
+    for (size_t i = 0; i < experiment->steering_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+        struct metric_name name = metric_of(requirement);
+
+        if (requirement->kind == REQUIRE_MAX && name.quantity == QUANTITY_MILLISECONDS &&
+            !name.service)
+            return true;
+    }
+    return false;
+}
+
+/* Users who wait for a slot count only where no limit on response time covers that wait. */
+double verdict_share_behind(const struct experiment *experiment, const struct samples *samples)
+{
+    double shares = limits_response_time(experiment)
+                        ? samples->shortfall_shares
+                        : fmax(samples->shortfall_shares, samples->backlog_shares);
+
+    return samples->runs ? shares / (double)samples->runs : 0;
+}
+
+bool verdict_falls_behind(const struct experiment *experiment, const struct samples *samples)
+{
+    return verdict_share_behind(experiment, samples) > VERDICT_BACKLOG_SHARE;
+}
+
+bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples)
+{
+    struct samples cautious = samples_cautious(samples);
+
+    for (size_t i = 0; i < experiment->steering_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+
+        if (!steers_search(experiment, requirement))
+            continue;
+
+        struct judgement judgement =
+            judge_bound(experiment, is_rate(requirement) ? samples : &cautious, requirement);
+        bool needs_more_load =
+            judgement.doubt == DOUBT_NO_METRIC && experiment->spec.varies->keys->is_load;
+
+        if (judgement.verdict != VERDICT_PASS && !needs_more_load)
+            return false;
+    }
+    return !verdict_falls_behind(experiment, samples);
+}
+
+bool verdict_has_capacity(const struct experiment *experiment)
+{
+    const struct point *end = experiment_search_end(experiment);
+
+    if (!end || experiment->search.stage != SEARCH_FOUND || end->samples.trust == CHECK_INVALID ||
+        end->samples.idle)
+        return false;
+    for (size_t i = 0; i < experiment->steering_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+
+        if (steers_search(experiment, requirement) &&
+            verdict_judge(experiment, end, requirement).verdict != VERDICT_PASS)
+            return false;
+    }
+    return true;
+}
+
+bool verdict_is_complete(const struct experiment *experiment)
+{
+    return schedule_runs_left(experiment) == 0 && experiment->runs_failed == 0;
+}
+
+enum verdict verdict_of_point(const struct experiment *experiment, const struct point *point)
+{
+    enum verdict verdict = VERDICT_NONE;
+
+    if (is_failed_floor(experiment, point) ||
+        (experiment->kind == KIND_SEARCH && verdict_falls_behind(experiment, &point->samples)))
+        return VERDICT_FAIL;
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++)
+        verdict = verdict_worst(
+            verdict, verdict_judge(experiment, point, &experiment->spec.requirements[i]).verdict);
+    return verdict;
+}
+
+static bool search_is_open(const struct experiment *experiment)
+{
+    return experiment->kind == KIND_SEARCH && !experiment_search_end(experiment);
+}
+
+enum verdict verdict_of_requirement(const struct experiment *experiment,
+                                    const struct require_spec *requirement)
+{
+    enum verdict verdict = search_is_open(experiment) ? VERDICT_INCONCLUSIVE : VERDICT_NONE;
+
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const struct point *point = &experiment->points[i];
+
+        if (experiment_point_counts(experiment, point))
+            verdict = verdict_worst(verdict, verdict_judge(experiment, point, requirement).verdict);
+    }
+    return verdict;
+}
+
+enum verdict verdict_of_experiment(const struct experiment *experiment)
+{
+    const struct point *end = experiment_search_end(experiment);
+    enum verdict verdict = end ? verdict_of_point(experiment, end) : VERDICT_NONE;
+
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++)
+        verdict = verdict_worst(
+            verdict, verdict_of_requirement(experiment, &experiment->spec.requirements[i]));
+    /* A run that failed, or was never made, could have changed a pass. */
+    return verdict == VERDICT_PASS && !verdict_is_complete(experiment) ? VERDICT_INCONCLUSIVE
+                                                                       : verdict;
+}
+
+/* Until a search has its answer, its probes are all there is to trust. */
+static bool bears_on_trust(const struct experiment *experiment, const struct point *point)
+{
+    return search_is_open(experiment) || experiment_point_counts(experiment, point);
+}
+
+enum check_status verdict_trust(const struct experiment *experiment)
+{
+    enum check_status trust = experiment->runs ? CHECK_OK : CHECK_NOT_CHECKED;
+
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const struct point *point = &experiment->points[i];
+
+        if (bears_on_trust(experiment, point) && point->samples.trust > trust)
+            trust = point->samples.trust;
+    }
+    return trust;
+}
+
+struct findings verdict_findings(const struct experiment *experiment)
+{
+    struct findings findings = { 0 };
+
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (bears_on_trust(experiment, &experiment->points[i]))
+            findings_merge(&findings, &experiment->points[i].samples.findings);
+    return findings;
+}

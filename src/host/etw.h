@@ -1,0 +1,22 @@
+/* The system-wide event counts of -e, from /proc. `classes` is a set of enum etw_class. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#include "host/evidence.h"
+
+enum { ETW_COUNTERS = 13 };
+
+/* NOT_COUNTED for what was not asked for or could not be read. */
+struct etw_reading {
+    uint64_t values[ETW_COUNTERS];
+};
+
+/* Warns of each count that was asked for and will be left out. */
+void etw_warn(const char *root, unsigned classes);
+
+void etw_read(const char *root, unsigned classes, struct etw_reading *reading);
+
+/* Appends the changes to evidence.trace. */
+void etw_store(const struct etw_reading *before, const struct etw_reading *after,
+               struct evidence *evidence);

@@ -1,0 +1,234 @@
+#include "profile/read.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "profile/experiment.h"
+#include "profile/import.h"
+#include "profile/library.h"
+#include "profile/normalise.h"
+#include "profile/paths.h"
+#include "profile/points.h"
+#include "profile/points_check.h"
+#include "profile/print.h"
+#include "profile/request.h"
+#include "profile/requirements.h"
+#include "profile/seeds.h"
+#include "profile/shape.h"
+#include "profile/spec.h"
+#include "profile/templates.h"
+
+static const struct origin nowhere;
+
+/* A file of that name wins over a shipped profile. */
+static char *resolve(const struct profile_request *request)
+{
+    struct stat status;
+    bool is_file = stat(request->path, &status) == 0 && !S_ISDIR(status.st_mode);
+    char *shipped =
+        is_file || request->purpose == PURPOSE_STORED ? NULL : library_find(request->path);
+
+    return shipped ? shipped : text_copy(request->path);
+}
+
+static bool is_unknown_name(const char *path)
+{
+    struct stat status;
+
+    return path && !strchr(path, '/') && stat(path, &status) != 0;
+}
+
+static bool read_document(struct profile *profile, const struct profile_request *request,
+                          struct diagnostics *list)
+{
+    struct xml_source source;
+    struct error err;
+    bool ok;
+
+    if (request->text) {
+        ok = xml_source_from_bytes(request->path ? request->path : "profile", request->text,
+                                   strlen(request->text), &source, &err);
+    } else {
+        if (strcmp(request->path, "-") != 0)
+            profile->source_path = resolve(request);
+        ok = xml_source_read_head(profile->source_path ? profile->source_path : "-", &source, &err);
+    }
+    if (!ok)
+        return diagnose_error(list, nowhere, "%s%s", err.text,
+                              is_unknown_name(profile->source_path)
+                                  ? "; diskspd --list-profiles names the shipped profiles"
+                                  : "");
+    ok = import_profile(profile->document, &source, request->purpose == PURPOSE_STORED, list);
+    xml_source_free(&source);
+    return ok;
+}
+
+static bool assemble(struct profile *profile, const struct profile_request *request,
+                     struct diagnostics *list)
+{
+    struct document *document = profile->document;
+    bool fills_templates = true;
+
+    if (!request->path && !request->text)
+        fills_templates = request_build(document, request);
+    else if (!read_document(profile, request, list))
+        return false;
+    for (size_t i = 0; i < request->edit_count; i++)
+        request_edit(document, &request->edits[i], list);
+    if (request->purpose != PURPOSE_STORED && document->from_result)
+        paths_check_stored(document->root, list);
+    if (request->purpose != PURPOSE_STORED)
+        templates_fill(document, request->targets, fills_templates ? request->target_count : 0,
+                       list);
+    FOR_EACH_NODE (span, document->root, F_SPAN)
+        experiment_seed(document, span);
+    return true;
+}
+
+static bool check_run_count(uint64_t runs, struct diagnostics *list)
+{
+    return runs <= LIMIT_RUNS ||
+           diagnose_error(list, nowhere,
+                          "the batch has %s%s runs, which is over the limit of 100,000",
+                          runs == UINT64_MAX ? "more than " : "", units_count(runs).text);
+}
+
+static bool read_experiments(struct profile *profile, struct diagnostics *list)
+{
+    struct document *document = profile->document;
+    size_t errors_before = list->error_count;
+    uint64_t runs = 0;
+
+    profile->span_count = node_count(document->root, F_SPAN);
+    profile->spans = memory_zeroed(profile->span_count, sizeof *profile->spans);
+    document->spans = memory_zeroed(profile->span_count, sizeof(struct node *));
+    FOR_EACH_NODE (span, document->root, F_SPAN) {
+        struct experiment_spec *experiment = experiment_read(document, span, list);
+        bool search = experiment_is_search(experiment);
+
+        document->spans[span->number - 1] = span;
+        profile->spans[span->number - 1].experiment = experiment;
+        profile->has_experiment |= experiment != NULL;
+        runs = add_capped(runs, !experiment ? 1
+                                            : multiply_capped(search ? 1 : experiment->point_count,
+                                                              experiment->repeat));
+    }
+    return list->error_count == errors_before && check_run_count(runs, list);
+}
+
+static bool judge_spans(struct profile *profile, const struct profile_request *request,
+                        struct diagnostics *list)
+{
+    enum profile_purpose purpose = request->purpose;
+    struct judge judge = { .list = list, .to_be_run = purpose == PURPOSE_RUN };
+    struct judge *applied = purpose == PURPOSE_STORED ? NULL : &judge;
+    bool valid = true;
+
+    if (applied)
+        rules_check_profile(applied, profile->document->root);
+    for (size_t i = 0; i < profile->span_count && (valid || !list->overflowed); i++) {
+        normalise_span(profile->document->spans[i], profile->spans[i].experiment, false, list);
+        valid = points_check(profile, i, applied, list) &&
+                (!applied || requirements_check(profile, i, request->under_way, list)) && valid;
+    }
+    return valid;
+}
+
+static void swap_strict_limits(struct node *root)
+{
+    FOR_EACH_NODE (span, root, F_SPAN)
+        FOR_EACH_NODE (require, span, F_REQUIRE)
+            FOR_EACH_CHILD (limit, require)
+                if (limit->strict_limit) {
+                    const char *text = limit->text;
+
+                    limit->text = limit->strict_limit;
+                    limit->strict_limit = text;
+                }
+}
+
+static uint64_t hash_of(const struct node *root)
+{
+    char *essence = print_document(root, COSMETIC);
+    uint64_t hash = XXH3_64bits(essence, strlen(essence));
+
+    free(essence);
+    return paths_extend_hash(root, hash);
+}
+
+static void fill_in(struct profile *profile)
+{
+    struct node *root = profile->document->root;
+    const char *format = node_typed(root, F_RESULT_FORMAT);
+
+    profile->result_format = format ? text_copy(format) : NULL;
+    normalise_profile(profile->document, profile->has_experiment);
+    spec_read_profile(root, profile);
+    for (size_t i = 0; i < profile->span_count; i++) {
+        struct span_point first;
+
+        profile_point(profile, i, 0, &first);
+        profile->spans[i] = first.span;
+        first.span = (struct span_spec){ 0 };
+        span_point_free(&first);
+    }
+
+    profile->hash = hash_of(root);
+    swap_strict_limits(root);
+    profile->hash_1_0 = hash_of(root);
+    swap_strict_limits(root);
+    profile->text = print_document(root, 0);
+}
+
+struct profile *profile_read(const struct profile_request *request, struct diagnostics *list)
+{
+    struct profile *profile = memory_zeroed(1, sizeof *profile);
+    size_t errors_before = list->error_count;
+
+    profile->document = document_new();
+
+    struct node *root = profile->document->root;
+    if (assemble(profile, request, list) && shape_check(root, list) &&
+        list->error_count == errors_before && shape_check_members(root, list) &&
+        read_experiments(profile, list) && shape_check_schema(root, list) &&
+        judge_spans(profile, request, list) && paths_can_be_printed(root, request, list)) {
+        fill_in(profile);
+        if (request->purpose != PURPOSE_STORED)
+            seeds_check(profile, list);
+        return profile;
+    }
+    profile_free(profile);
+    return NULL;
+}
+
+struct profile *profile_read_stored(char *path, const char *text)
+{
+    struct diagnostics ignored = { 0 };
+    struct profile *profile = profile_read(
+        &(struct profile_request){ .purpose = PURPOSE_STORED, .path = path, .text = text },
+        &ignored);
+
+    diagnostics_free(&ignored);
+    return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    for (size_t i = 0; i < profile->span_count; i++) {
+        spec_free_span(&profile->spans[i]);
+        experiment_free(profile->spans[i].experiment);
+    }
+    document_free(profile->document);
+    free(profile->spans);
+    free(profile->text);
+    free(profile->source_path);
+    free(profile->description);
+    free(profile->result_format);
+    free(profile);
+}

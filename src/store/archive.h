@@ -1,0 +1,37 @@
+/* A file of stored results, outlined. Its text is copied, in UTF-8, so that it can be read again
+ * even if it came through a pipe or changes meanwhile. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "store/spool.h"
+#include "store/stored.h"
+
+struct archive {
+    char *name; /* for messages */
+    struct spool text;
+    struct stored_result *results; /* at least one; only the last can be cut short */
+    size_t count;
+};
+
+/* "-" is standard input. Close the archive whether or not this succeeds. */
+bool archive_open(struct archive *archive, const char *path, bool allow_truncated,
+                  struct error *err);
+void archive_close(struct archive *archive);
+
+/* Is given each run in turn, with the index of its result. False, with the error set, ends the
+ * reading. */
+typedef bool archive_visitor(void *context, size_t result, const struct run_summary *summary,
+                             struct error *err);
+
+bool archive_visit_runs(const struct archive *archive, archive_visitor *visit, void *context,
+                        struct error *err);
+
+/* Appends a stretch of the text to a spool. */
+bool archive_copy(const struct archive *archive, uint64_t begin, uint64_t end, struct spool *spool,
+                  struct error *err);
+
+/* "all.xml", or "result 2 of all.xml" if there are several. Free it. */
+char *archive_name_of(const struct archive *archive, size_t result);

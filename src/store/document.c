@@ -1,0 +1,108 @@
+#include "store/document.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "outcome/pool.h"
+#include "store/classic.h"
+#include "store/summary.h"
+#include "store/tables.h"
+#include "xml/writer.h"
+
+static struct xml_writer inside_results(FILE *out)
+{
+    return (struct xml_writer){ .out = out, .indent = 1 };
+}
+
+void document_write_head(FILE *out, const char *system_xml, const char *profile_xml)
+{
+    struct xml_writer writer = inside_results(out);
+
+    /* No declaration: scripts test the first line. */
+    fputs("<Results>\n", out);
+    xml_lines(&writer, system_xml);
+    xml_lines(&writer, profile_xml);
+}
+
+void document_write_run(FILE *out, const struct profile *profile, const struct span_spec *span,
+                        const struct outcome *outcome, const struct run_summary *summary)
+{
+    struct xml_writer writer = inside_results(out);
+
+    xml_open(&writer, "TimeSpan");
+    classic_write(&writer, profile, span, outcome);
+    summary_write(&writer, span, outcome, summary);
+    xml_close(&writer);
+}
+
+void document_write_skipped(FILE *out, const struct span_spec *span, struct run_label label)
+{
+    document_write_run(out, &(struct profile){ 0 }, span,
+                       &(struct outcome){ .end = END_INTERRUPTED },
+                       &(struct run_summary){ .label = label, .end = END_INTERRUPTED });
+}
+
+void document_write_failed_try(FILE *out, const struct run_summary *summary)
+{
+    struct xml_writer writer = inside_results(out);
+
+    xml_open(&writer, "FailedTry");
+    xml_attribute(&writer, "Span", "%" PRIu32, summary->label.span);
+    xml_attribute(&writer, "Point", "%" PRIu32, summary->label.point);
+    xml_attribute(&writer, "Round", "%" PRIu32, summary->label.round);
+    xml_attribute(&writer, "End", "%s", run_end_name(summary->end));
+    xml_attribute(&writer, "Seconds", "%.6f", summary->seconds);
+    xml_element(&writer, "Failure", "%s", summary->failure);
+    xml_close(&writer);
+}
+
+/* A stored record may hold any number. */
+static uint64_t as_count(double value)
+{
+    return value > 0 && value < 0x1p63 ? (uint64_t)llround(value) : 0;
+}
+
+static uint64_t count_of(const struct run_summary *summary, const char *name)
+{
+    double value = 0;
+
+    return metrics_find(&summary->metrics, name, &value) ? as_count(value) : 0;
+}
+
+void document_totals_add(struct document_totals *totals, const struct run_summary *summary)
+{
+    totals->runs++;
+    if (!summary)
+        return;
+    totals->microseconds += as_count(summary->seconds * 1e6);
+    totals->ios[OP_READ] += count_of(summary, "read.ios");
+    totals->ios[OP_WRITE] += count_of(summary, "write.ios");
+    totals->bytes[OP_READ] += count_of(summary, "read.bytes");
+    totals->bytes[OP_WRITE] += count_of(summary, "write.bytes");
+}
+
+void document_write_totals(FILE *out, const struct document_totals *totals)
+{
+    struct xml_writer writer = inside_results(out);
+    struct tally tallies[OP_COUNT] = { 0 };
+    double seconds = (double)totals->microseconds / 1e6;
+
+    if (totals->runs < 2)
+        return;
+    for (size_t op = 0; op < DIRECTION_COUNT; op++)
+        tallies[op] = (struct tally){ .count = totals->ios[op], .bytes = totals->bytes[op] };
+    xml_open(&writer, "Totals");
+    xml_attribute(&writer, "Seconds", "%.2f", seconds);
+    for (size_t i = 0; i < CLASS_COUNT; i++) {
+        struct tally tally = pool_tally(tallies, pool_operations[i]);
+
+        tables_open_sum(&writer, pool_operations[i], &tally, seconds);
+        xml_close(&writer);
+    }
+    xml_close(&writer);
+}
+
+void document_write_end(FILE *out)
+{
+    fputs("</Results>", out);
+}

@@ -1,0 +1,43 @@
+/* Writes the result document in pieces, so that a finished run can be saved at once:
+ *
+ *     head, run..., totals, (Experiment elements,) end
+ *
+ * Each piece is whole lines, and a run ends with "\n  </TimeSpan>\n". Errors of writing stay in the
+ * stream: flush it and test ferror(). */
+#pragma once
+#include <stdint.h>
+#include <stdio.h>
+
+#include "analysis/summary.h"
+#include "base/operation.h"
+#include "outcome/outcome.h"
+#include "profile/profile.h"
+
+/* Sums over the runs of a document. All zeros before the first. */
+struct document_totals {
+    uint64_t runs;
+    uint64_t microseconds;
+    uint64_t ios[DIRECTION_COUNT];
+    uint64_t bytes[DIRECTION_COUNT];
+};
+
+/* Takes the System and Profile elements as printed on their own, and indents them. */
+void document_write_head(FILE *out, const char *system_xml, const char *profile_xml);
+
+/* One TimeSpan. `span` is the one that ran, with an experiment point's settings applied. */
+void document_write_run(FILE *out, const struct profile *profile, const struct span_spec *span,
+                        const struct outcome *outcome, const struct run_summary *summary);
+
+/* The TimeSpan of a time span that never started, because the batch had ended. */
+void document_write_skipped(FILE *out, const struct span_spec *span, struct run_label label);
+
+/* What a resumed batch keeps of a run in which the storage failed. It stands before the new try. */
+void document_write_failed_try(FILE *out, const struct run_summary *summary);
+
+/* Counts a run, fresh or read back. NULL counts a skipped one. */
+void document_totals_add(struct document_totals *totals, const struct run_summary *summary);
+
+/* Writes nothing for fewer than two runs. */
+void document_write_totals(FILE *out, const struct document_totals *totals);
+
+void document_write_end(FILE *out);

@@ -1,0 +1,379 @@
+#include "store/experiment.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/metrics.h"
+#include "base/memory.h"
+#include "experiment/answer.h"
+#include "experiment/comparison.h"
+#include "experiment/phrase.h"
+#include "experiment/remarks.h"
+#include "experiment/schedule.h"
+#include "experiment/table.h"
+#include "experiment/verdict.h"
+#include "xml/writer.h"
+
+static void flag_attribute(struct xml_writer *writer, const char *name, bool value)
+{
+    xml_attribute(writer, name, "%s", value ? "true" : "false");
+}
+
+/* Within what a validator's decimals can hold, and never "-0.00". */
+static void number_attribute(struct xml_writer *writer, const char *name, double value,
+                             int decimals)
+{
+    if (fabs(value) < 0.5 * pow(10, -decimals))
+        value = 0;
+    xml_attribute(writer, name, "%.*f", decimals, fmax(-1e17, fmin(value, 1e17)));
+}
+
+/* These two free the text. */
+static void owned_attribute(struct xml_writer *writer, const char *name, char *text)
+{
+    xml_attribute(writer, name, "%s", text);
+    free(text);
+}
+
+static void close_with_owned(struct xml_writer *writer, char *text)
+{
+    xml_text(writer, "%s", text);
+    xml_close(writer);
+    free(text);
+}
+
+/* The mean of whole numbers has a fraction. */
+static void metric_attribute(struct xml_writer *writer, const char *name, const char *metric,
+                             double value)
+{
+    int decimals = metric_decimals(metric, value);
+
+    number_attribute(writer, name, value, decimals > 2 ? decimals : 2);
+}
+
+static void write_sentences(struct xml_writer *writer, const struct experiment *experiment)
+{
+    char *caveats[REMARK_CAVEAT_KINDS];
+    size_t caveat_count = remark_caveats(experiment, caveats);
+    struct findings findings = verdict_findings(experiment);
+
+    xml_open(writer, "Answer");
+    close_with_owned(writer, answer_sentence(experiment));
+    xml_open(writer, "Confidence");
+    close_with_owned(writer, remark_on_trust(experiment));
+    for (size_t i = 0; i < caveat_count; i++) {
+        xml_open(writer, "Note");
+        close_with_owned(writer, caveats[i]);
+    }
+    for (size_t i = 0; i < findings.count; i++) {
+        xml_open(writer, "Finding");
+        xml_attribute(writer, "Id", "%s", findings.items[i].id);
+        xml_attribute(writer, "Status", "%s", check_status_name(findings.items[i].status));
+        xml_attribute(writer, "Runs", "%zu", findings.items[i].runs);
+        xml_text(writer, "%s", findings.items[i].text);
+        xml_close(writer);
+    }
+    findings_free(&findings);
+}
+
+static void write_axes(struct xml_writer *writer, const struct experiment *experiment)
+{
+    for (size_t i = 0; i < experiment->spec.vary_count; i++) {
+        const struct vary_spec *vary = &experiment->spec.varies[i];
+
+        xml_open(writer, "Axis");
+        xml_attribute(writer, "Key", "%s", vary->key);
+        owned_attribute(writer, "Label", phrase_axis(experiment, i));
+        xml_attribute(writer, "Values", "%zu",
+                      vary->search ? experiment->point_count : vary->entry_count);
+        flag_attribute(writer, "Along", i == experiment->along);
+        xml_close(writer);
+    }
+}
+
+static void write_baseline(struct xml_writer *writer, const struct experiment *experiment)
+{
+    const struct baseline *baseline = &experiment->baseline;
+
+    xml_open(writer, "Baseline");
+    xml_attribute(writer, "Path", "%s", baseline->path);
+    xml_attribute(writer, "Runs", "%zu", comparison_baseline_runs(experiment));
+    for (size_t i = 0; i < baseline->difference_count; i++) {
+        const struct difference *difference = &baseline->differences[i];
+
+        xml_open(writer, "Difference");
+        xml_attribute(writer, "In", "%s", difference->in_machine ? "machine" : "profile");
+        xml_attribute(writer, "Name", "%s", difference->name);
+        xml_attribute(writer, "Baseline", "%s", difference->baseline);
+        xml_attribute(writer, "Current", "%s", difference->current);
+        xml_close(writer);
+    }
+    xml_close(writer);
+}
+
+static void write_requirements(struct xml_writer *writer, const struct experiment *experiment)
+{
+    static const char *const bounds[] = {
+        [REQUIRE_MAX] = "Max", [REQUIRE_MIN] = "Min", [REQUIRE_WORSE_BY] = "WorseBy"
+    };
+
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+
+        xml_open(writer, "Requirement");
+        xml_attribute(writer, "Id", "%zu", i + 1);
+        xml_attribute(writer, "Metric", "%s", requirement->metric);
+        xml_attribute(writer, "Bound", "%s", bounds[requirement->kind]);
+        if (requirement->kind == REQUIRE_WORSE_BY)
+            number_attribute(writer, "Limit", requirement->limit, 2);
+        else
+            metric_attribute(writer, "Limit", requirement->metric, requirement->limit);
+        xml_attribute(writer, "Verdict", "%s",
+                      verdict_name(verdict_of_requirement(experiment, requirement)));
+        close_with_owned(writer, phrase_requirement(requirement));
+    }
+}
+
+static void place_attribute(struct xml_writer *writer, const char *name,
+                            const struct experiment *experiment, size_t curve, size_t place)
+{
+    xml_attribute(writer, name, "%zu",
+                  experiment_point_id(experiment, experiment_point_at(experiment, curve, place)));
+}
+
+static void write_curve(struct xml_writer *writer, const struct experiment *experiment,
+                        size_t curve)
+{
+    struct knee knee;
+
+    xml_open(writer, "Curve");
+    xml_attribute(writer, "Id", "%zu", curve + 1);
+    owned_attribute(
+        writer, "Label",
+        experiment->point_count
+            ? phrase_point(experiment, experiment_point_at(experiment, curve, 0), PHRASE_ACROSS)
+            : text_copy(""));
+    if (experiment_knee(experiment, curve, &knee)) {
+        if (!knee.rising) {
+            place_attribute(writer, "Knee", experiment, curve, knee.at);
+            place_attribute(writer, "KneeLow", experiment, curve, knee.lightest);
+            place_attribute(writer, "KneeHigh", experiment, curve, knee.heaviest);
+        }
+        flag_attribute(writer, "Rising", knee.rising);
+    }
+    xml_close(writer);
+}
+
+static void write_settings(struct xml_writer *writer, const struct experiment *experiment,
+                           const struct point *point)
+{
+    for (size_t vary = 0; vary < experiment->spec.vary_count; vary++) {
+        for (size_t key = 0; key < experiment->spec.varies[vary].key_count; key++) {
+            xml_open(writer, "Setting");
+            xml_attribute(writer, "Key", "%s", experiment->spec.varies[vary].keys[key].text);
+            owned_attribute(writer, "Value", experiment_value(experiment, point, vary, key));
+            xml_close(writer);
+        }
+    }
+}
+
+static void write_metric(struct xml_writer *writer, const char *name, const struct estimate *mean)
+{
+    xml_open(writer, "Metric");
+    xml_attribute(writer, "Name", "%s", name);
+    metric_attribute(writer, "Value", name, mean->value);
+    if (estimate_has_interval(mean)) {
+        metric_attribute(writer, "Low", name, fmax(0, mean->low));
+        metric_attribute(writer, "High", name, mean->high);
+    }
+    xml_close(writer);
+}
+
+static void write_change(struct xml_writer *writer, const char *name, const struct estimate *ratio,
+                         double reference)
+{
+    xml_open(writer, "Change");
+    xml_attribute(writer, "Name", "%s", name);
+    number_attribute(writer, "Percent", 100 * (ratio->value - 1), 2);
+    if (estimate_has_interval(ratio)) {
+        number_attribute(writer, "Low", 100 * (ratio->low - 1), 2);
+        number_attribute(writer, "High", 100 * (ratio->high - 1), 2);
+    }
+    metric_attribute(writer, "Reference", name, reference);
+    xml_close(writer);
+}
+
+static void write_figures(struct xml_writer *writer, const struct experiment *experiment,
+                          const struct point *point)
+{
+    const struct samples *reference = comparison_reference(experiment, point);
+    const struct columns *columns = &experiment->columns;
+
+    for (size_t i = 0; i < columns->count; i++) {
+        struct estimate mean = samples_mean(&point->samples, i);
+
+        if (mean.count)
+            write_metric(writer, columns->names[i], &mean);
+    }
+    for (size_t i = 0; reference && i < columns->count; i++) {
+        struct estimate ratio = comparison_ratio(experiment, point, i);
+
+        if (ratio.count)
+            write_change(writer, columns->names[i], &ratio, samples_mean(reference, i).value);
+    }
+}
+
+static void write_judgements(struct xml_writer *writer, const struct experiment *experiment,
+                             const struct point *point)
+{
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+        struct judgement judgement = verdict_judge(experiment, point, requirement);
+        size_t rounds = verdict_rounds_needed(&judgement);
+
+        if (judgement.verdict == VERDICT_NONE)
+            continue;
+        xml_open(writer, "Judgement");
+        xml_attribute(writer, "Requirement", "%zu", i + 1);
+        xml_attribute(writer, "Verdict", "%s", verdict_name(judgement.verdict));
+        if (rounds)
+            xml_attribute(writer, "RoundsNeeded", "%zu", rounds);
+        flag_attribute(writer, "Counts", experiment_point_counts(experiment, point));
+        close_with_owned(writer, remark_on_judgement(experiment, requirement, &judgement));
+    }
+}
+
+static void write_place(struct xml_writer *writer, const struct experiment *experiment,
+                        const struct point *point)
+{
+    const struct point *other = comparison_reference_point(experiment, point);
+
+    owned_attribute(writer, "Label", phrase_point(experiment, point, PHRASE_WHOLE));
+    if (experiment->spec.vary_count) {
+        xml_attribute(writer, "Curve", "%zu", point->curve + 1);
+        number_attribute(writer, "X", point->x, 0);
+        owned_attribute(writer, "XLabel", phrase_value(experiment, point, experiment->along));
+    }
+    if (comparison_reference(experiment, point))
+        owned_attribute(writer, "Against",
+                        other ? text_format("%zu", experiment_point_id(experiment, other))
+                              : text_copy("baseline"));
+}
+
+static void write_point(struct xml_writer *writer, const struct experiment *experiment,
+                        const struct table_row *row)
+{
+    const struct point *point = row->point;
+    const struct samples *samples = &point->samples;
+    char *checks = NULL;
+
+    xml_open(writer, "Point");
+    xml_attribute(writer, "Id", "%zu", experiment_point_id(experiment, point));
+    xml_attribute(writer, "Runs", "%zu", samples->runs);
+    if (row->mark != MARK_NONE)
+        xml_attribute(writer, "Mark", "%s", point_mark_name(row->mark));
+    write_place(writer, experiment, point);
+    xml_attribute(writer, "Verdict", "%s", verdict_name(verdict_of_point(experiment, point)));
+    xml_attribute(writer, "Trust", "%s",
+                  check_status_name(samples->runs ? samples->trust : CHECK_NOT_CHECKED));
+    for (size_t i = 0; i < samples->findings.count; i++)
+        text_append(&checks, "%s%s", i ? " " : "", samples->findings.items[i].id);
+    if (checks)
+        owned_attribute(writer, "Checks", checks);
+    write_settings(writer, experiment, point);
+    write_figures(writer, experiment, point);
+    write_judgements(writer, experiment, point);
+    xml_close(writer);
+}
+
+static void write_probe(struct xml_writer *writer, const struct experiment *experiment, size_t step)
+{
+    const struct probe *probe = &experiment->probes[step];
+    const struct point *point = &experiment->points[probe->point];
+    double iops = samples_value(&point->samples, probe->round - 1, COLUMN_IOPS);
+    double latency =
+        samples_value(&point->samples, probe->round - 1, phrase_latency_column(experiment));
+
+    xml_open(writer, "Probe");
+    xml_attribute(writer, "Step", "%zu", step + 1);
+    xml_attribute(writer, "Point", "%zu", probe->point + 1);
+    xml_attribute(writer, "Round", "%" PRIu32, probe->round);
+    xml_attribute(writer, "Value", "%" PRIu64, point->value);
+    flag_attribute(writer, "Passed", probe->passed);
+    flag_attribute(writer, "Confirming", point->confirming);
+    if (!isnan(iops))
+        metric_attribute(writer, "Iops", "iops", iops);
+    if (!isnan(latency))
+        metric_attribute(writer, "Latency", "mean", latency);
+    xml_close(writer);
+}
+
+static void write_table(struct xml_writer *writer, const struct experiment *experiment,
+                        const struct table *table)
+{
+    xml_open(writer, "Table");
+    xml_attribute(writer, "Omitted", "%zu", table->row_count - table->brief_count);
+    for (size_t i = 0; i < table->column_count; i++) {
+        xml_open(writer, "Column");
+        xml_attribute(writer, "Width", "%zu", table->columns[i].width);
+        flag_attribute(writer, "Numeric", table->columns[i].numeric);
+        xml_text(writer, "%s", table->columns[i].heading);
+        xml_close(writer);
+    }
+    for (size_t row = 0; row < table->row_count; row++) {
+        xml_open(writer, "Row");
+        xml_attribute(writer, "Point", "%zu",
+                      experiment_point_id(experiment, table->rows[row].point));
+        if (table->rows[row].mark != MARK_NONE)
+            xml_attribute(writer, "Mark", "%s", point_mark_name(table->rows[row].mark));
+        flag_attribute(writer, "Brief", table->rows[row].brief);
+        for (size_t i = 0; i < table->column_count; i++)
+            xml_element(writer, "Cell", "%s", table->columns[i].cells[row]);
+        xml_close(writer);
+    }
+    xml_close(writer);
+}
+
+static void open_experiment(struct xml_writer *writer, const struct experiment *experiment)
+{
+    static const char *const kinds[] = { [KIND_REPEAT] = "repeat",
+                                         [KIND_SWEEP] = "sweep",
+                                         [KIND_COMPARISON] = "comparison",
+                                         [KIND_SEARCH] = "search" };
+    const char *const *metrics = experiment->columns.names;
+
+    xml_open(writer, "Experiment");
+    xml_attribute(writer, "Span", "%" PRIu32, experiment->span);
+    xml_attribute(writer, "Verdict", "%s", verdict_name(verdict_of_experiment(experiment)));
+    xml_attribute(writer, "Name", "%s", experiment->name);
+    xml_attribute(writer, "Kind", "%s", kinds[experiment->kind]);
+    xml_attribute(writer, "Trust", "%s", check_status_name(verdict_trust(experiment)));
+    xml_attribute(writer, "Rounds", "%" PRIu32, experiment->spec.repeat);
+    xml_attribute(writer, "Runs", "%zu", experiment->runs);
+    flag_attribute(writer, "Complete", schedule_runs_left(experiment) == 0);
+    xml_attribute(writer, "Metric", "%s", metrics[phrase_lead_column(experiment)]);
+    xml_attribute(writer, "LatencyMetric", "%s", metrics[phrase_latency_column(experiment)]);
+}
+
+void experiment_write(FILE *out, const struct experiment *experiment)
+{
+    struct xml_writer writer = { .out = out, .indent = 1 };
+    struct table table = table_make(experiment);
+
+    open_experiment(&writer, experiment);
+    write_sentences(&writer, experiment);
+    write_axes(&writer, experiment);
+    if (experiment->baseline.path)
+        write_baseline(&writer, experiment);
+    write_requirements(&writer, experiment);
+    for (size_t i = 0; experiment->spec.vary_count && i < experiment->curve_count; i++)
+        write_curve(&writer, experiment, i);
+    for (size_t i = 0; i < table.row_count; i++)
+        write_point(&writer, experiment, &table.rows[i]);
+    for (size_t i = 0; i < experiment->probe_count; i++)
+        write_probe(&writer, experiment, i);
+    write_table(&writer, experiment, &table);
+    xml_close(&writer);
+    table_free(&table);
+}

@@ -1,0 +1,345 @@
+#include "store/stored.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/version.h"
+#include "store/recover.h"
+#include "xml/results.h"
+
+#define FIRST_LINE "<Results>\n"
+
+enum { LONGEST_FACT_NAME = 256 };
+
+struct reader {
+    const struct xml_source *source;
+    const struct stored_options *options;
+    struct stored_result *result;
+    bool offsets_hold; /* the text is the file, byte for byte, and laid out as we write it */
+    uint64_t begin_offset;
+    uint64_t end_offset;
+    size_t result_count;
+    unsigned long line;
+    unsigned long run_line;
+    const xmlNode *asked; /* the profile's time span that the next run of DiskSpd's belongs to */
+    bool refused;
+    struct error refusal;
+};
+
+static void add_fact(struct stored_facts *facts, char *name, const char *value)
+{
+    *ARRAY_APPEND(facts->items, facts->count) =
+        (struct stored_fact){ .name = name, .value = text_copy(value) };
+}
+
+/* `prefix` is empty or ends with a slash. The parser has bounded the depth. */
+static void add_facts(struct stored_facts *facts, const char *prefix, const xmlNode *parent)
+{
+    const xmlNode *previous = NULL;
+    size_t position = 0;
+
+    for (const xmlAttr *each = parent->properties; each; each = each->next)
+        add_fact(facts, text_format("%s@%s", prefix, (const char *)each->name),
+                 node_attribute(parent, (const char *)each->name));
+    for (const xmlNode *child = parent->children; child; child = child->next) {
+        if (child->type != XML_ELEMENT_NODE)
+            continue;
+        position = node_is(previous, (const char *)child->name) ? position + 1 : 1;
+        previous = child;
+
+        char *name = text_format("%s%s", prefix, (const char *)child->name);
+        if (position > 1)
+            text_append(&name, "[%zu]", position);
+        if (strlen(name) < LONGEST_FACT_NAME) {
+            if (*node_text(child))
+                add_fact(facts, text_copy(name), node_text(child));
+            text_append(&name, "/");
+            add_facts(facts, name, child);
+        }
+        free(name);
+    }
+}
+
+static bool read_system(struct reader *reader, const xmlNode *system, struct error *err)
+{
+    const xmlNode *stated = node_child(node_child(system, "Tool"), "ResultSchema");
+    double schema = 0;
+
+    add_facts(&reader->result->system, "", system);
+    if (stated && (!node_parse_number(node_text(stated), &schema) || schema < 1))
+        return error_input(err, "<ResultSchema> is \"%.80s\", which is not a format's number",
+                           node_text(stated));
+    if (schema > RESULT_SCHEMA_VERSION && !reader->options->skip_runs)
+        return error_input(err,
+                           "this result is in format %.0f, and diskspd " DISKSPD_VERSION
+                           " reads only up to format %d; use a newer diskspd",
+                           schema, RESULT_SCHEMA_VERSION);
+    reader->result->schema = schema < UINT32_MAX ? (uint32_t)schema : UINT32_MAX;
+    return true;
+}
+
+/* The character after the element that has just ended, or NUL at the end of the text. */
+static char following(const struct reader *reader)
+{
+    uint64_t at = reader->end_offset - reader->source->passed_bytes;
+
+    return reader->source->text[min_u64(at, reader->source->bytes)];
+}
+
+/* A piece is whole once its line has ended. */
+static void mark_whole(struct reader *reader)
+{
+    reader->offsets_hold &=
+        following(reader) == '\n' && reader->result->schema > 0 && !reader->source->converted;
+    reader->result->whole_bytes = reader->offsets_hold ? reader->end_offset + 1 : 0;
+}
+
+static void read_profile(struct reader *reader, xmlNode *profile)
+{
+    xmlBuffer *buffer = xmlBufferCreate();
+
+    if (buffer && xmlNodeDump(buffer, profile->doc, profile, 0, 1) >= 0)
+        reader->result->profile_xml = text_copy((const char *)xmlBufferContent(buffer));
+    xmlBufferFree(buffer);
+    reader->asked = node_child(node_child(profile, "TimeSpans"), "TimeSpan");
+    for (const xmlNode *span = reader->asked; span; span = node_sibling(span, "TimeSpan"))
+        reader->result->asks_experiments |= node_child(span, "Experiment") != NULL;
+    mark_whole(reader);
+}
+
+static bool recover(struct reader *reader, const xmlNode *run, struct run_summary *summary,
+                    struct error *err)
+{
+    const xmlNode *element = node_child(run, "Summary");
+    const xmlNode *asked = reader->asked;
+
+    summary->retried = node_is(run, "FailedTry");
+    if (summary->retried)
+        return recover_summary(run, summary, err) &&
+               (summary->end != END_COMPLETE ||
+                error_input(err, "a <FailedTry> cannot be complete"));
+    if (element)
+        return recover_summary(element, summary, err);
+    reader->asked = node_sibling(asked, "TimeSpan");
+    summary->label = (struct run_label){ (uint32_t)reader->result->run_count + 1, 1, 1 };
+    return recover_classic(run, asked, summary, err);
+}
+
+static enum xml_verdict refuse(struct reader *reader, const struct error *cause)
+{
+    reader->refused = true;
+    error_note(&reader->refusal, STATUS_BAD_INPUT, "%s:%lu: %s", reader->source->name,
+               reader->run_line, cause->text);
+    return XML_STOP;
+}
+
+static enum xml_verdict read_run(struct reader *reader, const xmlNode *run)
+{
+    const struct stored_options *options = reader->options;
+    struct run_summary summary = { 0 };
+    struct error cause;
+
+    if (options->skip_runs) {
+        reader->result->run_count += node_is(run, "TimeSpan");
+    } else if (recover(reader, run, &summary, &cause)) {
+        reader->result->run_count += !summary.retried;
+        mark_whole(reader);
+        reader->refused =
+            options->on_run && !options->on_run(options->context, &summary,
+                                                reader->result->whole_bytes, &reader->refusal);
+    } else {
+        refuse(reader, &cause);
+    }
+    summary_free(&summary);
+    return reader->refused ? XML_STOP : XML_DISCARD;
+}
+
+/* What no record is made from, and makes up most of a large result. */
+static bool is_bulk(const struct reader *reader, const xmlNode *element, unsigned depth)
+{
+    const xmlNode *parent = element->parent;
+
+    if (depth == 2 && node_is(parent, "TimeSpan"))
+        return reader->options->skip_runs || node_is(element, "Iops");
+    if (depth == 2)
+        return !node_is(parent, "System") && !node_is(parent, "Profile") &&
+               !node_is(parent, "FailedTry") && !node_is(parent, "Warnings");
+    if (node_is(parent, "Summary"))
+        return !node_is(element, "Setting") && !node_is(element, "Metric") &&
+               !node_is(element, "Check") && !node_is(element, "Storage") &&
+               !node_is(element, "File") && !node_is(element, "Failure");
+    return node_is(element, "Iops") || node_is(element, "Activity") || node_is(element, "Holds");
+}
+
+static enum xml_verdict on_begin(void *context, xmlNode *element, unsigned depth)
+{
+    struct reader *reader = context;
+    struct error cause;
+
+    if (depth <= 1)
+        reader->run_line = reader->line;
+    if (depth == 0 && reader->result_count++ > 0) {
+        if (!reader->options->on_result) {
+            error_note(&cause, STATUS_BAD_INPUT,
+                       "a second result begins here, and only a file with one will do");
+            return refuse(reader, &cause);
+        }
+        stored_free(reader->result);
+        reader->asked = NULL;
+        reader->offsets_hold = false;
+    }
+    if (depth == 0)
+        reader->result->begin = reader->begin_offset;
+    return depth > 1 && is_bulk(reader, element, depth) ? XML_DISCARD : XML_KEEP;
+}
+
+static void add_part(struct stored_result *result, const xmlNode *element, uint64_t end)
+{
+    struct stored_part *last = result->part_count ? &result->parts[result->part_count - 1] : NULL;
+    struct stored_part part = { STORED_OTHER, last ? last->end : result->begin, end };
+
+    if (node_is(element, "System") || node_is(element, "Profile") || node_is(element, "TimeSpan") ||
+        node_is(element, "FailedTry") || node_is(element, "Totals"))
+        part.kind = STORED_MEASUREMENTS;
+    else if (node_is(element, "Experiment"))
+        part.kind = STORED_CONCLUSIONS;
+    result->has_experiments |= part.kind == STORED_CONCLUSIONS;
+    result->has_totals |= node_is(element, "Totals");
+    if (last && last->kind == part.kind)
+        last->end = end;
+    else
+        *ARRAY_APPEND(result->parts, result->part_count) = part;
+}
+
+static bool pass_result(struct reader *reader)
+{
+    const struct stored_options *options = reader->options;
+
+    reader->refused = options->on_result &&
+                      !options->on_result(options->context, reader->result, &reader->refusal);
+    return !reader->refused;
+}
+
+static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
+{
+    struct reader *reader = context;
+    struct error cause;
+
+    if (depth == 2 && reader->options->recall_warnings && node_is(element, "Warning"))
+        notice_recall(node_text(element));
+    if (depth > 1)
+        return XML_KEEP;
+    if (depth == 0) {
+        reader->result->complete = true;
+        reader->result->end = reader->end_offset;
+        return pass_result(reader) ? XML_KEEP : XML_STOP;
+    }
+    /* The cut fell between a closing tag and its line's end: the piece counts as not written. */
+    if (reader->offsets_hold && !following(reader))
+        return XML_DISCARD;
+    add_part(reader->result, element, reader->end_offset);
+    if (node_is(element, "TimeSpan") || node_is(element, "FailedTry"))
+        return read_run(reader, element);
+    if (node_is(element, "System"))
+        return read_system(reader, element, &cause) ? XML_DISCARD : refuse(reader, &cause);
+    if (!node_is(element, "Profile") || reader->result->profile_xml)
+        return XML_DISCARD;
+    read_profile(reader, element);
+    return XML_KEEP;
+}
+
+/* True of a file of ours that stops before its first element has begun. */
+static bool is_first_words(const struct xml_source *source)
+{
+    static const char words[] = FIRST_LINE "  <System>";
+
+    return !source->input && source->bytes < strlen(words) &&
+           memcmp(source->text, words, source->bytes) == 0;
+}
+
+bool stored_read(struct xml_source *source, const struct stored_options *options,
+                 struct stored_result *result, struct error *err)
+{
+    struct reader reader = { .source = source,
+                             .options = options ? options : &(struct stored_options){ 0 },
+                             .result = result };
+    struct xml_filter filter = { .context = &reader,
+                                 .begin = on_begin,
+                                 .end = on_end,
+                                 .line = &reader.line,
+                                 .begin_offset = &reader.begin_offset,
+                                 .end_offset = &reader.end_offset };
+
+    *result = (struct stored_result){ 0 };
+    if (!xml_source_fill(source, 1, err))
+        return false;
+    reader.offsets_hold = strncmp(source->text, FIRST_LINE, strlen(FIRST_LINE)) == 0;
+
+    enum xml_results_end end = reader.options->allow_truncated && is_first_words(source)
+                                   ? XML_RESULTS_CUT
+                                   : xml_read_results(source, &filter, err);
+    bool ok = end == XML_RESULTS_READ ||
+              (end == XML_RESULTS_CUT && reader.options->allow_truncated && pass_result(&reader));
+
+    if (reader.refused)
+        *err = reader.refusal;
+    if (ok && source->guessed_encoding)
+        notice_warning("%s: " XML_GUESSED_ENCODING, source->name);
+    return ok && !reader.refused;
+}
+
+bool stored_read_file(const char *path, const struct stored_options *options,
+                      struct stored_result *result, struct error *err)
+{
+    struct xml_source source;
+
+    *result = (struct stored_result){ 0 };
+
+    bool ok = xml_source_open(path, &source, err) && stored_read(&source, options, result, err);
+
+    xml_source_free(&source);
+    return ok;
+}
+
+bool stored_read_memory(const char *name, const void *data, size_t bytes,
+                        const struct stored_options *options, struct stored_result *result,
+                        struct error *err)
+{
+    struct xml_source source;
+
+    *result = (struct stored_result){ 0 };
+
+    bool ok = xml_source_from_bytes(name, data, bytes, &source, err) &&
+              stored_read(&source, options, result, err);
+
+    xml_source_free(&source);
+    return ok;
+}
+
+const char *stored_find(const struct stored_facts *facts, const char *name)
+{
+    for (size_t i = 0; i < facts->count; i++)
+        if (strcmp(facts->items[i].name, name) == 0)
+            return facts->items[i].value;
+    return NULL;
+}
+
+static void free_facts(struct stored_facts *facts)
+{
+    for (size_t i = 0; i < facts->count; i++) {
+        free(facts->items[i].name);
+        free(facts->items[i].value);
+    }
+    free(facts->items);
+}
+
+void stored_free(struct stored_result *result)
+{
+    free_facts(&result->system);
+    free(result->profile_xml);
+    free(result->parts);
+    *result = (struct stored_result){ 0 };
+}

@@ -1,0 +1,78 @@
+/* Reads stored results, run by run, without holding the document: one of ours, or one of DiskSpd
+ * 2.0.20a to 2.3, whose time spans become single runs with the metrics that their elements allow.
+ * Any input gives an answer or an error. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "analysis/summary.h"
+#include "base/error.h"
+#include "xml/source.h"
+
+/* The text of one leaf element or attribute, under a name like "Tool/Version" or
+ * "ProcessorTopology/Core[2]/@Mask". A first sibling has no number. */
+struct stored_fact {
+    char *name;
+    char *value;
+};
+
+struct stored_facts {
+    struct stored_fact *items;
+    size_t count;
+};
+
+/* Neighbouring children of a Results element, with whatever precedes them, as offsets in the
+ * source's text. The first part begins with the opening tag. */
+struct stored_part {
+    enum stored_part_kind { STORED_MEASUREMENTS, STORED_CONCLUSIONS, STORED_OTHER } kind;
+    uint64_t begin, end;
+};
+
+/* Owns its memory. */
+struct stored_result {
+    uint32_t schema;            /* System/Tool/ResultSchema; 0 for Windows DiskSpd */
+    struct stored_facts system; /* the profile's hash is "ProfileHash" */
+    char *profile_xml;          /* the Profile element; NULL if there is none */
+    size_t run_count;
+    bool complete;         /* the closing tag was reached */
+    bool asks_experiments; /* its profile has an Experiment */
+    bool has_experiments;
+    bool has_totals;
+    uint64_t begin, end; /* in the source's text; `end` is 0 unless it is complete */
+    struct stored_part *parts;
+    size_t part_count;
+    /* Bytes of the file up to the end of the line that closes the last whole run, or the Profile if
+     * there is no run: where a resumed batch goes on writing. 0 if not even the Profile is whole,
+     * or the file is not as this product writes it. */
+    uint64_t whole_bytes;
+};
+
+struct stored_options {
+    bool allow_truncated; /* a file that stops short gives the runs that are whole */
+    /* Called for each run in turn; may be NULL. `end_offset` is what whole_bytes is after this run.
+     * The record is freed afterwards: to keep it, copy the struct and zero the original. Returning
+     * false, with the error set, ends the reading. */
+    bool (*on_run)(void *context, struct run_summary *summary, uint64_t end_offset,
+                   struct error *err);
+    /* Called at the end of each result, and likewise free to keep it. Without this, a file must
+     * hold only one. */
+    bool (*on_result)(void *context, struct stored_result *result, struct error *err);
+    void *context;
+    bool recall_warnings; /* gives each stored Warning to notice_recall */
+    bool skip_runs;       /* they are counted, but neither checked nor passed on */
+};
+
+/* Errors have status 3 and name the file. Free the result whether or not they succeed. */
+bool stored_read(struct xml_source *source, const struct stored_options *options,
+                 struct stored_result *result, struct error *err);
+bool stored_read_file(const char *path, const struct stored_options *options,
+                      struct stored_result *result, struct error *err);
+bool stored_read_memory(const char *name, const void *data, size_t bytes,
+                        const struct stored_options *options, struct stored_result *result,
+                        struct error *err);
+
+/* NULL if there is no such fact. */
+const char *stored_find(const struct stored_facts *facts, const char *name);
+
+void stored_free(struct stored_result *result);

@@ -1,0 +1,124 @@
+#include <inttypes.h>
+
+#include "base/strbuf.h"
+#include "store/summary.h"
+#include "store/wire.h"
+#include "store/wire_fields.h"
+
+/* libxml2 refuses a text of more than 10 MB. */
+enum { BUCKETS_PER_ELEMENT = 4096 };
+
+static void put_members(struct xml_writer *writer, const char *name, const struct wire_table *table,
+                        const void *object)
+{
+    xml_open(writer, name);
+    wire_put(writer, table, object);
+    xml_close(writer);
+}
+
+/* The tally, then for each bin in use its distance from the one before and its count. */
+static void put_latencies(struct xml_writer *writer, const char *name,
+                          const struct latencies by_operation[OP_COUNT])
+{
+    for (size_t op = 0; op < OP_COUNT; op++) {
+        const struct histogram *histogram = by_operation[op].histogram;
+        size_t previous = 0;
+
+        xml_open(writer, name);
+        wire_put(writer, &wire_tally, &by_operation[op].tally);
+        for (size_t bin = 0; histogram && bin < HISTOGRAM_BINS; bin++) {
+            if (histogram->counts[bin] == 0)
+                continue;
+            xml_text(writer, "%zu %" PRIu64 " ", bin - previous, histogram->counts[bin]);
+            previous = bin;
+        }
+        xml_close(writer);
+    }
+}
+
+static void put_series(struct xml_writer *writer, const struct series *by_operation, size_t count)
+{
+    for (const struct series *series = by_operation; series < by_operation + count; series++) {
+        xml_open(writer, "Series");
+        put_members(writer, "Own", &wire_series, series);
+        for (size_t bucket = 0; bucket < series->length;) {
+            xml_open(writer, "Tallies");
+            do
+                wire_put(writer, &wire_tally, &series->buckets[bucket++]);
+            while (bucket < series->length && bucket % BUCKETS_PER_ELEMENT != 0);
+            xml_close(writer);
+        }
+        xml_close(writer);
+    }
+}
+
+static void put_target(struct xml_writer *writer, const struct outcome_target *target)
+{
+    xml_open(writer, "Load");
+    xml_attribute(writer, "Name", "%s", target->name);
+    xml_attribute(writer, "Path", "%s", target->path);
+    if (target->identity)
+        xml_attribute(writer, "Identity", "%s", target->identity);
+    if (target->preparation)
+        xml_attribute(writer, "Preparation", "%s", target->preparation);
+    put_members(writer, "Own", &wire_target, target);
+    for (size_t i = 0; i < target->range_count; i++)
+        put_members(writer, "Range", &wire_range, &target->ranges[i]);
+    put_latencies(writer, "Service", target->service);
+    put_latencies(writer, "Response", target->response);
+    put_latencies(writer, "LateService", target->late_service);
+    put_latencies(writer, "LateResponse", target->late_response);
+    put_series(writer, target->coarse, OP_COUNT);
+    xml_close(writer);
+}
+
+static void put_thread(struct xml_writer *writer, const struct outcome_thread *thread)
+{
+    xml_open(writer, "Worker");
+    put_members(writer, "Own", &wire_thread, thread);
+    for (size_t i = 0; i < thread->row_count; i++) {
+        const struct outcome_row *row = &thread->rows[i];
+
+        xml_open(writer, "Row");
+        if (row->path)
+            xml_attribute(writer, "Path", "%s", row->path);
+        xml_open(writer, "Own");
+        wire_put(writer, &wire_row, row);
+        for (size_t op = 0; op < OP_COUNT; op++)
+            wire_put(writer, &wire_tally, &row->service[op]);
+        xml_close(writer);
+        put_series(writer, row->series, DIRECTION_COUNT);
+        xml_close(writer);
+    }
+    xml_close(writer);
+}
+
+static void put_outcome(struct xml_writer *writer, const struct outcome *outcome)
+{
+    xml_attribute(writer, "Backend", "%s", outcome->backend);
+    xml_attribute(writer, "Failure", "%s", outcome->error.text);
+    if (outcome->fallback)
+        xml_attribute(writer, "Fallback", "%s", outcome->fallback);
+    put_members(writer, "Own", &wire_outcome, outcome);
+    for (size_t i = 0; i < outcome->target_count; i++)
+        put_target(writer, &outcome->targets[i]);
+    for (size_t i = 0; i < outcome->thread_count; i++)
+        put_thread(writer, &outcome->threads[i]);
+}
+
+char *wire_pack(const struct outcome *outcome, const struct metrics *metrics,
+                const struct checks *checks)
+{
+    struct strbuf packed;
+
+    strbuf_open(&packed);
+
+    struct xml_writer writer = { .out = packed.stream };
+
+    xml_open(&writer, "Outcome");
+    put_outcome(&writer, outcome);
+    summary_write_findings(&writer, metrics, checks);
+    xml_close(&writer);
+    strbuf_close(&packed);
+    return packed.text;
+}
