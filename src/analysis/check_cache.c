@@ -136,12 +136,12 @@ static const char *cause_and_remedy(const struct checked_target *target, enum op
     if (direction == OP_READ && target->seen->unwritten_share > 1 - ENOUGH_SHARE)
         return "holes and unwritten extents read as zeros without it. Write the file in full "
                "first.";
-    if (direction == OP_READ && uncached && target->spec->trim_percent > 0)
+    if (direction == OP_READ && uncached && target->spec->block.trim_percent > 0)
         return "trimmed blocks read as zeros without it. Leave out TrimRatio to measure reads.";
     if (bound->under_loop)
         return "a loop device kept the rest in the page cache of its file. Attach it with "
                "losetup --direct-io=on.";
-    if (target->spec->mapped)
+    if (target->spec->access.mapped)
         return "this measured the page cache. Use -Su in place of -Sm.";
     if (!uncached && direction == OP_WRITE)
         return "this measured the page cache. Add -Su, or -Sh to wait for the medium.";
@@ -158,8 +158,9 @@ static const char *cause_and_remedy(const struct checked_target *target, enum op
 static enum check_status severity(const struct checked_target *target, enum operation direction,
                                   double share)
 {
-    bool holes_were_asked_for = direction == OP_READ && (target->spec->prepare != PREPARE_WRITTEN ||
-                                                         target->spec->trim_percent > 0);
+    bool holes_were_asked_for =
+        direction == OP_READ &&
+        (target->spec->place.prepare != PREPARE_WRITTEN || target->spec->block.trim_percent > 0);
 
     if (asks_uncached(target->spec, direction) && share < FAR_FEWER_SHARE && !holes_were_asked_for)
         return CHECK_INVALID;
@@ -237,11 +238,11 @@ static double unflushed_limit_bytes(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
 
-    if (spec->mapped ? spec->flush_type == FLUSH_VIEW : spec->write_through)
+    if (spec->access.mapped ? spec->access.flush_type == FLUSH_VIEW : spec->access.write_through)
         return 0;
-    if (spec->flush_every == 0)
+    if (spec->block.flush_every == 0)
         return INFINITY;
-    return (double)spec->flush_every * (double)spec->block_bytes *
+    return (double)spec->block.flush_every * (double)spec->block.block_bytes *
            (double)target->run->threads_of[target->index].threads;
 }
 

@@ -19,10 +19,11 @@ struct finding check_idle(const struct checked_target *target)
             "least %s. The storage stalled, or the window is too short for it.",
             outstanding.count == 1 ? "a request was" : "requests were",
             units_time((double)outstanding.max_ns).text);
-    if (spec->passes > 0 && target->seen->passes_left == 0)
+    if (spec->block.passes > 0 && target->seen->passes_left == 0)
         return finding_of(CHECK_INVALID, "The target did no I/O in the window, because its Passes "
                                          "ended in the warm-up. Set Warmup to 0.");
-    if (spec->rate_count > 0 || spec->users > 0 || spec->throughput > 0 || spec->burst_size > 0)
+    if (spec->pace.rate_count > 0 || spec->pace.users > 0 || spec->pace.throughput > 0 ||
+        spec->pace.burst_size > 0)
         return finding_of(CHECK_INVALID,
                           "The target did no I/O in the window, because none fell due there. Run "
                           "for longer than the time between its I/Os.");
@@ -35,7 +36,7 @@ struct finding check_passes(const struct checked_target *target)
 {
     double done = 1 - target->seen->passes_left;
 
-    if (target->spec->passes == 0)
+    if (target->spec->block.passes == 0)
         return DOES_NOT_APPLY;
     if (target->seen->passes_left == 0)
         return finding_of(CHECK_OK, "The Passes were finished.");
@@ -51,7 +52,7 @@ struct finding check_verify(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
 
-    if (!target->spec->verify)
+    if (!target->spec->data.verify)
         return DOES_NOT_APPLY;
     if (seen->unstamped_sectors > 0)
         return finding_of(CHECK_INVALID,

@@ -29,7 +29,7 @@ static const struct device *find_heedless(const struct checked_target *target,
     for (size_t i = 0; i < list->count; i++) {
         const struct device *device = device_at(target, list, i);
 
-        if (heeds(device->scheduler, target->spec->io_priority))
+        if (heeds(device->scheduler, target->spec->access.io_priority))
             continue;
         if (device->kind != DEVICE_LOOP && device->below.count > 0)
             device = find_heedless(target, &device->below);
@@ -42,7 +42,7 @@ static const struct device *find_heedless(const struct checked_target *target,
 static struct finding judge_schedulers(const struct checked_target *target)
 {
     const struct volume *volume = target->volume;
-    unsigned priority = target->spec->io_priority;
+    unsigned priority = target->spec->access.io_priority;
 
     if (volume->in_user_space || volume->direct_access ||
         (volume->kind != VOLUME_LOCAL && volume->kind != VOLUME_DEVICE))
@@ -77,13 +77,14 @@ static bool leaves_writes_to_the_kernel(const struct checked_target *target)
     const struct target_spec *spec = target->spec;
 
     return target->seen->service[OP_WRITE].tally.count > 0 && !asks_uncached(spec, OP_WRITE) &&
-           !(target->volume && target->volume->writes_through && !spec->mapped) &&
-           spec->flush_every == 0 && !(spec->mapped && spec->flush_type == FLUSH_VIEW);
+           !(target->volume && target->volume->writes_through && !spec->access.mapped) &&
+           spec->block.flush_every == 0 &&
+           !(spec->access.mapped && spec->access.flush_type == FLUSH_VIEW);
 }
 
 struct finding check_priority(const struct checked_target *target)
 {
-    unsigned priority = target->spec->io_priority;
+    unsigned priority = target->spec->access.io_priority;
     struct finding cached = DOES_NOT_APPLY;
 
     if (priority != PRIORITY_IDLE && priority != PRIORITY_LOW)

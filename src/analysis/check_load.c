@@ -42,7 +42,7 @@ static double device_depth(const struct checked_target *target)
 
 static const char *why_shallow(const struct checked_target *target)
 {
-    if (target->seen->one_at_a_time && target->spec->trim_percent > 0)
+    if (target->seen->one_at_a_time && target->spec->block.trim_percent > 0)
         return "the kernel trims a file one request at a time. Trim a device, or several files.";
     if (target->seen->one_at_a_time)
         return "the kernel carries out a thread's cached writes to a file one at a time. Add -Su, "
@@ -58,7 +58,8 @@ struct finding check_depth(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
     double depth = outcome_depth(target->run->outcome, seen);
-    bool moves_data_only = target->spec->trim_percent == 0 && target->spec->flush_every == 0;
+    bool moves_data_only =
+        target->spec->block.trim_percent == 0 && target->spec->block.flush_every == 0;
 
     if (seen->depth_asked <= 0)
         return DOES_NOT_APPLY;
@@ -90,9 +91,9 @@ static struct finding judge_catching_up(const struct checked_target *target, dou
     double at_the_edges =
         (double)target->run->threads_of[target->index].threads + 2 * ceil(target->seen->depth) + 3;
 
-    if (target->spec->arrival == ARRIVAL_BURST)
-        at_the_edges += (double)target->spec->rate_count;
-    if (target->spec->size_count > 0)
+    if (target->spec->pace.arrival == ARRIVAL_BURST)
+        at_the_edges += (double)target->spec->pace.rate_count;
+    if (target->spec->block.size_count > 0)
         at_the_edges += 4 * sqrt(expected); /* a throttle in bytes gives a count only on average */
     if (requests - at_the_edges <= CAUGHT_UP_SHARE * expected)
         return DOES_NOT_APPLY;
@@ -127,7 +128,7 @@ struct finding check_rate(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
 
-    if (target->spec->rate_count > 0)
+    if (target->spec->pace.rate_count > 0)
         return finding_worse(judge_schedule(target), judge_catching_up(target, (double)seen->due));
     if (seen->iops_asked <= 0)
         return DOES_NOT_APPLY;
@@ -155,17 +156,18 @@ static bool threads_stay_apart(const struct checked_target *target,
                                const struct target_threads *threads)
 {
     const struct target_spec *spec = target->spec;
-    uint64_t apart_bytes = spec->thread_stride_bytes;
+    uint64_t apart_bytes = spec->block.thread_stride_bytes;
     uint64_t last_start = multiply_capped(apart_bytes, threads->threads - 1);
-    uint64_t shift_bytes = apart_bytes % spec->align_bytes;
+    uint64_t shift_bytes = apart_bytes % spec->block.align_bytes;
 
-    if (shift_bytes >= spec->block_bytes &&
-        multiply_capped(shift_bytes, threads->threads - 1) + spec->block_bytes <= spec->align_bytes)
+    if (shift_bytes >= spec->block.block_bytes &&
+        multiply_capped(shift_bytes, threads->threads - 1) + spec->block.block_bytes <=
+            spec->block.align_bytes)
         return true;
 
     uint64_t last_stretch =
         target->seen->range_bytes - min_u64(last_start, target->seen->range_bytes);
-    return multiply_capped(threads->most_ios, spec->align_bytes) <=
+    return multiply_capped(threads->most_ios, spec->block.align_bytes) <=
            min_u64(apart_bytes, last_stretch);
 }
 
@@ -173,17 +175,18 @@ static struct finding judge_own_threads(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
     const struct target_threads *threads = &target->run->threads_of[target->index];
-    bool has_slots = max_u64(spec->request_count, target->run->span->request_count) > 1;
+    bool has_slots = max_u64(spec->threads.request_count, target->run->span->request_count) > 1;
 
-    if (spec->random_percent > 0 || (threads->threads < 2 && !(spec->parallel && has_slots)))
+    if (spec->block.random_percent > 0 ||
+        (threads->threads < 2 && !(spec->block.parallel && has_slots)))
         return DOES_NOT_APPLY;
-    if (spec->interlocked || spec->passes > 0)
+    if (spec->block.interlocked || spec->block.passes > 0)
         return finding_of(CHECK_OK, "The threads share one sequential cursor.");
-    if (spec->parallel && has_slots)
+    if (spec->block.parallel && has_slots)
         return finding_of(CHECK_SUSPECT,
                           "With -p each outstanding request repeats the offsets of the others, so "
                           "a cache can serve all but the first. Leave out -p.");
-    if (spec->thread_stride_bytes == 0)
+    if (spec->block.thread_stride_bytes == 0)
         return finding_of(CHECK_SUSPECT,
                           "All %zu sequential threads issue the same offsets, so a cache can serve "
                           "all but the first. Add -si, or set them apart with -T.",
@@ -195,8 +198,8 @@ static struct finding judge_own_threads(const struct checked_target *target)
                       "The %zu sequential threads start %s apart but each moved up to %s, into the "
                       "others' offsets, which a cache can serve. Add -si, or use a larger target "
                       "and -T.",
-                      threads->threads, units_size(spec->thread_stride_bytes).text,
-                      units_size(multiply_capped(threads->most_ios, spec->align_bytes)).text);
+                      threads->threads, units_size(spec->block.thread_stride_bytes).text,
+                      units_size(multiply_capped(threads->most_ios, spec->block.align_bytes)).text);
 }
 
 /* The offsets that a sequential target went through. */
@@ -209,25 +212,27 @@ static struct stretch stretch_of(const struct subject *run, size_t index)
     const struct target_spec *spec = &run->span->targets[index];
     const struct outcome_target *seen = &run->outcome->targets[index];
     const struct target_threads *threads = &run->threads_of[index];
-    bool shares_cursor = spec->interlocked || spec->passes > 0;
+    bool shares_cursor = spec->block.interlocked || spec->block.passes > 0;
     uint64_t moved = multiply_capped(shares_cursor ? outcome_requests(seen) : threads->most_ios,
-                                     spec->align_bytes);
+                                     spec->block.align_bytes);
     uint64_t last_start =
-        multiply_capped(spec->thread_stride_bytes, max_u64(threads->threads, 1) - 1);
+        multiply_capped(spec->block.thread_stride_bytes, max_u64(threads->threads, 1) - 1);
 
-    return (struct stretch){ spec->base_offset,
-                             spec->base_offset +
+    return (struct stretch){ spec->block.base_offset,
+                             spec->block.base_offset +
                                  min_u64(add_capped(last_start, moved), seen->range_bytes) };
 }
 
 /* Equal strides that start apart can take turns without ever meeting. */
 static bool interleave(const struct target_spec *a, const struct target_spec *b)
 {
-    uint64_t stride = a->align_bytes;
-    uint64_t shift = (b->base_offset % stride + stride - a->base_offset % stride) % stride;
+    uint64_t stride = a->block.align_bytes;
+    uint64_t shift =
+        (b->block.base_offset % stride + stride - a->block.base_offset % stride) % stride;
 
-    return b->align_bytes == stride && a->thread_stride_bytes == 0 && b->thread_stride_bytes == 0 &&
-           shift >= a->block_bytes && shift + b->block_bytes <= stride;
+    return b->block.align_bytes == stride && a->block.thread_stride_bytes == 0 &&
+           b->block.thread_stride_bytes == 0 && shift >= a->block.block_bytes &&
+           shift + b->block.block_bytes <= stride;
 }
 
 static struct finding judge_other_targets(const struct checked_target *target)
@@ -236,12 +241,12 @@ static struct finding judge_other_targets(const struct checked_target *target)
     const struct outcome_target *seen = target->seen;
     struct stretch own = stretch_of(run, target->index);
 
-    if (target->spec->random_percent > 0 || (seen->dev == 0 && seen->ino == 0))
+    if (target->spec->block.random_percent > 0 || (seen->dev == 0 && seen->ino == 0))
         return DOES_NOT_APPLY;
     for (size_t i = 0; i < run->outcome->target_count; i++) {
         const struct target_spec *other = &run->span->targets[i];
 
-        if (i == target->index || other->random_percent > 0 ||
+        if (i == target->index || other->block.random_percent > 0 ||
             run->outcome->targets[i].dev != seen->dev || run->outcome->targets[i].ino != seen->ino)
             continue;
 

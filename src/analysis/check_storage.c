@@ -25,7 +25,7 @@ struct finding check_unwritten(const struct checked_target *target)
 
     if (target->seen->service[OP_READ].tally.count == 0)
         return DOES_NOT_APPLY;
-    if (target->spec->trim_percent > 0 && share < UNWRITTEN_SHARE)
+    if (target->spec->block.trim_percent > 0 && share < UNWRITTEN_SHARE)
         return finding_of(CHECK_SUSPECT,
                           "The run's own trims leave holes, where reads return zeros without "
                           "touching the medium. Leave out TrimRatio to measure reads.");
@@ -37,7 +37,7 @@ struct finding check_unwritten(const struct checked_target *target)
         return finding_of(CHECK_OK, "The whole range holds written data.");
     if (share < UNWRITTEN_SHARE)
         return finding_of(CHECK_OK, "Less than 1%% of the range is unwritten.");
-    if (target->spec->prepare != PREPARE_WRITTEN)
+    if (target->spec->place.prepare != PREPARE_WRITTEN)
         return finding_of(
             CHECK_SUSPECT,
             "%s of the range is unwritten, as Prepare asked: reads there return zeros "
@@ -227,20 +227,20 @@ static bool writes_are_compressed(const struct checked_target *target)
 /* One sentence on how little the data varied, to be freed. */
 static char *describe_repetition(const struct target_spec *spec)
 {
-    uint64_t block_bytes = spec->block_bytes;
+    uint64_t block_bytes = spec->block.block_bytes;
 
-    if (spec->pattern != PATTERN_RANDOM)
+    if (spec->data.pattern != PATTERN_RANDOM)
         return text_format("Every write carried the same block, %s.",
-                           spec->pattern == PATTERN_ZERO ? "all zeros"
-                                                         : "the bytes 0 to 255 repeated");
-    for (size_t i = 0; i < spec->size_count; i++)
-        block_bytes = min_u64(block_bytes, spec->sizes[i].bytes);
-    if (spec->source_bytes <= block_bytes)
+                           spec->data.pattern == PATTERN_ZERO ? "all zeros"
+                                                              : "the bytes 0 to 255 repeated");
+    for (size_t i = 0; i < spec->block.size_count; i++)
+        block_bytes = min_u64(block_bytes, spec->block.sizes[i].bytes);
+    if (spec->data.source_bytes <= block_bytes)
         return text_copy(
             "Every write carried the same block, since the source buffer holds only one.");
     return text_format("Every write was cut from the same %s, which is %s blocks of distinct data.",
-                       units_size(spec->source_bytes).text,
-                       units_count(divide_up(spec->source_bytes, block_bytes)).text);
+                       units_size(spec->data.source_bytes).text,
+                       units_count(divide_up(spec->data.source_bytes, block_bytes)).text);
 }
 
 struct finding check_compressible(const struct checked_target *target)
@@ -251,14 +251,16 @@ struct finding check_compressible(const struct checked_target *target)
     if (target->seen->service[OP_WRITE].tally.count == 0)
         return DOES_NOT_APPLY;
     if (target_writes_fresh_data(target->run->span, spec))
-        return finding_of(CHECK_OK, spec->compress_percent || spec->dedupe_percent
+        return finding_of(CHECK_OK, spec->data.compress_percent || spec->data.dedupe_percent
                                         ? "The data written was as reducible as was asked."
                                         : "The data written was random and did not repeat.");
 
     /* Blocks from one random buffer repeat, but none of them compresses. */
-    bool compresses = spec->pattern != PATTERN_RANDOM && volume && writes_are_compressed(target);
+    bool compresses =
+        spec->data.pattern != PATTERN_RANDOM && volume && writes_are_compressed(target);
     /* Zeros and a source buffer win over -Zr. */
-    const char *remedy = spec->pattern == PATTERN_SEQUENTIAL ? "Add -Zr" : "Use -Zr in place of -Z";
+    const char *remedy =
+        spec->data.pattern == PATTERN_SEQUENTIAL ? "Add -Zr" : "Use -Zr in place of -Z";
     char *repetition = describe_repetition(spec);
     struct finding finding;
 
@@ -283,7 +285,8 @@ static bool asks_durability(const struct checked_target *target)
 
     return service[OP_FLUSH].tally.count > 0 ||
            (service[OP_WRITE].tally.count > 0 &&
-            (spec->write_through || spec->flush_every > 0 || spec->flush_type != FLUSH_NONE));
+            (spec->access.write_through || spec->block.flush_every > 0 ||
+             spec->access.flush_type != FLUSH_NONE));
 }
 
 struct finding check_durability(const struct checked_target *target)
@@ -300,8 +303,8 @@ struct finding check_durability(const struct checked_target *target)
             CHECK_SUSPECT,
             "The target is in memory, where a flush has nothing to do and no write is "
             "durable. Put it on the disk to be tested.");
-    if (spec->mapped && !volume->direct_access && spec->flush_every == 0 &&
-        (spec->write_through || spec->flush_type != FLUSH_VIEW))
+    if (spec->access.mapped && !volume->direct_access && spec->block.flush_every == 0 &&
+        (spec->access.write_through || spec->access.flush_type != FLUSH_VIEW))
         return finding_of(CHECK_SUSPECT,
                           "With -Sw, -Nn or -Ni a mapped write leaves only the processor's cache, "
                           "so without DAX it is not durable. Use -Nv alone.");

@@ -25,24 +25,24 @@ struct cover {
 static uint64_t offset_step(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
-    uint64_t step = spec->align_bytes;
+    uint64_t step = spec->block.align_bytes;
 
-    if (spec->random_percent == 100)
+    if (spec->block.random_percent == 100)
         return step;
-    if (spec->passes > 0 && spec->size_count == 0)
-        step = spec->block_bytes;
-    for (size_t i = 0; i < spec->size_count; i++)
-        step = common_divisor(step, spec->sizes[i].bytes);
+    if (spec->block.passes > 0 && spec->block.size_count == 0)
+        step = spec->block.block_bytes;
+    for (size_t i = 0; i < spec->block.size_count; i++)
+        step = common_divisor(step, spec->block.sizes[i].bytes);
     if (target->run->threads_of[target->index].threads > 1)
-        step = common_divisor(step, spec->thread_stride_bytes);
+        step = common_divisor(step, spec->block.thread_stride_bytes);
     return step;
 }
 
 static struct cover cover_of(const struct checked_target *target, struct unit unit)
 {
     const struct target_spec *spec = target->spec;
-    const struct size_spec only = { spec->block_bytes, 1 };
-    const struct size_spec *sizes = spec->size_count ? spec->sizes : &only;
+    const struct size_spec only = { spec->block.block_bytes, 1 };
+    const struct size_spec *sizes = spec->block.size_count ? spec->block.sizes : &only;
     double trims = 0, bytes = 0, covering = 0, whole_bytes = 0;
 
     if (unit.bytes == 0)
@@ -51,8 +51,8 @@ static struct cover cover_of(const struct checked_target *target, struct unit un
     /* The distance from a trim's start to the next boundary is `nearest` plus a multiple of `step`,
      * and each such distance is as likely as the others. */
     uint64_t step = common_divisor(offset_step(target), unit.bytes);
-    uint64_t nearest = (unit.offset % step + step - spec->base_offset % step) % step;
-    for (size_t i = 0; i < (spec->size_count ? spec->size_count : 1); i++) {
+    uint64_t nearest = (unit.offset % step + step - spec->block.base_offset % step) % step;
+    for (size_t i = 0; i < (spec->block.size_count ? spec->block.size_count : 1); i++) {
         uint64_t units = sizes[i].bytes / unit.bytes;
         uint64_t spare = sizes[i].bytes % unit.bytes;
         /* A trim loses a unit unless what it has to spare reaches that boundary. */
@@ -100,7 +100,8 @@ static struct finding too_small(const struct checked_target *target, struct unit
 {
     bool on_device = target->volume->kind == VOLUME_DEVICE;
     /* A device may keep track of parts of a unit, but a file system only writes zeros over them. */
-    bool pointless = share == 0 && !on_device && target->spec->trim_percent > MOSTLY_TRIMS_PERCENT;
+    bool pointless =
+        share == 0 && !on_device && target->spec->block.trim_percent > MOSTLY_TRIMS_PERCENT;
 
     return finding_of(pointless ? CHECK_INVALID : CHECK_SUSPECT,
                       "%s of the trims covered no whole %s of %s, and so freed nothing. Make -b, "
@@ -190,7 +191,7 @@ static struct finding judge_discards(const struct checked_target *target, uint64
                           "Write it in full before trimming.",
                           units_size(discarded).text);
     /* A file system joins neighbouring holes into one discard. */
-    if (target->spec->random_percent == 100 && target->spec->block_bytes < unit.bytes)
+    if (target->spec->block.random_percent == 100 && target->spec->block.block_bytes < unit.bytes)
         return finding_of(CHECK_SUSPECT,
                           "The trims freed blocks of the file system, but %s frees only whole "
                           "units of %s. Make -b a multiple of that.",

@@ -77,7 +77,7 @@ struct units_text share_text(double share)
 bool asks_uncached(const struct target_spec *spec, enum operation direction)
 {
     return target_is_direct(spec) ||
-           (direction == OP_WRITE && spec->write_through && !spec->mapped);
+           (direction == OP_WRITE && spec->access.write_through && !spec->access.mapped);
 }
 
 uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index_list *devices,
@@ -121,7 +121,7 @@ static void load_add(struct load *load, const struct target_spec *spec,
         load->bytes[op] += bytes;
         load->uncached_bytes[op] += asks_uncached(spec, op) ? bytes : 0;
     }
-    load->in_flight_bytes += ceil(fmax(seen->depth, 1)) * (double)spec->block_bytes;
+    load->in_flight_bytes += ceil(fmax(seen->depth, 1)) * (double)spec->block.block_bytes;
 }
 
 static void sum_loads(struct subject *run)

@@ -102,7 +102,7 @@ static void replace_text(char **kept, const char *text)
 
 static bool fills(const struct target_spec *target)
 {
-    return target->write_percent > 0 && (target->verify || target->passes > 0);
+    return target->block.write_percent > 0 && (target->data.verify || target->block.passes > 0);
 }
 
 /* What was stamped under one name of a file is out of date once a run has used another. */
@@ -130,17 +130,17 @@ static void note_run(struct resumed *resumed, const struct profile *profile,
     for (size_t i = 0; i < point.span.target_count; i++) {
         const struct target_spec *target = &point.span.targets[i];
         const struct summary_file *file = i < summary->file_count ? &summary->files[i] : NULL;
-        struct used_path *used = add_path(resumed, target->path);
+        struct used_path *used = add_path(resumed, target->place.path);
 
         replace_text(&used->identity, file ? file->identity : NULL);
         replace_text(&used->stamped, file && file->identity ? file->stamped : NULL);
         replace_text(&used->storage, summary->storage);
         replace_text(&used->mount_points, summary->mount_points);
-        if (target->write_percent > 0)
+        if (target->block.write_percent > 0)
             used->written_in = summary->label.span;
         if (fills(target))
             used->filled_in = summary->label.span;
-        used->remove_after |= target->remove_after;
+        used->remove_after |= target->place.remove_after;
     }
     span_point_free(&point);
 }
@@ -153,7 +153,7 @@ static bool span_verifies(const struct profile *profile, uint32_t number)
     const struct span_spec *span = &profile->spans[number - 1];
 
     for (size_t i = 0; i < span->target_count; i++)
-        if (span->targets[i].verify)
+        if (span->targets[i].data.verify)
             return true;
     return experiment_varies(span->experiment, F_VERIFY);
 }
@@ -220,8 +220,8 @@ static int compare_texts(const void *a, const void *b)
 static void note_need(const struct resumed *resumed, const struct target_spec *target,
                       uint32_t span, void **folders)
 {
-    struct used_path *used = find_path(resumed, target->path);
-    char *folder = path_parent(target->path);
+    struct used_path *used = find_path(resumed, target->place.path);
+    char *folder = path_parent(target->place.path);
     char **kept = tsearch(folder, folders, compare_texts);
 
     if (!kept)
@@ -230,10 +230,10 @@ static void note_need(const struct resumed *resumed, const struct target_spec *t
         free(folder);
     if (!used)
         return;
-    used->remove_after |= target->remove_after;
+    used->remove_after |= target->place.remove_after;
     if (used->needed_in == 0) {
         used->needed_in = span;
-        used->refilled = fills(target) && target->write_percent == 100;
+        used->refilled = fills(target) && target->block.write_percent == 100;
     }
 }
 

@@ -36,8 +36,8 @@ uint64_t member_paths_hash(const struct profile *profile)
 
             profile_point(profile, span, index, &point);
             for (size_t i = 0; i < point.span.target_count; i++) {
-                hash = hash_path(hash, point.span.targets[i].path);
-                hash = hash_path(hash, point.span.targets[i].source_path);
+                hash = hash_path(hash, point.span.targets[i].place.path);
+                hash = hash_path(hash, point.span.targets[i].data.source_path);
             }
             span_point_free(&point);
         }
@@ -51,16 +51,16 @@ static void move_paths_to_rows(struct outcome *outcome, const struct span_spec *
         for (size_t each = 0; each < outcome->threads[i].row_count; each++) {
             struct outcome_row *row = &outcome->threads[i].rows[each];
 
-            if (path_is_per_rank(span->targets[row->target].path)) {
+            if (path_is_per_rank(span->targets[row->target].place.path)) {
                 row->path = text_copy(outcome->targets[row->target].path);
                 row->size_bytes = outcome->targets[row->target].size_bytes;
             }
         }
     }
     for (size_t i = 0; i < outcome->target_count; i++) {
-        if (path_is_per_rank(span->targets[i].path)) {
+        if (path_is_per_rank(span->targets[i].place.path)) {
             free(outcome->targets[i].path);
-            outcome->targets[i].path = text_copy(span->targets[i].path);
+            outcome->targets[i].path = text_copy(span->targets[i].place.path);
         }
     }
 }

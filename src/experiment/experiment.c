@@ -46,8 +46,8 @@ static void keep_operations(struct experiment *experiment, const struct span_spe
     bool flushes = experiment_varies(&experiment->spec, F_FLUSH_EVERY);
 
     for (size_t i = 0; i < span->target_count; i++) {
-        trims |= span->targets[i].trim_percent > 0;
-        flushes |= span->targets[i].flush_every > 0;
+        trims |= span->targets[i].block.trim_percent > 0;
+        flushes |= span->targets[i].block.flush_every > 0;
     }
     for (size_t i = 0; trims && i < COUNT_OF(of_trims); i++)
         keep_metric(experiment, of_trims[i]);

@@ -22,7 +22,7 @@ static const struct target_spec *queued_trimmer(const struct span_spec *span)
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
 
-        if (target->trim_percent > 0 && !target->mapped &&
+        if (target->block.trim_percent > 0 && !target->access.mapped &&
             shape_queues(span, shape_thread_slots(span, target)))
             return target;
     }
@@ -67,7 +67,7 @@ const struct backend_ops *backends_for_queues(const struct span_spec *span, int 
         error_note(err, *denied ? STATUS_FAILED : STATUS_BAD_INPUT,
                    "%s: TrimRatio cannot be used with libaio, which has no trim request%s. Use "
                    "Backend io_uring, or Backend sync with one outstanding I/O in each thread",
-                   trimmer->path, *denied ? ", and io_uring is not available" : "");
+                   trimmer->place.path, *denied ? ", and io_uring is not available" : "");
         return NULL;
     }
     return &backend_aio;
@@ -150,10 +150,11 @@ static void warn_of_cached_aio(const struct span_spec *span)
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
 
-        if (!target_is_direct(target) && !target->mapped && shape_thread_slots(span, target) > 1)
+        if (!target_is_direct(target) && !target->access.mapped &&
+            shape_thread_slots(span, target) > 1)
             notice_warning(
                 "%s: libaio carries out cached I/O one request at a time; add -Su for a real queue",
-                target->path);
+                target->place.path);
     }
 }
 

@@ -381,7 +381,7 @@ bool target_set_guard(struct target_set *files, struct error *err)
 bool files_target_has_room(const struct target_set *files, const struct span_spec *span,
                            const struct target_spec *target, struct error *err)
 {
-    const struct name *name = files_name_of(files, target->path, err);
+    const struct name *name = files_name_of(files, target->place.path, err);
 
     if (!name)
         return false;
@@ -394,8 +394,8 @@ bool files_target_has_room(const struct target_set *files, const struct span_spe
 
     /* Without a size of its own, a run uses as much as any other may have made of the file. */
     if (item->identity.kind != TARGET_DEVICE)
-        file.usable_bytes = target->file_bytes
-                                ? target->file_bytes
+        file.usable_bytes = target->place.file_bytes
+                                ? target->place.file_bytes
                                 : max_u64(file.usable_bytes, item->demands.file_bytes);
     return range_check(span, target, &file, err);
 }

@@ -17,14 +17,14 @@
 static int open_flags(const struct target_spec *target, bool writes)
 {
     /* A mapping needs to read what it writes, and so does verification. */
-    bool reads = target->write_percent < 100 || target->mapped || target->verify;
+    bool reads = target->block.write_percent < 100 || target->access.mapped || target->data.verify;
 
     int direct = target_is_direct(target) ? O_DIRECT : 0;
 
     if (!writes)
         return O_RDONLY | direct;
     return (reads ? O_RDWR : O_WRONLY) | direct |
-           (target->write_through && !target->mapped ? O_DSYNC : 0);
+           (target->access.write_through && !target->access.mapped ? O_DSYNC : 0);
 }
 
 static void apply_hints(int fd, const struct target_spec *target)
@@ -34,12 +34,12 @@ static void apply_hints(int fd, const struct target_spec *target)
     /* A read test should write no metadata. Only a file's owner may ask for that. */
     if (flags >= 0)
         (void)fcntl(fd, F_SETFL, flags | O_NOATIME);
-    if (target->hint_sequential)
+    if (target->access.hint_sequential)
         errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_SEQUENTIAL);
-    if (target->hint_random && errnum == 0)
+    if (target->access.hint_random && errnum == 0)
         errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
     if (errnum != 0)
-        watchdog_warning("the cache hint (-f) has no effect on %s", target->path);
+        watchdog_warning("the cache hint (-f) has no effect on %s", target->place.path);
 }
 
 /* An NFS client remembers that a name was missing until its directory is opened again. */
@@ -119,18 +119,18 @@ static void warn_of_copy_on_write(int fd, const char *path, const struct identit
 static void begin_writing(struct item *item, int fd, const struct target_spec *target)
 {
     item->settled = item->being_written = true;
-    if (item->standing != STANDING_FREE || !target->source_path)
+    if (item->standing != STANDING_FREE || !target->data.source_path)
         return;
 
-    char *source = path_canonical(target->source_path);
-    mark_renew(fd, source, target->source_bytes);
+    char *source = path_canonical(target->data.source_path);
+    mark_renew(fd, source, target->data.source_bytes);
     free(source);
 }
 
 static bool open_target(struct target_set *files, const struct target_spec *target,
                         struct usage *usage, struct target_file *out, struct error *err)
 {
-    const struct name *name = files_name_of(files, target->path, err);
+    const struct name *name = files_name_of(files, target->place.path, err);
     struct demands demands = files_demands_of(target);
     struct identity now;
     uint32_t align_bytes = 0;
@@ -155,13 +155,13 @@ static bool open_target(struct target_set *files, const struct target_spec *targ
         warn_of_copy_on_write(fd, name->path, &now);
     apply_hints(fd, target);
 
-    bool capped = now.kind == TARGET_FILE && target->file_bytes > 0;
+    bool capped = now.kind == TARGET_FILE && target->place.file_bytes > 0;
     *out = (struct target_file){
         .owner = files,
         .fd = fd,
         .path = name->path,
         .size_bytes = now.size_bytes,
-        .usable_bytes = capped ? min_u64(now.size_bytes, target->file_bytes) : now.size_bytes,
+        .usable_bytes = capped ? min_u64(now.size_bytes, target->place.file_bytes) : now.size_bytes,
         .is_device = now.kind == TARGET_DEVICE,
         .sharer = name->sharer,
         .sharers = name->sharers,
@@ -179,7 +179,7 @@ static bool open_target(struct target_set *files, const struct target_spec *targ
 static void close_target(const struct target_set *files, const struct target_spec *target,
                          struct target_file *file, struct error *err)
 {
-    const struct name *name = files_name_of(files, target->path, err);
+    const struct name *name = files_name_of(files, target->place.path, err);
     struct item *item = name->item;
     struct identity now;
 

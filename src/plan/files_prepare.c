@@ -22,16 +22,16 @@ static struct preparation work_for(const struct target_spec *target)
                                            [PREPARE_ALLOCATED] = LAYOUT_ALLOCATED,
                                            [PREPARE_SPARSE] = LAYOUT_SPARSE };
 
-    return (struct preparation){ .size_bytes = target->file_bytes,
-                                 .layout = layouts[target->prepare],
-                                 .zeros = target->pattern == PATTERN_ZERO };
+    return (struct preparation){ .size_bytes = target->place.file_bytes,
+                                 .layout = layouts[target->place.prepare],
+                                 .zeros = target->data.pattern == PATTERN_ZERO };
 }
 
 /* A file keeps the attribute that it has or inherits, unless the batch asks for it somewhere. */
 static bool cow_is_wrong(int fd, const struct item *item, const struct target_spec *target)
 {
     return item->demands.no_cow && filesystem_of(fd).copy_on_write &&
-           prepare_has_no_cow(fd) != target->no_copy_on_write;
+           prepare_has_no_cow(fd) != target->place.no_copy_on_write;
 }
 
 static const char *name_of_work(const struct preparation *work, bool emptied,
@@ -71,7 +71,7 @@ static bool change(struct session *session, const struct name *name,
     work.reworks = work.layout == LAYOUT_WRITTEN ? is_free : expendable;
     if (work.size_bytes == 0 || empties)
         work.size_bytes = max_u64(work.size_bytes, now.size_bytes);
-    if (empties && !prepare_set_no_cow(fd, name->path, target->no_copy_on_write, err)) {
+    if (empties && !prepare_set_no_cow(fd, name->path, target->place.no_copy_on_write, err)) {
         close(fd);
         return false;
     }
@@ -97,7 +97,7 @@ static bool is_due(struct session *session, const struct name *name,
 
     if (fd < 0)
         return false;
-    *due = target->file_bytes > now.size_bytes;
+    *due = target->place.file_bytes > now.size_bytes;
     if (files_wants_rework(fd, name->item, &now, &demands) ||
         (cow_is_wrong(fd, name->item, target) && files_made_here(fd, name->item))) {
         ok = files_judge(session->files, name->item, name->path, &now, err);
@@ -148,20 +148,21 @@ static bool create(struct session *session, const struct name *name,
 static bool prepare_target(struct session *session, const struct target_spec *target,
                            struct error *err)
 {
-    const struct name *name = files_name_of(session->files, target->path, err);
+    const struct name *name = files_name_of(session->files, target->place.path, err);
     struct identity now;
 
     if (!name)
         return false;
-    if (name->sharer > 0 || (target->file_bytes == 0 && target->prepare == PREPARE_WRITTEN &&
-                             !name->item->demands.no_cow))
+    if (name->sharer > 0 ||
+        (target->place.file_bytes == 0 && target->place.prepare == PREPARE_WRITTEN &&
+         !name->item->demands.no_cow))
         return true;
     session->watch = (struct fill_watch){ .report = watchdog_report,
                                           .timeout_ns = session->span ? session->span->io_timeout_ns
                                                                       : name->item->timeout_ns };
     watchdog_attend(name->path, session->watch.timeout_ns);
     if (name->item->identity.kind == TARGET_DEVICE) {
-        if (target->prepare != PREPARE_WRITTEN)
+        if (target->place.prepare != PREPARE_WRITTEN)
             watchdog_warning("Prepare has no effect on the device %s", name->path);
         return true;
     }
@@ -170,7 +171,7 @@ static bool prepare_target(struct session *session, const struct target_spec *ta
     if (now.kind != TARGET_MISSING)
         return update(session, name, target, err);
     return files_confirm_missing(name->item, name->path, err) &&
-           (target->file_bytes == 0 || create(session, name, target, err));
+           (target->place.file_bytes == 0 || create(session, name, target, err));
 }
 
 static bool prepare_span(void *context, struct error *err)
@@ -182,14 +183,14 @@ static bool prepare_span(void *context, struct error *err)
 
     /* No file is made for a run that cannot start. */
     for (size_t i = 0; ok && i < span->target_count; i++)
-        ok = span->targets[i].file_bytes == 0 ||
+        ok = span->targets[i].place.file_bytes == 0 ||
              files_target_has_room(files, span, &span->targets[i], err);
     /* Where two elements disagree about one file, the one that wants data has the last word. */
     for (size_t i = 0; ok && i < span->target_count; i++)
-        if (span->targets[i].prepare != PREPARE_WRITTEN)
+        if (span->targets[i].place.prepare != PREPARE_WRITTEN)
             ok = prepare_target(session, &span->targets[i], err);
     for (size_t i = 0; ok && i < span->target_count; i++)
-        if (span->targets[i].prepare == PREPARE_WRITTEN)
+        if (span->targets[i].place.prepare == PREPARE_WRITTEN)
             ok = prepare_target(session, &span->targets[i], err);
     usage_free(&session->usage);
     return ok;
@@ -210,13 +211,14 @@ static bool precreate_all(void *context, struct error *err)
 
     for (size_t i = 0; ok && i < files->name_count; i++) {
         const struct name *name = files->names[i];
-        struct target_spec target = { .path = name->text,
-                                      .file_bytes = files_precreated_bytes(files, name),
-                                      .prepare = name->first_prepare,
-                                      .no_copy_on_write = name->first_no_cow,
-                                      .pattern = name->some_zeros ? PATTERN_ZERO : PATTERN_UNIQUE };
+        struct target_spec target = { .place.path = name->text,
+                                      .place.file_bytes = files_precreated_bytes(files, name),
+                                      .place.prepare = name->first_prepare,
+                                      .place.no_copy_on_write = name->first_no_cow,
+                                      .data.pattern =
+                                          name->some_zeros ? PATTERN_ZERO : PATTERN_UNIQUE };
 
-        ok = target.file_bytes == 0 || prepare_target(session, &target, err);
+        ok = target.place.file_bytes == 0 || prepare_target(session, &target, err);
     }
     usage_free(&session->usage);
     return ok;

@@ -47,17 +47,18 @@ struct ledgers {
 
 uint64_t targets_verify_unit(const struct target_spec *target)
 {
-    uint64_t unit = common_divisor(target->block_bytes, target->align_bytes);
+    uint64_t unit = common_divisor(target->block.block_bytes, target->block.align_bytes);
     uint64_t range_start = 0;
 
-    for (size_t i = 0; i < target->size_count; i++)
-        unit = common_divisor(unit, target->sizes[i].bytes);
+    for (size_t i = 0; i < target->block.size_count; i++)
+        unit = common_divisor(unit, target->block.sizes[i].bytes);
     /* Absolute ranges start where they are told to, aligned or not. */
-    for (size_t i = 0; target->distribution == DISTRIBUTION_ABSOLUTE && i < target->range_count;
-         range_start += target->ranges[i++].extent)
-        if (target->ranges[i].io_percent > 0)
+    for (size_t i = 0;
+         target->block.distribution == DISTRIBUTION_ABSOLUTE && i < target->block.range_count;
+         range_start += target->block.ranges[i++].extent)
+        if (target->block.ranges[i].io_percent > 0)
             unit = common_divisor(unit, range_start);
-    return common_divisor(unit, target->thread_stride_bytes);
+    return common_divisor(unit, target->block.thread_stride_bytes);
 }
 
 static bool same_file(const struct target_file *a, const struct target_file *b)
@@ -72,7 +73,7 @@ static uint64_t range_end(const struct workload *workload)
 
 static bool changes(const struct target_spec *target)
 {
-    return target->write_percent > 0 || target->trim_percent > 0;
+    return target->block.write_percent > 0 || target->block.trim_percent > 0;
 }
 
 static bool check_other_writers(const struct plan *plan, const struct plan_request *request,
@@ -84,7 +85,7 @@ static bool check_other_writers(const struct plan *plan, const struct plan_reque
         const struct target_spec *other = &request->span->targets[i];
         const struct workload *theirs = &plan->engine.targets[i].workload;
 
-        if (other->verify || !changes(other) ||
+        if (other->data.verify || !changes(other) ||
             !same_file(&request->files[i], &request->files[index]))
             continue;
         if (theirs->base_offset < range_end(own) && own->base_offset < range_end(theirs))
@@ -100,7 +101,7 @@ static bool check_other_writers(const struct plan *plan, const struct plan_reque
 bool targets_check_writers(struct plan *plan, const struct plan_request *request, struct error *err)
 {
     for (size_t i = 0; i < plan->engine.target_count; i++)
-        if (request->span->targets[i].verify && !check_other_writers(plan, request, i, err))
+        if (request->span->targets[i].data.verify && !check_other_writers(plan, request, i, err))
             return false;
     return true;
 }
@@ -215,7 +216,7 @@ static void take_inheritance(struct ledgers *ledgers, const struct target_spec *
     for (size_t i = 0; i < ledgers->inherited_count; i++) {
         struct inheritance *left = &ledgers->inherited[i];
         /* An identity that is known only in part can be that of several files. */
-        bool named = strcmp(left->path, target->path) == 0;
+        bool named = strcmp(left->path, target->place.path) == 0;
         struct ledger shape;
         struct error err = { .text = "the result's Stamped attribute is damaged" };
 
@@ -239,9 +240,9 @@ static void take_inheritance(struct ledgers *ledgers, const struct target_spec *
 static struct ledger_range whole_range(const struct target_spec *target,
                                        const struct target_file *file)
 {
-    return (struct ledger_range){ target->base_offset,
-                                  target->max_offset
-                                      ? min_u64(target->max_offset, file->usable_bytes)
+    return (struct ledger_range){ target->block.base_offset,
+                                  target->block.max_offset
+                                      ? min_u64(target->block.max_offset, file->usable_bytes)
                                       : file->usable_bytes };
 }
 
@@ -253,13 +254,13 @@ static void forget_changes(struct ledger *ledger, const struct target_spec *targ
     struct ledger_range whole = whole_range(target, file);
     struct ledger_range *writers = &ledger->writers_range;
 
-    if (target->verify && file->sharers > 1) {
+    if (target->data.verify && file->sharers > 1) {
         ledger_forget(ledger, (struct ledger_range){ whole.start, own->base_offset }, false);
         ledger_forget(ledger, (struct ledger_range){ range_end(own), whole.end }, false);
-    } else if (!target->verify) {
-        ledger_forget(ledger, whole,
-                      (targets_verify_unit(target) | target->base_offset) % NOISE_SECTOR_BYTES !=
-                          0);
+    } else if (!target->data.verify) {
+        ledger_forget(
+            ledger, whole,
+            (targets_verify_unit(target) | target->block.base_offset) % NOISE_SECTOR_BYTES != 0);
         if (whole.start < writers->end && writers->start < whole.end)
             *writers = (struct ledger_range){ 0 };
     }
@@ -267,7 +268,7 @@ static void forget_changes(struct ledger *ledger, const struct target_spec *targ
 
 static bool was_rebuilt(const struct target_spec *target, const struct target_file *file)
 {
-    if (target->prepare == PREPARE_WRITTEN || file->is_device)
+    if (target->place.prepare == PREPARE_WRITTEN || file->is_device)
         return false;
     /* Only the first of the ranks that share a file prepares it, and knows what came of that. */
     return file->sharer > 0 || strcmp(file->preparation, "reused") != 0;
@@ -303,7 +304,7 @@ static bool catch_up(struct ledgers *ledgers, const struct plan *plan,
 static bool verifies_file(const struct plan_request *request, size_t index,
                           const struct target_file *file)
 {
-    return request->span->targets[index].verify && same_file(&request->files[index], file);
+    return request->span->targets[index].data.verify && same_file(&request->files[index], file);
 }
 
 static uint64_t distance(uint64_t a, uint64_t b)
@@ -385,7 +386,7 @@ static bool share_ledgers(struct ledgers *ledgers, struct plan *plan,
     for (size_t i = 0; i < plan->engine.target_count; i++)
         plan->engine.targets[i].ledger = NULL;
     for (size_t i = 0; i < plan->engine.target_count; i++)
-        if (request->span->targets[i].verify && !plan->engine.targets[i].ledger &&
+        if (request->span->targets[i].data.verify && !plan->engine.targets[i].ledger &&
             !share_ledger(ledgers, plan, request, i, err))
             return false;
     return true;
@@ -432,7 +433,7 @@ static void close_run(struct file_ledger *kept, const struct plan_request *reque
         if (!same_file(&request->files[i], &request->files[first]))
             continue;
         /* The count is the file's, so it goes to the first target that reads it. */
-        if (target->verify && target->write_percent < 100) {
+        if (target->data.verify && target->block.write_percent < 100) {
             outcome->targets[i].unstamped_sectors = unstamped;
             unstamped = 0;
         }

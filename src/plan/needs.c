@@ -20,14 +20,15 @@
 
 static uint64_t directions_of(const struct target_spec *target)
 {
-    return (target->write_percent > 0 ? 1U : 0U) + (target->write_percent < 100 ? 1U : 0U);
+    return (target->block.write_percent > 0 ? 1U : 0U) +
+           (target->block.write_percent < 100 ? 1U : 0U);
 }
 
 static uint64_t histogram_bytes(const struct span_spec *span, const struct target_spec *target)
 {
     /* FlushEvery brings flushes and commits. */
-    uint64_t count =
-        directions_of(target) + (target->flush_every > 0 ? 2U : 0U) + (target->trim_percent > 0);
+    uint64_t count = directions_of(target) + (target->block.flush_every > 0 ? 2U : 0U) +
+                     (target->block.trim_percent > 0);
 
     if (target_is_open_loop(target))
         count *= 2;
@@ -66,21 +67,23 @@ static uint64_t memory_needed(const struct span_spec *span)
 
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
-        uint64_t block = round_up(target->block_bytes, BUFFER_ALIGN_BYTES);
+        uint64_t block = round_up(target->block.block_bytes, BUFFER_ALIGN_BYTES);
         enum content_kind content = targets_content_kind(span, target);
-        bool slot_buffers = target->write_percent < 100 || content == CONTENT_FRESH;
+        bool slot_buffers = target->block.write_percent < 100 || content == CONTENT_FRESH;
         wide_t per_thread = lane_bytes(span, target);
 
         if (!shape_is_pooled(span))
-            per_thread += (wide_t)target->request_count * (SLOT_BYTES + (slot_buffers ? block : 0));
-        if (target->write_percent > 0 && content <= CONTENT_ZERO)
+            per_thread +=
+                (wide_t)target->threads.request_count * (SLOT_BYTES + (slot_buffers ? block : 0));
+        if (target->block.write_percent > 0 && content <= CONTENT_ZERO)
             per_thread += block;
         bytes += per_thread * shape_target_threads(span, target) +
-                 (wide_t)target->users * sizeof(uint64_t);
-        if (target->write_percent > 0)
-            bytes += target->source_bytes;
-        if (target->verify)
-            bytes += (wide_t)(target->file_bytes / targets_verify_unit(target)) * sizeof(uint64_t);
+                 (wide_t)target->pace.users * sizeof(uint64_t);
+        if (target->block.write_percent > 0)
+            bytes += target->data.source_bytes;
+        if (target->data.verify)
+            bytes +=
+                (wide_t)(target->place.file_bytes / targets_verify_unit(target)) * sizeof(uint64_t);
         largest_block = max_u64(largest_block, slot_buffers ? block : 0);
     }
     if (shape_is_pooled(span))
@@ -99,8 +102,8 @@ static struct queues queues_needed(const struct span_spec *span)
 
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
-        uint64_t threads = span->thread_count ? span->thread_count : target->threads;
-        uint64_t slots = target->mapped ? 0 : shape_thread_slots(span, target);
+        uint64_t threads = span->thread_count ? span->thread_count : target->threads.count;
+        uint64_t slots = target->access.mapped ? 0 : shape_thread_slots(span, target);
 
         if (slots == 0 || !shape_queues(span, slots))
             continue;

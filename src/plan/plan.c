@@ -20,11 +20,11 @@ static uint32_t weight_for(const struct span_spec *span, const struct target_spe
 {
     if (!shape_is_pooled(span))
         return 1;
-    for (size_t i = 0; i < target->thread_target_count; i++)
-        if (target->thread_targets[i].thread == thread)
-            return target->thread_targets[i].weight ? target->thread_targets[i].weight
-                                                    : target->weight;
-    return target->thread_target_count ? 0 : target->weight;
+    for (size_t i = 0; i < target->threads.chosen_count; i++)
+        if (target->threads.chosen[i].thread == thread)
+            return target->threads.chosen[i].weight ? target->threads.chosen[i].weight
+                                                    : target->threads.weight;
+    return target->threads.chosen_count ? 0 : target->threads.weight;
 }
 
 static void deal_pool(struct plan *plan, const struct span_spec *span)
@@ -51,7 +51,7 @@ static void deal_dedicated(struct plan *plan, const struct span_spec *span)
     size_t number = 0;
 
     for (uint32_t i = 0; i < span->target_count; i++) {
-        for (uint32_t thread = 0; thread < span->targets[i].threads; thread++, number++) {
+        for (uint32_t thread = 0; thread < span->targets[i].threads.count; thread++, number++) {
             plan->lanes[number] = (struct lane_plan){ .target = i, .thread = thread, .weight = 1 };
             plan->engine.workers[number].lanes = &plan->lanes[number];
             plan->engine.workers[number].lane_count = 1;
@@ -84,7 +84,7 @@ static void reopen_for_lanes(struct plan *plan, const struct plan_request *reque
         struct lane_plan *lane = &plan->lanes[i];
         const struct target_spec *target = &request->span->targets[lane->target];
 
-        if (lane->thread == 0 || target->mapped)
+        if (lane->thread == 0 || target->access.mapped)
             continue;
         lane->own_fd = target_file_reopen(&request->files[lane->target], target);
         lane->has_own_fd = lane->own_fd >= 0;
@@ -241,10 +241,10 @@ static void describe_target(const struct target_plan *plan, const struct span_sp
         target->ranges[i] =
             (struct outcome_range){ workload->ranges[i].share, workload->ranges[i].start,
                                     workload->ranges[i].length };
-    if (plan->pace.kind != PACE_NONE || spec->mapped)
+    if (plan->pace.kind != PACE_NONE || spec->access.mapped)
         return;
     if (!shape_is_pooled(span))
-        target->depth_asked = (double)threads * spec->request_count;
+        target->depth_asked = (double)threads * spec->threads.request_count;
     else if (span->target_count == 1)
         target->depth_asked = (double)threads * span->request_count;
 }

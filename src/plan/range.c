@@ -11,23 +11,23 @@
 static bool check_first_block(const struct span_spec *span, const struct target_spec *target,
                               uint64_t length_bytes, struct error *err)
 {
-    uint64_t last_thread = (span->thread_count ? span->thread_count : target->threads) - 1;
+    uint64_t last_thread = (span->thread_count ? span->thread_count : target->threads.count) - 1;
 
-    if (target->thread_target_count > 0)
+    if (target->threads.chosen_count > 0)
         last_thread = 0;
-    for (size_t i = 0; i < target->thread_target_count; i++)
-        last_thread = max_u64(last_thread, target->thread_targets[i].thread);
-    if (target->block_bytes > length_bytes)
+    for (size_t i = 0; i < target->threads.chosen_count; i++)
+        last_thread = max_u64(last_thread, target->threads.chosen[i].thread);
+    if (target->block.block_bytes > length_bytes)
         return error_set(err, "%s: a block of %s does not fit in the %s that can be used",
-                         target->path, units_size(target->block_bytes).text,
+                         target->place.path, units_size(target->block.block_bytes).text,
                          units_size(length_bytes).text);
-    if (multiply_capped(last_thread, target->thread_stride_bytes) >
-        length_bytes - target->block_bytes)
+    if (multiply_capped(last_thread, target->block.thread_stride_bytes) >
+        length_bytes - target->block.block_bytes)
         return error_set(err,
                          "%s: with a thread stride (-T) of %s, the first block of thread %" PRIu64
                          " does not fit in the %s that can be used",
-                         target->path, units_size(target->thread_stride_bytes).text, last_thread,
-                         units_size(length_bytes).text);
+                         target->place.path, units_size(target->block.thread_stride_bytes).text,
+                         last_thread, units_size(length_bytes).text);
     return true;
 }
 
@@ -48,15 +48,16 @@ static bool resolve_bounds(struct workload *workload, const struct span_spec *sp
                            const struct target_spec *target, const struct target_file *file,
                            struct error *err)
 {
-    uint64_t end =
-        target->max_offset ? min_u64(target->max_offset, file->usable_bytes) : file->usable_bytes;
+    uint64_t end = target->block.max_offset ? min_u64(target->block.max_offset, file->usable_bytes)
+                                            : file->usable_bytes;
 
-    if (target->base_offset >= end)
+    if (target->block.base_offset >= end)
         return error_set(err, "%s: the base offset (-B) of %s is not below the target's size, %s",
-                         file->path, units_size(target->base_offset).text, units_size(end).text);
-    workload->base_offset = target->base_offset;
-    workload->length_bytes = end - target->base_offset;
-    if (file->sharers > 1 && !target->shared_range) {
+                         file->path, units_size(target->block.base_offset).text,
+                         units_size(end).text);
+    workload->base_offset = target->block.base_offset;
+    workload->length_bytes = end - target->block.base_offset;
+    if (file->sharers > 1 && !target->block.shared_range) {
         take_slice(workload, file);
         if (workload->length_bytes == 0)
             return error_set(err,
@@ -65,8 +66,8 @@ static bool resolve_bounds(struct workload *workload, const struct span_spec *sp
                              file->path, file->sharers);
     }
     /* The last I/O of a pass is cut to the range, and must still be whole sectors. */
-    if (target->passes > 0 && (target_is_direct(target) || target->verify) &&
-        target->block_bytes % SECTOR_BYTES == 0)
+    if (target->block.passes > 0 && (target_is_direct(target) || target->data.verify) &&
+        target->block.block_bytes % SECTOR_BYTES == 0)
         workload->length_bytes =
             round_down(workload->length_bytes, max_u64(file->direct_align_bytes, SECTOR_BYTES));
     return check_first_block(span, target, workload->length_bytes, err);
@@ -75,17 +76,18 @@ static bool resolve_bounds(struct workload *workload, const struct span_spec *sp
 static bool resolve_distribution(struct workload *workload, struct effective_range **ranges,
                                  const struct target_spec *target, struct error *err)
 {
-    if (target->distribution != DISTRIBUTION_PERCENT &&
-        target->distribution != DISTRIBUTION_ABSOLUTE)
+    if (target->block.distribution != DISTRIBUTION_PERCENT &&
+        target->block.distribution != DISTRIBUTION_ABSOLUTE)
         return true;
 
-    size_t count = target->range_count;
+    size_t count = target->block.range_count;
     struct stated_range *stated = memory_zeroed(count, sizeof *stated);
     for (size_t i = 0; i < count; i++)
-        stated[i] = (struct stated_range){ target->ranges[i].io_percent, target->ranges[i].extent };
+        stated[i] = (struct stated_range){ target->block.ranges[i].io_percent,
+                                           target->block.ranges[i].extent };
 
     workload->ranges = *ranges = memory_zeroed(count, sizeof **ranges);
-    if (target->distribution == DISTRIBUTION_PERCENT)
+    if (target->block.distribution == DISTRIBUTION_PERCENT)
         workload->range_count = distribution_percent(
             stated, count, workload_positions(workload) * workload->align_bytes,
             workload->align_bytes, *ranges);
@@ -96,15 +98,15 @@ static bool resolve_distribution(struct workload *workload, struct effective_ran
     return workload->range_count > 0 ||
            error_set(
                err, "%s: no range of the distribution holds a block within the %s that can be used",
-               target->path, units_size(workload->length_bytes).text);
+               target->place.path, units_size(workload->length_bytes).text);
 }
 
 bool range_resolve(struct workload *workload, struct effective_range **ranges,
                    const struct span_spec *span, const struct target_spec *target,
                    const struct target_file *file, struct error *err)
 {
-    workload->block_bytes = target->block_bytes;
-    workload->align_bytes = target->align_bytes;
+    workload->block_bytes = target->block.block_bytes;
+    workload->align_bytes = target->block.align_bytes;
     return resolve_bounds(workload, span, target, file, err) &&
            resolve_distribution(workload, ranges, target, err);
 }

@@ -17,16 +17,16 @@ uint64_t shape_threads(const struct span_spec *span)
     uint64_t threads = span->thread_count;
 
     for (size_t i = 0; i < span->target_count && span->thread_count == 0; i++)
-        threads += span->targets[i].threads;
+        threads += span->targets[i].threads.count;
     return threads;
 }
 
 uint32_t shape_target_threads(const struct span_spec *span, const struct target_spec *target)
 {
     if (span->thread_count == 0)
-        return target->threads;
-    if (target->thread_target_count > 0)
-        return (uint32_t)min_u64(target->thread_target_count, span->thread_count);
+        return target->threads.count;
+    if (target->threads.chosen_count > 0)
+        return (uint32_t)min_u64(target->threads.chosen_count, span->thread_count);
     return span->thread_count;
 }
 
@@ -35,11 +35,11 @@ uint64_t shape_thread_slots(const struct span_spec *span, const struct target_sp
     uint64_t slots = 0;
 
     if (span->thread_count == 0)
-        return target->request_count;
+        return target->threads.request_count;
     if (shape_is_pooled(span))
         return span->request_count;
     for (size_t i = 0; i < span->target_count; i++)
-        slots += span->targets[i].request_count;
+        slots += span->targets[i].threads.request_count;
     return slots;
 }
 

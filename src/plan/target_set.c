@@ -217,40 +217,40 @@ static void demand_aligned_ranges(struct finest *finest, const struct target_spe
 {
     uint64_t start = 0;
 
-    for (size_t i = 0; i < target->range_count; i++) {
-        if (target->ranges[i].io_percent > 0)
+    for (size_t i = 0; i < target->block.range_count; i++) {
+        if (target->block.ranges[i].io_percent > 0)
             demand_aligned(finest, start, "the start of a Distribution range (-rdabs)");
-        start = add_capped(start, target->ranges[i].extent);
+        start = add_capped(start, target->block.ranges[i].extent);
     }
 }
 
 struct demands files_demands_of(const struct target_spec *target)
 {
     struct demands demands = {
-        .writes = target->write_percent > 0 || target->trim_percent > 0,
-        .mapped = target->mapped,
+        .writes = target->block.write_percent > 0 || target->block.trim_percent > 0,
+        .mapped = target->access.mapped,
         .direct = target_is_direct(target),
-        .remote = target->disable_local_cache,
-        .rebuilds = target->prepare != PREPARE_WRITTEN,
-        .file_bytes = target->file_bytes,
-        .written_bytes = target->prepare == PREPARE_WRITTEN ? target->file_bytes : 0,
-        .reserved_bytes = target->prepare != PREPARE_SPARSE ? target->file_bytes : 0,
-        .scatters =
-            target->write_percent > 0 && (target->random_percent > 0 || !target_is_direct(target)),
-        .no_cow = target->no_copy_on_write,
+        .remote = target->access.disable_local_cache,
+        .rebuilds = target->place.prepare != PREPARE_WRITTEN,
+        .file_bytes = target->place.file_bytes,
+        .written_bytes = target->place.prepare == PREPARE_WRITTEN ? target->place.file_bytes : 0,
+        .reserved_bytes = target->place.prepare != PREPARE_SPARSE ? target->place.file_bytes : 0,
+        .scatters = target->block.write_percent > 0 &&
+                    (target->block.random_percent > 0 || !target_is_direct(target)),
+        .no_cow = target->place.no_copy_on_write,
     };
     struct finest *finest = demands.writes ? &demands.finest_write : &demands.finest_read;
 
     if (!demands.direct)
         return demands;
-    for (size_t i = 0; i < target->size_count; i++)
-        demand_aligned(finest, target->sizes[i].bytes, "a Size in BlockSizes");
-    demand_aligned(finest, target->block_bytes, "BlockSize (-b)");
-    demand_aligned(finest, target->align_bytes,
-                   target->random_percent > 0 ? "Random (-r)" : "StrideSize (-s)");
-    demand_aligned(finest, target->base_offset, "BaseFileOffset (-B)");
-    demand_aligned(finest, target->thread_stride_bytes, "ThreadStride (-T)");
-    if (target->distribution == DISTRIBUTION_ABSOLUTE)
+    for (size_t i = 0; i < target->block.size_count; i++)
+        demand_aligned(finest, target->block.sizes[i].bytes, "a Size in BlockSizes");
+    demand_aligned(finest, target->block.block_bytes, "BlockSize (-b)");
+    demand_aligned(finest, target->block.align_bytes,
+                   target->block.random_percent > 0 ? "Random (-r)" : "StrideSize (-s)");
+    demand_aligned(finest, target->block.base_offset, "BaseFileOffset (-B)");
+    demand_aligned(finest, target->block.thread_stride_bytes, "ThreadStride (-T)");
+    if (target->block.distribution == DISTRIBUTION_ABSOLUTE)
         demand_aligned_ranges(finest, target);
     return demands;
 }
@@ -273,21 +273,21 @@ static void merge_demands(struct demands *all, const struct demands *more)
 
 static void note_for_precreation(struct name *name, const struct target_spec *target)
 {
-    bool zeros = target->pattern == PATTERN_ZERO;
+    bool zeros = target->data.pattern == PATTERN_ZERO;
 
     name->some_zeros |= zeros;
     name->some_data |= !zeros;
-    if (target->file_bytes == 0) {
+    if (target->place.file_bytes == 0) {
         name->some_unsized = true;
         return;
     }
     if (name->most_bytes == 0) {
-        name->first_prepare = target->prepare;
-        name->first_no_cow = target->no_copy_on_write;
-        name->least_bytes = target->file_bytes;
+        name->first_prepare = target->place.prepare;
+        name->first_no_cow = target->place.no_copy_on_write;
+        name->least_bytes = target->place.file_bytes;
     }
-    name->least_bytes = min_u64(name->least_bytes, target->file_bytes);
-    name->most_bytes = max_u64(name->most_bytes, target->file_bytes);
+    name->least_bytes = min_u64(name->least_bytes, target->place.file_bytes);
+    name->most_bytes = max_u64(name->most_bytes, target->place.file_bytes);
 }
 
 uint64_t files_precreated_bytes(const struct target_set *files, const struct name *name)
@@ -318,15 +318,15 @@ static void warn_of_mixed_access(struct item *item, const struct demands *demand
 
 static void note_source(struct target_set *files, const struct target_spec *target)
 {
-    char *path = path_canonical(target->source_path);
+    char *path = path_canonical(target->data.source_path);
     size_t i = 0;
 
-    keep_first(&item_at(files, target->source_path)->source_path, target->source_path);
+    keep_first(&item_at(files, target->data.source_path)->source_path, target->data.source_path);
     while (i < files->source_count && strcmp(files->sources[i].path, path) != 0)
         i++;
     if (i == files->source_count)
         ARRAY_APPEND(files->sources, files->source_count)->path = text_copy(path);
-    files->sources[i].bytes = max_u64(files->sources[i].bytes, target->source_bytes);
+    files->sources[i].bytes = max_u64(files->sources[i].bytes, target->data.source_bytes);
     free(path);
 }
 
@@ -342,13 +342,14 @@ static void note_target(const struct target_set *files, const struct name *name,
         free(item->path);
         item->path = text_copy(name->path);
     }
-    item->first_span_sizes |= item->first_span == files->spans_surveyed && target->file_bytes > 0;
+    item->first_span_sizes |=
+        item->first_span == files->spans_surveyed && target->place.file_bytes > 0;
     item->prepared_here |= name->sharer == 0;
     item->shared |= name->sharers > 1;
     if (timeout_ns > 0 && (item->timeout_ns == 0 || timeout_ns < item->timeout_ns))
         item->timeout_ns = timeout_ns;
     warn_of_mixed_access(item, &demands, files->spans_surveyed + 1);
-    item->remove_after |= target->remove_after;
+    item->remove_after |= target->place.remove_after;
     merge_demands(&item->demands, &demands);
 }
 
@@ -356,10 +357,10 @@ void target_set_declare(struct target_set *files, const struct span_spec *span)
 {
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
-        struct name *name = find_name(files, target->path);
+        struct name *name = find_name(files, target->place.path);
 
         if (!name) {
-            name = name_new(files, target->path);
+            name = name_new(files, target->place.path);
             resolve(files, name, span->io_timeout_ns);
             insert(name, &files->name_tree, compare_names);
             // NOLINTNEXTLINE(bugprone-sizeof-expression)
@@ -368,7 +369,7 @@ void target_set_declare(struct target_set *files, const struct span_spec *span)
         note_for_precreation(name, target);
         if (name->item)
             note_target(files, name, target, span->io_timeout_ns);
-        if (target->source_path)
+        if (target->data.source_path)
             note_source(files, target);
     }
     for (size_t i = 0; files->spans_surveyed == 0 && i < files->consent_count; i++) {

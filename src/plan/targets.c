@@ -29,9 +29,9 @@ void targets_release(struct target_resources *resources)
 enum content_kind targets_content_kind(const struct span_spec *span,
                                        const struct target_spec *target)
 {
-    if (target->pattern == PATTERN_RANDOM)
+    if (target->data.pattern == PATTERN_RANDOM)
         return CONTENT_SOURCE;
-    if (target->pattern == PATTERN_ZERO)
+    if (target->data.pattern == PATTERN_ZERO)
         return CONTENT_ZERO;
     return target_writes_fresh_data(span, target) ? CONTENT_FRESH : CONTENT_COUNTING;
 }
@@ -40,29 +40,30 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
 {
     char first_byte;
 
-    if (target->verify && target->shared_range && rank_count > 1 && target->write_percent > 0)
+    if (target->data.verify && target->block.shared_range && rank_count > 1 &&
+        target->block.write_percent > 0)
         return error_input(err,
                            "%s: Verify cannot be used with SharedRange on many hosts, since a host "
                            "cannot know what the others wrote",
-                           target->path);
-    if (target->verify && targets_verify_unit(target) % SECTOR_BYTES != 0)
+                           target->place.path);
+    if (target->data.verify && targets_verify_unit(target) % SECTOR_BYTES != 0)
         return error_input(err,
                            "%s: Verify stamps whole sectors, so each range of the Distribution "
                            "(-rdabs) must start at a multiple of 512",
-                           target->path);
-    if (target->block_bytes > MOST_TRANSFER_BYTES &&
-        (target->verify || target->passes > 0 || target->mapped))
+                           target->place.path);
+    if (target->block.block_bytes > MOST_TRANSFER_BYTES &&
+        (target->data.verify || target->block.passes > 0 || target->access.mapped))
         return error_input(
             err,
             "%s: with Verify, Passes or MemoryMappedIo (-Sm), a block can be %" PRIu64
             " bytes at most, which is all that Linux moves in one request",
-            target->path, MOST_TRANSFER_BYTES);
-    if (target->passes > 0 && target->users > 0 && target->users < rank_count)
+            target->place.path, MOST_TRANSFER_BYTES);
+    if (target->block.passes > 0 && target->pace.users > 0 && target->pace.users < rank_count)
         return error_input(err,
                            "%s: with Passes, Users must be at least the number of ranks, %" PRIu32
                            ", since a rank without a user would never finish",
-                           target->path, rank_count);
-    return !target->source_path || source_fill(&first_byte, 1, target->source_path, err);
+                           target->place.path, rank_count);
+    return !target->data.source_path || source_fill(&first_byte, 1, target->data.source_path, err);
 }
 
 static bool resolve_workload(struct workload *workload, struct target_resources *resources,
@@ -71,33 +72,35 @@ static bool resolve_workload(struct workload *workload, struct target_resources 
     const struct target_spec *target = &request->span->targets[index];
     const struct target_file *file = &request->files[index];
 
-    resources->sizes = memory_zeroed(target->size_count, sizeof *resources->sizes);
-    for (size_t i = 0; i < target->size_count; i++)
+    resources->sizes = memory_zeroed(target->block.size_count, sizeof *resources->sizes);
+    for (size_t i = 0; i < target->block.size_count; i++)
         resources->sizes[i] =
-            (struct weighted_size){ target->sizes[i].bytes, target->sizes[i].weight };
+            (struct weighted_size){ target->block.sizes[i].bytes, target->block.sizes[i].weight };
     *workload = (struct workload){
-        .zipf_exponent = target->distribution == DISTRIBUTION_ZIPF ? target->zipf_exponent : 0,
+        .zipf_exponent =
+            target->block.distribution == DISTRIBUTION_ZIPF ? target->block.zipf_exponent : 0,
         .sizes = resources->sizes,
-        .size_count = target->size_count,
-        .random_percent = target->random_percent,
-        .interlocked = target->interlocked,
-        .parallel = target->parallel,
-        .thread_stride_bytes = target->thread_stride_bytes,
-        .passes = target->passes,
+        .size_count = target->block.size_count,
+        .random_percent = target->block.random_percent,
+        .interlocked = target->block.interlocked,
+        .parallel = target->block.parallel,
+        .thread_stride_bytes = target->block.thread_stride_bytes,
+        .passes = target->block.passes,
         .shuffle_key = rng_derive(request->span->seed, 0),
-        .write_percent = target->write_percent,
-        .trim_percent = target->trim_percent,
+        .write_percent = target->block.write_percent,
+        .trim_percent = target->block.trim_percent,
         .shared_cursor = &resources->shared_cursor,
     };
-    if (target->max_offset > file->usable_bytes)
+    if (target->block.max_offset > file->usable_bytes)
         notice_warning("%s: MaxFileSize (-f) is %s, but the target ends at %s", file->path,
-                       units_size(target->max_offset).text, units_size(file->usable_bytes).text);
+                       units_size(target->block.max_offset).text,
+                       units_size(file->usable_bytes).text);
     if (!range_resolve(workload, &resources->ranges, request->span, target, file, err))
         return false;
-    if (target->passes > 0 && !workload_passes_cover(workload))
+    if (target->block.passes > 0 && !workload_passes_cover(workload))
         notice_warning("%s: with this random pattern, Passes moves the amount of data but does not "
                        "reach every block",
-                       target->path);
+                       target->place.path);
     return true;
 }
 
@@ -107,21 +110,21 @@ static bool resolve_content(struct content *content, struct target_resources *re
 {
     *content = (struct content){
         .kind = targets_content_kind(span, target),
-        .source_bytes = target->source_bytes,
+        .source_bytes = target->data.source_bytes,
         .source_align_bytes = 1,
-        .compress_percent = target->compress_percent,
-        .dedupe_percent = target->dedupe_percent,
+        .compress_percent = target->data.compress_percent,
+        .dedupe_percent = target->data.dedupe_percent,
         .duplicate_seed = rng_fresh_seed(),
     };
-    if (content->kind != CONTENT_SOURCE || target->write_percent == 0)
+    if (content->kind != CONTENT_SOURCE || target->block.write_percent == 0)
         return true;
     if (target_is_direct(target))
         content->source_align_bytes = max_u64(file->direct_align_bytes, SECTOR_BYTES);
-    if (!region_map(&resources->source, target->source_bytes, 0))
+    if (!region_map(&resources->source, target->data.source_bytes, 0))
         return error_system(err, errno, "cannot allocate the write source buffer of %s",
-                            units_size(target->source_bytes).text);
+                            units_size(target->data.source_bytes).text);
     content->source = resources->source.start;
-    return source_fill(content->source, target->source_bytes, target->source_path, err);
+    return source_fill(content->source, target->data.source_bytes, target->data.source_path, err);
 }
 
 static struct pace resolve_pace(const struct plan_request *request,
@@ -133,24 +136,24 @@ static struct pace resolve_pace(const struct plan_request *request,
     uint32_t threads = shape_target_threads(request->span, target);
     struct pace pace = { .sharers = threads * request->rank_count,
                          .turn = request->rank,
-                         .block_bytes = target->block_bytes };
+                         .block_bytes = target->block.block_bytes };
 
-    if (target->rate_count > 0) {
-        pace.kind = arrivals[target->arrival];
-        pace.count = target->rate_count;
-        pace.period_ns = target->rate_period_ns;
-    } else if (target->users > 0) {
+    if (target->pace.rate_count > 0) {
+        pace.kind = arrivals[target->pace.arrival];
+        pace.count = target->pace.rate_count;
+        pace.period_ns = target->pace.rate_period_ns;
+    } else if (target->pace.users > 0) {
         pace.kind = PACE_USERS;
-        pace.count = target->users;
-        pace.period_ns = target->think_ns;
-    } else if (target->throughput > 0) {
-        pace.kind = target->throughput_in_iops ? PACE_LIMIT_IOS : PACE_LIMIT_BYTES;
-        pace.count = target->throughput;
-        pace.period_ns = target->throughput_in_iops ? NS_PER_S : NS_PER_MS;
-    } else if (target->burst_size > 0) {
+        pace.count = target->pace.users;
+        pace.period_ns = target->pace.think_ns;
+    } else if (target->pace.throughput > 0) {
+        pace.kind = target->pace.throughput_in_iops ? PACE_LIMIT_IOS : PACE_LIMIT_BYTES;
+        pace.count = target->pace.throughput;
+        pace.period_ns = target->pace.throughput_in_iops ? NS_PER_S : NS_PER_MS;
+    } else if (target->pace.burst_size > 0) {
         pace.kind = PACE_BURSTS;
-        pace.count = max_u64(target->burst_size / threads, 1);
-        pace.period_ns = target->think_ns;
+        pace.count = max_u64(target->pace.burst_size / threads, 1);
+        pace.period_ns = target->pace.think_ns;
     }
     return pace;
 }
@@ -165,18 +168,18 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
     const struct workload *workload = &plan->workload;
     uint64_t offset = round_down(workload->base_offset, (uint64_t)getpagesize());
     size_t bytes = workload->base_offset + workload->length_bytes - offset;
-    void *start = mmap(NULL, bytes, PROT_READ | (target->write_percent ? PROT_WRITE : 0),
+    void *start = mmap(NULL, bytes, PROT_READ | (target->block.write_percent ? PROT_WRITE : 0),
                        MAP_SHARED, plan->file.fd, (off_t)offset);
 
     if (start == MAP_FAILED)
         return error_system(err, errno, "cannot map %s into memory (-Sm)", plan->path);
-    if (target->hint_random != target->hint_sequential)
-        madvise(start, bytes, target->hint_random ? MADV_RANDOM : MADV_SEQUENTIAL);
+    if (target->access.hint_random != target->access.hint_sequential)
+        madvise(start, bytes, target->access.hint_random ? MADV_RANDOM : MADV_SEQUENTIAL);
     resources->file = (struct region){ start, bytes };
     plan->file.mapping = start;
     plan->file.mapping_offset = offset;
     plan->file.mapped_write =
-        target->write_through ? MAPPED_STREAMING : flushes[target->flush_type];
+        target->access.write_through ? MAPPED_STREAMING : flushes[target->access.flush_type];
     return true;
 }
 
@@ -190,16 +193,16 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .path = file->path,
         .file = { .fd = file->fd,
                   .is_device = file->is_device,
-                  .priority = backend_priority(target->io_priority) },
+                  .priority = backend_priority(target->access.io_priority) },
         .pace = resolve_pace(request, target),
         .turn_step = request->rank_count,
-        .slots = target->request_count,
-        .flush_every = target->flush_every,
+        .slots = target->threads.request_count,
+        .flush_every = target->block.flush_every,
         .cached = !target_is_direct(target),
         .writes_through = target_writes_through(target),
-        .large_pages = target->large_pages,
+        .large_pages = target->access.large_pages,
     };
     return resolve_workload(&plan->workload, resources, request, index, err) &&
            resolve_content(&plan->content, resources, request->span, target, file, err) &&
-           (!target->mapped || map_file(plan, resources, target, err));
+           (!target->access.mapped || map_file(plan, resources, target, err));
 }

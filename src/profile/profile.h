@@ -54,18 +54,66 @@ struct thread_target_spec {
     uint32_t weight; /* 0: the target's */
 };
 
-struct target_spec {
-    char *name;
+/* Where a target is, and how it comes to be there. */
+struct place_spec {
     char *path;
-
     uint64_t file_bytes; /* FileSize; 0: the target must exist */
     enum prepare_mode prepare;
     bool no_copy_on_write;
     bool remove_after;
+};
+
+/* How its files are opened, and how requests reach them. */
+struct access_spec {
+    bool disable_os_cache; /* at most one of these two is set */
+    bool disable_local_cache;
+    bool write_through;
+    bool mapped;
+    enum flush_type flush_type;
+    bool hint_sequential;
+    bool hint_random;
+    bool hint_temporary;
+    bool large_pages;
+    uint32_t io_priority; /* 1 to 3 */
+};
+
+/* What writes carry. */
+struct data_spec {
+    enum write_pattern pattern;
+    uint64_t source_bytes; /* above 0 exactly when the pattern is random */
+    char *source_path;     /* or NULL */
+    uint32_t compress_percent;
+    uint32_t dedupe_percent;
+    bool verify;
+};
+
+/* Which threads work on it, and how many requests each keeps in flight. */
+struct threads_spec {
+    uint32_t count;
+    uint32_t request_count;
+    uint32_t weight;
+    struct thread_target_spec *chosen; /* ThreadTargets */
+    size_t chosen_count;
+};
+
+/* When its work falls due, whatever kind of work that is. */
+struct pace_spec {
+    uint32_t throughput;     /* 0: no limit */
+    bool throughput_in_iops; /* else bytes per millisecond */
+    uint32_t burst_size;
+    uint64_t think_ns;
+    uint64_t rate_count; /* I/Os for the whole target in each rate_period_ns; 0: closed loop */
+    uint64_t rate_period_ns;
+    enum arrival_kind arrival;
+    uint32_t users;
+};
+
+/* Block I/O: the offsets, sizes and mix of the requests to one file or device. */
+struct block_spec {
+    uint64_t base_offset;
+    uint64_t max_offset; /* MaxFileSize; 0: none */
     bool shared_range;
 
-    uint64_t base_offset;
-    uint64_t max_offset;  /* MaxFileSize; 0: none */
     uint64_t block_bytes; /* with `sizes`, the largest of them */
     struct size_spec *sizes;
     size_t size_count;
@@ -83,38 +131,16 @@ struct target_spec {
     uint32_t write_percent;
     uint32_t trim_percent; /* of all I/Os; write_percent divides the rest */
     uint32_t flush_every;
-    enum write_pattern pattern;
-    uint64_t source_bytes; /* above 0 exactly when the pattern is random */
-    char *source_path;     /* or NULL */
-    uint32_t compress_percent;
-    uint32_t dedupe_percent;
-    bool verify;
+};
 
-    bool disable_os_cache; /* at most one of these two is set */
-    bool disable_local_cache;
-    bool write_through;
-    bool mapped;
-    enum flush_type flush_type;
-    bool hint_sequential;
-    bool hint_random;
-    bool hint_temporary;
-    bool large_pages;
-    uint32_t io_priority; /* 1 to 3 */
-
-    uint32_t threads;
-    uint32_t request_count;
-    uint32_t weight;
-    struct thread_target_spec *thread_targets;
-    size_t thread_target_count;
-
-    uint32_t throughput;     /* 0: no limit */
-    bool throughput_in_iops; /* else bytes per millisecond */
-    uint32_t burst_size;
-    uint64_t think_ns;
-    uint64_t rate_count; /* I/Os for the whole target in each rate_period_ns; 0: closed loop */
-    uint64_t rate_period_ns;
-    enum arrival_kind arrival;
-    uint32_t users;
+struct target_spec {
+    char *name;
+    struct place_spec place;
+    struct access_spec access;
+    struct data_spec data;
+    struct threads_spec threads;
+    struct pace_spec pace;
+    struct block_spec block; /* each kind of workload has a part like this */
 };
 
 /* One CPU, or the CPUs of a mask. CPU n is number n % 64 of group n / 64. */
@@ -234,33 +260,35 @@ struct profile {
 
 static inline bool target_is_direct(const struct target_spec *target)
 {
-    return target->disable_os_cache || target->disable_local_cache;
+    return target->access.disable_os_cache || target->access.disable_local_cache;
 }
 
 /* Whether each write is durable when it completes. A mapping's are so only by msync. */
 static inline bool target_writes_through(const struct target_spec *target)
 {
-    return target->mapped ? target->flush_type == FLUSH_VIEW && !target->write_through
-                          : target->write_through;
+    return target->access.mapped
+               ? target->access.flush_type == FLUSH_VIEW && !target->access.write_through
+               : target->access.write_through;
 }
 
 static inline bool target_is_open_loop(const struct target_spec *target)
 {
-    return target->rate_count > 0 || target->users > 0;
+    return target->pace.rate_count > 0 || target->pace.users > 0;
 }
 
 /* Whether each write gets new random bytes. Zeros and a source buffer win over -Zr. */
 static inline bool target_writes_fresh_data(const struct span_spec *span,
                                             const struct target_spec *target)
 {
-    return target->pattern == PATTERN_UNIQUE ||
-           (target->pattern == PATTERN_SEQUENTIAL && (target->verify || span->random_write_data));
+    return target->data.pattern == PATTERN_UNIQUE ||
+           (target->data.pattern == PATTERN_SEQUENTIAL &&
+            (target->data.verify || span->random_write_data));
 }
 
 static inline bool span_has_passes(const struct span_spec *span)
 {
     for (size_t i = 0; i < span->target_count; i++)
-        if (span->targets[i].passes > 0)
+        if (span->targets[i].block.passes > 0)
             return true;
     return false;
 }

@@ -16,20 +16,20 @@ bool metric_has_base(const char *metric, const char *base)
 
 static bool issues(const struct target_spec *target, enum operation op)
 {
-    bool transfers = target->trim_percent < 100;
-    bool writes = transfers && target->write_percent > 0;
+    bool transfers = target->block.trim_percent < 100;
+    bool writes = transfers && target->block.write_percent > 0;
 
     switch (op) {
     case OP_READ:
-        return transfers && target->write_percent < 100;
+        return transfers && target->block.write_percent < 100;
     case OP_WRITE:
         return writes;
     case OP_FLUSH:
-        return writes && target->flush_every > 0;
+        return writes && target->block.flush_every > 0;
     case OP_TRIM:
-        return target->trim_percent > 0;
+        return target->block.trim_percent > 0;
     case OP_COMMIT:
-        return writes && (target->flush_every > 0 || target_writes_through(target));
+        return writes && (target->block.flush_every > 0 || target_writes_through(target));
     default:
         return transfers;
     }
@@ -75,7 +75,7 @@ static bool target_gives(const struct target_spec *target, const struct subject 
     if (metric_has_base(metric, "backlog"))
         return target_is_open_loop(target);
     if (metric_has_base(metric, "shortfall"))
-        return target->rate_count > 0;
+        return target->pace.rate_count > 0;
     if (op == OP_COUNT && (is_of_queue(metric) || metric_has_base(metric, "errors") ||
                            metric_has_base(metric, "cpu")))
         return true;

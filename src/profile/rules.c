@@ -215,17 +215,17 @@ static void report(struct judge *judge, const struct rule *rule, const struct no
 static void check_burst(struct judge *judge, const struct span_spec *span,
                         const struct target_spec *target, const struct node *node)
 {
-    uint64_t threads = span->thread_count ? span->thread_count : target->threads;
+    uint64_t threads = span->thread_count ? span->thread_count : target->threads.count;
 
-    if (threads == 0 || target->burst_size % threads == 0 || target->throughput > 0)
+    if (threads == 0 || target->pace.burst_size % threads == 0 || target->pace.throughput > 0)
         return;
 
-    uint64_t each = max_u64(target->burst_size / threads, 1);
+    uint64_t each = max_u64(target->pace.burst_size / threads, 1);
     diagnose_warning(judge->list, node_find(node, F_BURST)->origin,
                      "BurstSize %" PRIu32 " does not divide among %" PRIu64
                      " threads, so each issues %" PRIu64 " between pauses and the burst is %" PRIu64
                      " I/Os [W12]",
-                     target->burst_size, threads, each, each * threads);
+                     target->pace.burst_size, threads, each, each * threads);
 }
 
 bool rules_check_span(struct judge *judge, const struct span_spec *span, const struct node *node)

@@ -33,13 +33,14 @@ static void add_walks(const struct span_spec *span, size_t number, struct walk *
 
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
-        const uint64_t facts[] = { span->seed, i, target->base_offset, target->max_offset };
+        const uint64_t facts[] = { span->seed, i, target->block.base_offset,
+                                   target->block.max_offset };
         uint64_t first = span->thread_count ? 0 : threads;
 
-        threads = span->thread_count ? span->thread_count : threads + target->threads;
-        if (target->random_percent > 0 && target->passes == 0)
+        threads = span->thread_count ? span->thread_count : threads + target->threads.count;
+        if (target->block.random_percent > 0 && target->block.passes == 0)
             *ARRAY_APPEND(*walks, *count) =
-                (struct walk){ XXH3_64bits_withSeed(target->path, strlen(target->path),
+                (struct walk){ XXH3_64bits_withSeed(target->place.path, strlen(target->place.path),
                                                     XXH3_64bits(facts, sizeof facts)),
                                number, target, first, threads };
     }
@@ -50,7 +51,7 @@ static bool retraces(const struct walk *earlier, const struct walk *later)
 {
     return earlier->key == later->key && earlier->first_thread < later->end_thread &&
            later->first_thread < earlier->end_thread &&
-           !(later->target->verify && later->target->write_percent == 0);
+           !(later->target->data.verify && later->target->block.write_percent == 0);
 }
 
 void seeds_check(const struct profile *profile, struct diagnostics *list)
@@ -79,6 +80,7 @@ void seeds_check(const struct profile *profile, struct diagnostics *list)
                          "the time span %s repeats the random offsets of %s on %s%s, so a cache "
                          "may serve it; give each time span its own RandSeed [W13]",
                          profile->spans[first->span].name, profile->spans[first[-1].span].name,
-                         first->target->path, repeats > 1 ? ", and is not the only such case" : "");
+                         first->target->place.path,
+                         repeats > 1 ? ", and is not the only such case" : "");
     free(walks);
 }

@@ -57,12 +57,12 @@ static void read_distribution(const struct node *node, struct target_spec *targe
 {
     bool in_percent = node_find(node, F_PERCENT) != NULL;
 
-    target->zipf_exponent = (double)node_number(node, F_ZIPF) / DECIMAL_ONE;
-    target->distribution = in_percent                ? DISTRIBUTION_PERCENT
-                           : node_find(node, F_ZIPF) ? DISTRIBUTION_ZIPF
-                                                     : DISTRIBUTION_ABSOLUTE;
+    target->block.zipf_exponent = (double)node_number(node, F_ZIPF) / DECIMAL_ONE;
+    target->block.distribution = in_percent                ? DISTRIBUTION_PERCENT
+                                 : node_find(node, F_ZIPF) ? DISTRIBUTION_ZIPF
+                                                           : DISTRIBUTION_ABSOLUTE;
     FOR_EACH_NODE (range, node, in_percent ? F_PERCENT_RANGE : F_ABSOLUTE_RANGE)
-        fill(ARRAY_APPEND(target->ranges, target->range_count), range);
+        fill(ARRAY_APPEND(target->block.ranges, target->block.range_count), range);
 }
 
 static void read_target(const struct node *node, struct target_spec *target)
@@ -71,18 +71,18 @@ static void read_target(const struct node *node, struct target_spec *target)
 
     fill(target, node);
     target->name = text_copy(node_name(node).text);
-    if (random && target->random_percent == 0)
-        target->random_percent = 100;
-    target->align_bytes = random ? random->number : node_number(node, F_STRIDE);
+    if (random && target->block.random_percent == 0)
+        target->block.random_percent = 100;
+    target->block.align_bytes = random ? random->number : node_number(node, F_STRIDE);
     FOR_EACH_NODE (size, node, F_SIZE) {
-        fill(ARRAY_APPEND(target->sizes, target->size_count), size);
-        if (!random && (target->size_count == 1 || size->number < target->align_bytes))
-            target->align_bytes = size->number;
+        fill(ARRAY_APPEND(target->block.sizes, target->block.size_count), size);
+        if (!random && (target->block.size_count == 1 || size->number < target->block.align_bytes))
+            target->block.align_bytes = size->number;
     }
     if (node_find(node, F_DISTRIBUTION))
         read_distribution(node_find(node, F_DISTRIBUTION), target);
     FOR_EACH_NODE (entry, node, F_THREAD_TARGET)
-        fill(ARRAY_APPEND(target->thread_targets, target->thread_target_count), entry);
+        fill(ARRAY_APPEND(target->threads.chosen, target->threads.chosen_count), entry);
 }
 
 static void read_affinity(const struct node *affinity, struct span_spec *span)
@@ -131,11 +131,11 @@ void spec_free_span(struct span_spec *span)
         struct target_spec *target = &span->targets[i];
 
         free(target->name);
-        free(target->path);
-        free(target->source_path);
-        free(target->sizes);
-        free(target->ranges);
-        free(target->thread_targets);
+        free(target->place.path);
+        free(target->data.source_path);
+        free(target->block.sizes);
+        free(target->block.ranges);
+        free(target->threads.chosen);
     }
     free(span->targets);
     free(span->affinity);

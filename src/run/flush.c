@@ -139,7 +139,7 @@ enum run_end flush_targets(const struct run_setting *setting, const struct span_
 
     for (size_t i = 0; i < span->target_count && end == END_COMPLETE; i++) {
         /* Direct and written-through requests have told of their own errors. */
-        if (span->targets[i].write_percent == 0 ||
+        if (span->targets[i].block.write_percent == 0 ||
             fcntl(files[i].fd, F_GETFL) & (O_DIRECT | O_DSYNC))
             continue;
         end = stop_signal() ? END_INTERRUPTED

@@ -33,7 +33,7 @@ static const struct {
 TEST_EACH(reads_are_held_against_the_device_and_set_the_trust, reads)
 {
     recorded_set_up();
-    recorded.specs[0].disable_os_cache = reads[_i].uncached;
+    recorded.specs[0].access.disable_os_cache = reads[_i].uncached;
     read_gib_of_which(reads[_i].reached_bytes);
     assert_check("cache", reads[_i].status, reads[_i].text);
     ck_assert_int_eq(checks_trust(&recorded.checks), reads[_i].status);
@@ -51,7 +51,7 @@ TEST(cached_target_does_not_taint_an_uncached_one_beside_it)
 {
     recorded_set_up();
     recorded_add_target(recorded.root_mount, "/cached.dat");
-    recorded.specs[1].disable_os_cache = false;
+    recorded.specs[1].access.disable_os_cache = false;
     read_gib_of_which(GIB);
     recorded_count(1, OP_READ, GIB);
     assert_check_for("target1", "cache", CHECK_OK, "100%");
@@ -61,7 +61,7 @@ TEST(cached_target_does_not_taint_an_uncached_one_beside_it)
 TEST(requests_cut_off_by_the_window_raise_nothing)
 {
     recorded_set_up();
-    recorded.specs[0].block_bytes = 32 * MIB;
+    recorded.specs[0].block.block_bytes = 32 * MIB;
     recorded.targets[0].depth = 32;
     read_gib_of_which(0);
     assert_check("cache", CHECK_NOT_CHECKED, "Run for longer");
@@ -87,7 +87,7 @@ TEST(holes_that_were_asked_for_are_only_suspect)
     read_gib_of_which(0);
     assert_check("cache", CHECK_INVALID, "holes");
     assert_check("unwritten", CHECK_INVALID, "100% of the range");
-    recorded.specs[0].prepare = PREPARE_SPARSE;
+    recorded.specs[0].place.prepare = PREPARE_SPARSE;
     assert_check("cache", CHECK_SUSPECT, "holes");
     assert_check("unwritten", CHECK_SUSPECT, "as Prepare asked");
 }
@@ -95,7 +95,7 @@ TEST(holes_that_were_asked_for_are_only_suspect)
 TEST(reads_of_the_runs_own_trims_are_only_suspect)
 {
     recorded_set_up();
-    recorded.specs[0].trim_percent = 50;
+    recorded.specs[0].block.trim_percent = 50;
     read_gib_of_which(0);
     assert_check("cache", CHECK_SUSPECT, "trimmed blocks");
     assert_check("unwritten", CHECK_SUSPECT, "own trims");
@@ -116,9 +116,9 @@ TEST(dirty_data_counts_against_cached_writes_only)
 {
     write_gib_leaving_dirty(300 * MIB);
     assert_check("cache", CHECK_OK, "100% of the 1 GiB written");
-    recorded.specs[0].disable_os_cache = false;
+    recorded.specs[0].access.disable_os_cache = false;
     assert_check("cache", CHECK_SUSPECT, "300 MiB was still dirty");
-    recorded.specs[0].flush_every = 8;
+    recorded.specs[0].block.flush_every = 8;
     assert_check("cache", CHECK_OK, "100%");
 }
 
@@ -126,7 +126,7 @@ TEST(rewriting_dirty_pages_is_seen_although_the_device_is_busy)
 {
     write_gib_leaving_dirty(0);
     recorded_process(0, 16 * MIB);
-    recorded.specs[0].disable_os_cache = false;
+    recorded.specs[0].access.disable_os_cache = false;
     assert_check("cache", CHECK_SUSPECT, "Only 1.6% of the 1 GiB written");
 }
 
@@ -241,7 +241,7 @@ TEST_EACH(machines_dirty_pages_say_nothing_of_a_mount_that_keeps_none, smb_cachi
 {
     recorded_set_up();
     set_up_on(tree_mount("0:60", "/mnt", "cifs", "//nas/data", smb_caching[_i]), "/mnt/t.dat");
-    recorded.specs[0].disable_os_cache = false;
+    recorded.specs[0].access.disable_os_cache = false;
     put_smb_counts(0, MIB);
     recorded_begin();
     recorded_count(0, OP_WRITE, GIB);

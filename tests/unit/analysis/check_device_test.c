@@ -19,7 +19,7 @@ TEST_EACH(priority_needs_a_scheduler_that_heeds_it, schedulers)
 {
     recorded_set_up();
     tree_attribute("sda", "queue/scheduler", schedulers[_i].schedulers);
-    recorded.specs[0].io_priority = schedulers[_i].priority;
+    recorded.specs[0].access.io_priority = schedulers[_i].priority;
     recorded_begin();
     assert_check("priority", schedulers[_i].status, schedulers[_i].text);
 }
@@ -28,13 +28,13 @@ TEST(priority_misses_cached_writes_unless_they_are_flushed)
 {
     recorded_set_up();
     tree_attribute("sda", "queue/scheduler", "[bfq]");
-    recorded.specs[0].io_priority = 1;
+    recorded.specs[0].access.io_priority = 1;
     recorded_begin();
     recorded_count(0, OP_WRITE, GIB);
     assert_check("priority", CHECK_OK, "");
-    recorded.specs[0].disable_os_cache = false;
+    recorded.specs[0].access.disable_os_cache = false;
     assert_check("priority", CHECK_SUSPECT, "cached writes");
-    recorded.specs[0].flush_every = 1;
+    recorded.specs[0].block.flush_every = 1;
     assert_check("priority", CHECK_OK, "");
 }
 
@@ -50,7 +50,7 @@ TEST_EACH(priority_has_no_effect_without_a_block_device, without_device)
 {
     recorded_set_up();
     set_up_on("0:50", without_device[_i], "rw");
-    recorded.specs[0].io_priority = 1;
+    recorded.specs[0].access.io_priority = 1;
     recorded_begin();
     assert_check("priority", CHECK_SUSPECT, test_format("%s passes none", without_device[_i]));
 }
@@ -77,7 +77,7 @@ TEST_CASES(priority_must_be_heeded_by_every_member, 2)
     set_up_on_a_mirror();
     tree_attribute("sda", "queue/scheduler", "[bfq]");
     tree_attribute("sdb", "queue/scheduler", _i ? "[bfq]" : "[none]");
-    recorded.specs[0].io_priority = 2;
+    recorded.specs[0].access.io_priority = 2;
     recorded_begin();
     assert_check("priority", _i ? CHECK_OK : CHECK_SUSPECT, _i ? "heeds" : "no effect on sdb");
 }

@@ -15,7 +15,7 @@ TEST_CASES(direct_writes_to_btrfs_are_compressed_only_if_the_device_got_less, 2)
     recorded_count(0, OP_WRITE, GIB);
     recorded_disk(0, _i ? GIB : 32 * MIB);
     assert_check("compressible", _i ? CHECK_NOT_CHECKED : CHECK_SUSPECT, "");
-    recorded.specs[0].disable_os_cache = false;
+    recorded.specs[0].access.disable_os_cache = false;
     assert_check("compressible", CHECK_SUSPECT, "storage that compresses");
     recorded_end()->files[0].layout.no_copy_on_write = true;
     assert_check("compressible", CHECK_NOT_CHECKED, "");
@@ -24,7 +24,7 @@ TEST_CASES(direct_writes_to_btrfs_are_compressed_only_if_the_device_got_less, 2)
 TEST(file_may_be_compressed_by_its_own_attribute)
 {
     recorded_set_up();
-    recorded.specs[0].disable_os_cache = false;
+    recorded.specs[0].access.disable_os_cache = false;
     begin_on("0:50", "btrfs", "rw");
     recorded_count(0, OP_WRITE, GIB);
     assert_check("compressible", CHECK_NOT_CHECKED, "");
@@ -42,12 +42,12 @@ TEST(number_of_distinct_blocks_is_said_and_leaves_the_trust_alone)
     recorded_disk(0, GIB);
     assert_check("compressible", CHECK_NOT_CHECKED, "the same block, the bytes 0 to 255 repeated.");
     ck_assert_int_eq(checks_trust(&recorded.checks), CHECK_OK);
-    spec->pattern = PATTERN_ZERO;
+    spec->data.pattern = PATTERN_ZERO;
     assert_check("compressible", CHECK_NOT_CHECKED, "the same block, all zeros.");
-    spec->pattern = PATTERN_RANDOM;
-    spec->source_bytes = 4 * KIB;
+    spec->data.pattern = PATTERN_RANDOM;
+    spec->data.source_bytes = 4 * KIB;
     assert_check("compressible", CHECK_NOT_CHECKED, "holds only one");
-    spec->source_bytes = MIB;
+    spec->data.source_bytes = MIB;
     assert_check("compressible", CHECK_NOT_CHECKED, "256 blocks");
 }
 
@@ -63,7 +63,7 @@ TEST(compressed_extents_are_named_although_the_device_was_read)
     assert_check("cache", CHECK_SUSPECT, "10% of the range is in compressed extents");
     recorded_end()->files[0].layout.compressed_share = 1;
     assert_check("cache", CHECK_INVALID, "btrfs reads through the page cache");
-    recorded.specs[0].disable_os_cache = false;
+    recorded.specs[0].access.disable_os_cache = false;
     assert_check("cache", CHECK_OK, "100%");
 }
 
@@ -91,7 +91,7 @@ TEST_EACH(flush_that_makes_nothing_durable_is_named, mounts)
     begin_on(mounts[_i].number, mounts[_i].type, mounts[_i].options);
     recorded_count(0, OP_WRITE, GIB);
     assert_check("durability", CHECK_OK, "No write");
-    recorded.specs[0].flush_every = 1;
+    recorded.specs[0].block.flush_every = 1;
     assert_check("durability", mounts[_i].status, mounts[_i].text);
 }
 
@@ -100,7 +100,7 @@ TEST(write_through_to_a_ram_disk_is_not_durable)
     recorded_set_up();
     tree_device("virtual", "zram0", "252:0");
     begin_on("252:0", "ext4", "rw");
-    recorded.specs[0].write_through = true;
+    recorded.specs[0].access.write_through = true;
     recorded_count(0, OP_WRITE, GIB);
     assert_check("durability", CHECK_SUSPECT, "zram0");
 }

@@ -7,7 +7,7 @@ static void trim_file(uint64_t trimmed_bytes, uint64_t lost_bytes, uint64_t disc
 {
     struct device_counts counts = { .discards = 1, .discard_bytes = discarded_bytes };
 
-    recorded.specs[0].trim_percent = 100;
+    recorded.specs[0].block.trim_percent = 100;
     recorded_begin();
     recorded_count(0, OP_TRIM, trimmed_bytes);
     tree_device_counts("sda1", counts);
@@ -38,9 +38,9 @@ static const struct {
 TEST_EACH(trim_must_cover_a_whole_block, shapes)
 {
     recorded_set_up();
-    recorded.specs[0].block_bytes = shapes[_i].block_bytes;
-    recorded.specs[0].align_bytes = shapes[_i].align_bytes;
-    recorded.specs[0].base_offset = shapes[_i].base_offset;
+    recorded.specs[0].block.block_bytes = shapes[_i].block_bytes;
+    recorded.specs[0].block.align_bytes = shapes[_i].align_bytes;
+    recorded.specs[0].block.base_offset = shapes[_i].base_offset;
     trim_file(GIB, GIB, GIB);
     assert_check("trim", shapes[_i].status, shapes[_i].text);
 }
@@ -50,8 +50,8 @@ TEST(small_sizes_of_a_mix_count_by_their_weight)
     struct size_spec sizes[] = { { 512, 3 }, { 64 * KIB, 7 } };
 
     recorded_set_up();
-    recorded.specs[0].sizes = sizes;
-    recorded.specs[0].size_count = 2;
+    recorded.specs[0].block.sizes = sizes;
+    recorded.specs[0].block.size_count = 2;
     trim_file(GIB, GIB, GIB);
     assert_check("trim", CHECK_SUSPECT, "30% of the trims");
 }
@@ -90,13 +90,13 @@ TEST(device_is_judged_by_its_granularity_and_alignment)
     recorded_set_up();
     tree_attribute("sda", "queue/discard_granularity", "65536");
     tree_attribute("sda1", "discard_alignment", "33280");
-    recorded.specs[0].block_bytes = recorded.specs[0].align_bytes = 64 * KIB;
+    recorded.specs[0].block.block_bytes = recorded.specs[0].block.align_bytes = 64 * KIB;
     trim_file(GIB, 0, GIB);
     recorded_end()->storage.volumes[0].kind = VOLUME_DEVICE;
     file->held_before_bytes = file->held_after_bytes = NOT_COUNTED;
     assert_check("trim", CHECK_SUSPECT,
                  "100% of the trims covered no whole discard unit of 64 KiB");
-    recorded.specs[0].base_offset = 33280;
+    recorded.specs[0].block.base_offset = 33280;
     assert_check("trim", CHECK_NOT_CHECKED, "The device discarded 1 GiB");
     recorded_count(0, OP_TRIM, 10 * GIB);
     assert_check("trim", CHECK_SUSPECT, "At most 10%");

@@ -119,13 +119,13 @@ TEST(rate_of_a_throttle)
 TEST(rate_of_a_schedule)
 {
     set_up_and_read();
-    recorded.specs[0].rate_count = 1000;
+    recorded.specs[0].pace.rate_count = 1000;
     recorded.targets[0].due = recorded.targets[0].service[OP_READ].tally.count = 10000;
     recorded.targets[0].backlog = 100;
     assert_check("rate", CHECK_OK, "");
     recorded.targets[0].backlog = 101;
     assert_check("rate", CHECK_SUSPECT, "101 were still waiting");
-    recorded.specs[0].arrival = ARRIVAL_BURST;
+    recorded.specs[0].pace.arrival = ARRIVAL_BURST;
     recorded.targets[0].iops_asked = 1000;
     recorded.targets[0].burst_period_ns = NS_PER_S;
     recorded.targets[0].backlog = 1000;
@@ -142,7 +142,7 @@ TEST(catching_up_is_not_the_rate_that_was_asked_for)
     assert_check("rate", CHECK_OK, "gave 205");
     recorded.targets[0].service[OP_READ].tally.count = 3790;
     assert_check("rate", CHECK_SUSPECT, "379 IOPS where 200");
-    recorded.specs[0].rate_count = 200;
+    recorded.specs[0].pace.rate_count = 200;
     recorded.targets[0].due = 2000;
     assert_check("rate", CHECK_SUSPECT, "379 IOPS where 200");
 }
@@ -152,7 +152,7 @@ TEST(a_device_that_holds_far_fewer_requests_than_are_out)
     recorded_set_up();
     recorded_begin();
     recorded_count(0, OP_READ, GIB);
-    recorded.specs[0].disable_os_cache = true;
+    recorded.specs[0].access.disable_os_cache = true;
     recorded.targets[0].depth = recorded.targets[0].depth_asked = 32;
     /* 20 s of requests in 10 s are a queue of 2. */
     tree_device_counts(
@@ -167,7 +167,7 @@ TEST(work_that_was_not_done_is_flagged)
     struct outcome_target *target = &recorded.targets[0];
 
     set_up_and_read();
-    recorded.specs[0].passes = 1;
+    recorded.specs[0].block.passes = 1;
     assert_check("passes", CHECK_OK, "finished");
     target->passes_left = 1 - 37.0 / 256;
     assert_check("passes", CHECK_INVALID, "only 14% of its Passes");
@@ -293,29 +293,29 @@ TEST(overlap)
     set_up_and_read();
     recorded_add_thread(2, 0.3);
     assert_check("overlap", CHECK_OK, "No target");
-    spec->random_percent = 0;
+    spec->block.random_percent = 0;
     assert_check("overlap", CHECK_SUSPECT, "same offsets");
-    spec->interlocked = true;
+    spec->block.interlocked = true;
     assert_check("overlap", CHECK_OK, "one sequential cursor");
-    spec->interlocked = false;
-    spec->passes = 1;
+    spec->block.interlocked = false;
+    spec->block.passes = 1;
     assert_check("overlap", CHECK_OK, "one sequential cursor");
-    spec->passes = 0;
+    spec->block.passes = 0;
 
-    spec->thread_stride_bytes = 512 * MIB;
+    spec->block.thread_stride_bytes = 512 * MIB;
     recorded.rows[1].service[OP_READ].count = 512 * MIB / (4 * KIB);
     assert_check("overlap", CHECK_OK, "own offsets");
     recorded.rows[1].service[OP_READ].count *= 2;
     assert_check("overlap", CHECK_SUSPECT, "512 MiB apart but each moved up to 1 GiB");
 
-    spec->thread_stride_bytes = 4 * KIB;
-    spec->align_bytes = 8 * KIB;
+    spec->block.thread_stride_bytes = 4 * KIB;
+    spec->block.align_bytes = 8 * KIB;
     assert_check("overlap", CHECK_OK, "own offsets");
     recorded_add_thread(4, 0.3);
     assert_check("overlap", CHECK_SUSPECT, "3 sequential threads");
 
-    spec->parallel = true;
-    spec->request_count = 4;
+    spec->block.parallel = true;
+    spec->threads.request_count = 4;
     assert_check("overlap", CHECK_SUSPECT, "-p");
 }
 
@@ -328,18 +328,18 @@ TEST(compressible)
     recorded_count(1, OP_WRITE, GIB);
     assert_check_for("target1", "compressible", CHECK_NOT_CHECKED, "cannot be seen");
     assert_check_for("target2", "compressible", CHECK_SUSPECT, "storage that compresses");
-    recorded.specs[1].pattern = PATTERN_RANDOM;
+    recorded.specs[1].data.pattern = PATTERN_RANDOM;
     assert_check_for("target2", "compressible", CHECK_NOT_CHECKED, "");
-    recorded.specs[1].pattern = PATTERN_UNIQUE;
+    recorded.specs[1].data.pattern = PATTERN_UNIQUE;
     assert_check_for("target2", "compressible", CHECK_OK, "did not repeat");
 
-    recorded.specs[1].pattern = PATTERN_SEQUENTIAL;
-    recorded.specs[1].verify = true;
+    recorded.specs[1].data.pattern = PATTERN_SEQUENTIAL;
+    recorded.specs[1].data.verify = true;
     assert_check_for("target2", "compressible", CHECK_OK, "did not repeat");
-    recorded.specs[1].verify = false;
+    recorded.specs[1].data.verify = false;
     recorded.span.random_write_data = true;
     assert_check_for("target2", "compressible", CHECK_OK, "did not repeat");
-    recorded.specs[1].pattern = PATTERN_ZERO;
+    recorded.specs[1].data.pattern = PATTERN_ZERO;
     assert_check_for("target2", "compressible", CHECK_SUSPECT, "storage that compresses");
 }
 

@@ -320,9 +320,9 @@ TEST_EACH(distribution_is_completed, distributions)
         target_of(test_format("-r %s t.dat", distributions[_i].flags));
     char *seen = NULL;
 
-    for (size_t i = 0; i < target->range_count; i++)
-        text_append(&seen, "%u/%llu ", target->ranges[i].io_percent,
-                    (unsigned long long)target->ranges[i].extent);
+    for (size_t i = 0; i < target->block.range_count; i++)
+        text_append(&seen, "%u/%llu ", target->block.ranges[i].io_percent,
+                    (unsigned long long)target->block.ranges[i].extent);
     ck_assert_pstr_eq(test_keep(seen), distributions[_i].ranges);
 }
 
@@ -340,7 +340,7 @@ static const char *const slash_targets[] = { "/dev/sdb", "/data.bin", "/tmp", "/
 
 TEST_EACH(slash_starts_a_path_unless_it_is_a_clean_flag, slash_targets)
 {
-    ck_assert_str_eq(target_of(slash_targets[_i])->path, slash_targets[_i]);
+    ck_assert_str_eq(target_of(slash_targets[_i])->place.path, slash_targets[_i]);
 }
 
 TEST(slash_after_a_target_is_a_target)
@@ -353,8 +353,8 @@ TEST(every_target_gets_the_flags_and_a_fault_is_told_once)
     const struct span_spec *span = accepted(load_line("a -b4K b"))->spans;
     const char *errors = refusal(load_line("-g1 -x a b c"));
 
-    ck_assert_uint_eq(span->targets[0].block_bytes, 4096);
-    ck_assert_uint_eq(span->targets[1].block_bytes, 4096);
+    ck_assert_uint_eq(span->targets[0].block.block_bytes, 4096);
+    ck_assert_uint_eq(span->targets[1].block.block_bytes, 4096);
     ck_assert_str_eq(span->targets[1].name, "target2");
     ck_assert_str_eq(strchr(errors, '\n'), "\n");
 }

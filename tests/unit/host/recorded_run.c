@@ -18,11 +18,11 @@ void recorded_add_target(int mount_id, const char *path)
     recorded.outcome.target_count++;
     recorded.queries[index] = tree_open_file(mount_id, path);
     recorded.specs[index] = (struct target_spec){ .name = name,
-                                                  .block_bytes = 4 * KIB,
-                                                  .align_bytes = 4 * KIB,
-                                                  .random_percent = 100,
-                                                  .request_count = 1,
-                                                  .disable_os_cache = true };
+                                                  .block.block_bytes = 4 * KIB,
+                                                  .block.align_bytes = 4 * KIB,
+                                                  .block.random_percent = 100,
+                                                  .threads.request_count = 1,
+                                                  .access.disable_os_cache = true };
     recorded.targets[index] =
         (struct outcome_target){ .name = name, .range_bytes = GIB, .depth = 1, .depth_asked = 1 };
 }
@@ -84,7 +84,7 @@ const struct evidence *recorded_end(void)
 
 void recorded_count(size_t target, enum operation op, uint64_t bytes)
 {
-    uint64_t count = bytes / recorded.specs[target].block_bytes;
+    uint64_t count = bytes / recorded.specs[target].block.block_bytes;
 
     recorded.targets[target].service[op].tally =
         (struct tally){ .count = count, .bytes = bytes, .sum_ns = 100e3 * (double)count };

@@ -15,11 +15,11 @@ static struct error err;
 
 static struct target_spec target_at(const char *path, uint64_t file_bytes, uint32_t write_percent)
 {
-    return (struct target_spec){ .path = (char *)path,
-                                 .file_bytes = file_bytes,
-                                 .write_percent = write_percent,
-                                 .block_bytes = 4096,
-                                 .align_bytes = 4096 };
+    return (struct target_spec){ .place.path = (char *)path,
+                                 .place.file_bytes = file_bytes,
+                                 .block.write_percent = write_percent,
+                                 .block.block_bytes = 4096,
+                                 .block.align_bytes = 4096 };
 }
 
 static struct span_spec span_of(struct target_spec *targets, size_t count)
@@ -88,7 +88,7 @@ TEST(device_formatted_after_the_guard_is_not_opened)
     struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
     struct target_file file;
 
-    shell_ok("mkfs.ext4 -q %s", target.path);
+    shell_ok("mkfs.ext4 -q %s", target.place.path);
     ck_assert(!start_run(files, &span, &file));
     assert_contains(err.text, "ext4");
     target_set_finish(files);
@@ -102,7 +102,7 @@ TEST(changed_device_is_held_once_for_all_its_names)
     struct span_spec span = span_of(targets, 3);
     struct target_file opened[3];
 
-    targets[1].disable_os_cache = true;
+    targets[1].access.disable_os_cache = true;
     shell_ok("ln -s %s link", device);
     struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
     for (int run = 0; run < 2; run++) {
@@ -121,13 +121,13 @@ static const struct {
     struct target_spec spec;
     int flags;
 } modes[] = {
-    { { .write_percent = 0, .write_through = true }, O_RDONLY },
-    { { .write_percent = 100 }, O_WRONLY },
-    { { .write_percent = 30, .write_through = true }, O_RDWR | O_DSYNC },
-    { { .write_percent = 100, .mapped = true, .write_through = true }, O_RDWR },
-    { { .write_percent = 100, .verify = true }, O_RDWR },
-    { { .trim_percent = 5 }, O_RDWR },
-    { { .disable_os_cache = true }, O_RDONLY | O_DIRECT },
+    { { .block.write_percent = 0, .access.write_through = true }, O_RDONLY },
+    { { .block.write_percent = 100 }, O_WRONLY },
+    { { .block.write_percent = 30, .access.write_through = true }, O_RDWR | O_DSYNC },
+    { { .block.write_percent = 100, .access.mapped = true, .access.write_through = true }, O_RDWR },
+    { { .block.write_percent = 100, .data.verify = true }, O_RDWR },
+    { { .block.trim_percent = 5 }, O_RDWR },
+    { { .access.disable_os_cache = true }, O_RDONLY | O_DIRECT },
 };
 
 TEST_EACH(descriptor_has_the_flags_of_its_element, modes)
@@ -136,8 +136,8 @@ TEST_EACH(descriptor_has_the_flags_of_its_element, modes)
     struct span_spec span = span_of(&target, 1);
     struct target_file file;
 
-    target.path = "t";
-    target.file_bytes = 64 * KIB;
+    target.place.path = "t";
+    target.place.file_bytes = 64 * KIB;
     struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
     assert_done(start_run(files, &span, &file));
     ck_assert_int_eq(fcntl(file.fd, F_GETFL) & (O_ACCMODE | O_DIRECT | O_DSYNC | O_NOATIME),
@@ -180,7 +180,7 @@ TEST(precreation_skips_a_path_whose_patterns_disagree)
                                      target_at("zeros", MIB, 0) };
     struct span_spec span = span_of(targets, 3);
 
-    targets[1].pattern = targets[2].pattern = PATTERN_ZERO;
+    targets[1].data.pattern = targets[2].data.pattern = PATTERN_ZERO;
     struct target_set *files =
         guarded((struct target_set_policy){ .precreate = PRECREATE_MAX_SIZE }, &span);
     assert_done(target_set_precreate(files, NULL, &err));
@@ -238,7 +238,8 @@ TEST(remove_after_takes_only_what_the_batch_created)
                                      target_at("replaced", MIB, 0), target_at("kept", MIB, 0) };
     struct span_spec span = span_of(targets, 4);
 
-    targets[0].remove_after = targets[1].remove_after = targets[2].remove_after = true;
+    targets[0].place.remove_after = targets[1].place.remove_after = targets[2].place.remove_after =
+        true;
     write_text("found", "");
     struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
     assert_done(target_set_prepare(files, &span, NULL, &err));
@@ -255,7 +256,7 @@ TEST_CASES(allocated_and_sparse_files_are_rebuilt_before_each_run, 2)
     struct stat facts;
 
     mount_small("ext4", 32 * MIB, "fs");
-    target.prepare = _i ? PREPARE_SPARSE : PREPARE_ALLOCATED;
+    target.place.prepare = _i ? PREPARE_SPARSE : PREPARE_ALLOCATED;
     struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
     for (int run = 0; run < 2; run++) {
         assert_done(start_run(files, &span, &file));
@@ -266,7 +267,7 @@ TEST_CASES(allocated_and_sparse_files_are_rebuilt_before_each_run, 2)
         ck_assert_double_eq(target_file_unwritten_share(&file, 0, 4 * MIB), 0.75);
         target_set_close(files, &file, 1);
     }
-    target.prepare = PREPARE_WRITTEN;
+    target.place.prepare = PREPARE_WRITTEN;
     assert_done(start_run(files, &span, &file));
     ck_assert_double_eq(target_file_unwritten_share(&file, 0, 4 * MIB), 0);
     target_set_finish(files);
@@ -319,7 +320,7 @@ TEST(data_copied_in_between_runs_is_neither_overwritten_nor_removed)
     struct span_spec span = span_of(&target, 1);
     struct target_file file;
 
-    target.remove_after = true;
+    target.place.remove_after = true;
     struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
     whole_run(files, &span, &file);
     shell_ok("sleep 0.02 && seq 5000 | head -c 8192 | tee precious > t");
@@ -345,13 +346,13 @@ TEST(each_run_is_told_what_was_done_for_it)
     whole_run(files, &span, &file);
     ck_assert_str_eq(file.preparation, "reused");
     ck_assert_uint_eq(file.preparation_ns, 0);
-    target.file_bytes = 2 * MIB;
+    target.place.file_bytes = 2 * MIB;
     whole_run(files, &span, &file);
     ck_assert_str_eq(file.preparation, "extended");
-    target.prepare = PREPARE_SPARSE;
+    target.place.prepare = PREPARE_SPARSE;
     whole_run(files, &span, &file);
     ck_assert_str_eq(file.preparation, "rebuilt");
-    target.prepare = PREPARE_WRITTEN;
+    target.place.prepare = PREPARE_WRITTEN;
     whole_run(files, &span, &file);
     ck_assert_str_eq(file.preparation, "filled");
     target_set_finish(files);

@@ -25,12 +25,13 @@ TEST(lists_multiply_with_the_last_moving_fastest)
 
     ck_assert_uint_eq(span_point_count(profile->spans), 6);
     ck_assert_uint_eq(profile->spans->experiment->repeat, 5);
-    ck_assert(target->threads == 2 && target->request_count == 4 && target->block_bytes == 8192);
+    ck_assert(target->threads.count == 2 && target->threads.request_count == 4 &&
+              target->block.block_bytes == 8192);
     ck_assert(point->span.measure_latency && point->span.measure_series);
     ck_assert_uint_eq(point->setting_count, 3);
     ck_assert_str_eq(point->settings[2].key, "BlockSize");
     ck_assert_str_eq(point->settings[2].value, "8192");
-    ck_assert_uint_eq(profile->spans->targets->request_count, 8);
+    ck_assert_uint_eq(profile->spans->targets->threads.request_count, 8);
     ck_assert(profile->spans->experiment->varies[0].keys[1].is_load);
     ck_assert(!profile->spans->experiment->varies[1].keys[0].is_load);
     assert_contains(profile->text, "<Vary Key=\"ThreadsPerFile:RequestCount\">1:8 2:4</Vary>");
@@ -39,27 +40,30 @@ TEST(lists_multiply_with_the_last_moving_fastest)
 
 TEST(block_size_carries_only_an_alignment_that_equalled_it)
 {
-    ck_assert_uint_eq(target_at("-b8K -r8K --vary BlockSize=4K,1M t.dat", 1)->align_bytes, MIB);
-    ck_assert_uint_eq(target_at("-b8K --vary BlockSize=4K,1M t.dat", 1)->align_bytes, MIB);
-    ck_assert_uint_eq(target_at("-b8K -r4K --vary BlockSize=4K,1M t.dat", 1)->align_bytes, 4096);
-    ck_assert_uint_eq(target_at("--vary Random=64K --vary BlockSize=4K t.dat", 0)->align_bytes,
-                      65536);
+    ck_assert_uint_eq(target_at("-b8K -r8K --vary BlockSize=4K,1M t.dat", 1)->block.align_bytes,
+                      MIB);
+    ck_assert_uint_eq(target_at("-b8K --vary BlockSize=4K,1M t.dat", 1)->block.align_bytes, MIB);
+    ck_assert_uint_eq(target_at("-b8K -r4K --vary BlockSize=4K,1M t.dat", 1)->block.align_bytes,
+                      4096);
+    ck_assert_uint_eq(
+        target_at("--vary Random=64K --vary BlockSize=4K t.dat", 0)->block.align_bytes, 65536);
 }
 
 TEST(points_may_supply_what_the_span_lacks)
 {
-    ck_assert_int_eq(target_at("--set Rate.Arrival=poisson --vary Rate=10,20 t.dat", 1)->arrival,
-                     ARRIVAL_POISSON);
-    ck_assert_uint_eq(target_at("-T1M --vary ThreadsPerFile=2,4 t.dat", 1)->threads, 4);
-    ck_assert_uint_eq(target_at("--vary Random=none,4K t.dat", 0)->random_percent, 0);
-    ck_assert_uint_eq(target_at("--vary Random=none,4K t.dat", 1)->random_percent, 100);
-    ck_assert_uint_eq(target_at("--vary Random=4K,none t.dat", 1)->align_bytes, 65536);
-    ck_assert(
-        target_at("--set Throughput.unit=IOPS --vary Throughput=0,5 t.dat", 1)->throughput_in_iops);
+    ck_assert_int_eq(
+        target_at("--set Rate.Arrival=poisson --vary Rate=10,20 t.dat", 1)->pace.arrival,
+        ARRIVAL_POISSON);
+    ck_assert_uint_eq(target_at("-T1M --vary ThreadsPerFile=2,4 t.dat", 1)->threads.count, 4);
+    ck_assert_uint_eq(target_at("--vary Random=none,4K t.dat", 0)->block.random_percent, 0);
+    ck_assert_uint_eq(target_at("--vary Random=none,4K t.dat", 1)->block.random_percent, 100);
+    ck_assert_uint_eq(target_at("--vary Random=4K,none t.dat", 1)->block.align_bytes, 65536);
+    ck_assert(target_at("--set Throughput.unit=IOPS --vary Throughput=0,5 t.dat", 1)
+                  ->pace.throughput_in_iops);
     ck_assert_uint_eq(target_at("-Z1M --set WriteBufferContent.Pattern=zero --vary "
                                 "WriteBufferContent.Pattern=zero,random t.dat",
                                 1)
-                          ->source_bytes,
+                          ->data.source_bytes,
                       MIB);
 }
 
@@ -69,11 +73,11 @@ TEST(paths_vary_through_templates_and_survive_printing)
     const struct profile *profile = accepted(load_xml(xml, "C:a 'my \"b\".dat'"));
     const struct profile *reloaded = accepted(load_xml(profile->text, ""));
 
-    ck_assert_str_eq(point_of(reloaded, 0)->span.targets->path, "C:a");
-    ck_assert_str_eq(point_of(reloaded, 1)->span.targets->path, "my \"b\".dat");
+    ck_assert_str_eq(point_of(reloaded, 0)->span.targets->place.path, "C:a");
+    ck_assert_str_eq(point_of(reloaded, 1)->span.targets->place.path, "my \"b\".dat");
     assert_contains(refusal(load_xml(xml, "")), "is a template");
-    ck_assert_str_eq(target_at("--vary Path=../a,../b", 1)->path, "../b");
-    ck_assert_str_eq(target_at("--vary Path=*1,*2 a b", 1)->path, "b");
+    ck_assert_str_eq(target_at("--vary Path=../a,../b", 1)->place.path, "../b");
+    ck_assert_str_eq(target_at("--vary Path=*1,*2 a b", 1)->place.path, "b");
 }
 
 TEST(search_is_probed_at_any_value)
@@ -86,7 +90,7 @@ TEST(search_is_probed_at_any_value)
     ck_assert(vary->search && vary->from == 100 && vary->to == 9000 && vary->step == 1);
     assert_contains(profile->text, "<Vary Key=\"Rate\" From=\"100\" To=\"9000\"/>");
     ck_assert(profile_probe(profile, 0, 777, &point, &err));
-    ck_assert_uint_eq(point.span.targets->rate_count, 777);
+    ck_assert_uint_eq(point.span.targets->pace.rate_count, 777);
     span_point_free(&point);
 
     profile = accepted(load_line("--set Verify=1 --vary BlockSize=1K..1M --require p99<1 t.dat"));

@@ -131,9 +131,9 @@ static void expect_same_points(const struct profile *a, const struct profile *b)
         for (size_t t = 0; t < of_a.span.target_count; t++) {
             const struct target_spec *x = &of_a.span.targets[t], *y = &of_b.span.targets[t];
 
-            ck_assert_str_eq(x->path, y->path);
-            ck_assert_uint_eq(x->align_bytes, y->align_bytes);
-            ck_assert_uint_eq(x->random_percent, y->random_percent);
+            ck_assert_str_eq(x->place.path, y->place.path);
+            ck_assert_uint_eq(x->block.align_bytes, y->block.align_bytes);
+            ck_assert_uint_eq(x->block.random_percent, y->block.random_percent);
             for (enum field_id id = F_BLOCK_SIZE; id < FIELD_COUNT; id++)
                 if (fields[id].parent == F_TARGET &&
                     memcmp((const char *)x + fields[id].offset, (const char *)y + fields[id].offset,

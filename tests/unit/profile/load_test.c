@@ -88,12 +88,14 @@ TEST(values_reach_the_spec_in_its_units)
     ck_assert(span->backend == BACKEND_LIBAIO && span->submit_batch == 8);
     ck_assert(span->affinity_core_aware && span->affinity_span_groups &&
               span->efficiency_order == ORDER_FILL_E_FIRST);
-    ck_assert(target->rate_count == 4000 && target->arrival == ARRIVAL_BURST);
-    ck_assert_uint_eq(target->rate_period_ns, 30000000000);
-    ck_assert(target->prepare == PREPARE_SPARSE && target->random_percent == 20);
-    ck_assert(target->block_bytes == 8192 && target->align_bytes == 512 && target->size_count == 2);
-    ck_assert(target->sizes[0].weight == 3 && target->sizes[1].weight == 1);
-    ck_assert(target->distribution == DISTRIBUTION_ZIPF && target->zipf_exponent == 1.25);
+    ck_assert(target->pace.rate_count == 4000 && target->pace.arrival == ARRIVAL_BURST);
+    ck_assert_uint_eq(target->pace.rate_period_ns, 30000000000);
+    ck_assert(target->place.prepare == PREPARE_SPARSE && target->block.random_percent == 20);
+    ck_assert(target->block.block_bytes == 8192 && target->block.align_bytes == 512 &&
+              target->block.size_count == 2);
+    ck_assert(target->block.sizes[0].weight == 3 && target->block.sizes[1].weight == 1);
+    ck_assert(target->block.distribution == DISTRIBUTION_ZIPF &&
+              target->block.zipf_exponent == 1.25);
 }
 
 TEST(submission_settings_are_resolved)
@@ -106,8 +108,8 @@ TEST(submission_settings_are_resolved)
               !ring->submit_batch);
     ck_assert(counted->submit_batch == 40 && !counted->batch_percent);
     ck_assert_uint_eq(accepted(load_line("-x t.dat"))->spans->submit_batch, 1);
-    ck_assert_uint_eq(target_of("-j0.25 --set Users=3 t.dat")->think_ns, 250000);
-    ck_assert_int_eq(target_of("-Sm -Ni t.dat")->flush_type, FLUSH_NVM_NO_DRAIN);
+    ck_assert_uint_eq(target_of("-j0.25 --set Users=3 t.dat")->pace.think_ns, 250000);
+    ck_assert_int_eq(target_of("-Sm -Ni t.dat")->access.flush_type, FLUSH_NVM_NO_DRAIN);
 }
 
 TEST(passes_change_the_default_times)
@@ -250,10 +252,10 @@ TEST(templates_take_the_arguments_and_flags_reach_every_span)
     for (const struct span_spec *span = profile->spans; span < profile->spans + 2; span++) {
         ck_assert(span->duration_ns == NS_PER_S && span->warmup_ns == 2 * NS_PER_S);
         ck_assert(span->cooldown_ns == 3 * NS_PER_S && span->seed == 4);
-        ck_assert_str_eq(span->targets[0].path, "a");
+        ck_assert_str_eq(span->targets[0].place.path, "a");
     }
-    ck_assert_str_eq(profile->spans[1].targets[1].path, "b");
-    ck_assert_str_eq(profile->spans[1].targets[2].path, "c");
+    ck_assert_str_eq(profile->spans[1].targets[1].place.path, "b");
+    ck_assert_str_eq(profile->spans[1].targets[2].place.path, "c");
     ck_assert_str_eq(profile->spans[1].targets[2].name, "target3");
     assert_contains(accepted(load_xml(two_spans, "-Rp"))->text, "<Path>*2</Path>");
 }
@@ -306,12 +308,14 @@ TEST(keys_choose_spans_and_targets)
             ->spans;
 
     ck_assert(spans[0].duration_ns == NS_PER_S && spans[1].duration_ns == 9 * NS_PER_S);
-    ck_assert(spans[0].targets[0].block_bytes == 4096 && spans[1].targets[0].block_bytes == 4096);
-    ck_assert_uint_eq(spans[1].targets[1].block_bytes, 65536);
-    ck_assert_int_eq(spans[1].targets[1].arrival, ARRIVAL_POISSON);
-    ck_assert(spans[0].targets[0].request_count == 7 && spans[1].targets[0].request_count == 2);
+    ck_assert(spans[0].targets[0].block.block_bytes == 4096 &&
+              spans[1].targets[0].block.block_bytes == 4096);
+    ck_assert_uint_eq(spans[1].targets[1].block.block_bytes, 65536);
+    ck_assert_int_eq(spans[1].targets[1].pace.arrival, ARRIVAL_POISSON);
+    ck_assert(spans[0].targets[0].threads.request_count == 7 &&
+              spans[1].targets[0].threads.request_count == 2);
     ck_assert(spans[0].request_count == 5 && spans[1].request_count == 0);
-    ck_assert_uint_eq(spans[0].targets[0].write_percent, 0);
+    ck_assert_uint_eq(spans[0].targets[0].block.write_percent, 0);
 }
 
 TEST(saved_profile_can_be_turned_random)

@@ -169,6 +169,6 @@ TEST(a_path_that_xml_would_trim_is_kept_and_pointed_out)
 {
     struct loaded padded = load_line("\u00a0t.dat");
 
-    ck_assert_str_eq(accepted(padded)->spans[0].targets[0].path, "\u00a0t.dat");
+    ck_assert_str_eq(accepted(padded)->spans[0].targets[0].place.path, "\u00a0t.dat");
     assert_contains(padded.warnings, "[W10]");
 }

@@ -78,9 +78,9 @@ TEST(unusual_paths_that_xml_can_hold_come_back_unchanged)
 {
     const char *path = "caf\u00e9\t\n<&\ufffd";
 
-    ck_assert_str_eq(
-        accepted(load_xml(accepted(load_line("-Rpxml %s", path))->text, ""))->spans->targets->path,
-        path);
+    ck_assert_str_eq(accepted(load_xml(accepted(load_line("-Rpxml %s", path))->text, ""))
+                         ->spans->targets->place.path,
+                     path);
 }
 
 TEST(paths_that_print_alike_hash_apart)

@@ -91,15 +91,15 @@ TEST(elements_and_attributes_take_units_and_the_schema_agrees)
     assert_valid(xml, "schema/profile.xsd");
     ck_assert_uint_eq(profile->spans->duration_ns, 3600 * NS_PER_S);
     ck_assert_uint_eq(profile->spans->bucket_ms, 60000);
-    ck_assert_uint_eq(profile->spans->targets->rate_period_ns, 300 * NS_PER_S);
+    ck_assert_uint_eq(profile->spans->targets->pace.rate_period_ns, 300 * NS_PER_S);
     ck_assert_str_eq(xpath_text(profile->text, "//Vary"), "1 120");
 }
 
 TEST(a_file_whose_name_starts_with_a_digit_stays_a_target)
 {
     write_text("12h", "");
-    ck_assert_str_eq(target_of("-D 12h")->path, "12h");
-    ck_assert_str_eq(target_of("-W 1.dat")->path, "1.dat");
-    ck_assert_str_eq(target_of("-D 1file")->path, "1file");
-    ck_assert_str_eq(target_of("-W 1g/t")->path, "1g/t");
+    ck_assert_str_eq(target_of("-D 12h")->place.path, "12h");
+    ck_assert_str_eq(target_of("-W 1.dat")->place.path, "1.dat");
+    ck_assert_str_eq(target_of("-D 1file")->place.path, "1file");
+    ck_assert_str_eq(target_of("-W 1g/t")->place.path, "1g/t");
 }
