@@ -4,9 +4,10 @@
 set -eu
 
 rows='base
-xml stats workload backend target host
+xml stats backend host
+workload target
 profile outcome report
-engine
+engine guard
 plan analysis
 experiment
 run store
