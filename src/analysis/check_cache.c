@@ -46,7 +46,7 @@ static bool is_in_memory(const struct device *device)
 
 /* The kernel charges a process for each read that it sends to a device, and for each clean page
  * that it dirties. That holds however busy the device is with others. */
-static double process_bound(const struct checked_target *target, enum operation direction)
+static double process_bound(const struct checked_target *target, enum direction direction)
 {
     const struct subject *run = target->run;
     const struct load *load = target->volume_load;
@@ -54,16 +54,16 @@ static double process_bound(const struct checked_target *target, enum operation 
 
     if (target->volume->in_user_space)
         return INFINITY;
-    if (direction == OP_READ && asks_uncached(target->spec, OP_READ))
+    if (direction == DIRECTION_READ && asks_uncached(target->spec, DIRECTION_READ))
         return read_bytes;
-    if (direction == OP_READ)
-        return load->uncached_bytes[OP_READ] + fmax(0, read_bytes - run->proven_read_bytes);
-    if (asks_uncached(target->spec, OP_WRITE))
+    if (direction == DIRECTION_READ)
+        return load->uncached_bytes[DIRECTION_READ] + fmax(0, read_bytes - run->proven_read_bytes);
+    if (asks_uncached(target->spec, DIRECTION_WRITE))
         return INFINITY;
-    return load->uncached_bytes[OP_WRITE] + or_infinity(run->evidence->process.write_bytes);
+    return load->uncached_bytes[DIRECTION_WRITE] + or_infinity(run->evidence->process.write_bytes);
 }
 
-static struct bound block_bound(const struct checked_target *target, enum operation direction)
+static struct bound block_bound(const struct checked_target *target, enum direction direction)
 {
     const struct evidence *evidence = target->run->evidence;
     const struct volume *volume = target->volume;
@@ -72,7 +72,7 @@ static struct bound block_bound(const struct checked_target *target, enum operat
     double process = process_bound(target, direction);
 
     /* A dirtied page is no sign of a write. */
-    if (direction == OP_WRITE && isinf(fmin(top, bottom)))
+    if (direction == DIRECTION_WRITE && isinf(fmin(top, bottom)))
         process = INFINITY;
 
     double entered = fmin(top, process);
@@ -84,7 +84,7 @@ static struct bound block_bound(const struct checked_target *target, enum operat
     };
 }
 
-static struct bound volume_bound(const struct checked_target *target, enum operation direction)
+static struct bound volume_bound(const struct checked_target *target, enum direction direction)
 {
     const struct evidence *evidence = target->run->evidence;
     const struct traffic *share = &evidence->shares[target->volume - evidence->storage.volumes];
@@ -93,14 +93,14 @@ static struct bound volume_bound(const struct checked_target *target, enum opera
     if (on_blocks && !target->volume->direct_access)
         return block_bound(target, direction);
     return (struct bound){
-        .bytes = or_infinity(direction == OP_READ ? share->read_bytes : share->write_bytes),
+        .bytes = or_infinity(direction == DIRECTION_READ ? share->read_bytes : share->write_bytes),
         .place = "the server",
     };
 }
 
 /* The share of the target's bytes that `moved_bytes` can account for. What a volume moved is
  * credited first to its uncached targets. */
-static double share_reached(const struct checked_target *target, enum operation direction,
+static double share_reached(const struct checked_target *target, enum direction direction,
                             double moved_bytes)
 {
     double uncached = target->volume_load->uncached_bytes[direction];
@@ -113,37 +113,38 @@ static double share_reached(const struct checked_target *target, enum operation 
 
 bool reads_reached_storage(const struct checked_target *target)
 {
-    double moved_bytes = volume_bound(target, OP_READ).bytes;
+    double moved_bytes = volume_bound(target, DIRECTION_READ).bytes;
 
-    return !isinf(moved_bytes) && share_reached(target, OP_READ, moved_bytes) >= FAR_FEWER_SHARE;
+    return !isinf(moved_bytes) &&
+           share_reached(target, DIRECTION_READ, moved_bytes) >= FAR_FEWER_SHARE;
 }
 
 bool writes_reached_storage(const struct checked_target *target)
 {
-    const struct bound bound = volume_bound(target, OP_WRITE);
+    const struct bound bound = volume_bound(target, DIRECTION_WRITE);
 
     return !isinf(bound.bytes) &&
-           share_reached(target, OP_WRITE,
+           share_reached(target, DIRECTION_WRITE,
                          (bound.bytes + target->volume_load->in_flight_bytes) /
                              counters_observed_share(target->run)) >= ENOUGH_SHARE;
 }
 
-static const char *cause_and_remedy(const struct checked_target *target, enum operation direction,
+static const char *cause_and_remedy(const struct checked_target *target, enum direction direction,
                                     const struct bound *bound)
 {
     bool uncached = asks_uncached(target->spec, direction);
 
-    if (direction == OP_READ && target->seen->unwritten_share > 1 - ENOUGH_SHARE)
+    if (direction == DIRECTION_READ && target->seen->unwritten_share > 1 - ENOUGH_SHARE)
         return "holes and unwritten extents read as zeros without it. Write the file in full "
                "first.";
-    if (direction == OP_READ && uncached && target->spec->block.trim_percent > 0)
+    if (direction == DIRECTION_READ && uncached && target->spec->block.trim_percent > 0)
         return "trimmed blocks read as zeros without it. Leave out TrimRatio to measure reads.";
     if (bound->under_loop)
         return "a loop device kept the rest in the page cache of its file. Attach it with "
                "losetup --direct-io=on.";
     if (target->spec->access.mapped)
         return "this measured the page cache. Use -Su in place of -Sm.";
-    if (!uncached && direction == OP_WRITE)
+    if (!uncached && direction == DIRECTION_WRITE)
         return "this measured the page cache. Add -Su, or -Sh to wait for the medium.";
     if (!uncached)
         return "this measured the page cache. Add -Su.";
@@ -155,11 +156,11 @@ static const char *cause_and_remedy(const struct checked_target *target, enum op
            "for a cache, thin provisioning or a mount option that ignores direct I/O.";
 }
 
-static enum check_status severity(const struct checked_target *target, enum operation direction,
+static enum check_status severity(const struct checked_target *target, enum direction direction,
                                   double share)
 {
     bool holes_were_asked_for =
-        direction == OP_READ &&
+        direction == DIRECTION_READ &&
         (target->spec->place.prepare != PREPARE_WRITTEN || target->spec->block.trim_percent > 0);
 
     if (asks_uncached(target->spec, direction) && share < FAR_FEWER_SHARE && !holes_were_asked_for)
@@ -202,10 +203,10 @@ static struct units_text shortfall_text(double share)
     return out;
 }
 
-static struct finding judge_direction(const struct checked_target *target, enum operation direction)
+static struct finding judge_direction(const struct checked_target *target, enum direction direction)
 {
-    uint64_t counted_bytes = target->seen->service[direction].tally.bytes;
-    const char *verb = direction == OP_READ ? "read" : "written";
+    uint64_t counted_bytes = outcome_completed(target->seen, direction_trait(direction)).bytes;
+    const char *verb = direction == DIRECTION_READ ? "read" : "written";
 
     if (counted_bytes == 0)
         return DOES_NOT_APPLY;
@@ -251,10 +252,10 @@ static double unflushed_limit_bytes(const struct checked_target *target)
 static struct finding judge_dirty_data(const struct checked_target *target)
 {
     const struct evidence *evidence = target->run->evidence;
-    uint64_t written_bytes = target->seen->service[OP_WRITE].tally.bytes;
+    uint64_t written_bytes = outcome_completed(target->seen, OPS_WRITING).bytes;
     uint64_t dirty_bytes = evidence->files[target->index].dirty_bytes;
     bool is_own = dirty_bytes != NOT_COUNTED;
-    bool uncached = asks_uncached(target->spec, OP_WRITE);
+    bool uncached = asks_uncached(target->spec, DIRECTION_WRITE);
 
     if (!is_own && !uncached && !target->volume->writes_through &&
         target->volume->kind != VOLUME_OTHER)
@@ -282,7 +283,7 @@ static struct finding judge_compressed_extents(const struct checked_target *targ
     double share = target->run->evidence->files[target->index].layout.compressed_share;
 
     if (share < COMPRESSED_SHARE || !target_is_direct(target->spec) ||
-        target->seen->service[OP_READ].tally.bytes == 0 ||
+        outcome_completed(target->seen, OPS_READING).bytes == 0 ||
         strcmp(target->volume->file_system, "bcachefs") == 0)
         return DOES_NOT_APPLY;
     return finding_of(share > FAR_FEWER_SHARE ? CHECK_INVALID : CHECK_SUSPECT,
@@ -294,7 +295,7 @@ static struct finding judge_compressed_extents(const struct checked_target *targ
 
 static struct finding judge_reads(const struct checked_target *target)
 {
-    struct finding counted = judge_direction(target, OP_READ);
+    struct finding counted = judge_direction(target, DIRECTION_READ);
     struct finding compressed = judge_compressed_extents(target);
 
     if (!compressed.text)
@@ -311,7 +312,8 @@ static struct finding judge_memory(const struct checked_target *target)
     const struct device *memory = find_device(target, &volume->bottom, is_in_memory);
 
     if (volume->kind == VOLUME_MEMORY)
-        return finding_of(asks_uncached(target->spec, OP_READ) ? CHECK_INVALID : CHECK_SUSPECT,
+        return finding_of(asks_uncached(target->spec, DIRECTION_READ) ? CHECK_INVALID
+                                                                      : CHECK_SUSPECT,
                           "The target is on %s, in memory: no storage was measured. Put it on the "
                           "disk to be tested.",
                           volume->file_system);
@@ -325,9 +327,7 @@ static struct finding judge_memory(const struct checked_target *target)
 
 struct finding check_cache(const struct checked_target *target)
 {
-    const struct latencies *service = target->seen->service;
-
-    if (service[OP_READ].tally.bytes + service[OP_WRITE].tally.bytes == 0)
+    if (outcome_completed(target->seen, OPS_TRANSFER).bytes == 0)
         return finding_of(CHECK_NOT_CHECKED, "No read or write finished in the window.");
     if (!target->volume)
         return finding_without_evidence();
@@ -336,7 +336,7 @@ struct finding check_cache(const struct checked_target *target)
     if (finding.text)
         return finding;
 
-    finding = judge_direction(target, OP_WRITE);
+    finding = judge_direction(target, DIRECTION_WRITE);
     if (finding.status < CHECK_SUSPECT)
         finding = finding_worse(finding, judge_dirty_data(target));
     finding = finding_worse(judge_reads(target), finding);

@@ -76,7 +76,8 @@ static bool leaves_writes_to_the_kernel(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
 
-    return target->seen->service[OP_WRITE].tally.count > 0 && !asks_uncached(spec, OP_WRITE) &&
+    return outcome_completed(target->seen, OPS_WRITING).count > 0 &&
+           !asks_uncached(spec, DIRECTION_WRITE) &&
            !(target->volume && target->volume->writes_through && !spec->access.mapped) &&
            spec->block.flush_every == 0 &&
            !(spec->access.mapped && spec->access.flush_type == FLUSH_VIEW);

@@ -47,7 +47,7 @@ static const char *why_shallow(const struct checked_target *target)
     if (target->seen->one_at_a_time)
         return "the kernel carries out a thread's cached writes to a file one at a time. Add -Su, "
                "or use more threads.";
-    if (asks_uncached(target->spec, OP_READ))
+    if (asks_uncached(target->spec, DIRECTION_READ))
         return "they finished faster than they could be issued, or were issued one at a time. Use "
                "more threads with a lower -o.";
     return "they finished faster than they could be issued, or were issued one at a time. Add -Su, "
@@ -293,7 +293,7 @@ static struct finding describe_drift(const struct drift *drift, uint64_t window_
 struct finding check_drift(const struct checked_target *target)
 {
     const struct outcome *outcome = target->run->outcome;
-    struct drift drift = drift_find(outcome, target->seen, OP_COUNT);
+    struct drift drift = drift_find(outcome, target->seen, OPS_WITH(OPS_PRIMARY));
 
     if (outcome->steady == STEADY_NOT_REACHED)
         return finding_of(CHECK_SUSPECT,

@@ -61,11 +61,11 @@ struct finding finding_worse(struct finding a, struct finding b);
 struct units_text share_text(double share);
 
 /* Whether the profile asked for this direction to go past the page cache. */
-bool asks_uncached(const struct target_spec *spec, enum operation direction);
+bool asks_uncached(const struct target_spec *spec, enum direction direction);
 
 /* Bytes that the counters show for a direction; NOT_COUNTED if any of the devices is silent. */
 uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index_list *devices,
-                             enum operation direction);
+                             enum direction direction);
 
 /* Whether most of the target's reads are known to have reached its storage. */
 bool reads_reached_storage(const struct checked_target *target);

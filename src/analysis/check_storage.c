@@ -23,7 +23,7 @@ struct finding check_unwritten(const struct checked_target *target)
 {
     double share = target->seen->unwritten_share;
 
-    if (target->seen->service[OP_READ].tally.count == 0)
+    if (outcome_completed(target->seen, OPS_READING).count == 0)
         return DOES_NOT_APPLY;
     if (target->spec->block.trim_percent > 0 && share < UNWRITTEN_SHARE)
         return finding_of(CHECK_SUSPECT,
@@ -52,15 +52,17 @@ struct finding check_unwritten(const struct checked_target *target)
 /* The median if latency was measured; otherwise the mean, if need be by Little's law. */
 static double typical_read_ns(const struct checked_target *target)
 {
-    const struct latencies *reads = &target->seen->service[OP_READ];
-    uint64_t ios = reads->tally.count + target->seen->service[OP_WRITE].tally.count;
+    struct op_stats sum = io_stats_sum(&target->seen->stats, OPS_WITH(OPS_READING));
+    const struct latencies *reads = &sum.by[TIMING_SERVICE];
+    double typical_ns = reads->histogram
+                            ? (double)latencies_percentile_ns(reads, PERCENTILE_WHOLE / 2)
+                            : tally_mean_ns(&reads->tally);
+    bool timed = reads->histogram || reads->tally.sum_ns > 0;
 
-    if (reads->histogram)
-        return (double)histogram_percentile_ns(reads->histogram, &reads->tally,
-                                               PERCENTILE_WHOLE / 2);
-    if (reads->tally.sum_ns > 0)
-        return tally_mean_ns(&reads->tally);
-    return target->seen->depth * (double)target->run->outcome->window_ns / (double)ios;
+    op_stats_free(&sum);
+    return timed ? typical_ns
+                 : target->seen->depth * (double)target->run->outcome->window_ns /
+                       (double)outcome_completed(target->seen, OPS_TRANSFER).count;
 }
 
 struct finding check_host_cache(const struct checked_target *target)
@@ -73,7 +75,7 @@ struct finding check_host_cache(const struct checked_target *target)
         return DOES_NOT_APPLY;
     if (target->seen->range_bytes > SMALL_RANGE_BYTES)
         return finding_of(CHECK_OK, "The range of %s is large for a host's cache.", range.text);
-    if (target->seen->service[OP_READ].tally.count < HOST_CACHE_MIN_READS ||
+    if (outcome_completed(target->seen, OPS_READING).count < HOST_CACHE_MIN_READS ||
         !reads_reached_storage(target))
         return finding_of(
             CHECK_NOT_CHECKED,
@@ -97,12 +99,12 @@ struct finding check_host_cache(const struct checked_target *target)
 
 /* The most bytes that this process can have asked of a volume's devices: the load of every target
  * on them, and what the kernel did for it besides, such as reading ahead. */
-static double own_bytes(const struct checked_target *target, enum operation direction)
+static double own_bytes(const struct checked_target *target, enum direction direction)
 {
     const struct subject *run = target->run;
     const struct index_list *bottom = &target->volume->bottom;
     const struct traffic *process = &run->evidence->process;
-    uint64_t charged = direction == OP_READ ? process->read_bytes : process->write_bytes;
+    uint64_t charged = direction == DIRECTION_READ ? process->read_bytes : process->write_bytes;
     double stretch = fmax(1, (double)run->evidence->window_ns / (double)run->outcome->window_ns);
     double bytes = 0;
 
@@ -125,8 +127,8 @@ struct shared_traffic {
 static void add_traffic(struct shared_traffic *traffic, const struct device_evidence *device,
                         double sign)
 {
-    traffic->bytes[OP_READ] += sign * (double)device->total.read_bytes;
-    traffic->bytes[OP_WRITE] += sign * (double)device->total.write_bytes;
+    traffic->bytes[DIRECTION_READ] += sign * (double)device->total.read_bytes;
+    traffic->bytes[DIRECTION_WRITE] += sign * (double)device->total.write_bytes;
 }
 
 /* Adds up the lowest devices, but an md array in place of its members: parity, mirrors and a
@@ -162,12 +164,12 @@ static double foreign_bytes(const struct checked_target *target,
                             const struct shared_traffic *traffic)
 {
     double members = (double)traffic->device_count;
-    double own_writes = own_bytes(target, OP_WRITE);
+    double own_writes = own_bytes(target, DIRECTION_WRITE);
     /* LVM or btrfs may write to every member for one write, and read the others to do so. */
-    double own_reads = own_bytes(target, OP_READ) + own_writes * (members - 1);
+    double own_reads = own_bytes(target, DIRECTION_READ) + own_writes * (members - 1);
 
-    return fmax(0, traffic->bytes[OP_READ] - own_reads) +
-           fmax(0, traffic->bytes[OP_WRITE] - own_writes * members);
+    return fmax(0, traffic->bytes[DIRECTION_READ] - own_reads) +
+           fmax(0, traffic->bytes[DIRECTION_WRITE] - own_writes * members);
 }
 
 struct finding check_neighbour(const struct checked_target *target)
@@ -179,7 +181,7 @@ struct finding check_neighbour(const struct checked_target *target)
     if (target->volume->kind == VOLUME_MEMORY)
         return DOES_NOT_APPLY;
 
-    if (devices_moved_bytes(evidence, &target->volume->bottom, OP_READ) == NOT_COUNTED)
+    if (devices_moved_bytes(evidence, &target->volume->bottom, DIRECTION_READ) == NOT_COUNTED)
         return finding_of(CHECK_NOT_CHECKED,
                           "No device's counters show who else used the storage.");
     if (target->run->host_is_shared)
@@ -194,7 +196,7 @@ struct finding check_neighbour(const struct checked_target *target)
 
     const char *name = traffic.name;
     const char *others = traffic.device_count > 1 ? " and its fellows" : "";
-    double moved = fmax(0, traffic.bytes[OP_READ]) + fmax(0, traffic.bytes[OP_WRITE]);
+    double moved = fmax(0, traffic.bytes[DIRECTION_READ]) + fmax(0, traffic.bytes[DIRECTION_WRITE]);
     double foreign = foreign_bytes(target, &traffic);
     double share = foreign > 0 ? foreign / moved : 0;
     /* One commit of a journal must not look like a high rate in a short window. */
@@ -248,7 +250,7 @@ struct finding check_compressible(const struct checked_target *target)
     const struct target_spec *spec = target->spec;
     const struct volume *volume = target->volume;
 
-    if (target->seen->service[OP_WRITE].tally.count == 0)
+    if (outcome_completed(target->seen, OPS_WRITING).count == 0)
         return DOES_NOT_APPLY;
     if (target_writes_fresh_data(target->run->span, spec))
         return finding_of(CHECK_OK, spec->data.compress_percent || spec->data.dedupe_percent
@@ -281,10 +283,9 @@ struct finding check_compressible(const struct checked_target *target)
 static bool asks_durability(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
-    const struct latencies *service = target->seen->service;
 
-    return service[OP_FLUSH].tally.count > 0 ||
-           (service[OP_WRITE].tally.count > 0 &&
+    return outcome_completed(target->seen, OPS_FLUSHING).count > 0 ||
+           (outcome_completed(target->seen, OPS_WRITING).count > 0 &&
             (spec->access.write_through || spec->block.flush_every > 0 ||
              spec->access.flush_type != FLUSH_NONE));
 }

@@ -120,7 +120,8 @@ static double written_bytes(const struct checked_target *target)
     for (size_t i = 0; i < storage->target_count; i++)
         if (storage->targets[i].volume == storage->targets[target->index].volume &&
             evidence->files[i].inode == evidence->files[target->index].inode)
-            bytes += (double)target->run->outcome->targets[i].service[OP_WRITE].tally.bytes;
+            bytes +=
+                (double)outcome_completed(&target->run->outcome->targets[i], OPS_WRITING).bytes;
     return bytes;
 }
 
@@ -202,7 +203,7 @@ static struct finding judge_discards(const struct checked_target *target, uint64
 
 struct finding check_trim(const struct checked_target *target)
 {
-    uint64_t trimmed_bytes = target->seen->service[OP_TRIM].tally.bytes;
+    uint64_t trimmed_bytes = outcome_completed(target->seen, OPS_TRIMMING).bytes;
 
     if (trimmed_bytes == 0)
         return DOES_NOT_APPLY;

@@ -74,14 +74,14 @@ struct units_text share_text(double share)
     return out;
 }
 
-bool asks_uncached(const struct target_spec *spec, enum operation direction)
+bool asks_uncached(const struct target_spec *spec, enum direction direction)
 {
     return target_is_direct(spec) ||
-           (direction == OP_WRITE && spec->access.write_through && !spec->access.mapped);
+           (direction == DIRECTION_WRITE && spec->access.write_through && !spec->access.mapped);
 }
 
 uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index_list *devices,
-                             enum operation direction)
+                             enum direction direction)
 {
     uint64_t sum = 0;
 
@@ -90,7 +90,7 @@ uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index
 
         if (!device->counted)
             return NOT_COUNTED;
-        sum += direction == OP_READ ? device->total.read_bytes : device->total.write_bytes;
+        sum += direction == DIRECTION_READ ? device->total.read_bytes : device->total.write_bytes;
     }
     return devices->count > 0 ? sum : NOT_COUNTED;
 }
@@ -106,8 +106,8 @@ static void count_threads(struct subject *run)
             struct target_threads *threads = &run->threads_of[row->target];
 
             threads->threads++;
-            threads->most_ios = max_u64(threads->most_ios,
-                                        row->service[OP_READ].count + row->service[OP_WRITE].count);
+            threads->most_ios = max_u64(
+                threads->most_ios, io_stats_tally(&row->stats, OPS_TRANSFER, TIMING_SERVICE).count);
         }
     }
 }
@@ -115,11 +115,11 @@ static void count_threads(struct subject *run)
 static void load_add(struct load *load, const struct target_spec *spec,
                      const struct outcome_target *seen)
 {
-    for (enum operation op = OP_READ; op <= OP_WRITE; op++) {
-        double bytes = (double)seen->service[op].tally.bytes;
+    for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+        double bytes = (double)outcome_completed(seen, direction_trait(direction)).bytes;
 
-        load->bytes[op] += bytes;
-        load->uncached_bytes[op] += asks_uncached(spec, op) ? bytes : 0;
+        load->bytes[direction] += bytes;
+        load->uncached_bytes[direction] += asks_uncached(spec, direction) ? bytes : 0;
     }
     load->in_flight_bytes += ceil(fmax(seen->depth, 1)) * (double)spec->block.block_bytes;
 }
@@ -138,14 +138,15 @@ static void sum_loads(struct subject *run)
     for (size_t i = 0; i < storage->volume_count; i++) {
         const struct volume *volume = &storage->volumes[i];
         const struct load *load = &run->volume_loads[i];
-        uint64_t read_bytes = devices_moved_bytes(run->evidence, &volume->top, OP_READ);
+        uint64_t read_bytes = devices_moved_bytes(run->evidence, &volume->top, DIRECTION_READ);
 
         if (read_bytes != NOT_COUNTED && !volume->in_user_space)
-            run->proven_read_bytes += fmin(load->uncached_bytes[OP_READ], (double)read_bytes);
+            run->proven_read_bytes +=
+                fmin(load->uncached_bytes[DIRECTION_READ], (double)read_bytes);
         for (size_t j = 0; j < volume->devices.count; j++)
-            for (enum operation op = OP_READ; op <= OP_WRITE; op++)
-                run->device_bytes[volume->devices.items[j] * DIRECTION_COUNT + op] +=
-                    load->bytes[op];
+            for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++)
+                run->device_bytes[volume->devices.items[j] * DIRECTION_COUNT + direction] +=
+                    load->bytes[direction];
     }
 }
 

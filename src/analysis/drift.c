@@ -6,7 +6,6 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "outcome/pool.h"
 
 /* A change counts if it exceeds this share of the mean rate, and this many standard errors. Those
  * are many, and more for several steps, because the best of many fits is taken. */
@@ -287,7 +286,8 @@ static int by_value(const void *a, const void *b)
  * end. The median leaves out the few that waited behind a flush. */
 static struct drift find_slower_writes(const struct history *history)
 {
-    const struct series *writes = &history->target->coarse[OP_WRITE];
+    struct op_stats sum = io_stats_sum(&history->target->stats, OPS_WITH(OPS_WRITING));
+    const struct series *writes = &sum.series;
     size_t first = history->window_ns / writes->width_ns * 3 / 4, count = 0;
     double *latencies_ns = memory_zeroed(writes->length + 1, sizeof *latencies_ns);
 
@@ -296,12 +296,12 @@ static struct drift find_slower_writes(const struct history *history)
             latencies_ns[count++] = tally_mean_ns(&writes->buckets[i]);
     qsort(latencies_ns, count, sizeof *latencies_ns, by_value);
 
-    double slowdown =
-        latencies_ns[count / 2] / tally_mean_ns(&history->target->service[OP_WRITE].tally);
+    double slowdown = latencies_ns[count / 2] / tally_mean_ns(&sum.by[TIMING_SERVICE].tally);
     double flushing = fmin(1, (double)history->flush_ns / (double)history->period_ns);
     double share = 1 / (flushing + (1 - flushing) * slowdown);
 
     free(latencies_ns);
+    op_stats_free(&sum);
     if (count < FEWEST_LATE_BUCKETS || share > LATE_FALL_SHARE)
         return (struct drift){ .kind = DRIFT_UNKNOWN };
     return (struct drift){ .kind = DRIFT_STEP,
@@ -372,19 +372,22 @@ static double threads_on(const struct outcome *outcome, const struct outcome_tar
 static void note_flush_cycle(struct history *history, const struct outcome *outcome)
 {
     const struct outcome_target *target = history->target;
-    const struct latencies *flushes = &target->service[OP_FLUSH];
-    const struct tally *writes = &target->service[OP_WRITE].tally;
-    const struct tally *commits = &target->service[OP_COMMIT].tally;
+    struct tally writes = outcome_completed(target, OPS_WRITING);
+    struct tally flushes = outcome_completed(target, OPS_FLUSHING);
+    /* Only a commit has bytes: those that were written since the flush before. */
+    uint64_t flushed_bytes = outcome_completed(target, OPS_DURABLE).bytes;
 
-    if (flushes->tally.count == 0 || writes->count < 2 * flushes->tally.count ||
-        commits->bytes == 0)
+    if (flushes.count == 0 || writes.count < 2 * flushes.count || flushed_bytes == 0)
         return;
 
-    double cycles = (double)writes->bytes * (double)commits->count / (double)commits->bytes;
+    double cycles = (double)writes.bytes * (double)flushes.count / (double)flushed_bytes;
     double period_ns = (double)history->window_ns * threads_on(outcome, target) / cycles;
-    uint64_t flush_ns = flushes->histogram ? pool_percentile_ns(flushes, PERCENTILE_WHOLE / 2)
-                                           : flushes->tally.min_ns;
+    struct op_stats sum = io_stats_sum(&target->stats, OPS_WITH(OPS_FLUSHING));
+    const struct latencies *timed = &sum.by[TIMING_SERVICE];
+    uint64_t flush_ns =
+        timed->histogram ? latencies_percentile_ns(timed, PERCENTILE_WHOLE / 2) : flushes.min_ns;
 
+    op_stats_free(&sum);
     if ((double)flush_ns < FLUSH_CYCLE_SHARE * period_ns)
         return;
     history->flush_ns = flush_ns;
@@ -392,7 +395,7 @@ static void note_flush_cycle(struct history *history, const struct outcome *outc
 }
 
 struct drift drift_find(const struct outcome *outcome, const struct outcome_target *target,
-                        enum operation op)
+                        struct op_filter filter)
 {
     struct drift drift = { .kind = DRIFT_UNKNOWN, .end_share = 1 };
     struct history history = { .target = target,
@@ -401,14 +404,17 @@ struct drift drift_find(const struct outcome *outcome, const struct outcome_targ
                                .period_ns = target->burst_period_ns };
 
     note_flush_cycle(&history, outcome);
-    for (enum operation each = OP_READ; each < OP_COMMIT; each++) {
-        if (op != OP_COUNT && op != each && each != OP_FLUSH)
-            continue;
-        series_merge(&history.series, &target->coarse[each]);
+    for (size_t i = 0; i < target->stats.count; i++) {
+        const struct op_stats *op = &target->stats.ops[i];
+        bool chosen = op->traits & OPS_PRIMARY && op_matches(filter, op->name, op->traits);
 
-        history.slowest_ns = max_u64(history.slowest_ns, target->service[each].tally.max_ns);
+        if (chosen)
+            series_merge(&history.series, &op->series);
+        else if (!(op->traits & OPS_FLUSHING)) /* which holds up any of them */
+            continue;
+        history.slowest_ns = max_u64(history.slowest_ns, op->by[TIMING_SERVICE].tally.max_ns);
         history.slowest_outstanding_ns =
-            max_u64(history.slowest_outstanding_ns, target->late_service[each].tally.max_ns);
+            max_u64(history.slowest_outstanding_ns, op->by[TIMING_LATE_SERVICE].tally.max_ns);
     }
     for (size_t i = 0; i < history.series.length; i++)
         history.requests += (double)history.series.buckets[i].count;

@@ -12,7 +12,6 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "host/evidence.h"
-#include "outcome/pool.h"
 
 #define SERVICE "service."
 
@@ -120,12 +119,10 @@ void metrics_add_under(struct metrics *metrics, const char *prefix, const char *
     free(name);
 }
 
-char *metrics_prefix(const char *target, enum operation op)
+char *metrics_prefix(const char *target, const char *op)
 {
-    bool named = op != OP_TOTAL;
-
-    return text_format("%s%s%s%s", target ? target : "", target ? "." : "",
-                       named ? operation_name(op) : "", named ? "." : "");
+    return text_format("%s%s%s%s", target ? target : "", target ? "." : "", op ? op : "",
+                       op ? "." : "");
 }
 
 void metrics_add_amounts(struct metrics *metrics, const char *prefix, const struct tally *tally,
@@ -137,34 +134,24 @@ void metrics_add_amounts(struct metrics *metrics, const char *prefix, const stru
     metrics_add_under(metrics, prefix, "mibps", (double)tally->bytes / (double)MIB / seconds);
 }
 
-/* For each operation of a target, its rate at the end of the window over its mean rate. */
-struct end_shares {
-    double of[OP_COUNT + 1]; /* with OP_TOTAL */
-};
-
-/* One operation of a mix may fail to last while the others hide that. A flush goes with its writes.
- */
-static struct end_shares end_shares_of(const struct outcome *outcome,
-                                       const struct outcome_target *target)
+/* An operation's rate at the end of the window over its mean rate. One operation of a mix may fail
+ * to last while the others hide that. A flush goes with its writes. */
+static double end_share(const struct outcome *outcome, const struct outcome_target *target,
+                        const char *op, unsigned traits)
 {
-    double of_all = drift_find(outcome, target, OP_COUNT).end_share;
-    struct end_shares shares;
+    double of_all = drift_find(outcome, target, OPS_WITH(OPS_PRIMARY)).end_share;
+    double own = op ? drift_find(outcome, target,
+                                 traits & OPS_DURABLE ? OPS_WITH(OPS_WRITING) : OP_NAMED(op))
+                          .end_share
+                    : 1;
 
-    for (enum operation op = OP_READ; op < OP_COUNT; op++) {
-        double own = op == OP_FLUSH || op == OP_COMMIT ? shares.of[OP_WRITE]
-                                                       : drift_find(outcome, target, op).end_share;
-
-        shares.of[op] = own < 1 ? fmin(own, of_all) : of_all;
-    }
-    shares.of[OP_TOTAL] = of_all;
-    return shares;
+    return own < 1 ? fmin(own, of_all) : of_all;
 }
 
 /* The whole run, or one target. */
 struct scope {
     const char *name; /* NULL for the run */
     const struct outcome_target *targets;
-    const struct end_shares *end_shares; /* for each target */
     size_t target_count;
     uint64_t window_ns;
     bool open_loop;
@@ -189,83 +176,82 @@ static void add_latencies(struct metrics *metrics, const char *prefix,
     metrics_add_under(metrics, prefix, "min",
                       (double)max_u64(completed->tally.min_ns, all->tally.min_ns) / ms);
     for (size_t i = 0; i < COUNT_OF(percentiles); i++)
-        if (pool_has_percentile(all, percentiles[i].parts))
-            metrics_add_under(metrics, prefix, percentiles[i].name,
-                              (double)max_u64(pool_percentile_ns(completed, percentiles[i].parts),
-                                              pool_percentile_ns(all, percentiles[i].parts)) /
-                                  ms);
+        if (latencies_have_percentile(all, percentiles[i].parts))
+            metrics_add_under(
+                metrics, prefix, percentiles[i].name,
+                (double)max_u64(latencies_percentile_ns(completed, percentiles[i].parts),
+                                latencies_percentile_ns(all, percentiles[i].parts)) /
+                    ms);
     metrics_add_under(metrics, prefix, "max", (double)all->tally.max_ns / ms);
 }
 
-static void add_basis(struct metrics *metrics, const char *prefix, const struct scope *scope,
-                      enum operation op, enum latency_basis basis)
+static void add_basis(struct metrics *metrics, const char *prefix,
+                      const struct latencies *completed, const struct latencies *late)
 {
-    struct latencies completed = { 0 };
     struct latencies all = { 0 };
 
-    pool_add_targets(&completed, scope->targets, scope->target_count, op, basis);
-    pool_add(&all, &completed);
-    pool_add_late(&all, scope->targets, scope->target_count, op, basis);
-    add_latencies(metrics, prefix, &completed, &all);
-    free(completed.histogram);
+    latencies_merge(&all, completed);
+    latencies_merge(&all, late);
+    add_latencies(metrics, prefix, completed, &all);
     free(all.histogram);
 }
 
-static struct tally tally_of(const struct latencies *by_operation, enum operation op)
-{
-    struct tally tallies[OP_COUNT];
-
-    for (size_t each = 0; each < OP_COUNT; each++)
-        tallies[each] = by_operation[each].tally;
-    return pool_tally(tallies, op);
-}
-
-static void add_operation(struct metrics *metrics, const struct scope *scope, enum operation op)
+/* Without a name, reads and writes together. */
+static void add_operation(struct metrics *metrics, const struct outcome *outcome,
+                          const struct scope *scope, const char *name, unsigned traits)
 {
     double seconds = (double)scope->window_ns / (double)NS_PER_S;
-    struct tally completed = { 0 };
+    struct op_filter filter = { name, traits };
+    struct op_stats sum = outcome_sum(scope->targets, scope->target_count, filter);
+    const struct latencies *by = sum.by;
     double sustained = 0;
-    uint64_t late = 0;
 
-    for (size_t i = 0; i < scope->target_count; i++) {
-        const struct outcome_target *target = &scope->targets[i];
-        struct tally tally = tally_of(target->service, op);
-
-        tally_merge(&completed, &tally);
-        sustained += (double)tally.count / seconds * scope->end_shares[i].of[op];
-        late +=
-            tally_of(target->late_service, op).count + tally_of(target->late_response, op).count;
-    }
-    if (completed.count + late == 0 && op != OP_TOTAL && op > OP_WRITE)
+    if (!(traits & OPS_TRANSFER) && by[TIMING_SERVICE].tally.count +
+                                            by[TIMING_LATE_SERVICE].tally.count +
+                                            by[TIMING_LATE_RESPONSE].tally.count ==
+                                        0) {
+        op_stats_free(&sum);
         return;
+    }
+    for (const struct outcome_target *target = scope->targets;
+         target < scope->targets + scope->target_count; target++) {
+        uint64_t count = 0;
 
-    char *prefix = metrics_prefix(scope->name, op);
+        for (size_t i = 0; i < target->stats.count; i++)
+            if (op_matches(filter, target->stats.ops[i].name, target->stats.ops[i].traits))
+                count += target->stats.ops[i].by[TIMING_SERVICE].tally.count;
+        if (count > 0)
+            sustained += (double)count / seconds * end_share(outcome, target, name, traits);
+    }
 
-    metrics_add_amounts(metrics, prefix, &completed, seconds);
+    char *prefix = metrics_prefix(scope->name, name);
+
+    metrics_add_amounts(metrics, prefix, &by[TIMING_SERVICE].tally, seconds);
     metrics_add_under(metrics, prefix, "sustained", sustained);
-    /* Errors are counted by target, so an operation's are known only when there are none. */
-    if (op == OP_TOTAL || scope->errors == 0)
+    if (!name || scope->errors == 0)
         metrics_add_under(metrics, prefix, "errors", scope->errors);
     if (scope->open_loop) {
-        add_basis(metrics, prefix, scope, op, BASIS_SEEN);
+        add_basis(metrics, prefix, &by[TIMING_RESPONSE], &by[TIMING_LATE_RESPONSE]);
         text_append(&prefix, SERVICE);
     }
-    add_basis(metrics, prefix, scope, op, BASIS_SERVICE);
+    add_basis(metrics, prefix, &by[TIMING_SERVICE], &by[TIMING_LATE_SERVICE]);
+    op_stats_free(&sum);
     free(prefix);
 }
 
 /* A target may be named "commit". The metrics that start with that word are then its own. */
-static bool is_shadowed(const struct scope *scope, enum operation op)
+static bool is_shadowed(const struct scope *scope, const char *op)
 {
-    for (size_t i = 0; !scope->name && op == OP_COMMIT && i < scope->target_count; i++)
-        if (strcmp(scope->targets[i].name, operation_name(op)) == 0)
+    for (size_t i = 0; !scope->name && i < scope->target_count; i++)
+        if (strcmp(scope->targets[i].name, op) == 0)
             return true;
     return false;
 }
 
 static void add_scope(struct metrics *metrics, const struct outcome *outcome, struct scope scope)
 {
-    char *prefix = metrics_prefix(scope.name, OP_TOTAL);
+    char *prefix = metrics_prefix(scope.name, NULL);
+    struct io_stats listed = { 0 };
     double depth = 0;
     double backlog = 0;
     double outstanding = 0;
@@ -274,7 +260,7 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
 
     for (size_t i = 0; i < scope.target_count; i++) {
         scope.open_loop |= scope.targets[i].open_loop;
-        scope.errors += (double)scope.targets[i].errors;
+        scope.errors += (double)io_stats_errors(&scope.targets[i].stats);
         depth += scope.targets[i].depth * (double)outcome->window_ns / (double)scope.window_ns;
         backlog += (double)scope.targets[i].backlog;
         outstanding += (double)outcome_outstanding(&scope.targets[i]).count;
@@ -283,9 +269,15 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
             shortfall += (double)shortfall_of(outcome, &scope.targets[i]);
         }
     }
-    for (size_t i = 0; i < COUNT_OF(pool_operations); i++)
-        if (!is_shadowed(&scope, pool_operations[i]))
-            add_operation(metrics, &scope, pool_operations[i]);
+    /* Scripts may count on these two, also where there are none. */
+    io_stats_op(&listed, &operations[OP_READ]);
+    io_stats_op(&listed, &operations[OP_WRITE]);
+    outcome_list_operations(&listed, scope.targets, scope.target_count);
+    add_operation(metrics, outcome, &scope, NULL, OPS_TRANSFER);
+    for (size_t i = 0; i < listed.count; i++)
+        if (!is_shadowed(&scope, listed.ops[i].name))
+            add_operation(metrics, outcome, &scope, listed.ops[i].name, listed.ops[i].traits);
+    io_stats_free(&listed);
     metrics_add_under(metrics, prefix, "depth", depth);
     if (scope.open_loop)
         metrics_add_under(metrics, prefix, "backlog", backlog);
@@ -316,13 +308,9 @@ void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome
         return;
 
     const struct outcome_target *targets = outcome->targets;
-    struct end_shares *end_shares = memory_zeroed(outcome->target_count, sizeof *end_shares);
 
-    for (size_t i = 0; i < outcome->target_count; i++)
-        end_shares[i] = end_shares_of(outcome, &targets[i]);
     add_scope(metrics, outcome,
               (struct scope){ .targets = targets,
-                              .end_shares = end_shares,
                               .target_count = outcome->target_count,
                               .window_ns = outcome->window_ns });
     if (outcome->evidence)
@@ -331,8 +319,6 @@ void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome
         add_scope(metrics, outcome,
                   (struct scope){ .name = targets[i].name,
                                   .targets = &targets[i],
-                                  .end_shares = &end_shares[i],
                                   .target_count = 1,
                                   .window_ns = outcome_window_ns(outcome, &targets[i]) });
-    free(end_shares);
 }

@@ -30,8 +30,8 @@ void metrics_add(struct metrics *metrics, const char *name, double value);
 /* As metrics_add, but replaces one of that name. */
 void metrics_set(struct metrics *metrics, const char *name, double value);
 
-/* "data.read." and the like; the target may be NULL and the operation OP_TOTAL. Free it. */
-char *metrics_prefix(const char *target, enum operation op);
+/* "data.read." and the like; either name may be NULL. Free it. */
+char *metrics_prefix(const char *target, const char *op);
 void metrics_add_under(struct metrics *metrics, const char *prefix, const char *base, double value);
 
 /* Appends ios, bytes, iops and mibps. */

@@ -8,9 +8,7 @@ static double late_growth(const struct outcome_target *target, uint64_t window_n
 {
     uint64_t stretch_ns = outcome_last_stretch_ns(window_ns, target->burst_period_ns);
     double before = (double)target->queued_earlier;
-    double after = (double)(target->late_response[OP_READ].tally.count +
-                            target->late_response[OP_WRITE].tally.count +
-                            target->late_response[OP_TRIM].tally.count);
+    double after = (double)io_stats_tally(&target->stats, OPS_PRIMARY, TIMING_LATE_RESPONSE).count;
 
     if (stretch_ns == 0 || stretch_ns > window_ns)
         return 0;

@@ -58,7 +58,7 @@ static bool has_measured(const struct span_spec *span, const struct outcome *out
 {
     for (size_t i = 0; i < outcome->target_count; i++)
         if (outcome_requests(&outcome->targets[i]) > 0 ||
-            (span->targets[i].data.verify && outcome->targets[i].errors > 0))
+            (span->targets[i].data.verify && io_stats_errors(&outcome->targets[i].stats) > 0))
             return true;
     return outcome->end == END_COMPLETE;
 }

@@ -2,14 +2,8 @@
  * needs no help from the worker, which may be stuck in the kernel. */
 #include "base/memory.h"
 #include "engine/request.h"
-#include "outcome/pool.h"
 
 #include <sched.h>
-
-static void pool_gauge(struct latencies *into, const struct gauge *gauge)
-{
-    pool_add(into, &(struct latencies){ gauge->total, gauge->histogram });
-}
 
 /* The requests of one lane that were due and never issued. */
 struct unissued {
@@ -26,11 +20,11 @@ static void count_unissued(void *context, uint64_t due_ns, uint64_t count)
     struct latencies *late = unissued->meter->late_response;
     enum operation op = stream_draw_op(&unissued->stream);
 
-    pool_add_samples(&late[op], unissued->unblocked_ns - due_ns, count);
+    latencies_add(&late[op], unissued->unblocked_ns - due_ns, count);
     if (op == OP_WRITE && unissued->flush_every) {
         unissued->unflushed_writes += count;
-        pool_add_samples(&late[OP_COMMIT], unissued->unblocked_ns - due_ns,
-                         unissued->unflushed_writes / unissued->flush_every);
+        latencies_add(&late[OP_COMMIT], unissued->unblocked_ns - due_ns,
+                      unissued->unflushed_writes / unissued->flush_every);
         unissued->unflushed_writes %= unissued->flush_every;
     }
 }
@@ -60,13 +54,18 @@ static void collect_backlog(struct lane *lane, const struct control *control,
         min_u64(pacer_pending_before(&lane->pacer, request_checkpoint_ns(control, lane)), pending);
 }
 
-static void pool_operation(struct outcome_target *target, enum operation op,
-                           const struct meter *meter, enum operation measured)
+static void add_operation(struct io_stats *stats, enum operation op, const struct meter *meter,
+                          enum operation measured)
 {
-    pool_gauge(&target->service[op], &meter->service[measured]);
-    pool_gauge(&target->response[op], &meter->response[measured]);
-    pool_add(&target->late_service[op], &meter->late_service[measured]);
-    pool_add(&target->late_response[op], &meter->late_response[measured]);
+    const struct gauge *service = &meter->service[measured], *response = &meter->response[measured];
+
+    op_stats_merge(io_stats_op(stats, &operations[op]),
+                   &(struct op_stats){ .errors = meter->errors[op],
+                                       .by = { { service->total, service->histogram },
+                                               { response->total, response->histogram },
+                                               meter->late_service[measured],
+                                               meter->late_response[measured] },
+                                       .series = meter->coarse[op] });
 }
 
 static void collect_lane(struct lane *lane, uint64_t window_ns, struct outcome_target *target,
@@ -77,23 +76,23 @@ static void collect_lane(struct lane *lane, uint64_t window_ns, struct outcome_t
 
     meter_roll(meter, 0);
     for (enum operation op = OP_READ; op < OP_COMMIT; op++) {
-        row->service[op] = meter->service[op].total;
+        struct op_stats *own = io_stats_op(&row->stats, &operations[op]);
+
+        own->by[TIMING_SERVICE].tally = meter->service[op].total;
+        if (op <= OP_WRITE)
+            series_merge(&own->series, &meter->series[op]);
         at_storage_ns += meter->service[op].total.sum_ns;
-        pool_operation(target, op, meter, op);
-        series_merge(&target->coarse[op], &meter->coarse[op]);
+        add_operation(&target->stats, op, meter, op);
     }
     /* A write that needs no flush is its own commit. */
-    pool_operation(target, OP_COMMIT, meter,
-                   lane->target->writes_through && !lane->target->flush_every ? OP_WRITE
-                                                                              : OP_COMMIT);
-    for (int direction = 0; direction < DIRECTION_COUNT; direction++)
-        series_merge(&row->series[direction], &meter->series[direction]);
+    add_operation(&target->stats, OP_COMMIT, meter,
+                  lane->target->writes_through && !lane->target->flush_every ? OP_WRITE
+                                                                             : OP_COMMIT);
     if (window_ns > 0)
         target->depth += at_storage_ns / (double)window_ns;
     target->first_late_ns = least_above_zero(target->first_late_ns, meter->first_late_ns);
     target->open_loop = meter->open_loop;
     target->one_at_a_time |= lane->serial_ops != 0;
-    target->errors += meter->errors;
     target->short_transfers += meter->short_transfers;
     target->verified_bytes += meter->verified_bytes;
 }

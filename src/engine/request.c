@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "outcome/pool.h"
-
 static bool issued_all(const struct lane *lane)
 {
     return lane->target->read_back ? lane->exhausted
@@ -99,9 +97,9 @@ static void count_late(struct meter *meter, enum operation op, uint64_t submitte
                        uint64_t due_ns, uint64_t end_ns, uint64_t now_ns)
 {
     if (submitted_ns < end_ns)
-        pool_add_samples(&meter->late_service[op], now_ns - submitted_ns, 1);
+        latencies_add(&meter->late_service[op], now_ns - submitted_ns, 1);
     if (meter->open_loop && due_ns < end_ns)
-        pool_add_samples(&meter->late_response[op], now_ns - due_ns, 1);
+        latencies_add(&meter->late_response[op], now_ns - due_ns, 1);
 }
 
 void request_count_outside(const struct worker *worker, const struct slot *slot,
@@ -144,7 +142,7 @@ static void fail_request(struct worker *worker, const struct slot *slot, int32_t
         result < 0 ? strerror_r(-result, buffer, sizeof buffer) : "0 bytes were transferred";
     struct error err;
 
-    slot->lane->meter.errors++;
+    slot->lane->meter.errors[request->op]++;
     if (request->op == OP_FLUSH)
         error_note(&err, STATUS_FAILED,
                    "%s: flush after the write at offset %" PRIu64 " failed: %s", path,
@@ -152,7 +150,7 @@ static void fail_request(struct worker *worker, const struct slot *slot, int32_t
     else
         error_note(&err, STATUS_FAILED,
                    "%s: %s of %" PRIu32 " bytes at offset %" PRIu64 " failed: %s%s", path,
-                   operation_name(request->op), request->bytes, request->offset, cause,
+                   operations[request->op].name, request->bytes, request->offset, cause,
                    remedy(request, result));
     control_fail(worker->control, &err, false, worker_now_ns(worker));
 }
@@ -171,7 +169,7 @@ static void fail_verification(struct worker *worker, struct lane *lane,
         error_note(&err, STATUS_FAILED, "corrupt block (its checksum is wrong)");
     error_note(&err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s",
                lane->target->path, found->offset, err.text);
-    lane->meter.errors++;
+    lane->meter.errors[OP_READ]++;
     control_fail(worker->control, &err, false, worker_now_ns(worker));
 }
 

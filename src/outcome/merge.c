@@ -7,7 +7,6 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "outcome/pool.h"
 
 /* A depth is a mean over a window, so it shrinks when the window it is taken over grows. */
 static void stretch_window(struct outcome *outcome, uint64_t window_ns)
@@ -23,13 +22,7 @@ static void stretch_window(struct outcome *outcome, uint64_t window_ns)
 
 static void merge_target(struct outcome_target *into, const struct outcome_target *from)
 {
-    for (size_t op = 0; op < OP_COUNT; op++) {
-        pool_add(&into->service[op], &from->service[op]);
-        pool_add(&into->response[op], &from->response[op]);
-        pool_add(&into->late_service[op], &from->late_service[op]);
-        pool_add(&into->late_response[op], &from->late_response[op]);
-        series_merge(&into->coarse[op], &from->coarse[op]);
-    }
+    io_stats_merge(&into->stats, &from->stats);
     into->first_late_ns = least_above_zero(into->first_late_ns, from->first_late_ns);
     into->active_ns = max_u64(into->active_ns, from->active_ns);
 
@@ -41,7 +34,6 @@ static void merge_target(struct outcome_target *into, const struct outcome_targe
     into->due += from->due;
     into->backlog += from->backlog;
     into->queued_earlier += from->queued_earlier;
-    into->errors += from->errors;
     into->short_transfers += from->short_transfers;
     into->verified_bytes += from->verified_bytes;
     into->unstamped_sectors += from->unstamped_sectors;
@@ -123,10 +115,7 @@ static void add_waits(struct outcome_waits *into, const struct outcome_waits *fr
 
 static void add_row(struct outcome_row *into, const struct outcome_row *from)
 {
-    for (size_t op = 0; op < OP_COUNT; op++)
-        tally_merge(&into->service[op], &from->service[op]);
-    for (size_t op = 0; op < DIRECTION_COUNT; op++)
-        series_merge(&into->series[op], &from->series[op]);
+    io_stats_merge(&into->stats, &from->stats);
     if (from->path && !into->path) {
         into->path = text_copy(from->path);
         into->size_bytes = from->size_bytes;

@@ -29,13 +29,37 @@ bool run_end_parse(const char *name, enum run_end *end)
     return false;
 }
 
-struct tally outcome_outstanding(const struct outcome_target *target)
+struct op_stats outcome_sum(const struct outcome_target *targets, size_t count,
+                            struct op_filter filter)
 {
-    struct tally sum = { 0 };
+    struct op_stats sum = { 0 };
 
-    for (size_t op = 0; op < OP_COMMIT; op++)
-        tally_merge(&sum, &target->late_service[op].tally);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < targets[i].stats.count; k++) {
+            struct op_stats op = targets[i].stats.ops[k];
+
+            if (!op_matches(filter, op.name, op.traits))
+                continue;
+            if (!targets[i].open_loop) {
+                op.by[TIMING_RESPONSE] = op.by[TIMING_SERVICE];
+                op.by[TIMING_LATE_RESPONSE] = op.by[TIMING_LATE_SERVICE];
+            }
+            sum.traits |= op.traits;
+            op_stats_merge(&sum, &op);
+        }
+    }
     return sum;
+}
+
+void outcome_list_operations(struct io_stats *list, const struct outcome_target *targets,
+                             size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct io_stats *stats = &targets[i].stats;
+
+        for (size_t k = 0; k < stats->count; k++)
+            io_stats_op(list, &(struct op_desc){ stats->ops[k].name, stats->ops[k].traits });
+    }
 }
 
 static void free_target(struct outcome_target *target)
@@ -46,21 +70,14 @@ static void free_target(struct outcome_target *target)
     free(target->stamped);
     free(target->preparation);
     free(target->ranges);
-    for (size_t op = 0; op < OP_COUNT; op++) {
-        free(target->service[op].histogram);
-        free(target->response[op].histogram);
-        free(target->late_service[op].histogram);
-        free(target->late_response[op].histogram);
-        series_free(&target->coarse[op]);
-    }
+    io_stats_free(&target->stats);
 }
 
 void outcome_thread_free(struct outcome_thread *thread)
 {
     for (size_t i = 0; i < thread->row_count; i++) {
         free(thread->rows[i].path);
-        for (size_t op = 0; op < DIRECTION_COUNT; op++)
-            series_free(&thread->rows[i].series[op]);
+        io_stats_free(&thread->rows[i].stats);
     }
     free(thread->rows);
     *thread = (struct outcome_thread){ 0 };

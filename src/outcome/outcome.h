@@ -6,20 +6,12 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "base/operation.h"
-#include "stats/histogram.h"
-#include "stats/series.h"
-#include "stats/tally.h"
+#include "stats/io_stats.h"
 
 struct evidence; /* host/evidence.h */
 
 enum run_end { END_COMPLETE, END_INTERRUPTED, END_FAILED, END_HUNG };
 enum steady_result { STEADY_NOT_ASKED, STEADY_REACHED, STEADY_NOT_REACHED };
-
-struct latencies {
-    struct tally tally;
-    struct histogram *histogram; /* NULL without samples, or when latency was not measured */
-};
 
 /* A piece of the effective distribution, relative to the base offset. */
 struct outcome_range {
@@ -44,18 +36,10 @@ struct outcome_target {
     char *stamped;     /* with Verify: what the batch has stamped so far, for resuming; or NULL */
     uint64_t dev, ino; /* on this host; equal for two names of one target, and both 0 if unknown */
 
-    struct latencies service[OP_COUNT];  /* from submission */
-    bool open_loop;                      /* Rate or Users */
-    struct latencies response[OP_COUNT]; /* from the due time; filled only if open_loop */
-    /* What the window's end cut off: requests that were out, or in an open loop due, when it
-     * closed. One that never came back, or was never issued, has the least latency possible. */
-    struct latencies late_service[OP_COUNT];
-    struct latencies late_response[OP_COUNT];
-    uint64_t first_late_ns; /* from the end of the window to the first of them; 0 without any */
-
-    /* Of reads, writes and trims, in at most 100 buckets. Its latencies are from the due time if
-     * open_loop. */
-    struct series coarse[OP_COUNT];
+    /* Each series has at most 100 buckets, with latencies from the due time if open_loop. */
+    struct io_stats stats;
+    bool open_loop;         /* Rate or Users */
+    uint64_t first_late_ns; /* from the end of the window to the first request that it cut off */
 
     uint64_t
         active_ns; /* its own window, which its Passes may end before the run's; 0: the run's */
@@ -69,7 +53,6 @@ struct outcome_target {
     uint64_t backlog;         /* of those, the ones not issued when the window closed */
     uint64_t queued_earlier;  /* Rate: I/Os due and not complete, one outcome_last_stretch_ns before
                                  the end */
-    uint64_t errors;
     uint64_t short_transfers;
     uint64_t verified_bytes;    /* checked in reads and in the read-back */
     uint64_t unstamped_sectors; /* read with Verify, but holding no stamp to check */
@@ -79,11 +62,10 @@ struct outcome_target {
 
 /* One thread's work on one target. */
 struct outcome_row {
-    size_t target;       /* index into outcome.targets */
-    char *path;          /* many hosts: this rank's own file, or NULL if it is the target's */
-    uint64_t size_bytes; /* with `path` */
-    struct tally service[OP_COUNT];
-    struct series series[DIRECTION_COUNT]; /* only if the series was asked for */
+    size_t target;         /* index into outcome.targets */
+    char *path;            /* many hosts: this rank's own file, or NULL if it is the target's */
+    uint64_t size_bytes;   /* with `path` */
+    struct io_stats stats; /* service times without histograms, and the series of -D */
 };
 
 enum { LOOKASIDE_CLASSES = 8 };
@@ -159,15 +141,32 @@ static inline uint64_t outcome_last_stretch_ns(uint64_t window_ns, uint64_t burs
                            : window_ns / 2;
 }
 
-/* The reads, writes and trims that completed in the window. */
+/* What completed in the window, of the operations with any of these traits. */
+static inline struct tally outcome_completed(const struct outcome_target *target, unsigned traits)
+{
+    return io_stats_tally(&target->stats, traits, TIMING_SERVICE);
+}
+
+/* How much of the target's primary work completed in the window. */
 static inline uint64_t outcome_requests(const struct outcome_target *target)
 {
-    return target->service[OP_READ].tally.count + target->service[OP_WRITE].tally.count +
-           target->service[OP_TRIM].tally.count;
+    return outcome_completed(target, OPS_PRIMARY).count;
 }
 
 /* The requests that were still out when the window closed, with their service times. */
-struct tally outcome_outstanding(const struct outcome_target *target);
+static inline struct tally outcome_outstanding(const struct outcome_target *target)
+{
+    return io_stats_tally(&target->stats, OPS_REQUEST, TIMING_LATE_SERVICE);
+}
+
+/* The chosen operations of some targets as one. Its response times are what a user would see: for
+ * a target without due times, the service times. Free it. */
+struct op_stats outcome_sum(const struct outcome_target *targets, size_t count,
+                            struct op_filter filter);
+
+/* Adds every operation of some targets to a list, without any figures. */
+void outcome_list_operations(struct io_stats *list, const struct outcome_target *targets,
+                             size_t count);
 
 void outcome_free(struct outcome *outcome);
 void outcome_thread_free(struct outcome_thread *thread);

@@ -85,7 +85,7 @@ static bool skip_part(const char **text, const char *part)
 static bool parse_after_target(const char *text, struct metric_name *name)
 {
     name->operation = OP_READ;
-    while (name->operation < OP_COUNT && !skip_part(&text, operation_name(name->operation)))
+    while (name->operation < OP_COUNT && !skip_part(&text, operations[name->operation].name))
         name->operation++;
     name->service = skip_part(&text, "service");
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {

@@ -183,7 +183,8 @@ static void read_back(struct run *run)
     engine_collect(watch->engine, &reading);
     for (size_t i = 0; i < reading.target_count; i++) {
         outcome->targets[i].verified_bytes += reading.targets[i].verified_bytes;
-        outcome->targets[i].errors += reading.targets[i].errors;
+        io_stats_op(&outcome->targets[i].stats, &operations[OP_READ])->errors +=
+            io_stats_errors(&reading.targets[i].stats);
     }
     outcome_free(&reading);
     conclude(run, drained);

@@ -4,19 +4,24 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "outcome/pool.h"
 #include "store/evidence.h"
+
+const struct op_desc classic_classes[CLASS_COUNT] = {
+    { "total", OPS_TRANSFER },
+    { "read", OPS_READING },
+    { "write", OPS_WRITING },
+};
 
 /* DiskSpd's names for a class of I/O, which follow no one pattern. */
 static const struct class_names {
-    enum operation op;
+    unsigned traits;
     const char *bins, *mean, *deviation, *percentile, *row_mean, *rate, *rate_deviation;
 } classes[CLASS_COUNT] = {
-    { OP_READ, "ReadHistoBuckets", "AverageReadMilliseconds", "ReadLatencyStdev",
+    { OPS_READING, "ReadHistoBuckets", "AverageReadMilliseconds", "ReadLatencyStdev",
       "ReadMilliseconds", "AverageReadLatencyMilliseconds", "Read", "ReadIopsStdDev" },
-    { OP_WRITE, "WriteHistoBuckets", "AverageWriteMilliseconds", "WriteLatencyStdev",
+    { OPS_WRITING, "WriteHistoBuckets", "AverageWriteMilliseconds", "WriteLatencyStdev",
       "WriteMilliseconds", "AverageWriteLatencyMilliseconds", "Write", "WriteIopsStdDev" },
-    { OP_TOTAL, "TotalHistoBuckets", "AverageTotalMilliseconds", "LatencyStdev",
+    { OPS_TRANSFER, "TotalHistoBuckets", "AverageTotalMilliseconds", "LatencyStdev",
       "TotalMilliseconds", "AverageLatencyMilliseconds", "Total", "IopsStdDev" },
 };
 
@@ -48,38 +53,42 @@ static void write_moments(struct xml_writer *writer, const char *mean, const cha
     write_time(writer, deviation, tally_deviation_ns(tally));
 }
 
-static void write_percentile(struct xml_writer *writer, const struct latencies *pools,
+static void write_percentile(struct xml_writer *writer, const struct latencies *by_class,
                              uint64_t parts)
 {
     xml_open(writer, "Bucket");
     xml_element(writer, "Percentile", "%.9g", (double)parts * 100 / (double)PERCENTILE_WHOLE);
     for (size_t i = 0; i < CLASS_COUNT; i++)
-        if (pools[i].tally.count > 0)
-            write_time(writer, classes[i].percentile, (double)pool_percentile_ns(&pools[i], parts));
+        if (by_class[i].tally.count > 0)
+            write_time(writer, classes[i].percentile,
+                       (double)latencies_percentile_ns(&by_class[i], parts));
     xml_close(writer);
 }
 
 static void write_latency(struct xml_writer *writer, const struct outcome *outcome)
 {
-    struct latencies pools[CLASS_COUNT] = { 0 };
+    struct latencies by_class[CLASS_COUNT] = { 0 };
 
     xml_open(writer, "Latency");
     for (size_t i = 0; i < CLASS_COUNT; i++) {
-        pool_add_targets(&pools[i], outcome->targets, outcome->target_count, classes[i].op,
-                         BASIS_SERVICE);
+        struct op_stats sum =
+            outcome_sum(outcome->targets, outcome->target_count, OPS_WITH(classes[i].traits));
+
+        latencies_merge(&by_class[i], &sum.by[TIMING_SERVICE]);
+        op_stats_free(&sum);
         xml_attribute(writer, classes[i].bins, "%zu",
-                      pools[i].histogram ? histogram_bins_used(pools[i].histogram) : 0);
+                      by_class[i].histogram ? histogram_bins_used(by_class[i].histogram) : 0);
     }
     for (size_t i = 0; i < CLASS_COUNT; i++)
-        write_moments(writer, classes[i].mean, classes[i].deviation, &pools[i].tally);
+        write_moments(writer, classes[i].mean, classes[i].deviation, &by_class[i].tally);
     for (uint64_t percent = 0; percent < 100; percent++)
-        write_percentile(writer, pools, percent * (PERCENTILE_WHOLE / 100));
+        write_percentile(writer, by_class, percent * (PERCENTILE_WHOLE / 100));
     for (uint64_t above = PERCENTILE_WHOLE / 1000; above > 0; above /= 10)
-        write_percentile(writer, pools, PERCENTILE_WHOLE - above);
-    write_percentile(writer, pools, PERCENTILE_WHOLE);
+        write_percentile(writer, by_class, PERCENTILE_WHOLE - above);
+    write_percentile(writer, by_class, PERCENTILE_WHOLE);
     xml_close(writer);
     for (size_t i = 0; i < CLASS_COUNT; i++)
-        free(pools[i].histogram);
+        free(by_class[i].histogram);
 }
 
 static void write_bucket_latency(struct xml_writer *writer, const struct bucket_names *names,
@@ -94,13 +103,24 @@ static void write_bucket_latency(struct xml_writer *writer, const struct bucket_
     xml_attribute(writer, names->deviation, "%.3f", tally_deviation_ns(&tally) / ms);
 }
 
-static void write_iops(struct xml_writer *writer, const struct series by_direction[DIRECTION_COUNT])
+/* Free it. */
+static struct series sum_series(const struct io_stats *stats, unsigned traits)
+{
+    struct series sum = { 0 };
+
+    for (size_t i = 0; i < stats->count; i++)
+        if (stats->ops[i].traits & traits)
+            series_merge(&sum, &stats->ops[i].series);
+    return sum;
+}
+
+static void write_iops(struct xml_writer *writer, const struct io_stats *stats)
 {
     struct series series[CLASS_COUNT] = { 0 };
     const struct series *total = &series[CLASS_COUNT - 1];
 
     for (size_t i = 0; i < CLASS_COUNT; i++)
-        pool_add_series(&series[i], by_direction, classes[i].op);
+        series[i] = sum_series(stats, classes[i].traits);
     xml_open(writer, "Iops");
     for (size_t i = 0; i < CLASS_COUNT; i++) {
         series_widen(&series[i], total->width_ns);
@@ -123,32 +143,31 @@ static void write_iops(struct xml_writer *writer, const struct series by_directi
         series_free(&series[i]);
 }
 
-double classic_iops_deviation(const struct series series[DIRECTION_COUNT], enum operation op)
+double classic_iops_deviation(const struct io_stats *stats, unsigned traits)
 {
-    struct series pooled = { 0 };
+    struct series sum = sum_series(stats, traits);
+    double deviation = series_rate_deviation(&sum);
 
-    pool_add_series(&pooled, series, op);
-    double deviation = series_rate_deviation(&pooled);
-    series_free(&pooled);
+    series_free(&sum);
     return deviation;
 }
 
-void classic_pool_series(const struct outcome *outcome, struct series into[DIRECTION_COUNT])
+struct io_stats classic_sum_rows(const struct outcome *outcome)
 {
+    struct io_stats sum = { 0 };
+
     for (size_t i = 0; i < outcome->thread_count; i++)
         for (size_t row = 0; row < outcome->threads[i].row_count; row++)
-            for (size_t op = 0; op < DIRECTION_COUNT; op++)
-                series_merge(&into[op], &outcome->threads[i].rows[row].series[op]);
+            io_stats_merge(&sum, &outcome->threads[i].rows[row].stats);
+    return sum;
 }
 
 static void write_run_iops(struct xml_writer *writer, const struct outcome *outcome)
 {
-    struct series series[DIRECTION_COUNT] = { 0 };
+    struct io_stats sum = classic_sum_rows(outcome);
 
-    classic_pool_series(outcome, series);
-    write_iops(writer, series);
-    for (size_t op = 0; op < DIRECTION_COUNT; op++)
-        series_free(&series[op]);
+    write_iops(writer, &sum);
+    io_stats_free(&sum);
 }
 
 static void write_range(struct xml_writer *writer, uint32_t share, uint64_t bytes)
@@ -182,25 +201,27 @@ static void write_distribution(struct xml_writer *writer, const struct outcome_t
 static void write_row(struct xml_writer *writer, const struct span_spec *span,
                       const struct outcome_target *target, const struct outcome_row *row)
 {
-    struct tally total = pool_tally(row->service, OP_TOTAL);
+    struct tally total = io_stats_tally(&row->stats, OPS_TRANSFER, TIMING_SERVICE);
+    struct tally reads = io_stats_tally(&row->stats, OPS_READING, TIMING_SERVICE);
+    struct tally writes = io_stats_tally(&row->stats, OPS_WRITING, TIMING_SERVICE);
 
     xml_open(writer, "Target");
     xml_element(writer, "Path", "%s", row->path ? row->path : target->path);
     write_count(writer, "BytesCount", total.bytes);
     write_count(writer, "FileSize", row->path ? row->size_bytes : target->size_bytes);
     write_count(writer, "IOCount", total.count);
-    write_count(writer, "ReadBytes", row->service[OP_READ].bytes);
-    write_count(writer, "ReadCount", row->service[OP_READ].count);
-    write_count(writer, "WriteBytes", row->service[OP_WRITE].bytes);
-    write_count(writer, "WriteCount", row->service[OP_WRITE].count);
+    write_count(writer, "ReadBytes", reads.bytes);
+    write_count(writer, "ReadCount", reads.count);
+    write_count(writer, "WriteBytes", writes.bytes);
+    write_count(writer, "WriteCount", writes.count);
     write_distribution(writer, target);
     for (size_t i = 0; span->measure_latency && i < CLASS_COUNT; i++) {
-        struct tally tally = pool_tally(row->service, classes[i].op);
+        struct tally tally = io_stats_tally(&row->stats, classes[i].traits, TIMING_SERVICE);
 
         write_moments(writer, classes[i].row_mean, classes[i].deviation, &tally);
     }
     if (span->measure_series)
-        write_iops(writer, row->series);
+        write_iops(writer, &row->stats);
     xml_close(writer);
 }
 

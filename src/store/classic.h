@@ -9,8 +9,12 @@
 void classic_write(struct xml_writer *writer, const struct profile *profile,
                    const struct span_spec *span, const struct outcome *outcome);
 
-/* The -D series of all threads and targets, added to two empty series. */
-void classic_pool_series(const struct outcome *outcome, struct series into[DIRECTION_COUNT]);
+/* The classes of I/O in DiskSpd's tables, in the order of the Sum elements. */
+enum { CLASS_COUNT = 3 };
+extern const struct op_desc classic_classes[CLASS_COUNT];
 
-/* The deviation of the rates of reads, writes or OP_TOTAL. */
-double classic_iops_deviation(const struct series series[DIRECTION_COUNT], enum operation op);
+/* The rows of all threads and targets as one. Free it. */
+struct io_stats classic_sum_rows(const struct outcome *outcome);
+
+/* The deviation of the rates in the -D series, for the operations with any of these traits. */
+double classic_iops_deviation(const struct io_stats *stats, unsigned traits);

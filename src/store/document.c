@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "outcome/pool.h"
 #include "store/classic.h"
 #include "store/summary.h"
 #include "store/tables.h"
@@ -75,28 +74,31 @@ void document_totals_add(struct document_totals *totals, const struct run_summar
     if (!summary)
         return;
     totals->microseconds += as_count(summary->seconds * 1e6);
-    totals->ios[OP_READ] += count_of(summary, "read.ios");
-    totals->ios[OP_WRITE] += count_of(summary, "write.ios");
-    totals->bytes[OP_READ] += count_of(summary, "read.bytes");
-    totals->bytes[OP_WRITE] += count_of(summary, "write.bytes");
+    totals->ios[DIRECTION_READ] += count_of(summary, "read.ios");
+    totals->ios[DIRECTION_WRITE] += count_of(summary, "write.ios");
+    totals->bytes[DIRECTION_READ] += count_of(summary, "read.bytes");
+    totals->bytes[DIRECTION_WRITE] += count_of(summary, "write.bytes");
 }
 
 void document_write_totals(FILE *out, const struct document_totals *totals)
 {
     struct xml_writer writer = inside_results(out);
-    struct tally tallies[OP_COUNT] = { 0 };
     double seconds = (double)totals->microseconds / 1e6;
 
     if (totals->runs < 2)
         return;
-    for (size_t op = 0; op < DIRECTION_COUNT; op++)
-        tallies[op] = (struct tally){ .count = totals->ios[op], .bytes = totals->bytes[op] };
     xml_open(&writer, "Totals");
     xml_attribute(&writer, "Seconds", "%.2f", seconds);
     for (size_t i = 0; i < CLASS_COUNT; i++) {
-        struct tally tally = pool_tally(tallies, pool_operations[i]);
+        struct tally tally = { 0 };
 
-        tables_open_sum(&writer, pool_operations[i], &tally, seconds);
+        for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+            if (classic_classes[i].traits & direction_trait(direction)) {
+                tally.count += totals->ios[direction];
+                tally.bytes += totals->bytes[direction];
+            }
+        }
+        tables_open_sum(&writer, classic_classes[i].name, &tally, seconds);
         xml_close(&writer);
     }
     xml_close(&writer);

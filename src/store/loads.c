@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "outcome/pool.h"
+#include "store/classic.h"
 #include "store/list.h"
 
 enum { MOST_INTERVALS = 100 };
@@ -35,7 +35,7 @@ static size_t interval_count(uint64_t window_ns, uint64_t width_ns)
     return (size_t)max_u64((window_ns + width_ns / 2) / width_ns, 1);
 }
 
-static void write_series(struct xml_writer *writer, const struct series *series, enum operation op,
+static void write_series(struct xml_writer *writer, const struct series *series, const char *op,
                          uint64_t window_ns)
 {
     char *iops = NULL;
@@ -56,7 +56,7 @@ static void write_series(struct xml_writer *writer, const struct series *series,
         timed |= tally.max_ns > 0;
     }
     xml_open(writer, "Series");
-    xml_attribute(writer, "Op", "%s", pool_operation_name(op));
+    xml_attribute(writer, "Op", "%s", op);
     xml_attribute(writer, "IntervalMilliseconds", "%.3f",
                   (double)series->width_ns / (double)NS_PER_MS);
     list_write(writer, "Iops", &iops);
@@ -71,70 +71,80 @@ static void write_series(struct xml_writer *writer, const struct series *series,
 }
 
 /* With one direction only, the total says it all. */
-static bool is_shown(const struct outcome_target *target, enum operation op)
+static bool is_shown(const struct outcome_target *target, unsigned traits)
 {
-    if (op == OP_READ || op == OP_WRITE)
-        return target->service[OP_READ].tally.count > 0 &&
-               target->service[OP_WRITE].tally.count > 0;
+    if (traits & OPS_TRANSFER && traits != OPS_TRANSFER)
+        return outcome_completed(target, OPS_READING).count > 0 &&
+               outcome_completed(target, OPS_WRITING).count > 0;
     return true;
 }
 
 static void write_all_series(struct xml_writer *writer, const struct outcome_target *target,
                              uint64_t window_ns)
 {
-    uint64_t width_ns =
-        max_u64(target->coarse[OP_READ].width_ns, target->coarse[OP_WRITE].width_ns);
+    uint64_t width_ns = 0;
 
+    for (size_t i = 0; i < target->stats.count; i++)
+        if (target->stats.ops[i].traits & OPS_TRANSFER)
+            width_ns = max_u64(width_ns, target->stats.ops[i].series.width_ns);
     if (width_ns == 0)
         return;
     while (interval_count(window_ns, width_ns) > MOST_INTERVALS)
         width_ns *= 2;
     for (size_t i = 0; i < CLASS_COUNT; i++) {
-        struct series series = { .width_ns = width_ns };
-
-        if (!is_shown(target, pool_operations[i]))
+        if (!is_shown(target, classic_classes[i].traits))
             continue;
-        pool_add_series(&series, target->coarse, pool_operations[i]);
-        write_series(writer, &series, pool_operations[i], window_ns);
-        series_free(&series);
+
+        struct op_stats sum = io_stats_sum(&target->stats, OPS_WITH(classic_classes[i].traits));
+
+        series_widen(&sum.series, width_ns);
+        write_series(writer, &sum.series, classic_classes[i].name, window_ns);
+        op_stats_free(&sum);
     }
 }
 
-static void write_curve(struct xml_writer *writer, const struct latencies *pool, enum operation op)
+static void write_curve(struct xml_writer *writer, const struct latencies *latencies,
+                        const char *op)
 {
     char *percent = NULL;
     char *nines = NULL;
     char *ms = NULL;
 
-    for (size_t i = 0; i < COUNT_OF(curve_parts) && pool_has_percentile(pool, curve_parts[i]);
-         i++) {
+    for (size_t i = 0;
+         i < COUNT_OF(curve_parts) && latencies_have_percentile(latencies, curve_parts[i]); i++) {
         double whole = (double)PERCENTILE_WHOLE;
 
         text_append(&percent, "%s%.9g", i > 0 ? " " : "", (double)curve_parts[i] * 100 / whole);
         list_add(&nines, 3, log10(whole / (double)(PERCENTILE_WHOLE - curve_parts[i])));
-        list_add(&ms, 6, (double)pool_percentile_ns(pool, curve_parts[i]) / (double)NS_PER_MS);
+        list_add(&ms, 6,
+                 (double)latencies_percentile_ns(latencies, curve_parts[i]) / (double)NS_PER_MS);
     }
     xml_open(writer, "Curve");
-    xml_attribute(writer, "Op", "%s", pool_operation_name(op));
+    xml_attribute(writer, "Op", "%s", op);
     list_write(writer, "Percent", &percent);
     list_write(writer, "Nines", &nines);
     list_write(writer, "Milliseconds", &ms);
     xml_close(writer);
 }
 
+static void write_curve_of(struct xml_writer *writer, const struct outcome_target *target,
+                           struct op_filter filter)
+{
+    struct op_stats sum = outcome_sum(target, 1, filter);
+    struct latencies *seen = &sum.by[TIMING_RESPONSE];
+
+    latencies_merge(seen, &sum.by[TIMING_LATE_RESPONSE]);
+    if (seen->histogram)
+        write_curve(writer, seen, filter.name ? filter.name : "total");
+    op_stats_free(&sum);
+}
+
 static void write_curves(struct xml_writer *writer, const struct outcome_target *target)
 {
-    for (size_t i = 0; i < COUNT_OF(pool_operations); i++) {
-        struct latencies pool = { 0 };
-
-        if (is_shown(target, pool_operations[i])) {
-            pool_add_targets(&pool, target, 1, pool_operations[i], BASIS_SEEN);
-            pool_add_late(&pool, target, 1, pool_operations[i], BASIS_SEEN);
-        }
-        if (pool.histogram)
-            write_curve(writer, &pool, pool_operations[i]);
-        free(pool.histogram);
-    }
+    write_curve_of(writer, target, OPS_WITH(OPS_TRANSFER));
+    for (size_t i = 0; i < target->stats.count; i++)
+        if (is_shown(target, target->stats.ops[i].traits))
+            write_curve_of(writer, target, OP_NAMED(target->stats.ops[i].name));
 }
 
 static void write_load(struct xml_writer *writer, const struct outcome_target *target,

@@ -6,28 +6,28 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "outcome/pool.h"
+#include "store/classic.h"
 #include "store/recover.h"
 
 enum { MOST_TARGETS = 4096 };
 
-/* By operation: reads, writes, and last OP_TOTAL. */
+/* By direction, and last both together. */
 static const struct class_names {
-    enum operation op;
+    const char *op;
     const char *count, *bytes, *row_mean, *mean, *percentile;
 } classes[CLASS_COUNT] = {
-    { OP_READ, "ReadCount", "ReadBytes", "AverageReadLatencyMilliseconds",
-      "AverageReadMilliseconds", "ReadMilliseconds" },
-    { OP_WRITE, "WriteCount", "WriteBytes", "AverageWriteLatencyMilliseconds",
+    { "read", "ReadCount", "ReadBytes", "AverageReadLatencyMilliseconds", "AverageReadMilliseconds",
+      "ReadMilliseconds" },
+    { "write", "WriteCount", "WriteBytes", "AverageWriteLatencyMilliseconds",
       "AverageWriteMilliseconds", "WriteMilliseconds" },
-    { OP_TOTAL, NULL, NULL, NULL, "AverageTotalMilliseconds", "TotalMilliseconds" },
+    { NULL, NULL, NULL, NULL, "AverageTotalMilliseconds", "TotalMilliseconds" },
 };
 
 struct sums {
     const char *path;
     bool ambiguous; /* another target has the same path, so their rows cannot be told apart */
-    bool lacks_mean[OP_COUNT]; /* some row did such I/O, and does not say how long it took */
-    struct tally tallies[OP_COUNT];
+    bool lacks_mean[CLASS_COUNT]; /* some row did such I/O, and does not say how long it took */
+    struct tally tallies[CLASS_COUNT];
 };
 
 struct classic_run {
@@ -74,13 +74,9 @@ static bool read_count(const xmlNode *row, const char *name, uint64_t *count, st
 static void add_tally(struct sums *sums, size_t op, const struct tally *tally, bool timed)
 {
     tally_merge(&sums->tallies[op], tally);
-    sums->lacks_mean[op] |= tally->count > 0 && !timed;
-}
-
-static bool has_mean(const struct sums *sums, enum operation op)
-{
-    return op == OP_TOTAL ? !sums->lacks_mean[OP_READ] && !sums->lacks_mean[OP_WRITE]
-                          : !sums->lacks_mean[op];
+    tally_merge(&sums->tallies[DIRECTION_COUNT], tally);
+    if (tally->count > 0 && !timed)
+        sums->lacks_mean[op] = sums->lacks_mean[DIRECTION_COUNT] = true;
 }
 
 static bool add_row(struct classic_run *run, const xmlNode *row, struct error *err)
@@ -116,7 +112,7 @@ static void add_percentile(struct metrics *metrics, const char *prefix, const ch
     else if (strcmp(percentile, "100") == 0)
         metrics_add_under(metrics, prefix, "max", ms);
     else if (node_parse_number(percentile, &percent) && metric_name_parse(name, &parsed) &&
-             pool_has_percentile(&pool, (uint64_t)llround(percent / 100 * PERCENTILE_WHOLE)))
+             latencies_have_percentile(&pool, (uint64_t)llround(percent / 100 * PERCENTILE_WHOLE)))
         metrics_add_under(metrics, prefix, name, ms);
     free(name);
 }
@@ -137,14 +133,14 @@ static void add_scope(struct metrics *metrics, const char *name, const struct su
                       double seconds, const xmlNode *latency)
 {
     for (size_t i = 0; i < CLASS_COUNT; i++) {
-        struct tally tally = pool_tally(sums->tallies, classes[i].op);
+        struct tally tally = sums->tallies[i];
         char *prefix = metrics_prefix(name, classes[i].op);
 
         metrics_add_amounts(metrics, prefix, &tally, seconds);
         if (tally.count > 0) {
             double ms = tally_mean_ns(&tally) / (double)NS_PER_MS;
 
-            if (node_child_number(latency, classes[i].mean, &ms) || has_mean(sums, classes[i].op))
+            if (node_child_number(latency, classes[i].mean, &ms) || !sums->lacks_mean[i])
                 metrics_add_under(metrics, prefix, "mean", ms);
             add_percentiles(metrics, prefix, latency, &classes[i], tally.count);
         }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "outcome/pool.h"
 #include "store/classic.h"
 #include "store/list.h"
 
@@ -37,11 +36,11 @@ static double mibps(const struct tally *tally, double seconds)
     return per_second((double)tally->bytes / (double)MIB, seconds);
 }
 
-void tables_open_sum(struct xml_writer *writer, enum operation op, const struct tally *tally,
+void tables_open_sum(struct xml_writer *writer, const char *op, const struct tally *tally,
                      double seconds)
 {
     xml_open(writer, "Sum");
-    xml_attribute(writer, "Op", "%s", pool_operation_name(op));
+    xml_attribute(writer, "Op", "%s", op);
     xml_attribute(writer, "Bytes", "%" PRIu64, tally->bytes);
     xml_attribute(writer, "Ios", "%" PRIu64, tally->count);
     xml_attribute(writer, "MiBps", "%.2f", mibps(tally, seconds));
@@ -51,24 +50,19 @@ void tables_open_sum(struct xml_writer *writer, enum operation op, const struct 
 static void write_sums(struct xml_writer *writer, const struct span_spec *span,
                        const struct outcome *outcome, double seconds)
 {
-    struct series series[DIRECTION_COUNT] = { 0 };
-    struct tally tallies[OP_COUNT] = { 0 };
+    struct io_stats rows = classic_sum_rows(outcome);
 
-    classic_pool_series(outcome, series);
-    for (size_t i = 0; i < outcome->target_count; i++)
-        for (size_t op = 0; op < DIRECTION_COUNT; op++)
-            tally_merge(&tallies[op], &outcome->targets[i].service[op].tally);
-    for (size_t i = 0; i < CLASS_COUNT; i++) {
-        struct tally tally = pool_tally(tallies, pool_operations[i]);
+    for (const struct op_desc *class = classic_classes; class < classic_classes + CLASS_COUNT;
+         class ++) {
+        struct tally tally = io_stats_tally(&rows, class->traits, TIMING_SERVICE);
 
-        tables_open_sum(writer, pool_operations[i], &tally, seconds);
+        tables_open_sum(writer, class->name, &tally, seconds);
         if (span->measure_series)
             xml_attribute(writer, "IopsStdDev", "%.2f",
-                          classic_iops_deviation(series, pool_operations[i]));
+                          classic_iops_deviation(&rows, class->traits));
         xml_close(writer);
     }
-    for (size_t op = 0; op < DIRECTION_COUNT; op++)
-        series_free(&series[op]);
+    io_stats_free(&rows);
 }
 
 static void write_row(struct xml_writer *writer, const struct span_spec *span,
@@ -80,12 +74,13 @@ static void write_row(struct xml_writer *writer, const struct span_spec *span,
     char *deviations = NULL;
 
     for (size_t i = 0; i < CLASS_COUNT; i++) {
-        struct tally tally = pool_tally(row->service, pool_operations[i]);
+        struct tally tally = io_stats_tally(&row->stats, classic_classes[i].traits, TIMING_SERVICE);
 
         list_add(&throughputs, 2, mibps(&tally, seconds));
         list_add(&rates, 2, per_second((double)tally.count, seconds));
         if (span->measure_series)
-            list_add(&deviations, 2, classic_iops_deviation(row->series, pool_operations[i]));
+            list_add(&deviations, 2,
+                     classic_iops_deviation(&row->stats, classic_classes[i].traits));
     }
     xml_open(writer, "Row");
     xml_attribute(writer, "For", "%s", target->name);
@@ -128,33 +123,38 @@ static bool has_several_paths(const struct outcome *outcome)
     return false;
 }
 
-static void write_chart_column(struct xml_writer *writer, const struct outcome *outcome,
-                               const char *path, enum operation op, const char *name)
+static void write_chart_column(struct xml_writer *writer, const struct io_stats *stats,
+                               unsigned traits, const char *name)
 {
-    struct latencies pool = { 0 };
+    struct op_stats sum = io_stats_sum(stats, OPS_WITH(traits));
+    const struct latencies *service = &sum.by[TIMING_SERVICE];
     char *column = NULL;
 
-    for (size_t i = 0; i < outcome->target_count; i++)
-        if (strcmp(outcome->targets[i].path, path) == 0)
-            pool_add_targets(&pool, &outcome->targets[i], 1, op, BASIS_SERVICE);
-    for (size_t i = 0; (pool.tally.count > 0 || op == OP_TOTAL) && i < COUNT_OF(chart_parts); i++)
-        list_add(&column, 3, (double)pool_percentile_ns(&pool, chart_parts[i]) / (double)NS_PER_MS);
+    for (size_t i = 0;
+         (service->tally.count > 0 || traits == OPS_TRANSFER) && i < COUNT_OF(chart_parts); i++)
+        list_add(&column, 3,
+                 (double)latencies_percentile_ns(service, chart_parts[i]) / (double)NS_PER_MS);
     list_write(writer, name, &column);
-    free(pool.histogram);
+    op_stats_free(&sum);
 }
 
 static void write_charts(struct xml_writer *writer, const struct outcome *outcome)
 {
     for (size_t i = 0; i < outcome->target_count; i++) {
         const char *path = outcome->targets[i].path;
+        struct io_stats stats = { 0 };
 
         if (!is_first_of_path(outcome, i))
             continue;
+        for (size_t k = i; k < outcome->target_count; k++)
+            if (strcmp(outcome->targets[k].path, path) == 0)
+                io_stats_merge(&stats, &outcome->targets[k].stats);
         xml_open(writer, "Chart");
         xml_attribute(writer, "Path", "%s", path);
-        write_chart_column(writer, outcome, path, OP_READ, "Read");
-        write_chart_column(writer, outcome, path, OP_WRITE, "Write");
-        write_chart_column(writer, outcome, path, OP_TOTAL, "Total");
+        write_chart_column(writer, &stats, OPS_READING, "Read");
+        write_chart_column(writer, &stats, OPS_WRITING, "Write");
+        write_chart_column(writer, &stats, OPS_TRANSFER, "Total");
+        io_stats_free(&stats);
         xml_close(writer);
     }
 }

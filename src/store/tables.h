@@ -13,7 +13,7 @@ void tables_write(struct xml_writer *writer, const struct span_spec *span,
                   const struct outcome *outcome, bool by_rank);
 
 /* Opens a Sum element and gives it its amounts and rates. */
-void tables_open_sum(struct xml_writer *writer, enum operation op, const struct tally *tally,
+void tables_open_sum(struct xml_writer *writer, const char *op, const struct tally *tally,
                      double seconds);
 
 /* As the text report prints a size: "512", "4KiB", "1.50KiB". */

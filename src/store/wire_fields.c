@@ -43,7 +43,6 @@ static const struct wire_field target_fields[] = {
     FIELD(outcome_target, due),
     FIELD(outcome_target, backlog),
     FIELD(outcome_target, queued_earlier),
-    FIELD(outcome_target, errors),
     FIELD(outcome_target, short_transfers),
     FIELD(outcome_target, verified_bytes),
     FIELD(outcome_target, unstamped_sectors),
@@ -85,6 +84,11 @@ static const struct wire_field row_fields[] = {
     FIELD(outcome_row, size_bytes),
 };
 
+static const struct wire_field op_fields[] = {
+    FIELD(op_stats, traits),
+    FIELD(op_stats, errors),
+};
+
 static const struct wire_field tally_fields[] = {
     FIELD(tally, count),  FIELD(tally, bytes),  FIELD(tally, min_ns),
     FIELD(tally, max_ns), FIELD(tally, sum_ns), FIELD(tally, sum_squares),
@@ -96,6 +100,7 @@ static const struct wire_field series_fields[] = {
 
 const struct wire_table wire_outcome = { outcome_fields, COUNT_OF(outcome_fields) };
 const struct wire_table wire_target = { target_fields, COUNT_OF(target_fields) };
+const struct wire_table wire_op = { op_fields, COUNT_OF(op_fields) };
 const struct wire_table wire_range = { range_fields, COUNT_OF(range_fields) };
 const struct wire_table wire_thread = { thread_fields, COUNT_OF(thread_fields) };
 const struct wire_table wire_row = { row_fields, COUNT_OF(row_fields) };

@@ -9,7 +9,7 @@
 struct wire_table;
 
 extern const struct wire_table wire_outcome, wire_target, wire_range, wire_thread, wire_row,
-    wire_tally, wire_series;
+    wire_op, wire_tally, wire_series;
 
 /* Appends the members to the element's text, each followed by a space. */
 void wire_put(struct xml_writer *writer, const struct wire_table *table, const void *object);

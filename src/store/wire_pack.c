@@ -17,37 +17,41 @@ static void put_members(struct xml_writer *writer, const char *name, const struc
 }
 
 /* The tally, then for each bin in use its distance from the one before and its count. */
-static void put_latencies(struct xml_writer *writer, const char *name,
-                          const struct latencies by_operation[OP_COUNT])
+static void put_latencies(struct xml_writer *writer, const struct latencies *latencies)
 {
-    for (size_t op = 0; op < OP_COUNT; op++) {
-        const struct histogram *histogram = by_operation[op].histogram;
-        size_t previous = 0;
+    size_t previous = 0;
 
-        xml_open(writer, name);
-        wire_put(writer, &wire_tally, &by_operation[op].tally);
-        for (size_t bin = 0; histogram && bin < HISTOGRAM_BINS; bin++) {
-            if (histogram->counts[bin] == 0)
-                continue;
-            xml_text(writer, "%zu %" PRIu64 " ", bin - previous, histogram->counts[bin]);
-            previous = bin;
-        }
-        xml_close(writer);
+    xml_open(writer, "Latencies");
+    wire_put(writer, &wire_tally, &latencies->tally);
+    for (size_t bin = 0; latencies->histogram && bin < HISTOGRAM_BINS; bin++) {
+        if (latencies->histogram->counts[bin] == 0)
+            continue;
+        xml_text(writer, "%zu %" PRIu64 " ", bin - previous, latencies->histogram->counts[bin]);
+        previous = bin;
     }
+    xml_close(writer);
 }
 
-static void put_series(struct xml_writer *writer, const struct series *by_operation, size_t count)
+static void put_stats(struct xml_writer *writer, const struct io_stats *stats)
 {
-    for (const struct series *series = by_operation; series < by_operation + count; series++) {
+    for (size_t i = 0; i < stats->count; i++) {
+        const struct op_stats *op = &stats->ops[i];
+
+        xml_open(writer, "Operation");
+        xml_attribute(writer, "Name", "%s", op->name);
+        put_members(writer, "Own", &wire_op, op);
+        for (size_t timing = 0; timing < TIMING_COUNT; timing++)
+            put_latencies(writer, &op->by[timing]);
         xml_open(writer, "Series");
-        put_members(writer, "Own", &wire_series, series);
-        for (size_t bucket = 0; bucket < series->length;) {
+        put_members(writer, "Own", &wire_series, &op->series);
+        for (size_t bucket = 0; bucket < op->series.length;) {
             xml_open(writer, "Tallies");
             do
-                wire_put(writer, &wire_tally, &series->buckets[bucket++]);
-            while (bucket < series->length && bucket % BUCKETS_PER_ELEMENT != 0);
+                wire_put(writer, &wire_tally, &op->series.buckets[bucket++]);
+            while (bucket < op->series.length && bucket % BUCKETS_PER_ELEMENT != 0);
             xml_close(writer);
         }
+        xml_close(writer);
         xml_close(writer);
     }
 }
@@ -64,11 +68,7 @@ static void put_target(struct xml_writer *writer, const struct outcome_target *t
     put_members(writer, "Own", &wire_target, target);
     for (size_t i = 0; i < target->range_count; i++)
         put_members(writer, "Range", &wire_range, &target->ranges[i]);
-    put_latencies(writer, "Service", target->service);
-    put_latencies(writer, "Response", target->response);
-    put_latencies(writer, "LateService", target->late_service);
-    put_latencies(writer, "LateResponse", target->late_response);
-    put_series(writer, target->coarse, OP_COUNT);
+    put_stats(writer, &target->stats);
     xml_close(writer);
 }
 
@@ -82,12 +82,8 @@ static void put_thread(struct xml_writer *writer, const struct outcome_thread *t
         xml_open(writer, "Row");
         if (row->path)
             xml_attribute(writer, "Path", "%s", row->path);
-        xml_open(writer, "Own");
-        wire_put(writer, &wire_row, row);
-        for (size_t op = 0; op < OP_COUNT; op++)
-            wire_put(writer, &wire_tally, &row->service[op]);
-        xml_close(writer);
-        put_series(writer, row->series, DIRECTION_COUNT);
+        put_members(writer, "Own", &wire_row, row);
+        put_stats(writer, &row->stats);
         xml_close(writer);
     }
     xml_close(writer);

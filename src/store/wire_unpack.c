@@ -48,21 +48,6 @@ static bool get_bins(const char *text, struct latencies *latencies)
     return true;
 }
 
-static bool get_latencies(const xmlNode *parent, const char *name,
-                          struct latencies by_operation[OP_COUNT])
-{
-    const xmlNode *node = node_child(parent, name);
-
-    for (size_t op = 0; op < OP_COUNT; op++, node = node_sibling(node, name)) {
-        const char *text = node_text(node);
-
-        if (!wire_get(&text, &wire_tally, &by_operation[op].tally) ||
-            !get_bins(text, &by_operation[op]))
-            return false;
-    }
-    return true;
-}
-
 static bool get_one_series(const xmlNode *node, struct series *series)
 {
     if (!get_own(node, &wire_series, series))
@@ -75,13 +60,25 @@ static bool get_one_series(const xmlNode *node, struct series *series)
     return series->length == 0 || series->width_ns > 0;
 }
 
-static bool get_series(const xmlNode *parent, struct series *by_operation, size_t count)
+static bool get_stats(const xmlNode *parent, struct io_stats *stats)
 {
-    const xmlNode *node = node_child(parent, "Series");
+    FOR_EACH_CHILD (node, parent, "Operation") {
+        struct op_stats *op = ARRAY_APPEND(stats->ops, stats->count);
+        const xmlNode *timed = node_child(node, "Latencies");
 
-    for (size_t op = 0; op < count; op++, node = node_sibling(node, "Series"))
-        if (!get_one_series(node, &by_operation[op]))
+        op->name = copy_attribute(node, "Name");
+        for (size_t timing = 0; timing < TIMING_COUNT;
+             timing++, timed = node_sibling(timed, "Latencies")) {
+            const char *text = node_text(timed);
+
+            if (!wire_get(&text, &wire_tally, &op->by[timing].tally) ||
+                !get_bins(text, &op->by[timing]))
+                return false;
+        }
+        if (!op->name || !get_own(node, &wire_op, op) ||
+            !get_one_series(node_child(node, "Series"), &op->series))
             return false;
+    }
     return true;
 }
 
@@ -98,22 +95,14 @@ static bool get_target(const xmlNode *node, struct outcome_target *target)
             return false;
     }
     return target->name && target->path && get_own(node, &wire_target, target) &&
-           get_latencies(node, "Service", target->service) &&
-           get_latencies(node, "Response", target->response) &&
-           get_latencies(node, "LateService", target->late_service) &&
-           get_latencies(node, "LateResponse", target->late_response) &&
-           get_series(node, target->coarse, OP_COUNT);
+           get_stats(node, &target->stats);
 }
 
 static bool get_row(const xmlNode *node, size_t target_count, struct outcome_row *row)
 {
-    const char *text = own_text(node);
-    bool ok = wire_get(&text, &wire_row, row) && row->target < target_count;
-
     row->path = copy_attribute(node, "Path");
-    for (size_t op = 0; ok && op < OP_COUNT; op++)
-        ok = wire_get(&text, &wire_tally, &row->service[op]);
-    return ok && get_series(node, row->series, DIRECTION_COUNT);
+    return get_own(node, &wire_row, row) && row->target < target_count &&
+           get_stats(node, &row->stats);
 }
 
 static bool get_thread(const xmlNode *node, size_t target_count, struct outcome_thread *thread)

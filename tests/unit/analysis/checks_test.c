@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "support/operations.h"
 #include "unit/host/recorded_run.h"
 
 static void read_honestly(void)
@@ -65,12 +66,12 @@ TEST_CASES(host_cache, 2)
     tree_put("proc/cpuinfo", "processor\t: 0\nflags\t\t: fpu%s sse\n", _i ? " hypervisor" : "");
     read_honestly();
     assert_check("host-cache", CHECK_OK, is_virtual ? "100 µs" : "no sign");
-    target->service[OP_READ].tally.sum_ns /= 5;
+    SERVICE_OF(target, OP_READ)->tally.sum_ns /= 5;
     assert_check("host-cache", is_virtual ? CHECK_SUSPECT : CHECK_OK, is_virtual ? "20 µs" : "");
     target->range_bytes = TIB;
     assert_check("host-cache", CHECK_OK, "");
     target->range_bytes = GIB;
-    target->service[OP_READ].tally.sum_ns *= 32;
+    SERVICE_OF(target, OP_READ)->tally.sum_ns *= 32;
     target->depth = 32;
     assert_check("host-cache", is_virtual ? CHECK_NOT_CHECKED : CHECK_OK, "");
 }
@@ -120,7 +121,7 @@ TEST(rate_of_a_schedule)
 {
     set_up_and_read();
     recorded.specs[0].pace.rate_count = 1000;
-    recorded.targets[0].due = recorded.targets[0].service[OP_READ].tally.count = 10000;
+    recorded.targets[0].due = SERVICE_OF(&recorded.targets[0], OP_READ)->tally.count = 10000;
     recorded.targets[0].backlog = 100;
     assert_check("rate", CHECK_OK, "");
     recorded.targets[0].backlog = 101;
@@ -138,9 +139,9 @@ TEST(catching_up_is_not_the_rate_that_was_asked_for)
 {
     set_up_and_read();
     recorded.targets[0].iops_asked = 200;
-    recorded.targets[0].service[OP_READ].tally.count = 2050;
+    SERVICE_OF(&recorded.targets[0], OP_READ)->tally.count = 2050;
     assert_check("rate", CHECK_OK, "gave 205");
-    recorded.targets[0].service[OP_READ].tally.count = 3790;
+    SERVICE_OF(&recorded.targets[0], OP_READ)->tally.count = 3790;
     assert_check("rate", CHECK_SUSPECT, "379 IOPS where 200");
     recorded.specs[0].pace.rate_count = 200;
     recorded.targets[0].due = 2000;
@@ -173,9 +174,10 @@ TEST(work_that_was_not_done_is_flagged)
     assert_check("passes", CHECK_INVALID, "only 14% of its Passes");
     target->passes_left = 1e-6;
     assert_check("passes", CHECK_INVALID, "only 99% of its Passes");
-    target->service[OP_READ].tally = (struct tally){ 0 };
+    SERVICE_OF(target, OP_READ)->tally = (struct tally){ 0 };
     assert_check("idle", CHECK_INVALID, "did no I/O");
-    target->late_service[OP_READ].tally = (struct tally){ .count = 4, .max_ns = 3 * NS_PER_S };
+    OP_OF(target, OP_READ)->by[TIMING_LATE_SERVICE].tally =
+        (struct tally){ .count = 4, .max_ns = 3 * NS_PER_S };
     assert_check("idle", CHECK_SUSPECT, "at least 3 s");
 }
 
@@ -242,7 +244,7 @@ TEST(mirrored_writes_are_no_neighbour)
 static void give_series(double first, double last, size_t step_at, double noise)
 {
     static unsigned short seed[3] = { 1, 2, 3 };
-    struct series *series = &recorded.targets[0].coarse[OP_READ];
+    struct series *series = &OP_OF(&recorded.targets[0], OP_READ)->series;
 
     series_free(series);
     series_init(series, 100 * NS_PER_MS, 100);
@@ -303,9 +305,9 @@ TEST(overlap)
     spec->block.passes = 0;
 
     spec->block.thread_stride_bytes = 512 * MIB;
-    recorded.rows[1].service[OP_READ].count = 512 * MIB / (4 * KIB);
+    SERVICE_OF(&recorded.rows[1], OP_READ)->tally.count = 512 * MIB / (4 * KIB);
     assert_check("overlap", CHECK_OK, "own offsets");
-    recorded.rows[1].service[OP_READ].count *= 2;
+    SERVICE_OF(&recorded.rows[1], OP_READ)->tally.count *= 2;
     assert_check("overlap", CHECK_SUSPECT, "512 MiB apart but each moved up to 1 GiB");
 
     spec->block.thread_stride_bytes = 4 * KIB;

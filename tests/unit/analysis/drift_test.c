@@ -1,6 +1,7 @@
 /* Rates over time that are made up, and what is found in them. */
 #include "analysis/drift.h"
 #include "base/rng.h"
+#include "support/operations.h"
 #include "support/test.h"
 
 #define MS NS_PER_MS
@@ -19,7 +20,7 @@ static struct drift drift_of(const struct level *levels, struct rng *rng)
 
     for (const struct level *level = levels; level->until_ms; level++)
         outcome.window_ns = level->until_ms * MS;
-    series_init(&target.coarse[OP_READ], outcome.window_ns / 100, 100);
+    series_init(&OP_OF(&target, OP_READ)->series, outcome.window_ns / 100, 100);
     for (const struct level *level = levels; level->until_ms; level++) {
         while (level->iops > 0 &&
                (now_ns += rng ? rng_exponential(rng, 1e9 / level->iops) : 1e9 / level->iops) <
@@ -27,18 +28,18 @@ static struct drift drift_of(const struct level *levels, struct rng *rng)
             struct tally one = { 0 };
 
             tally_add(&one, (uint64_t)(now_ns - began_ns), 4096);
-            tally_merge(&target.service[OP_READ].tally, &one);
-            series_add(&target.coarse[OP_READ], (uint64_t)now_ns, &one);
+            tally_merge(&SERVICE_OF(&target, OP_READ)->tally, &one);
+            series_add(&OP_OF(&target, OP_READ)->series, (uint64_t)now_ns, &one);
             began_ns = now_ns;
         }
         now_ns = (double)(level->until_ms * MS);
     }
 
-    struct drift drift = drift_find(&outcome, &target, OP_COUNT);
+    struct drift drift = drift_find(&outcome, &target, OPS_WITH(OPS_PRIMARY));
 
     drift.end_share *=
-        (double)target.service[OP_READ].tally.count * 1e9 / (double)outcome.window_ns;
-    series_free(&target.coarse[OP_READ]);
+        (double)SERVICE_OF(&target, OP_READ)->tally.count * 1e9 / (double)outcome.window_ns;
+    io_stats_free(&target.stats);
     return drift;
 }
 
@@ -88,14 +89,15 @@ TEST_CASES(a_fall_shows_even_among_a_few_bursts, 2)
     struct outcome_target target = { .depth = 8, .open_loop = true, .burst_period_ns = 1000 * MS };
     struct outcome outcome = { .window_ns = 3000 * MS };
 
-    series_init(&target.coarse[OP_WRITE], 50 * MS, 100);
+    series_init(&OP_OF(&target, OP_WRITE)->series, 50 * MS, 100);
     for (uint64_t burst = 0; burst < 3; burst++) {
         struct tally tally = { .count = burst == 2 && _i ? 10 : 100, .max_ns = 10 * MS };
 
-        tally_merge(&target.service[OP_WRITE].tally, &tally);
-        series_add(&target.coarse[OP_WRITE], burst * 1000 * MS, &tally);
+        tally_merge(&SERVICE_OF(&target, OP_WRITE)->tally, &tally);
+        series_add(&OP_OF(&target, OP_WRITE)->series, burst * 1000 * MS, &tally);
     }
-    assert_near(drift_find(&outcome, &target, OP_WRITE).end_share, _i ? 10.0 / 70 : 1, 1e-9);
-    assert_near(drift_find(&outcome, &target, OP_READ).end_share, 1, 0);
-    series_free(&target.coarse[OP_WRITE]);
+    assert_near(drift_find(&outcome, &target, OP_NAMED("write")).end_share, _i ? 10.0 / 70 : 1,
+                1e-9);
+    assert_near(drift_find(&outcome, &target, OP_NAMED("read")).end_share, 1, 0);
+    io_stats_free(&target.stats);
 }

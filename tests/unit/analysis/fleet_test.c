@@ -1,5 +1,6 @@
 #include "analysis/fleet.h"
 
+#include "support/operations.h"
 #include "support/test.h"
 #include "unit/store/sample.h"
 
@@ -103,7 +104,7 @@ TEST(a_rank_whose_rate_does_not_last_lowers_the_fleets)
     struct outcome merged = sample_outcome(1, 1, 1000, 1000);
     double iops = 0, sustained = 0;
 
-    merged.targets[0].service[OP_READ].tally.count = 100000;
+    SERVICE_OF(&merged.targets[0], OP_READ)->tally.count = 100000;
     metrics_add(&add_rank(500, 1)->metrics, "sustained", 500);
     metrics_add(&add_rank(500, 1)->metrics, "sustained", 400);
     fleet_conclude(&summary, &merged);

@@ -1,4 +1,5 @@
 /* The real worker loop against a simulated disk. Every expected value is arithmetic. */
+#include "support/operations.h"
 #include "support/test.h"
 #include "unit/engine/simulation.h"
 
@@ -37,8 +38,8 @@ TEST(an_io_counts_if_it_is_collected_in_the_window)
     const struct outcome_target *target = run(&simulation);
 
     ck_assert_uint_eq(outcome.window_ns, S);
-    ck_assert_uint_eq(target->service[OP_READ].tally.count, 3);
-    ck_assert_uint_eq(target->service[OP_READ].tally.min_ns, 300 * MS);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_READ)->tally.count, 3);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_READ)->tally.min_ns, 300 * MS);
     ck_assert_uint_eq(simulation.requests[OP_READ], 10);
     assert_near(target->depth, 1, 1e-9);
 }
@@ -50,9 +51,9 @@ TEST(a_deep_queue_waits_for_the_channels)
     };
     const struct outcome_target *target = run(&simulation);
 
-    ck_assert_uint_eq(target->service[OP_READ].tally.count, 8000);
-    ck_assert_uint_eq(target->service[OP_READ].tally.bytes, UINT64_C(8000) * 4096);
-    assert_near(percentile_ms(&target->service[OP_READ], 50), 8, 0);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_READ)->tally.count, 8000);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_READ)->tally.bytes, UINT64_C(8000) * 4096);
+    assert_near(percentile_ms(SERVICE_OF(target, OP_READ), 50), 8, 0);
     assert_near(target->depth, 32, 1e-9);
     ck_assert_uint_eq(simulation.most_in_flight, 32);
 }
@@ -75,8 +76,8 @@ TEST(a_partial_last_bucket_is_not_scaled_up)
     struct simulation simulation = {
         .service_ns = MS, .warmup_ns = S, .duration_ns = 2 * S, .target.slots = 1
     };
-    const struct series *coarse = &run(&simulation)->coarse[OP_READ];
-    const struct series *series = &outcome.threads[0].rows[0].series[OP_READ];
+    const struct series *coarse = &OP_OF(run(&simulation), OP_READ)->series;
+    const struct series *series = &OP_OF(&outcome.threads[0].rows[0], OP_READ)->series;
 
     ck_assert_uint_eq(series->length, 3);
     assert_near(series_rate(series, 0), 1000, 0);
@@ -99,8 +100,8 @@ TEST_CASES(throttles_and_rates_are_exact_even_and_free_of_waiting, 16)
                                                      _i & 8 ? PACE_EVEN : PACE_LIMIT_IOS, rate) } };
     const struct outcome_target *target = run(&simulation);
 
-    ck_assert_uint_eq(target->service[OP_READ].tally.count, 2 * rate);
-    ck_assert_uint_eq(target->service[OP_READ].tally.max_ns, 5 * US);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_READ)->tally.count, 2 * rate);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_READ)->tally.max_ns, 5 * US);
     ck_assert_uint_eq(simulation.least_gap_ns, S / rate);
     ck_assert_uint_le(simulation.most_gap_ns, S / rate + 1);
     ck_assert_uint_eq(target->backlog, 0);
@@ -118,9 +119,9 @@ TEST(a_stall_is_charged_to_every_io_that_it_delayed)
                                                  .pace = per_second(PACE_EVEN, 1000) } };
     const struct outcome_target *target = run(&simulation);
 
-    ck_assert_uint_eq(target->response[OP_READ].tally.count, 3000);
-    assert_near(percentile_ms(&target->response[OP_READ], 99), 976, 976 * 0.004);
-    assert_near(percentile_ms(&target->service[OP_READ], 99), 0.2, 0.001);
+    ck_assert_uint_eq(RESPONSE_OF(target, OP_READ)->tally.count, 3000);
+    assert_near(percentile_ms(RESPONSE_OF(target, OP_READ), 99), 976, 976 * 0.004);
+    assert_near(percentile_ms(SERVICE_OF(target, OP_READ), 99), 0.2, 0.001);
 }
 
 TEST_CASES(what_the_disk_cannot_take_is_backlog_with_or_without_a_cooldown, 2)
@@ -156,7 +157,7 @@ TEST(ten_thousand_users_obey_the_response_time_law)
                                      .target = { .slots = 256,
                                                  .pace = per_second(PACE_USERS, 10000) } };
 
-    assert_near(run(&simulation)->response[OP_READ].tally.count, 20 * 10000 / 1.001, 2000);
+    assert_near(RESPONSE_OF(run(&simulation), OP_READ)->tally.count, 20 * 10000 / 1.001, 2000);
 }
 
 TEST(users_who_wait_for_a_slot_feel_it)
@@ -168,8 +169,8 @@ TEST(users_who_wait_for_a_slot_feel_it)
                                                  .pace = { .kind = PACE_USERS, .count = 10 } } };
     const struct outcome_target *target = run(&simulation);
 
-    assert_near(tally_mean_ns(&target->response[OP_READ].tally), 5 * MS, 0);
-    assert_near(tally_mean_ns(&target->service[OP_READ].tally), MS, 0);
+    assert_near(tally_mean_ns(&RESPONSE_OF(target, OP_READ)->tally), 5 * MS, 0);
+    assert_near(tally_mean_ns(&SERVICE_OF(target, OP_READ)->tally), MS, 0);
 }
 
 TEST(bursts_pause_from_their_last_issue)
@@ -182,7 +183,7 @@ TEST(bursts_pause_from_their_last_issue)
                     .pace = { .kind = PACE_BURSTS, .count = 20, .period_ns = 100 * MS } }
     };
 
-    ck_assert_uint_eq(run(&simulation)->service[OP_READ].tally.count, 200);
+    ck_assert_uint_eq(SERVICE_OF(run(&simulation), OP_READ)->tally.count, 200);
     ck_assert_uint_eq(simulation.most_gap_ns, 100 * MS);
 }
 
@@ -197,8 +198,8 @@ TEST(passes_close_the_window_after_the_last_flush)
     };
     const struct outcome_target *target = run(&simulation);
 
-    ck_assert_uint_eq(target->service[OP_WRITE].tally.count, 200);
-    ck_assert_uint_eq(target->service[OP_FLUSH].tally.count, 50);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_WRITE)->tally.count, 200);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_FLUSH)->tally.count, 50);
     assert_near(outcome.window_ns, 250 * MS, 1);
 }
 
@@ -209,8 +210,8 @@ TEST(a_failed_request_ends_the_run_and_is_not_counted)
     };
     const struct outcome_target *target = run(&simulation);
 
-    ck_assert_uint_eq(target->service[OP_READ].tally.count, 10);
-    ck_assert_uint_eq(target->errors, 1);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_READ)->tally.count, 10);
+    ck_assert_uint_eq(io_stats_errors(&target->stats), 1);
     ck_assert_uint_eq(simulation.requests[OP_READ], 11);
     assert_contains(outcome.error.text, "disk: read of 4096 bytes at offset 40960 failed");
 }

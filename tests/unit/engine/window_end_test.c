@@ -1,5 +1,6 @@
 /* What the end of the window cuts off, on a simulated disk. Every expected value is arithmetic. */
 #include "analysis/metrics.h"
+#include "support/operations.h"
 #include "support/test.h"
 #include "unit/engine/simulation.h"
 
@@ -46,7 +47,7 @@ TEST_CASES(requests_that_a_stall_holds_past_the_end_keep_their_latency, 2)
     assert_near(metric("max"), 3010, 0);
     assert_near(metric("p99"), 10, 0.04);
     assert_near(metric("sustained"), 0, 0);
-    ck_assert_uint_eq(outcome.targets->service[OP_READ].tally.max_ns, 10 * MS);
+    ck_assert_uint_eq(SERVICE_OF(outcome.targets, OP_READ)->tally.max_ns, 10 * MS);
 }
 
 static const uint32_t depths[] = { 512, 1 };

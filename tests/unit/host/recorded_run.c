@@ -1,4 +1,5 @@
 #include "unit/host/recorded_run.h"
+#include "support/operations.h"
 
 #include <inttypes.h>
 
@@ -86,7 +87,7 @@ void recorded_count(size_t target, enum operation op, uint64_t bytes)
 {
     uint64_t count = bytes / recorded.specs[target].block.block_bytes;
 
-    recorded.targets[target].service[op].tally =
+    SERVICE_OF(&recorded.targets[target], op)->tally =
         (struct tally){ .count = count, .bytes = bytes, .sum_ns = 100e3 * (double)count };
 }
 

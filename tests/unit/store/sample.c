@@ -3,14 +3,15 @@
 #include <stdio.h>
 
 #include "store/document.h"
+#include "support/operations.h"
 #include "support/test.h"
 
 enum { COARSE_BUCKETS = 100, COARSE_MS = 100, MOST_BUCKETS = 10000 };
 
-static void start_series(struct series *by_direction, uint64_t width_ms, size_t capacity)
+static void start_series(struct io_stats *stats, uint64_t width_ms, size_t capacity)
 {
     for (size_t op = 0; op < DIRECTION_COUNT; op++)
-        series_init(&by_direction[op], width_ms * NS_PER_MS, capacity);
+        series_init(&io_stats_op(stats, &operations[op])->series, width_ms * NS_PER_MS, capacity);
 }
 
 struct outcome sample_outcome(size_t targets, size_t threads, uint64_t window_ms,
@@ -29,7 +30,7 @@ struct outcome sample_outcome(size_t targets, size_t threads, uint64_t window_ms
         outcome.targets[i].name = text_format("%c", (int)('a' + i));
         outcome.targets[i].path = text_format("%c.dat", (int)('a' + i));
         outcome.targets[i].size_bytes = 5 * MIB;
-        start_series(outcome.targets[i].coarse, COARSE_MS, COARSE_BUCKETS);
+        start_series(&outcome.targets[i].stats, COARSE_MS, COARSE_BUCKETS);
     }
     for (struct outcome_thread *thread = outcome.threads; thread < outcome.threads + threads;
          thread++) {
@@ -38,7 +39,7 @@ struct outcome sample_outcome(size_t targets, size_t threads, uint64_t window_ms
         thread->row_count = targets;
         for (size_t i = 0; i < targets; i++) {
             thread->rows[i].target = i;
-            start_series(thread->rows[i].series, bucket_ms, MOST_BUCKETS);
+            start_series(&thread->rows[i].stats, bucket_ms, MOST_BUCKETS);
         }
     }
     return outcome;
@@ -61,14 +62,14 @@ void sample_add(struct outcome *outcome, struct sample_ios ios)
     target->open_loop |= ios.waited_us > 0;
     do {
         tally_add(&tally, ios.latency_us * NS_PER_US, 4 * KIB);
-        add_sample(&target->service[ios.op], ios.latency_us * NS_PER_US);
+        add_sample(SERVICE_OF(target, ios.op), ios.latency_us * NS_PER_US);
         if (target->open_loop)
-            add_sample(&target->response[ios.op], (ios.latency_us + ios.waited_us) * NS_PER_US);
+            add_sample(RESPONSE_OF(target, ios.op), (ios.latency_us + ios.waited_us) * NS_PER_US);
     } while (tally.count < ios.count);
-    tally_merge(&row->service[ios.op], &tally);
+    tally_merge(&SERVICE_OF(row, ios.op)->tally, &tally);
     if (ios.op == OP_READ || ios.op == OP_WRITE) {
-        series_add(&row->series[ios.op], ios.at_ms * NS_PER_MS, &tally);
-        series_add(&target->coarse[ios.op], ios.at_ms * NS_PER_MS, &tally);
+        series_add(&OP_OF(row, ios.op)->series, ios.at_ms * NS_PER_MS, &tally);
+        series_add(&OP_OF(target, ios.op)->series, ios.at_ms * NS_PER_MS, &tally);
     }
 }
 

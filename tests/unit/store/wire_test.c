@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "support/operations.h"
 #include "support/test.h"
 #include "unit/store/sample.h"
 
@@ -50,8 +51,8 @@ TEST(an_outcome_arrives_as_it_left)
 
     ck_assert(strcmp(sample_run_xml(&span, &arrived, NULL), sample_run_xml(&span, &sent, NULL)) ==
               0);
-    ck_assert_mem_eq(arrived.targets[1].response[OP_WRITE].histogram,
-                     sent.targets[1].response[OP_WRITE].histogram, sizeof(struct histogram));
+    ck_assert_mem_eq(RESPONSE_OF(&arrived.targets[1], OP_WRITE)->histogram,
+                     RESPONSE_OF(&sent.targets[1], OP_WRITE)->histogram, sizeof(struct histogram));
     ck_assert_double_eq(arrived.targets[1].depth, 1.0 / 3);
     ck_assert_double_eq(sample_metric(&received.metrics, "cpu"), 12.25);
     ck_assert_str_eq(received.checks.items[0].text, "Stolen.");
