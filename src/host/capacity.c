@@ -66,19 +66,16 @@ struct memory_room capacity_memory(const char *root)
     struct memory_room room = { UINT64_MAX, "no known limit" };
     char *meminfo = kernel_text("%s/proc/meminfo", root);
     uint64_t available_kib = 0;
-    struct mounts mounts;
 
     if (kernel_field_number(meminfo, "MemAvailable", &available_kib))
         narrow(&room, available_kib * KIB, "the machine's available memory");
     free(meminfo);
 
-    mounts_read(root, &mounts);
-    char **folders = cgroup_folders(&mounts, "memory");
+    char **folders = cgroup_folders(root, "memory");
     for (char **folder = folders; *folder; folder++)
         for (size_t i = 0; i < COUNT_OF(cgroup_versions); i++)
             narrow_to_cgroup(&room, *folder, &cgroup_versions[i]);
     kernel_list_free(folders);
-    mounts_free(&mounts);
 
     narrow_to_address_space(&room, root);
     return room;
@@ -125,10 +122,8 @@ uint64_t capacity_huge_page_room_bytes(const char *root)
     };
     char *label = huge_page_label(capacity_huge_page_bytes(root));
     uint64_t room = UINT64_MAX;
-    struct mounts mounts;
 
-    mounts_read(root, &mounts);
-    char **folders = cgroup_folders(&mounts, "hugetlb");
+    char **folders = cgroup_folders(root, "hugetlb");
     for (char **folder = folders; *folder; folder++) {
         for (size_t i = 0; i < COUNT_OF(files); i++) {
             int64_t limit = kernel_number("%s/hugetlb.%s.%s", *folder, label, files[i].limit);
@@ -140,7 +135,6 @@ uint64_t capacity_huge_page_room_bytes(const char *root)
         }
     }
     kernel_list_free(folders);
-    mounts_free(&mounts);
     free(label);
     return room;
 }

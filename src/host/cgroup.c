@@ -5,6 +5,7 @@
 
 #include "base/kernel_file.h"
 #include "base/memory.h"
+#include "host/mounts.h"
 
 /* Lines of /proc/self/cgroup read "4:cpu,cpuacct:/path"; version 2's has no controllers. */
 static char *group_path(const char *membership, const char *controller)
@@ -47,23 +48,26 @@ static char **folders_up_to(const char *root, const char *point, const char *bel
     return folders;
 }
 
-char **cgroup_folders(const struct mounts *mounts, const char *controller)
+char **cgroup_folders(const char *root, const char *controller)
 {
-    char *membership = kernel_text("%s/proc/self/cgroup", mounts->root);
+    char *membership = kernel_text("%s/proc/self/cgroup", root);
     char *version1 = group_path(membership, controller);
     char *version2 = group_path(membership, "");
     const char *path = version1 ? version1 : version2;
     char **folders = NULL;
+    struct mounts mounts;
 
-    for (size_t i = 0; path && i < mounts->count && !folders; i++) {
-        const struct mount *mount = &mounts->items[i];
+    mounts_read(root, &mounts);
+    for (size_t i = 0; path && i < mounts.count && !folders; i++) {
+        const struct mount *mount = &mounts.items[i];
         const char *below = path_below(mount->subtree, path);
         bool serves = version1 ? mount_is(mount, "cgroup") && mount_has_option(mount, controller)
                                : mount_is(mount, "cgroup2");
 
         if (serves && below)
-            folders = folders_up_to(mounts->root, mount->point, below);
+            folders = folders_up_to(root, mount->point, below);
     }
+    mounts_free(&mounts);
     free(membership);
     free(version1);
     free(version2);

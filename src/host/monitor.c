@@ -142,17 +142,6 @@ static uint64_t held_bytes(const struct watched_file *file, uint64_t *inode)
     return file->counts_held ? counters_read_file_held(file->fd, inode) : NOT_COUNTED;
 }
 
-static void find_cgroups(struct monitor *monitor)
-{
-    struct mounts mounts;
-
-    mounts_read(monitor->root, &mounts);
-    monitor->cgroups = cgroup_folders(&mounts, "cpu");
-    while (monitor->cgroups[monitor->cgroup_count])
-        monitor->cgroup_count++;
-    mounts_free(&mounts);
-}
-
 struct monitor *monitor_open(const struct monitor_request *request)
 {
     struct monitor *monitor = memory_zeroed(1, sizeof *monitor);
@@ -175,7 +164,9 @@ struct monitor *monitor_open(const struct monitor_request *request)
         if (file->has_layout)
             monitor->evidence->files[i].layout = layout_read(file->fd, file->range);
     }
-    find_cgroups(monitor);
+    monitor->cgroups = cgroup_folders(monitor->root, "cpu");
+    while (monitor->cgroups[monitor->cgroup_count])
+        monitor->cgroup_count++;
     reading_init(monitor, &monitor->first);
     etw_warn(monitor->root, monitor->etw_classes);
     return monitor;

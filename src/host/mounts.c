@@ -12,10 +12,9 @@ static char *copy_or_empty(const char *text)
     return text_copy(text ? text : "");
 }
 
-void mounts_read(const char *root, struct mounts *mounts)
+/* Takes over the table, which may be NULL. */
+static void copy_table(struct libmnt_table *table, const char *root, struct mounts *mounts)
 {
-    char *path = text_format("%s/proc/self/mountinfo", root);
-    struct libmnt_table *table = mnt_new_table_from_file(path);
     struct libmnt_iter *cursor = mnt_new_iter(MNT_ITER_FORWARD);
     struct libmnt_fs *entry = NULL;
 
@@ -33,7 +32,23 @@ void mounts_read(const char *root, struct mounts *mounts)
     }
     mnt_free_iter(cursor);
     mnt_unref_table(table);
+}
+
+void mounts_read(const char *root, struct mounts *mounts)
+{
+    char *path = text_format("%s/proc/self/mountinfo", root);
+
+    copy_table(mnt_new_table_from_file(path), root, mounts);
     free(path);
+}
+
+void mounts_read_swaps(struct mounts *swaps)
+{
+    struct libmnt_table *table = mnt_new_table();
+
+    if (table)
+        mnt_table_parse_swaps(table, "/proc/swaps");
+    copy_table(table, "", swaps);
 }
 
 void mounts_free(struct mounts *mounts)
@@ -53,6 +68,14 @@ const struct mount *mounts_by_id(const struct mounts *mounts, int id)
 {
     for (size_t i = 0; i < mounts->count; i++)
         if (mounts->items[i].id == id)
+            return &mounts->items[i];
+    return NULL;
+}
+
+const struct mount *mounts_by_device(const struct mounts *mounts, dev_t device)
+{
+    for (size_t i = mounts->count; i-- > 0;)
+        if (mounts->items[i].device == device)
             return &mounts->items[i];
     return NULL;
 }

@@ -1,5 +1,6 @@
-/* The process's mount table as plain data. Paths are compared as text, so no look-up but
- * mounts_layer touches a file system. */
+/* The process's mount table, and the swap table, as plain data: a copy that owns its memory, for
+ * any one thread. Paths are compared as text, so no look-up but mounts_layer touches a file system.
+ */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,17 +17,24 @@ struct mount {
 };
 
 struct mounts {
-    const char *root;
+    const char *root; /* NULL until the table is read */
     struct mount *items;
     size_t count;
 };
 
-/* An unreadable table is an empty one. Keeps `root`. */
+/* `root` is the folder that holds proc/: "" for this machine. It is kept, not copied. An unreadable
+ * table is an empty one. */
 void mounts_read(const char *root, struct mounts *mounts);
+
+/* The active swap areas of this machine, each with its file or device as the source. */
+void mounts_read_swaps(struct mounts *swaps);
+
 void mounts_free(struct mounts *mounts);
 
-/* These return NULL if there is no such mount. `path` is absolute and has no links. */
+/* These return NULL if there is no such mount, and the latest if there are several. `path` is
+ * absolute and has no links. */
 const struct mount *mounts_by_id(const struct mounts *mounts, int id);
+const struct mount *mounts_by_device(const struct mounts *mounts, dev_t device);
 const struct mount *mounts_by_path(const struct mounts *mounts, const char *path);
 
 /* The mount that really holds `path`: for an overlay, that of the layer with the file, if the

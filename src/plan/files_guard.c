@@ -14,12 +14,12 @@
 #include "base/arith.h"
 #include "base/kernel_file.h"
 #include "base/memory.h"
+#include "host/sysfs.h"
 #include "plan/range.h"
 #include "target/direct.h"
 #include "target/filesystem.h"
 #include "target/locks.h"
 #include "target/path.h"
-#include "target/sysfs.h"
 
 /* The space that the batch's files will take from one file system. */
 struct claim {
@@ -176,7 +176,7 @@ static bool check_missing(struct inspection *inspection, struct item *item, stru
     struct identity place = identity_at_a_glance(directory);
 
     item->place_dev = place.dev;
-    item->lasting = volume_lasting_name(directory, &place);
+    item->lasting = identity_lasting_name(directory, &place);
     if (ok && item->prepared_here)
         warn_of_missing_folder(path, directory);
     free(directory);

@@ -124,7 +124,7 @@ static bool confirm_place(const struct item *item, const char *path, struct erro
 {
     char *directory = path_existing_parent(path);
     struct identity place = identity_at_a_glance(directory);
-    struct lasting_name volume = volume_lasting_name(directory, &place);
+    struct lasting_name volume = identity_lasting_name(directory, &place);
 
     free(directory);
     /* Without a guard before, there is no place to compare with. */
@@ -159,7 +159,7 @@ static bool is_renumbered(const struct item *item, int fd, const struct identity
 bool files_confirm(const struct target_set *files, struct item *item, int fd, const char *path,
                    const struct identity *now, struct error *err)
 {
-    struct lasting_name lasting = volume_lasting_name(path, now);
+    struct lasting_name lasting = identity_lasting_name(path, now);
     const struct item *other = files_item_of(files, now);
     bool appeared = item->identity.kind == TARGET_MISSING;
 

@@ -4,7 +4,6 @@
 #include "target/identity.h"
 #include "target/prepare.h"
 #include "target/usage.h"
-#include "target/volume.h"
 #include "target/watchdog.h"
 
 /* Whose bytes a target holds. */

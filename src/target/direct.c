@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "host/sysfs.h"
 #include "target/filesystem.h"
-#include "target/sysfs.h"
 
 #define ALIGN_IMPOSSIBLE UINT32_MAX
 

@@ -1,4 +1,5 @@
-/* What a path or a descriptor refers to, and whether two of them are the same thing. */
+/* What a path or a descriptor refers to, and whether two of them are the same thing. Plain values;
+ * any thread may call, and may be kept waiting by a file system that hangs. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -34,3 +35,11 @@ bool identity_same(const struct identity *a, const struct identity *b);
 
 /* For sentences about TARGET_OTHER: "a directory", "a FIFO". */
 const char *identity_noun(const struct identity *identity);
+
+/* "VOLUME/FILE": a name that survives a reboot and a remount, as device numbers do not. A part that
+ * is not known is empty, and so is the FILE of a device or a directory. */
+struct lasting_name {
+    char text[96];
+};
+
+struct lasting_name identity_lasting_name(const char *path, const struct identity *identity);

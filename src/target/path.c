@@ -7,11 +7,12 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "target/share.h"
+#include "host/mounts.h"
 
 enum { MOST_LINKS = 40 };
 
@@ -44,6 +45,133 @@ static char *substitute(const char *text, uint32_t rank, const char *host)
         text += length;
     }
     return path;
+}
+
+struct share_path {
+    char *whole; /* "server/share/folder/file" */
+    int server_length;
+    int share_length;
+    const char *share; /* these two point into `whole` */
+    const char *inside;
+};
+
+/* Turns backslashes into slashes, and drops those that lead, trail or repeat. */
+static char *with_plain_slashes(const char *text)
+{
+    char *plain = text_copy(text);
+    size_t length = 0;
+
+    for (; *text; text++) {
+        if (*text != '\\' && *text != '/')
+            plain[length++] = *text;
+        else if (length > 0 && plain[length - 1] != '/')
+            plain[length++] = '/';
+    }
+    if (length > 0 && plain[length - 1] == '/')
+        length--;
+    plain[length] = '\0';
+    return plain;
+}
+
+static bool split_share(struct share_path *path)
+{
+    const char *first = strchr(path->whole, '/');
+    const char *second = first ? strchr(first + 1, '/') : NULL;
+
+    if (!second)
+        return false;
+    path->server_length = (int)(first - path->whole);
+    path->share = first + 1;
+    path->share_length = (int)(second - path->share);
+    path->inside = second + 1;
+    return true;
+}
+
+/* A mount may show only a folder of the share, named in its source or, if bound, by its root.
+ * Servers compare names without regard to case. */
+static char *through_kernel(const struct mount *mount, const struct share_path *path)
+{
+    char *joined = text_format("%s/%s", mount->source, mount->subtree);
+    char *shown = with_plain_slashes(joined);
+    size_t length = strlen(shown);
+    char *local = NULL;
+
+    if (strncasecmp(path->whole, shown, length) == 0 && path->whole[length] == '/')
+        local = text_format("%s%s", mount->point, path->whole + length);
+    free(shown);
+    free(joined);
+    return local;
+}
+
+/* smbnetfs shows every server as a folder of its one mount. */
+static char *through_smbnetfs(const struct mount *mount, const struct share_path *path)
+{
+    return text_format("%s/%s", mount->point, path->whole);
+}
+
+/* GVfs has a folder, named in lower case, for each share that the desktop has connected. */
+static char *through_gvfs(const struct mount *mount, const struct share_path *path)
+{
+    char *folder = text_format("%s/smb-share:server=%.*s,share=%.*s", mount->point,
+                               path->server_length, path->whole, path->share_length, path->share);
+
+    for (char *c = folder + strlen(mount->point); *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+
+    char *local = access(folder, F_OK) == 0 ? text_format("%s/%s", folder, path->inside) : NULL;
+    free(folder);
+    return local;
+}
+
+/* In order of preference. */
+static const struct {
+    const char *type, *alias;
+    char *(*resolve)(const struct mount *mount, const struct share_path *path);
+} clients[] = {
+    { "cifs", "smb3", through_kernel },
+    { "fuse.gvfsd-fuse", NULL, through_gvfs },
+    { "fuse.smbnetfs", NULL, through_smbnetfs },
+};
+
+static char *find_share(const struct mounts *mounts, const struct share_path *path)
+{
+    char *local = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(clients); i++) {
+        for (size_t m = mounts->count; !local && m-- > 0;) {
+            const struct mount *mount = &mounts->items[m];
+            bool serves = mount_is(mount, clients[i].type) ||
+                          (clients[i].alias && mount_is(mount, clients[i].alias));
+
+            /* A later mount on the same folder hides this one, and would get the I/O instead. */
+            if (serves && mounts_by_path(mounts, mount->point) == mount)
+                local = clients[i].resolve(mount, path);
+        }
+    }
+    return local;
+}
+
+char *path_of_share(const char *unc, const char *root, struct error *err)
+{
+    struct share_path path = { .whole = with_plain_slashes(unc) };
+    struct mounts mounts;
+
+    if (!split_share(&path)) {
+        (void)error_input(err, "%s names no file: write \\\\server\\share\\file", unc);
+        free(path.whole);
+        return NULL;
+    }
+    mounts_read(root, &mounts);
+
+    char *local = find_share(&mounts, &path);
+    if (!local)
+        (void)error_set(err,
+                        "%s is on a share that is not mounted. Mount it first: mount -t cifs "
+                        "'//%.*s/%.*s' /mnt/share -o username=USER",
+                        unc, path.server_length, path.whole, path.share_length, path.share);
+    mounts_free(&mounts);
+    free(path.whole);
+    return local;
 }
 
 /* What Windows would take the path for, or NULL if it is an ordinary one here. */
@@ -82,7 +210,7 @@ char *path_resolve(const char *text, uint32_t rank, const char *host, struct err
                           "profile, add --set Path=/mnt/data/test.dat",
                           path, meaning);
     else if (starts_with(path, "\\\\"))
-        resolved = share_resolve(path, NULL, err);
+        resolved = path_of_share(path, "", err);
     else
         return path;
     free(path);

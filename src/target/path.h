@@ -1,4 +1,5 @@
-/* From the Path of a profile to a path on this machine. Returned strings are the caller's. */
+/* From the Path of a profile to a path on this machine. Keeps no state, so any thread may call.
+ * Returned strings are the caller's. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -12,6 +13,11 @@ bool path_is_per_rank(const char *text);
 
 /* Fills in {rank} and {host}, and finds a share's mount. NULL for what only Windows can open. */
 char *path_resolve(const char *text, uint32_t rank, const char *host, struct error *err);
+
+/* Finds \\server\share\file among the mounts of the kernel's SMB client, GVfs or smbnetfs. Gives
+ * NULL, and advice on how to mount it, if there is none. `root` holds proc/: "" for this machine.
+ */
+char *path_of_share(const char *unc, const char *root, struct error *err);
 
 /* The absolute path without links or dots, whether or not it exists. */
 char *path_canonical(const char *path);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libmount.h>
 #include <linux/loop.h>
 #include <linux/major.h>
 #include <stdlib.h>
@@ -16,16 +15,14 @@
 #include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "host/sysfs.h"
 #include "target/content.h"
 #include "target/locks.h"
 #include "target/look.h"
-#include "target/sysfs.h"
 
 /* udev, and other ranks that apply their guards, hold a device for a moment. */
 enum { CLAIM_TRIES = 12, CLAIM_PAUSE_MS = 20 };
 enum { DEEPEST_STACK = 8 };
-
-enum { SYSFS_SECTOR_BYTES = 512 };
 
 /* Some of the bytes of a file or device. */
 struct extent {
@@ -67,50 +64,29 @@ int usage_claim(const char *path, int flags)
     }
 }
 
-static int is_mount_of(struct libmnt_fs *mount, void *context)
-{
-    const struct identity *device = context;
-    const char *source = mnt_fs_get_srcpath(mount);
-
-    /* btrfs and FUSE show a number of their own, so their source has to be looked at. */
-    return mnt_fs_get_devno(mount) == device->dev ||
-           (source && strncmp(source, "/dev/", 5) == 0 && path_is(source, device));
-}
-
-static int is_swap_on(struct libmnt_fs *swap, void *target)
-{
-    const char *source = mnt_fs_get_srcpath(swap);
-
-    return source && path_is(source, target);
-}
-
-static struct libmnt_fs *find_entry(struct libmnt_table *table,
-                                    int (*matches)(struct libmnt_fs *, void *),
-                                    struct identity target)
-{
-    struct libmnt_iter *iter = mnt_new_iter(MNT_ITER_FORWARD);
-    struct libmnt_fs *entry = NULL;
-
-    if (!table || !iter || mnt_table_find_next_fs(table, iter, matches, &target, &entry) != 0)
-        entry = NULL;
-    mnt_free_iter(iter);
-    return entry;
-}
-
 static char *mount_use(struct usage *usage, const struct identity *device)
 {
-    if (!usage->mounts)
-        usage->mounts = mnt_new_table_from_file("/proc/self/mountinfo");
+    if (!usage->mounts.root)
+        mounts_read("", &usage->mounts);
+    for (size_t i = 0; i < usage->mounts.count; i++) {
+        const struct mount *mount = &usage->mounts.items[i];
 
-    struct libmnt_fs *mount = find_entry(usage->mounts, is_mount_of, *device);
-    return mount ? text_format("is mounted on %s", mnt_fs_get_target(mount)) : NULL;
+        /* btrfs and FUSE show a number of their own, so their source has to be looked at. */
+        if (mount->device == device->dev ||
+            (strncmp(mount->source, "/dev/", 5) == 0 && path_is(mount->source, device)))
+            return text_format("is mounted on %s", mount->point);
+    }
+    return NULL;
 }
 
 static char *swap_use(struct usage *usage, const struct identity *target)
 {
-    if (!usage->swaps && (usage->swaps = mnt_new_table()))
-        mnt_table_parse_swaps(usage->swaps, "/proc/swaps");
-    return find_entry(usage->swaps, is_swap_on, *target) ? text_copy("is active swap space") : NULL;
+    if (!usage->swaps.root)
+        mounts_read_swaps(&usage->swaps);
+    for (size_t i = 0; i < usage->swaps.count; i++)
+        if (path_is(usage->swaps.items[i].source, target))
+            return text_copy("is active swap space");
+    return NULL;
 }
 
 /* Device-mapper, md and bcache. */
@@ -578,8 +554,8 @@ bool usage_refuse_held(const char *path, const struct identity *device, struct e
 
 void usage_free(struct usage *usage)
 {
-    mnt_unref_table(usage->mounts);
-    mnt_unref_table(usage->swaps);
+    mounts_free(&usage->mounts);
+    mounts_free(&usage->swaps);
     free(usage->loops);
     *usage = (struct usage){ 0 };
 }

@@ -4,16 +4,15 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "host/mounts.h"
 #include "target/identity.h"
 
-struct libmnt_table;
 struct loop_device;
 
 /* The machine's tables, each read when first needed. Start with all zeros, and keep it only for one
  * round of questions. */
 struct usage {
-    struct libmnt_table *mounts;
-    struct libmnt_table *swaps;
+    struct mounts mounts, swaps;
     struct loop_device *loops;
     size_t loop_count;
     bool loops_read;

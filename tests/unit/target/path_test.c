@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "support/shell.h"
-#include "target/share.h"
 
 static struct error err;
 
@@ -60,6 +59,12 @@ static const char mount_table[] =
     "35 21 0:45 / /mnt/hidden rw - cifs //files/hidden rw\n"
     "36 35 0:46 / /mnt/hidden rw - tmpfs tmpfs rw\n";
 
+static void put_mounts(const char *table)
+{
+    shell_ok("mkdir -p proc/self");
+    write_text("proc/self/mountinfo", table);
+}
+
 static const struct {
     const char *unc, *local;
 } shares[] = {
@@ -77,9 +82,9 @@ static const struct {
 
 TEST_EACH(share_is_found_in_a_recorded_mount_table, shares)
 {
-    write_text("mountinfo", mount_table);
+    put_mounts(mount_table);
 
-    const char *local = test_keep(share_resolve(shares[_i].unc, "mountinfo", &err));
+    const char *local = test_keep(path_of_share(shares[_i].unc, ".", &err));
     ck_assert_pstr_eq(local, shares[_i].local);
     if (!local)
         assert_contains(err.text, "mount -t cifs '//");
@@ -87,27 +92,23 @@ TEST_EACH(share_is_found_in_a_recorded_mount_table, shares)
 
 TEST(smbnetfs_serves_what_no_kernel_mount_does)
 {
-    write_text("mountinfo",
-               test_format("%s40 21 0:50 / /net rw - fuse.smbnetfs smbnetfs rw\n", mount_table));
-    ck_assert_str_eq(test_keep(share_resolve("\\\\nas\\x\\a\\t", "mountinfo", &err)),
-                     "/net/nas/x/a/t");
-    ck_assert_str_eq(test_keep(share_resolve("\\\\files\\data\\t", "mountinfo", &err)),
-                     "/mnt/data/t");
+    put_mounts(test_format("%s40 21 0:50 / /net rw - fuse.smbnetfs smbnetfs rw\n", mount_table));
+    ck_assert_str_eq(test_keep(path_of_share("\\\\nas\\x\\a\\t", ".", &err)), "/net/nas/x/a/t");
+    ck_assert_str_eq(test_keep(path_of_share("\\\\files\\data\\t", ".", &err)), "/mnt/data/t");
 }
 
 TEST(gvfs_serves_the_shares_that_it_has_connected)
 {
     shell_ok("mkdir -p gvfs/smb-share:server=nas,share=x");
-    write_text("mountinfo",
-               test_format("40 21 0:50 / %s rw - fuse.gvfsd-fuse g rw\n", scratch_path("gvfs")));
-    ck_assert_str_eq(test_keep(share_resolve("\\\\NAS\\X\\T", "mountinfo", &err)),
+    put_mounts(test_format("40 21 0:50 / %s rw - fuse.gvfsd-fuse g rw\n", scratch_path("gvfs")));
+    ck_assert_str_eq(test_keep(path_of_share("\\\\NAS\\X\\T", ".", &err)),
                      scratch_path("gvfs/smb-share:server=nas,share=x/T"));
-    ck_assert_ptr_null(share_resolve("\\\\nas\\y\\t", "mountinfo", &err));
+    ck_assert_ptr_null(path_of_share("\\\\nas\\y\\t", ".", &err));
 }
 
 TEST(share_without_a_file_is_bad_input)
 {
-    write_text("mountinfo", mount_table);
-    ck_assert_ptr_null(share_resolve("\\\\files\\data\\", "mountinfo", &err));
+    put_mounts(mount_table);
+    ck_assert_ptr_null(path_of_share("\\\\files\\data\\", ".", &err));
     ck_assert_int_eq(err.status, STATUS_BAD_INPUT);
 }

@@ -1,4 +1,4 @@
-#include "target/sysfs.h"
+#include "host/sysfs.h"
 
 #include <linux/major.h>
 #include <stdlib.h>
@@ -7,7 +7,6 @@
 
 #include "base/kernel_file.h"
 #include "base/memory.h"
-#include "target/path.h"
 
 #define DEVICE "/sys/dev/block/%u:%u"
 
@@ -38,27 +37,34 @@ glob_t sysfs_match(dev_t device, const char *pattern)
 
 dev_t sysfs_owner(const char *path)
 {
-    char *folder = path_parent(path);
-    char *text = kernel_line("%s/dev", folder);
+    char *text = kernel_line("%.*s/dev", (int)(strrchr(path, '/') - path), path);
     const char *colon = text ? strchr(text, ':') : NULL;
     dev_t device = 0;
 
     if (colon)
         device = makedev((unsigned)strtoul(text, NULL, 10), (unsigned)strtoul(colon + 1, NULL, 10));
     free(text);
-    free(folder);
     return device;
+}
+
+char *sysfs_name(const char *root, dev_t device)
+{
+    char *folder = kernel_resolve("%s" DEVICE, root, major(device), minor(device));
+    char *name = folder ? text_copy(basename(folder)) : NULL;
+
+    free(folder);
+    return name;
 }
 
 char *sysfs_node(dev_t device)
 {
-    char *folder = kernel_resolve(DEVICE, major(device), minor(device));
-    char *node = folder ? text_format("/dev/%s", basename(folder))
+    char *name = sysfs_name("", device);
+    char *node = name ? text_format("/dev/%s", name)
                  : major(device) == LOOP_MAJOR
                      ? text_format("/dev/loop%u", minor(device))
                      : text_format("/dev/block/%u:%u", major(device), minor(device));
 
-    free(folder);
+    free(name);
     return node;
 }
 
