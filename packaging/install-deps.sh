@@ -32,6 +32,7 @@ for goal in "$@"; do
     case $goal in
     test-kernel) required="$required $guest" needs_lists=yes ;;
     test*) required="$required $tests" optional="$optional $extras" ;;
+    compat) required="$required $tests python3-pytest" ;;
     lint* | format) required="$required $lint" ;;
     bench) required="$required $bench" ;;
     mpi) required="$required $mpi" ;;

@@ -1,0 +1,60 @@
+"""The same flags and seed make the same requests, and write the same data."""
+import pytest
+
+from compare import same_values
+from programs import agree
+
+# One request at a time, so that their order is fixed. --overwrite leaves out the guard's reads.
+ONE_BY_ONE = '-Su -o1 -b16K --overwrite m/disk m/disk'
+
+COUNTED = [
+    '', '-w100', '-w30', '-w30 -z9', '-r', '-r -z9', '-r4K', '-rs30', '-si', '-B128K:256K',
+    '-f512K', '-r -rdpct90/10', '-r -rdabs70/128K:20/256K', '-r --set Distribution.Zipf=1.2',
+    '-w100 --set FlushEvery=5', '-w50 --set TrimRatio=20', '-r --repeat 2',
+    '--set BlockSizes.Size=8K', '-r --set Backend=sync', '-r --set Backend=libaio',
+    '--vary BlockSize=16K,32K,64K --repeat 3',
+]
+
+# These exclude Passes. The disk ends them instead, by failing a request.
+UNCOUNTED = ['-s48K', '-s4K', '-s48K -B64K -f512K', '-p']
+
+
+def same_requests(old, new):
+    same_values('requests', *({f'request {number}': request
+                               for number, request in enumerate(disk.requests(), 1)}
+                              for disk in (old, new)), closed=True)
+
+
+@pytest.mark.parametrize('flags', COUNTED)
+def test_requests(flags, folder, disks):
+    old, new = disks()
+    agree(f'{ONE_BY_ONE} --set Passes=2 {flags}', folder)
+    same_requests(old, new)
+
+
+@pytest.mark.parametrize('flags', UNCOUNTED)
+def test_strides(flags, folder, disks):
+    old, new = disks('--fault error:read:100:-1')
+    agree(f'{ONE_BY_ONE} -W0 -d3600 {flags}', folder, (1,))
+    same_requests(old, new)
+
+
+@pytest.mark.parametrize('flags', ['', '-Z', '-Z128K,source.txt', '-Sm', '-r -z3'])
+def test_written_data(flags, folder):
+    files = {'t.dat': 'x' * 2**20, 'source.txt': ''.join(f'{n}\n' for n in range(30000))}
+    old, new = (
+        (ran.folder / 't.dat').read_bytes()
+        for ran in agree(f'-w100 -o1 --set Passes=1 --overwrite t.dat {flags} t.dat', folder,
+                         files=files))
+    assert old != files['t.dat'].encode()
+    same = old == new  # too long to be shown
+    assert same
+
+
+@pytest.mark.parametrize('flags', [
+    '', '--set Prepare=sparse', '--set Prepare=allocated', '--set RemoveAfter=true'])
+def test_files_that_are_left(flags, folder):
+    old, new = ({path.name: (path.stat().st_size, path.stat().st_mode, path.stat().st_blocks > 0)
+                 for path in ran.folder.iterdir()}
+                for ran in agree(f'-c1M --set Passes=1 {flags} t.dat', folder))
+    assert old == new

@@ -1,0 +1,103 @@
+"""A batch that the release left unfinished is finished by the program, with its runs kept whole."""
+import re
+import signal
+
+import pytest
+
+import documents
+from compare import same_values
+from programs import NEW, OLD, agree
+from scenarios import ONCE, SCENARIOS
+
+BATCHES = ['spans', 'repeat', 'sweep', 'curves', 'comparison', 'failing', 'search', 'gate']
+
+
+def order(result):
+    return re.findall(r'<Summary Span="(\d+)" Point="(\d+)" Round="(\d+)" End="(\w+)"', result)
+
+
+def complete_runs(result):
+    return [run for run in documents.runs(result) if 'End="complete"' in run]
+
+
+def assert_continues(unfinished, finished):
+    kept = complete_runs(unfinished)
+    assert kept
+    assert documents.runs(finished)[:len(kept)] == kept
+    assert documents.runs(finished) == complete_runs(finished)
+    assert finished.split('</Profile>')[0] == unfinished.split('</Profile>')[0]
+    documents.of_xml(finished)
+
+
+@pytest.mark.parametrize('name', BATCHES)
+def test_cut_in_mid_run(name, made, folder):
+    """As a power cut leaves it. The rest of the runs come in the release's order."""
+    line = f'{SCENARIOS[name].line} --out r.xml'
+    for file, text in made.inputs(name).items():
+        (folder / file).write_text(text)
+    whole = OLD.run(line, folder).expect(*SCENARIOS[name].statuses)
+    result = whole.read('r.xml')
+    runs = documents.runs(result)
+    cut = result[:result.index(runs[len(runs) // 2]) + 200]
+    (folder / 'r.xml').write_text(cut)
+
+    finished = NEW.run(f'{line} --resume', folder).expect(whole.status).read('r.xml')
+    assert_continues(cut, finished)
+    assert order(finished) == order(result)
+
+
+@pytest.mark.parametrize('name', BATCHES)
+def test_finished_batch_gets_the_same_conclusion(name, made, folder):
+    """Nothing is left to run, so the totals and the experiment come from the stored runs alone."""
+    line = f'{SCENARIOS[name].line} --out r.xml'
+    for file, text in made.inputs(name).items():
+        (folder / file).write_text(text)
+    whole = OLD.run(line, folder).expect(*SCENARIOS[name].statuses)
+    old = whole.read('r.xml')
+    new = NEW.run(f'{line} --resume', folder).expect(whole.status).read('r.xml')
+    assert documents.runs(new) == documents.runs(old)
+    same_values(f'conclusion of {name}', documents.of_xml(old), documents.of_xml(new))
+
+
+def stop_midway(flags, folder, number):
+    """Lengthens the runs until the signal comes before the last of them."""
+    for seconds in (0.02, 0.2, 2):
+        line = f'-c1M -b4K -W0 -d{seconds} --repeat 5 {flags} t.dat --out r.xml'
+        (folder / 'r.xml').unlink(missing_ok=True)
+        with OLD.start(line, folder) as job:
+            ran = job.kill_when(lambda: complete_runs(job.written('r.xml')), number)
+        if len(complete_runs(ran.read('r.xml'))) < 5:
+            return line, ran.read('r.xml')
+    pytest.fail('the batch always ended before the signal')
+
+
+@pytest.mark.parametrize('number', [signal.SIGINT, signal.SIGKILL], ids=['SIGINT', 'SIGKILL'])
+@pytest.mark.parametrize('flags', [
+    '-w50', '-w50 --set Verify=true', '-w50 --set RemoveAfter=true', "--require 'errors<1'",
+    "--set Rate=100 --require 'backlog<1000'"])
+def test_stopped_by_a_signal(flags, number, folder):
+    line, unfinished = stop_midway(flags, folder, number)
+    documents.of_json(NEW.run('--report r.xml -Rjson', folder).expect(0).out)
+    # A verdict on such short runs may be inconclusive.
+    statuses = (0, 5) if '--require' in flags else (0,)
+    finished = NEW.run(f'{line} --resume', folder).expect(*statuses).read('r.xml')
+    assert_continues(unfinished, finished)
+    assert [int(run[2]) for run in order(finished)] == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize('number', [signal.SIGINT, signal.SIGKILL], ids=['SIGINT', 'SIGKILL'])
+def test_unfinished_batch_opens_and_is_kept_aside(number, folder):
+    _, unfinished = stop_midway('', folder, number)
+    old, new = agree(f'--report {folder}/r.xml -Rjson', folder)
+    same_values('json of unfinished', documents.of_json(old.out), documents.of_json(new.out))
+    ran = NEW.run(f'{ONCE} t.dat --out r.xml', folder).expect(0)
+    assert ran.read('r.xml.unfinished') == unfinished
+
+
+def test_finished_result_is_replaced(made, folder):
+    """A script that ran the release yesterday finds no more files today."""
+    old = made.pair('repeat')[0]
+    files = {name: old.read(name) for name in ('r.xml', 'r.json', 'r.csv')}
+    old, new = agree(f'{ONCE} t.dat --out r.xml --out r.json --out r.csv', folder, files=files)
+    assert {path.name for path in new.folder.iterdir()} == {*files, 't.dat'}
+    assert len(documents.runs(new.read('r.xml'))) == 1
