@@ -1,6 +1,8 @@
 /* The part of a target that a workload uses, given the target's size. Pure. Private to plan/. */
 #pragma once
-#include "plan/target_set.h"
+#include "base/error.h"
+#include "plan/target_file.h"
+#include "profile/profile.h"
 #include "workload/stream.h"
 
 enum { SECTOR_BYTES = 512 };

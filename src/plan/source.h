@@ -1,10 +1,1 @@
-/* The buffer that -Z cuts writes from. Private to plan/. */
-#pragma once
-#include <stdbool.h>
-#include <stddef.h>
-
-#include "base/error.h"
-
-/* Fills the buffer from the start of the file, repeated as needed; or, if `path` is NULL, with
- * noise that is the same every time. */
-bool source_fill(char *buffer, size_t bytes, const char *path, struct error *err);
+#include "target/source.h"

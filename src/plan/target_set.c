@@ -1,7 +1,8 @@
-/* The table of what a batch names, built from its time spans. */
-#include "plan/files_table.h"
+#include "plan/target_set.h"
 
-#include <inttypes.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <search.h>
 #include <stdlib.h>
@@ -9,89 +10,135 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/clock.h"
 #include "base/memory.h"
+#include "guard/guard.h"
+#include "plan/range.h"
+#include "target/direct.h"
+#include "target/filesystem.h"
+#include "target/gaps.h"
 #include "target/path.h"
+#include "target/prepare.h"
+#include "target/watchdog.h"
+
+/* One text of a Path element, or of --overwrite. */
+struct name {
+    char *text;
+    char *path;               /* NULL if it cannot be resolved */
+    struct error *refusal;    /* why not */
+    uint32_t sharer, sharers; /* as in struct target_file */
+    struct guarded *guarded;  /* the same for all names of one file; NULL without a path */
+
+    /* For PrecreateFiles. */
+    uint64_t least_bytes, most_bytes; /* of the sizes above 0 */
+    bool some_unsized, some_zeros, some_data;
+    enum prepare_mode first_prepare;
+    bool first_no_cow;
+};
+
+/* What the time spans have done with one file or device, under any name. They count from 1. */
+struct history {
+    size_t first_span;
+    size_t mapped_in, direct_write_in; /* the last that does so */
+    const char *preparation;           /* what was done since the last run that used it, or NULL */
+    uint64_t preparation_ns;
+};
+
+struct target_set {
+    enum precreate_mode precreate;
+    uint32_t rank, rank_count;
+    uint32_t host_rank, host_rank_count;
+    char *host;
+    char *overwrite_variable;
+    struct name **consents;
+    size_t consent_count;
+
+    struct guard *guard;
+    struct name **names; /* in order of first mention, and as a tsearch tree by text */
+    size_t name_count;
+    void *name_tree;
+    struct history *histories; /* by the guard's numbers */
+    size_t history_count;
+    size_t span_count; /* declared so far */
+
+    bool (*stop_requested)(void);
+    struct error *stuck; /* why work on a target was given up; no more is tried */
+    const struct span_spec *open_span;
+};
+
+/* watchdog_run, unless earlier work was given up. `progress` may be NULL. */
+static bool watched(struct target_set *set, bool (*work)(void *context, struct error *err),
+                    void *context, const struct prepare_progress *progress, struct error *err)
+{
+    struct watchdog_hooks hooks = { .stop_requested = set->stop_requested,
+                                    .report = progress ? progress->report : NULL,
+                                    .context = progress ? progress->context : NULL };
+
+    if (set->stuck) {
+        *err = *set->stuck;
+        return false;
+    }
+    if (watchdog_run(work, context, &hooks, err))
+        return true;
+    if (watchdog_gave_up())
+        set->stuck = memory_copy(err, 1, sizeof *err);
+    return false;
+}
+
+/* ---- Names ---- */
+
+static struct name *name_new(const struct target_set *set, const char *text)
+{
+    struct name *name = memory_zeroed(1, sizeof *name);
+
+    name->text = text_copy(text);
+    name->sharers = 1;
+    if (!strstr(text, PATH_RANK_MARK)) {
+        bool per_host = strstr(text, PATH_HOST_MARK) != NULL;
+
+        name->sharer = per_host ? set->host_rank : set->rank;
+        name->sharers = per_host ? set->host_rank_count : set->rank_count;
+    }
+    return name;
+}
+
+static void name_free(void *entry)
+{
+    struct name *name = entry;
+
+    free(name->text);
+    free(name->path);
+    free(name->refusal);
+    free(name);
+}
 
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(((const struct name *)a)->text, ((const struct name *)b)->text);
 }
 
-static int compare_items(const void *a, const void *b)
+static struct name *find_name(const struct target_set *set, const char *text)
 {
-    return strcmp(((const struct item *)a)->key, ((const struct item *)b)->key);
-}
-
-static struct item *find_item(const struct target_set *files, char *key)
-{
-    struct item **found = tfind(&(struct item){ .key = key }, &files->item_tree, compare_items);
+    struct name **found =
+        tfind(&(struct name){ .text = (char *)text }, &set->name_tree, compare_names);
 
     return found ? *found : NULL;
 }
 
-static char *key_of(const struct identity *identity)
+/* NULL, with the error set, for a Path that did not pass target_set_guard. */
+static const struct name *name_of(const struct target_set *set, const struct target_spec *target,
+                                  struct error *err)
 {
-    return text_format("%d:%" PRIu64 ":%" PRIu64, identity->kind, identity->dev, identity->ino);
-}
+    const struct name *name = find_name(set, target->place.path);
 
-struct item *files_item_of(const struct target_set *files, const struct identity *identity)
-{
-    char *key = key_of(identity);
-    struct item *item = find_item(files, key);
-
-    free(key);
-    return item;
-}
-
-/* An item that the tree could not take would escape the guards. */
-static void insert(void *entry, void **tree, int (*compare)(const void *, const void *))
-{
-    if (!tsearch(entry, tree, compare))
-        memory_exhausted();
-}
-
-static struct item *item_at(struct target_set *files, const char *path)
-{
-    struct identity identity;
-    struct error problem;
-    bool examined = identity_of_path(path, &identity, &problem);
-    char *key = identity.kind == TARGET_MISSING ? path_canonical(path) : key_of(&identity);
-    struct item *item = find_item(files, key);
-
-    if (item) {
-        free(key);
-        return item;
-    }
-    item = memory_zeroed(1, sizeof *item);
-    item->key = key;
-    item->path = text_copy(path);
-    item->identity = identity;
-    item->problem = examined ? NULL : text_copy(problem.text);
-    insert(item, &files->item_tree, compare_items);
-    *ARRAY_APPEND(files->items, files->item_count) = item; // NOLINT(bugprone-sizeof-expression)
-    return item;
-}
-
-bool files_watched(struct target_set *files, bool (*work)(void *context, struct error *err),
-                   void *context, const struct prepare_progress *progress, struct error *err)
-{
-    struct watchdog_hooks hooks = { .stop_requested = files->stop_requested,
-                                    .report = progress ? progress->report : NULL,
-                                    .context = progress ? progress->context : NULL };
-
-    if (files->stuck) {
-        *err = *files->stuck;
-        return false;
-    }
-    if (watchdog_run(work, context, &hooks, err))
-        return true;
-    if (watchdog_gave_up())
-        files->stuck = memory_copy(err, 1, sizeof *err);
-    return false;
+    if (name && name->guarded)
+        return name;
+    error_note(err, STATUS_FAILED, "%s has not passed the guards", target->place.path);
+    return NULL;
 }
 
 struct lookup {
-    struct target_set *files;
+    struct target_set *set;
     struct name *name;
     uint64_t timeout_ns;
 };
@@ -102,173 +149,143 @@ static bool look_up(void *context, struct error *err)
     struct name *name = lookup->name;
 
     watchdog_attend(name->text, lookup->timeout_ns);
-    name->path = path_resolve(name->text, lookup->files->rank, lookup->files->host, err);
+    name->path = path_resolve(name->text, lookup->set->rank, lookup->set->host, err);
     if (name->path)
-        name->item = item_at(lookup->files, name->path);
+        name->guarded = guard_find(lookup->set->guard, name->path);
     return name->path != NULL;
 }
 
-static void resolve(struct target_set *files, struct name *name, uint64_t timeout_ns)
+static void resolve(struct target_set *set, struct name *name, uint64_t timeout_ns)
 {
     struct error refusal;
 
-    if (!name->item && !name->refusal &&
-        !files_watched(files, look_up, &(struct lookup){ files, name, timeout_ns }, NULL, &refusal))
+    if (!watched(set, look_up, &(struct lookup){ set, name, timeout_ns }, NULL, &refusal))
         name->refusal = memory_copy(&refusal, 1, sizeof refusal);
 }
 
-static struct name *name_new(const struct target_set *files, const char *text)
+/* All that the batch asks of the file, under any name. */
+static const struct guard_request *declared(const struct name *name)
 {
-    struct name *name = memory_zeroed(1, sizeof *name);
-
-    name->text = text_copy(text);
-    name->sharers = 1;
-    if (!strstr(text, PATH_RANK_MARK)) {
-        bool per_host = strstr(text, PATH_HOST_MARK) != NULL;
-
-        name->sharer = per_host ? files->host_rank : files->rank;
-        name->sharers = per_host ? files->host_rank_count : files->rank_count;
-    }
-    return name;
+    return guard_facts(name->guarded).request;
 }
 
-static struct name *find_name(const struct target_set *files, const char *text)
+static struct history *history_of(struct target_set *set, const struct name *name)
 {
-    struct name **found =
-        tfind(&(struct name){ .text = (char *)text }, &files->name_tree, compare_names);
+    size_t number = guard_facts(name->guarded).number;
 
-    return found ? *found : NULL;
-}
-
-struct name *files_name_of(const struct target_set *files, const char *text, struct error *err)
-{
-    struct name *name = find_name(files, text);
-
-    if (name && name->item)
-        return name;
-    (void)error_set(err, "%s has not passed the guards", text);
-    return NULL;
-}
-
-const char *target_set_identity(const struct target_set *files, const char *text)
-{
-    const struct name *name = find_name(files, text);
-
-    return name && name->item && name->item->lasting.text[0] ? name->item->lasting.text : "/";
+    while (set->history_count <= number)
+        (void)ARRAY_APPEND(set->histories, set->history_count);
+    return &set->histories[number];
 }
 
 struct target_set *target_set_new(const struct target_set_policy *policy)
 {
-    struct target_set *files = memory_zeroed(1, sizeof *files);
+    struct target_set *set = memory_zeroed(1, sizeof *set);
     char host[HOST_NAME_MAX + 1] = "";
 
     gethostname(host, sizeof host - 1);
-    files->precreate = policy->precreate;
-    files->rank = policy->rank;
-    files->rank_count = policy->rank_count ? policy->rank_count : 1;
-    files->host_rank = policy->host_rank;
-    files->host_rank_count = policy->host_rank_count ? policy->host_rank_count : 1;
-    files->host = text_copy(policy->host ? policy->host : host);
-    files->overwrite_variable =
+    set->precreate = policy->precreate;
+    set->rank = policy->rank;
+    set->rank_count = policy->rank_count ? policy->rank_count : 1;
+    set->host_rank = policy->host_rank;
+    set->host_rank_count = policy->host_rank_count ? policy->host_rank_count : 1;
+    set->host = text_copy(policy->host ? policy->host : host);
+    set->overwrite_variable =
         text_copy(policy->overwrite_variable ? policy->overwrite_variable : "");
-    files->consent_count = policy->overwrite_count;
-    files->consents = memory_zeroed(files->consent_count, sizeof(struct name *));
-    for (size_t i = 0; i < files->consent_count; i++)
-        files->consents[i] = name_new(files, policy->overwrite[i]);
-    files->stop_requested = policy->stop_requested;
-    return files;
+    set->consent_count = policy->overwrite_count;
+    set->consents = memory_zeroed(set->consent_count, sizeof(struct name *));
+    for (size_t i = 0; i < set->consent_count; i++)
+        set->consents[i] = name_new(set, policy->overwrite[i]);
+    set->guard = guard_new(
+        (struct guard_policy){ .consent_to_files = strcmp(set->overwrite_variable, "files") == 0,
+                               .many_ranks = set->rank_count > 1 });
+    set->stop_requested = policy->stop_requested;
+    return set;
 }
 
-static void keep_first(char **kept, const char *path)
+void target_set_finish(struct target_set *set)
 {
-    if (!*kept)
-        *kept = text_copy(path);
+    if (!set)
+        return;
+    guard_finish(set->guard, set->stop_requested);
+    for (size_t i = 0; i < set->consent_count; i++)
+        name_free(set->consents[i]);
+    tdestroy(set->name_tree, name_free);
+    free(set->stuck);
+    free(set->consents);
+    free(set->names);
+    free(set->histories);
+    free(set->overwrite_variable);
+    free(set->host);
+    free(set);
 }
 
-void target_set_protect(struct target_set *files, const char *path, enum file_role role)
+/* ---- Before the batch ---- */
+
+void target_set_protect(struct target_set *set, const char *path, enum file_role role)
 {
     static const char *const nouns[] = { [ROLE_PROFILE] = "the profile",
                                          [ROLE_BASELINE] = "the baseline",
                                          [ROLE_REPORT_INPUT] = "the input of --report" };
-    bool piped = role != ROLE_OUTPUT && strcmp(path, "-") == 0;
-    struct item *item = item_at(files, piped ? "/dev/stdin" : path);
 
-    if (role == ROLE_OUTPUT) {
-        keep_first(&item->output_path, path);
-    } else if (!item->input_path) {
-        item->input_path = text_copy(piped ? "on standard input" : path);
-        item->input_noun = nouns[role];
-    }
+    if (role == ROLE_OUTPUT)
+        guard_protect_output(guard_find(set->guard, path), path);
+    else if (strcmp(path, "-") == 0)
+        guard_protect_input(guard_find(set->guard, "/dev/stdin"), nouns[role], "on standard input");
+    else
+        guard_protect_input(guard_find(set->guard, path), nouns[role], path);
 }
 
-static uint64_t lowest_bit(uint64_t value)
-{
-    return value & -value;
-}
-
-static void demand_aligned(struct finest *finest, uint64_t bytes, const char *label)
-{
-    if (bytes > 0 && (!finest->bytes || lowest_bit(bytes) < lowest_bit(finest->bytes)))
-        *finest = (struct finest){ bytes, label };
-}
-
-/* Ranges in bytes are used as stated, so each start is an offset of I/O. */
-static void demand_aligned_ranges(struct finest *finest, const struct target_spec *target)
+static void demand_alignment(struct demands *demands, const struct target_spec *target)
 {
     uint64_t start = 0;
 
+    for (size_t i = 0; i < target->block.size_count; i++)
+        demands_align(demands, target->block.sizes[i].bytes, "a Size in BlockSizes");
+    demands_align(demands, target->block.block_bytes, "BlockSize (-b)");
+    demands_align(demands, target->block.align_bytes,
+                  target->block.random_percent > 0 ? "Random (-r)" : "StrideSize (-s)");
+    demands_align(demands, target->block.base_offset, "BaseFileOffset (-B)");
+    demands_align(demands, target->block.thread_stride_bytes, "ThreadStride (-T)");
+    if (target->block.distribution != DISTRIBUTION_ABSOLUTE)
+        return;
+    /* Ranges in bytes are used as stated, so each start is an offset of I/O. */
     for (size_t i = 0; i < target->block.range_count; i++) {
         if (target->block.ranges[i].io_percent > 0)
-            demand_aligned(finest, start, "the start of a Distribution range (-rdabs)");
+            demands_align(demands, start, "the start of a Distribution range (-rdabs)");
         start = add_capped(start, target->block.ranges[i].extent);
     }
 }
 
-struct demands files_demands_of(const struct target_spec *target)
+/* One Target element in the guard's terms. */
+static struct guard_request request_of(const struct name *name, const struct target_spec *target)
 {
-    struct demands demands = {
-        .writes = target->block.write_percent > 0 || target->block.trim_percent > 0,
-        .mapped = target->access.mapped,
-        .direct = target_is_direct(target),
-        .remote = target->access.disable_local_cache,
-        .rebuilds = target->place.prepare != PREPARE_WRITTEN,
-        .file_bytes = target->place.file_bytes,
-        .written_bytes = target->place.prepare == PREPARE_WRITTEN ? target->place.file_bytes : 0,
-        .reserved_bytes = target->place.prepare != PREPARE_SPARSE ? target->place.file_bytes : 0,
-        .scatters = target->block.write_percent > 0 &&
-                    (target->block.random_percent > 0 || !target_is_direct(target)),
-        .no_cow = target->place.no_copy_on_write,
+    uint64_t file_bytes = target->place.file_bytes;
+    struct guard_request request = {
+        .path = name->path,
+        .demands = {
+            .writes = target->block.write_percent > 0 || target->block.trim_percent > 0,
+            .scatters = target->block.write_percent > 0 &&
+                        (target->block.random_percent > 0 || !target_is_direct(target)),
+            .mapped = target->access.mapped,
+            .direct = target_is_direct(target),
+            .remote = target->access.disable_local_cache,
+            .rebuilds = target->place.prepare != PREPARE_WRITTEN,
+            .no_cow = target->place.no_copy_on_write,
+            .file_bytes = file_bytes,
+            .written_bytes = target->place.prepare == PREPARE_WRITTEN ? file_bytes : 0,
+            .reserved_bytes = target->place.prepare != PREPARE_SPARSE ? file_bytes : 0,
+        },
+        .source_path = target->data.source_path,
+        .source_bytes = target->data.source_bytes,
+        .prepared_here = name->sharer == 0,
+        .shared = name->sharers > 1,
+        .remove_after = target->place.remove_after,
     };
-    struct finest *finest = demands.writes ? &demands.finest_write : &demands.finest_read;
 
-    if (!demands.direct)
-        return demands;
-    for (size_t i = 0; i < target->block.size_count; i++)
-        demand_aligned(finest, target->block.sizes[i].bytes, "a Size in BlockSizes");
-    demand_aligned(finest, target->block.block_bytes, "BlockSize (-b)");
-    demand_aligned(finest, target->block.align_bytes,
-                   target->block.random_percent > 0 ? "Random (-r)" : "StrideSize (-s)");
-    demand_aligned(finest, target->block.base_offset, "BaseFileOffset (-B)");
-    demand_aligned(finest, target->block.thread_stride_bytes, "ThreadStride (-T)");
-    if (target->block.distribution == DISTRIBUTION_ABSOLUTE)
-        demand_aligned_ranges(finest, target);
-    return demands;
-}
-
-static void merge_demands(struct demands *all, const struct demands *more)
-{
-    all->writes |= more->writes;
-    all->mapped |= more->mapped;
-    all->direct |= more->direct;
-    all->remote |= more->remote;
-    all->rebuilds |= more->rebuilds;
-    all->file_bytes = max_u64(all->file_bytes, more->file_bytes);
-    all->written_bytes = max_u64(all->written_bytes, more->written_bytes);
-    all->reserved_bytes = max_u64(all->reserved_bytes, more->reserved_bytes);
-    all->scatters |= more->scatters;
-    all->no_cow |= more->no_cow;
-    demand_aligned(&all->finest_read, more->finest_read.bytes, more->finest_read.label);
-    demand_aligned(&all->finest_write, more->finest_write.bytes, more->finest_write.label);
+    if (request.demands.direct)
+        demand_alignment(&request.demands, target);
+    return request;
 }
 
 static void note_for_precreation(struct name *name, const struct target_spec *target)
@@ -284,176 +301,580 @@ static void note_for_precreation(struct name *name, const struct target_spec *ta
     if (name->most_bytes == 0) {
         name->first_prepare = target->place.prepare;
         name->first_no_cow = target->place.no_copy_on_write;
-        name->least_bytes = target->place.file_bytes;
     }
-    name->least_bytes = min_u64(name->least_bytes, target->place.file_bytes);
+    name->least_bytes = least_above_zero(name->least_bytes, target->place.file_bytes);
     name->most_bytes = max_u64(name->most_bytes, target->place.file_bytes);
 }
 
-uint64_t files_precreated_bytes(const struct target_set *files, const struct name *name)
+/* The size at which PrecreateFiles creates it, or 0. */
+static uint64_t precreated_bytes(enum precreate_mode mode, const struct name *name)
 {
     bool constant = name->least_bytes == name->most_bytes;
-    bool selected = files->precreate == PRECREATE_MAX_SIZE ||
-                    (files->precreate == PRECREATE_CONSTANT_OR_ZERO && constant) ||
-                    (files->precreate == PRECREATE_CONSTANT && constant && !name->some_unsized);
+    bool selected = mode == PRECREATE_MAX_SIZE ||
+                    (mode == PRECREATE_CONSTANT_OR_ZERO && constant) ||
+                    (mode == PRECREATE_CONSTANT && constant && !name->some_unsized);
 
     return selected && name->some_zeros != name->some_data ? name->most_bytes : 0;
 }
 
-/* A direct write must drop the cached page. If a mapping has dirtied it again, the kernel records
- * an error for the whole file. */
-static void warn_of_mixed_access(struct item *item, const struct demands *demands, size_t span)
+static void declare_target(struct target_set *set, const struct name *name,
+                           const struct target_spec *target, uint64_t timeout_ns)
 {
-    if (demands->mapped)
-        item->mapped_in = span;
-    if (demands->direct && demands->writes)
-        item->direct_write_in = span;
-    if (item->mapped_in == span && item->direct_write_in == span)
+    struct guard_request request = request_of(name, target);
+    struct history *history = history_of(set, name);
+    size_t span = set->span_count;
+
+    if (history->first_span == 0)
+        history->first_span = span;
+    request.sized = history->first_span == span && target->place.file_bytes > 0;
+    request.timeout_ns = timeout_ns;
+    guard_declare(name->guarded, &request);
+
+    /* A direct write must drop the cached page. If a mapping has dirtied it again, the kernel
+     * notes an error for the whole file. */
+    if (request.demands.mapped)
+        history->mapped_in = span;
+    if (request.demands.direct && request.demands.writes)
+        history->direct_write_in = span;
+    if (history->mapped_in == span && history->direct_write_in == span)
         watchdog_warning("%s is both mapped (-Sm) and written with direct I/O (-Su, -Sh) in one "
                          "time span. The kernel cannot keep the two in step, and may fail a "
                          "write or flush with an I/O error that is not the storage's; give each "
                          "its own file",
-                         item->path);
+                         declared(name)->path);
 }
 
-static void note_source(struct target_set *files, const struct target_spec *target)
+void target_set_declare(struct target_set *set, const struct span_spec *span)
 {
-    char *path = path_canonical(target->data.source_path);
-    size_t i = 0;
-
-    keep_first(&item_at(files, target->data.source_path)->source_path, target->data.source_path);
-    while (i < files->source_count && strcmp(files->sources[i].path, path) != 0)
-        i++;
-    if (i == files->source_count)
-        ARRAY_APPEND(files->sources, files->source_count)->path = text_copy(path);
-    files->sources[i].bytes = max_u64(files->sources[i].bytes, target->data.source_bytes);
-    free(path);
-}
-
-static void note_target(const struct target_set *files, const struct name *name,
-                        const struct target_spec *target, uint64_t timeout_ns)
-{
-    struct item *item = name->item;
-    struct demands demands = files_demands_of(target);
-
-    if (!item->is_target) {
-        item->is_target = true;
-        item->first_span = files->spans_surveyed;
-        free(item->path);
-        item->path = text_copy(name->path);
-    }
-    item->first_span_sizes |=
-        item->first_span == files->spans_surveyed && target->place.file_bytes > 0;
-    item->prepared_here |= name->sharer == 0;
-    item->shared |= name->sharers > 1;
-    if (timeout_ns > 0 && (item->timeout_ns == 0 || timeout_ns < item->timeout_ns))
-        item->timeout_ns = timeout_ns;
-    warn_of_mixed_access(item, &demands, files->spans_surveyed + 1);
-    item->remove_after |= target->place.remove_after;
-    merge_demands(&item->demands, &demands);
-}
-
-void target_set_declare(struct target_set *files, const struct span_spec *span)
-{
+    set->span_count++;
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
-        struct name *name = find_name(files, target->place.path);
+        struct name *name = find_name(set, target->place.path);
 
         if (!name) {
-            name = name_new(files, target->place.path);
-            resolve(files, name, span->io_timeout_ns);
-            insert(name, &files->name_tree, compare_names);
-            // NOLINTNEXTLINE(bugprone-sizeof-expression)
-            *ARRAY_APPEND(files->names, files->name_count) = name;
+            name = name_new(set, target->place.path);
+            resolve(set, name, span->io_timeout_ns);
+            if (!tsearch(name, &set->name_tree, compare_names))
+                memory_exhausted();
+            *ARRAY_APPEND(set->names, set->name_count) = name; // NOLINT(bugprone-sizeof-expression)
         }
         note_for_precreation(name, target);
-        if (name->item)
-            note_target(files, name, target, span->io_timeout_ns);
-        if (target->data.source_path)
-            note_source(files, target);
+        if (name->guarded)
+            declare_target(set, name, target, span->io_timeout_ns);
     }
-    for (size_t i = 0; files->spans_surveyed == 0 && i < files->consent_count; i++) {
-        resolve(files, files->consents[i], span->io_timeout_ns);
-        if (files->consents[i]->item)
-            files->consents[i]->item->consent = true;
+    /* Only now, since looking up a path needs the time limit of a span. */
+    for (size_t i = 0; set->span_count == 1 && i < set->consent_count; i++) {
+        resolve(set, set->consents[i], span->io_timeout_ns);
+        if (set->consents[i]->guarded)
+            guard_consent(set->consents[i]->guarded);
     }
-    files->spans_surveyed++;
 }
 
-static void free_name(void *entry)
+static void warn_of_idle_consent(const struct target_set *set)
 {
-    struct name *name = entry;
+    const char *variable = set->overwrite_variable;
 
-    free(name->text);
-    free(name->path);
-    free(name->refusal);
-    free(name);
+    if (*variable && strcmp(variable, "files") != 0)
+        watchdog_warning("DISKSPD_OVERWRITE=%s has no effect; its only value is \"files\"",
+                         variable);
+    for (size_t i = 0; i < set->consent_count; i++)
+        if (!set->consents[i]->guarded || !declared(set->consents[i])->path)
+            watchdog_warning("--overwrite %s has no effect: that is not a target",
+                             set->consents[i]->text);
 }
 
-static void free_item(void *entry)
+static bool guard_all(void *context, struct error *err)
 {
-    struct item *item = entry;
+    const struct target_set *set = context;
 
-    free(item->key);
-    free(item->path);
-    free(item->problem);
-    free(item->input_path);
-    free(item->output_path);
-    free(item->source_path);
-    free(item->finding);
-    free(item);
+    for (size_t i = 0; i < set->name_count; i++) {
+        const struct name *name = set->names[i];
+
+        if (name->refusal) {
+            *err = *name->refusal;
+            return false;
+        }
+        if (precreated_bytes(set->precreate, name) > 0)
+            guard_declare(name->guarded,
+                          &(struct guard_request){ .path = name->path, .sized = true });
+    }
+    warn_of_idle_consent(set);
+    return guard_check(set->guard, err);
 }
 
-struct removal {
-    const struct target_set *files;
-    struct item *item;
+bool target_set_guard(struct target_set *set, struct error *err)
+{
+    return watched(set, guard_all, set, NULL, err);
+}
+
+static bool has_room(const struct target_set *set, const struct span_spec *span,
+                     const struct target_spec *target, struct error *err)
+{
+    const struct name *name = name_of(set, target, err);
+
+    if (!name)
+        return false;
+
+    const struct identity *identity = guard_facts(name->guarded).identity;
+    struct target_file file = { .path = name->path,
+                                .usable_bytes = identity->size_bytes,
+                                .sharer = name->sharer,
+                                .sharers = name->sharers };
+
+    /* Without a size of its own, a run uses as much as any other may have made of the file. */
+    if (identity->kind != TARGET_DEVICE)
+        file.usable_bytes = target->place.file_bytes
+                                ? target->place.file_bytes
+                                : max_u64(file.usable_bytes, declared(name)->demands.file_bytes);
+    return range_check(span, target, &file, err);
+}
+
+bool target_set_check_room(const struct target_set *set, const struct span_spec *span,
+                           struct error *err)
+{
+    for (size_t i = 0; i < span->target_count; i++)
+        if (!has_room(set, span, &span->targets[i], err))
+            return false;
+    return true;
+}
+
+const char *target_set_identity(const struct target_set *set, const char *text)
+{
+    const struct name *name = find_name(set, text);
+    const char *identity = name && name->guarded ? guard_facts(name->guarded).lasting_name : "";
+
+    return *identity ? identity : "/";
+}
+
+void target_set_describe(const struct target_set *set, FILE *out)
+{
+    guard_describe(set->guard, out);
+}
+
+/* ---- Creating, extending, filling and rebuilding files ---- */
+
+struct preparing {
+    struct target_set *set;
+    const struct span_spec *span; /* NULL for precreation */
+    struct fill_watch watch;
+    struct guard_round round;
 };
 
-static bool remove_item(void *context, struct error *err)
+static const char *name_of_work(const struct preparation *work, bool emptied,
+                                uint64_t present_bytes)
 {
-    const struct removal *removal = context;
-    struct item *item = removal->item;
-    struct identity now;
-
-    watchdog_attend(item->path, item->timeout_ns);
-    if (!identity_of_path(item->path, &now, err))
-        return false;
-    /* After a run that hung there is no telling whose the last change was, and no reading it. */
-    if (identity_same(&now, &item->identity) && !item->being_written) {
-        if (!files_judge(removal->files, item, item->path, &now, err))
-            return false;
-        if (item->standing == STANDING_FOREIGN)
-            return error_set(err, "%s is kept: it %s", item->path, item->finding);
-    }
-    return prepare_remove(item->path, &item->identity, err);
+    if (work->is_new)
+        return "created";
+    if (present_bytes > 0 && (emptied || (work->reworks && work->layout != LAYOUT_WRITTEN)))
+        return "rebuilt";
+    return work->size_bytes > present_bytes ? "extended" : "filled";
 }
 
-void target_set_finish(struct target_set *files)
+/* Takes over the descriptor. */
+static bool change_file(struct preparing *preparing, const struct name *name,
+                        const struct target_spec *target, int fd, bool is_new, struct error *err)
+{
+    static const enum layout layouts[] = { [PREPARE_WRITTEN] = LAYOUT_WRITTEN,
+                                           [PREPARE_ALLOCATED] = LAYOUT_ALLOCATED,
+                                           [PREPARE_SPARSE] = LAYOUT_SPARSE };
+    const char *path = name->path;
+    enum guard_permit permit = PERMIT_NOTHING;
+    struct identity now;
+
+    /* The guard comes after the lock, since another process may be at the file until then. */
+    if (prepare_lock(fd, path, &preparing->watch, err) && identity_of_fd(fd, path, &now, err))
+        permit =
+            guard_begin_preparing(name->guarded, &preparing->round, fd, path, &now, is_new, err);
+    if (permit == PERMIT_NOTHING) {
+        close(fd);
+        return false;
+    }
+
+    uint64_t began_ns = clock_now_ns();
+    enum layout layout = layouts[target->place.prepare];
+    bool no_cow = target->place.no_copy_on_write;
+    bool empties = (permit == PERMIT_EMPTYING || now.size_bytes == 0) &&
+                   declared(name)->demands.no_cow && prepare_no_cow_differs(fd, no_cow);
+    struct preparation work = {
+        .size_bytes = target->place.file_bytes,
+        .layout = layout,
+        .zeros = target->data.pattern == PATTERN_ZERO,
+        .reworks = permit >= (layout == LAYOUT_WRITTEN ? PERMIT_FILLING : PERMIT_EMPTYING),
+        .is_new = is_new,
+        .renews_mark = permit >= PERMIT_FILLING,
+    };
+
+    if (work.size_bytes == 0 || empties)
+        work.size_bytes = max_u64(work.size_bytes, now.size_bytes);
+    if (empties && !prepare_set_no_cow(fd, path, no_cow, err)) {
+        close(fd);
+        return false;
+    }
+
+    bool done = prepare_file(fd, path, &work, &preparing->watch, err);
+    guard_end_preparing(name->guarded, path, is_new, done);
+    if (!done)
+        return false;
+
+    struct history *history = history_of(preparing->set, name);
+    history->preparation_ns += clock_now_ns() - began_ns;
+    if (!history->preparation)
+        history->preparation = name_of_work(&work, empties, now.size_bytes);
+    return true;
+}
+
+/* Opens the file for writing only if there is work to do. */
+static bool update_file(struct preparing *preparing, const struct name *name,
+                        const struct target_spec *target, struct error *err)
+{
+    struct guard_request request = request_of(name, target);
+    struct identity now;
+    int fd = guard_open(name->guarded, name->path, O_RDONLY, &now, err);
+    bool reworks = false;
+
+    if (fd < 0)
+        return false;
+
+    bool ok = guard_may_rework(name->guarded, &request, fd, &now, &reworks, err);
+    if (ok && request.demands.rebuilds && !reworks && now.size_bytes > 0)
+        watchdog_warning("Prepare leaves the present bytes of %s as they are: only a file that "
+                         "diskspd created is rebuilt, and only while it holds nothing else",
+                         name->path);
+    close(fd);
+    if (!ok || (!reworks && target->place.file_bytes <= now.size_bytes))
+        return ok;
+    fd = guard_open(name->guarded, name->path, O_RDWR, &now, err);
+    return fd >= 0 && change_file(preparing, name, target, fd, false, err);
+}
+
+static bool prepare_target(struct preparing *preparing, const struct target_spec *target,
+                           struct error *err)
+{
+    const struct name *name = name_of(preparing->set, target, err);
+    struct identity now;
+
+    if (!name)
+        return false;
+    if (name->sharer > 0 ||
+        (target->place.file_bytes == 0 && target->place.prepare == PREPARE_WRITTEN &&
+         !declared(name)->demands.no_cow))
+        return true;
+    preparing->watch = (struct fill_watch){
+        .report = watchdog_report,
+        .timeout_ns = preparing->span ? preparing->span->io_timeout_ns : declared(name)->timeout_ns,
+    };
+    watchdog_attend(name->path, preparing->watch.timeout_ns);
+    if (guard_facts(name->guarded).identity->kind == TARGET_DEVICE) {
+        if (target->place.prepare != PREPARE_WRITTEN)
+            watchdog_warning("Prepare has no effect on the device %s", name->path);
+        return true;
+    }
+    if (!identity_of_path(name->path, &now, err))
+        return false;
+    if (now.kind != TARGET_MISSING)
+        return update_file(preparing, name, target, err);
+    if (!guard_confirm_missing(name->guarded, name->path, err))
+        return false;
+    if (target->place.file_bytes == 0)
+        return true;
+
+    int fd = guard_create(name->guarded, name->path, err);
+    if (fd < 0)
+        return errno == EEXIST && update_file(preparing, name, target, err);
+    return change_file(preparing, name, target, fd, true, err);
+}
+
+static bool prepare_span(void *context, struct error *err)
+{
+    struct preparing *preparing = context;
+    const struct span_spec *span = preparing->span;
+    bool ok = true;
+
+    /* No file is made for a run that cannot start. */
+    for (size_t i = 0; ok && i < span->target_count; i++)
+        ok = span->targets[i].place.file_bytes == 0 ||
+             has_room(preparing->set, span, &span->targets[i], err);
+    /* Where two elements disagree about one file, the one that wants data has the last word. */
+    for (size_t i = 0; ok && i < span->target_count; i++)
+        if (span->targets[i].place.prepare != PREPARE_WRITTEN)
+            ok = prepare_target(preparing, &span->targets[i], err);
+    for (size_t i = 0; ok && i < span->target_count; i++)
+        if (span->targets[i].place.prepare == PREPARE_WRITTEN)
+            ok = prepare_target(preparing, &span->targets[i], err);
+    guard_round_free(&preparing->round);
+    return ok;
+}
+
+bool target_set_prepare(struct target_set *set, const struct span_spec *span,
+                        const struct prepare_progress *progress, struct error *err)
+{
+    return watched(set, prepare_span, &(struct preparing){ .set = set, .span = span }, progress,
+                   err);
+}
+
+static bool precreate_all(void *context, struct error *err)
+{
+    struct preparing *preparing = context;
+    const struct target_set *set = preparing->set;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < set->name_count; i++) {
+        const struct name *name = set->names[i];
+        struct target_spec target = {
+            .place.path = name->text,
+            .place.file_bytes = precreated_bytes(set->precreate, name),
+            .place.prepare = name->first_prepare,
+            .place.no_copy_on_write = name->first_no_cow,
+            .data.pattern = name->some_zeros ? PATTERN_ZERO : PATTERN_UNIQUE,
+        };
+
+        ok = target.place.file_bytes == 0 || prepare_target(preparing, &target, err);
+    }
+    guard_round_free(&preparing->round);
+    return ok;
+}
+
+bool target_set_precreate(struct target_set *set, const struct prepare_progress *progress,
+                          struct error *err)
+{
+    return watched(set, precreate_all, &(struct preparing){ .set = set }, progress, err);
+}
+
+/* ---- Opening the targets of a run ---- */
+
+static int open_flags(const struct target_spec *target, bool writes)
+{
+    /* A mapping needs to read what it writes, and so does verification. */
+    bool reads = target->block.write_percent < 100 || target->access.mapped || target->data.verify;
+    int direct = target_is_direct(target) ? O_DIRECT : 0;
+
+    if (!writes)
+        return O_RDONLY | direct;
+    return (reads ? O_RDWR : O_WRONLY) | direct |
+           (target->access.write_through && !target->access.mapped ? O_DSYNC : 0);
+}
+
+static void apply_hints(int fd, const struct target_spec *target)
+{
+    int flags = fcntl(fd, F_GETFL), errnum = 0;
+
+    /* A read test should write no metadata. Only a file's owner may ask for that. */
+    if (flags >= 0)
+        (void)fcntl(fd, F_SETFL, flags | O_NOATIME);
+    if (target->access.hint_sequential)
+        errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_SEQUENTIAL);
+    if (target->access.hint_random && errnum == 0)
+        errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+    if (errnum != 0)
+        watchdog_warning("the cache hint (-f) has no effect on %s", target->place.path);
+}
+
+/* An NFS client remembers that a name was missing until its directory is opened again. */
+static bool find_shared(const char *path, struct error *err)
+{
+    if (access(path, F_OK) == 0)
+        return true;
+
+    char *parent = path_parent(path);
+    DIR *directory = opendir(parent);
+
+    free(parent);
+    if (directory)
+        closedir(directory);
+    if (access(path, F_OK) == 0 || errno != ENOENT)
+        return true;
+    return error_set(
+        err,
+        "%s, which another rank prepares, does not exist on this host. Put it on shared "
+        "storage, or give each rank its own file with {rank} in the path",
+        path);
+}
+
+static void warn_of_copy_on_write(int fd, const char *path, const struct identity *now)
+{
+    if (now->kind != TARGET_FILE || !filesystem_of(fd).copy_on_write)
+        watchdog_warning("NoCopyOnWrite has no effect on %s: it is not a file on btrfs", path);
+    else if (prepare_no_cow_differs(fd, true))
+        watchdog_warning("NoCopyOnWrite has no effect on %s: btrfs takes it only for an empty "
+                         "file, and only a file of diskspd's own is emptied",
+                         path);
+}
+
+static bool open_target(struct target_set *set, struct guard_round *round,
+                        const struct target_spec *target, struct target_file *out,
+                        struct error *err)
+{
+    const struct name *name = name_of(set, target, err);
+
+    if (!name)
+        return false;
+    watchdog_attend(name->path, declared(name)->timeout_ns);
+    if (name->sharer > 0 && !find_shared(name->path, err))
+        return false;
+
+    struct guard_request request = request_of(name, target);
+    struct identity now;
+    uint32_t align_bytes = 0;
+    int flags = open_flags(target, request.demands.writes);
+    int fd = guard_open_for_run(name->guarded, round, &request, flags, &now, &align_bytes, err);
+
+    if (fd < 0)
+        return false;
+    if (request.demands.no_cow)
+        warn_of_copy_on_write(fd, name->path, &now);
+    apply_hints(fd, target);
+
+    const struct history *history = history_of(set, name);
+    bool capped = now.kind == TARGET_FILE && target->place.file_bytes > 0;
+
+    *out = (struct target_file){
+        .owner = set,
+        .fd = fd,
+        .path = name->path,
+        .size_bytes = now.size_bytes,
+        .usable_bytes = capped ? min_u64(now.size_bytes, target->place.file_bytes) : now.size_bytes,
+        .is_device = now.kind == TARGET_DEVICE,
+        .sharer = name->sharer,
+        .sharers = name->sharers,
+        .direct_align_bytes = align_bytes,
+        .dev = now.dev,
+        .ino = now.ino,
+        .preparation = history->preparation ? history->preparation : "reused",
+        .preparation_ns = history->preparation_ns,
+    };
+    snprintf(out->identity, sizeof out->identity, "%s", guard_facts(name->guarded).lasting_name);
+    return true;
+}
+
+static void close_target(struct target_set *set, const struct target_spec *target,
+                         struct target_file *file)
+{
+    const struct name *name = find_name(set, target->place.path);
+    struct guard_request request = request_of(name, target);
+    struct history *history = history_of(set, name);
+    int fd = file->fd;
+
+    watchdog_attend(name->path, declared(name)->timeout_ns);
+    file->fd = -1;
+    guard_close(name->guarded, &request, fd, file->size_bytes);
+    history->preparation = NULL;
+    history->preparation_ns = 0;
+}
+
+struct opening {
+    struct target_set *set;
+    struct target_file *opened;
+    size_t count;
+};
+
+static bool close_all(void *context, struct error *err)
+{
+    const struct opening *opening = context;
+
+    (void)err;
+    for (size_t i = 0; i < opening->count; i++)
+        if (opening->opened[i].fd >= 0)
+            close_target(opening->set, &opening->set->open_span->targets[i], &opening->opened[i]);
+    return true;
+}
+
+static bool open_all(void *context, struct error *err)
+{
+    struct opening *opening = context;
+    const struct span_spec *span = opening->set->open_span;
+    struct guard_round round = { 0 };
+
+    while (opening->count < span->target_count &&
+           open_target(opening->set, &round, &span->targets[opening->count],
+                       &opening->opened[opening->count], err))
+        opening->count++;
+    guard_round_free(&round);
+    if (opening->count == span->target_count)
+        return true;
+    close_all(opening, err);
+    return false;
+}
+
+bool target_set_open(struct target_set *set, const struct span_spec *span, struct target_file *out,
+                     struct error *err)
+{
+    set->open_span = span;
+    return watched(set, open_all, &(struct opening){ set, out, 0 }, NULL, err);
+}
+
+void target_set_close(struct target_set *set, struct target_file *opened, size_t count)
 {
     struct error err;
 
-    if (!files)
-        return;
-    for (size_t i = 0; i < files->item_count; i++) {
-        struct item *item = files->items[i];
-        struct watchdog_hooks hooks = { .stop_requested = files->stop_requested };
+    if (!watched(set, close_all, &(struct opening){ set, opened, count }, NULL, &err) &&
+        err.status != STATUS_SIGNAL)
+        watchdog_warning("%s", err.text);
+}
 
-        if (item->created && item->remove_after &&
-            !watchdog_run(remove_item, &(struct removal){ files, item }, &hooks, &err))
-            watchdog_warning("%s", err.text);
-    }
-    for (size_t i = 0; i < files->consent_count; i++)
-        free_name(files->consents[i]);
-    tdestroy(files->name_tree, free_name);
-    tdestroy(files->item_tree, free_item);
-    for (size_t i = 0; i < files->source_count; i++)
-        free(files->sources[i].path);
-    free(files->sources);
-    free(files->stuck);
-    free(files->consents);
-    free(files->names);
-    free(files->items);
-    free(files->overwrite_variable);
-    free(files->host);
-    free(files);
+/* One question about an open target. */
+struct query {
+    const struct target_file *file;
+    const struct target_spec *target;
+    struct byte_range range;
+    double share;
+    int fd;
+};
+
+static void ask(bool (*work)(void *context, struct error *err), struct query *query)
+{
+    struct error ignored; /* the set keeps it, as `stuck` */
+
+    (void)watched(query->file->owner, work, query, NULL, &ignored);
+}
+
+static void attend(const struct target_file *file)
+{
+    watchdog_attend(file->path, file->owner->open_span->io_timeout_ns);
+}
+
+static bool measure_gaps(void *context, struct error *err)
+{
+    struct query *query = context;
+
+    (void)err;
+    attend(query->file);
+
+    struct gaps gaps = gaps_find(query->file->fd, query->range.start, query->range.end);
+    if (gaps.evidence != GAPS_UNKNOWN)
+        query->share = (double)gaps.bytes / (double)(query->range.end - query->range.start);
+    gaps_free(&gaps);
+    return true;
+}
+
+double target_file_unwritten_share(const struct target_file *file, uint64_t start, uint64_t bytes)
+{
+    struct query query = { .file = file,
+                           .range = { start, min_u64(add_capped(start, bytes), file->size_bytes) },
+                           .share = -1 };
+
+    if (!file->is_device && start < query.range.end)
+        ask(measure_gaps, &query);
+    return query.share;
+}
+
+static bool reopen(void *context, struct error *err)
+{
+    struct query *query = context;
+    int flags = fcntl(query->file->fd, F_GETFL);
+
+    (void)err;
+    attend(query->file);
+    /* Through the descriptor, not the path: it must be the very file that passed the guards. */
+    query->fd = flags < 0 ? -1 : direct_reopen(query->file->fd, flags);
+    if (query->fd >= 0)
+        apply_hints(query->fd, query->target);
+    return true;
+}
+
+int target_file_reopen(const struct target_file *file, const struct target_spec *target)
+{
+    struct query query = { .file = file, .target = target, .fd = -1 };
+
+    ask(reopen, &query);
+    return query.fd;
 }

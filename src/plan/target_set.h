@@ -1,10 +1,13 @@
-/* The files and devices of a whole batch: which ones it names, whether it may change them, and
- * their creation, opening and removal. Main thread only. No call waits for a hung target beyond its
- * IoTimeout or a request to stop.
+/* The targets of a whole batch: it finds what their paths name, puts them to the guard
+ * (guard/guard.h), and prepares and opens them for each run. The set owns every path and descriptor
+ * that it gives out. Main thread only. No call waits for a hung target beyond its IoTimeout or a
+ * request to stop.
  *
- * Once:      target_set_new, target_set_protect..., target_set_declare..., target_set_guard,
- * target_set_precreate Each run:  target_set_prepare, (a barrier on many hosts,) target_set_open,
- * target_set_close Once:      target_set_finish */
+ * The calls come in this order, each beginning with target_set_:
+ *
+ *   first     new, protect..., declare..., guard, precreate
+ *   each run  prepare, (on many hosts a barrier,) open, close
+ *   last      finish */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,9 +15,8 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "plan/target_file.h"
 #include "profile/profile.h"
-
-struct target_set;
 
 /* Copied by target_set_new. All zeros is a single host without consent. */
 struct target_set_policy {
@@ -40,70 +42,48 @@ struct prepare_progress {
     void *context;
 };
 
-/* One Target element, open. */
-struct target_file {
-    struct target_set *owner;
-    int fd;
-    const char *path; /* with {rank}, {host} and a share resolved; lasts until target_set_finish */
-    uint64_t size_bytes;   /* of the whole file or device; above 0 */
-    uint64_t usable_bytes; /* less than size_bytes where FileSize caps a larger file */
-    bool is_device;
-    uint32_t sharer, sharers;    /* this rank's number among those that use the file, and theirs */
-    uint32_t direct_align_bytes; /* for offsets and lengths; 0 if cached or unknown */
-    uint64_t dev, ino;           /* equal for two names of one target; a device has ino 0 */
-
-    /* What was done for this run: "created", "extended", "filled", "rebuilt" or "reused".
-     * Precreation counts for the first run that uses the file. */
-    const char *preparation;
-    uint64_t preparation_ns;
-
-    /* "VOLUME/FILE", which names this very file or device even after a reboot or a remount. A part
-     * that is not known is empty, and so is the FILE of a device. */
-    char identity[96];
-};
-
 struct target_set *target_set_new(const struct target_set_policy *policy);
 
 /* Keeps a path from being a target, and from being replaced by an output. */
-void target_set_protect(struct target_set *files, const char *path, enum file_role role);
+void target_set_protect(struct target_set *set, const char *path, enum file_role role);
 
 /* Notes what one time span or experiment point needs, in the order of the profile. Keeps no
  * pointer into the span. The source files of -Z are protected from here. */
-void target_set_declare(struct target_set *files, const struct span_spec *span);
+void target_set_declare(struct target_set *set, const struct span_spec *span);
 
-/* Applies every guard to all that was surveyed and protected, and changes nothing. Also refuses an
+/* Applies every guard to all that was declared and protected, and changes nothing. Also refuses an
  * output that would replace a target or an input, so call it for --report too. */
-bool target_set_guard(struct target_set *files, struct error *err);
+bool target_set_guard(struct target_set *set, struct error *err);
 
 /* After target_set_guard: refuses a span whose blocks will have no room in its targets. */
-bool target_set_check_room(const struct target_set *files, const struct span_spec *span,
+bool target_set_check_room(const struct target_set *set, const struct span_spec *span,
                            struct error *err);
 
 /* After target_set_guard: the identity, as in struct target_file, of what the text of a Path names.
  * For a missing file it has only the VOLUME on which the file would be made. Lasts until
  * target_set_finish.
  */
-const char *target_set_identity(const struct target_set *files, const char *text);
+const char *target_set_identity(const struct target_set *set, const char *text);
 
 /* After target_set_guard: a line for each target, saying what would be created or changed. */
-void target_set_describe(const struct target_set *files, FILE *out);
+void target_set_describe(const struct target_set *set, FILE *out);
 
 /* Creates the files that PrecreateFiles selects, if any. */
-bool target_set_precreate(struct target_set *files, const struct prepare_progress *progress,
+bool target_set_precreate(struct target_set *set, const struct prepare_progress *progress,
                           struct error *err);
 
 /* Creates, extends, fills or rebuilds the span's files. Every rank calls it; a file that the ranks
  * share is left to the first of them. */
-bool target_set_prepare(struct target_set *files, const struct span_spec *span,
+bool target_set_prepare(struct target_set *set, const struct span_spec *span,
                         const struct prepare_progress *progress, struct error *err);
 
 /* Fills out[0 .. span->target_count - 1], each with a descriptor of its own that has the access
  * mode, cache flags and hints of its element. Checks the alignment of direct I/O. A device that is
  * changed is held exclusively until target_set_close. Refuses a target that is no longer the one
  * that the batch began with. On failure nothing stays open. */
-bool target_set_open(struct target_set *files, const struct span_spec *span,
-                     struct target_file *out, struct error *err);
-void target_set_close(struct target_set *files, struct target_file *opened, size_t count);
+bool target_set_open(struct target_set *set, const struct span_spec *span, struct target_file *out,
+                     struct error *err);
+void target_set_close(struct target_set *set, struct target_file *opened, size_t count);
 
 /* Another descriptor for an open target, with the same flags and hints but a file position and
  * read-ahead of its own; -1 if none can be had. The caller closes it. */
@@ -113,4 +93,4 @@ int target_file_reopen(const struct target_file *file, const struct target_spec 
 double target_file_unwritten_share(const struct target_file *file, uint64_t start, uint64_t bytes);
 
 /* Deletes the files that this batch created and RemoveAfter names, and frees. Accepts NULL. */
-void target_set_finish(struct target_set *files);
+void target_set_finish(struct target_set *set);

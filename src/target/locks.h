@@ -1,20 +1,17 @@
-/* The locks that other processes hold on a file, and those that diskspd takes. */
+/* The locks that diskspd takes on files; those of other programs are for guard/usage.h. Each
+ * belongs to its descriptor. Any thread may call. */
 #pragma once
 #include <stdbool.h>
+#include <stdint.h>
 
-#include "target/identity.h"
-
-/* Whether a process holds a lease. Ask before opening the file, which would break the lease.
- * `table` is the text of /proc/locks, or NULL. */
-bool locks_leased(const char *table, const struct identity *file);
-
-/* Whether another open file holds a flock, POSIX or OFD lock, other than the preparation lock. */
-bool locks_held(int fd, const struct identity *target);
+/* The preparation lock is on a byte beyond the end of any file. SMB enforces locks, so one on the
+ * data would fail the fill's own writes; and its place tells it from those of other programs. */
+#define LOCKS_PREPARATION_BYTE (INT64_MAX - 1024)
 
 /* Takes the preparation lock, which ends with the descriptor. False only while another diskspd
  * holds it: a file system without locks goes without. */
 bool locks_try_preparation(int fd);
 
 /* Takes a shared lock on a report that is being written, which ends with the descriptor. Both
- * locks_held and an exclusive flock meet it. False if it was not taken. */
+ * the guard and an exclusive flock meet it. False if it was not taken. */
 bool locks_mark_in_use(int fd, bool wait);

@@ -84,12 +84,12 @@ static bool resize(int fd, const char *path, uint64_t size_bytes, struct error *
                         units_size(size_bytes).text);
 }
 
-bool prepare_has_no_cow(int fd)
+bool prepare_no_cow_differs(int fd, bool on)
 {
     int flags = 0;
 
-    return filesystem_of(fd).copy_on_write && ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0 &&
-           flags & FS_NOCOW_FL;
+    return filesystem_of(fd).copy_on_write &&
+           on != (ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0 && flags & FS_NOCOW_FL);
 }
 
 bool prepare_set_no_cow(int fd, const char *path, bool on, struct error *err)

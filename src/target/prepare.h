@@ -29,8 +29,8 @@ int prepare_create(const char *path, struct error *err);
  * watch's time limit. The lock ends with the descriptor. */
 bool prepare_lock(int fd, const char *path, const struct fill_watch *watch, struct error *err);
 
-/* Whether the file has the attribute C of btrfs: no copy on write. */
-bool prepare_has_no_cow(int fd);
+/* Whether the file is on btrfs, and its attribute C (no copy on write) is not as `on` says. */
+bool prepare_no_cow_differs(int fd, bool on);
 
 /* Empties the file, as btrfs demands, and then sets or clears that attribute if it can. */
 bool prepare_set_no_cow(int fd, const char *path, bool on, struct error *err);

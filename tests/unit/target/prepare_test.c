@@ -1,14 +1,15 @@
 #include "target/prepare.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/noise.h"
+#include "guard/content.h"
 #include "support/devices.h"
 #include "support/shell.h"
-#include "target/content.h"
 
 static struct error err;
 static const struct fill_watch unwatched;
@@ -27,6 +28,17 @@ static void prepare(const char *path, struct preparation work)
     ck_assert_msg(prepare_file(open_file(path), path, &work, &unwatched, &err), "%s", err.text);
 }
 
+/* What the guard finds against the file, or NULL. */
+static const char *finding_in(int fd, uint64_t size_bytes)
+{
+    struct identity file = { .kind = TARGET_FILE, .size_bytes = size_bytes };
+    struct content_query query = { .path = "t", .identity = &file };
+    char *finding = NULL;
+
+    ck_assert_msg(content_examine(fd, &query, &finding, &err), "%s", err.text);
+    return test_keep(finding);
+}
+
 static size_t zero_sectors(const char *data, size_t bytes)
 {
     static const char zeros[512];
@@ -42,7 +54,6 @@ static const uint64_t sizes[] = { 300, 4096, 5000, MIB + 7, 4 * MIB + 100, 21 * 
 TEST_EACH(file_of_any_size_is_filled_to_its_last_byte_and_recognised, sizes)
 {
     size_t bytes = 0;
-    uint64_t foreign = 0;
 
     prepare("t", (struct preparation){ .size_bytes = sizes[_i], .reworks = true });
 
@@ -50,8 +61,7 @@ TEST_EACH(file_of_any_size_is_filled_to_its_last_byte_and_recognised, sizes)
     ck_assert_uint_eq(bytes, sizes[_i]);
     ck_assert_uint_eq(zero_sectors(data, bytes), 0);
     ck_assert(noise_recognised(data, bytes));
-    ck_assert(content_sample(open_file("t"), "t", bytes, &(struct sampling){ 0 }, &foreign, &err));
-    ck_assert_uint_eq(foreign, CONTENT_ALL_OURS);
+    ck_assert_ptr_null(finding_in(open_file("t"), bytes));
 }
 
 static int compare_blocks(const void *a, const void *b)
@@ -170,13 +180,13 @@ static const uint64_t island_offsets[] = { 0, MIB - 1, 777 * MIB + 513, GIB - MI
 
 TEST_EACH(sample_finds_one_foreign_byte_in_a_sparse_gibibyte, island_offsets)
 {
-    uint64_t offset = island_offsets[_i], foreign = 0;
+    uint64_t offset = island_offsets[_i];
 
     mount_small("ext4", 32 * MIB, "fs");
 
     int fd = open_file("fs/t");
     ck_assert_int_eq(ftruncate(fd, GIB), 0);
     ck_assert_int_eq(pwrite(fd, "x", 1, (off_t)offset), 1);
-    ck_assert(content_sample(fd, "t", GIB, &(struct sampling){ 0 }, &foreign, &err));
-    ck_assert_uint_eq(foreign, offset - offset % 512);
+    assert_contains(finding_in(fd, GIB),
+                    test_format("(at offset %" PRIu64 ")", offset - offset % 512));
 }

@@ -1,4 +1,4 @@
-#include "target/origin.h"
+#include "guard/origin.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "plan/source.h"
+#include "target/source.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "target/usage.h"
+#include "guard/usage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,6 +6,7 @@
 #include <linux/major.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -14,14 +15,16 @@
 #include "base/clock.h"
 #include "base/kernel_file.h"
 #include "base/memory.h"
+#include "base/rng.h"
 #include "base/units.h"
+#include "guard/content.h"
 #include "host/sysfs.h"
-#include "target/content.h"
+#include "target/filesystem.h"
 #include "target/locks.h"
-#include "target/look.h"
 
 /* udev, and other ranks that apply their guards, hold a device for a moment. */
 enum { CLAIM_TRIES = 12, CLAIM_PAUSE_MS = 20 };
+enum { FLOCK_TRIES = 10, FLOCK_PAUSE_MS = 20 };
 enum { DEEPEST_STACK = 8 };
 
 /* Some of the bytes of a file or device. */
@@ -412,31 +415,6 @@ static char *lower_use(struct usage *usage, dev_t device, struct extent extent, 
     return member_use(usage, device, depth);
 }
 
-static void probe_signature(int fd, const void *path, void *answer)
-{
-    bool *found = answer;
-    char *name = NULL;
-    struct error ignored;
-
-    *found = content_signature(fd, path, &name, &ignored) && name;
-    free(name);
-}
-
-static bool may_have_signature(const char *path)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool found = false;
-    struct error ignored;
-
-    if (fd < 0)
-        return false;
-
-    bool seen =
-        look_at(fd, path, &(struct look){ probe_signature, path, &found, sizeof found }, &ignored);
-    close(fd);
-    return found || !seen;
-}
-
 /* Without the right to ask a loop device, and with a name that leads nowhere, all that is known of
  * its file is the size. A disk image of just that size is taken to be the one. */
 static char *nameless_loop_use(const struct usage *usage, const char *path,
@@ -446,7 +424,7 @@ static char *nameless_loop_use(const struct usage *usage, const char *path,
         const struct loop_device *loop = &usage->loops[i];
 
         if (loop->backing.kind == TARGET_MISSING &&
-            loop->extent.end / KIB == file->size_bytes / KIB && may_have_signature(path))
+            loop->extent.end / KIB == file->size_bytes / KIB && content_may_be_image(path))
             return through("is a disk image of the same size as", loop->number,
                            text_copy("cannot be opened to find out what file it uses"));
     }
@@ -486,15 +464,73 @@ bool usage_check(struct usage *usage, const char *path, const struct identity *t
     return !use || refuse(path, use, err);
 }
 
+static bool has_open(long process, const struct identity *file)
+{
+    char **numbers = kernel_list("/proc/%ld/fd", process);
+    bool found = false;
+
+    for (size_t i = 0; !found && numbers[i]; i++) {
+        char *link = text_format("/proc/%ld/fd/%s", process, numbers[i]);
+
+        found = path_is(link, file);
+        free(link);
+    }
+    kernel_list_free(numbers);
+    return found;
+}
+
+/* A line is "1: LEASE  ACTIVE    READ 812 fe:00:1234 0 EOF". */
+bool usage_leased(const char *table, const struct identity *file)
+{
+    for (const char *at = table; at && (at = strstr(at, ": LEASE ")); at++) {
+        char *next;
+        long process = strtol(at + strcspn(at, "0123456789"), &next, 10);
+        unsigned high = (unsigned)strtoul(next, &next, 16);
+        unsigned low = *next == ':' ? (unsigned)strtoul(next + 1, &next, 16) : 0;
+
+        /* On btrfs and overlayfs the table's device number is not the one that stat gives. */
+        if (*next == ':' && strtoull(next + 1, NULL, 10) == file->ino &&
+            (makedev(high, low) == file->dev || has_open(process, file)))
+            return true;
+    }
+    return false;
+}
+
+/* The only way to ask is to take the lock, which other ranks may be doing at the same moment. */
+static bool is_flocked(int fd, int kind)
+{
+    for (int tries = 1; flock(fd, kind | LOCK_NB) != 0; tries++) {
+        if (errno != EWOULDBLOCK || tries == FLOCK_TRIES)
+            return errno == EWOULDBLOCK;
+        clock_sleep_until(clock_now_ns() + rng_fresh_seed() % (FLOCK_PAUSE_MS * NS_PER_MS));
+    }
+    flock(fd, LOCK_UN);
+    return false;
+}
+
+bool usage_locked(int fd, const struct identity *target)
+{
+    struct flock range = { .l_type = F_WRLCK, .l_len = LOCKS_PREPARATION_BYTE };
+    struct filesystem filesystem = filesystem_of(fd);
+
+    if (fcntl(fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK)
+        return true;
+    /* udev takes a shared flock on a device whenever it has been written. */
+    if (target->kind == TARGET_DEVICE)
+        return is_flocked(fd, LOCK_SH);
+    /* NFS and SMB turn a flock into a lock on all bytes, which the question above has found. */
+    return !filesystem.nfs && !filesystem.smb && is_flocked(fd, LOCK_EX);
+}
+
 static bool is_locked(const char *path, const struct identity *file)
 {
     char *table = kernel_text("/proc/locks");
-    bool locked = locks_leased(table, file);
+    bool locked = usage_leased(table, file);
     int fd = locked ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
     free(table);
     if (fd >= 0) {
-        locked = locks_held(fd, file);
+        locked = usage_locked(fd, file);
         close(fd);
     }
     return locked;

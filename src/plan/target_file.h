@@ -1,0 +1,28 @@
+/* A target as one run has it open. plan/target_set.h fills these in, and owns their descriptors and
+ * strings. Read-only from then on, so any thread may use one. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+struct target_set;
+
+struct target_file {
+    struct target_set *owner;
+    int fd;
+    const char *path; /* with {rank}, {host} and a share resolved; lasts until target_set_finish */
+    uint64_t size_bytes;   /* of the whole file or device; above 0 */
+    uint64_t usable_bytes; /* less than size_bytes where FileSize caps a larger file */
+    bool is_device;
+    uint32_t sharer, sharers;    /* this rank's number among those that use the file, and theirs */
+    uint32_t direct_align_bytes; /* for offsets and lengths; 0 if cached or unknown */
+    uint64_t dev, ino;           /* equal for two names of one target; a device has ino 0 */
+
+    /* What was done for this run: "created", "extended", "filled", "rebuilt" or "reused".
+     * Precreation counts for the first run that uses the file. */
+    const char *preparation;
+    uint64_t preparation_ns;
+
+    /* "VOLUME/FILE", which names this very file or device even after a reboot or a remount. A part
+     * that is not known is empty, and so is the FILE of a device. */
+    char identity[96];
+};
