@@ -1,10 +1,9 @@
 # shellcheck shell=bash
-# Bash completion for diskspd and diskspd-mpi. The options and the profiles' names come from the
-# program itself.
+# Bash completion for diskspd and diskspd-mpi. The options, the formats and the profiles' names come
+# from the program itself.
 
 _diskspd() {
     local word=$2 previous=$3 choices='' prefix=''
-    local formats='text xml summary html csv json markdown junit'
 
     COMPREPLY=()
     if [[ $previous == -X || $word == -X* ]]; then
@@ -14,7 +13,8 @@ _diskspd() {
         choices=$(diskspd --list-profiles 2>/dev/null | grep -Eo '^[a-z0-9_-]+')
     elif [[ $previous == -R || $word == -R* ]]; then
         [[ $word == -R* ]] && prefix=-R
-        choices="$formats p ptext pxml s stext sxml"
+        choices=$(diskspd --help | sed -E '/^  -RFORMAT/,/\[/!d; s/-RFORMAT|,| or\b|\[.*//g')
+        choices+=" p ptext pxml s stext sxml"
     elif [[ $word == -* ]]; then
         choices=$(diskspd --help | grep -Eo -- '--[a-z][a-z-]+' | sort -u)
     fi

@@ -17,9 +17,9 @@ all: $(BUILD)/diskspd.1
 # The page lists the flags in the words of --help. That text is printed by a program built for this
 # machine, so that a cross build works too.
 $(BUILD)/diskspd.1: packaging/diskspd.1.in packaging/manual.awk packaging/print-help.c \
-    src/cli/help.c src/base/version.h
+    src/cli/help.c src/base/report_format.c src/base/report_format.h src/base/version.h
 	@mkdir -p $(@D)
-	@$(CC_FOR_BUILD) -Isrc -o $(BUILD)/print-help packaging/print-help.c src/cli/help.c
+	@$(CC_FOR_BUILD) -Isrc -o $(BUILD)/print-help $(filter %.c,$^)
 	@$(BUILD)/print-help > $(BUILD)/help.txt
 	@awk -v version='$(VERSION)' -v date='$(subst /,-,$(VERSION_DATE))' -v help=$(BUILD)/help.txt \
 	    -f packaging/manual.awk $< > $@

@@ -1,7 +1,15 @@
 #include "cli/help.h"
 
+#include <string.h>
+
 #include "base/memory.h"
+#include "base/report_format.h"
 #include "base/version.h"
+
+/* Stands in a section for the names of the report formats. */
+#define FORMATS "@FORMATS@"
+
+enum { DESCRIPTION_COLUMN = 20, LINE_COLUMNS = 90 };
 
 static const char usage[] =
     "Usage: diskspd [FLAG...] TARGET...\n"
@@ -75,7 +83,7 @@ static const char *const sections[] = {
     "What to report\n"
     "  -L                Latency, with percentiles\n"
     "  -D[MS]            IOPS and latency over time, in intervals of MS [1000]\n"
-    "  -RFORMAT          text, xml, summary, html, csv, json, markdown or junit\n"
+    "  -RFORMAT          " FORMATS "\n"
     "                    [summary for an experiment, else text]\n"
     "  --out [FORMAT:]FILE\n"
     "                    Also write this report; the extension can tell the format\n"
@@ -138,11 +146,34 @@ void help_print_usage(FILE *out)
     fprintf(out, "%s\ndiskspd --help lists every flag.\n", usage);
 }
 
+static void print_formats(FILE *out)
+{
+    int column = DESCRIPTION_COLUMN;
+
+    for (const char *const *name = report_format_names; *name; name++) {
+        const char *after = !name[1] ? "" : name[2] ? "," : " or";
+
+        if (column + 1 + (int)(strlen(*name) + strlen(after)) > LINE_COLUMNS)
+            column = fprintf(out, "\n%*s", DESCRIPTION_COLUMN, "") - 1;
+        column += fprintf(out, "%s%s%s", column > DESCRIPTION_COLUMN ? " " : "", *name, after);
+    }
+}
+
 void help_print(FILE *out)
 {
     fputs(usage, out);
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        fprintf(out, "%s%s", i ? "\n" : "", sections[i]);
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        const char *rest = sections[i];
+        const char *formats = strstr(rest, FORMATS);
+
+        fputs(i ? "\n" : "", out);
+        if (formats) {
+            fwrite(rest, 1, (size_t)(formats - rest), out);
+            print_formats(out);
+            rest = formats + strlen(FORMATS);
+        }
+        fputs(rest, out);
+    }
 }
 
 void help_print_version(FILE *out)

@@ -19,7 +19,7 @@ enum action {
 };
 
 struct output_option {
-    const char *format; /* one of profile_formats */
+    const char *format; /* one of report_format_names */
     char *path;
 };
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/report_format.h"
 #include "cli/flags.h"
 #include "profile/value.h"
-#include "report/report.h"
 
 /* Adds an edit from the two sides of a sign. */
 static struct profile_edit *add_pair(const struct long_use *use, enum edit_kind kind,
@@ -72,28 +72,21 @@ static bool read_require(const struct long_use *use)
     return true;
 }
 
-static const char *format_of_extension(const char *path)
-{
-    enum report_format format;
-
-    return report_format_by_path(path, &format) ? report_format_name(format) : NULL;
-}
-
 static bool read_out(const struct long_use *use)
 {
     struct options *options = use->options;
     size_t length = strcspn(use->value, ":");
     char *prefix = text_format("%.*s", (int)length, use->value);
-    const char *named = use->value[length] ? flags_find_format(prefix) : NULL;
+    enum report_format format;
+    bool named = use->value[length] && report_format_by_name(prefix, &format);
     const char *path = named ? use->value + length + 1 : use->value;
-    const char *format = named ? named : format_of_extension(path);
 
     free(prefix);
     if (!*path || strcmp(path, "-") == 0)
         return diagnose_error(use->list, use->origin,
                               "this needs a file; -R chooses what goes to standard output");
-    if (!format) {
-        char *formats = value_list_choices(profile_formats);
+    if (!named && !report_format_by_path(path, &format)) {
+        char *formats = value_list_choices(report_format_names);
 
         diagnose_error(use->list, use->origin,
                        "the name does not tell the format: write FORMAT:FILE with %s", formats);
@@ -104,7 +97,7 @@ static bool read_out(const struct long_use *use)
         if (strcmp(options->outputs[i].path, path) == 0)
             return diagnose_error(use->list, use->origin, "another --out names this file");
     *ARRAY_APPEND(options->outputs, options->output_count) =
-        (struct output_option){ format, text_copy(path) };
+        (struct output_option){ report_formats[format].name, text_copy(path) };
     return true;
 }
 

@@ -15,9 +15,11 @@
 
 static void put_control(const struct report_sink *sink, uint32_t code)
 {
-    if (sink->format == REPORT_XML || sink->format == REPORT_JUNIT)
+    enum report_escape escape = report_formats[sink->format].escape;
+
+    if (escape == ESCAPE_REFERENCE)
         fprintf(sink->stream, "&#%u;", code);
-    else if (sink->format == REPORT_HTML || sink->format == REPORT_MARKDOWN)
+    else if (escape == ESCAPE_REPLACEMENT)
         fputs("\ufffd", sink->stream);
     else
         fprintf(sink->stream, "\\u%04x", code);
@@ -112,7 +114,7 @@ static bool transform(void *context, xmlDoc *document, struct error *err)
     const struct report_sink *sink = context;
     char *output = NULL;
     size_t bytes = 0;
-    bool done = stylesheet_apply(report_format_name(sink->format), document, &output, &bytes, err);
+    bool done = stylesheet_apply(report_formats[sink->format].name, document, &output, &bytes, err);
 
     xmlFreeDoc(document);
     done = done && deliver(output, bytes, sink, err);
@@ -127,12 +129,11 @@ static bool add_to_merge(void *merge, xmlDoc *document, struct error *err)
     return true;
 }
 
-/* Text reports follow one another, as they would have if the runs had printed them. */
 static bool render(struct xml_source *source, struct report_sink sink, struct error *err)
 {
     struct report_merge merge = { 0 };
 
-    if (sink.format == REPORT_TEXT)
+    if (report_formats[sink.format].each_result)
         return report_read_input(source, sink.format, transform, &sink, err);
     if (report_read_input(source, sink.format, add_to_merge, &merge, err))
         return transform(&sink, merge.document, err);

@@ -10,25 +10,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-
-enum report_format {
-    REPORT_TEXT,
-    REPORT_XML, /* the document itself, copied */
-    REPORT_SUMMARY,
-    REPORT_HTML,
-    REPORT_CSV,
-    REPORT_JSON,
-    REPORT_MARKDOWN,
-    REPORT_JUNIT,
-    REPORT_FORMAT_COUNT
-};
-
-/* As typed after -R: "text", "xml", ... */
-const char *report_format_name(enum report_format format);
-
-/* These return false if nothing matches. The second goes by the extension, in any case. */
-bool report_format_by_name(const char *name, enum report_format *format);
-bool report_format_by_path(const char *path, enum report_format *format);
+#include "base/report_format.h"
 
 /* Where a report goes. `name` is for messages: a path, or "standard output". */
 struct report_sink {

@@ -14,40 +14,16 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "base/report_format.h"
 
 /* Holds "BYTES HASH". */
 #define MARK_NAME "user.diskspd.report"
-#define XML_START "<Results>\n"
-#define CSV_START "run,span,point,round,"
 
 enum { WINDOW_BYTES = 64 * 1024, MARK_BYTES = 48, LAST_LINES_BYTES = 256 };
 
-/* How each format begins and ends, for a file without a mark: a copy, a redirected standard output,
- * or an earlier release's. */
-static const struct shape {
-    const char *head;
-    const char *tail;
-    /* A log of several reports has the text `once` again, or else matches `seam`. */
-    const char *once;
-    const char *seam;
-} shapes[] = {
-    { "^" XML_START ".*<ResultSchema>", "</Results>[\r\n]*$", .once = "</Results>" },
-    { "^<AllResults>\n<Results>", "</AllResults>\n*$", .once = "</AllResults>" },
-    { "^\nCommand Line: [^\n]*\n.*\nInput parameters:\n",
-      "\nTrust: [^\n]*\n(\t[^\n]*\n|\n|Warnings:\n)*$", .once = "\nCommand Line: " },
-    /* The summary, in which an empty line comes before each further answer. */
-    { "^(Differs from the baseline in:\n|[^\n]*\nTrust: (ok|suspect|invalid|not-checked)[. ])",
-      "((  |\nWarning: )[^\n]*|\\.| more\\))\n$",
-      .seam = "[^\n]\n([^\n]+\nTrust: |Differs from the baseline in:)" },
-    { "^<!DOCTYPE html>\n<html [^\n]*<title>diskspd: ", "</html>\n*$", .once = "</html>" },
-    { "^" CSV_START "[^\n]*,trust,checks,", "(^run|\n[0-9]+),[^\n]*\n$", .once = CSV_START },
-    { "^\\{\"format\": 1, \"host\": [^\n]*\"profile_hash\": ", "]}\n$",
-      .once = "{\"format\": 1, " },
-    { "^## Storage benchmark[^\n]*\n\n(\\*\\*|###)", "\n\\*\\*Command:\\*\\*\n\n    [^\n]*\n$",
-      .once = "## Storage benchmark" },
-    { "^<\\?xml [^\n]*\n<testsuites name=\"diskspd\"", "</testsuites>\n$",
-      .once = "</testsuites>" },
-};
+/* The XML report of several results. */
+static const struct report_shape all_results = { "^<AllResults>\n<Results>", "</AllResults>\n*$",
+                                                 .once = "</AllResults>" };
 
 /* Gives the bytes read, and ends them with a NUL. */
 static size_t read_window(int fd, uint64_t offset, char window[WINDOW_BYTES + 1])
@@ -118,7 +94,7 @@ static uint64_t marked_bytes(int fd)
 
 static bool is_xml_result(const char *head)
 {
-    return strncmp(head, XML_START, strlen(XML_START)) == 0;
+    return strncmp(head, REPORT_XML_START, strlen(REPORT_XML_START)) == 0;
 }
 
 void occupant_mark(int fd)
@@ -142,7 +118,7 @@ static bool has_added_rows(int fd, const char *head)
     const char *column = strstr(head, ",target,");
     const char *end = row;
 
-    if (strncmp(head, CSV_START, strlen(CSV_START)) != 0 || !row || !column)
+    if (strncmp(head, REPORT_CSV_START, strlen(REPORT_CSV_START)) != 0 || !row || !column)
         return false;
     for (const char *at = head; end && at <= column + strlen(",target"); at++)
         end = *at == ',' ? strchr(end + 1, ',') : end;
@@ -154,7 +130,13 @@ static bool has_added_rows(int fd, const char *head)
     return repeats;
 }
 
-static enum occupant judge(int fd, uint64_t bytes)
+static bool has_shape(int fd, const char *head, const char *tail, const struct report_shape *shape)
+{
+    return shape->head && matches(shape->head, head) && matches(shape->tail, tail) &&
+           (shape->once ? count_in(fd, shape->once, 2) == 1 : !matches(shape->seam, head));
+}
+
+static enum occupant identify(int fd, uint64_t bytes)
 {
     char head[WINDOW_BYTES + 1];
     char tail[WINDOW_BYTES + 1];
@@ -172,11 +154,12 @@ static enum occupant judge(int fd, uint64_t bytes)
         return marked == bytes ? OCCUPANT_REPORT : OCCUPANT_FOREIGN;
     if (strlen(head) < head_bytes || strlen(tail) < tail_bytes || has_added_rows(fd, head))
         return OCCUPANT_FOREIGN;
-    for (const struct shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++)
-        if (matches(shape->head, head) && matches(shape->tail, tail) &&
-            (shape->once ? count_in(fd, shape->once, 2) == 1 : !matches(shape->seam, head)))
+    /* A file without a mark may be a copy, a redirected standard output, or an earlier release's.
+     */
+    for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++)
+        if (has_shape(fd, head, tail, &report_formats[format].shape))
             return OCCUPANT_REPORT;
-    return OCCUPANT_FOREIGN;
+    return has_shape(fd, head, tail, &all_results) ? OCCUPANT_REPORT : OCCUPANT_FOREIGN;
 }
 
 enum occupant occupant_of(const char *path)
@@ -191,7 +174,7 @@ enum occupant occupant_of(const char *path)
     if (fd < 0)
         return OCCUPANT_FOREIGN;
 
-    enum occupant occupant = judge(fd, (uint64_t)file.st_size);
+    enum occupant occupant = identify(fd, (uint64_t)file.st_size);
 
     close(fd);
     return occupant;

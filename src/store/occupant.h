@@ -1,4 +1,5 @@
-/* What a file holds that a report is about to replace. In doubt it is the user's. */
+/* What a file holds that a report is about to replace. In doubt it is the user's. Keeps no
+ * state, and leaves a descriptor that it is given open. */
 #pragma once
 #include <stdbool.h>
 

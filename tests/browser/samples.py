@@ -33,7 +33,7 @@ KINDS = {
     'search': ['-d0.1 --vary Rate=100..400 --require iops<250', 't.dat'],
 }
 ALL = [*KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed']
-FORMATS = ['text', 'summary', 'html', 'csv', 'json', 'markdown', 'junit']
+FORMATS = sorted(sheet.stem for sheet in SOURCE.glob('xslt/*.xsl'))
 
 
 def metrics(element):

@@ -1,21 +1,19 @@
 /* What the reports say of results that are incomplete, repetitive or hostile. */
+#include "base/report_format.h"
 #include "support/shell.h"
 #include "support/xpath.h"
 
 #define WINDOWS "$SOURCE_ROOT/tests/fixtures/windows-result.xml"
 
-static const char *const formats[] = { "text", "summary",  "html",  "csv",
-                                       "json", "markdown", "junit", "xml" };
-
-TEST_EACH(a_path_cannot_steer_the_terminal, formats)
+TEST_CASES(a_path_cannot_steer_the_terminal, REPORT_FORMAT_COUNT)
 {
     struct ran ran = shell_ok("diskspd -c1M -W0 -d0.01 -R%s --out r.xml 'a\xc2\x9b"
                               "2J\x7f\x1b.dat'",
-                              formats[_i]);
-    const char *texts[] = {
-        ran.out,
-        shell_ok("sed 's/&#155;/\xc2\x9b/g' r.xml | diskspd --report - -R%s", formats[_i]).out
-    };
+                              report_formats[_i].name);
+    const char *texts[] = { ran.out,
+                            shell_ok("sed 's/&#155;/\xc2\x9b/g' r.xml | diskspd --report - -R%s",
+                                     report_formats[_i].name)
+                                .out };
 
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         assert_contains(texts[i], "2J");
@@ -98,9 +96,23 @@ TEST(a_stored_warning_is_shown_and_kept)
 {
     shell_ok("sed 's|</Results>|<Warnings><Warning>mind this</Warning></Warnings>&|' " WINDOWS
              " > r.xml");
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (strcmp(formats[i], "csv") != 0)
+    for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++)
+        if (strcmp(report_formats[i].name, "csv") != 0)
             assert_contains(
-                shell_ok("diskspd --report r.xml --require 'iops>1' -R%s", formats[i]).out,
+                shell_ok("diskspd --report r.xml --require 'iops>1' -R%s", report_formats[i].name)
+                    .out,
                 "mind this");
+}
+
+TEST(the_shell_completes_every_format)
+{
+    const char *offered = shell_ok("bash -c '. \"$SOURCE_ROOT/packaging/completion.bash\"; "
+                                   "_diskspd diskspd \"\" -R; echo \"${COMPREPLY[*]}\"'")
+                              .out;
+
+    for (const char *const *name = report_format_names; *name; name++) {
+        ck_assert_str_eq(test_format("%.*s", (int)strcspn(offered, " "), offered), *name);
+        offered += strlen(*name) + 1;
+    }
+    ck_assert_str_eq(offered, "p ptext pxml s stext sxml\n");
 }

@@ -22,14 +22,33 @@ TEST_EACH(extension_names_the_format, paths)
     enum report_format format;
     bool known = report_format_by_path(paths[_i].path, &format);
 
-    ck_assert_pstr_eq(known ? report_format_name(format) : NULL, paths[_i].format);
+    ck_assert_pstr_eq(known ? report_formats[format].name : NULL, paths[_i].format);
 }
 
 TEST(formats_are_those_that_a_profile_can_name)
 {
     for (int format = 0; format < REPORT_FORMAT_COUNT; format++)
-        ck_assert_pstr_eq(profile_formats[format], report_format_name((enum report_format)format));
+        ck_assert_pstr_eq(profile_formats[format], report_formats[format].name);
     ck_assert_ptr_null(profile_formats[REPORT_FORMAT_COUNT]);
+}
+
+TEST(every_stylesheet_is_a_format_and_the_manual_lists_it)
+{
+    const char *manual = read_text(source_path("docs/reports.md"));
+    const char *sheets = shell_ok("cd \"$SOURCE_ROOT/xslt\" && ls *.xsl").out;
+    size_t bytes = 0;
+
+    for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++) {
+        const struct report_format_desc *row = &report_formats[format];
+        const char *sheet = format == REPORT_XML ? "" : test_format("%s.xsl\n", row->name);
+
+        assert_contains(sheets, sheet);
+        bytes += strlen(sheet);
+        assert_contains(manual, test_format("\n| `%s` | `.", row->name));
+        for (size_t i = 0; i < COUNT_OF(row->extensions) && row->extensions[i]; i++)
+            assert_contains(manual, test_format("`%s`", row->extensions[i]));
+    }
+    ck_assert_uint_eq(strlen(sheets), bytes);
 }
 
 static bool report_from_file(const char *path, const struct report_sink *sink, struct error *err)
@@ -55,7 +74,7 @@ static const char *rendered(const char *path, enum report_format format)
 TEST_CASES(binary_and_xsltproc_give_the_same_bytes, REPORT_FORMAT_COUNT)
 {
     enum report_format format = (enum report_format)_i;
-    const char *name = report_format_name(format);
+    const char *name = report_formats[format].name;
     const char *expected =
         format == REPORT_XML
             ? shell_ok("head -c -1 \"$SOURCE_ROOT/" WINDOWS "\"").out

@@ -1,0 +1,75 @@
+/* The formats that a report can have, and all that the program knows of each. Constant data, which
+ * any thread may read. */
+#pragma once
+#include <stdbool.h>
+
+/* What stands for a character that a terminal would act on. */
+enum report_escape {
+    ESCAPE_BACKSLASH,   /* \u009b */
+    ESCAPE_REFERENCE,   /* &#155; */
+    ESCAPE_REPLACEMENT, /* U+FFFD */
+};
+
+/* Tells one whole report from a file of the user's, so that --out may replace it. Without a shape,
+ * a report is known only by the mark that --out leaves on its file. */
+struct report_shape {
+    const char *head, *tail; /* extended regular expressions for the file's two ends */
+    /* A log of several reports has the text `once` again, or else matches `seam`. */
+    const char *once;
+    const char *seam;
+};
+
+struct report_format_desc {
+    const char *name;          /* as typed after -R; the stylesheet is xslt/NAME.xsl */
+    const char *extensions[2]; /* of files in this format, besides .NAME */
+    enum report_escape escape;
+    bool each_result; /* several results get a report each, and are not merged */
+    struct report_shape shape;
+};
+
+#define REPORT_XML_START "<Results>\n"
+#define REPORT_CSV_START "run,span,point,round,"
+
+/* A row is an id, the name, and any other members. XML alone has no stylesheet: it is copied. */
+/* clang-format off */
+#define REPORT_FORMATS(ROW) \
+    ROW(REPORT_TEXT, "text", .extensions = { ".txt", ".log" }, .each_result = true, \
+        .shape = { "^\nCommand Line: [^\n]*\n.*\nInput parameters:\n", \
+                   "\nTrust: [^\n]*\n(\t[^\n]*\n|\n|Warnings:\n)*$", .once = "\nCommand Line: " }) \
+    ROW(REPORT_XML, "xml", .escape = ESCAPE_REFERENCE, \
+        .shape = { "^" REPORT_XML_START ".*<ResultSchema>", "</Results>[\r\n]*$", \
+                   .once = "</Results>" }) \
+    /* In one summary, an empty line comes before each further answer. */ \
+    ROW(REPORT_SUMMARY, "summary", \
+        .shape = { "^(Differs from the baseline in:\n|" \
+                   "[^\n]*\nTrust: (ok|suspect|invalid|not-checked)[. ])", \
+                   "((  |\nWarning: )[^\n]*|\\.| more\\))\n$", \
+                   .seam = "[^\n]\n([^\n]+\nTrust: |Differs from the baseline in:)" }) \
+    ROW(REPORT_HTML, "html", .extensions = { ".htm" }, .escape = ESCAPE_REPLACEMENT, \
+        .shape = { "^<!DOCTYPE html>\n<html [^\n]*<title>diskspd: ", "</html>\n*$", \
+                   .once = "</html>" }) \
+    ROW(REPORT_CSV, "csv", \
+        .shape = { "^" REPORT_CSV_START "[^\n]*,trust,checks,", "(^run|\n[0-9]+),[^\n]*\n$", \
+                   .once = REPORT_CSV_START }) \
+    ROW(REPORT_JSON, "json", \
+        .shape = { "^\\{\"format\": 1, \"host\": [^\n]*\"profile_hash\": ", "]}\n$", \
+                   .once = "{\"format\": 1, " }) \
+    ROW(REPORT_MARKDOWN, "markdown", .extensions = { ".md" }, .escape = ESCAPE_REPLACEMENT, \
+        .shape = { "^## Storage benchmark[^\n]*\n\n(\\*\\*|###)", \
+                   "\n\\*\\*Command:\\*\\*\n\n    [^\n]*\n$", .once = "## Storage benchmark" }) \
+    ROW(REPORT_JUNIT, "junit", .extensions = { ".junit.xml" }, .escape = ESCAPE_REFERENCE, \
+        .shape = { "^<\\?xml [^\n]*\n<testsuites name=\"diskspd\"", "</testsuites>\n$", \
+                   .once = "</testsuites>" })
+/* clang-format on */
+
+#define REPORT_FORMAT_ID(id, ...) id,
+enum report_format { REPORT_FORMATS(REPORT_FORMAT_ID) REPORT_FORMAT_COUNT };
+
+extern const struct report_format_desc report_formats[REPORT_FORMAT_COUNT];
+
+/* The names alone, in the same order, ending with NULL. */
+extern const char *const report_format_names[];
+
+/* These return false if nothing matches. The second goes by the extension, in any case. */
+bool report_format_by_name(const char *name, enum report_format *format);
+bool report_format_by_path(const char *path, enum report_format *format);
