@@ -1,7 +1,8 @@
 /* The incompressible data that the product writes, and the test that tells it from anyone else's.
  *
  * Each 64-bit word is a xorshift of the word 128 bytes before it. That fills at memory speed, and
- * any 256 bytes prove their own origin, so a device that holds only this data needs no mark. */
+ * any 256 bytes prove their own origin, so a device that holds only this data needs no mark. A
+ * generator belongs to one thread. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,7 +19,7 @@ struct noise {
 
 void noise_seed(struct noise *noise, uint64_t seed);
 
-/* Continues the stream. The buffer needs no alignment. */
+/* Continues the sequence. The buffer needs no alignment. */
 void noise_fill(struct noise *noise, void *buffer, size_t bytes);
 
 /* True if every sector holds only zeros, the counting pattern, noise or a verification stamp.

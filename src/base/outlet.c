@@ -89,17 +89,17 @@ static size_t backlog(const struct outlet *outlet)
     return outlet->error ? 0 : outlet->tail - outlet->head;
 }
 
-/* In small pieces, so that a slow reader can be told from one that has stalled. */
-static void write_piece(struct outlet *outlet)
+/* In small chunks, so that a slow reader can be told from one that has stalled. */
+static void write_chunk(struct outlet *outlet)
 {
-    char piece[PIPE_BUF];
-    size_t count = min_u64(backlog(outlet), sizeof piece);
+    char chunk[PIPE_BUF];
+    size_t count = min_u64(backlog(outlet), sizeof chunk);
     ssize_t written;
 
-    memcpy(piece, outlet->queue + outlet->head, count);
+    memcpy(chunk, outlet->queue + outlet->head, count);
     pthread_mutex_unlock(&outlet->lock);
     /* Whoever shares the descriptor may have made it non-blocking. */
-    while ((written = write(outlet->fd, piece, count)) < 0 && (errno == EAGAIN || errno == EINTR))
+    while ((written = write(outlet->fd, chunk, count)) < 0 && (errno == EAGAIN || errno == EINTR))
         poll(&(struct pollfd){ .fd = outlet->fd, .events = POLLOUT }, 1, -1);
 
     int error = written < 0 ? errno : written == 0 ? ENOSPC : 0;
@@ -120,7 +120,7 @@ static void *write_queue(void *context)
     pthread_mutex_lock(&outlet->lock);
     do {
         while (backlog(outlet) > 0)
-            write_piece(outlet);
+            write_chunk(outlet);
     } while (!outlet->draining &&
              (await_change(outlet, clock_now_ns() + LINGER_NS) || backlog(outlet) > 0));
     outlet->has_thread = false;
@@ -160,7 +160,7 @@ static void enqueue(struct outlet *outlet, const char *bytes, size_t count)
     outlet->has_thread = outlet->has_thread || start_thread(outlet);
     /* The message may well be that no more threads can be had. */
     while (!outlet->has_thread && backlog(outlet) > 0)
-        write_piece(outlet);
+        write_chunk(outlet);
 }
 
 void outlet_put(struct outlet *outlet, const char *bytes, size_t count)

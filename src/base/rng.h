@@ -4,8 +4,8 @@
 
 #include "base/arith.h"
 
-/* A counter under a strong mix. Streams differ in their step as well as their start, so one is
- * never a shifted copy of another. */
+/* A counter under a strong mix. Generators differ in their step as well as their start, so the
+ * numbers of one are never a shifted copy of another's. */
 struct rng {
     uint64_t counter;
     uint64_t step; /* odd */

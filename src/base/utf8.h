@@ -1,4 +1,5 @@
-/* UTF-8, strictly: no overlong forms, no surrogates, nothing above U+10FFFF. */
+/* UTF-8, strictly: no overlong forms, no surrogates, nothing above U+10FFFF. Unlike mbrtoc32, it
+ * depends on no locale. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

@@ -27,7 +27,7 @@ struct driver {
     uint64_t memory_bytes;
     const char *resumed; /* the output that is continued, or NULL */
     uint64_t resumed_bytes;
-    struct strbuf sequel; /* follows those */
+    struct strbuf sequel; /* what the result gets after those bytes, before the next run */
 };
 
 static enum report_format standard_format(const struct batch *batch)
@@ -44,7 +44,8 @@ static bool shows_progress(const struct driver *driver)
            isatty(STDERR_FILENO);
 }
 
-/* A warning waits for those of the other targets, but not for all of them to be filled. */
+/* Warnings are held back so that alike ones can be joined, but only for a second while files are
+ * filled, which may take hours. */
 static void take_progress(void *context, const struct run_progress *now)
 {
     struct driver *driver = context;

@@ -1,9 +1,10 @@
-/* Takes a loaded profile through the guards, its runs and its reports, or through a dry run. */
+/* Takes a profile through the guards, its runs and its reports, or through a dry run. Borrows its
+ * arguments. Main thread only. */
 #pragma once
 #include <stdbool.h>
 
 #include "batch/executor.h"
-#include "cli/options.h"
+#include "cli/command.h"
 #include "profile/profile.h"
 
 struct driver_end {

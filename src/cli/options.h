@@ -1,54 +1,22 @@
-/* The command line as plain data. Parsing prints nothing, reads no file and never exits. */
+/* Reads a command line: DiskSpd's flags, the long options that this product adds, and targets.
+ * Parsing prints nothing, reads no file and never exits. Main thread only. */
 #pragma once
 #include <stdbool.h>
-#include <stddef.h>
 
-#include "profile/diagnostics.h"
-#include "profile/read.h"
-
-enum action {
-    ACTION_RUN,           /* also --dry-run */
-    ACTION_PRINT_PROFILE, /* -Rp */
-    ACTION_PRINT_SYSTEM,  /* -Rs; the request may name no profile and no target */
-    ACTION_REPORT,    /* --report; the request loads that result's profile, with any --require */
-    ACTION_SET_EVENT, /* -ye */
-    ACTION_LIST_PROFILES,
-    ACTION_HELP,
-    ACTION_VERSION,
-    ACTION_USAGE /* no arguments at all: print the usage and fail */
-};
-
-struct output_option {
-    const char *format; /* one of report_format_names */
-    char *path;
-};
-
-/* The names given with -y, or NULL. */
-struct event_options {
-    char *started;  /* -ys */
-    char *finished; /* -yf */
-    char *wait_for; /* -yr */
-    char *stop;     /* -yp */
-    char *set;      /* -ye */
-};
-
-struct options {
-    enum action action;
-    char *command_line;             /* the program and its arguments, quoted for a shell */
-    struct profile_request request; /* for profile_read */
-    const char *format;             /* the last that -R named, or NULL; the request sets it too */
-    struct output_option *outputs;
-    size_t output_count;
-    char *report;   /* or NULL */
-    char *baseline; /* or NULL */
-    char **overwrite;
-    size_t overwrite_count;
-    bool resume; /* then one of the outputs is XML */
-    bool dry_run;
-    bool quiet;
-    struct event_options events;
-};
+#include "cli/command.h"
 
 /* False means that the list has errors. Call options_free either way. */
 bool options_parse(int argc, char *const argv[], struct options *options, struct diagnostics *list);
 void options_free(struct options *options);
+
+struct long_use;
+
+struct long_option {
+    const char *name;     /* with its two dashes */
+    const char *argument; /* what it takes, for messages; or NULL */
+    bool (*read)(const struct long_use *use);
+    bool with_report; /* may accompany --report */
+};
+
+/* Ends with a NULL name. */
+extern const struct long_option long_options[];

@@ -1,4 +1,5 @@
-/* Standard output and the --out files: checked before the first run, written after the last. */
+/* Standard output and the --out files: checked before the first run, written after the last. Main
+ * thread only. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -6,7 +7,7 @@
 #include "base/error.h"
 #include "batch/batch.h"
 #include "batch/executor.h"
-#include "cli/options.h"
+#include "cli/command.h"
 #include "report/report.h"
 #include "store/result_file.h"
 #include "store/spool.h"

@@ -1,4 +1,5 @@
-/* The line that shows, on a terminal, how far a batch has come. */
+/* The line that shows, on a terminal, how far a batch has come. Owns no memory. Main thread only.
+ */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,7 +2,6 @@
 
 #include "cli/flags.h"
 #include "cli/help.h"
-#include "cli/options_long.h"
 #include "profile/fields.h"
 #include "unit/profile/loading.h"
 

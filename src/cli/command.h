@@ -1,0 +1,50 @@
+/* What a command line asks for, as plain data. cli/options.h fills it in and frees it. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "profile/diagnostics.h"
+#include "profile/read.h"
+
+enum action {
+    ACTION_RUN,           /* also --dry-run */
+    ACTION_PRINT_PROFILE, /* -Rp */
+    ACTION_PRINT_SYSTEM,  /* -Rs; the request may name no profile and no target */
+    ACTION_REPORT,    /* --report; the request loads that result's profile, with any --require */
+    ACTION_SET_EVENT, /* -ye */
+    ACTION_LIST_PROFILES,
+    ACTION_HELP,
+    ACTION_VERSION,
+    ACTION_USAGE /* no arguments at all: print the usage and fail */
+};
+
+struct output_option {
+    const char *format; /* one of report_format_names */
+    char *path;
+};
+
+/* The names given with -y, or NULL. */
+struct event_options {
+    char *started;  /* -ys */
+    char *finished; /* -yf */
+    char *wait_for; /* -yr */
+    char *stop;     /* -yp */
+    char *set;      /* -ye */
+};
+
+struct options {
+    enum action action;
+    char *command_line;             /* the program and its arguments, quoted for a shell */
+    struct profile_request request; /* for profile_read */
+    const char *format;             /* the last that -R named, or NULL; the request sets it too */
+    struct output_option *outputs;
+    size_t output_count;
+    char *report;   /* or NULL */
+    char *baseline; /* or NULL */
+    char **overwrite;
+    size_t overwrite_count;
+    bool resume; /* then one of the outputs is XML */
+    bool dry_run;
+    bool quiet;
+    struct event_options events;
+};
