@@ -224,11 +224,11 @@ void profile_free(struct profile *profile)
         spec_free_span(&profile->spans[i]);
         experiment_free(profile->spans[i].experiment);
     }
+    spec_free_profile(profile);
     document_free(profile->document);
     free(profile->spans);
     free(profile->text);
     free(profile->source_path);
-    free(profile->description);
     free(profile->result_format);
     free(profile);
 }

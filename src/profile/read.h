@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "profile/diagnostics.h"
+#include "profile/fields.h"
 #include "profile/profile.h"
 
 enum edit_kind {
@@ -55,6 +56,3 @@ struct profile *profile_read_stored(char *path, const char *text);
 
 /* Takes NULL too. */
 void profile_free(struct profile *profile);
-
-/* The values of ResultFormat, ending with NULL. */
-extern const char *const profile_formats[];

@@ -47,10 +47,27 @@ static void fill(void *base, const struct node *node)
     store_stated(base, node);
 }
 
+/* Frees the texts that `fill` has copied. */
+static void free_texts(void *base, enum field_id parent)
+{
+    FOR_EACH_FIELD (id, parent) {
+        if (field_is(id, REPEATS))
+            continue;
+        if (field_holds_text(id) && fields[id].bytes > 0)
+            free(*(char **)((char *)base + fields[id].offset));
+        free_texts(base, id);
+    }
+}
+
 void spec_read_profile(const struct node *root, struct profile *profile)
 {
     fill(profile, root);
     profile->etw.on = node_find(root, F_ETW) != NULL;
+}
+
+void spec_free_profile(struct profile *profile)
+{
+    free_texts(profile, F_PROFILE);
 }
 
 static void read_distribution(const struct node *node, struct target_spec *target)
@@ -130,13 +147,13 @@ void spec_free_span(struct span_spec *span)
     for (size_t i = 0; i < span->target_count; i++) {
         struct target_spec *target = &span->targets[i];
 
+        free_texts(target, F_TARGET);
         free(target->name);
-        free(target->place.path);
-        free(target->data.source_path);
         free(target->block.sizes);
         free(target->block.ranges);
         free(target->threads.chosen);
     }
+    free_texts(span, F_SPAN);
     free(span->targets);
     free(span->affinity);
     free(span->name);

@@ -5,6 +5,7 @@
 
 /* What lies outside the time spans. */
 void spec_read_profile(const struct node *root, struct profile *profile);
+void spec_free_profile(struct profile *profile);
 
 /* Neither of these touches the span's experiment. */
 void spec_read_span(const struct node *node, struct span_spec *span);

@@ -1,11 +1,66 @@
 #include <stdlib.h>
 
 #include "base/rng.h"
+#include "cli/flags.h"
 #include "profile/compare.h"
 #include "profile/points.h"
 #include "profile/value.h"
+#include "support/shell.h"
 #include "support/xpath.h"
 #include "unit/profile/loading.h"
+
+static const struct {
+    const char *part, *path;
+} generated[] = { { "schema", "schema/profile.xsd" }, { "manual", "docs/profiles.md" } };
+
+TEST_EACH(committed_file_is_what_the_table_gives, generated)
+{
+    const char *path = source_path(generated[_i].path);
+
+    shell_ok("\"$BUILD_ROOT/print-reference\" %s <'%s' >fresh", generated[_i].part, path);
+
+    struct ran compared = shell("diff '%s' fresh", path);
+    if (compared.status != 0)
+        test_fail("%s differs from src/profile/fields.def; run `make reference`\n%.1000s",
+                  generated[_i].path, compared.out);
+}
+
+TEST(an_element_cannot_be_left_out_of_the_manual)
+{
+    assert_contains(shell_expect(1,
+                                 "grep -v 'fields.def: times' \"$SOURCE_ROOT/docs/profiles.md\" | "
+                                 "\"$BUILD_ROOT/print-reference\" manual")
+                        .err,
+                    "no line <!-- fields.def: times --> for Duration");
+}
+
+/* A row that is out of place would never be found, and a member of another width be overrun. */
+TEST(every_row_follows_its_parent_and_fits_its_member)
+{
+    for (enum field_id id = F_PROFILE + 1; id < FIELD_COUNT; id++) {
+        const struct field *field = &fields[id];
+        bool fits = field_holds_text(id)               ? field->bytes == sizeof(char *)
+                    : field->bytes == sizeof(bool)     ? field->max <= 1
+                    : field->bytes == sizeof(uint32_t) ? field->max <= UINT32_MAX
+                                                       : field->bytes == sizeof(uint64_t);
+
+        ck_assert_msg(field_find(field->parent, field->name) == id, "%s is out of place",
+                      field->name);
+        ck_assert_msg(fits || field->bytes == 0, "%s does not fit its member", field->name);
+    }
+}
+
+/* Each flag that a row shows exists. cli/options_test.c checks that none is missing. */
+TEST(rows_show_only_real_flags)
+{
+    for (enum field_id id = F_PROFILE; id < FIELD_COUNT; id++)
+        for (char *rest = test_format("%s", fields[id].flags); rest;) {
+            const char *word = strsep(&rest, " ");
+
+            if (word[0] == '-' && word[1] != '-')
+                ck_assert_msg(flag_find(word + 1), "%s shows %s", fields[id].name, word);
+        }
+}
 
 static const char *schema(void)
 {

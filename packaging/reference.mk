@@ -1,0 +1,21 @@
+# `make reference` rewrites the schema of profiles and the manual's tables of elements from
+# src/profile/fields.def. Both are committed, so a build needs no generator.
+PRINT_REFERENCE := $(BUILD)/print-reference
+
+$(BUILD)/packaging/print-reference.o: packaging/print-reference.c | libraries
+	@mkdir -p $(@D)
+	@$(COMPILE) $(WARNINGS) -c -o $@ $<
+
+$(PRINT_REFERENCE): $(BUILD)/packaging/print-reference.o $(ARCHIVE)
+	@$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+
+.PHONY: reference
+reference: $(PRINT_REFERENCE)
+	@$< schema > $(BUILD)/profile.xsd
+	@$< manual < docs/profiles.md > $(BUILD)/profiles.md
+	cp $(BUILD)/profile.xsd schema/profile.xsd
+	cp $(BUILD)/profiles.md docs/profiles.md
+
+$(BUILD)/tests/unit/profile/fields_test: | $(PRINT_REFERENCE)
+
+-include $(wildcard $(BUILD)/packaging/*.d)
