@@ -406,9 +406,8 @@ struct drift drift_find(const struct outcome *outcome, const struct outcome_targ
     note_flush_cycle(&history, outcome);
     for (size_t i = 0; i < target->stats.count; i++) {
         const struct op_stats *op = &target->stats.ops[i];
-        bool chosen = op->traits & OPS_PRIMARY && op_matches(filter, op->name, op->traits);
 
-        if (chosen)
+        if (op_matches(filter, op->name, op->traits))
             series_merge(&history.series, &op->series);
         else if (!(op->traits & OPS_FLUSHING)) /* which holds up any of them */
             continue;

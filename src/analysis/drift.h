@@ -21,6 +21,6 @@ struct drift {
     double end_share;   /* the rate at the end over the mean rate; 1 if no change was found */
 };
 
-/* In those of the target's primary operations that the filter picks, taken together. */
+/* In those of the target's operations that the filter picks, taken together. */
 struct drift drift_find(const struct outcome *outcome, const struct outcome_target *target,
                         struct op_filter filter);

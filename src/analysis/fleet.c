@@ -12,60 +12,54 @@
 #define SLOW_LATENCY_FACTOR 2.0
 enum { FEWEST_IOS = 20, MOST_NAMED = 4 };
 
-/* NAN if the rank does not have it. */
-static double metric_of(const struct summary_rank *rank, const char *name)
+/* For what is measured on the machine, since the merged outcome has only rank 0's counters. */
+static void merge_mean(struct run_summary *summary, const struct metric_def *def)
 {
-    double value = 0;
-
-    return metrics_find(&rank->metrics, name, &value) ? value : NAN;
-}
-
-/* The merged outcome has only rank 0's counters. */
-static void set_cpu_metrics(struct run_summary *summary)
-{
-    double percent = 0;
-    double measured = 0;
-    double busy_us = 0;
-    double ios = 0;
+    double sum = 0, weights = 0;
 
     for (size_t i = 0; i < summary->rank_count; i++) {
-        const struct summary_rank *rank = &summary->ranks[i];
+        const struct metrics *own = &summary->ranks[i].metrics;
+        double value = metrics_value(own, def->name);
+        double weight = def->basis ? metrics_value(own, def->basis) : 1;
 
-        if (!isnan(metric_of(rank, "cpu"))) {
-            percent += metric_of(rank, "cpu");
-            measured++;
-        }
-        if (!isnan(metric_of(rank, "cpu_us_per_io"))) {
-            busy_us += metric_of(rank, "cpu_us_per_io") * metric_of(rank, "ios");
-            ios += metric_of(rank, "ios");
+        if (!isnan(value)) {
+            sum += value * weight;
+            weights += weight;
         }
     }
-    if (measured > 0)
-        metrics_set(&summary->metrics, "cpu", percent / measured);
-    if (ios > 0)
-        metrics_set(&summary->metrics, "cpu_us_per_io", busy_us / ios);
+    if (weights > 0)
+        metrics_set(&summary->metrics, def->name, sum / weights);
 }
 
 /* One rank that froze at the end hardly shows in the series of all, but it does in its own. */
-static void limit_sustained_rates(struct run_summary *summary)
+static void merge_losses(struct run_summary *summary, const struct metric *metric,
+                         const char *basis)
 {
-    for (struct metric *metric = summary->metrics.items;
-         metric < summary->metrics.items + summary->metrics.count; metric++) {
-        const char *dot = strrchr(metric->name, '.');
-        double lost = 0;
+    double lost = 0;
 
-        if (strcmp(dot ? dot + 1 : metric->name, "sustained") != 0)
-            continue;
+    for (size_t i = 0; i < summary->rank_count; i++) {
+        const struct metrics *own = &summary->ranks[i].metrics;
 
-        char *iops = text_format("%.*siops", dot ? (int)(dot + 1 - metric->name) : 0, metric->name);
-        double mean = 0;
+        lost +=
+            fmax(0, metrics_sibling(own, metric->name, basis) - metrics_value(own, metric->name));
+    }
+    if (lost > 0)
+        metrics_set(&summary->metrics, metric->name,
+                    fmin(metric->value,
+                         fmax(0, metrics_sibling(&summary->metrics, metric->name, basis) - lost)));
+}
 
-        for (size_t i = 0; i < summary->rank_count; i++)
-            lost += fmax(0, metric_of(&summary->ranks[i], iops) -
-                                metric_of(&summary->ranks[i], metric->name));
-        if (lost > 0 && metrics_find(&summary->metrics, iops, &mean))
-            metrics_set(&summary->metrics, metric->name, fmin(metric->value, fmax(0, mean - lost)));
-        free(iops);
+static void merge_metrics(struct run_summary *summary, const struct outcome *merged)
+{
+    metrics_from_outcome(&summary->metrics, merged);
+    for (const struct metric_def *def = metric_defs; def->name; def++)
+        if (def->merge == MERGE_MEAN)
+            merge_mean(summary, def);
+    for (size_t i = 0; i < summary->metrics.count; i++) {
+        const struct metric_def *def = metric_def_of(summary->metrics.items[i].name);
+
+        if (def->merge == MERGE_LOSSES)
+            merge_losses(summary, &summary->metrics.items[i], def->basis);
     }
 }
 
@@ -201,8 +195,8 @@ struct norm {
 /* What makes the rank a straggler, or NULL. */
 static char *describe_lag(const struct summary_rank *rank, size_t id, struct norm norm)
 {
-    double iops = metric_of(rank, "iops");
-    double mean_ms = metric_of(rank, "mean");
+    double iops = metrics_value(&rank->metrics, "iops");
+    double mean_ms = metrics_value(&rank->metrics, "mean");
 
     if (iops < SLOW_IOPS_SHARE * norm.iops)
         return text_format("Rank %zu on %s did %s IOPS, %.0f%% of the median rank's %s.", id,
@@ -282,9 +276,7 @@ void fleet_conclude(struct run_summary *summary, const struct outcome *merged)
     summary->seconds = summary_seconds(merged->window_ns);
     if (merged->window_ns == 0)
         return;
-    metrics_from_outcome(&summary->metrics, merged);
-    set_cpu_metrics(summary);
-    limit_sustained_rates(summary);
+    merge_metrics(summary, merged);
     set_start_skew(summary);
     excuse_idle_ranks(summary, merged);
     add_worst_checks(summary);

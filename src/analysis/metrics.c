@@ -7,42 +7,11 @@
 
 #include "analysis/drift.h"
 #include "analysis/shortfall.h"
-#include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/units.h"
 #include "host/evidence.h"
 
 #define SERVICE "service."
-
-static const struct {
-    const char *name;
-    uint64_t parts; /* of PERCENTILE_WHOLE */
-} percentiles[] = {
-    { "p50", 500000000 },        { "p90", 900000000 },         { "p95", 950000000 },
-    { "p99", 990000000 },        { "p99.9", 999000000 },       { "p99.99", 999900000 },
-    { "p99.999", 999990000 },    { "p99.9999", 999999000 },    { "p99.99999", 999999900 },
-    { "p99.999999", 999999990 }, { "p99.9999999", 999999999 },
-};
-
-int metric_decimals(const char *name, double value)
-{
-    static const int decimals[] = {
-        [QUANTITY_COUNT] = 0,   [QUANTITY_BYTES] = 0,        [QUANTITY_IOPS] = 2,
-        [QUANTITY_MIBPS] = 3,   [QUANTITY_MILLISECONDS] = 6, [QUANTITY_DEPTH] = 3,
-        [QUANTITY_PERCENT] = 2, [QUANTITY_MICROSECONDS] = 3,
-    };
-    struct metric_name parsed;
-
-    if (!metric_name_parse(name, &parsed))
-        return 6;
-    /* Reports show three digits. Turning MiB/s into a smaller unit needs a fourth. */
-    if (parsed.quantity == QUANTITY_IOPS)
-        return units_decimals(value, 3, decimals[QUANTITY_IOPS]);
-    if (parsed.quantity == QUANTITY_MIBPS)
-        return units_decimals(value, 4, decimals[QUANTITY_MIBPS]);
-    return decimals[parsed.quantity];
-}
 
 static double as_printed(const char *name, double value)
 {
@@ -77,7 +46,13 @@ void metrics_set(struct metrics *metrics, const char *name, double value)
         metric->value = as_printed(name, value);
 }
 
-/* Both bases have the same samples, so where `service.` names exist, none of them is missing. */
+static int prefix_length(const char *name, const struct metric_def *def)
+{
+    return (int)(strlen(name) - strlen(def->name));
+}
+
+/* Service and response times are of the same requests, so if a run has `service.` names at all, it
+ * has one for each plain name. */
 static const struct metric *find_without_service(const struct metrics *metrics, const char *name)
 {
     struct metric_name parsed;
@@ -85,8 +60,8 @@ static const struct metric *find_without_service(const struct metrics *metrics, 
     if (!metric_name_parse(name, &parsed) || !parsed.service)
         return NULL;
 
-    const char *at = strstr(name + parsed.target_length, SERVICE);
-    char *plain = text_format("%.*s%s", (int)(at - name), name, at + strlen(SERVICE));
+    int length = prefix_length(name, parsed.def) - (int)strlen(SERVICE);
+    char *plain = text_format("%.*s%s", length, name, parsed.def->name);
     const struct metric *metric = find_exactly(metrics, plain);
     free(plain);
     return metric;
@@ -101,6 +76,23 @@ bool metrics_find(const struct metrics *metrics, const char *name, double *value
     if (metric)
         *value = metric->value;
     return metric != NULL;
+}
+
+double metrics_value(const struct metrics *metrics, const char *name)
+{
+    double value = NAN;
+
+    metrics_find(metrics, name, &value);
+    return value;
+}
+
+double metrics_sibling(const struct metrics *metrics, const char *name, const char *other)
+{
+    char *full = text_format("%.*s%s", prefix_length(name, metric_def_of(name)), name, other);
+    double value = metrics_value(metrics, full);
+
+    free(full);
+    return value;
 }
 
 void metrics_free(struct metrics *metrics)
@@ -128,114 +120,123 @@ char *metrics_prefix(const char *target, const char *op)
 void metrics_add_amounts(struct metrics *metrics, const char *prefix, const struct tally *tally,
                          double seconds)
 {
-    metrics_add_under(metrics, prefix, "ios", (double)tally->count);
-    metrics_add_under(metrics, prefix, "bytes", (double)tally->bytes);
-    metrics_add_under(metrics, prefix, "iops", (double)tally->count / seconds);
-    metrics_add_under(metrics, prefix, "mibps", (double)tally->bytes / (double)MIB / seconds);
+    static const char *const names[] = { "ios", "bytes", "iops", "mibps" };
+    struct metric_sums sums = { .seconds = seconds, .completed = *tally };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct metric_def *def = metric_def_of(names[i]);
+
+        metrics_add_under(metrics, prefix, def->name, def->compute(&sums, def));
+    }
 }
 
-/* An operation's rate at the end of the window over its mean rate. One operation of a mix may fail
- * to last while the others hide that. A flush goes with its writes. */
-static double end_share(const struct outcome *outcome, const struct outcome_target *target,
-                        const char *op, unsigned traits)
-{
-    double of_all = drift_find(outcome, target, OPS_WITH(OPS_PRIMARY)).end_share;
-    double own = op ? drift_find(outcome, target,
-                                 traits & OPS_DURABLE ? OPS_WITH(OPS_WRITING) : OP_NAMED(op))
-                          .end_share
-                    : 1;
+/* A target's rates at the end of the window, over their means. */
+struct end_shares {
+    double of_all; /* its primary work together */
+    double *by_op; /* in the order of its operations */
+};
 
-    return own < 1 ? fmin(own, of_all) : of_all;
+/* One operation of a mix may fail to last while the others hide that. A flush or a commit goes with
+ * its writes, which are listed before it. */
+static struct end_shares find_end_shares(const struct outcome *outcome,
+                                         const struct outcome_target *target)
+{
+    const struct io_stats *stats = &target->stats;
+    struct end_shares shares = { drift_find(outcome, target, OPS_WITH(OPS_PRIMARY)).end_share,
+                                 memory_zeroed(stats->count, sizeof *shares.by_op) };
+    double of_writes = shares.of_all;
+
+    for (size_t i = 0; i < stats->count; i++) {
+        const struct op_stats *op = &stats->ops[i];
+        uint64_t count = op->by[TIMING_SERVICE].tally.count;
+        bool is_all = op->traits & OPS_PRIMARY && count == outcome_requests(target);
+        double own = 1;
+
+        if (op->traits & OPS_DURABLE)
+            own = of_writes;
+        else if (count > 0 && !is_all)
+            own = drift_find(outcome, target, OP_NAMED(op->name)).end_share;
+        shares.by_op[i] = own < 1 ? fmin(own, shares.of_all) : shares.of_all;
+        if (op->traits & OPS_WRITING)
+            of_writes = shares.by_op[i];
+    }
+    return shares;
 }
 
 /* The whole run, or one target. */
 struct scope {
     const char *name; /* NULL for the run */
     const struct outcome_target *targets;
+    const struct end_shares *end_shares; /* one for each of them */
     size_t target_count;
-    uint64_t window_ns;
-    bool open_loop;
-    double errors;
+    bool has[NEED_COUNT];
+    struct metric_sums sums; /* those that depend on no operation */
 };
 
-/* `all` holds the requests that completed in the window and those that its end cut off. Some of the
- * latter have only a least latency, so they may raise a figure but never lower it. */
-static void add_latencies(struct metrics *metrics, const char *prefix,
-                          const struct latencies *completed, const struct latencies *all)
-{
-    const double ms = (double)NS_PER_MS;
-    double mean_ns = tally_mean_ns(&completed->tally);
+/* Some operations of a scope, as one. */
+struct group {
+    struct op_stats stats;
+    struct metric_sums sums; /* without the latencies */
+};
 
-    if (!all->histogram)
-        return;
-    /* Every window cuts off a few ordinary requests. The mean then stays that of DiskSpd's tables.
-     */
-    if (tally_mean_ns(&all->tally) > 1.01 * mean_ns)
-        mean_ns = tally_mean_ns(&all->tally);
-    metrics_add_under(metrics, prefix, "mean", mean_ns / ms);
-    metrics_add_under(metrics, prefix, "min",
-                      (double)max_u64(completed->tally.min_ns, all->tally.min_ns) / ms);
-    for (size_t i = 0; i < COUNT_OF(percentiles); i++)
-        if (latencies_have_percentile(all, percentiles[i].parts))
-            metrics_add_under(
-                metrics, prefix, percentiles[i].name,
-                (double)max_u64(latencies_percentile_ns(completed, percentiles[i].parts),
-                                latencies_percentile_ns(all, percentiles[i].parts)) /
-                    ms);
-    metrics_add_under(metrics, prefix, "max", (double)all->tally.max_ns / ms);
+/* Free its stats. */
+static struct group sum_group(const struct scope *scope, struct op_filter filter)
+{
+    struct group group = { outcome_sum(scope->targets, scope->target_count, filter), scope->sums };
+
+    group.sums.completed = group.stats.by[TIMING_SERVICE].tally;
+    if (filter.name && group.sums.errors > 0)
+        group.sums.errors = NAN;
+    for (size_t i = 0; i < scope->target_count; i++) {
+        const struct io_stats *stats = &scope->targets[i].stats;
+        const struct end_shares *shares = &scope->end_shares[i];
+
+        for (size_t k = 0; k < stats->count; k++)
+            if (op_matches(filter, stats->ops[k].name, stats->ops[k].traits))
+                group.sums.end_rate += (double)stats->ops[k].by[TIMING_SERVICE].tally.count /
+                                       group.sums.seconds *
+                                       (filter.name ? shares->by_op[k] : shares->of_all);
+    }
+    return group;
 }
 
-static void add_basis(struct metrics *metrics, const char *prefix,
-                      const struct latencies *completed, const struct latencies *late)
+static void add_computed(struct metrics *metrics, const struct scope *scope, const char *prefix,
+                         const struct metric_def *def, const struct metric_sums *sums)
 {
+    if (scope->has[def->need])
+        metrics_add_under(metrics, prefix, def->name, def->compute(sums, def));
+}
+
+static void add_latencies(struct metrics *metrics, const struct scope *scope, const char *prefix,
+                          const struct group *group, enum timing timing, enum timing late)
+{
+    struct metric_sums sums = group->sums;
     struct latencies all = { 0 };
 
-    latencies_merge(&all, completed);
-    latencies_merge(&all, late);
-    add_latencies(metrics, prefix, completed, &all);
+    latencies_merge(&all, &group->stats.by[timing]);
+    latencies_merge(&all, &group->stats.by[late]);
+    sums.in_window = &group->stats.by[timing];
+    sums.with_cut_off = &all;
+    for (const struct metric_def *def = metric_defs; def->name; def++)
+        if (def->traits & METRIC_LATENCY && all.histogram)
+            add_computed(metrics, scope, prefix, def, &sums);
     free(all.histogram);
 }
 
-/* Without a name, reads and writes together. */
-static void add_operation(struct metrics *metrics, const struct outcome *outcome,
-                          const struct scope *scope, const char *name, unsigned traits)
+/* `op` is NULL for the names that have no operation in them. */
+static void add_group(struct metrics *metrics, const struct scope *scope, const char *op,
+                      const struct group *group)
 {
-    double seconds = (double)scope->window_ns / (double)NS_PER_S;
-    struct op_filter filter = { name, traits };
-    struct op_stats sum = outcome_sum(scope->targets, scope->target_count, filter);
-    const struct latencies *by = sum.by;
-    double sustained = 0;
+    char *prefix = metrics_prefix(scope->name, op);
 
-    if (!(traits & OPS_TRANSFER) && by[TIMING_SERVICE].tally.count +
-                                            by[TIMING_LATE_SERVICE].tally.count +
-                                            by[TIMING_LATE_RESPONSE].tally.count ==
-                                        0) {
-        op_stats_free(&sum);
-        return;
-    }
-    for (const struct outcome_target *target = scope->targets;
-         target < scope->targets + scope->target_count; target++) {
-        uint64_t count = 0;
-
-        for (size_t i = 0; i < target->stats.count; i++)
-            if (op_matches(filter, target->stats.ops[i].name, target->stats.ops[i].traits))
-                count += target->stats.ops[i].by[TIMING_SERVICE].tally.count;
-        if (count > 0)
-            sustained += (double)count / seconds * end_share(outcome, target, name, traits);
-    }
-
-    char *prefix = metrics_prefix(scope->name, name);
-
-    metrics_add_amounts(metrics, prefix, &by[TIMING_SERVICE].tally, seconds);
-    metrics_add_under(metrics, prefix, "sustained", sustained);
-    if (!name || scope->errors == 0)
-        metrics_add_under(metrics, prefix, "errors", scope->errors);
-    if (scope->open_loop) {
-        add_basis(metrics, prefix, &by[TIMING_RESPONSE], &by[TIMING_LATE_RESPONSE]);
+    for (const struct metric_def *def = metric_defs; def->name; def++)
+        if (def->scope == SCOPE_OPERATION && !(def->traits & METRIC_LATENCY))
+            add_computed(metrics, scope, prefix, def, &group->sums);
+    if (scope->has[NEEDS_OPEN_LOOP]) {
+        add_latencies(metrics, scope, prefix, group, TIMING_RESPONSE, TIMING_LATE_RESPONSE);
         text_append(&prefix, SERVICE);
     }
-    add_basis(metrics, prefix, &by[TIMING_SERVICE], &by[TIMING_LATE_SERVICE]);
-    op_stats_free(&sum);
+    add_latencies(metrics, scope, prefix, group, TIMING_SERVICE, TIMING_LATE_SERVICE);
     free(prefix);
 }
 
@@ -248,58 +249,79 @@ static bool is_shadowed(const struct scope *scope, const char *op)
     return false;
 }
 
-static void add_scope(struct metrics *metrics, const struct outcome *outcome, struct scope scope)
+static bool was_seen(const struct op_stats *op)
 {
-    char *prefix = metrics_prefix(scope.name, NULL);
-    struct io_stats listed = { 0 };
-    double depth = 0;
-    double backlog = 0;
-    double outstanding = 0;
-    double shortfall = 0;
-    bool has_rate = false;
-
-    for (size_t i = 0; i < scope.target_count; i++) {
-        scope.open_loop |= scope.targets[i].open_loop;
-        scope.errors += (double)io_stats_errors(&scope.targets[i].stats);
-        depth += scope.targets[i].depth * (double)outcome->window_ns / (double)scope.window_ns;
-        backlog += (double)scope.targets[i].backlog;
-        outstanding += (double)outcome_outstanding(&scope.targets[i]).count;
-        if (shortfall_applies(&scope.targets[i])) {
-            has_rate = true;
-            shortfall += (double)shortfall_of(outcome, &scope.targets[i]);
-        }
-    }
-    /* Scripts may count on these two, also where there are none. */
-    io_stats_op(&listed, &operations[OP_READ]);
-    io_stats_op(&listed, &operations[OP_WRITE]);
-    outcome_list_operations(&listed, scope.targets, scope.target_count);
-    add_operation(metrics, outcome, &scope, NULL, OPS_TRANSFER);
-    for (size_t i = 0; i < listed.count; i++)
-        if (!is_shadowed(&scope, listed.ops[i].name))
-            add_operation(metrics, outcome, &scope, listed.ops[i].name, listed.ops[i].traits);
-    io_stats_free(&listed);
-    metrics_add_under(metrics, prefix, "depth", depth);
-    if (scope.open_loop)
-        metrics_add_under(metrics, prefix, "backlog", backlog);
-    if (has_rate)
-        metrics_add_under(metrics, prefix, "shortfall", shortfall);
-    metrics_add_under(metrics, prefix, "outstanding", outstanding);
-    free(prefix);
+    for (enum timing timing = 0; timing < TIMING_COUNT; timing++)
+        if (op->by[timing].tally.count > 0)
+            return true;
+    return false;
 }
 
-static void add_cpu(struct metrics *metrics, const struct evidence *evidence, uint64_t window_ns)
+static void add_operations(struct metrics *metrics, const struct scope *scope)
 {
-    double ios = 0;
+    struct io_stats listed = { 0 };
 
-    if (evidence->cpu_count > 0)
-        metrics_add(metrics, "cpu", evidence_mean_usage(evidence).usage);
-    if (evidence->window_ns == 0 || !metrics_find(metrics, "ios", &ios) || ios == 0)
+    /* Scripts may count on reads and writes, also where there are none. */
+    for (enum operation op = 0; op < OP_COUNT; op++)
+        if (operations[op].traits & OPS_TRANSFER)
+            io_stats_op(&listed, &operations[op]);
+    outcome_list_operations(&listed, scope->targets, scope->target_count);
+    for (const struct op_stats *op = listed.ops; op < listed.ops + listed.count; op++) {
+        struct group group = sum_group(scope, OP_NAMED(op->name));
+
+        if ((op->traits & OPS_TRANSFER || was_seen(&group.stats)) && !is_shadowed(scope, op->name))
+            add_group(metrics, scope, op->name, &group);
+        op_stats_free(&group.stats);
+    }
+    io_stats_free(&listed);
+}
+
+static void sum_scope(struct scope *scope, const struct outcome *outcome)
+{
+    const struct evidence *evidence = outcome->evidence;
+    double window_ns =
+        (double)(scope->name ? outcome_window_ns(outcome, scope->targets) : outcome->window_ns);
+    struct metric_sums *sums = &scope->sums;
+
+    sums->seconds = window_ns / (double)NS_PER_S;
+    scope->has[NEEDS_NOTHING] = true;
+    for (size_t i = 0; i < scope->target_count; i++) {
+        const struct outcome_target *target = &scope->targets[i];
+
+        scope->has[NEEDS_OPEN_LOOP] |= target->open_loop;
+        scope->has[NEEDS_RATE] |= shortfall_applies(target);
+        sums->errors += (double)io_stats_errors(&target->stats);
+        sums->depth += target->depth * (double)outcome->window_ns / window_ns;
+        sums->backlog += (double)target->backlog;
+        sums->outstanding += (double)outcome_outstanding(target).count;
+        if (shortfall_applies(target))
+            sums->shortfall += (double)shortfall_of(outcome, target);
+    }
+    sums->cpu_percent = sums->process_cpu_ns = NAN;
+    if (scope->name || !evidence)
         return;
-
+    if (evidence->cpu_count > 0)
+        sums->cpu_percent = evidence_mean_usage(evidence).usage;
     /* The counters are read just outside the window. */
-    double busy_ns =
-        (double)evidence->process_cpu_ns * (double)window_ns / (double)evidence->window_ns;
-    metrics_add(metrics, "cpu_us_per_io", busy_ns / (double)NS_PER_US / ios);
+    if (evidence->window_ns > 0)
+        sums->process_cpu_ns =
+            (double)evidence->process_cpu_ns * window_ns / (double)evidence->window_ns;
+}
+
+static void add_scope(struct metrics *metrics, const struct outcome *outcome, struct scope scope)
+{
+    sum_scope(&scope, outcome);
+
+    struct group transfers = sum_group(&scope, OPS_WITH(OPS_TRANSFER));
+    char *prefix = metrics_prefix(scope.name, NULL);
+
+    add_group(metrics, &scope, NULL, &transfers);
+    add_operations(metrics, &scope);
+    for (const struct metric_def *def = metric_defs; def->name; def++)
+        if (def->scope == SCOPE_TARGET || (def->scope == SCOPE_RUN && !scope.name))
+            add_computed(metrics, &scope, prefix, def, &transfers.sums);
+    op_stats_free(&transfers.stats);
+    free(prefix);
 }
 
 void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome)
@@ -308,17 +330,16 @@ void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome
         return;
 
     const struct outcome_target *targets = outcome->targets;
+    size_t count = outcome->target_count;
+    struct end_shares *shares = memory_zeroed(count, sizeof *shares);
 
-    add_scope(metrics, outcome,
-              (struct scope){ .targets = targets,
-                              .target_count = outcome->target_count,
-                              .window_ns = outcome->window_ns });
-    if (outcome->evidence)
-        add_cpu(metrics, outcome->evidence, outcome->window_ns);
-    for (size_t i = 0; i < outcome->target_count; i++)
+    for (size_t i = 0; i < count; i++)
+        shares[i] = find_end_shares(outcome, &targets[i]);
+    add_scope(metrics, outcome, (struct scope){ NULL, targets, shares, .target_count = count });
+    for (size_t i = 0; i < count; i++) {
         add_scope(metrics, outcome,
-                  (struct scope){ .name = targets[i].name,
-                                  .targets = &targets[i],
-                                  .target_count = 1,
-                                  .window_ns = outcome_window_ns(outcome, &targets[i]) });
+                  (struct scope){ targets[i].name, &targets[i], &shares[i], .target_count = 1 });
+        free(shares[i].by_op);
+    }
+    free(shares);
 }

@@ -1,12 +1,11 @@
-/* A run's figures under the names that Require, XML, CSV and JSON share:
- * [target.][read.|write.|flush.|trim.|commit.][service.]metric. A list owns its items; all zeros is
- * the empty list. Values are held as they are printed, so a stored run reads back unchanged. */
+/* A run's figures under the names of metric/metric.h. Pure. A list owns its items; all zeros is the
+ * empty list. Values are held as they are printed, so a stored run reads back unchanged. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "metric/metric.h"
 #include "outcome/outcome.h"
-#include "profile/metric_name.h"
 
 struct metric {
     char *name;
@@ -17,9 +16,6 @@ struct metrics {
     struct metric *items;
     size_t count;
 };
-
-/* The decimals that a metric is printed with; 6 for an unknown name. A slow rate gets more. */
-int metric_decimals(const char *name, double value);
 
 /* Appends every metric that the outcome has: none if it measured nothing. */
 void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome);
@@ -41,5 +37,11 @@ void metrics_add_amounts(struct metrics *metrics, const char *prefix, const stru
 /* False if the metric does not exist. A `service.` name finds the plain one where the two cannot
  * differ, that is without Rate or Users. */
 bool metrics_find(const struct metrics *metrics, const char *name, double *value);
+
+/* As metrics_find, but NAN if the metric does not exist. */
+double metrics_value(const struct metrics *metrics, const char *name);
+
+/* The value of the metric `other` for the same target and operation as the metric `name`. */
+double metrics_sibling(const struct metrics *metrics, const char *name, const char *other);
 
 void metrics_free(struct metrics *metrics);

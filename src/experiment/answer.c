@@ -67,13 +67,13 @@ static void say_figures(struct answer *answer, const char *before, const struct 
 static void say_ratio(struct answer *answer, const char *before, size_t column,
                       const struct estimate *ratio)
 {
-    const char *noun = phrase_metric(metric_of(answer, column));
+    struct phrase_noun noun = phrase_metric(metric_of(answer, column));
     struct units_text (*show)(double) = ratio->value >= 2 ? phrase_number : phrase_change;
 
     if (ratio->value >= 2)
-        text_append(&answer->text, "%s%s times the %s", before, show(ratio->value).text, noun);
+        text_append(&answer->text, "%s%s times the %s", before, show(ratio->value).text, noun.text);
     else
-        text_append(&answer->text, "%s%s %s", before, noun, show(ratio->value).text);
+        text_append(&answer->text, "%s%s %s", before, noun.text, show(ratio->value).text);
     if (estimate_has_interval(ratio))
         text_append(&answer->text, " (%s to %s)", show(ratio->low).text, show(ratio->high).text);
 }
@@ -231,7 +231,7 @@ static void say_beyond(struct answer *answer, const struct knee *knee)
         return;
     text_append(&answer->text, " %s adds %s %s", by_depth ? "Deeper" : "More load",
                 iops.value >= 1.0005 ? phrase_percent(iops.value - 1).text : "no",
-                phrase_metric(metric_of(answer, answer->lead)));
+                phrase_metric(metric_of(answer, answer->lead)).text);
     if (latency.count)
         text_append(&answer->text, " for %s times the latency",
                     phrase_number(round(latency.value * 10) / 10).text);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/metrics.h"
 #include "base/memory.h"
+#include "metric/metric.h"
 #include "profile/points.h"
 
 /* With `digits` significant digits, but no zeros after the last of them that is not 0. */
@@ -71,45 +71,49 @@ const char *phrase_plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-const char *phrase_metric(const char *metric)
+struct phrase_noun phrase_metric(const char *metric)
 {
-    if (strcmp(metric, "iops") == 0)
-        return "IOPS";
-    if (strcmp(metric, "trim.iops") == 0)
-        return "trims/s";
-    return strcmp(metric, "mibps") == 0 ? "MiB/s" : metric;
-}
-
-static bool is_latency(const char *metric)
-{
+    struct phrase_noun noun;
     struct metric_name name;
+    bool of_run = metric_name_parse(metric, &name) && !*name.target;
 
-    return metric_name_parse(metric, &name) && name.quantity == QUANTITY_MILLISECONDS;
+    if (of_run && !*name.operation && name.def->noun)
+        snprintf(noun.text, sizeof noun.text, "%s", name.def->noun);
+    /* Primary work that IOPS leave out is counted under its own name. */
+    else if (of_run && name.op_traits & OPS_PRIMARY && !(name.op_traits & OPS_TRANSFER) &&
+             name.def == metric_def_of("iops"))
+        snprintf(noun.text, sizeof noun.text, "%ss/s", name.operation);
+    else
+        snprintf(noun.text, sizeof noun.text, "%s", metric);
+    return noun;
 }
 
 const char *phrase_unit(const char *metric)
 {
-    return is_latency(metric) ? " ms" : "";
+    return metric_def_of(metric)->quantity == QUANTITY_MILLISECONDS ? " ms" : "";
 }
 
 char *phrase_figure(const char *metric, double value)
 {
-    if (phrase_metric(metric) != metric)
-        return text_format("%s %s", phrase_number(value).text, phrase_metric(metric));
+    struct phrase_noun noun = phrase_metric(metric);
+
+    if (strcmp(noun.text, metric) != 0)
+        return text_format("%s %s", phrase_number(value).text, noun.text);
     return text_format("%s %s%s", metric, phrase_number(value).text, phrase_unit(metric));
 }
 
 char *phrase_requirement(const struct require_spec *requirement)
 {
-    const char *noun = phrase_metric(requirement->metric);
+    struct phrase_noun noun = phrase_metric(requirement->metric);
     struct units_text limit = significant(requirement->limit, 9);
 
     if (requirement->limit >= 1000 && requirement->limit == floor(requirement->limit))
         limit = units_count((uint64_t)fmin(requirement->limit, 1e18));
     if (requirement->kind == REQUIRE_WORSE_BY)
-        return text_format("%s at most %s%% worse", noun, limit.text);
-    return text_format("%s at %s %s%s", noun, requirement->kind == REQUIRE_MAX ? "most" : "least",
-                       limit.text, phrase_unit(requirement->metric));
+        return text_format("%s at most %s%% worse", noun.text, limit.text);
+    return text_format("%s at %s %s%s", noun.text,
+                       requirement->kind == REQUIRE_MAX ? "most" : "least", limit.text,
+                       phrase_unit(requirement->metric));
 }
 
 /* A short name does only while no other key has the same element. */
@@ -246,7 +250,7 @@ size_t phrase_latency_column(const struct experiment *experiment)
     const struct experiment_spec *spec = &experiment->spec;
 
     for (size_t i = 0; i < spec->requirement_count; i++)
-        if (is_latency(spec->requirements[i].metric))
+        if (metric_def_of(spec->requirements[i].metric)->traits & METRIC_LATENCY)
             return experiment_column(experiment, spec->requirements[i].metric);
     /* A write that is flushed returns long before it is safe, so its own latency says little. */
     for (size_t i = 0; i < experiment->point_count; i++)

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "experiment/experiment.h"
+#include "metric/metric.h"
 
 /* Three significant digits, never an exponent: "65,100", "12.5", "0.0031". */
 struct units_text phrase_number(double value);
@@ -22,8 +23,12 @@ struct units_text phrase_margin(const struct estimate *estimate);
 /* "s", unless the count is 1. */
 const char *phrase_plural(size_t count);
 
-/* The metric as a noun: "IOPS", "MiB/s", "data.p99". */
-const char *phrase_metric(const char *metric);
+struct phrase_noun {
+    char text[4 * METRIC_PART_BYTES];
+};
+
+/* The metric as a noun: "IOPS", "trims/s", "data.p99". */
+struct phrase_noun phrase_metric(const char *metric);
 
 /* " ms" for a latency, else empty. */
 const char *phrase_unit(const char *metric);

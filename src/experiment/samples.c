@@ -6,7 +6,6 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "profile/metric_name.h"
 
 #define MANY_UNISSUED_SHARE 0.01
 
@@ -64,31 +63,24 @@ static void add_findings(struct findings *findings, const struct checks *checks)
     findings_free(&of_run);
 }
 
-/* The metric with the same prefix as `name` and another last part; NAN if the run lacks it. */
-static double sibling(const struct run_summary *summary, const char *name, const char *base,
-                      const char *other)
+/* The primary work of the run or the target that the metric `name` belongs to. */
+static double completed_beside(const struct metrics *metrics, const char *name)
 {
-    char *full = text_format("%.*s%s", (int)(base - name), name, other);
-    double value = NAN;
-
-    metrics_find(&summary->metrics, full, &value);
-    free(full);
-    return value;
+    return fmax(0, metrics_sibling(metrics, name, "ios")) +
+           fmax(0, metrics_sibling(metrics, name, "trim.ios"));
 }
 
-static double completed_beside(const struct run_summary *summary, const char *name,
-                               const char *base)
+static bool is_backlog(const struct metric *metric)
 {
-    return fmax(0, sibling(summary, name, base, "ios")) +
-           fmax(0, sibling(summary, name, base, "trim.ios"));
+    const char *dot = strrchr(metric->name, '.');
+
+    return strcmp(dot ? dot + 1 : metric->name, "backlog") == 0;
 }
 
 /* Release 1.0 stored neither `outstanding` nor `shortfall`, and Windows DiskSpd has no Summary. */
 static bool counts_outstanding(const struct run_summary *summary)
 {
-    double unused;
-
-    return metrics_find(&summary->metrics, "outstanding", &unused);
+    return !isnan(metrics_value(&summary->metrics, "outstanding"));
 }
 
 static void note_backlogs(struct samples *samples, const struct run_summary *summary)
@@ -98,16 +90,14 @@ static void note_backlogs(struct samples *samples, const struct run_summary *sum
 
     for (size_t i = 0; i < summary->metrics.count; i++) {
         const struct metric *metric = &summary->metrics.items[i];
-        const char *dot = strrchr(metric->name, '.');
-        const char *base = dot ? dot + 1 : metric->name;
 
-        if (strcmp(base, "backlog") != 0)
+        if (!is_backlog(metric))
             continue;
         samples->open_loop = true;
 
-        double done = completed_beside(summary, metric->name, base);
+        double done = completed_beside(&summary->metrics, metric->name);
         double behind = counts_outstanding(summary)
-                            ? sibling(summary, metric->name, base, "shortfall")
+                            ? metrics_sibling(&summary->metrics, metric->name, "shortfall")
                             : metric->value;
 
         if (metric->value > 0)
@@ -115,8 +105,7 @@ static void note_backlogs(struct samples *samples, const struct run_summary *sum
         if (!(behind > 0))
             continue;
         shortfall_share = fmax(shortfall_share, behind / (behind + done));
-        /* Random arrivals leave a queue of up to about this length even where the storage keeps up.
-         */
+        /* Random arrivals leave about so long a queue even where the storage keeps up. */
         samples->overloaded |=
             behind > sqrt(behind + done) && checks_raised(&summary->checks, "rate");
     }
@@ -129,18 +118,23 @@ static void note_backlogs(struct samples *samples, const struct run_summary *sum
  * a fifth of all the counted ones did. */
 static bool hides_slow_requests(const struct run_summary *summary)
 {
-    static const char *const prefixes[] = { "", "flush.", "trim." };
     double depth = 0, counted_ms = 0, slowest_ms = 0, requests = 0;
 
     if (counts_outstanding(summary) || !metrics_find(&summary->metrics, "depth", &depth))
         return false;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        const char *base = prefixes[i] + strlen(prefixes[i]);
-        double ios = fmax(0, sibling(summary, prefixes[i], base, "ios"));
+    /* The last round is for the reads and writes, which the bare names cover. */
+    for (enum operation op = 0; op <= OP_COUNT; op++) {
+        if (op < OP_COUNT && (operations[op].traits & (OPS_REQUEST | OPS_TRANSFER)) != OPS_REQUEST)
+            continue;
+
+        const struct metrics *metrics = &summary->metrics;
+        char *name = op < OP_COUNT ? text_format("%s.ios", operations[op].name) : text_copy("ios");
+        double ios = fmax(0, metrics_value(metrics, name));
 
         requests += ios;
-        counted_ms += ios > 0 ? ios * sibling(summary, prefixes[i], base, "service.mean") : 0;
-        slowest_ms = fmax(slowest_ms, sibling(summary, prefixes[i], base, "service.max"));
+        counted_ms += ios > 0 ? ios * metrics_sibling(metrics, name, "service.mean") : 0;
+        slowest_ms = fmax(slowest_ms, metrics_sibling(metrics, name, "service.max"));
+        free(name);
     }
 
     double window_ms = summary->seconds * 1000;
@@ -170,35 +164,37 @@ static bool is_not_durable(const struct run_summary *summary)
 }
 
 /* What is left of a rate at the end of the window, as a share of at most 1; NAN if unknown. */
-static double lasting_share(const struct run_summary *summary, const char *name, const char *base)
+static double lasting_share(const struct run_summary *summary, const char *name,
+                            const struct metric_def *at_end)
 {
-    double sustained = sibling(summary, name, base, "sustained");
-    double iops = sibling(summary, name, base, "iops");
+    double sustained = metrics_sibling(&summary->metrics, name, at_end->name);
+    double mean = metrics_sibling(&summary->metrics, name, at_end->basis);
     const struct check *drift = checks_raised(&summary->checks, "drift");
 
     /* Release 1.0 stored no such metric, and said only in words that a rate fell. */
     if (isnan(sustained))
         return drift && strstr(drift->text, " fell ") ? NAN : 1;
-    return sustained < iops ? sustained / iops : 1;
+    return sustained < mean ? sustained / mean : 1;
 }
 
 /* An I/O that was never issued has only a least latency, which the length of the run bounds. Where
  * there are many, the last of them would wait this long at the rate that was measured. */
-static double drain_ms(const struct run_summary *summary, const char *name, size_t target_length)
+static double drain_ms(const struct run_summary *summary, const char *target)
 {
+    const struct metrics *metrics = &summary->metrics;
     double longest_ms = 0;
 
-    for (size_t i = 0; i < summary->metrics.count; i++) {
-        const struct metric *metric = &summary->metrics.items[i];
-        const char *dot = strrchr(metric->name, '.');
+    for (size_t i = 0; i < metrics->count; i++) {
+        const struct metric *metric = &metrics->items[i];
+        size_t length = strcspn(metric->name, ".");
 
-        if (!dot || strcmp(dot + 1, "backlog") != 0 ||
-            (target_length && strncmp(metric->name, name, target_length + 1) != 0))
+        if (!is_backlog(metric) || !metric->name[length] ||
+            (*target && (strlen(target) != length || strncmp(metric->name, target, length) != 0)))
             continue;
 
-        double done = completed_beside(summary, metric->name, dot + 1);
+        double done = completed_beside(metrics, metric->name);
         double queue =
-            metric->value + fmax(0, sibling(summary, metric->name, dot + 1, "outstanding"));
+            metric->value + fmax(0, metrics_sibling(metrics, metric->name, "outstanding"));
 
         if (done > 0 && metric->value > MANY_UNISSUED_SHARE * (metric->value + done))
             longest_ms = fmax(longest_ms, queue / done * summary->seconds * 1000);
@@ -212,16 +208,17 @@ static double cautious_value(const struct run_summary *summary, const char *name
 
     if (!metric_name_parse(name, &parsed))
         return value;
-    if (strcmp(parsed.base, "iops") == 0 || strcmp(parsed.base, "mibps") == 0)
-        return value * lasting_share(summary, name, parsed.base);
-    if (parsed.quantity != QUANTITY_MILLISECONDS)
+    if (parsed.def->at_end)
+        return value * lasting_share(summary, name, metric_def_of(parsed.def->at_end));
+    if (!(parsed.def->traits & METRIC_LATENCY))
         return value;
     if (isnan(value))
-        value = sibling(summary, name, parsed.base, "max");
-    if (isnan(value) || parsed.service || strcmp(parsed.base, "min") == 0 ||
-        parsed.operation == OP_FLUSH || !counts_outstanding(summary))
+        value = metrics_sibling(&summary->metrics, name, "max");
+    /* A flush falls due only when its write is done, so it never waits in the backlog. */
+    if (isnan(value) || parsed.service || parsed.def->traits & METRIC_BEST_CASE ||
+        parsed.op_traits & OPS_FLUSHING || !counts_outstanding(summary))
         return value;
-    return fmax(value, drain_ms(summary, name, parsed.target_length));
+    return fmax(value, drain_ms(summary, parsed.target));
 }
 
 void samples_add(struct samples *samples, const struct columns *columns,

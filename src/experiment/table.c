@@ -184,8 +184,9 @@ static void add_metric(struct table *table, const struct experiment *experiment,
 {
     const char *metric = experiment->columns.names[column];
 
-    add_column(table, experiment, text_format("%s%s", phrase_metric(metric), phrase_unit(metric)),
-               mean_cell, column);
+    add_column(table, experiment,
+               text_format("%s%s", phrase_metric(metric).text, phrase_unit(metric)), mean_cell,
+               column);
     if (with_margin)
         add_column(table, experiment, text_copy("95%"), margin_cell, column);
 }
@@ -224,7 +225,7 @@ static void add_columns(struct table *table, const struct experiment *experiment
     if (mixes_bases(experiment))
         add_column(table, experiment, text_copy("latency is"), basis_cell, NO_INDEX);
     add_column(table, experiment,
-               text_format("%s against %s", phrase_metric(experiment->columns.names[lead]),
+               text_format("%s against %s", phrase_metric(experiment->columns.names[lead]).text,
                            experiment->baseline.path ? "baseline" : "first"),
                change_cell, lead);
     add_column(table, experiment, text_copy(""), remarks_cell, NO_INDEX);

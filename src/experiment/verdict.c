@@ -1,11 +1,10 @@
 #include "experiment/verdict.h"
 
+#include <math.h>
+
 #include "experiment/comparison.h"
 #include "experiment/schedule.h"
-#include "profile/metric_name.h"
-
-#include <math.h>
-#include <string.h>
+#include "metric/metric.h"
 
 /* A run that misses a limit by this factor is no scatter around the mean. */
 #define FAR_OFF 2.0
@@ -55,18 +54,25 @@ static struct metric_name metric_of(const struct require_spec *requirement)
 
 static bool is_rate(const struct require_spec *requirement)
 {
-    enum quantity quantity = metric_of(requirement).quantity;
+    enum quantity quantity = metric_def_of(requirement->metric)->quantity;
 
     return quantity == QUANTITY_IOPS || quantity == QUANTITY_MIBPS;
 }
 
-/* A limit on these forbids an event, which a mean over the runs would only dilute. */
+static bool is_latency(const struct require_spec *requirement)
+{
+    return metric_def_of(requirement->metric)->traits & METRIC_LATENCY;
+}
+
+static bool is_response_time(const struct require_spec *requirement)
+{
+    return is_latency(requirement) && !metric_of(requirement).service;
+}
+
 static bool binds_every_run(const struct require_spec *requirement)
 {
-    const char *base = metric_of(requirement).base;
-
     return requirement->kind == REQUIRE_MAX &&
-           (strcmp(base, "max") == 0 || strcmp(base, "errors") == 0);
+           metric_def_of(requirement->metric)->traits & METRIC_EVERY_RUN;
 }
 
 /* The judgement of a rate's mean, unless that of the same rate at the window's end is worse. */
@@ -100,12 +106,10 @@ static struct judgement judge_bound(const struct experiment *experiment,
                                    .limit = limit };
     if (!is_ceiling && is_rate(requirement))
         judgement = held_to_the_end(judgement, samples_mean(&cautious, column));
-    if (is_ceiling && judgement.verdict == VERDICT_PASS &&
-        metric_of(requirement).quantity == QUANTITY_MILLISECONDS &&
+    if (is_ceiling && judgement.verdict == VERDICT_PASS && is_latency(requirement) &&
         samples_mean(&cautious, column).value > limit)
         return doubted(judgement, DOUBT_BACKLOG);
-    /* Student's interval takes the runs to scatter evenly, so many good ones would hide this one.
-     */
+    /* Student's interval assumes an even scatter, so many good runs would hide this one. */
     if (judgement.verdict == VERDICT_PASS &&
         (is_ceiling ? worst > FAR_OFF * limit : worst < limit / FAR_OFF))
         return doubted(judgement, DOUBT_ONE_RUN_FAR_OFF);
@@ -161,19 +165,15 @@ static struct judgement judge_change(const struct experiment *experiment, const 
 static enum doubt flaw_in(const struct samples *samples, const struct require_spec *requirement,
                           const struct judgement *judgement)
 {
-    struct metric_name name = metric_of(requirement);
-
     if (samples->trust == CHECK_INVALID && judgement->figure.count)
         return DOUBT_INVALID_RUN;
-    if (samples->not_durable && (name.operation == OP_FLUSH || name.operation == OP_COMMIT))
+    if (samples->not_durable && metric_of(requirement).op_traits & OPS_DURABLE)
         return DOUBT_NOT_DURABLE;
     if (samples->idle && judgement->verdict != VERDICT_FAIL)
         return DOUBT_IDLE;
-    if (samples->cut_off && judgement->verdict == VERDICT_PASS &&
-        name.quantity == QUANTITY_MILLISECONDS)
+    if (samples->cut_off && judgement->verdict == VERDICT_PASS && is_latency(requirement))
         return DOUBT_CUT_OFF;
-    if (samples->overloaded && judgement->verdict == VERDICT_PASS &&
-        name.quantity == QUANTITY_MILLISECONDS && !name.service)
+    if (samples->overloaded && judgement->verdict == VERDICT_PASS && is_response_time(requirement))
         return DOUBT_OVERLOADED;
     return DOUBT_NONE;
 }
@@ -242,8 +242,7 @@ const struct require_spec *verdict_broken_by(const struct experiment *experiment
         const struct require_spec *requirement = &experiment->spec.requirements[i];
         double value;
 
-        if (requirement->kind == REQUIRE_MAX &&
-            metric_of(requirement).quantity == QUANTITY_MILLISECONDS &&
+        if (requirement->kind == REQUIRE_MAX && is_latency(requirement) &&
             metrics_find(&summary->metrics, requirement->metric, &value) &&
             value > requirement->limit * (binds_every_run(requirement) ? 1 : FAR_OFF))
             return requirement;
@@ -262,10 +261,8 @@ static bool limits_response_time(const struct experiment *experiment)
 {
     for (size_t i = 0; i < experiment->steering_count; i++) {
         const struct require_spec *requirement = &experiment->spec.requirements[i];
-        struct metric_name name = metric_of(requirement);
 
-        if (requirement->kind == REQUIRE_MAX && name.quantity == QUANTITY_MILLISECONDS &&
-            !name.service)
+        if (requirement->kind == REQUIRE_MAX && is_response_time(requirement))
             return true;
     }
     return false;

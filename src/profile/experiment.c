@@ -9,6 +9,7 @@
 #include "profile/edit.h"
 #include "profile/key.h"
 #include "profile/list.h"
+#include "profile/metric_name.h"
 #include "profile/points.h"
 
 enum { KEY_LIMIT = 64 }; /* in one experiment */
@@ -267,42 +268,8 @@ static bool read_varies(struct experiment_spec *experiment, struct document *doc
     return true;
 }
 
-bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
-                      struct diagnostics *list)
-{
-    if (metric_name_parse(metric, name))
-        return true;
-
-    char *complaint = metric_name_complaint(metric);
-    diagnose_error(list, origin, "%s", complaint);
-    free(complaint);
-    return false;
-}
-
-bool metric_covers(const char *metric, const struct metric_name *name, const struct node *target)
-{
-    struct value_text own = node_name(target);
-
-    return !name->target_length || (strlen(own.text) == name->target_length &&
-                                    strncmp(own.text, metric, name->target_length) == 0);
-}
-
-void metric_prefer_target(const char *metric, struct metric_name *name, const struct node *span)
-{
-    size_t length = strcspn(metric, ".");
-    struct metric_name as_target;
-
-    if (name->target_length || name->operation == OP_COUNT ||
-        !metric_name_parse(metric + length + 1, &as_target))
-        return;
-    as_target.target_length = length;
-    FOR_EACH_NODE (target, span, F_TARGET)
-        if (metric_covers(metric, &as_target, target))
-            *name = as_target;
-}
-
 static void read_limit(struct require_spec *require, const struct node *limit, const char *metric,
-                       const struct metric_name *name, struct diagnostics *list)
+                       const struct metric_def *def, struct diagnostics *list)
 {
     static const char signs[] = {
         [REQUIRE_MAX] = '<', [REQUIRE_MIN] = '>', [REQUIRE_WORSE_BY] = '~'
@@ -313,13 +280,13 @@ static void read_limit(struct require_spec *require, const struct node *limit, c
                                                  : REQUIRE_WORSE_BY;
     require->metric = text_copy(metric);
     require->text = text_format("%s%c%s", metric, signs[require->kind], limit->text);
-    require->higher_is_better = name->higher_is_better;
+    require->higher_is_better = def->traits & METRIC_HIGHER_IS_BETTER;
 
-    enum quantity quantity = require->kind == REQUIRE_WORSE_BY ? QUANTITY_PERCENT : name->quantity;
+    enum quantity quantity = require->kind == REQUIRE_WORSE_BY ? QUANTITY_PERCENT : def->quantity;
     if (!quantity_parse(quantity, limit->text, &require->limit))
         diagnose_error(list, limit->origin,
                        "%s of %s cannot be \"%s\": it must be a number such as %s",
-                       fields[limit->id].name, metric, limit->text, quantity_examples(quantity));
+                       fields[limit->id].name, metric, limit->text, quantities[quantity].examples);
 }
 
 static void read_require(struct experiment_spec *experiment, const struct node *node,
@@ -332,7 +299,7 @@ static void read_require(struct experiment_spec *experiment, const struct node *
 
     if (!metric_read_name(metric, &name, node->origin, list))
         return;
-    while (target && !metric_covers(metric, &name, target))
+    while (target && !metric_covers(&name, node_name(target).text))
         target = node_next(target);
     if (!target)
         diagnose_error(list, node->origin,
@@ -340,7 +307,7 @@ static void read_require(struct experiment_spec *experiment, const struct node *
     for (enum field_id id = F_REQUIRE_MAX; id <= F_REQUIRE_WORSE_BY; id++)
         if (node_find(node, id))
             read_limit(ARRAY_APPEND(experiment->requirements, experiment->requirement_count),
-                       node_find(node, id), metric, &name, list);
+                       node_find(node, id), metric, name.def, list);
     if (experiment->requirement_count == count_before)
         diagnose_error(list, node->origin, "Require of %s needs Max, Min or WorseBy", metric);
 }

@@ -1,7 +1,6 @@
 /* Reads the Experiment of a time span into an experiment_spec. */
 #pragma once
 #include "profile/document.h"
-#include "profile/metric_name.h"
 #include "profile/profile.h"
 
 /* Fills in the keys of an empty vary_spec. Call vary_free either way. */
@@ -9,14 +8,6 @@ bool vary_read_keys(struct vary_spec *vary, const char *keys, struct origin orig
                     struct diagnostics *list);
 bool vary_fits(const struct vary_spec *vary, struct node *span);
 void vary_free(struct vary_spec *vary);
-
-bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
-                      struct diagnostics *list);
-
-/* A target may be named commit. If the time span has one, commit.p99 is that target's. */
-void metric_prefer_target(const char *metric, struct metric_name *name, const struct node *span);
-
-bool metric_covers(const char *metric, const struct metric_name *name, const struct node *target);
 
 /* Gives each varied element that is absent and has no default its first value, so that a time span
  * need not state what its points will. Faults are left for experiment_read to report. */

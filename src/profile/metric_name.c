@@ -8,40 +8,9 @@
 #include "profile/suggest.h"
 #include "profile/value.h"
 
-static const struct {
-    const char *name;
-    enum quantity quantity;
-    bool higher_is_better;
-} metrics[] = {
-    { "ios", QUANTITY_COUNT, true },
-    { "bytes", QUANTITY_BYTES, true },
-    { "iops", QUANTITY_IOPS, true },
-    { "mibps", QUANTITY_MIBPS, true },
-    { "sustained", QUANTITY_IOPS, true },
-    { "errors", QUANTITY_COUNT, false },
-    { "mean", QUANTITY_MILLISECONDS, false },
-    { "min", QUANTITY_MILLISECONDS, false },
-    { "p50", QUANTITY_MILLISECONDS, false },
-    { "p90", QUANTITY_MILLISECONDS, false },
-    { "p95", QUANTITY_MILLISECONDS, false },
-    { "p99", QUANTITY_MILLISECONDS, false },
-    { "p99.9", QUANTITY_MILLISECONDS, false },
-    { "p99.99", QUANTITY_MILLISECONDS, false },
-    { "p99.999", QUANTITY_MILLISECONDS, false },
-    { "p99.9999", QUANTITY_MILLISECONDS, false },
-    { "p99.99999", QUANTITY_MILLISECONDS, false },
-    { "p99.999999", QUANTITY_MILLISECONDS, false },
-    { "p99.9999999", QUANTITY_MILLISECONDS, false },
-    { "max", QUANTITY_MILLISECONDS, false },
-    { "depth", QUANTITY_DEPTH, false },
-    { "backlog", QUANTITY_COUNT, false },
-    { "shortfall", QUANTITY_COUNT, false },
-    { "outstanding", QUANTITY_COUNT, false },
-    { "cpu", QUANTITY_PERCENT, false },
-    { "cpu_us_per_io", QUANTITY_MICROSECONDS, false },
-};
-
 #define MIB_BYTES 1048576.0
+
+enum { FINEST_LISTED_PERCENTILE = 999000000 };
 
 /* A limit is its number times `times` over `over`, which keeps 500us at exactly 0.5 ms. */
 static const struct {
@@ -73,65 +42,67 @@ static const struct {
     { QUANTITY_MICROSECONDS, "ms", 1e3, 1 },
 };
 
-static bool skip_part(const char **text, const char *part)
+/* The form of a name, with every operation and metric. Free it. */
+static char *describe_names(void)
 {
-    size_t length = strlen(part);
-    bool found = strncmp(*text, part, length) == 0 && (*text)[length] == '.';
+    char *text = text_copy("[target.]["), *latencies = text_copy("");
 
-    *text += found ? length + 1 : 0;
-    return found;
+    for (enum operation op = 0; op < OP_COUNT; op++)
+        text_append(&text, "%s%s.", op ? "|" : "", operations[op].name);
+    text_append(&text, "] and then ");
+    for (const struct metric_def *def = metric_defs; def->name; def++) {
+        if (!(def->traits & METRIC_LATENCY))
+            text_append(&text, "%s, ", def->name);
+        else if (!(def[1].traits & METRIC_LATENCY))
+            text_append(&latencies, "or %s", def->name);
+        else if (def->percentile <= FINEST_LISTED_PERCENTILE)
+            text_append(&latencies, "%s%s, ", def->name,
+                        def->percentile == FINEST_LISTED_PERCENTILE ? " and so on" : "");
+    }
+    text_append(&text, "or [service.] and %s", latencies);
+    free(latencies);
+    return text;
 }
 
-static bool parse_after_target(const char *text, struct metric_name *name)
+bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
+                      struct diagnostics *list)
 {
-    name->operation = OP_READ;
-    while (name->operation < OP_COUNT && !skip_part(&text, operations[name->operation].name))
-        name->operation++;
-    name->service = skip_part(&text, "service");
-    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-        if (strcmp(text, metrics[i].name) == 0) {
-            name->base = text;
-            name->quantity = metrics[i].quantity;
-            name->higher_is_better = metrics[i].higher_is_better;
-            return !name->service || name->quantity == QUANTITY_MILLISECONDS;
-        }
-    }
+    uint64_t unused;
+
+    if (metric_name_parse(metric, name) &&
+        (!*name->target || value_parse(F_TARGET_NAME, name->target, &unused)) &&
+        (!*name->operation || operation_find(name->operation) < OP_COUNT))
+        return true;
+
+    const char *percentile = strstr(metric, "p9");
+    const char *dot = strrchr(metric, '.');
+    struct suggestion nearest = { .typed = percentile ? percentile : dot ? dot + 1 : metric };
+    char *form = describe_names();
+
+    for (const struct metric_def *def = metric_defs; def->name; def++)
+        suggestion_offer(&nearest, def->name);
+    if (nearest.best && strcmp(nearest.best, nearest.typed) == 0)
+        nearest.best = NULL;
+    diagnose_error(list, origin, "there is no metric \"%s\": it must be %s%s", metric, form,
+                   suggestion_text(&nearest).text);
+    free(form);
     return false;
 }
 
-bool metric_name_parse(const char *text, struct metric_name *name)
+void metric_prefer_target(struct metric_name *name, const struct node *span)
 {
-    struct value_text target = { "" };
-    size_t length = strcspn(text, ".");
-    uint64_t unused;
-
-    *name = (struct metric_name){ 0 };
-    if (parse_after_target(text, name))
-        return true;
-    if (!text[length] || length >= sizeof target.text)
-        return false;
-    memcpy(target.text, text, length);
-    name->target_length = length;
-    return value_parse(F_TARGET_NAME, target.text, &unused) &&
-           parse_after_target(text + length + 1, name);
+    FOR_EACH_NODE (target, span, F_TARGET) {
+        if (!*name->target && strcmp(node_name(target).text, name->operation) == 0) {
+            memcpy(name->target, name->operation, sizeof name->target);
+            *name->operation = '\0';
+            name->op_traits = 0;
+        }
+    }
 }
 
-char *metric_name_complaint(const char *text)
+bool metric_covers(const struct metric_name *name, const char *target)
 {
-    const char *percentile = strstr(text, "p9");
-    const char *dot = strrchr(text, '.');
-    struct suggestion nearest = { .typed = percentile ? percentile : dot ? dot + 1 : text };
-
-    for (size_t i = 0; i < COUNT_OF(metrics); i++)
-        suggestion_offer(&nearest, metrics[i].name);
-    if (nearest.best && strcmp(nearest.best, nearest.typed) == 0)
-        nearest.best = NULL;
-    return text_format(
-        "there is no metric \"%s\": it must be [target.][read.|write.|flush.|trim.|commit.] "
-        "and then ios, bytes, iops, mibps, sustained, errors, depth, backlog, shortfall, "
-        "outstanding, cpu, cpu_us_per_io, or [service.] and mean, min, p50, p90, p95, p99, p99.9 "
-        "and so on, or max%s",
-        text, suggestion_text(&nearest).text);
+    return !*name->target || strcmp(name->target, target) == 0;
 }
 
 bool quantity_parse(enum quantity quantity, const char *text, double *value)
@@ -156,20 +127,4 @@ bool quantity_parse(enum quantity quantity, const char *text, double *value)
         }
     }
     return !*suffix;
-}
-
-const char *quantity_examples(enum quantity quantity)
-{
-    static const char *const examples[] = {
-        [QUANTITY_COUNT] = "0, 500 or 20k",
-        [QUANTITY_BYTES] = "4096 or 10G",
-        [QUANTITY_IOPS] = "5000 or 50k",
-        [QUANTITY_MIBPS] = "500 (MiB/s), 500MB/s or 2GiB/s",
-        [QUANTITY_MILLISECONDS] = "500us, 2ms or 1s",
-        [QUANTITY_DEPTH] = "7.5",
-        [QUANTITY_PERCENT] = "5%",
-        [QUANTITY_MICROSECONDS] = "4us",
-    };
-
-    return examples[quantity];
 }

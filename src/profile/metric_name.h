@@ -1,38 +1,20 @@
-/* The names of metrics, [target.][operation.][service.]metric, and the limits set on them. */
+/* A metric and its limit as a profile or the command line states them. */
 #pragma once
 #include <stdbool.h>
-#include <stddef.h>
 
-#include "base/operation.h"
+#include "metric/metric.h"
+#include "profile/diagnostics.h"
+#include "profile/document.h"
 
-enum quantity {
-    QUANTITY_COUNT,
-    QUANTITY_BYTES,
-    QUANTITY_IOPS,
-    QUANTITY_MIBPS,
-    QUANTITY_MILLISECONDS,
-    QUANTITY_DEPTH,
-    QUANTITY_PERCENT,
-    QUANTITY_MICROSECONDS,
-};
+/* Refuses what no run could have a metric named, whatever its profile. */
+bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
+                      struct diagnostics *list);
 
-struct metric_name {
-    size_t target_length;     /* of the target's name, with which it starts; 0: the whole run */
-    enum operation operation; /* OP_COUNT: reads and writes together */
-    bool service;
-    const char *base; /* what follows all those prefixes, within the text */
-    enum quantity quantity;
-    bool higher_is_better;
-};
+/* A target may be named commit. If the time span has one, commit.p99 is that target's. */
+void metric_prefer_target(struct metric_name *name, const struct node *span);
 
-/* False if this is no metric's name, whether or not any run has that metric. */
-bool metric_name_parse(const char *text, struct metric_name *name);
-
-/* A sentence, to be freed, on why metric_name_parse refused the text. */
-char *metric_name_complaint(const char *text);
+/* Whether the metric is of this target, or of the whole run. */
+bool metric_covers(const struct metric_name *name, const char *target);
 
 /* Reads a limit such as "2ms" or "50k" and gives it in the unit of the quantity. */
 bool quantity_parse(enum quantity quantity, const char *text, double *value);
-
-/* For messages: "500us, 2ms or 1s". */
-const char *quantity_examples(enum quantity quantity);

@@ -198,7 +198,7 @@ static bool may_have(const struct node *span, const struct node *target,
 {
     bool writes = may_use(span, target, F_WRITE_RATIO);
 
-    switch (name->operation) {
+    switch (operation_find(name->operation)) {
     case OP_READ:
         return node_number(target, F_WRITE_RATIO) != 100 || mentions(span, F_WRITE_RATIO);
     case OP_WRITE:
@@ -218,12 +218,12 @@ static bool may_have(const struct node *span, const struct node *target,
 
 enum fit { FIT_NONE, FIT_TARGET, FIT_OPERATION };
 
-static enum fit fit_of(const struct node *span, const char *metric, const struct metric_name *name)
+static enum fit fit_of(const struct node *span, const struct metric_name *name)
 {
     enum fit best = FIT_NONE;
 
     FOR_EACH_NODE (target, span, F_TARGET)
-        if (best != FIT_OPERATION && metric_covers(metric, name, target))
+        if (best != FIT_OPERATION && metric_covers(name, node_name(target).text))
             best = may_have(span, target, name) ? FIT_OPERATION : FIT_TARGET;
     return best;
 }
@@ -260,9 +260,9 @@ static void require(struct document *document, const struct profile_edit *edit,
     if (!metric_read_name(edit->key, &name, origin, list))
         return;
     FOR_EACH_NODE (span, document->root, F_SPAN)
-        metric_prefer_target(edit->key, &name, span);
+        metric_prefer_target(&name, span);
     FOR_EACH_NODE (span, document->root, F_SPAN) {
-        enum fit fit = fit_of(span, edit->key, &name);
+        enum fit fit = fit_of(span, &name);
 
         best = fit > best ? fit : best;
     }
@@ -271,12 +271,12 @@ static void require(struct document *document, const struct profile_edit *edit,
         return;
     }
     FOR_EACH_NODE (span, document->root, F_SPAN) {
-        if (fit_of(span, edit->key, &name) == best) {
+        if (fit_of(span, &name) == best) {
             change_owner(document, span, &change, edit);
 
             struct node *added = node_find(span, F_EXPERIMENT)->last;
             if (edit->strict)
-                exclude_limit(document, added->first, name.quantity);
+                exclude_limit(document, added->first, name.def->quantity);
             set_attribute(document, added, F_REQUIRE_METRIC, edit->key);
         }
     }

@@ -1,132 +1,79 @@
 #include "profile/requirements.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
-#include "profile/experiment.h"
+#include "profile/metric_name.h"
 #include "profile/points.h"
 
-bool metric_has_base(const char *metric, const char *base)
+const char *target_lacks(const struct target_spec *target, enum operation op)
 {
-    const char *dot = strrchr(metric, '.');
+    const struct block_spec *block = &target->block;
+    bool writes = block->trim_percent < 100 && block->write_percent > 0;
+    bool flushes = writes && block->flush_every > 0;
+    const struct {
+        bool issued;
+        const char *reason;
+    } rows[OP_COUNT] = {
+        [OP_READ] = { block->trim_percent < 100 && block->write_percent < 100,
+                      "there are no reads" },
+        [OP_WRITE] = { writes, "there are no writes (WriteRatio, -w)" },
+        [OP_FLUSH] = { flushes, "there are no flushes (FlushEvery)" },
+        [OP_TRIM] = { block->trim_percent > 0, "there are no trims (TrimRatio)" },
+        [OP_COMMIT] = { flushes || (writes && target_writes_through(target)),
+                        "no writes are made durable (FlushEvery; WriteThrough, -Sw; with -Sm, "
+                        "-Nv alone)" },
+    };
 
-    return strcmp(dot ? dot + 1 : metric, base) == 0;
+    return rows[op].issued ? NULL : rows[op].reason;
 }
 
-static bool issues(const struct target_spec *target, enum operation op)
+/* Why a target adds nothing to a metric; else NULL. */
+static const char *lack_of(const struct target_spec *target, const struct metric_name *name)
 {
-    bool transfers = target->block.trim_percent < 100;
-    bool writes = transfers && target->block.write_percent > 0;
+    const struct metric_def *def = name->def;
 
-    switch (op) {
-    case OP_READ:
-        return transfers && target->block.write_percent < 100;
-    case OP_WRITE:
-        return writes;
-    case OP_FLUSH:
-        return writes && target->block.flush_every > 0;
-    case OP_TRIM:
-        return target->block.trim_percent > 0;
-    case OP_COMMIT:
-        return writes && (target->block.flush_every > 0 || target_writes_through(target));
-    default:
-        return transfers;
-    }
-}
-
-struct subject {
-    const char *metric;
-    struct metric_name name;
-};
-
-static bool is_named(const struct target_spec *target, const char *metric, size_t length)
-{
-    return strlen(target->name) == length && strncmp(target->name, metric, length) == 0;
-}
-
-static struct subject subject_of(const struct node *span, const char *metric)
-{
-    struct subject subject = { .metric = metric };
-
-    metric_name_parse(metric, &subject.name);
-    metric_prefer_target(metric, &subject.name, span);
-    return subject;
-}
-
-static bool is_of_machine(const char *metric)
-{
-    return metric_has_base(metric, "cpu") || metric_has_base(metric, "cpu_us_per_io");
-}
-
-static bool is_of_queue(const char *metric)
-{
-    return metric_has_base(metric, "depth") || metric_has_base(metric, "backlog") ||
-           metric_has_base(metric, "shortfall") || metric_has_base(metric, "outstanding");
-}
-
-static bool target_gives(const struct target_spec *target, const struct subject *subject)
-{
-    const char *metric = subject->metric;
-    enum operation op = subject->name.operation;
-
-    if (subject->name.target_length && !is_named(target, metric, subject->name.target_length))
-        return false;
-    if (metric_has_base(metric, "backlog"))
-        return target_is_open_loop(target);
-    if (metric_has_base(metric, "shortfall"))
-        return target->pace.rate_count > 0;
-    if (op == OP_COUNT && (is_of_queue(metric) || metric_has_base(metric, "errors") ||
-                           metric_has_base(metric, "cpu")))
-        return true;
-    return issues(target, op);
+    if (def->need == NEEDS_OPEN_LOOP && !target_is_open_loop(target))
+        return "only a target with Rate or Users has a backlog";
+    if (def->need == NEEDS_RATE && target->pace.rate_count == 0)
+        return "only a target with Rate can fall short of it";
+    if (*name->operation)
+        return target_lacks(target, operation_find(name->operation));
+    for (enum operation op = 0; op < OP_COUNT; op++)
+        if (!def->covers || (operations[op].traits & def->covers && !target_lacks(target, op)))
+            return NULL;
+    return "it covers reads and writes, and there are only trims; put trim. before its name";
 }
 
 /* Why the runs of a point have no such metric, or one that is always 0; else NULL. */
-static const char *lack_at(const struct span_spec *span, const struct subject *subject)
+static const char *lack_at(const struct span_spec *span, const struct metric_name *name)
 {
-    enum operation op = subject->name.operation;
+    const char *reason = NULL;
 
-    if (is_of_machine(subject->metric) && (subject->name.target_length || op != OP_COUNT))
+    if (name->def->scope == SCOPE_RUN && (*name->target || *name->operation))
         return "CPU use is measured for the whole run, not for a target or an operation";
-    if (is_of_queue(subject->metric) && op != OP_COUNT)
+    if (name->def->scope == SCOPE_TARGET && *name->operation)
         return "it is measured for the whole run or a target, not for an operation";
-    for (size_t i = 0; i < span->target_count; i++)
-        if (target_gives(&span->targets[i], subject))
-            return NULL;
-    if (metric_has_base(subject->metric, "backlog"))
-        return "only a target with Rate or Users has a backlog";
-    if (metric_has_base(subject->metric, "shortfall"))
-        return "only a target with Rate can fall short of it";
-    switch (op) {
-    case OP_READ:
-        return "there are no reads";
-    case OP_WRITE:
-        return "there are no writes (WriteRatio, -w)";
-    case OP_FLUSH:
-        return "there are no flushes (FlushEvery)";
-    case OP_TRIM:
-        return "there are no trims (TrimRatio)";
-    case OP_COMMIT:
-        return "no writes are made durable (FlushEvery; WriteThrough, -Sw; with -Sm, -Nv alone)";
-    default:
-        return "it covers reads and writes, and there are only trims; put trim. before its name";
+    for (size_t i = 0; i < span->target_count; i++) {
+        if (!metric_covers(name, span->targets[i].name))
+            continue;
+        reason = lack_of(&span->targets[i], name);
+        if (!reason)
+            break;
     }
+    return reason;
 }
 
 /* Reads and writes that a run does not issue are still counted, as 0. */
-static bool zero_can_pass(const struct require_spec *requirement, const struct subject *subject)
+static bool zero_can_pass(const struct require_spec *requirement, const struct metric_name *name)
 {
-    enum operation op = subject->name.operation;
-
-    return (op == OP_READ || op == OP_WRITE || op == OP_COUNT) &&
-           subject->name.quantity != QUANTITY_MILLISECONDS && !is_of_machine(subject->metric) &&
-           !is_of_queue(subject->metric) &&
+    return (!*name->operation || name->op_traits & OPS_TRANSFER) &&
+           name->def->scope == SCOPE_OPERATION && !(name->def->traits & METRIC_LATENCY) &&
            (requirement->kind != REQUIRE_MIN || requirement->limit <= 0);
 }
 
 struct lack {
-    struct subject subject;
+    struct metric_name name;
     const char *reason;
     size_t points; /* that lack the metric */
 };
@@ -136,15 +83,16 @@ static struct lack *find_lacks(const struct profile *profile, size_t span)
     const struct experiment_spec *experiment = profile->spans[span].experiment;
     struct lack *found = memory_zeroed(experiment->requirement_count, sizeof *found);
 
-    for (size_t i = 0; i < experiment->requirement_count; i++)
-        found[i].subject =
-            subject_of(profile->document->spans[span], experiment->requirements[i].metric);
+    for (size_t i = 0; i < experiment->requirement_count; i++) {
+        metric_name_parse(experiment->requirements[i].metric, &found[i].name);
+        metric_prefer_target(&found[i].name, profile->document->spans[span]);
+    }
     for (size_t index = 0; index < experiment->point_count; index++) {
         struct span_point point;
 
         profile_point(profile, span, index, &point);
         for (size_t i = 0; i < experiment->requirement_count; i++) {
-            const char *reason = lack_at(&point.span, &found[i].subject);
+            const char *reason = lack_at(&point.span, &found[i].name);
 
             if (reason) {
                 found[i].reason = reason;
@@ -163,7 +111,7 @@ static void report(const struct experiment_spec *experiment, const struct requir
     const char *metric = requirement->metric;
     bool everywhere = lack->points == experiment->point_count;
 
-    if (zero_can_pass(requirement, &lack->subject)) {
+    if (zero_can_pass(requirement, &lack->name)) {
         if (everywhere)
             diagnose_warning(list, origin, "%s is always 0, so its limit tests nothing: %s [W15]",
                              metric, lack->reason);

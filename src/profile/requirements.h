@@ -1,5 +1,6 @@
 /* Finds, before the first run, each Require that its time span could never meet. */
 #pragma once
+#include "base/operation.h"
 #include "profile/diagnostics.h"
 #include "profile/profile.h"
 
@@ -7,5 +8,5 @@
 bool requirements_check(const struct profile *profile, size_t span, bool only_warn,
                         struct diagnostics *list);
 
-/* Whether a metric's name, after any target and operation, is `base`. */
-bool metric_has_base(const char *metric, const char *base);
+/* NULL if the target issues the operation; else why it does not, as a clause. */
+const char *target_lacks(const struct target_spec *target, enum operation op);

@@ -5,7 +5,7 @@ set -eu
 
 rows='base
 xml stats backend host
-workload target
+workload target metric
 profile outcome report
 engine guard
 plan analysis

@@ -24,7 +24,7 @@ static bool exists(const char *name)
     return metrics_find(&metrics, name, &unused);
 }
 
-TEST(scopes_pool_their_samples)
+TEST(scopes_add_up_their_samples)
 {
     struct outcome outcome = sample_outcome(2, 1, 2000, 1000);
 
@@ -114,4 +114,38 @@ TEST(nothing_measured_gives_no_metric)
 
     derive(&outcome);
     ck_assert_uint_eq(metrics.count, 0);
+}
+
+/* 1,000 take 2 ms each after waiting 1 ms, evenly through the first half of 2 s, and 100 more in
+ * the second half. */
+TEST(an_operation_of_any_name_has_every_metric)
+{
+    struct outcome outcome = sample_outcome(1, 1, 2000, 1000);
+    struct outcome_target *target = outcome.targets;
+    struct op_stats *op = io_stats_op(&target->stats, &(struct op_desc){ "polish", OPS_REQUEST });
+
+    target->open_loop = true;
+    series_init(&op->series, 100 * NS_PER_MS, 100);
+    for (uint64_t i = 0; i < 20; i++)
+        series_add(&op->series, i * 100 * NS_PER_MS, &(struct tally){ .count = i < 10 ? 100 : 10 });
+    for (enum timing timing = TIMING_SERVICE; timing <= TIMING_RESPONSE; timing++) {
+        op->by[timing].histogram = memory_zeroed(1, sizeof(struct histogram));
+        latencies_add(&op->by[timing], (timing == TIMING_SERVICE ? 2 : 3) * NS_PER_MS, 1100);
+    }
+    op->by[TIMING_SERVICE].tally.bytes = 3 * MIB;
+    derive(&outcome);
+
+    for (const struct metric_def *def = metric_defs; def->name; def++) {
+        bool expected = def->scope == SCOPE_OPERATION && def->percentile <= 999000000;
+
+        ck_assert(exists(test_format("polish.%s", def->name)) == expected);
+        ck_assert(exists(test_format("a.polish.%s", def->name)) == expected);
+    }
+    ck_assert_double_eq(value("polish.iops"), 550);
+    ck_assert_double_eq(value("polish.sustained"), 100);
+    ck_assert_double_eq(value("a.polish.mibps"), 1.5);
+    ck_assert_double_eq(value("a.polish.p99"), 3);
+    ck_assert_double_eq(value("a.polish.service.max"), 2);
+    ck_assert_int_eq(metric_decimals("a.polish.ios", 1100), 0);
+    ck_assert_double_eq(value("iops"), 0);
 }
