@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from programs import COMMIT, is_ancestor
 
-ABSENT = '(absent)'
+ABSENT = '<absent>'
 
 
 @dataclass
@@ -28,12 +28,24 @@ CORRECTIONS = [
                'profile', COUNT_LIMIT + 'Min', '1M|1G', '1000001|1073741825'),
     Correction('cefce83', "'<' on a count let the number itself pass",
                'profile', COUNT_LIMIT + 'Max', '1|10', '0|9'),
-    Correction('cefce83', 'the same two, as text',
+    Correction('cefce83', "'<' and '>' on a count, as text",
                'text profile', r'line \d+', r'\trequire (ios|bytes|errors|backlog): at \w+ \w+',
                r'\trequire \w+: at (least (1000001|1073741825)|most [09])'),
     Correction('cefce83', 'the tables of operations left out commits',
                'library on .*', r'\$operations in .*', '4 nodes: read;write;flush;trim;',
                '5 nodes: read;write;flush;commit;trim;'),
+    Correction('cefce83', 'the unit of a time in seconds was ignored, so that 5m meant 5 s',
+               'suffix -[dWC]5(ms|m|h)', r'.*/(Duration|Warmup|Cooldown)\[1\]', '5',
+               r'0\.005|300|18000'),
+    Correction('cefce83', 'the unit of a time in milliseconds was ignored',
+               'suffix (-D|-i1 -j)5(s|S|sec|m|h)', r'.*/(IoBucketDuration|ThinkTime)\[1\]', '5',
+               '5000|300000|18000000'),
+    Correction('cefce83', 'the fraction of an interval was dropped in silence',
+               r'suffix -D5\.5', 'status', '0', '3'),
+    Correction('cefce83', 'a path that looked like a number became one',
+               'json of paths', r'/(points|runs)\[\d\]/settings/Path', '1|2', '1|2'),
+    Correction('cefce83', 'a path that looked like a number became one, in a new result',
+               'json places of paths', '/(points|runs)/settings/Path as number', 'there', ABSENT),
     Correction('cefce83', 'an unquoted < or > made the printed command redirect when pasted',
                'text profile', 'line 2', 'Command Line: .* --require [^ ]*[<>].*',
                "Command Line: .* --require '[^ ]*[<>][^ ]*' .*"),
@@ -44,7 +56,7 @@ CORRECTIONS = [
     Correction('cefce83', "sql-oltp's checkpoint could miss a short window",
                'shipped sql-oltp', r'.*/Target\[3\]/Rate\[1\](/@Per)?', '4000|30', '133|1'),
     Correction('cefce83', "Jenkins's schema has no count of skipped cases on the root",
-               'junit of .*', '/testsuites/@skipped', r'\d+', re.escape(ABSENT)),
+               'junit of .*', '/testsuites/@skipped', r'\d+', ABSENT),
     Correction('cefce83', "Jenkins's schema allows a time three decimals",
                'junit of .*', '.*/@time', r'\d+\.\d+', r'\d+\.\d{3}'),
     Correction('cefce83', 'some servers show only the text, which now repeats the message',

@@ -18,6 +18,7 @@ BEYOND_REACH = {
     'the hardware decides': r'/System/(Machine/@|ProcessorName|ProcessorTopology/Cache|PowerSch)',
     'the storage decides': r'/Storage/(Device|SampleMilliseconds|Volume/(@|Holds/@))',
     "the kernel's counters decide": r'/Counters/@|/ETW/',
+    'the load on the machine decides': r'/Rank/@Straggler|/Experiment/(Finding|Point/@Checks)',
     'needs more than 4,096 threads': r'/Worker/@Threads',
     'declared by a shared type, and never written':
         r'/(Summary|Rank)/Metric/@(Low|High)|/Totals/Sum/@IopsStdDev',
@@ -40,5 +41,6 @@ def test_every_result_path_has_a_case(request):
     if request.config.pluginmanager.get_plugin('terminalreporter').stats.get('skipped'):
         pytest.skip('the coverage of result paths is unknown, since cases were skipped')
     covered = {documents.schema_path(place) for place in compared}
-    assert not [path for path in schemas.of_results(OLD) if path not in covered
-                and not any(re.search(pattern, path) for pattern in BEYOND_REACH.values())]
+    missing = [path for path in schemas.of_results(OLD) if path not in covered
+               and not any(re.search(pattern, path) for pattern in BEYOND_REACH.values())]
+    assert not missing, 'add scenarios that produce ' + ' '.join(missing)

@@ -10,7 +10,7 @@ import alike
 import documents
 import released
 from compare import same_lines, same_values, same_wording
-from programs import OLD, agree, release_has
+from programs import OLD, agree, both, release_has
 
 CPU = min(os.sched_getaffinity(0))
 
@@ -80,6 +80,18 @@ def test_spellings_that_the_help_does_not_list(letter, folder):
              if letter + second not in ('z', 'Rs')  # the time since boot; the machine
              and alike.prints_alike_if_released(f'{company} -{letter}{second} t.dat', folder)]
     assert taken
+
+
+@pytest.mark.parametrize('flag', ['-d5', '-W5', '-C5', '-D5', '-i1 -j5', '-o5', '-b8', '-w5'])
+def test_suffixes(flag, folder):
+    """Windows scripts are full of them."""
+    for suffix in ('', 's', 'S', 'sec', 'ms', 'm', 'h', 'k', 'KB', '%', ',', '.5'):
+        old, new = both(f'-Rpxml {flag}{suffix} t.dat', folder)
+        subject = f'suffix {flag}{suffix}'
+        if old.status == 0 or not suffix:
+            same_values(subject, {'status': old.expect(0).status}, {'status': new.status})
+        if old.status == new.status == 0:
+            alike.same_printed_profile(subject, old, new)
 
 
 def test_commands_of_the_manual(folder):

@@ -6,10 +6,10 @@ import pytest
 
 import documents
 from compare import same_values
-from programs import NEW, OLD, agree
-from scenarios import ONCE, SCENARIOS
+from programs import NEW, OLD, agree, release_has
+from scenarios import ON_DISK, ONCE, SCENARIOS
 
-BATCHES = ['spans', 'repeat', 'sweep', 'curves', 'comparison', 'failing', 'search', 'gate']
+BATCHES = ['spans', 'repeat', 'sweep', 'curves', 'comparison', 'failing', 'search', 'gate', 'hosts']
 
 
 def order(result):
@@ -29,34 +29,54 @@ def assert_continues(unfinished, finished):
     documents.of_xml(finished)
 
 
+def resumed(name, stored, made):
+    """In the folder where the release ran the scenario, since a batch knows its files."""
+    scenario, home = SCENARIOS[name], made.path(name).parent
+    (home / 'resumed.xml').write_text(stored)
+    ran = NEW.run(f'{scenario.line} --out resumed.xml --resume', home, ranks=scenario.ranks)
+    return ran.expect(*scenario.statuses).read('resumed.xml')
+
+
 @pytest.mark.parametrize('name', BATCHES)
-def test_cut_in_mid_run(name, made, folder):
+def test_cut_in_mid_run(name, made):
     """As a power cut leaves it. The rest of the runs come in the release's order."""
-    line = f'{SCENARIOS[name].line} --out r.xml'
-    for file, text in made.inputs(name).items():
-        (folder / file).write_text(text)
-    whole = OLD.run(line, folder).expect(*SCENARIOS[name].statuses)
-    result = whole.read('r.xml')
+    result = made.result(name)
     runs = documents.runs(result)
     cut = result[:result.index(runs[len(runs) // 2]) + 200]
-    (folder / 'r.xml').write_text(cut)
-
-    finished = NEW.run(f'{line} --resume', folder).expect(whole.status).read('r.xml')
+    finished = resumed(name, cut, made)
     assert_continues(cut, finished)
     assert order(finished) == order(result)
 
 
 @pytest.mark.parametrize('name', BATCHES)
-def test_finished_batch_gets_the_same_conclusion(name, made, folder):
+def test_finished_batch_gets_the_same_conclusion(name, made):
     """Nothing is left to run, so the totals and the experiment come from the stored runs alone."""
-    line = f'{SCENARIOS[name].line} --out r.xml'
-    for file, text in made.inputs(name).items():
-        (folder / file).write_text(text)
-    whole = OLD.run(line, folder).expect(*SCENARIOS[name].statuses)
-    old = whole.read('r.xml')
-    new = NEW.run(f'{line} --resume', folder).expect(whole.status).read('r.xml')
+    old = made.result(name)
+    new = resumed(name, old, made)
     assert documents.runs(new) == documents.runs(old)
     same_values(f'conclusion of {name}', documents.of_xml(old), documents.of_xml(new))
+
+
+def test_after_a_failed_run(folder, disks):
+    disks('--fault error:read:20')
+    line = f'{ON_DISK} --repeat 3 --out r.xml'
+    failed = [OLD.run(line, folder / side).expect(1).read('r.xml') for side in ('old', 'new')]
+    old, new = (ran.read('r.xml') for ran in agree(f'{line} --resume', folder))
+    assert_continues(failed[1], new)
+    assert order(new) == order(old)
+    same_values('failed tries', *(dict.fromkeys(documents.of_xml(text)) for text in (old, new)),
+                only='^/Results(/FailedTry|$)')
+
+
+def test_limit_that_no_run_has_a_figure_for(folder):
+    line = f"{ONCE} --repeat 2 --require 'write.max<1s' t.dat --out r.xml"
+    if release_has('f278d58'):
+        line = line.replace('write.max', 'p99.9999')
+    whole = OLD.run(line, folder).expect(5).read('r.xml')
+    agree(f'--report {folder}/r.xml', folder)
+    cut = whole[:whole.index(documents.runs(whole)[1])]
+    (folder / 'r.xml').write_text(cut)
+    assert_continues(cut, NEW.run(f'{line} --resume', folder).expect(5).read('r.xml'))
 
 
 def stop_midway(flags, folder, number):

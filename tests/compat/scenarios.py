@@ -69,13 +69,14 @@ SCENARIOS = {
     'sweep': Scenario(f'{ONCE} -w30 --vary RequestCount=1,2,4 --repeat 2 t.dat'),
     'curves': Scenario(f'{ONCE} --vary RequestCount=1,4 --vary BlockSize=4K,8K --repeat 2 t.dat'),
     'comparison': Scenario(f'{ONCE} -w100 --vary Prepare=written,sparse --repeat 2 t.dat'),
+    'paths': Scenario(f'{ONCE} --vary Path=1,2'),
     'failing': Scenario(f"{ONCE} --repeat 2 --require 'ios>=1M' t.dat", (4,)),
     'search': Scenario(f"{ONCE} --vary BlockSize=4K..32K --require 'ios>=1' --require 'max<1000s' "
                        '--repeat 2 t.dat'),
     'gate': Scenario(f"{ONCE} -o4 --repeat 3 --baseline base.xml --require 'ios~5%' t.dat",
                      baseline='repeat'),
     'one-run-gate': Scenario(f'{ONCE} --repeat 2 --baseline base.xml t.dat', baseline='plain'),
-    'hosts': Scenario(f"{ONCE} -w50 -L 't{{rank}}.dat'", ranks=2),
+    'hosts': Scenario(f"{ONCE} -w50 --repeat 2 't{{rank}}.dat'", ranks=2),
 }
 
 

@@ -32,12 +32,13 @@ def test_report(name, form, made, folder):
 
 
 @pytest.mark.parametrize('form', released.report_formats())
-def test_result_of_another_machine(form, folder):
-    """Adds each attribute that a share, a drive or a CPU could have given, and this one did not."""
-    root = ET.parse(FIXTURES['format-1/result.xml']).getroot()
+@pytest.mark.parametrize('name', ['format-1/result.xml', 'hosts'])
+def test_result_of_another_machine(name, form, made, folder):
+    """Adds each attribute that another machine, or a straggler, could have given."""
+    root = ET.parse(stored(name, made)).getroot()
     for path, declared in schemas.of_results(OLD).items():
         holder, _, attribute = path.partition('/@')
-        if attribute and re.search('/(Machine|Counters|Storage)', holder):
+        if attribute and re.search('/(Machine|Counters|Storage|Rank$)', holder):
             sample = (declared.words or ['true' if 'xs:boolean' in declared.types else '7'])[0]
             for element in root.findall(holder.replace('/Results', '.')):
                 element.set(attribute, element.get(attribute, sample))

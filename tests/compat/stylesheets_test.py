@@ -27,7 +27,7 @@ METRICS = ["'iops'", "'mibps'", "'read.p99'", "'target1.bytes'", "'cpu'", "'noth
 TEXTS = ["''", "'a  b'", '"it\'s"']
 SUMMARIES = ['$summaries[1]', '$summaries[last()]']
 
-# What to call the library's functions with, by the name of the parameter.
+# What to call the library's functions with, by the name of the parameter. Each must be here.
 ARGUMENTS = {
     **dict.fromkeys('value a b amount base ms bytes mibps percent count seconds'.split(), NUMBERS),
     **dict.fromkeys('text then else fallback command noun separator before after gap'.split(),
@@ -40,7 +40,10 @@ ARGUMENTS = {
     'chosen': ['$summaries'], 'plain': ['$plain-runs'], 'rows': ['$runs[1]/Thread/Target'],
     'side': ["'Read'"], 'target': ['($spans//Target)[last()]'], 'load': ['(//Load)[last()]'],
     'child': ['(//Load)[last()]'], 'rank': ['(//Rank)[1]'], 'buckets': ['$runs[1]/Latency/Bucket'],
-    'samples': ['10', '100000'],
+    'samples': ['10', '100000'], 'array': ['(//Device)[1]'], 'most': ['1', '9'], 'number': ['1'],
+    'loads': ['//Load'], 'prefix': ["''", "'data.'"], 'operation': ["'read'", "'trim'"],
+    'key': ["'runs-of-span'"], 'document': ['/'], 'finding': ['(//Check)[1]'],
+    'line': ['string(//CommandLine)'], 'what': ["'Count'"],
 }
 
 SHOW_PROBED = '''<xsl:choose>
