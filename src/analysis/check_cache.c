@@ -1,11 +1,9 @@
-/* Whether the bytes that were counted reached storage. Every counter used here is an upper bound on
- * what a target moved, so other programs' I/O can hide a fault but never raise one. */
+#include "analysis/check_cache.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "analysis/check_rules.h"
 
 #define ENOUGH_SHARE 0.8    /* below this the check is raised */
 #define FAR_FEWER_SHARE 0.5 /* and below this an uncached run is invalid */
@@ -48,8 +46,8 @@ static bool is_in_memory(const struct device *device)
  * that it dirties. That holds however busy the device is with others. */
 static double process_bound(const struct checked_target *target, enum direction direction)
 {
-    const struct subject *run = target->run;
-    const struct load *load = target->volume_load;
+    const struct checked_run *run = target->run;
+    const struct counted_bytes *counted = target->on_volume;
     double read_bytes = or_infinity(run->evidence->process.read_bytes);
 
     if (target->volume->in_user_space)
@@ -57,10 +55,12 @@ static double process_bound(const struct checked_target *target, enum direction 
     if (direction == DIRECTION_READ && asks_uncached(target->spec, DIRECTION_READ))
         return read_bytes;
     if (direction == DIRECTION_READ)
-        return load->uncached_bytes[DIRECTION_READ] + fmax(0, read_bytes - run->proven_read_bytes);
+        return counted->uncached_bytes[DIRECTION_READ] +
+               fmax(0, read_bytes - run->proven_read_bytes);
     if (asks_uncached(target->spec, DIRECTION_WRITE))
         return INFINITY;
-    return load->uncached_bytes[DIRECTION_WRITE] + or_infinity(run->evidence->process.write_bytes);
+    return counted->uncached_bytes[DIRECTION_WRITE] +
+           or_infinity(run->evidence->process.write_bytes);
 }
 
 static struct bound block_bound(const struct checked_target *target, enum direction direction)
@@ -103,8 +103,8 @@ static struct bound volume_bound(const struct checked_target *target, enum direc
 static double share_reached(const struct checked_target *target, enum direction direction,
                             double moved_bytes)
 {
-    double uncached = target->volume_load->uncached_bytes[direction];
-    double cached = target->volume_load->bytes[direction] - uncached;
+    double uncached = target->on_volume->uncached_bytes[direction];
+    double cached = target->on_volume->bytes[direction] - uncached;
 
     if (asks_uncached(target->spec, direction))
         return fmin(1, moved_bytes / uncached);
@@ -125,7 +125,7 @@ bool writes_reached_storage(const struct checked_target *target)
 
     return !isinf(bound.bytes) &&
            share_reached(target, DIRECTION_WRITE,
-                         (bound.bytes + target->volume_load->in_flight_bytes) /
+                         (bound.bytes + target->on_volume->in_flight_bytes) /
                              counters_observed_share(target->run)) >= ENOUGH_SHARE;
 }
 
@@ -182,17 +182,6 @@ static struct finding uncounted(const struct checked_target *target)
                       volume->file_system ? volume->file_system : "the target");
 }
 
-/* On a busy machine the thread that reads the counters may be late, while the workers keep to the
- * window by themselves. */
-double counters_observed_share(const struct subject *run)
-{
-    double window_ns = (double)run->outcome->window_ns;
-    double late_ns = (double)(int64_t)(run->evidence->start_wall_ns - run->outcome->start_wall_ns);
-
-    return fmax(1, fmin((double)run->evidence->window_ns, window_ns - fmax(0, late_ns))) /
-           window_ns;
-}
-
 static struct units_text shortfall_text(double share)
 {
     struct units_text shown = share_text(share), out;
@@ -203,12 +192,12 @@ static struct units_text shortfall_text(double share)
     return out;
 }
 
-static struct finding judge_direction(const struct checked_target *target, enum direction direction)
+static struct finding check_direction(const struct checked_target *target, enum direction direction)
 {
-    uint64_t counted_bytes = outcome_completed(target->seen, direction_trait(direction)).bytes;
+    uint64_t own_bytes = outcome_completed(target->seen, direction_trait(direction)).bytes;
     const char *verb = direction == DIRECTION_READ ? "read" : "written";
 
-    if (counted_bytes == 0)
+    if (own_bytes == 0)
         return DOES_NOT_APPLY;
 
     struct bound bound = volume_bound(target, direction);
@@ -217,19 +206,19 @@ static struct finding judge_direction(const struct checked_target *target, enum 
 
     double share = share_reached(target, direction, bound.bytes);
     double at_most = share_reached(target, direction,
-                                   (bound.bytes + target->volume_load->in_flight_bytes) /
+                                   (bound.bytes + target->on_volume->in_flight_bytes) /
                                        counters_observed_share(target->run));
 
     if (share >= ENOUGH_SHARE)
         return finding_of(CHECK_OK, "%s of the %s %s reached %s.", share_text(share).text,
-                          units_size(counted_bytes).text, verb, bound.place);
+                          units_size(own_bytes).text, verb, bound.place);
     if (at_most >= ENOUGH_SHARE)
         return finding_of(
             CHECK_NOT_CHECKED,
             "The %s %s is too little to compare with what reached %s. Run for longer.",
-            units_size(counted_bytes).text, verb, bound.place);
+            units_size(own_bytes).text, verb, bound.place);
     return finding_of(severity(target, direction, at_most), "%s of the %s %s reached %s: %s",
-                      shortfall_text(share).text, units_size(counted_bytes).text, verb, bound.place,
+                      shortfall_text(share).text, units_size(own_bytes).text, verb, bound.place,
                       cause_and_remedy(target, direction, &bound));
 }
 
@@ -249,7 +238,7 @@ static double unflushed_limit_bytes(const struct checked_target *target)
 
 /* Without a count for the file itself the machine's serves, but it proves nothing against uncached
  * writes. */
-static struct finding judge_dirty_data(const struct checked_target *target)
+static struct finding check_dirty_data(const struct checked_target *target)
 {
     const struct evidence *evidence = target->run->evidence;
     uint64_t written_bytes = outcome_completed(target->seen, OPS_WRITING).bytes;
@@ -264,7 +253,7 @@ static struct finding judge_dirty_data(const struct checked_target *target)
         return DOES_NOT_APPLY;
 
     double left_bytes = fmin((double)dirty_bytes, unflushed_limit_bytes(target));
-    if (left_bytes - target->volume_load->in_flight_bytes <= DIRTY_SHARE * (double)written_bytes)
+    if (left_bytes - target->on_volume->in_flight_bytes <= DIRTY_SHARE * (double)written_bytes)
         return DOES_NOT_APPLY;
     return finding_of(CHECK_SUSPECT,
                       "%s was still dirty in %s at the end, after %s of writes: that had not "
@@ -278,7 +267,7 @@ static struct finding judge_dirty_data(const struct checked_target *target)
 
 /* The counters can miss this: a read that is not cached yet fetches its whole extent, which makes
  * up for many that are. bcachefs alone decompresses without the page cache. */
-static struct finding judge_compressed_extents(const struct checked_target *target)
+static struct finding check_compressed_extents(const struct checked_target *target)
 {
     double share = target->run->evidence->files[target->index].layout.compressed_share;
 
@@ -293,10 +282,10 @@ static struct finding judge_compressed_extents(const struct checked_target *targ
                       share_text(share).text, target->volume->file_system);
 }
 
-static struct finding judge_reads(const struct checked_target *target)
+static struct finding check_reads(const struct checked_target *target)
 {
-    struct finding counted = judge_direction(target, DIRECTION_READ);
-    struct finding compressed = judge_compressed_extents(target);
+    struct finding counted = check_direction(target, DIRECTION_READ);
+    struct finding compressed = check_compressed_extents(target);
 
     if (!compressed.text)
         return counted;
@@ -306,7 +295,7 @@ static struct finding judge_reads(const struct checked_target *target)
     return compressed;
 }
 
-static struct finding judge_memory(const struct checked_target *target)
+static struct finding check_memory(const struct checked_target *target)
 {
     const struct volume *volume = target->volume;
     const struct device *memory = find_device(target, &volume->bottom, is_in_memory);
@@ -332,14 +321,14 @@ struct finding check_cache(const struct checked_target *target)
     if (!target->volume)
         return finding_without_evidence();
 
-    struct finding finding = judge_memory(target);
+    struct finding finding = check_memory(target);
     if (finding.text)
         return finding;
 
-    finding = judge_direction(target, DIRECTION_WRITE);
+    finding = check_direction(target, DIRECTION_WRITE);
     if (finding.status < CHECK_SUSPECT)
-        finding = finding_worse(finding, judge_dirty_data(target));
-    finding = finding_worse(judge_reads(target), finding);
+        finding = finding_worse(finding, check_dirty_data(target));
+    finding = finding_worse(check_reads(target), finding);
 
     const struct device *loop = find_device(target, &target->volume->bottom, is_buffered_loop);
     if (loop && finding.status == CHECK_OK)

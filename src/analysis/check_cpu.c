@@ -1,9 +1,9 @@
-/* Checks that the processors, and not the storage, may have set the pace. */
+#include "analysis/check_cpu.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/check_rules.h"
 #include "base/memory.h"
 
 #define BUSY_SHARE 0.9
@@ -16,7 +16,7 @@
 /* The kernel counts CPU time in ticks of 10 ms; a share of fewer than these is mostly rounding. */
 enum { MIN_TICKS = 20, MIN_STEAL_TICKS = 3 };
 
-static const struct cpu_evidence *cpu_of(const struct subject *run, size_t thread)
+static const struct cpu_evidence *cpu_of(const struct checked_run *run, size_t thread)
 {
     int cpu = run->outcome->threads[thread].cpu;
 
@@ -24,7 +24,7 @@ static const struct cpu_evidence *cpu_of(const struct subject *run, size_t threa
 }
 
 /* Marks the CPUs that workers were pinned to; every allowed one if any worker was free to move. */
-static bool *cpus_in_use(const struct subject *run)
+static bool *cpus_in_use(const struct checked_run *run)
 {
     const struct evidence *evidence = run->evidence;
     bool *used = memory_zeroed(evidence->cpu_count, sizeof *used);
@@ -43,7 +43,7 @@ static bool *cpus_in_use(const struct subject *run)
 }
 
 /* The ticks of the CPUs in use, added up. */
-static struct cpu_ticks ticks_in_use(const struct subject *run, size_t *cpu_count)
+static struct cpu_ticks ticks_in_use(const struct checked_run *run, size_t *cpu_count)
 {
     bool *used = cpus_in_use(run);
     struct cpu_ticks sum = { 0 };
@@ -79,7 +79,7 @@ struct overhead {
     double spinning; /* to issue paced I/O on time; it gives way to any work of ours */
 };
 
-static struct overhead overhead_per_cpu(const struct subject *run, size_t cpu_count)
+static struct overhead overhead_per_cpu(const struct checked_run *run, size_t cpu_count)
 {
     const struct evidence *evidence = run->evidence;
     double workers = share_of_window(evidence, evidence->kernel_workers.total_ns);
@@ -91,7 +91,7 @@ static struct overhead overhead_per_cpu(const struct subject *run, size_t cpu_co
 }
 
 /* `place` names a CPU or several, with how busy they were. `threads_share` is the threads' part. */
-static struct finding judge_saturation(const char *place, const char *threads,
+static struct finding check_saturation(const char *place, const char *threads,
                                        const struct cpu_ticks *ticks, double threads_share,
                                        struct overhead overhead)
 {
@@ -120,7 +120,7 @@ static struct finding judge_saturation(const char *place, const char *threads,
     return (struct finding){ CHECK_SUSPECT, text };
 }
 
-static struct finding judge_cores(const struct subject *run)
+static struct finding check_cores(const struct checked_run *run)
 {
     size_t thread_count = run->outcome->thread_count;
     size_t cpu_count = 0;
@@ -147,16 +147,16 @@ static struct finding judge_cores(const struct subject *run)
             continue;
         snprintf(place, sizeof place, "CPU %u was", cpu->place.number);
         snprintf(thread, sizeof thread, "thread %zu", i);
-        finding = judge_saturation(place, thread, &cpu->ticks, run->outcome->threads[i].busy_share,
+        finding = check_saturation(place, thread, &cpu->ticks, run->outcome->threads[i].busy_share,
                                    overhead);
     }
     if (!finding.text && is_saturated(&ticks))
-        finding = judge_saturation("The CPUs were", "the threads", &ticks,
+        finding = check_saturation("The CPUs were", "the threads", &ticks,
                                    busy_share / (double)cpu_count, overhead);
     return finding;
 }
 
-struct finding check_core_bound(const struct subject *run)
+struct finding check_core_bound(const struct checked_run *run)
 {
     const struct outcome *outcome = run->outcome;
     double most = 0;
@@ -176,7 +176,7 @@ struct finding check_core_bound(const struct subject *run)
     if (!run->evidence)
         return finding_without_evidence();
 
-    struct finding cores = judge_cores(run);
+    struct finding cores = check_cores(run);
     if (cores.text)
         return cores;
 
@@ -190,7 +190,7 @@ struct finding check_core_bound(const struct subject *run)
     return finding_of(CHECK_OK, "The busiest thread used %s of a CPU.", share_text(most).text);
 }
 
-static struct finding judge_throttling(const struct evidence *evidence)
+static struct finding check_throttling(const struct evidence *evidence)
 {
     if (evidence->throttled_ns == NOT_COUNTED)
         return DOES_NOT_APPLY;
@@ -205,7 +205,7 @@ static struct finding judge_throttling(const struct evidence *evidence)
     return finding_of(CHECK_OK, "A CPU quota took %s.", share_text(share).text);
 }
 
-static struct finding judge_steal_time(const struct subject *run)
+static struct finding check_steal_time(const struct checked_run *run)
 {
     size_t cpu_count = 0;
     struct cpu_ticks ticks = ticks_in_use(run, &cpu_count);
@@ -224,14 +224,14 @@ static struct finding judge_steal_time(const struct subject *run)
     return finding_of(CHECK_OK, "Steal time was %s.", share_text(share).text);
 }
 
-struct finding check_steal(const struct subject *run)
+struct finding check_steal(const struct checked_run *run)
 {
     if (!run->evidence)
         return finding_without_evidence();
-    return finding_worse(judge_steal_time(run), judge_throttling(run->evidence));
+    return finding_worse(check_steal_time(run), check_throttling(run->evidence));
 }
 
-static struct finding judge_frequency(const struct subject *run)
+static struct finding check_frequency(const struct checked_run *run)
 {
     const struct cpu_evidence *widest = NULL;
     bool *used = cpus_in_use(run);
@@ -265,9 +265,9 @@ static struct finding judge_frequency(const struct subject *run)
     return finding_of(CHECK_OK, "CPU frequency moved by %s.", share_text(swing).text);
 }
 
-static struct finding judge_shared_cores(const struct subject *run)
+static struct finding check_shared_cores(const struct checked_run *run)
 {
-    struct core_load {
+    struct core_use {
         size_t threads;
         double busy_share;
     } *cores = memory_zeroed(run->evidence->cpu_count, sizeof *cores);
@@ -306,7 +306,7 @@ static const struct device *far_device(const struct storage *storage, const stru
     return device;
 }
 
-static struct finding judge_distance(const struct subject *run)
+static struct finding check_distance(const struct checked_run *run)
 {
     const struct storage *storage = &run->evidence->storage;
 
@@ -329,10 +329,10 @@ static struct finding judge_distance(const struct subject *run)
     return DOES_NOT_APPLY;
 }
 
-struct finding check_cpu_scaling(const struct subject *run)
+struct finding check_cpu_scaling(const struct checked_run *run)
 {
     if (!run->evidence)
         return finding_without_evidence();
-    return finding_worse(finding_worse(judge_frequency(run), judge_shared_cores(run)),
-                         judge_distance(run));
+    return finding_worse(finding_worse(check_frequency(run), check_shared_cores(run)),
+                         check_distance(run));
 }

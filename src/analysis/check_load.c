@@ -1,7 +1,7 @@
-/* Checks that the load was the one that the profile describes, all through the window. */
+#include "analysis/check_load.h"
+
 #include <math.h>
 
-#include "analysis/check_rules.h"
 #include "analysis/drift.h"
 #include "analysis/shortfall.h"
 #include "base/arith.h"
@@ -82,9 +82,8 @@ struct finding check_depth(const struct checked_target *target)
                       seen->depth_asked);
 }
 
-/* A load that fell behind in the warm-up catches up in the window, at a rate that nobody asked for.
- */
-static struct finding judge_catching_up(const struct checked_target *target, double expected)
+/* A load that fell behind in the warm-up catches up in the window, faster than was asked. */
+static struct finding check_catching_up(const struct checked_target *target, double expected)
 {
     double seconds = (double)outcome_window_ns(target->run->outcome, target->seen) / 1e9;
     double requests = (double)outcome_requests(target->seen);
@@ -105,7 +104,7 @@ static struct finding judge_catching_up(const struct checked_target *target, dou
         units_count((uint64_t)llround(expected / seconds)).text);
 }
 
-static struct finding judge_schedule(const struct checked_target *target)
+static struct finding check_schedule(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
     /* The window may close just as an I/O for each thread falls due. */
@@ -129,7 +128,7 @@ struct finding check_rate(const struct checked_target *target)
     const struct outcome_target *seen = target->seen;
 
     if (target->spec->pace.rate_count > 0)
-        return finding_worse(judge_schedule(target), judge_catching_up(target, (double)seen->due));
+        return finding_worse(check_schedule(target), check_catching_up(target, (double)seen->due));
     if (seen->iops_asked <= 0)
         return DOES_NOT_APPLY;
 
@@ -143,7 +142,7 @@ struct finding check_rate(const struct checked_target *target)
     if (ios + at_the_edges >= THROTTLE_SHARE * seen->iops_asked * seconds)
         return finding_worse(
             finding_of(CHECK_OK, "The throttle of %s IOPS gave %s.", asked.text, reached.text),
-            judge_catching_up(target, seen->iops_asked * seconds));
+            check_catching_up(target, seen->iops_asked * seconds));
     return finding_of(CHECK_SUSPECT,
                       "Only %s of the %s IOPS that the throttle allows were reached, so something "
                       "else set the pace. Lower -g, or raise -o or -t.",
@@ -171,7 +170,7 @@ static bool threads_stay_apart(const struct checked_target *target,
            min_u64(apart_bytes, last_stretch);
 }
 
-static struct finding judge_own_threads(const struct checked_target *target)
+static struct finding check_own_threads(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
     const struct target_threads *threads = &target->run->threads_of[target->index];
@@ -207,7 +206,7 @@ struct stretch {
     uint64_t from, to;
 };
 
-static struct stretch stretch_of(const struct subject *run, size_t index)
+static struct stretch stretch_of(const struct checked_run *run, size_t index)
 {
     const struct target_spec *spec = &run->span->targets[index];
     const struct outcome_target *seen = &run->outcome->targets[index];
@@ -235,9 +234,9 @@ static bool interleave(const struct target_spec *a, const struct target_spec *b)
            shift + b->block.block_bytes <= stride;
 }
 
-static struct finding judge_other_targets(const struct checked_target *target)
+static struct finding check_other_targets(const struct checked_target *target)
 {
-    const struct subject *run = target->run;
+    const struct checked_run *run = target->run;
     const struct outcome_target *seen = target->seen;
     struct stretch own = stretch_of(run, target->index);
 
@@ -265,7 +264,7 @@ static struct finding judge_other_targets(const struct checked_target *target)
 
 struct finding check_overlap(const struct checked_target *target)
 {
-    return finding_worse(judge_own_threads(target), judge_other_targets(target));
+    return finding_worse(check_own_threads(target), check_other_targets(target));
 }
 
 static struct finding describe_drift(const struct drift *drift, uint64_t window_ns)
@@ -311,4 +310,78 @@ struct finding check_drift(const struct checked_target *target)
     return finding_of(
         CHECK_NOT_CHECKED,
         "The window is too short, or holds too few I/Os, to show drift. Run for longer.");
+}
+
+struct finding check_idle(const struct checked_target *target)
+{
+    struct tally outstanding = outcome_outstanding(target->seen);
+    const struct target_spec *spec = target->spec;
+
+    if (outcome_requests(target->seen) > 0)
+        return DOES_NOT_APPLY;
+    if (target->run->outcome->end != END_COMPLETE)
+        return finding_of(CHECK_SUSPECT, "The run ended before the target had completed any I/O.");
+    if (outstanding.count > 0)
+        return finding_of(
+            CHECK_SUSPECT,
+            "Nothing completed in the window: %s still out at its end, and the slowest took at "
+            "least %s. The storage stalled, or the window is too short for it.",
+            outstanding.count == 1 ? "a request was" : "requests were",
+            units_time((double)outstanding.max_ns).text);
+    if (spec->block.passes > 0 && target->seen->passes_left == 0)
+        return finding_of(CHECK_INVALID, "The target did no I/O in the window, because its Passes "
+                                         "ended in the warm-up. Set Warmup to 0.");
+    if (spec->pace.rate_count > 0 || spec->pace.users > 0 || spec->pace.throughput > 0 ||
+        spec->pace.burst_size > 0)
+        return finding_of(CHECK_INVALID,
+                          "The target did no I/O in the window, because none fell due there. Run "
+                          "for longer than the time between its I/Os.");
+    return finding_of(CHECK_INVALID,
+                      "The target did no I/O in the window, because no thread got round to it. Run "
+                      "for longer, or give it more weight or a thread of its own.");
+}
+
+struct finding check_passes(const struct checked_target *target)
+{
+    double done = 1 - target->seen->passes_left;
+
+    if (target->spec->block.passes == 0)
+        return DOES_NOT_APPLY;
+    if (target->seen->passes_left == 0)
+        return finding_of(CHECK_OK, "The Passes were finished.");
+    /* Rounded down, so that unfinished work never reads as 100%. */
+    return finding_of(CHECK_INVALID, "The run ended with only %s of its Passes done.%s",
+                      share_text(done < 0.1 ? done : floor(done * 100) / 100).text,
+                      target->run->outcome->end == END_COMPLETE
+                          ? " Leave out Duration (-d), so that they can finish."
+                          : "");
+}
+
+struct finding check_verify(const struct checked_target *target)
+{
+    const struct outcome_target *seen = target->seen;
+
+    if (!target->spec->data.verify)
+        return DOES_NOT_APPLY;
+    if (seen->unstamped_sectors > 0)
+        return finding_of(CHECK_INVALID,
+                          "%s of the sectors read held no stamp, so Verify cannot tell whether "
+                          "their data was lost. Write the whole range with Verify first.",
+                          units_count(seen->unstamped_sectors).text);
+    if (seen->verified_bytes > 0)
+        return finding_of(CHECK_OK, "%s were verified.", units_size(seen->verified_bytes).text);
+    if (target->run->outcome->end != END_COMPLETE)
+        return finding_of(CHECK_NOT_CHECKED, "The run ended before its data was verified.");
+    return finding_of(CHECK_INVALID, "Verify checked nothing. Write the range with Verify first.");
+}
+
+struct finding check_paused(const struct checked_run *run)
+{
+    if (run->outcome->paused_ns == 0)
+        return finding_of(CHECK_OK, "This process ran without a break.");
+    return finding_of(
+        CHECK_INVALID,
+        "This process was stopped for up to %s, by a signal, a debugger or a frozen container or "
+        "machine. That time counts as the storage's latency. Repeat the run.",
+        units_time((double)run->outcome->paused_ns).text);
 }

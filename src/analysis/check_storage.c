@@ -1,9 +1,10 @@
-/* Checks on what the storage was given, and on who else was using it. */
+#include "analysis/check_storage.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/check_rules.h"
+#include "analysis/check_cache.h"
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -97,11 +98,11 @@ struct finding check_host_cache(const struct checked_target *target)
                       units_time(read_ns).text);
 }
 
-/* The most bytes that this process can have asked of a volume's devices: the load of every target
+/* The most bytes that this process can have asked of a volume's devices: those of every target
  * on them, and what the kernel did for it besides, such as reading ahead. */
 static double own_bytes(const struct checked_target *target, enum direction direction)
 {
-    const struct subject *run = target->run;
+    const struct checked_run *run = target->run;
     const struct index_list *bottom = &target->volume->bottom;
     const struct traffic *process = &run->evidence->process;
     uint64_t charged = direction == DIRECTION_READ ? process->read_bytes : process->write_bytes;
@@ -112,8 +113,8 @@ static double own_bytes(const struct checked_target *target, enum direction dire
         bytes = fmax(bytes, run->device_bytes[bottom->items[i] * DIRECTION_COUNT + direction]);
 
     double besides =
-        charged == NOT_COUNTED ? 0 : (double)charged - run->whole_load.bytes[direction];
-    return fmax(bytes * stretch, bytes + besides) + target->volume_load->in_flight_bytes;
+        charged == NOT_COUNTED ? 0 : (double)charged - run->of_all_targets.bytes[direction];
+    return fmax(bytes * stretch, bytes + besides) + target->on_volume->in_flight_bytes;
 }
 
 /* The traffic in which this test's I/O is looked for. */
@@ -338,4 +339,145 @@ struct finding check_durability(const struct checked_target *target)
             "The file system is mounted without barriers, so flushed writes stayed in "
             "the device's volatile cache. Mount it with barriers.");
     return finding_of(CHECK_OK, "Nothing that can be seen from here drops a flush.");
+}
+
+/* The values of IOPriority that change anything: the idle class, and the lowest level of the
+ * class that all processes are in. */
+enum { PRIORITY_IDLE = 1, PRIORITY_LOW = 2 };
+
+static const struct device *device_at(const struct checked_target *target,
+                                      const struct index_list *list, size_t i)
+{
+    return &target->run->evidence->storage.devices[list->items[i]];
+}
+
+/* bfq weighs classes and the levels within them. mq-deadline keeps a queue for each class only. */
+static bool heeds(const char *scheduler, uint32_t priority)
+{
+    return scheduler && (strcmp(scheduler, "bfq") == 0 ||
+                         (priority == PRIORITY_IDLE && strcmp(scheduler, "mq-deadline") == 0));
+}
+
+/* Follows each stack of devices down from `list`. Gives the lowest device of one in which no
+ * scheduler heeds the priority, or NULL. A loop device issues its file's I/O anew, from a thread of
+ * the kernel. */
+static const struct device *find_heedless(const struct checked_target *target,
+                                          const struct index_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const struct device *device = device_at(target, list, i);
+
+        if (heeds(device->scheduler, target->spec->access.io_priority))
+            continue;
+        if (device->kind != DEVICE_LOOP && device->below.count > 0)
+            device = find_heedless(target, &device->below);
+        if (device)
+            return device;
+    }
+    return NULL;
+}
+
+static struct finding check_schedulers(const struct checked_target *target)
+{
+    const struct volume *volume = target->volume;
+    unsigned priority = target->spec->access.io_priority;
+
+    if (volume->in_user_space || volume->direct_access ||
+        (volume->kind != VOLUME_LOCAL && volume->kind != VOLUME_DEVICE))
+        return finding_of(CHECK_SUSPECT,
+                          "-I%u had no effect: only the scheduler of a block device heeds a "
+                          "priority, and %s passes none to one. Leave it out.",
+                          priority, volume->file_system ? volume->file_system : "the target");
+    if (volume->top.count == 0)
+        return finding_of(CHECK_NOT_CHECKED,
+                          "The device cannot be seen from here, nor whether its scheduler heeds "
+                          "-I%u. That takes bfq%s.",
+                          priority, priority == PRIORITY_IDLE ? " or mq-deadline" : "");
+
+    const struct device *device = find_heedless(target, &volume->top);
+    if (!device)
+        return finding_of(CHECK_OK, "The device's scheduler heeds -I%u.", priority);
+    if (heeds(device->scheduler, PRIORITY_IDLE))
+        return finding_of(CHECK_SUSPECT,
+                          "-I%u had no effect on %s: mq-deadline tells classes of priority apart, "
+                          "but not levels within one. Use -I1, or select bfq in its "
+                          "queue/scheduler in /sys/block.",
+                          priority, device->name);
+    return finding_of(CHECK_SUSPECT,
+                      "-I%u had no effect on %s: its scheduler is %s, which ignores priorities. "
+                      "Select bfq in its queue/scheduler in /sys/block.",
+                      priority, device->name, device->scheduler ? device->scheduler : "none");
+}
+
+/* A write that is flushed is issued by the thread that flushes it, with that thread's priority. */
+static bool leaves_writes_to_the_kernel(const struct checked_target *target)
+{
+    const struct target_spec *spec = target->spec;
+
+    return outcome_completed(target->seen, OPS_WRITING).count > 0 &&
+           !asks_uncached(spec, DIRECTION_WRITE) &&
+           !(target->volume && target->volume->writes_through && !spec->access.mapped) &&
+           spec->block.flush_every == 0 &&
+           !(spec->access.mapped && spec->access.flush_type == FLUSH_VIEW);
+}
+
+struct finding check_priority(const struct checked_target *target)
+{
+    unsigned priority = target->spec->access.io_priority;
+    struct finding cached = DOES_NOT_APPLY;
+
+    if (priority != PRIORITY_IDLE && priority != PRIORITY_LOW)
+        return DOES_NOT_APPLY;
+    if (leaves_writes_to_the_kernel(target))
+        cached = finding_of(CHECK_SUSPECT,
+                            "-I%u had no effect on the cached writes: the kernel writes them back "
+                            "later, at its own priority. Add -Su.",
+                            priority);
+    return finding_worse(target->volume ? check_schedulers(target) : finding_without_evidence(),
+                         cached);
+}
+
+static struct finding check_array_state(const char *name, const struct array_state *state)
+{
+    struct finding finding = finding_of(CHECK_OK, "The array %s is whole and at rest.", name);
+
+    if (state->missing > 0)
+        finding = finding_worse(
+            finding, finding_of(CHECK_SUSPECT,
+                                "The array %s is degraded, with %u member%s missing: a whole one "
+                                "reads and writes differently. Repair it, and repeat.",
+                                name, state->missing, state->missing == 1 ? "" : "s"));
+    if (state->action)
+        finding = finding_worse(
+            finding, finding_of(CHECK_SUSPECT,
+                                "The array %s was busy with its own upkeep (%s), which competed "
+                                "with the test. Wait until that has finished, and repeat.",
+                                name, state->action));
+    return finding;
+}
+
+struct finding check_array(const struct checked_target *target)
+{
+    const struct volume *volume = target->volume;
+    struct finding finding = DOES_NOT_APPLY;
+
+    if (!volume)
+        return finding_without_evidence();
+    if (volume->btrfs_id &&
+        (volume->top.count > 1 || volume->array.missing > 0 || volume->array.action))
+        finding = check_array_state("of btrfs", &volume->array);
+    for (size_t i = 0; i < volume->devices.count; i++) {
+        const struct device *device = device_at(target, &volume->devices, i);
+
+        if (device->kind == DEVICE_RAID)
+            finding = finding_worse(finding, check_array_state(device->name, &device->array));
+        /* LVM names the members of its own arrays so, and sysfs shows nothing of their state. */
+        else if (device->kind == DEVICE_MAPPER && strstr(device->detail, "_rimage_") &&
+                 finding.status < CHECK_NOT_CHECKED)
+            finding = finding_worse(
+                finding, finding_of(CHECK_NOT_CHECKED,
+                                    "LVM does not show here whether its array is whole and at "
+                                    "rest. See lvs -o +lv_health_status,sync_percent."));
+    }
+    return finding;
 }

@@ -1,8 +1,7 @@
-/* Whether trims freed anything. One that covers no whole block, or that meets a hole, succeeds at
- * once and at no cost, and so flatters the storage. */
+#include "analysis/check_trim.h"
+
 #include <math.h>
 
-#include "analysis/check_rules.h"
 #include "base/arith.h"
 
 #define ENOUGH_SHARE 0.8
@@ -162,7 +161,7 @@ static const char *how_to_get_discards(const struct volume *volume)
 }
 
 /* For trims that are large enough, and that may have met data. */
-static struct finding judge_discards(const struct checked_target *target, uint64_t trimmed_bytes)
+static struct finding check_discards(const struct checked_target *target, uint64_t trimmed_bytes)
 {
     const struct evidence *evidence = target->run->evidence;
     const struct volume *volume = target->volume;
@@ -218,11 +217,11 @@ struct finding check_trim(const struct checked_target *target)
 
     double whole_bytes = (double)trimmed_bytes * cover.byte_share;
     double freeable = freeable_bytes(target);
-    if (freeable + target->volume_load->in_flight_bytes < ENOUGH_SHARE * whole_bytes)
+    if (freeable + target->on_volume->in_flight_bytes < ENOUGH_SHARE * whole_bytes)
         return finding_of(CHECK_SUSPECT,
                           "At most %s of the %s trimmed held data: the other trims met holes or "
                           "blocks that were already trimmed, and freed nothing. Use a larger "
                           "target, mix in writes, or trim it once with Passes 1 and -W0.",
                           share_text(freeable / whole_bytes).text, units_size(trimmed_bytes).text);
-    return judge_discards(target, trimmed_bytes);
+    return check_discards(target, trimmed_bytes);
 }

@@ -4,11 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "analysis/finding.h"
 #include "outcome/outcome.h"
 #include "profile/profile.h"
-
-/* From best to worst. */
-enum check_status { CHECK_OK, CHECK_NOT_CHECKED, CHECK_SUSPECT, CHECK_INVALID };
 
 struct check {
     char *id;
@@ -38,6 +36,3 @@ enum check_status checks_trust(const struct checks *checks);
 
 /* The first check of that id that is suspect or invalid, or NULL. */
 const struct check *checks_raised(const struct checks *checks, const char *id);
-
-/* "ok", "not-checked", "suspect" or "invalid". */
-const char *check_status_name(enum check_status status);

@@ -141,8 +141,7 @@ static bool every_step_counts(const struct slices *slices, const struct levels *
         double step = fabs(level_of(slices, levels, i) - level_of(slices, levels, i - 1));
         double requests = step * fmin(before, after) * (double)slices->width_ns / 1e9;
 
-        /* A whole queue can complete together, on either side of an edge, and a few may by chance.
-         */
+        /* A whole queue, and by chance a few more, can complete on either side of an edge. */
         if (step <= CHANGE_SHARE * slices->mean || requests <= slices->depth + FEW_REQUESTS ||
             step < significance * sqrt(variance * (1 / before + 1 / after)))
             return false;

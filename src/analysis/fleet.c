@@ -188,7 +188,7 @@ static bool has_closed_loop(const struct outcome *outcome)
 }
 
 struct norm {
-    double iops; /* each is NAN where it cannot be judged by */
+    double iops; /* each is NAN where it cannot show a straggler */
     double mean_ms;
 };
 

@@ -1,5 +1,5 @@
 /* What is kept of a run once its outcome is freed: the core of its Summary element. A fresh run
- * and a stored one give the same record. It owns its memory; all zeros is empty. */
+ * and a stored one give the same summary. It owns its memory; all zeros is empty. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,0 +1,62 @@
+/* What the checks are given: one host's run, with the sums that several of them need. Pure. It owns
+ * those sums, and borrows the profile and the outcome. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "host/evidence.h"
+#include "outcome/outcome.h"
+#include "profile/profile.h"
+
+/* Bytes counted in the window, for a set of targets. */
+struct counted_bytes {
+    double bytes[DIRECTION_COUNT];
+    double uncached_bytes[DIRECTION_COUNT]; /* of those, the ones that were to bypass the cache */
+    double in_flight_bytes;                 /* the most that the window's edges can cut off */
+};
+
+/* The threads that worked on one target. */
+struct target_threads {
+    size_t threads;
+    uint64_t most_ios; /* by one of them */
+};
+
+struct checked_run {
+    const struct span_spec *span;
+    const struct outcome *outcome;
+    const struct evidence *evidence; /* NULL unless it covers every target */
+    bool host_is_shared;
+    struct target_threads *threads_of;   /* one for each target */
+    struct counted_bytes of_all_targets; /* the rest only with evidence */
+    struct counted_bytes *on_volume;     /* one for each volume */
+    double *device_bytes;     /* for each device and direction: the bytes of all volumes on it */
+    double proven_read_bytes; /* uncached reads that their devices confirm */
+};
+
+/* One target of a run. */
+struct checked_target {
+    const struct checked_run *run;
+    size_t index;
+    const struct target_spec *spec;
+    const struct outcome_target *seen;
+    const struct volume *volume; /* these two are NULL without evidence */
+    const struct counted_bytes *on_volume;
+};
+
+/* The outcome has the time span's targets. */
+struct checked_run checked_run_make(const struct span_spec *span, const struct outcome *outcome,
+                                    bool host_is_shared);
+void checked_run_free(struct checked_run *run);
+
+struct checked_target checked_run_target(const struct checked_run *run, size_t index);
+
+/* Whether the profile asked for this direction to go past the page cache. */
+bool asks_uncached(const struct target_spec *spec, enum direction direction);
+
+/* Bytes that the counters show for a direction; NOT_COUNTED if any of the devices is silent. */
+uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index_list *devices,
+                             enum direction direction);
+
+/* The share of the window that the machine's counters cover. */
+double counters_observed_share(const struct checked_run *run);
