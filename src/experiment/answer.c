@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "experiment/comparison.h"
 #include "experiment/phrase.h"
+#include "experiment/reference.h"
 #include "experiment/remarks.h"
 #include "experiment/verdict.h"
 
@@ -86,8 +86,8 @@ static bool is_clear(const struct estimate *ratio)
 /* ": IOPS -3.1% (...), p99 +4% (...)" and whether that is more than noise. */
 static void say_difference(struct answer *answer, const struct point *point)
 {
-    struct estimate lead = comparison_ratio(answer->experiment, point, answer->lead);
-    struct estimate latency = comparison_ratio(answer->experiment, point, answer->latency);
+    struct estimate lead = reference_ratio(answer->experiment, point, answer->lead);
+    struct estimate latency = reference_ratio(answer->experiment, point, answer->latency);
 
     say_ratio(answer, ": ", answer->lead, &lead);
     if (latency.count)
@@ -122,8 +122,8 @@ static const struct point *most_changed(const struct answer *answer)
 
     for (size_t i = 0; i < experiment->point_count; i++) {
         const struct point *point = &experiment->points[i];
-        const struct samples *reference = comparison_reference(experiment, point);
-        struct estimate ratio = comparison_ratio(experiment, point, answer->lead);
+        const struct samples *reference = reference_samples(experiment, point);
+        struct estimate ratio = reference_ratio(experiment, point, answer->lead);
         double size = ratio.value > 0 ? fabs(log(ratio.value)) : HUGE_VAL;
 
         if (ratio.count && size > largest && is_valid(&point->samples) && is_valid(reference) &&

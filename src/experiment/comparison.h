@@ -1,14 +1,13 @@
-/* What a point is compared with, and how much it differs: from the baseline if there is one, else
- * from another point of the same experiment. Pure. */
+/* Gives an experiment its baseline: the stored runs, and what differs from then. Pure. */
 #pragma once
 #include <stddef.h>
 
 #include "experiment/experiment.h"
 
-/* Files a stored run of this time span under the points that have its settings. */
+/* Adds a stored run of this time span to the points that have its settings. */
 void comparison_add_baseline_run(struct experiment *experiment, const struct run_summary *summary);
 
-/* Once a baseline is loaded. `stored` is its time span, replayed from its runs: if that was a
+/* Once a baseline is loaded. `stored` is its time span, rebuilt from its runs: if that was a
  * search which found a capacity, the runs that confirmed it become what this search is compared
  * with. */
 void comparison_take_answer(struct experiment *experiment, const struct experiment *stored);
@@ -25,16 +24,3 @@ void comparison_add_difference(struct experiment *experiment, bool in_machine, c
 
 /* The stored runs that some point is compared with. */
 size_t comparison_baseline_runs(const struct experiment *experiment);
-
-/* Without a baseline: the first point, or in a sweep of several curves the first curve at the same
- * load. It may be `point` itself. NULL with a baseline, or where points are not compared. */
-const struct point *comparison_reference_point(const struct experiment *experiment,
-                                               const struct point *point);
-
-/* The runs that a point is compared with, or NULL. */
-const struct samples *comparison_reference(const struct experiment *experiment,
-                                           const struct point *point);
-
-/* The point's metric over the reference's. */
-struct estimate comparison_ratio(const struct experiment *experiment, const struct point *point,
-                                 size_t column);

@@ -260,6 +260,13 @@ bool experiment_is_reported(const struct experiment *experiment)
     return experiment->asked || experiment->baseline.path;
 }
 
+bool experiment_is_over(const struct experiment *experiment)
+{
+    return experiment->kind == KIND_SEARCH
+               ? search_is_over(&experiment->search)
+               : experiment->runs == experiment->point_count * experiment->spec.repeat;
+}
+
 char *experiment_value(const struct experiment *experiment, const struct point *point, size_t vary,
                        size_t key)
 {

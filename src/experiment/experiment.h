@@ -89,6 +89,9 @@ void experiment_release(struct experiment *experiment);
 /* Whether the result gets an Experiment element for it. */
 bool experiment_is_reported(const struct experiment *experiment);
 
+/* Whether it has no run left to make. */
+bool experiment_is_over(const struct experiment *experiment);
+
 /* The column of a metric that is kept. */
 size_t experiment_column(const struct experiment *experiment, const char *metric);
 

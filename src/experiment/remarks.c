@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "experiment/comparison.h"
 #include "experiment/phrase.h"
+#include "experiment/reference.h"
 #include "experiment/schedule.h"
 
 char *remark_on_trust(const struct experiment *experiment)
@@ -13,22 +14,22 @@ char *remark_on_trust(const struct experiment *experiment)
     const struct point *end = experiment_search_end(experiment);
     size_t runs = end ? end->samples.runs : experiment->runs;
     enum check_status trust = verdict_trust(experiment);
-    struct findings findings = verdict_findings(experiment);
+    struct raised_checks raised = verdict_raised_checks(experiment);
     char *text = text_format("Trust: %s", check_status_name(trust));
 
-    for (size_t i = 0; i < findings.count; i++) {
-        text_append(&text, "%s%s", i ? ", " : " (", findings.items[i].id);
+    for (size_t i = 0; i < raised.count; i++) {
+        text_append(&text, "%s%s", i ? ", " : " (", raised.items[i].id);
         if (runs > 1)
-            text_append(&text, " in %zu", findings.items[i].runs);
+            text_append(&text, " in %zu", raised.items[i].runs);
     }
-    if (findings.count && runs > 1)
+    if (raised.count && runs > 1)
         text_append(&text, " of %zu runs)", runs);
-    else if (findings.count)
+    else if (raised.count)
         text_append(&text, ")");
     else if (trust == CHECK_NOT_CHECKED && runs)
         text_append(&text, " (nothing shows whether the I/O reached storage)");
     text_append(&text, ".");
-    findings_free(&findings);
+    raised_checks_free(&raised);
     return text;
 }
 
@@ -120,7 +121,7 @@ static size_t points_with_baseline_runs(const struct experiment *experiment, siz
 
     for (size_t i = 0; i < experiment->point_count; i++) {
         const struct point *point = &experiment->points[i];
-        const struct samples *reference = comparison_reference(experiment, point);
+        const struct samples *reference = reference_samples(experiment, point);
 
         count +=
             experiment_point_counts(experiment, point) && (reference ? reference->runs : 0) == runs;
@@ -131,10 +132,10 @@ static size_t points_with_baseline_runs(const struct experiment *experiment, siz
 static bool baseline_drifted(const struct experiment *experiment)
 {
     for (size_t i = 0; experiment->baseline.path && i < experiment->point_count; i++) {
-        const struct samples *reference = comparison_reference(experiment, &experiment->points[i]);
+        const struct samples *reference = reference_samples(experiment, &experiment->points[i]);
 
-        for (size_t j = 0; reference && j < reference->findings.count; j++)
-            if (strcmp(reference->findings.items[j].id, "drift") == 0)
+        for (size_t j = 0; reference && j < reference->raised.count; j++)
+            if (strcmp(reference->raised.items[j].id, "drift") == 0)
                 return true;
     }
     return false;

@@ -12,8 +12,7 @@ char *remark_on_trust(const struct experiment *experiment);
 /* Why a judgement is inconclusive, as a clause. */
 char *remark_on_doubt(const struct experiment *experiment, const struct judgement *judgement);
 
-/* " at the end of the window" or the like, where the figure is not the usual mean. Not to be freed.
- */
+/* " at the end of the window" or the like, where the figure is not the mean. Not to be freed. */
 const char *remark_on_figure(const struct judgement *judgement);
 
 /* The figure, its interval and the limit. */

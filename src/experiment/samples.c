@@ -9,58 +9,58 @@
 
 #define MANY_UNISSUED_SHARE 0.01
 
-static struct raised_check *note_finding(struct findings *findings, const char *id,
-                                         enum check_status status, const char *text)
+static struct raised_check *note_raised(struct raised_checks *raised, const char *id,
+                                        enum check_status status, const char *text)
 {
-    struct raised_check *finding = NULL;
+    struct raised_check *check = NULL;
 
-    for (size_t i = 0; i < findings->count; i++)
-        if (strcmp(findings->items[i].id, id) == 0)
-            finding = &findings->items[i];
-    if (!finding) {
-        finding = ARRAY_APPEND(findings->items, findings->count);
-        finding->id = text_copy(id);
+    for (size_t i = 0; i < raised->count; i++)
+        if (strcmp(raised->items[i].id, id) == 0)
+            check = &raised->items[i];
+    if (!check) {
+        check = ARRAY_APPEND(raised->items, raised->count);
+        check->id = text_copy(id);
     }
-    if (status > finding->status) {
-        free(finding->text);
-        finding->text = text_copy(text ? text : "");
-        finding->status = status;
+    if (status > check->status) {
+        free(check->text);
+        check->text = text_copy(text ? text : "");
+        check->status = status;
     }
-    return finding;
+    return check;
 }
 
-void findings_merge(struct findings *into, const struct findings *from)
+void raised_checks_merge(struct raised_checks *into, const struct raised_checks *from)
 {
     for (size_t i = 0; i < from->count; i++) {
-        const struct raised_check *finding = &from->items[i];
+        const struct raised_check *check = &from->items[i];
 
-        note_finding(into, finding->id, finding->status, finding->text)->runs += finding->runs;
+        note_raised(into, check->id, check->status, check->text)->runs += check->runs;
     }
 }
 
-void findings_free(struct findings *findings)
+void raised_checks_free(struct raised_checks *raised)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        free(findings->items[i].id);
-        free(findings->items[i].text);
+    for (size_t i = 0; i < raised->count; i++) {
+        free(raised->items[i].id);
+        free(raised->items[i].text);
     }
-    free(findings->items);
-    *findings = (struct findings){ 0 };
+    free(raised->items);
+    *raised = (struct raised_checks){ 0 };
 }
 
 /* A check that is raised for several targets still counts as one run. */
-static void add_findings(struct findings *findings, const struct checks *checks)
+static void add_raised(struct raised_checks *raised, const struct checks *checks)
 {
-    struct findings of_run = { 0 };
+    struct raised_checks of_run = { 0 };
 
     for (size_t i = 0; i < checks->count; i++) {
         const struct check *check = &checks->items[i];
 
         if (check->status >= CHECK_SUSPECT)
-            note_finding(&of_run, check->id, check->status, check->text)->runs = 1;
+            note_raised(&of_run, check->id, check->status, check->text)->runs = 1;
     }
-    findings_merge(findings, &of_run);
-    findings_free(&of_run);
+    raised_checks_merge(raised, &of_run);
+    raised_checks_free(&of_run);
 }
 
 /* The primary work of the run or the target that the metric `name` belongs to. */
@@ -247,14 +247,14 @@ void samples_add(struct samples *samples, const struct columns *columns,
     samples->not_durable |= is_not_durable(summary);
     if (trust > samples->trust)
         samples->trust = trust;
-    add_findings(&samples->findings, &summary->checks);
+    add_raised(&samples->raised, &summary->checks);
 }
 
 void samples_free(struct samples *samples)
 {
     free(samples->values);
     free(samples->cautious);
-    findings_free(&samples->findings);
+    raised_checks_free(&samples->raised);
     *samples = (struct samples){ 0 };
 }
 

@@ -22,7 +22,7 @@ struct raised_check {
     size_t runs;
 };
 
-struct findings {
+struct raised_checks {
     struct raised_check *items;
     size_t count;
 };
@@ -42,7 +42,7 @@ struct samples {
     double backlog_shares;
     double shortfall_shares;
     enum check_status trust;
-    struct findings findings;
+    struct raised_checks raised;
 };
 
 void samples_add(struct samples *samples, const struct columns *columns,
@@ -66,5 +66,5 @@ struct samples samples_cautious(const struct samples *samples);
 struct estimate samples_ratio(const struct samples *samples, const struct samples *reference,
                               size_t column, bool paired);
 
-void findings_merge(struct findings *into, const struct findings *from);
-void findings_free(struct findings *findings);
+void raised_checks_merge(struct raised_checks *into, const struct raised_checks *from);
+void raised_checks_free(struct raised_checks *raised);

@@ -68,13 +68,13 @@ static struct scheduled_run next_in_search(const struct experiment *experiment)
 
 bool schedule_next(struct experiment *experiment, struct scheduled_run *run)
 {
-    if (schedule_runs_left(experiment) == 0)
+    if (experiment_is_over(experiment))
         return false;
     *run = experiment->kind == KIND_SEARCH ? next_in_search(experiment) : next_in_grid(experiment);
     return true;
 }
 
-static bool record_in_grid(struct experiment *experiment, const struct run_summary *summary)
+static bool add_to_grid(struct experiment *experiment, const struct run_summary *summary)
 {
     struct run_label label = summary->label;
 
@@ -139,7 +139,7 @@ static void take_step(struct experiment *experiment, bool passed)
     search_report(&experiment->search, passed);
 }
 
-static bool record_in_search(struct experiment *experiment, const struct run_summary *summary)
+static bool add_to_search(struct experiment *experiment, const struct run_summary *summary)
 {
     struct search *search = &experiment->search;
 
@@ -174,8 +174,8 @@ bool schedule_add_run(struct experiment *experiment, const struct run_summary *s
         return true;
     }
 
-    bool fits = experiment->kind == KIND_SEARCH ? record_in_search(experiment, summary)
-                                                : record_in_grid(experiment, summary);
+    bool fits = experiment->kind == KIND_SEARCH ? add_to_search(experiment, summary)
+                                                : add_to_grid(experiment, summary);
 
     experiment->runs += fits;
     return fits;

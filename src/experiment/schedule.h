@@ -1,5 +1,5 @@
-/* Which run of an experiment comes next. It depends only on the profile and on the runs recorded
- * so far, so recording the runs of a stored result puts a batch back where it stopped. Pure. */
+/* Which run of an experiment comes next. It depends only on the profile and on the runs added
+ * so far, so adding the runs of a stored result puts a batch back where it stopped. Pure. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,7 +14,7 @@ struct scheduled_run {
     uint32_t stream; /* from 1; no two runs of an experiment get the same random offsets */
 };
 
-/* False when the experiment is over. Asking again before recording gives the same run. */
+/* False when the experiment is over. Asking again before it is added gives the same run. */
 bool schedule_next(struct experiment *experiment, struct scheduled_run *run);
 
 /* Takes a run's figures; one that was cut short is only counted as left out. False, with nothing

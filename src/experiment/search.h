@@ -1,6 +1,6 @@
 /* Looks for the largest value that passes, where larger values are harder to pass and any one
  * measurement may be wrong. It measures nothing: the caller tries `value` as `stage` says and
- * reports back, so replaying the same reports rebuilds the same search. Owns no memory. */
+ * reports back, so the same reports rebuild the same search. Owns no memory. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,7 +9,7 @@
 enum search_stage {
     SEARCH_PROBE,   /* one run */
     SEARCH_RETRY,   /* one more run of the value that has just failed */
-    SEARCH_CONFIRM, /* fresh runs of the likely answer, judged together */
+    SEARCH_CONFIRM, /* fresh runs of the likely answer, taken together */
     SEARCH_FOUND,   /* `value` is the answer */
     SEARCH_NONE,    /* not even the smallest value passes */
 };

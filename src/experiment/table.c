@@ -5,8 +5,8 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "experiment/comparison.h"
 #include "experiment/phrase.h"
+#include "experiment/reference.h"
 #include "experiment/verdict.h"
 
 enum { BRIEF_ROWS = 16, NO_INDEX = 0 };
@@ -65,7 +65,7 @@ static char *margin_cell(const struct experiment *experiment, const struct table
 static char *change_cell(const struct experiment *experiment, const struct table_row *row,
                          size_t column)
 {
-    struct estimate ratio = comparison_ratio(experiment, row->point, column);
+    struct estimate ratio = reference_ratio(experiment, row->point, column);
     char *text = text_copy(ratio.count ? phrase_change(ratio.value).text : "");
 
     if (estimate_has_interval(&ratio))
@@ -134,10 +134,10 @@ static char *remarks_cell(const struct experiment *experiment, const struct tabl
         add_word(&text, verdict_name(verdict));
     if (samples->trust == CHECK_INVALID)
         add_word(&text, "invalid");
-    for (size_t i = 0; i < samples->findings.count; i++) {
-        add_word(&text, samples->findings.items[i].id);
-        if (samples->findings.items[i].runs < samples->runs)
-            text_append(&text, " %zu/%zu", samples->findings.items[i].runs, samples->runs);
+    for (size_t i = 0; i < samples->raised.count; i++) {
+        add_word(&text, samples->raised.items[i].id);
+        if (samples->raised.items[i].runs < samples->runs)
+            text_append(&text, " %zu/%zu", samples->raised.items[i].runs, samples->runs);
     }
     return text;
 }

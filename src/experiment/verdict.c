@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "experiment/comparison.h"
-#include "experiment/schedule.h"
+#include "experiment/reference.h"
 #include "metric/metric.h"
 
 /* A run that misses a limit by this factor is no scatter around the mean. */
@@ -133,11 +132,11 @@ static struct judgement change_held_to_the_end(struct judgement mean, const stru
 static struct judgement judge_change(const struct experiment *experiment, const struct point *point,
                                      const struct require_spec *requirement)
 {
-    const struct samples *reference = comparison_reference(experiment, point);
+    const struct samples *reference = reference_samples(experiment, point);
     size_t column = experiment_column(experiment, requirement->metric);
     double slack = requirement->limit / 100;
     struct judgement judgement = against_limit(
-        comparison_ratio(experiment, point, column),
+        reference_ratio(experiment, point, column),
         requirement->higher_is_better ? 1 - slack : 1 + slack, !requirement->higher_is_better);
 
     if (samples_mean(&point->samples, column).count == 0)
@@ -210,7 +209,7 @@ struct judgement verdict_judge(const struct experiment *experiment, const struct
     bool compares = requirement->kind == REQUIRE_WORSE_BY;
     struct judgement judgement = { 0 };
 
-    if (compares && (comparison_reference_point(experiment, point) == point ||
+    if (compares && (reference_point(experiment, point) == point ||
                      !experiment_point_counts(experiment, point)))
         return judgement;
     if (point->samples.runs == 0)
@@ -323,7 +322,7 @@ bool verdict_has_capacity(const struct experiment *experiment)
 
 bool verdict_is_complete(const struct experiment *experiment)
 {
-    return schedule_runs_left(experiment) == 0 && experiment->runs_failed == 0;
+    return experiment_is_over(experiment) && experiment->runs_failed == 0;
 }
 
 enum verdict verdict_of_point(const struct experiment *experiment, const struct point *point)
@@ -390,12 +389,12 @@ enum check_status verdict_trust(const struct experiment *experiment)
     return trust;
 }
 
-struct findings verdict_findings(const struct experiment *experiment)
+struct raised_checks verdict_raised_checks(const struct experiment *experiment)
 {
-    struct findings findings = { 0 };
+    struct raised_checks raised = { 0 };
 
     for (size_t i = 0; i < experiment->point_count; i++)
         if (bears_on_trust(experiment, &experiment->points[i]))
-            findings_merge(&findings, &experiment->points[i].samples.findings);
-    return findings;
+            raised_checks_merge(&raised, &experiment->points[i].samples.raised);
+    return raised;
 }

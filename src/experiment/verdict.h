@@ -88,5 +88,5 @@ enum verdict verdict_of_requirement(const struct experiment *experiment,
 enum verdict verdict_of_experiment(const struct experiment *experiment);
 enum check_status verdict_trust(const struct experiment *experiment);
 
-/* The findings of the points that count. Free them. */
-struct findings verdict_findings(const struct experiment *experiment);
+/* The checks raised at the points that count. Free them. */
+struct raised_checks verdict_raised_checks(const struct experiment *experiment);

@@ -4,15 +4,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/metrics.h"
 #include "base/memory.h"
 #include "experiment/answer.h"
 #include "experiment/comparison.h"
 #include "experiment/phrase.h"
+#include "experiment/reference.h"
 #include "experiment/remarks.h"
-#include "experiment/schedule.h"
 #include "experiment/table.h"
 #include "experiment/verdict.h"
+#include "metric/metric.h"
 #include "xml/writer.h"
 
 static void flag_attribute(struct xml_writer *writer, const char *name, bool value)
@@ -56,7 +56,7 @@ static void write_sentences(struct xml_writer *writer, const struct experiment *
 {
     char *caveats[REMARK_CAVEAT_KINDS];
     size_t caveat_count = remark_caveats(experiment, caveats);
-    struct findings findings = verdict_findings(experiment);
+    struct raised_checks raised = verdict_raised_checks(experiment);
 
     xml_open(writer, "Answer");
     close_with_owned(writer, answer_sentence(experiment));
@@ -66,15 +66,15 @@ static void write_sentences(struct xml_writer *writer, const struct experiment *
         xml_open(writer, "Note");
         close_with_owned(writer, caveats[i]);
     }
-    for (size_t i = 0; i < findings.count; i++) {
+    for (size_t i = 0; i < raised.count; i++) {
         xml_open(writer, "Finding");
-        xml_attribute(writer, "Id", "%s", findings.items[i].id);
-        xml_attribute(writer, "Status", "%s", check_status_name(findings.items[i].status));
-        xml_attribute(writer, "Runs", "%zu", findings.items[i].runs);
-        xml_text(writer, "%s", findings.items[i].text);
+        xml_attribute(writer, "Id", "%s", raised.items[i].id);
+        xml_attribute(writer, "Status", "%s", check_status_name(raised.items[i].status));
+        xml_attribute(writer, "Runs", "%zu", raised.items[i].runs);
+        xml_text(writer, "%s", raised.items[i].text);
         xml_close(writer);
     }
-    findings_free(&findings);
+    raised_checks_free(&raised);
 }
 
 static void write_axes(struct xml_writer *writer, const struct experiment *experiment)
@@ -207,7 +207,7 @@ static void write_change(struct xml_writer *writer, const char *name, const stru
 static void write_figures(struct xml_writer *writer, const struct experiment *experiment,
                           const struct point *point)
 {
-    const struct samples *reference = comparison_reference(experiment, point);
+    const struct samples *reference = reference_samples(experiment, point);
     const struct columns *columns = &experiment->columns;
 
     for (size_t i = 0; i < columns->count; i++) {
@@ -217,7 +217,7 @@ static void write_figures(struct xml_writer *writer, const struct experiment *ex
             write_metric(writer, columns->names[i], &mean);
     }
     for (size_t i = 0; reference && i < columns->count; i++) {
-        struct estimate ratio = comparison_ratio(experiment, point, i);
+        struct estimate ratio = reference_ratio(experiment, point, i);
 
         if (ratio.count)
             write_change(writer, columns->names[i], &ratio, samples_mean(reference, i).value);
@@ -247,7 +247,7 @@ static void write_judgements(struct xml_writer *writer, const struct experiment 
 static void write_place(struct xml_writer *writer, const struct experiment *experiment,
                         const struct point *point)
 {
-    const struct point *other = comparison_reference_point(experiment, point);
+    const struct point *other = reference_point(experiment, point);
 
     owned_attribute(writer, "Label", phrase_point(experiment, point, PHRASE_WHOLE));
     if (experiment->spec.vary_count) {
@@ -255,7 +255,7 @@ static void write_place(struct xml_writer *writer, const struct experiment *expe
         number_attribute(writer, "X", point->x, 0);
         owned_attribute(writer, "XLabel", phrase_value(experiment, point, experiment->along));
     }
-    if (comparison_reference(experiment, point))
+    if (reference_samples(experiment, point))
         owned_attribute(writer, "Against",
                         other ? text_format("%zu", experiment_point_id(experiment, other))
                               : text_copy("baseline"));
@@ -277,8 +277,8 @@ static void write_point(struct xml_writer *writer, const struct experiment *expe
     xml_attribute(writer, "Verdict", "%s", verdict_name(verdict_of_point(experiment, point)));
     xml_attribute(writer, "Trust", "%s",
                   check_status_name(samples->runs ? samples->trust : CHECK_NOT_CHECKED));
-    for (size_t i = 0; i < samples->findings.count; i++)
-        text_append(&checks, "%s%s", i ? " " : "", samples->findings.items[i].id);
+    for (size_t i = 0; i < samples->raised.count; i++)
+        text_append(&checks, "%s%s", i ? " " : "", samples->raised.items[i].id);
     if (checks)
         owned_attribute(writer, "Checks", checks);
     write_settings(writer, experiment, point);
@@ -351,7 +351,7 @@ static void open_experiment(struct xml_writer *writer, const struct experiment *
     xml_attribute(writer, "Trust", "%s", check_status_name(verdict_trust(experiment)));
     xml_attribute(writer, "Rounds", "%" PRIu32, experiment->spec.repeat);
     xml_attribute(writer, "Runs", "%zu", experiment->runs);
-    flag_attribute(writer, "Complete", schedule_runs_left(experiment) == 0);
+    flag_attribute(writer, "Complete", experiment_is_over(experiment));
     xml_attribute(writer, "Metric", "%s", metrics[phrase_lead_column(experiment)]);
     xml_attribute(writer, "LatencyMetric", "%s", metrics[phrase_latency_column(experiment)]);
 }

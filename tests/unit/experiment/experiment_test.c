@@ -44,7 +44,7 @@ static const struct span_spec *span_with(const char *experiment)
     return ((struct profile *)test_keep(profile))->spans;
 }
 
-static struct run_summary record_of(struct run_label label, struct figures figures)
+static struct run_summary summary_of(struct run_label label, struct figures figures)
 {
     struct run_summary summary = { .label = label, .seconds = 1 };
 
@@ -63,7 +63,7 @@ static void measure(struct experiment *experiment, device *model)
 
     while (schedule_next(experiment, &run)) {
         double x = run.value ? (double)run.value : experiment->points[run.label.point - 1].x;
-        struct run_summary summary = record_of(run.label, model(x, run.label.round));
+        struct run_summary summary = summary_of(run.label, model(x, run.label.round));
 
         if (run.value)
             summary_add_setting(&summary, "Rate", test_format("%.0f", x));
@@ -173,7 +173,7 @@ TEST(each_round_visits_every_point_in_a_new_order)
     experiment_init(
         &sweep, span_with("<Vary Key='RequestCount'>1 2 3 4 5 6 7 8</Vary><Repeat>3</Repeat>"), 1);
     for (unsigned i = 0; schedule_next(&sweep, &run); i++) {
-        struct run_summary summary = record_of(run.label, eight_channels(1, 1));
+        struct run_summary summary = summary_of(run.label, eight_channels(1, 1));
         char point = (char)('0' + run.label.point);
 
         ck_assert_uint_eq(run.label.round, i / 8 + 1);
@@ -267,8 +267,8 @@ static double failing_share(const char *worse_by)
         experiment_init(&gate, span, 1);
         gate.baseline.path = text_copy("baseline");
         for (uint32_t round = 1; round <= 5; round++) {
-            struct run_summary summary = record_of((struct run_label){ 1, 1, round },
-                                                   (struct figures){ .iops = noisy(1000, 0.05) });
+            struct run_summary summary = summary_of((struct run_label){ 1, 1, round },
+                                                    (struct figures){ .iops = noisy(1000, 0.05) });
 
             comparison_add_baseline_run(&gate, &summary);
             summary_free(&summary);
@@ -353,7 +353,7 @@ TEST(two_probes_over_the_limit_fail_however_wide_their_interval)
 
 TEST(a_stored_probe_of_another_value_is_refused)
 {
-    struct run_summary summary = record_of((struct run_label){ 1, 1, 1 }, always_slow(10, 1));
+    struct run_summary summary = summary_of((struct run_label){ 1, 1, 1 }, always_slow(10, 1));
     struct experiment search;
 
     experiment_init(&search, span_with("<Vary Key='Rate' From='10' To='1000'/>"), 1);

@@ -30,7 +30,7 @@ static struct experiment *experiment_of(const char *elements)
 }
 
 /* The words are "metric=value", a check that is suspect, or a check with "!" that is invalid. */
-static struct run_summary record_of(const struct scheduled_run *run, const char *words)
+static struct run_summary summary_of(const struct scheduled_run *run, const char *words)
 {
     struct run_summary summary = { .label = run->label, .seconds = 1 };
     char *rest = test_format("%s", words);
@@ -52,7 +52,7 @@ static struct run_summary record_of(const struct scheduled_run *run, const char 
 
 static bool take(struct experiment *experiment, const struct scheduled_run *run, const char *words)
 {
-    struct run_summary summary = record_of(run, words);
+    struct run_summary summary = summary_of(run, words);
     bool fits = schedule_add_run(experiment, &summary);
 
     summary_free(&summary);
@@ -142,7 +142,7 @@ TEST(a_rate_that_does_not_last_is_worse_than_a_baseline_that_does)
     struct experiment *experiment = measured("<Repeat>3</Repeat>" REQUIRE("iops", "WorseBy='5%'"),
                                              "iops=650 sustained=300", "iops=650 sustained=300");
     struct run_summary steady =
-        record_of(&(struct scheduled_run){ .label = { 1, 1, 1 } }, "iops=650 sustained=650");
+        summary_of(&(struct scheduled_run){ .label = { 1, 1, 1 } }, "iops=650 sustained=650");
 
     experiment->baseline.path = text_copy("old.xml");
     comparison_add_baseline_run(experiment, &steady);
@@ -234,7 +234,7 @@ TEST_EACH(only_a_search_that_found_a_capacity_is_a_baseline, stored_searches)
     struct scheduled_run run;
 
     while (schedule_next(stored, &run)) {
-        struct run_summary summary = record_of(&run, stored_searches[_i].figures);
+        struct run_summary summary = summary_of(&run, stored_searches[_i].figures);
 
         comparison_take_answer(ours, stored);
         ck_assert_uint_eq(comparison_baseline_runs(ours), 0);

@@ -1,0 +1,18 @@
+/* What a point is compared with, and how much it differs: from the baseline if there is one, else
+ * from another point of the same experiment. Pure. */
+#pragma once
+#include <stddef.h>
+
+#include "experiment/experiment.h"
+
+/* Without a baseline: the first point, or in a sweep of several curves the first curve at the same
+ * load. It may be `point` itself. NULL with a baseline, or where points are not compared. */
+const struct point *reference_point(const struct experiment *experiment, const struct point *point);
+
+/* The runs that a point is compared with, or NULL. */
+const struct samples *reference_samples(const struct experiment *experiment,
+                                        const struct point *point);
+
+/* The point's metric over the reference's. */
+struct estimate reference_ratio(const struct experiment *experiment, const struct point *point,
+                                size_t column);
