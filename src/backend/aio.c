@@ -108,6 +108,8 @@ static int aio_exchange(void *queue, uint64_t wait_ns, struct io_completion *don
 
 const struct backend_ops backend_aio = {
     .name = "libaio",
+    .takes_aio_slots = true,
+    .serial_cached_io = true,
     .open = aio_open,
     .stage = aio_stage,
     .exchange = aio_exchange,

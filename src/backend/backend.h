@@ -47,7 +47,6 @@ struct backend_setup {
     uint32_t fd_count;
     char *buffers; /* to register with the kernel, or NULL. Requests may also use other memory. */
     size_t buffer_bytes;
-    void *context; /* for a back end that is not one of ours */
 };
 
 /* A back end either performs one request at a time, or queues them: then `perform` is NULL. */
@@ -55,8 +54,15 @@ struct backend_ops {
     const char *name;
     int32_t (*perform)(const struct io_request *request);
 
-    bool serial_file_changes; /* it queues a thread's cached writes and trims of a file, to run in
-                                 turn */
+    /* What it can do, and what it takes. */
+    bool trims;
+    bool plain_system_calls;  /* it reads and writes as backend/transfer.h does */
+    bool registers_buffers;   /* if it is given any; they count as locked memory */
+    bool takes_descriptor;    /* one for each thread */
+    bool takes_aio_slots;     /* one of fs.aio-max-nr for each slot */
+    bool serial_cached_io;    /* it carries out cached requests as they are submitted */
+    bool serial_file_changes; /* it runs a thread's cached writes and trims of a file in turn */
+    const struct backend_ops *fallback; /* what to try if the kernel refuses it, or NULL */
 
     void *(*open)(const struct backend_setup *setup, struct error *err);
     /* No system call. */
@@ -67,10 +73,6 @@ struct backend_ops {
     /* A request, not a promise: keep collecting. May be NULL. */
     void (*cancel)(void *queue);
     void (*close)(void *queue);
-
-    /* Only for a simulation, which brings its own time. */
-    uint64_t (*now_ns)(void *queue);
-    void (*sleep_until)(void *queue, uint64_t when_ns);
 };
 
 extern const struct backend_ops backend_uring;

@@ -128,4 +128,8 @@ static int32_t mapped_perform(const struct io_request *request)
     return failure ? failure : (int32_t)request->bytes;
 }
 
-const struct backend_ops backend_mapped = { .name = "mmap", .perform = mapped_perform };
+const struct backend_ops backend_mapped = {
+    .name = "mmap",
+    .perform = mapped_perform,
+    .trims = true,
+};

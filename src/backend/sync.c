@@ -36,4 +36,9 @@ static int32_t sync_perform(const struct io_request *request)
     return result == 0 ? 0 : -errno;
 }
 
-const struct backend_ops backend_sync = { .name = "sync", .perform = sync_perform };
+const struct backend_ops backend_sync = {
+    .name = "sync",
+    .perform = sync_perform,
+    .trims = true,
+    .plain_system_calls = true,
+};

@@ -254,7 +254,11 @@ static void uring_cancel(void *queue)
 
 const struct backend_ops backend_uring = {
     .name = "io_uring",
+    .trims = true,
+    .registers_buffers = true,
+    .takes_descriptor = true,
     .serial_file_changes = true,
+    .fallback = &backend_aio,
     .open = uring_open,
     .stage = uring_stage,
     .exchange = uring_exchange,

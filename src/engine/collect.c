@@ -1,95 +1,65 @@
-/* From a worker's meters to the outcome. Runs on the main thread after the window has closed, and
- * needs no help from the worker, which may be stuck in the kernel. */
+#include "engine/collect.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
 #include "base/memory.h"
 #include "engine/request.h"
 
-#include <sched.h>
-
-/* The requests of one lane that were due and never issued. */
+/* The work of one lane that was due and never issued. */
 struct unissued {
-    struct meter *meter;
-    struct stream stream; /* a copy, to draw their operations from */
-    uint64_t unblocked_ns;
-    uint32_t flush_every;
-    uint64_t unflushed_writes;
+    struct lane *lane;
+    uint64_t earliest_ns; /* at which any of it could have started */
+    uint64_t *by_op;
 };
 
 static void count_unissued(void *context, uint64_t due_ns, uint64_t count)
 {
     struct unissued *unissued = context;
-    struct latencies *late = unissued->meter->late_response;
-    enum operation op = stream_draw_op(&unissued->stream);
+    struct lane *lane = unissued->lane;
+    const struct workload_base *workload = lane->target->workload;
 
-    latencies_add(&late[op], unissued->unblocked_ns - due_ns, count);
-    if (op == OP_WRITE && unissued->flush_every) {
-        unissued->unflushed_writes += count;
-        latencies_add(&late[OP_COMMIT], unissued->unblocked_ns - due_ns,
-                      unissued->unflushed_writes / unissued->flush_every);
-        unissued->unflushed_writes %= unissued->flush_every;
+    workload->kind->skip(lane->own, count, unissued->by_op);
+    for (uint32_t op = 0; op < workload->op_count; op++) {
+        latencies_add(&lane->meter.gauges[op].stats.by[TIMING_LATE_RESPONSE],
+                      unissued->earliest_ns - due_ns, unissued->by_op[op]);
+        unissued->by_op[op] = 0;
     }
 }
 
-static void collect_backlog(struct lane *lane, const struct control *control,
-                            struct outcome_target *target)
+static void collect_backlog(struct lane *lane, struct window window, struct outcome_target *target)
 {
-    uint64_t start_ns = atomic_load(&control->start_ns);
-    uint64_t end_ns = atomic_load(&control->end_ns);
+    const struct workload_base *workload = lane->target->workload;
+    const struct pacer *pacer = &lane->pacer;
 
-    if (!lane->meter.open_loop || end_ns <= start_ns)
+    if (!lane->meter.open_loop || window.end_ns <= window.start_ns)
         return;
 
-    /* A schedule has no end, but passes do. The target's earlier lanes have claimed their part. */
-    uint64_t left = lane->progress ? workload_passes_left(&lane->target->workload) : UINT64_MAX;
+    /* A schedule has no end, but a workload may. The target's earlier lanes have had their part. */
+    uint64_t left = workload->finite ? workload->kind->left(workload) : UINT64_MAX;
     uint64_t pending =
-        min_u64(pacer_pending_before(&lane->pacer, end_ns), left - min_u64(target->backlog, left));
-    uint64_t from_warmup = min_u64(pacer_pending_before(&lane->pacer, start_ns), pending);
-    struct unissued unissued = { &lane->meter, lane->stream, max_u64(lane->unblocked_ns, end_ns),
-                                 lane->target->flush_every, lane->unflushed_writes };
+        min_u64(pacer_pending_before(pacer, window.end_ns), left - min_u64(target->backlog, left));
+    uint64_t from_warmup = min_u64(pacer_pending_before(pacer, window.start_ns), pending);
+    struct unissued unissued = { lane, max_u64(lane->unblocked_ns, window.end_ns),
+                                 memory_zeroed(workload->op_count, sizeof(uint64_t)) };
 
-    pacer_visit_pending(&lane->pacer, end_ns, pending, count_unissued, &unissued);
+    pacer_visit_pending(pacer, window.end_ns, pending, count_unissued, &unissued);
+    free(unissued.by_op);
     target->backlog += lane->meter.issued_late + pending - from_warmup;
     target->due += lane->meter.due + pending - from_warmup;
     target->queued_earlier +=
         lane->meter.queued_earlier +
-        min_u64(pacer_pending_before(&lane->pacer, request_checkpoint_ns(control, lane)), pending);
+        min_u64(pacer_pending_before(pacer, window_checkpoint_ns(window, &pacer->pace)), pending);
 }
 
-static void add_operation(struct io_stats *stats, enum operation op, const struct meter *meter,
-                          enum operation measured)
-{
-    const struct gauge *service = &meter->service[measured], *response = &meter->response[measured];
-
-    op_stats_merge(io_stats_op(stats, &operations[op]),
-                   &(struct op_stats){ .errors = meter->errors[op],
-                                       .by = { { service->total, service->histogram },
-                                               { response->total, response->histogram },
-                                               meter->late_service[measured],
-                                               meter->late_response[measured] },
-                                       .series = meter->coarse[op] });
-}
-
-static void collect_lane(struct lane *lane, uint64_t window_ns, struct outcome_target *target,
-                         struct outcome_row *row)
+static void collect_meter(struct lane *lane, uint64_t run_ns, struct outcome_target *target,
+                          struct outcome_row *row)
 {
     struct meter *meter = &lane->meter;
-    double at_storage_ns = meter->uncounted_ns - meter->before_window_ns - meter->queued_ns;
+    double at_storage_ns = meter_collect(meter, &target->stats, &row->stats);
 
-    meter_roll(meter, 0);
-    for (enum operation op = OP_READ; op < OP_COMMIT; op++) {
-        struct op_stats *own = io_stats_op(&row->stats, &operations[op]);
-
-        own->by[TIMING_SERVICE].tally = meter->service[op].total;
-        if (op <= OP_WRITE)
-            series_merge(&own->series, &meter->series[op]);
-        at_storage_ns += meter->service[op].total.sum_ns;
-        add_operation(&target->stats, op, meter, op);
-    }
-    /* A write that needs no flush is its own commit. */
-    add_operation(&target->stats, OP_COMMIT, meter,
-                  lane->target->writes_through && !lane->target->flush_every ? OP_WRITE
-                                                                             : OP_COMMIT);
-    if (window_ns > 0)
-        target->depth += at_storage_ns / (double)window_ns;
+    if (run_ns > 0)
+        target->depth += at_storage_ns / (double)run_ns;
     target->first_late_ns = least_above_zero(target->first_late_ns, meter->first_late_ns);
     target->open_loop = meter->open_loop;
     target->one_at_a_time |= lane->serial_ops != 0;
@@ -97,18 +67,20 @@ static void collect_lane(struct lane *lane, uint64_t window_ns, struct outcome_t
     target->verified_bytes += meter->verified_bytes;
 }
 
-static void collect_passes(const struct lane *lane, const struct control *control,
-                           uint64_t window_ns, struct outcome_target *target)
+static void collect_active_time(const struct lane *lane, struct window window,
+                                struct outcome_target *target)
 {
-    target->active_ns = window_ns;
-    if (lane->target->workload.passes == 0)
+    const struct workload_base *workload = lane->target->workload;
+
+    target->active_ns = window_overlap_ns(window, 0, TIME_NEVER);
+    if (!workload->finite)
         return;
 
-    uint64_t active_ns = within_window_ns(control, 0, atomic_load(&lane->progress->finished_ns));
+    uint64_t active_ns = window_overlap_ns(window, 0, atomic_load(&lane->progress->finished_ns));
 
-    target->passes_left = workload_passes_left_share(&lane->target->workload);
+    target->passes_left = workload->kind->share_left(workload);
     /* With a single such target the run's window closes a moment after its own. */
-    if (active_ns > 0 && active_ns < window_ns - window_ns / 1000)
+    if (active_ns > 0 && active_ns < target->active_ns - target->active_ns / 1000)
         target->active_ns = active_ns;
 }
 
@@ -126,7 +98,7 @@ static struct outcome_waits reported_waits(const struct worker *worker)
 {
     struct outcome_waits waits = { .submissions = worker->waits.submissions };
 
-    if (!worker->engine_plan->count_waits && worker->queue)
+    if (!worker->engine_plan->count_waits && worker->backend && worker->backend->stage)
         return waits;
     waits.completion_waits = worker->waits.completion_waits;
     waits.throttle_waits = worker->waits.throttle_waits;
@@ -159,10 +131,12 @@ void worker_collect(struct worker *worker, struct outcome *outcome, struct outco
     }
     for (uint32_t i = 0; i < plan->lane_count; i++) {
         struct outcome_target *target = &outcome->targets[plan->lanes[i].target];
+        struct lane *lane = &worker->lanes[i];
+        struct window window = target_window(worker->control, lane->target);
 
-        collect_backlog(&worker->lanes[i], worker->control, target);
-        collect_lane(&worker->lanes[i], outcome->window_ns, target, &thread->rows[i]);
-        collect_passes(&worker->lanes[i], worker->control, outcome->window_ns, target);
+        collect_backlog(lane, window, target);
+        collect_meter(lane, outcome->window_ns, target, &thread->rows[i]);
+        collect_active_time(lane, window, target);
     }
     thread->waits = reported_waits(worker);
 }

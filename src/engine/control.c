@@ -1,27 +1,6 @@
 #include "engine/control.h"
 
-#include <limits.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "base/arith.h"
-#include "base/clock.h"
-
-void bell_ring(struct bell *bell)
-{
-    atomic_fetch_add(&bell->rings, 1);
-    syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
-}
-
-void bell_sleep_until(struct bell *bell, uint32_t seen, uint64_t when_ns)
-{
-    struct timespec when = clock_timespec(when_ns);
-
-    /* The bitset form takes an absolute time, so a stopped process does not oversleep. */
-    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_BITSET_PRIVATE, seen,
-            when_ns == TIME_NEVER ? NULL : &when, NULL, FUTEX_BITSET_MATCH_ANY);
-}
 
 static void lower(_Atomic uint64_t *time_ns, uint64_t to_ns)
 {
@@ -35,8 +14,8 @@ void control_shorten(struct control *control, uint64_t end_ns, uint64_t stop_ns)
 {
     lower(&control->end_ns, end_ns);
     lower(&control->stop_ns, stop_ns);
-    bell_ring(&control->main_bell);
-    bell_ring(&control->workers_bell);
+    wakeup_all(&control->main_wakeup);
+    wakeup_all(&control->workers_wakeup);
 }
 
 void control_fail(struct control *control, const struct error *error, bool backend_refused,
@@ -56,5 +35,5 @@ void control_fail(struct control *control, const struct error *error, bool backe
 void control_arrive(struct control *control, _Atomic size_t *workers)
 {
     if (atomic_fetch_add(workers, 1) + 1 == control->worker_count)
-        bell_ring(&control->main_bell);
+        wakeup_all(&control->main_wakeup);
 }

@@ -1,4 +1,5 @@
-/* What the main thread and the workers share: three points in time, and the first failure. */
+/* What the main thread and the workers share: a few points in time, which targets have
+ * finished, and the first failure. */
 #pragma once
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -6,32 +7,18 @@
 #include <stdint.h>
 
 #include "base/error.h"
-
-/* Something to sleep on. Read it, look at whatever it announces, then sleep with what was read:
- * a ring in between is not lost. */
-struct bell {
-    _Atomic uint32_t rings;
-};
-
-static inline uint32_t bell_read(struct bell *bell)
-{
-    return atomic_load(&bell->rings);
-}
-
-void bell_ring(struct bell *bell);
-
-/* Also returns when a signal handler has run. */
-void bell_sleep_until(struct bell *bell, uint32_t seen, uint64_t when_ns);
+#include "engine/wakeup.h"
 
 /* The progress of a target that ends by itself. */
 struct target_progress {
-    _Alignas(64) _Atomic uint64_t open_requests;
+    _Alignas(64) _Atomic uint64_t open_work;
     _Atomic bool finished;
     _Atomic uint64_t finished_ns; /* just after its last completion; 0 until then */
 };
 
 struct control {
-    /* All are TIME_NEVER at first. An I/O counts if it is collected in [start, end). */
+    /* All are TIME_NEVER at first. Load runs from the origin to the stop, and is measured from the
+     * start to the end. */
     _Atomic uint64_t origin_ns;
     _Atomic uint64_t start_ns;
     _Atomic uint64_t end_ns;
@@ -51,8 +38,8 @@ struct control {
     bool backend_refused; /* the failure was in opening a back end */
     struct error error;
 
-    struct bell workers_bell;
-    struct bell main_bell;
+    struct wakeup workers_wakeup;
+    struct wakeup main_wakeup;
 };
 
 /* Both times can only move earlier. */

@@ -6,7 +6,9 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
-#include "engine/worker.h"
+#include "engine/collect.h"
+#include "engine/loop.h"
+#include "engine/setup.h"
 
 enum { STACK_BYTES = 256 * 1024 };
 
@@ -14,7 +16,7 @@ struct engine {
     const struct engine_plan *plan;
     struct worker *workers;
     size_t started;
-    uint32_t rings_seen;
+    uint32_t wakeups_seen;
     void *workers_memory, *targets_memory;
     struct control control;
 };
@@ -23,12 +25,12 @@ struct engine {
 static uint64_t await_origin(struct control *control)
 {
     for (;;) {
-        uint32_t seen = bell_read(&control->workers_bell);
+        uint32_t seen = wakeup_read(&control->workers_wakeup);
         uint64_t origin_ns = atomic_load(&control->origin_ns);
 
         if (origin_ns != TIME_NEVER || atomic_load(&control->abandon))
             return origin_ns;
-        bell_sleep_until(&control->workers_bell, seen, TIME_NEVER);
+        wakeup_sleep_until(&control->workers_wakeup, seen, TIME_NEVER);
     }
 }
 
@@ -36,11 +38,11 @@ static uint64_t await_origin(struct control *control)
 static void await_dismissal(struct control *control)
 {
     for (;;) {
-        uint32_t seen = bell_read(&control->workers_bell);
+        uint32_t seen = wakeup_read(&control->workers_wakeup);
 
         if (atomic_load(&control->dismissed))
             return;
-        bell_sleep_until(&control->workers_bell, seen, TIME_NEVER);
+        wakeup_sleep_until(&control->workers_wakeup, seen, TIME_NEVER);
     }
 }
 
@@ -110,7 +112,7 @@ struct engine *engine_start(const struct engine_plan *plan)
     control->origin_ns = control->start_ns = control->end_ns = control->stop_ns = TIME_NEVER;
     for (size_t i = 0; i < plan->target_count; i++)
         control->unfinished_targets +=
-            plan->targets[i].workload.passes > 0 || plan->targets[i].read_back;
+            plan->targets[i].workload && plan->targets[i].workload->finite;
     if (control->unfinished_targets == 0)
         control->unfinished_targets = SIZE_MAX;
     backend_mapped_catch_faults();
@@ -137,7 +139,7 @@ struct engine *engine_start(const struct engine_plan *plan)
 void engine_release(struct engine *engine, uint64_t origin_ns)
 {
     atomic_store(&engine->control.origin_ns, origin_ns);
-    bell_ring(&engine->control.workers_bell);
+    wakeup_all(&engine->control.workers_wakeup);
 }
 
 void engine_set_window(struct engine *engine, uint64_t start_ns, uint64_t duration_ns,
@@ -171,8 +173,8 @@ struct engine_state engine_wait(struct engine *engine, uint64_t until_ns)
     struct control *control = &engine->control;
 
     if (until_ns > 0)
-        bell_sleep_until(&control->main_bell, engine->rings_seen, until_ns);
-    engine->rings_seen = bell_read(&control->main_bell);
+        wakeup_sleep_until(&control->main_wakeup, engine->wakeups_seen, until_ns);
+    engine->wakeups_seen = wakeup_read(&control->main_wakeup);
 
     /* In this order, so that a failure is seen no later than what it caused. */
     struct engine_state state = { 0 };
@@ -195,17 +197,6 @@ struct engine_counts engine_counts(const struct engine *engine, size_t worker)
                                    atomic_load(&engine->workers[worker].latency_ns) };
 }
 
-/* A time of 0 means that there is no such request. */
-static void add_outstanding(struct engine_outstanding *outstanding, const struct worker *worker,
-                            uint64_t submitted_ns, uint32_t lane)
-{
-    outstanding->count += submitted_ns != 0;
-    if (submitted_ns != 0 && submitted_ns < outstanding->oldest_ns) {
-        outstanding->oldest_ns = submitted_ns;
-        outstanding->oldest_target = worker->plan->lanes[lane].target;
-    }
-}
-
 struct engine_outstanding engine_outstanding(const struct engine *engine)
 {
     struct engine_outstanding outstanding = { .oldest_ns = TIME_NEVER };
@@ -214,20 +205,19 @@ struct engine_outstanding engine_outstanding(const struct engine *engine)
         const struct worker *worker = &engine->workers[w];
         uint32_t slot_count = atomic_load(&worker->set_up) ? worker->slot_count : 0;
 
-        add_outstanding(&outstanding, worker, atomic_load(&worker->flushing_since_ns), 0);
         for (uint32_t i = 0; i < slot_count; i++) {
             const struct slot *slot = &worker->slots[i];
             uint64_t submitted_ns = atomic_load(&slot->submitted_ns);
 
-            add_outstanding(&outstanding, worker, submitted_ns, atomic_load(&slot->lane_number));
+            outstanding.count += submitted_ns != 0;
+            if (submitted_ns != 0 && submitted_ns < outstanding.oldest_ns) {
+                outstanding.oldest_ns = submitted_ns;
+                outstanding.oldest_target =
+                    worker->plan->lanes[atomic_load(&slot->lane_number)].target;
+            }
         }
     }
     return outstanding;
-}
-
-uint64_t engine_read_back_bytes(const struct engine *engine, size_t worker)
-{
-    return atomic_load(&engine->workers[worker].read_back_bytes);
 }
 
 uint64_t engine_busy_ns(const struct engine *engine, size_t worker)
@@ -266,7 +256,7 @@ void engine_collect(struct engine *engine, struct outcome *outcome)
 void engine_free(struct engine *engine)
 {
     atomic_store(&engine->control.dismissed, true);
-    bell_ring(&engine->control.workers_bell);
+    wakeup_all(&engine->control.workers_wakeup);
     for (size_t i = 0; i < engine->started; i++)
         pthread_join(engine->workers[i].thread, NULL);
     free(engine->workers_memory);

@@ -20,7 +20,7 @@ struct engine_state {
     uint64_t start_ns, end_ns, stop_ns; /* TIME_NEVER until they are known */
 };
 
-/* Reads, writes and trims since the origin. The sums wrap; take differences. */
+/* Primary operations since the origin. The sums wrap; take differences. */
 struct engine_counts {
     uint64_t completed;
     uint64_t latency_ns;
@@ -54,9 +54,6 @@ struct engine_state engine_wait(struct engine *engine, uint64_t until_ns);
 
 struct engine_counts engine_counts(const struct engine *engine, size_t worker);
 struct engine_outstanding engine_outstanding(const struct engine *engine);
-
-/* How far into its ledger a worker that reads back has come. */
-uint64_t engine_read_back_bytes(const struct engine *engine, size_t worker);
 
 /* The CPU time that a worker has used, less what it spun to be punctual. */
 uint64_t engine_busy_ns(const struct engine *engine, size_t worker);

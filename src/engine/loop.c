@@ -1,10 +1,10 @@
-/* The I/O loop: which slot goes next, when to submit, and how to wait. It neither allocates, locks
- * nor prints. */
-#include "backend/transfer.h"
-#include "engine/request.h"
+#include "engine/loop.h"
 
 #include <errno.h>
 #include <unistd.h>
+
+#include "backend/transfer.h"
+#include "engine/request.h"
 
 /* A sleep ends this much before a due time at most; the worker spins through the rest. */
 enum { MOST_EARLY_NS = 50000, FIRST_EARLY_NS = 10000, EARLY_STEP_NS = 200 };
@@ -42,7 +42,7 @@ HOT struct group *pop_ready(struct worker *worker)
     return group;
 }
 
-/* The slot used last goes first, while its buffer is in the processor's cache. Slots with cursors
+/* The slot used last goes first, while its buffer is in the processor's cache. Slots with state
  * of their own take turns instead. */
 HOT void release_slot(struct worker *worker, struct slot *slot)
 {
@@ -52,7 +52,7 @@ HOT void release_slot(struct worker *worker, struct slot *slot)
         slot->next = NULL;
         group->idle = group->last_idle = slot;
         push_ready(worker, group);
-    } else if (RARELY(slot->lane->target->workload.parallel)) {
+    } else if (RARELY(slot->lane->target->workload->rotates_slots)) {
         slot->next = NULL;
         group->last_idle->next = slot;
         group->last_idle = slot;
@@ -71,7 +71,7 @@ HOT void push_follow_up(struct worker *worker, struct slot *slot)
 /* Makes a request wait here if the kernel would only queue it behind the lane's last. */
 static bool hold_back(struct lane *lane, struct slot *slot)
 {
-    if (!(lane->serial_ops >> slot->request.op & 1))
+    if (!(lane->serial_ops >> slot->work.request.op & 1))
         return false;
     if (!lane->turn)
         lane->turn = slot;
@@ -146,15 +146,17 @@ static struct lane *draw_lane(struct worker *worker)
     return &worker->lanes[low];
 }
 
-static bool prepare_pooled(struct worker *worker, struct slot *slot, uint64_t now_ns)
+static enum next prepare_pooled(struct worker *worker, struct slot *slot, uint64_t now_ns)
 {
     for (struct lane *lane; (lane = draw_lane(worker));) {
-        if (request_prepare(worker, lane, slot, now_ns))
-            return true;
+        enum next next = request_prepare(worker, lane, slot, now_ns);
+
+        if (next != NEXT_END)
+            return next;
         for (uint32_t i = lane->number; i < worker->plan->lane_count; i++)
             worker->lanes[i].weight_end -= worker->plan->lanes[lane->number].weight;
     }
-    return false;
+    return NEXT_END;
 }
 
 /* Brings a group that may issue now to the front and returns 0; otherwise the earliest due time. */
@@ -165,17 +167,15 @@ HOT uint64_t find_due(struct worker *worker, uint64_t now_ns)
     if (RARELY(worker->follow_ups))
         return 0;
     for (uint32_t left = worker->ready_count; left > 0; left--) {
-        const struct lane *lane = worker->first_ready->lane;
-
-        if (!lane || lane->plain || lane->pacer.due_ns <= now_ns)
+        if (worker->first_ready->due_ns <= now_ns)
             return 0;
-        earliest_ns = min_u64(earliest_ns, lane->pacer.due_ns);
+        earliest_ns = min_u64(earliest_ns, worker->first_ready->due_ns);
         push_ready(worker, pop_ready(worker));
     }
     return earliest_ns;
 }
 
-/* After find_due returned 0. NULL if that group has run out of work: it is then dropped. */
+/* After find_due returned 0. NULL if that group has no work now; it is dropped if it never will. */
 HOT struct slot *take_slot(struct worker *worker, uint64_t now_ns)
 {
     struct slot *slot = worker->follow_ups;
@@ -187,9 +187,14 @@ HOT struct slot *take_slot(struct worker *worker, uint64_t now_ns)
 
     struct group *group = pop_ready(worker);
     slot = group->idle;
-    if (group->lane ? !request_prepare(worker, group->lane, slot, now_ns)
-                    : !prepare_pooled(worker, slot, now_ns))
+
+    enum next next = group->lane ? request_prepare(worker, group->lane, slot, now_ns)
+                                 : prepare_pooled(worker, slot, now_ns);
+    if (RARELY(next != NEXT_READY)) {
+        if (next == NEXT_LATER)
+            push_ready(worker, group);
         return NULL;
+    }
     group->idle = slot->next;
     if (group->idle)
         push_ready(worker, group);
@@ -205,7 +210,7 @@ HOT uint64_t perform(struct worker *worker, struct slot *slot)
     publish(worker);
     atomic_store_explicit(&slot->submitted_ns, worker_now_ns(worker), memory_order_release);
     if (result == 0)
-        result = lane->backend->perform(&slot->request);
+        result = lane->backend->perform(&slot->work.request);
 
     struct moment moment = moment_of_return(worker, worker_now_ns(worker));
     complete(worker, slot, result, &moment);
@@ -214,7 +219,7 @@ HOT uint64_t perform(struct worker *worker, struct slot *slot)
 
 HOT void stage(struct worker *worker, struct slot *slot)
 {
-    worker->backend->stage(worker->queue, &slot->request);
+    worker->backend->stage(worker->queue, &slot->work.request);
     slot->next = worker->staged;
     worker->staged = slot;
     worker->in_flight++;
@@ -268,14 +273,14 @@ static void count_spin(struct worker *worker, uint64_t ns)
 
 static void sleep_until(struct worker *worker, uint64_t when_ns)
 {
-    struct bell *bell = &worker->control->workers_bell;
-    uint32_t seen = bell_read(bell);
+    struct wakeup *wakeup = &worker->control->workers_wakeup;
+    uint32_t seen = wakeup_read(wakeup);
 
     when_ns = min_u64(when_ns, atomic_load(&worker->control->stop_ns));
-    if (worker->simulated_now_ns)
-        worker->backend->sleep_until(worker->queue, when_ns);
+    if (worker->clock)
+        worker->clock->sleep_until(when_ns);
     else
-        bell_sleep_until(bell, seen, when_ns);
+        wakeup_sleep_until(wakeup, seen, when_ns);
 }
 
 /* With nothing in flight. Returns the time, which may still be before `due_ns`. */
@@ -318,9 +323,9 @@ static void discount_queueing(struct worker *worker, int count, uint64_t called_
         uint64_t submitted_ns = atomic_load_explicit(&slot->submitted_ns, memory_order_relaxed);
 
         if ((submitted_ns == called_ns && lane->target->cached) ||
-            (lane->serial_ops >> slot->request.op & 1)) {
-            lane->meter.queued_ns += (double)(int64_t)within_window_ns(
-                worker->control, submitted_ns, lane->serial_until_ns);
+            (lane->serial_ops >> slot->work.request.op & 1)) {
+            lane->meter.queued_ns += (double)(int64_t)window_overlap_ns(
+                target_window(worker->control, lane->target), submitted_ns, lane->serial_until_ns);
             lane->serial_until_ns = now_ns;
         }
     }
@@ -405,8 +410,8 @@ static bool is_alone(const struct worker *worker)
 {
     const struct lane *lane = worker->lanes;
 
-    return worker->plan->lane_count == 1 && lane->backend == &backend_sync && lane->plain &&
-           lane->target->workload.trim_percent == 0;
+    return worker->plan->lane_count == 1 && lane->backend->plain_system_calls && lane->plain &&
+           !workload_has(lane->target->workload, OPS_TRIMMING) && !worker->clock;
 }
 
 static void run_alone(struct worker *worker, uint64_t now_ns)
@@ -418,7 +423,7 @@ static void run_alone(struct worker *worker, uint64_t now_ns)
         publish(worker);
         atomic_store_explicit(&slot->submitted_ns, clock_now_ns(), memory_order_release);
 
-        int32_t result = transfer(&slot->request);
+        int32_t result = transfer(&slot->work.request);
         struct moment moment = moment_of_return(worker, clock_now_ns());
         request_complete(worker, slot, result, &moment);
         now_ns = moment.now_ns;
@@ -483,7 +488,10 @@ void worker_run(struct worker *worker, uint64_t origin_ns)
 
     worker->wake_early_ns = worker->engine_plan->may_spin ? FIRST_EARLY_NS : 0;
     for (uint32_t i = 0; i < worker->plan->lane_count; i++)
-        pacer_start(&worker->lanes[i].pacer, origin_ns);
+        pacer_start(&worker->lanes[i].pacer,
+                    add_capped(origin_ns, worker->lanes[i].target->delay_ns));
+    for (struct group *group = worker->first_ready; group; group = group->next)
+        group_update_due(group);
     while ((now_ns = worker_now_ns(worker)) < min_u64(origin_ns, stop_ns(worker)))
         sleep_until(worker, origin_ns);
     if (is_alone(worker))

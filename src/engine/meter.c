@@ -1,6 +1,46 @@
 #include "engine/meter.h"
 
+#include <stdlib.h>
+
 #include "base/arith.h"
+#include "base/memory.h"
+
+static bool is_timed(const struct workload_op *op)
+{
+    return op->desc.name && !op->is_alias;
+}
+
+size_t meter_histograms(const struct meter_plan *plan, const struct workload_base *workload,
+                        bool open_loop)
+{
+    size_t count = 0;
+
+    for (uint32_t i = 0; plan->histograms && i < workload->op_count; i++)
+        if (is_timed(&workload->ops[i]))
+            count += open_loop ? TIMING_COUNT : TIMING_COUNT / 2;
+    return count;
+}
+
+void meter_init(struct meter *meter, const struct meter_plan *plan,
+                const struct workload_base *workload, bool open_loop, struct histogram *histograms)
+{
+    *meter = (struct meter){ .gauges = memory_zeroed(workload->op_count, sizeof *meter->gauges),
+                             .workload = workload,
+                             .open_loop = open_loop };
+    for (uint32_t i = 0; i < workload->op_count; i++) {
+        struct gauge *gauge = &meter->gauges[i];
+
+        if (!is_timed(&workload->ops[i]))
+            continue;
+        gauge->stats.traits = workload->ops[i].desc.traits;
+        series_init(&gauge->stats.series, plan->coarse_width_ns, COARSE_BUCKETS);
+        if (plan->fine_width_ns > 0 && gauge->stats.traits & OPS_TRANSFER)
+            series_init(&gauge->fine_series, plan->fine_width_ns, plan->fine_buckets);
+        for (enum timing timing = 0; plan->histograms && timing < TIMING_COUNT; timing++)
+            if (open_loop || timing == TIMING_SERVICE || timing == TIMING_LATE_SERVICE)
+                gauge->stats.by[timing].histogram = histograms++;
+    }
+}
 
 static void feed(struct meter *meter, struct series *series, const struct tally *recent,
                  uint64_t elapsed_ns)
@@ -13,31 +53,55 @@ static void feed(struct meter *meter, struct series *series, const struct tally 
     meter->recent_until_ns = min_u64(meter->recent_until_ns, bucket_end_ns);
 }
 
-static void settle(struct gauge *gauge)
-{
-    tally_merge(&gauge->total, &gauge->recent);
-    gauge->recent = (struct tally){ 0 };
-}
-
 void meter_roll(struct meter *meter, uint64_t elapsed_ns)
 {
-    const struct gauge *seen = meter->open_loop ? meter->response : meter->service;
+    enum timing seen = meter->open_loop ? TIMING_RESPONSE : TIMING_SERVICE;
 
     meter->recent_until_ns = UINT64_MAX;
-    for (int direction = 0; direction < DIRECTION_COUNT; direction++)
-        feed(meter, &meter->series[direction], &meter->service[direction].recent, elapsed_ns);
-    for (int op = 0; op < OP_COUNT; op++) {
-        feed(meter, &meter->coarse[op], &seen[op].recent, elapsed_ns);
-        settle(&meter->service[op]);
-        settle(&meter->response[op]);
+    for (uint32_t i = 0; i < meter->workload->op_count; i++) {
+        struct gauge *gauge = &meter->gauges[i];
+
+        feed(meter, &gauge->fine_series, &gauge->recent[TIMING_SERVICE], elapsed_ns);
+        feed(meter, &gauge->stats.series, &gauge->recent[seen], elapsed_ns);
+        for (size_t timing = 0; timing < COUNT_OF(gauge->recent); timing++) {
+            tally_merge(&gauge->stats.by[timing].tally, &gauge->recent[timing]);
+            gauge->recent[timing] = (struct tally){ 0 };
+        }
     }
     meter->recent_since_ns = elapsed_ns;
 }
 
+double meter_collect(struct meter *meter, struct io_stats *target, struct io_stats *row)
+{
+    double at_storage_ns = meter->uncounted_ns - meter->before_window_ns - meter->queued_ns;
+
+    meter_roll(meter, 0);
+    for (uint32_t i = 0; i < meter->workload->op_count; i++) {
+        const struct workload_op *op = &meter->workload->ops[i];
+        const struct gauge *gauge = &meter->gauges[op->is_alias ? op->alias_of : i];
+        struct op_stats stats = gauge->stats;
+
+        if (!op->desc.name)
+            continue;
+        /* An error counts once, for the request that met it. */
+        stats.errors = op->is_alias ? 0 : stats.errors;
+        op_stats_merge(io_stats_op(target, &op->desc), &stats);
+        if (!(op->desc.traits & OPS_REQUEST))
+            continue;
+        at_storage_ns += stats.by[TIMING_SERVICE].tally.sum_ns;
+        op_stats_merge(
+            io_stats_op(row, &op->desc),
+            &(struct op_stats){ .by[TIMING_SERVICE].tally = stats.by[TIMING_SERVICE].tally,
+                                .series = gauge->fine_series });
+    }
+    return at_storage_ns;
+}
+
 void meter_free(struct meter *meter)
 {
-    for (int direction = 0; direction < DIRECTION_COUNT; direction++)
-        series_free(&meter->series[direction]);
-    for (int op = 0; op < OP_COUNT; op++)
-        series_free(&meter->coarse[op]);
+    for (uint32_t i = 0; meter->gauges && i < meter->workload->op_count; i++) {
+        series_free(&meter->gauges[i].stats.series);
+        series_free(&meter->gauges[i].fine_series);
+    }
+    free(meter->gauges);
 }

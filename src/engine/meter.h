@@ -1,34 +1,26 @@
-/* What one lane measures. A completion touches one tally and one histogram bin; the tally moves
- * into the totals and the series only when a bucket of either series ends. */
+/* What one lane measures, for each operation of its workload. A completion touches one tally and
+ * one histogram bin; the tally moves into the totals and the series only when a bucket of either
+ * series ends. A meter belongs to one worker, and allocates only in meter_init. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/operation.h"
-#include "outcome/outcome.h"
-#include "stats/histogram.h"
-#include "stats/series.h"
-#include "stats/tally.h"
+#include "stats/io_stats.h"
+#include "workload/kind.h"
 
 struct gauge {
-    struct tally recent;
-    struct histogram *histogram; /* or NULL; not the gauge's memory */
-    struct tally total;
+    struct tally recent[2];    /* by TIMING_SERVICE and TIMING_RESPONSE */
+    struct op_stats stats;     /* without a name; its histograms are not the gauge's memory */
+    struct series fine_series; /* for -D; a width of 0 means that it is not kept */
 };
 
 struct meter {
     uint64_t recent_since_ns; /* from the start of the window */
     uint64_t recent_until_ns;
-    struct gauge service[OP_COUNT];
-    struct gauge response[OP_COUNT]; /* only in an open loop */
+    struct gauge *gauges; /* by the workload's numbers */
+    const struct workload_base *workload;
     bool open_loop;
-    struct series series[DIRECTION_COUNT]; /* a width of 0 means not kept */
-    struct series coarse[OP_COUNT];
-
-    /* As in struct outcome_target. The histograms are not the meter's memory. */
-    struct latencies late_service[OP_COUNT];
-    struct latencies late_response[OP_COUNT];
-    uint64_t first_late_ns;
+    uint64_t first_late_ns; /* as in struct outcome_target */
 
     /* The counted service times, less the first two and plus the third, are the time that requests
      * spent at the storage within the window. */
@@ -39,19 +31,40 @@ struct meter {
     uint64_t due;            /* issued, and due within the window */
     uint64_t issued_late;    /* of those, the ones issued after it closed */
     uint64_t queued_earlier; /* issued, and counting for outcome_target's member of this name */
-    uint64_t errors[OP_COUNT];
     uint64_t short_transfers;
     uint64_t verified_bytes;
 };
 
-static inline void gauge_add(struct gauge *gauge, uint64_t latency_ns, uint64_t bytes)
+enum { COARSE_BUCKETS = 100 };
+
+struct meter_plan {
+    bool histograms;
+    uint64_t coarse_width_ns;
+    uint64_t fine_width_ns; /* 0: no fine series */
+    size_t fine_buckets;
+};
+
+/* How many histograms a meter takes. Each is 41 KiB, so only operations that are issued get any. */
+size_t meter_histograms(const struct meter_plan *plan, const struct workload_base *workload,
+                        bool open_loop);
+
+/* Borrows that many zeroed histograms. */
+void meter_init(struct meter *meter, const struct meter_plan *plan,
+                const struct workload_base *workload, bool open_loop, struct histogram *histograms);
+
+static inline void gauge_add(struct gauge *gauge, enum timing timing, uint64_t latency_ns,
+                             uint64_t bytes)
 {
-    tally_add(&gauge->recent, latency_ns, bytes);
-    if (gauge->histogram)
-        histogram_add(gauge->histogram, latency_ns);
+    tally_add(&gauge->recent[timing], latency_ns, bytes);
+    if (gauge->stats.by[timing].histogram)
+        histogram_add(gauge->stats.by[timing].histogram, latency_ns);
 }
 
 /* Moves the recent tallies on, and begins the next ones at `elapsed_ns`. */
 void meter_roll(struct meter *meter, uint64_t elapsed_ns);
+
+/* After the run: adds its figures to those of the lane's target and row. Returns the time that
+ * requests spent at the storage within the window. */
+double meter_collect(struct meter *meter, struct io_stats *target, struct io_stats *row);
 
 void meter_free(struct meter *meter);

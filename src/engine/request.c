@@ -1,25 +1,29 @@
 #include "engine/request.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <string.h>
 
-static bool issued_all(const struct lane *lane)
+/* Where a run goes on after errors, the wait before new work, so that a dead target is not asked
+ * in a tight loop. */
+#define RETRY_NS (10 * NS_PER_MS)
+
+static bool own_time_is_up(const struct control *control, const struct target_plan *target,
+                           uint64_t now_ns)
 {
-    return lane->target->read_back ? lane->exhausted
-                                   : workload_passes_left(&lane->target->workload) == 0;
+    return target->duration_ns > 0 && now_ns >= target_window(control, target).end_ns;
 }
 
-/* A target that ends by itself has finished when nothing is left to issue and nothing is open. The
- * last such target closes the window. */
-static void close_request(struct worker *worker, struct lane *lane)
+/* A finite target has finished when nothing is left to issue and nothing is open. The last such
+ * target closes the run's window. */
+static void close_work(struct worker *worker, struct lane *lane, uint64_t at_ns)
 {
+    const struct workload_base *workload = lane->target->workload;
     struct control *control = worker->control;
 
-    if (!lane->progress || atomic_fetch_sub(&lane->progress->open_requests, 1) > 1)
+    if (!lane->progress || atomic_fetch_sub(&lane->progress->open_work, 1) > 1)
         return;
-    /* Another thread opens its request before it takes from the passes, so look again after. */
-    if (!issued_all(lane) || atomic_load(&lane->progress->open_requests) > 0)
+    /* Another thread opens its work before it asks the kind for it, so look again after. */
+    if ((workload->kind->left(workload) > 0 && !own_time_is_up(control, lane->target, at_ns)) ||
+        atomic_load(&lane->progress->open_work) > 0)
         return;
     if (atomic_exchange(&lane->progress->finished, true))
         return;
@@ -33,252 +37,186 @@ static void close_request(struct worker *worker, struct lane *lane)
     control_shorten(control, now_ns + 1, add_capped(now_ns, atomic_load(&control->cooldown_ns)));
 }
 
-static bool next_read_back(struct worker *worker, struct lane *lane, struct access *access)
+static void take_from_pacer(struct slot *slot, struct window window, uint64_t now_ns)
 {
-    size_t bytes = ledger_next_written(lane->target->ledger, &lane->read_back_offset,
-                                       lane->target->workload.block_bytes);
-
-    *access = (struct access){ OP_READ, (uint32_t)bytes, lane->read_back_offset };
-    lane->read_back_offset += bytes;
-    atomic_store(&worker->read_back_bytes,
-                 lane->read_back_offset - lane->target->ledger->start_offset);
-    return bytes > 0;
-}
-
-static void take_turn(const struct control *control, struct lane *lane, struct slot *slot,
-                      uint64_t now_ns)
-{
-    uint64_t end_ns = atomic_load_explicit(&control->end_ns, memory_order_relaxed);
+    struct lane *lane = slot->lane;
 
     slot->due_ns = lane->pacer.due_ns;
-    pacer_take(&lane->pacer, now_ns, slot->request.bytes);
-    if (lane->meter.open_loop && moment_at(control, slot->due_ns).counted) {
+    pacer_take(&lane->pacer, now_ns, slot->work.request.bytes);
+    group_update_due(slot->group);
+    if (lane->meter.open_loop && window_holds(window, slot->due_ns)) {
         lane->meter.due++;
-        lane->meter.issued_late += now_ns >= end_ns;
+        lane->meter.issued_late += now_ns >= window.end_ns;
     }
 }
 
-bool request_prepare_special(struct worker *worker, struct lane *lane, struct slot *slot,
-                             uint64_t now_ns)
+enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint64_t now_ns)
 {
+    struct lane *lane = slot->lane;
     const struct target_plan *target = lane->target;
-    struct access access;
+    enum next next = NEXT_END;
 
     if (lane->progress)
-        atomic_fetch_add(&lane->progress->open_requests, 1);
-    if (target->read_back ? !next_read_back(worker, lane, &access)
-                          : !stream_next(&lane->stream, &slot->cursor, &access)) {
-        lane->exhausted = true;
-        close_request(worker, lane);
-        return false;
+        atomic_fetch_add(&lane->progress->open_work, 1);
+    if (own_time_is_up(worker->control, target, now_ns))
+        lane->unblocked_ns = least_above_zero(lane->unblocked_ns, now_ns);
+    else
+        next = target->workload->kind->next(lane->own, &slot->work, &slot->group->later_ns);
+    if (next != NEXT_READY) {
+        group_update_due(slot->group);
+        close_work(worker, lane, now_ns);
+    } else if (target->pace.kind != PACE_NONE) {
+        take_from_pacer(slot, target_window(worker->control, target), now_ns);
     }
-    request_describe(lane, slot, &access);
-    if (target->ledger && access.op == OP_WRITE)
-        ledger_begin_write(target->ledger, slot->buffer, access.offset, access.bytes);
-    else if (target->ledger)
-        slot->read_token = ledger_begin_read(target->ledger, access.offset, access.bytes);
-    if (target->pace.kind != PACE_NONE)
-        take_turn(worker->control, lane, slot, now_ns);
-    return true;
+    return next;
 }
 
-uint64_t request_checkpoint_ns(const struct control *control, const struct lane *lane)
+uint64_t window_checkpoint_ns(struct window window, const struct pace *pace)
 {
-    const struct pace *pace = &lane->pacer.pace;
-    uint64_t start_ns = atomic_load_explicit(&control->start_ns, memory_order_relaxed);
-    uint64_t end_ns = atomic_load_explicit(&control->end_ns, memory_order_relaxed);
-    uint64_t stretch_ns = outcome_last_stretch_ns(
-        end_ns - min_u64(start_ns, end_ns), pace->kind == PACE_PERIODIC ? pace->period_ns : 0);
+    uint64_t stretch_ns =
+        outcome_last_stretch_ns(window_overlap_ns(window, 0, TIME_NEVER),
+                                pace->kind == PACE_PERIODIC ? pace->period_ns : 0);
 
-    return end_ns - min_u64(stretch_ns, end_ns);
+    return window.end_ns - min_u64(stretch_ns, window.end_ns);
 }
 
-static void count_late(struct meter *meter, enum operation op, uint64_t submitted_ns,
-                       uint64_t due_ns, uint64_t end_ns, uint64_t now_ns)
+/* A request, or a chain of them, as it is timed. */
+struct timed {
+    uint32_t op;
+    uint64_t submitted_ns, due_ns;
+    uint64_t bytes;
+};
+
+/* The slot's piece of work, from its first request to the present one. */
+static struct timed chain_of(const struct slot *slot, uint64_t submitted_ns)
 {
-    if (submitted_ns < end_ns)
-        latencies_add(&meter->late_service[op], now_ns - submitted_ns, 1);
-    if (meter->open_loop && due_ns < end_ns)
-        latencies_add(&meter->late_response[op], now_ns - due_ns, 1);
+    return (struct timed){ slot->work.chain_op,
+                           slot->follows_up ? slot->chain_submitted_ns : submitted_ns,
+                           slot->follows_up ? slot->chain_due_ns : slot->due_ns,
+                           slot->work.chain_bytes };
+}
+
+static void count_outside(struct meter *meter, struct window window, const struct timed *timed,
+                          uint64_t now_ns)
+{
+    struct op_stats *stats = &meter->gauges[timed->op].stats;
+    bool is_request = stats->traits & OPS_REQUEST;
+
+    if (is_request)
+        meter->uncounted_ns += (double)window_overlap_ns(window, timed->submitted_ns, now_ns);
+    if (now_ns < window.end_ns || window.end_ns <= window.start_ns)
+        return;
+    if (meter->open_loop && timed->due_ns < window.end_ns)
+        latencies_add(&stats->by[TIMING_LATE_RESPONSE], now_ns - timed->due_ns, 1);
+    if (timed->submitted_ns >= window.end_ns)
+        return;
+    latencies_add(&stats->by[TIMING_LATE_SERVICE], now_ns - timed->submitted_ns, 1);
+    if (is_request && meter->first_late_ns == 0)
+        meter->first_late_ns = max_u64(now_ns - window.end_ns, 1);
 }
 
 void request_count_outside(const struct worker *worker, const struct slot *slot,
                            uint64_t submitted_ns, uint64_t now_ns)
 {
     struct meter *meter = &slot->lane->meter;
-    uint64_t start_ns = atomic_load_explicit(&worker->control->start_ns, memory_order_relaxed);
-    uint64_t end_ns = atomic_load_explicit(&worker->control->end_ns, memory_order_relaxed);
+    struct window window = target_window(worker->control, slot->lane->target);
+    struct timed request = { slot->work.op, submitted_ns, slot->due_ns, 0 };
+    struct timed chain = chain_of(slot, submitted_ns);
 
-    meter->uncounted_ns += (double)within_window_ns(worker->control, submitted_ns, now_ns);
-    if (now_ns < end_ns || end_ns <= start_ns)
+    count_outside(meter, window, &request, now_ns);
+    if (chain.op != NO_CHAIN)
+        count_outside(meter, window, &chain, now_ns);
+}
+
+static void count_success(struct worker *worker, struct lane *lane, const struct timed *timed,
+                          const struct moment *moment)
+{
+    struct meter *meter = &lane->meter;
+    struct gauge *gauge = &meter->gauges[timed->op];
+    struct window window = target_window(worker->control, lane->target);
+    uint64_t now_ns = moment->now_ns, service_ns = now_ns - timed->submitted_ns;
+
+    if (gauge->stats.traits & OPS_PRIMARY) {
+        worker->own_completed++;
+        worker->own_latency_ns += service_ns;
+    }
+    if (meter->open_loop && gauge->stats.traits & OPS_PRIMARY) {
+        uint64_t checkpoint_ns = window_checkpoint_ns(window, &lane->pacer.pace);
+
+        meter->queued_earlier += timed->due_ns < checkpoint_ns && now_ns >= checkpoint_ns;
+    }
+    if (!moment->counted || !window_holds(window, now_ns)) {
+        count_outside(meter, window, timed, now_ns);
         return;
-    count_late(meter, slot->request.op, submitted_ns, slot->due_ns, end_ns, now_ns);
-    if (slot->request.op == OP_FLUSH)
-        count_late(meter, OP_COMMIT, slot->commit.submitted_ns, slot->commit.due_ns, end_ns,
-                   now_ns);
-    if (submitted_ns < end_ns && meter->first_late_ns == 0)
-        meter->first_late_ns = max_u64(now_ns - end_ns, 1);
-}
-
-static const char *remedy(const struct io_request *request, int32_t result)
-{
-    if (result == 0 && request->op == OP_READ)
-        return " (the target is now shorter than at the start)";
-    if (result == -EOPNOTSUPP && request->op == OP_TRIM)
-        return " (the target cannot trim)";
-    if (result == -EIO && request->file->mapping)
-        return " (SIGBUS: the file shrank, the disk is full, or the storage failed)";
-    if (result == -EINVAL && request->op <= OP_WRITE)
-        return " (direct I/O needs sizes and offsets that are multiples of the sector size)";
-    return "";
-}
-
-static void fail_request(struct worker *worker, const struct slot *slot, int32_t result)
-{
-    const struct io_request *request = &slot->request;
-    const char *path = slot->lane->target->path;
-    char buffer[128];
-    const char *cause =
-        result < 0 ? strerror_r(-result, buffer, sizeof buffer) : "0 bytes were transferred";
-    struct error err;
-
-    slot->lane->meter.errors[request->op]++;
-    if (request->op == OP_FLUSH)
-        error_note(&err, STATUS_FAILED,
-                   "%s: flush after the write at offset %" PRIu64 " failed: %s", path,
-                   request->offset, cause);
+    }
+    /* A chain ends with a request, which has just brought the series up to date. */
+    if (gauge->stats.traits & OPS_REQUEST)
+        request_count(meter, timed->op, service_ns, timed->bytes, now_ns - window.start_ns);
     else
-        error_note(&err, STATUS_FAILED,
-                   "%s: %s of %" PRIu32 " bytes at offset %" PRIu64 " failed: %s%s", path,
-                   operations[request->op].name, request->bytes, request->offset, cause,
-                   remedy(request, result));
-    control_fail(worker->control, &err, false, worker_now_ns(worker));
+        gauge_add(gauge, TIMING_SERVICE, service_ns, timed->bytes);
+    if (meter->open_loop)
+        gauge_add(gauge, TIMING_RESPONSE, now_ns - timed->due_ns, timed->bytes);
 }
 
-static void fail_verification(struct worker *worker, struct lane *lane,
-                              const struct verify_result *found)
-{
-    struct error err;
-
-    if (found->kind == MISMATCH_MISPLACED)
-        error_note(&err, STATUS_FAILED, "misplaced block (it was written for offset %" PRIu64 ")",
-                   found->stamped_offset);
-    else if (found->kind == MISMATCH_STALE)
-        error_note(&err, STATUS_FAILED, "stale block (it holds older data: a write was lost)");
-    else
-        error_note(&err, STATUS_FAILED, "corrupt block (its checksum is wrong)");
-    error_note(&err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s",
-               lane->target->path, found->offset, err.text);
-    lane->meter.errors[OP_READ]++;
-    control_fail(worker->control, &err, false, worker_now_ns(worker));
-}
-
-/* False on a mismatch. */
-static bool verify(struct worker *worker, const struct slot *slot, int32_t result)
-{
-    const struct io_request *request = &slot->request;
-    const struct ledger *ledger = slot->lane->target->ledger;
-    bool whole = result == (int64_t)request->bytes;
-
-    if (request->op == OP_WRITE)
-        ledger_end_write(ledger, request->buffer, request->offset, request->bytes, whole);
-    if (request->op != OP_READ || !whole)
-        return true;
-
-    struct verify_result found =
-        ledger_end_read(ledger, request->buffer, request->offset, request->bytes, slot->read_token);
-    slot->lane->meter.verified_bytes += found.verified_bytes;
-    if (found.kind != MISMATCH_NONE)
-        fail_verification(worker, slot->lane, &found);
-    return found.kind == MISMATCH_NONE;
-}
-
-/* False if the request is not to be counted. */
-static bool succeeded(struct worker *worker, const struct slot *slot, int32_t result)
+/* Applies the target's policy. Returns whether its load goes on. */
+static bool survives(struct worker *worker, struct slot *slot, enum step step, int32_t result,
+                     uint64_t now_ns)
 {
     struct lane *lane = slot->lane;
-    bool moves_data = slot->request.op <= OP_WRITE;
-    bool cut_short = moves_data && result > 0 && result < (int64_t)slot->request.bytes;
-    struct error err;
 
-    if (lane->target->ledger && !verify(worker, slot, result))
-        return false;
     if ((result == -ECANCELED || result == -EINTR) && atomic_load(&worker->control->abandon))
         return false;
-    if (result < 0 || (result == 0 && moves_data)) {
-        fail_request(worker, slot, result);
+    lane->meter.gauges[slot->work.op].stats.errors++;
+    if (step == STEP_WRONG_DATA || lane->target->on_error == ON_ERROR_STOP) {
+        control_fail(worker->control, &worker->error, false, worker_now_ns(worker));
         return false;
     }
-    if (cut_short && lane->target->read_back) {
-        error_note(&err, STATUS_FAILED,
-                   "%s: verification failed at offset %" PRIu64
-                   ": what was written there cannot be read back",
-                   lane->target->path, slot->request.offset + (uint64_t)result);
-        control_fail(worker->control, &err, false, worker_now_ns(worker));
-    }
-    lane->meter.short_transfers += cut_short;
+    slot->group->later_ns = now_ns + RETRY_NS;
     return true;
 }
 
-static void count_commit(struct meter *meter, const struct slot *slot, uint64_t now_ns)
-{
-    gauge_add(&meter->service[OP_COMMIT], now_ns - slot->commit.submitted_ns, slot->commit.bytes);
-    if (meter->open_loop)
-        gauge_add(&meter->response[OP_COMMIT], now_ns - slot->commit.due_ns, slot->commit.bytes);
-}
-
-/* Puts a flush in the slot of the write that has completed, if one is owed. The write's user, and
- * its place in the passes, stay taken until the flush is done. */
-static bool follow_with_flush(struct lane *lane, struct slot *slot, uint64_t submitted_ns,
-                              uint64_t bytes, uint64_t now_ns)
-{
-    if (!lane->target->flush_every)
-        return false;
-    lane->unflushed_bytes += bytes;
-    lane->slowest_service_ns = max_u64(lane->slowest_service_ns, now_ns - submitted_ns);
-    if (lane->meter.open_loop)
-        lane->slowest_response_ns = max_u64(lane->slowest_response_ns, now_ns - slot->due_ns);
-    if (++lane->unflushed_writes < lane->target->flush_every)
-        return false;
-    slot->commit.submitted_ns = now_ns - lane->slowest_service_ns;
-    slot->commit.due_ns = now_ns - lane->slowest_response_ns;
-    slot->commit.bytes = lane->unflushed_bytes;
-    lane->unflushed_writes = 0;
-    lane->unflushed_bytes = lane->slowest_service_ns = lane->slowest_response_ns = 0;
-    slot->request.op = OP_FLUSH;
-    slot->request.bytes = 0;
-    slot->due_ns = now_ns;
-    return true;
-}
-
-bool request_complete_special(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
+bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
                               int32_t result, const struct moment *moment)
 {
     struct lane *lane = slot->lane;
-    enum operation op = slot->request.op;
+    struct work *work = &slot->work;
+    uint64_t now_ns = moment->now_ns, asked_bytes = work->request.bytes;
+    bool moves_data = lane->meter.gauges[work->op].stats.traits & OPS_TRANSFER;
+    /* Taken first, since a follow-up replaces the request. */
+    struct timed request = { work->op, submitted_ns, slot->due_ns,
+                             moves_data ? (uint64_t)result : asked_bytes };
+    struct timed chain = chain_of(slot, submitted_ns);
+    struct completion completion = { .result = result,
+                                     .service_ns = now_ns - chain.submitted_ns,
+                                     .response_ns = now_ns - chain.due_ns,
+                                     .error = &worker->error };
+    enum step step = lane->target->workload->kind->done(lane->own, work, &completion);
+    bool goes_on = true;
 
-    if (!succeeded(worker, slot, result)) {
-        request_count_outside(worker, slot, submitted_ns, moment->now_ns);
-        return false;
+    lane->meter.verified_bytes += completion.verified_bytes;
+    if (step == STEP_FAILED || step == STEP_WRONG_DATA) {
+        goes_on = survives(worker, slot, step, result, now_ns);
+        request_count_outside(worker, slot, submitted_ns, now_ns);
+    } else {
+        lane->meter.short_transfers += request.bytes < asked_bytes;
+        count_success(worker, lane, &request, moment);
     }
-
-    uint64_t bytes = op == OP_TRIM ? slot->request.bytes : (uint64_t)result;
-    request_count(worker, slot, submitted_ns, bytes, moment);
-    if (lane->meter.open_loop && moment->counted)
-        gauge_add(&lane->meter.response[op], moment->now_ns - slot->due_ns, bytes);
-    if (lane->meter.open_loop && op != OP_FLUSH) {
-        uint64_t checkpoint_ns = request_checkpoint_ns(worker->control, lane);
-
-        lane->meter.queued_earlier +=
-            slot->due_ns < checkpoint_ns && moment->now_ns >= checkpoint_ns;
-    }
-
-    if (op == OP_FLUSH && moment->counted)
-        count_commit(&lane->meter, slot, moment->now_ns);
-    if (op == OP_WRITE && follow_with_flush(lane, slot, submitted_ns, bytes, moment->now_ns))
+    slot->follows_up = step == STEP_FOLLOW_UP;
+    if (slot->follows_up) {
+        slot->chain_submitted_ns = now_ns - completion.service_ns;
+        slot->chain_due_ns = now_ns - completion.response_ns;
+        slot->due_ns = now_ns;
         return true;
+    }
+    chain.bytes = work->chain_bytes;
+    if (step == STEP_FINISHED && chain.op != NO_CHAIN)
+        count_success(worker, lane, &chain, moment);
+    work->chain_op = NO_CHAIN;
+    if (!goes_on)
+        return false;
     if (lane->pacer.pace.kind == PACE_USERS)
-        pacer_user_done(&lane->pacer, moment->now_ns);
-    close_request(worker, lane);
+        pacer_user_done(&lane->pacer, now_ns);
+    group_update_due(slot->group);
+    close_work(worker, lane, now_ns);
     return false;
 }

@@ -14,23 +14,17 @@
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define HOT static inline __attribute__((always_inline))
 
-/* Carries one request at a time. */
+/* Carries one piece of work at a time, and so at most one request. */
 struct slot {
-    struct io_request request;
+    struct work work;
     struct lane *lane;
+    struct group *group;
     struct slot *next;             /* in whichever list holds it */
     _Atomic uint64_t submitted_ns; /* 0 unless in flight */
     _Atomic uint32_t lane_number;  /* for the watchdog */
+    bool follows_up;               /* its request is not the first of its chain */
     uint64_t due_ns;
-    /* While it holds a flush: the commit that this ends. */
-    struct {
-        uint64_t submitted_ns, due_ns; /* of its slowest write, had that been the last */
-        uint64_t bytes;                /* written since the flush before */
-    } commit;
-    char *buffer;
-    struct group *group;
-    uint64_t cursor;     /* of parallel I/O */
-    uint64_t read_token; /* from the ledger */
+    uint64_t chain_submitted_ns, chain_due_ns; /* what a follow-up's chain is timed from */
 };
 
 /* Slots that are interchangeable: one lane's, or the pool. */
@@ -39,26 +33,23 @@ struct group {
     struct slot *last_idle;
     struct lane *lane;  /* NULL for the pool */
     struct group *next; /* among those that have an idle slot */
+    uint64_t due_ns;    /* when it may next take up work; see group_update_due */
+    uint64_t later_ns;  /* not before this, by the word of its kind or after an error */
 };
 
+/* One thread's work on one target. */
 struct lane {
     const struct target_plan *target;
     const struct backend_ops *backend;
     struct io_file file;
-    uint32_t number; /* in the worker */
-    bool plain;      /* without pacing, flushes, passes, slot cursors or verification */
-    bool exhausted;
-    char *fixed_data; /* what every write carries, if that never changes */
-    struct stream stream;
+    uint32_t number;          /* in the worker */
+    void *own;                /* what the kind opened */
+    struct block_lane *plain; /* the same, if the lane takes the plain path; else NULL */
     struct meter meter;
     struct pacer pacer;
-    struct payload payload;
     struct target_progress *progress; /* NULL unless the target ends by itself */
     uint64_t weight_end;              /* the sum of the weights up to and including its own */
-    uint32_t unflushed_writes;
-    uint64_t unflushed_bytes;
-    uint64_t slowest_service_ns, slowest_response_ns; /* among those writes */
-    uint64_t unblocked_ns; /* when, from the stop on, it first had a free slot; 0 until then */
+    uint64_t unblocked_ns; /* when, after its load stopped, it first had a free slot; or 0 */
 
     /* Operations that the kernel would run one after another, as bits. Where the wait there would
      * pass for the storage's latency, the lane holds them back until their turn. */
@@ -67,8 +58,13 @@ struct lane {
     struct slot *turn; /* the one of them that is under way */
     struct slot *first_held, *last_held;
     uint64_t serial_until_ns; /* when the last request that had to take turns was collected */
-    uint64_t read_back_offset;
 };
+
+/* After a change to the group's later_ns, or to its lane's pacer. A pool is never paced. */
+static inline void group_update_due(struct group *group)
+{
+    group->due_ns = max_u64(group->later_ns, group->lane ? group->lane->pacer.due_ns : 0);
+}
 
 /* Once a run is abandoned, the main thread may collect while a worker still waits for requests. The
  * two then take the worker's meters in turn, and the main thread keeps them. */
@@ -79,8 +75,8 @@ struct worker {
     const struct worker_plan *plan;
     struct control *control;
     const struct backend_ops *backend;
-    void *queue; /* the open back end, or NULL */
-    uint64_t (*simulated_now_ns)(void *queue);
+    void *queue;                         /* the open back end, or NULL */
+    const struct simulated_clock *clock; /* NULL in earnest */
 
     struct lane *lanes;
     struct group *groups;
@@ -94,7 +90,8 @@ struct worker {
 
     struct group *first_ready, *last_ready;
     uint32_t ready_count;
-    struct slot *follow_ups; /* ready to go: flushes, and held requests whose turn has come */
+    struct slot
+        *follow_ups; /* ready to go: the next of a chain, and held requests whose turn has come */
     struct slot *staged;
     uint32_t in_flight;  /* staged or submitted */
     bool batches_cached; /* a submission may hold several requests that it carries out itself */
@@ -109,27 +106,14 @@ struct worker {
     _Atomic uint64_t completed;
     _Atomic uint64_t latency_ns;
     _Atomic uint64_t spun_ns;
-    _Atomic uint64_t read_back_bytes;
-    _Atomic uint64_t flushing_since_ns; /* before a read-back; otherwise 0 */
     _Atomic bool set_up;
     _Atomic enum meter_access access;
 
     pthread_t thread;
+    struct error error; /* for a kind to describe a failure in */
 };
 
 HOT uint64_t worker_now_ns(struct worker *worker)
 {
-    return RARELY(worker->simulated_now_ns) ? worker->simulated_now_ns(worker->queue)
-                                            : clock_now_ns();
+    return RARELY(worker->clock) ? worker->clock->now_ns() : clock_now_ns();
 }
-
-/* On the worker's own thread, so that its memory and its ring are local. A failure goes to the
- * control. Tear down even then. */
-bool worker_set_up(struct worker *worker);
-void worker_tear_down(struct worker *worker);
-
-/* Issues I/O from the origin until the stop, then collects what is in flight. */
-void worker_run(struct worker *worker, uint64_t origin_ns);
-
-/* Adds the worker's measurements to the outcome's targets, and fills its thread. */
-void worker_collect(struct worker *worker, struct outcome *outcome, struct outcome_thread *thread);

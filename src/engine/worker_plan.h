@@ -6,29 +6,35 @@
 #include <stdint.h>
 
 #include "backend/backend.h"
-#include "workload/ledger.h"
+#include "engine/meter.h"
+#include "workload/kind.h"
 #include "workload/pacer.h"
-#include "workload/payload.h"
-#include "workload/stream.h"
 
 struct topology;
 
-enum { COARSE_BUCKETS = 100, BUFFER_ALIGN_BYTES = 4096 };
+enum { BUFFER_ALIGN_BYTES = 4096 };
+
+/* What a request that the storage fails does to the run. It counts as an error either way. */
+enum error_policy {
+    ON_ERROR_STOP,
+    ON_ERROR_CONTINUE, /* its piece of work is dropped, and the lane goes on after a pause */
+};
 
 struct target_plan {
     const char *path; /* for messages */
     struct io_file file;
-    struct workload workload;
-    struct content content;
-    struct pace pace;   /* with the turn of the target's first thread */
+    const struct workload_base *workload; /* NULL only if no lane uses the target */
+    const struct backend_ops *backend;    /* one that performs its requests; NULL: the worker's */
+    struct pace pace;                     /* with the turn of the target's first thread */
     uint32_t turn_step; /* to its next thread's: the turns between are other ranks' */
     uint32_t slots;     /* in each of its threads, unless they pool theirs */
-    uint32_t flush_every;
-    bool cached;         /* its requests go through the page cache */
-    bool writes_through; /* a write is durable when it completes */
+    bool cached;        /* its requests go through the page cache */
     bool large_pages;
-    const struct ledger *ledger; /* or NULL */
-    bool read_back; /* instead of the workload: read once all that the ledger has as written */
+    enum error_policy on_error;
+
+    /* With both at 0 it shares the run's window. A target in a pool has no delay. */
+    uint64_t delay_ns;    /* its load begins, and its window opens, this long after the run's */
+    uint64_t duration_ns; /* above 0: its load and window end after this, if the run lasts longer */
 };
 
 /* A lane is one thread's work on one target. */
@@ -46,8 +52,15 @@ struct worker_plan {
     const struct lane_plan *lanes;
     uint32_t lane_count;
     uint32_t pooled_slots;             /* above 0: the lanes share these slots, by weight */
-    const struct backend_ops *backend; /* for the lanes that are not mapped; NULL if all are */
+    const struct backend_ops *backend; /* NULL if all its targets have their own */
     uint32_t batch;                    /* the most requests in one submission; at least 1 */
+};
+
+/* Stands in for the machine's clock, so that tests of one worker are exact. Time passes only when
+ * the worker sleeps or its back end lets it. */
+struct simulated_clock {
+    uint64_t (*now_ns)(void);
+    void (*sleep_until)(uint64_t when_ns);
 };
 
 struct engine_plan {
@@ -58,16 +71,13 @@ struct engine_plan {
     size_t worker_count;
 
     bool register_buffers;
-    uint32_t completion_depth; /* 0: no limit */
-    bool may_spin;             /* every worker has a CPU to itself */
-    void *backend_context;
+    uint32_t completion_depth;           /* 0: no limit */
+    bool may_spin;                       /* every worker has a CPU to itself */
+    const struct simulated_clock *clock; /* or NULL */
     size_t large_page_bytes; /* of the reserved huge pages; 0 if the workers may not take any */
     size_t transparent_page_bytes; /* of those that they ask for otherwise; 0 if there are none */
 
-    bool histograms;
-    uint64_t series_width_ns; /* 0: no series for each lane */
-    size_t series_buckets;
-    uint64_t coarse_width_ns;
+    struct meter_plan meters;
     bool count_waits;
     bool count_lookasides;
 };
@@ -80,5 +90,11 @@ unsigned target_plan_serial_ops(const struct target_plan *target,
 /* The slots that a worker has in all. */
 uint32_t worker_plan_slots(const struct engine_plan *plan, const struct worker_plan *worker);
 
-/* The size of a worker's I/O buffers. */
+/* A worker's buffers are those of its slots, which take reads and fresh data, followed by one block
+ * of each fixed content, which all writes of that content share. These give the size of a slot's
+ * buffer on a lane, which in a pool is the same for all; that of such a block; and that of all. */
+size_t worker_plan_slot_bytes(const struct engine_plan *plan, const struct worker_plan *worker,
+                              uint32_t lane);
+size_t worker_plan_content_bytes(const struct engine_plan *plan, const struct worker_plan *worker,
+                                 enum content_kind kind);
 size_t worker_plan_buffer_bytes(const struct engine_plan *plan, const struct worker_plan *worker);

@@ -73,10 +73,10 @@ const struct backend_ops *backends_for_queues(const struct span_spec *span, int 
     return &backend_aio;
 }
 
-static void record_fallback(struct plan *plan, const char *reason, const char *instead)
+static void note_fallback(char **fallback, const char *reason, const char *instead)
 {
     notice_warning("%s; %s", reason, instead);
-    text_append(&plan->fallback, "%s%s; %s.", plan->fallback ? " " : "", reason, instead);
+    text_append(fallback, "%s%s; %s.", *fallback ? " " : "", reason, instead);
 }
 
 /* While latency is measured each request is submitted alone, since all of a batch would be charged
@@ -96,10 +96,10 @@ static uint32_t batch_for(const struct span_spec *span, uint32_t slots)
     return (uint32_t)min_u64(min_u64(batch, slots), BACKEND_MOST_RING_ENTRIES);
 }
 
-static bool only_maps(const struct engine_plan *plan, const struct worker_plan *worker)
+static bool needs_no_backend(const struct engine_plan *plan, const struct worker_plan *worker)
 {
     for (uint32_t i = 0; i < worker->lane_count; i++)
-        if (!plan->targets[worker->lanes[i].target].file.mapping)
+        if (!plan->targets[worker->lanes[i].target].backend)
             return false;
     return true;
 }
@@ -116,16 +116,15 @@ static uint64_t lockable_bytes(void)
 }
 
 /* Decided before any ring exists: a refused attempt would hold locked memory for a while. */
-static void decide_registration(struct plan *plan)
+static void decide_registration(struct engine_plan *engine, char **fallback)
 {
-    struct engine_plan *engine = &plan->engine;
     uint64_t total_bytes = 0;
     uint64_t largest_bytes = 0;
     uint64_t limit_bytes = lockable_bytes();
     char reason[160];
 
     for (size_t i = 0; i < engine->worker_count; i++) {
-        if (engine->workers[i].backend != &backend_uring)
+        if (!engine->workers[i].backend || !engine->workers[i].backend->registers_buffers)
             continue;
 
         uint64_t bytes = max_u64(worker_plan_buffer_bytes(engine, &engine->workers[i]), 1);
@@ -136,25 +135,25 @@ static void decide_registration(struct plan *plan)
         snprintf(reason, sizeof reason,
                  "the limit on locked memory (ulimit -l) is %s and the buffers take %s",
                  units_size(limit_bytes).text, units_size(total_bytes).text);
-        record_fallback(plan, reason, "using unregistered buffers");
+        note_fallback(fallback, reason, "using unregistered buffers");
     } else if (largest_bytes > BACKEND_MOST_REGISTERED_BYTES) {
-        record_fallback(plan, "a thread has more than 1 GiB of buffers",
-                        "using unregistered buffers");
+        note_fallback(fallback, "a thread has more than 1 GiB of buffers",
+                      "using unregistered buffers");
     } else {
         engine->register_buffers = total_bytes > 0;
     }
 }
 
-static void warn_of_cached_aio(const struct span_spec *span)
+static void warn_of_serial_io(const struct span_spec *span, const struct backend_ops *backend)
 {
-    for (size_t i = 0; i < span->target_count; i++) {
+    for (size_t i = 0; backend->serial_cached_io && i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
 
         if (!target_is_direct(target) && !target->access.mapped &&
             shape_thread_slots(span, target) > 1)
             notice_warning(
-                "%s: libaio carries out cached I/O one request at a time; add -Su for a real queue",
-                target->place.path);
+                "%s: %s carries out cached I/O one request at a time; add -Su for a real queue",
+                target->place.path, backend->name);
     }
 }
 
@@ -165,7 +164,7 @@ static bool check_device_trims(const struct engine_plan *engine, const struct sp
     for (size_t i = 0; i < engine->target_count; i++) {
         const struct target_plan *target = &engine->targets[i];
 
-        if (!target->file.is_device || target->workload.trim_percent == 0)
+        if (!target->file.is_device || !workload_has(target->workload, OPS_TRIMMING))
             continue;
         if (!backend_sync_can_discard(target->file.fd))
             return error_set(
@@ -182,9 +181,9 @@ static bool check_device_trims(const struct engine_plan *engine, const struct sp
     return true;
 }
 
-bool backends_assign(struct plan *plan, const struct span_spec *span, struct error *err)
+bool backends_assign(struct engine_plan *engine, char **fallback, const struct span_spec *span,
+                     struct error *err)
 {
-    struct engine_plan *engine = &plan->engine;
     const struct backend_ops *queueing = NULL;
     int denied = 0;
 
@@ -193,7 +192,7 @@ bool backends_assign(struct plan *plan, const struct span_spec *span, struct err
         uint32_t slots = worker_plan_slots(engine, worker);
 
         worker->batch = 1;
-        if (only_maps(engine, worker))
+        if (needs_no_backend(engine, worker))
             continue;
         worker->backend = &backend_sync;
         if (!shape_queues(span, slots))
@@ -207,37 +206,38 @@ bool backends_assign(struct plan *plan, const struct span_spec *span, struct err
         char reason[160];
 
         snprintf(reason, sizeof reason, "io_uring is not available (%s)", refusal_text(denied));
-        record_fallback(plan, reason, "using libaio");
+        note_fallback(fallback, reason, "using libaio");
     }
-    if (queueing == &backend_aio)
-        warn_of_cached_aio(span);
-    decide_registration(plan);
+    if (queueing)
+        warn_of_serial_io(span, queueing);
+    decide_registration(engine, fallback);
     return check_device_trims(engine, span, err);
 }
 
-bool plan_fall_back(struct plan *plan, const struct span_spec *span, const char *reason)
+bool backends_fall_back(struct engine_plan *engine, char **fallback, const struct span_spec *span,
+                        const char *reason)
 {
-    struct engine_plan *engine = &plan->engine;
-    bool changed = false;
+    const struct backend_ops *instead = NULL;
+    char sentence[64];
 
     if (engine->register_buffers) {
         engine->register_buffers = false;
-        record_fallback(plan, reason, "using unregistered buffers (see ulimit -l)");
+        note_fallback(fallback, reason, "using unregistered buffers (see ulimit -l)");
         return true;
     }
-    if (span->backend != BACKEND_AUTO || queued_trimmer(span))
+    for (size_t i = 0; span->backend == BACKEND_AUTO && i < engine->worker_count; i++) {
+        const struct backend_ops *next =
+            engine->workers[i].backend ? engine->workers[i].backend->fallback : NULL;
+
+        if (next && (next->trims || !queued_trimmer(span)))
+            engine->workers[i].backend = instead = next;
+    }
+    if (!instead)
         return false;
-    for (size_t i = 0; i < engine->worker_count; i++) {
-        if (engine->workers[i].backend == &backend_uring) {
-            engine->workers[i].backend = &backend_aio;
-            changed = true;
-        }
-    }
-    if (changed) {
-        record_fallback(plan, reason, "using libaio");
-        warn_of_cached_aio(span);
-    }
-    return changed;
+    snprintf(sentence, sizeof sentence, "using %s", instead->name);
+    note_fallback(fallback, reason, sentence);
+    warn_of_serial_io(span, instead);
+    return true;
 }
 
 static bool uses(const struct engine_plan *plan, const struct backend_ops *backend)
@@ -245,17 +245,16 @@ static bool uses(const struct engine_plan *plan, const struct backend_ops *backe
     for (size_t i = 0; i < plan->worker_count; i++)
         if (plan->workers[i].backend == backend)
             return true;
-    for (size_t i = 0; i < plan->target_count && backend == &backend_mapped; i++)
-        if (plan->targets[i].file.mapping)
+    for (size_t i = 0; i < plan->target_count; i++)
+        if (plan->targets[i].backend == backend)
             return true;
     return false;
 }
 
-void backends_describe(const struct plan *plan, struct outcome *outcome)
+void backends_describe(const struct engine_plan *engine, struct outcome *outcome)
 {
     static const struct backend_ops *const all[] = { &backend_uring, &backend_aio, &backend_sync,
                                                      &backend_mapped };
-    const struct engine_plan *engine = &plan->engine;
 
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         size_t used = strlen(outcome->backend);
@@ -267,5 +266,4 @@ void backends_describe(const struct plan *plan, struct outcome *outcome)
     for (size_t i = 0; i < engine->worker_count; i++)
         outcome->submit_batch = (uint32_t)max_u64(outcome->submit_batch, engine->workers[i].batch);
     outcome->registered_buffers = engine->register_buffers;
-    outcome->fallback = plan->fallback ? text_copy(plan->fallback) : NULL;
 }

@@ -1,8 +1,6 @@
-/* Sets up verification: one ledger for each file, and the read-back after the run. */
 #include "plan/ledgers.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,15 +11,7 @@
 #include "base/noise.h"
 #include "base/notice.h"
 #include "base/units.h"
-#include "host/timed_call.h"
-#include "plan/targets.h"
-#include "target/direct.h"
-
-#define READ_BACK_BYTES MIB
-#define READ_BACK_MEMORY_BYTES (64 * MIB) /* for all readers, unless single units need more */
-#define READ_BACK_ALIGN_BYTES (64 * KIB)  /* suits direct I/O on any device */
-
-enum { READ_BACK_SLOTS = 8 };
+#include "plan/plan.h"
 
 struct file_ledger {
     struct file_ledger *next;
@@ -44,67 +34,6 @@ struct ledgers {
     size_t inherited_count;
     bool attached;
 };
-
-uint64_t targets_verify_unit(const struct target_spec *target)
-{
-    uint64_t unit = common_divisor(target->block.block_bytes, target->block.align_bytes);
-    uint64_t range_start = 0;
-
-    for (size_t i = 0; i < target->block.size_count; i++)
-        unit = common_divisor(unit, target->block.sizes[i].bytes);
-    /* Absolute ranges start where they are told to, aligned or not. */
-    for (size_t i = 0;
-         target->block.distribution == DISTRIBUTION_ABSOLUTE && i < target->block.range_count;
-         range_start += target->block.ranges[i++].extent)
-        if (target->block.ranges[i].io_percent > 0)
-            unit = common_divisor(unit, range_start);
-    return common_divisor(unit, target->block.thread_stride_bytes);
-}
-
-static bool same_file(const struct target_file *a, const struct target_file *b)
-{
-    return a->dev == b->dev && a->ino == b->ino;
-}
-
-static uint64_t range_end(const struct workload *workload)
-{
-    return workload->base_offset + workload->length_bytes;
-}
-
-static bool changes(const struct target_spec *target)
-{
-    return target->block.write_percent > 0 || target->block.trim_percent > 0;
-}
-
-static bool check_other_writers(const struct plan *plan, const struct plan_request *request,
-                                size_t index, struct error *err)
-{
-    const struct workload *own = &plan->engine.targets[index].workload;
-
-    for (size_t i = 0; i < plan->engine.target_count; i++) {
-        const struct target_spec *other = &request->span->targets[i];
-        const struct workload *theirs = &plan->engine.targets[i].workload;
-
-        if (other->data.verify || !changes(other) ||
-            !same_file(&request->files[i], &request->files[index]))
-            continue;
-        if (theirs->base_offset < range_end(own) && own->base_offset < range_end(theirs))
-            return error_input(err,
-                               "%s: %s has Verify, but %s changes the same range without it. Give "
-                               "both Verify, or separate ranges",
-                               request->files[index].path, request->span->targets[index].name,
-                               other->name);
-    }
-    return true;
-}
-
-bool targets_check_writers(struct plan *plan, const struct plan_request *request, struct error *err)
-{
-    for (size_t i = 0; i < plan->engine.target_count; i++)
-        if (request->span->targets[i].data.verify && !check_other_writers(plan, request, i, err))
-            return false;
-    return true;
-}
 
 struct ledgers *ledgers_new(void)
 {
@@ -221,7 +150,7 @@ static void take_inheritance(struct ledgers *ledgers, const struct target_spec *
         struct error err = { .text = "the result's Stamped attribute is damaged" };
 
         if (!left->stamped || strcmp(left->identity, file->identity) != 0 ||
-            (!named && !changes(target)))
+            (!named && !targets_changes_data(target)))
             continue;
         if (named && !*link) {
             if (parse_stamped(left->stamped, &shape) && reshape(link, file, shape, &err))
@@ -256,7 +185,7 @@ static void forget_changes(struct ledger *ledger, const struct target_spec *targ
 
     if (target->data.verify && file->sharers > 1) {
         ledger_forget(ledger, (struct ledger_range){ whole.start, own->base_offset }, false);
-        ledger_forget(ledger, (struct ledger_range){ range_end(own), whole.end }, false);
+        ledger_forget(ledger, (struct ledger_range){ workload_end_offset(own), whole.end }, false);
     } else if (!target->data.verify) {
         ledger_forget(
             ledger, whole,
@@ -296,15 +225,16 @@ static bool catch_up(struct ledgers *ledgers, const struct plan *plan,
                          "%s: verification failed at offset %" PRIu64
                          ": the target ends there, but was written up to offset %" PRIu64,
                          file->path, file->size_bytes, lost_end);
-    if (changes(target))
-        forget_changes(&(*link)->ledger, target, file, &plan->engine.targets[index].workload);
+    if (targets_changes_data(target))
+        forget_changes(&(*link)->ledger, target, file, &plan->resources[index].block.pattern);
     return true;
 }
 
 static bool verifies_file(const struct plan_request *request, size_t index,
                           const struct target_file *file)
 {
-    return request->span->targets[index].data.verify && same_file(&request->files[index], file);
+    return request->span->targets[index].data.verify &&
+           targets_same_file(&request->files[index], file);
 }
 
 static uint64_t distance(uint64_t a, uint64_t b)
@@ -326,7 +256,7 @@ static struct ledger shape_for(const struct ledger *present, const struct plan *
     const struct target_file *file = &request->files[first];
     struct ledger shape =
         present ? *present
-                : (struct ledger){ .start_offset = plan->engine.targets[first].workload.base_offset,
+                : (struct ledger){ .start_offset = plan->resources[first].block.pattern.base_offset,
                                    .writer = fresh_bits(LEDGER_TAG_BITS + LEDGER_PROCESS_BITS) };
     uint64_t origin = shape.start_offset, present_end = origin + shape.length_bytes;
     struct ledger_range all = { origin, present_end };
@@ -334,22 +264,23 @@ static struct ledger shape_for(const struct ledger *present, const struct plan *
 
     for (size_t i = first; i < plan->engine.target_count; i++) {
         const struct target_spec *target = &request->span->targets[i];
-        const struct workload *own = &plan->engine.targets[i].workload;
+        const struct workload *own = &plan->resources[i].block.pattern;
 
         if (!verifies_file(request, i, file))
             continue;
         unit = common_divisor(unit, targets_verify_unit(target));
         unit = common_divisor(unit, distance(own->base_offset, origin));
-        all = span_both(all, (struct ledger_range){ own->base_offset, range_end(own) });
-        if (changes(target))
+        all = span_both(all, (struct ledger_range){ own->base_offset, workload_end_offset(own) });
+        if (targets_changes_data(target))
             shape.writers_range =
                 span_both(shape.writers_range, whole_range(target, &request->files[i]));
     }
     /* A pass ends with a short I/O, which may leave part of a unit out only at the ledger's end. */
     for (size_t i = first; i < plan->engine.target_count; i++) {
-        const struct workload *own = &plan->engine.targets[i].workload;
+        const struct workload *own = &plan->resources[i].block.pattern;
 
-        if (verifies_file(request, i, file) && own->passes > 0 && range_end(own) < all.end)
+        if (verifies_file(request, i, file) && own->passes > 0 &&
+            workload_end_offset(own) < all.end)
             unit = common_divisor(unit, own->length_bytes);
     }
     if (present && present_end < all.end && ledger_stamped_beyond(present, present_end - 1) > 0)
@@ -376,7 +307,7 @@ static bool share_ledger(struct ledgers *ledgers, struct plan *plan,
     (*link)->census.stamped_sectors = (*link)->census.unstamped_sectors = 0;
     for (size_t i = first; i < plan->engine.target_count; i++)
         if (verifies_file(request, i, file))
-            plan->engine.targets[i].ledger = &(*link)->ledger;
+            plan->resources[i].block.ledger = &(*link)->ledger;
     return true;
 }
 
@@ -384,9 +315,9 @@ static bool share_ledgers(struct ledgers *ledgers, struct plan *plan,
                           const struct plan_request *request, struct error *err)
 {
     for (size_t i = 0; i < plan->engine.target_count; i++)
-        plan->engine.targets[i].ledger = NULL;
+        plan->resources[i].block.ledger = NULL;
     for (size_t i = 0; i < plan->engine.target_count; i++)
-        if (request->span->targets[i].data.verify && !plan->engine.targets[i].ledger &&
+        if (request->span->targets[i].data.verify && !plan->resources[i].block.ledger &&
             !share_ledger(ledgers, plan, request, i, err))
             return false;
     return true;
@@ -430,7 +361,7 @@ static void close_run(struct file_ledger *kept, const struct plan_request *reque
     for (size_t i = first; i < outcome->target_count; i++) {
         const struct target_spec *target = &request->span->targets[i];
 
-        if (!same_file(&request->files[i], &request->files[first]))
+        if (!targets_same_file(&request->files[i], &request->files[first]))
             continue;
         /* The count is the file's, so it goes to the first target that reads it. */
         if (target->data.verify && target->block.write_percent < 100) {
@@ -457,119 +388,4 @@ void ledgers_detach(struct ledgers *ledgers, const struct plan_request *request,
         }
     }
     ledgers->attached = false;
-}
-
-/* A cached target may have written pieces that are too fine for a direct one to read. */
-static int reading_fd(const struct engine_plan *run, const struct target_plan *first)
-{
-    for (const struct target_plan *target = first; target < run->targets + run->target_count;
-         target++)
-        if (target->ledger == first->ledger && !(fcntl(target->file.fd, F_GETFL) & O_DIRECT))
-            return target->file.fd;
-    return first->file.fd;
-}
-
-struct reopening {
-    int fd, direct_fd;
-    uint64_t grain_bytes; /* divides every offset and length that will be read */
-};
-
-static void reopen_direct(void *data)
-{
-    struct reopening *reopening = data;
-    struct direct_alignment alignment;
-    struct error ignored;
-
-    if (!(fcntl(reopening->fd, F_GETFL) & O_DIRECT) &&
-        direct_require(reopening->fd, "", &alignment, &ignored) &&
-        reopening->grain_bytes %
-                (alignment.read_bytes ? alignment.read_bytes : direct_safe_unit(reopening->fd)) ==
-            0)
-        reopening->direct_fd = direct_reopen(reopening->fd, O_RDONLY | O_DIRECT);
-}
-
-/* Pages that another process has mapped cannot be dropped, so read past the cache if possible. */
-static struct lane_plan reading_lane(const struct target_plan *reader, uint32_t index)
-{
-    const struct ledger *ledger = reader->ledger;
-    struct reopening reopening = { reader->file.fd, -1,
-                                   common_divisor(ledger->unit_bytes,
-                                                  common_divisor(ledger->start_offset,
-                                                                 ledger->length_bytes)) };
-
-    timed_call(reopen_direct, &reopening, sizeof reopening);
-    return (struct lane_plan){ .target = index,
-                               .has_own_fd = reopening.direct_fd >= 0,
-                               .own_fd = reopening.direct_fd };
-}
-
-static void add_reader(struct plan *plan, const struct engine_plan *run, uint32_t index,
-                       uint64_t memory_bytes)
-{
-    const struct target_plan *written = &run->targets[index];
-    const struct ledger *ledger = written->ledger;
-    const struct backend_ops *backend = &backend_sync;
-    uint64_t block_bytes =
-        round_up(round_up(min_u64(READ_BACK_BYTES, memory_bytes), READ_BACK_ALIGN_BYTES),
-                 ledger->unit_bytes);
-    uint32_t slots = (uint32_t)min_u64(memory_bytes / block_bytes, READ_BACK_SLOTS);
-    size_t number = plan->engine.worker_count++;
-
-    for (size_t i = 0; i < run->worker_count && slots > 1; i++)
-        if (run->workers[i].backend && run->workers[i].backend->open)
-            backend = run->workers[i].backend;
-    plan->engine.targets[index] = (struct target_plan){
-        .path = written->path,
-        .file = { .fd = reading_fd(run, written) },
-        .workload = { .length_bytes = block_bytes,
-                      .block_bytes = block_bytes,
-                      .align_bytes = block_bytes },
-        .pace = { .sharers = 1 },
-        .slots = backend->open ? slots : 1,
-        .ledger = ledger,
-        .read_back = true,
-    };
-    plan->lanes[plan->lane_count++] = reading_lane(&plan->engine.targets[index], index);
-    plan->engine.workers[number] = (struct worker_plan){
-        .cpu = -1, .lanes = &plan->lanes[number], .lane_count = 1, .backend = backend, .batch = 1
-    };
-}
-
-static bool is_first_with_ledger(const struct engine_plan *run, size_t index)
-{
-    for (size_t i = 0; run->targets[index].ledger && i < index; i++)
-        if (run->targets[i].ledger == run->targets[index].ledger)
-            return false;
-    return run->targets[index].ledger != NULL;
-}
-
-bool plan_read_back(struct plan *plan, struct plan *run)
-{
-    size_t count = run->engine.target_count;
-    size_t ledgers = 0;
-
-    *plan = (struct plan){
-        .engine = {
-            .targets = memory_zeroed(count, sizeof(struct target_plan)),
-            .target_count = count,
-            .workers = memory_zeroed(count, sizeof(struct worker_plan)),
-            .coarse_width_ns = NS_PER_S,
-        },
-        .lanes = memory_zeroed(count, sizeof(struct lane_plan)),
-    };
-    for (size_t i = 0; i < count; i++)
-        ledgers += is_first_with_ledger(&run->engine, i);
-    for (uint32_t i = 0; i < count; i++) {
-        /* Pages that are still mapped would stay in the cache. */
-        region_unmap(&run->resources[i].file);
-        if (!is_first_with_ledger(&run->engine, i))
-            continue;
-
-        const struct ledger *ledger = run->engine.targets[i].ledger;
-        uint64_t offset = ledger->start_offset;
-
-        if (ledger_next_written(ledger, &offset, ledger->unit_bytes) > 0)
-            add_reader(plan, &run->engine, i, READ_BACK_MEMORY_BYTES / max_u64(ledgers, 1));
-    }
-    return plan->engine.worker_count > 0;
 }

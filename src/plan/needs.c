@@ -1,4 +1,5 @@
-/* What a time span needs of the machine, by arithmetic alone, so that a refusal is immediate. */
+#include "plan/needs.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -37,11 +38,14 @@ static uint64_t histogram_bytes(const struct span_spec *span, const struct targe
 
 static uint64_t lane_bytes(const struct span_spec *span, const struct target_spec *target)
 {
-    /* The series is held twice while it is collected. */
+    /* Flushes and commits have coarse series too. */
+    uint64_t coarse_bytes =
+        target->block.flush_every > 0 ? sizeof(struct tally) * 2 * COARSE_BUCKETS : 0;
+    /* The series of -D is held twice while it is collected. */
     uint64_t series_bytes = multiply_capped(shape_series_buckets(span),
                                             2 * directions_of(target) * sizeof(struct tally));
 
-    return add_capped(series_bytes, LANE_BYTES + histogram_bytes(span, target));
+    return add_capped(series_bytes, LANE_BYTES + coarse_bytes + histogram_bytes(span, target));
 }
 
 /* What is mapped and hardly touched counts only against ulimit -v: most of each stack, and the
@@ -194,10 +198,10 @@ bool plan_check(const struct span_spec *span, const struct topology *topology, u
         return false;
     if (queues.threads > 0 && !(backend = backends_for_queues(span, &denied, err)))
         return false;
-    if (backend == &backend_uring)
+    if (backend && backend->takes_descriptor)
         needs->descriptors += queues.threads;
     return plan_check_memory(needs->memory_bytes, "its threads, buffers, histograms and series",
                              err) &&
            check_descriptors(needs->descriptors, err) &&
-           (backend != &backend_aio || check_aio_slots(queues.slots, err));
+           (!backend || !backend->takes_aio_slots || check_aio_slots(queues.slots, err));
 }

@@ -12,7 +12,6 @@
 #include "plan/backends.h"
 #include "plan/placement.h"
 #include "plan/shape.h"
-#include "plan/targets.h"
 
 /* 0 if the pool's thread does not use the target. */
 static uint32_t weight_for(const struct span_spec *span, const struct target_spec *target,
@@ -173,10 +172,10 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
             .targets = memory_zeroed(span->target_count, sizeof(struct target_plan)),
             .target_count = span->target_count,
             .completion_depth = span->completion_depth,
-            .histograms = span->measure_latency,
-            .series_width_ns = span->measure_series ? span->bucket_ms * NS_PER_MS : 0,
-            .series_buckets = shape_series_buckets(span),
-            .coarse_width_ns = shape_coarse_width_ns(span),
+            .meters = { .histograms = span->measure_latency,
+                        .coarse_width_ns = shape_coarse_width_ns(span),
+                        .fine_width_ns = span->measure_series ? span->bucket_ms * NS_PER_MS : 0,
+                        .fine_buckets = shape_series_buckets(span) },
             .count_waits = !span->completion_routines,
             .count_lookasides = span->measure_latency || span->measure_series,
         },
@@ -185,23 +184,22 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
     for (size_t i = 0; i < span->target_count; i++)
         if (!targets_resolve(&plan->engine.targets[i], &plan->resources[i], request, i, err))
             return false;
-    if (!targets_check_writers(plan, request, err) || !plan_workers(plan, request, err))
+    if (!targets_check_writers(plan->resources, request, err) || !plan_workers(plan, request, err))
         return false;
     plan_large_pages(&plan->engine);
-    return backends_assign(plan, span, err);
+    return backends_assign(&plan->engine, &plan->fallback, span, err);
 }
 
 /* This rank's part. */
-static double iops_asked(const struct target_plan *target, uint32_t threads)
+static double iops_asked(const struct pace *pace, const struct workload *workload, uint32_t threads)
 {
-    const struct pace *pace = &target->pace;
     double per_second = pace->period_ns ? (double)pace->count * 1e9 / (double)pace->period_ns : 0;
 
     switch (pace->kind) {
     case PACE_LIMIT_IOS:
         return per_second * threads;
     case PACE_LIMIT_BYTES:
-        return per_second * threads / workload_mean_bytes(&target->workload);
+        return per_second * threads / workload_mean_bytes(workload);
     case PACE_EVEN:
     case PACE_POISSON:
     case PACE_PERIODIC:
@@ -211,11 +209,10 @@ static double iops_asked(const struct target_plan *target, uint32_t threads)
     }
 }
 
-static void describe_target(const struct target_plan *plan, const struct span_spec *span,
-                            const struct target_spec *spec, const struct target_file *file,
-                            struct outcome_target *target)
+static void describe_target(const struct target_plan *plan, const struct workload *workload,
+                            const struct span_spec *span, const struct target_spec *spec,
+                            const struct target_file *file, struct outcome_target *target)
 {
-    const struct workload *workload = &plan->workload;
     uint32_t threads = shape_target_threads(span, spec);
 
     *target = (struct outcome_target){
@@ -233,7 +230,7 @@ static void describe_target(const struct target_plan *plan, const struct span_sp
         .range_bytes = workload->length_bytes,
         .ranges = memory_zeroed(workload->range_count, sizeof *target->ranges),
         .range_count = workload->range_count,
-        .iops_asked = iops_asked(plan, threads),
+        .iops_asked = iops_asked(&plan->pace, workload, threads),
         .unwritten_share =
             target_file_unwritten_share(file, workload->base_offset, workload->length_bytes),
     };
@@ -257,9 +254,10 @@ void plan_describe(const struct plan *plan, const struct plan_request *request,
     outcome->target_count = span->target_count;
     outcome->targets = memory_zeroed(span->target_count, sizeof *outcome->targets);
     for (size_t i = 0; i < span->target_count; i++)
-        describe_target(&plan->engine.targets[i], span, &span->targets[i], &request->files[i],
-                        &outcome->targets[i]);
-    backends_describe(plan, outcome);
+        describe_target(&plan->engine.targets[i], &plan->resources[i].block.pattern, span,
+                        &span->targets[i], &request->files[i], &outcome->targets[i]);
+    backends_describe(&plan->engine, outcome);
+    outcome->fallback = plan->fallback ? text_copy(plan->fallback) : NULL;
 }
 
 void plan_free(struct plan *plan)
@@ -270,6 +268,7 @@ void plan_free(struct plan *plan)
         if (plan->lanes[i].has_own_fd)
             close(plan->lanes[i].own_fd);
     free(plan->resources);
+    free(plan->read_backs);
     free(plan->lanes);
     free(plan->engine.targets);
     free(plan->engine.workers);

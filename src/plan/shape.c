@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "base/clock.h"
-#include "engine/worker_plan.h"
+#include "engine/meter.h"
 
 /* A run of unknown length keeps this many buckets, and widens them when it needs more. */
 enum { OPEN_ENDED_BUCKETS = 4096 };

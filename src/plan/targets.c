@@ -36,6 +36,55 @@ enum content_kind targets_content_kind(const struct span_spec *span,
     return target_writes_fresh_data(span, target) ? CONTENT_FRESH : CONTENT_COUNTING;
 }
 
+uint64_t targets_verify_unit(const struct target_spec *target)
+{
+    uint64_t unit = common_divisor(target->block.block_bytes, target->block.align_bytes);
+    uint64_t range_start = 0;
+
+    for (size_t i = 0; i < target->block.size_count; i++)
+        unit = common_divisor(unit, target->block.sizes[i].bytes);
+    /* Absolute ranges start where they are told to, aligned or not. */
+    for (size_t i = 0;
+         target->block.distribution == DISTRIBUTION_ABSOLUTE && i < target->block.range_count;
+         range_start += target->block.ranges[i++].extent)
+        if (target->block.ranges[i].io_percent > 0)
+            unit = common_divisor(unit, range_start);
+    return common_divisor(unit, target->block.thread_stride_bytes);
+}
+
+static bool check_other_writers(const struct target_resources *resources,
+                                const struct plan_request *request, size_t index, struct error *err)
+{
+    const struct workload *own = &resources[index].block.pattern;
+
+    for (size_t i = 0; i < request->span->target_count; i++) {
+        const struct target_spec *other = &request->span->targets[i];
+        const struct workload *theirs = &resources[i].block.pattern;
+
+        if (other->data.verify || !targets_changes_data(other) ||
+            !targets_same_file(&request->files[i], &request->files[index]))
+            continue;
+        if (theirs->base_offset < workload_end_offset(own) &&
+            own->base_offset < workload_end_offset(theirs))
+            return error_input(err,
+                               "%s: %s has Verify, but %s changes the same range without it. Give "
+                               "both Verify, or separate ranges",
+                               request->files[index].path, request->span->targets[index].name,
+                               other->name);
+    }
+    return true;
+}
+
+bool targets_check_writers(const struct target_resources *resources,
+                           const struct plan_request *request, struct error *err)
+{
+    for (size_t i = 0; i < request->span->target_count; i++)
+        if (request->span->targets[i].data.verify &&
+            !check_other_writers(resources, request, i, err))
+            return false;
+    return true;
+}
+
 bool targets_check(const struct target_spec *target, uint32_t rank_count, struct error *err)
 {
     char first_byte;
@@ -165,7 +214,7 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
                                                  [FLUSH_VIEW] = MAPPED_MSYNC,
                                                  [FLUSH_NVM] = MAPPED_FLUSH,
                                                  [FLUSH_NVM_NO_DRAIN] = MAPPED_FLUSH_NO_FENCE };
-    const struct workload *workload = &plan->workload;
+    const struct workload *workload = &resources->block.pattern;
     uint64_t offset = round_down(workload->base_offset, (uint64_t)getpagesize());
     size_t bytes = workload->base_offset + workload->length_bytes - offset;
     void *start = mmap(NULL, bytes, PROT_READ | (target->block.write_percent ? PROT_WRITE : 0),
@@ -176,6 +225,7 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
     if (target->access.hint_random != target->access.hint_sequential)
         madvise(start, bytes, target->access.hint_random ? MADV_RANDOM : MADV_SEQUENTIAL);
     resources->file = (struct region){ start, bytes };
+    plan->backend = &backend_mapped;
     plan->file.mapping = start;
     plan->file.mapping_offset = offset;
     plan->file.mapped_write =
@@ -188,6 +238,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
 {
     const struct target_spec *target = &request->span->targets[index];
     const struct target_file *file = &request->files[index];
+    struct block_workload *block = &resources->block;
 
     *plan = (struct target_plan){
         .path = file->path,
@@ -197,12 +248,15 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .pace = resolve_pace(request, target),
         .turn_step = request->rank_count,
         .slots = target->threads.request_count,
-        .flush_every = target->block.flush_every,
+        .workload = &block->base,
         .cached = !target_is_direct(target),
-        .writes_through = target_writes_through(target),
         .large_pages = target->access.large_pages,
     };
-    return resolve_workload(&plan->workload, resources, request, index, err) &&
-           resolve_content(&plan->content, resources, request->span, target, file, err) &&
-           (!target->access.mapped || map_file(plan, resources, target, err));
+    if (!resolve_workload(&block->pattern, resources, request, index, err) ||
+        !resolve_content(&block->base.content, resources, request->span, target, file, err))
+        return false;
+    block->flush_every = target->block.flush_every;
+    block->writes_through = target_writes_through(target);
+    block_workload_init(block);
+    return !target->access.mapped || map_file(plan, resources, target, err);
 }

@@ -1,10 +1,26 @@
-/* From a Target element and its open file to a target plan. Private to plan/. */
+/* From a Target element and its open file to a target plan. Main thread only. */
 #pragma once
 #include "base/region.h"
-#include "plan/plan.h"
+#include "engine/worker_plan.h"
+#include "host/topology.h"
+#include "plan/target_set.h"
+#include "profile/profile.h"
+#include "workload/block.h"
+
+/* One run on one host. */
+struct plan_request {
+    const struct span_spec *span;
+    const struct topology *topology;
+    const struct target_file *files; /* one for each target; they must outlast the plan */
+    uint32_t round;
+    uint32_t rank;
+    uint32_t rank_count;
+    uint32_t host_rank;
+};
 
 /* What a target plan points to. */
 struct target_resources {
+    struct block_workload block;
     _Atomic uint64_t shared_cursor;
     struct weighted_size *sizes;
     struct effective_range *ranges;
@@ -14,6 +30,16 @@ struct target_resources {
 
 enum content_kind targets_content_kind(const struct span_spec *span,
                                        const struct target_spec *target);
+
+static inline bool targets_changes_data(const struct target_spec *target)
+{
+    return target->block.write_percent > 0 || target->block.trim_percent > 0;
+}
+
+static inline bool targets_same_file(const struct target_file *a, const struct target_file *b)
+{
+    return a->dev == b->dev && a->ino == b->ino;
+}
 
 /* The largest size that every I/O of the target starts and ends on. */
 uint64_t targets_verify_unit(const struct target_spec *target);
@@ -25,7 +51,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
                      const struct plan_request *request, size_t index, struct error *err);
 
 /* After all are resolved: refuses a writer without Verify on a range that is verified. */
-bool targets_check_writers(struct plan *plan, const struct plan_request *request,
-                           struct error *err);
+bool targets_check_writers(const struct target_resources *resources,
+                           const struct plan_request *request, struct error *err);
 
 void targets_release(struct target_resources *resources);

@@ -13,7 +13,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/units.h"
-#include "engine/control.h"
+#include "engine/wakeup.h"
 #include "run/log.h"
 #include "run/stop.h"
 
@@ -26,11 +26,12 @@ enum { MOST_PIECES = 1 << 18, GRACE_TICKS = 20, STACK_BYTES = 256 * 1024 };
 struct flush {
     int fd;
     uint64_t size_bytes;
+    bool uncache;
     _Atomic uint64_t done_bytes;
     _Atomic bool abandon;
     _Atomic bool ended;
     int failure; /* an errno, once it has ended */
-    struct bell bell;
+    struct wakeup wakeup;
 };
 
 /* In pieces, so that a large cache can be told from a hung disk. Returns 0 or an errno. */
@@ -58,8 +59,11 @@ static void *flush_main(void *argument)
     struct flush *flush = argument;
 
     flush->failure = flush_pieces(flush);
+    /* All of it: the kernel keeps a page, or a run of them, that is only partly in a range. */
+    if (flush->uncache && flush->failure == 0)
+        posix_fadvise(flush->fd, 0, 0, POSIX_FADV_DONTNEED);
     flush->ended = true;
-    bell_ring(&flush->bell);
+    wakeup_all(&flush->wakeup);
     return NULL;
 }
 
@@ -70,23 +74,21 @@ static bool await_flush(struct flush *flush, const struct run_hooks *hooks, uint
     struct run_progress progress = {
         .phase = PHASE_FLUSH, .left_ns = TIME_NEVER, .path = path, .total_bytes = flush->size_bytes
     };
+    const char *problem = flush->uncache ? "it cannot be flushed before verifying"
+                                         : "its cached writes cannot be flushed";
     uint64_t idle_ticks = 0, abandoned_ticks = 0;
 
     for (;;) {
-        uint32_t seen = bell_read(&flush->bell);
+        uint32_t seen = wakeup_read(&flush->wakeup);
 
         if (flush->ended)
             return true;
         if (timeout_ns > 0 && idle_ticks * TICK_NS > timeout_ns)
-            return error_set(err,
-                             "%s: hung: its cached writes cannot be flushed (IoTimeout is %g s)",
-                             path, (double)timeout_ns / 1e9);
+            return error_set(err, "%s: hung: %s (IoTimeout is %g s)", path, problem,
+                             (double)timeout_ns / 1e9);
         if (abandoned_ticks > GRACE_TICKS)
-            return error_set(
-                err,
-                "%s: hung: its cached writes cannot be flushed (2 s after the run was stopped)",
-                path);
-        bell_sleep_until(&flush->bell, seen, clock_now_ns() + TICK_NS);
+            return error_set(err, "%s: hung: %s (2 s after the run was stopped)", path, problem);
+        wakeup_sleep_until(&flush->wakeup, seen, clock_now_ns() + TICK_NS);
 
         uint64_t done_bytes = flush->done_bytes;
 
@@ -100,14 +102,14 @@ static bool await_flush(struct flush *flush, const struct run_hooks *hooks, uint
 }
 
 static enum run_end flush_target(const struct run_setting *setting, uint64_t timeout_ns,
-                                 const struct target_file *file, struct error *err)
+                                 const struct target_file *file, bool uncache, struct error *err)
 {
     struct flush *flush = memory_zeroed(1, sizeof *flush);
     enum run_end end = END_FAILED;
     pthread_t thread;
 
-    log_line(setting, "flushing %s", file->path);
     flush->fd = file->fd;
+    flush->uncache = uncache;
     flush->size_bytes = file->size_bytes;
 
     int failure = thread_start(&thread, flush_main, flush, STACK_BYTES, NULL);
@@ -124,8 +126,9 @@ static enum run_end flush_target(const struct run_setting *setting, uint64_t tim
     }
     pthread_join(thread, NULL);
     if (flush->failure != 0)
-        error_note_system(err, flush->failure,
-                          "%s: flush after the run failed, so cached writes were lost", file->path);
+        error_note_system(err, flush->failure, "%s: %s", file->path,
+                          uncache ? "flush before verifying failed"
+                                  : "flush after the run failed, so cached writes were lost");
     else
         end = flush->abandon ? END_INTERRUPTED : END_COMPLETE;
     free(flush);
@@ -142,8 +145,16 @@ enum run_end flush_targets(const struct run_setting *setting, const struct span_
         if (span->targets[i].block.write_percent == 0 ||
             fcntl(files[i].fd, F_GETFL) & (O_DIRECT | O_DSYNC))
             continue;
-        end = stop_signal() ? END_INTERRUPTED
-                            : flush_target(setting, span->io_timeout_ns, &files[i], err);
+        if (stop_signal())
+            return END_INTERRUPTED;
+        log_line(setting, "flushing %s", files[i].path);
+        end = flush_target(setting, span->io_timeout_ns, &files[i], false, err);
     }
     return end;
+}
+
+enum run_end flush_and_uncache(const struct run_setting *setting, uint64_t timeout_ns,
+                               const struct target_file *file, struct error *err)
+{
+    return flush_target(setting, timeout_ns, file, true, err);
 }

@@ -2,7 +2,8 @@
 #pragma once
 #include <stdint.h>
 
-#include "run/run.h"
+#include "base/error.h"
+#include "run/setting.h"
 
 /* A timestamped line, if the profile is verbose. */
 PRINTF_LIKE(2) void log_line(const struct run_setting *setting, const char *format, ...);

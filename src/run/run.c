@@ -7,8 +7,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "plan/backends.h"
 #include "plan/ledgers.h"
-#include "plan/plan.h"
+#include "plan/read_back.h"
 #include "run/flush.h"
 #include "run/log.h"
 #include "run/phases.h"
@@ -83,11 +84,11 @@ static bool prepare(struct run *run)
     return false;
 }
 
-static void start_workers(struct run *run, const struct plan *plan)
+static void start_workers(struct run *run, const struct plan *plan, enum run_phase phase)
 {
     struct watch *watch = &run->watch;
 
-    watch_start(watch, run->setting, &plan->engine, run->request.span->io_timeout_ns);
+    watch_start(watch, run->setting, phase, &plan->engine, run->request.span->io_timeout_ns);
     while (!watch->state.ready && !watch->hung)
         watch_step(watch, TIME_NEVER);
     watch_step(watch, 0);
@@ -99,9 +100,10 @@ static void start_with_fallback(struct run *run)
     struct watch *watch = &run->watch;
 
     for (;;) {
-        start_workers(run, &run->plan);
+        start_workers(run, &run->plan, PHASE_WAIT);
         if (!watch->state.backend_refused || !watch_drain(watch) ||
-            !plan_fall_back(&run->plan, run->request.span, watch->state.failure->text))
+            !backends_fall_back(&run->plan.engine, &run->plan.fallback, run->request.span,
+                                watch->state.failure->text))
             break;
         engine_free(watch->engine);
     }
@@ -119,7 +121,7 @@ static struct monitor *open_monitor(const struct run *run)
     struct file_range *ranges = memory_zeroed(count, sizeof *ranges);
 
     for (size_t i = 0; i < count; i++) {
-        const struct workload *workload = &run->plan.engine.targets[i].workload;
+        const struct workload *workload = &run->plan.resources[i].block.pattern;
 
         targets[i] = (struct storage_query){ run->files[i].path, run->files[i].fd };
         ranges[i] = (struct file_range){ workload->base_offset, workload->length_bytes };
@@ -166,6 +168,15 @@ static void conclude(struct run *run, bool drained)
         engine_free(watch->engine);
 }
 
+/* Returns whether the flush was complete. */
+static bool note_flush(struct run *run, enum run_end end)
+{
+    if (end != END_COMPLETE)
+        run->outcome->end = end;
+    run->stuck = end == END_HUNG;
+    return end == END_COMPLETE;
+}
+
 static void read_back(struct run *run)
 {
     struct outcome *outcome = run->outcome;
@@ -173,8 +184,12 @@ static void read_back(struct run *run)
     struct outcome reading = { .target_count = outcome->target_count };
 
     log_line(run->setting, "reading back what was written");
-    start_workers(run, &run->read_back);
-    watch->phase = PHASE_VERIFY;
+    for (size_t i = 0; i < outcome->target_count; i++)
+        if (run->read_back.engine.targets[i].workload &&
+            !note_flush(run, flush_and_uncache(run->setting, run->request.span->io_timeout_ns,
+                                               &run->files[i], &outcome->error)))
+            return;
+    start_workers(run, &run->read_back, PHASE_VERIFY);
     engine_set_window(watch->engine, clock_now_ns(), TIME_NEVER, 0);
     engine_release(watch->engine, clock_now_ns());
 
@@ -182,15 +197,17 @@ static void read_back(struct run *run)
     reading.targets = memory_zeroed(reading.target_count, sizeof *reading.targets);
     engine_collect(watch->engine, &reading);
     for (size_t i = 0; i < reading.target_count; i++) {
+        uint64_t errors = io_stats_errors(&reading.targets[i].stats);
+
         outcome->targets[i].verified_bytes += reading.targets[i].verified_bytes;
-        io_stats_op(&outcome->targets[i].stats, &operations[OP_READ])->errors +=
-            io_stats_errors(&reading.targets[i].stats);
+        if (errors > 0)
+            io_stats_op(&outcome->targets[i].stats, &operations[OP_READ])->errors += errors;
     }
     outcome_free(&reading);
     conclude(run, drained);
     /* A later run would otherwise verify this copy, and not what the storage still holds. */
     for (size_t i = 0; drained && i < outcome->target_count; i++)
-        if (run->read_back.engine.targets[i].read_back)
+        if (run->read_back.engine.targets[i].workload)
             posix_fadvise(run->files[i].fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
@@ -200,21 +217,12 @@ static bool may_pass(const struct outcome *outcome)
     return outcome->end == END_COMPLETE || (outcome->end == END_INTERRUPTED && !stop_signal());
 }
 
-static void flush(struct run *run)
-{
-    enum run_end end =
-        flush_targets(run->setting, run->request.span, run->files, &run->outcome->error);
-
-    if (end != END_COMPLETE)
-        run->outcome->end = end;
-    run->stuck = end == END_HUNG;
-}
-
 /* Asks the storage for what the run has written. False if that was not seen through. */
 static bool check_writes(struct run *run)
 {
     if (may_pass(run->outcome))
-        flush(run);
+        note_flush(
+            run, flush_targets(run->setting, run->request.span, run->files, &run->outcome->error));
     if (!may_pass(run->outcome))
         return false;
     if (plan_read_back(&run->read_back, &run->plan))

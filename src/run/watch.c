@@ -34,7 +34,7 @@ static uint64_t cpu_wait_ns(void)
     return fields[1];
 }
 
-void watch_start(struct watch *watch, const struct run_setting *setting,
+void watch_start(struct watch *watch, const struct run_setting *setting, enum run_phase phase,
                  const struct engine_plan *plan, uint64_t io_timeout_ns)
 {
     *watch = (struct watch){
@@ -42,7 +42,7 @@ void watch_start(struct watch *watch, const struct run_setting *setting,
         .plan = plan,
         .io_timeout_ns = io_timeout_ns,
         .engine = engine_start(plan),
-        .phase = PHASE_WAIT,
+        .phase = phase,
         .give_up_ns = TIME_NEVER,
         .ticked_ns = clock_now_ns(),
         .awake_ns = clock_now_ns(),
@@ -100,8 +100,9 @@ static void report_progress(struct watch *watch, uint64_t now_ns)
             &watch->plan->targets[watch->plan->workers[0].lanes[0].target];
 
         progress.path = first->path;
-        progress.total_bytes = first->ledger->length_bytes;
-        progress.done_bytes = engine_read_back_bytes(watch->engine, 0);
+        progress.total_bytes = first->workload->range_bytes;
+        progress.done_bytes = (uint64_t)((double)progress.total_bytes *
+                                         (1 - first->workload->kind->share_left(first->workload)));
     }
     watch->counts = counts;
     if (hooks->progress)
@@ -189,14 +190,6 @@ uint64_t watch_paused_ns(const struct watch *watch, uint64_t longest_late_ns)
     return watch->paused_ns + (prolonged ? watch->later_pause_ns : 0);
 }
 
-/* Only a signal stops a read-back: any other stop ends with status 0, which vouches for the data.
- */
-static bool reads_back(const struct engine_plan *plan)
-{
-    return plan->worker_count > 0 && plan->workers[0].lane_count > 0 &&
-           plan->targets[plan->workers[0].lanes[0].target].read_back;
-}
-
 void watch_step(struct watch *watch, uint64_t until_ns)
 {
     uint64_t wake_ns = min_u64(until_ns, watch->ticked_ns + TICK_NS);
@@ -222,9 +215,11 @@ void watch_step(struct watch *watch, uint64_t until_ns)
     }
     if (watch_cut_short(watch))
         return;
+    /* Only a signal stops a read-back: any other stop ends with status 0, which vouches for the
+     * data. */
     if (watch->state.failure)
         stop_load(watch);
-    else if (stop_requested() && (stop_signal() || !reads_back(watch->plan)))
+    else if (stop_requested() && (stop_signal() || watch->phase != PHASE_VERIFY))
         watch_interrupt(watch);
 }
 

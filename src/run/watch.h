@@ -3,7 +3,7 @@
 #pragma once
 #include "engine/engine.h"
 #include "host/monitor.h"
-#include "run/run.h"
+#include "run/setting.h"
 
 struct watch {
     const struct run_setting *setting;
@@ -33,8 +33,8 @@ struct watch {
     uint64_t paused_later_ns, later_pause_ns; /* the start and length of the first pause after it */
 };
 
-/* Starts the workers. */
-void watch_start(struct watch *watch, const struct run_setting *setting,
+/* Starts the workers, in PHASE_WAIT or PHASE_VERIFY. */
+void watch_start(struct watch *watch, const struct run_setting *setting, enum run_phase phase,
                  const struct engine_plan *plan, uint64_t io_timeout_ns);
 
 /* Waits until `until_ns` at most, and refreshes watch->state. */

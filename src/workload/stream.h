@@ -60,6 +60,11 @@ struct stream {
     struct zipf zipf;
 };
 
+static inline uint64_t workload_end_offset(const struct workload *workload)
+{
+    return workload->base_offset + workload->length_bytes;
+}
+
 /* How many aligned positions hold a whole block. */
 uint64_t workload_positions(const struct workload *workload);
 

@@ -102,7 +102,8 @@ TEST(a_flush_that_hangs_before_the_read_back_ends_the_run)
     model_stop(&disk);
 
     struct ran ran = expect_status(job_wait(job), 1);
-    assert_contains(ran.err, "m/disk: hung: 1 request");
+    assert_contains(ran.err,
+                    "m/disk: hung: it cannot be flushed before verifying (IoTimeout is 1 s)");
     ck_assert_str_eq(xpath_text(ran.out, "//Summary/@End"), "hung");
     assert_near(xpath_metric(ran.out, "ios"), 16, 0);
 }

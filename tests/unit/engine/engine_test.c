@@ -141,10 +141,9 @@ TEST(the_backlog_ends_where_the_passes_do)
 {
     struct simulation simulation = { .service_ns = 10 * MS,
                                      .duration_ns = S,
-                                     .target = {
-                                         .slots = 1,
-                                         .pace = per_second(PACE_EVEN, 1000),
-                                         .workload = { .length_bytes = 440 * KIB, .passes = 1 } } };
+                                     .target = { .slots = 1, .pace = per_second(PACE_EVEN, 1000) },
+                                     .block = {
+                                         .pattern = { .length_bytes = 440 * KIB, .passes = 1 } } };
 
     ck_assert_uint_eq(run(&simulation)->backlog, 110 - 100);
 }
@@ -192,9 +191,9 @@ TEST(passes_close_the_window_after_the_last_flush)
     struct simulation simulation = {
         .service_ns = MS,
         .duration_ns = TIME_NEVER,
-        .target = { .slots = 1,
-                    .flush_every = 4,
-                    .workload = { .length_bytes = 400 * KIB, .passes = 2, .write_percent = 100 } }
+        .target = { .slots = 1 },
+        .block = { .flush_every = 4,
+                   .pattern = { .length_bytes = 400 * KIB, .passes = 2, .write_percent = 100 } }
     };
     const struct outcome_target *target = run(&simulation);
 
@@ -214,4 +213,124 @@ TEST(a_failed_request_ends_the_run_and_is_not_counted)
     ck_assert_uint_eq(io_stats_errors(&target->stats), 1);
     ck_assert_uint_eq(simulation.requests[OP_READ], 11);
     assert_contains(outcome.error.text, "disk: read of 4096 bytes at offset 40960 failed");
+}
+
+TEST(a_synchronous_back_end_runs_on_the_same_clock)
+{
+    /* A write of 2 ms and its flush of 2 ms, due every 10 ms. */
+    struct simulation simulation = { .service_ns = 2 * MS,
+                                     .synchronous = true,
+                                     .duration_ns = S,
+                                     .target = { .slots = 1, .pace = per_second(PACE_EVEN, 100) },
+                                     .block = { .flush_every = 1, .pattern.write_percent = 100 } };
+    const struct outcome_target *target = run(&simulation);
+
+    ck_assert_uint_eq(RESPONSE_OF(target, OP_COMMIT)->tally.count, 100);
+    ck_assert_uint_eq(RESPONSE_OF(target, OP_COMMIT)->tally.max_ns, 4 * MS);
+    ck_assert_uint_eq(OP_OF(target, OP_COMMIT)->series.length, 10);
+    assert_near(series_rate(&OP_OF(target, OP_FLUSH)->series, 9), 100, 0);
+    assert_near(target->depth, 0.4, 1e-9);
+}
+
+TEST(a_run_lists_only_the_operations_that_it_issues)
+{
+    struct simulation simulation = { .service_ns = MS, .duration_ns = S, .target.slots = 1 };
+
+    ck_assert_uint_eq(run(&simulation)->stats.count, 1);
+    ck_assert_str_eq(outcome.targets->stats.ops->name, "read");
+}
+
+TEST_CASES(errors_that_a_run_outlasts_are_counted_and_paused_after, 2)
+{
+    /* Five failures cost 1 ms and a pause of 10 ms each. The last read ends at 999 ms. */
+    struct simulation simulation = { .service_ns = MS,
+                                     .synchronous = _i,
+                                     .duration_ns = S,
+                                     .fail_request = 11,
+                                     .more_failures = 4,
+                                     .target = { .slots = 1, .on_error = ON_ERROR_CONTINUE } };
+    const struct outcome_target *target = run(&simulation);
+
+    ck_assert_str_eq(outcome.error.text, "");
+    ck_assert_uint_eq(OP_OF(target, OP_READ)->errors, 5);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_READ)->tally.count, 999 - 5 * 11);
+}
+
+TEST(a_user_whose_flush_failed_has_no_commit_and_goes_on)
+{
+    /* The first cycle of 2 ms fails, and the next starts at 12 ms. They end at 14, 16 ... 998. */
+    struct simulation simulation = { .service_ns = MS,
+                                     .duration_ns = S,
+                                     .fail_request = 2,
+                                     .target = { .slots = 1,
+                                                 .on_error = ON_ERROR_CONTINUE,
+                                                 .pace = { .kind = PACE_USERS, .count = 1 } },
+                                     .block = { .flush_every = 1, .pattern.write_percent = 100 } };
+    const struct outcome_target *target = run(&simulation);
+
+    ck_assert_uint_eq(OP_OF(target, OP_FLUSH)->errors, 1);
+    ck_assert_uint_eq(io_stats_errors(&target->stats), 1);
+    ck_assert_uint_eq(SERVICE_OF(target, OP_COMMIT)->tally.count, 493);
+    /* The pause is no excuse: the user was waiting from 2 ms. */
+    ck_assert_uint_eq(RESPONSE_OF(target, OP_COMMIT)->tally.max_ns, 12 * MS);
+}
+
+TEST(passes_end_although_some_of_their_requests_failed)
+{
+    struct simulation simulation = { .service_ns = MS,
+                                     .duration_ns = TIME_NEVER,
+                                     .fail_request = 100,
+                                     .target = { .slots = 1, .on_error = ON_ERROR_CONTINUE },
+                                     .block.pattern = { .length_bytes = 400 * KIB, .passes = 1 } };
+
+    ck_assert_uint_eq(SERVICE_OF(run(&simulation), OP_READ)->tally.count, 99);
+    assert_near(outcome.window_ns, 100 * MS, 1);
+}
+
+TEST(a_target_has_a_window_of_its_own)
+{
+    /* The run measures [1000, 4000) ms. The second target starts at 500 and measures [1500, 2500).
+     */
+    struct simulation simulation = { .service_ns = 10 * MS,
+                                     .warmup_ns = S,
+                                     .duration_ns = 3 * S,
+                                     .target.slots = 1,
+                                     .second = {
+                                         .slots = 2, .delay_ns = 500 * MS, .duration_ns = S } };
+    const struct outcome_target *first = run(&simulation), *second = first + 1;
+
+    ck_assert_uint_eq(SERVICE_OF(first, OP_READ)->tally.count, 300);
+    ck_assert_uint_eq(outcome_window_ns(&outcome, first), 3 * S);
+    ck_assert_uint_eq(SERVICE_OF(second, OP_READ)->tally.count, 200);
+    ck_assert_uint_eq(outcome_window_ns(&outcome, second), S);
+    ck_assert_uint_eq(outcome_outstanding(second).count, 2);
+    ck_assert_uint_eq(OP_OF(second, OP_READ)->series.length, 10);
+    assert_near(outcome_depth(&outcome, second), 2, 1e-9);
+    ck_assert_uint_eq(simulation.requests[OP_READ], 400 + 2 * 200);
+}
+
+TEST(a_backlog_is_taken_at_the_end_of_the_targets_own_window)
+{
+    struct simulation simulation = { .service_ns = 2 * MS,
+                                     .duration_ns = 5 * S,
+                                     .target = { .slots = 1,
+                                                 .pace = per_second(PACE_EVEN, 1000),
+                                                 .delay_ns = S,
+                                                 .duration_ns = S } };
+    const struct outcome_target *target = run(&simulation);
+
+    ck_assert_uint_eq(target->due, 1000);
+    ck_assert_uint_eq(target->backlog, 500);
+    ck_assert_uint_eq(OP_OF(target, OP_READ)->by[TIMING_LATE_RESPONSE].tally.max_ns, 501 * MS);
+}
+
+TEST(passes_that_their_own_time_cuts_short_still_end_the_run)
+{
+    struct simulation simulation = { .service_ns = MS,
+                                     .duration_ns = TIME_NEVER,
+                                     .target = { .slots = 1, .duration_ns = 25 * MS },
+                                     .block.pattern = { .length_bytes = 400 * KIB, .passes = 1 } };
+
+    assert_near(run(&simulation)->passes_left, 0.75, 1e-9);
+    assert_near(outcome.window_ns, 25 * MS, 1);
 }

@@ -23,9 +23,8 @@ static struct disk {
 
 static void *disk_open(const struct backend_setup *setup, struct error *err)
 {
+    (void)setup;
     (void)err;
-    disk = (struct disk){ .simulation = setup->context, .now_ns = 1 };
-    disk.simulation->least_gap_ns = UINT64_MAX;
     return &disk;
 }
 
@@ -37,6 +36,8 @@ static void disk_stage(void *queue, const struct io_request *request)
                               (simulation->channels ? simulation->channels : MOST_SLOTS)];
     uint64_t done_ns = max_u64(*channel, disk.now_ns) + simulation->service_ns;
     int32_t result = request->op <= OP_WRITE ? (int32_t)request->bytes : 0;
+    bool fails = simulation->fail_request > 0 &&
+                 disk.arrivals + 1 - simulation->fail_request <= simulation->more_failures;
 
     if (done_ns >= SIMULATED_ORIGIN_NS + simulation->stall_from_ns)
         done_ns = max_u64(done_ns, SIMULATED_ORIGIN_NS + simulation->stall_until_ns);
@@ -48,9 +49,8 @@ static void disk_stage(void *queue, const struct io_request *request)
     }
     disk.last_arrival_ns = disk.now_ns;
     *channel = done_ns;
-    disk.queue[disk.tail++ % MOST_SLOTS] = (struct pending){
-        done_ns, { request->slot, disk.arrivals == simulation->fail_request ? -EIO : result }
-    };
+    disk.queue[disk.tail++ % MOST_SLOTS] =
+        (struct pending){ done_ns, { request->slot, fails ? -EIO : result } };
     simulation->requests[request->op]++;
     simulation->most_in_flight =
         (uint32_t)max_u64(simulation->most_in_flight, disk.tail - disk.head);
@@ -76,56 +76,73 @@ static void disk_close(void *queue)
     (void)queue;
 }
 
-static uint64_t disk_now_ns(void *queue)
+static int32_t disk_perform(const struct io_request *request)
 {
-    return ((struct disk *)queue)->now_ns;
+    struct io_completion done = { 0 };
+
+    disk_stage(&disk, request);
+    disk_exchange(&disk, TIME_NEVER, &done, 1);
+    return done.result;
 }
 
-static void disk_sleep_until(void *queue, uint64_t when_ns)
+static uint64_t disk_now_ns(void)
 {
-    ((struct disk *)queue)->now_ns = max_u64(disk.now_ns, when_ns);
+    return disk.now_ns;
 }
 
-static const struct backend_ops simulated = {
+static void disk_sleep_until(uint64_t when_ns)
+{
+    disk.now_ns = max_u64(disk.now_ns, when_ns);
+}
+
+static const struct simulated_clock disk_clock = { disk_now_ns, disk_sleep_until };
+static const struct backend_ops performing = { .name = "simulated", .perform = disk_perform };
+static const struct backend_ops queueing = {
     .name = "simulated",
     .open = disk_open,
     .stage = disk_stage,
     .exchange = disk_exchange,
     .close = disk_close,
-    .now_ns = disk_now_ns,
-    .sleep_until = disk_sleep_until,
 };
 
 struct outcome simulate(struct simulation *simulation)
 {
-    static _Atomic uint64_t shared_cursor;
-    struct target_plan *target = &simulation->target;
-    struct lane_plan lane = { .weight = 1 };
+    _Atomic uint64_t shared_cursor = 0;
+    struct workload *pattern = &simulation->block.pattern;
+    struct target_plan targets[] = { simulation->target, simulation->second };
+    uint32_t count = simulation->second.slots > 0 ? 2 : 1;
+    struct lane_plan lanes[] = { { .target = 0, .weight = 1 }, { .target = 1, .weight = 1 } };
     struct worker_plan worker = { .cpu = -1,
-                                  .lanes = &lane,
-                                  .lane_count = 1,
-                                  .backend = &simulated,
+                                  .lanes = lanes,
+                                  .lane_count = count,
+                                  .backend = simulation->synchronous ? &performing : &queueing,
                                   .batch = simulation->batch ? simulation->batch : 1 };
-    struct engine_plan plan = { .targets = target,
-                                .target_count = 1,
+    struct engine_plan plan = { .targets = targets,
+                                .target_count = count,
                                 .workers = &worker,
                                 .worker_count = 1,
-                                .backend_context = simulation,
-                                .histograms = true,
-                                .series_width_ns = 750 * NS_PER_MS,
-                                .series_buckets = 4096,
-                                .coarse_width_ns = 100 * NS_PER_MS,
+                                .clock = &disk_clock,
+                                .meters = { .histograms = true,
+                                            .coarse_width_ns = 100 * NS_PER_MS,
+                                            .fine_width_ns = 750 * NS_PER_MS,
+                                            .fine_buckets = 4096 },
                                 .count_waits = true };
-    struct outcome outcome = { .targets = memory_zeroed(1, sizeof(struct outcome_target)),
-                               .target_count = 1 };
+    struct outcome outcome = { .targets = memory_zeroed(count, sizeof(struct outcome_target)),
+                               .target_count = count };
     struct engine_state state;
 
-    target->path = "disk";
-    target->pace.sharers = 1;
-    target->workload.block_bytes = target->workload.align_bytes = 4096;
-    target->workload.length_bytes =
-        target->workload.length_bytes ? target->workload.length_bytes : GIB;
-    target->workload.shared_cursor = &shared_cursor;
+    disk = (struct disk){ .simulation = simulation, .now_ns = 1 };
+    simulation->least_gap_ns = UINT64_MAX;
+    pattern->block_bytes = pattern->align_bytes = 4096;
+    pattern->length_bytes = pattern->length_bytes ? pattern->length_bytes : GIB;
+    pattern->shared_cursor = &shared_cursor;
+    block_workload_init(&simulation->block);
+    for (uint32_t i = 0; i < count; i++) {
+        targets[i].path = "disk";
+        targets[i].pace.sharers = 1;
+        if (!targets[i].workload)
+            targets[i].workload = &simulation->block.base;
+    }
 
     struct engine *engine = engine_start(&plan);
     engine_set_window(engine, SIMULATED_ORIGIN_NS + simulation->warmup_ns, simulation->duration_ns,
@@ -138,5 +155,6 @@ struct outcome simulate(struct simulation *simulation)
         outcome.error = *state.failure;
     engine_collect(engine, &outcome);
     engine_free(engine);
+    pattern->shared_cursor = NULL;
     return outcome;
 }

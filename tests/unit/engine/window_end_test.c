@@ -101,12 +101,11 @@ TEST(the_backlog_is_a_part_of_what_fell_due_in_the_window)
 TEST(a_commit_lasts_from_the_write_to_the_end_of_its_flush)
 {
     /* Three writes of 2 ms and a flush of 2 ms make a cycle of 8 ms. */
-    struct simulation simulation = {
-        .service_ns = 2 * MS,
-        .warmup_ns = S,
-        .duration_ns = 800 * MS,
-        .target = { .slots = 1, .flush_every = 3, .workload.write_percent = 100 }
-    };
+    struct simulation simulation = { .service_ns = 2 * MS,
+                                     .warmup_ns = S,
+                                     .duration_ns = 800 * MS,
+                                     .target = { .slots = 1 },
+                                     .block = { .flush_every = 3, .pattern.write_percent = 100 } };
 
     run(&simulation);
     assert_near(metric("commit.ios"), 100, 0);
@@ -118,13 +117,12 @@ TEST(a_commit_lasts_from_the_write_to_the_end_of_its_flush)
 
 TEST(a_write_that_is_out_at_the_end_still_gets_its_flush_and_its_commit)
 {
-    struct simulation simulation = {
-        .service_ns = 10 * MS,
-        .stall_from_ns = 985 * MS,
-        .stall_until_ns = 2 * S,
-        .duration_ns = S,
-        .target = { .slots = 1, .flush_every = 1, .workload.write_percent = 100 }
-    };
+    struct simulation simulation = { .service_ns = 10 * MS,
+                                     .stall_from_ns = 985 * MS,
+                                     .stall_until_ns = 2 * S,
+                                     .duration_ns = S,
+                                     .target = { .slots = 1 },
+                                     .block = { .flush_every = 1, .pattern.write_percent = 100 } };
 
     run(&simulation);
     ck_assert_uint_eq(simulation.requests[OP_FLUSH], simulation.requests[OP_WRITE]);
@@ -133,11 +131,11 @@ TEST(a_write_that_is_out_at_the_end_still_gets_its_flush_and_its_commit)
 
 TEST(a_write_through_is_its_own_commit)
 {
-    struct simulation simulation = {
-        .service_ns = 4 * MS,
-        .duration_ns = S,
-        .target = { .slots = 1, .writes_through = true, .workload.write_percent = 100 }
-    };
+    struct simulation simulation = { .service_ns = 4 * MS,
+                                     .duration_ns = S,
+                                     .target = { .slots = 1 },
+                                     .block = { .writes_through = true,
+                                                .pattern.write_percent = 100 } };
 
     run(&simulation);
     assert_near(metric("commit.ios"), metric("write.ios"), 0);
@@ -146,11 +144,11 @@ TEST(a_write_through_is_its_own_commit)
 
 TEST(passes_that_the_duration_cuts_short_tell_their_share)
 {
-    struct simulation simulation = {
-        .service_ns = MS,
-        .duration_ns = 250 * MS,
-        .target = { .slots = 1, .workload = { .passes = 1, .length_bytes = 1000 * 4096UL } }
-    };
+    struct simulation simulation = { .service_ns = MS,
+                                     .duration_ns = 250 * MS,
+                                     .target = { .slots = 1 },
+                                     .block = { .pattern = { .passes = 1,
+                                                             .length_bytes = 1000 * 4096UL } } };
 
     run(&simulation);
     assert_near(outcome.targets->passes_left, 0.75, 1e-9);
@@ -159,13 +157,12 @@ TEST(passes_that_the_duration_cuts_short_tell_their_share)
 TEST(a_commit_holds_the_slowest_write_that_its_flush_covers)
 {
     /* Of the first four writes, the second is held from 10 to 500 ms, and a flush takes 10 ms. */
-    struct simulation simulation = {
-        .service_ns = 10 * MS,
-        .stall_from_ns = 15 * MS,
-        .stall_until_ns = 500 * MS,
-        .duration_ns = S,
-        .target = { .slots = 1, .flush_every = 4, .workload.write_percent = 100 }
-    };
+    struct simulation simulation = { .service_ns = 10 * MS,
+                                     .stall_from_ns = 15 * MS,
+                                     .stall_until_ns = 500 * MS,
+                                     .duration_ns = S,
+                                     .target = { .slots = 1 },
+                                     .block = { .flush_every = 4, .pattern.write_percent = 100 } };
 
     run(&simulation);
     assert_near(metric("commit.max"), 490 + 10, 0);

@@ -1,0 +1,63 @@
+/* What the runs of a batch have in common, and how a run tells its caller of its progress. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "profile/profile.h"
+
+struct target_set; /* plan/target_set.h */
+struct ledgers;    /* plan/ledgers.h */
+struct topology;   /* host/topology.h */
+
+enum run_phase {
+    PHASE_PREPARE,
+    PHASE_WAIT,
+    PHASE_WARMUP,
+    PHASE_MEASURE,
+    PHASE_COOLDOWN,
+    PHASE_VERIFY,
+    PHASE_FLUSH
+};
+
+struct run_progress {
+    enum run_phase phase;
+    uint64_t left_ns; /* of this run; TIME_NEVER if unknown */
+    double iops;      /* since the last call */
+    double latency_ns;
+    const char *path; /* while preparing, flushing or verifying */
+    uint64_t done_bytes;
+    uint64_t total_bytes;
+};
+
+/* The only calls upward. Any may be NULL. */
+struct run_hooks {
+    void *context;
+    /* About ten times a second. */
+    void (*progress)(void *context, const struct run_progress *progress);
+    /* Called when the files are prepared, when the workers are ready and after each round of
+     * SteadyState. Returns when every host has called it, with *sum added up over the hosts. False
+     * if any host was not ready; then no host calls it again in this run. */
+    bool (*barrier)(void *context, bool ready, uint64_t *sum);
+};
+
+/* The names given with -ys, -yf and -yr, or NULL. */
+struct run_events {
+    const char *started;
+    const char *finished;
+    const char *wait_for;
+};
+
+/* What stays the same through a batch. */
+struct run_setting {
+    const struct profile *profile;
+    const struct topology *topology;
+    struct target_set *target_set;
+    struct ledgers *ledgers;
+    struct run_events events;
+    FILE *log; /* takes the dots of -P and the lines of -v */
+    uint32_t rank;
+    uint32_t rank_count; /* 1 on a single host */
+    uint32_t host_rank;  /* the number among the ranks on this machine */
+    struct run_hooks hooks;
+};

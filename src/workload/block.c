@@ -1,0 +1,215 @@
+#include "workload/block.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* The members of a work's `own`. */
+enum { OWN_CURSOR, OWN_READ_TOKEN };
+
+static void *open_lane(const struct workload_base *workload, const struct lane_setup *setup)
+{
+    struct block_lane *lane = memory_zeroed(1, sizeof *lane);
+
+    lane->block = (const struct block_workload *)workload;
+    lane->path = setup->path;
+    lane->fixed_data = setup->fixed_data;
+    stream_init(&lane->stream, &lane->block->pattern, setup->thread, setup->seed);
+    payload_init(&lane->payload, &workload->content, setup->data_seed, rng_fresh_seed());
+    return lane;
+}
+
+static struct block_lane *as_plain(void *opened)
+{
+    const struct block_workload *block = ((struct block_lane *)opened)->block;
+
+    return block->flush_every || block->ledger || block->pattern.passes || block->pattern.parallel
+               ? NULL
+               : opened;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the table sets the types */
+static enum next next_request(void *opened, struct work *work, uint64_t *when_ns)
+{
+    struct block_lane *lane = opened;
+    const struct ledger *ledger = lane->block->ledger;
+    /* In parallel I/O each slot has a cursor. All start at the lane's, which then never moves. */
+    uint64_t start = lane->stream.cursor;
+    uint64_t cursor = start + work->own[OWN_CURSOR];
+    struct access access;
+
+    (void)when_ns;
+    if (!stream_next(&lane->stream, &cursor, &access))
+        return NEXT_END;
+    work->own[OWN_CURSOR] = cursor - start;
+    block_fill_request(lane, work, &access);
+    if (ledger && access.op == OP_WRITE)
+        ledger_begin_write(ledger, work->buffer, access.offset, access.bytes);
+    else if (ledger)
+        work->own[OWN_READ_TOKEN] = ledger_begin_read(ledger, access.offset, access.bytes);
+    return NEXT_READY;
+}
+
+static bool moves_data(const struct io_request *request)
+{
+    return operations[request->op].traits & OPS_TRANSFER;
+}
+
+static const char *remedy(const struct io_request *request, int32_t result)
+{
+    if (result == 0 && request->op == OP_READ)
+        return " (the target is now shorter than at the start)";
+    if (result == -EOPNOTSUPP && request->op == OP_TRIM)
+        return " (the target cannot trim)";
+    if (result == -EIO && request->file->mapping)
+        return " (SIGBUS: the file shrank, the disk is full, or the storage failed)";
+    if (result == -EINVAL && moves_data(request))
+        return " (direct I/O needs sizes and offsets that are multiples of the sector size)";
+    return "";
+}
+
+static void describe_failure(struct error *err, const char *path, const struct io_request *request,
+                             int32_t result)
+{
+    char buffer[128];
+    const char *cause =
+        result < 0 ? strerror_r(-result, buffer, sizeof buffer) : "0 bytes were transferred";
+
+    if (request->op == OP_FLUSH)
+        error_note(err, STATUS_FAILED, "%s: flush after the write at offset %" PRIu64 " failed: %s",
+                   path, request->offset, cause);
+    else
+        error_note(err, STATUS_FAILED,
+                   "%s: %s of %" PRIu32 " bytes at offset %" PRIu64 " failed: %s%s", path,
+                   operations[request->op].name, request->bytes, request->offset, cause,
+                   remedy(request, result));
+}
+
+static void describe_mismatch(struct error *err, const char *path,
+                              const struct verify_result *found)
+{
+    if (found->kind == MISMATCH_MISPLACED)
+        error_note(err, STATUS_FAILED, "misplaced block (it was written for offset %" PRIu64 ")",
+                   found->stamped_offset);
+    else if (found->kind == MISMATCH_STALE)
+        error_note(err, STATUS_FAILED, "stale block (it holds older data: a write was lost)");
+    else
+        error_note(err, STATUS_FAILED, "corrupt block (its checksum is wrong)");
+    error_note(err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s", path,
+               found->offset, err->text);
+}
+
+enum step block_check(const char *path, const struct ledger *ledger,
+                      const struct io_request *request, uint64_t read_token,
+                      struct completion *completion)
+{
+    int32_t result = completion->result;
+    bool whole = result == (int64_t)request->bytes;
+
+    if (ledger && request->op == OP_WRITE)
+        ledger_end_write(ledger, request->buffer, request->offset, request->bytes, whole);
+    if (result < 0 || (result == 0 && moves_data(request))) {
+        describe_failure(completion->error, path, request, result);
+        return STEP_FAILED;
+    }
+    if (!ledger || request->op != OP_READ || !whole)
+        return STEP_FINISHED;
+
+    struct verify_result found =
+        ledger_end_read(ledger, request->buffer, request->offset, request->bytes, read_token);
+
+    completion->verified_bytes = found.verified_bytes;
+    if (found.kind == MISMATCH_NONE)
+        return STEP_FINISHED;
+    describe_mismatch(completion->error, path, &found);
+    return STEP_WRONG_DATA;
+}
+
+/* A flush goes out in the slot of the write that makes it due. The commit that it ends lasts as
+ * long as the slowest write that it covers, plus the flush. */
+static enum step request_done(void *opened, struct work *work, struct completion *completion)
+{
+    struct block_lane *lane = opened;
+    const struct block_workload *block = lane->block;
+    enum step step = block_check(lane->path, block->ledger, &work->request,
+                                 work->own[OWN_READ_TOKEN], completion);
+
+    if (step != STEP_FINISHED || work->op != OP_WRITE || !block->flush_every)
+        return step;
+    lane->unflushed_bytes += (uint64_t)completion->result;
+    lane->slowest_service_ns = max_u64(lane->slowest_service_ns, completion->service_ns);
+    lane->slowest_response_ns = max_u64(lane->slowest_response_ns, completion->response_ns);
+    if (++lane->unflushed_writes < block->flush_every)
+        return STEP_FINISHED;
+
+    work->op = work->request.op = OP_FLUSH;
+    work->request.bytes = 0;
+    work->chain_op = OP_COMMIT;
+    work->chain_bytes = lane->unflushed_bytes;
+    completion->service_ns = lane->slowest_service_ns;
+    completion->response_ns = lane->slowest_response_ns;
+    lane->unflushed_writes = 0;
+    lane->unflushed_bytes = lane->slowest_service_ns = lane->slowest_response_ns = 0;
+    return STEP_FOLLOW_UP;
+}
+
+static uint64_t requests_left(const struct workload_base *workload)
+{
+    return workload_passes_left(&((const struct block_workload *)workload)->pattern);
+}
+
+static double share_left(const struct workload_base *workload)
+{
+    return workload_passes_left_share(&((const struct block_workload *)workload)->pattern);
+}
+
+static void skip_requests(void *opened, uint64_t count, uint64_t *by_op)
+{
+    struct block_lane *lane = opened;
+    uint32_t flush_every = lane->block->flush_every;
+    enum operation op = stream_draw_op(&lane->stream);
+
+    by_op[op] += count;
+    if (op != OP_WRITE || !flush_every)
+        return;
+    count += lane->unflushed_writes;
+    by_op[OP_COMMIT] += count / flush_every;
+    lane->unflushed_writes = (uint32_t)(count % flush_every);
+}
+
+static const struct workload_kind block_kind = {
+    .open = open_lane,
+    .close = free,
+    .next = next_request,
+    .done = request_done,
+    .left = requests_left,
+    .share_left = share_left,
+    .skip = skip_requests,
+    .plain = as_plain,
+};
+
+void block_workload_init(struct block_workload *block)
+{
+    const struct workload *pattern = &block->pattern;
+    bool writes = pattern->write_percent > 0, flushes = block->flush_every > 0;
+    const bool issued[OP_COUNT] = {
+        [OP_READ] = pattern->write_percent<
+            100, [OP_WRITE] = writes, [OP_FLUSH] = flushes, [OP_TRIM] = pattern->trim_percent> 0,
+        [OP_COMMIT] = flushes || (writes && block->writes_through),
+    };
+
+    for (enum operation op = 0; op < OP_COUNT; op++)
+        if (issued[op])
+            block->ops[op] =
+                (struct workload_op){ operations[op], op == OP_COMMIT && !flushes, OP_WRITE };
+    block->base.kind = &block_kind;
+    block->base.ops = block->ops;
+    block->base.op_count = OP_COUNT;
+    block->base.range_bytes = pattern->length_bytes;
+    block->base.request_bytes = pattern->block_bytes;
+    block->base.finite = pattern->passes > 0;
+    block->base.rotates_slots = pattern->parallel;
+}

@@ -1,0 +1,69 @@
+/* Block I/O, the kind of workload that DiskSpd has: reads, writes and trims at the offsets of a
+ * pattern, with a flush after every so many writes, and with stamps if the data is verified. Its
+ * operations are numbered as in enum operation. */
+#pragma once
+#include "workload/kind.h"
+#include "workload/ledger.h"
+#include "workload/stream.h"
+
+/* Borrows what it points to, and must not move once it is initialised. */
+struct block_workload {
+    struct workload_base base;
+    struct workload_op ops[OP_COUNT];
+
+    struct workload pattern;
+    uint32_t flush_every;
+    bool writes_through;         /* a write is durable when it completes */
+    const struct ledger *ledger; /* or NULL; may be set until the engine starts */
+};
+
+/* Fills in the base, but for its content, from the pattern and the two members after it. */
+void block_workload_init(struct block_workload *block);
+
+struct block_lane {
+    const struct block_workload *block;
+    const char *path;
+    char *fixed_data;
+    struct stream stream;
+    struct payload payload;
+
+    /* Of the writes since the last flush. */
+    uint32_t unflushed_writes;
+    uint64_t unflushed_bytes;
+    uint64_t slowest_service_ns, slowest_response_ns;
+};
+
+static inline __attribute__((always_inline)) void
+block_fill_request(struct block_lane *lane, struct work *work, const struct access *access)
+{
+    struct io_request *request = &work->request;
+
+    work->op = request->op = access->op;
+    request->bytes = access->bytes;
+    request->offset = access->offset;
+    request->buffer = work->buffer;
+    if (access->op != OP_WRITE)
+        return;
+    if (lane->fixed_data)
+        request->buffer = lane->fixed_data;
+    else if (lane->payload.content.kind == CONTENT_SOURCE)
+        request->buffer = payload_cut(&lane->payload, access->bytes);
+    else
+        payload_fill(&lane->payload, work->buffer, access->bytes, access->offset);
+}
+
+/* The kind's `next` for a plain lane, which needs no `done` as long as requests succeed in full. */
+static inline __attribute__((always_inline)) void block_next_plain(struct block_lane *lane,
+                                                                   struct work *work)
+{
+    struct access access;
+
+    stream_next(&lane->stream, NULL, &access);
+    block_fill_request(lane, work, &access);
+}
+
+/* What the completion of one request means, for this kind and the read-back: finished, failed or
+ * wrong data. With a ledger, `read_token` is the one that it gave before a read. */
+enum step block_check(const char *path, const struct ledger *ledger,
+                      const struct io_request *request, uint64_t read_token,
+                      struct completion *completion);
