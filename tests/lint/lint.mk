@@ -18,15 +18,19 @@ $(BUILD)/lint/%.passed: %.c .clang-tidy
 	@clang-tidy --quiet $< -- $(LINT_FLAGS) $(WARNINGS) -Werror -fno-caret-diagnostics
 	@touch $@
 
-.PHONY: lint lint-format lint-includes lint-shell lint-python lint-c format
+.PHONY: lint lint-format lint-includes lint-circles lint-shell lint-python lint-c format
 lint: | $(filter deps,$(MAKECMDGOALS))
-	@$(MAKE) --no-print-directory -k lint-format lint-includes lint-shell lint-python lint-c
+	@$(MAKE) --no-print-directory -k lint-format lint-includes lint-circles lint-shell lint-python lint-c
 
 lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
 
 lint-includes:
 	@sh tests/lint/includes.sh $(CC) $(LINT_FLAGS)
+
+# Of the one file that needs MPI to build, only the includes count.
+lint-circles: $(SOURCES:%.c=$(BUILD)/%.o) $(CLUSTER_OBJECTS)
+	@sh tests/lint/circles.sh $(BUILD) $^
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)
