@@ -2,21 +2,24 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <libmount.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/arith.h"
 #include "base/clock.h"
 #include "base/kernel_file.h"
+#include "base/memory.h"
 #include "base/units.h"
+#include "host/sysfs.h"
 
 #ifndef SYS_cachestat
 #define SYS_cachestat 451 /* Linux 6.5, on every architecture that shares the generic numbers */
 #endif
-
-enum { STAT_SECTOR_BYTES = 512 };
 
 /* The columns of a "cpuN" line of /proc/stat, starting with N. */
 enum { CPU, USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, CPU_COLUMNS };
@@ -75,13 +78,13 @@ bool counters_read_device(const char *root, const char *name, struct device_coun
     if (complete)
         *counts = (struct device_counts){
             .reads = column[READS],
-            .read_bytes = column[READ_SECTORS] * STAT_SECTOR_BYTES,
+            .read_bytes = column[READ_SECTORS] * SYSFS_SECTOR_BYTES,
             .read_wait_ms = column[READ_MS],
             .writes = column[WRITES],
-            .write_bytes = column[WRITE_SECTORS] * STAT_SECTOR_BYTES,
+            .write_bytes = column[WRITE_SECTORS] * SYSFS_SECTOR_BYTES,
             .write_wait_ms = column[WRITE_MS],
             .discards = column[DISCARDS],
-            .discard_bytes = column[DISCARD_SECTORS] * STAT_SECTOR_BYTES,
+            .discard_bytes = column[DISCARD_SECTORS] * SYSFS_SECTOR_BYTES,
             .busy_ms = column[BUSY_MS],
             .queue_ms = column[QUEUE_MS],
         };
@@ -177,5 +180,135 @@ uint64_t counters_read_file_held(int fd, uint64_t *inode)
     if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BLOCKS | STATX_INO, &status) != 0)
         return NOT_COUNTED;
     *inode = status.stx_ino;
-    return status.stx_blocks * STAT_SECTOR_BYTES;
+    return status.stx_blocks * S_BLKSIZE;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* In /proc/self/mountstats each mount starts with "device SOURCE mounted on POINT with ...". The
+ * fifth and sixth numbers of its "bytes:" line are those read from and written to the server. */
+static struct traffic nfs_traffic(const char *mountstats, const struct volume *volume)
+{
+    struct traffic traffic = { NOT_COUNTED, NOT_COUNTED };
+    char *point = mnt_mangle(volume->mount_point);
+    char *heading = text_format(" mounted on %s with fstype nfs", point ? point : "");
+    bool inside = false;
+
+    for (const char *line = mountstats; line; line = kernel_next_line(line)) {
+        const char *words = line + strspn(line, " \t");
+        uint64_t bytes[6];
+
+        if (starts_with(line, "device "))
+            inside = memmem(line, strcspn(line, "\n"), heading, strlen(heading)) != NULL;
+        else if (inside && starts_with(words, "bytes:") &&
+                 kernel_numbers(words + strlen("bytes:"), bytes, 6) == 6)
+            traffic = (struct traffic){ bytes[4], bytes[5] };
+    }
+    free(heading);
+    free(point);
+    return traffic;
+}
+
+/* Adds the number that follows `label` on a line that starts with `start`. */
+static void add_labelled(const char *line, const char *start, const char *label, uint64_t *sum)
+{
+    const char *found = memmem(line, strcspn(line, "\n"), label, strlen(label));
+    uint64_t value = 0;
+
+    if (starts_with(line, start) && found && kernel_numbers(found + strlen(label), &value, 1) == 1)
+        *sum = (*sum == NOT_COUNTED ? 0 : *sum) + value;
+}
+
+/* In /proc/fs/cifs/Stats each connection to a share starts with "1) \\server\share". */
+static struct traffic smb_traffic(const char *statistics, const struct volume *volume)
+{
+    struct traffic traffic = { NOT_COUNTED, NOT_COUNTED };
+    char *name = text_format(") \\\\%s\\%s", volume->server, volume->share);
+    size_t length = strlen(name);
+    uint64_t writes = 0;
+    bool inside = false;
+
+    for (const char *line = statistics; line; line = kernel_next_line(line)) {
+        const char *after_number = line + strspn(line, "0123456789");
+
+        if (after_number > line && *after_number == ')')
+            inside = strncasecmp(after_number, name, length) == 0 &&
+                     strchr("\t\n", after_number[length]) != NULL;
+        if (!inside)
+            continue;
+        add_labelled(line, "Bytes read:", "Bytes read:", &traffic.read_bytes);
+        add_labelled(line, "Bytes read:", "Bytes written:", &traffic.write_bytes);
+        add_labelled(line, "Reads:", "Bytes:", &traffic.read_bytes); /* SMB 1 */
+        add_labelled(line, "Writes:", "Bytes:", &traffic.write_bytes);
+        add_labelled(line, "Writes:", "Writes:", &writes);
+    }
+    free(name);
+    /* A client that counts writes but none of their bytes would make every write look cached. */
+    if (traffic.read_bytes == NOT_COUNTED || traffic.write_bytes == NOT_COUNTED ||
+        (writes > 0 && traffic.write_bytes == 0))
+        return (struct traffic){ NOT_COUNTED, NOT_COUNTED };
+    return traffic;
+}
+
+void counters_read_shares(const char *root, const struct storage *storage, struct traffic *traffic)
+{
+    char *nfs = NULL;
+    char *smb = NULL;
+
+    for (size_t i = 0; i < storage->volume_count; i++) {
+        const struct volume *volume = &storage->volumes[i];
+
+        traffic[i] = (struct traffic){ NOT_COUNTED, NOT_COUNTED };
+        if (volume->kind == VOLUME_NFS) {
+            nfs = nfs ? nfs : kernel_text("%s/proc/self/mountstats", root);
+            traffic[i] = nfs_traffic(nfs, volume);
+        } else if (volume->kind == VOLUME_SMB && volume->share && !volume->in_user_space) {
+            smb = smb ? smb : kernel_text("%s/proc/fs/cifs/Stats", root);
+            traffic[i] = smb_traffic(smb, volume);
+        }
+    }
+    free(nfs);
+    free(smb);
+}
+
+struct kernel_workers counters_read_kernel_workers(const char *root)
+{
+    char **ids = kernel_list("%s/proc/self/task", root);
+    struct kernel_workers workers = { 0 };
+
+    for (char **id = ids; *id; id++) {
+        char *name = kernel_line("%s/proc/self/task/%s/comm", root, *id);
+        bool is_worker = name && starts_with(name, "iou-wrk-");
+        int64_t cpu_ns =
+            is_worker ? kernel_number("%s/proc/self/task/%s/schedstat", root, *id) : -1;
+
+        if (cpu_ns >= 0)
+            *ARRAY_APPEND(workers.items, workers.count) =
+                (struct kernel_worker){ strtoull(*id, NULL, 10), (uint64_t)cpu_ns };
+        free(name);
+    }
+    kernel_list_free(ids);
+    return workers;
+}
+
+struct kernel_worker_time counters_kernel_workers_change(const struct kernel_workers *before,
+                                                         const struct kernel_workers *after)
+{
+    struct kernel_worker_time time = { 0 };
+    size_t old = 0;
+
+    for (size_t i = 0; i < after->count; i++) {
+        uint64_t used_ns = after->items[i].cpu_ns;
+
+        while (old < before->count && before->items[old].id < after->items[i].id)
+            old++;
+        if (old < before->count && before->items[old].id == after->items[i].id)
+            used_ns = counter_change(before->items[old].cpu_ns, used_ns);
+        time.total_ns += used_ns;
+        time.busiest_ns = max_u64(time.busiest_ns, used_ns);
+    }
+    return time;
 }

@@ -53,12 +53,8 @@ static int open_folder(struct error *err)
 static bool lock(int fd, short type, int command)
 {
     struct flock whole = { .l_type = type, .l_whence = SEEK_SET };
-    int result = 0;
 
-    do
-        result = fcntl(fd, command, &whole);
-    while (result != 0 && errno == EINTR);
-    return result == 0;
+    return TEMP_FAILURE_RETRY(fcntl(fd, command, &whole)) == 0;
 }
 
 static bool is_linked(int fd)

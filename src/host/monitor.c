@@ -9,13 +9,10 @@
 #include "base/clock.h"
 #include "base/kernel_file.h"
 #include "base/memory.h"
-#include "host/arrays.h"
 #include "host/cgroup.h"
 #include "host/counters.h"
 #include "host/etw.h"
-#include "host/kernel_workers.h"
 #include "host/machine.h"
-#include "host/share.h"
 
 /* When the series is full, neighbouring samples are joined and the interval doubles. */
 enum { MAX_SAMPLES = 100 };
@@ -79,12 +76,12 @@ static void reading_take(const struct monitor *monitor, struct reading *reading)
 
     reading->process = counters_read_process(monitor->root);
     reading->process_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-    share_read_traffic(monitor->root, &evidence->storage, reading->shares);
+    counters_read_shares(monitor->root, &evidence->storage, reading->shares);
     counters_read_cpus(monitor->root, evidence->cpus, evidence->cpu_count, reading->cpus);
     for (size_t i = 0; i < monitor->cgroup_count; i++)
         reading->throttled_ns[i] = counters_read_throttled_ns(monitor->cgroups[i]);
     etw_read(monitor->root, monitor->etw_classes, &reading->etw);
-    reading->kernel_workers = kernel_workers_read(monitor->root);
+    reading->kernel_workers = counters_read_kernel_workers(monitor->root);
 }
 
 static void reading_free(struct reading *reading)
@@ -186,7 +183,7 @@ void monitor_begin(struct monitor *monitor)
         evidence->files[i].held_before_bytes =
             held_bytes(&monitor->files[i], &evidence->files[i].inode);
     reading_take(monitor, &monitor->first);
-    arrays_read(monitor->root, &evidence->storage);
+    storage_read_arrays(monitor->root, &evidence->storage);
 }
 
 static void halve_series(struct evidence *evidence)
@@ -300,7 +297,7 @@ static uint64_t longest_throttling_ns(const uint64_t *before, const uint64_t *af
     return longest;
 }
 
-static void record_changes(const struct monitor *monitor, const struct reading *last)
+static void note_changes(const struct monitor *monitor, const struct reading *last)
 {
     const struct reading *first = &monitor->first;
     struct evidence *evidence = monitor->evidence;
@@ -316,13 +313,14 @@ static void record_changes(const struct monitor *monitor, const struct reading *
         evidence->shares[i] = traffic_change(first->shares[i], last->shares[i]);
     evidence->process = traffic_change(first->process, last->process);
     evidence->process_cpu_ns = last->process_cpu_ns - first->process_cpu_ns;
-    evidence->kernel_workers = kernel_workers_change(&first->kernel_workers, &last->kernel_workers);
+    evidence->kernel_workers =
+        counters_kernel_workers_change(&first->kernel_workers, &last->kernel_workers);
     evidence->throttled_ns =
         longest_throttling_ns(first->throttled_ns, last->throttled_ns, monitor->cgroup_count);
     etw_store(&first->etw, &last->etw, evidence);
 }
 
-static void record_files(const struct monitor *monitor)
+static void note_files(const struct monitor *monitor)
 {
     struct evidence *evidence = monitor->evidence;
 
@@ -370,10 +368,10 @@ struct evidence *monitor_end(struct monitor *monitor)
 
     reading_init(monitor, &last);
     reading_take(monitor, &last);
-    record_changes(monitor, &last);
+    note_changes(monitor, &last);
     reading_free(&last);
-    record_files(monitor);
-    arrays_read_again(monitor->root, &evidence->storage);
+    note_files(monitor);
+    storage_read_arrays_again(monitor->root, &evidence->storage);
     discard_silent_devices(evidence);
 
     monitor->evidence = NULL;

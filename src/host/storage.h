@@ -1,5 +1,6 @@
 /* What lies behind each target: its file system or share, and the block devices below that. Plain
- * data that owns its memory. A string is NULL, and a number is -1, where it is not known. */
+ * data that owns its memory, for any one thread. A string is NULL, and a number is -1, where it is
+ * not known. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -113,6 +114,12 @@ struct storage_query {
 void storage_describe(const char *root, const struct storage_query *targets, size_t count,
                       struct storage *storage);
 void storage_free(struct storage *storage);
+
+/* Replaces the state of each array with the present one. Reads only sysfs. */
+void storage_read_arrays(const char *root, struct storage *storage);
+
+/* Adds the present state to the one that is held, so that a fault at either time is kept. */
+void storage_read_arrays_again(const char *root, struct storage *storage);
 
 /* Whether the path, or else its folder, exists. If not, errno says why. */
 bool storage_can_describe(const char *path);
