@@ -33,8 +33,8 @@ struct content_query {
  * (ext4)". Fails if the target cannot be read, or once a stop was asked for. */
 bool content_examine(int fd, const struct content_query *query, char **finding, struct error *err);
 
-/* Whether a file holds a file system, a partition table or the like, or the reading came to no end.
- */
+/* Whether a file holds a file system, a partition table or the like, or the reading came to no
+ * end. */
 bool content_may_be_image(const char *path);
 
 struct uuid {

@@ -430,8 +430,8 @@ bool guard_may_rework(struct guarded *target, const struct guard_request *reques
 {
     const struct demands *demands = &request->demands;
     uint64_t end = min_u64(now->size_bytes, demands->written_bytes);
-    /* A file keeps the attribute that it has or inherits, unless the batch asks for it somewhere.
-     */
+    /* A file keeps the attribute that it has or inherits, unless the batch asks for it
+     * somewhere. */
     bool wrong_attribute = (demands->no_cow || target->request.demands.no_cow) &&
                            prepare_no_cow_differs(fd, demands->no_cow);
     bool wanted = ((demands->rebuilds || wrong_attribute) && was_created(target, fd)) ||

@@ -9,9 +9,13 @@
 #include "base/memory.h"
 #include "base/noise.h"
 
-/* What is known of each byte. Plain bytes are no one's data, but say nothing for their neighbours.
- */
-enum { UNKNOWN = 0, PROVEN = NOISE_PROVEN, PLAIN, CUT };
+/* What is known of each byte. A scrap is a short stretch of unknown ones. */
+enum {
+    UNKNOWN = 0,
+    PROVEN = NOISE_PROVEN, /* noise, a verification stamp or the counting pattern */
+    PLAIN,                 /* zeros or a very short count: harmless, but no sign of diskspd */
+    CUT,                   /* copied from a source (-Z) */
+};
 
 enum {
     LEAST_ZEROS = 16,
@@ -118,24 +122,24 @@ static void find_runs(const struct origin *origin, const unsigned char *data, si
     }
 }
 
-/* The bytes of scraps that can only be noise, if they are ours. */
-struct tally {
+/* Of a scrap's bytes that are neither zeros nor counting, and so must be noise if they are ours. */
+struct byte_counts {
     size_t bytes, high, printable;
 };
 
-static struct tally tally_of(const unsigned char *scrap, size_t bytes)
+static struct byte_counts count_bytes(const unsigned char *scrap, size_t bytes)
 {
-    struct tally tally = { 0 };
+    struct byte_counts counts = { 0 };
 
     for (size_t at = 0, length; at < bytes; at += length) {
         length = run_bytes(scrap + at, bytes - at, 1);
         if (length > 1 || scrap[at] == 0)
             continue;
-        tally.bytes++;
-        tally.high += scrap[at] >= 0x80;
-        tally.printable += isprint(scrap[at]) || isspace(scrap[at]);
+        counts.bytes++;
+        counts.high += scrap[at] >= 0x80;
+        counts.printable += isprint(scrap[at]) || isspace(scrap[at]);
     }
-    return tally;
+    return counts;
 }
 
 static bool is_near(unsigned char kind, const unsigned char *known, size_t bytes, size_t at)
@@ -145,10 +149,11 @@ static bool is_near(unsigned char kind, const unsigned char *known, size_t bytes
     return memchr(known + start, kind, min_u64(at + NEAR_BYTES, bytes) - start) != NULL;
 }
 
+/* The first unknown byte that cannot be excused as a scrap, or `to`. */
 static size_t first_unexplained(const struct origin *origin, const unsigned char *data,
                                 const unsigned char *known, size_t bytes, size_t from, size_t to)
 {
-    struct tally all = { 0 };
+    struct byte_counts all = { 0 };
     size_t first_scrap = to;
 
     for (size_t at = from, end; at < to; at = end) {
@@ -172,7 +177,7 @@ static size_t first_unexplained(const struct origin *origin, const unsigned char
         if (at_cut && end - start < (size_t)3 * WINDOW_BYTES)
             continue;
 
-        struct tally scrap = tally_of(data + start, end - start);
+        struct byte_counts scrap = count_bytes(data + start, end - start);
         if (scrap.bytes >= LEAST_CERTAIN_TEXT_BYTES && scrap.high == 0)
             return at;
         all.bytes += scrap.bytes;

@@ -1,4 +1,5 @@
-/* Tells the bytes that diskspd wrote from anyone else's, wherever its writes began and ended. */
+/* Tells the bytes that diskspd wrote from anyone else's, wherever its writes began and ended.
+ * Touches no file. A struct origin owns its sources, and belongs to one thread. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -40,7 +40,12 @@ struct loop_device {
     struct extent extent;    /* of the backing */
 };
 
-/* The functions named *_use give what follows the target's name in a sentence, or NULL. */
+/* Devices form stacks: partitions, device-mapper, md and loop devices each lie on another device or
+ * on a file. A target's bytes are in use if they are in use anywhere in its stack, so upper_use
+ * searches upwards from it and lower_use downwards, each keeping track of which bytes are meant.
+ *
+ * The functions named *_use give what follows the target's name in a sentence, such as "is mounted
+ * on /data", which the caller frees; or NULL if they find no use. */
 static char *upper_use(struct usage *usage, const struct identity *target, struct extent extent,
                        dev_t except, int depth);
 
@@ -170,8 +175,8 @@ static char *through(const char *relation, dev_t device, char *inner)
     return use;
 }
 
-/* With `probes`, also asks the kernel whether each partition is held, or the disk if it has none.
- */
+/* With `probes`, also asks the kernel whether each partition is held, or the disk if it has
+ * none. */
 static char *partition_use(struct usage *usage, dev_t disk, struct extent extent, dev_t except,
                            bool probes, int depth)
 {
@@ -336,6 +341,7 @@ static bool may_be_behind(const struct loop_device *loop, const struct identity 
            may_share_uuid(loop, view);
 }
 
+/* The use of a loop device whose file may be this one under another identity. */
 static char *aliased_loop_use(struct usage *usage, const char *relation,
                               const struct identity *file, const char *path, struct extent seen)
 {
@@ -350,6 +356,7 @@ static char *aliased_loop_use(struct usage *usage, const char *relation,
 
 static char *lower_use(struct usage *usage, dev_t device, struct extent extent, int depth);
 
+/* The use of the same bytes in the file or device that a loop device lies on. */
 static char *backing_use(struct usage *usage, const struct loop_device *loop, struct extent extent,
                          int depth)
 {

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "host/cgroup.h"
+#include "host/counters.h"
 
 static const struct memory_files {
     const char *limit, *usage, *active_cache, *inactive_cache;
@@ -52,11 +53,8 @@ static void narrow_to_address_space(struct memory_room *room, const char *root)
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return;
 
-    char *status = kernel_text("%s/proc/self/status", root);
-    uint64_t mapped_kib = 0;
+    uint64_t mapped_kib = counters_read_field(root, "self/status", "VmSize", 0);
 
-    kernel_field_number(status, "VmSize", &mapped_kib);
-    free(status);
     narrow(room, counter_change(mapped_kib * KIB, limit.rlim_cur),
            "the address-space limit (ulimit -v)");
 }
@@ -64,12 +62,10 @@ static void narrow_to_address_space(struct memory_room *room, const char *root)
 struct memory_room capacity_memory(const char *root)
 {
     struct memory_room room = { UINT64_MAX, "no known limit" };
-    char *meminfo = kernel_text("%s/proc/meminfo", root);
-    uint64_t available_kib = 0;
+    uint64_t available_kib = counters_read_field(root, "meminfo", "MemAvailable", NOT_COUNTED);
 
-    if (kernel_field_number(meminfo, "MemAvailable", &available_kib))
+    if (available_kib != NOT_COUNTED)
         narrow(&room, available_kib * KIB, "the machine's available memory");
-    free(meminfo);
 
     char **folders = cgroup_folders(root, "memory");
     for (char **folder = folders; *folder; folder++)
@@ -91,12 +87,7 @@ uint64_t capacity_aio_slots(const char *root)
 
 uint64_t capacity_huge_page_bytes(const char *root)
 {
-    char *meminfo = kernel_text("%s/proc/meminfo", root);
-    uint64_t kib = 0;
-
-    kernel_field_number(meminfo, "Hugepagesize", &kib);
-    free(meminfo);
-    return kib * KIB;
+    return counters_read_field(root, "meminfo", "Hugepagesize", 0) * KIB;
 }
 
 /* A cgroup names its files after the page size: "hugetlb.2MB.max". */

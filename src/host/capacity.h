@@ -1,5 +1,5 @@
-/* How much more this process may take from the machine. `root` is the folder that holds proc/ and
- * sys/: "" for this machine. */
+/* How much more this process may take from the machine. Each call reads afresh and keeps nothing,
+ * so any thread may call. `root` is the folder that holds proc/ and sys/: "" for this machine. */
 #pragma once
 #include <stdint.h>
 

@@ -43,6 +43,16 @@ enum {
     DEVICE_COLUMNS
 };
 
+uint64_t counters_read_field(const char *root, const char *file, const char *key, uint64_t fallback)
+{
+    char *text = kernel_text("%s/proc/%s", root, file);
+    uint64_t value = fallback;
+
+    kernel_field_number(text, key, &value);
+    free(text);
+    return value;
+}
+
 void counters_read_cpus(const char *root, const struct cpu_evidence *cpus, size_t count,
                         struct cpu_ticks *ticks)
 {

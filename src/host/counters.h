@@ -7,6 +7,10 @@
 
 #include "host/evidence.h"
 
+/* The number after the key in a file of proc/, such as "meminfo". */
+uint64_t counters_read_field(const char *root, const char *file, const char *key,
+                             uint64_t fallback);
+
 /* Fills ticks[i] for cpus[i]; a CPU that /proc/stat lacks keeps what it had. */
 void counters_read_cpus(const char *root, const struct cpu_evidence *cpus, size_t count,
                         struct cpu_ticks *ticks);
@@ -49,6 +53,6 @@ void counters_read_shares(const char *root, const struct storage *storage, struc
 uint64_t counters_read_dirty(const char *root);
 uint64_t counters_read_file_dirty(int fd);
 
-/* The space that an open file holds, and its inode number. A local file system answers from memory.
- */
+/* The space that an open file holds, and its inode number. A local file system answers from
+ * memory. */
 uint64_t counters_read_file_held(int fd, uint64_t *inode);

@@ -6,16 +6,7 @@
 #include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/notice.h"
-
-static uint64_t keyed(const char *root, const char *file, const char *key)
-{
-    char *text = kernel_text("%s/proc/%s", root, file);
-    uint64_t value = NOT_COUNTED;
-
-    kernel_field_number(text, key, &value);
-    free(text);
-    return value;
-}
+#include "host/counters.h"
 
 static const char *skip_word(const char *text)
 {
@@ -48,7 +39,7 @@ static uint64_t udp(const char *root, const char *name)
 {
     char *key = text_format("Udp6%s", name);
     uint64_t version4 = snmp(root, "Udp", name);
-    uint64_t version6 = keyed(root, "net/snmp6", key);
+    uint64_t version6 = counters_read_field(root, "net/snmp6", key, NOT_COUNTED);
 
     free(key);
     return version4 == NOT_COUNTED || version6 == NOT_COUNTED ? version4 : version4 + version6;
@@ -56,24 +47,24 @@ static uint64_t udp(const char *root, const char *name)
 
 static uint64_t vmstat(const char *root, const char *key)
 {
-    return keyed(root, "vmstat", key);
+    return counters_read_field(root, "vmstat", key, NOT_COUNTED);
 }
 
 static uint64_t tasks_started(const char *root, const char *key)
 {
-    return keyed(root, "stat", key);
+    return counters_read_field(root, "stat", key, NOT_COUNTED);
 }
 
 /* Those that were started and are no longer among the "running/existing" of /proc/loadavg. */
 static uint64_t tasks_ended(const char *root, const char *key)
 {
-    char *load = kernel_line("%s/proc/loadavg", root);
-    const char *slash = load ? strchr(load, '/') : NULL;
+    char *loadavg = kernel_line("%s/proc/loadavg", root);
+    const char *slash = loadavg ? strchr(loadavg, '/') : NULL;
     uint64_t started = tasks_started(root, key);
     uint64_t existing = 0;
     bool known = started != NOT_COUNTED && slash && kernel_numbers(slash + 1, &existing, 1) == 1;
 
-    free(load);
+    free(loadavg);
     return known ? counter_change(existing, started) : NOT_COUNTED;
 }
 
@@ -124,7 +115,7 @@ _Static_assert(COUNT_OF(counters) == ETW_COUNTERS, "a reading has a value for ea
 static const struct {
     enum etw_class class;
     const char *warning;
-} gaps[] = {
+} omissions[] = {
     { ETW_PROCESS, "-ePROCESS is left out: Linux counts processes only together with threads, "
                    "which -eTHREAD reports" },
     { ETW_IMAGE_LOAD, "-eIMAGE_LOAD is left out: Linux does not count loaded images" },
@@ -136,9 +127,9 @@ static const struct {
 
 void etw_warn(const char *root, unsigned classes)
 {
-    for (size_t i = 0; i < COUNT_OF(gaps); i++)
-        if (classes & gaps[i].class)
-            notice_warning("%s", gaps[i].warning);
+    for (size_t i = 0; i < COUNT_OF(omissions); i++)
+        if (classes & omissions[i].class)
+            notice_warning("%s", omissions[i].warning);
     for (const struct counter *counter = counters; counter < counters + ETW_COUNTERS; counter++)
         if ((classes & counter->class) && counter->read(root, counter->key) == NOT_COUNTED)
             notice_warning("-e leaves out %s %s: this system does not show the count",

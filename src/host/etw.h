@@ -1,4 +1,5 @@
-/* The system-wide event counts of -e, from /proc. `classes` is a set of enum etw_class. */
+/* The system-wide event counts of -e, which DiskSpd takes from Event Tracing for Windows, from
+ * /proc. Keeps no state; etw_warn is for the main thread. `classes` is a set of enum etw_class. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -17,6 +18,6 @@ void etw_warn(const char *root, unsigned classes);
 
 void etw_read(const char *root, unsigned classes, struct etw_reading *reading);
 
-/* Appends the changes to evidence.trace. */
+/* Appends the changes to evidence.etw. */
 void etw_store(const struct etw_reading *before, const struct etw_reading *after,
                struct evidence *evidence);

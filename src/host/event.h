@@ -1,5 +1,6 @@
 /* Named latches shared by one user's processes (-y). An event starts unset, stays set once set,
- * and ceases to exist when the last process that holds it ends, however that happens. */
+ * and ceases to exist when the last process that holds it ends, however that happens. A struct
+ * event is its opener's, and any thread may set or read it. */
 #pragma once
 #include <stdbool.h>
 

@@ -1,5 +1,6 @@
 /* What the machine's own counters saw during one measuring window. Plain data that owns its
- * memory. Every count is the change over the window. */
+ * memory, filled in by host/monitor.h and read-only afterwards. Every count is the change over the
+ * window. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -98,7 +99,7 @@ struct evidence {
     uint64_t *sample_end_ns;         /* from the start of the window */
     size_t sample_count;
 
-    bool traced;
+    bool traced; /* -e was given */
     struct etw_count *etw;
     size_t etw_count;
 };

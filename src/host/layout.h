@@ -1,4 +1,5 @@
-/* How a local file system keeps one open file. Nothing here reads or changes the file's data. */
+/* How a local file system keeps one open file. Nothing here reads or changes the file's data. The
+ * descriptor stays the caller's, and any thread may call. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

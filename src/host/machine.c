@@ -8,6 +8,7 @@
 #include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "host/counters.h"
 
 #define DMI_VENDOR "sys/class/dmi/id/sys_vendor"
 #define DMI_PRODUCT "sys/class/dmi/id/product_name"
@@ -105,12 +106,8 @@ static char *product(const char *root)
 
 void machine_describe(const char *root, struct machine *machine)
 {
-    char *meminfo = kernel_text("%s/proc/meminfo", root);
-    uint64_t memory_kib = 0;
     struct utsname names = { 0 };
 
-    kernel_field_number(meminfo, "MemTotal", &memory_kib);
-    free(meminfo);
     uname(&names);
     *machine = (struct machine){
         .host_name = text_copy(names.nodename),
@@ -121,7 +118,7 @@ void machine_describe(const char *root, struct machine *machine)
         .cpu_model = cpu_model(root),
         .governor = kernel_line("%s/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", root),
         .hypervisor = machine_hypervisor(root),
-        .memory_bytes = memory_kib * KIB,
+        .memory_bytes = counters_read_field(root, "meminfo", "MemTotal", 0) * KIB,
         .page_bytes = (uint64_t)sysconf(_SC_PAGESIZE),
     };
 }

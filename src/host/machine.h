@@ -1,4 +1,5 @@
-/* What kind of machine this is. `root` is the folder that holds proc/ and sys/: "" for this one. */
+/* What kind of machine this is. Any thread may call. `root` is the folder that holds proc/ and
+ * sys/: "" for this machine. */
 #pragma once
 #include <stdint.h>
 

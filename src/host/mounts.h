@@ -1,6 +1,6 @@
 /* The process's mount table, and the swap table, as plain data: a copy that owns its memory, for
- * any one thread. Paths are compared as text, so no look-up but mounts_layer touches a file system.
- */
+ * any one thread. Paths are compared as text, so no look-up but mounts_layer touches a file
+ * system. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -24,7 +24,7 @@ enum { MOST_STUCK = 3 };
 struct call {
     void (*ask)(void *data);
     sem_t answered;
-    /* The first of the two threads to set this leaves the call to the other to free. */
+    /* Each of the two threads sets this when it is done with the call; the second frees it. */
     atomic_bool one_left;
     alignas(max_align_t) char data[];
 };

@@ -1,5 +1,7 @@
 /* Questions to a file system that may never answer, such as a stalled NFS or FUSE mount. Each is
- * asked by a thread of its own, so that the caller stays free to serve signals and the watchdog. */
+ * asked by a thread of its own, so that the caller stays free to serve signals and the watchdog.
+ * Any thread may call. Unlike target/watchdog.h, which ends the batch, this only goes without the
+ * answer. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

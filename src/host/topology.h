@@ -1,4 +1,5 @@
-/* The machine's CPUs as hwloc sees them, and binding to one. Read-only once loaded. */
+/* The machine's CPUs as hwloc sees them, and binding to one. A struct topology owns its memory, and
+ * any thread may use it after topology_read. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,7 +17,7 @@ struct topology_cpu {
     uint32_t core;             /* from 0 over the whole machine, in the order of their first CPUs */
     uint32_t group_core;       /* the same, counted within the CPU's group */
     uint32_t efficiency_class; /* higher is faster; all 0 unless the cores differ */
-    bool allowed;              /* by the cpuset and by the affinity mask at the time of loading */
+    bool allowed;              /* by the cpuset and by the affinity mask at topology_read */
 };
 
 struct topology_cache {

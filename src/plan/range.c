@@ -31,7 +31,8 @@ static bool check_first_block(const struct span_spec *span, const struct target_
     return true;
 }
 
-/* Each rank's part of a shared file starts on a whole block, and on a position of the whole. */
+/* Each rank's part of a shared file starts on a multiple of the alignment, at least a whole
+ * block after the one before. */
 static void take_slice(struct workload *workload, const struct target_file *file)
 {
     uint64_t unit = round_up(workload->block_bytes, workload->align_bytes);

@@ -1,4 +1,5 @@
-/* The part of a target that a workload uses, given the target's size. Pure. Private to plan/. */
+/* The part of a target that a workload uses, given the target's size. Touches no file and keeps no
+ * state, so any thread may call. */
 #pragma once
 #include "base/error.h"
 #include "plan/target_file.h"

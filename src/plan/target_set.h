@@ -61,8 +61,7 @@ bool target_set_check_room(const struct target_set *set, const struct span_spec 
 
 /* After target_set_guard: the identity, as in struct target_file, of what the text of a Path names.
  * For a missing file it has only the VOLUME on which the file would be made. Lasts until
- * target_set_finish.
- */
+ * target_set_finish. */
 const char *target_set_identity(const struct target_set *set, const char *text);
 
 /* After target_set_guard: a line for each target, saying what would be created or changed. */

@@ -1,5 +1,6 @@
 /* Direct I/O on a file or device. O_DIRECT is only ever given to open(): the kernel's SMB client
- * accepts it from fcntl() too, but then fails the I/O or caches it. */
+ * accepts it from fcntl() too, but then fails the I/O or caches it. Keeps no state, so any thread
+ * may call. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

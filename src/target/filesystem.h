@@ -1,4 +1,5 @@
-/* What matters here about the file system under a file or directory. */
+/* What matters here about the file system under a file or directory. Plain values; any thread may
+ * call. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,7 +11,7 @@ struct filesystem {
     bool remote;           /* a network or FUSE mount; its inode numbers may not last */
     bool nfs, smb;         /* two of those, through the kernel's own clients */
     bool kernel_interface; /* /proc, /sys and the like, where a write is a command */
-    bool copies_up;        /* overlayfs: a file is born again when first opened for writing */
+    bool copies_up;        /* overlayfs: a file is copied when first opened for writing */
     bool copy_on_write;    /* btrfs: reserving space changes how later data is stored */
     bool in_memory;        /* tmpfs */
     uint32_t block_bytes;

@@ -76,7 +76,8 @@ static bool take_piece(struct job *job, struct piece *piece)
         struct byte_range *range = &job->ranges[job->next_range];
         uint64_t end = round_down(range->start, PIECE_BYTES) + PIECE_BYTES;
 
-        /* A few bytes of a new stream would be too few to recognise later. */
+        /* A short rest joins this piece: alone, its noise would be too little to recognise
+         * later. */
         if (end + job->unit_bytes > range->end) {
             end = range->end;
             job->next_range++;
@@ -108,6 +109,7 @@ static void count_piece(struct job *job, const struct piece *piece)
     pthread_mutex_unlock(&job->lock);
 }
 
+/* A `ragged` part is not aligned for direct I/O. */
 static bool write_part(struct job *job, const char *data, uint64_t start, uint64_t end, bool ragged)
 {
     bool cached = ragged || job->direct_fd < 0;
@@ -161,7 +163,8 @@ static void write_pieces(struct job *job, char *buffer)
     }
 }
 
-/* The last writer flushes, so that a run neither competes with the fill nor finds it cached. */
+/* The last writer to leave flushes, so that a run neither competes with the fill's writes nor
+ * finds its data in the cache. */
 static void leave(struct job *job)
 {
     pthread_mutex_lock(&job->lock);

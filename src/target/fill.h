@@ -1,5 +1,6 @@
-/* Writes data into the gaps of a file, from a few threads of its own and past the cache. The caller
- * only watches, so a stalled disk cannot keep it from stopping. */
+/* Writes data into the gaps of a file, from a few threads of its own and past the cache. The
+ * calling thread only watches, so a stalled disk cannot keep it from stopping. The descriptor and
+ * the gaps stay the caller's. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

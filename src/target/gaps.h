@@ -1,5 +1,6 @@
 /* The parts of a file that were never written: holes and unwritten extents. A read there is
- * answered by the file system and reaches no device. */
+ * answered by the file system and reaches no device. A struct gaps owns its ranges; any thread
+ * may call. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -15,7 +15,7 @@ struct identity {
     uint64_t dev; /* a file's file system, or a device's own number */
     uint64_t ino; /* 0 for a device */
     /* Tells a file from an earlier one with its inode number. For an open device it is the kernel's
-     * count of media, which does the same. 0 if unknown. */
+     * disk sequence number, which does the same. 0 if unknown. */
     uint64_t birth_ns;
     uint64_t change_ns, modify_ns;
     uint64_t size_bytes; /* of a device, only when taken from a descriptor */

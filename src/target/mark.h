@@ -1,6 +1,6 @@
-/* The extended attribute on the files that diskspd creates. It records the size and modification
+/* The extended attribute on the files that diskspd creates. It holds the size and modification
  * time that diskspd left the file with, so that a later change by anything else shows. A file
- * system without attributes goes without. */
+ * system without attributes goes without. Plain values; any thread may call. */
 #pragma once
 #include <limits.h>
 #include <stdbool.h>
@@ -10,7 +10,8 @@ struct mark {
     bool present;
     bool current; /* the file is as diskspd left it */
 
-    /* The last -Z file that it was written from: what a killed run left is known by that. */
+    /* The last -Z file that it was written from. After a killed run the mark is not current, and
+     * the guard needs that file to recognise the data. */
     uint64_t source_bytes; /* 0: none */
     char source_path[PATH_MAX];
 };
@@ -20,5 +21,5 @@ struct mark mark_read(int fd);
 /* Only for a file just created. */
 void mark_create(int fd);
 
-/* Vouches for the file as it is now, if it has a mark. With a NULL path, the source stays. */
+/* Makes the mark current, if the file has one. With a NULL path, the source stays. */
 void mark_renew(int fd, const char *source_path, uint64_t source_bytes);

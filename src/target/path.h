@@ -15,8 +15,8 @@ bool path_is_per_rank(const char *text);
 char *path_resolve(const char *text, uint32_t rank, const char *host, struct error *err);
 
 /* Finds \\server\share\file among the mounts of the kernel's SMB client, GVfs or smbnetfs. Gives
- * NULL, and advice on how to mount it, if there is none. `root` holds proc/: "" for this machine.
- */
+ * NULL, and advice on how to mount it, if there is none. `root` holds proc/: "" for this
+ * machine. */
 char *path_of_share(const char *unc, const char *root, struct error *err);
 
 /* The absolute path without links or dots, whether or not it exists. */

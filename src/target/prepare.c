@@ -111,10 +111,9 @@ bool prepare_set_no_cow(int fd, const char *path, bool on, struct error *err)
 /* Gives 0 or an error number. */
 static int allocate(int fd, int mode, uint64_t start, uint64_t end)
 {
-    while (start < end && fallocate(fd, mode, (off_t)start, (off_t)(end - start)) != 0)
-        if (errno != EINTR)
-            return errno;
-    return 0;
+    if (start >= end)
+        return 0;
+    return TEMP_FAILURE_RETRY(fallocate(fd, mode, (off_t)start, (off_t)(end - start))) ? errno : 0;
 }
 
 static bool discard(int fd, const char *path, uint64_t present_bytes, uint64_t end,
@@ -141,7 +140,7 @@ static bool leave_unwritten(int fd, const char *path, uint64_t present_bytes,
                                        units_size(work->size_bytes).text, path);
 }
 
-/* With its size and space settled, a file takes several writes at once and lies in one piece. */
+/* Writes that need not extend the file can run in parallel, and the file is less fragmented. */
 static bool reserve(int fd, const char *path, uint64_t present_bytes, uint64_t size_bytes,
                     struct error *err)
 {

@@ -1,5 +1,6 @@
 /* Brings a file to the size and state that a run asks for. It does not ask whether it may: the
- * caller has applied the guards. */
+ * caller has asked guard/guard.h. Any call can hang with the disk, so make it under
+ * target/watchdog.h. Descriptors stay the caller's, but for prepare_file. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,8 +18,8 @@ struct preparation {
     /* Whether the present bytes are expendable: gaps among them are filled, or for the other two
      * layouts they are discarded. Otherwise the file is only extended. */
     bool reworks;
-    bool is_new; /* removed, not just cut back, if the work fails */
-    bool renews_mark;
+    bool is_new;      /* removed, not just cut back, if the work fails */
+    bool renews_mark; /* only if the file holds nothing but diskspd's data */
 };
 
 /* Creates a marked, empty file, with the parents of an absolute path. Gives -1 on failure, and

@@ -32,8 +32,8 @@ struct task {
     pthread_mutex_t lock; /* for all below */
     pthread_cond_t finished;
     bool done, ok, stop;
-    uint64_t
-        idle_ns; /* counted in ticks, so that time spent suspended is not held against a disk */
+    /* Counted in ticks, so that time spent suspended is not held against a disk. */
+    uint64_t idle_ns;
     const char *path;
     uint64_t timeout_ns;
     bool has_progress;

@@ -23,7 +23,8 @@ bool watchdog_run(bool (*work)(void *context, struct error *err), void *context,
 /* Whether any work was given up, and so a thread may be stuck in the kernel. */
 bool watchdog_gave_up(void);
 
-/* The rest is for the work to call. It also serves on the main thread, unwatched. */
+/* The rest is for the work to call. Outside watchdog_run nothing is watched, and messages are
+ * printed at once. */
 
 /* Names the target that the work turns to, and its time limit; 0 is none. */
 void watchdog_attend(const char *path, uint64_t timeout_ns);

@@ -29,17 +29,16 @@ static struct span_spec span_of(struct target_spec *targets, size_t count)
 
 static struct target_set *guarded(struct target_set_policy policy, const struct span_spec *span)
 {
-    struct target_set *files = target_set_new(&policy);
+    struct target_set *set = target_set_new(&policy);
 
-    target_set_declare(files, span);
-    assert_done(target_set_guard(files, &err));
-    return files;
+    target_set_declare(set, span);
+    assert_done(target_set_guard(set, &err));
+    return set;
 }
 
-static bool start_run(struct target_set *files, const struct span_spec *span,
-                      struct target_file *out)
+static bool start_run(struct target_set *set, const struct span_spec *span, struct target_file *out)
 {
-    return target_set_prepare(files, span, NULL, &err) && target_set_open(files, span, out, &err);
+    return target_set_prepare(set, span, NULL, &err) && target_set_open(set, span, out, &err);
 }
 
 static uint64_t size_of(const char *path)
@@ -70,28 +69,28 @@ TEST_CASES(file_swapped_after_the_guard_is_not_changed, 2 * COUNT_OF(swaps))
     struct target_file file;
 
     shell_ok("seq 5000 > precious && %s", swaps[_i / 2].before);
-    struct target_set *files =
+    struct target_set *set =
         guarded((struct target_set_policy){ .overwrite = &consent,
                                             .overwrite_count = swaps[_i / 2].consents },
                 &span);
     shell_ok("sleep 0.02 && %s", swaps[_i / 2].between);
-    ck_assert(!start_run(files, &span, &file));
+    ck_assert(!start_run(set, &span, &file));
     assert_contains(err.text, "refusing to");
     shell_ok("seq 5000 | cmp - t");
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
 TEST(device_formatted_after_the_guard_is_not_opened)
 {
     struct target_spec target = target_at(loop_device("image", 16 * MIB, 0), 0, 100);
     struct span_spec span = span_of(&target, 1);
-    struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
+    struct target_set *set = guarded((struct target_set_policy){ 0 }, &span);
     struct target_file file;
 
     shell_ok("mkfs.ext4 -q %s", target.place.path);
-    ck_assert(!start_run(files, &span, &file));
+    ck_assert(!start_run(set, &span, &file));
     assert_contains(err.text, "ext4");
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
 TEST(changed_device_is_held_once_for_all_its_names)
@@ -104,17 +103,17 @@ TEST(changed_device_is_held_once_for_all_its_names)
 
     targets[1].access.disable_os_cache = true;
     shell_ok("ln -s %s link", device);
-    struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
+    struct target_set *set = guarded((struct target_set_policy){ 0 }, &span);
     for (int run = 0; run < 2; run++) {
-        assert_done(start_run(files, &span, opened));
+        assert_done(start_run(set, &span, opened));
         ck_assert(open(device, O_RDONLY | O_EXCL) < 0 && errno == EBUSY);
         ck_assert_uint_eq(opened[1].usable_bytes, 16 * MIB);
         ck_assert_uint_eq(opened[1].direct_align_bytes, 4096);
         ck_assert_uint_eq(opened[2].dev, opened[0].dev);
-        target_set_close(files, opened, 3);
+        target_set_close(set, opened, 3);
         ck_assert_int_eq(close(open(device, O_RDONLY | O_EXCL)), 0);
     }
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
 static const struct {
@@ -138,11 +137,11 @@ TEST_EACH(descriptor_has_the_flags_of_its_element, modes)
 
     target.place.path = "t";
     target.place.file_bytes = 64 * KIB;
-    struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
-    assert_done(start_run(files, &span, &file));
+    struct target_set *set = guarded((struct target_set_policy){ 0 }, &span);
+    assert_done(start_run(set, &span, &file));
     ck_assert_int_eq(fcntl(file.fd, F_GETFL) & (O_ACCMODE | O_DIRECT | O_DSYNC | O_NOATIME),
                      modes[_i].flags | O_NOATIME);
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
 static const struct {
@@ -157,7 +156,7 @@ static const struct {
 TEST_CASES(precreation_follows_the_sizes_stated_for_a_path, 3 * COUNT_OF(precreations))
 {
     int row = _i / 3, column = _i % 3;
-    struct target_set *files = target_set_new(
+    struct target_set *set = target_set_new(
         &(struct target_set_policy){ .precreate = PRECREATE_MAX_SIZE + (unsigned)column });
     uint64_t expected = precreations[row].created[column] * MIB;
 
@@ -165,13 +164,13 @@ TEST_CASES(precreation_follows_the_sizes_stated_for_a_path, 3 * COUNT_OF(precrea
         struct target_spec target = target_at("t", precreations[row].stated[i] * MIB, 0);
         struct span_spec span = span_of(&target, 1);
 
-        target_set_declare(files, &span);
+        target_set_declare(set, &span);
     }
     /* A first span without a size can run only if the file is made beforehand. */
-    ck_assert(target_set_guard(files, &err) == (expected > 0 || precreations[row].stated[0] > 0));
-    assert_done(target_set_precreate(files, NULL, &err));
+    ck_assert(target_set_guard(set, &err) == (expected > 0 || precreations[row].stated[0] > 0));
+    assert_done(target_set_precreate(set, NULL, &err));
     ck_assert_uint_eq(size_of("t"), expected);
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
 TEST(precreation_skips_a_path_whose_patterns_disagree)
@@ -181,11 +180,11 @@ TEST(precreation_skips_a_path_whose_patterns_disagree)
     struct span_spec span = span_of(targets, 3);
 
     targets[1].data.pattern = targets[2].data.pattern = PATTERN_ZERO;
-    struct target_set *files =
+    struct target_set *set =
         guarded((struct target_set_policy){ .precreate = PRECREATE_MAX_SIZE }, &span);
-    assert_done(target_set_precreate(files, NULL, &err));
+    assert_done(target_set_precreate(set, NULL, &err));
     shell_ok("test ! -e mixed && head -c 1048576 /dev/zero | cmp - zeros");
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
 TEST(rank_prepares_its_own_file_and_leaves_the_shared_one_to_rank_0)
@@ -241,10 +240,10 @@ TEST(remove_after_takes_only_what_the_batch_created)
     targets[0].place.remove_after = targets[1].place.remove_after = targets[2].place.remove_after =
         true;
     write_text("found", "");
-    struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
-    assert_done(target_set_prepare(files, &span, NULL, &err));
+    struct target_set *set = guarded((struct target_set_policy){ 0 }, &span);
+    assert_done(target_set_prepare(set, &span, NULL, &err));
     shell_ok("echo mine > other && mv other replaced");
-    target_set_finish(files);
+    target_set_finish(set);
     ck_assert_str_eq(shell_ok("ls").out, "found\nkept\nreplaced\n");
 }
 
@@ -257,27 +256,27 @@ TEST_CASES(allocated_and_sparse_files_are_rebuilt_before_each_run, 2)
 
     mount_small("ext4", 32 * MIB, "fs");
     target.place.prepare = _i ? PREPARE_SPARSE : PREPARE_ALLOCATED;
-    struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
+    struct target_set *set = guarded((struct target_set_policy){ 0 }, &span);
     for (int run = 0; run < 2; run++) {
-        assert_done(start_run(files, &span, &file));
+        assert_done(start_run(set, &span, &file));
         ck_assert_int_eq(fstat(file.fd, &facts), 0);
         ck_assert_int_eq(facts.st_blocks * 512 / (off_t)MIB, _i ? 0 : 4);
         ck_assert_double_eq(target_file_unwritten_share(&file, 0, 4 * MIB), 1);
         shell_ok("dd if=/dev/zero of=fs/t bs=1M count=1 conv=notrunc");
         ck_assert_double_eq(target_file_unwritten_share(&file, 0, 4 * MIB), 0.75);
-        target_set_close(files, &file, 1);
+        target_set_close(set, &file, 1);
     }
     target.place.prepare = PREPARE_WRITTEN;
-    assert_done(start_run(files, &span, &file));
+    assert_done(start_run(set, &span, &file));
     ck_assert_double_eq(target_file_unwritten_share(&file, 0, 4 * MIB), 0);
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
-static void whole_run(struct target_set *files, const struct span_spec *span,
+static void whole_run(struct target_set *set, const struct span_spec *span,
                       struct target_file *file)
 {
-    assert_done(start_run(files, span, file));
-    target_set_close(files, file, 1);
+    assert_done(start_run(set, span, file));
+    target_set_close(set, file, 1);
 }
 
 static const char *const departures[] = { "cp -a fs/t fs/u && mv fs/u fs/t", "rm fs/t",
@@ -291,13 +290,13 @@ TEST_CASES(batch_stops_when_its_file_is_another_one, 2 * COUNT_OF(departures))
     struct target_file file;
 
     mount_small("ext4", 16 * MIB, "fs");
-    struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
-    whole_run(files, &span, &file);
+    struct target_set *set = guarded((struct target_set_policy){ 0 }, &span);
+    whole_run(set, &span, &file);
     const char *before = shell_ok("%s && ls fs", departures[_i / 2]).out;
-    ck_assert(!start_run(files, &span, &file));
+    ck_assert(!start_run(set, &span, &file));
     assert_contains(err.text, "since the batch began");
     ck_assert_str_eq(shell_ok("ls fs").out, before);
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
 TEST(file_is_not_made_on_what_lay_under_its_mount)
@@ -307,11 +306,11 @@ TEST(file_is_not_made_on_what_lay_under_its_mount)
     struct target_file file;
 
     mount_small("tmpfs", 4 * MIB, "fs");
-    struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
+    struct target_set *set = guarded((struct target_set_policy){ 0 }, &span);
     shell_ok("umount fs");
-    ck_assert(!start_run(files, &span, &file));
+    ck_assert(!start_run(set, &span, &file));
     shell_ok("test ! -e fs/t");
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
 TEST(data_copied_in_between_runs_is_neither_overwritten_nor_removed)
@@ -321,12 +320,12 @@ TEST(data_copied_in_between_runs_is_neither_overwritten_nor_removed)
     struct target_file file;
 
     target.place.remove_after = true;
-    struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
-    whole_run(files, &span, &file);
+    struct target_set *set = guarded((struct target_set_policy){ 0 }, &span);
+    whole_run(set, &span, &file);
     shell_ok("sleep 0.02 && seq 5000 | head -c 8192 | tee precious > t");
-    ck_assert(!start_run(files, &span, &file));
+    ck_assert(!start_run(set, &span, &file));
     assert_contains(err.text, "did not write");
-    target_set_finish(files);
+    target_set_finish(set);
     shell_ok("cmp precious t");
 }
 
@@ -337,35 +336,35 @@ TEST(each_run_is_told_what_was_done_for_it)
     struct target_file file;
 
     mount_small("ext4", 16 * MIB, "fs");
-    struct target_set *files =
+    struct target_set *set =
         guarded((struct target_set_policy){ .precreate = PRECREATE_MAX_SIZE }, &span);
-    assert_done(target_set_precreate(files, NULL, &err));
-    whole_run(files, &span, &file);
+    assert_done(target_set_precreate(set, NULL, &err));
+    whole_run(set, &span, &file);
     ck_assert_str_eq(file.preparation, "created");
     ck_assert_uint_gt(file.preparation_ns, 0);
-    whole_run(files, &span, &file);
+    whole_run(set, &span, &file);
     ck_assert_str_eq(file.preparation, "reused");
     ck_assert_uint_eq(file.preparation_ns, 0);
     target.place.file_bytes = 2 * MIB;
-    whole_run(files, &span, &file);
+    whole_run(set, &span, &file);
     ck_assert_str_eq(file.preparation, "extended");
     target.place.prepare = PREPARE_SPARSE;
-    whole_run(files, &span, &file);
+    whole_run(set, &span, &file);
     ck_assert_str_eq(file.preparation, "rebuilt");
     target.place.prepare = PREPARE_WRITTEN;
-    whole_run(files, &span, &file);
+    whole_run(set, &span, &file);
     ck_assert_str_eq(file.preparation, "filled");
-    target_set_finish(files);
+    target_set_finish(set);
 }
 
 static const char *identity_of(const char *path)
 {
     struct target_spec target = target_at(path, 4096, 0);
     struct span_spec span = span_of(&target, 1);
-    struct target_set *files = guarded((struct target_set_policy){ 0 }, &span);
-    const char *identity = test_format("%s", target_set_identity(files, path));
+    struct target_set *set = guarded((struct target_set_policy){ 0 }, &span);
+    const char *identity = test_format("%s", target_set_identity(set, path));
 
-    target_set_finish(files);
+    target_set_finish(set);
     return identity;
 }
 
