@@ -7,8 +7,8 @@ from programs import agree, both
 SETUP = (r'^/Results/Profile|/ProfileHash|/ResultSchema'
          r'|^/Results/TimeSpan\[1\]/(ThreadCount|RequestCount|ProcCount)'
          r'|^/Results/TimeSpan\[1\]/Thread\[\d+\]/(Id|Target\[\d+\]/(Path|FileSize|Distribution))'
-         r'|/Summary\[1\]/@(Span|Point|Round|End|Backend|Name|SubmitBatch|RegisteredBuffers)$'
-         r'|/Summary\[1\]/Setting|/Worker\[\d+\]/@(Id|Rank|Threads)$'
+         r'|/Summary\[1\]/@(Span|Point|Round|End|Backend|Name|SubmitBatch)$'
+         r'|/Summary\[1\]/Setting|/Worker\[\d+\]/@(Id|Rank|Threads|Cpu)$'
          r'|/Load\[\d+\]/@(Name|Path|Bytes|RangeBytes|OpenLoop|AskedIops)$')
 
 

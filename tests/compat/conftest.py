@@ -3,6 +3,7 @@ import contextlib
 import os
 import re
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,13 @@ import pytest
 import breaks
 import model_disk
 import scenarios
+
+
+def pytest_configure():
+    """The programs would inherit a signal that is ignored, as in a shell's background job."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,8 +1,14 @@
 """The same flags and seed make the same requests, and write the same data."""
+import contextlib
+import os
+import re
+from pathlib import Path
+
 import pytest
 
 from compare import same_values
-from programs import agree
+from programs import NEW, OLD, agree, wait_until
+from scenarios import ENDLESS
 
 # One request at a time, so that their order is fixed. --overwrite leaves out the guard's reads.
 ONE_BY_ONE = '-Su -o1 -b16K --overwrite m/disk m/disk'
@@ -37,6 +43,30 @@ def test_strides(flags, folder, disks):
     old, new = disks('--fault error:read:100:-1')
     agree(f'{ONE_BY_ONE} -W0 -d3600 {flags}', folder, (1,))
     same_requests(old, new)
+
+
+def ways_of_access(job):
+    """How a running program holds t.dat: the flags of its descriptors, and any mapping."""
+    process, target = Path(f'/proc/{job.process.pid}'), str(job.folder.resolve() / 't.dat')
+    ways = {'mapped'} if target in (process / 'maps').read_text() else set()
+    for link in (process / 'fd').iterdir():
+        with contextlib.suppress(FileNotFoundError):  # the monitor's files come and go
+            if os.readlink(link) == target:
+                facts = (process / 'fdinfo' / link.name).read_text()
+                flags = int(re.search(r'flags:\s*(\d+)', facts)[1], 8)
+                ways |= {name for name in ('O_DIRECT', 'O_DSYNC') if flags & getattr(os, name)}
+                ways.add('writable' if flags & os.O_ACCMODE else 'open')
+    return ways
+
+
+@pytest.mark.parametrize('flags', ['', '-w50', '-Su', '-w50 -Sw', '-w50 -Sh', '-w50 -Sm'])
+def test_access(flags, folder):
+    ways = []
+    for program in (OLD, NEW):
+        with program.start(f'{ENDLESS} {flags} t.dat', folder / program.name) as job:
+            wait_until(lambda: job.ended() or '..' in job.printed())
+            ways.append(ways_of_access(job))
+    assert ways[0] and ways[0] - {'open'} == ways[1] - {'open'}
 
 
 @pytest.mark.parametrize('flags', ['', '-Z', '-Z128K,source.txt', '-Sm', '-r -z3'])

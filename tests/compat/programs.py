@@ -1,6 +1,7 @@
 """The two programs: OLD, built from the release, and NEW, built from the working tree."""
 import functools
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -159,7 +160,17 @@ def both(line, folder, files=None, **options):
         return old.finish(), new.finish()
 
 
+def unpaused(attempt):
+    """Calls `attempt`, which returns what it ran, again if the machine held a run up for so long
+    that the check `paused` withholds its verdict."""
+    for _ in range(5):
+        rans = attempt()
+        if not any(re.search(r'(?m)^Trust: .*\bpaused\b', ran.out) for ran in rans):
+            break
+    return rans
+
+
 def agree(line, folder, statuses=(0,), **options):
     """As both(); the release must end with one of the statuses, and the program with the same."""
-    old, new = both(line, folder, **options)
+    old, new = unpaused(lambda: both(line, folder, **options))
     return old.expect(*statuses), new.expect(old.status)

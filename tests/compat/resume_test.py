@@ -6,7 +6,7 @@ import pytest
 
 import documents
 from compare import same_values
-from programs import NEW, OLD, agree, release_has
+from programs import NEW, OLD, agree, release_has, unpaused
 from scenarios import ON_DISK, ONCE, SCENARIOS
 
 BATCHES = ['spans', 'repeat', 'sweep', 'curves', 'comparison', 'failing', 'search', 'gate', 'hosts']
@@ -32,8 +32,11 @@ def assert_continues(unfinished, finished):
 def resumed(name, stored, made):
     """In the folder where the release ran the scenario, since a batch knows its files."""
     scenario, home = SCENARIOS[name], made.path(name).parent
-    (home / 'resumed.xml').write_text(stored)
-    ran = NEW.run(f'{scenario.line} --out resumed.xml --resume', home, ranks=scenario.ranks)
+
+    def attempt():
+        (home / 'resumed.xml').write_text(stored)
+        return [NEW.run(f'{scenario.line} --out resumed.xml --resume', home, ranks=scenario.ranks)]
+    [ran] = unpaused(attempt)
     return ran.expect(*scenario.statuses).read('resumed.xml')
 
 

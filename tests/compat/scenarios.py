@@ -7,12 +7,14 @@ import contextlib
 import os
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
 import model_disk
-from programs import both
+from programs import both, unpaused
 
 SPANS = '''<Profile><Description>Two time spans, "quoted" &amp; marked &lt;up&gt;.</Description>
   <TimeSpans>
@@ -30,6 +32,7 @@ SPANS = '''<Profile><Description>Two time spans, "quoted" &amp; marked &lt;up&gt
   </TimeSpans></Profile>'''
 
 ONCE = '-c1M -b4K --set Passes=1'
+ENDLESS = '-c1M -b4K -W0 -d3600 -g1000i -P1'  # prints dots once it measures
 ON_DISK = '-Su -o1 --set Passes=1 m/disk'
 DENY_IO_URING = ('strace', '-fo/dev/null', '-etrace=io_uring_setup',
                  '-einject=io_uring_setup:error=EPERM')
@@ -98,11 +101,12 @@ class Made:
 
     def pair(self, name, attempt=0):
         if (name, attempt) not in self.pairs:
-            self.pairs[name, attempt] = self.run(name, self.folder / f'{name}.{attempt}')
+            self.pairs[name, attempt] = unpaused(lambda: self.run(name))
         return self.pairs[name, attempt]
 
-    def run(self, name, folder):
+    def run(self, name):
         scenario = SCENARIOS[name]
+        folder = Path(tempfile.mkdtemp(prefix=f'{name}.', dir=self.folder))
         if scenario.ranks and not (os.environ.get('WITH_MPI') and shutil.which('mpirun')):
             pytest.skip('MPI is not installed')
         if scenario.wrapper and not works(scenario.wrapper):

@@ -8,14 +8,13 @@ import documents
 import released
 from compare import same_wording
 from programs import NEW, OLD, agree, wait_until
-from scenarios import ONCE
+from scenarios import ENDLESS, ONCE
 
 FILES = {
     'mine.txt': 'Data that is not from diskspd.\n' * 10000,
     'broken.xml': '<Profile><TimeSpans>',
     'unknown.xml': '<Profile><Nonsense/></Profile>',
 }
-ENDLESS = '-c1M -b4K -W0 -d3600 -g1000i -P1'
 
 CASES = [
     (0, f'{ONCE} t.dat'),
@@ -124,9 +123,10 @@ def test_fault(fault, flags, end, folder, disks):
 
 def test_hang(folder, disks):
     """The request is answered after the report is out, since the kernel holds the process."""
-    for program, disk in zip((OLD, NEW), disks('--fault hang:read:5')):
-        with program.start('-Su -W0 -d3600 --set IoTimeout=0.2 -Rxml m/disk',
-                           folder / program.name) as job:
+    hanging = disks('--fault hang:read:5')
+    line = '-Su -W0 -d3600 --set IoTimeout=2 -Rxml m/disk'
+    with OLD.start(line, folder / 'old') as old, NEW.start(line, folder / 'new') as new:
+        for job, disk in zip((old, new), hanging):
             wait_until(lambda: job.ended() or '</Results>' in job.printed())
             disk.stop()
             assert end_of(job.finish().expect(1)) == 'hung'
