@@ -20,13 +20,14 @@
   <xsl:variable name="keys" select="set:distinct($summaries/Setting/@Key)"/>
   <xsl:variable name="many-hosts" select="boolean($summaries/Rank)"/>
 
+  <xsl:variable name="times" select="'mean min p50 p90 p95 p99 p99.9 p99.99 max'"/>
+  <xsl:variable name="all" select="concat('ios bytes iops mibps ', $times)"/>
+
   <!-- The columns that most results need come first and always, so that scripts can count on
-       them. -->
+       them. Scripts find columns by position, so this order is fixed, and new ones go last. -->
   <xsl:variable name="metrics-tree">
     <xsl:variable name="present" select="$summaries/Metric/@Name[. = 'flush.ios' or . = 'trim.ios'
         or . = 'service.mean' or . = 'commit.ios']"/>
-    <xsl:variable name="times" select="'mean min p50 p90 p95 p99 p99.9 p99.99 max'"/>
-    <xsl:variable name="all" select="concat('ios bytes iops mibps ', $times)"/>
     <xsl:copy-of select="x:names('', concat($all, ' errors depth backlog'))"/>
     <xsl:copy-of select="x:names('read.', $all)"/>
     <xsl:copy-of select="x:names('write.', $all)"/>
@@ -43,6 +44,11 @@
     <xsl:if test="$present = 'commit.ios'">
       <xsl:copy-of select="x:names('commit.', concat('ios iops ', $times))"/>
     </xsl:if>
+    <name basis="">latency</name>
+    <xsl:for-each select="str:tokenize(r:operation-names($summaries/Metric))
+        [not(contains(' read write flush trim commit ', concat(' ', ., ' ')))]">
+      <xsl:copy-of select="x:names(concat(., '.'), concat('count ops ', $all))"/>
+    </xsl:for-each>
   </xsl:variable>
   <xsl:variable name="metrics" select="exsl:node-set($metrics-tree)/name"/>
 
@@ -76,7 +82,9 @@
     <xsl:text>run,span,point,round</xsl:text>
     <xsl:for-each select="$keys"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
     <xsl:value-of select="concat(f:if($many-hosts, ',rank,host,straggler'),
-        ',target,path,end,trust,checks,seconds,', f:join($metrics, ','), ',latency', $nl)"/>
+        ',target,path,end,trust,checks,seconds')"/>
+    <xsl:for-each select="$metrics"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
+    <xsl:value-of select="$nl"/>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
 
@@ -121,12 +129,15 @@
       <xsl:variable name="name" select="concat($prefix, .)"/>
       <xsl:text>,</xsl:text>
       <xsl:choose>
+        <xsl:when test="@basis">
+          <xsl:value-of select="r:basis($load | $holder/self::Rank/../Load)"/>
+        </xsl:when>
         <xsl:when test="@whole-run">
           <xsl:value-of select="r:value($holder, string())[. * 0 = 0]"/>
         </xsl:when>
         <xsl:otherwise><xsl:value-of select="$own[@Name = $name]/@Value[. * 0 = 0]"/></xsl:otherwise>
       </xsl:choose>
     </xsl:for-each>
-    <xsl:value-of select="concat(',', r:basis($load | $holder/self::Rank/../Load), $nl)"/>
+    <xsl:value-of select="$nl"/>
   </xsl:template>
 </xsl:stylesheet>

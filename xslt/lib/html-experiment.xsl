@@ -17,8 +17,8 @@
     <xsl:variable name="scope"
         select="substring($name, 1, string-length($name) - string-length($measure) - 1)"/>
     <func:result select="concat(f:if($measure = 'iops', 'IOPS',
-            f:if($measure = 'mibps', 'Throughput',
-        concat(f:if($measure = 'mean', 'Mean', $measure), f:if(r:unit($name) = 'ms', ' latency')))),
+            f:if($measure = 'ops', 'Operations/s', f:if($measure = 'mibps', 'Throughput',
+        concat(f:if($measure = 'mean', 'Mean', $measure), f:if(r:unit($name) = 'ms', ' latency'))))),
         f:if($scope, concat(' (', translate($scope, '.', ' '), ')')))"/>
   </func:function>
 
@@ -248,8 +248,8 @@
     <xsl:variable name="paired"
         select="$experiment/@Kind = 'comparison' or $experiment/@Kind = 'repeat'"/>
     <!-- A rate gets worse by falling; everything else, by rising. -->
-    <xsl:variable name="worse"
-        select="1 - 2 * contains(' iops mibps ios bytes sustained ', concat(' ', r:measure(.), ' '))"/>
+    <xsl:variable name="worse" select="1 - 2
+        * contains(' iops ops mibps ios count bytes sustained ', concat(' ', r:measure(.), ' '))"/>
     <strips id="change:{translate(., '&lt;&amp;', '')}" title="{x:metric-title(.)}, difference"
         unit="change" note="{f:if($experiment/Point/Change/@Low, 'with its 95% interval')}">
       <xsl:for-each select="$experiment/Point">

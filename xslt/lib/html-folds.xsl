@@ -48,13 +48,14 @@
     <xsl:variable name="prefixes">
       <xsl:for-each select="Load[position() &lt;= $most-lines]">
         <xsl:variable name="load" select="."/>
-        <xsl:for-each select="$operations[r:did($summary, concat($load/@Name, '.'), .)]">
+        <xsl:for-each select="r:operations-done($summary, concat(@Name, '.'))">
           <xsl:variable name="label"
               select="concat(f:if($summary/Load[2], concat(r:target-label($load), ' ')), .)"/>
-          <prefix label="{$label}{f:if($labelled, concat(', ', f:if(. = 'flush', 'service', r:basis($load))))}">
+          <prefix label="{$label}{f:if($labelled,
+              concat(', ', f:if(@never-due, 'service', r:basis($load))))}">
             <xsl:value-of select="concat($load/@Name, '.', ., '.')"/>
           </prefix>
-          <xsl:if test="$load/@OpenLoop = 'true' and . != 'flush'">
+          <xsl:if test="$load/@OpenLoop = 'true' and not(@never-due)">
             <prefix label="{$label}, service">
               <xsl:value-of select="concat($load/@Name, '.', ., '.service.')"/>
             </prefix>

@@ -88,13 +88,25 @@
 
   <!-- Headline figures -->
 
+  <func:function name="x:rate-tiles">
+    <xsl:param name="operation"/>
+    <func:result select="concat(r:rate-of($operation), ' ',
+        f:if(not($operation/@no-bytes), r:metric-of($operation, 'mibps ')))"/>
+  </func:function>
+
   <xsl:template match="Summary" mode="tiles">
     <xsl:if test="@Seconds &gt; 0">
+      <xsl:variable name="lead" select="r:lead-operation(.)"/>
+      <xsl:variable name="awaited" select="r:awaited-operation(.)"/>
+      <xsl:variable name="timed" select="$awaited | $lead[not($awaited)]"/>
+      <xsl:variable name="others">
+        <xsl:for-each select="r:operations(.)[@tile][@follows or not($awaited)]">
+          <xsl:value-of select="concat(r:metric-of(., @tile), ' ')"/>
+        </xsl:for-each>
+      </xsl:variable>
       <xsl:call-template name="tiles">
-        <xsl:with-param name="names" select="f:if(r:only-trims(.),
-            'trim.iops trim.mibps trim.mean trim.p99 cpu',
-            f:if(r:leads-with-commits(.), 'iops mibps commit.mean commit.p99 flush.p99 cpu',
-                'iops mibps mean p99 flush.p99 trim.iops cpu'))"/>
+        <xsl:with-param name="names" select="concat(x:rate-tiles($lead),
+            r:metric-of($timed, 'mean '), r:metric-of($timed, 'p99 '), $others, 'cpu')"/>
         <xsl:with-param name="caption" select="concat('Over ', f:time(@Seconds * 1000),
             f:if(Rank, concat(', ',
                 f:plural(count(Rank), 'rank'), ' together')))"/>
@@ -103,13 +115,14 @@
   </xsl:template>
 
   <xsl:template match="Experiment" mode="tiles">
-    <xsl:variable name="rates" select="f:if(@Metric = 'trim.iops', 'trim.')"/>
-    <xsl:variable name="times" select="f:if(starts-with(@LatencyMetric, 'commit.'), 'commit.', $rates)"/>
+    <xsl:variable name="lead" select="r:operations(key('runs-of-span', @Span)[Metric][1])
+        [not(@transfer or @follows)][r:rate-of(.) = current()/@Metric]"/>
+    <xsl:variable name="awaited"
+        select="r:known(substring-before(@LatencyMetric, '.'))[@awaited]"/>
     <xsl:for-each select="x:lead-point(.)[@Mark or ../@Kind != 'search']">
       <xsl:call-template name="tiles">
-        <xsl:with-param name="names"
-            select="concat($rates, 'iops ', $rates, 'mibps ', $times, 'mean ', ../@LatencyMetric,
-                ' cpu')"/>
+        <xsl:with-param name="names" select="concat(x:rate-tiles($lead),
+            r:metric-of($awaited | $lead[not($awaited)], 'mean '), ../@LatencyMetric, ' cpu')"/>
         <xsl:with-param name="caption" select="concat(
             f:if(../Point[2],
                 concat('At ', f:if(@Mark, concat('the ', f:if(../Point[@Mark][2], 'best '), @Mark),

@@ -2,9 +2,10 @@
 <!-- The charts of one run. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
-    xmlns:math="http://exslt.org/math" xmlns:str="http://exslt.org/strings"
+    xmlns:math="http://exslt.org/math" xmlns:set="http://exslt.org/sets"
+    xmlns:str="http://exslt.org/strings"
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
-    extension-element-prefixes="func" exclude-result-prefixes="exsl math str f r x">
+    extension-element-prefixes="func" exclude-result-prefixes="exsl math set str f r x">
 
   <!-- As many as there are colours. -->
   <xsl:variable name="most-lines" select="8"/>
@@ -14,18 +15,18 @@
       <xsl:if test="@Run"><xsl:call-template name="windows-load"/></xsl:if>
     </xsl:variable>
     <xsl:variable name="loads" select="self::*[not(@Run)]/Load | exsl:node-set($drawn)/Load"/>
-    <!-- A line for each target, or if there is only one, for each operation. -->
-    <xsl:variable name="series" select="$loads[position() &lt;= $most-lines]
-        /Series[@Op = 'total' or not($loads[2])]"/>
+    <xsl:variable name="series" select="$loads[position() &lt;= $most-lines]/Series"/>
+    <xsl:variable name="lines" select="$series[x:is-drawn(., current())]"/>
     <xsl:variable name="curves"
-        select="$loads/Curve[not($loads[2]) and (@Op != 'total' or not(../Curve/@Op = 'read'))
-            or $loads[2] and @Op != 'read' and @Op != 'write']"/>
+        select="$loads/Curve[not($loads[2]) and (@Op != 'total' or not(x:is-split(..)))
+            or $loads[2] and not(r:known(@Op)/@transfer)]"/>
     <xsl:call-template name="chart-card">
       <xsl:with-param name="class" select="'card'"/>
       <xsl:with-param name="charts">
         <xsl:call-template name="time-plots">
-          <xsl:with-param name="series" select="$series[not(r:only-trims(current()))]"/>
-          <xsl:with-param name="cut" select="count($loads) &gt; $most-lines"/>
+          <xsl:with-param name="series" select="$lines[position() &lt;= $most-lines]"/>
+          <xsl:with-param name="cut"
+              select="count($loads) &gt; $most-lines or count($lines) &gt; $most-lines"/>
         </xsl:call-template>
       </xsl:with-param>
     </xsl:call-template>
@@ -45,21 +46,58 @@
     </xsl:if>
   </xsl:template>
 
-  <!-- The attributes of the line for a Series or Curve. An operation keeps its colour in every
-       chart. -->
+  <!-- Whether a Load has lines for reads and for writes, beside the one for their total. -->
+  <func:function name="x:is-split">
+    <xsl:param name="load"/>
+    <func:result select="($load/Series | $load/Curve)/@Op = $r:known-operations[@transfer]"/>
+  </func:function>
+
+  <!-- A lone target has a line for each operation. Several have one each: of their reads and
+       writes, or of what they did instead. -->
+  <func:function name="x:is-drawn">
+    <xsl:param name="series"/>
+    <xsl:param name="summary"/>
+    <xsl:variable name="prefix" select="concat($series/../@Name, '.')"/>
+    <xsl:variable name="instead" select="$series/../Series[@Op != 'total']/@Op
+        [. = r:lead-operation($summary, $prefix)]"/>
+    <xsl:choose>
+      <xsl:when test="$series/@Op = 'total'">
+        <func:result select="not($instead or r:lead-operation($summary))"/>
+      </xsl:when>
+      <xsl:when test="$series/../../Load[2]"><func:result select="$series/@Op = $instead"/></xsl:when>
+      <xsl:otherwise>
+        <func:result select="r:known($series/@Op)/@transfer or r:did($summary, $prefix, $series/@Op)"/>
+      </xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <!-- An operation keeps its colour in every chart. Those without one of their own take, in turn,
+       the colours that the target's other lines leave. -->
+  <func:function name="x:colour">
+    <xsl:param name="line"/>
+    <xsl:variable name="all" select="set:distinct(($line/../Series | $line/../Curve)/@Op)"/>
+    <xsl:variable name="of-total" select="number(not(x:is-split($line/..)))"/>
+    <xsl:variable name="free"
+        select="translate('12345678', concat($of-total, f:join(r:known($all)/@colour, '')), '')"/>
+    <xsl:variable name="turn" select="count(set:leading($all, $all[. = $line/@Op])
+        [. != 'total' and not(r:known(.))]) mod string-length($free)"/>
+    <func:result select="f:if($line/@Op = 'total', $of-total,
+        f:or(r:known($line/@Op)/@colour, substring($free, $turn + 1, 1)))"/>
+  </func:function>
+
+  <!-- The attributes of the line for a Series or Curve. -->
   <xsl:template name="line-style">
     <xsl:variable name="by-target" select="../../Load[2]"/>
-    <xsl:variable name="colour" select="f:if(@Op = 'total', f:if(../*/@Op = 'read', 0, 1),
-        string-length(substring-before('.rwftc', substring(@Op, 1, 1))))"/>
     <xsl:attribute name="id"><xsl:value-of select="concat(../@Name, '.', @Op)"/></xsl:attribute>
     <xsl:attribute name="class">
-      <xsl:value-of select="concat('s', f:if($by-target, position(), $colour))"/>
+      <xsl:value-of select="concat('s', f:if($by-target, position(), x:colour(.)))"/>
     </xsl:attribute>
     <xsl:attribute name="label">
       <xsl:value-of select="f:if($by-target,
           concat(r:target-label(..), f:if(@Op != 'total', concat(' ', @Op)),
-              f:if(r:basis(../../Load) = 'mixed' and @Op != 'flush', concat(' (', r:basis(..), ')'))),
-          f:if(@Op = 'total', f:if(../*/@Op = 'read', 'both', 'I/O'), @Op))"/>
+              f:if(r:basis(../../Load) = 'mixed' and not(r:known(@Op)/@never-due),
+                  concat(' (', r:basis(..), ')'))),
+          f:if(@Op = 'total', f:if(x:is-split(..), 'both', 'I/O'), @Op))"/>
     </xsl:attribute>
   </xsl:template>
 
@@ -78,7 +116,7 @@
       </xsl:call-template>
     </xsl:variable>
     <plot id="iops-over-time" title="IOPS" unit="count"
-        note="{f:if($cut, concat('the first ', $most-lines, ' targets'),
+        note="{f:if($cut, concat('the first ', $most-lines, f:if(Load[2], ' targets', ' lines')),
             'over the measured time')}">
       <xsl:copy-of select="$axis"/>
       <xsl:apply-templates select="$series" mode="line">
@@ -131,7 +169,7 @@
     <xsl:variable name="width" select="@IntervalMilliseconds div 1000"/>
     <!-- The latency of reads and writes together lies between the two, and would only hide
          them. -->
-    <xsl:if test="$list = 'Iops' or @Op != 'total' or ../../Load[2] or not(../Series/@Op = 'read')">
+    <xsl:if test="$list = 'Iops' or @Op != 'total' or ../../Load[2] or not(x:is-split(..))">
       <series>
         <xsl:call-template name="line-style"/>
         <xsl:for-each select="str:tokenize(@*[name() = $list])">

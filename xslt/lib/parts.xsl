@@ -12,6 +12,8 @@
     xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
     extension-element-prefixes="func" exclude-result-prefixes="exsl set f r">
 
+  <xsl:include href="operations.xsl"/>
+
   <xsl:variable name="r:root" select="/"/>
   <xsl:variable name="system" select="/Results/System"/>
   <xsl:variable name="spans" select="/Results/Profile/TimeSpans/TimeSpan"/>

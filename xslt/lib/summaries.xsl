@@ -109,17 +109,15 @@
     <func:result select="$buckets[Percentile = 100 or (100 - Percentile) * $samples &gt; 99.999]"/>
   </func:function>
 
+  <!-- These two are for stylesheets of your own. The built-in reports name no operation. -->
   <func:function name="r:only-trims">
     <xsl:param name="summary"/>
     <func:result select="r:value($summary, 'ios') = 0 and r:value($summary, 'trim.ios') &gt; 0"/>
   </func:function>
 
-  <!-- Where writes are flushed, what a program waits for is the commit. A target that is named
-       commit has the metrics that begin so. -->
   <func:function name="r:leads-with-commits">
     <xsl:param name="summary"/>
-    <func:result select="r:value($summary, 'flush.ios') and r:value($summary, 'commit.mean')
-        and not($summary/Load/@Name = 'commit')"/>
+    <func:result select="r:awaited-operation($summary) = 'commit'"/>
   </func:function>
 
   <!-- What the latency of some Load elements is: response time, from when an I/O was due; service
@@ -130,19 +128,26 @@
         f:if($loads[not(@OpenLoop = 'true')], 'mixed', 'response'), 'service')"/>
   </func:function>
 
+  <!-- What follows the rate of an operation in a sentence. -->
+  <func:function name="r:rate-words">
+    <xsl:param name="operation"/>
+    <func:result select="f:if($operation, concat($operation/@plural, ' a second'), 'IOPS')"/>
+  </func:function>
+
   <!-- A run's result in a sentence. -->
   <func:function name="r:headline">
     <xsl:param name="summary"/>
-    <xsl:variable name="side" select="f:if(r:only-trims($summary), 'trim.')"/>
-    <xsl:variable name="timed" select="f:if(r:leads-with-commits($summary), 'commit.', $side)"/>
-    <xsl:variable name="mean" select="r:value($summary, concat($timed, 'mean'))"/>
-    <xsl:variable name="p99" select="r:value($summary, concat($timed, 'p99'))"/>
+    <xsl:variable name="lead" select="r:lead-operation($summary)"/>
+    <xsl:variable name="awaited" select="r:awaited-operation($summary)"/>
+    <xsl:variable name="timed" select="$awaited | $lead[not($awaited)]"/>
+    <xsl:variable name="mean" select="r:value($summary, r:metric-of($timed, 'mean'))"/>
+    <xsl:variable name="p99" select="r:value($summary, r:metric-of($timed, 'p99'))"/>
     <xsl:variable name="figures" select="concat(
-        r:shown($summary, concat($side, 'iops')), f:if($side, ' trims a second and ', ' IOPS and '),
-        r:shown($summary, concat($side, 'mibps')),
-        f:if($mean, concat(', mean ', f:if($timed = 'commit.', 'commit '), 'latency ', f:time($mean))),
+        r:shown($summary, r:rate-of($lead)), ' ', r:rate-words($lead),
+        f:if(not($lead/@no-bytes), concat(' and ', r:shown($summary, r:metric-of($lead, 'mibps')))),
+        f:if($mean, concat(', mean ', $awaited, f:if($awaited, ' '), 'latency ', f:time($mean))),
         f:if($p99, concat(', p99 ', f:time($p99))),
-        f:if($mean and $timed != 'commit.' and r:basis($summary/Load) = 'mixed',
+        f:if($mean and not($awaited) and r:basis($summary/Load) = 'mixed',
             ' (response and service times together)'), '.')"/>
     <func:result select="f:if($summary/@End = 'complete', $figures, concat(r:ending($summary),
             f:if($summary/@Seconds &gt; 0, concat(' Until then: ', $figures))))"/>

@@ -5,14 +5,14 @@
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
     xmlns:math="http://exslt.org/math" xmlns:set="http://exslt.org/sets"
-    xmlns:str="http://exslt.org/strings" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
-    extension-element-prefixes="func" exclude-result-prefixes="exsl math set str f r">
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    extension-element-prefixes="func" exclude-result-prefixes="exsl math set f r">
 
   <!-- One row for each target of each run, and for each operation of a target that has several. -->
   <xsl:template name="runs-table">
     <xsl:param name="chosen"/>
     <xsl:variable name="timed"
-        select="boolean($chosen/Metric[@Name = 'mean' or @Name = 'trim.mean'])"/>
+        select="boolean($chosen/Metric[@Name = 'mean' or substring-after(@Name, '.') = 'mean'])"/>
     <!-- A latency is a service time unless a column says otherwise. -->
     <xsl:variable name="labelled" select="$timed and $chosen/Load/@OpenLoop = 'true'"/>
     <xsl:variable name="several" select="count($chosen) &gt; 1"/>
@@ -41,17 +41,8 @@
     </table>
   </xsl:template>
 
-  <xsl:variable name="operations" select="str:tokenize('read write flush commit trim')"/>
-
-  <!-- Whether a target has figures of its own for an operation. Without flushes, a commit is only
-       a write. -->
-  <func:function name="r:did">
-    <xsl:param name="summary"/>
-    <xsl:param name="prefix"/>
-    <xsl:param name="operation"/>
-    <func:result select="r:value($summary, concat($prefix, $operation, '.ios')) &gt; 0
-        and ($operation != 'commit' or r:value($summary, concat($prefix, 'flush.ios')))"/>
-  </func:function>
+  <!-- For stylesheets of your own. r:operations gives those of a run, whatever they are. -->
+  <xsl:variable name="operations" select="$r:known-operations"/>
 
   <!-- The context is a Load, or the Summary for all its targets together. -->
   <xsl:template name="load-rows">
@@ -63,31 +54,28 @@
     <xsl:variable name="prefix" select="f:if(self::Load, concat(@Name, '.'))"/>
     <xsl:variable name="target"
         select="f:if(self::Load, r:target-label(.), f:if(Load, 'all', $none))"/>
-    <xsl:variable name="used"
-        select="$operations[r:did($summary, $prefix, .)]"/>
-    <xsl:variable name="mixed" select="$used = 'read' and $used = 'write'"/>
+    <xsl:variable name="used" select="r:operations-done($summary[$prefix], $prefix)"/>
+    <!-- A row with the attribute sum is of reads and writes together. -->
     <xsl:variable name="lines">
-      <xsl:for-each select="$used[$prefix]">
-        <side prefix="{.}."><xsl:value-of select="."/></side>
-      </xsl:for-each>
-      <xsl:if test="$mixed or not($used[$prefix])">
-        <side prefix="">
-          <xsl:value-of select="f:if($summary/@Seconds &gt; 0,
-              f:if($prefix and $mixed, 'both', 'all'), $summary/@End)"/>
-        </side>
+      <xsl:copy-of select="$used"/>
+      <xsl:if test="$used[@transfer][2] or not($used)">
+        <op sum="" rate="iops">
+          <xsl:value-of select="f:if($summary/@Seconds &gt; 0, f:if($used, 'both', 'all'),
+              $summary/@End)"/>
+        </op>
       </xsl:if>
     </xsl:variable>
-    <xsl:for-each select="exsl:node-set($lines)/side">
-      <xsl:variable name="name" select="concat($prefix, @prefix)"/>
+    <xsl:for-each select="exsl:node-set($lines)/op">
+      <xsl:variable name="name" select="concat($prefix, r:metric-of(self::*[not(@sum)], ''))"/>
       <row>
         <xsl:if test="not($prefix)"><xsl:attribute name="mark">sum</xsl:attribute></xsl:if>
         <xsl:if test="$run"><cell left=""><xsl:value-of select="$run"/></cell></xsl:if>
         <cell left=""><xsl:value-of select="$target"/></cell>
         <cell left=""><xsl:value-of select="."/></cell>
-        <cell><xsl:value-of select="f:figure(r:value($summary, concat($name, 'iops')))"/></cell>
+        <cell><xsl:value-of select="f:figure(r:value($summary, concat($name, @rate)))"/></cell>
         <cell>
           <xsl:value-of select="f:bandwidth(r:value($summary,
-                  concat($name, 'mibps'))[current() != 'flush' and current() != 'commit'])"/>
+                  concat($name, 'mibps'))[not(current()/@no-bytes)])"/>
         </cell>
         <xsl:if test="$timed">
           <xsl:call-template name="latency-cells">
@@ -98,7 +86,7 @@
         <xsl:if test="$labelled">
           <cell left="">
             <xsl:value-of select="f:if(r:value($summary, concat($name, 'mean')),
-                f:if(. = 'flush', 'service', $basis))"/>
+                f:if(@never-due, 'service', $basis))"/>
           </cell>
         </xsl:if>
       </row>

@@ -89,20 +89,19 @@
             f:time($longest), '; the latency tables above leave them out'))"/>
   </xsl:template>
 
-  <!-- DiskSpd's tables have no place for flushes, trims, or time spent waiting to be issued. -->
+  <!-- DiskSpd's tables have no place for operations other than reads and writes, or for time
+       spent waiting to be issued. -->
   <xsl:template match="Load" mode="additions">
     <xsl:variable name="load" select="."/>
-    <xsl:for-each select="$operations">
+    <xsl:for-each select="r:operations-done(.., concat(@Name, '.'))">
       <xsl:variable name="prefix" select="concat($load/@Name, '.', ., '.')"/>
-      <xsl:variable name="ios" select="r:value($load/.., concat($prefix, 'ios'))"/>
-      <xsl:variable name="apart" select=". != 'read' and . != 'write'"/>
-      <xsl:variable name="timed" select="r:value($load/.., concat($prefix, 'mean'))"/>
-      <xsl:if test="r:did($load/.., concat($load/@Name, '.'), .)
-          and ($apart or $timed and $load/@OpenLoop = 'true')">
+      <xsl:variable name="from-due" select="$load/@OpenLoop = 'true' and not(@never-due)
+          and r:value($load/.., concat($prefix, 'mean'))"/>
+      <xsl:if test="$from-due or not(@transfer)">
         <xsl:variable name="figures">
-          <xsl:if test="$apart">
-            <xsl:value-of select="concat(', ', $ios, ' done, ',
-                r:shown($load/.., concat($prefix, 'iops')), ' per s')"/>
+          <xsl:if test="not(@transfer)">
+            <xsl:value-of select="concat(', ', r:value($load/.., concat($prefix, @count)), ' done, ',
+                r:shown($load/.., concat($prefix, @rate)), ' per s')"/>
           </xsl:if>
           <xsl:for-each select="str:tokenize('mean p50 p99 p99.9 max')">
             <xsl:variable name="ms" select="r:value($load/.., concat($prefix, current()))"/>
@@ -110,7 +109,7 @@
           </xsl:for-each>
         </xsl:variable>
         <xsl:value-of select="x:line(1, concat(r:target-label($load), ' ', .,
-                f:if($timed and $load/@OpenLoop = 'true' and . != 'flush', ' latency from the due time'), ': ', r:list($figures)))"/>
+                f:if($from-due, ' latency from the due time'), ': ', r:list($figures)))"/>
       </xsl:if>
     </xsl:for-each>
   </xsl:template>
