@@ -114,7 +114,8 @@
       <section>
         <xsl:call-template name="chart-card">
           <xsl:with-param name="charts">
-            <xsl:for-each select="str:tokenize('iops mibps')[not($plain-runs[$most-strips + 1])]">
+            <xsl:for-each select="str:tokenize(x:rate-metrics(r:shared-lead($plain-runs)))
+                [not($plain-runs[$most-strips + 1])]">
               <xsl:variable name="metric" select="string()"/>
               <strips id="spans:{.}" title="{x:metric-title(.)}" unit="{r:unit(.)}" from-zero="">
                 <xsl:for-each select="$plain-runs">

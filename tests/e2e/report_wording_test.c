@@ -92,6 +92,36 @@ TEST(flushed_writes_lead_with_their_commits)
     assert_contains(summary, "t.dat   commit");
 }
 
+/* Two targets and two ranks, each with 50 trims a second of 1 MiB. */
+#define TRIMS(prefix, rate)                                                                        \
+    "<Metric Name='" prefix "ios' Value='0'/><Metric Name='" prefix "iops' Value='0'/>"            \
+    "<Metric Name='" prefix "trim.ios' Value='" rate "'/>"                                         \
+    "<Metric Name='" prefix "trim.iops' Value='" rate "'/>"                                        \
+    "<Metric Name='" prefix "trim.mibps' Value='" rate "'/>"
+#define TRIMMING_RANK(id) "<Rank Id='" id "' Host='h' End='complete'>" TRIMS("", "50") "</Rank>"
+
+TEST(runs_that_only_trim_are_never_summed_up_as_zero_iops)
+{
+    /* clang-format off */
+    write_text("r.xml", "<Results><System><Tool><ResultSchema>1</ResultSchema></Tool></System>"
+               "<TimeSpan><Summary Span='1' Point='1' Round='1' End='complete' Seconds='1' "
+               "Trust='ok'>" TRIMS("", "100") TRIMS("a.", "50") TRIMS("b.", "50")
+               TRIMMING_RANK("0") TRIMMING_RANK("1")
+               "<Load Name='a'/><Load Name='b'/></Summary></TimeSpan></Results>");
+    /* clang-format on */
+
+    const char *one = shell_ok("diskspd --report r.xml -Rsummary | tr -s ' '").out;
+
+    assert_contains(one, "100 trims a second and 100 MiB/s.\n");
+    assert_contains(one, "\nall trim 100 100 MiB/s\n");
+    assert_contains(one, " 1 h 50.0 100% 50.0 MiB/s\n");
+
+    const char *two = shell_ok("cat r.xml r.xml | diskspd --report - -Rhtml").out;
+
+    assert_contains(two, "2 time spans, from 100 to 100 trims a second");
+    assert_contains(two, "IOPS (trim)");
+}
+
 TEST(a_stored_warning_is_shown_and_kept)
 {
     shell_ok("sed 's|</Results>|<Warnings><Warning>mind this</Warning></Warnings>&|' " WINDOWS

@@ -88,7 +88,8 @@
 
   <!-- Headline figures -->
 
-  <func:function name="x:rate-tiles">
+  <!-- The names of an operation's rate and throughput, each followed by a space. -->
+  <func:function name="x:rate-metrics">
     <xsl:param name="operation"/>
     <func:result select="concat(r:rate-of($operation), ' ',
         f:if(not($operation/@no-bytes), r:metric-of($operation, 'mibps ')))"/>
@@ -105,7 +106,7 @@
         </xsl:for-each>
       </xsl:variable>
       <xsl:call-template name="tiles">
-        <xsl:with-param name="names" select="concat(x:rate-tiles($lead),
+        <xsl:with-param name="names" select="concat(x:rate-metrics($lead),
             r:metric-of($timed, 'mean '), r:metric-of($timed, 'p99 '), $others, 'cpu')"/>
         <xsl:with-param name="caption" select="concat('Over ', f:time(@Seconds * 1000),
             f:if(Rank, concat(', ',
@@ -116,12 +117,12 @@
 
   <xsl:template match="Experiment" mode="tiles">
     <xsl:variable name="lead" select="r:operations(key('runs-of-span', @Span)[Metric][1])
-        [not(@transfer or @follows)][r:rate-of(.) = current()/@Metric]"/>
+        [not(@transfer or @follows)][. = substring-before(current()/@Metric, '.')]"/>
     <xsl:variable name="awaited"
         select="r:known(substring-before(@LatencyMetric, '.'))[@awaited]"/>
     <xsl:for-each select="x:lead-point(.)[@Mark or ../@Kind != 'search']">
       <xsl:call-template name="tiles">
-        <xsl:with-param name="names" select="concat(x:rate-tiles($lead),
+        <xsl:with-param name="names" select="concat(x:rate-metrics($lead),
             r:metric-of($awaited | $lead[not($awaited)], 'mean '), ../@LatencyMetric, ' cpu')"/>
         <xsl:with-param name="caption" select="concat(
             f:if(../Point[2],

@@ -106,6 +106,12 @@
     </xsl:choose>
   </func:function>
 
+  <!-- The same for runs that are shown side by side: the first one's, if none read or wrote. -->
+  <func:function name="r:shared-lead">
+    <xsl:param name="chosen"/>
+    <func:result select="r:lead-operation($chosen[1])[not(r:value($chosen, 'ios') &gt; 0)]"/>
+  </func:function>
+
   <!-- The operation that a program waits for, if the run timed one. Otherwise no node. -->
   <func:function name="r:awaited-operation">
     <xsl:param name="summary"/>

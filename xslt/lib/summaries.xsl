@@ -156,7 +156,8 @@
   <!-- The same for any number of runs outside experiments. -->
   <func:function name="r:plain-answer">
     <xsl:param name="plain"/>
-    <xsl:variable name="rates" select="r:value($plain, 'iops')"/>
+    <xsl:variable name="lead" select="r:shared-lead($plain)"/>
+    <xsl:variable name="rates" select="r:value($plain, r:rate-of($lead))"/>
     <xsl:variable name="unfinished" select="$plain[@End != 'complete']"/>
     <xsl:choose>
       <xsl:when test="not($plain)"><func:result select="'The result holds no runs.'"/></xsl:when>
@@ -164,7 +165,7 @@
       <xsl:otherwise>
         <func:result select="concat(f:plural(count($plain), 'time span'),
             f:if($rates, concat(', from ', f:figure(math:min($rates)), ' to ',
-                f:figure(math:max($rates)), ' IOPS')), '.',
+                f:figure(math:max($rates)), ' ', r:rate-words($lead))), '.',
             f:if($unfinished, concat(' In time span ', $unfinished/@Span, ', t',
                 substring(r:ending($unfinished[1]), 2))))"/>
       </xsl:otherwise>

@@ -54,7 +54,8 @@
     <xsl:variable name="prefix" select="f:if(self::Load, concat(@Name, '.'))"/>
     <xsl:variable name="target"
         select="f:if(self::Load, r:target-label(.), f:if(Load, 'all', $none))"/>
-    <xsl:variable name="used" select="r:operations-done($summary[$prefix], $prefix)"/>
+    <xsl:variable name="used" select="r:operations-done($summary[$prefix], $prefix)
+        | r:lead-operation($summary[not($prefix)])"/>
     <!-- A row with the attribute sum is of reads and writes together. -->
     <xsl:variable name="lines">
       <xsl:copy-of select="$used"/>
@@ -185,8 +186,10 @@
   <xsl:template name="hosts-table">
     <xsl:param name="most" select="count(Rank)"/>
     <xsl:variable name="cut" select="count(Rank) &gt; $most"/>
-    <xsl:variable name="timed" select="boolean(Metric[@Name = 'mean'])"/>
-    <xsl:variable name="best" select="math:max(r:value(Rank, 'iops'))"/>
+    <xsl:variable name="lead" select="r:lead-operation(.)"/>
+    <xsl:variable name="rate" select="r:rate-of($lead)"/>
+    <xsl:variable name="timed" select="boolean(r:value(., r:metric-of($lead, 'mean')))"/>
+    <xsl:variable name="best" select="math:max(r:value(Rank, $rate))"/>
     <table omitted="{f:max(count(Rank) - $most, 0)}">
       <row>
         <cell>Rank</cell><cell left="">Host</cell><cell>IOPS</cell><cell>Of best</cell>
@@ -196,7 +199,7 @@
       </row>
       <xsl:for-each select="Rank">
         <xsl:sort select="$cut and @Straggler = 'true'" order="descending"/>
-        <xsl:sort select="$cut * sum(r:value(., 'iops'))" data-type="number"/>
+        <xsl:sort select="$cut * sum(r:value(., $rate))" data-type="number"/>
         <xsl:if test="position() &lt;= $most">
           <row>
             <xsl:if test="@Straggler = 'true'">
@@ -204,14 +207,14 @@
             </xsl:if>
             <cell><xsl:value-of select="@Id"/></cell>
             <cell left=""><xsl:value-of select="@Host"/></cell>
-            <cell><xsl:value-of select="r:shown(., 'iops')"/></cell>
+            <cell><xsl:value-of select="r:shown(., $rate)"/></cell>
             <xsl:variable name="share"
-                select="round(100 * f:ratio(sum(r:value(., 'iops')), $best))"/>
+                select="round(100 * f:ratio(sum(r:value(., $rate)), $best))"/>
             <cell share="{$share}"><xsl:value-of select="concat($share, '%')"/></cell>
-            <cell><xsl:value-of select="r:shown(., 'mibps')"/></cell>
+            <cell><xsl:value-of select="r:shown(., r:metric-of($lead, 'mibps'))"/></cell>
             <xsl:if test="$timed">
-              <cell><xsl:value-of select="r:shown(., 'mean')"/></cell>
-              <cell><xsl:value-of select="r:shown(., 'p99')"/></cell>
+              <cell><xsl:value-of select="r:shown(., r:metric-of($lead, 'mean'))"/></cell>
+              <cell><xsl:value-of select="r:shown(., r:metric-of($lead, 'p99'))"/></cell>
             </xsl:if>
             <cell left=""><xsl:value-of select="r:rank-remark(.)"/></cell>
           </row>
