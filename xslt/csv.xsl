@@ -13,6 +13,23 @@
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <needs xmlns="urn:diskspd:needs">
+    <Profile if="$windows"/>
+    <TimeSpan if="$windows">
+      <Error/><TestTimeSeconds/><CpuUtilization><Average/></CpuUtilization><Latency/>
+      <Thread><Target><Iops children="none"/><others/></Target></Thread>
+      <Summary/>
+    </TimeSpan>
+
+    <Profile><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
+    <TimeSpan>
+      <Summary>
+        <Metric/><Check if="@Status != 'ok'"/><Setting/><Rank/><Load children="none"/>
+      </Summary>
+    </TimeSpan>
+  </needs>
+
   <!-- By run and target. All of a rank's checks belong to its one row. -->
   <xsl:key name="raised" match="Check[@Status = 'suspect' or @Status = 'invalid']"
       use="concat(generate-id(..), ' ', @For[../parent::Summary])"/>

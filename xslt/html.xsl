@@ -22,10 +22,35 @@
   <xsl:include href="lib/html-experiment.xsl"/>
   <xsl:output method="html" encoding="UTF-8" indent="no" doctype-system="about:legacy-compat"/>
 
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <needs xmlns="urn:diskspd:needs">
+    <Profile/><Experiment/><Warnings/>
+    <!-- The runs of $detailed-runs, and those whose Summary must be worked out. -->
+    <TimeSpan if="$run &lt;= 200 or $windows">
+      <Error/><TestTimeSeconds/><ThreadCount/><CpuUtilization/>
+      <Latency if="$windows"/><Latency children="none"/>
+      <Iops if="$windows">
+        <Bucket attributes="SampleMillisecond Read Write Total ReadAvgLatencyMilliseconds
+            WriteAvgLatencyMilliseconds"/>
+      </Iops>
+      <Thread><Id/><Target><Iops children="none"/><others/></Target></Thread>
+      <Summary>
+        <Metric/><Check/><Failure/><Fallback/><Setting/><Rank/><File/>
+        <Load><Series/><Curve/></Load><Worker children="none"/><Counters/><Storage/>
+      </Summary>
+    </TimeSpan>
+    <TimeSpan>
+      <Summary>
+        <Metric/><Check/><Failure/><Setting/><Rank/><File/><Load children="none"/>
+        <Storage><Volume/><Device children="none"/></Storage>
+      </Summary>
+    </TimeSpan>
+  </needs>
+
   <!-- These keep the page small enough to send, whatever the result holds. -->
   <xsl:variable name="most-rows" select="500"/>
   <xsl:variable name="most-sections" select="8"/>
-  <!-- The runs whose threads, CPUs and series may be shown. The binary loads no others. -->
+  <!-- The runs whose threads, CPUs and series may be shown. -->
   <xsl:variable name="detailed-runs" select="$summaries[position() &lt;= 200]"/>
 
   <!-- What the page reports on: experiments, and runs outside them. -->

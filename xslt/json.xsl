@@ -12,6 +12,25 @@
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <needs xmlns="urn:diskspd:needs">
+    <Profile if="$windows"/>
+    <TimeSpan if="$windows">
+      <Error/><TestTimeSeconds/><CpuUtilization><Average/></CpuUtilization><Latency/>
+      <Thread><Target><Iops children="none"/><others/></Target></Thread>
+      <Summary/>
+    </TimeSpan>
+
+    <Profile><Description/><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
+    <Experiment/><Warnings/>
+    <TimeSpan>
+      <Summary>
+        <Metric/><Check/><Failure/><Fallback/><Setting/><Rank/><File/><Load children="none"/>
+        <Storage><Device><Activity children="none"/></Device></Storage>
+      </Summary>
+    </TimeSpan>
+  </needs>
+
   <!-- XML allows no other control characters. "<" is escaped so that a page can embed the text. -->
   <xsl:variable name="escapes-tree">
     <escape from="\" to="\\"/>

@@ -15,6 +15,27 @@
   <xsl:include href="lib/tables.xsl"/>
   <xsl:output method="xml" encoding="UTF-8" indent="yes"/>
 
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <needs xmlns="urn:diskspd:needs">
+    <Profile if="$windows"/>
+    <TimeSpan if="$windows">
+      <Error/><TestTimeSeconds/><CpuUtilization><Average/></CpuUtilization><Latency/>
+      <Thread><Target><Iops children="none"/><others/></Target></Thread>
+      <Summary/>
+    </TimeSpan>
+
+    <Profile><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
+    <Experiment/><Warnings/><FailedTry/>
+    <TimeSpan>
+      <Summary>
+        <!-- A run's headline does not tell reads from writes. -->
+        <Metric measures="ios count iops ops mibps mean p99"
+            if="not(contains(concat('.', @Name), '.read.') or contains(concat('.', @Name), '.write.'))"/>
+        <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><Load children="none"/>
+      </Summary>
+    </TimeSpan>
+  </needs>
+
   <xsl:template match="/Results">
     <xsl:variable name="suites">
       <xsl:apply-templates select="$experiments" mode="suite"/>

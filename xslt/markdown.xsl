@@ -13,6 +13,28 @@
   <xsl:include href="lib/tables.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <needs xmlns="urn:diskspd:needs">
+    <Profile if="$windows"/>
+    <TimeSpan if="$windows">
+      <Error/><TestTimeSeconds/><CpuUtilization><Average/></CpuUtilization><Latency/>
+      <Thread><Target><Iops children="none"/><others/></Target></Thread>
+      <Summary/>
+    </TimeSpan>
+
+    <Profile>
+      <Description/>
+      <TimeSpans><TimeSpan if="not(preceding-sibling::*[1])"/><TimeSpan children="none"/></TimeSpans>
+    </Profile>
+    <Experiment/><Warnings/>
+    <TimeSpan>
+      <Summary>
+        <Metric measures="ios count iops ops mibps mean p50 p99 max"/>
+        <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><File/><Load children="none"/>
+      </Summary>
+    </TimeSpan>
+  </needs>
+
   <!-- A comment may hold 65,536 characters; this leaves room for a few words around the report. -->
   <xsl:variable name="most-characters" select="60000"/>
   <xsl:variable name="longest-text" select="2000"/>

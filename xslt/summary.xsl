@@ -11,6 +11,27 @@
   <xsl:include href="lib/tables.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <needs xmlns="urn:diskspd:needs">
+    <Profile if="$windows"/>
+    <TimeSpan if="$windows">
+      <Error/><TestTimeSeconds/><CpuUtilization><Average/></CpuUtilization><Latency/>
+      <Thread><Target><Iops children="none"/><others/></Target></Thread>
+      <Summary/>
+    </TimeSpan>
+
+    <Profile><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
+    <Experiment/><Warnings/>
+    <!-- Of an experiment's runs only the first, and those that went wrong or had ranks. -->
+    <TimeSpan if-content="not(Summary[@Span = $previous/Summary/@Span]
+        [@Point &gt; 1 or @Round &gt; 1][@End = 'complete'][not(Rank)])">
+      <Summary>
+        <Metric measures="ios count iops ops mibps mean p50 p99 max"/>
+        <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><Load children="none"/>
+      </Summary>
+    </TimeSpan>
+  </needs>
+
   <xsl:variable name="most-rows" select="32"/>
   <xsl:variable name="most-hosts" select="8"/>
   <xsl:variable name="most-checks" select="3"/>

@@ -14,6 +14,31 @@
   <xsl:include href="lib/text-additions.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <needs xmlns="urn:diskspd:needs">
+    <Profile/><Totals/><Experiment/><Warnings/>
+    <TimeSpan>
+      <Error/><TestTimeSeconds/><ThreadCount/><RequestCount/><CpuUtilization/>
+      <Latency>
+        <Bucket if-content="Percentile mod 25 = 0 or Percentile = 90 or Percentile = 95
+            or Percentile &gt;= 99"/>
+        <others/>
+      </Latency>
+      <Iops><ReadIopsStdDev/><WriteIopsStdDev/><IopsStdDev/></Iops>
+      <ETW/><ETWSessionInfo/>
+      <Thread>
+        <Id/><WaitStatistics/>
+        <Target><Iops><ReadIopsStdDev/><WriteIopsStdDev/><IopsStdDev/></Iops><others/></Target>
+      </Thread>
+      <Summary>
+        <Metric measures="ios count iops ops errors backlog outstanding mean p50 p99 p99.9 max"/>
+        <Check if="@Status != 'ok'"/><Failure/><Fallback/><Setting/><Rank/><File/>
+        <Load children="none"/><Sum/><Worker><Row/></Worker><Chart/>
+        <Storage><Device><Activity children="none"/></Device></Storage>
+      </Summary>
+    </TimeSpan>
+  </needs>
+
   <xsl:template match="/Results">
     <xsl:apply-templates select="Profile" mode="parameters"/>
     <xsl:apply-templates select="System[ComputerName]" mode="machine"/>

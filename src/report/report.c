@@ -92,8 +92,7 @@ static bool deliver_range(struct xml_source *source, uint64_t begin, uint64_t en
     return false;
 }
 
-/* A lone result as it was written, without what may surround it; several, with what holds them.
- * `again` is a second source of the same text. */
+/* A lone result as it was written, without what may surround it; several, with what holds them. */
 static bool copy_xml(struct xml_source *source, struct xml_source *again,
                      const struct report_sink *sink, struct error *err)
 {
@@ -129,16 +128,27 @@ static bool add_to_merge(void *merge, xmlDoc *document, struct error *err)
     return true;
 }
 
-static bool render(struct xml_source *source, struct report_sink sink, struct error *err)
+/* `again` is a second source of the same text. */
+static bool render(struct xml_source *source, struct xml_source *again, struct report_sink sink,
+                   struct error *err)
 {
+    const struct report_format_desc *format = &report_formats[sink.format];
     struct report_merge merge = { 0 };
+    struct need *need = NULL;
 
-    if (report_formats[sink.format].each_result)
-        return report_read_input(source, sink.format, transform, &sink, err);
-    if (report_read_input(source, sink.format, add_to_merge, &merge, err))
+    if (sink.format == REPORT_XML)
+        return copy_xml(source, again, &sink, err);
+    if (!stylesheet_needs(format->name, &need, err))
+        return false;
+
+    bool done = format->each_result ? report_read_input(source, need, transform, &sink, err)
+                                    : report_read_input(source, need, add_to_merge, &merge, err);
+
+    need_free(need);
+    if (done && merge.document)
         return transform(&sink, merge.document, err);
     xmlFreeDoc(merge.document);
-    return false;
+    return done;
 }
 
 bool report_from_memory(const char *text, size_t bytes, const struct report_sink *sink,
@@ -150,8 +160,7 @@ bool report_from_memory(const char *text, size_t bytes, const struct report_sink
         return false;
 
     struct xml_source again = source;
-    bool done = sink->format == REPORT_XML ? copy_xml(&source, &again, sink, err)
-                                           : render(&source, *sink, err);
+    bool done = render(&source, &again, *sink, err);
 
     xml_source_free(&source);
     return done;
@@ -165,8 +174,7 @@ bool report_from_fd(int fd, const char *name, const struct report_sink *sink, st
     xml_source_from_fd(name, fd, &source);
     xml_source_from_fd(name, fd, &again);
 
-    bool done = sink->format == REPORT_XML ? copy_xml(&source, &again, sink, err)
-                                           : render(&source, *sink, err);
+    bool done = render(&source, &again, *sink, err);
 
     xml_source_free(&again);
     xml_source_free(&source);

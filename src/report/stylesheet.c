@@ -75,14 +75,30 @@ static bool transform(xsltStylesheet *sheet, xmlDoc *document, char **output, si
     return done;
 }
 
-bool stylesheet_apply(const char *name, xmlDoc *document, char **output, size_t *bytes,
-                      struct error *err)
+static xmlDoc *parse(const char *name, struct error *err)
 {
     char *path = text_format("xslt/%s.xsl", name);
     xmlDoc *source = xml_resource_parse(path, err);
-    struct complaints complaints = { "" };
 
     free(path);
+    return source;
+}
+
+bool stylesheet_needs(const char *name, struct need **need, struct error *err)
+{
+    xmlDoc *source = parse(name, err);
+    bool done = source && need_read(source, need, err);
+
+    xmlFreeDoc(source);
+    return done;
+}
+
+bool stylesheet_apply(const char *name, xmlDoc *document, char **output, size_t *bytes,
+                      struct error *err)
+{
+    xmlDoc *source = parse(name, err);
+    struct complaints complaints = { "" };
+
     if (!source)
         return false;
 

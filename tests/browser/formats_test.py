@@ -11,7 +11,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from samples import ALL, AWKWARD, FORMATS, HOSTILE, SOURCE, metrics
+from samples import ALL, AWKWARD, FORMATS, HOSTILE, MADE_UP, SOURCE, metrics
 
 
 def read_csv(results, kind):
@@ -46,6 +46,7 @@ def cells(table):
 
 @pytest.mark.parametrize('kind', ALL)
 def test_xsltproc_gives_the_same_bytes(results, kind):
+    """The binary reads only what a stylesheet says it needs, so this also holds it to that."""
     for name in FORMATS:
         ran = subprocess.run(['xsltproc', SOURCE / f'xslt/{name}.xsl', results.path(kind)],
                              capture_output=True, check=True)
@@ -217,6 +218,32 @@ def test_data_formats_list_the_ranks(results):
             if row['straggler'] == 'true'] == [('node2', '250.00')]
     ranks = read_json(results, 'hosts')['runs'][0]['ranks']
     assert [rank['straggler'] for rank in ranks] == [False, False, True, False]
+
+
+def test_any_operation_gets_its_rows(results):
+    rows = [row[1:5] for row in cells(read_markdown(results, 'made-up').find('table'))]
+    assert [row[0] for row in rows] == ['I/O', 'read', 'write', *MADE_UP, 'both']
+    assert rows[3:5] == [['stat', '777', '–', '7.00 ms'],
+                         ['p99-read_max', '555', '5.00 MiB/s', '5.00 ms']]
+    assert re.search(r'\ncommit +stat +777 +– +7.00 ms ', results.report('made-up', 'summary'))
+    assert ('\tcommit stat: 777 done, 777 per s, mean 7.00 ms, p99 77.0 ms, max 78.0 ms\n'
+            '\tcommit p99-read_max: 555 done, 555 per s, mean 5.00 ms, p99 55.0 ms, max 56.0 ms\n'
+            ) in results.report('made-up', 'text')
+    assert read_json(results, 'made-up')['runs'][0]['metrics']['commit.stat.p99'] == 77
+
+
+def test_csv_puts_other_operations_after_the_released_columns(results):
+    released, (row,) = list(read_csv(results, 'single')[0]), read_csv(results, 'made-up')
+    # A target that is named commit has always brought the columns of that operation.
+    assert [name for name in row if not name.startswith('commit.')][:len(released)] == released
+    assert (row['stat.iops'], row['p99-read_max.ops'], row['latency']) == ('777', '555', 'service')
+
+
+@pytest.mark.parametrize('name', ['summary', 'markdown', 'junit', 'html'])
+def test_operation_leads_where_nothing_is_read_or_written(results, name):
+    assert '777 stat operations a second, mean latency 7.00 ms, p99 77.0 ms' in results.report(
+        'made-up-alone', name)
+    assert ' trims a second and ' in results.report('trims', name)
 
 
 def test_manuals_stylesheet_works(results):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from samples import ALL, HOSTILE, metrics
+from samples import ALL, HOSTILE, MADE_UP, metrics
 
 READ_CHART = Path(__file__).with_name('read_chart.js').read_text()
 VIEWS = {'light': {}, 'dark': {'scheme': 'dark'}, 'phone': {'width': 360},
@@ -119,6 +119,22 @@ def test_run_is_drawn_as_measured(browser, results):
             expected = map(float, load.find(f'{source}[@Op="{op}"]').get(values).split())
             assert_drawn_at(drawn['y'], down(drawn['lines'][f'target1.{op}']),
                             [value for value in expected if value or values == 'Iops'])
+
+
+def test_any_operation_is_drawn_in_a_colour_of_its_own(browser, results):
+    show(browser, results, 'made-up')
+    drawn = read_chart(browser, 'iops-over-time')
+    assert_drawn_at(drawn['y'], down(drawn['lines']['commit.stat']), [7000, 9000, 8000])
+    colours = [browser.evaluate(f'''Object.fromEntries(
+        [...document.querySelectorAll('[data-chart="{chart}"] [data-series] .line')].map(line =>
+            [line.closest('[data-series]').dataset.series, getComputedStyle(line).stroke]))''')
+               for chart in ['latency-over-time', 'percentiles']]
+    assert set(colours[0]) == {f'commit.{op}' for op in ['read', 'write', *MADE_UP]}
+    assert colours[0] == colours[1] and len(set(colours[0].values())) == 4
+    assert browser.evaluate("""document.querySelector('[data-metric="stat.iops"]').textContent"""
+                            ) == '777'
+    show(browser, results, 'made-up-alone')
+    assert 'commit.total' not in read_chart(browser, 'iops-over-time')['lines']
 
 
 def test_windows_series_is_drawn_and_shows_values_on_hover(browser, results):

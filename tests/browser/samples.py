@@ -1,6 +1,8 @@
 """A result of each kind that reports must handle, made by the real binary when first asked for."""
+import copy
 import functools
 import os
+import re
 import resource
 import subprocess
 import xml.etree.ElementTree as ET
@@ -20,6 +22,9 @@ def listed(values):
 KINDS = {
     'single': ['-d0.3 -w30 -o4 -L -D100', HOSTILE],
     'targets': ['-d0.2 -L -w50 --set FlushEvery=64', HOSTILE, AWKWARD],
+    'trims': ['-d0.1 -L --set TrimRatio=100', 'trim-a.dat', 'trim-b.dat'],
+    'commits': ['-d0.1 -L -w100 --set FlushEvery=1 --set Rate=500 --repeat 2', 't.dat'],
+    'extras': ['-d0.1 -L -w50 -F2 -O2 -vs -ePROCESS -rdpct90/10 --set Verify=true', 'v.dat'],
     'no-latency': ['-d0.1', 't.dat'],
     'threads': ['-d0.2 -L -t64 -g200i', 't.dat'],
     'open-loop': ['-d0.2 -L --set Rate=2000', 't.dat'],
@@ -32,7 +37,10 @@ KINDS = {
     'baseline': ['-d0.03 --repeat 3 --baseline repeat.xml --require iops~99%', 't.dat'],
     'search': ['-d0.1 --vary Rate=100..400 --require iops<250', 't.dat'],
 }
-ALL = [*KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed']
+ALL = [*KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed',
+       'windows-targets', 'made-up', 'made-up-alone', 'rare', 'long']
+# Names of operations that the product does not have. The second could be taken for a measure.
+MADE_UP = ['stat', 'p99-read_max']
 FORMATS = sorted(sheet.stem for sheet in SOURCE.glob('xslt/*.xsl'))
 
 
@@ -104,6 +112,59 @@ class Results:
             summary.insert(at + number, rank)
         return ET.tostring(root)
 
+    def made_up(self, alone=False):
+        """A run on a target named commit, with figures that tell their owner."""
+        root = self.tree('single')
+        summary = root.find('TimeSpan/Summary')
+        load = summary.find('Load')
+        load.set('Name', 'commit')
+        for metric in summary.findall('Metric'):
+            metric.set('Name', metric.get('Name').replace('target1.', 'commit.'))
+            if alone and re.search(r'(^|\.)(ios|iops)$', metric.get('Name')):
+                metric.set('Value', '0')
+        figures = [dict(ios=777, iops=777, mibps=0, mean=7, p99=77, max=78),
+                   dict(count=555, ops=555, mibps=5, mean=5, p99=55, max=56)]
+        for op, own in zip(MADE_UP, figures):
+            for prefix in ['', 'commit.']:
+                for name, value in own.items():
+                    summary.insert(list(summary).index(summary.find('Check')), ET.Element(
+                        'Metric', Name=f'{prefix}{op}.{name}', Value=str(value)))
+            load.insert(0, ET.Element('Series', Op=op, IntervalMilliseconds='100', MiBps='0 0 0',
+                                      Iops=f'{own["mean"]}000 9000 8000', Mean='1 2 3'))
+            ET.SubElement(load, 'Curve', Op=op, Percent='0 90', Nines='0 1',
+                          Milliseconds=f'1 {own["mean"]}')
+        return ET.tostring(root)
+
+    def made_up_alone(self):
+        return self.made_up(alone=True)
+
+    def long(self):
+        """More time spans than the page shows in detail, of which only the last has storage."""
+        root = self.tree('no-latency')
+        spans, last = root.find('Profile/TimeSpans'), root.find('TimeSpan')
+        spans.extend([spans[0]] * 201)
+        for number in range(201):
+            summary = (run := copy.deepcopy(last)).find('Summary')
+            summary.set('Span', str(number + 1))
+            summary.remove(summary.find('Storage'))
+            root.insert(2 + number, run)
+        last.find('Summary').set('Span', '202')
+        return ET.tostring(root)
+
+    def rare(self):
+        """Parts that a quick run seldom has, and some that no report knows."""
+        root = self.tree('sweep')
+        runs = root.findall('TimeSpan/Summary')
+        for summary in runs:
+            ET.SubElement(summary, 'Fallback').text = 'io_uring was refused.'
+            ET.SubElement(summary.find('Load'), 'Unknown', Op='read').text = '1 2 3'
+            ET.SubElement(summary, 'Unknown').text = '4 5 6'
+        tried = ET.Element('FailedTry', Span='1', Point='1', Round='1', End='failed', Seconds='0.5')
+        ET.SubElement(tried, 'Failure').text = 'The disk was away.'
+        root.insert(3, tried)
+        ET.SubElement(ET.SubElement(root, 'Warnings'), 'Warning').text = 'Mind this.'
+        return ET.tostring(root)
+
     def windows(self):
         return (SOURCE / 'tests/fixtures/windows-result.xml').read_bytes()
 
@@ -111,4 +172,11 @@ class Results:
         root = self.tree('windows')
         root.find('TimeSpan').clear()
         ET.SubElement(root.find('TimeSpan'), 'Error').text = 'Stopped before measuring.'
+        return ET.tostring(root)
+
+    def windows_targets(self):
+        """The profile lists the targets in another order than the threads do."""
+        root = self.tree('windows')
+        root.find('.//Targets').insert(0, ET.fromstring('<Target><Path>b</Path></Target>'))
+        root.findall('TimeSpan/Thread/Target/Path')[1].text = 'b'
         return ET.tostring(root)
