@@ -10,7 +10,7 @@ enum action {
     ACTION_RUN,           /* also --dry-run */
     ACTION_PRINT_PROFILE, /* -Rp */
     ACTION_PRINT_SYSTEM,  /* -Rs; the request may name no profile and no target */
-    ACTION_REPORT,    /* --report; the request loads that result's profile, with any --require */
+    ACTION_REPORT,    /* --report; the request reads that result's profile, with any --require */
     ACTION_SET_EVENT, /* -ye */
     ACTION_LIST_PROFILES,
     ACTION_HELP,
