@@ -11,7 +11,6 @@
 #include "host/topology.h"
 #include "run/stop.h"
 #include "store/system.h"
-#include "store/warnings.h"
 #include "target/watchdog.h"
 #include "xml/writer.h"
 
@@ -53,7 +52,7 @@ static bool fail(struct walk_end *end, const struct error *err)
     return false;
 }
 
-/* A mismatch counts even if it was the very first read that met it. */
+/* A verification error counts as a measurement, even if no request completed before it. */
 static bool has_measured(const struct span_spec *span, const struct outcome *outcome)
 {
     for (size_t i = 0; i < outcome->target_count; i++)
@@ -63,13 +62,13 @@ static bool has_measured(const struct span_spec *span, const struct outcome *out
     return outcome->end == END_COMPLETE;
 }
 
-/* Takes the stream of the spool. */
-static void end_piece(FILE *piece, struct walk_end *end)
+/* Closes a stream from spool_stream. */
+static void close_spool_stream(FILE *stream, struct walk_end *end)
 {
-    bool failed = ferror(piece);
+    bool failed = ferror(stream);
     struct error err;
 
-    if (fclose(piece) == 0 && !failed)
+    if (fclose(stream) == 0 && !failed)
         return;
     error_note_system(&err, errno, "cannot hold the result");
     end->has_document = fail(end, &err);
@@ -79,12 +78,12 @@ static bool save_run(const struct walk *walk, const struct span_spec *span,
                      const struct outcome *outcome, const struct run_summary *summary,
                      struct walk_end *end)
 {
-    FILE *piece = spool_stream(walk->spool);
+    FILE *stream = spool_stream(walk->spool);
     bool saved = true;
     struct error err;
 
-    document_write_run(piece, walk->batch->profile, span, outcome, summary);
-    end_piece(piece, end);
+    document_write_run(stream, walk->batch->profile, span, outcome, summary);
+    close_spool_stream(stream, end);
     if (!end->has_document)
         return false;
     end->has_measured |= has_measured(span, outcome);
@@ -158,9 +157,9 @@ void walk_conclude(const struct walk *walk, struct walk_end *end)
     batch_write_skipped(batch, tail);
     document_write_totals(tail, &batch->totals);
     batch_write_experiments(batch, tail);
-    warnings_write(tail);
+    document_write_warnings(tail);
     if (batch_remainder(batch).runs > 0)
         fputs(UNFINISHED_MARK, tail);
     document_write_end(tail);
-    end_piece(tail, end);
+    close_spool_stream(tail, end);
 }

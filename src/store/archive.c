@@ -57,8 +57,8 @@ void archive_close(struct archive *archive)
     spool_close(&archive->text);
 }
 
-struct tour {
-    archive_visitor *visit;
+struct visit {
+    archive_visitor *visitor;
     void *context;
     size_t result;
 };
@@ -66,25 +66,25 @@ struct tour {
 static bool visit_run(void *context, struct run_summary *summary, uint64_t end_offset,
                       struct error *err)
 {
-    const struct tour *tour = context;
+    const struct visit *visit = context;
 
     (void)end_offset;
-    return tour->visit(tour->context, tour->result, summary, err);
+    return visit->visitor(visit->context, visit->result, summary, err);
 }
 
 static bool count_result(void *context, struct stored_result *result, struct error *err)
 {
     (void)result, (void)err;
-    ((struct tour *)context)->result++;
+    ((struct visit *)context)->result++;
     return true;
 }
 
-bool archive_visit_runs(const struct archive *archive, archive_visitor *visit, void *context,
+bool archive_visit_runs(const struct archive *archive, archive_visitor *visitor, void *context,
                         struct error *err)
 {
-    struct tour tour = { visit, context, 0 };
+    struct visit visit = { visitor, context, 0 };
     const struct stored_options options = {
-        .allow_truncated = true, .on_run = visit_run, .on_result = count_result, .context = &tour
+        .allow_truncated = true, .on_run = visit_run, .on_result = count_result, .context = &visit
     };
     struct stored_result scratch;
     struct xml_source source;

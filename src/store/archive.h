@@ -1,5 +1,6 @@
-/* A file of stored results, outlined. Its text is copied, in UTF-8, so that it can be read again
- * even if it came through a pipe or changes meanwhile. */
+/* A file of one or more stored results: where each begins and ends, and what its head says. The
+ * archive owns a copy of the text, in UTF-8, so that it can be read again even if it came through
+ * a pipe or changes meanwhile. Main thread only. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,7 +27,7 @@ void archive_close(struct archive *archive);
 typedef bool archive_visitor(void *context, size_t result, const struct run_summary *summary,
                              struct error *err);
 
-bool archive_visit_runs(const struct archive *archive, archive_visitor *visit, void *context,
+bool archive_visit_runs(const struct archive *archive, archive_visitor *visitor, void *context,
                         struct error *err);
 
 /* Appends a stretch of the text to a spool. */

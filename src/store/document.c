@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/notice.h"
 #include "store/classic.h"
 #include "store/summary.h"
 #include "store/tables.h"
@@ -55,7 +56,7 @@ void document_write_failed_try(FILE *out, const struct run_summary *summary)
     xml_close(&writer);
 }
 
-/* A stored record may hold any number. */
+/* A stored result may hold any number. */
 static uint64_t as_count(double value)
 {
     return value > 0 && value < 0x1p63 ? (uint64_t)llround(value) : 0;
@@ -102,6 +103,24 @@ void document_write_totals(FILE *out, const struct document_totals *totals)
         xml_close(&writer);
     }
     xml_close(&writer);
+}
+
+static void write_warning(void *context, const char *text)
+{
+    struct xml_writer *writer = context;
+
+    if (writer->depth == 0)
+        xml_open(writer, "Warnings");
+    xml_element(writer, "Warning", "%s", text);
+}
+
+void document_write_warnings(FILE *out)
+{
+    struct xml_writer writer = inside_results(out);
+
+    notice_each_warning(write_warning, &writer);
+    if (writer.depth > 0)
+        xml_close(&writer);
 }
 
 void document_write_end(FILE *out)

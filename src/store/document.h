@@ -1,9 +1,9 @@
-/* Writes the result document in pieces, so that a finished run can be saved at once:
+/* Writes the result document in parts, so that a finished run can be saved at once:
  *
- *     head, run..., totals, (Experiment elements,) end
+ *     head, run..., totals, (Experiment elements,) warnings, end
  *
- * Each piece is whole lines, and a run ends with "\n  </TimeSpan>\n". Errors of writing stay in the
- * stream: flush it and test ferror(). */
+ * Each part is whole lines, and a run ends with "\n  </TimeSpan>\n". Errors of writing stay in the
+ * stream: flush it and test ferror(). Keeps no state. */
 #pragma once
 #include <stdint.h>
 #include <stdio.h>
@@ -39,5 +39,8 @@ void document_totals_add(struct document_totals *totals, const struct run_summar
 
 /* Writes nothing for fewer than two runs. */
 void document_write_totals(FILE *out, const struct document_totals *totals);
+
+/* Every warning that base/notice has printed or recalled; nothing if there is none. */
+void document_write_warnings(FILE *out);
 
 void document_write_end(FILE *out);

@@ -9,7 +9,6 @@
 
 #include "base/memory.h"
 #include "base/notice.h"
-#include "store/warnings.h"
 #include "target/locks.h"
 
 static char *make_tail(const struct document_totals *totals)
@@ -19,7 +18,7 @@ static char *make_tail(const struct document_totals *totals)
     strbuf_open(&tail);
     if (totals) {
         document_write_totals(tail.stream, totals);
-        warnings_write(tail.stream);
+        document_write_warnings(tail.stream);
         fputs(UNFINISHED_MARK, tail.stream);
         document_write_end(tail.stream);
     }

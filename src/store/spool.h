@@ -1,5 +1,6 @@
 /* A nameless file that holds the result document as it grows, so that memory need not. It moves
- * into memory if the temporary folder is missing or fills up, as a benchmark may well make it. */
+ * into memory if the temporary folder is missing or fills up, as a benchmark may well make it.
+ * A spool owns its descriptor, and is used by one thread at a time. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,7 +21,7 @@ void spool_close(struct spool *spool);
 
 bool spool_append(struct spool *spool, const void *text, size_t bytes, struct error *err);
 
-/* Closes the piece, appends it and frees it. */
+/* Closes the strbuf, appends it and frees it. */
 bool spool_append_strbuf(struct spool *spool, struct strbuf *strbuf, struct error *err);
 
 /* A stream that appends, for text too large to build in memory. If closing it fails, errno says

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "store/evidence.h"
-#include "store/loads.h"
 #include "store/tables.h"
 
 void summary_write_findings(struct xml_writer *writer, const struct metrics *metrics,
@@ -128,7 +127,6 @@ void summary_write(struct xml_writer *writer, const struct span_spec *span,
     for (size_t i = 0; i < outcome->target_count; i++)
         write_file(writer, &outcome->targets[i]);
     if (outcome->window_ns > 0) {
-        loads_write(writer, outcome);
         tables_write(writer, span, outcome, summary->rank_count > 0);
         evidence_write_summary(writer, outcome);
     }

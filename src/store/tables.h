@@ -1,5 +1,6 @@
-/* The figures of the text report that DiskSpd's elements cannot give exactly: a stylesheet can
- * neither merge histograms nor round as printf does. */
+/* The figures that reports show and that DiskSpd's elements cannot give exactly: a stylesheet can
+ * neither merge histograms nor round as printf does. They are rounded for display. Keeps no state.
+ */
 #pragma once
 #include <stdint.h>
 
@@ -8,7 +9,8 @@
 #include "profile/profile.h"
 #include "xml/writer.h"
 
-/* The Sum, Worker and Chart elements of a Summary. `by_rank` says that there are many hosts. */
+/* The Load, Sum, Worker and Chart elements of a Summary. `by_rank` says that there are many hosts.
+ */
 void tables_write(struct xml_writer *writer, const struct span_spec *span,
                   const struct outcome *outcome, bool by_rank);
 
