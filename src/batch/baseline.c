@@ -36,10 +36,10 @@ struct candidate {
     bool used;
     /* Only its own schedule tells which runs of a search, if any, confirmed an answer. Its profile
      * is NULL unless the result is used. */
-    struct batch replay;
+    struct batch batch;
 };
 
-struct loading {
+struct baseline_file {
     const struct baseline_user *users;
     size_t user_count;
     size_t *chosen; /* for each user, an original */
@@ -61,14 +61,14 @@ static size_t distance(const struct profile *a, const struct profile *b)
 }
 
 /* Of the first `count` results, the original nearest to a profile. */
-static size_t nearest(const struct loading *loading, size_t count, const struct profile *profile,
-                      size_t *least)
+static size_t nearest(const struct baseline_file *baseline, size_t count,
+                      const struct profile *profile, size_t *least)
 {
     size_t best = 0;
 
     *least = SIZE_MAX;
-    for (size_t i = 0; i<count && * least> 0; i++) {
-        const struct candidate *candidate = &loading->candidates[i];
+    for (size_t i = 0; *least != 0 && i < count; i++) {
+        const struct candidate *candidate = &baseline->candidates[i];
         size_t apart = candidate->original == i ? distance(candidate->profile, profile) : SIZE_MAX;
 
         if (apart < *least) {
@@ -79,38 +79,38 @@ static size_t nearest(const struct loading *loading, size_t count, const struct 
     return best;
 }
 
-static void choose(struct loading *loading)
+static void choose(struct baseline_file *baseline)
 {
-    size_t count = loading->archive.count;
+    size_t count = baseline->archive.count;
     size_t apart = 0;
 
-    loading->candidates = memory_zeroed(count, sizeof *loading->candidates);
-    loading->chosen = memory_zeroed(loading->user_count, sizeof *loading->chosen);
+    baseline->candidates = memory_zeroed(count, sizeof *baseline->candidates);
+    baseline->chosen = memory_zeroed(baseline->user_count, sizeof *baseline->chosen);
     for (size_t i = 0; i < count; i++) {
-        const char *xml = loading->archive.results[i].profile_xml;
+        const char *xml = baseline->archive.results[i].profile_xml;
         struct profile *profile = xml ? profile_read_stored(NULL, xml) : NULL;
-        size_t like = nearest(loading, i, profile, &apart);
+        size_t like = nearest(baseline, i, profile, &apart);
 
-        loading->candidates[i] = (struct candidate){ profile, .original = apart == 0 ? like : i };
+        baseline->candidates[i] = (struct candidate){ profile, .original = apart == 0 ? like : i };
     }
-    for (size_t i = 0; i < loading->user_count; i++) {
+    for (size_t i = 0; i < baseline->user_count; i++) {
         if (count > 1)
-            loading->chosen[i] = nearest(loading, count, loading->users[i].ran, &apart);
-        loading->candidates[loading->chosen[i]].used = true;
+            baseline->chosen[i] = nearest(baseline, count, baseline->users[i].ran, &apart);
+        baseline->candidates[baseline->chosen[i]].used = true;
     }
-    for (struct candidate *each = loading->candidates; each < loading->candidates + count; each++)
-        if (each->profile && loading->candidates[each->original].used)
-            batch_init(&each->replay, each->profile);
+    for (struct candidate *each = baseline->candidates; each < baseline->candidates + count; each++)
+        if (each->profile && baseline->candidates[each->original].used)
+            batch_init(&each->batch, each->profile);
 }
 
-static void warn_of_unused(const struct loading *loading)
+static void warn_of_unused(const struct baseline_file *baseline)
 {
     enum { MOST_NAMED = 8 };
     char *numbers = NULL;
     size_t unused = 0;
 
-    for (size_t i = 0; i < loading->archive.count; i++) {
-        if (loading->candidates[loading->candidates[i].original].used)
+    for (size_t i = 0; i < baseline->archive.count; i++) {
+        if (baseline->candidates[baseline->candidates[i].original].used)
             continue;
         if (++unused <= MOST_NAMED)
             text_append(&numbers, "%s%zu", numbers ? ", " : "", i + 1);
@@ -118,7 +118,7 @@ static void warn_of_unused(const struct loading *loading)
     if (numbers)
         notice_warning("the baseline %s holds %zu results, and those of other profiles are not "
                        "compared: number %s%s",
-                       loading->archive.name, loading->archive.count, numbers,
+                       baseline->archive.name, baseline->archive.count, numbers,
                        unused > MOST_NAMED ? " and more" : "");
     free(numbers);
 }
@@ -156,18 +156,18 @@ static struct experiment *counterpart(struct batch *batch, const struct profile 
 static bool take_run(void *context, size_t result, const struct run_summary *summary,
                      struct error *err)
 {
-    struct loading *loading = context;
-    struct candidate *candidate = &loading->candidates[result];
+    struct baseline_file *baseline = context;
+    struct candidate *candidate = &baseline->candidates[result];
 
     (void)err;
-    if (candidate->replay.profile)
-        batch_add_run(&candidate->replay, summary);
-    loading->finished_runs += summary->end == END_COMPLETE;
-    for (size_t i = 0; i < loading->user_count; i++) {
-        if (loading->chosen[i] != candidate->original)
+    if (candidate->batch.profile)
+        batch_add_run(&candidate->batch, summary);
+    baseline->finished_runs += summary->end == END_COMPLETE;
+    for (size_t i = 0; i < baseline->user_count; i++) {
+        if (baseline->chosen[i] != candidate->original)
             continue;
 
-        struct experiment *experiment = counterpart(loading->users[i].batch, candidate->profile,
+        struct experiment *experiment = counterpart(baseline->users[i].batch, candidate->profile,
                                                     (size_t)summary->label.span - 1);
 
         if (experiment)
@@ -234,27 +234,27 @@ static void warn_of_weakness(const struct experiment *experiment, const char *pa
                        path);
 }
 
-static void take_answers(struct batch *batch, const struct batch *replay)
+static void take_answers(struct batch *batch, const struct batch *theirs)
 {
-    for (size_t i = 0; replay->profile && i < replay->profile->span_count; i++) {
-        struct experiment *experiment = counterpart(batch, replay->profile, i);
+    for (size_t i = 0; theirs->profile && i < theirs->profile->span_count; i++) {
+        struct experiment *experiment = counterpart(batch, theirs->profile, i);
 
         if (experiment)
-            comparison_take_answer(experiment, &replay->experiments[i]);
+            comparison_take_answer(experiment, &theirs->experiments[i]);
     }
 }
 
-static void describe(const struct loading *loading, size_t user_index, const char *path)
+static void describe(const struct baseline_file *baseline, size_t user_index, const char *path)
 {
-    const struct baseline_user *user = &loading->users[user_index];
-    size_t chosen = loading->chosen[user_index];
+    const struct baseline_user *user = &baseline->users[user_index];
+    size_t chosen = baseline->chosen[user_index];
     struct batch *batch = user->batch;
 
-    for (size_t i = chosen; i < loading->archive.count; i++)
-        if (loading->candidates[i].original == chosen)
-            take_answers(batch, &loading->candidates[i].replay);
-    compare_profiles(batch, loading->candidates[chosen].profile, user->ran);
-    compare_machines(batch, &loading->archive.results[chosen], user->own);
+    for (size_t i = chosen; i < baseline->archive.count; i++)
+        if (baseline->candidates[i].original == chosen)
+            take_answers(batch, &baseline->candidates[i].batch);
+    compare_profiles(batch, baseline->candidates[chosen].profile, user->ran);
+    compare_machines(batch, &baseline->archive.results[chosen], user->own);
     for (size_t i = 0; i < batch->profile->span_count; i++) {
         batch->experiments[i].baseline.path = text_copy(path);
         comparison_note_storage(&batch->experiments[i]);
@@ -265,39 +265,38 @@ static void describe(const struct loading *loading, size_t user_index, const cha
 bool baseline_share(const struct baseline_user *users, size_t count, const char *path,
                     struct error *err)
 {
-    struct loading loading = { .users = users, .user_count = count };
-    bool loaded = archive_open(&loading.archive, path, false, err);
+    struct baseline_file baseline = { .users = users, .user_count = count };
+    bool ok = archive_open(&baseline.archive, path, false, err);
 
-    if (loaded) {
-        choose(&loading);
-        loaded = archive_visit_runs(&loading.archive, take_run, &loading, err) &&
-                 (loading.finished_runs > 0 ||
-                  error_input(err, "the baseline %s holds no finished run", path));
+    if (ok) {
+        choose(&baseline);
+        ok = archive_visit_runs(&baseline.archive, take_run, &baseline, err) &&
+             (baseline.finished_runs > 0 ||
+              error_input(err, "the baseline %s holds no finished run", path));
     }
-    if (loaded)
-        warn_of_unused(&loading);
-    for (size_t i = 0; loaded && i < count; i++)
-        describe(&loading, i, path);
-    for (size_t i = 0; loading.candidates && i < loading.archive.count; i++) {
-        if (loading.candidates[i].replay.profile)
-            batch_free(&loading.candidates[i].replay);
-        profile_free(loading.candidates[i].profile);
+    if (ok)
+        warn_of_unused(&baseline);
+    for (size_t i = 0; ok && i < count; i++)
+        describe(&baseline, i, path);
+    for (size_t i = 0; baseline.candidates && i < baseline.archive.count; i++) {
+        if (baseline.candidates[i].batch.profile)
+            batch_free(&baseline.candidates[i].batch);
+        profile_free(baseline.candidates[i].profile);
     }
-    free(loading.candidates);
-    free(loading.chosen);
-    archive_close(&loading.archive);
-    return loaded;
+    free(baseline.candidates);
+    free(baseline.chosen);
+    archive_close(&baseline.archive);
+    return ok;
 }
 
 bool baseline_read(struct batch *batch, const char *path, const struct profile *ran,
                    const char *head, size_t head_bytes, struct error *err)
 {
     struct stored_result own;
-    bool loaded =
-        stored_read_memory("this result", head, head_bytes,
-                           &(struct stored_options){ .allow_truncated = true }, &own, err) &&
-        baseline_share(&(struct baseline_user){ batch, ran, &own }, 1, path, err);
+    bool ok = stored_read_memory("this result", head, head_bytes,
+                                 &(struct stored_options){ .allow_truncated = true }, &own, err) &&
+              baseline_share(&(struct baseline_user){ batch, ran, &own }, 1, path, err);
 
     stored_free(&own);
-    return loaded;
+    return ok;
 }

@@ -1,5 +1,5 @@
 /* Gives a batch a stored result to compare with: the baseline's runs, point by point, and what
- * differs in profile, machine and storage. */
+ * differs in profile, machine and storage. Main thread only. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

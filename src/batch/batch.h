@@ -1,5 +1,6 @@
 /* A profile's time spans as experiments, with the summaries of their finished runs. That is all a
- * batch remembers, whether the runs are fresh or read back. It borrows the profile. */
+ * batch remembers, whether the runs are fresh or read back. It borrows the profile. Main
+ * thread only. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,7 +19,7 @@ struct batch {
     double *run_ns;                 /* for each time span, how long its average run should take */
     bool time_is_open;              /* Passes or SteadyState make some run_ns a lower bound */
     size_t current;                 /* no earlier experiment has runs left */
-    uint32_t last_span;             /* of the last run recorded, from 1 */
+    uint32_t last_span;             /* of the last run added, from 1 */
     struct document_totals totals;
 };
 

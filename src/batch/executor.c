@@ -5,7 +5,7 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "base/rng.h"
-#include "batch/resume.h"
+#include "batch/resume_targets.h"
 #include "host/topology.h"
 #include "plan/ledgers.h"
 #include "plan/plan.h"
@@ -31,8 +31,8 @@ bool executor_point(const struct profile *profile, const struct scheduled_run *r
     return true;
 }
 
-static struct target_set *open_files(const struct executor_request *request,
-                                     const struct executor_place *place)
+static struct target_set *new_target_set(const struct executor_request *request,
+                                         const struct executor_place *place)
 {
     struct target_set *target_set = target_set_new(&(struct target_set_policy){
         .overwrite = request->overwrite,
@@ -52,8 +52,8 @@ static struct target_set *open_files(const struct executor_request *request,
     return target_set;
 }
 
-static bool survey_span(struct local_executor *executor, size_t span, uint64_t *memory_bytes,
-                        struct error *err)
+static bool declare_span(struct local_executor *executor, size_t span, uint64_t *memory_bytes,
+                         struct error *err)
 {
     const struct profile *profile = executor->request.profile;
     bool fits = true;
@@ -98,9 +98,9 @@ static bool admit(void *context, const struct executor_request *request, uint64_
     executor->has_topology = topology_read(&executor->topology, err);
     if (!executor->has_topology)
         return false;
-    executor->target_set = open_files(request, &executor->place);
+    executor->target_set = new_target_set(request, &executor->place);
     for (size_t span = 0; span < request->profile->span_count; span++)
-        if (!survey_span(executor, span, memory_bytes, err))
+        if (!declare_span(executor, span, memory_bytes, err))
             return false;
     if (!target_set_guard(executor->target_set, err))
         return false;
@@ -119,7 +119,7 @@ static bool resume(void *context, const struct resumed *resumed, struct error *e
 {
     struct local_executor *executor = context;
 
-    return resume_targets(resumed, executor->target_set, executor->ledgers, err);
+    return resumed_check_targets(resumed, executor->target_set, executor->ledgers, err);
 }
 
 static void pass_progress(void *context, const struct run_progress *progress)
@@ -147,10 +147,10 @@ static bool pass_barrier(void *context, bool ready, uint64_t *sum)
     return hooks->barrier(hooks->context, ready, sum);
 }
 
-/* Every experiment numbers its runs from 1, so beside other time spans it takes streams of its own:
- * a run would otherwise find its blocks in a cache. Plain time spans repeat offsets, as in DiskSpd.
- */
-static uint32_t stream_of(const struct profile *profile, const struct scheduled_run *run)
+/* Selects a run's random offsets. Every experiment numbers its runs from 1, so the time span is
+ * mixed in: a run would otherwise find an earlier one's blocks in a cache. Plain time spans repeat
+ * offsets, as in DiskSpd. */
+static uint32_t seed_variant(const struct profile *profile, const struct scheduled_run *run)
 {
     if (profile->span_count == 1 || !profile->spans[run->label.span - 1].experiment)
         return run->stream;
@@ -181,7 +181,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         summary->end = outcome->end = END_FAILED;
         return;
     }
-    run_span(&setting, &point.span, stream_of(setting.profile, scheduled), outcome);
+    run_span(&setting, &point.span, seed_variant(setting.profile, scheduled), outcome);
     summary_observe(summary, &point.span, outcome, executor->place.host_rank_count > 1);
     /* A worker that is stuck in the kernel may yet wake and read its time span. */
     if (!executor_may_be_stuck(outcome))

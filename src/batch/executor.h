@@ -15,7 +15,7 @@
 #include "profile/points.h"
 #include "run/run.h"
 
-struct resumed; /* batch/resume.h */
+struct resumed; /* batch/resume_targets.h */
 
 struct protected_path {
     const char *path;
@@ -48,7 +48,7 @@ struct executor {
                   struct error *err);
     /* Starts to watch for a stop, and precreates files. Not called in a dry run. */
     bool (*begin)(void *context, struct error *err);
-    /* Fills the outcome, and the record but for its label and settings. Both start as zeros. */
+    /* Fills the outcome, and the summary but for its label and settings. Both start as zeros. */
     void (*run)(void *context, const struct scheduled_run *run, struct outcome *outcome,
                 struct run_summary *summary);
     /* Applies RemoveAfter and frees the executor. Called once, last, whatever was called before. */

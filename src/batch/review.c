@@ -8,7 +8,7 @@
 #include "batch/baseline.h"
 #include "batch/batch.h"
 #include "store/archive.h"
-#include "store/result_file.h"
+#include "store/occupant.h"
 
 /* One of the file's results. The profiles are NULL, and the batch unused, if it stays as it is. */
 struct subject {
@@ -31,7 +31,7 @@ static bool adds_requirements(const struct review_request *request)
     return false;
 }
 
-static struct profile *load_profile(char *name, const char *profile_xml, struct profile_edit *edits,
+static struct profile *read_profile(char *name, const char *profile_xml, struct profile_edit *edits,
                                     size_t edit_count, struct error *err)
 {
     struct diagnostics list = { 0 };
@@ -71,10 +71,10 @@ static bool prepare(struct reviewer *reviewer, size_t index, struct error *err)
     else if (!stored->complete && !stored->schema)
         error_note(err, STATUS_BAD_INPUT, "%s is cut short: it has no </Results>", name);
     else
-        subject->ran = load_profile(name, stored->profile_xml, NULL, 0, err);
+        subject->ran = read_profile(name, stored->profile_xml, NULL, 0, err);
     if (subject->ran)
         subject->judged =
-            load_profile(name, stored->profile_xml, request->edits, request->edit_count, err);
+            read_profile(name, stored->profile_xml, request->edits, request->edit_count, err);
     if (subject->judged && !stored->complete)
         notice_warning("%s is cut short; this report has its %zu whole runs", name,
                        stored->run_count);
@@ -90,8 +90,8 @@ static bool prepare(struct reviewer *reviewer, size_t index, struct error *err)
     return true;
 }
 
-static bool replay_run(void *context, size_t index, const struct run_summary *summary,
-                       struct error *err)
+static bool take_run(void *context, size_t index, const struct run_summary *summary,
+                     struct error *err)
 {
     struct reviewer *reviewer = context;
     struct subject *subject = &reviewer->subjects[index];
@@ -135,7 +135,7 @@ static bool judge(struct reviewer *reviewer, struct error *err)
             return false;
         any = true;
     }
-    if (any && !archive_visit_runs(&reviewer->archive, replay_run, reviewer, err))
+    if (any && !archive_visit_runs(&reviewer->archive, take_run, reviewer, err))
         return false;
     for (struct subject *subject = reviewer->subjects;
          subject < reviewer->subjects + reviewer->archive.count; subject++)

@@ -1,6 +1,6 @@
 /* Prepares the results in a file for reporting, without any I/O to a target. A result's experiments
  * are worked out again from its runs if there are new requirements or a baseline, or if the batch
- * was killed before it could conclude. Otherwise it stays as it is. */
+ * was killed before it could conclude. Otherwise it stays as it is. Main thread only. */
 #pragma once
 #include <stdbool.h>
 

@@ -107,7 +107,7 @@ static void take_option(struct follower *follower, const struct message *call)
 }
 
 /* The leader has printed the profile's warnings, so only errors are news. */
-static bool load_profile(struct follower *follower, const struct message *call, struct error *err)
+static bool read_profile(struct follower *follower, const struct message *call, struct error *err)
 {
     struct diagnostics list = { 0 };
 
@@ -131,7 +131,7 @@ static void admit(struct follower *follower, const struct message *call)
     struct strbuf description;
     uint64_t memory_bytes = 0;
     struct error err;
-    bool loaded = load_profile(follower, call, &err);
+    bool is_valid = read_profile(follower, call, &err);
 
     strbuf_open(&description);
 
@@ -145,7 +145,7 @@ static void admit(struct follower *follower, const struct message *call)
         .description = call->words[0] ? description.stream : NULL,
     };
     bool admitted =
-        loaded && follower->local.admit(follower->local.context, &request, &memory_bytes, &err);
+        is_valid && follower->local.admit(follower->local.context, &request, &memory_bytes, &err);
 
     strbuf_close(&description);
     answer(admitted ? NULL : &err, memory_bytes, description.text);

@@ -4,6 +4,6 @@
 #include "analysis/summary.h"
 #include "cluster/roster.h"
 
-/* The outcome and record come in as the leader's own, and leave as those of all ranks. A rank that
+/* The outcome and summary come in as the leader's own, and leave as those of all ranks. A rank that
  * is lost makes the run a failed one. */
 void gather_run(const struct roster *roster, struct outcome *outcome, struct run_summary *summary);

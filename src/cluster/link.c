@@ -23,7 +23,7 @@ enum pulse { PULSE_ALIVE, PULSE_STOP, PULSE_LAST };
 #define LEAVING_NS (250 * NS_PER_MS)
 
 /* Silence is counted in ticks, not read off a clock, so that a job survives being suspended. After
- * a signal it is judged sooner: mpirun, having lost a rank, kills the rest a second later. */
+ * a signal a rank is given up sooner: mpirun, having lost a rank, kills the rest a second later. */
 enum { TICKS_PER_PULSE = 20, PATIENCE_TICKS = 300, SIGNALLED_PATIENCE_TICKS = 12 };
 
 struct peer {
