@@ -153,11 +153,11 @@ static struct experiment *counterpart(struct batch *batch, const struct profile 
     return index < ours->span_count ? &batch->experiments[index] : NULL;
 }
 
-static bool take_run(void *context, size_t result, const struct run_summary *summary,
-                     struct error *err)
+static bool take_run(void *context, size_t result, const struct stored_run *run, struct error *err)
 {
     struct baseline_file *baseline = context;
     struct candidate *candidate = &baseline->candidates[result];
+    const struct run_summary *summary = &run->summary;
 
     (void)err;
     if (candidate->batch.profile)

@@ -71,10 +71,10 @@ static bool lost_data(const struct profile *profile, const struct run_summary *s
            (strstr(text, ": read of ") && span_verifies(profile, summary->label.span));
 }
 
-static bool take_run(void *context, struct run_summary *summary, uint64_t end_offset,
-                     struct error *err)
+static bool take_run(void *context, struct stored_run *run, struct error *err)
 {
     struct resumption *resumption = context;
+    struct run_summary *summary = &run->summary;
 
     (void)err;
     if (!resumption->loss && lost_data(resumption->batch->profile, summary))
@@ -86,7 +86,7 @@ static bool take_run(void *context, struct run_summary *summary, uint64_t end_of
         resumption->failed = *summary;
         *summary = (struct run_summary){ 0 };
     } else if (batch_add_run(resumption->batch, summary)) {
-        resumption->kept_bytes = end_offset;
+        resumption->kept_bytes = run->end_offset;
         if (!summary->retried)
             resumed_add_run(resumption->resumed, resumption->batch->profile, summary);
     } else {
@@ -189,9 +189,10 @@ bool resume_batch_at(struct batch *batch, const struct executor *executor, const
                      uint64_t *kept_bytes, FILE *sequel, struct error *err)
 {
     struct resumption resumption = { .batch = batch, .path = path };
-    struct stored_options options = {
-        .allow_truncated = true, .recall_warnings = true, .on_run = take_run, .context = &resumption
-    };
+    struct stored_options options = { .allow_truncated = true,
+                                      .recall_warnings = true,
+                                      .take_run = take_run,
+                                      .context = &resumption };
     struct stored_result stored = { 0 };
     struct stat file = { 0 };
 

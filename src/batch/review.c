@@ -90,13 +90,12 @@ static bool prepare(struct reviewer *reviewer, size_t index, struct error *err)
     return true;
 }
 
-static bool take_run(void *context, size_t index, const struct run_summary *summary,
-                     struct error *err)
+static bool take_run(void *context, size_t index, const struct stored_run *run, struct error *err)
 {
     struct reviewer *reviewer = context;
     struct subject *subject = &reviewer->subjects[index];
 
-    if (!subject->judged || batch_add_run(&subject->batch, summary))
+    if (!subject->judged || batch_add_run(&subject->batch, &run->summary))
         return true;
 
     char *name = archive_name_of(&reviewer->archive, index);

@@ -15,7 +15,7 @@
 #include "cluster/member.h"
 #include "profile/read.h"
 #include "run/stop.h"
-#include "store/wire.h"
+#include "store/summary.h"
 
 enum { LEADER = 0 };
 
@@ -190,7 +190,7 @@ static void forget_run(struct follower *follower)
 static void tell_outcome(struct follower *follower, const struct message *call)
 {
     char *text =
-        wire_pack(&follower->outcome, &follower->summary.metrics, &follower->summary.checks);
+        summary_pack(&follower->outcome, &follower->summary.metrics, &follower->summary.checks);
 
     link_send(LEADER, &(struct message){ .kind = call->kind, .text = text });
     free(text);

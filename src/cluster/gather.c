@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "cluster/calls.h"
 #include "outcome/merge.h"
-#include "store/wire.h"
+#include "store/summary.h"
 
 enum { AGE_QUESTIONS = 4 };
 
@@ -72,7 +72,7 @@ static void gather_rank(const struct roster *roster, uint32_t rank, uint64_t ori
     entry->start_ms = ask_start_ms(rank, origin_ns);
     if (ask(rank, CALL_OUTCOME, &reply)) {
         entry->gathered_bytes = strlen(reply.text);
-        if (!wire_unpack(reply.text, &outcome, &entry->metrics, &entry->checks, &err))
+        if (!summary_unpack(reply.text, &outcome, &entry->metrics, &entry->checks, &err))
             fail_rank(&outcome, entry, &err);
         free(reply.text);
     } else {

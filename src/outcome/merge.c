@@ -1,12 +1,12 @@
 #include "outcome/merge.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "outcome/members.h"
 
 /* A depth is a mean over a window, so it shrinks when the window it is taken over grows. */
 static void stretch_window(struct outcome *outcome, uint64_t window_ns)
@@ -20,26 +20,6 @@ static void stretch_window(struct outcome *outcome, uint64_t window_ns)
     outcome->window_ns = window_ns;
 }
 
-static void merge_target(struct outcome_target *into, const struct outcome_target *from)
-{
-    io_stats_merge(&into->stats, &from->stats);
-    into->first_late_ns = least_above_zero(into->first_late_ns, from->first_late_ns);
-    into->active_ns = max_u64(into->active_ns, from->active_ns);
-
-    into->range_bytes = add_capped(into->range_bytes, from->range_bytes);
-    into->open_loop |= from->open_loop;
-    into->depth += from->depth;
-    into->depth_asked += from->depth_asked;
-    into->iops_asked += from->iops_asked;
-    into->due += from->due;
-    into->backlog += from->backlog;
-    into->queued_earlier += from->queued_earlier;
-    into->short_transfers += from->short_transfers;
-    into->verified_bytes += from->verified_bytes;
-    into->unstamped_sectors += from->unstamped_sectors;
-    into->unwritten_share = fmax(into->unwritten_share, from->unwritten_share);
-}
-
 /* An outcome has all of the span's targets, or none if its set-up failed. */
 static void merge_targets(struct outcome *into, struct outcome *from)
 {
@@ -50,8 +30,10 @@ static void merge_targets(struct outcome *into, struct outcome *from)
         from->targets = NULL;
         from->target_count = 0;
     }
-    for (size_t i = 0; i < from->target_count; i++)
-        merge_target(&into->targets[i], &from->targets[i]);
+    for (size_t i = 0; i < from->target_count; i++) {
+        members_merge(target_members, &into->targets[i], &from->targets[i]);
+        io_stats_merge(&into->targets[i].stats, &from->targets[i].stats);
+    }
 }
 
 static void take_threads(struct outcome *into, struct outcome *from)
@@ -74,7 +56,6 @@ static void merge_backends(struct outcome *into, struct outcome *from)
         return;
     into->registered_buffers =
         from->registered_buffers && (into->registered_buffers || !into->backend[0]);
-    into->submit_batch = (uint32_t)max_u64(into->submit_batch, from->submit_batch);
     for (const char *name; (name = strsep(&rest, "+"));) {
         size_t used = strlen(into->backend);
 
@@ -96,21 +77,11 @@ void outcome_merge(struct outcome *into, struct outcome *from)
         into->start_wall_ns = from->start_wall_ns;
     stretch_window(into, window_ns);
     stretch_window(from, window_ns);
+    members_merge(run_members, into, from);
     merge_backends(into, from);
     merge_targets(into, from);
     take_threads(into, from);
     outcome_free(from);
-}
-
-static void add_waits(struct outcome_waits *into, const struct outcome_waits *from)
-{
-    into->completion_waits += from->completion_waits;
-    into->throttle_waits += from->throttle_waits;
-    into->throttle_sleeps += from->throttle_sleeps;
-    into->lookasides += from->lookasides;
-    into->submissions += from->submissions;
-    for (size_t i = 0; i < LOOKASIDE_CLASSES; i++)
-        into->lookaside_completions[i] += from->lookaside_completions[i];
 }
 
 static void add_row(struct outcome_row *into, const struct outcome_row *from)
@@ -140,7 +111,7 @@ void outcome_fold_threads(struct outcome *outcome)
         struct outcome_thread *thread = &outcome->threads[i];
 
         sum.busy_share += thread->busy_share / (double)outcome->thread_count;
-        add_waits(&sum.waits, &thread->waits);
+        members_merge(thread_members, &sum, thread);
         for (size_t row = 0; row < thread->row_count; row++)
             add_row(&sum.rows[thread->rows[row].target], &thread->rows[row]);
         outcome_thread_free(thread);

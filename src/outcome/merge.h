@@ -1,12 +1,13 @@
-/* One outcome from those of several hosts that ran the same time span together. */
+/* One outcome from those of several hosts that ran the same time span together. The rule for
+ * each plain member is in outcome/members.c. Keeps no state. */
 #pragma once
 #include <stddef.h>
 
 #include "outcome/outcome.h"
 
-/* Adds `from` and frees it. Samples are pooled, threads are appended, and the window is the longest
- * of any host. The worst end prevails, with the first error that caused it. The machine's counters
- * cannot be added up, so `into` keeps its own, and its fallback. */
+/* Adds `from` and frees it. Samples are added up, threads are appended, and the window is the
+ * longest of any host. The worst end prevails, with the first error that caused it. The machine's
+ * counters cannot be added up, so `into` keeps its own, and its fallback. */
 void outcome_merge(struct outcome *into, struct outcome *from);
 
 /* Replaces all threads by one that holds their sums, with a row for each target. */

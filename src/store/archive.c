@@ -63,13 +63,11 @@ struct visit {
     size_t result;
 };
 
-static bool visit_run(void *context, struct run_summary *summary, uint64_t end_offset,
-                      struct error *err)
+static bool visit_run(void *context, struct stored_run *run, struct error *err)
 {
     const struct visit *visit = context;
 
-    (void)end_offset;
-    return visit->visitor(visit->context, visit->result, summary, err);
+    return visit->visitor(visit->context, visit->result, run, err);
 }
 
 static bool count_result(void *context, struct stored_result *result, struct error *err)
@@ -84,7 +82,7 @@ bool archive_visit_runs(const struct archive *archive, archive_visitor *visitor,
 {
     struct visit visit = { visitor, context, 0 };
     const struct stored_options options = {
-        .allow_truncated = true, .on_run = visit_run, .on_result = count_result, .context = &visit
+        .allow_truncated = true, .take_run = visit_run, .on_result = count_result, .context = &visit
     };
     struct stored_result scratch;
     struct xml_source source;

@@ -24,7 +24,7 @@ void archive_close(struct archive *archive);
 
 /* Is given each run in turn, with the index of its result. False, with the error set, ends the
  * reading. */
-typedef bool archive_visitor(void *context, size_t result, const struct run_summary *summary,
+typedef bool archive_visitor(void *context, size_t result, const struct stored_run *run,
                              struct error *err);
 
 bool archive_visit_runs(const struct archive *archive, archive_visitor *visitor, void *context,

@@ -1,10 +1,15 @@
 #include "store/classic.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "store/evidence.h"
+#include "xml/node.h"
 
 const struct op_desc classic_classes[CLASS_COUNT] = {
     { "total", OPS_TRANSFER },
@@ -12,7 +17,8 @@ const struct op_desc classic_classes[CLASS_COUNT] = {
     { "write", OPS_WRITING },
 };
 
-/* DiskSpd's names for a class of I/O, which follow no one pattern. */
+/* DiskSpd's names for a class of I/O, which follow no one pattern. By direction, and last both
+ * together. */
 static const struct class_names {
     unsigned traits;
     const char *bins, *mean, *deviation, *percentile, *row_mean, *rate, *rate_deviation;
@@ -25,14 +31,18 @@ static const struct class_names {
       "TotalMilliseconds", "AverageLatencyMilliseconds", "Total", "IopsStdDev" },
 };
 
-static const struct bucket_names {
-    const char *min, *max, *mean, *deviation;
-} bucket_names[DIRECTION_COUNT] = {
-    { "ReadMinLatencyMilliseconds", "ReadMaxLatencyMilliseconds", "ReadAvgLatencyMilliseconds",
-      "ReadLatencyStdDev" },
-    { "WriteMinLatencyMilliseconds", "WriteMaxLatencyMilliseconds", "WriteAvgLatencyMilliseconds",
-      "WriteLatencyStdDev" },
+static const struct direction_names {
+    enum operation op;
+    const char *bytes, *count;                /* in a thread's Target */
+    const char *min, *max, *mean, *deviation; /* in a Bucket of Iops */
+} directions[DIRECTION_COUNT] = {
+    { OP_READ, "ReadBytes", "ReadCount", "ReadMinLatencyMilliseconds", "ReadMaxLatencyMilliseconds",
+      "ReadAvgLatencyMilliseconds", "ReadLatencyStdDev" },
+    { OP_WRITE, "WriteBytes", "WriteCount", "WriteMinLatencyMilliseconds",
+      "WriteMaxLatencyMilliseconds", "WriteAvgLatencyMilliseconds", "WriteLatencyStdDev" },
 };
+
+/* Writing */
 
 static void write_count(struct xml_writer *writer, const char *name, uint64_t count)
 {
@@ -91,7 +101,7 @@ static void write_latency(struct xml_writer *writer, const struct outcome *outco
         free(by_class[i].histogram);
 }
 
-static void write_bucket_latency(struct xml_writer *writer, const struct bucket_names *names,
+static void write_bucket_latency(struct xml_writer *writer, const struct direction_names *names,
                                  const struct series *series, size_t bucket)
 {
     const double ms = (double)NS_PER_MS;
@@ -135,7 +145,7 @@ static void write_iops(struct xml_writer *writer, const struct io_stats *stats)
         for (size_t i = 0; i < CLASS_COUNT; i++)
             xml_attribute(writer, classes[i].rate, "%.0f", series_rate(&series[i], bucket));
         for (size_t i = 0; i < DIRECTION_COUNT; i++)
-            write_bucket_latency(writer, &bucket_names[i], &series[i], bucket);
+            write_bucket_latency(writer, &directions[i], &series[i], bucket);
         xml_close(writer);
     }
     xml_close(writer);
@@ -202,18 +212,18 @@ static void write_row(struct xml_writer *writer, const struct span_spec *span,
                       const struct outcome_target *target, const struct outcome_row *row)
 {
     struct tally total = io_stats_tally(&row->stats, OPS_TRANSFER, TIMING_SERVICE);
-    struct tally reads = io_stats_tally(&row->stats, OPS_READING, TIMING_SERVICE);
-    struct tally writes = io_stats_tally(&row->stats, OPS_WRITING, TIMING_SERVICE);
 
     xml_open(writer, "Target");
     xml_element(writer, "Path", "%s", row->path ? row->path : target->path);
     write_count(writer, "BytesCount", total.bytes);
     write_count(writer, "FileSize", row->path ? row->size_bytes : target->size_bytes);
     write_count(writer, "IOCount", total.count);
-    write_count(writer, "ReadBytes", reads.bytes);
-    write_count(writer, "ReadCount", reads.count);
-    write_count(writer, "WriteBytes", writes.bytes);
-    write_count(writer, "WriteCount", writes.count);
+    for (size_t i = 0; i < DIRECTION_COUNT; i++) {
+        struct tally tally = io_stats_tally(&row->stats, classes[i].traits, TIMING_SERVICE);
+
+        write_count(writer, directions[i].bytes, tally.bytes);
+        write_count(writer, directions[i].count, tally.count);
+    }
     write_distribution(writer, target);
     for (size_t i = 0; span->measure_latency && i < CLASS_COUNT; i++) {
         struct tally tally = io_stats_tally(&row->stats, classes[i].traits, TIMING_SERVICE);
@@ -276,4 +286,246 @@ void classic_write(struct xml_writer *writer, const struct profile *profile,
     evidence_write_etw(writer, outcome->evidence);
     for (size_t id = 0; id < outcome->thread_count; id++)
         write_thread(writer, profile, span, outcome, id);
+}
+
+/* Reading. The figures are as exact as the elements: the time has two decimals, latencies three,
+ * and percentiles exist only for the run as a whole. */
+
+uint64_t classic_seconds_to_ns(double seconds)
+{
+    return seconds > 0 ? (uint64_t)llround(fmin(seconds * (double)NS_PER_S, 0x1p62)) : 0;
+}
+
+static void add_target(struct outcome *outcome, const char *path)
+{
+    struct outcome_target *target = ARRAY_APPEND(outcome->targets, outcome->target_count);
+
+    target->name = text_format("target%zu", outcome->target_count);
+    target->path = text_copy(path);
+    target->unwritten_share = -1;
+}
+
+/* The first target of this path, or target_count. */
+static size_t find_path(const struct outcome *outcome, const char *path)
+{
+    size_t index = 0;
+
+    while (index < outcome->target_count && strcmp(outcome->targets[index].path, path) != 0)
+        index++;
+    return index;
+}
+
+/* A path that the profile does not name becomes a target. Those past the limit share one. */
+static size_t target_of_row(struct outcome *outcome, const char *path)
+{
+    size_t index = min_u64(find_path(outcome, path), LIMIT_TARGETS);
+
+    if (index == outcome->target_count)
+        add_target(outcome, path);
+    return index;
+}
+
+static bool read_count(const xmlNode *row, const char *name, uint64_t *count, struct error *err)
+{
+    double value = 0;
+
+    if (!node_child_number(row, name, &value) || value >= 0x1p63)
+        return error_input(err, "a thread's <Target> has no valid <%s>", name);
+    *count = (uint64_t)value;
+    return true;
+}
+
+static bool read_row(const xmlNode *element, struct outcome_target *target, struct outcome_row *row,
+                     struct error *err)
+{
+    const char *path = node_text(node_child(element, "Path"));
+    uint64_t *size_bytes = &target->size_bytes;
+    double size = 0;
+
+    if (!row->path && strcmp(path, target->path) != 0) {
+        row->path = text_copy(path);
+        size_bytes = &row->size_bytes;
+    }
+    if (*size_bytes == 0 && node_child_number(element, "FileSize", &size) && size < 0x1p63)
+        *size_bytes = (uint64_t)size;
+    for (size_t i = 0; i < DIRECTION_COUNT; i++) {
+        struct op_stats *op = io_stats_op(&row->stats, &operations[directions[i].op]);
+        struct tally *tally = &op->by[TIMING_SERVICE].tally;
+        double mean_ms = 0;
+
+        if (!read_count(element, directions[i].count, &tally->count, err) ||
+            !read_count(element, directions[i].bytes, &tally->bytes, err))
+            return false;
+        /* A sum of 0 is kept for a row that does not say how long its I/O took. */
+        if (node_child_number(element, classes[i].row_mean, &mean_ms) && tally->count > 0)
+            tally->sum_ns = fmax(mean_ms * (double)NS_PER_MS * (double)tally->count, DBL_MIN);
+    }
+    return true;
+}
+
+bool classic_read_threads(const xmlNode *run, struct outcome *outcome, struct error *err)
+{
+    size_t id = 0;
+
+    FOR_EACH_CHILD (element, run, "Thread") {
+        if (id == outcome->thread_count)
+            ARRAY_APPEND(outcome->threads, outcome->thread_count)->cpu = -1;
+
+        struct outcome_thread *thread = &outcome->threads[id++];
+        size_t index = 0;
+
+        FOR_EACH_CHILD (child, element, "Target") {
+            if (index == thread->row_count)
+                ARRAY_APPEND(thread->rows, thread->row_count)->target =
+                    target_of_row(outcome, node_text(node_child(child, "Path")));
+
+            struct outcome_row *row = &thread->rows[index++];
+
+            if (!read_row(child, &outcome->targets[row->target], row, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+void classic_add_rows_to_targets(struct outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->thread_count; i++) {
+        for (size_t k = 0; k < outcome->threads[i].row_count; k++) {
+            const struct outcome_row *row = &outcome->threads[i].rows[k];
+
+            io_stats_merge(&outcome->targets[row->target].stats, &row->stats);
+        }
+    }
+}
+
+static void add_percentile(struct metrics *metrics, const char *prefix, const char *percentile,
+                           uint64_t samples, double ms)
+{
+    char *name = text_format("p%s", percentile);
+    struct latencies counted = { .tally.count = samples };
+    struct metric_name parsed;
+    double percent = 0;
+
+    if (strcmp(percentile, "0") == 0)
+        metrics_add_under(metrics, prefix, "min", ms);
+    else if (strcmp(percentile, "100") == 0)
+        metrics_add_under(metrics, prefix, "max", ms);
+    else if (node_parse_number(percentile, &percent) && metric_name_parse(name, &parsed) &&
+             latencies_have_percentile(&counted,
+                                       (uint64_t)llround(percent / 100 * PERCENTILE_WHOLE)))
+        metrics_add_under(metrics, prefix, name, ms);
+    free(name);
+}
+
+static void add_percentiles(struct metrics *metrics, const char *prefix, const xmlNode *latency,
+                            const struct class_names *names, uint64_t samples)
+{
+    double ms = 0;
+
+    FOR_EACH_CHILD (bucket, latency, "Bucket")
+        if (node_child_number(bucket, names->percentile, &ms))
+            add_percentile(metrics, prefix, node_text(node_child(bucket, "Percentile")), samples,
+                           ms);
+}
+
+/* The whole run, or one target. */
+struct scope {
+    const char *name; /* NULL for the run */
+    const struct io_stats *stats;
+    const xmlNode *latency; /* NULL where the run's Latency element covers more than this */
+    unsigned untimed;       /* the traits of I/O for which some row gives no mean */
+    bool ambiguous; /* another target has the same path, so their rows cannot be told apart */
+};
+
+static void add_scope(struct metrics *metrics, const struct scope *scope, double seconds)
+{
+    for (size_t i = 0; i < CLASS_COUNT; i++) {
+        struct tally tally = io_stats_tally(scope->stats, classes[i].traits, TIMING_SERVICE);
+        char *prefix = metrics_prefix(
+            scope->name, i < DIRECTION_COUNT ? operations[directions[i].op].name : NULL);
+
+        metrics_add_amounts(metrics, prefix, &tally, seconds);
+        if (tally.count > 0) {
+            double ms = tally_mean_ns(&tally) / (double)NS_PER_MS;
+
+            if (node_child_number(scope->latency, classes[i].mean, &ms) ||
+                !(scope->untimed & classes[i].traits))
+                metrics_add_under(metrics, prefix, "mean", ms);
+            add_percentiles(metrics, prefix, scope->latency, &classes[i], tally.count);
+        }
+        free(prefix);
+    }
+}
+
+static unsigned untimed_traits(const struct io_stats *stats)
+{
+    unsigned traits = 0;
+
+    for (size_t i = 0; i < stats->count; i++) {
+        const struct tally *tally = &stats->ops[i].by[TIMING_SERVICE].tally;
+
+        traits |= tally->count > 0 && tally->sum_ns == 0 ? stats->ops[i].traits : 0;
+    }
+    return traits;
+}
+
+/* Only the first `listed` targets, those of the profile, get metrics of their own. */
+static void add_metrics(struct run_summary *summary, const xmlNode *run,
+                        const struct outcome *outcome, size_t listed)
+{
+    struct io_stats rows = classic_sum_rows(outcome);
+    struct scope all = { .stats = &rows, .latency = node_child(run, "Latency") };
+    struct scope *scopes = memory_zeroed(outcome->target_count + 1, sizeof *scopes);
+    double usage = 0;
+
+    for (size_t i = 0; i < listed; i++) {
+        const struct outcome_target *target = &outcome->targets[i];
+        size_t first = find_path(outcome, target->path);
+
+        scopes[i] = (struct scope){ .name = target->name,
+                                    .stats = &target->stats,
+                                    .latency = listed == 1 ? all.latency : NULL };
+        scopes[first].ambiguous = scopes[i].ambiguous = first != i;
+    }
+    for (size_t i = 0; i < outcome->thread_count; i++) {
+        for (size_t k = 0; k < outcome->threads[i].row_count; k++) {
+            const struct outcome_row *row = &outcome->threads[i].rows[k];
+
+            scopes[row->target].untimed |= untimed_traits(&row->stats);
+            all.untimed |= scopes[row->target].untimed;
+        }
+    }
+    add_scope(&summary->metrics, &all, summary->seconds);
+    if (node_child_number(node_child(node_child(run, "CpuUtilization"), "Average"), "UsagePercent",
+                          &usage))
+        metrics_add(&summary->metrics, "cpu", usage);
+    for (size_t i = 0; i < listed; i++)
+        if (!scopes[i].ambiguous)
+            add_scope(&summary->metrics, &scopes[i], summary->seconds);
+    free(scopes);
+    io_stats_free(&rows);
+}
+
+bool classic_read(const xmlNode *run, const xmlNode *asked, struct run_summary *summary,
+                  struct outcome *outcome, struct error *err)
+{
+    summary->end = outcome->end = node_child(run, "Error") ? END_INTERRUPTED : END_COMPLETE;
+    if (summary->end != END_COMPLETE)
+        return true;
+    if (!node_child_number(run, "TestTimeSeconds", &summary->seconds))
+        return error_input(err, "<TimeSpan> has no valid <TestTimeSeconds>");
+    outcome->window_ns = classic_seconds_to_ns(summary->seconds);
+    FOR_EACH_CHILD (target, node_child(asked, "Targets"), "Target")
+        if (outcome->target_count < LIMIT_TARGETS)
+            add_target(outcome, node_text(node_child(target, "Path")));
+
+    size_t listed = outcome->target_count;
+
+    if (!classic_read_threads(run, outcome, err))
+        return false;
+    classic_add_rows_to_targets(outcome);
+    if (summary->seconds > 0)
+        add_metrics(summary, run, outcome, listed);
+    return true;
 }

@@ -10,12 +10,6 @@
 #include "base/units.h"
 #include "xml/writer.h"
 
-void evidence_write_known(struct xml_writer *writer, const char *name, const char *text)
-{
-    if (text)
-        xml_attribute(writer, name, "%s", text);
-}
-
 static void write_counted(struct xml_writer *writer, const char *name, uint64_t count)
 {
     if (count != NOT_COUNTED)
@@ -146,7 +140,7 @@ static void write_names(struct xml_writer *writer, const char *attribute,
 
     for (size_t i = 0; i < list->count; i++)
         text_append(&names, "%s%s", i ? " " : "", storage->devices[list->items[i]].name);
-    evidence_write_known(writer, attribute, names);
+    xml_attribute_if(writer, attribute, names);
     free(names);
 }
 
@@ -154,7 +148,7 @@ static void write_array_state(struct xml_writer *writer, const struct array_stat
 {
     if (state->missing > 0)
         write_counted(writer, "MissingMembers", state->missing);
-    evidence_write_known(writer, "SyncAction", state->action);
+    xml_attribute_if(writer, "SyncAction", state->action);
 }
 
 static void write_file(struct xml_writer *writer, const struct volume *volume,
@@ -177,7 +171,7 @@ static void write_holdings(struct xml_writer *writer, const struct storage *stor
             continue;
         xml_open(writer, "Holds");
         if (outcome && i < outcome->target_count)
-            evidence_write_known(writer, "Name", outcome->targets[i].name);
+            xml_attribute_if(writer, "Name", outcome->targets[i].name);
         xml_attribute(writer, "Path", "%s", storage->targets[i].path);
         if (outcome)
             write_file(writer, &storage->volumes[volume], &outcome->evidence->files[i]);
@@ -196,14 +190,14 @@ static void write_volume(struct xml_writer *writer, const struct storage *storag
 
     xml_open(writer, "Volume");
     xml_attribute(writer, "Kind", "%s", kinds[volume->kind]);
-    evidence_write_known(writer, "FileSystem", volume->file_system);
-    evidence_write_known(writer, "Source", volume->source);
-    evidence_write_known(writer, "MountPoint", volume->mount_point);
-    evidence_write_known(writer, "Options", volume->options);
-    evidence_write_known(writer, "Server", volume->server);
-    evidence_write_known(writer, "Share", volume->share);
-    evidence_write_known(writer, "ProtocolVersion", volume->protocol_version);
-    evidence_write_known(writer, "CacheOptions", volume->cache_options);
+    xml_attribute_if(writer, "FileSystem", volume->file_system);
+    xml_attribute_if(writer, "Source", volume->source);
+    xml_attribute_if(writer, "MountPoint", volume->mount_point);
+    xml_attribute_if(writer, "Options", volume->options);
+    xml_attribute_if(writer, "Server", volume->server);
+    xml_attribute_if(writer, "Share", volume->share);
+    xml_attribute_if(writer, "ProtocolVersion", volume->protocol_version);
+    xml_attribute_if(writer, "CacheOptions", volume->cache_options);
     write_names(writer, "Devices", storage, &volume->devices);
     write_size(writer, "BlockBytes", "Block", volume->block_bytes);
     write_array_state(writer, &volume->array);
@@ -301,19 +295,19 @@ static void write_device(struct xml_writer *writer, const struct storage *storag
     xml_open(writer, "Device");
     xml_attribute(writer, "Name", "%s", device->name);
     xml_attribute(writer, "Kind", "%s", kinds[device->kind]);
-    evidence_write_known(writer, "Detail", device->detail);
+    xml_attribute_if(writer, "Detail", device->detail);
     write_names(writer, "Below", storage, &device->below);
-    evidence_write_known(writer, "Model", device->model);
+    xml_attribute_if(writer, "Model", device->model);
     write_size(writer, "SizeBytes", "Size", device->size_bytes);
     write_fact(writer, "SectorBytes", device->sector_bytes);
     if (device->rotational >= 0)
         xml_attribute(writer, "Rotational", "%s", device->rotational ? "true" : "false");
-    evidence_write_known(writer, "Scheduler", device->scheduler);
+    xml_attribute_if(writer, "Scheduler", device->scheduler);
     write_fact(writer, "QueueSize", device->queue_size);
-    evidence_write_known(writer, "WriteCache", device->write_cache);
+    xml_attribute_if(writer, "WriteCache", device->write_cache);
     write_fact(writer, "Node", device->node);
     write_fact(writer, "DiscardGranularityBytes", device->discard_unit_bytes);
-    evidence_write_known(writer, "Zoned", device->zoned);
+    xml_attribute_if(writer, "Zoned", device->zoned);
     write_array_state(writer, &device->array);
     if (evidence && evidence->devices[index].counted)
         write_activity(writer, &evidence->devices[index], evidence);

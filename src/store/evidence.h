@@ -1,4 +1,4 @@
-/* The parts of a run's result that come from the machine's counters. */
+/* The parts of a run's result that come from the machine's counters. Keeps no state. */
 #pragma once
 #include "host/evidence.h"
 #include "outcome/outcome.h"
@@ -16,6 +16,3 @@ void evidence_write_summary(struct xml_writer *writer, const struct outcome *out
 
 /* Storage without counters. */
 void evidence_write_storage(struct xml_writer *writer, const struct storage *storage);
-
-/* An attribute, unless its text is NULL. */
-void evidence_write_known(struct xml_writer *writer, const char *name, const char *text);

@@ -7,7 +7,9 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/version.h"
-#include "store/recover.h"
+#include "store/classic.h"
+#include "store/summary.h"
+#include "xml/node.h"
 #include "xml/results.h"
 
 #define FIRST_LINE "<Results>\n"
@@ -89,7 +91,7 @@ static char following(const struct reader *reader)
     return reader->source->text[min_u64(at, reader->source->bytes)];
 }
 
-/* A piece is whole once its line has ended. */
+/* An element counts as written once its line has ended. */
 static void mark_whole(struct reader *reader)
 {
     reader->offsets_hold &=
@@ -110,22 +112,22 @@ static void read_profile(struct reader *reader, xmlNode *profile)
     mark_whole(reader);
 }
 
-static bool recover(struct reader *reader, const xmlNode *run, struct run_summary *summary,
-                    struct error *err)
+static bool parse_run(struct reader *reader, const xmlNode *element, struct stored_run *run,
+                      struct error *err)
 {
-    const xmlNode *element = node_child(run, "Summary");
+    const xmlNode *summary = node_child(element, "Summary");
     const xmlNode *asked = reader->asked;
 
-    summary->retried = node_is(run, "FailedTry");
-    if (summary->retried)
-        return recover_summary(run, summary, err) &&
-               (summary->end != END_COMPLETE ||
+    run->summary.retried = node_is(element, "FailedTry");
+    if (run->summary.retried)
+        return summary_read(element, &run->summary, &run->outcome, err) &&
+               (run->summary.end != END_COMPLETE ||
                 error_input(err, "a <FailedTry> cannot be complete"));
-    if (element)
-        return recover_summary(element, summary, err);
+    if (summary)
+        return summary_read(summary, &run->summary, &run->outcome, err);
     reader->asked = node_sibling(asked, "TimeSpan");
-    summary->label = (struct run_label){ (uint32_t)reader->result->run_count + 1, 1, 1 };
-    return recover_classic(run, asked, summary, err);
+    run->summary.label = (struct run_label){ (uint32_t)reader->result->run_count + 1, 1, 1 };
+    return classic_read(element, asked, &run->summary, &run->outcome, err);
 }
 
 static enum xml_verdict refuse(struct reader *reader, const struct error *cause)
@@ -136,28 +138,32 @@ static enum xml_verdict refuse(struct reader *reader, const struct error *cause)
     return XML_STOP;
 }
 
-static enum xml_verdict read_run(struct reader *reader, const xmlNode *run)
+static enum xml_verdict read_run(struct reader *reader, const xmlNode *element)
 {
     const struct stored_options *options = reader->options;
-    struct run_summary summary = { 0 };
+    struct stored_run run = { 0 };
     struct error cause;
 
     if (options->skip_runs) {
-        reader->result->run_count += node_is(run, "TimeSpan");
-    } else if (recover(reader, run, &summary, &cause)) {
-        reader->result->run_count += !summary.retried;
+        reader->result->run_count += node_is(element, "TimeSpan");
+    } else if (parse_run(reader, element, &run, &cause)) {
+        reader->result->run_count += !run.summary.retried;
         mark_whole(reader);
-        reader->refused =
-            options->on_run && !options->on_run(options->context, &summary,
-                                                reader->result->whole_bytes, &reader->refusal);
+        run.end_offset = reader->result->whole_bytes;
+        if (options->take_run)
+            reader->refused = !options->take_run(options->context, &run, &reader->refusal);
+        else if (options->on_run)
+            reader->refused =
+                !options->on_run(options->context, &run.summary, run.end_offset, &reader->refusal);
     } else {
         refuse(reader, &cause);
     }
-    summary_free(&summary);
+    summary_free(&run.summary);
+    outcome_free(&run.outcome);
     return reader->refused ? XML_STOP : XML_DISCARD;
 }
 
-/* What no record is made from, and makes up most of a large result. */
+/* What only reports read, and makes up most of a large result. */
 static bool is_bulk(const struct reader *reader, const xmlNode *element, unsigned depth)
 {
     const xmlNode *parent = element->parent;
@@ -168,9 +174,9 @@ static bool is_bulk(const struct reader *reader, const xmlNode *element, unsigne
         return !node_is(parent, "System") && !node_is(parent, "Profile") &&
                !node_is(parent, "FailedTry") && !node_is(parent, "Warnings");
     if (node_is(parent, "Summary"))
-        return !node_is(element, "Setting") && !node_is(element, "Metric") &&
-               !node_is(element, "Check") && !node_is(element, "Storage") &&
-               !node_is(element, "File") && !node_is(element, "Failure");
+        return node_is(element, "Rank") || node_is(element, "Chart");
+    if (node_is(parent, "Load"))
+        return true;
     return node_is(element, "Iops") || node_is(element, "Activity") || node_is(element, "Holds");
 }
 
@@ -237,7 +243,7 @@ static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
         reader->result->end = reader->end_offset;
         return pass_result(reader) ? XML_KEEP : XML_STOP;
     }
-    /* The cut fell between a closing tag and its line's end: the piece counts as not written. */
+    /* The cut fell between a closing tag and its line's end: the element counts as not written. */
     if (reader->offsets_hold && !following(reader))
         return XML_DISCARD;
     add_part(reader->result, element, reader->end_offset);

@@ -1,6 +1,6 @@
-/* Reads stored results, run by run, without holding the document: one of ours, or one of DiskSpd
- * 2.0.20a to 2.3, whose time spans become single runs with the metrics that their elements allow.
- * Any input gives an answer or an error. */
+/* The one reader of stored results: ours, of any release, and those of DiskSpd 2.0.20a to 2.3. It
+ * gives them run by run, in the types of a fresh run, without holding the document. Any input gives
+ * an answer or an error. Main thread only. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -48,11 +48,25 @@ struct stored_result {
     uint64_t whole_bytes;
 };
 
+/* One run. Verdicts go by the summary, whose metrics are the stored ones and are never worked out
+ * again; a run of Windows DiskSpd gets those that its elements allow.
+ *
+ * The outcome's targets are as they were measured if the run has an Outcome element. Those of an
+ * older or a Windows run have only counts, bytes and mean latencies, and no histogram or series.
+ * The same holds for the threads' rows of every run. There is no evidence. */
+struct stored_run {
+    struct run_summary summary;
+    struct outcome outcome;
+    uint64_t end_offset; /* what whole_bytes is after this run */
+};
+
 struct stored_options {
     bool allow_truncated; /* a file that stops short gives the runs that are whole */
-    /* Called for each run in turn; may be NULL. `end_offset` is what whole_bytes is after this run.
-     * The record is freed afterwards: to keep it, copy the struct and zero the original. Returning
-     * false, with the error set, ends the reading. */
+    /* Called for each run in turn; may be NULL. The run is freed afterwards: to keep the summary or
+     * the outcome, copy that struct and zero the original. Returning false, with the error set,
+     * ends the reading. */
+    bool (*take_run)(void *context, struct stored_run *run, struct error *err);
+    /* The same for a caller that wants only the summary. */
     bool (*on_run)(void *context, struct run_summary *summary, uint64_t end_offset,
                    struct error *err);
     /* Called at the end of each result, and likewise free to keep it. Without this, a file must

@@ -1,14 +1,26 @@
 #include "store/summary.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
+#include "base/strbuf.h"
+#include "store/classic.h"
+#include "store/codec.h"
 #include "store/evidence.h"
 #include "store/tables.h"
+#include "xml/parse.h"
 
-void summary_write_findings(struct xml_writer *writer, const struct metrics *metrics,
-                            const struct checks *checks)
+#define TIME_FORMAT "%Y-%m-%dT%H:%M:%S"
+
+/* Writing */
+
+static void write_findings(struct xml_writer *writer, const struct metrics *metrics,
+                           const struct checks *checks)
 {
     for (size_t i = 0; i < metrics->count; i++) {
         const struct metric *metric = &metrics->items[i];
@@ -25,8 +37,7 @@ void summary_write_findings(struct xml_writer *writer, const struct metrics *met
         xml_open(writer, "Check");
         xml_attribute(writer, "Id", "%s", check->id);
         xml_attribute(writer, "Status", "%s", check_status_name(check->status));
-        if (check->target)
-            xml_attribute(writer, "For", "%s", check->target);
+        xml_attribute_if(writer, "For", check->target);
         xml_text(writer, "%s", check->text);
         xml_close(writer);
     }
@@ -45,7 +56,7 @@ static void write_rank(struct xml_writer *writer, const struct summary_rank *ran
     if (rank->straggler)
         xml_attribute(writer, "Straggler", "true");
     xml_attribute(writer, "GatheredBytes", "%" PRIu64, rank->gathered_bytes);
-    summary_write_findings(writer, &rank->metrics, &rank->checks);
+    write_findings(writer, &rank->metrics, &rank->checks);
     xml_close(writer);
 }
 
@@ -54,10 +65,8 @@ static void write_file(struct xml_writer *writer, const struct outcome_target *t
     xml_open(writer, "File");
     xml_attribute(writer, "For", "%s", target->name);
     xml_attribute(writer, "Path", "%s", target->path);
-    if (target->identity)
-        xml_attribute(writer, "Identity", "%s", target->identity);
-    if (target->stamped)
-        xml_attribute(writer, "Stamped", "%s", target->stamped);
+    xml_attribute_if(writer, "Identity", target->identity);
+    xml_attribute_if(writer, "Stamped", target->stamped);
     if (target->preparation) {
         xml_attribute(writer, "Preparation", "%s", target->preparation);
         xml_attribute(writer, "PreparationSeconds", "%.6f",
@@ -72,7 +81,7 @@ static void write_start_time(struct xml_writer *writer, uint64_t wall_ns)
     struct tm utc;
     char text[32];
 
-    if (gmtime_r(&seconds, &utc) && strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &utc))
+    if (gmtime_r(&seconds, &utc) && strftime(text, sizeof text, TIME_FORMAT, &utc))
         xml_attribute(writer, "Started", "%s.%03" PRIu64 "Z", text, wall_ns % NS_PER_S / NS_PER_MS);
 }
 
@@ -89,8 +98,7 @@ static void write_attributes(struct xml_writer *writer, const struct span_spec *
     xml_attribute(writer, "Trust", "%s",
                   check_status_name(outcome->window_ns > 0 ? checks_trust(&summary->checks)
                                                            : CHECK_NOT_CHECKED));
-    if (span->name)
-        xml_attribute(writer, "Name", "%s", span->name);
+    xml_attribute_if(writer, "Name", span->name);
     if (outcome->steady != STEADY_NOT_ASKED) {
         xml_attribute(writer, "SteadyState", "%s",
                       outcome->steady == STEADY_REACHED ? "reached" : "not-reached");
@@ -106,8 +114,9 @@ static void write_attributes(struct xml_writer *writer, const struct span_spec *
         xml_attribute(writer, "StartSkewMilliseconds", "%.3f", summary->start_skew_ms);
 }
 
-void summary_write(struct xml_writer *writer, const struct span_spec *span,
-                   const struct outcome *outcome, const struct run_summary *summary)
+/* The part that is both stored and sent between hosts. */
+static void open_summary(struct xml_writer *writer, const struct span_spec *span,
+                         const struct outcome *outcome, const struct run_summary *summary)
 {
     xml_open(writer, "Summary");
     write_attributes(writer, span, outcome, summary);
@@ -121,7 +130,13 @@ void summary_write(struct xml_writer *writer, const struct span_spec *span,
         xml_attribute(writer, "Value", "%s", summary->settings[i].value);
         xml_close(writer);
     }
-    summary_write_findings(writer, &summary->metrics, &summary->checks);
+    write_findings(writer, &summary->metrics, &summary->checks);
+}
+
+void summary_write(struct xml_writer *writer, const struct span_spec *span,
+                   const struct outcome *outcome, const struct run_summary *summary)
+{
+    open_summary(writer, span, outcome, summary);
     for (size_t i = 0; i < summary->rank_count; i++)
         write_rank(writer, &summary->ranks[i], i);
     for (size_t i = 0; i < outcome->target_count; i++)
@@ -130,5 +145,311 @@ void summary_write(struct xml_writer *writer, const struct span_spec *span,
         tables_write(writer, span, outcome, summary->rank_count > 0);
         evidence_write_summary(writer, outcome);
     }
+    if (outcome->target_count > 0)
+        codec_write(writer, outcome, CODEC_STORED);
     xml_close(writer);
+}
+
+/* Reading */
+
+static bool read_text(const xmlNode *node, const char *name, const char **text, struct error *err)
+{
+    *text = node_attribute(node, name);
+    return *text || node_refuse_attribute(node, name, err);
+}
+
+static bool read_number(const xmlNode *node, const char *name, double *value, struct error *err)
+{
+    return node_parse_number(node_attribute(node, name), value) ||
+           node_refuse_attribute(node, name, err);
+}
+
+static bool read_index(const xmlNode *node, const char *name, uint32_t *index, struct error *err)
+{
+    double value = 0;
+
+    if (!read_number(node, name, &value, err))
+        return false;
+    if (value < 1 || value > UINT32_MAX || value != floor(value))
+        return node_refuse_attribute(node, name, err);
+    *index = (uint32_t)value;
+    return true;
+}
+
+static bool read_check(const xmlNode *node, struct checks *checks, struct error *err)
+{
+    const char *id = NULL;
+    const char *name = NULL;
+
+    if (!read_text(node, "Id", &id, err) || !read_text(node, "Status", &name, err))
+        return false;
+    for (enum check_status status = CHECK_OK; status <= CHECK_INVALID; status++) {
+        if (strcmp(name, check_status_name(status)) == 0) {
+            checks_add(checks, id, status, node_attribute(node, "For"), node_text(node));
+            return true;
+        }
+    }
+    return node_refuse_attribute(node, "Status", err);
+}
+
+static bool read_findings(const xmlNode *parent, struct metrics *metrics, struct checks *checks,
+                          struct error *err)
+{
+    FOR_EACH_CHILD (metric, parent, "Metric") {
+        const char *name = NULL;
+        double value = 0;
+
+        if (!read_text(metric, "Name", &name, err) || !read_number(metric, "Value", &value, err))
+            return false;
+        metrics_add(metrics, name, value);
+    }
+    FOR_EACH_CHILD (check, parent, "Check")
+        if (!read_check(check, checks, err))
+            return false;
+    return true;
+}
+
+static void read_storage(const xmlNode *storage, struct run_summary *summary)
+{
+    FOR_EACH_CHILD (volume, storage, "Volume") {
+        const char *mount_point = node_attribute(volume, "MountPoint");
+
+        summary_add_volume(summary, node_attribute(volume, "FileSystem"),
+                           node_attribute(volume, "Source"));
+        if (mount_point)
+            text_append(&summary->mount_points, "%s\n", mount_point);
+    }
+    FOR_EACH_CHILD (device, storage, "Device")
+        summary_add_model(summary, node_attribute(device, "Model"));
+}
+
+static bool read_summary(const xmlNode *element, struct run_summary *summary, struct error *err)
+{
+    const char *end = NULL;
+
+    if (!read_index(element, "Span", &summary->label.span, err) ||
+        !read_index(element, "Point", &summary->label.point, err) ||
+        !read_index(element, "Round", &summary->label.round, err) ||
+        !read_number(element, "Seconds", &summary->seconds, err) ||
+        !read_text(element, "End", &end, err))
+        return false;
+    if (!run_end_parse(end, &summary->end))
+        return node_refuse_attribute(element, "End", err);
+    FOR_EACH_CHILD (setting, element, "Setting") {
+        const char *key = NULL;
+        const char *value = NULL;
+
+        if (!read_text(setting, "Key", &key, err) || !read_text(setting, "Value", &value, err))
+            return false;
+        summary_add_setting(summary, key, value);
+    }
+    FOR_EACH_CHILD (file, element, "File") {
+        const char *target = NULL;
+        const char *path = NULL;
+
+        if (!read_text(file, "For", &target, err) || !read_text(file, "Path", &path, err))
+            return false;
+        summary_add_file(summary, target, path, node_attribute(file, "Identity"),
+                         node_attribute(file, "Preparation"));
+        if (node_attribute(file, "Stamped"))
+            summary->files[summary->file_count - 1].stamped =
+                text_copy(node_attribute(file, "Stamped"));
+    }
+    if (node_child(element, "Failure"))
+        summary->failure = text_copy(node_text(node_child(element, "Failure")));
+    read_storage(node_child(element, "Storage"), summary);
+    return read_findings(element, &summary->metrics, &summary->checks, err);
+}
+
+/* Takes only what the Summary's own attributes and texts say, rounded as they are. */
+static bool read_run(const xmlNode *element, const struct run_summary *summary,
+                     struct outcome *outcome, struct error *err)
+{
+    const char *backend = node_attribute(element, "Backend");
+    const char *steady = node_attribute(element, "SteadyState");
+    const char *started = node_attribute(element, "Started");
+    const xmlNode *fallback = node_child(element, "Fallback");
+    struct tm utc = { 0 };
+    const char *fraction = started ? strptime(started, TIME_FORMAT, &utc) : NULL;
+
+    outcome->end = summary->end;
+    outcome->window_ns = classic_seconds_to_ns(summary->seconds);
+    if (summary->failure)
+        error_note(&outcome->error, STATUS_FAILED, "%s", summary->failure);
+    if (fallback)
+        outcome->fallback = text_copy(node_text(fallback));
+    if (backend)
+        snprintf(outcome->backend, sizeof outcome->backend, "%s", backend);
+    if (steady)
+        outcome->steady = strcmp(steady, "reached") == 0 ? STEADY_REACHED : STEADY_NOT_REACHED;
+    if (fraction)
+        outcome->start_wall_ns =
+            (uint64_t)timegm(&utc) * NS_PER_S + classic_seconds_to_ns(strtod(fraction, NULL));
+    return codec_read_members(element, run_members, outcome, err);
+}
+
+static uint64_t attribute_ns(const xmlNode *element, const char *name)
+{
+    double seconds = 0;
+
+    node_parse_number(node_attribute(element, name), &seconds);
+    return classic_seconds_to_ns(seconds);
+}
+
+/* For a run without an Outcome. A run that measured nothing has no Load, and the earliest results
+ * have no File. Their attributes have the same names as those of the Outcome. */
+static bool read_rounded_targets(const xmlNode *element, struct outcome *outcome, struct error *err)
+{
+    const xmlNode *load = node_child(element, "Load");
+    const xmlNode *file = node_child(element, "File");
+
+    for (; load || file; load = node_sibling(load, "Load"), file = node_sibling(file, "File")) {
+        if (!codec_add_target(load, outcome, err))
+            return false;
+
+        struct outcome_target *target = &outcome->targets[outcome->target_count - 1];
+
+        if (!codec_read_members(file, target_members, target, err))
+            return false;
+        if (!load)
+            target->name = target->name ? target->name : text_copy(node_attribute(file, "For"));
+        if (!target->name || !target->path)
+            return node_refuse_attribute(load, target->name ? "Path" : "Name", err);
+        target->active_ns = attribute_ns(load, "Seconds");
+        target->preparation_ns = attribute_ns(file, "PreparationSeconds");
+        target->unwritten_share = -1;
+    }
+    return true;
+}
+
+/* Looks from *index on, round the list, since elements name the targets mostly in their order. */
+static bool find_target(const struct outcome *outcome, const char *name, size_t *index)
+{
+    for (size_t i = 0; name && i < outcome->target_count; i++) {
+        if (strcmp(outcome->targets[*index].name, name) == 0)
+            return true;
+        *index = (*index + 1) % outcome->target_count;
+    }
+    return false;
+}
+
+/* Which targets each thread worked on. DiskSpd's Thread elements have only their paths. */
+static bool read_workers(const xmlNode *element, struct outcome *outcome, struct error *err)
+{
+    size_t target = 0;
+
+    FOR_EACH_CHILD (worker, element, "Worker") {
+        struct outcome_thread *thread = ARRAY_APPEND(outcome->threads, outcome->thread_count);
+        uint32_t threads = 1;
+
+        thread->cpu = -1;
+        if (!codec_read_members(worker, thread_members, thread, err) ||
+            (node_attribute(worker, "Threads") && !read_index(worker, "Threads", &threads, err)))
+            return false;
+        thread->folded = threads - 1;
+        node_parse_number(node_attribute(worker, "BusyPercent"), &thread->busy_share);
+        thread->busy_share /= 100;
+        FOR_EACH_CHILD (row, worker, "Row") {
+            if (!find_target(outcome, node_attribute(row, "For"), &target))
+                return node_refuse_attribute(row, "For", err);
+            ARRAY_APPEND(thread->rows, thread->row_count)->target = target;
+        }
+    }
+    return true;
+}
+
+/* Without an Outcome, only metrics tell of the operations that DiskSpd's elements do not know. This
+ * takes one whose name ends in ".OPERATION.ios" or ".OPERATION.bytes", or in the mean after them.
+ */
+static void take_metric(struct outcome *outcome, const struct metric *metric, size_t *target)
+{
+    char *name = text_copy(metric->name);
+    char *base = strrchr(name, '.');
+    char *op = NULL;
+
+    /* "service.mean" comes after "mean", and so has the last word. */
+    for (char *dot = base; dot && (!op || strcmp(op, "service") == 0); dot = strrchr(name, '.')) {
+        op = dot == base ? NULL : dot + 1;
+        *dot = '\0';
+    }
+
+    enum operation known = op ? operation_find(op) : OP_COUNT;
+
+    if (known != OP_COUNT && !(operations[known].traits & OPS_TRANSFER) && metric->value < 0x1p63 &&
+        find_target(outcome, name, target)) {
+        struct op_stats *stats = io_stats_op(&outcome->targets[*target].stats, &operations[known]);
+        struct tally *tally = &stats->by[TIMING_SERVICE].tally;
+
+        if (strcmp(base + 1, "ios") == 0)
+            tally->count = (uint64_t)metric->value;
+        else if (strcmp(base + 1, "bytes") == 0)
+            tally->bytes = (uint64_t)metric->value;
+        else if (strcmp(base + 1, "mean") == 0)
+            tally->sum_ns = metric->value * (double)NS_PER_MS * (double)tally->count;
+    }
+    free(name);
+}
+
+bool summary_read(const xmlNode *element, struct run_summary *summary, struct outcome *outcome,
+                  struct error *err)
+{
+    const xmlNode *exact = node_child(element, "Outcome");
+
+    if (!read_summary(element, summary, err) || !read_run(element, summary, outcome, err) ||
+        !(exact ? codec_read(exact, outcome, err) : read_rounded_targets(element, outcome, err)) ||
+        !read_workers(element, outcome, err) ||
+        !classic_read_threads(element->parent, outcome, err))
+        return false;
+    if (exact)
+        return true;
+    classic_add_rows_to_targets(outcome);
+    for (size_t i = 0, target = 0; i < summary->metrics.count; i++)
+        take_metric(outcome, &summary->metrics.items[i], &target);
+    return true;
+}
+
+/* Between hosts */
+
+char *summary_pack(const struct outcome *outcome, const struct metrics *metrics,
+                   const struct checks *checks)
+{
+    const struct run_summary summary = { .label = { 1, 1, 1 },
+                                         .metrics = *metrics,
+                                         .checks = *checks };
+    struct strbuf packed;
+
+    strbuf_open(&packed);
+
+    struct xml_writer writer = { .out = packed.stream };
+
+    open_summary(&writer, &(struct span_spec){ 0 }, outcome, &summary);
+    codec_write(&writer, outcome, CODEC_WHOLE);
+    xml_close(&writer);
+    strbuf_close(&packed);
+    return packed.text;
+}
+
+bool summary_unpack(const char *text, struct outcome *outcome, struct metrics *metrics,
+                    struct checks *checks, struct error *err)
+{
+    struct run_summary summary = { 0 };
+    struct xml_source source;
+
+    if (!xml_source_from_bytes("the outcome", text, strlen(text), &source, err))
+        return false;
+
+    xmlDoc *document = xml_parse(&source, &(struct xml_filter){ .drop_blanks = true }, err);
+    const xmlNode *root = document ? xmlDocGetRootElement(document) : NULL;
+    bool ok = root &&
+              (node_child(root, "Outcome") || error_set(err, "the outcome is incomplete")) &&
+              summary_read(root, &summary, outcome, err);
+
+    *metrics = summary.metrics;
+    *checks = summary.checks;
+    summary.metrics = (struct metrics){ 0 };
+    summary.checks = (struct checks){ 0 };
+    summary_free(&summary);
+    xmlFreeDoc(document);
+    xml_source_free(&source);
+    return ok;
 }

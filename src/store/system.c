@@ -150,10 +150,10 @@ static void write_machine(struct xml_writer *writer, const struct machine *machi
     char *allowed = topology_list_cpus(topology, true);
 
     xml_open(writer, "Machine");
-    evidence_write_known(writer, "OperatingSystem", machine->operating_system);
-    evidence_write_known(writer, "Kernel", machine->kernel);
-    evidence_write_known(writer, "Architecture", machine->architecture);
-    evidence_write_known(writer, "Product", machine->product);
+    xml_attribute_if(writer, "OperatingSystem", machine->operating_system);
+    xml_attribute_if(writer, "Kernel", machine->kernel);
+    xml_attribute_if(writer, "Architecture", machine->architecture);
+    xml_attribute_if(writer, "Product", machine->product);
     xml_attribute(writer, "Hypervisor", "%s", machine->hypervisor ? machine->hypervisor : "none");
     if (machine->memory_bytes) {
         xml_attribute(writer, "MemoryBytes", "%" PRIu64, machine->memory_bytes);

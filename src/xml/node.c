@@ -59,3 +59,12 @@ bool node_child_number(const xmlNode *parent, const char *name, double *value)
 {
     return node_parse_number(node_text(node_child(parent, name)), value);
 }
+
+bool node_refuse_attribute(const xmlNode *node, const char *name, struct error *err)
+{
+    const char *value = node_attribute(node, name);
+
+    if (!value)
+        return error_input(err, "<%s> has no %s", (const char *)node->name, name);
+    return error_input(err, "<%s> cannot have %s=\"%.80s\"", (const char *)node->name, name, value);
+}

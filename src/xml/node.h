@@ -4,6 +4,8 @@
 #include <libxml/tree.h>
 #include <stdbool.h>
 
+#include "base/error.h"
+
 #define FOR_EACH_CHILD(child, parent, name)                                                        \
     for (const xmlNode *(child) = node_child((parent), (name)); (child);                           \
          (child) = node_sibling((child), (name)))
@@ -22,3 +24,6 @@ const char *node_attribute(const xmlNode *node, const char *name);
 /* False unless the text, which may be NULL, is a finite number that is not negative. */
 bool node_parse_number(const char *text, double *value);
 bool node_child_number(const xmlNode *parent, const char *name, double *value);
+
+/* Says that an attribute is missing, or cannot have the value that it has. Returns false. */
+bool node_refuse_attribute(const xmlNode *node, const char *name, struct error *err);

@@ -130,6 +130,12 @@ void xml_attribute(struct xml_writer *writer, const char *name, const char *form
     fputc('"', writer->out);
 }
 
+void xml_attribute_if(struct xml_writer *writer, const char *name, const char *text)
+{
+    if (text)
+        xml_attribute(writer, name, "%s", text);
+}
+
 static void begin_text(struct xml_writer *writer)
 {
     end_start_tag(writer, ">");

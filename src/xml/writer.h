@@ -1,5 +1,6 @@
 /* Writes XML with one element per line and two spaces per level. Text is cleaned and escaped, so
- * any string may be passed. Write errors stay in the FILE, for the caller's ferror or fclose. */
+ * any string may be passed. Write errors stay in the FILE, for the caller's ferror or fclose. A
+ * writer owns no memory, and is used by one thread. */
 #pragma once
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,6 +26,9 @@ void xml_open(struct xml_writer *writer, const char *name);
 /* Only straight after xml_open or another attribute. */
 PRINTF_LIKE(3)
 void xml_attribute(struct xml_writer *writer, const char *name, const char *format, ...);
+
+/* The same for a text as it is. Writes nothing if that is NULL. */
+void xml_attribute_if(struct xml_writer *writer, const char *name, const char *text);
 
 /* May be called repeatedly. An element holds text or children, not both. */
 PRINTF_LIKE(2) void xml_text(struct xml_writer *writer, const char *format, ...);

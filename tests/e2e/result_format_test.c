@@ -1,6 +1,7 @@
 /* Real results against the schema, and against what programs written for DiskSpd rely on. */
 #include <signal.h>
 
+#include "store/stored.h"
 #include "support/model.h"
 #include "support/shell.h"
 #include "support/xpath.h"
@@ -34,12 +35,58 @@ static const char *const command_lines[] = {
     "-c1M -Sm -w100 -Nv -D a.dat",
     "-c1M -L -w50 -r --set Rate=2000 --set FlushEvery=8 --set TrimRatio=10 a.dat",
     "-c1M -w50 -r -o4 --set Verify=true --set Users=8 --set ThinkTime=1 a.dat",
+    "-c1M -d1 -L -w100 -Sh -t2 -i4 -j20 a.dat",
     "-c1M -d0.05 --vary RequestCount=1,2 --repeat 2 a.dat",
 };
 
 TEST_EACH(a_result_is_sound, command_lines)
 {
     assert_sound(shell_ok(SHORT "%s", command_lines[_i]).out);
+}
+
+/* The machine's counters, from which the metrics of the CPUs come, are not read back. */
+static bool compare_metrics(void *runs, struct stored_run *run, struct error *err)
+{
+    struct metrics again = { 0 };
+    size_t next = 0;
+
+    (void)err;
+    metrics_from_outcome(&again, &run->outcome);
+    for (size_t i = 0; i < run->summary.metrics.count; i++) {
+        const struct metric *stored = &run->summary.metrics.items[i];
+
+        if (strncmp(stored->name, "cpu", 3) == 0)
+            continue;
+        ck_assert_uint_lt(next, again.count);
+        ck_assert_str_eq(again.items[next].name, stored->name);
+        ck_assert_msg(again.items[next].value == stored->value, "%s is %f, and was %f",
+                      stored->name, again.items[next].value, stored->value);
+        next++;
+    }
+    ck_assert(next > 0 && next == again.count);
+    metrics_free(&again);
+    ++*(int *)runs;
+    return true;
+}
+
+TEST_EACH(the_stored_outcome_gives_the_stored_metrics, command_lines)
+{
+    int runs = 0;
+    const struct stored_options options = { .take_run = compare_metrics, .context = &runs };
+    struct stored_result result;
+    struct error err;
+
+    shell_ok(SHORT "%s > r.xml", command_lines[_i]);
+    ck_assert_msg(stored_read_file("r.xml", &options, &result, &err), "%s", err.text);
+    ck_assert_int_gt(runs, 0);
+    stored_free(&result);
+}
+
+TEST(a_damaged_histogram_is_refused)
+{
+    shell_ok(SHORT "-c1M -L a.dat | sed '/<Service /s/Bins=\"[^ ]* /&1 /' > r.xml");
+    assert_contains(shell_expect(3, "diskspd --report r.xml --require 'iops>1'").err,
+                    "the operation \"read\" of target1 is damaged: the histogram of <Service>");
 }
 
 TEST(latency_buckets_keep_their_places_and_spellings)

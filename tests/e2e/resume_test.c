@@ -57,6 +57,20 @@ TEST_CASES(an_unmounted_volume_is_refused_until_it_is_back, 4)
     assert_resumes(command);
 }
 
+TEST(runs_without_an_outcome_are_joined_by_runs_with_one)
+{
+    shell_ok(REPEATS "-L t.dat");
+    keep_first_run();
+    shell_ok("sed -i '/<Outcome/,/<\\/Outcome>/d' r.xml");
+    assert_resumes(REPEATS "-L t.dat");
+    assert_valid(read_text("r.xml"), "schema/results.xsd");
+    ck_assert_int_eq(xpath_count(read_text("r.xml"), "//Outcome"), 3);
+    ck_assert_int_eq(
+        (int)xpath_number(shell_ok("diskspd --report r.xml --baseline r.xml -Rxml").out,
+                          "//Baseline/@Runs"),
+        4);
+}
+
 TEST(a_volume_may_come_back_under_another_device_number)
 {
     mount_device(loop_device("image", 16 * MIB, 0), "ext4", "v");

@@ -42,6 +42,27 @@ TEST(rates_are_over_the_longest_window)
     ck_assert_double_eq(xpath_metric(xml, "depth"), 6);
 }
 
+TEST(each_counter_is_merged_by_its_rule)
+{
+    struct outcome into = host(1000, 10, 1000);
+    struct outcome from = host(1000, 10, 1000);
+
+    into.targets[0].backlog = 2;
+    into.targets[0].unwritten_share = -1;
+    from.targets[0].backlog = 3;
+    from.targets[0].first_late_ns = 7;
+    from.targets[0].open_loop = true;
+    from.targets[0].size_bytes = 1;
+    from.submit_batch = 8;
+    outcome_merge(&into, &from);
+    ck_assert_uint_eq(into.targets[0].backlog, 5);
+    ck_assert_uint_eq(into.targets[0].first_late_ns, 7);
+    ck_assert_uint_eq(into.targets[0].size_bytes, 5 * MIB);
+    ck_assert_double_eq(into.targets[0].unwritten_share, 0);
+    ck_assert(into.targets[0].open_loop && into.submit_batch == 8);
+    outcome_free(&into);
+}
+
 TEST(a_failure_outranks_the_stop_that_it_caused)
 {
     struct outcome stopped = { .end = END_INTERRUPTED };

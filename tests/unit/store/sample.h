@@ -21,7 +21,7 @@ struct sample_ios {
 /* Counts I/Os of 4 KiB everywhere that the engine would. */
 void sample_add(struct outcome *outcome, struct sample_ios ios);
 
-/* The TimeSpan element, with the outcome's metrics, as run 1 unless `record` is given. */
+/* The TimeSpan element, with the outcome's metrics, as run 1 unless `summary` is given. */
 const char *sample_run_xml(const struct span_spec *span, const struct outcome *outcome,
                            const struct run_summary *summary);
 

@@ -12,26 +12,30 @@
     "Seconds=\"0.5\">" inside "</Summary>\n  </TimeSpan>\n"
 
 static struct run_summary runs[4];
+static struct outcome outcomes[COUNT_OF(runs)];
 static size_t run_count;
 static struct stored_result result;
 static struct error err;
 
-static bool keep(void *context, struct run_summary *summary, uint64_t end_offset, struct error *why)
+static bool keep(void *context, struct stored_run *run, struct error *why)
 {
-    (void)context, (void)end_offset;
+    (void)context;
     if (run_count == COUNT_OF(runs))
         return error_set(why, "too many runs");
-    runs[run_count++] = *summary;
-    *summary = (struct run_summary){ 0 };
+    outcomes[run_count] = run->outcome;
+    runs[run_count++] = run->summary;
+    *run = (struct stored_run){ 0 };
     return true;
 }
 
 static bool read_part(const char *text, size_t bytes, bool allow_truncated)
 {
-    struct stored_options options = { .allow_truncated = allow_truncated, .on_run = keep };
+    struct stored_options options = { .allow_truncated = allow_truncated, .take_run = keep };
 
-    while (run_count > 0)
+    while (run_count > 0) {
         summary_free(&runs[--run_count]);
+        outcome_free(&outcomes[run_count]);
+    }
     stored_free(&result);
     return stored_read_memory("r.xml", text, bytes, &options, &result, &err);
 }
@@ -156,4 +160,14 @@ TEST(a_windows_result_gets_metrics_from_its_elements)
     ck_assert(!metrics_find(&runs[0].metrics, "p99.9", &unused));
     ck_assert(!metrics_find(&runs[0].metrics, "target1.p99", &unused));
     ck_assert(runs[1].label.span == 2 && runs[1].end == END_INTERRUPTED);
+
+    const struct outcome_target *first = &outcomes[0].targets[0];
+    struct tally reads = outcome_completed(first, OPS_READING);
+
+    ck_assert(outcomes[0].target_count == 2 && outcomes[0].thread_count == 3);
+    ck_assert_uint_eq(outcomes[0].window_ns, 2 * NS_PER_S);
+    ck_assert_str_eq(first->path, "C:\\a");
+    ck_assert(reads.count == 400 && reads.bytes == 400000);
+    ck_assert_double_eq(tally_mean_ns(&reads), 1750000);
+    ck_assert_ptr_null(first->stats.ops[0].by[TIMING_SERVICE].histogram);
 }
