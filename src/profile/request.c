@@ -192,28 +192,24 @@ static bool may_use(const struct node *span, const struct node *target, enum fie
     return node_number(target, id) != 0 || mentions(span, id);
 }
 
-/* A first guess, made while the profile is still being edited; requirements.c has the last word. */
+/* Asks about settings that cover every point. That is a first guess, made while the profile is
+ * still being edited; requirements_check has the last word. */
 static bool may_have(const struct node *span, const struct node *target,
                      const struct metric_name *name)
 {
-    bool writes = may_use(span, target, F_WRITE_RATIO);
+    enum { MIXED_PERCENT = 50 };
+    struct target_spec widest = {
+        .block.write_percent = mentions(span, F_WRITE_RATIO)
+                                   ? MIXED_PERCENT
+                                   : (uint32_t)node_number(target, F_WRITE_RATIO),
+        .block.trim_percent = may_use(span, target, F_TRIM_RATIO) ? MIXED_PERCENT : 0,
+        .block.flush_every = may_use(span, target, F_FLUSH_EVERY),
+        .access.write_through = may_use(span, target, F_WRITE_THROUGH) ||
+                                may_use(span, target, F_LEGACY_NO_CACHE) ||
+                                may_use(span, target, F_FLUSH_TYPE),
+    };
 
-    switch (operation_find(name->operation)) {
-    case OP_READ:
-        return node_number(target, F_WRITE_RATIO) != 100 || mentions(span, F_WRITE_RATIO);
-    case OP_WRITE:
-        return writes;
-    case OP_FLUSH:
-        return may_use(span, target, F_FLUSH_EVERY);
-    case OP_TRIM:
-        return may_use(span, target, F_TRIM_RATIO);
-    case OP_COMMIT:
-        return writes &&
-               (may_use(span, target, F_FLUSH_EVERY) || may_use(span, target, F_WRITE_THROUGH) ||
-                may_use(span, target, F_LEGACY_NO_CACHE) || may_use(span, target, F_FLUSH_TYPE));
-    default:
-        return true;
-    }
+    return !*name->operation || !target_lacks(&widest, operation_find(name->operation));
 }
 
 enum fit { FIT_NONE, FIT_TARGET, FIT_OPERATION };
