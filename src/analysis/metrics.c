@@ -7,6 +7,7 @@
 
 #include "analysis/drift.h"
 #include "analysis/shortfall.h"
+#include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "host/evidence.h"
@@ -179,14 +180,77 @@ struct group {
     struct metric_sums sums; /* without the latencies */
 };
 
+static bool was_seen(const struct op_stats *op)
+{
+    for (enum timing timing = 0; timing < TIMING_COUNT; timing++)
+        if (op->by[timing].tally.count > 0)
+            return true;
+    return false;
+}
+
+static uint64_t errors_of(const struct scope *scope, unsigned traits)
+{
+    uint64_t errors = 0;
+
+    for (size_t i = 0; i < scope->target_count; i++)
+        for (size_t k = 0; k < scope->targets[i].stats.count; k++)
+            if (scope->targets[i].stats.ops[k].traits & traits)
+                errors += scope->targets[i].stats.ops[k].errors;
+    return errors;
+}
+
+static uint64_t slowest_ns(const struct op_stats *op, enum timing timing, enum timing late)
+{
+    return max_u64(op->by[timing].tally.max_ns, op->by[late].tally.max_ns);
+}
+
+static void cover_slowest(struct op_stats *commits, const struct op_stats *writes,
+                          enum timing timing, enum timing late)
+{
+    struct latencies *into = &commits->by[late];
+
+    if (slowest_ns(writes, timing, late) <= slowest_ns(commits, timing, late) ||
+        (!writes->by[timing].histogram && !writes->by[late].histogram))
+        return;
+    if (!into->histogram)
+        into->histogram = memory_zeroed(1, sizeof *into->histogram);
+    latencies_add(into, slowest_ns(writes, timing, late), 1);
+}
+
+/* A commit is counted when its flush ends. So it would miss the failure of a write or a flush, and
+ * a slow write among the last few, which no flush follows. */
+static void add_unfinished_commits(struct group *group, const struct scope *scope, const char *name)
+{
+    group->sums.errors =
+        fmax(group->sums.errors, (double)errors_of(scope, OPS_WRITING | OPS_FLUSHING));
+    /* A flush that failed shows that there were to be commits. A write does not. */
+    group->stats.errors += errors_of(scope, OPS_FLUSHING);
+    for (size_t i = 0; i < scope->target_count; i++) {
+        const struct io_stats *stats = &scope->targets[i].stats;
+
+        for (size_t k = 0; k < stats->count; k++) {
+            if (strcmp(stats->ops[k].name, name) != 0 || !was_seen(&stats->ops[k]))
+                continue;
+
+            struct op_stats writes = outcome_sum(&scope->targets[i], 1, OPS_WITH(OPS_WRITING));
+
+            cover_slowest(&group->stats, &writes, TIMING_SERVICE, TIMING_LATE_SERVICE);
+            cover_slowest(&group->stats, &writes, TIMING_RESPONSE, TIMING_LATE_RESPONSE);
+            op_stats_free(&writes);
+        }
+    }
+}
+
 /* Free its stats. */
 static struct group sum_group(const struct scope *scope, struct op_filter filter)
 {
     struct group group = { outcome_sum(scope->targets, scope->target_count, filter), scope->sums };
 
     group.sums.completed = group.stats.by[TIMING_SERVICE].tally;
-    if (filter.name && group.sums.errors > 0)
-        group.sums.errors = NAN;
+    if (filter.name)
+        group.sums.errors = (double)group.stats.errors;
+    if (filter.name && (group.stats.traits & (OPS_DURABLE | OPS_REQUEST)) == OPS_DURABLE)
+        add_unfinished_commits(&group, scope, filter.name);
     for (size_t i = 0; i < scope->target_count; i++) {
         const struct io_stats *stats = &scope->targets[i].stats;
         const struct end_shares *shares = &scope->end_shares[i];
@@ -249,14 +313,6 @@ static bool is_shadowed(const struct scope *scope, const char *op)
     return false;
 }
 
-static bool was_seen(const struct op_stats *op)
-{
-    for (enum timing timing = 0; timing < TIMING_COUNT; timing++)
-        if (op->by[timing].tally.count > 0)
-            return true;
-    return false;
-}
-
 static void add_operations(struct metrics *metrics, const struct scope *scope)
 {
     struct io_stats listed = { 0 };
@@ -268,8 +324,9 @@ static void add_operations(struct metrics *metrics, const struct scope *scope)
     outcome_list_operations(&listed, scope->targets, scope->target_count);
     for (const struct op_stats *op = listed.ops; op < listed.ops + listed.count; op++) {
         struct group group = sum_group(scope, OP_NAMED(op->name));
+        bool exists = op->traits & OPS_TRANSFER || was_seen(&group.stats) || group.stats.errors > 0;
 
-        if ((op->traits & OPS_TRANSFER || was_seen(&group.stats)) && !is_shadowed(scope, op->name))
+        if (exists && !is_shadowed(scope, op->name))
             add_group(metrics, scope, op->name, &group);
         op_stats_free(&group.stats);
     }

@@ -261,7 +261,9 @@ static bool limits_response_time(const struct experiment *experiment)
     for (size_t i = 0; i < experiment->steering_count; i++) {
         const struct require_spec *requirement = &experiment->spec.requirements[i];
 
-        if (requirement->kind == REQUIRE_MAX && is_response_time(requirement))
+        /* A flush falls due only when its write is done, so it leaves out the write's wait. */
+        if (requirement->kind == REQUIRE_MAX && is_response_time(requirement) &&
+            !(metric_of(requirement).op_traits & OPS_FLUSHING))
             return true;
     }
     return false;

@@ -153,6 +153,49 @@ TEST(a_fall_shows_in_a_window_of_one_flush_cycle)
     ck_assert_double_gt(xpath_metric(trial.xml, "iops"), 70);
 }
 
+static const struct {
+    enum model_op op;
+    uint64_t nth;
+    double writes, flushes;
+} failures[] = { { MODEL_WRITE, 3, 1, 0 }, { MODEL_FLUSH, 3, 0, 1 }, { MODEL_FLUSH, 1, 0, 1 } };
+
+TEST_EACH(a_commit_fails_with_its_write_or_its_flush, failures)
+{
+    struct model_disk disk =
+        faulty_disk((struct model_fault){ MODEL_ERROR, failures[_i].op, .nth = failures[_i].nth });
+    const char *xml = trial_expect(1, &disk, "-w100 -o1 -Su -d5 --set FlushEvery=1").xml;
+
+    ck_assert_double_eq(xpath_metric(xml, "read.errors"), 0);
+    ck_assert_double_eq(xpath_metric(xml, "write.errors"), failures[_i].writes);
+    ck_assert_double_eq(xpath_metric(xml, "flush.errors"), failures[_i].flushes);
+    ck_assert_double_eq(xpath_metric(xml, "commit.errors"), 1);
+    ck_assert_double_eq(xpath_metric(xml, "errors"), 1);
+}
+
+/* The 15th write outlasts the window, and the next flush would have followed the 20th. */
+TEST(a_stalled_write_that_no_flush_follows_counts_against_commits)
+{
+    struct model_disk disk =
+        faulty_disk((struct model_fault){ MODEL_STALL, MODEL_WRITE, .nth = 15, .stall_ms = 1500 });
+    struct trial trial =
+        trial_expect(4, &disk, "-w100 -o1 -Su -d1 --set FlushEvery=10 --require 'commit.max<1s'");
+
+    ck_assert_uint_eq(model_only(trial.log, MODEL_FLUSH).count, 1);
+    ck_assert_double_eq(xpath_metric(trial.xml, "commit.ios"), 1);
+    assert_between(xpath_metric(trial.xml, "commit.max"), 1500, 2000);
+}
+
+/* One slot serves 25 commits a second, and the fewest users would ask for 1,900. */
+TEST(a_limit_on_flushes_does_not_excuse_users_who_wait)
+{
+    struct model_disk disk = plain_disk("m", 20000, 0);
+    struct trial trial = trial_expect(4, &disk,
+                                      "-w100 -o1 -Su -d0.2 --set FlushEvery=1 --set ThinkTime=100 "
+                                      "--vary Users=190..200 --require 'flush.max<5s'");
+
+    assert_contains(xpath_text(trial.xml, "//Answer"), "left waiting");
+}
+
 TEST(write_through_does_not_make_a_mapping_durable)
 {
     const char *xml = shell_ok("diskspd -Rxml -c1M -W0 -d0.05 -w100 -Sm -Sw t.dat").out;

@@ -226,13 +226,9 @@ class Run:
 
     def longest_part_ms(self, target):
         """A commit takes at least as long as its flush, and as each write that the flush covers.
-        Which those are shows only with a single thread."""
-        log = self.logs[target.name] if target.threads == 1 else []
-        writes = sorted((r for r in log if r.op == "write"
-                         and self.start[1] <= r.reply < self.end[0]), key=lambda r: r.reply)
-        covered = writes[:-target.flush_every - target.slots]
-        return max([self.least_latency_ms(target.name, "flush", "max")[0]]
-                   + [1000 * (r.reply - r.arrival) for r in covered])
+        That holds too for the last writes, which no flush follows."""
+        return max(self.least_latency_ms(target.name, op, "max", True)[0]
+                   for op in ("flush", "write"))
 
     def lost_for_good(self, target):
         """Whether a write went astray that no other write could hide or excuse."""

@@ -1,5 +1,6 @@
 #include "analysis/metrics.h"
 
+#include "support/operations.h"
 #include "support/test.h"
 #include "unit/store/sample.h"
 
@@ -148,4 +149,24 @@ TEST(an_operation_of_any_name_has_every_metric)
     ck_assert_double_eq(value("a.polish.service.max"), 2);
     ck_assert_int_eq(metric_decimals("a.polish.ios", 1100), 0);
     ck_assert_double_eq(value("iops"), 0);
+}
+
+TEST(each_operation_has_its_own_errors_and_a_commit_those_of_its_parts)
+{
+    struct outcome outcome = sample_outcome(2, 1, 1000, 1000);
+
+    OP_OF(&outcome.targets[0], OP_READ)->errors = 1;
+    OP_OF(&outcome.targets[0], OP_WRITE)->errors = 2;
+    OP_OF(&outcome.targets[0], OP_FLUSH)->errors = 4;
+    OP_OF(&outcome.targets[1], OP_WRITE)->errors = 8;
+    for (size_t i = 0; i < 2; i++)
+        OP_OF(&outcome.targets[i], OP_COMMIT);
+    derive(&outcome);
+    ck_assert_double_eq(value("errors"), 15);
+    ck_assert_double_eq(value("read.errors"), 1);
+    ck_assert_double_eq(value("write.errors"), 10);
+    ck_assert_double_eq(value("flush.errors"), 4);
+    ck_assert_double_eq(value("a.commit.errors"), 6);
+    ck_assert_double_eq(value("b.read.errors"), 0);
+    ck_assert(!exists("b.commit.errors"));
 }
