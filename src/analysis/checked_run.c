@@ -39,7 +39,7 @@ static void count_threads(struct checked_run *run)
 
             threads->threads++;
             threads->most_ios = max_u64(
-                threads->most_ios, io_stats_tally(&row->stats, OPS_TRANSFER, TIMING_SERVICE).count);
+                threads->most_ios, io_stats_tally(&row->stats, OPS_PRIMARY, TIMING_SERVICE).count);
         }
     }
 }

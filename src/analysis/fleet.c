@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-#define SLOW_IOPS_SHARE 0.75
+#define SLOW_RATE_SHARE 0.75
 #define SLOW_LATENCY_FACTOR 2.0
 enum { FEWEST_IOS = 20, MOST_NAMED = 4 };
 
@@ -178,7 +178,7 @@ static double typical(const struct run_summary *summary, const char *name, bool 
     return median;
 }
 
-/* Rate and Users are shared out, not always evenly, so then IOPS say nothing about a rank. */
+/* Rate and Users are shared out, not always evenly, so then a rank's rate says nothing. */
 static bool has_closed_loop(const struct outcome *outcome)
 {
     for (size_t i = 0; i < outcome->target_count; i++)
@@ -187,30 +187,66 @@ static bool has_closed_loop(const struct outcome *outcome)
     return false;
 }
 
-struct norm {
-    double iops; /* each is NAN where it cannot show a straggler */
-    double mean_ms;
-};
+/* Adds the median rank's mean latency, if it rests on enough requests. NULL: reads and writes. */
+static void add_norm(struct metrics *norms, const struct run_summary *summary, const char *op)
+{
+    char *prefix = metrics_prefix(NULL, op);
+    char *ios = text_format("%sios", prefix), *mean = text_format("%smean", prefix);
+
+    if (typical(summary, ios, true) >= FEWEST_IOS)
+        metrics_add(norms, mean, typical(summary, mean, false));
+    free(mean);
+    free(ios);
+    free(prefix);
+}
+
+/* The median rank's figures, of those that can show a straggler. Free them. */
+static struct metrics find_norms(const struct run_summary *summary, const struct outcome *merged)
+{
+    struct metrics norms = { 0 };
+    struct io_stats listed = { 0 };
+
+    if (has_closed_loop(merged))
+        metrics_add(&norms, "ops", typical(summary, "ops", true));
+    add_norm(&norms, summary, NULL);
+    outcome_list_operations(&listed, merged->targets, merged->target_count);
+    for (size_t i = 0; i < listed.count; i++)
+        if (!(listed.ops[i].traits & OPS_TRANSFER))
+            add_norm(&norms, summary, listed.ops[i].name);
+    io_stats_free(&listed);
+    return norms;
+}
 
 /* What makes the rank a straggler, or NULL. */
-static char *describe_lag(const struct summary_rank *rank, size_t id, struct norm norm)
+static char *describe_lag(const struct run_summary *summary, size_t id, const struct metrics *norms)
 {
-    double iops = metrics_value(&rank->metrics, "iops");
-    double mean_ms = metrics_value(&rank->metrics, "mean");
+    const struct summary_rank *rank = &summary->ranks[id];
+    bool only_transfers =
+        metrics_value(&summary->metrics, "count") == metrics_value(&summary->metrics, "ios");
 
-    if (iops < SLOW_IOPS_SHARE * norm.iops)
-        return text_format("Rank %zu on %s did %s IOPS, %.0f%% of the median rank's %s.", id,
-                           rank->host, units_count((uint64_t)llround(iops)).text,
-                           100 * iops / norm.iops, units_count((uint64_t)llround(norm.iops)).text);
-    if (mean_ms > SLOW_LATENCY_FACTOR * norm.mean_ms)
-        return text_format("Rank %zu on %s had a mean latency of %s, against the median rank's %s.",
-                           id, rank->host, units_time(mean_ms * (double)NS_PER_MS).text,
-                           units_time(norm.mean_ms * (double)NS_PER_MS).text);
+    for (size_t i = 0; i < norms->count; i++) {
+        const struct metric *norm = &norms->items[i];
+        double own = metrics_value(&rank->metrics, norm->name);
+        bool is_latency = metric_def_of(norm->name)->traits & METRIC_LATENCY;
+        int op_length = strchr(norm->name, '.') ? (int)strcspn(norm->name, ".") : 0;
+
+        if (!is_latency && own < SLOW_RATE_SHARE * norm->value)
+            return text_format("Rank %zu on %s did %s %s, %.0f%% of the median rank's %s.", id,
+                               rank->host, units_count((uint64_t)llround(own)).text,
+                               only_transfers ? "IOPS" : "ops/s", 100 * own / norm->value,
+                               units_count((uint64_t)llround(norm->value)).text);
+        if (is_latency && own > SLOW_LATENCY_FACTOR * norm->value)
+            return text_format(
+                "Rank %zu on %s had a mean %.*s%slatency of %s, against the median rank's %s.", id,
+                rank->host, op_length, norm->name, op_length ? " " : "",
+                units_time(own * (double)NS_PER_MS).text,
+                units_time(norm->value * (double)NS_PER_MS).text);
+    }
     return NULL;
 }
 
 /* Marks the stragglers and describes them; NULL if there is none. */
-static char *find_stragglers(struct run_summary *summary, struct norm norm)
+static char *find_stragglers(struct run_summary *summary, const struct metrics *norms)
 {
     static const char remedy[] = " Check its path to the storage, and what else runs there.";
     char *text = NULL;
@@ -218,7 +254,7 @@ static char *find_stragglers(struct run_summary *summary, struct norm norm)
 
     for (size_t i = 0; i < summary->rank_count; i++) {
         struct summary_rank *rank = &summary->ranks[i];
-        char *lag = describe_lag(rank, i, norm);
+        char *lag = describe_lag(summary, i, norms);
 
         if (!lag)
             continue;
@@ -238,27 +274,24 @@ static char *find_stragglers(struct run_summary *summary, struct norm norm)
     return text;
 }
 
-static const char *why_unchecked(const struct run_summary *summary, struct norm norm)
+static const char *why_unchecked(const struct run_summary *summary, const struct metrics *norms)
 {
     if (summary->rank_count < 2)
         return "There is only one rank.";
     if (summary->end != END_COMPLETE)
         return "The run was cut short, so the ranks did not measure the same period.";
-    if (!(typical(summary, "ios", true) >= FEWEST_IOS))
+    if (!(typical(summary, "count", true) >= FEWEST_IOS))
         return "The ranks did too few I/Os to be compared. Measure for longer.";
-    if (isnan(norm.iops) && isnan(norm.mean_ms))
+    if (norms->count == 0)
         return "At a set load the ranks can be compared only by latency. Add -L.";
     return NULL;
 }
 
 static void check_stragglers(struct run_summary *summary, const struct outcome *merged)
 {
-    struct norm norm = {
-        .iops = has_closed_loop(merged) ? typical(summary, "iops", true) : NAN,
-        .mean_ms = typical(summary, "mean", false),
-    };
-    const char *unchecked = why_unchecked(summary, norm);
-    char *lags = unchecked ? NULL : find_stragglers(summary, norm);
+    struct metrics norms = find_norms(summary, merged);
+    const char *unchecked = why_unchecked(summary, &norms);
+    char *lags = unchecked ? NULL : find_stragglers(summary, &norms);
 
     if (unchecked)
         checks_add(&summary->checks, "straggler", CHECK_NOT_CHECKED, NULL, unchecked);
@@ -268,6 +301,7 @@ static void check_stragglers(struct run_summary *summary, const struct outcome *
         checks_add(&summary->checks, "straggler", CHECK_OK, NULL,
                    "No rank fell far behind the median rank.");
     free(lags);
+    metrics_free(&norms);
 }
 
 void fleet_conclude(struct run_summary *summary, const struct outcome *merged)

@@ -47,36 +47,55 @@ void metrics_set(struct metrics *metrics, const char *name, double value)
         metric->value = as_printed(name, value);
 }
 
-static int prefix_length(const char *name, const struct metric_def *def)
+/* The name with its metric, and `dropped` characters before that, replaced by `ending`. Free it. */
+static char *with_ending(const char *name, size_t dropped, const char *ending)
 {
-    return (int)(strlen(name) - strlen(def->name));
+    size_t kept = strlen(name) - strlen(metric_def_of(name)->name) - dropped;
+
+    return text_format("%.*s%s", (int)kept, name, ending);
 }
 
-/* Service and response times are of the same requests, so if a run has `service.` names at all, it
- * has one for each plain name. */
-static const struct metric *find_without_service(const struct metrics *metrics, const char *name)
+/* NAN if there is none. */
+static double stored_value(const struct metrics *metrics, const char *name, size_t dropped,
+                           const char *ending)
+{
+    char *other = with_ending(name, dropped, ending);
+    const struct metric *metric = find_exactly(metrics, other);
+
+    free(other);
+    return metric ? metric->value : NAN;
+}
+
+/* For a name that the list does not hold; NAN if nothing stands in for it. */
+static double derived_value(const struct metrics *metrics, const char *name)
 {
     struct metric_name parsed;
 
-    if (!metric_name_parse(name, &parsed) || !parsed.service)
-        return NULL;
+    if (!metric_name_parse(name, &parsed))
+        return NAN;
+    /* Service and response times are of the same requests, so a run that has `service.` names at
+     * all has one for each plain name. */
+    if (parsed.service)
+        return stored_value(metrics, name, strlen(SERVICE), parsed.def->name);
+    if (!parsed.def->formerly)
+        return NAN;
 
-    int length = prefix_length(name, parsed.def) - (int)strlen(SERVICE);
-    char *plain = text_format("%.*s%s", length, name, parsed.def->name);
-    const struct metric *metric = find_exactly(metrics, plain);
-    free(plain);
-    return metric;
+    char *of_trims = text_format("%s.%s", operations[OP_TRIM].name, parsed.def->formerly);
+    double value = stored_value(metrics, name, 0, parsed.def->formerly) +
+                   fmax(0, stored_value(metrics, name, 0, of_trims));
+
+    free(of_trims);
+    return isnan(value) ? NAN : as_printed(name, value);
 }
 
 bool metrics_find(const struct metrics *metrics, const char *name, double *value)
 {
     const struct metric *metric = find_exactly(metrics, name);
+    double found = metric ? metric->value : derived_value(metrics, name);
 
-    if (!metric)
-        metric = find_without_service(metrics, name);
-    if (metric)
-        *value = metric->value;
-    return metric != NULL;
+    if (!isnan(found))
+        *value = found;
+    return !isnan(found);
 }
 
 double metrics_value(const struct metrics *metrics, const char *name)
@@ -89,7 +108,7 @@ double metrics_value(const struct metrics *metrics, const char *name)
 
 double metrics_sibling(const struct metrics *metrics, const char *name, const char *other)
 {
-    char *full = text_format("%.*s%s", prefix_length(name, metric_def_of(name)), name, other);
+    char *full = with_ending(name, 0, other);
     double value = metrics_value(metrics, full);
 
     free(full);
@@ -287,15 +306,16 @@ static void add_latencies(struct metrics *metrics, const struct scope *scope, co
     free(all.histogram);
 }
 
-/* `op` is NULL for the names that have no operation in them. */
+/* The names without an operation in them, where `op` is NULL, take from one of two groups. */
 static void add_group(struct metrics *metrics, const struct scope *scope, const char *op,
-                      const struct group *group)
+                      const struct group *group, const struct group *primary)
 {
     char *prefix = metrics_prefix(scope->name, op);
 
     for (const struct metric_def *def = metric_defs; def->name; def++)
         if (def->scope == SCOPE_OPERATION && !(def->traits & METRIC_LATENCY))
-            add_computed(metrics, scope, prefix, def, &group->sums);
+            add_computed(metrics, scope, prefix, def,
+                         def->covers == OPS_PRIMARY ? &primary->sums : &group->sums);
     if (scope->has[NEEDS_OPEN_LOOP]) {
         add_latencies(metrics, scope, prefix, group, TIMING_RESPONSE, TIMING_LATE_RESPONSE);
         text_append(&prefix, SERVICE);
@@ -327,7 +347,7 @@ static void add_operations(struct metrics *metrics, const struct scope *scope)
         bool exists = op->traits & OPS_TRANSFER || was_seen(&group.stats) || group.stats.errors > 0;
 
         if (exists && !is_shadowed(scope, op->name))
-            add_group(metrics, scope, op->name, &group);
+            add_group(metrics, scope, op->name, &group, &group);
         op_stats_free(&group.stats);
     }
     io_stats_free(&listed);
@@ -370,14 +390,17 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
     sum_scope(&scope, outcome);
 
     struct group transfers = sum_group(&scope, OPS_WITH(OPS_TRANSFER));
+    struct group primary = sum_group(&scope, OPS_WITH(OPS_PRIMARY));
     char *prefix = metrics_prefix(scope.name, NULL);
 
-    add_group(metrics, &scope, NULL, &transfers);
+    add_group(metrics, &scope, NULL, &transfers, &primary);
     add_operations(metrics, &scope);
     for (const struct metric_def *def = metric_defs; def->name; def++)
         if (def->scope == SCOPE_TARGET || (def->scope == SCOPE_RUN && !scope.name))
-            add_computed(metrics, &scope, prefix, def, &transfers.sums);
+            add_computed(metrics, &scope, prefix, def,
+                         def->covers == OPS_PRIMARY ? &primary.sums : &transfers.sums);
     op_stats_free(&transfers.stats);
+    op_stats_free(&primary.stats);
     free(prefix);
 }
 

@@ -35,7 +35,8 @@ void metrics_add_amounts(struct metrics *metrics, const char *prefix, const stru
                          double seconds);
 
 /* False if the metric does not exist. A `service.` name finds the plain one where the two cannot
- * differ, that is without Rate or Users. */
+ * differ, that is without Rate or Users. A metric that an older result lacks is worked out from
+ * those it has, where that is exact. */
 bool metrics_find(const struct metrics *metrics, const char *name, double *value);
 
 /* As metrics_find, but NAN if the metric does not exist. */

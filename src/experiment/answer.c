@@ -40,8 +40,7 @@ static const char *metric_of(const struct answer *answer, size_t column)
 /* "65,100 IOPS ±10%" */
 static void say_lead(struct answer *answer, const char *before, const struct point *point)
 {
-    size_t column = answer->lead == COLUMN_IOPS ? experiment_rate_column(answer->experiment, point)
-                                                : answer->lead;
+    size_t column = answer->lead;
     struct estimate mean = samples_mean(&point->samples, column);
 
     if (mean.count == 0) {
@@ -53,14 +52,27 @@ static void say_lead(struct answer *answer, const char *before, const struct poi
         text_append(&answer->text, " %s", phrase_margin(&mean).text);
 }
 
-/* "65,100 IOPS ±10%, p99 0.31 ms" */
+static void say_latency(struct answer *answer, const struct point *point, size_t column)
+{
+    struct estimate latency = samples_mean(&point->samples, column);
+
+    if (latency.count)
+        say_owned(answer, ", ", phrase_figure(metric_of(answer, column), latency.value));
+}
+
+/* "65,100 IOPS ±10%, p99 0.31 ms". Work that the plain latencies leave out has its own beside them,
+ * or a rate would seem to come at less latency than it did. */
 static void say_figures(struct answer *answer, const char *before, const struct point *point)
 {
-    struct estimate latency = samples_mean(&point->samples, answer->latency);
+    struct metric_name shown;
 
     say_lead(answer, before, point);
-    if (latency.count)
-        say_owned(answer, ", ", phrase_figure(metric_of(answer, answer->latency), latency.value));
+    say_latency(answer, point, answer->latency);
+    metric_name_parse(metric_of(answer, answer->latency), &shown);
+    for (enum operation op = 0; op < OP_COUNT; op++)
+        if (op_is_other_work(operations[op].traits) &&
+            strcmp(shown.operation, operations[op].name) != 0)
+            say_latency(answer, point, phrase_op_latency_column(answer->experiment, op));
 }
 
 /* "IOPS -3.1% (-4.2% to -2%)", or for a large ratio "16.2 times the IOPS (15 to 17.5)" */
@@ -222,16 +234,27 @@ static void say_beyond(struct answer *answer, const struct knee *knee)
     size_t place = knee->best > knee->at ? knee->best : experiment_curve_length(experiment) - 1;
     const struct samples *at = &experiment_point_at(experiment, 0, knee->at)->samples;
     const struct samples *beyond = &experiment_point_at(experiment, 0, place)->samples;
-    struct estimate iops = samples_ratio(beyond, at, answer->lead, false);
+    struct estimate rate = samples_ratio(beyond, at, answer->lead, false);
     struct estimate latency = samples_ratio(beyond, at, answer->latency, false);
     const struct vary_spec *load = &experiment->spec.varies[experiment->along];
     bool by_depth = load->key_count == 1 && strcmp(load->keys->element, "RequestCount") == 0;
 
-    if (iops.count == 0 || !is_valid(beyond))
+    if (rate.count == 0 || !is_valid(beyond))
         return;
     text_append(&answer->text, " %s adds %s %s", by_depth ? "Deeper" : "More load",
-                iops.value >= 1.0005 ? phrase_percent(iops.value - 1).text : "no",
+                rate.value >= 1.0005 ? phrase_percent(rate.value - 1).text : "no",
                 phrase_metric(metric_of(answer, answer->lead)).text);
+    /* In a mix the queue may grow behind either kind of work, so the larger factor is given. */
+    for (enum operation op = 0; op < OP_COUNT; op++) {
+        if (answer->lead != COLUMN_OPS || !op_is_other_work(operations[op].traits))
+            continue;
+
+        struct estimate own =
+            samples_ratio(beyond, at, phrase_op_latency_column(experiment, op), false);
+
+        if (own.count && (!latency.count || own.value > latency.value))
+            latency = own;
+    }
     if (latency.count)
         text_append(&answer->text, " for %s times the latency",
                     phrase_number(round(latency.value * 10) / 10).text);
@@ -271,7 +294,10 @@ static void say_curves(struct answer *answer)
         text_append(&answer->text, " The table marks a knee on %zu of the %zu curves",
                     experiment->curve_count - rising, experiment->curve_count);
     }
-    text_append(&answer->text, rising ? ". Go further where IOPS still rise." : ".");
+    if (rising)
+        text_append(&answer->text, ". Go further where %s still rise",
+                    phrase_metric(metric_of(answer, answer->lead)).text);
+    text_append(&answer->text, ".");
 }
 
 static void say_sweep(struct answer *answer)

@@ -8,6 +8,7 @@
 #include "profile/points.h"
 
 static const char *const usual_metrics[] = {
+    [COLUMN_OPS] = "ops",
     [COLUMN_IOPS] = "iops",
     [COLUMN_MIBPS] = "mibps",
     [COLUMN_MEAN] = "mean",
@@ -30,47 +31,53 @@ size_t experiment_column(const struct experiment *experiment, const char *metric
     return column;
 }
 
-static void keep_metric(struct experiment *experiment, const char *metric)
+size_t experiment_op_column(const struct experiment *experiment, enum operation op,
+                            const char *metric)
+{
+    char *name = text_format("%s.%s", operations[op].name, metric);
+    size_t column = experiment_column(experiment, name);
+
+    free(name);
+    return column;
+}
+
+/* Takes the name. */
+static void keep_metric(struct experiment *experiment, char *metric)
 {
     struct columns *columns = &experiment->columns;
 
     if (experiment_column(experiment, metric) == columns->count)
         *ARRAY_APPEND(columns->names, columns->count) = metric;
+    else
+        free(metric);
 }
 
-/* Trims and commits are the point of a workload that has them. */
-static void keep_operations(struct experiment *experiment, const struct span_spec *span)
+/* Which operations there are shows in the runs: a column that they lack is never reported. */
+static void keep_operations(struct experiment *experiment)
 {
-    static const char *const of_trims[] = { "trim.iops", "trim.mibps", "trim.mean", "trim.p99" };
-    bool trims = experiment_varies(&experiment->spec, F_TRIM_RATIO);
-    bool flushes = experiment_varies(&experiment->spec, F_FLUSH_EVERY);
-
-    for (size_t i = 0; i < span->target_count; i++) {
-        trims |= span->targets[i].block.trim_percent > 0;
-        flushes |= span->targets[i].block.flush_every > 0;
-    }
-    for (size_t i = 0; trims && i < COUNT_OF(of_trims); i++)
-        keep_metric(experiment, of_trims[i]);
-    if (flushes) {
-        keep_metric(experiment, "commit.mean");
-        keep_metric(experiment, "commit.p99");
+    for (const struct op_desc *op = operations; op < operations + OP_COUNT; op++) {
+        if (op->traits & OPS_TRANSFER)
+            continue;
+        keep_metric(experiment, text_format("%s.iops", op->name));
+        if (op->traits & OPS_PRIMARY)
+            keep_metric(experiment, text_format("%s.mibps", op->name));
+        keep_metric(experiment, text_format("%s.mean", op->name));
+        keep_metric(experiment, text_format("%s.p99", op->name));
     }
 }
 
 bool experiment_point_has(const struct experiment *experiment, const struct point *point,
-                          const char *metric)
+                          size_t column)
 {
-    size_t column = experiment_column(experiment, metric);
-
     return column < experiment->columns.count && samples_mean(&point->samples, column).count > 0;
 }
 
-size_t experiment_rate_column(const struct experiment *experiment, const struct point *point)
+bool experiment_has(const struct experiment *experiment, size_t column)
 {
-    if (experiment_point_has(experiment, point, "trim.iops") &&
-        samples_mean(&point->samples, COLUMN_IOPS).value == 0)
-        return experiment_column(experiment, "trim.iops");
-    return COLUMN_IOPS;
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (experiment_point_has(experiment, &experiment->points[i], column))
+            return true;
+    return false;
 }
 
 /* Threads and depth multiply; the same element on several targets adds up. */
@@ -210,10 +217,10 @@ void experiment_init(struct experiment *experiment, const struct span_spec *span
     };
     experiment->steering_count = experiment->spec.requirement_count;
     for (size_t i = 0; i < COUNT_OF(usual_metrics); i++)
-        keep_metric(experiment, usual_metrics[i]);
+        keep_metric(experiment, text_copy(usual_metrics[i]));
     for (size_t i = 0; i < experiment->spec.requirement_count; i++)
-        keep_metric(experiment, experiment->spec.requirements[i].metric);
-    keep_operations(experiment, span);
+        keep_metric(experiment, text_copy(experiment->spec.requirements[i].metric));
+    keep_operations(experiment);
 
     choose_kind(experiment);
     if (experiment->kind == KIND_SEARCH) {
@@ -251,6 +258,8 @@ void experiment_release(struct experiment *experiment)
     free(experiment->order);
     free(experiment->visits);
     free(experiment->probes);
+    for (size_t i = 0; i < experiment->columns.count; i++)
+        free(experiment->columns.names[i]);
     free(experiment->columns.names);
     *experiment = (struct experiment){ 0 };
 }
@@ -286,7 +295,7 @@ bool experiment_knee(const struct experiment *experiment, size_t curve, struct k
         return false;
 
     size_t length = experiment_curve_length(experiment);
-    struct estimate *iops = memory_zeroed(length, sizeof *iops);
+    struct estimate *rates = memory_zeroed(length, sizeof *rates);
     double *loads = memory_zeroed(length, sizeof *loads);
     size_t *places = memory_zeroed(length, sizeof *places);
     size_t count = 0;
@@ -295,14 +304,14 @@ bool experiment_knee(const struct experiment *experiment, size_t curve, struct k
     for (size_t place = 0; place < length; place++) {
         const struct point *point = experiment_point_at(experiment, curve, place);
 
-        iops[count] = samples_mean(&point->samples, experiment_rate_column(experiment, point));
+        rates[count] = samples_mean(&point->samples, COLUMN_OPS);
         loads[count] = point->x;
-        measured = measured && iops[count].count > 0;
-        if (point->samples.trust != CHECK_INVALID && iops[count].value > 0)
+        measured = measured && rates[count].count > 0;
+        if (point->samples.trust != CHECK_INVALID && rates[count].value > 0)
             places[count++] = place;
     }
     if (measured && count > 1) {
-        *knee = knee_find(loads, iops, count);
+        *knee = knee_find(loads, rates, count);
         knee->at = places[knee->at];
         knee->lightest = places[knee->lightest];
         knee->heaviest = places[knee->heaviest];
@@ -310,7 +319,7 @@ bool experiment_knee(const struct experiment *experiment, size_t curve, struct k
     }
     free(places);
     free(loads);
-    free(iops);
+    free(rates);
     return measured && count > 1;
 }
 

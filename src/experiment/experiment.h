@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/operation.h"
 #include "experiment/knee.h"
 #include "experiment/samples.h"
 #include "experiment/search.h"
@@ -13,8 +14,9 @@
 
 enum experiment_kind { KIND_REPEAT, KIND_SWEEP, KIND_COMPARISON, KIND_SEARCH };
 
-/* Every experiment keeps these. The required metrics that are not among them follow. */
-enum { COLUMN_IOPS, COLUMN_MIBPS, COLUMN_MEAN, COLUMN_P50, COLUMN_P99 };
+/* Every experiment keeps these and a few more, then the required metrics, and then the rate and
+ * latency of each operation that IOPS leave out. */
+enum { COLUMN_OPS, COLUMN_IOPS, COLUMN_MIBPS, COLUMN_MEAN, COLUMN_P50, COLUMN_P99 };
 
 struct point {
     size_t curve;
@@ -92,15 +94,18 @@ bool experiment_is_reported(const struct experiment *experiment);
 /* Whether it has no run left to make. */
 bool experiment_is_over(const struct experiment *experiment);
 
-/* The column of a metric that is kept. */
+/* The column of a metric, or of an operation's; the number of columns if it is not kept. */
 size_t experiment_column(const struct experiment *experiment, const char *metric);
+size_t experiment_op_column(const struct experiment *experiment, enum operation op,
+                            const char *metric);
 
-/* Whether every run of the point has that metric, which need not be one that is kept. */
+/* Whether every run of the point has the metric of that column, which need not be one that is kept.
+ */
 bool experiment_point_has(const struct experiment *experiment, const struct point *point,
-                          const char *metric);
+                          size_t column);
 
-/* The column of the point's rate: IOPS, or trims a second if it did nothing else. */
-size_t experiment_rate_column(const struct experiment *experiment, const struct point *point);
+/* Whether any point does. */
+bool experiment_has(const struct experiment *experiment, size_t column);
 
 /* For a search, which makes its points as it goes. */
 void experiment_add_point(struct experiment *experiment, uint64_t value, bool confirming);

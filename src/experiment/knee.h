@@ -1,4 +1,4 @@
-/* Where a curve of IOPS against load levels off. Pure. */
+/* Where a curve of rate against load levels off. Pure. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,4 +15,4 @@ struct knee {
 };
 
 /* There are at least two points, and the loads rise. */
-struct knee knee_find(const double *loads, const struct estimate *iops, size_t count);
+struct knee knee_find(const double *loads, const struct estimate *rates, size_t count);

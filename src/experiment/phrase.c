@@ -79,9 +79,7 @@ struct phrase_noun phrase_metric(const char *metric)
 
     if (of_run && !*name.operation && name.def->noun)
         snprintf(noun.text, sizeof noun.text, "%s", name.def->noun);
-    /* Primary work that IOPS leave out is counted under its own name. */
-    else if (of_run && name.op_traits & OPS_PRIMARY && !(name.op_traits & OPS_TRANSFER) &&
-             name.def == metric_def_of("iops"))
+    else if (of_run && op_is_other_work(name.op_traits) && name.def == metric_def_of("iops"))
         snprintf(noun.text, sizeof noun.text, "%ss/s", name.operation);
     else
         snprintf(noun.text, sizeof noun.text, "%s", metric);
@@ -206,15 +204,16 @@ char *phrase_point(const struct experiment *experiment, const struct point *poin
     return text;
 }
 
-static bool only_trims(const struct experiment *experiment)
+/* Whether that rate is all of the primary work, at every point. */
+static bool is_all_work(const struct experiment *experiment, size_t column)
 {
     for (size_t i = 0; i < experiment->point_count; i++) {
-        const struct point *point = &experiment->points[i];
+        const struct samples *samples = &experiment->points[i].samples;
 
-        if (point->samples.runs && experiment_rate_column(experiment, point) == COLUMN_IOPS)
+        if (samples_mean(samples, column).value < samples_mean(samples, COLUMN_OPS).value)
             return false;
     }
-    return experiment->runs > 0;
+    return true;
 }
 
 size_t phrase_lead_column(const struct experiment *experiment)
@@ -227,22 +226,38 @@ size_t phrase_lead_column(const struct experiment *experiment)
         if (spec->requirements[i].kind == REQUIRE_WORSE_BY &&
             spec->requirements[i].higher_is_better)
             return experiment_column(experiment, spec->requirements[i].metric);
-    if (only_trims(experiment))
-        return experiment_column(experiment, in_bytes ? "trim.mibps" : "trim.iops");
-    return in_bytes ? COLUMN_MIBPS : COLUMN_IOPS;
+    if (is_all_work(experiment, COLUMN_IOPS))
+        return in_bytes ? COLUMN_MIBPS : COLUMN_IOPS;
+    for (enum operation op = 0; op < OP_COUNT; op++)
+        if (op_is_other_work(operations[op].traits) &&
+            is_all_work(experiment, experiment_op_column(experiment, op, "iops")))
+            return experiment_op_column(experiment, op, in_bytes ? "mibps" : "iops");
+    /* Bytes that were trimmed did not move, so they are never added to those that did. */
+    return in_bytes ? COLUMN_MIBPS : COLUMN_OPS;
 }
 
 /* The p99, if every point that has the mean has enough samples for it. */
-static size_t p99_or_mean(const struct experiment *experiment, const char *p99, const char *mean)
+static size_t p99_or_mean(const struct experiment *experiment, size_t p99, size_t mean)
 {
     for (size_t i = 0; i < experiment->point_count; i++) {
         const struct point *point = &experiment->points[i];
 
         if (experiment_point_has(experiment, point, mean) &&
             !experiment_point_has(experiment, point, p99))
-            return experiment_column(experiment, mean);
+            return mean;
     }
-    return experiment_column(experiment, p99);
+    return p99;
+}
+
+size_t phrase_op_latency_column(const struct experiment *experiment, enum operation op)
+{
+    return p99_or_mean(experiment, experiment_op_column(experiment, op, "p99"),
+                       experiment_op_column(experiment, op, "mean"));
+}
+
+static bool is_timed(const struct experiment *experiment, enum operation op)
+{
+    return experiment_has(experiment, experiment_op_column(experiment, op, "mean"));
 }
 
 size_t phrase_latency_column(const struct experiment *experiment)
@@ -253,10 +268,10 @@ size_t phrase_latency_column(const struct experiment *experiment)
         if (metric_def_of(spec->requirements[i].metric)->traits & METRIC_LATENCY)
             return experiment_column(experiment, spec->requirements[i].metric);
     /* A write that is flushed returns long before it is safe, so its own latency says little. */
-    for (size_t i = 0; i < experiment->point_count; i++)
-        if (experiment_point_has(experiment, &experiment->points[i], "commit.mean"))
-            return p99_or_mean(experiment, "commit.p99", "commit.mean");
-    if (only_trims(experiment))
-        return p99_or_mean(experiment, "trim.p99", "trim.mean");
-    return p99_or_mean(experiment, "p99", "mean");
+    if (is_timed(experiment, OP_FLUSH) && is_timed(experiment, OP_COMMIT))
+        return phrase_op_latency_column(experiment, OP_COMMIT);
+    for (enum operation op = 0; op < OP_COUNT && !experiment_has(experiment, COLUMN_MEAN); op++)
+        if (op_is_other_work(operations[op].traits) && is_timed(experiment, op))
+            return phrase_op_latency_column(experiment, op);
+    return p99_or_mean(experiment, COLUMN_P99, COLUMN_MEAN);
 }

@@ -54,3 +54,7 @@ char *phrase_point(const struct experiment *experiment, const struct point *poin
 /* The columns that the answer leads with, and shows beside it. */
 size_t phrase_lead_column(const struct experiment *experiment);
 size_t phrase_latency_column(const struct experiment *experiment);
+
+/* The column that shows an operation's latency: its p99 if there are samples enough, or its mean.
+ */
+size_t phrase_op_latency_column(const struct experiment *experiment, enum operation op);

@@ -63,13 +63,6 @@ static void add_raised(struct raised_checks *raised, const struct checks *checks
     raised_checks_free(&of_run);
 }
 
-/* The primary work of the run or the target that the metric `name` belongs to. */
-static double completed_beside(const struct metrics *metrics, const char *name)
-{
-    return fmax(0, metrics_sibling(metrics, name, "ios")) +
-           fmax(0, metrics_sibling(metrics, name, "trim.ios"));
-}
-
 static bool is_backlog(const struct metric *metric)
 {
     const char *dot = strrchr(metric->name, '.');
@@ -95,7 +88,7 @@ static void note_backlogs(struct samples *samples, const struct run_summary *sum
             continue;
         samples->open_loop = true;
 
-        double done = completed_beside(&summary->metrics, metric->name);
+        double done = fmax(0, metrics_sibling(&summary->metrics, metric->name, "count"));
         double behind = counts_outstanding(summary)
                             ? metrics_sibling(&summary->metrics, metric->name, "shortfall")
                             : metric->value;
@@ -147,12 +140,9 @@ static bool hides_slow_requests(const struct run_summary *summary)
 
 static bool has_idle_target(const struct run_summary *summary)
 {
-    double ios = 1, trims = 0;
-
     /* A result of Windows DiskSpd or of release 1.0 lacks the check. */
-    metrics_find(&summary->metrics, "ios", &ios);
-    metrics_find(&summary->metrics, "trim.ios", &trims);
-    return ios + trims == 0 || checks_raised(&summary->checks, "idle");
+    return metrics_value(&summary->metrics, "count") == 0 ||
+           checks_raised(&summary->checks, "idle");
 }
 
 static bool is_not_durable(const struct run_summary *summary)
@@ -192,7 +182,7 @@ static double drain_ms(const struct run_summary *summary, const char *target)
             (*target && (strlen(target) != length || strncmp(metric->name, target, length) != 0)))
             continue;
 
-        double done = completed_beside(metrics, metric->name);
+        double done = metrics_sibling(metrics, metric->name, "count");
         double queue =
             metric->value + fmax(0, metrics_sibling(metrics, metric->name, "outstanding"));
 

@@ -8,9 +8,9 @@
 #include "analysis/summary.h"
 #include "stats/interval.h"
 
-/* The metrics that are kept. The names are borrowed. */
+/* The metrics that are kept. */
 struct columns {
-    const char **names;
+    char **names;
     size_t count;
 };
 

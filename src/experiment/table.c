@@ -199,13 +199,55 @@ static bool is_required(const struct experiment *experiment, size_t column)
     return false;
 }
 
+static bool has_only_other_work(const struct experiment *experiment)
+{
+    bool works = false;
+
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        if (samples_mean(&experiment->points[i].samples, COLUMN_IOPS).value > 0)
+            return false;
+        works |= samples_mean(&experiment->points[i].samples, COLUMN_OPS).value > 0;
+    }
+    return works;
+}
+
+static bool some_point_lacks(const struct experiment *experiment, size_t column)
+{
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (experiment->points[i].samples.runs &&
+            !experiment_point_has(experiment, &experiment->points[i], column))
+            return true;
+    return false;
+}
+
+/* Whether a column is shown although the answer does not rest on it. */
+static bool is_background(const struct experiment *experiment, size_t column, size_t latency)
+{
+    struct metric_name name, shown;
+
+    metric_name_parse(experiment->columns.names[column], &name);
+    metric_name_parse(experiment->columns.names[latency], &shown);
+
+    bool is_mean = name.def == metric_def_of("mean");
+    bool by_commit = !*shown.target && operation_find(shown.operation) == OP_COMMIT;
+
+    if (column == COLUMN_IOPS || column == COLUMN_MIBPS)
+        return !has_only_other_work(experiment);
+    /* The mean of writes leaves out their flushes, so it is shown only if some point has none. */
+    if (column == COLUMN_MEAN)
+        return !by_commit ||
+               some_point_lacks(experiment, experiment_op_column(experiment, OP_COMMIT, "mean"));
+    if (op_is_other_work(name.op_traits))
+        return is_mean || name.def == metric_def_of("iops") ||
+               (name.def == metric_def_of("mibps") && has_only_other_work(experiment));
+    /* Without flushes a commit is only a write. */
+    return is_mean && (name.op_traits & OPS_REQUEST || by_commit);
+}
+
 static void add_columns(struct table *table, const struct experiment *experiment)
 {
     size_t lead = phrase_lead_column(experiment);
     size_t latency = phrase_latency_column(experiment);
-    /* The mean of writes that leaves out their flushes would not compare with anything. */
-    bool by_commit = strncmp(experiment->columns.names[latency], "commit.", strlen("commit.")) == 0;
-    size_t mean = by_commit ? experiment_column(experiment, "commit.mean") : COLUMN_MEAN;
 
     for (size_t vary = 0; vary < experiment->spec.vary_count; vary++)
         if (vary != experiment->along)
@@ -218,8 +260,7 @@ static void add_columns(struct table *table, const struct experiment *experiment
     for (size_t column = 0; column < experiment->columns.count; column++) {
         bool matters = column == lead || is_required(experiment, column);
 
-        if (matters || column == latency || column == mean || column <= COLUMN_MIBPS ||
-            column == experiment_column(experiment, "trim.iops"))
+        if (matters || column == latency || is_background(experiment, column, latency))
             add_metric(table, experiment, column, matters);
     }
     if (mixes_bases(experiment))

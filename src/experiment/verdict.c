@@ -198,7 +198,8 @@ static bool is_failed_floor(const struct experiment *experiment, const struct po
         const struct require_spec *requirement = &experiment->spec.requirements[i];
 
         if (steers_search(experiment, requirement))
-            has_metrics &= experiment_point_has(experiment, point, requirement->metric);
+            has_metrics &= experiment_point_has(experiment, point,
+                                                experiment_column(experiment, requirement->metric));
     }
     return has_metrics;
 }

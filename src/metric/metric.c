@@ -84,6 +84,11 @@ const struct metric_def metric_defs[] = {
       .noun = "MiB/s" },
     { AMOUNT("sustained", QUANTITY_IOPS, OPS_TRANSFER, end_rate), .merge = MERGE_LOSSES,
       .basis = "iops" },
+    { AMOUNT("count", QUANTITY_COUNT, OPS_PRIMARY, count), .formerly = "ios" },
+    { AMOUNT("ops", QUANTITY_IOPS, OPS_PRIMARY, rate), .at_end = "sustained_ops",
+      .formerly = "iops", .noun = "ops/s" },
+    { AMOUNT("sustained_ops", QUANTITY_IOPS, OPS_PRIMARY, end_rate), .merge = MERGE_LOSSES,
+      .basis = "ops", .formerly = "sustained" },
     { "errors", QUANTITY_COUNT, SCOPE_OPERATION, .compute = errors, .traits = METRIC_EVERY_RUN },
 
     { LATENCY("mean", mean, 0) },

@@ -70,20 +70,27 @@ struct metric_def {
     const char *name;
     enum quantity quantity;
     enum metric_scope scope;
-    /* The traits of the operations that it covers unless its name picks one; 0: all. */
+    /* What it covers unless its name picks an operation: OPS_TRANSFER, OPS_PRIMARY or 0 for all. */
     unsigned covers;
     double (*compute)(const struct metric_sums *sums, const struct metric_def *def); /* or NAN */
     unsigned traits;
     enum metric_need need;
     enum metric_merge merge;
-    const char *basis;   /* the metric that `merge` refers to */
-    const char *at_end;  /* of a rate: the metric whose share of its basis lasted to the end */
-    const char *noun;    /* in sentences, if not its name */
-    uint64_t percentile; /* in parts of PERCENTILE_WHOLE */
+    const char *basis;    /* the metric that `merge` refers to */
+    const char *at_end;   /* of a rate: the metric whose share of its basis lasted to the end */
+    const char *formerly; /* in a result without it: this metric, plus the same of the trims */
+    const char *noun;     /* in sentences, if not its name */
+    uint64_t percentile;  /* in parts of PERCENTILE_WHOLE */
 };
 
 /* In the order of a result. A row without a name ends them. */
 extern const struct metric_def metric_defs[];
+
+/* Whether an operation with these traits is work that `ops` counts and `iops` leaves out. */
+static inline bool op_is_other_work(unsigned traits)
+{
+    return traits & OPS_PRIMARY && !(traits & OPS_TRANSFER);
+}
 
 enum { METRIC_PART_BYTES = 65 };
 

@@ -42,6 +42,8 @@ static const char *lack_of(const struct target_spec *target, const struct metric
     for (enum operation op = 0; op < OP_COUNT; op++)
         if (!def->covers || (operations[op].traits & def->covers && !target_lacks(target, op)))
             return NULL;
+    if (def->scope != SCOPE_OPERATION)
+        return "it covers reads and writes, and there are only trims";
     return "it covers reads and writes, and there are only trims; put trim. before its name";
 }
 

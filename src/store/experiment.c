@@ -292,6 +292,7 @@ static void write_probe(struct xml_writer *writer, const struct experiment *expe
     const struct probe *probe = &experiment->probes[step];
     const struct point *point = &experiment->points[probe->point];
     double iops = samples_value(&point->samples, probe->round - 1, COLUMN_IOPS);
+    double ops = samples_value(&point->samples, probe->round - 1, COLUMN_OPS);
     double latency =
         samples_value(&point->samples, probe->round - 1, phrase_latency_column(experiment));
 
@@ -306,6 +307,8 @@ static void write_probe(struct xml_writer *writer, const struct experiment *expe
         metric_attribute(writer, "Iops", "iops", iops);
     if (!isnan(latency))
         metric_attribute(writer, "Latency", "mean", latency);
+    if (!isnan(ops))
+        metric_attribute(writer, "Ops", "ops", ops);
     xml_close(writer);
 }
 
@@ -341,7 +344,7 @@ static void open_experiment(struct xml_writer *writer, const struct experiment *
                                          [KIND_SWEEP] = "sweep",
                                          [KIND_COMPARISON] = "comparison",
                                          [KIND_SEARCH] = "search" };
-    const char *const *metrics = experiment->columns.names;
+    char *const *metrics = experiment->columns.names;
 
     xml_open(writer, "Experiment");
     xml_attribute(writer, "Span", "%" PRIu32, experiment->span);

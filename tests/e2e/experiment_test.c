@@ -1,6 +1,7 @@
 /* Experiments through the binary: answers on the model disk, gates, and the shipped profiles. */
 #include <unistd.h>
 
+#include "e2e/network.h"
 #include "support/devices.h"
 #include "support/model.h"
 #include "support/shell.h"
@@ -44,6 +45,117 @@ TEST(the_capacity_is_channels_over_service_time)
     assert_valid(xml, "schema/results.xsd");
     assert_between(xpath_number(xml, MARKED("capacity") "/Setting/@Value"), 1200, 1700);
     ck_assert_str_eq(xpath_text(xml, "//Probe[last()]/@Confirming"), "true");
+}
+
+#define WRITING "diskspd -Rxml -Su -b4K -r -W0 --overwrite m/disk m/disk "
+#define POINT(id, name) "//Point[@Id=" #id "]/Metric[@Name='" name "']/@Value"
+
+/* Whatever their kind, the disk serves at most 25 requests a second. */
+TEST(a_mix_with_trims_has_the_knee_of_all_its_work)
+{
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 40000, .channels = 1 });
+    const char *xml =
+        shell_ok(WRITING "-o1 -d1 -w100 --set TrimRatio=80 --vary Rate=5,12,50,100").out;
+
+    assert_valid(xml, "schema/results.xsd");
+    ck_assert_str_eq(xpath_text(xml, "//Experiment/@Metric"), "ops");
+    assert_between(xpath_number(xml, MARKED("knee") "/Setting/@Value"), 50, 100);
+    assert_between(xpath_number(xml, POINT(3, "ops")), 19, 25);
+    assert_near(xpath_number(xml, "sum(//Summary/Metric[@Name='count']/@Value)"),
+                (double)model_request_count(&disk) - 4, 4);
+    assert_contains(xpath_text(xml, "//Answer"), " ops/s");
+    assert_contains(xpath_text(xml, "//Answer"), "trim.mean ");
+}
+
+TEST(trims_in_place_of_reads_are_no_loss)
+{
+    slow_disk("m", 40000);
+
+    const char *xml = shell_ok(WRITING "-o1 -d0.9 --vary TrimRatio=0,100").out;
+
+    assert_near(xpath_number(xml, "//Point[2]/Change[@Name='ops']/@Percent"), 0, 25);
+    ck_assert_double_eq(xpath_number(xml, POINT(2, "iops")), 0);
+    assert_lacks(xpath_text(xml, "//Answer"), "-100%");
+}
+
+/* A write of 20 ms and its flush of 50 ms make 14 commits a second. */
+TEST(flushes_and_commits_are_in_the_table)
+{
+    model_start("m", (struct model){ .service_us = 20000, .durable_us = 30000 });
+
+    const char *xml = shell_ok(WRITING "-o1 -d0.6 -w100 --vary FlushEvery=0,1").out;
+
+    assert_between(xpath_number(xml, POINT(2, "flush.mean")), 50, 70);
+    assert_between(xpath_number(xml, POINT(2, "commit.mean")), 70, 100);
+    assert_between(xpath_number(xml, POINT(2, "commit.iops")), 9, 14.3);
+    ck_assert_int_eq(xpath_count(xml, "//Column[. = 'mean ms' or . = 'flush.mean ms' or "
+                                      ". = 'commit.mean ms']"),
+                     3);
+}
+
+/* One at a time, a trim of 20 ms makes 50 a second, and so do a write and a flush of 10 ms each. */
+static const struct {
+    unsigned service_us;
+    const char *options;
+} searches[] = {
+    { 20000, "--set TrimRatio=100 --require 'trim.max<200ms'" },
+    { 10000, "-w100 --set FlushEvery=1 --require 'commit.max<200ms'" },
+};
+
+TEST_EACH(trims_and_commits_have_a_capacity, searches)
+{
+    slow_disk("m", searches[_i].service_us);
+
+    const char *xml =
+        shell_ok(WRITING "-o1 -d0.5 --vary Rate=20..160 %s", searches[_i].options).out;
+
+    assert_valid(xml, "schema/results.xsd");
+    assert_between(xpath_number(xml, MARKED("capacity") "/Setting/@Value"), 30, 56);
+    assert_between(xpath_number(xml, "//Probe[last()]/@Ops"), 28, 50);
+}
+
+/* The disk gives 200 a second for 1 s and then 25, which is over 100 on average. */
+TEST(a_rate_of_trims_must_last)
+{
+    struct model_fault slow = { MODEL_SLOW, .from_ms = 1000, .count = MODEL_FOREVER,
+                                .slow_us = 40000 };
+
+    model_start("m", (struct model){ .service_us = 5000, .faults = { slow } });
+    assert_contains(shell_expect(4, WRITING "-o1 -d2 --set TrimRatio=100 --require 'ops>50'").out,
+                    "ops/s at least 50, at the end of the window");
+}
+
+TEST(a_result_without_ops_is_a_baseline_for_them_and_resumes)
+{
+    const char *run = "diskspd -Su -b4K -r -W0 -d0.4 -o1 -w100 --set TrimRatio=50 --repeat 3";
+    const char *fast = slow_disk("a", 10000).path, *slow = slow_disk("b", 50000).path;
+
+    shell_ok("%s --out base.xml --overwrite %s %s", run, fast, fast);
+
+    double ops = xpath_number(read_text("base.xml"), POINT(1, "ops"));
+
+    shell_ok("sed -i -E '/Name=\"([a-z0-9.]*[._])?(ops|count)\"/d' base.xml");
+    assert_lacks(read_text("base.xml"), "Name=\"ops\"");
+    shell_ok("diskspd --report base.xml --require 'ops>10' --require 'target1.trim.count>0'");
+    shell_expect(4, "%s --baseline base.xml --require 'ops~20%%' --out new.xml --overwrite %s %s",
+                 run, slow, slow);
+    assert_near(xpath_number(read_text("new.xml"), "//Change[@Name='ops']/@Reference"), ops, 0.02);
+    shell_ok("%s --out base.xml --resume --overwrite %s %s", run, fast, fast);
+}
+
+TEST(a_rank_that_trims_slowly_is_a_straggler)
+{
+    network_isolate_for_mpi();
+    slow_disk("m0", 10000);
+    slow_disk("m1", 40000);
+
+    const char *xml = shell_ok("mpirun -n 2 diskspd-mpi -Rxml -Su -b4K -r -o1 -W0 -d1 "
+                               "--set TrimRatio=100 --overwrite 'm{rank}/disk' 'm{rank}/disk'")
+                          .out;
+
+    assert_contains(xpath_text(xml, "//Summary/Check[@Id='straggler'][@Status='suspect']"),
+                    "Rank 1 on");
+    assert_between(xpath_metric(xml, "ops"), 80, 125);
 }
 
 TEST(one_volume_against_another)

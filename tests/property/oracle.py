@@ -368,7 +368,13 @@ def wrong_figures(run, metrics):
             if op is None:
                 counts = [run.outstanding(t) for t in run.scope(scope)]
                 bounds["outstanding"] = tuple(map(sum, zip(*counts)))
-            if op in (None, "read", "write"):
+                counts = [run.completed(t, kind) for t in run.scope(scope)
+                          for kind in (None, "trim")]
+                bounds["count"] = tuple(map(sum, zip(*counts)))
+                least, most = map(sum, zip(*(run.rate(scope, kind, "iops")
+                                             for kind in (None, "trim"))))
+                bounds["ops"] = (least / ROUNDING - 0.001, most * ROUNDING + 0.001)
+            if op != "commit":
                 for name in ("iops", "mibps"):
                     least, most = run.rate(scope, op, name)
                     bounds[name] = (least / ROUNDING - 0.001, most * ROUNDING + 0.001)

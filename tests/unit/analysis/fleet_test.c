@@ -65,6 +65,39 @@ TEST(one_fast_rank_makes_no_stragglers_of_the_rest)
     assert_lacks(text, "Rank 0");
 }
 
+static const struct {
+    enum operation op;
+    double count, slow_count, slow_ms;
+    bool open_loop;
+    const char *said;
+} other_operations[] = {
+    { OP_TRIM, 1000, 500, 1, false, "did 500 ops/s, 50% of" },
+    { OP_TRIM, 1000, 1000, 3, true, "had a mean trim latency of 3" },
+    { OP_FLUSH, 1000, 1000, 3, true, "had a mean flush latency of 3" },
+    { OP_FLUSH, 5, 5, 3, true, "No rank fell far behind" },
+};
+
+TEST_EACH(any_operation_can_make_a_straggler, other_operations)
+{
+    enum operation op = other_operations[_i].op;
+    struct outcome merged = sample_outcome(1, 1, 1000, 1000);
+
+    sample_add(&merged, (struct sample_ios){ .op = op });
+    merged.targets[0].open_loop = other_operations[_i].open_loop;
+    for (size_t i = 0; i < 2; i++) {
+        struct metrics *own = &(op == OP_TRIM ? add_rank(0, NAN) : add_rank(1000, 1))->metrics;
+        const char *prefix = test_format("%s.", operations[op].name);
+        double count = i ? other_operations[_i].slow_count : other_operations[_i].count;
+
+        metrics_add_under(own, prefix, "ios", count);
+        metrics_add_under(own, prefix, "iops", count);
+        metrics_add_under(own, prefix, "mean", i ? other_operations[_i].slow_ms : 1);
+    }
+    fleet_conclude(&summary, &merged);
+    outcome_free(&merged);
+    assert_contains(summary.checks.items[0].text, other_operations[_i].said);
+}
+
 TEST(a_check_is_the_worst_of_any_rank)
 {
     static const enum check_status cache[] = { CHECK_OK, CHECK_INVALID, CHECK_SUSPECT,

@@ -93,6 +93,20 @@ TEST(flushes_stay_out_of_the_totals)
     ck_assert_double_eq(value("a.flush.mean"), 9);
 }
 
+TEST(primary_work_adds_the_trims_and_not_the_flushes)
+{
+    struct outcome outcome = sample_outcome(1, 1, 2000, 1000);
+
+    sample_add(&outcome, (struct sample_ios){ .op = OP_WRITE, .count = 8 });
+    sample_add(&outcome, (struct sample_ios){ .op = OP_FLUSH, .count = 4 });
+    sample_add(&outcome, (struct sample_ios){ .op = OP_TRIM, .count = 2 });
+    derive(&outcome);
+    ck_assert_double_eq(value("ios"), 8);
+    ck_assert_double_eq(value("count"), 10);
+    ck_assert_double_eq(value("a.ops"), 5);
+    ck_assert_double_eq(value("flush.ops"), 2);
+}
+
 TEST(waiting_counts_except_under_service)
 {
     struct outcome outcome = sample_outcome(2, 1, 1000, 1000);

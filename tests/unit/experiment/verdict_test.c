@@ -87,6 +87,12 @@ static const struct {
     { REQUIRE("iops", "Min='600'"), "iops=650 sustained=650", NULL, VERDICT_PASS, "Passed" },
     { REQUIRE("iops", "Min='600'"), "iops=650 sustained=300 drift", NULL, VERDICT_FAIL,
       "at the end of the window" },
+    { REQUIRE("ops", "Min='600'"), "iops=50 trim.iops=600", NULL, VERDICT_PASS, "650 ops/s" },
+    { REQUIRE("ops", "Min='600'"), "iops=50 sustained=50 trim.iops=600 trim.sustained=90", NULL,
+      VERDICT_FAIL, "at the end of the window (140)" },
+    { REQUIRE("ops", "Min='600'"), "iops=50 trim.iops=600 drift", NULL, VERDICT_INCONCLUSIVE,
+      "the rate fell" },
+    { REQUIRE("trim.ops", "Min='601'"), "iops=50 trim.iops=600", NULL, VERDICT_FAIL, "Failed" },
     { REQUIRE("iops", "Min='200'"), "iops=650 sustained=300 drift", NULL, VERDICT_PASS, "Passed" },
     { REQUIRE("iops", "Min='700'"), "iops=650 sustained=1000 drift", NULL, VERDICT_FAIL, "Failed" },
     { REQUIRE("iops", "Min='600'"), "iops=650 drift", NULL, VERDICT_INCONCLUSIVE, "the rate fell" },
@@ -167,9 +173,10 @@ TEST(trims_have_a_knee_and_flushed_writes_lead_with_their_commits)
     assert_contains(answer_of(measured("<Vary Key='RequestCount'>1 4 16</Vary>",
                                        "iops=0 trim.iops=100", "iops=0 trim.iops=400")),
                     "Knee at depth 4: 400 trims/s");
-    assert_contains(answer_of(measured("<Repeat>1</Repeat>",
-                                       "iops=9 mean=1 p99=1 commit.mean=7 commit.p99=8", NULL)),
-                    "commit.p99 8 ms");
+    assert_contains(
+        answer_of(measured("<Repeat>1</Repeat>",
+                           "iops=9 mean=1 p99=1 flush.mean=6 commit.mean=7 commit.p99=8", NULL)),
+        "commit.p99 8 ms");
 }
 
 #define SEARCH "<Vary Key='Rate' From='500' To='20000'/>" REQUIRE("p99", "Max='1'")
