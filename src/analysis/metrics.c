@@ -207,17 +207,6 @@ static bool was_seen(const struct op_stats *op)
     return false;
 }
 
-static uint64_t errors_of(const struct scope *scope, unsigned traits)
-{
-    uint64_t errors = 0;
-
-    for (size_t i = 0; i < scope->target_count; i++)
-        for (size_t k = 0; k < scope->targets[i].stats.count; k++)
-            if (scope->targets[i].stats.ops[k].traits & traits)
-                errors += scope->targets[i].stats.ops[k].errors;
-    return errors;
-}
-
 static uint64_t slowest_ns(const struct op_stats *op, enum timing timing, enum timing late)
 {
     return max_u64(op->by[timing].tally.max_ns, op->by[late].tally.max_ns);
@@ -237,27 +226,20 @@ static void cover_slowest(struct op_stats *commits, const struct op_stats *write
 }
 
 /* A commit is counted when its flush ends. So it would miss the failure of a write or a flush, and
- * a slow write among the last few, which no flush follows. */
-static void add_unfinished_commits(struct group *group, const struct scope *scope, const char *name)
+ * a slow write among the last few, which no flush follows. Writes alone are no evidence of commits,
+ * though: without any, there are no latencies. */
+static void add_unfinished_commits(struct op_stats *commits, const struct outcome_target *target)
 {
-    group->sums.errors =
-        fmax(group->sums.errors, (double)errors_of(scope, OPS_WRITING | OPS_FLUSHING));
-    /* A flush that failed shows that there were to be commits. A write does not. */
-    group->stats.errors += errors_of(scope, OPS_FLUSHING);
-    for (size_t i = 0; i < scope->target_count; i++) {
-        const struct io_stats *stats = &scope->targets[i].stats;
+    struct op_stats writes = outcome_sum(target, 1, OPS_WITH(OPS_WRITING));
 
-        for (size_t k = 0; k < stats->count; k++) {
-            if (strcmp(stats->ops[k].name, name) != 0 || !was_seen(&stats->ops[k]))
-                continue;
-
-            struct op_stats writes = outcome_sum(&scope->targets[i], 1, OPS_WITH(OPS_WRITING));
-
-            cover_slowest(&group->stats, &writes, TIMING_SERVICE, TIMING_LATE_SERVICE);
-            cover_slowest(&group->stats, &writes, TIMING_RESPONSE, TIMING_LATE_RESPONSE);
-            op_stats_free(&writes);
-        }
+    for (size_t i = 0; i < target->stats.count; i++)
+        if (target->stats.ops[i].traits & (OPS_WRITING | OPS_FLUSHING))
+            commits->errors += target->stats.ops[i].errors;
+    if (was_seen(commits)) {
+        cover_slowest(commits, &writes, TIMING_SERVICE, TIMING_LATE_SERVICE);
+        cover_slowest(commits, &writes, TIMING_RESPONSE, TIMING_LATE_RESPONSE);
     }
+    op_stats_free(&writes);
 }
 
 /* Free its stats. */
@@ -266,20 +248,23 @@ static struct group sum_group(const struct scope *scope, struct op_filter filter
     struct group group = { outcome_sum(scope->targets, scope->target_count, filter), scope->sums };
 
     group.sums.completed = group.stats.by[TIMING_SERVICE].tally;
-    if (filter.name)
-        group.sums.errors = (double)group.stats.errors;
-    if (filter.name && (group.stats.traits & (OPS_DURABLE | OPS_REQUEST)) == OPS_DURABLE)
-        add_unfinished_commits(&group, scope, filter.name);
     for (size_t i = 0; i < scope->target_count; i++) {
         const struct io_stats *stats = &scope->targets[i].stats;
         const struct end_shares *shares = &scope->end_shares[i];
 
-        for (size_t k = 0; k < stats->count; k++)
-            if (op_matches(filter, stats->ops[k].name, stats->ops[k].traits))
-                group.sums.end_rate += (double)stats->ops[k].by[TIMING_SERVICE].tally.count /
-                                       group.sums.seconds *
-                                       (filter.name ? shares->by_op[k] : shares->of_all);
+        for (size_t k = 0; k < stats->count; k++) {
+            const struct op_stats *op = &stats->ops[k];
+
+            if (!op_matches(filter, op->name, op->traits))
+                continue;
+            group.sums.end_rate += (double)op->by[TIMING_SERVICE].tally.count / group.sums.seconds *
+                                   (filter.name ? shares->by_op[k] : shares->of_all);
+            if (filter.name && (op->traits & (OPS_DURABLE | OPS_REQUEST)) == OPS_DURABLE)
+                add_unfinished_commits(&group.stats, &scope->targets[i]);
+        }
     }
+    if (filter.name)
+        group.sums.errors = (double)group.stats.errors;
     return group;
 }
 

@@ -157,7 +157,10 @@ static const struct {
     enum model_op op;
     uint64_t nth;
     double writes, flushes;
-} failures[] = { { MODEL_WRITE, 3, 1, 0 }, { MODEL_FLUSH, 3, 0, 1 }, { MODEL_FLUSH, 1, 0, 1 } };
+} failures[] = { { MODEL_WRITE, 1, 1, 0 },
+                 { MODEL_WRITE, 3, 1, 0 },
+                 { MODEL_FLUSH, 3, 0, 1 },
+                 { MODEL_FLUSH, 1, 0, 1 } };
 
 TEST_EACH(a_commit_fails_with_its_write_or_its_flush, failures)
 {

@@ -173,14 +173,28 @@ TEST(each_operation_has_its_own_errors_and_a_commit_those_of_its_parts)
     OP_OF(&outcome.targets[0], OP_WRITE)->errors = 2;
     OP_OF(&outcome.targets[0], OP_FLUSH)->errors = 4;
     OP_OF(&outcome.targets[1], OP_WRITE)->errors = 8;
-    for (size_t i = 0; i < 2; i++)
-        OP_OF(&outcome.targets[i], OP_COMMIT);
+    OP_OF(&outcome.targets[0], OP_COMMIT);
     derive(&outcome);
     ck_assert_double_eq(value("errors"), 15);
     ck_assert_double_eq(value("read.errors"), 1);
     ck_assert_double_eq(value("write.errors"), 10);
     ck_assert_double_eq(value("flush.errors"), 4);
-    ck_assert_double_eq(value("a.commit.errors"), 6);
+    ck_assert_double_eq(value("commit.errors"), 6);
     ck_assert_double_eq(value("b.read.errors"), 0);
     ck_assert(!exists("b.commit.errors"));
+}
+
+TEST(a_slow_write_counts_against_commits_but_does_not_stand_in_for_them)
+{
+    struct outcome outcome = sample_outcome(3, 1, 1000, 1000);
+
+    sample_add(&outcome, (struct sample_ios){ .op = OP_COMMIT, .latency_us = 2000 });
+    sample_add(&outcome, (struct sample_ios){ .target = 1, .op = OP_WRITE, .latency_us = 7000 });
+    sample_add(&outcome, (struct sample_ios){ .target = 2, .op = OP_WRITE, .latency_us = 9000 });
+    OP_OF(&outcome.targets[1], OP_COMMIT); /* the last target does not flush */
+    derive(&outcome);
+    ck_assert_double_eq(value("commit.ios"), 1);
+    ck_assert_double_eq(value("commit.max"), 7);
+    ck_assert_double_eq(value("a.commit.max"), 2);
+    ck_assert(!exists("b.commit.max"));
 }
