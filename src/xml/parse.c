@@ -11,26 +11,18 @@
 #include "base/notice.h"
 #include "xml/resources.h"
 
-/* libxml2 compares each attribute of an element with every earlier one. */
 enum { ATTRIBUTE_LIMIT = 256 };
+#define TOO_MANY_ATTRIBUTES "an element has more attributes than the limit of 256"
 
 #define SKIP_LIMIT_BYTES (64 * MIB)
 
 enum { LOOKAHEAD_BYTES = 32 };
-
-/* Where the text that the parser has been given ends. */
-struct tag_scan {
-    enum { IN_TEXT, AFTER_BRACKET, IN_TAG, IN_VALUE } place;
-    char quote;
-    unsigned attributes;
-};
 
 struct reading {
     struct xml_source *source;
     struct xml_filter filter;
     struct error *err;
     xmlParserCtxt *parser;
-    struct tag_scan scan;
     bool ends_with_root; /* whatever follows the root is the caller's */
 
     unsigned depth;
@@ -226,6 +218,11 @@ static void on_begin(void *parser, const xmlChar *name, const xmlChar *prefix, c
         refuse(reading, "elements are nested deeper than the limit of 64 levels");
         return;
     }
+    if (attribute_count + namespace_count > ATTRIBUTE_LIMIT) {
+        reading->source->unreadable = true;
+        refuse(reading, TOO_MANY_ATTRIBUTES);
+        return;
+    }
     if (reading->skipped_depth) {
         reading->skipped_depth++;
         if (reading->filter.skipped &&
@@ -289,28 +286,17 @@ static void on_text(void *parser, const xmlChar *text, int bytes)
         xmlSAX2Characters(parser, text, bytes);
 }
 
-/* Counts the attributes of each start tag before the parser spends minutes on one. */
-static bool has_few_attributes(struct tag_scan *scan, const char *text, size_t bytes)
+/* Before 2.12, libxml2 compares each attribute of a tag with every earlier one, and could spend
+ * minutes on a tag before reporting it. Its tables show when one is far past the limit. */
+static bool is_in_huge_tag(const xmlParserCtxt *parser)
 {
-    struct tag_scan now = *scan;
-
-    for (const char *at = text; at < text + bytes; at++) {
-        if (*at == '<') {
-            now = (struct tag_scan){ .place = AFTER_BRACKET };
-        } else if (now.place == AFTER_BRACKET) {
-            now.place = *at == '!' || *at == '?' ? IN_TEXT : IN_TAG;
-        } else if (now.place == IN_VALUE && *at == now.quote) {
-            now.place = IN_TAG;
-        } else if (now.place == IN_TAG && *at == '>') {
-            now.place = IN_TEXT;
-        } else if (now.place == IN_TAG && (*at == '"' || *at == '\'')) {
-            now = (struct tag_scan){ IN_VALUE, *at, now.attributes + 1 };
-            if (now.attributes > ATTRIBUTE_LIMIT)
-                return false;
-        }
-    }
-    *scan = now;
-    return true;
+#if LIBXML_VERSION < 21200
+    return parser->maxatts > 32 * ATTRIBUTE_LIMIT ||
+           parser->nsNr > 2 * XML_DEPTH_LIMIT * ATTRIBUTE_LIMIT;
+#else
+    (void)parser;
+    return false;
+#endif
 }
 
 static int feed(void *context, char *buffer, int capacity)
@@ -322,17 +308,15 @@ static int feed(void *context, char *buffer, int capacity)
         return 0;
     /* One byte more, so that a filter can see what follows an element. */
     reading->failed = !xml_source_fill(source, (size_t)capacity + 1, reading->err);
-
-    size_t bytes = min_u64(source->bytes - source->at, (size_t)capacity);
-
-    if (!reading->failed && !has_few_attributes(&reading->scan, source->text + source->at, bytes))
-        reading->failed = !error_input(
-            reading->err, "%s:%d: an element has more attributes than the limit of 256",
-            source->name, xmlSAX2GetLineNumber(reading->parser));
+    if (!reading->failed && reading->parser && is_in_huge_tag(reading->parser))
+        fail(reading, xmlSAX2GetLineNumber(reading->parser), TOO_MANY_ATTRIBUTES);
     if (reading->failed) {
         source->unreadable = true;
         return 0;
     }
+
+    size_t bytes = min_u64(source->bytes - source->at, (size_t)capacity);
+
     memcpy(buffer, source->text + source->at, bytes);
     source->at += bytes;
     return (int)bytes;

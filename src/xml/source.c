@@ -11,7 +11,6 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "base/utf8.h"
 
 #define PIECE_BYTES MIB
 #define UTF8_MARK "\xef\xbb\xbf"
@@ -26,10 +25,9 @@ struct xml_input {
     size_t raw_bytes;
     bool ended;
 
-    bool begun;
     bool marked_utf8;
     char declared[ENCODING_NAME_BYTES]; /* empty if the file names no encoding that can be true */
-    const char *encoding;               /* NULL while the text is UTF-8 */
+    const char *encoding;               /* of the converter; NULL before the first piece */
     iconv_t converter;
     uint64_t lines;
 };
@@ -46,17 +44,7 @@ static const char *utf16_flavour(const char *raw, size_t bytes)
     return NULL;
 }
 
-static size_t utf8_prefix_bytes(const char *raw, size_t bytes)
-{
-    size_t at = 0;
-    uint32_t code;
-
-    for (size_t length; at < bytes && (length = utf8_decode(raw + at, &code));)
-        at += length;
-    return at;
-}
-
-/* False also when the declaration names Unicode, which by now is known to be untrue. */
+/* For text that turns out not to be UTF-8, so false also if the declaration names Unicode. */
 static bool declared_encoding(const char *text, char name[ENCODING_NAME_BYTES])
 {
     text += strspn(text, " \t\r\n");
@@ -82,13 +70,16 @@ static size_t count_lines(const char *text, size_t bytes)
 static bool choose_encoding(struct xml_source *source, const char *encoding, struct error *err)
 {
     struct xml_input *input = source->input;
+    iconv_t converter = iconv_open("UTF-8", encoding);
 
-    input->converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)input->converter == -1)
+    if ((intptr_t)converter == -1)
         return error_input(err, "%s: the encoding %s is not known here; save the file as UTF-8",
                            source->name, encoding);
+    if (input->encoding)
+        iconv_close(input->converter);
+    input->converter = converter;
     input->encoding = encoding;
-    source->converted = true;
+    source->converted |= strcmp(encoding, "UTF-8") != 0;
     return true;
 }
 
@@ -106,63 +97,47 @@ static bool examine_start(struct xml_source *source, struct error *err)
     input->marked_utf8 = strncmp(input->raw, UTF8_MARK, 3) == 0;
     if (!declared_encoding(input->raw, input->declared))
         input->declared[0] = '\0';
-    return true;
+    return choose_encoding(source, "UTF-8", err);
 }
 
-/* Finds how much of what was read can be decoded now. Text is UTF-8 until it proves not to be. A
- * piece may end in part of a character, and so may a file that was cut. */
-static bool examine_piece(struct xml_source *source, size_t *bytes, struct error *err)
-{
-    struct xml_input *input = source->input;
-
-    *bytes = input->raw_bytes;
-    if (input->encoding || input->marked_utf8)
-        return true;
-
-    size_t valid = utf8_prefix_bytes(input->raw, input->raw_bytes);
-
-    if (*bytes - valid < LONGEST_CHARACTER_BYTES && !strchr(input->raw + valid, '>')) {
-        *bytes = input->ended ? *bytes : valid;
-        return true;
-    }
-    source->guessed_encoding = !input->declared[0];
-    return choose_encoding(source, input->declared[0] ? input->declared : "WINDOWS-1252", err);
-}
-
-/* Moves what was read to the end of the window. */
+/* Moves what was read to the end of the window, but for a character that is not whole yet. */
 static bool decode(struct xml_source *source, struct error *err)
 {
     struct xml_input *input = source->input;
-    size_t in_left = 0;
-
-    if ((!input->begun && !examine_start(source, err)) || !examine_piece(source, &in_left, err))
-        return false;
-
-    size_t out_left = input->encoding ? 3 * in_left : in_left;
+    size_t in_left = input->raw_bytes;
+    size_t out_left = 3 * in_left;
 
     source->text = memory_resize(source->text, source->bytes + out_left + 1, 1);
 
     char *in = input->raw;
     char *fresh = source->text + source->bytes;
     char *out = fresh;
-    bool valid = true;
+    bool valid =
+        iconv(input->converter, &in, &in_left, &out, &out_left) != (size_t)-1 || errno == EINVAL;
 
-    if (input->encoding) {
-        valid = iconv(input->converter, &in, &in_left, &out, &out_left) != (size_t)-1 ||
-                errno == EINVAL;
-    } else {
-        out = mempcpy(out, in, in_left);
-        in += in_left;
+    /* Windows programs mislabel their files, so text is UTF-8 until it proves not to be. Stray
+     * bytes after a mark, or at the very end, prove nothing, and are left to the parser. */
+    if (!valid && strcmp(input->encoding, "UTF-8") == 0) {
+        const char *other = input->declared[0] ? input->declared : "WINDOWS-1252";
+
+        if (!input->marked_utf8 && (in_left >= LONGEST_CHARACTER_BYTES || strchr(in, '>'))) {
+            source->guessed_encoding = !input->declared[0];
+            return choose_encoding(source, other, err) && decode(source, err);
+        }
+        if (input->marked_utf8 || input->ended) {
+            out = mempcpy(out, in, in_left);
+            in += in_left;
+        }
+        valid = true;
     }
     *out = '\0';
     input->raw_bytes -= (size_t)(in - input->raw);
     memmove(input->raw, in, input->raw_bytes + 1);
-    if (!input->begun && strncmp(fresh, UTF8_MARK, 3) == 0) {
+    if (source->passed_bytes + source->bytes == 0 && strncmp(fresh, UTF8_MARK, 3) == 0) {
         out -= 3;
         memmove(fresh, fresh + 3, (size_t)(out - fresh) + 1);
         source->converted = true;
     }
-    input->begun = true;
     input->lines += count_lines(fresh, (size_t)(out - fresh));
     source->bytes += (size_t)(out - fresh);
     if (!valid)
@@ -219,7 +194,8 @@ bool xml_source_fill(struct xml_source *source, size_t count, struct error *err)
         source->bytes -= old;
         source->at -= old;
         memmove(source->text, source->text + old, source->bytes + 1);
-        if (!read_raw(source, PIECE_BYTES, err) || !decode(source, err))
+        if (!read_raw(source, PIECE_BYTES, err) ||
+            (!source->input->encoding && !examine_start(source, err)) || !decode(source, err))
             return false;
         if (source->input->ended)
             close_input(source);
@@ -262,7 +238,7 @@ bool xml_source_open(const char *path, struct xml_source *source, struct error *
 static bool decode_once(struct xml_source *source, struct error *err)
 {
     source->input->ended = true;
-    if (!decode(source, err)) {
+    if (!examine_start(source, err) || !decode(source, err)) {
         xml_source_free(source);
         return false;
     }

@@ -1,5 +1,7 @@
 /* The text of a profile or a stored result, in UTF-8 whatever it was saved in. A result may be of
- * any size, so only a window on it is held. */
+ * any size, so only a window on it is held, which the source owns. It is decoded here and not by
+ * the parser, since it may be mislabelled, and may hold messages and several documents. A source is
+ * used by one thread. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

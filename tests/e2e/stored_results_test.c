@@ -143,6 +143,15 @@ TEST(characters_survive_wherever_the_pieces_of_a_file_end)
     }
 }
 
+/* The file is read in pieces of 1 MiB. */
+TEST_CASES(windows_1252_is_recognised_wherever_it_first_shows, 5)
+{
+    shell_ok("{ printf '<Results><A>'; yes '' | head -n %zu; printf '\\351t\\351</A></Results>'; } "
+             "> r.xml",
+             (size_t)MIB - strlen("<Results><A>") - (size_t)_i);
+    assert_contains(shell_ok("diskspd --report r.xml -Rxml | tail -n 1").out, "été</A>");
+}
+
 TEST(a_profile_of_the_greatest_size_is_read)
 {
     const char *tail = "<TimeSpans>" SPAN "</TimeSpans></Profile>";

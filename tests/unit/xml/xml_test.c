@@ -1,6 +1,7 @@
 #include <libxml/tree.h>
 #include <stdlib.h>
 
+#include "base/strbuf.h"
 #include "support/xpath.h"
 #include "xml/parse.h"
 #include "xml/schema.h"
@@ -48,6 +49,9 @@ static const struct {
     BYTES("<?xml version='1.0' encoding='utf-8'?><a>\xe9</a>"),
     BYTES("<?xml version=\"1.0\" encoding = \"IBM850\"?><a>\x82</a>"),
     BYTES("<a>\xe9</a>"),
+    BYTES("<Results>\xc3\xa9</Results>\xe9\r\n"),
+    BYTES("\xef\xbb\xbf<Results>\xc3\xa9</Results>\xe9"
+          "chec\r\n"),
     BYTES("\xff\xfe<\0a\0>\0\xe9\0<\0/\0a\0>\0"),
     BYTES("<\0a\0>\0\xe9\0<\0/\0a\0>\0"),
     BYTES("\xfe\xff\0<\0a\0>\0\xe9\0<\0/\0a\0>"),
@@ -99,6 +103,21 @@ TEST(nesting_and_attributes_are_limited)
         text_append(&attributes, " a%d='>'", i);
     ck_assert_ptr_null(parse(test_format("<a%s/>", (char *)test_keep(attributes)), NULL));
     assert_contains(err.text, "limit of 256");
+}
+
+/* Some releases of libxml2 would take many minutes to reach the end of such a tag. */
+TEST_CASES(a_tag_with_a_million_attributes_is_refused, 2)
+{
+    struct strbuf tag;
+
+    strbuf_open(&tag);
+    fputs("<a", tag.stream);
+    for (int i = 0; i < 1000000; i++)
+        fprintf(tag.stream, " %sa%d='u'", _i ? "xmlns:" : "", i);
+    fputs("/>", tag.stream);
+    strbuf_close(&tag);
+    ck_assert_ptr_null(parse(test_keep(tag.text), NULL));
+    assert_contains(err.text, "f.xml:1: an element has more attributes than the limit of 256");
 }
 
 static enum xml_verdict skip_b(void *context, xmlNode *element, unsigned depth)
