@@ -94,28 +94,48 @@ static bool is_shown(const struct outcome_target *target, unsigned traits)
     return true;
 }
 
+static void write_series_of(struct xml_writer *writer, const struct outcome_target *target,
+                            struct op_filter filter, const char *name, uint64_t width_ns,
+                            uint64_t window_ns)
+{
+    struct op_stats sum = io_stats_sum(&target->stats, filter);
+
+    if (sum.series.width_ns == 0)
+        sum.series.width_ns = width_ns;
+    series_widen(&sum.series, width_ns);
+    write_series(writer, &sum.series, name, window_ns);
+    op_stats_free(&sum);
+}
+
+static bool is_classic(const char *name)
+{
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        if (strcmp(name, classic_classes[i].name) == 0)
+            return true;
+    return false;
+}
+
+/* DiskSpd's classes of I/O come first, and then every other operation of which any completed. */
 static void write_all_series(struct xml_writer *writer, const struct outcome_target *target,
                              uint64_t window_ns)
 {
+    const struct io_stats *stats = &target->stats;
     uint64_t width_ns = 0;
 
-    for (size_t i = 0; i < target->stats.count; i++)
-        if (target->stats.ops[i].traits & OPS_TRANSFER)
-            width_ns = max_u64(width_ns, target->stats.ops[i].series.width_ns);
+    /* Reads and writes share a width. Any other operation keeps its own if that is greater. */
+    for (size_t i = 0; i < stats->count; i++)
+        if (stats->ops[i].traits & OPS_TRANSFER || width_ns == 0)
+            width_ns = max_u64(width_ns, stats->ops[i].series.width_ns);
     if (width_ns == 0)
         return;
     while (interval_count(window_ns, width_ns) > MOST_INTERVALS)
         width_ns *= 2;
-    for (size_t i = 0; i < CLASS_COUNT; i++) {
-        if (!is_shown(target, classic_classes[i].traits))
-            continue;
-
-        struct op_stats sum = io_stats_sum(&target->stats, OPS_WITH(classic_classes[i].traits));
-
-        series_widen(&sum.series, width_ns);
-        write_series(writer, &sum.series, classic_classes[i].name, window_ns);
-        op_stats_free(&sum);
-    }
+    for (const struct op_desc *op = classic_classes; op < classic_classes + CLASS_COUNT; op++)
+        if (is_shown(target, op->traits))
+            write_series_of(writer, target, OPS_WITH(op->traits), op->name, width_ns, window_ns);
+    for (const struct op_stats *op = stats->ops; op < stats->ops + stats->count; op++)
+        if (op->series.length > 0 && !is_classic(op->name))
+            write_series_of(writer, target, OP_NAMED(op->name), op->name, width_ns, window_ns);
 }
 
 static void write_curve(struct xml_writer *writer, const struct latencies *latencies,
@@ -158,7 +178,7 @@ static void write_curves(struct xml_writer *writer, const struct outcome_target 
 {
     write_curve_of(writer, target, OPS_WITH(OPS_TRANSFER));
     for (size_t i = 0; i < target->stats.count; i++)
-        if (is_shown(target, target->stats.ops[i].traits))
+        if (!is_classic(target->stats.ops[i].name) || is_shown(target, target->stats.ops[i].traits))
             write_curve_of(writer, target, OP_NAMED(target->stats.ops[i].name));
 }
 

@@ -89,6 +89,15 @@ TEST(a_damaged_histogram_is_refused)
                     "the operation \"read\" of target1 is damaged: the histogram of <Service>");
 }
 
+TEST(a_target_that_only_trims_has_a_series_of_them)
+{
+    const char *xml = shell_ok(SHORT "-c1M -r --set TrimRatio=100 a.dat").out;
+
+    assert_sound(xml);
+    ck_assert_str_eq(xpath_text(xml, "//Series[1]/@Op"), "total");
+    ck_assert_int_eq(xpath_count(xml, "//Series[@Op='trim'][translate(@Iops, '0 ', '')]"), 1);
+}
+
 TEST(latency_buckets_keep_their_places_and_spellings)
 {
     static const char *const tail[] = { "99.9",     "99.99",     "99.999",     "99.9999",

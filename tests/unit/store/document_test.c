@@ -132,6 +132,22 @@ TEST(the_chart_series_shows_a_stall_and_scales_its_last_interval)
     ck_assert_str_eq(xpath_text(xml, "//Curve/@Percent"), "0 1 10 25 50 65 75 85 90 95 98 99");
 }
 
+TEST(any_other_operation_has_its_series_after_the_total)
+{
+    struct outcome outcome = sample_outcome(1, 1, 300, 1000);
+    struct op_stats *stat =
+        io_stats_op(&outcome.targets[0].stats, &(struct op_desc){ "stat", OPS_PRIMARY });
+
+    series_init(&stat->series, 100 * NS_PER_MS, 3);
+    series_add(&stat->series, 150 * NS_PER_MS, &(struct tally){ .count = 25 });
+    sample_add(&outcome, (struct sample_ios){ .count = 10, .latency_us = 250 });
+
+    const char *xml = written(&timed, &outcome);
+    ck_assert_int_eq(xpath_count(xml, "//Series"), 2);
+    ck_assert_str_eq(xpath_text(xml, "//Series[1][@Op='total']/@Iops"), "100.0 0 0");
+    ck_assert_str_eq(xpath_text(xml, "//Series[2][@Op='stat']/@Iops"), "0 250.0 0");
+}
+
 TEST(a_long_final_stall_stays_within_100_intervals)
 {
     struct outcome outcome = sample_outcome(1, 1, 35200, 1000);
