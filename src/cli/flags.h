@@ -1,9 +1,10 @@
-/* DiskSpd's flags, as a table. Each becomes edits to the profile, or a member of the options. */
+/* DiskSpd's flags, as a table. Each becomes edits to the profile, or a member of the options,
+ * which then own copies of its text. Main thread only. */
 #pragma once
 #include <stdbool.h>
-#include <stdint.h>
+#include <stddef.h>
 
-#include "cli/options.h"
+#include "cli/command.h"
 
 enum flag_value {
     VALUE_NONE,
@@ -12,16 +13,18 @@ enum flag_value {
     VALUE_REQUIRED
 };
 
-struct flag_use;
 struct flag_reader;
 
 struct flag {
     const char *name; /* without the dash */
     enum flag_value takes;
-    bool (*read)(struct flag_reader *reader, const struct flag_use *use);
-    const char *key;   /* the element that it sets */
-    const char *bare;  /* the value when none is given */
-    unsigned least;    /* of a number */
+    bool (*read)(struct flag_reader *reader); /* NULL: it sets `key` to `bare` */
+    const char *key;                          /* the element that it sets */
+    const char *bare;                         /* the value when none is given */
+    struct {
+        const char *key, *value;
+    } also;            /* a second element that it sets, always to this value */
+    bool above_zero;   /* its number or size must be */
     bool with_profile; /* may accompany -X */
 };
 
@@ -44,6 +47,3 @@ bool flags_read(const struct flag_use *uses, size_t count, struct options *optio
 /* Adds an edit with copies of the three texts. */
 struct profile_edit *flags_add_edit(struct options *options, enum edit_kind kind, const char *key,
                                     const char *value, const char *origin);
-
-/* The entry of profile_formats with this name, or NULL. */
-const char *flags_find_format(const char *name);
