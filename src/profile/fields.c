@@ -5,11 +5,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/report_format.h"
 #include "base/units.h"
 #include "profile/profile.h"
-
-const char *const profile_formats[] = { "text", "xml",      "summary", "html", "csv",
-                                        "json", "markdown", "junit",   NULL };
 
 #define GROUP .kind = KIND_GROUP
 #define TEXT .kind = KIND_TEXT

@@ -67,9 +67,6 @@ struct field {
 
 extern const struct field fields[FIELD_COUNT];
 
-/* The values of ResultFormat, ending with NULL. */
-extern const char *const profile_formats[];
-
 static inline bool field_is(enum field_id id, enum field_trait trait)
 {
     return fields[id].traits & trait;

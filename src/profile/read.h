@@ -4,7 +4,6 @@
 #include <stddef.h>
 
 #include "profile/diagnostics.h"
-#include "profile/fields.h"
 #include "profile/profile.h"
 
 enum edit_kind {
@@ -56,3 +55,6 @@ struct profile *profile_read_stored(char *path, const char *text);
 
 /* Takes NULL too. */
 void profile_free(struct profile *profile);
+
+/* The values of ResultFormat, under their older name. */
+#define profile_formats report_format_names
