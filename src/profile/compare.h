@@ -1,5 +1,6 @@
 /* What differs between two profiles. Time spans and targets are matched by position. How a run is
- * presented (format, progress, verbosity, description) or judged (Require) does not count. */
+ * presented (format, progress, verbosity, description) or what is required of it does not count.
+ * The differences are the caller's, and point into neither profile. */
 #pragma once
 #include <stddef.h>
 

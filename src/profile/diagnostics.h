@@ -1,5 +1,6 @@
 /* The errors and warnings of a command line and its profile, gathered so that a user sees them all
- * at once. Each text is kept once, and a flood is cut short. Start one as { 0 }. */
+ * at once. Each text is kept once, and a flood is cut short. Start one as { 0 }. It owns its texts,
+ * and belongs to one thread. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,5 +1,6 @@
 /* A profile as a tree that can be edited, in which each value knows where it came from. An
- * attribute is a child like any other. Children keep the order in which they were added. */
+ * attribute is a child like any other. Children keep the order in which they were added. A
+ * document owns its nodes and the strings given to document_keep. One thread at a time. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

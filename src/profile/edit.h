@@ -1,6 +1,23 @@
-/* The one way in which flags, --set and the points of an experiment change a document. */
+/* The one way in which flags, --set and the points of an experiment change a document: a key names
+ * a field and the time spans or targets that own it, and a change sets it in one of them. Keeps no
+ * state. */
 #pragma once
 #include "profile/document.h"
+
+/* [timespan.][target.]Element[.Child...] */
+struct key {
+    enum field_id id;
+    struct value_text names[2]; /* a lone name may be a time span's or a target's */
+    size_t name_count;
+};
+
+bool key_parse(const char *text, struct key *key, struct origin origin, struct diagnostics *list);
+
+/* The first time span or target that the key reaches within `span`, after `previous` (or NULL). */
+struct node *key_next_owner(const struct key *key, struct node *span, const struct node *previous);
+
+#define FOR_EACH_OWNER(owner, key, span)                                                           \
+    for (struct node * (owner) = NULL; ((owner) = key_next_owner((key), (span), (owner)));)
 
 struct change {
     enum field_id id;

@@ -3,49 +3,17 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "profile/read.h"
 
 enum { NAME_COLUMNS = 22, TEXT_COLUMNS = 76 };
 
-/* Installed under a prefix, or else built in the source tree. To be freed; NULL if neither. */
-static char *find_folder(void)
-{
-    static const char *const places[] = { "../share/diskspd/profiles", "../profiles",
-                                          "../../profiles" };
-    char *binary = realpath("/proc/self/exe", NULL);
-    char *slash = binary ? strrchr(binary, '/') : NULL;
-    char *folder = NULL;
-
-    for (size_t i = 0; slash && !folder && i < COUNT_OF(places); i++) {
-        char *place = text_format("%.*s/%s", (int)(slash - binary), binary, places[i]);
-
-        folder = realpath(place, NULL);
-        free(place);
-    }
-    free(binary);
-    return folder;
-}
-
 static size_t stem_length(const char *name)
 {
     size_t length = strlen(name);
 
     return length > 4 && strcmp(name + length - 4, ".xml") == 0 ? length - 4 : length;
-}
-
-char *library_find(const char *name)
-{
-    char *folder = strchr(name, '/') ? NULL : find_folder();
-    char *path = folder ? text_format("%s/%s.xml", folder, name) : NULL;
-
-    free(folder);
-    if (path && access(path, F_OK) == 0)
-        return path;
-    free(path);
-    return NULL;
 }
 
 static void print_wrapped(FILE *out, const char *text)
@@ -83,7 +51,7 @@ static int is_profile(const struct dirent *entry)
 
 bool library_list(FILE *out, struct error *err)
 {
-    char *folder = find_folder();
+    char *folder = profile_shipped_folder();
     struct dirent **entries = NULL;
     int count = folder ? scandir(folder, &entries, is_profile, alphasort) : 0;
 

@@ -1,12 +1,9 @@
-/* The profiles that ship with the product, found beside the running binary. */
+/* --list-profiles: the profiles that ship with the product. Main thread only. */
 #pragma once
 #include <stdbool.h>
 #include <stdio.h>
 
 #include "base/error.h"
-
-/* The path of the shipped profile with this bare name ("quick"), to be freed, or NULL. */
-char *library_find(const char *name);
 
 /* Prints each shipped profile's name and description. */
 bool library_list(FILE *out, struct error *err);

@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "profile/points.h"
+#include "profile/profile.h"
 
 static bool is_omitted(struct node *node, void *context)
 {
@@ -16,7 +16,7 @@ static void apply_defaults(struct node *node)
 {
     bool present[FIELD_COUNT] = { false };
 
-    if (node->id + 1 == FIELD_COUNT || fields[node->id + 1].parent != node->id)
+    if (!field_next_child(node->id, F_NONE))
         return;
     node_remove_if(node, is_omitted, NULL);
     FOR_EACH_CHILD (child, node)
@@ -58,24 +58,22 @@ void normalise_profile(struct document *document, bool has_experiment)
     apply_defaults(root);
 }
 
-static void normalise_cache(struct node *target, const struct experiment_spec *pending)
+static void normalise_cache(struct node *target, const bool *pending)
 {
     const struct node *legacy = node_find(target, F_LEGACY_NO_CACHE);
 
-    if (legacy && legacy->number && !experiment_varies(pending, F_LEGACY_NO_CACHE)) {
+    if (legacy && legacy->number && !pending[F_LEGACY_NO_CACHE]) {
         node_put(target, F_NO_OS_CACHE, true)->origin = legacy->origin;
         node_put(target, F_WRITE_THROUGH, true)->origin = legacy->origin;
     }
     node_remove(target, F_LEGACY_NO_CACHE);
-    if (node_number(target, F_NO_LOCAL_CACHE) && !experiment_varies(pending, F_NO_LOCAL_CACHE))
+    if (node_number(target, F_NO_LOCAL_CACHE) && !pending[F_NO_LOCAL_CACHE])
         node_remove(target, F_NO_OS_CACHE);
 }
 
-static void normalise_content(struct node *content, const struct experiment_spec *pending,
-                              struct diagnostics *list)
+static void normalise_content(struct node *content, const bool *pending, struct diagnostics *list)
 {
-    if (!content || experiment_varies(pending, F_PATTERN) ||
-        experiment_varies(pending, F_SOURCE_SIZE))
+    if (!content || pending[F_PATTERN] || pending[F_SOURCE_SIZE])
         return;
     if (node_number(content, F_PATTERN) == PATTERN_RANDOM &&
         node_number(content, F_SOURCE_SIZE) == 0) {
@@ -90,8 +88,7 @@ static void normalise_content(struct node *content, const struct experiment_spec
 }
 
 /* Makes BlockSize the largest size of a mix, and returns the smallest. */
-static uint64_t normalise_sizes(struct node *target, const struct experiment_spec *pending,
-                                struct diagnostics *list)
+static uint64_t normalise_sizes(struct node *target, const bool *pending, struct diagnostics *list)
 {
     const struct node *block = node_find(target, F_BLOCK_SIZE);
     uint64_t smallest = UINT64_MAX;
@@ -103,7 +100,7 @@ static uint64_t normalise_sizes(struct node *target, const struct experiment_spe
     }
     if (largest == 0)
         return node_number(target, F_BLOCK_SIZE);
-    if (block && block->text && block->number != largest && !experiment_varies(pending, F_SIZE))
+    if (block && block->text && block->number != largest && !pending[F_SIZE])
         diagnose_warning(list, block->origin, "BlockSize has no effect beside BlockSizes");
     node_put(target, F_BLOCK_SIZE, largest);
     return smallest;
@@ -148,8 +145,7 @@ static void complete_ranges(struct node *ranges, enum field_id range_id, enum fi
     node_put(rest, io_id, 100 - io_percent);
 }
 
-static void normalise_target(struct node *target, const struct experiment_spec *pending,
-                             struct diagnostics *list)
+static void normalise_target(struct node *target, const bool *pending, struct diagnostics *list)
 {
     normalise_cache(target, pending);
     normalise_content(node_find(target, F_CONTENT), pending, list);
@@ -158,11 +154,11 @@ static void normalise_target(struct node *target, const struct experiment_spec *
     complete_ranges(node_find(target, F_ABSOLUTE), F_ABSOLUTE_RANGE, F_ABSOLUTE_IO);
     if (node_number(target, F_PRIORITY) == 0)
         node_put(target, F_PRIORITY, fields[F_PRIORITY].fallback);
-    if (node_number(target, F_THROUGHPUT) == 0 && !experiment_varies(pending, F_THROUGHPUT))
+    if (node_number(target, F_THROUGHPUT) == 0 && !pending[F_THROUGHPUT])
         node_remove(node_find(target, F_THROUGHPUT), F_THROUGHPUT_UNIT);
 }
 
-static void normalise_affinity(struct node *span, const struct experiment_spec *pending)
+static void normalise_affinity(struct node *span, const bool *pending)
 {
     struct node *affinity = node_find(span, F_AFFINITY);
     const struct node *traversal = node_find(span, F_TRAVERSAL);
@@ -181,14 +177,13 @@ static void normalise_affinity(struct node *span, const struct experiment_spec *
     if (traversal && traversal->origin.line && !traversal->number &&
         !node_number(traversal, F_TRAVERSAL_GROUP) &&
         !node_number(traversal, F_TRAVERSAL_EFFICIENCY) &&
-        (node_number(span, F_DISABLE_AFFINITY) || experiment_varies(pending, F_DISABLE_AFFINITY)))
+        (node_number(span, F_DISABLE_AFFINITY) || pending[F_DISABLE_AFFINITY]))
         node_remove(span, F_TRAVERSAL);
 }
 
-void normalise_span(struct node *span, const struct experiment_spec *experiment, bool is_point,
+void normalise_span(struct node *span, bool in_experiment, const bool pending[FIELD_COUNT],
                     struct diagnostics *list)
 {
-    const struct experiment_spec *pending = is_point ? NULL : experiment;
     bool has_passes = false;
 
     FOR_EACH_NODE (target, span, F_TARGET) {
@@ -200,7 +195,7 @@ void normalise_span(struct node *span, const struct experiment_spec *experiment,
         node_put(span, F_WARMUP, 0);
     if (!has_passes && !node_find(span, F_DURATION))
         node_add(span, F_DURATION, span->origin);
-    if (experiment) {
+    if (in_experiment) {
         node_put(span, F_MEASURE_LATENCY, true);
         node_put(span, F_MEASURE_SERIES, true);
     }

@@ -1,15 +1,16 @@
-/* A path is any bytes, and XML holds only most of UTF-8. Such a path can be run, but a printed
- * profile or a result misspells it, and must never lead to another file. */
+/* The paths in a document, which are those of targets, of source files and in a Vary of either.
+ * A path is any bytes, and XML holds only most of UTF-8. Such a path can be run, but a printed
+ * profile or a result misspells it, and must never lead to another file. Keeps no state. */
 #pragma once
 #include "profile/document.h"
-#include "profile/read.h"
 
-/* Takes NULL too. */
-bool paths_fit_xml(const char *path);
-
-/* Refuses -Rpxml if the printed profile would name another file. */
-bool paths_can_be_printed(const struct node *root, const struct profile_request *request,
+/* Puts copies of the command line's targets in place of *1, *2 and so on. With no arguments the
+ * templates stay, and only their form is checked. */
+void paths_fill_templates(struct document *document, char *const *arguments, size_t argument_count,
                           struct diagnostics *list);
+
+/* Refuses each path for which the printed profile would name another file. */
+bool paths_can_be_printed(const struct node *root, struct diagnostics *list);
 
 /* Refuses the paths that were misspelt when a result was written. */
 void paths_check_stored(const struct node *root, struct diagnostics *list);

@@ -5,9 +5,8 @@
 
 #include "base/memory.h"
 #include "profile/edit.h"
-#include "profile/key.h"
 #include "profile/normalise.h"
-#include "profile/points_check.h"
+#include "profile/rules.h"
 #include "profile/shape.h"
 #include "profile/spec.h"
 
@@ -78,12 +77,16 @@ static char *describe(const struct span_point *point)
 }
 
 /* Fills in the span of a point that has its settings. */
-static bool build(const struct node *base, struct span_point *point, struct judge *judge,
+static bool build(const struct node *base, struct span_point *point, struct rule_checker *checker,
                   struct diagnostics *list)
 {
+    static const bool none_pending[FIELD_COUNT];
+
+    if (checker)
+        checker->requests_varied = experiment_varies(point->span.experiment, F_REQUESTS);
     if (point->setting_count == 0) {
         spec_read_span(base, &point->span);
-        return !judge || rules_check_span(judge, &point->span, base);
+        return !checker || rules_check_span(checker, &point->span, base);
     }
 
     /* Block sizes go first, so that the alignment they carry along does not undo a varied one. */
@@ -93,31 +96,36 @@ static bool build(const struct node *base, struct span_point *point, struct judg
 
     bool valid = shape_check(copy, list);
     if (valid) {
-        normalise_span(copy, point->span.experiment, true, list);
+        normalise_span(copy, true, none_pending, list);
         spec_read_span(copy, &point->span);
     }
-    if (valid && judge) {
+    if (valid && checker) {
         char *description = describe(point);
 
-        judge->point = description;
-        valid = rules_check_span(judge, &point->span, copy);
-        judge->point = NULL;
+        checker->point = description;
+        valid = rules_check_span(checker, &point->span, copy);
+        checker->point = NULL;
         free(description);
     }
     node_free(copy);
     return valid;
 }
 
-bool points_check(const struct profile *profile, size_t span, struct judge *judge,
-                  struct diagnostics *list)
+bool points_prepare(const struct profile *profile, size_t span, struct rule_checker *checker,
+                    struct diagnostics *list)
 {
+    struct experiment_spec *experiment = profile->spans[span].experiment;
+    bool varied[FIELD_COUNT];
     bool valid = true;
 
+    for (enum field_id id = F_NONE; id < FIELD_COUNT; id++)
+        varied[id] = experiment_varies(experiment, id);
+    normalise_span(profile->document->spans[span], experiment != NULL, varied, list);
     for (size_t i = 0; valid && i < span_point_count(&profile->spans[span]); i++) {
         struct span_point point;
 
-        list_settings(profile->spans[span].experiment, i, &point);
-        valid = build(profile->document->spans[span], &point, judge, list);
+        list_settings(experiment, i, &point);
+        valid = build(profile->document->spans[span], &point, checker, list);
         span_point_free(&point);
     }
     return valid;
@@ -137,7 +145,7 @@ bool profile_probe(const struct profile *profile, size_t span, uint64_t value,
                    struct span_point *point, struct error *err)
 {
     struct diagnostics list = { 0 };
-    struct judge judge = { .list = &list };
+    struct rule_checker checker = { .list = &list };
 
     list_settings(profile->spans[span].experiment, 0, point);
     if (point->setting_count == 0)
@@ -145,7 +153,7 @@ bool profile_probe(const struct profile *profile, size_t span, uint64_t value,
     free(point->settings[0].value);
     point->settings[0].value = text_format("%" PRIu64, value);
 
-    bool valid = build(profile->document->spans[span], point, &judge, &list);
+    bool valid = build(profile->document->spans[span], point, &checker, &list);
     if (!valid) {
         diagnostics_to_error(&list, err);
         span_point_free(point);

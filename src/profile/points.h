@@ -1,4 +1,5 @@
-/* The points of an experiment, each made on demand as a time span of its own. */
+/* The points of an experiment, each made on demand as a time span of its own, which the caller
+ * frees before the profile. Making one only reads the profile. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,7 +30,7 @@ size_t experiment_entry_of(const struct experiment_spec *experiment, size_t poin
 /* Whether any key names this field. The experiment may be NULL. */
 bool experiment_varies(const struct experiment_spec *experiment, enum field_id id);
 
-/* Indexes count from 0. Loading has validated every point, so this cannot fail. */
+/* Indexes count from 0. profile_read has checked every point, so this cannot fail. */
 void profile_point(const struct profile *profile, size_t span, size_t index,
                    struct span_point *point);
 
@@ -38,3 +39,11 @@ bool profile_probe(const struct profile *profile, size_t span, uint64_t value,
                    struct span_point *point, struct error *err);
 
 void span_point_free(struct span_point *point);
+
+struct diagnostics;
+struct rule_checker;
+
+/* For profile_read: normalises a time span, then makes and checks its points until one fails.
+ * Without a checker, only the shape of each is checked. */
+bool points_prepare(const struct profile *profile, size_t span, struct rule_checker *checker,
+                    struct diagnostics *list);

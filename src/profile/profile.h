@@ -1,5 +1,6 @@
-/* What was asked for: a valid profile as plain data, with every default filled in. Read-only once
- * loaded. It says nothing about the machine; the plan resolves that. */
+/* What was asked for: a valid profile as plain data, with every default filled in. It says nothing
+ * about the machine; the plan resolves that. A profile owns all that it points to, and does not
+ * change once it has been read, so any thread may look at it. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -254,6 +255,48 @@ struct profile {
     struct etw_spec etw;
     struct span_spec *spans; /* with a Vary, the first point; see profile/points.h */
     size_t span_count;
+};
+
+/* What a profile is made from: a file, edits from the command line, or both. See profile/read.h. */
+
+enum edit_kind {
+    EDIT_SET,    /* key=value; an empty value removes the element */
+    EDIT_ADD,    /* one more of an element that repeats, with `attributes` */
+    EDIT_VARY,   /* the value is what --vary takes after the "=" */
+    EDIT_REQUIRE /* the key is a metric, and attributes[0] is Max, Min or WorseBy */
+};
+
+struct edit_attribute {
+    const char *name; /* NULL: unused */
+    char *value;
+};
+
+struct profile_edit {
+    enum edit_kind kind;
+    char *key;
+    char *value;
+    struct edit_attribute attributes[2];
+    bool strict;  /* of a limit: typed with < or >, not <= or >= */
+    char *origin; /* the flag, as typed */
+};
+
+enum profile_purpose {
+    PURPOSE_RUN,
+    PURPOSE_PRINT, /* templates may stay unfilled */
+    PURPOSE_STORED /* it describes a finished run, so the rules on combinations do not apply */
+};
+
+struct profile_request {
+    enum profile_purpose purpose;
+    /* A profile, a result that holds one, the name of a shipped profile, or "-" for standard input.
+     * With neither this nor `text`, the edits apply to one time span that holds `targets`. */
+    char *path;
+    const char *text; /* XML to read instead; `path`, if any, names it in messages */
+    char **targets;
+    size_t target_count;
+    struct profile_edit *edits; /* applied in order */
+    size_t edit_count;
+    bool under_way; /* the batch has begun, so a limit that cannot be met only earns a warning */
 };
 
 /* What follows from several settings. The plan and the checks must agree on these. */

@@ -3,36 +3,57 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "profile/document_xml.h"
 #include "profile/experiment.h"
-#include "profile/import.h"
-#include "profile/library.h"
 #include "profile/normalise.h"
 #include "profile/paths.h"
 #include "profile/points.h"
-#include "profile/points_check.h"
-#include "profile/print.h"
 #include "profile/request.h"
 #include "profile/requirements.h"
-#include "profile/seeds.h"
+#include "profile/rules.h"
 #include "profile/shape.h"
 #include "profile/spec.h"
-#include "profile/templates.h"
 
 static const struct origin nowhere;
+
+char *profile_shipped_folder(void)
+{
+    static const char *const places[] = { "../share/diskspd/profiles", "../profiles",
+                                          "../../profiles" };
+    char *binary = realpath("/proc/self/exe", NULL);
+    char *slash = binary ? strrchr(binary, '/') : NULL;
+    char *folder = NULL;
+
+    for (size_t i = 0; slash && !folder && i < COUNT_OF(places); i++) {
+        char *place = text_format("%.*s/%s", (int)(slash - binary), binary, places[i]);
+
+        folder = realpath(place, NULL);
+        free(place);
+    }
+    free(binary);
+    return folder;
+}
 
 /* A file of that name wins over a shipped profile. */
 static char *resolve(const struct profile_request *request)
 {
+    const char *name = request->path;
     struct stat status;
-    bool is_file = stat(request->path, &status) == 0 && !S_ISDIR(status.st_mode);
-    char *shipped =
-        is_file || request->purpose == PURPOSE_STORED ? NULL : library_find(request->path);
+    bool is_file = stat(name, &status) == 0 && !S_ISDIR(status.st_mode);
+    bool may_be_shipped = !is_file && !strchr(name, '/') && request->purpose != PURPOSE_STORED;
+    char *folder = may_be_shipped ? profile_shipped_folder() : NULL;
+    char *shipped = folder ? text_format("%s/%s.xml", folder, name) : NULL;
 
-    return shipped ? shipped : text_copy(request->path);
+    free(folder);
+    if (shipped && access(shipped, F_OK) == 0)
+        return shipped;
+    free(shipped);
+    return text_copy(name);
 }
 
 static bool is_unknown_name(const char *path)
@@ -42,8 +63,8 @@ static bool is_unknown_name(const char *path)
     return path && !strchr(path, '/') && stat(path, &status) != 0;
 }
 
-static bool read_document(struct profile *profile, const struct profile_request *request,
-                          struct diagnostics *list)
+static bool read_source(struct profile *profile, const struct profile_request *request,
+                        struct diagnostics *list)
 {
     struct xml_source source;
     struct error err;
@@ -62,7 +83,7 @@ static bool read_document(struct profile *profile, const struct profile_request 
                               is_unknown_name(profile->source_path)
                                   ? "; diskspd --list-profiles names the shipped profiles"
                                   : "");
-    ok = import_profile(profile->document, &source, request->purpose == PURPOSE_STORED, list);
+    ok = document_read(profile->document, &source, request->purpose == PURPOSE_STORED, list);
     xml_source_free(&source);
     return ok;
 }
@@ -75,15 +96,15 @@ static bool assemble(struct profile *profile, const struct profile_request *requ
 
     if (!request->path && !request->text)
         fills_templates = request_build(document, request);
-    else if (!read_document(profile, request, list))
+    else if (!read_source(profile, request, list))
         return false;
     for (size_t i = 0; i < request->edit_count; i++)
         request_edit(document, &request->edits[i], list);
     if (request->purpose != PURPOSE_STORED && document->from_result)
         paths_check_stored(document->root, list);
     if (request->purpose != PURPOSE_STORED)
-        templates_fill(document, request->targets, fills_templates ? request->target_count : 0,
-                       list);
+        paths_fill_templates(document, request->targets,
+                             fills_templates ? request->target_count : 0, list);
     FOR_EACH_NODE (span, document->root, F_SPAN)
         experiment_seed(document, span);
     return true;
@@ -120,24 +141,33 @@ static bool read_experiments(struct profile *profile, struct diagnostics *list)
     return list->error_count == errors_before && check_run_count(runs, list);
 }
 
-static bool judge_spans(struct profile *profile, const struct profile_request *request,
+static bool check_spans(struct profile *profile, const struct profile_request *request,
                         struct diagnostics *list)
 {
     enum profile_purpose purpose = request->purpose;
-    struct judge judge = { .list = list, .to_be_run = purpose == PURPOSE_RUN };
-    struct judge *applied = purpose == PURPOSE_STORED ? NULL : &judge;
+    struct rule_checker checker = { .list = list, .to_be_run = purpose == PURPOSE_RUN };
+    struct rule_checker *applied = purpose == PURPOSE_STORED ? NULL : &checker;
     bool valid = true;
 
     if (applied)
         rules_check_profile(applied, profile->document->root);
     for (size_t i = 0; i < profile->span_count && (valid || !list->overflowed); i++) {
-        normalise_span(profile->document->spans[i], profile->spans[i].experiment, false, list);
-        valid = points_check(profile, i, applied, list) &&
+        valid = points_prepare(profile, i, applied, list) &&
                 (!applied || requirements_check(profile, i, request->under_way, list)) && valid;
     }
     return valid;
 }
 
+static bool check_printable(const struct node *root, const struct profile_request *request,
+                            struct diagnostics *list)
+{
+    const char *format = node_typed(root, F_RESULT_FORMAT);
+    bool prints_xml = request->purpose == PURPOSE_PRINT && format && strcmp(format, "xml") == 0;
+
+    return !prints_xml || paths_can_be_printed(root, list);
+}
+
+/* Turns the Max 0 that '<1' gave into the Max 1 that release 1.0 hashed, and back. */
 static void swap_strict_limits(struct node *root)
 {
     FOR_EACH_NODE (span, root, F_SPAN)
@@ -153,7 +183,7 @@ static void swap_strict_limits(struct node *root)
 
 static uint64_t hash_of(const struct node *root)
 {
-    char *essence = print_document(root, COSMETIC);
+    char *essence = document_print(root, COSMETIC);
     uint64_t hash = XXH3_64bits(essence, strlen(essence));
 
     free(essence);
@@ -181,7 +211,7 @@ static void fill_in(struct profile *profile)
     swap_strict_limits(root);
     profile->hash_1_0 = hash_of(root);
     swap_strict_limits(root);
-    profile->text = print_document(root, 0);
+    profile->text = document_print(root, 0);
 }
 
 struct profile *profile_read(const struct profile_request *request, struct diagnostics *list)
@@ -194,11 +224,11 @@ struct profile *profile_read(const struct profile_request *request, struct diagn
     struct node *root = profile->document->root;
     if (assemble(profile, request, list) && shape_check(root, list) &&
         list->error_count == errors_before && shape_check_members(root, list) &&
-        read_experiments(profile, list) && shape_check_schema(root, list) &&
-        judge_spans(profile, request, list) && paths_can_be_printed(root, request, list)) {
+        read_experiments(profile, list) && document_validate(root, list) &&
+        check_spans(profile, request, list) && check_printable(root, request, list)) {
         fill_in(profile);
         if (request->purpose != PURPOSE_STORED)
-            seeds_check(profile, list);
+            rules_check_seeds(profile, list);
         return profile;
     }
     profile_free(profile);

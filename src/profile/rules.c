@@ -1,20 +1,60 @@
 #include "profile/rules.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "profile/facts.h"
+#include "base/noise.h"
 
-/* Broken when all of `when` hold and none of `unless`. The letter of its id gives its effect:
- * V and X are errors, W warns of each case, and N notes once that a setting has no effect. */
-struct rule {
-    const char *id;
-    enum fact when[3];
-    enum fact unless[4];
-    enum field_id blamed; /* starts the sentence, and lends its origin */
-    const char *text;
+/* A time span and the target of it that is being checked, with what several rules ask of them. */
+struct subject {
+    struct rule_checker *checker;
+
+    const struct span_spec *span;
+    const struct node *span_node;
+    bool pooled_queue;
+    bool all_mapped;
+    bool thread_idle; /* in a pooled queue, no target lists it */
+    uint64_t thread_total;
+    uint64_t pool_slots; /* the outstanding I/Os that are asked of each thread of a pool */
+
+    const struct target_spec *target;
+    const struct node *target_node;
+    bool is_template;
+    bool several_threads;
+    bool fixed_data; /* zeros or a source buffer */
 };
+
+/* Reports the rule if it is broken. The letter of its id gives its effect: V and X are errors, W
+ * warns of each case, and N notes once that a setting has no effect. The blamed field starts the
+ * sentence, and the message points at the line or flag that set it. */
+static void rule(const struct subject *s, const char *id, bool broken, enum field_id blamed,
+                 const char *text)
+{
+    if (!broken)
+        return;
+
+    struct rule_checker *checker = s->checker;
+    const struct node *owner = field_scope(blamed) == F_SPAN ? s->span_node : s->target_node;
+    const struct node *node = blamed == F_TARGET ? s->target_node : node_find(owner, blamed);
+    const struct field *field = &fields[blamed];
+    struct origin origin = node ? node->origin : owner->origin;
+    struct value_text buffer;
+
+    if (*id == 'V' || *id == 'X') {
+        const char *value = node && field->kind != KIND_BOOL ? node_value(node, &buffer) : "";
+
+        diagnose_error(checker->list, origin, "%s%s%s %s%s [%s]", field->name, *value ? " " : "",
+                       value, text, checker->point ? checker->point : "", id);
+    } else if (*id == 'W' || !checker->noted[blamed]) {
+        checker->noted[blamed] |= *id == 'N';
+        diagnose_warning(checker->list, origin, "%s %s [%s]",
+                         blamed == F_TARGET ? "the target" : field->name, text, id);
+    }
+}
 
 #define NO_EFFECT "has no effect on Linux"
 #define WITH "cannot be combined with "
@@ -25,232 +65,413 @@ struct rule {
 #define SLOT_LIMIT "is over the limit of 65,536 outstanding I/Os per thread"
 #define THREAD_LIMIT "takes the run over the limit of 4,096 threads"
 
-/* clang-format off */
-static const struct rule rules[] = {
-    { "V2", { UNPINNED, HAS_CPU_LIST }, { 0 }, F_DISABLE_AFFINITY,
-      WITH "a list of CPUs (Affinity, -a)" },
-    { "V3", { POOL, SEVERAL_THREADS }, { 0 }, F_THREADS,
-      WITH "a thread pool (ThreadCount, -F), whose threads serve every target" },
-    { "V4", { THROTTLE, ROUTINES }, { 0 }, F_THROUGHPUT,
-      WITH "CompletionRoutines (-x), which issues each I/O at once" },
-    { "V5", { BURST }, { THINK, USERS }, F_BURST,
-      "needs a ThinkTime (-j) to pause for after each burst" },
-    { "V5", { THINK }, { BURST, USERS }, F_THINK_TIME,
-      "needs a BurstSize (-i) or Users to say when to pause" },
-    { "V6", { POOLED_QUEUE, THROTTLE }, { 0 }, F_THROUGHPUT, WITH QUEUE BY_WEIGHT },
-    { "V6", { POOLED_QUEUE, THINK }, { USERS }, F_THINK_TIME, WITH QUEUE BY_WEIGHT },
-    { "V6", { POOLED_QUEUE, PARALLEL }, { 0 }, F_PARALLEL, WITH QUEUE BY_WEIGHT },
-    { "V7", { POOLED_QUEUE, NO_WEIGHT }, { 0 }, F_WEIGHT, "must be at least 1 in " QUEUE },
-    { "V8", { THREAD_NOT_IN_POOL, POOL }, { 0 }, F_THREAD_TARGETS,
-      "names a Thread that is not below ThreadCount; threads count from 0" },
-    { "V9", { THREAD_LIST }, { POOLED_QUEUE }, F_THREAD_TARGETS, "needs " QUEUE },
-    { "V10", { RANDOM, THREAD_STRIDE }, { 0 }, F_THREAD_STRIDE, WITH RANDOM_IO },
-    { "V10", { RANDOM, INTERLOCKED }, { 0 }, F_INTERLOCKED, WITH RANDOM_IO },
-    { "V10", { RANDOM, PARALLEL }, { 0 }, F_PARALLEL, WITH RANDOM_IO },
-    { "V11", { DISTRIBUTION }, { RANDOM, TEMPLATE }, F_DISTRIBUTION, "needs " RANDOM_IO },
-    { "V12", { INTERLOCKED, THREAD_STRIDE }, { 0 }, F_THREAD_STRIDE,
-      WITH "InterlockedSequential (-si), whose threads share one cursor" },
-    { "V12", { INTERLOCKED, PARALLEL }, { 0 }, F_PARALLEL,
-      WITH "InterlockedSequential (-si), whose requests share one cursor" },
-    { "V13", { THREAD_STRIDE }, { MULTI_THREADED }, F_THREAD_STRIDE,
-      "needs several threads (ThreadsPerFile or ThreadCount, -t or -F)" },
-    { "V14", { RANGE_BELOW_BLOCK }, { 0 }, F_DISTRIBUTION,
-      "has a Range shorter than BlockSize; only the last may be 0, for the rest of the target" },
-    { "V15", { IO_OVER_100 }, { 0 }, F_DISTRIBUTION, "hands out more than 100% of the I/O" },
-    { "V16", { SLICES_OVER_100 }, { 0 }, F_DISTRIBUTION, "covers more than 100% of the target" },
-    { "V17", { SLICES_END_EARLY }, { 0 }, F_DISTRIBUTION,
-      "covers the whole target before it has handed out 100% of the I/O" },
-    { "V18", { SLICES_UNDER_100 }, { IO_OVER_100 }, F_DISTRIBUTION,
-      "hands out all the I/O but covers less than 100% of the target; end it with a Range of IO 0" },
-    { "V19", { SOURCE_BELOW_BLOCK }, { 0 }, F_SOURCE_SIZE,
-      "is less than BlockSize (-b), so no write can be cut from the source buffer" },
-    { "V20", { MAPPED, ROUTINES }, { 0 }, F_MAPPED,
-      WITH "CompletionRoutines (-x), as a copy in memory has no completion" },
-    { "V20", { MAPPED, UNCACHED }, { 0 }, F_MAPPED,
-      WITH "DisableOSCache (-Su, -Sh), as a mapping is the cache" },
-    { "V21", { MAPPED_FLUSH }, { MAPPED }, F_FLUSH_TYPE, "needs MemoryMappedIo (-Sm)" },
-    { "V22", { EMPTY_RANGE }, { 0 }, F_MAX_OFFSET,
-      "must be above BaseFileOffset (-B), as both count from the start of the target" },
-    { "V23", { TEMPLATE, TO_BE_RUN }, { 0 }, F_PATH,
-      "is a template: name its target on the command line, as in diskspd -X PROFILE test.dat" },
-    { "V24", { POOL_THREAD_IDLE }, { 0 }, F_THREAD_COUNT,
-      "has a thread that no ThreadTargets lists, which would have no target" },
-
-    { "X1", { RANDOM, STRIDE_STATED }, { 0 }, F_STRIDE, WITH RANDOM_IO },
-    { "X2", { NO_REQUESTS }, { POOLED_QUEUE }, F_REQUESTS, "must be at least 1, except in " QUEUE },
-    { "X2", { NO_THREADS }, { POOL }, F_THREADS,
-      "must be at least 1, except with a thread pool (ThreadCount, -F)" },
-    { "X2", { SERIES_WITHOUT_INTERVAL }, { 0 }, F_BUCKET,
-      "must be at least 1 when the time series is collected" },
-    { "X3", { TOO_MANY_THREADS, POOL }, { 0 }, F_THREAD_COUNT, THREAD_LIMIT },
-    { "X3", { TOO_MANY_THREADS, SEVERAL_THREADS }, { POOL }, F_THREADS, THREAD_LIMIT },
-    { "X3", { TOO_MANY_SLOTS }, { 0 }, F_REQUESTS, SLOT_LIMIT },
-    { "X3", { TOO_MANY_POOL_SLOTS, POOL_REQUESTS }, { 0 }, F_SPAN_REQUESTS, SLOT_LIMIT },
-    { "X3", { TOO_MANY_POOL_SLOTS }, { POOL_REQUESTS, TOO_MANY_SLOTS }, F_REQUESTS,
-      "added up over the targets of a pool " SLOT_LIMIT },
-    { "X3", { TOO_MANY_USERS }, { 0 }, F_USERS, "is over the limit of 1,000,000 users of a target" },
-    { "X4", { UNPINNED, HAS_CPU_POLICY }, { 0 }, F_DISABLE_AFFINITY,
-      WITH "an order of CPUs (AffinityTraversal, -a)" },
-    { "X5", { RING, ROUTINES }, { 0 }, F_IO_RING,
-      WITH "CompletionRoutines (-x), which never submits a batch" },
-    { "X5", { RING, MAPPED }, { 0 }, F_IO_RING, WITH "MemoryMappedIo (-Sm), which submits nothing" },
-    { "X5", { RING, OTHER_BACKEND }, { 0 }, F_BACKEND, WITH "IoRing (-u), which uses io_uring" },
-    { "X5", { RING, BATCH_STATED }, { 0 }, F_SUBMIT_BATCH, WITH "IoRing (-u), which sets the batch" },
-    { "X5", { RING_OVER_100_PERCENT }, { 0 }, F_RING_BATCH, "is a percentage, from 1 to 100" },
-    { "X5", { ROUTINES, BATCH_ABOVE_1 }, { 0 }, F_SUBMIT_BATCH,
-      WITH "CompletionRoutines (-x), which submits each I/O alone" },
-    { "X6", { COMPLETION_DEPTH, ROUTINES }, { 0 }, F_COMPLETION_DEPTH,
-      WITH "CompletionRoutines (-x), which takes each completion alone" },
-    { "X6", { COMPLETION_DEPTH, ALL_MAPPED }, { 0 }, F_COMPLETION_DEPTH,
-      "needs a target without MemoryMappedIo (-Sm), which has no completions" },
-    { "X7", { BYPASS }, { UNCACHED }, F_BYPASS, "needs DisableOSCache (-Su)" },
-    { "X7", { BYPASS, WRITES }, { 0 }, F_BYPASS, WITH "writes (WriteRatio, -w)" },
-    { "X7", { BYPASS, MAPPED }, { 0 }, F_BYPASS, WITH "MemoryMappedIo (-Sm)" },
-    { "X8", { RATE, USERS }, { 0 }, F_RATE, WITH "Users" ONE_PACE },
-    { "X8", { RATE, THROTTLE }, { 0 }, F_RATE, WITH "Throughput (-g)" ONE_PACE },
-    { "X8", { RATE, BURST }, { 0 }, F_RATE, WITH "BurstSize (-i)" ONE_PACE },
-    { "X8", { RATE, POOLED_QUEUE }, { 0 }, F_RATE, WITH QUEUE BY_WEIGHT },
-    { "X8", { USERS, THROTTLE }, { 0 }, F_USERS, WITH "Throughput (-g)" ONE_PACE },
-    { "X8", { USERS, BURST }, { 0 }, F_USERS,
-      WITH "BurstSize (-i), as each user thinks after every I/O" },
-    { "X8", { USERS, POOLED_QUEUE }, { 0 }, F_USERS, WITH QUEUE BY_WEIGHT },
-    { "X9", { SIZE_MIX, STRIDE_STATED }, { 0 }, F_STRIDE,
-      WITH "BlockSizes, where sequential I/O moves by the size of each I/O" },
-    { "X9", { SIZE_MIX, PARALLEL }, { 0 }, F_PARALLEL,
-      WITH "BlockSizes, as requests of different sizes cannot walk one path" },
-    { "X10", { PASSES, THREAD_STRIDE }, { 0 }, F_PASSES,
-      WITH "ThreadStride (-T), as its threads share one cursor" },
-    { "X10", { PASSES, PARALLEL }, { 0 }, F_PASSES,
-      WITH "ParallelAsyncIO (-p), which would repeat some blocks and miss others" },
-    { "X10", { PASSES, STRIDE_NOT_BLOCK }, { SIZE_MIX }, F_PASSES,
-      "needs a StrideSize (-s) equal to BlockSize, so that a pass covers the range once" },
-    { "X10", { PASSES, STEADY_STATE }, { 0 }, F_PASSES,
-      WITH "SteadyState, whose warm-up would use the passes up" },
-    { "X11", { COMPRESS }, { UNIQUE_DATA }, F_COMPRESS, "needs the Pattern unique" },
-    { "X11", { DEDUPE }, { UNIQUE_DATA }, F_DEDUPE, "needs the Pattern unique" },
-    { "X12", { VERIFY, TRIMS }, { 0 }, F_VERIFY,
-      WITH "TrimRatio, as a trimmed block may read back as anything" },
-    { "X12", { VERIFY, COMPRESS }, { 0 }, F_VERIFY,
-      WITH "CompressPercent, as it chooses the data itself" },
-    { "X12", { VERIFY, DEDUPE }, { 0 }, F_VERIFY,
-      WITH "DedupePercent, as its stamps make every block different" },
-    { "X12", { VERIFY, FIXED_DATA }, { 0 }, F_VERIFY,
-      WITH "the Pattern zero or random (-Z), as it chooses the data itself" },
-    { "X12", { VERIFY, OFF_SECTOR }, { 0 }, F_VERIFY,
-      "stamps whole sectors, so block sizes, the alignment or stride, ThreadStride and "
-      "BaseFileOffset must be multiples of 512" },
-    { "X13", { FLUSH_EVERY }, { WRITES }, F_FLUSH_EVERY, "needs writes (WriteRatio, -w)" },
-
-    { "W1", { PARALLEL, ONE_REQUEST }, { RANDOM }, F_PARALLEL,
-      "has no effect with one outstanding request (RequestCount, -o)" },
-    { "W2", { INTERLOCKED }, { MULTI_THREADED }, F_INTERLOCKED, "has no effect with one thread" },
-    { "W3", { MULTI_THREADED }, { RANDOM, INTERLOCKED, THREAD_STRIDE, PASSES }, F_TARGET,
-      "has sequential threads that repeat each other's offsets; InterlockedSequential (-si) or "
-      "ThreadStride (-T) keeps them apart" },
-    { "W4", { HINT_RANDOM }, { RANDOM }, F_HINT_RANDOM,
-      "is only a hint to the cache, and the I/O is still sequential; add Random (-r)" },
-    { "W5", { THINK, THROTTLE }, { 0 }, F_THINK_TIME,
-      "has no effect, because the rate limit (Throughput, -g) overrides think time" },
-    { "W6", { SYNC_BACKEND, SEVERAL_SLOTS }, { MAPPED }, F_BACKEND,
-      "sync has one I/O in flight per thread, whatever RequestCount (-o) says" },
-    { "W7", { POOL_REQUESTS }, { POOL }, F_SPAN_REQUESTS,
-      "of a time span has no effect without a thread pool (ThreadCount, -F)" },
-    { "W7", { WEIGHTED }, { POOLED_QUEUE }, F_WEIGHT, "has no effect without " QUEUE },
-    { "W7", { REQUESTS_VARIED, POOLED_QUEUE }, { 0 }, F_REQUESTS,
-      "of a target has no effect in a pooled queue; vary span.RequestCount" },
-    { "W8", { ALIGNMENT_LEFT_BEHIND, RANDOM }, { 0 }, F_RANDOM,
-      "keeps the old block size; --set Random=0 makes it follow the new one" },
-    { "W8", { ALIGNMENT_LEFT_BEHIND }, { RANDOM }, F_STRIDE,
-      "keeps the old block size; --set StrideSize=0 makes it follow the new one" },
-    /* VM Fleet keeps such templates, and adds the random pattern along with the target. */
-    { "W9", { DISTRIBUTION, TEMPLATE }, { RANDOM }, F_DISTRIBUTION,
-      "needs " RANDOM_IO " before this template can run" },
-    { "W10", { PADDED_PATH }, { 0 }, F_TARGET,
-      "has a path that starts or ends with a blank, which a saved profile or result will drop" },
-    { "W10", { UNWRITABLE_PATH }, { 0 }, F_TARGET,
-      "has a path that is not UTF-8 or holds control characters, so reports will misspell it" },
-    { "W11", { FIXED_DATA, FRESH_DATA_ASKED }, { 0 }, F_PATTERN,
-      "(-Z) sets this target's data, so RandomWriteData (-Zr) has no effect on it" },
-    { "N1", { HINT_TEMPORARY }, { 0 }, F_HINT_TEMPORARY, NO_EFFECT },
-    { "N1", { BYPASS }, { 0 }, F_BYPASS, NO_EFFECT },
-    { "N1", { SEPARATED, LARGE_PAGES }, { 0 }, F_SEPARATION,
-      NO_EFFECT ", nor anywhere with UseLargePages (-l)" },
-    { "N1", { SEPARATION_STATED }, { 0 }, F_SEPARATION, NO_EFFECT },
+struct range_totals {
+    uint64_t io_percent;
+    uint64_t percent; /* of the target; 0 for ranges in bytes */
+    bool end_early;   /* the target is covered before all the I/O is handed out */
+    bool one_below_block;
 };
-/* clang-format on */
 
-static bool is_broken(const struct rule *rule, const bool is[FACT_COUNT])
+static struct range_totals add_up_ranges(const struct block_spec *block)
 {
-    for (size_t i = 0; i < COUNT_OF(rule->when) && rule->when[i]; i++)
-        if (!is[rule->when[i]])
-            return false;
-    for (size_t i = 0; i < COUNT_OF(rule->unless); i++)
-        if (is[rule->unless[i]])
-            return false;
-    return true;
+    bool in_percent = block->distribution == DISTRIBUTION_PERCENT;
+    struct range_totals totals = { 0 };
+
+    for (size_t i = 0; i < block->range_count; i++) {
+        const struct range_spec *range = &block->ranges[i];
+        bool to_the_end = range->extent == 0 && i + 1 == block->range_count;
+
+        totals.io_percent += range->io_percent;
+        totals.percent += in_percent ? range->extent : 0;
+        totals.end_early |= totals.percent == 100 && totals.io_percent < 100;
+        totals.one_below_block |= !in_percent && range->extent < block->block_bytes && !to_the_end;
+    }
+    return totals;
 }
 
-static void report(struct judge *judge, const struct rule *rule, const struct node *target)
+static bool names_missing_thread(const struct threads_spec *threads, uint32_t pool_size)
 {
-    const struct node *owner =
-        field_scope(rule->blamed) == F_SPAN ? target->parent->parent : target;
-    const struct node *node = rule->blamed == F_TARGET ? target : node_find(owner, rule->blamed);
-    const struct field *field = &fields[rule->blamed];
-    struct origin origin = node ? node->origin : owner->origin;
-    struct value_text buffer;
+    for (size_t i = 0; i < threads->chosen_count; i++)
+        if (threads->chosen[i].thread >= pool_size)
+            return true;
+    return false;
+}
 
-    if (rule->id[0] == 'V' || rule->id[0] == 'X') {
-        const char *value = node && field->kind != KIND_BOOL ? node_value(node, &buffer) : "";
+static bool is_off_sector(const struct block_spec *block)
+{
+    uint64_t bits =
+        block->block_bytes | block->align_bytes | block->thread_stride_bytes | block->base_offset;
 
-        diagnose_error(judge->list, origin, "%s%s%s %s%s [%s]", field->name, *value ? " " : "",
-                       value, rule->text, judge->point ? judge->point : "", rule->id);
-    } else if (rule->id[0] == 'W' || !judge->noted[rule->blamed]) {
-        judge->noted[rule->blamed] |= rule->id[0] == 'N';
-        diagnose_warning(judge->list, origin, "%s %s [%s]",
-                         node == target ? "the target" : field->name, rule->text, rule->id);
-    }
+    for (size_t i = 0; i < block->size_count; i++)
+        bits |= block->sizes[i].bytes;
+    return bits % NOISE_SECTOR_BYTES != 0;
+}
+
+static void check_errors(const struct subject *s)
+{
+    const struct span_spec *span = s->span;
+    const struct access_spec *access = &s->target->access;
+    const struct data_spec *data = &s->target->data;
+    const struct threads_spec *threads = &s->target->threads;
+    const struct pace_spec *pace = &s->target->pace;
+    const struct block_spec *block = &s->target->block;
+    struct range_totals ranges = add_up_ranges(block);
+    uint64_t backend = node_number(s->span_node, F_BACKEND); /* as stated, not as IoRing implies */
+    uint64_t batch = node_number(s->span_node, F_SUBMIT_BATCH);
+    bool has_stride = node_find(s->target_node, F_STRIDE) != NULL;
+    bool bypass = node_find(s->target_node, F_BYPASS) != NULL;
+    bool writes = block->write_percent > 0 && block->trim_percent < 100;
+
+    rule(s, "V2", span->disable_affinity && span->affinity_count, F_DISABLE_AFFINITY,
+         WITH "a list of CPUs (Affinity, -a)");
+    rule(s, "V3", span->thread_count && threads->count > 1, F_THREADS,
+         WITH "a thread pool (ThreadCount, -F), whose threads serve every target");
+    rule(s, "V4", pace->throughput && span->completion_routines, F_THROUGHPUT,
+         WITH "CompletionRoutines (-x), which issues each I/O at once");
+    rule(s, "V5", pace->burst_size && !pace->think_ns && !pace->users, F_BURST,
+         "needs a ThinkTime (-j) to pause for after each burst");
+    rule(s, "V5", pace->think_ns && !pace->burst_size && !pace->users, F_THINK_TIME,
+         "needs a BurstSize (-i) or Users to say when to pause");
+    rule(s, "V6", s->pooled_queue && pace->throughput, F_THROUGHPUT, WITH QUEUE BY_WEIGHT);
+    rule(s, "V6", s->pooled_queue && pace->think_ns && !pace->users, F_THINK_TIME,
+         WITH QUEUE BY_WEIGHT);
+    rule(s, "V6", s->pooled_queue && block->parallel, F_PARALLEL, WITH QUEUE BY_WEIGHT);
+    rule(s, "V7", s->pooled_queue && !threads->weight, F_WEIGHT, "must be at least 1 in " QUEUE);
+    rule(s, "V8", span->thread_count && names_missing_thread(threads, span->thread_count),
+         F_THREAD_TARGETS, "names a Thread that is not below ThreadCount; threads count from 0");
+    rule(s, "V9", threads->chosen_count && !s->pooled_queue, F_THREAD_TARGETS, "needs " QUEUE);
+    rule(s, "V10", block->random_percent && block->thread_stride_bytes, F_THREAD_STRIDE,
+         WITH RANDOM_IO);
+    rule(s, "V10", block->random_percent && block->interlocked, F_INTERLOCKED, WITH RANDOM_IO);
+    rule(s, "V10", block->random_percent && block->parallel, F_PARALLEL, WITH RANDOM_IO);
+    rule(s, "V11", block->distribution && !block->random_percent && !s->is_template, F_DISTRIBUTION,
+         "needs " RANDOM_IO);
+    rule(s, "V12", block->interlocked && block->thread_stride_bytes, F_THREAD_STRIDE,
+         WITH "InterlockedSequential (-si), whose threads share one cursor");
+    rule(s, "V12", block->interlocked && block->parallel, F_PARALLEL,
+         WITH "InterlockedSequential (-si), whose requests share one cursor");
+    rule(s, "V13", block->thread_stride_bytes && !s->several_threads, F_THREAD_STRIDE,
+         "needs several threads (ThreadsPerFile or ThreadCount, -t or -F)");
+    rule(s, "V14", ranges.one_below_block, F_DISTRIBUTION,
+         "has a Range shorter than BlockSize; only the last may be 0, for the rest of the target");
+    rule(s, "V15", ranges.io_percent > 100, F_DISTRIBUTION, "hands out more than 100% of the I/O");
+    rule(s, "V16", ranges.percent > 100, F_DISTRIBUTION, "covers more than 100% of the target");
+    rule(s, "V17", ranges.end_early, F_DISTRIBUTION,
+         "covers the whole target before it has handed out 100% of the I/O");
+    rule(s, "V18",
+         block->distribution == DISTRIBUTION_PERCENT && ranges.percent < 100 &&
+             ranges.io_percent <= 100,
+         F_DISTRIBUTION,
+         "hands out all the I/O but covers less than 100% of the target; "
+         "end it with a Range of IO 0");
+    rule(s, "V19", data->source_bytes && data->source_bytes < block->block_bytes, F_SOURCE_SIZE,
+         "is less than BlockSize (-b), so no write can be cut from the source buffer");
+    rule(s, "V20", access->mapped && span->completion_routines, F_MAPPED,
+         WITH "CompletionRoutines (-x), as a copy in memory has no completion");
+    rule(s, "V20", access->mapped && access->disable_os_cache, F_MAPPED,
+         WITH "DisableOSCache (-Su, -Sh), as a mapping is the cache");
+    rule(s, "V21", access->flush_type && !access->mapped, F_FLUSH_TYPE,
+         "needs MemoryMappedIo (-Sm)");
+    rule(s, "V22", block->max_offset && block->max_offset <= block->base_offset, F_MAX_OFFSET,
+         "must be above BaseFileOffset (-B), as both count from the start of the target");
+    rule(s, "V23", s->is_template && s->checker->to_be_run, F_PATH,
+         "is a template: name its target on the command line, as in diskspd -X PROFILE test.dat");
+    rule(s, "V24", s->thread_idle, F_THREAD_COUNT,
+         "has a thread that no ThreadTargets lists, which would have no target");
+
+    rule(s, "X1", block->random_percent && has_stride, F_STRIDE, WITH RANDOM_IO);
+    rule(s, "X2", !threads->request_count && !s->pooled_queue, F_REQUESTS,
+         "must be at least 1, except in " QUEUE);
+    rule(s, "X2", !threads->count && !span->thread_count, F_THREADS,
+         "must be at least 1, except with a thread pool (ThreadCount, -F)");
+    rule(s, "X2", span->measure_series && !span->bucket_ms, F_BUCKET,
+         "must be at least 1 when the time series is collected");
+    rule(s, "X3", s->thread_total > LIMIT_THREADS && span->thread_count, F_THREAD_COUNT,
+         THREAD_LIMIT);
+    rule(s, "X3", s->thread_total > LIMIT_THREADS && threads->count > 1 && !span->thread_count,
+         F_THREADS, THREAD_LIMIT);
+    rule(s, "X3", threads->request_count > LIMIT_SLOTS, F_REQUESTS, SLOT_LIMIT);
+    rule(s, "X3", s->pool_slots > LIMIT_SLOTS && span->request_count, F_SPAN_REQUESTS, SLOT_LIMIT);
+    rule(s, "X3",
+         s->pool_slots > LIMIT_SLOTS && !span->request_count &&
+             threads->request_count <= LIMIT_SLOTS,
+         F_REQUESTS, "added up over the targets of a pool " SLOT_LIMIT);
+    rule(s, "X3", pace->users > LIMIT_USERS, F_USERS,
+         "is over the limit of 1,000,000 users of a target");
+    rule(s, "X4", span->disable_affinity && node_find(s->span_node, F_TRAVERSAL),
+         F_DISABLE_AFFINITY, WITH "an order of CPUs (AffinityTraversal, -a)");
+    rule(s, "X5", span->io_ring && span->completion_routines, F_IO_RING,
+         WITH "CompletionRoutines (-x), which never submits a batch");
+    rule(s, "X5", span->io_ring && access->mapped, F_IO_RING,
+         WITH "MemoryMappedIo (-Sm), which submits nothing");
+    rule(s, "X5", span->io_ring && backend != BACKEND_AUTO && backend != BACKEND_IO_URING,
+         F_BACKEND, WITH "IoRing (-u), which uses io_uring");
+    rule(s, "X5", span->io_ring && batch, F_SUBMIT_BATCH, WITH "IoRing (-u), which sets the batch");
+    rule(s, "X5", span->batch_percent > 100, F_RING_BATCH, "is a percentage, from 1 to 100");
+    rule(s, "X5", span->completion_routines && batch > 1, F_SUBMIT_BATCH,
+         WITH "CompletionRoutines (-x), which submits each I/O alone");
+    rule(s, "X6", span->completion_depth && span->completion_routines, F_COMPLETION_DEPTH,
+         WITH "CompletionRoutines (-x), which takes each completion alone");
+    rule(s, "X6", span->completion_depth && s->all_mapped, F_COMPLETION_DEPTH,
+         "needs a target without MemoryMappedIo (-Sm), which has no completions");
+    rule(s, "X7", bypass && !access->disable_os_cache, F_BYPASS, "needs DisableOSCache (-Su)");
+    rule(s, "X7", bypass && writes, F_BYPASS, WITH "writes (WriteRatio, -w)");
+    rule(s, "X7", bypass && access->mapped, F_BYPASS, WITH "MemoryMappedIo (-Sm)");
+    rule(s, "X8", pace->rate_count && pace->users, F_RATE, WITH "Users" ONE_PACE);
+    rule(s, "X8", pace->rate_count && pace->throughput, F_RATE, WITH "Throughput (-g)" ONE_PACE);
+    rule(s, "X8", pace->rate_count && pace->burst_size, F_RATE, WITH "BurstSize (-i)" ONE_PACE);
+    rule(s, "X8", pace->rate_count && s->pooled_queue, F_RATE, WITH QUEUE BY_WEIGHT);
+    rule(s, "X8", pace->users && pace->throughput, F_USERS, WITH "Throughput (-g)" ONE_PACE);
+    rule(s, "X8", pace->users && pace->burst_size, F_USERS,
+         WITH "BurstSize (-i), as each user thinks after every I/O");
+    rule(s, "X8", pace->users && s->pooled_queue, F_USERS, WITH QUEUE BY_WEIGHT);
+    rule(s, "X9", block->size_count && has_stride, F_STRIDE,
+         WITH "BlockSizes, where sequential I/O moves by the size of each I/O");
+    rule(s, "X9", block->size_count && block->parallel, F_PARALLEL,
+         WITH "BlockSizes, as requests of different sizes cannot walk one path");
+    rule(s, "X10", block->passes && block->thread_stride_bytes, F_PASSES,
+         WITH "ThreadStride (-T), as its threads share one cursor");
+    rule(s, "X10", block->passes && block->parallel, F_PASSES,
+         WITH "ParallelAsyncIO (-p), which would repeat some blocks and miss others");
+    rule(s, "X10",
+         block->passes && has_stride && block->align_bytes != block->block_bytes &&
+             !block->size_count,
+         F_PASSES,
+         "needs a StrideSize (-s) equal to BlockSize, so that a pass covers the range once");
+    rule(s, "X10", block->passes && span->steady_round_ns, F_PASSES,
+         WITH "SteadyState, whose warm-up would use the passes up");
+    rule(s, "X11", data->compress_percent && data->pattern != PATTERN_UNIQUE, F_COMPRESS,
+         "needs the Pattern unique");
+    rule(s, "X11", data->dedupe_percent && data->pattern != PATTERN_UNIQUE, F_DEDUPE,
+         "needs the Pattern unique");
+    rule(s, "X12", data->verify && block->trim_percent, F_VERIFY,
+         WITH "TrimRatio, as a trimmed block may read back as anything");
+    rule(s, "X12", data->verify && data->compress_percent, F_VERIFY,
+         WITH "CompressPercent, as it chooses the data itself");
+    rule(s, "X12", data->verify && data->dedupe_percent, F_VERIFY,
+         WITH "DedupePercent, as its stamps make every block different");
+    rule(s, "X12", data->verify && s->fixed_data, F_VERIFY,
+         WITH "the Pattern zero or random (-Z), as it chooses the data itself");
+    rule(s, "X12", data->verify && is_off_sector(block), F_VERIFY,
+         "stamps whole sectors, so block sizes, the alignment or stride, ThreadStride and "
+         "BaseFileOffset must be multiples of 512");
+    rule(s, "X13", block->flush_every && !writes, F_FLUSH_EVERY, "needs writes (WriteRatio, -w)");
+}
+
+static void check_warnings(const struct subject *s)
+{
+    const struct span_spec *span = s->span;
+    const struct access_spec *access = &s->target->access;
+    const struct data_spec *data = &s->target->data;
+    const struct threads_spec *threads = &s->target->threads;
+    const struct pace_spec *pace = &s->target->pace;
+    const struct block_spec *block = &s->target->block;
+    const char *path = s->target->place.path;
+    const struct node *separation = node_find(s->span_node, F_SEPARATION);
+    const struct node *alignment =
+        node_find(s->target_node, block->random_percent ? F_RANDOM : F_STRIDE);
+    bool left_behind =
+        alignment && alignment->left_behind && block->align_bytes != block->block_bytes;
+    uint64_t slots = span->thread_count ? s->pool_slots : threads->request_count;
+
+    rule(s, "W1", block->parallel && threads->request_count == 1 && !block->random_percent,
+         F_PARALLEL, "has no effect with one outstanding request (RequestCount, -o)");
+    rule(s, "W2", block->interlocked && !s->several_threads, F_INTERLOCKED,
+         "has no effect with one thread");
+    rule(s, "W3",
+         s->several_threads && !block->random_percent && !block->interlocked &&
+             !block->thread_stride_bytes && !block->passes,
+         F_TARGET,
+         "has sequential threads that repeat each other's offsets; InterlockedSequential (-si) or "
+         "ThreadStride (-T) keeps them apart");
+    rule(s, "W4", access->hint_random && !block->random_percent, F_HINT_RANDOM,
+         "is only a hint to the cache, and the I/O is still sequential; add Random (-r)");
+    rule(s, "W5", pace->think_ns && pace->throughput, F_THINK_TIME,
+         "has no effect, because the rate limit (Throughput, -g) overrides think time");
+    rule(s, "W6", span->backend == BACKEND_SYNC && slots > 1 && !access->mapped, F_BACKEND,
+         "sync has one I/O in flight per thread, whatever RequestCount (-o) says");
+    rule(s, "W7", span->request_count && !span->thread_count, F_SPAN_REQUESTS,
+         "of a time span has no effect without a thread pool (ThreadCount, -F)");
+    rule(s, "W7", threads->weight > 1 && !s->pooled_queue, F_WEIGHT,
+         "has no effect without " QUEUE);
+    rule(s, "W7", s->checker->requests_varied && s->pooled_queue, F_REQUESTS,
+         "of a target has no effect in a pooled queue; vary span.RequestCount");
+    rule(s, "W8", left_behind && block->random_percent, F_RANDOM,
+         "keeps the old block size; --set Random=0 makes it follow the new one");
+    rule(s, "W8", left_behind && !block->random_percent, F_STRIDE,
+         "keeps the old block size; --set StrideSize=0 makes it follow the new one");
+    /* VM Fleet keeps such templates, and adds the random pattern along with the target. */
+    rule(s, "W9", block->distribution && s->is_template && !block->random_percent, F_DISTRIBUTION,
+         "needs " RANDOM_IO " before this template can run");
+    rule(s, "W10", value_is_padded(path) || value_is_padded(data->source_path), F_TARGET,
+         "has a path that starts or ends with a blank, which a saved profile or result will drop");
+    rule(s, "W10", !value_fits_xml(path) || !value_fits_xml(data->source_path), F_TARGET,
+         "has a path that is not UTF-8 or holds control characters, so reports will misspell it");
+    rule(s, "W11", s->fixed_data && span->random_write_data, F_PATTERN,
+         "(-Z) sets this target's data, so RandomWriteData (-Zr) has no effect on it");
+    rule(s, "N1", access->hint_temporary, F_HINT_TEMPORARY, NO_EFFECT);
+    rule(s, "N1", node_find(s->target_node, F_BYPASS), F_BYPASS, NO_EFFECT);
+    rule(s, "N1", separation && separation->number && access->large_pages, F_SEPARATION,
+         NO_EFFECT ", nor anywhere with UseLargePages (-l)");
+    rule(s, "N1", separation, F_SEPARATION, NO_EFFECT);
 }
 
 /* As in DiskSpd, each thread takes a whole share of the burst, and at least one I/O. */
-static void check_burst(struct judge *judge, const struct span_spec *span,
-                        const struct target_spec *target, const struct node *node)
+static void check_burst(const struct subject *s)
 {
-    uint64_t threads = span->thread_count ? span->thread_count : target->threads.count;
+    const struct pace_spec *pace = &s->target->pace;
+    uint64_t threads = s->span->thread_count ? s->span->thread_count : s->target->threads.count;
 
-    if (threads == 0 || target->pace.burst_size % threads == 0 || target->pace.throughput > 0)
+    if (threads == 0 || pace->burst_size % threads == 0 || pace->throughput > 0)
         return;
 
-    uint64_t each = max_u64(target->pace.burst_size / threads, 1);
-    diagnose_warning(judge->list, node_find(node, F_BURST)->origin,
+    uint64_t each = max_u64(pace->burst_size / threads, 1);
+    diagnose_warning(s->checker->list, node_find(s->target_node, F_BURST)->origin,
                      "BurstSize %" PRIu32 " does not divide among %" PRIu64
                      " threads, so each issues %" PRIu64 " between pauses and the burst is %" PRIu64
                      " I/Os [W12]",
-                     target->pace.burst_size, threads, each, each * threads);
+                     pace->burst_size, threads, each, each * threads);
 }
 
-bool rules_check_span(struct judge *judge, const struct span_spec *span, const struct node *node)
+static bool leaves_thread_idle(const struct span_spec *span)
 {
-    bool is[FACT_COUNT] = { [TO_BE_RUN] = judge->to_be_run };
-    size_t errors_before = judge->list->error_count;
+    for (size_t i = 0; i < span->target_count; i++)
+        if (span->targets[i].threads.chosen_count == 0)
+            return false;
 
-    facts_of_span(is, span, node);
-    FOR_EACH_NODE (target, node, F_TARGET) {
-        facts_of_target(is, span, &span->targets[target->number - 1], target);
-        for (size_t i = 0; i < COUNT_OF(rules); i++)
-            if (is_broken(&rules[i], is))
-                report(judge, &rules[i], target);
-        check_burst(judge, span, &span->targets[target->number - 1], target);
+    bool *busy = memory_zeroed(span->thread_count, sizeof *busy);
+    uint32_t busy_count = 0;
+    for (size_t i = 0; i < span->target_count; i++) {
+        for (size_t j = 0; j < span->targets[i].threads.chosen_count; j++) {
+            uint32_t thread = span->targets[i].threads.chosen[j].thread;
+
+            if (thread < span->thread_count && !busy[thread]) {
+                busy[thread] = true;
+                busy_count++;
+            }
+        }
     }
-    return judge->list->error_count == errors_before;
+    free(busy);
+    return busy_count < span->thread_count;
 }
 
-void rules_check_profile(struct judge *judge, const struct node *root)
+bool rules_check_span(struct rule_checker *checker, const struct span_spec *span,
+                      const struct node *node)
+{
+    struct subject s = { checker, span, node, .all_mapped = true };
+    size_t errors_before = checker->list->error_count;
+
+    for (size_t i = 0; i < span->target_count; i++) {
+        s.thread_total += span->targets[i].threads.count;
+        s.pool_slots += span->targets[i].threads.request_count;
+        s.all_mapped &= span->targets[i].access.mapped;
+    }
+    if (span->thread_count)
+        s.thread_total = span->thread_count;
+    if (span->request_count || !span->thread_count)
+        s.pool_slots = span->request_count;
+    s.pooled_queue = span->thread_count && span->request_count;
+    s.thread_idle = s.pooled_queue && s.thread_total <= LIMIT_THREADS && leaves_thread_idle(span);
+
+    FOR_EACH_NODE (target, node, F_TARGET) {
+        s.target = &span->targets[target->number - 1];
+        s.target_node = target;
+        s.is_template = s.target->place.path[0] == '*';
+        s.several_threads = span->thread_count > 1 || s.target->threads.count > 1;
+        s.fixed_data =
+            s.target->data.pattern == PATTERN_ZERO || s.target->data.pattern == PATTERN_RANDOM;
+        check_errors(&s);
+        check_warnings(&s);
+        check_burst(&s);
+    }
+    return checker->list->error_count == errors_before;
+}
+
+void rules_check_profile(struct rule_checker *checker, const struct node *root)
 {
     static const enum field_id idle[] = { F_EXPERIMENT_FLAGS, F_ETW_PAGED_MEMORY, F_ETW_PERF_TIMER,
                                           F_ETW_SYSTEM_TIMER, F_ETW_CYCLES };
 
     for (size_t i = 0; i < COUNT_OF(idle); i++)
         if (node_number(root, idle[i]))
-            diagnose_warning(judge->list, node_find(root, idle[i])->origin, "%s " NO_EFFECT " [N1]",
-                             fields[idle[i]].name);
+            diagnose_warning(checker->list, node_find(root, idle[i])->origin,
+                             "%s " NO_EFFECT " [N1]", fields[idle[i]].name);
+}
+
+/* The random I/O of one target in one time span. */
+struct walk {
+    uint64_t key; /* of all that decides where it goes, but for the threads' numbers */
+    size_t span;
+    const struct target_spec *target;
+    uint64_t first_thread, end_thread;
+};
+
+static int compare_walks(const void *left, const void *right)
+{
+    const struct walk *a = left, *b = right;
+
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->span > b->span) - (a->span < b->span);
+}
+
+/* The block size is left out: the same draws land at the same places, whatever their alignment.
+ * A target with Passes visits every block whatever its seed, so it is left out too. */
+static void add_walks(const struct span_spec *span, size_t number, struct walk **walks,
+                      size_t *count)
+{
+    uint64_t threads = 0;
+
+    for (size_t i = 0; i < span->target_count; i++) {
+        const struct target_spec *target = &span->targets[i];
+        const uint64_t facts[] = { span->seed, i, target->block.base_offset,
+                                   target->block.max_offset };
+        uint64_t first = span->thread_count ? 0 : threads;
+
+        threads = span->thread_count ? span->thread_count : threads + target->threads.count;
+        if (target->block.random_percent > 0 && target->block.passes == 0)
+            *ARRAY_APPEND(*walks, *count) =
+                (struct walk){ XXH3_64bits_withSeed(target->place.path, strlen(target->place.path),
+                                                    XXH3_64bits(facts, sizeof facts)),
+                               number, target, first, threads };
+    }
+}
+
+/* A time span that verifies what an earlier one wrote is meant to repeat its offsets. */
+static bool repeats_offsets(const struct walk *earlier, const struct walk *later)
+{
+    return earlier->key == later->key && earlier->first_thread < later->end_thread &&
+           later->first_thread < earlier->end_thread &&
+           !(later->target->data.verify && later->target->block.write_percent == 0);
+}
+
+void rules_check_seeds(const struct profile *profile, struct diagnostics *list)
+{
+    struct walk *walks = NULL;
+    const struct walk *first = NULL;
+    size_t count = 0;
+    size_t repeats = 0;
+
+    for (size_t i = 0; i < profile->span_count; i++) {
+        const struct span_spec *span = &profile->spans[i];
+
+        if (!span->experiment && (span->warmup_ns > 0 || span->duration_ns > 0))
+            add_walks(span, i, &walks, &count);
+    }
+    if (count > 1)
+        qsort(walks, count, sizeof *walks, compare_walks);
+    for (size_t i = 1; i < count; i++) {
+        if (repeats_offsets(&walks[i - 1], &walks[i])) {
+            repeats++;
+            first = first && first->span <= walks[i].span ? first : &walks[i];
+        }
+    }
+    if (first)
+        diagnose_warning(list, profile->document->spans[first->span]->origin,
+                         "the time span %s repeats the random offsets of %s on %s%s, so a cache "
+                         "may serve it; give each time span its own RandSeed [W13]",
+                         profile->spans[first->span].name, profile->spans[first[-1].span].name,
+                         first->target->place.path,
+                         repeats > 1 ? ", and is not the only such case" : "");
+    free(walks);
 }

@@ -1,16 +1,24 @@
-/* The settings that exclude or need each other, the limits, and the settings that do nothing. What
- * needs the machine or the target is the plan's to check. */
+/* The settings that exclude or need each other, the limits, and the settings that do nothing; the
+ * manual lists them by id. What needs the machine or the target is the plan's to check. All state
+ * is in the caller's checker. */
 #pragma once
 #include "profile/document.h"
 #include "profile/profile.h"
 
-/* One for each load. Start it as { .list = list, .to_be_run = ... }. */
-struct judge {
+/* One for each profile. Start it as { .list = list, .to_be_run = ... }. */
+struct rule_checker {
     struct diagnostics *list;
     bool to_be_run;
-    const char *point;       /* the settings of the point being judged, for messages; or NULL */
+    bool requests_varied;    /* the time span's experiment varies a target's RequestCount */
+    const char *point;       /* the settings of the point being checked, for messages; or NULL */
     bool noted[FIELD_COUNT]; /* what has been said to have no effect */
 };
 
-void rules_check_profile(struct judge *judge, const struct node *root);
-bool rules_check_span(struct judge *judge, const struct span_spec *span, const struct node *node);
+void rules_check_profile(struct rule_checker *checker, const struct node *root);
+bool rules_check_span(struct rule_checker *checker, const struct span_spec *span,
+                      const struct node *node);
+
+/* As in DiskSpd, a time span without an Experiment draws its random offsets from RandSeed and the
+ * numbers of the thread and the target alone, so it may repeat those of an earlier one. Warns,
+ * once, if any does. For a profile whose time spans are filled in. */
+void rules_check_seeds(const struct profile *profile, struct diagnostics *list);

@@ -1,13 +1,10 @@
 #include "profile/shape.h"
 
-#include <libxml/tree.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "profile/profile.h"
-#include "xml/schema.h"
-#include "xml/writer.h"
 
 static bool is_empty(const struct node *node)
 {
@@ -141,40 +138,4 @@ bool shape_check_members(const struct node *root, struct diagnostics *list)
     check_names(members, count, list);
     free(members);
     return list->error_count == errors_before;
-}
-
-static void export(const struct node *node, xmlNode *parent)
-{
-    const xmlChar *name = BAD_CAST fields[node->id].name;
-    struct value_text buffer;
-    char *value = xml_clean_text(node->text ? node->text : node_value(node, &buffer));
-
-    if (field_is(node->id, ATTRIBUTE)) {
-        xmlNewProp(parent, name, BAD_CAST value);
-    } else {
-        xmlNode *element = xmlNewTextChild(parent, NULL, name, *value ? BAD_CAST value : NULL);
-
-        element->_private = (void *)node;
-        FOR_EACH_CHILD (child, node)
-            export(child, element);
-    }
-    free(value);
-}
-
-bool shape_check_schema(const struct node *root, struct diagnostics *list)
-{
-    xmlDoc *document = xmlNewDoc(BAD_CAST "1.0");
-    xmlNode *where;
-    struct error err;
-
-    export(root, (xmlNode *)document);
-
-    bool valid = xml_validate(document, "schema/profile.xsd", &where, &err);
-    if (!valid) {
-        const struct node *node = where && where->_private ? where->_private : root;
-
-        diagnose_error(list, node->origin, "%s", err.text);
-    }
-    xmlFreeDoc(document);
-    return valid;
 }

@@ -1,5 +1,6 @@
 /* Whether a document has the shape of a profile: the elements that it needs, with values that they
- * allow. What passes may still combine settings that exclude each other; see rules.h. */
+ * allow. What passes may still combine settings that exclude each other; see rules.h.
+ * Keeps no state. */
 #pragma once
 #include "profile/document.h"
 
@@ -8,7 +9,3 @@ bool shape_check(struct node *node, struct diagnostics *list);
 
 /* For a whole profile that has passed: the number of targets, and that names are unique. */
 bool shape_check_members(const struct node *root, struct diagnostics *list);
-
-/* The table words the messages, and the published schema has the last word: what the program
- * accepts, an editor or xmllint accepts too. */
-bool shape_check_schema(const struct node *root, struct diagnostics *list);

@@ -1,4 +1,5 @@
-/* From a normalised document to the plain structs of profile.h. */
+/* From a normalised document to the plain structs of profile.h, which get their own copies of its
+ * texts. Keeps no state. */
 #pragma once
 #include "profile/document.h"
 #include "profile/profile.h"

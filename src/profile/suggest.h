@@ -1,4 +1,5 @@
-/* "Did you mean": finds the known name nearest to a mistyped one. Start as { .typed = name }. */
+/* "Did you mean": finds the known name nearest to a mistyped one. Start as { .typed = name }.
+ * It owns no memory. */
 #pragma once
 #include <stddef.h>
 

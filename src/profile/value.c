@@ -9,7 +9,10 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/strbuf.h"
+#include "profile/profile.h"
 #include "profile/suggest.h"
+#include "xml/writer.h"
 
 static const char *const reserved_names[] = { "span", "read",    "write", "flush",
                                               "trim", "service", NULL };
@@ -70,7 +73,7 @@ bool value_parse_size(const char *text, uint64_t block_bytes, uint64_t *bytes)
     struct decimal number;
     const char *suffix = scan_decimal(text, &number);
 
-    /* Without a unit, 4.000 is four thousand to half the world. */
+    /* A point needs a unit, since many countries write four thousand as 4.000. */
     if (!suffix || (number.has_point && !*suffix))
         return false;
 
@@ -121,7 +124,7 @@ static bool parse_whole_milliseconds(const char *text, uint64_t *time_ms)
 {
     uint64_t time_ns = 0;
 
-    /* Without a unit, 1.000 is a thousand to half the world. */
+    /* A point needs a unit, since many countries write a thousand as 1.000. */
     if (!text[strspn(text, "+." DIGITS)])
         return parse_number(text, 1, time_ms);
 
@@ -227,46 +230,36 @@ char *value_list_choices(const char *const *choices)
     return list;
 }
 
-static char *describe_range(enum field_id id, const char *what)
+static char *describe(enum field_id id)
 {
+    static const char *const kinds[] = {
+        [KIND_GROUP] = "empty",
+        [KIND_BOOL] = "true or false",
+        [KIND_COUNT] = "a whole number",
+        [KIND_SIZE] = "a whole number of bytes (4096, 8K, 1.5G)",
+        [KIND_SECONDS] = "a number of seconds (30, 0.25, or with a unit: 500ms, 90s, 5m, 12h)",
+        [KIND_MILLISECONDS] = "a number of milliseconds (10, 0.5, or with a unit: 50us, 2s, 1m)",
+        [KIND_WHOLE_MILLISECONDS] = "a whole number of milliseconds (100, or with a unit: 2s, 1m)",
+        [KIND_DECIMAL] = "a number",
+        [KIND_MASK] = "0x and up to 16 hexadecimal digits",
+        [KIND_TEXT] = "text",
+        [KIND_NAME] = ("a lower-case letter and then up to 63 lower-case letters, digits, _ or -, "
+                       "and none of the reserved span, read, write, flush, trim and service"),
+        [KIND_PROSE] = "text",
+    };
     const struct field *field = &fields[id];
+    const char *what = kinds[field->kind];
 
+    if (field->kind == KIND_CHOICE)
+        return value_list_choices(field->choices);
+    if (field->kind == KIND_BOOL || field->kind == KIND_MASK || field->kind == KIND_NAME)
+        return text_copy(what);
     if (field->max == UINT64_MAX)
         return text_format("%s below 2^64", what);
     if (field->min == 1 && unit_of(field->kind) > 1)
         return text_format("%s above 0, up to %s", what, value_format(id, field->max).text);
     return text_format("%s%s from %s to %s", field->choices ? "auto or " : "", what,
                        value_format(id, field->min).text, value_format(id, field->max).text);
-}
-
-static char *describe(enum field_id id)
-{
-    switch (fields[id].kind) {
-    case KIND_BOOL:
-        return text_copy("true or false");
-    case KIND_CHOICE:
-        return value_list_choices(fields[id].choices);
-    case KIND_MASK:
-        return text_copy("0x and up to 16 hexadecimal digits");
-    case KIND_NAME:
-        return text_copy(
-            "a lower-case letter and then up to 63 lower-case letters, digits, _ or -, "
-            "and none of the reserved span, read, write, flush, trim and service");
-    case KIND_SIZE:
-        return describe_range(id, "a whole number of bytes (4096, 8K, 1.5G)");
-    case KIND_SECONDS:
-        return describe_range(
-            id, "a number of seconds (30, 0.25, or with a unit: 500ms, 90s, 5m, 12h)");
-    case KIND_MILLISECONDS:
-        return describe_range(id,
-                              "a number of milliseconds (10, 0.5, or with a unit: 50us, 2s, 1m)");
-    case KIND_WHOLE_MILLISECONDS:
-        return describe_range(id, "a whole number of milliseconds (100, or with a unit: 2s, 1m)");
-    case KIND_DECIMAL:
-        return describe_range(id, "a number");
-    default:
-        return describe_range(id, "a whole number");
-    }
 }
 
 char *value_complaint(enum field_id id, const char *text)
@@ -313,4 +306,101 @@ bool value_is_padded(const char *text)
 
     free(trimmed);
     return padded;
+}
+
+bool value_fits_xml(const char *text)
+{
+    char *clean = text ? xml_clean_text(text) : NULL;
+    bool fits = !clean || strcmp(clean, text) == 0;
+
+    free(clean);
+    return fits;
+}
+
+size_t list_width(const char *keys)
+{
+    size_t width = 1;
+
+    for (; *keys; keys++)
+        width += *keys == ':';
+    return width;
+}
+
+/* Copies one part to the buffer, and returns what follows it, or NULL if a quote is left open. */
+static const char *scan_part(const char *text, const char *stops, char *part)
+{
+    if (*text != '"') {
+        size_t length = strcspn(text, stops);
+        const char *end = text + length;
+
+        while (length > 0 && strchr(BLANKS, text[length - 1]))
+            length--;
+        *(char *)mempcpy(part, text, length) = '\0';
+        return end;
+    }
+    for (text++; *text != '"' || *++text == '"'; *part++ = *text++)
+        if (!*text)
+            return NULL;
+    *part = '\0';
+    return !*text || strchr(stops, *text) ? text : NULL;
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *split(const char *text, bool by_commas, struct value_list *values, char *part)
+{
+    const char *stops = (by_commas ? ":," : ":" BLANKS) + (values->width == 1);
+
+    for (text += strspn(text, BLANKS); *text; text += strspn(text, BLANKS)) {
+        text = scan_part(text, stops, part);
+        if (!text)
+            return "has a value whose quotes are not closed";
+        if (!*part)
+            return "has an empty value";
+        *ARRAY_APPEND(values->parts, values->count) = text_copy(part);
+        if ((*text == ':') != (values->count % values->width != 0))
+            return "needs one value for each of its keys in every entry, as in 1:8";
+        if (values->count / values->width > LIMIT_RUNS)
+            return "has more values than the limit of 100,000 runs in a batch";
+        text += *text != '\0';
+    }
+    return values->count % values->width ? "has an empty value" : NULL;
+}
+
+bool list_split(const char *text, size_t width, bool by_commas, struct value_list *values,
+                struct origin origin, struct diagnostics *list)
+{
+    char *part = text_copy(text);
+
+    *values = (struct value_list){ .width = width };
+
+    const char *problem = split(text, by_commas, values, part);
+    free(part);
+    return !problem || diagnose_error(list, origin, "Vary %s", problem);
+}
+
+char *list_join(const struct value_list *values)
+{
+    struct strbuf joined;
+
+    strbuf_open(&joined);
+    for (size_t i = 0; i < values->count; i++) {
+        const char *part = values->parts[i];
+        const char *quote =
+            strpbrk(part, values->width > 1 ? ":\"" BLANKS : "\"" BLANKS) ? "\"" : "";
+
+        fprintf(joined.stream, "%s%s", i == 0 ? "" : i % values->width ? ":" : " ", quote);
+        for (; *part; part++)
+            fprintf(joined.stream, "%c%s", *part, *part == '"' ? quote : "");
+        fputs(quote, joined.stream);
+    }
+    strbuf_close(&joined);
+    return joined.text;
+}
+
+void list_free(struct value_list *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        free(values->parts[i]);
+    free(values->parts);
+    *values = (struct value_list){ 0 };
 }

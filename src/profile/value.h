@@ -1,8 +1,10 @@
-/* The values of fields: from the text that people type, and to the text that is printed. */
+/* The values of fields, alone and in lists: from the text that people type, and to the text that is
+ * printed. Keeps no state. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "profile/diagnostics.h"
 #include "profile/fields.h"
 
 #define BLANKS " \t\r\n"
@@ -35,3 +37,26 @@ char *value_trimmed(const char *text);
 
 /* Whether trimming would change the text, which may be NULL. */
 bool value_is_padded(const char *text);
+
+/* Whether XML can hold the text, which may be NULL: it is UTF-8, without control characters. */
+bool value_fits_xml(const char *text);
+
+/* The values of a Vary: entries, each with one part for each key, joined by colons. A part that
+ * holds a separator goes in double quotes, with any quote inside it doubled. */
+struct value_list {
+    char **parts; /* entry by entry */
+    size_t count;
+    size_t width; /* parts in an entry */
+};
+
+/* The number of keys in "A:B". */
+size_t list_width(const char *keys);
+
+/* Entries are separated by commas, as in --vary, or else by white space, as in a profile. Call
+ * list_free either way. */
+bool list_split(const char *text, size_t width, bool by_commas, struct value_list *values,
+                struct origin origin, struct diagnostics *list);
+
+/* As a profile spells it, to be freed. */
+char *list_join(const struct value_list *values);
+void list_free(struct value_list *values);

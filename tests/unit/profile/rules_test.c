@@ -172,3 +172,10 @@ TEST(a_path_that_xml_would_trim_is_kept_and_pointed_out)
     ck_assert_str_eq(accepted(padded)->spans[0].targets[0].place.path, "\u00a0t.dat");
     assert_contains(padded.warnings, "[W10]");
 }
+
+TEST(a_warning_about_a_whole_target_gives_its_line)
+{
+    struct loaded loaded = load_xml(small_profile("", "<ThreadsPerFile>2</ThreadsPerFile>"), "");
+
+    assert_contains(loaded.warnings, "p.xml:3: the target has sequential threads");
+}
