@@ -9,12 +9,14 @@ $(BUILD)/packaging/print-reference.o: packaging/print-reference.c | libraries
 $(PRINT_REFERENCE): $(BUILD)/packaging/print-reference.o $(ARCHIVE)
 	@$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
+# The program embeds the schema, so a fresh make then builds it again.
 .PHONY: reference
 reference: $(PRINT_REFERENCE)
 	@$< schema > $(BUILD)/profile.xsd
 	@$< manual < docs/profiles.md > $(BUILD)/profiles.md
 	cp $(BUILD)/profile.xsd schema/profile.xsd
 	cp $(BUILD)/profiles.md docs/profiles.md
+	@$(MAKE) --no-print-directory all
 
 $(BUILD)/tests/unit/profile/fields_test: | $(PRINT_REFERENCE)
 
