@@ -176,6 +176,16 @@ static void random_edit(struct rng *rng, struct profile_edit *edit)
     }
 }
 
+static bool same_member(const struct target_spec *a, const struct target_spec *b, enum field_id id)
+{
+    const void *x = (const char *)a + fields[id].offset, *y = (const char *)b + fields[id].offset;
+
+    if (memcmp(x, y, fields[id].bytes) == 0)
+        return true;
+    return field_holds_text(id) && *(char *const *)x && *(char *const *)y &&
+           strcmp(*(char *const *)x, *(char *const *)y) == 0;
+}
+
 static void expect_same_points(const struct profile *a, const struct profile *b)
 {
     for (size_t i = 0; i < span_point_count(a->spans); i++) {
@@ -189,10 +199,8 @@ static void expect_same_points(const struct profile *a, const struct profile *b)
             ck_assert_str_eq(x->place.path, y->place.path);
             ck_assert_uint_eq(x->block.align_bytes, y->block.align_bytes);
             ck_assert_uint_eq(x->block.random_percent, y->block.random_percent);
-            for (enum field_id id = F_BLOCK_SIZE; id < FIELD_COUNT; id++)
-                if (fields[id].parent == F_TARGET &&
-                    memcmp((const char *)x + fields[id].offset, (const char *)y + fields[id].offset,
-                           fields[id].bytes) != 0)
+            FOR_EACH_FIELD (id, F_TARGET)
+                if (!same_member(x, y, id))
                     test_fail("%s differs at point %zu of\n%s", fields[id].name, i, a->text);
         }
         span_point_free(&of_a);
