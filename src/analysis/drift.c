@@ -417,7 +417,7 @@ struct drift drift_find(const struct outcome *outcome, const struct outcome_targ
     for (size_t i = 0; i < history.series.length; i++)
         history.requests += (double)history.series.buckets[i].count;
     history.mean_rate = history.requests * 1e9 / (double)history.window_ns;
-    if (history.requests > 0)
+    if (history.requests > 0 && history.series.width_ns > 0)
         drift = find_in_history(&history);
     series_free(&history.series);
     return drift;

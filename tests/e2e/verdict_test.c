@@ -170,7 +170,9 @@ TEST_EACH(a_commit_fails_with_its_write_or_its_flush, failures)
 
     ck_assert_double_eq(xpath_metric(xml, "read.errors"), 0);
     ck_assert_double_eq(xpath_metric(xml, "write.errors"), failures[_i].writes);
-    ck_assert_double_eq(xpath_metric(xml, "flush.errors"), failures[_i].flushes);
+    /* Flushes have no metrics until one has been issued. */
+    ck_assert_double_eq(xpath_number(xml, "sum(//Summary/Metric[@Name='flush.errors']/@Value)"),
+                        failures[_i].flushes);
     ck_assert_double_eq(xpath_metric(xml, "commit.errors"), 1);
     ck_assert_double_eq(xpath_metric(xml, "errors"), 1);
 }
