@@ -71,12 +71,23 @@ def old_result(name, made):
     return OLD.tree / 'tests/fixtures/windows-result.xml' if name == 'windows' else made.path(name)
 
 
+def needed_by(name):
+    """The library's files whose functions this one calls, so that a user includes them too."""
+    text = (OLD.tree / 'xslt' / name).read_text()
+    return [other for other in LIBRARY
+            if any(kind == 'function' and node.get('name') + '(' in text
+                   for kind, node, _ in stylesheets.top_level(OLD.tree / 'xslt' / other))]
+
+
 @pytest.mark.parametrize('name', FILES)
 def test_file_declares_what_it_did(name):
+    """A name may move only to a file that this one never worked without."""
     new = stylesheets.names(NEW.tree / 'xslt' / name)
     assert new
     if name in LIBRARY:
-        same_values(name, stylesheets.names(OLD.tree / 'xslt' / name), new)
+        for other in needed_by(name):
+            new.update(stylesheets.names(NEW.tree / 'xslt' / other))
+        same_values(name, stylesheets.names(OLD.tree / 'xslt' / name), new, closed=False)
 
 
 @pytest.mark.parametrize('name', RESULTS)
