@@ -2,36 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "base/arith.h"
 #include "base/clock.h"
-#include "base/memory.h"
-#include "base/thread.h"
 #include "base/units.h"
-#include "engine/wakeup.h"
 #include "run/log.h"
 #include "run/stop.h"
+#include "target/watchdog.h"
 
 #define PIECE_BYTES (16 * MIB)
-#define TICK_NS (100 * NS_PER_MS)
 
-enum { MOST_PIECES = 1 << 18, GRACE_TICKS = 20, STACK_BYTES = 256 * 1024 };
+enum { MOST_PIECES = 1 << 18 };
 
-/* On the heap, because a thread that is stuck in the kernel goes on pointing to it. */
 struct flush {
-    int fd;
-    uint64_t size_bytes;
+    const struct target_file *file;
+    uint64_t timeout_ns;
     bool uncache;
-    _Atomic uint64_t done_bytes;
-    _Atomic bool abandon;
-    _Atomic bool ended;
-    int failure; /* an errno, once it has ended */
-    struct wakeup wakeup;
+    bool interrupted;
+    int failure; /* an errno */
 };
 
 /* In pieces, so that a large cache can be told from a hung disk. Returns 0 or an errno. */
@@ -39,100 +27,69 @@ static int flush_pieces(struct flush *flush)
 {
     const unsigned fully =
         SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
-    uint64_t piece_bytes = round_up(divide_up(flush->size_bytes, MOST_PIECES), PIECE_BYTES);
+    const struct target_file *file = flush->file;
+    uint64_t piece_bytes = round_up(divide_up(file->size_bytes, MOST_PIECES), PIECE_BYTES);
 
-    while (flush->done_bytes < flush->size_bytes && !flush->abandon) {
-        uint64_t bytes = min_u64(piece_bytes, flush->size_bytes - flush->done_bytes);
+    for (uint64_t done_bytes = 0;;) {
+        uint64_t bytes = min_u64(piece_bytes, file->size_bytes - done_bytes);
 
+        flush->interrupted = !watchdog_report(NULL, file->path, done_bytes, file->size_bytes);
+        if (bytes == 0 || flush->interrupted)
+            break;
         /* The kernel tells of a failed write only once, so it cannot be left to the fdatasync. */
-        if (sync_file_range(flush->fd, (off_t)flush->done_bytes, (off_t)bytes, fully) != 0 &&
+        if (sync_file_range(file->fd, (off_t)done_bytes, (off_t)bytes, fully) != 0 &&
             errno != ENOSYS)
             return errno;
-        flush->done_bytes += bytes;
+        done_bytes += bytes;
     }
     /* EINVAL: the file system has no such thing as a flush. */
-    return flush->abandon || fdatasync(flush->fd) == 0 || errno == EINVAL ? 0 : errno;
+    return flush->interrupted || fdatasync(file->fd) == 0 || errno == EINVAL ? 0 : errno;
 }
 
-static void *flush_main(void *argument)
+static bool flush_watched(void *context, struct error *err)
 {
-    struct flush *flush = argument;
+    struct flush *flush = context;
 
+    (void)err;
+    watchdog_attend(flush->file->path, flush->timeout_ns);
     flush->failure = flush_pieces(flush);
     /* All of it: the kernel keeps a page, or a run of them, that is only partly in a range. */
     if (flush->uncache && flush->failure == 0)
-        posix_fadvise(flush->fd, 0, 0, POSIX_FADV_DONTNEED);
-    flush->ended = true;
-    wakeup_all(&flush->wakeup);
-    return NULL;
+        posix_fadvise(flush->file->fd, 0, 0, POSIX_FADV_DONTNEED);
+    return true;
 }
 
-/* False if it hangs. Time is counted in ticks, so that being stopped (Ctrl+Z) does not count. */
-static bool await_flush(struct flush *flush, const struct run_hooks *hooks, uint64_t timeout_ns,
-                        const char *path, struct error *err)
+/* Only a signal stops a flush: any other stop ends with status 0, which vouches for the data. */
+static bool show_progress(void *context, const char *path, uint64_t done_bytes,
+                          uint64_t total_bytes)
 {
-    struct run_progress progress = {
-        .phase = PHASE_FLUSH, .left_ns = TIME_NEVER, .path = path, .total_bytes = flush->size_bytes
-    };
-    const char *problem = flush->uncache ? "it cannot be flushed before verifying"
-                                         : "its cached writes cannot be flushed";
-    uint64_t idle_ticks = 0, abandoned_ticks = 0;
-
-    for (;;) {
-        uint32_t seen = wakeup_read(&flush->wakeup);
-
-        if (flush->ended)
-            return true;
-        if (timeout_ns > 0 && idle_ticks * TICK_NS > timeout_ns)
-            return error_set(err, "%s: hung: %s (IoTimeout is %g s)", path, problem,
-                             (double)timeout_ns / 1e9);
-        if (abandoned_ticks > GRACE_TICKS)
-            return error_set(err, "%s: hung: %s (2 s after the run was stopped)", path, problem);
-        wakeup_sleep_until(&flush->wakeup, seen, clock_now_ns() + TICK_NS);
-
-        uint64_t done_bytes = flush->done_bytes;
-
-        idle_ticks = done_bytes == progress.done_bytes ? idle_ticks + 1 : 0;
-        progress.done_bytes = done_bytes;
-        flush->abandon = stop_requested() && stop_signal();
-        abandoned_ticks += flush->abandon;
-        if (hooks->progress && !flush->ended)
-            hooks->progress(hooks->context, &progress);
-    }
+    return run_hooks_report(context, PHASE_FLUSH, path, done_bytes, total_bytes) || !stop_signal();
 }
 
-static enum run_end flush_target(const struct run_setting *setting, uint64_t timeout_ns,
-                                 const struct target_file *file, bool uncache, struct error *err)
+static enum run_end flush_target(const struct run_setting *setting, struct flush flush,
+                                 struct error *err)
 {
-    struct flush *flush = memory_zeroed(1, sizeof *flush);
-    enum run_end end = END_FAILED;
-    pthread_t thread;
+    struct run_hooks hooks = setting->hooks;
+    const char *path = flush.file->path;
+    const char *problem = flush.uncache ? "it cannot be flushed before verifying"
+                                        : "its cached writes cannot be flushed";
 
-    flush->fd = file->fd;
-    flush->uncache = uncache;
-    flush->size_bytes = file->size_bytes;
-
-    int failure = thread_start(&thread, flush_main, flush, STACK_BYTES, NULL);
-
-    if (failure != 0) {
-        error_note_system(err, failure, "cannot start a thread to flush %s", file->path);
-        free(flush);
-        return END_FAILED;
-    }
-    if (!await_flush(flush, &setting->hooks, timeout_ns, file->path, err)) {
-        flush->abandon = true;
-        pthread_detach(thread);
+    if (!watchdog_run(flush_watched, &flush,
+                      &(struct watchdog_hooks){ NULL, show_progress, &hooks }, err)) {
+        if (err->status == STATUS_SIGNAL)
+            error_note(err, STATUS_FAILED, "%s: hung: %s (2 s after the run was stopped)", path,
+                       problem);
+        else
+            error_note(err, STATUS_FAILED, "%s: hung: %s (IoTimeout is %g s)", path, problem,
+                       (double)flush.timeout_ns / 1e9);
         return END_HUNG;
     }
-    pthread_join(thread, NULL);
-    if (flush->failure != 0)
-        error_note_system(err, flush->failure, "%s: %s", file->path,
-                          uncache ? "flush before verifying failed"
-                                  : "flush after the run failed, so cached writes were lost");
-    else
-        end = flush->abandon ? END_INTERRUPTED : END_COMPLETE;
-    free(flush);
-    return end;
+    if (flush.failure == 0)
+        return flush.interrupted ? END_INTERRUPTED : END_COMPLETE;
+    error_note_system(err, flush.failure, "%s: %s", path,
+                      flush.uncache ? "flush before verifying failed"
+                                    : "flush after the run failed, so cached writes were lost");
+    return END_FAILED;
 }
 
 enum run_end flush_targets(const struct run_setting *setting, const struct span_spec *span,
@@ -148,7 +105,8 @@ enum run_end flush_targets(const struct run_setting *setting, const struct span_
         if (stop_signal())
             return END_INTERRUPTED;
         log_line(setting, "flushing %s", files[i].path);
-        end = flush_target(setting, span->io_timeout_ns, &files[i], false, err);
+        end = flush_target(
+            setting, (struct flush){ .file = &files[i], .timeout_ns = span->io_timeout_ns }, err);
     }
     return end;
 }
@@ -156,5 +114,6 @@ enum run_end flush_targets(const struct run_setting *setting, const struct span_
 enum run_end flush_and_uncache(const struct run_setting *setting, uint64_t timeout_ns,
                                const struct target_file *file, struct error *err)
 {
-    return flush_target(setting, timeout_ns, file, true, err);
+    return flush_target(
+        setting, (struct flush){ .file = file, .timeout_ns = timeout_ns, .uncache = true }, err);
 }

@@ -46,16 +46,7 @@ static bool hold_events(const struct run_events *names, struct error *err)
 bool run_report_preparation(void *context, const char *path, uint64_t done_bytes,
                             uint64_t total_bytes)
 {
-    const struct run_hooks *hooks = context;
-    struct run_progress progress = { .phase = PHASE_PREPARE,
-                                     .left_ns = TIME_NEVER,
-                                     .path = path,
-                                     .done_bytes = done_bytes,
-                                     .total_bytes = total_bytes };
-
-    if (hooks->progress)
-        hooks->progress(hooks->context, &progress);
-    return !stop_requested();
+    return run_hooks_report(context, PHASE_PREPARE, path, done_bytes, total_bytes);
 }
 
 static void end_with(struct outcome *outcome, const struct error *err)

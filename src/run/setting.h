@@ -4,7 +4,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "profile/profile.h"
+#include "run/stop.h"
 
 struct target_set; /* plan/target_set.h */
 struct ledgers;    /* plan/ledgers.h */
@@ -40,6 +42,16 @@ struct run_hooks {
      * if any host was not ready; then no host calls it again in this run. */
     bool (*barrier)(void *context, bool ready, uint64_t *sum);
 };
+
+/* Tells of work on one file. False once a stop has been requested. */
+static inline bool run_hooks_report(const struct run_hooks *hooks, enum run_phase phase,
+                                    const char *path, uint64_t done_bytes, uint64_t total_bytes)
+{
+    if (hooks->progress)
+        hooks->progress(hooks->context, &(struct run_progress){ phase, TIME_NEVER, .path = path,
+                                                                done_bytes, total_bytes });
+    return !stop_requested();
+}
 
 /* The names given with -ys, -yf and -yr, or NULL. */
 struct run_events {
