@@ -4,7 +4,7 @@
 
 #include "base/rng.h"
 
-enum { ROW_BYTES = NOISE_LANES * 8, CHUNK_BYTES = 2 * ROW_BYTES };
+enum { ROW_BYTES = NOISE_LANES * 8, SLICE_BYTES = 2 * ROW_BYTES };
 
 /* Shifts of 7 and 9 give the full period of 2^64 - 1. */
 #define STEP(x) ((x) ^= (x) << 7, (x) ^= (x) >> 9)
@@ -103,11 +103,11 @@ static bool is_noise_from(const unsigned char *data, size_t bytes, size_t first)
     return true;
 }
 
-static bool chunk_recognised(const unsigned char *data, size_t bytes)
+static bool slice_recognised(const unsigned char *data, size_t bytes)
 {
     if (data[0] == 0 && memcmp(data, data + 1, bytes - 1) == 0)
         return true;
-    if (bytes < CHUNK_BYTES)
+    if (bytes < SLICE_BYTES)
         return false; /* too short to prove anything */
     if (counts_up(data, bytes))
         return true;
@@ -130,11 +130,11 @@ bool noise_recognised(const void *data, size_t bytes)
             at += NOISE_SECTOR_BYTES;
             continue;
         }
-        /* A short remainder is tested together with the chunk before it. */
-        size_t chunk = left < (size_t)2 * CHUNK_BYTES ? left : CHUNK_BYTES;
-        if (!chunk_recognised(start + at, chunk))
+        /* A short remainder is tested together with the slice before it. */
+        size_t slice = left < (size_t)2 * SLICE_BYTES ? left : SLICE_BYTES;
+        if (!slice_recognised(start + at, slice))
             return false;
-        at += chunk;
+        at += slice;
     }
     return true;
 }
@@ -206,7 +206,7 @@ static void prove_short_blocks(const unsigned char *data, size_t bytes, unsigned
 {
     size_t misses = 0;
 
-    for (size_t at = 0; at + 8 <= bytes && misses < (size_t)4 * CHUNK_BYTES; at++) {
+    for (size_t at = 0; at + 8 <= bytes && misses < (size_t)4 * SLICE_BYTES; at++) {
         if (known[at] || !can_prove(word_at(data + at))) {
             misses = 0;
             continue;
@@ -214,7 +214,7 @@ static void prove_short_blocks(const unsigned char *data, size_t bytes, unsigned
 
         uint64_t one_row = word_after(word_at(data + at)), two_rows = word_after(one_row);
         misses++;
-        for (size_t block = 8; block < CHUNK_BYTES && at + block + 8 <= bytes; block++) {
+        for (size_t block = 8; block < SLICE_BYTES && at + block + 8 <= bytes; block++) {
             if (word_at(data + at + block) != (block <= ROW_BYTES ? one_row : two_rows))
                 continue;
             memset(known + at, NOISE_PROVEN, 8);
