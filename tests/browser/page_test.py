@@ -137,6 +137,13 @@ def test_any_operation_is_drawn_in_a_colour_of_its_own(browser, results):
     assert 'commit.total' not in read_chart(browser, 'iops-over-time')['lines']
 
 
+def test_trims_are_drawn_and_counted(browser, results):
+    show(browser, results, 'trims')
+    assert set(read_chart(browser, 'iops-over-time')['lines']) == {'target1.trim', 'target2.trim'}
+    show(browser, results, 'some-trims')
+    assert browser.evaluate('document.querySelector("[data-metric]").dataset.metric') == 'ops'
+
+
 def test_windows_series_is_drawn_and_shows_values_on_hover(browser, results):
     show(browser, results, 'windows')
     drawn = read_chart(browser, 'iops-over-time')

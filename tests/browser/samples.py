@@ -23,6 +23,7 @@ KINDS = {
     'single': ['-d0.3 -w30 -o4 -L -D100', HOSTILE],
     'targets': ['-d0.2 -L -w50 --set FlushEvery=64', HOSTILE, AWKWARD],
     'trims': ['-d0.1 -L --set TrimRatio=100', 'trim-a.dat', 'trim-b.dat'],
+    'some-trims': ['-d0.2 --set TrimRatio=50 --repeat 2', 'trim-a.dat'],
     'commits': ['-d0.1 -L -w100 --set FlushEvery=1 --set Rate=500 --repeat 2', 't.dat'],
     'extras': ['-d0.1 -L -w50 -F2 -O2 -vs -ePROCESS -rdpct90/10 --set Verify=true', 'v.dat'],
     'no-latency': ['-d0.1', 't.dat'],

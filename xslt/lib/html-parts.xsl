@@ -122,8 +122,9 @@
         select="r:known(substring-before(@LatencyMetric, '.'))[@awaited]"/>
     <xsl:for-each select="x:lead-point(.)[@Mark or ../@Kind != 'search']">
       <xsl:call-template name="tiles">
-        <xsl:with-param name="names" select="concat(x:rate-metrics($lead),
-            r:metric-of($awaited | $lead[not($awaited)], 'mean '), ../@LatencyMetric, ' cpu')"/>
+        <xsl:with-param name="names" select="concat(f:if(../@Metric = 'ops', 'ops '),
+            x:rate-metrics($lead), r:metric-of($awaited | $lead[not($awaited)], 'mean '),
+            ../@LatencyMetric, ' cpu')"/>
         <xsl:with-param name="caption" select="concat(
             f:if(../Point[2],
                 concat('At ', f:if(@Mark, concat('the ', f:if(../Point[@Mark][2], 'best '), @Mark),

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "profile/read.h"
+#include "profile/fields.h"
 #include "report/report.h"
 #include "support/shell.h"
 
@@ -28,8 +28,8 @@ TEST_EACH(extension_names_the_format, paths)
 TEST(formats_are_those_that_a_profile_can_name)
 {
     for (int format = 0; format < REPORT_FORMAT_COUNT; format++)
-        ck_assert_pstr_eq(profile_formats[format], report_formats[format].name);
-    ck_assert_ptr_null(profile_formats[REPORT_FORMAT_COUNT]);
+        ck_assert_pstr_eq(fields[F_RESULT_FORMAT].choices[format], report_formats[format].name);
+    ck_assert_ptr_null(fields[F_RESULT_FORMAT].choices[REPORT_FORMAT_COUNT]);
 }
 
 TEST(every_stylesheet_is_a_format_and_the_manual_lists_it)
