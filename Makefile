@@ -23,7 +23,7 @@ COMPILE = $(CC) -std=c11 -pthread $(INCLUDES) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
     -MMD -MP
 LINK = $(CC) -pthread -pie -Wl,-z,relro,-z,now,--as-needed $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
 
-SOURCES := $(filter-out src/cluster/% src/cli/main.c,$(sort $(wildcard src/*/*.c)))
+SOURCES := $(filter-out src/cluster/% src/cli/main.c,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 EMBEDDED := $(sort $(wildcard schema/*.xsd xslt/*.xsl xslt/*/*.xsl))
 ARCHIVE := $(BUILD)/libdiskspd.a
@@ -76,4 +76,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard src/*/*.mk tests/*.mk tests/*/*.mk packaging/*.mk)
--include $(wildcard $(BUILD)/src/*/*.d)
+-include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d)

@@ -17,7 +17,7 @@ static void count_unissued(void *context, uint64_t due_ns, uint64_t count)
 {
     struct unissued *unissued = context;
     struct lane *lane = unissued->lane;
-    const struct workload_base *workload = lane->target->workload;
+    const struct workload *workload = lane->target->workload;
 
     workload->kind->skip(lane->own, count, unissued->by_op);
     for (uint32_t op = 0; op < workload->op_count; op++) {
@@ -29,7 +29,7 @@ static void count_unissued(void *context, uint64_t due_ns, uint64_t count)
 
 static void collect_backlog(struct lane *lane, struct window window, struct outcome_target *target)
 {
-    const struct workload_base *workload = lane->target->workload;
+    const struct workload *workload = lane->target->workload;
     const struct pacer *pacer = &lane->pacer;
 
     if (!lane->meter.open_loop || window.end_ns <= window.start_ns)
@@ -70,7 +70,7 @@ static void collect_meter(struct lane *lane, uint64_t run_ns, struct outcome_tar
 static void collect_active_time(const struct lane *lane, struct window window,
                                 struct outcome_target *target)
 {
-    const struct workload_base *workload = lane->target->workload;
+    const struct workload *workload = lane->target->workload;
 
     target->active_ns = window_overlap_ns(window, 0, TIME_NEVER);
     if (!workload->finite)

@@ -10,7 +10,7 @@ static bool is_timed(const struct workload_op *op)
     return op->desc.name && !op->is_alias;
 }
 
-size_t meter_histograms(const struct meter_plan *plan, const struct workload_base *workload,
+size_t meter_histograms(const struct meter_plan *plan, const struct workload *workload,
                         bool open_loop)
 {
     size_t count = 0;
@@ -21,8 +21,8 @@ size_t meter_histograms(const struct meter_plan *plan, const struct workload_bas
     return count;
 }
 
-void meter_init(struct meter *meter, const struct meter_plan *plan,
-                const struct workload_base *workload, bool open_loop, struct histogram *histograms)
+void meter_init(struct meter *meter, const struct meter_plan *plan, const struct workload *workload,
+                bool open_loop, struct histogram *histograms)
 {
     *meter = (struct meter){ .gauges = memory_zeroed(workload->op_count, sizeof *meter->gauges),
                              .workload = workload,

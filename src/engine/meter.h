@@ -18,7 +18,7 @@ struct meter {
     uint64_t recent_since_ns; /* from the start of the window */
     uint64_t recent_until_ns;
     struct gauge *gauges; /* by the workload's numbers */
-    const struct workload_base *workload;
+    const struct workload *workload;
     bool open_loop;
     uint64_t first_late_ns; /* as in struct outcome_target */
 
@@ -45,12 +45,12 @@ struct meter_plan {
 };
 
 /* How many histograms a meter takes. Each is 41 KiB, so only operations that are issued get any. */
-size_t meter_histograms(const struct meter_plan *plan, const struct workload_base *workload,
+size_t meter_histograms(const struct meter_plan *plan, const struct workload *workload,
                         bool open_loop);
 
 /* Borrows that many zeroed histograms. */
-void meter_init(struct meter *meter, const struct meter_plan *plan,
-                const struct workload_base *workload, bool open_loop, struct histogram *histograms);
+void meter_init(struct meter *meter, const struct meter_plan *plan, const struct workload *workload,
+                bool open_loop, struct histogram *histograms);
 
 static inline void gauge_add(struct gauge *gauge, enum timing timing, uint64_t latency_ns,
                              uint64_t bytes)

@@ -16,7 +16,7 @@ static bool own_time_is_up(const struct control *control, const struct target_pl
  * target closes the run's window. */
 static void close_work(struct worker *worker, struct lane *lane, uint64_t at_ns)
 {
-    const struct workload_base *workload = lane->target->workload;
+    const struct workload *workload = lane->target->workload;
     struct control *control = worker->control;
 
     if (!lane->progress || atomic_fetch_sub(&lane->progress->open_work, 1) > 1)

@@ -3,7 +3,7 @@
  * worker's thread, unless stated. */
 #pragma once
 #include "engine/worker.h"
-#include "workload/block.h"
+#include "workload/block/block.h"
 
 /* Work counts if it is collected in [start, end). */
 struct window {

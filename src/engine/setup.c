@@ -146,7 +146,7 @@ static void open_lanes(struct worker *worker, char *contents)
     for (uint32_t i = 0; i < worker->plan->lane_count; i++) {
         const struct lane_plan *plan = &worker->plan->lanes[i];
         struct lane *lane = &worker->lanes[i];
-        const struct workload_base *workload = lane->target->workload;
+        const struct workload *workload = lane->target->workload;
         uint64_t seed = rng_derive(worker->plan->seed, plan->target);
         struct lane_setup setup = { .path = lane->target->path,
                                     .thread = plan->thread,

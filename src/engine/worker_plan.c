@@ -33,7 +33,7 @@ size_t worker_plan_slot_bytes(const struct engine_plan *plan, const struct worke
     size_t bytes = 0;
 
     for (uint32_t i = first; i < end; i++) {
-        const struct workload_base *workload = target_of(plan, worker, i)->workload;
+        const struct workload *workload = target_of(plan, worker, i)->workload;
 
         if (workload_has(workload, OPS_READING) || workload->content.kind == CONTENT_FRESH)
             bytes = max_u64(bytes, workload->request_bytes);
@@ -47,7 +47,7 @@ size_t worker_plan_content_bytes(const struct engine_plan *plan, const struct wo
     size_t bytes = 0;
 
     for (uint32_t i = 0; i < worker->lane_count; i++) {
-        const struct workload_base *workload = target_of(plan, worker, i)->workload;
+        const struct workload *workload = target_of(plan, worker, i)->workload;
 
         if (workload_has(workload, OPS_WRITING) && workload->content.kind == kind)
             bytes = max_u64(bytes, workload->request_bytes);

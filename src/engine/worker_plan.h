@@ -23,9 +23,9 @@ enum error_policy {
 struct target_plan {
     const char *path; /* for messages */
     struct io_file file;
-    const struct workload_base *workload; /* NULL only if no lane uses the target */
-    const struct backend_ops *backend;    /* one that performs its requests; NULL: the worker's */
-    struct pace pace;                     /* with the turn of the target's first thread */
+    const struct workload *workload;   /* NULL only if no lane uses the target */
+    const struct backend_ops *backend; /* one that performs its requests; NULL: the worker's */
+    struct pace pace;                  /* with the turn of the target's first thread */
     uint32_t turn_step; /* to its next thread's: the turns between are other ranks' */
     uint32_t slots;     /* in each of its threads, unless they pool theirs */
     bool cached;        /* its requests go through the page cache */

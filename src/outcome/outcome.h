@@ -13,7 +13,7 @@ struct evidence; /* host/evidence.h */
 enum run_end { END_COMPLETE, END_INTERRUPTED, END_FAILED, END_HUNG };
 enum steady_result { STEADY_NOT_ASKED, STEADY_REACHED, STEADY_NOT_REACHED };
 
-/* A piece of the effective distribution, relative to the base offset. */
+/* One range of the effective distribution, relative to the base offset. */
 struct outcome_range {
     uint32_t share;
     uint64_t start;

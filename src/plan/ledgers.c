@@ -178,14 +178,14 @@ static struct ledger_range whole_range(const struct target_spec *target,
 /* What was stamped stays known unless this target is about to change it, on this rank without
  * Verify or on any other. */
 static void forget_changes(struct ledger *ledger, const struct target_spec *target,
-                           const struct target_file *file, const struct workload *own)
+                           const struct target_file *file, const struct pattern *own)
 {
     struct ledger_range whole = whole_range(target, file);
     struct ledger_range *writers = &ledger->writers_range;
 
     if (target->data.verify && file->sharers > 1) {
         ledger_forget(ledger, (struct ledger_range){ whole.start, own->base_offset }, false);
-        ledger_forget(ledger, (struct ledger_range){ workload_end_offset(own), whole.end }, false);
+        ledger_forget(ledger, (struct ledger_range){ pattern_end_offset(own), whole.end }, false);
     } else if (!target->data.verify) {
         ledger_forget(
             ledger, whole,
@@ -264,23 +264,22 @@ static struct ledger shape_for(const struct ledger *present, const struct plan *
 
     for (size_t i = first; i < plan->engine.target_count; i++) {
         const struct target_spec *target = &request->span->targets[i];
-        const struct workload *own = &plan->resources[i].block.pattern;
+        const struct pattern *own = &plan->resources[i].block.pattern;
 
         if (!verifies_file(request, i, file))
             continue;
         unit = common_divisor(unit, targets_verify_unit(target));
         unit = common_divisor(unit, distance(own->base_offset, origin));
-        all = span_both(all, (struct ledger_range){ own->base_offset, workload_end_offset(own) });
+        all = span_both(all, (struct ledger_range){ own->base_offset, pattern_end_offset(own) });
         if (targets_changes_data(target))
             shape.writers_range =
                 span_both(shape.writers_range, whole_range(target, &request->files[i]));
     }
     /* A pass ends with a short I/O, which may leave part of a unit out only at the ledger's end. */
     for (size_t i = first; i < plan->engine.target_count; i++) {
-        const struct workload *own = &plan->resources[i].block.pattern;
+        const struct pattern *own = &plan->resources[i].block.pattern;
 
-        if (verifies_file(request, i, file) && own->passes > 0 &&
-            workload_end_offset(own) < all.end)
+        if (verifies_file(request, i, file) && own->passes > 0 && pattern_end_offset(own) < all.end)
             unit = common_divisor(unit, own->length_bytes);
     }
     if (present && present_end < all.end && ledger_stamped_beyond(present, present_end - 1) > 0)

@@ -191,7 +191,7 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
 }
 
 /* This rank's part. */
-static double iops_asked(const struct pace *pace, const struct workload *workload, uint32_t threads)
+static double iops_asked(const struct pace *pace, const struct pattern *pattern, uint32_t threads)
 {
     double per_second = pace->period_ns ? (double)pace->count * 1e9 / (double)pace->period_ns : 0;
 
@@ -199,7 +199,7 @@ static double iops_asked(const struct pace *pace, const struct workload *workloa
     case PACE_LIMIT_IOS:
         return per_second * threads;
     case PACE_LIMIT_BYTES:
-        return per_second * threads / workload_mean_bytes(workload);
+        return per_second * threads / pattern_mean_bytes(pattern);
     case PACE_EVEN:
     case PACE_POISSON:
     case PACE_PERIODIC:
@@ -209,7 +209,7 @@ static double iops_asked(const struct pace *pace, const struct workload *workloa
     }
 }
 
-static void describe_target(const struct target_plan *plan, const struct workload *workload,
+static void describe_target(const struct target_plan *plan, const struct pattern *pattern,
                             const struct span_spec *span, const struct target_spec *spec,
                             const struct target_file *file, struct outcome_target *target)
 {
@@ -227,17 +227,17 @@ static void describe_target(const struct target_plan *plan, const struct workloa
                                ? plan->pace.period_ns
                                : 0,
         .size_bytes = file->size_bytes,
-        .range_bytes = workload->length_bytes,
-        .ranges = memory_zeroed(workload->range_count, sizeof *target->ranges),
-        .range_count = workload->range_count,
-        .iops_asked = iops_asked(&plan->pace, workload, threads),
+        .range_bytes = pattern->length_bytes,
+        .ranges = memory_zeroed(pattern->range_count, sizeof *target->ranges),
+        .range_count = pattern->range_count,
+        .iops_asked = iops_asked(&plan->pace, pattern, threads),
         .unwritten_share =
-            target_file_unwritten_share(file, workload->base_offset, workload->length_bytes),
+            target_file_unwritten_share(file, pattern->base_offset, pattern->length_bytes),
     };
-    for (size_t i = 0; i < workload->range_count; i++)
+    for (size_t i = 0; i < pattern->range_count; i++)
         target->ranges[i] =
-            (struct outcome_range){ workload->ranges[i].share, workload->ranges[i].start,
-                                    workload->ranges[i].length };
+            (struct outcome_range){ pattern->ranges[i].share, pattern->ranges[i].start,
+                                    pattern->ranges[i].length };
     if (plan->pace.kind != PACE_NONE || spec->access.mapped)
         return;
     if (!shape_is_pooled(span))

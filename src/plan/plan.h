@@ -10,7 +10,7 @@
 #include "plan/needs.h"
 #include "plan/targets.h"
 #include "profile/profile.h"
-#include "workload/read_back.h"
+#include "workload/block/read_back.h"
 
 struct plan {
     struct engine_plan engine;

@@ -6,7 +6,7 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "workload/distribution.h"
+#include "workload/block/distribution.h"
 
 static bool check_first_block(const struct span_spec *span, const struct target_spec *target,
                               uint64_t length_bytes, struct error *err)
@@ -33,19 +33,19 @@ static bool check_first_block(const struct span_spec *span, const struct target_
 
 /* Each rank's part of a shared file starts on a multiple of the alignment, at least a whole
  * block after the one before. */
-static void take_slice(struct workload *workload, const struct target_file *file)
+static void take_slice(struct pattern *pattern, const struct target_file *file)
 {
-    uint64_t unit = round_up(workload->block_bytes, workload->align_bytes);
-    uint64_t slice_bytes = round_down(workload->length_bytes / file->sharers, unit);
+    uint64_t unit = round_up(pattern->block_bytes, pattern->align_bytes);
+    uint64_t slice_bytes = round_down(pattern->length_bytes / file->sharers, unit);
 
-    workload->base_offset += file->sharer * slice_bytes;
+    pattern->base_offset += file->sharer * slice_bytes;
     if (file->sharer + 1 < file->sharers || slice_bytes == 0)
-        workload->length_bytes = slice_bytes;
+        pattern->length_bytes = slice_bytes;
     else
-        workload->length_bytes -= file->sharer * slice_bytes;
+        pattern->length_bytes -= file->sharer * slice_bytes;
 }
 
-static bool resolve_bounds(struct workload *workload, const struct span_spec *span,
+static bool resolve_bounds(struct pattern *pattern, const struct span_spec *span,
                            const struct target_spec *target, const struct target_file *file,
                            struct error *err)
 {
@@ -56,11 +56,11 @@ static bool resolve_bounds(struct workload *workload, const struct span_spec *sp
         return error_set(err, "%s: the base offset (-B) of %s is not below the target's size, %s",
                          file->path, units_size(target->block.base_offset).text,
                          units_size(end).text);
-    workload->base_offset = target->block.base_offset;
-    workload->length_bytes = end - target->block.base_offset;
+    pattern->base_offset = target->block.base_offset;
+    pattern->length_bytes = end - target->block.base_offset;
     if (file->sharers > 1 && !target->block.shared_range) {
-        take_slice(workload, file);
-        if (workload->length_bytes == 0)
+        take_slice(pattern, file);
+        if (pattern->length_bytes == 0)
             return error_set(err,
                              "%s is too small to be divided among %" PRIu32
                              " ranks; enlarge it, or set SharedRange",
@@ -69,12 +69,12 @@ static bool resolve_bounds(struct workload *workload, const struct span_spec *sp
     /* The last I/O of a pass is cut to the range, and must still be whole sectors. */
     if (target->block.passes > 0 && (target_is_direct(target) || target->data.verify) &&
         target->block.block_bytes % SECTOR_BYTES == 0)
-        workload->length_bytes =
-            round_down(workload->length_bytes, max_u64(file->direct_align_bytes, SECTOR_BYTES));
-    return check_first_block(span, target, workload->length_bytes, err);
+        pattern->length_bytes =
+            round_down(pattern->length_bytes, max_u64(file->direct_align_bytes, SECTOR_BYTES));
+    return check_first_block(span, target, pattern->length_bytes, err);
 }
 
-static bool resolve_distribution(struct workload *workload, struct effective_range **ranges,
+static bool resolve_distribution(struct pattern *pattern, struct effective_range **ranges,
                                  const struct target_spec *target, struct error *err)
 {
     if (target->block.distribution != DISTRIBUTION_PERCENT &&
@@ -87,37 +87,37 @@ static bool resolve_distribution(struct workload *workload, struct effective_ran
         stated[i] = (struct stated_range){ target->block.ranges[i].io_percent,
                                            target->block.ranges[i].extent };
 
-    workload->ranges = *ranges = memory_zeroed(count, sizeof **ranges);
+    pattern->ranges = *ranges = memory_zeroed(count, sizeof **ranges);
     if (target->block.distribution == DISTRIBUTION_PERCENT)
-        workload->range_count = distribution_percent(
-            stated, count, workload_positions(workload) * workload->align_bytes,
-            workload->align_bytes, *ranges);
+        pattern->range_count =
+            distribution_percent(stated, count, pattern_positions(pattern) * pattern->align_bytes,
+                                 pattern->align_bytes, *ranges);
     else
-        workload->range_count = distribution_absolute(stated, count, workload->length_bytes,
-                                                      workload->block_bytes, *ranges);
+        pattern->range_count = distribution_absolute(stated, count, pattern->length_bytes,
+                                                     pattern->block_bytes, *ranges);
     free(stated);
-    return workload->range_count > 0 ||
+    return pattern->range_count > 0 ||
            error_set(
                err, "%s: no range of the distribution holds a block within the %s that can be used",
-               target->place.path, units_size(workload->length_bytes).text);
+               target->place.path, units_size(pattern->length_bytes).text);
 }
 
-bool range_resolve(struct workload *workload, struct effective_range **ranges,
+bool range_resolve(struct pattern *pattern, struct effective_range **ranges,
                    const struct span_spec *span, const struct target_spec *target,
                    const struct target_file *file, struct error *err)
 {
-    workload->block_bytes = target->block.block_bytes;
-    workload->align_bytes = target->block.align_bytes;
-    return resolve_bounds(workload, span, target, file, err) &&
-           resolve_distribution(workload, ranges, target, err);
+    pattern->block_bytes = target->block.block_bytes;
+    pattern->align_bytes = target->block.align_bytes;
+    return resolve_bounds(pattern, span, target, file, err) &&
+           resolve_distribution(pattern, ranges, target, err);
 }
 
 bool range_check(const struct span_spec *span, const struct target_spec *target,
                  const struct target_file *file, struct error *err)
 {
-    struct workload workload = { 0 };
+    struct pattern pattern = { 0 };
     struct effective_range *ranges = NULL;
-    bool has_room = range_resolve(&workload, &ranges, span, target, file, err);
+    bool has_room = range_resolve(&pattern, &ranges, span, target, file, err);
 
     free(ranges);
     return has_room;

@@ -4,13 +4,13 @@
 #include "base/error.h"
 #include "plan/target_file.h"
 #include "profile/profile.h"
-#include "workload/stream.h"
+#include "workload/block/pattern.h"
 
 enum { SECTOR_BYTES = 512 };
 
 /* Sets the workload's block, alignment, bounds and distribution, or says why a block has no room.
  * The caller frees `ranges` either way. */
-bool range_resolve(struct workload *workload, struct effective_range **ranges,
+bool range_resolve(struct pattern *pattern, struct effective_range **ranges,
                    const struct span_spec *span, const struct target_spec *target,
                    const struct target_file *file, struct error *err);
 

@@ -13,7 +13,7 @@
 #include "base/units.h"
 #include "plan/range.h"
 #include "plan/shape.h"
-#include "plan/source.h"
+#include "target/source.h"
 
 /* Linux cuts a longer read or write short, and a completion cannot tell of more. */
 #define MOST_TRANSFER_BYTES (2 * GIB - (uint64_t)getpagesize())
@@ -55,17 +55,17 @@ uint64_t targets_verify_unit(const struct target_spec *target)
 static bool check_other_writers(const struct target_resources *resources,
                                 const struct plan_request *request, size_t index, struct error *err)
 {
-    const struct workload *own = &resources[index].block.pattern;
+    const struct pattern *own = &resources[index].block.pattern;
 
     for (size_t i = 0; i < request->span->target_count; i++) {
         const struct target_spec *other = &request->span->targets[i];
-        const struct workload *theirs = &resources[i].block.pattern;
+        const struct pattern *theirs = &resources[i].block.pattern;
 
         if (other->data.verify || !targets_changes_data(other) ||
             !targets_same_file(&request->files[i], &request->files[index]))
             continue;
-        if (theirs->base_offset < workload_end_offset(own) &&
-            own->base_offset < workload_end_offset(theirs))
+        if (theirs->base_offset < pattern_end_offset(own) &&
+            own->base_offset < pattern_end_offset(theirs))
             return error_input(err,
                                "%s: %s has Verify, but %s changes the same range without it. Give "
                                "both Verify, or separate ranges",
@@ -115,8 +115,8 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
     return !target->data.source_path || source_fill(&first_byte, 1, target->data.source_path, err);
 }
 
-static bool resolve_workload(struct workload *workload, struct target_resources *resources,
-                             const struct plan_request *request, size_t index, struct error *err)
+static bool resolve_pattern(struct pattern *pattern, struct target_resources *resources,
+                            const struct plan_request *request, size_t index, struct error *err)
 {
     const struct target_spec *target = &request->span->targets[index];
     const struct target_file *file = &request->files[index];
@@ -125,7 +125,7 @@ static bool resolve_workload(struct workload *workload, struct target_resources 
     for (size_t i = 0; i < target->block.size_count; i++)
         resources->sizes[i] =
             (struct weighted_size){ target->block.sizes[i].bytes, target->block.sizes[i].weight };
-    *workload = (struct workload){
+    *pattern = (struct pattern){
         .zipf_exponent =
             target->block.distribution == DISTRIBUTION_ZIPF ? target->block.zipf_exponent : 0,
         .sizes = resources->sizes,
@@ -144,9 +144,9 @@ static bool resolve_workload(struct workload *workload, struct target_resources 
         notice_warning("%s: MaxFileSize (-f) is %s, but the target ends at %s", file->path,
                        units_size(target->block.max_offset).text,
                        units_size(file->usable_bytes).text);
-    if (!range_resolve(workload, &resources->ranges, request->span, target, file, err))
+    if (!range_resolve(pattern, &resources->ranges, request->span, target, file, err))
         return false;
-    if (target->block.passes > 0 && !workload_passes_cover(workload))
+    if (target->block.passes > 0 && !pattern_passes_cover(pattern))
         notice_warning("%s: with this random pattern, Passes moves the amount of data but does not "
                        "reach every block",
                        target->place.path);
@@ -214,9 +214,9 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
                                                  [FLUSH_VIEW] = MAPPED_MSYNC,
                                                  [FLUSH_NVM] = MAPPED_FLUSH,
                                                  [FLUSH_NVM_NO_DRAIN] = MAPPED_FLUSH_NO_FENCE };
-    const struct workload *workload = &resources->block.pattern;
-    uint64_t offset = round_down(workload->base_offset, (uint64_t)getpagesize());
-    size_t bytes = workload->base_offset + workload->length_bytes - offset;
+    const struct pattern *pattern = &resources->block.pattern;
+    uint64_t offset = round_down(pattern->base_offset, (uint64_t)getpagesize());
+    size_t bytes = pattern->base_offset + pattern->length_bytes - offset;
     void *start = mmap(NULL, bytes, PROT_READ | (target->block.write_percent ? PROT_WRITE : 0),
                        MAP_SHARED, plan->file.fd, (off_t)offset);
 
@@ -252,7 +252,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .cached = !target_is_direct(target),
         .large_pages = target->access.large_pages,
     };
-    if (!resolve_workload(&block->pattern, resources, request, index, err) ||
+    if (!resolve_pattern(&block->pattern, resources, request, index, err) ||
         !resolve_content(&block->base.content, resources, request->span, target, file, err))
         return false;
     block->flush_every = target->block.flush_every;

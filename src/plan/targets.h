@@ -5,7 +5,7 @@
 #include "host/topology.h"
 #include "plan/target_set.h"
 #include "profile/profile.h"
-#include "workload/block.h"
+#include "workload/block/block.h"
 
 /* One run on one host. */
 struct plan_request {

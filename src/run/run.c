@@ -112,10 +112,10 @@ static struct monitor *open_monitor(const struct run *run)
     struct file_range *ranges = memory_zeroed(count, sizeof *ranges);
 
     for (size_t i = 0; i < count; i++) {
-        const struct workload *workload = &run->plan.resources[i].block.pattern;
+        const struct pattern *pattern = &run->plan.resources[i].block.pattern;
 
         targets[i] = (struct storage_query){ run->files[i].path, run->files[i].fd };
-        ranges[i] = (struct file_range){ workload->base_offset, workload->length_bytes };
+        ranges[i] = (struct file_range){ pattern->base_offset, pattern->length_bytes };
     }
 
     struct monitor_request request = {

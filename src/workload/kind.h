@@ -22,7 +22,7 @@ struct workload_op {
 };
 
 /* The first member of each kind's own description. Read-only while an engine uses it. */
-struct workload_base {
+struct workload {
     const struct workload_kind *kind;
     const struct workload_op *ops;
     uint32_t op_count;
@@ -35,7 +35,7 @@ struct workload_base {
 };
 
 /* Whether it has an operation with any of these traits. */
-static inline bool workload_has(const struct workload_base *workload, unsigned traits)
+static inline bool workload_has(const struct workload *workload, unsigned traits)
 {
     for (uint32_t i = 0; i < workload->op_count; i++)
         if (workload->ops[i].desc.traits & traits)
@@ -89,11 +89,11 @@ struct lane_setup {
     char *fixed_data; /* holds what every write carries, if that never changes; else NULL */
 };
 
-struct block_lane; /* workload/block.h */
+struct block_lane; /* workload/block/block.h */
 
 struct workload_kind {
     /* On the worker, before the start and after the end. Only these may allocate. */
-    void *(*open)(const struct workload_base *workload, const struct lane_setup *setup);
+    void *(*open)(const struct workload *workload, const struct lane_setup *setup);
     void (*close)(void *lane);
 
     enum next (*next)(void *lane, struct work *work, uint64_t *when_ns);
@@ -101,8 +101,8 @@ struct workload_kind {
 
     /* For a finite workload, from any thread: how many pieces of work have yet to be handed out,
      * which is 0 only after the last, and what share of the whole that is. */
-    uint64_t (*left)(const struct workload_base *workload);
-    double (*share_left)(const struct workload_base *workload);
+    uint64_t (*left)(const struct workload *workload);
+    double (*share_left)(const struct workload *workload);
 
     /* After a run with Rate or Users: passes over `count` pieces of work that fell due and were
      * never issued, and adds to `by_op` how many of each operation they would have made. */

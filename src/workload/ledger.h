@@ -5,7 +5,7 @@
  *
  * The storage may keep, sector by sector, any write to a unit that was still in flight when the
  * latest began. One that had ended by then is stale. A read that overlaps a write may see anything,
- * and is not judged. */
+ * and is not checked. */
 #pragma once
 #include <stdatomic.h>
 #include <stdbool.h>

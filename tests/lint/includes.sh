@@ -40,12 +40,12 @@ check_layers() {
             else if (path[1] != own && row[path[1]] >= row[own])
                 complain(own " may not include " path[1] ", which is not in a lower row")
         }
-        END { exit broken }' src/*/*.[ch]
+        END { exit broken }' src/*/*.[ch] src/*/*/*.[ch]
 }
 
 status=0
 check_layers || status=1
-for file in src/*/*.c; do
+for file in src/*/*.c src/*/*/*.c; do
     case $file in src/xml/* | src/profile/* | src/store/* | src/report/*) continue ;; esac
     if "$@" -M -MG "$file" | grep -q '/libxml/'; then
         echo "$file: sees libxml2, which only xml, profile, store and report may"

@@ -21,7 +21,7 @@ static const uint32_t steps[] = { OPEN, READ, READ, CLOSE };
 static uint64_t first_work_ns; /* if not 0, the kind asks to be called again then */
 static struct metrics metrics;
 
-static void *open_lane(const struct workload_base *workload, const struct lane_setup *setup)
+static void *open_lane(const struct workload *workload, const struct lane_setup *setup)
 {
     (void)setup;
     return (void *)workload;
@@ -80,7 +80,7 @@ static const struct workload_kind kind = { .open = open_lane,
                                            .next = next_scenario,
                                            .done = step_done,
                                            .skip = skip_scenarios };
-static const struct workload_base scenarios = {
+static const struct workload scenarios = {
     .kind = &kind, .ops = ops, .op_count = COUNT_OF(ops), .request_bytes = 4096
 };
 

@@ -108,7 +108,7 @@ static const struct backend_ops queueing = {
 struct outcome simulate(struct simulation *simulation)
 {
     _Atomic uint64_t shared_cursor = 0;
-    struct workload *pattern = &simulation->block.pattern;
+    struct pattern *pattern = &simulation->block.pattern;
     struct target_plan targets[] = { simulation->target, simulation->second };
     uint32_t count = simulation->second.slots > 0 ? 2 : 1;
     struct lane_plan lanes[] = { { .target = 0, .weight = 1 }, { .target = 1, .weight = 1 } };

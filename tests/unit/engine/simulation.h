@@ -3,7 +3,7 @@
  * performs them one at a time. */
 #pragma once
 #include "engine/engine.h"
-#include "workload/block.h"
+#include "workload/block/block.h"
 
 #define SIMULATED_ORIGIN_NS UINT64_C(1000000000)
 

@@ -1,4 +1,4 @@
-#include "workload/block.h"
+#include "workload/block/block.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,14 +10,14 @@
 /* The members of a work's `own`. */
 enum { OWN_CURSOR, OWN_READ_TOKEN };
 
-static void *open_lane(const struct workload_base *workload, const struct lane_setup *setup)
+static void *open_lane(const struct workload *workload, const struct lane_setup *setup)
 {
     struct block_lane *lane = memory_zeroed(1, sizeof *lane);
 
     lane->block = (const struct block_workload *)workload;
     lane->path = setup->path;
     lane->fixed_data = setup->fixed_data;
-    stream_init(&lane->stream, &lane->block->pattern, setup->thread, setup->seed);
+    generator_init(&lane->generator, &lane->block->pattern, setup->thread, setup->seed);
     payload_init(&lane->payload, &workload->content, setup->data_seed, rng_fresh_seed());
     return lane;
 }
@@ -37,12 +37,12 @@ static enum next next_request(void *opened, struct work *work, uint64_t *when_ns
     struct block_lane *lane = opened;
     const struct ledger *ledger = lane->block->ledger;
     /* In parallel I/O each slot has a cursor. All start at the lane's, which then never moves. */
-    uint64_t start = lane->stream.cursor;
+    uint64_t start = lane->generator.cursor;
     uint64_t cursor = start + work->own[OWN_CURSOR];
     struct access access;
 
     (void)when_ns;
-    if (!stream_next(&lane->stream, &cursor, &access))
+    if (!generator_next(&lane->generator, &cursor, &access))
         return NEXT_END;
     work->own[OWN_CURSOR] = cursor - start;
     block_fill_request(lane, work, &access);
@@ -156,21 +156,21 @@ static enum step request_done(void *opened, struct work *work, struct completion
     return STEP_FOLLOW_UP;
 }
 
-static uint64_t requests_left(const struct workload_base *workload)
+static uint64_t requests_left(const struct workload *workload)
 {
-    return workload_passes_left(&((const struct block_workload *)workload)->pattern);
+    return pattern_passes_left(&((const struct block_workload *)workload)->pattern);
 }
 
-static double share_left(const struct workload_base *workload)
+static double share_left(const struct workload *workload)
 {
-    return workload_passes_left_share(&((const struct block_workload *)workload)->pattern);
+    return pattern_passes_left_share(&((const struct block_workload *)workload)->pattern);
 }
 
 static void skip_requests(void *opened, uint64_t count, uint64_t *by_op)
 {
     struct block_lane *lane = opened;
     uint32_t flush_every = lane->block->flush_every;
-    enum operation op = stream_draw_op(&lane->stream);
+    enum operation op = generator_draw_op(&lane->generator);
 
     by_op[op] += count;
     if (op != OP_WRITE || !flush_every)
@@ -193,7 +193,7 @@ static const struct workload_kind block_kind = {
 
 void block_workload_init(struct block_workload *block)
 {
-    const struct workload *pattern = &block->pattern;
+    const struct pattern *pattern = &block->pattern;
     bool writes = pattern->write_percent > 0, flushes = block->flush_every > 0;
     const bool issued[OP_COUNT] = {
         [OP_READ] = pattern->write_percent<

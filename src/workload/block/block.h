@@ -2,16 +2,16 @@
  * pattern, with a flush after every so many writes, and with stamps if the data is verified. Its
  * operations are numbered as in enum operation. */
 #pragma once
+#include "workload/block/pattern.h"
 #include "workload/kind.h"
 #include "workload/ledger.h"
-#include "workload/stream.h"
 
 /* Borrows what it points to, and must not move once it is initialised. */
 struct block_workload {
-    struct workload_base base;
+    struct workload base;
     struct workload_op ops[OP_COUNT];
 
-    struct workload pattern;
+    struct pattern pattern;
     uint32_t flush_every;
     bool writes_through;         /* a write is durable when it completes */
     const struct ledger *ledger; /* or NULL; may be set until the engine starts */
@@ -24,7 +24,7 @@ struct block_lane {
     const struct block_workload *block;
     const char *path;
     char *fixed_data;
-    struct stream stream;
+    struct generator generator;
     struct payload payload;
 
     /* Of the writes since the last flush. */
@@ -58,7 +58,7 @@ static inline __attribute__((always_inline)) void block_next_plain(struct block_
 {
     struct access access;
 
-    stream_next(&lane->stream, NULL, &access);
+    generator_next(&lane->generator, NULL, &access);
     block_fill_request(lane, work, &access);
 }
 

@@ -1,17 +1,17 @@
-#include "workload/read_back.h"
+#include "workload/block/read_back.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "workload/block.h"
+#include "workload/block/block.h"
 
 struct reader {
     struct read_back *read_back;
     const char *path;
 };
 
-static void *open_reader(const struct workload_base *workload, const struct lane_setup *setup)
+static void *open_reader(const struct workload *workload, const struct lane_setup *setup)
 {
     struct reader reader = { (struct read_back *)workload, setup->path };
 
@@ -55,12 +55,12 @@ static enum step read_done(void *lane, struct work *work, struct completion *com
 }
 
 /* Only the next look at the ledger can tell whether there is more. */
-static uint64_t reads_left(const struct workload_base *workload)
+static uint64_t reads_left(const struct workload *workload)
 {
     return ((const struct read_back *)workload)->ended ? 0 : 1;
 }
 
-static double share_left(const struct workload_base *workload)
+static double share_left(const struct workload *workload)
 {
     const struct read_back *read_back = (const struct read_back *)workload;
     uint64_t done_bytes = read_back->next_offset - read_back->ledger->start_offset;

@@ -1,13 +1,13 @@
 #include "support/test.h"
-#include "workload/stream.h"
+#include "workload/block/pattern.h"
 
 static _Atomic uint64_t shared;
 
-static struct access next(struct stream *stream)
+static struct access next(struct generator *generator)
 {
     struct access access;
 
-    if (!stream_next(stream, NULL, &access))
+    if (!generator_next(generator, NULL, &access))
         test_fail("the stream ended");
     return access;
 }
@@ -37,18 +37,18 @@ static const struct walk {
 TEST_EACH(sequential_offsets_wrap_as_in_diskspd, walks)
 {
     const struct walk *walk = &walks[_i];
-    struct workload workload = { .base_offset = walk->base * KIB,
-                                 .length_bytes = walk->length * KIB,
-                                 .block_bytes = walk->block * KIB,
-                                 .align_bytes = walk->stride * KIB,
-                                 .thread_stride_bytes = walk->thread_stride * KIB,
-                                 .interlocked = walk->interlocked,
-                                 .shared_cursor = &shared };
-    struct stream streams[2];
+    struct pattern pattern = { .base_offset = walk->base * KIB,
+                               .length_bytes = walk->length * KIB,
+                               .block_bytes = walk->block * KIB,
+                               .align_bytes = walk->stride * KIB,
+                               .thread_stride_bytes = walk->thread_stride * KIB,
+                               .interlocked = walk->interlocked,
+                               .shared_cursor = &shared };
+    struct generator streams[2];
     const char *text = "";
 
-    stream_init(&streams[0], &workload, walk->thread, 0);
-    stream_init(&streams[1], &workload, 0, 0);
+    generator_init(&streams[0], &pattern, walk->thread, 0);
+    generator_init(&streams[1], &pattern, 0, 0);
     for (int i = 0; strlen(text) < strlen(walk->offsets); i++)
         text = test_format("%s%g ", text,
                            (double)next(&streams[walk->interlocked ? i % 2 : 0]).offset / 1024);
@@ -57,17 +57,17 @@ TEST_EACH(sequential_offsets_wrap_as_in_diskspd, walks)
 
 TEST(random_offsets_are_aligned_from_the_base_and_equally_likely)
 {
-    struct workload workload = { .base_offset = 3 * KIB,
-                                 .length_bytes = 27 * KIB,
-                                 .block_bytes = 8 * KIB,
-                                 .align_bytes = 4 * KIB,
-                                 .random_percent = 100 };
-    struct stream stream;
+    struct pattern pattern = { .base_offset = 3 * KIB,
+                               .length_bytes = 27 * KIB,
+                               .block_bytes = 8 * KIB,
+                               .align_bytes = 4 * KIB,
+                               .random_percent = 100 };
+    struct generator generator;
     int counts[30] = { 0 };
 
-    stream_init(&stream, &workload, 0, 1);
+    generator_init(&generator, &pattern, 0, 1);
     for (int i = 0; i < 50000; i++)
-        counts[next(&stream).offset / KIB]++;
+        counts[next(&generator).offset / KIB]++;
     for (int kib = 0; kib < 30; kib++)
         assert_near(counts[kib], kib % 4 == 3 && kib <= 19 ? 10000 : 0,
                     kib % 4 == 3 && kib <= 19 ? 400 : 0);
@@ -75,15 +75,15 @@ TEST(random_offsets_are_aligned_from_the_base_and_equally_likely)
 
 TEST(sectors_of_a_20_tib_target_are_all_reached)
 {
-    struct workload workload = {
+    struct pattern pattern = {
         .length_bytes = 20 * TIB, .block_bytes = 512, .align_bytes = 512, .random_percent = 100
     };
-    struct stream stream;
+    struct generator generator;
     int by_tib[20] = { 0 }, by_low_bits[20] = { 0 };
 
-    stream_init(&stream, &workload, 0, 1);
+    generator_init(&generator, &pattern, 0, 1);
     for (int i = 0; i < 200000; i++) {
-        uint64_t offset = next(&stream).offset;
+        uint64_t offset = next(&generator).offset;
 
         by_tib[offset / TIB]++;
         by_low_bits[offset / 512 % 20]++;
@@ -96,19 +96,19 @@ TEST(sectors_of_a_20_tib_target_are_all_reached)
 
 TEST(mixed_runs_are_geometric_and_of_one_kind)
 {
-    struct workload workload = { .length_bytes = TIB,
-                                 .block_bytes = 4096,
-                                 .align_bytes = 4096,
-                                 .random_percent = 25,
-                                 .write_percent = 30 };
-    struct stream stream;
+    struct pattern pattern = { .length_bytes = TIB,
+                               .block_bytes = 4096,
+                               .align_bytes = 4096,
+                               .random_percent = 25,
+                               .write_percent = 30 };
+    struct generator generator;
     double runs = 0, of_length[3] = { 0 }, writes = 0;
     int length = 1;
 
-    stream_init(&stream, &workload, 0, 2);
-    struct access last = next(&stream);
+    generator_init(&generator, &pattern, 0, 2);
+    struct access last = next(&generator);
     for (int i = 0; i < 400000; i++) {
-        struct access access = next(&stream);
+        struct access access = next(&generator);
 
         if (access.offset != last.offset + 4096) {
             runs++;
@@ -152,78 +152,78 @@ static const struct weighted_size mix[] = { { 512, 3 }, { 4096, 1 }, { 1536, 2 }
 TEST_CASES(passes_touch_every_sector_that_many_times, 3)
 {
     enum { SECTORS = 1003, THREADS = 3 };
-    struct workload workload = { .base_offset = 512,
-                                 .length_bytes = SECTORS * UINT64_C(512),
-                                 .block_bytes = 4096,
-                                 .align_bytes = 4096,
-                                 .random_percent = _i == 1 ? 100 : 0,
-                                 .sizes = mix,
-                                 .size_count = _i == 2 ? 3 : 0,
-                                 .passes = 2,
-                                 .shared_cursor = &shared };
-    struct stream streams[THREADS];
+    struct pattern pattern = { .base_offset = 512,
+                               .length_bytes = SECTORS * UINT64_C(512),
+                               .block_bytes = 4096,
+                               .align_bytes = 4096,
+                               .random_percent = _i == 1 ? 100 : 0,
+                               .sizes = mix,
+                               .size_count = _i == 2 ? 3 : 0,
+                               .passes = 2,
+                               .shared_cursor = &shared };
+    struct generator streams[THREADS];
     struct access access;
     int touched[SECTORS + 16] = { 0 };
 
     for (uint32_t i = 0; i < THREADS; i++)
-        stream_init(&streams[i], &workload, i, i);
-    ck_assert_uint_gt(workload_passes_left(&workload), 0);
-    for (int i = 0; stream_next(&streams[i % THREADS], NULL, &access); i++)
+        generator_init(&streams[i], &pattern, i, i);
+    ck_assert_uint_gt(pattern_passes_left(&pattern), 0);
+    for (int i = 0; generator_next(&streams[i % THREADS], NULL, &access); i++)
         for (uint64_t at = access.offset; at < access.offset + access.bytes; at += 512)
             touched[at / 512]++;
-    ck_assert_uint_eq(workload_passes_left(&workload), 0);
+    ck_assert_uint_eq(pattern_passes_left(&pattern), 0);
     for (int sector = 0; sector < SECTORS + 16; sector++)
         if (touched[sector] != (sector >= 1 && sector <= SECTORS ? 2 : 0))
             test_fail("sector %d was touched %d times", sector, touched[sector]);
 }
 
-static void add_ranges(struct workload *workload, struct rng *rng, struct effective_range *ranges)
+static void add_ranges(struct pattern *pattern, struct rng *rng, struct effective_range *ranges)
 {
     uint64_t first = 1 + rng_below(rng, 49), second = 1 + rng_below(rng, 49);
     struct stated_range slices[] = { { 50, first }, { 20, second }, { 30, 100 - first - second } };
-    struct stated_range pieces[] = { { 50, workload->block_bytes + first * 77 },
-                                     { 0, workload->block_bytes + second },
+    struct stated_range pieces[] = { { 50, pattern->block_bytes + first * 77 },
+                                     { 0, pattern->block_bytes + second },
                                      { 50, 0 } };
 
-    workload->ranges = ranges;
+    pattern->ranges = ranges;
     if (rng_below(rng, 2))
-        workload->range_count =
-            distribution_percent(slices, 3, workload_positions(workload) * workload->align_bytes,
-                                 workload->align_bytes, ranges);
+        pattern->range_count =
+            distribution_percent(slices, 3, pattern_positions(pattern) * pattern->align_bytes,
+                                 pattern->align_bytes, ranges);
     else
-        workload->range_count =
-            distribution_absolute(pieces, 3, workload->length_bytes, workload->block_bytes, ranges);
+        pattern->range_count =
+            distribution_absolute(pieces, 3, pattern->length_bytes, pattern->block_bytes, ranges);
 }
 
-static struct workload any_workload(struct rng *rng, struct effective_range *ranges)
+static struct pattern any_workload(struct rng *rng, struct effective_range *ranges)
 {
     static const uint32_t random_percents[] = { 0, 0, 30, 100, 100 };
-    struct workload workload = { .base_offset = rng_below(rng, 100000),
-                                 .block_bytes = 1 + rng_below(rng, 9000),
-                                 .align_bytes = 1 + rng_below(rng, 20000),
-                                 .random_percent = random_percents[rng_below(rng, 5)],
-                                 .write_percent = 50,
-                                 .shared_cursor = &shared };
+    struct pattern pattern = { .base_offset = rng_below(rng, 100000),
+                               .block_bytes = 1 + rng_below(rng, 9000),
+                               .align_bytes = 1 + rng_below(rng, 20000),
+                               .random_percent = random_percents[rng_below(rng, 5)],
+                               .write_percent = 50,
+                               .shared_cursor = &shared };
 
     if (rng_below(rng, 4) == 0) {
-        workload.sizes = mix;
-        workload.size_count = COUNT_OF(mix);
-        workload.block_bytes = 4096;
+        pattern.sizes = mix;
+        pattern.size_count = COUNT_OF(mix);
+        pattern.block_bytes = 4096;
     }
-    workload.length_bytes = workload.block_bytes + (rng_next(rng) >> (20 + rng_below(rng, 44)));
-    if (workload.random_percent == 0) {
-        workload.interlocked = rng_below(rng, 3) == 0;
-        workload.parallel = !workload.interlocked && rng_below(rng, 2);
-        workload.thread_stride_bytes =
-            workload.interlocked ? 0
-                                 : rng_below(rng, workload.length_bytes - workload.block_bytes + 1);
+    pattern.length_bytes = pattern.block_bytes + (rng_next(rng) >> (20 + rng_below(rng, 44)));
+    if (pattern.random_percent == 0) {
+        pattern.interlocked = rng_below(rng, 3) == 0;
+        pattern.parallel = !pattern.interlocked && rng_below(rng, 2);
+        pattern.thread_stride_bytes =
+            pattern.interlocked ? 0
+                                : rng_below(rng, pattern.length_bytes - pattern.block_bytes + 1);
     } else if (rng_below(rng, 2)) {
-        add_ranges(&workload, rng, ranges);
+        add_ranges(&pattern, rng, ranges);
     } else if (rng_below(rng, 2)) {
-        workload.zipf_exponent = 3 * rng_unit(rng);
+        pattern.zipf_exponent = 3 * rng_unit(rng);
     }
-    workload.passes = rng_below(rng, 5) == 0 ? 3 : 0;
-    return workload;
+    pattern.passes = rng_below(rng, 5) == 0 ? 3 : 0;
+    return pattern;
 }
 
 TEST(no_offset_leaves_its_range)
@@ -231,16 +231,16 @@ TEST(no_offset_leaves_its_range)
     for (unsigned seed = 0; seed < 5000; seed++) {
         struct rng rng = rng_seeded(seed);
         struct effective_range ranges[3];
-        struct workload workload = any_workload(&rng, ranges);
-        struct stream stream;
+        struct pattern pattern = any_workload(&rng, ranges);
+        struct generator generator;
         struct access access;
 
         shared = 0;
-        stream_init(&stream, &workload, 1, seed);
-        uint64_t slot_cursor = stream.cursor;
-        for (int i = 0; i < 200 && stream_next(&stream, &slot_cursor, &access); i++)
-            if (access.bytes == 0 || access.offset < workload.base_offset ||
-                access.offset + access.bytes > workload.base_offset + workload.length_bytes)
+        generator_init(&generator, &pattern, 1, seed);
+        uint64_t slot_cursor = generator.cursor;
+        for (int i = 0; i < 200 && generator_next(&generator, &slot_cursor, &access); i++)
+            if (access.bytes == 0 || access.offset < pattern.base_offset ||
+                access.offset + access.bytes > pattern.base_offset + pattern.length_bytes)
                 test_fail("seed %u: I/O %d is out of range", seed, i);
     }
 }

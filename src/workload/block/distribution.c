@@ -1,4 +1,4 @@
-#include "workload/distribution.h"
+#include "workload/block/distribution.h"
 
 #include <stdbool.h>
 

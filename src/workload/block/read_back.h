@@ -6,7 +6,7 @@
 
 /* Borrows the ledger, and must not move once it is initialised. */
 struct read_back {
-    struct workload_base base;
+    struct workload base;
     struct workload_op read;
     const struct ledger *ledger;
     _Atomic uint64_t next_offset;

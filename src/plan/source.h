@@ -1,1 +1,0 @@
-#include "target/source.h"

@@ -1,0 +1,114 @@
+/* Which I/O comes next: its operation, size and offset. No system call and no clock. A pattern is
+ * shared by a target's threads, and each of them draws from it with a generator of its own. */
+#pragma once
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/operation.h"
+#include "base/rng.h"
+#include "workload/block/distribution.h"
+#include "workload/skew.h"
+
+struct weighted_size {
+    uint64_t bytes;
+    uint32_t weight;
+};
+
+struct pattern {
+    uint64_t base_offset;
+    uint64_t length_bytes; /* at least one block */
+    uint64_t block_bytes;  /* the largest of a mix */
+    uint64_t align_bytes;
+    const struct weighted_size *sizes;
+    size_t size_count;
+
+    uint32_t random_percent;
+    bool interlocked;
+    bool parallel;
+    uint64_t thread_stride_bytes;
+    const struct effective_range *ranges;
+    size_t range_count;
+    double zipf_exponent; /* 0: none */
+    uint32_t passes;      /* 0: endless */
+    uint64_t shuffle_key; /* places the hot blocks, and orders random passes */
+
+    uint32_t write_percent;
+    uint32_t trim_percent;
+
+    /* The one thing that threads change: the cursor of interlocked I/O and of passes. From 0. */
+    _Atomic uint64_t *shared_cursor;
+};
+
+struct access {
+    enum operation op;
+    uint32_t bytes;
+    uint64_t offset;
+};
+
+struct generator {
+    const struct pattern *pattern;
+    struct rng rng;
+    bool uniform; /* one size, at positions of equal probability */
+    uint64_t positions;
+    uint64_t cursor;
+    uint64_t restart;      /* where the cursor goes when it wraps */
+    enum operation run_op; /* of the present run, when random and sequential are mixed */
+    uint64_t size_weight_sum;
+    uint64_t share_sum;
+    struct zipf zipf;
+};
+
+static inline uint64_t pattern_end_offset(const struct pattern *pattern)
+{
+    return pattern->base_offset + pattern->length_bytes;
+}
+
+/* How many aligned positions hold a whole block. */
+uint64_t pattern_positions(const struct pattern *pattern);
+
+/* Whether each pass touches every byte exactly once, rather than only moving as many bytes. */
+bool pattern_passes_cover(const struct pattern *pattern);
+
+/* The I/Os that the threads have yet to take, going by the mean size. 0 only after the last. */
+uint64_t pattern_passes_left(const struct pattern *pattern);
+
+/* The same as a share of all the passes, 0 to 1. */
+double pattern_passes_left_share(const struct pattern *pattern);
+
+double pattern_mean_bytes(const struct pattern *pattern);
+
+/* `thread` is the number among the target's threads. Afterwards its cursor is the value that
+ * each slot's cursor starts with. */
+void generator_init(struct generator *generator, const struct pattern *pattern, uint32_t thread,
+                    uint64_t seed);
+
+bool generator_next_general(struct generator *generator, uint64_t *slot_cursor,
+                            struct access *access);
+
+static inline enum operation generator_draw_op(struct generator *generator)
+{
+    const struct pattern *pattern = generator->pattern;
+
+    if (pattern->trim_percent > 0 && rng_below(&generator->rng, 100) < pattern->trim_percent)
+        return OP_TRIM;
+    if (pattern->write_percent == 0)
+        return OP_READ;
+    return rng_below(&generator->rng, 100) < pattern->write_percent ? OP_WRITE : OP_READ;
+}
+
+/* False once the passes are used up. `slot_cursor` serves parallel I/O. */
+static inline bool generator_next(struct generator *generator, uint64_t *slot_cursor,
+                                  struct access *access)
+{
+    const struct pattern *pattern = generator->pattern;
+
+    if (!generator->uniform)
+        return generator_next_general(generator, slot_cursor, access);
+    access->op = generator_draw_op(generator);
+    access->bytes = (uint32_t)pattern->block_bytes;
+    access->offset = pattern->base_offset +
+                     rng_below(&generator->rng, generator->positions) * pattern->align_bytes;
+    return true;
+}
