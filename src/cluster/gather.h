@@ -1,5 +1,5 @@
 /* Brings a finished run to rank 0, one rank at a time, so that it never holds two ranks' histograms
- * beside the merged ones. */
+ * beside the merged ones. Main thread only. */
 #pragma once
 #include "analysis/summary.h"
 #include "cluster/roster.h"

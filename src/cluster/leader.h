@@ -1,4 +1,4 @@
-/* Rank 0: an executor whose every call is made on all ranks. */
+/* Rank 0: an executor whose every call is made on all ranks. Main thread only. */
 #pragma once
 #include "batch/executor.h"
 

@@ -1,4 +1,5 @@
-/* What every rank does with its own share of a batch, leader and follower alike. */
+/* What every rank does with its own share of a batch, leader and follower alike. Main thread only.
+ */
 #pragma once
 #include <limits.h>
 

@@ -1,4 +1,5 @@
-/* The leader's view of the ranks: where they are, and its exchanges with all of them. */
+/* The leader's view of the ranks: where they are, and its exchanges with all of them. A roster owns
+ * the hosts' names. Main thread only. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

@@ -16,9 +16,9 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/rng.h"
+#include "guard/usage.h"
 #include "store/occupant.h"
 #include "target/locks.h"
-#include "target/usage.h"
 
 #define TEMPORARY_START ".diskspd-"
 #define TEMPORARY_END ".tmp"

@@ -6,7 +6,8 @@
  *   anything else                       moved aside first, with a warning
  *
  * The new content is written beside the file, then renamed over it. A symbolic link is followed,
- * and the permissions are kept. A file that cannot be renamed is written in place. */
+ * and the permissions are kept. A file that cannot be renamed is written in place.
+ * Main thread only. */
 #pragma once
 #include <stdbool.h>
 

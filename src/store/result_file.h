@@ -4,7 +4,9 @@
  * file system needs room for the result only once.
  *
  * A report that was there before waits under another name until the batch has finished a run.
- * Left under its own, it would pass for this batch's result when that is resumed after a kill. */
+ * Left under its own, it would pass for this batch's result when that is resumed after a kill.
+ *
+ * The struct owns its descriptor and borrows the destination. Main thread only. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

@@ -359,8 +359,7 @@ static bool read_workers(const xmlNode *element, struct outcome *outcome, struct
 }
 
 /* Without an Outcome, only metrics tell of the operations that DiskSpd's elements do not know. This
- * takes one whose name ends in ".OPERATION.ios" or ".OPERATION.bytes", or in the mean after them.
- */
+ * takes those named TARGET.OPERATION.ios, .bytes and .mean, which are stored in that order. */
 static void take_metric(struct outcome *outcome, const struct metric *metric, size_t *target)
 {
     char *name = text_copy(metric->name);

@@ -1,5 +1,5 @@
 /* The System element of a result: DiskSpd's part, then this product's description of the machine.
- */
+ * Keeps no state. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* Questions about a parsed element, for the readers of results. Every function accepts NULL for the
- * element, so that a path can be followed without a test at each step. */
+ * element, so that a path can be followed without a test at each step. Keeps no state. */
 #pragma once
 #include <libxml/tree.h>
 #include <stdbool.h>

@@ -19,7 +19,7 @@ static const struct embedded_file *find(const char *name)
     return NULL;
 }
 
-static xmlParserInput *load(const char *url, const char *id, xmlParserCtxt *parser)
+static xmlParserInput *open_embedded(const char *url, const char *id, xmlParserCtxt *parser)
 {
     (void)id;
     if (!url || strncmp(url, base_url, strlen(base_url)) != 0)
@@ -55,7 +55,7 @@ void xml_resources_install(void)
 {
     xmlMemSetup(free, allocate, reallocate, text_copy);
     xmlInitParser();
-    xmlSetExternalEntityLoader(load);
+    xmlSetExternalEntityLoader(open_embedded);
 }
 
 xmlDoc *xml_resource_parse(const char *name, struct error *err)
