@@ -7,8 +7,6 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "profile/edit.h"
-#include "profile/key.h"
-#include "profile/list.h"
 #include "profile/metric_name.h"
 #include "profile/points.h"
 

@@ -8,8 +8,6 @@
 #include "base/memory.h"
 #include "profile/edit.h"
 #include "profile/experiment.h"
-#include "profile/key.h"
-#include "profile/list.h"
 #include "profile/metric_name.h"
 #include "profile/requirements.h"
 

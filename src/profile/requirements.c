@@ -117,7 +117,8 @@ static void report(const struct experiment_spec *experiment, const struct requir
         if (everywhere)
             diagnose_warning(list, origin, "%s is always 0, so its limit tests nothing: %s [W15]",
                              metric, lack->reason);
-    } else if (everywhere && !only_warn) {
+    } else if (everywhere && !only_warn && origin.line == 0) {
+        /* Only for a flag. A file that a release ran must open in every later one. */
         diagnose_error(list, origin, "the limit on %s can never be met: %s [X14]", metric,
                        lack->reason);
     } else if (everywhere) {

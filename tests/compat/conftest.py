@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import breaks
 import model_disk
 import scenarios
 
@@ -28,11 +27,6 @@ def pytest_collection_modifyitems(config, items):
             raise pytest.UsageError(f"ONLY: no case's name contains '{word}'")
     if words:
         items[:] = [item for item in items if any(word in name_of(item) for word in words)]
-    for item in items:
-        reason = breaks.reason_for(name_of(item))
-        if reason:
-            item.add_marker(pytest.mark.xfail(reason=f'BROKEN: {reason}', strict=True,
-                                              raises=AssertionError))
     # These judge what the others have exercised.
     items.sort(key=lambda item: name_of(item).startswith('coverage_test'))
 

@@ -62,10 +62,22 @@ def test_by_the_same_command(kind, folder):
     assert_as_free_as_before(make(kind, folder), folder)
 
 
-@pytest.mark.parametrize('kind', WRITTEN_BY)
+@pytest.mark.parametrize('kind', [kind for kind in WRITTEN_BY if kind != 'source-file'])
 def test_by_another_command(kind, folder):
     make(kind, folder)
     assert_as_free_as_before(f'-c3M {WRITE} t.dat', folder)
+
+
+def test_text_from_a_source_file_is_free_only_where_the_mark_vouches_for_it(folder):
+    """The mark of 1.0.0 cannot tell that text from a user's file that was copied over it."""
+    make('source-file', folder)
+    data = (folder / 't.dat').read_bytes()
+    if is_marked(folder / 't.dat') and os.getxattr(folder / 't.dat', 'user.diskspd') != b'1':
+        NEW.run(f'{WRITE} t.dat', folder).expect(0)
+        return
+    NEW.run(f'{WRITE} t.dat', folder).expect(1)
+    assert (folder / 't.dat').read_bytes() == data
+    NEW.run(f'--overwrite t.dat {WRITE} t.dat', folder).expect(0)
 
 
 @pytest.mark.parametrize('kind', WRITTEN_BY)

@@ -69,7 +69,13 @@ def test_status(status, line, folder):
 
 @pytest.mark.parametrize('limit', ['write.max<1000s', 'backlog<=10'])
 def test_limit_without_a_figure(limit, folder):
-    agree(f"{ONCE} --require '{limit}' t.dat", folder, (3, 5))
+    """As a flag it is now refused before any I/O. A profile that holds it still runs."""
+    line = f"{ONCE} --require '{limit}' t.dat"
+    printed = OLD.run(f'{line} -Rpxml', folder).expect(0, 3)
+    NEW.run(line, folder).expect(3)
+    if printed.status == 0:
+        (folder / 'p.xml').write_text(printed.out)
+        NEW.run('-X p.xml', folder).expect(5)
 
 
 def test_consent_from_the_environment(folder):

@@ -96,16 +96,19 @@ TEST(a_limit_that_holds_or_fails_for_want_of_io_is_warned_of)
     assert_contains(partly.warnings, "at 1 of 3 points");
 }
 
-TEST(a_hopeless_limit_does_not_lock_a_stored_result)
+TEST(a_hopeless_limit_locks_neither_a_file_nor_a_batch_that_has_begun)
 {
     const char *xml =
         small_profile("<Experiment><Require Metric='read.cpu' Max='90'/></Experiment>", "");
+    const char *resume = "--require read.cpu<90 --out r.xml --resume";
+    struct loaded loaded = load_xml(xml, "");
 
-    assert_contains(refusal(load_xml(xml, "")), "p.xml:2: the limit on read.cpu");
-    assert_contains(refusal(load_xml(xml, "--out r.xml --resume")), "[X14]");
+    accepted(loaded);
+    assert_contains(loaded.warnings, "p.xml:2: the limit on read.cpu can never be met");
     ck_assert_ptr_nonnull(test_keep(profile_read_stored(NULL, xml)));
+    assert_contains(refusal(load_xml(small_profile("", ""), resume)), "[X14]");
     write_text("r.xml", "<Results>");
-    accepted(load_xml(xml, "--out r.xml --resume"));
+    accepted(load_xml(small_profile("", ""), resume));
 }
 
 /* Skipping any would change the hash, and a stored batch could not be resumed. */

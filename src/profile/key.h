@@ -1,3 +1,0 @@
-/* Keys are part of edit.h. */
-#pragma once
-#include "profile/edit.h"
