@@ -7,13 +7,15 @@
 #include "support/shell.h"
 #include "support/xpath.h"
 
-#define SECOND_TARGET "s|</Targets>|<Target><Path>b</Path></Target>&|; "
+/* Gives a thread a target of its own. */
+#define MOVE_THREAD(id)                                                                            \
+    ("s|</Targets>|<Target><Path>b</Path></Target>&|; "                                            \
+     "/<Thread>/,$ { /<Id>" id "<.Id>/,/<.Thread>/ s|<Path>.*</Path>|<Path>b</Path>| }")
 
 static const char *const edits[] = {
     "",
-    /* The last thread, which did nothing, or the second, on a target of its own. */
-    SECOND_TARGET "/<Thread>/,$ { /<Id>2<.Id>/,/<.Thread>/ s|<Path>.*</Path>|<Path>b</Path>| }",
-    SECOND_TARGET "/<Thread>/,$ { /<Id>1<.Id>/,/<.Thread>/ s|<Path>.*</Path>|<Path>b</Path>| }",
+    MOVE_THREAD("1"),
+    MOVE_THREAD("2"), /* which did nothing */
     "/<Latency>/,/<.Latency>/d",
     "s|<(Average[A-Za-z]*Milliseconds)>[^<]*</\\1>||g",
     "s|<(AverageWrite[A-Za-z]*)>[^<]*</\\1>||g",
