@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/report_format.h"
 #include "e2e/safety.h"
 #include "support/devices.h"
 #include "support/model.h"
@@ -9,9 +10,6 @@
 
 #define RUN "diskspd " BRIEFLY " -c1M t "
 #define ENDLESS "exec diskspd -W0 -d600 -g100i -c1M -v "
-
-static const char *const formats[] = { "text", "xml",  "summary",  "html",
-                                       "csv",  "json", "markdown", "junit" };
 
 static const char *listing(const char *folder)
 {
@@ -26,20 +24,22 @@ static struct job start_measuring(const char *arguments)
     return job;
 }
 
-TEST_EACH(users_file_is_moved_aside_and_never_over_an_earlier_one, formats)
+TEST_EACH(users_file_is_moved_aside_and_never_over_an_earlier_one, report_formats)
 {
     write_text("notes", "first");
-    assert_contains(shell_ok(RUN "--out %s:notes", formats[_i]).err, "moved to notes.kept ");
+    assert_contains(shell_ok(RUN "--out %s:notes", report_formats[_i].name).err,
+                    "moved to notes.kept ");
     write_text("notes", "second");
-    assert_contains(shell_ok(RUN "--out %s:notes", formats[_i]).err, "moved to notes.kept.1 ");
-    ck_assert_str_eq(shell_ok(RUN "--out %s:notes", formats[_i]).err, "");
+    assert_contains(shell_ok(RUN "--out %s:notes", report_formats[_i].name).err,
+                    "moved to notes.kept.1 ");
+    ck_assert_str_eq(shell_ok(RUN "--out %s:notes", report_formats[_i].name).err, "");
     ck_assert_str_eq(read_text("notes.kept"), "first");
     ck_assert_str_eq(read_text("notes.kept.1"), "second");
     ck_assert_str_eq(listing("."), "notes notes.kept notes.kept.1 t ");
 }
 
 /* A redirected report has no mark, so only its content tells. */
-TEST_EACH(report_is_known_by_its_content, formats)
+TEST_EACH(report_is_known_by_its_content, report_formats)
 {
     static const char *const commands[] = {
         RUN,
@@ -51,7 +51,7 @@ TEST_EACH(report_is_known_by_its_content, formats)
 
     shell_ok(RUN "--repeat 2 --out base.xml");
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        shell("rm -f r; %s -R%s > r; test -s r", commands[i], formats[_i]);
+        shell("rm -f r; %s -R%s > r; test -s r", commands[i], report_formats[_i].name);
 
         const char *report = read_text("r");
 
@@ -60,17 +60,17 @@ TEST_EACH(report_is_known_by_its_content, formats)
     }
 }
 
-TEST_EACH(report_with_something_added_is_kept, formats)
+TEST_EACH(report_with_something_added_is_kept, report_formats)
 {
     shell_ok(RUN "--out %s:a -R%s > b && echo 'the cable was loose' >> a && "
                  "{ echo 'my notes'; cat b; } > c && cp a a0 && cp c c0",
-             formats[_i], formats[_i]);
+             report_formats[_i].name, report_formats[_i].name);
     shell_ok(RUN "--out text:a --out text:c && cmp a0 a.kept && cmp c0 c.kept");
 }
 
-TEST_EACH(log_of_two_reports_is_kept, formats)
+TEST_EACH(log_of_two_reports_is_kept, report_formats)
 {
-    shell_ok(RUN "-R%s > one && cat one one > all && cp all before", formats[_i]);
+    shell_ok(RUN "-R%s > one && cat one one > all && cp all before", report_formats[_i].name);
     shell_ok(RUN "--out text:all && cmp before all.kept");
 }
 

@@ -33,8 +33,8 @@ static bool has_padded_path(const struct profile *profile)
         const struct span_spec *span = &profile->spans[i];
 
         for (size_t j = 0; j < span->target_count; j++)
-            if (value_is_padded(span->targets[j].path) ||
-                value_is_padded(span->targets[j].source_path))
+            if (value_is_padded(span->targets[j].place.path) ||
+                value_is_padded(span->targets[j].data.source_path))
                 return true;
     }
     return false;
