@@ -46,23 +46,11 @@ static void narrow_to_cgroup(struct memory_room *room, const char *folder,
     narrow(room, counter_change(held, (uint64_t)limit), "the cgroup's memory limit");
 }
 
-static void narrow_to_address_space(struct memory_room *room, const char *root)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
-        return;
-
-    uint64_t mapped_kib = counters_read_field(root, "self/status", "VmSize", 0);
-
-    narrow(room, counter_change(mapped_kib * KIB, limit.rlim_cur),
-           "the address-space limit (ulimit -v)");
-}
-
 struct memory_room capacity_memory(const char *root)
 {
     struct memory_room room = { UINT64_MAX, "no known limit" };
     uint64_t available_kib = counters_read_field(root, "meminfo", "MemAvailable", NOT_COUNTED);
+    struct rlimit limit;
 
     if (available_kib != NOT_COUNTED)
         narrow(&room, available_kib * KIB, "the machine's available memory");
@@ -73,7 +61,12 @@ struct memory_room capacity_memory(const char *root)
             narrow_to_cgroup(&room, *folder, &cgroup_versions[i]);
     kernel_list_free(folders);
 
-    narrow_to_address_space(&room, root);
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+        uint64_t mapped_kib = counters_read_field(root, "self/status", "VmSize", 0);
+
+        narrow(&room, counter_change(mapped_kib * KIB, limit.rlim_cur),
+               "the address-space limit (ulimit -v)");
+    }
     return room;
 }
 

@@ -71,20 +71,17 @@ static uint64_t tasks_ended(const char *root, const char *key)
 /* Only disks that have hardware behind them, so that a stack of devices counts a request once. */
 static uint64_t disk_requests(const char *root, const char *direction)
 {
-    enum { READS = 0, WRITES = 4 };
     char **disks = kernel_list("%s/sys/block", root);
     uint64_t sum = NOT_COUNTED;
 
     for (char **disk = disks; *disk; disk++) {
-        char *text = kernel_text("%s/sys/block/%s/stat", root, *disk);
-        uint64_t column[WRITES + 1];
+        struct device_counts counts;
         bool is_nvme_head = kernel_exists("%s/sys/block/%s/device/iopolicy", root, *disk);
 
         if (kernel_exists("%s/sys/block/%s/device", root, *disk) && !is_nvme_head &&
-            kernel_numbers(text, column, COUNT_OF(column)) == COUNT_OF(column))
+            counters_read_device(root, *disk, &counts))
             sum = (sum == NOT_COUNTED ? 0 : sum) +
-                  column[strcmp(direction, "read") == 0 ? READS : WRITES];
-        free(text);
+                  (strcmp(direction, "read") == 0 ? counts.reads : counts.writes);
     }
     kernel_list_free(disks);
     return sum;

@@ -1,7 +1,6 @@
 /* The system-wide event counts of -e, which DiskSpd takes from Event Tracing for Windows, from
  * /proc. Keeps no state; etw_warn is for the main thread. `classes` is a set of enum etw_class. */
 #pragma once
-#include <stddef.h>
 #include <stdint.h>
 
 #include "host/evidence.h"

@@ -122,23 +122,6 @@ static enum join_result open_and_join(struct event *event, bool create)
     }
 }
 
-static bool attach(struct event *event, const char *name, bool create, struct error *err)
-{
-    enum join_result result = open_and_join(event, create);
-
-    if (result == JOIN_MISSING)
-        return error_set(err, "there is no event named '%s': no process of this user holds it",
-                         name);
-
-    void *state = MAP_FAILED;
-    if (result == JOINED)
-        state = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, event->fd, 0);
-    if (state == MAP_FAILED)
-        return error_system(err, errno, "cannot open the event '%s'", name);
-    event->state = state;
-    return true;
-}
-
 static struct event *hold(const char *name, bool create, struct error *err)
 {
     int folder_fd = open_folder(err);
@@ -153,8 +136,20 @@ static struct event *hold(const char *name, bool create, struct error *err)
 
     event->folder_fd = folder_fd;
     event->file_name = text_format("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
-    if (attach(event, name, create, err))
+
+    enum join_result result = open_and_join(event, create);
+    void *state = result == JOINED ? mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, event->fd, 0)
+                                   : MAP_FAILED;
+
+    if (state != MAP_FAILED) {
+        event->state = state;
         return event;
+    }
+    if (result == JOIN_MISSING)
+        error_note(err, STATUS_FAILED,
+                   "there is no event named '%s': no process of this user holds it", name);
+    else
+        error_note_system(err, errno, "cannot open the event '%s'", name);
     event_close(event);
     return NULL;
 }

@@ -67,17 +67,10 @@ struct cpu_usage evidence_mean_usage(const struct evidence *evidence)
     return mean;
 }
 
-static int compare_number(const void *key, const void *item)
-{
-    int64_t number = ((const struct cpu_evidence *)item)->place.number;
-
-    return (int)(*(const uint32_t *)key - number);
-}
-
 const struct cpu_evidence *evidence_find_cpu(const struct evidence *evidence, uint32_t number)
 {
-    if (evidence->cpu_count == 0)
-        return NULL;
-    return bsearch(&number, evidence->cpus, evidence->cpu_count, sizeof *evidence->cpus,
-                   compare_number);
+    for (size_t i = 0; i < evidence->cpu_count; i++)
+        if (evidence->cpus[i].place.number == number)
+            return &evidence->cpus[i];
+    return NULL;
 }

@@ -41,7 +41,7 @@ struct watched_file {
 };
 
 struct monitor {
-    char *root;
+    const char *root;
     uint64_t (*now_ns)(void);
     unsigned etw_classes;
     char **cgroups;
@@ -59,29 +59,24 @@ struct monitor {
     uint64_t frequency_due_ns;
 };
 
-static void reading_init(const struct monitor *monitor, struct reading *reading)
+static struct reading reading_take(const struct monitor *monitor)
 {
     const struct evidence *evidence = monitor->evidence;
-
-    *reading = (struct reading){
-        .cpus = memory_zeroed(evidence->cpu_count, sizeof *reading->cpus),
-        .throttled_ns = memory_zeroed(monitor->cgroup_count, sizeof *reading->throttled_ns),
-        .shares = memory_zeroed(evidence->storage.volume_count, sizeof *reading->shares),
+    struct reading reading = {
+        .cpus = memory_zeroed(evidence->cpu_count, sizeof *reading.cpus),
+        .throttled_ns = memory_zeroed(monitor->cgroup_count, sizeof *reading.throttled_ns),
+        .shares = memory_zeroed(evidence->storage.volume_count, sizeof *reading.shares),
     };
-}
 
-static void reading_take(const struct monitor *monitor, struct reading *reading)
-{
-    const struct evidence *evidence = monitor->evidence;
-
-    reading->process = counters_read_process(monitor->root);
-    reading->process_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-    counters_read_shares(monitor->root, &evidence->storage, reading->shares);
-    counters_read_cpus(monitor->root, evidence->cpus, evidence->cpu_count, reading->cpus);
+    reading.process = counters_read_process(monitor->root);
+    reading.process_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    counters_read_shares(monitor->root, &evidence->storage, reading.shares);
+    counters_read_cpus(monitor->root, evidence->cpus, evidence->cpu_count, reading.cpus);
     for (size_t i = 0; i < monitor->cgroup_count; i++)
-        reading->throttled_ns[i] = counters_read_throttled_ns(monitor->cgroups[i]);
-    etw_read(monitor->root, monitor->etw_classes, &reading->etw);
-    reading->kernel_workers = counters_read_kernel_workers(monitor->root);
+        reading.throttled_ns[i] = counters_read_throttled_ns(monitor->cgroups[i]);
+    etw_read(monitor->root, monitor->etw_classes, &reading.etw);
+    reading.kernel_workers = counters_read_kernel_workers(monitor->root);
+    return reading;
 }
 
 static void reading_free(struct reading *reading)
@@ -143,7 +138,7 @@ struct monitor *monitor_open(const struct monitor_request *request)
 {
     struct monitor *monitor = memory_zeroed(1, sizeof *monitor);
 
-    monitor->root = text_copy(request->root ? request->root : "");
+    monitor->root = request->root ? request->root : "";
     monitor->now_ns = request->now_ns ? request->now_ns : clock_now_ns;
     monitor->etw_classes = request->etw ? request->etw_classes : 0;
     monitor->interval_ns = FIRST_INTERVAL_NS;
@@ -164,7 +159,6 @@ struct monitor *monitor_open(const struct monitor_request *request)
     monitor->cgroups = cgroup_folders(monitor->root, "cpu");
     while (monitor->cgroups[monitor->cgroup_count])
         monitor->cgroup_count++;
-    reading_init(monitor, &monitor->first);
     etw_warn(monitor->root, monitor->etw_classes);
     return monitor;
 }
@@ -182,7 +176,7 @@ void monitor_begin(struct monitor *monitor)
     for (size_t i = 0; i < evidence->storage.target_count; i++)
         evidence->files[i].held_before_bytes =
             held_bytes(&monitor->files[i], &evidence->files[i].inode);
-    reading_take(monitor, &monitor->first);
+    monitor->first = reading_take(monitor);
     storage_read_arrays(monitor->root, &evidence->storage);
 }
 
@@ -354,7 +348,6 @@ static void discard_silent_devices(struct evidence *evidence)
 struct evidence *monitor_end(struct monitor *monitor)
 {
     struct evidence *evidence = monitor->evidence;
-    struct reading last;
 
     if (!monitor->begun)
         return NULL;
@@ -366,8 +359,7 @@ struct evidence *monitor_end(struct monitor *monitor)
         start_sample(monitor);
     sample_devices(monitor, evidence->window_ns);
 
-    reading_init(monitor, &last);
-    reading_take(monitor, &last);
+    struct reading last = reading_take(monitor);
     note_changes(monitor, &last);
     reading_free(&last);
     note_files(monitor);
@@ -388,6 +380,5 @@ void monitor_close(struct monitor *monitor)
     kernel_list_free(monitor->cgroups);
     free(monitor->files);
     free(monitor->latest);
-    free(monitor->root);
     free(monitor);
 }

@@ -11,7 +11,7 @@
 #include "host/topology.h"
 
 struct monitor_request {
-    const char *root; /* the folder that holds proc/ and sys/; NULL or "" for this machine */
+    const char *root; /* holds proc/ and sys/; NULL for this machine. Kept, not copied. */
     const struct topology *topology;
     /* In profile order. The descriptors stay the caller's, and open until monitor_end. Dirty pages
      * are counted for those that are open for writing. */

@@ -7,38 +7,37 @@
 #include "base/memory.h"
 #include "host/timed_call.h"
 
-static char *copy_or_empty(const char *text)
+static const char *or_empty(const char *text)
 {
-    return text_copy(text ? text : "");
+    return text ? text : "";
 }
 
 /* Takes over the table, which may be NULL. */
-static void copy_table(struct libmnt_table *table, const char *root, struct mounts *mounts)
+static void take_table(struct libmnt_table *table, const char *root, struct mounts *mounts)
 {
     struct libmnt_iter *cursor = mnt_new_iter(MNT_ITER_FORWARD);
     struct libmnt_fs *entry = NULL;
 
-    *mounts = (struct mounts){ .root = root };
+    *mounts = (struct mounts){ .root = root, .table = table };
     while (table && cursor && mnt_table_next_fs(table, cursor, &entry) == 0) {
         *ARRAY_APPEND(mounts->items, mounts->count) = (struct mount){
             .id = mnt_fs_get_id(entry),
             .device = mnt_fs_get_devno(entry),
-            .type = copy_or_empty(mnt_fs_get_fstype(entry)),
-            .source = copy_or_empty(mnt_fs_get_source(entry)),
-            .subtree = copy_or_empty(mnt_fs_get_root(entry)),
-            .point = copy_or_empty(mnt_fs_get_target(entry)),
-            .options = copy_or_empty(mnt_fs_get_options(entry)),
+            .type = or_empty(mnt_fs_get_fstype(entry)),
+            .source = or_empty(mnt_fs_get_source(entry)),
+            .subtree = or_empty(mnt_fs_get_root(entry)),
+            .point = or_empty(mnt_fs_get_target(entry)),
+            .options = or_empty(mnt_fs_get_options(entry)),
         };
     }
     mnt_free_iter(cursor);
-    mnt_unref_table(table);
 }
 
 void mounts_read(const char *root, struct mounts *mounts)
 {
     char *path = text_format("%s/proc/self/mountinfo", root);
 
-    copy_table(mnt_new_table_from_file(path), root, mounts);
+    take_table(mnt_new_table_from_file(path), root, mounts);
     free(path);
 }
 
@@ -48,18 +47,12 @@ void mounts_read_swaps(struct mounts *swaps)
 
     if (table)
         mnt_table_parse_swaps(table, "/proc/swaps");
-    copy_table(table, "", swaps);
+    take_table(table, "", swaps);
 }
 
 void mounts_free(struct mounts *mounts)
 {
-    for (size_t i = 0; i < mounts->count; i++) {
-        free(mounts->items[i].type);
-        free(mounts->items[i].source);
-        free(mounts->items[i].subtree);
-        free(mounts->items[i].point);
-        free(mounts->items[i].options);
-    }
+    mnt_unref_table(mounts->table);
     free(mounts->items);
     *mounts = (struct mounts){ 0 };
 }

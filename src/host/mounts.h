@@ -9,15 +9,16 @@
 struct mount {
     int id;
     dev_t device;
-    char *type;
-    char *source;
-    char *subtree; /* the folder of the file system that is mounted */
-    char *point;
-    char *options;
+    const char *type;
+    const char *source;
+    const char *subtree; /* the folder of the file system that is mounted */
+    const char *point;
+    const char *options;
 };
 
 struct mounts {
-    const char *root; /* NULL until the table is read */
+    const char *root;           /* NULL until the table is read */
+    struct libmnt_table *table; /* owns the strings */
     struct mount *items;
     size_t count;
 };

@@ -90,54 +90,44 @@ static void add_each(const struct walk *walk, char **names, const char *pattern,
     kernel_list_free(names);
 }
 
-static bool btrfs_has_member(const char *root, const char *id, const char *wanted)
-{
-    char **members = kernel_list("%s/sys/fs/btrfs/%s/devices", root, id);
-    bool found = false;
-
-    for (char **member = members; *member && !found; member++) {
-        char *alias = kernel_line(BLOCK "/dm/name", root, *member);
-
-        found = strcmp(*member, wanted) == 0 || (alias && strcmp(alias, wanted) == 0);
-        free(alias);
-    }
-    kernel_list_free(members);
-    return found;
-}
-
 /* btrfs has a device number of its own making, and its mount names only one of its members.
  * Gives its folder in /sys/fs/btrfs, or NULL. */
 static char *find_btrfs_id(const char *root, const struct mount *mount)
 {
-    char *member = name_of_node(root, mount->source);
+    char *wanted = name_of_node(root, mount->source);
     char **ids = kernel_list("%s/sys/fs/btrfs", root);
     char *found = NULL;
 
-    for (char **id = ids; *id && !found; id++)
-        if (btrfs_has_member(root, *id, member))
-            found = text_copy(*id);
+    for (char **id = ids; *id && !found; id++) {
+        char **members = kernel_list("%s/sys/fs/btrfs/%s/devices", root, *id);
+
+        for (char **member = members; *member && !found; member++) {
+            char *alias = kernel_line(BLOCK "/dm/name", root, *member);
+
+            if (strcmp(*member, wanted) == 0 || (alias && strcmp(alias, wanted) == 0))
+                found = text_copy(*id);
+            free(alias);
+        }
+        kernel_list_free(members);
+    }
     kernel_list_free(ids);
-    free(member);
+    free(wanted);
     return found;
-}
-
-static void add_btrfs(const struct walk *walk, const struct mount *mount, struct index_list *list)
-{
-    char *id = find_btrfs_id(walk->root, mount);
-
-    if (id)
-        add_each(walk, kernel_list("%s/sys/fs/btrfs/%s/devices", walk->root, id), "*", list);
-    free(id);
 }
 
 static void add_mount(const struct walk *walk, const struct mount *mount, struct index_list *list)
 {
     char *realtime_node = mount_option(mount, "rtdev"); /* XFS may keep file data there */
 
-    if (mount_is(mount, "btrfs"))
-        add_btrfs(walk, mount, list);
-    else if (major(mount->device) != 0)
+    if (mount_is(mount, "btrfs")) {
+        char *id = find_btrfs_id(walk->root, mount);
+
+        if (id)
+            add_each(walk, kernel_list("%s/sys/fs/btrfs/%s/devices", walk->root, id), "*", list);
+        free(id);
+    } else if (major(mount->device) != 0) {
         add_number(walk, mount->device, list);
+    }
     if (realtime_node)
         add_node(walk, realtime_node, list);
     free(realtime_node);
@@ -231,61 +221,43 @@ static void read_queue(const char *root, struct device *device)
     }
 }
 
-static void classify_mapper(const char *root, struct device *device)
+/* Finds out what kind of device it is, and adds those that it is built on. */
+static void classify_and_follow(const struct walk *walk, struct device *device)
 {
-    char *uuid = kernel_line(BLOCK "/dm/uuid", root, device->name);
-
-    device->kind = DEVICE_MAPPER;
-    device->compresses = matches("VDO-*", uuid) || matches("LVM-*-vpool", uuid);
-    device->deduplicates = device->compresses;
-    free(uuid);
-}
-
-static void classify(const char *root, struct device *device)
-{
-    const char *name = device->name;
+    const char *root = walk->root, *name = device->name;
 
     if (kernel_exists(BLOCK "/partition", root, name)) {
+        char *disk = kernel_resolve(BLOCK "/..", root, name);
+
         device->kind = DEVICE_PARTITION;
         device->keeps_statistics = kernel_number(BLOCK "/../queue/iostats", root, name) == 1;
         device->discard_unit_bytes =
             kernel_number(BLOCK "/../queue/discard_granularity", root, name);
+        if (disk)
+            add_name(walk, last_part(disk), &device->below);
+        free(disk);
         return;
     }
     if (matches("zram*", name) || matches("ram[0-9]*", name) || matches("nullb*", name)) {
         device->kind = DEVICE_MEMORY;
         device->in_memory = true;
         device->compresses = matches("zram*", name);
-        return;
-    }
-    device->detail = kernel_line(BLOCK "/dm/name", root, name);
-    if (device->detail) {
-        classify_mapper(root, device);
-        return;
-    }
-    device->detail = kernel_line(BLOCK "/md/level", root, name);
-    if (device->detail) {
+    } else if ((device->detail = kernel_line(BLOCK "/dm/name", root, name))) {
+        char *uuid = kernel_line(BLOCK "/dm/uuid", root, name);
+
+        device->kind = DEVICE_MAPPER;
+        device->compresses = matches("VDO-*", uuid) || matches("LVM-*-vpool", uuid);
+        device->deduplicates = device->compresses;
+        free(uuid);
+    } else if ((device->detail = kernel_line(BLOCK "/md/level", root, name))) {
         device->kind = DEVICE_RAID;
+    } else if ((device->detail = kernel_line(BLOCK "/loop/backing_file", root, name))) {
+        device->kind = DEVICE_LOOP;
+        follow_loop(walk, device);
         return;
     }
-    device->detail = kernel_line(BLOCK "/loop/backing_file", root, name);
-    device->kind = device->detail ? DEVICE_LOOP : DEVICE_DISK;
-}
-
-static void follow(const struct walk *walk, struct device *device)
-{
-    if (device->kind == DEVICE_PARTITION) {
-        char *disk = kernel_resolve(BLOCK "/..", walk->root, device->name);
-
-        if (disk)
-            add_name(walk, last_part(disk), &device->below);
-        free(disk);
-    } else if (device->kind == DEVICE_LOOP) {
-        follow_loop(walk, device);
-    } else {
-        add_each(walk, kernel_list(BLOCK "/slaves", walk->root, device->name), "*", &device->below);
-        follow_nvme_paths(walk, device);
-    }
+    add_each(walk, kernel_list(BLOCK "/slaves", root, name), "*", &device->below);
+    follow_nvme_paths(walk, device);
 }
 
 static void add_name(const struct walk *walk, const char *name, struct index_list *list)
@@ -301,11 +273,10 @@ static void add_name(const struct walk *walk, const char *name, struct index_lis
 
         /* Built outside the array, which moves as the devices below are added. Its place is taken
          * first, so that a loop over a path on its own mount ends the walk. */
-        struct device device = { .name = text_copy(name) };
+        struct device device = { .name = text_copy(name), .kind = DEVICE_DISK };
         *ARRAY_APPEND(storage->devices, storage->device_count) = device;
         read_queue(walk->root, &device);
-        classify(walk->root, &device);
-        follow(walk, &device);
+        classify_and_follow(walk, &device);
         storage->devices[index] = device;
     }
     index_list_add(list, index);
@@ -346,9 +317,8 @@ void storage_read_arrays_again(const char *root, struct storage *storage)
         struct device *device = &storage->devices[i];
 
         if (device->kind == DEVICE_RAID)
-            note_array(&device->array,
-                       kernel_number("%s/sys/class/block/%s/md/degraded", root, device->name),
-                       kernel_line("%s/sys/class/block/%s/md/sync_action", root, device->name));
+            note_array(&device->array, kernel_number(BLOCK "/md/degraded", root, device->name),
+                       kernel_line(BLOCK "/md/sync_action", root, device->name));
     }
     for (size_t i = 0; i < storage->volume_count; i++)
         if (storage->volumes[i].btrfs_id)
@@ -411,18 +381,6 @@ static void describe_smb(const char *path, struct volume *volume)
     volume->share = take_part(&path);
 }
 
-/* "host:/export", where the host may be an IPv6 address in brackets. */
-static void describe_nfs(const char *source, struct volume *volume)
-{
-    const char *colon = strstr(source, ":/");
-
-    volume->kind = VOLUME_NFS;
-    if (!colon)
-        return;
-    volume->server = text_format("%.*s", (int)(colon - source), source);
-    volume->share = text_copy(colon + 1);
-}
-
 /* smbnetfs shows a share as MOUNT/server/share. */
 static const char *browsed_path(const struct mount *mount, const char *path)
 {
@@ -443,7 +401,12 @@ static void describe_share(const struct mount *mount, const char *path, struct v
     } else if (mount_is(mount, "cifs") || mount_is(mount, "smb3")) {
         describe_smb(mount->source, volume);
     } else if (mount_is(mount, "nfs") || mount_is(mount, "nfs4")) {
-        describe_nfs(mount->source, volume);
+        /* "host:/export", where the host may be an IPv6 address in brackets. */
+        const char *source = mount->source, *colon = strstr(source, ":/");
+
+        volume->kind = VOLUME_NFS;
+        volume->server = colon ? text_format("%.*s", (int)(colon - source), source) : NULL;
+        volume->share = colon ? text_copy(colon + 1) : NULL;
     } else {
         return;
     }
@@ -671,7 +634,6 @@ void storage_describe(const char *root, const struct storage_query *targets, siz
                       struct storage *storage)
 {
     struct place *places = memory_zeroed(count, sizeof *places); /* one for each volume */
-    size_t place_count = 0;
     struct mounts mounts;
 
     mounts_read(root, &mounts);
@@ -682,10 +644,10 @@ void storage_describe(const char *root, const struct storage_query *targets, siz
         struct place place = locate(&mounts, fd);
         size_t volume = 0;
 
-        while (volume < place_count && !same_place(&places[volume], &place))
+        while (volume < storage->volume_count && !same_place(&places[volume], &place))
             volume++;
-        if (volume == place_count) {
-            places[place_count++] = place;
+        if (volume == storage->volume_count) {
+            places[volume] = place;
             add_volume(storage, &mounts, &place, fd);
         } else {
             free(place.path);
@@ -695,7 +657,7 @@ void storage_describe(const char *root, const struct storage_query *targets, siz
             close(fd);
     }
     storage_read_arrays(root, storage);
-    for (size_t i = 0; i < place_count; i++)
+    for (size_t i = 0; i < storage->volume_count; i++)
         free(places[i].path);
     free(places);
     mounts_free(&mounts);

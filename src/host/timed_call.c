@@ -1,9 +1,7 @@
 #include "host/timed_call.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -23,7 +21,6 @@ enum { MOST_STUCK = 3 };
 
 struct call {
     void (*ask)(void *data);
-    sem_t answered;
     /* Each of the two threads sets this when it is done with the call; the second frees it. */
     atomic_bool one_left;
     alignas(max_align_t) char data[];
@@ -36,22 +33,11 @@ static void *serve(void *argument)
     struct call *call = argument;
 
     call->ask(call->data);
-    sem_post(&call->answered);
     if (atomic_exchange(&call->one_left, true)) {
         stuck_count--;
         free(call);
     }
     return NULL;
-}
-
-static bool await(struct call *call)
-{
-    struct timespec limit = clock_timespec(clock_read_ns(CLOCK_REALTIME) + LIMIT_NS);
-
-    while (sem_timedwait(&call->answered, &limit) != 0)
-        if (errno != EINTR)
-            return false;
-    return true;
 }
 
 bool timed_call(void (*ask)(void *data), void *data, size_t bytes)
@@ -63,18 +49,21 @@ bool timed_call(void (*ask)(void *data), void *data, size_t bytes)
     pthread_t thread;
 
     call->ask = ask;
-    sem_init(&call->answered, 0, 0);
     memcpy(call->data, data, bytes);
     if (thread_start(&thread, serve, call, STACK_BYTES, NULL) != 0) {
         free(call);
         return false;
     }
-    if (!await(call) && !atomic_exchange(&call->one_left, true)) {
-        stuck_count++;
-        pthread_detach(thread);
-        return false;
+
+    struct timespec limit = clock_timespec(clock_read_ns(CLOCK_REALTIME) + LIMIT_NS);
+    if (pthread_timedjoin_np(thread, NULL, &limit) != 0) {
+        if (!atomic_exchange(&call->one_left, true)) {
+            stuck_count++;
+            pthread_detach(thread);
+            return false;
+        }
+        pthread_join(thread, NULL); /* it answered at the last moment */
     }
-    pthread_join(thread, NULL);
     memcpy(data, call->data, bytes);
     free(call);
     return true;

@@ -56,35 +56,21 @@ static hwloc_bitmap_t allowed_cpus(hwloc_topology_t hwloc)
     return allowed;
 }
 
-static int by_kernel_number(const void *left, const void *right)
-{
-    unsigned a = (*(const hwloc_obj_t *)left)->os_index;
-    unsigned b = (*(const hwloc_obj_t *)right)->os_index;
-
-    return (a > b) - (a < b);
-}
-
 static void list_cpus(struct topology *topology, hwloc_const_bitmap_t allowed)
 {
     hwloc_topology_t hwloc = topology->hwloc;
-    unsigned count = (unsigned)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU);
-    hwloc_obj_t *units = memory_zeroed(count, sizeof(hwloc_obj_t));
+    hwloc_const_cpuset_t online = hwloc_topology_get_topology_cpuset(hwloc);
+    size_t count = (size_t)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU);
     uint32_t *cores = memory_zeroed(count, sizeof *cores);
     uint32_t *sockets = memory_zeroed(count, sizeof *sockets);
 
-    for (unsigned i = 0; i < count; i++)
-        units[i] = hwloc_get_obj_by_type(hwloc, HWLOC_OBJ_PU, i);
-    qsort(units, count, sizeof(hwloc_obj_t), by_kernel_number);
-
-    topology->cpus = memory_zeroed(count, sizeof *topology->cpus);
-    topology->cpu_count = count;
-    for (unsigned i = 0; i < count; i++) {
-        hwloc_obj_t unit = units[i];
+    for (int cpu = hwloc_bitmap_first(online); cpu >= 0; cpu = hwloc_bitmap_next(online, cpu)) {
+        hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(hwloc, (unsigned)cpu);
         unsigned core = ancestor_index(hwloc, HWLOC_OBJ_CORE, unit, unit->logical_index);
         unsigned socket = ancestor_index(hwloc, HWLOC_OBJ_PACKAGE, unit, 0);
         int node = hwloc_bitmap_first(unit->nodeset);
 
-        topology->cpus[i] = (struct topology_cpu){
+        *ARRAY_APPEND(topology->cpus, topology->cpu_count) = (struct topology_cpu){
             .number = unit->os_index,
             .socket = number_once(sockets, socket, &topology->socket_count),
             .node = node > 0 ? (uint32_t)node : 0,
@@ -92,9 +78,8 @@ static void list_cpus(struct topology *topology, hwloc_const_bitmap_t allowed)
             .efficiency_class = efficiency_class(hwloc, unit),
             .allowed = hwloc_bitmap_isset(allowed, unit->os_index),
         };
-        topology->allowed_count += topology->cpus[i].allowed;
+        topology->allowed_count += topology->cpus[topology->cpu_count - 1].allowed;
     }
-    free(units);
     free(cores);
     free(sockets);
 }
@@ -195,21 +180,18 @@ const struct topology_cpu *topology_find(const struct topology *topology, uint32
 
 char *topology_list_cpus(const struct topology *topology, bool only_allowed)
 {
-    const struct topology_cpu *cpus = topology->cpus;
+    hwloc_bitmap_t listed = hwloc_bitmap_alloc();
     char *text = NULL;
 
-    for (size_t first = 0, last; first < topology->cpu_count; first = last + 1) {
-        last = first;
-        if (only_allowed && !cpus[first].allowed)
-            continue;
-        while (last + 1 < topology->cpu_count && cpus[last + 1].number == cpus[last].number + 1 &&
-               (cpus[last + 1].allowed || !only_allowed))
-            last++;
-        text_append(&text, "%s%u", text ? "," : "", cpus[first].number);
-        if (last > first)
-            text_append(&text, "-%u", cpus[last].number);
-    }
-    return text ? text : text_copy("none");
+    for (size_t i = 0; listed && i < topology->cpu_count; i++)
+        if (topology->cpus[i].allowed || !only_allowed)
+            hwloc_bitmap_set(listed, topology->cpus[i].number);
+    if (!listed || hwloc_bitmap_list_asprintf(&text, listed) < 0)
+        memory_exhausted();
+    hwloc_bitmap_free(listed);
+    if (!*text)
+        text_append(&text, "none");
+    return text;
 }
 
 bool topology_bind(const struct topology *topology, uint32_t number, struct error *err)
