@@ -29,15 +29,6 @@ static const struct target_spec *queued_trimmer(const struct span_spec *span)
     return NULL;
 }
 
-static int uring_refusal(void)
-{
-    static int refusal = -1;
-
-    if (refusal < 0)
-        refusal = backend_uring_probe();
-    return refusal;
-}
-
 static const char *refusal_text(int refusal)
 {
     int disabled = refusal == EPERM ? capacity_io_uring_disabled("") : 0;
@@ -51,7 +42,11 @@ static const char *refusal_text(int refusal)
 const struct backend_ops *backends_for_queues(const struct span_spec *span, int *denied,
                                               struct error *err)
 {
-    *denied = span->backend == BACKEND_LIBAIO ? 0 : uring_refusal();
+    static int refusal = -1; /* the kernel is asked once */
+
+    if (span->backend != BACKEND_LIBAIO && refusal < 0)
+        refusal = backend_uring_probe();
+    *denied = span->backend == BACKEND_LIBAIO ? 0 : refusal;
     if (span->backend != BACKEND_LIBAIO && *denied == 0)
         return &backend_uring;
     if (span->backend == BACKEND_IO_URING) {

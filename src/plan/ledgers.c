@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/noise.h"
 #include "base/notice.h"
@@ -169,10 +168,7 @@ static void take_inheritance(struct ledgers *ledgers, const struct target_spec *
 static struct ledger_range whole_range(const struct target_spec *target,
                                        const struct target_file *file)
 {
-    return (struct ledger_range){ target->block.base_offset,
-                                  target->block.max_offset
-                                      ? min_u64(target->block.max_offset, file->usable_bytes)
-                                      : file->usable_bytes };
+    return (struct ledger_range){ target->block.base_offset, targets_end_offset(target, file) };
 }
 
 /* What was stamped stays known unless this target is about to change it, on this rank without

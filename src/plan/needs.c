@@ -148,39 +148,6 @@ uint64_t plan_allow_descriptors(uint64_t wanted)
                : limit.rlim_cur;
 }
 
-static bool check_descriptors(uint64_t needed, struct error *err)
-{
-    uint64_t limit = plan_allow_descriptors(needed);
-
-    if (needed <= limit)
-        return true;
-    return error_set(
-        err,
-        "not enough file descriptors: the run needs %" PRIu64
-        " (one for each target and each io_uring thread), and the limit (ulimit -n) is %" PRIu64,
-        needed, limit);
-}
-
-static bool check_aio_slots(uint64_t needed, struct error *err)
-{
-    uint64_t free_slots = capacity_aio_slots("");
-
-    if (needed <= free_slots)
-        return true;
-    return error_set(err,
-                     "not enough AIO slots: libaio needs %" PRIu64
-                     " (one for each outstanding I/O), and fs.aio-max-nr leaves %" PRIu64,
-                     needed, free_slots);
-}
-
-static bool check_targets(const struct span_spec *span, uint32_t rank_count, struct error *err)
-{
-    for (size_t i = 0; i < span->target_count; i++)
-        if (!targets_check(&span->targets[i], rank_count, err))
-            return false;
-    return true;
-}
-
 bool plan_check(const struct span_spec *span, const struct topology *topology, uint32_t rank_count,
                 struct plan_needs *needs, struct error *err)
 {
@@ -194,14 +161,31 @@ bool plan_check(const struct span_spec *span, const struct topology *topology, u
 
     bool placed = placement_choose(&placement, span, topology, err);
     free(placement.cpus);
-    if (!placed || !check_targets(span, rank_count, err))
+    if (!placed)
         return false;
+    for (size_t i = 0; i < span->target_count; i++)
+        if (!targets_check(&span->targets[i], rank_count, err))
+            return false;
     if (queues.threads > 0 && !(backend = backends_for_queues(span, &denied, err)))
         return false;
     if (backend && backend->takes_descriptor)
         needs->descriptors += queues.threads;
-    return plan_check_memory(needs->memory_bytes, "its threads, buffers, histograms and series",
-                             err) &&
-           check_descriptors(needs->descriptors, err) &&
-           (!backend || !backend->takes_aio_slots || check_aio_slots(queues.slots, err));
+    if (!plan_check_memory(needs->memory_bytes, "its threads, buffers, histograms and series", err))
+        return false;
+
+    uint64_t most_descriptors = plan_allow_descriptors(needs->descriptors);
+    if (needs->descriptors > most_descriptors)
+        return error_set(err,
+                         "not enough file descriptors: the run needs %" PRIu64
+                         " (one for each target and each io_uring thread), and the limit "
+                         "(ulimit -n) is %" PRIu64,
+                         needs->descriptors, most_descriptors);
+
+    uint64_t free_slots = backend && backend->takes_aio_slots ? capacity_aio_slots("") : UINT64_MAX;
+    if (queues.slots > free_slots)
+        return error_set(err,
+                         "not enough AIO slots: libaio needs %" PRIu64
+                         " (one for each outstanding I/O), and fs.aio-max-nr leaves %" PRIu64,
+                         queues.slots, free_slots);
+    return true;
 }

@@ -12,6 +12,7 @@
 #include "plan/backends.h"
 #include "plan/placement.h"
 #include "plan/shape.h"
+#include "plan/target_set.h"
 
 /* 0 if the pool's thread does not use the target. */
 static uint32_t weight_for(const struct span_spec *span, const struct target_spec *target,
@@ -184,7 +185,11 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
     for (size_t i = 0; i < span->target_count; i++)
         if (!targets_resolve(&plan->engine.targets[i], &plan->resources[i], request, i, err))
             return false;
-    if (!targets_check_writers(plan->resources, request, err) || !plan_workers(plan, request, err))
+    for (size_t i = 0; i < span->target_count; i++)
+        if (span->targets[i].data.verify &&
+            !targets_check_writers(plan->resources, request, i, err))
+            return false;
+    if (!plan_workers(plan, request, err))
         return false;
     plan_large_pages(&plan->engine);
     return backends_assign(&plan->engine, &plan->fallback, span, err);

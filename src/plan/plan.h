@@ -2,14 +2,12 @@
  * the memory that they point to. */
 #pragma once
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "base/error.h"
 #include "engine/worker_plan.h"
 #include "outcome/outcome.h"
 #include "plan/needs.h"
 #include "plan/targets.h"
-#include "profile/profile.h"
 #include "workload/block/read_back.h"
 
 struct plan {

@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "guard/guard.h"
-#include "plan/range.h"
+#include "plan/targets.h"
 #include "target/direct.h"
 #include "target/filesystem.h"
 #include "target/gaps.h"
@@ -264,7 +264,7 @@ static struct guard_request request_of(const struct name *name, const struct tar
     struct guard_request request = {
         .path = name->path,
         .demands = {
-            .writes = target->block.write_percent > 0 || target->block.trim_percent > 0,
+            .writes = targets_changes_data(target),
             .scatters = target->block.write_percent > 0 &&
                         (target->block.random_percent > 0 || !target_is_direct(target)),
             .mapped = target->access.mapped,
@@ -426,7 +426,7 @@ static bool has_room(const struct target_set *set, const struct span_spec *span,
         file.usable_bytes = target->place.file_bytes
                                 ? target->place.file_bytes
                                 : max_u64(file.usable_bytes, declared(name)->demands.file_bytes);
-    return range_check(span, target, &file, err);
+    return targets_check_room(span, target, &file, err);
 }
 
 bool target_set_check_room(const struct target_set *set, const struct span_spec *span,
@@ -746,21 +746,6 @@ static bool open_target(struct target_set *set, struct guard_round *round,
     return true;
 }
 
-static void close_target(struct target_set *set, const struct target_spec *target,
-                         struct target_file *file)
-{
-    const struct name *name = find_name(set, target->place.path);
-    struct guard_request request = request_of(name, target);
-    struct history *history = history_of(set, name);
-    int fd = file->fd;
-
-    watchdog_attend(name->path, declared(name)->timeout_ns);
-    file->fd = -1;
-    guard_close(name->guarded, &request, fd, file->size_bytes);
-    history->preparation = NULL;
-    history->preparation_ns = 0;
-}
-
 struct opening {
     struct target_set *set;
     struct target_file *opened;
@@ -772,9 +757,24 @@ static bool close_all(void *context, struct error *err)
     const struct opening *opening = context;
 
     (void)err;
-    for (size_t i = 0; i < opening->count; i++)
-        if (opening->opened[i].fd >= 0)
-            close_target(opening->set, &opening->set->open_span->targets[i], &opening->opened[i]);
+    for (size_t i = 0; i < opening->count; i++) {
+        const struct target_spec *target = &opening->set->open_span->targets[i];
+        struct target_file *file = &opening->opened[i];
+        int fd = file->fd;
+
+        if (fd < 0)
+            continue;
+
+        const struct name *name = find_name(opening->set, target->place.path);
+        struct guard_request request = request_of(name, target);
+        struct history *history = history_of(opening->set, name);
+
+        watchdog_attend(name->path, declared(name)->timeout_ns);
+        file->fd = -1;
+        guard_close(name->guarded, &request, fd, file->size_bytes);
+        history->preparation = NULL;
+        history->preparation_ns = 0;
+    }
     return true;
 }
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -11,12 +10,12 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/units.h"
-#include "plan/range.h"
 #include "plan/shape.h"
 #include "target/source.h"
 
 /* Linux cuts a longer read or write short, and a completion cannot tell of more. */
 #define MOST_TRANSFER_BYTES (2 * GIB - (uint64_t)getpagesize())
+enum { SECTOR_BYTES = 512 };
 
 void targets_release(struct target_resources *resources)
 {
@@ -52,8 +51,8 @@ uint64_t targets_verify_unit(const struct target_spec *target)
     return common_divisor(unit, target->block.thread_stride_bytes);
 }
 
-static bool check_other_writers(const struct target_resources *resources,
-                                const struct plan_request *request, size_t index, struct error *err)
+bool targets_check_writers(const struct target_resources *resources,
+                           const struct plan_request *request, size_t index, struct error *err)
 {
     const struct pattern *own = &resources[index].block.pattern;
 
@@ -72,16 +71,6 @@ static bool check_other_writers(const struct target_resources *resources,
                                request->files[index].path, request->span->targets[index].name,
                                other->name);
     }
-    return true;
-}
-
-bool targets_check_writers(const struct target_resources *resources,
-                           const struct plan_request *request, struct error *err)
-{
-    for (size_t i = 0; i < request->span->target_count; i++)
-        if (request->span->targets[i].data.verify &&
-            !check_other_writers(resources, request, i, err))
-            return false;
     return true;
 }
 
@@ -115,6 +104,119 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
     return !target->data.source_path || source_fill(&first_byte, 1, target->data.source_path, err);
 }
 
+uint64_t targets_end_offset(const struct target_spec *target, const struct target_file *file)
+{
+    return target->block.max_offset ? min_u64(target->block.max_offset, file->usable_bytes)
+                                    : file->usable_bytes;
+}
+
+static bool check_first_block(const struct span_spec *span, const struct target_spec *target,
+                              uint64_t length_bytes, struct error *err)
+{
+    uint64_t last_thread = (span->thread_count ? span->thread_count : target->threads.count) - 1;
+
+    if (target->threads.chosen_count > 0)
+        last_thread = 0;
+    for (size_t i = 0; i < target->threads.chosen_count; i++)
+        last_thread = max_u64(last_thread, target->threads.chosen[i].thread);
+    if (target->block.block_bytes > length_bytes)
+        return error_set(err, "%s: a block of %s does not fit in the %s that can be used",
+                         target->place.path, units_size(target->block.block_bytes).text,
+                         units_size(length_bytes).text);
+    if (multiply_capped(last_thread, target->block.thread_stride_bytes) >
+        length_bytes - target->block.block_bytes)
+        return error_set(err,
+                         "%s: with a thread stride (-T) of %s, the first block of thread %" PRIu64
+                         " does not fit in the %s that can be used",
+                         target->place.path, units_size(target->block.thread_stride_bytes).text,
+                         last_thread, units_size(length_bytes).text);
+    return true;
+}
+
+/* Each rank's part of a shared file starts on a multiple of the alignment, at least a whole
+ * block after the one before. */
+static void take_slice(struct pattern *pattern, const struct target_file *file)
+{
+    uint64_t unit = round_up(pattern->block_bytes, pattern->align_bytes);
+    uint64_t slice_bytes = round_down(pattern->length_bytes / file->sharers, unit);
+
+    pattern->base_offset += file->sharer * slice_bytes;
+    if (file->sharer + 1 < file->sharers || slice_bytes == 0)
+        pattern->length_bytes = slice_bytes;
+    else
+        pattern->length_bytes -= file->sharer * slice_bytes;
+}
+
+static bool resolve_bounds(struct pattern *pattern, const struct span_spec *span,
+                           const struct target_spec *target, const struct target_file *file,
+                           struct error *err)
+{
+    uint64_t end = targets_end_offset(target, file);
+
+    if (target->block.base_offset >= end)
+        return error_set(err, "%s: the base offset (-B) of %s is not below the target's size, %s",
+                         file->path, units_size(target->block.base_offset).text,
+                         units_size(end).text);
+    pattern->block_bytes = target->block.block_bytes;
+    pattern->align_bytes = target->block.align_bytes;
+    pattern->base_offset = target->block.base_offset;
+    pattern->length_bytes = end - target->block.base_offset;
+    if (file->sharers > 1 && !target->block.shared_range) {
+        take_slice(pattern, file);
+        if (pattern->length_bytes == 0)
+            return error_set(err,
+                             "%s is too small to be divided among %" PRIu32
+                             " ranks; enlarge it, or set SharedRange",
+                             file->path, file->sharers);
+    }
+    /* The last I/O of a pass is cut to the range, and must still be whole sectors. */
+    if (target->block.passes > 0 && (target_is_direct(target) || target->data.verify) &&
+        target->block.block_bytes % SECTOR_BYTES == 0)
+        pattern->length_bytes =
+            round_down(pattern->length_bytes, max_u64(file->direct_align_bytes, SECTOR_BYTES));
+    return check_first_block(span, target, pattern->length_bytes, err);
+}
+
+static bool resolve_distribution(struct pattern *pattern, struct effective_range **ranges,
+                                 const struct target_spec *target, struct error *err)
+{
+    if (target->block.distribution != DISTRIBUTION_PERCENT &&
+        target->block.distribution != DISTRIBUTION_ABSOLUTE)
+        return true;
+
+    size_t count = target->block.range_count;
+    struct stated_range *stated = memory_zeroed(count, sizeof *stated);
+    for (size_t i = 0; i < count; i++)
+        stated[i] = (struct stated_range){ target->block.ranges[i].io_percent,
+                                           target->block.ranges[i].extent };
+
+    pattern->ranges = *ranges = memory_zeroed(count, sizeof **ranges);
+    if (target->block.distribution == DISTRIBUTION_PERCENT)
+        pattern->range_count =
+            distribution_percent(stated, count, pattern_positions(pattern) * pattern->align_bytes,
+                                 pattern->align_bytes, *ranges);
+    else
+        pattern->range_count = distribution_absolute(stated, count, pattern->length_bytes,
+                                                     pattern->block_bytes, *ranges);
+    free(stated);
+    return pattern->range_count > 0 ||
+           error_set(
+               err, "%s: no range of the distribution holds a block within the %s that can be used",
+               target->place.path, units_size(pattern->length_bytes).text);
+}
+
+bool targets_check_room(const struct span_spec *span, const struct target_spec *target,
+                        const struct target_file *file, struct error *err)
+{
+    struct pattern pattern = { 0 };
+    struct effective_range *ranges = NULL;
+    bool has_room = resolve_bounds(&pattern, span, target, file, err) &&
+                    resolve_distribution(&pattern, &ranges, target, err);
+
+    free(ranges);
+    return has_room;
+}
+
 static bool resolve_pattern(struct pattern *pattern, struct target_resources *resources,
                             const struct plan_request *request, size_t index, struct error *err)
 {
@@ -144,7 +246,8 @@ static bool resolve_pattern(struct pattern *pattern, struct target_resources *re
         notice_warning("%s: MaxFileSize (-f) is %s, but the target ends at %s", file->path,
                        units_size(target->block.max_offset).text,
                        units_size(file->usable_bytes).text);
-    if (!range_resolve(pattern, &resources->ranges, request->span, target, file, err))
+    if (!resolve_bounds(pattern, request->span, target, file, err) ||
+        !resolve_distribution(pattern, &resources->ranges, target, err))
         return false;
     if (target->block.passes > 0 && !pattern_passes_cover(pattern))
         notice_warning("%s: with this random pattern, Passes moves the amount of data but does not "
@@ -216,7 +319,7 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
                                                  [FLUSH_NVM_NO_DRAIN] = MAPPED_FLUSH_NO_FENCE };
     const struct pattern *pattern = &resources->block.pattern;
     uint64_t offset = round_down(pattern->base_offset, (uint64_t)getpagesize());
-    size_t bytes = pattern->base_offset + pattern->length_bytes - offset;
+    size_t bytes = pattern_end_offset(pattern) - offset;
     void *start = mmap(NULL, bytes, PROT_READ | (target->block.write_percent ? PROT_WRITE : 0),
                        MAP_SHARED, plan->file.fd, (off_t)offset);
 

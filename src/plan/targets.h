@@ -3,7 +3,7 @@
 #include "base/region.h"
 #include "engine/worker_plan.h"
 #include "host/topology.h"
-#include "plan/target_set.h"
+#include "plan/target_file.h"
 #include "profile/profile.h"
 #include "workload/block/block.h"
 
@@ -44,14 +44,22 @@ static inline bool targets_same_file(const struct target_file *a, const struct t
 /* The largest size that every I/O of the target starts and ends on. */
 uint64_t targets_verify_unit(const struct target_spec *target);
 
+/* Where the part that it may use ends, before that is divided among ranks. */
+uint64_t targets_end_offset(const struct target_spec *target, const struct target_file *file);
+
 /* What can be refused before the target is open. */
 bool targets_check(const struct target_spec *target, uint32_t rank_count, struct error *err);
+
+/* Refuses if its blocks will have no room in the file, which need not exist yet. Touches no file,
+ * and any thread may call. */
+bool targets_check_room(const struct span_spec *span, const struct target_spec *target,
+                        const struct target_file *file, struct error *err);
 
 bool targets_resolve(struct target_plan *plan, struct target_resources *resources,
                      const struct plan_request *request, size_t index, struct error *err);
 
-/* After all are resolved: refuses a writer without Verify on a range that is verified. */
+/* For a target with Verify, once all are resolved: refuses a writer without it on its range. */
 bool targets_check_writers(const struct target_resources *resources,
-                           const struct plan_request *request, struct error *err);
+                           const struct plan_request *request, size_t index, struct error *err);
 
 void targets_release(struct target_resources *resources);

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/units.h"
 #include "run/log.h"
 #include "run/stop.h"

@@ -2,7 +2,7 @@
  * and the next run would otherwise pay for it. Private to run/. */
 #pragma once
 #include "outcome/outcome.h"
-#include "plan/target_set.h"
+#include "plan/target_file.h"
 #include "run/setting.h"
 
 /* Flushes each target that was written through the cache, on a thread of its own, so that a signal

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "host/event.h"
 #include "run/log.h"
 #include "stats/steady.h"
 
@@ -18,6 +19,22 @@ struct readings {
     uint64_t closed_ns;
     uint64_t *busy_ns; /* of each worker: at the opening, and then since it */
 };
+
+/* Held until the process ends: all time spans share them, and others may look later. Any may be
+ * NULL. */
+static struct event *started, *finished, *awaited;
+
+static bool hold_event(struct event **event, const char *name, struct error *err)
+{
+    return !name || *event || (*event = event_create(name, err));
+}
+
+bool phases_hold_events(const struct run_events *names, struct error *err)
+{
+    return hold_event(&started, names->started, err) &&
+           hold_event(&finished, names->finished, err) &&
+           hold_event(&awaited, names->wait_for, err);
+}
 
 bool phases_agree(const struct run_setting *setting, bool ready, uint64_t *sum)
 {
@@ -47,11 +64,11 @@ static void begin_phase(struct watch *watch, enum run_phase phase, const char *n
     log_line(watch->setting, "%s", name);
 }
 
-static void await_event(struct watch *watch, const struct event *event)
+static void await_event(struct watch *watch)
 {
-    if (event)
+    if (awaited)
         log_line(watch->setting, "waiting for the event %s", watch->setting->events.wait_for);
-    while (event && !event_is_set(event) && !watch_cut_short(watch))
+    while (awaited && !event_is_set(awaited) && !watch_cut_short(watch))
         watch_step(watch, clock_now_ns() + EVENT_POLL_NS);
 }
 
@@ -87,11 +104,10 @@ static bool await_steady_state(struct watch *watch, uint64_t round_ns, struct ou
     return true;
 }
 
-static void open_readings(struct watch *watch, struct readings *readings, struct event *started)
+static void open_readings(struct watch *watch, struct readings *readings)
 {
     begin_phase(watch, PHASE_MEASURE, "measuring");
-    if (started)
-        event_set(started);
+    event_set(started);
     monitor_begin(readings->monitor);
     watch->monitor = readings->monitor;
     readings->opened_ns = clock_now_ns();
@@ -117,12 +133,12 @@ static void set_window(struct watch *watch, const struct span_spec *span, uint64
 
 /* Starts the load, and returns when the window opens; false if it never does. */
 static bool warm_up(struct watch *watch, const struct span_spec *span, struct readings *readings,
-                    struct event *started, struct outcome *outcome)
+                    struct outcome *outcome)
 {
     bool measure_at_once = span->warmup_ns == 0 && span->steady_round_ns == 0;
 
     if (measure_at_once)
-        open_readings(watch, readings, started);
+        open_readings(watch, readings);
     else
         begin_phase(watch, PHASE_WARMUP, "warming up");
 
@@ -140,20 +156,18 @@ static bool warm_up(struct watch *watch, const struct span_spec *span, struct re
     /* The workers keep to the window by themselves, even while this thread is held up. */
     if (!warm && watch->state.end_ns <= watch->state.start_ns)
         return false;
-    open_readings(watch, readings, started);
+    open_readings(watch, readings);
     if (span->steady_round_ns > 0)
         set_window(watch, span, shortly(watch));
     return true;
 }
 
-static void measure(struct watch *watch, struct readings *readings, struct event *finished,
-                    struct outcome *outcome)
+static void measure(struct watch *watch, struct readings *readings, struct outcome *outcome)
 {
     outcome->start_wall_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns() + watch->state.start_ns;
     watch_until(watch, TIME_NEVER);
     close_readings(watch, readings, outcome);
-    if (finished)
-        event_set(finished);
+    event_set(finished);
     if (watch->state.stop_ns > watch->state.end_ns)
         begin_phase(watch, PHASE_COOLDOWN, "cooling down");
 }
@@ -167,16 +181,16 @@ static uint64_t longest_late_ns(const struct outcome *outcome)
     return longest_ns;
 }
 
-bool phases_run(struct watch *watch, const struct span_spec *span,
-                const struct phase_events *events, struct monitor *monitor, struct outcome *outcome)
+bool phases_run(struct watch *watch, const struct span_spec *span, struct monitor *monitor,
+                struct outcome *outcome)
 {
     struct readings readings = { .monitor = monitor,
                                  .busy_ns =
                                      memory_zeroed(watch->plan->worker_count, sizeof(uint64_t)) };
 
-    await_event(watch, events->wait_for);
-    if (go_on_together(watch, NULL) && warm_up(watch, span, &readings, events->started, outcome))
-        measure(watch, &readings, events->finished, outcome);
+    await_event(watch);
+    if (go_on_together(watch, NULL) && warm_up(watch, span, &readings, outcome))
+        measure(watch, &readings, outcome);
 
     bool drained = watch_drain(watch);
     engine_collect(watch->engine, outcome);

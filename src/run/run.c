@@ -10,6 +10,7 @@
 #include "plan/backends.h"
 #include "plan/ledgers.h"
 #include "plan/read_back.h"
+#include "plan/target_set.h"
 #include "run/flush.h"
 #include "run/log.h"
 #include "run/phases.h"
@@ -27,21 +28,6 @@ struct run {
     struct watch watch;
     bool stuck;
 };
-
-/* Held until the process ends: all time spans share them, and others may look later. */
-static struct phase_events events;
-
-static bool hold_event(struct event **event, const char *name, struct error *err)
-{
-    return !name || *event || (*event = event_create(name, err));
-}
-
-static bool hold_events(const struct run_events *names, struct error *err)
-{
-    return hold_event(&events.started, names->started, err) &&
-           hold_event(&events.finished, names->finished, err) &&
-           hold_event(&events.wait_for, names->wait_for, err);
-}
 
 bool run_report_preparation(void *context, const char *path, uint64_t done_bytes,
                             uint64_t total_bytes)
@@ -65,7 +51,7 @@ static bool prepare(struct run *run)
 
     log_line(setting, "time span %s: preparing the targets", run->request.span->name);
 
-    bool ready = !stop_requested() && hold_events(&setting->events, &err) &&
+    bool ready = !stop_requested() && phases_hold_events(&setting->events, &err) &&
                  target_set_prepare(setting->target_set, run->request.span, &progress, &err);
     if (phases_agree(setting, ready, NULL))
         return true;
@@ -245,7 +231,7 @@ static void execute(struct run *run)
 
     start_with_fallback(run);
     plan_describe(&run->plan, &run->request, outcome);
-    conclude(run, phases_run(&run->watch, run->request.span, &events, monitor, outcome));
+    conclude(run, phases_run(&run->watch, run->request.span, monitor, outcome));
     monitor_close(monitor);
 
     bool checked = check_writes(run);

@@ -43,8 +43,7 @@ static void on_signal(int number)
     first_signal_ns = now_ns;
     first_signal = number;
     outlet_hurry();
-    if (stop_event)
-        event_set(stop_event);
+    event_set(stop_event);
 }
 
 bool stop_watch(const char *event_name, struct error *err)

@@ -1,13 +1,12 @@
 #include "run/watch.h"
 
-#include "base/clock.h"
-#include "base/kernel_file.h"
-#include "base/units.h"
-#include "run/log.h"
-#include "run/stop.h"
-
 #include <signal.h>
 #include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/kernel_file.h"
+#include "run/log.h"
+#include "run/stop.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define GRACE_NS (2 * NS_PER_S)
