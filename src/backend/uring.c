@@ -141,15 +141,6 @@ static void describe_discard(struct io_uring_sqe *entry, int fd, uint64_t offset
     entry->flags |= IOSQE_ASYNC; /* otherwise a busy device answers EAGAIN */
 }
 
-static void describe_trim(struct io_uring_sqe *entry, int fd, const struct io_request *request)
-{
-    if (request->file->is_device)
-        describe_discard(entry, fd, request->offset, request->bytes);
-    else
-        io_uring_prep_fallocate(entry, fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                                (off_t)request->offset, request->bytes);
-}
-
 bool backend_uring_can_discard(int fd)
 {
     struct io_uring ring;
@@ -185,8 +176,11 @@ static void uring_stage(void *queue, const struct io_request *request)
 
     if (request->op == OP_FLUSH) {
         io_uring_prep_fsync(entry, fd, IORING_FSYNC_DATASYNC);
+    } else if (request->op == OP_TRIM && request->file->is_device) {
+        describe_discard(entry, fd, request->offset, request->bytes);
     } else if (request->op == OP_TRIM) {
-        describe_trim(entry, fd, request);
+        io_uring_prep_fallocate(entry, fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                                (off_t)request->offset, request->bytes);
     } else {
         bool registered =
             (uintptr_t)request->buffer - (uintptr_t)uring->buffers < uring->buffer_bytes;

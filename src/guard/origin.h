@@ -3,7 +3,6 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 /* How far on either side of a byte the evidence for it can lie. */
 enum { ORIGIN_CONTEXT_BYTES = 8192 };

@@ -2,7 +2,6 @@
  * answered by the file system and reaches no device. A struct gaps owns its ranges; any thread
  * may call. */
 #pragma once
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -173,39 +173,27 @@ static struct lasting_name name_file(const char *path, const struct identity *fi
     return name;
 }
 
-static char *describe_device(dev_t device);
-
-static char *describe_loop(dev_t device, const char *backing_path)
-{
-    struct identity backing = identity_at_a_glance(backing_path);
-
-    if (backing.kind == TARGET_MISSING)
-        return NULL;
-    return text_format("%s+%" PRId64, identity_lasting_name(backing_path, &backing).text,
-                       sysfs_number(device, "loop/offset"));
-}
-
-static char *describe_partition(dev_t partition)
-{
-    char *text = describe_device(sysfs_disk_of(partition));
-
-    if (text)
-        text_append(&text, "+%" PRId64, sysfs_number(partition, "start"));
-    return text;
-}
-
 /* NULL for a device that has no serial number of any kind. */
 static char *describe_device(dev_t device)
 {
     static const char *const attributes[] = { "wwid",   "device/wwid",   "dm/uuid", "md/uuid",
                                               "serial", "device/serial", "dm/name" };
+    dev_t disk = sysfs_disk_of(device);
+    char *text = NULL;
 
-    if (sysfs_disk_of(device) != 0)
-        return describe_partition(device);
+    if (disk != 0) {
+        text = describe_device(disk);
+        if (text)
+            text_append(&text, "+%" PRId64, sysfs_number(device, "start"));
+        return text;
+    }
 
     char *backing_path = sysfs_read(device, "loop/backing_file");
-    char *text = backing_path ? describe_loop(device, backing_path) : NULL;
+    struct identity backing;
 
+    if (backing_path && examine(AT_FDCWD, backing_path, AT_STATX_DONT_SYNC, &backing))
+        text = text_format("%s+%" PRId64, identity_lasting_name(backing_path, &backing).text,
+                           sysfs_number(device, "loop/offset"));
     free(backing_path);
     for (size_t i = 0; i < COUNT_OF(attributes) && !(text && *text); i++) {
         free(text);

@@ -48,11 +48,9 @@ static char *substitute(const char *text, uint32_t rank, const char *host)
 }
 
 struct share_path {
-    char *whole; /* "server/share/folder/file" */
-    int server_length;
-    int share_length;
-    const char *share; /* these two point into `whole` */
-    const char *inside;
+    const char *whole;  /* "server/share/folder/file" */
+    const char *share;  /* "share/folder/file" */
+    const char *inside; /* "folder/file" */
 };
 
 /* Turns backslashes into slashes, and drops those that lead, trail or repeat. */
@@ -71,20 +69,6 @@ static char *with_plain_slashes(const char *text)
         length--;
     plain[length] = '\0';
     return plain;
-}
-
-static bool split_share(struct share_path *path)
-{
-    const char *first = strchr(path->whole, '/');
-    const char *second = first ? strchr(first + 1, '/') : NULL;
-
-    if (!second)
-        return false;
-    path->server_length = (int)(first - path->whole);
-    path->share = first + 1;
-    path->share_length = (int)(second - path->share);
-    path->inside = second + 1;
-    return true;
 }
 
 /* A mount may show only a folder of the share, named in its source or, if bound, by its root.
@@ -113,7 +97,8 @@ static char *through_smbnetfs(const struct mount *mount, const struct share_path
 static char *through_gvfs(const struct mount *mount, const struct share_path *path)
 {
     char *folder = text_format("%s/smb-share:server=%.*s,share=%.*s", mount->point,
-                               path->server_length, path->whole, path->share_length, path->share);
+                               (int)strcspn(path->whole, "/"), path->whole,
+                               (int)strcspn(path->share, "/"), path->share);
 
     for (char *c = folder + strlen(mount->point); *c; c++)
         *c = (char)tolower((unsigned char)*c);
@@ -153,24 +138,27 @@ static char *find_share(const struct mounts *mounts, const struct share_path *pa
 
 char *path_of_share(const char *unc, const char *root, struct error *err)
 {
-    struct share_path path = { .whole = with_plain_slashes(unc) };
+    char *whole = with_plain_slashes(unc);
+    const char *first = strchr(whole, '/');
+    const char *second = first ? strchr(first + 1, '/') : NULL;
     struct mounts mounts;
 
-    if (!split_share(&path)) {
+    if (!second) {
         (void)error_input(err, "%s names no file: write \\\\server\\share\\file", unc);
-        free(path.whole);
+        free(whole);
         return NULL;
     }
     mounts_read(root, &mounts);
 
+    struct share_path path = { whole, first + 1, second + 1 };
     char *local = find_share(&mounts, &path);
     if (!local)
         (void)error_set(err,
                         "%s is on a share that is not mounted. Mount it first: mount -t cifs "
-                        "'//%.*s/%.*s' /mnt/share -o username=USER",
-                        unc, path.server_length, path.whole, path.share_length, path.share);
+                        "'//%.*s' /mnt/share -o username=USER",
+                        unc, (int)(second - whole), whole);
     mounts_free(&mounts);
-    free(path.whole);
+    free(whole);
     return local;
 }
 

@@ -1,6 +1,5 @@
 /* The bytes that writes carry. A payload belongs to one worker and owns no memory. */
 #pragma once
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

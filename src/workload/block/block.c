@@ -194,10 +194,13 @@ static const struct workload_kind block_kind = {
 void block_workload_init(struct block_workload *block)
 {
     const struct pattern *pattern = &block->pattern;
-    bool writes = pattern->write_percent > 0, flushes = block->flush_every > 0;
+    bool reads = pattern->write_percent<100, writes = pattern->write_percent> 0;
+    bool flushes = block->flush_every > 0;
     const bool issued[OP_COUNT] = {
-        [OP_READ] = pattern->write_percent<
-            100, [OP_WRITE] = writes, [OP_FLUSH] = flushes, [OP_TRIM] = pattern->trim_percent> 0,
+        [OP_READ] = reads,
+        [OP_WRITE] = writes,
+        [OP_FLUSH] = flushes,
+        [OP_TRIM] = pattern->trim_percent > 0,
         [OP_COMMIT] = flushes || (writes && block->writes_through),
     };
 

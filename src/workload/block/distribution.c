@@ -1,7 +1,5 @@
 #include "workload/block/distribution.h"
 
-#include <stdbool.h>
-
 #include "base/arith.h"
 
 /* A slice narrower than the alignment has no position of its own. Its share goes to a neighbour,
