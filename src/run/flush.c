@@ -41,8 +41,14 @@ static int flush_pieces(struct flush *flush)
             return errno;
         done_bytes += bytes;
     }
-    /* EINVAL: the file system has no such thing as a flush. */
-    return flush->interrupted || fdatasync(file->fd) == 0 || errno == EINVAL ? 0 : errno;
+    if (flush->interrupted || fdatasync(file->fd) == 0)
+        return 0;
+    /* EINVAL: the file system has no such thing as a flush. Only Verify cannot do without. */
+    if (errno != EINVAL || flush->uncache)
+        return errno;
+    watchdog_warning("%s: its file system cannot flush, so cached writes may be lost unnoticed",
+                     file->path);
+    return 0;
 }
 
 static bool flush_watched(void *context, struct error *err)

@@ -1,4 +1,5 @@
 /* What a run leaves in the page cache is flushed after it, and the flush is watched. */
+#include <errno.h>
 #include <signal.h>
 
 #include "e2e/trial.h"
@@ -36,6 +37,20 @@ TEST(each_cached_run_is_flushed_before_the_next_begins)
     ck_assert_uint_eq(log.count, 10);
     ck_assert_int_eq(log.requests[4].op, MODEL_FLUSH);
     ck_assert_int_eq(log.requests[9].op, MODEL_FLUSH);
+}
+
+TEST(a_file_system_without_a_flush_is_warned_of_and_cannot_be_verified)
+{
+    struct model_disk disk = model_start(
+        "m", (struct model){ .size_bytes = 4 * BLOCK,
+                             .stores_data = true,
+                             .faults = { { MODEL_ERROR, MODEL_FLUSH, .nth = 1,
+                                           .count = MODEL_FOREVER, .error = EINVAL } } });
+
+    assert_contains(trial_expect(0, &disk, "-w100 -o1 --set Passes=1").err,
+                    "its file system cannot flush");
+    assert_contains(trial_expect(1, &disk, "-w100 -o1 -Su --set Passes=1 --set Verify=true").err,
+                    "flush before verifying failed: Invalid argument");
 }
 
 TEST_CASES(a_flush_that_hangs_defeats_neither_the_timeout_nor_a_signal, 2)
