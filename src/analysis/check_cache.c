@@ -22,24 +22,13 @@ static double or_infinity(uint64_t count)
     return count == NOT_COUNTED ? INFINITY : (double)count;
 }
 
-static const struct device *find_device(const struct checked_target *target,
-                                        const struct index_list *list,
-                                        bool (*wanted)(const struct device *device))
+static const struct device *find_buffered_loop(const struct checked_target *target,
+                                               const struct index_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
-        if (wanted(&target->run->evidence->storage.devices[list->items[i]]))
-            return &target->run->evidence->storage.devices[list->items[i]];
+        if (device_at(target, list, i)->buffered_loop)
+            return device_at(target, list, i);
     return NULL;
-}
-
-static bool is_buffered_loop(const struct device *device)
-{
-    return device->buffered_loop;
-}
-
-static bool is_in_memory(const struct device *device)
-{
-    return device->in_memory;
 }
 
 /* The kernel charges a process for each read that it sends to a device, and for each clean page
@@ -67,8 +56,9 @@ static struct bound block_bound(const struct checked_target *target, enum direct
 {
     const struct evidence *evidence = target->run->evidence;
     const struct volume *volume = target->volume;
-    double top = or_infinity(devices_moved_bytes(evidence, &volume->top, direction));
-    double bottom = or_infinity(devices_moved_bytes(evidence, &volume->bottom, direction));
+    unsigned trait = direction_trait(direction);
+    double top = or_infinity(devices_moved_bytes(evidence, &volume->top, trait));
+    double bottom = or_infinity(devices_moved_bytes(evidence, &volume->bottom, trait));
     double process = process_bound(target, direction);
 
     /* A dirtied page is no sign of a write. */
@@ -78,8 +68,8 @@ static struct bound block_bound(const struct checked_target *target, enum direct
     double entered = fmin(top, process);
     return (struct bound){
         .bytes = fmin(entered, bottom),
-        .under_loop = bottom < ENOUGH_SHARE * entered &&
-                      find_device(target, &volume->devices, is_buffered_loop),
+        .under_loop =
+            bottom < ENOUGH_SHARE * entered && find_buffered_loop(target, &volume->devices),
         .place = "the device",
     };
 }
@@ -111,6 +101,15 @@ static double share_reached(const struct checked_target *target, enum direction 
     return fmin(1, fmax(0, moved_bytes - uncached) / cached);
 }
 
+/* The same if the counters missed all that they can have at the edges of the window. */
+static double share_at_most(const struct checked_target *target, enum direction direction,
+                            double moved_bytes)
+{
+    return share_reached(target, direction,
+                         (moved_bytes + target->on_volume->in_flight_bytes) /
+                             counters_observed_share(target->run));
+}
+
 bool reads_reached_storage(const struct checked_target *target)
 {
     double moved_bytes = volume_bound(target, DIRECTION_READ).bytes;
@@ -121,12 +120,10 @@ bool reads_reached_storage(const struct checked_target *target)
 
 bool writes_reached_storage(const struct checked_target *target)
 {
-    const struct bound bound = volume_bound(target, DIRECTION_WRITE);
+    double moved_bytes = volume_bound(target, DIRECTION_WRITE).bytes;
 
-    return !isinf(bound.bytes) &&
-           share_reached(target, DIRECTION_WRITE,
-                         (bound.bytes + target->on_volume->in_flight_bytes) /
-                             counters_observed_share(target->run)) >= ENOUGH_SHARE;
+    return !isinf(moved_bytes) &&
+           share_at_most(target, DIRECTION_WRITE, moved_bytes) >= ENOUGH_SHARE;
 }
 
 static const char *cause_and_remedy(const struct checked_target *target, enum direction direction,
@@ -149,7 +146,7 @@ static const char *cause_and_remedy(const struct checked_target *target, enum di
     if (!uncached)
         return "this measured the page cache. Add -Su.";
     if (target->volume->mount_compresses || target->volume->device_compresses ||
-        target->run->evidence->files[target->index].layout.always_compresses)
+        target->file->layout.always_compresses)
         return "the storage compressed or cached the rest. Use unique data, or turn compression "
                "off.";
     return "something above it answered for the rest, although uncached I/O was asked for. Look "
@@ -205,9 +202,7 @@ static struct finding check_direction(const struct checked_target *target, enum 
         return uncounted(target);
 
     double share = share_reached(target, direction, bound.bytes);
-    double at_most = share_reached(target, direction,
-                                   (bound.bytes + target->on_volume->in_flight_bytes) /
-                                       counters_observed_share(target->run));
+    double at_most = share_at_most(target, direction, bound.bytes);
 
     if (share >= ENOUGH_SHARE)
         return finding_of(CHECK_OK, "%s of the %s %s reached %s.", share_text(share).text,
@@ -233,22 +228,21 @@ static double unflushed_limit_bytes(const struct checked_target *target)
     if (spec->block.flush_every == 0)
         return INFINITY;
     return (double)spec->block.flush_every * (double)spec->block.block_bytes *
-           (double)target->run->threads_of[target->index].threads;
+           (double)target->threads->threads;
 }
 
 /* Without a count for the file itself the machine's serves, but it proves nothing against uncached
  * writes. */
 static struct finding check_dirty_data(const struct checked_target *target)
 {
-    const struct evidence *evidence = target->run->evidence;
     uint64_t written_bytes = outcome_completed(target->seen, OPS_WRITING).bytes;
-    uint64_t dirty_bytes = evidence->files[target->index].dirty_bytes;
+    uint64_t dirty_bytes = target->file->dirty_bytes;
     bool is_own = dirty_bytes != NOT_COUNTED;
     bool uncached = asks_uncached(target->spec, DIRECTION_WRITE);
 
     if (!is_own && !uncached && !target->volume->writes_through &&
         target->volume->kind != VOLUME_OTHER)
-        dirty_bytes = evidence->dirty_bytes;
+        dirty_bytes = target->run->evidence->dirty_bytes;
     if (written_bytes == 0 || dirty_bytes == NOT_COUNTED)
         return DOES_NOT_APPLY;
 
@@ -269,7 +263,7 @@ static struct finding check_dirty_data(const struct checked_target *target)
  * up for many that are. bcachefs alone decompresses without the page cache. */
 static struct finding check_compressed_extents(const struct checked_target *target)
 {
-    double share = target->run->evidence->files[target->index].layout.compressed_share;
+    double share = target->file->layout.compressed_share;
 
     if (share < COMPRESSED_SHARE || !target_is_direct(target->spec) ||
         outcome_completed(target->seen, OPS_READING).bytes == 0 ||
@@ -298,7 +292,7 @@ static struct finding check_reads(const struct checked_target *target)
 static struct finding check_memory(const struct checked_target *target)
 {
     const struct volume *volume = target->volume;
-    const struct device *memory = find_device(target, &volume->bottom, is_in_memory);
+    const struct device *memory = device_in_memory(target);
 
     if (volume->kind == VOLUME_MEMORY)
         return finding_of(asks_uncached(target->spec, DIRECTION_READ) ? CHECK_INVALID
@@ -330,7 +324,7 @@ struct finding check_cache(const struct checked_target *target)
         finding = finding_worse(finding, check_dirty_data(target));
     finding = finding_worse(check_reads(target), finding);
 
-    const struct device *loop = find_device(target, &target->volume->bottom, is_buffered_loop);
+    const struct device *loop = find_buffered_loop(target, &target->volume->bottom);
     if (loop && finding.status == CHECK_OK)
         return finding_worse(
             finding, finding_of(CHECK_NOT_CHECKED,

@@ -5,7 +5,6 @@
 #include "analysis/drift.h"
 #include "analysis/shortfall.h"
 #include "base/arith.h"
-#include "base/clock.h"
 
 #define DEPTH_SHARE 0.5
 #define THROTTLE_SHARE 0.95
@@ -19,22 +18,22 @@
 static double device_depth(const struct checked_target *target)
 {
     const struct evidence *evidence = target->run->evidence;
+    const struct volume *volume = target->volume;
     double queue_ns = 0, device_requests = 0;
 
-    if (!target->volume || target->volume->in_user_space || target->volume->direct_access)
+    if (!volume || volume->in_user_space || volume->direct_access)
         return NAN;
-    for (size_t i = 0; i < target->volume->devices.count; i++)
-        queue_ns =
-            fmax(queue_ns,
-                 (double)evidence->devices[target->volume->devices.items[i]].total.queue_ms * 1e6);
-    for (size_t i = 0; i < target->volume->top.count; i++) {
-        const struct device_counts *counts = &evidence->devices[target->volume->top.items[i]].total;
+    for (size_t i = 0; i < volume->devices.count; i++)
+        queue_ns = fmax(queue_ns,
+                        (double)evidence->devices[volume->devices.items[i]].total.queue_ms * 1e6);
+    for (size_t i = 0; i < volume->top.count; i++) {
+        const struct device_counts *counts = &evidence->devices[volume->top.items[i]].total;
 
         device_requests += (double)(counts->reads + counts->writes);
     }
     if (queue_ns == 0 || device_requests == 0)
         return NAN;
-    return queue_ns * (double)target->volume->bottom.count *
+    return queue_ns * (double)volume->bottom.count *
            fmax(1, (double)outcome_requests(target->seen) / device_requests) /
            (double)min_u64(evidence->window_ns,
                            outcome_window_ns(target->run->outcome, target->seen));
@@ -87,8 +86,7 @@ static struct finding check_catching_up(const struct checked_target *target, dou
 {
     double seconds = (double)outcome_window_ns(target->run->outcome, target->seen) / 1e9;
     double requests = (double)outcome_requests(target->seen);
-    double at_the_edges =
-        (double)target->run->threads_of[target->index].threads + 2 * ceil(target->seen->depth) + 3;
+    double at_the_edges = (double)target->threads->threads + 2 * ceil(target->seen->depth) + 3;
 
     if (target->spec->pace.arrival == ARRIVAL_BURST)
         at_the_edges += (double)target->spec->pace.rate_count;
@@ -100,27 +98,26 @@ static struct finding check_catching_up(const struct checked_target *target, dou
         CHECK_SUSPECT,
         "The load ran at %s IOPS where %s were asked for: it was catching up on what it had missed "
         "in the warm-up. Warm up for longer, or find what held it back.",
-        units_count((uint64_t)llround(requests / seconds)).text,
-        units_count((uint64_t)llround(expected / seconds)).text);
+        rate_text(requests / seconds).text, rate_text(expected / seconds).text);
 }
 
 static struct finding check_schedule(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
     /* The window may close just as an I/O for each thread falls due. */
-    uint64_t just_due = target->run->threads_of[target->index].threads;
+    uint64_t just_due = target->threads->threads;
     uint64_t behind = shortfall_of(target->run->outcome, seen);
+    struct units_text due = units_count(seen->due);
+    struct units_text waiting = units_count(max_u64(behind, seen->backlog));
 
     if (behind <= just_due || (double)behind <= BACKLOG_SHARE * (double)seen->due)
         return finding_of(CHECK_OK, "Of %s I/Os that fell due, %s were waiting at the end.",
-                          units_count(seen->due).text,
-                          units_count(max_u64(behind, seen->backlog)).text);
+                          due.text, waiting.text);
     return finding_of(
         CHECK_SUSPECT,
         "The Rate was not reached: of %s I/Os that fell due, %s were still waiting at "
         "the end, so latency grows with the duration. Lower the Rate%s.",
-        units_count(seen->due).text, units_count(max_u64(behind, seen->backlog)).text,
-        seen->backlog > 0 ? ", or raise RequestCount or the threads" : "");
+        due.text, waiting.text, seen->backlog > 0 ? ", or raise RequestCount or the threads" : "");
 }
 
 struct finding check_rate(const struct checked_target *target)
@@ -134,10 +131,9 @@ struct finding check_rate(const struct checked_target *target)
 
     double seconds = (double)outcome_window_ns(target->run->outcome, seen) / 1e9;
     double ios = (double)outcome_requests(seen);
-    double at_the_edges =
-        (double)target->run->threads_of[target->index].threads + ceil(seen->depth);
-    struct units_text reached = units_count((uint64_t)llround(ios / seconds));
-    struct units_text asked = units_count((uint64_t)llround(seen->iops_asked));
+    double at_the_edges = (double)target->threads->threads + ceil(seen->depth);
+    struct units_text reached = rate_text(ios / seconds);
+    struct units_text asked = rate_text(seen->iops_asked);
 
     if (ios + at_the_edges >= THROTTLE_SHARE * seen->iops_asked * seconds)
         return finding_worse(
@@ -151,9 +147,9 @@ struct finding check_rate(const struct checked_target *target)
 
 /* Threads that start a thread stride apart keep clear of each other by taking turns within one
  * stride, or for as long as each stays in its own stretch. */
-static bool threads_stay_apart(const struct checked_target *target,
-                               const struct target_threads *threads)
+static bool threads_stay_apart(const struct checked_target *target)
 {
+    const struct target_threads *threads = target->threads;
     const struct target_spec *spec = target->spec;
     uint64_t apart_bytes = spec->block.thread_stride_bytes;
     uint64_t last_start = multiply_capped(apart_bytes, threads->threads - 1);
@@ -173,7 +169,7 @@ static bool threads_stay_apart(const struct checked_target *target,
 static struct finding check_own_threads(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
-    const struct target_threads *threads = &target->run->threads_of[target->index];
+    const struct target_threads *threads = target->threads;
     bool has_slots = max_u64(spec->threads.request_count, target->run->span->request_count) > 1;
 
     if (spec->block.random_percent > 0 ||
@@ -190,7 +186,7 @@ static struct finding check_own_threads(const struct checked_target *target)
                           "All %zu sequential threads issue the same offsets, so a cache can serve "
                           "all but the first. Add -si, or set them apart with -T.",
                           threads->threads);
-    if (threads_stay_apart(target, threads))
+    if (threads_stay_apart(target))
         return finding_of(CHECK_OK, "The %zu sequential threads kept to their own offsets.",
                           threads->threads);
     return finding_of(CHECK_SUSPECT,
@@ -206,11 +202,11 @@ struct stretch {
     uint64_t from, to;
 };
 
-static struct stretch stretch_of(const struct checked_run *run, size_t index)
+static struct stretch stretch_of(const struct checked_target *target)
 {
-    const struct target_spec *spec = &run->span->targets[index];
-    const struct outcome_target *seen = &run->outcome->targets[index];
-    const struct target_threads *threads = &run->threads_of[index];
+    const struct target_spec *spec = target->spec;
+    const struct outcome_target *seen = target->seen;
+    const struct target_threads *threads = target->threads;
     bool shares_cursor = spec->block.interlocked || spec->block.passes > 0;
     uint64_t moved = multiply_capped(shares_cursor ? outcome_requests(seen) : threads->most_ios,
                                      spec->block.align_bytes);
@@ -238,21 +234,21 @@ static struct finding check_other_targets(const struct checked_target *target)
 {
     const struct checked_run *run = target->run;
     const struct outcome_target *seen = target->seen;
-    struct stretch own = stretch_of(run, target->index);
+    struct stretch own = stretch_of(target);
 
     if (target->spec->block.random_percent > 0 || (seen->dev == 0 && seen->ino == 0))
         return DOES_NOT_APPLY;
     for (size_t i = 0; i < run->outcome->target_count; i++) {
-        const struct target_spec *other = &run->span->targets[i];
+        struct checked_target other = checked_run_target(run, i);
 
-        if (i == target->index || other->block.random_percent > 0 ||
-            run->outcome->targets[i].dev != seen->dev || run->outcome->targets[i].ino != seen->ino)
+        if (i == target->index || other.spec->block.random_percent > 0 ||
+            other.seen->dev != seen->dev || other.seen->ino != seen->ino)
             continue;
 
-        struct stretch theirs = stretch_of(run, i);
+        struct stretch theirs = stretch_of(&other);
 
         if (max_u64(own.from, theirs.from) < min_u64(own.to, theirs.to) &&
-            !interleave(target->spec, other))
+            !interleave(target->spec, other.spec))
             return finding_of(
                 CHECK_SUSPECT,
                 "Another sequential target goes through the same offsets of this file, so a cache "
@@ -271,8 +267,8 @@ static struct finding describe_drift(const struct drift *drift, uint64_t window_
 {
     const char *remedy = "the mean describes neither end. Warm up for longer, or set SteadyState.";
     const char *verb = drift->to > drift->from ? "rose" : "fell";
-    struct units_text from = units_count((uint64_t)llround(drift->from));
-    struct units_text to = units_count((uint64_t)llround(drift->to));
+    struct units_text from = rate_text(drift->from);
+    struct units_text to = rate_text(drift->to);
     struct units_text at = units_time((double)drift->at_ns);
 
     if (drift->kind == DRIFT_TREND)

@@ -182,7 +182,7 @@ struct finding check_neighbour(const struct checked_target *target)
     if (target->volume->kind == VOLUME_MEMORY)
         return DOES_NOT_APPLY;
 
-    if (devices_moved_bytes(evidence, &target->volume->bottom, DIRECTION_READ) == NOT_COUNTED)
+    if (devices_moved_bytes(evidence, &target->volume->bottom, OPS_READING) == NOT_COUNTED)
         return finding_of(CHECK_NOT_CHECKED,
                           "No device's counters show who else used the storage.");
     if (target->run->host_is_shared)
@@ -215,7 +215,7 @@ struct finding check_neighbour(const struct checked_target *target)
 static bool writes_are_compressed(const struct checked_target *target)
 {
     const struct volume *volume = target->volume;
-    const struct file_layout *layout = &target->run->evidence->files[target->index].layout;
+    const struct file_layout *layout = &target->file->layout;
 
     if (volume->device_compresses || !volume->is_btrfs)
         return volume->device_compresses || volume->mount_compresses;
@@ -281,22 +281,17 @@ struct finding check_compressible(const struct checked_target *target)
     return finding;
 }
 
-static bool asks_durability(const struct checked_target *target)
-{
-    const struct target_spec *spec = target->spec;
-
-    return outcome_completed(target->seen, OPS_FLUSHING).count > 0 ||
-           (outcome_completed(target->seen, OPS_WRITING).count > 0 &&
-            (spec->access.write_through || spec->block.flush_every > 0 ||
-             spec->access.flush_type != FLUSH_NONE));
-}
-
 struct finding check_durability(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
     const struct volume *volume = target->volume;
+    bool asks_durable_writes = spec->access.write_through || spec->block.flush_every > 0 ||
+                               spec->access.flush_type != FLUSH_NONE;
+    bool asks_durability =
+        outcome_completed(target->seen, OPS_FLUSHING).count > 0 ||
+        (outcome_completed(target->seen, OPS_WRITING).count > 0 && asks_durable_writes);
 
-    if (!asks_durability(target))
+    if (!asks_durability)
         return DOES_NOT_APPLY;
     if (!volume)
         return finding_without_evidence();
@@ -316,20 +311,16 @@ struct finding check_durability(const struct checked_target *target)
                           "Mount without it.",
                           volume->ignores_flushes);
 
-    bool has_write_cache = volume->bottom.count == 0;
-    for (size_t i = 0; i < volume->bottom.count; i++) {
-        const struct device *device =
-            &target->run->evidence->storage.devices[volume->bottom.items[i]];
+    const struct device *memory = device_in_memory(target);
+    if (memory)
+        return finding_of(CHECK_SUSPECT,
+                          "The device %s keeps its data in memory, where no write is durable. "
+                          "Put the target on the disk to be tested.",
+                          memory->name);
 
-        if (device->in_memory)
-            return finding_of(CHECK_SUSPECT,
-                              "The device %s keeps its data in memory, where no write is durable. "
-                              "Put the target on the disk to be tested.",
-                              device->name);
-    }
+    bool has_write_cache = volume->bottom.count == 0;
     for (size_t i = 0; i < volume->devices.count; i++) {
-        const char *mode =
-            target->run->evidence->storage.devices[volume->devices.items[i]].write_cache;
+        const char *mode = device_at(target, &volume->devices, i)->write_cache;
 
         has_write_cache |= mode && strcmp(mode, "write back") == 0;
     }
@@ -344,12 +335,6 @@ struct finding check_durability(const struct checked_target *target)
 /* The values of IOPriority that change anything: the idle class, and the lowest level of the
  * class that all processes are in. */
 enum { PRIORITY_IDLE = 1, PRIORITY_LOW = 2 };
-
-static const struct device *device_at(const struct checked_target *target,
-                                      const struct index_list *list, size_t i)
-{
-    return &target->run->evidence->storage.devices[list->items[i]];
-}
 
 /* bfq weighs classes and the levels within them. mq-deadline keeps a queue for each class only. */
 static bool heeds(const char *scheduler, uint32_t priority)

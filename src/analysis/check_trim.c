@@ -32,7 +32,7 @@ static uint64_t offset_step(const struct checked_target *target)
         step = spec->block.block_bytes;
     for (size_t i = 0; i < spec->block.size_count; i++)
         step = common_divisor(step, spec->block.sizes[i].bytes);
-    if (target->run->threads_of[target->index].threads > 1)
+    if (target->threads->threads > 1)
         step = common_divisor(step, spec->block.thread_stride_bytes);
     return step;
 }
@@ -67,17 +67,11 @@ static struct cover cover_of(const struct checked_target *target, struct unit un
     return (struct cover){ covering / trims, whole_bytes / bytes };
 }
 
-static const struct device *top_device(const struct checked_target *target)
-{
-    const struct index_list *top = &target->volume->top;
-
-    return top->count ? &target->run->evidence->storage.devices[top->items[0]] : NULL;
-}
-
 /* A stacked device states the coarsest granularity of those below it. */
 static struct unit device_unit(const struct checked_target *target)
 {
-    const struct device *device = top_device(target);
+    const struct index_list *top = &target->volume->top;
+    const struct device *device = top->count ? device_at(target, top, 0) : NULL;
 
     if (!device || device->discard_unit_bytes <= 0)
         return (struct unit){ 0 };
@@ -118,7 +112,7 @@ static double written_bytes(const struct checked_target *target)
 
     for (size_t i = 0; i < storage->target_count; i++)
         if (storage->targets[i].volume == storage->targets[target->index].volume &&
-            evidence->files[i].inode == evidence->files[target->index].inode)
+            evidence->files[i].inode == target->file->inode)
             bytes +=
                 (double)outcome_completed(&target->run->outcome->targets[i], OPS_WRITING).bytes;
     return bytes;
@@ -128,26 +122,13 @@ static double written_bytes(const struct checked_target *target)
  * data in its range, and what was written meanwhile. */
 static double freeable_bytes(const struct checked_target *target)
 {
-    const struct file_evidence *file = &target->run->evidence->files[target->index];
+    const struct file_evidence *file = target->file;
     double lost = (double)target->seen->range_bytes * (1 - fmax(0, target->seen->unwritten_share));
 
     if (file->held_before_bytes != NOT_COUNTED && file->held_after_bytes != NOT_COUNTED)
         lost = ((double)file->held_before_bytes - (double)file->held_after_bytes) /
                counters_observed_share(target->run);
     return fmax(0, lost + written_bytes(target));
-}
-
-/* NOT_COUNTED unless all of the devices keep statistics. */
-static uint64_t discarded_bytes(const struct evidence *evidence, const struct index_list *devices)
-{
-    uint64_t sum = 0;
-
-    for (size_t i = 0; i < devices->count; i++) {
-        if (!evidence->devices[devices->items[i]].counted)
-            return NOT_COUNTED;
-        sum += evidence->devices[devices->items[i]].total.discard_bytes;
-    }
-    return devices->count > 0 ? sum : NOT_COUNTED;
 }
 
 static const char *how_to_get_discards(const struct volume *volume)
@@ -166,8 +147,8 @@ static struct finding check_discards(const struct checked_target *target, uint64
     const struct evidence *evidence = target->run->evidence;
     const struct volume *volume = target->volume;
     /* Either count may include other programs' discards. */
-    uint64_t discarded = min_u64(discarded_bytes(evidence, &volume->top),
-                                 discarded_bytes(evidence, &volume->bottom));
+    uint64_t discarded = min_u64(devices_moved_bytes(evidence, &volume->top, OPS_TRIMMING),
+                                 devices_moved_bytes(evidence, &volume->bottom, OPS_TRIMMING));
     struct units_text trimmed = units_size(trimmed_bytes);
     struct unit unit = device_unit(target);
 
@@ -195,7 +176,7 @@ static struct finding check_discards(const struct checked_target *target, uint64
         return finding_of(CHECK_SUSPECT,
                           "The trims freed blocks of the file system, but %s frees only whole "
                           "units of %s. Make -b a multiple of that.",
-                          top_device(target)->name, units_size(unit.bytes).text);
+                          device_at(target, &volume->top, 0)->name, units_size(unit.bytes).text);
     return finding_of(CHECK_OK, "The trims covered %s, and the device discarded %s.", trimmed.text,
                       units_size(discarded).text);
 }

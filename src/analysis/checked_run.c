@@ -12,8 +12,16 @@ bool asks_uncached(const struct target_spec *spec, enum direction direction)
            (direction == DIRECTION_WRITE && spec->access.write_through && !spec->access.mapped);
 }
 
+const struct device *device_in_memory(const struct checked_target *target)
+{
+    for (size_t i = 0; i < target->volume->bottom.count; i++)
+        if (device_at(target, &target->volume->bottom, i)->in_memory)
+            return device_at(target, &target->volume->bottom, i);
+    return NULL;
+}
+
 uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index_list *devices,
-                             enum direction direction)
+                             unsigned trait)
 {
     uint64_t sum = 0;
 
@@ -22,7 +30,9 @@ uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index
 
         if (!device->counted)
             return NOT_COUNTED;
-        sum += direction == DIRECTION_READ ? device->total.read_bytes : device->total.write_bytes;
+        sum += trait == OPS_READING   ? device->total.read_bytes
+               : trait == OPS_WRITING ? device->total.write_bytes
+                                      : device->total.discard_bytes;
     }
     return devices->count > 0 ? sum : NOT_COUNTED;
 }
@@ -70,7 +80,7 @@ static void sum_bytes(struct checked_run *run)
     for (size_t i = 0; i < storage->volume_count; i++) {
         const struct volume *volume = &storage->volumes[i];
         const struct counted_bytes *counted = &run->on_volume[i];
-        uint64_t read_bytes = devices_moved_bytes(run->evidence, &volume->top, DIRECTION_READ);
+        uint64_t read_bytes = devices_moved_bytes(run->evidence, &volume->top, OPS_READING);
 
         if (read_bytes != NOT_COUNTED && !volume->in_user_space)
             run->proven_read_bytes +=
@@ -107,12 +117,14 @@ struct checked_target checked_run_target(const struct checked_run *run, size_t i
     struct checked_target target = { .run = run,
                                      .index = index,
                                      .spec = &run->span->targets[index],
-                                     .seen = &run->outcome->targets[index] };
+                                     .seen = &run->outcome->targets[index],
+                                     .threads = &run->threads_of[index] };
 
     if (run->evidence) {
         size_t volume = run->evidence->storage.targets[index].volume;
 
         target.volume = &run->evidence->storage.volumes[volume];
+        target.file = &run->evidence->files[index];
         target.on_volume = &run->on_volume[volume];
     }
     return target;

@@ -40,7 +40,9 @@ struct checked_target {
     size_t index;
     const struct target_spec *spec;
     const struct outcome_target *seen;
-    const struct volume *volume; /* these two are NULL without evidence */
+    const struct target_threads *threads;
+    const struct volume *volume; /* these three are NULL without evidence */
+    const struct file_evidence *file;
     const struct counted_bytes *on_volume;
 };
 
@@ -54,9 +56,20 @@ struct checked_target checked_run_target(const struct checked_run *run, size_t i
 /* Whether the profile asked for this direction to go past the page cache. */
 bool asks_uncached(const struct target_spec *spec, enum direction direction);
 
-/* Bytes that the counters show for a direction; NOT_COUNTED if any of the devices is silent. */
+/* The device at a place in one of a volume's lists. */
+static inline const struct device *device_at(const struct checked_target *target,
+                                             const struct index_list *list, size_t i)
+{
+    return &target->run->evidence->storage.devices[list->items[i]];
+}
+
+/* The first of the volume's lowest devices that keeps its data in memory, or NULL. */
+const struct device *device_in_memory(const struct checked_target *target);
+
+/* Bytes that the counters show for OPS_READING, OPS_WRITING or OPS_TRIMMING; NOT_COUNTED if any of
+ * the devices is silent. */
 uint64_t devices_moved_bytes(const struct evidence *evidence, const struct index_list *devices,
-                             enum direction direction);
+                             unsigned trait);
 
 /* The share of the window that the machine's counters cover. */
 double counters_observed_share(const struct checked_run *run);

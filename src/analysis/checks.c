@@ -39,7 +39,7 @@ static const struct rule {
     { "paused", .of_run = check_paused },
 };
 
-static void add_finding(struct checks *checks, const char *id, const char *target,
+void checks_add_finding(struct checks *checks, const char *id, const char *target,
                         struct finding finding)
 {
     if (finding.text)
@@ -52,13 +52,13 @@ static void apply(const struct rule *rule, const struct checked_run *run, struct
     size_t count_before = checks->count;
 
     if (rule->of_run) {
-        add_finding(checks, rule->id, NULL, rule->of_run(run));
+        checks_add_finding(checks, rule->id, NULL, rule->of_run(run));
         return;
     }
     for (size_t i = 0; i < run->outcome->target_count; i++) {
         struct checked_target target = checked_run_target(run, i);
 
-        add_finding(checks, rule->id, target.spec->name, rule->of_target(&target));
+        checks_add_finding(checks, rule->id, target.spec->name, rule->of_target(&target));
     }
     if (checks->count == count_before)
         checks_add(checks, rule->id, CHECK_OK, NULL, rule->if_no_target);

@@ -29,6 +29,10 @@ void checks_run(const struct span_spec *span, const struct outcome *outcome, boo
 /* Appends a check made elsewhere, copying the strings. */
 void checks_add(struct checks *checks, const char *id, enum check_status status, const char *target,
                 const char *text);
+
+/* The same for a finding, which it frees. One that does not apply adds nothing. */
+void checks_add_finding(struct checks *checks, const char *id, const char *target,
+                        struct finding finding);
 void checks_free(struct checks *checks);
 
 /* The worst status, where not-checked counts only for `cache`. */

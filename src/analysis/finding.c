@@ -1,5 +1,6 @@
 #include "analysis/finding.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,4 +53,9 @@ struct units_text share_text(double share)
 
     snprintf(out.text, sizeof out.text, "%.*f%%", percent >= 0.05 && percent < 9.95, percent);
     return out;
+}
+
+struct units_text rate_text(double per_second)
+{
+    return units_count((uint64_t)llround(per_second));
 }

@@ -25,3 +25,6 @@ struct finding finding_worse(struct finding a, struct finding b);
 
 /* For sentences: "0%", "0.2%", "97%". */
 struct units_text share_text(double share);
+
+/* A rate for sentences, to the nearest whole number: "65,100". */
+struct units_text rate_text(double per_second);

@@ -118,8 +118,8 @@ static void add_worst(struct run_summary *summary, size_t first_rank, size_t at)
     if (others > 0)
         text_append(&text, ", like %zu more", others);
     text_append(&text, ": %s", worst->text);
-    checks_add(&summary->checks, worst->id, worst->status, worst->target, text);
-    free(text);
+    checks_add_finding(&summary->checks, worst->id, worst->target,
+                       (struct finding){ worst->status, text });
 }
 
 static void add_worst_checks(struct run_summary *summary)
@@ -232,9 +232,8 @@ static char *describe_lag(const struct run_summary *summary, size_t id, const st
 
         if (!is_latency && own < SLOW_RATE_SHARE * norm->value)
             return text_format("Rank %zu on %s did %s %s, %.0f%% of the median rank's %s.", id,
-                               rank->host, units_count((uint64_t)llround(own)).text,
-                               only_transfers ? "IOPS" : "ops/s", 100 * own / norm->value,
-                               units_count((uint64_t)llround(norm->value)).text);
+                               rank->host, rate_text(own).text, only_transfers ? "IOPS" : "ops/s",
+                               100 * own / norm->value, rate_text(norm->value).text);
         if (is_latency && own > SLOW_LATENCY_FACTOR * norm->value)
             return text_format(
                 "Rank %zu on %s had a mean %.*s%slatency of %s, against the median rank's %s.", id,
@@ -274,34 +273,23 @@ static char *find_stragglers(struct run_summary *summary, const struct metrics *
     return text;
 }
 
-static const char *why_unchecked(const struct run_summary *summary, const struct metrics *norms)
+static struct finding check_stragglers(struct run_summary *summary, const struct metrics *norms)
 {
     if (summary->rank_count < 2)
-        return "There is only one rank.";
+        return finding_of(CHECK_NOT_CHECKED, "There is only one rank.");
     if (summary->end != END_COMPLETE)
-        return "The run was cut short, so the ranks did not measure the same period.";
+        return finding_of(CHECK_NOT_CHECKED,
+                          "The run was cut short, so the ranks did not measure the same period.");
     if (!(typical(summary, "count", true) >= FEWEST_IOS))
-        return "The ranks did too few I/Os to be compared. Measure for longer.";
+        return finding_of(CHECK_NOT_CHECKED,
+                          "The ranks did too few I/Os to be compared. Measure for longer.");
     if (norms->count == 0)
-        return "At a set load the ranks can be compared only by latency. Add -L.";
-    return NULL;
-}
+        return finding_of(CHECK_NOT_CHECKED,
+                          "At a set load the ranks can be compared only by latency. Add -L.");
 
-static void check_stragglers(struct run_summary *summary, const struct outcome *merged)
-{
-    struct metrics norms = find_norms(summary, merged);
-    const char *unchecked = why_unchecked(summary, &norms);
-    char *lags = unchecked ? NULL : find_stragglers(summary, &norms);
-
-    if (unchecked)
-        checks_add(&summary->checks, "straggler", CHECK_NOT_CHECKED, NULL, unchecked);
-    else if (lags)
-        checks_add(&summary->checks, "straggler", CHECK_SUSPECT, NULL, lags);
-    else
-        checks_add(&summary->checks, "straggler", CHECK_OK, NULL,
-                   "No rank fell far behind the median rank.");
-    free(lags);
-    metrics_free(&norms);
+    char *lags = find_stragglers(summary, norms);
+    return lags ? (struct finding){ CHECK_SUSPECT, lags }
+                : finding_of(CHECK_OK, "No rank fell far behind the median rank.");
 }
 
 void fleet_conclude(struct run_summary *summary, const struct outcome *merged)
@@ -314,5 +302,8 @@ void fleet_conclude(struct run_summary *summary, const struct outcome *merged)
     set_start_skew(summary);
     excuse_idle_ranks(summary, merged);
     add_worst_checks(summary);
-    check_stragglers(summary, merged);
+
+    struct metrics norms = find_norms(summary, merged);
+    checks_add_finding(&summary->checks, "straggler", NULL, check_stragglers(summary, &norms));
+    metrics_free(&norms);
 }

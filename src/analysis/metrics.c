@@ -88,22 +88,20 @@ static double derived_value(const struct metrics *metrics, const char *name)
     return isnan(value) ? NAN : as_printed(name, value);
 }
 
-bool metrics_find(const struct metrics *metrics, const char *name, double *value)
+double metrics_value(const struct metrics *metrics, const char *name)
 {
     const struct metric *metric = find_exactly(metrics, name);
-    double found = metric ? metric->value : derived_value(metrics, name);
+
+    return metric ? metric->value : derived_value(metrics, name);
+}
+
+bool metrics_find(const struct metrics *metrics, const char *name, double *value)
+{
+    double found = metrics_value(metrics, name);
 
     if (!isnan(found))
         *value = found;
     return !isnan(found);
-}
-
-double metrics_value(const struct metrics *metrics, const char *name)
-{
-    double value = NAN;
-
-    metrics_find(metrics, name, &value);
-    return value;
 }
 
 double metrics_sibling(const struct metrics *metrics, const char *name, const char *other)

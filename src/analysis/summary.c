@@ -78,22 +78,17 @@ void summary_describe_storage(struct run_summary *summary, const struct outcome 
         summary_add_model(summary, storage->devices[i].model);
 }
 
-static void summary_rank_free(struct summary_rank *rank)
-{
-    free(rank->host);
-    metrics_free(&rank->metrics);
-    checks_free(&rank->checks);
-    *rank = (struct summary_rank){ 0 };
-}
-
 void summary_free(struct run_summary *summary)
 {
     for (size_t i = 0; i < summary->setting_count; i++) {
         free(summary->settings[i].key);
         free(summary->settings[i].value);
     }
-    for (size_t i = 0; i < summary->rank_count; i++)
-        summary_rank_free(&summary->ranks[i]);
+    for (size_t i = 0; i < summary->rank_count; i++) {
+        free(summary->ranks[i].host);
+        metrics_free(&summary->ranks[i].metrics);
+        checks_free(&summary->ranks[i].checks);
+    }
     for (size_t i = 0; i < summary->file_count; i++) {
         free(summary->files[i].target);
         free(summary->files[i].path);

@@ -2,7 +2,6 @@
  * and JSON share: [target.][operation.][service.]metric. Pure, and owns no memory. */
 #pragma once
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "base/operation.h"
