@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "experiment/comparison.h"
 #include "experiment/phrase.h"
 #include "experiment/reference.h"
-#include "experiment/remarks.h"
-#include "experiment/verdict.h"
+#include "experiment/schedule.h"
 
 enum { CURVES_NAMED = 4 };
 
@@ -19,10 +19,12 @@ struct answer {
     char *text;
 };
 
+#define say(answer, ...) text_append(&(answer)->text, __VA_ARGS__)
+
 /* Appends a phrase and frees it. */
 static void say_owned(struct answer *answer, const char *before, char *phrase)
 {
-    text_append(&answer->text, "%s%s", before, phrase);
+    say(answer, "%s%s", before, phrase);
     free(phrase);
 }
 
@@ -44,12 +46,12 @@ static void say_lead(struct answer *answer, const char *before, const struct poi
     struct estimate mean = samples_mean(&point->samples, column);
 
     if (mean.count == 0) {
-        text_append(&answer->text, "%sno %s", before, metric_of(answer, column));
+        say(answer, "%sno %s", before, metric_of(answer, column));
         return;
     }
     say_owned(answer, before, phrase_figure(metric_of(answer, column), mean.value));
     if (*phrase_margin(&mean).text)
-        text_append(&answer->text, " %s", phrase_margin(&mean).text);
+        say(answer, " %s", phrase_margin(&mean).text);
 }
 
 static void say_latency(struct answer *answer, const struct point *point, size_t column)
@@ -79,15 +81,14 @@ static void say_figures(struct answer *answer, const char *before, const struct 
 static void say_ratio(struct answer *answer, const char *before, size_t column,
                       const struct estimate *ratio)
 {
-    struct phrase_noun noun = phrase_metric(metric_of(answer, column));
+    struct phrase_text noun = phrase_metric(metric_of(answer, column));
     struct units_text (*show)(double) = ratio->value >= 2 ? phrase_number : phrase_change;
 
     if (ratio->value >= 2)
-        text_append(&answer->text, "%s%s times the %s", before, show(ratio->value).text, noun.text);
+        say(answer, "%s%s times the %s", before, show(ratio->value).text, noun.text);
     else
-        text_append(&answer->text, "%s%s %s", before, noun.text, show(ratio->value).text);
-    if (estimate_has_interval(ratio))
-        text_append(&answer->text, " (%s to %s)", show(ratio->low).text, show(ratio->high).text);
+        say(answer, "%s%s %s", before, noun.text, show(ratio->value).text);
+    say(answer, "%s", phrase_interval(ratio, show).text);
 }
 
 static bool is_clear(const struct estimate *ratio)
@@ -105,10 +106,10 @@ static void say_difference(struct answer *answer, const struct point *point)
     if (latency.count)
         say_ratio(answer, ", ", answer->latency, &latency);
     if (!estimate_has_interval(&lead) && answer->experiment->kind != KIND_REPEAT)
-        text_append(&answer->text, ", from a single run");
+        say(answer, ", from a single run");
     else if (!is_clear(&lead) && !is_clear(&latency))
-        text_append(&answer->text, ", which may be noise");
-    text_append(&answer->text, ".");
+        say(answer, ", which may be noise");
+    say(answer, ".");
 }
 
 static bool is_valid(const struct samples *samples)
@@ -153,9 +154,9 @@ static void say_repeat(struct answer *answer)
 
     say_figures(answer, is_valid(&point->samples) ? "" : "Invalid: ", point);
     if (point->samples.runs == 1)
-        text_append(&answer->text, ", from a single run.");
+        say(answer, ", from a single run.");
     else
-        text_append(&answer->text, ", the mean of %zu runs.", point->samples.runs);
+        say(answer, ", the mean of %zu runs.", point->samples.runs);
 }
 
 static void say_best(struct answer *answer)
@@ -179,7 +180,7 @@ static void say_best(struct answer *answer)
                   : "Highest at ",
               best, PHRASE_WHOLE);
     say_figures(answer, ": ", best);
-    text_append(&answer->text, ".");
+    say(answer, ".");
 }
 
 static void say_comparison(struct answer *answer)
@@ -224,7 +225,7 @@ static void say_knee(struct answer *answer, const char *before, size_t curve,
     say_load(answer, " (could be ", curve, others > 2 ? knee->lightest : first);
     if (others > 1)
         say_load(answer, others > 2 ? " to " : " or ", curve, others > 2 ? knee->heaviest : last);
-    text_append(&answer->text, ")");
+    say(answer, ")");
 }
 
 /* What the load beyond the knee buys: at the best point, or at the last if the knee is the best. */
@@ -241,9 +242,9 @@ static void say_beyond(struct answer *answer, const struct knee *knee)
 
     if (rate.count == 0 || !is_valid(beyond))
         return;
-    text_append(&answer->text, " %s adds %s %s", by_depth ? "Deeper" : "More load",
-                rate.value >= 1.0005 ? phrase_percent(rate.value - 1).text : "no",
-                phrase_metric(metric_of(answer, answer->lead)).text);
+    say(answer, " %s adds %s %s", by_depth ? "Deeper" : "More load",
+        rate.value >= 1.0005 ? phrase_percent(rate.value - 1).text : "no",
+        phrase_metric(metric_of(answer, answer->lead)).text);
     /* In a mix the queue may grow behind either kind of work, so the larger factor is given. */
     for (enum operation op = 0; op < OP_COUNT; op++) {
         if (answer->lead != COLUMN_OPS || !op_is_other_work(operations[op].traits))
@@ -256,16 +257,16 @@ static void say_beyond(struct answer *answer, const struct knee *knee)
             latency = own;
     }
     if (latency.count)
-        text_append(&answer->text, " for %s times the latency",
-                    phrase_number(round(latency.value * 10) / 10).text);
-    text_append(&answer->text, ".");
+        say(answer, " for %s times the latency",
+            phrase_number(round(latency.value * 10) / 10).text);
+    say(answer, ".");
 }
 
 static void say_curve(struct answer *answer, const struct knee *knee)
 {
     say_knee(answer, knee->rising ? "No knee: still rising at " : "Knee at ", 0, knee);
     say_figures(answer, ": ", experiment_point_at(answer->experiment, 0, knee->at));
-    text_append(&answer->text, knee->rising ? ". Go further to find it." : ".");
+    say(answer, knee->rising ? ". Go further to find it." : ".");
     if (!knee->rising)
         say_beyond(answer, knee);
 }
@@ -291,13 +292,13 @@ static void say_curves(struct answer *answer)
     }
     if (experiment->curve_count > CURVES_NAMED) {
         say_best(answer);
-        text_append(&answer->text, " The table marks a knee on %zu of the %zu curves",
-                    experiment->curve_count - rising, experiment->curve_count);
+        say(answer, " The table marks a knee on %zu of the %zu curves",
+            experiment->curve_count - rising, experiment->curve_count);
     }
     if (rising)
-        text_append(&answer->text, ". Go further where %s still rise",
-                    phrase_metric(metric_of(answer, answer->lead)).text);
-    text_append(&answer->text, ".");
+        say(answer, ". Go further where %s still rise",
+            phrase_metric(metric_of(answer, answer->lead)).text);
+    say(answer, ".");
 }
 
 static void say_sweep(struct answer *answer)
@@ -307,8 +308,7 @@ static void say_sweep(struct answer *answer)
 
     for (size_t curve = 0; curve < experiment->curve_count; curve++) {
         if (!experiment_knee(experiment, curve, &knee)) {
-            text_append(
-                &answer->text,
+            say(answer,
                 experiment->runs < experiment->point_count
                     ? "No knee yet: not every load has been measured."
                     : "No knee: a curve has fewer than two valid loads that completed I/O.");
@@ -332,9 +332,9 @@ static void say_open_search(struct answer *answer)
     if (search->passed_count) {
         bound.value = search->passed[search->passed_count - 1];
         say_owned(answer, ", and ", phrase_value(experiment, &bound, 0));
-        text_append(&answer->text, " has passed once");
+        say(answer, " has passed once");
     }
-    text_append(&answer->text, ".");
+    say(answer, ".");
 }
 
 static void say_search(struct answer *answer)
@@ -348,25 +348,24 @@ static void say_search(struct answer *answer)
         say_point(answer, "Nothing passed, not even ", end, PHRASE_WHOLE);
         say_figures(answer, ": ", end);
         if (verdict_falls_behind(experiment, &end->samples))
-            text_append(&answer->text, ", with %s of the I/O left waiting",
-                        phrase_percent(verdict_share_behind(experiment, &end->samples)).text);
-        text_append(&answer->text, ". Start lower.");
+            say(answer, ", with %s of the I/O left waiting",
+                phrase_percent(verdict_share_behind(experiment, &end->samples)).text);
+        say(answer, ". Start lower.");
     } else if (!verdict_has_capacity(experiment)) {
         say_point(answer, "No capacity can be told: the search ended at ", end, PHRASE_WHOLE);
-        text_append(&answer->text, is_valid(&end->samples)
-                                       ? ", where the runs do not show that the limits hold."
-                                       : ", on invalid runs.");
+        say(answer, is_valid(&end->samples) ? ", where the runs do not show that the limits hold."
+                                            : ", on invalid runs.");
     } else {
         bool at_top = end->value == experiment->search.to;
 
         say_point(answer, at_top ? "Capacity at or above " : "Capacity at ", end, PHRASE_WHOLE);
         say_figures(answer, ": ", end);
-        text_append(&answer->text, ", confirmed by %zu run%s%s.%s", end->samples.runs,
-                    phrase_plural(end->samples.runs),
-                    experiment->steering_count < experiment->spec.requirement_count
-                        ? " under the limits that the search had"
-                        : "",
-                    at_top ? " That is the top of the range: search further." : "");
+        say(answer, ", confirmed by %zu run%s%s.%s", end->samples.runs,
+            phrase_plural(end->samples.runs),
+            experiment->steering_count < experiment->spec.requirement_count
+                ? " under the limits that the search had"
+                : "",
+            at_top ? " That is the top of the range: search further." : "");
     }
 }
 
@@ -377,13 +376,60 @@ static void say_baseline(struct answer *answer)
     if (valid_points(answer->experiment) == 0)
         return;
     if (!point) {
-        text_append(&answer->text, " The baseline has nothing to compare with.");
+        say(answer, " The baseline has nothing to compare with.");
         return;
     }
-    text_append(&answer->text, " Against the baseline");
+    say(answer, " Against the baseline");
     if (answer->experiment->kind == KIND_SWEEP || answer->experiment->kind == KIND_COMPARISON)
         say_point(answer, ", it differs most at ", point, PHRASE_WHOLE);
     say_difference(answer, point);
+}
+
+static const char *const figure_kinds[] = { [FIGURE_MEAN] = "",
+                                            [FIGURE_AT_END] = " at the end of the window",
+                                            [FIGURE_WORST_RUN] = " in the worst run" };
+
+/* Appends why a judgement is inconclusive, as a clause. */
+static void append_doubt(char **text, const struct experiment *experiment,
+                         const struct judgement *judgement)
+{
+    static const char *const reasons[] = {
+        [DOUBT_NONE] = "",
+        [DOUBT_STRADDLES] = "it is too close to the limit for more rounds to decide",
+        [DOUBT_NOT_RUN] = "it was not measured",
+        [DOUBT_NO_METRIC] =
+            "not every run has this metric, which takes that kind of I/O and enough of it",
+        [DOUBT_NO_REFERENCE] = "there is nothing to compare with",
+        [DOUBT_REFERENCE_LACKS_METRIC] = "what it is compared with lacks this metric",
+        [DOUBT_REFERENCE_IS_ZERO] = "it is compared with zero",
+        [DOUBT_SINGLE_RUN] = "a single run has no interval, so add --repeat",
+        [DOUBT_INVALID_RUN] = "it rests on an invalid run",
+        [DOUBT_INVALID_REFERENCE] = "it is compared with an invalid run",
+        [DOUBT_IDLE] = "a target completed no I/O in the window",
+        [DOUBT_OVERLOADED] =
+            "the storage did not keep up with the Rate, so latency grows with the duration",
+        [DOUBT_BACKLOG] =
+            "the I/Os still waiting at the end would take longer than that, so run for longer",
+        [DOUBT_RETRIED] = "the storage failed in a run, which was then made again",
+        [DOUBT_CUT_OFF] =
+            "slow requests were still out at the end, and release 1.0 did not time those",
+        [DOUBT_NOT_DURABLE] = "nothing is durable on this storage, so a flush has no work to do",
+        [DOUBT_RATE_FELL] = "the rate fell during the run",
+        [DOUBT_ONE_RUN_FAR_OFF] = "one run missed the limit by more than a factor of two",
+    };
+    size_t rounds = verdict_rounds_needed(judgement);
+
+    if (rounds > 0)
+        text_append(text, "; about %zu rounds would decide it%s", rounds,
+                    judgement->against_baseline && comparison_baseline_runs(experiment) > 1
+                        ? ", in the baseline too"
+                        : "");
+    else if (judgement->doubt == DOUBT_NO_REFERENCE && !experiment->baseline.path)
+        text_append(text,
+                    "; there is nothing to compare with yet, but this result's XML can be the "
+                    "--baseline of the next");
+    else
+        text_append(text, "; %s", reasons[judgement->doubt]);
 }
 
 /* Names every requirement that failed, or else the first that is in doubt, each with the first
@@ -406,13 +452,13 @@ static void say_culprit(struct answer *answer, enum verdict verdict)
             if (experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON)
                 say_point(answer, ", at ", point, PHRASE_WHOLE);
             if (judgement.kind != FIGURE_MEAN)
-                text_append(&answer->text, ",%s", remark_on_figure(&judgement));
+                say(answer, ",%s", figure_kinds[judgement.kind]);
             if (judgement.kind != FIGURE_MEAN && requirement->kind != REQUIRE_WORSE_BY)
-                text_append(&answer->text, " (%s%s)", phrase_number(judgement.figure.value).text,
-                            phrase_unit(requirement->metric));
+                say(answer, " (%s%s)", phrase_number(judgement.figure.value).text,
+                    phrase_unit(requirement->metric));
             if (verdict == VERDICT_INCONCLUSIVE)
-                say_owned(answer, "; ", remark_on_doubt(experiment, &judgement));
-            text_append(&answer->text, ".");
+                append_doubt(&answer->text, experiment, &judgement);
+            say(answer, ".");
             if (verdict != VERDICT_FAIL)
                 return;
             break;
@@ -443,13 +489,13 @@ static void say_verdict(struct answer *answer)
 
         say_culprit(answer, verdict);
         if (verdict == VERDICT_INCONCLUSIVE && strlen(answer->text) == length)
-            text_append(&answer->text, " Inconclusive: not every run was completed.");
+            say(answer, " Inconclusive: not every run was completed.");
         return;
     }
     for (size_t i = 0; i < spec->requirement_count; i++)
         if (!repeats_earlier(spec, i))
             say_owned(answer, i ? ", " : " Passed: ", phrase_requirement(&spec->requirements[i]));
-    text_append(&answer->text, ".");
+    say(answer, ".");
 }
 
 char *answer_sentence(const struct experiment *experiment)
@@ -473,4 +519,105 @@ char *answer_sentence(const struct experiment *experiment)
         say_baseline(&answer);
     say_verdict(&answer);
     return answer.text;
+}
+
+char *remark_on_trust(const struct experiment *experiment)
+{
+    const struct point *end = experiment_search_end(experiment);
+    size_t runs = end ? end->samples.runs : experiment->runs;
+    enum check_status trust = verdict_trust(experiment);
+    struct raised_checks raised = verdict_raised_checks(experiment);
+    char *text = text_format("Trust: %s", check_status_name(trust));
+
+    for (size_t i = 0; i < raised.count; i++) {
+        text_append(&text, "%s%s", i ? ", " : " (", raised.items[i].id);
+        if (runs > 1)
+            text_append(&text, " in %zu", raised.items[i].runs);
+    }
+    if (raised.count && runs > 1)
+        text_append(&text, " of %zu runs)", runs);
+    else if (raised.count)
+        text_append(&text, ")");
+    else if (trust == CHECK_NOT_CHECKED && runs)
+        text_append(&text, " (nothing shows whether the I/O reached storage)");
+    text_append(&text, ".");
+    raised_checks_free(&raised);
+    return text;
+}
+
+char *remark_on_judgement(const struct experiment *experiment,
+                          const struct require_spec *requirement, const struct judgement *judgement)
+{
+    const struct estimate *figure = &judgement->figure;
+    bool compares = requirement->kind == REQUIRE_WORSE_BY;
+    struct units_text (*show)(double) = compares ? phrase_change : phrase_number;
+    const char *unit = compares ? "" : phrase_unit(requirement->metric);
+    char *limit = phrase_requirement(requirement);
+    char *text = text_format("Required %s", limit);
+
+    if (figure->count)
+        text_append(&text, "; measured %s%s", show(figure->value).text, unit);
+    text_append(&text, "%s%s", phrase_interval(figure, show).text, figure_kinds[judgement->kind]);
+    if (judgement->verdict == VERDICT_INCONCLUSIVE)
+        append_doubt(&text, experiment, judgement);
+    text_append(&text, ".");
+    free(limit);
+    return text;
+}
+
+static size_t points_with_baseline_runs(const struct experiment *experiment, size_t runs)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const struct point *point = &experiment->points[i];
+        const struct samples *reference = reference_samples(experiment, point);
+
+        count +=
+            experiment_point_counts(experiment, point) && (reference ? reference->runs : 0) == runs;
+    }
+    return count;
+}
+
+static bool baseline_drifted(const struct experiment *experiment)
+{
+    for (size_t i = 0; experiment->baseline.path && i < experiment->point_count; i++) {
+        const struct samples *reference = reference_samples(experiment, &experiment->points[i]);
+
+        for (size_t j = 0; reference && j < reference->raised.count; j++)
+            if (strcmp(reference->raised.items[j].id, "drift") == 0)
+                return true;
+    }
+    return false;
+}
+
+size_t remark_caveats(const struct experiment *experiment, char *caveats[REMARK_CAVEAT_KINDS])
+{
+    size_t left = schedule_runs_left(experiment);
+    size_t left_out = experiment->runs_left_out;
+    size_t unmatched = experiment->baseline.path ? points_with_baseline_runs(experiment, 0) : 0;
+    size_t count = 0;
+
+    if (left)
+        caveats[count++] =
+            text_format("Unfinished: %zu of %s%zu runs are done.", experiment->runs,
+                        experiment->kind == KIND_SEARCH ? "about " : "", experiment->runs + left);
+    if (left_out)
+        caveats[count++] = text_format("These figures leave out %zu run%s that ended early.",
+                                       left_out, phrase_plural(left_out));
+    if (experiment->search.setbacks > SEARCH_SMALL_STEPS)
+        caveats[count++] =
+            text_format("%u higher answers were not confirmed, so this one is coarse "
+                        "and may be low. Longer runs or more rounds would sharpen it.",
+                        experiment->search.setbacks);
+    if (unmatched)
+        caveats[count++] = text_format("The baseline has no run with the settings of %zu point%s.",
+                                       unmatched, phrase_plural(unmatched));
+    if (experiment->baseline.path && points_with_baseline_runs(experiment, 1))
+        caveats[count++] = text_copy("The baseline's single run counts as a fixed value, so the "
+                                     "intervals leave out its own noise.");
+    if (baseline_drifted(experiment))
+        caveats[count++] = text_copy("The baseline's rate changed or stalled within a run (drift), "
+                                     "so it may be too easy to meet.");
+    return count;
 }

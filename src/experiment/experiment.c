@@ -232,8 +232,14 @@ void experiment_init(struct experiment *experiment, const struct span_spec *span
     }
 }
 
-static void baseline_free(struct baseline *baseline)
+void experiment_release(struct experiment *experiment)
 {
+    struct baseline *baseline = &experiment->baseline;
+
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        samples_free(&experiment->points[i].samples);
+        samples_free(&experiment->points[i].baseline);
+    }
     for (size_t i = 0; i < baseline->difference_count; i++) {
         free(baseline->differences[i].name);
         free(baseline->differences[i].baseline);
@@ -244,15 +250,6 @@ static void baseline_free(struct baseline *baseline)
     samples_free(&baseline->last_point);
     free(baseline->path);
     free(baseline->storage);
-}
-
-void experiment_release(struct experiment *experiment)
-{
-    for (size_t i = 0; i < experiment->point_count; i++) {
-        samples_free(&experiment->points[i].samples);
-        samples_free(&experiment->points[i].baseline);
-    }
-    baseline_free(&experiment->baseline);
     free(experiment->storage);
     free(experiment->points);
     free(experiment->order);

@@ -66,14 +66,25 @@ struct units_text phrase_margin(const struct estimate *estimate)
     return percent_after("±", estimate->high / estimate->value - 1);
 }
 
+struct phrase_text phrase_interval(const struct estimate *estimate,
+                                   struct units_text (*show)(double))
+{
+    struct phrase_text out = { "" };
+
+    if (estimate_has_interval(estimate))
+        snprintf(out.text, sizeof out.text, " (%s to %s)", show(estimate->low).text,
+                 show(estimate->high).text);
+    return out;
+}
+
 const char *phrase_plural(size_t count)
 {
     return count == 1 ? "" : "s";
 }
 
-struct phrase_noun phrase_metric(const char *metric)
+struct phrase_text phrase_metric(const char *metric)
 {
-    struct phrase_noun noun;
+    struct phrase_text noun;
     struct metric_name name;
     bool of_run = metric_name_parse(metric, &name) && !*name.target;
 
@@ -93,7 +104,7 @@ const char *phrase_unit(const char *metric)
 
 char *phrase_figure(const char *metric, double value)
 {
-    struct phrase_noun noun = phrase_metric(metric);
+    struct phrase_text noun = phrase_metric(metric);
 
     if (strcmp(noun.text, metric) != 0)
         return text_format("%s %s", phrase_number(value).text, noun.text);
@@ -102,7 +113,7 @@ char *phrase_figure(const char *metric, double value)
 
 char *phrase_requirement(const struct require_spec *requirement)
 {
-    struct phrase_noun noun = phrase_metric(requirement->metric);
+    struct phrase_text noun = phrase_metric(requirement->metric);
     struct units_text limit = significant(requirement->limit, 9);
 
     if (requirement->limit >= 1000 && requirement->limit == floor(requirement->limit))
@@ -147,39 +158,32 @@ char *phrase_axis(const struct experiment *experiment, size_t vary)
 }
 
 /* Exact, unlike units_size: two points must never look alike. */
-static char *size_text(uint64_t bytes)
+static void append_size(char **text, uint64_t bytes)
 {
     static const char *const suffixes[] = { "", "K", "M", "G", "T" };
     size_t unit = 0;
 
     for (; bytes && bytes % KIB == 0 && unit + 1 < COUNT_OF(suffixes); unit++)
         bytes /= KIB;
-    return text_format("%ju%s", (uintmax_t)bytes, suffixes[unit]);
-}
-
-static char *key_value(const struct experiment *experiment, const struct point *point, size_t vary,
-                       size_t key)
-{
-    const struct vary_key *spec = &experiment->spec.varies[vary].keys[key];
-    char *value = experiment_value(experiment, point, vary, key);
-
-    if (!*value || value[strspn(value, "0123456789")] || !(spec->is_size || spec->is_load))
-        return value;
-
-    uint64_t number = strtoull(value, NULL, 10);
-
-    free(value);
-    return spec->is_size ? size_text(number) : text_copy(units_count(number).text);
+    text_append(text, "%ju%s", (uintmax_t)bytes, suffixes[unit]);
 }
 
 char *phrase_value(const struct experiment *experiment, const struct point *point, size_t vary)
 {
+    const struct vary_spec *spec = &experiment->spec.varies[vary];
     char *text = text_copy("");
 
-    for (size_t key = 0; key < experiment->spec.varies[vary].key_count; key++) {
-        char *value = key_value(experiment, point, vary, key);
+    for (size_t key = 0; key < spec->key_count; key++) {
+        char *value = experiment_value(experiment, point, vary, key);
+        bool is_whole = *value && !value[strspn(value, "0123456789")];
 
-        text_append(&text, "%s%s", key ? ":" : "", value);
+        text_append(&text, "%s", key ? ":" : "");
+        if (is_whole && spec->keys[key].is_size)
+            append_size(&text, strtoull(value, NULL, 10));
+        else if (is_whole && spec->keys[key].is_load)
+            text_append(&text, "%s", units_count(strtoull(value, NULL, 10)).text);
+        else
+            text_append(&text, "%s", value);
         free(value);
     }
     return text;

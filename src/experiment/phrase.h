@@ -1,7 +1,6 @@
 /* An experiment's figures and points in words, the same in sentences and tables. What returns
  * char * must be freed. */
 #pragma once
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/units.h"
@@ -23,12 +22,16 @@ struct units_text phrase_margin(const struct estimate *estimate);
 /* "s", unless the count is 1. */
 const char *phrase_plural(size_t count);
 
-struct phrase_noun {
+struct phrase_text {
     char text[4 * METRIC_PART_BYTES];
 };
 
+/* " (15 to 17.5)", with each bound as `show` gives it; empty without an interval. */
+struct phrase_text phrase_interval(const struct estimate *estimate,
+                                   struct units_text (*show)(double));
+
 /* The metric as a noun: "IOPS", "trims/s", "data.p99". */
-struct phrase_noun phrase_metric(const char *metric);
+struct phrase_text phrase_metric(const char *metric);
 
 /* " ms" for a latency, else empty. */
 const char *phrase_unit(const char *metric);

@@ -1,5 +1,7 @@
 #include "experiment/reference.h"
 
+#include "profile/points.h"
+
 static bool requires_comparison(const struct experiment_spec *spec)
 {
     for (size_t i = 0; i < spec->requirement_count; i++)
@@ -8,22 +10,18 @@ static bool requires_comparison(const struct experiment_spec *spec)
     return false;
 }
 
-/* Every curve has the same loads, so the first one has this point's. */
+/* The point with the same load, and the first entry of every other Vary. The last Vary moves
+ * fastest. */
 static const struct point *on_first_curve(const struct experiment *experiment,
                                           const struct point *point)
 {
-    size_t low = 0;
-    size_t high = experiment_curve_length(experiment) - 1;
+    const struct experiment_spec *spec = &experiment->spec;
+    size_t index =
+        experiment_entry_of(spec, (size_t)(point - experiment->points), experiment->along);
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-
-        if (experiment_point_at(experiment, 0, middle)->x < point->x)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return experiment_point_at(experiment, 0, low);
+    for (size_t i = experiment->along + 1; i < spec->vary_count; i++)
+        index *= spec->varies[i].entry_count;
+    return &experiment->points[index];
 }
 
 const struct point *reference_point(const struct experiment *experiment, const struct point *point)

@@ -1,8 +1,8 @@
 /* The few figures that an experiment keeps of each run of one point, in the order of the rounds.
  * Owns its memory; all zeros is empty. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #include "analysis/checks.h"
 #include "analysis/summary.h"

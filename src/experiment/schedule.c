@@ -102,11 +102,6 @@ static bool run_bears_load(const struct experiment *experiment, const struct run
     return borne;
 }
 
-static bool has_value(const struct run_summary *summary, uint64_t value)
-{
-    return summary->setting_count == 1 && strtoull(summary->settings->value, NULL, 10) == value;
-}
-
 static bool is_due(const struct experiment *experiment, const struct run_summary *summary)
 {
     if (search_is_over(&experiment->search))
@@ -115,7 +110,8 @@ static bool is_due(const struct experiment *experiment, const struct run_summary
     struct run_label due = next_in_search(experiment).label;
 
     return summary->label.point == due.point && summary->label.round == due.round &&
-           has_value(summary, experiment->search.value);
+           summary->setting_count == 1 &&
+           strtoull(summary->settings->value, NULL, 10) == experiment->search.value;
 }
 
 /* An earlier release let some runs pass that this one does not. A stored search went on from what
@@ -131,12 +127,6 @@ static bool follow_stored_search(struct experiment *experiment, const struct run
     }
     experiment->search = ours;
     return false;
-}
-
-static void take_step(struct experiment *experiment, bool passed)
-{
-    search_report(&experiment->if_passed, true);
-    search_report(&experiment->search, passed);
 }
 
 static bool add_to_search(struct experiment *experiment, const struct run_summary *summary)
@@ -158,10 +148,12 @@ static bool add_to_search(struct experiment *experiment, const struct run_summar
     samples_add(&point->samples, &experiment->columns, summary);
     *ARRAY_APPEND(experiment->probes, experiment->probe_count) =
         (struct probe){ .point = due.point - 1, .round = due.round, .passed = passed };
-    if (!point->confirming)
-        take_step(experiment, passed);
-    else if (due.round == experiment->spec.repeat)
-        take_step(experiment, verdict_load_is_borne(experiment, &point->samples));
+    /* The runs that confirm an answer are one step together. */
+    if (point->confirming && due.round != experiment->spec.repeat)
+        return true;
+    search_report(&experiment->if_passed, true);
+    search_report(search,
+                  point->confirming ? verdict_load_is_borne(experiment, &point->samples) : passed);
     return true;
 }
 

@@ -63,13 +63,6 @@ struct search search_start(uint64_t from, uint64_t to, uint64_t step)
     return search;
 }
 
-static void remember_pass(struct search *search)
-{
-    if (search->passed_count < SEARCH_REMEMBERED)
-        search->passed_count++;
-    search->passed[search->passed_count - 1] = search->value;
-}
-
 /* Rules out the current value and all that is less than `drop` below it. Passes up there were
  * luck, so they are forgotten. Returns false if nothing is left. */
 static bool rule_out(struct search *search, uint64_t drop)
@@ -85,22 +78,18 @@ static bool rule_out(struct search *search, uint64_t drop)
     return true;
 }
 
-static void step_down(struct search *search)
-{
-    search->setbacks++;
-    if (rule_out(search, (uint64_t)((double)search->value * fineness(search))))
-        try_value(search, SEARCH_PROBE, search->ceiling);
-}
-
 void search_report(struct search *search, bool passed)
 {
-    if (search->stage == SEARCH_CONFIRM) {
-        if (passed)
-            search->stage = SEARCH_FOUND;
-        else
-            step_down(search);
+    if (search->stage == SEARCH_CONFIRM && passed) {
+        search->stage = SEARCH_FOUND;
+    } else if (search->stage == SEARCH_CONFIRM) {
+        search->setbacks++;
+        if (rule_out(search, (uint64_t)((double)search->value * fineness(search))))
+            try_value(search, SEARCH_PROBE, search->ceiling);
     } else if (passed) {
-        remember_pass(search);
+        if (search->passed_count < SEARCH_REMEMBERED)
+            search->passed_count++;
+        search->passed[search->passed_count - 1] = search->value;
         choose_next(search);
     } else if (search->stage == SEARCH_PROBE) {
         search->stage = SEARCH_RETRY;

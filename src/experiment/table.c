@@ -1,7 +1,6 @@
 #include "experiment/table.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
@@ -11,9 +10,16 @@
 
 enum { BRIEF_ROWS = 16, NO_INDEX = 0 };
 
-/* `index` is a Vary or a metric's column. */
-typedef char *cell_maker(const struct experiment *experiment, const struct table_row *row,
-                         size_t index);
+/* What a column shows. A setting is that of a Vary, and the next three are of a metric. */
+enum content {
+    CELL_SETTING,
+    CELL_MEAN,
+    CELL_MARGIN,
+    CELL_CHANGE,
+    CELL_RUNS,
+    CELL_BASIS,
+    CELL_REMARKS
+};
 
 const char *point_mark_name(enum point_mark mark)
 {
@@ -22,56 +28,12 @@ const char *point_mark_name(enum point_mark mark)
     return names[mark];
 }
 
-static char *setting_cell(const struct experiment *experiment, const struct table_row *row,
-                          size_t vary)
-{
-    return phrase_value(experiment, row->point, vary);
-}
-
-static char *runs_cell(const struct experiment *experiment, const struct table_row *row,
-                       size_t unused)
-{
-    (void)experiment;
-    (void)unused;
-    return text_format("%zu", row->point->samples.runs);
-}
-
 /* Whole numbers keep every digit, so that close points can be told apart. */
 static char *number_cell(double value)
 {
     if (value >= 100 && value < 1e18)
         return text_copy(units_count((uint64_t)(value + 0.5)).text);
     return text_format("%.*f", value >= 10 ? 1 : value >= 1 ? 2 : value >= 0.01 ? 3 : 4, value);
-}
-
-static char *mean_cell(const struct experiment *experiment, const struct table_row *row,
-                       size_t column)
-{
-    struct estimate mean = samples_mean(&row->point->samples, column);
-
-    (void)experiment;
-    return mean.count ? number_cell(mean.value) : text_copy("");
-}
-
-static char *margin_cell(const struct experiment *experiment, const struct table_row *row,
-                         size_t column)
-{
-    struct estimate mean = samples_mean(&row->point->samples, column);
-
-    (void)experiment;
-    return text_copy(phrase_margin(&mean).text);
-}
-
-static char *change_cell(const struct experiment *experiment, const struct table_row *row,
-                         size_t column)
-{
-    struct estimate ratio = reference_ratio(experiment, row->point, column);
-    char *text = text_copy(ratio.count ? phrase_change(ratio.value).text : "");
-
-    if (estimate_has_interval(&ratio))
-        text_append(&text, " (%s to %s)", phrase_change(ratio.low).text,
-                    phrase_change(ratio.high).text);
-    return text;
 }
 
 static void add_word(char **text, const char *word)
@@ -95,17 +57,6 @@ static const char *probe_word(const struct experiment *experiment, const struct 
     return verdict_falls_behind(experiment, &point->samples) ? "falls behind" : "over the limit";
 }
 
-/* Says what a row's latencies count from, where that differs between the rows. */
-static char *basis_cell(const struct experiment *experiment, const struct table_row *row,
-                        size_t unused)
-{
-    const struct samples *samples = &row->point->samples;
-
-    (void)experiment;
-    (void)unused;
-    return text_copy(samples->runs == 0 ? "" : samples->open_loop ? "response" : "service");
-}
-
 static bool mixes_bases(const struct experiment *experiment)
 {
     bool seen[2] = { false, false };
@@ -116,14 +67,12 @@ static bool mixes_bases(const struct experiment *experiment)
     return seen[false] && seen[true];
 }
 
-static char *remarks_cell(const struct experiment *experiment, const struct table_row *row,
-                          size_t unused)
+static char *remarks_cell(const struct experiment *experiment, const struct table_row *row)
 {
     const struct samples *samples = &row->point->samples;
     enum verdict verdict = verdict_of_point(experiment, row->point);
     char *text = text_copy(point_mark_name(row->mark));
 
-    (void)unused;
     if (!experiment_point_counts(experiment, row->point)) {
         add_word(&text, probe_word(experiment, row->point));
         return text;
@@ -140,6 +89,35 @@ static char *remarks_cell(const struct experiment *experiment, const struct tabl
             text_append(&text, " %zu/%zu", samples->raised.items[i].runs, samples->runs);
     }
     return text;
+}
+
+/* `index` is that of the Vary, or the metric's column. */
+static char *make_cell(const struct experiment *experiment, const struct table_row *row,
+                       enum content content, size_t index)
+{
+    const struct samples *samples = &row->point->samples;
+    struct estimate figure;
+
+    switch (content) {
+    case CELL_SETTING:
+        return phrase_value(experiment, row->point, index);
+    case CELL_MEAN:
+        figure = samples_mean(samples, index);
+        return figure.count ? number_cell(figure.value) : text_copy("");
+    case CELL_MARGIN:
+        figure = samples_mean(samples, index);
+        return text_copy(phrase_margin(&figure).text);
+    case CELL_CHANGE:
+        figure = reference_ratio(experiment, row->point, index);
+        return text_format("%s%s", figure.count ? phrase_change(figure.value).text : "",
+                           phrase_interval(&figure, phrase_change).text);
+    case CELL_RUNS:
+        return text_format("%zu", samples->runs);
+    case CELL_BASIS: /* what the row's latencies count from */
+        return text_copy(samples->runs == 0 ? "" : samples->open_loop ? "response" : "service");
+    default:
+        return remarks_cell(experiment, row);
+    }
 }
 
 static size_t characters_in(const char *utf8)
@@ -161,14 +139,14 @@ static void column_free(struct table_column *column, size_t row_count)
 
 /* Takes the heading. A column with nothing in it is left out. */
 static void add_column(struct table *table, const struct experiment *experiment, char *heading,
-                       cell_maker *make, size_t index)
+                       enum content content, size_t index)
 {
     struct table_column column = { .heading = heading,
-                                   .numeric = make != remarks_cell,
+                                   .numeric = content != CELL_REMARKS,
                                    .cells = memory_zeroed(table->row_count, sizeof(char *)) };
 
     for (size_t i = 0; i < table->row_count; i++) {
-        column.cells[i] = make(experiment, &table->rows[i], index);
+        column.cells[i] = make_cell(experiment, &table->rows[i], content, index);
         column.width = max_u64(column.width, characters_in(column.cells[i]));
     }
     if (column.width == 0) {
@@ -177,18 +155,6 @@ static void add_column(struct table *table, const struct experiment *experiment,
     }
     column.width = max_u64(column.width, characters_in(heading));
     *ARRAY_APPEND(table->columns, table->column_count) = column;
-}
-
-static void add_metric(struct table *table, const struct experiment *experiment, size_t column,
-                       bool with_margin)
-{
-    const char *metric = experiment->columns.names[column];
-
-    add_column(table, experiment,
-               text_format("%s%s", phrase_metric(metric).text, phrase_unit(metric)), mean_cell,
-               column);
-    if (with_margin)
-        add_column(table, experiment, text_copy("95%"), margin_cell, column);
 }
 
 static bool is_required(const struct experiment *experiment, size_t column)
@@ -251,25 +217,30 @@ static void add_columns(struct table *table, const struct experiment *experiment
 
     for (size_t vary = 0; vary < experiment->spec.vary_count; vary++)
         if (vary != experiment->along)
-            add_column(table, experiment, phrase_axis(experiment, vary), setting_cell, vary);
+            add_column(table, experiment, phrase_axis(experiment, vary), CELL_SETTING, vary);
     if (experiment->spec.vary_count)
-        add_column(table, experiment, phrase_axis(experiment, experiment->along), setting_cell,
+        add_column(table, experiment, phrase_axis(experiment, experiment->along), CELL_SETTING,
                    experiment->along);
     if (experiment->kind == KIND_SEARCH || experiment->kind == KIND_REPEAT)
-        add_column(table, experiment, text_copy("runs"), runs_cell, NO_INDEX);
+        add_column(table, experiment, text_copy("runs"), CELL_RUNS, NO_INDEX);
     for (size_t column = 0; column < experiment->columns.count; column++) {
+        const char *metric = experiment->columns.names[column];
         bool matters = column == lead || is_required(experiment, column);
 
         if (matters || column == latency || is_background(experiment, column, latency))
-            add_metric(table, experiment, column, matters);
+            add_column(table, experiment,
+                       text_format("%s%s", phrase_metric(metric).text, phrase_unit(metric)),
+                       CELL_MEAN, column);
+        if (matters)
+            add_column(table, experiment, text_copy("95%"), CELL_MARGIN, column);
     }
     if (mixes_bases(experiment))
-        add_column(table, experiment, text_copy("latency is"), basis_cell, NO_INDEX);
+        add_column(table, experiment, text_copy("latency is"), CELL_BASIS, NO_INDEX);
     add_column(table, experiment,
                text_format("%s against %s", phrase_metric(experiment->columns.names[lead]).text,
                            experiment->baseline.path ? "baseline" : "first"),
-               change_cell, lead);
-    add_column(table, experiment, text_copy(""), remarks_cell, NO_INDEX);
+               CELL_CHANGE, lead);
+    add_column(table, experiment, text_copy(""), CELL_REMARKS, NO_INDEX);
 }
 
 static void mark_rows(struct table *table, const struct experiment *experiment)

@@ -9,7 +9,6 @@
 #include "experiment/comparison.h"
 #include "experiment/phrase.h"
 #include "experiment/reference.h"
-#include "experiment/remarks.h"
 #include "experiment/table.h"
 #include "experiment/verdict.h"
 #include "metric/metric.h"
@@ -178,50 +177,42 @@ static void write_settings(struct xml_writer *writer, const struct experiment *e
     }
 }
 
-static void write_metric(struct xml_writer *writer, const char *name, const struct estimate *mean)
+static void write_metric(struct xml_writer *writer, const struct experiment *experiment,
+                         const struct point *point, size_t column)
 {
+    const char *name = experiment->columns.names[column];
+    struct estimate mean = samples_mean(&point->samples, column);
+
+    if (mean.count == 0)
+        return;
     xml_open(writer, "Metric");
     xml_attribute(writer, "Name", "%s", name);
-    metric_attribute(writer, "Value", name, mean->value);
-    if (estimate_has_interval(mean)) {
-        metric_attribute(writer, "Low", name, fmax(0, mean->low));
-        metric_attribute(writer, "High", name, mean->high);
+    metric_attribute(writer, "Value", name, mean.value);
+    if (estimate_has_interval(&mean)) {
+        metric_attribute(writer, "Low", name, fmax(0, mean.low));
+        metric_attribute(writer, "High", name, mean.high);
     }
     xml_close(writer);
 }
 
-static void write_change(struct xml_writer *writer, const char *name, const struct estimate *ratio,
-                         double reference)
+static void write_change(struct xml_writer *writer, const struct experiment *experiment,
+                         const struct point *point, size_t column)
 {
+    const char *name = experiment->columns.names[column];
+    struct estimate ratio = reference_ratio(experiment, point, column);
+
+    if (ratio.count == 0)
+        return;
     xml_open(writer, "Change");
     xml_attribute(writer, "Name", "%s", name);
-    number_attribute(writer, "Percent", 100 * (ratio->value - 1), 2);
-    if (estimate_has_interval(ratio)) {
-        number_attribute(writer, "Low", 100 * (ratio->low - 1), 2);
-        number_attribute(writer, "High", 100 * (ratio->high - 1), 2);
+    number_attribute(writer, "Percent", 100 * (ratio.value - 1), 2);
+    if (estimate_has_interval(&ratio)) {
+        number_attribute(writer, "Low", 100 * (ratio.low - 1), 2);
+        number_attribute(writer, "High", 100 * (ratio.high - 1), 2);
     }
-    metric_attribute(writer, "Reference", name, reference);
+    metric_attribute(writer, "Reference", name,
+                     samples_mean(reference_samples(experiment, point), column).value);
     xml_close(writer);
-}
-
-static void write_figures(struct xml_writer *writer, const struct experiment *experiment,
-                          const struct point *point)
-{
-    const struct samples *reference = reference_samples(experiment, point);
-    const struct columns *columns = &experiment->columns;
-
-    for (size_t i = 0; i < columns->count; i++) {
-        struct estimate mean = samples_mean(&point->samples, i);
-
-        if (mean.count)
-            write_metric(writer, columns->names[i], &mean);
-    }
-    for (size_t i = 0; reference && i < columns->count; i++) {
-        struct estimate ratio = reference_ratio(experiment, point, i);
-
-        if (ratio.count)
-            write_change(writer, columns->names[i], &ratio, samples_mean(reference, i).value);
-    }
 }
 
 static void write_judgements(struct xml_writer *writer, const struct experiment *experiment,
@@ -244,11 +235,19 @@ static void write_judgements(struct xml_writer *writer, const struct experiment 
     }
 }
 
-static void write_place(struct xml_writer *writer, const struct experiment *experiment,
-                        const struct point *point)
+static void write_point(struct xml_writer *writer, const struct experiment *experiment,
+                        const struct table_row *row)
 {
+    const struct point *point = row->point;
+    const struct samples *samples = &point->samples;
     const struct point *other = reference_point(experiment, point);
+    char *checks = NULL;
 
+    xml_open(writer, "Point");
+    xml_attribute(writer, "Id", "%zu", experiment_point_id(experiment, point));
+    xml_attribute(writer, "Runs", "%zu", samples->runs);
+    if (row->mark != MARK_NONE)
+        xml_attribute(writer, "Mark", "%s", point_mark_name(row->mark));
     owned_attribute(writer, "Label", phrase_point(experiment, point, PHRASE_WHOLE));
     if (experiment->spec.vary_count) {
         xml_attribute(writer, "Curve", "%zu", point->curve + 1);
@@ -259,21 +258,6 @@ static void write_place(struct xml_writer *writer, const struct experiment *expe
         owned_attribute(writer, "Against",
                         other ? text_format("%zu", experiment_point_id(experiment, other))
                               : text_copy("baseline"));
-}
-
-static void write_point(struct xml_writer *writer, const struct experiment *experiment,
-                        const struct table_row *row)
-{
-    const struct point *point = row->point;
-    const struct samples *samples = &point->samples;
-    char *checks = NULL;
-
-    xml_open(writer, "Point");
-    xml_attribute(writer, "Id", "%zu", experiment_point_id(experiment, point));
-    xml_attribute(writer, "Runs", "%zu", samples->runs);
-    if (row->mark != MARK_NONE)
-        xml_attribute(writer, "Mark", "%s", point_mark_name(row->mark));
-    write_place(writer, experiment, point);
     xml_attribute(writer, "Verdict", "%s", verdict_name(verdict_of_point(experiment, point)));
     xml_attribute(writer, "Trust", "%s",
                   check_status_name(samples->runs ? samples->trust : CHECK_NOT_CHECKED));
@@ -282,7 +266,10 @@ static void write_point(struct xml_writer *writer, const struct experiment *expe
     if (checks)
         owned_attribute(writer, "Checks", checks);
     write_settings(writer, experiment, point);
-    write_figures(writer, experiment, point);
+    for (size_t i = 0; i < experiment->columns.count; i++)
+        write_metric(writer, experiment, point, i);
+    for (size_t i = 0; i < experiment->columns.count; i++)
+        write_change(writer, experiment, point, i);
     write_judgements(writer, experiment, point);
     xml_close(writer);
 }
@@ -338,33 +325,28 @@ static void write_table(struct xml_writer *writer, const struct experiment *expe
     xml_close(writer);
 }
 
-static void open_experiment(struct xml_writer *writer, const struct experiment *experiment)
+void experiment_write(FILE *out, const struct experiment *experiment)
 {
     static const char *const kinds[] = { [KIND_REPEAT] = "repeat",
                                          [KIND_SWEEP] = "sweep",
                                          [KIND_COMPARISON] = "comparison",
                                          [KIND_SEARCH] = "search" };
-    char *const *metrics = experiment->columns.names;
-
-    xml_open(writer, "Experiment");
-    xml_attribute(writer, "Span", "%" PRIu32, experiment->span);
-    xml_attribute(writer, "Verdict", "%s", verdict_name(verdict_of_experiment(experiment)));
-    xml_attribute(writer, "Name", "%s", experiment->name);
-    xml_attribute(writer, "Kind", "%s", kinds[experiment->kind]);
-    xml_attribute(writer, "Trust", "%s", check_status_name(verdict_trust(experiment)));
-    xml_attribute(writer, "Rounds", "%" PRIu32, experiment->spec.repeat);
-    xml_attribute(writer, "Runs", "%zu", experiment->runs);
-    flag_attribute(writer, "Complete", experiment_is_over(experiment));
-    xml_attribute(writer, "Metric", "%s", metrics[phrase_lead_column(experiment)]);
-    xml_attribute(writer, "LatencyMetric", "%s", metrics[phrase_latency_column(experiment)]);
-}
-
-void experiment_write(FILE *out, const struct experiment *experiment)
-{
     struct xml_writer writer = { .out = out, .indent = 1 };
+    char *const *metrics = experiment->columns.names;
     struct table table = table_make(experiment);
 
-    open_experiment(&writer, experiment);
+    xml_open(&writer, "Experiment");
+    xml_attribute(&writer, "Span", "%" PRIu32, experiment->span);
+    xml_attribute(&writer, "Verdict", "%s", verdict_name(verdict_of_experiment(experiment)));
+    xml_attribute(&writer, "Name", "%s", experiment->name);
+    xml_attribute(&writer, "Kind", "%s", kinds[experiment->kind]);
+    xml_attribute(&writer, "Trust", "%s", check_status_name(verdict_trust(experiment)));
+    xml_attribute(&writer, "Rounds", "%" PRIu32, experiment->spec.repeat);
+    xml_attribute(&writer, "Runs", "%zu", experiment->runs);
+    flag_attribute(&writer, "Complete", experiment_is_over(experiment));
+    xml_attribute(&writer, "Metric", "%s", metrics[phrase_lead_column(experiment)]);
+    xml_attribute(&writer, "LatencyMetric", "%s", metrics[phrase_latency_column(experiment)]);
+
     write_sentences(&writer, experiment);
     write_axes(&writer, experiment);
     if (experiment->baseline.path)
