@@ -177,16 +177,11 @@ static bool check_sign(struct flag_reader *reader, const struct number *number)
     return true;
 }
 
-static bool scan_unsigned(struct flag_reader *reader, struct number *number)
-{
-    return scan_count(reader, number) && check_sign(reader, number);
-}
-
 static bool read_count(struct flag_reader *reader)
 {
     struct number number;
 
-    return scan_unsigned(reader, &number) &&
+    return scan_count(reader, &number) && check_sign(reader, &number) &&
            set_number(reader, reader->flag->key, (uint64_t)number.value);
 }
 
@@ -233,13 +228,9 @@ static bool set_time(struct flag_reader *reader, const struct number *number, co
     bool valid = value_parse(id, time, &value);
 
     free(time);
-    if (valid)
-        return set(reader, key, value_format(id, value).text);
-
-    char *complaint = value_complaint(id, reader->value);
-    (void)refuse(reader, "%s", complaint);
-    free(complaint);
-    return false;
+    return valid ? set(reader, key, value_format(id, value).text)
+                 : value_refuse(id, reader->value, "", (struct origin){ reader->origin, 0 },
+                                reader->list);
 }
 
 static bool read_time(struct flag_reader *reader)
@@ -377,18 +368,6 @@ static bool read_cache(struct flag_reader *reader)
 
     return read_letters(reader, *reader->value ? reader->value : reader->flag->bare, letters,
                         "the letters b, u, w, h, r, m, d, s, y and Y");
-}
-
-static bool read_hints(struct flag_reader *reader)
-{
-    static const struct letter letters[] = {
-        { 'r', CLAIM_COUNT, "RandomAccess", "true" },
-        { 's', CLAIM_COUNT, "SequentialScan", "true" },
-        { 't', CLAIM_COUNT, "TemporaryFile", "true" },
-        { 0 },
-    };
-
-    return read_letters(reader, reader->value, letters, "a size, or the letters r, s and t");
 }
 
 #define CPU_SYNTAX                                                                                 \
@@ -594,8 +573,15 @@ static bool read_base(struct flag_reader *reader)
 
 static bool read_end_or_hints(struct flag_reader *reader)
 {
+    static const struct letter hints[] = {
+        { 'r', CLAIM_COUNT, "RandomAccess", "true" },
+        { 's', CLAIM_COUNT, "SequentialScan", "true" },
+        { 't', CLAIM_COUNT, "TemporaryFile", "true" },
+        { 0 },
+    };
+
     if (!isdigit((unsigned char)*reader->value))
-        return read_hints(reader);
+        return read_letters(reader, reader->value, hints, "a size, or the letters r, s and t");
     return take_claim(reader, CLAIM_END) && read_size(reader);
 }
 
@@ -611,7 +597,8 @@ static bool read_random_ratio(struct flag_reader *reader)
     struct number percent;
 
     reader->random = reader->origin;
-    if (!take_claim(reader, CLAIM_RATIO) || !scan_unsigned(reader, &percent))
+    if (!take_claim(reader, CLAIM_RATIO) || !scan_count(reader, &percent) ||
+        !check_sign(reader, &percent))
         return false;
     if (percent.value > 100)
         return refuse(reader, "the share of random I/O must be from 1 to 100");
@@ -817,15 +804,6 @@ static void read_use(struct flag_reader *reader, const struct flag_use *use)
         set(reader, flag->also.key, flag->also.value);
 }
 
-static void refuse_beside_profile(const struct flag_use *use, struct diagnostics *list)
-{
-    const char *key = use->flag->key;
-
-    diagnose_error(list, (struct origin){ use->text, 0 },
-                   "only -d -W -C -z -R -v -vs -: and the long options may accompany -X%s%s%s",
-                   key ? "; use --set " : "", key ? key : "", key ? "=VALUE" : "");
-}
-
 bool flags_read(const struct flag_use *uses, size_t count, struct options *options,
                 struct diagnostics *list)
 {
@@ -844,8 +822,14 @@ bool flags_read(const struct flag_use *uses, size_t count, struct options *optio
     if (reader.random && reader.sequential)
         diagnose_error(list, (struct origin){ reader.sequential, 0 },
                        "sequential I/O cannot be combined with random I/O (%s)", reader.random);
-    for (size_t i = 0; reader.claims[CLAIM_PROFILE] && i < count; i++)
+    for (size_t i = 0; reader.claims[CLAIM_PROFILE] && i < count; i++) {
+        const char *key = uses[i].flag->key;
+
         if (!uses[i].flag->with_profile)
-            refuse_beside_profile(&uses[i], list);
+            diagnose_error(
+                list, (struct origin){ uses[i].text, 0 },
+                "only -d -W -C -z -R -v -vs -: and the long options may accompany -X%s%s%s",
+                key ? "; use --set " : "", key ? key : "", key ? "=VALUE" : "");
+    }
     return list->error_count == errors_before;
 }

@@ -93,13 +93,13 @@ static void print_warning(const struct diagnostic *item)
 {
     char *text = text_copy(item->text);
 
-    if (item->other_lines)
+    if (item->other_lines) {
         text_append(&text, " (%zu alike: also line%s%s", item->line_count,
                     item->line_count > 2 ? "s" : "", item->other_lines + 1);
-    if (item->line_count > LINES_NAMED)
-        text_append(&text, " and %zu more", item->line_count - LINES_NAMED);
-    if (item->other_lines)
+        if (item->line_count > LINES_NAMED)
+            text_append(&text, " and %zu more", item->line_count - LINES_NAMED);
         text_append(&text, ")");
+    }
     notice_warning("%s", text);
     free(text);
 }

@@ -7,8 +7,8 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "profile/edit.h"
-#include "profile/metric_name.h"
 #include "profile/points.h"
+#include "profile/requirements.h"
 
 enum { KEY_LIMIT = 64 }; /* in one experiment */
 
@@ -63,17 +63,11 @@ bool vary_fits(const struct vary_spec *vary, struct node *span)
     return true;
 }
 
-static struct value_list values_of(const struct vary_spec *vary)
-{
-    return (struct value_list){ vary->values, vary->entry_count * vary->key_count,
-                                vary->key_count };
-}
-
 void vary_free(struct vary_spec *vary)
 {
-    struct value_list values = values_of(vary);
-
-    list_free(&values);
+    for (size_t i = 0; i < vary->entry_count * vary->key_count; i++)
+        free(vary->values[i]);
+    free(vary->values);
     for (size_t i = 0; i < vary->key_count; i++) {
         free(vary->keys[i].text);
         free(vary->keys[i].parsed);
@@ -88,14 +82,10 @@ static bool respell(char **value, enum field_id id, struct origin origin, struct
 
     if (edit_removes(id, *value) || field_holds_text(id))
         return true;
-    if (!value_parse(id, *value, &number)) {
-        char *complaint = value_complaint(id, *value);
-
-        diagnose_error(list, origin, "%s%s", complaint,
-                       strchr(*value, ',') ? " (in a profile, spaces separate the values)" : "");
-        free(complaint);
-        return false;
-    }
+    if (!value_parse(id, *value, &number))
+        return value_refuse(
+            id, *value, strchr(*value, ',') ? " (in a profile, spaces separate the values)" : "",
+            origin, list);
     free(*value);
     *value = text_copy(value_format(id, number).text);
     return true;
@@ -212,30 +202,10 @@ static bool overlap(const struct key *a, const struct key *b, struct node *span)
     return of_a && of_b;
 }
 
-/* The keys that an experiment has met so far. */
-struct keys_met {
-    const struct key *keys[KEY_LIMIT];
-    size_t count;
-};
-
-static bool meet_keys(struct keys_met *met, const struct vary_spec *vary, struct node *span,
-                      struct origin origin, struct diagnostics *list)
-{
-    for (size_t i = 0; i < vary->key_count; i++) {
-        if (met->count == KEY_LIMIT)
-            return diagnose_error(list, origin, "the experiment has more keys than the limit of %d",
-                                  KEY_LIMIT);
-        for (size_t j = 0; j < met->count; j++)
-            if (overlap(met->keys[j], vary->keys[i].parsed, span))
-                return diagnose_error(list, origin, "%s is varied twice", vary->keys[i].text);
-        met->keys[met->count++] = vary->keys[i].parsed;
-    }
-    return true;
-}
-
 static void write_back(struct document *document, struct node *node, const struct vary_spec *vary)
 {
-    struct value_list values = values_of(vary);
+    struct value_list values = { vary->values, vary->entry_count * vary->key_count,
+                                 vary->key_count };
 
     if (!vary->search) {
         node->text = document_keep(document, list_join(&values));
@@ -248,14 +218,26 @@ static void write_back(struct document *document, struct node *node, const struc
 static bool read_varies(struct experiment_spec *experiment, struct document *document,
                         struct node *span, struct diagnostics *list)
 {
-    struct keys_met met = { .count = 0 };
+    const struct key *met[KEY_LIMIT];
+    size_t met_count = 0;
 
     experiment->point_count = 1;
     FOR_EACH_NODE (node, span, F_VARY) {
         struct vary_spec *vary = ARRAY_APPEND(experiment->varies, experiment->vary_count);
 
-        if (!read_vary(vary, node, span, list) || !meet_keys(&met, vary, span, node->origin, list))
+        if (!read_vary(vary, node, span, list))
             return false;
+        for (size_t i = 0; i < vary->key_count; i++) {
+            if (met_count == KEY_LIMIT)
+                return diagnose_error(list, node->origin,
+                                      "the experiment has more keys than the limit of %d",
+                                      KEY_LIMIT);
+            for (size_t j = 0; j < met_count; j++)
+                if (overlap(met[j], vary->keys[i].parsed, span))
+                    return diagnose_error(list, node->origin, "%s is varied twice",
+                                          vary->keys[i].text);
+            met[met_count++] = vary->keys[i].parsed;
+        }
         if (experiment->vary_count > 1 && (vary->search || experiment->varies[0].search))
             return diagnose_error(list, node->origin,
                                   "a search cannot be combined with another Vary, as it has one "
@@ -264,50 +246,6 @@ static bool read_varies(struct experiment_spec *experiment, struct document *doc
         write_back(document, node, vary);
     }
     return true;
-}
-
-static void read_limit(struct require_spec *require, const struct node *limit, const char *metric,
-                       const struct metric_def *def, struct diagnostics *list)
-{
-    static const char signs[] = {
-        [REQUIRE_MAX] = '<', [REQUIRE_MIN] = '>', [REQUIRE_WORSE_BY] = '~'
-    };
-
-    require->kind = limit->id == F_REQUIRE_MAX   ? REQUIRE_MAX
-                    : limit->id == F_REQUIRE_MIN ? REQUIRE_MIN
-                                                 : REQUIRE_WORSE_BY;
-    require->metric = text_copy(metric);
-    require->text = text_format("%s%c%s", metric, signs[require->kind], limit->text);
-    require->higher_is_better = def->traits & METRIC_HIGHER_IS_BETTER;
-
-    enum quantity quantity = require->kind == REQUIRE_WORSE_BY ? QUANTITY_PERCENT : def->quantity;
-    if (!quantity_parse(quantity, limit->text, &require->limit))
-        diagnose_error(list, limit->origin,
-                       "%s of %s cannot be \"%s\": it must be a number such as %s",
-                       fields[limit->id].name, metric, limit->text, quantities[quantity].examples);
-}
-
-static void read_require(struct experiment_spec *experiment, const struct node *node,
-                         const struct node *span, struct diagnostics *list)
-{
-    const char *metric = node_typed(node, F_REQUIRE_METRIC);
-    const struct node *target = node_find(span, F_TARGET);
-    size_t count_before = experiment->requirement_count;
-    struct metric_name name;
-
-    if (!metric_read_name(metric, &name, node->origin, list))
-        return;
-    while (target && !metric_covers(&name, node_name(target).text))
-        target = node_next(target);
-    if (!target)
-        diagnose_error(list, node->origin,
-                       "the metric %s names a target that this time span does not have", metric);
-    for (enum field_id id = F_REQUIRE_MAX; id <= F_REQUIRE_WORSE_BY; id++)
-        if (node_find(node, id))
-            read_limit(ARRAY_APPEND(experiment->requirements, experiment->requirement_count),
-                       node_find(node, id), metric, name.def, list);
-    if (experiment->requirement_count == count_before)
-        diagnose_error(list, node->origin, "Require of %s needs Max, Min or WorseBy", metric);
 }
 
 /* A Rate fails by its backlog. Any other search would pass at every value without a limit. */
@@ -331,7 +269,7 @@ struct experiment_spec *experiment_read(struct document *document, struct node *
     experiment->repeat = (uint32_t)node_number(span, F_REPEAT);
     read_varies(experiment, document, span, list);
     FOR_EACH_NODE (node, span, F_REQUIRE)
-        read_require(experiment, node, span, list);
+        requirements_read(experiment, node, span, list);
     if (list->error_count == errors_before && experiment_is_search(experiment) &&
         !search_has_limit(experiment))
         diagnose_error(

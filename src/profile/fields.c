@@ -1,6 +1,5 @@
 #include "profile/fields.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"

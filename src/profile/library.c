@@ -32,18 +32,6 @@ static void print_wrapped(FILE *out, const char *text)
     } while (*text);
 }
 
-static void print_entry(FILE *out, char *path)
-{
-    struct profile *profile = profile_read_stored(path, NULL);
-    const char *name = basename(path);
-
-    fprintf(out, "%-*.*s ", NAME_COLUMNS, (int)stem_length(name), name);
-    print_wrapped(out, !profile               ? "(not a valid profile)"
-                       : profile->description ? profile->description
-                                              : "");
-    profile_free(profile);
-}
-
 static int is_profile(const struct dirent *entry)
 {
     return stem_length(entry->d_name) < strlen(entry->d_name);
@@ -56,9 +44,14 @@ bool library_list(FILE *out, struct error *err)
     int count = folder ? scandir(folder, &entries, is_profile, alphasort) : 0;
 
     for (int i = 0; i < count; i++) {
-        char *path = text_format("%s/%s", folder, entries[i]->d_name);
+        const char *name = entries[i]->d_name;
+        char *path = text_format("%s/%s", folder, name);
+        struct profile *profile = profile_read_stored(path, NULL);
+        const char *description = profile ? profile->description : "(not a valid profile)";
 
-        print_entry(out, path);
+        fprintf(out, "%-*.*s ", NAME_COLUMNS, (int)stem_length(name), name);
+        print_wrapped(out, description ? description : "");
+        profile_free(profile);
         free(path);
         free(entries[i]);
     }

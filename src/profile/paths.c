@@ -42,22 +42,6 @@ static const char *argument_for(struct filler *filler, const char *path, struct 
     return filler->arguments[number - 1];
 }
 
-static void fill_values(struct filler *filler, struct node *node, const struct vary_spec *keys,
-                        struct value_list *values)
-{
-    for (size_t i = 0; i < values->count; i++) {
-        bool is_path = keys->keys[i % keys->key_count].parsed->id == F_PATH;
-        const char *argument =
-            is_path ? argument_for(filler, values->parts[i], node->origin) : NULL;
-
-        if (argument) {
-            free(values->parts[i]);
-            values->parts[i] = text_copy(argument);
-        }
-    }
-    node->text = document_keep(filler->document, list_join(values));
-}
-
 /* A Vary that cannot be read is reported here, or its targets would be blamed as unused. */
 static void fill_vary(struct filler *filler, struct node *node)
 {
@@ -67,8 +51,19 @@ static void fill_vary(struct filler *filler, struct node *node)
 
     if (key && node->text && strchr(node->text, '*') &&
         vary_read_keys(&keys, key, node->origin, filler->list) &&
-        list_split(node->text, keys.key_count, false, &values, node->origin, filler->list))
-        fill_values(filler, node, &keys, &values);
+        list_split(node->text, keys.key_count, false, &values, node->origin, filler->list)) {
+        for (size_t i = 0; i < values.count; i++) {
+            bool is_path = keys.keys[i % keys.key_count].parsed->id == F_PATH;
+            const char *argument =
+                is_path ? argument_for(filler, values.parts[i], node->origin) : NULL;
+
+            if (argument) {
+                free(values.parts[i]);
+                values.parts[i] = text_copy(argument);
+            }
+        }
+        node->text = document_keep(filler->document, list_join(&values));
+    }
     list_free(&values);
     vary_free(&keys);
 }

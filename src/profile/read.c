@@ -110,14 +110,6 @@ static bool assemble(struct profile *profile, const struct profile_request *requ
     return true;
 }
 
-static bool check_run_count(uint64_t runs, struct diagnostics *list)
-{
-    return runs <= LIMIT_RUNS ||
-           diagnose_error(list, nowhere,
-                          "the batch has %s%s runs, which is over the limit of 100,000",
-                          runs == UINT64_MAX ? "more than " : "", units_count(runs).text);
-}
-
 static bool read_experiments(struct profile *profile, struct diagnostics *list)
 {
     struct document *document = profile->document;
@@ -138,7 +130,10 @@ static bool read_experiments(struct profile *profile, struct diagnostics *list)
                                             : multiply_capped(search ? 1 : experiment->point_count,
                                                               experiment->repeat));
     }
-    return list->error_count == errors_before && check_run_count(runs, list);
+    if (list->error_count == errors_before && runs > LIMIT_RUNS)
+        diagnose_error(list, nowhere, "the batch has %s%s runs, which is over the limit of 100,000",
+                       runs == UINT64_MAX ? "more than " : "", units_count(runs).text);
+    return list->error_count == errors_before;
 }
 
 static bool check_spans(struct profile *profile, const struct profile_request *request,

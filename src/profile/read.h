@@ -17,6 +17,3 @@ void profile_free(struct profile *profile);
 /* The folder of the shipped profiles, found from the running binary: installed under the same
  * prefix, or else in the source tree. To be freed; NULL if there is neither. */
 char *profile_shipped_folder(void);
-
-/* The values of ResultFormat, under their older name. */
-#define profile_formats report_format_names

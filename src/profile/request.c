@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "profile/edit.h"
 #include "profile/experiment.h"
-#include "profile/metric_name.h"
 #include "profile/requirements.h"
 
 static const char *keep(struct document *document, const char *text)
@@ -116,110 +115,41 @@ static bool varies_key(struct node *node, void *key)
 }
 
 /* One from the command line replaces the profile's for the same key. */
-static void add_vary(struct document *document, struct node *span, char *key,
-                     const struct change *change, const char *const range[2])
-{
-    struct node *experiment = node_find(span, F_EXPERIMENT);
-
-    if (experiment)
-        node_remove_if(experiment, varies_key, key);
-
-    struct node *vary = edit_apply(span, change);
-    set_attribute(document, vary, F_VARY_KEY, key);
-    if (range[0]) {
-        set_attribute(document, vary, F_VARY_FROM, range[0]);
-        set_attribute(document, vary, F_VARY_TO, range[1]);
-    }
-}
-
-/* Gives the values as a profile spells them, or fills in the two ends of a search. */
-static const char *read_values(struct document *document, const struct profile_edit *edit,
-                               const struct vary_spec *keys, const char *range[2],
-                               struct origin origin, struct diagnostics *list)
-{
-    const char *dots = strstr(edit->value, "..");
-    struct value_list values;
-
-    if (dots && keys->keys[0].is_number) {
-        range[0] =
-            document_keep(document, text_format("%.*s", (int)(dots - edit->value), edit->value));
-        range[1] = dots + 2;
-        return "";
-    }
-
-    bool ok = list_split(edit->value, keys->key_count, true, &values, origin, list);
-    const char *text = ok ? document_keep(document, list_join(&values)) : NULL;
-    list_free(&values);
-    return text;
-}
-
 static void vary(struct document *document, const struct profile_edit *edit, struct origin origin,
                  struct diagnostics *list)
 {
-    struct change change = { .id = F_VARY, .origin = origin, .adds = true };
     struct vary_spec keys = { 0 };
-    const char *range[2] = { NULL, NULL };
+    struct value_list values = { 0 };
+    bool valid = vary_read_keys(&keys, edit->key, origin, list);
+    const char *dots = valid && keys.keys[0].is_number ? strstr(edit->value, "..") : NULL;
     bool reached = false;
 
-    if (vary_read_keys(&keys, edit->key, origin, list))
-        change.value = read_values(document, edit, &keys, range, origin, list);
-    FOR_EACH_NODE (span, change.value ? document->root : NULL, F_SPAN) {
-        if (vary_fits(&keys, span)) {
-            add_vary(document, span, edit->key, &change, range);
-            reached = true;
+    /* A search has two ends in place of a list. */
+    valid = valid && (dots || list_split(edit->value, keys.key_count, true, &values, origin, list));
+
+    struct change change = { F_VARY, document_keep(document, list_join(&values)), origin,
+                             .adds = true };
+    FOR_EACH_NODE (span, document->root, F_SPAN) {
+        if (!valid || !vary_fits(&keys, span))
+            continue;
+        if (node_find(span, F_EXPERIMENT))
+            node_remove_if(node_find(span, F_EXPERIMENT), varies_key, edit->key);
+
+        struct node *added = edit_apply(span, &change);
+        set_attribute(document, added, F_VARY_KEY, edit->key);
+        if (dots) {
+            char *from = text_format("%.*s", (int)(dots - edit->value), edit->value);
+
+            set_attribute(document, added, F_VARY_FROM, from);
+            set_attribute(document, added, F_VARY_TO, dots + 2);
+            free(from);
         }
+        reached = true;
     }
-    if (change.value && !reached)
+    if (valid && !reached)
         refuse_names(document, edit->key, "time span or target", origin, list);
+    list_free(&values);
     vary_free(&keys);
-}
-
-static bool mentions(const struct node *span, enum field_id id)
-{
-    FOR_EACH_NODE (vary, span, F_VARY) {
-        const char *key = node_typed(vary, F_VARY_KEY);
-
-        if (key && strstr(key, fields[id].name))
-            return true;
-    }
-    return false;
-}
-
-static bool may_use(const struct node *span, const struct node *target, enum field_id id)
-{
-    return node_number(target, id) != 0 || mentions(span, id);
-}
-
-/* Asks about settings that cover every point. That is a first guess, made while the profile is
- * still being edited; requirements_check has the last word. */
-static bool may_have(const struct node *span, const struct node *target,
-                     const struct metric_name *name)
-{
-    enum { MIXED_PERCENT = 50 };
-    struct target_spec widest = {
-        .block.write_percent = mentions(span, F_WRITE_RATIO)
-                                   ? MIXED_PERCENT
-                                   : (uint32_t)node_number(target, F_WRITE_RATIO),
-        .block.trim_percent = may_use(span, target, F_TRIM_RATIO) ? MIXED_PERCENT : 0,
-        .block.flush_every = may_use(span, target, F_FLUSH_EVERY),
-        .access.write_through = may_use(span, target, F_WRITE_THROUGH) ||
-                                may_use(span, target, F_LEGACY_NO_CACHE) ||
-                                may_use(span, target, F_FLUSH_TYPE),
-    };
-
-    return !*name->operation || !target_lacks(&widest, operation_find(name->operation));
-}
-
-enum fit { FIT_NONE, FIT_TARGET, FIT_OPERATION };
-
-static enum fit fit_of(const struct node *span, const struct metric_name *name)
-{
-    enum fit best = FIT_NONE;
-
-    FOR_EACH_NODE (target, span, F_TARGET)
-        if (best != FIT_OPERATION && metric_covers(name, node_name(target).text))
-            best = may_have(span, target, name) ? FIT_OPERATION : FIT_TARGET;
-    return best;
 }
 
 /* Max and Min include their limit, so on whole numbers '<5' is Max 4 and '>5' is Min 6. Since no
@@ -249,14 +179,14 @@ static void require(struct document *document, const struct profile_edit *edit,
 {
     struct change change = { .id = F_REQUIRE, .value = "", .origin = origin, .adds = true };
     struct metric_name name;
-    enum fit best = FIT_NONE;
+    enum metric_fit best = FIT_NONE;
 
     if (!metric_read_name(edit->key, &name, origin, list))
         return;
     FOR_EACH_NODE (span, document->root, F_SPAN)
         metric_prefer_target(&name, span);
     FOR_EACH_NODE (span, document->root, F_SPAN) {
-        enum fit fit = fit_of(span, &name);
+        enum metric_fit fit = metric_fit(span, &name);
 
         best = fit > best ? fit : best;
     }
@@ -265,7 +195,7 @@ static void require(struct document *document, const struct profile_edit *edit,
         return;
     }
     FOR_EACH_NODE (span, document->root, F_SPAN) {
-        if (fit_of(span, &name) == best) {
+        if (metric_fit(span, &name) == best) {
             change_owner(document, span, &change, edit);
 
             struct node *added = node_find(span, F_EXPERIMENT)->last;

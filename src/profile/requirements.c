@@ -1,12 +1,181 @@
 #include "profile/requirements.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
-#include "profile/metric_name.h"
 #include "profile/points.h"
+#include "profile/suggest.h"
 
-const char *target_lacks(const struct target_spec *target, enum operation op)
+#define MIB_BYTES 1048576.0
+
+enum { FINEST_LISTED_PERCENTILE = 999000000 };
+
+/* A limit is its number times `times` over `over`, which keeps 500us at exactly 0.5 ms. */
+static const struct {
+    enum quantity quantity;
+    const char *suffix;
+    double times, over;
+} units[] = {
+    { QUANTITY_COUNT, "k", 1e3, 1 },
+    { QUANTITY_COUNT, "M", 1e6, 1 },
+    { QUANTITY_IOPS, "k", 1e3, 1 },
+    { QUANTITY_IOPS, "M", 1e6, 1 },
+    { QUANTITY_IOPS, "iops", 1, 1 },
+    { QUANTITY_MIBPS, "KiB/s", 1, 1024 },
+    { QUANTITY_MIBPS, "MiB/s", 1, 1 },
+    { QUANTITY_MIBPS, "GiB/s", 1024, 1 },
+    { QUANTITY_MIBPS, "MB/s", 1e6, MIB_BYTES },
+    { QUANTITY_MIBPS, "GB/s", 1e9, MIB_BYTES },
+    { QUANTITY_MILLISECONDS, "ns", 1, 1e6 },
+    { QUANTITY_MILLISECONDS, "us", 1, 1e3 },
+    { QUANTITY_MILLISECONDS, "\u00b5s", 1, 1e3 },
+    { QUANTITY_MILLISECONDS, "\u03bcs", 1, 1e3 },
+    { QUANTITY_MILLISECONDS, "ms", 1, 1 },
+    { QUANTITY_MILLISECONDS, "s", 1e3, 1 },
+    { QUANTITY_PERCENT, "%", 1, 1 },
+    { QUANTITY_MICROSECONDS, "ns", 1, 1e3 },
+    { QUANTITY_MICROSECONDS, "us", 1, 1 },
+    { QUANTITY_MICROSECONDS, "\u00b5s", 1, 1 },
+    { QUANTITY_MICROSECONDS, "\u03bcs", 1, 1 },
+    { QUANTITY_MICROSECONDS, "ms", 1e3, 1 },
+};
+
+/* The form of a name, with every operation and metric. Free it. */
+static char *describe_names(void)
+{
+    char *text = text_copy("[target.]["), *latencies = text_copy("");
+
+    for (enum operation op = 0; op < OP_COUNT; op++)
+        text_append(&text, "%s%s.", op ? "|" : "", operations[op].name);
+    text_append(&text, "] and then ");
+    for (const struct metric_def *def = metric_defs; def->name; def++) {
+        if (!(def->traits & METRIC_LATENCY))
+            text_append(&text, "%s, ", def->name);
+        else if (!(def[1].traits & METRIC_LATENCY))
+            text_append(&latencies, "or %s", def->name);
+        else if (def->percentile <= FINEST_LISTED_PERCENTILE)
+            text_append(&latencies, "%s%s, ", def->name,
+                        def->percentile == FINEST_LISTED_PERCENTILE ? " and so on" : "");
+    }
+    text_append(&text, "or [service.] and %s", latencies);
+    free(latencies);
+    return text;
+}
+
+bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
+                      struct diagnostics *list)
+{
+    uint64_t unused;
+
+    if (metric_name_parse(metric, name) &&
+        (!*name->target || value_parse(F_TARGET_NAME, name->target, &unused)) &&
+        (!*name->operation || operation_find(name->operation) < OP_COUNT))
+        return true;
+
+    const char *percentile = strstr(metric, "p9");
+    const char *dot = strrchr(metric, '.');
+    struct suggestion nearest = { .typed = percentile ? percentile : dot ? dot + 1 : metric };
+    char *form = describe_names();
+
+    for (const struct metric_def *def = metric_defs; def->name; def++)
+        suggestion_offer(&nearest, def->name);
+    if (nearest.best && strcmp(nearest.best, nearest.typed) == 0)
+        nearest.best = NULL;
+    diagnose_error(list, origin, "there is no metric \"%s\": it must be %s%s", metric, form,
+                   suggestion_text(&nearest).text);
+    free(form);
+    return false;
+}
+
+void metric_prefer_target(struct metric_name *name, const struct node *span)
+{
+    FOR_EACH_NODE (target, span, F_TARGET) {
+        if (!*name->target && strcmp(node_name(target).text, name->operation) == 0) {
+            memcpy(name->target, name->operation, sizeof name->target);
+            *name->operation = '\0';
+            name->op_traits = 0;
+        }
+    }
+}
+
+/* Whether the metric is of this target, or of the whole run. */
+static bool metric_covers(const struct metric_name *name, const char *target)
+{
+    return !*name->target || strcmp(name->target, target) == 0;
+}
+
+bool quantity_parse(enum quantity quantity, const char *text, double *value)
+{
+    uint64_t bytes;
+    char *suffix;
+
+    if (quantity == QUANTITY_BYTES) {
+        bool valid = value_parse_size(text, 0, &bytes);
+
+        *value = valid ? (double)bytes : 0;
+        return valid;
+    }
+    *value = strtod(text, &suffix);
+    if (suffix == text || suffix != text + strspn(text, DIGITS ".") || !isfinite(*value * 1e9))
+        return false;
+    suffix += strspn(suffix, " ");
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (units[i].quantity == quantity && strcasecmp(suffix, units[i].suffix) == 0) {
+            *value = *value * units[i].times / units[i].over;
+            return true;
+        }
+    }
+    return !*suffix;
+}
+
+static void read_limit(struct require_spec *require, const struct node *limit, const char *metric,
+                       const struct metric_def *def, struct diagnostics *list)
+{
+    static const char signs[] = {
+        [REQUIRE_MAX] = '<', [REQUIRE_MIN] = '>', [REQUIRE_WORSE_BY] = '~'
+    };
+
+    require->kind = limit->id == F_REQUIRE_MAX   ? REQUIRE_MAX
+                    : limit->id == F_REQUIRE_MIN ? REQUIRE_MIN
+                                                 : REQUIRE_WORSE_BY;
+    require->metric = text_copy(metric);
+    require->text = text_format("%s%c%s", metric, signs[require->kind], limit->text);
+    require->higher_is_better = def->traits & METRIC_HIGHER_IS_BETTER;
+
+    enum quantity quantity = require->kind == REQUIRE_WORSE_BY ? QUANTITY_PERCENT : def->quantity;
+    if (!quantity_parse(quantity, limit->text, &require->limit))
+        diagnose_error(list, limit->origin,
+                       "%s of %s cannot be \"%s\": it must be a number such as %s",
+                       fields[limit->id].name, metric, limit->text, quantities[quantity].examples);
+}
+
+void requirements_read(struct experiment_spec *experiment, const struct node *node,
+                       const struct node *span, struct diagnostics *list)
+{
+    const char *metric = node_typed(node, F_REQUIRE_METRIC);
+    const struct node *target = node_find(span, F_TARGET);
+    size_t count_before = experiment->requirement_count;
+    struct metric_name name;
+
+    if (!metric_read_name(metric, &name, node->origin, list))
+        return;
+    while (target && !metric_covers(&name, node_name(target).text))
+        target = node_next(target);
+    if (!target)
+        diagnose_error(list, node->origin,
+                       "the metric %s names a target that this time span does not have", metric);
+    for (enum field_id id = F_REQUIRE_MAX; id <= F_REQUIRE_WORSE_BY; id++)
+        if (node_find(node, id))
+            read_limit(ARRAY_APPEND(experiment->requirements, experiment->requirement_count),
+                       node_find(node, id), metric, name.def, list);
+    if (experiment->requirement_count == count_before)
+        diagnose_error(list, node->origin, "Require of %s needs Max, Min or WorseBy", metric);
+}
+
+/* NULL if the target issues the operation; else why it does not, as a clause. */
+static const char *target_lacks(const struct target_spec *target, enum operation op)
 {
     const struct block_spec *block = &target->block;
     bool writes = block->trim_percent < 100 && block->write_percent > 0;
@@ -26,6 +195,52 @@ const char *target_lacks(const struct target_spec *target, enum operation op)
     };
 
     return rows[op].issued ? NULL : rows[op].reason;
+}
+
+static bool mentions(const struct node *span, enum field_id id)
+{
+    FOR_EACH_NODE (vary, span, F_VARY) {
+        const char *key = node_typed(vary, F_VARY_KEY);
+
+        if (key && strstr(key, fields[id].name))
+            return true;
+    }
+    return false;
+}
+
+static bool may_use(const struct node *span, const struct node *target, enum field_id id)
+{
+    return node_number(target, id) != 0 || mentions(span, id);
+}
+
+/* Asks about settings that cover every point. That is a first guess, made while the profile is
+ * still being edited; requirements_check has the last word. */
+static bool may_have(const struct node *span, const struct node *target,
+                     const struct metric_name *name)
+{
+    enum { MIXED_PERCENT = 50 };
+    struct target_spec widest = {
+        .block.write_percent = mentions(span, F_WRITE_RATIO)
+                                   ? MIXED_PERCENT
+                                   : (uint32_t)node_number(target, F_WRITE_RATIO),
+        .block.trim_percent = may_use(span, target, F_TRIM_RATIO) ? MIXED_PERCENT : 0,
+        .block.flush_every = may_use(span, target, F_FLUSH_EVERY),
+        .access.write_through = may_use(span, target, F_WRITE_THROUGH) ||
+                                may_use(span, target, F_LEGACY_NO_CACHE) ||
+                                may_use(span, target, F_FLUSH_TYPE),
+    };
+
+    return !*name->operation || !target_lacks(&widest, operation_find(name->operation));
+}
+
+enum metric_fit metric_fit(const struct node *span, const struct metric_name *name)
+{
+    enum metric_fit best = FIT_NONE;
+
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (best != FIT_OPERATION && metric_covers(name, node_name(target).text))
+            best = may_have(span, target, name) ? FIT_OPERATION : FIT_TARGET;
+    return best;
 }
 
 /* Why a target adds nothing to a metric; else NULL. */

@@ -1,12 +1,29 @@
-/* Finds, before the first run, each Require that its time span could never meet. */
+/* Require: its metric and limits as a profile or the command line states them, and whether its time
+ * span could ever meet them. Keeps no state. */
 #pragma once
-#include "base/operation.h"
-#include "profile/diagnostics.h"
+#include "metric/metric.h"
+#include "profile/document.h"
 #include "profile/profile.h"
 
-/* For a time span whose points are valid. With `only_warn` it cannot fail. */
+/* Refuses what no run could have a metric named, whatever its profile. */
+bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
+                      struct diagnostics *list);
+
+/* A target may be named commit. If the time span has one, commit.p99 is that target's. */
+void metric_prefer_target(struct metric_name *name, const struct node *span);
+
+/* Whether a time span has the metric's target, and whether that may issue its operation too. */
+enum metric_fit { FIT_NONE, FIT_TARGET, FIT_OPERATION };
+enum metric_fit metric_fit(const struct node *span, const struct metric_name *name);
+
+/* Reads a limit such as "2ms" or "50k" and gives it in the unit of the quantity. */
+bool quantity_parse(enum quantity quantity, const char *text, double *value);
+
+/* Adds a requirement to the experiment for each limit of a Require. */
+void requirements_read(struct experiment_spec *experiment, const struct node *node,
+                       const struct node *span, struct diagnostics *list);
+
+/* Finds, before the first run, each Require that a time span with valid points could never meet.
+ * With `only_warn` it cannot fail. */
 bool requirements_check(const struct profile *profile, size_t span, bool only_warn,
                         struct diagnostics *list);
-
-/* NULL if the target issues the operation; else why it does not, as a clause. */
-const char *target_lacks(const struct target_spec *target, enum operation op);

@@ -29,20 +29,14 @@ static bool prune(struct node *node, void *list)
 
 static void check_value(const struct node *node, struct diagnostics *list)
 {
-    const char *name = fields[node->id].name;
-
     if (fields[node->id].kind == KIND_GROUP || field_is(node->id, MAY_BE_EMPTY))
         return;
-    if (node->text ? !*node->text : !node->valid) {
-        diagnose_error(list, node->origin, "%s needs a value%s", name,
+    if (node->text ? !*node->text : !node->valid)
+        diagnose_error(list, node->origin, "%s needs a value%s", fields[node->id].name,
                        node->id == F_PATH ? ": a file, a device or *1 (or give --set Path=FILE)"
                                           : "");
-    } else if (!node->valid && node->text) {
-        char *complaint = value_complaint(node->id, node->text);
-
-        diagnose_error(list, node->origin, "%s", complaint);
-        free(complaint);
-    }
+    else if (!node->valid && node->text)
+        value_refuse(node->id, node->text, "", node->origin, list);
 }
 
 static void check(const struct node *node, struct diagnostics *list)

@@ -116,26 +116,20 @@ static void read_affinity(const struct node *affinity, struct span_spec *span)
     }
 }
 
-static void read_submission(const struct node *node, struct span_spec *span)
-{
-    uint32_t batch = (uint32_t)node_number(node, F_RING_BATCH);
-
-    span->io_ring = node_find(node, F_IO_RING) != NULL;
-    if (span->io_ring) {
-        span->backend = BACKEND_IO_URING;
-        *(node_number(node, F_RING_PERCENT) ? &span->batch_percent : &span->submit_batch) = batch;
-    }
-    if (span->completion_routines)
-        span->submit_batch = 1;
-}
-
 void spec_read_span(const struct node *node, struct span_spec *span)
 {
     fill(span, node);
     span->name = text_copy(node_name(node).text);
     if (!node_find(node, F_DURATION))
         span->duration_ns = TIME_NEVER;
-    read_submission(node, span);
+    span->io_ring = node_find(node, F_IO_RING) != NULL;
+    if (span->io_ring) {
+        span->backend = BACKEND_IO_URING;
+        *(node_number(node, F_RING_PERCENT) ? &span->batch_percent : &span->submit_batch) =
+            (uint32_t)node_number(node, F_RING_BATCH);
+    }
+    if (span->completion_routines)
+        span->submit_batch = 1;
     if (node_find(node, F_AFFINITY))
         read_affinity(node_find(node, F_AFFINITY), span);
     FOR_EACH_NODE (target, node, F_TARGET)

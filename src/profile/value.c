@@ -262,18 +262,18 @@ static char *describe(enum field_id id)
                        value_format(id, field->min).text, value_format(id, field->max).text);
 }
 
-char *value_complaint(enum field_id id, const char *text)
+bool value_refuse(enum field_id id, const char *text, const char *hint, struct origin origin,
+                  struct diagnostics *list)
 {
     struct suggestion nearest = { .typed = text };
     char *allowed = describe(id);
 
     if (fields[id].choices)
         suggestion_offer_all(&nearest, fields[id].choices);
-
-    char *complaint = text_format("%s cannot be \"%s\": it must be %s%s", fields[id].name, text,
-                                  allowed, suggestion_text(&nearest).text);
+    diagnose_error(list, origin, "%s cannot be \"%s\": it must be %s%s%s", fields[id].name, text,
+                   allowed, suggestion_text(&nearest).text, hint);
     free(allowed);
-    return complaint;
+    return false;
 }
 
 /* The length of the blank that starts the text, or 0. Web pages indent with no-break spaces. */

@@ -26,8 +26,10 @@ bool value_parse(enum field_id id, const char *text, uint64_t *number);
 /* For a field that does not hold text. */
 struct value_text value_format(enum field_id id, uint64_t number);
 
-/* A sentence, to be freed, on why value_parse refused the text and what it would take. */
-char *value_complaint(enum field_id id, const char *text);
+/* Reports why value_parse refused the text and what it would take, and then the hint. Returns
+ * false. */
+bool value_refuse(enum field_id id, const char *text, const char *hint, struct origin origin,
+                  struct diagnostics *list);
 
 /* "a, b or c", to be freed. */
 char *value_list_choices(const char *const *choices);
