@@ -308,13 +308,33 @@ struct finding check_drift(const struct checked_target *target)
         "The window is too short, or holds too few I/Os, to show drift. Run for longer.");
 }
 
+/* The request or two that preceded a stall must not make the target look alive. */
+static struct finding check_stalled_operation(const struct checked_target *target)
+{
+    const struct io_stats *stats = &target->seen->stats;
+
+    for (size_t i = 0; i < stats->count; i++) {
+        const struct op_stats *op = &stats->ops[i];
+        uint64_t slowest_ns = op->by[TIMING_LATE_SERVICE].tally.max_ns;
+
+        if (op->traits & OPS_REQUEST && op->by[TIMING_SERVICE].tally.count == 0 &&
+            slowest_ns > target->run->outcome->window_ns / 2)
+            return finding_of(
+                CHECK_SUSPECT,
+                "No %s completed in the window, and one that was still out at its end took at "
+                "least %s. The storage stalled, or the window is too short for it.",
+                op->name, units_time((double)slowest_ns).text);
+    }
+    return DOES_NOT_APPLY;
+}
+
 struct finding check_idle(const struct checked_target *target)
 {
     struct tally outstanding = outcome_outstanding(target->seen);
     const struct target_spec *spec = target->spec;
 
     if (outcome_requests(target->seen) > 0)
-        return DOES_NOT_APPLY;
+        return check_stalled_operation(target);
     if (target->run->outcome->end != END_COMPLETE)
         return finding_of(CHECK_SUSPECT, "The run ended before the target had completed any I/O.");
     if (outstanding.count > 0)

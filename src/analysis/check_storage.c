@@ -293,6 +293,14 @@ struct finding check_durability(const struct checked_target *target)
 
     if (!asks_durability)
         return DOES_NOT_APPLY;
+    if (spec->block.flush_every > 0 &&
+        io_stats_tally(&target->seen->stats, OPS_FLUSHING, TIMING_LATE_SERVICE).count +
+                outcome_completed(target->seen, OPS_FLUSHING).count ==
+            0)
+        return finding_of(
+            CHECK_SUSPECT,
+            "The window held too few writes for a flush, so the figures leave out what "
+            "one costs. Run for longer, or lower FlushEvery.");
     if (!volume)
         return finding_without_evidence();
     if (volume->kind == VOLUME_MEMORY)

@@ -405,7 +405,7 @@ static void append_doubt(char **text, const struct experiment *experiment,
         [DOUBT_SINGLE_RUN] = "a single run has no interval, so add --repeat",
         [DOUBT_INVALID_RUN] = "it rests on an invalid run",
         [DOUBT_INVALID_REFERENCE] = "it is compared with an invalid run",
-        [DOUBT_IDLE] = "a target completed no I/O in the window",
+        [DOUBT_IDLE] = "a target completed no I/O in the window, or none of one kind",
         [DOUBT_OVERLOADED] =
             "the storage did not keep up with the Rate, so latency grows with the duration",
         [DOUBT_BACKLOG] =
@@ -413,7 +413,8 @@ static void append_doubt(char **text, const struct experiment *experiment,
         [DOUBT_RETRIED] = "the storage failed in a run, which was then made again",
         [DOUBT_CUT_OFF] =
             "slow requests were still out at the end, and release 1.0 did not time those",
-        [DOUBT_NOT_DURABLE] = "nothing is durable on this storage, so a flush has no work to do",
+        [DOUBT_NOT_DURABLE] =
+            "nothing is durable on a target, so the figure leaves out what a flush costs",
         [DOUBT_RATE_FELL] = "the rate fell during the run",
         [DOUBT_ONE_RUN_FAR_OFF] = "one run missed the limit by more than a factor of two",
     };

@@ -177,6 +177,26 @@ TEST_EACH(a_commit_fails_with_its_write_or_its_flush, failures)
     ck_assert_double_eq(xpath_metric(xml, "errors"), 1);
 }
 
+/* Beside a healthy log, the second disk holds its first flush for the whole window, or gets none.
+ */
+TEST_CASES(a_target_without_a_commit_keeps_a_limit_on_commits_from_passing, 2)
+{
+    plain_disk("log", 5000, 64 * BLOCK);
+    faulty_disk((struct model_fault){ MODEL_STALL, MODEL_FLUSH, .nth = 1, .stall_ms = 3000 });
+
+    struct ran ran =
+        shell_expect(5,
+                     "DISKSPD_OVERWRITE=files diskspd -Rxml -b4K -w100 -o1 -Su -W0 -d2 --set "
+                     "target1.FlushEvery=1 "
+                     "--set target2.FlushEvery=%d --require 'commit.p50<1s' log/disk m/disk",
+                     _i ? 100000 : 1);
+
+    ck_assert(xpath_metric(ran.out, "target1.commit.ios") > 2);
+    ck_assert_str_eq(xpath_text(ran.out, "//Summary/Check[@Id='%s'][@For='target2']/@Status",
+                                _i ? "durability" : "idle"),
+                     "suspect");
+}
+
 /* The 15th write outlasts the window, and the next flush would have followed the 20th. */
 TEST(a_stalled_write_that_no_flush_follows_counts_against_commits)
 {

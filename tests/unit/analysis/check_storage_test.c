@@ -92,6 +92,7 @@ TEST_EACH(flush_that_makes_nothing_durable_is_named, mounts)
     recorded_count(0, OP_WRITE, GIB);
     assert_check("durability", CHECK_OK, "No write");
     recorded.specs[0].block.flush_every = 1;
+    recorded_count(0, OP_FLUSH, GIB);
     assert_check("durability", mounts[_i].status, mounts[_i].text);
 }
 
