@@ -18,7 +18,7 @@ static const struct {
     { "ComputerName", "host" },
     { "Tool/Version", "diskspd version" },
     { "ProcessorName", "processor" },
-    { "ProcessorTopology/Group/@ActiveProcessors", "CPUs" },
+    { "ProcessorTopology/Group[1]/@ActiveProcessors", "CPUs" },
     { "PowerScheme/@Name", "power scheme" },
     { "Machine/@OperatingSystem", "operating system" },
     { "Machine/@Kernel", "kernel" },
@@ -153,10 +153,10 @@ static struct experiment *counterpart(struct batch *batch, const struct profile 
     return index < ours->span_count ? &batch->experiments[index] : NULL;
 }
 
-static bool take_run(void *context, size_t result, const struct stored_run *run, struct error *err)
+static bool take_run(void *context, struct stored_run *run, struct error *err)
 {
     struct baseline_file *baseline = context;
-    struct candidate *candidate = &baseline->candidates[result];
+    struct candidate *candidate = &baseline->candidates[run->result];
     const struct run_summary *summary = &run->summary;
 
     (void)err;
@@ -212,8 +212,8 @@ static void compare_machines(struct batch *batch, const struct stored_result *be
         add_to_all(batch, true, "operating system", before->schema ? "Linux" : "Windows",
                    after->schema ? "Linux" : "Windows");
     for (size_t i = 0; i < COUNT_OF(machine_facts); i++) {
-        const char *was = stored_find(&before->system, machine_facts[i].fact);
-        const char *is = stored_find(&after->system, machine_facts[i].fact);
+        const char *was = stored_find(before, machine_facts[i].fact);
+        const char *is = stored_find(after, machine_facts[i].fact);
 
         if (was && is && strcmp(was, is) != 0)
             add_to_all(batch, true, machine_facts[i].name, was, is);

@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "batch/resume_targets.h"
-#include "batch/walk.h"
 #include "profile/compare.h"
 #include "profile/read.h"
 #include "store/stored.h"
@@ -119,12 +118,12 @@ static char *describe_change(const char *stored_xml, const struct profile *profi
 static bool check_origin(const struct stored_result *stored, const struct profile *profile,
                          const char *path, struct error *err)
 {
-    const char *stored_hash = stored_find(&stored->system, "ProfileHash");
+    const char *stored_hash = stored_find(stored, "ProfileHash");
 
     if (!stored_hash || !stored->profile_xml || stored->whole_bytes == 0)
         return error_input(err, "cannot resume %s: it is not a result as --out wrote it", path);
 
-    char *hash = walk_profile_hash(profile);
+    char *hash = document_profile_hash(profile);
     bool same =
         strcmp(hash, stored_hash) == 0 || strtoull(stored_hash, NULL, 16) == profile->hash_1_0;
 

@@ -1,14 +1,14 @@
 #include "batch/review.h"
 
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/strbuf.h"
 #include "batch/baseline.h"
 #include "batch/batch.h"
 #include "store/archive.h"
-#include "store/occupant.h"
 
 /* One of the file's results. The profiles are NULL, and the batch unused, if it stays as it is. */
 struct subject {
@@ -90,15 +90,15 @@ static bool prepare(struct reviewer *reviewer, size_t index, struct error *err)
     return true;
 }
 
-static bool take_run(void *context, size_t index, const struct stored_run *run, struct error *err)
+static bool take_run(void *context, struct stored_run *run, struct error *err)
 {
     struct reviewer *reviewer = context;
-    struct subject *subject = &reviewer->subjects[index];
+    struct subject *subject = &reviewer->subjects[run->result];
 
     if (!subject->judged || batch_add_run(&subject->batch, &run->summary))
         return true;
 
-    char *name = archive_name_of(&reviewer->archive, index);
+    char *name = archive_name_of(&reviewer->archive, run->result);
 
     error_note(err, STATUS_BAD_INPUT,
                "%s cannot be judged again: its runs are not those that this version makes of "
@@ -143,64 +143,50 @@ static bool judge(struct reviewer *reviewer, struct error *err)
     return !any || !reviewer->request->baseline || compare(reviewer, err);
 }
 
-static bool copy_parts(const struct archive *archive, const struct stored_result *stored,
-                       enum stored_part_kind kind, struct spool *spool, struct error *err)
+static bool copy_parts(const struct spool *text, const struct stored_result *stored,
+                       enum stored_part_kind kind, FILE *out)
 {
     for (const struct stored_part *part = stored->parts; part < stored->parts + stored->part_count;
          part++) {
         /* The first part has the opening tag. */
         bool wanted = part == stored->parts ? kind == STORED_MEASUREMENTS : part->kind == kind;
 
-        if (wanted && !archive_copy(archive, part->begin, part->end, spool, err))
+        if (wanted && !spool_print(text, part->begin, part->end, out))
             return false;
     }
     return true;
 }
 
 /* Each part begins with the end of the line before it, so the conclusions must too. */
-static bool write_conclusions(const struct stored_result *stored, const struct batch *batch,
-                              struct spool *spool, struct error *err)
+static void write_conclusions(const struct stored_result *stored, const struct batch *batch,
+                              FILE *out)
 {
-    struct strbuf strbuf;
+    struct strbuf lines;
 
-    strbuf_open(&strbuf);
-    fputc('\n', strbuf.stream);
+    strbuf_open(&lines);
+    fputc('\n', lines.stream);
     if (!stored->complete && !stored->has_totals)
-        document_write_totals(strbuf.stream, &batch->totals);
-    batch_write_experiments(batch, strbuf.stream);
-    strbuf_close(&strbuf);
-
-    bool written = spool_append(spool, strbuf.text, strbuf.bytes - 1, err);
-
-    free(strbuf.text);
-    return written;
+        document_write_totals(lines.stream, &batch->totals);
+    batch_write_experiments(batch, lines.stream);
+    strbuf_close(&lines);
+    fwrite(lines.text, 1, lines.bytes - 1, out);
+    free(lines.text);
 }
 
-static bool write_result(const struct reviewer *reviewer, size_t index, struct spool *spool,
-                         struct error *err)
+/* False, with errno set, if the stored text could not be copied. */
+static bool write_result(const struct spool *text, const struct stored_result *stored,
+                         const struct subject *subject, FILE *out)
 {
-    const struct archive *archive = &reviewer->archive;
-    const struct stored_result *stored = &archive->results[index];
-    const struct subject *subject = &reviewer->subjects[index];
-    struct strbuf tail;
-
     if (!subject->judged)
-        return archive_copy(archive, stored->begin, stored->end, spool, err);
-    if (!copy_parts(archive, stored, STORED_MEASUREMENTS, spool, err) ||
-        !write_conclusions(stored, &subject->batch, spool, err) ||
-        !copy_parts(archive, stored, STORED_OTHER, spool, err))
+        return spool_print(text, stored->begin, stored->end, out);
+    if (!copy_parts(text, stored, STORED_MEASUREMENTS, out))
         return false;
-    strbuf_open(&tail);
-    fputc('\n', tail.stream);
-    if (stored->schema && batch_remainder(&subject->batch).runs > 0)
-        fputs(UNFINISHED_MARK, tail.stream);
-    document_write_end(tail.stream);
-    return spool_append_strbuf(spool, &tail, err);
-}
-
-static bool write_text(struct spool *spool, const char *text, struct error *err)
-{
-    return spool_append(spool, text, strlen(text), err);
+    write_conclusions(stored, &subject->batch, out);
+    if (!copy_parts(text, stored, STORED_OTHER, out))
+        return false;
+    fputc('\n', out);
+    document_write_end(out, stored->schema && batch_remainder(&subject->batch).runs > 0);
+    return true;
 }
 
 static bool write_document(struct reviewer *reviewer, struct spool *spool, struct error *err)
@@ -216,14 +202,20 @@ static bool write_document(struct reviewer *reviewer, struct spool *spool, struc
         archive->text = empty;
         return true;
     }
-    if (archive->count == 1)
-        return write_result(reviewer, 0, spool, err);
-    if (!write_text(spool, "<AllResults>\n", err))
-        return false;
-    for (size_t i = 0; i < archive->count; i++)
-        if (!write_result(reviewer, i, spool, err) || !write_text(spool, "\n", err))
-            return false;
-    return write_text(spool, "</AllResults>", err);
+
+    FILE *out = spool_stream(spool);
+    bool several = archive->count > 1;
+    bool copied = true;
+
+    fputs(several ? "<AllResults>\n" : "", out);
+    for (size_t i = 0; copied && i < archive->count; i++) {
+        copied = write_result(&archive->text, &archive->results[i], &reviewer->subjects[i], out) ||
+                 error_system(err, errno, "cannot read %s back", archive->name);
+        fputs(several ? "\n" : "", out);
+    }
+    fputs(several ? "</AllResults>" : "", out);
+    /* If it was the writing that failed, that error takes the other's place. */
+    return spool_close_stream(out, err) && copied;
 }
 
 bool review_result(const struct review_request *request, struct spool *spool, struct review *review,

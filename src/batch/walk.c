@@ -1,48 +1,9 @@
 #include "batch/walk.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <time.h>
-
-#include "base/memory.h"
 #include "base/notice.h"
 #include "base/outlet.h"
-#include "host/topology.h"
 #include "run/stop.h"
-#include "store/system.h"
 #include "target/watchdog.h"
-#include "xml/writer.h"
-
-char *walk_profile_hash(const struct profile *profile)
-{
-    return text_format("%016" PRIx64, profile->hash);
-}
-
-bool walk_write_head(FILE *out, const struct profile *profile, const char *command_line,
-                     struct error *err)
-{
-    struct topology topology;
-    struct strbuf system;
-
-    if (!topology_read(&topology, err))
-        return false;
-
-    char *hash = walk_profile_hash(profile);
-
-    strbuf_open(&system);
-    system_write(&(struct xml_writer){ .out = system.stream },
-                 &(struct system_facts){ .topology = &topology,
-                                         .start_time = time(NULL),
-                                         .command_line = command_line,
-                                         .profile_hash = hash });
-    strbuf_close(&system);
-    document_write_head(out, system.text, profile->text);
-    free(system.text);
-    free(hash);
-    topology_free(&topology);
-    return true;
-}
 
 static bool fail(struct walk_end *end, const struct error *err)
 {
@@ -62,18 +23,6 @@ static bool has_measured(const struct span_spec *span, const struct outcome *out
     return outcome->end == END_COMPLETE;
 }
 
-/* Closes a stream from spool_stream. */
-static void close_spool_stream(FILE *stream, struct walk_end *end)
-{
-    bool failed = ferror(stream);
-    struct error err;
-
-    if (fclose(stream) == 0 && !failed)
-        return;
-    error_note_system(&err, errno, "cannot hold the result");
-    end->has_document = fail(end, &err);
-}
-
 static bool save_run(const struct walk *walk, const struct span_spec *span,
                      const struct outcome *outcome, const struct run_summary *summary,
                      struct walk_end *end)
@@ -83,9 +32,9 @@ static bool save_run(const struct walk *walk, const struct span_spec *span,
     struct error err;
 
     document_write_run(stream, walk->batch->profile, span, outcome, summary);
-    close_spool_stream(stream, end);
+    end->has_document = spool_close_stream(stream, &err);
     if (!end->has_document)
-        return false;
+        return fail(end, &err);
     end->has_measured |= has_measured(span, outcome);
     batch_add_run(walk->batch, summary);
     if (summary->end != END_COMPLETE)
@@ -148,6 +97,7 @@ struct walk_end walk_batch(const struct walk *walk)
 void walk_conclude(const struct walk *walk, struct walk_end *end)
 {
     struct batch *batch = walk->batch;
+    struct error err;
 
     if (!end->has_document)
         return;
@@ -158,8 +108,6 @@ void walk_conclude(const struct walk *walk, struct walk_end *end)
     document_write_totals(tail, &batch->totals);
     batch_write_experiments(batch, tail);
     document_write_warnings(tail);
-    if (batch_remainder(batch).runs > 0)
-        fputs(UNFINISHED_MARK, tail);
-    document_write_end(tail);
-    close_spool_stream(tail, end);
+    document_write_end(tail, batch_remainder(batch).runs > 0);
+    end->has_document = spool_close_stream(tail, &err) || fail(end, &err);
 }

@@ -2,7 +2,6 @@
  * next starts. Main thread only. */
 #pragma once
 #include <stdbool.h>
-#include <stdio.h>
 
 #include "base/error.h"
 #include "batch/batch.h"
@@ -27,13 +26,6 @@ struct walk_end {
     bool has_document;        /* the spool holds all the runs, whole */
     bool has_measured;        /* one of them has something to tell of the storage */
 };
-
-/* <Results>, System and Profile. */
-bool walk_write_head(FILE *out, const struct profile *profile, const char *command_line,
-                     struct error *err);
-
-/* The hash by which a result names its profile. Free it. */
-char *walk_profile_hash(const struct profile *profile);
 
 struct walk_end walk_batch(const struct walk *walk);
 

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/outlet.h"
+#include "base/strbuf.h"
 #include "batch/review.h"
 #include "cli/driver.h"
 #include "cli/help.h"
@@ -31,53 +32,45 @@ static void occupy_standard_streams(void)
             _exit(STATUS_FAILED);
 }
 
-static bool print_document(struct strbuf *document, enum report_format format, struct error *err)
+/* For -Rp and -Rs: the report of a result that holds only its parameters or, without a profile,
+ * only its machine. */
+static bool print_head(const struct options *options, const struct profile *profile,
+                       enum report_format format, struct error *err)
 {
-    struct report_sink sink = { format, outputs_standard(), OUTPUTS_STANDARD_NAME };
-
-    strbuf_close(document);
-
-    bool printed = report_from_memory(document->text, document->bytes, &sink, err);
-
-    free(document->text);
-    return printed;
-}
-
-static bool print_profile(const struct profile *profile, const char *command_line,
-                          struct error *err)
-{
+    const struct system_facts facts = { .command_line = options->command_line,
+                                        .paths = (const char *const *)options->request.targets,
+                                        .path_count = options->request.target_count };
     struct strbuf document;
+    bool printed = true;
 
-    if (outputs_format(profile->result_format, false) == REPORT_XML) {
-        fputs(profile->text, outputs_standard());
-        return true;
-    }
     strbuf_open(&document);
 
     struct xml_writer writer = { .out = document.stream };
 
     xml_open(&writer, "Results");
-    xml_open(&writer, "System");
-    xml_element(&writer, "CommandLine", "%s", command_line);
+    if (profile) {
+        xml_open(&writer, "System");
+        xml_element(&writer, "CommandLine", "%s", options->command_line);
+        xml_close(&writer);
+        xml_lines(&writer, profile->text);
+    } else {
+        printed = system_write_here(&writer, facts, err);
+    }
     xml_close(&writer);
-    xml_lines(&writer, profile->text);
-    xml_close(&writer);
-    return print_document(&document, REPORT_TEXT, err);
+    strbuf_close(&document);
+    printed = printed &&
+              report_from_memory(
+                  document.text, document.bytes,
+                  &(struct report_sink){ format, outputs_standard(), OUTPUTS_STANDARD_NAME }, err);
+    free(document.text);
+    return printed;
 }
 
 static bool print_system(const struct options *options, struct error *err)
 {
     bool as_xml = outputs_format(options->format, false) == REPORT_XML;
-    struct strbuf document;
 
-    strbuf_open(&document);
-    if (system_write_document(document.stream, options->command_line,
-                              (const char *const *)options->request.targets,
-                              options->request.target_count, err))
-        return print_document(&document, as_xml ? REPORT_XML : REPORT_TEXT, err);
-    strbuf_close(&document);
-    free(document.text);
-    return false;
+    return print_head(options, NULL, as_xml ? REPORT_XML : REPORT_TEXT, err);
 }
 
 static bool set_event(const char *name, struct error *err)
@@ -129,19 +122,16 @@ static int report_stored(const struct options *options)
     return status != STATUS_OK ? status : (int)verdict_status(review.verdict);
 }
 
-static bool stop_reading(void *context, struct run_summary *summary, uint64_t end_offset,
-                         struct error *err)
+static bool stop_reading(void *context, struct stored_run *run, struct error *err)
 {
-    (void)context;
-    (void)summary;
-    (void)end_offset;
+    (void)context, (void)run;
     return error_set(err, "only the profile is wanted");
 }
 
 /* The profile of a stored result, or NULL. Resuming will say what is wrong with the file. */
 static struct profile *stored_profile(const char *path)
 {
-    const struct stored_options reading = { .allow_truncated = true, .on_run = stop_reading };
+    const struct stored_options reading = { .allow_truncated = true, .take_run = stop_reading };
     struct stored_result stored = { 0 };
     struct error ignored;
 
@@ -213,7 +203,9 @@ static struct driver_end use_profile(const struct options *options, const struct
         return (struct driver_end){ .status = STATUS_BAD_INPUT };
     if (options->action == ACTION_RUN)
         return driver_run(options, *profile, executor);
-    if (!print_profile(*profile, options->command_line, &err))
+    if (outputs_format((*profile)->result_format, false) == REPORT_XML)
+        fputs((*profile)->text, outputs_standard());
+    else if (!print_head(options, *profile, REPORT_TEXT, &err))
         return (struct driver_end){ .status = outputs_complain(&err) };
     return (struct driver_end){ .status = STATUS_OK };
 }

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/quote.h"
+#include "base/strbuf.h"
 #include "base/units.h"
 #include "batch/baseline.h"
 #include "batch/resume.h"
@@ -142,7 +143,7 @@ static bool look_ahead(struct driver *driver, const struct protected_paths *path
     strbuf_open(&driver->head);
 
     bool has_head =
-        walk_write_head(driver->head.stream, batch->profile, options->command_line, err);
+        document_write_head(driver->head.stream, batch->profile, options->command_line, err);
 
     strbuf_close(&driver->head);
     if (!has_head || (options->resume && !resume(driver, err)))

@@ -250,7 +250,7 @@ static bool render(const struct result_source *result, const struct report_sink 
                    struct error *err)
 {
     if (result->batch && sink->format == REPORT_XML)
-        return spool_print(result->spool, sink->stream) ||
+        return spool_print(result->spool, 0, result->spool->bytes, sink->stream) ||
                error_system(err, errno, "cannot write %s", sink->name);
     return report_from_fd(result->spool->fd, result->name, sink, err);
 }

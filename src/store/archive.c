@@ -1,10 +1,7 @@
 #include "store/archive.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/arith.h"
 #include "base/memory.h"
 
 static bool keep_text(void *spool, const char *text, size_t bytes, struct error *err)
@@ -12,21 +9,20 @@ static bool keep_text(void *spool, const char *text, size_t bytes, struct error 
     return spool_append(spool, text, bytes, err);
 }
 
-static bool keep_result(void *context, struct stored_result *result, struct error *err)
+static void keep_result(void *context, struct stored_result *result)
 {
     struct archive *archive = context;
 
-    (void)err;
     *ARRAY_APPEND(archive->results, archive->count) = *result;
     *result = (struct stored_result){ 0 };
-    return true;
 }
 
 bool archive_open(struct archive *archive, const char *path, bool allow_truncated,
                   struct error *err)
 {
     const struct stored_options options = { .allow_truncated = allow_truncated,
-                                            .on_result = keep_result,
+                                            .allow_several = true,
+                                            .take_result = keep_result,
                                             .context = archive,
                                             .skip_runs = true };
     struct stored_result scratch = { 0 };
@@ -57,32 +53,12 @@ void archive_close(struct archive *archive)
     spool_close(&archive->text);
 }
 
-struct visit {
-    archive_visitor *visitor;
-    void *context;
-    size_t result;
-};
-
-static bool visit_run(void *context, struct stored_run *run, struct error *err)
+bool archive_visit_runs(const struct archive *archive,
+                        bool (*take_run)(void *context, struct stored_run *run, struct error *err),
+                        void *context, struct error *err)
 {
-    const struct visit *visit = context;
-
-    return visit->visitor(visit->context, visit->result, run, err);
-}
-
-static bool count_result(void *context, struct stored_result *result, struct error *err)
-{
-    (void)result, (void)err;
-    ((struct visit *)context)->result++;
-    return true;
-}
-
-bool archive_visit_runs(const struct archive *archive, archive_visitor *visitor, void *context,
-                        struct error *err)
-{
-    struct visit visit = { visitor, context, 0 };
     const struct stored_options options = {
-        .allow_truncated = true, .take_run = visit_run, .on_result = count_result, .context = &visit
+        .allow_truncated = true, .allow_several = true, .take_run = take_run, .context = context
     };
     struct stored_result scratch;
     struct xml_source source;
@@ -94,24 +70,6 @@ bool archive_visit_runs(const struct archive *archive, archive_visitor *visitor,
     stored_free(&scratch);
     xml_source_free(&source);
     return visited;
-}
-
-bool archive_copy(const struct archive *archive, uint64_t begin, uint64_t end, struct spool *spool,
-                  struct error *err)
-{
-    char buffer[64 * KIB];
-
-    while (begin < end) {
-        ssize_t got =
-            pread(archive->text.fd, buffer, min_u64(sizeof buffer, end - begin), (off_t)begin);
-
-        if (got <= 0)
-            return error_system(err, got ? errno : EIO, "cannot read %s back", archive->name);
-        if (!spool_append(spool, buffer, (size_t)got, err))
-            return false;
-        begin += (uint64_t)got;
-    }
-    return true;
 }
 
 char *archive_name_of(const struct archive *archive, size_t result)

@@ -4,7 +4,6 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #include "base/error.h"
 #include "store/spool.h"
@@ -22,17 +21,10 @@ bool archive_open(struct archive *archive, const char *path, bool allow_truncate
                   struct error *err);
 void archive_close(struct archive *archive);
 
-/* Is given each run in turn, with the index of its result. False, with the error set, ends the
- * reading. */
-typedef bool archive_visitor(void *context, size_t result, const struct stored_run *run,
-                             struct error *err);
-
-bool archive_visit_runs(const struct archive *archive, archive_visitor *visitor, void *context,
-                        struct error *err);
-
-/* Appends a stretch of the text to a spool. */
-bool archive_copy(const struct archive *archive, uint64_t begin, uint64_t end, struct spool *spool,
-                  struct error *err);
+/* Reads the text again, for its runs. `take_run` is as in struct stored_options. */
+bool archive_visit_runs(const struct archive *archive,
+                        bool (*take_run)(void *context, struct stored_run *run, struct error *err),
+                        void *context, struct error *err);
 
 /* "all.xml", or "result 2 of all.xml" if there are several. Free it. */
 char *archive_name_of(const struct archive *archive, size_t result);

@@ -2,10 +2,14 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
+#include "base/memory.h"
 #include "base/notice.h"
 #include "store/classic.h"
+#include "store/occupant.h"
 #include "store/summary.h"
+#include "store/system.h"
 #include "store/tables.h"
 #include "xml/writer.h"
 
@@ -14,14 +18,26 @@ static struct xml_writer inside_results(FILE *out)
     return (struct xml_writer){ .out = out, .indent = 1 };
 }
 
-void document_write_head(FILE *out, const char *system_xml, const char *profile_xml)
+char *document_profile_hash(const struct profile *profile)
+{
+    return text_format("%016" PRIx64, profile->hash);
+}
+
+bool document_write_head(FILE *out, const struct profile *profile, const char *command_line,
+                         struct error *err)
 {
     struct xml_writer writer = inside_results(out);
+    char *hash = document_profile_hash(profile);
+    const struct system_facts facts = { .command_line = command_line, .profile_hash = hash };
 
     /* No declaration: scripts test the first line. */
     fputs("<Results>\n", out);
-    xml_lines(&writer, system_xml);
-    xml_lines(&writer, profile_xml);
+
+    bool written = system_write_here(&writer, facts, err);
+
+    xml_lines(&writer, profile->text);
+    free(hash);
+    return written;
 }
 
 void document_write_run(FILE *out, const struct profile *profile, const struct span_spec *span,
@@ -123,7 +139,9 @@ void document_write_warnings(FILE *out)
         xml_close(&writer);
 }
 
-void document_write_end(FILE *out)
+void document_write_end(FILE *out, bool unfinished)
 {
+    if (unfinished)
+        fputs(UNFINISHED_MARK, out);
     fputs("</Results>", out);
 }

@@ -21,8 +21,12 @@ struct document_totals {
     uint64_t bytes[DIRECTION_COUNT];
 };
 
-/* Takes the System and Profile elements as printed on their own, and indents them. */
-void document_write_head(FILE *out, const char *system_xml, const char *profile_xml);
+/* The hash by which a result names its profile. Free it. */
+char *document_profile_hash(const struct profile *profile);
+
+/* <Results>, System and Profile. */
+bool document_write_head(FILE *out, const struct profile *profile, const char *command_line,
+                         struct error *err);
 
 /* One TimeSpan. `span` is the one that ran, with an experiment point's settings applied. */
 void document_write_run(FILE *out, const struct profile *profile, const struct span_spec *span,
@@ -43,4 +47,5 @@ void document_write_totals(FILE *out, const struct document_totals *totals);
 /* Every warning that base/notice has printed or recalled; nothing if there is none. */
 void document_write_warnings(FILE *out);
 
-void document_write_end(FILE *out);
+/* With `unfinished`, its last lines say that the batch can be resumed. */
+void document_write_end(FILE *out, bool unfinished);

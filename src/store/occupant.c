@@ -180,6 +180,8 @@ enum occupant occupant_of(const char *path)
     return occupant;
 }
 
+/* By its bytes, since a result that is too damaged for store/stored.h may still hold runs that the
+ * user wants. */
 bool occupant_has_finished_run(const char *path)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

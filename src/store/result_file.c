@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/strbuf.h"
 #include "target/locks.h"
 
 static char *make_tail(const struct document_totals *totals)
@@ -19,8 +20,7 @@ static char *make_tail(const struct document_totals *totals)
     if (totals) {
         document_write_totals(tail.stream, totals);
         document_write_warnings(tail.stream);
-        fputs(UNFINISHED_MARK, tail.stream);
-        document_write_end(tail.stream);
+        document_write_end(tail.stream, true);
     }
     strbuf_close(&tail);
     return tail.text;

@@ -95,16 +95,6 @@ bool spool_append(struct spool *spool, const void *text, size_t bytes, struct er
     return true;
 }
 
-bool spool_append_strbuf(struct spool *spool, struct strbuf *strbuf, struct error *err)
-{
-    strbuf_close(strbuf);
-
-    bool appended = spool_append(spool, strbuf->text, strbuf->bytes, err);
-
-    free(strbuf->text);
-    return appended;
-}
-
 static ssize_t write_stream(void *context, const char *text, size_t bytes)
 {
     struct error err;
@@ -119,6 +109,13 @@ FILE *spool_stream(struct spool *spool)
     if (!stream)
         memory_exhausted();
     return stream;
+}
+
+bool spool_close_stream(FILE *stream, struct error *err)
+{
+    bool failed = ferror(stream);
+
+    return (fclose(stream) == 0 && !failed) || error_system(err, errno, "cannot hold the result");
 }
 
 bool spool_make_room(struct spool *spool, int fd)
@@ -150,16 +147,16 @@ bool spool_append_file(struct spool *spool, const char *path, uint64_t bytes, st
     return copied;
 }
 
-bool spool_print(const struct spool *spool, FILE *out)
+bool spool_print(const struct spool *spool, uint64_t from, uint64_t to, FILE *out)
 {
     char chunk[CHUNK_BYTES];
 
-    for (uint64_t done = 0; done < spool->bytes;) {
-        size_t got = read_chunk(spool->fd, chunk, done, spool->bytes);
+    while (from < to) {
+        size_t got = read_chunk(spool->fd, chunk, from, to);
 
         if (got == 0 || fwrite(chunk, 1, got, out) != got)
             return false;
-        done += got;
+        from += got;
     }
     return fflush(out) == 0;
 }

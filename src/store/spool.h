@@ -8,7 +8,6 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "base/strbuf.h"
 
 struct spool {
     int fd;
@@ -21,12 +20,10 @@ void spool_close(struct spool *spool);
 
 bool spool_append(struct spool *spool, const void *text, size_t bytes, struct error *err);
 
-/* Closes the strbuf, appends it and frees it. */
-bool spool_append_strbuf(struct spool *spool, struct strbuf *strbuf, struct error *err);
-
-/* A stream that appends, for text too large to build in memory. If closing it fails, errno says
- * why. */
+/* A stream that appends, for text too large to build in memory. Closing it tells whether all that
+ * was written is in the spool. */
 FILE *spool_stream(struct spool *spool);
+bool spool_close_stream(FILE *stream, struct error *err);
 
 /* Moves into memory, if that frees room on the file system of `fd`. Returns whether it did. */
 bool spool_make_room(struct spool *spool, int fd);
@@ -34,8 +31,8 @@ bool spool_make_room(struct spool *spool, int fd);
 /* Appends the first `bytes` of another file. */
 bool spool_append_file(struct spool *spool, const char *path, uint64_t bytes, struct error *err);
 
-/* Writes all of it to a stream, and flushes. Returns false with errno set. */
-bool spool_print(const struct spool *spool, FILE *out);
+/* Writes a stretch of it to a stream, and flushes. Returns false with errno set. */
+bool spool_print(const struct spool *spool, uint64_t from, uint64_t to, FILE *out);
 
 /* Makes `fd`, which holds the first `from` bytes already, a copy of the spool followed by `tail`.
  * At any moment it holds a prefix of that, and its offset ends up at the end. Returns false with

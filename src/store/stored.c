@@ -1,5 +1,6 @@
 #include "store/stored.h"
 
+#include <libxml/xpath.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,8 +15,6 @@
 
 #define FIRST_LINE "<Results>\n"
 
-enum { LONGEST_FACT_NAME = 256 };
-
 struct reader {
     const struct xml_source *source;
     const struct stored_options *options;
@@ -27,50 +26,19 @@ struct reader {
     unsigned long line;
     unsigned long run_line;
     const xmlNode *asked; /* the profile's time span that the next run of DiskSpd's belongs to */
+    struct error *err;
     bool refused;
-    struct error refusal;
 };
 
-static void add_fact(struct stored_facts *facts, char *name, const char *value)
+static bool read_system(struct reader *reader, xmlNode *system, struct error *err)
 {
-    *ARRAY_APPEND(facts->items, facts->count) =
-        (struct stored_fact){ .name = name, .value = text_copy(value) };
-}
-
-/* `prefix` is empty or ends with a slash. The parser has bounded the depth. */
-static void add_facts(struct stored_facts *facts, const char *prefix, const xmlNode *parent)
-{
-    const xmlNode *previous = NULL;
-    size_t position = 0;
-
-    for (const xmlAttr *each = parent->properties; each; each = each->next)
-        add_fact(facts, text_format("%s@%s", prefix, (const char *)each->name),
-                 node_attribute(parent, (const char *)each->name));
-    for (const xmlNode *child = parent->children; child; child = child->next) {
-        if (child->type != XML_ELEMENT_NODE)
-            continue;
-        position = node_is(previous, (const char *)child->name) ? position + 1 : 1;
-        previous = child;
-
-        char *name = text_format("%s%s", prefix, (const char *)child->name);
-        if (position > 1)
-            text_append(&name, "[%zu]", position);
-        if (strlen(name) < LONGEST_FACT_NAME) {
-            if (*node_text(child))
-                add_fact(facts, text_copy(name), node_text(child));
-            text_append(&name, "/");
-            add_facts(facts, name, child);
-        }
-        free(name);
-    }
-}
-
-static bool read_system(struct reader *reader, const xmlNode *system, struct error *err)
-{
+    struct stored_result *result = reader->result;
     const xmlNode *stated = node_child(node_child(system, "Tool"), "ResultSchema");
     double schema = 0;
 
-    add_facts(&reader->result->system, "", system);
+    if (!result->system)
+        result->system = xmlNewDoc(NULL);
+    xmlAddChild((xmlNode *)result->system, xmlDocCopyNode(system, result->system, 1));
     if (stated && (!node_parse_number(node_text(stated), &schema) || schema < 1))
         return error_input(err, "<ResultSchema> is \"%.80s\", which is not a format's number",
                            node_text(stated));
@@ -79,7 +47,7 @@ static bool read_system(struct reader *reader, const xmlNode *system, struct err
                            "this result is in format %.0f, and diskspd " DISKSPD_VERSION
                            " reads only up to format %d; use a newer diskspd",
                            schema, RESULT_SCHEMA_VERSION);
-    reader->result->schema = schema < UINT32_MAX ? (uint32_t)schema : UINT32_MAX;
+    result->schema = schema < UINT32_MAX ? (uint32_t)schema : UINT32_MAX;
     return true;
 }
 
@@ -130,33 +98,30 @@ static bool parse_run(struct reader *reader, const xmlNode *element, struct stor
     return classic_read(element, asked, &run->summary, &run->outcome, err);
 }
 
-static enum xml_verdict refuse(struct reader *reader, const struct error *cause)
+/* Puts the place before the error's text. */
+static enum xml_verdict refuse(struct reader *reader)
 {
     reader->refused = true;
-    error_note(&reader->refusal, STATUS_BAD_INPUT, "%s:%lu: %s", reader->source->name,
-               reader->run_line, cause->text);
+    error_note(reader->err, STATUS_BAD_INPUT, "%s:%lu: %s", reader->source->name, reader->run_line,
+               reader->err->text);
     return XML_STOP;
 }
 
 static enum xml_verdict read_run(struct reader *reader, const xmlNode *element)
 {
     const struct stored_options *options = reader->options;
-    struct stored_run run = { 0 };
-    struct error cause;
+    struct stored_run run = { .result = reader->result_count - 1 };
 
     if (options->skip_runs) {
         reader->result->run_count += node_is(element, "TimeSpan");
-    } else if (parse_run(reader, element, &run, &cause)) {
+    } else if (parse_run(reader, element, &run, reader->err)) {
         reader->result->run_count += !run.summary.retried;
         mark_whole(reader);
         run.end_offset = reader->result->whole_bytes;
-        if (options->take_run)
-            reader->refused = !options->take_run(options->context, &run, &reader->refusal);
-        else if (options->on_run)
-            reader->refused =
-                !options->on_run(options->context, &run.summary, run.end_offset, &reader->refusal);
+        reader->refused =
+            options->take_run && !options->take_run(options->context, &run, reader->err);
     } else {
-        refuse(reader, &cause);
+        refuse(reader);
     }
     summary_free(&run.summary);
     outcome_free(&run.outcome);
@@ -183,15 +148,14 @@ static bool is_bulk(const struct reader *reader, const xmlNode *element, unsigne
 static enum xml_verdict on_begin(void *context, xmlNode *element, unsigned depth)
 {
     struct reader *reader = context;
-    struct error cause;
 
     if (depth <= 1)
         reader->run_line = reader->line;
     if (depth == 0 && reader->result_count++ > 0) {
-        if (!reader->options->on_result) {
-            error_note(&cause, STATUS_BAD_INPUT,
+        if (!reader->options->allow_several) {
+            error_note(reader->err, STATUS_BAD_INPUT,
                        "a second result begins here, and only a file with one will do");
-            return refuse(reader, &cause);
+            return refuse(reader);
         }
         stored_free(reader->result);
         reader->asked = NULL;
@@ -220,19 +184,15 @@ static void add_part(struct stored_result *result, const xmlNode *element, uint6
         *ARRAY_APPEND(result->parts, result->part_count) = part;
 }
 
-static bool pass_result(struct reader *reader)
+static void pass_result(const struct reader *reader)
 {
-    const struct stored_options *options = reader->options;
-
-    reader->refused = options->on_result &&
-                      !options->on_result(options->context, reader->result, &reader->refusal);
-    return !reader->refused;
+    if (reader->options->take_result)
+        reader->options->take_result(reader->options->context, reader->result);
 }
 
 static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
 {
     struct reader *reader = context;
-    struct error cause;
 
     if (depth == 2 && reader->options->recall_warnings && node_is(element, "Warning"))
         notice_recall(node_text(element));
@@ -241,7 +201,8 @@ static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
     if (depth == 0) {
         reader->result->complete = true;
         reader->result->end = reader->end_offset;
-        return pass_result(reader) ? XML_KEEP : XML_STOP;
+        pass_result(reader);
+        return XML_KEEP;
     }
     /* The cut fell between a closing tag and its line's end: the element counts as not written. */
     if (reader->offsets_hold && !following(reader))
@@ -250,7 +211,7 @@ static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
     if (node_is(element, "TimeSpan") || node_is(element, "FailedTry"))
         return read_run(reader, element);
     if (node_is(element, "System"))
-        return read_system(reader, element, &cause) ? XML_DISCARD : refuse(reader, &cause);
+        return read_system(reader, element, reader->err) ? XML_DISCARD : refuse(reader);
     if (!node_is(element, "Profile") || reader->result->profile_xml)
         return XML_DISCARD;
     read_profile(reader, element);
@@ -269,9 +230,7 @@ static bool is_first_words(const struct xml_source *source)
 bool stored_read(struct xml_source *source, const struct stored_options *options,
                  struct stored_result *result, struct error *err)
 {
-    struct reader reader = { .source = source,
-                             .options = options ? options : &(struct stored_options){ 0 },
-                             .result = result };
+    struct reader reader = { .source = source, .options = options, .result = result, .err = err };
     struct xml_filter filter = { .context = &reader,
                                  .begin = on_begin,
                                  .end = on_end,
@@ -284,14 +243,13 @@ bool stored_read(struct xml_source *source, const struct stored_options *options
         return false;
     reader.offsets_hold = strncmp(source->text, FIRST_LINE, strlen(FIRST_LINE)) == 0;
 
-    enum xml_results_end end = reader.options->allow_truncated && is_first_words(source)
+    enum xml_results_end end = options->allow_truncated && is_first_words(source)
                                    ? XML_RESULTS_CUT
                                    : xml_read_results(source, &filter, err);
-    bool ok = end == XML_RESULTS_READ ||
-              (end == XML_RESULTS_CUT && reader.options->allow_truncated && pass_result(&reader));
+    bool ok = end == XML_RESULTS_READ || (end == XML_RESULTS_CUT && options->allow_truncated);
 
-    if (reader.refused)
-        *err = reader.refusal;
+    if (ok && end == XML_RESULTS_CUT)
+        pass_result(&reader);
     if (ok && source->guessed_encoding)
         notice_warning("%s: " XML_GUESSED_ENCODING, source->name);
     return ok && !reader.refused;
@@ -325,26 +283,22 @@ bool stored_read_memory(const char *name, const void *data, size_t bytes,
     return ok;
 }
 
-const char *stored_find(const struct stored_facts *facts, const char *name)
+const char *stored_find(const struct stored_result *result, const char *path)
 {
-    for (size_t i = 0; i < facts->count; i++)
-        if (strcmp(facts->items[i].name, name) == 0)
-            return facts->items[i].value;
-    return NULL;
-}
+    char *query = text_format("/System/%s", path);
+    xmlXPathContext *context = xmlXPathNewContext(result->system);
+    xmlXPathObject *found = result->system ? xmlXPathEval(BAD_CAST query, context) : NULL;
+    const xmlNode *node = found ? xmlXPathNodeSetItem(found->nodesetval, 0) : NULL;
 
-static void free_facts(struct stored_facts *facts)
-{
-    for (size_t i = 0; i < facts->count; i++) {
-        free(facts->items[i].name);
-        free(facts->items[i].value);
-    }
-    free(facts->items);
+    xmlXPathFreeObject(found);
+    xmlXPathFreeContext(context);
+    free(query);
+    return node && (node->type == XML_ATTRIBUTE_NODE || *node_text(node)) ? node_text(node) : NULL;
 }
 
 void stored_free(struct stored_result *result)
 {
-    free_facts(&result->system);
+    xmlFreeDoc(result->system);
     free(result->profile_xml);
     free(result->parts);
     *result = (struct stored_result){ 0 };

@@ -10,17 +10,7 @@
 #include "base/error.h"
 #include "xml/source.h"
 
-/* The text of one leaf element or attribute, under a name like "Tool/Version" or
- * "ProcessorTopology/Core[2]/@Mask". A first sibling has no number. */
-struct stored_fact {
-    char *name;
-    char *value;
-};
-
-struct stored_facts {
-    struct stored_fact *items;
-    size_t count;
-};
+struct _xmlDoc;
 
 /* Neighbouring children of a Results element, with whatever precedes them, as offsets in the
  * source's text. The first part begins with the opening tag. */
@@ -31,9 +21,9 @@ struct stored_part {
 
 /* Owns its memory. */
 struct stored_result {
-    uint32_t schema;            /* System/Tool/ResultSchema; 0 for Windows DiskSpd */
-    struct stored_facts system; /* the profile's hash is "ProfileHash" */
-    char *profile_xml;          /* the Profile element; NULL if there is none */
+    uint32_t schema;        /* System/Tool/ResultSchema; 0 for Windows DiskSpd */
+    struct _xmlDoc *system; /* for stored_find */
+    char *profile_xml;      /* the Profile element; NULL if there is none */
     size_t run_count;
     bool complete;         /* the closing tag was reached */
     bool asks_experiments; /* its profile has an Experiment */
@@ -57,21 +47,19 @@ struct stored_result {
 struct stored_run {
     struct run_summary summary;
     struct outcome outcome;
+    size_t result;       /* which of the file's results holds it, from 0 */
     uint64_t end_offset; /* what whole_bytes is after this run */
 };
 
 struct stored_options {
     bool allow_truncated; /* a file that stops short gives the runs that are whole */
+    bool allow_several;   /* otherwise a file must hold only one result */
     /* Called for each run in turn; may be NULL. The run is freed afterwards: to keep the summary or
      * the outcome, copy that struct and zero the original. Returning false, with the error set,
      * ends the reading. */
     bool (*take_run)(void *context, struct stored_run *run, struct error *err);
-    /* The same for a caller that wants only the summary. */
-    bool (*on_run)(void *context, struct run_summary *summary, uint64_t end_offset,
-                   struct error *err);
-    /* Called at the end of each result, and likewise free to keep it. Without this, a file must
-     * hold only one. */
-    bool (*on_result)(void *context, struct stored_result *result, struct error *err);
+    /* Called at the end of each result, and likewise free to keep it; may be NULL. */
+    void (*take_result)(void *context, struct stored_result *result);
     void *context;
     bool recall_warnings; /* gives each stored Warning to notice_recall */
     bool skip_runs;       /* they are counted, but neither checked nor passed on */
@@ -86,7 +74,8 @@ bool stored_read_memory(const char *name, const void *data, size_t bytes,
                         const struct stored_options *options, struct stored_result *result,
                         struct error *err);
 
-/* NULL if there is no such fact. */
-const char *stored_find(const struct stored_facts *facts, const char *name);
+/* The text at an XPath below System, such as "Tool/Version" or "Machine/@Kernel". NULL if it is
+ * missing, or an element without text. */
+const char *stored_find(const struct stored_result *result, const char *path);
 
 void stored_free(struct stored_result *result);

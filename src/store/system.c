@@ -225,24 +225,18 @@ void system_write(struct xml_writer *writer, const struct system_facts *facts)
     machine_free(&machine);
 }
 
-bool system_write_document(FILE *out, const char *command_line, const char *const *paths,
-                           size_t path_count, struct error *err)
+bool system_write_here(struct xml_writer *writer, struct system_facts facts, struct error *err)
 {
-    struct xml_writer writer = { .out = out };
     struct topology topology;
 
-    for (size_t i = 0; i < path_count; i++)
-        if (!storage_can_describe(paths[i]))
-            return error_system(err, errno, "cannot describe %s", paths[i]);
+    for (size_t i = 0; i < facts.path_count; i++)
+        if (!storage_can_describe(facts.paths[i]))
+            return error_system(err, errno, "cannot describe %s", facts.paths[i]);
     if (!topology_read(&topology, err))
         return false;
-    xml_open(&writer, "Results");
-    system_write(&writer, &(struct system_facts){ .topology = &topology,
-                                                  .start_time = time(NULL),
-                                                  .command_line = command_line,
-                                                  .paths = paths,
-                                                  .path_count = path_count });
-    xml_close(&writer);
+    facts.topology = &topology;
+    facts.start_time = time(NULL);
+    system_write(writer, &facts);
     topology_free(&topology);
     return true;
 }

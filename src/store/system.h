@@ -3,7 +3,6 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <time.h>
 
 #include "base/error.h"
@@ -23,7 +22,6 @@ struct system_facts {
 
 void system_write(struct xml_writer *writer, const struct system_facts *facts);
 
-/* For -Rs: a whole Results document that holds only System, with the storage behind `paths`. A
- * path that does not exist yet stands for its folder. */
-bool system_write_document(FILE *out, const char *command_line, const char *const *paths,
-                           size_t path_count, struct error *err);
+/* The same for this machine as it is now: it supplies the topology and the time. A path that does
+ * not exist yet stands for its folder. */
+bool system_write_here(struct xml_writer *writer, struct system_facts facts, struct error *err);

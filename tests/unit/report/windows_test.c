@@ -35,12 +35,12 @@ static const char sheet[] =
 static const char *derived;
 static int runs;
 
-static bool compare_run(void *context, struct run_summary *summary, uint64_t end_offset,
-                        struct error *err)
+static bool compare_run(void *context, struct stored_run *stored, struct error *err)
 {
+    const struct run_summary *summary = &stored->summary;
     const char *run = test_format("/Runs/Summary[%d]", ++runs);
 
-    (void)context, (void)end_offset, (void)err;
+    (void)context, (void)err;
     for (size_t i = 0; i < summary->metrics.count; i++) {
         const struct metric *metric = &summary->metrics.items[i];
         const char *text = xpath_text(derived, "%s/Metric[@Name='%s']/@Value", run, metric->name);
@@ -57,7 +57,7 @@ static bool compare_run(void *context, struct run_summary *summary, uint64_t end
 
 TEST_EACH(c_and_xslt_work_out_the_same_metrics, edits)
 {
-    const struct stored_options options = { .on_run = compare_run };
+    const struct stored_options options = { .take_run = compare_run };
     struct stored_result result = { 0 };
     struct error err;
 

@@ -76,9 +76,9 @@ TEST(the_head_is_given_as_facts)
 {
     read_all(HEAD("1") "</Results>");
     ck_assert_uint_eq(result.schema, 1);
-    ck_assert_str_eq(stored_find(&result.system, "ProfileHash"), "abc");
-    ck_assert_str_eq(stored_find(&result.system, "A/B/@x"), "1");
-    ck_assert_str_eq(stored_find(&result.system, "A/B[2]"), "3");
+    ck_assert_str_eq(stored_find(&result, "ProfileHash"), "abc");
+    ck_assert_str_eq(stored_find(&result, "A/B/@x"), "1");
+    ck_assert_str_eq(stored_find(&result, "A/B[2]"), "3");
     assert_contains(result.profile_xml, "<Progress>0</Progress>");
 }
 
