@@ -55,17 +55,11 @@ static bool tell_with_warnings(const struct message *message)
     return link_send(LEADER, message);
 }
 
-static void answer(const struct error *failure, uint64_t memory_bytes, char *text)
+static void answer(const struct error *failure, uint64_t memory_bytes, const char *text)
 {
-    struct message message = { CALL_ANSWER, { STATUS_OK, memory_bytes }, text };
-    struct error copy;
-
-    if (failure) {
-        copy = *failure;
-        message.words[0] = copy.status;
-        message.text = copy.text;
-    }
-    tell_with_warnings(&message);
+    tell_with_warnings(&(struct message){ CALL_ANSWER,
+                                          { failure ? failure->status : STATUS_OK, memory_bytes },
+                                          failure ? failure->text : text });
 }
 
 static bool barrier(void *unused, bool ready, uint64_t *sum)
@@ -77,7 +71,6 @@ static bool barrier(void *unused, bool ready, uint64_t *sum)
         !link_receive(LEADER, &release))
         return false;
     clock_sleep_until(clock_now_ns() + release.words[2]);
-    free(release.text);
     *sum = release.words[1];
     return release.words[0] != 0;
 }
@@ -232,13 +225,9 @@ static bool obey(struct follower *follower)
     link_send(LEADER, &(struct message){ .kind = CALL_HELLO, .text = hello });
     free(hello);
     while (link_receive(LEADER, &call)) {
-        bool goes_on = call.kind >= 0 && call.kind < CALL_LEAVE && handlers[call.kind];
-
-        if (goes_on)
-            handlers[call.kind](follower, &call);
-        free(call.text);
-        if (!goes_on)
+        if (call.kind < 0 || call.kind >= CALL_LEAVE || !handlers[call.kind])
             return call.kind == CALL_LEAVE && call.words[0];
+        handlers[call.kind](follower, &call);
     }
     notice_error("rank %" PRIu32 " on %s has stopped, because rank 0 no longer answers",
                  link_rank(), member_host().text);

@@ -32,9 +32,10 @@ struct peer {
     bool has_sent_all; /* its last pulse has been received */
 };
 
-struct header {
+struct packet {
     uint64_t kind;
     uint64_t words[LINK_WORDS];
+    char text[]; /* sent without its NUL */
 };
 
 static struct {
@@ -46,6 +47,7 @@ static struct {
     atomic_bool watching;
     atomic_bool stopping;
     bool broken;
+    struct packet *received; /* the last one */
 } star = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 uint32_t link_rank(void)
@@ -180,7 +182,7 @@ static bool give_up_on(int peer)
 }
 
 /* MPI may use the buffer of a transfer that never finished at any time, so it is never freed. */
-static bool transfer(int peer, bool sending, char *buffer, int bytes)
+static bool transfer(int peer, bool sending, void *buffer, int bytes)
 {
     MPI_Request request = MPI_REQUEST_NULL;
 
@@ -196,20 +198,20 @@ static bool transfer(int peer, bool sending, char *buffer, int bytes)
 
 bool link_send(uint32_t peer, const struct message *message)
 {
-    struct header header = { .kind = (uint64_t)message->kind };
-    size_t text_bytes = message->text ? strlen(message->text) : 0;
+    const char *text = message->text ? message->text : "";
+    size_t bytes = sizeof(struct packet) + strlen(text);
 
-    if (star.peers[peer].lost || text_bytes > INT_MAX - sizeof header)
+    if (star.peers[peer].lost || bytes > INT_MAX)
         return give_up_on((int)peer);
 
-    char *buffer = memory_zeroed(sizeof header + text_bytes, 1);
-    memcpy(header.words, message->words, sizeof header.words);
-    memcpy(buffer, &header, sizeof header);
-    if (text_bytes > 0)
-        memcpy(buffer + sizeof header, message->text, text_bytes);
-    if (!transfer((int)peer, true, buffer, (int)(sizeof header + text_bytes)))
+    struct packet *packet = memory_zeroed(bytes + 1, 1);
+
+    packet->kind = (uint64_t)message->kind;
+    memcpy(packet->words, message->words, sizeof packet->words);
+    memcpy(packet->text, text, bytes - sizeof *packet);
+    if (!transfer((int)peer, true, packet, (int)bytes))
         return false;
-    free(buffer);
+    free(packet);
     return true;
 }
 
@@ -232,19 +234,20 @@ static int await_message_bytes(int peer)
 
 bool link_receive(uint32_t peer, struct message *message)
 {
-    struct header header;
     int bytes = star.peers[peer].lost ? -1 : await_message_bytes((int)peer);
 
-    if (bytes < (int)sizeof header)
+    if (bytes < (int)sizeof(struct packet))
         return give_up_on((int)peer);
+    free(star.received);
+    star.received = NULL;
 
-    char *buffer = memory_zeroed((size_t)bytes + 1, 1);
-    if (!transfer((int)peer, false, buffer, bytes))
+    struct packet *packet = memory_zeroed((size_t)bytes + 1, 1);
+
+    if (!transfer((int)peer, false, packet, bytes))
         return false;
-    memcpy(&header, buffer, sizeof header);
-    memmove(buffer, buffer + sizeof header, (size_t)bytes + 1 - sizeof header);
-    *message = (struct message){ .kind = (int)header.kind, .text = buffer };
-    memcpy(message->words, header.words, sizeof header.words);
+    star.received = packet;
+    *message = (struct message){ .kind = (int)packet->kind, .text = packet->text };
+    memcpy(message->words, packet->words, sizeof packet->words);
     return true;
 }
 

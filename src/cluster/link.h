@@ -7,7 +7,6 @@
  * into one. */
 #pragma once
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -17,14 +16,15 @@ enum { LINK_WORDS = 4 };
 struct message {
     int kind;
     uint64_t words[LINK_WORDS];
-    char *text; /* may be NULL when sent; when received it never is, and needs freeing */
+    const char *text; /* may be NULL when sent; when received it never is */
 };
 
 bool link_open(int *argc, char ***argv, struct error *err);
 uint32_t link_rank(void);
 uint32_t link_rank_count(void);
 
-/* Both give false once the peer is lost, and wait for as long as it is not. */
+/* Both give false once the peer is lost, and wait for as long as it is not. The text of a
+ * received message is the link's, and lasts until the next is received. */
 bool link_send(uint32_t peer, const struct message *message);
 bool link_receive(uint32_t peer, struct message *message);
 
