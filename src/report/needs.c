@@ -1,11 +1,12 @@
 #include "report/needs.h"
 
-#include <libxml/xpath.h>
+#include <libxml/xpathInternals.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "xml/node.h"
+#include "xml/results.h"
 
 #define NEEDS_NAMESPACE "urn:diskspd:needs"
 
@@ -117,8 +118,10 @@ static bool matches(const struct need *need, xmlNode *element, xmlXPathContext *
            holds(need->condition, element, variables);
 }
 
-bool need_begin(const struct need *parent, xmlNode *element, xmlXPathContext *variables,
-                const struct need **own)
+/* For an element that has just begun: whether it is needed inside `parent`, and if so, its own
+ * need. Removes the attributes that are not needed. */
+static bool is_needed(const struct need *parent, xmlNode *element, xmlXPathContext *variables,
+                      const struct need **own)
 {
     const struct need *need = parent ? parent->first_child : NULL;
 
@@ -135,7 +138,88 @@ bool need_begin(const struct need *parent, xmlNode *element, xmlXPathContext *va
     return true;
 }
 
-bool need_end(const struct need *own, xmlNode *element, xmlXPathContext *variables)
+struct reader {
+    report_taker *take;
+    void *context;
+    struct error *err;
+    bool refused;
+    size_t runs;                               /* of all the results so far */
+    xmlDoc *document;                          /* what is kept of the result that is being read */
+    const struct need *needs[XML_DEPTH_LIMIT]; /* of each open element, by depth */
+    xmlXPathContext *variables;                /* those that the conditions may use */
+};
+
+/* Takes the value over. */
+static void set_variable(struct reader *reader, const char *name, xmlXPathObject *value)
 {
-    return !own || holds(own->content_condition, element, variables);
+    xmlXPathRegisterVariable(reader->variables, BAD_CAST name, value);
+}
+
+static void begin_result(struct reader *reader, xmlNode *root)
+{
+    reader->document = xmlNewDoc(NULL);
+    reader->document->dict = xmlDictCreate();
+    xmlDocSetRootElement(reader->document, xmlDocCopyNode(root, reader->document, 2));
+    set_variable(reader, "windows", xmlXPathNewBoolean(true));
+    set_variable(reader, "previous", xmlXPathNewNodeSet(NULL));
+}
+
+static enum xml_verdict begin_element(void *context, xmlNode *element, unsigned depth)
+{
+    struct reader *reader = context;
+
+    if (depth == 0) {
+        begin_result(reader, element);
+        return XML_KEEP;
+    }
+    if (depth == 1 && node_is(element, "TimeSpan"))
+        set_variable(reader, "run", xmlXPathNewFloat((double)++reader->runs));
+    if (depth == 3 && node_is(element, "ResultSchema"))
+        set_variable(reader, "windows", xmlXPathNewBoolean(false));
+
+    /* System is always kept: it is small, and tells whose result this is. */
+    const struct need *parent =
+        depth == 1 && node_is(element, "System") ? NULL : reader->needs[depth - 1];
+
+    return is_needed(parent, element, reader->variables, &reader->needs[depth]) ? XML_KEEP
+                                                                                : XML_DISCARD;
+}
+
+static enum xml_verdict end_element(void *context, xmlNode *element, unsigned depth)
+{
+    struct reader *reader = context;
+    const struct need *need = reader->needs[depth];
+
+    if (depth == 0) {
+        set_variable(reader, "previous", NULL);
+        reader->refused = !reader->take(reader->context, reader->document, reader->err);
+        reader->document = NULL;
+        return reader->refused ? XML_STOP : XML_DISCARD;
+    }
+    if (need && !holds(need->content_condition, element, reader->variables))
+        return XML_DISCARD;
+    if (depth > 1)
+        return XML_KEEP;
+
+    xmlNode *copy = xmlAddChild(xmlDocGetRootElement(reader->document),
+                                xmlDocCopyNode(element, reader->document, 1));
+
+    set_variable(reader, "previous", xmlXPathNewNodeSet(copy));
+    return XML_DISCARD;
+}
+
+bool report_read_input(struct xml_source *source, const struct need *need, report_taker *take,
+                       void *context, struct error *err)
+{
+    struct reader reader = { .take = take, .context = context, .err = err, .needs = { need } };
+    const struct xml_filter filter = { &reader, .begin = begin_element, .end = end_element };
+
+    reader.variables = xmlXPathNewContext(NULL);
+    set_variable(&reader, "run", xmlXPathNewFloat(0));
+
+    bool done = xml_read_results(source, &filter, err) == XML_RESULTS_READ && !reader.refused;
+
+    xmlXPathFreeContext(reader.variables);
+    xmlFreeDoc(reader.document);
+    return done;
 }

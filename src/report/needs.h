@@ -1,14 +1,14 @@
-/* What a stylesheet declares that it needs of a result: a tree that mirrors the result's, in an
- * element that XSLT ignores. docs/reports.md describes it. Main thread only. */
+/* Parses results for one report, and streams past what its stylesheet does not need: as a tree, a
+ * whole result takes over ten times its size on disk. The stylesheet declares its needs as a tree
+ * that mirrors the result's, in an element that XSLT ignores. docs/reports.md describes it. Main
+ * thread only. */
 #pragma once
 #include <stdbool.h>
-#include <stddef.h>
 
 #include "base/error.h"
+#include "xml/source.h"
 
 struct _xmlDoc;
-struct _xmlNode;
-struct _xmlXPathContext;
 
 /* One element of the declaration, with those inside it. */
 struct need;
@@ -18,12 +18,9 @@ struct need;
 bool need_read(struct _xmlDoc *stylesheet, struct need **need, struct error *err);
 void need_free(struct need *need);
 
-/* In these two, `variables` holds those that the declaration's conditions may use. */
+/* Is handed a document, which it must free with xmlFreeDoc. */
+typedef bool report_taker(void *context, struct _xmlDoc *document, struct error *err);
 
-/* For an element that has just begun: whether it is needed inside `parent`, and if so, its own
- * need. Removes the attributes that are not needed. */
-bool need_begin(const struct need *parent, struct _xmlNode *element,
-                struct _xmlXPathContext *variables, const struct need **own);
-
-/* Whether it is still needed, now that its content is known. */
-bool need_end(const struct need *own, struct _xmlNode *element, struct _xmlXPathContext *variables);
+/* Gives `take` what is needed of each result in turn. Errors of reading have status 3. */
+bool report_read_input(struct xml_source *source, const struct need *need, report_taker *take,
+                       void *context, struct error *err);

@@ -1,16 +1,20 @@
 #include "report/report.h"
 
 #include <errno.h>
-#include <libxml/tree.h>
+#include <libexslt/exslt.h>
+#include <libxslt/security.h>
+#include <libxslt/transform.h>
+#include <libxslt/xsltutils.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/memory.h"
 #include "base/utf8.h"
-#include "report/input.h"
 #include "report/merge.h"
-#include "report/stylesheet.h"
+#include "report/needs.h"
 #include "xml/controls.h"
+#include "xml/resources.h"
 #include "xml/results.h"
 
 static void put_control(const struct report_sink *sink, uint32_t code)
@@ -47,6 +51,8 @@ static bool deliver(const char *text, size_t bytes, const struct report_sink *si
     return (fflush(sink->stream) == 0 && !ferror(sink->stream)) ||
            error_system(err, errno, "cannot write %s", sink->name);
 }
+
+/* The XML report, which is copied */
 
 /* Where a source's results are. */
 struct extent {
@@ -107,17 +113,106 @@ static bool copy_xml(struct xml_source *source, struct xml_source *again,
                                : deliver_range(again, 0, UINT64_MAX, sink, err);
 }
 
+/* The others, whose stylesheets can neither write files nor reach the network */
+
+/* What the libraries would have printed. The first words name the cause, so the rest may be lost.
+ */
+struct complaints {
+    char text[512];
+};
+
+PRINTF_LIKE(2) static void complain(void *context, const char *format, ...)
+{
+    struct complaints *complaints = context;
+    size_t used = strlen(complaints->text);
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(complaints->text + used, sizeof complaints->text - used, format, args);
+    va_end(args);
+}
+
+static void send_complaints_to(struct complaints *complaints)
+{
+    xsltSetGenericErrorFunc(complaints, complaints ? complain : NULL);
+    xmlSetGenericErrorFunc(complaints, complaints ? complain : NULL);
+}
+
+static const char *as_one_line(struct complaints *complaints)
+{
+    for (char *end = complaints->text; (end = strchr(end, '\n'));)
+        *end = end[1] ? ' ' : '\0';
+    return complaints->text[0] ? complaints->text : "out of memory";
+}
+
+static bool forbid_side_effects(xsltSecurityPrefs *rules, xsltTransformContext *context)
+{
+    static const xsltSecurityOption forbidden[] = {
+        XSLT_SECPREF_READ_FILE,    XSLT_SECPREF_WRITE_FILE,    XSLT_SECPREF_CREATE_DIRECTORY,
+        XSLT_SECPREF_READ_NETWORK, XSLT_SECPREF_WRITE_NETWORK,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(forbidden); i++) {
+        if (xsltSetSecurityPrefs(rules, forbidden[i], xsltSecurityForbid) != 0)
+            return false;
+    }
+    return xsltSetCtxtSecurityPrefs(rules, context) == 0;
+}
+
+/* The text is for xmlFree, and is NULL when empty. */
+static bool apply(xsltStylesheet *sheet, xmlDoc *document, xmlChar **text, int *bytes)
+{
+    xsltTransformContext *context = xsltNewTransformContext(sheet, document);
+    xsltSecurityPrefs *rules = xsltNewSecurityPrefs();
+    xmlDoc *result = NULL;
+
+    if (context && rules && forbid_side_effects(rules, context))
+        result = xsltApplyStylesheetUser(sheet, document, NULL, NULL, NULL, context);
+
+    bool done = result && context->state == XSLT_STATE_OK &&
+                xsltSaveResultToString(text, bytes, result, sheet) == 0 && *bytes >= 0;
+
+    xmlFreeDoc(result);
+    xsltFreeTransformContext(context);
+    xsltFreeSecurityPrefs(rules);
+    return done;
+}
+
+static xmlDoc *parse_stylesheet(enum report_format format, struct error *err)
+{
+    char *path = text_format("xslt/%s.xsl", report_formats[format].name);
+    xmlDoc *source = xml_resource_parse(path, err);
+
+    free(path);
+    return source;
+}
+
 /* Frees the document. */
 static bool transform(void *context, xmlDoc *document, struct error *err)
 {
     const struct report_sink *sink = context;
-    char *output = NULL;
-    size_t bytes = 0;
-    bool done = stylesheet_apply(report_formats[sink->format].name, document, &output, &bytes, err);
+    xmlDoc *source = parse_stylesheet(sink->format, err);
+    struct complaints complaints = { "" };
+    xmlChar *text = NULL;
+    int bytes = 0;
 
+    exsltRegisterAll();
+    send_complaints_to(&complaints);
+
+    xsltStylesheet *sheet = source ? xsltParseStylesheetDoc(source) : NULL;
+    bool done = sheet && apply(sheet, document, &text, &bytes);
+
+    send_complaints_to(NULL);
+    if (source && !done)
+        error_note(err, STATUS_FAILED, "cannot make the %s report: %s",
+                   report_formats[sink->format].name, as_one_line(&complaints));
+    if (sheet)
+        xsltFreeStylesheet(sheet); /* and its source with it */
+    else
+        xmlFreeDoc(source);
     xmlFreeDoc(document);
-    done = done && deliver(output, bytes, sink, err);
-    stylesheet_output_free(output);
+    done = done && deliver((const char *)text, (size_t)bytes, sink, err);
+    xmlFree(text);
     return done;
 }
 
@@ -138,12 +233,14 @@ static bool render(struct xml_source *source, struct xml_source *again, struct r
 
     if (sink.format == REPORT_XML)
         return copy_xml(source, again, &sink, err);
-    if (!stylesheet_needs(format->name, &need, err))
-        return false;
 
-    bool done = format->each_result ? report_read_input(source, need, transform, &sink, err)
-                                    : report_read_input(source, need, add_to_merge, &merge, err);
+    xmlDoc *stylesheet = parse_stylesheet(sink.format, err);
+    bool done = stylesheet && need_read(stylesheet, &need, err);
 
+    xmlFreeDoc(stylesheet);
+    done =
+        done && (format->each_result ? report_read_input(source, need, transform, &sink, err)
+                                     : report_read_input(source, need, add_to_merge, &merge, err));
     need_free(need);
     if (done && merge.document)
         return transform(&sink, merge.document, err);

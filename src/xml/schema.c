@@ -23,36 +23,30 @@ static void keep_first(void *context, const xmlError *error)
     error_note(fault->err, STATUS_BAD_INPUT, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-static bool check(xmlSchema *schema, xmlDoc *document, xmlNode **where, struct error *err)
-{
-    struct fault fault = { .err = err };
-    xmlSchemaValidCtxt *validator = xmlSchemaNewValidCtxt(schema);
-
-    /* The error is const only from libxml2 2.12 on. */
-    xmlSchemaSetValidStructuredErrors(validator, (xmlStructuredErrorFunc)keep_first, &fault);
-    bool valid = xmlSchemaValidateDoc(validator, document) == 0;
-    xmlSchemaFreeValidCtxt(validator);
-    if (where)
-        *where = fault.node;
-    if (!valid && !fault.found)
-        return error_set(err, "the schema validator failed");
-    return valid;
-}
-
 bool xml_validate(xmlDoc *document, const char *schema_name, xmlNode **where, struct error *err)
 {
     xmlDoc *schema_document = xml_resource_parse(schema_name, err);
 
-    if (where)
-        *where = NULL;
+    *where = NULL;
     if (!schema_document)
         return false;
 
     xmlSchemaParserCtxt *parser = xmlSchemaNewDocParserCtxt(schema_document);
     xmlSchema *schema = xmlSchemaParse(parser);
-    bool valid = schema ? check(schema, document, where, err)
-                        : error_set(err, "this build's %s is not a valid schema", schema_name);
+    xmlSchemaValidCtxt *validator = xmlSchemaNewValidCtxt(schema);
+    struct fault fault = { .err = err };
 
+    /* The error is const only from libxml2 2.12 on. */
+    xmlSchemaSetValidStructuredErrors(validator, (xmlStructuredErrorFunc)keep_first, &fault);
+
+    bool valid = schema && xmlSchemaValidateDoc(validator, document) == 0;
+
+    *where = fault.node;
+    if (!schema)
+        error_note(err, STATUS_FAILED, "this build's %s is not a valid schema", schema_name);
+    else if (!valid && !fault.found)
+        error_note(err, STATUS_FAILED, "the schema validator failed");
+    xmlSchemaFreeValidCtxt(validator);
     xmlSchemaFree(schema);
     xmlSchemaFreeParserCtxt(parser);
     xmlFreeDoc(schema_document);

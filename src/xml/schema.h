@@ -8,6 +8,6 @@ struct _xmlDoc;
 struct _xmlNode;
 
 /* Checks a document against a schema such as "schema/results.xsd". On failure err holds the first
- * fault, with status 3, and *where (unless `where` is NULL) the element at fault, or NULL. */
+ * fault, with status 3, and *where the element at fault, or NULL. */
 bool xml_validate(struct _xmlDoc *document, const char *schema_name, struct _xmlNode **where,
                   struct error *err);

@@ -1,7 +1,7 @@
 /* What is kept of a result, for a stylesheet's declaration. */
 #include <libxml/parser.h>
 
-#include "report/input.h"
+#include "report/needs.h"
 #include "support/test.h"
 
 #define OURS "<System><Tool><ResultSchema/></Tool></System>"
