@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/report_format.h"
 #include "profile/diagnostics.h"
 #include "profile/read.h"
 
@@ -19,7 +20,7 @@ enum action {
 };
 
 struct output_option {
-    const char *format; /* one of report_format_names */
+    enum report_format format;
     char *path;
 };
 

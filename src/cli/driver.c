@@ -36,15 +36,6 @@ static enum report_format standard_format(const struct batch *batch)
     return outputs_format(batch->profile->result_format, batch_has_experiments(batch));
 }
 
-static bool shows_progress(const struct driver *driver)
-{
-    const struct profile *profile = driver->batch.profile;
-
-    /* The dots of -P and the log of -v would be drawn over. */
-    return !driver->options->quiet && !profile->progress && !profile->verbose &&
-           isatty(STDERR_FILENO);
-}
-
 /* Warnings are held back so that alike ones can be joined, but only for a second while files are
  * filled, which may take hours. */
 static void take_progress(void *context, const struct run_progress *now)
@@ -59,12 +50,15 @@ static void take_progress(void *context, const struct run_progress *now)
 static bool admit(struct driver *driver, const struct protected_paths *paths, struct error *err)
 {
     const struct options *options = driver->options;
+    const struct profile *profile = driver->batch.profile;
 
-    driver->shows_progress = shows_progress(driver);
+    /* The dots of -P and the log of -v would be drawn over. */
+    driver->shows_progress =
+        !options->quiet && !profile->progress && !profile->verbose && isatty(STDERR_FILENO);
     strbuf_open(&driver->targets);
 
     const struct executor_request request = {
-        .profile = driver->batch.profile,
+        .profile = profile,
         .overwrite = (const char *const *)options->overwrite,
         .overwrite_count = options->overwrite_count,
         .overwrite_variable = getenv("DISKSPD_OVERWRITE"),
@@ -203,7 +197,8 @@ static void print_dry_run(const struct driver *driver)
     fprintf(out, "\nMemory: %s\n%s", units_size(driver->memory_bytes).text, driver->targets.text);
     for (size_t i = 0; i < options->output_count; i++)
         fprintf(out, "%s: would be written as %s%s\n", options->outputs[i].path,
-                options->outputs[i].format, fate_of(driver, options->outputs[i].path));
+                report_formats[options->outputs[i].format].name,
+                fate_of(driver, options->outputs[i].path));
     fprintf(out, "Dry run: nothing was created or changed.\n");
     strbuf_close(&text);
     notice_flush(0);
@@ -228,13 +223,6 @@ static bool start_document(struct driver *driver, struct spool *spool, struct er
     return started;
 }
 
-/* A stop while files are precreated is no failure: the time spans are reported as interrupted. */
-static bool begin(const struct executor *executor, struct error *err)
-{
-    return executor->begin(executor->context, err) ||
-           (err->status == STATUS_SIGNAL && stop_requested());
-}
-
 static int final_status(const struct batch *batch, const struct walk_end *end, int output_status)
 {
     if (output_status != STATUS_OK)
@@ -252,7 +240,10 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
     struct outputs *outputs = &driver->outputs;
     struct error err;
 
-    if (!begin(driver->executor, &err))
+    /* A stop while files are precreated is no failure: the time spans are reported as interrupted.
+     */
+    if (!driver->executor->begin(driver->executor->context, &err) &&
+        !(err.status == STATUS_SIGNAL && stop_requested()))
         return (struct driver_end){ .status = outputs_complain(&err) };
     if (!start_document(driver, spool, &err)) {
         outputs_complain(&err);

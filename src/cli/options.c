@@ -15,8 +15,9 @@
 /* The long options. */
 
 struct long_use {
-    const char *value; /* "" if it takes none */
-    struct origin origin;
+    const struct long_option *option;
+    const char *value;    /* part of an argument; NULL if it takes none */
+    struct origin origin; /* owns its text */
     struct options *options;
     struct diagnostics *list;
 };
@@ -110,7 +111,7 @@ static bool read_out(const struct long_use *use)
         if (strcmp(options->outputs[i].path, path) == 0)
             return diagnose_error(use->list, use->origin, "another --out names this file");
     *ARRAY_APPEND(options->outputs, options->output_count) =
-        (struct output_option){ report_formats[format].name, text_copy(path) };
+        (struct output_option){ format, text_copy(path) };
     return true;
 }
 
@@ -138,65 +139,35 @@ static bool read_overwrite(const struct long_use *use)
     return true;
 }
 
-static bool read_resume(const struct long_use *use)
-{
-    return use->options->resume = true;
-}
-
-static bool read_dry_run(const struct long_use *use)
-{
-    return use->options->dry_run = true;
-}
-
-static bool read_quiet(const struct long_use *use)
-{
-    return use->options->quiet = true;
-}
-
-static bool read_help(const struct long_use *use)
-{
-    use->options->action = ACTION_HELP;
-    return true;
-}
-
-static bool read_version(const struct long_use *use)
-{
-    use->options->action = ACTION_VERSION;
-    return true;
-}
-
-static bool read_list_profiles(const struct long_use *use)
-{
-    use->options->action = ACTION_LIST_PROFILES;
-    return true;
-}
-
 const struct long_option long_options[] = {
-    { "--set", "KEY=VALUE", read_set, false },
-    { "--vary", "KEY=1,2,4 or KEY=100..9000", read_vary, false },
-    { "--repeat", "the number of rounds", read_repeat, false },
-    { "--require", "a limit, such as 'p99<2ms'", read_require, true },
-    { "--baseline", "a result file", read_baseline, true },
-    { "--out", "[FORMAT:]FILE", read_out, true },
-    { "--resume", NULL, read_resume, false },
-    { "--report", "a result file", read_report, true },
-    { "--dry-run", NULL, read_dry_run, false },
-    { "--overwrite", "the path of a target", read_overwrite, false },
-    { "--quiet", NULL, read_quiet, true },
-    { "--list-profiles", NULL, read_list_profiles, true },
-    { "--help", NULL, read_help, true },
-    { "--version", NULL, read_version, true },
+    { "--set", "KEY=VALUE", .read = read_set },
+    { "--vary", "KEY=1,2,4 or KEY=100..9000", .read = read_vary },
+    { "--repeat", "the number of rounds", .read = read_repeat },
+    { "--require", "a limit, such as 'p99<2ms'", read_require, .with_report = true },
+    { "--baseline", "a result file", read_baseline, .with_report = true },
+    { "--out", "[FORMAT:]FILE", read_out, .with_report = true },
+    { "--resume", .turns_on = offsetof(struct options, resume) },
+    { "--report", "a result file", read_report, .with_report = true },
+    { "--dry-run", .turns_on = offsetof(struct options, dry_run) },
+    { "--overwrite", "the path of a target", .read = read_overwrite },
+    { "--quiet", .with_report = true, .turns_on = offsetof(struct options, quiet) },
+    { "--list-profiles", .with_report = true, .action = ACTION_LIST_PROFILES },
+    { "--help", .with_report = true, .action = ACTION_HELP },
+    { "--version", .with_report = true, .action = ACTION_VERSION },
     { 0 },
 };
 
-/* Sorting the arguments into flags, long options and targets, as people type and paste them. */
+static void read_long(const struct long_use *use)
+{
+    if (use->option->read)
+        use->option->read(use);
+    else if (use->option->turns_on)
+        *(bool *)((char *)use->options + use->option->turns_on) = true;
+    else
+        use->options->action = use->option->action;
+}
 
-/* Read after the flags, so that --set wins over them wherever it stands. */
-struct pending_option {
-    const struct long_option *option;
-    char *value;
-    char *text;
-};
+/* Sorting the arguments into flags, long options and targets, as people type and paste them. */
 
 struct scanner {
     char *const *next; /* the argument after the one in hand */
@@ -205,7 +176,7 @@ struct scanner {
     struct diagnostics *list;
     struct flag_use *uses;
     size_t use_count;
-    struct pending_option *pending;
+    struct long_use *pending; /* read after the flags, so that --set wins wherever it stands */
     size_t pending_count;
     bool wants_help;
 };
@@ -358,10 +329,13 @@ static void take_long(struct scanner *scanner, const char *typed, const char *bo
     else if (!option->argument && value)
         diagnose_error(scanner->list, origin, "this option takes no value");
     else
-        *ARRAY_APPEND(scanner->pending, scanner->pending_count) =
-            (struct pending_option){ option, text_copy(value ? value : ""),
-                                     text_format("%s%s%s", option->name, value ? " " : "",
-                                                 value ? value : "") };
+        *ARRAY_APPEND(scanner->pending, scanner->pending_count) = (struct long_use){
+            option,
+            value,
+            { text_format("%s%s%s", option->name, value ? " " : "", value ? value : ""), 0 },
+            scanner->options,
+            scanner->list
+        };
 }
 
 /* On Linux a leading slash mostly starts a path, so it marks a flag only if nothing else fits. */
@@ -449,7 +423,7 @@ static void settle_report(struct scanner *scanner)
             diagnose_error(scanner->list, (struct origin){ scanner->uses[i].text, 0 }, refusal);
     for (size_t i = 0; i < scanner->pending_count; i++)
         if (!scanner->pending[i].option->with_report)
-            diagnose_error(scanner->list, (struct origin){ scanner->pending[i].text, 0 }, refusal);
+            diagnose_error(scanner->list, scanner->pending[i].origin, refusal);
     if (options->request.target_count)
         diagnose_error(scanner->list, (struct origin){ options->request.targets[0], 0 }, refusal);
     options->action = ACTION_REPORT;
@@ -462,16 +436,9 @@ static void settle_report(struct scanner *scanner)
 static const char *xml_output(const struct options *options)
 {
     for (size_t i = 0; i < options->output_count; i++)
-        if (strcmp(options->outputs[i].format, "xml") == 0)
+        if (options->outputs[i].format == REPORT_XML)
             return options->outputs[i].path;
     return NULL;
-}
-
-static bool has_content(const char *path)
-{
-    struct stat status;
-
-    return path && stat(path, &status) == 0 && status.st_size > 0;
 }
 
 /* Decides what is to be done, and whether the options suffice for it. */
@@ -479,7 +446,9 @@ static void settle(struct scanner *scanner)
 {
     struct options *options = scanner->options;
     struct profile_request *request = &options->request;
+    const char *resumed = options->resume ? xml_output(options) : NULL;
     struct origin nowhere = { 0 };
+    struct stat status;
 
     if (scanner->wants_help)
         options->action = ACTION_HELP;
@@ -502,8 +471,8 @@ static void settle(struct scanner *scanner)
             options->overwrite_count
                 ? "the path after --overwrite only gives consent; name it again as the target"
                 : "name a file or a device, or a profile with -X (see diskspd --help)");
-    request->under_way = options->resume && has_content(xml_output(options));
-    if (options->resume && !xml_output(options))
+    request->under_way = resumed && stat(resumed, &status) == 0 && status.st_size > 0;
+    if (options->resume && !resumed)
         diagnose_error(scanner->list, nowhere,
                        "--resume needs the batch's result as --out FILE.xml");
 }
@@ -521,20 +490,14 @@ bool options_parse(int argc, char *const argv[], struct options *options, struct
     struct scanner scanner = { argv + 1, argv + argc, options, list, .wants_help = false };
     scan(&scanner);
     flags_read(scanner.uses, scanner.use_count, options, list);
-    for (size_t i = 0; i < scanner.pending_count; i++) {
-        const struct pending_option *pending = &scanner.pending[i];
-
-        pending->option->read(
-            &(struct long_use){ pending->value, { pending->text, 0 }, options, list });
-    }
+    for (size_t i = 0; i < scanner.pending_count; i++)
+        read_long(&scanner.pending[i]);
     settle(&scanner);
 
     for (size_t i = 0; i < scanner.use_count; i++)
         free_use(&scanner.uses[i]);
-    for (size_t i = 0; i < scanner.pending_count; i++) {
-        free(scanner.pending[i].value);
-        free(scanner.pending[i].text);
-    }
+    for (size_t i = 0; i < scanner.pending_count; i++)
+        free((char *)scanner.pending[i].origin.source);
     free(scanner.uses);
     free(scanner.pending);
     return list->error_count == errors_before;

@@ -12,10 +12,12 @@ void options_free(struct options *options);
 struct long_use;
 
 struct long_option {
-    const char *name;     /* with its two dashes */
-    const char *argument; /* what it takes, for messages; or NULL */
-    bool (*read)(const struct long_use *use);
-    bool with_report; /* may accompany --report */
+    const char *name;                         /* with its two dashes */
+    const char *argument;                     /* what it takes, for messages; or NULL */
+    bool (*read)(const struct long_use *use); /* NULL if it takes nothing */
+    bool with_report;                         /* may accompany --report */
+    enum action action;                       /* what it asks for instead of a run */
+    size_t turns_on;                          /* the offset of a bool in struct options, or 0 */
 };
 
 /* Ends with a NULL name. */

@@ -66,24 +66,13 @@ int outputs_close_standard(void)
     return close(STDOUT_FILENO) != 0 && error == 0 ? errno : error;
 }
 
-/* The number of outputs if none is resumed. */
-static size_t resumed_index(const struct options *options)
-{
-    for (size_t i = 0; options->resume && i < options->output_count; i++) {
-        const struct output_option *output = &options->outputs[i];
-
-        if (outputs_format(output->format, false) == REPORT_XML &&
-            !replacement_is_stream(output->path))
-            return i;
-    }
-    return options->output_count;
-}
-
 const char *outputs_resumed_path(const struct options *options)
 {
-    size_t index = resumed_index(options);
-
-    return index < options->output_count ? options->outputs[index].path : NULL;
+    for (size_t i = 0; options->resume && i < options->output_count; i++)
+        if (options->outputs[i].format == REPORT_XML &&
+            !replacement_is_stream(options->outputs[i].path))
+            return options->outputs[i].path;
+    return NULL;
 }
 
 static void protect(struct protected_paths *paths, const char *path, enum file_role role)
@@ -110,7 +99,7 @@ struct protected_paths outputs_protected_paths(const struct options *options, co
             protect(&paths, aside, ROLE_OUTPUT);
             free(aside);
         }
-        if (outputs_format(options->outputs[i].format, false) == REPORT_XML && !options->report &&
+        if (options->outputs[i].format == REPORT_XML && !options->report &&
             !replacement_is_stream(path)) {
             char *previous = replacement_previous_path(path);
 
@@ -159,17 +148,15 @@ static bool is_named_earlier(const struct options *options, size_t index)
     return named;
 }
 
-static bool claim(struct output *output, bool continued, struct error *err)
+static bool may_write_stream(const char *path, struct error *err)
 {
-    if (!output->is_stream)
-        return destination_claim(&output->destination, output->path, continued, err);
-    return replacement_standard_fd(output->path) >= 0 || access(output->path, W_OK) == 0 ||
-           error_system(err, errno, "cannot write %s", output->path);
+    return replacement_standard_fd(path) >= 0 || access(path, W_OK) == 0 ||
+           error_system(err, errno, "cannot write %s", path);
 }
 
 bool outputs_claim(struct outputs *outputs, const struct options *options, struct error *err)
 {
-    size_t resumed = resumed_index(options);
+    const char *resumed = outputs_resumed_path(options);
     int fault = standard_output_fault();
 
     if (fault)
@@ -181,13 +168,15 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
         struct output *output = &outputs->items[i];
 
         *output = (struct output){ .path = path,
-                                   .format = outputs_format(options->outputs[i].format, false),
+                                   .format = options->outputs[i].format,
                                    .is_stream = replacement_is_stream(path) };
         if (!output->is_stream && is_named_earlier(options, i))
             return error_input(err, "--out names %s twice; give each report a file of its own",
                                path);
         outputs->count++;
-        if (!claim(output, i == resumed, err))
+        if (output->is_stream
+                ? !may_write_stream(path, err)
+                : !destination_claim(&output->destination, path, path == resumed, err))
             return false;
     }
     return true;
@@ -246,15 +235,6 @@ void outputs_keep_earlier(struct outputs *outputs)
     }
 }
 
-static bool render(const struct result_source *result, const struct report_sink *sink,
-                   struct error *err)
-{
-    if (result->batch && sink->format == REPORT_XML)
-        return spool_print(result->spool, 0, result->spool->bytes, sink->stream) ||
-               error_system(err, errno, "cannot write %s", sink->name);
-    return report_from_fd(result->spool->fd, result->name, sink, err);
-}
-
 /* One call of outputs_write. */
 struct delivery {
     const struct result_source *result;
@@ -272,8 +252,14 @@ static void fail(struct delivery *delivery, const struct error *err)
 
 static bool render_to(struct delivery *delivery, const struct report_sink *sink, struct error *err)
 {
-    bool rendered = render(delivery->result, sink, err);
+    const struct result_source *result = delivery->result;
+    bool rendered;
 
+    if (result->batch && sink->format == REPORT_XML)
+        rendered = spool_print(result->spool, 0, result->spool->bytes, sink->stream) ||
+                   error_system(err, errno, "cannot write %s", sink->name);
+    else
+        rendered = report_from_fd(result->spool->fd, result->name, sink, err);
     delivery->is_unrendered |= !rendered && !ferror(sink->stream);
     return rendered;
 }

@@ -36,14 +36,7 @@ static void append_file_work(char **line, const struct run_progress *now)
                     units_size(now->total_bytes).text);
 }
 
-static void append_rates(char **line, const struct run_progress *now)
-{
-    text_append(line, ", %s IOPS", units_count((uint64_t)llround(now->iops)).text);
-    if (now->latency_ns > 0)
-        text_append(line, ", %s", units_time(now->latency_ns).text);
-}
-
-char *progress_line(const struct progress *progress, const struct run_progress *now)
+void progress_draw(struct progress *progress, const struct run_progress *now)
 {
     static const char *const phases[] = {
         [PHASE_PREPARE] = "preparing",     [PHASE_WAIT] = "waiting to start",
@@ -51,16 +44,24 @@ char *progress_line(const struct progress *progress, const struct run_progress *
         [PHASE_COOLDOWN] = "cooling down", [PHASE_VERIFY] = "verifying",
         [PHASE_FLUSH] = "flushing",
     };
+    uint64_t now_ns = clock_now_ns();
     char *line = NULL;
 
+    if (now->phase == progress->drawn_phase && now_ns - progress->drawn_ns < REDRAW_NS)
+        return;
+    progress->drawn_phase = now->phase;
+    progress->drawn_ns = now_ns;
     if (progress->run)
         text_append(&line, "run %zu of %s%zu: ", progress->run,
                     progress->count_is_estimate ? "about " : "", progress->run_count);
     text_append(&line, "%s", phases[now->phase]);
-    if (now->phase >= PHASE_WARMUP && now->phase <= PHASE_COOLDOWN)
-        append_rates(&line, now);
-    else if (now->path)
+    if (now->phase >= PHASE_WARMUP && now->phase <= PHASE_COOLDOWN) {
+        text_append(&line, ", %s IOPS", units_count((uint64_t)llround(now->iops)).text);
+        if (now->latency_ns > 0)
+            text_append(&line, ", %s", units_time(now->latency_ns).text);
+    } else if (now->path) {
         append_file_work(&line, now);
+    }
     if (now->left_ns != TIME_NEVER) {
         double left_s = ceil(((double)now->left_ns + progress->later_ns) / (double)NS_PER_S);
         bool is_bound = progress->time_is_open && progress->run < progress->run_count;
@@ -68,21 +69,6 @@ char *progress_line(const struct progress *progress, const struct run_progress *
         text_append(&line, ", %s%s left", is_bound ? "over " : "",
                     units_time(left_s * (double)NS_PER_S).text);
     }
-    return line;
-}
-
-void progress_draw(void *context, const struct run_progress *now)
-{
-    struct progress *progress = context;
-    uint64_t now_ns = clock_now_ns();
-
-    if (now->phase == progress->drawn_phase && now_ns - progress->drawn_ns < REDRAW_NS)
-        return;
-    progress->drawn_phase = now->phase;
-    progress->drawn_ns = now_ns;
-
-    char *line = progress_line(progress, now);
-
     notice_status_line(line);
     free(line);
 }

@@ -20,9 +20,7 @@ struct progress {
     uint64_t drawn_ns;
 };
 
-/* Both take a struct progress as their context. */
+/* Before each run. The context is a struct progress. */
 void progress_announce(void *context, const struct batch *batch, const struct scheduled_run *run);
-void progress_draw(void *context, const struct run_progress *now);
 
-/* The line itself. Free it. */
-char *progress_line(const struct progress *progress, const struct run_progress *now);
+void progress_draw(struct progress *progress, const struct run_progress *now);

@@ -41,10 +41,10 @@ TEST(options_reach_their_members)
 
     ck_assert_str_eq(options->format, "csv");
     ck_assert_uint_eq(options->output_count, 3);
-    ck_assert_str_eq(options->outputs[0].format, "xml");
-    ck_assert_str_eq(options->outputs[1].format, "junit");
+    ck_assert_int_eq(options->outputs[0].format, REPORT_XML);
+    ck_assert_int_eq(options->outputs[1].format, REPORT_JUNIT);
     ck_assert_str_eq(options->outputs[1].path, "ci.xml");
-    ck_assert_str_eq(options->outputs[2].format, "markdown");
+    ck_assert_int_eq(options->outputs[2].format, REPORT_MARKDOWN);
     ck_assert_str_eq(options->outputs[2].path, "a:b.MD");
     ck_assert(options->resume && options->quiet && options->dry_run);
     ck_assert_uint_eq(options->overwrite_count, 2);
@@ -62,9 +62,9 @@ TEST(extension_of_an_output_tells_its_format)
     const struct output_option *outputs =
         load_line("--out ci.junit.xml --out r.xml --out r.log t.dat").options->outputs;
 
-    ck_assert_str_eq(outputs[0].format, "junit");
-    ck_assert_str_eq(outputs[1].format, "xml");
-    ck_assert_str_eq(outputs[2].format, "text");
+    ck_assert_int_eq(outputs[0].format, REPORT_JUNIT);
+    ck_assert_int_eq(outputs[1].format, REPORT_XML);
+    ck_assert_int_eq(outputs[2].format, REPORT_TEXT);
 }
 
 static const struct {
