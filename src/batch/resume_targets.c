@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "host/storage.h"
@@ -197,26 +198,6 @@ struct present {
     bool missing;
 };
 
-static bool has_line(const char *lines, const char *line)
-{
-    char *all = text_format("\n%s", lines), *one = text_format("\n%s\n", line);
-    bool found = strstr(all, one) != NULL;
-
-    free(all);
-    free(one);
-    return found;
-}
-
-static bool has_words(const char *text, const char *words)
-{
-    size_t length = strlen(words);
-
-    for (const char *at = text; *at && (at = strstr(at, words)); at++)
-        if ((at == text || at[-1] == ' ') && (at[length] == '\0' || at[length] == ' '))
-            return true;
-    return false;
-}
-
 static bool has_rebooted_since(time_t when)
 {
     return time(NULL) - (time_t)(clock_read_ns(CLOCK_BOOTTIME) / NS_PER_S) > when;
@@ -237,18 +218,18 @@ static bool fits_description(const struct used_path *used, const struct storage 
 {
     const struct volume *volume = &storage->volumes[0];
     bool on_device = volume->source && strncmp(volume->source, "/dev/", strlen("/dev/")) == 0;
-    bool same_source = !volume->source || has_words(used->storage, volume->source);
+    bool same_source = !volume->source || list_has(used->storage, ' ', volume->source);
 
     if (!has_same_models(used, storage))
         return false;
-    if (volume->file_system && !has_words(used->storage, volume->file_system))
+    if (volume->file_system && !list_has(used->storage, ' ', volume->file_system))
         return false;
     if (on_device && same_source)
         return true;
     /* Many volumes have the source "tmpfs", and devices are numbered anew at each boot. */
     return (same_source || (on_device && rebooted)) &&
            (!volume->mount_point || !used->mount_points ||
-            has_line(used->mount_points, volume->mount_point));
+            list_has(used->mount_points, '\n', volume->mount_point));
 }
 
 static size_t volume_length(const char *identity)

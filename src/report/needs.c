@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/memory.h"
 #include "xml/node.h"
 #include "xml/results.h"
@@ -85,20 +86,10 @@ bool need_read(xmlDoc *stylesheet, struct need **need, struct error *err)
     return false;
 }
 
-static bool has_word(const char *words, const char *word)
-{
-    for (size_t length; *(words += strspn(words, " ")); words += length) {
-        length = strcspn(words, " ");
-        if (strncmp(words, word, length) == 0 && !word[length])
-            return true;
-    }
-    return false;
-}
-
 /* A measure may have a dot of its own, as in data.read.p99.9. */
 static bool ends_in_measure(const char *name, const char *measures)
 {
-    while (name && !has_word(measures, name))
+    while (name && !list_has(measures, ' ', name))
         name = strchr(name, '.') ? strchr(name, '.') + 1 : NULL;
     return name != NULL;
 }
@@ -132,7 +123,7 @@ static bool is_needed(const struct need *parent, xmlNode *element, xmlXPathConte
         return !parent || parent->takes_any_child;
     for (xmlAttr *next, *attribute = element->properties; attribute; attribute = next) {
         next = attribute->next;
-        if (need->attributes && !has_word(need->attributes, (const char *)attribute->name))
+        if (need->attributes && !list_has(need->attributes, ' ', (const char *)attribute->name))
             xmlRemoveProp(attribute);
     }
     return true;

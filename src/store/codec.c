@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/strbuf.h"
 #include "profile/profile.h"
@@ -373,14 +374,9 @@ static unsigned parse_traits(const char *text)
 {
     unsigned traits = 0;
 
-    while (*text) {
-        for (size_t i = 0; i < COUNT_OF(trait_names); i++) {
-            const char *word = text;
-
-            traits |= scan_word(&word, trait_names[i].name) ? trait_names[i].traits : 0;
-        }
-        end_item(&text, text + strcspn(text, " "));
-    }
+    for (size_t i = 0; i < COUNT_OF(trait_names); i++)
+        if (list_has(text, ' ', trait_names[i].name))
+            traits |= trait_names[i].traits;
     return traits;
 }
 
