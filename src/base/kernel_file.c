@@ -19,43 +19,32 @@ enum { HEAD_BYTES = 4096, WHOLE_BYTES = 64 << 20 };
     char *path = text_vformat(format, args); /* NOLINT(bugprone-macro-parentheses) */              \
     va_end(args)
 
-static char *read_descriptor(int fd, size_t enough_bytes)
-{
-    size_t capacity = HEAD_BYTES;
-    size_t length = 0;
-    char *text = memory_resize(NULL, capacity + 1, 1);
-
-    while (length < enough_bytes) {
-        if (length == capacity) {
-            capacity *= 2;
-            text = memory_resize(text, capacity + 1, 1);
-        }
-        ssize_t got = read(fd, text + length, capacity - length);
-        if (got == 0)
-            break;
-        if (got > 0) {
-            length += (size_t)got;
-        } else if (errno != EINTR) {
-            free(text);
-            return NULL;
-        }
-    }
-    text[length] = '\0';
-    return text;
-}
-
 /* Frees the path. */
 static char *read_file(char *path, size_t enough_bytes)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
+    size_t capacity = 0;
+    size_t length = 0;
+    char *text = NULL;
+    ssize_t got;
 
     free(path);
     if (fd < 0)
         return NULL;
-
-    char *text = read_descriptor(fd, enough_bytes);
+    do {
+        if (length == capacity) {
+            capacity = capacity ? 2 * capacity : HEAD_BYTES;
+            text = memory_resize(text, capacity + 1, 1);
+        }
+        got = TEMP_FAILURE_RETRY(read(fd, text + length, capacity - length));
+        length += got > 0 ? (size_t)got : 0;
+    } while (got > 0 && length < enough_bytes);
     close(fd);
-    return text;
+    text[length] = '\0';
+    if (got >= 0)
+        return text;
+    free(text);
+    return NULL;
 }
 
 static char *copy_line(const char *line)

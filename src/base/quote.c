@@ -9,8 +9,8 @@
 /* Controls, what breaks or reorders a line, and the two characters that XML cannot hold. */
 static bool is_control(uint32_t code)
 {
-    return code < ' ' || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
+    return code < ' ' || utf8_steers_terminal(code) || code == 0x2028 || code == 0x2029 ||
+           code == 0xfffe || code == 0xffff;
 }
 
 /* The length of the first character, or 0 if it must be escaped. */

@@ -1,6 +1,7 @@
 /* UTF-8, strictly: no overlong forms, no surrogates, nothing above U+10FFFF. Unlike mbrtoc32, it
  * depends on no locale. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,4 +27,12 @@ static inline size_t utf8_decode(const char *text, uint32_t *code)
     if (*code < least[length] || *code > 0x10ffff || (*code >= 0xd800 && *code < 0xe000))
         return 0;
     return length;
+}
+
+/* What a terminal would act on, of the characters that XML can hold: DEL, the C1 controls, and the
+ * marks that reorder a line. */
+static inline bool utf8_steers_terminal(uint32_t code)
+{
+    return (code >= 0x7f && code <= 0x9f) || (code >= 0x202a && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
 }

@@ -112,7 +112,6 @@ bool batch_has_experiments(const struct batch *batch)
 enum verdict batch_verdict(const struct batch *batch)
 {
     enum verdict verdict = VERDICT_NONE;
-
     bool complete = true;
 
     for (size_t i = 0; i < batch->profile->span_count; i++) {

@@ -15,6 +15,7 @@
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "run/stop.h"
+#include "store/occupant.h"
 
 struct driver {
     const struct options *options;

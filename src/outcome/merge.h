@@ -1,8 +1,6 @@
 /* One outcome from those of several hosts that ran the same time span together. The rule for
  * each plain member is in outcome/members.c. Keeps no state. */
 #pragma once
-#include <stddef.h>
-
 #include "outcome/outcome.h"
 
 /* Adds `from` and frees it. Samples are added up, threads are appended, and the window is the

@@ -13,7 +13,6 @@
 #include "base/utf8.h"
 #include "report/merge.h"
 #include "report/needs.h"
-#include "xml/controls.h"
 #include "xml/resources.h"
 #include "xml/results.h"
 
@@ -40,7 +39,7 @@ static bool deliver(const char *text, size_t bytes, const struct report_sink *si
         uint32_t code;
 
         length = utf8_decode(text + at, &code);
-        if (length && xml_steers_terminal(code)) {
+        if (length && utf8_steers_terminal(code)) {
             fwrite(text + written, 1, at - written, sink->stream);
             put_control(sink, code);
             written = at + length;

@@ -19,7 +19,7 @@ const struct op_desc classic_classes[CLASS_COUNT] = {
 
 /* DiskSpd's names for a class of I/O, which follow no one pattern. By direction, and last both
  * together. */
-static const struct class_names {
+static const struct {
     unsigned traits;
     const char *bins, *mean, *deviation, *percentile, *row_mean, *rate, *rate_deviation;
 } classes[CLASS_COUNT] = {
@@ -172,14 +172,6 @@ struct io_stats classic_sum_rows(const struct outcome *outcome)
     return sum;
 }
 
-static void write_run_iops(struct xml_writer *writer, const struct outcome *outcome)
-{
-    struct io_stats sum = classic_sum_rows(outcome);
-
-    write_iops(writer, &sum);
-    io_stats_free(&sum);
-}
-
 static void write_range(struct xml_writer *writer, uint32_t share, uint64_t bytes)
 {
     xml_open(writer, "Range");
@@ -281,8 +273,12 @@ void classic_write(struct xml_writer *writer, const struct profile *profile,
     evidence_write_cpu(writer, outcome->evidence);
     if (span->measure_latency)
         write_latency(writer, outcome);
-    if (span->measure_series)
-        write_run_iops(writer, outcome);
+    if (span->measure_series) {
+        struct io_stats sum = classic_sum_rows(outcome);
+
+        write_iops(writer, &sum);
+        io_stats_free(&sum);
+    }
     evidence_write_etw(writer, outcome->evidence);
     for (size_t id = 0; id < outcome->thread_count; id++)
         write_thread(writer, profile, span, outcome, id);
@@ -305,8 +301,7 @@ static void add_target(struct outcome *outcome, const char *path)
     target->unwritten_share = -1;
 }
 
-/* The first target of this path, or target_count. */
-static size_t find_path(const struct outcome *outcome, const char *path)
+size_t classic_find_path(const struct outcome *outcome, const char *path)
 {
     size_t index = 0;
 
@@ -318,7 +313,7 @@ static size_t find_path(const struct outcome *outcome, const char *path)
 /* A path that the profile does not name becomes a target. Those past the limit share one. */
 static size_t target_of_row(struct outcome *outcome, const char *path)
 {
-    size_t index = min_u64(find_path(outcome, path), LIMIT_TARGETS);
+    size_t index = min_u64(classic_find_path(outcome, path), LIMIT_TARGETS);
 
     if (index == outcome->target_count)
         add_target(outcome, path);
@@ -418,17 +413,6 @@ static void add_percentile(struct metrics *metrics, const char *prefix, const ch
     free(name);
 }
 
-static void add_percentiles(struct metrics *metrics, const char *prefix, const xmlNode *latency,
-                            const struct class_names *names, uint64_t samples)
-{
-    double ms = 0;
-
-    FOR_EACH_CHILD (bucket, latency, "Bucket")
-        if (node_child_number(bucket, names->percentile, &ms))
-            add_percentile(metrics, prefix, node_text(node_child(bucket, "Percentile")), samples,
-                           ms);
-}
-
 /* The whole run, or one target. */
 struct scope {
     const char *name; /* NULL for the run */
@@ -452,7 +436,10 @@ static void add_scope(struct metrics *metrics, const struct scope *scope, double
             if (node_child_number(scope->latency, classes[i].mean, &ms) ||
                 !(scope->untimed & classes[i].traits))
                 metrics_add_under(metrics, prefix, "mean", ms);
-            add_percentiles(metrics, prefix, scope->latency, &classes[i], tally.count);
+            FOR_EACH_CHILD (bucket, scope->latency, "Bucket")
+                if (node_child_number(bucket, classes[i].percentile, &ms))
+                    add_percentile(metrics, prefix, node_text(node_child(bucket, "Percentile")),
+                                   tally.count, ms);
         }
         free(prefix);
     }
@@ -481,7 +468,7 @@ static void add_metrics(struct run_summary *summary, const xmlNode *run,
 
     for (size_t i = 0; i < listed; i++) {
         const struct outcome_target *target = &outcome->targets[i];
-        size_t first = find_path(outcome, target->path);
+        size_t first = classic_find_path(outcome, target->path);
 
         scopes[i] = (struct scope){ .name = target->name,
                                     .stats = &target->stats,

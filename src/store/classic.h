@@ -16,6 +16,9 @@ void classic_write(struct xml_writer *writer, const struct profile *profile,
 enum { CLASS_COUNT = 3 };
 extern const struct op_desc classic_classes[CLASS_COUNT];
 
+/* The first target of this path, or target_count. DiskSpd tells targets apart by path alone. */
+size_t classic_find_path(const struct outcome *outcome, const char *path);
+
 /* The rows of all threads and targets as one. Free it. */
 struct io_stats classic_sum_rows(const struct outcome *outcome);
 

@@ -314,8 +314,8 @@ static void write_device(struct xml_writer *writer, const struct storage *storag
     xml_close(writer);
 }
 
-static void write_storage(struct xml_writer *writer, const struct storage *storage,
-                          const struct outcome *outcome)
+void evidence_write_storage(struct xml_writer *writer, const struct storage *storage,
+                            const struct outcome *outcome)
 {
     const struct evidence *evidence = outcome ? outcome->evidence : NULL;
 
@@ -338,10 +338,5 @@ void evidence_write_summary(struct xml_writer *writer, const struct outcome *out
     if (!outcome->evidence)
         return;
     write_counters(writer, outcome->evidence);
-    write_storage(writer, &outcome->evidence->storage, outcome);
-}
-
-void evidence_write_storage(struct xml_writer *writer, const struct storage *storage)
-{
-    write_storage(writer, storage, NULL);
+    evidence_write_storage(writer, &outcome->evidence->storage, outcome);
 }

@@ -14,5 +14,6 @@ void evidence_write_etw(struct xml_writer *writer, const struct evidence *eviden
 /* Counters and Storage, the last children of Summary; nothing if the outcome has no evidence. */
 void evidence_write_summary(struct xml_writer *writer, const struct outcome *outcome);
 
-/* Storage without counters. */
-void evidence_write_storage(struct xml_writer *writer, const struct storage *storage);
+/* Storage alone; without counters if `outcome` is NULL. */
+void evidence_write_storage(struct xml_writer *writer, const struct storage *storage,
+                            const struct outcome *outcome);

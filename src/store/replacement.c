@@ -50,25 +50,23 @@ static char *follow_links(const char *path)
     return name;
 }
 
-/* Not path_canonical, which would step out of a missing folder with ".." and so reach a file that
- * the guards did not see under this name. */
-static char *in_real_folder(const char *path)
+static char *folder_of(const char *path)
 {
-    char *folder = text_format("%.*s.", folder_length(path), path);
-    char *real_folder = realpath(folder, NULL);
-    char *resolved = real_folder ? text_format("%s/%s", real_folder, path + folder_length(path))
-                                 : text_copy(path);
-
-    free(real_folder);
-    free(folder);
-    return resolved;
+    return text_format("%.*s.", folder_length(path), path);
 }
 
+/* Not path_canonical, which would step out of a missing folder with ".." and so reach a file that
+ * the guards did not see under this name. */
 char *replacement_resolve(const char *path)
 {
     char *name = follow_links(path);
-    char *resolved = in_real_folder(name);
+    char *folder = folder_of(name);
+    char *real_folder = realpath(folder, NULL);
+    char *resolved = real_folder ? text_format("%s/%s", real_folder, name + folder_length(name))
+                                 : text_copy(name);
 
+    free(real_folder);
+    free(folder);
     free(name);
     return resolved;
 }
@@ -98,17 +96,11 @@ bool replacement_is_stream(const char *path)
 }
 
 /* Leaves room for a number after it. */
-static char *sibling_of(const char *path, const char *ending)
-{
-    int longest = folder_length(path) + NAME_MAX - NUMBER_ROOM - (int)strlen(ending);
-
-    return text_format("%.*s%s", longest, path, ending);
-}
-
 static char *aside_path(const char *path, const char *ending)
 {
     char *name = follow_links(path);
-    char *aside = sibling_of(name, ending);
+    int longest = folder_length(name) + NAME_MAX - NUMBER_ROOM - (int)strlen(ending);
+    char *aside = text_format("%.*s%s", longest, name, ending);
 
     free(name);
     return aside;
@@ -340,11 +332,6 @@ static bool has_room(const struct destination *destination, struct error *err)
     return written;
 }
 
-static char *folder_of(const struct destination *destination)
-{
-    return text_format("%.*s.", folder_length(destination->path), destination->path);
-}
-
 bool destination_claim(struct destination *destination, const char *name, bool continued,
                        struct error *err)
 {
@@ -352,7 +339,7 @@ bool destination_claim(struct destination *destination, const char *name, bool c
         .name = name, .path = replacement_resolve(name), .in_place_fd = -1, .continued = continued
     };
 
-    char *folder = folder_of(destination);
+    char *folder = folder_of(destination->path);
     const char *obstacle = obstacle_to_renaming(destination->path, folder);
 
     destination->folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -404,7 +391,7 @@ static void remove_if_abandoned(int folder_fd, const char *name)
 
 static void remove_abandoned(const struct destination *destination)
 {
-    char *path = folder_of(destination);
+    char *path = folder_of(destination->path);
     DIR *folder = opendir(path);
 
     free(path);

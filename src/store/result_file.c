@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "base/notice.h"
 #include "base/strbuf.h"
+#include "store/occupant.h"
 #include "target/locks.h"
 
 static char *make_tail(const struct document_totals *totals)

@@ -13,7 +13,6 @@
 
 #include "base/error.h"
 #include "store/document.h"
-#include "store/occupant.h"
 #include "store/replacement.h"
 #include "store/spool.h"
 

@@ -152,25 +152,12 @@ void summary_write(struct xml_writer *writer, const struct span_spec *span,
 
 /* Reading */
 
-static bool read_text(const xmlNode *node, const char *name, const char **text, struct error *err)
-{
-    *text = node_attribute(node, name);
-    return *text || node_refuse_attribute(node, name, err);
-}
-
-static bool read_number(const xmlNode *node, const char *name, double *value, struct error *err)
-{
-    return node_parse_number(node_attribute(node, name), value) ||
-           node_refuse_attribute(node, name, err);
-}
-
 static bool read_index(const xmlNode *node, const char *name, uint32_t *index, struct error *err)
 {
     double value = 0;
 
-    if (!read_number(node, name, &value, err))
-        return false;
-    if (value < 1 || value > UINT32_MAX || value != floor(value))
+    if (!node_parse_number(node_attribute(node, name), &value) || value < 1 || value > UINT32_MAX ||
+        value != floor(value))
         return node_refuse_attribute(node, name, err);
     *index = (uint32_t)value;
     return true;
@@ -178,12 +165,12 @@ static bool read_index(const xmlNode *node, const char *name, uint32_t *index, s
 
 static bool read_check(const xmlNode *node, struct checks *checks, struct error *err)
 {
-    const char *id = NULL;
-    const char *name = NULL;
+    const char *id = node_attribute(node, "Id");
+    const char *name = node_attribute(node, "Status");
 
-    if (!read_text(node, "Id", &id, err) || !read_text(node, "Status", &name, err))
-        return false;
-    for (enum check_status status = CHECK_OK; status <= CHECK_INVALID; status++) {
+    if (!id)
+        return node_refuse_attribute(node, "Id", err);
+    for (enum check_status status = CHECK_OK; name && status <= CHECK_INVALID; status++) {
         if (strcmp(name, check_status_name(status)) == 0) {
             checks_add(checks, id, status, node_attribute(node, "For"), node_text(node));
             return true;
@@ -196,11 +183,11 @@ static bool read_findings(const xmlNode *parent, struct metrics *metrics, struct
                           struct error *err)
 {
     FOR_EACH_CHILD (metric, parent, "Metric") {
-        const char *name = NULL;
+        const char *name = node_attribute(metric, "Name");
         double value = 0;
 
-        if (!read_text(metric, "Name", &name, err) || !read_number(metric, "Value", &value, err))
-            return false;
+        if (!name || !node_parse_number(node_attribute(metric, "Value"), &value))
+            return node_refuse_attribute(metric, name ? "Value" : "Name", err);
         metrics_add(metrics, name, value);
     }
     FOR_EACH_CHILD (check, parent, "Check")
@@ -225,30 +212,30 @@ static void read_storage(const xmlNode *storage, struct run_summary *summary)
 
 static bool read_summary(const xmlNode *element, struct run_summary *summary, struct error *err)
 {
-    const char *end = NULL;
+    const char *end = node_attribute(element, "End");
 
     if (!read_index(element, "Span", &summary->label.span, err) ||
         !read_index(element, "Point", &summary->label.point, err) ||
-        !read_index(element, "Round", &summary->label.round, err) ||
-        !read_number(element, "Seconds", &summary->seconds, err) ||
-        !read_text(element, "End", &end, err))
+        !read_index(element, "Round", &summary->label.round, err))
         return false;
-    if (!run_end_parse(end, &summary->end))
+    if (!node_parse_number(node_attribute(element, "Seconds"), &summary->seconds))
+        return node_refuse_attribute(element, "Seconds", err);
+    if (!end || !run_end_parse(end, &summary->end))
         return node_refuse_attribute(element, "End", err);
     FOR_EACH_CHILD (setting, element, "Setting") {
-        const char *key = NULL;
-        const char *value = NULL;
+        const char *key = node_attribute(setting, "Key");
+        const char *value = node_attribute(setting, "Value");
 
-        if (!read_text(setting, "Key", &key, err) || !read_text(setting, "Value", &value, err))
-            return false;
+        if (!key || !value)
+            return node_refuse_attribute(setting, key ? "Value" : "Key", err);
         summary_add_setting(summary, key, value);
     }
     FOR_EACH_CHILD (file, element, "File") {
-        const char *target = NULL;
-        const char *path = NULL;
+        const char *target = node_attribute(file, "For");
+        const char *path = node_attribute(file, "Path");
 
-        if (!read_text(file, "For", &target, err) || !read_text(file, "Path", &path, err))
-            return false;
+        if (!target || !path)
+            return node_refuse_attribute(file, target ? "Path" : "For", err);
         summary_add_file(summary, target, path, node_attribute(file, "Identity"),
                          node_attribute(file, "Preparation"));
         if (node_attribute(file, "Stamped"))

@@ -200,7 +200,7 @@ static void write_storage(struct xml_writer *writer, const char *root, const cha
     for (size_t i = 0; i < count; i++)
         queries[i] = (struct storage_query){ .path = paths[i], .fd = -1 };
     storage_describe(root, queries, count, &storage);
-    evidence_write_storage(writer, &storage);
+    evidence_write_storage(writer, &storage, NULL);
     storage_free(&storage);
     free(queries);
 }

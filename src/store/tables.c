@@ -24,8 +24,7 @@ static void list_add(char **list, int decimals, double value)
 /* Writes the attribute unless the list is empty, and empties the list. */
 static void list_write(struct xml_writer *writer, const char *name, char **list)
 {
-    if (*list)
-        xml_attribute(writer, name, "%s", *list);
+    xml_attribute_if(writer, name, *list);
     free(*list);
     *list = NULL;
 }
@@ -309,14 +308,6 @@ static void open_worker(struct xml_writer *writer, const struct outcome_thread *
     xml_attribute(writer, "Submissions", "%" PRIu64, thread->waits.submissions);
 }
 
-static bool is_first_of_path(const struct outcome *outcome, size_t target)
-{
-    for (size_t i = 0; i < target; i++)
-        if (strcmp(outcome->targets[i].path, outcome->targets[target].path) == 0)
-            return false;
-    return true;
-}
-
 static bool has_several_paths(const struct outcome *outcome)
 {
     for (size_t i = 1; i < outcome->target_count; i++)
@@ -346,7 +337,7 @@ static void write_charts(struct xml_writer *writer, const struct outcome *outcom
         const char *path = outcome->targets[i].path;
         struct io_stats stats = { 0 };
 
-        if (!is_first_of_path(outcome, i))
+        if (classic_find_path(outcome, path) != i)
             continue;
         for (size_t k = i; k < outcome->target_count; k++)
             if (strcmp(outcome->targets[k].path, path) == 0)

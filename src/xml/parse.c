@@ -3,7 +3,6 @@
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/arith.h"

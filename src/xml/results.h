@@ -1,8 +1,6 @@
 /* Finds every result in a file: one after another as `>>` leaves them, with messages between them,
  * or at any depth inside other elements. Main thread only. */
 #pragma once
-#include <stdbool.h>
-
 #include "xml/parse.h"
 
 enum xml_results_end {

@@ -1,13 +1,13 @@
 #include "xml/writer.h"
 
 #include <assert.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/utf8.h"
-#include "xml/controls.h"
 
 static const char replacement[] = "\xef\xbf\xbd";
 
@@ -36,27 +36,10 @@ char *xml_clean_text(const char *text)
 }
 
 /* Line ends are escaped too: an element keeps to one line, and a parser gives them back as is. */
-static const char *escape_of(char c, bool in_attribute)
-{
-    switch (c) {
-    case '&':
-        return "&amp;";
-    case '<':
-        return "&lt;";
-    case '>':
-        return "&gt;";
-    case '\n':
-        return "&#10;";
-    case '\r':
-        return "&#13;";
-    case '\t':
-        return "&#9;";
-    case '"':
-        return in_attribute ? "&quot;" : NULL;
-    default:
-        return NULL;
-    }
-}
+static const char *const escapes[UCHAR_MAX + 1] = {
+    ['&'] = "&amp;",  ['<'] = "&lt;",   ['>'] = "&gt;",
+    ['\n'] = "&#10;", ['\r'] = "&#13;", ['\t'] = "&#9;",
+};
 
 static void put_escaped(const struct xml_writer *writer, const char *text, bool in_attribute)
 {
@@ -65,12 +48,14 @@ static void put_escaped(const struct xml_writer *writer, const char *text, bool 
 
     while (*text) {
         size_t length = allowed_length(text);
-        const char *escape = length ? escape_of(*text, in_attribute) : replacement;
+        const char *escape = length ? escapes[(unsigned char)*text] : replacement;
         char reference[sizeof "&#1114111;"];
         uint32_t code;
 
+        if (in_attribute && *text == '"')
+            escape = "&quot;";
         if (!escape && !writer->raw_controls && utf8_decode(text, &code) &&
-            xml_steers_terminal(code)) {
+            utf8_steers_terminal(code)) {
             snprintf(reference, sizeof reference, "&#%u;", code & 0xffffU);
             escape = reference;
         }
