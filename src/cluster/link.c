@@ -298,13 +298,12 @@ static bool drain_pulses(void)
         for (take_pulses(); !star.peers[peer].has_sent_all; take_pulses())
             if (naps_left-- == 0 || !nap(peer, &nap_ns))
                 return false;
-    if (star.rank != 0)
-        return true;
 
     /* Over TCP, MPICH 4.0 waits in MPI_Finalize for ever if a peer has answered its closing
-     * handshake from within an earlier call. So rank 0 speaks last, and then gives the others time
-     * to stop polling. */
-    send_pulses(PULSE_LAST);
+     * handshake from within an earlier call. So rank 0 speaks last, and then every rank gives the
+     * others time to leave their last call. */
+    if (star.rank == 0)
+        send_pulses(PULSE_LAST);
     if (star.rank_count > 1)
         clock_sleep_until(clock_now_ns() + LEAVING_NS);
     return true;
