@@ -1,5 +1,6 @@
 #include "batch/resume.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -115,6 +116,21 @@ static char *describe_change(const char *stored_xml, const struct profile *profi
     return text;
 }
 
+/* Resuming rewrites the file from its last run on. A power cut can leave zeros at the end. */
+static bool has_text_after(const char *path, uint64_t offset)
+{
+    FILE *file = fopen(path, "re");
+    int byte = 0;
+
+    if (!file)
+        return true;
+    if (fseeko(file, (off_t)offset, SEEK_SET) == 0)
+        while ((byte = getc(file)) == 0 || isspace(byte))
+            continue;
+    fclose(file);
+    return byte != EOF;
+}
+
 static bool check_origin(const struct stored_result *stored, const struct profile *profile,
                          const char *path, struct error *err)
 {
@@ -122,6 +138,11 @@ static bool check_origin(const struct stored_result *stored, const struct profil
 
     if (!stored_hash || !stored->profile_xml || stored->whole_bytes == 0)
         return error_input(err, "cannot resume %s: it is not a result as --out wrote it", path);
+    if (stored->complete && has_text_after(path, stored->end))
+        return error_input(err,
+                           "cannot resume %s: other text follows its result, and would be lost. "
+                           "Move that to a file of its own",
+                           path);
 
     char *hash = document_profile_hash(profile);
     bool same =

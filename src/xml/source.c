@@ -107,6 +107,11 @@ static bool decode(struct xml_source *source, struct error *err)
     size_t in_left = input->raw_bytes;
     size_t out_left = 3 * in_left;
 
+    /* As UTF-16 it would be valid text, and be skipped like any message between results. */
+    if (strncmp(input->encoding, "UTF-16", 6) == 0 && memmem(input->raw, in_left, "Results", 7))
+        return error_input(
+            err, "%s begins in UTF-16, and holds a result in UTF-8; save all of it in one encoding",
+            source->name);
     source->text = memory_resize(source->text, source->bytes + out_left + 1, 1);
 
     char *in = input->raw;

@@ -82,6 +82,15 @@ TEST(a_volume_may_come_back_under_another_device_number)
     assert_contains(xpath_text(read_text("r.xml"), "/Results/Warnings"), "If that is a copy");
 }
 
+TEST(text_after_a_result_is_not_lost_to_resuming)
+{
+    shell_ok(REPEATS "t.dat && cp r.xml whole.xml && echo my notes >> r.xml");
+    assert_contains(refusal(3, REPEATS "t.dat"), "other text follows its result");
+    assert_contains(read_text("r.xml"), "my notes");
+    shell_ok("cp whole.xml r.xml && echo >> r.xml && head -c 5000 /dev/zero >> r.xml");
+    shell_ok(REPEATS "t.dat --resume");
+}
+
 TEST_CASES(a_replaced_or_missing_file_is_refused, 2)
 {
     shell_ok(REPEATS "t.dat");

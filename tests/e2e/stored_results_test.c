@@ -172,3 +172,11 @@ TEST_EACH(endless_input_is_refused, endless)
 {
     assert_contains(shell_expect(3, "%s", endless[_i]).err, "is not an XML file");
 }
+
+TEST(a_result_in_utf8_after_one_in_utf16_is_not_passed_over)
+{
+    shell_ok("diskspd -c1M -W0 -d0.1 --out r.xml t.dat && "
+             "iconv -f UTF-8 -t UTF-16 r.xml | cat - r.xml > both.xml");
+    assert_contains(shell_expect(3, "diskspd --report both.xml --require 'ios>0'").err,
+                    "one encoding");
+}
