@@ -40,8 +40,8 @@ static uint64_t offset_step(const struct checked_target *target)
 static struct cover cover_of(const struct checked_target *target, struct unit unit)
 {
     const struct target_spec *spec = target->spec;
-    const struct size_spec only = { spec->block.block_bytes, 1 };
-    const struct size_spec *sizes = spec->block.size_count ? spec->block.sizes : &only;
+    const struct weighted_size only = { spec->block.block_bytes, 1 };
+    const struct weighted_size *sizes = spec->block.size_count ? spec->block.sizes : &only;
     double trims = 0, bytes = 0, covering = 0, whole_bytes = 0;
 
     if (unit.bytes == 0)

@@ -276,11 +276,6 @@ static struct drift find_late_fall(const struct history *history)
     return step;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* With too few flush cycles to compare, the writes' own latency shows what a cycle takes by the
  * end. The median leaves out the few that waited behind a flush. */
 static struct drift find_slower_writes(const struct history *history)
@@ -293,7 +288,7 @@ static struct drift find_slower_writes(const struct history *history)
     for (size_t i = first; i < writes->length; i++)
         if (writes->buckets[i].count > 0)
             latencies_ns[count++] = tally_mean_ns(&writes->buckets[i]);
-    qsort(latencies_ns, count, sizeof *latencies_ns, by_value);
+    qsort(latencies_ns, count, sizeof *latencies_ns, compare_doubles);
 
     double slowdown = latencies_ns[count / 2] / tally_mean_ns(&sum.by[TIMING_SERVICE].tally);
     double flushing = fmin(1, (double)history->flush_ns / (double)history->period_ns);

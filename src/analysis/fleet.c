@@ -156,11 +156,6 @@ static void excuse_idle_ranks(struct run_summary *summary, const struct outcome 
     }
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The median over the ranks that have the metric; of two middle values the better, so that one of
  * two ranks can stand out. NAN unless two have it. */
 static double typical(const struct run_summary *summary, const char *name, bool higher_is_better)

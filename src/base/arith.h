@@ -63,3 +63,14 @@ static inline uint64_t common_divisor(uint64_t a, uint64_t b)
     }
     return a;
 }
+
+/* For qsort. */
+static inline int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+struct byte_range {
+    uint64_t start;
+    uint64_t end; /* exclusive */
+};

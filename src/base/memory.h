@@ -3,6 +3,7 @@
 #pragma once
 #include <stdarg.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -34,3 +35,8 @@ NEVER_NULL __attribute__((format(printf, 1, 0))) char *text_vformat(const char *
 
 /* Appends to *text, which may be NULL. For sentences: it measures the string each time. */
 PRINTF_LIKE(2) void text_append(char **text, const char *format, ...);
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}

@@ -153,8 +153,8 @@ static bool pass_barrier(void *context, bool ready, uint64_t *sum)
 static uint32_t seed_variant(const struct profile *profile, const struct scheduled_run *run)
 {
     if (profile->span_count == 1 || !profile->spans[run->label.span - 1].experiment)
-        return run->stream;
-    return run->stream + (uint32_t)rng_mix(run->label.span);
+        return run->sequence;
+    return run->sequence + (uint32_t)rng_mix(run->label.span);
 }
 
 static void run(void *context, const struct scheduled_run *scheduled, struct outcome *outcome,

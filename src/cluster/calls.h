@@ -10,7 +10,7 @@ enum call {
                   */
     CALL_ADMIT,  /* words: whether to describe the targets, the paths' hash; text: the profile */
     CALL_BEGIN,
-    CALL_RUN, /* words: span, point, value and stream */
+    CALL_RUN, /* words: span, point, value and sequence */
     CALL_FINISH,
     CALL_ANSWER, /* follower, to the last four. Words: status, memory; text: error or description */
     CALL_WARNING, /* follower, any number of times before an answer or an arrival */

@@ -158,7 +158,7 @@ static void run(struct follower *follower, const struct message *call)
     const struct scheduled_run scheduled = {
         .label = { .span = (uint32_t)call->words[0], .point = (uint32_t)call->words[1] },
         .value = call->words[2],
-        .stream = (uint32_t)call->words[3],
+        .sequence = (uint32_t)call->words[3],
     };
 
     member_run(&follower->local, follower->profile, &scheduled, &follower->outcome,

@@ -351,7 +351,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
     struct leader *leader = context;
     const struct message call = {
         CALL_RUN,
-        { scheduled->label.span, scheduled->label.point, scheduled->value, scheduled->stream },
+        { scheduled->label.span, scheduled->label.point, scheduled->value, scheduled->sequence },
         NULL,
     };
 

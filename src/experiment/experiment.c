@@ -94,14 +94,6 @@ static double load_of(const struct vary_spec *vary, size_t entry)
     return load;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-
-    return (a > b) - (a < b);
-}
-
 /* Entries of equal load, such as threads against depth at a constant total, make no curve. Nor
  * does a load of 0, which means "unlimited" or "off". */
 static bool is_load_axis(const struct vary_spec *vary)
@@ -117,7 +109,7 @@ static bool is_load_axis(const struct vary_spec *vary)
 
     for (size_t entry = 0; entry < vary->entry_count; entry++)
         loads[entry] = load_of(vary, entry);
-    qsort(loads, vary->entry_count, sizeof *loads, by_value);
+    qsort(loads, vary->entry_count, sizeof *loads, compare_doubles);
     for (size_t entry = 0; entry < vary->entry_count; entry++)
         is_load = is_load && loads[entry] > (entry ? loads[entry - 1] : 0);
     free(loads);
@@ -171,7 +163,7 @@ static int by_place(const void *left, const void *right, void *context)
 
     if (a->curve != b->curve)
         return a->curve < b->curve ? -1 : 1;
-    return a->x != b->x ? by_value(&a->x, &b->x) : (a > b) - (a < b);
+    return a->x != b->x ? compare_doubles(&a->x, &b->x) : (a > b) - (a < b);
 }
 
 static void sort_points(struct experiment *experiment)

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "metric/metric.h"
 #include "profile/points.h"
 
 /* With `digits` significant digits, but no zeros after the last of them that is not 0. */

@@ -36,7 +36,7 @@ static struct scheduled_run next_in_grid(struct experiment *experiment)
         if (experiment->points[index].samples.runs < experiment->round)
             return (struct scheduled_run){
                 .label = { experiment->span, (uint32_t)index + 1, experiment->round },
-                .stream = (uint32_t)(earlier_runs + index + 1),
+                .sequence = (uint32_t)(earlier_runs + index + 1),
             };
     }
 }
@@ -62,7 +62,7 @@ static struct scheduled_run next_in_search(const struct experiment *experiment)
     return (struct scheduled_run){
         .label = { experiment->span, (uint32_t)id, (uint32_t)done + 1 },
         .value = experiment->search.value,
-        .stream = (uint32_t)experiment->runs + 1,
+        .sequence = (uint32_t)experiment->runs + 1,
     };
 }
 

@@ -10,8 +10,8 @@
 
 struct scheduled_run {
     struct run_label label;
-    uint64_t value;  /* in a search, the one to try */
-    uint32_t stream; /* from 1; no two runs of an experiment get the same random offsets */
+    uint64_t value;    /* in a search, the one to try */
+    uint32_t sequence; /* from 1; no two runs of an experiment get the same random offsets */
 };
 
 /* False when the experiment is over. Asking again before it is added gives the same run. */

@@ -27,17 +27,12 @@ enum { CLAIM_TRIES = 12, CLAIM_PAUSE_MS = 20 };
 enum { FLOCK_TRIES = 10, FLOCK_PAUSE_MS = 20 };
 enum { DEEPEST_STACK = 8 };
 
-/* Some of the bytes of a file or device. */
-struct extent {
-    uint64_t start, end;
-};
-
-static const struct extent everything = { 0, UINT64_MAX };
+static const struct byte_range everything = { 0, UINT64_MAX };
 
 struct loop_device {
     dev_t number;
-    struct identity backing; /* missing if it cannot be found out */
-    struct extent extent;    /* of the backing */
+    struct identity backing;  /* missing if it cannot be found out */
+    struct byte_range extent; /* of the backing */
 };
 
 /* Devices form stacks: partitions, device-mapper, md and loop devices each lie on another device or
@@ -46,7 +41,7 @@ struct loop_device {
  *
  * The functions named *_use give what follows the target's name in a sentence, such as "is mounted
  * on /data", which the caller frees; or NULL if they find no use. */
-static char *upper_use(struct usage *usage, const struct identity *target, struct extent extent,
+static char *upper_use(struct usage *usage, const struct identity *target, struct byte_range extent,
                        dev_t except, int depth);
 
 static struct identity device_identity(dev_t number)
@@ -116,7 +111,7 @@ static char *holder_use(dev_t device)
     return use;
 }
 
-static bool overlap(struct extent a, struct extent b)
+static bool overlap(struct byte_range a, struct byte_range b)
 {
     return a.start < b.end && b.start < a.end;
 }
@@ -128,18 +123,18 @@ static uint64_t sysfs_bytes(dev_t device, const char *attribute)
     return sectors < 0 ? 0 : (uint64_t)sectors * SYSFS_SECTOR_BYTES;
 }
 
-static struct extent partition_extent(dev_t partition)
+static struct byte_range partition_extent(dev_t partition)
 {
     uint64_t start = sysfs_bytes(partition, "start");
 
-    return (struct extent){ start, start + sysfs_bytes(partition, "size") };
+    return (struct byte_range){ start, start + sysfs_bytes(partition, "size") };
 }
 
 /* Where a part of a device lies in what is beneath it, given where the whole device lies. */
-static struct extent within(struct extent whole, struct extent part)
+static struct byte_range within(struct byte_range whole, struct byte_range part)
 {
-    return (struct extent){ add_capped(whole.start, part.start),
-                            min_u64(add_capped(whole.start, part.end), whole.end) };
+    return (struct byte_range){ add_capped(whole.start, part.start),
+                                min_u64(add_capped(whole.start, part.end), whole.end) };
 }
 
 /* The mount table shows only this namespace, but the kernel denies O_EXCL for a use in any. */
@@ -177,7 +172,7 @@ static char *through(const char *relation, dev_t device, char *inner)
 
 /* With `probes`, also asks the kernel whether each partition is held, or the disk if it has
  * none. */
-static char *partition_use(struct usage *usage, dev_t disk, struct extent extent, dev_t except,
+static char *partition_use(struct usage *usage, dev_t disk, struct byte_range extent, dev_t except,
                            bool probes, int depth)
 {
     glob_t partitions = sysfs_match(disk, "*/partition");
@@ -264,7 +259,7 @@ static void read_loops(struct usage *usage)
 
 /* A loop device claims nothing beneath it, so the kernel would let us write under a mounted one. */
 static char *loop_use(struct usage *usage, const char *relation, const struct identity *backing,
-                      struct extent extent, dev_t except, int depth)
+                      struct byte_range extent, dev_t except, int depth)
 {
     char *use = NULL;
 
@@ -283,7 +278,7 @@ static char *loop_use(struct usage *usage, const char *relation, const struct id
 
 /* The use of the target itself, or of a device that is built on the extent. `except` is the device
  * above that the question came from, or 0. */
-static char *upper_use(struct usage *usage, const struct identity *target, struct extent extent,
+static char *upper_use(struct usage *usage, const struct identity *target, struct byte_range extent,
                        dev_t except, int depth)
 {
     if (depth > DEEPEST_STACK)
@@ -302,7 +297,7 @@ static char *upper_use(struct usage *usage, const struct identity *target, struc
 /* A path that shows some of a file's bytes, and the UUID that was last looked up through it. */
 struct view {
     const char *path;
-    struct extent extent;
+    struct byte_range extent;
     uint64_t uuid_offset; /* UINT64_MAX before the first */
     struct uuid uuid;
 };
@@ -331,7 +326,7 @@ static bool may_be_behind(const struct loop_device *loop, const struct identity 
                           struct view *view)
 {
     const struct identity *backing = &loop->backing;
-    struct extent seen = view->extent;
+    struct byte_range seen = view->extent;
 
     if (backing->kind != TARGET_FILE || backing->dev == file->dev ||
         (major(backing->dev) != 0 && major(file->dev) != 0) || loop->extent.start < seen.start ||
@@ -343,7 +338,7 @@ static bool may_be_behind(const struct loop_device *loop, const struct identity 
 
 /* The use of a loop device whose file may be this one under another identity. */
 static char *aliased_loop_use(struct usage *usage, const char *relation,
-                              const struct identity *file, const char *path, struct extent seen)
+                              const struct identity *file, const char *path, struct byte_range seen)
 {
     struct view view = { .path = path, .extent = seen, .uuid_offset = UINT64_MAX };
     char *use = NULL;
@@ -354,11 +349,11 @@ static char *aliased_loop_use(struct usage *usage, const char *relation,
     return use;
 }
 
-static char *lower_use(struct usage *usage, dev_t device, struct extent extent, int depth);
+static char *lower_use(struct usage *usage, dev_t device, struct byte_range extent, int depth);
 
 /* The use of the same bytes in the file or device that a loop device lies on. */
-static char *backing_use(struct usage *usage, const struct loop_device *loop, struct extent extent,
-                         int depth)
+static char *backing_use(struct usage *usage, const struct loop_device *loop,
+                         struct byte_range extent, int depth)
 {
     const struct identity *backing = &loop->backing;
 
@@ -402,7 +397,7 @@ static char *member_use(struct usage *usage, dev_t device, int depth)
 }
 
 /* The use of the same bytes in whatever the device is built on. */
-static char *lower_use(struct usage *usage, dev_t device, struct extent extent, int depth)
+static char *lower_use(struct usage *usage, dev_t device, struct byte_range extent, int depth)
 {
     struct identity disk = device_identity(sysfs_disk_of(device));
 
@@ -450,7 +445,7 @@ static char *any_use(struct usage *usage, const char *path, const struct identit
     use = nameless_loop_use(usage, path, target);
     return use ? use
                : aliased_loop_use(usage, "cannot be told from the file that backs", target, path,
-                                  (struct extent){ 0, target->size_bytes });
+                                  (struct byte_range){ 0, target->size_bytes });
 }
 
 static bool refuse(const char *path, char *use, struct error *err)

@@ -193,11 +193,6 @@ uint64_t counters_read_file_held(int fd, uint64_t *inode)
     return status.stx_blocks * S_BLKSIZE;
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* In /proc/self/mountstats each mount starts with "device SOURCE mounted on POINT with ...". The
  * fifth and sixth numbers of its "bytes:" line are those read from and written to the server. */
 static struct traffic nfs_traffic(const char *mountstats, const struct volume *volume)
@@ -211,9 +206,9 @@ static struct traffic nfs_traffic(const char *mountstats, const struct volume *v
         const char *words = line + strspn(line, " \t");
         uint64_t bytes[6];
 
-        if (starts_with(line, "device "))
+        if (text_starts_with(line, "device "))
             inside = memmem(line, strcspn(line, "\n"), heading, strlen(heading)) != NULL;
-        else if (inside && starts_with(words, "bytes:") &&
+        else if (inside && text_starts_with(words, "bytes:") &&
                  kernel_numbers(words + strlen("bytes:"), bytes, 6) == 6)
             traffic = (struct traffic){ bytes[4], bytes[5] };
     }
@@ -228,7 +223,8 @@ static void add_labelled(const char *line, const char *start, const char *label,
     const char *found = memmem(line, strcspn(line, "\n"), label, strlen(label));
     uint64_t value = 0;
 
-    if (starts_with(line, start) && found && kernel_numbers(found + strlen(label), &value, 1) == 1)
+    if (text_starts_with(line, start) && found &&
+        kernel_numbers(found + strlen(label), &value, 1) == 1)
         *sum = (*sum == NOT_COUNTED ? 0 : *sum) + value;
 }
 
@@ -291,7 +287,7 @@ struct kernel_workers counters_read_kernel_workers(const char *root)
 
     for (char **id = ids; *id; id++) {
         char *name = kernel_line("%s/proc/self/task/%s/comm", root, *id);
-        bool is_worker = name && starts_with(name, "iou-wrk-");
+        bool is_worker = name && text_starts_with(name, "iou-wrk-");
         int64_t cpu_ns =
             is_worker ? kernel_number("%s/proc/self/task/%s/schedstat", root, *id) : -1;
 

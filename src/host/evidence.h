@@ -99,7 +99,7 @@ struct evidence {
     uint64_t *sample_end_ns;         /* from the start of the window */
     size_t sample_count;
 
-    bool traced; /* -e was given */
+    bool has_etw; /* -e was given */
     struct etw_count *etw;
     size_t etw_count;
 };

@@ -93,7 +93,7 @@ static struct evidence *evidence_new(const char *root, const struct monitor_requ
     struct storage *storage = &evidence->storage;
 
     evidence->virtual_machine = machine_hypervisor(root) != NULL;
-    evidence->traced = request->etw;
+    evidence->has_etw = request->etw;
     evidence->cpu_count = request->topology->cpu_count;
     evidence->cpus = memory_zeroed(evidence->cpu_count, sizeof *evidence->cpus);
     for (size_t i = 0; i < evidence->cpu_count; i++)

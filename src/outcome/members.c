@@ -53,9 +53,9 @@ const struct member target_members[] = {
 };
 
 const struct member range_members[] = {
-    MEMBER(outcome_range, share, "Share", MERGE_FIRST),
-    MEMBER(outcome_range, start, "Start", MERGE_FIRST),
-    MEMBER(outcome_range, length, "Length", MERGE_FIRST),
+    MEMBER(effective_range, share, "Share", MERGE_FIRST),
+    MEMBER(effective_range, start, "Start", MERGE_FIRST),
+    MEMBER(effective_range, length, "Length", MERGE_FIRST),
     { 0 },
 };
 

@@ -7,26 +7,20 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "stats/io_stats.h"
+#include "workload/block/distribution.h"
 
 struct evidence; /* host/evidence.h */
 
 enum run_end { END_COMPLETE, END_INTERRUPTED, END_FAILED, END_HUNG };
 enum steady_result { STEADY_NOT_ASKED, STEADY_REACHED, STEADY_NOT_REACHED };
 
-/* One range of the effective distribution, relative to the base offset. */
-struct outcome_range {
-    uint32_t share;
-    uint64_t start;
-    uint64_t length;
-};
-
 /* One Target element, over all its threads. */
 struct outcome_target {
     char *name;
     char *path;
-    uint64_t size_bytes;  /* of the whole file or device */
-    uint64_t range_bytes; /* the part that the run could touch */
-    struct outcome_range *ranges;
+    uint64_t size_bytes;            /* of the whole file or device */
+    uint64_t range_bytes;           /* the part that the run could touch */
+    struct effective_range *ranges; /* of its distribution, from the base offset */
     size_t range_count;
 
     /* As the batch's files tell them; on many hosts, the first rank's. Either may be NULL. */

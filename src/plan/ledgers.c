@@ -165,10 +165,10 @@ static void take_inheritance(struct ledgers *ledgers, const struct target_spec *
 }
 
 /* Over all the ranks that share the file, each of which has a part of it. */
-static struct ledger_range whole_range(const struct target_spec *target,
-                                       const struct target_file *file)
+static struct byte_range whole_range(const struct target_spec *target,
+                                     const struct target_file *file)
 {
-    return (struct ledger_range){ target->block.base_offset, targets_end_offset(target, file) };
+    return (struct byte_range){ target->block.base_offset, targets_end_offset(target, file) };
 }
 
 /* What was stamped stays known unless this target is about to change it, on this rank without
@@ -176,18 +176,18 @@ static struct ledger_range whole_range(const struct target_spec *target,
 static void forget_changes(struct ledger *ledger, const struct target_spec *target,
                            const struct target_file *file, const struct pattern *own)
 {
-    struct ledger_range whole = whole_range(target, file);
-    struct ledger_range *writers = &ledger->writers_range;
+    struct byte_range whole = whole_range(target, file);
+    struct byte_range *writers = &ledger->writers_range;
 
     if (target->data.verify && file->sharers > 1) {
-        ledger_forget(ledger, (struct ledger_range){ whole.start, own->base_offset }, false);
-        ledger_forget(ledger, (struct ledger_range){ pattern_end_offset(own), whole.end }, false);
+        ledger_forget(ledger, (struct byte_range){ whole.start, own->base_offset }, false);
+        ledger_forget(ledger, (struct byte_range){ pattern_end_offset(own), whole.end }, false);
     } else if (!target->data.verify) {
         ledger_forget(
             ledger, whole,
             (targets_verify_unit(target) | target->block.base_offset) % NOISE_SECTOR_BYTES != 0);
         if (whole.start < writers->end && writers->start < whole.end)
-            *writers = (struct ledger_range){ 0 };
+            *writers = (struct byte_range){ 0 };
     }
 }
 
@@ -238,10 +238,9 @@ static uint64_t distance(uint64_t a, uint64_t b)
     return max_u64(a, b) - min_u64(a, b);
 }
 
-static struct ledger_range span_both(struct ledger_range a, struct ledger_range b)
+static struct byte_range span_both(struct byte_range a, struct byte_range b)
 {
-    return a.end == 0 ? b
-                      : (struct ledger_range){ min_u64(a.start, b.start), max_u64(a.end, b.end) };
+    return a.end == 0 ? b : (struct byte_range){ min_u64(a.start, b.start), max_u64(a.end, b.end) };
 }
 
 /* Covers the file's present ledger, if any, and all that its verifying targets touch, in units that
@@ -255,7 +254,7 @@ static struct ledger shape_for(const struct ledger *present, const struct plan *
                 : (struct ledger){ .start_offset = plan->resources[first].block.pattern.base_offset,
                                    .writer = fresh_bits(LEDGER_TAG_BITS + LEDGER_PROCESS_BITS) };
     uint64_t origin = shape.start_offset, present_end = origin + shape.length_bytes;
-    struct ledger_range all = { origin, present_end };
+    struct byte_range all = { origin, present_end };
     uint64_t unit = shape.unit_bytes;
 
     for (size_t i = first; i < plan->engine.target_count; i++) {
@@ -266,7 +265,7 @@ static struct ledger shape_for(const struct ledger *present, const struct plan *
             continue;
         unit = common_divisor(unit, targets_verify_unit(target));
         unit = common_divisor(unit, distance(own->base_offset, origin));
-        all = span_both(all, (struct ledger_range){ own->base_offset, pattern_end_offset(own) });
+        all = span_both(all, (struct byte_range){ own->base_offset, pattern_end_offset(own) });
         if (targets_changes_data(target))
             shape.writers_range =
                 span_both(shape.writers_range, whole_range(target, &request->files[i]));
@@ -349,7 +348,7 @@ static uint64_t suspect_sectors(const struct file_ledger *kept)
 static void close_run(struct file_ledger *kept, const struct plan_request *request, size_t first,
                       struct outcome *outcome)
 {
-    struct ledger_range longest = ledger_end_run(&kept->ledger);
+    struct byte_range longest = ledger_end_run(&kept->ledger);
     uint64_t unstamped = suspect_sectors(kept);
 
     kept->census.unstamped_sectors = 0;

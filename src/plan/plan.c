@@ -233,16 +233,12 @@ static void describe_target(const struct target_plan *plan, const struct pattern
                                : 0,
         .size_bytes = file->size_bytes,
         .range_bytes = pattern->length_bytes,
-        .ranges = memory_zeroed(pattern->range_count, sizeof *target->ranges),
+        .ranges = memory_copy(pattern->ranges, pattern->range_count, sizeof *target->ranges),
         .range_count = pattern->range_count,
         .iops_asked = iops_asked(&plan->pace, pattern, threads),
         .unwritten_share =
             target_file_unwritten_share(file, pattern->base_offset, pattern->length_bytes),
     };
-    for (size_t i = 0; i < pattern->range_count; i++)
-        target->ranges[i] =
-            (struct outcome_range){ pattern->ranges[i].share, pattern->ranges[i].start,
-                                    pattern->ranges[i].length };
     if (plan->pace.kind != PACE_NONE || spec->access.mapped)
         return;
     if (!shape_is_pooled(span))

@@ -19,7 +19,6 @@ enum { SECTOR_BYTES = 512 };
 
 void targets_release(struct target_resources *resources)
 {
-    free(resources->sizes);
     free(resources->ranges);
     region_unmap(&resources->source);
     region_unmap(&resources->file);
@@ -185,10 +184,7 @@ static bool resolve_distribution(struct pattern *pattern, struct effective_range
         return true;
 
     size_t count = target->block.range_count;
-    struct stated_range *stated = memory_zeroed(count, sizeof *stated);
-    for (size_t i = 0; i < count; i++)
-        stated[i] = (struct stated_range){ target->block.ranges[i].io_percent,
-                                           target->block.ranges[i].extent };
+    const struct stated_range *stated = target->block.ranges;
 
     pattern->ranges = *ranges = memory_zeroed(count, sizeof **ranges);
     if (target->block.distribution == DISTRIBUTION_PERCENT)
@@ -198,7 +194,6 @@ static bool resolve_distribution(struct pattern *pattern, struct effective_range
     else
         pattern->range_count = distribution_absolute(stated, count, pattern->length_bytes,
                                                      pattern->block_bytes, *ranges);
-    free(stated);
     return pattern->range_count > 0 ||
            error_set(
                err, "%s: no range of the distribution holds a block within the %s that can be used",
@@ -223,14 +218,10 @@ static bool resolve_pattern(struct pattern *pattern, struct target_resources *re
     const struct target_spec *target = &request->span->targets[index];
     const struct target_file *file = &request->files[index];
 
-    resources->sizes = memory_zeroed(target->block.size_count, sizeof *resources->sizes);
-    for (size_t i = 0; i < target->block.size_count; i++)
-        resources->sizes[i] =
-            (struct weighted_size){ target->block.sizes[i].bytes, target->block.sizes[i].weight };
     *pattern = (struct pattern){
         .zipf_exponent =
             target->block.distribution == DISTRIBUTION_ZIPF ? target->block.zipf_exponent : 0,
-        .sizes = resources->sizes,
+        .sizes = target->block.sizes,
         .size_count = target->block.size_count,
         .random_percent = target->block.random_percent,
         .interlocked = target->block.interlocked,

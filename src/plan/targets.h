@@ -22,7 +22,6 @@ struct plan_request {
 struct target_resources {
     struct block_workload block;
     _Atomic uint64_t shared_cursor;
-    struct weighted_size *sizes;
     struct effective_range *ranges;
     struct region source;
     struct region file;

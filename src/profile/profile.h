@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "workload/block/pattern.h"
+
 enum {
     LIMIT_RUNS = 100000, /* in a batch */
     LIMIT_THREADS = 4096,
@@ -38,16 +40,6 @@ enum precreate_mode {
     PRECREATE_MAX_SIZE,
     PRECREATE_CONSTANT,
     PRECREATE_CONSTANT_OR_ZERO
-};
-
-struct range_spec {
-    uint32_t io_percent;
-    uint64_t extent; /* percent of the target, or bytes (0: to the end) */
-};
-
-struct size_spec {
-    uint64_t bytes;
-    uint32_t weight;
 };
 
 struct thread_target_spec {
@@ -116,7 +108,7 @@ struct block_spec {
     bool shared_range;
 
     uint64_t block_bytes; /* with `sizes`, the largest of them */
-    struct size_spec *sizes;
+    struct weighted_size *sizes;
     size_t size_count;
     uint64_t align_bytes;    /* the stride or the random alignment in force; never 0 */
     uint32_t random_percent; /* 0 sequential, 100 random, else RandomRatio */
@@ -124,7 +116,7 @@ struct block_spec {
     bool parallel;
     uint64_t thread_stride_bytes;
     enum distribution_kind distribution;
-    struct range_spec *ranges; /* completed */
+    struct stated_range *ranges; /* completed */
     size_t range_count;
     double zipf_exponent;
     uint32_t passes;

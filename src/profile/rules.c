@@ -78,7 +78,7 @@ static struct range_totals add_up_ranges(const struct block_spec *block)
     struct range_totals totals = { 0 };
 
     for (size_t i = 0; i < block->range_count; i++) {
-        const struct range_spec *range = &block->ranges[i];
+        const struct stated_range *range = &block->ranges[i];
         bool to_the_end = range->extent == 0 && i + 1 == block->range_count;
 
         totals.io_percent += range->io_percent;

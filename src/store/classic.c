@@ -189,7 +189,7 @@ static void write_distribution(struct xml_writer *writer, const struct outcome_t
     xml_open(writer, "Distribution");
     xml_open(writer, "Absolute");
     for (size_t i = 0; i < target->range_count; i++) {
-        const struct outcome_range *range = &target->ranges[i];
+        const struct effective_range *range = &target->ranges[i];
 
         if (range->start > reached)
             write_range(writer, 0, range->start - reached);

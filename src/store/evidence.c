@@ -72,7 +72,7 @@ static bool same_group(const struct etw_count *a, const struct etw_count *b)
 
 void evidence_write_etw(struct xml_writer *writer, const struct evidence *evidence)
 {
-    if (!evidence || !evidence->traced)
+    if (!evidence || !evidence->has_etw)
         return;
     xml_open(writer, "ETW");
     for (size_t i = 0; i < evidence->etw_count; i++) {

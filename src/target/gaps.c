@@ -7,7 +7,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/arith.h"
 #include "base/memory.h"
 #include "target/filesystem.h"
 

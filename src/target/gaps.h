@@ -5,10 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct byte_range {
-    uint64_t start;
-    uint64_t end; /* exclusive */
-};
+#include "base/arith.h"
 
 enum gap_evidence {
     GAPS_UNKNOWN, /* the file system does not say; none are listed */

@@ -16,11 +16,6 @@
 
 enum { MOST_LINKS = 40 };
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 bool path_is_per_rank(const char *text)
 {
     return strstr(text, PATH_RANK_MARK) || strstr(text, PATH_HOST_MARK);
@@ -33,10 +28,10 @@ static char *substitute(const char *text, uint32_t rank, const char *host)
     while (*text) {
         size_t length = 1 + strcspn(text + 1, "{");
 
-        if (starts_with(text, PATH_RANK_MARK)) {
+        if (text_starts_with(text, PATH_RANK_MARK)) {
             text_append(&path, "%" PRIu32, rank);
             length = strlen(PATH_RANK_MARK);
-        } else if (starts_with(text, PATH_HOST_MARK)) {
+        } else if (text_starts_with(text, PATH_HOST_MARK)) {
             text_append(&path, "%s", host);
             length = strlen(PATH_HOST_MARK);
         } else {
@@ -171,9 +166,9 @@ static const char *windows_meaning(const char *path)
         return "disk number";
     if (drive && !path[2])
         return "volume";
-    if (starts_with(path, "\\\\.\\") || starts_with(path, "\\\\?\\"))
+    if (text_starts_with(path, "\\\\.\\") || text_starts_with(path, "\\\\?\\"))
         return "device path";
-    if (drive || starts_with(path, ".\\") || starts_with(path, "..\\") ||
+    if (drive || text_starts_with(path, ".\\") || text_starts_with(path, "..\\") ||
         (path[0] == '\\' && path[1] != '\\'))
         return "path";
     if (path[0] != '\\' && strchr(path, '\\') && !strchr(path, '/') && access(path, F_OK) != 0)
@@ -197,7 +192,7 @@ char *path_resolve(const char *text, uint32_t rank, const char *host, struct err
                           "%s is a Windows %s. Name a Linux file or block device instead; for a "
                           "profile, add --set Path=/mnt/data/test.dat",
                           path, meaning);
-    else if (starts_with(path, "\\\\"))
+    else if (text_starts_with(path, "\\\\"))
         resolved = path_of_share(path, "", err);
     else
         return path;

@@ -4,7 +4,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/arith.h"
 #include "base/noise.h"
 
 /* The start of each sector, in the machine's byte order. */
@@ -190,7 +189,7 @@ static bool is_latest(const struct ledger *ledger, const struct stamp *stamp, st
 }
 
 /* False if the sector has no stamp. */
-static bool judge_sector(const struct ledger *ledger, const char *sector, uint64_t offset,
+static bool check_sector(const struct ledger *ledger, const char *sector, uint64_t offset,
                          struct unit unit, struct verify_result *found)
 {
     struct stamp stamp = stamp_of(sector);
@@ -249,7 +248,7 @@ struct verify_result ledger_end_read(const struct ledger *ledger, const char *da
             return (struct verify_result){ 0 };
         token_now += token_part(unit);
         for (size_t at = done; at + SECTOR <= unit_end && found.kind == MISMATCH_NONE; at += SECTOR)
-            stamped += judge_sector(ledger, data + at, offset + at, unit, &found);
+            stamped += check_sector(ledger, data + at, offset + at, unit, &found);
         if (!unit.known && !unit.touched && found.kind == MISMATCH_NONE)
             take_census(ledger, offset + done, (unit_end - done) / SECTOR, stamped);
     }
@@ -281,11 +280,11 @@ size_t ledger_next_written(const struct ledger *ledger, uint64_t *offset, size_t
     return bytes ? min_u64(bytes, end - *offset) : 0;
 }
 
-static struct ledger_range range_of_unit(const struct ledger *ledger, uint64_t index)
+static struct byte_range range_of_unit(const struct ledger *ledger, uint64_t index)
 {
     uint64_t start = ledger->start_offset + index * ledger->unit_bytes;
 
-    return (struct ledger_range){ start, min_u64(start + ledger->unit_bytes, end_of(ledger)) };
+    return (struct byte_range){ start, min_u64(start + ledger->unit_bytes, end_of(ledger)) };
 }
 
 /* Stores only a change, so that the pages of units that were never used take no memory. */
@@ -295,13 +294,13 @@ static void update(const struct ledger *ledger, uint64_t index, struct unit unit
         atomic_store_explicit(&ledger->units[index], pack(unit), memory_order_relaxed);
 }
 
-struct ledger_range ledger_end_run(const struct ledger *ledger)
+struct byte_range ledger_end_run(const struct ledger *ledger)
 {
-    struct ledger_range longest = { 0 }, current = { 0 };
+    struct byte_range longest = { 0 }, current = { 0 };
 
     for (uint64_t i = 0, count = ledger_unit_count(ledger); i < count; i++) {
         struct unit unit = unpack(atomic_load(&ledger->units[i]));
-        struct ledger_range range = range_of_unit(ledger, i);
+        struct byte_range range = range_of_unit(ledger, i);
 
         /* A write that was stamped but never submitted. */
         if (unit.in_flight > 0)
@@ -311,8 +310,8 @@ struct ledger_range ledger_end_run(const struct ledger *ledger)
         update(ledger, i, unit);
         if (!must_be_stamped(unit))
             continue;
-        current = (struct ledger_range){ current.end == range.start ? current.start : range.start,
-                                         range.end };
+        current = (struct byte_range){ current.end == range.start ? current.start : range.start,
+                                       range.end };
         if (current.end - current.start > longest.end - longest.start)
             longest = current;
     }
@@ -328,7 +327,7 @@ uint64_t ledger_stamped_beyond(const struct ledger *ledger, uint64_t offset)
     return 0;
 }
 
-void ledger_forget(const struct ledger *ledger, struct ledger_range range, bool tears)
+void ledger_forget(const struct ledger *ledger, struct byte_range range, bool tears)
 {
     uint64_t start = max_u64(range.start, ledger->start_offset);
     uint64_t end = min_u64(range.end, end_of(ledger));
@@ -359,7 +358,7 @@ void ledger_copy(const struct ledger *to, const struct ledger *from)
 {
     for (uint64_t i = 0, count = ledger_unit_count(from); i < count; i++) {
         uint64_t state = atomic_load(&from->units[i]);
-        struct ledger_range range = range_of_unit(from, i);
+        struct byte_range range = range_of_unit(from, i);
 
         for (uint64_t at = range.start; state != 0 && at < range.end; at += to->unit_bytes)
             atomic_store_explicit(unit_at(to, at), state, memory_order_relaxed);

@@ -12,9 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct ledger_range {
-    uint64_t start, end;
-};
+#include "base/arith.h"
 
 /* What the reads of one run met where no writer of the batch has been. Each sector counts once. */
 struct ledger_census {
@@ -32,7 +30,7 @@ struct ledger {
     uint64_t writer;         /* the tag, followed by the bits of the process */
     _Atomic uint64_t *units; /* ledger_unit_count() of them, zero at first; the caller's memory */
     /* Spans the ranges of the batch's writers, which leave unstamped what they do not reach. */
-    struct ledger_range writers_range;
+    struct byte_range writers_range;
     struct ledger_census *census; /* or NULL */
 };
 
@@ -68,13 +66,13 @@ size_t ledger_next_written(const struct ledger *ledger, uint64_t *offset, size_t
 /* The rest is for the time between runs, when one thread has the ledger to itself. */
 
 /* Closes a run. Gives the longest range in which every sector must hold a stamp. */
-struct ledger_range ledger_end_run(const struct ledger *ledger);
+struct byte_range ledger_end_run(const struct ledger *ledger);
 
 /* Where the last unit that must hold stamps ends, if that is beyond `offset`; else 0. */
 uint64_t ledger_stamped_beyond(const struct ledger *ledger, uint64_t offset);
 
 /* The range is about to be changed without stamps; if `tears`, also in parts of sectors. */
-void ledger_forget(const struct ledger *ledger, struct ledger_range range, bool tears);
+void ledger_forget(const struct ledger *ledger, struct byte_range range, bool tears);
 
 /* An earlier process has stamped all of this empty ledger, under the same tag. */
 void ledger_inherit(const struct ledger *ledger);

@@ -70,8 +70,8 @@ size_t distribution_percent(const struct stated_range *stated, size_t count, uin
     uint64_t from_percent = 0;
 
     for (size_t i = 0; i < count; from_percent += stated[i++].extent)
-        if (stated[i].share > 0)
-            place_slice(&placement, stated[i].share, from_percent, stated[i].extent);
+        if (stated[i].io_percent > 0)
+            place_slice(&placement, stated[i].io_percent, from_percent, stated[i].extent);
 
     struct effective_range *last = last_placed(&placement);
     if (last && placement.deferred_share > 0) {
@@ -94,8 +94,8 @@ size_t distribution_absolute(const struct stated_range *stated, size_t count, ui
         uint64_t room = length_bytes - start;
         uint64_t length = stated[i].extent ? min_u64(stated[i].extent, room) : room;
 
-        if (stated[i].share > 0 && room >= block_bytes)
-            out[placed++] = (struct effective_range){ stated[i].share, start, length };
+        if (stated[i].io_percent > 0 && room >= block_bytes)
+            out[placed++] = (struct effective_range){ stated[i].io_percent, start, length };
         start += length;
     }
     return placed;

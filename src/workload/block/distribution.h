@@ -3,10 +3,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Consecutive from position 0. A share of 0 is a hole. */
+/* Consecutive from position 0. An io_percent of 0 is a hole. */
 struct stated_range {
-    uint32_t share;
-    uint64_t extent; /* percent, or bytes (0: to the end) */
+    uint32_t io_percent;
+    uint64_t extent; /* percent of the target, or bytes (0: to the end) */
 };
 
 struct effective_range {

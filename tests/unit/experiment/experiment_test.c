@@ -177,9 +177,9 @@ TEST(each_round_visits_every_point_in_a_new_order)
         char point = (char)('0' + run.label.point);
 
         ck_assert_uint_eq(run.label.round, i / 8 + 1);
-        ck_assert(!strchr(orders[i / 8], point) && !stream_used[run.stream]);
+        ck_assert(!strchr(orders[i / 8], point) && !stream_used[run.sequence]);
         orders[i / 8][i % 8] = point;
-        stream_used[run.stream] = true;
+        stream_used[run.sequence] = true;
         ck_assert(schedule_add_run(&sweep, &summary));
         ck_assert_msg(!schedule_add_run(&sweep, &summary), "a run was taken twice");
         summary_free(&summary);

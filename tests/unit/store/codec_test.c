@@ -16,7 +16,7 @@ static struct error err;
 
 static struct outcome busy_outcome(void)
 {
-    const struct outcome_range range = { 70, MIB, 2 * MIB };
+    const struct effective_range range = { 70, MIB, 2 * MIB };
     struct outcome outcome = sample_outcome(2, 2, 9001, 1);
 
     for (uint64_t i = 0; i < 9000; i++)

@@ -92,7 +92,7 @@ TEST(rates_divide_by_the_unrounded_time)
 
 TEST(a_gap_in_a_distribution_is_a_range_without_io)
 {
-    const struct outcome_range ranges[] = { { 70, 0, MIB }, { 20, 3 * MIB, 2 * MIB } };
+    const struct effective_range ranges[] = { { 70, 0, MIB }, { 20, 3 * MIB, 2 * MIB } };
     struct outcome outcome = sample_outcome(1, 1, 1000, 1000);
 
     outcome.targets[0].ranges = memory_copy(ranges, 2, sizeof *ranges);

@@ -45,7 +45,8 @@ static void expect(const struct example *example, bool percent)
     size_t count = 0;
     const char *text = "";
 
-    for (; count < 4 && (example->stated[count].share || example->stated[count].extent); count++) {
+    for (; count < 4 && (example->stated[count].io_percent || example->stated[count].extent);
+         count++) {
         stated[count] = example->stated[count];
         stated[count].extent *= percent ? 1 : KIB;
     }

@@ -178,7 +178,7 @@ TEST(a_later_run_expects_the_latest_write_and_does_not_read_it_back)
     written(4 * BLOCK);
     written(5 * BLOCK);
 
-    struct ledger_range longest = ledger_end_run(&ledger);
+    struct byte_range longest = ledger_end_run(&ledger);
 
     ck_assert_uint_eq(longest.start, 4 * BLOCK);
     ck_assert_uint_eq(longest.end, 6 * BLOCK);
@@ -193,7 +193,7 @@ TEST(a_forgotten_stamp_does_not_pass_for_the_next_write)
     char *old = written(BLOCK);
 
     ledger_end_run(&ledger);
-    ledger_forget(&ledger, (struct ledger_range){ 0, BLOCK + 1 }, false);
+    ledger_forget(&ledger, (struct byte_range){ 0, BLOCK + 1 }, false);
     ck_assert_int_eq(reading(zeros, BLOCK).kind, MISMATCH_NONE);
     written(BLOCK);
     ck_assert_int_eq(reading(old, BLOCK).kind, MISMATCH_STALE);
@@ -204,7 +204,7 @@ TEST(a_flipped_magic_is_corruption_even_in_an_unknown_block)
     char *data = written(BLOCK);
 
     ledger_end_run(&ledger);
-    ledger_forget(&ledger, (struct ledger_range){ 0, MIB }, false);
+    ledger_forget(&ledger, (struct byte_range){ 0, MIB }, false);
     data[512] ^= 4;
     ck_assert_int_eq(reading(data, BLOCK).kind, MISMATCH_CORRUPT);
 }
