@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -88,4 +87,19 @@ void text_append(char **text, const char *format, ...)
     free(tail);
     free(*text);
     *text = joined;
+}
+
+void strbuf_open(struct strbuf *strbuf)
+{
+    *strbuf = (struct strbuf){ 0 };
+    strbuf->stream = open_memstream(&strbuf->text, &strbuf->bytes);
+    if (!strbuf->stream)
+        memory_exhausted();
+}
+
+void strbuf_close(struct strbuf *strbuf)
+{
+    if (ferror(strbuf->stream) || fclose(strbuf->stream) != 0)
+        memory_exhausted();
+    strbuf->stream = NULL;
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -40,3 +41,14 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
+
+/* Text that is built in memory through a stream. Write to `stream` between open and close, and do
+ * not move the struct meanwhile. */
+struct strbuf {
+    FILE *stream;
+    char *text; /* after closing; free it */
+    size_t bytes;
+};
+
+void strbuf_open(struct strbuf *strbuf);
+void strbuf_close(struct strbuf *strbuf);

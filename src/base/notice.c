@@ -10,7 +10,6 @@
 #include "base/memory.h"
 #include "base/outlet.h"
 #include "base/quote.h"
-#include "base/strbuf.h"
 
 /* The terminal is told how many more subjects there are; the result names them all. */
 enum { SHOWN_SUBJECTS_BYTES = 1000 };

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/strbuf.h"
 #include "base/utf8.h"
 
 /* Controls, what breaks or reorders a line, and the two characters that XML cannot hold. */

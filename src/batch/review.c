@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "base/notice.h"
-#include "base/strbuf.h"
 #include "batch/baseline.h"
 #include "batch/batch.h"
 #include "store/archive.h"

@@ -10,7 +10,6 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/outlet.h"
-#include "base/strbuf.h"
 #include "batch/review.h"
 #include "cli/driver.h"
 #include "cli/help.h"

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/notice.h"
 #include "base/quote.h"
-#include "base/strbuf.h"
 #include "base/units.h"
 #include "batch/baseline.h"
 #include "batch/resume.h"

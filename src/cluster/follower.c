@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/outlet.h"
-#include "base/strbuf.h"
 #include "base/version.h"
 #include "cluster/calls.h"
 #include "cluster/link.h"

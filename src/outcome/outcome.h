@@ -7,7 +7,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "stats/io_stats.h"
-#include "workload/block/distribution.h"
+#include "workload/block/pattern.h"
 
 struct evidence; /* host/evidence.h */
 

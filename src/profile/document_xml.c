@@ -5,10 +5,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/strbuf.h"
 #include "profile/suggest.h"
 #include "xml/parse.h"
-#include "xml/schema.h"
+#include "xml/resources.h"
 #include "xml/writer.h"
 
 struct reader {

@@ -9,7 +9,6 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/strbuf.h"
 #include "profile/profile.h"
 #include "profile/suggest.h"
 #include "xml/writer.h"

@@ -10,7 +10,6 @@
 
 #include "base/list.h"
 #include "base/memory.h"
-#include "base/strbuf.h"
 #include "profile/profile.h"
 
 /* A few bytes of text can ask for a histogram of 41 KiB, so what a run may hold is bounded. */

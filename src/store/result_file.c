@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/notice.h"
-#include "base/strbuf.h"
 #include "store/occupant.h"
 #include "target/locks.h"
 

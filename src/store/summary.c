@@ -8,7 +8,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/strbuf.h"
 #include "store/classic.h"
 #include "store/codec.h"
 #include "store/evidence.h"

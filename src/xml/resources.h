@@ -1,8 +1,12 @@
-/* Serves the embedded schemas and stylesheets to libxml2 and libxslt. Main thread only. */
+/* The embedded schemas and stylesheets: serving them to libxml2 and libxslt, and validating against
+ * one. Main thread only. */
 #pragma once
+#include <stdbool.h>
+
 #include "base/error.h"
 
 struct _xmlDoc;
+struct _xmlNode;
 
 /* Makes the embedded files the only ones that the libraries can load by themselves, so that
  * xs:include, xsl:include, xsl:import and document() find them by relative name and nothing else.
@@ -11,3 +15,8 @@ void xml_resources_install(void);
 
 /* Parses an embedded file such as "xslt/text.xsl". For xmlFreeDoc or xsltParseStylesheetDoc. */
 struct _xmlDoc *xml_resource_parse(const char *name, struct error *err);
+
+/* Checks a document against a schema such as "schema/results.xsd". On failure err holds the first
+ * fault, with status 3, and *where the element at fault, or NULL. */
+bool xml_validate(struct _xmlDoc *document, const char *schema_name, struct _xmlNode **where,
+                  struct error *err);

@@ -1,7 +1,7 @@
 /* An outcome on its way into a stored result or to another host, and back. */
 #include <stdlib.h>
 
-#include "base/strbuf.h"
+#include "base/memory.h"
 #include "outcome/merge.h"
 #include "store/codec.h"
 #include "store/stored.h"

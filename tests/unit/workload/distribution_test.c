@@ -1,6 +1,6 @@
 /* DiskSpd's placement of ranges, with 4 KiB blocks. Sizes are in KiB. */
 #include "support/test.h"
-#include "workload/block/distribution.h"
+#include "workload/block/pattern.h"
 
 struct example {
     uint64_t length;

@@ -1,10 +1,10 @@
 #include <libxml/tree.h>
 #include <stdlib.h>
 
-#include "base/strbuf.h"
+#include "base/memory.h"
 #include "support/xpath.h"
 #include "xml/parse.h"
-#include "xml/schema.h"
+#include "xml/resources.h"
 #include "xml/writer.h"
 
 static struct error err;
