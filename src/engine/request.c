@@ -54,14 +54,18 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
 {
     struct lane *lane = slot->lane;
     const struct target_plan *target = lane->target;
-    enum next next = NEXT_END;
+    enum next next = NEXT_READY;
 
     if (lane->progress)
         atomic_fetch_add(&lane->progress->open_work, 1);
-    if (own_time_is_up(worker->control, target, now_ns))
+    if (own_time_is_up(worker->control, target, now_ns)) {
         lane->unblocked_ns = least_above_zero(lane->unblocked_ns, now_ns);
-    else
+        next = NEXT_END;
+    } else if (lane->inlined) {
+        block_next_plain(lane->inlined, &slot->work);
+    } else {
         next = target->workload->kind->next(lane->own, &slot->work, &slot->group->later_ns);
+    }
     if (next != NEXT_READY) {
         group_update_due(slot->group);
         close_work(worker, lane, now_ns);
@@ -128,8 +132,8 @@ void request_count_outside(const struct worker *worker, const struct slot *slot,
         count_outside(meter, window, &chain, now_ns);
 }
 
-static void count_success(struct worker *worker, struct lane *lane, const struct timed *timed,
-                          const struct moment *moment)
+HOT void count_success(struct worker *worker, struct lane *lane, const struct timed *timed,
+                       const struct moment *moment)
 {
     struct meter *meter = &lane->meter;
     struct gauge *gauge = &meter->gauges[timed->op];
@@ -190,7 +194,9 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
                                      .service_ns = now_ns - chain.submitted_ns,
                                      .response_ns = now_ns - chain.due_ns,
                                      .error = &worker->error };
-    enum step step = lane->target->workload->kind->done(lane->own, work, &completion);
+    enum step step = lane->inlined && result == (int64_t)asked_bytes
+                         ? STEP_FINISHED
+                         : lane->target->workload->kind->done(lane->own, work, &completion);
     bool goes_on = true;
 
     lane->meter.verified_bytes += completion.verified_bytes;

@@ -69,7 +69,7 @@ HOT enum next request_prepare(struct worker *worker, struct lane *lane, struct s
     slot->work.request.file_number = lane->number;
     if (!lane->plain)
         return request_prepare_by_kind(worker, slot, now_ns);
-    block_next_plain(lane->plain, &slot->work);
+    block_next_plain(lane->inlined, &slot->work);
     return NEXT_READY;
 }
 

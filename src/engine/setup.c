@@ -159,8 +159,8 @@ static void open_lanes(struct worker *worker, char *contents)
         else if (workload->content.kind == CONTENT_ZERO)
             setup.fixed_data = contents + counting_bytes;
         lane->own = workload->kind->open(workload, &setup);
-        if (workload->kind->plain && allows_plain_path(lane->target))
-            lane->plain = workload->kind->plain(lane->own);
+        lane->inlined = workload->kind->plain ? workload->kind->plain(lane->own) : NULL;
+        lane->plain = lane->inlined && allows_plain_path(lane->target);
         pace.turn += plan->thread * lane->target->turn_step;
         pacer_init(&lane->pacer, &pace, rng_derive(seed, 1));
     }

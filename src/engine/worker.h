@@ -42,9 +42,10 @@ struct lane {
     const struct target_plan *target;
     const struct backend_ops *backend;
     struct io_file file;
-    uint32_t number;          /* in the worker */
-    void *own;                /* what the kind opened */
-    struct block_lane *plain; /* the same, if the lane takes the plain path; else NULL */
+    uint32_t number;            /* in the worker */
+    void *own;                  /* what the kind opened */
+    struct block_lane *inlined; /* the same, if it is plain block I/O; else NULL */
+    bool plain;                 /* it is, and there is nothing to do for a request but to time it */
     struct meter meter;
     struct pacer pacer;
     struct target_progress *progress; /* NULL unless the target ends by itself */

@@ -104,8 +104,9 @@ struct workload_kind {
     uint64_t (*left)(const struct workload *workload);
     double (*share_left)(const struct workload *workload);
 
-    /* After a run with Rate or Users: passes over `count` pieces of work that fell due and were
-     * never issued, and adds to `by_op` how many of each operation they would have made. */
+    /* Only a kind that is never paced may lack this. After a run with Rate or Users: passes over
+     * `count` pieces of work that fell due and were never issued, and adds to `by_op` how many of
+     * each operation they would have made. */
     void (*skip)(void *lane, uint64_t count, uint64_t *by_op);
 
     /* The one shortcut; may be NULL. A lane that is nothing but plain block I/O runs inside the

@@ -30,6 +30,7 @@ static enum next next_read(void *lane, struct work *work, uint64_t *when_ns)
     read_back->ended = bytes == 0;
     if (bytes == 0)
         return NEXT_END;
+    work->op = 0;
     work->request.op = OP_READ;
     work->request.offset = offset;
     work->request.bytes = (uint32_t)bytes;
