@@ -161,7 +161,7 @@ static void print_messages(struct task *task)
 /* Call with the lock held. False if the work is to be given up. */
 static bool watch(struct task *task, const struct watchdog_hooks *hooks, struct error *err)
 {
-    for (;;) {
+    for (uint64_t stopped_ns = 0;; stopped_ns += task->stop ? TICK_NS : 0) {
         struct timespec until = clock_timespec(clock_now_ns() + TICK_NS);
 
         if (!task->done)
@@ -169,7 +169,7 @@ static bool watch(struct task *task, const struct watchdog_hooks *hooks, struct 
         print_messages(task);
         if (task->done)
             return true;
-        if (task->stop && task->idle_ns >= STOP_GRACE_NS) {
+        if (min_u64(stopped_ns, task->idle_ns) >= STOP_GRACE_NS) {
             error_note(err, STATUS_SIGNAL, "interrupted while waiting for %s", task->path);
             notice_warning("%s does not answer, and is left as it is", task->path);
             return false;

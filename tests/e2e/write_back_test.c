@@ -53,6 +53,20 @@ TEST(a_file_system_without_a_flush_is_warned_of_and_cannot_be_verified)
                     "flush before verifying failed: Invalid argument");
 }
 
+TEST(a_slow_flush_gets_its_two_seconds_from_the_signal_on)
+{
+    struct model_disk disk = model_start(
+        "m",
+        (struct model){ .size_bytes = 4 * BLOCK,
+                        .faults = { { MODEL_STALL, MODEL_FLUSH, .nth = 1, .stall_ms = 3500 } } });
+    struct job job = trial_start(&disk, "-w100 -o1 --set Passes=1");
+
+    wait_until(model_only(model_log(&disk), MODEL_FLUSH).count > 0);
+    sleep_ms(2500);
+    kill(job.pid, SIGTERM);
+    assert_lacks(job_wait(job).err, "hung");
+}
+
 TEST_CASES(a_flush_that_hangs_defeats_neither_the_timeout_nor_a_signal, 2)
 {
     struct model_disk disk =
