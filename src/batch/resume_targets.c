@@ -97,7 +97,7 @@ static void replace_text(char **kept, const char *text)
 
 static bool fills(const struct target_spec *target)
 {
-    return target->block.write_percent > 0 && (target->data.verify || target->block.passes > 0);
+    return target_writes(target) && (target->data.verify || target->block.passes > 0);
 }
 
 /* What was stamped under one name of a file is out of date once a run has used another. */
@@ -131,7 +131,7 @@ void resumed_add_run(struct resumed *resumed, const struct profile *profile,
         replace_text(&used->stamped, file && file->identity ? file->stamped : NULL);
         replace_text(&used->storage, summary->storage);
         replace_text(&used->mount_points, summary->mount_points);
-        if (target->block.write_percent > 0)
+        if (target_writes(target))
             used->written_in = summary->label.span;
         if (fills(target))
             used->filled_in = summary->label.span;

@@ -149,7 +149,7 @@ static void take_inheritance(struct ledgers *ledgers, const struct target_spec *
         struct error err = { .text = "the result's Stamped attribute is damaged" };
 
         if (!left->stamped || strcmp(left->identity, file->identity) != 0 ||
-            (!named && !targets_changes_data(target)))
+            (!named && !target_changes_data(target)))
             continue;
         if (named && !*link) {
             if (parse_stamped(left->stamped, &shape) && reshape(link, file, shape, &err))
@@ -221,7 +221,7 @@ static bool catch_up(struct ledgers *ledgers, const struct plan *plan,
                          "%s: verification failed at offset %" PRIu64
                          ": the target ends there, but was written up to offset %" PRIu64,
                          file->path, file->size_bytes, lost_end);
-    if (targets_changes_data(target))
+    if (target_changes_data(target))
         forget_changes(&(*link)->ledger, target, file, &plan->resources[index].block.pattern);
     return true;
 }
@@ -266,7 +266,7 @@ static struct ledger shape_for(const struct ledger *present, const struct plan *
         unit = common_divisor(unit, targets_verify_unit(target));
         unit = common_divisor(unit, distance(own->base_offset, origin));
         all = span_both(all, (struct byte_range){ own->base_offset, pattern_end_offset(own) });
-        if (targets_changes_data(target))
+        if (target_changes_data(target))
             shape.writers_range =
                 span_both(shape.writers_range, whole_range(target, &request->files[i]));
     }

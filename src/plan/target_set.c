@@ -264,7 +264,7 @@ static struct guard_request request_of(const struct name *name, const struct tar
     struct guard_request request = {
         .path = name->path,
         .demands = {
-            .writes = targets_changes_data(target),
+            .writes = target_changes_data(target),
             .scatters = target->block.write_percent > 0 &&
                         (target->block.random_percent > 0 || !target_is_direct(target)),
             .mapped = target->access.mapped,

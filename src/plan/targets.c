@@ -59,7 +59,7 @@ bool targets_check_writers(const struct target_resources *resources,
         const struct target_spec *other = &request->span->targets[i];
         const struct pattern *theirs = &resources[i].block.pattern;
 
-        if (other->data.verify || !targets_changes_data(other) ||
+        if (other->data.verify || !target_changes_data(other) ||
             !targets_same_file(&request->files[i], &request->files[index]))
             continue;
         if (theirs->base_offset < pattern_end_offset(own) &&

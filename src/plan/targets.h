@@ -30,11 +30,6 @@ struct target_resources {
 enum content_kind targets_content_kind(const struct span_spec *span,
                                        const struct target_spec *target);
 
-static inline bool targets_changes_data(const struct target_spec *target)
-{
-    return target->block.write_percent > 0 || target->block.trim_percent > 0;
-}
-
 static inline bool targets_same_file(const struct target_file *a, const struct target_file *b)
 {
     return a->dev == b->dev && a->ino == b->ino;

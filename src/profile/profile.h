@@ -293,6 +293,17 @@ struct profile_request {
 
 /* What follows from several settings. The plan and the checks must agree on these. */
 
+/* Every kind of workload must answer these two: the guards and the flush after a run go by them. */
+static inline bool target_writes(const struct target_spec *target)
+{
+    return target->block.write_percent > 0;
+}
+
+static inline bool target_changes_data(const struct target_spec *target)
+{
+    return target_writes(target) || target->block.trim_percent > 0;
+}
+
 static inline bool target_is_direct(const struct target_spec *target)
 {
     return target->access.disable_os_cache || target->access.disable_local_cache;

@@ -104,8 +104,7 @@ enum run_end flush_targets(const struct run_setting *setting, const struct span_
 
     for (size_t i = 0; i < span->target_count && end == END_COMPLETE; i++) {
         /* Direct and written-through requests have told of their own errors. */
-        if (span->targets[i].block.write_percent == 0 ||
-            fcntl(files[i].fd, F_GETFL) & (O_DIRECT | O_DSYNC))
+        if (!target_writes(&span->targets[i]) || fcntl(files[i].fd, F_GETFL) & (O_DIRECT | O_DSYNC))
             continue;
         if (stop_signal())
             return END_INTERRUPTED;

@@ -216,7 +216,7 @@ static void warn_of_oddities(const struct span_spec *span, const struct outcome 
             notice_warning("%s: %" PRIu64
                            " short transfers moved fewer bytes than asked; each counts as one I/O",
                            target->path, target->short_transfers);
-        if (span->targets[i].data.verify && span->targets[i].block.write_percent == 0 &&
+        if (span->targets[i].data.verify && !target_writes(&span->targets[i]) &&
             target->verified_bytes == 0 && outcome->end == END_COMPLETE)
             notice_warning(
                 "%s: Verify checked nothing: no block that was read had been written with Verify",
@@ -238,7 +238,7 @@ static void execute(struct run *run)
 
     /* A count of verified bytes would seem to vouch for writes that nobody has read. */
     for (size_t i = 0; !checked && i < outcome->target_count; i++)
-        if (run->request.span->targets[i].block.write_percent > 0)
+        if (target_writes(&run->request.span->targets[i]))
             outcome->targets[i].verified_bytes = 0;
     if (!run->stuck)
         ledgers_detach(run->setting->ledgers, &run->request, outcome);
