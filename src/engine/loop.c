@@ -490,8 +490,8 @@ void worker_run(struct worker *worker, uint64_t origin_ns)
     for (uint32_t i = 0; i < worker->plan->lane_count; i++)
         pacer_start(&worker->lanes[i].pacer,
                     add_capped(origin_ns, worker->lanes[i].target->delay_ns));
-    for (struct group *group = worker->first_ready; group; group = group->next)
-        group_update_due(group);
+    for (uint32_t i = 0; i < worker->ready_count; i++) /* so far, all of them */
+        group_update_due(&worker->groups[i]);
     while ((now_ns = worker_now_ns(worker)) < min_u64(origin_ns, stop_ns(worker)))
         sleep_until(worker, origin_ns);
     if (is_alone(worker))
