@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -184,4 +185,17 @@ struct value_text node_name(const struct node *node)
         snprintf(name.text, sizeof name.text, "%s%" PRIu64, is_span ? "span" : "target",
                  node->number);
     return name;
+}
+
+bool node_has_name(const struct node *node, const char *name)
+{
+    return (node->group && strcmp(node->group, name) == 0) ||
+           strcmp(node_name(node).text, name) == 0;
+}
+
+bool node_is_group(const struct node *target)
+{
+    const char *path = node_typed(target, F_PATH);
+
+    return node_find(target, F_COUNT) || (path && strcmp(path, "*") == 0);
 }

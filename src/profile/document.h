@@ -16,6 +16,8 @@ struct node {
     const char *text; /* as typed, or NULL if the program set it; borrowed */
     const char *strict_limit; /* of a Max or Min: the N of a '<N' or '>N' that it stands for */
     uint64_t number;          /* of a time span or a target: its position, from 1 */
+    const char *group;        /* of a target that is one of many: the Name that they came from */
+    uint32_t member;          /* and its number among them, from 1; else 0 */
     struct origin origin;
     struct node *parent;
     struct node *first;
@@ -79,3 +81,9 @@ const char *node_value(const struct node *node, struct value_text *buffer);
 
 /* The name of a time span or a target: its own, or else "span1" and so on. */
 struct value_text node_name(const struct node *node);
+
+/* Whether that is the node's name, or the name of the group that it was made from. */
+bool node_has_name(const struct node *node, const char *name);
+
+/* Whether a target still stands for several, by its Count or the Path *. See profile/groups.h. */
+bool node_is_group(const struct node *target);

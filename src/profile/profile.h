@@ -176,6 +176,7 @@ struct require_spec {
     double limit; /* in the metric's unit (ms for latencies); percent for WorseBy */
     char *text;   /* for messages: "data.p99<2ms" */
     bool higher_is_better;
+    bool each; /* the metric names several targets, and each must meet the limit by itself */
 };
 
 struct experiment_spec {
@@ -236,6 +237,8 @@ struct profile {
     uint64_t hash_1_0;   /* what release 1.0 stored for the same command, in which '<1' was Max 1 */
     char *source_path;   /* the file it was read from, or NULL */
     bool has_experiment; /* in any time span */
+    char **base_paths;   /* the files that it Extends, nearest first */
+    size_t base_count;
     struct document *document;
 
     char *description;   /* or NULL */
