@@ -28,10 +28,15 @@ bool report_format_by_name(const char *name, enum report_format *format)
     return find_name(name, strcmp, format);
 }
 
-static bool has_extension(const char *path, const char *extension)
+static bool has_extension(const char *path, size_t length, const char *extension)
 {
-    return extension && strlen(path) >= strlen(extension) &&
-           strcasecmp(path + strlen(path) - strlen(extension), extension) == 0;
+    return extension && length >= strlen(extension) &&
+           strncasecmp(path + length - strlen(extension), extension, strlen(extension)) == 0;
+}
+
+bool report_names_stylesheet(const char *text, size_t length)
+{
+    return has_extension(text, length, ".xsl") || has_extension(text, length, ".xslt");
 }
 
 /* Extensions come before names, so that r.junit.xml is not taken for XML. */
@@ -41,7 +46,7 @@ bool report_format_by_path(const char *path, enum report_format *format)
 
     for (enum report_format each = 0; each < REPORT_FORMAT_COUNT; each++) {
         for (size_t i = 0; i < COUNT_OF(report_formats[each].extensions); i++) {
-            if (has_extension(path, report_formats[each].extensions[i])) {
+            if (has_extension(path, strlen(path), report_formats[each].extensions[i])) {
                 *format = each;
                 return true;
             }

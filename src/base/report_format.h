@@ -2,6 +2,7 @@
  * any thread may read. */
 #pragma once
 #include <stdbool.h>
+#include <stddef.h>
 
 /* What stands for a character that a terminal would act on. */
 enum report_escape {
@@ -63,7 +64,10 @@ struct report_format_desc {
 /* clang-format on */
 
 #define REPORT_FORMAT_ID(id, ...) id,
-enum report_format { REPORT_FORMATS(REPORT_FORMAT_ID) REPORT_FORMAT_COUNT };
+enum report_format {
+    REPORT_FORMATS(REPORT_FORMAT_ID) REPORT_FORMAT_COUNT,
+    REPORT_OWN /* the user's stylesheet: it has no row and no name, so no profile can ask for it */
+};
 
 extern const struct report_format_desc report_formats[REPORT_FORMAT_COUNT];
 
@@ -73,3 +77,6 @@ extern const char *const report_format_names[];
 /* These return false if nothing matches. The second goes by the extension, in any case. */
 bool report_format_by_name(const char *name, enum report_format *format);
 bool report_format_by_path(const char *path, enum report_format *format);
+
+/* Whether the first `length` bytes of a text end in .xsl or .xslt, in any case. */
+bool report_names_stylesheet(const char *text, size_t length);

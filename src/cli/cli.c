@@ -57,10 +57,10 @@ static bool print_head(const struct options *options, const struct profile *prof
     }
     xml_close(&writer);
     strbuf_close(&document);
-    printed = printed &&
-              report_from_memory(
-                  document.text, document.bytes,
-                  &(struct report_sink){ format, outputs_standard(), OUTPUTS_STANDARD_NAME }, err);
+    printed = printed && report_from_memory(document.text, document.bytes,
+                                            &(struct report_sink){ format, outputs_standard(),
+                                                                   OUTPUTS_STANDARD_NAME, NULL },
+                                            err);
     free(document.text);
     return printed;
 }
@@ -83,10 +83,11 @@ static bool set_event(const char *name, struct error *err)
     return true;
 }
 
-static bool guard_report_outputs(const struct options *options, struct error *err)
+static bool guard_report_outputs(const struct outputs *outputs, const struct options *options,
+                                 struct error *err)
 {
     struct target_set *target_set = target_set_new(&(struct target_set_policy){ 0 });
-    struct protected_paths paths = outputs_protected_paths(options, NULL);
+    struct protected_paths paths = outputs_protected_paths(outputs, options, NULL);
 
     for (size_t i = 0; i < paths.count; i++)
         target_set_protect(target_set, paths.items[i].path, paths.items[i].role);
@@ -108,8 +109,9 @@ static int report_stored(const struct options *options)
     struct error err;
     int status;
 
-    if (guard_report_outputs(options, &err) && outputs_claim(&outputs, options, &err) &&
-        spool_open(&spool, &err) && review_result(&request, &spool, &review, &err)) {
+    if (outputs_load(&outputs, options, &err) && guard_report_outputs(&outputs, options, &err) &&
+        outputs_claim(&outputs, options, &err) && spool_open(&spool, &err) &&
+        review_result(&request, &spool, &review, &err)) {
         outputs_prepare(&outputs);
         status = outputs_write(&outputs, outputs_format(options->format, review.has_experiments),
                                &(struct result_source){ &spool, options->report, NULL });

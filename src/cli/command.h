@@ -22,6 +22,7 @@ enum action {
 struct output_option {
     enum report_format format;
     char *path;
+    char *stylesheet; /* its path, with REPORT_OWN; else NULL */
 };
 
 /* The names given with -y, or NULL. */
@@ -38,6 +39,7 @@ struct options {
     char *command_line;             /* the program and its arguments, quoted for a shell */
     struct profile_request request; /* for profile_read */
     const char *format;             /* the last that -R named, or NULL; the request sets it too */
+    char *stylesheet;               /* the path, if the last -R named one; or NULL */
     struct output_option *outputs;
     size_t output_count;
     char *report;   /* or NULL */

@@ -68,7 +68,8 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         .events = { options->events.started, options->events.finished, options->events.wait_for },
         .stop_event = options->events.stop,
         .description = options->dry_run ? driver->targets.stream : NULL,
-        .log = standard_format(&driver->batch) == REPORT_TEXT ? stdout : stderr,
+        .log = !options->stylesheet && standard_format(&driver->batch) == REPORT_TEXT ? stdout
+                                                                                      : stderr,
         .progress = take_progress,
         .progress_context = driver,
     };
@@ -198,7 +199,8 @@ static void print_dry_run(const struct driver *driver)
     fprintf(out, "\nMemory: %s\n%s", units_size(driver->memory_bytes).text, driver->targets.text);
     for (size_t i = 0; i < options->output_count; i++)
         fprintf(out, "%s: would be written as %s%s\n", options->outputs[i].path,
-                report_formats[options->outputs[i].format].name,
+                options->outputs[i].stylesheet ? options->outputs[i].stylesheet
+                                               : report_formats[options->outputs[i].format].name,
                 fate_of(driver, options->outputs[i].path));
     fprintf(out, "Dry run: nothing was created or changed.\n");
     strbuf_close(&text);
@@ -286,11 +288,16 @@ struct driver_end driver_run(const struct options *options, const struct profile
                              const struct executor *executor)
 {
     struct driver driver = { .options = options, .executor = executor };
-    struct protected_paths paths = outputs_protected_paths(
-        options, profile->source_path ? profile->source_path : options->request.path);
     struct driver_end end = { .status = STATUS_OK };
     struct spool spool = { .fd = -1 };
     struct error err;
+
+    if (!outputs_load(&driver.outputs, options, &err)) {
+        outputs_release(&driver.outputs);
+        return (struct driver_end){ .status = outputs_complain(&err) };
+    }
+
+    struct protected_paths paths = outputs_protected_paths(&driver.outputs, options, profile);
 
     batch_init(&driver.batch, profile);
     notice_gather(true);

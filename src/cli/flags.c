@@ -652,8 +652,9 @@ static bool refuse_format(struct flag_reader *reader)
     char *formats = value_list_choices(report_format_names);
 
     suggestion_offer_all(&nearest, report_format_names);
-    (void)refuse(reader, "the format must be %s; -Rp and -Rs take text or xml%s", formats,
-                 suggestion_text(&nearest).text);
+    (void)refuse(reader,
+                 "the format must be %s, or a stylesheet FILE.xsl; -Rp and -Rs take text or xml%s",
+                 formats, suggestion_text(&nearest).text);
     free(formats);
     return false;
 }
@@ -663,6 +664,11 @@ static bool read_format(struct flag_reader *reader)
     const char *name = reader->value;
     enum report_format format;
 
+    if (report_names_stylesheet(name, strlen(name))) {
+        free(reader->options->stylesheet);
+        reader->options->stylesheet = text_copy(name);
+        return true;
+    }
     if (!report_format_by_name(name, &format) && (*name == 'p' || *name == 's')) {
         reader->options->action = *name++ == 'p' ? ACTION_PRINT_PROFILE : ACTION_PRINT_SYSTEM;
         if (!*name)
@@ -670,6 +676,8 @@ static bool read_format(struct flag_reader *reader)
         if (strcmp(name, "text") != 0 && strcmp(name, "xml") != 0)
             return refuse_format(reader);
     }
+    free(reader->options->stylesheet);
+    reader->options->stylesheet = NULL;
     reader->options->format =
         report_format_by_name(name, &format) ? report_formats[format].name : NULL;
     return reader->options->format ? set(reader, reader->flag->key, name) : refuse_format(reader);

@@ -86,6 +86,15 @@ static bool read_require(const struct long_use *use)
     return true;
 }
 
+/* The length of the STYLESHEET in STYLESHEET:FILE, or 0. Either may hold colons of its own. */
+static size_t stylesheet_length(const char *text)
+{
+    for (const char *colon = text; (colon = strchr(colon, ':')); colon++)
+        if (report_names_stylesheet(text, (size_t)(colon - text)))
+            return (size_t)(colon - text);
+    return 0;
+}
+
 static bool read_out(const struct long_use *use)
 {
     struct options *options = use->options;
@@ -93,9 +102,15 @@ static bool read_out(const struct long_use *use)
     char *prefix = text_format("%.*s", (int)length, use->value);
     enum report_format format;
     bool named = use->value[length] && report_format_by_name(prefix, &format);
-    const char *path = named ? use->value + length + 1 : use->value;
 
     free(prefix);
+    if (!named && (length = stylesheet_length(use->value)) > 0) {
+        named = true;
+        format = REPORT_OWN;
+    }
+
+    const char *path = named ? use->value + length + 1 : use->value;
+
     if (!*path || strcmp(path, "-") == 0)
         return diagnose_error(use->list, use->origin,
                               "this needs a file; -R chooses what goes to standard output");
@@ -111,7 +126,9 @@ static bool read_out(const struct long_use *use)
         if (strcmp(options->outputs[i].path, path) == 0)
             return diagnose_error(use->list, use->origin, "another --out names this file");
     *ARRAY_APPEND(options->outputs, options->output_count) =
-        (struct output_option){ format, text_copy(path) };
+        (struct output_option){ format, text_copy(path),
+                                format == REPORT_OWN ? text_format("%.*s", (int)length, use->value)
+                                                     : NULL };
     return true;
 }
 
@@ -455,6 +472,8 @@ static void settle(struct scanner *scanner)
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION ||
         options->action == ACTION_LIST_PROFILES)
         return;
+    if (options->stylesheet && options->action != ACTION_RUN)
+        diagnose_error(scanner->list, nowhere, "-Rp and -Rs take text or xml, not a stylesheet");
     if (options->report) {
         settle_report(scanner);
         return;
@@ -513,9 +532,9 @@ void options_free(struct options *options)
 {
     struct profile_request *request = &options->request;
     struct event_options *events = &options->events;
-    char *texts[] = { options->command_line, options->report, options->baseline,
-                      request->path,         events->started, events->finished,
-                      events->wait_for,      events->stop,    events->set };
+    char *texts[] = { options->command_line, options->report,    options->baseline, request->path,
+                      events->started,       events->finished,   events->wait_for,  events->stop,
+                      events->set,           options->stylesheet };
 
     free_texts(texts, COUNT_OF(texts));
     for (size_t i = 0; i < request->edit_count; i++) {
@@ -525,8 +544,10 @@ void options_free(struct options *options)
 
         free_texts(parts, COUNT_OF(parts));
     }
-    for (size_t i = 0; i < options->output_count; i++)
+    for (size_t i = 0; i < options->output_count; i++) {
         free(options->outputs[i].path);
+        free(options->outputs[i].stylesheet);
+    }
     free_texts(request->targets, request->target_count);
     free_texts(options->overwrite, options->overwrite_count);
     free(request->edits);

@@ -23,6 +23,7 @@
 struct output {
     const char *path;
     enum report_format format;
+    struct stylesheet *stylesheet; /* with REPORT_OWN; borrowed */
     bool is_stream;
     bool is_withheld;
     struct destination destination; /* unless it is a stream */
@@ -82,11 +83,37 @@ static void protect(struct protected_paths *paths, const char *path, enum file_r
             (struct protected_path){ text_copy(path), role };
 }
 
-struct protected_paths outputs_protected_paths(const struct options *options, const char *profile)
+bool outputs_load(struct outputs *outputs, const struct options *options, struct error *err)
+{
+    outputs->stylesheet_count = 1 + options->output_count;
+    outputs->stylesheets = memory_zeroed(outputs->stylesheet_count, sizeof(struct stylesheet *));
+    for (size_t i = 0; i < outputs->stylesheet_count; i++) {
+        const char *path = i == 0 ? options->stylesheet : options->outputs[i - 1].stylesheet;
+
+        if (path && !(outputs->stylesheets[i] = stylesheet_load(path, err)))
+            return false;
+    }
+    return true;
+}
+
+struct protected_paths outputs_protected_paths(const struct outputs *outputs,
+                                               const struct options *options,
+                                               const struct profile *profile)
 {
     struct protected_paths paths = { 0 };
 
-    protect(&paths, profile, ROLE_PROFILE);
+    /* A profile without a file of its own may be "-", which is whatever standard input reads. */
+    if (profile)
+        protect(&paths, profile->source_path ? profile->source_path : options->request.path,
+                ROLE_PROFILE);
+    for (size_t i = 0; profile && i < profile->base_count; i++)
+        protect(&paths, profile->base_paths[i], ROLE_PROFILE);
+    for (size_t i = 0; i < outputs->stylesheet_count; i++) {
+        const struct stylesheet *sheet = outputs->stylesheets[i];
+
+        for (size_t file = 0; sheet && stylesheet_file(sheet, file); file++)
+            protect(&paths, stylesheet_file(sheet, file), ROLE_STYLESHEET);
+    }
     protect(&paths, options->baseline, ROLE_BASELINE);
     protect(&paths, options->report, ROLE_REPORT_INPUT);
     for (size_t i = 0; i < options->output_count; i++) {
@@ -169,6 +196,7 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
 
         *output = (struct output){ .path = path,
                                    .format = options->outputs[i].format,
+                                   .stylesheet = outputs->stylesheets[1 + i],
                                    .is_stream = replacement_is_stream(path) };
         if (!output->is_stream && is_named_earlier(options, i))
             return error_input(err, "--out names %s twice; give each report a file of its own",
@@ -189,6 +217,9 @@ void outputs_release(struct outputs *outputs)
         if (!outputs->items[i].is_stream)
             destination_release(&outputs->items[i].destination);
     }
+    for (size_t i = 0; i < outputs->stylesheet_count; i++)
+        stylesheet_free(outputs->stylesheets[i]);
+    free(outputs->stylesheets);
     free(outputs->items);
     free(outputs->result_files);
     *outputs = (struct outputs){ 0 };
@@ -267,7 +298,8 @@ static bool render_to(struct delivery *delivery, const struct report_sink *sink,
 static bool fill(struct delivery *delivery, const struct output *output, int fd, struct error *err)
 {
     int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    struct report_sink sink = { output->format, copy < 0 ? NULL : fdopen(copy, "w"), output->path };
+    struct report_sink sink = { output->format, copy < 0 ? NULL : fdopen(copy, "w"), output->path,
+                                output->stylesheet };
 
     if (!sink.stream) {
         error_note_system(err, errno, "cannot write %s", output->path);
@@ -329,10 +361,11 @@ static void give_up_on(const char *name)
 }
 
 /* Returns whether all was written. */
-static bool write_outlet(struct delivery *delivery, int fd, enum report_format format,
-                         const char *name)
+static bool write_outlet(struct delivery *delivery, int fd, const struct output *output)
 {
-    struct report_sink sink = { format, outlet_stream(outlet_of(fd)), name };
+    const char *name = output->path;
+    struct report_sink sink = { output->format, outlet_stream(outlet_of(fd)), name,
+                                output->stylesheet };
     struct error err;
 
     /* Where both go to one reader, a message must not land inside the report. */
@@ -368,7 +401,7 @@ static void write_stream(struct delivery *delivery, const struct output *output)
     struct error err;
 
     if (fd >= 0) {
-        write_outlet(delivery, fd, output->format, output->path);
+        write_outlet(delivery, fd, output);
         return;
     }
     /* An open that waited for a FIFO's reader would be deaf to signals. */
@@ -386,7 +419,7 @@ static void write_stream(struct delivery *delivery, const struct output *output)
         }
         clock_sleep_until(clock_now_ns() + 10 * NS_PER_MS);
     }
-    if (write_outlet(delivery, fd, output->format, output->path))
+    if (write_outlet(delivery, fd, output))
         close(fd);
 }
 
@@ -446,6 +479,10 @@ int outputs_write(struct outputs *outputs, enum report_format standard_format,
                   const struct result_source *result)
 {
     struct delivery delivery = { .result = result };
+    const struct output printed = { .path = OUTPUTS_STANDARD_NAME,
+                                    .format =
+                                        outputs->stylesheets[0] ? REPORT_OWN : standard_format,
+                                    .stylesheet = outputs->stylesheets[0] };
     struct stat standard;
     /* A reader of standard output may take its end as the sign to go on, so it comes last. */
     bool standard_last = fstat(STDOUT_FILENO, &standard) != 0 || !S_ISREG(standard.st_mode);
@@ -459,7 +496,7 @@ int outputs_write(struct outputs *outputs, enum report_format standard_format,
         write_streams(&delivery, outputs, true);
     write_streams(&delivery, outputs, false);
     if (delivery.status != STATUS_BAD_INPUT)
-        write_outlet(&delivery, STDOUT_FILENO, standard_format, OUTPUTS_STANDARD_NAME);
+        write_outlet(&delivery, STDOUT_FILENO, &printed);
     if (!standard_last)
         write_streams(&delivery, outputs, true);
     memory_on_exhaustion(NULL, NULL);

@@ -20,11 +20,6 @@ struct protected_paths {
     size_t count;
 };
 
-/* The files that the command line reads or writes, other than targets. `profile` may be NULL, and
- * "-" is whatever standard input reads. */
-struct protected_paths outputs_protected_paths(const struct options *options, const char *profile);
-void protected_paths_free(struct protected_paths *paths);
-
 /* The format of that name; with NULL, the default. */
 enum report_format outputs_format(const char *name, bool has_experiments);
 
@@ -43,11 +38,24 @@ struct output;
 struct outputs {
     struct output *items;
     struct result_file *result_files; /* one for each; only those of XML files are opened */
-    size_t count;
+    size_t count;                     /* of those that are claimed */
+    /* The user's: for standard output, then for each file. NULL for a built-in format. */
+    struct stylesheet **stylesheets;
+    size_t stylesheet_count;
 };
 
+/* Comes first: reads the stylesheets that the command line names. Call outputs_release either way.
+ */
+bool outputs_load(struct outputs *outputs, const struct options *options, struct error *err);
+
+/* The files that the command reads or writes, other than targets. `profile` may be NULL. */
+struct protected_paths outputs_protected_paths(const struct outputs *outputs,
+                                               const struct options *options,
+                                               const struct profile *profile);
+void protected_paths_free(struct protected_paths *paths);
+
 /* Finds what cannot or may not be written, and keeps other batches off the rest. Leaves nothing
- * behind. Call it after the guards, and outputs_release either way. */
+ * behind. Call it after the guards. */
 bool outputs_claim(struct outputs *outputs, const struct options *options, struct error *err);
 void outputs_release(struct outputs *outputs);
 
@@ -69,7 +77,8 @@ struct result_source {
 };
 
 /* Renders the result to every output, going on after one that fails: first the regular files, since
- * any other may stall. Returns the status, having printed any errors. */
+ * any other may stall. A stylesheet of -R takes the place of `standard_format`. Returns the status,
+ * having printed any errors. */
 int outputs_write(struct outputs *outputs, enum report_format standard_format,
                   const struct result_source *result);
 

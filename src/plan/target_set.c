@@ -226,7 +226,8 @@ void target_set_protect(struct target_set *set, const char *path, enum file_role
 {
     static const char *const nouns[] = { [ROLE_PROFILE] = "the profile",
                                          [ROLE_BASELINE] = "the baseline",
-                                         [ROLE_REPORT_INPUT] = "the input of --report" };
+                                         [ROLE_REPORT_INPUT] = "the input of --report",
+                                         [ROLE_STYLESHEET] = "the stylesheet" };
 
     if (role == ROLE_OUTPUT)
         guard_protect_output(guard_find(set->guard, path), path);

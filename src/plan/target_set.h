@@ -33,7 +33,7 @@ struct target_set_policy {
 };
 
 /* What else the batch does with a path. */
-enum file_role { ROLE_PROFILE, ROLE_BASELINE, ROLE_REPORT_INPUT, ROLE_OUTPUT };
+enum file_role { ROLE_PROFILE, ROLE_BASELINE, ROLE_REPORT_INPUT, ROLE_STYLESHEET, ROLE_OUTPUT };
 
 /* Called about ten times a second while a file is filled. Returning false interrupts the work,
  * which then fails with the status STATUS_SIGNAL. The function may be NULL. */

@@ -176,12 +176,21 @@ static enum xml_verdict begin_element(void *context, xmlNode *element, unsigned 
                                                                                 : XML_DISCARD;
 }
 
+/* The text between the parts of a result counts in position(), and XSLT copies it by default. */
+static void keep_text(struct reader *reader, xmlNode *node)
+{
+    if (node && node->type == XML_TEXT_NODE)
+        xmlAddChild(xmlDocGetRootElement(reader->document),
+                    xmlDocCopyNode(node, reader->document, 1));
+}
+
 static enum xml_verdict end_element(void *context, xmlNode *element, unsigned depth)
 {
     struct reader *reader = context;
     const struct need *need = reader->needs[depth];
 
     if (depth == 0) {
+        keep_text(reader, element->last);
         set_variable(reader, "previous", NULL);
         reader->refused = !reader->take(reader->context, reader->document, reader->err);
         reader->document = NULL;
@@ -191,6 +200,7 @@ static enum xml_verdict end_element(void *context, xmlNode *element, unsigned de
         return XML_DISCARD;
     if (depth > 1)
         return XML_KEEP;
+    keep_text(reader, element->prev);
 
     xmlNode *copy = xmlAddChild(xmlDocGetRootElement(reader->document),
                                 xmlDocCopyNode(element, reader->document, 1));
@@ -203,7 +213,8 @@ bool report_read_input(struct xml_source *source, const struct need *need, repor
                        void *context, struct error *err)
 {
     struct reader reader = { .take = take, .context = context, .err = err, .needs = { need } };
-    const struct xml_filter filter = { &reader, .begin = begin_element, .end = end_element };
+    const struct xml_filter filter = { &reader, .begin = begin_element, .end = end_element,
+                                       .drop_blanks = need != NULL };
 
     reader.variables = xmlXPathNewContext(NULL);
     set_variable(&reader, "run", xmlXPathNewFloat(0));

@@ -1,37 +1,28 @@
 #include "report/report.h"
 
 #include <errno.h>
-#include <libexslt/exslt.h>
-#include <libxslt/security.h>
-#include <libxslt/transform.h>
-#include <libxslt/xsltutils.h>
+#include <libxml/tree.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/arith.h"
-#include "base/memory.h"
 #include "base/utf8.h"
 #include "report/merge.h"
 #include "report/needs.h"
-#include "xml/resources.h"
 #include "xml/results.h"
 
-static void put_control(const struct report_sink *sink, uint32_t code)
+static void put_control(uint32_t code, enum report_escape escape, FILE *stream)
 {
-    enum report_escape escape = report_formats[sink->format].escape;
-
     if (escape == ESCAPE_REFERENCE)
-        fprintf(sink->stream, "&#%u;", code);
+        fprintf(stream, "&#%u;", code);
     else if (escape == ESCAPE_REPLACEMENT)
-        fputs("\ufffd", sink->stream);
+        fputs("\ufffd", stream);
     else
-        fprintf(sink->stream, "\\u%04x", code);
+        fprintf(stream, "\\u%04x", code);
 }
 
 /* Any report may be printed on a terminal, which a path must not be able to steer. The text is
  * NUL-terminated, at `bytes` or later. */
-static bool deliver(const char *text, size_t bytes, const struct report_sink *sink,
-                    struct error *err)
+static void put_escaped(const char *text, size_t bytes, enum report_escape escape, FILE *stream)
 {
     size_t written = 0;
 
@@ -40,13 +31,17 @@ static bool deliver(const char *text, size_t bytes, const struct report_sink *si
 
         length = utf8_decode(text + at, &code);
         if (length && utf8_steers_terminal(code)) {
-            fwrite(text + written, 1, at - written, sink->stream);
-            put_control(sink, code);
+            fwrite(text + written, 1, at - written, stream);
+            put_control(code, escape, stream);
             written = at + length;
         }
     }
     if (written < bytes)
-        fwrite(text + written, 1, bytes - written, sink->stream);
+        fwrite(text + written, 1, bytes - written, stream);
+}
+
+static bool flush(const struct report_sink *sink, struct error *err)
+{
     return (fflush(sink->stream) == 0 && !ferror(sink->stream)) ||
            error_system(err, errno, "cannot write %s", sink->name);
 }
@@ -89,8 +84,10 @@ static bool deliver_range(struct xml_source *source, uint64_t begin, uint64_t en
 
         if (source->at == source->bytes || here >= end)
             return true;
-        if (from < to &&
-            !deliver(source->text + (from - source->passed_bytes), to - from, sink, err))
+        if (from < to)
+            put_escaped(source->text + (from - source->passed_bytes), to - from,
+                        report_formats[REPORT_XML].escape, sink->stream);
+        if (!flush(sink, err))
             return false;
         source->at = source->bytes;
     }
@@ -102,7 +99,10 @@ static bool copy_xml(struct xml_source *source, struct xml_source *again,
                      const struct report_sink *sink, struct error *err)
 {
     struct extent extent = { 0 };
-    const struct xml_filter filter = { &extent, note_begin, note_end,
+    const struct xml_filter filter = { &extent,
+                                       note_begin,
+                                       note_end,
+                                       .drop_blanks = true,
                                        .begin_offset = &extent.element_begin,
                                        .end_offset = &extent.element_end };
 
@@ -112,106 +112,25 @@ static bool copy_xml(struct xml_source *source, struct xml_source *again,
                                : deliver_range(again, 0, UINT64_MAX, sink, err);
 }
 
-/* The others, whose stylesheets can neither write files nor reach the network */
-
-/* What the libraries would have printed. The first words name the cause, so the rest may be lost.
- */
-struct complaints {
-    char text[512];
-};
-
-PRINTF_LIKE(2) static void complain(void *context, const char *format, ...)
-{
-    struct complaints *complaints = context;
-    size_t used = strlen(complaints->text);
-    va_list args;
-
-    va_start(args, format);
-    vsnprintf(complaints->text + used, sizeof complaints->text - used, format, args);
-    va_end(args);
-}
-
-static void send_complaints_to(struct complaints *complaints)
-{
-    xsltSetGenericErrorFunc(complaints, complaints ? complain : NULL);
-    xmlSetGenericErrorFunc(complaints, complaints ? complain : NULL);
-}
-
-static const char *as_one_line(struct complaints *complaints)
-{
-    for (char *end = complaints->text; (end = strchr(end, '\n'));)
-        *end = end[1] ? ' ' : '\0';
-    return complaints->text[0] ? complaints->text : "out of memory";
-}
-
-static bool forbid_side_effects(xsltSecurityPrefs *rules, xsltTransformContext *context)
-{
-    static const xsltSecurityOption forbidden[] = {
-        XSLT_SECPREF_READ_FILE,    XSLT_SECPREF_WRITE_FILE,    XSLT_SECPREF_CREATE_DIRECTORY,
-        XSLT_SECPREF_READ_NETWORK, XSLT_SECPREF_WRITE_NETWORK,
-    };
-
-    for (size_t i = 0; i < COUNT_OF(forbidden); i++) {
-        if (xsltSetSecurityPrefs(rules, forbidden[i], xsltSecurityForbid) != 0)
-            return false;
-    }
-    return xsltSetCtxtSecurityPrefs(rules, context) == 0;
-}
-
-/* The text is for xmlFree, and is NULL when empty. */
-static bool apply(xsltStylesheet *sheet, xmlDoc *document, xmlChar **text, int *bytes)
-{
-    xsltTransformContext *context = xsltNewTransformContext(sheet, document);
-    xsltSecurityPrefs *rules = xsltNewSecurityPrefs();
-    xmlDoc *result = NULL;
-
-    if (context && rules && forbid_side_effects(rules, context))
-        result = xsltApplyStylesheetUser(sheet, document, NULL, NULL, NULL, context);
-
-    bool done = result && context->state == XSLT_STATE_OK &&
-                xsltSaveResultToString(text, bytes, result, sheet) == 0 && *bytes >= 0;
-
-    xmlFreeDoc(result);
-    xsltFreeTransformContext(context);
-    xsltFreeSecurityPrefs(rules);
-    return done;
-}
-
-static xmlDoc *parse_stylesheet(enum report_format format, struct error *err)
-{
-    char *path = text_format("xslt/%s.xsl", report_formats[format].name);
-    xmlDoc *source = xml_resource_parse(path, err);
-
-    free(path);
-    return source;
-}
+/* The others */
 
 /* Frees the document. */
 static bool transform(void *context, xmlDoc *document, struct error *err)
 {
     const struct report_sink *sink = context;
-    xmlDoc *source = parse_stylesheet(sink->format, err);
-    struct complaints complaints = { "" };
-    xmlChar *text = NULL;
-    int bytes = 0;
+    struct rendering made = { 0 };
+    bool done = stylesheet_apply(sink->stylesheet, document, &made, err);
 
-    exsltRegisterAll();
-    send_complaints_to(&complaints);
-
-    xsltStylesheet *sheet = source ? xsltParseStylesheetDoc(source) : NULL;
-    bool done = sheet && apply(sheet, document, &text, &bytes);
-
-    send_complaints_to(NULL);
-    if (source && !done)
-        error_note(err, STATUS_FAILED, "cannot make the %s report: %s",
-                   report_formats[sink->format].name, as_one_line(&complaints));
-    if (sheet)
-        xsltFreeStylesheet(sheet); /* and its source with it */
-    else
-        xmlFreeDoc(source);
     xmlFreeDoc(document);
-    done = done && deliver((const char *)text, (size_t)bytes, sink, err);
-    xmlFree(text);
+    /* In another encoding, what looks like a control character may be part of a letter. */
+    if (done && made.is_utf8)
+        put_escaped(made.text, made.bytes,
+                    sink->format == REPORT_OWN ? made.escape : report_formats[sink->format].escape,
+                    sink->stream);
+    else if (done && made.text)
+        fwrite(made.text, 1, made.bytes, sink->stream);
+    done = done && flush(sink, err);
+    free(made.text);
     return done;
 }
 
@@ -226,24 +145,25 @@ static bool add_to_merge(void *merge, xmlDoc *document, struct error *err)
 static bool render(struct xml_source *source, struct xml_source *again, struct report_sink sink,
                    struct error *err)
 {
-    const struct report_format_desc *format = &report_formats[sink.format];
+    bool is_own = sink.format == REPORT_OWN;
     struct report_merge merge = { 0 };
-    struct need *need = NULL;
 
     if (sink.format == REPORT_XML)
         return copy_xml(source, again, &sink, err);
+    if (!is_own && !(sink.stylesheet = stylesheet_of_format(sink.format, err)))
+        return false;
 
-    xmlDoc *stylesheet = parse_stylesheet(sink.format, err);
-    bool done = stylesheet && need_read(stylesheet, &need, err);
+    const struct need *need = stylesheet_need(sink.stylesheet);
+    bool done = !is_own && report_formats[sink.format].each_result
+                    ? report_read_input(source, need, transform, &sink, err)
+                    : report_read_input(source, need, add_to_merge, &merge, err);
 
-    xmlFreeDoc(stylesheet);
-    done =
-        done && (format->each_result ? report_read_input(source, need, transform, &sink, err)
-                                     : report_read_input(source, need, add_to_merge, &merge, err));
-    need_free(need);
     if (done && merge.document)
-        return transform(&sink, merge.document, err);
-    xmlFreeDoc(merge.document);
+        done = transform(&sink, merge.document, err);
+    else
+        xmlFreeDoc(merge.document);
+    if (!is_own)
+        stylesheet_free(sink.stylesheet);
     return done;
 }
 

@@ -1,4 +1,4 @@
-/* Turns a result document into a report by running one of the embedded stylesheets. The bytes are
+/* Turns a result document into a report by running a stylesheet. The bytes are
  * those that xsltproc gives, except that control characters are escaped. Main thread only.
  *
  * A report shows what its document holds. For text, that makes two partial documents useful:
@@ -11,12 +11,14 @@
 
 #include "base/error.h"
 #include "base/report_format.h"
+#include "report/stylesheet.h"
 
 /* Where a report goes. `name` is for messages: a path, or "standard output". */
 struct report_sink {
     enum report_format format;
     FILE *stream;
     const char *name;
+    struct stylesheet *stylesheet; /* with REPORT_OWN; borrowed */
 };
 
 /* Each writes the report and flushes the stream, which stays open. The source is one result or

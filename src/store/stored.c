@@ -234,6 +234,7 @@ bool stored_read(struct xml_source *source, const struct stored_options *options
     struct xml_filter filter = { .context = &reader,
                                  .begin = on_begin,
                                  .end = on_end,
+                                 .drop_blanks = true,
                                  .line = &reader.line,
                                  .begin_offset = &reader.begin_offset,
                                  .end_offset = &reader.end_offset };

@@ -9,9 +9,6 @@
 #include "base/memory.h"
 #include "xml/embedded.h"
 
-/* With a host part, the libraries resolve relative names under it as they would on the web. */
-static const char base_url[] = "embedded://diskspd/";
-
 static const struct embedded_file *find(const char *name)
 {
     for (const struct embedded_file *file = embedded_files; file->name; file++)
@@ -23,10 +20,10 @@ static const struct embedded_file *find(const char *name)
 static xmlParserInput *open_embedded(const char *url, const char *id, xmlParserCtxt *parser)
 {
     (void)id;
-    if (!url || strncmp(url, base_url, strlen(base_url)) != 0)
+    if (!url || !text_starts_with(url, XML_RESOURCE_URL))
         return NULL;
 
-    const struct embedded_file *file = find(url + strlen(base_url));
+    const struct embedded_file *file = find(url + strlen(XML_RESOURCE_URL));
     xmlParserInput *input = file ? xmlNewStringInputStream(parser, BAD_CAST file->text) : NULL;
     if (input)
         input->filename = (char *)xmlStrdup(BAD_CAST url); /* the base of nested includes */
@@ -59,10 +56,15 @@ void xml_resources_install(void)
     xmlSetExternalEntityLoader(open_embedded);
 }
 
+bool xml_resource_exists(const char *name)
+{
+    return find(name) != NULL;
+}
+
 xmlDoc *xml_resource_parse(const char *name, struct error *err)
 {
     const struct embedded_file *file = find(name);
-    char *url = text_format("%s%s", base_url, name);
+    char *url = text_format(XML_RESOURCE_URL "%s", name);
     xmlDoc *document = NULL;
 
     xml_resources_install();

@@ -8,10 +8,16 @@
 struct _xmlDoc;
 struct _xmlNode;
 
+/* What comes before an embedded file's name in its URL. With a host part, the libraries resolve
+ * relative names under it as they would on the web. */
+#define XML_RESOURCE_URL "embedded://diskspd/"
+
 /* Makes the embedded files the only ones that the libraries can load by themselves, so that
  * xs:include, xsl:include, xsl:import and document() find them by relative name and nothing else.
  * Everything in this folder calls it; calling it again does nothing. */
 void xml_resources_install(void);
+
+bool xml_resource_exists(const char *name);
 
 /* Parses an embedded file such as "xslt/text.xsl". For xmlFreeDoc or xsltParseStylesheetDoc. */
 struct _xmlDoc *xml_resource_parse(const char *name, struct error *err);

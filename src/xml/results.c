@@ -150,7 +150,7 @@ static enum xml_results_end read_documents(struct xml_source *source, struct fin
                                        .begin = on_begin,
                                        .end = on_end,
                                        .skipped = on_inner,
-                                       .drop_blanks = true,
+                                       .drop_blanks = finder->filter->drop_blanks,
                                        .line = &finder->line,
                                        .begin_offset = &finder->begin_offset,
                                        .end_offset = finder->filter->end_offset };

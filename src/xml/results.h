@@ -10,6 +10,6 @@ enum xml_results_end {
 };
 
 /* Passes each Results element through the filter as if it were a root, and keeps nothing. The
- * filter must have `begin` and `end`; blanks are dropped. Errors have status 3. */
+ * filter must have `begin` and `end`. Errors have status 3. */
 enum xml_results_end xml_read_results(struct xml_source *source, const struct xml_filter *filter,
                                       struct error *err);
