@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "analysis/drift.h"
 #include "analysis/shortfall.h"
@@ -14,6 +15,8 @@
 
 #define SERVICE "service."
 
+enum { LONGEST_WITHOUT_SLOTS = 128 };
+
 static double as_printed(const char *name, double value)
 {
     char text[400]; /* holds the largest double */
@@ -22,15 +25,52 @@ static double as_printed(const char *name, double value)
     return strtod(text, NULL);
 }
 
+/* The slot that holds the name, or else the empty one where it belongs. */
+static size_t *slot_of(const struct metrics *metrics, const char *name)
+{
+    size_t at = XXH3_64bits(name, strlen(name)) % metrics->slot_count;
+
+    while (metrics->slots[at] && strcmp(metrics->items[metrics->slots[at] - 1].name, name) != 0)
+        at = (at + 1) % metrics->slot_count;
+    return &metrics->slots[at];
+}
+
+/* Of two metrics with one name the first is found, as in a list without slots. */
+static void index_last(struct metrics *metrics)
+{
+    size_t first = metrics->count - 1;
+
+    if (2 * metrics->count > metrics->slot_count) {
+        free(metrics->slots);
+        metrics->slot_count = 4 * metrics->count;
+        metrics->slots = memory_zeroed(metrics->slot_count, sizeof *metrics->slots);
+        first = 0;
+    }
+    for (size_t i = first; i < metrics->count; i++) {
+        size_t *slot = slot_of(metrics, metrics->items[i].name);
+
+        if (!*slot)
+            *slot = i + 1;
+    }
+}
+
 void metrics_add(struct metrics *metrics, const char *name, double value)
 {
-    if (isfinite(value))
-        *ARRAY_APPEND(metrics->items, metrics->count) =
-            (struct metric){ .name = text_copy(name), .value = as_printed(name, value) };
+    if (!isfinite(value))
+        return;
+    *ARRAY_APPEND(metrics->items, metrics->count) =
+        (struct metric){ .name = text_copy(name), .value = as_printed(name, value) };
+    if (metrics->count > LONGEST_WITHOUT_SLOTS)
+        index_last(metrics);
 }
 
 static struct metric *find_exactly(const struct metrics *metrics, const char *name)
 {
+    if (metrics->slots) {
+        size_t place = *slot_of(metrics, name);
+
+        return place ? &metrics->items[place - 1] : NULL;
+    }
     for (size_t i = 0; i < metrics->count; i++)
         if (strcmp(metrics->items[i].name, name) == 0)
             return &metrics->items[i];
@@ -118,6 +158,7 @@ void metrics_free(struct metrics *metrics)
     for (size_t i = 0; i < metrics->count; i++)
         free(metrics->items[i].name);
     free(metrics->items);
+    free(metrics->slots);
     *metrics = (struct metrics){ 0 };
 }
 

@@ -15,6 +15,10 @@ struct metric {
 struct metrics {
     struct metric *items;
     size_t count;
+    /* A hash table of places in `items`, from 1, since each target adds some hundred metrics. A
+     * short list has none. */
+    size_t *slots;
+    size_t slot_count;
 };
 
 /* Appends every metric that the outcome has: none if it measured nothing. */

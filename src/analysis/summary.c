@@ -57,8 +57,21 @@ void summary_add_file(struct run_summary *summary, const char *target, const cha
     };
 }
 
+void summary_add_target(struct run_summary *summary, const char *name, const char *path)
+{
+    *ARRAY_APPEND(summary->targets, summary->target_count) =
+        (struct summary_target){ text_copy(name), text_copy(path) };
+}
+
+void summary_list_targets(struct run_summary *summary, const struct outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->target_count; i++)
+        summary_add_target(summary, outcome->targets[i].name, outcome->targets[i].path);
+}
+
 void summary_describe_storage(struct run_summary *summary, const struct outcome *outcome)
 {
+    summary_list_targets(summary, outcome);
     for (size_t i = 0; i < outcome->target_count; i++) {
         const struct outcome_target *target = &outcome->targets[i];
 
@@ -96,6 +109,11 @@ void summary_free(struct run_summary *summary)
         free(summary->files[i].preparation);
         free(summary->files[i].stamped);
     }
+    for (size_t i = 0; i < summary->target_count; i++) {
+        free(summary->targets[i].name);
+        free(summary->targets[i].path);
+    }
+    free(summary->targets);
     free(summary->files);
     free(summary->failure);
     free(summary->mount_points);
@@ -105,4 +123,68 @@ void summary_free(struct run_summary *summary)
     metrics_free(&summary->metrics);
     checks_free(&summary->checks);
     *summary = (struct run_summary){ 0 };
+}
+
+/* Looks from *index on, round the list, since metrics and checks come in the targets' order. */
+static bool find_target(const struct run_summary *summary, const char *name, size_t length,
+                        size_t *index)
+{
+    for (size_t i = 0; i < summary->target_count; i++) {
+        const char *own = summary->targets[*index].name;
+
+        if (strncmp(own, name, length) == 0 && !own[length])
+            return true;
+        *index = (*index + 1) % summary->target_count;
+    }
+    return false;
+}
+
+static void deal_metrics(const struct run_summary *summary, struct run_summary *parts)
+{
+    for (size_t i = 0, at = 0; i < summary->metrics.count; i++) {
+        const struct metric *metric = &summary->metrics.items[i];
+        size_t length = strcspn(metric->name, ".");
+
+        if (metric->name[length] && find_target(summary, metric->name, length, &at))
+            *ARRAY_APPEND(parts[at].metrics.items, parts[at].metrics.count) =
+                (struct metric){ metric->name + length + 1, metric->value };
+    }
+}
+
+static void deal_checks(const struct run_summary *summary, struct run_summary *parts)
+{
+    for (size_t i = 0, at = 0; i < summary->checks.count; i++) {
+        const struct check *check = &summary->checks.items[i];
+
+        if (check->target && find_target(summary, check->target, strlen(check->target), &at))
+            *ARRAY_APPEND(parts[at].checks.items, parts[at].checks.count) = *check;
+        else
+            for (struct run_summary *part = parts; part < parts + summary->target_count; part++)
+                *ARRAY_APPEND(part->checks.items, part->checks.count) = *check;
+    }
+}
+
+struct run_summary *summary_split(const struct run_summary *summary)
+{
+    struct run_summary *parts = memory_zeroed(summary->target_count, sizeof *parts);
+
+    for (size_t i = 0; i < summary->target_count; i++) {
+        parts[i] = *summary;
+        parts[i].metrics = (struct metrics){ 0 };
+        parts[i].checks = (struct checks){ 0 };
+        parts[i].targets = &summary->targets[i];
+        parts[i].target_count = 1;
+    }
+    deal_metrics(summary, parts);
+    deal_checks(summary, parts);
+    return parts;
+}
+
+void summary_free_parts(struct run_summary *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(parts[i].metrics.items);
+        free(parts[i].checks.items);
+    }
+    free(parts);
 }

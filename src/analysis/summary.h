@@ -22,6 +22,11 @@ struct summary_setting {
     char *value;
 };
 
+struct summary_target {
+    char *name;
+    char *path;
+};
+
 /* The file or device behind one target. */
 struct summary_file {
     char *target; /* its name */
@@ -57,6 +62,8 @@ struct run_summary {
     char *failure;        /* why the run failed or hung, or NULL */
     struct summary_file *files; /* none in a result of Windows DiskSpd, or of release 1.0 */
     size_t file_count;
+    struct summary_target *targets; /* in profile order; every kind of result has these */
+    size_t target_count;
 
     /* By rank; none on a single host, and not read back from a stored result. */
     struct summary_rank *ranks;
@@ -78,10 +85,20 @@ void summary_add_model(struct run_summary *summary, const char *model);
 void summary_add_file(struct run_summary *summary, const char *target, const char *path,
                       const char *identity, const char *preparation);
 
-/* Fills `storage`, `files` and `failure`. */
+/* Copies the texts. */
+void summary_add_target(struct run_summary *summary, const char *name, const char *path);
+void summary_list_targets(struct run_summary *summary, const struct outcome *outcome);
+
+/* Fills `storage`, `files`, `targets` and `failure`. */
 void summary_describe_storage(struct run_summary *summary, const struct outcome *outcome);
 
 void summary_free(struct run_summary *summary);
+
+/* The run as each of its targets saw it: that target's metrics under their plain names, and the
+ * checks that concern it or the whole run. The parts borrow from the summary, and are freed
+ * together. */
+struct run_summary *summary_split(const struct run_summary *summary);
+void summary_free_parts(struct run_summary *parts, size_t count);
 
 /* A window as it is printed: in seconds, to the microsecond. */
 double summary_seconds(uint64_t window_ns);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "experiment/comparison.h"
 #include "experiment/phrase.h"
+#include "experiment/ranking.h"
 #include "experiment/reference.h"
 #include "experiment/schedule.h"
 
@@ -59,7 +60,8 @@ static void say_latency(struct answer *answer, const struct point *point, size_t
     struct estimate latency = samples_mean(&point->samples, column);
 
     if (latency.count)
-        say_owned(answer, ", ", phrase_figure(metric_of(answer, column), latency.value));
+        say(answer, ", %s %s%s", phrase_column(answer->experiment, column).text,
+            phrase_number(latency.value).text, phrase_unit(metric_of(answer, column)));
 }
 
 /* "65,100 IOPS ±10%, p99 0.31 ms". Work that the plain latencies leave out has its own beside them,
@@ -369,6 +371,44 @@ static void say_search(struct answer *answer)
     }
 }
 
+/* The first limit on the change of a figure that all the targets make together, or NULL. */
+static const struct require_spec *limit_on_total(const struct experiment_spec *spec)
+{
+    for (size_t i = 0; i < spec->requirement_count; i++) {
+        const struct require_spec *requirement = &spec->requirements[i];
+
+        if (requirement->kind == REQUIRE_WORSE_BY &&
+            metric_without_target(requirement->metric) == requirement->metric &&
+            metric_def_of(requirement->metric)->scope != SCOPE_RUN)
+            return requirement;
+    }
+    return NULL;
+}
+
+/* Four disks at half speed have twice the IOPS of one. */
+static void say_unlike_baseline(struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    const struct require_spec *total = limit_on_total(&experiment->spec);
+
+    for (size_t place = 0; place < experiment->point_count; place++) {
+        const struct point *point = &experiment->points[experiment->order[place]];
+        const struct samples *reference = reference_samples(experiment, point);
+        size_t ours = point->samples.target_count;
+        size_t theirs = reference ? reference->target_count : 0;
+
+        if (ours == 0 || theirs == 0 || ours == theirs)
+            continue;
+        say(answer, " That sets the total of %s target%s against the baseline's %s",
+            units_count(ours).text, phrase_plural(ours), units_count(theirs).text);
+        if (total)
+            say(answer, ", and so does the limit on %s; to judge each target, require '*.%s'",
+                phrase_metric(total->metric).text, total->text);
+        say(answer, ".");
+        return;
+    }
+}
+
 static void say_baseline(struct answer *answer)
 {
     const struct point *point = most_changed(answer);
@@ -383,6 +423,7 @@ static void say_baseline(struct answer *answer)
     if (answer->experiment->kind == KIND_SWEEP || answer->experiment->kind == KIND_COMPARISON)
         say_point(answer, ", it differs most at ", point, PHRASE_WHOLE);
     say_difference(answer, point);
+    say_unlike_baseline(answer);
 }
 
 static const char *const figure_kinds[] = { [FIGURE_MEAN] = "",
@@ -399,7 +440,9 @@ static void append_doubt(char **text, const struct experiment *experiment,
         [DOUBT_NOT_RUN] = "it was not measured",
         [DOUBT_NO_METRIC] =
             "not every run has this metric, which takes that kind of I/O and enough of it",
+        [DOUBT_NO_TARGET] = "no target that was measured has such a name",
         [DOUBT_NO_REFERENCE] = "there is nothing to compare with",
+        [DOUBT_NO_NAMESAKE] = "what it is compared with has several targets, and none of that name",
         [DOUBT_REFERENCE_LACKS_METRIC] = "what it is compared with lacks this metric",
         [DOUBT_REFERENCE_IS_ZERO] = "it is compared with zero",
         [DOUBT_SINGLE_RUN] = "a single run has no interval, so add --repeat",
@@ -433,6 +476,13 @@ static void append_doubt(char **text, const struct experiment *experiment,
         text_append(text, "; %s", reasons[judgement->doubt]);
 }
 
+/* Without a reference, no target is more in doubt than the others. */
+static bool is_about_one_of_many(const struct point *point, const struct judgement *judgement)
+{
+    return judgement->target && point->samples.target_count > 1 &&
+           judgement->doubt != DOUBT_NO_REFERENCE;
+}
+
 /* Names every requirement that failed, or else the first that is in doubt, each with the first
  * point where. */
 static void say_culprit(struct answer *answer, enum verdict verdict)
@@ -452,6 +502,8 @@ static void say_culprit(struct answer *answer, enum verdict verdict)
                       phrase_requirement(requirement));
             if (experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON)
                 say_point(answer, ", at ", point, PHRASE_WHOLE);
+            if (verdict == VERDICT_INCONCLUSIVE && is_about_one_of_many(point, &judgement))
+                say(answer, ", for %s", phrase_target(point, judgement.target));
             if (judgement.kind != FIGURE_MEAN)
                 say(answer, ",%s", figure_kinds[judgement.kind]);
             if (judgement.kind != FIGURE_MEAN && requirement->kind != REQUIRE_WORSE_BY)
@@ -499,6 +551,125 @@ static void say_verdict(struct answer *answer)
     say(answer, ".");
 }
 
+/* "41% of the baseline's IOPS", "p99 7.2 ms" */
+static void say_judged_figure(struct answer *answer, const struct standing *standing)
+{
+    const struct judgement *judgement = &standing->judgement;
+    const char *metric = metric_without_target(standing->requirement->metric);
+    const char *whose = judgement->against_baseline ? "the baseline's" : "the first point's";
+    double value = judgement->figure.value;
+
+    if (standing->requirement->kind != REQUIRE_WORSE_BY)
+        say_owned(answer, "", phrase_figure(metric, value));
+    else if (value >= 2)
+        say(answer, "%s times %s %s", phrase_number(value).text, whose, phrase_metric(metric).text);
+    else
+        say(answer, "%s of %s %s", phrase_percent(value).text, whose, phrase_metric(metric).text);
+    say(answer, "%s", figure_kinds[judgement->kind]);
+}
+
+/* "13 of 16 disks pass; /dev/sdk has 41% of the baseline's IOPS" */
+static void say_tally(struct answer *answer, const struct point *point,
+                      const struct ranking *ranking)
+{
+    const struct experiment *experiment = answer->experiment;
+    const struct standing *worst = ranking->standings;
+    const char *name = phrase_target(point, worst->target);
+    bool all_pass = ranking->passed == ranking->judged;
+
+    say(answer, "%s of %s %s %s", units_count(ranking->passed).text,
+        units_count(ranking->judged).text, phrase_targets(experiment, ranking->judged).text,
+        ranking->passed == 1 ? "passes" : "pass");
+    if (all_pass && verdict_of_experiment(experiment) != VERDICT_PASS)
+        say(answer, " taken singly");
+    if (worst->judgement.figure.count == 0) {
+        say(answer, "; %s cannot be judged.", name);
+        return;
+    }
+    say(answer, all_pass ? "; the worst, %s, has " : "; %s has ", name);
+    say_judged_figure(answer, worst);
+    say(answer, ".");
+}
+
+/* "the slowest of 16 disks is /dev/sdk: 410 IOPS, p99 9 ms" */
+static void say_slowest(struct answer *answer, const struct point *point,
+                        const struct standing *slowest)
+{
+    const struct experiment *experiment = answer->experiment;
+    const size_t columns[] = { answer->lead, answer->latency };
+    size_t count = point->samples.target_count;
+    const char *before = ": ";
+
+    say(answer, " slowest of %s %s is %s", units_count(count).text,
+        phrase_targets(experiment, count).text, phrase_target(point, slowest->target));
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        struct estimate mean = samples_mean(&slowest->target->samples, columns[i]);
+
+        if (mean.count == 0)
+            continue;
+        say_owned(answer, before,
+                  phrase_figure(experiment->columns.of_targets[columns[i]].name, mean.value));
+        before = ", ";
+    }
+    say(answer, ".");
+}
+
+/* Of the points that count and have several targets, the one with the worst; or NULL. */
+static const struct point *point_of_worst(const struct experiment *experiment)
+{
+    const struct point *found = NULL;
+    struct standing worst = { 0 };
+
+    for (size_t place = 0; place < experiment->point_count; place++) {
+        const struct point *point = &experiment->points[experiment->order[place]];
+
+        if (point->samples.target_count < 2 || !experiment_point_counts(experiment, point))
+            continue;
+
+        struct ranking ranking = ranking_make(experiment, point);
+
+        if (!found || standing_compare(ranking.standings, &worst) < 0) {
+            found = point;
+            worst = *ranking.standings;
+        }
+        ranking_free(&ranking);
+    }
+    return found;
+}
+
+static bool limits_each(const struct experiment_spec *spec)
+{
+    for (size_t i = 0; i < spec->requirement_count; i++)
+        if (spec->requirements[i].each)
+            return true;
+    return false;
+}
+
+static void say_worst_target(struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    const struct point *point = point_of_worst(experiment);
+    bool has_points = experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON;
+
+    if (!point)
+        return;
+
+    struct ranking ranking = ranking_make(experiment, point);
+
+    if (has_points)
+        say_point(answer, " At ", point, PHRASE_WHOLE);
+    say(answer, has_points ? ", " : " ");
+    /* A limit that names one target has said which it is, and needs no tally. */
+    if (limits_each(&experiment->spec) && ranking.judged > 0 &&
+        ranking.standings->judgement.doubt != DOUBT_NO_REFERENCE) {
+        say_tally(answer, point, &ranking);
+    } else {
+        say(answer, has_points ? "the" : "The");
+        say_slowest(answer, point, ranking_slowest(&ranking));
+    }
+    ranking_free(&ranking);
+}
+
 char *answer_sentence(const struct experiment *experiment)
 {
     static void (*const say_finding[])(struct answer *) = {
@@ -519,6 +690,7 @@ char *answer_sentence(const struct experiment *experiment)
     if (experiment->baseline.path)
         say_baseline(&answer);
     say_verdict(&answer);
+    say_worst_target(&answer);
     return answer.text;
 }
 
@@ -547,7 +719,8 @@ char *remark_on_trust(const struct experiment *experiment)
 }
 
 char *remark_on_judgement(const struct experiment *experiment,
-                          const struct require_spec *requirement, const struct judgement *judgement)
+                          const struct require_spec *requirement, const struct judgement *judgement,
+                          const char *whose)
 {
     const struct estimate *figure = &judgement->figure;
     bool compares = requirement->kind == REQUIRE_WORSE_BY;
@@ -559,6 +732,8 @@ char *remark_on_judgement(const struct experiment *experiment,
     if (figure->count)
         text_append(&text, "; measured %s%s", show(figure->value).text, unit);
     text_append(&text, "%s%s", phrase_interval(figure, show).text, figure_kinds[judgement->kind]);
+    if (whose)
+        text_append(&text, figure->count ? " on %s" : "; no figure for %s", whose);
     if (judgement->verdict == VERDICT_INCONCLUSIVE)
         append_doubt(&text, experiment, judgement);
     text_append(&text, ".");

@@ -1,10 +1,12 @@
 #include "experiment/experiment.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/name.h"
 #include "profile/points.h"
 
 static const char *const usual_metrics[] = {
@@ -46,10 +48,47 @@ static void keep_metric(struct experiment *experiment, char *metric)
 {
     struct columns *columns = &experiment->columns;
 
-    if (experiment_column(experiment, metric) == columns->count)
-        *ARRAY_APPEND(columns->names, columns->count) = metric;
-    else
+    if (experiment_column(experiment, metric) < columns->count) {
         free(metric);
+        return;
+    }
+    columns->of_targets =
+        memory_grow(columns->of_targets, columns->count, sizeof *columns->of_targets);
+    columns->of_targets[columns->count].name = metric_without_target(metric);
+    *ARRAY_APPEND(columns->names, columns->count) = metric;
+}
+
+static void keep_required(struct experiment *experiment, const struct require_spec *requirement)
+{
+    const char *metric = requirement->metric;
+
+    keep_metric(experiment, text_copy(metric));
+
+    struct target_column *column =
+        &experiment->columns.of_targets[experiment_column(experiment, metric)];
+
+    if (requirement->each && !column->pattern) {
+        column->pattern = text_format("%.*s", (int)strcspn(metric, "."), metric);
+        column->highest_is_worst = requirement_is_ceiling(requirement);
+    }
+}
+
+size_t experiment_target_column(const struct experiment *experiment, size_t column)
+{
+    const struct target_column *columns = experiment->columns.of_targets;
+    size_t first = 0;
+
+    while (strcmp(columns[first].name, columns[column].name) != 0)
+        first++;
+    return first;
+}
+
+bool experiment_has_several_targets(const struct experiment *experiment)
+{
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (experiment->points[i].samples.target_count > 1)
+            return true;
+    return false;
 }
 
 /* Which operations there are shows in the runs: a column that they lack is never reported. */
@@ -195,6 +234,24 @@ static void lay_out_grid(struct experiment *experiment)
     sort_points(experiment);
 }
 
+/* NULL unless all the targets have one stem, which is not that of the default names. */
+static char *common_stem(const struct span_spec *span)
+{
+    char *stem = text_copy(span->target_count ? span->targets->name : "");
+
+    for (size_t end = strlen(stem); end > 0 && isdigit((unsigned char)stem[end - 1]); end--)
+        stem[end - 1] = '\0';
+
+    bool is_common = *stem && strcmp(stem, "target") != 0;
+
+    for (size_t i = 0; i < span->target_count; i++)
+        is_common = is_common && name_is_member(span->targets[i].name, stem);
+    if (is_common)
+        return stem;
+    free(stem);
+    return NULL;
+}
+
 void experiment_init(struct experiment *experiment, const struct span_spec *span, uint32_t number)
 {
     static const struct experiment_spec single_run = { .point_count = 1, .repeat = 1 };
@@ -202,6 +259,7 @@ void experiment_init(struct experiment *experiment, const struct span_spec *span
     *experiment = (struct experiment){
         .span = number,
         .name = span->name,
+        .stem = common_stem(span),
         .asked = span->experiment != NULL,
         .spec = span->experiment ? *span->experiment : single_run,
         .curve_count = 1,
@@ -211,7 +269,7 @@ void experiment_init(struct experiment *experiment, const struct span_spec *span
     for (size_t i = 0; i < COUNT_OF(usual_metrics); i++)
         keep_metric(experiment, text_copy(usual_metrics[i]));
     for (size_t i = 0; i < experiment->spec.requirement_count; i++)
-        keep_metric(experiment, text_copy(experiment->spec.requirements[i].metric));
+        keep_required(experiment, &experiment->spec.requirements[i]);
     keep_operations(experiment);
 
     choose_kind(experiment);
@@ -247,8 +305,12 @@ void experiment_release(struct experiment *experiment)
     free(experiment->order);
     free(experiment->visits);
     free(experiment->probes);
-    for (size_t i = 0; i < experiment->columns.count; i++)
+    for (size_t i = 0; i < experiment->columns.count; i++) {
         free(experiment->columns.names[i]);
+        free(experiment->columns.of_targets[i].pattern);
+    }
+    free(experiment->columns.of_targets);
+    free(experiment->stem);
     free(experiment->columns.names);
     *experiment = (struct experiment){ 0 };
 }

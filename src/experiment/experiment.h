@@ -55,6 +55,7 @@ struct baseline {
 struct experiment {
     uint32_t span; /* from 1 */
     const char *name;
+    char *stem; /* "disk" if its targets are disk1, disk2 and so on; else NULL */
     bool asked; /* the time span has an Experiment */
     struct experiment_spec spec;
     enum experiment_kind kind;
@@ -98,6 +99,19 @@ bool experiment_is_over(const struct experiment *experiment);
 size_t experiment_column(const struct experiment *experiment, const char *metric);
 size_t experiment_op_column(const struct experiment *experiment, enum operation op,
                             const char *metric);
+
+/* The first column that holds, for a single target, the same as this one: p99 for data.p99. */
+size_t experiment_target_column(const struct experiment *experiment, size_t column);
+
+/* Whether any point has been measured with more than one. */
+bool experiment_has_several_targets(const struct experiment *experiment);
+
+/* Whether a higher figure is nearer to breaking the limit. */
+static inline bool requirement_is_ceiling(const struct require_spec *requirement)
+{
+    return requirement->kind == REQUIRE_WORSE_BY ? !requirement->higher_is_better
+                                                 : requirement->kind == REQUIRE_MAX;
+}
 
 /* Whether every run of the point has the metric of that column, which need not be one that is kept.
  */

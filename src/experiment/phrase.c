@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arith.h"
 #include "base/memory.h"
 #include "profile/points.h"
 
@@ -96,6 +97,46 @@ struct phrase_text phrase_metric(const char *metric)
     return noun;
 }
 
+struct phrase_text phrase_column(const struct experiment *experiment, size_t column)
+{
+    const struct target_column *of_targets = &experiment->columns.of_targets[column];
+    const char *metric = experiment->columns.names[column];
+    struct phrase_text noun;
+
+    if (!of_targets->pattern)
+        return phrase_metric(metric);
+    snprintf(noun.text, sizeof noun.text, "worst %.200s",
+             strcmp(of_targets->pattern, "*") == 0 ? phrase_metric(of_targets->name).text : metric);
+    return noun;
+}
+
+/* A name serves as a noun only where adding an s is likely to give its plural. */
+static struct phrase_text counted_noun(const char *stem, size_t count)
+{
+    const char *last = stem && *stem ? stem + strlen(stem) - 1 : NULL;
+    struct phrase_text noun;
+
+    snprintf(noun.text, sizeof noun.text, "%s%s",
+             last && strchr("bcdefgklmnprtw", *last) ? stem : "target", phrase_plural(count));
+    return noun;
+}
+
+struct phrase_text phrase_targets(const struct experiment *experiment, size_t count)
+{
+    return counted_noun(experiment->stem, count);
+}
+
+const char *phrase_target(const struct point *point, const struct target_samples *target)
+{
+    for (size_t i = 0; i < point->samples.target_count; i++) {
+        const struct target_samples *other = &point->samples.targets[i];
+
+        if (other != target && strcmp(other->path, target->path) == 0)
+            return target->name;
+    }
+    return target->path;
+}
+
 const char *phrase_unit(const char *metric)
 {
     return metric_def_of(metric)->quantity == QUANTITY_MILLISECONDS ? " ms" : "";
@@ -112,16 +153,25 @@ char *phrase_figure(const char *metric, double value)
 
 char *phrase_requirement(const struct require_spec *requirement)
 {
-    struct phrase_text noun = phrase_metric(requirement->metric);
+    const char *metric = requirement->metric;
+    struct phrase_text noun =
+        phrase_metric(requirement->each ? metric_without_target(metric) : metric);
     struct units_text limit = significant(requirement->limit, 9);
+    char *text;
 
     if (requirement->limit >= 1000 && requirement->limit == floor(requirement->limit))
         limit = units_count((uint64_t)fmin(requirement->limit, 1e18));
     if (requirement->kind == REQUIRE_WORSE_BY)
-        return text_format("%s at most %s%% worse", noun.text, limit.text);
-    return text_format("%s at %s %s%s", noun.text,
-                       requirement->kind == REQUIRE_MAX ? "most" : "least", limit.text,
-                       phrase_unit(requirement->metric));
+        text = text_format("%s at most %s%% worse", noun.text, limit.text);
+    else
+        text = text_format("%s at %s %s%s", noun.text,
+                           requirement->kind == REQUIRE_MAX ? "most" : "least", limit.text,
+                           phrase_unit(metric));
+    if (requirement->each && *metric == '*')
+        text_append(&text, " on each target");
+    else if (requirement->each)
+        text_append(&text, " on each %.*s", (int)strcspn(metric, "."), metric);
+    return text;
 }
 
 /* A short name does only while no other key has the same element. */
@@ -146,14 +196,75 @@ static const char *key_name(const struct experiment_spec *spec, const struct var
     return key->element;
 }
 
+static bool varies_only(const struct vary_spec *vary, const char *element)
+{
+    return vary->key_count == 1 && strcmp(vary->keys->element, element) == 0;
+}
+
+/* What a Vary of Count counts, or empty if it is of something else or that has no name. */
+static struct phrase_text counted_by(const struct experiment *experiment,
+                                     const struct vary_spec *vary, size_t count)
+{
+    struct phrase_text group = { "" };
+
+    if (!varies_only(vary, "Count"))
+        return group;
+    if (experiment->stem)
+        return phrase_targets(experiment, count);
+
+    /* The key is [span.][target.]Count. */
+    const char *key = vary->keys->text;
+    size_t length = strcspn(key, ".");
+
+    if (strncmp(key, experiment->name, length) == 0 && !experiment->name[length] && key[length])
+        key += length + 1;
+    if (strchr(key, '.'))
+        snprintf(group.text, sizeof group.text, "%.*s", (int)strcspn(key, "."), key);
+
+    struct phrase_text noun = counted_noun(group.text, count);
+
+    /* There are other targets, so that word would give the wrong number. */
+    return *group.text && text_starts_with(noun.text, group.text) ? noun
+                                                                  : (struct phrase_text){ "" };
+}
+
 char *phrase_axis(const struct experiment *experiment, size_t vary)
 {
     const struct vary_spec *spec = &experiment->spec.varies[vary];
-    char *text = text_copy("");
+    char *text = text_copy(counted_by(experiment, spec, 2).text);
 
+    if (*text)
+        return text;
     for (size_t key = 0; key < spec->key_count; key++)
         text_append(&text, "%s%s", key ? ":" : "", key_name(&experiment->spec, &spec->keys[key]));
     return text;
+}
+
+/* Leaves out the whole components with which all the paths begin and end. The same is cut from
+ * each, and something is left of each, so different paths stay different. */
+static void append_path(char **text, const struct vary_spec *vary, size_t key, const char *path)
+{
+    size_t length = strlen(path);
+    size_t head = length, tail = length, shortest = length;
+
+    for (size_t entry = 0; entry < vary->entry_count; entry++) {
+        const char *other = vary->values[entry * vary->key_count + key];
+        size_t other_length = strlen(other), same = 0;
+
+        shortest = min_u64(shortest, other_length);
+        while (same < head && path[same] == other[same])
+            same++;
+        head = same;
+        for (same = 0; same < min_u64(tail, other_length); same++)
+            if (path[length - 1 - same] != other[other_length - 1 - same])
+                break;
+        tail = same;
+    }
+    while (head > 0 && (head >= shortest || path[head - 1] != '/'))
+        head--;
+    while (tail > 0 && (head + tail >= shortest || path[length - tail] != '/'))
+        tail--;
+    text_append(text, "%.*s", (int)(length - head - tail), path + head);
 }
 
 /* Exact, unlike units_size: two points must never look alike. */
@@ -181,6 +292,8 @@ char *phrase_value(const struct experiment *experiment, const struct point *poin
             append_size(&text, strtoull(value, NULL, 10));
         else if (is_whole && spec->keys[key].is_load)
             text_append(&text, "%s", units_count(strtoull(value, NULL, 10)).text);
+        else if (strcmp(spec->keys[key].element, "Path") == 0)
+            append_path(&text, spec, key, value);
         else
             text_append(&text, "%s", value);
         free(value);
@@ -197,10 +310,18 @@ char *phrase_point(const struct experiment *experiment, const struct point *poin
         if (part != PHRASE_WHOLE && (part == PHRASE_ALONG) != (vary == experiment->along))
             continue;
 
+        const struct vary_spec *spec = &experiment->spec.varies[vary];
         char *axis = phrase_axis(experiment, vary);
         char *value = phrase_value(experiment, point, vary);
+        struct phrase_text counted = counted_by(experiment, spec, strcmp(value, "1") == 0 ? 1 : 2);
 
-        text_append(&text, "%s%s %s", *text ? ", " : "", axis, value);
+        text_append(&text, "%s", *text ? ", " : "");
+        if (*counted.text)
+            text_append(&text, "%s %s", value, counted.text);
+        else if (varies_only(spec, "Variant"))
+            text_append(&text, "%s", value);
+        else
+            text_append(&text, "%s %s", axis, value);
         free(axis);
         free(value);
     }
@@ -226,7 +347,7 @@ size_t phrase_lead_column(const struct experiment *experiment)
     bool in_bytes = !is_sweep && experiment_varies(spec, F_BLOCK_SIZE);
 
     for (size_t i = 0; i < spec->requirement_count && !is_sweep; i++)
-        if (spec->requirements[i].kind == REQUIRE_WORSE_BY &&
+        if (spec->requirements[i].kind == REQUIRE_WORSE_BY && !spec->requirements[i].each &&
             spec->requirements[i].higher_is_better)
             return experiment_column(experiment, spec->requirements[i].metric);
     if (is_all_work(experiment, COLUMN_IOPS))

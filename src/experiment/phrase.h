@@ -33,24 +33,33 @@ struct phrase_text phrase_interval(const struct estimate *estimate,
 /* The metric as a noun: "IOPS", "trims/s", "data.p99". */
 struct phrase_text phrase_metric(const char *metric);
 
+/* The same for a column. That of a limit on each target is "worst p99" or "worst guest.p99". */
+struct phrase_text phrase_column(const struct experiment *experiment, size_t column);
+
+/* What so many of the experiment's targets are called: "disk", "disks", or else "targets". */
+struct phrase_text phrase_targets(const struct experiment *experiment, size_t count);
+
+/* One target of a point: by its path, or by its name if it shares that. Not to be freed. */
+const char *phrase_target(const struct point *point, const struct target_samples *target);
+
 /* " ms" for a latency, else empty. */
 const char *phrase_unit(const char *metric);
 
 /* "65,100 IOPS", "p99 0.31 ms". */
 char *phrase_figure(const char *metric, double value);
 
-/* "p99 at most 2 ms", "IOPS at most 5% worse". */
+/* "p99 at most 2 ms", "IOPS at most 5% worse on each disk". */
 char *phrase_requirement(const struct require_spec *requirement);
 
 /* A Vary: "depth", "threads:depth", "data.BlockSize". */
 char *phrase_axis(const struct experiment *experiment, size_t vary);
 
-/* Its value at a point: "16", "2:4", "64K". */
+/* Its value at a point: "16", "2:4", "64K". Of paths, only the part in which they differ. */
 char *phrase_value(const struct experiment *experiment, const struct point *point, size_t vary);
 
 enum phrase_part { PHRASE_WHOLE, PHRASE_ALONG, PHRASE_ACROSS };
 
-/* "depth 8, BlockSize 4K", or only its place along the curve, or only its curve. */
+/* "depth 8, BlockSize 4K", "12 guests", or only its place along the curve, or only its curve. */
 char *phrase_point(const struct experiment *experiment, const struct point *point,
                    enum phrase_part part);
 

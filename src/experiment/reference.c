@@ -57,7 +57,35 @@ struct estimate reference_ratio(const struct experiment *experiment, const struc
 {
     const struct samples *reference = reference_samples(experiment, point);
 
-    if (!reference)
+    if (!reference || experiment->columns.of_targets[column].pattern)
         return (struct estimate){ 0 };
     return samples_ratio(&point->samples, reference, column, !experiment->baseline.path);
+}
+
+const struct samples *reference_of_target(const struct experiment *experiment,
+                                          const struct point *point,
+                                          const struct target_samples *target)
+{
+    const struct samples *reference = reference_samples(experiment, point);
+
+    if (!reference)
+        return NULL;
+
+    const struct target_samples *other =
+        reference->target_count == 1
+            ? reference->targets
+            : samples_target(reference, target->name, (size_t)(target - point->samples.targets));
+
+    return other ? &other->samples : NULL;
+}
+
+struct estimate reference_target_ratio(const struct experiment *experiment,
+                                       const struct point *point,
+                                       const struct target_samples *target, size_t column)
+{
+    const struct samples *reference = reference_of_target(experiment, point, target);
+
+    if (!reference)
+        return (struct estimate){ 0 };
+    return samples_ratio(&target->samples, reference, column, !experiment->baseline.path);
 }

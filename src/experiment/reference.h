@@ -13,6 +13,16 @@ const struct point *reference_point(const struct experiment *experiment, const s
 const struct samples *reference_samples(const struct experiment *experiment,
                                         const struct point *point);
 
-/* The point's metric over the reference's. */
+/* The point's metric over the reference's. None in the column of a limit on each target, where the
+ * two may be of different targets. */
 struct estimate reference_ratio(const struct experiment *experiment, const struct point *point,
                                 size_t column);
+
+/* The runs that one target of a point is compared with: those of the reference's only target, or
+ * else of its namesake there. NULL if there are none. */
+const struct samples *reference_of_target(const struct experiment *experiment,
+                                          const struct point *point,
+                                          const struct target_samples *target);
+struct estimate reference_target_ratio(const struct experiment *experiment,
+                                       const struct point *point,
+                                       const struct target_samples *target, size_t column);

@@ -49,15 +49,15 @@ void raised_checks_free(struct raised_checks *raised)
 }
 
 /* A check that is raised for several targets still counts as one run. */
-static void add_raised(struct raised_checks *raised, const struct checks *checks)
+static void add_raised(struct raised_checks *raised, const struct checks *checks, bool of_target)
 {
     struct raised_checks of_run = { 0 };
 
     for (size_t i = 0; i < checks->count; i++) {
         const struct check *check = &checks->items[i];
 
-        if (check->status >= CHECK_SUSPECT)
-            note_raised(&of_run, check->id, check->status, check->text)->runs = 1;
+        if (check->status >= CHECK_SUSPECT && (!of_target || check->target))
+            note_raised(&of_run, check->id, check->status, of_target ? "" : check->text)->runs = 1;
     }
     raised_checks_merge(raised, &of_run);
     raised_checks_free(&of_run);
@@ -178,7 +178,8 @@ static double drain_ms(const struct run_summary *summary, const char *target)
         const struct metric *metric = &metrics->items[i];
         size_t length = strcspn(metric->name, ".");
 
-        if (!is_backlog(metric) || !metric->name[length] ||
+        /* The backlog of the whole run is a target's own only if there is no other. */
+        if (!is_backlog(metric) || (!metric->name[length] && summary->target_count != 1) ||
             (*target && (strlen(target) != length || strncmp(metric->name, target, length) != 0)))
             continue;
 
@@ -211,8 +212,8 @@ static double cautious_value(const struct run_summary *summary, const char *name
     return fmax(value, drain_ms(summary, parsed.target));
 }
 
-void samples_add(struct samples *samples, const struct columns *columns,
-                 const struct run_summary *summary)
+static void add_row(struct samples *samples, const struct columns *columns,
+                    const struct run_summary *summary, bool of_target)
 {
     /* A result of Windows DiskSpd has no checks. */
     enum check_status trust =
@@ -224,11 +225,12 @@ void samples_add(struct samples *samples, const struct columns *columns,
     samples->values = memory_grow(samples->values, samples->runs, row_bytes);
     samples->cautious = memory_grow(samples->cautious, samples->runs++, row_bytes);
     for (size_t i = 0; i < columns->count; i++) {
+        const char *name = of_target ? columns->of_targets[i].name : columns->names[i];
         double *value = &samples->values[first + i];
 
-        if (!metrics_find(&summary->metrics, columns->names[i], value) || *value < 0)
+        if (!metrics_find(&summary->metrics, name, value) || *value < 0)
             *value = NAN;
-        samples->cautious[first + i] = cautious_value(summary, columns->names[i], *value);
+        samples->cautious[first + i] = cautious_value(summary, name, *value);
     }
     note_backlogs(samples, summary);
     samples->predates_outstanding |= !counts_outstanding(summary);
@@ -237,14 +239,107 @@ void samples_add(struct samples *samples, const struct columns *columns,
     samples->not_durable |= is_not_durable(summary);
     if (trust > samples->trust)
         samples->trust = trust;
-    add_raised(&samples->raised, &summary->checks);
+    add_raised(&samples->raised, &summary->checks, of_target);
 }
 
-void samples_free(struct samples *samples)
+struct target_samples *samples_target(const struct samples *samples, const char *name,
+                                      size_t likely)
+{
+    for (size_t i = 0; i < samples->target_count; i++) {
+        struct target_samples *target = &samples->targets[(likely + i) % samples->target_count];
+
+        if (strcmp(target->name, name) == 0)
+            return target;
+    }
+    return NULL;
+}
+
+/* A target that a run does not list, as in a damaged result, lacks every metric of that run. */
+static void fill_missing_runs(struct target_samples *target, const struct columns *columns,
+                              size_t runs)
+{
+    while (target->samples.runs < runs)
+        add_row(&target->samples, columns, &(struct run_summary){ 0 }, true);
+}
+
+static void add_to_targets(struct samples *samples, const struct columns *columns,
+                           const struct run_summary *summary)
+{
+    struct run_summary *parts = summary_split(summary);
+
+    for (size_t i = 0; i < summary->target_count; i++) {
+        const struct summary_target *listed = &summary->targets[i];
+        struct target_samples *target = samples_target(samples, listed->name, i);
+
+        if (!target) {
+            target = ARRAY_APPEND(samples->targets, samples->target_count);
+            target->name = text_copy(listed->name);
+            target->path = text_copy(listed->path);
+        }
+        fill_missing_runs(target, columns, samples->runs - 1);
+        if (target->samples.runs < samples->runs)
+            add_row(&target->samples, columns, &parts[i], true);
+    }
+    for (size_t i = 0; i < samples->target_count; i++)
+        fill_missing_runs(&samples->targets[i], columns, samples->runs);
+    summary_free_parts(parts, summary->target_count);
+}
+
+/* A target that lacks the metric is the worst, so that the others never stand in for it. */
+static void take_worst_target(struct samples *samples, const struct target_column *of_targets,
+                              size_t column)
+{
+    const struct samples *worst = NULL;
+    double worst_sum = 0;
+
+    for (size_t i = 0; i < samples->target_count && !isnan(worst_sum); i++) {
+        const struct samples *own = &samples->targets[i].samples;
+        double sum = 0;
+
+        if (!metric_pattern_matches(of_targets->pattern, samples->targets[i].name))
+            continue;
+        for (size_t run = 0; run < own->runs; run++)
+            sum += samples_value(own, run, column);
+        if (!worst || isnan(sum) ||
+            (of_targets->highest_is_worst ? sum > worst_sum : sum < worst_sum)) {
+            worst = own;
+            worst_sum = sum;
+        }
+    }
+    for (size_t run = 0; worst && run < samples->runs; run++) {
+        size_t at = run * samples->columns + column;
+
+        samples->values[at] = worst->values[at];
+        samples->cautious[at] = worst->cautious[at];
+    }
+}
+
+void samples_add(struct samples *samples, const struct columns *columns,
+                 const struct run_summary *summary)
+{
+    add_row(samples, columns, summary, false);
+    add_to_targets(samples, columns, summary);
+    for (size_t i = 0; i < columns->count; i++)
+        if (columns->of_targets[i].pattern)
+            take_worst_target(samples, &columns->of_targets[i], i);
+}
+
+static void free_rows(struct samples *samples)
 {
     free(samples->values);
     free(samples->cautious);
     raised_checks_free(&samples->raised);
+}
+
+void samples_free(struct samples *samples)
+{
+    for (size_t i = 0; i < samples->target_count; i++) {
+        free(samples->targets[i].name);
+        free(samples->targets[i].path);
+        free_rows(&samples->targets[i].samples);
+    }
+    free(samples->targets);
+    free_rows(samples);
     *samples = (struct samples){ 0 };
 }
 

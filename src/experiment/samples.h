@@ -8,9 +8,19 @@
 #include "analysis/summary.h"
 #include "stats/interval.h"
 
+/* What a column holds for the single targets. */
+struct target_column {
+    const char *name; /* the column's, without any target */
+    /* Of a limit on each of several targets; else NULL. For the run as a whole, such a column holds
+     * the figures of the worst of them. */
+    char *pattern;
+    bool highest_is_worst;
+};
+
 /* The metrics that are kept. */
 struct columns {
     char **names;
+    struct target_column *of_targets;
     size_t count;
 };
 
@@ -43,11 +53,25 @@ struct samples {
     double shortfall_shares;
     enum check_status trust;
     struct raised_checks raised;
+    struct target_samples *targets; /* in profile order */
+    size_t target_count;
+};
+
+/* The same runs and columns as one target saw them. Its `raised` are only its own checks, without
+ * their texts, and it has no `targets`. */
+struct target_samples {
+    char *name;
+    char *path;
+    struct samples samples;
 };
 
 void samples_add(struct samples *samples, const struct columns *columns,
                  const struct run_summary *summary);
 void samples_free(struct samples *samples);
+
+/* The target of that name, looked for first at `likely`; or NULL. */
+struct target_samples *samples_target(const struct samples *samples, const char *name,
+                                      size_t likely);
 
 double samples_value(const struct samples *samples, size_t run, size_t column);
 

@@ -5,8 +5,8 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "experiment/phrase.h"
+#include "experiment/ranking.h"
 #include "experiment/reference.h"
-#include "experiment/verdict.h"
 
 enum { BRIEF_ROWS = 16, NO_INDEX = 0 };
 
@@ -16,6 +16,8 @@ enum content {
     CELL_MEAN,
     CELL_MARGIN,
     CELL_CHANGE,
+    CELL_NAME,
+    CELL_PATH,
     CELL_RUNS,
     CELL_BASIS,
     CELL_REMARKS
@@ -67,10 +69,15 @@ static bool mixes_bases(const struct experiment *experiment)
     return seen[false] && seen[true];
 }
 
+static const struct samples *samples_of(const struct table_row *row)
+{
+    return row->target ? &row->target->samples : &row->point->samples;
+}
+
 static char *remarks_cell(const struct experiment *experiment, const struct table_row *row)
 {
-    const struct samples *samples = &row->point->samples;
-    enum verdict verdict = verdict_of_point(experiment, row->point);
+    const struct samples *samples = samples_of(row);
+    enum verdict verdict = row->target ? row->verdict : verdict_of_point(experiment, row->point);
     char *text = text_copy(point_mark_name(row->mark));
 
     if (!experiment_point_counts(experiment, row->point)) {
@@ -95,7 +102,7 @@ static char *remarks_cell(const struct experiment *experiment, const struct tabl
 static char *make_cell(const struct experiment *experiment, const struct table_row *row,
                        enum content content, size_t index)
 {
-    const struct samples *samples = &row->point->samples;
+    const struct samples *samples = samples_of(row);
     struct estimate figure;
 
     switch (content) {
@@ -108,9 +115,14 @@ static char *make_cell(const struct experiment *experiment, const struct table_r
         figure = samples_mean(samples, index);
         return text_copy(phrase_margin(&figure).text);
     case CELL_CHANGE:
-        figure = reference_ratio(experiment, row->point, index);
+        figure = row->target ? reference_target_ratio(experiment, row->point, row->target, index)
+                             : reference_ratio(experiment, row->point, index);
         return text_format("%s%s", figure.count ? phrase_change(figure.value).text : "",
                            phrase_interval(&figure, phrase_change).text);
+    case CELL_NAME:
+        return text_copy(row->target ? row->target->name : "");
+    case CELL_PATH:
+        return text_copy(row->target ? row->target->path : "");
     case CELL_RUNS:
         return text_format("%zu", samples->runs);
     case CELL_BASIS: /* what the row's latencies count from */
@@ -142,7 +154,8 @@ static void add_column(struct table *table, const struct experiment *experiment,
                        enum content content, size_t index)
 {
     struct table_column column = { .heading = heading,
-                                   .numeric = content != CELL_REMARKS,
+                                   .numeric = content != CELL_REMARKS && content != CELL_NAME &&
+                                              content != CELL_PATH,
                                    .cells = memory_zeroed(table->row_count, sizeof(char *)) };
 
     for (size_t i = 0; i < table->row_count; i++) {
@@ -210,17 +223,31 @@ static bool is_background(const struct experiment *experiment, size_t column, si
     return is_mean && (name.op_traits & OPS_REQUEST || by_commit);
 }
 
-static void add_columns(struct table *table, const struct experiment *experiment)
+static void add_settings(struct table *table, const struct experiment *experiment)
 {
-    size_t lead = phrase_lead_column(experiment);
-    size_t latency = phrase_latency_column(experiment);
-
     for (size_t vary = 0; vary < experiment->spec.vary_count; vary++)
         if (vary != experiment->along)
             add_column(table, experiment, phrase_axis(experiment, vary), CELL_SETTING, vary);
     if (experiment->spec.vary_count)
         add_column(table, experiment, phrase_axis(experiment, experiment->along), CELL_SETTING,
                    experiment->along);
+}
+
+static void add_change(struct table *table, const struct experiment *experiment, const char *metric,
+                       size_t column)
+{
+    add_column(table, experiment,
+               text_format("%s against %s", phrase_metric(metric).text,
+                           experiment->baseline.path ? "baseline" : "first"),
+               CELL_CHANGE, column);
+}
+
+static void add_columns(struct table *table, const struct experiment *experiment)
+{
+    size_t lead = phrase_lead_column(experiment);
+    size_t latency = phrase_latency_column(experiment);
+
+    add_settings(table, experiment);
     if (experiment->kind == KIND_SEARCH || experiment->kind == KIND_REPEAT)
         add_column(table, experiment, text_copy("runs"), CELL_RUNS, NO_INDEX);
     for (size_t column = 0; column < experiment->columns.count; column++) {
@@ -228,18 +255,16 @@ static void add_columns(struct table *table, const struct experiment *experiment
         bool matters = column == lead || is_required(experiment, column);
 
         if (matters || column == latency || is_background(experiment, column, latency))
-            add_column(table, experiment,
-                       text_format("%s%s", phrase_metric(metric).text, phrase_unit(metric)),
-                       CELL_MEAN, column);
+            add_column(
+                table, experiment,
+                text_format("%s%s", phrase_column(experiment, column).text, phrase_unit(metric)),
+                CELL_MEAN, column);
         if (matters)
             add_column(table, experiment, text_copy("95%"), CELL_MARGIN, column);
     }
     if (mixes_bases(experiment))
         add_column(table, experiment, text_copy("latency is"), CELL_BASIS, NO_INDEX);
-    add_column(table, experiment,
-               text_format("%s against %s", phrase_metric(experiment->columns.names[lead]).text,
-                           experiment->baseline.path ? "baseline" : "first"),
-               CELL_CHANGE, lead);
+    add_change(table, experiment, experiment->columns.names[lead], lead);
     add_column(table, experiment, text_copy(""), CELL_REMARKS, NO_INDEX);
 }
 
@@ -294,6 +319,101 @@ struct table table_make(const struct experiment *experiment)
     mark_rows(&table, experiment);
     choose_brief_rows(&table, experiment);
     add_columns(&table, experiment);
+    return table;
+}
+
+/* Whether a limit, or with `changes` a WorseBy, is on what this column holds for a target. */
+static bool is_required_of_targets(const struct experiment *experiment, size_t column, bool changes)
+{
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+        size_t own = experiment_column(experiment, requirement->metric);
+
+        if (experiment_target_column(experiment, own) == column &&
+            (!changes || requirement->kind == REQUIRE_WORSE_BY))
+            return true;
+    }
+    return false;
+}
+
+static void add_target_columns(struct table *table, const struct experiment *experiment)
+{
+    size_t lead = experiment_target_column(experiment, phrase_lead_column(experiment));
+    size_t latency = experiment_target_column(experiment, phrase_latency_column(experiment));
+
+    add_settings(table, experiment);
+    add_column(table, experiment, text_copy("target"), CELL_NAME, NO_INDEX);
+    add_column(table, experiment, text_copy("path"), CELL_PATH, NO_INDEX);
+    for (size_t column = 0; column < experiment->columns.count; column++) {
+        const char *metric = experiment->columns.of_targets[column].name;
+        bool matters = column == lead || is_required_of_targets(experiment, column, false);
+
+        if (experiment_target_column(experiment, column) != column)
+            continue;
+        if (matters || column == latency || is_background(experiment, column, latency))
+            add_column(table, experiment,
+                       text_format("%s%s", phrase_metric(metric).text, phrase_unit(metric)),
+                       CELL_MEAN, column);
+        if (matters)
+            add_column(table, experiment, text_copy("95%"), CELL_MARGIN, column);
+    }
+    for (size_t column = 0; column < experiment->columns.count; column++)
+        if (column == lead || is_required_of_targets(experiment, column, true))
+            add_change(table, experiment, experiment->columns.of_targets[column].name, column);
+    add_column(table, experiment, text_copy(""), CELL_REMARKS, NO_INDEX);
+}
+
+/* Those that fail, then those in doubt, then the rest; of each, every point's worst first. */
+static int by_urgency(const void *left, const void *right, void *context)
+{
+    const struct table_row *rows = context;
+    const struct table_row *a = &rows[*(const size_t *)left], *b = &rows[*(const size_t *)right];
+
+    if (a->verdict != b->verdict)
+        return a->verdict > b->verdict ? -1 : 1;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static void choose_brief_targets(struct table *table)
+{
+    size_t *order = memory_zeroed(table->row_count, sizeof *order);
+
+    for (size_t i = 0; i < table->row_count; i++)
+        order[i] = i;
+    qsort_r(order, table->row_count, sizeof *order, by_urgency, table->rows);
+    for (size_t i = 0; i < table->row_count; i++)
+        make_brief(table, order[i]);
+    free(order);
+}
+
+struct table table_of_targets(const struct experiment *experiment)
+{
+    struct table table = { 0 };
+
+    if (!experiment_has_several_targets(experiment))
+        return table;
+    for (size_t place = 0; place < experiment->point_count; place++) {
+        const struct point *point = &experiment->points[experiment->order[place]];
+
+        if (!experiment_point_counts(experiment, point))
+            continue;
+
+        struct ranking ranking = ranking_make(experiment, point);
+
+        for (size_t i = 0; i < ranking.count; i++)
+            *ARRAY_APPEND(table.rows, table.row_count) =
+                (struct table_row){ .point = point,
+                                    .target = ranking.standings[i].target,
+                                    .verdict = ranking.standings[i].judgement.verdict,
+                                    .rank = i };
+        ranking_free(&ranking);
+    }
+    if (table.row_count == 0)
+        return table;
+    choose_brief_targets(&table);
+    add_target_columns(&table, experiment);
     return table;
 }
 

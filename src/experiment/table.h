@@ -1,9 +1,11 @@
-/* An experiment's points as rows of ready text. Pure. A table owns its memory. */
+/* An experiment's points, or their targets, as rows of ready text. Pure. A table owns its memory.
+ */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "experiment/experiment.h"
+#include "experiment/verdict.h"
 
 enum point_mark { MARK_NONE, MARK_KNEE, MARK_CAPACITY };
 
@@ -17,6 +19,9 @@ struct table_column {
 /* The rows are in the experiment's order. */
 struct table_row {
     const struct point *point;
+    const struct target_samples *target; /* NULL in the table of points */
+    enum verdict verdict;                /* of that target */
+    size_t rank;                         /* of that target at the point; 0 is the worst */
     enum point_mark mark;
     bool brief; /* among the rows that fit a screen */
 };
@@ -33,4 +38,9 @@ struct table {
 const char *point_mark_name(enum point_mark mark);
 
 struct table table_make(const struct experiment *experiment);
+
+/* A row for each target of each point that counts, the worst of a point first. No rows unless some
+ * point has several targets. */
+struct table table_of_targets(const struct experiment *experiment);
+
 void table_free(struct table *table);

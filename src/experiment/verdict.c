@@ -1,9 +1,13 @@
 #include "experiment/verdict.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "base/memory.h"
 #include "experiment/reference.h"
 #include "metric/metric.h"
+#include "profile/points.h"
 
 /* A run that misses a limit by this factor is no scatter around the mean. */
 #define FAR_OFF 2.0
@@ -129,17 +133,18 @@ static struct judgement change_held_to_the_end(struct judgement mean, const stru
     return at_end.count && at_end.value >= mean.limit ? mean : held_to_the_end(mean, at_end);
 }
 
-static struct judgement judge_change(const struct experiment *experiment, const struct point *point,
+static struct judgement judge_change(const struct experiment *experiment,
+                                     const struct samples *samples, const struct samples *reference,
                                      const struct require_spec *requirement)
 {
-    const struct samples *reference = reference_samples(experiment, point);
     size_t column = experiment_column(experiment, requirement->metric);
+    bool paired = !experiment->baseline.path;
     double slack = requirement->limit / 100;
     struct judgement judgement = against_limit(
-        reference_ratio(experiment, point, column),
+        reference ? samples_ratio(samples, reference, column, paired) : (struct estimate){ 0 },
         requirement->higher_is_better ? 1 - slack : 1 + slack, !requirement->higher_is_better);
 
-    if (samples_mean(&point->samples, column).count == 0)
+    if (samples_mean(samples, column).count == 0)
         return doubted(judgement, DOUBT_NO_METRIC);
     if (!reference)
         return doubted(judgement, DOUBT_NO_REFERENCE);
@@ -156,8 +161,7 @@ static struct judgement judge_change(const struct experiment *experiment, const 
         return doubted(judgement, DOUBT_SINGLE_RUN);
     if (!is_rate(requirement))
         return judgement;
-    return change_held_to_the_end(judgement, &point->samples, reference, column,
-                                  !experiment->baseline.path);
+    return change_held_to_the_end(judgement, samples, reference, column, paired);
 }
 
 /* What keeps a figure from being evidence, whatever its value. */
@@ -180,8 +184,12 @@ static enum doubt flaw_in(const struct samples *samples, const struct require_sp
 static bool steers_search(const struct experiment *experiment,
                           const struct require_spec *requirement)
 {
+    const struct vary_key *key = experiment->spec.varies->keys;
+
+    /* More load raises a total, but more targets leave less for each. */
     if (requirement->kind == REQUIRE_MIN)
-        return !experiment->spec.varies->keys->is_load;
+        return !key->is_load ||
+               (*metric_of(requirement).target && experiment_varies(&experiment->spec, F_COUNT));
     return requirement->kind == REQUIRE_MAX;
 }
 
@@ -204,22 +212,28 @@ static bool is_failed_floor(const struct experiment *experiment, const struct po
     return has_metrics;
 }
 
-struct judgement verdict_judge(const struct experiment *experiment, const struct point *point,
-                               const struct require_spec *requirement)
+/* A change is not judged at the point that the others are compared with, nor at a probe. */
+static bool is_exempt(const struct experiment *experiment, const struct point *point,
+                      const struct require_spec *requirement)
+{
+    return requirement->kind == REQUIRE_WORSE_BY && (reference_point(experiment, point) == point ||
+                                                     !experiment_point_counts(experiment, point));
+}
+
+/* The samples are the point's, or those of one of its targets. */
+static struct judgement judge_samples(const struct experiment *experiment,
+                                      const struct point *point, const struct samples *samples,
+                                      const struct samples *reference,
+                                      const struct require_spec *requirement)
 {
     bool compares = requirement->kind == REQUIRE_WORSE_BY;
-    struct judgement judgement = { 0 };
+    struct judgement judgement = compares
+                                     ? judge_change(experiment, samples, reference, requirement)
+                                     : judge_bound(experiment, samples, requirement);
 
-    if (compares && (reference_point(experiment, point) == point ||
-                     !experiment_point_counts(experiment, point)))
-        return judgement;
-    if (point->samples.runs == 0)
-        return doubted(judgement, DOUBT_NOT_RUN);
-    judgement = compares ? judge_change(experiment, point, requirement)
-                         : judge_bound(experiment, &point->samples, requirement);
     judgement.against_baseline = compares && experiment->baseline.path;
 
-    enum doubt flaw = flaw_in(&point->samples, requirement, &judgement);
+    enum doubt flaw = flaw_in(samples, requirement, &judgement);
 
     if (flaw == DOUBT_NONE && judgement.verdict == VERDICT_PASS && experiment->runs_retried > 0)
         flaw = DOUBT_RETRIED;
@@ -233,6 +247,118 @@ struct judgement verdict_judge(const struct experiment *experiment, const struct
     return judgement;
 }
 
+/* Whether the limit is on this target, alone or among others. */
+static bool reaches(const struct require_spec *requirement, const char *target)
+{
+    struct metric_name name = metric_of(requirement);
+
+    return requirement->each ? metric_pattern_matches(name.target, target)
+                             : strcmp(name.target, target) == 0;
+}
+
+struct judgement verdict_judge_target(const struct experiment *experiment,
+                                      const struct point *point,
+                                      const struct target_samples *target,
+                                      const struct require_spec *requirement)
+{
+    if (!reaches(requirement, target->name) || is_exempt(experiment, point, requirement))
+        return (struct judgement){ 0 };
+    if (!requirement->each)
+        return judge_samples(experiment, point, &point->samples,
+                             reference_samples(experiment, point), requirement);
+
+    struct judgement judgement =
+        judge_samples(experiment, point, &target->samples,
+                      reference_of_target(experiment, point, target), requirement);
+
+    if (judgement.doubt == DOUBT_NO_REFERENCE && reference_samples(experiment, point))
+        judgement.doubt = DOUBT_NO_NAMESAKE;
+    judgement.target = target;
+    return judgement;
+}
+
+double verdict_strain(const struct require_spec *requirement, const struct judgement *judgement)
+{
+    bool is_ceiling = requirement_is_ceiling(requirement);
+    double used = is_ceiling ? judgement->figure.value : judgement->limit;
+    double allowed = is_ceiling ? judgement->limit : judgement->figure.value;
+
+    if (judgement->figure.count == 0)
+        return INFINITY;
+    if (used <= 0)
+        return 0;
+    return allowed > 0 ? used / allowed : INFINITY;
+}
+
+/* What is wrong with a target that the limit leaves out, such as a neighbour that did no I/O, also
+ * changed the load under which the others passed. */
+static enum doubt flaw_in_others(const struct experiment *experiment, const struct point *point,
+                                 const struct require_spec *requirement,
+                                 const struct judgement *judgement)
+{
+    const struct samples *reference = reference_samples(experiment, point);
+
+    if (requirement->kind == REQUIRE_WORSE_BY && reference && reference->trust == CHECK_INVALID)
+        return DOUBT_INVALID_REFERENCE;
+    return flaw_in(&point->samples, requirement, judgement);
+}
+
+static struct judgement judge_each(const struct experiment *experiment, const struct point *point,
+                                   const struct require_spec *requirement)
+{
+    struct judgement worst = { 0 };
+
+    for (size_t i = 0; i < point->samples.target_count; i++) {
+        struct judgement own =
+            verdict_judge_target(experiment, point, &point->samples.targets[i], requirement);
+
+        if (own.verdict > worst.verdict ||
+            (own.verdict == worst.verdict &&
+             verdict_strain(requirement, &own) > verdict_strain(requirement, &worst)))
+            worst = own;
+    }
+    if (worst.verdict == VERDICT_NONE)
+        return doubted(worst, DOUBT_NO_TARGET);
+
+    enum doubt flaw = flaw_in_others(experiment, point, requirement, &worst);
+
+    if (worst.verdict != VERDICT_PASS || flaw == DOUBT_NONE)
+        return worst;
+    worst.target = NULL;
+    return doubted(worst, flaw);
+}
+
+struct judgement verdict_judge(const struct experiment *experiment, const struct point *point,
+                               const struct require_spec *requirement)
+{
+    if (is_exempt(experiment, point, requirement))
+        return (struct judgement){ 0 };
+    if (point->samples.runs == 0)
+        return doubted((struct judgement){ 0 }, DOUBT_NOT_RUN);
+    if (requirement->each)
+        return judge_each(experiment, point, requirement);
+    return judge_samples(experiment, point, &point->samples, reference_samples(experiment, point),
+                         requirement);
+}
+
+/* The run's figure, or for a limit on each target the highest; NAN if there is none. */
+static double highest_in(const struct run_summary *summary, const struct require_spec *requirement)
+{
+    double highest = NAN;
+
+    if (!requirement->each)
+        return metrics_value(&summary->metrics, requirement->metric);
+    for (size_t i = 0; i < summary->target_count; i++) {
+        const char *target = summary->targets[i].name;
+        char *name = text_format("%s.%s", target, metric_without_target(requirement->metric));
+
+        if (reaches(requirement, target))
+            highest = fmax(highest, metrics_value(&summary->metrics, name));
+        free(name);
+    }
+    return highest;
+}
+
 const struct require_spec *verdict_broken_by(const struct experiment *experiment,
                                              const struct run_summary *summary)
 {
@@ -240,11 +366,10 @@ const struct require_spec *verdict_broken_by(const struct experiment *experiment
     for (size_t i = 0; experiment->kind != KIND_SEARCH && i < experiment->spec.requirement_count;
          i++) {
         const struct require_spec *requirement = &experiment->spec.requirements[i];
-        double value;
 
         if (requirement->kind == REQUIRE_MAX && is_latency(requirement) &&
-            metrics_find(&summary->metrics, requirement->metric, &value) &&
-            value > requirement->limit * (binds_every_run(requirement) ? 1 : FAR_OFF))
+            highest_in(summary, requirement) >
+                requirement->limit * (binds_every_run(requirement) ? 1 : FAR_OFF))
             return requirement;
     }
     return NULL;
@@ -285,23 +410,31 @@ bool verdict_falls_behind(const struct experiment *experiment, const struct samp
     return verdict_share_behind(experiment, samples) > VERDICT_BACKLOG_SHARE;
 }
 
-bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples)
+static bool bears(const struct experiment *experiment, const struct samples *samples,
+                  const struct require_spec *requirement)
 {
     struct samples cautious = samples_cautious(samples);
+    struct judgement judgement =
+        judge_bound(experiment, is_rate(requirement) ? samples : &cautious, requirement);
+    bool needs_more_load =
+        judgement.doubt == DOUBT_NO_METRIC && experiment->spec.varies->keys->is_load;
 
+    return judgement.verdict == VERDICT_PASS || needs_more_load;
+}
+
+bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples)
+{
     for (size_t i = 0; i < experiment->steering_count; i++) {
         const struct require_spec *requirement = &experiment->spec.requirements[i];
 
         if (!steers_search(experiment, requirement))
             continue;
-
-        struct judgement judgement =
-            judge_bound(experiment, is_rate(requirement) ? samples : &cautious, requirement);
-        bool needs_more_load =
-            judgement.doubt == DOUBT_NO_METRIC && experiment->spec.varies->keys->is_load;
-
-        if (judgement.verdict != VERDICT_PASS && !needs_more_load)
+        if (!bears(experiment, samples, requirement))
             return false;
+        for (size_t k = 0; requirement->each && k < samples->target_count; k++)
+            if (reaches(requirement, samples->targets[k].name) &&
+                !bears(experiment, &samples->targets[k].samples, requirement))
+                return false;
     }
     return !verdict_falls_behind(experiment, samples);
 }

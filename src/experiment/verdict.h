@@ -17,7 +17,9 @@ enum doubt {
     DOUBT_STRADDLES, /* the interval holds the limit */
     DOUBT_NOT_RUN,
     DOUBT_NO_METRIC,
+    DOUBT_NO_TARGET,
     DOUBT_NO_REFERENCE,
+    DOUBT_NO_NAMESAKE,
     DOUBT_REFERENCE_LACKS_METRIC,
     DOUBT_REFERENCE_IS_ZERO,
     DOUBT_SINGLE_RUN,
@@ -43,6 +45,7 @@ struct judgement {
     enum figure_kind kind;
     double limit; /* in the unit of the figure */
     bool against_baseline;
+    const struct target_samples *target; /* of a limit on each: the one that this is about */
 };
 
 /* A search's probe fails if it leaves more than this share of the I/Os due undone. */
@@ -56,8 +59,18 @@ static inline enum verdict verdict_worst(enum verdict a, enum verdict b)
     return a > b ? a : b;
 }
 
+/* A limit on each of several targets gets the judgement of the worst of them. */
 struct judgement verdict_judge(const struct experiment *experiment, const struct point *point,
                                const struct require_spec *requirement);
+
+/* For one target of the point. The verdict is none unless the limit names or matches it. */
+struct judgement verdict_judge_target(const struct experiment *experiment,
+                                      const struct point *point,
+                                      const struct target_samples *target,
+                                      const struct require_spec *requirement);
+
+/* How much of its limit a figure uses up: above 1 it is beyond it. Infinite without a figure. */
+double verdict_strain(const struct require_spec *requirement, const struct judgement *judgement);
 
 /* A limit on latency that this one run breaks so clearly that no others could make up for it, or
  * NULL. */

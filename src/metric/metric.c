@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "base/clock.h"
+#include "base/name.h"
 #include "base/units.h"
 
 /* Reports show three digits. Turning MiB/s into a smaller unit needs a fourth. */
@@ -167,6 +168,22 @@ bool metric_name_parse(const char *text, struct metric_name *name)
         memcpy(name->target, words[0], METRIC_PART_BYTES);
     name->op_traits = op < OP_COUNT ? operations[op].traits : 0;
     return true;
+}
+
+const char *metric_without_target(const char *text)
+{
+    struct metric_name name;
+
+    return metric_name_parse(text, &name) && *name.target ? text + strlen(name.target) + 1 : text;
+}
+
+bool metric_pattern_matches(const char *pattern, const char *target)
+{
+    size_t length = strcspn(pattern, "*");
+
+    if (pattern[length])
+        return strncmp(pattern, target, length) == 0;
+    return strcmp(pattern, target) == 0 || name_is_member(target, pattern);
 }
 
 int metric_decimals(const char *name, double value)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/name.h"
 #include "profile/points.h"
 #include "profile/suggest.h"
 
@@ -64,15 +65,28 @@ static char *describe_names(void)
     return text;
 }
 
+/* A name, or the start of one and a *. It may also be empty. */
+static bool is_target_or_pattern(const char *text)
+{
+    size_t length = strcspn(text, "*");
+    uint64_t unused;
+
+    if (text[length])
+        return !text[length + 1] && strspn(text, DIGITS "abcdefghijklmnopqrstuvwxyz_-") == length;
+    return !*text || value_parse(F_TARGET_NAME, text, &unused);
+}
+
 bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
                       struct diagnostics *list)
 {
-    uint64_t unused;
-
-    if (metric_name_parse(metric, name) &&
-        (!*name->target || value_parse(F_TARGET_NAME, name->target, &unused)) &&
+    if (metric_name_parse(metric, name) && is_target_or_pattern(name->target) &&
         (!*name->operation || operation_find(name->operation) < OP_COUNT))
         return true;
+    if (strchr(metric, '*') && name->def)
+        return diagnose_error(list, origin,
+                              "there is no metric \"%s\": a * stands only for the end of a "
+                              "target's name, as in *.p99 or guest*.read.p99",
+                              metric);
 
     const char *percentile = strstr(metric, "p9");
     const char *dot = strrchr(metric, '.');
@@ -92,7 +106,8 @@ bool metric_read_name(const char *metric, struct metric_name *name, struct origi
 void metric_prefer_target(struct metric_name *name, const struct node *span)
 {
     FOR_EACH_NODE (target, span, F_TARGET) {
-        if (!*name->target && strcmp(node_name(target).text, name->operation) == 0) {
+        if (!*name->target && !node_is_group(target) &&
+            strcmp(node_name(target).text, name->operation) == 0) {
             memcpy(name->target, name->operation, sizeof name->target);
             *name->operation = '\0';
             name->op_traits = 0;
@@ -100,10 +115,44 @@ void metric_prefer_target(struct metric_name *name, const struct node *span)
     }
 }
 
-/* Whether the metric is of this target, or of the whole run. */
-static bool metric_covers(const struct metric_name *name, const char *target)
+/* Whether a time span has one single target of exactly this name. */
+static bool has_namesake(const struct node *span, const char *name)
 {
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (!node_is_group(target) && strcmp(node_name(target).text, name) == 0)
+            return true;
+    return false;
+}
+
+/* Whether the metric's target stands for several: by a *, or as the stem of numbered names. */
+static bool means_each(const struct node *span, const struct metric_name *name)
+{
+    if (strchr(name->target, '*'))
+        return true;
+    if (!*name->target || has_namesake(span, name->target))
+        return false;
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (metric_pattern_matches(name->target, node_name(target).text))
+            return true;
+    return false;
+}
+
+/* Whether the metric is of this target, or of the whole run. */
+static bool metric_covers(const struct metric_name *name, bool each, const char *target)
+{
+    if (each)
+        return metric_pattern_matches(name->target, target);
     return !*name->target || strcmp(name->target, target) == 0;
+}
+
+/* The same for a target that may yet become several, of which guest3 or guest1* may name some. */
+static bool may_cover(const struct metric_name *name, bool each, const struct node *target)
+{
+    char start[METRIC_PART_BYTES] = "";
+
+    memcpy(start, name->target, strcspn(name->target, "*"));
+    return metric_covers(name, each, node_name(target).text) ||
+           (node_is_group(target) && name_is_member(start, node_name(target).text));
 }
 
 bool quantity_parse(enum quantity quantity, const char *text, double *value)
@@ -161,7 +210,10 @@ void requirements_read(struct experiment_spec *experiment, const struct node *no
 
     if (!metric_read_name(metric, &name, node->origin, list))
         return;
-    while (target && !metric_covers(&name, node_name(target).text))
+
+    bool each = means_each(span, &name);
+
+    while (target && !may_cover(&name, each, target))
         target = node_next(target);
     if (!target)
         diagnose_error(list, node->origin,
@@ -170,6 +222,8 @@ void requirements_read(struct experiment_spec *experiment, const struct node *no
         if (node_find(node, id))
             read_limit(ARRAY_APPEND(experiment->requirements, experiment->requirement_count),
                        node_find(node, id), metric, name.def, list);
+    for (size_t i = count_before; i < experiment->requirement_count; i++)
+        experiment->requirements[i].each = each;
     if (experiment->requirement_count == count_before)
         diagnose_error(list, node->origin, "Require of %s needs Max, Min or WorseBy", metric);
 }
@@ -202,7 +256,8 @@ static bool mentions(const struct node *span, enum field_id id)
     FOR_EACH_NODE (vary, span, F_VARY) {
         const char *key = node_typed(vary, F_VARY_KEY);
 
-        if (key && strstr(key, fields[id].name))
+        /* A variant may set anything. */
+        if (key && (strstr(key, fields[id].name) || strstr(key, "Variant")))
             return true;
     }
     return false;
@@ -233,12 +288,28 @@ static bool may_have(const struct node *span, const struct node *target,
     return !*name->operation || !target_lacks(&widest, operation_find(name->operation));
 }
 
+/* Whether the name is the stem of targets that were numbered by hand, and another time span has a
+ * target of that very name. */
+static bool is_named_elsewhere(const struct node *span, const char *name)
+{
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (node_has_name(target, name))
+            return false;
+    FOR_EACH_NODE (other, span->parent, F_SPAN)
+        if (has_namesake(other, name))
+            return true;
+    return false;
+}
+
 enum metric_fit metric_fit(const struct node *span, const struct metric_name *name)
 {
     enum metric_fit best = FIT_NONE;
+    bool each = means_each(span, name);
 
+    if (each && !strchr(name->target, '*') && is_named_elsewhere(span, name->target))
+        return FIT_NAMED_ELSEWHERE;
     FOR_EACH_NODE (target, span, F_TARGET)
-        if (best != FIT_OPERATION && metric_covers(name, node_name(target).text))
+        if (best != FIT_OPERATION && may_cover(name, each, target))
             best = may_have(span, target, name) ? FIT_OPERATION : FIT_TARGET;
     return best;
 }
@@ -262,23 +333,27 @@ static const char *lack_of(const struct target_spec *target, const struct metric
     return "it covers reads and writes, and there are only trims; put trim. before its name";
 }
 
-/* Why the runs of a point have no such metric, or one that is always 0; else NULL. */
-static const char *lack_at(const struct span_spec *span, const struct metric_name *name)
+/* Why the runs of a point have no such metric, or one that is always 0; else NULL. Free it. */
+static char *lack_at(const struct span_spec *span, const struct metric_name *name, bool each)
 {
     const char *reason = NULL;
 
     if (name->def->scope == SCOPE_RUN && (*name->target || *name->operation))
-        return "CPU use is measured for the whole run, not for a target or an operation";
+        return text_copy("CPU use is measured for the whole run, not for a target or an operation");
     if (name->def->scope == SCOPE_TARGET && *name->operation)
-        return "it is measured for the whole run or a target, not for an operation";
+        return text_copy("it is measured for the whole run or a target, not for an operation");
     for (size_t i = 0; i < span->target_count; i++) {
-        if (!metric_covers(name, span->targets[i].name))
+        if (!metric_covers(name, each, span->targets[i].name))
             continue;
         reason = lack_of(&span->targets[i], name);
-        if (!reason)
+        /* One target is enough to leave a limit on each without a figure, or to give a total one.
+         */
+        if (each && reason)
+            return text_format("for %s, %s", span->targets[i].name, reason);
+        if (!each && !reason)
             break;
     }
-    return reason;
+    return reason ? text_copy(reason) : NULL;
 }
 
 /* Reads and writes that a run does not issue are still counted, as 0. */
@@ -291,7 +366,7 @@ static bool zero_can_pass(const struct require_spec *requirement, const struct m
 
 struct lack {
     struct metric_name name;
-    const char *reason;
+    char *reason;
     size_t points; /* that lack the metric */
 };
 
@@ -309,9 +384,10 @@ static struct lack *find_lacks(const struct profile *profile, size_t span)
 
         profile_point(profile, span, index, &point);
         for (size_t i = 0; i < experiment->requirement_count; i++) {
-            const char *reason = lack_at(&point.span, &found[i].name);
+            char *reason = lack_at(&point.span, &found[i].name, experiment->requirements[i].each);
 
             if (reason) {
+                free(found[i].reason);
                 found[i].reason = reason;
                 found[i].points++;
             }
@@ -368,6 +444,8 @@ bool requirements_check(const struct profile *profile, size_t span, bool only_wa
             next++;
         }
     }
+    for (size_t i = 0; i < experiment->requirement_count; i++)
+        free(lacks[i].reason);
     free(lacks);
     return list->error_count == errors_before;
 }

@@ -12,8 +12,9 @@ bool metric_read_name(const char *metric, struct metric_name *name, struct origi
 /* A target may be named commit. If the time span has one, commit.p99 is that target's. */
 void metric_prefer_target(struct metric_name *name, const struct node *span);
 
-/* Whether a time span has the metric's target, and whether that may issue its operation too. */
-enum metric_fit { FIT_NONE, FIT_TARGET, FIT_OPERATION };
+/* Whether a time span has the metric's target, and whether that may issue its operation too. The
+ * second is for data.p99 where this one has only data1 and data2, and another has data itself. */
+enum metric_fit { FIT_NONE, FIT_NAMED_ELSEWHERE, FIT_TARGET, FIT_OPERATION };
 enum metric_fit metric_fit(const struct node *span, const struct metric_name *name);
 
 /* Reads a limit such as "2ms" or "50k" and gives it in the unit of the quantity. */

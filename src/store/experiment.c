@@ -8,6 +8,7 @@
 #include "experiment/answer.h"
 #include "experiment/comparison.h"
 #include "experiment/phrase.h"
+#include "experiment/ranking.h"
 #include "experiment/reference.h"
 #include "experiment/table.h"
 #include "experiment/verdict.h"
@@ -177,11 +178,10 @@ static void write_settings(struct xml_writer *writer, const struct experiment *e
     }
 }
 
-static void write_metric(struct xml_writer *writer, const struct experiment *experiment,
-                         const struct point *point, size_t column)
+static void write_metric(struct xml_writer *writer, const char *name, const struct samples *samples,
+                         size_t column)
 {
-    const char *name = experiment->columns.names[column];
-    struct estimate mean = samples_mean(&point->samples, column);
+    struct estimate mean = samples_mean(samples, column);
 
     if (mean.count == 0)
         return;
@@ -195,12 +195,9 @@ static void write_metric(struct xml_writer *writer, const struct experiment *exp
     xml_close(writer);
 }
 
-static void write_change(struct xml_writer *writer, const struct experiment *experiment,
-                         const struct point *point, size_t column)
+static void write_change(struct xml_writer *writer, const char *name, struct estimate ratio,
+                         const struct samples *reference, size_t column)
 {
-    const char *name = experiment->columns.names[column];
-    struct estimate ratio = reference_ratio(experiment, point, column);
-
     if (ratio.count == 0)
         return;
     xml_open(writer, "Change");
@@ -210,17 +207,21 @@ static void write_change(struct xml_writer *writer, const struct experiment *exp
         number_attribute(writer, "Low", 100 * (ratio.low - 1), 2);
         number_attribute(writer, "High", 100 * (ratio.high - 1), 2);
     }
-    metric_attribute(writer, "Reference", name,
-                     samples_mean(reference_samples(experiment, point), column).value);
+    metric_attribute(writer, "Reference", name, samples_mean(reference, column).value);
     xml_close(writer);
 }
 
+/* Those of the point, or of one of its targets. */
 static void write_judgements(struct xml_writer *writer, const struct experiment *experiment,
-                             const struct point *point)
+                             const struct point *point, const struct target_samples *target)
 {
     for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
         const struct require_spec *requirement = &experiment->spec.requirements[i];
-        struct judgement judgement = verdict_judge(experiment, point, requirement);
+        struct judgement judgement =
+            target ? verdict_judge_target(experiment, point, target, requirement)
+                   : verdict_judge(experiment, point, requirement);
+        const char *whose =
+            !target && judgement.target ? phrase_target(point, judgement.target) : NULL;
         size_t rounds = verdict_rounds_needed(&judgement);
 
         if (judgement.verdict == VERDICT_NONE)
@@ -231,17 +232,62 @@ static void write_judgements(struct xml_writer *writer, const struct experiment 
         if (rounds)
             xml_attribute(writer, "RoundsNeeded", "%zu", rounds);
         flag_attribute(writer, "Counts", experiment_point_counts(experiment, point));
-        close_with_owned(writer, remark_on_judgement(experiment, requirement, &judgement));
+        close_with_owned(writer, remark_on_judgement(experiment, requirement, &judgement, whose));
     }
 }
 
+static void trust_attributes(struct xml_writer *writer, const struct samples *samples)
+{
+    char *checks = NULL;
+
+    xml_attribute(writer, "Trust", "%s",
+                  check_status_name(samples->runs ? samples->trust : CHECK_NOT_CHECKED));
+    for (size_t i = 0; i < samples->raised.count; i++)
+        text_append(&checks, "%s%s", i ? " " : "", samples->raised.items[i].id);
+    if (checks)
+        owned_attribute(writer, "Checks", checks);
+}
+
+static void write_target(struct xml_writer *writer, const struct experiment *experiment,
+                         const struct point *point, const struct standing *standing)
+{
+    const struct target_samples *target = standing->target;
+    const struct target_column *columns = experiment->columns.of_targets;
+    const struct samples *reference = reference_of_target(experiment, point, target);
+
+    xml_open(writer, "Target");
+    xml_attribute(writer, "Name", "%s", target->name);
+    xml_attribute(writer, "Path", "%s", target->path);
+    xml_attribute(writer, "Verdict", "%s", verdict_name(standing->judgement.verdict));
+    trust_attributes(writer, &target->samples);
+    for (size_t i = 0; i < experiment->columns.count; i++)
+        if (experiment_target_column(experiment, i) == i)
+            write_metric(writer, columns[i].name, &target->samples, i);
+    for (size_t i = 0; reference && i < experiment->columns.count; i++)
+        if (experiment_target_column(experiment, i) == i)
+            write_change(writer, columns[i].name,
+                         reference_target_ratio(experiment, point, target, i), reference, i);
+    write_judgements(writer, experiment, point, target);
+    xml_close(writer);
+}
+
+static void write_targets(struct xml_writer *writer, const struct experiment *experiment,
+                          const struct point *point)
+{
+    struct ranking ranking = ranking_make(experiment, point);
+
+    for (size_t i = 0; i < ranking.count; i++)
+        write_target(writer, experiment, point, &ranking.standings[i]);
+    ranking_free(&ranking);
+}
+
 static void write_point(struct xml_writer *writer, const struct experiment *experiment,
-                        const struct table_row *row)
+                        const struct table_row *row, bool with_targets)
 {
     const struct point *point = row->point;
     const struct samples *samples = &point->samples;
     const struct point *other = reference_point(experiment, point);
-    char *checks = NULL;
+    char *const *metrics = experiment->columns.names;
 
     xml_open(writer, "Point");
     xml_attribute(writer, "Id", "%zu", experiment_point_id(experiment, point));
@@ -259,18 +305,16 @@ static void write_point(struct xml_writer *writer, const struct experiment *expe
                         other ? text_format("%zu", experiment_point_id(experiment, other))
                               : text_copy("baseline"));
     xml_attribute(writer, "Verdict", "%s", verdict_name(verdict_of_point(experiment, point)));
-    xml_attribute(writer, "Trust", "%s",
-                  check_status_name(samples->runs ? samples->trust : CHECK_NOT_CHECKED));
-    for (size_t i = 0; i < samples->raised.count; i++)
-        text_append(&checks, "%s%s", i ? " " : "", samples->raised.items[i].id);
-    if (checks)
-        owned_attribute(writer, "Checks", checks);
+    trust_attributes(writer, samples);
     write_settings(writer, experiment, point);
     for (size_t i = 0; i < experiment->columns.count; i++)
-        write_metric(writer, experiment, point, i);
+        write_metric(writer, metrics[i], samples, i);
     for (size_t i = 0; i < experiment->columns.count; i++)
-        write_change(writer, experiment, point, i);
-    write_judgements(writer, experiment, point);
+        write_change(writer, metrics[i], reference_ratio(experiment, point, i),
+                     reference_samples(experiment, point), i);
+    write_judgements(writer, experiment, point, NULL);
+    if (with_targets)
+        write_targets(writer, experiment, point);
     xml_close(writer);
 }
 
@@ -300,9 +344,9 @@ static void write_probe(struct xml_writer *writer, const struct experiment *expe
 }
 
 static void write_table(struct xml_writer *writer, const struct experiment *experiment,
-                        const struct table *table)
+                        const char *element, const struct table *table)
 {
-    xml_open(writer, "Table");
+    xml_open(writer, element);
     xml_attribute(writer, "Omitted", "%zu", table->row_count - table->brief_count);
     for (size_t i = 0; i < table->column_count; i++) {
         xml_open(writer, "Column");
@@ -315,6 +359,10 @@ static void write_table(struct xml_writer *writer, const struct experiment *expe
         xml_open(writer, "Row");
         xml_attribute(writer, "Point", "%zu",
                       experiment_point_id(experiment, table->rows[row].point));
+        if (table->rows[row].target) {
+            xml_attribute(writer, "Target", "%s", table->rows[row].target->name);
+            xml_attribute(writer, "Verdict", "%s", verdict_name(table->rows[row].verdict));
+        }
         if (table->rows[row].mark != MARK_NONE)
             xml_attribute(writer, "Mark", "%s", point_mark_name(table->rows[row].mark));
         flag_attribute(writer, "Brief", table->rows[row].brief);
@@ -334,6 +382,8 @@ void experiment_write(FILE *out, const struct experiment *experiment)
     struct xml_writer writer = { .out = out, .indent = 1 };
     char *const *metrics = experiment->columns.names;
     struct table table = table_make(experiment);
+    struct table targets = table_of_targets(experiment);
+    bool with_targets = experiment_has_several_targets(experiment);
 
     xml_open(&writer, "Experiment");
     xml_attribute(&writer, "Span", "%" PRIu32, experiment->span);
@@ -355,10 +405,13 @@ void experiment_write(FILE *out, const struct experiment *experiment)
     for (size_t i = 0; experiment->spec.vary_count && i < experiment->curve_count; i++)
         write_curve(&writer, experiment, i);
     for (size_t i = 0; i < table.row_count; i++)
-        write_point(&writer, experiment, &table.rows[i]);
+        write_point(&writer, experiment, &table.rows[i], with_targets);
     for (size_t i = 0; i < experiment->probe_count; i++)
         write_probe(&writer, experiment, i);
-    write_table(&writer, experiment, &table);
+    write_table(&writer, experiment, "Table", &table);
+    if (targets.row_count > 0)
+        write_table(&writer, experiment, "TargetTable", &targets);
     xml_close(&writer);
+    table_free(&targets);
     table_free(&table);
 }

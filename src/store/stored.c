@@ -115,6 +115,7 @@ static enum xml_verdict read_run(struct reader *reader, const xmlNode *element)
     if (options->skip_runs) {
         reader->result->run_count += node_is(element, "TimeSpan");
     } else if (parse_run(reader, element, &run, reader->err)) {
+        summary_list_targets(&run.summary, &run.outcome);
         reader->result->run_count += !run.summary.retried;
         mark_whole(reader);
         run.end_offset = reader->result->whole_bytes;
