@@ -75,6 +75,9 @@ static void name_types(enum field_id id)
                       : kind         ? text_format("Profile%s", kind)
                                      : text_copy("xs:string");
     append_range(&value_types[id], id, "Above", "From", "To");
+    text_append(&value_types[id], "%s%s%s", field_is(id, THOUSANDS) ? "OrThousands" : "",
+                field_is(id, BYTE_RATE) ? "OrByteRate" : "",
+                field_takes_none(id) && !field->choices ? "OrNone" : "");
 }
 
 static const char *value_type(enum field_id id)
@@ -84,7 +87,8 @@ static const char *value_type(enum field_id id)
 
 static bool has_own_type(enum field_id id)
 {
-    return fields[id].kind == KIND_GROUP || field_next_child(id, F_NONE);
+    return !fields[id].stands_for &&
+           (fields[id].kind == KIND_GROUP || field_next_child(id, F_NONE));
 }
 
 static void open_with(const char *element, const char *attribute, const char *value)
@@ -118,15 +122,21 @@ static void write_value_type(enum field_id id)
 {
     const struct field *field = &fields[id];
     const struct kind *kind = &kinds[field->kind];
-    bool is_union = kind->base && (field->choices || kind->pattern);
+    const char *pattern = field_is(id, THOUSANDS)   ? DECIMAL " ?[kKM]"
+                          : field_is(id, BYTE_RATE) ? DECIMAL " ?(k|[KMG]i?)B/s"
+                                                    : kind->pattern;
+    bool has_words = field->choices || field_takes_none(id);
+    bool is_union = kind->base && (has_words || pattern);
 
     open_with("xs:simpleType", "name", value_types[id]);
     if (is_union)
         xml_open(&xsd, "xs:union");
 
     unsigned depth = xsd.depth;
-    if (field->choices)
+    if (has_words)
         open_restriction("xs:token", depth, is_union);
+    if (field_takes_none(id))
+        write_facet("xs:enumeration", "none");
     for (const char *const *word = field->choices; word && *word; word++)
         if (**word)
             write_facet("xs:enumeration", *word);
@@ -137,9 +147,9 @@ static void write_value_type(enum field_id id)
                     value_format(id, is_above_zero(id) ? 0 : field->min).text);
         write_facet("xs:maxInclusive", value_format(id, field->max).text);
     }
-    if (kind->pattern) {
+    if (pattern) {
         open_restriction("xs:token", depth, is_union);
-        write_facet("xs:pattern", kind->pattern);
+        write_facet("xs:pattern", pattern);
     }
     if (field->kind == KIND_NAME)
         write_facet("xs:maxLength", value_format(F_FILE_SIZE, NAME_BYTES - 1).text);
@@ -174,7 +184,10 @@ static void declare(enum field_id id, bool optional, bool repeats)
     bool is_attribute = field_is(id, ATTRIBUTE);
 
     open_with(is_attribute ? "xs:attribute" : "xs:element", "name", field->name);
-    xml_attribute(&xsd, "type", "%s", has_own_type(id) ? own_types[id] : value_type(id));
+    xml_attribute(&xsd, "type", "%s",
+                  field->stands_for  ? own_types[field->stands_for]
+                  : has_own_type(id) ? own_types[id]
+                                     : value_type(id));
     if (is_attribute && !optional)
         xml_attribute(&xsd, "use", "required");
     if (!is_attribute && optional)
@@ -207,10 +220,14 @@ static void declare_children(enum field_id id)
     if (mixed) {
         xml_attribute(&xsd, "minOccurs", "0");
         xml_attribute(&xsd, "maxOccurs", "unbounded");
+    } else if (!field_is(id, REQUIRED) && field_is_scope(fields[id].parent)) {
+        xml_attribute(&xsd, "minOccurs", "0"); /* an empty one undoes what it would inherit */
     }
     FOR_EACH_FIELD (child, id)
         if (!field_is(child, ATTRIBUTE))
-            declare(child, !one_kind && !mixed && !field_is(child, REQUIRED),
+            declare(child,
+                    !one_kind && !mixed &&
+                        (!field_is(child, REQUIRED) || field_is(child, INHERITABLE)),
                     !mixed && field_is(child, REPEATS));
     xml_close(&xsd);
 }

@@ -16,6 +16,9 @@
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "host/event.h"
+#include "profile/brief.h"
+#include "profile/check.h"
+#include "profile/diff.h"
 #include "profile/library.h"
 #include "store/stored.h"
 #include "store/system.h"
@@ -204,6 +207,10 @@ static struct driver_end use_profile(const struct options *options, const struct
         return (struct driver_end){ .status = STATUS_BAD_INPUT };
     if (options->action == ACTION_RUN)
         return driver_run(options, *profile, executor);
+    if (options->brief)
+        return (struct driver_end){ .status = brief_print(*profile, outputs_standard(), &err)
+                                                  ? STATUS_OK
+                                                  : outputs_complain(&err) };
     if (outputs_format((*profile)->result_format, false) == REPORT_XML)
         fputs((*profile)->text, outputs_standard());
     else if (!print_head(options, *profile, REPORT_TEXT, &err))
@@ -218,6 +225,11 @@ static int act_without_profile(const struct options *options)
     switch (options->action) {
     case ACTION_REPORT:
         return report_stored(options);
+    case ACTION_CHECK:
+        return check_files(options->request.targets, options->request.target_count,
+                           outputs_standard());
+    case ACTION_DIFF:
+        return diff_files(&options->request, outputs_standard());
     case ACTION_PRINT_SYSTEM:
         return print_system(options, &err) ? STATUS_OK : outputs_complain(&err);
     case ACTION_SET_EVENT:

@@ -12,6 +12,8 @@ enum action {
     ACTION_PRINT_PROFILE, /* -Rp */
     ACTION_PRINT_SYSTEM,  /* -Rs; the request may name no profile and no target */
     ACTION_REPORT,    /* --report; the request reads that result's profile, with any --require */
+    ACTION_CHECK,     /* --check; the request's targets are the files */
+    ACTION_DIFF,      /* --diff; they are the two profiles or results */
     ACTION_SET_EVENT, /* -ye */
     ACTION_LIST_PROFILES,
     ACTION_HELP,
@@ -47,6 +49,7 @@ struct options {
     char **overwrite;
     size_t overwrite_count;
     bool resume; /* then one of the outputs is XML */
+    bool brief;  /* then the action is to print the profile as XML */
     bool dry_run;
     bool quiet;
     struct event_options events;

@@ -54,7 +54,7 @@ struct flag_reader {
 };
 
 #define refuse(reader, ...)                                                                        \
-    (diagnose_error((reader)->list, (struct origin){ (reader)->origin, 0 }, __VA_ARGS__),          \
+    (diagnose_error((reader)->list, (struct origin){ .source = (reader)->origin }, __VA_ARGS__),   \
      error_false())
 
 struct profile_edit *flags_add_edit(struct options *options, enum edit_kind kind, const char *key,
@@ -154,7 +154,7 @@ static const char *scan_number(struct flag_reader *reader, bool fractions, struc
 
 static void warn_of_ignored(struct flag_reader *reader, const char *rest)
 {
-    diagnose_warning(reader->list, (struct origin){ reader->origin, 0 },
+    diagnose_warning(reader->list, (struct origin){ .source = reader->origin },
                      "read as %.*s; the \"%s\" after it is ignored", (int)(rest - reader->value),
                      reader->value, rest);
 }
@@ -229,7 +229,7 @@ static bool set_time(struct flag_reader *reader, const struct number *number, co
 
     free(time);
     return valid ? set(reader, key, value_format(id, value).text)
-                 : value_refuse(id, reader->value, "", (struct origin){ reader->origin, 0 },
+                 : value_refuse(id, reader->value, "", (struct origin){ .source = reader->origin },
                                 reader->list);
 }
 
@@ -271,11 +271,15 @@ static bool read_progress(struct flag_reader *reader)
 static bool read_throughput(struct flag_reader *reader)
 {
     const char *unit = reader->value + strspn(reader->value, "+-" DIGITS);
+    uint64_t bytes_per_ms;
 
+    if (strchr(unit, '/') && value_parse(F_THROUGHPUT, reader->value, &bytes_per_ms))
+        return set_number(reader, reader->flag->key, bytes_per_ms) &&
+               set(reader, "Throughput.unit", "BPMS");
     if (*unit && strcmp(unit, "i") != 0)
         return refuse(reader,
                       "Throughput is a whole number of bytes per millisecond (-g2048), or of "
-                      "I/Os per second and then i (-g500i)");
+                      "I/Os per second and then i (-g500i), or a rate such as -g50MB/s");
 
     char *count = text_copy(reader->value);
     if (unit > reader->value)
@@ -468,7 +472,7 @@ static void make_mask(struct flag_reader *reader, struct cpu_item *item)
     if (cpus->by_mask)
         return;
     if (cpus->group && cpus->processor > 63)
-        diagnose_error(reader->list, (struct origin){ item->origin, 0 },
+        diagnose_error(reader->list, (struct origin){ .source = item->origin },
                        "a group has only the CPUs 0 to 63");
     *cpus = (struct affinity_spec){ .group = cpus->group + cpus->processor / 64,
                                     .by_mask = true,
@@ -828,14 +832,14 @@ bool flags_read(const struct flag_use *uses, size_t count, struct options *optio
     finish_affinity(&reader);
 
     if (reader.random && reader.sequential)
-        diagnose_error(list, (struct origin){ reader.sequential, 0 },
+        diagnose_error(list, (struct origin){ .source = reader.sequential },
                        "sequential I/O cannot be combined with random I/O (%s)", reader.random);
     for (size_t i = 0; reader.claims[CLAIM_PROFILE] && i < count; i++) {
         const char *key = uses[i].flag->key;
 
         if (!uses[i].flag->with_profile)
             diagnose_error(
-                list, (struct origin){ uses[i].text, 0 },
+                list, (struct origin){ .source = uses[i].text },
                 "only -d -W -C -z -R -v -vs -: and the long options may accompany -X%s%s%s",
                 key ? "; use --set " : "", key ? key : "", key ? "=VALUE" : "");
     }

@@ -15,6 +15,7 @@ static const char usage[] =
     "Usage: diskspd [FLAG...] TARGET...\n"
     "       diskspd -X PROFILE [OPTION...] [TARGET...]\n"
     "       diskspd --report RESULT [-RFORMAT] [--baseline RESULT]\n"
+    "       diskspd --check PROFILE... | --diff BEFORE AFTER\n"
     "\n"
     "Measures storage. A target is a file or a block device. To begin:\n"
     "  diskspd -c1G -b4K -r -o32 -Su -L test.dat\n"
@@ -87,8 +88,11 @@ static const char *const sections[] = {
     "                    [summary for an experiment, else text]\n"
     "  --out [FORMAT:]FILE\n"
     "                    Also write this report; the extension can tell the format\n"
+    "  -RSHEET.xsl, --out SHEET.xsl:FILE\n"
+    "                    A report from a stylesheet of your own\n"
     "  --report RESULT   Render a stored XML result, from here or from Windows\n"
     "  -Rp[text|xml]     Check and print the profile, and stop; -Rpxml saves a command line\n"
+    "  --brief           With -Rpxml, print only what differs from the defaults\n"
     "  -Rs[text|xml]     Describe the machine and any targets, and stop\n"
     "  -v, -vs           Log each step; add how the threads waited\n"
     "  -P[N]             Print a dot for each N completions [65536]\n"
@@ -102,15 +106,24 @@ static const char *const sections[] = {
     "                    standard input. Targets replace its paths *1, *2 and so on. Of the\n"
     "                    flags, only -d -W -C -z -R -v -vs and -: may accompany it\n"
     "  --list-profiles   List the shipped profiles\n"
+    "  --variant NAME    Apply one of the profile's variants; repeat it for several\n"
+    "  --only NAMES, --skip NAMES\n"
+    "                    Run only, or leave out, these time spans or targets: peak,night.log\n"
     "  --set KEY=VALUE   Set any element: FileSize=1G, log.Rate=500, Verify=true, Passes=2,\n"
     "                    WriteBufferContent.Pattern=unique. An empty value removes it\n"
-    "  --vary KEY=A,B,C  Run with each value; KEY1:KEY2=1:8,2:4 moves keys together\n"
+    "  --vary KEY=A,B,C  Run with each value; KEY1:KEY2=1:8,2:4 moves keys together,\n"
+    "                    and Variant=ext4,xfs compares variants\n"
     "  --vary KEY=LOW..HIGH\n"
     "                    Search for the largest value that meets every --require\n"
     "  --repeat N        Run N rounds, and give means with 95% intervals\n"
-    "  --require LIMIT   'p99<2ms', 'iops>5000', or 'iops~5%' (no more than 5% worse)\n"
+    "  --require LIMIT   'p99<2ms', 'iops>5000', or 'iops~5%' (no more than 5% worse);\n"
+    "                    '*.p99<2ms' holds each target to it\n"
     "  --baseline RESULT Compare with a stored result\n"
-    "  --resume          Continue the batch in the XML --out file\n",
+    "  --resume          Continue the batch in the XML --out file\n"
+    "  --check PROFILE...\n"
+    "                    Check these files and all their variants, and run nothing\n"
+    "  --diff BEFORE AFTER\n"
+    "                    List what differs in effect between two profiles or results\n",
 
     "CPUs and submission\n"
     "  -aLIST            Pin threads to these CPUs in turn: -a0,2,8-11; gN starts a group of 64\n"
@@ -136,8 +149,8 @@ static const char *const sections[] = {
     "  -?, --help        This text\n"
     "  --version         The version\n",
 
-    "Exit status: 0 done, 1 failed or refused, 3 bad input, 4 a requirement failed,\n"
-    "5 a requirement is inconclusive, 128 + N stopped by signal N.\n",
+    "Exit status: 0 done, 1 failed or refused, 3 bad input, 4 a requirement failed\n"
+    "or --diff found a difference, 5 a requirement is inconclusive, 128 + N stopped by signal N.\n",
 };
 /* clang-format on */
 

@@ -9,6 +9,7 @@
 #include "base/quote.h"
 #include "base/report_format.h"
 #include "cli/flags.h"
+#include "profile/names.h"
 #include "profile/suggest.h"
 #include "profile/value.h"
 
@@ -156,8 +157,50 @@ static bool read_overwrite(const struct long_use *use)
     return true;
 }
 
+static bool read_names(const struct long_use *use, struct names *names)
+{
+    char *list = text_copy(use->value);
+    bool complete = true;
+
+    for (char *rest = list; rest && complete;) {
+        char *name = value_trimmed(strsep(&rest, ","));
+
+        complete = *name || diagnose_error(use->list, use->origin, "this list has an empty name");
+        names_add(names, name);
+        free(name);
+    }
+    free(list);
+    return complete;
+}
+
+static bool read_variant(const struct long_use *use)
+{
+    if (strchr(use->value, ','))
+        return diagnose_error(use->list, use->origin,
+                              "this takes one name; repeat it to apply several in turn, or compare "
+                              "them with --vary Variant=%s",
+                              use->value);
+    return read_names(use, &use->options->request.variants);
+}
+
+static bool read_only(const struct long_use *use)
+{
+    return read_names(use, &use->options->request.only);
+}
+
+static bool read_skip(const struct long_use *use)
+{
+    return read_names(use, &use->options->request.skip);
+}
+
 const struct long_option long_options[] = {
-    { "--set", "KEY=VALUE", .read = read_set },
+    { "--set", "KEY=VALUE", read_set, .with_diff = true },
+    { "--variant", "the name of a variant", read_variant, .with_diff = true },
+    { "--only", "names of time spans or targets", read_only, .with_diff = true },
+    { "--skip", "names of time spans or targets", read_skip, .with_diff = true },
+    { "--check", .action = ACTION_CHECK },
+    { "--diff", .with_diff = true, .action = ACTION_DIFF },
+    { "--brief", .turns_on = offsetof(struct options, brief) },
     { "--vary", "KEY=1,2,4 or KEY=100..9000", .read = read_vary },
     { "--repeat", "the number of rounds", .read = read_repeat },
     { "--require", "a limit, such as 'p99<2ms'", read_require, .with_report = true },
@@ -297,7 +340,7 @@ static void refuse_flag(struct scanner *scanner, const struct flag_use *use, cha
     for (const struct flag *flag = flags; flag->name; flag++)
         if (flag->name[0] == letter)
             text_append(&similar, " -%s", flag->name);
-    diagnose_error(scanner->list, (struct origin){ use->text, 0 }, "unknown flag; %s%s",
+    diagnose_error(scanner->list, (struct origin){ .source = use->text }, "unknown flag; %s%s",
                    similar ? "those with that letter are" : "diskspd --help lists them",
                    similar ? similar : "");
     free(similar);
@@ -325,7 +368,7 @@ static void refuse_long(struct scanner *scanner, const char *typed, const char *
 
     for (const struct long_option *option = long_options; option->name; option++)
         suggestion_offer(&nearest, option->name);
-    diagnose_error(scanner->list, (struct origin){ typed, 0 }, "unknown option%s",
+    diagnose_error(scanner->list, (struct origin){ .source = typed }, "unknown option%s",
                    nearest.best ? suggestion_text(&nearest).text : "; diskspd --help lists them");
     free(name);
 }
@@ -335,7 +378,7 @@ static void take_long(struct scanner *scanner, const char *typed, const char *bo
     size_t length = strcspn(body, "= \r");
     const struct long_option *option = find_long(body, length);
     const char *value = body[length] && body[length] != '\r' ? body + length + 1 : NULL;
-    struct origin origin = { typed, 0 };
+    struct origin origin = { .source = typed };
 
     if (option && option->argument && !value && (value = peek_value(scanner)))
         scanner->next++;
@@ -349,7 +392,7 @@ static void take_long(struct scanner *scanner, const char *typed, const char *bo
         *ARRAY_APPEND(scanner->pending, scanner->pending_count) = (struct long_use){
             option,
             value,
-            { text_format("%s%s%s", option->name, value ? " " : "", value ? value : ""), 0 },
+            { .source = text_format("%s%s%s", option->name, value ? " " : "", value ? value : "") },
             scanner->options,
             scanner->list
         };
@@ -437,16 +480,42 @@ static void settle_report(struct scanner *scanner)
 
     for (size_t i = 0; i < scanner->use_count; i++)
         if (scanner->uses[i].flag->name[0] != 'R' || options->action != ACTION_RUN)
-            diagnose_error(scanner->list, (struct origin){ scanner->uses[i].text, 0 }, refusal);
+            diagnose_error(scanner->list, (struct origin){ .source = scanner->uses[i].text },
+                           refusal);
     for (size_t i = 0; i < scanner->pending_count; i++)
         if (!scanner->pending[i].option->with_report)
             diagnose_error(scanner->list, scanner->pending[i].origin, refusal);
     if (options->request.target_count)
-        diagnose_error(scanner->list, (struct origin){ options->request.targets[0], 0 }, refusal);
+        diagnose_error(scanner->list, (struct origin){ .source = options->request.targets[0] },
+                       refusal);
     options->action = ACTION_REPORT;
     options->request.purpose = PURPOSE_STORED;
     free(options->request.path);
     options->request.path = text_copy(options->report);
+}
+
+/* For --check and --diff, whose files are where a run has its targets. */
+static void settle_review(struct scanner *scanner)
+{
+    struct options *options = scanner->options;
+    bool diffs = options->action == ACTION_DIFF;
+    const char *name = diffs ? "--diff" : "--check";
+    size_t count = options->request.target_count;
+
+    for (size_t i = 0; i < scanner->use_count; i++)
+        diagnose_error(scanner->list, (struct origin){ .source = scanner->uses[i].text },
+                       "this cannot accompany %s, which takes only the names of files", name);
+    for (size_t i = 0; i < scanner->pending_count; i++) {
+        const struct long_option *option = scanner->pending[i].option;
+
+        if (option->action != options->action && !(diffs && option->with_diff))
+            diagnose_error(scanner->list, scanner->pending[i].origin, "this cannot accompany %s",
+                           name);
+    }
+    if (diffs ? count != 2 : count == 0)
+        diagnose_error(scanner->list, (struct origin){ .source = name }, "this needs %s",
+                       diffs ? "two profiles or results, the earlier first"
+                             : "one or more profiles");
 }
 
 /* The first, or NULL. */
@@ -472,12 +541,21 @@ static void settle(struct scanner *scanner)
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION ||
         options->action == ACTION_LIST_PROFILES)
         return;
+    if (options->action == ACTION_CHECK || options->action == ACTION_DIFF) {
+        settle_review(scanner);
+        return;
+    }
     if (options->stylesheet && options->action != ACTION_RUN)
         diagnose_error(scanner->list, nowhere, "-Rp and -Rs take text or xml, not a stylesheet");
     if (options->report) {
         settle_report(scanner);
         return;
     }
+    if (options->brief && (options->action != ACTION_PRINT_PROFILE || !options->format ||
+                           strcmp(options->format, "xml") != 0))
+        diagnose_error(scanner->list, nowhere,
+                       "--brief shortens the profile that -Rpxml prints; -Rsummary is the short "
+                       "report");
     if (options->events.set)
         options->action = ACTION_SET_EVENT;
     if (options->action != ACTION_RUN)
@@ -550,6 +628,9 @@ void options_free(struct options *options)
     }
     free_texts(request->targets, request->target_count);
     free_texts(options->overwrite, options->overwrite_count);
+    names_free(&request->variants);
+    names_free(&request->only);
+    names_free(&request->skip);
     free(request->edits);
     free(request->targets);
     free(options->overwrite);

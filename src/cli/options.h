@@ -16,8 +16,9 @@ struct long_option {
     const char *argument;                     /* what it takes, for messages; or NULL */
     bool (*read)(const struct long_use *use); /* NULL if it takes nothing */
     bool with_report;                         /* may accompany --report */
-    enum action action;                       /* what it asks for instead of a run */
-    size_t turns_on;                          /* the offset of a bool in struct options, or 0 */
+    bool with_diff;     /* may accompany --diff, where it applies to both sides */
+    enum action action; /* what it asks for instead of a run */
+    size_t turns_on;    /* the offset of a bool in struct options, or 0 */
 };
 
 /* Ends with a NULL name. */

@@ -4,78 +4,95 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "profile/document.h"
+#include "profile/names.h"
 
 enum { LONGEST_SHOWN = 16 }; /* entries of a list */
 
 struct comparison {
-    struct profile_differences *found;
-    size_t span;
-    const char *target; /* its name, or NULL */
+    struct profile_differences found;
+    bool with_units;
 };
 
-/* Takes over the two values. */
-static void add(const struct comparison *comparison, enum field_id id, char *before, char *after)
+/* Takes over the texts. */
+static void add(struct profile_differences *found, size_t span, char *key, char *before,
+                char *after)
+{
+    *ARRAY_APPEND(found->items, found->count) =
+        (struct profile_difference){ span, key, before, after };
+}
+
+static char *key_of(enum field_id id)
 {
     bool is_shadowed =
         field_scope(id) == F_SPAN && field_find(F_TARGET, fields[field_step(F_SPAN, id)].name);
-    const char *prefix = comparison->target ? comparison->target : is_shadowed ? "span" : "";
-    char *key = field_key(id);
+    char *own = field_key(id);
+    char *key = text_format("%s%s", is_shadowed ? "span." : "", own);
 
-    *ARRAY_APPEND(comparison->found->items, comparison->found->count) = (struct profile_difference){
-        comparison->span, text_format("%s%s%s", prefix, *prefix ? "." : "", key), before, after
-    };
-    free(key);
+    free(own);
+    return key;
 }
 
-static const char *value_of(const struct node *node, enum field_id id, struct value_text *buffer)
+static const char *value_of(const struct node *node, enum field_id id, bool with_units,
+                            struct value_text *buffer)
 {
-    if (node)
+    /* These two groups have an effect even when all that they hold is as by default. */
+    if (id == F_IO_RING || (id == F_EXPERIMENT && with_units))
+        return node ? "given" : "none";
+    if (id == F_TARGET_NAME && node && node_name_is_implied(node->parent))
+        return "none";
+    if (node && (field_holds_text(id) || fields[id].kind == KIND_GROUP))
         return node_value(node, buffer);
-    if (!fields[id].has_default)
+    /* A Duration is absent only where Passes alone ends the run. */
+    if (!node && (!fields[id].has_default || id == F_DURATION))
         return fields[id].kind == KIND_GROUP ? "" : "none";
-    *buffer = value_format(id, fields[id].fallback);
+    *buffer = (with_units ? value_with_unit : value_format)(id, node ? node->number
+                                                                     : fields[id].fallback);
     return buffer->text;
 }
 
-static bool same_values(const struct node *a, const struct node *b, enum field_id id)
+static bool same_values(const struct node *a, const struct node *b, enum field_id id,
+                        bool with_units)
 {
     struct value_text of_a, of_b;
 
-    return strcmp(value_of(a, id, &of_a), value_of(b, id, &of_b)) == 0;
+    return strcmp(value_of(a, id, with_units, &of_a), value_of(b, id, with_units, &of_b)) == 0;
 }
 
-/* An element that repeats has only simple children. */
 static bool same_lists(const struct node *a, const struct node *b)
 {
     for (; a && b; a = node_next(a), b = node_next(b)) {
-        if (!same_values(a, b, a->id))
+        if (!same_values(a, b, a->id, false))
             return false;
         FOR_EACH_FIELD (id, a->id)
-            if (!same_values(node_find(a, id), node_find(b, id), id))
+            if (field_is(id, REPEATS) ? !same_lists(node_find(a, id), node_find(b, id))
+                                      : !same_values(node_find(a, id), node_find(b, id), id, false))
                 return false;
     }
     return !a && !b;
 }
 
 /* "10 (IO=90), 90 (IO=10)" */
-static char *show_list(const struct node *node)
+static char *show_list(const struct node *node, bool with_units)
 {
     struct value_text buffer;
     char *text = NULL;
 
     for (size_t shown = 0; node && shown < LONGEST_SHOWN; node = node_next(node), shown++) {
-        const char *value = node_value(node, &buffer);
+        const char *value = value_of(node, node->id, with_units, &buffer);
         bool bracketed = *value && node->first;
         const char *gap = bracketed ? " (" : "";
 
         text_append(&text, "%s%s", shown ? ", " : "", value);
         FOR_EACH_FIELD (id, node->id) {
-            if (node_find(node, id)) {
-                text_append(&text, "%s%s=%s", gap, fields[id].name,
-                            node_value(node_find(node, id), &buffer));
-                gap = " ";
-            }
+            if (!node_find(node, id))
+                continue;
+
+            char *inner = show_list(node_find(node, id), with_units);
+
+            text_append(&text, field_is(id, REPEATS) ? "%s%s=[%s]" : "%s%s=%s", gap,
+                        fields[id].name, inner);
+            free(inner);
+            gap = " ";
         }
         text_append(&text, "%s", bracketed ? ")" : "");
     }
@@ -83,50 +100,120 @@ static char *show_list(const struct node *node)
     return text;
 }
 
-static void compare_children(const struct comparison *comparison, enum field_id parent,
-                             const struct node *a, const struct node *b);
-
-static void compare_members(const struct comparison *outer, enum field_id id, const struct node *a,
-                            const struct node *b)
-{
-    size_t before = node_count(a, id);
-    size_t after = node_count(b, id);
-
-    if (before != after)
-        add(outer, fields[id].parent, text_format("%zu", before), text_format("%zu", after));
-    for (a = node_find(a, id), b = node_find(b, id); a && b; a = node_next(a), b = node_next(b)) {
-        struct value_text name = node_name(b);
-        struct comparison inner = { outer->found, id == F_SPAN ? b->number : outer->span,
-                                    id == F_TARGET ? name.text : NULL };
-
-        compare_children(&inner, id, a, b);
-    }
-}
-
-static void compare_children(const struct comparison *comparison, enum field_id parent,
+static void compare_children(struct comparison *comparison, enum field_id parent,
                              const struct node *a, const struct node *b)
 {
+    bool with_units = comparison->with_units;
+
     FOR_EACH_FIELD (id, parent) {
         const struct node *before = node_find(a, id);
         const struct node *after = node_find(b, id);
         struct value_text buffer;
 
-        if (field_is(id, COSMETIC) || id == F_REQUIRE || (!before && !after))
+        if (field_is(id, COSMETIC) || id == F_REQUIRE || id == F_SPANS || id == F_TARGETS ||
+            (!before && !after))
             continue;
-        if (id == F_SPAN || id == F_TARGET) {
-            compare_members(comparison, id, a, b);
-        } else if (field_is(id, REPEATS)) {
+        if (field_is(id, REPEATS)) {
             if (!same_lists(before, after))
-                add(comparison, id, show_list(before), show_list(after));
-        } else {
-            if (!same_values(before, after, id)) {
-                char *old = text_copy(value_of(before, id, &buffer));
+                add(&comparison->found, 0, key_of(id), show_list(before, with_units),
+                    show_list(after, with_units));
+            continue;
+        }
+        if (!same_values(before, after, id, with_units)) {
+            char *old = text_copy(value_of(before, id, with_units, &buffer));
 
-                add(comparison, id, old, text_copy(value_of(after, id, &buffer)));
-            }
-            compare_children(comparison, id, before, after);
+            add(&comparison->found, 0, key_of(id), old,
+                text_copy(value_of(after, id, with_units, &buffer)));
+        }
+        compare_children(comparison, id, before, after);
+    }
+}
+
+struct profile_differences compare_settings(const struct node *before, const struct node *after,
+                                            bool with_units)
+{
+    struct comparison comparison = { .with_units = with_units };
+
+    compare_children(&comparison, after->id, before, after);
+    return comparison.found;
+}
+
+const struct node **compare_match(const struct node *before, const struct node *after,
+                                  enum field_id id)
+{
+    const struct node **matches = memory_zeroed(node_count(after, id), sizeof(struct node *));
+    struct name_index index = name_index_make(node_find(before, fields[id].parent), id);
+    const struct node *in_place = node_find(before, id);
+
+    FOR_EACH_NODE (member, after, id) {
+        struct name_entry *namesake = name_index_find(&index, node_name(member).text);
+
+        if (namesake) {
+            namesake->used = true;
+            matches[member->number - 1] = namesake->node;
         }
     }
+    FOR_EACH_NODE (member, after, id) {
+        if (in_place && !matches[member->number - 1] &&
+            !name_index_find(&index, node_name(in_place).text)->used)
+            matches[member->number - 1] = in_place;
+        in_place = in_place ? node_next(in_place) : NULL;
+    }
+    name_index_free(&index);
+    return matches;
+}
+
+bool compare_is_reordered(const struct node *const *matches, size_t count)
+{
+    uint64_t latest = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (matches[i] && matches[i]->number < latest)
+            return true;
+        latest = matches[i] ? matches[i]->number : latest;
+    }
+    return false;
+}
+
+static void compare_scope(struct profile_differences *found, size_t span, const struct node *before,
+                          const struct node *after);
+
+static void compare_members(struct profile_differences *found, size_t span, enum field_id id,
+                            const struct node *before, const struct node *after)
+{
+    const struct node **matches = compare_match(before, after, id);
+    size_t was = node_count(before, id), is = node_count(after, id);
+
+    if (was != is)
+        add(found, span, key_of(fields[id].parent), text_format("%zu", was),
+            text_format("%zu", is));
+    else if (compare_is_reordered(matches, is))
+        add(found, span, key_of(fields[id].parent), text_copy("in one order"),
+            text_copy("in another"));
+    FOR_EACH_NODE (member, after, id)
+        if (matches[member->number - 1])
+            compare_scope(found, id == F_SPAN ? member->number : span, matches[member->number - 1],
+                          member);
+    free(matches);
+}
+
+static void compare_scope(struct profile_differences *found, size_t span, const struct node *before,
+                          const struct node *after)
+{
+    struct profile_differences own = compare_settings(before, after, false);
+
+    for (struct profile_difference *item = own.items; item < own.items + own.count; item++) {
+        char *key = item->key;
+
+        if (after->id == F_TARGET) {
+            key = text_format("%s.%s", node_name(after).text, item->key);
+            free(item->key);
+        }
+        add(found, span, key, item->before, item->after);
+    }
+    free(own.items);
+    if (after->id != F_TARGET)
+        compare_members(found, span, after->id == F_SPAN ? F_TARGET : F_SPAN, before, after);
 }
 
 struct profile_differences profile_compare(const struct profile *before,
@@ -134,8 +221,7 @@ struct profile_differences profile_compare(const struct profile *before,
 {
     struct profile_differences found = { 0 };
 
-    compare_children(&(struct comparison){ .found = &found }, F_PROFILE, before->document->root,
-                     after->document->root);
+    compare_scope(&found, 0, before->document->root, after->document->root);
     return found;
 }
 

@@ -1,9 +1,10 @@
-/* What differs between two profiles. Time spans and targets are matched by position. How a run is
- * presented (format, progress, verbosity, description) or what is required of it does not count.
- * The differences are the caller's, and point into neither profile. */
+/* What differs between two profiles. Time spans and targets are matched by name, or else by
+ * position. How a run is presented (format, progress, verbosity, description) or what is required
+ * of it does not count. The differences are the caller's, and point into neither profile. */
 #pragma once
 #include <stddef.h>
 
+#include "profile/document.h"
 #include "profile/profile.h"
 
 struct profile_difference {
@@ -21,3 +22,18 @@ struct profile_differences {
 struct profile_differences profile_compare(const struct profile *before,
                                            const struct profile *after);
 void profile_differences_free(struct profile_differences *differences);
+
+/* The parts that diff.h shares. */
+
+/* The settings of two roots, time spans or targets, less the time spans or targets that they hold.
+ * The keys have no names in front. */
+struct profile_differences compare_settings(const struct node *before, const struct node *after,
+                                            bool with_units);
+
+/* For each time span or target (`id`) below `after`, by position: its match below `before`, or
+ * NULL. To be freed. */
+const struct node **compare_match(const struct node *before, const struct node *after,
+                                  enum field_id id);
+
+/* Whether the matches are in another order than they were. */
+bool compare_is_reordered(const struct node *const *matches, size_t count);

@@ -9,6 +9,13 @@
 
 enum { LONGEST_MESSAGE_BYTES = 1000, LINES_NAMED = 6 };
 
+static void blank_controls(char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ')
+            *text = ' ';
+}
+
 /* A message quotes what the user wrote, which may be huge or hold terminal controls. */
 static void tame(char *text)
 {
@@ -19,9 +26,7 @@ static void tame(char *text)
 
         memmove(stpcpy(text + LONGEST_MESSAGE_BYTES / 3, "..."), tail, strlen(tail) + 1);
     }
-    for (; *text; text++)
-        if ((unsigned char)*text < ' ')
-            *text = ' ';
+    blank_controls(text);
 }
 
 /* Each point of an experiment walks the file again, and so repeats the lines already noted. */
@@ -49,19 +54,26 @@ add(struct diagnostics *list, bool is_error, struct origin origin, const char *f
 
     free(message);
     tame(text);
+
+    size_t essence_bytes = strlen(text);
     for (size_t i = 0; i < list->count && !known; i++) {
         struct diagnostic *item = &list->items[i];
 
         of_kind += item->is_error == is_error;
-        known = strcmp(item->text, text) == 0;
+        known = item->essence_bytes == essence_bytes && text_starts_with(item->text, text);
         if (without_line && item->without_line && strcmp(item->without_line, without_line) == 0) {
             note_line(item, origin.line);
             known = true;
         }
     }
     if (!known && of_kind < DIAGNOSTICS_LIMIT) {
+        if (origin.note) {
+            text_append(&text, " (%s)", origin.note);
+            blank_controls(text);
+        }
         *ARRAY_APPEND(list->items, list->count) =
-            (struct diagnostic){ is_error, text, without_line, NULL, 1, origin.line };
+            (struct diagnostic){ is_error, text, essence_bytes, origin.line > 0, without_line,
+                                 NULL,     1,    origin.line };
         return;
     }
     list->overflowed = list->overflowed || !known;
@@ -89,7 +101,7 @@ void diagnose_warning(struct diagnostics *list, struct origin origin, const char
     va_end(args);
 }
 
-static void print_warning(const struct diagnostic *item)
+char *diagnostic_text(const struct diagnostic *item)
 {
     char *text = text_copy(item->text);
 
@@ -100,6 +112,13 @@ static void print_warning(const struct diagnostic *item)
             text_append(&text, " and %zu more", item->line_count - LINES_NAMED);
         text_append(&text, ")");
     }
+    return text;
+}
+
+static void print_warning(const struct diagnostic *item)
+{
+    char *text = diagnostic_text(item);
+
     notice_warning("%s", text);
     free(text);
 }

@@ -13,11 +13,14 @@ enum { DIAGNOSTICS_LIMIT = 40 }; /* of each kind */
 struct origin {
     const char *source; /* NULL: nowhere in particular */
     unsigned long line;
+    const char *note; /* how it got where it is used: "inherited by time span peak"; or NULL */
 };
 
 struct diagnostic {
     bool is_error;
-    char *text; /* with its origin */
+    char *text;           /* with its origin */
+    size_t essence_bytes; /* of the text, less the origin's note. A fault is told for one heir */
+    bool has_line;
 
     /* A warning that several lines of a file earn is kept once. */
     char *without_line;
@@ -38,6 +41,9 @@ PRINTF_LIKE(3)
 bool diagnose_error(struct diagnostics *list, struct origin, const char *format, ...);
 PRINTF_LIKE(3)
 void diagnose_warning(struct diagnostics *list, struct origin, const char *format, ...);
+
+/* The text, with the other lines that earned the same warning. To be freed. */
+char *diagnostic_text(const struct diagnostic *item);
 
 /* Prints to standard error, warnings first. Any error calls for STATUS_BAD_INPUT. */
 void diagnostics_print(const struct diagnostics *list);

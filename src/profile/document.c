@@ -7,6 +7,8 @@
 
 #include "base/memory.h"
 
+enum { COPIED_NODE_LIMIT = 1000000 };
+
 struct document *document_new(void)
 {
     struct document *document = memory_zeroed(1, sizeof *document);
@@ -32,17 +34,59 @@ const char *document_keep(struct document *document, char *text)
     return *ARRAY_APPEND(document->strings, document->string_count) = text;
 }
 
+void document_take_strings(struct document *document, struct document *from)
+{
+    for (size_t i = 0; i < from->string_count; i++)
+        document_keep(document, from->strings[i]);
+    from->string_count = 0;
+}
+
+static size_t tree_size(const struct node *node)
+{
+    size_t size = 1;
+
+    FOR_EACH_CHILD (child, node)
+        size += tree_size(child);
+    return size;
+}
+
+bool document_allow_copies(struct document *document, const struct node *node, size_t times,
+                           struct diagnostics *list)
+{
+    if (document->copied_nodes > COPIED_NODE_LIMIT)
+        return false;
+    document->copied_nodes += tree_size(node) * times;
+    return document->copied_nodes <= COPIED_NODE_LIMIT ||
+           diagnose_error(list, node->origin,
+                          "Defaults and Count would add more settings to the profile than the "
+                          "limit of 1,000,000");
+}
+
+struct node *node_take_children(struct node *parent)
+{
+    struct node *first = parent->first;
+
+    parent->first = parent->last = NULL;
+    return first;
+}
+
+void node_attach(struct node *node, struct node *parent)
+{
+    node->parent = parent;
+    node->next = NULL;
+    if (parent) {
+        *(parent->last ? &parent->last->next : &parent->first) = node;
+        parent->last = node;
+    }
+}
+
 static struct node *append(struct node *parent, const struct node *model)
 {
     struct node *node = memory_resize(NULL, 1, sizeof *node);
 
     *node = *model;
-    node->parent = parent;
-    node->first = node->last = node->next = NULL;
-    if (parent) {
-        *(parent->last ? &parent->last->next : &parent->first) = node;
-        parent->last = node;
-    }
+    node->first = node->last = NULL;
+    node_attach(node, parent);
     return node;
 }
 
@@ -173,18 +217,52 @@ const char *node_value(const struct node *node, struct value_text *buffer)
     return buffer->text;
 }
 
-struct value_text node_name(const struct node *node)
+static enum field_id name_field(const struct node *node)
 {
-    bool is_span = node->id == F_SPAN;
-    const char *stated = node_typed(node, is_span ? F_SPAN_NAME : F_TARGET_NAME);
+    return node->id == F_SPAN ? F_SPAN_NAME : node->id == F_TARGET ? F_TARGET_NAME : F_VARIANT_NAME;
+}
+
+const char *node_stated_name(const struct node *node)
+{
+    const char *stated = node_typed(node, name_field(node));
+
+    return stated && *stated ? stated : NULL;
+}
+
+static struct value_text name_by_position(const struct node *node)
+{
     struct value_text name;
 
-    if (stated && *stated)
-        snprintf(name.text, sizeof name.text, "%s", stated);
-    else
-        snprintf(name.text, sizeof name.text, "%s%" PRIu64, is_span ? "span" : "target",
-                 node->number);
+    snprintf(name.text, sizeof name.text, "%s%" PRIu64, node->id == F_SPAN ? "span" : "target",
+             node->number);
     return name;
+}
+
+struct value_text node_name(const struct node *node)
+{
+    const char *stated = node_stated_name(node);
+    struct value_text name;
+
+    if (!stated)
+        return name_by_position(node);
+    snprintf(name.text, sizeof name.text, "%s", stated);
+    return name;
+}
+
+bool node_name_is_implied(const struct node *target)
+{
+    const char *stated = node_stated_name(target);
+
+    return stated && strcmp(stated, name_by_position(target).text) == 0;
+}
+
+void node_renumber(struct document *document, struct node *node, uint64_t number)
+{
+    if (number != node->number && !node_stated_name(node))
+        node_set_text(node_put(node, name_field(node), 0),
+                      document_keep(document, text_copy(name_by_position(node).text)),
+                      node->origin);
+    node->number = number;
 }
 
 bool node_has_name(const struct node *node, const char *name)
@@ -198,4 +276,15 @@ bool node_is_group(const struct node *target)
     const char *path = node_typed(target, F_PATH);
 
     return node_find(target, F_COUNT) || (path && strcmp(path, "*") == 0);
+}
+
+bool node_is_blank(const struct node *node)
+{
+    return fields[node->id].kind != KIND_GROUP && node->text && !*node->text;
+}
+
+void node_warn_of_blank(const struct node *node, struct diagnostics *list)
+{
+    diagnose_warning(list, node->origin, "%s is empty, so it counts as absent",
+                     fields[node->id].name);
 }

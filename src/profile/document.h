@@ -13,11 +13,14 @@ struct node {
     enum field_id id;
     bool valid;       /* the value is one that the field allows */
     bool left_behind; /* an alignment that equalled the block size until --set changed that */
+    bool marked;      /* for whichever step is at work on the document */
+    bool cancels;     /* it is empty on purpose, to undo what it would inherit */
     const char *text; /* as typed, or NULL if the program set it; borrowed */
     const char *strict_limit; /* of a Max or Min: the N of a '<N' or '>N' that it stands for */
     uint64_t number;          /* of a time span or a target: its position, from 1 */
     const char *group;        /* of a target that is one of many: the Name that they came from */
     uint32_t member;          /* and its number among them, from 1; else 0 */
+    bool from_arguments;      /* that group was made by the Path *, and not by a Count */
     struct origin origin;
     struct node *parent;
     struct node *first;
@@ -30,6 +33,8 @@ struct document {
     struct node **spans; /* an index, made once the tree is final */
     char **strings;
     size_t string_count;
+    size_t copied_nodes;   /* by Defaults and Count, which can make a small file a huge profile */
+    size_t argument_count; /* the targets of the command line, which the Path * stands for */
     bool from_result;
 };
 
@@ -44,6 +49,17 @@ struct node *node_add(struct node *parent, enum field_id id, struct origin origi
 
 /* Adds a copy of a tree, less any Experiment, to a parent that may be NULL. */
 struct node *node_copy(const struct node *node, struct node *parent);
+
+/* Counts `times` copies of a tree that are about to be made, and refuses them past the limit. */
+bool document_allow_copies(struct document *document, const struct node *node, size_t times,
+                           struct diagnostics *list);
+
+/* Takes over another document's strings, so that its nodes can move here. */
+void document_take_strings(struct document *document, struct document *from);
+
+/* Takes the children away and gives the first. Each is then attached or freed. */
+struct node *node_take_children(struct node *parent);
+void node_attach(struct node *node, struct node *parent);
 
 /* Frees a node that no parent lists, and all that it holds. */
 void node_free(struct node *node);
@@ -82,8 +98,22 @@ const char *node_value(const struct node *node, struct value_text *buffer);
 /* The name of a time span or a target: its own, or else "span1" and so on. */
 struct value_text node_name(const struct node *node);
 
+/* The Name that a time span, a target or a variant states, or NULL. */
+const char *node_stated_name(const struct node *node);
+
+/* Whether a target states the very Name that it would have anyway. */
+bool node_name_is_implied(const struct node *target);
+
+/* Gives a time span or a target another position, and has it state its name if that would change.
+ */
+void node_renumber(struct document *document, struct node *node, uint64_t number);
+
 /* Whether that is the node's name, or the name of the group that it was made from. */
 bool node_has_name(const struct node *node, const char *name);
 
 /* Whether a target still stands for several, by its Count or the Path *. See profile/groups.h. */
 bool node_is_group(const struct node *target);
+
+/* Whether an element that should hold a value is empty. It then counts as absent. */
+bool node_is_blank(const struct node *node);
+void node_warn_of_blank(const struct node *node, struct diagnostics *list);

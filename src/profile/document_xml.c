@@ -45,12 +45,21 @@ static char *advise(enum field_id parent, const char *name)
 {
     struct suggestion nearest = { .typed = name };
 
-    for (enum field_id id = field_find(parent, name) ? field_find(parent, name) : FIELD_COUNT - 1;
-         id > F_PROFILE; id--)
-        if (strcmp(fields[id].name, name) == 0)
-            return text_format(field_is(id, ATTRIBUTE) ? "; %s is an attribute of <%s>"
-                                                       : "; <%s> belongs inside <%s>",
-                               name, fields[fields[id].parent].name);
+    enum field_id known = field_find(parent, name);
+
+    if (!known && field_is_scope(parent) && suggestion_for_foreign(name))
+        return text_format("; %s", suggestion_for_foreign(name));
+    /* Where Defaults and Variants repeat a name, its usual place is the one to tell. */
+    for (enum field_id id = FIELD_COUNT - 1; id > F_PROFILE; id--)
+        if (strcmp(fields[id].name, name) == 0 &&
+            (!known || (field_is_within(known, RESOLVED) && fields[known].parent != parent)))
+            known = id;
+    if (known)
+        return text_format(field_is(known, ATTRIBUTE) ? "; %s is an attribute of <%s>%s"
+                                                      : "; <%s> belongs inside <%s>%s",
+                           name, fields[fields[known].parent].name,
+                           parent == F_DEFAULTS || parent == F_SPAN_DEFAULTS ? ", in Defaults too"
+                                                                             : "");
     FOR_EACH_FIELD (child, parent)
         suggestion_offer(&nearest, fields[child].name);
     return text_copy(nearest.best ? suggestion_text(&nearest).text
@@ -147,7 +156,8 @@ static enum xml_verdict begin(void *context, xmlNode *element, unsigned depth)
                        fields[id].name, fields[fields[id].parent].name, twin->origin.line);
         return XML_DISCARD;
     }
-    reader->current = node_add(reader->current, id, reader->origin);
+    reader->current = node_add(reader->current, fields[id].stands_for ? fields[id].stands_for : id,
+                               reader->origin);
     read_attributes(reader, element);
     return XML_KEEP;
 }
@@ -190,41 +200,66 @@ bool document_read(struct document *document, const struct xml_source *source, b
         return diagnose_error(list, file, "the profile is over the limit of %s",
                               units_size(XML_PROFILE_LIMIT_BYTES).text);
     if (!well_formed)
-        return diagnose_error(list, (struct origin){ 0 }, "%s", err.text);
+        return diagnose_error(list, (struct origin){ .line = 1 }, "%s",
+                              err.text); /* has its place */
     if (list->error_count == errors_before)
         diagnose_error(list, file, "this result holds no <Profile>");
     return false;
 }
 
-static void print_node(struct xml_writer *writer, const struct node *node, unsigned omitted)
+struct printer {
+    struct xml_writer writer;
+    enum print_form form;
+    bool names_vary; /* the targets at hand are named by positions that differ from run to run */
+};
+
+static bool has_unnamed_group(const struct node *targets)
 {
+    FOR_EACH_CHILD (target, targets)
+        if (node_is_group(target) && !node_stated_name(target))
+            return true;
+    return false;
+}
+
+static void print_node(struct printer *printer, const struct node *node)
+{
+    struct xml_writer *writer = &printer->writer;
     const struct field *field = &fields[node->id];
     struct value_text buffer;
     const char *value = node_value(node, &buffer);
 
-    if (field->traits & omitted)
+    if ((field->traits & COSMETIC && printer->form >= PRINT_FOR_HASH) ||
+        (node->id == F_TARGET_NAME && printer->form == PRINT_FOR_HASH &&
+         node_name_is_implied(node->parent)))
         return;
     if (field->traits & ATTRIBUTE) {
         xml_attribute(writer, field->name, "%s", value);
         return;
     }
     xml_open(writer, field->name);
+    if (node->id == F_TARGETS)
+        printer->names_vary = has_unnamed_group(node);
+    if (node->id == F_TARGET && printer->form == PRINT_FOR_RESULT && !printer->names_vary &&
+        !node_stated_name(node))
+        xml_attribute(writer, fields[F_TARGET_NAME].name, "%s", node_name(node).text);
     FOR_EACH_FIELD (id, node->id)
         FOR_EACH_NODE (child, node, id)
-            print_node(writer, child, omitted);
+            print_node(printer, child);
     if (*value)
         xml_text(writer, "%s", value);
     xml_close(writer);
 }
 
-char *document_print(const struct node *root, unsigned omitted)
+char *document_print(const struct node *root, enum print_form form)
 {
     struct strbuf printed;
 
     strbuf_open(&printed);
-    /* The text with parts omitted is hashed, and a hash must not depend on how it is shown. */
-    print_node(&(struct xml_writer){ .out = printed.stream, .raw_controls = omitted != 0 }, root,
-               omitted);
+    /* A hash must not depend on how a character is shown. */
+    print_node(&(struct printer){ .writer = { .out = printed.stream,
+                                              .raw_controls = form >= PRINT_FOR_HASH },
+                                  .form = form },
+               root);
     strbuf_close(&printed);
     return printed.text;
 }

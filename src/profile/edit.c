@@ -5,12 +5,13 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/name.h"
 #include "profile/suggest.h"
 
 /* A key leaves these out. */
 static bool is_wrapper(enum field_id id)
 {
-    return id == F_SPANS || id == F_TARGETS || field_is_scope(id);
+    return id == F_SPANS || id == F_TARGETS || field_is_scope(id) || field_is_within(id, RESOLVED);
 }
 
 static enum field_id follow(enum field_id id, const char *path)
@@ -29,19 +30,12 @@ static enum field_id follow(enum field_id id, const char *path)
 /* Tries both whole keys and their last parts, so that Pattern finds WriteBufferContent.Pattern. */
 static bool refuse_unknown(const char *path, struct origin origin, struct diagnostics *list)
 {
-    static const struct {
-        const char *typed, *meant;
-    } synonyms[] = {
-        { "QueueDepth", "RequestCount" },
-        { "Depth", "RequestCount" },
-        { "iodepth", "RequestCount" },
-        { "Threads", "ThreadsPerFile" },
-        { "bs", "BlockSize" },
-        { "Size", "FileSize" },
-    };
     struct suggestion nearest = { .typed = path };
     char *keys[FIELD_COUNT] = { 0 };
 
+    if (suggestion_for_foreign(path))
+        return diagnose_error(list, origin, "there is no element \"%s\"; %s", path,
+                              suggestion_for_foreign(path));
     for (enum field_id id = FIELD_COUNT - 1; id > F_PROFILE; id--) {
         const char *before = nearest.best;
         size_t distance = nearest.distance;
@@ -54,15 +48,18 @@ static bool refuse_unknown(const char *path, struct origin origin, struct diagno
         if (nearest.best != before || nearest.distance != distance)
             nearest.best = keys[id];
     }
-    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-        if (strcasecmp(path, synonyms[i].typed) == 0)
-            nearest.best = synonyms[i].meant;
+    suggestion_offer(&nearest, fields[F_VARIANT].name);
     diagnose_error(list, origin, "there is no element \"%s\"%s", path,
                    nearest.best ? suggestion_text(&nearest).text
                                 : "; a key is [timespan.][target.]Element[.Child]");
     for (size_t i = 0; i < FIELD_COUNT; i++)
         free(keys[i]);
     return false;
+}
+
+enum field_id key_scope(const struct key *key)
+{
+    return key->id == F_VARIANT ? F_SPAN : field_scope(key->id);
 }
 
 bool key_parse(const char *text, struct key *key, struct origin origin, struct diagnostics *list)
@@ -81,12 +78,14 @@ bool key_parse(const char *text, struct key *key, struct origin origin, struct d
         else
             memcpy(key->names[key->name_count++].text, path, length);
     }
+    if (strcmp(path, fields[F_VARIANT].name) == 0)
+        key->id = F_VARIANT;
     for (size_t i = span_only; i < COUNT_OF(scopes) && !key->id; i++)
         key->id = follow(scopes[i], path);
     if (!key->id && !(span_only && follow(F_TARGET, path)))
         return refuse_unknown(path, origin, list);
 
-    enum field_id scope = key->id ? field_scope(key->id) : F_TARGET;
+    enum field_id scope = key->id ? key_scope(key) : F_TARGET;
     if ((span_only && scope != F_SPAN) || (scope == F_PROFILE && key->name_count) ||
         (scope == F_SPAN && key->name_count == 2))
         return diagnose_error(list, origin, "%s belongs to <%s>, so the key cannot be %s", path,
@@ -94,27 +93,66 @@ bool key_parse(const char *text, struct key *key, struct origin origin, struct d
     return true;
 }
 
+bool key_parse_quietly(const char *text, struct key *key)
+{
+    struct diagnostics ignored = { 0 };
+    bool valid = key_parse(text, key, (struct origin){ 0 }, &ignored);
+
+    diagnostics_free(&ignored);
+    return valid;
+}
+
 static bool is_named(const struct node *node, const struct value_text *name)
 {
     return strcmp(node_name(node).text, name->text) == 0;
 }
 
-static bool reaches(const struct key *key, const struct node *span, const struct node *target)
+static bool holds_name(const struct node *span, const struct value_text *name)
+{
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (is_named(target, name))
+            return true;
+    return is_named(span, name);
+}
+
+void key_bind(struct key *key, const struct node *scope)
+{
+    const struct value_text *name = &key->names[key->name_count == 2];
+
+    key->by_stem = key->name_count > 0 && !(scope->id == F_SPAN && holds_name(scope, name));
+    if (scope->id == F_PROFILE)
+        FOR_EACH_NODE (span, scope, F_SPAN)
+            if (key->by_stem && (key->name_count == 1 || is_named(span, &key->names[0])))
+                key->by_stem = !holds_name(span, name);
+}
+
+static bool names_target(const struct key *key, const struct node *target)
+{
+    const char *name = key->names[key->name_count - 1].text;
+
+    /* The Count of a group is not that of each of its targets. */
+    if (key->id == F_COUNT)
+        return strcmp(node_name(target).text, name) == 0;
+    return node_has_name(target, name) ||
+           (key->by_stem && name_is_member(node_name(target).text, name));
+}
+
+bool key_reaches(const struct key *key, const struct node *span, const struct node *target)
 {
     if (key->name_count == 0)
         return true;
     if (key->name_count == 2)
-        return target && is_named(span, &key->names[0]) && is_named(target, &key->names[1]);
-    return is_named(span, &key->names[0]) || (target && is_named(target, &key->names[0]));
+        return target && is_named(span, &key->names[0]) && names_target(key, target);
+    return is_named(span, &key->names[0]) || (target && names_target(key, target));
 }
 
 struct node *key_next_owner(const struct key *key, struct node *span, const struct node *previous)
 {
-    if (field_scope(key->id) == F_SPAN)
-        return !previous && reaches(key, span, NULL) ? span : NULL;
+    if (key_scope(key) == F_SPAN)
+        return !previous && key_reaches(key, span, NULL) ? span : NULL;
 
     struct node *target = previous ? node_next(previous) : node_find(span, F_TARGET);
-    while (target && !reaches(key, span, target))
+    while (target && !key_reaches(key, span, target))
         target = node_next(target);
     return target;
 }

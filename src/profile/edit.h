@@ -9,9 +9,25 @@ struct key {
     enum field_id id;
     struct value_text names[2]; /* a lone name may be a time span's or a target's */
     size_t name_count;
+    bool by_stem; /* see key_bind */
 };
 
+/* The key Variant, which only a Vary takes, has the id F_VARIANT and belongs to time spans. */
 bool key_parse(const char *text, struct key *key, struct origin origin, struct diagnostics *list);
+
+/* For a key whose faults are reported elsewhere. */
+bool key_parse_quietly(const char *text, struct key *key);
+
+/* F_TARGET, F_SPAN or F_PROFILE: what owns the field. */
+enum field_id key_scope(const struct key *key);
+
+/* A printed profile lists guest1, guest2 and so on, and no longer says that they were one element.
+ * So "guest." reaches them too, unless something below `scope` (the root or a time span) has that
+ * very name. */
+void key_bind(struct key *key, const struct node *scope);
+
+/* Whether the key's names take in this target of the time span, or with NULL the time span. */
+bool key_reaches(const struct key *key, const struct node *span, const struct node *target);
 
 /* The first time span or target that the key reaches within `span`, after `previous` (or NULL). */
 struct node *key_next_owner(const struct key *key, struct node *span, const struct node *previous);

@@ -9,16 +9,15 @@
 #include "profile/edit.h"
 #include "profile/points.h"
 #include "profile/requirements.h"
+#include "profile/shape.h"
+#include "profile/variants.h"
 
 enum { KEY_LIMIT = 64 }; /* in one experiment */
 
 static bool can_vary(enum field_id id)
 {
-    if (field_scope(id) == F_PROFILE || fields[id].kind == KIND_GROUP)
-        return false;
-    while (id && !field_is(id, FIXED))
-        id = fields[id].parent;
-    return !id;
+    return id == F_VARIANT || (field_scope(id) != F_PROFILE && fields[id].kind != KIND_GROUP &&
+                               !field_is_within(id, FIXED));
 }
 
 static bool read_key(struct vary_key *key, const char *text, struct origin origin,
@@ -55,6 +54,12 @@ bool vary_read_keys(struct vary_spec *vary, const char *keys, struct origin orig
     return ok;
 }
 
+void vary_bind(struct vary_spec *vary, const struct node *scope)
+{
+    for (size_t i = 0; i < vary->key_count; i++)
+        key_bind(vary->keys[i].parsed, scope);
+}
+
 bool vary_fits(const struct vary_spec *vary, struct node *span)
 {
     for (size_t i = 0; i < vary->key_count; i++)
@@ -71,6 +76,7 @@ void vary_free(struct vary_spec *vary)
     for (size_t i = 0; i < vary->key_count; i++) {
         free(vary->keys[i].text);
         free(vary->keys[i].parsed);
+        free(vary->keys[i].variants_set);
     }
     free(vary->keys);
     free(vary->key);
@@ -80,7 +86,7 @@ static bool respell(char **value, enum field_id id, struct origin origin, struct
 {
     uint64_t number;
 
-    if (edit_removes(id, *value) || field_holds_text(id))
+    if (edit_removes(id, *value) || field_holds_text(id) || id == F_VARIANT)
         return true;
     if (!value_parse(id, *value, &number))
         return value_refuse(
@@ -112,7 +118,18 @@ static bool read_range(struct vary_spec *vary, const struct node *node, struct d
     return true;
 }
 
-static bool read_values(struct vary_spec *vary, const struct node *node, struct diagnostics *list)
+static bool suits_owners(const struct key *key, const char *value, struct node *span,
+                         struct origin origin, struct diagnostics *list)
+{
+    if (key->id == F_THROUGHPUT)
+        FOR_EACH_OWNER (target, key, span)
+            if (!shape_check_throughput(target, value, origin, list))
+                return false;
+    return true;
+}
+
+static bool read_values(struct vary_spec *vary, const struct node *node, struct node *span,
+                        struct diagnostics *list)
 {
     const char *from = node_typed(node, F_VARY_FROM);
     const char *to = node_typed(node, F_VARY_TO);
@@ -134,10 +151,15 @@ static bool read_values(struct vary_spec *vary, const struct node *node, struct 
     }
     vary->values = values.parts;
     vary->entry_count = values.count / vary->key_count;
-    for (size_t i = 0; i < values.count; i++)
-        if (!respell(&vary->values[i], vary->keys[i % vary->key_count].parsed->id, node->origin,
-                     list))
+    for (size_t i = 0; i < values.count; i++) {
+        struct vary_key *key = &vary->keys[i % vary->key_count];
+
+        if (!suits_owners(key->parsed, vary->values[i], span, node->origin, list) ||
+            !respell(&vary->values[i], key->parsed->id, node->origin, list))
             return false;
+        if (key->parsed->id == F_VARIANT && !key->variants_set)
+            key->variants_set = variants_fields(span);
+    }
     return !vary->search || read_range(vary, node, list);
 }
 
@@ -148,17 +170,18 @@ static bool read_vary(struct vary_spec *vary, const struct node *node, struct no
 
     if (!vary_read_keys(vary, keys ? keys : "", node->origin, list))
         return false;
+    vary_bind(vary, span);
     if (!vary_fits(vary, span))
         return diagnose_error(list, node->origin,
                               "the key %s names neither this time span (%s) nor a target in it",
                               vary->key, node_name(span).text);
-    return read_values(vary, node, list);
+    return read_values(vary, node, span, list);
 }
 
 static void seed_key(struct document *document, struct node *span, const struct key *key,
                      const char *value, struct origin origin)
 {
-    if (fields[key->id].has_default)
+    if (fields[key->id].has_default || key->id == F_VARIANT)
         return;
 
     struct change change = { .id = key->id,

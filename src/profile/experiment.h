@@ -6,6 +6,7 @@
 /* Fills in the keys of an empty vary_spec. Call vary_free either way. */
 bool vary_read_keys(struct vary_spec *vary, const char *keys, struct origin origin,
                     struct diagnostics *list);
+void vary_bind(struct vary_spec *vary, const struct node *scope); /* see key_bind */
 bool vary_fits(const struct vary_spec *vary, struct node *span);
 void vary_free(struct vary_spec *vary);
 

@@ -9,6 +9,7 @@
 #include "profile/profile.h"
 
 #define GROUP .kind = KIND_GROUP
+#define GROUP_LIKE(id) GROUP, .stands_for = (id)
 #define TEXT .kind = KIND_TEXT
 #define TEXT_LIKE(id) TEXT, .schema_like = (id)
 #define NAME .kind = KIND_NAME
@@ -79,6 +80,13 @@ enum field_id field_scope(enum field_id id)
         id = fields[id].parent;
     while (id && !field_is_scope(id));
     return id ? id : F_PROFILE;
+}
+
+bool field_is_within(enum field_id id, enum field_trait trait)
+{
+    while (id && !field_is(id, trait))
+        id = fields[id].parent;
+    return id != F_NONE;
 }
 
 char *field_key(enum field_id id)

@@ -42,6 +42,10 @@ enum field_trait {
     LOAD = 1 << 7,         /* a sweep of it has a knee */
     FIXED = 1 << 8,        /* neither it nor what it holds can be varied */
     COSMETIC = 1 << 9,     /* shapes the output and not the run */
+    RESOLVED = 1 << 10,    /* says how to put the profile together, so no key reaches it */
+    INHERITABLE = 1 << 11, /* REQUIRED of the flat profile, and not of each file */
+    THOUSANDS = 1 << 12,   /* a count that may be written 5k or 1.5M */
+    BYTE_RATE = 1 << 13,   /* bytes per millisecond, which may be written 50MB/s */
 };
 
 struct field {
@@ -56,7 +60,8 @@ struct field {
     uint64_t fallback;
     /* Its member in the struct of profile.h for the nearest element that repeats (or the root). */
     size_t offset;
-    size_t bytes; /* 0: none */
+    size_t bytes;             /* 0: none */
+    enum field_id stands_for; /* in Defaults: it is read as this field, and holds what that does */
 
     /* For the schema and the manual alone. */
     enum field_id schema_like; /* of a text: the field whose values the schema allows for it */
@@ -77,6 +82,14 @@ static inline bool field_holds_text(enum field_id id)
     return fields[id].kind >= KIND_TEXT;
 }
 
+/* Whether the value "none" leaves the element out of a time span or a target. */
+static inline bool field_takes_none(enum field_id id)
+{
+    return (fields[id].parent == F_SPAN || fields[id].parent == F_TARGET) &&
+           fields[id].kind != KIND_GROUP && !field_holds_text(id) && !fields[id].has_default &&
+           !field_is(id, ATTRIBUTE);
+}
+
 /* The children of a field in turn, starting after F_NONE and ending with it. */
 enum field_id field_next_child(enum field_id parent, enum field_id previous);
 
@@ -94,6 +107,9 @@ enum field_id field_scope(enum field_id id);
 
 /* Whether the field is the profile, a time span or a target. */
 bool field_is_scope(enum field_id id);
+
+/* Whether the field, or one that holds it, has the trait. */
+bool field_is_within(enum field_id id, enum field_trait trait);
 
 /* The field's key within its scope, to be freed: "Rate.Arrival". */
 char *field_key(enum field_id id);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "profile/files.h"
 #include "profile/read.h"
 
 enum { NAME_COLUMNS = 22, TEXT_COLUMNS = 76 };
@@ -39,7 +40,7 @@ static int is_profile(const struct dirent *entry)
 
 bool library_list(FILE *out, struct error *err)
 {
-    char *folder = profile_shipped_folder();
+    char *folder = files_shipped_folder();
     struct dirent **entries = NULL;
     int count = folder ? scandir(folder, &entries, is_profile, alphasort) : 0;
 

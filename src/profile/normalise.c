@@ -25,7 +25,7 @@ static void apply_defaults(struct node *node)
         if (field_is(id, ALWAYS) && !present[id])
             node_add(node, id, node->origin);
     FOR_EACH_CHILD (child, node)
-        if (child->id != F_SPANS)
+        if (child->id != F_SPANS && child->id != F_VARIANTS)
             apply_defaults(child);
 }
 
@@ -145,11 +145,20 @@ static void complete_ranges(struct node *ranges, enum field_id range_id, enum fi
     node_put(rest, io_id, 100 - io_percent);
 }
 
+/* A variant must give at a point what --variant gives, so the defaults that it bears on stay open.
+ */
+static bool variant_may_set(const bool *pending, enum field_id id)
+{
+    return pending[F_VARIANT] && pending[id];
+}
+
 static void normalise_target(struct node *target, const bool *pending, struct diagnostics *list)
 {
     normalise_cache(target, pending);
     normalise_content(node_find(target, F_CONTENT), pending, list);
-    normalise_access(target, normalise_sizes(target, pending, list));
+    if (!variant_may_set(pending, F_BLOCK_SIZE) && !variant_may_set(pending, F_BLOCK_SIZES) &&
+        !variant_may_set(pending, F_RANDOM) && !variant_may_set(pending, F_RANDOM_RATIO))
+        normalise_access(target, normalise_sizes(target, pending, list));
     complete_ranges(node_find(target, F_PERCENT), F_PERCENT_RANGE, F_PERCENT_IO);
     complete_ranges(node_find(target, F_ABSOLUTE), F_ABSOLUTE_RANGE, F_ABSOLUTE_IO);
     if (node_number(target, F_PRIORITY) == 0)
@@ -184,6 +193,8 @@ static void normalise_affinity(struct node *span, const bool *pending)
 void normalise_span(struct node *span, bool in_experiment, const bool pending[FIELD_COUNT],
                     struct diagnostics *list)
 {
+    bool passes_are_open = variant_may_set(pending, F_PASSES);
+    bool states_warmup = node_find(span, F_WARMUP) != NULL;
     bool has_passes = false;
 
     FOR_EACH_NODE (target, span, F_TARGET) {
@@ -191,13 +202,15 @@ void normalise_span(struct node *span, bool in_experiment, const bool pending[FI
         has_passes = has_passes || node_find(target, F_PASSES);
     }
     normalise_affinity(span, pending);
-    if (has_passes && !node_find(span, F_WARMUP))
+    if (has_passes && !states_warmup)
         node_put(span, F_WARMUP, 0);
-    if (!has_passes && !node_find(span, F_DURATION))
+    if (!has_passes && !passes_are_open && !node_find(span, F_DURATION))
         node_add(span, F_DURATION, span->origin);
     if (in_experiment) {
         node_put(span, F_MEASURE_LATENCY, true);
         node_put(span, F_MEASURE_SERIES, true);
     }
     apply_defaults(span);
+    if (passes_are_open && !states_warmup)
+        node_remove(span, F_WARMUP);
 }

@@ -4,11 +4,6 @@
 #pragma once
 #include "profile/document.h"
 
-/* Puts copies of the command line's targets in place of *1, *2 and so on. With no arguments the
- * templates stay, and only their form is checked. */
-void paths_fill_templates(struct document *document, char *const *arguments, size_t argument_count,
-                          struct diagnostics *list);
-
 /* Refuses each path for which the printed profile would name another file. */
 bool paths_can_be_printed(const struct node *root, struct diagnostics *list);
 

@@ -5,10 +5,12 @@
 
 #include "base/memory.h"
 #include "profile/edit.h"
+#include "profile/groups.h"
 #include "profile/normalise.h"
 #include "profile/rules.h"
 #include "profile/shape.h"
 #include "profile/spec.h"
+#include "profile/variants.h"
 
 size_t span_point_count(const struct span_spec *span)
 {
@@ -25,9 +27,12 @@ size_t experiment_entry_of(const struct experiment_spec *experiment, size_t poin
 bool experiment_varies(const struct experiment_spec *experiment, enum field_id id)
 {
     for (size_t i = 0; experiment && i < experiment->vary_count; i++)
-        for (size_t j = 0; j < experiment->varies[i].key_count; j++)
-            if (experiment->varies[i].keys[j].parsed->id == id)
+        for (size_t j = 0; j < experiment->varies[i].key_count; j++) {
+            const struct vary_key *key = &experiment->varies[i].keys[j];
+
+            if (key->parsed->id == id || (key->variants_set && key->variants_set[id]))
                 return true;
+        }
     return false;
 }
 
@@ -45,9 +50,17 @@ static void list_settings(struct experiment_spec *experiment, size_t index,
     }
 }
 
-/* Applies either the block sizes or all the rest. */
+/* A variant goes first, as it does before --set. Block sizes follow, so that the alignment they
+ * carry along does not undo a varied one. */
+enum turn { TURN_VARIANT, TURN_BLOCK_SIZE, TURN_REST, TURN_COUNT };
+
+static enum turn turn_of(enum field_id id)
+{
+    return id == F_VARIANT ? TURN_VARIANT : id == F_BLOCK_SIZE ? TURN_BLOCK_SIZE : TURN_REST;
+}
+
 static void apply_settings(struct node *copy, const struct node *base,
-                           const struct span_point *point, bool block_sizes)
+                           const struct span_point *point, enum turn turn)
 {
     const struct vary_spec *vary = point->span.experiment->varies;
     const struct point_setting *setting = point->settings;
@@ -57,7 +70,11 @@ static void apply_settings(struct node *copy, const struct node *base,
             const struct key *key = vary->keys[i].parsed;
             struct change change = { key->id, setting->value, node->origin, .varies = true };
 
-            if ((key->id == F_BLOCK_SIZE) == block_sizes)
+            if (turn_of(key->id) != turn)
+                continue;
+            if (turn == TURN_VARIANT)
+                variant_apply_to_point(base, setting->value, copy);
+            else
                 FOR_EACH_OWNER (owner, key, copy)
                     edit_apply(owner, &change);
         }
@@ -82,19 +99,21 @@ static bool build(const struct node *base, struct span_point *point, struct rule
 {
     static const bool none_pending[FIELD_COUNT];
 
-    if (checker)
+    if (checker) {
         checker->requests_varied = experiment_varies(point->span.experiment, F_REQUESTS);
+        checker->block_varied = experiment_varies(point->span.experiment, F_BLOCK_SIZE);
+    }
     if (point->setting_count == 0) {
         spec_read_span(base, &point->span);
         return !checker || rules_check_span(checker, &point->span, base);
     }
 
-    /* Block sizes go first, so that the alignment they carry along does not undo a varied one. */
+    struct document *scratch = document_new();
     struct node *copy = node_copy(base, NULL);
-    apply_settings(copy, base, point, true);
-    apply_settings(copy, base, point, false);
+    for (enum turn turn = 0; turn < TURN_COUNT; turn++)
+        apply_settings(copy, base, point, turn);
 
-    bool valid = shape_check(copy, list);
+    bool valid = shape_check(copy, list) && groups_expand_point(scratch, copy, list);
     if (valid) {
         normalise_span(copy, true, none_pending, list);
         spec_read_span(copy, &point->span);
@@ -108,6 +127,7 @@ static bool build(const struct node *base, struct span_point *point, struct rule
         free(description);
     }
     node_free(copy);
+    document_free(scratch);
     return valid;
 }
 

@@ -27,7 +27,7 @@ size_t span_point_count(const struct span_spec *span);
 /* Which entry of varies[vary] a point takes. The last Vary moves fastest. */
 size_t experiment_entry_of(const struct experiment_spec *experiment, size_t point, size_t vary);
 
-/* Whether any key names this field. The experiment may be NULL. */
+/* Whether any key names this field, or a varied variant sets it. The experiment may be NULL. */
 bool experiment_varies(const struct experiment_spec *experiment, enum field_id id);
 
 /* Indexes count from 0. profile_read has checked every point, so this cannot fail. */

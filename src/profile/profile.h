@@ -150,7 +150,8 @@ struct vary_key {
     struct key *parsed;
     char *text;          /* as written: "data.RequestCount" */
     const char *element; /* its last part: "RequestCount" */
-    bool is_load;        /* RequestCount, ThreadsPerFile, ThreadCount, Rate or Users */
+    bool *variants_set;  /* of the key Variant: by field_id, whether any of its values sets it */
+    bool is_load;        /* RequestCount, ThreadsPerFile, ThreadCount, Rate, Users or Count */
     bool is_number;
     bool is_size;
 };
@@ -230,15 +231,24 @@ struct etw_spec {
 };
 
 struct document;
+struct xml_source;
+
+struct names {
+    char **items;
+    size_t count;
+};
 
 struct profile {
     char *text;          /* the normalised profile, as -Rpxml prints it */
+    char *result_text;   /* the same for a result, where every target states its name */
     uint64_t hash;       /* of that text, less what only shapes the output */
-    uint64_t hash_1_0;   /* what release 1.0 stored for the same command, in which '<1' was Max 1 */
+    uint64_t hash_1_0;   /* what release 1.0 stored: '<1' was Max 1, and Name="target1" counted */
     char *source_path;   /* the file it was read from, or NULL */
     bool has_experiment; /* in any time span */
     char **base_paths;   /* the files that it Extends, nearest first */
     size_t base_count;
+    struct names variants;         /* that it defines */
+    struct names applied_variants; /* in order */
     struct document *document;
 
     char *description;   /* or NULL */
@@ -278,6 +288,7 @@ struct profile_edit {
 enum profile_purpose {
     PURPOSE_RUN,
     PURPOSE_PRINT, /* templates may stay unfilled */
+    PURPOSE_CHECK, /* as the last, and refuses too what no machine could run */
     PURPOSE_STORED /* it describes a finished run, so the rules on combinations do not apply */
 };
 
@@ -286,9 +297,13 @@ struct profile_request {
     /* A profile, a result that holds one, the name of a shipped profile, or "-" for standard input.
      * With neither this nor `text`, the edits apply to one time span that holds `targets`. */
     char *path;
-    const char *text; /* XML to read instead; `path`, if any, names it in messages */
+    const char *text;                /* XML to read instead; `path`, if any, names it in messages */
+    const struct xml_source *source; /* what `path` holds, if that has been read already */
     char **targets;
     size_t target_count;
+    struct names variants; /* applied in order, before the edits */
+    struct names only;     /* the time spans and targets to keep; none keeps all */
+    struct names skip;
     struct profile_edit *edits; /* applied in order */
     size_t edit_count;
     bool under_way; /* the batch has begun, so a limit that cannot be met only earns a warning */

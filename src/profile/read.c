@@ -2,14 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "profile/defaults.h"
 #include "profile/document_xml.h"
 #include "profile/experiment.h"
+#include "profile/files.h"
+#include "profile/names.h"
 #include "profile/normalise.h"
 #include "profile/paths.h"
 #include "profile/points.h"
@@ -18,74 +19,15 @@
 #include "profile/rules.h"
 #include "profile/shape.h"
 #include "profile/spec.h"
+#include "profile/variants.h"
 
 static const struct origin nowhere;
 
-char *profile_shipped_folder(void)
+/* A file of nothing but Defaults and Variants is there for others to extend. */
+static bool is_only_a_base(const struct node *root)
 {
-    static const char *const places[] = { "../share/diskspd/profiles", "../profiles",
-                                          "../../profiles" };
-    char *binary = realpath("/proc/self/exe", NULL);
-    char *slash = binary ? strrchr(binary, '/') : NULL;
-    char *folder = NULL;
-
-    for (size_t i = 0; slash && !folder && i < COUNT_OF(places); i++) {
-        char *place = text_format("%.*s/%s", (int)(slash - binary), binary, places[i]);
-
-        folder = realpath(place, NULL);
-        free(place);
-    }
-    free(binary);
-    return folder;
-}
-
-/* A file of that name wins over a shipped profile. */
-static char *resolve(const struct profile_request *request)
-{
-    const char *name = request->path;
-    struct stat status;
-    bool is_file = stat(name, &status) == 0 && !S_ISDIR(status.st_mode);
-    bool may_be_shipped = !is_file && !strchr(name, '/') && request->purpose != PURPOSE_STORED;
-    char *folder = may_be_shipped ? profile_shipped_folder() : NULL;
-    char *shipped = folder ? text_format("%s/%s.xml", folder, name) : NULL;
-
-    free(folder);
-    if (shipped && access(shipped, F_OK) == 0)
-        return shipped;
-    free(shipped);
-    return text_copy(name);
-}
-
-static bool is_unknown_name(const char *path)
-{
-    struct stat status;
-
-    return path && !strchr(path, '/') && stat(path, &status) != 0;
-}
-
-static bool read_source(struct profile *profile, const struct profile_request *request,
-                        struct diagnostics *list)
-{
-    struct xml_source source;
-    struct error err;
-    bool ok;
-
-    if (request->text) {
-        ok = xml_source_from_bytes(request->path ? request->path : "profile", request->text,
-                                   strlen(request->text), &source, &err);
-    } else {
-        if (strcmp(request->path, "-") != 0)
-            profile->source_path = resolve(request);
-        ok = xml_source_read_head(profile->source_path ? profile->source_path : "-", &source, &err);
-    }
-    if (!ok)
-        return diagnose_error(list, nowhere, "%s%s", err.text,
-                              is_unknown_name(profile->source_path)
-                                  ? "; diskspd --list-profiles names the shipped profiles"
-                                  : "");
-    ok = document_read(profile->document, &source, request->purpose == PURPOSE_STORED, list);
-    xml_source_free(&source);
-    return ok;
+    return !node_find(root, F_SPANS) &&
+           (node_find(root, F_DEFAULTS) || node_find(root, F_VARIANTS));
 }
 
 static bool assemble(struct profile *profile, const struct profile_request *request,
@@ -96,15 +38,22 @@ static bool assemble(struct profile *profile, const struct profile_request *requ
 
     if (!request->path && !request->text)
         fills_templates = request_build(document, request);
-    else if (!read_source(profile, request, list))
+    else if (!files_read(profile, request, list))
         return false;
-    for (size_t i = 0; i < request->edit_count; i++)
-        request_edit(document, &request->edits[i], list);
-    if (request->purpose != PURPOSE_STORED && document->from_result)
-        paths_check_stored(document->root, list);
-    if (request->purpose != PURPOSE_STORED)
-        paths_fill_templates(document, request->targets,
-                             fills_templates ? request->target_count : 0, list);
+    if (!variants_check(document, list))
+        return false;
+    if (request->purpose == PURPOSE_CHECK && is_only_a_base(document->root)) {
+        shape_check_values(document->root, list);
+        variants_check_alone(document->root, list);
+        return false;
+    }
+    if (!defaults_apply(document, list))
+        return false;
+    FOR_EACH_NODE (variant, document->root, F_VARIANT)
+        names_add(&profile->variants, node_stated_name(variant));
+    for (size_t i = 0; i < request->variants.count; i++)
+        names_add(&profile->applied_variants, request->variants.items[i]);
+    request_apply(document, request, fills_templates ? request->target_count : 0, list);
     FOR_EACH_NODE (span, document->root, F_SPAN)
         experiment_seed(document, span);
     return true;
@@ -140,7 +89,9 @@ static bool check_spans(struct profile *profile, const struct profile_request *r
                         struct diagnostics *list)
 {
     enum profile_purpose purpose = request->purpose;
-    struct rule_checker checker = { .list = list, .to_be_run = purpose == PURPOSE_RUN };
+    struct rule_checker checker = { .list = list,
+                                    .to_be_run = purpose == PURPOSE_RUN,
+                                    .foresees_run = purpose == PURPOSE_CHECK };
     struct rule_checker *applied = purpose == PURPOSE_STORED ? NULL : &checker;
     bool valid = true;
 
@@ -176,13 +127,22 @@ static void swap_strict_limits(struct node *root)
                 }
 }
 
-static uint64_t hash_of(const struct node *root)
+static uint64_t hash_of(const struct node *root, enum print_form form)
 {
-    char *essence = document_print(root, COSMETIC);
+    char *essence = document_print(root, form);
     uint64_t hash = XXH3_64bits(essence, strlen(essence));
 
     free(essence);
     return paths_extend_hash(root, hash);
+}
+
+/* A result names every target, whether or not its profile did. */
+static void drop_implied_names(struct node *root)
+{
+    FOR_EACH_NODE (span, root, F_SPAN)
+        FOR_EACH_NODE (target, span, F_TARGET)
+            if (node_name_is_implied(target))
+                node_remove(target, F_TARGET_NAME);
 }
 
 static void fill_in(struct profile *profile)
@@ -202,11 +162,14 @@ static void fill_in(struct profile *profile)
         span_point_free(&first);
     }
 
-    profile->hash = hash_of(root);
+    profile->hash = hash_of(root, PRINT_FOR_HASH);
     swap_strict_limits(root);
-    profile->hash_1_0 = hash_of(root);
+    profile->hash_1_0 = hash_of(root, PRINT_FOR_HASH_1_0);
     swap_strict_limits(root);
-    profile->text = document_print(root, 0);
+    profile->result_text = document_print(root, PRINT_FOR_RESULT);
+    if (profile->document->from_result)
+        drop_implied_names(root);
+    profile->text = document_print(root, PRINT_AS_STATED);
 }
 
 struct profile *profile_read(const struct profile_request *request, struct diagnostics *list)
@@ -253,6 +216,10 @@ void profile_free(struct profile *profile)
     document_free(profile->document);
     free(profile->spans);
     free(profile->text);
+    free(profile->result_text);
+    names_free(&(struct names){ profile->base_paths, profile->base_count });
+    names_free(&profile->variants);
+    names_free(&profile->applied_variants);
     free(profile->source_path);
     free(profile->result_format);
     free(profile);

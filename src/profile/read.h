@@ -5,7 +5,8 @@
 #include "profile/profile.h"
 
 /* Validates every point of every experiment and touches no target. NULL means that the list has
- * errors; it may gain warnings either way. The profile keeps no pointer into the request. */
+ * errors, or with PURPOSE_CHECK that the file is only a base for others. The list may gain warnings
+ * either way. The profile keeps no pointer into the request. */
 struct profile *profile_read(const struct profile_request *request, struct diagnostics *list);
 
 /* With PURPOSE_STORED, for a caller that can do without the profile: NULL comes with no reason. */
@@ -13,7 +14,3 @@ struct profile *profile_read_stored(char *path, const char *text);
 
 /* Takes NULL too. */
 void profile_free(struct profile *profile);
-
-/* The folder of the shipped profiles, found from the running binary: installed under the same
- * prefix, or else in the source tree. To be freed; NULL if there is neither. */
-char *profile_shipped_folder(void);

@@ -8,7 +8,13 @@
 #include "base/memory.h"
 #include "profile/edit.h"
 #include "profile/experiment.h"
+#include "profile/groups.h"
+#include "profile/names.h"
+#include "profile/paths.h"
 #include "profile/requirements.h"
+#include "profile/selection.h"
+#include "profile/templates.h"
+#include "profile/variants.h"
 
 static const char *keep(struct document *document, const char *text)
 {
@@ -60,25 +66,6 @@ static void change_owner(struct document *document, struct node *owner, const st
                       edit->attributes[i].value);
 }
 
-static void refuse_names(struct document *document, const char *name, const char *wanted,
-                         struct origin origin, struct diagnostics *list)
-{
-    char *names = NULL;
-    size_t shown = 0;
-
-    FOR_EACH_NODE (span, document->root, F_SPAN) {
-        if (shown++ < 20)
-            text_append(&names, "%s%s", names ? "; " : "", node_name(span).text);
-        FOR_EACH_NODE (target, span, F_TARGET)
-            if (shown++ < 20)
-                text_append(&names, "%s%s", target->number == 1 ? " with " : ", ",
-                            node_name(target).text);
-    }
-    diagnose_error(list, origin, "%s fits no %s; the profile has %s%s", name, wanted,
-                   names ? names : "none", shown > 20 ? " and more" : "");
-    free(names);
-}
-
 static void set(struct document *document, const struct profile_edit *edit, struct origin origin,
                 struct diagnostics *list)
 {
@@ -89,12 +76,18 @@ static void set(struct document *document, const struct profile_edit *edit, stru
 
     struct change change = { key.id, keep(document, edit->value), origin, edit->kind == EDIT_ADD,
                              false };
-    bool reached = field_scope(key.id) == F_PROFILE;
+    bool reached = key_scope(&key) == F_PROFILE;
+    if (key.id == F_VARIANT) {
+        diagnose_error(list, origin, "a variant cannot be set; --variant NAME applies one");
+        return;
+    }
     if (fields[key.id].kind == KIND_GROUP && !edit_removes(key.id, change.value)) {
         diagnose_error(list, origin, "%s has no value of its own; set what it holds, such as %s.%s",
                        edit->key, edit->key, fields[key.id + 1].name);
         return;
     }
+    groups_split_for_key(document, &key, list);
+    key_bind(&key, document->root);
     if (reached)
         change_owner(document, document->root, &change, edit);
     else
@@ -104,7 +97,7 @@ static void set(struct document *document, const struct profile_edit *edit, stru
                 reached = true;
             }
     if (!reached && key.name_count)
-        refuse_names(document, edit->key, "time span or target", origin, list);
+        names_refuse(document->root, edit->key, "time span or target", origin, list);
 }
 
 static bool varies_key(struct node *node, void *key)
@@ -127,6 +120,11 @@ static void vary(struct document *document, const struct profile_edit *edit, str
     /* A search has two ends in place of a list. */
     valid = valid && (dots || list_split(edit->value, keys.key_count, true, &values, origin, list));
 
+    for (size_t i = 0; valid && i < keys.key_count; i++)
+        groups_split_for_key(document, keys.keys[i].parsed, list);
+    if (valid)
+        vary_bind(&keys, document->root);
+
     struct change change = { F_VARY, document_keep(document, list_join(&values)), origin,
                              .adds = true };
     FOR_EACH_NODE (span, document->root, F_SPAN) {
@@ -147,7 +145,7 @@ static void vary(struct document *document, const struct profile_edit *edit, str
         reached = true;
     }
     if (valid && !reached)
-        refuse_names(document, edit->key, "time span or target", origin, list);
+        names_refuse(document->root, edit->key, "time span or target", origin, list);
     list_free(&values);
     vary_free(&keys);
 }
@@ -191,7 +189,7 @@ static void require(struct document *document, const struct profile_edit *edit,
         best = fit > best ? fit : best;
     }
     if (best == FIT_NONE) {
-        refuse_names(document, edit->key, "target", origin, list);
+        names_refuse(document->root, edit->key, "target", origin, list);
         return;
     }
     FOR_EACH_NODE (span, document->root, F_SPAN) {
@@ -206,15 +204,112 @@ static void require(struct document *document, const struct profile_edit *edit,
     }
 }
 
-void request_edit(struct document *document, const struct profile_edit *edit,
-                  struct diagnostics *list)
+static struct origin origin_of(struct document *document, const struct profile_edit *edit)
 {
-    struct origin origin = { .source = keep(document, edit->origin) };
+    return (struct origin){ .source = keep(document, edit->origin) };
+}
 
+/* A Count is set before all else, since other keys may name the targets that it makes. */
+enum pass { PASS_COUNTS, PASS_OTHERS };
+
+static enum pass pass_of(const char *key_text)
+{
+    struct key key;
+
+    return key_parse_quietly(key_text, &key) && key.id == F_COUNT ? PASS_COUNTS : PASS_OTHERS;
+}
+
+static void apply_variant(struct document *document, const struct node *variant, enum pass pass,
+                          struct diagnostics *list)
+{
+    FOR_EACH_NODE (node, variant, F_SET) {
+        const char *key = node_typed(node, F_SET_KEY);
+
+        if (pass_of(key) == pass)
+            set(document, &(struct profile_edit){ .key = (char *)key, .value = (char *)node->text },
+                node->origin, list);
+    }
+}
+
+static void apply_variants(struct document *document, const struct names *names, enum pass pass,
+                           struct diagnostics *list)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        char *flag = text_format("--variant %s", names->items[i]);
+        const struct node *variant =
+            variant_find(document->root, names->items[i], (struct origin){ .source = flag }, list);
+
+        if (variant)
+            apply_variant(document, variant, pass, list);
+        free(flag);
+    }
+}
+
+/* A Vary or a limit must not go to a time span that is then left out, and a limit must see the
+ * targets of a group. Other edits keep their order, on which the hash may depend. */
+static bool must_wait(const struct document *document, const struct profile_request *request,
+                      const struct profile_edit *edit)
+{
+    bool selects = request->only.count > 0 || request->skip.count > 0;
+
+    return (edit->kind == EDIT_VARY && selects) ||
+           (edit->kind == EDIT_REQUIRE && (selects || groups_exist(document->root)));
+}
+
+static void apply_edit(struct document *document, const struct profile_edit *edit,
+                       struct diagnostics *list)
+{
     if (edit->kind == EDIT_VARY)
-        vary(document, edit, origin, list);
+        vary(document, edit, origin_of(document, edit), list);
     else if (edit->kind == EDIT_REQUIRE)
-        require(document, edit, origin, list);
+        require(document, edit, origin_of(document, edit), list);
     else
-        set(document, edit, origin, list);
+        set(document, edit, origin_of(document, edit), list);
+}
+
+static void apply_waiting(struct document *document, const struct profile_request *request,
+                          const bool *waits, enum edit_kind kind, struct diagnostics *list)
+{
+    for (size_t i = 0; i < request->edit_count; i++)
+        if (waits[i] && request->edits[i].kind == kind)
+            apply_edit(document, &request->edits[i], list);
+}
+
+void request_apply(struct document *document, const struct profile_request *request,
+                   size_t argument_count, struct diagnostics *list)
+{
+    bool *waits = memory_zeroed(request->edit_count, sizeof *waits);
+    struct templates templates = templates_open(request->targets, argument_count);
+    size_t errors_before = list->error_count;
+
+    document->argument_count = argument_count;
+    for (enum pass pass = PASS_COUNTS; pass <= PASS_OTHERS; pass++) {
+        apply_variants(document, &request->variants, pass, list);
+        for (size_t i = 0; i < request->edit_count; i++) {
+            const struct profile_edit *edit = &request->edits[i];
+
+            if ((edit->kind == EDIT_SET ? pass_of(edit->key) : PASS_OTHERS) != pass)
+                continue;
+            waits[i] = must_wait(document, request, edit);
+            if (!waits[i])
+                apply_edit(document, edit, list);
+        }
+    }
+    variants_check_keys(document, request, list);
+    if (request->only.count > 0 || request->skip.count > 0) {
+        templates_note_uses(&templates, document);
+        selection_apply(document, &request->only, &request->skip, list);
+    }
+    apply_waiting(document, request, waits, EDIT_VARY, list);
+    variants_keep_varied(document, request, list);
+    groups_expand(document, list);
+    apply_waiting(document, request, waits, EDIT_REQUIRE, list);
+    if (request->purpose != PURPOSE_STORED && document->from_result)
+        paths_check_stored(document->root, list);
+    if (request->purpose != PURPOSE_STORED)
+        templates_fill(&templates, document, list->error_count == errors_before, list);
+    FOR_EACH_NODE (span, document->root, F_SPAN)
+        groups_number_paths(document, span);
+    templates_close(&templates);
+    free(waits);
 }

@@ -7,5 +7,7 @@
  * are left over to fill templates, as in --vary 'Path=*1,*2'. */
 bool request_build(struct document *document, const struct profile_request *request);
 
-void request_edit(struct document *document, const struct profile_edit *edit,
-                  struct diagnostics *list);
+/* Applies the request's variants, its edits and its choice of time spans and targets, and puts its
+ * targets in place of the templates. That leaves the flat profile. */
+void request_apply(struct document *document, const struct profile_request *request,
+                   size_t argument_count, struct diagnostics *list);

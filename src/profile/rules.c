@@ -8,6 +8,7 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "base/noise.h"
+#include "base/units.h"
 
 /* A time span and the target of it that is being checked, with what several rules ask of them. */
 struct subject {
@@ -63,6 +64,7 @@ static void rule(const struct subject *s, const char *id, bool broken, enum fiel
 #define BY_WEIGHT ", which picks the target of each I/O by weight"
 #define ONE_PACE ": only one of them can set the pace"
 #define SLOT_LIMIT "is over the limit of 65,536 outstanding I/Os per thread"
+#define OFF_SECTOR "is not a multiple of 512 bytes, which DisableOSCache (-Su) needs on any disk"
 #define THREAD_LIMIT "takes the run over the limit of 4,096 threads"
 
 struct range_totals {
@@ -258,6 +260,58 @@ static void check_errors(const struct subject *s)
     rule(s, "X13", block->flush_every && !writes, F_FLUSH_EVERY, "needs writes (WriteRatio, -w)");
 }
 
+/* A run finds these faults itself, from the sizes that the file and the storage really have. They
+ * are certain whatever those are. */
+static void check_foreseen(const struct subject *s)
+{
+    const struct target_spec *target = s->target;
+    const struct block_spec *block = &target->block;
+    uint64_t file_bytes = target->place.file_bytes ? target->place.file_bytes : UINT64_MAX;
+    uint64_t end = block->max_offset ? min_u64(block->max_offset, file_bytes) : file_bytes;
+    enum field_id ended_by = end == file_bytes ? F_FILE_SIZE : F_MAX_OFFSET;
+    uint64_t room = end - min_u64(end, block->base_offset);
+    uint64_t threads = s->span->thread_count ? s->span->thread_count : target->threads.count;
+    uint64_t range_start = 0;
+    bool range_off_sector = false;
+    const struct {
+        enum field_id id;
+        uint64_t bytes;
+    } aligned[] = {
+        { F_BLOCK_SIZE, block->block_bytes },
+        { block->random_percent ? F_RANDOM : F_STRIDE,
+          block->align_bytes == block->block_bytes ? 0 : block->align_bytes },
+        { F_THREAD_STRIDE, block->thread_stride_bytes },
+        { F_BASE_OFFSET, block->base_offset },
+    };
+
+    rule(s, "X16", room < block->block_bytes && (room > 0 || ended_by == F_FILE_SIZE), ended_by,
+         block->base_offset
+             ? "leaves less than one block above BaseFileOffset"
+             : "is less than one block; a bare number counts bytes, so write 64M or 64G");
+    rule(s, "X16",
+         room >= block->block_bytes && threads > 0 && !target->threads.chosen_count &&
+             multiply_capped(threads - 1, block->thread_stride_bytes) > room - block->block_bytes,
+         F_THREAD_STRIDE, "starts the last thread past the end of the range");
+    for (size_t i = 0; block->distribution == DISTRIBUTION_ABSOLUTE && i < block->range_count;
+         range_start += block->ranges[i++].extent)
+        range_off_sector |= block->ranges[i].io_percent && range_start % NOISE_SECTOR_BYTES != 0;
+    rule(s, "X17", range_off_sector && (target->data.verify || target->access.disable_os_cache),
+         F_DISTRIBUTION, "has a Range that does not start at a multiple of 512 bytes");
+    if (!target->access.disable_os_cache)
+        return;
+    for (size_t i = 0; i < COUNT_OF(aligned); i++)
+        rule(s, "X17", aligned[i].bytes % NOISE_SECTOR_BYTES != 0, aligned[i].id, OFF_SECTOR);
+    for (size_t i = 0; i < block->size_count; i++)
+        rule(s, "X17", block->sizes[i].bytes % NOISE_SECTOR_BYTES != 0, F_BLOCK_SIZES, OFF_SECTOR);
+}
+
+/* Whether the target is the second of a Count that shares one file. */
+static bool shares_file_in_group(const struct subject *s)
+{
+    return s->target_node->member == 2 && s->target_node->number > 1 &&
+           strcmp(s->target->place.path, s->target[-1].place.path) == 0;
+}
+
 static void check_warnings(const struct subject *s)
 {
     const struct span_spec *span = s->span;
@@ -272,6 +326,13 @@ static void check_warnings(const struct subject *s)
         node_find(s->target_node, block->random_percent ? F_RANDOM : F_STRIDE);
     bool left_behind =
         alignment && alignment->left_behind && block->align_bytes != block->block_bytes;
+    /* A file does not tell what was edited, but blocks that overlap are seldom meant. The exception
+     * is a large block at any sector or page, which is how backup programs are modelled. */
+    bool is_loosely_aligned =
+        block->random_percent && block->align_bytes <= 4 * KIB && block->block_bytes > 64 * KIB;
+    bool overlaps = alignment && alignment->origin.line && !left_behind && !block->size_count &&
+                    !s->checker->block_varied && !is_loosely_aligned &&
+                    block->align_bytes < block->block_bytes;
     uint64_t slots = span->thread_count ? s->pool_slots : threads->request_count;
 
     rule(s, "W1", block->parallel && threads->request_count == 1 && !block->random_percent,
@@ -284,6 +345,11 @@ static void check_warnings(const struct subject *s)
          F_TARGET,
          "has sequential threads that repeat each other's offsets; InterlockedSequential (-si) or "
          "ThreadStride (-T) keeps them apart");
+    rule(s, "W3", shares_file_in_group(s) && !s->is_template && !block->random_percent, F_PATH,
+         "is the same for every target of the Count, which repeat each other's offsets; {n} in it "
+         "gives each a file");
+    rule(s, "W16", !s->target_node->member && !s->is_template && strstr(path, "{n}"), F_PATH,
+         "holds {n}, which stays as it is because the target has no Count");
     rule(s, "W4", access->hint_random && !block->random_percent, F_HINT_RANDOM,
          "is only a hint to the cache, and the I/O is still sequential; add Random (-r)");
     rule(s, "W5", pace->think_ns && pace->throughput, F_THINK_TIME,
@@ -300,6 +366,10 @@ static void check_warnings(const struct subject *s)
          "keeps the old block size; --set Random=0 makes it follow the new one");
     rule(s, "W8", left_behind && !block->random_percent, F_STRIDE,
          "keeps the old block size; --set StrideSize=0 makes it follow the new one");
+    rule(s, "W8", overlaps && block->random_percent, F_RANDOM,
+         "is less than BlockSize, so blocks overlap; Random 0 follows the block size");
+    rule(s, "W8", overlaps && !block->random_percent, F_STRIDE,
+         "is less than BlockSize, so blocks overlap; StrideSize 0 follows the block size");
     /* VM Fleet keeps such templates, and adds the random pattern along with the target. */
     rule(s, "W9", block->distribution && s->is_template && !block->random_percent, F_DISTRIBUTION,
          "needs " RANDOM_IO " before this template can run");
@@ -381,6 +451,8 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
         s.fixed_data =
             s.target->data.pattern == PATTERN_ZERO || s.target->data.pattern == PATTERN_RANDOM;
         check_errors(&s);
+        if (checker->foresees_run)
+            check_foreseen(&s);
         check_warnings(&s);
         check_burst(&s);
     }

@@ -9,6 +9,8 @@
 struct rule_checker {
     struct diagnostics *list;
     bool to_be_run;
+    bool foresees_run; /* also refuse what is otherwise left for the run to refuse */
+    bool block_varied;
     bool requests_varied;    /* the time span's experiment varies a target's RequestCount */
     const char *point;       /* the settings of the point being checked, for messages; or NULL */
     bool noted[FIELD_COUNT]; /* what has been said to have no effect */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "profile/edit.h"
 #include "profile/profile.h"
 
 static bool is_empty(const struct node *node)
@@ -21,10 +22,19 @@ static bool prune(struct node *node, void *list)
         node_remove_if(node, prune, list);
     if (!is_empty(node) || field_is(node->id, REQUIRED))
         return false;
-    if (was_empty && node->origin.line)
-        diagnose_warning(list, node->origin, "%s is empty, so it counts as absent",
-                         fields[node->id].name);
+    if (was_empty && node->origin.line && !node->cancels)
+        node_warn_of_blank(node, list);
     return true;
+}
+
+bool shape_check_throughput(const struct node *target, const char *value, struct origin origin,
+                            struct diagnostics *list)
+{
+    return !strchr(value, '/') || node_number(target, F_THROUGHPUT_UNIT) == 0 ||
+           diagnose_error(list, origin,
+                          "Throughput cannot be \"%s\" while its unit is IOPS; remove the unit "
+                          "(Throughput.unit), or give a number of I/Os",
+                          value);
 }
 
 static void check_value(const struct node *node, struct diagnostics *list)
@@ -37,6 +47,16 @@ static void check_value(const struct node *node, struct diagnostics *list)
                                           : "");
     else if (!node->valid && node->text)
         value_refuse(node->id, node->text, "", node->origin, list);
+    else if (node->id == F_THROUGHPUT && node->text)
+        shape_check_throughput(node->parent, node->text, node->origin, list);
+}
+
+void shape_check_values(const struct node *node, struct diagnostics *list)
+{
+    if (node->text && !edit_removes(node->id, node->text))
+        check_value(node, list);
+    FOR_EACH_CHILD (child, node)
+        shape_check_values(child, list);
 }
 
 static void check(const struct node *node, struct diagnostics *list)

@@ -9,6 +9,7 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "profile/profile.h"
 #include "profile/suggest.h"
 #include "xml/writer.h"
@@ -96,6 +97,46 @@ static bool parse_number(const char *text, uint64_t unit, uint64_t *result)
 
     return rest && !*rest && (unit > 1 || !number.has_point) &&
            scale_decimal(&number, unit, result);
+}
+
+/* 5k or 1.5M, if that is whole. */
+static bool parse_thousands(const char *text, uint64_t *count)
+{
+    struct decimal number;
+    const char *suffix = scan_decimal(text, &number);
+
+    if (!suffix || !*suffix)
+        return false;
+    suffix += *suffix == ' ';
+
+    uint64_t unit = strcasecmp(suffix, "k") == 0 ? 1000 : strcmp(suffix, "M") == 0 ? 1000000 : 0;
+    return unit && (wide_t)number.fraction * unit % number.scale == 0 &&
+           scale_decimal(&number, unit, count);
+}
+
+/* The B must be a capital, since Mb/s counts bits. */
+static bool parse_byte_rate(const char *text, uint64_t *bytes_per_ms)
+{
+    static const struct {
+        const char *suffix;
+        uint64_t bytes;
+    } units[] = {
+        { "kB/s", 1000 }, { "KB/s", 1000 },       { "KiB/s", KIB }, { "MB/s", 1000000 },
+        { "MiB/s", MIB }, { "GB/s", 1000000000 }, { "GiB/s", GIB },
+    };
+    struct decimal number;
+    const char *suffix = scan_decimal(text, &number);
+    uint64_t per_second;
+
+    for (size_t i = 0; suffix && i < COUNT_OF(units); i++) {
+        if (strcmp(suffix + (*suffix == ' '), units[i].suffix) == 0 &&
+            scale_decimal(&number, units[i].bytes, &per_second)) {
+            *bytes_per_ms = add_capped(per_second, 500) / 1000;
+            /* A limit that rounds to 0 would be none at all. */
+            return *bytes_per_ms > 0 || (number.whole == 0 && number.fraction == 0);
+        }
+    }
+    return false;
 }
 
 /* A number without a suffix is in `bare_unit_ns`. */
@@ -192,7 +233,9 @@ bool value_parse(enum field_id id, const char *text, uint64_t *number)
         well_formed = parse_whole_milliseconds(text, number);
         break;
     default:
-        well_formed = parse_number(text, unit_of(field->kind), number);
+        well_formed = parse_number(text, unit_of(field->kind), number) ||
+                      (field_is(id, THOUSANDS) && parse_thousands(text, number)) ||
+                      (field_is(id, BYTE_RATE) && parse_byte_rate(text, number));
     }
     return well_formed && *number >= field->min && *number <= field->max;
 }
@@ -216,6 +259,31 @@ struct value_text value_format(enum field_id id, uint64_t number)
                                 number / unit, number % unit * (DECIMAL_ONE / unit));
              value.text[--end] == '0';)
             value.text[end] = '\0';
+    return value;
+}
+
+struct value_text value_with_unit(enum field_id id, uint64_t number)
+{
+    static const struct unit {
+        const char *suffix;
+        uint64_t amount;
+    } sizes[] = { { "T", 1024 * GIB }, { "G", GIB }, { "M", MIB }, { "K", KIB }, { 0 } },
+      times[] = { { "h", 3600 * NS_PER_S }, { "m", 60 * NS_PER_S }, { "s", NS_PER_S },
+                  { "ms", NS_PER_MS },      { "us", NS_PER_US },    { 0 } };
+    enum field_kind kind = fields[id].kind;
+    bool is_time = kind >= KIND_SECONDS && kind <= KIND_WHOLE_MILLISECONDS;
+    uint64_t amount = kind == KIND_WHOLE_MILLISECONDS ? number * NS_PER_MS : number;
+    struct value_text value = value_format(id, number);
+
+    if (amount == 0 || (kind != KIND_SIZE && !is_time))
+        return value;
+    for (const struct unit *unit = is_time ? times : sizes; unit->suffix; unit++) {
+        if (amount % unit->amount == 0) {
+            snprintf(value.text, sizeof value.text, "%" PRIu64 "%s", amount / unit->amount,
+                     unit->suffix);
+            break;
+        }
+    }
     return value;
 }
 
@@ -257,8 +325,18 @@ static char *describe(enum field_id id)
         return text_format("%s below 2^64", what);
     if (field->min == 1 && unit_of(field->kind) > 1)
         return text_format("%s above 0, up to %s", what, value_format(id, field->max).text);
-    return text_format("%s%s from %s to %s", field->choices ? "auto or " : "", what,
-                       value_format(id, field->min).text, value_format(id, field->max).text);
+    return text_format("%s%s from %s to %s%s", field->choices ? "auto or " : "", what,
+                       value_format(id, field->min).text, value_format(id, field->max).text,
+                       field_is(id, BYTE_RATE) ? " in its unit, or a rate such as 50MB/s or 50MiB/s"
+                       : id == F_COUNT         ? ", the limit on targets"
+                                               : "");
+}
+
+static bool has_comma_in_number(const char *text)
+{
+    const char *rest = text + strspn(text, DIGITS ".");
+
+    return rest > text && *rest == ',' && isdigit((unsigned char)rest[1]);
 }
 
 bool value_refuse(enum field_id id, const char *text, const char *hint, struct origin origin,
@@ -269,6 +347,16 @@ bool value_refuse(enum field_id id, const char *text, const char *hint, struct o
 
     if (fields[id].choices)
         suggestion_offer_all(&nearest, fields[id].choices);
+    /* MBPS is spelt much like BPMS, which is a thousand times less. */
+    if (id == F_THROUGHPUT_UNIT && (!nearest.best || strcasecmp(nearest.best, text) != 0)) {
+        nearest.best = NULL;
+        hint =
+            "; BPMS is bytes per millisecond, and for other rates the unit goes in the value, as "
+            "in <Throughput>50MB/s</Throughput>";
+    }
+    if (!*hint && !field_holds_text(id) && has_comma_in_number(text))
+        hint = "; a number holds no comma, so write a fraction with a point (0.5) and thousands "
+               "without a mark (1000)";
     diagnose_error(list, origin, "%s cannot be \"%s\": it must be %s%s%s", fields[id].name, text,
                    allowed, suggestion_text(&nearest).text, hint);
     free(allowed);

@@ -26,6 +26,9 @@ bool value_parse(enum field_id id, const char *text, uint64_t *number);
 /* For a field that does not hold text. */
 struct value_text value_format(enum field_id id, uint64_t number);
 
+/* The same with the largest unit that is exact: 8K, 2m, 500ms. */
+struct value_text value_with_unit(enum field_id id, uint64_t number);
+
 /* Reports why value_parse refused the text and what it would take, and then the hint. Returns
  * false. */
 bool value_refuse(enum field_id id, const char *text, const char *hint, struct origin origin,

@@ -28,14 +28,18 @@ bool document_write_head(FILE *out, const struct profile *profile, const char *c
 {
     struct xml_writer writer = inside_results(out);
     char *hash = document_profile_hash(profile);
-    const struct system_facts facts = { .command_line = command_line, .profile_hash = hash };
+    const struct system_facts facts = { .command_line = command_line,
+                                        .profile_hash = hash,
+                                        .variants =
+                                            (const char *const *)profile->applied_variants.items,
+                                        .variant_count = profile->applied_variants.count };
 
     /* No declaration: scripts test the first line. */
     fputs("<Results>\n", out);
 
     bool written = system_write_here(&writer, facts, err);
 
-    xml_lines(&writer, profile->text);
+    xml_lines(&writer, profile->result_text);
     free(hash);
     return written;
 }

@@ -14,8 +14,10 @@ struct system_facts {
     const char *root; /* the folder that holds proc/ and sys/; NULL for this machine */
     const struct topology *topology;
     time_t start_time;
-    const char *command_line; /* may be NULL */
-    const char *profile_hash; /* may be NULL */
+    const char *command_line;    /* may be NULL */
+    const char *profile_hash;    /* may be NULL */
+    const char *const *variants; /* of the profile, as they were applied */
+    size_t variant_count;
     const char *const *paths; /* targets to describe; only -Rs gives any */
     size_t path_count;
 };

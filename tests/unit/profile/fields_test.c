@@ -2,6 +2,7 @@
 
 #include "base/rng.h"
 #include "cli/flags.h"
+#include "profile/brief.h"
 #include "profile/compare.h"
 #include "profile/points.h"
 #include "profile/value.h"
@@ -97,7 +98,8 @@ static void expect_same_values(enum field_id id, const char *type)
             count += **choice && xpath_count(schema(), "%s//*[@value='%s']", type, *choice) == 1 ? 1
                      : **choice ? -100
                                 : 0;
-        ck_assert_int_eq(xpath_count(schema(), "%s//*[@value]", type), count);
+        ck_assert_int_eq(xpath_count(schema(), "%s//*[@value]", type),
+                         count + field_takes_none(id));
     } else if (field->kind == KIND_COUNT && !field->choices) {
         ck_assert_double_eq(
             xpath_number(schema(), "%s//*[local-name()='minInclusive']/@value", type),
@@ -123,11 +125,11 @@ TEST_CASES(table_agrees_with_the_schema, FIELD_COUNT - 1)
         ck_assert_int_eq(xpath_count(schema(),
                                      "%s[@use or local-name()='element' and not(@minOccurs)]",
                                      declaration),
-                         field_is(id, REQUIRED));
+                         field_is(id, REQUIRED) && !field_is(id, INHERITABLE));
         ck_assert_int_eq(xpath_count(schema(), "%s/@maxOccurs", declaration),
                          field_is(id, REPEATS));
     }
-    FOR_EACH_FIELD (child, id)
+    FOR_EACH_FIELD (child, field->stands_for ? field->stands_for : id)
         children++;
     ck_assert_int_eq(xpath_count(schema(), "%s//*[@name]", type_of(declaration)), children);
     expect_same_values(id, type_of(declaration));
@@ -161,7 +163,8 @@ static void random_edit(struct rng *rng, struct profile_edit *edit)
 
     do
         id = (enum field_id)(1 + rng_below(rng, FIELD_COUNT - 1));
-    while (fields[id].kind == KIND_GROUP || field_step(F_EXPERIMENT, id));
+    while (fields[id].kind == KIND_GROUP || field_step(F_EXPERIMENT, id) ||
+           field_is_within(id, RESOLVED));
 
     const char *owner = field_scope(id) == F_SPAN                          ? "span."
                         : field_scope(id) == F_TARGET && rng_below(rng, 2) ? "target2."
@@ -208,6 +211,20 @@ static void expect_same_points(const struct profile *a, const struct profile *b)
     }
 }
 
+/* brief_print fails unless its text loads to the same hash. */
+static void expect_brief_form(const struct profile *profile)
+{
+    struct strbuf brief;
+    struct error err;
+
+    strbuf_open(&brief);
+    if (!brief_print(profile, brief.stream, &err))
+        test_fail("%s\n%s", profile->text, err.text);
+    strbuf_close(&brief);
+    ck_assert_uint_lt(brief.bytes, strlen(profile->text));
+    free(brief.text);
+}
+
 static void expect_survival(const struct profile *profile)
 {
     struct diagnostics list = { 0 };
@@ -220,6 +237,7 @@ static void expect_survival(const struct profile *profile)
     ck_assert_uint_eq(again->hash, profile->hash);
     ck_assert_uint_eq(profile_compare(profile, again).count, 0);
     expect_same_points(profile, again);
+    expect_brief_form(profile);
     profile_free(again);
     diagnostics_free(&list);
 }

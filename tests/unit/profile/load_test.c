@@ -267,7 +267,7 @@ static const struct {
     { "a b c", "the target c is not used" },
     { "", "is a template" },
     { "--set Path=x a", "the target a is not used" },
-    { "-Rp --set Path=*", "a template is" },
+    { "-Rp --set Path=*.dat", "a template is" },
     { "-Rp --set Path=*0", "a template is" },
     { "-Rp --set Path=*-1", "a template is" },
     { "-Rp --set Path=*2x", "a template is" },

@@ -1,0 +1,329 @@
+#include "profile/groups.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/name.h"
+#include "profile/profile.h"
+#include "profile/variants.h"
+
+#define NUMBER_MARK "{n}"
+
+static bool has_groups(const struct node *span)
+{
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (node_is_group(target))
+            return true;
+    return false;
+}
+
+bool groups_exist(const struct node *root)
+{
+    FOR_EACH_NODE (span, root, F_SPAN)
+        if (has_groups(span))
+            return true;
+    return false;
+}
+
+/* What the names of its targets start with; NULL if they go by position. */
+static const char *stem_of(const struct node *group)
+{
+    return node_name_is_implied(group) ? NULL : node_stated_name(group);
+}
+
+static bool is_for_each_argument(const struct node *target)
+{
+    const char *path = node_typed(target, F_PATH);
+
+    return path && strcmp(path, "*") == 0;
+}
+
+/* 0 for what is no group, or cannot be expanded: a bad Count, or * with no arguments. */
+static size_t size_of(const struct document *document, const struct node *target)
+{
+    return is_for_each_argument(target) ? document->argument_count : node_number(target, F_COUNT);
+}
+
+/* A key that names the group must reach its targets and no other, also in the printed profile. */
+static bool check_stem(const struct node *span, const struct node *group, size_t size,
+                       struct diagnostics *list)
+{
+    const char *stem = stem_of(group);
+    struct value_text last = value_format(F_COUNT, size);
+
+    if (strlen(stem) + strlen(last.text) >= NAME_BYTES)
+        return diagnose_error(list, group->origin,
+                              "the Name %s with the number %s is over the limit of 64 characters",
+                              stem, last.text);
+    FOR_EACH_NODE (other, span, F_TARGET) {
+        struct value_text name = node_name(other);
+
+        if (other != group && (strcmp(name.text, stem) == 0 || name_is_member(name.text, stem)))
+            return diagnose_error(list, other->origin,
+                                  "the target %s cannot be told from those that %s stands for, "
+                                  "which are %s1, %s2 and so on; give it another Name",
+                                  name.text, stem, stem, stem);
+    }
+    if (strcmp(node_name(span).text, stem) == 0 || name_is_member(node_name(span).text, stem))
+        return diagnose_error(list, span->origin,
+                              "the time span %s cannot be told from the targets that %s stands "
+                              "for; give it another Name",
+                              node_name(span).text, stem);
+    return true;
+}
+
+static bool check_group(struct document *document, const struct node *span,
+                        const struct node *group, struct diagnostics *list)
+{
+    const struct node *name = node_find(group, F_TARGET_NAME);
+    size_t size = size_of(document, group);
+
+    if (is_for_each_argument(group) && node_find(group, F_COUNT))
+        return diagnose_error(list, node_find(group, F_COUNT)->origin,
+                              "Count cannot be combined with the Path *, which makes a target for "
+                              "each path of the command line");
+    if (stem_of(group) && !name->valid)
+        return value_refuse(F_TARGET_NAME, name->text, "", name->origin, list);
+    return (!stem_of(group) || check_stem(span, group, size, list)) &&
+           document_allow_copies(document, group, size, list);
+}
+
+static void set_text(struct document *document, struct node *node, char *text)
+{
+    node_set_text(node, document_keep(document, text), node->origin);
+}
+
+static struct node *add_member(struct document *document, const struct node *group, size_t number,
+                               struct node *targets)
+{
+    struct node *member = node_copy(group, targets);
+
+    member->member = (uint32_t)number;
+    member->group = stem_of(group);
+    node_remove(member, F_COUNT);
+    if (member->group)
+        set_text(document, node_find(member, F_TARGET_NAME),
+                 text_format("%s%zu", member->group, number));
+    else
+        node_remove(member, F_TARGET_NAME);
+    member->from_arguments = is_for_each_argument(group);
+    if (member->from_arguments)
+        set_text(document, node_find(member, F_PATH), text_format("*%zu", number));
+    return member;
+}
+
+/* `sizes` has, for each target, how many it is to become, or 0. */
+static void rebuild(struct document *document, struct node *targets, const size_t *sizes)
+{
+    uint64_t position = 0;
+    uint64_t added_unnamed = 0; /* the later targets without a Name move on by these alone */
+
+    for (struct node *target = node_take_children(targets), *next; target; target = next, sizes++) {
+        next = target->next;
+        if (*sizes == 0) {
+            node_attach(target, targets);
+            if (added_unnamed > 0 && node_name_is_implied(target))
+                node_remove(target, F_TARGET_NAME);
+            target->number += added_unnamed;
+            node_renumber(document, target, ++position);
+            continue;
+        }
+        for (size_t i = 0; i < *sizes; i++) {
+            struct node *member = add_member(document, target, i + 1, targets);
+
+            member->number += added_unnamed + i;
+            node_renumber(document, member, ++position);
+        }
+        added_unnamed += stem_of(target) ? 0 : *sizes - 1;
+        node_free(target);
+    }
+}
+
+typedef bool choose_fn(const struct node *group, const void *context);
+
+static bool expand(struct document *document, struct node *span, choose_fn *is_chosen,
+                   const void *context, struct diagnostics *list)
+{
+    size_t count = node_count(span, F_TARGET);
+
+    /* Too many targets are refused with or without groups. */
+    if (count > LIMIT_TARGETS || !has_groups(span))
+        return true;
+
+    size_t *sizes = memory_zeroed(count, sizeof *sizes);
+    size_t total = 0, index = 0;
+    bool valid = true;
+
+    FOR_EACH_NODE (target, span, F_TARGET) {
+        if (node_is_group(target) && (!is_chosen || is_chosen(target, context))) {
+            sizes[index] = size_of(document, target);
+            valid = valid && check_group(document, span, target, list);
+        }
+        total += sizes[index] ? sizes[index] : 1;
+        index++;
+    }
+    if (valid && total > LIMIT_TARGETS)
+        valid = diagnose_error(list, span->origin,
+                               "the time span has %zu targets, which is over the limit of 4,096",
+                               total);
+    if (valid)
+        rebuild(document, node_find(span, F_TARGETS), sizes);
+    free(sizes);
+    return valid;
+}
+
+static bool would_hold(const struct node *group, const void *name)
+{
+    return name_is_member(name, stem_of(group) ? stem_of(group) : "target");
+}
+
+void groups_split(struct document *document, const char *name, struct diagnostics *list)
+{
+    FOR_EACH_NODE (span, document->root, F_SPAN)
+        if (!expand(document, span, would_hold, name, list))
+            return;
+}
+
+void groups_split_for_key(struct document *document, const struct key *key,
+                          struct diagnostics *list)
+{
+    if (key->name_count == 0 || key->id == F_COUNT || key_scope(key) != F_TARGET)
+        return;
+    FOR_EACH_NODE (span, document->root, F_SPAN)
+        if ((key->name_count == 1 || node_has_name(span, key->names[0].text)) &&
+            !expand(document, span, would_hold, key->names[key->name_count - 1].text, list))
+            return;
+}
+
+/* The keys by which the points of a time span change a Count, or a Path that may hold {n}. */
+struct shaping_keys {
+    const struct node *span;
+    struct key *items;
+    size_t count;
+};
+
+static void add_key(struct shaping_keys *keys, const char *text)
+{
+    struct key key;
+
+    if (!key_parse_quietly(text, &key))
+        return;
+    if (key.id == F_COUNT || key.id == F_PATH)
+        *ARRAY_APPEND(keys->items, keys->count) = key;
+}
+
+static struct shaping_keys find_shaping_keys(const struct node *root, const struct node *span)
+{
+    struct shaping_keys keys = { .span = span };
+
+    FOR_EACH_NODE (vary, span, F_VARY) {
+        char *parts = text_copy(node_typed(vary, F_VARY_KEY) ? node_typed(vary, F_VARY_KEY) : "");
+
+        for (char *rest = parts; rest;)
+            add_key(&keys, strsep(&rest, ":"));
+        free(parts);
+    }
+    if (variants_are_varied(span))
+        FOR_EACH_NODE (variant, root, F_VARIANT)
+            FOR_EACH_NODE (set, variant, F_SET)
+                add_key(&keys, node_typed(set, F_SET_KEY));
+    return keys;
+}
+
+static bool is_shaped(const struct shaping_keys *keys, const struct node *target)
+{
+    for (size_t i = 0; i < keys->count; i++) {
+        struct key key = keys->items[i];
+
+        key.id = F_PATH; /* which, unlike Count, reaches the targets of an expanded group */
+        if (key_reaches(&key, keys->span, target))
+            return true;
+    }
+    return false;
+}
+
+static bool is_constant(const struct node *group, const void *keys)
+{
+    return is_for_each_argument(group) || !is_shaped(keys, group);
+}
+
+static void refuse_split(const struct shaping_keys *keys, struct diagnostics *list)
+{
+    FOR_EACH_NODE (target, keys->span, F_TARGET) {
+        if (target->member > 0 && !target->from_arguments && is_shaped(keys, target)) {
+            diagnose_error(list, target->origin,
+                           "the Count or Path of %s is varied, so its targets cannot also be set, "
+                           "varied or left out one by one",
+                           target->group ? target->group : "this target");
+            return;
+        }
+    }
+}
+
+void groups_expand(struct document *document, struct diagnostics *list)
+{
+    size_t errors_before = list->error_count;
+
+    FOR_EACH_NODE (span, document->root, F_SPAN) {
+        struct shaping_keys keys = find_shaping_keys(document->root, span);
+
+        refuse_split(&keys, list);
+        expand(document, span, is_constant, &keys, list);
+        free(keys.items);
+        if (list->error_count > errors_before)
+            return;
+    }
+}
+
+char *groups_numbered(const char *path, uint64_t number)
+{
+    struct strbuf text;
+
+    strbuf_open(&text);
+    for (const char *mark; (mark = strstr(path, NUMBER_MARK)); path = mark + strlen(NUMBER_MARK))
+        fprintf(text.stream, "%.*s%" PRIu64, (int)(mark - path), path, number);
+    fputs(path, text.stream);
+    strbuf_close(&text);
+    return text.text;
+}
+
+void groups_number_paths(struct document *document, struct node *span)
+{
+    FOR_EACH_NODE (target, span, F_TARGET) {
+        struct node *path = node_find(target, F_PATH);
+
+        if (target->member > 0 && !target->from_arguments && path && path->text &&
+            strstr(path->text, NUMBER_MARK))
+            set_text(document, path, groups_numbered(path->text, target->member));
+    }
+}
+
+bool groups_expand_point(struct document *scratch, struct node *span, struct diagnostics *list)
+{
+    if (!expand(scratch, span, NULL, NULL, list))
+        return false;
+    groups_number_paths(scratch, span);
+    return true;
+}
+
+size_t groups_run_from(const struct node *target, struct value_text *stem)
+{
+    size_t count = 0;
+
+    *stem = node_name(target);
+
+    size_t length = strlen(stem->text) - 1;
+    if (!node_stated_name(target) || node_name_is_implied(target) || stem->text[length] != '1')
+        return 0;
+    stem->text[length] = '\0';
+    for (; target && !node_is_group(target); target = node_next(target), count++) {
+        struct value_text name = node_name(target);
+
+        if (!name_is_member(name.text, stem->text) ||
+            strtoull(name.text + length, NULL, 10) != count + 1)
+            break;
+    }
+    return count > 1 ? count : 0;
+}

@@ -1,0 +1,92 @@
+#include "profile/merge.h"
+
+#include "profile/names.h"
+
+static const enum field_id named_kinds[] = { F_SPAN, F_TARGET, F_VARIANT };
+enum { NAMED_KIND_COUNT = sizeof named_kinds / sizeof *named_kinds };
+
+static bool is_list(enum field_id id)
+{
+    return id == F_SPANS || id == F_TARGETS || id == F_VARIANTS || id == F_DEFAULTS ||
+           id == F_SPAN_DEFAULTS;
+}
+
+/* What a time span, a target or a variant is merged into, or NULL. Each is given out once, so a
+ * name that a file repeats is still refused later. */
+static struct node *take_namesake(const struct name_index *index, const struct node *node,
+                                  bool in_defaults)
+{
+    struct name_entry *entry = node_stated_name(node) ? name_index_find(index, node_name(node).text)
+                               : in_defaults          ? name_index_find(index, "")
+                                                      : NULL;
+
+    if (!entry || entry->used)
+        return NULL;
+    entry->used = true;
+    return entry->node;
+}
+
+static void replace(struct node *base, struct node *node, struct diagnostics *list)
+{
+    const struct node *old = node_find(base, node->id);
+
+    if (node->id == F_EXPERIMENT && node->first && node_find(old, F_REQUIRE) &&
+        !node_find(node, F_REQUIRE))
+        diagnose_warning(list, node->origin,
+                         "this Experiment replaces the whole of the base's, so the Require on line "
+                         "%lu of %s no longer applies [W17]",
+                         node_find(old, F_REQUIRE)->origin.line, old->origin.source);
+    node->cancels = old && fields[node->id].kind == KIND_GROUP;
+    node_remove(base, node->id);
+    node_attach(node, base);
+}
+
+static void append(struct node *base, struct node *node)
+{
+    if (node->id == F_SPAN || node->id == F_TARGET)
+        node->number = base->last ? base->last->number + 1 : 1;
+    node_attach(node, base);
+}
+
+/* Moves the children of `over` into `base`. */
+static void merge(struct node *base, struct node *over, struct diagnostics *list)
+{
+    struct name_index indexes[NAMED_KIND_COUNT];
+    bool in_defaults = base->id == F_DEFAULTS || base->id == F_SPAN_DEFAULTS;
+
+    for (size_t i = 0; i < NAMED_KIND_COUNT; i++)
+        indexes[i] = name_index_make(base, named_kinds[i]);
+    for (struct node *node = node_take_children(over), *next; node; node = next) {
+        struct node *into = is_list(node->id) ? node_find(base, node->id) : NULL;
+
+        next = node->next;
+        for (size_t i = 0; i < NAMED_KIND_COUNT; i++)
+            if (node->id == named_kinds[i])
+                into = take_namesake(&indexes[i], node, in_defaults);
+        if (into) {
+            merge(into, node, list);
+            node_free(node);
+        } else if (field_is(node->id, REPEATS)) {
+            append(base, node);
+        } else if (node->id == F_SPAN_NAME || node->id == F_TARGET_NAME) {
+            node_free(node); /* the base may leave it to its position, and the hash shows that */
+        } else if (node_is_blank(node) && node_find(base, node->id)) {
+            node_warn_of_blank(node, list);
+            node_free(node);
+        } else {
+            replace(base, node, list);
+        }
+    }
+    for (size_t i = 0; i < NAMED_KIND_COUNT; i++)
+        name_index_free(&indexes[i]);
+}
+
+void merge_into_base(struct document *document, struct document *base, struct diagnostics *list)
+{
+    merge(base->root, document->root, list);
+    for (struct node *node = node_take_children(base->root), *next; node; node = next) {
+        next = node->next;
+        node_attach(node, document->root);
+    }
+    document_take_strings(document, base);
+}

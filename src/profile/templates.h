@@ -1,0 +1,22 @@
+/* Puts the targets of the command line in place of *1, *2 and so on, in each Path, in a Vary of
+ * Path and in the variants that are compared. */
+#pragma once
+#include "profile/document.h"
+
+/* Borrows the arguments. With none, the templates stay and only their form is checked. */
+struct templates {
+    char *const *arguments;
+    size_t count;
+    bool *used;
+};
+
+struct templates templates_open(char *const *arguments, size_t count);
+void templates_close(struct templates *templates);
+
+/* Counts as used what the document asks for now, so that the same command line still does when
+ * --only or --skip leaves a target out. */
+void templates_note_uses(struct templates *templates, struct document *document);
+
+/* With `all_needed`, refuses an argument that is not used. */
+void templates_fill(struct templates *templates, struct document *document, bool all_needed,
+                    struct diagnostics *list);
