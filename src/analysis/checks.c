@@ -7,6 +7,7 @@
 #include "analysis/check_cpu.h"
 #include "analysis/check_load.h"
 #include "analysis/check_storage.h"
+#include "analysis/check_straggler.h"
 #include "analysis/check_trim.h"
 #include "base/memory.h"
 
@@ -64,6 +65,18 @@ static void apply(const struct rule *rule, const struct checked_run *run, struct
         checks_add(checks, rule->id, CHECK_OK, NULL, rule->if_no_target);
 }
 
+/* Unlike a rule, it says nothing where it concerns no target: runs on many hosts have a check of
+ * the same id for the whole run. */
+static void compare_targets(const struct checked_run *run, struct checks *checks)
+{
+    struct finding *findings =
+        check_stragglers_among_targets(run, checks_raised(checks, "core-bound") != NULL);
+
+    for (size_t i = 0; i < run->outcome->target_count; i++)
+        checks_add_finding(checks, "straggler", run->span->targets[i].name, findings[i]);
+    free(findings);
+}
+
 void checks_run(const struct span_spec *span, const struct outcome *outcome, bool host_is_shared,
                 struct checks *checks)
 {
@@ -76,6 +89,7 @@ void checks_run(const struct span_spec *span, const struct outcome *outcome, boo
 
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         apply(&rules[i], &run, checks);
+    compare_targets(&run, checks);
     checked_run_free(&run);
 }
 
