@@ -586,7 +586,10 @@ static void say_tally(struct answer *answer, const struct point *point,
         say(answer, "; %s cannot be judged.", name);
         return;
     }
-    say(answer, all_pass ? "; the worst, %s, has " : "; %s has ", name);
+    if (worst->judgement.verdict == VERDICT_INCONCLUSIVE)
+        say(answer, "; %s is in doubt, with ", name);
+    else
+        say(answer, all_pass ? "; the worst, %s, has " : "; %s has ", name);
     say_judged_figure(answer, worst);
     say(answer, ".");
 }

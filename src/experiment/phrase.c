@@ -113,7 +113,7 @@ struct phrase_text phrase_column(const struct experiment *experiment, size_t col
 /* A name serves as a noun only where adding an s is likely to give its plural. */
 static struct phrase_text counted_noun(const char *stem, size_t count)
 {
-    const char *last = stem && *stem ? stem + strlen(stem) - 1 : NULL;
+    const char *last = stem && strlen(stem) > 1 ? stem + strlen(stem) - 1 : NULL;
     struct phrase_text noun;
 
     snprintf(noun.text, sizeof noun.text, "%s%s",

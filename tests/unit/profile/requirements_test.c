@@ -121,3 +121,57 @@ TEST(a_limit_on_the_backlog_goes_to_every_time_span)
     write_text("r.xml", "<Results>");
     ck_assert_int_eq(xpath_count(accepted(load_xml(xml, flags))->text, "//Require"), 2);
 }
+
+#define NAMED(name, settings) "<Target Name='" name "'><Path>" name "</Path>" settings "</Target>"
+#define SPAN(targets) "<TimeSpan><Targets>" targets "</Targets></TimeSpan>"
+#define PROFILE(spans) "<Profile><TimeSpans>" spans "</TimeSpans></Profile>"
+#define WRITING "<WriteRatio>50</WriteRatio>"
+
+static const char numbered[] =
+    PROFILE(SPAN(NAMED("data1", WRITING) NAMED("data2", "") NAMED("database", WRITING)));
+
+static const struct {
+    const char *metric;
+    bool each;
+} reaches[] = {
+    { "*.p99", true },      { "data*.read.p99", true },   { "data.p99", true },
+    { "data1.p99", false }, { "datab*.write.p99", true }, { "write.p99", false },
+};
+
+TEST_EACH(a_pattern_or_a_stem_means_each_target, reaches)
+{
+    const struct profile *profile =
+        accepted(load_xml(numbered, test_format("--require %s<5", reaches[_i].metric)));
+
+    ck_assert_int_eq(profile->spans->experiment->requirements->each, reaches[_i].each);
+    profile = accepted(load_xml(profile->text, ""));
+    ck_assert_int_eq(profile->spans->experiment->requirements->each, reaches[_i].each);
+}
+
+static const char *const refused_patterns[][2] = {
+    { "log*.p99", "fits no target" },
+    { "dat.p99", "fits no target" },
+    { "*a.p99", "the end of a target's name" },
+    { "**.p99", "the end of a target's name" },
+    { "data1.*.p99", "the end of a target's name" },
+    { "*.cpu", "for the whole run" },
+    { "data.write.p99", "for data2, there are no writes" },
+};
+
+TEST_EACH(a_pattern_that_cannot_be_met_is_refused, refused_patterns)
+{
+    assert_contains(
+        refusal(load_xml(numbered, test_format("--require %s<5", refused_patterns[_i][0]))),
+        refused_patterns[_i][1]);
+}
+
+TEST(a_name_that_one_time_span_has_is_no_stem_in_another)
+{
+    const char *xml = PROFILE(SPAN(NAMED("data", "")) SPAN(NAMED("data1", "") NAMED("data2", "")));
+    const struct profile *profile = accepted(load_xml(xml, "--require data.p99<5"));
+
+    ck_assert(!profile->spans[0].experiment->requirements->each);
+    ck_assert_ptr_null(profile->spans[1].experiment);
+    profile = accepted(load_xml(xml, "--require data*.p99<5"));
+    ck_assert(profile->spans[1].experiment->requirements->each);
+}
