@@ -15,6 +15,7 @@ _diskspd() {
         [[ $word == -R* ]] && prefix=-R
         choices=$(diskspd --help | sed -E '/^  -RFORMAT/,/\[/!d; s/-RFORMAT|,| or\b|\[.*//g')
         choices+=" p ptext pxml s stext sxml"
+        mapfile -t COMPREPLY < <(compgen -P "$prefix" -f -X '!*.xsl' -- "${word#"$prefix"}")
     elif [[ $word == -* ]]; then
         choices=$(diskspd --help | grep -Eo -- '--[a-z][a-z-]+' | sort -u)
     fi

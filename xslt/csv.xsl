@@ -11,6 +11,7 @@
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
+  <xsl:include href="lib/settings.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -22,7 +23,19 @@
       <Summary/>
     </TimeSpan>
 
-    <Profile><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
+    <Profile>
+      <TimeSpans>
+        <TimeSpan>
+          <ThreadCount/><RequestCount/>
+          <Targets>
+            <Target>
+              <BlockSize/><BlockSizes/><WriteRatio/><Random/><RandomRatio/><ThreadsPerFile/>
+              <ThreadTargets/><RequestCount/>
+            </Target>
+          </Targets>
+        </TimeSpan>
+      </TimeSpans>
+    </Profile>
     <TimeSpan>
       <Summary>
         <Metric/><Check if="@Status != 'ok'"/><Setting/><Rank/><Load children="none"/>
@@ -101,7 +114,8 @@
     <xsl:value-of select="concat(f:if($many-hosts, ',rank,host,straggler'),
         ',target,path,end,trust,checks,seconds')"/>
     <xsl:for-each select="$metrics"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
-    <xsl:value-of select="$nl"/>
+    <xsl:value-of select="concat(',span_name,variant,block_size,write_ratio,random,threads',
+        ',request_count', $nl)"/>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
 
@@ -113,6 +127,11 @@
         <xsl:value-of select="x:cell($summary/Setting[@Key = current()]/@Value)"/>
       </xsl:for-each>
     </xsl:variable>
+    <!-- Several results in one report each carry their variants on their runs. -->
+    <xsl:variable name="applied" select="f:or(@Variants, f:join($system/Variant, '+'))"/>
+    <xsl:variable name="varied" select="Setting[@Key = 'Variant']/@Value"/>
+    <xsl:variable name="names" select="concat(x:cell(f:or(@Name, concat('span', @Span))),
+        x:cell(concat($applied, f:if($applied and $varied, '+'), $varied)))"/>
     <xsl:for-each select="Load | self::*[not(Load)]">
       <break/>
       <xsl:value-of select="concat($lead, f:if($many-hosts, ',,,'))"/>
@@ -120,6 +139,7 @@
         <xsl:with-param name="holder" select="$summary"/>
         <xsl:with-param name="load" select="self::Load"/>
       </xsl:call-template>
+      <xsl:value-of select="concat($names, x:settings(r:settings(self::Load, position())), $nl)"/>
     </xsl:for-each>
     <xsl:for-each select="Rank">
       <xsl:value-of select="concat($lead, x:cell(@Id), x:cell(@Host), ',', @Straggler = 'true')"/>
@@ -127,10 +147,18 @@
         <xsl:with-param name="holder" select="."/>
         <xsl:with-param name="load" select="/.."/>
       </xsl:call-template>
+      <xsl:value-of select="concat($names, x:settings(r:settings(../Load[1][not(../Load[2])], 1)), $nl)"/>
     </xsl:for-each>
   </xsl:template>
 
-  <!-- The rest of a row: of one Load of a Summary or Rank, or without one, of all its targets. -->
+  <func:function name="x:settings">
+    <xsl:param name="of"/>
+    <func:result select="concat(',', $of/@BlockBytes[. * 0 = 0], ',', $of/@WritePercent[. * 0 = 0],
+        ',', $of/@RandomPercent[. * 0 = 0], ',', $of/@Threads[. * 0 = 0],
+        ',', $of/@RequestCount[. * 0 = 0])"/>
+  </func:function>
+
+  <!-- The figures of a row: of one Load of a Summary or Rank, or without one, of all its targets. -->
   <xsl:template name="figures">
     <xsl:param name="holder"/>
     <xsl:param name="load"/>
@@ -155,6 +183,5 @@
         <xsl:otherwise><xsl:value-of select="$own[@Name = $name]/@Value[. * 0 = 0]"/></xsl:otherwise>
       </xsl:choose>
     </xsl:for-each>
-    <xsl:value-of select="$nl"/>
   </xsl:template>
 </xsl:stylesheet>

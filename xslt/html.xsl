@@ -2,16 +2,18 @@
 <!-- One offline page with no script: the answer and how far to trust it, the charts that the result
      calls for, its table and checks, and the detail folded away. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common"
     xmlns:func="http://exslt.org/functions" xmlns:math="http://exslt.org/math"
     xmlns:set="http://exslt.org/sets" xmlns:str="http://exslt.org/strings"
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
-    extension-element-prefixes="func" exclude-result-prefixes="math set str f r x">
+    extension-element-prefixes="func" exclude-result-prefixes="exsl math set str f r x">
 
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/facts.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
+  <xsl:include href="lib/comparison.xsl"/>
   <xsl:include href="lib/axis.xsl"/>
   <xsl:include href="lib/chart.xsl"/>
   <xsl:include href="lib/html-style.xsl"/>
@@ -49,6 +51,7 @@
 
   <!-- These keep the page small enough to send, whatever the result holds. -->
   <xsl:variable name="most-rows" select="500"/>
+  <xsl:variable name="most-target-rows" select="1025"/>
   <xsl:variable name="most-sections" select="8"/>
   <!-- The runs whose threads, CPUs and series may be shown. -->
   <xsl:variable name="detailed-runs" select="$summaries[position() &lt;= 200]"/>
@@ -60,6 +63,7 @@
   <xsl:variable name="answer">
     <xsl:choose>
       <xsl:when test="$sole/Answer"><xsl:value-of select="$sole/Answer"/></xsl:when>
+      <xsl:when test="$r:compared"><xsl:value-of select="r:overview-title()"/></xsl:when>
       <xsl:when test="$experiments">
         <xsl:value-of select="concat(f:plural(count($summaries), 'run'), ' in ',
             f:plural(count($subjects), 'time span'), '.')"/>
@@ -81,10 +85,15 @@
       <body>
         <main>
           <xsl:call-template name="opening"/>
+          <xsl:if test="$r:compared">
+            <xsl:call-template name="overview"/>
+            <xsl:call-template name="storage"/>
+          </xsl:if>
           <xsl:choose>
             <xsl:when test="$sole"><xsl:apply-templates select="$sole" mode="body"/></xsl:when>
             <xsl:otherwise><xsl:call-template name="several-subjects"/></xsl:otherwise>
           </xsl:choose>
+          <xsl:if test="not($r:compared)"><xsl:call-template name="storage"/></xsl:if>
           <xsl:call-template name="checks"/>
           <xsl:if test="$r:warnings">
             <section>
@@ -125,12 +134,37 @@
       <xsl:for-each select="Profile/Description[normalize-space()]">
         <p class="aside"><xsl:value-of select="normalize-space()"/></p>
       </xsl:for-each>
+      <xsl:if test="System/Variant">
+        <p class="aside"><xsl:value-of select="concat('Variants: ', f:join(System/Variant))"/></p>
+      </xsl:if>
       <xsl:apply-templates select="$sole" mode="workload"/>
     </header>
     <xsl:apply-templates select="$sole" mode="tiles"/>
     <xsl:if test="$summaries/@Seconds &gt; 0"><xsl:call-template name="trust"/></xsl:if>
     <xsl:if test="r:same-block($summaries)">
       <p class="aside"><xsl:value-of select="r:same-block($summaries)"/></p>
+    </xsl:if>
+  </xsl:template>
+
+  <xsl:template name="overview">
+    <xsl:variable name="notes"><xsl:call-template name="r:overview-notes"/></xsl:variable>
+    <section id="overview">
+      <h2>Workloads against points</h2>
+      <xsl:call-template name="place">
+        <xsl:with-param name="parts"><xsl:call-template name="r:overview-table"/></xsl:with-param>
+      </xsl:call-template>
+      <p class="aside"><xsl:value-of select="f:join(exsl:node-set($notes)/note, ' ')"/></p>
+    </section>
+  </xsl:template>
+
+  <xsl:template name="storage">
+    <xsl:if test="$r:placed/entry">
+      <section id="storage">
+        <h2>Storage of each point</h2>
+        <xsl:call-template name="place">
+          <xsl:with-param name="parts"><xsl:call-template name="r:storage-table"/></xsl:with-param>
+        </xsl:call-template>
+      </section>
     </xsl:if>
   </xsl:template>
 
@@ -152,9 +186,11 @@
           </xsl:with-param>
         </xsl:call-template>
         <xsl:call-template name="place">
+          <xsl:with-param name="most" select="$most-target-rows"/>
           <xsl:with-param name="parts">
-            <xsl:call-template name="runs-table">
+            <xsl:call-template name="r:fitted-runs-table">
               <xsl:with-param name="chosen" select="$plain-runs[position() &lt;= $most-rows]"/>
+              <xsl:with-param name="most" select="$most-target-rows"/>
             </xsl:call-template>
           </xsl:with-param>
         </xsl:call-template>
@@ -209,9 +245,11 @@
       <section>
         <h2>Targets</h2>
         <xsl:call-template name="place">
+          <xsl:with-param name="most" select="$most-target-rows"/>
           <xsl:with-param name="parts">
-            <xsl:call-template name="runs-table">
+            <xsl:call-template name="r:fitted-runs-table">
               <xsl:with-param name="chosen" select="."/>
+              <xsl:with-param name="most" select="$most-target-rows"/>
             </xsl:call-template>
           </xsl:with-param>
         </xsl:call-template>
@@ -249,6 +287,19 @@
             <xsl:call-template name="points-table">
               <xsl:with-param name="rows"
                   select="Table/Row[last() &lt;= $most-rows or @Brief = 'true']"/>
+            </xsl:call-template>
+          </xsl:with-param>
+        </xsl:call-template>
+      </section>
+    </xsl:if>
+    <xsl:if test="TargetTable">
+      <section class="targets">
+        <h2>Targets<span>worst first</span></h2>
+        <xsl:call-template name="place">
+          <xsl:with-param name="most" select="$most-target-rows"/>
+          <xsl:with-param name="parts">
+            <xsl:call-template name="r:targets-table">
+              <xsl:with-param name="most" select="$most-target-rows"/>
             </xsl:call-template>
           </xsl:with-param>
         </xsl:call-template>
@@ -312,8 +363,8 @@
       <xsl:with-param name="hint" select="System/ProcessorName"/>
       <xsl:with-param name="body">
         <facts>
-          <xsl:apply-templates select="System | (System/Storage | ($summaries/Storage)[1])[1]"
-              mode="facts"/>
+          <xsl:apply-templates mode="facts"
+              select="System | (System/Storage | ($summaries/Storage)[1])[1][not($r:placed/entry)]"/>
         </facts>
       </xsl:with-param>
     </xsl:call-template>

@@ -110,7 +110,7 @@
         x:text('platform', f:if($windows, 'windows', 'linux')),
         x:text('processor', System/ProcessorName), x:text('kernel', System/Machine/@Kernel),
         x:text('command', System/CommandLine), x:text('profile_hash', System/ProfileHash),
-        x:text('description', Profile/Description), 
+        x:text('description', Profile/Description), x:group('variants', System/Variant),
         x:text('trust', r:worst(r:witnesses($summaries)/@Trust)))"/>
     <xsl:call-template name="list">
       <xsl:with-param name="name" select="'experiments'"/>
@@ -191,20 +191,20 @@
             x:text('label', @Label), x:number('runs', @Runs), x:text('mark', @Mark),
            x:text('verdict', @Verdict), x:text('trust', @Trust), x:group('settings', Setting, '{}'),
             x:group('metrics', Metric, '{}'), x:group('changes', Change, '{}'),
-            x:group('judgements', Judgement)), 3)"/>
+            x:group('judgements', Judgement), x:group('targets', Target)), 3)"/>
   </xsl:template>
 
   <!-- The items of groups, each after a comma. -->
 
-  <xsl:template match="Note | Warning">
+  <xsl:template match="Note | Warning | Variant | token">
     <xsl:value-of select="concat(', ', x:string(.))"/>
   </xsl:template>
 
-  <!-- A path is text, whatever it looks like. No other field that can be varied is free text. -->
+  <!-- A path or a variant is text, whatever it looks like. Nothing else that varies is free text. -->
   <xsl:template match="Setting">
     <xsl:variable name="is-path" select="contains(concat(translate(@Key, 'PATH', 'path'), ' '), 'path ')"/>
     <xsl:value-of select="concat(', ', x:string(@Key), ': ',
-        f:if(not($is-path) and x:is-number(@Value), @Value, x:string(@Value)))"/>
+        f:if(not($is-path or @Key = 'Variant') and x:is-number(@Value), @Value, x:string(@Value)))"/>
   </xsl:template>
 
   <xsl:template match="Metric">
@@ -213,7 +213,7 @@
     </xsl:if>
   </xsl:template>
 
-  <xsl:template match="Point/Metric">
+  <xsl:template match="Point/Metric | Target/Metric">
     <xsl:value-of select="concat(', ', x:string(@Name), ': ', x:object(concat(
             x:number('value', @Value), x:number('low', @Low), x:number('high', @High))))"/>
   </xsl:template>
@@ -222,6 +222,14 @@
     <xsl:value-of select="concat(', ', x:string(@Name), ': ', x:object(concat(
             x:number('percent', @Percent), x:number('low', @Low), x:number('high', @High),
             x:number('reference', @Reference))))"/>
+  </xsl:template>
+
+  <xsl:template match="Target">
+    <break/>
+    <xsl:value-of select="concat(', ', x:object(concat(x:text('name', @Name), x:text('path', @Path),
+            x:text('verdict', @Verdict), x:text('trust', @Trust),
+            x:group('checks', str:tokenize(@Checks)), x:group('metrics', Metric, '{}'),
+            x:group('changes', Change, '{}'), x:group('judgements', Judgement))))"/>
   </xsl:template>
 
   <xsl:template match="Load">

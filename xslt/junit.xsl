@@ -29,7 +29,7 @@
     <TimeSpan>
       <Summary>
         <!-- A run's headline does not tell reads from writes. -->
-        <Metric measures="ios count iops ops mibps mean p99"
+        <Metric measures="ios count iops ops mibps mean p50 p99 max errors"
             if="not(contains(concat('.', @Name), '.read.') or contains(concat('.', @Name), '.write.'))"/>
         <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><Load children="none"/>
       </Summary>
@@ -138,9 +138,11 @@
     <xsl:param name="requirements"/>
     <xsl:variable name="class" select="x:suite-name(..)"/>
     <xsl:variable name="where" select="f:if(string(@Label), concat(' at ', @Label))"/>
-    <xsl:for-each select="Judgement">
-      <testcase classname="{$class}"
-          name="{$requirements[@Id = current()/@Requirement]}{$where}">
+    <!-- A limit on each of several targets also has a case for each. -->
+    <xsl:for-each select="Judgement | Target/Judgement[@Counts = 'true']
+        [not(x:is-named(., $requirements))]">
+      <testcase classname="{$class}" name="{$requirements[@Id = current()/@Requirement]}{$where}{
+          f:if(parent::Target, concat(': ', ../@Name, ' (', ../@Path, ')'))}">
         <xsl:choose>
           <xsl:when test="@Counts = 'true'">
             <xsl:call-template name="verdict">
@@ -166,6 +168,14 @@
       </testcase>
     </xsl:if>
   </xsl:template>
+
+  <!-- Whether a target's judgement is of a limit that names it, and so repeats the point's. -->
+  <func:function name="x:is-named">
+    <xsl:param name="judgement"/>
+    <xsl:param name="requirements"/>
+    <func:result select="starts-with($requirements[@Id = $judgement/@Requirement]/@Metric,
+        concat($judgement/../@Name, '.'))"/>
+  </func:function>
 
   <xsl:template name="verdict">
     <xsl:param name="why"/>
@@ -217,6 +227,16 @@
       <xsl:for-each select="exsl:node-set($findings)/finding">
         <xsl:value-of select="concat(r:finding-line(.), $nl)"/>
       </xsl:for-each>
+      <xsl:variable name="targets">
+        <xsl:call-template name="r:targets-table"/>
+        <xsl:if test="self::Summary/Load[2]">
+          <xsl:call-template name="r:ranked-table">
+            <xsl:with-param name="chosen" select="."/>
+            <xsl:with-param name="each" select="count(Load)"/>
+          </xsl:call-template>
+        </xsl:if>
+      </xsl:variable>
+      <xsl:apply-templates select="exsl:node-set($targets)/table" mode="plain"/>
       <xsl:for-each select="r:hosts-run($own)">
         <xsl:variable name="table"><xsl:call-template name="hosts-table"/></xsl:variable>
         <xsl:value-of select="concat(r:hosts-title(.), ':', $nl)"/>

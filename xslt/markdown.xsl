@@ -11,6 +11,8 @@
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
+  <xsl:include href="lib/facts.xsl"/>
+  <xsl:include href="lib/comparison.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -23,14 +25,15 @@
     </TimeSpan>
 
     <Profile>
-      <Description/>
+      <Description/><Variants/>
       <TimeSpans><TimeSpan if="not(preceding-sibling::*[1])"/><TimeSpan children="none"/></TimeSpans>
     </Profile>
     <Experiment/><Warnings/>
     <TimeSpan>
       <Summary>
-        <Metric measures="ios count iops ops mibps mean p50 p99 max"/>
+        <Metric measures="ios count iops ops mibps mean p50 p99 max errors"/>
         <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><File/><Load children="none"/>
+        <Storage if="../@Round = 1 and ../Setting"><Volume/><Device children="none"/></Storage>
       </Summary>
     </TimeSpan>
   </needs>
@@ -105,7 +108,8 @@
     <xsl:variable name="opening">
       <xsl:value-of select="concat('## Storage benchmark',
           f:if(string(System/ComputerName), concat(' on ', x:text(System/ComputerName))), $nl,
-          x:paragraph('Profile', normalize-space(Profile/Description)))"/>
+          x:paragraph('Profile', normalize-space(Profile/Description)),
+          x:paragraph('Variants', f:join(System/Variant)))"/>
     </xsl:variable>
     <xsl:variable name="closing"><xsl:call-template name="closing"/></xsl:variable>
     <xsl:variable name="ending" select="x:cut($closing, $most-characters div 3)"/>
@@ -126,11 +130,18 @@
     <xsl:param name="room"/>
     <xsl:param name="rows"/>
     <xsl:variable name="text">
+      <xsl:if test="$r:compared">
+        <xsl:call-template name="overview"><xsl:with-param name="rows" select="$rows"/></xsl:call-template>
+        <xsl:call-template name="storage"><xsl:with-param name="rows" select="$rows"/></xsl:call-template>
+      </xsl:if>
       <xsl:apply-templates select="$experiments">
         <xsl:sort select="($rows = 0) * (2 * (@Verdict = 'fail') + (@Verdict = 'inconclusive'))"
             data-type="number" order="descending"/>
         <xsl:with-param name="rows" select="$rows"/>
       </xsl:apply-templates>
+      <xsl:if test="not($r:compared)">
+        <xsl:call-template name="storage"><xsl:with-param name="rows" select="$rows"/></xsl:call-template>
+      </xsl:if>
       <xsl:if test="$plain-runs or not($experiments)">
         <xsl:call-template name="plain-runs">
           <xsl:with-param name="rows" select="$rows"/>
@@ -173,6 +184,32 @@
     </xsl:for-each>
   </xsl:template>
 
+  <xsl:template name="overview">
+    <xsl:param name="rows"/>
+    <xsl:variable name="parts">
+      <xsl:call-template name="r:overview-table"/><xsl:call-template name="r:overview-notes"/>
+    </xsl:variable>
+    <xsl:value-of select="x:paragraph('Comparison', r:overview-title())"/>
+    <xsl:apply-templates select="exsl:node-set($parts)/table">
+      <xsl:with-param name="rows" select="$rows"/>
+    </xsl:apply-templates>
+    <xsl:value-of select="x:paragraph('Note', f:join(exsl:node-set($parts)/note, ' '))"/>
+  </xsl:template>
+
+  <!-- Every point in brief is worth more than the first few in full. -->
+  <xsl:template name="storage">
+    <xsl:param name="rows"/>
+    <xsl:variable name="table">
+      <xsl:call-template name="r:storage-table">
+        <xsl:with-param name="brief"
+            select="count(set:distinct($r:placed/entry/@name)) * 12 &gt; $rows"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:apply-templates select="exsl:node-set($table)/table">
+      <xsl:with-param name="rows" select="$rows"/>
+    </xsl:apply-templates>
+  </xsl:template>
+
   <xsl:template name="plain-runs">
     <xsl:param name="rows"/>
     <xsl:value-of select="concat(f:if($experiments, concat($nl, '### Other time spans', $nl)),
@@ -182,8 +219,9 @@
     </xsl:if>
     <xsl:variable name="table">
       <xsl:if test="$rows &gt; 0 and $plain-runs/@Seconds &gt; 0">
-        <xsl:call-template name="runs-table">
+        <xsl:call-template name="r:fitted-runs-table">
           <xsl:with-param name="chosen" select="$plain-runs"/>
+          <xsl:with-param name="most" select="$rows"/>
         </xsl:call-template>
       </xsl:if>
     </xsl:variable>
@@ -217,6 +255,14 @@
       </xsl:call-template>
     </xsl:variable>
     <xsl:apply-templates select="exsl:node-set($tables)/table[row[2]]">
+      <xsl:with-param name="rows" select="$rows"/>
+    </xsl:apply-templates>
+    <xsl:variable name="targets">
+      <xsl:call-template name="r:targets-table">
+        <xsl:with-param name="most" select="$rows"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:apply-templates select="exsl:node-set($targets)/table">
       <xsl:with-param name="rows" select="$rows"/>
     </xsl:apply-templates>
     <xsl:apply-templates select="r:hosts-run($own)">

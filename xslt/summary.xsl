@@ -2,13 +2,15 @@
 <!-- A screenful for each experiment, and one for the other runs: the answer, how far to trust it,
      and a table. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
-    xmlns:exsl="http://exslt.org/common" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
-    exclude-result-prefixes="exsl f r">
+    xmlns:exsl="http://exslt.org/common" xmlns:set="http://exslt.org/sets"
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" exclude-result-prefixes="exsl set f r">
 
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
+  <xsl:include href="lib/facts.xsl"/>
+  <xsl:include href="lib/comparison.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -22,12 +24,15 @@
 
     <Profile><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
     <Experiment/><Warnings/>
-    <!-- Of an experiment's runs only the first, and those that went wrong or had ranks. -->
+    <!-- Of an experiment's runs only the first, the first on each storage, and those that went
+         wrong or had ranks. -->
     <TimeSpan if-content="not(Summary[@Span = $previous/Summary/@Span]
-        [@Point &gt; 1 or @Round &gt; 1][@End = 'complete'][not(Rank)])">
+        [@Point &gt; 1 or @Round &gt; 1][@End = 'complete'][not(Rank)]
+        [@Round &gt; 1 or not(Setting[contains(@Key, 'Path') or @Key = 'Variant'])])">
       <Summary>
-        <Metric measures="ios count iops ops mibps mean p50 p99 max"/>
+        <Metric measures="ios count iops ops mibps mean p50 p99 max errors"/>
         <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><Load children="none"/>
+        <Storage if="../@Round = 1 and ../Setting"><Volume/><Device children="none"/></Storage>
       </Summary>
     </TimeSpan>
   </needs>
@@ -39,7 +44,13 @@
   <xsl:variable name="most-differences" select="8"/>
 
   <xsl:template match="/Results">
+    <xsl:if test="$r:compared">
+      <xsl:call-template name="overview"/>
+      <xsl:call-template name="storage"/>
+      <xsl:value-of select="$nl"/>
+    </xsl:if>
     <xsl:apply-templates select="$experiments"/>
+    <xsl:if test="not($r:compared)"><xsl:call-template name="storage"/></xsl:if>
     <xsl:if test="$plain-runs or not($experiments)">
       <xsl:value-of select="concat(f:if($experiments, $nl), f:one-line(r:plain-answer($plain-runs)),
           $nl)"/>
@@ -50,6 +61,33 @@
     </xsl:for-each>
     <xsl:if test="$r:warnings[$most-warnings + 1]">
       <xsl:value-of select="concat('(and ', count($r:warnings) - $most-warnings, ' more)', $nl)"/>
+    </xsl:if>
+  </xsl:template>
+
+  <xsl:template name="overview">
+    <xsl:variable name="notes"><xsl:call-template name="r:overview-notes"/></xsl:variable>
+    <xsl:variable name="trust" select="r:worst($r:compared/@Trust)"/>
+    <xsl:variable name="raised"
+        select="f:join(set:distinct($r:compared/Finding[@Status = $trust]/@Id))"/>
+    <xsl:value-of select="concat(f:one-line(r:overview-title()), $nl, 'Trust: ', $trust,
+        f:if($raised, concat(' (', $raised, ')')), '.', $nl)"/>
+    <xsl:for-each select="exsl:node-set($notes)/note">
+      <xsl:value-of select="concat(f:one-line(.), f:if(position() = last(), $nl, ' '))"/>
+    </xsl:for-each>
+    <xsl:call-template name="lay-out">
+      <xsl:with-param name="table"><xsl:call-template name="r:overview-table"/></xsl:with-param>
+    </xsl:call-template>
+  </xsl:template>
+
+  <xsl:template name="storage">
+    <xsl:if test="$r:placed/entry">
+      <xsl:call-template name="lay-out">
+        <xsl:with-param name="table">
+          <xsl:call-template name="r:storage-table">
+            <xsl:with-param name="brief" select="true()"/>
+          </xsl:call-template>
+        </xsl:with-param>
+      </xsl:call-template>
     </xsl:if>
   </xsl:template>
 
@@ -70,8 +108,9 @@
     <xsl:if test="$plain-runs/@Seconds &gt; 0">
       <xsl:call-template name="lay-out">
         <xsl:with-param name="table">
-          <xsl:call-template name="runs-table">
+          <xsl:call-template name="r:fitted-runs-table">
             <xsl:with-param name="chosen" select="$plain-runs"/>
+            <xsl:with-param name="most" select="$most-rows"/>
           </xsl:call-template>
         </xsl:with-param>
       </xsl:call-template>
@@ -119,6 +158,15 @@
         <xsl:with-param name="table">
           <xsl:call-template name="points-table">
             <xsl:with-param name="rows" select="Table/Row[@Brief = 'true']"/>
+          </xsl:call-template>
+        </xsl:with-param>
+      </xsl:call-template>
+    </xsl:if>
+    <xsl:if test="TargetTable">
+      <xsl:call-template name="lay-out">
+        <xsl:with-param name="table">
+          <xsl:call-template name="r:targets-table">
+            <xsl:with-param name="most" select="$most-rows"/>
           </xsl:call-template>
         </xsl:with-param>
       </xsl:call-template>

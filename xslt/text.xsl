@@ -2,13 +2,14 @@
 <!-- DiskSpd's text report, column for column, followed by what this product adds. A document with
      no machine in it gives the parameters alone; one with no profile, the machine alone. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
-    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
-    exclude-result-prefixes="f r x">
+    xmlns:exsl="http://exslt.org/common" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    xmlns:x="urn:diskspd:local" exclude-result-prefixes="exsl f r x">
 
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/facts.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
+  <xsl:include href="lib/comparison.xsl"/>
   <xsl:include href="lib/text-parameters.xsl"/>
   <xsl:include href="lib/text-run.xsl"/>
   <xsl:include href="lib/text-additions.xsl"/>
@@ -34,7 +35,7 @@
         <Metric measures="ios count iops ops errors backlog outstanding mean p50 p99 p99.9 max"/>
         <Check if="@Status != 'ok'"/><Failure/><Fallback/><Setting/><Rank/><File/>
         <Load children="none"/><Sum/><Worker><Row/></Worker><Chart/>
-        <Storage><Device><Activity children="none"/></Device></Storage>
+        <Storage><Volume/><Device><Activity children="none"/></Device></Storage>
       </Summary>
     </TimeSpan>
   </needs>
@@ -47,9 +48,38 @@
 
     <xsl:apply-templates select="Profile | System[not(../Profile)]" mode="additions"/>
     <xsl:apply-templates select="$runs" mode="additions"/>
+    <xsl:call-template name="comparison"/>
     <xsl:apply-templates select="$experiments" mode="additions"/>
     <xsl:call-template name="r:warnings"/>
     <xsl:if test="$runs"><xsl:call-template name="verdict"/></xsl:if>
+  </xsl:template>
+
+  <xsl:template name="comparison">
+    <xsl:call-template name="section">
+      <xsl:with-param name="title" select="'Workloads against points'"/>
+      <xsl:with-param name="body">
+        <xsl:if test="$r:compared">
+          <xsl:variable name="parts">
+            <xsl:call-template name="r:overview-table"/><xsl:call-template name="r:overview-notes"/>
+          </xsl:variable>
+          <xsl:apply-templates select="exsl:node-set($parts)/table" mode="plain">
+            <xsl:with-param name="indent" select="$tab"/>
+          </xsl:apply-templates>
+          <xsl:for-each select="exsl:node-set($parts)/note">
+            <xsl:value-of select="x:line(1, .)"/>
+          </xsl:for-each>
+        </xsl:if>
+      </xsl:with-param>
+    </xsl:call-template>
+    <xsl:call-template name="section">
+      <xsl:with-param name="title" select="'Storage of each point'"/>
+      <xsl:with-param name="body">
+        <xsl:variable name="table"><xsl:call-template name="r:storage-table"/></xsl:variable>
+        <xsl:apply-templates select="exsl:node-set($table)/table" mode="plain">
+          <xsl:with-param name="indent" select="$tab"/>
+        </xsl:apply-templates>
+      </xsl:with-param>
+    </xsl:call-template>
   </xsl:template>
 
   <xsl:template match="System" mode="machine">

@@ -31,6 +31,7 @@ static void set_attribute(xmlNode *element, const char *name, char *text)
 /* What tells the time spans of one result from those of the others. */
 struct origin {
     char *name;
+    char *variants; /* joined by "+"; NULL if there are none */
     size_t earlier_spans;
     size_t spans;
 };
@@ -71,18 +72,37 @@ static size_t relabel(xmlNode *root, struct origin *origin)
         last = max_u64(last, span);
         set_attribute(holder, "Span", text_format("%zu", origin->earlier_spans + span));
         rename_span(holder, origin, span);
+        if (origin->variants)
+            set_attribute(holder, "Variants", text_copy(origin->variants));
     }
     return last;
+}
+
+/* The report keeps one System, whose variants would be taken for those of every result. */
+static char *take_variants(xmlNode *system)
+{
+    char *names = NULL;
+
+    for (xmlNode *variant; (variant = child_named(system, "Variant"));) {
+        text_append(&names, "%s%s", names ? "+" : "", node_text(variant));
+        xmlUnlinkNode(variant);
+        xmlFreeNode(variant);
+    }
+    return names;
 }
 
 static void label(struct report_merge *merge, xmlNode *root)
 {
     const char *host = node_text(child_named(child_named(root, "System"), "ComputerName"));
-    struct origin origin = { text_format("result %zu", ++merge->results), merge->spans, 0 };
+    struct origin origin = { text_format("result %zu", ++merge->results),
+                             take_variants(child_named(root, "System")), merge->spans, 0 };
 
     if (*host && strcmp(host, node_text(child_named(merge->system, "ComputerName"))) != 0)
         text_append(&origin.name, " on %s", host);
+    if (origin.variants)
+        text_append(&origin.name, " (%s)", origin.variants);
     merge->spans += relabel(root, &origin);
+    free(origin.variants);
     free(origin.name);
 }
 

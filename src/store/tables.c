@@ -10,6 +10,7 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "plan/shape.h"
 #include "store/classic.h"
 
 enum { MOST_INTERVALS = 100 };
@@ -181,7 +182,22 @@ static void write_curves(struct xml_writer *writer, const struct outcome_target 
             write_curve_of(writer, target, OP_NAMED(target->stats.ops[i].name));
 }
 
-static void write_load(struct xml_writer *writer, const struct outcome_target *target,
+/* The result's Profile cannot tell these: a point may change any of them, and the targets too. */
+static void write_settings(struct xml_writer *writer, const struct span_spec *span,
+                           const struct target_spec *spec)
+{
+    if (spec->block.size_count == 0)
+        xml_attribute(writer, "BlockBytes", "%" PRIu64, spec->block.block_bytes);
+    xml_attribute(writer, "WritePercent", "%" PRIu32, spec->block.write_percent);
+    xml_attribute(writer, "RandomPercent", "%" PRIu32, spec->block.random_percent);
+    xml_attribute(writer, "Threads", "%" PRIu32, shape_target_threads(span, spec));
+    xml_attribute(writer, "RequestCount", "%" PRIu32,
+                  shape_is_pooled(span) ? span->request_count : spec->threads.request_count);
+}
+
+/* `spec` is NULL if the time span does not describe the target. */
+static void write_load(struct xml_writer *writer, const struct span_spec *span,
+                       const struct target_spec *spec, const struct outcome_target *target,
                        uint64_t window_ns)
 {
     xml_open(writer, "Load");
@@ -202,6 +218,8 @@ static void write_load(struct xml_writer *writer, const struct outcome_target *t
         xml_attribute(writer, "ShortTransfers", "%" PRIu64, target->short_transfers);
     if (target->verified_bytes > 0)
         xml_attribute(writer, "VerifiedBytes", "%" PRIu64, target->verified_bytes);
+    if (spec)
+        write_settings(writer, span, spec);
     write_all_series(writer, target, window_ns);
     write_curves(writer, target);
     xml_close(writer);
@@ -358,7 +376,8 @@ void tables_write(struct xml_writer *writer, const struct span_spec *span,
     double seconds = (double)outcome->window_ns / (double)NS_PER_S;
 
     for (size_t i = 0; i < outcome->target_count; i++)
-        write_load(writer, &outcome->targets[i], outcome->window_ns);
+        write_load(writer, span, i < span->target_count ? &span->targets[i] : NULL,
+                   &outcome->targets[i], outcome->window_ns);
     write_sums(writer, span, outcome, seconds);
     for (size_t id = 0; id < outcome->thread_count; id++) {
         const struct outcome_thread *thread = &outcome->threads[id];

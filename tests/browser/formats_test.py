@@ -235,7 +235,9 @@ def test_any_operation_gets_its_rows(results):
 def test_csv_puts_other_operations_after_the_released_columns(results):
     released, (row,) = list(read_csv(results, 'single')[0]), read_csv(results, 'made-up')
     # A target that is named commit has always brought the columns of that operation.
+    released, settings = released[:-7], released[-7:]
     assert [name for name in row if not name.startswith('commit.')][:len(released)] == released
+    assert list(row)[-7:] == settings and released[-1] == 'latency'
     assert (row['stat.iops'], row['p99-read_max.ops'], row['latency']) == ('777', '555', 'service')
 
 
@@ -253,3 +255,5 @@ def test_manuals_stylesheet_works(results):
     printed = subprocess.check_output(['xsltproc', results.folder / 'mine.xsl',
                                        results.path('windows')])
     assert printed == b'2000.00 IOPS, p99 4.10 ms\n'
+    shutil.rmtree(results.folder / 'lib')
+    assert results.diskspd('--report', results.path('windows'), '-Rmine.xsl') == printed

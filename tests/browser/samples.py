@@ -12,6 +12,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get('BUILD_ROOT', SOURCE / 'build')).resolve()
 HOSTILE = '=1+1,"<img src=x>|.dat'
 AWKWARD = "./x @me #1 :x: GH-2 a|@b`#3 *a* _b_ `c` [d](e) &amp; \\n\t'µ\n# www.example.com.dat"
+SIXTEEN = [f'disk{number}.dat' for number in range(1, 17)]
 
 
 def listed(values):
@@ -37,9 +38,12 @@ KINDS = {
     'comparison': ['-d0.1 --vary BlockSize=4K,64K --repeat 4 --require iops>1000000000', HOSTILE],
     'baseline': ['-d0.03 --repeat 3 --baseline repeat.xml --require iops~99%', 't.dat'],
     'search': ['-d0.1 --vary Rate=100..400 --require iops<250', 't.dat'],
+    'sixteen': ['-d0.1 -L -w50 -F2 -o1', *SIXTEEN],
+    'each': ['-d0.1 -g2000i --set target3.Throughput=100 --repeat 3 --require *.iops>500',
+             HOSTILE, *SIXTEEN[1:4]],
 }
 ALL = [*KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed',
-       'windows-targets', 'made-up', 'made-up-alone', 'rare', 'long']
+       'windows-targets', 'made-up', 'made-up-alone', 'rare', 'long', 'volumes', 'stragglers']
 # Names of operations that the product does not have. The second could be taken for a measure.
 MADE_UP = ['stat', 'p99-read_max']
 FORMATS = sorted(sheet.stem for sheet in SOURCE.glob('xslt/*.xsl'))
@@ -99,6 +103,59 @@ class Results:
     def parts(self):
         return self.diskspd('-X', SOURCE / 'profiles/sql-oltp.xml', 'parts.dat', '-W0', '-d0.2',
                             '--set', 'FileSize=4M', '-Rxml')
+
+    def compare(self, *arguments):
+        """Two workloads, with what the arguments vary."""
+        span = ('<TimeSpan Name="{}"><Duration>0.03</Duration><Warmup>0</Warmup><Targets><Target>'
+                '<Path>*1</Path><FileSize>4M</FileSize><BlockSize>{}</BlockSize></Target></Targets>'
+                '</TimeSpan>')
+        (self.folder / 'two.xml').write_text(
+            f'<Profile><TimeSpans>{span.format("oltp", "4K")}{span.format("scan", "1M")}'
+            '</TimeSpans></Profile>')
+        return self.diskspd('-Xtwo.xml', '-Rxml', *arguments)
+
+    def volumes(self):
+        """Three paths, with figures, trust and file systems that tell their owner."""
+        root = ET.fromstring(self.compare('--vary', 'Path=*1,*2,*3', '--repeat', '2',
+                                          'v-a', 'v-b', 'v-<i>|*c*'))
+        changes = {'2': ('5', '-1', '11'), '3': ('50', '40', '60')}
+        for experiment in root.iter('Experiment'):
+            for point in experiment.findall('Point'):
+                span, number = experiment.get('Span'), point.get('Id')
+                point.set('Trust', {'21': 'invalid', '13': 'suspect'}.get(span + number, 'ok'))
+                value = int(span + number) * 100
+                point.find('Metric[@Name="iops"]').attrib.update(
+                    Value=str(value), Low=str(value * 0.98), High=str(value * 1.02))
+                for change in point.findall('Change[@Name="iops"]'):
+                    change.attrib.update(zip(['Percent', 'Low', 'High'], changes[number]))
+        for summary in root.iter('Summary'):
+            summary.find('Storage/Volume').set('FileSystem', 'fs' + summary.get('Point'))
+        return ET.tostring(root)
+
+    def stragglers(self):
+        """A slow rank, and also a slow target, which is the last of sixteen."""
+        root = self.tree('sixteen')
+        summary = root.find('TimeSpan/Summary')
+        for check in summary.findall('Check[@Id="straggler"]'):
+            summary.remove(check)
+        for text, more in [('Rank 2 lags.', {}), ('This disk lags.', {'For': 'target16'})]:
+            check = ET.Element('Check', Id='straggler', Status='suspect', **more)
+            check.text = text
+            summary.insert(list(summary).index(summary.find('Check')), check)
+        return ET.tostring(root)
+
+    def thousand(self):
+        """Each target's mean latency in ms is its number, but the 500th has failed."""
+        paths = [f'many{number}.dat' for number in range(1, 1001)]
+        root = ET.fromstring(self.diskspd(*'-c8K -b4K -r -W0 -d0.5 -F1 -o1 -L -Rxml'.split(), *paths))
+        summary = root.find('TimeSpan/Summary')
+        for check in summary.findall('Check[@Id="straggler"]'):
+            summary.remove(check)
+        for metric in summary.findall('Metric'):
+            if number := re.fullmatch(r'target(\d+)\.mean', metric.get('Name')):
+                metric.set('Value', number[1])
+        summary.find('Metric[@Name="target500.errors"]').set('Value', '3')
+        return ET.tostring(root)
 
     def hosts(self):
         """A real run with four ranks written in, since MPI is optional."""

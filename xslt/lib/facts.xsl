@@ -172,7 +172,9 @@
     <xsl:param name="target"/>
     <xsl:variable name="items">
       <xsl:for-each select="$target">
-        <xsl:value-of select="concat(r:item(@Name, 'named '), r:item(Prepare, 'prepared as '),
+        <xsl:value-of select="concat(r:item(@Name[not(starts-with(., 'target')
+                and f:is-number(substring-after(., 'target')))], 'named '),
+            f:if(@Count, ', one for each of a varied Count'), r:item(Prepare, 'prepared as '),
             f:if(RemoveAfter = 'true', ', removed afterwards'),
             f:if(NoCopyOnWrite = 'true', ', without copy-on-write'),
             f:if(SharedRange = 'true', ', range shared by all ranks'),

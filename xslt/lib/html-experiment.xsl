@@ -19,7 +19,8 @@
     <func:result select="concat(f:if($measure = 'iops', 'IOPS',
             f:if($measure = 'ops', 'Operations/s', f:if($measure = 'mibps', 'Throughput',
         concat(f:if($measure = 'mean', 'Mean', $measure), f:if(r:unit($name) = 'ms', ' latency'))))),
-        f:if($scope, concat(' (', translate($scope, '.', ' '), ')')))"/>
+        f:if($scope, concat(' (', f:if(contains($scope, '*'), 'worst of '), translate($scope, '.', ' '),
+            ')')))"/>
   </func:function>
 
   <xsl:template match="Experiment" mode="charts">
@@ -44,7 +45,10 @@
       <xsl:for-each select="$metrics[$few
           and ($experiment/Baseline or $experiment/@Kind = 'comparison')]">
         <xsl:if test="not($style)"><xsl:call-template name="run-strips"/></xsl:if>
-        <xsl:call-template name="change-strips"/>
+        <!-- A limit on each target has its changes in the table of targets, and none here. -->
+        <xsl:if test="$experiment/Point/Change/@Name = . or not($experiment/Point/Target/Change)">
+          <xsl:call-template name="change-strips"/>
+        </xsl:if>
       </xsl:for-each>
     </xsl:variable>
     <xsl:call-template name="chart-card">

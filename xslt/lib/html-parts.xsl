@@ -66,12 +66,12 @@
 
   <xsl:template match="Experiment | Summary" mode="workload">
     <xsl:variable name="span" select="r:span(@Span)"/>
-    <xsl:variable name="varied" select="contains(f:join($span/Experiment/Vary/@Key), 'Path')"/>
+    <xsl:variable name="varied" select="contains(r:varied-keys($span), 'Path')"/>
     <ul class="workload">
       <xsl:for-each select="$span/Targets/Target[position() &lt;= 4]">
         <li>
-          <xsl:if test="../Target[2] and @Name != concat('target', position())">
-            <b><xsl:value-of select="@Name"/></b>
+          <xsl:if test="../Target[2] and @Name != concat('target', position()) or @Count">
+            <b><xsl:value-of select="concat(@Name, f:if(@Count, ', each of them'))"/></b>
           </xsl:if>
           <xsl:if test="not($varied)"><code><xsl:value-of select="Path"/></code></xsl:if>
           <xsl:value-of select="r:workload(.)"/>
@@ -285,7 +285,10 @@
   <!-- Copies markup, turning the trees of tables.xsl and facts.xsl into HTML. -->
   <xsl:template name="place">
     <xsl:param name="parts"/>
-    <xsl:apply-templates select="exsl:node-set($parts)/*" mode="place"/>
+    <xsl:param name="most" select="$most-rows"/>
+    <xsl:apply-templates select="exsl:node-set($parts)/*" mode="place">
+      <xsl:with-param name="most" select="$most"/>
+    </xsl:apply-templates>
   </xsl:template>
 
   <xsl:template match="*" mode="place"><xsl:copy-of select="."/></xsl:template>
@@ -299,13 +302,13 @@
   </xsl:template>
 
   <xsl:template match="table" mode="place">
-    <xsl:variable name="omitted"
-        select="sum(@omitted) + count(row[position() &gt; $most-rows + 1])"/>
+    <xsl:param name="most" select="$most-rows"/>
+    <xsl:variable name="omitted" select="sum(@omitted) + count(row[position() &gt; $most + 1])"/>
     <div class="table{f:if(row[26], ' long')}" tabindex="0">
       <table>
         <thead><tr><xsl:apply-templates select="row[1]/cell" mode="place"/></tr></thead>
         <tbody>
-          <xsl:for-each select="row[position() &gt; 1 and position() &lt;= $most-rows + 1]">
+          <xsl:for-each select="row[position() &gt; 1 and position() &lt;= $most + 1]">
             <tr>
               <xsl:if test="@mark">
                 <xsl:attribute name="class">

@@ -149,12 +149,22 @@
         <xsl:variable name="in-spans" select="set:distinct($hit/@Span)"/>
         <xsl:variable name="together" select="boolean($in-spans[5])"/>
         <xsl:for-each select="$in-spans[position() = 1 or not($together)]">
-          <xsl:call-template name="r:finding">
-            <xsl:with-param name="hit" select="$hit[$together or @Span = current()]"/>
-            <xsl:with-param name="id" select="$id"/>
-            <xsl:with-param name="status" select="$status"/>
-            <xsl:with-param name="most" select="$most"/>
-          </xsl:call-template>
+          <xsl:variable name="here" select="$hit[$together or @Span = current()]"/>
+          <xsl:variable name="found" select="$here/Check[@Id = $id and @Status = $status]"/>
+          <!-- A slow rank and a slow target are two findings under one name. -->
+          <xsl:for-each select="$found[not($id = 'straggler' and @For)][1]
+              | $found[$id = 'straggler' and @For][1]">
+            <xsl:variable name="of-target" select="$id = 'straggler' and @For"/>
+            <xsl:call-template name="r:finding">
+              <xsl:with-param name="hit" select="$here[$id != 'straggler'
+                  or Check[@Id = $id and @Status = $status][boolean(@For) = $of-target]]"/>
+              <xsl:with-param name="id" select="$id"/>
+              <xsl:with-param name="status" select="$status"/>
+              <xsl:with-param name="most" select="$most"/>
+              <xsl:with-param name="checks"
+                  select="$found[($id = 'straggler' and @For) = $of-target]"/>
+            </xsl:call-template>
+          </xsl:for-each>
         </xsl:for-each>
       </xsl:for-each>
     </xsl:for-each>
@@ -166,7 +176,7 @@
     <xsl:param name="id"/>
     <xsl:param name="status"/>
     <xsl:param name="most"/>
-    <xsl:variable name="checks" select="$hit/Check[@Id = $id and @Status = $status]"/>
+    <xsl:param name="checks" select="$hit/Check[@Id = $id and @Status = $status]"/>
     <xsl:variable name="first" select="$checks[1]"/>
     <xsl:variable name="in-spans" select="set:distinct($hit/@Span)"/>
     <xsl:variable name="targets" select="set:distinct($checks/@For)"/>

@@ -172,12 +172,26 @@
     </xsl:choose>
   </func:function>
 
+  <!-- The keys whose values differ between the points of a time span, each before a colon. Those
+       that a varied variant sets are among them, with the traits below that they can change. -->
+  <func:function name="r:varied-keys">
+    <xsl:param name="span"/>
+    <xsl:variable name="listed" select="concat(f:join($span/Experiment/Vary/@Key, ':'), ':')"/>
+    <xsl:variable name="set" select="concat(f:join($span[contains($listed, 'Variant:')]
+        /../../Variants/Variant/Set/@Key, ':'), ':')"/>
+    <func:result select="concat($listed, $set, f:if(contains($set, 'Random:'), 'RandomRatio:'),
+        f:if(contains($set, 'BlockSizes'), 'BlockSize:'),
+        f:if(contains($set, 'TrimRatio:'), 'WriteRatio:'),
+        f:if(contains($set, 'ThreadCount:'), 'ThreadsPerFile:RequestCount:'),
+        f:if(contains($set, 'LocalCache:') or contains($set, 'MappedIo:'), 'DisableOSCache:'))"/>
+  </func:function>
+
   <!-- What a Target of the profile asks for: "4 KiB random reads, 2 threads, ...", less what is
        varied. -->
   <func:function name="r:workload">
     <xsl:param name="target"/>
     <xsl:variable name="span" select="$target/../.."/>
-    <xsl:variable name="varied" select="concat(f:join($span/Experiment/Vary/@Key, ':'), ':')"/>
+    <xsl:variable name="varied" select="r:varied-keys($span)"/>
     <xsl:variable name="pooled" select="$span/ThreadCount &gt; 0 and $span/RequestCount &gt; 0"/>
     <xsl:variable name="writes" select="sum($target/WriteRatio)"/>
     <xsl:variable name="traits">

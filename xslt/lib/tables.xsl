@@ -8,7 +8,8 @@
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
     extension-element-prefixes="func" exclude-result-prefixes="exsl math set f r">
 
-  <!-- One row for each target of each run, and for each operation of a target that has several. -->
+  <!-- One row for each target of each run, and for each operation of a target that has several.
+       Stragglers come first. -->
   <xsl:template name="runs-table">
     <xsl:param name="chosen"/>
     <xsl:variable name="timed"
@@ -30,6 +31,7 @@
         <xsl:variable name="run" select="f:if($several, f:or(r:run-label(.), position()))"/>
         <xsl:for-each select="Load | self::*[Load[2] or not(Load)]">
           <xsl:sort select="boolean(self::Summary)"/>
+          <xsl:sort select="not(r:is-straggler(self::Load))"/>
           <xsl:call-template name="load-rows">
             <xsl:with-param name="summary" select="$summary"/>
             <xsl:with-param name="run" select="$run"/>
@@ -41,6 +43,140 @@
     </table>
   </xsl:template>
 
+  <!-- The same if it fits `most` rows, and a reader can look through the targets. Otherwise each
+       target gets one row, the worst first. -->
+  <xsl:template name="r:fitted-runs-table">
+    <xsl:param name="chosen"/>
+    <xsl:param name="most"/>
+    <xsl:variable name="several" select="boolean($chosen/Load[2])"/>
+    <xsl:variable name="whole">
+      <xsl:if test="not($several) or count($chosen/Load) &lt; $most and not($chosen/Load[33])">
+        <xsl:call-template name="runs-table">
+          <xsl:with-param name="chosen" select="$chosen"/>
+        </xsl:call-template>
+      </xsl:if>
+    </xsl:variable>
+    <xsl:choose>
+      <xsl:when test="exsl:node-set($whole)/table[not($several and row[$most + 2])]">
+        <xsl:copy-of select="$whole"/>
+      </xsl:when>
+      <xsl:otherwise>
+        <xsl:call-template name="r:ranked-table">
+          <xsl:with-param name="chosen" select="$chosen"/>
+          <xsl:with-param name="each" select="f:max(floor($most div count($chosen)) - 1, 1)"/>
+        </xsl:call-template>
+      </xsl:otherwise>
+    </xsl:choose>
+  </xsl:template>
+
+  <xsl:key name="r:straggler" match="Summary/Check[@Id = 'straggler'][@For]
+      [@Status = 'suspect' or @Status = 'invalid']" use="concat(generate-id(..), ' ', @For)"/>
+
+  <func:function name="r:is-straggler">
+    <xsl:param name="load"/>
+    <func:result select="boolean(key('r:straggler', concat(generate-id($load/..), ' ', $load/@Name)))"/>
+  </func:function>
+
+  <!-- What is wrong with a target, in a few words. -->
+  <func:function name="r:load-remark">
+    <xsl:param name="load"/>
+    <xsl:variable name="errors" select="r:value($load/.., concat($load/@Name, '.errors'))"/>
+    <func:result select="normalize-space(concat(
+        f:if(r:is-straggler($load), 'STRAGGLER '),
+        f:if($errors &gt; 0, f:plural($errors, 'error'))))"/>
+  </func:function>
+
+  <!-- For each run its `each` worst targets, and then all together. Errors and stragglers are
+       worst, then a target that did nothing, then the longest mean latency, then the lowest rate. -->
+  <xsl:template name="r:ranked-table">
+    <xsl:param name="chosen"/>
+    <xsl:param name="each"/>
+    <xsl:variable name="timed"
+        select="boolean($chosen/Metric[@Name = 'mean' or substring-after(@Name, '.') = 'mean'])"/>
+    <xsl:variable name="labelled" select="$timed and $chosen/Load/@OpenLoop = 'true'"/>
+    <xsl:variable name="several" select="count($chosen) &gt; 1"/>
+    <table omitted="{count($chosen/Load[position() &gt; $each])}">
+      <row>
+        <xsl:if test="$several"><cell left="">Run</cell></xsl:if>
+        <cell left="">Target, worst first</cell><cell left="">I/O</cell><cell>IOPS</cell>
+        <cell>Throughput</cell>
+        <xsl:if test="$timed">
+          <cell>Mean</cell><cell>p50</cell><cell>p99</cell><cell>Max</cell>
+        </xsl:if>
+        <xsl:if test="$labelled"><cell left="">Time</cell></xsl:if>
+        <cell left=""/>
+      </row>
+      <xsl:for-each select="$chosen">
+        <xsl:variable name="run" select="f:if($several, f:or(r:run-label(.), position()))"/>
+        <xsl:for-each select="Load | self::*[Load[2] or not(Load)]">
+          <xsl:sort select="boolean(self::Summary)"/>
+          <xsl:sort select="not(r:load-remark(self::Load))"/>
+          <xsl:sort select="r:lead-figure(self::Load, '') &gt; 0"/>
+          <xsl:sort select="r:lead-figure(self::Load, 'mean')" data-type="number" order="descending"/>
+          <xsl:sort select="r:lead-figure(self::Load, '')" data-type="number"/>
+          <xsl:if test="position() &lt;= $each or self::Summary">
+            <xsl:call-template name="r:ranked-row">
+              <xsl:with-param name="run" select="$run"/>
+              <xsl:with-param name="timed" select="$timed"/>
+              <xsl:with-param name="labelled" select="$labelled"/>
+            </xsl:call-template>
+          </xsl:if>
+        </xsl:for-each>
+      </xsl:for-each>
+    </table>
+  </xsl:template>
+
+  <!-- A measure of a target's reads and writes, or of what it did instead. Without one, the rate. -->
+  <func:function name="r:lead-figure">
+    <xsl:param name="load"/>
+    <xsl:param name="measure"/>
+    <xsl:variable name="prefix" select="concat($load/@Name, '.')"/>
+    <xsl:variable name="lead" select="r:lead-operation($load/.., $prefix)"/>
+    <func:result select="sum(r:value($load/.., concat($prefix,
+        r:metric-of($lead, f:or($measure, f:or($lead/@rate, 'iops'))))))"/>
+  </func:function>
+
+  <!-- The context is a Load, or the Summary for all its targets together. -->
+  <xsl:template name="r:ranked-row">
+    <xsl:param name="run"/>
+    <xsl:param name="timed"/>
+    <xsl:param name="labelled"/>
+    <xsl:variable name="summary" select="ancestor-or-self::Summary"/>
+    <xsl:variable name="prefix" select="f:if(self::Load, concat(@Name, '.'))"/>
+    <xsl:variable name="lead" select="r:lead-operation($summary, $prefix)"/>
+    <xsl:variable name="name" select="concat($prefix, r:metric-of($lead, ''))"/>
+    <xsl:variable name="remark" select="r:load-remark(self::Load)"/>
+    <row>
+      <xsl:if test="self::Summary or $remark">
+        <xsl:attribute name="mark"><xsl:value-of select="f:if($remark, 'straggler', 'sum')"/></xsl:attribute>
+      </xsl:if>
+      <xsl:if test="$run"><cell left=""><xsl:value-of select="$run"/></cell></xsl:if>
+      <cell left="">
+        <xsl:value-of select="f:if(self::Load, r:target-label(.), f:if(Load, 'all', $none))"/>
+      </cell>
+      <cell left="">
+        <xsl:value-of select="f:if($summary/@Seconds &gt; 0, f:or($lead, 'all'), $summary/@End)"/>
+      </cell>
+      <cell>
+        <xsl:value-of select="f:figure(r:value($summary, concat($prefix, r:rate-of($lead))))"/>
+      </cell>
+      <cell>
+        <xsl:value-of
+            select="f:bandwidth(r:value($summary, concat($name, 'mibps'))[not($lead/@no-bytes)])"/>
+      </cell>
+      <xsl:if test="$timed">
+        <xsl:call-template name="latency-cells">
+          <xsl:with-param name="holder" select="$summary"/>
+          <xsl:with-param name="prefix" select="$name"/>
+        </xsl:call-template>
+      </xsl:if>
+      <xsl:if test="$labelled">
+        <cell left=""><xsl:value-of select="r:basis(self::Load | Load)"/></cell>
+      </xsl:if>
+      <cell left=""><xsl:value-of select="$remark"/></cell>
+    </row>
+  </xsl:template>
+
   <!-- For stylesheets of your own. r:operations gives those of a run, whatever they are. -->
   <xsl:variable name="operations" select="$r:known-operations"/>
 
@@ -50,6 +186,7 @@
     <xsl:param name="run"/>
     <xsl:param name="timed"/>
     <xsl:param name="labelled"/>
+    <xsl:variable name="straggler" select="r:is-straggler(self::Load)"/>
     <xsl:variable name="basis" select="r:basis(self::Load | Load)"/>
     <xsl:variable name="prefix" select="f:if(self::Load, concat(@Name, '.'))"/>
     <xsl:variable name="target"
@@ -70,6 +207,7 @@
       <xsl:variable name="name" select="concat($prefix, r:metric-of(self::*[not(@sum)], ''))"/>
       <row>
         <xsl:if test="not($prefix)"><xsl:attribute name="mark">sum</xsl:attribute></xsl:if>
+        <xsl:if test="$straggler"><xsl:attribute name="mark">straggler</xsl:attribute></xsl:if>
         <xsl:if test="$run"><cell left=""><xsl:value-of select="$run"/></cell></xsl:if>
         <cell left=""><xsl:value-of select="$target"/></cell>
         <cell left=""><xsl:value-of select="."/></cell>
@@ -131,16 +269,62 @@
           <xsl:if test="@Mark">
             <xsl:attribute name="mark"><xsl:value-of select="@Mark"/></xsl:attribute>
           </xsl:if>
-          <xsl:for-each select="Column | Cell">
-            <xsl:variable name="at" select="position()"/>
-            <cell>
-              <xsl:if test="$columns[$at]/@Numeric != 'true'"><xsl:attribute name="left"/></xsl:if>
-              <xsl:value-of select="."/>
-            </cell>
-          </xsl:for-each>
+          <xsl:apply-templates select="Column | Cell" mode="r:cell">
+            <xsl:with-param name="columns" select="$columns"/>
+          </xsl:apply-templates>
         </row>
       </xsl:for-each>
     </table>
+  </xsl:template>
+
+  <xsl:key name="r:target-rows" match="TargetTable/Row" use="concat(generate-id(..), ' ', @Point)"/>
+
+  <!-- The targets of the Experiment in context, if it has several. Each point lists its worst first.
+       Past `most` rows, those that fail come first, then those in doubt, then the worst of each
+       point in turn. -->
+  <xsl:template name="r:targets-table">
+    <xsl:param name="most" select="count(TargetTable/Row)"/>
+    <xsl:for-each select="TargetTable">
+      <xsl:variable name="id" select="generate-id()"/>
+      <xsl:variable name="columns" select="Column"/>
+      <xsl:variable name="cut" select="count(Row) &gt; $most"/>
+      <xsl:variable name="candidates">
+        <xsl:for-each select="set:distinct(Row/@Point)">
+          <xsl:for-each select="key('r:target-rows', concat($id, ' ', .))[position() &lt;= $most]">
+            <Row rank="{position()}"><xsl:copy-of select="@* | Cell"/></Row>
+          </xsl:for-each>
+        </xsl:for-each>
+      </xsl:variable>
+      <table omitted="{f:max(count(Row) - $most, 0)}">
+        <row>
+          <xsl:apply-templates select="Column" mode="r:cell">
+            <xsl:with-param name="columns" select="$columns"/>
+          </xsl:apply-templates>
+        </row>
+        <xsl:for-each select="exsl:node-set($candidates)/Row">
+          <xsl:sort select="$cut * (4 * (@Verdict = 'fail') + 2 * (@Verdict = 'inconclusive')
+              + (@Brief = 'true'))" data-type="number" order="descending"/>
+          <xsl:sort select="$cut * @rank" data-type="number"/>
+          <xsl:if test="position() &lt;= $most">
+            <row>
+              <xsl:if test="@Verdict = 'fail'"><xsl:attribute name="mark">straggler</xsl:attribute></xsl:if>
+              <xsl:apply-templates select="Cell" mode="r:cell">
+                <xsl:with-param name="columns" select="$columns"/>
+              </xsl:apply-templates>
+            </row>
+          </xsl:if>
+        </xsl:for-each>
+      </table>
+    </xsl:for-each>
+  </xsl:template>
+
+  <xsl:template match="Column | Cell" mode="r:cell">
+    <xsl:param name="columns"/>
+    <xsl:variable name="at" select="position()"/>
+    <cell>
+      <xsl:if test="$columns[$at]/@Numeric != 'true'"><xsl:attribute name="left"/></xsl:if>
+      <xsl:value-of select="."/>
+    </cell>
   </xsl:template>
 
   <xsl:template name="differences-table">
@@ -179,7 +363,7 @@
     <func:result select="normalize-space(concat(f:if($rank/@Straggler = 'true', 'STRAGGLER '),
             f:if($rank/@End != 'complete', concat($rank/@End, ' ')),
             f:join(set:distinct($rank/Check[@Status = 'suspect' or @Status = 'invalid']
-            /@Id[. != 'straggler']))))"/>
+            /@Id[. != 'straggler' or ../@For]))))"/>
   </func:function>
 
   <!-- The ranks of the Summary in context. Past `most`, stragglers and the slowest are kept. -->

@@ -30,6 +30,19 @@
       <xsl:with-param name="body"
           select="x:line(normalize-space(Description), normalize-space(Description))"/>
     </xsl:call-template>
+    <xsl:call-template name="section">
+      <xsl:with-param name="title" select="'Variants'"/>
+      <xsl:with-param name="body">
+        <xsl:value-of select="x:line($system/Variant, concat('applied: ', f:join($system/Variant)))"/>
+        <xsl:for-each select="Variants/Variant">
+          <xsl:variable name="edits">
+            <xsl:for-each select="Set"><xsl:value-of select="concat(', ', @Key, '=', .)"/></xsl:for-each>
+          </xsl:variable>
+          <xsl:value-of select="x:line(1, concat(@Name, f:if(Set, ' changes the parameters above: ',
+              ' changes nothing'), r:list($edits)))"/>
+        </xsl:for-each>
+      </xsl:with-param>
+    </xsl:call-template>
     <xsl:for-each select="$spans">
       <xsl:call-template name="section">
         <xsl:with-param name="title"
@@ -168,6 +181,11 @@
     </xsl:for-each>
     <xsl:apply-templates select="exsl:node-set($tables)/table" mode="plain">
       <xsl:with-param name="indent" select="$tab"/>
+    </xsl:apply-templates>
+    <xsl:variable name="targets"><xsl:call-template name="r:targets-table"/></xsl:variable>
+    <xsl:value-of select="x:line(TargetTable, 'targets, worst first:')"/>
+    <xsl:apply-templates select="exsl:node-set($targets)/table" mode="plain">
+      <xsl:with-param name="indent" select="concat($tab, $tab)"/>
     </xsl:apply-templates>
   </xsl:template>
 

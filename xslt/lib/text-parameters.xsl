@@ -19,6 +19,9 @@
     <func:result select="x:line($when, concat($tab, $text))"/>
   </func:function>
 
+  <!-- A profile that compares variants leaves out the defaults that depend on what they set. -->
+  <xsl:variable name="x:by-variant" select="'as in each variant'"/>
+
   <xsl:template match="Profile" mode="parameters">
     <xsl:value-of select="concat($nl, 'Command Line: ',
         f:one-line(f:or($system/CommandLine, '(not recorded)')), $nl, $nl)"/>
@@ -49,8 +52,10 @@
         x:line(1, concat('timespan: ', f:right(position(), 3))),
         x:line(1, '-------------'),
         x:line(1, concat('duration: ',
-            f:if(Duration, concat(Duration, 's'), 'until the passes are done'))),
-        x:line(1, concat('warm up time: ', Warmup, 's')),
+            f:if(Duration, concat(Duration, 's'),
+                f:if(Targets/Target/Passes &gt; 0 or not(../../Variants), 'until the passes are done',
+                    $x:by-variant)))),
+        x:line(1, concat('warm up time: ', f:if(Warmup, concat(Warmup, 's'), $x:by-variant))),
         x:line(1, concat('cool down time: ', Cooldown, 's')),
         x:line(DisableAffinity = 'true', 'affinity disabled'),
         x:line(MeasureLatency = 'true' or Experiment, 'measuring latency'),

@@ -1,0 +1,191 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- What a comparison says across its time spans: one table of workloads against points, and the
+     storage behind each point. The tables are trees as in tables.xsl. Needs facts.xsl. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    extension-element-prefixes="func" exclude-result-prefixes="exsl set f r">
+
+  <!-- Workloads against points -->
+
+  <xsl:key name="r:same-points" match="/Results/Experiment[@Kind = 'comparison'][Point[2]]"
+      use="concat(count(Point), ' ', Point[1]/@Label, ' ', Point[last()]/@Label)"/>
+
+  <func:function name="r:with-same-points">
+    <xsl:param name="experiment"/>
+    <xsl:variable name="labels" select="f:join($experiment/Point/@Label, $nl)"/>
+    <func:result select="key('r:same-points', concat(count($experiment/Point), ' ',
+            $experiment/Point[1]/@Label, ' ', $experiment/Point[last()]/@Label))
+        [f:join(Point/@Label, $nl) = $labels]"/>
+  </func:function>
+
+  <!-- The experiments of the table: the first few that compare the same points. There are none if
+       the table would be too wide to read either way round. -->
+  <xsl:variable name="r:compared-or-too-many" select="r:with-same-points(
+      $experiments[@Kind = 'comparison'][position() &lt;= 16][r:with-same-points(.)[2]][1])"/>
+  <xsl:variable name="r:compared" select="$r:compared-or-too-many[not(Point[13]) or last() &lt;= 6]"/>
+
+  <func:function name="r:overview-title">
+    <func:result select="concat(f:plural(count($r:compared), 'workload'), ' at ',
+        f:plural(count($r:compared[1]/Point), 'point'), ': ', f:some($r:compared[1]/Point/@Label, 4),
+        '.')"/>
+  </func:function>
+
+  <!-- A figure, and all that a reader must know before taking it for better or worse. -->
+  <xsl:template match="Point" mode="r:overview-cell">
+    <xsl:param name="metric"/>
+    <xsl:variable name="figure" select="Metric[@Name = $metric]"/>
+    <xsl:variable name="change" select="Change[@Name = $metric]"/>
+    <xsl:variable name="other" select="../Point[@Id = current()/@Against]"/>
+    <xsl:variable name="spread" select="100 * ($figure/@High div $figure/@Value - 1)"/>
+    <xsl:variable name="doubt" select="f:if(@Trust = 'invalid' or $other/@Trust = 'invalid', 'void',
+        f:if(not($change/@Low), 'no interval',
+        f:if($change/@Low &lt;= 0 and $change/@High &gt;= 0, 'within noise')))"/>
+    <xsl:variable name="remarks" select="r:list(concat(
+        f:if($change, f:if($doubt = 'void', ', not comparable',
+            concat(', ', f:change($change/@Percent), f:if($doubt, concat(', ', $doubt))))),
+        f:if($figure and @Trust != 'ok', concat(', ',
+            f:if(@Trust = 'invalid', 'INVALID', translate(@Trust, '-', ' ')))),
+        f:if($metric = ../@Metric, concat(f:if(@Verdict = 'fail', ', FAIL'),
+            f:if(@Verdict = 'inconclusive', ', inconclusive')))))"/>
+    <cell left="">
+      <xsl:value-of select="concat(
+          f:if($figure, r:show($figure/@Value, r:unit($metric)), f:if(@Runs = 0, 'not run', $none)),
+          f:if(f:is-number($spread),
+              concat(' ±', format-number($spread, f:if($spread &lt; 9.95, '0.0', '#,##0')), '%')),
+          f:if($remarks, concat(' (', $remarks, ')')))"/>
+    </cell>
+  </xsl:template>
+
+  <!-- A row for the rate and the latency of each workload. Many points become the rows instead. -->
+  <xsl:template name="r:overview-table">
+    <xsl:variable name="points" select="$r:compared[1]/Point"/>
+    <xsl:variable name="figures"
+        select="$r:compared/@*[name() = 'Metric' or name() = 'LatencyMetric' and . != ../@Metric]"/>
+    <table>
+      <xsl:choose>
+        <xsl:when test="$points[7] and count($points) &gt; count($figures)">
+          <row>
+            <cell left="">Point</cell>
+            <xsl:for-each select="$figures">
+              <cell left=""><xsl:value-of select="concat(../@Name, ', ', .)"/></cell>
+            </xsl:for-each>
+          </row>
+          <xsl:for-each select="$points">
+            <xsl:variable name="at" select="position()"/>
+            <row>
+              <cell left=""><xsl:value-of select="@Label"/></cell>
+              <xsl:for-each select="$figures">
+                <xsl:apply-templates select="../Point[$at]" mode="r:overview-cell">
+                  <xsl:with-param name="metric" select="string()"/>
+                </xsl:apply-templates>
+              </xsl:for-each>
+            </row>
+          </xsl:for-each>
+        </xsl:when>
+        <xsl:otherwise>
+          <row>
+            <cell left="">Workload</cell><cell left="">Metric</cell>
+            <xsl:for-each select="$points">
+              <cell left=""><xsl:value-of select="@Label"/></cell>
+            </xsl:for-each>
+          </row>
+          <xsl:for-each select="$figures">
+            <row>
+              <cell left=""><xsl:value-of select="../@Name"/></cell>
+              <cell left=""><xsl:value-of select="."/></cell>
+              <xsl:apply-templates select="../Point" mode="r:overview-cell">
+                <xsl:with-param name="metric" select="string()"/>
+              </xsl:apply-templates>
+            </row>
+          </xsl:for-each>
+        </xsl:otherwise>
+      </xsl:choose>
+    </table>
+  </xsl:template>
+
+  <!-- How to read that table, and what it leaves out, as a note element for each sentence. -->
+  <xsl:template name="r:overview-notes">
+    <xsl:variable name="against" select="set:distinct($r:compared/Point[Change]/@Against)"/>
+    <xsl:variable name="others" select="set:difference($experiments, $r:compared)/@Name
+        | $runs/Summary[not(key('r:experiment', @Span))]/@Name"/>
+    <xsl:if test="$against">
+      <note>
+        <xsl:value-of select="concat('Changes are from ',
+            f:if($against[2], 'what the table of each time span compares with',
+            f:if($against = 'baseline', 'the baseline', $against/../../Point[@Id = $against]/@Label)),
+            '.')"/>
+      </note>
+    </xsl:if>
+    <xsl:if test="$r:compared/Point/Metric/@High"><note>± gives the 95% interval.</note></xsl:if>
+    <xsl:if test="$r:compared/Point/@Runs = 1">
+      <note>One run has no interval, so its change may be noise: add --repeat 5.</note>
+    </xsl:if>
+    <xsl:if test="$r:compared/@Complete = 'false'">
+      <note>The batch ended before its last run.</note>
+    </xsl:if>
+    <xsl:if test="$others">
+      <note>
+        <xsl:value-of select="concat('Not in this table, since they have other points: ',
+            f:some($others, 8), '.')"/>
+      </note>
+    </xsl:if>
+  </xsl:template>
+
+  <!-- The storage of each point -->
+
+  <!-- The first run of each point, where something is varied that can lead to other storage. -->
+  <xsl:variable name="r:placed-tree">
+    <xsl:for-each select="$runs/Summary[@Round = 1][Setting[r:chooses-storage(@Key)]]">
+      <xsl:sort select="@Span" data-type="number"/>
+      <xsl:sort select="@Point" data-type="number"/>
+      <xsl:variable name="settings" select="Setting[r:chooses-storage(@Key)]"/>
+      <xsl:variable name="point" select="r:point(.)"/>
+      <entry name="{f:join($settings/@Value)}" run="{generate-id(..)}"
+          label="{f:if($point and not($point/../Axis[2]), $point/@Label, f:join($settings/@Value))}"/>
+    </xsl:for-each>
+  </xsl:variable>
+  <xsl:variable name="r:placed" select="exsl:node-set($r:placed-tree)"/>
+
+  <func:function name="r:chooses-storage">
+    <xsl:param name="key"/>
+    <func:result select="$key = 'Variant' or contains(concat('.', $key, ' '), '.Path ')"/>
+  </func:function>
+
+  <!-- A row for each volume of each point and, unless `brief`, for each device below. -->
+  <xsl:template name="r:storage-table">
+    <xsl:param name="brief" select="false()"/>
+    <xsl:if test="$r:placed/entry">
+      <table>
+        <row><cell left="">Point</cell><cell left="">Path or device</cell><cell left="">Storage</cell></row>
+        <xsl:for-each select="set:distinct($r:placed/entry/@name)">
+          <xsl:variable name="label" select="../@label"/>
+          <xsl:variable name="facts">
+            <xsl:for-each select="key('r:entry', .)">
+              <xsl:variable name="storage" select="r:find('r:by-id', @run)/Summary/Storage"/>
+              <xsl:apply-templates select="$storage[not($brief)]" mode="facts"/>
+              <xsl:apply-templates select="$storage[$brief]/Volume" mode="r:brief-fact"/>
+            </xsl:for-each>
+          </xsl:variable>
+          <xsl:variable name="names" select="set:distinct(exsl:node-set($facts)/fact/@name)"/>
+          <xsl:for-each select="$names | self::node()[not($names)]">
+            <row>
+              <cell left=""><xsl:value-of select="$label"/></cell>
+              <cell left=""><xsl:value-of select="f:if($names, ., $none)"/></cell>
+              <cell left=""><xsl:value-of select="f:if($names, .., 'not recorded')"/></cell>
+            </row>
+          </xsl:for-each>
+        </xsl:for-each>
+      </table>
+    </xsl:if>
+  </xsl:template>
+
+  <!-- The devices are those of the whole run, so only a lone volume can claim their models. -->
+  <xsl:template match="Volume" mode="r:brief-fact">
+    <fact name="{f:some(set:distinct(Holds/@Path), 2)}">
+      <xsl:value-of select="r:list(concat(r:item(f:or(@FileSystem, @Kind)), r:item(@Source, 'from '),
+          r:item(f:some(set:distinct(parent::*[not(Volume[2])]/Device/@Model), 2)),
+          r:array-state(.)))"/>
+    </fact>
+  </xsl:template>
+</xsl:stylesheet>
