@@ -10,9 +10,11 @@
 
 #define SLOW_RATE_SHARE 0.75
 #define SLOW_LATENCY_FACTOR 2.0
-/* A thread that shares its CPU, or its core, does a half or a third as much as one that does not.
- */
-#define CORE_BOUND_FACTOR 4.0
+/* How many times slower than another a busy thread can be for sharing its core, or its very CPU. */
+#define SHARED_CORE_FACTOR 2.0
+#define SHARED_CPU_FACTOR 4.0
+#define IDLE_CPUS                                                                                  \
+    0.5 /* threads that together use less get their turn at once, whatever else runs */
 #define STANDARD_ERRORS 4.5
 /* Waking an idle CPU can take this much longer for one thread than for another. */
 #define LEAST_LATENCY_GAP_NS (100.0 * (double)NS_PER_US)
@@ -137,8 +139,25 @@ static bool took_too_long(const struct peer *peer, const struct norm *norm, doub
            peer->mean_ns - norm->mean_ns > fmax(LEAST_LATENCY_GAP_NS, STANDARD_ERRORS * error_ns);
 }
 
+/* How many times slower a target could be merely for its share of the CPUs. */
+static double cpu_factor(const struct outcome *outcome, bool core_bound)
+{
+    double used_cpus = 0;
+
+    for (size_t i = 0; i < outcome->thread_count; i++)
+        used_cpus += outcome->threads[i].busy_share;
+    if (!core_bound || used_cpus < IDLE_CPUS)
+        return 1;
+    /* Threads that are not pinned have the same number, and may meet too. */
+    for (size_t i = 0; i < outcome->thread_count; i++)
+        for (size_t k = 0; k < i; k++)
+            if (outcome->threads[i].cpu == outcome->threads[k].cpu)
+                return SHARED_CPU_FACTOR;
+    return SHARED_CORE_FACTOR;
+}
+
 static struct finding check_peer(const struct checked_run *run, const struct peer *peer,
-                                 const struct norm *norm, bool core_bound)
+                                 const struct norm *norm, double excused)
 {
     static const char remedy[] = "Check its drive and the path to it, and what else runs there.";
     const struct target_spec *spec = &run->span->targets[peer->index];
@@ -147,7 +166,7 @@ static struct finding check_peer(const struct checked_run *run, const struct pee
     if (norm->count < FEWEST_IOS)
         return finding_of(CHECK_NOT_CHECKED,
                           "The targets did too few I/Os to be compared. Measure for longer.");
-    if (did_too_few(run, peer, norm, core_bound ? 1 / CORE_BOUND_FACTOR : SLOW_RATE_SHARE))
+    if (did_too_few(run, peer, norm, fmin(1 / excused, SLOW_RATE_SHARE)))
         return finding_of(CHECK_SUSPECT,
                           "%s did %s %s, %s of the median of the %zu targets with its settings "
                           "(%s). %s",
@@ -155,14 +174,14 @@ static struct finding check_peer(const struct checked_run *run, const struct pee
                           spec->block.trim_percent ? "ops/s" : "IOPS",
                           share_text(peer->rate / norm->rate).text, norm->targets,
                           rate_text(norm->rate).text, remedy);
-    if (took_too_long(peer, norm, core_bound ? CORE_BOUND_FACTOR : SLOW_LATENCY_FACTOR))
+    if (took_too_long(peer, norm, fmax(excused, SLOW_LATENCY_FACTOR)))
         return finding_of(CHECK_SUSPECT,
                           "%s had a mean latency of %s, against a median of %s among the %zu "
                           "targets with its settings. %s",
                           path, units_time(peer->mean_ns).text, units_time(norm->mean_ns).text,
                           norm->targets, remedy);
-    if (core_bound && (did_too_few(run, peer, norm, SLOW_RATE_SHARE) ||
-                       took_too_long(peer, norm, SLOW_LATENCY_FACTOR)))
+    if (did_too_few(run, peer, norm, SLOW_RATE_SHARE) ||
+        took_too_long(peer, norm, SLOW_LATENCY_FACTOR))
         return finding_of(CHECK_NOT_CHECKED, "It was slower than the targets with its settings, "
                                              "but its share of the CPUs may be the cause.");
     return finding_of(CHECK_OK, "It was not far slower than the targets with its settings.");
@@ -173,6 +192,7 @@ struct finding *check_stragglers_among_targets(const struct checked_run *run, bo
     size_t count = run->outcome->target_count;
     struct finding *findings = memory_zeroed(count, sizeof *findings);
     struct peer *peers = memory_zeroed(count, sizeof *peers);
+    double excused = cpu_factor(run->outcome, core_bound);
 
     for (size_t i = 0; i < count; i++)
         peers[i] = peer_of(run, i);
@@ -186,7 +206,7 @@ struct finding *check_stragglers_among_targets(const struct checked_run *run, bo
         struct norm norm = norm_of(&peers[first], end - first);
 
         for (size_t i = first; i < end; i++)
-            findings[peers[i].index] = check_peer(run, &peers[i], &norm, core_bound);
+            findings[peers[i].index] = check_peer(run, &peers[i], &norm, excused);
     }
     free(peers);
     return findings;

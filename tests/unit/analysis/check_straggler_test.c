@@ -2,11 +2,10 @@
 #include "support/operations.h"
 #include "unit/host/recorded_run.h"
 
-static void set_up_targets(size_t count)
+static void add_targets(size_t count)
 {
     static const char *const paths[] = { "/t.dat", "/b.dat", "/c.dat", "/d.dat" };
 
-    recorded_set_up();
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
             recorded_add_target(recorded.root_mount, paths[i]);
@@ -14,6 +13,12 @@ static void set_up_targets(size_t count)
         recorded.specs[i].place.path = recorded.targets[i].path;
     }
     recorded_begin();
+}
+
+static void set_up_targets(size_t count)
+{
+    recorded_set_up();
+    add_targets(count);
 }
 
 static void complete(size_t target, unsigned count, double each_ms)
@@ -103,14 +108,16 @@ TEST(a_target_that_finished_its_passes_early_is_rated_over_its_own_time)
     assert_check_for("target3", "straggler", CHECK_SUSPECT, "40%");
 }
 
-TEST(threads_that_share_a_busy_cpu_explain_a_factor_of_two_but_not_of_ten)
+/* The second thread is on the CPU of the first, or on another. */
+TEST_CASES(busy_cpus_excuse_only_what_sharing_them_could_cost, 2)
 {
-    set_up_targets(4);
-    recorded.threads[0].busy_share = 0.99;
+    recorded_set_up();
+    recorded_add_thread(_i, 0.99);
+    add_targets(4);
     complete(0, 10000, 1);
     complete(1, 10000, 1);
-    complete(2, 5000, 2);
-    complete(3, 1000, 10);
+    complete(2, _i ? 6000 : 3000, _i ? 1.7 : 3.3);
+    complete(3, _i ? 4000 : 2000, _i ? 2.5 : 5);
     assert_check_for("target3", "straggler", CHECK_NOT_CHECKED, "CPUs");
-    assert_check_for("target4", "straggler", CHECK_SUSPECT, "10%");
+    assert_check_for("target4", "straggler", CHECK_SUSPECT, _i ? "40%" : "20%");
 }
