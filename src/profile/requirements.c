@@ -6,8 +6,10 @@
 
 #include "base/memory.h"
 #include "base/name.h"
+#include "profile/edit.h"
 #include "profile/points.h"
 #include "profile/suggest.h"
+#include "profile/variants.h"
 
 #define MIB_BYTES 1048576.0
 
@@ -103,11 +105,39 @@ bool metric_read_name(const char *metric, struct metric_name *name, struct origi
     return false;
 }
 
+static bool is_count_of(const char *text, const struct node *span, const struct node *target)
+{
+    struct key key;
+
+    return text && key_parse_quietly(text, &key) && key.id == F_COUNT &&
+           key_reaches(&key, span, target);
+}
+
+/* Whether the target stands for several, or gets a Count at some point of the experiment. */
+static bool may_be_group(const struct node *span, const struct node *target)
+{
+    bool is_group = node_is_group(target);
+
+    FOR_EACH_NODE (vary, span, F_VARY) {
+        const char *keys = node_typed(vary, F_VARY_KEY);
+        char *parts = text_copy(keys ? keys : "");
+
+        for (char *rest = parts; rest;)
+            is_group |= is_count_of(strsep(&rest, ":"), span, target);
+        free(parts);
+    }
+    if (variants_are_varied(span))
+        FOR_EACH_NODE (variant, span->parent->parent, F_VARIANT)
+            FOR_EACH_NODE (set, variant, F_SET)
+                is_group |= is_count_of(node_typed(set, F_SET_KEY), span, target);
+    return is_group;
+}
+
 void metric_prefer_target(struct metric_name *name, const struct node *span)
 {
     FOR_EACH_NODE (target, span, F_TARGET) {
-        if (!*name->target && !node_is_group(target) &&
-            strcmp(node_name(target).text, name->operation) == 0) {
+        if (!*name->target && strcmp(node_name(target).text, name->operation) == 0 &&
+            !may_be_group(span, target)) {
             memcpy(name->target, name->operation, sizeof name->target);
             *name->operation = '\0';
             name->op_traits = 0;
@@ -119,7 +149,7 @@ void metric_prefer_target(struct metric_name *name, const struct node *span)
 static bool has_namesake(const struct node *span, const char *name)
 {
     FOR_EACH_NODE (target, span, F_TARGET)
-        if (!node_is_group(target) && strcmp(node_name(target).text, name) == 0)
+        if (strcmp(node_name(target).text, name) == 0 && !may_be_group(span, target))
             return true;
     return false;
 }
@@ -146,13 +176,14 @@ static bool metric_covers(const struct metric_name *name, bool each, const char 
 }
 
 /* The same for a target that may yet become several, of which guest3 or guest1* may name some. */
-static bool may_cover(const struct metric_name *name, bool each, const struct node *target)
+static bool may_cover(const struct node *span, const struct metric_name *name, bool each,
+                      const struct node *target)
 {
     char start[METRIC_PART_BYTES] = "";
 
     memcpy(start, name->target, strcspn(name->target, "*"));
     return metric_covers(name, each, node_name(target).text) ||
-           (node_is_group(target) && name_is_member(start, node_name(target).text));
+           (name_is_member(start, node_name(target).text) && may_be_group(span, target));
 }
 
 bool quantity_parse(enum quantity quantity, const char *text, double *value)
@@ -213,7 +244,7 @@ void requirements_read(struct experiment_spec *experiment, const struct node *no
 
     bool each = means_each(span, &name);
 
-    while (target && !may_cover(&name, each, target))
+    while (target && !may_cover(span, &name, each, target))
         target = node_next(target);
     if (!target)
         diagnose_error(list, node->origin,
@@ -256,11 +287,11 @@ static bool mentions(const struct node *span, enum field_id id)
     FOR_EACH_NODE (vary, span, F_VARY) {
         const char *key = node_typed(vary, F_VARY_KEY);
 
-        /* A variant may set anything. */
-        if (key && (strstr(key, fields[id].name) || strstr(key, "Variant")))
+        if (key && strstr(key, fields[id].name))
             return true;
     }
-    return false;
+    /* A variant may set anything. */
+    return variants_are_varied(span);
 }
 
 static bool may_use(const struct node *span, const struct node *target, enum field_id id)
@@ -309,7 +340,7 @@ enum metric_fit metric_fit(const struct node *span, const struct metric_name *na
     if (each && !strchr(name->target, '*') && is_named_elsewhere(span, name->target))
         return FIT_NAMED_ELSEWHERE;
     FOR_EACH_NODE (target, span, F_TARGET)
-        if (best != FIT_OPERATION && may_cover(name, each, target))
+        if (best != FIT_OPERATION && may_cover(span, name, each, target))
             best = may_have(span, target, name) ? FIT_OPERATION : FIT_TARGET;
     return best;
 }
@@ -333,10 +364,21 @@ static const char *lack_of(const struct target_spec *target, const struct metric
     return "it covers reads and writes, and there are only trims; put trim. before its name";
 }
 
+/* Whether a profile that is only printed or checked still has the Path *, and so any number of
+ * targets. */
+static bool awaits_paths(const struct span_spec *span)
+{
+    for (size_t i = 0; i < span->target_count; i++)
+        if (strcmp(span->targets[i].place.path, "*") == 0)
+            return true;
+    return false;
+}
+
 /* Why the runs of a point have no such metric, or one that is always 0; else NULL. Free it. */
 static char *lack_at(const struct span_spec *span, const struct metric_name *name, bool each)
 {
     const char *reason = NULL;
+    bool exists = false;
 
     if (name->def->scope == SCOPE_RUN && (*name->target || *name->operation))
         return text_copy("CPU use is measured for the whole run, not for a target or an operation");
@@ -345,6 +387,7 @@ static char *lack_at(const struct span_spec *span, const struct metric_name *nam
     for (size_t i = 0; i < span->target_count; i++) {
         if (!metric_covers(name, each, span->targets[i].name))
             continue;
+        exists = true;
         reason = lack_of(&span->targets[i], name);
         /* One target is enough to leave a limit on each without a figure, or to give a total one.
          */
@@ -353,6 +396,8 @@ static char *lack_at(const struct span_spec *span, const struct metric_name *nam
         if (!each && !reason)
             break;
     }
+    if (!exists && !awaits_paths(span))
+        reason = "the Count is too low for there to be such a target";
     return reason ? text_copy(reason) : NULL;
 }
 

@@ -175,3 +175,46 @@ TEST(a_name_that_one_time_span_has_is_no_stem_in_another)
     profile = accepted(load_xml(xml, "--require data*.p99<5"));
     ck_assert(profile->spans[1].experiment->requirements->each);
 }
+
+#define GUEST SPAN(NAMED("guest", ""))
+#define WITH_VARIANTS                                                                              \
+    "<Profile><TimeSpans>" GUEST "</TimeSpans><Variants><Variant Name='one'/>"                     \
+    "<Variant Name='many'><Set Key='guest.Count'>4</Set></Variant></Variants></Profile>"
+
+static const char *const groups[][2] = {
+    { PROFILE(GUEST), "--set guest.Count=4" },
+    { PROFILE(GUEST), "--vary guest.Count=3,4" },
+    { PROFILE(GUEST), "--vary Count=1..9" },
+    { WITH_VARIANTS, "--vary Variant=one,many" },
+    { PROFILE(SPAN("<Target Name='guest'><Path>*</Path></Target>")), "a b c" },
+    { PROFILE(SPAN("<Target Name='guest'><Path>*</Path></Target>")), "-Rp" },
+};
+
+TEST_EACH(limits_reach_a_group_however_it_is_made, groups)
+{
+    const struct profile *profile = accepted(
+        load_xml(groups[_i][0],
+                 test_format("%s --require guest.p99<5 --require gu*.p99<5 --require guest3.p99<5",
+                             groups[_i][1])));
+    const struct require_spec *limits_read = profile->spans->experiment->requirements;
+
+    ck_assert(limits_read[0].each && limits_read[1].each && !limits_read[2].each);
+}
+
+TEST(a_member_beyond_the_count_is_refused)
+{
+    assert_contains(refusal(load_xml(PROFILE(GUEST), "--set Count=2 --require guest3.p99<5")),
+                    "guest3.p99");
+    assert_contains(refusal(load_xml(PROFILE(GUEST), "--vary Count=1,2 --require guest3.p99<5")),
+                    "the Count is too low");
+}
+
+TEST(a_group_is_reached_beside_a_single_target_of_its_name)
+{
+    const struct profile *profile = accepted(
+        load_xml(PROFILE(GUEST SPAN("<Target Name='guest' Count='2'><Path>t{n}</Path></Target>")),
+                 "--require guest.p99<5"));
+
+    ck_assert(!profile->spans[0].experiment->requirements->each);
+    ck_assert(profile->spans[1].experiment->requirements->each);
+}
