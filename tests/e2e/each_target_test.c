@@ -1,5 +1,7 @@
 /* Groups of targets on model disks: each is judged by itself, and the worst is named. The expected
  * values follow from the disks' service times. */
+#include <fcntl.h>
+
 #include "e2e/trial.h"
 
 #define RANDOM_READS "diskspd -Su -b4K -r -o1 -W0 -d0.5"
@@ -119,4 +121,93 @@ TEST(points_that_vary_the_path_are_labelled_by_what_differs)
     ck_assert_str_eq(xpath_text(xml, "//Point[1]/@XLabel"), "ext4");
     ck_assert_str_eq(xpath_text(xml, "//Point[2]/@XLabel"), "xfs");
     assert_contains(xpath_text(xml, "//Point[2]/Setting/@Value"), "/xfs/t.dat");
+}
+
+/* Fifteen disks serve each request in 20 ms, like the baseline's, and one in 50 ms. */
+TEST(one_slow_disk_among_sixteen_fails_the_group_and_is_named)
+{
+    const char *command = "diskspd -X disk-group --only random -W0.1 -d0.6 --set RequestCount=2";
+
+    shell_expect(5, "%s --out one.xml %s", command, start_disks("good", 1, 20000, 0, 0));
+
+    const char *xml = shell_expect(4, "%s --baseline one.xml -Rxml %s", command,
+                                   start_disks("m", 16, 20000, 11, 50000))
+                          .out;
+
+    assert_valid(xml, "schema/results.xsd");
+    assert_contains(ANSWER(xml), "15 of 16 disks pass; m11/disk has ");
+    ck_assert_int_eq(xpath_count(xml, "//TargetTable/Row"), 16);
+    ck_assert_str_eq(xpath_text(xml, "//Point/Target[1]/@Name"), "disk11");
+    assert_near(xpath_number(xml, "//Point/Target[1]/Change[@Name='iops']/@Percent"), -60, 5);
+    ck_assert_int_eq(xpath_count(xml, "//Point/Target[contains(@Checks, 'straggler')]"), 1);
+    assert_contains(xpath_text(xml, "//Point/Target[1]/@Checks"), "straggler");
+}
+
+TEST(a_group_of_disks_is_only_read)
+{
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 1000 });
+
+    shell_expect(5, "diskspd -X disk-group -W0 -d0.05 --repeat 2 %s", disk.path);
+
+    struct model_log log = model_log(&disk);
+
+    ck_assert_uint_gt(log.count, 0);
+    for (size_t i = 0; i < log.count; i++)
+        ck_assert(log.requests[i].op == MODEL_READ &&
+                  (log.requests[i].open_flags & O_ACCMODE) == O_RDONLY);
+}
+
+#define GUESTS "diskspd -Su -b4K -r -o1 -W0.1 -d0.8 --vary Count=1..20 --repeat 3 --out r.xml -Rxml"
+
+/* One channel of 10 ms serves N guests in turn: each waits N times 10 ms, and gets 100/N IOPS. */
+static const char *const limits_for_four[] = { "*.mean<47ms", "*.iops>21.3" };
+
+TEST_EACH(the_most_guests_agree_with_arithmetic_also_when_resumed_or_reported, limits_for_four)
+{
+    hurry();
+
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 10000, .channels = 1 });
+    const char *command = test_format(GUESTS " --require '%s' %s", limits_for_four[_i], disk.path);
+    const char *xml = shell_ok("%s", command).out;
+    const char *conclusions = xpath_text(xml, "/Results/Experiment");
+
+    ck_assert_int_eq((int)xpath_number(xml, "//Point[@Mark='capacity']/@X"), 4);
+    ck_assert_int_eq(xpath_count(xml, "//TargetTable/Row[@Verdict='pass']"), 4);
+    ck_assert_int_eq(xpath_count(xml, "//Point[count(Target) != @X]"), 0);
+
+    /* Without their conclusions, both must work them out again from the runs. */
+    write_bytes("r.xml", xml, (size_t)(strstr(xml, "  <Totals") - xml));
+    ck_assert_str_eq(
+        xpath_text(shell_ok("diskspd --report r.xml -Rxml").out, "/Results/Experiment"),
+        conclusions);
+    ck_assert_str_eq(xpath_text(shell_ok("%s --resume", command).out, "/Results/Experiment"),
+                     conclusions);
+}
+
+/* Two channels of 4 ms carry 500 I/Os a second: three guests of 140, but not four. */
+TEST(consolidation_finds_the_guests_that_a_disk_carries)
+{
+    hurry();
+
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 4000, .channels = 2 });
+    const char *xml =
+        shell_ok("diskspd -X consolidation -W0.1 -d1 --repeat 3 --vary guest.Count=1..12 "
+                 "--set Path=%s --overwrite %s --set FileSize=0 --set RemoveAfter=false "
+                 "--set WriteThrough=false --set Rate=140 --set Rate.Arrival=even "
+                 "--set Experiment.Require= --require 'guest.p99<100ms' -Rxml",
+                 disk.path, disk.path)
+            .out;
+
+    assert_contains(ANSWER(xml), "Capacity at 3 guests: ");
+    assert_contains(ANSWER(xml), "3 of 3 guests pass");
+}
+
+/* No guest can meet the limit, so the search goes down from its first probe: 20, the root of 401.
+ */
+TEST(the_files_of_guests_that_are_never_tried_are_never_made)
+{
+    shell_expect(4,
+                 "mkdir d && diskspd -X consolidation d -W0 -d0.1 --set FileSize=1M --set Rate=200 "
+                 "--set RemoveAfter=false --vary guest.Count=1..400 --require 'guest.max<1ns'");
+    ck_assert_str_eq(shell_ok("ls d | wc -l").out, "20\n");
 }

@@ -20,10 +20,12 @@ static void check_profile(const char *path)
     const char *text = read_text(path);
     const char *targets = strstr(text, "*2") ? "a.dat b.dat" : "a.dat";
     const char *steady = strstr(text, "<SteadyState>") ? "--set settle.SteadyState=0.02" : "";
+    const char *guests =
+        strstr(text, "guest.Count") ? "--vary guest.Count=1..4 --set Rate=500" : "";
     const char *rounds = strstr(text, "<Repeat>") ? "--repeat 2" : "";
 
     shell_ok("xmllint --noout --schema \"$SOURCE_ROOT/schema/profile.xsd\" '%s'", path);
-    assert_contains(text, "*1");
+    ck_assert_msg(strstr(text, "*1") || strstr(text, "<Path>*</Path>"), "%s has no template", path);
     assert_contains(xpath_text(text, "/Profile/Description"), "akes");
     ck_assert_msg(
         xpath_number(
@@ -31,8 +33,8 @@ static void check_profile(const char *path)
             0,
         "%s writes data that repeats", path);
 
-    struct ran ran = shell("diskspd -X '%s' %s --set FileSize=20M -W0 -d0.03 %s %s -Rxml >r.xml",
-                           path, targets, steady, rounds);
+    struct ran ran = shell("diskspd -X '%s' %s --set FileSize=20M -W0 -d0.03 %s %s %s -Rxml >r.xml",
+                           path, targets, steady, guests, rounds);
     /* Whether this machine meets a profile's requirements is not the question. */
     if (!strstr(text, "<Require") || (ran.status != 4 && ran.status != 5))
         expect_status(ran, 0);
