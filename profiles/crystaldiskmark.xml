@@ -6,61 +6,31 @@
     warms up for a second before each run, does not pause, and gives the mean of three in MiB/s.
     Takes 2.5 minutes, on 1 GiB.
   </Description>
+  <Defaults>
+    <TimeSpan>
+      <Warmup>1s</Warmup><Duration>5s</Duration>
+      <Experiment><Vary Key="WriteRatio">0 100</Vary><Repeat>3</Repeat></Experiment>
+    </TimeSpan>
+    <Target>
+      <Path>*1</Path><FileSize>1G</FileSize><DisableOSCache>true</DisableOSCache>
+      <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+    </Target>
+  </Defaults>
   <TimeSpans>
     <TimeSpan Name="seq1m-q8">
-      <Warmup>1</Warmup><Duration>5</Duration>
-      <Experiment>
-        <Vary Key="WriteRatio">0 100</Vary><Repeat>3</Repeat>
-      </Experiment>
-      <Targets>
-        <Target>
-          <Path>*1</Path><FileSize>1G</FileSize>
-          <BlockSize>1M</BlockSize><RequestCount>8</RequestCount>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
-        </Target>
-      </Targets>
+      <Targets><Target><BlockSize>1M</BlockSize><RequestCount>8</RequestCount></Target></Targets>
     </TimeSpan>
     <TimeSpan Name="seq1m-q1">
-      <Warmup>1</Warmup><Duration>5</Duration>
-      <Experiment>
-        <Vary Key="WriteRatio">0 100</Vary><Repeat>3</Repeat>
-      </Experiment>
-      <Targets>
-        <Target>
-          <Path>*1</Path><FileSize>1G</FileSize>
-          <BlockSize>1M</BlockSize><RequestCount>1</RequestCount>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
-        </Target>
-      </Targets>
+      <Targets><Target><BlockSize>1M</BlockSize><RequestCount>1</RequestCount></Target></Targets>
     </TimeSpan>
     <TimeSpan Name="rnd4k-q32">
-      <Warmup>1</Warmup><Duration>5</Duration>
-      <Experiment>
-        <Vary Key="WriteRatio">0 100</Vary><Repeat>3</Repeat>
-      </Experiment>
       <Targets>
-        <Target>
-          <Path>*1</Path><FileSize>1G</FileSize>
-          <BlockSize>4K</BlockSize><Random>4K</Random><RequestCount>32</RequestCount>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
-        </Target>
+        <Target><BlockSize>4K</BlockSize><Random>4K</Random><RequestCount>32</RequestCount></Target>
       </Targets>
     </TimeSpan>
     <TimeSpan Name="rnd4k-q1">
-      <Warmup>1</Warmup><Duration>5</Duration>
-      <Experiment>
-        <Vary Key="WriteRatio">0 100</Vary><Repeat>3</Repeat>
-      </Experiment>
       <Targets>
-        <Target>
-          <Path>*1</Path><FileSize>1G</FileSize>
-          <BlockSize>4K</BlockSize><Random>4K</Random><RequestCount>1</RequestCount>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
-        </Target>
+        <Target><BlockSize>4K</BlockSize><Random>4K</Random><RequestCount>1</RequestCount></Target>
       </Targets>
     </TimeSpan>
   </TimeSpans>

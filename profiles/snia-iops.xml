@@ -7,44 +7,38 @@
     cloudharmony/block-storage; the threads and depth are our own choice. Needs 512-byte sectors.
     Takes 62 to 82 minutes after preconditioning, on 16 GiB or a whole device.
   </Description>
+  <Defaults>
+    <Target>
+      <Path>*1</Path><FileSize>16G</FileSize><RequestCount>32</RequestCount>
+      <DisableOSCache>true</DisableOSCache>
+      <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+    </Target>
+  </Defaults>
   <TimeSpans>
     <TimeSpan Name="precondition">
       <Targets>
-        <Target>
-          <Path>*1</Path><FileSize>16G</FileSize>
-          <BlockSize>128K</BlockSize><WriteRatio>100</WriteRatio><RequestCount>32</RequestCount>
-          <Passes>2</Passes>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
-        </Target>
+        <Target><BlockSize>128K</BlockSize><WriteRatio>100</WriteRatio><Passes>2</Passes></Target>
       </Targets>
     </TimeSpan>
     <TimeSpan Name="settle">
-      <Warmup>0</Warmup><SteadyState>60</SteadyState><Duration>60</Duration>
+      <Warmup>0</Warmup><SteadyState>1m</SteadyState><Duration>1m</Duration>
       <MeasureLatency>true</MeasureLatency>
       <Targets>
         <Target>
-          <Path>*1</Path><FileSize>16G</FileSize>
           <BlockSize>4K</BlockSize><Random>4K</Random><WriteRatio>100</WriteRatio>
-          <ThreadsPerFile>4</ThreadsPerFile><RequestCount>32</RequestCount>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+          <ThreadsPerFile>4</ThreadsPerFile>
         </Target>
       </Targets>
     </TimeSpan>
     <TimeSpan Name="matrix">
-      <Warmup>0</Warmup><Duration>60</Duration>
+      <Warmup>0</Warmup><Duration>1m</Duration>
       <Experiment>
         <Vary Key="WriteRatio">0 5 35 50 65 95 100</Vary>
         <Vary Key="BlockSize">512 4K 8K 16K 32K 64K 128K 1M</Vary>
       </Experiment>
       <Targets>
         <Target>
-          <Path>*1</Path><FileSize>16G</FileSize>
-          <BlockSize>4K</BlockSize><Random>4K</Random>
-          <ThreadsPerFile>4</ThreadsPerFile><RequestCount>32</RequestCount>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+          <BlockSize>4K</BlockSize><Random>4K</Random><ThreadsPerFile>4</ThreadsPerFile>
         </Target>
       </Targets>
     </TimeSpan>

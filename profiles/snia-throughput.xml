@@ -7,44 +7,30 @@
     cloudharmony/block-storage; the depth is our own choice. Takes 10 to 30 minutes after
     preconditioning, on 16 GiB or a whole device.
   </Description>
+  <Defaults>
+    <Target>
+      <Path>*1</Path><FileSize>16G</FileSize><RequestCount>32</RequestCount>
+      <DisableOSCache>true</DisableOSCache>
+      <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+    </Target>
+  </Defaults>
   <TimeSpans>
     <TimeSpan Name="precondition">
       <Targets>
-        <Target>
-          <Path>*1</Path><FileSize>16G</FileSize>
-          <BlockSize>128K</BlockSize><WriteRatio>100</WriteRatio><RequestCount>32</RequestCount>
-          <Passes>2</Passes>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
-        </Target>
+        <Target><BlockSize>128K</BlockSize><WriteRatio>100</WriteRatio><Passes>2</Passes></Target>
       </Targets>
     </TimeSpan>
     <TimeSpan Name="settle">
-      <Warmup>0</Warmup><SteadyState>60</SteadyState><Duration>60</Duration>
+      <Warmup>0</Warmup><SteadyState>1m</SteadyState><Duration>1m</Duration>
       <MeasureLatency>true</MeasureLatency>
-      <Targets>
-        <Target>
-          <Path>*1</Path><FileSize>16G</FileSize>
-          <BlockSize>1M</BlockSize><WriteRatio>100</WriteRatio><RequestCount>32</RequestCount>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
-        </Target>
-      </Targets>
+      <Targets><Target><BlockSize>1M</BlockSize><WriteRatio>100</WriteRatio></Target></Targets>
     </TimeSpan>
     <TimeSpan Name="matrix">
-      <Warmup>0</Warmup><Duration>60</Duration>
+      <Warmup>0</Warmup><Duration>1m</Duration>
       <Experiment>
-        <Vary Key="WriteRatio">0 100</Vary>
-        <Vary Key="BlockSize">128K 1M</Vary>
+        <Vary Key="WriteRatio">0 100</Vary><Vary Key="BlockSize">128K 1M</Vary>
       </Experiment>
-      <Targets>
-        <Target>
-          <Path>*1</Path><FileSize>16G</FileSize>
-          <BlockSize>1M</BlockSize><RequestCount>32</RequestCount>
-          <DisableOSCache>true</DisableOSCache>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
-        </Target>
-      </Targets>
+      <Targets><Target><BlockSize>1M</BlockSize></Target></Targets>
     </TimeSpan>
   </TimeSpans>
 </Profile>

@@ -7,30 +7,28 @@
     each second. Takes 2.5 minutes, on 16 GiB. To resume a batch that release 1.0 began, add
     --set log.RequestCount=1 --set checkpoint.Rate=4000 --set checkpoint.Rate.Per=30.
   </Description>
+  <Defaults>
+    <Target>
+      <Path>*1</Path><FileSize>16G</FileSize><DisableOSCache>true</DisableOSCache>
+      <WriteThrough>true</WriteThrough>
+      <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
+    </Target>
+  </Defaults>
   <TimeSpans>
     <TimeSpan>
-      <Warmup>30</Warmup><Duration>120</Duration><MeasureLatency>true</MeasureLatency>
+      <Warmup>30s</Warmup><Duration>2m</Duration><MeasureLatency>true</MeasureLatency>
       <Targets>
         <Target Name="data">
-          <Path>*1</Path><FileSize>16G</FileSize>
           <BlockSize>8K</BlockSize><Random>8K</Random><WriteRatio>30</WriteRatio>
           <ThreadsPerFile>4</ThreadsPerFile><RequestCount>8</RequestCount>
-          <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
         </Target>
         <Target Name="log">
-          <Path>*1</Path><FileSize>16G</FileSize>
           <MaxFileSize>1G</MaxFileSize><BlockSize>60K</BlockSize><WriteRatio>100</WriteRatio>
           <Rate>300</Rate><RequestCount>32</RequestCount>
-          <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
         </Target>
         <Target Name="checkpoint">
-          <Path>*1</Path><FileSize>16G</FileSize>
           <BlockSize>64K</BlockSize><Random>64K</Random><WriteRatio>100</WriteRatio>
           <Rate Per="1" Arrival="burst">133</Rate><RequestCount>32</RequestCount>
-          <DisableOSCache>true</DisableOSCache><WriteThrough>true</WriteThrough>
-          <WriteBufferContent><Pattern>unique</Pattern></WriteBufferContent>
         </Target>
       </Targets>
     </TimeSpan>
