@@ -1,7 +1,7 @@
 # `make dist` builds the source archive, and `make deb` the Debian packages from that archive.
 RELEASE := diskspd-$(VERSION)
-RELEASED_PATHS := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md docs \
-    packaging profiles schema src tests xslt
+RELEASED_PATHS := .ci .clang-format .clang-tidy .gitignore .pre-commit-hooks.yaml LICENSE \
+    Makefile README.md docs packaging profiles schema src tests xslt
 # Whoever publishes a package puts their own name and address here.
 MAINTAINER ?= The diskspd for Linux contributors <diskspd@maintainers.invalid>
 

@@ -428,12 +428,22 @@ static void take_target(struct scanner *scanner, const char *typed)
     *ARRAY_APPEND(request->targets, request->target_count) = text_copy(typed);
 }
 
+/* After --check or --diff, a lone "-" is standard input. */
+static bool takes_profiles(const struct scanner *scanner)
+{
+    for (size_t i = 0; i < scanner->pending_count; i++)
+        if (scanner->pending[i].option->action == ACTION_CHECK ||
+            scanner->pending[i].option->action == ACTION_DIFF)
+            return true;
+    return false;
+}
+
 static void take_argument(struct scanner *scanner, const char *typed)
 {
     const char *body = typed;
     bool pasted = false;
 
-    if (!skip_dash(&body, &pasted)) {
+    if ((strcmp(typed, "-") == 0 && takes_profiles(scanner)) || !skip_dash(&body, &pasted)) {
         if (is_slash_flag(scanner, typed))
             take_flag(scanner, typed, typed + 1);
         else

@@ -63,6 +63,7 @@ static void inherit_setting(struct heir *heir, const struct node *setting)
     struct node *copy = node_copy(setting, heir->node);
 
     copy->left_behind = is_left_behind(setting, heir->node);
+    copy->cancels = fields[copy->id].kind == KIND_GROUP;
     set_note(copy, note_of(heir));
 }
 

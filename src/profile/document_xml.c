@@ -47,6 +47,8 @@ static char *advise(enum field_id parent, const char *name)
 
     enum field_id known = field_find(parent, name);
 
+    if (!known && parent == F_VARIANT)
+        return text_format("; a variant holds edits, such as <Set Key=\"%.64s\">", name);
     if (!known && field_is_scope(parent) && suggestion_for_foreign(name))
         return text_format("; %s", suggestion_for_foreign(name));
     /* Where Defaults and Variants repeat a name, its usual place is the one to tell. */

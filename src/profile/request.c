@@ -66,6 +66,24 @@ static void change_owner(struct document *document, struct node *owner, const st
                       edit->attributes[i].value);
 }
 
+static void refuse_unreached(const struct document *document, const struct key *key,
+                             const char *text, struct origin origin, struct diagnostics *list)
+{
+    struct key of_members = *key;
+
+    of_members.id = F_PATH;
+    FOR_EACH_NODE (span, key->id == F_COUNT ? document->root : NULL, F_SPAN) {
+        if (key_next_owner(&of_members, span, NULL)) {
+            diagnose_error(list, origin,
+                           "%s cannot change, since those targets are listed, set or left out one "
+                           "by one, as a result lists them; -Rpxml --brief joins equal ones again",
+                           text);
+            return;
+        }
+    }
+    names_refuse(document->root, text, "time span or target", origin, list);
+}
+
 static void set(struct document *document, const struct profile_edit *edit, struct origin origin,
                 struct diagnostics *list)
 {
@@ -97,7 +115,7 @@ static void set(struct document *document, const struct profile_edit *edit, stru
                 reached = true;
             }
     if (!reached && key.name_count)
-        names_refuse(document->root, edit->key, "time span or target", origin, list);
+        refuse_unreached(document, &key, edit->key, origin, list);
 }
 
 static bool varies_key(struct node *node, void *key)
@@ -145,7 +163,7 @@ static void vary(struct document *document, const struct profile_edit *edit, str
         reached = true;
     }
     if (valid && !reached)
-        names_refuse(document->root, edit->key, "time span or target", origin, list);
+        refuse_unreached(document, keys.keys[0].parsed, edit->key, origin, list);
     list_free(&values);
     vary_free(&keys);
 }

@@ -300,7 +300,10 @@ static void check_foreseen(const struct subject *s)
     if (!target->access.disable_os_cache)
         return;
     for (size_t i = 0; i < COUNT_OF(aligned); i++)
-        rule(s, "X17", aligned[i].bytes % NOISE_SECTOR_BYTES != 0, aligned[i].id, OFF_SECTOR);
+        rule(s, "X17", aligned[i].bytes % NOISE_SECTOR_BYTES != 0, aligned[i].id,
+             aligned[i].id == F_RANDOM ? OFF_SECTOR
+                 "; Random is the alignment, and 0 is the block size"
+                                       : OFF_SECTOR);
     for (size_t i = 0; i < block->size_count; i++)
         rule(s, "X17", block->sizes[i].bytes % NOISE_SECTOR_BYTES != 0, F_BLOCK_SIZES, OFF_SECTOR);
 }
@@ -330,8 +333,9 @@ static void check_warnings(const struct subject *s)
      * is a large block at any sector or page, which is how backup programs are modelled. */
     bool is_loosely_aligned =
         block->random_percent && block->align_bytes <= 4 * KIB && block->block_bytes > 64 * KIB;
-    bool overlaps = alignment && alignment->origin.line && !left_behind && !block->size_count &&
-                    !s->checker->block_varied && !is_loosely_aligned &&
+    bool is_refused = s->checker->foresees_run && access->disable_os_cache && is_off_sector(block);
+    bool overlaps = !is_refused && alignment && alignment->origin.line && !left_behind &&
+                    !block->size_count && !s->checker->block_varied && !is_loosely_aligned &&
                     block->align_bytes < block->block_bytes;
     uint64_t slots = span->thread_count ? s->pool_slots : threads->request_count;
 

@@ -354,6 +354,8 @@ bool value_refuse(enum field_id id, const char *text, const char *hint, struct o
             "; BPMS is bytes per millisecond, and for other rates the unit goes in the value, as "
             "in <Throughput>50MB/s</Throughput>";
     }
+    if (id == F_RANDOM && strcasecmp(text, "true") == 0)
+        hint = "; Random is the alignment of random offsets, and 0 is the block size";
     if (!*hint && !field_holds_text(id) && has_comma_in_number(text))
         hint = "; a number holds no comma, so write a fraction with a point (0.5) and thousands "
                "without a mark (1000)";

@@ -1,5 +1,7 @@
 /* The commands that the README and the docs show in `sh` blocks work, page by page and in order. */
 #include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "support/shell.h"
 
@@ -18,12 +20,27 @@ static const char prelude[] =
     "    for word; do shift; set -- \"$@\" \"$(printf %s \"$word\" | sed 's,/mnt/,mnt/,g')\"; "
     "done\n"
     "    case \"$*\" in\n"
-    "    *--report* | *--list-profiles* | *-Rp*) ;;\n"
+    "    *--report* | *--list-profiles* | *-Rp* | --check* | --diff*) ;;\n"
     "    *) set -- \"$@\" -W0 -d0.02 --set FileSize=20M ;;\n"
     "    esac\n"
     "    command diskspd \"$@\" && return\n"
-    "    case \"$? $*\" in [45]*--require*) ;; *) echo \"failed: $*\" >&2; exit 1 ;; esac\n"
+    "    case \"$? $*\" in [45]*--require* | [45]*database.xml* | [45]*guests.xml*) ;;\n"
+    "    *) echo \"failed: $*\" >&2; exit 1 ;; esac\n"
     "}\n";
+
+/* Saves each block of XML that names itself in a comment on its first line. */
+static void save_profiles(const char *page, const char *folder)
+{
+    static const char opening[] = "```xml\n<!-- ";
+
+    for (const char *at = read_text(page); (at = strstr(at, opening));) {
+        const char *name = at + strlen(opening);
+
+        at += strlen("```xml\n");
+        write_text(test_format("%s/%.*s", folder, (int)strcspn(name, " "), name),
+                   test_format("%.*s", (int)(strstr(at, "```") - at), at));
+    }
+}
 
 /* Returns the number of blocks. */
 static int run_page(const char *path, size_t number)
@@ -36,7 +53,9 @@ static int run_page(const char *path, size_t number)
         script = test_format("%s%.*s", script, (int)(strstr(at, "```") - at), at);
     }
     write_text("page.sh", script);
-    shell_ok("mkdir %zu && cd %zu && sh ../page.sh >/dev/null # %s", number, number, path);
+    shell_ok("mkdir %zu", number);
+    save_profiles(path, test_format("%zu", number));
+    shell_ok("cd %zu && sh ../page.sh >/dev/null # %s", number, path);
     return blocks;
 }
 
@@ -74,7 +93,9 @@ TEST(the_readme_lists_every_page_and_no_link_is_dead)
             assert_contains(readme, test_format("(docs/%s)", name));
         for (const char *at = read_text(path); (at = strstr(at, "]("));) {
             at += strlen("](");
-            shell_ok("test -e '%.*s%.*s'", (int)(name - path), path, (int)strcspn(at, "#)"), at);
+            if (!text_starts_with(at, "https://"))
+                shell_ok("test -e '%.*s%.*s'", (int)(name - path), path, (int)strcspn(at, "#)"),
+                         at);
         }
     }
 }
@@ -90,19 +111,79 @@ TEST(the_manual_page_has_every_option_of_the_help)
     ck_assert_uint_gt(strlen(ran.out), 100);
 }
 
-TEST(the_pre_commit_hook_refuses_only_a_bad_profile)
+/* The block of the guide to git that starts so. */
+static const char *guide_block(const char *start)
 {
-    const char *hook = strstr(read_text(source_path("docs/git.md")), "#!/bin/sh");
-    const char *commit = "git add storage && git -c user.name=test -c user.email= commit -qm test";
+    const char *block = strstr(read_text(source_path("docs/git.md")), start);
 
+    ck_assert_ptr_nonnull(block);
+    return test_format("%.*s", (int)(strstr(block, "```") - block), block);
+}
+
+#define COMMIT "git add -A && git -c user.name=test -c user.email= commit -qm test"
+#define SPOIL "sed -i 's/>8G</>64</' storage/database.xml"
+
+static void start_repository(void)
+{
     skip_unless_installed("git");
-    ck_assert_ptr_nonnull(hook);
+    shell_ok("git init -q . && mkdir -p storage .git/hooks");
+    save_profiles(source_path("docs/git.md"), "storage");
+}
+
+TEST(three_time_spans_of_three_targets_and_five_variants_fit_in_60_lines)
+{
+    save_profiles(source_path("docs/git.md"), ".");
+    assert_between(atoi(shell_ok("wc -l <database.xml").out), 20, 59);
+    ck_assert_str_eq(shell_ok("grep -c '<Variant ' database.xml").out, "5\n");
+    ck_assert_str_eq(shell_ok("diskspd -X database.xml -Rpxml | grep -c '<Target '").out, "9\n");
+    ck_assert_str_eq(shell_ok("diskspd --check *.xml").out, "");
+}
+
+TEST(the_guide_shows_what_check_and_diff_print)
+{
+    start_repository();
+    ck_assert_str_eq(
+        shell_expect(4, "cd storage && diskspd --diff database.xml with-backup.xml").out,
+        guide_block("night.backup:"));
+    assert_contains(shell_expect(3, SPOIL " && cd storage && diskspd --check database.xml").out,
+                    guide_block("database.xml:9:"));
+}
+
+TEST(the_plain_hook_judges_what_is_staged)
+{
+    start_repository();
+    write_text(".git/hooks/pre-commit", guide_block("#!/bin/sh"));
+    shell_ok("chmod +x .git/hooks/pre-commit && " COMMIT);
+    assert_contains(shell_expect(1, SPOIL " && " COMMIT).err,
+                    "storage/database.xml:9: FileSize 64");
+    shell_ok("git show HEAD:storage/database.xml >storage/database.xml");
+    shell_expect(1, "git -c user.name=test -c user.email= commit -qm test");
+}
+
+TEST(the_hook_works_in_the_pre_commit_framework)
+{
+    skip_unless_installed("pre-commit");
+    skip_unless_installed("git");
     shell_ok(
-        "git init -q . && mkdir -p storage .git/hooks && diskspd -b4K '*1' -Rpxml >storage/a.xml");
-    write_text(".git/hooks/pre-commit",
-               test_format("%.*s", (int)(strstr(hook, "```") - hook), hook));
-    shell_ok("chmod +x .git/hooks/pre-commit && %s", commit);
-    assert_contains(
-        shell_expect(1, "sed -i s/BlockSize/BlokSize/g storage/a.xml && %s", commit).err,
-        "in storage/a.xml");
+        "git init -q tool && cd tool && cp \"$SOURCE_ROOT/.pre-commit-hooks.yaml\" . && " COMMIT);
+    shell_ok("mkdir team");
+    ck_assert_int_eq(chdir("team"), 0);
+    start_repository();
+    write_text(".pre-commit-config.yaml", guide_block("repos:"));
+    shell_ok("sed -i \"s,DISKSPD_REPOSITORY,$(cd ../tool && pwd),; "
+             "s,DISKSPD_COMMIT,'$(git -C ../tool rev-parse HEAD)',\" .pre-commit-config.yaml");
+    setenv("PRE_COMMIT_HOME", scratch_path("cache"), true);
+    shell_ok("pre-commit install && echo '<project/>' >pom.xml && " COMMIT);
+    assert_contains(shell_expect(1, SPOIL " && " COMMIT).err,
+                    "storage/database.xml:9: FileSize 64");
+}
+
+TEST(git_shows_a_change_through_diff)
+{
+    start_repository();
+    shell_ok(COMMIT " && sed -i 's/>4k</>6k</' storage/database.xml");
+    ck_assert_str_eq(shell_ok("%s", guide_block("git config difftool")).out,
+                     "storage/database.xml:\npeak.data.Rate: 4000, now 6000\n");
+    ck_assert_str_eq(shell_expect(4, "export TMPDIR=$PWD; %s", guide_block("before=$(mktemp")).out,
+                     "peak.data.Rate: 4000, now 6000\n");
 }

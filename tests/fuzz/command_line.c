@@ -12,7 +12,10 @@ enum { MOST_ARGUMENTS = 64 };
 static const char stored_profile[] =
     "<Profile><TimeSpans><TimeSpan Name='peak'><Targets><Target Name='data'><Path>*1</Path>"
     "<Random>8K</Random></Target><Target Name='log'><Path>log.dat</Path><Rate>100</Rate></Target>"
-    "</Targets></TimeSpan></TimeSpans></Profile>";
+    "<Target Name='guest' Count='3'><Path>g{n}</Path></Target></Targets></TimeSpan><TimeSpan>"
+    "<Targets><Target Name='disk'><Path>*</Path></Target></Targets></TimeSpan></TimeSpans>"
+    "<Variants><Variant Name='a'><Set Key='guest.Count'>2</Set></Variant><Variant Name='b'>"
+    "<Set Key='BlockSize'>4K</Set><Set Key='log.Rate'/></Variant></Variants></Profile>";
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+#include "profile/brief.h"
 #include "profile/points.h"
 #include "profile/value.h"
 
@@ -57,6 +59,19 @@ static void reload(const char *xml)
     diagnostics_free(&list);
 }
 
+static void print_briefly(const struct profile *profile)
+{
+    struct strbuf brief;
+    struct error err;
+
+    strbuf_open(&brief);
+    /* A path that XML cannot hold gives another hash, and -Rpxml refuses it. */
+    if (!strstr(profile->text, "\ufffd") && !brief_print(profile, brief.stream, &err))
+        give_up(err.text, profile->text);
+    strbuf_close(&brief);
+    free(brief.text);
+}
+
 void fuzz_profile(const struct profile_request *request)
 {
     struct diagnostics list = { 0 };
@@ -64,8 +79,10 @@ void fuzz_profile(const struct profile_request *request)
 
     if (profile) {
         make_outer_points(profile);
-        if (request->purpose != PURPOSE_STORED && !has_padded_path(profile))
+        if (request->purpose != PURPOSE_STORED && !has_padded_path(profile)) {
             reload(profile->text);
+            print_briefly(profile);
+        }
         profile_free(profile);
     } else if (list.error_count == 0) {
         give_up("refused without a reason", "");

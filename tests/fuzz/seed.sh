@@ -10,7 +10,8 @@ mkdir -p "$corpus/command_line" "$corpus/profile" "$corpus/result" "$folder/foun
 {
     sed -n 's/.* \(name\|value\)="\([A-Za-z0-9_.-]\{1,\}\)".*/"\2"/p' schema/*.xsd
     "$diskspd" --help | grep -oE -e '-{1,2}[A-Za-z][A-Za-z_-]*' | sed 's/.*/"\\x0a&"/'
-    printf '"%s"\n' 4294967295 4294967296 18446744073709551615 1e308 NaN 0.000000001 '<![CDATA['
+    printf '"%s"\n' 4294967295 4294967296 18446744073709551615 1e308 NaN 0.000000001 '<![CDATA[' \
+        '{n}' '*1' b.xml '\x0c'
 } | sort -u >"$folder/words"
 
 count=0
@@ -25,6 +26,18 @@ seed -rs30 -rdabs70/1M:0/2M -i4 -j10 -ub50 -oc4 -acsE -Su
 seed -r --vary ThreadsPerFile:RequestCount=1:8,2:4 --repeat 3 --require 'p99<2ms' --out r.xml
 seed -r --set Rate=100 --set Rate.Arrival=poisson --vary Rate=100..9000 --require 'iops>50'
 seed -X profiles/quick.xml --set BlockSize=8K --set WriteBufferContent.Pattern=unique
+seed --set Name=guest --set Count=3 --vary guest.Count=1,2 --require '*.p99<2ms'
+printf '%s\n' -Xp --variant a --skip guest2,span2.disk1 --vary Variant=a,b t.dat u.dat \
+    >"$corpus/command_line/variants"
+# The guide's profiles, and one with its base after a form feed.
+for name in database guests with-backup; do
+    sed -n "/^<!-- $name.xml/,/^<.Profile>/p" docs/git.md >"$corpus/profile/$name"
+done
+{
+    sed s/database.xml/b.xml/ "$corpus/profile/with-backup"
+    printf '\f'
+    cat "$corpus/profile/database"
+} >"$corpus/profile/extends"
 cp profiles/*.xml "$corpus/profile"
 iconv -t UTF-16 profiles/quick.xml >"$corpus/profile/utf-16"
 
