@@ -98,7 +98,8 @@ def test_failing_target_of_the_last_point_survives_the_cut(results, name):
 
 
 def test_comparison_opens_with_workloads_against_points(results):
-    labels = [point.get('Label') for point in results.tree('volumes').find('Experiment').iter('Point')]
+    points = results.tree('volumes').findall('Experiment[1]/Point')
+    labels = [point.get('Label') for point in points]
     head, *rows = cells(read_markdown(results, 'volumes').find('table'))
     assert head == ['Workload', 'Metric', *labels] and len(rows) == 4
     assert rows[0] == ['oltp', 'iops', '1,100 ±2.0%', '1,200 ±2.0% (+5.0%, within noise)',
@@ -135,10 +136,11 @@ def test_many_points_become_the_rows(results):
 def test_time_span_with_other_points_is_named_as_left_out(results):
     root = results.tree('volumes')
     root.append(other := copy.deepcopy(root.find('Experiment')))
-    other.attrib.update(Span='3', Name='odd')
+    other.attrib.update(Span='3', Name='odd', Verdict='fail')
     other.findall('Point')[1].set('Label', 'another')
     save(results, 'odd', root)
     assert 'since they have other points: odd.' in results.report('odd', 'summary')
+    assert results.report('odd', 'summary').splitlines()[0].endswith(' Failed in odd.')
 
 
 def test_one_time_span_describes_every_points_storage(results):

@@ -43,7 +43,8 @@ KINDS = {
              HOSTILE, *SIXTEEN[1:4]],
 }
 ALL = [*KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed',
-       'windows-targets', 'made-up', 'made-up-alone', 'rare', 'long', 'volumes', 'stragglers']
+       'windows-targets', 'made-up', 'made-up-alone', 'rare', 'long', 'volumes', 'stragglers',
+       'variants', 'guests']
 # Names of operations that the product does not have. The second could be taken for a measure.
 MADE_UP = ['stat', 'p99-read_max']
 FORMATS = sorted(sheet.stem for sheet in SOURCE.glob('xslt/*.xsl'))
@@ -132,6 +133,22 @@ class Results:
             summary.find('Storage/Volume').set('FileSystem', 'fs' + summary.get('Point'))
         return ET.tostring(root)
 
+    def with_variants(self, *arguments):
+        (self.folder / 'kinds.xml').write_text("""<Profile><TimeSpans><TimeSpan>
+            <Duration>0.02</Duration><Targets><Target Name="guest" Count="2"><Path>g{n}.dat</Path>
+            <FileSize>1M</FileSize><BlockSize>4K</BlockSize></Target></Targets></TimeSpan>
+            </TimeSpans><Variants><Variant Name="deep"><Set Key="RequestCount">8</Set></Variant>
+            <Variant Name="mixed"><Set Key="WriteRatio">10</Set></Variant>
+            <Variant Name="big"><Set Key="BlockSize">64K</Set><Set Key="Random">0</Set></Variant>
+            </Variants></Profile>""")
+        return self.diskspd('-Xkinds.xml', '-W0', '-Rxml', *arguments)
+
+    def variants(self):
+        return self.with_variants('--variant', 'deep', '--vary', 'Variant=mixed,big')
+
+    def guests(self):
+        return self.with_variants('--vary', 'guest.Count=1,3')
+
     def stragglers(self):
         """A slow rank, and also a slow target, which is the last of sixteen."""
         root = self.tree('sixteen')
@@ -147,7 +164,8 @@ class Results:
     def thousand(self):
         """Each target's mean latency in ms is its number, but the 500th has failed."""
         paths = [f'many{number}.dat' for number in range(1, 1001)]
-        root = ET.fromstring(self.diskspd(*'-c8K -b4K -r -W0 -d0.5 -F1 -o1 -L -Rxml'.split(), *paths))
+        flags = '-c8K -b4K -r -W0 -d0.5 -F1 -o1 -L -Rxml'.split()
+        root = ET.fromstring(self.diskspd(*flags, *paths))
         summary = root.find('TimeSpan/Summary')
         for check in summary.findall('Check[@Id="straggler"]'):
             summary.remove(check)

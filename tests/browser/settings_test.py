@@ -1,9 +1,9 @@
-"""The CSV columns that give the settings in force."""
+"""The settings and variants in force for a run, in the CSV columns and elsewhere."""
 import xml.etree.ElementTree as ET
 
 import pytest
 
-from formats_test import read_csv
+from formats_test import read_csv, read_json
 from samples import SOURCE
 
 COLUMNS = 'span_name variant block_size write_ratio random threads request_count'.split()
@@ -21,7 +21,8 @@ CASES = {
     'sequential': ('a --vary Random=none,4K', ['4096 0 0 1 2', '4096 0 100 1 2']),
     'ratio': ('a --vary RandomRatio=20,none', ['4096 0 20 1 2', '4096 0 100 1 2']),
     'pool': ('a -F2 -o3 --vary ThreadCount=2,3', ['4096 0 100 2 3', '4096 0 100 3 3']),
-    'pooled-queue': ('a -F2 -O3 --vary span.RequestCount=0,7', ['4096 0 100 2 2', '4096 0 100 2 7']),
+    'pooled-queue': ('a -F2 -O3 --vary span.RequestCount=0,7',
+                     ['4096 0 100 2 2', '4096 0 100 2 7']),
     'no-effect': ('a -F2 -O3 --vary RequestCount=8,9', ['4096 0 100 2 3', '4096 0 100 2 3']),
 }
 
@@ -59,3 +60,26 @@ def test_windows_path_that_is_listed_twice_has_no_settings(results):
     root.find('.//Targets').append(root.find('.//Targets/Target'))
     (results.folder / 'twice.xml').write_bytes(ET.tostring(root))
     assert settings(results, 'twice') == ['    ']
+
+
+def test_variants_and_a_varied_count(results):
+    assert sorted(settings(results, 'variants', 1)) == (
+        ['deep+big 65536 0 100 1 8'] * 2 + ['deep+mixed 4096 10 0 1 8'] * 2)
+    assert sorted((row['target'], row['block_size']) for row in read_csv(results, 'guests')) == [
+        (f'guest{number}', '4096') for number in (1, 1, 2, 3)]
+
+
+def test_reports_name_the_variants_and_claim_nothing_that_they_change(results):
+    assert read_json(results, 'variants')['variants'] == ['deep']
+    assert '\tapplied: deep\n' in results.report('variants', 'text')
+    assert '**Variants:** deep\n' in results.report('variants', 'markdown')
+    page = results.report('variants', 'html')
+    assert 'Variants: deep<' in page and '</code>1 thread, depth 8, cached</li>' in page
+
+
+def test_each_of_several_results_keeps_its_own_variants(results):
+    (results.folder / 'joined.xml').write_bytes(b''.join(
+        results.with_variants(*flags.split())
+        for flags in ['--variant deep --variant big', '', '--variant mixed']))
+    assert [row['variant'] for row in read_csv(results, 'joined')][::2] == ['deep+big', '', 'mixed']
+    assert read_json(results, 'joined')['variants'] == []

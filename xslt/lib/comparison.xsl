@@ -25,10 +25,14 @@
       $experiments[@Kind = 'comparison'][position() &lt;= 16][r:with-same-points(.)[2]][1])"/>
   <xsl:variable name="r:compared" select="$r:compared-or-too-many[not(Point[13]) or last() &lt;= 6]"/>
 
+  <!-- It opens the report, so it has the verdicts of all time spans, in the table or not. -->
   <func:function name="r:overview-title">
+    <xsl:variable name="failed" select="$experiments[@Verdict = 'fail']/@Name"/>
+    <xsl:variable name="undecided" select="$experiments[@Verdict = 'inconclusive']/@Name"/>
     <func:result select="concat(f:plural(count($r:compared), 'workload'), ' at ',
         f:plural(count($r:compared[1]/Point), 'point'), ': ', f:some($r:compared[1]/Point/@Label, 4),
-        '.')"/>
+        '.', f:if($failed, concat(' Failed in ', f:some($failed, 4), '.')),
+        f:if($undecided, concat(' Inconclusive in ', f:some($undecided, 4), '.')))"/>
   </func:function>
 
   <!-- A figure, and all that a reader must know before taking it for better or worse. -->
