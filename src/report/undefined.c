@@ -15,7 +15,8 @@
 struct search {
     xsltTransformContext *context;
     xmlHashTable *variables; /* by name, without the prefix */
-    bool tests_functions;    /* with function-available(), so a missing one may be expected */
+    bool
+        tests_support; /* with function-available() or the like, so a missing one may be expected */
     struct error *err;
 };
 
@@ -50,7 +51,7 @@ static bool note_definitions(struct search *search, xmlNode *element)
     for (const xmlAttr *each = element->properties; each; each = each->next) {
         const char *value = node_attribute(element, (const char *)each->name);
 
-        search->tests_functions |= value && strstr(value, "function-available");
+        search->tests_support |= value && strstr(value, "-available(");
     }
     return true;
 }
@@ -82,7 +83,7 @@ static size_t name_length(const char *text)
 
 static bool is_function(const struct search *search, xmlNode *element, const char *name)
 {
-    return search->tests_functions ||
+    return search->tests_support ||
            list_has("and or div mod node text comment processing-instruction", ' ', name) ||
            xmlXPathFunctionLookupNS(search->context->xpathCtxt, BAD_CAST local_part(name),
                                     namespace_of(element, name));
@@ -115,6 +116,19 @@ static bool check_expression(struct search *search, xmlNode *element, const char
     return defined;
 }
 
+/* libxslt passes over an instruction of XSLT 2.0, and the report would lack what that makes. */
+static bool is_known_instruction(const struct search *search, const xmlNode *element)
+{
+    static const char names[] =
+        "apply-imports apply-templates attribute call-template choose comment copy copy-of "
+        "document element fallback for-each if message number otherwise param "
+        "processing-instruction sort text value-of variable when with-param";
+    const xmlNode *root = xmlDocGetRootElement(element->doc);
+
+    return element == root || element->parent == root || search->tests_support ||
+           node_child(element, "fallback") || list_has(names, ' ', (const char *)element->name);
+}
+
 static bool check_uses(struct search *search, xmlNode *element)
 {
     const char *name = node_attribute(element, "name");
@@ -123,6 +137,9 @@ static bool check_uses(struct search *search, xmlNode *element)
     if (!IS_XSLT_ELEM(element) ||
         text_starts_with((const char *)element->doc->URL, XML_RESOURCE_URL))
         return true;
+    if (!is_known_instruction(search, element))
+        return error_set(search->err, "%s:%u: XSLT 1.0 has no instruction %s", element->doc->URL,
+                         element->line, element->name);
     if (name && is_instruction(element, "call-template") &&
         !xsltFindTemplate(search->context, BAD_CAST local_part(name), namespace_of(element, name)))
         return refuse(search, element, "template", name);

@@ -1,5 +1,6 @@
-/* Finds the templates, variables and functions that a user's stylesheet uses and nothing defines.
- * libxslt notices them only when it gets there, which is after the last run. Main thread only. */
+/* Finds the templates, variables, functions and instructions that a user's stylesheet uses and
+ * nothing defines. libxslt notices them only when it gets there, which is after the last run. Main
+ * thread only. */
 #pragma once
 #include <stdbool.h>
 

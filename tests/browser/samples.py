@@ -125,9 +125,11 @@ class Results:
                 span, number = experiment.get('Span'), point.get('Id')
                 point.set('Trust', {'21': 'invalid', '13': 'suspect'}.get(span + number, 'ok'))
                 value = int(span + number) * 100
-                point.find('Metric[@Name="iops"]').attrib.update(
-                    Value=str(value), Low=str(value * 0.98), High=str(value * 1.02))
-                for change in point.findall('Change[@Name="iops"]'):
+                point.find('Metric[@Name="iops"]').set('Value', str(value))
+                for metric in point.findall('Metric'):
+                    mean = float(metric.get('Value'))
+                    metric.attrib.update(Low=f'{mean * 0.98:.9f}', High=f'{mean * 1.02:.9f}')
+                for change in point.findall('Change'):
                     change.attrib.update(zip(['Percent', 'Low', 'High'], changes[number]))
         for summary in root.iter('Summary'):
             summary.find('Storage/Volume').set('FileSystem', 'fs' + summary.get('Point'))

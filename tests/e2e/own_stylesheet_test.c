@@ -121,6 +121,7 @@ static const struct {
     { ROOT("<xsl:for-each select='$summaries'/>"), "no variable summaries" },
     { ROOT("<xsl:if test='r:value (., 1)'/>"), "no function r:value" },
     { ROOT("<xsl:value-of select='upper-case(.)'/>"), "no function upper-case" },
+    { ROOT("<xsl:for-each-group select='*'/>"), "no instruction for-each-group" },
     { "<needs xmlns='urn:diskspd:needs'><Profile iff='1'/></needs>", "bad attribute" },
 };
 
