@@ -149,3 +149,11 @@ def test_one_time_span_describes_every_points_storage(results):
     assert {'v-a', 'v-b'} <= {row[1] for row in storage}
     assert results.report('lone', 'summary').startswith(
         results.tree('lone').findtext('Experiment/Answer'))
+
+
+@pytest.mark.parametrize('name', FOR_PEOPLE)
+def test_redirected_comparison_is_known_for_a_report(results, name):
+    path = results.folder / f'redirected-{name}'
+    path.write_text(results.report('volumes', name), encoding='utf-8')
+    results.diskspd('--report', results.path('volumes'), '--out', f'json:{path}')
+    assert path.read_text().startswith('{') and not list(results.folder.glob(f'{path.name}.*'))
