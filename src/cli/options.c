@@ -96,6 +96,23 @@ static size_t stylesheet_length(const char *text)
     return 0;
 }
 
+/* Release 1.0 took a.xsl:b.html for the name of a file, and that holds while there is no a.xsl. */
+static bool is_one_file(const struct long_use *use, size_t stylesheet_bytes)
+{
+    char *stylesheet = text_format("%.*s", (int)stylesheet_bytes, use->value);
+    enum report_format format;
+    struct stat status;
+    bool is_one = lstat(stylesheet, &status) != 0 && report_format_by_path(use->value, &format);
+
+    if (is_one)
+        diagnose_warning(use->list, use->origin,
+                         "there is no stylesheet %s, so all of this is the name of a file for the "
+                         "built-in %s report",
+                         stylesheet, report_formats[format].name);
+    free(stylesheet);
+    return is_one;
+}
+
 static bool read_out(const struct long_use *use)
 {
     struct options *options = use->options;
@@ -105,7 +122,7 @@ static bool read_out(const struct long_use *use)
     bool named = use->value[length] && report_format_by_name(prefix, &format);
 
     free(prefix);
-    if (!named && (length = stylesheet_length(use->value)) > 0) {
+    if (!named && (length = stylesheet_length(use->value)) > 0 && !is_one_file(use, length)) {
         named = true;
         format = REPORT_OWN;
     }
