@@ -211,3 +211,18 @@ TEST(the_files_of_guests_that_are_never_tried_are_never_made)
                  "--set RemoveAfter=false --vary guest.Count=1..400 --require 'guest.max<1ns'");
     ck_assert_str_eq(shell_ok("ls d | wc -l").out, "20\n");
 }
+
+TEST(points_that_vary_the_variant_have_its_name)
+{
+    write_text("p.xml", "<Profile><TimeSpans><TimeSpan><Targets><Target><Path>t.dat</Path></Target>"
+                        "</Targets></TimeSpan></TimeSpans><Variants><Variant Name='plain'/>"
+                        "<Variant Name='deep'><Set Key='RequestCount'>8</Set></Variant></Variants>"
+                        "</Profile>");
+
+    const char *xml = shell_ok("diskspd -X p.xml --set FileSize=1M -W0 -d0.02 -Rxml "
+                               "--vary Variant=plain,deep")
+                          .out;
+
+    ck_assert_str_eq(xpath_text(xml, "//Point[1]/@Label"), "plain");
+    ck_assert_str_eq(xpath_text(xml, "//Point[2]/@Label"), "deep");
+}
