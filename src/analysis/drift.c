@@ -50,6 +50,7 @@ struct slices {
     uint64_t width_ns;
     double mean;
     double depth;
+    double least_variance; /* of a rate: what random arrivals give by themselves */
 };
 
 /* The rate as a few constant levels. */
@@ -82,6 +83,10 @@ static struct slices slice_window(const struct history *history)
         slices.rates[i / per_slice] += rate;
         slices.mean += rate / (double)slices.count;
     }
+    /* So few slices often scatter less than that by chance, and among hundreds of targets some
+     * would always seem to drift. */
+    if (history->target->random_arrivals)
+        slices.least_variance = slices.mean * 1e9 / (double)slices.width_ns;
     return slices;
 }
 
@@ -132,7 +137,8 @@ static double level_of(const struct slices *slices, const struct levels *levels,
 
 static bool every_step_counts(const struct slices *slices, const struct levels *levels)
 {
-    double variance = levels->residual / (double)(slices->count - levels->count);
+    double variance =
+        fmax(levels->residual / (double)(slices->count - levels->count), slices->least_variance);
     double significance = levels->count > 2 ? SIGNIFICANCE_OF_SEVERAL : SIGNIFICANCE;
 
     for (size_t i = 1; i < levels->count; i++) {
@@ -188,7 +194,7 @@ static struct drift find_change(const struct slices *slices)
     double residual = fmax(residual_between(slices, 0, slices->count) - slope * xy, 0);
 
     if (residual > step_residual || fabs(slope) <= CHANGE_SHARE * slices->mean ||
-        fabs(slope) < SIGNIFICANCE * sqrt(residual / (n - 2) / xx))
+        fabs(slope) < SIGNIFICANCE * sqrt(fmax(residual / (n - 2), slices->least_variance) / xx))
         return steps;
     return (struct drift){ .kind = DRIFT_TREND,
                            .from = fmax(0, slices->mean - slope / 2),

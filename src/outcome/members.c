@@ -38,6 +38,7 @@ const struct member target_members[] = {
     MEMBER(outcome_target, active_ns, "ActiveNs", MERGE_MAX),
     MEMBER(outcome_target, passes_left, "PassesLeft", MERGE_MAX),
     MEMBER(outcome_target, burst_period_ns, "BurstPeriodNs", MERGE_FIRST),
+    MEMBER(outcome_target, random_arrivals, "RandomArrivals", MERGE_FIRST),
     MEMBER(outcome_target, one_at_a_time, "OneAtATime", MERGE_MAX),
     MEMBER(outcome_target, depth, "Depth", MERGE_SUM),
     MEMBER(outcome_target, depth_asked, "AskedDepth", MERGE_SUM),

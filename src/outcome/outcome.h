@@ -39,6 +39,7 @@ struct outcome_target {
         active_ns; /* its own window, which its Passes may end before the run's; 0: the run's */
     double passes_left;       /* the share of its Passes, 0 to 1, that the run did not get to */
     uint64_t burst_period_ns; /* between bursts, or the pause after each; 0 if the load is even */
+    bool random_arrivals;     /* its Rate is a Poisson process */
     bool one_at_a_time;       /* the kernel carries out each thread's writes or trims in turn */
     double depth;             /* mean requests at the storage during the run's window */
     double depth_asked;       /* 0 when pacing or a pooled queue leaves it open */

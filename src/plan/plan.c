@@ -231,6 +231,7 @@ static void describe_target(const struct target_plan *plan, const struct pattern
         .burst_period_ns = plan->pace.kind == PACE_PERIODIC || plan->pace.kind == PACE_BURSTS
                                ? plan->pace.period_ns
                                : 0,
+        .random_arrivals = plan->pace.kind == PACE_POISSON,
         .size_bytes = file->size_bytes,
         .range_bytes = pattern->length_bytes,
         .ranges = memory_copy(pattern->ranges, pattern->range_count, sizeof *target->ranges),

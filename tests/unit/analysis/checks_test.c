@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "analysis/drift.h"
 #include "support/operations.h"
 #include "unit/host/recorded_run.h"
 
@@ -271,6 +272,35 @@ TEST(drift)
     assert_check("drift", CHECK_OK, "");
     recorded.outcome.steady = STEADY_NOT_REACHED;
     assert_check("drift", CHECK_SUSPECT, "not settled");
+}
+
+/* 10 s of Poisson arrivals, whose rate changes in the middle. */
+static bool arrivals_drift(double first, double second)
+{
+    static unsigned short seed[3] = { 4, 5, 6 };
+    struct series *series = &OP_OF(&recorded.targets[0], OP_READ)->series;
+
+    series_free(series);
+    series_init(series, 100 * NS_PER_MS, 100);
+    for (double at = 0; (at -= log(1 - erand48(seed)) / (at < 5 ? first : second)) < 10;)
+        series_add(series, (uint64_t)(at * 1e9), &(struct tally){ .count = 1 });
+    return drift_find(&recorded.outcome, recorded.targets, OPS_WITH(OPS_TRANSFER)).kind >
+           DRIFT_NONE;
+}
+
+/* 4.5 standard errors are passed 7 times in a million, and some twenty fits are tried. */
+TEST(random_arrivals_are_not_taken_for_drift)
+{
+    int alarms = 0, found = 0;
+
+    set_up_and_read();
+    recorded.targets->random_arrivals = true;
+    for (int i = 0; i < 3000; i++)
+        alarms += arrivals_drift(72, 72);
+    ck_assert_int_le(alarms, 2);
+    for (int i = 0; i < 100; i++)
+        found += arrivals_drift(200, 100);
+    ck_assert_int_eq(found, 100);
 }
 
 TEST(scatter_is_rarely_taken_for_drift)
