@@ -43,6 +43,10 @@ static struct profile *read_profile(char *name, const char *profile_xml, struct 
 
     if (!profile)
         diagnostics_to_error(&list, err);
+    /* Those about the stored profile were given when it ran. */
+    for (size_t i = 0; profile && i < list.count; i++)
+        if (text_starts_with(list.items[i].text, "--require "))
+            notice_warning("%s", list.items[i].text);
     diagnostics_free(&list);
     return profile;
 }

@@ -118,11 +118,31 @@ static void set(struct document *document, const struct profile_edit *edit, stru
         refuse_unreached(document, &key, edit->key, origin, list);
 }
 
-static bool varies_key(struct node *node, void *key)
+static bool reach_the_same(const struct key *a, const struct key *b, struct node *span)
 {
-    const char *own = node->id == F_VARY ? node_typed(node, F_VARY_KEY) : NULL;
+    struct node *of_a = NULL, *of_b = NULL;
 
-    return own && strcmp(own, key) == 0;
+    do {
+        of_a = key_next_owner(a, span, of_a);
+        of_b = key_next_owner(b, span, of_b);
+    } while (of_a && of_a == of_b);
+    return a->id == b->id && of_a == of_b;
+}
+
+/* Also in another spelling, as Count is of guest.Count where that is the only target. */
+static bool varies_key(struct node *node, void *context)
+{
+    const struct vary_spec *vary = context;
+    const char *own = node->id == F_VARY ? node_typed(node, F_VARY_KEY) : NULL;
+    struct node *span = node->parent->parent;
+    struct key key;
+
+    if (!own || strcmp(own, vary->key) == 0)
+        return own != NULL;
+    if (!node->origin.line || vary->key_count > 1 || !key_parse_quietly(own, &key))
+        return false;
+    key_bind(&key, span);
+    return reach_the_same(&key, vary->keys->parsed, span);
 }
 
 /* One from the command line replaces the profile's for the same key. */
@@ -149,7 +169,7 @@ static void vary(struct document *document, const struct profile_edit *edit, str
         if (!valid || !vary_fits(&keys, span))
             continue;
         if (node_find(span, F_EXPERIMENT))
-            node_remove_if(node_find(span, F_EXPERIMENT), varies_key, edit->key);
+            node_remove_if(node_find(span, F_EXPERIMENT), varies_key, &keys);
 
         struct node *added = edit_apply(span, &change);
         set_attribute(document, added, F_VARY_KEY, edit->key);
@@ -211,7 +231,14 @@ static void require(struct document *document, const struct profile_edit *edit,
         return;
     }
     FOR_EACH_NODE (span, document->root, F_SPAN) {
-        if (metric_fit(span, &name) == best) {
+        enum metric_fit fit = metric_fit(span, &name);
+
+        if (fit == FIT_NAMED_ELSEWHERE && best > fit)
+            diagnose_warning(list, origin,
+                             "the limit is on the target named %s, and not on %s1 and its like in "
+                             "time span %s; %s* reaches them all [W19]",
+                             name.target, name.target, node_name(span).text, name.target);
+        if (fit == best) {
             change_owner(document, span, &change, edit);
 
             struct node *added = node_find(span, F_EXPERIMENT)->last;

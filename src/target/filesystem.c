@@ -74,8 +74,9 @@ bool filesystem_has_room(const struct filesystem *filesystem, const char *path,
 {
     if (needed_bytes <= filesystem->free_bytes)
         return true;
-    return error_set(err,
-                     "not enough free space for %s: %s is needed on its file system, and %s is "
-                     "free. Choose a smaller FileSize (-c) or another place",
-                     path, units_size(needed_bytes).text, units_size(filesystem->free_bytes).text);
+    return error_set(
+        err,
+        "not enough free space for %s: %s is needed on its file system so far, and %s is "
+        "free. Choose a smaller FileSize (-c) or another place",
+        path, units_size(needed_bytes).text, units_size(filesystem->free_bytes).text);
 }

@@ -55,6 +55,8 @@ CORRECTIONS = [
                'shipped sql-oltp', r'.*/Target\[2\]/RequestCount\[1\]', '1', '32'),
     Correction('cefce83', "sql-oltp's checkpoint could miss a short window",
                'shipped sql-oltp', r'.*/Target\[3\]/Rate\[1\](/@Per)?', '4000|30', '133|1'),
+    Correction('cefce83', 'a run that Passes alone ends was said to have a Duration of 10 s',
+               'baseline windows', r'.*/Difference\(profile Duration\)\[1\]/@Current', '10', 'none'),
     Correction('cefce83', "Jenkins's schema has no count of skipped cases on the root",
                'junit of .*', '/testsuites/@skipped', r'\d+', ABSENT),
     Correction('cefce83', "Jenkins's schema allows a time three decimals",

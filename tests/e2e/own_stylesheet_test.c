@@ -135,13 +135,16 @@ TEST_EACH(broken_stylesheet_is_refused_before_anything_is_made, broken)
     ck_assert_str_eq(shell_ok("ls -A").out, "a.xsl\nnotes\npipe\n");
 }
 
+TEST(without_the_stylesheet_a_name_with_a_colon_is_a_file_as_in_release_1_0)
+{
+    assert_contains(shell_ok(RUN "--out a.xsl:r.json && grep -q profile_hash a.xsl:r.json").err,
+                    "there is no stylesheet a.xsl");
+}
+
 TEST(missing_file_and_other_xml_are_refused)
 {
     assert_contains(shell_expect(3, RUN "-Rsales.xsl").err, "cannot read sales.xsl");
     assert_contains(shell_expect(3, RUN "--out a.xsl:r --dry-run").err, "cannot read a.xsl");
-    /* As in release 1.0. */
-    assert_contains(shell_ok(RUN "--out a.xsl:r.json && grep -q profile_hash a.xsl:r.json").err,
-                    "there is no stylesheet a.xsl");
     write_text("a.xsl", "<Profile/>");
     assert_contains(shell_expect(3, RUN "-Ra.xsl").err, "not a stylesheet");
     ck_assert_str_eq(shell_ok("ls -A").out, "a.xsl\n");

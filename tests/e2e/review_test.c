@@ -171,6 +171,14 @@ TEST(a_batch_resumes_from_a_tidied_profile_and_from_its_result)
         "different profile");
 }
 
+TEST(a_limit_on_a_stored_result_says_which_targets_it_leaves_out)
+{
+    write_edited("s,<Target/>,<Target Name='guest'/>,");
+    shell("diskspd -X b.xml t --out r.xml");
+    assert_contains(shell("diskspd --report r.xml --require 'guest.ios>0'").err,
+                    "not on guest1 and its like in time span peak; guest* reaches them all");
+}
+
 TEST(a_base_is_guarded_as_the_profile_is)
 {
     write_text("a.xml", day);

@@ -119,6 +119,18 @@ TEST_EACH(points_have_their_own_targets_also_from_a_result, second_points)
     }
 }
 
+TEST(a_vary_replaces_the_profiles_in_any_spelling)
+{
+    const struct experiment_spec *experiment =
+        accepted(
+            load_xml(PROFILE(SPANS(SPAN("s", IS(Experiment, "<Vary Key='guest.Count'>1 2</Vary>"),
+                                        TARGET("guest", IS(Path, "g{n}"))))),
+                     "--vary Count=3,4,5"))
+            ->spans->experiment;
+
+    ck_assert_uint_eq(experiment->point_count, 3);
+}
+
 TEST(the_most_targets_load)
 {
     const struct span_spec *span = accepted(load_xml(guests, "--set guest.Count=4095"))->spans;
