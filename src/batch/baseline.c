@@ -147,7 +147,8 @@ static struct experiment *counterpart(struct batch *batch, const struct profile 
         if (namesake < ours->span_count)
             return &batch->experiments[namesake];
         if (index < ours->span_count &&
-            span_named(theirs, ours->spans[index].name, index) < theirs->span_count)
+            (span_named(theirs, ours->spans[index].name, index) < theirs->span_count ||
+             profile_spans_are_unrelated(theirs, index, ours, index)))
             return NULL;
     }
     return index < ours->span_count ? &batch->experiments[index] : NULL;
@@ -244,6 +245,17 @@ static void take_answers(struct batch *batch, const struct batch *theirs)
     }
 }
 
+static void note_unlike_targets(struct batch *batch, const struct profile *theirs)
+{
+    for (size_t i = 0; theirs && i < theirs->span_count; i++) {
+        struct experiment *experiment = counterpart(batch, theirs, i);
+
+        if (experiment)
+            experiment->baseline.unlike =
+                profile_unlike_targets(theirs, i, batch->profile, experiment->span - 1);
+    }
+}
+
 static void describe(const struct baseline_file *baseline, size_t user_index, const char *path)
 {
     const struct baseline_user *user = &baseline->users[user_index];
@@ -253,6 +265,7 @@ static void describe(const struct baseline_file *baseline, size_t user_index, co
     for (size_t i = chosen; i < baseline->archive.count; i++)
         if (baseline->candidates[i].original == chosen)
             take_answers(batch, &baseline->candidates[i].batch);
+    note_unlike_targets(batch, baseline->candidates[chosen].profile);
     compare_profiles(batch, baseline->candidates[chosen].profile, user->ran);
     compare_machines(batch, &baseline->archive.results[chosen], user->own);
     for (size_t i = 0; i < batch->profile->span_count; i++) {

@@ -16,7 +16,8 @@ struct baseline_user {
 
 /* Of several results in the file, a batch gets the one whose profile is nearest its own, and any
  * repeats of that one; a warning names those that no batch gets. Time spans are matched by name,
- * else by position. Fails with status 3 if the baseline holds no finished run. */
+ * else by position unless they are evidently different ones. Fails with status 3 if the baseline
+ * holds no finished run. */
 bool baseline_share(const struct baseline_user *users, size_t count, const char *path,
                     struct error *err);
 

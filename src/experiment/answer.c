@@ -442,7 +442,8 @@ static void append_doubt(char **text, const struct experiment *experiment,
             "not every run has this metric, which takes that kind of I/O and enough of it",
         [DOUBT_NO_TARGET] = "no target that was measured has such a name",
         [DOUBT_NO_REFERENCE] = "there is nothing to compare with",
-        [DOUBT_NO_NAMESAKE] = "what it is compared with has several targets, and none of that name",
+        [DOUBT_NO_NAMESAKE] = "what it is compared with has no target that corresponds to it",
+        [DOUBT_TARGET_MISSING] = "",
         [DOUBT_REFERENCE_LACKS_METRIC] = "what it is compared with lacks this metric",
         [DOUBT_REFERENCE_IS_ZERO] = "it is compared with zero",
         [DOUBT_SINGLE_RUN] = "a single run has no interval, so add --repeat",
@@ -468,6 +469,9 @@ static void append_doubt(char **text, const struct experiment *experiment,
                     judgement->against_baseline && comparison_baseline_runs(experiment) > 1
                         ? ", in the baseline too"
                         : "");
+    else if (judgement->doubt == DOUBT_TARGET_MISSING)
+        text_append(text, "; the baseline also has %s (%s), which did not run",
+                    judgement->missing->path, judgement->missing->name);
     else if (judgement->doubt == DOUBT_NO_REFERENCE && !experiment->baseline.path)
         text_append(text,
                     "; there is nothing to compare with yet, but this result's XML can be the "

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/name.h"
+#include "profile/names.h"
 #include "profile/points.h"
 
 static const char *const usual_metrics[] = {
@@ -296,6 +297,7 @@ void experiment_release(struct experiment *experiment)
         free(baseline->differences[i].current);
     }
     free(baseline->differences);
+    names_free(&baseline->unlike);
     samples_free(&baseline->general);
     samples_free(&baseline->last_point);
     free(baseline->path);

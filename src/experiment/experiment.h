@@ -47,7 +47,8 @@ struct baseline {
     struct samples general;
     struct samples last_point; /* of a stored search, until that is known to be its answer */
     uint32_t general_point;
-    char *storage; /* of its first point, or NULL */
+    char *storage;       /* of its first point, or NULL */
+    struct names unlike; /* the targets and groups here that its only target cannot stand for */
     struct difference *differences;
     size_t difference_count;
 };

@@ -19,10 +19,16 @@ struct estimate reference_ratio(const struct experiment *experiment, const struc
                                 size_t column);
 
 /* The runs that one target of a point is compared with: those of the reference's only target, or
- * else of its namesake there. NULL if there are none. */
+ * of the baseline's on the same path, or else of its namesake. NULL if there are none. */
 const struct samples *reference_of_target(const struct experiment *experiment,
                                           const struct point *point,
                                           const struct target_samples *target);
 struct estimate reference_target_ratio(const struct experiment *experiment,
                                        const struct point *point,
                                        const struct target_samples *target, size_t column);
+
+/* The first of the baseline's targets that matches the pattern, and that no target of the point is
+ * compared with; or NULL. */
+const struct target_samples *reference_missing_target(const struct experiment *experiment,
+                                                      const struct point *point,
+                                                      const char *pattern);

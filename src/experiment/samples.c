@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
@@ -275,6 +276,7 @@ static void add_to_targets(struct samples *samples, const struct columns *column
             target = ARRAY_APPEND(samples->targets, samples->target_count);
             target->name = text_copy(listed->name);
             target->path = text_copy(listed->path);
+            target->path_hash = XXH3_64bits(target->path, strlen(target->path));
         }
         fill_missing_runs(target, columns, samples->runs - 1);
         if (target->samples.runs < samples->runs)

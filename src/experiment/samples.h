@@ -62,6 +62,7 @@ struct samples {
 struct target_samples {
     char *name;
     char *path;
+    uint64_t path_hash; /* makes looking through a thousand of them quick */
     struct samples samples;
 };
 

@@ -322,6 +322,12 @@ static struct judgement judge_each(const struct experiment *experiment, const st
 
     enum doubt flaw = flaw_in_others(experiment, point, requirement, &worst);
 
+    /* A drive that has died drops out of /dev/sd[b-q] without a word. */
+    if (worst.verdict == VERDICT_PASS && flaw == DOUBT_NONE &&
+        requirement->kind == REQUIRE_WORSE_BY) {
+        worst.missing = reference_missing_target(experiment, point, metric_of(requirement).target);
+        flaw = worst.missing ? DOUBT_TARGET_MISSING : DOUBT_NONE;
+    }
     if (worst.verdict != VERDICT_PASS || flaw == DOUBT_NONE)
         return worst;
     worst.target = NULL;

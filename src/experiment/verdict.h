@@ -20,6 +20,7 @@ enum doubt {
     DOUBT_NO_TARGET,
     DOUBT_NO_REFERENCE,
     DOUBT_NO_NAMESAKE,
+    DOUBT_TARGET_MISSING, /* the baseline has one that did not run */
     DOUBT_REFERENCE_LACKS_METRIC,
     DOUBT_REFERENCE_IS_ZERO,
     DOUBT_SINGLE_RUN,
@@ -45,7 +46,8 @@ struct judgement {
     enum figure_kind kind;
     double limit; /* in the unit of the figure */
     bool against_baseline;
-    const struct target_samples *target; /* of a limit on each: the one that this is about */
+    const struct target_samples *target;  /* of a limit on each: the one that this is about */
+    const struct target_samples *missing; /* with DOUBT_TARGET_MISSING: the baseline's */
 };
 
 /* A search's probe fails if it leaves more than this share of the I/Os due undone. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/name.h"
 #include "profile/names.h"
 
 enum { LONGEST_SHOWN = 16 }; /* entries of a list */
@@ -223,6 +224,69 @@ struct profile_differences profile_compare(const struct profile *before,
 
     compare_scope(&found, 0, before->document->root, after->document->root);
     return found;
+}
+
+/* Whether two targets differ only in what and where they are. */
+static bool do_the_same(const struct node *a, const struct node *b)
+{
+    static const enum field_id placing[] = { F_TARGET_NAME, F_COUNT,       F_PATH,
+                                             F_FILE_SIZE,   F_BASE_OFFSET, F_MAX_OFFSET };
+    struct profile_differences found = compare_settings(a, b, false);
+    size_t of_place = 0;
+
+    for (size_t i = 0; i < found.count; i++)
+        for (size_t j = 0; j < COUNT_OF(placing); j++)
+            of_place += strcmp(found.items[i].key, fields[placing[j]].name) == 0;
+
+    bool same = of_place == found.count;
+
+    profile_differences_free(&found);
+    return same;
+}
+
+/* As after --only, which leaves a time span without a Name the one of its former position. */
+static bool has_moved(const struct node *span)
+{
+    const char *name = node_stated_name(span);
+
+    return name && name_is_member(name, "span") &&
+           strtoull(name + strlen("span"), NULL, 10) != span->number;
+}
+
+bool profile_spans_are_unrelated(const struct profile *a, size_t of_a, const struct profile *b,
+                                 size_t of_b)
+{
+    const struct node *one = a->document->spans[of_a], *other = b->document->spans[of_b];
+    bool are_named =
+        (node_stated_name(one) && node_stated_name(other)) || has_moved(one) || has_moved(other);
+
+    if (!are_named || strcmp(node_name(one).text, node_name(other).text) == 0)
+        return false;
+    for (one = node_find(one, F_TARGET), other = node_find(other, F_TARGET); one && other;
+         one = node_next(one), other = node_next(other))
+        if (!do_the_same(one, other))
+            return true;
+    return false;
+}
+
+struct names profile_unlike_targets(const struct profile *baseline, size_t of_baseline,
+                                    const struct profile *ours, size_t of_ours)
+{
+    const struct node *theirs = baseline->document->spans[of_baseline];
+    const struct node *span = ours->document->spans[of_ours];
+    const struct node *match = node_find(span, F_TARGET);
+    struct names unlike = { 0 };
+
+    if (node_count(theirs, F_TARGET) != 1)
+        return unlike;
+    theirs = node_find(theirs, F_TARGET);
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (node_has_name(target, node_name(theirs).text))
+            match = target;
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (!do_the_same(target, match) && !do_the_same(target, theirs))
+            names_add(&unlike, node_name(target).text);
+    return unlike;
 }
 
 void profile_differences_free(struct profile_differences *differences)

@@ -23,6 +23,16 @@ struct profile_differences profile_compare(const struct profile *before,
                                            const struct profile *after);
 void profile_differences_free(struct profile_differences *differences);
 
+/* Whether two time spans, by index, are evidently different ones: they were given different names,
+ * and their targets do different I/O. */
+bool profile_spans_are_unrelated(const struct profile *a, size_t of_a, const struct profile *b,
+                                 size_t of_b);
+
+/* If the baseline's time span has a single target, it stands for its match in ours and for all that
+ * do the same I/O as that. Gives the names of the others, to be freed. */
+struct names profile_unlike_targets(const struct profile *baseline, size_t of_baseline,
+                                    const struct profile *ours, size_t of_ours);
+
 /* The parts that diff.h shares. */
 
 /* The settings of two roots, time spans or targets, less the time spans or targets that they hold.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "profile/merge.h"
 #include "profile/names.h"
 #include "profile/shape.h"
 
@@ -51,12 +52,23 @@ static void inherit_setting(struct heir *heir, const struct node *setting)
 
     if (own && !node_is_blank(own)) {
         own->cancels = fields[own->id].kind == KIND_GROUP;
+        merge_warn_of_lost_limit(setting, own, heir->list);
+        return;
+    }
+    /* It would override the two that it stands for, however near they are. */
+    if (setting->id == F_LEGACY_NO_CACHE && setting->valid && setting->number && !own) {
+        struct node each = *setting;
+
+        each.id = F_NO_OS_CACHE;
+        inherit_setting(heir, &each);
+        each.id = F_WRITE_THROUGH;
+        inherit_setting(heir, &each);
         return;
     }
     if (!document_allow_copies(heir->document, setting, 1, heir->list))
         return;
     if (own) {
-        node_warn_of_blank(own, heir->list);
+        node_warn_of_blank(own, true, heir->list);
         node_remove(heir->node, setting->id);
     }
 
@@ -76,6 +88,7 @@ static void inherit(struct heir *heir, const struct name_index *defaults)
         if (!entries[i])
             continue;
         entries[i]->used = true;
+        heir->node->named_by_position |= i == 0 && !node_stated_name(heir->node);
         FOR_EACH_CHILD (setting, entries[i]->node)
             if (setting->id != F_SPAN_NAME && setting->id != F_TARGET_NAME)
                 inherit_setting(heir, setting);

@@ -278,8 +278,12 @@ static struct profile *read_side(const struct side *side, struct profile_request
         profile_free(profile);
         profile = NULL;
     }
-    if (!profile)
+    if (!profile) {
         print_errors(&list);
+        if (request.edit_count + request.variants.count + request.only.count + request.skip.count >
+            0)
+            notice_info("that is in %s", side->name);
+    }
     diagnostics_free(&list);
     diagnostics_free(&as_stored);
     return profile;
@@ -370,6 +374,9 @@ static int diff_sides(FILE *out, const struct side sides[2], const struct profil
         note_lone_variants(&sides[0], &sides[1]);
         note_lone_variants(&sides[1], &sides[0]);
     }
+    if (lines.count == 0 && sides[0].profile->hash != sides[1].profile->hash)
+        notice_info("the hashes differ, since a default or a limit is written in another way; a "
+                    "baseline stays valid, but an unfinished batch cannot be resumed");
     names_free(&lines);
     return !read ? STATUS_BAD_INPUT : count > 0 ? STATUS_REQUIRE_FAILED : STATUS_OK;
 }

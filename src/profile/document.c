@@ -283,8 +283,10 @@ bool node_is_blank(const struct node *node)
     return fields[node->id].kind != KIND_GROUP && node->text && !*node->text;
 }
 
-void node_warn_of_blank(const struct node *node, struct diagnostics *list)
+void node_warn_of_blank(const struct node *node, bool inherits, struct diagnostics *list)
 {
-    diagnose_warning(list, node->origin, "%s is empty, so it counts as absent",
-                     fields[node->id].name);
+    diagnose_warning(list, node->origin, "%s is empty, so it counts as absent%s%s",
+                     fields[node->id].name, inherits ? " and is inherited" : "",
+                     inherits && field_takes_none(node->id) ? "; the value none leaves it out"
+                                                            : "");
 }

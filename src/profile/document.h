@@ -13,6 +13,7 @@ struct node {
     enum field_id id;
     bool valid;       /* the value is one that the field allows */
     bool left_behind; /* an alignment that equalled the block size until --set changed that */
+    bool is_edited;   /* a flag, --set or a variant gave the value */
     bool marked;      /* for whichever step is at work on the document */
     bool cancels;     /* it is empty on purpose, to undo what it would inherit */
     const char *text; /* as typed, or NULL if the program set it; borrowed */
@@ -20,6 +21,7 @@ struct node {
     uint64_t number;          /* of a time span or a target: its position, from 1 */
     const char *group;        /* of a target that is one of many: the Name that they came from */
     uint32_t member;          /* and its number among them, from 1; else 0 */
+    bool named_by_position;   /* a default or a merge has called this target targetN */
     bool from_arguments;      /* that group was made by the Path *, and not by a Count */
     struct origin origin;
     struct node *parent;
@@ -116,4 +118,4 @@ bool node_is_group(const struct node *target);
 
 /* Whether an element that should hold a value is empty. It then counts as absent. */
 bool node_is_blank(const struct node *node);
-void node_warn_of_blank(const struct node *node, struct diagnostics *list);
+void node_warn_of_blank(const struct node *node, bool inherits, struct diagnostics *list);

@@ -146,6 +146,16 @@ bool key_reaches(const struct key *key, const struct node *span, const struct no
     return is_named(span, &key->names[0]) || (target && names_target(key, target));
 }
 
+bool key_names_member(const struct key *key, const struct node *span, const struct node *group)
+{
+    return key->name_count > 0 && key_scope(key) == F_TARGET && node_is_group(group) &&
+           (key->name_count == 1 || is_named(span, &key->names[0])) &&
+           name_is_member(key->names[key->name_count - 1].text,
+                          node_stated_name(group) && !node_name_is_implied(group)
+                              ? node_stated_name(group)
+                              : "target");
+}
+
 struct node *key_next_owner(const struct key *key, struct node *span, const struct node *previous)
 {
     if (key_scope(key) == F_SPAN)

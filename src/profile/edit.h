@@ -29,6 +29,9 @@ void key_bind(struct key *key, const struct node *scope);
 /* Whether the key's names take in this target of the time span, or with NULL the time span. */
 bool key_reaches(const struct key *key, const struct node *span, const struct node *target);
 
+/* Whether the key names one of the targets that a group has yet to become. */
+bool key_names_member(const struct key *key, const struct node *span, const struct node *group);
+
 /* The first time span or target that the key reaches within `span`, after `previous` (or NULL). */
 struct node *key_next_owner(const struct key *key, struct node *span, const struct node *previous);
 

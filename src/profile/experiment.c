@@ -195,7 +195,26 @@ static void seed_key(struct document *document, struct node *span, const struct 
     }
 }
 
-void experiment_seed(struct document *document, struct node *span)
+/* A BlockSize has an effect all the same: it decides which alignments follow the varied one. */
+static void warn_of_overridden(const struct node *vary, const struct key *key, struct node *span,
+                               struct diagnostics *list)
+{
+    if (!vary->origin.line || key->id == F_BLOCK_SIZE || key->id == F_VARIANT)
+        return;
+    FOR_EACH_OWNER (owner, key, span) {
+        const struct node *stated = node_find(owner, key->id);
+
+        if (stated && stated->is_edited) {
+            diagnose_warning(list, stated->origin,
+                             "%s has no effect in time span %s, whose Vary on line %lu sets it; "
+                             "--vary gives that other values [W20]",
+                             fields[key->id].name, node_name(span).text, vary->origin.line);
+            return;
+        }
+    }
+}
+
+void experiment_seed(struct document *document, struct node *span, struct diagnostics *list)
 {
     struct diagnostics ignored = { 0 };
     size_t key_count = 0;
@@ -204,8 +223,10 @@ void experiment_seed(struct document *document, struct node *span)
         struct vary_spec vary = { 0 };
 
         if (key_count++ < KEY_LIMIT && read_vary(&vary, node, span, &ignored))
-            for (size_t i = 0; i < vary.key_count; i++)
+            for (size_t i = 0; i < vary.key_count; i++) {
+                warn_of_overridden(node, vary.keys[i].parsed, span, list);
                 seed_key(document, span, vary.keys[i].parsed, vary.values[i], node->origin);
+            }
         vary_free(&vary);
     }
     diagnostics_free(&ignored);

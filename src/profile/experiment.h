@@ -11,8 +11,9 @@ bool vary_fits(const struct vary_spec *vary, struct node *span);
 void vary_free(struct vary_spec *vary);
 
 /* Gives each varied element that is absent and has no default its first value, so that a time span
- * need not state what its points will. Faults are left for experiment_read to report. */
-void experiment_seed(struct document *document, struct node *span);
+ * need not state what its points will. Faults are left for experiment_read to report. Warns of
+ * an edit that a Vary of the file overrides. */
+void experiment_seed(struct document *document, struct node *span, struct diagnostics *list);
 
 /* NULL if the time span has no Experiment. Respells the values of each Vary as they are printed. */
 struct experiment_spec *experiment_read(struct document *document, struct node *span,

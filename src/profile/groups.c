@@ -154,13 +154,20 @@ static bool expand(struct document *document, struct node *span, choose_fn *is_c
 
     size_t *sizes = memory_zeroed(count, sizeof *sizes);
     size_t total = 0, index = 0;
-    bool valid = true;
+    bool valid = true, shifts = false;
 
     FOR_EACH_NODE (target, span, F_TARGET) {
         if (node_is_group(target) && (!is_chosen || is_chosen(target, context))) {
             sizes[index] = size_of(document, target);
             valid = valid && check_group(document, span, target, list);
         }
+        shifts = shifts || (sizes[index] > 1 && !stem_of(target));
+        if (valid && shifts && target->named_by_position)
+            valid =
+                diagnose_error(list, target->origin,
+                               "%s is ambiguous, since a target without a Name becomes several, "
+                               "which are numbered too; give each Target here a Name",
+                               node_name(target).text);
         total += sizes[index] ? sizes[index] : 1;
         index++;
     }
@@ -238,7 +245,7 @@ static bool is_shaped(const struct shaping_keys *keys, const struct node *target
         struct key key = keys->items[i];
 
         key.id = F_PATH; /* which, unlike Count, reaches the targets of an expanded group */
-        if (key_reaches(&key, keys->span, target))
+        if (key_reaches(&key, keys->span, target) || key_names_member(&key, keys->span, target))
             return true;
     }
     return false;
@@ -302,10 +309,7 @@ void groups_number_paths(struct document *document, struct node *span)
 
 bool groups_expand_point(struct document *scratch, struct node *span, struct diagnostics *list)
 {
-    if (!expand(scratch, span, NULL, NULL, list))
-        return false;
-    groups_number_paths(scratch, span);
-    return true;
+    return expand(scratch, span, NULL, NULL, list);
 }
 
 size_t groups_run_from(const struct node *target, struct value_text *stem)

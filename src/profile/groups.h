@@ -21,7 +21,7 @@ void groups_expand(struct document *document, struct diagnostics *list);
 /* Puts each target's number in place of {n}, once the templates are filled. */
 void groups_number_paths(struct document *document, struct node *span);
 
-/* Both of those for the time span of a point. `scratch` keeps the new names and paths. */
+/* Expands what is left in the time span of a point. `scratch` keeps the new names. */
 bool groups_expand_point(struct document *scratch, struct node *span, struct diagnostics *list);
 
 /* In a flat profile: how many targets from this one on are named guest1, guest2 and so on, as those

@@ -26,16 +26,23 @@ static struct node *take_namesake(const struct name_index *index, const struct n
     return entry->node;
 }
 
+void merge_warn_of_lost_limit(const struct node *replaced, const struct node *node,
+                              struct diagnostics *list)
+{
+    const struct node *limit = node->id == F_EXPERIMENT ? node_find(replaced, F_REQUIRE) : NULL;
+
+    if (limit && node->first && !node_find(node, F_REQUIRE))
+        diagnose_warning(list, node->origin,
+                         "this Experiment replaces the whole of the one it would inherit, so the "
+                         "Require on line %lu of %s no longer applies [W17]",
+                         limit->origin.line, limit->origin.source);
+}
+
 static void replace(struct node *base, struct node *node, struct diagnostics *list)
 {
     const struct node *old = node_find(base, node->id);
 
-    if (node->id == F_EXPERIMENT && node->first && node_find(old, F_REQUIRE) &&
-        !node_find(node, F_REQUIRE))
-        diagnose_warning(list, node->origin,
-                         "this Experiment replaces the whole of the base's, so the Require on line "
-                         "%lu of %s no longer applies [W17]",
-                         node_find(old, F_REQUIRE)->origin.line, old->origin.source);
+    merge_warn_of_lost_limit(old, node, list);
     node->cancels = old && fields[node->id].kind == KIND_GROUP;
     node_remove(base, node->id);
     node_attach(node, base);
@@ -64,6 +71,8 @@ static void merge(struct node *base, struct node *over, struct diagnostics *list
             if (node->id == named_kinds[i])
                 into = take_namesake(&indexes[i], node, in_defaults);
         if (into) {
+            into->named_by_position |=
+                into->id == F_TARGET && !in_defaults && !node_stated_name(into);
             merge(into, node, list);
             node_free(node);
         } else if (field_is(node->id, REPEATS)) {
@@ -71,7 +80,7 @@ static void merge(struct node *base, struct node *over, struct diagnostics *list
         } else if (node->id == F_SPAN_NAME || node->id == F_TARGET_NAME) {
             node_free(node); /* the base may leave it to its position, and the hash shows that */
         } else if (node_is_blank(node) && node_find(base, node->id)) {
-            node_warn_of_blank(node, list);
+            node_warn_of_blank(node, true, list);
             node_free(node);
         } else {
             replace(base, node, list);

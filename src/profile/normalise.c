@@ -58,13 +58,21 @@ void normalise_profile(struct document *document, bool has_experiment)
     apply_defaults(root);
 }
 
-static void normalise_cache(struct node *target, const bool *pending)
+static void normalise_cache(struct node *target, const bool *pending, struct diagnostics *list)
 {
+    static const enum field_id implied[] = { F_NO_OS_CACHE, F_WRITE_THROUGH };
     const struct node *legacy = node_find(target, F_LEGACY_NO_CACHE);
 
     if (legacy && legacy->number && !pending[F_LEGACY_NO_CACHE]) {
-        node_put(target, F_NO_OS_CACHE, true)->origin = legacy->origin;
-        node_put(target, F_WRITE_THROUGH, true)->origin = legacy->origin;
+        for (size_t i = 0; i < COUNT_OF(implied); i++) {
+            const struct node *stated = node_find(target, implied[i]);
+
+            if (stated && !stated->number)
+                diagnose_warning(list, stated->origin,
+                                 "%s false has no effect beside DisableAllCache [W20]",
+                                 fields[implied[i]].name);
+            node_put(target, implied[i], true)->origin = legacy->origin;
+        }
     }
     node_remove(target, F_LEGACY_NO_CACHE);
     if (node_number(target, F_NO_LOCAL_CACHE) && !pending[F_NO_LOCAL_CACHE])
@@ -154,7 +162,7 @@ static bool variant_may_set(const bool *pending, enum field_id id)
 
 static void normalise_target(struct node *target, const bool *pending, struct diagnostics *list)
 {
-    normalise_cache(target, pending);
+    normalise_cache(target, pending, list);
     normalise_content(node_find(target, F_CONTENT), pending, list);
     if (!variant_may_set(pending, F_BLOCK_SIZE) && !variant_may_set(pending, F_BLOCK_SIZES) &&
         !variant_may_set(pending, F_RANDOM) && !variant_may_set(pending, F_RANDOM_RATIO))

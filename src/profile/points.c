@@ -50,36 +50,52 @@ static void list_settings(struct experiment_spec *experiment, size_t index,
     }
 }
 
-/* A variant goes first, as it does before --set. Block sizes follow, so that the alignment they
- * carry along does not undo a varied one. */
-enum turn { TURN_VARIANT, TURN_BLOCK_SIZE, TURN_REST, TURN_COUNT };
+/* As on the command line, a Count comes before the keys that may name its targets, and a variant
+ * before other edits. Block sizes come before the rest, so that the alignment they carry along does
+ * not undo a varied one. */
+enum turn { TURN_VARIANT_COUNT, TURN_COUNT, TURN_VARIANT, TURN_BLOCK_SIZE, TURN_REST };
 
 static enum turn turn_of(enum field_id id)
 {
-    return id == F_VARIANT ? TURN_VARIANT : id == F_BLOCK_SIZE ? TURN_BLOCK_SIZE : TURN_REST;
+    return id == F_COUNT ? TURN_COUNT : id == F_BLOCK_SIZE ? TURN_BLOCK_SIZE : TURN_REST;
 }
 
 static void apply_settings(struct node *copy, const struct node *base,
-                           const struct span_point *point, enum turn turn)
+                           const struct span_point *point, enum turn turn, struct diagnostics *list)
 {
     const struct vary_spec *vary = point->span.experiment->varies;
     const struct point_setting *setting = point->settings;
+    bool is_variants_turn = turn == TURN_VARIANT_COUNT || turn == TURN_VARIANT;
 
     FOR_EACH_NODE (node, base, F_VARY) {
         for (size_t i = 0; i < vary->key_count; i++, setting++) {
             const struct key *key = vary->keys[i].parsed;
             struct change change = { key->id, setting->value, node->origin, .varies = true };
 
-            if (turn_of(key->id) != turn)
-                continue;
-            if (turn == TURN_VARIANT)
-                variant_apply_to_point(base, setting->value, copy);
-            else
+            if (key->id == F_VARIANT && is_variants_turn)
+                variant_apply_to_point(base, setting->value, turn == TURN_VARIANT_COUNT, copy,
+                                       list);
+            else if (key->id != F_VARIANT && turn_of(key->id) == turn)
                 FOR_EACH_OWNER (owner, key, copy)
                     edit_apply(owner, &change);
         }
         vary++;
     }
+}
+
+/* `scratch` keeps the names and paths that this makes. */
+static bool make_point(struct document *scratch, struct node *copy, const struct node *base,
+                       const struct span_point *point, struct diagnostics *list)
+{
+    size_t errors_before = list->error_count;
+
+    for (enum turn turn = TURN_VARIANT_COUNT; turn <= TURN_REST; turn++) {
+        if (turn == TURN_VARIANT && !groups_expand_point(scratch, copy, list))
+            return false;
+        apply_settings(copy, base, point, turn, list);
+    }
+    groups_number_paths(scratch, copy);
+    return shape_check(copy, list) && list->error_count == errors_before;
 }
 
 static char *describe(const struct span_point *point)
@@ -110,10 +126,8 @@ static bool build(const struct node *base, struct span_point *point, struct rule
 
     struct document *scratch = document_new();
     struct node *copy = node_copy(base, NULL);
-    for (enum turn turn = 0; turn < TURN_COUNT; turn++)
-        apply_settings(copy, base, point, turn);
+    bool valid = make_point(scratch, copy, base, point, list);
 
-    bool valid = shape_check(copy, list) && groups_expand_point(scratch, copy, list);
     if (valid) {
         normalise_span(copy, true, none_pending, list);
         spec_read_span(copy, &point->span);

@@ -55,8 +55,10 @@ static bool assemble(struct profile *profile, const struct profile_request *requ
         names_add(&profile->applied_variants, request->variants.items[i]);
     request_apply(document, request, fills_templates ? request->target_count : 0, list);
     FOR_EACH_NODE (span, document->root, F_SPAN)
-        experiment_seed(document, span);
-    return true;
+        experiment_seed(document, span, list);
+    /* That --only or --skip has left nothing has been said. */
+    return list->error_count == 0 || node_find(document->root, F_SPAN) ||
+           request->only.count + request->skip.count == 0;
 }
 
 static bool read_experiments(struct profile *profile, struct diagnostics *list)

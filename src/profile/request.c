@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arith.h"
 #include "base/memory.h"
 #include "profile/edit.h"
 #include "profile/experiment.h"
@@ -61,6 +62,8 @@ static void change_owner(struct document *document, struct node *owner, const st
 {
     struct node *node = edit_apply(owner, change);
 
+    if (node)
+        node->is_edited = true;
     for (size_t i = 0; node && i < COUNT_OF(edit->attributes) && edit->attributes[i].name; i++)
         set_attribute(document, node, field_find(node->id, edit->attributes[i].name),
                       edit->attributes[i].value);
@@ -320,6 +323,53 @@ static void apply_waiting(struct document *document, const struct profile_reques
             apply_edit(document, &request->edits[i], list);
 }
 
+/* The n of a key such as disk2.Rate, where disk has the Path *; else 0. */
+static size_t argument_named(const struct node *root, const char *key_text)
+{
+    struct key key;
+
+    FOR_EACH_NODE (span, key_parse_quietly(key_text, &key) ? root : NULL, F_SPAN) {
+        FOR_EACH_NODE (target, span, F_TARGET) {
+            if (!key_names_member(&key, span, target) || node_find(target, F_COUNT))
+                continue;
+
+            const char *name = key.names[key.name_count - 1].text;
+            size_t stem = strlen(node_stated_name(target) && !node_name_is_implied(target)
+                                     ? node_stated_name(target)
+                                     : "target");
+
+            return min_u64(strtoull(name + stem, NULL, 10), LIMIT_TARGETS);
+        }
+    }
+    return 0;
+}
+
+/* A profile that is only printed or checked has no arguments, and is taken to have as many as its
+ * edits need. */
+static size_t arguments_named(const struct node *root, const struct profile_request *request)
+{
+    size_t most = 0;
+
+    if (!groups_exist(root))
+        return 0;
+    FOR_EACH_NODE (variant, root, F_VARIANT)
+        if (names_have(&request->variants, node_stated_name(variant)))
+            FOR_EACH_NODE (set, variant, F_SET)
+                most = max_u64(most, argument_named(root, node_typed(set, F_SET_KEY)));
+    for (size_t i = 0; i < request->edit_count; i++)
+        most = max_u64(most, argument_named(root, request->edits[i].key));
+    return most;
+}
+
+static bool has_target_for_each_argument(const struct node *root)
+{
+    FOR_EACH_NODE (span, root, F_SPAN)
+        FOR_EACH_NODE (target, span, F_TARGET)
+            if (target->from_arguments)
+                return true;
+    return false;
+}
+
 void request_apply(struct document *document, const struct profile_request *request,
                    size_t argument_count, struct diagnostics *list)
 {
@@ -327,7 +377,9 @@ void request_apply(struct document *document, const struct profile_request *requ
     struct templates templates = templates_open(request->targets, argument_count);
     size_t errors_before = list->error_count;
 
-    document->argument_count = argument_count;
+    document->argument_count = argument_count > 0 || request->purpose == PURPOSE_RUN
+                                   ? argument_count
+                                   : arguments_named(document->root, request);
     for (enum pass pass = PASS_COUNTS; pass <= PASS_OTHERS; pass++) {
         apply_variants(document, &request->variants, pass, list);
         for (size_t i = 0; i < request->edit_count; i++) {
@@ -351,6 +403,8 @@ void request_apply(struct document *document, const struct profile_request *requ
     apply_waiting(document, request, waits, EDIT_REQUIRE, list);
     if (request->purpose != PURPOSE_STORED && document->from_result)
         paths_check_stored(document->root, list);
+    if (has_target_for_each_argument(document->root))
+        templates_refuse_twins(&templates, list);
     if (request->purpose != PURPOSE_STORED)
         templates_fill(&templates, document, list->error_count == errors_before, list);
     FOR_EACH_NODE (span, document->root, F_SPAN)

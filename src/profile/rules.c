@@ -260,15 +260,35 @@ static void check_errors(const struct subject *s)
     rule(s, "X13", block->flush_every && !writes, F_FLUSH_EVERY, "needs writes (WriteRatio, -w)");
 }
 
+/* Where the profile has the target's range end; UINT64_MAX if it leaves that to the file. */
+static uint64_t stated_end(const struct target_spec *target)
+{
+    return min_u64(target->place.file_bytes ? target->place.file_bytes : UINT64_MAX,
+                   target->block.max_offset ? target->block.max_offset : UINT64_MAX);
+}
+
+static bool is_changed_unverified(const struct span_spec *span, const struct target_spec *target)
+{
+    for (const struct target_spec *other = span->targets;
+         other < span->targets + span->target_count; other++) {
+        uint64_t start = max_u64(target->block.base_offset, other->block.base_offset);
+
+        if (!other->data.verify && target_changes_data(other) &&
+            strcmp(other->place.path, target->place.path) == 0 && start < stated_end(target) &&
+            start < stated_end(other))
+            return true;
+    }
+    return false;
+}
+
 /* A run finds these faults itself, from the sizes that the file and the storage really have. They
  * are certain whatever those are. */
 static void check_foreseen(const struct subject *s)
 {
     const struct target_spec *target = s->target;
     const struct block_spec *block = &target->block;
-    uint64_t file_bytes = target->place.file_bytes ? target->place.file_bytes : UINT64_MAX;
-    uint64_t end = block->max_offset ? min_u64(block->max_offset, file_bytes) : file_bytes;
-    enum field_id ended_by = end == file_bytes ? F_FILE_SIZE : F_MAX_OFFSET;
+    uint64_t end = stated_end(target);
+    enum field_id ended_by = end == target->place.file_bytes ? F_FILE_SIZE : F_MAX_OFFSET;
     uint64_t room = end - min_u64(end, block->base_offset);
     uint64_t threads = s->span->thread_count ? s->span->thread_count : target->threads.count;
     uint64_t range_start = 0;
@@ -285,9 +305,9 @@ static void check_foreseen(const struct subject *s)
     };
 
     rule(s, "X16", room < block->block_bytes && (room > 0 || ended_by == F_FILE_SIZE), ended_by,
-         block->base_offset
-             ? "leaves less than one block above BaseFileOffset"
-             : "is less than one block; a bare number counts bytes, so write 64M or 64G");
+         block->base_offset ? "leaves less than one block above BaseFileOffset"
+         : end >= KIB       ? "is less than one block"
+                      : "is less than one block; a bare number counts bytes, so write 64M or 64G");
     rule(s, "X16",
          room >= block->block_bytes && threads > 0 && !target->threads.chosen_count &&
              multiply_capped(threads - 1, block->thread_stride_bytes) > room - block->block_bytes,
@@ -297,6 +317,8 @@ static void check_foreseen(const struct subject *s)
         range_off_sector |= block->ranges[i].io_percent && range_start % NOISE_SECTOR_BYTES != 0;
     rule(s, "X17", range_off_sector && (target->data.verify || target->access.disable_os_cache),
          F_DISTRIBUTION, "has a Range that does not start at a multiple of 512 bytes");
+    rule(s, "X18", target->data.verify && is_changed_unverified(s->span, target), F_VERIFY,
+         "needs every target that changes the same range of the file to have it too");
     if (!target->access.disable_os_cache)
         return;
     for (size_t i = 0; i < COUNT_OF(aligned); i++)
@@ -313,6 +335,16 @@ static bool shares_file_in_group(const struct subject *s)
 {
     return s->target_node->member == 2 && s->target_node->number > 1 &&
            strcmp(s->target->place.path, s->target[-1].place.path) == 0;
+}
+
+/* As other tools would have it: {i}, $jobnum or %d. */
+static bool seems_to_hold_a_number(const char *path)
+{
+    for (; (path = strpbrk(path, "{$%")); path++)
+        if (!text_starts_with(path, "{rank}") && !text_starts_with(path, "{host}") &&
+            !text_starts_with(path, "{n}"))
+            return true;
+    return false;
 }
 
 static void check_warnings(const struct subject *s)
@@ -352,6 +384,8 @@ static void check_warnings(const struct subject *s)
     rule(s, "W3", shares_file_in_group(s) && !s->is_template && !block->random_percent, F_PATH,
          "is the same for every target of the Count, which repeat each other's offsets; {n} in it "
          "gives each a file");
+    rule(s, "W16", shares_file_in_group(s) && seems_to_hold_a_number(path), F_PATH,
+         "is one file for every target of the Count; only {n} stands for a target's number");
     rule(s, "W16", !s->target_node->member && !s->is_template && strstr(path, "{n}"), F_PATH,
          "holds {n}, which stays as it is because the target has no Count");
     rule(s, "W4", access->hint_random && !block->random_percent, F_HINT_RANDOM,

@@ -23,7 +23,7 @@ static bool prune(struct node *node, void *list)
     if (!is_empty(node) || field_is(node->id, REQUIRED))
         return false;
     if (was_empty && node->origin.line && !node->cancels)
-        node_warn_of_blank(node, list);
+        node_warn_of_blank(node, false, list);
     return true;
 }
 

@@ -64,7 +64,7 @@ static char *filled(struct filler *filler, const char *path, struct origin origi
 
     const char *rest = path + 1 + strspn(path + 1, DIGITS);
     unsigned long long number = rest > path + 1 ? strtoull(path + 1, NULL, 10) : 0;
-    if (number == 0 || number > UINT32_MAX || (*rest && *rest != '/' && !strstr(rest, "{n}"))) {
+    if (number == 0 || number > UINT32_MAX || (*rest && !strchr("/.-_{", *rest))) {
         diagnose_error(filler->list, origin,
                        "Path cannot be \"%s\": a template is * and a number from 1, as in *1, "
                        "*1/log.dat or *1.{n}; or * alone, for each target of the command line",
@@ -174,6 +174,35 @@ void templates_note_uses(struct templates *templates, struct document *document)
 
     fill_all(&(struct filler){ templates, document, true, NULL, &reported_later });
     diagnostics_free(&reported_later);
+}
+
+/* A device has many nodes. What does not exist yet has no identity but its name. */
+static bool are_same_file(const struct stat *a, const struct stat *b)
+{
+    if (S_ISBLK(a->st_mode) && S_ISBLK(b->st_mode))
+        return a->st_rdev == b->st_rdev;
+    return a->st_mode && b->st_mode && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+void templates_refuse_twins(const struct templates *templates, struct diagnostics *list)
+{
+    struct stat *files = memory_zeroed(templates->count, sizeof *files);
+
+    for (size_t i = 0; i < templates->count && !list->overflowed; i++) {
+        if (stat(templates->arguments[i], &files[i]) != 0)
+            files[i].st_mode = 0;
+        for (size_t j = 0; j < i; j++) {
+            if (are_same_file(&files[i], &files[j]) ||
+                strcmp(templates->arguments[i], templates->arguments[j]) == 0) {
+                diagnose_error(list, (struct origin){ 0 },
+                               "%s and %s are the same file or device, which the Path * would "
+                               "count as two",
+                               templates->arguments[j], templates->arguments[i]);
+                break;
+            }
+        }
+    }
+    free(files);
 }
 
 void templates_fill(struct templates *templates, struct document *document, bool all_needed,

@@ -17,6 +17,9 @@ void templates_close(struct templates *templates);
  * --only or --skip leaves a target out. */
 void templates_note_uses(struct templates *templates, struct document *document);
 
+/* For the Path *, which would count a drive that is named twice as two. */
+void templates_refuse_twins(const struct templates *templates, struct diagnostics *list);
+
 /* With `all_needed`, refuses an argument that is not used. */
 void templates_fill(struct templates *templates, struct document *document, bool all_needed,
                     struct diagnostics *list);

@@ -179,23 +179,39 @@ static void mark_varied(const struct node *root, struct diagnostics *list)
                             list);
 }
 
-/* A group has yet to be expanded, so a key may name one of the targets that it will have. */
 static bool names_member(const struct key *key, const struct node *span)
 {
-    if (key->name_count == 0 || key_scope(key) != F_TARGET ||
-        (key->name_count == 2 && !node_has_name(span, key->names[0].text)))
-        return false;
     FOR_EACH_NODE (target, span, F_TARGET)
-        if (node_is_group(target) &&
-            name_is_member(key->names[key->name_count - 1].text,
-                           node_stated_name(target) ? node_stated_name(target) : "target"))
+        if (key_names_member(key, span, target))
             return true;
     return false;
 }
 
+/* A Count also reaches targets that are already listed one by one. It cannot change those, and must
+ * stay so that this is reported. */
 static bool reaches_span(const struct key *key, struct node *span)
 {
-    return key_next_owner(key, span, NULL) || names_member(key, span);
+    struct key widest = *key;
+
+    widest.id = key->id == F_COUNT ? F_PATH : key->id;
+    return key_next_owner(&widest, span, NULL) || names_member(key, span);
+}
+
+/* A variant may itself make the group, one of whose targets it then names. */
+static bool names_own_member(const struct key *key, const struct node *variant, struct node *span)
+{
+    struct key count;
+
+    if (key->name_count == 0 || (key->name_count == 2 && !node_has_name(span, key->names[0].text)))
+        return false;
+    FOR_EACH_NODE (set, variant, F_SET) {
+        if (!key_parse_quietly(node_typed(set, F_SET_KEY), &count) || count.id != F_COUNT)
+            continue;
+        FOR_EACH_OWNER (target, &count, span)
+            if (name_is_member(key->names[key->name_count - 1].text, node_name(target).text))
+                return true;
+    }
+    return false;
 }
 
 static bool can_differ_by_point(enum field_id id)
@@ -222,7 +238,7 @@ static void check_varied_set(const struct node *root, const struct node *set,
     }
     key_bind(&key, root);
     FOR_EACH_NODE (span, root, F_SPAN)
-        if (reaches_span(&key, span))
+        if (reaches_span(&key, span) || names_own_member(&key, set->parent, span))
             return;
     names_refuse(root, text, "time span or target", set->origin, list);
 }
@@ -308,7 +324,8 @@ static void settle_set(struct document *document, struct node *variant, const st
 
     key_bind(&key, document->root);
     FOR_EACH_NODE (span, document->root, F_SPAN) {
-        if (!variants_are_varied(span) || !reaches_span(&key, span))
+        if (!variants_are_varied(span) ||
+            !(reaches_span(&key, span) || names_own_member(&key, set->parent, span)))
             continue;
         if (key.name_count != 1 || node_has_name(span, key.names[0].text)) {
             add_set(document, variant, text_copy(text), value, set->origin);
@@ -319,17 +336,31 @@ static void settle_set(struct document *document, struct node *variant, const st
     }
 }
 
+static bool is_marked(struct node *node, void *unused)
+{
+    (void)unused;
+    return node->marked;
+}
+
 static void settle_sets(struct document *document, struct node *variant)
 {
-    for (struct node *node = node_take_children(variant), *next; node; node = next) {
-        next = node->next;
-        if (node->id != F_SET) {
-            node_attach(node, variant);
-            continue;
-        }
-        settle_set(document, variant, node);
-        node_free(node);
-    }
+    FOR_EACH_NODE (set, variant, F_SET)
+        set->marked = true;
+    FOR_EACH_NODE (set, variant, F_SET)
+        if (set->marked)
+            settle_set(document, variant, set);
+    node_remove_if(variant, is_marked, NULL);
+}
+
+/* So that the order of their definitions is no part of the hash. */
+static void sort_variants(struct node *variants)
+{
+    struct name_index index = name_index_make(variants, F_VARIANT);
+
+    node_take_children(variants);
+    for (size_t i = 0; i < index.count; i++)
+        node_attach(index.entries[i].node, variants);
+    name_index_free(&index);
 }
 
 /* Where the variants say what to measure, the profile itself need not. */
@@ -363,6 +394,7 @@ void variants_keep_varied(struct document *document, const struct profile_reques
     if (request->purpose == PURPOSE_CHECK && request->variants.count == 0)
         seed_paths(root);
     node_remove_if(variants, is_unmarked, NULL);
+    sort_variants(variants);
     FOR_EACH_CHILD (variant, variants) {
         add_later_edits(document, variant, request);
         settle_sets(document, variant);
@@ -387,24 +419,31 @@ bool *variants_fields(struct node *span)
             if (!key_parse_quietly(node_typed(set, F_SET_KEY), &key))
                 continue;
             key_bind(&key, span);
-            if (reaches_span(&key, span))
+            if (reaches_span(&key, span) || names_own_member(&key, variant, span))
                 is_set[key.id] = is_set[element_of(key.id)] = true;
         }
     }
     return is_set;
 }
 
-void variant_apply_to_point(const struct node *span, const char *name, struct node *point)
+void variant_apply_to_point(const struct node *span, const char *name, bool counts,
+                            struct node *point, struct diagnostics *list)
 {
     struct key key;
 
     FOR_EACH_NODE (set, variant_named(root_of(span), name), F_SET) {
-        if (!key_parse_quietly(node_typed(set, F_SET_KEY), &key))
+        const char *text = node_typed(set, F_SET_KEY);
+
+        if (!key_parse_quietly(text, &key) || (key.id == F_COUNT) != counts)
             continue;
 
         struct change change = { .id = key.id, .value = set->text, .origin = set->origin };
 
         key_bind(&key, point);
+        if (key.name_count == 2 && node_has_name(point, key.names[0].text) &&
+            !key_next_owner(&key, point, NULL) && !names_member(&key, point))
+            diagnose_error(list, set->origin, "%s fits no target at some point of the experiment",
+                           text);
         FOR_EACH_OWNER (owner, &key, point)
             edit_apply(owner, &change);
     }

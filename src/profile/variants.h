@@ -34,5 +34,6 @@ void variants_keep_varied(struct document *document, const struct profile_reques
 /* By field_id, what the variants that were kept set in this time span. To be freed. */
 bool *variants_fields(struct node *span);
 
-/* Applies a variant that was kept to `point`, a copy of `span`. */
-void variant_apply_to_point(const struct node *span, const char *name, struct node *point);
+/* Applies a variant that was kept to `point`, a copy of `span`: its edits of Count, or the rest. */
+void variant_apply_to_point(const struct node *span, const char *name, bool counts,
+                            struct node *point, struct diagnostics *list);

@@ -226,3 +226,60 @@ TEST(points_that_vary_the_variant_have_its_name)
     ck_assert_str_eq(xpath_text(xml, "//Point[1]/@Label"), "plain");
     ck_assert_str_eq(xpath_text(xml, "//Point[2]/@Label"), "deep");
 }
+
+#define GROUP "diskspd -X disk-group -W0 -d0.4 --repeat 3 --set RequestCount=1 -Rxml "
+#define LENIENT "--only random --set Experiment.Require.WorseBy=40%% "
+
+/* m2 is four times slower than the others, so a drive that is paired with it wrongly shows. */
+TEST(drives_are_paired_by_path_and_one_that_is_gone_is_missed)
+{
+    start_disks("m", 3, 5000, 2, 20000);
+    shell_expect(5, GROUP LENIENT "m1/disk m2/disk m3/disk --out base.xml");
+    assert_contains(
+        ANSWER(shell_ok(GROUP LENIENT "m2/disk m3/disk m1/disk --baseline base.xml").out),
+        "3 of 3 disks pass");
+
+    const char *xml = shell_expect(5, GROUP LENIENT "m1/disk m3/disk --baseline base.xml").out;
+
+    assert_contains(ANSWER(xml), "the baseline also has m2/disk (disk2), which did not run");
+    assert_near(xpath_number(xml, "//Point/Target[@Name='disk2']/Change[@Name='iops']/@Percent"), 0,
+                40);
+}
+
+TEST(a_drive_that_is_named_twice_is_not_two_drives)
+{
+    shell_ok("touch a b && ln -s a alias");
+    assert_contains(shell_expect(3, GROUP "a b alias").err,
+                    "a and alias are the same file or device");
+    shell_expect(3, GROUP "new new");
+}
+
+TEST(another_time_span_is_no_baseline_for_standing_in_the_same_place)
+{
+    start_disks("m", 1, 5000, 0, 0);
+    shell_expect(5, GROUP "--only sequential m1/disk --out base.xml");
+    assert_contains(shell_expect(5, GROUP "--only random m1/disk --baseline base.xml").err,
+                    "has no run to compare with time span random");
+    assert_lacks(shell_ok(GROUP "--set sequential.span.Name=renamed --only renamed m1/disk "
+                                "--baseline base.xml --dry-run")
+                     .err,
+                 "no run to compare with");
+}
+
+TEST(a_lone_target_stands_only_for_those_that_do_the_same)
+{
+    const char *paths = start_disks("m", 2, 5000, 0, 0);
+
+    shell_ok(RANDOM_READS " --repeat 3 --set Name=log --set Rate=20 m1/disk --out base.xml");
+
+    const char *xml =
+        shell_expect(5,
+                     RANDOM_READS
+                     " --repeat 3 --set target1.Name=data --set target2.Name=log "
+                     "--set log.Rate=20 --baseline base.xml --require '*.iops~40%%' -Rxml %s",
+                     paths)
+            .out;
+
+    ck_assert_str_eq(xpath_text(xml, "//Point/Target[@Name='log']/@Verdict"), "pass");
+    ck_assert_str_eq(xpath_text(xml, "//Point/Target[@Name='data']/@Verdict"), "inconclusive");
+}

@@ -42,6 +42,9 @@ static const struct {
     { "s/>1M</>64</", "b.xml:3: FileSize 64 is less than one block" },
     { "s,<Rate>4000</Rate>,<Random>1</Random><DisableOSCache>true</DisableOSCache>,",
       "b.xml:6: Random 1 is not a multiple of 512 bytes" },
+    { "6s,</Target>,<Verify>1</Verify><WriteRatio>1</WriteRatio>&<Target><WriteRatio>1</"
+      "WriteRatio>&,",
+      "b.xml:6: Verify needs every target that changes the same range" },
     { "s/>2M</>4K</", "b.xml:9: FileSize 4096 is less than one block" },
     { "s/peak.data/peak.dta/", "b.xml:10: peak.dta.Rate fits no time span or target" },
     { "s/Key='FileSize'>2M/Key='Users'>2/",

@@ -29,8 +29,8 @@ static void check_profile(const char *path)
     assert_contains(xpath_text(text, "/Profile/Description"), "akes");
     ck_assert_msg(
         xpath_number(
-            text, "count(//Target[WriteRatio > 0][not(WriteBufferContent/Pattern = 'unique')])") ==
-            0,
+            shell_ok("diskspd -X '%s' -Rpxml", path).out,
+            "count(//Target[WriteRatio > 0][not(WriteBufferContent/Pattern = 'unique')])") == 0,
         "%s writes data that repeats", path);
 
     struct ran ran = shell("diskspd -X '%s' %s --set FileSize=20M -W0 -d0.03 %s %s %s -Rxml >r.xml",

@@ -138,3 +138,37 @@ TEST(a_small_file_cannot_ask_for_a_huge_profile)
             "")),
         "than the limit of 1,000,000");
 }
+
+TEST(an_inherited_legacy_element_yields_to_nearer_settings)
+{
+    expect_flat(
+        load_xml(PROFILE(IS(Defaults, IS(Target, IS(DisableAllCache, "true"))) SPANS(
+                     SPAN("s", "", TARGET("a", IS(Path, "t") IS(WriteThrough, "false"))))),
+                 ""),
+        PROFILE(SPANS(SPAN("s", "", TARGET("a", IS(Path, "t") IS(DisableOSCache, "true"))))));
+    assert_contains(
+        load_xml(small_profile("", IS(DisableAllCache, "true")), "--set DisableOSCache=false")
+            .warnings,
+        "DisableOSCache false has no effect beside DisableAllCache");
+}
+
+TEST(losing_a_default_limit_warns)
+{
+    assert_contains(
+        load_xml(PROFILE("<Defaults><TimeSpan><Experiment><Require Metric='p99' "
+                         "Max='1'/></Experiment></TimeSpan></Defaults>" SPANS(SPAN(
+                             "s", IS(Experiment, IS(Repeat, "3")), TARGET("a", IS(Path, "t"))))),
+                 "")
+            .warnings,
+        "no longer applies [W17]");
+}
+
+TEST(a_position_that_a_count_shifts_is_no_name_for_a_default)
+{
+    assert_contains(
+        refusal(load_xml(PROFILE("<Defaults><Target><Path>t</Path></Target><Target "
+                                 "Name='target2'><Rate>5</Rate></Target></Defaults>" SPANS(
+                                     SPAN("s", "", "<Target Count='2'/><Target/>"))),
+                         "")),
+        "target2 is ambiguous");
+}

@@ -46,6 +46,8 @@ static const struct {
     { disks, "a b c --skip disk2 --set disk3.Rate=1", "s: disk1=a disk3=c@1" },
     { disks, "--set Path=a", "s: disk=a" },
     { disks, "-Rp", "s: disk=*" },
+    { disks, "-Rp --set disk2.Rate=1 --set disk3.Rate=2", "s: disk1=*1 disk2=*2@1 disk3=*3@2" },
+    { files, "--set Path=*1.log t", "s: guest1=t.log guest2=t.log" },
     { files, "t.dat", "s: guest1=t.dat.1 guest2=t.dat.2" },
     { files, "folder", "s: guest1=folder/guest.1 guest2=folder/guest.2" },
     { files, "--set Path=*1/vm{n} folder/", "s: guest1=folder/vm1 guest2=folder/vm2" },
@@ -182,4 +184,16 @@ TEST(guests_that_would_read_each_others_cache_are_warned_of)
     assert_contains(load_xml(guests, "--set guest.Path=t").warnings, "[W3]");
     ck_assert_str_eq(load_xml(guests, "").warnings, "");
     assert_contains(load_xml(guests, "--set guest.Count=").warnings, "[W16]");
+}
+
+TEST(edits_and_marks_without_effect_are_warned_of)
+{
+    assert_contains(load_xml(guests, "--set guest.Path=k{i} --set Random=0").warnings,
+                    "only {n} stands");
+    assert_contains(
+        load_xml(small_profile(IS(Experiment, "<Vary Key='Rate'>1 2</Vary>"), ""), "--set Rate=5")
+            .warnings,
+        "--set Rate=5: Rate has no effect in time span span1, whose Vary on line 2 sets it");
+    ck_assert_str_eq(refusal(load_xml(day, "a b --only peak --skip peak")),
+                     "--only and --skip leave nothing to run\n");
 }

@@ -14,7 +14,9 @@ static const char day[] =
     "<Variant Name='fill'><Set Key='Passes'>1</Set></Variant>\n"
     "<Variant Name='jumpy'><Set Key='log.Random'>0</Set></Variant>\n"
     "<Variant Name='many'><Set Key='log.Count'>3</Set><Set Key='log.Path'>t{n}</Set></Variant>\n"
-    "<Variant Name='plain'/>\n"
+    "<Variant Name='plain'/><Variant Name='noisy'><Set Key='log.Count'>2</Set><Set "
+    "Key='log2.Rate'>9</Set>"
+    "<Set Key='log1.Path'>u{n}</Set></Variant>\n"
     "<Variant Name='bad'><Set Key='WriteRatio'>200</Set></Variant>\n"
     "<Variant Name='lost'><Set Key='lg.Rate'>1</Set></Variant>\n"
     "<Variant Name='rounds'><Set Key='Experiment.Repeat'>2</Set></Variant>\n"
@@ -56,14 +58,16 @@ static void expect_same_span(const struct span_spec *point, const struct span_sp
     }
 }
 
-static const char *const compared[] = { "plain", "dev", "open", "16K", "fill", "jumpy", "many" };
+static const char *const compared[] = { "plain", "dev",   "open", "16K",
+                                        "fill",  "jumpy", "many", "noisy" };
 static const char *const alongside[] = { "", "-d9 --set FileSize=1G", "--only peak" };
 
 /* Also when the points are made again from the printed profile, as --resume and --report do. */
 TEST_EACH(a_point_runs_what_its_variant_would_alone, alongside)
 {
-    const struct profile *fresh = accepted(load_xml(
-        day, test_format("--vary Variant=plain,dev,open,16K,fill,jumpy,many %s", alongside[_i])));
+    const struct profile *fresh = accepted(
+        load_xml(day, test_format("--vary Variant=plain,dev,open,16K,fill,jumpy,many,noisy %s",
+                                  alongside[_i])));
 
     write_text("printed.xml", fresh->result_text);
 
@@ -83,6 +87,49 @@ TEST_EACH(a_point_runs_what_its_variant_would_alone, alongside)
             span_point_free(&point);
         }
     }
+}
+
+static const char guests[] = PROFILE(SPANS(
+    SPAN("s", "",
+         "<Target Name='g' Count='2'><Path>g{n}</Path></Target>")) "<Variants><Variant "
+                                                                   "Name='base'/><Variant "
+                                                                   "Name='more'><Set "
+                                                                   "Key='g.Count'>4</Set></Variant>"
+                                                                   "<Variant Name='noisy'><Set "
+                                                                   "Key='g2.Rate'>9</Set></Variant>"
+                                                                   "<Variant Name='moved'><Set "
+                                                                   "Key='g2.Path'>h{n}</Set></"
+                                                                   "Variant></Variants>");
+
+static const struct {
+    const char *arguments, *path;
+    uint64_t rate;
+} second_guests[] = {
+    { "--vary Variant=base,noisy", "g2", 9 },
+    { "--vary Variant=more,noisy", "g2", 9 },
+    { "--vary Variant=base,noisy --vary g.Count=2,3", "g2", 9 },
+    { "--vary Variant=base,moved", "h2", 0 },
+};
+
+TEST_EACH(a_compared_variant_edits_one_of_a_count, second_guests)
+{
+    write_text("printed.xml", accepted(load_xml(guests, second_guests[_i].arguments))->result_text);
+
+    const struct profile *profile = accepted(load_line("-Xprinted.xml"));
+    struct span_point last;
+
+    profile_point(profile, 0, span_point_count(profile->spans) - 1, &last);
+    ck_assert_uint_eq(last.span.targets[0].pace.rate_count, 0);
+    ck_assert_uint_eq(last.span.targets[1].pace.rate_count, second_guests[_i].rate);
+    ck_assert_str_eq(last.span.targets[1].place.path, second_guests[_i].path);
+    span_point_free(&last);
+}
+
+TEST(an_edit_of_a_compared_variant_is_never_dropped_in_silence)
+{
+    assert_contains(refusal(load_xml(guests, "--vary Variant=base,more --skip g1")), "one by one");
+    assert_contains(refusal(load_xml(guests, "--vary Variant=base,noisy --vary g.Count=1,2")),
+                    "g2.Rate fits no target at some point");
 }
 
 static const char volumes[] = PROFILE(SPANS(SPAN(
