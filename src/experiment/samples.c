@@ -263,6 +263,43 @@ static void fill_missing_runs(struct target_samples *target, const struct column
         add_row(&target->samples, columns, &(struct run_summary){ 0 }, true);
 }
 
+static struct target_samples *add_target(struct samples *samples,
+                                         const struct summary_target *listed)
+{
+    struct target_samples *target = ARRAY_APPEND(samples->targets, samples->target_count);
+
+    target->name = text_copy(listed->name);
+    target->path = text_copy(listed->path);
+    target->path_hash = XXH3_64bits(target->path, strlen(target->path));
+    return target;
+}
+
+/* A batch of very many runs mostly has one target, whose rows need not be kept twice. A limit on
+ * each target needs them apart, since its column of the whole is made from theirs. */
+static bool lend_rows(struct samples *samples, const struct columns *columns,
+                      const struct run_summary *summary)
+{
+    struct target_samples *lone = samples->targets;
+    bool lends = summary->target_count == 1 &&
+                 (lone ? lone->borrows && strcmp(lone->name, summary->targets->name) == 0
+                       : samples->runs == 1);
+
+    for (size_t i = 0; i < columns->count; i++)
+        lends = lends && !columns->of_targets[i].pattern;
+    if (lends) {
+        lone = lone ? lone : add_target(samples, summary->targets);
+        lone->borrows = true;
+        lone->samples = *samples;
+        lone->samples.raised = (struct raised_checks){ 0 };
+        lone->samples.targets = NULL;
+        lone->samples.target_count = 0;
+    } else if (lone && lone->borrows) {
+        lone->borrows = false;
+        lone->samples = (struct samples){ 0 };
+    }
+    return lends;
+}
+
 static void add_to_targets(struct samples *samples, const struct columns *columns,
                            const struct run_summary *summary)
 {
@@ -272,12 +309,8 @@ static void add_to_targets(struct samples *samples, const struct columns *column
         const struct summary_target *listed = &summary->targets[i];
         struct target_samples *target = samples_target(samples, listed->name, i);
 
-        if (!target) {
-            target = ARRAY_APPEND(samples->targets, samples->target_count);
-            target->name = text_copy(listed->name);
-            target->path = text_copy(listed->path);
-            target->path_hash = XXH3_64bits(target->path, strlen(target->path));
-        }
+        if (!target)
+            target = add_target(samples, listed);
         fill_missing_runs(target, columns, samples->runs - 1);
         if (target->samples.runs < samples->runs)
             add_row(&target->samples, columns, &parts[i], true);
@@ -320,7 +353,8 @@ void samples_add(struct samples *samples, const struct columns *columns,
                  const struct run_summary *summary)
 {
     add_row(samples, columns, summary, false);
-    add_to_targets(samples, columns, summary);
+    if (!lend_rows(samples, columns, summary))
+        add_to_targets(samples, columns, summary);
     for (size_t i = 0; i < columns->count; i++)
         if (columns->of_targets[i].pattern)
             take_worst_target(samples, &columns->of_targets[i], i);
@@ -338,7 +372,8 @@ void samples_free(struct samples *samples)
     for (size_t i = 0; i < samples->target_count; i++) {
         free(samples->targets[i].name);
         free(samples->targets[i].path);
-        free_rows(&samples->targets[i].samples);
+        if (!samples->targets[i].borrows)
+            free_rows(&samples->targets[i].samples);
     }
     free(samples->targets);
     free_rows(samples);

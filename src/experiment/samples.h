@@ -63,6 +63,7 @@ struct target_samples {
     char *name;
     char *path;
     uint64_t path_hash; /* makes looking through a thousand of them quick */
+    bool borrows;       /* it is the only target, and its rows are those of the whole */
     struct samples samples;
 };
 

@@ -209,9 +209,10 @@ TEST(a_thousand_runs_keep_only_summaries)
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     test_skip("a sanitizer holds on to freed memory");
 #endif
-    double few_kib = peak_kib_after(20);
+    /* Enough to fill the window through which a result is read, which then grows no more. */
+    double few_kib = peak_kib_after(100);
 
-    assert_between(peak_kib_after(1000), 0, few_kib + 2048);
+    assert_between(peak_kib_after(1100), 0, few_kib + 1536);
 }
 
 TEST(progress_shows_only_on_a_terminal)
