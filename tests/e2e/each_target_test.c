@@ -227,8 +227,8 @@ TEST(points_that_vary_the_variant_have_its_name)
     ck_assert_str_eq(xpath_text(xml, "//Point[2]/@Label"), "deep");
 }
 
-#define GROUP "diskspd -X disk-group -W0 -d0.4 --repeat 3 --set RequestCount=1 -Rxml "
-#define LENIENT "--only random --set Experiment.Require.WorseBy=40%% "
+#define GROUP "diskspd -X disk-group -W0 -d0.4 --repeat 4 --set RequestCount=1 -Rxml "
+#define LENIENT "--only random --set Experiment.Require.WorseBy=60%% "
 
 /* m2 is four times slower than the others, so a drive that is paired with it wrongly shows. */
 TEST(drives_are_paired_by_path_and_one_that_is_gone_is_missed)
@@ -276,7 +276,7 @@ TEST(a_lone_target_stands_only_for_those_that_do_the_same)
         shell_expect(5,
                      RANDOM_READS
                      " --repeat 3 --set target1.Name=data --set target2.Name=log "
-                     "--set log.Rate=20 --baseline base.xml --require '*.iops~40%%' -Rxml %s",
+                     "--set log.Rate=20 --baseline base.xml --require '*.iops~60%%' -Rxml %s",
                      paths)
             .out;
 

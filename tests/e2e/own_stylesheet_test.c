@@ -179,7 +179,7 @@ TEST(message_is_a_warning_and_the_verdict_is_the_status)
 {
     write_sheet("a.xsl", ROOT("<xsl:message>mind this</xsl:message>done"));
 
-    struct ran ran = shell_expect(4, RUN "-Ra.xsl --repeat 2 --require 'ios<1'");
+    struct ran ran = shell_expect(4, RUN "-Ra.xsl --require 'ios<1'");
 
     ck_assert_str_eq(ran.out, "done");
     assert_contains(ran.err, "a.xsl says: mind this");
