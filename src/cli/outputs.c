@@ -106,8 +106,8 @@ struct protected_paths outputs_protected_paths(const struct outputs *outputs,
     if (profile)
         protect(&paths, profile->source_path ? profile->source_path : options->request.path,
                 ROLE_PROFILE);
-    for (size_t i = 0; profile && i < profile->base_count; i++)
-        protect(&paths, profile->base_paths[i], ROLE_PROFILE);
+    for (size_t i = 0; profile && i < profile->base_paths.count; i++)
+        protect(&paths, profile->base_paths.items[i], ROLE_PROFILE);
     for (size_t i = 0; i < outputs->stylesheet_count; i++) {
         const struct stylesheet *sheet = outputs->stylesheets[i];
 

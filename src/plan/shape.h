@@ -1,4 +1,4 @@
-/* What follows from a time span alone: its threads, slots and series. Private to plan/. */
+/* What follows from a time span alone: its threads, slots and series. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

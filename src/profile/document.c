@@ -256,6 +256,16 @@ bool node_name_is_implied(const struct node *target)
     return stated && strcmp(stated, name_by_position(target).text) == 0;
 }
 
+const char *node_chosen_name(const struct node *target)
+{
+    return node_name_is_implied(target) ? NULL : node_stated_name(target);
+}
+
+const char *node_stem(const struct node *group)
+{
+    return node_chosen_name(group) ? node_chosen_name(group) : "target";
+}
+
 void node_renumber(struct document *document, struct node *node, uint64_t number)
 {
     if (number != node->number && !node_stated_name(node))
@@ -271,11 +281,16 @@ bool node_has_name(const struct node *node, const char *name)
            strcmp(node_name(node).text, name) == 0;
 }
 
-bool node_is_group(const struct node *target)
+bool node_is_for_each_argument(const struct node *target)
 {
     const char *path = node_typed(target, F_PATH);
 
-    return node_find(target, F_COUNT) || (path && strcmp(path, "*") == 0);
+    return path && strcmp(path, "*") == 0;
+}
+
+bool node_is_group(const struct node *target)
+{
+    return node_find(target, F_COUNT) || node_is_for_each_argument(target);
 }
 
 bool node_is_blank(const struct node *node)

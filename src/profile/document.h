@@ -106,12 +106,21 @@ const char *node_stated_name(const struct node *node);
 /* Whether a target states the very Name that it would have anyway. */
 bool node_name_is_implied(const struct node *target);
 
+/* The Name of a target, unless it has none or only that of its position: then NULL. */
+const char *node_chosen_name(const struct node *target);
+
+/* What the names of a group's targets start with: its chosen name, or else "target". */
+const char *node_stem(const struct node *group);
+
 /* Gives a time span or a target another position, and has it state its name if that would change.
  */
 void node_renumber(struct document *document, struct node *node, uint64_t number);
 
 /* Whether that is the node's name, or the name of the group that it was made from. */
 bool node_has_name(const struct node *node, const char *name);
+
+/* Whether a target has the Path *. */
+bool node_is_for_each_argument(const struct node *target);
 
 /* Whether a target still stands for several, by its Count or the Path *. See profile/groups.h. */
 bool node_is_group(const struct node *target);

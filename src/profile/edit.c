@@ -150,10 +150,7 @@ bool key_names_member(const struct key *key, const struct node *span, const stru
 {
     return key->name_count > 0 && key_scope(key) == F_TARGET && node_is_group(group) &&
            (key->name_count == 1 || is_named(span, &key->names[0])) &&
-           name_is_member(key->names[key->name_count - 1].text,
-                          node_stated_name(group) && !node_name_is_implied(group)
-                              ? node_stated_name(group)
-                              : "target");
+           name_is_member(key->names[key->name_count - 1].text, node_stem(group));
 }
 
 struct node *key_next_owner(const struct key *key, struct node *span, const struct node *previous)

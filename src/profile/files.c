@@ -90,8 +90,8 @@ static bool refuse_circle(const struct chain *chain, const struct node *extends)
     const struct profile *profile = chain->profile;
     char *circle = text_copy(profile->source_path ? profile->source_path : "standard input");
 
-    for (size_t i = 0; i < profile->base_count; i++)
-        text_append(&circle, "%s extends %s", i ? ", which" : "", profile->base_paths[i]);
+    for (size_t i = 0; i < profile->base_paths.count; i++)
+        text_append(&circle, "%s extends %s", i ? ", which" : "", profile->base_paths.items[i]);
     diagnose_error(chain->list, extends->origin, "Extends goes in a circle: %s", circle);
     free(circle);
     return false;
@@ -100,7 +100,7 @@ static bool refuse_circle(const struct chain *chain, const struct node *extends)
 /* Anything but a regular file could block, or never end. */
 static bool admit_base(struct chain *chain, const char *path, const struct node *extends)
 {
-    size_t depth = chain->profile->base_count;
+    size_t depth = chain->profile->base_paths.count;
     struct stat file;
 
     if (stat(path, &file) != 0)
@@ -173,7 +173,7 @@ static bool extend(struct chain *chain, struct document *document, const char *o
     char *path = base_path(own_path, extends->text);
     struct document *base = document_new();
 
-    *ARRAY_APPEND(profile->base_paths, profile->base_count) = path;
+    *ARRAY_APPEND(profile->base_paths.items, profile->base_paths.count) = path;
 
     bool read = admit_base(chain, path, extends) && read_base(base, path, extends, chain->list) &&
                 extend(chain, base, path);

@@ -27,30 +27,18 @@ bool groups_exist(const struct node *root)
     return false;
 }
 
-/* What the names of its targets start with; NULL if they go by position. */
-static const char *stem_of(const struct node *group)
-{
-    return node_name_is_implied(group) ? NULL : node_stated_name(group);
-}
-
-static bool is_for_each_argument(const struct node *target)
-{
-    const char *path = node_typed(target, F_PATH);
-
-    return path && strcmp(path, "*") == 0;
-}
-
 /* 0 for what is no group, or cannot be expanded: a bad Count, or * with no arguments. */
 static size_t size_of(const struct document *document, const struct node *target)
 {
-    return is_for_each_argument(target) ? document->argument_count : node_number(target, F_COUNT);
+    return node_is_for_each_argument(target) ? document->argument_count
+                                             : node_number(target, F_COUNT);
 }
 
 /* A key that names the group must reach its targets and no other, also in the printed profile. */
 static bool check_stem(const struct node *span, const struct node *group, size_t size,
                        struct diagnostics *list)
 {
-    const char *stem = stem_of(group);
+    const char *stem = node_chosen_name(group);
     struct value_text last = value_format(F_COUNT, size);
 
     if (strlen(stem) + strlen(last.text) >= NAME_BYTES)
@@ -80,13 +68,13 @@ static bool check_group(struct document *document, const struct node *span,
     const struct node *name = node_find(group, F_TARGET_NAME);
     size_t size = size_of(document, group);
 
-    if (is_for_each_argument(group) && node_find(group, F_COUNT))
+    if (node_is_for_each_argument(group) && node_find(group, F_COUNT))
         return diagnose_error(list, node_find(group, F_COUNT)->origin,
                               "Count cannot be combined with the Path *, which makes a target for "
                               "each path of the command line");
-    if (stem_of(group) && !name->valid)
+    if (node_chosen_name(group) && !name->valid)
         return value_refuse(F_TARGET_NAME, name->text, "", name->origin, list);
-    return (!stem_of(group) || check_stem(span, group, size, list)) &&
+    return (!node_chosen_name(group) || check_stem(span, group, size, list)) &&
            document_allow_copies(document, group, size, list);
 }
 
@@ -101,14 +89,14 @@ static struct node *add_member(struct document *document, const struct node *gro
     struct node *member = node_copy(group, targets);
 
     member->member = (uint32_t)number;
-    member->group = stem_of(group);
+    member->group = node_chosen_name(group);
     node_remove(member, F_COUNT);
     if (member->group)
         set_text(document, node_find(member, F_TARGET_NAME),
                  text_format("%s%zu", member->group, number));
     else
         node_remove(member, F_TARGET_NAME);
-    member->from_arguments = is_for_each_argument(group);
+    member->from_arguments = node_is_for_each_argument(group);
     if (member->from_arguments)
         set_text(document, node_find(member, F_PATH), text_format("*%zu", number));
     return member;
@@ -136,7 +124,7 @@ static void rebuild(struct document *document, struct node *targets, const size_
             member->number += added_unnamed + i;
             node_renumber(document, member, ++position);
         }
-        added_unnamed += stem_of(target) ? 0 : *sizes - 1;
+        added_unnamed += node_chosen_name(target) ? 0 : *sizes - 1;
         node_free(target);
     }
 }
@@ -161,7 +149,7 @@ static bool expand(struct document *document, struct node *span, choose_fn *is_c
             sizes[index] = size_of(document, target);
             valid = valid && check_group(document, span, target, list);
         }
-        shifts = shifts || (sizes[index] > 1 && !stem_of(target));
+        shifts = shifts || (sizes[index] > 1 && !node_chosen_name(target));
         if (valid && shifts && target->named_by_position)
             valid =
                 diagnose_error(list, target->origin,
@@ -183,7 +171,7 @@ static bool expand(struct document *document, struct node *span, choose_fn *is_c
 
 static bool would_hold(const struct node *group, const void *name)
 {
-    return name_is_member(name, stem_of(group) ? stem_of(group) : "target");
+    return name_is_member(name, node_stem(group));
 }
 
 void groups_split(struct document *document, const char *name, struct diagnostics *list)
@@ -253,7 +241,7 @@ static bool is_shaped(const struct shaping_keys *keys, const struct node *target
 
 static bool is_constant(const struct node *group, const void *keys)
 {
-    return is_for_each_argument(group) || !is_shaped(keys, group);
+    return node_is_for_each_argument(group) || !is_shaped(keys, group);
 }
 
 static void refuse_split(const struct shaping_keys *keys, struct diagnostics *list)
@@ -319,7 +307,7 @@ size_t groups_run_from(const struct node *target, struct value_text *stem)
     *stem = node_name(target);
 
     size_t length = strlen(stem->text) - 1;
-    if (!node_stated_name(target) || node_name_is_implied(target) || stem->text[length] != '1')
+    if (!node_chosen_name(target) || stem->text[length] != '1')
         return 0;
     stem->text[length] = '\0';
     for (; target && !node_is_group(target); target = node_next(target), count++) {

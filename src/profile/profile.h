@@ -245,8 +245,7 @@ struct profile {
     uint64_t hash_1_0;   /* what release 1.0 stored: '<1' was Max 1, and Name="target1" counted */
     char *source_path;   /* the file it was read from, or NULL */
     bool has_experiment; /* in any time span */
-    char **base_paths;   /* the files that it Extends, nearest first */
-    size_t base_count;
+    struct names base_paths;       /* the files that it Extends, nearest first */
     struct names variants;         /* that it defines */
     struct names applied_variants; /* in order */
     struct document *document;

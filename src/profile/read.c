@@ -219,7 +219,7 @@ void profile_free(struct profile *profile)
     free(profile->spans);
     free(profile->text);
     free(profile->result_text);
-    names_free(&(struct names){ profile->base_paths, profile->base_count });
+    names_free(&profile->base_paths);
     names_free(&profile->variants);
     names_free(&profile->applied_variants);
     free(profile->source_path);

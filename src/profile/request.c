@@ -334,11 +334,8 @@ static size_t argument_named(const struct node *root, const char *key_text)
                 continue;
 
             const char *name = key.names[key.name_count - 1].text;
-            size_t stem = strlen(node_stated_name(target) && !node_name_is_implied(target)
-                                     ? node_stated_name(target)
-                                     : "target");
 
-            return min_u64(strtoull(name + stem, NULL, 10), LIMIT_TARGETS);
+            return min_u64(strtoull(name + strlen(node_stem(target)), NULL, 10), LIMIT_TARGETS);
         }
     }
     return 0;

@@ -21,7 +21,6 @@ struct choice {
 };
 
 struct choices {
-    const char *option;
     struct choice *items;
     size_t count;
 };
@@ -77,7 +76,7 @@ static struct choice read_choice(struct document *document, const char *text,
 static struct choices read_choices(struct document *document, const char *option,
                                    const struct names *names, struct diagnostics *list)
 {
-    struct choices choices = { .option = option };
+    struct choices choices = { 0 };
 
     for (size_t i = 0; i < names->count; i++) {
         struct choice choice = read_choice(document, names->items[i], list);

@@ -187,16 +187,6 @@ static bool names_member(const struct key *key, const struct node *span)
     return false;
 }
 
-/* A Count also reaches targets that are already listed one by one. It cannot change those, and must
- * stay so that this is reported. */
-static bool reaches_span(const struct key *key, struct node *span)
-{
-    struct key widest = *key;
-
-    widest.id = key->id == F_COUNT ? F_PATH : key->id;
-    return key_next_owner(&widest, span, NULL) || names_member(key, span);
-}
-
 /* A variant may itself make the group, one of whose targets it then names. */
 static bool names_own_member(const struct key *key, const struct node *variant, struct node *span)
 {
@@ -212,6 +202,17 @@ static bool names_own_member(const struct key *key, const struct node *variant, 
                 return true;
     }
     return false;
+}
+
+/* For the key of one of the variant's edits. A Count also reaches targets that are already listed
+ * one by one. It cannot change those, and must stay so that this is reported. */
+static bool reaches_span(const struct key *key, const struct node *variant, struct node *span)
+{
+    struct key widest = *key;
+
+    widest.id = key->id == F_COUNT ? F_PATH : key->id;
+    return key_next_owner(&widest, span, NULL) || names_member(key, span) ||
+           names_own_member(key, variant, span);
 }
 
 static bool can_differ_by_point(enum field_id id)
@@ -238,7 +239,7 @@ static void check_varied_set(const struct node *root, const struct node *set,
     }
     key_bind(&key, root);
     FOR_EACH_NODE (span, root, F_SPAN)
-        if (reaches_span(&key, span) || names_own_member(&key, set->parent, span))
+        if (reaches_span(&key, set->parent, span))
             return;
     names_refuse(root, text, "time span or target", set->origin, list);
 }
@@ -324,8 +325,7 @@ static void settle_set(struct document *document, struct node *variant, const st
 
     key_bind(&key, document->root);
     FOR_EACH_NODE (span, document->root, F_SPAN) {
-        if (!variants_are_varied(span) ||
-            !(reaches_span(&key, span) || names_own_member(&key, set->parent, span)))
+        if (!variants_are_varied(span) || !reaches_span(&key, variant, span))
             continue;
         if (key.name_count != 1 || node_has_name(span, key.names[0].text)) {
             add_set(document, variant, text_copy(text), value, set->origin);
@@ -419,7 +419,7 @@ bool *variants_fields(struct node *span)
             if (!key_parse_quietly(node_typed(set, F_SET_KEY), &key))
                 continue;
             key_bind(&key, span);
-            if (reaches_span(&key, span) || names_own_member(&key, variant, span))
+            if (reaches_span(&key, variant, span))
                 is_set[key.id] = is_set[element_of(key.id)] = true;
         }
     }

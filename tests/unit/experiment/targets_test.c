@@ -6,8 +6,7 @@
 #include "experiment/phrase.h"
 #include "experiment/schedule.h"
 #include "experiment/table.h"
-#include "profile/read.h"
-#include "support/test.h"
+#include "unit/experiment/from_profile.h"
 
 #define REQUIRE(metric, limit) "<Require Metric='" metric "' " limit "/>"
 #define TARGET(name)                                                                               \
@@ -16,21 +15,7 @@
 
 static struct experiment *experiment_of(const char *elements)
 {
-    struct experiment *experiment = test_keep(memory_zeroed(1, sizeof *experiment));
-    struct diagnostics list = { 0 };
-    struct profile *profile = profile_read(
-        &(struct profile_request){
-            .text = test_format(
-                "<Profile><TimeSpans><TimeSpan><Experiment>%s</Experiment><Targets>" TARGET("disk1")
-                    TARGET("disk2") TARGET("disk3") "</Targets></TimeSpan></TimeSpans></Profile>",
-                elements) },
-        &list);
-
-    if (!profile)
-        test_fail("%s", list.items[0].text);
-    diagnostics_free(&list);
-    experiment_init(experiment, ((struct profile *)test_keep(profile))->spans, 1);
-    return experiment;
+    return experiment_on(TARGET("disk1") TARGET("disk2") TARGET("disk3"), elements);
 }
 
 /* "NAME:" begins a target, whose path is /dev/NAME. The other words are "metric=value", a check

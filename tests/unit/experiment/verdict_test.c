@@ -5,28 +5,13 @@
 #include "experiment/comparison.h"
 #include "experiment/schedule.h"
 #include "experiment/verdict.h"
-#include "profile/read.h"
-#include "support/test.h"
+#include "unit/experiment/from_profile.h"
 
 static struct experiment *experiment_of(const char *elements)
 {
-    struct experiment *experiment = test_keep(memory_zeroed(1, sizeof *experiment));
-    struct diagnostics list = { 0 };
-    struct profile *profile = profile_read(
-        &(struct profile_request){
-            .text =
-                test_format("<Profile><TimeSpans><TimeSpan><Experiment>%s</Experiment><Targets>"
-                            "<Target><Path>t</Path><Random>4K</Random><WriteRatio>50</WriteRatio>"
-                            "<FlushEvery>1</FlushEvery><TrimRatio>1</TrimRatio></Target></Targets>"
-                            "</TimeSpan></TimeSpans></Profile>",
-                            elements) },
-        &list);
-
-    if (!profile)
-        test_fail("%s", list.items[0].text);
-    diagnostics_free(&list);
-    experiment_init(experiment, ((struct profile *)test_keep(profile))->spans, 1);
-    return experiment;
+    return experiment_on("<Target><Path>t</Path><Random>4K</Random><WriteRatio>50</WriteRatio>"
+                         "<FlushEvery>1</FlushEvery><TrimRatio>1</TrimRatio></Target>",
+                         elements);
 }
 
 /* The words are "metric=value", a check that is suspect, or a check with "!" that is invalid. */

@@ -73,7 +73,7 @@ TEST(eight_bases_are_the_most)
     write_text("0.xml", base);
     for (int i = 1; i <= 9; i++)
         write_text(test_format("%d.xml", i), test_format("<Profile Extends='%d.xml'/>", i - 1));
-    ck_assert_uint_eq(accepted(load_line("-X8.xml"))->base_count, 8);
+    ck_assert_uint_eq(accepted(load_line("-X8.xml"))->base_paths.count, 8);
     assert_contains(refusal(load_line("-X9.xml")),
                     "1.xml:1: Extends goes deeper than the limit of 8");
 }
