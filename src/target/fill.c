@@ -25,7 +25,7 @@
 #define STACK_BYTES (256 * KIB)
 enum { MOST_WRITERS = 4 };
 
-/* Shared by the writers and the watcher. If a writer gets stuck it is never freed. */
+/* Shared by the writers and the watcher, who frees it unless it has been abandoned. */
 struct job {
     int fd;        /* through the cache, for ragged edges */
     int direct_fd; /* or -1 */
@@ -43,7 +43,8 @@ struct job {
     unsigned writing; /* writers that may yet write */
     unsigned running; /* writers that have not returned */
     bool stop;
-    int errnum; /* of the first failure */
+    bool abandoned; /* a writer was stuck, and the last to return frees the job */
+    int errnum;     /* of the first failure */
     const char *failed_action;
     uint64_t failed_offset;
 };
@@ -52,6 +53,19 @@ struct piece {
     uint64_t number;
     uint64_t start, end;
 };
+
+static void job_free(struct job *job)
+{
+    if (job->direct_fd >= 0)
+        close(job->direct_fd);
+    if (job->fd >= 0)
+        close(job->fd);
+    pthread_cond_destroy(&job->finished);
+    pthread_cond_destroy(&job->turn);
+    pthread_mutex_destroy(&job->lock);
+    free(job->ranges);
+    free(job);
+}
 
 static void fail(struct job *job, int errnum, const char *action, uint64_t offset)
 {
@@ -176,9 +190,11 @@ static void leave(struct job *job)
         (void)posix_fadvise(job->fd, 0, 0, POSIX_FADV_DONTNEED);
     }
     pthread_mutex_lock(&job->lock);
-    job->running--;
+    bool frees = --job->running == 0 && job->abandoned;
     pthread_cond_signal(&job->finished);
     pthread_mutex_unlock(&job->lock);
+    if (frees)
+        job_free(job);
 }
 
 static void *run_writer(void *context)
@@ -277,19 +293,6 @@ static struct job *job_new(int fd, const struct gaps *gaps, struct fill_order or
     return job;
 }
 
-static void job_free(struct job *job)
-{
-    if (job->direct_fd >= 0)
-        close(job->direct_fd);
-    if (job->fd >= 0)
-        close(job->fd);
-    pthread_cond_destroy(&job->finished);
-    pthread_cond_destroy(&job->turn);
-    pthread_mutex_destroy(&job->lock);
-    free(job->ranges);
-    free(job);
-}
-
 enum fill_end fill_gaps(int fd, const char *path, const struct gaps *gaps, struct fill_order order,
                         const struct fill_watch *watch, struct error *err)
 {
@@ -318,6 +321,7 @@ enum fill_end fill_gaps(int fd, const char *path, const struct gaps *gaps, struc
         returned = await_writers(job, REPORT_EVERY_NS);
         watchdog_beat();
     }
+    job->abandoned = !returned;
     pthread_mutex_unlock(&job->lock);
 
     for (unsigned i = 0; i < started; i++) {
