@@ -11,7 +11,10 @@ enum op_trait {
     OPS_WRITING = 1 << 3,
     OPS_TRIMMING = 1 << 4,
     OPS_FLUSHING = 1 << 5,
-    OPS_DURABLE = 1 << 6, /* it ends when the storage says that earlier writes are safe */
+    OPS_DURABLE = 1 << 6,  /* it ends when the storage says that earlier writes are safe */
+    OPS_METADATA = 1 << 7, /* it works on names and attributes, and moves no data */
+    OPS_SCENARIO = 1 << 8, /* a whole scenario of file operations, named by the user */
+    OPS_COPYING = 1 << 9,  /* the kernel moves the data, or only shares it */
 
     /* What DiskSpd calls I/O, and what a metric covers unless it names an operation. */
     OPS_TRANSFER = OPS_READING | OPS_WRITING,
@@ -23,8 +26,31 @@ struct op_desc {
 };
 
 /* The operations that this product names, in the order of reports. A commit is a write together
- * with what makes it durable. */
-enum operation { OP_READ, OP_WRITE, OP_FLUSH, OP_TRIM, OP_COMMIT, OP_COUNT };
+ * with what makes it durable. On a file target none is primary, since its scenarios are. */
+enum operation {
+    OP_READ,
+    OP_WRITE,
+    OP_FLUSH,
+    OP_TRIM,
+    OP_COMMIT,
+    /* Only scenarios issue the rest. */
+    OP_CREATE,
+    OP_OPEN,
+    OP_CLOSE,
+    OP_COPY,
+    OP_STAT,
+    OP_TOUCH,
+    OP_TRUNCATE,
+    OP_RENAME,
+    OP_DELETE,
+    OP_LIST,
+    OP_MKDIR,
+    OP_RMDIR,
+    OP_COUNT
+};
+
+enum { BLOCK_OP_COUNT = OP_CREATE };
+
 extern const struct op_desc operations[OP_COUNT];
 
 /* OP_COUNT for any other name. */

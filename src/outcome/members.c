@@ -50,6 +50,10 @@ const struct member target_members[] = {
     MEMBER(outcome_target, verified_bytes, "VerifiedBytes", MERGE_SUM),
     MEMBER(outcome_target, unstamped_sectors, "UnstampedSectors", MERGE_SUM),
     MEMBER(outcome_target, unwritten_share, "UnwrittenShare", MERGE_MAX),
+    MEMBER(outcome_target, file_count, "Files", MERGE_SUM),
+    MEMBER(outcome_target, starved, "Starved", MERGE_SUM),
+    MEMBER(outcome_target, starved_set, "StarvedSet", MERGE_FIRST),
+    MEMBER(outcome_target, caches_dropped, "CachesDropped", MERGE_MAX),
     { 0 },
 };
 

@@ -68,6 +68,7 @@ static void free_target(struct outcome_target *target)
     free(target->path);
     free(target->identity);
     free(target->stamped);
+    free(target->starved_set);
     free(target->preparation);
     free(target->ranges);
     io_stats_free(&target->stats);

@@ -53,6 +53,13 @@ struct outcome_target {
     uint64_t unstamped_sectors; /* read with Verify, but holding no stamp to check */
     /* The share of the range, 0 to 1, on holes or unwritten extents at the start; < 0: unknown. */
     double unwritten_share;
+
+    /* Of a target with Scenarios. Its `size_bytes` and `range_bytes` are what its files held at the
+     * start. */
+    uint64_t file_count; /* present at the start */
+    uint64_t starved;    /* scenarios that ended in the window for want of a file to pick */
+    char *starved_set;   /* the set that one of them picked from, or NULL */
+    bool caches_dropped; /* by --drop-caches */
 };
 
 /* One thread's work on one target. */

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 struct target_set;
+struct file_set; /* workload/files/set.h */
 
 struct target_file {
     struct target_set *owner;
@@ -16,6 +17,12 @@ struct target_file {
     uint32_t sharer, sharers;    /* this rank's number among those that use the file, and theirs */
     uint32_t direct_align_bytes; /* for offsets and lengths; 0 if cached or unknown */
     uint64_t dev, ino;           /* equal for two names of one target; a device has ino 0 */
+
+    /* Of a target with Scenarios, one for each FileSet; else NULL. Its `fd` is then a directory
+     * that is open for reading: the tree of its first set, or that set's From. Its sizes are what
+     * this rank's files hold at the start, which may be 0. */
+    const struct file_set *sets;
+    bool caches_dropped; /* --drop-caches emptied this machine's caches after the preparation */
 
     /* What was done for this run: "created", "extended", "filled", "rebuilt" or "reused".
      * Precreation counts for the first run that uses the file. */

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "workload/block/pattern.h"
+#include "workload/files/scenario.h"
 
 enum {
     LIMIT_RUNS = 100000, /* in a batch */
@@ -67,6 +68,7 @@ struct access_spec {
     bool hint_random;
     bool hint_temporary;
     bool large_pages;
+    bool drop_cache;
     uint32_t io_priority; /* 1 to 3 */
 };
 
@@ -133,7 +135,8 @@ struct target_spec {
     struct data_spec data;
     struct threads_spec threads;
     struct pace_spec pace;
-    struct block_spec block; /* each kind of workload has a part like this */
+    struct block_spec block; /* a file target has only its `block_bytes` and `passes` */
+    struct files_spec files;
 };
 
 /* One CPU, or the CPUs of a mask. CPU n is number n % 64 of group n / 64. */
@@ -310,15 +313,21 @@ struct profile_request {
 
 /* What follows from several settings. The plan and the checks must agree on these. */
 
+static inline bool target_has_scenarios(const struct target_spec *target)
+{
+    return target->files.scenario_count > 0;
+}
+
 /* Every kind of workload must answer these two: the guards and the flush after a run go by them. */
 static inline bool target_writes(const struct target_spec *target)
 {
-    return target->block.write_percent > 0;
+    return target->block.write_percent > 0 || files_use(&target->files, SET_WRITTEN);
 }
 
 static inline bool target_changes_data(const struct target_spec *target)
 {
-    return target_writes(target) || target->block.trim_percent > 0;
+    return target_writes(target) || target->block.trim_percent > 0 ||
+           files_use(&target->files, SET_CHANGED);
 }
 
 static inline bool target_is_direct(const struct target_spec *target)

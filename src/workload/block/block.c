@@ -196,7 +196,7 @@ void block_workload_init(struct block_workload *block)
     const struct pattern *pattern = &block->pattern;
     bool reads = pattern->write_percent<100, writes = pattern->write_percent> 0;
     bool flushes = block->flush_every > 0;
-    const bool issued[OP_COUNT] = {
+    const bool issued[BLOCK_OP_COUNT] = {
         [OP_READ] = reads,
         [OP_WRITE] = writes,
         [OP_FLUSH] = flushes,
@@ -204,13 +204,13 @@ void block_workload_init(struct block_workload *block)
         [OP_COMMIT] = flushes || (writes && block->writes_through),
     };
 
-    for (enum operation op = 0; op < OP_COUNT; op++)
+    for (uint32_t op = 0; op < BLOCK_OP_COUNT; op++)
         if (issued[op])
             block->ops[op] =
                 (struct workload_op){ operations[op], op == OP_COMMIT && !flushes, OP_WRITE };
     block->base.kind = &block_kind;
     block->base.ops = block->ops;
-    block->base.op_count = OP_COUNT;
+    block->base.op_count = BLOCK_OP_COUNT;
     block->base.range_bytes = pattern->length_bytes;
     block->base.request_bytes = pattern->block_bytes;
     block->base.finite = pattern->passes > 0;

@@ -9,7 +9,7 @@
 /* Borrows what it points to, and must not move once it is initialised. */
 struct block_workload {
     struct workload base;
-    struct workload_op ops[OP_COUNT];
+    struct workload_op ops[BLOCK_OP_COUNT];
 
     struct pattern pattern;
     uint32_t flush_every;
