@@ -281,6 +281,17 @@ static void add_unfinished_commits(struct op_stats *commits, const struct outcom
     op_stats_free(&writes);
 }
 
+/* Errors that no scenario has on its account may be those of any. */
+static uint64_t unclaimed_errors(const struct io_stats *stats)
+{
+    uint64_t left = io_stats_errors(stats);
+
+    for (size_t i = 0; i < stats->count; i++)
+        if (stats->ops[i].traits & OPS_SCENARIO)
+            left -= min_u64(left, stats->ops[i].errors);
+    return left;
+}
+
 /* Free its stats. */
 static struct group sum_group(const struct scope *scope, struct op_filter filter)
 {
@@ -300,6 +311,8 @@ static struct group sum_group(const struct scope *scope, struct op_filter filter
                                    (filter.name ? shares->by_op[k] : shares->of_all);
             if (filter.name && (op->traits & (OPS_DURABLE | OPS_REQUEST)) == OPS_DURABLE)
                 add_unfinished_commits(&group.stats, &scope->targets[i]);
+            if (filter.name && op->traits & OPS_SCENARIO)
+                group.stats.errors += unclaimed_errors(stats);
         }
     }
     if (filter.name)
@@ -314,37 +327,69 @@ static void add_computed(struct metrics *metrics, const struct scope *scope, con
         metrics_add_under(metrics, prefix, def->name, def->compute(sums, def));
 }
 
-static void add_latencies(struct metrics *metrics, const struct scope *scope, const char *prefix,
-                          const struct group *group, enum timing timing, enum timing late)
-{
-    struct metric_sums sums = group->sums;
-    struct latencies all = { 0 };
+/* The operations that the names with one prefix cover. */
+struct covered {
+    const struct group *amounts, *primary;
+    /* Scenarios and single requests are never pooled, or many fast reads would hide slow scenarios.
+     * Where there are both, each latency is the higher of the two. */
+    const struct group *timed[2];
+    size_t timed_count;
+};
 
-    latencies_merge(&all, &group->stats.by[timing]);
-    latencies_merge(&all, &group->stats.by[late]);
-    sums.in_window = &group->stats.by[timing];
-    sums.with_cut_off = &all;
-    for (const struct metric_def *def = metric_defs; def->name; def++)
-        if (def->traits & METRIC_LATENCY && all.histogram)
-            add_computed(metrics, scope, prefix, def, &sums);
-    free(all.histogram);
+static void add_latencies(struct metrics *metrics, const char *prefix,
+                          const struct covered *covered, enum timing timing, enum timing late)
+{
+    struct latencies all[COUNT_OF(covered->timed)] = { 0 };
+    struct metric_sums sums[COUNT_OF(covered->timed)];
+
+    for (size_t i = 0; i < covered->timed_count; i++) {
+        const struct op_stats *stats = &covered->timed[i]->stats;
+
+        latencies_merge(&all[i], &stats->by[timing]);
+        latencies_merge(&all[i], &stats->by[late]);
+        sums[i] = (struct metric_sums){ .in_window = &stats->by[timing], .with_cut_off = &all[i] };
+    }
+    for (const struct metric_def *def = metric_defs; def->name; def++) {
+        double highest = -INFINITY;
+
+        for (size_t i = 0; def->traits & METRIC_LATENCY && i < covered->timed_count; i++) {
+            double own = all[i].histogram ? def->compute(&sums[i], def) : NAN;
+
+            highest = isnan(own) || own > highest ? own : highest;
+        }
+        metrics_add_under(metrics, prefix, def->name, highest);
+    }
+    for (size_t i = 0; i < covered->timed_count; i++)
+        free(all[i].histogram);
 }
 
-/* The names without an operation in them, where `op` is NULL, take from one of two groups. */
+/* Whether an operation has a metric that is no latency. */
+static bool has_amount(const struct op_stats *op, const struct metric_def *def)
+{
+    if (def->traits & METRIC_OF_BYTES && op->traits & OPS_SCENARIO)
+        return op->by[TIMING_SERVICE].tally.bytes > 0;
+    /* What never ran has not shown that it runs without errors. */
+    if (def->traits & METRIC_EVERY_RUN && op->traits & OPS_SCENARIO)
+        return op->by[TIMING_SERVICE].tally.count > 0 || op->errors > 0;
+    return metric_suits(def, op->traits);
+}
+
+/* `op` is NULL for the names without an operation in them. */
 static void add_group(struct metrics *metrics, const struct scope *scope, const char *op,
-                      const struct group *group, const struct group *primary)
+                      const struct covered *covered)
 {
     char *prefix = metrics_prefix(scope->name, op);
 
     for (const struct metric_def *def = metric_defs; def->name; def++)
-        if (def->scope == SCOPE_OPERATION && !(def->traits & METRIC_LATENCY))
+        if (def->scope == SCOPE_OPERATION && !(def->traits & METRIC_LATENCY) &&
+            (!op || has_amount(&covered->amounts->stats, def)))
             add_computed(metrics, scope, prefix, def,
-                         def->covers == OPS_PRIMARY ? &primary->sums : &group->sums);
+                         &(def->covers == OPS_PRIMARY ? covered->primary : covered->amounts)->sums);
     if (scope->has[NEEDS_OPEN_LOOP]) {
-        add_latencies(metrics, scope, prefix, group, TIMING_RESPONSE, TIMING_LATE_RESPONSE);
+        add_latencies(metrics, prefix, covered, TIMING_RESPONSE, TIMING_LATE_RESPONSE);
         text_append(&prefix, SERVICE);
     }
-    add_latencies(metrics, scope, prefix, group, TIMING_SERVICE, TIMING_LATE_SERVICE);
+    add_latencies(metrics, prefix, covered, TIMING_SERVICE, TIMING_LATE_SERVICE);
     free(prefix);
 }
 
@@ -368,13 +413,23 @@ static void add_operations(struct metrics *metrics, const struct scope *scope)
     outcome_list_operations(&listed, scope->targets, scope->target_count);
     for (const struct op_stats *op = listed.ops; op < listed.ops + listed.count; op++) {
         struct group group = sum_group(scope, OP_NAMED(op->name));
-        bool exists = op->traits & OPS_TRANSFER || was_seen(&group.stats) || group.stats.errors > 0;
+        bool exists = op->traits & (OPS_TRANSFER | OPS_SCENARIO) || was_seen(&group.stats) ||
+                      group.stats.errors > 0;
 
+        group.stats.traits |= op->traits;
         if (exists && !is_shadowed(scope, op->name))
-            add_group(metrics, scope, op->name, &group, &group);
+            add_group(metrics, scope, op->name, &(struct covered){ &group, &group, { &group }, 1 });
         op_stats_free(&group.stats);
     }
     io_stats_free(&listed);
+}
+
+/* The last piece of work may have been begun, and then outlasted the window. */
+static bool has_passes_undone(const struct outcome_target *target)
+{
+    return target->passes_left > 0 ||
+           (target->passes_ns > 0 &&
+            io_stats_tally(&target->stats, OPS_PRIMARY, TIMING_LATE_SERVICE).count > 0);
 }
 
 static void sum_scope(struct scope *scope, const struct outcome *outcome)
@@ -383,6 +438,7 @@ static void sum_scope(struct scope *scope, const struct outcome *outcome)
     double window_ns =
         (double)(scope->name ? outcome_window_ns(outcome, scope->targets) : outcome->window_ns);
     struct metric_sums *sums = &scope->sums;
+    bool cut_short = outcome->end != END_COMPLETE;
 
     sums->seconds = window_ns / (double)NS_PER_S;
     scope->has[NEEDS_NOTHING] = true;
@@ -391,6 +447,9 @@ static void sum_scope(struct scope *scope, const struct outcome *outcome)
 
         scope->has[NEEDS_OPEN_LOOP] |= target->open_loop;
         scope->has[NEEDS_RATE] |= shortfall_applies(target);
+        scope->has[NEEDS_PASSES] |= target->passes_ns > 0;
+        sums->passes_ns = fmax(sums->passes_ns, (double)target->passes_ns);
+        cut_short |= has_passes_undone(target);
         sums->errors += (double)io_stats_errors(&target->stats);
         sums->depth += target->depth * (double)outcome->window_ns / window_ns;
         sums->backlog += (double)target->backlog;
@@ -398,6 +457,8 @@ static void sum_scope(struct scope *scope, const struct outcome *outcome)
         if (shortfall_applies(target))
             sums->shortfall += (double)shortfall_of(outcome, target);
     }
+    if (cut_short)
+        sums->passes_ns = NAN;
     sums->cpu_percent = sums->process_cpu_ns = NAN;
     if (scope->name || !evidence)
         return;
@@ -409,15 +470,41 @@ static void sum_scope(struct scope *scope, const struct outcome *outcome)
             (double)evidence->process_cpu_ns * window_ns / (double)evidence->window_ns;
 }
 
+/* The reads and writes that are not steps of scenarios. Free its stats. */
+static struct group sum_block_transfers(const struct scope *scope)
+{
+    struct group group = { 0 };
+
+    for (size_t i = 0; i < scope->target_count; i++) {
+        if (outcome_has_scenarios(&scope->targets[i]))
+            continue;
+
+        struct op_stats own = outcome_sum(&scope->targets[i], 1, OPS_WITH(OPS_TRANSFER));
+
+        op_stats_merge(&group.stats, &own);
+        op_stats_free(&own);
+    }
+    return group;
+}
+
 static void add_scope(struct metrics *metrics, const struct outcome *outcome, struct scope scope)
 {
     sum_scope(&scope, outcome);
 
     struct group transfers = sum_group(&scope, OPS_WITH(OPS_TRANSFER));
     struct group primary = sum_group(&scope, OPS_WITH(OPS_PRIMARY));
+    struct group scenarios = sum_group(&scope, OPS_WITH(OPS_SCENARIO));
+    struct group blocks = { 0 };
+    struct covered covered = { &transfers, &primary, { &transfers }, 1 };
     char *prefix = metrics_prefix(scope.name, NULL);
 
-    add_group(metrics, &scope, NULL, &transfers, &primary);
+    if (scenarios.stats.traits) {
+        blocks = sum_block_transfers(&scope);
+        covered = (struct covered){
+            &transfers, &primary, { &scenarios, &blocks }, was_seen(&blocks.stats) ? 2 : 1
+        };
+    }
+    add_group(metrics, &scope, NULL, &covered);
     add_operations(metrics, &scope);
     for (const struct metric_def *def = metric_defs; def->name; def++)
         if (def->scope == SCOPE_TARGET || (def->scope == SCOPE_RUN && !scope.name))
@@ -425,6 +512,8 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
                          def->covers == OPS_PRIMARY ? &primary.sums : &transfers.sums);
     op_stats_free(&transfers.stats);
     op_stats_free(&primary.stats);
+    op_stats_free(&scenarios.stats);
+    op_stats_free(&blocks.stats);
     free(prefix);
 }
 

@@ -67,7 +67,7 @@ static void collect_meter(struct lane *lane, uint64_t run_ns, struct outcome_tar
     target->verified_bytes += meter->verified_bytes;
 }
 
-static void collect_active_time(const struct lane *lane, struct window window,
+static void collect_active_time(const struct lane *lane, struct window window, uint64_t origin_ns,
                                 struct outcome_target *target)
 {
     const struct workload *workload = lane->target->workload;
@@ -76,8 +76,10 @@ static void collect_active_time(const struct lane *lane, struct window window,
     if (!workload->finite)
         return;
 
-    uint64_t active_ns = window_overlap_ns(window, 0, atomic_load(&lane->progress->finished_ns));
+    uint64_t finished_ns = atomic_load(&lane->progress->finished_ns);
+    uint64_t active_ns = window_overlap_ns(window, 0, finished_ns);
 
+    target->passes_ns = finished_ns - min_u64(origin_ns, finished_ns);
     target->passes_left = workload->kind->share_left(workload);
     /* With a single such target the run's window closes a moment after its own. */
     if (active_ns > 0 && active_ns < target->active_ns - target->active_ns / 1000)
@@ -136,7 +138,7 @@ void worker_collect(struct worker *worker, struct outcome *outcome, struct outco
 
         collect_backlog(lane, window, target);
         collect_meter(lane, outcome->window_ns, target, &thread->rows[i]);
-        collect_active_time(lane, window, target);
+        collect_active_time(lane, window, atomic_load(&worker->control->origin_ns), target);
     }
     thread->waits = reported_waits(worker);
 }

@@ -95,7 +95,7 @@ bool experiment_has_several_targets(const struct experiment *experiment)
 /* Which operations there are shows in the runs: a column that they lack is never reported. */
 static void keep_operations(struct experiment *experiment)
 {
-    for (const struct op_desc *op = operations; op < operations + OP_COUNT; op++) {
+    for (const struct op_desc *op = operations; op < operations + BLOCK_OP_COUNT; op++) {
         if (op->traits & OPS_TRANSFER)
             continue;
         keep_metric(experiment, text_format("%s.iops", op->name));

@@ -117,12 +117,14 @@ static bool hides_slow_requests(const struct run_summary *summary)
     if (counts_outstanding(summary) || !metrics_find(&summary->metrics, "depth", &depth))
         return false;
     /* The last round is for the reads and writes, which the bare names cover. */
-    for (enum operation op = 0; op <= OP_COUNT; op++) {
-        if (op < OP_COUNT && (operations[op].traits & (OPS_REQUEST | OPS_TRANSFER)) != OPS_REQUEST)
+    for (int op = 0; op <= BLOCK_OP_COUNT; op++) {
+        if (op < BLOCK_OP_COUNT &&
+            (operations[op].traits & (OPS_REQUEST | OPS_TRANSFER)) != OPS_REQUEST)
             continue;
 
         const struct metrics *metrics = &summary->metrics;
-        char *name = op < OP_COUNT ? text_format("%s.ios", operations[op].name) : text_copy("ios");
+        char *name =
+            op < BLOCK_OP_COUNT ? text_format("%s.ios", operations[op].name) : text_copy("ios");
         double ios = fmax(0, metrics_value(metrics, name));
 
         requests += ios;

@@ -18,6 +18,7 @@ const struct quantity_def quantities[] = {
     [QUANTITY_DEPTH] = { 3, 0, "7.5" },
     [QUANTITY_PERCENT] = { 2, 0, "5%" },
     [QUANTITY_MICROSECONDS] = { 3, 0, "4us" },
+    [QUANTITY_SECONDS] = { 6, 0, "90, 90s or 500ms" },
 };
 
 /* Defines a metric's function as an expression in `sums` and `def`. */
@@ -38,6 +39,7 @@ FORMULA(depth, sums->depth)
 FORMULA(backlog, sums->backlog)
 FORMULA(shortfall, sums->shortfall)
 FORMULA(outstanding, sums->outstanding)
+FORMULA(seconds, sums->passes_ns / (double)NS_PER_S)
 FORMULA(cpu, sums->cpu_percent)
 FORMULA(cpu_per_io, sums->process_cpu_ns / (double)NS_PER_US / (double)sums->completed.count)
 
@@ -70,25 +72,27 @@ static double percentile(const struct metric_sums *sums, const struct metric_def
                          latencies_percentile_ns(sums->with_cut_off, def->percentile)));
 }
 
-#define AMOUNT(text, unit, operations, function)                                                   \
-    (text), (unit), SCOPE_OPERATION, (operations), (function), .traits = METRIC_HIGHER_IS_BETTER
+#define AMOUNT(text, unit, operations, function, more_traits)                                      \
+    (text), (unit), SCOPE_OPERATION, (operations), (function),                                     \
+        .traits = METRIC_HIGHER_IS_BETTER | (more_traits)
 #define LATENCY(text, function, more_traits)                                                       \
     (text), QUANTITY_MILLISECONDS, SCOPE_OPERATION, OPS_TRANSFER, (function),                      \
         .traits = METRIC_LATENCY | (more_traits)
 
 /* docs/method.md lists these too, and a test compares the two. */
 const struct metric_def metric_defs[] = {
-    { AMOUNT("ios", QUANTITY_COUNT, OPS_TRANSFER, count) },
-    { AMOUNT("bytes", QUANTITY_BYTES, OPS_TRANSFER, bytes) },
-    { AMOUNT("iops", QUANTITY_IOPS, OPS_TRANSFER, rate), .at_end = "sustained", .noun = "IOPS" },
-    { AMOUNT("mibps", QUANTITY_MIBPS, OPS_TRANSFER, mibps), .at_end = "sustained",
+    { AMOUNT("ios", QUANTITY_COUNT, OPS_TRANSFER, count, METRIC_OF_IOS) },
+    { AMOUNT("bytes", QUANTITY_BYTES, OPS_TRANSFER, bytes, METRIC_OF_BYTES) },
+    { AMOUNT("iops", QUANTITY_IOPS, OPS_TRANSFER, rate, METRIC_OF_IOS), .at_end = "sustained",
+      .noun = "IOPS" },
+    { AMOUNT("mibps", QUANTITY_MIBPS, OPS_TRANSFER, mibps, METRIC_OF_BYTES), .at_end = "sustained",
       .noun = "MiB/s" },
-    { AMOUNT("sustained", QUANTITY_IOPS, OPS_TRANSFER, end_rate), .merge = MERGE_LOSSES,
-      .basis = "iops" },
-    { AMOUNT("count", QUANTITY_COUNT, OPS_PRIMARY, count), .formerly = "ios" },
-    { AMOUNT("ops", QUANTITY_IOPS, OPS_PRIMARY, rate), .at_end = "sustained_ops",
+    { AMOUNT("sustained", QUANTITY_IOPS, OPS_TRANSFER, end_rate, METRIC_OF_IOS),
+      .merge = MERGE_LOSSES, .basis = "iops" },
+    { AMOUNT("count", QUANTITY_COUNT, OPS_PRIMARY, count, 0), .formerly = "ios" },
+    { AMOUNT("ops", QUANTITY_IOPS, OPS_PRIMARY, rate, 0), .at_end = "sustained_ops",
       .formerly = "iops", .noun = "ops/s" },
-    { AMOUNT("sustained_ops", QUANTITY_IOPS, OPS_PRIMARY, end_rate), .merge = MERGE_LOSSES,
+    { AMOUNT("sustained_ops", QUANTITY_IOPS, OPS_PRIMARY, end_rate, 0), .merge = MERGE_LOSSES,
       .basis = "ops", .formerly = "sustained" },
     { "errors", QUANTITY_COUNT, SCOPE_OPERATION, .compute = errors, .traits = METRIC_EVERY_RUN },
 
@@ -111,6 +115,7 @@ const struct metric_def metric_defs[] = {
     { "backlog", QUANTITY_COUNT, SCOPE_TARGET, .compute = backlog, .need = NEEDS_OPEN_LOOP },
     { "shortfall", QUANTITY_COUNT, SCOPE_TARGET, .compute = shortfall, .need = NEEDS_RATE },
     { "outstanding", QUANTITY_COUNT, SCOPE_TARGET, .compute = outstanding },
+    { "seconds", QUANTITY_SECONDS, SCOPE_TARGET, .compute = seconds, .need = NEEDS_PASSES },
 
     { "cpu", QUANTITY_PERCENT, SCOPE_RUN, .compute = cpu, .merge = MERGE_MEAN },
     { "cpu_us_per_io", QUANTITY_MICROSECONDS, SCOPE_RUN, OPS_TRANSFER, cpu_per_io,

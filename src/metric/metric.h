@@ -1,5 +1,5 @@
 /* What each metric is and how it is computed, in one table, and the names that Require, XML, CSV
- * and JSON share: [target.][operation.][service.]metric. Pure, and owns no memory. */
+ * and JSON share: [target.][operation.|scenario.][service.]metric. Pure, and owns no memory. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,6 +16,7 @@ enum quantity {
     QUANTITY_DEPTH,
     QUANTITY_PERCENT,
     QUANTITY_MICROSECONDS,
+    QUANTITY_SECONDS,
 };
 
 struct quantity_def {
@@ -39,6 +40,7 @@ struct metric_sums {
 
     /* Of all operations. */
     double depth, backlog, shortfall, outstanding;
+    double passes_ns; /* NAN unless there are Passes, and all were finished */
 
     /* Of the machine; NAN if not known. */
     double cpu_percent;
@@ -49,7 +51,7 @@ struct metric_sums {
 enum metric_scope { SCOPE_OPERATION, SCOPE_TARGET, SCOPE_RUN };
 
 /* A metric exists only where some target has this. */
-enum metric_need { NEEDS_NOTHING, NEEDS_OPEN_LOOP, NEEDS_RATE, NEED_COUNT };
+enum metric_need { NEEDS_NOTHING, NEEDS_OPEN_LOOP, NEEDS_RATE, NEEDS_PASSES, NEED_COUNT };
 
 /* How a run on many hosts comes by it. */
 enum metric_merge {
@@ -63,13 +65,16 @@ enum metric_trait {
     METRIC_LATENCY = 1 << 1,   /* a response time, and after "service." a service time */
     METRIC_EVERY_RUN = 1 << 2, /* a Max forbids an event, which a mean over runs would dilute */
     METRIC_BEST_CASE = 1 << 3, /* requests that are left waiting cannot make it worse */
+    METRIC_OF_IOS = 1 << 4, /* it counts I/Os, which scenarios and their own operations are not */
+    METRIC_OF_BYTES = 1 << 5,
 };
 
 struct metric_def {
     const char *name;
     enum quantity quantity;
     enum metric_scope scope;
-    /* What it covers unless its name picks an operation: OPS_TRANSFER, OPS_PRIMARY or 0 for all. */
+    /* What it covers unless its name picks an operation: OPS_TRANSFER, OPS_PRIMARY or 0 for all.
+     * On a target with scenarios, a latency covers those instead. */
     unsigned covers;
     double (*compute)(const struct metric_sums *sums, const struct metric_def *def); /* or NAN */
     unsigned traits;
@@ -89,6 +94,16 @@ extern const struct metric_def metric_defs[];
 static inline bool op_is_other_work(unsigned traits)
 {
     return traits & OPS_PRIMARY && !(traits & OPS_TRANSFER);
+}
+
+/* Whether the metric can follow the name of an operation, or scenario, with these traits. */
+static inline bool metric_suits(const struct metric_def *def, unsigned traits)
+{
+    if (def->traits & METRIC_OF_IOS)
+        return !(traits & (OPS_SCENARIO | OPS_METADATA | OPS_COPYING));
+    if (def->traits & METRIC_OF_BYTES)
+        return !(traits & OPS_METADATA);
+    return def->scope == SCOPE_OPERATION;
 }
 
 enum { METRIC_PART_BYTES = 65 };

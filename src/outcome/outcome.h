@@ -38,6 +38,7 @@ struct outcome_target {
     uint64_t
         active_ns; /* its own window, which its Passes may end before the run's; 0: the run's */
     double passes_left;       /* the share of its Passes, 0 to 1, that the run did not get to */
+    uint64_t passes_ns;       /* from the start of the load to the end of its Passes; or 0 */
     uint64_t burst_period_ns; /* between bursts, or the pause after each; 0 if the load is even */
     bool random_arrivals;     /* its Rate is a Poisson process */
     bool one_at_a_time;       /* the kernel carries out each thread's writes or trims in turn */
@@ -153,6 +154,14 @@ static inline struct tally outcome_completed(const struct outcome_target *target
 static inline uint64_t outcome_requests(const struct outcome_target *target)
 {
     return outcome_completed(target, OPS_PRIMARY).count;
+}
+
+static inline bool outcome_has_scenarios(const struct outcome_target *target)
+{
+    for (size_t i = 0; i < target->stats.count; i++)
+        if (target->stats.ops[i].traits & OPS_SCENARIO)
+            return true;
+    return false;
 }
 
 /* The requests that were still out when the window closed, with their service times. */

@@ -43,6 +43,8 @@ static const struct {
     { QUANTITY_MICROSECONDS, "\u00b5s", 1, 1 },
     { QUANTITY_MICROSECONDS, "\u03bcs", 1, 1 },
     { QUANTITY_MICROSECONDS, "ms", 1e3, 1 },
+    { QUANTITY_SECONDS, "ms", 1, 1e3 },
+    { QUANTITY_SECONDS, "s", 1, 1 },
 };
 
 /* The form of a name, with every operation and metric. Free it. */
@@ -354,6 +356,8 @@ static const char *lack_of(const struct target_spec *target, const struct metric
         return "only a target with Rate or Users has a backlog";
     if (def->need == NEEDS_RATE && target->pace.rate_count == 0)
         return "only a target with Rate can fall short of it";
+    if (def->need == NEEDS_PASSES && target->block.passes == 0)
+        return "only a target with Passes has work that ends";
     if (*name->operation)
         return target_lacks(target, operation_find(name->operation));
     for (enum operation op = 0; op < OP_COUNT; op++)

@@ -109,7 +109,8 @@ uint64_t io_stats_errors(const struct io_stats *stats)
     uint64_t errors = 0;
 
     for (size_t i = 0; i < stats->count; i++)
-        errors += stats->ops[i].errors;
+        if (!(stats->ops[i].traits & OPS_SCENARIO))
+            errors += stats->ops[i].errors;
     return errors;
 }
 

@@ -67,5 +67,6 @@ struct op_stats io_stats_sum(const struct io_stats *stats, struct op_filter filt
 /* One tally of that sum, for the operations with any of these traits. Allocates nothing. */
 struct tally io_stats_tally(const struct io_stats *stats, unsigned traits, enum timing timing);
 
+/* A scenario fails with one of its operations, which is not counted twice. */
 uint64_t io_stats_errors(const struct io_stats *stats);
 void io_stats_free(struct io_stats *stats);

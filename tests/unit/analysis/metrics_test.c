@@ -1,7 +1,10 @@
 #include "analysis/metrics.h"
 
+#include <stdlib.h>
+
 #include "support/operations.h"
 #include "support/test.h"
+#include "unit/analysis/file_outcome.h"
 #include "unit/store/sample.h"
 
 static struct metrics metrics;
@@ -197,4 +200,130 @@ TEST(a_slow_write_counts_against_commits_but_does_not_stand_in_for_them)
     ck_assert_double_eq(value("commit.max"), 7);
     ck_assert_double_eq(value("a.commit.max"), 2);
     ck_assert(!exists("b.commit.max"));
+}
+
+/* In 2 s: 100 deliveries of 8 ms and 300 lookups of 2 ms. */
+static void add_mail(struct outcome_target *target)
+{
+    ADD_WORK(target, "deliver", .count = 100, .latency_us = 8000, .bytes = MIB);
+    ADD_WORK(target, "lookup", .count = 300, .latency_us = 2000);
+    ADD_WORK(target, "write", .count = 1600, .latency_us = 10, .bytes = 64 * KIB);
+    ADD_WORK(target, "stat", .count = 600, .latency_us = 1000);
+}
+
+TEST(the_bare_names_of_a_file_target_are_about_its_scenarios)
+{
+    struct outcome outcome = sample_outcome(1, 1, 2000, 1000);
+
+    add_mail(outcome.targets);
+    derive(&outcome);
+    ck_assert_double_eq(value("count"), 400);
+    ck_assert_double_eq(value("a.ops"), 200);
+    ck_assert_double_eq(value("mean"), 3.5);
+    ck_assert_double_eq(value("a.max"), 8);
+    ck_assert_double_eq(value("iops"), 800);
+    ck_assert_double_eq(value("mibps"), 50);
+    ck_assert_double_eq(value("write.max"), 0.01);
+}
+
+TEST(scenarios_and_metadata_are_counted_but_are_no_ios)
+{
+    struct outcome outcome = sample_outcome(1, 1, 2000, 1000);
+
+    add_mail(outcome.targets);
+    ADD_WORK(outcome.targets, "copy", .count = 2, .latency_us = 5, .bytes = MIB);
+    derive(&outcome);
+    ck_assert_double_eq(value("deliver.count"), 100);
+    ck_assert_double_eq(value("a.deliver.mibps"), 50);
+    ck_assert_double_eq(value("a.deliver.p99"), 8);
+    ck_assert_double_eq(value("stat.ops"), 300);
+    ck_assert_double_eq(value("copy.mibps"), 1);
+    ck_assert_double_eq(value("mibps"), 50);
+    for (const char *const *name =
+             (const char *const[]){ "deliver.iops", "deliver.ios", "deliver.sustained", "stat.iops",
+                                    "a.stat.bytes", "lookup.mibps", "copy.ios", NULL };
+         *name; name++)
+        ck_assert_msg(!exists(*name), "%s exists", *name);
+}
+
+/* Pooled, the 400 scenarios would be under 1% of the samples. */
+TEST(fast_reads_do_not_hide_slow_scenarios_nor_the_reverse)
+{
+    struct outcome outcome = sample_outcome(2, 1, 2000, 1000);
+
+    add_mail(outcome.targets);
+    sample_add(&outcome, (struct sample_ios){ .target = 1, .count = 99999, .latency_us = 100 });
+    sample_add(&outcome, (struct sample_ios){ .target = 1, .latency_us = 50000 });
+    derive(&outcome);
+    ck_assert_double_eq(value("mean"), 3.5);
+    ck_assert_double_eq(value("p99"), 8);
+    ck_assert_double_eq(value("max"), 50);
+    ck_assert(!exists("p99.9"));
+    ck_assert(exists("b.p99.9"));
+    ck_assert_double_eq(value("count"), 100400);
+}
+
+TEST(a_scenario_that_never_ran_has_nothing_that_could_pass_a_ceiling)
+{
+    struct outcome outcome = sample_outcome(2, 1, 2000, 1000);
+
+    ADD_WORK(outcome.targets, "rare");
+    ADD_WORK(outcome.targets, "read", .count = 10, .latency_us = 5);
+    sample_add(&outcome, (struct sample_ios){ .target = 1, .count = 10, .latency_us = 100 });
+    derive(&outcome);
+    ck_assert_double_eq(value("rare.ops"), 0);
+    ck_assert(!exists("rare.max") && !exists("rare.errors"));
+    ck_assert(!exists("a.max") && !exists("max"));
+}
+
+TEST(a_failed_operation_fails_a_scenario_and_is_one_error)
+{
+    for (uint64_t is_known = 0; is_known <= 1; is_known++) {
+        struct outcome outcome = sample_outcome(1, 1, 2000, 1000);
+
+        add_mail(outcome.targets);
+        ADD_WORK(outcome.targets, "stat")->errors = 1;
+        ADD_WORK(outcome.targets, "lookup")->errors = is_known;
+        derive(&outcome);
+        ck_assert_double_eq(value("errors"), 1);
+        ck_assert_double_eq(value("lookup.errors"), 1);
+        ck_assert_double_eq(value("deliver.errors"), is_known ? 0 : 1);
+    }
+}
+
+TEST(a_target_keeps_its_name_from_an_operation)
+{
+    struct outcome outcome = sample_outcome(2, 1, 2000, 1000);
+
+    add_mail(outcome.targets);
+    free(outcome.targets[1].name);
+    outcome.targets[1].name = text_copy("stat");
+    sample_add(&outcome, (struct sample_ios){ .target = 1, .count = 10, .latency_us = 100 });
+    derive(&outcome);
+    ck_assert_double_eq(value("stat.count"), 10);
+    ck_assert_double_eq(value("a.stat.count"), 600);
+}
+
+enum { FINISHED, SOME_LEFT, LAST_ONE_LATE, INTERRUPTED, NO_PASSES };
+static const int endings[] = { FINISHED, SOME_LEFT, LAST_ONE_LATE, INTERRUPTED, NO_PASSES };
+
+TEST_EACH(only_finished_passes_have_seconds, endings)
+{
+    struct outcome outcome = sample_outcome(2, 1, 2000, 1000);
+    struct outcome_target *second = &outcome.targets[1];
+
+    add_mail(outcome.targets);
+    add_mail(second);
+    outcome.targets[0].passes_ns = endings[_i] == NO_PASSES ? 0 : 1500 * NS_PER_MS;
+    second->passes_ns = endings[_i] == NO_PASSES || endings[_i] == SOME_LEFT ? 0 : 2 * NS_PER_S;
+    second->passes_left = endings[_i] == SOME_LEFT ? 0.1 : 0;
+    ADD_WORK(second, "deliver", .count = endings[_i] == LAST_ONE_LATE, .late = true);
+    outcome.end = endings[_i] == INTERRUPTED ? END_INTERRUPTED : END_COMPLETE;
+    derive(&outcome);
+    ck_assert(exists("seconds") == (endings[_i] == FINISHED));
+    ck_assert(exists("b.seconds") == (endings[_i] == FINISHED));
+    if (endings[_i] == FINISHED)
+        ck_assert_double_eq(value("seconds"), 2);
+    if (endings[_i] < INTERRUPTED)
+        ck_assert_double_eq(value("a.seconds"), 1.5);
 }
