@@ -7,36 +7,17 @@
 #include <err.h>
 #include <fcntl.h>
 #include <liburing.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/rng.h"
+#include "bench/timer.h"
 
 enum { BLOCK_BYTES = 4096 };
 
-static volatile sig_atomic_t finished;
 static struct rng rng = { .step = UINT64_C(0x9e3779b97f4a7c15) };
-
-static void finish(int signal_number)
-{
-    finished = signal_number;
-}
-
-static uint64_t start_timer(double seconds)
-{
-    struct timespec span = clock_timespec((uint64_t)(seconds * NS_PER_S));
-
-    signal(SIGALRM, finish);
-    setitimer(ITIMER_REAL, &(struct itimerval){ .it_value = { span.tv_sec, span.tv_nsec / 1000 } },
-              NULL);
-    return clock_now_ns();
-}
 
 static uint64_t read_singly(int fd, uint64_t blocks, char *buffer)
 {
@@ -108,6 +89,6 @@ int main(int argc, char **argv)
     uint64_t count =
         depth > 1 ? read_batches(&ring, blocks, depth, buffers) : read_singly(fd, blocks, buffers);
 
-    printf("%.0f\n", (double)count * NS_PER_S / (double)(clock_now_ns() - began_ns));
+    print_rate(count, began_ns);
     return EXIT_SUCCESS;
 }

@@ -3,12 +3,12 @@
 #   FIO=path                   another fio
 #   BENCH_FLAGS=--help         the rest: rounds, seconds, the folder, showing the commands
 FIO ?= fio
-BARE_LOOP := $(BUILD)/tests/bench/bare
+BARE_LOOPS := $(BUILD)/tests/bench/bare $(BUILD)/tests/bench/bare_files
 
-$(BARE_LOOP): $(BARE_LOOP).o
+$(BARE_LOOPS): %: %.o $(ARCHIVE)
 	@$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
 .PHONY: bench
 bench: | $(filter deps,$(MAKECMDGOALS))
-	@$(MAKE) --no-print-directory all $(BARE_LOOP) $(MPI_PROGRAM)
+	@$(MAKE) --no-print-directory all $(BARE_LOOPS) $(MPI_PROGRAM)
 	@python3 -B tests/bench/bench.py --build $(BUILD) --fio '$(FIO)' $(BENCH_FLAGS) $(ONLY)

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Callable, Iterator
 
+import files
 import hosts
 import scale
 import speed
@@ -29,6 +30,13 @@ CASES: dict[str, Callable[[Tools], Iterator[Figure]]] = {
     'writes/unique': speed.unique_writes,
     'writes/verified': speed.verified_writes,
     'writes/preparation': speed.preparation,
+    'files/stat': files.stat,
+    'files/open-read-close': files.open_read_close,
+    'files/create-delete': files.create_delete,
+    'files/fio-stat': files.fio_stat,
+    'files/fio-create': files.fio_create,
+    'files/fio-delete': files.fio_delete,
+    'files/preparation': files.preparation,
     'pacing/throttle': timing.throttle,
     'pacing/rate': timing.open_loop,
     'pacing/think': timing.think_time,

@@ -77,7 +77,9 @@ class Tools:
         return path
 
     def metrics(self, flags: str, target: Path, cpus: int = 1) -> dict[str, float]:
-        command = self.diskspd(f'-W0 -d{self.seconds} -L -Rxml {flags}', target)
+        return self.summary(self.diskspd(f'-W0 -d{self.seconds} -L -Rxml {flags}', target), cpus)
+
+    def summary(self, command: list[str], cpus: int = 1) -> dict[str, float]:
         summary = ET.parse(self.run(command, cpus)).iterfind('TimeSpan/Summary/Metric')
         return {metric.attrib['Name']: float(metric.attrib['Value']) for metric in summary}
 
@@ -86,10 +88,13 @@ class Tools:
         return Speed(metrics['iops'], metrics['cpu_us_per_io'])
 
     def fio(self, options: str, target: Path, cpus: int = 1) -> Speed:
+        return self.fio_job([f'--filename={target}', '--time_based',
+                             f'--runtime={round(self.seconds * 1000)}ms', *options.split()], cpus)
+
+    def fio_job(self, options: list[str], cpus: int = 1) -> Speed:
         """Always with page-aligned buffers and no map of the blocks done, which both favour it."""
-        command = [self.fio_program, '--name=bench', f'--filename={target}', '--thread',
-                   '--time_based', f'--runtime={round(self.seconds * 1000)}ms', '--invalidate=0',
-                   '--iomem=mmap', '--norandommap', '--output-format=json', *options.split()]
+        command = [self.fio_program, '--name=bench', '--thread', '--invalidate=0', '--iomem=mmap',
+                   '--norandommap', '--output-format=json', *options]
         text = self.run(command, cpus).read_text()
         jobs = json.loads(text[text.index('{'):])['jobs']
         iops = sum(job['read']['iops'] + job['write']['iops'] for job in jobs)
