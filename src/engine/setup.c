@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 
 #include "base/memory.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "host/topology.h"
 
@@ -211,6 +212,7 @@ static bool set_up(struct worker *worker, bool *backend_refused, struct error *e
     if (plan->cpu >= 0 && !topology_bind(engine_plan->topology, (uint32_t)plan->cpu, err))
         return false;
     prctl(PR_SET_TIMERSLACK, 1); /* by default a timer may fire 50 µs late */
+    prctl(PR_SET_NAME, WORKER_THREAD_NAME);
 
     worker->backend = plan->backend;
     worker->clock = engine_plan->clock;

@@ -20,22 +20,30 @@ static void announce(void)
         _exit(EXIT_FAILURE);
 }
 
-struct model_disk model_start(const char *folder, struct model model)
+struct model_disk model_launch(model_server *serve, const char *folder, const struct model *model)
 {
-    struct model_disk disk = { .path = test_format("%s/" MODEL_FILE_NAME, folder),
+    struct model_disk disk = { .path = folder,
                                .log_path = scratch_path(test_format("%s.log", folder)) };
     char byte;
 
     if (access("/dev/fuse", R_OK | W_OK) != 0)
         test_skip("cannot use /dev/fuse: %s", strerror(errno));
     if (mkdir(folder, 0755) != 0 || pipe2(ready_pipe, O_CLOEXEC) != 0 || (disk.server = fork()) < 0)
-        test_fail("cannot start the model disk %s: %s", folder, strerror(errno));
+        test_fail("cannot start the model %s: %s", folder, strerror(errno));
     if (disk.server == 0)
-        _exit(!model_serve(&model, scratch_path(folder), disk.log_path, announce));
+        _exit(!serve(model, scratch_path(folder), disk.log_path, announce));
     close(ready_pipe[1]);
     if (read(ready_pipe[0], &byte, 1) != 1)
         test_skip("cannot mount a FUSE file system");
     close(ready_pipe[0]);
+    return disk;
+}
+
+struct model_disk model_start(const char *folder, struct model model)
+{
+    struct model_disk disk = model_launch(model_serve, folder, &model);
+
+    disk.path = test_format("%s/" MODEL_FILE_NAME, folder);
     return disk;
 }
 
@@ -65,15 +73,25 @@ struct model_log model_log(const struct model_disk *disk)
     return (struct model_log){ journal->requests, journal->count };
 }
 
-struct model_log model_only(struct model_log log, unsigned ops)
+struct model_log model_where(struct model_log log, model_filter *wanted, const void *context)
 {
     struct model_request *chosen = test_keep(memory_zeroed(log.count + 1, sizeof *chosen));
     size_t count = 0;
 
     for (size_t i = 0; i < log.count; i++)
-        if (log.requests[i].op & ops)
+        if (wanted(&log.requests[i], context))
             chosen[count++] = log.requests[i];
     return (struct model_log){ chosen, count };
+}
+
+static bool is_among(const struct model_request *request, const void *ops)
+{
+    return request->op & *(const unsigned *)ops;
+}
+
+struct model_log model_only(struct model_log log, unsigned ops)
+{
+    return model_where(log, is_among, &ops);
 }
 
 static int compare_times(const void *left, const void *right)

@@ -16,9 +16,40 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Bits, so that a set of them can select requests. A flush is fsync or fdatasync; a trim punches
- * a hole. */
-enum model_op { MODEL_READ = 1, MODEL_WRITE = 2, MODEL_FLUSH = 4, MODEL_TRIM = 8 };
+/* Bits, so that a set of them can select requests. */
+enum model_op {
+    MODEL_READ = 1 << 0,
+    MODEL_WRITE = 1 << 1,
+    MODEL_FLUSH = 1 << 2, /* fsync or fdatasync */
+    MODEL_TRIM = 1 << 3,  /* punches a hole */
+
+    /* The rest reach only the model file system (model_fs.h). */
+    MODEL_CREATE = 1 << 4,
+    MODEL_OPEN = 1 << 5,
+    MODEL_CLOSE = 1 << 6,
+    MODEL_COPY = 1 << 7,
+    MODEL_STAT = 1 << 8,
+    MODEL_TOUCH = 1 << 9, /* sets any attribute but the size */
+    MODEL_TRUNCATE = 1 << 10,
+    MODEL_RENAME = 1 << 11,
+    MODEL_DELETE = 1 << 12,
+    MODEL_LIST =
+        1 << 13, /* the first request for a directory's entries; the others are not logged */
+    MODEL_MKDIR = 1 << 14,
+    MODEL_RMDIR = 1 << 15,
+    MODEL_FLUSH_DIRECTORY = 1 << 16,
+    MODEL_LOOKUP = 1 << 17,
+};
+
+enum { MODEL_OP_COUNT = 18 };
+
+/* In the order of the bits: "read" and so on. */
+extern const char *const model_op_names[MODEL_OP_COUNT];
+
+static inline const char *model_op_name(enum model_op op)
+{
+    return model_op_names[__builtin_ctz(op)];
+}
 
 enum model_fault_kind {
     MODEL_HEALTHY,
@@ -31,14 +62,20 @@ enum model_fault_kind {
     MODEL_MISPLACE, /* a write that is stored at `landing_offset` instead */
     MODEL_CORRUPT,  /* a write that is stored with a bit flipped in its middle */
     MODEL_SLOW,     /* takes `slow_us` in place of the service time */
+    MODEL_SHRINK,   /* in the file system: the file first loses its second half */
+    MODEL_MIX_UP,   /* in the file system: a read that gets the data of another file nearby */
 };
 
 #define MODEL_FOREVER UINT64_MAX
 #define MODEL_FAULTS 4
+#define MODEL_TIMES 16
+#define MODEL_PATH_BYTES 64
 
 struct model_fault {
     enum model_fault_kind kind;
-    unsigned ops; /* the requests that count; 0 is all */
+    unsigned ops;          /* the requests that count; 0 is all but lookups */
+    const char *path_part; /* in the file system, only those count whose path has this in it */
+    bool in_background;    /* those count that are `background`, and no others */
     /* Only those count that arrive in this period after the disk's first request. */
     unsigned from_ms;
     unsigned until_ms; /* 0 is no end */
@@ -60,6 +97,16 @@ struct model {
     bool cached;         /* lets the kernel cache the file, as mmap needs */
     bool logs_probes;    /* treats reads under O_NONBLOCK like any other */
     struct model_fault faults[MODEL_FAULTS];
+
+    /* Service times for some operations, in place of `service_us`. With 0 they take no channel. */
+    struct model_time {
+        unsigned ops, service_us;
+    } times[MODEL_TIMES];
+
+    /* Of the file system. */
+    uint64_t inodes;   /* 0 is 2^24 */
+    bool caches_names; /* lets the kernel keep entries and attributes */
+    bool workers_only; /* all but diskspd's workers are in the background */
 };
 
 /* Times are those of clock_now_ns(). A request above 1 MiB arrives in pieces. */
@@ -74,6 +121,15 @@ struct model_request {
     enum model_fault_kind fault;
     pid_t thread;   /* the submitter, which under io_uring may be a helper of the kernel */
     int open_flags; /* of a read or write: O_DIRECT, O_DSYNC and the access mode */
+
+    /* Of the file system. */
+    bool background; /* it takes no time and no channel */
+    bool data_only;  /* of a flush: fdatasync */
+    int error;       /* that it was answered with */
+    uint32_t inode;  /* no number is used twice; 0 if the name is not there */
+    uint32_t directory;
+    uint32_t other_inode;        /* what a copy wrote to, or a rename replaced */
+    char path[MODEL_PATH_BYTES]; /* its end, at the arrival; of a rename, the old one */
 };
 
 /* In order of arrival. */
@@ -97,6 +153,9 @@ void model_stop(const struct model_disk *disk);
 /* The requests so far; at any time. */
 struct model_log model_log(const struct model_disk *disk);
 size_t model_request_count(const struct model_disk *disk);
+
+typedef bool model_filter(const struct model_request *request, const void *context);
+struct model_log model_where(struct model_log log, model_filter *wanted, const void *context);
 
 /* Those of some kinds: MODEL_READ | MODEL_WRITE. */
 struct model_log model_only(struct model_log log, unsigned ops);

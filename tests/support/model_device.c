@@ -1,4 +1,4 @@
-/* The model disk's behaviour: channels, service times, faults and stored data. */
+/* The models' channels, service times and faults, and the disk's stored data. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -29,19 +29,29 @@ static bool in_period(const struct model_fault *fault, uint64_t elapsed_ns)
            (!fault->until_ms || elapsed_ns < fault->until_ms * NS_PER_MS);
 }
 
-const struct model_fault *model_device_fault(struct model_device *device, enum model_op op,
-                                             uint64_t arrival_ns)
+static bool concerns(const struct model_fault *fault, const struct model_request *request)
+{
+    return request->op & (fault->ops ? fault->ops : ~(unsigned)MODEL_LOOKUP) &&
+           fault->in_background == request->background &&
+           (!fault->path_part || strstr(request->path, fault->path_part));
+}
+
+const struct model_fault *model_device_fault(struct model_device *device,
+                                             const struct model_request *request)
 {
     static const struct model_fault healthy = { .kind = MODEL_HEALTHY };
     const struct model_fault *struck = &healthy;
 
-    if (!device->first_arrival_ns)
-        device->first_arrival_ns = arrival_ns;
+    if (!device->first_arrival_ns && !request->background)
+        device->first_arrival_ns = request->arrival_ns;
+    uint64_t elapsed_ns =
+        device->first_arrival_ns ? request->arrival_ns - device->first_arrival_ns : 0;
+
     for (size_t i = 0; i < MODEL_FAULTS; i++) {
         const struct model_fault *fault = &device->model.faults[i];
 
-        if (fault->kind == MODEL_HEALTHY || (fault->ops && !(fault->ops & op)) ||
-            !in_period(fault, arrival_ns - device->first_arrival_ns))
+        if (fault->kind == MODEL_HEALTHY || !concerns(fault, request) ||
+            !in_period(fault, elapsed_ns))
             continue;
         uint64_t number = ++device->counted[i], first = max_u64(fault->nth, 1);
 
@@ -61,21 +71,37 @@ static uint64_t *first_free_channel(const struct model_device *device)
     return first;
 }
 
+static const struct model_time *own_time(const struct model *model, enum model_op op)
+{
+    for (size_t i = 0; i < MODEL_TIMES; i++)
+        if (model->times[i].ops & op)
+            return &model->times[i];
+    return NULL;
+}
+
 uint64_t model_device_admit(struct model_device *device, const struct model_request *request,
                             const struct model_fault *fault)
 {
     const struct model *model = &device->model;
     uint64_t *channel = first_free_channel(device);
     uint64_t arrival_ns = request->arrival_ns;
+    const struct model_time *own = own_time(model, request->op);
+    bool is_free =
+        request->background || (own ? own->service_us == 0 : request->op == MODEL_LOOKUP);
 
     if (fault->kind == MODEL_HANG)
         return TIME_NEVER;
+    if (is_free && fault->kind != MODEL_STALL && fault->kind != MODEL_SLOW)
+        return arrival_ns;
     if (fault->kind == MODEL_STALL)
         device->stalled_until_ns =
             max_u64(device->stalled_until_ns, arrival_ns + fault->stall_ms * NS_PER_MS);
-    unsigned service_us = fault->kind == MODEL_SLOW ? fault->slow_us : model->service_us;
+    unsigned service_us = fault->kind == MODEL_SLOW ? fault->slow_us
+                          : own                     ? own->service_us
+                                                    : model->service_us;
 
-    if (request->op == MODEL_FLUSH || (request->op == MODEL_WRITE && request->open_flags & O_DSYNC))
+    if (request->op & (MODEL_FLUSH | MODEL_FLUSH_DIRECTORY) ||
+        (request->op == MODEL_WRITE && request->open_flags & O_DSYNC))
         service_us += model->durable_us;
     uint64_t start_ns = max_u64(max_u64(arrival_ns, device->stalled_until_ns), *channel);
     uint64_t end_ns = start_ns + service_us * NS_PER_US +

@@ -6,6 +6,11 @@
 
 #define JOURNAL_BYTES (sizeof(struct journal) + JOURNAL_CAPACITY * sizeof(struct model_request))
 
+const char *const model_op_names[MODEL_OP_COUNT] = {
+    "read",  "write",    "flush",  "trim",   "create", "open",  "close", "copy",     "stat",
+    "touch", "truncate", "rename", "delete", "list",   "mkdir", "rmdir", "flushdir", "lookup",
+};
+
 static struct journal *map_and_close(int fd, int protection)
 {
     void *mapping = mmap(NULL, JOURNAL_BYTES, protection, MAP_SHARED, fd, 0);

@@ -1,5 +1,6 @@
-/* Inside the model disk: the device (model_device.c) decides when and how a request ends, the
- * server (model_server.c) speaks FUSE, and the journal (model_journal.c) is the log's file. */
+/* Inside the models: the device (model_device.c) decides when and how a request ends, a server
+ * (model_server.c, model_fs_server.c) speaks FUSE, and the journal (model_journal.c) is the log's
+ * file. */
 #pragma once
 #include "base/rng.h"
 #include "support/model.h"
@@ -7,8 +8,12 @@
 #define MODEL_FILE_NAME "disk"
 
 /* Mounts, calls `ready`, and serves until a signal or an unmount. False if it cannot start. */
-bool model_serve(const struct model *model, const char *folder, const char *log_path,
-                 void (*ready)(void));
+typedef bool model_server(const struct model *model, const char *folder, const char *log_path,
+                          void (*ready)(void));
+model_server model_serve, model_fs_serve;
+
+/* Runs a server as a child of the test. The result's path is the folder. */
+struct model_disk model_launch(model_server *serve, const char *folder, const struct model *model);
 
 /* A shared mapping, so that readers see each request at once, answered or not. */
 struct journal {
@@ -38,8 +43,8 @@ struct model_device {
 bool model_device_open(struct model_device *device, const struct model *model);
 
 /* The fault that strikes this request, or one of the kind MODEL_HEALTHY. */
-const struct model_fault *model_device_fault(struct model_device *device, enum model_op op,
-                                             uint64_t arrival_ns);
+const struct model_fault *model_device_fault(struct model_device *device,
+                                             const struct model_request *request);
 
 /* Gives the request a channel, and returns the time of its reply. */
 uint64_t model_device_admit(struct model_device *device, const struct model_request *request,

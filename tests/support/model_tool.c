@@ -1,4 +1,5 @@
-/* The model disk as a command, for scripts and for trying things by hand. */
+/* The model disk and the model file system as a command, for scripts and for trying things by hand.
+ */
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
@@ -27,22 +28,24 @@ static const char usage[] =
     "      VALUE is an error's number, a stall's milliseconds, a misplaced write's offset\n"
     "      or a slow request's microseconds. With FROM and UNTIL, only requests count that\n"
     "      arrive so many milliseconds after the first.\n"
+    "model-disk --files [OPTIONS] FOLDER\n"
+    "  Serves an empty file system in memory instead, of 16G unless given. OP may also be create,\n"
+    "  open, close, copy, stat, touch, truncate, rename, delete, list, mkdir, rmdir, flushdir or\n"
+    "  lookup, and KIND shrink or mixup.\n"
+    "  --time OP:N         microseconds for one operation; a lookup takes none unless given\n"
+    "  --inodes N          16M unless given\n"
+    "  --cache-names       let the kernel keep entries and attributes\n"
+    "  --workers-only      time and faults only for diskspd's workers, not for its preparation\n"
     "model-disk --print FOLDER.log\n"
-    "  Prints each request: arrival_ns reply_ns op offset length thread fault opened_ns.\n";
+    "  Prints each request: arrival_ns reply_ns op offset length thread fault opened_ns, and for "
+    "a\n"
+    "  file system: background open_flags error inode path.\n";
 
 static const char *const fault_names[] = {
     [MODEL_HEALTHY] = "none", [MODEL_ERROR] = "error",       [MODEL_SHORT] = "short",
     [MODEL_EMPTY] = "empty",  [MODEL_STALL] = "stall",       [MODEL_HANG] = "hang",
     [MODEL_LOSE] = "lose",    [MODEL_MISPLACE] = "misplace", [MODEL_CORRUPT] = "corrupt",
-    [MODEL_SLOW] = "slow",
-};
-
-static const char *const op_names[] = {
-    "any",
-    [MODEL_READ] = "read",
-    [MODEL_WRITE] = "write",
-    [MODEL_FLUSH] = "flush",
-    [MODEL_TRIM] = "trim",
+    [MODEL_SLOW] = "slow",    [MODEL_SHRINK] = "shrink",     [MODEL_MIX_UP] = "mixup",
 };
 
 _Noreturn static void refuse(const char *text)
@@ -71,6 +74,18 @@ static unsigned index_of(const char *name, const char *const *names, unsigned co
     refuse(name);
 }
 
+static unsigned ops_from(const char *name)
+{
+    return strcmp(name, "any") == 0 ? 0 : 1U << index_of(name, model_op_names, MODEL_OP_COUNT);
+}
+
+static struct model_time time_from(char *text)
+{
+    const char *name = strsep(&text, ":");
+
+    return (struct model_time){ ops_from(name), (unsigned)number_from(text ? text : name) };
+}
+
 static struct model_fault fault_from(char *text)
 {
     const char *fields[] = { "", "any", "1", "1", "0" };
@@ -84,7 +99,7 @@ static struct model_fault fault_from(char *text)
     uint64_t value = number_from(fields[4]);
 
     return (struct model_fault){ .kind = index_of(fields[0], fault_names, COUNT_OF(fault_names)),
-                                 .ops = index_of(fields[1], op_names, COUNT_OF(op_names)),
+                                 .ops = ops_from(fields[1]),
                                  .from_ms = from ? (unsigned)number_from(from) : 0,
                                  .until_ms = until ? (unsigned)number_from(until) : 0,
                                  .nth = number_from(fields[2]),
@@ -105,10 +120,15 @@ static int print_log(const char *path)
     }
     const struct model_request *end = journal->requests + journal->count;
 
-    for (const struct model_request *at = journal->requests; at < end; at++)
-        printf("%" PRIu64 " %" PRIu64 " %s %" PRIu64 " %" PRIu64 " %d %s %" PRIu64 "\n",
-               at->arrival_ns, at->reply_ns, op_names[at->op], at->offset, at->length, at->thread,
+    for (const struct model_request *at = journal->requests; at < end; at++) {
+        printf("%" PRIu64 " %" PRIu64 " %s %" PRIu64 " %" PRIu64 " %d %s %" PRIu64, at->arrival_ns,
+               at->reply_ns, model_op_name(at->op), at->offset, at->length, at->thread,
                fault_names[at->fault], at->opened_ns);
+        if (at->path[0])
+            printf(" %d %#o %d %" PRIu32 " %s", at->background, (unsigned)at->open_flags, at->error,
+                   at->inode, at->path);
+        putchar('\n');
+    }
     return STATUS_OK;
 }
 
@@ -118,14 +138,14 @@ static void announce(void)
     fflush(stdout);
 }
 
-static int serve_folder(const struct model *model, const char *folder)
+static int serve_folder(model_server *serve, const struct model *model, const char *folder)
 {
     if (mkdir(folder, 0755) != 0 && errno != EEXIST) {
         perror(folder);
         return STATUS_FAILED;
     }
     char *log_path = text_format("%s.log", folder);
-    bool served = model_serve(model, folder, log_path, announce);
+    bool served = serve(model, folder, log_path, announce);
 
     free(log_path);
     return served ? STATUS_OK : STATUS_FAILED;
@@ -142,12 +162,18 @@ int main(int argc, char **argv)
         { "store", no_argument, NULL, 'd' },
         { "cached", no_argument, NULL, 'c' },
         { "fault", required_argument, NULL, 'f' },
+        { "files", no_argument, NULL, 'F' },
+        { "time", required_argument, NULL, 't' },
+        { "inodes", required_argument, NULL, 'i' },
+        { "cache-names", no_argument, NULL, 'N' },
+        { "workers-only", no_argument, NULL, 'w' },
         { "print", required_argument, NULL, 'p' },
         { "help", no_argument, NULL, 'h' },
         { 0 },
     };
     struct model model = { 0 };
-    size_t faults = 0;
+    model_server *serve = model_serve;
+    size_t faults = 0, times = 0;
 
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (option == 'z')
@@ -166,6 +192,16 @@ int main(int argc, char **argv)
             model.cached = true;
         else if (option == 'f' && faults < MODEL_FAULTS)
             model.faults[faults++] = fault_from(optarg);
+        else if (option == 'F')
+            serve = model_fs_serve;
+        else if (option == 't' && times < MODEL_TIMES)
+            model.times[times++] = time_from(optarg);
+        else if (option == 'i')
+            model.inodes = number_from(optarg);
+        else if (option == 'N')
+            model.caches_names = true;
+        else if (option == 'w')
+            model.workers_only = true;
         else if (option == 'p')
             return print_log(optarg);
         else if (option == 'h')
@@ -177,5 +213,5 @@ int main(int argc, char **argv)
         fputs(usage, stderr);
         return STATUS_BAD_INPUT;
     }
-    return serve_folder(&model, argv[optind]);
+    return serve_folder(serve, &model, argv[optind]);
 }
