@@ -9,6 +9,7 @@
 
 #define DECIMAL "([0-9]+\\.?[0-9]*|\\.[0-9]+)"
 #define WITH_SIZE_UNIT DECIMAL " ?[KkMmGgTt]([Ii]?[Bb])?"
+#define ANY_SIZE "([0-9]+|" WITH_SIZE_UNIT ")"
 #define WITH_TIME_UNIT "\\+?" DECIMAL " ?(us|ms|s|m|h)"
 #define INTEGER "xs:nonNegativeInteger" /* libxml2 refuses spaces around an xs:unsignedInt */
 #define MAX_32 "4294967295"
@@ -75,8 +76,8 @@ static void name_types(enum field_id id)
                       : kind         ? text_format("Profile%s", kind)
                                      : text_copy("xs:string");
     append_range(&value_types[id], id, "Above", "From", "To");
-    text_append(&value_types[id], "%s%s%s", field_is(id, THOUSANDS) ? "OrThousands" : "",
-                field_is(id, BYTE_RATE) ? "OrByteRate" : "",
+    text_append(&value_types[id], "%s%s%s%s", field_is(id, THOUSANDS) ? "OrThousands" : "",
+                field_is(id, RANGE) ? "OrRange" : "", field_is(id, BYTE_RATE) ? "OrByteRate" : "",
                 field_takes_none(id) && !field->choices ? "OrNone" : "");
 }
 
@@ -124,6 +125,7 @@ static void write_value_type(enum field_id id)
     const struct kind *kind = &kinds[field->kind];
     const char *pattern = field_is(id, THOUSANDS)   ? DECIMAL " ?[kKM]"
                           : field_is(id, BYTE_RATE) ? DECIMAL " ?(k|[KMG]i?)B/s"
+                          : field_is(id, RANGE)     ? WITH_SIZE_UNIT "|" ANY_SIZE "\\.\\." ANY_SIZE
                                                     : kind->pattern;
     bool has_words = field->choices || field_takes_none(id);
     bool is_union = kind->base && (has_words || pattern);
@@ -277,16 +279,49 @@ static void print_schema(void)
 
 /* The manual. */
 
+/* Whether two rows are one attribute of several steps. */
+static bool is_same_attribute(enum field_id a, enum field_id b)
+{
+    return field_is_step(fields[a].parent) && strcmp(fields[a].name, fields[b].name) == 0 &&
+           strcmp(fields[a].help, fields[b].help) == 0;
+}
+
+static bool step_has(enum field_id step, enum field_id attribute)
+{
+    return is_same_attribute(attribute, field_find(step, fields[attribute].name));
+}
+
+/* Lists the steps that have the attribute, or those that lack it if they are fewer. */
+static void print_steps_of(enum field_id attribute)
+{
+    const char *gap = " ";
+    int lead = 0;
+
+    FOR_EACH_FIELD (step, F_SCENARIO)
+        if (field_is_step(step))
+            lead += step_has(step, attribute) ? 1 : -1;
+    printf(", of%s", lead > 0 ? " every step but" : "");
+    FOR_EACH_FIELD (step, F_SCENARIO) {
+        if (field_is_step(step) && step_has(step, attribute) != (lead > 0)) {
+            printf("%s`%s`", gap, fields[step].name);
+            gap = ", ";
+        }
+    }
+}
+
 static void print_row(enum field_id id)
 {
     const struct field *field = &fields[id];
     char *value = text_copy("");
 
     printf("| `%s`", field->name);
-    if (field_is(id, ATTRIBUTE) || (field->parent && !field_is_scope(field->parent)))
+    if (field_is_step(field->parent))
+        print_steps_of(id);
+    else if (field_is(id, ATTRIBUTE) ||
+             (field->parent && !field_is_scope(field->parent) && !field_is_step(id)))
         printf(", %s `%s`", field_is(id, ATTRIBUTE) ? "attribute of" : "in",
                fields[field->parent].name);
-    printf("%s |", field_is(id, REPEATS) ? "; repeats" : "");
+    printf("%s |", field_is(id, REPEATS) && !field_is_step(id) ? "; repeats" : "");
     for (const char *flag = field->flags, *end; *flag; flag = end + (*end == ' ')) {
         end = strstr(flag, " -") ? strstr(flag, " -") : strchr(flag, '\0');
         printf(" `%.*s`", (int)(end - flag), flag);
@@ -297,7 +332,10 @@ static void print_row(enum field_id id)
             text_append(&value, "`%s`%s", *word, word[1] || field->max ? ", " : "");
     text_append(&value, "%s",
                 field_is(id, ONE_KIND) ? "one kind of child" : kinds[field->kind].noun);
-    append_range(&value, id, " above ", " from ", " up to ");
+    if (field_is(id, RANGE))
+        text_append(&value, " or range up to %s", value_with_unit(id, field->max).text);
+    else
+        append_range(&value, id, " above ", " from ", " up to ");
     printf(" | %s | ", value);
     free(value);
 
@@ -327,10 +365,11 @@ static bool print_manual(void)
         topic[strlen(topic) - 1] = '\0'; /* the space before --> */
         puts("| Element | Flag | Value | Default | Meaning |\n|---|---|---|---|---|");
         for (enum field_id id = F_PROFILE; id < FIELD_COUNT; id++) {
-            if (strcmp(fields[id].topic, topic) == 0) {
-                print_row(id);
-                listed[id] = true;
-            }
+            if (strcmp(fields[id].topic, topic) != 0 || listed[id])
+                continue;
+            print_row(id);
+            for (enum field_id other = id; other < FIELD_COUNT; other++)
+                listed[other] |= other == id || is_same_attribute(id, other);
         }
     }
     free(line);

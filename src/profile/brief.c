@@ -55,6 +55,8 @@ static bool is_needed(const struct printer *printer, const struct node *node)
                node->number != node_number(owner, F_BLOCK_SIZE);
     case F_INTERLOCKED:
         return printer->has_variants || !is_default;
+    case F_REMOVE_AFTER:
+        return !node_is_file_target(owner) || !node->number;
     case F_PATTERN:
         return !is_default || owner->first != owner->last;
     default:
@@ -68,7 +70,7 @@ static char *with_unit(enum field_id id, const char *text)
     uint64_t number;
     bool has_unit = fields[id].kind >= KIND_SIZE && fields[id].kind <= KIND_WHOLE_MILLISECONDS;
 
-    return text_copy(has_unit && value_parse(id, text, &number) ? value_with_unit(id, number).text
+    return text_copy(has_unit && value_parse(id, text, &number) ? value_respell(id, text, true).text
                                                                 : text);
 }
 
@@ -118,12 +120,10 @@ static void print_children(struct printer *printer, const struct node *node, enu
     bool needs_one =
         (node->id == F_IO_RING || node->id == F_ETW) && !has_needed_child(printer, node);
 
-    FOR_EACH_FIELD (id, node->id) {
-        FOR_EACH_NODE (child, node, id) {
-            if (id != except && (needs_one || is_needed(printer, child)))
-                print_node(printer, child);
-            needs_one = false;
-        }
+    FOR_EACH_PRINTED (child, node) {
+        if (child->id != except && (needs_one || is_needed(printer, child)))
+            print_node(printer, child);
+        needs_one = false;
     }
 }
 

@@ -186,6 +186,30 @@ struct node *node_next(const struct node *node)
     return first_from(node->next, node->id);
 }
 
+static struct node *first_element_from(struct node *node)
+{
+    while (node && field_is(node->id, ATTRIBUTE))
+        node = node->next;
+    return node;
+}
+
+struct node *node_next_printed(const struct node *parent, const struct node *previous)
+{
+    bool ordered = field_is(parent->id, ORDERED);
+    enum field_id id = previous ? previous->id : F_NONE;
+
+    if (ordered && previous && !field_is(id, ATTRIBUTE))
+        return first_element_from(previous->next);
+
+    struct node *next = previous ? node_next(previous) : NULL;
+    while (!next && (id = field_next_child(parent->id, id))) {
+        if (ordered && !field_is(id, ATTRIBUTE))
+            return first_element_from(parent->first);
+        next = first_from(parent->first, id);
+    }
+    return next;
+}
+
 size_t node_count(const struct node *below, enum field_id id)
 {
     size_t count = 0;
@@ -213,13 +237,14 @@ const char *node_value(const struct node *node, struct value_text *buffer)
 {
     if (field_holds_text(node->id) || fields[node->id].kind == KIND_GROUP)
         return node->text ? node->text : "";
-    *buffer = value_format(node->id, node->number);
+    *buffer = field_is(node->id, RANGE) && node->text ? value_respell(node->id, node->text, false)
+                                                      : value_format(node->id, node->number);
     return buffer->text;
 }
 
 static enum field_id name_field(const struct node *node)
 {
-    return node->id == F_SPAN ? F_SPAN_NAME : node->id == F_TARGET ? F_TARGET_NAME : F_VARIANT_NAME;
+    return node->id + 1; /* the row of whatever has a Name is followed by that */
 }
 
 const char *node_stated_name(const struct node *node)
@@ -279,6 +304,11 @@ bool node_has_name(const struct node *node, const char *name)
 {
     return (node->group && strcmp(node->group, name) == 0) ||
            strcmp(node_name(node).text, name) == 0;
+}
+
+bool node_is_file_target(const struct node *target)
+{
+    return node_find(target, F_SCENARIO) != NULL;
 }
 
 bool node_is_for_each_argument(const struct node *target)

@@ -86,6 +86,12 @@ struct node *node_next(const struct node *node);
 #define FOR_EACH_CHILD(each, of)                                                                   \
     for (struct node * (each) = (of)->first; (each); (each) = (each)->next)
 
+/* The children in the order of printing, starting after NULL and ending with it. */
+struct node *node_next_printed(const struct node *parent, const struct node *previous);
+
+#define FOR_EACH_PRINTED(each, of)                                                                 \
+    for (struct node * (each) = NULL; ((each) = node_next_printed((of), (each)));)
+
 size_t node_count(const struct node *below, enum field_id id);
 
 /* The value of a field below the node, or else its default. */
@@ -100,7 +106,7 @@ const char *node_value(const struct node *node, struct value_text *buffer);
 /* The name of a time span or a target: its own, or else "span1" and so on. */
 struct value_text node_name(const struct node *node);
 
-/* The Name that a time span, a target or a variant states, or NULL. */
+/* The Name that a time span, a target, a variant, a file set or a scenario states, or NULL. */
 const char *node_stated_name(const struct node *node);
 
 /* Whether a target states the very Name that it would have anyway. */
@@ -118,6 +124,9 @@ void node_renumber(struct document *document, struct node *node, uint64_t number
 
 /* Whether that is the node's name, or the name of the group that it was made from. */
 bool node_has_name(const struct node *node, const char *name);
+
+/* Whether a target has Scenarios. */
+bool node_is_file_target(const struct node *target);
 
 /* Whether a target has the Path *. */
 bool node_is_for_each_argument(const struct node *target);

@@ -72,9 +72,9 @@ static enum field_id find_field(struct reader *reader, const xmlChar *xml_name, 
 {
     const char *name = (const char *)xml_name;
     enum field_id parent = reader->current->id;
-    enum field_id id = field_find(parent, name);
+    enum field_id id = field_find_as(parent, name, attribute);
 
-    if (id && field_is(id, ATTRIBUTE) == attribute)
+    if (id)
         return id;
     if (!reader->lenient) {
         char *advice = advise(parent, name);
@@ -244,9 +244,8 @@ static void print_node(struct printer *printer, const struct node *node)
     if (node->id == F_TARGET && printer->form == PRINT_FOR_RESULT && !printer->names_vary &&
         !node_stated_name(node))
         xml_attribute(writer, fields[F_TARGET_NAME].name, "%s", node_name(node).text);
-    FOR_EACH_FIELD (id, node->id)
-        FOR_EACH_NODE (child, node, id)
-            print_node(printer, child);
+    FOR_EACH_PRINTED (child, node)
+        print_node(printer, child);
     if (*value)
         xml_text(writer, "%s", value);
     xml_close(writer);

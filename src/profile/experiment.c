@@ -92,8 +92,11 @@ static bool respell(char **value, enum field_id id, struct origin origin, struct
         return value_refuse(
             id, *value, strchr(*value, ',') ? " (in a profile, spaces separate the values)" : "",
             origin, list);
+
+    struct value_text spelt = value_respell(id, *value, false);
+
     free(*value);
-    *value = text_copy(value_format(id, number).text);
+    *value = text_copy(spelt.text);
     return true;
 }
 

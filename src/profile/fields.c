@@ -23,6 +23,7 @@
 #define AUTO_OR_COUNT(high) COUNT(1, high), .choices = WORDS("auto")
 #define SIZE(low, high) .kind = KIND_SIZE, .min = (low), .max = (high)
 #define ANY_SIZE SIZE(0, UINT64_MAX)
+#define FILE_BYTES SIZE(0, LIMIT_FILE_BYTES)
 #define DECIMAL(low, high) .kind = KIND_DECIMAL, .min = (low), .max = (high)
 #define MASK .kind = KIND_MASK, .max = UINT64_MAX
 #define SECONDS(low_ns) .kind = KIND_SECONDS, .min = (low_ns), .max = UINT32_MAX * NS_PER_S
@@ -58,6 +59,14 @@ enum field_id field_find(enum field_id parent, const char *name)
 {
     FOR_EACH_FIELD (child, parent)
         if (strcmp(fields[child].name, name) == 0)
+            return child;
+    return F_NONE;
+}
+
+enum field_id field_find_as(enum field_id parent, const char *name, bool attribute)
+{
+    FOR_EACH_FIELD (child, parent)
+        if (field_is(child, ATTRIBUTE) == attribute && strcmp(fields[child].name, name) == 0)
             return child;
     return F_NONE;
 }

@@ -46,6 +46,9 @@ enum field_trait {
     INHERITABLE = 1 << 11, /* REQUIRED of the flat profile, and not of each file */
     THOUSANDS = 1 << 12,   /* a count that may be written 5k or 1.5M */
     BYTE_RATE = 1 << 13,   /* bytes per millisecond, which may be written 50MB/s */
+    RANGE = 1 << 14,       /* a size that may be written 4K..1M; the number is the upper end */
+    ORDERED = 1 << 15,     /* the elements that it holds keep their order, whatever their kinds */
+    BLOCK_ONLY = 1 << 16,  /* a file target has no such setting */
 };
 
 struct field {
@@ -82,6 +85,17 @@ static inline bool field_holds_text(enum field_id id)
     return fields[id].kind >= KIND_TEXT;
 }
 
+/* Whether the field is a path that may start with *1, and hold {n}. */
+static inline bool field_takes_templates(enum field_id id)
+{
+    return id == F_PATH || id == F_FILES_IN || id == F_FILES_FROM;
+}
+
+static inline bool field_is_step(enum field_id id)
+{
+    return fields[id].parent == F_SCENARIO && !field_is(id, ATTRIBUTE);
+}
+
 /* Whether the value "none" leaves the element out of a time span or a target. */
 static inline bool field_takes_none(enum field_id id)
 {
@@ -98,6 +112,9 @@ enum field_id field_next_child(enum field_id parent, enum field_id previous);
 
 /* The child of that name, or F_NONE. */
 enum field_id field_find(enum field_id parent, const char *name);
+
+/* The same among the attributes alone, or the elements: a FileSet has a Size of either kind. */
+enum field_id field_find_as(enum field_id parent, const char *name, bool attribute);
 
 /* The child of `ancestor` that is or holds `id`, or F_NONE if `id` lies elsewhere. */
 enum field_id field_step(enum field_id ancestor, enum field_id id);

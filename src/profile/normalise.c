@@ -21,8 +21,10 @@ static void apply_defaults(struct node *node)
     node_remove_if(node, is_omitted, NULL);
     FOR_EACH_CHILD (child, node)
         present[child->id] = true;
+
+    bool has_scenarios = present[F_SCENARIOS];
     FOR_EACH_FIELD (id, node->id)
-        if (field_is(id, ALWAYS) && !present[id])
+        if (field_is(id, ALWAYS) && !present[id] && !(has_scenarios && field_is(id, BLOCK_ONLY)))
             node_add(node, id, node->origin);
     FOR_EACH_CHILD (child, node)
         if (child->id != F_SPANS && child->id != F_VARIANTS)
@@ -160,12 +162,32 @@ static bool variant_may_set(const bool *pending, enum field_id id)
     return pending[F_VARIANT] && pending[id];
 }
 
+/* No error, since Defaults and flags such as -o also reach the block targets beside it. */
+static bool drop_block_setting(struct node *setting, void *list)
+{
+    if (!field_is(setting->id, BLOCK_ONLY))
+        return false;
+    diagnose_warning(list, setting->origin, "%s has no effect on a target with Scenarios%s [W21]",
+                     fields[setting->id].name,
+                     setting->id == F_REQUESTS      ? ", whose load is ThreadsPerFile (-t)"
+                     : setting->id == F_WRITE_RATIO ? ", whose steps say what is written"
+                                                    : "");
+    return true;
+}
+
 static void normalise_target(struct node *target, const bool *pending, struct diagnostics *list)
 {
+    bool is_file_target = node_is_file_target(target);
+
+    if (is_file_target)
+        node_remove_if(target, drop_block_setting, list);
+    if (is_file_target && !node_find(target, F_REMOVE_AFTER))
+        node_put(target, F_REMOVE_AFTER, true);
     normalise_cache(target, pending, list);
     normalise_content(node_find(target, F_CONTENT), pending, list);
-    if (!variant_may_set(pending, F_BLOCK_SIZE) && !variant_may_set(pending, F_BLOCK_SIZES) &&
-        !variant_may_set(pending, F_RANDOM) && !variant_may_set(pending, F_RANDOM_RATIO))
+    if (!is_file_target && !variant_may_set(pending, F_BLOCK_SIZE) &&
+        !variant_may_set(pending, F_BLOCK_SIZES) && !variant_may_set(pending, F_RANDOM) &&
+        !variant_may_set(pending, F_RANDOM_RATIO))
         normalise_access(target, normalise_sizes(target, pending, list));
     complete_ranges(node_find(target, F_PERCENT), F_PERCENT_RANGE, F_PERCENT_IO);
     complete_ranges(node_find(target, F_ABSOLUTE), F_ABSOLUTE_RANGE, F_ABSOLUTE_IO);

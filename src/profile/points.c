@@ -119,10 +119,9 @@ static bool build(const struct node *base, struct span_point *point, struct rule
         checker->requests_varied = experiment_varies(point->span.experiment, F_REQUESTS);
         checker->block_varied = experiment_varies(point->span.experiment, F_BLOCK_SIZE);
     }
-    if (point->setting_count == 0) {
-        spec_read_span(base, &point->span);
-        return !checker || rules_check_span(checker, &point->span, base);
-    }
+    if (point->setting_count == 0)
+        return spec_read_span(base, &point->span, list) &&
+               (!checker || rules_check_span(checker, &point->span, base));
 
     struct document *scratch = document_new();
     struct node *copy = node_copy(base, NULL);
@@ -130,7 +129,7 @@ static bool build(const struct node *base, struct span_point *point, struct rule
 
     if (valid) {
         normalise_span(copy, true, none_pending, list);
-        spec_read_span(copy, &point->span);
+        valid = spec_read_span(copy, &point->span, list);
     }
     if (valid && checker) {
         char *description = describe(point);

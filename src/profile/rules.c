@@ -485,7 +485,8 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
         s.target = &span->targets[target->number - 1];
         s.target_node = target;
         s.is_template = s.target->place.path[0] == '*';
-        s.several_threads = span->thread_count > 1 || s.target->threads.count > 1;
+        s.several_threads = !target_has_scenarios(s.target) &&
+                            (span->thread_count > 1 || s.target->threads.count > 1);
         s.fixed_data =
             s.target->data.pattern == PATTERN_ZERO || s.target->data.pattern == PATTERN_RANDOM;
         check_errors(&s);

@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "profile/own_files.h"
+#include "profile/scenarios.h"
 
 static void store(void *base, enum field_id id, uint64_t number, const char *text)
 {
@@ -82,7 +84,95 @@ static void read_distribution(const struct node *node, struct target_spec *targe
         fill(ARRAY_APPEND(target->block.ranges, target->block.range_count), range);
 }
 
-static void read_target(const struct node *node, struct target_spec *target)
+static struct size_range range_of(const struct node *size, uint32_t weight)
+{
+    struct size_range range = { .weight = weight };
+
+    if (size)
+        value_parse_range(size->text, &range.least_bytes, &range.most_bytes);
+    return range;
+}
+
+static void read_set(const struct node *node, const char *target_path, struct set_spec *set)
+{
+    const char *from = node_typed(node, F_FILES_FROM);
+
+    fill(set, node);
+    set->zipf_exponent = (double)node_number(node, F_FILES_ZIPF) / DECIMAL_ONE;
+    if (from) {
+        own_files_locate(from, target_path, set);
+        return;
+    }
+    FOR_EACH_NODE (size, node, F_FILES_MIX)
+        *ARRAY_APPEND(set->sizes, set->size_count) =
+            range_of(size, (uint32_t)node_number(size, F_FILES_MIX_WEIGHT));
+    if (set->size_count == 0)
+        *ARRAY_APPEND(set->sizes, set->size_count) = range_of(node_find(node, F_FILES_SIZE), 1);
+}
+
+static void read_step(const struct node *node, const struct node *target, struct step_spec *step)
+{
+    const struct node *bytes = node_find(node, field_find(node->id, "Bytes"));
+
+    step->repeat = 1;
+    fill(step, node);
+    while (strcmp(step_names[step->kind], fields[node->id].name) != 0)
+        step->kind++;
+    step->set = scenarios_set_index(target, node_typed(node, field_find(node->id, "Set")));
+    step->to_set =
+        scenarios_set_index(target, node->id == F_DO_COPY     ? node_typed(node, F_DO_COPY_TO)
+                                    : node->id == F_DO_RENAME ? node_typed(node, F_DO_RENAME_OVER)
+                                                              : NULL);
+    step->has_bytes = bytes != NULL;
+    step->bytes = range_of(bytes, 1);
+}
+
+static bool read_files(const struct node *node, struct target_spec *target,
+                       struct diagnostics *list)
+{
+    struct files_spec *files = &target->files;
+
+    if (!scenarios_check_shape(node, list))
+        return false;
+    FOR_EACH_NODE (set, node, F_FILE_SET)
+        read_set(set, target->place.path, ARRAY_APPEND(files->sets, files->set_count));
+    FOR_EACH_NODE (stated, node, F_SCENARIO) {
+        struct scenario_spec *scenario = ARRAY_APPEND(files->scenarios, files->scenario_count);
+
+        fill(scenario, stated);
+        FOR_EACH_CHILD (step, stated)
+            if (field_is_step(step->id))
+                read_step(step, node, ARRAY_APPEND(scenario->steps, scenario->step_count));
+    }
+    target->threads.request_count = 1;
+    target->block.align_bytes = target->block.block_bytes;
+    return scenarios_follow(node, files, list);
+}
+
+static void free_files(struct files_spec *files)
+{
+    for (struct set_spec *set = files->sets; files->set_count > 0; set++, files->set_count--) {
+        free_texts(set, F_FILE_SET);
+        free(set->sizes);
+        free(set->from_path);
+        free(set->from_root);
+        free(set->from_below);
+    }
+    for (size_t i = 0; i < files->scenario_count; i++) {
+        struct scenario_spec *scenario = &files->scenarios[i];
+
+        for (size_t step = 0; step < scenario->step_count; step++)
+            free(scenario->steps[step].label);
+        free_texts(scenario, F_SCENARIO);
+        free(scenario->steps);
+        free(scenario->picks);
+    }
+    free(files->sets);
+    free(files->scenarios);
+}
+
+static bool read_target(const struct node *node, struct target_spec *target,
+                        struct diagnostics *list)
 {
     const struct node *random = node_find(node, F_RANDOM);
 
@@ -100,6 +190,8 @@ static void read_target(const struct node *node, struct target_spec *target)
         read_distribution(node_find(node, F_DISTRIBUTION), target);
     FOR_EACH_NODE (entry, node, F_THREAD_TARGET)
         fill(ARRAY_APPEND(target->threads.chosen, target->threads.chosen_count), entry);
+    return (!node_find(node, F_FILE_SETS) && !node_find(node, F_SCENARIOS)) ||
+           read_files(node, target, list);
 }
 
 static void read_affinity(const struct node *affinity, struct span_spec *span)
@@ -116,8 +208,10 @@ static void read_affinity(const struct node *affinity, struct span_spec *span)
     }
 }
 
-void spec_read_span(const struct node *node, struct span_spec *span)
+bool spec_read_span(const struct node *node, struct span_spec *span, struct diagnostics *list)
 {
+    bool valid = true;
+
     fill(span, node);
     span->name = text_copy(node_name(node).text);
     if (!node_find(node, F_DURATION))
@@ -133,7 +227,8 @@ void spec_read_span(const struct node *node, struct span_spec *span)
     if (node_find(node, F_AFFINITY))
         read_affinity(node_find(node, F_AFFINITY), span);
     FOR_EACH_NODE (target, node, F_TARGET)
-        read_target(target, ARRAY_APPEND(span->targets, span->target_count));
+        valid &= read_target(target, ARRAY_APPEND(span->targets, span->target_count), list);
+    return valid;
 }
 
 void spec_free_span(struct span_spec *span)
@@ -146,6 +241,7 @@ void spec_free_span(struct span_spec *span)
         free(target->block.sizes);
         free(target->block.ranges);
         free(target->threads.chosen);
+        free_files(&target->files);
     }
     free_texts(span, F_SPAN);
     free(span->targets);

@@ -8,6 +8,7 @@
 void spec_read_profile(const struct node *root, struct profile *profile);
 void spec_free_profile(struct profile *profile);
 
-/* Neither of these touches the span's experiment. */
-void spec_read_span(const struct node *node, struct span_spec *span);
+/* Neither of these touches the span's experiment. Reading fails if the scenarios of a target cannot
+ * work; free the span either way. */
+bool spec_read_span(const struct node *node, struct span_spec *span, struct diagnostics *list);
 void spec_free_span(struct span_spec *span);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "profile/edit.h"
 #include "profile/experiment.h"
+#include "profile/own_files.h"
 #include "profile/variants.h"
 
 struct filler {
@@ -51,24 +52,28 @@ static char *join(const struct filler *filler, const char *argument, const char 
 }
 
 /* What the path stands for, to be freed; NULL if it stays as it is. */
-static char *filled(struct filler *filler, const char *path, struct origin origin)
+static char *filled(struct filler *filler, enum field_id id, const char *path, struct origin origin)
 {
     struct templates *templates = filler->templates;
 
     if (!path || *path != '*')
         return NULL;
-    if (!path[1]) {
+    if (!path[1] && id == F_PATH) {
         memset(templates->used, true, templates->count);
         return NULL;
     }
 
     const char *rest = path + 1 + strspn(path + 1, DIGITS);
     unsigned long long number = rest > path + 1 ? strtoull(path + 1, NULL, 10) : 0;
-    if (number == 0 || number > UINT32_MAX || (*rest && !strchr("/.-_{", *rest))) {
+    /* *1.old would lie beside what the user named. */
+    if (number == 0 || number > UINT32_MAX ||
+        (*rest && !strchr(id == F_FILES_FROM ? "/" : "/.-_{", *rest))) {
         diagnose_error(filler->list, origin,
-                       "Path cannot be \"%s\": a template is * and a number from 1, as in *1, "
-                       "*1/log.dat or *1.{n}; or * alone, for each target of the command line",
-                       path);
+                       "%s cannot be \"%s\": a template is * and a number from 1, as in %s",
+                       fields[id].name, path,
+                       id == F_PATH ? "*1, *1/log.dat or *1.{n}; or * alone, for each target of "
+                                      "the command line"
+                                    : "*2 or *1/train");
         return NULL;
     }
     if (number > templates->count) {
@@ -79,13 +84,15 @@ static char *filled(struct filler *filler, const char *path, struct origin origi
         return NULL;
     }
     templates->used[number - 1] = true;
-    return filler->only_notes ? NULL
+    if (filler->only_notes)
+        return NULL;
+    return id == F_FILES_FROM ? own_files_below(templates->arguments[number - 1], rest)
                               : join(filler, templates->arguments[number - 1], rest, path, origin);
 }
 
-static void fill_text(struct filler *filler, struct node *node)
+static void fill_text(struct filler *filler, enum field_id id, struct node *node)
 {
-    char *path = node ? filled(filler, node->text, node->origin) : NULL;
+    char *path = node ? filled(filler, id, node->text, node->origin) : NULL;
 
     if (path)
         node->text = document_keep(filler->document, path);
@@ -121,12 +128,14 @@ static void fill_vary(struct filler *filler, struct node *node)
             filler->templates->count > 0)
             list_arguments(filler->templates, &values);
         for (size_t i = 0; i < values.count; i++) {
-            if (keys.keys[i % keys.key_count].parsed->id != F_PATH)
+            enum field_id id = keys.keys[i % keys.key_count].parsed->id;
+
+            if (!field_takes_templates(id))
                 continue;
-            if (values.count > 1 && strcmp(values.parts[i], "*") == 0)
+            if (id == F_PATH && values.count > 1 && strcmp(values.parts[i], "*") == 0)
                 refuse_star(filler, node);
 
-            char *path = filled(filler, values.parts[i], node->origin);
+            char *path = filled(filler, id, values.parts[i], node->origin);
             if (path) {
                 free(values.parts[i]);
                 values.parts[i] = path;
@@ -150,7 +159,11 @@ static void fill_all(struct filler *filler)
             const char *stated = target->member ? target->group : node_stated_name(target);
 
             snprintf(name.text, sizeof name.text, "%s", stated ? stated : "target");
-            fill_text(filler, node_find(target, F_PATH));
+            fill_text(filler, F_PATH, node_find(target, F_PATH));
+            FOR_EACH_NODE (set, target, F_FILE_SET) {
+                fill_text(filler, F_FILES_IN, node_find(set, F_FILES_IN));
+                fill_text(filler, F_FILES_FROM, node_find(set, F_FILES_FROM));
+            }
         }
         FOR_EACH_NODE (vary, span, F_VARY)
             fill_vary(filler, vary);
@@ -158,11 +171,12 @@ static void fill_all(struct filler *filler)
     /* Until they are chosen, the variants include those that will not run. */
     FOR_EACH_NODE (variant, filler->only_notes ? NULL : root, F_VARIANT) {
         FOR_EACH_NODE (set, variant, F_SET) {
-            if (variant_set_field(set) != F_PATH)
-                continue;
-            if (strcmp(set->text, "*") == 0)
+            enum field_id id = variant_set_field(set);
+
+            if (id == F_PATH && strcmp(set->text, "*") == 0)
                 refuse_star(filler, set);
-            fill_text(filler, set);
+            if (field_takes_templates(id))
+                fill_text(filler, id, set);
         }
     }
     filler->file_name = NULL;

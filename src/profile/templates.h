@@ -1,5 +1,5 @@
-/* Puts the targets of the command line in place of *1, *2 and so on, in each Path, in a Vary of
- * Path and in the variants that are compared. */
+/* Puts the targets of the command line in place of *1, *2 and so on, in each Path, In and From, in
+ * a Vary of those and in the variants that are compared. */
 #pragma once
 #include "profile/document.h"
 

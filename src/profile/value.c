@@ -82,6 +82,17 @@ bool value_parse_size(const char *text, uint64_t block_bytes, uint64_t *bytes)
            scale_decimal(&number, unit, bytes);
 }
 
+bool value_parse_range(const char *text, uint64_t *least_bytes, uint64_t *most_bytes)
+{
+    const char *dots = strstr(text, "..");
+    char *least = dots ? text_format("%.*s", (int)(dots - text), text) : text_copy(text);
+    bool valid = !strstr(text, "...") && value_parse_size(least, 0, least_bytes) &&
+                 value_parse_size(dots ? dots + 2 : text, 0, most_bytes);
+
+    free(least);
+    return valid;
+}
+
 static uint64_t unit_of(enum field_kind kind)
 {
     return kind == KIND_SECONDS        ? NS_PER_S
@@ -204,6 +215,7 @@ static bool is_name(const char *text)
 bool value_parse(enum field_id id, const char *text, uint64_t *number)
 {
     const struct field *field = &fields[id];
+    uint64_t least;
     bool well_formed;
 
     if (parse_choice(field->choices, text, number))
@@ -223,7 +235,9 @@ bool value_parse(enum field_id id, const char *text, uint64_t *number)
     case KIND_MASK:
         return parse_mask(text, number);
     case KIND_SIZE:
-        well_formed = value_parse_size(text, 0, number);
+        well_formed = field_is(id, RANGE)
+                          ? value_parse_range(text, &least, number) && least <= *number
+                          : value_parse_size(text, 0, number);
         break;
     case KIND_SECONDS:
     case KIND_MILLISECONDS:
@@ -287,6 +301,21 @@ struct value_text value_with_unit(enum field_id id, uint64_t number)
     return value;
 }
 
+struct value_text value_respell(enum field_id id, const char *text, bool with_unit)
+{
+    struct value_text (*spell)(enum field_id, uint64_t) =
+        with_unit ? value_with_unit : value_format;
+    struct value_text range;
+    uint64_t least, most;
+
+    value_parse(id, text, &most);
+    if (!field_is(id, RANGE) || !value_parse_range(text, &least, &most) || least == most)
+        return spell(id, most);
+    snprintf(range.text, sizeof range.text, "%.20s..%.20s", spell(id, least).text,
+             spell(id, most).text);
+    return range;
+}
+
 char *value_list_choices(const char *const *choices)
 {
     char *list = NULL;
@@ -321,6 +350,9 @@ static char *describe(enum field_id id)
         return value_list_choices(field->choices);
     if (field->kind == KIND_BOOL || field->kind == KIND_MASK || field->kind == KIND_NAME)
         return text_copy(what);
+    if (field_is(id, RANGE))
+        return text_format("%s up to %s, or a range from the smaller to the larger, as in 4K..1M",
+                           what, value_with_unit(id, field->max).text);
     if (field->max == UINT64_MAX)
         return text_format("%s below 2^64", what);
     if (field->min == 1 && unit_of(field->kind) > 1)

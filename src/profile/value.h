@@ -20,6 +20,9 @@ struct value_text {
  * block_bytes is above 0, the suffix B counts blocks. */
 bool value_parse_size(const char *text, uint64_t block_bytes, uint64_t *bytes);
 
+/* A size, or two with ".." between them. They may be the wrong way round. */
+bool value_parse_range(const char *text, uint64_t *least_bytes, uint64_t *most_bytes);
+
 /* False if the field does not allow the text. Gives 0 for a field that holds text. */
 bool value_parse(enum field_id id, const char *text, uint64_t *number);
 
@@ -28,6 +31,9 @@ struct value_text value_format(enum field_id id, uint64_t number);
 
 /* The same with the largest unit that is exact: 8K, 2m, 500ms. */
 struct value_text value_with_unit(enum field_id id, uint64_t number);
+
+/* A text that the field allows, as one of the last two spells it. A range keeps both its ends. */
+struct value_text value_respell(enum field_id id, const char *text, bool with_unit);
 
 /* Reports why value_parse refused the text and what it would take, and then the hint. Returns
  * false. */

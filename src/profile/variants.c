@@ -308,7 +308,7 @@ static const char *respelled(struct document *document, enum field_id id, const 
         return "";
     if (field_holds_text(id) || id == F_THROUGHPUT || !value_parse(id, value, &number))
         return value;
-    return document_keep(document, text_copy(value_format(id, number).text));
+    return document_keep(document, text_copy(value_respell(id, value, false).text));
 }
 
 /* A point sees only its own time span, so each key that names a target gets the name of every time

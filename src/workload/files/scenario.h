@@ -53,8 +53,10 @@ struct set_spec {
     enum pick_order order;
     double zipf_exponent; /* above 0: in place of the order */
     bool keep_open;
-    char *in_path;   /* NULL: the target's Path */
-    char *from_path; /* or NULL */
+    char *in_path;    /* NULL: the target's Path */
+    char *from_path;  /* the next two joined; or NULL, as they then are too */
+    char *from_root;  /* named by the user, or the target's Path, so it may hold links */
+    char *from_below; /* named by a profile: "" or a relative path without "..". Follow no link */
 
     /* scenarios_resolve fills in the rest. */
     unsigned uses;          /* of enum set_use */
