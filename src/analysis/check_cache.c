@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/check_metadata.h"
+#include "analysis/scenarios.h"
+
 #define ENOUGH_SHARE 0.8    /* below this the check is raised */
 #define FAR_FEWER_SHARE 0.5 /* and below this an uncached run is invalid */
 #define DIRTY_SHARE 0.1
@@ -16,11 +19,6 @@ struct bound {
     bool under_loop; /* it passed a loop device, and stopped in the cache of that one's file */
     const char *place;
 };
-
-static double or_infinity(uint64_t count)
-{
-    return count == NOT_COUNTED ? INFINITY : (double)count;
-}
 
 static const struct device *find_buffered_loop(const struct checked_target *target,
                                                const struct index_list *list)
@@ -36,7 +34,7 @@ static const struct device *find_buffered_loop(const struct checked_target *targ
 static double process_bound(const struct checked_target *target, enum direction direction)
 {
     const struct checked_run *run = target->run;
-    const struct counted_bytes *counted = target->on_volume;
+    const struct counted_bytes *counted = &target->on_volume;
     double read_bytes = or_infinity(run->evidence->process.read_bytes);
 
     if (target->volume->in_user_space)
@@ -74,7 +72,7 @@ static struct bound block_bound(const struct checked_target *target, enum direct
     };
 }
 
-static struct bound volume_bound(const struct checked_target *target, enum direction direction)
+static struct bound one_volume_bound(const struct checked_target *target, enum direction direction)
 {
     const struct evidence *evidence = target->run->evidence;
     const struct traffic *share = &evidence->shares[target->volume - evidence->storage.volumes];
@@ -88,13 +86,29 @@ static struct bound volume_bound(const struct checked_target *target, enum direc
     };
 }
 
+/* Bytes that are spread over volumes can be held only against what all of them moved. */
+static struct bound volume_bound(const struct checked_target *target, enum direction direction)
+{
+    struct bound bound = one_volume_bound(target, direction);
+
+    for (size_t i = 0; target->spread & direction_trait(direction) && i < target->placement_count;
+         i++) {
+        struct checked_target there = checked_target_on(target, i);
+
+        if (there.volume != target->volume && !(there.elsewhere & direction_trait(direction)))
+            bound.bytes += one_volume_bound(&there, direction).bytes;
+        bound.place = "storage";
+    }
+    return bound;
+}
+
 /* The share of the target's bytes that `moved_bytes` can account for. What a volume moved is
  * credited first to its uncached targets. */
 static double share_reached(const struct checked_target *target, enum direction direction,
                             double moved_bytes)
 {
-    double uncached = target->on_volume->uncached_bytes[direction];
-    double cached = target->on_volume->bytes[direction] - uncached;
+    double uncached = target->on_volume.uncached_bytes[direction];
+    double cached = target->on_volume.bytes[direction] - uncached;
 
     if (asks_uncached(target->spec, direction))
         return fmin(1, moved_bytes / uncached);
@@ -106,7 +120,7 @@ static double share_at_most(const struct checked_target *target, enum direction 
                             double moved_bytes)
 {
     return share_reached(target, direction,
-                         (moved_bytes + target->on_volume->in_flight_bytes) /
+                         (moved_bytes + target->on_volume.in_flight_bytes) /
                              counters_observed_share(target->run));
 }
 
@@ -131,6 +145,11 @@ static const char *cause_and_remedy(const struct checked_target *target, enum di
 {
     bool uncached = asks_uncached(target->spec, direction);
 
+    if (target_has_scenarios(target->spec) && !uncached && !bound->under_loop)
+        return direction == DIRECTION_READ
+                   ? "this measured the page cache. Add -Su, or use more files than fit in memory, "
+                     "or read each once with DropCache."
+                   : "this measured the page cache. Add -Su, or a Flush after the writes.";
     if (direction == DIRECTION_READ && target->seen->unwritten_share > 1 - ENOUGH_SHARE)
         return "holes and unwritten extents read as zeros without it. Write the file in full "
                "first.";
@@ -158,7 +177,8 @@ static enum check_status severity(const struct checked_target *target, enum dire
 {
     bool holes_were_asked_for =
         direction == DIRECTION_READ &&
-        (target->spec->place.prepare != PREPARE_WRITTEN || target->spec->block.trim_percent > 0);
+        (target->spec->place.prepare != PREPARE_WRITTEN || target->spec->block.trim_percent > 0 ||
+         files_use(&target->spec->files, SET_TRUNCATED));
 
     if (asks_uncached(target->spec, direction) && share < FAR_FEWER_SHARE && !holes_were_asked_for)
         return CHECK_INVALID;
@@ -191,7 +211,7 @@ static struct units_text shortfall_text(double share)
 
 static struct finding check_direction(const struct checked_target *target, enum direction direction)
 {
-    uint64_t own_bytes = outcome_completed(target->seen, direction_trait(direction)).bytes;
+    uint64_t own_bytes = bytes_here(target, direction);
     const char *verb = direction == DIRECTION_READ ? "read" : "written";
 
     if (own_bytes == 0)
@@ -225,6 +245,8 @@ static double unflushed_limit_bytes(const struct checked_target *target)
 
     if (spec->access.mapped ? spec->access.flush_type == FLUSH_VIEW : spec->access.write_through)
         return 0;
+    if (scenarios_flush_their_writes(&spec->files))
+        return 0;
     if (spec->block.flush_every == 0)
         return INFINITY;
     return (double)spec->block.flush_every * (double)spec->block.block_bytes *
@@ -235,7 +257,7 @@ static double unflushed_limit_bytes(const struct checked_target *target)
  * writes. */
 static struct finding check_dirty_data(const struct checked_target *target)
 {
-    uint64_t written_bytes = outcome_completed(target->seen, OPS_WRITING).bytes;
+    uint64_t written_bytes = bytes_here(target, DIRECTION_WRITE);
     uint64_t dirty_bytes = target->file->dirty_bytes;
     bool is_own = dirty_bytes != NOT_COUNTED;
     bool uncached = asks_uncached(target->spec, DIRECTION_WRITE);
@@ -247,16 +269,17 @@ static struct finding check_dirty_data(const struct checked_target *target)
         return DOES_NOT_APPLY;
 
     double left_bytes = fmin((double)dirty_bytes, unflushed_limit_bytes(target));
-    if (left_bytes - target->on_volume->in_flight_bytes <= DIRTY_SHARE * (double)written_bytes)
+    if (left_bytes - target->on_volume.in_flight_bytes <= DIRTY_SHARE * (double)written_bytes)
         return DOES_NOT_APPLY;
-    return finding_of(CHECK_SUSPECT,
-                      "%s was still dirty in %s at the end, after %s of writes: that had not "
-                      "reached storage. %s",
-                      units_size(dirty_bytes).text,
-                      is_own ? "the page cache" : "the machine's page cache",
-                      units_size(written_bytes).text,
-                      uncached ? "Run sync first, and stop other writers of the file."
-                               : "Add -Su or FlushEvery, or run for longer.");
+    return finding_of(
+        CHECK_SUSPECT,
+        "%s was still dirty in %s at the end, after %s of writes: that had not "
+        "reached storage. %s",
+        units_size(dirty_bytes).text, is_own ? "the page cache" : "the machine's page cache",
+        units_size(written_bytes).text,
+        uncached                             ? "Run sync first, and stop other writers of the file."
+        : target_has_scenarios(target->spec) ? "Add -Su or a Flush, or run for longer."
+                                             : "Add -Su or FlushEvery, or run for longer.");
 }
 
 /* The counters can miss this: a read that is not cached yet fetches its whole extent, which makes
@@ -295,11 +318,11 @@ static struct finding check_memory(const struct checked_target *target)
     const struct device *memory = device_in_memory(target);
 
     if (volume->kind == VOLUME_MEMORY)
-        return finding_of(asks_uncached(target->spec, DIRECTION_READ) ? CHECK_INVALID
-                                                                      : CHECK_SUSPECT,
-                          "The target is on %s, in memory: no storage was measured. Put it on the "
-                          "disk to be tested.",
-                          volume->file_system);
+        return finding_of(
+            asks_uncached(target->spec, DIRECTION_READ) ? CHECK_INVALID : CHECK_SUSPECT,
+            "%s is on %s, in memory: no storage was measured. Put it on the "
+            "disk to be tested.",
+            target->placement_count > 1 ? "A file set" : "The target", volume->file_system);
     if (memory)
         return finding_of(CHECK_SUSPECT,
                           "The device %s keeps its data in memory: no medium was measured. Put the "
@@ -308,13 +331,19 @@ static struct finding check_memory(const struct checked_target *target)
     return DOES_NOT_APPLY;
 }
 
-struct finding check_cache(const struct checked_target *target)
+static struct finding check_copies(const struct checked_target *target)
 {
-    if (outcome_completed(target->seen, OPS_TRANSFER).bytes == 0)
-        return finding_of(CHECK_NOT_CHECKED, "No read or write finished in the window.");
-    if (!target->volume)
-        return finding_without_evidence();
+    if (!copies_moved_no_data(target))
+        return DOES_NOT_APPLY;
+    return finding_of(CHECK_SUSPECT,
+                      "Little or none of the %s that copy_file_range copied passed through this "
+                      "machine: the file system shared the blocks (a reflink), or the server made "
+                      "the copy. Use Method=\"readwrite\" to time the moving of data.",
+                      units_size(outcome_completed(target->seen, OPS_COPYING).bytes).text);
+}
 
+static struct finding check_volume(const struct checked_target *target)
+{
     struct finding finding = check_memory(target);
     if (finding.text)
         return finding;
@@ -332,4 +361,27 @@ struct finding check_cache(const struct checked_target *target)
                                 "device cannot be seen. Attach it with losetup --direct-io=on.",
                                 loop->name));
     return finding;
+}
+
+struct finding check_cache(const struct checked_target *target)
+{
+    struct metadata_counts metadata = count_metadata(target->seen);
+    bool moves_data = outcome_completed(target->seen, OPS_TRANSFER | OPS_COPYING).bytes > 0;
+    struct finding finding = DOES_NOT_APPLY;
+    bool in_memory = false;
+
+    if (!moves_data && metadata.lookups + metadata.changes == 0)
+        return finding_of(CHECK_NOT_CHECKED, "No read or write finished in the window.");
+    if (!target->volume)
+        return finding_without_evidence();
+    for (size_t i = 0; i < target->placement_count; i++) {
+        struct checked_target there = checked_target_on(target, i);
+
+        in_memory |= there.volume->kind == VOLUME_MEMORY || device_in_memory(&there);
+        finding = finding_worse(finding, check_volume(&there));
+    }
+    if (in_memory)
+        return finding;
+    return finding_worse(finding_worse(check_copies(target), finding),
+                         check_metadata(target, moves_data));
 }

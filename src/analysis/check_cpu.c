@@ -133,9 +133,10 @@ static struct finding check_cores(const struct checked_run *run)
     if (thread_count > cpu_count && is_saturated(&ticks))
         return finding_of(CHECK_SUSPECT,
                           "%zu threads shared %zu CPU%s, %.0f%% busy: waiting for a CPU counts as "
-                          "latency. Use fewer threads with a higher -o, or more CPUs.",
+                          "latency. Use fewer threads%s, or more CPUs.",
                           thread_count, cpu_count, cpu_count == 1 ? "" : "s",
-                          evidence_cpu_usage(&ticks).usage);
+                          evidence_cpu_usage(&ticks).usage,
+                          span_has_scenarios(run->span) ? "" : " with a higher -o");
 
     struct overhead overhead = overhead_per_cpu(run, cpu_count);
     for (size_t i = 0; i < thread_count && !finding.text; i++) {

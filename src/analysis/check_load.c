@@ -81,11 +81,17 @@ struct finding check_depth(const struct checked_target *target)
                       seen->depth_asked);
 }
 
+/* A starved scenario has had its turn. The check `fileset` is about those. */
+static double work_begun(const struct outcome_target *seen)
+{
+    return (double)outcome_requests(seen) + (double)seen->starved;
+}
+
 /* A load that fell behind in the warm-up catches up in the window, faster than was asked. */
 static struct finding check_catching_up(const struct checked_target *target, double expected)
 {
     double seconds = (double)outcome_window_ns(target->run->outcome, target->seen) / 1e9;
-    double requests = (double)outcome_requests(target->seen);
+    double requests = work_begun(target->seen);
     double at_the_edges = (double)target->threads->threads + 2 * ceil(target->seen->depth) + 3;
 
     if (target->spec->pace.arrival == ARRIVAL_BURST)
@@ -96,9 +102,10 @@ static struct finding check_catching_up(const struct checked_target *target, dou
         return DOES_NOT_APPLY;
     return finding_of(
         CHECK_SUSPECT,
-        "The load ran at %s IOPS where %s were asked for: it was catching up on what it had missed "
+        "The load ran at %s %s where %s were asked for: it was catching up on what it had missed "
         "in the warm-up. Warm up for longer, or find what held it back.",
-        rate_text(requests / seconds).text, rate_text(expected / seconds).text);
+        rate_text(requests / seconds).text, work_rate_noun(target->spec),
+        rate_text(expected / seconds).text);
 }
 
 static struct finding check_schedule(const struct checked_target *target)
@@ -107,17 +114,20 @@ static struct finding check_schedule(const struct checked_target *target)
     /* The window may close just as an I/O for each thread falls due. */
     uint64_t just_due = target->threads->threads;
     uint64_t behind = shortfall_of(target->run->outcome, seen);
+    const char *more_room = target_has_scenarios(target->spec)
+                                ? ", or raise ThreadsPerFile"
+                                : ", or raise RequestCount or the threads";
     struct units_text due = units_count(seen->due);
     struct units_text waiting = units_count(max_u64(behind, seen->backlog));
 
     if (behind <= just_due || (double)behind <= BACKLOG_SHARE * (double)seen->due)
-        return finding_of(CHECK_OK, "Of %s I/Os that fell due, %s were waiting at the end.",
-                          due.text, waiting.text);
-    return finding_of(
-        CHECK_SUSPECT,
-        "The Rate was not reached: of %s I/Os that fell due, %s were still waiting at "
-        "the end, so latency grows with the duration. Lower the Rate%s.",
-        due.text, waiting.text, seen->backlog > 0 ? ", or raise RequestCount or the threads" : "");
+        return finding_of(CHECK_OK, "Of %s %s that fell due, %s were waiting at the end.", due.text,
+                          work_noun(target->spec), waiting.text);
+    return finding_of(CHECK_SUSPECT,
+                      "The Rate was not reached: of %s %s that fell due, %s were still waiting at "
+                      "the end, so latency grows with the duration. Lower the Rate%s.",
+                      due.text, work_noun(target->spec), waiting.text,
+                      seen->backlog > 0 ? more_room : "");
 }
 
 struct finding check_rate(const struct checked_target *target)
@@ -130,19 +140,20 @@ struct finding check_rate(const struct checked_target *target)
         return DOES_NOT_APPLY;
 
     double seconds = (double)outcome_window_ns(target->run->outcome, seen) / 1e9;
-    double ios = (double)outcome_requests(seen);
+    double ios = work_begun(seen);
     double at_the_edges = (double)target->threads->threads + ceil(seen->depth);
     struct units_text reached = rate_text(ios / seconds);
     struct units_text asked = rate_text(seen->iops_asked);
 
     if (ios + at_the_edges >= THROTTLE_SHARE * seen->iops_asked * seconds)
-        return finding_worse(
-            finding_of(CHECK_OK, "The throttle of %s IOPS gave %s.", asked.text, reached.text),
-            check_catching_up(target, seen->iops_asked * seconds));
+        return finding_worse(finding_of(CHECK_OK, "The throttle of %s %s gave %s.", asked.text,
+                                        work_rate_noun(target->spec), reached.text),
+                             check_catching_up(target, seen->iops_asked * seconds));
     return finding_of(CHECK_SUSPECT,
-                      "Only %s of the %s IOPS that the throttle allows were reached, so something "
-                      "else set the pace. Lower -g, or raise -o or -t.",
-                      reached.text, asked.text);
+                      "Only %s of the %s %s that the throttle allows were reached, so something "
+                      "else set the pace. Lower -g, or raise %s.",
+                      reached.text, asked.text, work_rate_noun(target->spec),
+                      target_has_scenarios(target->spec) ? "-t" : "-o or -t");
 }
 
 /* Threads that start a thread stride apart keep clear of each other by taking turns within one
@@ -242,7 +253,8 @@ static struct finding check_other_targets(const struct checked_target *target)
         struct checked_target other = checked_run_target(run, i);
 
         if (i == target->index || other.spec->block.random_percent > 0 ||
-            other.seen->dev != seen->dev || other.seen->ino != seen->ino)
+            target_has_scenarios(other.spec) || other.seen->dev != seen->dev ||
+            other.seen->ino != seen->ino)
             continue;
 
         struct stretch theirs = stretch_of(&other);
@@ -260,10 +272,14 @@ static struct finding check_other_targets(const struct checked_target *target)
 
 struct finding check_overlap(const struct checked_target *target)
 {
+    /* Its threads share each set's cursor, and `cache` tells of files that are read again. */
+    if (target_has_scenarios(target->spec))
+        return DOES_NOT_APPLY;
     return finding_worse(check_own_threads(target), check_other_targets(target));
 }
 
-static struct finding describe_drift(const struct drift *drift, uint64_t window_ns)
+static struct finding describe_drift(const struct drift *drift, const char *rate,
+                                     uint64_t window_ns)
 {
     const char *remedy = "the mean describes neither end. Warm up for longer, or set SteadyState.";
     const char *verb = drift->to > drift->from ? "rose" : "fell";
@@ -272,10 +288,10 @@ static struct finding describe_drift(const struct drift *drift, uint64_t window_
     struct units_text at = units_time((double)drift->at_ns);
 
     if (drift->kind == DRIFT_TREND)
-        return finding_of(CHECK_SUSPECT, "IOPS %s steadily from %s to %s: %s", verb, from.text,
+        return finding_of(CHECK_SUSPECT, "%s %s steadily from %s to %s: %s", rate, verb, from.text,
                           to.text, remedy);
     if (drift->kind == DRIFT_STEP)
-        return finding_of(CHECK_SUSPECT, "IOPS %s from %s to %s after %s: %s", verb, from.text,
+        return finding_of(CHECK_SUSPECT, "%s %s from %s to %s after %s: %s", rate, verb, from.text,
                           to.text, at.text, remedy);
     return finding_of(CHECK_SUSPECT,
                       "After %s nothing completed for %s%s: the mean hides a stall. Run for longer "
@@ -289,23 +305,25 @@ struct finding check_drift(const struct checked_target *target)
 {
     const struct outcome *outcome = target->run->outcome;
     struct drift drift = drift_find(outcome, target->seen, OPS_WITH(OPS_PRIMARY));
+    const char *rate = target_has_scenarios(target->spec) ? "Scenarios/s" : "IOPS";
 
     if (outcome->steady == STEADY_NOT_REACHED)
         return finding_of(CHECK_SUSPECT,
-                          "IOPS had not settled after %u rounds of warm-up. Lengthen the "
+                          "%s had not settled after %u rounds of warm-up. Lengthen the "
                           "SteadyState round, or precondition the device.",
-                          outcome->steady_rounds);
+                          rate, outcome->steady_rounds);
     if (drift.kind == DRIFT_NONE)
-        return finding_of(CHECK_OK, "IOPS show no trend or step beyond their scatter.");
+        return finding_of(CHECK_OK, "%s show no trend or step beyond their scatter.", rate);
     if (drift.kind != DRIFT_UNKNOWN)
-        return describe_drift(&drift, outcome_window_ns(outcome, target->seen));
+        return describe_drift(&drift, rate, outcome_window_ns(outcome, target->seen));
     if (target->seen->burst_period_ns > 0)
         return finding_of(
             CHECK_NOT_CHECKED,
             "The load comes in bursts, and the window holds too few of them to show drift.");
     return finding_of(
         CHECK_NOT_CHECKED,
-        "The window is too short, or holds too few I/Os, to show drift. Run for longer.");
+        "The window is too short, or holds too few %s, to show drift. Run for longer.",
+        work_noun(target->spec));
 }
 
 /* The request or two that preceded a stall must not make the target look alive. */
@@ -317,7 +335,7 @@ static struct finding check_stalled_operation(const struct checked_target *targe
         const struct op_stats *op = &stats->ops[i];
         uint64_t slowest_ns = op->by[TIMING_LATE_SERVICE].tally.max_ns;
 
-        if (op->traits & OPS_REQUEST && op->by[TIMING_SERVICE].tally.count == 0 &&
+        if (op->traits & (OPS_REQUEST | OPS_SCENARIO) && op->by[TIMING_SERVICE].tally.count == 0 &&
             slowest_ns > target->run->outcome->window_ns / 2)
             return finding_of(
                 CHECK_SUSPECT,
@@ -328,6 +346,27 @@ static struct finding check_stalled_operation(const struct checked_target *targe
     return DOES_NOT_APPLY;
 }
 
+static struct finding check_idle_scenarios(const struct checked_target *target)
+{
+    const struct outcome_target *seen = target->seen;
+    struct tally late = io_stats_tally(&seen->stats, OPS_SCENARIO, TIMING_LATE_SERVICE);
+
+    if (target->run->outcome->end != END_COMPLETE)
+        return finding_of(CHECK_SUSPECT, "The run ended before any scenario had completed.");
+    if (late.count > 0)
+        return finding_of(CHECK_SUSPECT,
+                          "No scenario completed in the window, and one that was under way at its "
+                          "end took at least %s. The storage stalled, or the window is too short.",
+                          units_time((double)late.max_ns).text);
+    if (seen->starved > 0)
+        return finding_of(CHECK_INVALID, "No scenario completed in the window: all starved.");
+    if (target->spec->block.passes > 0 && seen->passes_left == 0)
+        return finding_of(CHECK_INVALID, "No scenario ran in the window, because the Passes ended "
+                                         "in the warm-up. Set Warmup to 0.");
+    return finding_of(CHECK_INVALID, "No scenario ran in the window, because none fell due there. "
+                                     "Run for longer than the time between them.");
+}
+
 struct finding check_idle(const struct checked_target *target)
 {
     struct tally outstanding = outcome_outstanding(target->seen);
@@ -335,6 +374,8 @@ struct finding check_idle(const struct checked_target *target)
 
     if (outcome_requests(target->seen) > 0)
         return check_stalled_operation(target);
+    if (target_has_scenarios(spec))
+        return check_idle_scenarios(target);
     if (target->run->outcome->end != END_COMPLETE)
         return finding_of(CHECK_SUSPECT, "The run ended before the target had completed any I/O.");
     if (outstanding.count > 0)
@@ -388,6 +429,9 @@ struct finding check_verify(const struct checked_target *target)
         return finding_of(CHECK_OK, "%s were verified.", units_size(seen->verified_bytes).text);
     if (target->run->outcome->end != END_COMPLETE)
         return finding_of(CHECK_NOT_CHECKED, "The run ended before its data was verified.");
+    if (target_has_scenarios(target->spec))
+        return finding_of(CHECK_INVALID, "Verify checked nothing: no data was read, and none that "
+                                         "was written was left to read back.");
     return finding_of(CHECK_INVALID, "Verify checked nothing. Write the range with Verify first.");
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/check_cache.h"
+#include "analysis/scenarios.h"
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -20,12 +21,25 @@ enum { HOST_CACHE_MIN_READS = 100 };
 #define FOREIGN_SHARE 0.2
 #define FOREIGN_BYTES_PER_S ((double)MIB)
 
+static struct finding check_unwritten_sets(const struct files_spec *files)
+{
+    for (const struct set_spec *set = files->sets; set < files->sets + files->set_count; set++)
+        if (set->uses & SET_READ && (set->from_path || set->uses & SET_TRUNCATED))
+            return finding_of(CHECK_NOT_CHECKED,
+                              "It is not known whether the files of the set %s have holes, where "
+                              "reads return zeros without touching storage.",
+                              set->name);
+    return finding_of(CHECK_OK, "The files that were read had been written in full.");
+}
+
 struct finding check_unwritten(const struct checked_target *target)
 {
     double share = target->seen->unwritten_share;
 
     if (outcome_completed(target->seen, OPS_READING).count == 0)
         return DOES_NOT_APPLY;
+    if (target_has_scenarios(target->spec) && share < UNWRITTEN_SHARE)
+        return check_unwritten_sets(&target->spec->files);
     if (target->spec->block.trim_percent > 0 && share < UNWRITTEN_SHARE)
         return finding_of(CHECK_SUSPECT,
                           "The run's own trims leave holes, where reads return zeros without "
@@ -72,11 +86,14 @@ struct finding check_host_cache(const struct checked_target *target)
 
     if (!target->volume)
         return finding_without_evidence();
-    if (!target->run->evidence->virtual_machine)
+    if (!target->run->evidence->virtual_machine ||
+        (target->elsewhere & OPS_READING && files_use(&target->spec->files, SET_READ)))
         return DOES_NOT_APPLY;
     if (target->seen->range_bytes > SMALL_RANGE_BYTES)
         return finding_of(CHECK_OK, "The range of %s is large for a host's cache.", range.text);
-    if (outcome_completed(target->seen, OPS_READING).count < HOST_CACHE_MIN_READS ||
+    /* Reading ahead makes most of a cached file's reads quick, wherever its data comes from. */
+    if (completed_here(target, OPS_READING).count < HOST_CACHE_MIN_READS ||
+        (target_has_scenarios(target->spec) && !target_is_direct(target->spec)) ||
         !reads_reached_storage(target))
         return finding_of(
             CHECK_NOT_CHECKED,
@@ -114,7 +131,7 @@ static double own_bytes(const struct checked_target *target, enum direction dire
 
     double besides =
         charged == NOT_COUNTED ? 0 : (double)charged - run->of_all_targets.bytes[direction];
-    return fmax(bytes * stretch, bytes + besides) + target->on_volume->in_flight_bytes;
+    return fmax(bytes * stretch, bytes + besides) + target->on_volume.in_flight_bytes;
 }
 
 /* The traffic in which this test's I/O is looked for. */
@@ -161,11 +178,22 @@ static void gather_traffic(const struct evidence *evidence, const struct index_l
     }
 }
 
+/* What the devices can have written for the metadata and journals of this test's scenarios. */
+static double most_upkeep_bytes(const struct checked_target *target)
+{
+    const struct index_list *bottom = &target->volume->bottom;
+    double bytes = 0;
+
+    for (size_t i = 0; i < bottom->count; i++)
+        bytes = fmax(bytes, target->run->upkeep_bytes[bottom->items[i]]);
+    return bytes;
+}
+
 static double foreign_bytes(const struct checked_target *target,
-                            const struct shared_traffic *traffic)
+                            const struct shared_traffic *traffic, double upkeep_bytes)
 {
     double members = (double)traffic->device_count;
-    double own_writes = own_bytes(target, DIRECTION_WRITE);
+    double own_writes = own_bytes(target, DIRECTION_WRITE) + upkeep_bytes;
     /* LVM or btrfs may write to every member for one write, and read the others to do so. */
     double own_reads = own_bytes(target, DIRECTION_READ) + own_writes * (members - 1);
 
@@ -198,7 +226,8 @@ struct finding check_neighbour(const struct checked_target *target)
     const char *name = traffic.name;
     const char *others = traffic.device_count > 1 ? " and its fellows" : "";
     double moved = fmax(0, traffic.bytes[DIRECTION_READ]) + fmax(0, traffic.bytes[DIRECTION_WRITE]);
-    double foreign = foreign_bytes(target, &traffic);
+    double foreign = foreign_bytes(target, &traffic, most_upkeep_bytes(target));
+    double beyond_data = foreign_bytes(target, &traffic, 0);
     double share = foreign > 0 ? foreign / moved : 0;
     /* One commit of a journal must not look like a high rate in a short window. */
     double seconds = fmax(1, (double)evidence->window_ns / 1e9);
@@ -208,8 +237,13 @@ struct finding check_neighbour(const struct checked_target *target)
                           "or the file system's own upkeep, competed for it. Stop them, run sync, "
                           "and repeat.",
                           share_text(share).text, units_size((uint64_t)moved).text, name, others);
+    if (beyond_data > FOREIGN_SHARE * moved && beyond_data > FOREIGN_BYTES_PER_S * seconds)
+        return finding_of(CHECK_NOT_CHECKED,
+                          "Beyond this test's data, %s%s moved %s. The scenarios' own metadata and "
+                          "journal can explain that, and cannot be told from other programs' I/O.",
+                          name, others, units_size((uint64_t)beyond_data).text);
     return finding_of(CHECK_OK, "Beyond this test's I/O, %s%s moved %s.", name, others,
-                      units_size((uint64_t)foreign).text);
+                      units_size((uint64_t)beyond_data).text);
 }
 
 static bool writes_are_compressed(const struct checked_target *target)
@@ -251,7 +285,7 @@ struct finding check_compressible(const struct checked_target *target)
     const struct target_spec *spec = target->spec;
     const struct volume *volume = target->volume;
 
-    if (outcome_completed(target->seen, OPS_WRITING).count == 0)
+    if (completed_here(target, OPS_WRITING).count == 0)
         return DOES_NOT_APPLY;
     if (target_writes_fresh_data(target->run->span, spec))
         return finding_of(CHECK_OK, spec->data.compress_percent || spec->data.dedupe_percent
@@ -287,9 +321,8 @@ struct finding check_durability(const struct checked_target *target)
     const struct volume *volume = target->volume;
     bool asks_durable_writes = spec->access.write_through || spec->block.flush_every > 0 ||
                                spec->access.flush_type != FLUSH_NONE;
-    bool asks_durability =
-        outcome_completed(target->seen, OPS_FLUSHING).count > 0 ||
-        (outcome_completed(target->seen, OPS_WRITING).count > 0 && asks_durable_writes);
+    bool asks_durability = completed_here(target, OPS_FLUSHING).count > 0 ||
+                           (completed_here(target, OPS_WRITING).count > 0 && asks_durable_writes);
 
     if (!asks_durability)
         return DOES_NOT_APPLY;
@@ -407,8 +440,8 @@ static bool leaves_writes_to_the_kernel(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
 
-    return outcome_completed(target->seen, OPS_WRITING).count > 0 &&
-           !asks_uncached(spec, DIRECTION_WRITE) &&
+    return completed_here(target, OPS_WRITING).count > 0 &&
+           !scenarios_flush_their_writes(&spec->files) && !asks_uncached(spec, DIRECTION_WRITE) &&
            !(target->volume && target->volume->writes_through && !spec->access.mapped) &&
            spec->block.flush_every == 0 &&
            !(spec->access.mapped && spec->access.flush_type == FLUSH_VIEW);

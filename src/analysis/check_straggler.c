@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "analysis/scenarios.h"
 #include "base/clock.h"
 #include "base/memory.h"
 
@@ -25,7 +26,7 @@ struct peer {
     uint64_t settings; /* a hash */
     double seconds;
     double count, rate; /* of its primary work */
-    struct tally timed; /* its requests, with those that the window cut off */
+    struct tally timed; /* its requests or scenarios, with those that the window cut off */
     double mean_ns;
 };
 
@@ -41,6 +42,7 @@ static uint64_t hash_settings(const struct target_spec *spec)
     flat.threads.chosen = NULL;
     flat.block.sizes = NULL;
     flat.block.ranges = NULL;
+    memset(&flat.files, 0, sizeof flat.files);
 
     const struct {
         const void *start;
@@ -52,7 +54,7 @@ static uint64_t hash_settings(const struct target_spec *spec)
         { spec->block.sizes, spec->block.size_count * sizeof *spec->block.sizes },
         { spec->block.ranges, spec->block.range_count * sizeof *spec->block.ranges },
     };
-    uint64_t hash = 0;
+    uint64_t hash = scenarios_hash(&spec->files);
 
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         hash = XXH3_64bits_withSeed(parts[i].start, parts[i].bytes, hash);
@@ -62,13 +64,14 @@ static uint64_t hash_settings(const struct target_spec *spec)
 static struct peer peer_of(const struct checked_run *run, size_t index)
 {
     const struct outcome_target *seen = &run->outcome->targets[index];
-    struct tally outstanding = outcome_outstanding(seen);
+    unsigned timed = outcome_has_scenarios(seen) ? OPS_SCENARIO : OPS_REQUEST;
+    struct tally outstanding = io_stats_tally(&seen->stats, timed, TIMING_LATE_SERVICE);
     struct peer peer = {
         .index = index,
         .settings = hash_settings(&run->span->targets[index]),
         .seconds = (double)outcome_window_ns(run->outcome, seen) / (double)NS_PER_S,
         .count = (double)outcome_requests(seen),
-        .timed = outcome_completed(seen, OPS_REQUEST),
+        .timed = outcome_completed(seen, timed),
     };
 
     tally_merge(&peer.timed, &outstanding);
@@ -165,13 +168,14 @@ static struct finding check_peer(const struct checked_run *run, const struct pee
 
     if (norm->count < FEWEST_IOS)
         return finding_of(CHECK_NOT_CHECKED,
-                          "The targets did too few I/Os to be compared. Measure for longer.");
+                          "The targets did too few %s to be compared. Measure for longer.",
+                          work_noun(spec));
     if (did_too_few(run, peer, norm, fmin(1 / excused, SLOW_RATE_SHARE)))
         return finding_of(CHECK_SUSPECT,
                           "%s did %s %s, %s of the median of the %zu targets with its settings "
                           "(%s). %s",
                           path, rate_text(peer->rate).text,
-                          spec->block.trim_percent ? "ops/s" : "IOPS",
+                          spec->block.trim_percent ? "ops/s" : work_rate_noun(spec),
                           share_text(peer->rate / norm->rate).text, norm->targets,
                           rate_text(norm->rate).text, remedy);
     if (took_too_long(peer, norm, fmax(excused, SLOW_LATENCY_FACTOR)))

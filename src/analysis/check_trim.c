@@ -198,7 +198,7 @@ struct finding check_trim(const struct checked_target *target)
 
     double whole_bytes = (double)trimmed_bytes * cover.byte_share;
     double freeable = freeable_bytes(target);
-    if (freeable + target->on_volume->in_flight_bytes < ENOUGH_SHARE * whole_bytes)
+    if (freeable + target->on_volume.in_flight_bytes < ENOUGH_SHARE * whole_bytes)
         return finding_of(CHECK_SUSPECT,
                           "At most %s of the %s trimmed held data: the other trims met holes or "
                           "blocks that were already trimmed, and freed nothing. Use a larger "

@@ -1,6 +1,7 @@
 /* What the checks are given: one host's run, with the sums that several of them need. Pure. It owns
  * those sums, and borrows the profile and the outcome. */
 #pragma once
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,6 +23,18 @@ struct target_threads {
     uint64_t most_ios; /* by one of them */
 };
 
+/* One volume that a target has files on. */
+struct placement {
+    size_t volume;
+    unsigned traits; /* which of OPS_READING, OPS_WRITING and OPS_FLUSHING can fall there */
+};
+
+struct placements {
+    struct placement *items; /* at least one */
+    size_t count;
+    unsigned spread; /* the traits that several have: their work is divided, in unknown parts */
+};
+
 struct checked_run {
     const struct span_spec *span;
     const struct outcome *outcome;
@@ -30,20 +43,25 @@ struct checked_run {
     struct target_threads *threads_of;   /* one for each target */
     struct counted_bytes of_all_targets; /* the rest only with evidence */
     struct counted_bytes *on_volume;     /* one for each volume */
-    double *device_bytes;     /* for each device and direction: the bytes of all volumes on it */
-    double proven_read_bytes; /* uncached reads that their devices confirm */
+    double *device_bytes; /* for each device and direction: the bytes of all volumes on it */
+    double *upkeep_bytes; /* for each device: the most that it can have written for scenarios'
+                             metadata */
+    struct placements *placements_of; /* one for each target */
+    double proven_read_bytes;         /* uncached reads that their devices confirm */
 };
 
-/* One target of a run. */
+/* One target of a run, on one of its volumes. */
 struct checked_target {
     const struct checked_run *run;
     size_t index;
     const struct target_spec *spec;
     const struct outcome_target *seen;
     const struct target_threads *threads;
-    const struct volume *volume; /* these three are NULL without evidence */
+    const struct volume *volume; /* NULL without evidence, and the rest zero */
     const struct file_evidence *file;
-    const struct counted_bytes *on_volume;
+    struct counted_bytes on_volume; /* in a direction that is spread: the target's own bytes */
+    size_t placement_count;
+    unsigned elsewhere, spread; /* as in struct placements; none of the first fall on this volume */
 };
 
 /* The outcome has the time span's targets. */
@@ -51,7 +69,47 @@ struct checked_run checked_run_make(const struct span_spec *span, const struct o
                                     bool host_is_shared);
 void checked_run_free(struct checked_run *run);
 
+/* On its first volume. */
 struct checked_target checked_run_target(const struct checked_run *run, size_t index);
+
+/* The same target on another of its `placement_count` volumes. */
+struct checked_target checked_target_on(const struct checked_target *target, size_t placement);
+
+/* What completed of the operations with these traits, unless they fall on other volumes only. */
+static inline struct tally completed_here(const struct checked_target *target, unsigned traits)
+{
+    return outcome_completed(target->seen, traits & ~target->elsewhere);
+}
+
+/* The bytes read or written there. Those of copy_file_range count if the kernel moved them. */
+uint64_t bytes_here(const struct checked_target *target, enum direction direction);
+
+/* Whether the counters show that little of what copy_file_range copied passed through this machine.
+ */
+bool copies_moved_no_data(const struct checked_target *target);
+
+struct metadata_counts {
+    uint64_t lookups; /* stat, open and list */
+    uint64_t changes; /* to names and attributes */
+};
+
+struct metadata_counts count_metadata(const struct outcome_target *seen);
+
+/* For sentences: "I/Os" or "scenarios", and "IOPS" or "scenarios/s". */
+static inline const char *work_noun(const struct target_spec *spec)
+{
+    return target_has_scenarios(spec) ? "scenarios" : "I/Os";
+}
+
+static inline const char *work_rate_noun(const struct target_spec *spec)
+{
+    return target_has_scenarios(spec) ? "scenarios/s" : "IOPS";
+}
+
+static inline double or_infinity(uint64_t count)
+{
+    return count == NOT_COUNTED ? INFINITY : (double)count;
+}
 
 /* Whether the profile asked for this direction to go past the page cache. */
 bool asks_uncached(const struct target_spec *spec, enum direction direction);

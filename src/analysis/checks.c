@@ -5,6 +5,7 @@
 
 #include "analysis/check_cache.h"
 #include "analysis/check_cpu.h"
+#include "analysis/check_files.h"
 #include "analysis/check_load.h"
 #include "analysis/check_storage.h"
 #include "analysis/check_straggler.h"
@@ -15,29 +16,34 @@
 static const struct rule {
     const char *id;
     struct finding (*of_target)(const struct checked_target *target);
-    const char *if_no_target; /* said once when the rule concerns none of them */
+    const char *if_no_target; /* said once when the rule concerns none of them; or NULL */
     struct finding (*of_run)(const struct checked_run *run);
+    bool by_volume; /* it is applied to each volume that the target has files on */
 } rules[] = {
-    { "unwritten", check_unwritten, "Nothing was read.", NULL },
-    { "cache", check_cache, "Nothing was read or written.", NULL },
-    { "host-cache", check_host_cache, "There is no sign of a virtual machine.", NULL },
+    { "unwritten", check_unwritten, "Nothing was read.", .by_volume = false },
+    { "cache", check_cache, "Nothing was read or written.", .by_volume = false },
+    { "host-cache", check_host_cache, "There is no sign of a virtual machine.", .by_volume = true },
     { "core-bound", .of_run = check_core_bound },
-    { "depth", check_depth, "No target was to hold a fixed number of I/Os in flight.", NULL },
-    { "rate", check_rate, "No rate was asked for.", NULL },
+    { "depth", check_depth, "No target was to hold a fixed number of I/Os in flight.",
+      .by_volume = false },
+    { "rate", check_rate, "No rate was asked for.", .by_volume = false },
     { "steal", .of_run = check_steal },
-    { "neighbour", check_neighbour, "No target is on a device.", NULL },
-    { "drift", check_drift, "There is no target.", NULL },
-    { "overlap", check_overlap, "No target has more than one sequential stream.", NULL },
-    { "compressible", check_compressible, "Nothing was written.", NULL },
+    { "neighbour", check_neighbour, "No target is on a device.", .by_volume = true },
+    { "drift", check_drift, "There is no target.", .by_volume = false },
+    { "overlap", check_overlap, "No target has more than one sequential stream.",
+      .by_volume = false },
+    { "compressible", check_compressible, "Nothing was written.", .by_volume = true },
     { "cpu-scaling", .of_run = check_cpu_scaling },
-    { "trim", check_trim, "Nothing was trimmed.", NULL },
-    { "priority", check_priority, "No I/O priority was asked for.", NULL },
-    { "array", check_array, "No target is on an array that the kernel manages.", NULL },
-    { "durability", check_durability, "No write was to be made durable.", NULL },
-    { "idle", check_idle, "Every target completed I/O in the window.", NULL },
-    { "passes", check_passes, "No Passes were asked for.", NULL },
-    { "verify", check_verify, "Verify was not asked for.", NULL },
+    { "trim", check_trim, "Nothing was trimmed.", .by_volume = false },
+    { "priority", check_priority, "No I/O priority was asked for.", .by_volume = true },
+    { "array", check_array, "No target is on an array that the kernel manages.",
+      .by_volume = true },
+    { "durability", check_durability, "No write was to be made durable.", .by_volume = true },
+    { "idle", check_idle, "Every target completed I/O in the window.", .by_volume = false },
+    { "passes", check_passes, "No Passes were asked for.", .by_volume = false },
+    { "verify", check_verify, "Verify was not asked for.", .by_volume = false },
     { "paused", .of_run = check_paused },
+    { "fileset", .of_target = check_fileset },
 };
 
 void checks_add_finding(struct checks *checks, const char *id, const char *target,
@@ -58,10 +64,16 @@ static void apply(const struct rule *rule, const struct checked_run *run, struct
     }
     for (size_t i = 0; i < run->outcome->target_count; i++) {
         struct checked_target target = checked_run_target(run, i);
+        struct finding finding = rule->of_target(&target);
 
-        checks_add_finding(checks, rule->id, target.spec->name, rule->of_target(&target));
+        for (size_t k = 1; rule->by_volume && k < target.placement_count; k++) {
+            struct checked_target there = checked_target_on(&target, k);
+
+            finding = finding_worse(finding, rule->of_target(&there));
+        }
+        checks_add_finding(checks, rule->id, target.spec->name, finding);
     }
-    if (checks->count == count_before)
+    if (checks->count == count_before && rule->if_no_target)
         checks_add(checks, rule->id, CHECK_OK, NULL, rule->if_no_target);
 }
 

@@ -39,6 +39,7 @@ struct history {
     uint64_t slowest_ns; /* of those */
     uint64_t slowest_outstanding_ns;
     uint64_t period_ns; /* of a load that comes in bursts or stops to flush; else 0 */
+    bool by_chance;     /* the count in a slice scatters like that of random arrivals */
     uint64_t flush_ns;  /* how long it usually stops to flush, or 0 */
 };
 
@@ -85,7 +86,7 @@ static struct slices slice_window(const struct history *history)
     }
     /* So few slices often scatter less than that by chance, and among hundreds of targets some
      * would always seem to drift. */
-    if (history->target->random_arrivals)
+    if (history->by_chance)
         slices.least_variance = slices.mean * 1e9 / (double)slices.width_ns;
     return slices;
 }
@@ -403,13 +404,20 @@ struct drift drift_find(const struct outcome *outcome, const struct outcome_targ
                                .depth = outcome_depth(outcome, target),
                                .period_ns = target->burst_period_ns };
 
+    bool has_scenarios = outcome_has_scenarios(target);
+
+    /* Scenarios are drawn by weight, so each one comes at random even under an even load. */
+    history.by_chance = target->random_arrivals || (has_scenarios && filter.name);
     note_flush_cycle(&history, outcome);
     for (size_t i = 0; i < target->stats.count; i++) {
         const struct op_stats *op = &target->stats.ops[i];
 
-        if (op_matches(filter, op->name, op->traits))
+        bool picked = op_matches(filter, op->name, op->traits);
+
+        if (picked)
             series_merge(&history.series, &op->series);
-        else if (!(op->traits & OPS_FLUSHING)) /* which holds up any of them */
+        /* A flush holds up any request. A long scenario is no stall while its steps go on. */
+        if (has_scenarios ? !(op->traits & OPS_REQUEST) : !picked && !(op->traits & OPS_FLUSHING))
             continue;
         history.slowest_ns = max_u64(history.slowest_ns, op->by[TIMING_SERVICE].tally.max_ns);
         history.slowest_outstanding_ns =

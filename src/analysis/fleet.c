@@ -182,11 +182,34 @@ static bool has_closed_loop(const struct outcome *outcome)
     return false;
 }
 
-/* Adds the median rank's mean latency, if it rests on enough requests. NULL: reads and writes. */
-static void add_norm(struct metrics *norms, const struct run_summary *summary, const char *op)
+static bool has_scenarios(const struct outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->target_count; i++)
+        if (outcome_has_scenarios(&outcome->targets[i]))
+            return true;
+    return false;
+}
+
+/* What the metric `ops` is called. */
+static const char *rate_noun(const struct outcome *outcome)
+{
+    unsigned traits = 0;
+
+    for (size_t i = 0; i < outcome->target_count; i++) {
+        const struct outcome_target *target = &outcome->targets[i];
+
+        traits |= outcome_has_scenarios(target) ? OPS_SCENARIO : OPS_REQUEST;
+        traits |= outcome_completed(target, OPS_TRIMMING).count ? OPS_TRIMMING : 0U;
+    }
+    return traits == OPS_SCENARIO ? "scenarios/s" : traits == OPS_REQUEST ? "IOPS" : "ops/s";
+}
+
+/* Adds the median rank's mean latency, if the metric `counted` shows enough samples for it. */
+static void add_norm(struct metrics *norms, const struct run_summary *summary, const char *op,
+                     const char *counted)
 {
     char *prefix = metrics_prefix(NULL, op);
-    char *ios = text_format("%sios", prefix), *mean = text_format("%smean", prefix);
+    char *ios = text_format("%s%s", prefix, counted), *mean = text_format("%smean", prefix);
 
     if (typical(summary, ios, true) >= FEWEST_IOS)
         metrics_add(norms, mean, typical(summary, mean, false));
@@ -203,21 +226,21 @@ static struct metrics find_norms(const struct run_summary *summary, const struct
 
     if (has_closed_loop(merged))
         metrics_add(&norms, "ops", typical(summary, "ops", true));
-    add_norm(&norms, summary, NULL);
+    add_norm(&norms, summary, NULL, has_scenarios(merged) ? "count" : "ios");
     outcome_list_operations(&listed, merged->targets, merged->target_count);
+    /* A step that takes a microsecond may take two on a busy host. Its scenario is what counts. */
     for (size_t i = 0; i < listed.count; i++)
-        if (!(listed.ops[i].traits & OPS_TRANSFER))
-            add_norm(&norms, summary, listed.ops[i].name);
+        if (!(listed.ops[i].traits & (OPS_TRANSFER | OPS_METADATA | OPS_COPYING)))
+            add_norm(&norms, summary, listed.ops[i].name, "count");
     io_stats_free(&listed);
     return norms;
 }
 
 /* What makes the rank a straggler, or NULL. */
-static char *describe_lag(const struct run_summary *summary, size_t id, const struct metrics *norms)
+static char *describe_lag(const struct run_summary *summary, size_t id, const struct metrics *norms,
+                          const char *rate)
 {
     const struct summary_rank *rank = &summary->ranks[id];
-    bool only_transfers =
-        metrics_value(&summary->metrics, "count") == metrics_value(&summary->metrics, "ios");
 
     for (size_t i = 0; i < norms->count; i++) {
         const struct metric *norm = &norms->items[i];
@@ -227,8 +250,8 @@ static char *describe_lag(const struct run_summary *summary, size_t id, const st
 
         if (!is_latency && own < SLOW_RATE_SHARE * norm->value)
             return text_format("Rank %zu on %s did %s %s, %.0f%% of the median rank's %s.", id,
-                               rank->host, rate_text(own).text, only_transfers ? "IOPS" : "ops/s",
-                               100 * own / norm->value, rate_text(norm->value).text);
+                               rank->host, rate_text(own).text, rate, 100 * own / norm->value,
+                               rate_text(norm->value).text);
         if (is_latency && own > SLOW_LATENCY_FACTOR * norm->value)
             return text_format(
                 "Rank %zu on %s had a mean %.*s%slatency of %s, against the median rank's %s.", id,
@@ -240,7 +263,8 @@ static char *describe_lag(const struct run_summary *summary, size_t id, const st
 }
 
 /* Marks the stragglers and describes them; NULL if there is none. */
-static char *find_stragglers(struct run_summary *summary, const struct metrics *norms)
+static char *find_stragglers(struct run_summary *summary, const struct metrics *norms,
+                             const char *rate)
 {
     static const char remedy[] = " Check its path to the storage, and what else runs there.";
     char *text = NULL;
@@ -248,7 +272,7 @@ static char *find_stragglers(struct run_summary *summary, const struct metrics *
 
     for (size_t i = 0; i < summary->rank_count; i++) {
         struct summary_rank *rank = &summary->ranks[i];
-        char *lag = describe_lag(summary, i, norms);
+        char *lag = describe_lag(summary, i, norms, rate);
 
         if (!lag)
             continue;
@@ -268,7 +292,8 @@ static char *find_stragglers(struct run_summary *summary, const struct metrics *
     return text;
 }
 
-static struct finding check_stragglers(struct run_summary *summary, const struct metrics *norms)
+static struct finding check_stragglers(struct run_summary *summary, const struct outcome *merged,
+                                       const struct metrics *norms)
 {
     if (summary->rank_count < 2)
         return finding_of(CHECK_NOT_CHECKED, "There is only one rank.");
@@ -277,12 +302,13 @@ static struct finding check_stragglers(struct run_summary *summary, const struct
                           "The run was cut short, so the ranks did not measure the same period.");
     if (!(typical(summary, "count", true) >= FEWEST_IOS))
         return finding_of(CHECK_NOT_CHECKED,
-                          "The ranks did too few I/Os to be compared. Measure for longer.");
+                          "The ranks did too few %s to be compared. Measure for longer.",
+                          has_scenarios(merged) ? "scenarios" : "I/Os");
     if (norms->count == 0)
         return finding_of(CHECK_NOT_CHECKED,
                           "At a set load the ranks can be compared only by latency. Add -L.");
 
-    char *lags = find_stragglers(summary, norms);
+    char *lags = find_stragglers(summary, norms, rate_noun(merged));
     return lags ? (struct finding){ CHECK_SUSPECT, lags }
                 : finding_of(CHECK_OK, "No rank fell far behind the median rank.");
 }
@@ -299,6 +325,7 @@ void fleet_conclude(struct run_summary *summary, const struct outcome *merged)
     add_worst_checks(summary);
 
     struct metrics norms = find_norms(summary, merged);
-    checks_add_finding(&summary->checks, "straggler", NULL, check_stragglers(summary, &norms));
+    checks_add_finding(&summary->checks, "straggler", NULL,
+                       check_stragglers(summary, merged, &norms));
     metrics_free(&norms);
 }

@@ -17,7 +17,8 @@ static double late_growth(const struct outcome_target *target, uint64_t window_n
 
 uint64_t shortfall_of(const struct outcome *outcome, const struct outcome_target *target)
 {
-    double undone = (double)target->due - (double)outcome_requests(target);
+    double undone =
+        (double)target->due - (double)outcome_requests(target) - (double)target->starved;
     /* The window may close just as a burst falls due. */
     double burst = target->iops_asked * (double)target->burst_period_ns / 1e9;
     double growth = fmin(undone, late_growth(target, outcome->window_ns));

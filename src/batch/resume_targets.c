@@ -251,7 +251,7 @@ static bool check_volume(const struct resumed *resumed, const struct used_path *
     struct run_summary described = { 0 };
     struct storage storage;
 
-    storage_describe("", &(struct storage_query){ place, -1 }, 1, &storage);
+    storage_describe("", &(struct storage_query){ .path = place, .fd = -1 }, 1, &storage);
     summary_add_volume(&described, storage.volumes[0].file_system, storage.volumes[0].source);
     for (size_t i = 0; i < storage.device_count; i++)
         summary_add_model(&described, storage.devices[i].model);

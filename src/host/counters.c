@@ -194,8 +194,10 @@ uint64_t counters_read_file_held(int fd, uint64_t *inode)
 }
 
 /* In /proc/self/mountstats each mount starts with "device SOURCE mounted on POINT with ...". The
- * fifth and sixth numbers of its "bytes:" line are those read from and written to the server. */
-static struct traffic nfs_traffic(const char *mountstats, const struct volume *volume)
+ * fifth and sixth numbers of its "bytes:" line are those read from and written to the server. After
+ * "per-op statistics" each line names a procedure, and then says how often it was called. */
+static struct traffic nfs_traffic(const char *mountstats, const struct volume *volume,
+                                  uint64_t *calls)
 {
     struct traffic traffic = { NOT_COUNTED, NOT_COUNTED };
     char *point = mnt_mangle(volume->mount_point);
@@ -204,13 +206,19 @@ static struct traffic nfs_traffic(const char *mountstats, const struct volume *v
 
     for (const char *line = mountstats; line; line = kernel_next_line(line)) {
         const char *words = line + strspn(line, " \t");
-        uint64_t bytes[6];
+        size_t capitals = strspn(words, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+        uint64_t bytes[6], count = 0;
 
         if (text_starts_with(line, "device "))
             inside = memmem(line, strcspn(line, "\n"), heading, strlen(heading)) != NULL;
         else if (inside && text_starts_with(words, "bytes:") &&
                  kernel_numbers(words + strlen("bytes:"), bytes, 6) == 6)
             traffic = (struct traffic){ bytes[4], bytes[5] };
+        else if (inside && capitals > 0 && words[capitals] == ':' &&
+                 !text_starts_with(words, "READ:") && !text_starts_with(words, "READ_PLUS:") &&
+                 !text_starts_with(words, "WRITE:") &&
+                 kernel_numbers(words + capitals + 1, &count, 1) == 1)
+            *calls = (*calls == NOT_COUNTED ? 0 : *calls) + count;
     }
     free(heading);
     free(point);
@@ -229,12 +237,13 @@ static void add_labelled(const char *line, const char *start, const char *label,
 }
 
 /* In /proc/fs/cifs/Stats each connection to a share starts with "1) \\server\share". */
-static struct traffic smb_traffic(const char *statistics, const struct volume *volume)
+static struct traffic smb_traffic(const char *statistics, const struct volume *volume,
+                                  uint64_t *calls)
 {
     struct traffic traffic = { NOT_COUNTED, NOT_COUNTED };
     char *name = text_format(") \\\\%s\\%s", volume->server, volume->share);
     size_t length = strlen(name);
-    uint64_t writes = 0;
+    uint64_t reads = 0, writes = 0;
     bool inside = false;
 
     for (const char *line = statistics; line; line = kernel_next_line(line)) {
@@ -250,8 +259,12 @@ static struct traffic smb_traffic(const char *statistics, const struct volume *v
         add_labelled(line, "Reads:", "Bytes:", &traffic.read_bytes); /* SMB 1 */
         add_labelled(line, "Writes:", "Bytes:", &traffic.write_bytes);
         add_labelled(line, "Writes:", "Writes:", &writes);
+        add_labelled(line, "Reads:", "Reads:", &reads);
+        add_labelled(line, "SMBs:", "SMBs:", calls);
     }
     free(name);
+    if (*calls != NOT_COUNTED)
+        *calls -= min_u64(*calls, reads + writes);
     /* A client that counts writes but none of their bytes would make every write look cached. */
     if (traffic.read_bytes == NOT_COUNTED || traffic.write_bytes == NOT_COUNTED ||
         (writes > 0 && traffic.write_bytes == 0))
@@ -259,7 +272,8 @@ static struct traffic smb_traffic(const char *statistics, const struct volume *v
     return traffic;
 }
 
-void counters_read_shares(const char *root, const struct storage *storage, struct traffic *traffic)
+void counters_read_shares(const char *root, const struct storage *storage, struct traffic *traffic,
+                          uint64_t *calls)
 {
     char *nfs = NULL;
     char *smb = NULL;
@@ -268,12 +282,13 @@ void counters_read_shares(const char *root, const struct storage *storage, struc
         const struct volume *volume = &storage->volumes[i];
 
         traffic[i] = (struct traffic){ NOT_COUNTED, NOT_COUNTED };
+        calls[i] = NOT_COUNTED;
         if (volume->kind == VOLUME_NFS) {
             nfs = nfs ? nfs : kernel_text("%s/proc/self/mountstats", root);
-            traffic[i] = nfs_traffic(nfs, volume);
+            traffic[i] = nfs_traffic(nfs, volume, &calls[i]);
         } else if (volume->kind == VOLUME_SMB && volume->share && !volume->in_user_space) {
             smb = smb ? smb : kernel_text("%s/proc/fs/cifs/Stats", root);
-            traffic[i] = smb_traffic(smb, volume);
+            traffic[i] = smb_traffic(smb, volume, &calls[i]);
         }
     }
     free(nfs);

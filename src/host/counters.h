@@ -45,8 +45,10 @@ struct traffic counters_read_process(const char *root);
 uint64_t counters_read_throttled_ns(const char *cgroup_folder);
 uint64_t counters_read_frequency_khz(const char *root, uint32_t cpu);
 
-/* For each volume, the bytes exchanged with its NFS or SMB server so far. Asks no server. */
-void counters_read_shares(const char *root, const struct storage *storage, struct traffic *traffic);
+/* For each volume, the bytes exchanged with its NFS or SMB server so far, and the number of
+ * requests other than reads and writes. Asks no server. */
+void counters_read_shares(const char *root, const struct storage *storage, struct traffic *traffic,
+                          uint64_t *calls);
 
 /* Bytes that are dirty or being written back: of the machine, and of one open file. The second
  * reads the page cache's index and starts no I/O. */

@@ -12,6 +12,7 @@ void evidence_free(struct evidence *evidence)
     free(evidence->cpus);
     free(evidence->devices);
     free(evidence->shares);
+    free(evidence->share_calls);
     free(evidence->files);
     free(evidence->sample_end_ns);
     free(evidence->etw);

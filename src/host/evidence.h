@@ -95,8 +95,10 @@ struct evidence {
     struct storage storage;
     struct device_evidence *devices; /* one for each of storage.devices */
     struct traffic *shares;          /* one for each of storage.volumes */
-    struct file_evidence *files;     /* one for each of storage.targets */
-    uint64_t *sample_end_ns;         /* from the start of the window */
+    uint64_t *share_calls;       /* the same: requests to a server other than reads and writes, or
+                                    NOT_COUNTED */
+    struct file_evidence *files; /* one for each of storage.targets */
+    uint64_t *sample_end_ns;     /* from the start of the window */
     size_t sample_count;
 
     bool has_etw; /* -e was given */

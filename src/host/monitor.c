@@ -27,6 +27,7 @@ struct reading {
     struct cpu_ticks *cpus;
     uint64_t *throttled_ns; /* one for each enclosing cgroup */
     struct traffic *shares;
+    uint64_t *share_calls;
     struct traffic process;
     uint64_t process_cpu_ns;
     struct etw_reading etw;
@@ -66,11 +67,12 @@ static struct reading reading_take(const struct monitor *monitor)
         .cpus = memory_zeroed(evidence->cpu_count, sizeof *reading.cpus),
         .throttled_ns = memory_zeroed(monitor->cgroup_count, sizeof *reading.throttled_ns),
         .shares = memory_zeroed(evidence->storage.volume_count, sizeof *reading.shares),
+        .share_calls = memory_zeroed(evidence->storage.volume_count, sizeof *reading.share_calls),
     };
 
     reading.process = counters_read_process(monitor->root);
     reading.process_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-    counters_read_shares(monitor->root, &evidence->storage, reading.shares);
+    counters_read_shares(monitor->root, &evidence->storage, reading.shares, reading.share_calls);
     counters_read_cpus(monitor->root, evidence->cpus, evidence->cpu_count, reading.cpus);
     for (size_t i = 0; i < monitor->cgroup_count; i++)
         reading.throttled_ns[i] = counters_read_throttled_ns(monitor->cgroups[i]);
@@ -84,6 +86,7 @@ static void reading_free(struct reading *reading)
     free(reading->cpus);
     free(reading->throttled_ns);
     free(reading->shares);
+    free(reading->share_calls);
     free(reading->kernel_workers.items);
 }
 
@@ -101,6 +104,7 @@ static struct evidence *evidence_new(const char *root, const struct monitor_requ
 
     storage_describe(root, request->targets, request->target_count, storage);
     evidence->shares = memory_zeroed(storage->volume_count, sizeof *evidence->shares);
+    evidence->share_calls = memory_zeroed(storage->volume_count, sizeof *evidence->share_calls);
     evidence->files = memory_zeroed(storage->target_count, sizeof *evidence->files);
     evidence->sample_end_ns = memory_zeroed(MAX_SAMPLES, sizeof(uint64_t));
     evidence->devices = memory_zeroed(storage->device_count, sizeof *evidence->devices);
@@ -303,8 +307,13 @@ static void note_changes(const struct monitor *monitor, const struct reading *la
             .idle = counter_change(first->cpus[i].idle, last->cpus[i].idle),
             .steal = counter_change(first->cpus[i].steal, last->cpus[i].steal),
         };
-    for (size_t i = 0; i < evidence->storage.volume_count; i++)
+    for (size_t i = 0; i < evidence->storage.volume_count; i++) {
+        uint64_t before = first->share_calls[i], after = last->share_calls[i];
+
         evidence->shares[i] = traffic_change(first->shares[i], last->shares[i]);
+        evidence->share_calls[i] =
+            after == NOT_COUNTED || after < before ? NOT_COUNTED : after - before;
+    }
     evidence->process = traffic_change(first->process, last->process);
     evidence->process_cpu_ns = last->process_cpu_ns - first->process_cpu_ns;
     evidence->kernel_workers =

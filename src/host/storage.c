@@ -630,31 +630,45 @@ static void add_volume(struct storage *storage, const struct mounts *mounts,
     gather_devices(storage, volume);
 }
 
+/* Adds the volume if it is new. `places` has one for each volume, and grows with them. */
+static size_t find_volume(struct storage *storage, const struct mounts *mounts,
+                          struct place **places, const struct storage_query *query)
+{
+    int fd = query->fd >= 0 ? query->fd : open_name(query->path);
+    struct place place = locate(mounts, fd);
+    size_t volume = 0;
+
+    while (volume < storage->volume_count && !same_place(&(*places)[volume], &place))
+        volume++;
+    if (volume == storage->volume_count) {
+        *places = memory_grow(*places, volume, sizeof place);
+        (*places)[volume] = place;
+        add_volume(storage, mounts, &place, fd);
+    } else {
+        free(place.path);
+    }
+    if (fd >= 0 && fd != query->fd)
+        close(fd);
+    return volume;
+}
+
 void storage_describe(const char *root, const struct storage_query *targets, size_t count,
                       struct storage *storage)
 {
-    struct place *places = memory_zeroed(count, sizeof *places); /* one for each volume */
+    struct place *places = NULL;
     struct mounts mounts;
 
     mounts_read(root, &mounts);
     *storage = (struct storage){ .targets = memory_zeroed(count, sizeof *storage->targets),
                                  .target_count = count };
     for (size_t i = 0; i < count; i++) {
-        int fd = targets[i].fd >= 0 ? targets[i].fd : open_name(targets[i].path);
-        struct place place = locate(&mounts, fd);
-        size_t volume = 0;
+        struct storage_target *target = &storage->targets[i];
 
-        while (volume < storage->volume_count && !same_place(&places[volume], &place))
-            volume++;
-        if (volume == storage->volume_count) {
-            places[volume] = place;
-            add_volume(storage, &mounts, &place, fd);
-        } else {
-            free(place.path);
-        }
-        storage->targets[i] = (struct storage_target){ text_copy(targets[i].path), volume };
-        if (fd >= 0 && fd != targets[i].fd)
-            close(fd);
+        target->path = text_copy(targets[i].path);
+        target->volume = find_volume(storage, &mounts, &places, &targets[i]);
+        for (size_t k = 0; k < targets[i].part_count; k++)
+            *ARRAY_APPEND(target->part_volumes, target->part_count) =
+                find_volume(storage, &mounts, &places, &targets[i].parts[k]);
     }
     storage_read_arrays(root, storage);
     for (size_t i = 0; i < storage->volume_count; i++)
@@ -694,8 +708,10 @@ static void volume_free(struct volume *volume)
 
 void storage_free(struct storage *storage)
 {
-    for (size_t i = 0; i < storage->target_count; i++)
+    for (size_t i = 0; i < storage->target_count; i++) {
         free(storage->targets[i].path);
+        free(storage->targets[i].part_volumes);
+    }
     for (size_t i = 0; i < storage->volume_count; i++)
         volume_free(&storage->volumes[i]);
     for (size_t i = 0; i < storage->device_count; i++)

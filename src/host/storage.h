@@ -93,7 +93,17 @@ struct volume {
 struct storage_target {
     char *path;
     size_t volume;
+    size_t *part_volumes; /* one for each part of its query */
+    size_t part_count;
 };
+
+static inline bool storage_target_is_on(const struct storage_target *target, size_t volume)
+{
+    for (size_t i = 0; i < target->part_count; i++)
+        if (target->part_volumes[i] == volume)
+            return true;
+    return target->volume == volume;
+}
 
 struct storage {
     struct storage_target *targets; /* in the order given */
@@ -107,6 +117,9 @@ struct storage {
 struct storage_query {
     const char *path;
     int fd; /* or -1: then the path is looked up, or its folder if it does not exist yet */
+    /* The file sets of a target with scenarios, which may lie on other volumes. */
+    const struct storage_query *parts;
+    size_t part_count;
 };
 
 /* `root` is the folder that holds proc/ and sys/: "" for this machine. Reads no target, and

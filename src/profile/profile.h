@@ -365,6 +365,14 @@ static inline bool span_has_passes(const struct span_spec *span)
     return false;
 }
 
+static inline bool span_has_scenarios(const struct span_spec *span)
+{
+    for (size_t i = 0; i < span->target_count; i++)
+        if (target_has_scenarios(&span->targets[i]))
+            return true;
+    return false;
+}
+
 /* The experiment may be NULL. A search is its only Vary. */
 static inline bool experiment_is_search(const struct experiment_spec *experiment)
 {

@@ -15,6 +15,7 @@
 #include "run/log.h"
 #include "run/phases.h"
 #include "run/stop.h"
+#include "workload/files/set.h"
 
 /* On the heap, because workers that are stuck in the kernel go on pointing into it. */
 struct run {
@@ -90,6 +91,18 @@ static void start_with_fallback(struct run *run)
     log_line(run->setting, "threads ready: %zu", run->plan.engine.worker_count);
 }
 
+/* Free its parts. */
+static struct storage_query query_of(const struct target_file *file, size_t set_count)
+{
+    struct storage_query *parts = memory_zeroed(set_count, sizeof *parts);
+
+    for (size_t i = 0; i < set_count; i++)
+        parts[i] = (struct storage_query){ file->sets[i].path, .fd = file->sets[i].leaf_fds
+                                                                         ? file->sets[i].leaf_fds[0]
+                                                                         : file->fd };
+    return (struct storage_query){ file->path, file->fd, parts, set_count };
+}
+
 static struct monitor *open_monitor(const struct run *run)
 {
     const struct etw_spec *etw = &run->setting->profile->etw;
@@ -100,7 +113,7 @@ static struct monitor *open_monitor(const struct run *run)
     for (size_t i = 0; i < count; i++) {
         const struct pattern *pattern = &run->plan.resources[i].block.pattern;
 
-        targets[i] = (struct storage_query){ run->files[i].path, run->files[i].fd };
+        targets[i] = query_of(&run->files[i], run->request.span->targets[i].files.set_count);
         ranges[i] = (struct file_range){ pattern->base_offset, pattern->length_bytes };
     }
 
@@ -117,6 +130,8 @@ static struct monitor *open_monitor(const struct run *run)
                        (etw->network ? ETW_NETWORK : 0U) | (etw->registry ? ETW_REGISTRY : 0U),
     };
     struct monitor *monitor = monitor_open(&request);
+    for (size_t i = 0; i < count; i++)
+        free((void *)targets[i].parts);
     free(targets);
     free(ranges);
     return monitor;

@@ -167,7 +167,7 @@ static void write_holdings(struct xml_writer *writer, const struct storage *stor
                            const struct outcome *outcome)
 {
     for (size_t i = 0; i < storage->target_count; i++) {
-        if (storage->targets[i].volume != volume)
+        if (!storage_target_is_on(&storage->targets[i], volume))
             continue;
         xml_open(writer, "Holds");
         if (outcome && i < outcome->target_count)

@@ -27,8 +27,8 @@ static bool is_stopped(pid_t process)
 TEST(stalled_mount_is_described_without_its_answers)
 {
     struct model_disk disk = model_start("m", (struct model){ 0 });
-    struct storage_query targets[] = { { disk.path, open(disk.path, O_RDWR) },
-                                       { "t.dat", open("t.dat", O_RDWR | O_CREAT, 0600) } };
+    struct storage_query targets[] = { { disk.path, .fd = open(disk.path, O_RDWR) },
+                                       { "t.dat", .fd = open("t.dat", O_RDWR | O_CREAT, 0600) } };
 
     ck_assert_int_eq(kill(disk.server, SIGSTOP), 0);
     wait_until(is_stopped(disk.server));

@@ -1,0 +1,26 @@
+/* What the checks and the experiments need to know of a file target's settings. Pure. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "profile/profile.h"
+
+/* Equal for equal sets and scenarios, wherever their files lie. 0 without scenarios. */
+uint64_t scenarios_hash(const struct files_spec *files);
+
+static inline bool scenario_issues(const struct scenario_spec *scenario, enum operation op)
+{
+    return scenario->ops & 1U << op;
+}
+
+bool scenario_has_step(const struct scenario_spec *scenario, enum step_kind kind);
+
+/* Whether there are scenarios that write, and each of them flushes a file too. */
+bool scenarios_flush_their_writes(const struct files_spec *files);
+
+/* The most that one read or write of the target can move. */
+uint64_t scenarios_largest_block(const struct target_spec *target);
+
+/* About how often one run of the scenario issues each operation, with files of their mean size. */
+void scenario_estimate_calls(const struct target_spec *target, const struct scenario_spec *scenario,
+                             double calls[OP_COUNT]);
