@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/scenarios.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "experiment/comparison.h"
@@ -233,6 +234,10 @@ static void warn_of_weakness(const struct experiment *experiment, const char *pa
         notice_warning("the baseline %s has a single run, which counts as a fixed value; record "
                        "it with --repeat so that its own noise counts too",
                        path);
+    if (runs > 0 && experiment->baseline.other_scenarios)
+        notice_warning("the baseline %s ran other scenarios or file sets than time span %s, so no "
+                       "WorseBy can pass; record it again with this profile",
+                       path, experiment->name);
 }
 
 static void take_answers(struct batch *batch, const struct batch *theirs)
@@ -245,14 +250,37 @@ static void take_answers(struct batch *batch, const struct batch *theirs)
     }
 }
 
+/* Whether each file target of one time span has its like in the other. */
+static bool has_scenarios_of(const struct span_spec *span, const struct span_spec *other)
+{
+    uint64_t *hashes = memory_zeroed(span->target_count, sizeof *hashes);
+    bool has_all = true;
+
+    for (size_t i = 0; i < span->target_count; i++)
+        hashes[i] = scenarios_hash(&span->targets[i].files);
+    for (size_t i = 0; has_all && i < other->target_count; i++) {
+        uint64_t hash = scenarios_hash(&other->targets[i].files);
+
+        has_all = hash == 0;
+        for (size_t k = 0; !has_all && k < span->target_count; k++)
+            has_all = hashes[k] == hash;
+    }
+    free(hashes);
+    return has_all;
+}
+
 static void note_unlike_targets(struct batch *batch, const struct profile *theirs)
 {
     for (size_t i = 0; theirs && i < theirs->span_count; i++) {
         struct experiment *experiment = counterpart(batch, theirs, i);
 
-        if (experiment)
-            experiment->baseline.unlike =
-                profile_unlike_targets(theirs, i, batch->profile, experiment->span - 1);
+        if (!experiment)
+            continue;
+        experiment->baseline.unlike =
+            profile_unlike_targets(theirs, i, batch->profile, experiment->span - 1);
+        experiment->baseline.other_scenarios =
+            !has_scenarios_of(&theirs->spans[i], experiment->first_point) ||
+            !has_scenarios_of(experiment->first_point, &theirs->spans[i]);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "experiment/bottleneck.h"
 #include "experiment/comparison.h"
 #include "experiment/phrase.h"
 #include "experiment/ranking.h"
@@ -50,7 +51,8 @@ static void say_lead(struct answer *answer, const char *before, const struct poi
         say(answer, "%sno %s", before, metric_of(answer, column));
         return;
     }
-    say_owned(answer, before, phrase_figure(metric_of(answer, column), mean.value));
+    say_owned(answer, before,
+              phrase_figure(answer->experiment, metric_of(answer, column), mean.value));
     if (*phrase_margin(&mean).text)
         say(answer, " %s", phrase_margin(&mean).text);
 }
@@ -68,11 +70,14 @@ static void say_latency(struct answer *answer, const struct point *point, size_t
  * or a rate would seem to come at less latency than it did. */
 static void say_figures(struct answer *answer, const char *before, const struct point *point)
 {
-    struct metric_name shown;
+    const struct experiment *experiment = answer->experiment;
+    struct metric_name shown = experiment_name(experiment, metric_of(answer, answer->latency));
+    size_t seconds = experiment_column(experiment, "seconds");
 
     say_lead(answer, before, point);
     say_latency(answer, point, answer->latency);
-    metric_name_parse(metric_of(answer, answer->latency), &shown);
+    if (experiment->scenario_count > 0 && experiment_point_has(experiment, point, seconds))
+        say(answer, ", in %s s", phrase_number(samples_mean(&point->samples, seconds).value).text);
     for (enum operation op = 0; op < OP_COUNT; op++)
         if (op_is_other_work(operations[op].traits) &&
             strcmp(shown.operation, operations[op].name) != 0)
@@ -83,7 +88,7 @@ static void say_figures(struct answer *answer, const char *before, const struct 
 static void say_ratio(struct answer *answer, const char *before, size_t column,
                       const struct estimate *ratio)
 {
-    struct phrase_text noun = phrase_metric(metric_of(answer, column));
+    struct phrase_text noun = phrase_metric(answer->experiment, metric_of(answer, column));
     struct units_text (*show)(double) = ratio->value >= 2 ? phrase_number : phrase_change;
 
     if (ratio->value >= 2)
@@ -246,7 +251,7 @@ static void say_beyond(struct answer *answer, const struct knee *knee)
         return;
     say(answer, " %s adds %s %s", by_depth ? "Deeper" : "More load",
         rate.value >= 1.0005 ? phrase_percent(rate.value - 1).text : "no",
-        phrase_metric(metric_of(answer, answer->lead)).text);
+        phrase_metric(answer->experiment, metric_of(answer, answer->lead)).text);
     /* In a mix the queue may grow behind either kind of work, so the larger factor is given. */
     for (enum operation op = 0; op < OP_COUNT; op++) {
         if (answer->lead != COLUMN_OPS || !op_is_other_work(operations[op].traits))
@@ -299,7 +304,7 @@ static void say_curves(struct answer *answer)
     }
     if (rising)
         say(answer, ". Go further where %s still rise",
-            phrase_metric(metric_of(answer, answer->lead)).text);
+            phrase_metric(answer->experiment, metric_of(answer, answer->lead)).text);
     say(answer, ".");
 }
 
@@ -310,10 +315,11 @@ static void say_sweep(struct answer *answer)
 
     for (size_t curve = 0; curve < experiment->curve_count; curve++) {
         if (!experiment_knee(experiment, curve, &knee)) {
-            say(answer,
-                experiment->runs < experiment->point_count
-                    ? "No knee yet: not every load has been measured."
-                    : "No knee: a curve has fewer than two valid loads that completed I/O.");
+            if (experiment->runs < experiment->point_count)
+                say(answer, "No knee yet: not every load has been measured.");
+            else
+                say(answer, "No knee: a curve has fewer than two valid loads that completed %s.",
+                    experiment->only_scenarios ? "scenarios" : "I/O");
             return;
         }
     }
@@ -343,13 +349,14 @@ static void say_search(struct answer *answer)
 {
     const struct experiment *experiment = answer->experiment;
     const struct point *end = experiment_search_end(experiment);
+    struct bottleneck bottleneck = bottleneck_find(experiment);
 
     if (!end) {
         say_open_search(answer);
     } else if (experiment->search.stage == SEARCH_NONE) {
         say_point(answer, "Nothing passed, not even ", end, PHRASE_WHOLE);
         say_figures(answer, ": ", end);
-        if (verdict_falls_behind(experiment, &end->samples))
+        if (verdict_falls_behind(experiment, &end->samples) && !bottleneck.text)
             say(answer, ", with %s of the I/O left waiting",
                 phrase_percent(verdict_share_behind(experiment, &end->samples)).text);
         say(answer, ". Start lower.");
@@ -360,7 +367,9 @@ static void say_search(struct answer *answer)
     } else {
         bool at_top = end->value == experiment->search.to;
 
-        say_point(answer, at_top ? "Capacity at or above " : "Capacity at ", end, PHRASE_WHOLE);
+        say_point(answer,
+                  at_top || bottleneck.is_clients ? "Capacity at or above " : "Capacity at ", end,
+                  PHRASE_WHOLE);
         say_figures(answer, ": ", end);
         say(answer, ", confirmed by %zu run%s%s.%s", end->samples.runs,
             phrase_plural(end->samples.runs),
@@ -369,16 +378,20 @@ static void say_search(struct answer *answer)
                 : "",
             at_top ? " That is the top of the range: search further." : "");
     }
+    if (bottleneck.text)
+        say_owned(answer, "", bottleneck.text);
 }
 
 /* The first limit on the change of a figure that all the targets make together, or NULL. */
-static const struct require_spec *limit_on_total(const struct experiment_spec *spec)
+static const struct require_spec *limit_on_total(const struct experiment *experiment)
 {
+    const struct experiment_spec *spec = &experiment->spec;
+
     for (size_t i = 0; i < spec->requirement_count; i++) {
         const struct require_spec *requirement = &spec->requirements[i];
 
         if (requirement->kind == REQUIRE_WORSE_BY &&
-            metric_without_target(requirement->metric) == requirement->metric &&
+            experiment_without_target(experiment, requirement->metric) == requirement->metric &&
             metric_def_of(requirement->metric)->scope != SCOPE_RUN)
             return requirement;
     }
@@ -389,7 +402,7 @@ static const struct require_spec *limit_on_total(const struct experiment_spec *s
 static void say_unlike_baseline(struct answer *answer)
 {
     const struct experiment *experiment = answer->experiment;
-    const struct require_spec *total = limit_on_total(&experiment->spec);
+    const struct require_spec *total = limit_on_total(experiment);
 
     for (size_t place = 0; place < experiment->point_count; place++) {
         const struct point *point = &experiment->points[experiment->order[place]];
@@ -403,7 +416,7 @@ static void say_unlike_baseline(struct answer *answer)
             units_count(ours).text, phrase_plural(ours), units_count(theirs).text);
         if (total)
             say(answer, ", and so does the limit on %s; to judge each target, require '*.%s'",
-                phrase_metric(total->metric).text, total->text);
+                phrase_metric(answer->experiment, total->metric).text, total->text);
         say(answer, ".");
         return;
     }
@@ -423,6 +436,9 @@ static void say_baseline(struct answer *answer)
     if (answer->experiment->kind == KIND_SWEEP || answer->experiment->kind == KIND_COMPARISON)
         say_point(answer, ", it differs most at ", point, PHRASE_WHOLE);
     say_difference(answer, point);
+    if (answer->experiment->baseline.other_scenarios)
+        say(answer,
+            " The baseline ran other scenarios or file sets, so that is not like for like.");
     say_unlike_baseline(answer);
 }
 
@@ -449,6 +465,9 @@ static void append_doubt(char **text, const struct experiment *experiment,
         [DOUBT_SINGLE_RUN] = "a single run has no interval, so add --repeat",
         [DOUBT_INVALID_RUN] = "it rests on an invalid run",
         [DOUBT_INVALID_REFERENCE] = "it is compared with an invalid run",
+        [DOUBT_OTHER_SCENARIOS] = "the baseline's work was not the same",
+        [DOUBT_INCOMPLETE_MIX] =
+            "a scenario or one of its steps never completed in the window, so run for longer",
         [DOUBT_IDLE] = "a target completed no I/O in the window, or none of one kind",
         [DOUBT_OVERLOADED] =
             "the storage did not keep up with the Rate, so latency grows with the duration",
@@ -461,6 +480,13 @@ static void append_doubt(char **text, const struct experiment *experiment,
             "nothing is durable on a target, so the figure leaves out what a flush costs",
         [DOUBT_RATE_FELL] = "the rate fell during the run",
         [DOUBT_ONE_RUN_FAR_OFF] = "one run missed the limit by more than a factor of two",
+    };
+    static const char *const reasons_of_scenarios[COUNT_OF(reasons)] = {
+        [DOUBT_NO_METRIC] =
+            "not every run has this metric, which takes enough of that scenario or operation",
+        [DOUBT_IDLE] = "a target completed no scenario in the window, or none of one kind",
+        [DOUBT_BACKLOG] =
+            "the scenarios still waiting at the end would take longer than that, so run for longer",
     };
     size_t rounds = verdict_rounds_needed(judgement);
 
@@ -476,6 +502,8 @@ static void append_doubt(char **text, const struct experiment *experiment,
         text_append(text,
                     "; there is nothing to compare with yet, but this result's XML can be the "
                     "--baseline of the next");
+    else if (experiment->only_scenarios && reasons_of_scenarios[judgement->doubt])
+        text_append(text, "; %s", reasons_of_scenarios[judgement->doubt]);
     else
         text_append(text, "; %s", reasons[judgement->doubt]);
 }
@@ -503,7 +531,7 @@ static void say_culprit(struct answer *answer, enum verdict verdict)
             if (!experiment_point_counts(experiment, point) || judgement.verdict != verdict)
                 continue;
             say_owned(answer, verdict == VERDICT_FAIL ? " Failed: " : " Inconclusive: ",
-                      phrase_requirement(requirement));
+                      phrase_requirement(answer->experiment, requirement));
             if (experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON)
                 say_point(answer, ", at ", point, PHRASE_WHOLE);
             if (verdict == VERDICT_INCONCLUSIVE && is_about_one_of_many(point, &judgement))
@@ -551,7 +579,8 @@ static void say_verdict(struct answer *answer)
     }
     for (size_t i = 0; i < spec->requirement_count; i++)
         if (!repeats_earlier(spec, i))
-            say_owned(answer, i ? ", " : " Passed: ", phrase_requirement(&spec->requirements[i]));
+            say_owned(answer, i ? ", " : " Passed: ",
+                      phrase_requirement(answer->experiment, &spec->requirements[i]));
     say(answer, ".");
 }
 
@@ -559,16 +588,19 @@ static void say_verdict(struct answer *answer)
 static void say_judged_figure(struct answer *answer, const struct standing *standing)
 {
     const struct judgement *judgement = &standing->judgement;
-    const char *metric = metric_without_target(standing->requirement->metric);
+    const char *metric =
+        experiment_without_target(answer->experiment, standing->requirement->metric);
     const char *whose = judgement->against_baseline ? "the baseline's" : "the first point's";
     double value = judgement->figure.value;
 
     if (standing->requirement->kind != REQUIRE_WORSE_BY)
-        say_owned(answer, "", phrase_figure(metric, value));
+        say_owned(answer, "", phrase_figure(answer->experiment, metric, value));
     else if (value >= 2)
-        say(answer, "%s times %s %s", phrase_number(value).text, whose, phrase_metric(metric).text);
+        say(answer, "%s times %s %s", phrase_number(value).text, whose,
+            phrase_metric(answer->experiment, metric).text);
     else
-        say(answer, "%s of %s %s", phrase_percent(value).text, whose, phrase_metric(metric).text);
+        say(answer, "%s of %s %s", phrase_percent(value).text, whose,
+            phrase_metric(answer->experiment, metric).text);
     say(answer, "%s", figure_kinds[judgement->kind]);
 }
 
@@ -615,7 +647,8 @@ static void say_slowest(struct answer *answer, const struct point *point,
         if (mean.count == 0)
             continue;
         say_owned(answer, before,
-                  phrase_figure(experiment->columns.of_targets[columns[i]].name, mean.value));
+                  phrase_figure(answer->experiment, experiment->columns.of_targets[columns[i]].name,
+                                mean.value));
         before = ", ";
     }
     say(answer, ".");
@@ -733,7 +766,7 @@ char *remark_on_judgement(const struct experiment *experiment,
     bool compares = requirement->kind == REQUIRE_WORSE_BY;
     struct units_text (*show)(double) = compares ? phrase_change : phrase_number;
     const char *unit = compares ? "" : phrase_unit(requirement->metric);
-    char *limit = phrase_requirement(requirement);
+    char *limit = phrase_requirement(experiment, requirement);
     char *text = text_format("Required %s", limit);
 
     if (figure->count)
@@ -767,9 +800,8 @@ static bool baseline_drifted(const struct experiment *experiment)
     for (size_t i = 0; experiment->baseline.path && i < experiment->point_count; i++) {
         const struct samples *reference = reference_samples(experiment, &experiment->points[i]);
 
-        for (size_t j = 0; reference && j < reference->raised.count; j++)
-            if (strcmp(reference->raised.items[j].id, "drift") == 0)
-                return true;
+        if (reference && samples_raised(reference, "drift"))
+            return true;
     }
     return false;
 }

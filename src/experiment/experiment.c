@@ -34,14 +34,103 @@ size_t experiment_column(const struct experiment *experiment, const char *metric
     return column;
 }
 
-size_t experiment_op_column(const struct experiment *experiment, enum operation op,
+size_t experiment_column_of(const struct experiment *experiment, const char *word,
                             const char *metric)
 {
-    char *name = text_format("%s.%s", operations[op].name, metric);
+    char *name = text_format("%s.%s", word, metric);
     size_t column = experiment_column(experiment, name);
 
     free(name);
     return column;
+}
+
+size_t experiment_op_column(const struct experiment *experiment, enum operation op,
+                            const char *metric)
+{
+    return experiment_column_of(experiment, operations[op].name, metric);
+}
+
+const struct known_scenario *experiment_scenario(const struct experiment *experiment,
+                                                 const char *name)
+{
+    for (size_t i = 0; i < experiment->scenario_count; i++)
+        if (strcmp(experiment->scenarios[i].spec->name, name) == 0)
+            return &experiment->scenarios[i];
+    return NULL;
+}
+
+/* Whether the word is a target's name, or stands for several. */
+static bool names_a_target(const struct experiment *experiment, const char *word)
+{
+    for (size_t i = 0; i < experiment->first_point->target_count; i++)
+        if (metric_pattern_matches(word, experiment->first_point->targets[i].name))
+            return true;
+    return false;
+}
+
+static bool has_scenario(const struct span_spec *span, const char *name)
+{
+    for (const struct target_spec *target = span->targets;
+         target < span->targets + span->target_count; target++)
+        for (size_t i = 0; i < target->files.scenario_count; i++)
+            if (strcmp(target->files.scenarios[i].name, name) == 0)
+                return true;
+    return false;
+}
+
+struct metric_name experiment_name(const struct experiment *experiment, const char *metric)
+{
+    struct metric_name name;
+
+    metric_name_parse(metric, &name);
+
+    enum operation op = operation_find(name.operation);
+
+    if (!*name.target && op >= (enum operation)BLOCK_OP_COUNT && op < OP_COUNT &&
+        (experiment->scenario_count == 0 || names_a_target(experiment, name.operation))) {
+        memcpy(name.target, name.operation, sizeof name.target);
+        *name.operation = '\0';
+        name.op_traits = 0;
+    } else if (experiment->scenario_count > 0 && *name.target && !*name.operation &&
+               has_scenario(experiment->first_point, name.target) &&
+               !names_a_target(experiment, name.target)) {
+        memcpy(name.operation, name.target, sizeof name.operation);
+        *name.target = '\0';
+    }
+    if (*name.operation && op == OP_COUNT)
+        name.op_traits = OPS_PRIMARY | OPS_SCENARIO;
+    return name;
+}
+
+const char *experiment_without_target(const struct experiment *experiment, const char *metric)
+{
+    return *experiment_name(experiment, metric).target ? strchr(metric, '.') + 1 : metric;
+}
+
+/* A flush falls due only when its write is done, and a step when the one before it is. */
+bool experiment_name_queues(const struct experiment *experiment, const struct metric_name *name)
+{
+    const struct span_spec *span = experiment->first_point;
+
+    if (!(name->op_traits & OPS_REQUEST))
+        return true;
+    if (!(name->op_traits & OPS_PRIMARY))
+        return false;
+    for (size_t i = 0; experiment->scenario_count > 0 && i < span->target_count; i++)
+        if (target_has_scenarios(&span->targets[i]) &&
+            (!*name->target || metric_pattern_matches(name->target, span->targets[i].name)))
+            return !*name->target && !experiment->only_scenarios;
+    return true;
+}
+
+char *experiment_service_name(const char *metric)
+{
+    struct metric_name name;
+
+    if (!metric_name_parse(metric, &name) || name.service || !(name.def->traits & METRIC_LATENCY))
+        return NULL;
+    return text_format("%.*sservice.%s", (int)(strlen(metric) - strlen(name.def->name)), metric,
+                       name.def->name);
 }
 
 /* Takes the name. */
@@ -53,9 +142,16 @@ static void keep_metric(struct experiment *experiment, char *metric)
         free(metric);
         return;
     }
+
+    struct metric_name name = experiment_name(experiment, metric);
+
     columns->of_targets =
         memory_grow(columns->of_targets, columns->count, sizeof *columns->of_targets);
-    columns->of_targets[columns->count].name = metric_without_target(metric);
+    columns->of_targets[columns->count] = (struct target_column){
+        .name = experiment_without_target(experiment, metric),
+        .target = text_copy(name.target),
+        .queues = experiment_name_queues(experiment, &name),
+    };
     *ARRAY_APPEND(columns->names, columns->count) = metric;
 }
 
@@ -104,6 +200,45 @@ static void keep_operations(struct experiment *experiment)
         keep_metric(experiment, text_format("%s.mean", op->name));
         keep_metric(experiment, text_format("%s.p99", op->name));
     }
+}
+
+static void list_scenarios(struct experiment *experiment, const struct span_spec *span)
+{
+    experiment->only_scenarios = span->target_count > 0;
+    for (const struct target_spec *target = span->targets;
+         target < span->targets + span->target_count; target++) {
+        experiment->only_scenarios &= target_has_scenarios(target);
+        for (size_t i = 0; i < target->files.scenario_count; i++)
+            if (experiment->scenario_count < LIMIT_SCENARIOS &&
+                !experiment_scenario(experiment, target->files.scenarios[i].name))
+                *ARRAY_APPEND(experiment->scenarios, experiment->scenario_count) =
+                    (struct known_scenario){ target, &target->files.scenarios[i] };
+    }
+}
+
+/* The service times tell the wait for a thread from the storage's own time. */
+static void keep_scenarios(struct experiment *experiment)
+{
+    static const char *const of_scenarios[] = { "ops", "mibps", "mean", "p99", "service.mean" };
+    static const char *const of_operations[] = { "ops", "mean", "p99" };
+
+    keep_metric(experiment, text_copy("service.mean"));
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
+        struct require_spec service = experiment->spec.requirements[i];
+
+        service.metric = experiment_service_name(service.metric);
+        if (service.metric)
+            keep_required(experiment, &service);
+        free(service.metric);
+    }
+    for (size_t i = 0; i < experiment->scenario_count; i++)
+        for (size_t k = 0; k < COUNT_OF(of_scenarios); k++)
+            keep_metric(experiment,
+                        text_format("%s.%s", experiment->scenarios[i].spec->name, of_scenarios[k]));
+    for (const struct op_desc *op = operations; op < operations + OP_COUNT; op++)
+        for (size_t k = 0; k < COUNT_OF(of_operations) && !names_a_target(experiment, op->name);
+             k++)
+            keep_metric(experiment, text_format("%s.%s", op->name, of_operations[k]));
 }
 
 bool experiment_point_has(const struct experiment *experiment, const struct point *point,
@@ -263,15 +398,21 @@ void experiment_init(struct experiment *experiment, const struct span_spec *span
         .stem = common_stem(span),
         .asked = span->experiment != NULL,
         .spec = span->experiment ? *span->experiment : single_run,
+        .first_point = span,
         .curve_count = 1,
         .seed = span->seed,
     };
     experiment->steering_count = experiment->spec.requirement_count;
+    list_scenarios(experiment, span);
     for (size_t i = 0; i < COUNT_OF(usual_metrics); i++)
         keep_metric(experiment, text_copy(usual_metrics[i]));
+    if (experiment->scenario_count > 0)
+        keep_metric(experiment, text_copy("seconds"));
     for (size_t i = 0; i < experiment->spec.requirement_count; i++)
         keep_required(experiment, &experiment->spec.requirements[i]);
     keep_operations(experiment);
+    if (experiment->scenario_count > 0)
+        keep_scenarios(experiment);
 
     choose_kind(experiment);
     if (experiment->kind == KIND_SEARCH) {
@@ -310,7 +451,9 @@ void experiment_release(struct experiment *experiment)
     for (size_t i = 0; i < experiment->columns.count; i++) {
         free(experiment->columns.names[i]);
         free(experiment->columns.of_targets[i].pattern);
+        free(experiment->columns.of_targets[i].target);
     }
+    free(experiment->scenarios);
     free(experiment->columns.of_targets);
     free(experiment->stem);
     free(experiment->columns.names);

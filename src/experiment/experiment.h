@@ -10,12 +10,13 @@
 #include "experiment/knee.h"
 #include "experiment/samples.h"
 #include "experiment/search.h"
+#include "metric/metric.h"
 #include "profile/profile.h"
 
 enum experiment_kind { KIND_REPEAT, KIND_SWEEP, KIND_COMPARISON, KIND_SEARCH };
 
 /* Every experiment keeps these and a few more, then the required metrics, and then the rate and
- * latency of each operation that IOPS leave out. */
+ * latency of each operation that IOPS leave out, and of each scenario. */
 enum { COLUMN_OPS, COLUMN_IOPS, COLUMN_MIBPS, COLUMN_MEAN, COLUMN_P50, COLUMN_P99 };
 
 struct point {
@@ -41,14 +42,21 @@ struct difference {
     char *current;
 };
 
+/* Of the targets that have a scenario of one name, the first. */
+struct known_scenario {
+    const struct target_spec *target;
+    const struct scenario_spec *spec;
+};
+
 struct baseline {
     char *path; /* NULL: there is no baseline */
     /* Runs that stand for any point: those of a plain time span, or the answer of a search. */
     struct samples general;
     struct samples last_point; /* of a stored search, until that is known to be its answer */
     uint32_t general_point;
-    char *storage;       /* of its first point, or NULL */
-    struct names unlike; /* the targets and groups here that its only target cannot stand for */
+    char *storage;        /* of its first point, or NULL */
+    struct names unlike;  /* the targets and groups here that its only target cannot stand for */
+    bool other_scenarios; /* its scenarios or file sets are not those of this time span */
     struct difference *differences;
     size_t difference_count;
 };
@@ -59,6 +67,10 @@ struct experiment {
     char *stem; /* "disk" if its targets are disk1, disk2 and so on; else NULL */
     bool asked; /* the time span has an Experiment */
     struct experiment_spec spec;
+    const struct span_spec *first_point;
+    struct known_scenario *scenarios; /* whose figures are kept: the first LIMIT_SCENARIOS names */
+    size_t scenario_count;
+    bool only_scenarios; /* no target is one of block I/O */
     enum experiment_kind kind;
     size_t along; /* the Vary that curves run along */
     struct columns columns;
@@ -96,8 +108,28 @@ bool experiment_is_reported(const struct experiment *experiment);
 /* Whether it has no run left to make. */
 bool experiment_is_over(const struct experiment *experiment);
 
-/* The column of a metric, or of an operation's; the number of columns if it is not kept. */
+/* NULL if none of that name is kept. */
+const struct known_scenario *experiment_scenario(const struct experiment *experiment,
+                                                 const char *name);
+
+/* As metric_name_parse, for a name that has the form of one. The time span decides whether a lone
+ * word is a target, or else a scenario or one of its operations. */
+struct metric_name experiment_name(const struct experiment *experiment, const char *metric);
+
+/* What follows the target: "read.p99" of "guest*.read.p99". */
+const char *experiment_without_target(const struct experiment *experiment, const char *metric);
+
+/* Whether what the metric is about falls due, so that its response time includes a wait. */
+bool experiment_name_queues(const struct experiment *experiment, const struct metric_name *name);
+
+/* The name of the service time that goes with a response time; else NULL. Free it. */
+char *experiment_service_name(const char *metric);
+
+/* The column of a metric, or of an operation's or scenario's; the number of columns if it is not
+ * kept. */
 size_t experiment_column(const struct experiment *experiment, const char *metric);
+size_t experiment_column_of(const struct experiment *experiment, const char *word,
+                            const char *metric);
 size_t experiment_op_column(const struct experiment *experiment, enum operation op,
                             const char *metric);
 

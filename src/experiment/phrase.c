@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/scenarios.h"
 #include "base/arith.h"
 #include "base/memory.h"
 #include "profile/points.h"
@@ -82,13 +83,27 @@ const char *phrase_plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-struct phrase_text phrase_metric(const char *metric)
+/* The only scenario, if that copies files; else NULL. Its own bytes count a copy once. */
+static const char *lone_copy(const struct experiment *experiment)
+{
+    return experiment->only_scenarios && experiment->scenario_count == 1 &&
+                   scenario_has_step(experiment->scenarios->spec, DO_COPY)
+               ? experiment->scenarios->spec->name
+               : NULL;
+}
+
+struct phrase_text phrase_metric(const struct experiment *experiment, const char *metric)
 {
     struct phrase_text noun;
-    struct metric_name name;
-    bool of_run = metric_name_parse(metric, &name) && !*name.target;
+    struct metric_name name = experiment_name(experiment, metric);
+    bool of_run = !*name.target;
 
-    if (of_run && !*name.operation && name.def->noun)
+    if (experiment->only_scenarios && strcmp(metric, "ops") == 0)
+        snprintf(noun.text, sizeof noun.text, "scenarios/s");
+    else if (of_run && lone_copy(experiment) && name.op_traits & OPS_SCENARIO &&
+             name.def == metric_def_of("mibps"))
+        snprintf(noun.text, sizeof noun.text, "MiB/s copied");
+    else if (of_run && !*name.operation && name.def->noun)
         snprintf(noun.text, sizeof noun.text, "%s", name.def->noun);
     else if (of_run && op_is_other_work(name.op_traits) && name.def == metric_def_of("iops"))
         snprintf(noun.text, sizeof noun.text, "%ss/s", name.operation);
@@ -104,9 +119,11 @@ struct phrase_text phrase_column(const struct experiment *experiment, size_t col
     struct phrase_text noun;
 
     if (!of_targets->pattern)
-        return phrase_metric(metric);
+        return phrase_metric(experiment, metric);
     snprintf(noun.text, sizeof noun.text, "worst %.200s",
-             strcmp(of_targets->pattern, "*") == 0 ? phrase_metric(of_targets->name).text : metric);
+             strcmp(of_targets->pattern, "*") == 0
+                 ? phrase_metric(experiment, of_targets->name).text
+                 : metric);
     return noun;
 }
 
@@ -142,20 +159,21 @@ const char *phrase_unit(const char *metric)
     return metric_def_of(metric)->quantity == QUANTITY_MILLISECONDS ? " ms" : "";
 }
 
-char *phrase_figure(const char *metric, double value)
+char *phrase_figure(const struct experiment *experiment, const char *metric, double value)
 {
-    struct phrase_text noun = phrase_metric(metric);
+    struct phrase_text noun = phrase_metric(experiment, metric);
 
     if (strcmp(noun.text, metric) != 0)
         return text_format("%s %s", phrase_number(value).text, noun.text);
     return text_format("%s %s%s", metric, phrase_number(value).text, phrase_unit(metric));
 }
 
-char *phrase_requirement(const struct require_spec *requirement)
+char *phrase_requirement(const struct experiment *experiment,
+                         const struct require_spec *requirement)
 {
     const char *metric = requirement->metric;
-    struct phrase_text noun =
-        phrase_metric(requirement->each ? metric_without_target(metric) : metric);
+    struct phrase_text noun = phrase_metric(
+        experiment, requirement->each ? experiment_without_target(experiment, metric) : metric);
     struct units_text limit = significant(requirement->limit, 9);
     char *text;
 
@@ -350,6 +368,10 @@ size_t phrase_lead_column(const struct experiment *experiment)
         if (spec->requirements[i].kind == REQUIRE_WORSE_BY && !spec->requirements[i].each &&
             spec->requirements[i].higher_is_better)
             return experiment_column(experiment, spec->requirements[i].metric);
+    if (!is_sweep && lone_copy(experiment))
+        return experiment_column_of(experiment, lone_copy(experiment), "mibps");
+    if (experiment->scenario_count > 0)
+        return COLUMN_OPS;
     if (is_all_work(experiment, COLUMN_IOPS))
         return in_bytes ? COLUMN_MIBPS : COLUMN_IOPS;
     for (enum operation op = 0; op < OP_COUNT; op++)
@@ -373,10 +395,15 @@ static size_t p99_or_mean(const struct experiment *experiment, size_t p99, size_
     return p99;
 }
 
+size_t phrase_scenario_latency_column(const struct experiment *experiment, const char *scenario)
+{
+    return p99_or_mean(experiment, experiment_column_of(experiment, scenario, "p99"),
+                       experiment_column_of(experiment, scenario, "mean"));
+}
+
 size_t phrase_op_latency_column(const struct experiment *experiment, enum operation op)
 {
-    return p99_or_mean(experiment, experiment_op_column(experiment, op, "p99"),
-                       experiment_op_column(experiment, op, "mean"));
+    return phrase_scenario_latency_column(experiment, operations[op].name);
 }
 
 static bool is_timed(const struct experiment *experiment, enum operation op)
@@ -391,6 +418,8 @@ size_t phrase_latency_column(const struct experiment *experiment)
     for (size_t i = 0; i < spec->requirement_count; i++)
         if (metric_def_of(spec->requirements[i].metric)->traits & METRIC_LATENCY)
             return experiment_column(experiment, spec->requirements[i].metric);
+    if (experiment->scenario_count > 0)
+        return p99_or_mean(experiment, COLUMN_P99, COLUMN_MEAN);
     /* A write that is flushed returns long before it is safe, so its own latency says little. */
     if (is_timed(experiment, OP_FLUSH) && is_timed(experiment, OP_COMMIT))
         return phrase_op_latency_column(experiment, OP_COMMIT);

@@ -30,8 +30,8 @@ struct phrase_text {
 struct phrase_text phrase_interval(const struct estimate *estimate,
                                    struct units_text (*show)(double));
 
-/* The metric as a noun: "IOPS", "trims/s", "data.p99". */
-struct phrase_text phrase_metric(const char *metric);
+/* The metric as a noun: "IOPS", "trims/s", "scenarios/s", "data.p99". */
+struct phrase_text phrase_metric(const struct experiment *experiment, const char *metric);
 
 /* The same for a column. That of a limit on each target is "worst p99" or "worst guest.p99". */
 struct phrase_text phrase_column(const struct experiment *experiment, size_t column);
@@ -46,10 +46,11 @@ const char *phrase_target(const struct point *point, const struct target_samples
 const char *phrase_unit(const char *metric);
 
 /* "65,100 IOPS", "p99 0.31 ms". */
-char *phrase_figure(const char *metric, double value);
+char *phrase_figure(const struct experiment *experiment, const char *metric, double value);
 
 /* "p99 at most 2 ms", "IOPS at most 5% worse on each disk". */
-char *phrase_requirement(const struct require_spec *requirement);
+char *phrase_requirement(const struct experiment *experiment,
+                         const struct require_spec *requirement);
 
 /* A Vary: "depth", "threads:depth", "data.BlockSize". */
 char *phrase_axis(const struct experiment *experiment, size_t vary);
@@ -70,3 +71,6 @@ size_t phrase_latency_column(const struct experiment *experiment);
 /* The column that shows an operation's latency: its p99 if there are samples enough, or its mean.
  */
 size_t phrase_op_latency_column(const struct experiment *experiment, enum operation op);
+
+/* The same for a scenario. */
+size_t phrase_scenario_latency_column(const struct experiment *experiment, const char *scenario);

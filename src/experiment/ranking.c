@@ -83,8 +83,7 @@ static struct standing standing_of(const struct experiment *experiment, const st
 {
     struct standing standing = { target, .slowness_ms = slowness_ms(experiment, &target->samples) };
 
-    for (size_t i = 0; i < target->samples.raised.count; i++)
-        standing.straggler |= strcmp(target->samples.raised.items[i].id, "straggler") == 0;
+    standing.straggler = samples_raised(&target->samples, "straggler");
     for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
         struct standing other = standing;
 

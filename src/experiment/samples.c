@@ -148,6 +148,18 @@ static bool has_idle_target(const struct run_summary *summary)
            checks_raised(&summary->checks, "idle");
 }
 
+/* What has a count but no `ios` is a scenario, or an operation that only scenarios issue. */
+static bool has_incomplete_mix(const struct metrics *metrics)
+{
+    const struct metric_def *count = metric_def_of("count");
+
+    for (const struct metric *each = metrics->items; each < metrics->items + metrics->count; each++)
+        if (each->value == 0 && metric_def_of(each->name) == count &&
+            isnan(metrics_sibling(metrics, each->name, "ios")))
+            return true;
+    return false;
+}
+
 static bool is_not_durable(const struct run_summary *summary)
 {
     /* Release 1.0 lacks the check, but names the file system. */
@@ -160,6 +172,10 @@ static bool is_not_durable(const struct run_summary *summary)
 static double lasting_share(const struct run_summary *summary, const char *name,
                             const struct metric_def *at_end)
 {
+    /* The bytes of a scenario go with its own rate, since it has no I/Os. */
+    if (isnan(metrics_sibling(&summary->metrics, name, at_end->basis)))
+        at_end = metric_def_of("sustained_ops");
+
     double sustained = metrics_sibling(&summary->metrics, name, at_end->name);
     double mean = metrics_sibling(&summary->metrics, name, at_end->basis);
     const struct check *drift = checks_raised(&summary->checks, "drift");
@@ -196,7 +212,8 @@ static double drain_ms(const struct run_summary *summary, const char *target)
     return longest_ms;
 }
 
-static double cautious_value(const struct run_summary *summary, const char *name, double value)
+static double cautious_value(const struct run_summary *summary, const char *name,
+                             const char *target, bool queues, double value)
 {
     struct metric_name parsed;
 
@@ -208,11 +225,10 @@ static double cautious_value(const struct run_summary *summary, const char *name
         return value;
     if (isnan(value))
         value = metrics_sibling(&summary->metrics, name, "max");
-    /* A flush falls due only when its write is done, so it never waits in the backlog. */
-    if (isnan(value) || parsed.service || parsed.def->traits & METRIC_BEST_CASE ||
-        parsed.op_traits & OPS_FLUSHING || !counts_outstanding(summary))
+    if (isnan(value) || parsed.service || parsed.def->traits & METRIC_BEST_CASE || !queues ||
+        !counts_outstanding(summary))
         return value;
-    return fmax(value, drain_ms(summary, parsed.target));
+    return fmax(value, drain_ms(summary, target));
 }
 
 static void add_row(struct samples *samples, const struct columns *columns,
@@ -233,12 +249,15 @@ static void add_row(struct samples *samples, const struct columns *columns,
 
         if (!metrics_find(&summary->metrics, name, value) || *value < 0)
             *value = NAN;
-        samples->cautious[first + i] = cautious_value(summary, name, *value);
+        samples->cautious[first + i] =
+            cautious_value(summary, name, of_target ? "" : columns->of_targets[i].target,
+                           columns->of_targets[i].queues, *value);
     }
     note_backlogs(samples, summary);
     samples->predates_outstanding |= !counts_outstanding(summary);
     samples->cut_off |= hides_slow_requests(summary);
     samples->idle |= has_idle_target(summary);
+    samples->incomplete_mix |= has_incomplete_mix(&summary->metrics);
     samples->not_durable |= is_not_durable(summary);
     if (trust > samples->trust)
         samples->trust = trust;
@@ -380,6 +399,14 @@ void samples_free(struct samples *samples)
     free(samples->targets);
     free_rows(samples);
     *samples = (struct samples){ 0 };
+}
+
+bool samples_raised(const struct samples *samples, const char *id)
+{
+    for (size_t i = 0; i < samples->raised.count; i++)
+        if (strcmp(samples->raised.items[i].id, id) == 0)
+            return true;
+    return false;
 }
 
 double samples_value(const struct samples *samples, size_t run, size_t column)

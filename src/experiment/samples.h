@@ -15,6 +15,8 @@ struct target_column {
      * the figures of the worst of them. */
     char *pattern;
     bool highest_is_worst;
+    char *target; /* that the column's name begins with, or empty */
+    bool queues;  /* what it is about falls due, and so can be left in a backlog */
 };
 
 /* The metrics that are kept. */
@@ -42,10 +44,11 @@ struct samples {
     double *values;   /* [run * columns + column]; NAN where the run lacks the metric */
     double *cautious; /* the same, as samples_cautious describes them */
     size_t columns;
-    bool open_loop;            /* its latencies count from the due time */
-    bool idle;                 /* in some run, a target completed nothing */
-    bool overloaded;           /* in some run, more was left waiting than chance explains */
-    bool not_durable;          /* some run flushed where nothing is durable */
+    bool open_loop;      /* its latencies count from the due time */
+    bool idle;           /* in some run, a target completed nothing */
+    bool incomplete_mix; /* in some run, a scenario or one of its operations never completed */
+    bool overloaded;     /* in some run, more was left waiting than chance explains */
+    bool not_durable;    /* some run flushed where nothing is durable */
     bool predates_outstanding; /* some run was stored by release 1.0, or by Windows DiskSpd */
     bool cut_off;              /* such a run's latencies leave out slow requests */
     /* Summed over the runs: the worst target's metric of that name, over its I/Os due. */
@@ -74,6 +77,9 @@ void samples_free(struct samples *samples);
 /* The target of that name, looked for first at `likely`; or NULL. */
 struct target_samples *samples_target(const struct samples *samples, const char *name,
                                       size_t likely);
+
+/* Whether the check was suspect or invalid in some run. */
+bool samples_raised(const struct samples *samples, const char *id);
 
 double samples_value(const struct samples *samples, size_t run, size_t column);
 

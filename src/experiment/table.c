@@ -1,6 +1,7 @@
 #include "experiment/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
@@ -9,6 +10,8 @@
 #include "experiment/reference.h"
 
 enum { BRIEF_ROWS = 16, NO_INDEX = 0 };
+/* With more, a table would be too wide for a screen. */
+enum { MOST_SCENARIOS_SHOWN = 4, MOST_LIMITS_WITH_MARGINS = 2 };
 
 /* What a column shows. A setting is that of a Vary, and the next three are of a metric. */
 enum content {
@@ -56,6 +59,8 @@ static const char *probe_word(const struct experiment *experiment, const struct 
             passed = experiment->probes[i].passed;
     if (passed)
         return "within";
+    if (samples_raised(&point->samples, "fileset"))
+        return "starved";
     return verdict_falls_behind(experiment, &point->samples) ? "falls behind" : "over the limit";
 }
 
@@ -178,16 +183,18 @@ static bool is_required(const struct experiment *experiment, size_t column)
     return false;
 }
 
+static bool is_ever_above_zero(const struct experiment *experiment, size_t column)
+{
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (samples_mean(&experiment->points[i].samples, column).value > 0)
+            return true;
+    return false;
+}
+
 static bool has_only_other_work(const struct experiment *experiment)
 {
-    bool works = false;
-
-    for (size_t i = 0; i < experiment->point_count; i++) {
-        if (samples_mean(&experiment->points[i].samples, COLUMN_IOPS).value > 0)
-            return false;
-        works |= samples_mean(&experiment->points[i].samples, COLUMN_OPS).value > 0;
-    }
-    return works;
+    return !is_ever_above_zero(experiment, COLUMN_IOPS) &&
+           is_ever_above_zero(experiment, COLUMN_OPS);
 }
 
 static bool some_point_lacks(const struct experiment *experiment, size_t column)
@@ -199,14 +206,46 @@ static bool some_point_lacks(const struct experiment *experiment, size_t column)
     return false;
 }
 
+static bool has_limit_on_latency(const struct experiment *experiment, const char *scenario)
+{
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
+        struct metric_name name =
+            experiment_name(experiment, experiment->spec.requirements[i].metric);
+
+        if (name.def->traits & METRIC_LATENCY && strcmp(name.operation, scenario) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* As is_background, in a time span with scenarios. */
+static bool is_background_of_scenarios(const struct experiment *experiment, size_t column)
+{
+    struct metric_name name = experiment_name(experiment, experiment->columns.names[column]);
+    size_t lead = phrase_lead_column(experiment);
+
+    if (column == COLUMN_IOPS)
+        return !experiment->only_scenarios;
+    if (column == COLUMN_MIBPS)
+        return is_ever_above_zero(experiment, column) &&
+               metric_def_of(experiment->columns.names[lead]) != name.def;
+    if (name.op_traits & OPS_SCENARIO)
+        return experiment->scenario_count > 1 &&
+               experiment->scenario_count <= MOST_SCENARIOS_SHOWN &&
+               column == phrase_scenario_latency_column(experiment, name.operation) &&
+               !has_limit_on_latency(experiment, name.operation);
+    return column == COLUMN_OPS || column == COLUMN_MEAN ||
+           column == experiment_column(experiment, "seconds");
+}
+
 /* Whether a column is shown although the answer does not rest on it. */
 static bool is_background(const struct experiment *experiment, size_t column, size_t latency)
 {
-    struct metric_name name, shown;
+    if (experiment->scenario_count > 0)
+        return is_background_of_scenarios(experiment, column);
 
-    metric_name_parse(experiment->columns.names[column], &name);
-    metric_name_parse(experiment->columns.names[latency], &shown);
-
+    struct metric_name name = experiment_name(experiment, experiment->columns.names[column]);
+    struct metric_name shown = experiment_name(experiment, experiment->columns.names[latency]);
     bool is_mean = name.def == metric_def_of("mean");
     bool by_commit = !*shown.target && operation_find(shown.operation) == OP_COMMIT;
 
@@ -237,7 +276,7 @@ static void add_change(struct table *table, const struct experiment *experiment,
                        size_t column)
 {
     add_column(table, experiment,
-               text_format("%s against %s", phrase_metric(metric).text,
+               text_format("%s against %s", phrase_metric(experiment, metric).text,
                            experiment->baseline.path ? "baseline" : "first"),
                CELL_CHANGE, column);
 }
@@ -246,6 +285,8 @@ static void add_columns(struct table *table, const struct experiment *experiment
 {
     size_t lead = phrase_lead_column(experiment);
     size_t latency = phrase_latency_column(experiment);
+    bool has_room = experiment->scenario_count == 0 ||
+                    experiment->spec.requirement_count <= MOST_LIMITS_WITH_MARGINS;
 
     add_settings(table, experiment);
     if (experiment->kind == KIND_SEARCH || experiment->kind == KIND_REPEAT)
@@ -259,7 +300,7 @@ static void add_columns(struct table *table, const struct experiment *experiment
                 table, experiment,
                 text_format("%s%s", phrase_column(experiment, column).text, phrase_unit(metric)),
                 CELL_MEAN, column);
-        if (matters)
+        if (column == lead || (matters && has_room))
             add_column(table, experiment, text_copy("95%"), CELL_MARGIN, column);
     }
     if (mixes_bases(experiment))
@@ -351,9 +392,10 @@ static void add_target_columns(struct table *table, const struct experiment *exp
         if (experiment_target_column(experiment, column) != column)
             continue;
         if (matters || column == latency || is_background(experiment, column, latency))
-            add_column(table, experiment,
-                       text_format("%s%s", phrase_metric(metric).text, phrase_unit(metric)),
-                       CELL_MEAN, column);
+            add_column(
+                table, experiment,
+                text_format("%s%s", phrase_metric(experiment, metric).text, phrase_unit(metric)),
+                CELL_MEAN, column);
         if (matters)
             add_column(table, experiment, text_copy("95%"), CELL_MARGIN, column);
     }

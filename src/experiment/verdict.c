@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/scenarios.h"
 #include "base/memory.h"
 #include "experiment/reference.h"
 #include "metric/metric.h"
@@ -47,12 +48,10 @@ static struct judgement against_limit(struct estimate figure, double limit, bool
     return judgement;
 }
 
-static struct metric_name metric_of(const struct require_spec *requirement)
+static struct metric_name metric_of(const struct experiment *experiment,
+                                    const struct require_spec *requirement)
 {
-    struct metric_name name;
-
-    metric_name_parse(requirement->metric, &name);
-    return name;
+    return experiment_name(experiment, requirement->metric);
 }
 
 static bool is_rate(const struct require_spec *requirement)
@@ -69,7 +68,10 @@ static bool is_latency(const struct require_spec *requirement)
 
 static bool is_response_time(const struct require_spec *requirement)
 {
-    return is_latency(requirement) && !metric_of(requirement).service;
+    struct metric_name name;
+
+    return is_latency(requirement) && metric_name_parse(requirement->metric, &name) &&
+           !name.service;
 }
 
 static bool binds_every_run(const struct require_spec *requirement)
@@ -157,6 +159,8 @@ static struct judgement judge_change(const struct experiment *experiment,
         return doubted(judgement, DOUBT_REFERENCE_IS_ZERO);
     if (reference->trust == CHECK_INVALID)
         return doubted(judgement, DOUBT_INVALID_REFERENCE);
+    if (experiment->baseline.other_scenarios)
+        return doubted(judgement, DOUBT_OTHER_SCENARIOS);
     if (judgement.figure.count == 1)
         return doubted(judgement, DOUBT_SINGLE_RUN);
     if (!is_rate(requirement))
@@ -164,16 +168,41 @@ static struct judgement judge_change(const struct experiment *experiment,
     return change_held_to_the_end(judgement, samples, reference, column, paired);
 }
 
-/* What keeps a figure from being evidence, whatever its value. */
-static enum doubt flaw_in(const struct samples *samples, const struct require_spec *requirement,
-                          const struct judgement *judgement)
+/* Whether the figure is that of scenarios, of which some flush or write through. */
+static bool times_durable_steps(const struct experiment *experiment, const struct metric_name *name)
 {
+    if (name->def->traits & METRIC_EVERY_RUN && !(name->def->traits & METRIC_LATENCY))
+        return false;
+    for (const struct known_scenario *scenario = experiment->scenarios;
+         scenario < experiment->scenarios + experiment->scenario_count; scenario++) {
+        const struct scenario_spec *spec = scenario->spec;
+        bool is_durable =
+            scenario_issues(spec, OP_FLUSH) ||
+            (scenario_issues(spec, OP_WRITE) && target_writes_through(scenario->target));
+
+        if (is_durable && spec->weight > 0 && name->def->scope != SCOPE_RUN &&
+            (!*name->operation || strcmp(name->operation, spec->name) == 0))
+            return true;
+    }
+    return false;
+}
+
+/* What keeps a figure from being evidence, whatever its value. */
+static enum doubt flaw_in(const struct experiment *experiment, const struct samples *samples,
+                          const struct require_spec *requirement, const struct judgement *judgement)
+{
+    struct metric_name name = metric_of(experiment, requirement);
+
     if (samples->trust == CHECK_INVALID && judgement->figure.count)
         return DOUBT_INVALID_RUN;
-    if (samples->not_durable && metric_of(requirement).op_traits & OPS_DURABLE)
+    if (samples->not_durable &&
+        (name.op_traits & OPS_DURABLE ||
+         (judgement->verdict == VERDICT_PASS && times_durable_steps(experiment, &name))))
         return DOUBT_NOT_DURABLE;
     if (samples->idle && judgement->verdict != VERDICT_FAIL)
         return DOUBT_IDLE;
+    if (samples->incomplete_mix && judgement->verdict != VERDICT_FAIL)
+        return DOUBT_INCOMPLETE_MIX;
     if (samples->cut_off && judgement->verdict == VERDICT_PASS && is_latency(requirement))
         return DOUBT_CUT_OFF;
     if (samples->overloaded && judgement->verdict == VERDICT_PASS && is_response_time(requirement))
@@ -188,8 +217,8 @@ static bool steers_search(const struct experiment *experiment,
 
     /* More load raises a total, but more targets leave less for each. */
     if (requirement->kind == REQUIRE_MIN)
-        return !key->is_load ||
-               (*metric_of(requirement).target && experiment_varies(&experiment->spec, F_COUNT));
+        return !key->is_load || (*metric_of(experiment, requirement).target &&
+                                 experiment_varies(&experiment->spec, F_COUNT));
     return requirement->kind == REQUIRE_MAX;
 }
 
@@ -233,7 +262,7 @@ static struct judgement judge_samples(const struct experiment *experiment,
 
     judgement.against_baseline = compares && experiment->baseline.path;
 
-    enum doubt flaw = flaw_in(samples, requirement, &judgement);
+    enum doubt flaw = flaw_in(experiment, samples, requirement, &judgement);
 
     if (flaw == DOUBT_NONE && judgement.verdict == VERDICT_PASS && experiment->runs_retried > 0)
         flaw = DOUBT_RETRIED;
@@ -248,9 +277,10 @@ static struct judgement judge_samples(const struct experiment *experiment,
 }
 
 /* Whether the limit is on this target, alone or among others. */
-static bool reaches(const struct require_spec *requirement, const char *target)
+static bool reaches(const struct experiment *experiment, const struct require_spec *requirement,
+                    const char *target)
 {
-    struct metric_name name = metric_of(requirement);
+    struct metric_name name = metric_of(experiment, requirement);
 
     return requirement->each ? metric_pattern_matches(name.target, target)
                              : strcmp(name.target, target) == 0;
@@ -261,7 +291,8 @@ struct judgement verdict_judge_target(const struct experiment *experiment,
                                       const struct target_samples *target,
                                       const struct require_spec *requirement)
 {
-    if (!reaches(requirement, target->name) || is_exempt(experiment, point, requirement))
+    if (!reaches(experiment, requirement, target->name) ||
+        is_exempt(experiment, point, requirement))
         return (struct judgement){ 0 };
     if (!requirement->each)
         return judge_samples(experiment, point, &point->samples,
@@ -300,7 +331,7 @@ static enum doubt flaw_in_others(const struct experiment *experiment, const stru
 
     if (requirement->kind == REQUIRE_WORSE_BY && reference && reference->trust == CHECK_INVALID)
         return DOUBT_INVALID_REFERENCE;
-    return flaw_in(&point->samples, requirement, judgement);
+    return flaw_in(experiment, &point->samples, requirement, judgement);
 }
 
 static struct judgement judge_each(const struct experiment *experiment, const struct point *point,
@@ -325,7 +356,8 @@ static struct judgement judge_each(const struct experiment *experiment, const st
     /* A drive that has died drops out of /dev/sd[b-q] without a word. */
     if (worst.verdict == VERDICT_PASS && flaw == DOUBT_NONE &&
         requirement->kind == REQUIRE_WORSE_BY) {
-        worst.missing = reference_missing_target(experiment, point, metric_of(requirement).target);
+        worst.missing =
+            reference_missing_target(experiment, point, metric_of(experiment, requirement).target);
         flaw = worst.missing ? DOUBT_TARGET_MISSING : DOUBT_NONE;
     }
     if (worst.verdict != VERDICT_PASS || flaw == DOUBT_NONE)
@@ -348,7 +380,8 @@ struct judgement verdict_judge(const struct experiment *experiment, const struct
 }
 
 /* The run's figure, or for a limit on each target the highest; NAN if there is none. */
-static double highest_in(const struct run_summary *summary, const struct require_spec *requirement)
+static double highest_in(const struct experiment *experiment, const struct run_summary *summary,
+                         const struct require_spec *requirement)
 {
     double highest = NAN;
 
@@ -356,9 +389,10 @@ static double highest_in(const struct run_summary *summary, const struct require
         return metrics_value(&summary->metrics, requirement->metric);
     for (size_t i = 0; i < summary->target_count; i++) {
         const char *target = summary->targets[i].name;
-        char *name = text_format("%s.%s", target, metric_without_target(requirement->metric));
+        char *name = text_format("%s.%s", target,
+                                 experiment_without_target(experiment, requirement->metric));
 
-        if (reaches(requirement, target))
+        if (reaches(experiment, requirement, target))
             highest = fmax(highest, metrics_value(&summary->metrics, name));
         free(name);
     }
@@ -374,7 +408,7 @@ const struct require_spec *verdict_broken_by(const struct experiment *experiment
         const struct require_spec *requirement = &experiment->spec.requirements[i];
 
         if (requirement->kind == REQUIRE_MAX && is_latency(requirement) &&
-            highest_in(summary, requirement) >
+            highest_in(experiment, summary, requirement) >
                 requirement->limit * (binds_every_run(requirement) ? 1 : FAR_OFF))
             return requirement;
     }
@@ -392,10 +426,10 @@ static bool limits_response_time(const struct experiment *experiment)
 {
     for (size_t i = 0; i < experiment->steering_count; i++) {
         const struct require_spec *requirement = &experiment->spec.requirements[i];
+        struct metric_name name = metric_of(experiment, requirement);
 
-        /* A flush falls due only when its write is done, so it leaves out the write's wait. */
         if (requirement->kind == REQUIRE_MAX && is_response_time(requirement) &&
-            !(metric_of(requirement).op_traits & OPS_FLUSHING))
+            experiment_name_queues(experiment, &name))
             return true;
     }
     return false;
@@ -428,21 +462,44 @@ static bool bears(const struct experiment *experiment, const struct samples *sam
     return judgement.verdict == VERDICT_PASS || needs_more_load;
 }
 
-bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples)
+static bool all_bear(const struct experiment *experiment, const struct samples *samples,
+                     const struct require_spec *requirement)
 {
+    for (size_t i = 0; requirement->each && i < samples->target_count; i++)
+        if (reaches(experiment, requirement, samples->targets[i].name) &&
+            !bears(experiment, &samples->targets[i].samples, requirement))
+            return false;
+    return bears(experiment, samples, requirement);
+}
+
+const struct require_spec *verdict_limit_not_borne(const struct experiment *experiment,
+                                                   const struct samples *samples)
+{
+    const struct require_spec *worst = NULL;
+    struct samples cautious = samples_cautious(samples);
+    double most = -1;
+
     for (size_t i = 0; i < experiment->steering_count; i++) {
         const struct require_spec *requirement = &experiment->spec.requirements[i];
 
-        if (!steers_search(experiment, requirement))
+        if (!steers_search(experiment, requirement) || all_bear(experiment, samples, requirement))
             continue;
-        if (!bears(experiment, samples, requirement))
-            return false;
-        for (size_t k = 0; requirement->each && k < samples->target_count; k++)
-            if (reaches(requirement, samples->targets[k].name) &&
-                !bears(experiment, &samples->targets[k].samples, requirement))
-                return false;
+
+        struct judgement judgement = judge_bound(experiment, &cautious, requirement);
+
+        if (!worst || verdict_strain(requirement, &judgement) > most) {
+            worst = requirement;
+            most = verdict_strain(requirement, &judgement);
+        }
     }
-    return !verdict_falls_behind(experiment, samples);
+    return worst;
+}
+
+/* Starved scenarios take no time, so a search would climb on them for ever. */
+bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples)
+{
+    return !verdict_limit_not_borne(experiment, samples) &&
+           !verdict_falls_behind(experiment, samples) && !samples_raised(samples, "fileset");
 }
 
 bool verdict_has_capacity(const struct experiment *experiment)

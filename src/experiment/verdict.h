@@ -26,7 +26,9 @@ enum doubt {
     DOUBT_SINGLE_RUN,
     DOUBT_INVALID_RUN,
     DOUBT_INVALID_REFERENCE,
+    DOUBT_OTHER_SCENARIOS, /* than the baseline's */
     DOUBT_IDLE,
+    DOUBT_INCOMPLETE_MIX,
     DOUBT_OVERLOADED,
     DOUBT_BACKLOG,
     DOUBT_CUT_OFF,
@@ -89,6 +91,10 @@ bool verdict_falls_behind(const struct experiment *experiment, const struct samp
 /* Whether a search may go higher after these runs. What less load could not mend, such as too few
  * IOPS, does not hold it back. A percentile that has too few samples is taken to be the maximum. */
 bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples);
+
+/* Of the limits that keep it from doing so, the one that is missed by most; or NULL. */
+const struct require_spec *verdict_limit_not_borne(const struct experiment *experiment,
+                                                   const struct samples *samples);
 
 /* Whether a search ended on a value whose valid runs show that it meets the limits searched for. */
 bool verdict_has_capacity(const struct experiment *experiment);

@@ -175,13 +175,6 @@ bool metric_name_parse(const char *text, struct metric_name *name)
     return true;
 }
 
-const char *metric_without_target(const char *text)
-{
-    struct metric_name name;
-
-    return metric_name_parse(text, &name) && *name.target ? text + strlen(name.target) + 1 : text;
-}
-
 bool metric_pattern_matches(const char *pattern, const char *target)
 {
     size_t length = strcspn(pattern, "*");

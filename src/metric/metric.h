@@ -120,9 +120,6 @@ struct metric_name {
  * exist. A single word before the metric is a target, unless it is one of `operations`. */
 bool metric_name_parse(const char *text, struct metric_name *name);
 
-/* What follows the target in a name that has the form of one: "read.p99" of "guest*.read.p99". */
-const char *metric_without_target(const char *text);
-
 /* Whether a limit on each of several targets reaches this one. The pattern is what stands for the
  * target in the metric's name: the start of names and a *, or the stem of numbered names. */
 bool metric_pattern_matches(const char *pattern, const char *target);

@@ -131,7 +131,7 @@ static void write_requirements(struct xml_writer *writer, const struct experimen
             metric_attribute(writer, "Limit", requirement->metric, requirement->limit);
         xml_attribute(writer, "Verdict", "%s",
                       verdict_name(verdict_of_requirement(experiment, requirement)));
-        close_with_owned(writer, phrase_requirement(requirement));
+        close_with_owned(writer, phrase_requirement(experiment, requirement));
     }
 }
 
