@@ -26,6 +26,8 @@ struct io_file {
     enum mapped_write mapped_write;
 };
 
+struct file_call; /* backend/files.h */
+
 struct io_request {
     const struct io_file *file;
     uint32_t file_number; /* in backend_setup.fds */
@@ -34,6 +36,7 @@ struct io_request {
     uint32_t bytes;
     uint64_t offset;
     char *buffer;
+    struct file_call *call; /* for backend_files, which reads nothing else */
 };
 
 struct io_completion {

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "engine/request.h"
+#include "engine/shared_pacer.h"
 
 /* The work of one lane that was due and never issued. */
 struct unissued {
@@ -27,29 +28,45 @@ static void count_unissued(void *context, uint64_t due_ns, uint64_t count)
     }
 }
 
-static void collect_backlog(struct lane *lane, struct window window, struct outcome_target *target)
+/* What the pacer still holds could not have started before `unblocked_ns`. */
+static void collect_pending(struct lane *lane, const struct pacer *pacer, uint64_t unblocked_ns,
+                            struct window window, struct outcome_target *target)
 {
     const struct workload *workload = lane->target->workload;
-    const struct pacer *pacer = &lane->pacer;
-
-    if (!lane->meter.open_loop || window.end_ns <= window.start_ns)
-        return;
 
     /* A schedule has no end, but a workload may. The target's earlier lanes have had their part. */
     uint64_t left = workload->finite ? workload->kind->left(workload) : UINT64_MAX;
     uint64_t pending =
         min_u64(pacer_pending_before(pacer, window.end_ns), left - min_u64(target->backlog, left));
     uint64_t from_warmup = min_u64(pacer_pending_before(pacer, window.start_ns), pending);
-    struct unissued unissued = { lane, max_u64(lane->unblocked_ns, window.end_ns),
+    struct unissued unissued = { lane, max_u64(unblocked_ns, window.end_ns),
                                  memory_zeroed(workload->op_count, sizeof(uint64_t)) };
 
     pacer_visit_pending(pacer, window.end_ns, pending, count_unissued, &unissued);
     free(unissued.by_op);
-    target->backlog += lane->meter.issued_late + pending - from_warmup;
-    target->due += lane->meter.due + pending - from_warmup;
-    target->queued_earlier +=
-        lane->meter.queued_earlier +
-        min_u64(pacer_pending_before(pacer, window_checkpoint_ns(window, &pacer->pace)), pending);
+    target->backlog += pending - from_warmup;
+    target->due += pending - from_warmup;
+    target->queued_earlier += min_u64(
+        pacer_pending_before(pacer, window_checkpoint_ns(window, &lane->target->pace)), pending);
+}
+
+/* A shared schedule is collected with the target's first thread. */
+static void collect_backlog(struct lane *lane, bool is_first, struct window window,
+                            struct outcome_target *target)
+{
+    struct shared_pacer *shared = lane->shared_pacer;
+
+    if (!lane->meter.open_loop || window.end_ns <= window.start_ns)
+        return;
+    collect_pending(lane, &lane->pacer, lane->unblocked_ns, window, target);
+    if (shared && is_first) {
+        pthread_mutex_lock(&shared->lock);
+        collect_pending(lane, &shared->pacer, 0, window, target);
+        pthread_mutex_unlock(&shared->lock);
+    }
+    target->backlog += lane->meter.issued_late;
+    target->due += lane->meter.due;
+    target->queued_earlier += lane->meter.queued_earlier;
 }
 
 static void collect_meter(struct lane *lane, uint64_t run_ns, struct outcome_target *target,
@@ -63,6 +80,7 @@ static void collect_meter(struct lane *lane, uint64_t run_ns, struct outcome_tar
     target->first_late_ns = least_above_zero(target->first_late_ns, meter->first_late_ns);
     target->open_loop = meter->open_loop;
     target->one_at_a_time |= lane->serial_ops != 0;
+    target->starved += meter->starved;
     target->short_transfers += meter->short_transfers;
     target->verified_bytes += meter->verified_bytes;
 }
@@ -136,7 +154,7 @@ void worker_collect(struct worker *worker, struct outcome *outcome, struct outco
         struct lane *lane = &worker->lanes[i];
         struct window window = target_window(worker->control, lane->target);
 
-        collect_backlog(lane, window, target);
+        collect_backlog(lane, plan->lanes[i].thread == 0, window, target);
         collect_meter(lane, outcome->window_ns, target, &thread->rows[i]);
         collect_active_time(lane, window, atomic_load(&worker->control->origin_ns), target);
     }

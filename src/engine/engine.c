@@ -9,6 +9,7 @@
 #include "engine/collect.h"
 #include "engine/loop.h"
 #include "engine/setup.h"
+#include "engine/shared_pacer.h"
 
 enum { STACK_BYTES = 256 * 1024 };
 
@@ -110,9 +111,11 @@ struct engine *engine_start(const struct engine_plan *plan)
         separate_items(&engine->targets_memory, plan->target_count, sizeof *control->targets);
     control->worker_count = plan->worker_count;
     control->origin_ns = control->start_ns = control->end_ns = control->stop_ns = TIME_NEVER;
-    for (size_t i = 0; i < plan->target_count; i++)
+    for (size_t i = 0; i < plan->target_count; i++) {
         control->unfinished_targets +=
             plan->targets[i].workload && plan->targets[i].workload->finite;
+        control->targets[i].pacer = shared_pacer_new(&plan->targets[i]);
+    }
     if (control->unfinished_targets == 0)
         control->unfinished_targets = SIZE_MAX;
     backend_mapped_catch_faults();
@@ -259,6 +262,8 @@ void engine_free(struct engine *engine)
     wakeup_all(&engine->control.workers_wakeup);
     for (size_t i = 0; i < engine->started; i++)
         pthread_join(engine->workers[i].thread, NULL);
+    for (size_t i = 0; i < engine->plan->target_count; i++)
+        shared_pacer_free(engine->control.targets[i].pacer);
     free(engine->workers_memory);
     free(engine->targets_memory);
     free(engine);

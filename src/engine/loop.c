@@ -5,6 +5,7 @@
 
 #include "backend/transfer.h"
 #include "engine/request.h"
+#include "engine/shared_pacer.h"
 
 /* A sleep ends this much before a due time at most; the worker spins through the rest. */
 enum { MOST_EARLY_NS = 50000, FIRST_EARLY_NS = 10000, EARLY_STEP_NS = 200 };
@@ -201,8 +202,28 @@ HOT struct slot *take_slot(struct worker *worker, uint64_t now_ns)
     return slot;
 }
 
+static uint64_t idle_until(struct worker *worker, uint64_t due_ns);
+
+/* No request is out meanwhile, so the watchdog has nothing to see. */
+static uint64_t pause_chain(struct worker *worker, struct slot *slot)
+{
+    uint64_t began_ns = worker_now_ns(worker), now_ns = began_ns;
+
+    for (uint64_t until_ns = add_capped(began_ns, slot->work.pause_ns);
+         now_ns < min_u64(until_ns, stop_ns(worker));)
+        now_ns = idle_until(worker, until_ns);
+
+    struct moment moment = moment_of_return(worker, now_ns);
+    atomic_store_explicit(&slot->submitted_ns, began_ns, memory_order_relaxed);
+    complete(worker, slot, 0, &moment);
+    return now_ns;
+}
+
 HOT uint64_t perform(struct worker *worker, struct slot *slot)
 {
+    if (RARELY(slot->work.op == PAUSE))
+        return pause_chain(worker, slot);
+
     const struct lane *lane = slot->lane;
     int32_t result =
         worker->plan->lane_count > 1 ? backend_use_priority(lane->target->file.priority) : 0;
@@ -462,6 +483,23 @@ static void issue_follow_ups(struct worker *worker)
     }
 }
 
+static void tidy(struct worker *worker)
+{
+    for (struct slot *slot = worker->slots; slot < worker->slots + worker->slot_count; slot++) {
+        const struct lane *lane = slot->lane;
+        const struct workload_kind *kind = lane ? lane->target->workload->kind : NULL;
+
+        while (kind && kind->tidy && kind->tidy(lane->own, &slot->work)) {
+            slot->work.op = UNTIMED;
+            publish(worker);
+            atomic_store(&slot->submitted_ns, worker_now_ns(worker));
+            lane->backend->perform(&slot->work.request);
+            take_meters(worker);
+            atomic_store(&slot->submitted_ns, 0);
+        }
+    }
+}
+
 static void drain(struct worker *worker)
 {
     bool cancelled = false;
@@ -479,6 +517,7 @@ static void drain(struct worker *worker)
             cancelled = true;
         }
     } while (exchange(worker, TIME_NEVER, &now_ns) >= 0);
+    tidy(worker);
     publish(worker);
 }
 
@@ -487,9 +526,15 @@ void worker_run(struct worker *worker, uint64_t origin_ns)
     uint64_t now_ns;
 
     worker->wake_early_ns = worker->engine_plan->may_spin ? FIRST_EARLY_NS : 0;
-    for (uint32_t i = 0; i < worker->plan->lane_count; i++)
-        pacer_start(&worker->lanes[i].pacer,
-                    add_capped(origin_ns, worker->lanes[i].target->delay_ns));
+    for (struct lane *lane = worker->lanes; lane < worker->lanes + worker->plan->lane_count;
+         lane++) {
+        uint64_t own_origin_ns = add_capped(origin_ns, lane->target->delay_ns);
+
+        if (lane->shared_pacer)
+            shared_pacer_join(lane->shared_pacer, &lane->pacer, own_origin_ns);
+        else
+            pacer_start(&lane->pacer, own_origin_ns);
+    }
     for (uint32_t i = 0; i < worker->ready_count; i++) /* so far, all of them */
         group_update_due(&worker->groups[i]);
     while ((now_ns = worker_now_ns(worker)) < min_u64(origin_ns, stop_ns(worker)))

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "engine/shared_pacer.h"
+
 /* Where a run goes on after errors, the wait before new work, so that a dead target is not asked
  * in a tight loop. */
 #define RETRY_NS (10 * NS_PER_MS)
@@ -91,6 +93,18 @@ struct timed {
     uint64_t bytes;
 };
 
+/* A scenario falls due as a whole, so its requests have no due times of their own. */
+HOT struct timed request_of(const struct slot *slot, uint64_t submitted_ns, uint64_t bytes)
+{
+    const struct meter *meter = &slot->lane->meter;
+    uint32_t chain_op = slot->work.chain_op;
+    bool in_scenario = meter->open_loop && chain_op != NO_CHAIN &&
+                       meter->gauges[chain_op].stats.traits & OPS_SCENARIO;
+
+    return (struct timed){ slot->work.op, submitted_ns, in_scenario ? submitted_ns : slot->due_ns,
+                           bytes };
+}
+
 /* The slot's piece of work, from its first request to the present one. */
 static struct timed chain_of(const struct slot *slot, uint64_t submitted_ns)
 {
@@ -124,10 +138,11 @@ void request_count_outside(const struct worker *worker, const struct slot *slot,
 {
     struct meter *meter = &slot->lane->meter;
     struct window window = target_window(worker->control, slot->lane->target);
-    struct timed request = { slot->work.op, submitted_ns, slot->due_ns, 0 };
+    struct timed request = request_of(slot, submitted_ns, 0);
     struct timed chain = chain_of(slot, submitted_ns);
 
-    count_outside(meter, window, &request, now_ns);
+    if (request.op < UNTIMED)
+        count_outside(meter, window, &request, now_ns);
     if (chain.op != NO_CHAIN)
         count_outside(meter, window, &chain, now_ns);
 }
@@ -145,7 +160,7 @@ HOT void count_success(struct worker *worker, struct lane *lane, const struct ti
         worker->own_latency_ns += service_ns;
     }
     if (meter->open_loop && gauge->stats.traits & OPS_PRIMARY) {
-        uint64_t checkpoint_ns = window_checkpoint_ns(window, &lane->pacer.pace);
+        uint64_t checkpoint_ns = window_checkpoint_ns(window, &lane->target->pace);
 
         meter->queued_earlier += timed->due_ns < checkpoint_ns && now_ns >= checkpoint_ns;
     }
@@ -153,11 +168,12 @@ HOT void count_success(struct worker *worker, struct lane *lane, const struct ti
         count_outside(meter, window, timed, now_ns);
         return;
     }
-    /* A chain ends with a request, which has just brought the series up to date. */
-    if (gauge->stats.traits & OPS_REQUEST)
+    if (gauge->stats.traits & OPS_REQUEST) {
         request_count(meter, timed->op, service_ns, timed->bytes, now_ns - window.start_ns);
-    else
+    } else {
+        meter_keep_up(meter, now_ns - window.start_ns);
         gauge_add(gauge, TIMING_SERVICE, service_ns, timed->bytes);
+    }
     if (meter->open_loop)
         gauge_add(gauge, TIMING_RESPONSE, now_ns - timed->due_ns, timed->bytes);
 }
@@ -170,7 +186,8 @@ static bool survives(struct worker *worker, struct slot *slot, enum step step, i
 
     if ((result == -ECANCELED || result == -EINTR) && atomic_load(&worker->control->abandon))
         return false;
-    lane->meter.gauges[slot->work.op].stats.errors++;
+    lane->meter.gauges[slot->work.op < UNTIMED ? slot->work.op : slot->work.chain_op]
+        .stats.errors++;
     if (step == STEP_WRONG_DATA || lane->target->on_error == ON_ERROR_STOP) {
         control_fail(worker->control, &worker->error, false, worker_now_ns(worker));
         return false;
@@ -185,11 +202,19 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
     struct lane *lane = slot->lane;
     struct work *work = &slot->work;
     uint64_t now_ns = moment->now_ns, asked_bytes = work->request.bytes;
-    bool moves_data = lane->meter.gauges[work->op].stats.traits & OPS_TRANSFER;
+    bool is_timed = work->op < UNTIMED;
+    bool moves_data =
+        is_timed && lane->meter.gauges[work->op].stats.traits & (OPS_TRANSFER | OPS_COPYING);
     /* Taken first, since a follow-up replaces the request. */
-    struct timed request = { work->op, submitted_ns, slot->due_ns,
-                             moves_data ? (uint64_t)result : asked_bytes };
+    struct timed request =
+        request_of(slot, submitted_ns, moves_data ? (uint64_t)result : asked_bytes);
     struct timed chain = chain_of(slot, submitted_ns);
+
+    if (RARELY(!is_timed)) {
+        chain.submitted_ns += now_ns - submitted_ns;
+        chain.due_ns += now_ns - submitted_ns;
+    }
+
     struct completion completion = { .result = result,
                                      .service_ns = now_ns - chain.submitted_ns,
                                      .response_ns = now_ns - chain.due_ns,
@@ -203,7 +228,7 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
     if (step == STEP_FAILED || step == STEP_WRONG_DATA) {
         goes_on = survives(worker, slot, step, result, now_ns);
         request_count_outside(worker, slot, submitted_ns, now_ns);
-    } else {
+    } else if (is_timed) {
         lane->meter.short_transfers += request.bytes < asked_bytes;
         count_success(worker, lane, &request, moment);
     }
@@ -217,10 +242,13 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
     chain.bytes = work->chain_bytes;
     if (step == STEP_FINISHED && chain.op != NO_CHAIN)
         count_success(worker, lane, &chain, moment);
+    lane->meter.starved += step == STEP_STARVED && moment->counted;
     work->chain_op = NO_CHAIN;
     if (!goes_on)
         return false;
-    if (lane->pacer.pace.kind == PACE_USERS)
+    if (lane->shared_pacer)
+        shared_pacer_next(lane->shared_pacer, &lane->pacer, now_ns);
+    else if (lane->pacer.pace.kind == PACE_USERS)
         pacer_user_done(&lane->pacer, now_ns);
     group_update_due(slot->group);
     close_work(worker, lane, now_ns);

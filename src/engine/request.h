@@ -79,12 +79,17 @@ HOT enum next request_prepare(struct worker *worker, struct lane *lane, struct s
 void request_count_outside(const struct worker *worker, const struct slot *slot,
                            uint64_t submitted_ns, uint64_t now_ns);
 
+HOT void meter_keep_up(struct meter *meter, uint64_t elapsed_ns)
+{
+    if (RARELY(elapsed_ns >= meter->recent_until_ns))
+        meter_roll(meter, elapsed_ns);
+}
+
 /* For a request that ended `elapsed_ns` into its window. */
 HOT void request_count(struct meter *meter, uint32_t op, uint64_t service_ns, uint64_t bytes,
                        uint64_t elapsed_ns)
 {
-    if (RARELY(elapsed_ns >= meter->recent_until_ns))
-        meter_roll(meter, elapsed_ns);
+    meter_keep_up(meter, elapsed_ns);
     if (RARELY(service_ns > elapsed_ns))
         meter->before_window_ns += (double)(service_ns - elapsed_ns);
     gauge_add(&meter->gauges[op], TIMING_SERVICE, service_ns, bytes);

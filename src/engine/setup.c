@@ -163,7 +163,11 @@ static void open_lanes(struct worker *worker, char *contents)
         lane->inlined = workload->kind->plain ? workload->kind->plain(lane->own) : NULL;
         lane->plain = lane->inlined && allows_plain_path(lane->target);
         pace.turn += plan->thread * lane->target->turn_step;
-        pacer_init(&lane->pacer, &pace, rng_derive(seed, 1));
+        lane->shared_pacer = worker->control->targets[plan->target].pacer;
+        if (lane->shared_pacer)
+            pacer_init_single(&lane->pacer);
+        else
+            pacer_init(&lane->pacer, &pace, rng_derive(seed, 1));
     }
 }
 

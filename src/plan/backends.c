@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "backend/files.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/units.h"
@@ -144,7 +145,7 @@ static void warn_of_serial_io(const struct span_spec *span, const struct backend
     for (size_t i = 0; backend->serial_cached_io && i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
 
-        if (!target_is_direct(target) && !target->access.mapped &&
+        if (!target_is_direct(target) && !target->access.mapped && !target_has_scenarios(target) &&
             shape_thread_slots(span, target) > 1)
             notice_warning(
                 "%s: %s carries out cached I/O one request at a time; add -Su for a real queue",
@@ -249,7 +250,7 @@ static bool uses(const struct engine_plan *plan, const struct backend_ops *backe
 void backends_describe(const struct engine_plan *engine, struct outcome *outcome)
 {
     static const struct backend_ops *const all[] = { &backend_uring, &backend_aio, &backend_sync,
-                                                     &backend_mapped };
+                                                     &backend_mapped, &backend_files };
 
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         size_t used = strlen(outcome->backend);

@@ -205,6 +205,8 @@ static bool catch_up(struct ledgers *ledgers, const struct plan *plan,
     const struct target_spec *target = &request->span->targets[index];
     const struct target_file *file = &request->files[index];
 
+    if (target_has_scenarios(target))
+        return true;
     take_inheritance(ledgers, target, file);
 
     struct file_ledger **link = link_to(ledgers, file);
@@ -311,7 +313,8 @@ static bool share_ledgers(struct ledgers *ledgers, struct plan *plan,
     for (size_t i = 0; i < plan->engine.target_count; i++)
         plan->resources[i].block.ledger = NULL;
     for (size_t i = 0; i < plan->engine.target_count; i++)
-        if (request->span->targets[i].data.verify && !plan->resources[i].block.ledger &&
+        if (request->span->targets[i].data.verify &&
+            !target_has_scenarios(&request->span->targets[i]) && !plan->resources[i].block.ledger &&
             !share_ledger(ledgers, plan, request, i, err))
             return false;
     return true;

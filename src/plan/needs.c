@@ -21,15 +21,24 @@
 
 static uint64_t directions_of(const struct target_spec *target)
 {
+    if (target_has_scenarios(target))
+        return (target->files.ops >> OP_READ & 1) + (target->files.ops >> OP_WRITE & 1);
     return (target->block.write_percent > 0 ? 1U : 0U) +
            (target->block.write_percent < 100 ? 1U : 0U);
 }
 
+static uint64_t timed_ops_of(const struct target_spec *target)
+{
+    if (target_has_scenarios(target))
+        return (uint64_t)__builtin_popcount(target->files.ops) + target->files.scenario_count;
+    /* FlushEvery brings flushes and commits. */
+    return directions_of(target) + (target->block.flush_every > 0 ? 2U : 0U) +
+           (target->block.trim_percent > 0);
+}
+
 static uint64_t histogram_bytes(const struct span_spec *span, const struct target_spec *target)
 {
-    /* FlushEvery brings flushes and commits. */
-    uint64_t count = directions_of(target) + (target->block.flush_every > 0 ? 2U : 0U) +
-                     (target->block.trim_percent > 0);
+    uint64_t count = timed_ops_of(target);
 
     if (target_is_open_loop(target))
         count *= 2;
@@ -38,9 +47,11 @@ static uint64_t histogram_bytes(const struct span_spec *span, const struct targe
 
 static uint64_t lane_bytes(const struct span_spec *span, const struct target_spec *target)
 {
-    /* Flushes and commits have coarse series too. */
-    uint64_t coarse_bytes =
-        target->block.flush_every > 0 ? sizeof(struct tally) * 2 * COARSE_BUCKETS : 0;
+    /* Flushes, commits and all that scenarios do have coarse series too. */
+    uint64_t more_series = target_has_scenarios(target)    ? timed_ops_of(target)
+                           : target->block.flush_every > 0 ? 2
+                                                           : 0;
+    uint64_t coarse_bytes = sizeof(struct tally) * more_series * COARSE_BUCKETS;
     /* The series of -D is held twice while it is collected. */
     uint64_t series_bytes = multiply_capped(shape_series_buckets(span),
                                             2 * directions_of(target) * sizeof(struct tally));
@@ -63,7 +74,24 @@ static uint64_t address_space_beyond_memory(const struct span_spec *span)
     return bytes;
 }
 
-static uint64_t memory_needed(const struct span_spec *span)
+static wide_t scenario_memory(const struct span_spec *span, const struct target_spec *target,
+                              uint32_t rank_count)
+{
+    const struct files_spec *files = &target->files;
+    uint64_t block =
+        round_up(files_request_bytes(files, target->block.block_bytes), BUFFER_ALIGN_BYTES);
+    wide_t bytes =
+        (wide_t)(lane_bytes(span, target) + directions_of(target) * block) * target->threads.count +
+        (wide_t)target->pace.users * sizeof(uint64_t) +
+        (target_writes(target) ? target->data.source_bytes : 0);
+
+    for (const struct set_spec *set = files->sets; set < files->sets + files->set_count; set++)
+        bytes += population_bytes(set, divide_up(set->count, rank_count), BUFFER_ALIGN_BYTES,
+                                  target->data.verify);
+    return bytes;
+}
+
+static uint64_t memory_needed(const struct span_spec *span, uint32_t rank_count)
 {
     wide_t bytes =
         PROGRAM_BYTES + shape_threads(span) * THREAD_BYTES + address_space_beyond_memory(span);
@@ -71,6 +99,12 @@ static uint64_t memory_needed(const struct span_spec *span)
 
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
+
+        if (target_has_scenarios(target)) {
+            bytes += scenario_memory(span, target, rank_count);
+            continue;
+        }
+
         uint64_t block = round_up(target->block.block_bytes, BUFFER_ALIGN_BYTES);
         enum content_kind content = targets_content_kind(span, target);
         bool slot_buffers = target->block.write_percent < 100 || content == CONTENT_FRESH;
@@ -107,7 +141,9 @@ static struct queues queues_needed(const struct span_spec *span)
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
         uint64_t threads = span->thread_count ? span->thread_count : target->threads.count;
-        uint64_t slots = target->access.mapped ? 0 : shape_thread_slots(span, target);
+        uint64_t slots = target->access.mapped || target_has_scenarios(target)
+                             ? 0
+                             : shape_thread_slots(span, target);
 
         if (slots == 0 || !shape_queues(span, slots))
             continue;
@@ -156,7 +192,7 @@ bool plan_check(const struct span_spec *span, const struct topology *topology, u
     struct placement placement;
     int denied;
 
-    *needs = (struct plan_needs){ memory_needed(span), shape_threads(span),
+    *needs = (struct plan_needs){ memory_needed(span, rank_count), shape_threads(span),
                                   span->target_count + SPARE_DESCRIPTORS };
 
     bool placed = placement_choose(&placement, span, topology, err);

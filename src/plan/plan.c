@@ -84,7 +84,7 @@ static void reopen_for_lanes(struct plan *plan, const struct plan_request *reque
         struct lane_plan *lane = &plan->lanes[i];
         const struct target_spec *target = &request->span->targets[lane->target];
 
-        if (lane->thread == 0 || target->access.mapped)
+        if (lane->thread == 0 || target->access.mapped || target_has_scenarios(target))
             continue;
         lane->own_fd = target_file_reopen(&request->files[lane->target], target);
         lane->has_own_fd = lane->own_fd >= 0;
@@ -186,7 +186,7 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
         if (!targets_resolve(&plan->engine.targets[i], &plan->resources[i], request, i, err))
             return false;
     for (size_t i = 0; i < span->target_count; i++)
-        if (span->targets[i].data.verify &&
+        if (span->targets[i].data.verify && !target_has_scenarios(&span->targets[i]) &&
             !targets_check_writers(plan->resources, request, i, err))
             return false;
     if (!plan_workers(plan, request, err))
@@ -214,10 +214,12 @@ static double iops_asked(const struct pace *pace, const struct pattern *pattern,
     }
 }
 
-static void describe_target(const struct target_plan *plan, const struct pattern *pattern,
-                            const struct span_spec *span, const struct target_spec *spec,
-                            const struct target_file *file, struct outcome_target *target)
+static void describe_target(const struct target_plan *plan,
+                            const struct target_resources *resources, const struct span_spec *span,
+                            const struct target_spec *spec, const struct target_file *file,
+                            struct outcome_target *target)
 {
+    const struct pattern *pattern = &resources->block.pattern;
     uint32_t threads = shape_target_threads(span, spec);
 
     *target = (struct outcome_target){
@@ -233,13 +235,18 @@ static void describe_target(const struct target_plan *plan, const struct pattern
                                : 0,
         .random_arrivals = plan->pace.kind == PACE_POISSON,
         .size_bytes = file->size_bytes,
-        .range_bytes = pattern->length_bytes,
+        .range_bytes = plan->workload->range_bytes,
         .ranges = memory_copy(pattern->ranges, pattern->range_count, sizeof *target->ranges),
         .range_count = pattern->range_count,
         .iops_asked = iops_asked(&plan->pace, pattern, threads),
-        .unwritten_share =
-            target_file_unwritten_share(file, pattern->base_offset, pattern->length_bytes),
+        .unwritten_share = -1,
+        .file_count = resources->files.file_count,
+        .caches_dropped = file->caches_dropped,
     };
+    if (target_has_scenarios(spec))
+        return;
+    target->unwritten_share =
+        target_file_unwritten_share(file, pattern->base_offset, pattern->length_bytes);
     if (plan->pace.kind != PACE_NONE || spec->access.mapped)
         return;
     if (!shape_is_pooled(span))
@@ -256,10 +263,21 @@ void plan_describe(const struct plan *plan, const struct plan_request *request,
     outcome->target_count = span->target_count;
     outcome->targets = memory_zeroed(span->target_count, sizeof *outcome->targets);
     for (size_t i = 0; i < span->target_count; i++)
-        describe_target(&plan->engine.targets[i], &plan->resources[i].block.pattern, span,
-                        &span->targets[i], &request->files[i], &outcome->targets[i]);
+        describe_target(&plan->engine.targets[i], &plan->resources[i], span, &span->targets[i],
+                        &request->files[i], &outcome->targets[i]);
     backends_describe(&plan->engine, outcome);
     outcome->fallback = plan->fallback ? text_copy(plan->fallback) : NULL;
+}
+
+void plan_name_starved_sets(const struct plan *plan, struct outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->target_count; i++) {
+        const struct files_workload *files = &plan->resources[i].files;
+        uint32_t set = atomic_load(&files->starved_set);
+
+        if (outcome->targets[i].starved > 0 && set != NO_SET)
+            outcome->targets[i].starved_set = text_copy(files->spec->sets[set].name);
+    }
 }
 
 void plan_free(struct plan *plan)
@@ -271,6 +289,7 @@ void plan_free(struct plan *plan)
             close(plan->lanes[i].own_fd);
     free(plan->resources);
     free(plan->read_backs);
+    free(plan->file_read_backs);
     free(plan->lanes);
     free(plan->engine.targets);
     free(plan->engine.workers);

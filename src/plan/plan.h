@@ -9,14 +9,16 @@
 #include "plan/needs.h"
 #include "plan/targets.h"
 #include "workload/block/read_back.h"
+#include "workload/files/read_back.h"
 
 struct plan {
     struct engine_plan engine;
     struct lane_plan *lanes;
     size_t lane_count;
-    struct target_resources *resources; /* one for each target; NULL in a read-back */
-    struct read_back *read_backs;       /* the same, only in a read-back */
-    char *fallback;                     /* or NULL */
+    struct target_resources *resources;      /* one for each target; NULL in a read-back */
+    struct read_back *read_backs;            /* the same, only in a read-back */
+    struct files_read_back *file_read_backs; /* likewise */
+    char *fallback;                          /* or NULL */
 };
 
 /* Free the plan even if this fails. */
@@ -25,5 +27,8 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
 /* Gives the outcome its targets and back end. */
 void plan_describe(const struct plan *plan, const struct plan_request *request,
                    struct outcome *outcome);
+
+/* After the run. */
+void plan_name_starved_sets(const struct plan *plan, struct outcome *outcome);
 
 void plan_free(struct plan *plan);

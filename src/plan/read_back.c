@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "backend/files.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -12,7 +13,7 @@
 #define READ_BACK_MEMORY_BYTES (64 * MIB) /* for all readers, unless single units need more */
 #define READ_BACK_ALIGN_BYTES (64 * KIB)  /* suits direct I/O on any device */
 
-enum { READ_BACK_SLOTS = 8 };
+enum { READ_BACK_SLOTS = 8 }; /* for a file target, its most threads */
 
 static const struct ledger *ledger_of(const struct plan *run, size_t index)
 {
@@ -93,6 +94,28 @@ static void add_reader(struct plan *plan, const struct plan *run, uint32_t index
     };
 }
 
+/* No more threads than the run had, so that they fit within the same limits. */
+static void add_file_readers(struct plan *plan, const struct plan *run, uint32_t index)
+{
+    struct files_read_back *read_back = &plan->file_read_backs[index];
+
+    if (!files_read_back_init(read_back, &run->resources[index].files, READ_BACK_BYTES))
+        return;
+    plan->engine.targets[index] = (struct target_plan){ .path = run->engine.targets[index].path,
+                                                        .workload = &read_back->base,
+                                                        .backend = &backend_files,
+                                                        .pace = { .sharers = 1 },
+                                                        .slots = 1 };
+    for (const struct lane_plan *lane = run->lanes; lane < run->lanes + run->lane_count; lane++) {
+        if (lane->target != index || lane->thread >= READ_BACK_SLOTS)
+            continue;
+        plan->lanes[plan->lane_count] = *lane;
+        plan->engine.workers[plan->engine.worker_count++] = (struct worker_plan){
+            .cpu = -1, .lanes = &plan->lanes[plan->lane_count++], .lane_count = 1, .batch = 1
+        };
+    }
+}
+
 static bool is_first_with_ledger(const struct plan *run, size_t index)
 {
     for (size_t i = 0; ledger_of(run, index) && i < index; i++)
@@ -110,10 +133,11 @@ bool plan_read_back(struct plan *plan, struct plan *run)
         .engine = {
             .targets = memory_zeroed(count, sizeof(struct target_plan)),
             .target_count = count,
-            .workers = memory_zeroed(count, sizeof(struct worker_plan)),
+            .workers = memory_zeroed(count * READ_BACK_SLOTS, sizeof(struct worker_plan)),
             .meters.coarse_width_ns = NS_PER_S,
         },
-        .lanes = memory_zeroed(count, sizeof(struct lane_plan)),
+        .lanes = memory_zeroed(count * READ_BACK_SLOTS, sizeof(struct lane_plan)),
+        .file_read_backs = memory_zeroed(count, sizeof(struct files_read_back)),
         .read_backs = memory_zeroed(count, sizeof(struct read_back)),
     };
     for (size_t i = 0; i < count; i++)
@@ -121,6 +145,8 @@ bool plan_read_back(struct plan *plan, struct plan *run)
     for (uint32_t i = 0; i < count; i++) {
         /* Pages that are still mapped would stay in the cache. */
         region_unmap(&run->resources[i].file);
+        if (run->resources[i].files.verifies)
+            add_file_readers(plan, run, i);
         if (!is_first_with_ledger(run, i))
             continue;
 

@@ -1,11 +1,13 @@
 #include "plan/targets.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backend/files.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
@@ -19,6 +21,7 @@ enum { SECTOR_BYTES = 512 };
 
 void targets_release(struct target_resources *resources)
 {
+    files_workload_free(&resources->files);
     free(resources->ranges);
     region_unmap(&resources->source);
     region_unmap(&resources->file);
@@ -73,10 +76,51 @@ bool targets_check_writers(const struct target_resources *resources,
     return true;
 }
 
-bool targets_check(const struct target_spec *target, uint32_t rank_count, struct error *err)
+/* Threads that must each see their own files through cannot take work from one another. */
+static bool shares_pace(const struct target_spec *target)
 {
-    char first_byte;
+    return target_has_scenarios(target) && target_is_open_loop(target) &&
+           !(target->block.passes > 0 && target->files.sets[target->files.first_set].is_private);
+}
 
+/* The kernel's copy takes the stamps along, so those must be known without a ledger. */
+static bool check_kernel_copies(const struct target_spec *target, struct error *err)
+{
+    const struct files_spec *files = &target->files;
+
+    for (size_t i = 0; target->data.verify && i < files->set_count; i++)
+        if (files->sets[i].uses & SET_COPIED_BY_KERNEL &&
+            (files->sets[i].from_path || files->sets[i].uses & SET_OVERWRITTEN))
+            return error_input(err,
+                               "%s: Verify cannot check what the kernel copies from the set %s, "
+                               "which %s. Use Method=\"readwrite\"",
+                               target->place.path, files->sets[i].name,
+                               files->sets[i].from_path ? "holds your own files"
+                                                        : "is overwritten or truncated");
+    return true;
+}
+
+static bool check_scenarios(const struct target_spec *target, uint32_t rank_count,
+                            struct error *err)
+{
+    uint64_t request_bytes = files_request_bytes(&target->files, target->block.block_bytes);
+
+    if (request_bytes > GIB)
+        return error_input(err, "%s: the BlockSize of a scenario's step can be 1 GiB at most",
+                           target->place.path);
+    if (target->block.passes > 0 && target->files.first_set == NO_SET)
+        return error_input(err, "%s: Passes needs a step that picks a file", target->place.path);
+    if (target->block.passes > 0 && target->pace.users > 0 && !shares_pace(target) &&
+        target->pace.users < (uint64_t)target->threads.count * rank_count)
+        return error_input(err,
+                           "%s: with Passes over a Private set, Users must be at least the number "
+                           "of threads, since a thread without a user would never finish",
+                           target->place.path);
+    return check_kernel_copies(target, err);
+}
+
+static bool check_blocks(const struct target_spec *target, uint32_t rank_count, struct error *err)
+{
     if (target->data.verify && target->block.shared_range && rank_count > 1 &&
         target->block.write_percent > 0)
         return error_input(err,
@@ -95,6 +139,15 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
             "%s: with Verify, Passes or MemoryMappedIo (-Sm), a block can be %" PRIu64
             " bytes at most, which is all that Linux moves in one request",
             target->place.path, MOST_TRANSFER_BYTES);
+    return true;
+}
+
+bool targets_check(const struct target_spec *target, uint32_t rank_count, struct error *err)
+{
+    char first_byte;
+
+    if (!(target_has_scenarios(target) ? check_scenarios : check_blocks)(target, rank_count, err))
+        return false;
     if (target->block.passes > 0 && target->pace.users > 0 && target->pace.users < rank_count)
         return error_input(err,
                            "%s: with Passes, Users must be at least the number of ranks, %" PRIu32
@@ -259,7 +312,7 @@ static bool resolve_content(struct content *content, struct target_resources *re
         .dedupe_percent = target->data.dedupe_percent,
         .duplicate_seed = rng_fresh_seed(),
     };
-    if (content->kind != CONTENT_SOURCE || target->block.write_percent == 0)
+    if (content->kind != CONTENT_SOURCE || !target_writes(target))
         return true;
     if (target_is_direct(target))
         content->source_align_bytes = max_u64(file->direct_align_bytes, SECTOR_BYTES);
@@ -327,6 +380,41 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
     return true;
 }
 
+static bool resolve_scenarios(struct target_plan *plan, struct target_resources *resources,
+                              const struct plan_request *request, size_t index, struct error *err)
+{
+    const struct target_spec *target = &request->span->targets[index];
+    struct files_workload *files = &resources->files;
+    uint64_t seed = rng_derive(rng_derive(request->span->seed, request->round), index);
+
+    *files = (struct files_workload){
+        .spec = &target->files,
+        .sets = request->files[index].sets,
+        .block_bytes = target->block.block_bytes,
+        .passes = target->block.passes,
+        .open_flags = (target_is_direct(target) ? O_DIRECT : 0) |
+                      (target->access.write_through ? O_DSYNC : 0),
+        .verifies = target->data.verify,
+        .drops_cache = target->access.drop_cache,
+        .order_key = seed,
+        .hot_key = rng_derive(request->span->seed, 0),
+    };
+    plan->workload = &files->base;
+    plan->backend = &backend_files;
+    plan->slots = 1;
+    plan->shares_pace = shares_pace(target);
+    plan->pace_seed = rng_derive(seed, request->rank);
+    if (!files_workload_init(files, err) ||
+        !resolve_content(&files->base.content, resources, request->span, target,
+                         &request->files[index], err))
+        return false;
+    if (resources->source.start && target->data.source_bytes < files->base.request_bytes)
+        return error_input(err, "%s: the RandomDataSource of %s is smaller than a block of %s",
+                           plan->path, units_size(target->data.source_bytes).text,
+                           units_size(files->base.request_bytes).text);
+    return true;
+}
+
 bool targets_resolve(struct target_plan *plan, struct target_resources *resources,
                      const struct plan_request *request, size_t index, struct error *err)
 {
@@ -346,6 +434,8 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .cached = !target_is_direct(target),
         .large_pages = target->access.large_pages,
     };
+    if (target_has_scenarios(target))
+        return resolve_scenarios(plan, resources, request, index, err);
     if (!resolve_pattern(&block->pattern, resources, request, index, err) ||
         !resolve_content(&block->base.content, resources, request->span, target, file, err))
         return false;

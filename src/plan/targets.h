@@ -6,6 +6,7 @@
 #include "plan/target_file.h"
 #include "profile/profile.h"
 #include "workload/block/block.h"
+#include "workload/files/files.h"
 
 /* One run on one host. */
 struct plan_request {
@@ -20,7 +21,8 @@ struct plan_request {
 
 /* What a target plan points to. */
 struct target_resources {
-    struct block_workload block;
+    struct block_workload block; /* one of these two; the other is all zeros */
+    struct files_workload files;
     _Atomic uint64_t shared_cursor;
     struct effective_range *ranges;
     struct region source;

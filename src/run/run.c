@@ -177,7 +177,7 @@ static void read_back(struct run *run)
 
     log_line(run->setting, "reading back what was written");
     for (size_t i = 0; i < outcome->target_count; i++)
-        if (run->read_back.engine.targets[i].workload &&
+        if (run->read_back.read_backs[i].ledger &&
             !note_flush(run, flush_and_uncache(run->setting, run->request.span->io_timeout_ns,
                                                &run->files[i], &outcome->error)))
             return;
@@ -199,7 +199,7 @@ static void read_back(struct run *run)
     conclude(run, drained);
     /* A later run would otherwise verify this copy, and not what the storage still holds. */
     for (size_t i = 0; drained && i < outcome->target_count; i++)
-        if (run->read_back.engine.targets[i].workload)
+        if (run->read_back.read_backs[i].ledger)
             posix_fadvise(run->files[i].fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
@@ -248,6 +248,7 @@ static void execute(struct run *run)
     plan_describe(&run->plan, &run->request, outcome);
     conclude(run, phases_run(&run->watch, run->request.span, monitor, outcome));
     monitor_close(monitor);
+    plan_name_starved_sets(&run->plan, outcome);
 
     bool checked = check_writes(run);
 

@@ -45,6 +45,11 @@ static inline bool workload_has(const struct workload *workload, unsigned traits
 
 #define NO_CHAIN UINT32_MAX
 
+/* In place of an operation, for what a chain does besides its requests to the storage. Its time is
+ * taken out of the chain's. Only for a back end that performs requests, on a thread of its own. */
+#define UNTIMED (UINT32_MAX - 1) /* a request that is not measured */
+#define PAUSE UINT32_MAX         /* no request: the thread sleeps, unless the load has stopped */
+
 /* What one slot is doing. A piece of work is one request, or a chain of them in the same slot.
  * Pacing applies to the whole piece. */
 struct work {
@@ -52,6 +57,7 @@ struct work {
     uint32_t op;               /* the operation that times this request */
     uint32_t chain_op;         /* and the one that times its whole chain; NO_CHAIN at first */
     uint64_t chain_bytes;
+    uint64_t pause_ns;
     char *buffer;    /* the slot's own, if the workload reads or writes fresh data */
     uint64_t own[2]; /* for the kind; 0 at first, and kept from one piece of work to the next */
 };
@@ -77,6 +83,7 @@ enum next {
 enum step {
     STEP_FINISHED,
     STEP_FOLLOW_UP,  /* the work now holds the chain's next request */
+    STEP_STARVED,    /* this request went well, but the chain found nothing to go on with */
     STEP_FAILED,     /* the storage refused; the target's policy says whether the run goes on */
     STEP_WRONG_DATA, /* it returned something else than was written, which always ends the run */
 };
@@ -98,6 +105,10 @@ struct workload_kind {
 
     enum next (*next)(void *lane, struct work *work, uint64_t *when_ns);
     enum step (*done)(void *lane, struct work *work, struct completion *completion);
+
+    /* May be NULL. After the last piece of work, which a failure or a stop may have cut short:
+     * gives one more request that lets go of what that held, or false. Its result is ignored. */
+    bool (*tidy)(void *lane, struct work *work);
 
     /* For a finite workload, from any thread: how many pieces of work have yet to be handed out,
      * which is 0 only after the last, and what share of the whole that is. */

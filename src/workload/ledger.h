@@ -36,6 +36,13 @@ struct ledger {
 
 enum mismatch_kind { MISMATCH_NONE, MISMATCH_CORRUPT, MISMATCH_MISPLACED, MISMATCH_STALE };
 
+/* For messages, of a corrupt or a stale block. */
+static inline const char *mismatch_text(enum mismatch_kind kind)
+{
+    return kind == MISMATCH_STALE ? "stale block (it holds older data: a write was lost)"
+                                  : "corrupt block (its checksum is wrong)";
+}
+
 struct verify_result {
     enum mismatch_kind kind;
     uint64_t offset;         /* of the first bad sector */

@@ -12,14 +12,14 @@ static uint64_t own_share(const struct pace *pace, uint64_t count)
     return count / pace->sharers + (pace->turn < count % pace->sharers);
 }
 
-static void users_push(struct pacer *pacer, uint64_t ready_ns)
+void pacer_put(struct pacer *pacer, uint64_t due_ns)
 {
     uint64_t *heap = pacer->ready_ns;
     uint32_t at = pacer->ready_count++;
 
-    for (; at > 0 && heap[(at - 1) / 2] > ready_ns; at = (at - 1) / 2)
+    for (; at > 0 && heap[(at - 1) / 2] > due_ns; at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
-    heap[at] = ready_ns;
+    heap[at] = due_ns;
     pacer->due_ns = heap[0];
 }
 
@@ -48,8 +48,7 @@ static uint64_t later_by(uint64_t time_ns, double gap_ns)
 
 void pacer_user_done(struct pacer *pacer, uint64_t now_ns)
 {
-    users_push(pacer,
-               later_by(now_ns, rng_exponential(&pacer->rng, (double)pacer->pace.period_ns)));
+    pacer_put(pacer, later_by(now_ns, rng_exponential(&pacer->rng, (double)pacer->pace.period_ns)));
 }
 
 static double mean_gap_ns(const struct pace *pace)
@@ -89,6 +88,11 @@ void pacer_init(struct pacer *pacer, const struct pace *pace, uint64_t seed)
     *pacer = (struct pacer){ .pace = *pace, .rng = rng_seeded(seed), .due_ns = TIME_NEVER };
     if (pace->kind == PACE_USERS)
         pacer->ready_ns = memory_zeroed(own_share(pace, pace->count), sizeof *pacer->ready_ns);
+}
+
+void pacer_init_single(struct pacer *pacer)
+{
+    pacer_init(pacer, &(struct pace){ .kind = PACE_USERS, .count = 1, .sharers = 1 }, 0);
 }
 
 void pacer_start(struct pacer *pacer, uint64_t origin_ns)

@@ -44,8 +44,13 @@ static inline bool pace_is_open_loop(enum pace_kind kind)
     return kind >= PACE_EVEN;
 }
 
-/* The only call that allocates. */
+/* Only these two allocate. */
 void pacer_init(struct pacer *pacer, const struct pace *pace, uint64_t seed);
+
+/* A pacer that has no schedule and holds one due time at most, from pacer_put. */
+void pacer_init_single(struct pacer *pacer);
+void pacer_put(struct pacer *pacer, uint64_t due_ns);
+
 void pacer_start(struct pacer *pacer, uint64_t origin_ns);
 void pacer_free(struct pacer *pacer);
 

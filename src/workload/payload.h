@@ -42,3 +42,15 @@ char *payload_cut(struct payload *payload, size_t bytes);
 
 /* For CONTENT_FRESH. `offset` is the write's place in the target. */
 void payload_fill(struct payload *payload, char *buffer, size_t bytes, uint64_t offset);
+
+/* The data of one write: `fixed_data` unless that is NULL, a cut, or `buffer` freshly filled. */
+static inline __attribute__((always_inline)) char *
+payload_next(struct payload *payload, char *fixed_data, char *buffer, size_t bytes, uint64_t offset)
+{
+    if (fixed_data)
+        return fixed_data;
+    if (payload->content.kind == CONTENT_SOURCE)
+        return payload_cut(payload, bytes);
+    payload_fill(payload, buffer, bytes, offset);
+    return buffer;
+}

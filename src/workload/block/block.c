@@ -94,10 +94,8 @@ static void describe_mismatch(struct error *err, const char *path,
     if (found->kind == MISMATCH_MISPLACED)
         error_note(err, STATUS_FAILED, "misplaced block (it was written for offset %" PRIu64 ")",
                    found->stamped_offset);
-    else if (found->kind == MISMATCH_STALE)
-        error_note(err, STATUS_FAILED, "stale block (it holds older data: a write was lost)");
     else
-        error_note(err, STATUS_FAILED, "corrupt block (its checksum is wrong)");
+        error_note(err, STATUS_FAILED, "%s", mismatch_text(found->kind));
     error_note(err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s", path,
                found->offset, err->text);
 }

@@ -41,15 +41,10 @@ block_fill_request(struct block_lane *lane, struct work *work, const struct acce
     work->op = request->op = access->op;
     request->bytes = access->bytes;
     request->offset = access->offset;
-    request->buffer = work->buffer;
-    if (access->op != OP_WRITE)
-        return;
-    if (lane->fixed_data)
-        request->buffer = lane->fixed_data;
-    else if (lane->payload.content.kind == CONTENT_SOURCE)
-        request->buffer = payload_cut(&lane->payload, access->bytes);
-    else
-        payload_fill(&lane->payload, work->buffer, access->bytes, access->offset);
+    request->buffer = access->op == OP_WRITE
+                          ? payload_next(&lane->payload, lane->fixed_data, work->buffer,
+                                         access->bytes, access->offset)
+                          : work->buffer;
 }
 
 /* The kind's `next` for a plain lane, which needs no `done` as long as requests succeed in full. */

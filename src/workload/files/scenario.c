@@ -235,15 +235,17 @@ static bool note_opening(struct walk *walk, struct step_spec *step, uint32_t num
     return true;
 }
 
-static bool follow_write(struct walk *walk, const struct step_spec *step)
+static bool follow_write(struct walk *walk, struct step_spec *step)
 {
     struct followed *file = &walk->followed[step->pick];
     struct set_spec *set = &walk->files->sets[file->set];
     uint64_t bytes = step->has_bytes ? step->bytes.most_bytes : largest_size(set);
-    bool appends = step->at == AT_END || (step->at == AT_NEXT && file->at_end);
+    bool appends =
+        step->at == AT_END ||
+        (step->at == AT_NEXT && (file->at_end || (set->keep_open && largest_size(set) == 0)));
     bool advances = step->at == AT_END || step->at == AT_NEXT;
 
-    file->at_end = appends;
+    file->at_end = step->appends = appends;
     file->written_bytes =
         advances ? add_capped(file->written_bytes, multiply_capped(bytes, step->repeat))
                  : max_u64(file->written_bytes, bytes);
@@ -278,9 +280,10 @@ static bool follow_copy(struct walk *walk, struct step_spec *step)
         to->most_bytes = max_u64(to->most_bytes, from->most_bytes);
     walk->open_count += opens;
 
-    bool ok = make_entry(walk, step, step->new_pick, false) &&
-              use_set(walk, step, step->to_set, SET_WRITTEN) &&
-              note_opening(walk, step, step->new_pick);
+    bool ok =
+        use_set(walk, step, source->set, step->method == COPY_KERNEL ? SET_COPIED_BY_KERNEL : 0) &&
+        make_entry(walk, step, step->new_pick, false) &&
+        use_set(walk, step, step->to_set, SET_WRITTEN) && note_opening(walk, step, step->new_pick);
     walk->open_count -= opens;
     return ok;
 }

@@ -38,6 +38,7 @@ enum set_use {
     SET_TOUCHED = 1 << 6,
     SET_ADDED_TO = 1 << 7, /* names appear, by creation or renaming */
     SET_REMOVED_FROM = 1 << 8,
+    SET_COPIED_BY_KERNEL = 1 << 9,
 
     SET_CHANGED = SET_WRITTEN | SET_TRUNCATED | SET_TOUCHED | SET_ADDED_TO | SET_REMOVED_FROM,
 };
@@ -121,6 +122,7 @@ struct step_spec {
     uint32_t new_pick; /* what a Copy makes, or a MakeDirectory without a set */
     bool for_reading;  /* the file that it opens or creates is read later on */
     bool for_writing;
+    bool appends; /* it writes where nothing has been written yet */
 };
 
 struct scenario_spec {

@@ -92,6 +92,12 @@ void set_name(const struct file_set *set, uint32_t index, char name[SET_NAME_BYT
     name[SET_NAME_BYTES - 1] = '\0';
 }
 
+void set_missing_name(const struct file_set *set, uint32_t index, char name[SET_NAME_BYTES])
+{
+    set_name(set, index, name);
+    name[TOKEN_DIGITS] = '~';
+}
+
 bool set_name_parse(uint32_t token, const char *name, uint32_t *index)
 {
     char generated[SET_NAME_BYTES];

@@ -65,6 +65,9 @@ uint32_t set_leaf_count(const struct file_set *set);
 /* "TTTTTT-IIIIIIII": the token and the index, in hexadecimal. */
 void set_name(const struct file_set *set, uint32_t index, char name[SET_NAME_BYTES]);
 
+/* A name beside it that no file ever has. */
+void set_missing_name(const struct file_set *set, uint32_t index, char name[SET_NAME_BYTES]);
+
 /* False unless set_name gives this very name for the token. The index may be beyond any count. */
 bool set_name_parse(uint32_t token, const char *name, uint32_t *index);
 
