@@ -75,12 +75,31 @@
       <xsl:copy-of select="x:names('commit.', concat('ios iops ', $times))"/>
     </xsl:if>
     <name basis="">latency</name>
-    <xsl:for-each select="str:tokenize(r:operation-names($summaries/Metric))
+    <xsl:for-each select="str:tokenize(r:operation-names($summaries[not(Load/@Scenarios)]/Metric))
         [not(contains(' read write flush trim commit ', concat(' ', ., ' ')))]">
       <xsl:copy-of select="x:names(concat(., '.'), concat('count ops ', $all))"/>
     </xsl:for-each>
   </xsl:variable>
   <xsl:variable name="metrics" select="exsl:node-set($metrics-tree)/name"/>
+
+  <!-- What follows all other columns if some run has scenarios: an element for each operation and
+       scenario, around the names of its columns. Reads, writes and flushes have the rest of theirs
+       above. -->
+  <xsl:variable name="with-scenarios" select="$summaries[Load/@Scenarios]"/>
+  <xsl:variable name="last-tree">
+    <xsl:variable name="scenarios"
+        select="concat(' ', f:join(set:distinct($with-scenarios/Load/@Scenarios), ' '), ' ')"/>
+    <xsl:variable name="due" select="$with-scenarios/Load[@Scenarios]/@OpenLoop = 'true'"/>
+    <xsl:for-each select="str:tokenize(r:operation-names($with-scenarios/Metric))">
+      <xsl:variable name="is-scenario" select="contains($scenarios, concat(' ', ., ' '))"/>
+      <of prefix="{.}.">
+        <xsl:copy-of select="x:names(concat(., '.'), concat('count ops ',
+            f:if($is-scenario or . = 'copy', 'bytes mibps '), f:if(not(r:known(.)), $times)))"/>
+        <xsl:copy-of select="x:names(concat(., '.service.'), f:if($is-scenario and $due, $times))"/>
+      </of>
+    </xsl:for-each>
+  </xsl:variable>
+  <xsl:variable name="last" select="exsl:node-set($last-tree)/of"/>
 
   <func:function name="x:names">
     <xsl:param name="prefix"/>
@@ -115,7 +134,10 @@
         ',target,path,end,trust,checks,seconds')"/>
     <xsl:for-each select="$metrics"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
     <xsl:value-of select="concat(',span_name,variant,block_size,write_ratio,random,threads',
-        ',request_count', $nl)"/>
+        ',request_count',
+        f:if($with-scenarios, ',count,ops,passes_seconds,scenarios,file_count,starved'))"/>
+    <xsl:for-each select="$last/name"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
+    <xsl:value-of select="$nl"/>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
 
@@ -139,7 +161,8 @@
         <xsl:with-param name="holder" select="$summary"/>
         <xsl:with-param name="load" select="self::Load"/>
       </xsl:call-template>
-      <xsl:value-of select="concat($names, x:settings(r:settings(self::Load, position())), $nl)"/>
+      <xsl:value-of select="concat($names, x:settings(r:settings(self::Load, position())),
+          x:last-cells($summary, self::Load), $nl)"/>
     </xsl:for-each>
     <xsl:for-each select="Rank">
       <xsl:value-of select="concat($lead, x:cell(@Id), x:cell(@Host), ',', @Straggler = 'true')"/>
@@ -147,7 +170,8 @@
         <xsl:with-param name="holder" select="."/>
         <xsl:with-param name="load" select="/.."/>
       </xsl:call-template>
-      <xsl:value-of select="concat($names, x:settings(r:settings(../Load[1][not(../Load[2])], 1)), $nl)"/>
+      <xsl:value-of select="concat($names, x:settings(r:settings(../Load[1][not(../Load[2])], 1)),
+          x:last-cells(., /..), $nl)"/>
     </xsl:for-each>
   </xsl:template>
 
@@ -156,6 +180,30 @@
     <func:result select="concat(',', $of/@BlockBytes[. * 0 = 0], ',', $of/@WritePercent[. * 0 = 0],
         ',', $of/@RandomPercent[. * 0 = 0], ',', $of/@Threads[. * 0 = 0],
         ',', $of/@RequestCount[. * 0 = 0])"/>
+  </func:function>
+
+  <func:function name="x:last-cells">
+    <xsl:param name="holder"/>
+    <xsl:param name="load"/>
+    <xsl:variable name="text">
+      <xsl:if test="$last">
+        <xsl:variable name="prefix" select="f:if($load, concat($load/@Name, '.'))"/>
+        <xsl:for-each select="str:tokenize('count ops seconds')">
+          <xsl:value-of select="concat(',', r:value($holder, concat($prefix, .))[. * 0 = 0])"/>
+        </xsl:for-each>
+        <xsl:value-of select="concat(x:cell($load/@Scenarios), ',', $load/@Files[. * 0 = 0], ',',
+            $load/@Starved[. * 0 = 0])"/>
+        <xsl:for-each select="$last">
+          <xsl:variable name="start" select="concat($prefix, @prefix)"/>
+          <xsl:variable name="own" select="r:metrics-like($holder, $start)[starts-with(@Name, $start)]"/>
+          <xsl:for-each select="name">
+            <xsl:value-of select="concat(',',
+                $own[@Name = concat($prefix, current())]/@Value[. * 0 = 0])"/>
+          </xsl:for-each>
+        </xsl:for-each>
+      </xsl:if>
+    </xsl:variable>
+    <func:result select="string($text)"/>
   </func:function>
 
   <!-- The figures of a row: of one Load of a Summary or Rank, or without one, of all its targets. -->

@@ -19,6 +19,7 @@
   <xsl:include href="lib/html-style.xsl"/>
   <xsl:include href="lib/html-parts.xsl"/>
   <xsl:include href="lib/html-run.xsl"/>
+  <xsl:include href="lib/html-scenarios.xsl"/>
   <xsl:include href="lib/html-windows.xsl"/>
   <xsl:include href="lib/html-folds.xsl"/>
   <xsl:include href="lib/html-experiment.xsl"/>
@@ -38,7 +39,8 @@
       <Thread><Id/><Target><Iops children="none"/><others/></Target></Thread>
       <Summary>
         <Metric/><Check/><Failure/><Fallback/><Setting/><Rank/><File/>
-        <Load><Series/><Curve/></Load><Worker children="none"/><Counters/><Storage/>
+        <Load><Series/><Curve/></Load><Counters/><Storage/>
+        <Worker if="contains(../@Backend, 'files')"/><Worker children="none"/>
       </Summary>
     </TimeSpan>
     <TimeSpan>
@@ -173,11 +175,16 @@
       <section>
         <xsl:call-template name="chart-card">
           <xsl:with-param name="charts">
-            <xsl:for-each select="str:tokenize(x:rate-metrics(r:shared-lead($plain-runs)))
-                [not($plain-runs[$most-strips + 1])]">
+            <xsl:variable name="few" select="$plain-runs[last() &lt;= $most-strips]"/>
+            <xsl:variable name="of-blocks" select="$few[not(Load/@Scenarios)]"/>
+            <xsl:call-template name="scenario-strips">
+              <xsl:with-param name="chosen" select="$few[Load/@Scenarios]"/>
+            </xsl:call-template>
+            <xsl:for-each select="str:tokenize(x:rate-metrics(r:shared-lead($of-blocks)))
+                [$of-blocks]">
               <xsl:variable name="metric" select="string()"/>
               <strips id="spans:{.}" title="{x:metric-title(.)}" unit="{r:unit(.)}" from-zero="">
-                <xsl:for-each select="$plain-runs">
+                <xsl:for-each select="$of-blocks">
                   <row class="s1" label="{r:run-label(.)}" value="{r:value(., $metric)}"
                       instead="{@End}"/>
                 </xsl:for-each>
@@ -237,17 +244,19 @@
   </xsl:template>
 
   <xsl:template match="Summary" mode="body">
+    <xsl:variable name="tabled" select="self::*[@Seconds &gt; 0 and ($sole or not($plain-runs[2]))]"/>
+    <xsl:apply-templates select="$tabled[Load/@Scenarios]" mode="scenarios"/>
     <xsl:apply-templates select="self::*[Rank]" mode="hosts"/>
     <section>
       <xsl:apply-templates select="set:intersection(., $detailed-runs)" mode="charts"/>
     </section>
-    <xsl:if test="@Seconds &gt; 0 and ($sole or not($plain-runs[2]))">
+    <xsl:if test="$tabled and r:block-rows(.)">
       <section>
-        <h2>Targets</h2>
+        <h2><xsl:value-of select="f:if(Load/@Scenarios, 'Block targets', 'Targets')"/></h2>
         <xsl:call-template name="place">
           <xsl:with-param name="most" select="$most-target-rows"/>
           <xsl:with-param name="parts">
-            <xsl:call-template name="r:fitted-runs-table">
+            <xsl:call-template name="r:fitted-block-table">
               <xsl:with-param name="chosen" select="."/>
               <xsl:with-param name="most" select="$most-target-rows"/>
             </xsl:call-template>
@@ -255,6 +264,21 @@
         </xsl:call-template>
       </section>
     </xsl:if>
+  </xsl:template>
+
+  <xsl:template match="Summary" mode="scenarios">
+    <section class="scenarios">
+      <h2><xsl:value-of select="r:example-title(.)"/></h2>
+      <xsl:call-template name="place">
+        <xsl:with-param name="most" select="$most-target-rows"/>
+        <xsl:with-param name="parts">
+          <xsl:call-template name="r:scenario-tables">
+            <xsl:with-param name="chosen" select="."/>
+            <xsl:with-param name="most" select="$most-target-rows"/>
+          </xsl:call-template>
+        </xsl:with-param>
+      </xsl:call-template>
+    </section>
   </xsl:template>
 
   <xsl:template match="Summary" mode="detail">
@@ -292,6 +316,7 @@
         </xsl:call-template>
       </section>
     </xsl:if>
+    <xsl:apply-templates select="r:scenario-example(.)" mode="scenarios"/>
     <xsl:if test="TargetTable">
       <section class="targets">
         <h2>Targets<span>worst first</span></h2>
@@ -314,7 +339,8 @@
     <xsl:variable name="any-marked" select="boolean($measured/@Mark)"/>
     <xsl:variable name="candidates" select="$measured[@Mark or not($any-marked)]"/>
     <xsl:variable name="values" select="r:value($candidates, string($experiment/@Metric))"/>
-    <xsl:variable name="lower" select="r:unit($experiment/@Metric) = 'ms'"/>
+    <xsl:variable name="lower" select="r:unit($experiment/@Metric) = 'ms'
+        or r:unit($experiment/@Metric) = 'seconds'"/>
     <func:result select="(math:highest($values)[not($lower)]
         | math:lowest($values)[$lower])[1]/../.."/>
   </func:function>

@@ -196,7 +196,7 @@
 
   <!-- The items of groups, each after a comma. -->
 
-  <xsl:template match="Note | Warning | Variant | token">
+  <xsl:template match="Note | Warning | Variant | token | op">
     <xsl:value-of select="concat(', ', x:string(.))"/>
   </xsl:template>
 
@@ -233,9 +233,17 @@
   </xsl:template>
 
   <xsl:template match="Load">
+    <xsl:variable name="scenarios">
+      <xsl:if test="@Scenarios">
+        <xsl:value-of select="concat(x:group('scenarios', str:tokenize(@Scenarios)),
+            x:group('operations', r:file-operations(.)), x:number('file_count', @Files),
+            x:number('starved', @Starved), x:text('starved_set', @StarvedSet))"/>
+      </xsl:if>
+    </xsl:variable>
     <xsl:value-of select="concat(', ', x:object(concat(
             x:text('name', @Name), x:text('path', @Path), x:number('size_bytes', @Bytes),
-            x:text('latency', r:basis(.)))))"/>
+            x:text('latency', r:basis(.)),
+            f:if(@CachesDropped, x:flag('caches_dropped', @CachesDropped)), $scenarios)))"/>
   </xsl:template>
 
   <xsl:template match="File">

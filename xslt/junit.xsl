@@ -28,6 +28,8 @@
     <Experiment/><Warnings/><FailedTry/>
     <TimeSpan>
       <Summary>
+        <Metric if="contains(../@Backend, 'files')"
+            measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
         <!-- A run's headline does not tell reads from writes. -->
         <Metric measures="ios count iops ops mibps mean p50 p99 max errors"
             if="not(contains(concat('.', @Name), '.read.') or contains(concat('.', @Name), '.write.'))"/>
@@ -229,7 +231,11 @@
       </xsl:for-each>
       <xsl:variable name="targets">
         <xsl:call-template name="r:targets-table"/>
-        <xsl:if test="self::Summary/Load[2]">
+        <xsl:call-template name="r:scenario-tables">
+          <xsl:with-param name="chosen" select="self::Summary"/>
+          <xsl:with-param name="most" select="1000"/>
+        </xsl:call-template>
+        <xsl:if test="self::Summary[Load[2]]/Load[not(@Scenarios)]">
           <xsl:call-template name="r:ranked-table">
             <xsl:with-param name="chosen" select="."/>
             <xsl:with-param name="each" select="count(Load)"/>
@@ -237,6 +243,16 @@
         </xsl:if>
       </xsl:variable>
       <xsl:apply-templates select="exsl:node-set($targets)/table" mode="plain"/>
+      <xsl:for-each select="r:scenario-example(self::Experiment)">
+        <xsl:variable name="tables">
+          <xsl:call-template name="r:scenario-tables">
+            <xsl:with-param name="chosen" select="."/>
+            <xsl:with-param name="most" select="1000"/>
+          </xsl:call-template>
+        </xsl:variable>
+        <xsl:value-of select="concat(r:example-title(.), ':', $nl)"/>
+        <xsl:apply-templates select="exsl:node-set($tables)/table" mode="plain"/>
+      </xsl:for-each>
       <xsl:for-each select="r:hosts-run($own)">
         <xsl:variable name="table"><xsl:call-template name="hosts-table"/></xsl:variable>
         <xsl:value-of select="concat(r:hosts-title(.), ':', $nl)"/>

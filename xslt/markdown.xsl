@@ -31,6 +31,8 @@
     <Experiment/><Warnings/>
     <TimeSpan>
       <Summary>
+        <Metric if="contains(../@Backend, 'files')"
+            measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
         <Metric measures="ios count iops ops mibps mean p50 p99 max errors"/>
         <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><File/><Load children="none"/>
         <Storage if="../@Round = 1 and ../Setting"><Volume/><Device children="none"/></Storage>
@@ -265,6 +267,18 @@
     <xsl:apply-templates select="exsl:node-set($targets)/table">
       <xsl:with-param name="rows" select="$rows"/>
     </xsl:apply-templates>
+    <xsl:for-each select="r:scenario-example(.)[$rows &gt; 0]">
+      <xsl:variable name="scenarios">
+        <xsl:call-template name="r:scenario-tables">
+          <xsl:with-param name="chosen" select="."/>
+          <xsl:with-param name="most" select="$rows"/>
+        </xsl:call-template>
+      </xsl:variable>
+      <xsl:value-of select="concat($nl, '**', x:text(r:example-title(.)), ':**', $nl)"/>
+      <xsl:apply-templates select="exsl:node-set($scenarios)/table">
+        <xsl:with-param name="rows" select="$rows"/>
+      </xsl:apply-templates>
+    </xsl:for-each>
     <xsl:apply-templates select="r:hosts-run($own)">
       <xsl:with-param name="rows" select="$rows"/>
     </xsl:apply-templates>

@@ -25,11 +25,13 @@
     <Profile><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
     <Experiment/><Warnings/>
     <!-- Of an experiment's runs only the first, the first on each storage, and those that went
-         wrong or had ranks. -->
+         wrong or had ranks or scenarios. -->
     <TimeSpan if-content="not(Summary[@Span = $previous/Summary/@Span]
-        [@Point &gt; 1 or @Round &gt; 1][@End = 'complete'][not(Rank)]
+        [@Point &gt; 1 or @Round &gt; 1][@End = 'complete'][not(Rank or Load/@Scenarios)]
         [@Round &gt; 1 or not(Setting[contains(@Key, 'Path') or @Key = 'Variant'])])">
       <Summary>
+        <Metric if="contains(../@Backend, 'files')"
+            measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
         <Metric measures="ios count iops ops mibps mean p50 p99 max errors"/>
         <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><Load children="none"/>
         <Storage if="../@Round = 1 and ../Setting"><Volume/><Device children="none"/></Storage>
@@ -171,6 +173,17 @@
         </xsl:with-param>
       </xsl:call-template>
     </xsl:if>
+    <xsl:for-each select="r:scenario-example(.)">
+      <xsl:value-of select="concat($nl, f:one-line(r:example-title(.)), ':')"/>
+      <xsl:call-template name="lay-out">
+        <xsl:with-param name="table">
+          <xsl:call-template name="r:scenario-tables">
+            <xsl:with-param name="chosen" select="."/>
+            <xsl:with-param name="most" select="$most-rows"/>
+          </xsl:call-template>
+        </xsl:with-param>
+      </xsl:call-template>
+    </xsl:for-each>
     <xsl:apply-templates select="r:hosts-run($own)"/>
   </xsl:template>
 

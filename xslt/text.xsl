@@ -32,6 +32,8 @@
         <Target><Iops><ReadIopsStdDev/><WriteIopsStdDev/><IopsStdDev/></Iops><others/></Target>
       </Thread>
       <Summary>
+        <Metric if="contains(../@Backend, 'files')"
+            measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
         <Metric measures="ios count iops ops errors backlog outstanding mean p50 p99 p99.9 max"/>
         <Check if="@Status != 'ok'"/><Failure/><Fallback/><Setting/><Rank/><File/>
         <Load children="none"/><Sum/><Worker><Row/></Worker><Chart/>
@@ -48,6 +50,7 @@
 
     <xsl:apply-templates select="Profile | System[not(../Profile)]" mode="additions"/>
     <xsl:apply-templates select="$runs" mode="additions"/>
+    <xsl:call-template name="scenario-overview"/>
     <xsl:call-template name="comparison"/>
     <xsl:apply-templates select="$experiments" mode="additions"/>
     <xsl:call-template name="r:warnings"/>

@@ -56,7 +56,10 @@ void progress_draw(struct progress *progress, const struct run_progress *now)
                     progress->count_is_estimate ? "about " : "", progress->run_count);
     text_append(&line, "%s", phases[now->phase]);
     if (now->phase >= PHASE_WARMUP && now->phase <= PHASE_COOLDOWN) {
-        text_append(&line, ", %s IOPS", units_count((uint64_t)llround(now->iops)).text);
+        /* A scenario may outlast many calls, and that is no standstill. */
+        if (now->iops > 0 || !now->rate_unit)
+            text_append(&line, ", %s %s", units_count((uint64_t)llround(now->iops)).text,
+                        now->rate_unit ? now->rate_unit : "IOPS");
         if (now->latency_ns > 0)
             text_append(&line, ", %s", units_time(now->latency_ns).text);
     } else if (now->path) {

@@ -30,6 +30,7 @@ struct run_progress {
     const char *path; /* while preparing, flushing or verifying */
     uint64_t done_bytes;
     uint64_t total_bytes;
+    const char *rate_unit; /* what `iops` counts; NULL for IOPS */
 };
 
 /* The only calls upward. Any may be NULL. */

@@ -80,6 +80,19 @@ static void print_dots(struct watch *watch)
     watch->dots = dots;
 }
 
+/* Workers count their primary work, which may be scenarios, single requests or both. */
+static const char *rate_unit(const struct engine_plan *plan)
+{
+    size_t with_scenarios = 0;
+
+    for (size_t i = 0; i < plan->target_count; i++)
+        with_scenarios +=
+            plan->targets[i].workload && workload_has(plan->targets[i].workload, OPS_SCENARIO);
+    if (with_scenarios == 0)
+        return NULL;
+    return with_scenarios == plan->target_count ? "scenarios/s" : "ops/s";
+}
+
 static void report_progress(struct watch *watch, uint64_t now_ns)
 {
     const struct run_hooks *hooks = &watch->setting->hooks;
@@ -92,6 +105,7 @@ static void report_progress(struct watch *watch, uint64_t now_ns)
         .iops = completed * 1e9 / (double)(now_ns - watch->ticked_ns),
         .latency_ns =
             completed > 0 ? (double)(counts.latency_ns - watch->counts.latency_ns) / completed : 0,
+        .rate_unit = rate_unit(watch->plan),
     };
 
     if (watch->phase == PHASE_VERIFY) {

@@ -31,7 +31,8 @@ static const char *const timing_names[TIMING_COUNT] = {
 static const struct op_desc trait_names[] = {
     { "primary", OPS_PRIMARY }, { "request", OPS_REQUEST },   { "reading", OPS_READING },
     { "writing", OPS_WRITING }, { "trimming", OPS_TRIMMING }, { "flushing", OPS_FLUSHING },
-    { "durable", OPS_DURABLE },
+    { "durable", OPS_DURABLE }, { "metadata", OPS_METADATA }, { "scenario", OPS_SCENARIO },
+    { "copying", OPS_COPYING },
 };
 
 /* Writing */

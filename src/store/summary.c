@@ -345,7 +345,8 @@ static bool read_workers(const xmlNode *element, struct outcome *outcome, struct
 }
 
 /* Without an Outcome, only metrics tell of the operations that DiskSpd's elements do not know. This
- * takes those named TARGET.OPERATION.ios, .bytes and .mean, which are stored in that order. */
+ * takes those named TARGET.OPERATION.ios, .bytes and .mean, which are stored in that order. Such a
+ * result is older than scenarios and their operations. */
 static void take_metric(struct outcome *outcome, const struct metric *metric, size_t *target)
 {
     char *name = text_copy(metric->name);
@@ -360,8 +361,8 @@ static void take_metric(struct outcome *outcome, const struct metric *metric, si
 
     enum operation known = op ? operation_find(op) : OP_COUNT;
 
-    if (known != OP_COUNT && !(operations[known].traits & OPS_TRANSFER) && metric->value < 0x1p63 &&
-        find_target(outcome, name, target)) {
+    if ((int)known < BLOCK_OP_COUNT && !(operations[known].traits & OPS_TRANSFER) &&
+        metric->value < 0x1p63 && find_target(outcome, name, target)) {
         struct op_stats *stats = io_stats_op(&outcome->targets[*target].stats, &operations[known]);
         struct tally *tally = &stats->by[TIMING_SERVICE].tally;
 

@@ -15,6 +15,9 @@
 
 enum { MOST_INTERVALS = 100 };
 
+/* Before a scenario's name in the Op of a Series or Curve, since the name may be "total". */
+#define SCENARIO_PREFIX "scenario:"
+
 /* Numbers are packed into one attribute, which costs a stylesheet far less memory than an element
  * each. A list is a string that starts as NULL, and holds a few hundred numbers at most. */
 static void list_add(char **list, int decimals, double value)
@@ -85,13 +88,21 @@ static void write_series(struct xml_writer *writer, const struct series *series,
     free(max);
 }
 
-/* With one direction only, the total says it all. */
+/* With one direction only, the total says it all, unless it is one of many operations. */
 static bool is_shown(const struct outcome_target *target, unsigned traits)
 {
-    if (traits & OPS_TRANSFER && traits != OPS_TRANSFER)
-        return outcome_completed(target, OPS_READING).count > 0 &&
-               outcome_completed(target, OPS_WRITING).count > 0;
-    return true;
+    if (!(traits & OPS_TRANSFER) || traits == OPS_TRANSFER)
+        return true;
+    if (outcome_has_scenarios(target))
+        return outcome_completed(target, traits & OPS_TRANSFER).count > 0;
+    return outcome_completed(target, OPS_READING).count > 0 &&
+           outcome_completed(target, OPS_WRITING).count > 0;
+}
+
+/* Free it. */
+static char *op_label(const struct op_stats *op)
+{
+    return text_format("%s%s", op->traits & OPS_SCENARIO ? SCENARIO_PREFIX : "", op->name);
 }
 
 static void write_series_of(struct xml_writer *writer, const struct outcome_target *target,
@@ -107,15 +118,16 @@ static void write_series_of(struct xml_writer *writer, const struct outcome_targ
     op_stats_free(&sum);
 }
 
-static bool is_classic(const char *name)
+static bool is_classic(const struct op_stats *op)
 {
-    for (size_t i = 0; i < CLASS_COUNT; i++)
-        if (strcmp(name, classic_classes[i].name) == 0)
+    for (size_t i = 0; i < CLASS_COUNT && !(op->traits & OPS_SCENARIO); i++)
+        if (strcmp(op->name, classic_classes[i].name) == 0)
             return true;
     return false;
 }
 
-/* DiskSpd's classes of I/O come first, and then every other operation of which any completed. */
+/* DiskSpd's classes of I/O come first, then every other operation of which any completed, and last
+ * all scenarios together. */
 static void write_all_series(struct xml_writer *writer, const struct outcome_target *target,
                              uint64_t window_ns)
 {
@@ -133,9 +145,16 @@ static void write_all_series(struct xml_writer *writer, const struct outcome_tar
     for (const struct op_desc *op = classic_classes; op < classic_classes + CLASS_COUNT; op++)
         if (is_shown(target, op->traits))
             write_series_of(writer, target, OPS_WITH(op->traits), op->name, width_ns, window_ns);
-    for (const struct op_stats *op = stats->ops; op < stats->ops + stats->count; op++)
-        if (op->series.length > 0 && !is_classic(op->name))
-            write_series_of(writer, target, OP_NAMED(op->name), op->name, width_ns, window_ns);
+    for (const struct op_stats *op = stats->ops; op < stats->ops + stats->count; op++) {
+        char *label = op_label(op);
+
+        if (op->series.length > 0 && !is_classic(op))
+            write_series_of(writer, target, OP_NAMED(op->name), label, width_ns, window_ns);
+        free(label);
+    }
+    if (outcome_has_scenarios(target))
+        write_series_of(writer, target, OPS_WITH(OPS_SCENARIO), SCENARIO_PREFIX "*", width_ns,
+                        window_ns);
 }
 
 static void write_curve(struct xml_writer *writer, const struct latencies *latencies,
@@ -163,23 +182,66 @@ static void write_curve(struct xml_writer *writer, const struct latencies *laten
 }
 
 static void write_curve_of(struct xml_writer *writer, const struct outcome_target *target,
-                           struct op_filter filter)
+                           struct op_filter filter, const char *label)
 {
     struct op_stats sum = outcome_sum(target, 1, filter);
     struct latencies *seen = &sum.by[TIMING_RESPONSE];
 
     latencies_merge(seen, &sum.by[TIMING_LATE_RESPONSE]);
     if (seen->histogram)
-        write_curve(writer, seen, filter.name ? filter.name : "total");
+        write_curve(writer, seen, label);
     op_stats_free(&sum);
 }
 
 static void write_curves(struct xml_writer *writer, const struct outcome_target *target)
 {
-    write_curve_of(writer, target, OPS_WITH(OPS_TRANSFER));
-    for (size_t i = 0; i < target->stats.count; i++)
-        if (!is_classic(target->stats.ops[i].name) || is_shown(target, target->stats.ops[i].traits))
-            write_curve_of(writer, target, OP_NAMED(target->stats.ops[i].name));
+    const struct io_stats *stats = &target->stats;
+
+    write_curve_of(writer, target, OPS_WITH(OPS_TRANSFER), "total");
+    for (const struct op_stats *op = stats->ops; op < stats->ops + stats->count; op++) {
+        char *label = op_label(op);
+
+        if (!is_classic(op) || is_shown(target, op->traits))
+            write_curve_of(writer, target, OP_NAMED(op->name), label);
+        free(label);
+    }
+    write_curve_of(writer, target, OPS_WITH(OPS_SCENARIO), SCENARIO_PREFIX "*");
+}
+
+static bool has_step(const struct scenario_spec *scenario, enum step_kind kind)
+{
+    for (size_t i = 0; i < scenario->step_count; i++)
+        if (scenario->steps[i].kind == kind)
+            return true;
+    return false;
+}
+
+/* Whether every scenario copies a file, and all the bytes that it moves are those copied. */
+static bool only_copies(const struct files_spec *files)
+{
+    for (size_t i = 0; i < files->scenario_count; i++) {
+        const struct scenario_spec *scenario = &files->scenarios[i];
+
+        if (scenario->weight > 0 && (!has_step(scenario, DO_COPY) || has_step(scenario, DO_READ) ||
+                                     has_step(scenario, DO_WRITE)))
+            return false;
+    }
+    return true;
+}
+
+/* The names of metrics do not tell a scenario from an operation, so the scenarios are listed. */
+static void write_scenarios(struct xml_writer *writer, const struct outcome_target *target)
+{
+    const struct io_stats *stats = &target->stats;
+    char *names = NULL;
+
+    for (const struct op_stats *op = stats->ops; op < stats->ops + stats->count; op++)
+        if (op->traits & OPS_SCENARIO)
+            text_append(&names, "%s%s", names ? " " : "", op->name);
+    list_write(writer, "Scenarios", &names);
+    xml_attribute(writer, "Files", "%" PRIu64, target->file_count);
+    xml_attribute(writer, "Starved", "%" PRIu64, target->starved);
+    xml_attribute_if(writer, "StarvedSet", target->starved_set);
 }
 
 /* The result's Profile cannot tell these: a point may change any of them, and the targets too. */
@@ -188,6 +250,12 @@ static void write_settings(struct xml_writer *writer, const struct span_spec *sp
 {
     if (spec->block.size_count == 0)
         xml_attribute(writer, "BlockBytes", "%" PRIu64, spec->block.block_bytes);
+    if (target_has_scenarios(spec)) {
+        xml_attribute(writer, "Threads", "%" PRIu32, shape_target_threads(span, spec));
+        if (only_copies(&spec->files))
+            xml_attribute(writer, "Copies", "true");
+        return;
+    }
     xml_attribute(writer, "WritePercent", "%" PRIu32, spec->block.write_percent);
     xml_attribute(writer, "RandomPercent", "%" PRIu32, spec->block.random_percent);
     xml_attribute(writer, "Threads", "%" PRIu32, shape_target_threads(span, spec));
@@ -218,6 +286,10 @@ static void write_load(struct xml_writer *writer, const struct span_spec *span,
         xml_attribute(writer, "ShortTransfers", "%" PRIu64, target->short_transfers);
     if (target->verified_bytes > 0)
         xml_attribute(writer, "VerifiedBytes", "%" PRIu64, target->verified_bytes);
+    if (target->caches_dropped)
+        xml_attribute(writer, "CachesDropped", "true");
+    if (outcome_has_scenarios(target))
+        write_scenarios(writer, target);
     if (spec)
         write_settings(writer, span, spec);
     write_all_series(writer, target, window_ns);
@@ -308,6 +380,9 @@ static void write_row(struct xml_writer *writer, const struct span_spec *span,
     list_write(writer, "MiBps", &throughputs);
     list_write(writer, "Iops", &rates);
     list_write(writer, "IopsStdDev", &deviations);
+    if (outcome_has_scenarios(target))
+        xml_attribute(writer, "Operations", "%" PRIu64,
+                      io_stats_tally(&row->stats, OPS_REQUEST, TIMING_SERVICE).count);
     xml_close(writer);
 }
 

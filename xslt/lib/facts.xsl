@@ -103,9 +103,14 @@
       <xsl:variable name="prefix" select="concat(@Name, '.')"/>
       <fact name="{r:target-label(.)}">
         <xsl:value-of select="r:list(concat(
+                f:if(@Scenarios, concat(', ', f:plural(@Files, 'file'), ' of ', f:bytes(@Bytes),
+                    ' in all at the start')),
+                f:if(@CachesDropped = 'true', ', caches dropped'),
                 f:if(@Seconds, concat(', done after ', f:time(@Seconds * 1000))),
-                f:if(@AskedIops &gt; 0, concat(', ', f:figure(@AskedIops), ' IOPS asked')),
-                f:if(@OpenLoop = 'true', concat(', ', f:count(@Due), ' I/Os due, ',
+                f:if(@AskedIops &gt; 0, concat(', ', f:figure(@AskedIops),
+                    f:if(@Scenarios, ' scenarios a second', ' IOPS'), ' asked')),
+                f:if(@OpenLoop = 'true', concat(', ', f:count(@Due),
+                f:if(@Scenarios, ' scenarios', ' I/Os'), ' due, ',
                 f:count(sum(r:value(.., concat($prefix, 'backlog')))), ' of them never issued')),
                 r:item(r:value(.., concat($prefix, 'errors'))[. &gt; 0], 'errors: '),
                 r:item(@ShortTransfers[. &gt; 0], 'short transfers: '),
@@ -176,9 +181,11 @@
                 and f:is-number(substring-after(., 'target')))], 'named '),
             f:if(@Count, ', one for each of a varied Count'), r:item(Prepare, 'prepared as '),
             f:if(RemoveAfter = 'true', ', removed afterwards'),
+            f:if(DropCache = 'true', ', evicted from the cache before each run'),
             f:if(NoCopyOnWrite = 'true', ', without copy-on-write'),
             f:if(SharedRange = 'true', ', range shared by all ranks'),
-            f:if(Rate &gt; 0, concat(', ', Rate, ' I/Os every ', f:or(Rate/@Per, 1), 's (',
+            f:if(Rate &gt; 0, concat(', ', Rate, f:if(Scenarios, ' scenarios', ' I/Os'), ' every ',
+                f:or(Rate/@Per, 1), 's (',
                 f:or(Rate/@Arrival, 'even'), ')')),
             r:item(Users[. &gt; 0], '', ' users'))"/>
         <xsl:for-each select="BlockSizes/Size">

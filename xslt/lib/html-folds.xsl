@@ -12,7 +12,11 @@
       <xsl:call-template name="fold">
         <xsl:with-param name="title" select="'Percentiles'"/>
         <xsl:with-param name="hint" select="$of"/>
-        <xsl:with-param name="body"><xsl:call-template name="percentiles-table"/></xsl:with-param>
+        <xsl:with-param name="body">
+          <xsl:if test="Load/@Scenarios"><xsl:call-template name="scenario-percentiles-table"/></xsl:if>
+          <xsl:if test="r:block-rows(.)"><xsl:call-template name="percentiles-table"/></xsl:if>
+          <p class="aside">A percentile is left out where too few I/Os were made to know it.</p>
+        </xsl:with-param>
       </xsl:call-template>
     </xsl:if>
     <xsl:if test="$run/Thread">
@@ -42,11 +46,14 @@
     </xsl:if>
   </xsl:template>
 
+  <xsl:variable name="percentile-names" select="'mean min p50 p90 p95 p99 p99.9 p99.99 p99.999
+      p99.9999 p99.99999 p99.999999 p99.9999999 max'"/>
+
   <xsl:template name="percentiles-table">
     <xsl:variable name="summary" select="."/>
     <xsl:variable name="labelled" select="Load/@OpenLoop = 'true'"/>
     <xsl:variable name="prefixes">
-      <xsl:for-each select="Load[position() &lt;= $most-lines]">
+      <xsl:for-each select="Load[not(@Scenarios)][position() &lt;= $most-lines]">
         <xsl:variable name="load" select="."/>
         <xsl:for-each select="r:operations-done($summary, concat(@Name, '.'))">
           <xsl:variable name="label"
@@ -62,7 +69,8 @@
           </xsl:if>
         </xsl:for-each>
       </xsl:for-each>
-      <xsl:if test="Load[2] or r:value(., 'read.max') and r:value(., 'write.max')">
+      <xsl:if test="not(Load/@Scenarios)
+          and (Load[2] or r:value(., 'read.max') and r:value(., 'write.max'))">
         <prefix label="all{f:if($labelled, concat(', ', r:basis(Load)))}"/>
       </xsl:if>
     </xsl:variable>
@@ -73,9 +81,7 @@
         <cell left=""/>
         <xsl:for-each select="$columns"><cell><xsl:value-of select="@label"/></cell></xsl:for-each>
       </row>
-      <xsl:for-each
-          select="str:tokenize('mean min p50 p90 p95 p99 p99.9 p99.99 p99.999 p99.9999 p99.99999
-              p99.999999 p99.9999999 max')">
+      <xsl:for-each select="str:tokenize($percentile-names)">
         <xsl:variable name="measure" select="string()"/>
         <xsl:if test="$columns[r:value($summary, concat(., $measure))]">
           <row>
@@ -87,18 +93,21 @@
         </xsl:if>
       </xsl:for-each>
     </table>
-    <p class="aside">A percentile is left out where too few I/Os were made to know it.</p>
   </xsl:template>
 
   <xsl:template name="threads-table">
     <xsl:variable name="summary" select="."/>
     <xsl:variable name="rows" select="r:run(.)/Thread/Target"/>
-    <xsl:variable name="timed" select="boolean(r:run(.)/Latency)"/>
+    <xsl:variable name="timed" select="r:run(.)/Latency and not(Load/@Scenarios)"/>
     <xsl:variable name="workers" select="Worker"/>
-    <xsl:variable name="most" select="math:max($rows/IOCount)"/>
+    <xsl:variable name="of-scenarios" select="Worker[Row/@Operations]"/>
+    <xsl:variable name="most"
+        select="f:max(math:max($rows/IOCount), math:max(Worker/Row/@Operations))"/>
     <table omitted="{count($rows[position() &gt; $most-rows])}">
       <row>
-        <cell>Thread</cell><cell left="">Target</cell><cell>IOPS</cell><cell>Throughput</cell>
+        <cell>Thread</cell><cell left="">Target</cell>
+        <cell><xsl:value-of select="f:if(Load/@Scenarios, 'Operations/s', 'IOPS')"/></cell>
+        <cell>Throughput</cell>
         <xsl:if test="$timed">
           <cell>Mean <xsl:value-of select="f:if(Load/@OpenLoop = 'true', 'service time', 'latency')"/></cell>
         </xsl:if>
@@ -106,11 +115,13 @@
       </row>
       <xsl:for-each select="$rows[position() &lt;= $most-rows]">
         <xsl:variable name="thread" select="string(../Id)"/>
+        <xsl:variable name="count" select="f:or($of-scenarios[@Id = $thread]
+            /Row[count(current()/preceding-sibling::Target) + 1]/@Operations, IOCount)"/>
         <row>
           <cell><xsl:value-of select="$thread"/></cell>
           <cell left=""><xsl:value-of select="Path"/></cell>
-          <cell share="{round(100 * f:ratio(IOCount, $most))}">
-            <xsl:value-of select="f:figure(f:ratio(IOCount, $summary/@Seconds))"/>
+          <cell share="{round(100 * f:ratio($count, $most))}">
+            <xsl:value-of select="f:figure(f:ratio($count, $summary/@Seconds))"/>
           </cell>
           <cell>
             <xsl:value-of select="f:bandwidth(f:ratio(BytesCount div 1048576, $summary/@Seconds))"/>

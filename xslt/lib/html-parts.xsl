@@ -108,12 +108,16 @@
       <xsl:call-template name="tiles">
         <xsl:with-param name="names" select="concat(x:rate-metrics($lead),
             r:metric-of($timed, 'mean '), r:metric-of($timed, 'p99 '), $others, 'cpu')"/>
-        <xsl:with-param name="caption" select="concat('Over ', f:time(@Seconds * 1000),
-            f:if(Rank, concat(', ',
-                f:plural(count(Rank), 'rank'), ' together')))"/>
+        <xsl:with-param name="caption" select="x:over(.)"/>
       </xsl:call-template>
     </xsl:if>
   </xsl:template>
+
+  <func:function name="x:over">
+    <xsl:param name="summary"/>
+    <func:result select="concat('Over ', f:time($summary/@Seconds * 1000),
+        f:if($summary/Rank, concat(', ', f:plural(count($summary/Rank), 'rank'), ' together')))"/>
+  </func:function>
 
   <xsl:template match="Experiment" mode="tiles">
     <xsl:variable name="lead" select="r:operations(key('runs-of-span', @Span)[Metric][1])
@@ -145,15 +149,12 @@
       <xsl:for-each select="set:distinct(str:tokenize($names))[r:value($holder,
               string())][position() &lt;= 5]">
         <xsl:variable name="figure" select="r:value($holder, string())/.."/>
-        <xsl:variable name="shown" select="r:shown($holder, string())"/>
         <div>
-          <dt><xsl:value-of select="f:if(. = 'cpu', 'CPU', x:metric-title(string()))"/></dt>
-          <dd data-metric="{translate(., '&lt;&amp;', '')}">
-            <xsl:value-of select="f:or(substring-before($shown, ' '), $shown)"/>
-            <xsl:if test="contains($shown, ' ')">
-              <small><xsl:value-of select="concat(' ', substring-after($shown, ' '))"/></small>
-            </xsl:if>
-          </dd>
+          <xsl:call-template name="tile">
+            <xsl:with-param name="title" select="f:if(. = 'cpu', 'CPU', x:metric-title(string()))"/>
+            <xsl:with-param name="id" select="."/>
+            <xsl:with-param name="shown" select="r:shown($holder, string())"/>
+          </xsl:call-template>
           <xsl:if test="$figure/@High and $figure/@Value &gt; 0 and . != 'cpu'">
             <xsl:variable name="spread" select="100 * ($figure/@High div $figure/@Value - 1)"/>
             <dd class="spread">
@@ -164,6 +165,19 @@
         </div>
       </xsl:for-each>
     </dl>
+  </xsl:template>
+
+  <xsl:template name="tile">
+    <xsl:param name="title"/>
+    <xsl:param name="id"/>
+    <xsl:param name="shown"/>
+    <dt><xsl:value-of select="$title"/></dt>
+    <dd data-metric="{translate($id, '&lt;&amp;', '')}">
+      <xsl:value-of select="f:or(substring-before($shown, ' '), $shown)"/>
+      <xsl:if test="contains($shown, ' ')">
+        <small><xsl:value-of select="concat(' ', substring-after($shown, ' '))"/></small>
+      </xsl:if>
+    </dd>
   </xsl:template>
 
   <!-- Trust -->

@@ -11,10 +11,16 @@
   <xsl:variable name="most-lines" select="8"/>
 
   <xsl:template match="Summary" mode="charts">
+    <xsl:apply-templates select="self::*[Load/@Scenarios]" mode="scenario-charts"/>
+    <xsl:apply-templates select="self::*[r:block-rows(.)]" mode="block-charts"/>
+  </xsl:template>
+
+  <xsl:template match="Summary" mode="block-charts">
     <xsl:variable name="drawn">
       <xsl:if test="@Run"><xsl:call-template name="windows-load"/></xsl:if>
     </xsl:variable>
-    <xsl:variable name="loads" select="self::*[not(@Run)]/Load | exsl:node-set($drawn)/Load"/>
+    <xsl:variable name="loads" select="self::*[not(@Run)]/Load[not(@Scenarios)]
+        | exsl:node-set($drawn)/Load"/>
     <xsl:variable name="series" select="$loads[position() &lt;= $most-lines]/Series"/>
     <xsl:variable name="lines" select="$series[x:is-drawn(., current())]"/>
     <xsl:variable name="curves"
@@ -62,7 +68,7 @@
         [. = r:lead-operation($summary, $prefix)]"/>
     <xsl:choose>
       <xsl:when test="$series/@Op = 'total'">
-        <func:result select="not($instead or r:lead-operation($summary))"/>
+        <func:result select="not($instead or r:lead-operation($summary[not(Load/@Scenarios)]))"/>
       </xsl:when>
       <xsl:when test="$series/../../Load[2]"><func:result select="$series/@Op = $instead"/></xsl:when>
       <xsl:otherwise>
@@ -104,17 +110,8 @@
   <xsl:template name="time-plots">
     <xsl:param name="series"/>
     <xsl:param name="cut"/>
-    <xsl:variable name="devices" select="Storage/Device[not(@Below)]/Activity/QueueLengthSeries"/>
-    <xsl:variable name="ends" select="str:tokenize(Storage/SampleMilliseconds)"/>
     <xsl:variable name="seconds" select="number(@Seconds)"/>
-    <xsl:variable name="axis">
-      <xsl:call-template name="linear-axis">
-        <xsl:with-param name="most" select="$seconds"/>
-        <xsl:with-param name="kind" select="'seconds'"/>
-        <xsl:with-param name="tight" select="true()"/>
-        <xsl:with-param name="steps" select="8"/>
-      </xsl:call-template>
-    </xsl:variable>
+    <xsl:variable name="axis"><xsl:call-template name="time-axis"/></xsl:variable>
     <plot id="iops-over-time" title="IOPS" unit="count"
         note="{f:if($cut, concat('the first ', $most-lines, f:if(Load[2], ' targets', ' lines')),
             'over the measured time')}">
@@ -133,10 +130,26 @@
         <xsl:with-param name="seconds" select="$seconds"/>
       </xsl:apply-templates>
     </plot>
+    <xsl:call-template name="queue-plot"/>
+  </xsl:template>
+
+  <xsl:template name="time-axis">
+    <xsl:call-template name="linear-axis">
+      <xsl:with-param name="most" select="number(@Seconds)"/>
+      <xsl:with-param name="kind" select="'seconds'"/>
+      <xsl:with-param name="tight" select="true()"/>
+      <xsl:with-param name="steps" select="8"/>
+    </xsl:call-template>
+  </xsl:template>
+
+  <xsl:template name="queue-plot">
+    <xsl:variable name="devices" select="Storage/Device[not(@Below)]/Activity/QueueLengthSeries"/>
+    <xsl:variable name="ends" select="str:tokenize(Storage/SampleMilliseconds)"/>
+    <xsl:variable name="seconds" select="number(@Seconds)"/>
     <plot id="queue-over-time" title="Device queue" unit="count" class="short"
         note="requests in flight at {f:if($devices[2], 'each device',
             $devices/../../@Name)}, from any process">
-      <xsl:copy-of select="$axis"/>
+      <xsl:call-template name="time-axis"/>
       <xsl:for-each select="$devices[position() &lt;= $most-lines]">
         <series id="device" label="{../../@Name}" class="s{position() * (last() &gt; 1)}">
           <xsl:for-each select="str:tokenize(.)">
@@ -166,47 +179,68 @@
   <xsl:template match="Series" mode="line">
     <xsl:param name="list"/>
     <xsl:param name="seconds"/>
-    <xsl:variable name="width" select="@IntervalMilliseconds div 1000"/>
     <!-- The latency of reads and writes together lies between the two, and would only hide
          them. -->
     <xsl:if test="$list = 'Iops' or @Op != 'total' or ../../Load[2] or not(x:is-split(..))">
       <series>
         <xsl:call-template name="line-style"/>
-        <xsl:for-each select="str:tokenize(@*[name() = $list])">
-          <xsl:copy-of select="x:interval((position() - 1) * $width, position() * $width, $seconds,
-              self::*[$list = 'Iops' or . &gt; 0])"/>
-        </xsl:for-each>
+        <xsl:apply-templates select="." mode="points">
+          <xsl:with-param name="list" select="$list"/>
+          <xsl:with-param name="seconds" select="$seconds"/>
+        </xsl:apply-templates>
       </series>
     </xsl:if>
   </xsl:template>
 
+  <!-- An interval in which nothing completed has no latency. -->
+  <xsl:template match="Series" mode="points">
+    <xsl:param name="list"/>
+    <xsl:param name="seconds"/>
+    <xsl:variable name="width" select="@IntervalMilliseconds div 1000"/>
+    <xsl:for-each select="str:tokenize(@*[name() = $list])">
+      <xsl:copy-of select="x:interval((position() - 1) * $width, position() * $width, $seconds,
+          self::*[$list != 'Mean' or . &gt; 0])"/>
+    </xsl:for-each>
+  </xsl:template>
+
   <xsl:template name="percentile-plot">
     <xsl:param name="curves"/>
-    <xsl:variable name="nines"
-        select="f:max(math:max(str:tokenize(f:join($curves/@Nines, ' '))), 1)"/>
     <plot id="percentiles" title="Latency by percentile" unit="ms" scale="log"
         note="log scale, as far as the samples reach" x-title="share of I/Os at least this fast">
-      <axis from="0" to="{$nines}">
-        <tick at="0" label="min"/>
-        <xsl:if test="$nines &lt; 4.5"><tick at="{f:log10(2)}" label="50%"/></xsl:if>
-        <xsl:for-each
-            select="str:tokenize('90 99 99.9 99.99 99.999 6-nines 7-nines 8-nines 9-nines')
-                [position() &lt; $nines + 0.01]">
-          <tick at="{position()}" label="{.}{f:if(f:is-number(.), '%')}"/>
-        </xsl:for-each>
-      </axis>
+      <xsl:call-template name="percentile-axis">
+        <xsl:with-param name="curves" select="$curves"/>
+      </xsl:call-template>
       <xsl:for-each select="$curves">
-        <xsl:variable name="percent" select="str:tokenize(@Percent)"/>
-        <xsl:variable name="places" select="str:tokenize(@Nines)"/>
         <series>
           <xsl:call-template name="line-style"/>
-          <xsl:for-each select="str:tokenize(@Milliseconds)">
-            <xsl:variable name="at" select="position()"/>
-            <p x="{sum($places[$at])}" y="{.}"
-                label="{f:if($percent[$at] = 0, 'min', concat('p', $percent[$at]))}"/>
-          </xsl:for-each>
+          <xsl:apply-templates select="." mode="points"/>
         </series>
       </xsl:for-each>
     </plot>
+  </xsl:template>
+
+  <xsl:template name="percentile-axis">
+    <xsl:param name="curves"/>
+    <xsl:variable name="nines"
+        select="f:max(math:max(str:tokenize(f:join($curves/@Nines, ' '))), 1)"/>
+    <axis from="0" to="{$nines}">
+      <tick at="0" label="min"/>
+      <xsl:if test="$nines &lt; 4.5"><tick at="{f:log10(2)}" label="50%"/></xsl:if>
+      <xsl:for-each
+          select="str:tokenize('90 99 99.9 99.99 99.999 6-nines 7-nines 8-nines 9-nines')
+              [position() &lt; $nines + 0.01]">
+        <tick at="{position()}" label="{.}{f:if(f:is-number(.), '%')}"/>
+      </xsl:for-each>
+    </axis>
+  </xsl:template>
+
+  <xsl:template match="Curve" mode="points">
+    <xsl:variable name="percent" select="str:tokenize(@Percent)"/>
+    <xsl:variable name="places" select="str:tokenize(@Nines)"/>
+    <xsl:for-each select="str:tokenize(@Milliseconds)">
+      <xsl:variable name="at" select="position()"/>
+      <p x="{sum($places[$at])}" y="{.}"
+          label="{f:if($percent[$at] = 0, 'min', concat('p', $percent[$at]))}"/>
+    </xsl:for-each>
   </xsl:template>
 </xsl:stylesheet>

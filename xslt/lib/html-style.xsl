@@ -134,7 +134,7 @@ div.folds { margin-top: 1.2rem }
 
 .card { display: grid; gap: 1.3rem 2.2rem; grid-template-columns: minmax(0, 1fr);
   padding: 1.1rem 1.4rem }
-.card + :is(.card, .table) { margin-top: .8rem }
+.card + :is(.card, .table), .table + .table { margin-top: .8rem }
 .pairs { grid-template-columns: repeat(auto-fit, minmax(min(25rem, 100%), 1fr)) }
 .pairs figure { display: flex; flex-direction: column }
 .pairs figcaption { margin-bottom: auto }

@@ -13,6 +13,7 @@
     extension-element-prefixes="func" exclude-result-prefixes="exsl set f r">
 
   <xsl:include href="operations.xsl"/>
+  <xsl:include href="scenarios.xsl"/>
 
   <xsl:variable name="r:root" select="/"/>
   <xsl:variable name="system" select="/Results/System"/>
@@ -266,14 +267,14 @@
     </xsl:choose>
   </func:function>
 
-  <!-- What a metric is counted in: ms, mibps, bytes, percent or count. -->
+  <!-- What a metric is counted in: ms, seconds, mibps, bytes, percent or count. -->
   <func:function name="r:unit">
     <xsl:param name="name"/>
     <xsl:variable name="measure" select="r:measure($name)"/>
     <xsl:choose>
       <xsl:when test="contains(' mean min max ', concat(' ', $measure, ' '))
           or starts-with($measure, 'p')"><func:result select="'ms'"/></xsl:when>
-      <xsl:when test="$measure = 'mibps' or $measure = 'bytes'">
+      <xsl:when test="$measure = 'mibps' or $measure = 'bytes' or $measure = 'seconds'">
         <func:result select="$measure"/>
       </xsl:when>
       <xsl:when test="$measure = 'cpu'"><func:result select="'percent'"/></xsl:when>
@@ -287,6 +288,7 @@
     <xsl:choose>
       <xsl:when test="not(f:is-number($value))"><func:result select="$none"/></xsl:when>
       <xsl:when test="$unit = 'ms'"><func:result select="f:time($value)"/></xsl:when>
+      <xsl:when test="$unit = 'seconds'"><func:result select="f:time($value * 1000)"/></xsl:when>
       <xsl:when test="$unit = 'mibps'"><func:result select="f:bandwidth($value)"/></xsl:when>
       <xsl:when test="$unit = 'bytes'"><func:result select="f:bytes($value)"/></xsl:when>
       <xsl:when test="$unit = 'percent'">
@@ -330,6 +332,14 @@
       </xsl:for-each>
     </xsl:variable>
     <func:result select="f:ratio(sum(exsl:node-set($totals)/ms), sum($counts))"/>
+  </func:function>
+
+  <!-- What the latency of some Load elements is: response time, from when an I/O was due; service
+       time, from when it was issued; or mixed. -->
+  <func:function name="r:basis">
+    <xsl:param name="loads"/>
+    <func:result select="f:if($loads/@OpenLoop = 'true',
+        f:if($loads[not(@OpenLoop = 'true')], 'mixed', 'response'), 'service')"/>
   </func:function>
 
   <!-- Which run a Summary is: "time span 2, depth 8, round 3". Empty if it is the only one. -->

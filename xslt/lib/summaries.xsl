@@ -120,14 +120,6 @@
     <func:result select="r:awaited-operation($summary) = 'commit'"/>
   </func:function>
 
-  <!-- What the latency of some Load elements is: response time, from when an I/O was due; service
-       time, from when it was issued; or mixed. -->
-  <func:function name="r:basis">
-    <xsl:param name="loads"/>
-    <func:result select="f:if($loads/@OpenLoop = 'true',
-        f:if($loads[not(@OpenLoop = 'true')], 'mixed', 'response'), 'service')"/>
-  </func:function>
-
   <!-- What follows the rate of an operation in a sentence. -->
   <func:function name="r:rate-words">
     <xsl:param name="operation"/>
@@ -137,20 +129,32 @@
   <!-- A run's result in a sentence. -->
   <func:function name="r:headline">
     <xsl:param name="summary"/>
+    <xsl:variable name="figures">
+      <xsl:for-each select="$summary[Load/@Scenarios]">
+        <xsl:value-of select="r:scenario-headline(.)"/>
+      </xsl:for-each>
+      <xsl:if test="not($summary/Load/@Scenarios)">
+        <xsl:value-of select="r:block-headline($summary)"/>
+      </xsl:if>
+    </xsl:variable>
+    <func:result select="f:if($summary/@End = 'complete', $figures, concat(r:ending($summary),
+            f:if($summary/@Seconds &gt; 0, concat(' Until then: ', $figures))))"/>
+  </func:function>
+
+  <func:function name="r:block-headline">
+    <xsl:param name="summary"/>
     <xsl:variable name="lead" select="r:lead-operation($summary)"/>
     <xsl:variable name="awaited" select="r:awaited-operation($summary)"/>
     <xsl:variable name="timed" select="$awaited | $lead[not($awaited)]"/>
     <xsl:variable name="mean" select="r:value($summary, r:metric-of($timed, 'mean'))"/>
     <xsl:variable name="p99" select="r:value($summary, r:metric-of($timed, 'p99'))"/>
-    <xsl:variable name="figures" select="concat(
+    <func:result select="concat(
         r:shown($summary, r:rate-of($lead)), ' ', r:rate-words($lead),
         f:if(not($lead/@no-bytes), concat(' and ', r:shown($summary, r:metric-of($lead, 'mibps')))),
         f:if($mean, concat(', mean ', $awaited, f:if($awaited, ' '), 'latency ', f:time($mean))),
         f:if($p99, concat(', p99 ', f:time($p99))),
         f:if($mean and not($awaited) and r:basis($summary/Load) = 'mixed',
             ' (response and service times together)'), '.')"/>
-    <func:result select="f:if($summary/@End = 'complete', $figures, concat(r:ending($summary),
-            f:if($summary/@Seconds &gt; 0, concat(' Until then: ', $figures))))"/>
   </func:function>
 
   <!-- The same for any number of runs outside experiments. -->
@@ -159,15 +163,18 @@
     <xsl:variable name="lead" select="r:shared-lead($plain)"/>
     <xsl:variable name="rates" select="r:value($plain, r:rate-of($lead))"/>
     <xsl:variable name="unfinished" select="$plain[@End != 'complete']"/>
+    <xsl:variable name="ending" select="f:if($unfinished, concat(' In time span ', $unfinished/@Span,
+        ', t', substring(r:ending($unfinished[1]), 2)))"/>
     <xsl:choose>
       <xsl:when test="not($plain)"><func:result select="'The result holds no runs.'"/></xsl:when>
       <xsl:when test="not($plain[2])"><func:result select="r:headline($plain)"/></xsl:when>
+      <xsl:when test="$plain/Load/@Scenarios">
+        <func:result select="concat(r:scenario-range($plain), $ending)"/>
+      </xsl:when>
       <xsl:otherwise>
         <func:result select="concat(f:plural(count($plain), 'time span'),
             f:if($rates, concat(', from ', f:figure(math:min($rates)), ' to ',
-                f:figure(math:max($rates)), ' ', r:rate-words($lead))), '.',
-            f:if($unfinished, concat(' In time span ', $unfinished/@Span, ', t',
-                substring(r:ending($unfinished[1]), 2))))"/>
+                f:figure(math:max($rates)), ' ', r:rate-words($lead))), '.', $ending)"/>
       </xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -193,40 +200,22 @@
     <xsl:variable name="span" select="$target/../.."/>
     <xsl:variable name="varied" select="r:varied-keys($span)"/>
     <xsl:variable name="pooled" select="$span/ThreadCount &gt; 0 and $span/RequestCount &gt; 0"/>
-    <xsl:variable name="writes" select="sum($target/WriteRatio)"/>
     <xsl:variable name="traits">
-      <trait key="BlockSize">
-        <xsl:value-of select="f:if($target/BlockSizes, 'mixed sizes',
-            f:size($target/BlockSize, 0, ' '))"/>
-      </trait>
-      <trait key="RandomRatio" joined="">
-        <xsl:value-of select="f:if($target/RandomRatio, concat($target/RandomRatio, '% random'),
-            f:if($target/Random, 'random', 'sequential'))"/>
-      </trait>
-      <trait key="WriteRatio">
-        <xsl:if test="$writes mod 100 = 0"><xsl:attribute name="joined"/></xsl:if>
-        <xsl:value-of select="f:if($target/TrimRatio = 100, 'trims', f:if($writes = 0, 'reads',
-            f:if($writes = 100, 'writes', concat($writes, '% writes'))))"/>
-      </trait>
-      <xsl:for-each select="$target/TrimRatio[. mod 100 &gt; 0]">
-        <trait key="TrimRatio"><xsl:value-of select="concat(., '% trims')"/></trait>
-      </xsl:for-each>
-      <xsl:for-each select="$target/FlushEvery[. &gt; 0]">
-        <trait key="FlushEvery">
-          <xsl:value-of select="concat('a flush after ', f:plural(., 'write'))"/>
-        </trait>
-      </xsl:for-each>
+      <xsl:apply-templates select="$target" mode="r:pattern-traits"/>
       <trait key="{f:if($span/ThreadCount &gt; 0, 'ThreadCount', 'ThreadsPerFile')}">
         <xsl:value-of select="f:plural(f:or($span/ThreadCount[. &gt; 0], $target/ThreadsPerFile),
             'thread')"/>
       </trait>
-      <trait key="RequestCount">
-        <xsl:value-of select="concat('depth ',
-            f:if($pooled, $span/RequestCount, $target/RequestCount))"/>
-      </trait>
+      <xsl:if test="not($target/Scenarios)">
+        <trait key="RequestCount">
+          <xsl:value-of select="concat('depth ',
+              f:if($pooled, $span/RequestCount, $target/RequestCount))"/>
+        </trait>
+      </xsl:if>
       <xsl:for-each select="$target/Rate[. &gt; 0]">
         <trait key="Rate">
-          <xsl:value-of select="concat(f:figure(. div f:or(@Per, 1)), ' IOPS offered')"/>
+          <xsl:value-of select="concat(f:figure(. div f:or(@Per, 1)),
+              f:if(../Scenarios, ' scenarios a second', ' IOPS'), ' offered')"/>
         </trait>
       </xsl:for-each>
       <xsl:for-each select="$target/Users[. &gt; 0]">
@@ -238,7 +227,8 @@
             'uncached',
             f:if($target/MemoryMappedIo = 'true', 'mapped', 'cached'))"/>
       </trait>
-      <xsl:if test="$target/WriteThrough = 'true' and $writes &gt; 0">
+      <xsl:if test="$target/WriteThrough = 'true'
+          and ($target/WriteRatio &gt; 0 or $target/Scenarios)">
         <trait key="WriteThrough">write-through</trait>
       </xsl:if>
     </xsl:variable>
@@ -250,4 +240,41 @@
     </xsl:variable>
     <func:result select="string($text)"/>
   </func:function>
+
+  <xsl:template match="Target" mode="r:pattern-traits">
+    <xsl:variable name="writes" select="sum(WriteRatio)"/>
+    <trait key="BlockSize">
+      <xsl:value-of select="f:if(BlockSizes, 'mixed sizes',
+          f:size(BlockSize, 0, ' '))"/>
+    </trait>
+    <trait key="RandomRatio" joined="">
+      <xsl:value-of select="f:if(RandomRatio, concat(RandomRatio, '% random'),
+          f:if(Random, 'random', 'sequential'))"/>
+    </trait>
+    <trait key="WriteRatio">
+      <xsl:if test="$writes mod 100 = 0"><xsl:attribute name="joined"/></xsl:if>
+      <xsl:value-of select="f:if(TrimRatio = 100, 'trims', f:if($writes = 0, 'reads',
+          f:if($writes = 100, 'writes', concat($writes, '% writes'))))"/>
+    </trait>
+    <xsl:for-each select="TrimRatio[. mod 100 &gt; 0]">
+      <trait key="TrimRatio"><xsl:value-of select="concat(., '% trims')"/></trait>
+    </xsl:for-each>
+    <xsl:for-each select="FlushEvery[. &gt; 0]">
+      <trait key="FlushEvery">
+        <xsl:value-of select="concat('a flush after ', f:plural(., 'write'))"/>
+      </trait>
+    </xsl:for-each>
+  </xsl:template>
+
+  <xsl:template match="Target[Scenarios]" mode="r:pattern-traits">
+    <xsl:variable name="names" select="Scenarios/Scenario[not(@Weight = 0)]/@Name"/>
+    <xsl:variable name="sets" select="FileSets/FileSet"/>
+    <trait key="Weight">
+      <xsl:value-of select="concat('scenario', f:if($names[2], 's'), ' ', f:some($names, 4))"/>
+    </trait>
+    <trait key="Count">
+      <xsl:value-of select="concat(f:plural(count($sets), 'set'), ' of ',
+          f:if($sets/@From, 'files', concat('up to ', f:plural(sum($sets/@Count), 'file'))))"/>
+    </trait>
+  </xsl:template>
 </xsl:stylesheet>

@@ -8,14 +8,24 @@
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
     extension-element-prefixes="func" exclude-result-prefixes="exsl math set f r">
 
-  <!-- One row for each target of each run, and for each operation of a target that has several.
-       Stragglers come first. -->
+  <xsl:include href="scenario-tables.xsl"/>
+
+  <!-- The block targets of a run, and the run itself where it has a row: as their sum, or because
+       it measured nothing. A run's metrics include its scenarios, so with those there is no sum. -->
+  <func:function name="r:block-rows">
+    <xsl:param name="summary"/>
+    <func:result select="$summary/Load[not(@Scenarios)]
+        | $summary[(Load[2] or not(Load)) and not(Load/@Scenarios)]"/>
+  </func:function>
+
+  <!-- One row for each block target of each run, and for each operation of a target that has
+       several. Stragglers come first. -->
   <xsl:template name="runs-table">
     <xsl:param name="chosen"/>
     <xsl:variable name="timed"
         select="boolean($chosen/Metric[@Name = 'mean' or substring-after(@Name, '.') = 'mean'])"/>
     <!-- A latency is a service time unless a column says otherwise. -->
-    <xsl:variable name="labelled" select="$timed and $chosen/Load/@OpenLoop = 'true'"/>
+    <xsl:variable name="labelled" select="$timed and $chosen/Load[not(@Scenarios)]/@OpenLoop = 'true'"/>
     <xsl:variable name="several" select="count($chosen) &gt; 1"/>
     <table>
       <row>
@@ -29,7 +39,7 @@
       <xsl:for-each select="$chosen">
         <xsl:variable name="summary" select="."/>
         <xsl:variable name="run" select="f:if($several, f:or(r:run-label(.), position()))"/>
-        <xsl:for-each select="Load | self::*[Load[2] or not(Load)]">
+        <xsl:for-each select="r:block-rows(.)">
           <xsl:sort select="boolean(self::Summary)"/>
           <xsl:sort select="not(r:is-straggler(self::Load))"/>
           <xsl:call-template name="load-rows">
@@ -43,9 +53,25 @@
     </table>
   </xsl:template>
 
-  <!-- The same if it fits `most` rows, and a reader can look through the targets. Otherwise each
-       target gets one row, the worst first. -->
+  <!-- All tables of some runs: those of their scenarios, and then that of their block targets. -->
   <xsl:template name="r:fitted-runs-table">
+    <xsl:param name="chosen"/>
+    <xsl:param name="most"/>
+    <xsl:call-template name="r:scenario-tables">
+      <xsl:with-param name="chosen" select="$chosen"/>
+      <xsl:with-param name="most" select="$most"/>
+    </xsl:call-template>
+    <xsl:if test="$chosen/Load[not(@Scenarios)] or not($chosen/Load)">
+      <xsl:call-template name="r:fitted-block-table">
+        <xsl:with-param name="chosen" select="$chosen"/>
+        <xsl:with-param name="most" select="$most"/>
+      </xsl:call-template>
+    </xsl:if>
+  </xsl:template>
+
+  <!-- The runs-table if it fits `most` rows, and a reader can look through the targets. Otherwise
+       each target gets one row, the worst first. -->
+  <xsl:template name="r:fitted-block-table">
     <xsl:param name="chosen"/>
     <xsl:param name="most"/>
     <xsl:variable name="several" select="boolean($chosen/Load[2])"/>
@@ -93,9 +119,9 @@
     <xsl:param name="each"/>
     <xsl:variable name="timed"
         select="boolean($chosen/Metric[@Name = 'mean' or substring-after(@Name, '.') = 'mean'])"/>
-    <xsl:variable name="labelled" select="$timed and $chosen/Load/@OpenLoop = 'true'"/>
+    <xsl:variable name="labelled" select="$timed and $chosen/Load[not(@Scenarios)]/@OpenLoop = 'true'"/>
     <xsl:variable name="several" select="count($chosen) &gt; 1"/>
-    <table omitted="{count($chosen/Load[position() &gt; $each])}">
+    <table omitted="{count($chosen/Load[not(@Scenarios)][position() &gt; $each])}">
       <row>
         <xsl:if test="$several"><cell left="">Run</cell></xsl:if>
         <cell left="">Target, worst first</cell><cell left="">I/O</cell><cell>IOPS</cell>
@@ -108,7 +134,7 @@
       </row>
       <xsl:for-each select="$chosen">
         <xsl:variable name="run" select="f:if($several, f:or(r:run-label(.), position()))"/>
-        <xsl:for-each select="Load | self::*[Load[2] or not(Load)]">
+        <xsl:for-each select="r:block-rows(.)">
           <xsl:sort select="boolean(self::Summary)"/>
           <xsl:sort select="not(r:load-remark(self::Load))"/>
           <xsl:sort select="r:lead-figure(self::Load, '') &gt; 0"/>
@@ -370,13 +396,15 @@
   <xsl:template name="hosts-table">
     <xsl:param name="most" select="count(Rank)"/>
     <xsl:variable name="cut" select="count(Rank) &gt; $most"/>
-    <xsl:variable name="lead" select="r:lead-operation(.)"/>
-    <xsl:variable name="rate" select="r:rate-of($lead)"/>
+    <xsl:variable name="scenarios" select="boolean(Load/@Scenarios)"/>
+    <xsl:variable name="lead" select="r:lead-operation(self::*[not($scenarios)])"/>
+    <xsl:variable name="rate" select="f:if($scenarios, 'ops', r:rate-of($lead))"/>
     <xsl:variable name="timed" select="boolean(r:value(., r:metric-of($lead, 'mean')))"/>
     <xsl:variable name="best" select="math:max(r:value(Rank, $rate))"/>
     <table omitted="{f:max(count(Rank) - $most, 0)}">
       <row>
-        <cell>Rank</cell><cell left="">Host</cell><cell>IOPS</cell><cell>Of best</cell>
+        <cell>Rank</cell><cell left="">Host</cell>
+        <cell><xsl:value-of select="f:if($scenarios, 'Ops/s', 'IOPS')"/></cell><cell>Of best</cell>
         <cell>Throughput</cell>
         <xsl:if test="$timed"><cell>Mean</cell><cell>p99</cell></xsl:if>
         <cell left=""/>
@@ -395,7 +423,16 @@
             <xsl:variable name="share"
                 select="round(100 * f:ratio(sum(r:value(., $rate)), $best))"/>
             <cell share="{$share}"><xsl:value-of select="concat($share, '%')"/></cell>
-            <cell><xsl:value-of select="r:shown(., r:metric-of($lead, 'mibps'))"/></cell>
+            <cell>
+              <xsl:choose>
+                <xsl:when test="$scenarios and not(../Load[not(@Scenarios)])">
+                  <xsl:value-of select="f:bandwidth(r:scenario-figures(.)[@bytes &gt; 0]/@mibps)"/>
+                </xsl:when>
+                <xsl:otherwise>
+                  <xsl:value-of select="r:shown(., r:metric-of($lead, 'mibps'))"/>
+                </xsl:otherwise>
+              </xsl:choose>
+            </cell>
             <xsl:if test="$timed">
               <cell><xsl:value-of select="r:shown(., r:metric-of($lead, 'mean'))"/></cell>
               <cell><xsl:value-of select="r:shown(., r:metric-of($lead, 'p99'))"/></cell>
@@ -407,7 +444,8 @@
     </table>
   </xsl:template>
 
-  <!-- Lays a table out in columns of plain text. -->
+  <!-- Lays a table out in columns of plain text. An empty line parts one that has the attribute
+       apart from those beside it. -->
   <xsl:template match="table" mode="plain">
     <xsl:param name="indent" select="''"/>
     <xsl:param name="most" select="count(row)"/>
@@ -425,6 +463,7 @@
       </xsl:for-each>
     </xsl:variable>
     <xsl:variable name="width" select="exsl:node-set($widths)/width"/>
+    <xsl:value-of select="f:if(preceding-sibling::table[1][@apart or current()/@apart], $nl)"/>
     <xsl:for-each select="$rows">
       <xsl:value-of select="$indent"/>
       <xsl:for-each select="cell[(. | following-sibling::cell)[string()]]">

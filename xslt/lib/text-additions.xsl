@@ -78,7 +78,7 @@
               x:line($r:has-experiments and r:run-label(.), concat('run: ', r:run-label(.))),
               x:line(@End != 'complete', r:ending(.)))"/>
           <xsl:apply-templates select="." mode="fact-lines"/>
-          <xsl:apply-templates select="Load" mode="additions"/>
+          <xsl:apply-templates select="Load[not(@Scenarios)]" mode="additions"/>
           <xsl:call-template name="r:outstanding"/>
         </xsl:for-each>
         <xsl:apply-templates select="Summary/Chart" mode="additions"/>
@@ -95,12 +95,21 @@
        They are rounded to the microsecond. -->
   <xsl:template name="r:outstanding">
     <xsl:variable name="count" select="r:value(., 'outstanding')"/>
-    <xsl:variable name="longest" select="f:or(r:value(., 'service.max'), r:value(., 'max'))"/>
+    <!-- With scenarios, the latencies that name no operation are theirs. -->
+    <xsl:variable name="longest" select="f:if(Load/@Scenarios,
+        f:max(x:longest(., 'read.'), x:longest(., 'write.')), x:longest(., ''))"/>
     <xsl:value-of select="x:line($count &gt; 0
         and $longest &gt; sum(../Latency/Bucket[Percentile = 100]/TotalMilliseconds) + 0.001,
         concat('outstanding at the end: ', f:plural($count, 'I/O'), ', the longest after ',
             f:time($longest), '; the latency tables above leave them out'))"/>
   </xsl:template>
+
+  <func:function name="x:longest">
+    <xsl:param name="summary"/>
+    <xsl:param name="prefix"/>
+    <func:result select="f:or(r:value($summary, concat($prefix, 'service.max')),
+        r:value($summary, concat($prefix, 'max')))"/>
+  </func:function>
 
   <!-- DiskSpd's tables have no place for operations other than reads and writes, or for time
        spent waiting to be issued. -->
@@ -187,6 +196,31 @@
     <xsl:apply-templates select="exsl:node-set($targets)/table" mode="plain">
       <xsl:with-param name="indent" select="concat($tab, $tab)"/>
     </xsl:apply-templates>
+  </xsl:template>
+
+  <!-- The runs' tables may be many screens up, so their result is said once more near the end. -->
+  <xsl:template name="scenario-overview">
+    <xsl:variable name="chosen"
+        select="$runs/Summary[Load/@Scenarios][not(key('r:experiment', @Span))]"/>
+    <xsl:call-template name="section">
+      <xsl:with-param name="title" select="'Result of the scenarios'"/>
+      <xsl:with-param name="body">
+        <xsl:for-each select="$chosen[last() = 1]">
+          <xsl:value-of select="x:line(1, r:scenario-headline(.))"/>
+        </xsl:for-each>
+        <xsl:if test="$chosen[2]">
+          <xsl:variable name="table">
+            <xsl:call-template name="r:scenario-runs-table">
+              <xsl:with-param name="chosen" select="$chosen"/>
+            </xsl:call-template>
+          </xsl:variable>
+          <xsl:value-of select="x:line(1, r:scenario-range($chosen))"/>
+          <xsl:apply-templates select="exsl:node-set($table)/table" mode="plain">
+            <xsl:with-param name="indent" select="$tab"/>
+          </xsl:apply-templates>
+        </xsl:if>
+      </xsl:with-param>
+    </xsl:call-template>
   </xsl:template>
 
   <xsl:template name="r:warnings">

@@ -115,8 +115,13 @@
         x:subline(1, concat('burst size: ', f:or(BurstSize, 0))))"/>
     <xsl:call-template name="cache-parameters"/>
     <xsl:call-template name="write-buffer-parameters"/>
-    <xsl:call-template name="pattern-parameters"/>
-    <xsl:call-template name="queue-and-range-parameters"/>
+    <xsl:choose>
+      <xsl:when test="Scenarios"><xsl:call-template name="scenario-parameters"/></xsl:when>
+      <xsl:otherwise>
+        <xsl:call-template name="pattern-parameters"/>
+        <xsl:call-template name="queue-and-range-parameters"/>
+      </xsl:otherwise>
+    </xsl:choose>
     <xsl:call-template name="mechanism-parameters">
       <xsl:with-param name="backend" select="f:if(MemoryMappedIo = 'true', 'mmap', $backend)"/>
     </xsl:call-template>
@@ -124,7 +129,7 @@
         x:subline(1, concat('IO priority: ', f:if(IOPriority = 1, 'very low',
             f:if(IOPriority = 2, 'low', 'normal')))),
         x:subline(Throughput &gt; 0, concat('throughput rate-limited to ', Throughput,
-            f:if(Throughput/@unit = 'IOPS', ' IOPS', ' B/ms'))),
+            f:if(Scenarios, ' scenarios a second', f:if(Throughput/@unit = 'IOPS', ' IOPS', ' B/ms')))),
         x:subline(Distribution/*/Range, 'IO Distribution:'))"/>
     <xsl:apply-templates select="Distribution/*/Range" mode="parameters"/>
   </xsl:template>
@@ -179,6 +184,54 @@
             'sequential I/O (stride: ', $step, ')')))"/>
   </xsl:template>
 
+  <xsl:template name="scenario-parameters">
+    <xsl:value-of select="concat(x:subline(1, 'performing file scenarios'),
+        x:subline(BlockSize, concat('block size: ', f:size(BlockSize))))"/>
+    <xsl:for-each select="FileSets/FileSet">
+      <xsl:variable name="sizes">
+        <xsl:for-each select="Size">
+          <xsl:value-of select="concat(f:if(position() &gt; 1, ' + '), x:sizes(.), ' (weight ',
+              f:or(@Weight, 1), ')')"/>
+        </xsl:for-each>
+      </xsl:variable>
+      <xsl:value-of select="x:subline(1, concat('file set ', @Name, ': ',
+          f:if(@From,
+              concat(f:if(@Count &gt; 0, concat('at most ', @Count, ' of ')), 'the files in ',
+                  &quot;'&quot;, @From, &quot;'&quot;),
+              concat(@Count, ' file', f:if(@Count != 1, 's'), ' of ',
+                  f:or($sizes, f:if(@Size != '0', x:sizes(@Size), '0 bytes')),
+                  ', ', f:or(@Existing, 100), '% present, ', f:or(@PerDirectory, 1000),
+                  ' to a directory')),
+          f:if(@In, concat(&quot;, in '&quot;, @In, &quot;'&quot;)),
+          f:if(@Private = 'true', ', private to each thread'),
+          f:if(@KeepOpen = 'true', ', kept open'),
+          f:if(@Zipf &gt; 0, concat(', Zipf exponent ', @Zipf),
+              concat(', ', f:or(@Order, 'random'), ' order'))))"/>
+    </xsl:for-each>
+    <xsl:for-each select="Scenarios/Scenario">
+      <xsl:variable name="steps">
+        <xsl:for-each select="*">
+          <xsl:value-of select="concat(f:if(position() &gt; 1, ', '), name())"/>
+          <xsl:for-each select="@*">
+            <xsl:value-of select="concat(' ', name(), '=',
+                f:if(name() = 'Bytes' or name() = 'BlockSize', x:sizes(.), .))"/>
+          </xsl:for-each>
+        </xsl:for-each>
+      </xsl:variable>
+      <xsl:value-of select="x:subline(1, concat('scenario ', @Name, ' (weight ', f:or(@Weight, 1),
+          '): ', $steps))"/>
+    </xsl:for-each>
+  </xsl:template>
+
+  <!-- A size, or a range of sizes. -->
+  <func:function name="x:sizes">
+    <xsl:param name="text"/>
+    <xsl:variable name="least" select="substring-before(concat($text, '..'), '..')"/>
+    <xsl:variable name="most" select="substring-after($text, '..')"/>
+    <func:result select="concat(f:if(f:is-number($least), f:size($least), $least),
+        f:if($most, concat('..', f:if(f:is-number($most), f:size($most), $most))))"/>
+  </func:function>
+
   <xsl:template name="queue-and-range-parameters">
     <xsl:variable name="pooled" select="../../ThreadCount &gt; 0 and ../../RequestCount &gt; 0"/>
     <xsl:value-of select="concat(
@@ -201,8 +254,9 @@
             'using FILE_FLAG_RANDOM_ACCESS hint', 'using POSIX_FADV_RANDOM hint')),
         x:subline(TemporaryFile = 'true', f:if($windows,
             'using FILE_ATTRIBUTE_TEMPORARY hint', 'temporary file hint (no effect on Linux)')),
-        x:subline($own-threads, concat('threads per file: ', ThreadsPerFile)),
-        x:subline($own-threads and RequestCount &gt; 1, f:if($windows,
+        x:subline($own-threads, concat(f:if(Scenarios, 'threads: ', 'threads per file: '),
+            ThreadsPerFile)),
+        x:subline($own-threads and RequestCount &gt; 1 and not(Scenarios), f:if($windows,
             f:if($routines, 'using completion routines (ReadFileEx/WriteFileEx)',
             'using I/O Completion Ports'),
             concat('using ', f:if($backend = 'sync', 'pread/pwrite', $backend),

@@ -27,6 +27,7 @@
     <xsl:if test="RequestCount &gt; 0 and r:span($span)/ThreadCount &gt; 0">
       <xsl:value-of select="concat('request count:', $tab, $tab, RequestCount, $nl)"/>
     </xsl:if>
+    <xsl:apply-templates select="Summary[Load/@Scenarios]" mode="scenarios"/>
     <xsl:apply-templates select="CpuUtilization" mode="run"/>
     <xsl:if test="Thread/Target/Distribution"><xsl:call-template name="distributions"/></xsl:if>
     <xsl:call-template name="io-table">
@@ -42,6 +43,21 @@
     <xsl:apply-templates select="Latency" mode="run"/>
     <xsl:apply-templates select="ETW | ETWSessionInfo" mode="run"/>
     <xsl:if test="Thread/WaitStatistics"><xsl:call-template name="wait-statistics"/></xsl:if>
+  </xsl:template>
+
+  <!-- What a run with scenarios is about comes before DiskSpd's tables, which hold only the reads
+       and writes. It is indented, so that no line starts as one of theirs does. -->
+  <xsl:template match="Summary" mode="scenarios">
+    <xsl:variable name="tables">
+      <xsl:call-template name="r:scenario-tables">
+        <xsl:with-param name="chosen" select="."/>
+        <xsl:with-param name="most" select="1 div 0"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:value-of select="concat($nl, 'Scenarios', $nl, x:line(1, r:scenario-headline(.)), $nl)"/>
+    <xsl:apply-templates select="exsl:node-set($tables)/table" mode="plain">
+      <xsl:with-param name="indent" select="$tab"/>
+    </xsl:apply-templates>
   </xsl:template>
 
   <!-- CPU table -->
