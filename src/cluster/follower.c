@@ -104,7 +104,8 @@ static bool read_profile(struct follower *follower, const struct message *call, 
     struct diagnostics list = { 0 };
 
     follower->profile = profile_read(
-        &(struct profile_request){ .purpose = PURPOSE_RUN, .text = call->text, .under_way = true },
+        &(struct profile_request){
+            .purpose = PURPOSE_RUN, .text = call->text, .under_way = true, .from_leader = true },
         &list);
     if (!follower->profile)
         diagnostics_print(&list);

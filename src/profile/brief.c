@@ -81,7 +81,8 @@ static char *varied_with_units(const struct node *vary, const char *text)
     struct vary_spec keys = { 0 };
     struct value_list values = { 0 };
 
-    if (vary_read_keys(&keys, node_typed(vary, F_VARY_KEY), vary->origin, &none) &&
+    if (vary_read_keys(&keys, node_typed(vary, F_VARY_KEY), vary->parent->parent, vary->origin,
+                       &none) &&
         list_split(text, keys.key_count, false, &values, vary->origin, &none)) {
         for (size_t i = 0; i < values.count; i++) {
             char *plain = values.parts[i];

@@ -12,6 +12,7 @@ enum { LONGEST_SHOWN = 16 }; /* entries of a list */
 struct comparison {
     struct profile_differences found;
     bool with_units;
+    const char *item; /* the name of the file set or scenario at hand */
 };
 
 /* Takes over the texts. */
@@ -41,6 +42,10 @@ static const char *value_of(const struct node *node, enum field_id id, bool with
         return node ? "given" : "none";
     if (id == F_TARGET_NAME && node && node_name_is_implied(node->parent))
         return "none";
+    if (node && node->text && field_is(id, RANGE)) {
+        *buffer = value_respell(id, node->text, with_units);
+        return buffer->text;
+    }
     if (node && (field_holds_text(id) || fields[id].kind == KIND_GROUP))
         return node_value(node, buffer);
     /* A Duration is absent only where Passes alone ends the run. */
@@ -101,6 +106,83 @@ static char *show_list(const struct node *node, bool with_units)
     return text;
 }
 
+static const struct node *step_from(const struct node *node)
+{
+    while (node && !field_is_step(node->id))
+        node = node->next;
+    return node;
+}
+
+/* "step 2 <Write Bytes="4K"/>" */
+static char *show_step(const struct node *step, size_t number, bool with_units)
+{
+    struct value_text buffer;
+
+    if (!step)
+        return text_format("no step %zu", number);
+
+    char *text = text_format("step %zu <%s", number, fields[step->id].name);
+    FOR_EACH_PRINTED (attribute, step)
+        text_append(&text, " %s=\"%s\"", fields[attribute->id].name,
+                    value_of(attribute, attribute->id, with_units, &buffer));
+    text_append(&text, "/>");
+    return text;
+}
+
+/* After a step that was added or left out, all the others differ, so that one is told alone. */
+static void compare_steps(struct comparison *comparison, const struct node *a, const struct node *b)
+{
+    const char *name = node_stated_name(b);
+    size_t number = 1;
+
+    for (a = step_from(a->first), b = step_from(b->first); a || b;
+         a = step_from(a->next), b = step_from(b->next), number++) {
+        char *before = show_step(a, number, comparison->with_units);
+        char *after = show_step(b, number, comparison->with_units);
+
+        if (strcmp(before, after) != 0) {
+            add(&comparison->found, 0, text_copy(name), before, after);
+        } else {
+            free(before);
+            free(after);
+        }
+        if (!a || !b || a->id != b->id)
+            return;
+    }
+}
+
+static void compare_children(struct comparison *comparison, enum field_id parent,
+                             const struct node *a, const struct node *b);
+
+/* File sets or scenarios (`id`), which are matched by name. */
+static void compare_items(struct comparison *comparison, enum field_id id, const struct node *a,
+                          const struct node *b)
+{
+    const char *noun = id == F_FILE_SET ? "a file set" : "a scenario";
+
+    FOR_EACH_NODE (item, b, id) {
+        const struct node *match = node_find_item(a, id, node_stated_name(item));
+
+        if (!match) {
+            add(&comparison->found, 0, text_copy(node_stated_name(item)), text_copy("none"),
+                text_copy(noun));
+            continue;
+        }
+        comparison->item = node_stated_name(item);
+        compare_children(comparison, id, match, item);
+        compare_steps(comparison, match, item);
+    }
+    FOR_EACH_NODE (item, a, id)
+        if (!node_find_item(b, id, node_stated_name(item)))
+            add(&comparison->found, 0, text_copy(node_stated_name(item)), text_copy(noun),
+                text_copy("none"));
+}
+
+static char *setting_key(const struct comparison *comparison, enum field_id id)
+{
+    return field_item(id) ? text_format("%s.%s", comparison->item, fields[id].name) : key_of(id);
+}
+
 static void compare_children(struct comparison *comparison, enum field_id parent,
                              const struct node *a, const struct node *b)
 {
@@ -112,18 +194,22 @@ static void compare_children(struct comparison *comparison, enum field_id parent
         struct value_text buffer;
 
         if (field_is(id, COSMETIC) || id == F_REQUIRE || id == F_SPANS || id == F_TARGETS ||
-            (!before && !after))
+            field_is_step(id) || (!before && !after))
             continue;
+        if (id == F_FILE_SET || id == F_SCENARIO) {
+            compare_items(comparison, id, a, b);
+            continue;
+        }
         if (field_is(id, REPEATS)) {
             if (!same_lists(before, after))
-                add(&comparison->found, 0, key_of(id), show_list(before, with_units),
-                    show_list(after, with_units));
+                add(&comparison->found, 0, setting_key(comparison, id),
+                    show_list(before, with_units), show_list(after, with_units));
             continue;
         }
         if (!same_values(before, after, id, with_units)) {
             char *old = text_copy(value_of(before, id, with_units, &buffer));
 
-            add(&comparison->found, 0, key_of(id), old,
+            add(&comparison->found, 0, setting_key(comparison, id), old,
                 text_copy(value_of(after, id, with_units, &buffer)));
         }
         compare_children(comparison, id, before, after);

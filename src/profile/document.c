@@ -25,6 +25,9 @@ void document_free(struct document *document)
     for (size_t i = 0; i < document->string_count; i++)
         free(document->strings[i]);
     free(document->strings);
+    for (size_t i = 0; i < document->given_roots.count; i++)
+        free(document->given_roots.items[i]);
+    free(document->given_roots.items);
     free(document->spans);
     free(document);
 }
@@ -304,6 +307,39 @@ bool node_has_name(const struct node *node, const char *name)
 {
     return (node->group && strcmp(node->group, name) == 0) ||
            strcmp(node_name(node).text, name) == 0;
+}
+
+struct node *node_find_item(const struct node *target, enum field_id id, const char *name)
+{
+    FOR_EACH_NODE (item, target, id)
+        if (node_stated_name(item) && strcmp(node_stated_name(item), name) == 0)
+            return item;
+    return NULL;
+}
+
+struct node *node_next_target(const struct node *scope, const struct node *previous)
+{
+    if (previous && node_next(previous))
+        return node_next(previous);
+    if (scope->id == F_SPAN)
+        return previous ? NULL : node_find(scope, F_TARGET);
+
+    struct node *span = previous ? node_next(previous->parent->parent) : node_find(scope, F_SPAN);
+    while (span && !node_find(span, F_TARGET))
+        span = node_next(span);
+    return node_find(span, F_TARGET);
+}
+
+const struct node *node_find_item_below(const struct node *scope, enum field_id id,
+                                        const char *name)
+{
+    FOR_EACH_TARGET (target, scope) {
+        const struct node *item = name ? node_find_item(target, id, name) : node_find(target, id);
+
+        if (item)
+            return item;
+    }
+    return NULL;
 }
 
 bool node_is_file_target(const struct node *target)

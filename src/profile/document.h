@@ -7,6 +7,7 @@
 
 #include "profile/diagnostics.h"
 #include "profile/fields.h"
+#include "profile/profile.h"
 #include "profile/value.h"
 
 struct node {
@@ -37,6 +38,7 @@ struct document {
     size_t string_count;
     size_t copied_nodes;   /* by Defaults and Count, which can make a small file a huge profile */
     size_t argument_count; /* the targets of the command line, which the Path * stands for */
+    struct names given_roots; /* the directories that the command line lets a From lead into */
     bool from_result;
 };
 
@@ -124,6 +126,19 @@ void node_renumber(struct document *document, struct node *node, uint64_t number
 
 /* Whether that is the node's name, or the name of the group that it was made from. */
 bool node_has_name(const struct node *node, const char *name);
+
+/* The target's file set or scenario (`id`) of that name, or NULL. */
+struct node *node_find_item(const struct node *target, enum field_id id, const char *name);
+
+/* The targets below the root or a time span in turn, starting after NULL and ending with it. */
+struct node *node_next_target(const struct node *scope, const struct node *previous);
+
+#define FOR_EACH_TARGET(each, scope)                                                               \
+    for (struct node * (each) = NULL; ((each) = node_next_target((scope), (each)));)
+
+/* As node_find_item, in any target below the root or a time span. With NULL, one of any name. */
+const struct node *node_find_item_below(const struct node *scope, enum field_id id,
+                                        const char *name);
 
 /* Whether a target has Scenarios. */
 bool node_is_file_target(const struct node *target);

@@ -40,6 +40,19 @@ static const char *keep_content(struct reader *reader, const xmlNode *node)
     return document_keep(reader->document, trimmed_content(node));
 }
 
+/* Of the fields that share a name, the one that was meant is the one nearest to where it stood.
+ * Where Defaults and Variants repeat a name, its usual place is the one to tell. */
+static unsigned remoteness(enum field_id id, enum field_id parent)
+{
+    enum field_id item = field_item(id);
+
+    if (fields[id].parent == parent)
+        return 0;
+    if (item)
+        return item == parent || item == field_item(parent) ? 1 : 4;
+    return field_is_within(id, RESOLVED) ? 3 : 2;
+}
+
 /* Says where a known name belongs, or else which name is nearest. To be freed. */
 static char *advise(enum field_id parent, const char *name)
 {
@@ -51,10 +64,9 @@ static char *advise(enum field_id parent, const char *name)
         return text_format("; a variant holds edits, such as <Set Key=\"%.64s\">", name);
     if (!known && field_is_scope(parent) && suggestion_for_foreign(name))
         return text_format("; %s", suggestion_for_foreign(name));
-    /* Where Defaults and Variants repeat a name, its usual place is the one to tell. */
     for (enum field_id id = FIELD_COUNT - 1; id > F_PROFILE; id--)
         if (strcmp(fields[id].name, name) == 0 &&
-            (!known || (field_is_within(known, RESOLVED) && fields[known].parent != parent)))
+            (!known || remoteness(id, parent) < remoteness(known, parent)))
             known = id;
     if (known)
         return text_format(field_is(known, ATTRIBUTE) ? "; %s is an attribute of <%s>%s"

@@ -20,12 +20,12 @@ static bool can_vary(enum field_id id)
                                !field_is_within(id, FIXED));
 }
 
-static bool read_key(struct vary_key *key, const char *text, struct origin origin,
-                     struct diagnostics *list)
+static bool read_key(struct vary_key *key, const char *text, const struct node *scope,
+                     struct origin origin, struct diagnostics *list)
 {
     key->text = text_copy(text);
     key->parsed = memory_zeroed(1, sizeof *key->parsed);
-    if (!key_parse(text, key->parsed, origin, list))
+    if (!key_parse(text, scope, key->parsed, origin, list))
         return false;
 
     const struct field *field = &fields[key->parsed->id];
@@ -40,8 +40,8 @@ static bool read_key(struct vary_key *key, const char *text, struct origin origi
                           text);
 }
 
-bool vary_read_keys(struct vary_spec *vary, const char *keys, struct origin origin,
-                    struct diagnostics *list)
+bool vary_read_keys(struct vary_spec *vary, const char *keys, const struct node *scope,
+                    struct origin origin, struct diagnostics *list)
 {
     char *parts = text_copy(keys);
     bool ok = list_width(keys) <= KEY_LIMIT ||
@@ -49,7 +49,8 @@ bool vary_read_keys(struct vary_spec *vary, const char *keys, struct origin orig
 
     vary->key = text_copy(keys);
     for (char *rest = parts; rest && ok;)
-        ok = read_key(ARRAY_APPEND(vary->keys, vary->key_count), strsep(&rest, ":"), origin, list);
+        ok = read_key(ARRAY_APPEND(vary->keys, vary->key_count), strsep(&rest, ":"), scope, origin,
+                      list);
     free(parts);
     return ok;
 }
@@ -60,12 +61,43 @@ void vary_bind(struct vary_spec *vary, const struct node *scope)
         key_bind(vary->keys[i].parsed, scope);
 }
 
+/* Points that differ in nothing would still be ranked, and searched for a knee. */
+static bool has_effect(const struct key *key, struct node *span)
+{
+    FOR_EACH_OWNER (owner, key, span)
+        if (!field_is_within(key->id, BLOCK_ONLY) || !node_is_file_target(owner))
+            return true;
+    return false;
+}
+
 bool vary_fits(const struct vary_spec *vary, struct node *span)
 {
     for (size_t i = 0; i < vary->key_count; i++)
-        if (!key_next_owner(vary->keys[i].parsed, span, NULL))
+        if (!has_effect(vary->keys[i].parsed, span))
             return false;
     return true;
+}
+
+bool vary_blame_file_targets(const struct vary_spec *vary, struct node *scope, struct origin origin,
+                             struct diagnostics *list)
+{
+    for (const struct vary_key *key = vary->keys; key < vary->keys + vary->key_count; key++) {
+        bool reaches = false, fits = false;
+
+        for (struct node *span = scope->id == F_SPAN ? scope : node_find(scope, F_SPAN); span;
+             span = span == scope ? NULL : node_next(span)) {
+            reaches |= key_next_owner(key->parsed, span, NULL) != NULL;
+            fits |= has_effect(key->parsed, span);
+        }
+        if (reaches && !fits)
+            return !diagnose_error(list, origin,
+                                   "%s cannot be varied, since it has no effect on a target with "
+                                   "Scenarios, whose load is ThreadsPerFile, Rate or Users",
+                                   key->text);
+        if (!reaches && key_blame_items(key->parsed, key->text, scope, origin, list))
+            return true;
+    }
+    return false;
 }
 
 void vary_free(struct vary_spec *vary)
@@ -109,7 +141,7 @@ static bool read_range(struct vary_spec *vary, const struct node *node, struct d
         return diagnose_error(
             list, node->origin,
             "a search needs a key that is a whole number or a size, and %s is not", vary->key);
-    if (!value_parse(id, vary->values[0], &vary->from) ||
+    if (!vary->keys[0].is_number || !value_parse(id, vary->values[0], &vary->from) ||
         !value_parse(id, vary->values[1], &vary->to) || vary->from == 0 || vary->from >= vary->to)
         return diagnose_error(
             list, node->origin,
@@ -160,6 +192,8 @@ static bool read_values(struct vary_spec *vary, const struct node *node, struct 
         if (!suits_owners(key->parsed, vary->values[i], span, node->origin, list) ||
             !respell(&vary->values[i], key->parsed->id, node->origin, list))
             return false;
+        if (field_is(key->parsed->id, RANGE) && strstr(vary->values[i], ".."))
+            key->is_number = key->is_size = false;
         if (key->parsed->id == F_VARIANT && !key->variants_set)
             key->variants_set = variants_fields(span);
     }
@@ -171,11 +205,12 @@ static bool read_vary(struct vary_spec *vary, const struct node *node, struct no
 {
     const char *keys = node_typed(node, F_VARY_KEY);
 
-    if (!vary_read_keys(vary, keys ? keys : "", node->origin, list))
+    if (!vary_read_keys(vary, keys ? keys : "", span, node->origin, list))
         return false;
     vary_bind(vary, span);
     if (!vary_fits(vary, span))
-        return diagnose_error(list, node->origin,
+        return !vary_blame_file_targets(vary, span, node->origin, list) &&
+               diagnose_error(list, node->origin,
                               "the key %s names neither this time span (%s) nor a target in it",
                               vary->key, node_name(span).text);
     return read_values(vary, node, span, list);
@@ -235,13 +270,25 @@ void experiment_seed(struct document *document, struct node *span, struct diagno
     diagnostics_free(&ignored);
 }
 
+/* Where an owner lies among those of its kind in the time span. */
+static uint64_t place_of(const struct node *owner)
+{
+    uint64_t place = 0;
+
+    if (field_is_scope(owner->id))
+        return owner->number;
+    for (const struct node *item = owner->parent->first; item != owner; item = item->next)
+        place++;
+    return owner->parent->parent->number << 32 | place;
+}
+
 static bool overlap(const struct key *a, const struct key *b, struct node *span)
 {
     struct node *of_a = a->id == b->id ? key_next_owner(a, span, NULL) : NULL;
     struct node *of_b = key_next_owner(b, span, NULL);
 
     while (of_a && of_b && of_a != of_b) {
-        if (of_a->number < of_b->number)
+        if (place_of(of_a) < place_of(of_b))
             of_a = key_next_owner(a, span, of_a);
         else
             of_b = key_next_owner(b, span, of_b);

@@ -4,10 +4,14 @@
 #include "profile/profile.h"
 
 /* Fills in the keys of an empty vary_spec. Call vary_free either way. */
-bool vary_read_keys(struct vary_spec *vary, const char *keys, struct origin origin,
-                    struct diagnostics *list);
+bool vary_read_keys(struct vary_spec *vary, const char *keys, const struct node *scope,
+                    struct origin origin, struct diagnostics *list);
 void vary_bind(struct vary_spec *vary, const struct node *scope); /* see key_bind */
 bool vary_fits(const struct vary_spec *vary, struct node *span);
+
+/* For one that fits nothing below `scope`: as key_blame_items, for any of its keys. */
+bool vary_blame_file_targets(const struct vary_spec *vary, struct node *scope, struct origin origin,
+                             struct diagnostics *list);
 void vary_free(struct vary_spec *vary);
 
 /* Gives each varied element that is absent and has no default its first value, so that a time span

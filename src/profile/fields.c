@@ -91,6 +91,13 @@ enum field_id field_scope(enum field_id id)
     return id ? id : F_PROFILE;
 }
 
+enum field_id field_item(enum field_id id)
+{
+    return field_step(F_FILE_SET, id)   ? F_FILE_SET
+           : field_step(F_SCENARIO, id) ? F_SCENARIO
+                                        : F_NONE;
+}
+
 bool field_is_within(enum field_id id, enum field_trait trait)
 {
     while (id && !field_is(id, trait))
@@ -98,12 +105,17 @@ bool field_is_within(enum field_id id, enum field_trait trait)
     return id != F_NONE;
 }
 
-char *field_key(enum field_id id)
+char *field_key_within(enum field_id holder, enum field_id id)
 {
-    if (!fields[id].parent || field_is_scope(fields[id].parent))
+    if (!fields[id].parent || fields[id].parent == holder || field_is_scope(fields[id].parent))
         return text_copy(fields[id].name);
 
-    char *key = field_key(fields[id].parent);
+    char *key = field_key_within(holder, fields[id].parent);
     text_append(&key, ".%s", fields[id].name);
     return key;
+}
+
+char *field_key(enum field_id id)
+{
+    return field_key_within(F_NONE, id);
 }

@@ -122,11 +122,15 @@ enum field_id field_step(enum field_id ancestor, enum field_id id);
 /* F_TARGET, F_SPAN or F_PROFILE: the nearest of them that holds the field. */
 enum field_id field_scope(enum field_id id);
 
+/* F_FILE_SET or F_SCENARIO, if such an *item* of a target holds the field; else F_NONE. */
+enum field_id field_item(enum field_id id);
+
 /* Whether the field is the profile, a time span or a target. */
 bool field_is_scope(enum field_id id);
 
 /* Whether the field, or one that holds it, has the trait. */
 bool field_is_within(enum field_id id, enum field_trait trait);
 
-/* The field's key within its scope, to be freed: "Rate.Arrival". */
+/* The field's key within `holder`, or with F_NONE within its scope. To be freed: "Rate.Arrival". */
+char *field_key_within(enum field_id holder, enum field_id id);
 char *field_key(enum field_id id);

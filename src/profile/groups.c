@@ -199,13 +199,13 @@ struct shaping_keys {
     size_t count;
 };
 
-static void add_key(struct shaping_keys *keys, const char *text)
+static void add_key(struct shaping_keys *keys, const char *text, const struct node *scope)
 {
     struct key key;
 
-    if (!key_parse_quietly(text, &key))
+    if (!key_parse_quietly(text, scope, &key))
         return;
-    if (key.id == F_COUNT || key.id == F_PATH)
+    if (key.id == F_COUNT || field_takes_templates(key.id))
         *ARRAY_APPEND(keys->items, keys->count) = key;
 }
 
@@ -217,13 +217,13 @@ static struct shaping_keys find_shaping_keys(const struct node *root, const stru
         char *parts = text_copy(node_typed(vary, F_VARY_KEY) ? node_typed(vary, F_VARY_KEY) : "");
 
         for (char *rest = parts; rest;)
-            add_key(&keys, strsep(&rest, ":"));
+            add_key(&keys, strsep(&rest, ":"), span);
         free(parts);
     }
     if (variants_are_varied(span))
         FOR_EACH_NODE (variant, root, F_VARIANT)
             FOR_EACH_NODE (set, variant, F_SET)
-                add_key(&keys, node_typed(set, F_SET_KEY));
+                add_key(&keys, node_typed(set, F_SET_KEY), root);
     return keys;
 }
 
@@ -284,14 +284,23 @@ char *groups_numbered(const char *path, uint64_t number)
     return text.text;
 }
 
+static void number_path(struct document *document, struct node *path, uint32_t member)
+{
+    if (path && path->text && strstr(path->text, NUMBER_MARK))
+        set_text(document, path, groups_numbered(path->text, member));
+}
+
 void groups_number_paths(struct document *document, struct node *span)
 {
     FOR_EACH_NODE (target, span, F_TARGET) {
-        struct node *path = node_find(target, F_PATH);
-
-        if (target->member > 0 && !target->from_arguments && path && path->text &&
-            strstr(path->text, NUMBER_MARK))
-            set_text(document, path, groups_numbered(path->text, target->member));
+        if (target->member == 0)
+            continue;
+        if (!target->from_arguments)
+            number_path(document, node_find(target, F_PATH), target->member);
+        FOR_EACH_NODE (set, target, F_FILE_SET) {
+            number_path(document, node_find(set, F_FILES_IN), target->member);
+            number_path(document, node_find(set, F_FILES_FROM), target->member);
+        }
     }
 }
 

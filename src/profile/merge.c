@@ -1,17 +1,23 @@
 #include "profile/merge.h"
 
 #include "profile/names.h"
+#include "profile/scenarios.h"
 
-static const enum field_id named_kinds[] = { F_SPAN, F_TARGET, F_VARIANT };
+static const enum field_id named_kinds[] = { F_SPAN, F_TARGET, F_VARIANT, F_FILE_SET, F_SCENARIO };
 enum { NAMED_KIND_COUNT = sizeof named_kinds / sizeof *named_kinds };
 
-static bool is_list(enum field_id id)
+static bool is_list(const struct node *node)
 {
+    enum field_id id = node->id;
+
+    /* An empty one undoes the base's. */
+    if (id == F_FILE_SETS || id == F_SCENARIOS)
+        return node->first != NULL;
     return id == F_SPANS || id == F_TARGETS || id == F_VARIANTS || id == F_DEFAULTS ||
            id == F_SPAN_DEFAULTS;
 }
 
-/* What a time span, a target or a variant is merged into, or NULL. Each is given out once, so a
+/* What a node with a Name is merged into, or NULL. Each is given out once, so a
  * name that a file repeats is still refused later. */
 static struct node *take_namesake(const struct name_index *index, const struct node *node,
                                   bool in_defaults)
@@ -55,16 +61,42 @@ static void append(struct node *base, struct node *node)
     node_attach(node, base);
 }
 
+static bool is_listed(struct node *node, void *listed)
+{
+    return ((const bool *)listed)[node->id];
+}
+
+/* Removes from a file set or a scenario what its namesake states in another way. Steps only make
+ * sense together, and so do sizes. */
+static void supersede(struct node *base, const struct node *over)
+{
+    bool gone[FIELD_COUNT] = { false };
+    bool has_steps = false, has_from = node_find(over, F_FILES_FROM) != NULL;
+
+    FOR_EACH_CHILD (child, over)
+        has_steps |= field_is_step(child->id);
+    FOR_EACH_FIELD (id, base->id)
+        gone[id] = (has_steps && field_is_step(id)) || (has_from && scenarios_shapes_files(id));
+    gone[F_FILES_COUNT] = has_from && !node_find(base, F_FILES_FROM);
+    if (node_find(over, F_FILES_SIZE) || node_find(over, F_FILES_MIX))
+        gone[F_FILES_SIZE] = gone[F_FILES_MIX] = true;
+    if (node_find(over, F_FILES_ORDER) || node_find(over, F_FILES_ZIPF))
+        gone[F_FILES_ORDER] = gone[F_FILES_ZIPF] = true;
+    node_remove_if(base, is_listed, gone);
+}
+
 /* Moves the children of `over` into `base`. */
 static void merge(struct node *base, struct node *over, struct diagnostics *list)
 {
     struct name_index indexes[NAMED_KIND_COUNT];
     bool in_defaults = base->id == F_DEFAULTS || base->id == F_SPAN_DEFAULTS;
 
+    if (base->id == F_FILE_SET || base->id == F_SCENARIO)
+        supersede(base, over);
     for (size_t i = 0; i < NAMED_KIND_COUNT; i++)
         indexes[i] = name_index_make(base, named_kinds[i]);
     for (struct node *node = node_take_children(over), *next; node; node = next) {
-        struct node *into = is_list(node->id) ? node_find(base, node->id) : NULL;
+        struct node *into = is_list(node) ? node_find(base, node->id) : NULL;
 
         next = node->next;
         for (size_t i = 0; i < NAMED_KIND_COUNT; i++)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "profile/names.h"
+#include "profile/groups.h"
 
 #define BELOW "/./"
 
@@ -38,6 +38,11 @@ char *own_files_root(const char *path)
     return root;
 }
 
+char *own_files_as_typed(enum field_id id, const char *value)
+{
+    return id == F_FILES_FROM && *value && *value != '*' ? own_files_root(value) : text_copy(value);
+}
+
 char *own_files_below(const char *argument, const char *rest)
 {
     char *path = own_files_root(argument), *below = tidied(rest);
@@ -66,14 +71,20 @@ void own_files_locate(const char *from, const char *target_path, struct set_spec
     free(below);
 }
 
-bool own_files_are_allowed(const struct set_spec *set, const char *target_path,
+bool own_files_are_allowed(const struct set_spec *set, const char *target_path, uint32_t member,
                            const struct names *given)
 {
     char *below = text_format("/%s/", set->from_below);
     char *root = own_files_root(set->from_root), *target = own_files_root(target_path);
-    bool allowed = !strstr(below, "/../") &&
-                   (*set->from_root == '*' || strcmp(root, target) == 0 || names_have(given, root));
+    bool allowed = *set->from_root == '*' || strcmp(root, target) == 0;
 
+    for (size_t i = 0; i < given->count && !allowed; i++) {
+        char *numbered = groups_numbered(given->items[i], member);
+
+        allowed = strcmp(root, member > 0 ? numbered : given->items[i]) == 0;
+        free(numbered);
+    }
+    allowed = allowed && !strstr(below, "/../");
     free(below);
     free(root);
     free(target);

@@ -15,10 +15,13 @@ void own_files_locate(const char *from, const char *target_path, struct set_spec
 /* A path of the command line in the second form, to be freed. */
 char *own_files_root(const char *path);
 
+/* A value of the command line as the document takes it, to be freed. Only a From changes. */
+char *own_files_as_typed(enum field_id id, const char *value);
+
 /* The third form, to be freed. `rest` is empty or starts with a slash. */
 char *own_files_below(const char *argument, const char *rest);
 
 /* Whether a located set lies in its target, or in one of the directories that the command line
- * names, which are in the second form. */
-bool own_files_are_allowed(const struct set_spec *set, const char *target_path,
+ * names, which are in the second form. `member` is the target's number for {n}. */
+bool own_files_are_allowed(const struct set_spec *set, const char *target_path, uint32_t member,
                            const struct names *given);

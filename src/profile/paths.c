@@ -20,7 +20,7 @@ static void visit_values(const struct node *vary, visit_fn *visit, void *context
     struct diagnostics reported_elsewhere = { 0 };
     struct value_list values = { 0 };
 
-    if (keys && strstr(keys, "Path") &&
+    if (keys && (strstr(keys, "Path") || strstr(keys, ".In") || strstr(keys, ".From")) &&
         list_split(vary->text, list_width(keys), false, &values, vary->origin, &reported_elsewhere))
         for (size_t i = 0; i < values.count; i++)
             visit(vary, values.parts[i], context);
@@ -30,9 +30,9 @@ static void visit_values(const struct node *vary, visit_fn *visit, void *context
 
 static void visit_paths(const struct node *node, visit_fn *visit, void *context)
 {
-    if (node->text &&
-        (node->id == F_PATH || node->id == F_SOURCE_PATH || variant_set_field(node) == F_PATH ||
-         variant_set_field(node) == F_SOURCE_PATH))
+    enum field_id id = node->id == F_SET ? variant_set_field(node) : node->id;
+
+    if (node->text && (field_takes_templates(id) || id == F_SOURCE_PATH))
         visit(node, node->text, context);
     else if (node->text && node->id == F_VARY)
         visit_values(node, visit, context);

@@ -1,4 +1,4 @@
-/* The paths in a document, which are those of targets, of source files and in a Vary of either.
+/* The paths in a document, which are those of targets, file sets and source files, also in a Vary.
  * A path is any bytes, and XML holds only most of UTF-8. Such a path can be run, but a printed
  * profile or a result misspells it, and must never lead to another file. Keeps no state. */
 #pragma once

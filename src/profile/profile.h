@@ -308,7 +308,8 @@ struct profile_request {
     struct names skip;
     struct profile_edit *edits; /* applied in order */
     size_t edit_count;
-    bool under_way; /* the batch has begun, so a limit that cannot be met only earns a warning */
+    bool under_way;   /* the batch has begun, so a limit that cannot be met only earns a warning */
+    bool from_leader; /* rank 0 has checked each From against its command line */
 };
 
 /* What follows from several settings. The plan and the checks must agree on these. */

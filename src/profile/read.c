@@ -93,7 +93,10 @@ static bool check_spans(struct profile *profile, const struct profile_request *r
     enum profile_purpose purpose = request->purpose;
     struct rule_checker checker = { .list = list,
                                     .to_be_run = purpose == PURPOSE_RUN,
-                                    .foresees_run = purpose == PURPOSE_CHECK };
+                                    .foresees_run = purpose == PURPOSE_CHECK,
+                                    .given_roots = request->from_leader
+                                                       ? NULL
+                                                       : &profile->document->given_roots };
     struct rule_checker *applied = purpose == PURPOSE_STORED ? NULL : &checker;
     bool valid = true;
 

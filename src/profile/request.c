@@ -11,8 +11,10 @@
 #include "profile/experiment.h"
 #include "profile/groups.h"
 #include "profile/names.h"
+#include "profile/own_files.h"
 #include "profile/paths.h"
 #include "profile/requirements.h"
+#include "profile/scenarios.h"
 #include "profile/selection.h"
 #include "profile/templates.h"
 #include "profile/variants.h"
@@ -87,12 +89,46 @@ static void refuse_unreached(const struct document *document, const struct key *
     names_refuse(document->root, text, "time span or target", origin, list);
 }
 
+static bool describes_generated_files(struct node *setting, void *unused)
+{
+    (void)unused;
+    return setting->origin.line > 0 &&
+           (setting->id == F_FILES_COUNT || scenarios_shapes_files(setting->id));
+}
+
+/* A From of the command line may lead anywhere, and its files take the place of those that the
+ * profile would generate. Gives the value to set. */
+static const char *admit_typed(struct document *document, const struct key *key, const char *typed)
+{
+    const char *value = document_keep(document, own_files_as_typed(key->id, typed));
+
+    if (key->id != F_FILES_FROM || !*value)
+        return value;
+    names_add(&document->given_roots, value);
+    FOR_EACH_NODE (span, document->root, F_SPAN)
+        FOR_EACH_OWNER (set, key, span)
+            if (!node_find(set, F_FILES_FROM))
+                node_remove_if(set, describes_generated_files, NULL);
+    return value;
+}
+
+static void warn_of_hidden_item(const struct key *key, const char *text, struct origin origin,
+                                struct diagnostics *list)
+{
+    if (key->hides_item)
+        diagnose_warning(
+            list, origin,
+            "%s is taken for a setting of targets, though a file set or a scenario has "
+            "that name too; for that, write timespan.target.%s.%s [W23]",
+            text, key->names[key->name_count - 1].text, fields[key->id].name);
+}
+
 static void set(struct document *document, const struct profile_edit *edit, struct origin origin,
                 struct diagnostics *list)
 {
     struct key key;
 
-    if (!key_parse(edit->key, &key, origin, list))
+    if (!key_parse(edit->key, document->root, &key, origin, list))
         return;
 
     struct change change = { key.id, keep(document, edit->value), origin, edit->kind == EDIT_ADD,
@@ -109,6 +145,9 @@ static void set(struct document *document, const struct profile_edit *edit, stru
     }
     groups_split_for_key(document, &key, list);
     key_bind(&key, document->root);
+    warn_of_hidden_item(&key, edit->key, origin, list);
+    if (origin.line == 0)
+        change.value = admit_typed(document, &key, change.value);
     if (reached)
         change_owner(document, document->root, &change, edit);
     else
@@ -117,7 +156,8 @@ static void set(struct document *document, const struct profile_edit *edit, stru
                 change_owner(document, owner, &change, edit);
                 reached = true;
             }
-    if (!reached && key.name_count)
+    if (!reached && !key_blame_items(&key, edit->key, document->root, origin, list) &&
+        key.name_count)
         refuse_unreached(document, &key, edit->key, origin, list);
 }
 
@@ -142,7 +182,7 @@ static bool varies_key(struct node *node, void *context)
 
     if (!own || strcmp(own, vary->key) == 0)
         return own != NULL;
-    if (!node->origin.line || vary->key_count > 1 || !key_parse_quietly(own, &key))
+    if (!node->origin.line || vary->key_count > 1 || !key_parse_quietly(own, span, &key))
         return false;
     key_bind(&key, span);
     return reach_the_same(&key, vary->keys->parsed, span);
@@ -154,8 +194,11 @@ static void vary(struct document *document, const struct profile_edit *edit, str
 {
     struct vary_spec keys = { 0 };
     struct value_list values = { 0 };
-    bool valid = vary_read_keys(&keys, edit->key, origin, list);
-    const char *dots = valid && keys.keys[0].is_number ? strstr(edit->value, "..") : NULL;
+    bool valid = vary_read_keys(&keys, edit->key, document->root, origin, list);
+    bool lists_ranges = valid && field_is(keys.keys[0].parsed->id, RANGE) &&
+                        (keys.key_count > 1 || strchr(edit->value, ','));
+    const char *dots =
+        valid && keys.keys[0].is_number && !lists_ranges ? strstr(edit->value, "..") : NULL;
     bool reached = false;
 
     /* A search has two ends in place of a list. */
@@ -165,6 +208,15 @@ static void vary(struct document *document, const struct profile_edit *edit, str
         groups_split_for_key(document, keys.keys[i].parsed, list);
     if (valid)
         vary_bind(&keys, document->root);
+    for (size_t i = 0; valid && i < keys.key_count; i++)
+        warn_of_hidden_item(keys.keys[i].parsed, keys.keys[i].text, origin, list);
+    for (size_t i = 0; valid && i < values.count; i++) {
+        const struct key *key = keys.keys[i % keys.key_count].parsed;
+        char *typed = values.parts[i];
+
+        values.parts[i] = text_copy(admit_typed(document, key, typed));
+        free(typed);
+    }
 
     struct change change = { F_VARY, document_keep(document, list_join(&values)), origin,
                              .adds = true };
@@ -185,7 +237,7 @@ static void vary(struct document *document, const struct profile_edit *edit, str
         }
         reached = true;
     }
-    if (valid && !reached)
+    if (valid && !reached && !vary_blame_file_targets(&keys, document->root, origin, list))
         refuse_unreached(document, keys.keys[0].parsed, edit->key, origin, list);
     list_free(&values);
     vary_free(&keys);
@@ -220,7 +272,7 @@ static void require(struct document *document, const struct profile_edit *edit,
     struct metric_name name;
     enum metric_fit best = FIT_NONE;
 
-    if (!metric_read_name(edit->key, &name, origin, list))
+    if (!metric_read_name(edit->key, document->root, &name, origin, list))
         return;
     FOR_EACH_NODE (span, document->root, F_SPAN)
         metric_prefer_target(&name, span);
@@ -230,7 +282,8 @@ static void require(struct document *document, const struct profile_edit *edit,
         best = fit > best ? fit : best;
     }
     if (best == FIT_NONE) {
-        names_refuse(document->root, edit->key, "target", origin, list);
+        if (!metric_blame_scenarios(edit->key, &name, document->root, origin, list))
+            names_refuse(document->root, edit->key, "target", origin, list);
         return;
     }
     FOR_EACH_NODE (span, document->root, F_SPAN) {
@@ -260,11 +313,12 @@ static struct origin origin_of(struct document *document, const struct profile_e
 /* A Count is set before all else, since other keys may name the targets that it makes. */
 enum pass { PASS_COUNTS, PASS_OTHERS };
 
-static enum pass pass_of(const char *key_text)
+static enum pass pass_of(const struct document *document, const char *key_text)
 {
     struct key key;
 
-    return key_parse_quietly(key_text, &key) && key.id == F_COUNT ? PASS_COUNTS : PASS_OTHERS;
+    return key_parse_quietly(key_text, document->root, &key) && key.id == F_COUNT ? PASS_COUNTS
+                                                                                  : PASS_OTHERS;
 }
 
 static void apply_variant(struct document *document, const struct node *variant, enum pass pass,
@@ -273,7 +327,7 @@ static void apply_variant(struct document *document, const struct node *variant,
     FOR_EACH_NODE (node, variant, F_SET) {
         const char *key = node_typed(node, F_SET_KEY);
 
-        if (pass_of(key) == pass)
+        if (pass_of(document, key) == pass)
             set(document, &(struct profile_edit){ .key = (char *)key, .value = (char *)node->text },
                 node->origin, list);
     }
@@ -294,14 +348,16 @@ static void apply_variants(struct document *document, const struct names *names,
 }
 
 /* A Vary or a limit must not go to a time span that is then left out, and a limit must see the
- * targets of a group. Other edits keep their order, on which the hash may depend. */
+ * targets of a group and what scenarios do in the end. Other edits keep their order, on which the
+ * hash may depend. */
 static bool must_wait(const struct document *document, const struct profile_request *request,
                       const struct profile_edit *edit)
 {
     bool selects = request->only.count > 0 || request->skip.count > 0;
 
     return (edit->kind == EDIT_VARY && selects) ||
-           (edit->kind == EDIT_REQUIRE && (selects || groups_exist(document->root)));
+           (edit->kind == EDIT_REQUIRE && (selects || groups_exist(document->root) ||
+                                           node_find_item_below(document->root, F_SCENARIO, NULL)));
 }
 
 static void apply_edit(struct document *document, const struct profile_edit *edit,
@@ -328,7 +384,7 @@ static size_t argument_named(const struct node *root, const char *key_text)
 {
     struct key key;
 
-    FOR_EACH_NODE (span, key_parse_quietly(key_text, &key) ? root : NULL, F_SPAN) {
+    FOR_EACH_NODE (span, key_parse_quietly(key_text, root, &key) ? root : NULL, F_SPAN) {
         FOR_EACH_NODE (target, span, F_TARGET) {
             if (!key_names_member(&key, span, target) || node_find(target, F_COUNT))
                 continue;
@@ -377,12 +433,15 @@ void request_apply(struct document *document, const struct profile_request *requ
     document->argument_count = argument_count > 0 || request->purpose == PURPOSE_RUN
                                    ? argument_count
                                    : arguments_named(document->root, request);
+    for (size_t i = 0; i < argument_count; i++)
+        *ARRAY_APPEND(document->given_roots.items, document->given_roots.count) =
+            own_files_root(request->targets[i]);
     for (enum pass pass = PASS_COUNTS; pass <= PASS_OTHERS; pass++) {
         apply_variants(document, &request->variants, pass, list);
         for (size_t i = 0; i < request->edit_count; i++) {
             const struct profile_edit *edit = &request->edits[i];
 
-            if ((edit->kind == EDIT_SET ? pass_of(edit->key) : PASS_OTHERS) != pass)
+            if ((edit->kind == EDIT_SET ? pass_of(document, edit->key) : PASS_OTHERS) != pass)
                 continue;
             waits[i] = must_wait(document, request, edit);
             if (!waits[i])

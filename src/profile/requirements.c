@@ -7,7 +7,9 @@
 #include "base/memory.h"
 #include "base/name.h"
 #include "profile/edit.h"
+#include "profile/names.h"
 #include "profile/points.h"
+#include "profile/scenarios.h"
 #include "profile/suggest.h"
 #include "profile/variants.h"
 
@@ -47,12 +49,39 @@ static const struct {
     { QUANTITY_SECONDS, "s", 1, 1 },
 };
 
-/* The form of a name, with every operation and metric. Free it. */
-static char *describe_names(void)
+static bool has_scenario(const struct node *scope, const char *name)
+{
+    return node_find_item_below(scope, F_SCENARIO, name) != NULL;
+}
+
+/* How many of `operations` can have metrics below the root or a time span. */
+static size_t operation_count(const struct node *scope)
+{
+    return has_scenario(scope, NULL) ? OP_COUNT : BLOCK_OP_COUNT;
+}
+
+static struct names list_scenarios(const struct node *scope)
+{
+    struct names names = { 0 };
+
+    FOR_EACH_TARGET (target, scope)
+        FOR_EACH_NODE (scenario, target, F_SCENARIO)
+            if (node_stated_name(scenario) && names.count < LIMIT_SCENARIOS &&
+                !names_have(&names, node_stated_name(scenario)))
+                names_add(&names, node_stated_name(scenario));
+    return names;
+}
+
+/* The form of a name, with every operation, scenario and metric. Free it. */
+static char *describe_names(const struct node *scope)
 {
     char *text = text_copy("[target.]["), *latencies = text_copy("");
+    struct names scenarios = list_scenarios(scope);
 
-    for (enum operation op = 0; op < OP_COUNT; op++)
+    for (size_t i = 0; i < scenarios.count; i++)
+        text_append(&text, "%s.|", scenarios.items[i]);
+    names_free(&scenarios);
+    for (size_t op = 0; op < operation_count(scope); op++)
         text_append(&text, "%s%s.", op ? "|" : "", operations[op].name);
     text_append(&text, "] and then ");
     for (const struct metric_def *def = metric_defs; def->name; def++) {
@@ -80,13 +109,29 @@ static bool is_target_or_pattern(const char *text)
     return !*text || value_parse(F_TARGET_NAME, text, &unused);
 }
 
-bool metric_read_name(const char *metric, struct metric_name *name, struct origin origin,
-                      struct diagnostics *list)
+static bool is_file_operation(const char *word)
 {
-    if (metric_name_parse(metric, name) && is_target_or_pattern(name->target) &&
-        (!*name->operation || operation_find(name->operation) < OP_COUNT))
+    size_t op = operation_find(word);
+
+    return op >= BLOCK_OP_COUNT && op < OP_COUNT;
+}
+
+static bool is_operation_or_scenario(const struct metric_name *name, const struct node *scope)
+{
+    return operation_find(name->operation) < operation_count(scope) ||
+           has_scenario(scope, name->operation) ||
+           /* It may be a target's name. */
+           (!*name->target && is_file_operation(name->operation));
+}
+
+bool metric_read_name(const char *metric, const struct node *scope, struct metric_name *name,
+                      struct origin origin, struct diagnostics *list)
+{
+    bool has_form = metric_name_parse(metric, name) && is_target_or_pattern(name->target);
+
+    if (has_form && (!*name->operation || is_operation_or_scenario(name, scope)))
         return true;
-    if (strchr(metric, '*') && name->def)
+    if (strchr(metric, '*') && name->def && (!has_form || strchr(name->operation, '*')))
         return diagnose_error(list, origin,
                               "there is no metric \"%s\": a * stands only for the end of a "
                               "target's name, as in *.p99 or guest*.read.p99",
@@ -95,7 +140,7 @@ bool metric_read_name(const char *metric, struct metric_name *name, struct origi
     const char *percentile = strstr(metric, "p9");
     const char *dot = strrchr(metric, '.');
     struct suggestion nearest = { .typed = percentile ? percentile : dot ? dot + 1 : metric };
-    char *form = describe_names();
+    char *form = describe_names(scope);
 
     for (const struct metric_def *def = metric_defs; def->name; def++)
         suggestion_offer(&nearest, def->name);
@@ -111,7 +156,7 @@ static bool is_count_of(const char *text, const struct node *span, const struct 
 {
     struct key key;
 
-    return text && key_parse_quietly(text, &key) && key.id == F_COUNT &&
+    return text && key_parse_quietly(text, span, &key) && key.id == F_COUNT &&
            key_reaches(&key, span, target);
 }
 
@@ -135,18 +180,6 @@ static bool may_be_group(const struct node *span, const struct node *target)
     return is_group;
 }
 
-void metric_prefer_target(struct metric_name *name, const struct node *span)
-{
-    FOR_EACH_NODE (target, span, F_TARGET) {
-        if (!*name->target && strcmp(node_name(target).text, name->operation) == 0 &&
-            !may_be_group(span, target)) {
-            memcpy(name->target, name->operation, sizeof name->target);
-            *name->operation = '\0';
-            name->op_traits = 0;
-        }
-    }
-}
-
 /* Whether a time span has one single target of exactly this name. */
 static bool has_namesake(const struct node *span, const char *name)
 {
@@ -156,17 +189,80 @@ static bool has_namesake(const struct node *span, const char *name)
     return false;
 }
 
+/* Whether the word is the name of a target, or the stem of some. */
+static bool names_targets(const struct node *span, const char *word)
+{
+    FOR_EACH_NODE (target, span, F_TARGET)
+        if (metric_pattern_matches(word, node_name(target).text))
+            return true;
+    return false;
+}
+
+static void take_for_target(struct metric_name *name)
+{
+    memcpy(name->target, name->operation, sizeof name->target);
+    *name->operation = '\0';
+    name->op_traits = 0;
+}
+
+void metric_prefer_target(struct metric_name *name, const struct node *span)
+{
+    if (!*name->target &&
+        (is_file_operation(name->operation) ? names_targets(span, name->operation)
+                                            : has_namesake(span, name->operation)))
+        take_for_target(name);
+}
+
+/* Decides whether a lone word is a target, a scenario or an operation of this time span. */
+static struct metric_name bind_name(struct metric_name name, const struct node *span)
+{
+    metric_prefer_target(&name, span);
+    if (!*name.target && is_file_operation(name.operation) && !has_scenario(span, NULL))
+        take_for_target(&name);
+    if (!*name.operation && has_scenario(span, name.target) && !names_targets(span, name.target)) {
+        memcpy(name.operation, name.target, sizeof name.operation);
+        *name.target = '\0';
+    }
+    if (*name.operation && operation_find(name.operation) == OP_COUNT)
+        name.op_traits = OPS_PRIMARY | OPS_SCENARIO;
+    return name;
+}
+
+bool metric_blame_scenarios(const char *metric, const struct metric_name *name,
+                            const struct node *scope, struct origin origin,
+                            struct diagnostics *list)
+{
+    struct suggestion nearest = { .typed = name->target };
+    struct names scenarios = list_scenarios(scope);
+    char *listed = NULL;
+
+    if (scenarios.count == 0)
+        return false;
+    for (size_t i = 0; i < scenarios.count; i++) {
+        suggestion_offer(&nearest, scenarios.items[i]);
+        text_append(&listed, "%s%s", i ? ", " : "", scenarios.items[i]);
+    }
+    if (names_have(&scenarios, name->target))
+        diagnose_error(
+            list, origin,
+            "there is no metric \"%s\": a name holds a scenario or an operation, but not "
+            "both, and an operation's figures cover all the scenarios of its target",
+            metric);
+    else
+        diagnose_error(list, origin, "the metric %s fits no target%s; the scenarios are %s%s",
+                       metric, *name->operation ? "" : " or scenario", listed,
+                       suggestion_text(&nearest).text);
+    free(listed);
+    names_free(&scenarios);
+    return true;
+}
+
 /* Whether the metric's target stands for several: by a *, or as the stem of numbered names. */
 static bool means_each(const struct node *span, const struct metric_name *name)
 {
     if (strchr(name->target, '*'))
         return true;
-    if (!*name->target || has_namesake(span, name->target))
-        return false;
-    FOR_EACH_NODE (target, span, F_TARGET)
-        if (metric_pattern_matches(name->target, node_name(target).text))
-            return true;
-    return false;
+    return *name->target && !has_namesake(span, name->target) && names_targets(span, name->target);
 }
 
 /* Whether the metric is of this target, or of the whole run. */
@@ -241,14 +337,15 @@ void requirements_read(struct experiment_spec *experiment, const struct node *no
     size_t count_before = experiment->requirement_count;
     struct metric_name name;
 
-    if (!metric_read_name(metric, &name, node->origin, list))
+    if (!metric_read_name(metric, span, &name, node->origin, list))
         return;
+    name = bind_name(name, span);
 
     bool each = means_each(span, &name);
 
     while (target && !may_cover(span, &name, each, target))
         target = node_next(target);
-    if (!target)
+    if (!target && !metric_blame_scenarios(metric, &name, span, node->origin, list))
         diagnose_error(list, node->origin,
                        "the metric %s names a target that this time span does not have", metric);
     for (enum field_id id = F_REQUIRE_MAX; id <= F_REQUIRE_WORSE_BY; id++)
@@ -261,16 +358,19 @@ void requirements_read(struct experiment_spec *experiment, const struct node *no
         diagnose_error(list, node->origin, "Require of %s needs Max, Min or WorseBy", metric);
 }
 
-/* NULL if the target issues the operation; else why it does not, as a clause. */
+/* NULL if a block target issues the operation; else why it does not, as a clause. */
 static const char *target_lacks(const struct target_spec *target, enum operation op)
 {
+    if (op >= (enum operation)BLOCK_OP_COUNT)
+        return "only a target with Scenarios has it";
+
     const struct block_spec *block = &target->block;
     bool writes = block->trim_percent < 100 && block->write_percent > 0;
     bool flushes = writes && block->flush_every > 0;
     const struct {
         bool issued;
         const char *reason;
-    } rows[OP_COUNT] = {
+    } rows[BLOCK_OP_COUNT] = {
         [OP_READ] = { block->trim_percent < 100 && block->write_percent < 100,
                       "there are no reads" },
         [OP_WRITE] = { writes, "there are no writes (WriteRatio, -w)" },
@@ -301,11 +401,45 @@ static bool may_use(const struct node *span, const struct node *target, enum fie
     return node_number(target, id) != 0 || mentions(span, id);
 }
 
+static bool may_issue(const struct node *span, const struct node *step, enum operation op)
+{
+    struct step_spec stated = { .kind = scenarios_step_kind(step),
+                                .method = (enum copy_method)node_number(step, F_DO_COPY_METHOD),
+                                .stats_entries =
+                                    step->id == F_DO_LIST && may_use(span, step, F_DO_LIST_STAT) };
+    uint32_t ops = step_ops(&stated);
+
+    if (step->id == F_DO_COPY && mentions(span, F_DO_COPY_METHOD)) {
+        stated.method = stated.method == COPY_KERNEL ? COPY_READ_WRITE : COPY_KERNEL;
+        ops |= step_ops(&stated);
+    }
+    return ops & 1U << op || (step->id == F_DO_COPY && op == OP_OPEN);
+}
+
+static bool scenarios_may_have(const struct node *span, const struct node *target, const char *word)
+{
+    enum operation op = operation_find(word);
+
+    FOR_EACH_NODE (scenario, target, F_SCENARIO) {
+        if (!may_use(span, scenario, F_SCENARIO_WEIGHT))
+            continue;
+        if (scenario == node_find_item(target, F_SCENARIO, word))
+            return true;
+        FOR_EACH_CHILD (step, scenario)
+            if (op < OP_COUNT && field_is_step(step->id) && may_issue(span, step, op))
+                return true;
+    }
+    return false;
+}
+
 /* Asks about settings that cover every point. That is a first guess, made while the profile is
  * still being edited; requirements_check has the last word. */
 static bool may_have(const struct node *span, const struct node *target,
                      const struct metric_name *name)
 {
+    if (*name->operation && node_is_file_target(target))
+        return scenarios_may_have(span, target, name->operation);
+
     enum { MIXED_PERCENT = 50 };
     struct target_spec widest = {
         .block.write_percent = mentions(span, F_WRITE_RATIO)
@@ -334,17 +468,68 @@ static bool is_named_elsewhere(const struct node *span, const char *name)
     return false;
 }
 
-enum metric_fit metric_fit(const struct node *span, const struct metric_name *name)
+enum metric_fit metric_fit(const struct node *span, const struct metric_name *typed)
 {
+    struct metric_name name = bind_name(*typed, span);
     enum metric_fit best = FIT_NONE;
-    bool each = means_each(span, name);
+    bool each = means_each(span, &name);
 
-    if (each && !strchr(name->target, '*') && is_named_elsewhere(span, name->target))
+    if (name.op_traits & OPS_SCENARIO && !has_scenario(span, name.operation))
+        return FIT_NONE;
+    if (each && !strchr(name.target, '*') && is_named_elsewhere(span, name.target))
         return FIT_NAMED_ELSEWHERE;
     FOR_EACH_NODE (target, span, F_TARGET)
-        if (best != FIT_OPERATION && may_cover(span, name, each, target))
-            best = may_have(span, target, name) ? FIT_OPERATION : FIT_TARGET;
+        if (best != FIT_OPERATION && may_cover(span, &name, each, target))
+            best = may_have(span, target, &name) ? FIT_OPERATION : FIT_TARGET;
     return best;
+}
+
+static bool issues_any(uint32_t ops, unsigned traits)
+{
+    for (enum operation op = 0; op < OP_COUNT; op++)
+        if (ops & 1U << op && operations[op].traits & traits)
+            return true;
+    return false;
+}
+
+static const struct scenario_spec *find_scenario(const struct files_spec *files, const char *name)
+{
+    for (size_t i = 0; i < files->scenario_count; i++)
+        if (strcmp(files->scenarios[i].name, name) == 0)
+            return &files->scenarios[i];
+    return NULL;
+}
+
+static const char *scenario_lacks(const struct scenario_spec *scenario,
+                                  const struct metric_def *def)
+{
+    if (!scenario)
+        return "there is no such scenario";
+    if (scenario->weight == 0)
+        return "the scenario has the Weight 0";
+    if (def->traits & METRIC_OF_BYTES && !issues_any(scenario->ops, OPS_TRANSFER | OPS_COPYING))
+        return "the scenario moves no data; its rate is ops";
+    return NULL;
+}
+
+static const char *file_target_lacks(const struct files_spec *files, const struct metric_name *name)
+{
+    const struct metric_def *def = name->def;
+
+    if (name->op_traits & OPS_SCENARIO)
+        return scenario_lacks(find_scenario(files, name->operation), def);
+    if (*name->operation && operation_find(name->operation) == OP_COMMIT)
+        return "a target with Scenarios has no commits; limit the scenario that writes and flushes";
+    if (*name->operation)
+        return files->ops & 1U << operation_find(name->operation)
+                   ? NULL
+                   : "no scenario that runs issues that operation";
+    if (def->covers != OPS_TRANSFER || def->traits & METRIC_LATENCY ||
+        issues_any(files->ops, OPS_TRANSFER))
+        return NULL;
+    return issues_any(files->ops, OPS_COPYING)
+               ? "it covers reads and writes, and the kernel makes the copies; see copy.mibps"
+               : "it covers reads and writes, and no scenario issues any; their rate is ops";
 }
 
 /* Why a target adds nothing to a metric; else NULL. */
@@ -358,6 +543,8 @@ static const char *lack_of(const struct target_spec *target, const struct metric
         return "only a target with Rate can fall short of it";
     if (def->need == NEEDS_PASSES && target->block.passes == 0)
         return "only a target with Passes has work that ends";
+    if (target_has_scenarios(target))
+        return file_target_lacks(&target->files, name);
     if (*name->operation)
         return target_lacks(target, operation_find(name->operation));
     for (enum operation op = 0; op < OP_COUNT; op++)
@@ -378,6 +565,14 @@ static bool awaits_paths(const struct span_spec *span)
     return false;
 }
 
+/* Whether a target's reason for lacking a metric is worth telling, rather than that of another. */
+static bool has_to_do_with(const struct target_spec *target, const struct metric_name *name)
+{
+    if (name->op_traits & OPS_SCENARIO)
+        return find_scenario(&target->files, name->operation) != NULL;
+    return target_has_scenarios(target) || !is_file_operation(name->operation);
+}
+
 /* Why the runs of a point have no such metric, or one that is always 0; else NULL. Free it. */
 static char *lack_at(const struct span_spec *span, const struct metric_name *name, bool each)
 {
@@ -388,11 +583,18 @@ static char *lack_at(const struct span_spec *span, const struct metric_name *nam
         return text_copy("CPU use is measured for the whole run, not for a target or an operation");
     if (name->def->scope == SCOPE_TARGET && *name->operation)
         return text_copy("it is measured for the whole run or a target, not for an operation");
+    if (*name->operation && !metric_suits(name->def, name->op_traits))
+        return text_format("it is about %s, so %s has none; its figures are ops and count",
+                           name->def->traits & METRIC_OF_IOS ? "I/Os" : "data", name->operation);
     for (size_t i = 0; i < span->target_count; i++) {
         if (!metric_covers(name, each, span->targets[i].name))
             continue;
+
+        const char *lack = lack_of(&span->targets[i], name);
+
+        if (!lack || each || !exists || has_to_do_with(&span->targets[i], name))
+            reason = lack;
         exists = true;
-        reason = lack_of(&span->targets[i], name);
         /* One target is enough to leave a limit on each without a figure, or to give a total one.
          */
         if (each && reason)
@@ -416,7 +618,8 @@ static bool zero_can_pass(const struct require_spec *requirement, const struct m
 struct lack {
     struct metric_name name;
     char *reason;
-    size_t points; /* that lack the metric */
+    size_t points;       /* that lack the metric */
+    bool with_scenarios; /* in its time span */
 };
 
 static struct lack *find_lacks(const struct profile *profile, size_t span)
@@ -426,7 +629,8 @@ static struct lack *find_lacks(const struct profile *profile, size_t span)
 
     for (size_t i = 0; i < experiment->requirement_count; i++) {
         metric_name_parse(experiment->requirements[i].metric, &found[i].name);
-        metric_prefer_target(&found[i].name, profile->document->spans[span]);
+        found[i].name = bind_name(found[i].name, profile->document->spans[span]);
+        found[i].with_scenarios = has_scenario(profile->document->spans[span], NULL);
     }
     for (size_t index = 0; index < experiment->point_count; index++) {
         struct span_point point;
@@ -454,11 +658,15 @@ static void report(const struct experiment_spec *experiment, const struct requir
     bool everywhere = lack->points == experiment->point_count;
 
     if (zero_can_pass(requirement, &lack->name)) {
-        if (everywhere)
+        if (everywhere && lack->with_scenarios && !only_warn)
+            diagnose_error(list, origin, "the limit on %s would test nothing: %s [X14]", metric,
+                           lack->reason);
+        else if (everywhere)
             diagnose_warning(list, origin, "%s is always 0, so its limit tests nothing: %s [W15]",
                              metric, lack->reason);
-    } else if (everywhere && !only_warn && origin.line == 0) {
-        /* Only for a flag. A file that a release ran must open in every later one. */
+    } else if (everywhere && !only_warn && (origin.line == 0 || lack->with_scenarios)) {
+        /* A file that a release ran must open in every later one, and none of those has scenarios.
+         */
         diagnose_error(list, origin, "the limit on %s can never be met: %s [X14]", metric,
                        lack->reason);
     } else if (everywhere) {

@@ -7,8 +7,10 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "base/name.h"
 #include "base/noise.h"
 #include "base/units.h"
+#include "profile/own_files.h"
 
 /* A time span and the target of it that is being checked, with what several rules ask of them. */
 struct subject {
@@ -27,6 +29,9 @@ struct subject {
     bool is_template;
     bool several_threads;
     bool fixed_data; /* zeros or a source buffer */
+    bool any_block_target;
+
+    const struct node *holder; /* the file set, scenario or step that is being checked */
 };
 
 /* Reports the rule if it is broken. The letter of its id gives its effect: V and X are errors, W
@@ -39,17 +44,20 @@ static void rule(const struct subject *s, const char *id, bool broken, enum fiel
         return;
 
     struct rule_checker *checker = s->checker;
-    const struct node *owner = field_scope(blamed) == F_SPAN ? s->span_node : s->target_node;
+    const struct node *owner = field_item(blamed)              ? s->holder
+                               : field_scope(blamed) == F_SPAN ? s->span_node
+                                                               : s->target_node;
     const struct node *node = blamed == F_TARGET ? s->target_node : node_find(owner, blamed);
     const struct field *field = &fields[blamed];
     struct origin origin = node ? node->origin : owner->origin;
     struct value_text buffer;
+    const char *value = node && field->kind != KIND_BOOL ? node_value(node, &buffer) : "";
 
     if (*id == 'V' || *id == 'X') {
-        const char *value = node && field->kind != KIND_BOOL ? node_value(node, &buffer) : "";
-
         diagnose_error(checker->list, origin, "%s%s%s %s%s [%s]", field->name, *value ? " " : "",
                        value, text, checker->point ? checker->point : "", id);
+    } else if (field_item(blamed) && *value) {
+        diagnose_warning(checker->list, origin, "%s %s %s [%s]", field->name, value, text, id);
     } else if (*id == 'W' || !checker->noted[blamed]) {
         checker->noted[blamed] |= *id == 'N';
         diagnose_warning(checker->list, origin, "%s %s [%s]",
@@ -65,6 +73,8 @@ static void rule(const struct subject *s, const char *id, bool broken, enum fiel
 #define ONE_PACE ": only one of them can set the pace"
 #define SLOT_LIMIT "is over the limit of 65,536 outstanding I/Os per thread"
 #define OFF_SECTOR "is not a multiple of 512 bytes, which DisableOSCache (-Su) needs on any disk"
+#define NEEDS_DIRECTORY "is a template: name its directory on the command line, after the profile"
+#define SCENARIOS "a target with Scenarios"
 #define THREAD_LIMIT "takes the run over the limit of 4,096 threads"
 
 struct range_totals {
@@ -126,8 +136,8 @@ static void check_errors(const struct subject *s)
 
     rule(s, "V2", span->disable_affinity && span->affinity_count, F_DISABLE_AFFINITY,
          WITH "a list of CPUs (Affinity, -a)");
-    rule(s, "V3", span->thread_count && threads->count > 1, F_THREADS,
-         WITH "a thread pool (ThreadCount, -F), whose threads serve every target");
+    rule(s, "V3", span->thread_count && threads->count > 1 && !target_has_scenarios(s->target),
+         F_THREADS, WITH "a thread pool (ThreadCount, -F), whose threads serve every target");
     rule(s, "V4", pace->throughput && span->completion_routines, F_THROUGHPUT,
          WITH "CompletionRoutines (-x), which issues each I/O at once");
     rule(s, "V5", pace->burst_size && !pace->think_ns && !pace->users, F_BURST,
@@ -177,7 +187,9 @@ static void check_errors(const struct subject *s)
     rule(s, "V22", block->max_offset && block->max_offset <= block->base_offset, F_MAX_OFFSET,
          "must be above BaseFileOffset (-B), as both count from the start of the target");
     rule(s, "V23", s->is_template && s->checker->to_be_run, F_PATH,
-         "is a template: name its target on the command line, as in diskspd -X PROFILE test.dat");
+         target_has_scenarios(s->target) ? NEEDS_DIRECTORY
+                                         : "is a template: name its target on the command line, as "
+                                           "in diskspd -X PROFILE test.dat");
     rule(s, "V24", s->thread_idle, F_THREAD_COUNT,
          "has a thread that no ThreadTargets lists, which would have no target");
 
@@ -317,8 +329,10 @@ static void check_foreseen(const struct subject *s)
         range_off_sector |= block->ranges[i].io_percent && range_start % NOISE_SECTOR_BYTES != 0;
     rule(s, "X17", range_off_sector && (target->data.verify || target->access.disable_os_cache),
          F_DISTRIBUTION, "has a Range that does not start at a multiple of 512 bytes");
-    rule(s, "X18", target->data.verify && is_changed_unverified(s->span, target), F_VERIFY,
-         "needs every target that changes the same range of the file to have it too");
+    rule(s, "X18",
+         !target_has_scenarios(target) && target->data.verify &&
+             is_changed_unverified(s->span, target),
+         F_VERIFY, "needs every target that changes the same range of the file to have it too");
     if (!target->access.disable_os_cache)
         return;
     for (size_t i = 0; i < COUNT_OF(aligned); i++)
@@ -333,7 +347,8 @@ static void check_foreseen(const struct subject *s)
 /* Whether the target is the second of a Count that shares one file. */
 static bool shares_file_in_group(const struct subject *s)
 {
-    return s->target_node->member == 2 && s->target_node->number > 1 &&
+    return !target_has_scenarios(s->target) && s->target_node->member == 2 &&
+           s->target_node->number > 1 &&
            strcmp(s->target->place.path, s->target[-1].place.path) == 0;
 }
 
@@ -424,6 +439,124 @@ static void check_warnings(const struct subject *s)
     rule(s, "N1", separation, F_SEPARATION, NO_EFFECT);
 }
 
+static bool is_named_by_a_step(const struct files_spec *files, uint32_t set)
+{
+    for (const struct scenario_spec *scenario = files->scenarios;
+         scenario < files->scenarios + files->scenario_count; scenario++)
+        for (size_t i = 0; i < scenario->step_count; i++)
+            if (scenario->steps[i].set == set || scenario->steps[i].to_set == set)
+                return true;
+    return false;
+}
+
+static void check_set_path(const struct subject *s, enum field_id id)
+{
+    const char *path = node_typed(s->holder, id);
+
+    if (!path)
+        return;
+    rule(s, "V23", *path == '*' && !s->is_template && s->checker->to_be_run, id, NEEDS_DIRECTORY);
+    rule(s, "W16", !s->target_node->member && !s->is_template && strstr(path, "{n}"), id,
+         "holds {n}, which stays as it is because the target has no Count");
+}
+
+static void check_set(const struct subject *s, uint32_t number)
+{
+    const struct rule_checker *checker = s->checker;
+    const struct target_spec *target = s->target;
+    const struct set_spec *set = &target->files.sets[number];
+
+    check_set_path(s, F_FILES_IN);
+    check_set_path(s, F_FILES_FROM);
+    /* What is only printed or compared reads nothing. */
+    rule(s, checker->to_be_run || checker->foresees_run ? "X21" : "W22",
+         set->from_path && checker->given_roots &&
+             !own_files_are_allowed(set, target->place.path, s->target_node->member,
+                                    checker->given_roots),
+         F_FILES_FROM,
+         "may lie outside the target, and a profile or a result cannot have such files read; write "
+         "a path from the target's Path without \"..\", or a template such as *1/train, or give it "
+         "with --set NAME.From=DIRECTORY");
+    rule(s, "W22", !is_named_by_a_step(&target->files, number), F_FILES_NAME,
+         "is that of a set that no step uses");
+    rule(s, "W22", set->from_path && target->data.verify && set->uses & SET_READ, F_FILES_FROM,
+         "holds your own files, which have no stamps, so Verify does not check what is read there");
+    rule(s, "W22",
+         set->zipf_exponent > 0 && target->block.passes && target->files.first_set == number,
+         F_FILES_ZIPF, "has no effect with Passes, which picks each file once in a pass");
+}
+
+/* A metric that starts with the name would be taken for one of such a target, or of its group. */
+static bool names_a_target(const struct span_spec *span, const char *name)
+{
+    for (size_t i = 0; i < span->target_count; i++)
+        if (strcmp(span->targets[i].name, name) == 0 || name_is_member(span->targets[i].name, name))
+            return true;
+    return false;
+}
+
+static void check_scenario(struct subject *s, const struct node *scenario)
+{
+    const struct data_spec *data = &s->target->data;
+
+    s->holder = scenario;
+    rule(s, "X20", names_a_target(s->span, node_stated_name(scenario)), F_SCENARIO_NAME,
+         "of a scenario is also that of a target in the time span, or of a group of them, so a "
+         "metric could not tell them apart");
+    FOR_EACH_CHILD (step, scenario) {
+        enum field_id id = field_find(step->id, fields[F_BLOCK_SIZE].name);
+        uint64_t bytes = node_number(step, id);
+        bool off_sector = bytes % NOISE_SECTOR_BYTES != 0;
+
+        s->holder = step;
+        rule(s, "V19", data->source_bytes && data->source_bytes < bytes && step->id == F_DO_WRITE,
+             id, "is more than SizeInBytes, so no write can be cut from the source buffer");
+        rule(s, "X12", off_sector && data->verify, id,
+             "is not a multiple of 512 bytes, and Verify stamps whole sectors");
+        rule(s, "X17", off_sector && s->checker->foresees_run && s->target->access.disable_os_cache,
+             id, OFF_SECTOR);
+    }
+}
+
+static void check_file_target(struct subject *s)
+{
+    static const enum field_id of_back_ends[] = { F_COMPLETION_ROUTINES, F_IO_RING,
+                                                  F_COMPLETION_DEPTH, F_BACKEND, F_SUBMIT_BATCH };
+    const struct target_spec *target = s->target;
+    const struct files_spec *files = &target->files;
+    bool writes = target_writes(target), has_data = false;
+    uint32_t number = 0;
+
+    rule(s, "X19", s->span->thread_count, F_THREAD_COUNT,
+         WITH SCENARIOS ", which has threads of its own; set ThreadsPerFile on each target");
+    rule(s, "X19", target->pace.throughput && !target->pace.throughput_in_iops, F_THROUGHPUT,
+         "counts bytes, and " SCENARIOS " is paced by whole scenarios; give it unit=\"IOPS\", or "
+         "use Rate");
+    rule(s, "X19", target->access.mapped, F_MAPPED, WITH "Scenarios, whose steps are system calls");
+    rule(s, "X19", target->block.passes && files->first_set == NO_SET, F_PASSES,
+         "counts the picks from a set, and no step picks a file");
+    FOR_EACH_NODE (set, s->target_node, F_FILE_SET) {
+        has_data |= !files->sets[number].from_path && files->sets[number].most_bytes > 0;
+        s->holder = set;
+        check_set(s, number++);
+    }
+    FOR_EACH_NODE (scenario, s->target_node, F_SCENARIO)
+        check_scenario(s, scenario);
+
+    for (size_t i = 0; i < COUNT_OF(of_back_ends) && !s->any_block_target; i++) {
+        const struct node *stated = node_find(s->span_node, of_back_ends[i]);
+
+        rule(s, "W21", stated && (stated->number || stated->first), of_back_ends[i],
+             "has no effect on " SCENARIOS ", which makes plain system calls");
+    }
+    rule(s, "W22", target->access.write_through && !writes, F_WRITE_THROUGH,
+         "has no effect, since no scenario writes");
+    rule(s, "W22", target->data.pattern != PATTERN_SEQUENTIAL && !has_data, F_PATTERN,
+         "has no effect, since no file gets any data");
+    rule(s, "W22", target->data.verify && !writes && (!has_data || !files_use(files, SET_READ)),
+         F_VERIFY, "has no effect, since no scenario writes, or reads a generated file");
+}
+
 /* As in DiskSpd, each thread takes a whole share of the burst, and at least one I/O. */
 static void check_burst(const struct subject *s)
 {
@@ -472,6 +605,7 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
     for (size_t i = 0; i < span->target_count; i++) {
         s.thread_total += span->targets[i].threads.count;
         s.pool_slots += span->targets[i].threads.request_count;
+        s.any_block_target |= !target_has_scenarios(&span->targets[i]);
         s.all_mapped &= span->targets[i].access.mapped;
     }
     if (span->thread_count)
@@ -489,6 +623,8 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
                             (span->thread_count > 1 || s.target->threads.count > 1);
         s.fixed_data =
             s.target->data.pattern == PATTERN_ZERO || s.target->data.pattern == PATTERN_RANDOM;
+        if (target_has_scenarios(s.target))
+            check_file_target(&s);
         check_errors(&s);
         if (checker->foresees_run)
             check_foreseen(&s);

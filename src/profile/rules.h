@@ -9,7 +9,8 @@
 struct rule_checker {
     struct diagnostics *list;
     bool to_be_run;
-    bool foresees_run; /* also refuse what is otherwise left for the run to refuse */
+    bool foresees_run;               /* also refuse what is otherwise left for the run to refuse */
+    const struct names *given_roots; /* where a From may lead besides its target; NULL: anywhere */
     bool block_varied;
     bool requests_varied;    /* the time span's experiment varies a target's RequestCount */
     const char *point;       /* the settings of the point being checked, for messages; or NULL */

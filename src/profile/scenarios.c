@@ -121,6 +121,15 @@ uint32_t scenarios_set_index(const struct node *target, const char *name)
     return NO_SET;
 }
 
+enum step_kind scenarios_step_kind(const struct node *step)
+{
+    enum step_kind kind = 0;
+
+    while (strcmp(step_names[kind], fields[step->id].name) != 0)
+        kind++;
+    return kind;
+}
+
 static void refuse_unknown_set(const struct node *target, const struct node *attribute,
                                struct diagnostics *list)
 {

@@ -11,6 +11,8 @@ bool scenarios_check_shape(const struct node *target, struct diagnostics *list);
 /* NO_SET if the target has no set of that name, which may be NULL. */
 uint32_t scenarios_set_index(const struct node *target, const char *name);
 
+enum step_kind scenarios_step_kind(const struct node *step);
+
 /* Calls scenarios_resolve for what has been read from the target. */
 bool scenarios_follow(const struct node *target, struct files_spec *files,
                       struct diagnostics *list);

@@ -148,11 +148,11 @@ static bool applies(struct node *node, struct node *span)
     bool fits = false;
 
     if (subject && node->id == F_VARY &&
-        vary_read_keys(&vary, subject, node->origin, &reported_later)) {
+        vary_read_keys(&vary, subject, span, node->origin, &reported_later)) {
         vary_bind(&vary, span);
         fits = vary_fits(&vary, span);
     } else if (subject && node->id == F_REQUIRE &&
-               metric_read_name(subject, &name, node->origin, &reported_later)) {
+               metric_read_name(subject, span, &name, node->origin, &reported_later)) {
         metric_prefer_target(&name, span);
         fits = metric_fit(span, &name) != FIT_NONE;
     }

@@ -116,8 +116,7 @@ static void read_step(const struct node *node, const struct node *target, struct
 
     step->repeat = 1;
     fill(step, node);
-    while (strcmp(step_names[step->kind], fields[node->id].name) != 0)
-        step->kind++;
+    step->kind = scenarios_step_kind(node);
     step->set = scenarios_set_index(target, node_typed(node, field_find(node->id, "Set")));
     step->to_set =
         scenarios_set_index(target, node->id == F_DO_COPY     ? node_typed(node, F_DO_COPY_TO)

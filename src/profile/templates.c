@@ -122,7 +122,7 @@ static void fill_vary(struct filler *filler, struct node *node)
     struct value_list values = { 0 };
 
     if (key && node->text && strchr(node->text, '*') &&
-        vary_read_keys(&keys, key, node->origin, filler->list) &&
+        vary_read_keys(&keys, key, node->parent->parent, node->origin, filler->list) &&
         list_split(node->text, keys.key_count, false, &values, node->origin, filler->list)) {
         if (strcmp(node->text, "*") == 0 && keys.keys[0].parsed->id == F_PATH &&
             filler->templates->count > 0)

@@ -7,6 +7,7 @@
 #include "base/name.h"
 #include "profile/edit.h"
 #include "profile/names.h"
+#include "profile/own_files.h"
 #include "profile/shape.h"
 
 enum { VARIANT_LIMIT = 1000, SET_LIMIT = 1000, MOST_LISTED = 20 };
@@ -66,12 +67,24 @@ bool variants_check(struct document *document, struct diagnostics *list)
     return list->error_count == errors_before;
 }
 
+static const struct node *root_of(const struct node *node)
+{
+    while (node->parent)
+        node = node->parent;
+    return node;
+}
+
+static bool parse_set_key(const struct node *set, struct key *key)
+{
+    return key_parse_quietly(node_typed(set, F_SET_KEY), root_of(set), key);
+}
+
 /* Parses the key of a Set, and checks that the field takes its value. */
 static bool read_set(const struct node *set, struct key *key, struct diagnostics *list)
 {
     uint64_t unused;
 
-    if (!key_parse(node_typed(set, F_SET_KEY), key, set->origin, list))
+    if (!key_parse(node_typed(set, F_SET_KEY), root_of(set), key, set->origin, list))
         return false;
     if (key->id == F_VARIANT)
         return diagnose_error(list, set->origin, "a variant cannot apply another");
@@ -118,12 +131,11 @@ enum field_id variant_set_field(const struct node *node)
 {
     struct key key;
 
-    return node->id == F_SET && key_parse_quietly(node_typed(node, F_SET_KEY), &key) ? key.id
-                                                                                     : F_NONE;
+    return node->id == F_SET && parse_set_key(node, &key) ? key.id : F_NONE;
 }
 
 /* Which of the keys "A:B" is Variant; their number if none is. */
-static size_t variant_column(const char *keys)
+static size_t variant_column(const char *keys, const struct node *scope)
 {
     char *parts = text_copy(keys);
     size_t column = 0;
@@ -132,7 +144,7 @@ static size_t variant_column(const char *keys)
     for (char *rest = parts; rest; column++) {
         const char *part = strsep(&rest, ":");
 
-        if (strstr(part, fields[F_VARIANT].name) && key_parse_quietly(part, &key) &&
+        if (strstr(part, fields[F_VARIANT].name) && key_parse_quietly(part, scope, &key) &&
             key.id == F_VARIANT)
             break;
     }
@@ -145,7 +157,7 @@ bool variants_are_varied(const struct node *span)
     FOR_EACH_NODE (vary, span, F_VARY) {
         const char *keys = node_typed(vary, F_VARY_KEY);
 
-        if (keys && variant_column(keys) < list_width(keys))
+        if (keys && variant_column(keys, span) < list_width(keys))
             return true;
     }
     return false;
@@ -157,7 +169,7 @@ static void mark_listed(const struct node *root, const char *keys, const char *l
 {
     struct diagnostics reported_elsewhere = { 0 };
     struct value_list values = { 0 };
-    size_t column = variant_column(keys);
+    size_t column = variant_column(keys, root);
 
     if (column < list_width(keys) &&
         list_split(listed, list_width(keys), by_commas, &values, origin, &reported_elsewhere))
@@ -195,7 +207,7 @@ static bool names_own_member(const struct key *key, const struct node *variant, 
     if (key->name_count == 0 || (key->name_count == 2 && !node_has_name(span, key->names[0].text)))
         return false;
     FOR_EACH_NODE (set, variant, F_SET) {
-        if (!key_parse_quietly(node_typed(set, F_SET_KEY), &count) || count.id != F_COUNT)
+        if (!parse_set_key(set, &count) || count.id != F_COUNT)
             continue;
         FOR_EACH_OWNER (target, &count, span)
             if (name_is_member(key->names[key->name_count - 1].text, node_name(target).text))
@@ -217,6 +229,9 @@ static bool reaches_span(const struct key *key, const struct node *variant, stru
 
 static bool can_differ_by_point(enum field_id id)
 {
+    /* What kind of target it is decides which settings the flat profile keeps. */
+    if (id == F_SCENARIOS || id == F_SCENARIO)
+        return false;
     /* An experiment measures these two whatever they say. */
     return id == F_MEASURE_LATENCY || id == F_MEASURE_SERIES ||
            (field_scope(id) != F_PROFILE && !field_is_within(id, FIXED));
@@ -241,7 +256,8 @@ static void check_varied_set(const struct node *root, const struct node *set,
     FOR_EACH_NODE (span, root, F_SPAN)
         if (reaches_span(&key, set->parent, span))
             return;
-    names_refuse(root, text, "time span or target", set->origin, list);
+    if (!key_blame_items(&key, text, root, set->origin, list))
+        names_refuse(root, text, "time span or target", set->origin, list);
 }
 
 void variants_check_keys(struct document *document, const struct profile_request *request,
@@ -291,10 +307,10 @@ static void add_later_edits(struct document *document, struct node *variant,
         const struct profile_edit *edit = &request->edits[i];
         struct key key;
 
-        if (edit->kind == EDIT_SET && key_parse_quietly(edit->key, &key) &&
+        if (edit->kind == EDIT_SET && key_parse_quietly(edit->key, document->root, &key) &&
             can_differ_by_point(key.id) && sets_element(variant, key.id))
             add_set(document, variant, text_copy(edit->key),
-                    document_keep(document, text_copy(edit->value)),
+                    document_keep(document, own_files_as_typed(key.id, edit->value)),
                     (struct origin){ .source = document_keep(document, text_copy(edit->origin)) });
     }
 }
@@ -318,7 +334,7 @@ static void settle_set(struct document *document, struct node *variant, const st
     const char *text = node_typed(set, F_SET_KEY);
     struct key key;
 
-    if (!key_parse_quietly(text, &key) || key.id == F_VARIANT)
+    if (!parse_set_key(set, &key) || key.id == F_VARIANT)
         return;
 
     const char *value = respelled(document, key.id, set->text);
@@ -404,11 +420,6 @@ void variants_keep_varied(struct document *document, const struct profile_reques
         node_remove(root, F_VARIANTS);
 }
 
-static const struct node *root_of(const struct node *span)
-{
-    return span->parent->parent;
-}
-
 bool *variants_fields(struct node *span)
 {
     bool *is_set = memory_zeroed(FIELD_COUNT, sizeof *is_set);
@@ -416,7 +427,7 @@ bool *variants_fields(struct node *span)
 
     FOR_EACH_NODE (variant, root_of(span), F_VARIANT) {
         FOR_EACH_NODE (set, variant, F_SET) {
-            if (!key_parse_quietly(node_typed(set, F_SET_KEY), &key))
+            if (!parse_set_key(set, &key))
                 continue;
             key_bind(&key, span);
             if (reaches_span(&key, variant, span))
@@ -434,13 +445,13 @@ void variant_apply_to_point(const struct node *span, const char *name, bool coun
     FOR_EACH_NODE (set, variant_named(root_of(span), name), F_SET) {
         const char *text = node_typed(set, F_SET_KEY);
 
-        if (!key_parse_quietly(text, &key) || (key.id == F_COUNT) != counts)
+        if (!parse_set_key(set, &key) || (key.id == F_COUNT) != counts)
             continue;
 
         struct change change = { .id = key.id, .value = set->text, .origin = set->origin };
 
         key_bind(&key, point);
-        if (key.name_count == 2 && node_has_name(point, key.names[0].text) &&
+        if (key.name_count == 2 && node_has_name(point, key.names[0].text) && !field_item(key.id) &&
             !key_next_owner(&key, point, NULL) && !names_member(&key, point))
             diagnose_error(list, set->origin, "%s fits no target at some point of the experiment",
                            text);

@@ -54,6 +54,15 @@ static const struct {
                               SET_REMOVED_FROM, BIT(OP_RMDIR) },
 };
 
+uint32_t step_ops(const struct step_spec *step)
+{
+    uint32_t ops = rules[step->kind].ops;
+
+    if (step->kind == DO_COPY)
+        ops |= step->method == COPY_KERNEL ? BIT(OP_COPY) : BIT(OP_READ) | BIT(OP_WRITE);
+    return ops | (step->stats_entries ? BIT(OP_STAT) : 0);
+}
+
 /* A pick, as the steps so far have left it. */
 struct followed {
     const char *label;
@@ -271,9 +280,7 @@ static bool follow_copy(struct walk *walk, struct step_spec *step)
     bool opens = !source->opener && !from->keep_open;
     bool labels_copy = step->label && find_label(walk, step->label) == NO_PICK;
 
-    walk->scenario->ops |=
-        (opens ? BIT(OP_OPEN) : 0) |
-        (step->method == COPY_KERNEL ? BIT(OP_COPY) : BIT(OP_READ) | BIT(OP_WRITE));
+    walk->scenario->ops |= opens ? BIT(OP_OPEN) : 0;
     step->new_pick = add_pick(walk, step->to_set, labels_copy ? step->label : NULL);
     walk->followed[step->new_pick].written_bytes = from->most_bytes;
     if (walk->scenario->weight > 0)
@@ -342,7 +349,6 @@ static bool follow_effect(struct walk *walk, struct step_spec *step)
         return true;
     case DO_LIST:
     case DO_FLUSH_DIRECTORY:
-        walk->scenario->ops |= step->stats_entries ? BIT(OP_STAT) : 0;
         walk->scenario->most_open =
             (uint32_t)max_u64(walk->scenario->most_open, walk->open_count + 1);
         return true;
@@ -370,7 +376,7 @@ static bool follow_step(struct walk *walk, struct step_spec *step, uint32_t numb
 
     step->pick = step->new_pick = NO_PICK;
     step->for_reading = step->for_writing = false;
-    scenario->ops |= rules[step->kind].ops;
+    scenario->ops |= step_ops(step);
     if (step->kind == DO_THINK)
         return true;
     if (step->missing && step->set != NO_SET)

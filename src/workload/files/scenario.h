@@ -152,6 +152,9 @@ struct files_spec {
     uint32_t most_open; /* in any one */
 };
 
+/* The operations that a step issues, as in `ops`. A Copy also opens a source that is not open. */
+uint32_t step_ops(const struct step_spec *step);
+
 /* A step that cannot work. The text names neither the scenario nor a line. */
 struct step_fault {
     size_t scenario, step;
