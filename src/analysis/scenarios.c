@@ -58,6 +58,29 @@ bool scenario_has_step(const struct scenario_spec *scenario, enum step_kind kind
     return false;
 }
 
+bool scenarios_only_copy(const struct files_spec *files)
+{
+    for (const struct scenario_spec *scenario = files->scenarios;
+         scenario < files->scenarios + files->scenario_count; scenario++)
+        if (scenario->weight > 0 &&
+            (!scenario_has_step(scenario, DO_COPY) || scenario_has_step(scenario, DO_READ) ||
+             scenario_has_step(scenario, DO_WRITE)))
+            return false;
+    return files->scenario_count > 0;
+}
+
+bool scenarios_run_once(const struct target_spec *target, uint32_t threads)
+{
+    const struct files_spec *files = &target->files;
+
+    if (files->scenario_count != 1 || target->block.passes == 0 || files->first_set == NO_SET)
+        return false;
+
+    const struct set_spec *set = &files->sets[files->first_set];
+
+    return !set->from_path && set->count <= threads / target->block.passes;
+}
+
 bool scenarios_flush_their_writes(const struct files_spec *files)
 {
     bool any = false;

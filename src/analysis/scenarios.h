@@ -15,6 +15,13 @@ static inline bool scenario_issues(const struct scenario_spec *scenario, enum op
 
 bool scenario_has_step(const struct scenario_spec *scenario, enum step_kind kind);
 
+/* Whether every scenario copies a file, and all the bytes that it moves are those copied. */
+bool scenarios_only_copy(const struct files_spec *files);
+
+/* Whether the target's Passes come to at most one scenario for each of so many threads, as when
+ * ranks write a checkpoint together. */
+bool scenarios_run_once(const struct target_spec *target, uint32_t threads);
+
 /* Whether there are scenarios that write, and each of them flushes a file too. */
 bool scenarios_flush_their_writes(const struct files_spec *files);
 

@@ -73,10 +73,14 @@ static void say_figures(struct answer *answer, const char *before, const struct 
     const struct experiment *experiment = answer->experiment;
     struct metric_name shown = experiment_name(experiment, metric_of(answer, answer->latency));
     size_t seconds = experiment_column(experiment, "seconds");
+    struct estimate mibps = samples_mean(&point->samples, COLUMN_MIBPS);
 
     say_lead(answer, before, point);
+    if (answer->lead == seconds && mibps.value > 0)
+        say_owned(answer, ", ", phrase_figure(experiment, "mibps", mibps.value));
     say_latency(answer, point, answer->latency);
-    if (experiment->scenario_count > 0 && experiment_point_has(experiment, point, seconds))
+    if (experiment->scenario_count > 0 && answer->lead != seconds &&
+        experiment_point_has(experiment, point, seconds))
         say(answer, ", in %s s", phrase_number(samples_mean(&point->samples, seconds).value).text);
     for (enum operation op = 0; op < OP_COUNT; op++)
         if (op_is_other_work(operations[op].traits) &&
@@ -170,22 +174,24 @@ static void say_best(struct answer *answer)
 {
     const struct experiment *experiment = answer->experiment;
     const struct point *best = experiment->points;
-    double highest = -1;
+    bool is_time = answer->lead == experiment_column(experiment, "seconds");
+    double highest = -INFINITY;
 
     for (size_t i = 0; i < experiment->point_count; i++) {
         struct estimate mean = samples_mean(&experiment->points[i].samples, answer->lead);
+        double score = is_time ? -mean.value : mean.value;
 
-        if (mean.count && mean.value > highest && is_valid(&experiment->points[i].samples)) {
-            highest = mean.value;
+        if (mean.count && score > highest && is_valid(&experiment->points[i].samples)) {
+            highest = score;
             best = &experiment->points[i];
         }
     }
-    say_point(answer,
-              valid_points(experiment) < experiment->point_count &&
-                      experiment->runs >= experiment->point_count
-                  ? "Of the valid points, highest at "
-                  : "Highest at ",
-              best, PHRASE_WHOLE);
+    if (valid_points(experiment) < experiment->point_count &&
+        experiment->runs >= experiment->point_count)
+        say(answer, "Of the valid points, %s", is_time ? "quickest" : "highest");
+    else
+        say(answer, "%s", is_time ? "Quickest" : "Highest");
+    say_point(answer, " at ", best, PHRASE_WHOLE);
     say_figures(answer, ": ", best);
     say(answer, ".");
 }

@@ -8,6 +8,7 @@
 #include "analysis/scenarios.h"
 #include "base/arith.h"
 #include "base/memory.h"
+#include "plan/shape.h"
 #include "profile/points.h"
 
 /* With `digits` significant digits, but no zeros after the last of them that is not 0. */
@@ -87,9 +88,28 @@ const char *phrase_plural(size_t count)
 static const char *lone_copy(const struct experiment *experiment)
 {
     return experiment->only_scenarios && experiment->scenario_count == 1 &&
-                   scenario_has_step(experiment->scenarios->spec, DO_COPY)
+                   scenarios_only_copy(&experiment->scenarios->target->files)
                ? experiment->scenarios->spec->name
                : NULL;
+}
+
+/* The only scenario, if each thread runs it once; else NULL. What counts is then when the last of
+ * them is done. A Vary could make it more than once. */
+static const char *lone_round(const struct experiment *experiment)
+{
+    static const enum field_id amounts[] = { F_PASSES, F_FILES_COUNT, F_THREADS };
+    const struct span_spec *span = experiment->first_point;
+
+    if (!experiment->only_scenarios || experiment->scenario_count != 1 || lone_copy(experiment) ||
+        experiment->kind == KIND_SWEEP || experiment->kind == KIND_SEARCH)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(amounts); i++)
+        if (experiment_varies(&experiment->spec, amounts[i]))
+            return NULL;
+    for (size_t i = 0; i < span->target_count; i++)
+        if (!scenarios_run_once(&span->targets[i], shape_target_threads(span, &span->targets[i])))
+            return NULL;
+    return experiment->scenarios->spec->name;
 }
 
 struct phrase_text phrase_metric(const struct experiment *experiment, const char *metric)
@@ -103,6 +123,8 @@ struct phrase_text phrase_metric(const struct experiment *experiment, const char
     else if (of_run && lone_copy(experiment) && name.op_traits & OPS_SCENARIO &&
              name.def == metric_def_of("mibps"))
         snprintf(noun.text, sizeof noun.text, "MiB/s copied");
+    else if (strcmp(metric, "seconds") == 0 && lone_round(experiment))
+        snprintf(noun.text, sizeof noun.text, "seconds per %s", lone_round(experiment));
     else if (of_run && !*name.operation && name.def->noun)
         snprintf(noun.text, sizeof noun.text, "%s", name.def->noun);
     else if (of_run && op_is_other_work(name.op_traits) && name.def == metric_def_of("iops"))
@@ -370,6 +392,8 @@ size_t phrase_lead_column(const struct experiment *experiment)
             return experiment_column(experiment, spec->requirements[i].metric);
     if (!is_sweep && lone_copy(experiment))
         return experiment_column_of(experiment, lone_copy(experiment), "mibps");
+    if (lone_round(experiment))
+        return experiment_column(experiment, "seconds");
     if (experiment->scenario_count > 0)
         return COLUMN_OPS;
     if (is_all_work(experiment, COLUMN_IOPS))

@@ -33,6 +33,8 @@ static void merge_targets(struct outcome *into, struct outcome *from)
     for (size_t i = 0; i < from->target_count; i++) {
         members_merge(target_members, &into->targets[i], &from->targets[i]);
         io_stats_merge(&into->targets[i].stats, &from->targets[i].stats);
+        if (!into->targets[i].starved_set && from->targets[i].starved_set)
+            into->targets[i].starved_set = text_copy(from->targets[i].starved_set);
     }
 }
 

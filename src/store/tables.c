@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/metrics.h"
+#include "analysis/scenarios.h"
 #include "analysis/summary.h"
 #include "base/arith.h"
 #include "base/clock.h"
@@ -208,27 +209,6 @@ static void write_curves(struct xml_writer *writer, const struct outcome_target 
     write_curve_of(writer, target, OPS_WITH(OPS_SCENARIO), SCENARIO_PREFIX "*");
 }
 
-static bool has_step(const struct scenario_spec *scenario, enum step_kind kind)
-{
-    for (size_t i = 0; i < scenario->step_count; i++)
-        if (scenario->steps[i].kind == kind)
-            return true;
-    return false;
-}
-
-/* Whether every scenario copies a file, and all the bytes that it moves are those copied. */
-static bool only_copies(const struct files_spec *files)
-{
-    for (size_t i = 0; i < files->scenario_count; i++) {
-        const struct scenario_spec *scenario = &files->scenarios[i];
-
-        if (scenario->weight > 0 && (!has_step(scenario, DO_COPY) || has_step(scenario, DO_READ) ||
-                                     has_step(scenario, DO_WRITE)))
-            return false;
-    }
-    return true;
-}
-
 /* The names of metrics do not tell a scenario from an operation, so the scenarios are listed. */
 static void write_scenarios(struct xml_writer *writer, const struct outcome_target *target)
 {
@@ -252,8 +232,10 @@ static void write_settings(struct xml_writer *writer, const struct span_spec *sp
         xml_attribute(writer, "BlockBytes", "%" PRIu64, spec->block.block_bytes);
     if (target_has_scenarios(spec)) {
         xml_attribute(writer, "Threads", "%" PRIu32, shape_target_threads(span, spec));
-        if (only_copies(&spec->files))
+        if (scenarios_only_copy(&spec->files))
             xml_attribute(writer, "Copies", "true");
+        if (scenarios_run_once(spec, shape_target_threads(span, spec)))
+            xml_attribute(writer, "Once", "true");
         return;
     }
     xml_attribute(writer, "WritePercent", "%" PRIu32, spec->block.write_percent);

@@ -15,11 +15,15 @@
           rank="{1 + 2 * ($lead = 'copied')}"/>
       <tile id="moved" title="{f:if($lead = 'copied', 'Copied', 'Throughput')}" unit="mibps"
           value="{$all/@mibps[../@bytes &gt; 0]}" rank="2"/>
-      <tile id="seconds" title="Done in" unit="seconds" value="{$all/@seconds}" rank="2"/>
-      <tile id="mean" unit="ms" value="{$all/@mean}" rank="{4 * ($lead != 'time')}"
-          title="{f:if($lead = 'time', concat('Per ', Load/@Scenarios), 'Mean latency')}"/>
+      <tile id="seconds" title="Done in" unit="seconds" rank="2"
+          value="{$all/@seconds[$lead != 'time' or ../@once = 'false']}"/>
+      <tile id="each" title="Per {Load/@Scenarios}" unit="ms" value="{$all/@each[$lead = 'time']}"
+          rank="0"/>
+      <tile id="mean" title="Mean latency" unit="ms" rank="4"
+          value="{$all/@mean[$lead != 'time' or ../@once = 'true']}"/>
       <tile id="p99" title="p99 latency" unit="ms" value="{$all/@p99}" rank="4"/>
-      <tile id="max" title="Longest" unit="ms" value="{$all/@max[$lead = 'time']}" rank="1"/>
+      <tile id="max" title="Longest" unit="ms" rank="1"
+          value="{$all/@max[$lead = 'time' and ../@once = 'false']}"/>
       <tile id="cpu" title="CPU" unit="percent" value="{r:value(., 'cpu')}" rank="5"/>
     </xsl:variable>
     <p class="over"><xsl:value-of select="x:over(.)"/></p>
@@ -50,7 +54,7 @@
     <xsl:variable name="all" select="exsl:node-set($tree)/run"/>
     <xsl:variable name="charts">
       <chart of="rate" title="Scenarios/s" unit="count" shown="{$all/@lead = 'rate'}"/>
-      <chart of="mean" title="Time per scenario" unit="ms" shown="{$all/@lead = 'time'}"/>
+      <chart of="each" title="Time per scenario" unit="ms" shown="{$all/@lead = 'time'}"/>
       <chart of="mibps" title="{f:if($all/@lead != 'copied', 'Throughput', 'Copied')}" unit="mibps"
           shown="{$all/@lead != 'rate'}"/>
       <chart of="seconds" title="Done in" unit="ms" scale="1000" shown="{$all/@lead = 'copied'}"/>

@@ -30,6 +30,8 @@
          window          the seconds that those rates are taken over
          starved         how many found no file to pick
          mean, p50, p99, max, seconds    the metrics; empty where there is none for just these targets
+         each            the ms for a scenario: the mean, or if the threads ran one side by side,
+                         the time until all were done
          lead            what matters most: "copied", the "time" of one scenario, or the "rate" -->
   <func:function name="r:scenario-figures">
     <xsl:param name="holder"/>
@@ -53,9 +55,11 @@
     <xsl:variable name="prefix" select="f:if($lone, concat($lone/@Name, '.'))"/>
     <xsl:variable name="timed" select="$holder[$lone or count($loads) = count($loads[1]/../Load)]"/>
     <xsl:variable name="mean" select="r:value($timed, concat($prefix, 'mean'))"/>
+    <xsl:variable name="seconds" select="r:value($timed, concat($prefix, 'seconds'))"/>
+    <xsl:variable name="once" select="$seconds and not($loads[not(@Once = 'true')])"/>
     <!-- Nobody counts a scenario that moves this much, or takes this long, by the second. -->
-    <xsl:variable name="long" select="$mean and $count &gt; 0
-        and ($bytes &gt;= $count * 16777216 or $mean &gt;= 1000)
+    <xsl:variable name="long" select="$count &gt; 0
+        and ($once or $mean and ($bytes &gt;= $count * 16777216 or $mean &gt;= 1000))
         and not($loads[contains(@Scenarios, ' ') or @Scenarios != $loads[1]/@Scenarios])"/>
     <xsl:variable name="figures">
       <figures count="{f:integer($count)}" rate="{f:fixed(f:ratio($count, $window), 6)}"
@@ -64,7 +68,8 @@
           mean="{$mean}" p50="{r:value($timed, concat($prefix, 'p50'))}"
           p99="{r:value($timed, concat($prefix, 'p99'))}"
           max="{r:value($timed, concat($prefix, 'max'))}"
-          seconds="{r:value($timed, concat($prefix, 'seconds'))}"
+          seconds="{$seconds}" each="{f:if($once, f:fixed($seconds * 1000, 6), $mean)}"
+          once="{$once}"
           lead="{f:if($bytes &gt; 0 and not($loads[not(@Copies = 'true')]), 'copied',
               f:if($long, 'time', 'rate'))}"/>
     </xsl:variable>
@@ -85,7 +90,7 @@
             ' in ', $window)"/>
       </xsl:when>
       <xsl:when test="$all/@lead = 'time'">
-        <func:result select="concat(f:time($all/@mean), ' per ', $summary/Load/@Scenarios,
+        <func:result select="concat(f:time($all/@each), ' per ', $summary/Load/@Scenarios,
             f:if($all/@bytes &gt; 0, concat(', at ', f:bandwidth($all/@mibps))))"/>
       </xsl:when>
       <xsl:otherwise>
@@ -118,12 +123,14 @@
     <xsl:variable name="all" select="r:scenario-figures($summary)"/>
     <xsl:variable name="blocks" select="$summary/Load[not(@Scenarios)]"/>
     <!-- The passes begin with the warm-up, so they may have taken longer than the window. -->
-    <xsl:variable name="said" select="$all/@lead = 'copied' and $all/@seconds &lt; 1.01 * $all/@window"/>
+    <xsl:variable name="said" select="$all/@lead = 'copied' and $all/@seconds &lt; 1.01 * $all/@window
+        or $all/@lead = 'time' and $all/@once = 'true'"/>
     <func:result select="concat(r:scenario-lead($summary, $all), '.',
         f:if($all/@lead = 'copied' and $all/@count &gt; 1,
             concat(' ', f:figure($all/@rate), ' scenarios a second', r:scenario-latency($all), '.')),
         f:if($all/@lead = 'time' and $all/@count &gt; 1,
-            concat(' The longest of ', f:count($all/@count), ' took ', f:time($all/@max), '.')),
+            f:if($said, concat(' That is until the last of ', f:count($all/@count), ' was done.'),
+                concat(' The longest of ', f:count($all/@count), ' took ', f:time($all/@max), '.'))),
         f:if(string($all/@seconds) and not($said),
             concat(' The passes took ', f:time($all/@seconds * 1000), '.')),
         r:starved-sentence($summary/Load),
