@@ -101,3 +101,27 @@ TEST_CASES(a_fall_shows_even_among_a_few_bursts, 2)
     assert_near(drift_find(&outcome, &target, OP_NAMED("read")).end_share, 1, 0);
     io_stats_free(&target.stats);
 }
+
+/* The scenarios halve after a second, or keep their rate. Their reads do the opposite. */
+TEST_CASES(a_file_target_drifts_with_its_scenarios, 2)
+{
+    const struct op_desc both[] = { { "fetch", OPS_PRIMARY | OPS_SCENARIO },
+                                    { "read", OPS_REQUEST | OPS_READING } };
+    struct outcome_target target = { .depth = 1 };
+    struct outcome outcome = { .window_ns = 2000 * MS };
+    struct tally one = { 0 };
+
+    tally_add(&one, MS / 2, 0);
+    for (int i = 0; i < 2; i++) {
+        struct op_stats *op = io_stats_op(&target.stats, &both[i]);
+
+        series_init(&op->series, 20 * MS, 100);
+        for (uint64_t ms = 0; ms < 2000; ms += i == _i && ms >= 1000 ? 2 : 1) {
+            tally_merge(&op->by[TIMING_SERVICE].tally, &one);
+            series_add(&op->series, ms * MS, &one);
+        }
+    }
+    ck_assert_int_eq(drift_find(&outcome, &target, OPS_WITH(OPS_PRIMARY)).kind,
+                     _i == 0 ? DRIFT_STEP : DRIFT_NONE);
+    io_stats_free(&target.stats);
+}

@@ -2,6 +2,7 @@
 
 #include "support/operations.h"
 #include "support/test.h"
+#include "unit/analysis/file_outcome.h"
 #include "unit/store/sample.h"
 
 static struct run_summary summary;
@@ -145,4 +146,32 @@ TEST(a_rank_whose_rate_does_not_last_lowers_the_fleets)
     ck_assert(metrics_find(&summary.metrics, "iops", &iops));
     ck_assert(metrics_find(&summary.metrics, "sustained", &sustained));
     assert_near(sustained, iops - 100, 0.01);
+}
+
+static const struct {
+    double count, stat_ms;
+    const char *said;
+} of_scenarios[] = {
+    { 500, 0.001, "did 500 scenarios/s, 50% of" },
+    { 1000, 0.003, "No rank fell far behind" },
+};
+
+TEST_EACH(ranks_that_move_no_data_are_compared_by_their_scenarios, of_scenarios)
+{
+    struct outcome merged = sample_outcome(1, 1, 1000, 1000);
+
+    ADD_WORK(merged.targets, "look", .count = 1);
+    ADD_WORK(merged.targets, "stat", .count = 1);
+    for (size_t i = 0; i < 2; i++) {
+        struct metrics *own = &add_rank(0, 1)->metrics;
+        double count = i ? of_scenarios[_i].count : 1000;
+
+        metrics_add(own, "count", count);
+        metrics_add(own, "ops", count);
+        metrics_add(own, "stat.count", count);
+        metrics_add(own, "stat.mean", i ? of_scenarios[_i].stat_ms : 0.001);
+    }
+    fleet_conclude(&summary, &merged);
+    outcome_free(&merged);
+    assert_contains(summary.checks.items[0].text, of_scenarios[_i].said);
 }
