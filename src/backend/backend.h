@@ -60,6 +60,7 @@ struct backend_ops {
     /* What it can do, and what it takes. */
     bool trims;
     bool plain_system_calls;  /* it reads and writes as backend/transfer.h does */
+    bool plain_file_calls;    /* it performs a request as file_call_perform does */
     bool registers_buffers;   /* if it is given any; they count as locked memory */
     bool takes_descriptor;    /* one for each thread */
     bool takes_aio_slots;     /* one of fs.aio-max-nr for each slot */

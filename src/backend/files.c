@@ -1,20 +1,15 @@
 #include "backend/files.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
-
-#include "backend/system_call.h"
 
 static long checked(long result)
 {
     return result < 0 ? -errno : result;
 }
 
-static inline __attribute__((always_inline)) long open_in(int directory, const char *name,
-                                                          int flags)
+static long open_in(int directory, const char *name, int flags)
 {
-    return system_call(SYS_openat, directory, (long)name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
+    return checked(openat(directory, name, flags | FILE_OPEN_FLAGS));
 }
 
 /* Gives the first failure of the work and the closing. */
@@ -90,23 +85,11 @@ static long copy_range(const struct file_call *call)
     return checked(copy_file_range(call->fd, &from, call->to_fd, &to, call->bytes, 0));
 }
 
-static inline __attribute__((always_inline)) long carry_out(struct file_call *call)
+long file_call_perform_rest(struct file_call *call)
 {
-    struct stat seen;
-
     switch (call->action) {
-    case FILE_CREATE:
-        return open_in(call->directory, call->name, call->flags | O_CREAT | O_EXCL);
     case FILE_OPEN:
-        return (call->flags & O_ACCMODE) == O_RDONLY
-                   ? open_in(call->directory, call->name, call->flags)
-                   : open_to_change(call->directory, call->name, call->flags);
-    case FILE_CLOSE:
-        return system_call(SYS_close, call->fd, 0, 0, 0);
-    case FILE_READ:
-    case FILE_WRITE:
-        return system_call(call->action == FILE_READ ? SYS_pread64 : SYS_pwrite64, call->fd,
-                           (long)call->buffer, (long)call->bytes, (long)call->offset);
+        return open_to_change(call->directory, call->name, call->flags);
     case FILE_COPY:
         return copy_range(call);
     case FILE_SYNC:
@@ -118,13 +101,6 @@ static inline __attribute__((always_inline)) long carry_out(struct file_call *ca
         return use_directory(call);
     case FILE_EVICT:
         return -posix_fadvise(call->fd, 0, 0, POSIX_FADV_DONTNEED);
-    case FILE_STAT:
-#ifdef SYS_newfstatat
-        return system_call(SYS_newfstatat, call->directory, (long)call->name, (long)&seen,
-                           AT_SYMLINK_NOFOLLOW);
-#else
-        return checked(fstatat(call->directory, call->name, &seen, AT_SYMLINK_NOFOLLOW));
-#endif
     case FILE_TOUCH:
         return checked(utimensat(call->directory, call->name, NULL, AT_SYMLINK_NOFOLLOW));
     case FILE_TRUNCATE:
@@ -132,25 +108,20 @@ static inline __attribute__((always_inline)) long carry_out(struct file_call *ca
     case FILE_RENAME:
     case FILE_REPLACE:
         return rename_file(call);
-    case FILE_DELETE:
-    case FILE_REMOVE_DIRECTORY:
-        return system_call(SYS_unlinkat, call->directory, (long)call->name,
-                           call->action == FILE_DELETE ? 0 : AT_REMOVEDIR, 0);
     case FILE_MAKE_DIRECTORY:
         return checked(mkdirat(call->directory, call->name, 0700));
+    case FILE_REMOVE_DIRECTORY:
+        return checked(unlinkat(call->directory, call->name, AT_REMOVEDIR));
+    default:
+        return -ENOSYS;
     }
-    return -ENOSYS;
 }
 
 static int32_t files_perform(const struct io_request *request)
 {
-    long result;
-
-    /* Linux releases a descriptor even if its closing is interrupted. */
-    do
-        result = carry_out(request->call);
-    while (result == -EINTR && request->call->action != FILE_CLOSE);
-    return (int32_t)result;
+    return file_call_perform(request->call);
 }
 
-const struct backend_ops backend_files = { .name = "files", .perform = files_perform };
+const struct backend_ops backend_files = { .name = "files",
+                                           .perform = files_perform,
+                                           .plain_file_calls = true };

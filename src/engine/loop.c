@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "backend/files.h"
 #include "backend/transfer.h"
 #include "engine/request.h"
 #include "engine/shared_pacer.h"
@@ -205,17 +206,23 @@ HOT struct slot *take_slot(struct worker *worker, uint64_t now_ns)
 static uint64_t idle_until(struct worker *worker, uint64_t due_ns);
 
 /* No request is out meanwhile, so the watchdog has nothing to see. */
-static uint64_t pause_chain(struct worker *worker, struct slot *slot)
+static uint64_t sit_out_pause(struct worker *worker, const struct slot *slot, uint64_t now_ns)
 {
-    uint64_t began_ns = worker_now_ns(worker), now_ns = began_ns;
-
-    for (uint64_t until_ns = add_capped(began_ns, slot->work.pause_ns);
+    for (uint64_t until_ns = add_capped(now_ns, slot->work.pause_ns);
          now_ns < min_u64(until_ns, stop_ns(worker));)
         now_ns = idle_until(worker, until_ns);
+    return now_ns;
+}
 
+static uint64_t pause_chain(struct worker *worker, struct slot *slot)
+{
+    uint64_t began_ns = worker_now_ns(worker), now_ns = sit_out_pause(worker, slot, began_ns);
     struct moment moment = moment_of_return(worker, now_ns);
-    atomic_store_explicit(&slot->submitted_ns, began_ns, memory_order_relaxed);
-    complete(worker, slot, 0, &moment);
+
+    if (request_complete_by_kind(worker, slot, began_ns, 0, &moment))
+        push_follow_up(worker, slot);
+    else
+        release_slot(worker, slot);
     return now_ns;
 }
 
@@ -451,6 +458,43 @@ static void run_alone(struct worker *worker, uint64_t now_ns)
     }
 }
 
+/* The same for scenarios that nothing holds back. */
+static bool is_alone_with_files(const struct worker *worker)
+{
+    const struct target_plan *target = worker->lanes->target;
+
+    return worker->plan->lane_count == 1 && worker->lanes->backend->plain_file_calls &&
+           target->pace.kind == PACE_NONE && target->delay_ns == 0 &&
+           target->on_error == ON_ERROR_STOP && !worker->clock;
+}
+
+/* A scenario that the stop finds under way is left to the drain. */
+static void run_alone_with_files(struct worker *worker, uint64_t now_ns)
+{
+    struct slot *slot = worker->slots;
+
+    while (now_ns < stop_ns(worker)) {
+        if (!slot->follows_up && request_prepare(worker, worker->lanes, slot, now_ns) != NEXT_READY)
+            return;
+        publish(worker);
+
+        uint64_t submitted_ns = clock_now_ns();
+        int32_t result = 0;
+        if (RARELY(slot->work.op == PAUSE)) {
+            sit_out_pause(worker, slot, submitted_ns);
+        } else {
+            atomic_store_explicit(&slot->submitted_ns, submitted_ns, memory_order_release);
+            result = file_call_perform(slot->work.request.call);
+        }
+
+        struct moment moment = moment_of_return(worker, now_ns = clock_now_ns());
+        atomic_store_explicit(&slot->submitted_ns, 0, memory_order_relaxed);
+        request_complete_by_kind(worker, slot, submitted_ns, result, &moment);
+    }
+    if (slot->follows_up)
+        push_follow_up(worker, slot);
+}
+
 /* A request that was due, but not issued, could not have started before its lane had a free slot.
  */
 static void note_free_slots(struct worker *worker)
@@ -541,6 +585,8 @@ void worker_run(struct worker *worker, uint64_t origin_ns)
         sleep_until(worker, origin_ns);
     if (is_alone(worker))
         run_alone(worker, now_ns);
+    else if (is_alone_with_files(worker))
+        run_alone_with_files(worker, now_ns);
     else
         run_any(worker, now_ns);
     drain(worker);

@@ -18,7 +18,7 @@
 #include "workload/files/set.h"
 
 enum {
-    OPEN_FLAGS = O_RDONLY | O_NOFOLLOW | O_NOATIME | O_CLOEXEC,
+    OPEN_FLAGS = O_RDONLY | O_NOFOLLOW | O_CLOEXEC,
     CREATE_FLAGS = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 };
 

@@ -111,6 +111,7 @@ static enum progress issue_open(struct files_lane *lane, struct work *work, stru
                        (writes ? files->open_flags & O_DSYNC : 0);
     file->evicts = reads && files->drops_cache && in_passes;
     file->position = 0;
+    __builtin_prefetch(population_entry(file->population, file->index));
     return issue_by_name(lane, work, file, creates ? FILE_CREATE : FILE_OPEN,
                          creates ? OP_CREATE : OP_OPEN);
 }
@@ -524,6 +525,16 @@ static void end_rename(struct files_lane *lane, struct held *file)
     name->population = NULL;
 }
 
+/* Where the scenario itself has an entry that exists, or NULL. */
+static struct held *find_own(struct files_lane *lane, const struct population *population,
+                             uint32_t index)
+{
+    for (struct held *held = lane->held; held < lane->held + lane->held_count; held++)
+        if (held->population == population && held->index == index)
+            return entry_exists(entry_of(held)) ? held : NULL;
+    return NULL;
+}
+
 /* The entries come from the population, not from the listing, so that each can be claimed. */
 static enum progress do_list(struct files_lane *lane, struct work *work, struct held *file,
                              bool begins)
@@ -546,7 +557,10 @@ static enum progress do_list(struct files_lane *lane, struct work *work, struct 
     release(&lane->other);
     while (lane->offset < lane->end_offset) {
         uint32_t index = (uint32_t)lane->offset++;
+        struct held *own = find_own(lane, population, index);
 
+        if (own)
+            return issue_by_name(lane, work, own, FILE_STAT, OP_STAT);
         if (population_claim(population, index,
                              (struct wish){ .types = HOLDS_FILE | HOLDS_DIRECTORY }) ==
             CLAIM_MADE) {
@@ -773,6 +787,8 @@ static enum step end_transfer(struct files_lane *lane, struct work *work,
     uint64_t bytes = (uint64_t)completion->result;
     if (bytes < call->bytes)
         bytes = round_down(bytes, unit_of(lane->subject));
+    if (bytes == 0)
+        return fail(lane, completion);
     lane->offset += bytes;
     work->chain_bytes += bytes;
     if (call->action == FILE_WRITE && lane->step->kind == DO_COPY) {

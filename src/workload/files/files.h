@@ -1,6 +1,7 @@
 /* Scenarios of file operations as a kind of workload. Each piece of work is one scenario: a chain
  * with a request for each system call. Its operations are numbered as in enum operation, and its
- * scenarios follow from OP_COUNT on. A lane has one slot, on the back end of backend/files.h. */
+ * scenarios follow from OP_COUNT on. A lane has one slot, on the back end of backend/files.h. It
+ * cannot go on after a failure, since what the failed call has left of its file is not known. */
 #pragma once
 #include "workload/files/population.h"
 #include "workload/kind.h"

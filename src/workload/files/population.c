@@ -343,6 +343,11 @@ void population_move(struct population *from, uint32_t from_index, struct popula
     }
 }
 
+bool entry_exists(const struct file_entry *entry)
+{
+    return !(atomic_load(&entry->state) & HOLDS_NOTHING);
+}
+
 uint64_t entry_begin_append(struct file_entry *entry, uint64_t bytes)
 {
     return atomic_fetch_add(&entry->growth, bytes << OPEN_WRITES_BITS | 1) >> OPEN_WRITES_BITS;

@@ -128,6 +128,8 @@ void population_move(struct population *from, uint32_t from_index, struct popula
 
 /* ---- For any thread that has a claim ---- */
 
+bool entry_exists(const struct file_entry *entry);
+
 /* Reserves so many bytes at the file's end, and gives their offset. */
 uint64_t entry_begin_append(struct file_entry *entry, uint64_t bytes);
 

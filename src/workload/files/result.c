@@ -36,8 +36,9 @@ static const char *cause(enum file_action action, int32_t result, char *buffer, 
         return strerror_r(-result, buffer, bytes);
     if (action == FILE_STAT)
         return "a name that was never made was found beside it";
-    return action == FILE_WRITE ? "0 bytes were written"
-                                : "a file ends before the data that it held";
+    if (action == FILE_WRITE || result > 0)
+        return result > 0 ? "less than a sector was written" : "0 bytes were written";
+    return "a file ends before the data that it held";
 }
 
 static const char *remedy(const struct population *population, enum file_action action, int errnum)
