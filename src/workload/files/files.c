@@ -835,6 +835,8 @@ INLINE enum step end_call(struct files_lane *lane, struct work *work, struct com
         break;
     case FILE_TRUNCATE:
         entry_set_size(entry_of(file), lane->call.offset);
+        if (stamps_of(file))
+            entry_mark_written(entry_of(file));
         file->position = min_u64(file->position, lane->call.offset);
         break;
     case FILE_RENAME:

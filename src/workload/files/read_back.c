@@ -74,7 +74,7 @@ static void read_on(struct reader *reader, struct work *work)
     uint64_t offset = reader->call.offset;
     uint64_t bytes = min_u64(reader->size_bytes - offset, reader->read_back->base.request_bytes);
 
-    issue(reader, work, bytes > 0 ? FILE_READ : FILE_CLOSE, bytes);
+    issue(reader, work, bytes > 0 ? FILE_READ : FILE_STAT, bytes);
     reader->read_token =
         stamps_begin_read(population_stamps(reader->population, reader->index), offset, bytes);
 }
@@ -91,6 +91,12 @@ static enum step call_done(void *lane, struct work *work, struct completion *com
         return result_failed(reader->population, reader->index, call, completion);
     if (call->action == FILE_CLOSE)
         return STEP_FINISHED;
+    if (call->action == FILE_STAT) {
+        if (result_of_stat(reader->population, reader->index, call, completion) != STEP_FINISHED)
+            return STEP_WRONG_DATA;
+        issue(reader, work, FILE_CLOSE, 0);
+        return STEP_FOLLOW_UP;
+    }
     if (call->action == FILE_OPEN) {
         call->fd = result;
         issue(reader, work, FILE_EVICT, 0);
@@ -152,13 +158,17 @@ bool files_read_back_init(struct files_read_back *read_back, const struct files_
         .read.desc = operations[OP_READ],
         .files = files,
     };
+    bool any = false;
     for (size_t i = 0; i < files->spec->set_count; i++) {
         const struct population *population = &files->populations[i];
 
         read_back->entry_count += population->count;
-        for (uint32_t place = 0; place < population->count; place++)
-            if (entry_is_written_file(&population->entries[place]))
-                read_back->base.range_bytes += atomic_load(&population->entries[place].size_bytes);
+        for (uint32_t place = 0; place < population->count; place++) {
+            if (!entry_is_written_file(&population->entries[place]))
+                continue;
+            any = true;
+            read_back->base.range_bytes += atomic_load(&population->entries[place].size_bytes);
+        }
     }
-    return read_back->base.range_bytes > 0;
+    return any;
 }

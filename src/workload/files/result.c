@@ -96,3 +96,16 @@ enum step result_of_read(const struct population *population, uint32_t index,
                population_name(population, index, name), found.offset, fault);
     return STEP_WRONG_DATA;
 }
+
+enum step result_of_stat(const struct population *population, uint32_t index,
+                         const struct file_call *call, struct completion *completion)
+{
+    uint64_t size_bytes = atomic_load(&population_entry(population, index)->size_bytes);
+
+    if ((uint64_t)call->status.st_size == size_bytes)
+        return STEP_FINISHED;
+    error_note(completion->error, STATUS_FAILED,
+               "%s: verification of %s failed: it has %jd bytes, and should have %" PRIu64,
+               population->set->path, call->name, (intmax_t)call->status.st_size, size_bytes);
+    return STEP_WRONG_DATA;
+}

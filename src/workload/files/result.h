@@ -12,3 +12,7 @@ enum step result_failed(const struct population *population, uint32_t index,
 enum step result_of_read(const struct population *population, uint32_t index,
                          const struct file_call *call, uint64_t token,
                          struct completion *completion);
+
+/* For the stat of a file that no thread is changing: checks its size. */
+enum step result_of_stat(const struct population *population, uint32_t index,
+                         const struct file_call *call, struct completion *completion);

@@ -157,6 +157,8 @@ static int32_t lose_writes(const struct io_request *request)
 {
     struct file_call *call = request->call;
 
+    if (call->action == FILE_TRUNCATE)
+        return 0;
     return call->action == FILE_WRITE ? (int32_t)call->bytes : file_call_perform(call);
 }
 
@@ -166,6 +168,7 @@ static const struct {
     { ONE_FILE, "<Open Set='a'/><Write/>", "a write was lost" },
     { ONE_FILE, "<Open Set='a'/><Write Bytes='4K'/><Read At='start'/>", "a write was lost" },
     { ONE_FILE, "<Open Set='a'/><Write At='end' Bytes='4K'/>", "ends before the data" },
+    { ONE_FILE, "<Truncate Set='a' Bytes='0'/>", "it has 12288 bytes, and should have 0" },
     { ONE_NAME, "<Create Set='a'/><Write/>", "ends before the data" },
     { ONE_FILE FREE_NAMES, "<Copy Set='a' To='b'/><Close/><Rename/>", "ends before the data" },
 };
