@@ -623,7 +623,8 @@ INLINE enum progress issue_step(struct files_lane *lane, struct work *work, stru
 INLINE enum progress go_on_with_step(struct files_lane *lane, struct work *work)
 {
     const struct step_spec *step = lane->step;
-    struct held *file = step->pick < lane->held_count ? &lane->held[step->pick] : &lane->other;
+    /* A step without a pick, such as Think, does not look at it. */
+    struct held *file = &lane->held[step->pick < lane->held_count ? step->pick : 0];
     bool begins = lane->phase == 0;
 
     if (begins && step_picks(step)) {

@@ -140,9 +140,9 @@ uint64_t set_size_of(const struct file_set *set, uint32_t index)
         return round_up(range->least_bytes, set->unit_bytes);
 
     uint64_t random = XXH3_64bits_withSeed(spec->name, strlen(spec->name), rng_mix(index));
-    uint64_t weights = 0;
+    uint64_t weights = range->weight;
 
-    for (size_t i = 0; i < spec->size_count; i++)
+    for (size_t i = 1; i < spec->size_count; i++)
         weights += spec->sizes[i].weight;
     for (uint64_t ticket = random % weights; ticket >= range->weight; range++)
         ticket -= range->weight;

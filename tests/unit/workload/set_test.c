@@ -75,7 +75,7 @@ TEST(sizes_follow_their_weights_and_ranges)
         large_bytes += bytes == 10 ? 0 : bytes;
     }
     assert_near(small, 30000, 350); /* four standard deviations, as in the next */
-    assert_near(large_bytes / (set.count - small), 2000, 24);
+    assert_near((double)large_bytes / (double)(set.count - small), 2000, 24);
 }
 
 TEST_CASES(a_pass_goes_once_over_the_files_or_the_free_names, 101)
