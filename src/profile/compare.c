@@ -106,6 +106,18 @@ static char *show_list(const struct node *node, bool with_units)
     return text;
 }
 
+/* Takes over the texts. */
+static void add_if_different(struct comparison *comparison, char *key, char *before, char *after)
+{
+    if (strcmp(before, after) != 0) {
+        add(&comparison->found, 0, key, before, after);
+        return;
+    }
+    free(key);
+    free(before);
+    free(after);
+}
+
 static const struct node *step_from(const struct node *node)
 {
     while (node && !field_is_step(node->id))
@@ -137,15 +149,8 @@ static void compare_steps(struct comparison *comparison, const struct node *a, c
 
     for (a = step_from(a->first), b = step_from(b->first); a || b;
          a = step_from(a->next), b = step_from(b->next), number++) {
-        char *before = show_step(a, number, comparison->with_units);
-        char *after = show_step(b, number, comparison->with_units);
-
-        if (strcmp(before, after) != 0) {
-            add(&comparison->found, 0, text_copy(name), before, after);
-        } else {
-            free(before);
-            free(after);
-        }
+        add_if_different(comparison, text_copy(name), show_step(a, number, comparison->with_units),
+                         show_step(b, number, comparison->with_units));
         if (!a || !b || a->id != b->id)
             return;
     }
@@ -153,6 +158,27 @@ static void compare_steps(struct comparison *comparison, const struct node *a, c
 
 static void compare_children(struct comparison *comparison, enum field_id parent,
                              const struct node *a, const struct node *b);
+
+/* The attribute and the mix are two ways to say one thing. */
+static char *show_sizes(const struct node *set, bool with_units)
+{
+    struct value_text buffer;
+
+    if (node_find(set, F_FILES_MIX))
+        return show_list(node_find(set, F_FILES_MIX), with_units);
+    return text_copy(value_of(node_find(set, F_FILES_SIZE), F_FILES_SIZE, with_units, &buffer));
+}
+
+/* The names of the scenarios of `holder` that `other` has too. */
+static char *show_order(const struct node *holder, const struct node *other)
+{
+    char *text = text_copy("");
+
+    FOR_EACH_NODE (scenario, holder, F_SCENARIO)
+        if (node_find_item(other, F_SCENARIO, node_stated_name(scenario)))
+            text_append(&text, "%s%s", *text ? " then " : "", node_stated_name(scenario));
+    return text;
+}
 
 /* File sets or scenarios (`id`), which are matched by name. */
 static void compare_items(struct comparison *comparison, enum field_id id, const struct node *a,
@@ -176,6 +202,9 @@ static void compare_items(struct comparison *comparison, enum field_id id, const
         if (!node_find_item(b, id, node_stated_name(item)))
             add(&comparison->found, 0, text_copy(node_stated_name(item)), text_copy(noun),
                 text_copy("none"));
+    /* Passes goes by the set that the first scenario picks from. */
+    if (id == F_SCENARIO)
+        add_if_different(comparison, key_of(F_SCENARIOS), show_order(a, b), show_order(b, a));
 }
 
 static char *setting_key(const struct comparison *comparison, enum field_id id)
@@ -200,6 +229,14 @@ static void compare_children(struct comparison *comparison, enum field_id parent
             compare_items(comparison, id, a, b);
             continue;
         }
+        if (id == F_FILES_MIX) {
+            if (!same_lists(before, after))
+                add(&comparison->found, 0, setting_key(comparison, id), show_sizes(a, with_units),
+                    show_sizes(b, with_units));
+            continue;
+        }
+        if (id == F_FILES_SIZE && (node_find(a, F_FILES_MIX) || node_find(b, F_FILES_MIX)))
+            continue;
         if (field_is(id, REPEATS)) {
             if (!same_lists(before, after))
                 add(&comparison->found, 0, setting_key(comparison, id),

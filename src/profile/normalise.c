@@ -169,7 +169,7 @@ static bool drop_block_setting(struct node *setting, void *list)
         return false;
     diagnose_warning(list, setting->origin, "%s has no effect on a target with Scenarios%s [W21]",
                      fields[setting->id].name,
-                     setting->id == F_REQUESTS      ? ", whose load is ThreadsPerFile (-t)"
+                     setting->id == F_REQUESTS      ? ", whose load is ThreadsPerFile"
                      : setting->id == F_WRITE_RATIO ? ", whose steps say what is written"
                                                     : "");
     return true;

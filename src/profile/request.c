@@ -208,14 +208,14 @@ static void vary(struct document *document, const struct profile_edit *edit, str
         groups_split_for_key(document, keys.keys[i].parsed, list);
     if (valid)
         vary_bind(&keys, document->root);
-    for (size_t i = 0; valid && i < keys.key_count; i++)
+    for (size_t i = 0; valid && i < keys.key_count; i++) {
         warn_of_hidden_item(keys.keys[i].parsed, keys.keys[i].text, origin, list);
-    for (size_t i = 0; valid && i < values.count; i++) {
-        const struct key *key = keys.keys[i % keys.key_count].parsed;
-        char *typed = values.parts[i];
+        for (size_t j = i; j < values.count; j += keys.key_count) {
+            char *typed = values.parts[j];
 
-        values.parts[i] = text_copy(admit_typed(document, key, typed));
-        free(typed);
+            values.parts[j] = text_copy(admit_typed(document, keys.keys[i].parsed, typed));
+            free(typed);
+        }
     }
 
     struct change change = { F_VARY, document_keep(document, list_join(&values)), origin,

@@ -479,6 +479,9 @@ static void check_set(const struct subject *s, uint32_t number)
          "with --set NAME.From=DIRECTORY");
     rule(s, "W22", !is_named_by_a_step(&target->files, number), F_FILES_NAME,
          "is that of a set that no step uses");
+    rule(s, "W22", !set->from_path && set->most_bytes == 0 && set->uses & (SET_READ | SET_WRITTEN),
+         F_FILES_NAME,
+         "is that of a set whose files are all empty, so its steps move no data; give it a Size");
     rule(s, "W22", set->from_path && target->data.verify && set->uses & SET_READ, F_FILES_FROM,
          "holds your own files, which have no stamps, so Verify does not check what is read there");
     rule(s, "W22",

@@ -73,10 +73,20 @@ struct followed {
     uint64_t written_bytes; /* the most that it can hold by this scenario's writes */
 };
 
+struct step_ref {
+    const struct scenario_spec *scenario;
+    const struct step_spec *step; /* NULL: there is none */
+};
+
 /* What all scenarios together do to one set, beyond its `uses`. */
 struct set_facts {
     bool needs_files, needs_directories;
     bool gains_files, gains_directories;
+    /* A starved scenario goes no further, so its later steps cannot end its own want. */
+    bool gains_unaided; /* an entry, in a scenario that has not yet needed one of the set */
+    bool loses_unaided; /* one, in a scenario that has not yet needed a free name of the set */
+    struct step_ref first_claim; /* of a free name */
+    struct step_ref first_replacement;
 };
 
 struct walk {
@@ -88,6 +98,7 @@ struct walk {
     struct followed followed[2 * LIMIT_STEPS];
     uint32_t current;
     uint64_t open_count;
+    bool needed_entry[LIMIT_FILE_SETS], needed_name[LIMIT_FILE_SETS];
 };
 
 static uint64_t largest_size(const struct set_spec *set)
@@ -160,7 +171,26 @@ static bool use_set(struct walk *walk, const struct step_spec *step, uint32_t nu
                            step_names[step->kind], set->name);
     if (walk->scenario->weight > 0)
         set->uses |= uses;
+    walk->needed_entry[number] |= (uses & SET_PICKED) != 0;
     return true;
+}
+
+static void note_first(const struct walk *walk, const struct step_spec *step,
+                       struct step_ref *first)
+{
+    if (walk->scenario->weight > 0 && !first->step)
+        *first = (struct step_ref){ walk->scenario, step };
+}
+
+static void claim_name(struct walk *walk, const struct step_spec *step, uint32_t set)
+{
+    note_first(walk, step, &walk->facts[set].first_claim);
+    walk->needed_name[set] = true;
+}
+
+static void free_name(struct walk *walk, uint32_t set)
+{
+    walk->facts[set].loses_unaided |= walk->scenario->weight > 0 && !walk->needed_name[set];
 }
 
 static bool check_state(struct walk *walk, const struct step_spec *step)
@@ -224,8 +254,11 @@ static bool make_entry(struct walk *walk, const struct step_spec *step, uint32_t
 
     file->created = file->at_end = true;
     walk->scenario->picks[number].alone = true;
-    if (walk->scenario->weight > 0)
+    if (walk->scenario->weight > 0) {
         *(directory ? &facts->gains_directories : &facts->gains_files) = true;
+        facts->gains_unaided |= !walk->needed_entry[file->set];
+    }
+    claim_name(walk, step, file->set);
     return require_type(walk, step, number, directory) &&
            use_set(walk, step, file->set, SET_ADDED_TO);
 }
@@ -299,10 +332,14 @@ static bool follow_rename(struct walk *walk, const struct step_spec *step)
 {
     struct followed *file = &walk->followed[step->pick];
 
-    if (step->to_set == NO_SET)
+    if (step->to_set == NO_SET) {
+        claim_name(walk, step, file->set);
         return use_set(walk, step, file->set, SET_ADDED_TO);
+    }
     if (!require_type(walk, step, step->pick, false))
         return false;
+    free_name(walk, file->set);
+    note_first(walk, step, &walk->facts[step->to_set].first_replacement);
     file->set = step->to_set;
     walk->facts[file->set].needs_files = true;
     return use_set(walk, step, file->set, SET_PICKED | SET_ADDED_TO | SET_REMOVED_FROM);
@@ -346,6 +383,7 @@ static bool follow_effect(struct walk *walk, struct step_spec *step)
     case DO_DELETE:
     case DO_REMOVE_DIRECTORY:
         file->gone = true;
+        free_name(walk, file->set);
         return true;
     case DO_LIST:
     case DO_FLUSH_DIRECTORY:
@@ -413,6 +451,8 @@ static bool follow_scenario(struct walk *walk, struct scenario_spec *scenario, s
     walk->scenario = scenario;
     walk->current = NO_PICK;
     walk->open_count = 0;
+    memset(walk->needed_entry, 0, sizeof walk->needed_entry);
+    memset(walk->needed_name, 0, sizeof walk->needed_name);
     for (*step = 0; *step < scenario->step_count; ++*step)
         if (!follow_step(walk, &scenario->steps[*step], (uint32_t)*step))
             return false;
@@ -449,26 +489,39 @@ static void join_renamed_sets(struct files_spec *files)
     }
 }
 
+/* Whether a step can ever take a free name of the set, and a Rename find a file to replace. */
+static bool check_names(const struct walk *walk, size_t number, struct step_fault *fault)
+{
+    const struct set_spec *set = &walk->files->sets[number];
+    const struct set_facts *facts = &walk->facts[number];
+    /* Existing is rounded up. */
+    bool starts_full = (uint64_t)set->count * (100 - set->existing_percent) < 100;
+    bool has_files = set->existing_percent > 0 || (facts->gains_files && facts->gains_unaided);
+    const struct step_ref *blamed =
+        starts_full && !facts->loses_unaided && facts->first_claim.step ? &facts->first_claim
+        : !has_files && facts->first_replacement.step                   ? &facts->first_replacement
+                                                                        : NULL;
+
+    if (!blamed)
+        return true;
+    fault->scenario = (size_t)(blamed->scenario - walk->files->scenarios);
+    fault->step = (size_t)(blamed->step - blamed->scenario->steps);
+    if (blamed == &facts->first_replacement)
+        return error_input(walk->err,
+                           "Rename replaces a file, but the set %s starts without any and gains "
+                           "none before that",
+                           set->name);
+    return error_input(walk->err,
+                       "%s needs a free name, but the set %s starts full and nothing is deleted "
+                       "from it before that; lower its Existing",
+                       step_names[blamed->step->kind], set->name);
+}
+
 /* Whether a step can ever find what it picks. */
 static bool check_supply(struct walk *walk, const struct scenario_spec *scenario,
                          const struct step_spec *step)
 {
-    bool takes_free_name = rules[step->kind].needs & TAKES_FREE_NAME;
-    uint32_t wants_free = step->kind == DO_COPY ? step->to_set
-                          : takes_free_name     ? step->set
-                                                : NO_SET;
-    const char *name = step_names[step->kind];
-
-    if (wants_free != NO_SET) {
-        const struct set_spec *set = &walk->files->sets[wants_free];
-
-        if (set->existing_percent == 100 && !(set->uses & SET_REMOVED_FROM))
-            return error_input(walk->err,
-                               "%s needs a free name, but the set %s starts full and nothing is "
-                               "deleted from it; lower its Existing",
-                               name, set->name);
-    }
-    if (step->set == NO_SET || takes_free_name || step->missing)
+    if (step->set == NO_SET || rules[step->kind].needs & TAKES_FREE_NAME || step->missing)
         return true;
 
     const struct set_spec *set = &walk->files->sets[step->set];
@@ -480,9 +533,11 @@ static bool check_supply(struct walk *walk, const struct scenario_spec *scenario
                  : pick->directory ? facts->gains_directories
                                    : facts->gains_files;
 
-    return starts_with || gains ||
-           error_input(walk->err, "%s picks a %s, but the set %s starts without any and gains none",
-                       name, pick->directory ? "directory" : "file", set->name);
+    return starts_with || (gains && (facts->gains_unaided || set->existing_percent > 0)) ||
+           error_input(
+               walk->err,
+               "%s picks a %s, but the set %s starts without any and gains none before that",
+               step_names[step->kind], pick->directory ? "directory" : "file", set->name);
 }
 
 static bool resolve(struct walk *walk, struct step_fault *fault)
@@ -506,6 +561,9 @@ static bool resolve(struct walk *walk, struct step_fault *fault)
             if (!check_supply(walk, scenario, &scenario->steps[fault->step]))
                 return false;
     }
+    for (size_t i = 0; i < files->set_count; i++)
+        if (!check_names(walk, i, fault))
+            return false;
     return true;
 }
 

@@ -45,8 +45,8 @@ TEST(every_row_follows_its_parent_and_fits_its_member)
                     : field->bytes == sizeof(uint32_t) ? field->max <= UINT32_MAX
                                                        : field->bytes == sizeof(uint64_t);
 
-        ck_assert_msg(field_find_as(field->parent, field->name, field_is(id, ATTRIBUTE)) == id, "%s is out of place",
-                      field->name);
+        ck_assert_msg(field_find_as(field->parent, field->name, field_is(id, ATTRIBUTE)) == id,
+                      "%s is out of place", field->name);
         ck_assert_msg(fits || field->bytes == 0, "%s does not fit its member", field->name);
     }
 }
