@@ -449,6 +449,15 @@ static bool is_named_by_a_step(const struct files_spec *files, uint32_t set)
     return false;
 }
 
+/* The sizes of the user's own files, and so of their copies, are not known here. */
+static bool stays_empty(const struct files_spec *files, const struct set_spec *set)
+{
+    for (size_t i = 0; i < files->set_count && set->uses & SET_ADDED_TO; i++)
+        if (files->sets[i].from_path)
+            return false;
+    return !set->from_path && set->most_bytes == 0;
+}
+
 static void check_set_path(const struct subject *s, enum field_id id)
 {
     const char *path = node_typed(s->holder, id);
@@ -479,7 +488,9 @@ static void check_set(const struct subject *s, uint32_t number)
          "with --set NAME.From=DIRECTORY");
     rule(s, "W22", !is_named_by_a_step(&target->files, number), F_FILES_NAME,
          "is that of a set that no step uses");
-    rule(s, "W22", !set->from_path && set->most_bytes == 0 && set->uses & (SET_READ | SET_WRITTEN),
+    rule(s, "W22",
+         stays_empty(&target->files, set) && set->uses & (SET_READ | SET_OVERWRITTEN) &&
+             !(set->uses & SET_TRUNCATED),
          F_FILES_NAME,
          "is that of a set whose files are all empty, so its steps move no data; give it a Size");
     rule(s, "W22", set->from_path && target->data.verify && set->uses & SET_READ, F_FILES_FROM,

@@ -87,6 +87,7 @@ struct set_facts {
     bool loses_unaided; /* one, in a scenario that has not yet needed a free name of the set */
     struct step_ref first_claim; /* of a free name */
     struct step_ref first_replacement;
+    bool copied_to[LIMIT_FILE_SETS];
 };
 
 struct walk {
@@ -309,15 +310,13 @@ static bool follow_copy(struct walk *walk, struct step_spec *step)
 {
     const struct followed *source = &walk->followed[step->pick];
     const struct set_spec *from = &walk->files->sets[source->set];
-    struct set_spec *to = &walk->files->sets[step->to_set];
     bool opens = !source->opener && !from->keep_open;
     bool labels_copy = step->label && find_label(walk, step->label) == NO_PICK;
 
     walk->scenario->ops |= opens ? BIT(OP_OPEN) : 0;
     step->new_pick = add_pick(walk, step->to_set, labels_copy ? step->label : NULL);
     walk->followed[step->new_pick].written_bytes = from->most_bytes;
-    if (walk->scenario->weight > 0)
-        to->most_bytes = max_u64(to->most_bytes, from->most_bytes);
+    walk->facts[source->set].copied_to[step->to_set] |= walk->scenario->weight > 0;
     walk->open_count += opens;
 
     bool ok =
@@ -466,6 +465,19 @@ static bool follow_scenario(struct walk *walk, struct scenario_spec *scenario, s
     return true;
 }
 
+/* A copy is as large as any scenario makes its source, which may be a copy too. */
+static void size_copies(struct walk *walk)
+{
+    struct set_spec *sets = walk->files->sets;
+    size_t count = walk->files->set_count;
+
+    for (size_t round = 0; round < count; round++)
+        for (size_t from = 0; from < count; from++)
+            for (size_t to = 0; to < count; to++)
+                if (walk->facts[from].copied_to[to])
+                    sets[to].most_bytes = max_u64(sets[to].most_bytes, sets[from].most_bytes);
+}
+
 /* A file that is renamed over another takes its past with it, so the two sets must allow for the
  * same. */
 static void join_renamed_sets(struct files_spec *files)
@@ -549,7 +561,9 @@ static bool resolve(struct walk *walk, struct step_fault *fault)
     for (fault->scenario = 0; fault->scenario < files->scenario_count; fault->scenario++)
         if (!follow_scenario(walk, &files->scenarios[fault->scenario], &fault->step))
             return false;
+    size_copies(walk);
     join_renamed_sets(files);
+    size_copies(walk);
     for (size_t i = 0; i < files->set_count; i++)
         files->sets[i].holds_directories = walk->facts[i].needs_directories &&
                                            !walk->facts[i].needs_files && !files->sets[i].from_path;
