@@ -13,7 +13,11 @@ static const char stored_profile[] =
     "<Profile><TimeSpans><TimeSpan Name='peak'><Targets><Target Name='data'><Path>*1</Path>"
     "<Random>8K</Random></Target><Target Name='log'><Path>log.dat</Path><Rate>100</Rate></Target>"
     "<Target Name='guest' Count='3'><Path>g{n}</Path></Target></Targets></TimeSpan><TimeSpan>"
-    "<Targets><Target Name='disk'><Path>*</Path></Target></Targets></TimeSpan></TimeSpans>"
+    "<Targets><Target Name='disk'><Path>*</Path></Target></Targets></TimeSpan>"
+    "<TimeSpan><Targets><Target Name='mail'><Path>*1</Path><FileSets>"
+    "<FileSet Name='box' Count='9' Existing='50' Size='4K'/><FileSet Name='own' From='a'/>"
+    "</FileSets><Scenarios><Scenario Name='save'><Copy Set='own' To='box'/><Write/><Rename/>"
+    "</Scenario></Scenarios></Target></Targets></TimeSpan></TimeSpans>"
     "<Variants><Variant Name='a'><Set Key='guest.Count'>2</Set></Variant><Variant Name='b'>"
     "<Set Key='BlockSize'>4K</Set><Set Key='log.Rate'/></Variant></Variants></Profile>";
 

@@ -11,7 +11,7 @@ mkdir -p "$corpus/command_line" "$corpus/profile" "$corpus/result" "$folder/foun
     sed -n 's/.* \(name\|value\)="\([A-Za-z0-9_.-]\{1,\}\)".*/"\2"/p' schema/*.xsd
     "$diskspd" --help | grep -oE -e '-{1,2}[A-Za-z][A-Za-z_-]*' | sed 's/.*/"\\x0a&"/'
     printf '"%s"\n' 4294967295 4294967296 18446744073709551615 1e308 NaN 0.000000001 '<![CDATA[' \
-        '{n}' '*1' b.xml '\x0c'
+        '{n}' '*1' '..' '/./' b.xml '\x0c'
 } | sort -u >"$folder/words"
 
 count=0
@@ -29,8 +29,11 @@ seed -X profiles/quick.xml --set BlockSize=8K --set WriteBufferContent.Pattern=u
 seed --set Name=guest --set Count=3 --vary guest.Count=1,2 --require '*.p99<2ms'
 printf '%s\n' -Xp --variant a --skip guest2,span2.disk1 --vary Variant=a,b t.dat u.dat \
     >"$corpus/command_line/variants"
+printf '%s\n' -Xp --set box.Count=9 --set own.From=/data \
+    --vary save.Weight:box.Size=1:4K,2:1K..8K --require 'mail.save.p99<1' t.dat u.dat \
+    >"$corpus/command_line/scenarios"
 # The guide's profiles, and one with its base after a form feed.
-for name in database guests with-backup; do
+for name in database guests mail with-backup; do
     sed -n "/^<!-- $name.xml/,/^<.Profile>/p" docs/git.md >"$corpus/profile/$name"
 done
 {
@@ -38,7 +41,7 @@ done
     printf '\f'
     cat "$corpus/profile/database"
 } >"$corpus/profile/extends"
-cp profiles/*.xml "$corpus/profile"
+cp tests/fuzz/scenarios.xml profiles/*.xml "$corpus/profile"
 iconv -t UTF-16 profiles/quick.xml >"$corpus/profile/utf-16"
 
 run() {
