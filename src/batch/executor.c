@@ -43,6 +43,9 @@ static struct target_set *new_target_set(const struct executor_request *request,
         .rank_count = place->rank_count,
         .host_rank = place->host_rank,
         .host_rank_count = place->host_rank_count,
+        .served = place->served,
+        .served_count = place->served_count,
+        .drop_caches = request->drop_caches,
         .stop_requested = stop_requested,
     });
 
@@ -137,7 +140,8 @@ static bool begin(void *context, struct error *err)
 
     return stop_watch(executor->request.stop_event, err) &&
            target_set_precreate(executor->target_set,
-                                &(struct prepare_progress){ run_report_preparation, &hooks }, err);
+                                &(struct prepare_progress){ run_report_preparation, &hooks, NULL },
+                                err);
 }
 
 static bool pass_barrier(void *context, bool ready, uint64_t *sum)
@@ -188,10 +192,30 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         span_point_free(&point);
 }
 
+struct removal {
+    void (*show)(const struct run_progress *progress);
+    bool was_signalled;
+};
+
+/* A batch that a signal has stopped still tidies up, and a second signal exits at once. */
+static bool report_removal(void *context, const struct work_progress *work)
+{
+    const struct removal *removal = context;
+
+    if (removal->show)
+        removal->show(&(struct run_progress){ PHASE_REMOVE, TIME_NEVER, .path = work->path,
+                                              .done_files = work->done_files });
+    return removal->was_signalled || !stop_signal();
+}
+
 static void finish(void *context)
 {
     struct local_executor *executor = context;
+    struct removal removal = { executor->request.last_progress, stop_signal() != 0 };
 
+    if (executor->target_set)
+        target_set_remove_trees(executor->target_set,
+                                &(struct prepare_progress){ report_removal, &removal, NULL });
     target_set_finish(executor->target_set);
     ledgers_free(executor->ledgers);
     if (executor->has_topology)

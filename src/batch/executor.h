@@ -32,12 +32,14 @@ struct executor_request {
     size_t protected_count;
     struct run_events events;
     const char *stop_event;
+    bool drop_caches;
 
     /* These may be NULL. */
     FILE *log;         /* takes the dots of -P and the lines of -v, instead of standard error */
     FILE *description; /* takes a line on each target: what would be created or changed */
     void (*progress)(void *context, const struct run_progress *progress);
     void *progress_context;
+    void (*last_progress)(const struct run_progress *progress); /* while trees are removed */
 };
 
 struct executor {
@@ -64,6 +66,8 @@ struct executor_place {
     uint32_t rank_count;
     uint32_t host_rank; /* among the ranks on this machine */
     uint32_t host_rank_count;
+    const uint32_t *served; /* as in struct target_set_policy; it must last until admit */
+    size_t served_count;
     struct run_hooks hooks; /* the barrier; progress comes from the request */
 };
 

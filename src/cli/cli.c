@@ -293,6 +293,7 @@ int cli_main(int argc, char *argv[], const struct executor *given_executor)
     int status = close_standard_output(end.status);
 
     executor.finish(executor.context);
+    notice_status_line(NULL);
     outlet_drain(outlet_of(STDERR_FILENO));
     if (end.stuck || watchdog_gave_up()) {
         /* A thread that is stuck in the kernel keeps the process, and its descriptors, alive. */

@@ -51,6 +51,7 @@ struct options {
     bool resume; /* then one of the outputs is XML */
     bool brief;  /* then the action is to print the profile as XML */
     bool dry_run;
+    bool drop_caches;
     bool quiet;
     struct event_options events;
 };

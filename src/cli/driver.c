@@ -48,6 +48,13 @@ static void take_progress(void *context, const struct run_progress *now)
         progress_draw(&driver->progress, now);
 }
 
+static void show_removal(const struct run_progress *now)
+{
+    static struct progress progress; /* the driver is gone by then */
+
+    progress_draw(&progress, now);
+}
+
 static bool admit(struct driver *driver, const struct protected_paths *paths, struct error *err)
 {
     const struct options *options = driver->options;
@@ -72,6 +79,8 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
                                                                                       : stderr,
         .progress = take_progress,
         .progress_context = driver,
+        .last_progress = driver->shows_progress ? show_removal : NULL,
+        .drop_caches = options->drop_caches,
     };
     bool admitted =
         driver->executor->admit(driver->executor->context, &request, &driver->memory_bytes, err);

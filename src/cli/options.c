@@ -225,6 +225,7 @@ const struct long_option long_options[] = {
     { "--out", "[FORMAT:]FILE", read_out, .with_report = true },
     { "--resume", .turns_on = offsetof(struct options, resume) },
     { "--report", "a result file", read_report, .with_report = true },
+    { "--drop-caches", .turns_on = offsetof(struct options, drop_caches) },
     { "--dry-run", .turns_on = offsetof(struct options, dry_run) },
     { "--overwrite", "the path of a target", .read = read_overwrite },
     { "--quiet", .with_report = true, .turns_on = offsetof(struct options, quiet) },

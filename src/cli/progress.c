@@ -34,6 +34,11 @@ static void append_file_work(char **line, const struct run_progress *now)
         text_append(line, ", %.0f%% of %s",
                     floor(100 * (double)now->done_bytes / (double)now->total_bytes),
                     units_size(now->total_bytes).text);
+    if (now->total_files)
+        text_append(line, ", %s of %s files", units_count(now->done_files).text,
+                    units_count(now->total_files).text);
+    else if (now->done_files)
+        text_append(line, ", %s files", units_count(now->done_files).text);
 }
 
 void progress_draw(struct progress *progress, const struct run_progress *now)
@@ -42,7 +47,7 @@ void progress_draw(struct progress *progress, const struct run_progress *now)
         [PHASE_PREPARE] = "preparing",     [PHASE_WAIT] = "waiting to start",
         [PHASE_WARMUP] = "warming up",     [PHASE_MEASURE] = "measuring",
         [PHASE_COOLDOWN] = "cooling down", [PHASE_VERIFY] = "verifying",
-        [PHASE_FLUSH] = "flushing",
+        [PHASE_FLUSH] = "flushing",        [PHASE_REMOVE] = "removing",
     };
     uint64_t now_ns = clock_now_ns();
     char *line = NULL;

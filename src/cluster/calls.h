@@ -5,7 +5,8 @@
 
 enum call {
     CALL_HELLO,  /* follower: the text is its version, a space and its host's name */
-    CALL_PLACE,  /* words: its number among the ranks on its host, and how many those are */
+    CALL_PLACE,  /* words: its number among the ranks on its host, and how many those are. The
+                    text: the ranks whose files it prepares, each after a space */
     CALL_OPTION, /* words: an enum call_option, and for a protected path its role; text: the value
                   */
     CALL_ADMIT,  /* words: whether to describe the targets, the paths' hash; text: the profile */
@@ -21,4 +22,9 @@ enum call {
     CALL_LEAVE,   /* words: whether every rank is there to leave MPI together */
 };
 
-enum call_option { OPTION_OVERWRITE, OPTION_OVERWRITE_VARIABLE, OPTION_PROTECTED };
+enum call_option {
+    OPTION_OVERWRITE,
+    OPTION_OVERWRITE_VARIABLE,
+    OPTION_PROTECTED,
+    OPTION_DROP_CACHES
+};

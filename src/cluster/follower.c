@@ -28,6 +28,9 @@ struct follower {
     const char *overwrite_variable;
     struct protected_path *protected_paths;
     size_t protected_count;
+    bool drop_caches;
+    uint32_t *served;
+    size_t served_count;
     struct outcome outcome; /* of the last run, until the leader asks for it */
     struct run_summary summary;
     bool stuck;
@@ -76,11 +79,16 @@ static bool barrier(void *unused, bool ready, uint64_t *sum)
 
 static void take_place(struct follower *follower, const struct message *call)
 {
+    for (char *rest = (char *)call->text; *rest == ' ';)
+        *ARRAY_APPEND(follower->served, follower->served_count) =
+            (uint32_t)strtoul(rest + 1, &rest, 10);
     follower->local =
         executor_local(&(struct executor_place){ .rank = link_rank(),
                                                  .rank_count = link_rank_count(),
                                                  .host_rank = (uint32_t)call->words[0],
                                                  .host_rank_count = (uint32_t)call->words[1],
+                                                 .served = follower->served,
+                                                 .served_count = follower->served_count,
                                                  .hooks = { .barrier = barrier } });
 }
 
@@ -93,6 +101,8 @@ static void take_option(struct follower *follower, const struct message *call)
         *ARRAY_APPEND(follower->overwrite, follower->overwrite_count) = text;
     else if (call->words[0] == OPTION_OVERWRITE_VARIABLE)
         follower->overwrite_variable = text;
+    else if (call->words[0] == OPTION_DROP_CACHES)
+        follower->drop_caches = true;
     else
         *ARRAY_APPEND(follower->protected_paths, follower->protected_count) =
             (struct protected_path){ text, (enum file_role)call->words[1] };
@@ -135,6 +145,7 @@ static void admit(struct follower *follower, const struct message *call)
         .overwrite_variable = follower->overwrite_variable,
         .protected_paths = follower->protected_paths,
         .protected_count = follower->protected_count,
+        .drop_caches = follower->drop_caches,
         .description = call->words[0] ? description.stream : NULL,
     };
     bool admitted =
@@ -240,6 +251,7 @@ static void free_follower(struct follower *follower)
     for (size_t i = 0; i < follower->option_count; i++)
         free(follower->options[i]);
     free(follower->options);
+    free(follower->served);
     free(follower->overwrite);
     free(follower->protected_paths);
     profile_free(follower->profile);

@@ -12,6 +12,7 @@
 #include "base/version.h"
 #include "cluster/calls.h"
 #include "cluster/link.h"
+#include "cluster/makers.h"
 #include "cluster/member.h"
 #include "outcome/merge.h"
 #include "store/summary.h"
@@ -37,6 +38,8 @@ struct leader {
     bool assembled; /* every follower has said hello, and runs this version */
     struct error assembly_error;
     const struct profile *profile;
+    uint32_t *served; /* the ranks whose files it prepares itself */
+    size_t served_count;
 };
 
 /* Exchanges with the followers */
@@ -75,6 +78,34 @@ static uint32_t count_neighbours(const struct leader *leader, uint32_t rank, uin
     return count;
 }
 
+static void tell_places(struct leader *leader)
+{
+    uint32_t count = leader->rank_count;
+    const char **hosts = memory_zeroed(count, sizeof *hosts);
+    char **served = memory_zeroed(count, sizeof *served);
+
+    for (uint32_t rank = 0; rank < count; rank++)
+        hosts[rank] = leader->ranks[rank].host;
+
+    uint32_t *makers = makers_choose(hosts, count);
+    for (uint32_t rank = 0; rank < count; rank++) {
+        if (makers[rank] == 0)
+            *ARRAY_APPEND(leader->served, leader->served_count) = rank;
+        else
+            text_append(&served[makers[rank]], " %" PRIu32, rank);
+    }
+    for (uint32_t rank = 1; rank < count; rank++) {
+        link_send(rank, &(struct message){ CALL_PLACE,
+                                           { count_neighbours(leader, rank, rank),
+                                             count_neighbours(leader, rank, count) },
+                                           served[rank] });
+        free(served[rank]);
+    }
+    free(makers);
+    free(served);
+    free(hosts);
+}
+
 /* Learns each follower's host and tells it its place, even after a failure. */
 static bool assemble(struct leader *leader, struct error *err)
 {
@@ -86,11 +117,7 @@ static bool assemble(struct leader *leader, struct error *err)
     leader->ranks[0].host = text_copy(member_host().text);
     for (uint32_t rank = 1; rank < leader->rank_count; rank++)
         ok = hear_hello(leader, rank, ok ? err : &later) && ok;
-    for (uint32_t rank = 1; rank < leader->rank_count; rank++)
-        link_send(rank, &(struct message){ CALL_PLACE,
-                                           { count_neighbours(leader, rank, rank),
-                                             count_neighbours(leader, rank, leader->rank_count) },
-                                           NULL });
+    tell_places(leader);
     return ok;
 }
 
@@ -309,6 +336,8 @@ static void tell_request(const struct leader *leader, const struct executor_requ
     for (size_t i = 0; i < request->protected_count; i++)
         tell_all(leader, (struct message){
                              CALL_OPTION, { OPTION_PROTECTED, paths[i].role }, paths[i].path });
+    if (request->drop_caches)
+        tell_all(leader, (struct message){ CALL_OPTION, { OPTION_DROP_CACHES }, NULL });
     tell_all(leader, admit);
 }
 
@@ -382,6 +411,7 @@ static void finish(void *context)
     for (uint32_t rank = 0; rank < leader->rank_count; rank++)
         free(leader->ranks[rank].host);
     free(leader->ranks);
+    free(leader->served);
     free(leader);
 }
 
@@ -401,6 +431,8 @@ struct executor leader_executor(void)
     leader->local = executor_local(&(struct executor_place){
         .rank_count = leader->rank_count,
         .host_rank_count = count_neighbours(leader, 0, leader->rank_count),
+        .served = leader->served,
+        .served_count = leader->served_count,
         .hooks = { .context = leader, .barrier = barrier },
     });
     return (struct executor){ leader, admit, begin, run, finish, resume };

@@ -59,6 +59,12 @@ struct guarded {
     bool being_written; /* by a preparation or a run that has not come to its end */
 };
 
+/* The space that the batch's files will take from one file system. */
+struct claim {
+    uint64_t dev;
+    uint64_t bytes;
+};
+
 struct guard {
     struct guard_policy policy;
     struct guarded **entries; /* in the order found, and as a tsearch tree by key */
@@ -66,6 +72,8 @@ struct guard {
     void *tree;
     struct write_source *sources;
     size_t source_count;
+    struct claim *reserves;
+    size_t reserve_count;
 };
 
 /* ---- What a batch names ---- */
@@ -153,6 +161,20 @@ void guard_declare(struct guarded *target, const struct guard_request *request)
         protect_source(target->guard, request->source_path, request->source_bytes);
 }
 
+uint64_t guard_file_bytes(const struct guard *guard)
+{
+    uint64_t bytes = 0;
+
+    for (size_t i = 0; i < guard->entry_count; i++)
+        bytes = add_capped(bytes, guard->entries[i]->request.demands.reserved_bytes);
+    return bytes;
+}
+
+void guard_reserve(struct guard *guard, uint64_t dev, uint64_t bytes)
+{
+    *ARRAY_APPEND(guard->reserves, guard->reserve_count) = (struct claim){ dev, bytes };
+}
+
 void guard_consent(struct guarded *target)
 {
     target->consent = true;
@@ -182,8 +204,10 @@ static bool check_kind(const char *path, const struct identity *identity, struct
 {
     if (identity->kind != TARGET_OTHER)
         return true;
-    return error_set(err, "%s is %s; a target is a regular file or a block device", path,
-                     identity_noun(identity));
+    return error_set(
+        err, "%s is %s; a target is a regular file or a block device%s", path,
+        identity_noun(identity),
+        S_ISDIR(identity->mode) ? ". Name a file in it, or use a profile that has Scenarios" : "");
 }
 
 /* Opens a regular file or block device, and nothing else. Gives -1 on failure. */
@@ -444,12 +468,6 @@ bool guard_may_rework(struct guarded *target, const struct guard_request *reques
 }
 
 /* ---- The check before the batch ---- */
-
-/* The space that the batch's files will take from one file system. */
-struct claim {
-    uint64_t dev;
-    uint64_t bytes;
-};
 
 struct inspection {
     struct usage usage;
@@ -716,6 +734,8 @@ bool guard_check(struct guard *guard, struct error *err)
     struct inspection inspection = { 0 };
     bool ok = true;
 
+    for (size_t i = 0; i < guard->reserve_count; i++)
+        *ARRAY_APPEND(inspection.claims, inspection.claim_count) = guard->reserves[i];
     for (size_t i = 0; ok && i < guard->entry_count; i++)
         ok = check_roles(guard->entries[i], err);
     for (size_t i = 0; ok && i < guard->entry_count; i++)
@@ -972,6 +992,7 @@ void guard_finish(struct guard *guard, bool (*stop_requested)(void))
     for (size_t i = 0; i < guard->source_count; i++)
         free(guard->sources[i].path);
     free(guard->sources);
+    free(guard->reserves);
     free(guard->entries);
     free(guard);
 }

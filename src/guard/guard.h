@@ -56,6 +56,12 @@ struct guarded *guard_find(struct guard *guard, const char *path);
 /* Makes it a target, or adds to what is asked of it. The source is protected from here on. */
 void guard_declare(struct guarded *target, const struct guard_request *request);
 
+/* The most space that the declared files can take, on any file systems. */
+uint64_t guard_file_bytes(const struct guard *guard);
+
+/* Sets space aside on a file system, for something that is not a target of the guard's. */
+void guard_reserve(struct guard *guard, uint64_t dev, uint64_t bytes);
+
 /* The user allows its data to be lost. */
 void guard_consent(struct guarded *target);
 

@@ -1,5 +1,5 @@
-/* What a time span needs of the machine, by arithmetic alone, so that a refusal is immediate. Main
- * thread only. */
+/* What a time span needs of the machine, by arithmetic alone, so that a refusal is immediate. One
+ * thread at a time. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

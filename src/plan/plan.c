@@ -77,6 +77,12 @@ static bool each_has_a_cpu(const struct placement *placement, const struct topol
 static void reopen_for_lanes(struct plan *plan, const struct plan_request *request)
 {
     uint64_t reserved = request->span->target_count + plan->engine.worker_count + SPARE_DESCRIPTORS;
+    uint64_t for_scenarios = 0;
+
+    for (size_t i = 0; i < request->span->target_count; i++)
+        for_scenarios = max_u64(for_scenarios, request->files[i].descriptors);
+    reserved += for_scenarios;
+
     uint64_t room = plan_allow_descriptors(reserved + plan->lane_count);
 
     room -= min_u64(room, reserved);

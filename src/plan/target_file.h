@@ -19,10 +19,12 @@ struct target_file {
     uint64_t dev, ino;           /* equal for two names of one target; a device has ino 0 */
 
     /* Of a target with Scenarios, one for each FileSet; else NULL. Its `fd` is then a directory
-     * that is open for reading: the tree of its first set, or that set's From. Its sizes are what
+     * that is open for reading: that of its first set. Its sizes are what
      * this rank's files hold at the start, which may be 0. */
     const struct file_set *sets;
-    bool caches_dropped; /* --drop-caches emptied this machine's caches after the preparation */
+    const int *set_fds;   /* the directory of each, open for reading since before the run */
+    uint64_t descriptors; /* the most that all file targets of the run have open */
+    bool caches_dropped;  /* --drop-caches emptied this machine's caches after the preparation */
 
     /* What was done for this run: "created", "extended", "filled", "rebuilt" or "reused".
      * Precreation counts for the first run that uses the file. */

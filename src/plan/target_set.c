@@ -13,6 +13,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "guard/guard.h"
+#include "plan/admission.h"
+#include "plan/file_sets.h"
 #include "plan/targets.h"
 #include "target/direct.h"
 #include "target/filesystem.h"
@@ -20,6 +22,7 @@
 #include "target/path.h"
 #include "target/prepare.h"
 #include "target/watchdog.h"
+#include "tree/cache.h"
 
 /* One text of a Path element, or of --overwrite. */
 struct name {
@@ -46,9 +49,9 @@ struct history {
 
 struct target_set {
     enum precreate_mode precreate;
-    uint32_t rank, rank_count;
-    uint32_t host_rank, host_rank_count;
+    struct rank_place ranks;
     char *host;
+    bool drop_caches;
     char *overwrite_variable;
     struct name **consents;
     size_t consent_count;
@@ -60,6 +63,13 @@ struct target_set {
     struct history *histories; /* by the guard's numbers */
     size_t history_count;
     size_t span_count; /* declared so far */
+
+    struct places places;
+    struct error *file_refusal; /* the first that a time span's file targets met */
+    uint32_t *served;
+    size_t served_count;
+    struct file_sets *file_sets; /* of the run in hand, if it has file targets */
+    bool is_open;                /* a run has them, or is stuck with them */
 
     bool (*stop_requested)(void);
     struct error *stuck; /* why work on a target was given up; no more is tried */
@@ -90,15 +100,11 @@ static bool watched(struct target_set *set, bool (*work)(void *context, struct e
 static struct name *name_new(const struct target_set *set, const char *text)
 {
     struct name *name = memory_zeroed(1, sizeof *name);
+    struct sharing sharing = sharing_of(&set->ranks, text);
 
     name->text = text_copy(text);
-    name->sharers = 1;
-    if (!strstr(text, PATH_RANK_MARK)) {
-        bool per_host = strstr(text, PATH_HOST_MARK) != NULL;
-
-        name->sharer = per_host ? set->host_rank : set->rank;
-        name->sharers = per_host ? set->host_rank_count : set->rank_count;
-    }
+    name->sharer = sharing.sharer;
+    name->sharers = sharing.sharers;
     return name;
 }
 
@@ -149,7 +155,7 @@ static bool look_up(void *context, struct error *err)
     struct name *name = lookup->name;
 
     watchdog_attend(name->text, lookup->timeout_ns);
-    name->path = path_resolve(name->text, lookup->set->rank, lookup->set->host, err);
+    name->path = path_resolve(name->text, lookup->set->ranks.rank, lookup->set->host, err);
     if (name->path)
         name->guarded = guard_find(lookup->set->guard, name->path);
     return name->path != NULL;
@@ -185,11 +191,14 @@ struct target_set *target_set_new(const struct target_set_policy *policy)
 
     gethostname(host, sizeof host - 1);
     set->precreate = policy->precreate;
-    set->rank = policy->rank;
-    set->rank_count = policy->rank_count ? policy->rank_count : 1;
-    set->host_rank = policy->host_rank;
-    set->host_rank_count = policy->host_rank_count ? policy->host_rank_count : 1;
     set->host = text_copy(policy->host ? policy->host : host);
+    set->places.ranks = set->ranks =
+        (struct rank_place){ policy->rank, policy->rank_count ? policy->rank_count : 1,
+                             policy->host_rank,
+                             policy->host_rank_count ? policy->host_rank_count : 1, set->host };
+    set->served_count = policy->served_count;
+    set->served = memory_copy(policy->served, set->served_count, sizeof *set->served);
+    set->drop_caches = policy->drop_caches;
     set->overwrite_variable =
         text_copy(policy->overwrite_variable ? policy->overwrite_variable : "");
     set->consent_count = policy->overwrite_count;
@@ -198,20 +207,83 @@ struct target_set *target_set_new(const struct target_set_policy *policy)
         set->consents[i] = name_new(set, policy->overwrite[i]);
     set->guard = guard_new(
         (struct guard_policy){ .consent_to_files = strcmp(set->overwrite_variable, "files") == 0,
-                               .many_ranks = set->rank_count > 1 });
+                               .many_ranks = set->ranks.rank_count > 1 });
     set->stop_requested = policy->stop_requested;
     return set;
 }
 
+static bool close_file_sets(void *context, struct error *err)
+{
+    struct target_set *set = context;
+    struct file_sets *sets = set->file_sets;
+
+    (void)err;
+    set->file_sets = NULL;
+    set->is_open = false;
+    file_sets_free(sets);
+    return true;
+}
+
+static bool remove_tree(void *context, struct error *err)
+{
+    struct place *place = context;
+
+    watchdog_attend(place->tree.path, place->timeout_ns);
+    return tree_remove(&place->tree, err);
+}
+
+void target_set_remove_trees(struct target_set *set, const struct prepare_progress *progress)
+{
+    struct watchdog_hooks hooks = { NULL, progress->report, progress->context };
+    struct error err;
+
+    if (set->file_sets && !set->is_open)
+        (void)watched(set, close_file_sets, set, NULL, &err);
+    for (size_t i = 0; i < set->places.count; i++) {
+        struct place *place = set->places.items[i];
+
+        if (!place->tree.claimed || place->keeps_tree ||
+            watchdog_run(remove_tree, place, &hooks, &err))
+            continue;
+        watchdog_warning("%s is left behind, for the next batch or you to remove: %s",
+                         place->tree.path,
+                         err.status == STATUS_SIGNAL ? "its removal was interrupted" : err.text);
+    }
+}
+
+static bool release_trees(void *context, struct error *err)
+{
+    struct target_set *set = context;
+
+    if (!set->is_open)
+        close_file_sets(set, err);
+    for (size_t i = 0; i < set->places.count; i++) {
+        struct place *place = set->places.items[i];
+
+        watchdog_attend(place->path, place->timeout_ns);
+        tree_release(&place->tree);
+    }
+    /* A worker that is stuck in the kernel may yet wake and look at its sets. */
+    if (!set->is_open)
+        places_free(&set->places);
+    return true;
+}
+
 void target_set_finish(struct target_set *set)
 {
+    struct error err;
+
     if (!set)
         return;
+    if (set->places.count > 0 && !watchdog_gave_up())
+        (void)watched(set, release_trees, set, NULL, &err);
     guard_finish(set->guard, set->stop_requested);
     for (size_t i = 0; i < set->consent_count; i++)
         name_free(set->consents[i]);
     tdestroy(set->name_tree, name_free);
     free(set->stuck);
+    free(set->file_refusal);
+    free(set->served);
     free(set->consents);
     free(set->names);
     free(set->histories);
@@ -345,13 +417,41 @@ static void declare_target(struct target_set *set, const struct name *name,
                          declared(name)->path);
 }
 
+struct declaring {
+    struct target_set *set;
+    const struct span_spec *span;
+};
+
+static bool declare_file_targets(void *context, struct error *err)
+{
+    struct target_set *set = ((struct declaring *)context)->set;
+    const struct span_spec *span = ((struct declaring *)context)->span;
+
+    for (const struct target_spec *target = span->targets;
+         target < span->targets + span->target_count; target++) {
+        if (!target_has_scenarios(target) || !target->data.source_path)
+            continue;
+        watchdog_attend(target->data.source_path, span->io_timeout_ns);
+        guard_protect_input(guard_find(set->guard, target->data.source_path),
+                            "the source of write data", target->data.source_path);
+    }
+    return admission_check_span(&set->places, span, err);
+}
+
 void target_set_declare(struct target_set *set, const struct span_spec *span)
 {
+    struct error refusal;
+
     set->span_count++;
+    if (span_has_scenarios(span) && !set->file_refusal &&
+        !watched(set, declare_file_targets, &(struct declaring){ set, span }, NULL, &refusal))
+        set->file_refusal = memory_copy(&refusal, 1, sizeof refusal);
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
         struct name *name = find_name(set, target->place.path);
 
+        if (target_has_scenarios(target))
+            continue;
         if (!name) {
             name = name_new(set, target->place.path);
             resolve(set, name, span->io_timeout_ns);
@@ -386,8 +486,12 @@ static void warn_of_idle_consent(const struct target_set *set)
 
 static bool guard_all(void *context, struct error *err)
 {
-    const struct target_set *set = context;
+    struct target_set *set = context;
 
+    if (set->file_refusal) {
+        *err = *set->file_refusal;
+        return false;
+    }
     for (size_t i = 0; i < set->name_count; i++) {
         const struct name *name = set->names[i];
 
@@ -400,7 +504,8 @@ static bool guard_all(void *context, struct error *err)
                           &(struct guard_request){ .path = name->path, .sized = true });
     }
     warn_of_idle_consent(set);
-    return guard_check(set->guard, err);
+    return (!set->drop_caches || cache_may_drop_all(err)) &&
+           admission_check_trees(&set->places, set->guard, err) && guard_check(set->guard, err);
 }
 
 bool target_set_guard(struct target_set *set, struct error *err)
@@ -434,7 +539,8 @@ bool target_set_check_room(const struct target_set *set, const struct span_spec 
                            struct error *err)
 {
     for (size_t i = 0; i < span->target_count; i++)
-        if (!has_room(set, span, &span->targets[i], err))
+        if (!target_has_scenarios(&span->targets[i]) &&
+            !has_room(set, span, &span->targets[i], err))
             return false;
     return true;
 }
@@ -442,7 +548,10 @@ bool target_set_check_room(const struct target_set *set, const struct span_spec 
 const char *target_set_identity(const struct target_set *set, const char *text)
 {
     const struct name *name = find_name(set, text);
-    const char *identity = name && name->guarded ? guard_facts(name->guarded).lasting_name : "";
+    const struct place *place = places_named(&set->places, text);
+    const char *identity = name && name->guarded ? guard_facts(name->guarded).lasting_name
+                           : place               ? place->lasting.text
+                                                 : "";
 
     return *identity ? identity : "/";
 }
@@ -450,6 +559,7 @@ const char *target_set_identity(const struct target_set *set, const char *text)
 void target_set_describe(const struct target_set *set, FILE *out)
 {
     guard_describe(set->guard, out);
+    admission_describe(&set->places, out);
 }
 
 /* ---- Creating, extending, filling and rebuilding files ---- */
@@ -551,6 +661,9 @@ static bool update_file(struct preparing *preparing, const struct name *name,
 static bool prepare_target(struct preparing *preparing, const struct target_spec *target,
                            struct error *err)
 {
+    if (target_has_scenarios(target))
+        return true;
+
     const struct name *name = name_of(preparing->set, target, err);
     struct identity now;
 
@@ -606,11 +719,63 @@ static bool prepare_span(void *context, struct error *err)
     return ok;
 }
 
+static bool make_directories(void *context, struct error *err)
+{
+    const struct preparing *preparing = context;
+    struct target_set *set = preparing->set;
+
+    close_file_sets(set, err);
+    set->file_sets = file_sets_new(&set->places, preparing->span, set->served, set->served_count);
+    return file_sets_make_directories(set->file_sets, err);
+}
+
+static bool populate(void *context, struct error *err)
+{
+    return file_sets_populate(context, err);
+}
+
+static bool drop_cache(void *context, struct error *err)
+{
+    return file_sets_drop_cache(context, err);
+}
+
+/* A rank that fails comes to no more of these: the barrier after the preparation stands for them.
+ */
+static bool meet_other_ranks(const struct prepare_progress *progress, uint64_t *sum,
+                             struct error *err)
+{
+    if (!progress || !progress->barrier || progress->barrier(progress->context, true, sum))
+        return true;
+    error_note(err, STATUS_SIGNAL, "another rank has stopped");
+    return false;
+}
+
+static bool prepare_file_sets(struct preparing *preparing, const struct prepare_progress *progress,
+                              struct error *err)
+{
+    struct target_set *set = preparing->set;
+
+    if (!watched(set, make_directories, preparing, progress, err))
+        return false;
+    for (size_t i = 0; i < file_sets_count(set->file_sets); i++) {
+        uint64_t word = file_sets_word(set->file_sets, i);
+
+        if (!meet_other_ranks(progress, &word, err))
+            return false;
+        file_sets_take_word(set->file_sets, i, word);
+    }
+    return watched(set, populate, set->file_sets, progress, err) &&
+           meet_other_ranks(progress, &(uint64_t){ 0 }, err) &&
+           watched(set, drop_cache, set->file_sets, progress, err);
+}
+
 bool target_set_prepare(struct target_set *set, const struct span_spec *span,
                         const struct prepare_progress *progress, struct error *err)
 {
-    return watched(set, prepare_span, &(struct preparing){ .set = set, .span = span }, progress,
-                   err);
+    struct preparing preparing = { .set = set, .span = span };
+
+    return watched(set, prepare_span, &preparing, progress, err) &&
+           (!span_has_scenarios(span) || prepare_file_sets(&preparing, progress, err));
 }
 
 static bool precreate_all(void *context, struct error *err)
@@ -619,6 +784,13 @@ static bool precreate_all(void *context, struct error *err)
     const struct target_set *set = preparing->set;
     bool ok = true;
 
+    /* From the start, so that no other batch comes between two time spans. */
+    for (size_t i = 0; ok && i < set->places.count; i++) {
+        struct place *place = set->places.items[i];
+
+        watchdog_attend(place->path, place->timeout_ns);
+        ok = !place_makes_tree(place) || tree_claim(&place->tree, err);
+    }
     for (size_t i = 0; ok && i < set->name_count; i++) {
         const struct name *name = set->names[i];
         struct target_spec target = {
@@ -701,6 +873,17 @@ static void warn_of_copy_on_write(int fd, const char *path, const struct identit
                          path);
 }
 
+static bool evict(int fd, const char *path, const struct identity *now, struct error *err)
+{
+    if (now->kind == TARGET_FILE && filesystem_of(fd).in_memory) {
+        watchdog_warning("DropCache has no effect on %s: it is in memory", path);
+        return true;
+    }
+
+    int errnum = cache_evict(fd);
+    return errnum == 0 || error_system(err, errnum, "cannot drop %s from the cache", path);
+}
+
 static bool open_target(struct target_set *set, struct guard_round *round,
                         const struct target_spec *target, struct target_file *out,
                         struct error *err)
@@ -724,12 +907,15 @@ static bool open_target(struct target_set *set, struct guard_round *round,
     if (request.demands.no_cow)
         warn_of_copy_on_write(fd, name->path, &now);
     apply_hints(fd, target);
+    if (target->access.drop_cache && !evict(fd, name->path, &now, err)) {
+        guard_close(name->guarded, &request, fd, now.size_bytes);
+        return false;
+    }
 
     const struct history *history = history_of(set, name);
     bool capped = now.kind == TARGET_FILE && target->place.file_bytes > 0;
 
     *out = (struct target_file){
-        .owner = set,
         .fd = fd,
         .path = name->path,
         .size_bytes = now.size_bytes,
@@ -757,13 +943,12 @@ static bool close_all(void *context, struct error *err)
 {
     const struct opening *opening = context;
 
-    (void)err;
     for (size_t i = 0; i < opening->count; i++) {
         const struct target_spec *target = &opening->set->open_span->targets[i];
         struct target_file *file = &opening->opened[i];
         int fd = file->fd;
 
-        if (fd < 0)
+        if (fd < 0 || target_has_scenarios(target))
             continue;
 
         const struct name *name = find_name(opening->set, target->place.path);
@@ -776,21 +961,43 @@ static bool close_all(void *context, struct error *err)
         history->preparation = NULL;
         history->preparation_ns = 0;
     }
+    return close_file_sets(opening->set, err);
+}
+
+static bool open_next(struct opening *opening, struct guard_round *round, struct error *err)
+{
+    struct target_set *set = opening->set;
+    const struct target_spec *target = &set->open_span->targets[opening->count];
+    struct target_file *file = &opening->opened[opening->count];
+
+    if (!(target_has_scenarios(target) ? file_sets_open(set->file_sets, opening->count, file, err)
+                                       : open_target(set, round, target, file, err)))
+        return false;
+    file->owner = set;
+    file->caches_dropped = set->drop_caches;
+    opening->count++;
     return true;
+}
+
+/* Last of all, since opening reads directories. */
+static bool drop_caches(const struct target_set *set, struct error *err)
+{
+    watchdog_attend("the flush before --drop-caches", set->open_span->io_timeout_ns);
+    return cache_drop_all(err);
 }
 
 static bool open_all(void *context, struct error *err)
 {
     struct opening *opening = context;
-    const struct span_spec *span = opening->set->open_span;
+    struct target_set *set = opening->set;
     struct guard_round round = { 0 };
+    bool ok = true;
 
-    while (opening->count < span->target_count &&
-           open_target(opening->set, &round, &span->targets[opening->count],
-                       &opening->opened[opening->count], err))
-        opening->count++;
+    set->is_open = set->file_sets != NULL;
+    while (ok && opening->count < set->open_span->target_count)
+        ok = open_next(opening, &round, err);
     guard_round_free(&round);
-    if (opening->count == span->target_count)
+    if (ok && (!set->drop_caches || drop_caches(set, err)))
         return true;
     close_all(opening, err);
     return false;

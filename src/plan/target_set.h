@@ -1,13 +1,13 @@
 /* The targets of a whole batch: it finds what their paths name, puts them to the guard
- * (guard/guard.h), and prepares and opens them for each run. The set owns every path and descriptor
- * that it gives out. Main thread only. No call waits for a hung target beyond its IoTimeout or a
- * request to stop.
+ * (guard/guard.h) or, for file targets, to plan/admission.h, and prepares and opens them for each
+ * run. The set owns every path and descriptor that it gives out. Main thread only. No call waits
+ * for a hung target beyond its IoTimeout or a request to stop.
  *
  * The calls come in this order, each beginning with target_set_:
  *
  *   first     new, protect..., declare..., guard, precreate
  *   each run  prepare, (on many hosts a barrier,) open, close
- *   last      finish */
+ *   last      remove_trees, finish */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "plan/target_file.h"
 #include "profile/profile.h"
+#include "target/watchdog.h"
 
 /* Copied by target_set_new. All zeros is a single host without consent. */
 struct target_set_policy {
@@ -28,6 +29,10 @@ struct target_set_policy {
     uint32_t rank_count;
     uint32_t host_rank; /* the same two among the ranks on this machine */
     uint32_t host_rank_count;
+    /* The ranks whose files this one prepares in a tree that all share. */
+    const uint32_t *served;
+    size_t served_count;
+    bool drop_caches;             /* --drop-caches */
     const char *host;             /* for {host}; NULL: this machine's name */
     bool (*stop_requested)(void); /* asked while a target keeps a call waiting; may be NULL */
 };
@@ -35,11 +40,14 @@ struct target_set_policy {
 /* What else the batch does with a path. */
 enum file_role { ROLE_PROFILE, ROLE_BASELINE, ROLE_REPORT_INPUT, ROLE_STYLESHEET, ROLE_OUTPUT };
 
-/* Called about ten times a second while a file is filled. Returning false interrupts the work,
- * which then fails with the status STATUS_SIGNAL. The function may be NULL. */
+/* Called about ten times a second while a file or a tree is worked on. Returning false interrupts
+ * the work, which then fails with the status STATUS_SIGNAL. The function may be NULL. */
 struct prepare_progress {
-    bool (*report)(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes);
+    bool (*report)(void *context, const struct work_progress *work);
     void *context;
+    /* Between the steps of preparing a tree on many hosts: waits for the other ranks, and replaces
+     * `sum` by the sum of all. False if any is not ready. NULL on a single host. */
+    bool (*barrier)(void *context, bool ready, uint64_t *sum);
 };
 
 struct target_set *target_set_new(const struct target_set_policy *policy);
@@ -67,12 +75,12 @@ const char *target_set_identity(const struct target_set *set, const char *text);
 /* After target_set_guard: a line for each target, saying what would be created or changed. */
 void target_set_describe(const struct target_set *set, FILE *out);
 
-/* Creates the files that PrecreateFiles selects, if any. */
+/* Makes and locks the trees, and creates the files that PrecreateFiles selects. */
 bool target_set_precreate(struct target_set *set, const struct prepare_progress *progress,
                           struct error *err);
 
 /* Creates, extends, fills or rebuilds the span's files. Every rank calls it; a file that the ranks
- * share is left to the first of them. */
+ * share is left to the first of them, and the files of a tree are divided. */
 bool target_set_prepare(struct target_set *set, const struct span_spec *span,
                         const struct prepare_progress *progress, struct error *err);
 
@@ -90,6 +98,9 @@ int target_file_reopen(const struct target_file *file, const struct target_spec 
 
 /* The share of a range, 0 to 1, that lies on holes or unwritten extents; below 0 if unknown. */
 double target_file_unwritten_share(const struct target_file *file, uint64_t start, uint64_t bytes);
+
+/* Removes the trees that RemoveAfter names. Only `progress` can stop it. */
+void target_set_remove_trees(struct target_set *set, const struct prepare_progress *progress);
 
 /* Deletes the files that this batch created and RemoveAfter names, and frees. Accepts NULL. */
 void target_set_finish(struct target_set *set);

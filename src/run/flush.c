@@ -8,6 +8,8 @@
 #include "run/log.h"
 #include "run/stop.h"
 #include "target/watchdog.h"
+#include "tree/cache.h"
+#include "workload/files/set.h"
 
 #define PIECE_BYTES (16 * MIB)
 
@@ -15,6 +17,7 @@ enum { MOST_PIECES = 1 << 18 };
 
 struct flush {
     const struct target_file *file;
+    size_t set_count; /* 0 for a block target */
     uint64_t timeout_ns;
     bool uncache;
     bool interrupted;
@@ -51,13 +54,46 @@ static int flush_pieces(struct flush *flush)
     return 0;
 }
 
+/* Before Linux 5.8, and on some servers, only a file's own flush tells of its failed writes. */
+static int flush_kept_files(struct flush *flush, const struct file_set *set)
+{
+    uint32_t count = set_share_start(set, set->first_share + set->own_shares) -
+                     set_share_start(set, set->first_share);
+
+    for (uint32_t i = 0; i < count && !flush->interrupted; i++) {
+        if (set->kept_fds[i] >= 0 && fdatasync(set->kept_fds[i]) != 0 && errno != EINVAL)
+            return errno;
+        flush->interrupted = !watchdog_beat();
+    }
+    return 0;
+}
+
+/* The files that were written are closed or gone, so it takes their whole file systems. */
+static int flush_sets(struct flush *flush)
+{
+    const struct target_file *file = flush->file;
+    int errnum = 0;
+
+    for (size_t i = 0; i < flush->set_count && errnum == 0 && !flush->interrupted; i++) {
+        const struct file_set *set = &file->sets[i];
+
+        flush->interrupted = !watchdog_report(NULL, file->path, 0, 0);
+        if (flush->interrupted || !(set->spec->uses & SET_CHANGED))
+            continue;
+        errnum = cache_flush(file->set_fds[i]);
+        if (errnum == 0 && set->kept_fds && set->spec->uses & SET_WRITTEN)
+            errnum = flush_kept_files(flush, set);
+    }
+    return errnum;
+}
+
 static bool flush_watched(void *context, struct error *err)
 {
     struct flush *flush = context;
 
     (void)err;
     watchdog_attend(flush->file->path, flush->timeout_ns);
-    flush->failure = flush_pieces(flush);
+    flush->failure = flush->set_count > 0 ? flush_sets(flush) : flush_pieces(flush);
     /* All of it: the kernel keeps a page, or a run of them, that is only partly in a range. */
     if (flush->uncache && flush->failure == 0)
         posix_fadvise(flush->file->fd, 0, 0, POSIX_FADV_DONTNEED);
@@ -65,10 +101,9 @@ static bool flush_watched(void *context, struct error *err)
 }
 
 /* Only a signal stops a flush: any other stop ends with status 0, which vouches for the data. */
-static bool show_progress(void *context, const char *path, uint64_t done_bytes,
-                          uint64_t total_bytes)
+static bool show_progress(void *context, const struct work_progress *work)
 {
-    return run_hooks_report(context, PHASE_FLUSH, path, done_bytes, total_bytes) || !stop_signal();
+    return run_hooks_report(context, PHASE_FLUSH, work) || !stop_signal();
 }
 
 static enum run_end flush_target(const struct run_setting *setting, struct flush flush,
@@ -103,14 +138,21 @@ enum run_end flush_targets(const struct run_setting *setting, const struct span_
     enum run_end end = END_COMPLETE;
 
     for (size_t i = 0; i < span->target_count && end == END_COMPLETE; i++) {
-        /* Direct and written-through requests have told of their own errors. */
-        if (!target_writes(&span->targets[i]) || fcntl(files[i].fd, F_GETFL) & (O_DIRECT | O_DSYNC))
+        const struct target_spec *target = &span->targets[i];
+
+        /* Direct and written-through requests have told of their own errors. Changes to names
+         * are cached all the same. */
+        if (target_has_scenarios(target)
+                ? !target_changes_data(target)
+                : !target_writes(target) || fcntl(files[i].fd, F_GETFL) & (O_DIRECT | O_DSYNC))
             continue;
         if (stop_signal())
             return END_INTERRUPTED;
         log_line(setting, "flushing %s", files[i].path);
         end = flush_target(
-            setting, (struct flush){ .file = &files[i], .timeout_ns = span->io_timeout_ns }, err);
+            setting,
+            (struct flush){ &files[i], target->files.set_count, .timeout_ns = span->io_timeout_ns },
+            err);
     }
     return end;
 }

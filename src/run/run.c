@@ -30,10 +30,16 @@ struct run {
     bool stuck;
 };
 
-bool run_report_preparation(void *context, const char *path, uint64_t done_bytes,
-                            uint64_t total_bytes)
+bool run_report_preparation(void *context, const struct work_progress *work)
 {
-    return run_hooks_report(context, PHASE_PREPARE, path, done_bytes, total_bytes);
+    return run_hooks_report(context, PHASE_PREPARE, work);
+}
+
+static bool pass_barrier(void *context, bool ready, uint64_t *sum)
+{
+    const struct run_hooks *hooks = context;
+
+    return hooks->barrier(hooks->context, ready, sum);
 }
 
 static void end_with(struct outcome *outcome, const struct error *err)
@@ -47,7 +53,8 @@ static bool prepare(struct run *run)
 {
     const struct run_setting *setting = run->setting;
     struct run_hooks hooks = setting->hooks;
-    struct prepare_progress progress = { run_report_preparation, &hooks };
+    struct prepare_progress progress = { run_report_preparation, &hooks,
+                                         hooks.barrier ? pass_barrier : NULL };
     struct error err = { .status = STATUS_SIGNAL };
 
     log_line(setting, "time span %s: preparing the targets", run->request.span->name);

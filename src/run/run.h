@@ -8,8 +8,7 @@
 
 /* The callback of a struct prepare_progress, with a struct run_hooks as its context. False once a
  * stop has been requested. */
-bool run_report_preparation(void *context, const char *path, uint64_t done_bytes,
-                            uint64_t total_bytes);
+bool run_report_preparation(void *context, const struct work_progress *work);
 
 /* Always fills the outcome, which says how the run ended. `round` selects the random numbers.
  * After END_HUNG threads may be stuck in the kernel: write the results, then call _exit. */

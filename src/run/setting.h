@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "profile/profile.h"
 #include "run/stop.h"
+#include "target/watchdog.h"
 
 struct target_set; /* plan/target_set.h */
 struct ledgers;    /* plan/ledgers.h */
@@ -19,7 +20,8 @@ enum run_phase {
     PHASE_MEASURE,
     PHASE_COOLDOWN,
     PHASE_VERIFY,
-    PHASE_FLUSH
+    PHASE_FLUSH,
+    PHASE_REMOVE /* after the last run */
 };
 
 struct run_progress {
@@ -27,9 +29,11 @@ struct run_progress {
     uint64_t left_ns; /* of this run; TIME_NEVER if unknown */
     double iops;      /* since the last call */
     double latency_ns;
-    const char *path; /* while preparing, flushing or verifying */
+    const char *path; /* while preparing, flushing, verifying or removing */
     uint64_t done_bytes;
     uint64_t total_bytes;
+    uint64_t done_files; /* in a tree */
+    uint64_t total_files;
     const char *rate_unit; /* what `iops` counts; NULL for IOPS */
 };
 
@@ -44,13 +48,15 @@ struct run_hooks {
     bool (*barrier)(void *context, bool ready, uint64_t *sum);
 };
 
-/* Tells of work on one file. False once a stop has been requested. */
+/* Tells of work on one file or tree. False once a stop has been requested. */
 static inline bool run_hooks_report(const struct run_hooks *hooks, enum run_phase phase,
-                                    const char *path, uint64_t done_bytes, uint64_t total_bytes)
+                                    const struct work_progress *work)
 {
     if (hooks->progress)
-        hooks->progress(hooks->context, &(struct run_progress){ phase, TIME_NEVER, .path = path,
-                                                                done_bytes, total_bytes });
+        hooks->progress(hooks->context,
+                        &(struct run_progress){ phase, TIME_NEVER, .path = work->path,
+                                                work->done_bytes, work->total_bytes,
+                                                work->done_files, work->total_files, NULL });
     return !stop_requested();
 }
 

@@ -46,7 +46,7 @@ struct filesystem filesystem_of(int fd)
     struct statfs facts;
 
     if (fstatfs(fd, &facts) != 0)
-        return (struct filesystem){ .free_bytes = UINT64_MAX };
+        return (struct filesystem){ .free_bytes = UINT64_MAX, .free_inodes = UINT64_MAX };
     return filesystem_from(&facts);
 }
 
@@ -66,6 +66,7 @@ struct filesystem filesystem_from(const struct statfs *facts)
         .in_memory = type == TMPFS_MAGIC,
         .block_bytes = (uint32_t)facts->f_bsize,
         .free_bytes = facts->f_blocks ? multiply_capped(facts->f_bavail, unit_bytes) : UINT64_MAX,
+        .free_inodes = facts->f_files ? facts->f_ffree : UINT64_MAX,
     };
 }
 

@@ -15,7 +15,8 @@ struct filesystem {
     bool copy_on_write;    /* btrfs: reserving space changes how later data is stored */
     bool in_memory;        /* tmpfs */
     uint32_t block_bytes;
-    uint64_t free_bytes; /* for ordinary users; UINT64_MAX if it does not say */
+    uint64_t free_bytes;  /* for ordinary users; UINT64_MAX if it does not say */
+    uint64_t free_inodes; /* the same */
 };
 
 /* The descriptor may be an O_PATH one. */

@@ -24,6 +24,14 @@ struct message {
     bool warns;
 };
 
+struct helper {
+    struct task *task;
+    void (*part)(void *context);
+    void *context;
+    pthread_t thread;
+    bool returned;
+};
+
 struct task {
     bool (*work)(void *context, struct error *err);
     void *context;
@@ -37,7 +45,9 @@ struct task {
     const char *path;
     uint64_t timeout_ns;
     bool has_progress;
-    uint64_t done_bytes, total_bytes;
+    struct work_progress progress;
+    struct helper *helpers; /* of watchdog_spread */
+    unsigned helper_count;
     struct message *messages;
     size_t message_count;
 };
@@ -74,18 +84,65 @@ bool watchdog_beat(void)
     return goes_on;
 }
 
-bool watchdog_report(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes)
+bool watchdog_progress(const struct work_progress *progress)
 {
-    (void)context;
     if (!current)
         return true;
     pthread_mutex_lock(&current->lock);
-    current->path = path;
+    current->path = progress->path;
     current->has_progress = true;
-    current->done_bytes = done_bytes;
-    current->total_bytes = total_bytes;
+    current->progress = *progress;
     pthread_mutex_unlock(&current->lock);
     return watchdog_beat();
+}
+
+bool watchdog_report(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes)
+{
+    (void)context;
+    return watchdog_progress(
+        &(struct work_progress){ path, .done_bytes = done_bytes, .total_bytes = total_bytes });
+}
+
+static void *run_helper(void *context)
+{
+    struct helper *helper = context;
+
+    current = helper->task;
+    helper->part(helper->context);
+    pthread_mutex_lock(&helper->task->lock);
+    helper->returned = true;
+    pthread_mutex_unlock(&helper->task->lock);
+    return NULL;
+}
+
+void watchdog_spread(void (*part)(void *context), void *context, unsigned threads)
+{
+    struct helper helpers[WATCHDOG_MOST_THREADS - 1];
+    struct task *task = current;
+    unsigned count = 0;
+
+    if (!task) {
+        part(context);
+        return;
+    }
+    pthread_mutex_lock(&task->lock);
+    for (; count + 1 < threads && count < COUNT_OF(helpers); count++) {
+        helpers[count] = (struct helper){ task, part, context, .returned = false };
+        if (thread_start(&helpers[count].thread, run_helper, &helpers[count], STACK_BYTES,
+                         (const int[]){ HALT_SIGNAL, 0 }) != 0)
+            break;
+    }
+    task->helpers = helpers;
+    task->helper_count = count;
+    pthread_mutex_unlock(&task->lock);
+
+    part(context);
+    for (unsigned i = 0; i < count; i++)
+        pthread_join(helpers[i].thread, NULL);
+    pthread_mutex_lock(&task->lock);
+    task->helpers = NULL;
+    task->helper_count = 0;
+    pthread_mutex_unlock(&task->lock);
 }
 
 static void print(struct message message)
@@ -178,8 +235,7 @@ static bool watch(struct task *task, const struct watchdog_hooks *hooks, struct 
             return error_set(err, "%s has not answered for %s (IoTimeout)", task->path,
                              units_time((double)task->idle_ns).text);
         task->idle_ns += TICK_NS;
-        if (task->has_progress && hooks->report &&
-            !hooks->report(hooks->context, task->path, task->done_bytes, task->total_bytes))
+        if (task->has_progress && hooks->report && !hooks->report(hooks->context, &task->progress))
             task->stop = true;
         if (hooks->stop_requested && hooks->stop_requested())
             task->stop = true;
@@ -209,6 +265,9 @@ bool watchdog_run(bool (*work)(void *context, struct error *err), void *context,
         sigaction(HALT_SIGNAL, &(struct sigaction){ .sa_handler = halt }, NULL);
         pthread_kill(thread, HALT_SIGNAL);
         pthread_detach(thread);
+        for (unsigned i = 0; i < shared->helper_count; i++)
+            if (!shared->helpers[i].returned)
+                pthread_kill(shared->helpers[i].thread, HALT_SIGNAL);
         gave_up = true;
         return false; // NOLINT(clang-analyzer-unix.Malloc)
     }

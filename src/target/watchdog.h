@@ -7,11 +7,18 @@
 
 #include "base/error.h"
 
+/* How far work on a file, or on a tree of files, has come. A total of 0 is not known. */
+struct work_progress {
+    const char *path;
+    uint64_t done_bytes, total_bytes;
+    uint64_t done_files, total_files;
+};
+
 /* Called on the main thread, ten times a second at most. Either may be NULL. */
 struct watchdog_hooks {
     bool (*stop_requested)(void);
     /* Passes on watchdog_report. Returning false asks for a stop. */
-    bool (*report)(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes);
+    bool (*report)(void *context, const struct work_progress *progress);
     void *context;
 };
 
@@ -32,8 +39,17 @@ void watchdog_attend(const char *path, uint64_t timeout_ns);
 /* A sign of life. False once a stop was asked for. */
 bool watchdog_beat(void);
 
-/* The same, with the progress of a fill. The context is not used. */
+/* The same, with the work's progress. Its path must last until the next watchdog_attend. */
+bool watchdog_progress(const struct work_progress *progress);
+
+/* The same, for the progress of a fill. The context is not used. */
 bool watchdog_report(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes);
+
+/* Calls `part` on up to `threads` threads at once, of which the caller's is one, and waits for
+ * them. They count as the work: a sign of life from any is one, and all are halted if it is given
+ * up. */
+enum { WATCHDOG_MOST_THREADS = 16 };
+void watchdog_spread(void (*part)(void *context), void *context, unsigned threads);
 
 /* notice_warning and notice_info, by way of the main thread. */
 PRINTF_LIKE(1) void watchdog_warning(const char *format, ...);

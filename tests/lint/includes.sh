@@ -6,7 +6,7 @@ set -eu
 rows='base
 xml stats backend host
 workload target metric
-profile outcome report
+profile outcome report tree
 engine guard
 plan analysis
 experiment
