@@ -97,10 +97,9 @@ static enum operation main_operation(const struct experiment *experiment,
         }
     }
     *share = most_ms / fmax(sum_ms, measured_ms);
-    return sum_ms < ESTIMATE_FACTOR * measured_ms &&
-                   measured_ms<ESTIMATE_FACTOR * sum_ms && * share> MOST_SHARE
-               ? most
-               : OP_COUNT;
+    if (sum_ms < ESTIMATE_FACTOR * measured_ms && measured_ms < ESTIMATE_FACTOR * sum_ms)
+        return *share > MOST_SHARE ? most : OP_COUNT;
+    return OP_COUNT;
 }
 
 static void say_scenario(char **text, const struct experiment *experiment,

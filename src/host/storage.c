@@ -630,19 +630,18 @@ static void add_volume(struct storage *storage, const struct mounts *mounts,
     gather_devices(storage, volume);
 }
 
-/* Adds the volume if it is new. `places` has one for each volume, and grows with them. */
+/* Adds the volume if it is new. `places` has room for it. */
 static size_t find_volume(struct storage *storage, const struct mounts *mounts,
-                          struct place **places, const struct storage_query *query)
+                          struct place *places, const struct storage_query *query)
 {
     int fd = query->fd >= 0 ? query->fd : open_name(query->path);
     struct place place = locate(mounts, fd);
     size_t volume = 0;
 
-    while (volume < storage->volume_count && !same_place(&(*places)[volume], &place))
+    while (volume < storage->volume_count && !same_place(&places[volume], &place))
         volume++;
     if (volume == storage->volume_count) {
-        *places = memory_grow(*places, volume, sizeof place);
-        (*places)[volume] = place;
+        places[volume] = place;
         add_volume(storage, mounts, &place, fd);
     } else {
         free(place.path);
@@ -655,7 +654,12 @@ static size_t find_volume(struct storage *storage, const struct mounts *mounts,
 void storage_describe(const char *root, const struct storage_query *targets, size_t count,
                       struct storage *storage)
 {
-    struct place *places = NULL;
+    size_t most_volumes = count;
+
+    for (size_t i = 0; i < count; i++)
+        most_volumes += targets[i].part_count;
+
+    struct place *places = memory_zeroed(most_volumes, sizeof *places); /* one for each volume */
     struct mounts mounts;
 
     mounts_read(root, &mounts);
@@ -665,10 +669,10 @@ void storage_describe(const char *root, const struct storage_query *targets, siz
         struct storage_target *target = &storage->targets[i];
 
         target->path = text_copy(targets[i].path);
-        target->volume = find_volume(storage, &mounts, &places, &targets[i]);
+        target->volume = find_volume(storage, &mounts, places, &targets[i]);
         for (size_t k = 0; k < targets[i].part_count; k++)
             *ARRAY_APPEND(target->part_volumes, target->part_count) =
-                find_volume(storage, &mounts, &places, &targets[i].parts[k]);
+                find_volume(storage, &mounts, places, &targets[i].parts[k]);
     }
     storage_read_arrays(root, storage);
     for (size_t i = 0; i < storage->volume_count; i++)

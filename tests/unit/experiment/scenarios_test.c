@@ -308,7 +308,7 @@ TEST(a_knee_goes_by_scenarios)
         struct outcome outcome = sample_outcome(1, 1, 1000, 1000);
         struct run_summary summary = { .seconds = 1 };
 
-        ADD_WORK(outcome.targets, "look", .count = 50 << min_u64(next.label.point, 3),
+        ADD_WORK(outcome.targets, "look", .count = 50U << min_u64(next.label.point, 3),
                  .latency_us = 10000);
         metrics_from_outcome(&summary.metrics, &outcome);
         outcome_free(&outcome);
