@@ -51,12 +51,19 @@ static const char *place_of(const struct checked_target *target)
 
 static const char *how_to_miss_the_cache(const struct checked_target *target)
 {
+    bool once = target->spec->block.passes == 1;
+
+    if (target->seen->caches_dropped && once)
+        return "The caches were dropped, but a lookup also brings in the files beside it.";
     if (target->seen->caches_dropped)
         return "The caches were dropped, but filled again. Use each file once, with Passes 1 and "
                "no warm-up.";
     if (target->volume->kind == VOLUME_LOCAL)
-        return "Add --drop-caches, and use each file once with Passes 1.";
-    return "Add --drop-caches and use each file once with Passes 1, or mount with actimeo=0.";
+        return once ? "Add --drop-caches."
+                    : "Add --drop-caches, and use each file once with Passes 1.";
+    return once
+               ? "Add --drop-caches, or mount with actimeo=0."
+               : "Add --drop-caches and use each file once with Passes 1, or mount with actimeo=0.";
 }
 
 /* `matters` says that the figures rest on these operations more than on any others. */
@@ -92,6 +99,11 @@ static struct finding check_kind(const struct checked_target *target, enum direc
                                      "the lesser part of the work.",
                                      all.text, noun)
                         : DOES_NOT_APPLY;
+    if (looks_up && share == 0)
+        return finding_of(
+            CHECK_SUSPECT,
+            "None of the %s %s reached %s: this machine answered them from memory. %s", all.text,
+            noun, place_of(target), how_to_miss_the_cache(target));
     if (looks_up)
         return finding_of(CHECK_SUSPECT,
                           "At most %s of the %s %s reached %s: this machine answered the rest "

@@ -12,6 +12,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get('BUILD_ROOT', SOURCE / 'build')).resolve()
 HOSTILE = '=1+1,"<img src=x>|.dat'
 AWKWARD = "./x @me #1 :x: GH-2 a|@b`#3 *a* _b_ `c` [d](e) &amp; \\n\t'µ\n# www.example.com.dat"
+DIRECTORY = '=2+2,"<img src=y>|*share*'
 SIXTEEN = [f'disk{number}.dat' for number in range(1, 17)]
 
 
@@ -42,7 +43,47 @@ KINDS = {
     'each': ['-d0.1 -g2000i --set target3.Throughput=100 --repeat 3 --require *.iops>500',
              HOSTILE, *SIXTEEN[1:4]],
 }
-ALL = [*KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed',
+
+
+def file_target(sets, scenarios, more='', attributes='Name="mail"'):
+    steps = ''.join(f'<Scenario Name="{name}">{own}</Scenario>' for name, own in scenarios.items())
+    return (f'<Target {attributes}><Path>*1</Path>{more}<FileSets>{sets}</FileSets>'
+            f'<Scenarios>{steps}</Scenarios></Target>')
+
+
+BOX = '<FileSet Name="box" Count="100" Existing="50" Size="1K..16K"/>'
+MIX = {'deliver': '<Create Set="box"/><Write/><Flush/><Close/><Delete/>',
+       'fetch': '<Open Set="box"/><Read/><Close/>', 'look': '<Stat Set="box"/>'}
+MAIL = file_target(BOX, MIX, '<ThreadsPerFile>2</ThreadsPerFile>')
+ONE_PASS = '<Passes>1</Passes><ThreadsPerFile>2</ThreadsPerFile>'
+PHASES = {name: file_target(f'<FileSet Name="box" Count="200" Existing="{existing}"/>',
+                            {'step': steps}, ONE_PASS)
+          for name, existing, steps in [('making', 0, '<Create Set="box"/>'),
+                                        ('looking', 100, '<Stat Set="box"/>'),
+                                        ('removing', 100, '<Delete Set="box"/>')]}
+COPY = file_target('<FileSet Name="old" Count="24" Size="512K"/>'
+                   '<FileSet Name="new" Count="24" Existing="0"/>',
+                   {'move': '<Copy Set="old" To="new"/>'}, ONE_PASS)
+CHECKPOINT = file_target('<FileSet Name="part" Count="2" Existing="0" Size="4M"/>',
+                         {'checkpoint': '<Create Set="part"/><Write/><Flush/>'}, ONE_PASS)
+LOG = '<Target Name="log"><Path>t.dat</Path><FileSize>4M</FileSize></Target>'
+
+# Each kind's arguments, and the targets of each of its time spans.
+FILE_KINDS = {
+    'scenarios': ['--set Passes=3', {'mix': MAIL}],
+    'scenarios-untimed': ['-d0.1 --set MeasureLatency=false', {'mix': MAIL}],
+    'scenarios-and-blocks': ['-d0.5 --set mail.Rate=500', {'mix': MAIL + LOG}],
+    'phases': ['', PHASES],
+    'copies': ['', {'copying': COPY}],
+    'checkpoint': ['', {'save': CHECKPOINT}],
+    'checkpoints': ['--repeat 3', {'save': CHECKPOINT}],
+    'starved': ['-d0.2 --set ThreadsPerFile=2 --set box.Count=2',
+                {'drain': file_target(BOX, {'expunge': '<Delete Set="box"/>'})}],
+    'users': ['-d0.2 --set ThinkTime=100ms --vary Users=10..80 --require ops<400', {'mix': MAIL}],
+    'tenants': ['-d0.2 --set Rate=100',
+                {'mix': file_target(BOX, MIX, attributes='Name="tenant" Count="12"')}],
+}
+ALL = [*KINDS, *FILE_KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed',
        'windows-targets', 'made-up', 'made-up-alone', 'rare', 'long', 'volumes', 'stragglers',
        'variants', 'guests']
 # Names of operations that the product does not have. The second could be taken for a measure.
@@ -68,12 +109,21 @@ class Results:
     def measure(self, flags, *targets, **options):
         return self.diskspd(*f'-c4M -b4K -r -W0 -Rxml {flags}'.split(), '--', *targets, **options)
 
+    def on_files(self, flags, spans):
+        (self.folder / DIRECTORY).mkdir(exist_ok=True)
+        text = ''.join(f'<TimeSpan Name="{name}"><MeasureLatency>true</MeasureLatency>'
+                       f'<Targets>{targets}</Targets></TimeSpan>'
+                       for name, targets in spans.items())
+        (self.folder / 'files.xml').write_text(f'<Profile><TimeSpans>{text}</TimeSpans></Profile>')
+        return self.diskspd(*f'-Xfiles.xml -W0 -Rxml {flags}'.split(), '--', DIRECTORY)
+
     def path(self, kind):
         path = self.folder / f'{kind}.xml'
         if kind == 'baseline':
             self.path('repeat')
         if not path.exists():
             path.write_bytes(self.measure(*KINDS[kind]) if kind in KINDS
+                             else self.on_files(*FILE_KINDS[kind]) if kind in FILE_KINDS
                              else getattr(self, kind.replace('-', '_'))())
         return path
 

@@ -23,6 +23,26 @@
             ')')))"/>
   </func:function>
 
+  <!-- The same in an experiment, whose targets may all have scenarios. -->
+  <func:function name="x:title-in">
+    <xsl:param name="experiment"/>
+    <xsl:param name="name"/>
+    <xsl:variable name="loads" select="r:find('runs-of-span', $experiment/@Span)[Load][1]/Load"/>
+    <xsl:choose>
+      <xsl:when test="not($loads) or $loads[not(@Scenarios)]">
+        <func:result select="x:metric-title($name)"/>
+      </xsl:when>
+      <xsl:when test="$name = 'ops'"><func:result select="'Scenarios/s'"/></xsl:when>
+      <xsl:when test="$name = 'seconds'">
+        <func:result select="f:if($experiment/@Metric = $name, concat('Per ', $loads/@Scenarios),
+            'Done in')"/>
+      </xsl:when>
+      <xsl:when test="$name = concat($loads/@Scenarios, '.mibps')
+          and not($loads[not(@Copies = 'true')])"><func:result select="'Copied'"/></xsl:when>
+      <xsl:otherwise><func:result select="x:metric-title($name)"/></xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
   <xsl:template match="Experiment" mode="charts">
     <xsl:variable name="experiment" select="."/>
     <xsl:variable name="few" select="not(Point[$most-strips + 1])"/>
@@ -70,7 +90,7 @@
     <xsl:attribute name="id">
       <xsl:value-of select="concat($id, ':', translate(., '&lt;&amp;', ''))"/>
     </xsl:attribute>
-    <xsl:attribute name="title"><xsl:value-of select="x:metric-title(.)"/></xsl:attribute>
+    <xsl:attribute name="title"><xsl:value-of select="x:title-in(x:experiment(), .)"/></xsl:attribute>
     <xsl:attribute name="unit"><xsl:value-of select="r:unit(.)"/></xsl:attribute>
   </xsl:template>
 
@@ -254,8 +274,9 @@
     <!-- A rate gets worse by falling; everything else, by rising. -->
     <xsl:variable name="worse" select="1 - 2
         * contains(' iops ops mibps ios count bytes sustained ', concat(' ', r:measure(.), ' '))"/>
-    <strips id="change:{translate(., '&lt;&amp;', '')}" title="{x:metric-title(.)}, difference"
-        unit="change" note="{f:if($experiment/Point/Change/@Low, 'with its 95% interval')}">
+    <strips id="change:{translate(., '&lt;&amp;', '')}"
+        title="{x:title-in($experiment, .)}, difference" unit="change"
+        note="{f:if($experiment/Point/Change/@Low, 'with its 95% interval')}">
       <xsl:for-each select="$experiment/Point">
         <xsl:variable name="change" select="Change[@Name = $metric]"/>
         <xsl:if test="@Against = 'baseline' and $paired">

@@ -124,10 +124,16 @@
         [not(@transfer or @follows)][. = substring-before(current()/@Metric, '.')]"/>
     <xsl:variable name="awaited"
         select="r:known(substring-before(@LatencyMetric, '.'))[@awaited]"/>
+    <xsl:variable name="loads" select="key('runs-of-span', @Span)[Load][1]/Load"/>
     <xsl:for-each select="x:lead-point(.)[@Mark or ../@Kind != 'search']">
+      <!-- The metric mibps would count a Copy twice. -->
+      <xsl:variable name="of-scenarios" select="concat(../@Metric, ' seconds ',
+          f:if(../@Metric != 'seconds', 'ops '), f:if($loads[not(@Scenarios)], 'iops '),
+          f:if(r:value(., 'mibps') &gt; 0 and not($loads/@Copies = 'true'), 'mibps '), 'mean ')"/>
       <xsl:call-template name="tiles">
-        <xsl:with-param name="names" select="concat(f:if(../@Metric = 'ops', 'ops '),
-            x:rate-metrics($lead), r:metric-of($awaited | $lead[not($awaited)], 'mean '),
+        <xsl:with-param name="names" select="concat(f:if($loads/@Scenarios, $of-scenarios,
+            concat(f:if(../@Metric = 'ops', 'ops '), x:rate-metrics($lead),
+                r:metric-of($awaited | $lead[not($awaited)], 'mean '))),
             ../@LatencyMetric, ' cpu')"/>
         <xsl:with-param name="caption" select="concat(
             f:if(../Point[2],
@@ -151,7 +157,8 @@
         <xsl:variable name="figure" select="r:value($holder, string())/.."/>
         <div>
           <xsl:call-template name="tile">
-            <xsl:with-param name="title" select="f:if(. = 'cpu', 'CPU', x:metric-title(string()))"/>
+            <xsl:with-param name="title" select="f:if(. = 'cpu', 'CPU',
+                x:title-in($holder/parent::Experiment, string()))"/>
             <xsl:with-param name="id" select="."/>
             <xsl:with-param name="shown" select="r:shown($holder, string())"/>
           </xsl:call-template>

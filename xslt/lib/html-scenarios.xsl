@@ -198,7 +198,7 @@
       </xsl:with-param>
     </xsl:call-template>
     <xsl:if test="not($loads/Curve or Load[not(@Scenarios)] or r:run(.)/Latency)">
-      <p class="aside">Latency percentiles were not measured: add -L for them.</p>
+      <p class="aside">Latency was not measured: set MeasureLatency for it.</p>
     </xsl:if>
   </xsl:template>
 

@@ -54,6 +54,7 @@
         select="f:or($lone[$holder/self::Summary]/@Seconds, $holder/@Seconds)"/>
     <xsl:variable name="prefix" select="f:if($lone, concat($lone/@Name, '.'))"/>
     <xsl:variable name="timed" select="$holder[$lone or count($loads) = count($loads[1]/../Load)]"/>
+    <xsl:variable name="rate" select="r:value($timed, concat($prefix, 'ops'))"/>
     <xsl:variable name="mean" select="r:value($timed, concat($prefix, 'mean'))"/>
     <xsl:variable name="seconds" select="r:value($timed, concat($prefix, 'seconds'))"/>
     <xsl:variable name="once" select="$seconds and not($loads[not(@Once = 'true')])"/>
@@ -62,7 +63,7 @@
         and ($once or $mean and ($bytes &gt;= $count * 16777216 or $mean &gt;= 1000))
         and not($loads[contains(@Scenarios, ' ') or @Scenarios != $loads[1]/@Scenarios])"/>
     <xsl:variable name="figures">
-      <figures count="{f:integer($count)}" rate="{f:fixed(f:ratio($count, $window), 6)}"
+      <figures count="{f:integer($count)}" rate="{f:or($rate, f:fixed(f:ratio($count, $window), 6))}"
           bytes="{f:integer($bytes)}" mibps="{f:fixed(f:ratio($bytes div 1048576, $window), 6)}"
           window="{$window}" starved="{f:integer(sum($loads[$holder/self::Summary]/@Starved))}"
           mean="{$mean}" p50="{r:value($timed, concat($prefix, 'p50'))}"
