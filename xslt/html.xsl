@@ -304,6 +304,7 @@
     <xsl:apply-templates select="r:hosts-run($own)" mode="hosts"/>
     <xsl:if test="Table/Row">
       <section>
+        <xsl:if test="$own/Load/@Scenarios"><xsl:attribute name="class">crowded</xsl:attribute></xsl:if>
         <h2>Points<span><xsl:value-of select="f:if(Table/Row[26],
             f:count(count(Table/Row)))"/></span></h2>
         <xsl:call-template name="place">

@@ -147,9 +147,10 @@ static const char *cause_and_remedy(const struct checked_target *target, enum di
 
     if (target_has_scenarios(target->spec) && !uncached && !bound->under_loop)
         return direction == DIRECTION_READ
-                   ? "this measured the page cache. Add -Su, or use more files than fit in memory, "
+                   ? "this measured the page cache. Set DisableOSCache, or use more files than fit "
+                     "in memory, "
                      "or read each once with DropCache."
-                   : "this measured the page cache. Add -Su, or a Flush after the writes.";
+                   : "this measured the page cache. Set DisableOSCache, or add a Flush.";
     if (direction == DIRECTION_READ && target->seen->unwritten_share > 1 - ENOUGH_SHARE)
         return "holes and unwritten extents read as zeros without it. Write the file in full "
                "first.";
@@ -278,7 +279,7 @@ static struct finding check_dirty_data(const struct checked_target *target)
         units_size(dirty_bytes).text, is_own ? "the page cache" : "the machine's page cache",
         units_size(written_bytes).text,
         uncached                             ? "Run sync first, and stop other writers of the file."
-        : target_has_scenarios(target->spec) ? "Add -Su or a Flush, or run for longer."
+        : target_has_scenarios(target->spec) ? "Set DisableOSCache, add a Flush, or run for longer."
                                              : "Add -Su or FlushEvery, or run for longer.");
 }
 

@@ -151,9 +151,11 @@ struct finding check_rate(const struct checked_target *target)
                              check_catching_up(target, seen->iops_asked * seconds));
     return finding_of(CHECK_SUSPECT,
                       "Only %s of the %s %s that the throttle allows were reached, so something "
-                      "else set the pace. Lower -g, or raise %s.",
+                      "else set the pace. %s",
                       reached.text, asked.text, work_rate_noun(target->spec),
-                      target_has_scenarios(target->spec) ? "-t" : "-o or -t");
+                      target_has_scenarios(target->spec)
+                          ? "Lower Throughput, or raise ThreadsPerFile."
+                          : "Lower -g, or raise -o or -t.");
 }
 
 /* Threads that start a thread stride apart keep clear of each other by taking turns within one

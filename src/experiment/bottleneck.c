@@ -153,6 +153,11 @@ static double unloaded_ms(const struct experiment *experiment, const struct poin
     return least_ms;
 }
 
+static bool is_beyond(const struct require_spec *limit, double figure)
+{
+    return limit->kind == REQUIRE_MAX ? figure > limit->limit : figure < limit->limit;
+}
+
 static void say_limit(char **text, const struct experiment *experiment,
                       const struct samples *samples, const struct require_spec *limit)
 {
@@ -164,12 +169,14 @@ static void say_limit(char **text, const struct experiment *experiment,
 
     struct samples cautious = samples_cautious(samples);
     double figure = figure_of(experiment, samples, NULL, limit->metric);
+    double cautious_figure = figure_of(experiment, &cautious, NULL, limit->metric);
     char *required = phrase_requirement(experiment, limit);
 
     /* The search went by the cautious figure, where that is what broke the limit. */
-    if (!(limit->kind == REQUIRE_MAX ? figure > limit->limit : figure < limit->limit))
-        figure = figure_of(experiment, &cautious, NULL, limit->metric);
-    text_append(text, "the limit \"%s\" did not hold", required);
+    if (!is_beyond(limit, figure) && is_beyond(limit, cautious_figure))
+        figure = cautious_figure;
+    text_append(text, "the limit \"%s\" %s", required,
+                is_beyond(limit, figure) ? "did not hold" : "could not be shown to hold");
     if (!isnan(figure))
         text_append(text, " (%s%s)", phrase_number(figure).text, phrase_unit(limit->metric));
     text_append(text, ".");
@@ -221,8 +228,12 @@ struct bottleneck bottleneck_find(const struct experiment *experiment)
 
     const struct require_spec *limit = verdict_limit_not_borne(experiment, &failure->samples);
     char *place = phrase_point(experiment, failure, PHRASE_WHOLE);
+    /* Starving lightens the load, so it is not why a ceiling was broken. Slow storage can be why
+     * scenarios starve, since it keeps more files in use at once. */
+    bool too_slow = limit && limit->kind == REQUIRE_MAX &&
+                    is_beyond(limit, figure_of(experiment, &failure->samples, NULL, limit->metric));
 
-    if (samples_raised(&failure->samples, "fileset")) {
+    if (samples_raised(&failure->samples, "fileset") && !too_slow) {
         text_append(&found.text,
                     " At %s, scenarios found too few files, which says nothing about the storage. "
                     "Enlarge the file sets.",

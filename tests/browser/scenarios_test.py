@@ -79,7 +79,7 @@ def test_starved_scenarios_are_said_beside_the_figures(results, name):
 
 @pytest.mark.parametrize('name', ['markdown', 'html'])
 def test_workload_is_described(results, name):
-    assert ('scenarios deliver, fetch, look, 1 set of up to 100 files, 2 threads'
+    assert ('scenarios deliver, fetch, look, up to 100 files in 1 set, 2 threads'
             in results.report('scenarios', name))
 
 

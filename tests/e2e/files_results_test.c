@@ -1,4 +1,5 @@
 /* Results of file scenarios: stored, judged again, compared and resumed. */
+#include "e2e/network.h"
 #include "support/shell.h"
 #include "support/xpath.h"
 
@@ -111,4 +112,20 @@ TEST_EACH(a_limit_on_what_never_happened_does_not_pass, never_happened)
     /* Refused as a mistake, or inconclusive. */
     ck_assert_msg(fresh == 3 || fresh == 5, "status %d", fresh);
     ck_assert_msg(stored == 3 || stored == 5, "status %d", stored);
+}
+
+TEST(the_ranks_results_add_up)
+{
+    network_isolate_for_mpi();
+    write_profile(LOOK);
+
+    const char *xml = shell_ok("mpirun -n 2 diskspd-mpi -X p.xml d -W0 --set Passes=3 -Rxml "
+                               "--out r.txt --out r.csv --out r.html --out r.summary")
+                          .out;
+
+    assert_valid(xml, "schema/results.xsd");
+    ck_assert_double_eq(xpath_metric(xml, "look.count"), 60);
+    ck_assert_double_eq(xpath_number(xml, "//Rank[2]/Metric[@Name='count']/@Value"), 30);
+    assert_contains(read_text("r.txt"), "20 files of 80.0 KiB in all");
+    assert_contains(read_text("r.summary"), "Ops/s");
 }

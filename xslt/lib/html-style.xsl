@@ -103,6 +103,9 @@ table { width: 100%; border-spacing: 0; font-size: 13.5px; font-variant-numeric:
 .table :is(th, td):last-child { padding-right: 1.1rem }
 .table th { position: sticky; top: 0; background: var(--card); box-shadow: 0 1px var(--line);
   color: var(--soft); font-size: 12.5px; font-weight: 550 }
+.crowded .table th { white-space: normal; overflow-wrap: normal; vertical-align: bottom }
+.crowded .table td.long { min-width: 8rem }
+.crowded .table :is(th, td) + * { padding-left: .2rem }
 .table tr + tr td { border-top: 1px solid var(--grid) }
 .table .left { text-align: left }
 .table td.long { min-width: 14rem; white-space: normal }

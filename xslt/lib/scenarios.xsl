@@ -186,13 +186,13 @@
         f:figure(math:max($values)))"/>
   </func:function>
 
-  <!-- The run whose scenarios stand for an experiment's: the last of its first marked point, or of
+  <!-- The run whose scenarios stand for an experiment's: the first of its first marked point, or of
        its only point. No node if there is no such point, or it has no scenarios. -->
   <func:function name="r:scenario-example">
     <xsl:param name="experiment"/>
     <xsl:variable name="point" select="$experiment/Point[@Mark or not(../Point[2])][1]"/>
     <func:result select="r:find('runs-of-point', concat($experiment/@Span, ' ', $point/@Id))
-        [@End = 'complete'][Load/@Scenarios][last()]"/>
+        [@End = 'complete'][Load/@Scenarios][1]"/>
   </func:function>
 
   <func:function name="r:example-title">

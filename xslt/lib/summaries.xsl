@@ -273,8 +273,9 @@
       <xsl:value-of select="concat('scenario', f:if($names[2], 's'), ' ', f:some($names, 4))"/>
     </trait>
     <trait key="Count">
-      <xsl:value-of select="concat(f:plural(count($sets), 'set'), ' of ',
-          f:if($sets/@From, 'files', concat('up to ', f:plural(sum($sets/@Count), 'file'))))"/>
+      <xsl:value-of select="concat(
+          f:if($sets/@From, 'files', concat('up to ', f:plural(sum($sets/@Count), 'file'))),
+          ' in ', f:plural(count($sets), 'set'))"/>
     </trait>
   </xsl:template>
 </xsl:stylesheet>

@@ -225,7 +225,7 @@ TEST_CASES(the_machines_dirty_pages_prove_nothing_against_flushed_scenarios, 2)
     recorded_disk(0, GIB);
     recorded_process(0, GIB);
     tree_put("proc/meminfo", "Dirty: 500000 kB\nWriteback: 0 kB\n");
-    assert_check("cache", _i ? CHECK_OK : CHECK_SUSPECT, _i ? "100%" : "or a Flush");
+    assert_check("cache", _i ? CHECK_OK : CHECK_SUSPECT, _i ? "100%" : "add a Flush");
 }
 
 TEST_CASES(a_journal_is_no_neighbour_but_a_reader_is, 3)

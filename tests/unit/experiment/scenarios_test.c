@@ -155,6 +155,31 @@ TEST(a_search_does_not_climb_on_starved_scenarios)
     assert_contains(answer, "too few files");
 }
 
+TEST(starving_does_not_excuse_a_slow_server)
+{
+    struct home_run slow = starved;
+
+    slow.flush_us = 30000;
+    assert_capacity(run_home(SEARCH LIMITS, LIGHT, slow), "Capacity at users");
+}
+
+TEST(a_search_finds_no_capacity_where_a_scenario_never_ran)
+{
+    assert_contains(run_home(SEARCH LIMITS, LIGHT, (struct home_run){ .never_saves = true }),
+                    "No capacity can be told");
+    ck_assert_int_eq(verdict_of_experiment(experiment), VERDICT_INCONCLUSIVE);
+}
+
+/* Saves take 12 and 18 ms in turn. */
+TEST(a_limit_in_doubt_is_not_said_to_be_broken)
+{
+    experiment = experiment_on(HOME, SEARCH "<Require Metric='save.mean' Max='20ms'/>");
+    for (struct scheduled_run next; schedule_next(experiment, &next);)
+        add_run(&next,
+                summary_of((struct home_run){ .flush_us = 11960 + experiment->runs % 2 * 6000 }));
+    assert_contains(test_keep(answer_sentence(experiment)), "could not be shown to hold (15 ms).");
+}
+
 TEST_CASES(a_starved_mix_never_passes, 2)
 {
     run_home(_i ? SEARCH LIMITS : LIMITS, starved, starved);
