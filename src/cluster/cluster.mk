@@ -37,7 +37,8 @@ MPI_PROGRAM := $(call if_mpi,$(MPI_PACKAGE),$(BUILD)/diskspd-mpi)
 # The suites of many hosts run with Open MPI, and then again with MPICH.
 CLUSTER_SUITES := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/e2e/cluster*_test.c)))
 TEST_SUITES += $(CLUSTER_SUITES:%=%_mpich)
-$(CLUSTER_SUITES): | $(call if_mpi,ompi-c,$(BUILD)/diskspd-mpi.ompi-c)
+$(CLUSTER_SUITES) $(BUILD)/tests/e2e/files_results_test: \
+    | $(call if_mpi,ompi-c,$(BUILD)/diskspd-mpi.ompi-c)
 $(CLUSTER_SUITES:%=%_mpich): %_mpich: % | $(call if_mpi,mpich,$(BUILD)/diskspd-mpi.mpich)
 	@printf '#!/bin/sh\nTEST_MPI=mpich exec "$${0%%_mpich}" "$$@"\n' > $@
 	@chmod +x $@

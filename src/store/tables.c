@@ -253,7 +253,9 @@ static void write_load(struct xml_writer *writer, const struct span_spec *span,
     xml_open(writer, "Load");
     xml_attribute(writer, "Name", "%s", target->name);
     xml_attribute(writer, "Path", "%s", target->path);
-    xml_attribute(writer, "Bytes", "%" PRIu64, target->size_bytes);
+    /* Ranks divide a tree, and only their ranges are added up. */
+    xml_attribute(writer, "Bytes", "%" PRIu64,
+                  outcome_has_scenarios(target) ? target->range_bytes : target->size_bytes);
     xml_attribute(writer, "RangeBytes", "%" PRIu64, target->range_bytes);
     if (target->active_ns > 0 && target->active_ns < window_ns)
         xml_attribute(writer, "Seconds", "%.6f", summary_seconds(target->active_ns));
