@@ -192,30 +192,23 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         span_point_free(&point);
 }
 
-struct removal {
-    void (*show)(const struct run_progress *progress);
-    bool was_signalled;
-};
-
-/* A batch that a signal has stopped still tidies up, and a second signal exits at once. */
 static bool report_removal(void *context, const struct work_progress *work)
 {
-    const struct removal *removal = context;
+    const struct executor_request *request = context;
 
-    if (removal->show)
-        removal->show(&(struct run_progress){ PHASE_REMOVE, TIME_NEVER, .path = work->path,
-                                              .done_files = work->done_files });
-    return removal->was_signalled || !stop_signal();
+    if (request->last_progress)
+        request->last_progress(&(struct run_progress){ PHASE_REMOVE, TIME_NEVER, .path = work->path,
+                                                       .done_files = work->done_files });
+    return true;
 }
 
 static void finish(void *context)
 {
     struct local_executor *executor = context;
-    struct removal removal = { executor->request.last_progress, stop_signal() != 0 };
+    const struct prepare_progress progress = { report_removal, &executor->request, NULL };
 
     if (executor->target_set)
-        target_set_remove_trees(executor->target_set,
-                                &(struct prepare_progress){ report_removal, &removal, NULL });
+        target_set_remove_trees(executor->target_set, &progress);
     target_set_finish(executor->target_set);
     ledgers_free(executor->ledgers);
     if (executor->has_topology)

@@ -113,6 +113,30 @@ static void outdate_stamps(const struct resumed *resumed, const struct run_summa
     }
 }
 
+/* The directory of a set that lies apart from its target; else NULL. */
+static const char *other_directory(const struct target_spec *target, size_t set)
+{
+    const struct set_spec *spec = &target->files.sets[set];
+    const char *text = spec->from_root ? spec->from_root : spec->in_path;
+
+    return text && strcmp(text, target->place.path) != 0 ? text : NULL;
+}
+
+/* A result has no identity for these, so their volumes are held to its description. */
+static void add_other_directories(struct resumed *resumed, const struct target_spec *target,
+                                  const struct run_summary *summary)
+{
+    for (size_t i = 0; i < target->files.set_count; i++) {
+        const char *text = other_directory(target, i);
+        struct used_path *used = text ? add_path(resumed, text) : NULL;
+
+        if (!used)
+            continue;
+        replace_text(&used->storage, summary->storage);
+        replace_text(&used->mount_points, summary->mount_points);
+    }
+}
+
 void resumed_add_run(struct resumed *resumed, const struct profile *profile,
                      const struct run_summary *summary)
 {
@@ -136,6 +160,7 @@ void resumed_add_run(struct resumed *resumed, const struct profile *profile,
         if (fills(target))
             used->filled_in = summary->label.span;
         used->remove_after |= target->place.remove_after;
+        add_other_directories(resumed, target, summary);
     }
     span_point_free(&point);
 }
@@ -145,17 +170,26 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static void note_need(const struct resumed *resumed, const struct target_spec *target,
-                      uint32_t span, void **folders)
+static void note_folder(const char *path, void **folders)
 {
-    struct used_path *used = find_path(resumed, target->place.path);
-    char *folder = path_parent(target->place.path);
+    char *folder = path_parent(path);
     char **kept = tsearch(folder, folders, compare_texts);
 
     if (!kept)
         memory_exhausted();
     if (*kept != folder)
         free(folder);
+}
+
+static void note_need(const struct resumed *resumed, const struct target_spec *target,
+                      uint32_t span, void **folders)
+{
+    struct used_path *used = find_path(resumed, target->place.path);
+
+    note_folder(target->place.path, folders);
+    for (size_t i = 0; i < target->files.set_count; i++)
+        if (other_directory(target, i))
+            note_folder(other_directory(target, i), folders);
     if (!used)
         return;
     used->remove_after |= target->place.remove_after;

@@ -26,6 +26,13 @@ static uint64_t hash_path(uint64_t hash, const char *path)
     return path ? XXH3_64bits_withSeed(path, strlen(path), hash) : hash;
 }
 
+static uint64_t hash_sets(uint64_t hash, const struct files_spec *files)
+{
+    for (size_t i = 0; i < files->set_count; i++)
+        hash = hash_path(hash_path(hash, files->sets[i].in_path), files->sets[i].from_path);
+    return hash;
+}
+
 uint64_t member_paths_hash(const struct profile *profile)
 {
     uint64_t hash = 0;
@@ -38,6 +45,7 @@ uint64_t member_paths_hash(const struct profile *profile)
             for (size_t i = 0; i < point.span.target_count; i++) {
                 hash = hash_path(hash, point.span.targets[i].place.path);
                 hash = hash_path(hash, point.span.targets[i].data.source_path);
+                hash = hash_sets(hash, &point.span.targets[i].files);
             }
             span_point_free(&point);
         }

@@ -534,21 +534,14 @@ static bool check_storage(int fd, const char *path, struct error *err)
                      path);
 }
 
-/* A mistyped device would become a file in memory, and give wonderful results. */
-static bool is_among_devices(const char *directory, const struct identity *place)
-{
-    struct identity devices = identity_at_a_glance("/dev"), root = identity_at_a_glance("/");
-
-    return strcmp(directory, "/dev") == 0 || (place->dev == devices.dev && devices.dev != root.dev);
-}
-
 /* Whether a new file can be made in the directory, or below it. */
 static bool check_place(struct inspection *inspection, const struct guard_request *request,
                         const char *directory, const struct identity *place, struct error *err)
 {
     const char *path = request->path;
 
-    if (is_among_devices(directory, place))
+    /* A mistyped device would become a file in memory, and give wonderful results. */
+    if (identity_is_among_devices(directory, place))
         return error_set(err, "there is no device %s, and no file is created among the devices",
                          path);
     if (!request->prepared_here)

@@ -165,6 +165,7 @@ static void note_room(struct home *home, const struct file_set *set)
     struct room room = room_for_set(set, &filesystem);
 
     home->room_hash = hash;
+    home->room.files = max_u64(home->room.files, room.files);
     home->room.inodes = max_u64(home->room.inodes, room.inodes);
     home->room.bytes = max_u64(home->room.bytes, room.bytes);
 }
@@ -274,18 +275,14 @@ bool admission_check_trees(struct places *places, struct guard *guard, struct er
 
 static void describe_home(const struct home *home, FILE *out)
 {
-    uint64_t bytes = 0;
+    uint64_t files = home->is_given ? home->given.file_count : home->room.files;
+    uint64_t bytes = home->room.bytes;
 
-    if (!home->is_given) {
-        fprintf(out, "%s: would hold up to %s files and directories, which take about %s\n",
-                home->path, units_count(home->room.inodes - 1).text,
-                units_size(home->room.bytes).text);
-        return;
-    }
     for (size_t i = 0; i < home->given.file_count; i++)
         bytes += home->given.files[i].size_bytes;
-    fprintf(out, "%s: %s files of %s in all; would be read, and not changed\n", home->path,
-            units_count(home->given.file_count).text, units_size(bytes).text);
+    fprintf(out, "%s: %s%s file%s, %s%s%s\n", home->path, home->is_given ? "" : "would hold up to ",
+            units_count(files).text, files == 1 ? "" : "s", home->is_given ? "" : "about ",
+            units_size(bytes).text, home->is_given ? "; would be read, and not changed" : "");
 }
 
 void admission_describe(const struct places *places, FILE *out)

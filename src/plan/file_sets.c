@@ -248,11 +248,15 @@ static bool join(const struct file_sets *sets, struct run_set *item, struct erro
 static enum reuse reuse_of(const struct run_set *item, bool zeros)
 {
     const struct home *home = item->home;
+    bool changes = item->set->spec->uses & SET_CHANGED;
 
     if (item->target->spec->data.verify)
-        return item->set->spec->uses & SET_CHANGED ? REUSE_NONE : REUSE_SEALED;
-    return home->was_prepared && home->holds_zeros == zeros && !home->may_have_holes ? REUSE_ANY
-                                                                                     : REUSE_SEALED;
+        return changes ? REUSE_NONE : REUSE_SEALED;
+    /* A renamed file keeps its seal, though its stamps are then those of another. */
+    if (!home->was_prepared || home->holds_zeros != zeros || home->may_have_holes ||
+        (home->holds_sealed_stamps && changes))
+        return REUSE_SEALED;
+    return REUSE_ANY;
 }
 
 static bool clear(const struct file_sets *sets, struct run_set *item, struct error *err)
@@ -288,7 +292,10 @@ static bool clear(const struct file_sets *sets, struct run_set *item, struct err
             return false;
     }
     home->holds_zeros = zeros;
-    home->may_have_holes = set->spec->uses & SET_TRUNCATED;
+    if (reuse != REUSE_ANY)
+        home->holds_sealed_stamps = spec->data.verify && reuse == REUSE_SEALED;
+    home->may_have_holes = set->spec->uses & SET_TRUNCATED ||
+                           (set->spec->uses & SET_ADDED_TO && set->spec->uses & SET_OVERWRITTEN);
     return true;
 }
 

@@ -50,7 +50,8 @@ static bool open_directory(const char *path, struct directory *out, struct error
         return error_set(err, "%s %s; file scenarios need a directory that exists", path,
                          errno == ENOENT ? "does not exist" : "is not a directory");
     }
-    if (!filesystem_of(out->fd).kernel_interface)
+    if (!filesystem_of(out->fd).kernel_interface &&
+        !identity_is_among_devices(path, &(struct identity){ .dev = out->dev }))
         return true;
     directory_close(out);
     return error_set(err, "%s cannot hold file sets: it is an interface of the kernel, not storage",
@@ -139,13 +140,15 @@ static struct home *generated_home(struct places *places, struct place *place,
 {
     struct home *home = find_home(places, place, spec->name, spec);
 
-    for (uint32_t copy = 2; home->located_in == places->locate_count; copy++) {
-        char *name = text_format("%s.%" PRIu32, spec->name, copy);
-
-        home = find_home(places, place, name, spec);
-        free(name);
-    }
+    home->copies = home->located_in == places->locate_count ? home->copies + 1 : 1;
     home->located_in = places->locate_count;
+    if (home->copies == 1)
+        return home;
+
+    char *name = text_format("%s.%" PRIu32, spec->name, home->copies);
+
+    home = find_home(places, place, name, spec);
+    free(name);
     return home;
 }
 

@@ -51,7 +51,8 @@ struct home {
     struct place *place;
     char *name; /* of its directory in the tree; with From, the path below the place */
     char *path;
-    uint64_t located_in; /* the last call of places_locate that gave it out */
+    uint64_t located_in; /* the last call of places_locate that asked for it, and how often */
+    uint32_t copies;
 
     bool is_given;
     uint32_t most_given;
@@ -64,7 +65,7 @@ struct home {
     /* Of the last run that used it. */
     bool was_prepared;
     uint64_t layout_hash;
-    bool holds_zeros, may_have_holes;
+    bool holds_zeros, holds_sealed_stamps, may_have_holes;
 };
 
 struct place_name {

@@ -224,17 +224,24 @@ static bool close_file_sets(void *context, struct error *err)
     return true;
 }
 
+struct removal {
+    struct place *place;
+    bool was_stopped;
+};
+
 static bool remove_tree(void *context, struct error *err)
 {
-    struct place *place = context;
+    const struct removal *removal = context;
+    struct place *place = removal->place;
 
     watchdog_attend(place->tree.path, place->timeout_ns);
-    return tree_remove(&place->tree, err);
+    return tree_remove(&place->tree, removal->was_stopped, err);
 }
 
 void target_set_remove_trees(struct target_set *set, const struct prepare_progress *progress)
 {
-    struct watchdog_hooks hooks = { NULL, progress->report, progress->context };
+    struct watchdog_hooks hooks = { set->stop_requested, progress->report, progress->context };
+    bool was_stopped = set->places.count > 0 && set->stop_requested && set->stop_requested();
     struct error err;
 
     if (set->file_sets && !set->is_open)
@@ -243,7 +250,7 @@ void target_set_remove_trees(struct target_set *set, const struct prepare_progre
         struct place *place = set->places.items[i];
 
         if (!place->tree.claimed || place->keeps_tree ||
-            watchdog_run(remove_tree, place, &hooks, &err))
+            watchdog_run(remove_tree, &(struct removal){ place, was_stopped }, &hooks, &err))
             continue;
         watchdog_warning("%s is left behind, for the next batch or you to remove: %s",
                          place->tree.path,

@@ -99,7 +99,8 @@ int target_file_reopen(const struct target_file *file, const struct target_spec 
 /* The share of a range, 0 to 1, that lies on holes or unwritten extents; below 0 if unknown. */
 double target_file_unwritten_share(const struct target_file *file, uint64_t start, uint64_t bytes);
 
-/* Removes the trees that RemoveAfter names. Only `progress` can stop it. */
+/* Removes the trees that RemoveAfter names. A batch that has been stopped still tidies up, but
+ * a stop that comes only now ends the removal. */
 void target_set_remove_trees(struct target_set *set, const struct prepare_progress *progress);
 
 /* Deletes the files that this batch created and RemoveAfter names, and frees. Accepts NULL. */

@@ -82,6 +82,13 @@ struct identity identity_at_a_glance(const char *path)
     return identity;
 }
 
+bool identity_is_among_devices(const char *directory, const struct identity *place)
+{
+    struct identity devices = identity_at_a_glance("/dev"), root = identity_at_a_glance("/");
+
+    return strcmp(directory, "/dev") == 0 || (place->dev == devices.dev && devices.dev != root.dev);
+}
+
 bool identity_same(const struct identity *a, const struct identity *b)
 {
     return a->kind != TARGET_MISSING && a->kind == b->kind && a->dev == b->dev &&

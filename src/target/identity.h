@@ -31,6 +31,9 @@ bool identity_of_fd(int fd, const char *path, struct identity *out, struct error
  * cannot be examined counts as missing. */
 struct identity identity_at_a_glance(const char *path);
 
+/* Whether a directory is /dev, or on the file system that is mounted there. */
+bool identity_is_among_devices(const char *directory, const struct identity *place);
+
 bool identity_same(const struct identity *a, const struct identity *b);
 
 /* For sentences about TARGET_OTHER: "a directory", "a FIFO". */

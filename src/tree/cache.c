@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,12 +28,18 @@ struct long_call {
 
 static uint64_t pending_kib(const struct long_call *call)
 {
-    char *text = kernel_text("/proc/meminfo");
     uint64_t first = 0, second = 0;
+    sigset_t all, before;
 
+    /* The watchdog must not halt this thread while it holds a lock of the C library. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+
+    char *text = kernel_text("/proc/meminfo");
     (void)kernel_field_number(text, call->counters[0], &first);
     (void)kernel_field_number(text, call->counters[1], &second);
     free(text);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return first + second;
 }
 

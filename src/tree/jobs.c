@@ -42,7 +42,7 @@ bool jobs_advance(struct jobs *jobs, uint64_t files, uint64_t bytes, struct erro
     const struct work_progress progress = { jobs->path, done_bytes, jobs->total_bytes, done_files,
                                             jobs->total_files };
 
-    if (watchdog_progress(&progress) && !jobs->failed)
+    if ((watchdog_progress(&progress) || jobs->ignores_stop) && !jobs->failed)
         return true;
     error_note(err, STATUS_SIGNAL, "interrupted while working on %s", jobs->path);
     return false;

@@ -11,10 +11,11 @@
 
 enum { JOB_THREADS = WATCHDOG_MOST_THREADS, JOB_DESCRIPTORS = 3 * JOB_THREADS };
 
-/* Start from zeros, with the first three filled in. */
+/* Start from zeros, with the first four filled in. */
 struct jobs {
     const char *path;
     uint64_t total_files, total_bytes; /* 0: not known */
+    bool ignores_stop;
 
     _Atomic uint64_t done_files, done_bytes;
     atomic_bool failed;

@@ -138,7 +138,7 @@ static bool clear_one(struct pass *pass, const struct cursor *cursor, uint32_t i
             portion->kept_bytes += bytes_of(set, index);
             return true;
         }
-        if (!sweep_remove(&cursor->leaf, cursor->name, entry.kind))
+        if (!sweep_unlink(&cursor->leaf, cursor->name, entry.kind))
             return cursor_fail(cursor, "remove", errno, err);
         portion->removed_files++;
     }

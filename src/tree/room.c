@@ -60,7 +60,7 @@ struct room room_for_set(const struct file_set *set, const struct filesystem *fi
                                ? USUAL_BLOCK_BYTES
                                : min_u64(filesystem->block_bytes, LARGEST_BLOCK_BYTES);
     uint64_t files = most_files(set), directories = layout_directory_count(set);
-    struct room room = { files + directories, data_bytes(set, files, block_bytes) };
+    struct room room = { files, files + directories, data_bytes(set, files, block_bytes) };
 
     if (set->spec->holds_directories)
         directories += files;

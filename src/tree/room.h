@@ -6,7 +6,7 @@
 #include "workload/files/set.h"
 
 struct room {
-    uint64_t inodes, bytes;
+    uint64_t files, inodes, bytes;
 };
 
 /* For all shares, and when the set is full if the scenarios add to it. Leaves out what appends add

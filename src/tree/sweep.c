@@ -38,7 +38,7 @@ bool sweep_owns(const struct directory *directory, const char *name, enum entry_
     return kind == ENTRY_FILE || (kind == ENTRY_DIRECTORY && directory_is_empty(directory, name));
 }
 
-bool sweep_remove(const struct directory *directory, const char *name, enum entry_kind kind)
+bool sweep_unlink(const struct directory *directory, const char *name, enum entry_kind kind)
 {
     return unlinkat(directory->fd, name, kind == ENTRY_DIRECTORY ? AT_REMOVEDIR : 0) == 0 ||
            errno == ENOENT;
@@ -174,7 +174,7 @@ static bool clear_name(struct sweep *sweep, const struct listing *listing, uint3
         return true;
     }
     if (entry.kind == ENTRY_UNKNOWN ||
-        (!sweep->only_counts && !sweep_remove(&listing->directory, name, entry.kind))) {
+        (!sweep->only_counts && !sweep_unlink(&listing->directory, name, entry.kind))) {
         int cause = errno;
 
         return fail_to_remove(path_in(listing, name), cause, err);
@@ -214,7 +214,7 @@ static bool remove_node(const struct walk *walk, const struct node *node, struct
         sweep->bytes += directory_examine(&parent, name, false).used_bytes;
     }
     /* One that is not empty holds a stranger's file, which has been counted. */
-    ok = ok && (sweep->only_counts || sweep_remove(&parent, name, ENTRY_DIRECTORY) ||
+    ok = ok && (sweep->only_counts || sweep_unlink(&parent, name, ENTRY_DIRECTORY) ||
                 errno == ENOTEMPTY || errno == EEXIST);
     directory_close(&parent);
     if (!ok)

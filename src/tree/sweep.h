@@ -26,7 +26,7 @@ void strangers_warn(struct strangers *strangers);
 bool sweep_owns(const struct directory *directory, const char *name, enum entry_kind kind);
 
 /* Removes such an entry. False with errno set. */
-bool sweep_remove(const struct directory *directory, const char *name, enum entry_kind kind);
+bool sweep_unlink(const struct directory *directory, const char *name, enum entry_kind kind);
 
 struct sweep {
     const struct directory *top;

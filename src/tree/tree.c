@@ -483,7 +483,7 @@ static bool sweep_set(const struct tree *tree, const char *name, struct sweep *s
         sweep->token = tree_token(tree);
         ok = sweep_run(sweep, err);
         directory_close(&top);
-        if (ok && !sweep->only_counts && !sweep_remove(&tree->top, name, ENTRY_DIRECTORY) &&
+        if (ok && !sweep->only_counts && !sweep_unlink(&tree->top, name, ENTRY_DIRECTORY) &&
             errno != ENOTEMPTY && errno != EEXIST)
             ok = error_system(err, errno, "cannot remove %s", path);
     } else if (errno != ENOENT && errno != EXDEV && errno != ELOOP && errno != ENOTDIR) {
@@ -504,7 +504,7 @@ bool tree_measure_set(struct tree *tree, const char *name, struct room *room, st
     bool ok = !lists(tree, name) || sweep_set(tree, name, &sweep, err);
 
     free(strangers.first);
-    *room = (struct room){ sweep.inodes, sweep.bytes };
+    *room = (struct room){ .inodes = sweep.inodes, .bytes = sweep.bytes };
     return ok;
 }
 
@@ -537,14 +537,15 @@ static bool remove_top(struct tree *tree, struct error *err)
         return error_system(err, errno, "cannot remove %s/" TREE_MARK_NAME, tree->path);
     /* A server keeps an open file under some name. Once it is closed, another batch may move in. */
     close_tree(tree);
-    return sweep_remove(tree->parent, TREE_NAME, ENTRY_DIRECTORY) || errno == ENOTEMPTY ||
+    return sweep_unlink(tree->parent, TREE_NAME, ENTRY_DIRECTORY) || errno == ENOTEMPTY ||
            errno == EEXIST || error_system(err, errno, "cannot remove %s", tree->path);
 }
 
-bool tree_remove(struct tree *tree, struct error *err)
+bool tree_remove(struct tree *tree, bool ignores_stop, struct error *err)
 {
     struct remains remains = { .tree = tree };
-    struct sweep sweep = { .jobs = &(struct jobs){ .path = tree->path },
+    struct sweep sweep = { .jobs =
+                               &(struct jobs){ .path = tree->path, .ignores_stop = ignores_stop },
                            .strangers = &remains.strangers };
     bool ok = is_in_place(tree) || refuse_lost(tree, err);
 

@@ -61,7 +61,7 @@ bool tree_enter_set(struct tree *tree, const char *name, struct directory *out, 
 
 /* Removes all that diskspd generated in a claimed tree, and then the tree, unless anything else is
  * in it. */
-bool tree_remove(struct tree *tree, struct error *err);
+bool tree_remove(struct tree *tree, bool ignores_stop, struct error *err);
 
 /* Lets the tree go, and frees. */
 void tree_release(struct tree *tree);

@@ -40,3 +40,31 @@ TEST_CASES(work_that_was_given_up_never_goes_on, 2)
     sleep_ms(200);
     ck_assert(!went_on);
 }
+
+static void wait_on_each_thread(void *waiting)
+{
+    char byte;
+
+    ++*(atomic_int *)waiting;
+    went_on = read(ends[0], &byte, 1) == 1;
+}
+
+static bool spread_over_four(void *waiting, struct error *unused)
+{
+    (void)unused;
+    watchdog_attend("tree", NS_PER_S);
+    watchdog_spread(wait_on_each_thread, waiting, 4);
+    return true;
+}
+
+TEST(all_threads_of_spread_work_are_given_up_together)
+{
+    static atomic_int waiting;
+
+    ck_assert_int_eq(pipe(ends), 0);
+    ck_assert(!watchdog_run(spread_over_four, &waiting, &(struct watchdog_hooks){ 0 }, &err));
+    wait_until(waiting == 4);
+    ck_assert_int_eq(write(ends[1], "xxxx", 4), 4);
+    sleep_ms(200);
+    ck_assert(!went_on);
+}
