@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "profile/groups.h"
+#include "profile/names.h"
 
 #define BELOW "/./"
 
@@ -71,20 +71,14 @@ void own_files_locate(const char *from, const char *target_path, struct set_spec
     free(below);
 }
 
-bool own_files_are_allowed(const struct set_spec *set, const char *target_path, uint32_t member,
+bool own_files_are_allowed(const struct set_spec *set, const char *target_path,
                            const struct names *given)
 {
     char *below = text_format("/%s/", set->from_below);
     char *root = own_files_root(set->from_root), *target = own_files_root(target_path);
-    bool allowed = *set->from_root == '*' || strcmp(root, target) == 0;
+    bool allowed = !strstr(below, "/../") &&
+                   (*set->from_root == '*' || strcmp(root, target) == 0 || names_have(given, root));
 
-    for (size_t i = 0; i < given->count && !allowed; i++) {
-        char *numbered = groups_numbered(given->items[i], member);
-
-        allowed = strcmp(root, member > 0 ? numbered : given->items[i]) == 0;
-        free(numbered);
-    }
-    allowed = allowed && !strstr(below, "/../");
     free(below);
     free(root);
     free(target);

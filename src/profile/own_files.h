@@ -22,6 +22,6 @@ char *own_files_as_typed(enum field_id id, const char *value);
 char *own_files_below(const char *argument, const char *rest);
 
 /* Whether a located set lies in its target, or in one of the directories that the command line
- * names, which are in the second form. `member` is the target's number for {n}. */
-bool own_files_are_allowed(const struct set_spec *set, const char *target_path, uint32_t member,
+ * names, which are in the second form. */
+bool own_files_are_allowed(const struct set_spec *set, const char *target_path,
                            const struct names *given);

@@ -10,6 +10,8 @@
 #include "base/name.h"
 #include "base/noise.h"
 #include "base/units.h"
+#include "profile/groups.h"
+#include "profile/names.h"
 #include "profile/own_files.h"
 
 /* A time span and the target of it that is being checked, with what several rules ask of them. */
@@ -458,6 +460,22 @@ static bool stays_empty(const struct files_spec *files, const struct set_spec *s
     return !set->from_path && set->most_bytes == 0;
 }
 
+/* A directory of the command line may hold {n}, which the set's From has had replaced. */
+static bool may_be_read(const struct subject *s, const struct set_spec *set)
+{
+    const struct names *given = s->checker->given_roots;
+    uint32_t member = s->target_node->member;
+    struct names roots = { 0 };
+
+    for (size_t i = 0; i < given->count; i++)
+        *ARRAY_APPEND(roots.items, roots.count) =
+            member > 0 ? groups_numbered(given->items[i], member) : text_copy(given->items[i]);
+
+    bool allowed = own_files_are_allowed(set, s->target->place.path, &roots);
+    names_free(&roots);
+    return allowed;
+}
+
 static void check_set_path(const struct subject *s, enum field_id id)
 {
     const char *path = node_typed(s->holder, id);
@@ -479,10 +497,7 @@ static void check_set(const struct subject *s, uint32_t number)
     check_set_path(s, F_FILES_FROM);
     /* What is only printed or compared reads nothing. */
     rule(s, checker->to_be_run || checker->foresees_run ? "X21" : "W22",
-         set->from_path && checker->given_roots &&
-             !own_files_are_allowed(set, target->place.path, s->target_node->member,
-                                    checker->given_roots),
-         F_FILES_FROM,
+         set->from_path && checker->given_roots && !may_be_read(s, set), F_FILES_FROM,
          "may lie outside the target, and a profile or a result cannot have such files read; write "
          "a path from the target's Path without \"..\", or a template such as *1/train, or give it "
          "with --set NAME.From=DIRECTORY");
@@ -613,7 +628,7 @@ static bool leaves_thread_idle(const struct span_spec *span)
 bool rules_check_span(struct rule_checker *checker, const struct span_spec *span,
                       const struct node *node)
 {
-    struct subject s = { checker, span, node, .all_mapped = true };
+    struct subject s = { checker, span, node, .all_mapped = true, .holder = node };
     size_t errors_before = checker->list->error_count;
 
     for (size_t i = 0; i < span->target_count; i++) {

@@ -320,6 +320,14 @@ TEST(the_command_line_replaces_generated_files_with_any_directory)
                       profile->hash);
 }
 
+TEST(a_directory_of_the_command_line_can_be_numbered_for_each_target)
+{
+    const struct profile *profile =
+        accepted(load_files(BOX, FETCH, "--set Count=2 --set box.From=/data{n}"));
+
+    ck_assert_str_eq(profile->spans->targets[1].files.sets->from_root, "/data2");
+}
+
 TEST(another_rank_takes_the_leaders_word_for_from)
 {
     const struct profile *leader = accepted(load_files(BOX, FETCH, "--set box.From=/data"));
