@@ -103,8 +103,14 @@ static bool check_spans(struct profile *profile, const struct profile_request *r
     if (applied)
         rules_check_profile(applied, profile->document->root);
     for (size_t i = 0; i < profile->span_count && (valid || !list->overflowed); i++) {
+        /* A limit that --report adds must not pass on what no scenario issued, either. */
+        bool checks_limits =
+            applied || (request->edit_count > 0 &&
+                        node_find_item_below(profile->document->spans[i], F_SCENARIO, NULL));
+
         valid = points_prepare(profile, i, applied, list) &&
-                (!applied || requirements_check(profile, i, request->under_way, list)) && valid;
+                (!checks_limits || requirements_check(profile, i, request->under_way, list)) &&
+                valid;
     }
     return valid;
 }

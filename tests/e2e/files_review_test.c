@@ -1,4 +1,4 @@
-/* --check, --diff and --brief on profiles with file scenarios. */
+/* --check, --diff and --brief on profiles with file scenarios, and the profile in their results. */
 #include "support/shell.h"
 
 static const char mail[] =
@@ -47,6 +47,35 @@ TEST(a_refused_profile_leaves_the_directory_empty)
     shell_ok("mkdir -p tree data/train && echo mine >data/train/file");
     shell_expect(3, "diskspd -X b.xml tree data");
     ck_assert_str_eq(shell_ok("ls -A tree; cat data/train/file").out, "mine\n");
+}
+
+#define READ_OWN "diskspd -X b.xml tree -W0 --out r.xml "
+
+static void write_reader(void)
+{
+    write_edited("2d; 4d; 7d; 10s,.*,</Profile>,; s,[*]2/,,");
+    shell_ok("mkdir tree data && echo mine >data/file");
+}
+
+TEST(a_batch_on_files_that_the_command_line_names_resumes)
+{
+    write_reader();
+    shell_ok(READ_OWN "-d0.05 --repeat 3 --set own.From=data");
+    /* As a kill after the first run would leave it. */
+    shell_ok("sed -i '/^  <.TimeSpan>$/q' r.xml");
+    assert_contains(shell_ok(READ_OWN "-d0.05 --repeat 3 --set own.From=data --resume").err,
+                    "at run 2");
+    ck_assert_str_eq(shell_ok("grep -c '<Summary' r.xml").out, "3\n");
+    assert_contains(shell_expect(3, "diskspd -X r.xml").err, "[X21]");
+}
+
+TEST(a_report_refuses_a_new_limit_on_what_no_scenario_issued)
+{
+    write_reader();
+    shell_ok(READ_OWN "-d0.05 --set own.From=data");
+    shell_ok("diskspd --report r.xml --require 'fetch.count>0'");
+    assert_contains(shell_expect(3, "diskspd --report r.xml --require 'write.bytes<5'").err,
+                    "[X14]");
 }
 
 static const struct {
