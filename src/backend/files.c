@@ -109,7 +109,7 @@ long file_call_perform_rest(struct file_call *call)
     case FILE_REPLACE:
         return rename_file(call);
     case FILE_MAKE_DIRECTORY:
-        return checked(mkdirat(call->directory, call->name, 0700));
+        return checked(mkdirat(call->directory, call->name, 0777));
     case FILE_REMOVE_DIRECTORY:
         return checked(unlinkat(call->directory, call->name, AT_REMOVEDIR));
     default:

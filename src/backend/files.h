@@ -78,7 +78,7 @@ static inline __attribute__((always_inline)) int32_t file_call_perform(struct fi
             result = system_call(SYS_openat, directory, name, call->flags | FILE_OPEN_FLAGS, 0);
         else if (action == FILE_CREATE)
             result = system_call(SYS_openat, directory, name,
-                                 call->flags | FILE_OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
+                                 call->flags | FILE_OPEN_FLAGS | O_CREAT | O_EXCL, 0666);
         else if (action == FILE_DELETE)
             result = system_call(SYS_unlinkat, directory, name, 0, 0);
         else
