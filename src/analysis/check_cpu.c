@@ -90,10 +90,16 @@ static struct overhead overhead_per_cpu(const struct checked_run *run, size_t cp
     return (struct overhead){ workers / (double)cpu_count, fmax(0, rest) / (double)cpu_count };
 }
 
+/* Scenarios come only from a profile, which -t cannot accompany. */
+static const char *threads_setting(const struct checked_run *run)
+{
+    return span_has_scenarios(run->span) ? "ThreadsPerFile" : "-t";
+}
+
 /* `place` names a CPU or several, with how busy they were. `threads_share` is the threads' part. */
-static struct finding check_saturation(const char *place, const char *threads,
-                                       const struct cpu_ticks *ticks, double threads_share,
-                                       struct overhead overhead)
+static struct finding check_saturation(const struct checked_run *run, const char *place,
+                                       const char *threads, const struct cpu_ticks *ticks,
+                                       double threads_share, struct overhead overhead)
 {
     double usage = evidence_cpu_usage(ticks).usage / 100;
     double workers = fmin(overhead.kernel_workers, fmax(0, usage - threads_share));
@@ -112,8 +118,9 @@ static struct finding check_saturation(const char *place, const char *threads,
                     share_text(workers).text);
     if (foreign < FOREIGN_SHARE)
         text_append(&text,
-                    ": the CPU, not the storage, may have set the pace. Add threads with -t, "
-                    "on more CPUs.");
+                    ": the CPU, not the storage, may have set the pace. Add threads with %s, "
+                    "on more CPUs.",
+                    threads_setting(run));
     else
         text_append(&text, ": the rest went to other programs or to the kernel, and the test may "
                            "have waited for it. Stop other work there, or choose CPUs with -a.");
@@ -148,11 +155,11 @@ static struct finding check_cores(const struct checked_run *run)
             continue;
         snprintf(place, sizeof place, "CPU %u was", cpu->place.number);
         snprintf(thread, sizeof thread, "thread %zu", i);
-        finding = check_saturation(place, thread, &cpu->ticks, run->outcome->threads[i].busy_share,
-                                   overhead);
+        finding = check_saturation(run, place, thread, &cpu->ticks,
+                                   run->outcome->threads[i].busy_share, overhead);
     }
     if (!finding.text && is_saturated(&ticks))
-        finding = check_saturation("The CPUs were", "the threads", &ticks,
+        finding = check_saturation(run, "The CPUs were", "the threads", &ticks,
                                    busy_share / (double)cpu_count, overhead);
     return finding;
 }
@@ -172,8 +179,8 @@ struct finding check_core_bound(const struct checked_run *run)
     if (most > BUSY_SHARE)
         return finding_of(CHECK_SUSPECT,
                           "Thread %zu was %s busy: its core, not the storage, may have set the "
-                          "pace. Add threads with -t.",
-                          busiest, share_text(most).text);
+                          "pace. Add threads with %s.",
+                          busiest, share_text(most).text, threads_setting(run));
     if (!run->evidence)
         return finding_without_evidence();
 

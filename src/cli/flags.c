@@ -816,6 +816,15 @@ static void read_use(struct flag_reader *reader, const struct flag_use *use)
         set(reader, flag->also.key, flag->also.value);
 }
 
+/* The first element that the flag sets, or NULL. */
+static const char *key_of(const struct flag_use *use, const struct profile_request *request)
+{
+    for (size_t i = 0; !use->flag->key && i < request->edit_count; i++)
+        if (request->edits[i].origin && strcmp(request->edits[i].origin, use->text) == 0)
+            return request->edits[i].key;
+    return use->flag->key;
+}
+
 bool flags_read(const struct flag_use *uses, size_t count, struct options *options,
                 struct diagnostics *list)
 {
@@ -835,7 +844,7 @@ bool flags_read(const struct flag_use *uses, size_t count, struct options *optio
         diagnose_error(list, (struct origin){ .source = reader.sequential },
                        "sequential I/O cannot be combined with random I/O (%s)", reader.random);
     for (size_t i = 0; reader.claims[CLAIM_PROFILE] && i < count; i++) {
-        const char *key = uses[i].flag->key;
+        const char *key = key_of(&uses[i], &options->request);
 
         if (!uses[i].flag->with_profile)
             diagnose_error(

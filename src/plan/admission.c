@@ -170,6 +170,27 @@ static void note_room(struct home *home, const struct file_set *set)
     home->room.bytes = max_u64(home->room.bytes, room.bytes);
 }
 
+/* The profile does not know the sizes of the user's own files. */
+static void note_copies_of_given(const struct located *target, const struct scenario_spec *scenario)
+{
+    const struct step_spec *end = scenario->steps + scenario->step_count;
+
+    for (const struct step_spec *picker = scenario->steps; picker < end; picker++) {
+        const struct file_set *source = picker->set != NO_SET ? &target->sets[picker->set] : NULL;
+        uint64_t bytes = 0;
+
+        for (uint32_t index = 0; source && source->given && index < source->count; index++)
+            bytes = add_capped(bytes, set_size_of(source, index));
+        for (const struct step_spec *step = picker; bytes > 0 && step < end; step++) {
+            if (step->kind != DO_COPY || step->pick != picker->pick)
+                continue;
+
+            struct room *room = &target->homes[step->to_set]->room;
+            room->bytes = max_u64(room->bytes, multiply_capped(room->files, bytes / source->count));
+        }
+    }
+}
+
 bool admission_check_span(struct places *places, const struct span_spec *span, struct error *err)
 {
     /* The directories themselves take some. */
@@ -187,6 +208,9 @@ bool admission_check_span(struct places *places, const struct span_spec *span, s
                  check_crossings(&targets[i], &files->scenarios[j], err);
         for (size_t j = 0; ok && j < targets[i].set_count; j++)
             note_room(targets[i].homes[j], &targets[i].sets[j]);
+        for (size_t j = 0; ok && j < files->scenario_count; j++)
+            if (files->scenarios[j].weight > 0)
+                note_copies_of_given(&targets[i], &files->scenarios[j]);
     }
     located_free(targets, span->target_count);
     return ok;

@@ -233,6 +233,17 @@ TEST(too_little_space_is_refused_with_the_amounts)
     shell_ok("diskspd -X p.xml fs && diskspd -X p.xml fs --set box.Size=1100K");
 }
 
+TEST(copies_of_the_users_files_count_towards_the_space)
+{
+    mount_small("tmpfs", 4 * MIB, "fs");
+    shell_ok("mkdir own && truncate -s 1M own/a && truncate -s 5M own/b");
+    tree_profile("p.xml",
+                 "<FileSet Name='own' From='x'/><FileSet Name='box' Count='2' Existing='0'/>",
+                 "<Copy Set='own' To='box'/>", ONE_PASS);
+    assert_contains(shell_expect(1, "diskspd -X p.xml fs --set own.From=$PWD/own").err,
+                    "they need 6 MiB on its file system, and 4 MiB is free");
+}
+
 TEST(too_few_inodes_are_refused_with_the_amounts)
 {
     mount_small("tmpfs", 4 * MIB, "fs");

@@ -92,6 +92,7 @@ static const struct {
     { "-Xa -Xb", "only once" },
     { "-b4K -Xp.xml", "use --set BlockSize=" },
     { "-Xp.xml -L", "may accompany -X" },
+    { "-Xp.xml -Su", "use --set DisableOSCache=" },
     { "-Xp.xml -ysgo", "may accompany -X" },
     { "-Rhtm t.dat", "did you mean html?" },
     { "-Xmissing.xml", "cannot open missing.xml" },
