@@ -26,7 +26,7 @@
 #define MOST_MARK_BYTES (16 * MIB)
 #define UNMARKED_MODE (S_ISVTX | S_IRWXU)
 
-enum { CLAIM_TRIES = 5 };
+enum { TRIES = 5 };
 
 struct tree tree_in(const struct directory *parent, const char *parent_path)
 {
@@ -199,7 +199,7 @@ static bool check_owner(const struct tree *tree, struct error *err)
 }
 
 /* Opens as much of the tree and its mark as there is, and refuses what is not diskspd's. */
-static bool open_present(struct tree *tree, int flags, struct error *err)
+static bool open_once(struct tree *tree, int flags, struct error *err)
 {
     close_tree(tree);
     (void)directory_examine(tree->parent, "", true); /* a client then forgets missing names */
@@ -225,6 +225,15 @@ static bool open_present(struct tree *tree, int flags, struct error *err)
         return error_system(err, errno, "cannot open %s/" TREE_MARK_NAME, tree->path);
     return read_mark(tree, err) &&
            (tree->mark_bytes > 0 ? check_owner(tree, err) : check_half_made(tree, err));
+}
+
+/* A tree that another batch is making or removing can look like a stranger's for a moment. */
+static bool open_present(struct tree *tree, int flags, struct error *err)
+{
+    for (int i = 0; i < TRIES; i++)
+        if (open_once(tree, flags, err))
+            return true;
+    return false;
 }
 
 /* ---- The lock ---- */
@@ -400,7 +409,7 @@ bool tree_claim(struct tree *tree, struct error *err)
 
     if (tree->claimed)
         return is_in_place(tree) || refuse_lost(tree, err);
-    for (int i = 0; ok && !tree->claimed && i < CLAIM_TRIES; i++)
+    for (int i = 0; ok && !tree->claimed && i < TRIES; i++)
         ok = try_claim(tree, err);
     if (tree->claimed)
         return true;
