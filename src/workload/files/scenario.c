@@ -88,6 +88,7 @@ struct set_facts {
     struct step_ref first_claim; /* of a free name */
     struct step_ref first_replacement;
     bool copied_to[LIMIT_FILE_SETS];
+    bool renamed_over[LIMIT_FILE_SETS];
 };
 
 struct walk {
@@ -339,6 +340,7 @@ static bool follow_rename(struct walk *walk, const struct step_spec *step)
         return false;
     free_name(walk, file->set);
     note_first(walk, step, &walk->facts[step->to_set].first_replacement);
+    walk->facts[file->set].renamed_over[step->to_set] |= walk->scenario->weight > 0;
     file->set = step->to_set;
     walk->facts[file->set].needs_files = true;
     return use_set(walk, step, file->set, SET_PICKED | SET_ADDED_TO | SET_REMOVED_FROM);
@@ -480,23 +482,22 @@ static void size_copies(struct walk *walk)
 
 /* A file that is renamed over another takes its past with it, so the two sets must allow for the
  * same. */
-static void join_renamed_sets(struct files_spec *files)
+static void join_renamed_sets(struct walk *walk)
 {
     const unsigned travels = SET_OVERWRITTEN | SET_GROWS;
-    unsigned uses = 0;
-    uint64_t most_bytes = 0;
-    bool joins = false;
+    struct set_spec *sets = walk->files->sets;
+    size_t count = walk->files->set_count;
 
-    for (const struct scenario_spec *scenario = files->scenarios;
-         scenario < files->scenarios + files->scenario_count; scenario++)
-        for (size_t i = 0; i < scenario->step_count && scenario->weight > 0; i++)
-            joins |= scenario->steps[i].kind == DO_RENAME && scenario->steps[i].to_set != NO_SET;
-    for (int round = 0; joins && round < 2; round++) {
-        for (struct set_spec *set = files->sets; set < files->sets + files->set_count; set++) {
-            if (!(set->uses & SET_REMOVED_FROM))
-                continue;
-            set->uses |= uses |= set->uses & travels;
-            set->most_bytes = most_bytes = max_u64(most_bytes, set->most_bytes);
+    for (size_t round = 0; round < count; round++) {
+        for (size_t from = 0; from < count; from++) {
+            for (size_t to = 0; to < count; to++) {
+                if (!walk->facts[from].renamed_over[to])
+                    continue;
+                sets[from].uses |= sets[to].uses & travels;
+                sets[to].uses |= sets[from].uses & travels;
+                sets[from].most_bytes = sets[to].most_bytes =
+                    max_u64(sets[from].most_bytes, sets[to].most_bytes);
+            }
         }
     }
 }
@@ -562,7 +563,7 @@ static bool resolve(struct walk *walk, struct step_fault *fault)
         if (!follow_scenario(walk, &files->scenarios[fault->scenario], &fault->step))
             return false;
     size_copies(walk);
-    join_renamed_sets(files);
+    join_renamed_sets(walk);
     size_copies(walk);
     for (size_t i = 0; i < files->set_count; i++)
         files->sets[i].holds_directories = walk->facts[i].needs_directories &&

@@ -177,6 +177,20 @@ TEST(a_copy_is_as_large_as_a_later_scenario_makes_its_source)
     ck_assert_uint_eq(sets[2].most_bytes, 2 * MIB);
 }
 
+TEST(only_sets_that_a_rename_joins_allow_for_each_others_sizes)
+{
+    const struct set_spec *sets =
+        files_of(load_files(SET("new", "Count='9' Existing='0' Size='8K'")
+                                SET("old", "Count='9' Size='4K'") SET("big", "Count='9' Size='1M'"),
+                            SCENARIO("save", "<Create Set='new'/><Write/><Rename Over='old'/>")
+                                SCENARIO("remove", "<Delete Set='big'/>"),
+                            ""))
+            ->sets;
+
+    ck_assert_uint_eq(sets[0].most_bytes, 8 * KIB);
+    ck_assert_uint_eq(sets[1].most_bytes, 8 * KIB);
+}
+
 TEST(passes_go_by_the_first_pick_of_a_scenario_that_runs)
 {
     static const char scenarios[] = SCENARIO("scan", "<Stat Set='full'/>") LOOK;
