@@ -27,11 +27,13 @@ static void check_profile(const char *path)
     shell_ok("xmllint --noout --schema \"$SOURCE_ROOT/schema/profile.xsd\" '%s'", path);
     ck_assert_msg(strstr(text, "*1") || strstr(text, "<Path>*</Path>"), "%s has no template", path);
     assert_contains(xpath_text(text, "/Profile/Description"), "akes");
-    ck_assert_msg(
-        xpath_number(
-            shell_ok("diskspd -X '%s' -Rpxml", path).out,
-            "count(//Target[WriteRatio > 0][not(WriteBufferContent/Pattern = 'unique')])") == 0,
-        "%s writes data that repeats", path);
+    ck_assert_msg(xpath_count(shell_ok("diskspd -X '%s' -Rpxml", path).out,
+                              "//Target[WriteRatio > 0 or Scenarios//Write or Scenarios//Copy]"
+                              "[not(WriteBufferContent/Pattern = 'unique')]") == 0,
+                  "%s writes data that repeats", path);
+    /* Each needs shrinking in its own way, which file_profiles_test.c does. */
+    if (strstr(text, "<Scenarios>"))
+        return;
 
     struct ran ran = shell("diskspd -X '%s' %s --set FileSize=20M -W0 -d0.03 %s %s %s -Rxml >r.xml",
                            path, targets, steady, guests, rounds);
