@@ -54,7 +54,8 @@ static const char *how_to_miss_the_cache(const struct checked_target *target)
     bool once = target->spec->block.passes == 1;
 
     if (target->seen->caches_dropped && once)
-        return "The caches were dropped, but a lookup also brings in the files beside it.";
+        return "The caches were dropped, but a file system may keep its metadata through that, "
+               "and a lookup brings in the files beside it.";
     if (target->seen->caches_dropped)
         return "The caches were dropped, but filled again. Use each file once, with Passes 1 and "
                "no warm-up.";

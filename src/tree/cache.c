@@ -15,6 +15,10 @@
 #define DROP_PATH "/proc/sys/vm/drop_caches"
 #define LOOK_EVERY_NS (200 * NS_PER_MS)
 
+/* The journals of ext4 and XFS hold on to new metadata. The first drop only makes them let go, and
+ * XFS has then still to write it. */
+enum { DROP_ROUNDS = 3 };
+
 /* One call that may take minutes, and gives no sign of life itself. A second thread gives one
  * whenever the memory that the call is to free reaches a new low, which cannot go on for ever. */
 struct long_call {
@@ -128,10 +132,13 @@ bool cache_drop_all(struct error *err)
 
     if (fd < 0)
         return false;
-    make_long_call(&(struct long_call){ sync_all, fd, .counters = { "Dirty", "Writeback" } });
 
-    int errnum =
-        make_long_call(&(struct long_call){ drop, fd, .counters = { "Cached", "SReclaimable" } });
+    int errnum = 0;
+    for (int round = 0; round < DROP_ROUNDS && errnum == 0; round++) {
+        make_long_call(&(struct long_call){ sync_all, fd, .counters = { "Dirty", "Writeback" } });
+        errnum = make_long_call(
+            &(struct long_call){ drop, fd, .counters = { "Cached", "SReclaimable" } });
+    }
     close(fd);
     return errnum == 0 || error_system(err, errnum, "cannot drop the caches through " DROP_PATH);
 }
