@@ -72,6 +72,8 @@ TEST_EACH(an_error_ends_the_run_and_names_the_call_the_file_and_the_cause, error
     ck_assert_str_eq(last_end(trial.xml), "failed");
     assert_contains(trial.err, errors[_i].verb);
     assert_contains(trial.err, strerror(errors[_i].error));
+    if (errors[_i].error == EEXIST)
+        assert_contains(trial.err, "another host");
     if (!(errors[_i].op & (MODEL_LIST | MODEL_FLUSH_DIRECTORY | MODEL_COPY)))
         assert_contains(trial.err, struck_name(&fs));
     ck_assert_double_eq(files_figure(trial, "errors"), 1);

@@ -47,7 +47,10 @@ static const char *remedy(const struct population *population, enum file_action 
         return " (the kernel cannot copy between these two; use Method=\"readwrite\")";
     if ((errnum == ENOSPC || errnum == EDQUOT) && population->set->spec->uses & SET_GROWS)
         return " (the scenarios append to this set's files for as long as the run lasts)";
-    if (errnum == ENOENT || errnum == EEXIST || errnum == ELOOP || errnum == ENOTEMPTY)
+    /* On SMB a deleted file keeps its name until the last client has closed it. */
+    if (errnum == EEXIST)
+        return " (has another program made it, or does another host still have it open?)";
+    if (errnum == ENOENT || errnum == ELOOP || errnum == ENOTEMPTY)
         return " (has another program changed the files?)";
     return "";
 }
