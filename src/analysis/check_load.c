@@ -348,6 +348,15 @@ static struct finding check_stalled_operation(const struct checked_target *targe
     return DOES_NOT_APPLY;
 }
 
+static bool scenarios_think(const struct files_spec *files)
+{
+    for (size_t i = 0; i < files->scenario_count; i++)
+        for (size_t j = 0; j < files->scenarios[i].step_count; j++)
+            if (files->scenarios[i].steps[j].kind == DO_THINK)
+                return true;
+    return false;
+}
+
 static struct finding check_idle_scenarios(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
@@ -356,10 +365,12 @@ static struct finding check_idle_scenarios(const struct checked_target *target)
     if (target->run->outcome->end != END_COMPLETE)
         return finding_of(CHECK_SUSPECT, "The run ended before any scenario had completed.");
     if (late.count > 0)
-        return finding_of(CHECK_SUSPECT,
-                          "No scenario completed in the window, and one that was under way at its "
-                          "end took at least %s. The storage stalled, or the window is too short.",
-                          units_time((double)late.max_ns).text);
+        return finding_of(
+            CHECK_SUSPECT,
+            "No scenario completed in the window, and one that was under way at its "
+            "end took at least %s%s. The storage stalled, or the window is too short.",
+            units_time((double)late.max_ns).text,
+            scenarios_think(&target->spec->files) ? " besides its Think steps" : "");
     if (seen->starved > 0)
         return finding_of(CHECK_INVALID, "No scenario completed in the window: all starved.");
     if (target->spec->block.passes > 0 && seen->passes_left == 0)

@@ -91,6 +91,7 @@ struct timed {
     uint32_t op;
     uint64_t submitted_ns, due_ns;
     uint64_t bytes;
+    uint64_t paused_ns; /* it was really due and submitted this much earlier */
 };
 
 /* A scenario falls due as a whole, so its requests have no due times of their own. */
@@ -102,7 +103,7 @@ HOT struct timed request_of(const struct slot *slot, uint64_t submitted_ns, uint
                        meter->gauges[chain_op].stats.traits & OPS_SCENARIO;
 
     return (struct timed){ slot->work.op, submitted_ns, in_scenario ? submitted_ns : slot->due_ns,
-                           bytes };
+                           bytes, 0 };
 }
 
 /* The slot's piece of work, from its first request to the present one. */
@@ -111,7 +112,7 @@ static struct timed chain_of(const struct slot *slot, uint64_t submitted_ns)
     return (struct timed){ slot->work.chain_op,
                            slot->follows_up ? slot->chain_submitted_ns : submitted_ns,
                            slot->follows_up ? slot->chain_due_ns : slot->due_ns,
-                           slot->work.chain_bytes };
+                           slot->work.chain_bytes, slot->chain_paused_ns };
 }
 
 static void count_outside(struct meter *meter, struct window window, const struct timed *timed,
@@ -124,9 +125,9 @@ static void count_outside(struct meter *meter, struct window window, const struc
         meter->uncounted_ns += (double)window_overlap_ns(window, timed->submitted_ns, now_ns);
     if (now_ns < window.end_ns || window.end_ns <= window.start_ns)
         return;
-    if (meter->open_loop && timed->due_ns < window.end_ns)
+    if (meter->open_loop && timed->due_ns - timed->paused_ns < window.end_ns)
         latencies_add(&stats->by[TIMING_LATE_RESPONSE], now_ns - timed->due_ns, 1);
-    if (timed->submitted_ns >= window.end_ns)
+    if (timed->submitted_ns - timed->paused_ns >= window.end_ns)
         return;
     latencies_add(&stats->by[TIMING_LATE_SERVICE], now_ns - timed->submitted_ns, 1);
     if (is_request && meter->first_late_ns == 0)
@@ -213,6 +214,7 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
     if (RARELY(!is_timed)) {
         chain.submitted_ns += now_ns - submitted_ns;
         chain.due_ns += now_ns - submitted_ns;
+        chain.paused_ns = slot->chain_paused_ns += now_ns - submitted_ns;
     }
 
     struct completion completion = { .result = result,
@@ -244,6 +246,7 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
         count_success(worker, lane, &chain, moment);
     lane->meter.starved += step == STEP_STARVED && moment->counted;
     work->chain_op = NO_CHAIN;
+    slot->chain_paused_ns = 0;
     if (!goes_on)
         return false;
     if (lane->shared_pacer)

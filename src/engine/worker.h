@@ -25,6 +25,7 @@ struct slot {
     bool follows_up;               /* its request is not the first of its chain */
     uint64_t due_ns;
     uint64_t chain_submitted_ns, chain_due_ns; /* what a follow-up's chain is timed from */
+    uint64_t chain_paused_ns;                  /* by which both have been moved on */
 };
 
 /* Slots that are interchangeable: one lane's, or the pool. */

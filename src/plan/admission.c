@@ -251,11 +251,11 @@ static bool check_room(const struct places *places, const struct place *place, s
         !add_up_room(places, dev, true, &room, err))
         return false;
     if (room.bytes > filesystem.free_bytes)
-        return error_set(err,
-                         "not enough free space for the file sets in %s: they need %s on its file "
-                         "system, and %s is free. Choose a smaller Count or Size, or another place",
-                         place->path, units_size(room.bytes).text,
-                         units_size(filesystem.free_bytes).text);
+        return error_set(
+            err,
+            "not enough free space for the file sets in %s: they need %s on its file "
+            "system, and %s is free. Choose a smaller Count, Size or Bytes, or another place",
+            place->path, units_size(room.bytes).text, units_size(filesystem.free_bytes).text);
     if (room.inodes > filesystem.free_inodes)
         return error_set(err,
                          "not enough free inodes for the file sets in %s: they need %s on its file "

@@ -206,7 +206,10 @@ bool plan_check(const struct span_spec *span, const struct topology *topology, u
         return false;
     if (backend && backend->takes_descriptor)
         needs->descriptors += queues.threads;
-    if (!plan_check_memory(needs->memory_bytes, "its threads, buffers, histograms and series", err))
+    if (!plan_check_memory(needs->memory_bytes,
+                           span_has_scenarios(span) ? "the Count of its file sets, and its threads"
+                                                    : "its threads, buffers, histograms and series",
+                           err))
         return false;
 
     uint64_t most_descriptors = plan_allow_descriptors(needs->descriptors);

@@ -217,6 +217,36 @@ static struct home *home_of(struct places *places, const struct span_spec *span,
     return read_given(home, err) ? home : NULL;
 }
 
+static bool lies_below(const char *canonical_path, const char *directory)
+{
+    char *top = path_canonical(directory);
+    bool below = text_starts_with(canonical_path, top) &&
+                 (strchr("/", canonical_path[strlen(top)]) || strcmp(top, "/") == 0);
+
+    free(top);
+    return below;
+}
+
+bool places_keep_out(const struct places *places, const char *noun, const char *path,
+                     bool is_written, struct error *err)
+{
+    char *canonical_path = places->count > 0 ? path_canonical(path) : NULL;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < places->count; i++)
+        if (places->items[i]->has_sets && lies_below(canonical_path, places->items[i]->tree.path))
+            ok = error_set(err, "%s %s cannot lie in %s, whose files diskspd changes and removes",
+                           noun, path, places->items[i]->tree.path);
+    for (size_t i = 0; ok && is_written && i < places->home_count; i++)
+        if (places->homes[i]->is_given && lies_below(canonical_path, places->homes[i]->path))
+            ok = error_set(err,
+                           "refusing to write %s %s: it lies among your own files in %s (From), "
+                           "which are only read",
+                           noun, path, places->homes[i]->path);
+    free(canonical_path);
+    return ok;
+}
+
 /* ---- Direct I/O ---- */
 
 struct demands located_demands(const struct located *target, size_t set)

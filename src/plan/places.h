@@ -103,6 +103,11 @@ struct located *places_locate(struct places *places, const struct span_spec *spa
                               struct error *err);
 void located_free(struct located *targets, size_t count);
 
+/* Refuses a file of the batch, such as "the report", that lies in one of its trees, or that is
+ * written and lies among the user's own files. */
+bool places_keep_out(const struct places *places, const char *noun, const char *path,
+                     bool is_written, struct error *err);
+
 /* What a file target asks of the file system of one of its sets. */
 struct demands located_demands(const struct located *target, size_t set);
 

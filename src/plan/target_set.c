@@ -63,6 +63,8 @@ struct target_set {
     struct history *histories; /* by the guard's numbers */
     size_t history_count;
     size_t span_count; /* declared so far */
+    char **outputs;
+    size_t output_count;
 
     struct places places;
     struct error *file_refusal; /* the first that a time span's file targets met */
@@ -288,6 +290,9 @@ void target_set_finish(struct target_set *set)
     for (size_t i = 0; i < set->consent_count; i++)
         name_free(set->consents[i]);
     tdestroy(set->name_tree, name_free);
+    for (size_t i = 0; i < set->output_count; i++)
+        free(set->outputs[i]);
+    free(set->outputs);
     free(set->stuck);
     free(set->file_refusal);
     free(set->served);
@@ -308,12 +313,14 @@ void target_set_protect(struct target_set *set, const char *path, enum file_role
                                          [ROLE_REPORT_INPUT] = "the input of --report",
                                          [ROLE_STYLESHEET] = "the stylesheet" };
 
-    if (role == ROLE_OUTPUT)
+    if (role == ROLE_OUTPUT) {
         guard_protect_output(guard_find(set->guard, path), path);
-    else if (strcmp(path, "-") == 0)
+        *ARRAY_APPEND(set->outputs, set->output_count) = text_copy(path);
+    } else if (strcmp(path, "-") == 0) {
         guard_protect_input(guard_find(set->guard, "/dev/stdin"), nouns[role], "on standard input");
-    else
+    } else {
         guard_protect_input(guard_find(set->guard, path), nouns[role], path);
+    }
 }
 
 static void demand_alignment(struct demands *demands, const struct target_spec *target)
@@ -509,7 +516,15 @@ static bool guard_all(void *context, struct error *err)
         if (precreated_bytes(set->precreate, name) > 0)
             guard_declare(name->guarded,
                           &(struct guard_request){ .path = name->path, .sized = true });
+
+        const struct demands *demands = &declared(name)->demands;
+        if (!places_keep_out(&set->places, "the target", name->path,
+                             demands->writes || demands->file_bytes > 0, err))
+            return false;
     }
+    for (size_t i = 0; i < set->output_count; i++)
+        if (!places_keep_out(&set->places, "the report", set->outputs[i], true, err))
+            return false;
     warn_of_idle_consent(set);
     return (!set->drop_caches || cache_may_drop_all(err)) &&
            admission_check_trees(&set->places, set->guard, err) && guard_check(set->guard, err);

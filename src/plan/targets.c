@@ -106,7 +106,7 @@ static bool check_scenarios(const struct target_spec *target, uint32_t rank_coun
     uint64_t request_bytes = files_request_bytes(&target->files, target->block.block_bytes);
 
     if (request_bytes > GIB)
-        return error_input(err, "%s: the BlockSize of a scenario's step can be 1 GiB at most",
+        return error_input(err, "%s: with scenarios, BlockSize can be 1 GiB at most",
                            target->place.path);
     if (target->block.passes > 0 && target->files.first_set == NO_SET)
         return error_input(err, "%s: Passes needs a step that picks a file", target->place.path);

@@ -5,11 +5,13 @@
 
 #include "base/clock.h"
 #include "base/kernel_file.h"
+#include "base/notice.h"
 #include "run/log.h"
 #include "run/stop.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define GRACE_NS (2 * NS_PER_S)
+#define OVERRUN_NS (3 * NS_PER_S)
 
 #define CANCEL_NS (300 * NS_PER_MS) /* what the workers get to cancel and drain after a hang */
 #define PAUSE_NS (200 * NS_PER_MS)  /* oversleeping by more is no accident of scheduling */
@@ -167,6 +169,15 @@ static void look_for_hang(struct watch *watch, uint64_t now_ns)
     watch->overdue_ns = too_old ? outstanding.oldest_ns : 0;
 }
 
+/* No request is overdue then, but a scenario may be of any length. */
+static void explain_overrun(struct watch *watch, uint64_t now_ns)
+{
+    if (!watch->state.drained && !watch_cut_short(watch) && rate_unit(watch->plan) &&
+        now_ns > add_capped(watch->state.stop_ns, OVERRUN_NS))
+        notice_warning("the time is up, but the run waits for the scenarios that were under way. "
+                       "Make them shorter, or use Passes; Ctrl+C stops them");
+}
+
 /* A stop signal tells of itself with SIGCONT. A frozen cgroup, a debugger or a suspended virtual
  * machine shows only as a sleep that ended late although a CPU was free. */
 static bool was_paused(struct watch *watch, uint64_t overslept_ns)
@@ -220,6 +231,7 @@ void watch_step(struct watch *watch, uint64_t until_ns)
             engine_wake_to_cancel(watch->engine);
         if (!watch->hung)
             look_for_hang(watch, now_ns);
+        explain_overrun(watch, now_ns);
         if (watch->monitor)
             monitor_tick(watch->monitor);
         print_dots(watch);

@@ -144,13 +144,17 @@ static bool read_mark(struct tree *tree, struct error *err)
 /* What the mark announces must not reach the storage before it does. */
 static bool write_mark(const struct tree *tree, char *text, uint64_t offset, struct error *err)
 {
-    size_t bytes = strlen(text);
+    size_t bytes = strlen(text), done = 0;
 
     errno = ENOSPC;
+    for (ssize_t written = 1; written > 0 && done < bytes;) {
+        written = pwrite(tree->mark_fd, text + done, bytes - done, (off_t)(offset + done));
+        done += written > 0 ? (size_t)written : 0;
+    }
 
-    bool ok = (pwrite(tree->mark_fd, text, bytes, (off_t)offset) == (ssize_t)bytes &&
-               (fsync(tree->mark_fd) == 0 || errno == EINVAL || errno == ENOSYS)) ||
-              error_system(err, errno, "cannot write %s/" TREE_MARK_NAME, tree->path);
+    bool ok =
+        (done == bytes && (fsync(tree->mark_fd) == 0 || errno == EINVAL || errno == ENOSYS)) ||
+        error_system(err, errno, "cannot write %s/" TREE_MARK_NAME, tree->path);
     free(text);
     return ok;
 }
@@ -556,8 +560,13 @@ bool tree_remove(struct tree *tree, bool ignores_stop, struct error *err)
     struct sweep sweep = { .jobs =
                                &(struct jobs){ .path = tree->path, .ignores_stop = ignores_stop },
                            .strangers = &remains.strangers };
-    bool ok = is_in_place(tree) || refuse_lost(tree, err);
 
+    if (directory_examine(tree->parent, TREE_NAME, true).kind == ENTRY_MISSING) {
+        watchdog_warning("%s was moved or removed while the batch was using it", tree->path);
+        return true;
+    }
+
+    bool ok = is_in_place(tree) || refuse_lost(tree, err);
     for (size_t i = 0; ok && i < tree->set_count; i++)
         ok = sweep_set(tree, tree->sets[i], &sweep, err);
     if (ok && !directory_list(&tree->top, note_remains, &remains))

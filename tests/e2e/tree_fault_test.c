@@ -191,3 +191,14 @@ TEST(a_batch_is_not_resumed_with_a_set_on_another_volume)
     mount_small("ext4", 16 * MIB, "fs");
     assert_contains(shell_expect(3, RESUMABLE " --resume").err, "fs is on another volume");
 }
+
+TEST(a_scenario_that_outlasts_the_run_is_explained)
+{
+    tree_profile("p.xml", BOX, "<Stat Set='box' Repeat='1000000000'/>", "");
+
+    struct job job = job_start("exec diskspd -X p.xml d -d0.5");
+    wait_until(strstr(job_err(job), "waits for the scenarios that were under way"));
+    kill(job.pid, SIGTERM);
+    job_wait(job);
+    ck_assert_str_eq(found("d"), "d\n");
+}

@@ -329,3 +329,28 @@ TEST(from_reaches_neither_through_a_link_nor_into_a_tree)
     assert_contains(shell_expect(1, "diskspd -X own.xml d --set own.From=d").err,
                     "holds no regular file");
 }
+
+TEST(no_report_or_block_target_goes_into_a_tree_or_among_the_users_files)
+{
+    tree_profile("p.xml", "<FileSet Name='own' From='train'/>" BOX, READ_BOX "<Stat Set='own'/>",
+                 "");
+    write_profile("both.xml",
+                  tree_span(test_format("%s<Target><Path>*2</Path><FileSize>1M</FileSize></Target>",
+                                        tree_target("*1", "<FileSet Name='own' From='train'/>" BOX,
+                                                    READ_BOX "<Stat Set='own'/>", ""))));
+    shell_ok("mkdir d/train && : > d/train/done && ln -s d/train link");
+
+    const char *before = snapshot("d");
+    assert_contains(shell_expect(1, "diskspd -X both.xml d link/done").err,
+                    "it lies among your own files in d/train");
+    assert_contains(shell_expect(1, "diskspd -X p.xml d --out d/train/r.xml").err,
+                    "it lies among your own files in d/train");
+    assert_contains(shell_expect(1, "diskspd -X both.xml d " TREE "/box/t.dat").err,
+                    "cannot lie in " TREE);
+    ck_assert_str_eq(snapshot("d"), before);
+
+    shell_ok("diskspd -X p.xml d --set RemoveAfter=false");
+    assert_contains(shell_expect(1, "diskspd -X p.xml d --out " TREE "/r.xml").err,
+                    "cannot lie in " TREE);
+    shell_ok("diskspd -X both.xml d d/training.dat --out " TREE "-result.xml");
+}

@@ -223,6 +223,9 @@ static bool check_state(struct walk *walk, const struct step_spec *step)
     if (step->kind == DO_READ && step->at == AT_END && !step->has_bytes)
         return error_input(walk->err,
                            "Read with At=\"end\" needs Bytes: it reads the last so many");
+    if (step->kind == DO_READ && step->has_bytes && step->bytes.most_bytes == 0)
+        return error_input(walk->err,
+                           "Read has nothing to read; leave out Bytes for the whole file");
     if (step->kind == DO_COPY && step->to_set == NO_SET)
         return error_input(walk->err, "Copy needs To, the set that takes the copy");
     if (step->kind == DO_RENAME && step->to_set != NO_SET && step->repeat > 1 &&

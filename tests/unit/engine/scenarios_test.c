@@ -118,6 +118,16 @@ TEST(the_end_of_the_window_lets_a_scenario_finish)
     expect_files_as_known(run);
 }
 
+TEST(thinking_does_not_hide_a_scenario_that_the_end_cuts_off)
+{
+    /* It begins with the window, thinks until that ends, and takes 2 s more. */
+    const struct scenario_run *run =
+        scenario_run((struct scenario_run){ ONE_FILE, SCENARIO("<Think Ms='5000'/><Stat Set='a'/>"),
+                                            .duration_ns = S, .service_ns = 2 * S });
+
+    assert_near(metric(run, "work.max"), 2000, 1e-9);
+}
+
 static size_t most_written_bytes;
 
 static int32_t write_short(const struct io_request *request)

@@ -27,6 +27,7 @@ static const struct {
     { "<Delete Set='box'/>\n<Stat/>", "an earlier step has removed" },
     { "<Stat Set='box'/>\n<Delete Repeat='2'/>", "cannot be repeated" },
     { "<Open Set='box'/>\n<Read At='random'/>", "needs Bytes" },
+    { "<Open Set='box'/>\n<Read Bytes='0'/>", "nothing to read" },
     { "<Open Set='box'/>\n<Read At='end'/>", "needs Bytes" },
     { "<Create Set='empty'/>\n<Write/>", "nothing to write" },
     { "<Create Set='box'/>\n<Write Bytes='1T' Repeat='65'/>", "larger than 64 TiB" },
