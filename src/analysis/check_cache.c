@@ -343,6 +343,30 @@ static struct finding check_copies(const struct checked_target *target)
                       units_size(outcome_completed(target->seen, OPS_COPYING).bytes).text);
 }
 
+/* The counters go by bytes, so large files can hide a scenario of small ones. */
+static struct finding check_rereading(const struct checked_target *target)
+{
+    const struct files_spec *files = &target->spec->files;
+    uint64_t all_bytes = outcome_completed(target->seen, OPS_READING).bytes;
+
+    if (asks_uncached(target->spec, DIRECTION_READ))
+        return DOES_NOT_APPLY;
+    for (const struct scenario_spec *scenario = files->scenarios;
+         scenario < files->scenarios + files->scenario_count; scenario++) {
+        struct tally done = scenario_tally(target->seen, scenario, TIMING_SERVICE);
+        bool may_hide = scenario_issues(scenario, OP_WRITE) ||
+                        (double)done.bytes <= (1 - ENOUGH_SHARE) * (double)all_bytes;
+
+        if (may_hide && scenario_rereads(target->spec, scenario, done.count))
+            return finding_of(CHECK_SUSPECT,
+                              "The scenario %s read the same data again and again, so its figures "
+                              "are likely those of the page cache. Set DisableOSCache, or give "
+                              "its set more files.",
+                              scenario->name);
+    }
+    return DOES_NOT_APPLY;
+}
+
 static struct finding check_volume(const struct checked_target *target)
 {
     struct finding finding = check_memory(target);
@@ -383,6 +407,8 @@ struct finding check_cache(const struct checked_target *target)
     }
     if (in_memory)
         return finding;
+    if (finding.status < CHECK_SUSPECT)
+        finding = finding_worse(finding, check_rereading(target));
     return finding_worse(finding_worse(check_copies(target), finding),
                          check_metadata(target, moves_data));
 }

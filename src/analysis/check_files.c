@@ -2,17 +2,10 @@
 
 #include <math.h>
 
+#include "analysis/scenarios.h"
+
 #define STARVED_SHARE 0.01
 #define STANDARD_ERRORS 4.5
-
-static uint64_t count_of(const struct outcome_target *seen, const char *name, enum timing timing)
-{
-    for (const struct op_stats *op = seen->stats.ops; op < seen->stats.ops + seen->stats.count;
-         op++)
-        if (op_matches(OP_NAMED(name), op->name, op->traits))
-            return op->by[timing].tally.count;
-    return 0;
-}
 
 /* A rare scenario can starve every time, and still stay below the share that counts for all. */
 static const struct scenario_spec *find_starved_out(const struct checked_target *target,
@@ -26,8 +19,9 @@ static const struct scenario_spec *find_starved_out(const struct checked_target 
     for (const struct scenario_spec *scenario = files->scenarios;
          scenario < files->scenarios + files->scenario_count; scenario++) {
         double expected = begun * scenario->weight / weights;
-        double missing = expected - (double)count_of(target->seen, scenario->name, TIMING_SERVICE) -
-                         (double)count_of(target->seen, scenario->name, TIMING_LATE_SERVICE);
+        double missing = expected -
+                         (double)scenario_tally(target->seen, scenario, TIMING_SERVICE).count -
+                         (double)scenario_tally(target->seen, scenario, TIMING_LATE_SERVICE).count;
 
         if (fmin(missing, (double)target->seen->starved) >
             fmax(expected / 2, STANDARD_ERRORS * sqrt(expected)))
@@ -54,6 +48,11 @@ struct finding check_fileset(const struct checked_target *target)
                           "%s of the scenarios (%s) found no file or free name in the set %s, %s",
                           share_text((double)seen->starved / begun).text,
                           units_count(seen->starved).text, set, remedy);
+    if (target->spec->block.passes > 0)
+        return finding_of(CHECK_INVALID,
+                          "The Passes were not done in full: %s of the scenarios found no file or "
+                          "free name in the set %s. Raise its Count, or change its Existing.",
+                          units_count(seen->starved).text, set);
 
     const struct scenario_spec *starved_out = find_starved_out(target, begun);
 

@@ -443,8 +443,8 @@ struct finding check_verify(const struct checked_target *target)
     if (target->run->outcome->end != END_COMPLETE)
         return finding_of(CHECK_NOT_CHECKED, "The run ended before its data was verified.");
     if (target_has_scenarios(target->spec))
-        return finding_of(CHECK_INVALID, "Verify checked nothing: no data was read, and none that "
-                                         "was written was left to read back.");
+        return finding_of(CHECK_INVALID, "Verify checked nothing: no generated file was read, and "
+                                         "none that was written was left to read back.");
     return finding_of(CHECK_INVALID, "Verify checked nothing. Write the range with Verify first.");
 }
 

@@ -284,8 +284,10 @@ struct finding check_compressible(const struct checked_target *target)
 {
     const struct target_spec *spec = target->spec;
     const struct volume *volume = target->volume;
+    bool only_copies = target_has_scenarios(spec) && !scenarios_write_own_data(&spec->files);
 
-    if (completed_here(target, OPS_WRITING).count == 0)
+    if (completed_here(target, OPS_WRITING).count == 0 ||
+        (only_copies && spec->data.pattern != PATTERN_ZERO))
         return DOES_NOT_APPLY;
     if (target_writes_fresh_data(target->run->span, spec))
         return finding_of(CHECK_OK, spec->data.compress_percent || spec->data.dedupe_percent
@@ -296,8 +298,9 @@ struct finding check_compressible(const struct checked_target *target)
     bool compresses =
         spec->data.pattern != PATTERN_RANDOM && volume && writes_are_compressed(target);
     /* Zeros and a source buffer win over -Zr. */
-    const char *remedy =
-        spec->data.pattern == PATTERN_SEQUENTIAL ? "Add -Zr" : "Use -Zr in place of -Z";
+    const char *remedy = target_has_scenarios(spec)                 ? "Set Pattern to unique"
+                         : spec->data.pattern == PATTERN_SEQUENTIAL ? "Add -Zr"
+                                                                    : "Use -Zr in place of -Z";
     char *repetition = describe_repetition(spec);
     struct finding finding;
 

@@ -58,6 +58,16 @@ bool scenario_has_step(const struct scenario_spec *scenario, enum step_kind kind
     return false;
 }
 
+struct tally scenario_tally(const struct outcome_target *seen, const struct scenario_spec *scenario,
+                            enum timing timing)
+{
+    for (const struct op_stats *op = seen->stats.ops; op < seen->stats.ops + seen->stats.count;
+         op++)
+        if (op_matches(OP_NAMED(scenario->name), op->name, op->traits))
+            return op->by[timing].tally;
+    return (struct tally){ 0 };
+}
+
 bool scenarios_only_copy(const struct files_spec *files)
 {
     for (const struct scenario_spec *scenario = files->scenarios;
@@ -105,6 +115,14 @@ uint64_t scenarios_largest_block(const struct target_spec *target)
         for (size_t k = 0; k < target->files.scenarios[i].step_count; k++)
             bytes = max_u64(bytes, target->files.scenarios[i].steps[k].block_bytes);
     return bytes;
+}
+
+bool scenarios_write_own_data(const struct files_spec *files)
+{
+    for (size_t i = 0; i < files->scenario_count; i++)
+        if (files->scenarios[i].weight > 0 && scenario_has_step(&files->scenarios[i], DO_WRITE))
+            return true;
+    return false;
 }
 
 /* The mean number of calls that move a size drawn from these ranges; 1 if there are none. */
@@ -192,4 +210,27 @@ void scenario_estimate_calls(const struct target_spec *target, const struct scen
         add_calls(target, step, &target->files.sets[*set], calls);
     }
     free(set_of_pick);
+}
+
+bool scenario_rereads(const struct target_spec *target, const struct scenario_spec *scenario,
+                      uint64_t runs)
+{
+    const struct files_spec *files = &target->files;
+
+    for (const struct step_spec *step = scenario->steps;
+         step < scenario->steps + scenario->step_count; step++) {
+        if (step->kind != DO_READ)
+            continue;
+
+        const struct set_spec *set = &files->sets[step->file_set];
+        double file_bytes = calls_for(set->sizes, set->size_count, 1);
+        double step_bytes = step->has_bytes ? calls_for(&step->bytes, 1, 1) : file_bytes;
+
+        if (set->from_path ||
+            (target->access.drop_cache && set_goes_in_passes(files, set, target->block.passes)) ||
+            (double)runs * step->repeat * fmin(step_bytes, file_bytes) <=
+                2 * file_bytes * set->count)
+            return false;
+    }
+    return scenario_has_step(scenario, DO_READ) && !scenario_has_step(scenario, DO_COPY);
 }

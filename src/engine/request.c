@@ -94,16 +94,18 @@ struct timed {
     uint64_t paused_ns; /* it was really due and submitted this much earlier */
 };
 
+HOT bool is_in_scenario(const struct slot *slot)
+{
+    uint32_t chain_op = slot->work.chain_op;
+
+    return chain_op != NO_CHAIN && slot->lane->meter.gauges[chain_op].stats.traits & OPS_SCENARIO;
+}
+
 /* A scenario falls due as a whole, so its requests have no due times of their own. */
 HOT struct timed request_of(const struct slot *slot, uint64_t submitted_ns, uint64_t bytes)
 {
-    const struct meter *meter = &slot->lane->meter;
-    uint32_t chain_op = slot->work.chain_op;
-    bool in_scenario = meter->open_loop && chain_op != NO_CHAIN &&
-                       meter->gauges[chain_op].stats.traits & OPS_SCENARIO;
-
-    return (struct timed){ slot->work.op, submitted_ns, in_scenario ? submitted_ns : slot->due_ns,
-                           bytes, 0 };
+    return (struct timed){ slot->work.op, submitted_ns,
+                           is_in_scenario(slot) ? submitted_ns : slot->due_ns, bytes, 0 };
 }
 
 /* The slot's piece of work, from its first request to the present one. */
@@ -211,10 +213,14 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
         request_of(slot, submitted_ns, moves_data ? (uint64_t)result : asked_bytes);
     struct timed chain = chain_of(slot, submitted_ns);
 
-    if (RARELY(!is_timed)) {
-        chain.submitted_ns += now_ns - submitted_ns;
-        chain.due_ns += now_ns - submitted_ns;
-        chain.paused_ns = slot->chain_paused_ns += now_ns - submitted_ns;
+    /* Between the calls of a scenario lies the making and checking of its data. */
+    if (is_in_scenario(slot)) {
+        uint64_t own_ns =
+            (is_timed ? submitted_ns : now_ns) - (slot->follows_up ? slot->due_ns : submitted_ns);
+
+        chain.submitted_ns += own_ns;
+        chain.due_ns += own_ns;
+        chain.paused_ns = slot->chain_paused_ns += own_ns;
     }
 
     struct completion completion = { .result = result,

@@ -173,21 +173,19 @@ static void note_room(struct home *home, const struct file_set *set)
 /* The profile does not know the sizes of the user's own files. */
 static void note_copies_of_given(const struct located *target, const struct scenario_spec *scenario)
 {
-    const struct step_spec *end = scenario->steps + scenario->step_count;
+    for (const struct step_spec *step = scenario->steps;
+         step < scenario->steps + scenario->step_count; step++) {
+        if (step->kind != DO_COPY || !target->sets[step->file_set].given)
+            continue;
 
-    for (const struct step_spec *picker = scenario->steps; picker < end; picker++) {
-        const struct file_set *source = picker->set != NO_SET ? &target->sets[picker->set] : NULL;
+        const struct file_set *source = &target->sets[step->file_set];
+        struct room *room = &target->homes[step->to_set]->room;
         uint64_t bytes = 0;
 
-        for (uint32_t index = 0; source && source->given && index < source->count; index++)
+        for (uint32_t index = 0; index < source->count; index++)
             bytes = add_capped(bytes, set_size_of(source, index));
-        for (const struct step_spec *step = picker; bytes > 0 && step < end; step++) {
-            if (step->kind != DO_COPY || step->pick != picker->pick)
-                continue;
-
-            struct room *room = &target->homes[step->to_set]->room;
-            room->bytes = max_u64(room->bytes, multiply_capped(room->files, bytes / source->count));
-        }
+        room->bytes =
+            max_u64(room->bytes, multiply_capped(room->files, bytes / max_u64(source->count, 1)));
     }
 }
 

@@ -314,6 +314,20 @@ static uint32_t unit_of(const struct located *target)
 
 /* ---- The targets of a time span ---- */
 
+/* A Count of 1 is a fair way to ask for one file each. */
+static void warn_of_rounding(const struct file_set *set)
+{
+    const struct set_spec *spec = set->spec;
+    uint64_t asked = divide_up((uint64_t)spec->count * spec->existing_percent, 100);
+    uint64_t present = set_start_files(set, spec->existing_percent);
+
+    if (spec->count > 1 && (set->count > spec->count || present > asked + asked / 10))
+        watchdog_warning("the set %s gets %" PRIu32 " names and %" PRIu64 " files, which is more "
+                         "than its Count and Existing ask: it is cut into %" PRIu32 " shares, "
+                         "and each is rounded up",
+                         spec->name, set->count, present, set->share_count);
+}
+
 static bool lay_out(struct file_set *set, const struct set_spec *spec, const struct home *home,
                     uint32_t threads, uint32_t unit_bytes, struct error *err)
 {
@@ -322,8 +336,10 @@ static bool lay_out(struct file_set *set, const struct set_spec *spec, const str
     *set = set_lay_out(spec, 0, sharing.sharers, threads, unit_bytes);
     set->own_shares = set->share_count / sharing.sharers;
     set->first_share = sharing.sharer * set->own_shares;
-    if (!home->is_given)
+    if (!home->is_given) {
+        warn_of_rounding(set);
         return true;
+    }
     set->given = home->given.files;
     set->count = (uint32_t)home->given.file_count;
     return set->count >= set->share_count ||

@@ -44,22 +44,15 @@ static uint64_t data_bytes(const struct file_set *set, uint64_t files, uint64_t 
     return bytes > UINT64_MAX ? UINT64_MAX : (uint64_t)bytes;
 }
 
-static uint64_t most_files(const struct file_set *set)
-{
-    uint64_t small = set->count / set->share_count, large_shares = set->count % set->share_count;
-    uint32_t percent = set->spec->uses & SET_ADDED_TO ? 100 : set->spec->existing_percent;
-
-    return large_shares * divide_up((small + 1) * percent, 100) +
-           (set->share_count - large_shares) * divide_up(small * percent, 100);
-}
-
 struct room room_for_set(const struct file_set *set, const struct filesystem *filesystem)
 {
     /* What a server calls its block is the size of a transfer. */
     uint64_t block_bytes = filesystem->remote || filesystem->block_bytes == 0
                                ? USUAL_BLOCK_BYTES
                                : min_u64(filesystem->block_bytes, LARGEST_BLOCK_BYTES);
-    uint64_t files = most_files(set), directories = layout_directory_count(set);
+    uint64_t files =
+        set_start_files(set, set->spec->uses & SET_ADDED_TO ? 100 : set->spec->existing_percent);
+    uint64_t directories = layout_directory_count(set);
     struct room room = { files, files + directories, data_bytes(set, files, block_bytes) };
 
     if (set->spec->holds_directories)

@@ -404,6 +404,8 @@ static bool try_claim(struct tree *tree, struct error *err)
 
 static bool refuse_lost(const struct tree *tree, struct error *err)
 {
+    if (directory_examine(tree->parent, TREE_NAME, true).kind == ENTRY_UNKNOWN)
+        return error_system(err, errno, "cannot examine %s", tree->path);
     return error_set(err, "%s has been removed or replaced since the batch began", tree->path);
 }
 

@@ -45,8 +45,8 @@ static inline bool workload_has(const struct workload *workload, unsigned traits
 
 #define NO_CHAIN UINT32_MAX
 
-/* In place of an operation, for what a chain does besides its requests to the storage. Its time is
- * taken out of the chain's. Only for a back end that performs requests, on a thread of its own. */
+/* In place of an operation, for what a scenario does besides its requests to the storage. Its time
+ * is not the scenario's. Only for a back end that performs requests, on a thread of its own. */
 #define UNTIMED (UINT32_MAX - 1) /* a request that is not measured */
 #define PAUSE UINT32_MAX         /* no request: the thread sleeps, unless the load has stopped */
 

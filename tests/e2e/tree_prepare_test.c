@@ -215,6 +215,14 @@ TEST(a_dry_run_says_what_would_be_made_and_makes_nothing)
     ck_assert_str_eq(snapshot("d"), before);
 }
 
+TEST(a_set_that_its_shares_enlarge_gets_a_warning)
+{
+    tree_profile("p.xml", "<FileSet Name='box' Count='4' Existing='50' Size='1' Private='true'/>",
+                 READ_BOX, "<ThreadsPerFile>4</ThreadsPerFile>");
+    assert_contains(shell_ok("diskspd -X p.xml d --dry-run").err, "gets 4 names and 4 files");
+    assert_lacks(shell_ok("diskspd -X p.xml d --dry-run --set box.Count=8").err, "gets");
+}
+
 TEST(too_little_space_is_refused_with_the_amounts)
 {
     mount_small("tmpfs", 4 * MIB, "fs");

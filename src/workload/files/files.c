@@ -96,34 +96,42 @@ static enum progress issue_pause(struct work *work, uint64_t pause_ns)
     return ISSUED;
 }
 
+/* Whether what is read of the file is to leave the page cache before its next turn. */
+static bool is_read_once(const struct files_workload *files, const struct held *file)
+{
+    return files->drops_cache &&
+           set_goes_in_passes(files->spec, file->population->set->spec, files->passes);
+}
+
 static enum progress issue_open(struct files_lane *lane, struct work *work, struct held *file,
                                 bool creates, bool reads, bool writes)
 {
     const struct files_workload *files = lane->files;
-    const struct set_spec *set = file->population->set->spec;
-    bool in_passes = set->order != PICK_RANDOM ||
-                     (files->passes > 0 && set == &files->spec->sets[files->spec->first_set]);
 
     lane->call.flags = (!writes && !creates ? O_RDONLY
                         : reads             ? O_RDWR
                                             : O_WRONLY) |
                        (reads || writes ? files->open_flags & O_DIRECT : 0) |
                        (writes ? files->open_flags & O_DSYNC : 0);
-    file->evicts = reads && files->drops_cache && in_passes;
+    file->evicts = reads && is_read_once(files, file);
     file->position = 0;
     __builtin_prefetch(population_entry(file->population, file->index));
     return issue_by_name(lane, work, file, creates ? FILE_CREATE : FILE_OPEN,
                          creates ? OP_CREATE : OP_OPEN);
 }
 
+static enum progress issue_evict(struct files_lane *lane, struct work *work, struct held *file)
+{
+    file->evicts = false;
+    return issue(lane, work, file, FILE_EVICT, UNTIMED);
+}
+
 INLINE enum progress close_file(struct files_lane *lane, struct work *work, struct held *file)
 {
     if (!file->opened)
         return STEP_OVER;
-    if (!file->evicts)
-        return issue(lane, work, file, FILE_CLOSE, OP_CLOSE);
-    file->evicts = false;
-    return issue(lane, work, file, FILE_EVICT, UNTIMED);
+    return file->evicts ? issue_evict(lane, work, file)
+                        : issue(lane, work, file, FILE_CLOSE, OP_CLOSE);
 }
 
 /* ---- Picks ---- */
@@ -305,13 +313,16 @@ static uint64_t place_transfer(struct files_lane *lane, const struct held *file,
     }
 }
 
-static void begin_read(struct files_lane *lane, const struct held *file)
+static void begin_read(struct files_lane *lane, struct held *file)
 {
     uint64_t size_bytes = atomic_load(&entry_of(file)->size_bytes);
     uint64_t bytes = lane->step->has_bytes ? stated_bytes(lane, file) : size_bytes;
 
     lane->offset = place_transfer(lane, file, bytes, size_bytes);
     lane->end_offset = min_u64(lane->offset + bytes, size_bytes);
+    /* A KeepOpen file is never closed, so it goes when no further read of this size fits. */
+    if (!file->opened)
+        file->evicts = lane->end_offset + bytes > size_bytes && is_read_once(lane->files, file);
 }
 
 static void begin_write(struct files_lane *lane, const struct held *file)
@@ -385,7 +396,7 @@ static enum progress do_read(struct files_lane *lane, struct work *work, struct 
     if (lane->offset < lane->end_offset)
         return issue_read(lane, work, file);
     file->position = lane->offset;
-    return STEP_OVER;
+    return file->evicts && !file->opened ? issue_evict(lane, work, file) : STEP_OVER;
 }
 
 static enum progress do_write(struct files_lane *lane, struct work *work, struct held *file,

@@ -108,6 +108,34 @@ static void leave_out_foreign(struct population *population)
     }
 }
 
+/* The percentage of names that passes go over. If none is of the sort at the start, other scenarios
+ * must supply them, anywhere. */
+static uint32_t pass_percent(const struct population *population, bool of_free_names)
+{
+    uint32_t existing = population->set->given ? 100 : population->set->spec->existing_percent;
+    uint32_t percent = of_free_names ? 100 - existing : existing;
+
+    return percent > 0 ? percent : 100;
+}
+
+/* This and the next undo the spread of set_starts_with. */
+uint32_t population_pass_length(const struct population *population, const struct share *share,
+                                bool of_free_names)
+{
+    uint64_t hundredths = (uint64_t)share->count * pass_percent(population, of_free_names);
+
+    return (uint32_t)(of_free_names ? hundredths / 100 : divide_up(hundredths, 100));
+}
+
+static uint32_t index_at(const struct population *population, const struct share *share,
+                         bool of_free_names, uint64_t place)
+{
+    uint64_t percent = pass_percent(population, of_free_names);
+
+    return share->first + (uint32_t)(of_free_names ? divide_up((place + 1) * 100, percent) - 1
+                                                   : place * 100 / percent);
+}
+
 static void deal_shares(struct population *population)
 {
     const struct file_set *set = population->set;
@@ -119,7 +147,10 @@ static void deal_shares(struct population *population)
         share->first = set_share_start(set, set->first_share + i);
         share->count = set_share_start(set, set->first_share + i + 1) - share->first;
         if (set->spec->zipf_exponent > 0)
-            share->zipf = zipf_over(share->count, set->spec->zipf_exponent);
+            share->zipf = zipf_over(set->spec->uses & SET_ADDED_TO
+                                        ? share->count
+                                        : population_pass_length(population, share, false),
+                                    set->spec->zipf_exponent);
     }
 }
 
@@ -259,6 +290,20 @@ static bool pick_in_turn(struct population *population, struct share *share, str
     return search(population, share, wish, rng, index);
 }
 
+/* The files that exist at the start are the most popular, so that the law holds among them. */
+static uint32_t draw_by_popularity(const struct population *population, const struct share *share,
+                                   struct rng *rng)
+{
+    uint64_t rank = zipf_draw(&share->zipf, rng);
+    uint32_t present = population_pass_length(population, share, false);
+
+    if (rank < present)
+        return index_at(population, share, false,
+                        shuffle_index(rank, present, population->hot_key));
+    return index_at(population, share, true,
+                    shuffle_index(rank - present, share->count - present, population->hot_key));
+}
+
 bool population_pick(struct population *population, struct share *share, struct wish wish,
                      struct rng *rng, uint32_t *index)
 {
@@ -267,43 +312,20 @@ bool population_pick(struct population *population, struct share *share, struct 
     if (!skewed && population->set->spec->order != PICK_RANDOM)
         return pick_in_turn(population, share, wish, rng, index);
     for (int tries = 0; tries < BLIND_TRIES; tries++) {
-        *index = share->first + (uint32_t)(skewed ? shuffle_index(zipf_draw(&share->zipf, rng),
-                                                                  share->count, population->hot_key)
-                                                  : rng_below(rng, share->count));
+        *index = skewed ? draw_by_popularity(population, share, rng)
+                        : share->first + (uint32_t)rng_below(rng, share->count);
         if (population_claim(population, *index, wish) == CLAIM_MADE)
             return true;
     }
     return search(population, share, wish, rng, index);
 }
 
-/* The percentage of names that passes go over. If none is of the sort at the start, other scenarios
- * must supply them, anywhere. */
-static uint32_t pass_percent(const struct population *population, bool of_free_names)
-{
-    uint32_t existing = population->set->given ? 100 : population->set->spec->existing_percent;
-    uint32_t percent = of_free_names ? 100 - existing : existing;
-
-    return percent > 0 ? percent : 100;
-}
-
-/* This and the next undo the spread of set_starts_with. */
-uint32_t population_pass_length(const struct population *population, const struct share *share,
-                                bool of_free_names)
-{
-    uint64_t hundredths = (uint64_t)share->count * pass_percent(population, of_free_names);
-
-    return (uint32_t)(of_free_names ? hundredths / 100 : divide_up(hundredths, 100));
-}
-
 uint32_t population_pass_index(const struct population *population, const struct share *share,
                                bool of_free_names, uint64_t turn)
 {
-    uint64_t percent = pass_percent(population, of_free_names);
-    uint64_t place =
-        place_in_pass(population, turn, population_pass_length(population, share, of_free_names));
+    uint32_t length = population_pass_length(population, share, of_free_names);
 
-    return share->first + (uint32_t)(of_free_names ? divide_up((place + 1) * 100, percent) - 1
-                                                   : place * 100 / percent);
+    return index_at(population, share, of_free_names, place_in_pass(population, turn, length));
 }
 
 /* ---- Changes ---- */

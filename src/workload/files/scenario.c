@@ -69,8 +69,9 @@ struct followed {
     uint32_t set;
     struct step_spec *opener; /* NULL unless this scenario has it open */
     bool created, gone;
-    bool at_end;            /* the next write goes where none has been */
-    uint64_t written_bytes; /* the most that it can hold by this scenario's writes */
+    bool at_end;              /* the next write goes where none has been */
+    bool is_empty, exhausted; /* a read finds nothing: anywhere, or from the position on */
+    uint64_t written_bytes;   /* the most that it can hold by this scenario's writes */
 };
 
 struct step_ref {
@@ -273,6 +274,8 @@ static bool note_opening(struct walk *walk, struct step_spec *step, uint32_t num
     struct scenario_spec *scenario = walk->scenario;
 
     walk->followed[number].opener = step;
+    walk->followed[number].exhausted = step->kind == DO_COPY;
+    walk->followed[number].is_empty |= step->kind == DO_CREATE;
     walk->followed[number].at_end &= step->kind != DO_OPEN;
     walk->open_count += step->repeat;
     if (walk->open_count > LIMIT_OPEN_FILES)
@@ -293,6 +296,9 @@ static bool follow_write(struct walk *walk, struct step_spec *step)
     bool advances = step->at == AT_END || step->at == AT_NEXT;
 
     file->at_end = step->appends = appends;
+    file->exhausted =
+        appends || !step->has_bytes || file->is_empty || (step->at == AT_NEXT && file->exhausted);
+    file->is_empty = false;
     file->written_bytes =
         advances ? add_capped(file->written_bytes, multiply_capped(bytes, step->repeat))
                  : max_u64(file->written_bytes, bytes);
@@ -308,6 +314,25 @@ static bool follow_write(struct walk *walk, struct step_spec *step)
                    !appends        ? SET_OVERWRITTEN
                    : file->created ? 0
                                    : SET_GROWS);
+}
+
+/* Verify would take a read of nothing for one that found no fault. */
+static bool follow_read(struct walk *walk, const struct step_spec *step)
+{
+    struct followed *file = &walk->followed[step->pick];
+    bool goes_on = step->at == AT_NEXT && !walk->files->sets[file->set].keep_open;
+    bool exhausts = !step->has_bytes || step->at == AT_END;
+
+    if (file->is_empty)
+        return error_input(walk->err, "Read acts on a file that the earlier steps leave empty");
+    if (goes_on && (file->exhausted || (exhausts && step->repeat > 1)))
+        return error_input(walk->err,
+                           "Read would begin at the end of the file, where %s leaves the "
+                           "position; add At=\"start\"",
+                           file->exhausted ? "an earlier step" : "its first repeat");
+    file->at_end = false;
+    file->exhausted = exhausts;
+    return true;
 }
 
 static bool follow_copy(struct walk *walk, struct step_spec *step)
@@ -368,14 +393,14 @@ static bool follow_effect(struct walk *walk, struct step_spec *step)
         walk->open_count--;
         return true;
     case DO_READ:
-        file->at_end = false;
-        return true;
+        return follow_read(walk, step);
     case DO_WRITE:
         return follow_write(walk, step);
     case DO_COPY:
         return follow_copy(walk, step);
     case DO_TRUNCATE:
-        file->at_end = false;
+        file->at_end = file->exhausted = false;
+        file->is_empty = step->bytes.most_bytes == 0;
         file->written_bytes = max_u64(file->written_bytes, step->bytes.most_bytes);
         if (walk->scenario->weight > 0)
             set->most_bytes = max_u64(set->most_bytes, step->bytes.most_bytes);
@@ -433,7 +458,7 @@ static bool follow_step(struct walk *walk, struct step_spec *step, uint32_t numb
     if (!check_state(walk, step))
         return false;
 
-    uint32_t set = walk->followed[step->pick].set;
+    uint32_t set = step->file_set = walk->followed[step->pick].set;
     bool picks_present = step->set != NO_SET && !(needs & TAKES_FREE_NAME);
     bool ok = use_set(walk, step, set, rules[step->kind].uses | (picks_present ? SET_PICKED : 0));
 

@@ -119,6 +119,7 @@ struct step_spec {
 
     /* scenarios_resolve fills in the rest. */
     uint32_t pick;     /* the scenario's pick that it acts on */
+    uint32_t file_set; /* where that one is; not for Think, or a Stat of a missing name */
     uint32_t new_pick; /* what a Copy makes, or a MakeDirectory without a set */
     bool for_reading;  /* the file that it opens or creates is read later on */
     bool for_writing;
@@ -165,6 +166,13 @@ struct step_fault {
  * first step that can never work: one without a current file, a read of a file that is not open, a
  * change to the user's own files, a pick from a set that is always empty, and so on. */
 bool scenarios_resolve(struct files_spec *files, struct step_fault *fault);
+
+/* Whether each of the set's files has its turn before any has another. */
+static inline bool set_goes_in_passes(const struct files_spec *files, const struct set_spec *set,
+                                      uint32_t passes)
+{
+    return set->order != PICK_RANDOM || (passes > 0 && set == &files->sets[files->first_set]);
+}
 
 /* Whether the scenarios do any of these things to any set. */
 static inline bool files_use(const struct files_spec *files, unsigned uses)

@@ -121,6 +121,14 @@ bool set_starts_with(const struct file_set *set, uint32_t index)
     return divide_up((place + 1) * percent, 100) > divide_up(place * percent, 100);
 }
 
+uint64_t set_start_files(const struct file_set *set, uint32_t percent)
+{
+    uint64_t small = set->count / set->share_count, large_shares = set->count % set->share_count;
+
+    return large_shares * divide_up((small + 1) * percent, 100) +
+           (set->share_count - large_shares) * divide_up(small * percent, 100);
+}
+
 uint64_t size_draw(const struct size_range *range, uint64_t unit_bytes, uint64_t random)
 {
     uint64_t least = divide_up(range->least_bytes, unit_bytes);

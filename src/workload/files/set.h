@@ -75,8 +75,11 @@ bool set_name_parse(uint32_t token, const char *name, uint32_t *index);
  * up. */
 bool set_starts_with(const struct file_set *set, uint32_t index);
 
-/* Its size then, and when it is created anew and written whole. It depends on the set's name and
- * sizes, and not on the seed, so that runs and batches reuse each other's files. */
+/* How many exist then in a generated set, were this its Existing. */
+uint64_t set_start_files(const struct file_set *set, uint32_t percent);
+
+/* A file's size then, and when it is created anew and written whole. It depends on the set's name
+ * and sizes, and not on the seed, so that runs and batches reuse each other's files. */
 uint64_t set_size_of(const struct file_set *set, uint32_t index);
 
 /* A multiple of the unit within the range, or the first above it. `random` is any 64 bits. */

@@ -65,6 +65,36 @@ TEST(fileset_is_raised_above_one_percent)
     assert_check("fileset", CHECK_INVALID, "in the set first");
 }
 
+TEST(passes_allow_no_starving_at_all)
+{
+    set_up_files(SET_PICKED);
+    recorded.specs[0].block.passes = 1;
+    recorded_begin();
+    seen->starved = 1;
+    assert_check("fileset", CHECK_INVALID, "not done in full");
+}
+
+TEST_CASES(large_files_do_not_hide_a_scenario_that_memory_answers, 2)
+{
+    static struct size_range size = { 4096, 4096, 1 };
+
+    set_up_files(SET_READ);
+    sets[0].count = _i ? 100000 : 5;
+    sets[0].sizes = &size;
+    sets[0].size_count = 1;
+    scenarios[1].steps = &(struct step_spec){ .kind = DO_READ, .repeat = 1 };
+    scenarios[1].step_count = 1;
+    recorded_begin();
+    ADD_WORK(seen, "rare", .count = 500, .bytes = 4096);
+    count("read", 1024, MIB);
+    recorded_disk(GIB, 0);
+    recorded_process(GIB, 0);
+    if (_i)
+        assert_check("cache", CHECK_OK, "reached the device");
+    else
+        assert_check("cache", CHECK_SUSPECT, "The scenario rare read the same data");
+}
+
 TEST(a_rare_scenario_that_always_starves_is_found)
 {
     set_up_files(SET_PICKED);

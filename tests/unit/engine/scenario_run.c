@@ -189,7 +189,8 @@ bool scenario_run_try(struct scenario_run *run)
                                           .sets = sets,
                                           .block_bytes = BLOCK_BYTES,
                                           .passes = run->passes,
-                                          .verifies = run->verifies };
+                                          .verifies = run->verifies,
+                                          .drops_cache = run->drops_cache };
     ck_assert(files_workload_init(&run->files, &err));
     run->files.base.content.kind = CONTENT_FRESH;
     world.run = run;

@@ -10,6 +10,7 @@ struct scenario_run {
     uint64_t duration_ns;                 /* 0: until the passes end */
     uint32_t passes;
     bool verifies; /* it then also reads back */
+    bool drops_cache;
     struct pace pace;
 
     /* Above 0: each call takes this long on a simulated clock, and is logged. For one thread. */

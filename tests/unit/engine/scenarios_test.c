@@ -72,6 +72,30 @@ TEST_EACH(steps_make_these_calls, sequences)
     expect_files_as_known(run);
 }
 
+TEST_CASES(drop_cache_evicts_a_file_after_its_turn_and_is_not_timed, 2)
+{
+    const struct scenario_run *run = scenario_run((struct scenario_run){
+        test_format("<FileSet Name='a' Count='1' Size='8K' KeepOpen='%s'/>", _i ? "true" : "false"),
+        _i ? SCENARIO("<Read Set='a' Bytes='4K'/>") : SCENARIO("<Open Set='a'/><Read Bytes='4K'/>"),
+        .passes = 2, .drops_cache = true, .service_ns = MS });
+
+    ck_assert_str_eq(run->log, _i ? "read 0+4096, read 4096+4096, evict, "
+                                  : "open, read 0+4096, evict, close, "
+                                    "open, read 0+4096, evict, close, ");
+    assert_near(metric(run, "work.max"), _i ? 1 : 3, 1e-9);
+}
+
+TEST(a_scenario_takes_as_long_as_its_calls_without_the_making_of_their_data)
+{
+    const struct scenario_run *run = scenario_run(
+        (struct scenario_run){ ONE_FILE, SCENARIO("<Open Set='a'/><Write/><Read At='start'/>"),
+                               .passes = 10, .verifies = true });
+    const struct io_stats *stats = &run->outcome.targets->stats;
+
+    ck_assert_double_eq(io_stats_tally(stats, OPS_SCENARIO, TIMING_SERVICE).sum_ns,
+                        io_stats_tally(stats, OPS_REQUEST, TIMING_SERVICE).sum_ns);
+}
+
 TEST(thinking_takes_time_but_is_in_no_latency)
 {
     /* A scenario takes 10 ms, so the 100th ends with the window. */

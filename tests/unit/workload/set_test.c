@@ -1,4 +1,6 @@
 /* The layout of a file set, and picking from its population. */
+#include <stdlib.h>
+
 #include "support/test.h"
 #include "workload/files/population.h"
 
@@ -130,6 +132,25 @@ TEST_CASES(picking_finds_the_last_file_of_many, 3)
                            &index))
         picks++;
     ck_assert_uint_eq(picks, 50);
+}
+
+TEST_CASES(zipf_holds_among_the_files_that_exist, 2)
+{
+    struct population *population = population_of((struct set_spec){
+        .count = 40, .existing_percent = 10, .zipf_exponent = 1, .uses = _i ? SET_ADDED_TO : 0 });
+    struct rng rng = rng_seeded(1);
+    uint32_t picks[40] = { 0 }, index;
+
+    for (int i = 0; i < 25000; i++) {
+        ck_assert(population_pick(population, population->shares,
+                                  (struct wish){ HOLDS_FILE, false }, &rng, &index));
+        population_release(population, index);
+        picks[index]++;
+    }
+    qsort(picks, COUNT_OF(picks), sizeof *picks, compare_u32);
+    /* 1 + 1/2 + 1/3 + 1/4 is 25/12. */
+    for (uint32_t rank = 1; rank <= 4; rank++)
+        assert_near(picks[40 - rank], 12000.0 / rank, 320);
 }
 
 TEST(no_read_can_meet_the_gap_between_two_appends)
