@@ -464,8 +464,9 @@ static bool is_alone_with_files(const struct worker *worker)
     const struct target_plan *target = worker->lanes->target;
 
     return worker->plan->lane_count == 1 && worker->lanes->backend->plain_file_calls &&
-           target->pace.kind == PACE_NONE && target->delay_ns == 0 &&
-           target->on_error == ON_ERROR_STOP && !worker->clock;
+           target->pace.kind == PACE_NONE && target->delay_ns == 0 && target->duration_ns == 0 &&
+           workload_has(target->workload, OPS_SCENARIO) && target->on_error == ON_ERROR_STOP &&
+           !worker->clock;
 }
 
 /* A scenario that the stop finds under way is left to the drain. */
@@ -489,7 +490,10 @@ static void run_alone_with_files(struct worker *worker, uint64_t now_ns)
 
         struct moment moment = moment_of_return(worker, now_ns = clock_now_ns());
         atomic_store_explicit(&slot->submitted_ns, 0, memory_order_relaxed);
-        request_complete_by_kind(worker, slot, submitted_ns, result, &moment);
+        if (RARELY(!moment.counted || slot->work.op >= UNTIMED))
+            request_complete_by_kind(worker, slot, submitted_ns, result, &moment);
+        else
+            request_complete_call(worker, slot, submitted_ns, result, &moment);
     }
     if (slot->follows_up)
         push_follow_up(worker, slot);

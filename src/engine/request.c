@@ -151,23 +151,25 @@ void request_count_outside(const struct worker *worker, const struct slot *slot,
 }
 
 HOT void count_success(struct worker *worker, struct lane *lane, const struct timed *timed,
-                       const struct moment *moment)
+                       const struct moment *moment, bool is_plain_call)
 {
     struct meter *meter = &lane->meter;
     struct gauge *gauge = &meter->gauges[timed->op];
-    struct window window = target_window(worker->control, lane->target);
+    struct window window = is_plain_call ? (struct window){ moment->start_ns, TIME_NEVER }
+                                         : target_window(worker->control, lane->target);
+    bool open_loop = !is_plain_call && meter->open_loop;
     uint64_t now_ns = moment->now_ns, service_ns = now_ns - timed->submitted_ns;
 
     if (gauge->stats.traits & OPS_PRIMARY) {
         worker->own_completed++;
         worker->own_latency_ns += service_ns;
     }
-    if (meter->open_loop && gauge->stats.traits & OPS_PRIMARY) {
+    if (open_loop && gauge->stats.traits & OPS_PRIMARY) {
         uint64_t checkpoint_ns = window_checkpoint_ns(window, &lane->target->pace);
 
         meter->queued_earlier += timed->due_ns < checkpoint_ns && now_ns >= checkpoint_ns;
     }
-    if (!moment->counted || !window_holds(window, now_ns)) {
+    if (!is_plain_call && (!moment->counted || !window_holds(window, now_ns))) {
         count_outside(meter, window, timed, now_ns);
         return;
     }
@@ -177,7 +179,7 @@ HOT void count_success(struct worker *worker, struct lane *lane, const struct ti
         meter_keep_up(meter, now_ns - window.start_ns);
         gauge_add(gauge, TIMING_SERVICE, service_ns, timed->bytes);
     }
-    if (meter->open_loop)
+    if (open_loop)
         gauge_add(gauge, TIMING_RESPONSE, now_ns - timed->due_ns, timed->bytes);
 }
 
@@ -199,13 +201,14 @@ static bool survives(struct worker *worker, struct slot *slot, enum step step, i
     return true;
 }
 
-bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
-                              int32_t result, const struct moment *moment)
+/* With `is_plain_call` the compiler leaves out all that request_complete_call has no need of. */
+HOT bool complete(struct worker *worker, struct slot *slot, uint64_t submitted_ns, int32_t result,
+                  const struct moment *moment, bool is_plain_call)
 {
     struct lane *lane = slot->lane;
     struct work *work = &slot->work;
     uint64_t now_ns = moment->now_ns, asked_bytes = work->request.bytes;
-    bool is_timed = work->op < UNTIMED;
+    bool is_timed = is_plain_call || work->op < UNTIMED;
     bool moves_data =
         is_timed && lane->meter.gauges[work->op].stats.traits & (OPS_TRANSFER | OPS_COPYING);
     /* Taken first, since a follow-up replaces the request. */
@@ -214,7 +217,7 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
     struct timed chain = chain_of(slot, submitted_ns);
 
     /* Between the calls of a scenario lies the making and checking of its data. */
-    if (is_in_scenario(slot)) {
+    if (is_plain_call || is_in_scenario(slot)) {
         uint64_t own_ns =
             (is_timed ? submitted_ns : now_ns) - (slot->follows_up ? slot->due_ns : submitted_ns);
 
@@ -227,7 +230,7 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
                                      .service_ns = now_ns - chain.submitted_ns,
                                      .response_ns = now_ns - chain.due_ns,
                                      .error = &worker->error };
-    enum step step = lane->inlined && result == (int64_t)asked_bytes
+    enum step step = !is_plain_call && lane->inlined && result == (int64_t)asked_bytes
                          ? STEP_FINISHED
                          : lane->target->workload->kind->done(lane->own, work, &completion);
     bool goes_on = true;
@@ -238,7 +241,7 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
         request_count_outside(worker, slot, submitted_ns, now_ns);
     } else if (is_timed) {
         lane->meter.short_transfers += request.bytes < asked_bytes;
-        count_success(worker, lane, &request, moment);
+        count_success(worker, lane, &request, moment, is_plain_call);
     }
     slot->follows_up = step == STEP_FOLLOW_UP;
     if (slot->follows_up) {
@@ -249,11 +252,11 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
     }
     chain.bytes = work->chain_bytes;
     if (step == STEP_FINISHED && chain.op != NO_CHAIN)
-        count_success(worker, lane, &chain, moment);
+        count_success(worker, lane, &chain, moment, is_plain_call);
     lane->meter.starved += step == STEP_STARVED && moment->counted;
     work->chain_op = NO_CHAIN;
     slot->chain_paused_ns = 0;
-    if (!goes_on)
+    if (!goes_on || (is_plain_call && !lane->progress))
         return false;
     if (lane->shared_pacer)
         shared_pacer_next(lane->shared_pacer, &lane->pacer, now_ns);
@@ -262,4 +265,16 @@ bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t
     group_update_due(slot->group);
     close_work(worker, lane, now_ns);
     return false;
+}
+
+bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
+                              int32_t result, const struct moment *moment)
+{
+    return complete(worker, slot, submitted_ns, result, moment, false);
+}
+
+void request_complete_call(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
+                           int32_t result, const struct moment *moment)
+{
+    complete(worker, slot, submitted_ns, result, moment, true);
 }

@@ -98,6 +98,11 @@ HOT void request_count(struct meter *meter, uint32_t op, uint64_t service_ns, ui
 bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
                               int32_t result, const struct moment *moment);
 
+/* The same, but quicker, for a timed call of a scenario that has ended within the window, on a
+ * target that has no pace, window or policy on errors of its own. */
+void request_complete_call(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
+                           int32_t result, const struct moment *moment);
+
 /* Counts the completion. True if the slot now holds a follow-up, which is to be issued next. */
 HOT bool request_complete(struct worker *worker, struct slot *slot, int32_t result,
                           const struct moment *moment)

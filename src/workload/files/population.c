@@ -182,6 +182,7 @@ bool population_init(struct population *population, const struct file_set *set, 
     population->cursors = carve(&memory, sizes.cursors);
     population->stamps = carve(&memory, sizes.stamps);
     fill_entries(population, carve(&memory, sizes.units));
+    set_name(set, first, population->some_name);
     leave_out_foreign(population);
     deal_shares(population);
     population->all_suit = !population->needs_claims && population->start_files == count;

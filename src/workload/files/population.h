@@ -44,6 +44,7 @@ struct population {
     bool needs_claims; /* some scenario has files of it alone */
     bool all_suit; /* no name ever differs from another: all hold the same, and none is claimed */
     uint64_t order_key, hot_key;
+    char some_name[SET_NAME_BYTES];
     struct share *shares;
 
     struct file_entry *entries;
@@ -89,7 +90,8 @@ static inline const char *population_name(const struct population *population, u
 {
     if (population->set->given)
         return population->set->given[index].name;
-    set_name(population->set, index, room);
+    memcpy(room, population->some_name, SET_NAME_BYTES);
+    set_rename(room, index);
     return room;
 }
 

@@ -1,13 +1,10 @@
 #include "workload/files/set.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "base/rng.h"
-
-enum { TOKEN_DIGITS = 6 };
 
 struct file_set set_lay_out(const struct set_spec *spec, uint32_t token, uint32_t ranks,
                             uint32_t threads, uint32_t unit_bytes)
@@ -70,32 +67,18 @@ uint32_t set_leaf_count(const struct file_set *set)
     return set_leaf_of(set, set->count - 1) + 1;
 }
 
-/* Eight hexadecimal digits at once, since a name is made for every operation. */
-static void put_digits(char *text, uint32_t number)
-{
-    const uint64_t each = UINT64_C(0x0101010101010101);
-    uint64_t spread = number;
-
-    spread = (spread | spread << 16) & UINT64_C(0x0000ffff0000ffff);
-    spread = (spread | spread << 8) & UINT64_C(0x00ff00ff00ff00ff);
-    spread = (spread | spread << 4) & 0x0f * each;
-    spread += '0' * each + ((spread + 6 * each) >> 4 & each) * ('a' - '0' - 10);
-    spread = htobe64(spread);
-    memcpy(text, &spread, sizeof spread);
-}
-
 void set_name(const struct file_set *set, uint32_t index, char name[SET_NAME_BYTES])
 {
-    put_digits(name, set->token << 8);
-    name[TOKEN_DIGITS] = '-';
-    put_digits(name + TOKEN_DIGITS + 1, index);
+    set_put_digits(name, set->token << 8);
+    name[SET_TOKEN_DIGITS] = '-';
+    set_rename(name, index);
     name[SET_NAME_BYTES - 1] = '\0';
 }
 
 void set_missing_name(const struct file_set *set, uint32_t index, char name[SET_NAME_BYTES])
 {
     set_name(set, index, name);
-    name[TOKEN_DIGITS] = '~';
+    name[SET_TOKEN_DIGITS] = '~';
 }
 
 bool set_name_parse(uint32_t token, const char *name, uint32_t *index)
@@ -104,7 +87,7 @@ bool set_name_parse(uint32_t token, const char *name, uint32_t *index)
 
     if (strnlen(name, SET_NAME_BYTES) != SET_NAME_BYTES - 1)
         return false;
-    *index = (uint32_t)strtoul(name + TOKEN_DIGITS + 1, NULL, 16);
+    *index = (uint32_t)strtoul(name + SET_TOKEN_DIGITS + 1, NULL, 16);
     set_name(&(struct file_set){ .token = token }, *index, generated);
     return strcmp(name, generated) == 0;
 }

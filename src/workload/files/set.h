@@ -6,13 +6,15 @@
  * thread of each rank. Files lie in leaf directories, which are numbered from 0. A Private share
  * has leaves of its own; other shares may meet in one. */
 #pragma once
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "workload/files/scenario.h"
 
-enum { SET_NAME_BYTES = 16 };
+enum { SET_NAME_BYTES = 16, SET_TOKEN_DIGITS = 6 };
 
 /* One file of the user's own tree. */
 struct given_file {
@@ -64,6 +66,26 @@ uint32_t set_leaf_count(const struct file_set *set);
 
 /* "TTTTTT-IIIIIIII": the token and the index, in hexadecimal. */
 void set_name(const struct file_set *set, uint32_t index, char name[SET_NAME_BYTES]);
+
+/* Eight hexadecimal digits at once, since a name is made for every operation. */
+static inline void set_put_digits(char *text, uint32_t number)
+{
+    const uint64_t each = UINT64_C(0x0101010101010101);
+    uint64_t spread = number;
+
+    spread = (spread | spread << 16) & UINT64_C(0x0000ffff0000ffff);
+    spread = (spread | spread << 8) & UINT64_C(0x00ff00ff00ff00ff);
+    spread = (spread | spread << 4) & 0x0f * each;
+    spread += '0' * each + ((spread + 6 * each) >> 4 & each) * ('a' - '0' - 10);
+    spread = htobe64(spread);
+    memcpy(text, &spread, sizeof spread);
+}
+
+/* Turns the name of one of a set's files into that of another. */
+static inline void set_rename(char name[SET_NAME_BYTES], uint32_t index)
+{
+    set_put_digits(name + SET_TOKEN_DIGITS + 1, index);
+}
 
 /* A name beside it that no file ever has. */
 void set_missing_name(const struct file_set *set, uint32_t index, char name[SET_NAME_BYTES]);
