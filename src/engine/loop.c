@@ -469,8 +469,9 @@ static bool is_alone_with_files(const struct worker *worker)
            !worker->clock;
 }
 
-/* A scenario that the stop finds under way is left to the drain. */
-static void run_alone_with_files(struct worker *worker, uint64_t now_ns)
+/* A scenario that the stop finds under way is left to the drain. Not inline, so that it takes no
+ * registers from the loops of block I/O. */
+__attribute__((noinline)) static void run_alone_with_files(struct worker *worker, uint64_t now_ns)
 {
     struct slot *slot = worker->slots;
 
