@@ -230,7 +230,10 @@ static bool lies_below(const char *canonical_path, const char *directory)
 bool places_keep_out(const struct places *places, const char *noun, const char *path,
                      bool is_written, struct error *err)
 {
-    char *canonical_path = places->count > 0 ? path_canonical(path) : NULL;
+    if (places->count == 0)
+        return true;
+
+    char *canonical_path = path_canonical(path);
     bool ok = true;
 
     for (size_t i = 0; ok && i < places->count; i++)

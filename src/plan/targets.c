@@ -14,6 +14,7 @@
 #include "base/units.h"
 #include "plan/shape.h"
 #include "target/source.h"
+#include "workload/files/lane.h"
 
 /* Linux cuts a longer read or write short, and a completion cannot tell of more. */
 #define MOST_TRANSFER_BYTES (2 * GIB - (uint64_t)getpagesize())
@@ -388,6 +389,7 @@ static bool resolve_scenarios(struct target_plan *plan, struct target_resources 
     uint64_t seed = rng_derive(rng_derive(request->span->seed, request->round), index);
 
     *files = (struct files_workload){
+        .base.kind = &files_kind,
         .spec = &target->files,
         .sets = request->files[index].sets,
         .block_bytes = target->block.block_bytes,

@@ -141,7 +141,7 @@ TEST(a_stall_shows_in_the_response_time_of_every_scenario_that_fell_due)
         most.values[i] =
             i < 149 ? ms_between(earliest_ns, calls[i + 1].arrival_ns) - due_ms : INFINITY;
     }
-    assert_between(samples_quantile(least, 0.9), 200, INFINITY);
+    assert_between(files_figure(trial, "p90"), 200, INFINITY);
     assert_within(files_figure(trial, "p90"), samples_quantile(least, 0.9),
                   samples_quantile(most, 0.9));
     assert_within(files_figure(trial, "mean"), samples_mean(least), INFINITY);

@@ -85,9 +85,8 @@ struct node *node_find(struct node *directory, const char *name)
 
 static char *prepend(const char *limit, char *start, const char *name)
 {
-    size_t bytes = min_u64(strlen(name), (uint64_t)(start - limit));
-
-    start = memcpy(start - bytes, name + strlen(name) - bytes, bytes);
+    for (size_t left = strlen(name); left > 0 && start > limit;)
+        *--start = name[--left];
     if (start > limit)
         *--start = '/';
     return start;

@@ -81,9 +81,12 @@ static unsigned ops_from(const char *name)
 
 static struct model_time time_from(char *text)
 {
-    const char *name = strsep(&text, ":");
+    char *colon = strchr(text, ':');
 
-    return (struct model_time){ ops_from(name), (unsigned)number_from(text ? text : name) };
+    if (!colon)
+        refuse(text);
+    *colon = '\0';
+    return (struct model_time){ ops_from(text), (unsigned)number_from(colon + 1) };
 }
 
 static struct model_fault fault_from(char *text)

@@ -1,7 +1,6 @@
-/* Scenarios of file operations as a kind of workload. Each piece of work is one scenario: a chain
- * with a request for each system call. Its operations are numbered as in enum operation, and its
- * scenarios follow from OP_COUNT on. A lane has one slot, on the back end of backend/files.h. It
- * cannot go on after a failure, since what the failed call has left of its file is not known. */
+/* What the threads of a target with scenarios share: its settings, and the populations of its sets.
+ * Its operations are numbered as in enum operation, and its scenarios follow from OP_COUNT on.
+ * workload/files/lane.h runs it. */
 #pragma once
 #include "workload/files/population.h"
 #include "workload/kind.h"
@@ -30,6 +29,6 @@ struct files_workload {
 /* The most that one read or write moves, before it is rounded up to the sets' unit. */
 uint64_t files_request_bytes(const struct files_spec *spec, uint64_t block_bytes);
 
-/* Also fills in the base, but for its content. Free it even if this fails. */
+/* Also fills in the base, but for its kind and content. Free it even if this fails. */
 bool files_workload_init(struct files_workload *files, struct error *err);
 void files_workload_free(struct files_workload *files);

@@ -167,6 +167,16 @@ struct step_fault {
  * change to the user's own files, a pick from a set that is always empty, and so on. */
 bool scenarios_resolve(struct files_spec *files, struct step_fault *fault);
 
+static inline bool step_takes_free_name(const struct step_spec *step)
+{
+    return step->kind == DO_CREATE || step->kind == DO_MAKE_DIRECTORY;
+}
+
+static inline bool step_picks(const struct step_spec *step)
+{
+    return step->set != NO_SET && !step->missing;
+}
+
 /* Whether each of the set's files has its turn before any has another. */
 static inline bool set_goes_in_passes(const struct files_spec *files, const struct set_spec *set,
                                       uint32_t passes)

@@ -10,6 +10,7 @@
 
 #include "backend/files.h"
 #include "unit/profile/loading.h"
+#include "workload/files/lane.h"
 #include "workload/files/read_back.h"
 
 enum { MOST_THREADS = 8, BLOCK_BYTES = 4096 };
@@ -185,7 +186,8 @@ bool scenario_run_try(struct scenario_run *run)
     run->threads = run->threads ? run->threads : 1;
     for (size_t i = 0; i < spec->set_count; i++)
         sets[i] = make_set(&spec->sets[i], run);
-    run->files = (struct files_workload){ .spec = spec,
+    run->files = (struct files_workload){ .base.kind = &files_kind,
+                                          .spec = spec,
                                           .sets = sets,
                                           .block_bytes = BLOCK_BYTES,
                                           .passes = run->passes,
