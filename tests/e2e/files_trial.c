@@ -33,8 +33,15 @@ struct trial files_end(const struct model_disk *fs, struct job job, int status)
 
 void files_await(const struct model_disk *fs, struct job job, size_t requests)
 {
-    for (size_t seen; (seen = model_fs_work(model_log(fs)).count) < requests;)
-        trial_await(fs, job, model_request_count(fs) + requests - seen);
+    for (;;) {
+        /* In this order, or a request that came in between would be waited for twice. */
+        size_t all = model_request_count(fs);
+        size_t seen = model_fs_work(model_log(fs)).count;
+
+        if (seen >= requests)
+            return;
+        trial_await(fs, job, all + requests - seen);
+    }
 }
 
 double files_figure(struct trial trial, const char *metric)
