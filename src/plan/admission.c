@@ -34,7 +34,7 @@ static struct descriptors count_descriptors(const struct span_spec *span,
             (uint64_t)shape_target_threads(span, target->spec) * target->spec->files.most_open;
         for (const struct file_set *set = target->sets; set < target->sets + target->set_count;
              set++) {
-            struct index_range files = located_files(set), leaves = located_leaves(set);
+            struct index_range files = set_own_files(set), leaves = located_leaves(set);
 
             count.leaves += leaves.end - leaves.first;
             count.kept += set->spec->keep_open ? files.end - files.first : 0;
@@ -132,24 +132,12 @@ static bool check_crossing(const struct scenario_spec *scenario, const struct st
 static bool check_crossings(const struct located *target, const struct scenario_spec *scenario,
                             struct error *err)
 {
-    uint32_t *set_of_pick = memory_zeroed(scenario->pick_count, sizeof *set_of_pick);
-    bool ok = true;
-
-    for (size_t i = 0; ok && i < scenario->step_count; i++) {
-        const struct step_spec *step = &scenario->steps[i];
-
-        if (step->pick >= scenario->pick_count)
-            continue;
-        if (step->set != NO_SET)
-            set_of_pick[step->pick] = step->set;
-
-        uint32_t from = set_of_pick[step->pick], to = step->to_set == NO_SET ? from : step->to_set;
-
-        ok = check_crossing(scenario, step, target->homes[from], target->homes[to], err);
-        set_of_pick[step->new_pick < scenario->pick_count ? step->new_pick : step->pick] = to;
-    }
-    free(set_of_pick);
-    return ok;
+    for (const struct step_spec *step = scenario->steps;
+         step < scenario->steps + scenario->step_count; step++)
+        if (step->to_set != NO_SET && !check_crossing(scenario, step, target->homes[step->file_set],
+                                                      target->homes[step->to_set], err))
+            return false;
+    return true;
 }
 
 /* ---- Room ---- */

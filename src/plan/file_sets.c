@@ -367,7 +367,7 @@ static bool drop_cache(const struct file_sets *sets, struct run_set *item, struc
     int errnum = cache_flush(sets->top_fds[item - sets->items]);
     if (errnum != 0)
         return error_system(err, errnum, "cannot flush the files of %s", item->home->path);
-    return populate_evict_range(&item->placed, located_files(item->set), err);
+    return populate_evict_range(&item->placed, set_own_files(item->set), err);
 }
 
 bool file_sets_drop_cache(struct file_sets *sets, struct error *err)
@@ -424,7 +424,7 @@ static bool is_foreign(const struct file_set *set, uint32_t index)
 static bool open_kept(struct run_set *item, struct error *err)
 {
     const struct target_spec *spec = item->target->spec;
-    struct index_range files = located_files(item->set);
+    struct index_range files = set_own_files(item->set);
     struct cursor cursor = cursor_start(&item->placed);
     bool writes = item->set->spec->uses & (SET_WRITTEN | SET_TRUNCATED), ok = true;
     int flags = (writes ? O_RDWR : O_RDONLY) | (target_is_direct(spec) ? O_DIRECT : 0) |
@@ -448,7 +448,7 @@ static bool open_kept(struct run_set *item, struct error *err)
 static bool open_set(struct run_set *item, struct target_file *out, struct error *err)
 {
     struct file_set *set = item->set;
-    struct index_range files = located_files(set);
+    struct index_range files = set_own_files(set);
 
     if (item->portion_count > 0 && !is_shared(item)) {
         set->foreign = item->portions[0].foreign;

@@ -400,15 +400,9 @@ void located_free(struct located *targets, size_t count)
     free(targets);
 }
 
-struct index_range located_files(const struct file_set *set)
-{
-    return (struct index_range){ set_share_start(set, set->first_share),
-                                 set_share_start(set, set->first_share + set->own_shares) };
-}
-
 struct index_range located_leaves(const struct file_set *set)
 {
-    struct index_range files = located_files(set);
+    struct index_range files = set_own_files(set);
 
     return (struct index_range){ set_leaf_of(set, files.first),
                                  set_leaf_of(set, files.end - 1) + 1 };

@@ -111,8 +111,7 @@ bool places_keep_out(const struct places *places, const char *noun, const char *
 /* What a file target asks of the file system of one of its sets. */
 struct demands located_demands(const struct located *target, size_t set);
 
-/* The files that this rank uses, and the leaves that they lie in. */
-struct index_range located_files(const struct file_set *set);
+/* The leaves that the files of this rank lie in. */
 struct index_range located_leaves(const struct file_set *set);
 
 /* Opens a file of the user's own for reading, or gives -1. */

@@ -57,10 +57,9 @@ static int flush_pieces(struct flush *flush)
 /* Before Linux 5.8, and on some servers, only a file's own flush tells of its failed writes. */
 static int flush_kept_files(struct flush *flush, const struct file_set *set)
 {
-    uint32_t count = set_share_start(set, set->first_share + set->own_shares) -
-                     set_share_start(set, set->first_share);
+    struct index_range files = set_own_files(set);
 
-    for (uint32_t i = 0; i < count && !flush->interrupted; i++) {
+    for (uint32_t i = 0; i < files.end - files.first && !flush->interrupted; i++) {
         if (set->kept_fds[i] >= 0 && fdatasync(set->kept_fds[i]) != 0 && errno != EINVAL)
             return errno;
         flush->interrupted = !watchdog_beat();

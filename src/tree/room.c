@@ -14,15 +14,6 @@ enum {
     MOST_SAMPLES = 1 << 18 /* their mean is within a part in 500 for even sizes */
 };
 
-static uint64_t largest_stated(const struct set_spec *spec)
-{
-    uint64_t bytes = 0;
-
-    for (size_t i = 0; i < spec->size_count; i++)
-        bytes = max_u64(bytes, spec->sizes[i].most_bytes);
-    return bytes;
-}
-
 static uint64_t data_bytes(const struct file_set *set, uint64_t files, uint64_t block_bytes)
 {
     const struct set_spec *spec = set->spec;
@@ -32,7 +23,7 @@ static uint64_t data_bytes(const struct file_set *set, uint64_t files, uint64_t 
     if (spec->holds_directories)
         return 0;
     /* Steps make files larger than the set's sizes, and may come to do so with each. */
-    if (spec->most_bytes > largest_stated(spec))
+    if (spec->most_bytes > set_largest_size(spec))
         return multiply_capped(files, round_up(spec->most_bytes, block_bytes));
     for (uint32_t index = 0; index < samples; index++) {
         if (files == set->count || set_starts_with(set, index)) {

@@ -158,8 +158,8 @@ bool population_init(struct population *population, const struct file_set *set, 
                      uint64_t order_key, uint64_t hot_key, struct error *err)
 {
     const struct set_spec *spec = set->spec;
-    uint32_t first = set_share_start(set, set->first_share);
-    uint32_t count = set_share_start(set, set->first_share + set->own_shares) - first;
+    struct index_range own = set_own_files(set);
+    uint32_t first = own.first, count = own.end - own.first;
     struct sizes sizes = sizes_for(spec, count, set->unit_bytes, verifies);
     uint64_t bytes = population_bytes(spec, count, set->unit_bytes, verifies);
 

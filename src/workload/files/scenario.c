@@ -104,7 +104,7 @@ struct walk {
     bool needed_entry[LIMIT_FILE_SETS], needed_name[LIMIT_FILE_SETS];
 };
 
-static uint64_t largest_size(const struct set_spec *set)
+uint64_t set_largest_size(const struct set_spec *set)
 {
     uint64_t bytes = 0;
 
@@ -289,10 +289,10 @@ static bool follow_write(struct walk *walk, struct step_spec *step)
 {
     struct followed *file = &walk->followed[step->pick];
     struct set_spec *set = &walk->files->sets[file->set];
-    uint64_t bytes = step->has_bytes ? step->bytes.most_bytes : largest_size(set);
+    uint64_t bytes = step->has_bytes ? step->bytes.most_bytes : set_largest_size(set);
     bool appends =
         step->at == AT_END ||
-        (step->at == AT_NEXT && (file->at_end || (set->keep_open && largest_size(set) == 0)));
+        (step->at == AT_NEXT && (file->at_end || (set->keep_open && set_largest_size(set) == 0)));
     bool advances = step->at == AT_END || step->at == AT_NEXT;
 
     file->at_end = step->appends = appends;
@@ -586,7 +586,7 @@ static bool resolve(struct walk *walk, struct step_fault *fault)
     struct files_spec *files = walk->files;
 
     for (size_t i = 0; i < files->set_count; i++)
-        files->sets[i].most_bytes = largest_size(&files->sets[i]);
+        files->sets[i].most_bytes = set_largest_size(&files->sets[i]);
     for (fault->scenario = 0; fault->scenario < files->scenario_count; fault->scenario++)
         if (!follow_scenario(walk, &files->scenarios[fault->scenario], &fault->step))
             return false;

@@ -156,6 +156,9 @@ struct files_spec {
 /* The operations that a step issues, as in `ops`. A Copy also opens a source that is not open. */
 uint32_t step_ops(const struct step_spec *step);
 
+/* Of the sizes that the set states. Steps may make its files larger. */
+uint64_t set_largest_size(const struct set_spec *set);
+
 /* A step that cannot work. The text names neither the scenario nor a line. */
 struct step_fault {
     size_t scenario, step;

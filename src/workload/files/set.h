@@ -64,6 +64,13 @@ struct index_range {
 struct index_range set_leaf_range(const struct file_set *set, uint32_t leaf);
 uint32_t set_leaf_count(const struct file_set *set);
 
+/* Those of the shares that this rank uses. */
+static inline struct index_range set_own_files(const struct file_set *set)
+{
+    return (struct index_range){ set_share_start(set, set->first_share),
+                                 set_share_start(set, set->first_share + set->own_shares) };
+}
+
 /* "TTTTTT-IIIIIIII": the token and the index, in hexadecimal. */
 void set_name(const struct file_set *set, uint32_t index, char name[SET_NAME_BYTES]);
 

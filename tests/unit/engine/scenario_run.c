@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "backend/files.h"
+#include "unit/engine/simulation.h"
 #include "unit/profile/loading.h"
 #include "workload/files/lane.h"
 #include "workload/files/read_back.h"
@@ -129,7 +130,6 @@ static struct outcome drive(const struct scenario_run *run, const struct workloa
                                 .meters = { .histograms = true, .coarse_width_ns = NS_PER_S } };
     struct outcome outcome = { .targets = memory_zeroed(1, sizeof(struct outcome_target)),
                                .target_count = 1 };
-    struct engine_state state;
 
     target.pace.sharers = run->threads;
     for (uint32_t i = 0; i < run->threads; i++) {
@@ -145,13 +145,7 @@ static struct outcome drive(const struct scenario_run *run, const struct workloa
     uint64_t origin_ns = plan.clock ? NS_PER_S : clock_now_ns() + NS_PER_MS;
     engine_set_window(engine, origin_ns, duration_ns ? duration_ns : 3600 * NS_PER_S, 0);
     engine_release(engine, origin_ns);
-    do
-        state = engine_wait(engine, TIME_NEVER);
-    while (!state.drained);
-    if (state.failure)
-        outcome.error = *state.failure;
-    engine_collect(engine, &outcome);
-    engine_free(engine);
+    finish_engine(engine, &outcome);
     return outcome;
 }
 

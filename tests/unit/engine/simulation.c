@@ -105,6 +105,19 @@ static const struct backend_ops queueing = {
     .close = disk_close,
 };
 
+void finish_engine(struct engine *engine, struct outcome *outcome)
+{
+    struct engine_state state;
+
+    do
+        state = engine_wait(engine, TIME_NEVER);
+    while (!state.drained);
+    if (state.failure)
+        outcome->error = *state.failure;
+    engine_collect(engine, outcome);
+    engine_free(engine);
+}
+
 struct outcome simulate(struct simulation *simulation)
 {
     _Atomic uint64_t shared_cursor = 0;
@@ -129,7 +142,6 @@ struct outcome simulate(struct simulation *simulation)
                                 .count_waits = true };
     struct outcome outcome = { .targets = memory_zeroed(count, sizeof(struct outcome_target)),
                                .target_count = count };
-    struct engine_state state;
 
     disk = (struct disk){ .simulation = simulation, .now_ns = 1 };
     simulation->least_gap_ns = UINT64_MAX;
@@ -148,13 +160,7 @@ struct outcome simulate(struct simulation *simulation)
     engine_set_window(engine, SIMULATED_ORIGIN_NS + simulation->warmup_ns, simulation->duration_ns,
                       simulation->cooldown_ns);
     engine_release(engine, SIMULATED_ORIGIN_NS);
-    do
-        state = engine_wait(engine, TIME_NEVER);
-    while (!state.drained);
-    if (state.failure)
-        outcome.error = *state.failure;
-    engine_collect(engine, &outcome);
-    engine_free(engine);
+    finish_engine(engine, &outcome);
     pattern->shared_cursor = NULL;
     return outcome;
 }

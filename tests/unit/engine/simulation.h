@@ -30,3 +30,6 @@ struct simulation {
 
 /* Runs to the end. The outcome has the engine's failure as its error. */
 struct outcome simulate(struct simulation *simulation);
+
+/* Waits until a released engine has drained, fills in the outcome likewise, and frees it. */
+void finish_engine(struct engine *engine, struct outcome *outcome);
