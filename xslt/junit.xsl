@@ -130,7 +130,7 @@
         time="{f:fixed(sum(@Seconds), 3)}">
       <xsl:apply-templates select="." mode="cases"/>
       <xsl:call-template name="remarks">
-        <xsl:with-param name="answer" select="r:headline(.)"/>
+        <xsl:with-param name="answer" select="r:run-answer(.)"/>
         <xsl:with-param name="own" select="."/>
       </xsl:call-template>
     </testsuite>

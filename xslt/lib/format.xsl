@@ -9,6 +9,8 @@
     xmlns:str="http://exslt.org/strings" xmlns:f="urn:diskspd:format"
     extension-element-prefixes="func" exclude-result-prefixes="exsl f math str">
 
+  <xsl:import href="audience.xsl"/>
+
   <xsl:variable name="nl" select="'&#10;'"/>
   <xsl:variable name="tab" select="'&#9;'"/>
   <!-- Stands for a figure that does not exist. -->
@@ -94,7 +96,31 @@
     <func:result select="f:if(f:is-number($value), format-number($value, '#,##0'), $none)"/>
   </func:function>
 
-  <!-- Three significant digits, or all of them before the point: 0.0123, 1.20, 65,112. -->
+  <!-- With so many significant digits, and no zeros at the end of a fraction: 65,000, 0.31. -->
+  <func:function name="f:significant">
+    <xsl:param name="value"/>
+    <xsl:param name="digits"/>
+    <xsl:variable name="unit" select="math:power(10, f:magnitude($value) + 1 - $digits)"/>
+    <func:result select="f:if($value &gt; 0,
+        format-number(round($value div $unit) * $unit, '#,##0.#########'), '0')"/>
+  </func:function>
+
+  <!-- The power of ten of the first digit. The margin allows for the logarithm's rounding. -->
+  <func:function name="f:magnitude">
+    <xsl:param name="value"/>
+    <func:result select="floor(f:log10($value) + 0.000000001)"/>
+  </func:function>
+
+  <!-- The digits of a mean, down to the first of its interval's half-width; from 1 to 3. -->
+  <func:function name="f:supported-digits">
+    <xsl:param name="value"/>
+    <xsl:param name="half-width"/>
+    <func:result select="number(f:if($half-width &gt; 0 and $value &gt; 0,
+        f:max(f:min(f:magnitude($value) - f:magnitude($half-width) + 1, 3), 1), 3))"/>
+  </func:function>
+
+  <!-- Three significant digits, or all of them before the point: 0.0123, 1.20, 65,112. For people
+       the last is 65,100. -->
   <func:function name="f:figure">
     <xsl:param name="value"/>
     <xsl:variable name="size" select="math:abs($value)"/>
@@ -104,6 +130,9 @@
     <xsl:choose>
       <xsl:when test="not(f:is-number($value))"><func:result select="$none"/></xsl:when>
       <xsl:when test="$size = 0"><func:result select="'0'"/></xsl:when>
+      <xsl:when test="$f:for-people and $value &gt;= 1000">
+        <func:result select="f:significant($value, 3)"/>
+      </xsl:when>
       <xsl:otherwise>
         <func:result select="format-number($value,
             substring('#,##0.00000', 1, 5 + $places + ($places &gt; 0)))"/>

@@ -7,6 +7,8 @@
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" extension-element-prefixes="func"
     exclude-result-prefixes="exsl math set f r">
 
+  <xsl:import href="run-headline.xsl"/>
+
   <xsl:variable name="derived">
     <xsl:apply-templates select="$runs[not(Summary)]" mode="derive"/>
   </xsl:variable>
@@ -126,8 +128,8 @@
     <func:result select="f:if($operation, concat($operation/@plural, ' a second'), 'IOPS')"/>
   </func:function>
 
-  <!-- A run's result in a sentence. -->
-  <func:function name="r:headline">
+  <!-- A run's result in a sentence or a few. -->
+  <func:function name="r:run-answer">
     <xsl:param name="summary"/>
     <xsl:variable name="figures">
       <xsl:for-each select="$summary[Load/@Scenarios]">
@@ -160,21 +162,26 @@
   <!-- The same for any number of runs outside experiments. -->
   <func:function name="r:plain-answer">
     <xsl:param name="plain"/>
-    <xsl:variable name="lead" select="r:shared-lead($plain)"/>
-    <xsl:variable name="rates" select="r:value($plain, r:rate-of($lead))"/>
     <xsl:variable name="unfinished" select="$plain[@End != 'complete']"/>
     <xsl:variable name="ending" select="f:if($unfinished, concat(' In time span ', $unfinished/@Span,
         ', t', substring(r:ending($unfinished[1]), 2)))"/>
     <xsl:choose>
       <xsl:when test="not($plain)"><func:result select="'The result holds no runs.'"/></xsl:when>
-      <xsl:when test="not($plain[2])"><func:result select="r:headline($plain)"/></xsl:when>
-      <xsl:when test="$plain/Load/@Scenarios">
-        <func:result select="concat(r:scenario-range($plain), $ending)"/>
-      </xsl:when>
+      <xsl:when test="not($plain[2])"><func:result select="r:run-answer($plain)"/></xsl:when>
+      <xsl:otherwise><func:result select="concat(r:plain-range($plain), $ending)"/></xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <func:function name="r:plain-range">
+    <xsl:param name="plain"/>
+    <xsl:variable name="lead" select="r:shared-lead($plain)"/>
+    <xsl:variable name="rates" select="r:value($plain, r:rate-of($lead))"/>
+    <xsl:choose>
+      <xsl:when test="$plain/Load/@Scenarios"><func:result select="r:scenario-range($plain)"/></xsl:when>
       <xsl:otherwise>
         <func:result select="concat(f:plural(count($plain), 'time span'),
             f:if($rates, concat(', from ', f:figure(math:min($rates)), ' to ',
-                f:figure(math:max($rates)), ' ', r:rate-words($lead))), '.', $ending)"/>
+                f:figure(math:max($rates)), ' ', r:rate-words($lead))), '.')"/>
       </xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -208,7 +215,7 @@
       </trait>
       <xsl:if test="not($target/Scenarios)">
         <trait key="RequestCount">
-          <xsl:value-of select="concat('depth ',
+          <xsl:value-of select="concat(f:if($f:for-people, 'queue '), 'depth ',
               f:if($pooled, $span/RequestCount, $target/RequestCount))"/>
         </trait>
       </xsl:if>

@@ -1,0 +1,147 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The field's terms and the checks in plain words. Comes with lead.xsl. -->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+    xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    extension-element-prefixes="func" exclude-result-prefixes="exsl f r">
+
+  <!-- What a check that was raised means, as a clause, and what to do about it. A row with the
+       attribute when is only for a finding whose text holds that, and the first that fits is taken.
+       One with the attribute voids says that the storage was not what was measured, whatever the
+       status. The last row stands for a check that is not listed. -->
+  <xsl:variable name="r:checks-tree">
+    <check id="cache" when="in memory: no" title="Not on a disk" voids=""
+        remedy="Put the target on the disk to be tested">the target is in memory, not on a disk</check>
+    <check id="cache" when="Add -Su" title="Served from memory" voids=""
+        remedy="Run again with -Su">memory did much of the work, not the storage</check>
+    <check id="cache" title="Served from memory"
+        remedy="Run again with the cache bypassed">memory did part of the storage's work</check>
+    <check id="unwritten" title="Empty file"
+        remedy="Run again on a file that -c creates">parts of the file that hold no data were read</check>
+    <check id="host-cache" title="Host's cache"
+        remedy="Run again on more data than the host has memory">the virtual machine's host may have answered from its memory</check>
+    <check id="core-bound" title="CPU at its limit"
+        remedy="Run again with more CPUs at work">the CPU may have set the pace, not the storage</check>
+    <check id="depth" title="Queue not kept full"
+        remedy="Run again with -Su, or with more threads">the storage got fewer requests at once than were asked for</check>
+    <check id="rate" title="Rate not held"
+        remedy="Run again at a lower rate">the I/O did not go at the rate that was asked for</check>
+    <check id="steal" title="CPU taken away"
+        remedy="Run again on a quieter machine">other work or a quota took CPU time from the test</check>
+    <check id="neighbour" title="Disk shared"
+        remedy="Run again while nothing else uses the disk">something else was using the disk</check>
+    <check id="drift" title="Speed not steady"
+        remedy="Run again with a longer warm-up">the speed changed during the run</check>
+    <check id="overlap" title="Same data twice"
+        remedy="Run again with a range for each thread">threads went over the same data</check>
+    <check id="compressible" title="Data compresses"
+        remedy="Run again with -Zr">the storage may have compressed the test data</check>
+    <check id="cpu-scaling" title="CPU slowed"
+        remedy="Run again on CPUs at full speed">the CPUs did not run at their best</check>
+    <check id="trim" title="Trims freed little"
+        remedy="Run again with whole blocks that hold data">the trims had little to free</check>
+    <check id="priority" title="Priority ignored"
+        remedy="Run again with the scheduler bfq">the I/O priority had no effect</check>
+    <check id="array" title="Array not healthy"
+        remedy="Run again once the array is whole">the disk array was degraded or busy with itself</check>
+    <check id="durability" title="Writes not made safe"
+        remedy="Run again where flushes reach a disk">the writes were not made safe from a power cut</check>
+    <check id="idle" title="Nothing completed"
+        remedy="Run again for longer">some of the work never completed</check>
+    <check id="passes" title="Cut short"
+        remedy="Run again without -d">the run ended before its work was done</check>
+    <check id="verify" title="Data not verified"
+        remedy="Write the whole range with Verify first">not all of the data could be verified</check>
+    <check id="paused" title="Test paused"
+        remedy="Run again without a pause">the test itself was stopped for a while</check>
+    <check id="fileset" title="Too few files"
+        remedy="Run again with larger file sets">the scenarios ran out of files</check>
+    <check id="straggler" title="One lags behind"
+        remedy="Check the one that lags before you rely on the rest">a target or host was far slower than its peers</check>
+    <check remedy="Mend what it names, and run again">a check found a fault</check>
+  </xsl:variable>
+  <xsl:variable name="r:checks" select="exsl:node-set($r:checks-tree)/check"/>
+
+  <!-- The row for a Check, a Finding or a finding. -->
+  <func:function name="r:check-words">
+    <xsl:param name="check"/>
+    <func:result select="$r:checks[@id = $check/@Id or not(@id)][contains($check, @when)][1]"/>
+  </func:function>
+
+  <!-- What to call it: "CPU taken away". -->
+  <func:function name="r:check-title">
+    <xsl:param name="check"/>
+    <func:result select="f:or(r:check-words($check)/@title, $check/@Id)"/>
+  </func:function>
+
+  <!-- A term element for each term that a report on these subjects uses. Its text follows the name
+       and a colon. -->
+  <xsl:template name="r:terms">
+    <xsl:param name="subjects"/>
+    <xsl:variable name="tests" select="$subjects/self::Experiment"/>
+    <xsl:variable name="own" select="r:runs-of($subjects)[@Seconds &gt; 0]"/>
+    <xsl:variable name="some" select="$subjects/self::Summary | $tests/Point"/>
+    <xsl:variable name="names" select="$some/Metric/@Name"/>
+    <xsl:variable name="blocks" select="boolean($own/Load[not(@Scenarios)])"/>
+    <xsl:variable name="timed" select="$names = 'mean' or $names = 'trim.mean'"/>
+    <xsl:variable name="flushed" select="$some/Metric[@Name = 'flush.iops' or @Name = 'flush.ios']/@Value &gt; 0"/>
+    <xsl:if test="$blocks"><term name="IOPS">reads and writes a second</term></xsl:if>
+    <xsl:if test="$own/Load/@Scenarios">
+      <term name="scenario">one whole piece of work on files, such as open, read and close</term>
+    </xsl:if>
+    <xsl:if test="$timed"><term name="latency">how long one request takes</term></xsl:if>
+    <xsl:if test="$timed and ($subjects/self::Summary or $own/Load/@Scenarios
+        or $tests/Requirement[contains(@Metric, 'p50')])">
+      <term name="p50">half of the requests took at most this long</term>
+    </xsl:if>
+    <xsl:if test="$names = 'p99' or $names = 'trim.p99'">
+      <term name="p99">99 in 100 requests took at most this long</term>
+    </xsl:if>
+    <xsl:for-each select="$tests/Requirement/@Metric">
+      <xsl:variable name="measure" select="r:measure(.)"/>
+      <xsl:if test="starts-with($measure, 'p') and $measure != 'p50' and $measure != 'p99'
+          and generate-id() = generate-id($tests/Requirement/@Metric[r:measure(.) = $measure])">
+        <term name="{$measure}">
+          <xsl:value-of select="concat(substring($measure, 2), '% of the requests took at most this long')"/>
+        </term>
+      </xsl:if>
+    </xsl:for-each>
+    <xsl:if test="$tests/Requirement[contains(@Metric, 'sustained')]">
+      <term name="sustained">the rate that still held at the end of a run</term>
+    </xsl:if>
+    <xsl:if test="$blocks"><term name="queue depth">how many requests a thread has under way at once</term></xsl:if>
+    <xsl:if test="$tests[@Kind = 'sweep']">
+      <term name="knee">the lightest load that gets 90% of the top speed</term>
+    </xsl:if>
+    <xsl:if test="$tests[@Kind = 'search']">
+      <term name="capacity">the highest load that kept within the limits</term>
+    </xsl:if>
+    <xsl:if test="$tests/Point/Metric/@High">
+      <term name="±">the range that holds the true mean, with 95% confidence</term>
+    </xsl:if>
+    <xsl:if test="$tests/Baseline"><term name="baseline">the stored result that this one is compared with</term></xsl:if>
+    <xsl:if test="$flushed">
+      <term name="flush">a request to make earlier writes safe from a power cut</term>
+    </xsl:if>
+    <xsl:if test="$flushed and $blocks"><term name="commit">a write and its flush together</term></xsl:if>
+    <xsl:if test="$some/Metric[@Name = 'trim.iops']/@Value &gt; 0">
+      <term name="trim">a request that tells the storage to forget some data</term>
+    </xsl:if>
+    <xsl:if test="$timed and $own/Load/@OpenLoop = 'true'">
+      <term name="response">latency from when a request was due, with its wait in line</term>
+      <xsl:if test="$own/Load[@Scenarios or not(@OpenLoop = 'true')] or $flushed">
+        <term name="service">latency from when a request was sent to the storage</term>
+      </xsl:if>
+    </xsl:if>
+    <xsl:if test="$own/Rank"><term name="rank">one process of a test on many hosts</term></xsl:if>
+    <xsl:if test="$own/Rank/@Straggler = 'true' or $own/Check[@Id = 'straggler']/@Status = 'suspect'">
+      <term name="straggler">a target or host that is far slower than its peers</term>
+    </xsl:if>
+    <xsl:if test="$own/@Trust = 'suspect'">
+      <term name="suspect">real figures, which something besides the storage may have shaped</term>
+    </xsl:if>
+    <xsl:if test="$own/@Trust = 'invalid'">
+      <term name="invalid">figures that do not describe the storage</term>
+    </xsl:if>
+  </xsl:template>
+</xsl:stylesheet>
