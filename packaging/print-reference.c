@@ -39,6 +39,15 @@ static const struct kind {
     [KIND_PROSE] = { .noun = "text" },
 };
 
+/* A number as the schema takes it. */
+static struct value_text bare(enum field_id id, uint64_t number)
+{
+    struct value_text value = value_format(id, number);
+
+    *strchrnul(value.text, '%') = '\0';
+    return value;
+}
+
 /* The least step above 0, in a kind that has fractions, stands for "above 0". */
 static bool is_above_zero(enum field_id id)
 {
@@ -56,7 +65,7 @@ static void append_range(char **text, enum field_id id, const char *above, const
     else if (fields[id].min > 0)
         text_append(text, "%s%s", from, value_format(id, fields[id].min).text);
     if (usual_max && strcmp(value_format(id, fields[id].max).text, usual_max) != 0)
-        text_append(text, "%s%s", to, value_format(id, fields[id].max).text);
+        text_append(text, "%s%s", to, bare(id, fields[id].max).text);
 }
 
 /* The schema. Every type's name starts with Profile, to keep clear of those of results.xsd. */
@@ -76,8 +85,9 @@ static void name_types(enum field_id id)
                       : kind         ? text_format("Profile%s", kind)
                                      : text_copy("xs:string");
     append_range(&value_types[id], id, "Above", "From", "To");
-    text_append(&value_types[id], "%s%s%s%s", field_is(id, THOUSANDS) ? "OrThousands" : "",
-                field_is(id, RANGE) ? "OrRange" : "", field_is(id, BYTE_RATE) ? "OrByteRate" : "",
+    text_append(&value_types[id], "%s%s%s%s%s", field_is(id, THOUSANDS) ? "OrThousands" : "",
+                field_is(id, IN_PERCENT) ? "Percent" : "", field_is(id, RANGE) ? "OrRange" : "",
+                field_is(id, BYTE_RATE) ? "OrByteRate" : "",
                 field_takes_none(id) && !field->choices ? "OrNone" : "");
 }
 
@@ -123,10 +133,11 @@ static void write_value_type(enum field_id id)
 {
     const struct field *field = &fields[id];
     const struct kind *kind = &kinds[field->kind];
-    const char *pattern = field_is(id, THOUSANDS)   ? DECIMAL " ?[kKM]"
-                          : field_is(id, BYTE_RATE) ? DECIMAL " ?(k|[KMG]i?)B/s"
-                          : field_is(id, RANGE)     ? WITH_SIZE_UNIT "|" ANY_SIZE "\\.\\." ANY_SIZE
-                                                    : kind->pattern;
+    const char *pattern = field_is(id, THOUSANDS)    ? DECIMAL " ?[kKM]"
+                          : field_is(id, IN_PERCENT) ? DECIMAL " ?%"
+                          : field_is(id, BYTE_RATE)  ? DECIMAL " ?(k|[KMG]i?)B/s"
+                          : field_is(id, RANGE)      ? WITH_SIZE_UNIT "|" ANY_SIZE "\\.\\." ANY_SIZE
+                                                     : kind->pattern;
     bool has_words = field->choices || field_takes_none(id);
     bool is_union = kind->base && (has_words || pattern);
 
@@ -146,8 +157,8 @@ static void write_value_type(enum field_id id)
         open_restriction(kind->base, depth, is_union);
     if (kind->usual_max) {
         write_facet(is_above_zero(id) ? "xs:minExclusive" : "xs:minInclusive",
-                    value_format(id, is_above_zero(id) ? 0 : field->min).text);
-        write_facet("xs:maxInclusive", value_format(id, field->max).text);
+                    bare(id, is_above_zero(id) ? 0 : field->min).text);
+        write_facet("xs:maxInclusive", bare(id, field->max).text);
     }
     if (pattern) {
         open_restriction("xs:token", depth, is_union);
@@ -331,7 +342,9 @@ static void print_row(enum field_id id)
         if (**word)
             text_append(&value, "`%s`%s", *word, word[1] || field->max ? ", " : "");
     text_append(&value, "%s",
-                field_is(id, ONE_KIND) ? "one kind of child" : kinds[field->kind].noun);
+                field_is(id, ONE_KIND)     ? "one kind of child"
+                : field_is(id, IN_PERCENT) ? "percentage"
+                                           : kinds[field->kind].noun);
     if (field_is(id, RANGE))
         text_append(&value, " or range up to %s", value_with_unit(id, field->max).text);
     else

@@ -16,6 +16,9 @@ struct run_label {
     uint32_t round;
 };
 
+/* Why an experiment with a Precision made no more rounds. */
+enum rounds_end { ROUNDS_GO_ON, ROUNDS_PRECISE, ROUNDS_DECIDED, ROUNDS_USED_UP };
+
 /* A varied key and its value. */
 struct summary_setting {
     char *key;
@@ -51,6 +54,7 @@ struct summary_rank {
 struct run_summary {
     struct run_label label;
     enum run_end end;
+    enum rounds_end rounds_end; /* of the run after which that was decided */
     bool retried;   /* it failed, and a resumed batch made it again; only the failure is kept */
     double seconds; /* 0: nothing was measured */
     struct summary_setting *settings;

@@ -117,6 +117,8 @@ static const char *const sections[] = {
     "  --vary KEY=LOW..HIGH\n"
     "                    Search for the largest value that meets every --require\n"
     "  --repeat N        Run N rounds, and give means with 95% intervals\n"
+    "  --precision 2%    Run 3 rounds, then more until the rate is known within 2% or\n"
+    "                    each limit is decided; --repeat is then the most [20]\n"
     "  --require LIMIT   'p99<2ms', 'iops>5000', or 'iops~5%' (no more than 5% worse);\n"
     "                    '*.p99<2ms' holds each target to it\n"
     "  --baseline RESULT Compare with a stored result\n"

@@ -61,13 +61,23 @@ static bool read_vary(const struct long_use *use)
     return true;
 }
 
+static bool set_key(const struct long_use *use, const char *key)
+{
+    char *value = value_trimmed(use->value);
+
+    flags_add_edit(use->options, EDIT_SET, key, value, use->origin.source);
+    free(value);
+    return true;
+}
+
 static bool read_repeat(const struct long_use *use)
 {
-    char *count = value_trimmed(use->value);
+    return set_key(use, "Experiment.Repeat");
+}
 
-    flags_add_edit(use->options, EDIT_SET, "Experiment.Repeat", count, use->origin.source);
-    free(count);
-    return true;
+static bool read_precision(const struct long_use *use)
+{
+    return set_key(use, "Experiment.Precision");
 }
 
 static bool read_require(const struct long_use *use)
@@ -220,6 +230,7 @@ const struct long_option long_options[] = {
     { "--brief", .turns_on = offsetof(struct options, brief) },
     { "--vary", "KEY=1,2,4 or KEY=100..9000", .read = read_vary },
     { "--repeat", "the number of rounds", .read = read_repeat },
+    { "--precision", "a percentage, such as 2%", .read = read_precision },
     { "--require", "a limit, such as 'p99<2ms'", read_require, .with_report = true },
     { "--baseline", "a result file", read_baseline, .with_report = true },
     { "--out", "[FORMAT:]FILE", read_out, .with_report = true },

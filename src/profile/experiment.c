@@ -1,5 +1,6 @@
 #include "profile/experiment.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -351,6 +352,36 @@ static bool search_has_limit(const struct experiment_spec *experiment)
     return experiment_varies(experiment, F_RATE);
 }
 
+/* The most rounds are written into the profile, so that a result says what it ran under. */
+static void read_precision(struct experiment_spec *experiment, struct node *span,
+                           struct diagnostics *list)
+{
+    const struct node *precision = node_find(span, F_PRECISION);
+    const struct node *repeat = node_find(span, F_REPEAT);
+
+    if (!precision || !precision->valid || (repeat && !repeat->valid))
+        return;
+    if (!repeat)
+        repeat = node_put(precision->parent, F_REPEAT, PRECISION_USUAL_MOST_ROUNDS);
+    experiment->precision = (double)precision->number / DECIMAL_ONE / 100;
+    if (repeat->number < PRECISION_LEAST_ROUNDS)
+        diagnose_error(list, repeat->origin,
+                       "Repeat cannot be %" PRIu64 " with Precision, which runs at least %d rounds "
+                       "and takes Repeat as the most; raise it, as with --repeat %d",
+                       repeat->number, PRECISION_LEAST_ROUNDS, PRECISION_USUAL_MOST_ROUNDS);
+    if (repeat->number == PRECISION_LEAST_ROUNDS)
+        diagnose_warning(list, precision->origin,
+                         "Precision can add no round in time span %s, since its Repeat of %d is "
+                         "the most; raise that, as with --repeat %d [W24]",
+                         node_name(span).text, PRECISION_LEAST_ROUNDS, PRECISION_USUAL_MOST_ROUNDS);
+    if (precision->text && !strchr(precision->text, '%') && precision->number <= DECIMAL_ONE / 5)
+        diagnose_warning(list, precision->origin,
+                         "a Precision of %s means %s, which few devices reach; if you meant %s, "
+                         "write that [W24]",
+                         precision->text, value_format(F_PRECISION, precision->number).text,
+                         value_format(F_PRECISION, precision->number * 100).text);
+}
+
 struct experiment_spec *experiment_read(struct document *document, struct node *span,
                                         struct diagnostics *list)
 {
@@ -360,6 +391,7 @@ struct experiment_spec *experiment_read(struct document *document, struct node *
     struct experiment_spec *experiment = memory_zeroed(1, sizeof *experiment);
     size_t errors_before = list->error_count;
 
+    read_precision(experiment, span, list);
     experiment->repeat = (uint32_t)node_number(span, F_REPEAT);
     read_varies(experiment, document, span, list);
     FOR_EACH_NODE (node, span, F_REQUIRE)

@@ -49,6 +49,7 @@ enum field_trait {
     RANGE = 1 << 14,       /* a size that may be written 4K..1M; the number is the upper end */
     ORDERED = 1 << 15,     /* the elements that it holds keep their order, whatever their kinds */
     BLOCK_ONLY = 1 << 16,  /* a file target has no such setting */
+    IN_PERCENT = 1 << 17,  /* a decimal that is printed with %, and may be written so */
 };
 
 struct field {

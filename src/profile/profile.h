@@ -183,11 +183,14 @@ struct require_spec {
     bool each; /* the metric names several targets, and each must meet the limit by itself */
 };
 
+enum { PRECISION_LEAST_ROUNDS = 3, PRECISION_USUAL_MOST_ROUNDS = 20 };
+
 struct experiment_spec {
     struct vary_spec *varies;
     size_t vary_count;
     size_t point_count; /* the product of the entry counts */
-    uint32_t repeat;    /* at least 1 */
+    uint32_t repeat;    /* at least 1; with a precision, the most rounds */
+    double precision;   /* as a share of the mean; 0: every round is run */
     struct require_spec *requirements;
     size_t requirement_count;
 };

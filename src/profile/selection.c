@@ -192,7 +192,7 @@ static bool is_span_left_out(struct node *span, void *context)
         return false;
     /* So does a Vary or a Require that fitted nothing to begin with. */
     for (struct node *node = experiment ? experiment->first : NULL; node; node = node->next)
-        node->marked = node->id != F_REPEAT && applies(node, span);
+        node->marked = (node->id == F_VARY || node->id == F_REQUIRE) && applies(node, span);
     node_remove_if(targets, is_target_left_out, selection);
     if (!targets->first)
         return true;

@@ -125,6 +125,15 @@ static bool parse_thousands(const char *text, uint64_t *count)
            scale_decimal(&number, unit, count);
 }
 
+static bool parse_percent(const char *text, uint64_t *percent)
+{
+    struct decimal number;
+    const char *suffix = scan_decimal(text, &number);
+
+    return suffix && strcmp(suffix + (*suffix == ' '), "%") == 0 &&
+           scale_decimal(&number, DECIMAL_ONE, percent);
+}
+
 /* The B must be a capital, since Mb/s counts bits. */
 static bool parse_byte_rate(const char *text, uint64_t *bytes_per_ms)
 {
@@ -249,6 +258,7 @@ bool value_parse(enum field_id id, const char *text, uint64_t *number)
     default:
         well_formed = parse_number(text, unit_of(field->kind), number) ||
                       (field_is(id, THOUSANDS) && parse_thousands(text, number)) ||
+                      (field_is(id, IN_PERCENT) && parse_percent(text, number)) ||
                       (field_is(id, BYTE_RATE) && parse_byte_rate(text, number));
     }
     return well_formed && *number >= field->min && *number <= field->max;
@@ -273,6 +283,8 @@ struct value_text value_format(enum field_id id, uint64_t number)
                                 number / unit, number % unit * (DECIMAL_ONE / unit));
              value.text[--end] == '0';)
             value.text[end] = '\0';
+    if (field_is(id, IN_PERCENT))
+        memcpy(strchr(value.text, '\0'), "%", sizeof "%");
     return value;
 }
 
@@ -344,7 +356,7 @@ static char *describe(enum field_id id)
         [KIND_PROSE] = "text",
     };
     const struct field *field = &fields[id];
-    const char *what = kinds[field->kind];
+    const char *what = field_is(id, IN_PERCENT) ? "a percentage (2%, 0.5%)" : kinds[field->kind];
 
     if (field->kind == KIND_CHOICE)
         return value_list_choices(field->choices);
