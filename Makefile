@@ -25,7 +25,7 @@ LINK = $(CC) -pthread -pie -Wl,-z,relro,-z,now,--as-needed $(CFLAGS) $(SANITIZER
 
 SOURCES := $(filter-out src/cluster/% src/cli/main.c,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-EMBEDDED := $(sort $(wildcard schema/*.xsd xslt/*.xsl xslt/*/*.xsl))
+EMBEDDED := $(sort $(wildcard profiles/*.xml schema/*.xsd xslt/*.xsl xslt/*/*.xsl))
 ARCHIVE := $(BUILD)/libdiskspd.a
 
 .PHONY: all libraries deps demo clean

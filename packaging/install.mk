@@ -7,7 +7,6 @@ CC_FOR_BUILD ?= cc
 VERSION := $(shell sed -n 's/^.define DISKSPD_VERSION "\(.*\)"/\1/p' src/base/version.h)
 VERSION_DATE := $(shell sed -n 's/^.define DISKSPD_VERSION_DATE "\(.*\)"/\1/p' src/base/version.h)
 ROOT = $(DESTDIR)$(PREFIX)
-SHARED_FILES := $(sort $(wildcard profiles/*.xml) $(EMBEDDED))
 DOC_FILES := README.md $(sort $(wildcard docs/*.md docs/*.png))
 HAVE_MPI = $(shell $(PKG_CONFIG) --exists $(MPI_PACKAGE) && echo yes)
 
@@ -32,7 +31,7 @@ install-plain: all
 	$(INSTALL) -D -m 755 $(BUILD)/diskspd '$(ROOT)/bin/diskspd'
 	$(INSTALL) -D -m 644 $(BUILD)/diskspd.1 '$(ROOT)/share/man/man1/diskspd.1'
 	$(INSTALL) -D -m 644 packaging/completion.bash '$(ROOT)/share/bash-completion/completions/diskspd'
-	@for file in $(SHARED_FILES); do \
+	@for file in $(EMBEDDED); do \
 	    $(INSTALL) -D -m 644 $$file '$(ROOT)/share/diskspd/'$$file || exit; done
 	@for file in $(DOC_FILES); do \
 	    $(INSTALL) -D -m 644 $$file '$(ROOT)/share/doc/diskspd/'$$file || exit; done
@@ -47,7 +46,7 @@ install-mpi: $(BUILD)/diskspd-mpi
 uninstall:
 	@for name in diskspd diskspd-mpi; do rm -fv '$(ROOT)/bin/'$$name \
 	    '$(ROOT)/share/man/man1/'$$name.1 '$(ROOT)/share/bash-completion/completions/'$$name; done
-	@for file in $(SHARED_FILES:%=diskspd/%) $(DOC_FILES:%=doc/diskspd/%); do \
+	@for file in $(EMBEDDED:%=diskspd/%) $(DOC_FILES:%=doc/diskspd/%); do \
 	    rm -f '$(ROOT)/share/'$$file; done
 	@for folder in '$(ROOT)/share/diskspd' '$(ROOT)/share/doc/diskspd'; do \
 	    [ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete; done

@@ -235,7 +235,8 @@ static int act_without_profile(const struct options *options)
     case ACTION_SET_EVENT:
         return set_event(options->events.set, &err) ? STATUS_OK : outputs_complain(&err);
     case ACTION_LIST_PROFILES:
-        return library_list(outputs_standard(), &err) ? STATUS_OK : outputs_complain(&err);
+        library_list(outputs_standard());
+        return STATUS_OK;
     case ACTION_HELP:
         help_print(outputs_standard());
         return STATUS_OK;

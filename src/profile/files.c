@@ -9,72 +9,79 @@
 #include "base/memory.h"
 #include "profile/document_xml.h"
 #include "profile/merge.h"
+#include "profile/shipped.h"
+#include "xml/resources.h"
 
 enum { DEEPEST_BASE = 8 };
-
-char *files_shipped_folder(void)
-{
-    static const char *const places[] = { "../share/diskspd/profiles", "../profiles",
-                                          "../../profiles" };
-    char *binary = realpath("/proc/self/exe", NULL);
-    char *slash = binary ? strrchr(binary, '/') : NULL;
-    char *folder = NULL;
-
-    for (size_t i = 0; slash && !folder && i < COUNT_OF(places); i++) {
-        char *place = text_format("%.*s/%s", (int)(slash - binary), binary, places[i]);
-
-        folder = realpath(place, NULL);
-        free(place);
-    }
-    free(binary);
-    return folder;
-}
 
 /* The file at `path` wins over the shipped profile of that name. To be freed. */
 static char *resolve(const char *path, const char *name)
 {
     struct stat status;
     bool is_file = stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
-    char *folder = !is_file && !strchr(name, '/') ? files_shipped_folder() : NULL;
-    char *shipped = folder ? text_format("%s/%s.xml", folder, name) : NULL;
+    char *shipped = is_file ? NULL : shipped_find(name);
 
-    free(folder);
-    if (shipped && access(shipped, F_OK) == 0)
-        return shipped;
-    free(shipped);
-    return text_copy(path);
+    return shipped ? shipped : text_copy(path);
 }
 
-static bool is_unknown_name(const char *path)
+static bool read_source(const char *path, struct xml_source *source, struct error *err)
 {
-    struct stat status;
+    const char *text = xml_resource_at(path);
 
-    return path && !strchr(path, '/') && stat(path, &status) != 0;
+    if (!text)
+        return xml_source_read_head(path, source, err);
+
+    char *name = text_format("built-in %s", strrchr(path, '/') + 1);
+    bool read = xml_source_from_bytes(name, text, strlen(text), source, err);
+
+    free(name);
+    return read;
+}
+
+/* What to add to the message that there is no file for `name`. To be freed. */
+static char *advice_on_name(const char *name)
+{
+    char *nearest = shipped_nearest(name);
+    char *advice = nearest ? text_format("; did you mean %s? ", nearest) : text_copy("; ");
+
+    text_append(&advice, "diskspd --list-profiles names the shipped profiles");
+    free(nearest);
+    return advice;
 }
 
 bool files_load(const char *name, bool may_be_shipped, char **path, struct xml_source *source,
                 struct diagnostics *list)
 {
+    struct stat status;
     struct error err;
 
     *path = strcmp(name, "-") == 0 ? NULL : may_be_shipped ? resolve(name, name) : text_copy(name);
-    return xml_source_read_head(*path ? *path : "-", source, &err) ||
-           diagnose_error(list, (struct origin){ 0 }, "%s%s", err.text,
-                          is_unknown_name(*path)
-                              ? "; diskspd --list-profiles names the shipped profiles"
-                              : "");
+    if (read_source(*path ? *path : "-", source, &err))
+        return true;
+
+    bool is_unknown_name = *path && !strchr(*path, '/') && stat(*path, &status) != 0;
+    char *advice = is_unknown_name ? advice_on_name(name) : text_copy("");
+
+    diagnose_error(list, (struct origin){ 0 }, "%s%s", err.text, advice);
+    free(advice);
+    return false;
 }
 
 /* The files from the profile down to the base that is being read. */
 struct chain {
     struct profile *profile;
-    struct stat files[1 + DEEPEST_BASE]; /* the first is zeros for standard input */
+    struct stat files[1 + DEEPEST_BASE]; /* zeros for standard input and what is built in */
     struct diagnostics *list;
 };
 
 /* `from` is NULL for standard input, which starts from the working directory. */
 static char *base_path(const char *from, const char *name)
 {
+    char *built_in = xml_resource_at(from) ? shipped_built_in(name) : NULL;
+
+    if (built_in)
+        return built_in;
+
     const char *slash = from && *name != '/' ? strrchr(from, '/') : NULL;
     /* A file named "-" must not be taken for standard input. */
     char *beside = slash ? text_format("%.*s/%s", (int)(slash - from), from, name)
@@ -97,22 +104,33 @@ static bool refuse_circle(const struct chain *chain, const struct node *extends)
     return false;
 }
 
+static bool refuse_missing(const struct chain *chain, const char *path, const struct node *extends)
+{
+    const char *cause = strerror(errno);
+    const char *name = extends->text;
+    char *advice = strchr(name, '\\') ? text_copy("; a path here takes /, not \\")
+                   : strpbrk(name, "/.")
+                       ? text_copy("; Extends takes a path from the directory of its own file")
+                       : advice_on_name(name);
+
+    diagnose_error(chain->list, extends->origin, "cannot read the base %s: %s%s", path, cause,
+                   advice);
+    free(advice);
+    return false;
+}
+
 /* Anything but a regular file could block, or never end. */
 static bool admit_base(struct chain *chain, const char *path, const struct node *extends)
 {
     size_t depth = chain->profile->base_paths.count;
-    struct stat file;
+    bool on_disk = !xml_resource_at(path);
+    struct stat file = { 0 };
 
-    if (stat(path, &file) != 0)
-        return diagnose_error(chain->list, extends->origin, "cannot read the base %s: %s%s", path,
-                              strerror(errno),
-                              strchr(extends->text, '\\') ? "; a path here takes /, not \\"
-                              : strpbrk(extends->text, "/.")
-                                  ? "; Extends takes a path from the directory of its own file"
-                                  : "; diskspd --list-profiles names the shipped profiles");
-    if (!S_ISREG(file.st_mode) || file.st_size == 0)
+    if (on_disk && stat(path, &file) != 0)
+        return refuse_missing(chain, path, extends);
+    if (on_disk && (!S_ISREG(file.st_mode) || file.st_size == 0))
         return diagnose_error(chain->list, extends->origin, "the base %s is not a profile", path);
-    for (size_t i = 0; i < depth; i++)
+    for (size_t i = 0; on_disk && i < depth; i++)
         if (chain->files[i].st_dev == file.st_dev && chain->files[i].st_ino == file.st_ino)
             return refuse_circle(chain, extends);
     if (depth > DEEPEST_BASE)
@@ -143,11 +161,11 @@ static bool read_base(struct document *base, const char *path, const struct node
     struct xml_source source;
     struct error err;
 
-    if (access(path, R_OK) != 0)
+    if (!xml_resource_at(path) && access(path, R_OK) != 0)
         return diagnose_error(list, extends->origin, "cannot read the base %s: %s", path,
                               strerror(errno));
 
-    bool loaded = xml_source_read_head(path, &source, &err);
+    bool loaded = read_source(path, &source, &err);
     bool read = loaded && is_profile(&source)
                     ? document_read(base, &source, false, list)
                     : diagnose_error(list, extends->origin,

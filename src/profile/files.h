@@ -4,10 +4,6 @@
 #include "profile/profile.h"
 #include "xml/source.h"
 
-/* The folder of the shipped profiles, found from the running binary: installed under the same
- * prefix, or else in the source tree. To be freed; NULL if there is neither. */
-char *files_shipped_folder(void);
-
 /* Reads what -X takes: a file, a shipped profile's name, or "-". Gives the file's path, to be
  * freed, or NULL for standard input. */
 bool files_load(const char *name, bool may_be_shipped, char **path, struct xml_source *source,

@@ -1,21 +1,13 @@
 #include "profile/library.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "profile/files.h"
+#include "profile/names.h"
 #include "profile/read.h"
+#include "profile/shipped.h"
 
-enum { NAME_COLUMNS = 22, TEXT_COLUMNS = 76 };
-
-static size_t stem_length(const char *name)
-{
-    size_t length = strlen(name);
-
-    return length > 4 && strcmp(name + length - 4, ".xml") == 0 ? length - 4 : length;
-}
+enum { NAME_COLUMNS = 22, TEXT_COLUMNS = 80 - NAME_COLUMNS - 1 };
 
 static void print_wrapped(FILE *out, const char *text)
 {
@@ -33,33 +25,19 @@ static void print_wrapped(FILE *out, const char *text)
     } while (*text);
 }
 
-static int is_profile(const struct dirent *entry)
+void library_list(FILE *out)
 {
-    return stem_length(entry->d_name) < strlen(entry->d_name);
-}
+    struct names names = shipped_names();
 
-bool library_list(FILE *out, struct error *err)
-{
-    char *folder = files_shipped_folder();
-    struct dirent **entries = NULL;
-    int count = folder ? scandir(folder, &entries, is_profile, alphasort) : 0;
-
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        char *path = text_format("%s/%s", folder, name);
-        struct profile *profile = profile_read_stored(path, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = shipped_find(names.items[i]);
+        struct profile *profile = path ? profile_read_stored(path, NULL) : NULL;
         const char *description = profile ? profile->description : "(not a valid profile)";
 
-        fprintf(out, "%-*.*s ", NAME_COLUMNS, (int)stem_length(name), name);
+        fprintf(out, "%-*s ", NAME_COLUMNS, names.items[i]);
         print_wrapped(out, description ? description : "");
         profile_free(profile);
         free(path);
-        free(entries[i]);
     }
-    free(entries);
-    free(folder);
-    return count > 0 ||
-           error_set(
-               err,
-               "no profiles are installed in ../share/diskspd/profiles, seen from the program");
+    names_free(&names);
 }

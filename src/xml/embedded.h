@@ -1,4 +1,4 @@
-/* The files of schema/ and xslt/, compiled into the binary by packaging/embed.sh. */
+/* The files of profiles/, schema/ and xslt/, compiled into the binary by packaging/embed.sh. */
 #pragma once
 #include <stddef.h>
 

@@ -17,14 +17,21 @@ static const struct embedded_file *find(const char *name)
     return NULL;
 }
 
+const char *xml_resource_at(const char *url)
+{
+    const struct embedded_file *file = url && text_starts_with(url, XML_RESOURCE_URL)
+                                           ? find(url + strlen(XML_RESOURCE_URL))
+                                           : NULL;
+
+    return file ? file->text : NULL;
+}
+
 static xmlParserInput *open_embedded(const char *url, const char *id, xmlParserCtxt *parser)
 {
-    (void)id;
-    if (!url || !text_starts_with(url, XML_RESOURCE_URL))
-        return NULL;
+    const char *text = xml_resource_at(url);
+    xmlParserInput *input = text ? xmlNewStringInputStream(parser, BAD_CAST text) : NULL;
 
-    const struct embedded_file *file = find(url + strlen(XML_RESOURCE_URL));
-    xmlParserInput *input = file ? xmlNewStringInputStream(parser, BAD_CAST file->text) : NULL;
+    (void)id;
     if (input)
         input->filename = (char *)xmlStrdup(BAD_CAST url); /* the base of nested includes */
     return input;

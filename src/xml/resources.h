@@ -19,6 +19,9 @@ void xml_resources_install(void);
 
 bool xml_resource_exists(const char *name);
 
+/* The text of the embedded file that has this URL, or NULL. */
+const char *xml_resource_at(const char *url);
+
 /* Parses an embedded file such as "xslt/text.xsl". For xmlFreeDoc or xsltParseStylesheetDoc. */
 struct _xmlDoc *xml_resource_parse(const char *name, struct error *err);
 

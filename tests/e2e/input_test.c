@@ -179,6 +179,28 @@ TEST(shipped_profile_is_found_by_name_unless_a_file_has_it)
     assert_contains(shell_ok("diskspd -Rpxml -X quick").out, "données.dat");
 }
 
+TEST(a_copy_of_the_program_has_the_shipped_profiles_inside)
+{
+    shell_ok("mkdir -p a/b/bin && cp \"$BUILD_ROOT/diskspd\" a/b/bin");
+    write_text("mine.xml", "<Profile Extends='quick'/>");
+    ck_assert_str_eq(shell_ok("a/b/bin/diskspd --list-profiles").out,
+                     shell_ok("diskspd --list-profiles").out);
+    ck_assert_str_eq(shell_ok("a/b/bin/diskspd -Rpxml -X mine.xml").out,
+                     shell_ok("diskspd -Rpxml -X \"$SOURCE_ROOT/profiles/quick.xml\"").out);
+}
+
+TEST(installed_profiles_may_be_edited_or_added_and_are_no_targets)
+{
+    shell_ok("mkdir -p bin share/diskspd/profiles && cp \"$BUILD_ROOT/diskspd\" bin");
+    write_text("share/diskspd/profiles/quick.xml", clean_profile);
+    write_text("share/diskspd/profiles/mine.xml", "<Profile Extends='etcd'/>");
+    assert_contains(shell_ok("bin/diskspd -Rpxml -X quick").out, "données.dat");
+    ck_assert_str_eq(shell_ok("bin/diskspd --list-profiles | grep -Eo '^(etcd|mine|quick) '").out,
+                     "etcd \nmine \nquick \n");
+    assert_contains(shell_expect(1, "bin/diskspd -X mine share/diskspd/profiles/mine.xml 2>&1").out,
+                    "it is the profile");
+}
+
 TEST(printed_profile_satisfies_plain_xmllint)
 {
     skip_unless_installed("xmllint");

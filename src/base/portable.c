@@ -1,0 +1,3 @@
+#include "base/portable.h"
+
+const char *const portable_notices = NULL;
