@@ -34,9 +34,10 @@ struct summary_target {
 struct summary_file {
     char *target; /* its name */
     char *path;
-    char *identity;    /* "VOLUME/FILE", or NULL */
-    char *preparation; /* "created", "reused" and so on, or NULL */
-    char *stamped;     /* as in struct outcome_target, or NULL */
+    char *identity;      /* "VOLUME/FILE", or NULL */
+    char *preparation;   /* "created", "reused" and so on, or NULL */
+    char *stamped;       /* as in struct outcome_target, or NULL */
+    uint64_t size_bytes; /* only when read from a stored result; else 0 */
 };
 
 /* One of many hosts. */

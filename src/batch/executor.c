@@ -45,6 +45,7 @@ static struct target_set *new_target_set(const struct executor_request *request,
         .host_rank_count = place->host_rank_count,
         .served = place->served,
         .served_count = place->served_count,
+        .resumes = request->resumes,
         .drop_caches = request->drop_caches,
         .stop_requested = stop_requested,
     });

@@ -18,6 +18,9 @@
 /* What the finished runs did to the file that one Path names, and what the others want of it. */
 struct used_path {
     char *text;
+    char
+        *target; /* in a directory each block target has a file, and this is its name; else empty */
+    uint64_t size_bytes;
     char *identity, *stamped;     /* after the last finished run on it; either may be NULL */
     char *storage, *mount_points; /* of all that run's targets, if the volume has no identity */
     uint32_t written_in;          /* the last time span that wrote it, from 1; or 0 */
@@ -33,7 +36,7 @@ struct resumed {
     time_t saved_at;
     struct used_path **items;
     size_t count;
-    void *tree; /* the same, by text */
+    void *tree; /* the same, by text and target */
 };
 
 struct resumed *resumed_new(const char *path, time_t saved_at)
@@ -44,25 +47,37 @@ struct resumed *resumed_new(const char *path, time_t saved_at)
 
 static int compare_paths(const void *a, const void *b)
 {
-    return strcmp(((const struct used_path *)a)->text, ((const struct used_path *)b)->text);
+    const struct used_path *left = a, *right = b;
+    int order = strcmp(left->text, right->text);
+
+    return order ? order : strcmp(left->target, right->target);
 }
 
-static struct used_path *find_path(const struct resumed *resumed, const char *text)
+static const char *name_in_directory(const struct target_spec *target)
+{
+    return !target_has_scenarios(target) && path_names_directory(target->place.path) ? target->name
+                                                                                     : "";
+}
+
+static struct used_path *find_path(const struct resumed *resumed, const char *text,
+                                   const char *target)
 {
     struct used_path **found =
-        tfind(&(struct used_path){ .text = (char *)text }, &resumed->tree, compare_paths);
+        tfind(&(struct used_path){ .text = (char *)text, .target = (char *)target }, &resumed->tree,
+              compare_paths);
 
     return found ? *found : NULL;
 }
 
-static struct used_path *add_path(struct resumed *resumed, const char *text)
+static struct used_path *add_path(struct resumed *resumed, const char *text, const char *target)
 {
-    struct used_path *used = find_path(resumed, text);
+    struct used_path *used = find_path(resumed, text, target);
 
     if (used)
         return used;
     used = memory_zeroed(1, sizeof *used);
     used->text = text_copy(text);
+    used->target = text_copy(target);
     if (!tsearch(used, &resumed->tree, compare_paths))
         memory_exhausted();
     // NOLINTNEXTLINE(bugprone-sizeof-expression)
@@ -75,6 +90,7 @@ static void free_path(void *entry)
     struct used_path *used = entry;
 
     free(used->text);
+    free(used->target);
     free(used->identity);
     free(used->stamped);
     free(used->storage);
@@ -128,7 +144,7 @@ static void add_other_directories(struct resumed *resumed, const struct target_s
 {
     for (size_t i = 0; i < target->files.set_count; i++) {
         const char *text = other_directory(target, i);
-        struct used_path *used = text ? add_path(resumed, text) : NULL;
+        struct used_path *used = text ? add_path(resumed, text, "") : NULL;
 
         if (!used)
             continue;
@@ -149,8 +165,9 @@ void resumed_add_run(struct resumed *resumed, const struct profile *profile,
     for (size_t i = 0; i < point.span.target_count; i++) {
         const struct target_spec *target = &point.span.targets[i];
         const struct summary_file *file = i < summary->file_count ? &summary->files[i] : NULL;
-        struct used_path *used = add_path(resumed, target->place.path);
+        struct used_path *used = add_path(resumed, target->place.path, name_in_directory(target));
 
+        used->size_bytes = file ? file->size_bytes : 0;
         replace_text(&used->identity, file ? file->identity : NULL);
         replace_text(&used->stamped, file && file->identity ? file->stamped : NULL);
         replace_text(&used->storage, summary->storage);
@@ -184,7 +201,7 @@ static void note_folder(const char *path, void **folders)
 static void note_need(const struct resumed *resumed, const struct target_spec *target,
                       uint32_t span, void **folders)
 {
-    struct used_path *used = find_path(resumed, target->place.path);
+    struct used_path *used = find_path(resumed, target->place.path, name_in_directory(target));
 
     note_folder(target->place.path, folders);
     for (size_t i = 0; i < target->files.set_count; i++)
@@ -230,6 +247,7 @@ struct present {
     char *path;
     const char *identity;
     bool missing;
+    bool is_removed_at_stops; /* by the rules of a tree */
 };
 
 static bool has_rebooted_since(time_t when)
@@ -339,8 +357,12 @@ static bool accept_another_file(const struct resumed *resumed, const struct used
                            "cannot resume %s: %s, which time span %" PRIu32
                            " filled for those after it, %s%s. Drop --resume to start again",
                            resumed->path, now->path, used->filled_in, fate,
-                           now->missing && used->remove_after ? " (RemoveAfter)" : "");
-    if (!used->remove_after && used->identity)
+                           !now->missing              ? ""
+                           : now->is_removed_at_stops ? " (in a directory, only RemoveAfter=false "
+                                                        "keeps it through a stop)"
+                           : used->remove_after       ? " (RemoveAfter)"
+                                                      : "");
+    if (!(*used->target ? now->is_removed_at_stops : used->remove_after) && used->identity)
         return error_input(err,
                            "cannot resume %s: %s, on which the finished runs were made, %s. Put "
                            "it back, or drop --resume to start again",
@@ -366,7 +388,7 @@ static bool check_path(const struct resumed *resumed, const struct used_path *us
     return true;
 }
 
-bool resumed_check_targets(const struct resumed *resumed, const struct target_set *target_set,
+bool resumed_check_targets(const struct resumed *resumed, struct target_set *target_set,
                            struct ledgers *ledgers, struct error *err)
 {
     char host[HOST_NAME_MAX + 1] = "";
@@ -375,14 +397,19 @@ bool resumed_check_targets(const struct resumed *resumed, const struct target_se
     gethostname(host, sizeof host - 1);
     for (size_t i = 0; fits && i < resumed->count; i++) {
         const struct used_path *used = resumed->items[i];
+        struct resumed_file file;
+        struct present now = { 0 };
 
         if (!used->beside_needed)
             continue;
-
-        struct present now = { path_resolve(used->text, 0, host, err),
-                               target_set_identity(target_set, used->text), false };
-
-        now.missing = now.path && access(now.path, F_OK) != 0;
+        if (target_set_resume_file(target_set, used->text, used->target, used->size_bytes, &file)) {
+            now = (struct present){ text_copy(file.path), file.identity.text, file.is_missing,
+                                    !file.is_kept };
+        } else {
+            now.path = path_resolve(used->text, 0, host, err);
+            now.identity = target_set_identity(target_set, used->text);
+            now.missing = now.path && access(now.path, F_OK) != 0;
+        }
         fits = now.path && check_path(resumed, used, &now, ledgers, err);
         free(now.path);
     }

@@ -21,5 +21,5 @@ void resumed_add_run(struct resumed *resumed, const struct profile *profile,
 void resumed_note_needs(const struct resumed *resumed, const struct batch *batch);
 
 /* The work of an executor's `resume`, for the first rank. */
-bool resumed_check_targets(const struct resumed *resumed, const struct target_set *target_set,
+bool resumed_check_targets(const struct resumed *resumed, struct target_set *target_set,
                            struct ledgers *ledgers, struct error *err);

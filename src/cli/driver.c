@@ -81,6 +81,7 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         .progress_context = driver,
         .last_progress = driver->shows_progress ? show_removal : NULL,
         .drop_caches = options->drop_caches,
+        .resumes = options->resume,
     };
     bool admitted =
         driver->executor->admit(driver->executor->context, &request, &driver->memory_bytes, err);

@@ -28,7 +28,7 @@ struct follower {
     const char *overwrite_variable;
     struct protected_path *protected_paths;
     size_t protected_count;
-    bool drop_caches;
+    bool drop_caches, resumes;
     uint32_t *served;
     size_t served_count;
     struct outcome outcome; /* of the last run, until the leader asks for it */
@@ -103,6 +103,8 @@ static void take_option(struct follower *follower, const struct message *call)
         follower->overwrite_variable = text;
     else if (call->words[0] == OPTION_DROP_CACHES)
         follower->drop_caches = true;
+    else if (call->words[0] == OPTION_RESUMES)
+        follower->resumes = true;
     else
         *ARRAY_APPEND(follower->protected_paths, follower->protected_count) =
             (struct protected_path){ text, (enum file_role)call->words[1] };
@@ -146,6 +148,7 @@ static void admit(struct follower *follower, const struct message *call)
         .protected_paths = follower->protected_paths,
         .protected_count = follower->protected_count,
         .drop_caches = follower->drop_caches,
+        .resumes = follower->resumes,
         .description = call->words[0] ? description.stream : NULL,
     };
     bool admitted =

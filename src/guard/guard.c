@@ -42,7 +42,8 @@ struct guarded {
     struct identity identity; /* when last examined or changed by this batch */
     uint64_t place_dev;       /* for a missing file, the file system that it is to be made on */
     struct lasting_name lasting;
-    char *problem; /* why it could not be examined, or NULL */
+    char *tree_place; /* the directory in whose tree it lies, or NULL */
+    char *problem;    /* why it could not be examined, or NULL */
 
     /* What the batch does with it. Each name is NULL if it does not have that role. */
     struct guard_request request;
@@ -100,12 +101,10 @@ static char *key_of(const struct identity *identity)
     return text_format("%d:%" PRIu64 ":%" PRIu64, identity->kind, identity->dev, identity->ino);
 }
 
-struct guarded *guard_find(struct guard *guard, const char *path)
+/* Takes over the key. `problem` may be NULL. */
+static struct guarded *find_or_add(struct guard *guard, char *key, struct identity identity,
+                                   const char *problem)
 {
-    struct identity identity;
-    struct error problem;
-    bool examined = identity_of_path(path, &identity, &problem);
-    char *key = identity.kind == TARGET_MISSING ? path_canonical(path) : key_of(&identity);
     struct guarded *entry = find_key(guard, key);
 
     if (entry) {
@@ -117,7 +116,7 @@ struct guarded *guard_find(struct guard *guard, const char *path)
     entry->number = guard->entry_count;
     entry->key = key;
     entry->identity = identity;
-    entry->problem = examined ? NULL : text_copy(problem.text);
+    entry->problem = problem ? text_copy(problem) : NULL;
     /* Left out of the tree, its other names would escape the rules. */
     if (!tsearch(entry, &guard->tree, compare_keys))
         memory_exhausted();
@@ -129,6 +128,25 @@ static void keep_first(char **kept, const char *name)
 {
     if (!*kept)
         *kept = text_copy(name);
+}
+
+struct guarded *guard_find(struct guard *guard, const char *path)
+{
+    struct identity identity;
+    struct error problem;
+    bool examined = identity_of_path(path, &identity, &problem);
+    char *key = identity.kind == TARGET_MISSING ? path_canonical(path) : key_of(&identity);
+
+    return find_or_add(guard, key, identity, examined ? NULL : problem.text);
+}
+
+struct guarded *guard_find_in_tree(struct guard *guard, const char *path, const char *directory)
+{
+    struct guarded *entry = find_or_add(guard, text_format("tree:%s", path),
+                                        (struct identity){ .kind = TARGET_MISSING }, NULL);
+
+    keep_first(&entry->tree_place, directory);
+    return entry;
 }
 
 static void protect_source(struct guard *guard, const char *name, uint64_t bytes)
@@ -204,10 +222,8 @@ static bool check_kind(const char *path, const struct identity *identity, struct
 {
     if (identity->kind != TARGET_OTHER)
         return true;
-    return error_set(
-        err, "%s is %s; a target is a regular file or a block device%s", path,
-        identity_noun(identity),
-        S_ISDIR(identity->mode) ? ". Name a file in it, or use a profile that has Scenarios" : "");
+    return error_set(err, "%s is %s; a target is a regular file or a block device%s", path,
+                     identity_noun(identity), S_ISDIR(identity->mode) ? "" : ", or a directory");
 }
 
 /* Opens a regular file or block device, and nothing else. Gives -1 on failure. */
@@ -329,7 +345,7 @@ int guard_open(struct guarded *target, const char *path, int flags, struct ident
         (now->kind == TARGET_MISSING && !guard_confirm_missing(target, path, err)))
         return -1;
 
-    int fd = open_storage(path, flags, now, err);
+    int fd = open_storage(path, flags | (target->tree_place ? O_NOFOLLOW : 0), now, err);
     if (fd < 0 || confirm_same(target, fd, path, now, err))
         return fd;
     close(fd);
@@ -367,7 +383,7 @@ static enum standing standing_by_content(struct guarded *target, int fd, const c
                                    .sources = target->guard->sources,
                                    .source_count = target->guard->source_count };
 
-    if (is_file && (now->size_bytes == 0 || mark.current))
+    if (is_file && (now->size_bytes == 0 || mark.current || target->tree_place))
         return STANDING_FREE;
     /* Consent saves the reading. A file of nothing but gaps is known to be free without it. */
     if (consent && !query.written)
@@ -446,7 +462,7 @@ static bool admit(struct guarded *target, struct usage *usage, const char *path,
 /* By this batch or an earlier one. */
 static bool was_created(const struct guarded *target, int fd)
 {
-    return target->created || mark_read(fd).present;
+    return target->created || target->tree_place || mark_read(fd).present;
 }
 
 bool guard_may_rework(struct guarded *target, const struct guard_request *request, int fd,
@@ -579,12 +595,17 @@ static bool check_missing(struct inspection *inspection, struct guarded *target,
     if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode))
         return error_set(err, "%s is a symbolic link to %s, which does not exist", path,
                          target->key);
+    if (*path && path[strlen(path) - 1] == '/')
+        return error_set(err,
+                         "the directory %s does not exist. Make or mount it first, or name a file "
+                         "without the last slash",
+                         path);
     if (!target->request.sized)
         return error_set(err,
                          "%s does not exist. To create it, give a size: -c1G, or FileSize in "
                          "a profile",
                          path);
-    if (path[0] == '\0' || path[strlen(path) - 1] == '/')
+    if (path[0] == '\0')
         return error_set(err, "\"%s\" cannot be the name of a file", path);
 
     char *directory = path[0] == '/' ? path_existing_parent(path) : path_parent(path);
@@ -596,6 +617,24 @@ static bool check_missing(struct inspection *inspection, struct guarded *target,
     if (ok && target->request.prepared_here)
         warn_of_missing_folder(path, directory);
     free(directory);
+    return ok;
+}
+
+static bool check_in_tree(struct guarded *target, struct error *err)
+{
+    const char *directory = target->tree_place;
+    struct identity place = identity_at_a_glance(directory);
+    int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0)
+        return error_system(err, errno, "cannot open the directory %s", directory);
+
+    bool ok = !target->request.prepared_here ||
+              demands_check_new(&target->request.demands, fd, directory, err);
+
+    close(fd);
+    target->place_dev = place.dev;
+    target->lasting = identity_lasting_name(directory, &place);
     return ok;
 }
 
@@ -703,6 +742,8 @@ static bool check_target(struct inspection *inspection, struct guarded *target, 
     watchdog_attend(path, target->request.timeout_ns);
     if (target->problem)
         return error_set(err, "%s", target->problem);
+    if (target->tree_place)
+        return check_in_tree(target, err);
     if (target->identity.kind == TARGET_MISSING)
         return check_missing(inspection, target, err);
     if (!check_lease(inspection, target, err))
@@ -783,7 +824,7 @@ void guard_describe(const struct guard *guard, FILE *out)
     for (size_t i = 0; i < guard->entry_count; i++) {
         const struct guarded *entry = guard->entries[i];
 
-        if (!entry->path)
+        if (!entry->path || entry->tree_place)
             continue;
         fprintf(out, "%s: ", entry->path);
         if (entry->identity.kind == TARGET_MISSING)
@@ -961,6 +1002,7 @@ static void free_entry(void *context)
 
     free(entry->key);
     free(entry->path);
+    free(entry->tree_place);
     free(entry->problem);
     free(entry->input_name);
     free(entry->output_name);

@@ -53,6 +53,11 @@ struct guard_request {
 /* What the path names. All names of one file give the same answer. */
 struct guarded *guard_find(struct guard *guard, const char *path);
 
+/* A file that is to be made in diskspd's own tree in `directory`. The caller answers for its room,
+ * for its removal, and that the path holds nothing or a file of diskspd's whenever it is used. So
+ * what is there before the batch is not looked at, and its content is never asked about. */
+struct guarded *guard_find_in_tree(struct guard *guard, const char *path, const char *directory);
+
 /* Makes it a target, or adds to what is asked of it. The source is protected from here on. */
 void guard_declare(struct guarded *target, const struct guard_request *request);
 
@@ -76,7 +81,8 @@ void guard_protect_output(struct guarded *output, const char *name);
  * target that cannot meet its demands, so that no long fill is followed by a refusal. */
 bool guard_check(struct guard *guard, struct error *err);
 
-/* After guard_check: a line for each target, saying what would be created or changed. */
+/* After guard_check: a line for each target outside a tree, saying what would be created or
+ * changed. */
 void guard_describe(const struct guard *guard, FILE *out);
 
 /* The pointers last until guard_finish, and show the latest state. */

@@ -14,7 +14,7 @@
 #include "target/watchdog.h"
 #include "tree/jobs.h"
 
-enum { PLACE_DESCRIPTORS = 3, SET_DESCRIPTORS = 2 };
+enum { SET_DESCRIPTORS = 2 };
 
 /* ---- Descriptors ---- */
 
@@ -202,7 +202,8 @@ bool admission_check_span(struct places *places, const struct span_spec *span, s
     return ok;
 }
 
-/* Of all sets on one file system. With `net`, less what is there already, which takes a while. */
+/* Of all trees on one file system. With `net`, less the sets that are there already, which takes a
+ * while. */
 static bool add_up_room(const struct places *places, uint64_t dev, bool net, struct room *sum,
                         struct error *err)
 {
@@ -219,6 +220,19 @@ static bool add_up_room(const struct places *places, uint64_t dev, bool net, str
         sum->bytes =
             add_capped(sum->bytes, home->room.bytes - min_u64(present.bytes, home->room.bytes));
     }
+
+    uint64_t freed_bytes = 0;
+
+    for (size_t i = 0; i < places->count; i++) {
+        const struct place *place = places->items[i];
+
+        if (place->directory.dev != dev)
+            continue;
+        sum->inodes += place->file_count;
+        sum->bytes = add_capped(sum->bytes, place->file_bytes);
+        freed_bytes += place->freed_bytes;
+    }
+    sum->bytes -= min_u64(sum->bytes, freed_bytes);
     return true;
 }
 
@@ -226,6 +240,7 @@ static bool check_room(const struct places *places, const struct place *place, s
                        struct error *err)
 {
     struct filesystem filesystem = filesystem_of(place->directory.fd);
+    const char *noun = place->has_files ? "test files" : "file sets";
     uint64_t dev = place->directory.dev;
     struct room room;
 
@@ -237,16 +252,19 @@ static bool check_room(const struct places *places, const struct place *place, s
         !add_up_room(places, dev, true, &room, err))
         return false;
     if (room.bytes > filesystem.free_bytes)
-        return error_set(
-            err,
-            "not enough free space for the file sets in %s: they need %s on its file "
-            "system, and %s is free. Choose a smaller Count, Size or Bytes, or another place",
-            place->path, units_size(room.bytes).text, units_size(filesystem.free_bytes).text);
+        return error_set(err,
+                         "not enough free space for the %s in %s: they need %s on its file system, "
+                         "and %s is free. Choose a smaller %s, or another place",
+                         noun, place->path, units_size(room.bytes).text,
+                         units_size(filesystem.free_bytes).text,
+                         !place->has_files ? "Count, Size or Bytes"
+                         : place->has_sets ? "FileSize (-c), Count, Size or Bytes"
+                                           : "FileSize (-c)");
     if (room.inodes > filesystem.free_inodes)
         return error_set(err,
-                         "not enough free inodes for the file sets in %s: they need %s on its file "
+                         "not enough free inodes for the %s in %s: they need %s on its file "
                          "system, and %s are free. Choose a smaller Count, or another place",
-                         place->path, units_count(room.inodes).text,
+                         noun, place->path, units_count(room.inodes).text,
                          units_count(filesystem.free_inodes).text);
     guard_reserve(guard, dev, room.bytes);
     return true;
@@ -261,7 +279,7 @@ static bool is_first_on_its_volume(const struct places *places, size_t index)
     return true;
 }
 
-bool admission_check_trees(struct places *places, struct guard *guard, struct error *err)
+bool admission_check_trees(struct places *places, struct error *err)
 {
     for (size_t i = 0; i < places->count; i++) {
         struct place *place = places->items[i];
@@ -270,6 +288,11 @@ bool admission_check_trees(struct places *places, struct guard *guard, struct er
         if (place_makes_tree(place) && !tree_inspect(&place->tree, err))
             return false;
     }
+    return true;
+}
+
+bool admission_check_room(const struct places *places, struct guard *guard, struct error *err)
+{
     for (size_t i = 0; i < places->count; i++) {
         const struct place *place = places->items[i];
 
@@ -305,7 +328,7 @@ void admission_describe(const struct places *places, FILE *out)
                     place->tree.top.fd < 0 ? "would be created"
                                            : "left by an earlier batch; would be reused",
                     place->keeps_tree ? "kept" : "removed");
-        else if (place->has_sets)
+        else if (place_has_tree(place))
             fprintf(out, "%s: would be shared with the rank that makes it\n", place->tree.path);
         for (size_t j = 0; j < places->home_count; j++)
             if (places->homes[j]->place == place &&

@@ -1,5 +1,5 @@
-/* Refuses, before anything is changed, file targets that could not be run. Private to plan/. Call
- * it under the watchdog. */
+/* Refuses, before anything is changed, file targets and trees that could not be used. Private to
+ * plan/. Call it under the watchdog. */
 #pragma once
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,9 +11,12 @@
  * volume to another. Notes the room that it needs. */
 bool admission_check_span(struct places *places, const struct span_spec *span, struct error *err);
 
-/* After all of them: whether each tree may be used, and whether there is room. The guard is told of
- * the space, which block targets cannot have too. */
-bool admission_check_trees(struct places *places, struct guard *guard, struct error *err);
+/* After all of them: whether each tree may be used. */
+bool admission_check_trees(struct places *places, struct error *err);
+
+/* Then whether there is room for all that the trees are to hold. The guard is told of the space,
+ * which the files outside them cannot have too. */
+bool admission_check_room(const struct places *places, struct guard *guard, struct error *err);
 
 /* After that: a line for each tree and each set, saying what would be made. */
 void admission_describe(const struct places *places, FILE *out);

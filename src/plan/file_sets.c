@@ -11,7 +11,6 @@
 #include "base/memory.h"
 #include "base/rng.h"
 #include "plan/admission.h"
-#include "target/direct.h"
 #include "target/watchdog.h"
 #include "tree/cache.h"
 #include "tree/populate.h"
@@ -115,27 +114,13 @@ static void list_sets(struct file_sets *sets)
         sets->top_fds[i] = -1;
 }
 
-/* On a file system without nameless files, the mark is the first that can be tried. */
 static bool check_direct(const struct run_set *item, struct error *err)
 {
-    const struct place *place = item->home->place;
     struct demands demands =
         located_demands(item->target, (size_t)(item->set - item->target->sets));
-    uint32_t align_bytes;
 
-    if (!demands.direct)
-        return true;
-
-    int fd = directory_open_file(&place->tree.top, TREE_MARK_NAME, O_RDONLY | O_DIRECT);
-    if (fd < 0)
-        return errno == EINVAL
-                   ? direct_refuse(place->path, err)
-                   : error_system(err, errno, "cannot open %s/" TREE_MARK_NAME, place->tree.path);
     demands_align(&demands, item->set->unit_bytes, "the unit of the files' sizes");
-
-    bool ok = demands_check(&demands, fd, place->path, false, &align_bytes, err);
-    close(fd);
-    return ok;
+    return place_try_direct(item->home->place, &demands, err);
 }
 
 static bool sweep_other_layouts(const struct run_set *item, struct error *err)

@@ -54,8 +54,8 @@ static bool open_directory(const char *path, struct directory *out, struct error
         !identity_is_among_devices(path, &(struct identity){ .dev = out->dev }))
         return true;
     directory_close(out);
-    return error_set(err, "%s cannot hold file sets: it is an interface of the kernel, not storage",
-                     path);
+    return error_set(
+        err, "%s cannot hold test files: it is an interface of the kernel, not storage", path);
 }
 
 /* Takes over the path and the directory. */
@@ -83,8 +83,8 @@ static struct place *add_place(struct places *places, char *path, struct directo
     return place;
 }
 
-static struct place *place_of(struct places *places, const char *text, uint64_t timeout_ns,
-                              struct error *err)
+struct place *places_add(struct places *places, const char *text, uint64_t timeout_ns,
+                         struct error *err)
 {
     struct place *place = find_named(places, text);
 
@@ -203,7 +203,7 @@ static struct home *home_of(struct places *places, const struct span_spec *span,
     const char *text = spec->from_path ? spec->from_root
                        : spec->in_path ? spec->in_path
                                        : target->place.path;
-    struct place *place = place_of(places, text, span->io_timeout_ns, err);
+    struct place *place = places_add(places, text, span->io_timeout_ns, err);
 
     if (!place)
         return NULL;
@@ -237,7 +237,8 @@ bool places_keep_out(const struct places *places, const char *noun, const char *
     bool ok = true;
 
     for (size_t i = 0; ok && i < places->count; i++)
-        if (places->items[i]->has_sets && lies_below(canonical_path, places->items[i]->tree.path))
+        if (place_has_tree(places->items[i]) &&
+            lies_below(canonical_path, places->items[i]->tree.path))
             ok = error_set(err, "%s %s cannot lie in %s, whose files diskspd changes and removes",
                            noun, path, places->items[i]->tree.path);
     for (size_t i = 0; ok && is_written && i < places->home_count; i++)
@@ -294,6 +295,24 @@ static bool check_demands(const struct located *target, size_t set, struct error
     if (fd >= 0)
         close(fd);
     place->align_bytes = (uint32_t)max_u64(place->align_bytes, align_bytes);
+    return ok;
+}
+
+bool place_try_direct(const struct place *place, const struct demands *demands, struct error *err)
+{
+    uint32_t align_bytes;
+
+    if (!demands->direct)
+        return true;
+
+    int fd = directory_open_file(&place->tree.top, TREE_MARK_NAME, O_RDONLY | O_DIRECT);
+    if (fd < 0)
+        return errno == EINVAL
+                   ? direct_refuse(place->path, err)
+                   : error_system(err, errno, "cannot open %s/" TREE_MARK_NAME, place->tree.path);
+
+    bool ok = demands_check(demands, fd, place->path, false, &align_bytes, err);
+    close(fd);
     return ok;
 }
 
@@ -356,7 +375,7 @@ static bool locate_target(struct places *places, const struct span_spec *span,
     const struct files_spec *files = &spec->files;
 
     *target =
-        (struct located){ spec, place_of(places, spec->place.path, span->io_timeout_ns, err),
+        (struct located){ spec, places_add(places, spec->place.path, span->io_timeout_ns, err),
                           files->set_count, memory_zeroed(files->set_count, sizeof(struct home *)),
                           memory_zeroed(files->set_count, sizeof *target->sets) };
     if (!target->place)

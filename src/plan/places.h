@@ -1,5 +1,5 @@
-/* The directories that the file targets of a batch name, and where each of their sets lies. Private
- * to plan/. One thread at a time, under the watchdog. */
+/* The directories that the targets of a batch name, and where each of their sets lies. Private to
+ * plan/. One thread at a time, under the watchdog. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,12 +38,25 @@ struct place {
 
     struct tree tree;
     bool has_sets;   /* generated ones, so it gets a tree */
+    bool has_files;  /* of block targets (plan/tree_files.h), so it gets a tree */
     bool keeps_tree; /* some target says so with RemoveAfter */
+
+    uint64_t file_count, file_bytes; /* what those files take */
+    /* Of what an earlier batch left in the tree: all that is removed before the first run or
+     * becomes one of those files, and the sets that this batch takes over. */
+    uint64_t freed_bytes, reused_bytes;
 };
+
+enum { PLACE_DESCRIPTORS = 3 }; /* the directory, its tree and the mark */
+
+static inline bool place_has_tree(const struct place *place)
+{
+    return place->has_sets || place->has_files;
+}
 
 static inline bool place_makes_tree(const struct place *place)
 {
-    return place->has_sets && place->sharing.sharer == 0;
+    return place_has_tree(place) && place->sharing.sharer == 0;
 }
 
 /* One set for the whole batch: a directory in a tree, or the user's own files. */
@@ -94,7 +107,11 @@ struct located {
     struct file_set *sets; /* laid out, but for the token */
 };
 
-/* NULL unless a file target has named it. */
+/* The place that the text of a Path names, which must be a directory. Gives NULL on failure. */
+struct place *places_add(struct places *places, const char *text, uint64_t timeout_ns,
+                         struct error *err);
+
+/* NULL unless a target has named it. */
 const struct place *places_named(const struct places *places, const char *text);
 
 /* Gives an item for each target of the span, which borrows from the span. Reads the user's own
@@ -110,6 +127,10 @@ bool places_keep_out(const struct places *places, const char *noun, const char *
 
 /* What a file target asks of the file system of one of its sets. */
 struct demands located_demands(const struct located *target, size_t set);
+
+/* Tries the demands on the mark of a claimed tree. On a file system without nameless files, that is
+ * the first that can be tried. */
+bool place_try_direct(const struct place *place, const struct demands *demands, struct error *err);
 
 /* The leaves that the files of this rank lie in. */
 struct index_range located_leaves(const struct file_set *set);

@@ -7,6 +7,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arith.h"
@@ -16,6 +17,7 @@
 #include "plan/admission.h"
 #include "plan/file_sets.h"
 #include "plan/targets.h"
+#include "plan/tree_files.h"
 #include "target/direct.h"
 #include "target/filesystem.h"
 #include "target/gaps.h"
@@ -24,9 +26,12 @@
 #include "target/watchdog.h"
 #include "tree/cache.h"
 
-/* One text of a Path element, or of --overwrite. */
+/* One text of a Path element, or of --overwrite. A directory has one more for each name of a target
+ * in it, and those stand for the files. */
 struct name {
     char *text;
+    char *target;             /* the name of such a target; else empty */
+    struct tree_file *file;   /* its file, unless the directory was refused */
     char *path;               /* NULL if it cannot be resolved */
     struct error *refusal;    /* why not */
     uint32_t sharer, sharers; /* as in struct target_file */
@@ -67,6 +72,7 @@ struct target_set {
     size_t output_count;
 
     struct places places;
+    struct tree_files tree_files;
     struct error *file_refusal; /* the first that a time span's file targets met */
     uint32_t *served;
     size_t served_count;
@@ -99,12 +105,13 @@ static bool watched(struct target_set *set, bool (*work)(void *context, struct e
 
 /* ---- Names ---- */
 
-static struct name *name_new(const struct target_set *set, const char *text)
+static struct name *name_new(const struct target_set *set, const char *text, const char *target)
 {
     struct name *name = memory_zeroed(1, sizeof *name);
     struct sharing sharing = sharing_of(&set->ranks, text);
 
     name->text = text_copy(text);
+    name->target = text_copy(target);
     name->sharer = sharing.sharer;
     name->sharers = sharing.sharers;
     return name;
@@ -115,6 +122,7 @@ static void name_free(void *entry)
     struct name *name = entry;
 
     free(name->text);
+    free(name->target);
     free(name->path);
     free(name->refusal);
     free(name);
@@ -122,22 +130,51 @@ static void name_free(void *entry)
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcmp(((const struct name *)a)->text, ((const struct name *)b)->text);
+    const struct name *left = a, *right = b;
+    int order = strcmp(left->text, right->text);
+
+    return order ? order : strcmp(left->target, right->target);
 }
 
-static struct name *find_name(const struct target_set *set, const char *text)
+static struct name *find_name(const struct target_set *set, const char *text, const char *target)
 {
-    struct name **found =
-        tfind(&(struct name){ .text = (char *)text }, &set->name_tree, compare_names);
+    struct name **found = tfind(&(struct name){ .text = (char *)text, .target = (char *)target },
+                                &set->name_tree, compare_names);
 
     return found ? *found : NULL;
+}
+
+static bool is_directory(const struct name *name)
+{
+    return name->guarded && S_ISDIR(guard_facts(name->guarded).identity->mode);
+}
+
+/* The name that stands for a block target's file or device, or NULL. */
+static struct name *find_target(const struct target_set *set, const struct target_spec *target)
+{
+    struct name *name = find_name(set, target->place.path, "");
+
+    return name && is_directory(name) ? find_name(set, name->text, target->name) : name;
+}
+
+/* In a directory, a target without a FileSize has the size of its file. */
+static uint64_t file_bytes_of(const struct name *name, const struct target_spec *target)
+{
+    return name->file && !target->place.file_bytes ? name->file->size.bytes
+                                                   : target->place.file_bytes;
+}
+
+/* Reports name the directory, not the file in its tree, which is gone when they are read. */
+static const char *shown_path(const struct name *name)
+{
+    return name->file ? name->file->place->path : name->path;
 }
 
 /* NULL, with the error set, for a Path that did not pass target_set_guard. */
 static const struct name *name_of(const struct target_set *set, const struct target_spec *target,
                                   struct error *err)
 {
-    const struct name *name = find_name(set, target->place.path);
+    const struct name *name = find_target(set, target);
 
     if (name && name->guarded)
         return name;
@@ -171,6 +208,56 @@ static void resolve(struct target_set *set, struct name *name, uint64_t timeout_
         name->refusal = memory_copy(&refusal, 1, sizeof refusal);
 }
 
+struct tree_lookup {
+    struct target_set *set;
+    struct name *name;
+    const struct span_spec *span;
+    const struct target_spec *target;
+};
+
+static bool look_up_in_tree(void *context, struct error *err)
+{
+    const struct tree_lookup *lookup = context;
+    struct name *name = lookup->name;
+
+    name->file = tree_files_find(&lookup->set->tree_files, lookup->span, lookup->target, err);
+    if (!name->file)
+        return false;
+    name->path = text_copy(name->file->path);
+    name->guarded = guard_find_in_tree(lookup->set->guard, name->path, name->file->place->path);
+    return true;
+}
+
+static struct name *add_name(struct target_set *set, const char *text, const char *target)
+{
+    struct name *name = name_new(set, text, target);
+
+    if (!tsearch(name, &set->name_tree, compare_names))
+        memory_exhausted();
+    *ARRAY_APPEND(set->names, set->name_count) = name; // NOLINT(bugprone-sizeof-expression)
+    return name;
+}
+
+/* find_target, which looks the path up the first time. */
+static struct name *add_target(struct target_set *set, const struct span_spec *span,
+                               const struct target_spec *target)
+{
+    const char *text = target->place.path;
+    struct error refusal;
+
+    if (!find_name(set, text, ""))
+        resolve(set, add_name(set, text, ""), span->io_timeout_ns);
+
+    struct name *name = find_target(set, target);
+    if (name)
+        return name;
+    name = add_name(set, text, target->name);
+    if (!watched(set, look_up_in_tree, &(struct tree_lookup){ set, name, span, target }, NULL,
+                 &refusal))
+        name->refusal = memory_copy(&refusal, 1, sizeof refusal);
+    return name;
+}
+
 /* All that the batch asks of the file, under any name. */
 static const struct guard_request *declared(const struct name *name)
 {
@@ -198,6 +285,7 @@ struct target_set *target_set_new(const struct target_set_policy *policy)
         (struct rank_place){ policy->rank, policy->rank_count ? policy->rank_count : 1,
                              policy->host_rank,
                              policy->host_rank_count ? policy->host_rank_count : 1, set->host };
+    set->tree_files = (struct tree_files){ &set->places, .resumes = policy->resumes };
     set->served_count = policy->served_count;
     set->served = memory_copy(policy->served, set->served_count, sizeof *set->served);
     set->drop_caches = policy->drop_caches;
@@ -206,7 +294,7 @@ struct target_set *target_set_new(const struct target_set_policy *policy)
     set->consent_count = policy->overwrite_count;
     set->consents = memory_zeroed(set->consent_count, sizeof(struct name *));
     for (size_t i = 0; i < set->consent_count; i++)
-        set->consents[i] = name_new(set, policy->overwrite[i]);
+        set->consents[i] = name_new(set, policy->overwrite[i], "");
     set->guard = guard_new(
         (struct guard_policy){ .consent_to_files = strcmp(set->overwrite_variable, "files") == 0,
                                .many_ranks = set->ranks.rank_count > 1 });
@@ -290,6 +378,7 @@ void target_set_finish(struct target_set *set)
     for (size_t i = 0; i < set->consent_count; i++)
         name_free(set->consents[i]);
     tdestroy(set->name_tree, name_free);
+    tree_files_free(&set->tree_files);
     for (size_t i = 0; i < set->output_count; i++)
         free(set->outputs[i]);
     free(set->outputs);
@@ -347,7 +436,7 @@ static void demand_alignment(struct demands *demands, const struct target_spec *
 /* One Target element in the guard's terms. */
 static struct guard_request request_of(const struct name *name, const struct target_spec *target)
 {
-    uint64_t file_bytes = target->place.file_bytes;
+    uint64_t file_bytes = file_bytes_of(name, target);
     struct guard_request request = {
         .path = name->path,
         .demands = {
@@ -367,7 +456,7 @@ static struct guard_request request_of(const struct name *name, const struct tar
         .source_bytes = target->data.source_bytes,
         .prepared_here = name->sharer == 0,
         .shared = name->sharers > 1,
-        .remove_after = target->place.remove_after,
+        .remove_after = target->place.remove_after && !name->file,
     };
 
     if (request.demands.direct)
@@ -381,13 +470,13 @@ static void note_for_precreation(struct name *name, const struct target_spec *ta
 
     name->some_zeros |= zeros;
     name->some_data |= !zeros;
+    if (name->most_bytes == 0 && (target->place.file_bytes > 0 || !name->some_unsized)) {
+        name->first_prepare = target->place.prepare;
+        name->first_no_cow = target->place.no_copy_on_write;
+    }
     if (target->place.file_bytes == 0) {
         name->some_unsized = true;
         return;
-    }
-    if (name->most_bytes == 0) {
-        name->first_prepare = target->place.prepare;
-        name->first_no_cow = target->place.no_copy_on_write;
     }
     name->least_bytes = least_above_zero(name->least_bytes, target->place.file_bytes);
     name->most_bytes = max_u64(name->most_bytes, target->place.file_bytes);
@@ -396,12 +485,15 @@ static void note_for_precreation(struct name *name, const struct target_spec *ta
 /* The size at which PrecreateFiles creates it, or 0. */
 static uint64_t precreated_bytes(enum precreate_mode mode, const struct name *name)
 {
-    bool constant = name->least_bytes == name->most_bytes;
-    bool selected = mode == PRECREATE_MAX_SIZE ||
-                    (mode == PRECREATE_CONSTANT_OR_ZERO && constant) ||
-                    (mode == PRECREATE_CONSTANT && constant && !name->some_unsized);
+    /* In a directory, a target without a FileSize has a size all the same. */
+    bool is_given_size = name->file && name->some_unsized;
+    uint64_t most_bytes = is_given_size ? name->file->size.bytes : name->most_bytes;
+    bool constant = name->least_bytes == 0 || name->least_bytes == most_bytes;
+    bool selected =
+        mode == PRECREATE_MAX_SIZE || (mode == PRECREATE_CONSTANT_OR_ZERO && constant) ||
+        (mode == PRECREATE_CONSTANT && constant && (is_given_size || !name->some_unsized));
 
-    return selected && name->some_zeros != name->some_data ? name->most_bytes : 0;
+    return selected && name->some_zeros != name->some_data ? most_bytes : 0;
 }
 
 static void declare_target(struct target_set *set, const struct name *name,
@@ -462,18 +554,15 @@ void target_set_declare(struct target_set *set, const struct span_spec *span)
         set->file_refusal = memory_copy(&refusal, 1, sizeof refusal);
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
-        struct name *name = find_name(set, target->place.path);
 
         if (target_has_scenarios(target))
             continue;
-        if (!name) {
-            name = name_new(set, target->place.path);
-            resolve(set, name, span->io_timeout_ns);
-            if (!tsearch(name, &set->name_tree, compare_names))
-                memory_exhausted();
-            *ARRAY_APPEND(set->names, set->name_count) = name; // NOLINT(bugprone-sizeof-expression)
-        }
+
+        struct name *name = add_target(set, span, target);
+
         note_for_precreation(name, target);
+        if (name->file)
+            tree_file_declare(name->file, span, target);
         if (name->guarded)
             declare_target(set, name, target, span->io_timeout_ns);
     }
@@ -494,8 +583,10 @@ static void warn_of_idle_consent(const struct target_set *set)
                          variable);
     for (size_t i = 0; i < set->consent_count; i++)
         if (!set->consents[i]->guarded || !declared(set->consents[i])->path)
-            watchdog_warning("--overwrite %s has no effect: that is not a target",
-                             set->consents[i]->text);
+            watchdog_warning("--overwrite %s has no effect: that %s", set->consents[i]->text,
+                             is_directory(set->consents[i])
+                                 ? "is a directory, and nothing of yours in it is changed"
+                                 : "is not a target");
 }
 
 static bool guard_all(void *context, struct error *err)
@@ -513,6 +604,8 @@ static bool guard_all(void *context, struct error *err)
             *err = *name->refusal;
             return false;
         }
+        if (name->file || is_directory(name))
+            continue;
         if (precreated_bytes(set->precreate, name) > 0)
             guard_declare(name->guarded,
                           &(struct guard_request){ .path = name->path, .sized = true });
@@ -527,7 +620,8 @@ static bool guard_all(void *context, struct error *err)
             return false;
     warn_of_idle_consent(set);
     return (!set->drop_caches || cache_may_drop_all(err)) &&
-           admission_check_trees(&set->places, set->guard, err) && guard_check(set->guard, err);
+           admission_check_trees(&set->places, err) && tree_files_plan(&set->tree_files, err) &&
+           admission_check_room(&set->places, set->guard, err) && guard_check(set->guard, err);
 }
 
 bool target_set_guard(struct target_set *set, struct error *err)
@@ -544,15 +638,15 @@ static bool has_room(const struct target_set *set, const struct span_spec *span,
         return false;
 
     const struct identity *identity = guard_facts(name->guarded).identity;
-    struct target_file file = { .path = name->path,
+    struct target_file file = { .path = shown_path(name),
                                 .usable_bytes = identity->size_bytes,
                                 .sharer = name->sharer,
                                 .sharers = name->sharers };
 
     /* Without a size of its own, a run uses as much as any other may have made of the file. */
     if (identity->kind != TARGET_DEVICE)
-        file.usable_bytes = target->place.file_bytes
-                                ? target->place.file_bytes
+        file.usable_bytes = file_bytes_of(name, target)
+                                ? file_bytes_of(name, target)
                                 : max_u64(file.usable_bytes, declared(name)->demands.file_bytes);
     return targets_check_room(span, target, &file, err);
 }
@@ -569,19 +663,40 @@ bool target_set_check_room(const struct target_set *set, const struct span_spec 
 
 const char *target_set_identity(const struct target_set *set, const char *text)
 {
-    const struct name *name = find_name(set, text);
+    const struct name *name = find_name(set, text, "");
     const struct place *place = places_named(&set->places, text);
-    const char *identity = name && name->guarded ? guard_facts(name->guarded).lasting_name
-                           : place               ? place->lasting.text
-                                                 : "";
+    const char *identity = place                   ? place->lasting.text
+                           : name && name->guarded ? guard_facts(name->guarded).lasting_name
+                                                   : "";
 
     return *identity ? identity : "/";
+}
+
+bool target_set_resume_file(struct target_set *set, const char *text, const char *target_name,
+                            uint64_t size_bytes, struct resumed_file *out)
+{
+    const struct name *name = find_name(set, text, target_name);
+    struct tree_file *file = name ? name->file : NULL;
+
+    if (!file)
+        return false;
+    if (file->stated_bytes == 0 && size_bytes > 0) {
+        file->size.bytes = size_bytes;
+        file->is_resumed = true;
+    }
+    *out = (struct resumed_file){ file->path, file->place->lasting,
+                                  !tree_file_is_reused(&set->tree_files, file),
+                                  file->place->keeps_tree };
+    if (!out->is_missing)
+        out->identity = identity_lasting_name(file->path, &file->left);
+    return true;
 }
 
 void target_set_describe(const struct target_set *set, FILE *out)
 {
     guard_describe(set->guard, out);
     admission_describe(&set->places, out);
+    tree_files_describe(&set->tree_files, out);
 }
 
 /* ---- Creating, extending, filling and rebuilding files ---- */
@@ -629,7 +744,7 @@ static bool change_file(struct preparing *preparing, const struct name *name,
     bool empties = (permit == PERMIT_EMPTYING || now.size_bytes == 0) &&
                    declared(name)->demands.no_cow && prepare_no_cow_differs(fd, no_cow);
     struct preparation work = {
-        .size_bytes = target->place.file_bytes,
+        .size_bytes = file_bytes_of(name, target),
         .layout = layout,
         .zeros = target->data.pattern == PATTERN_ZERO,
         .reworks = permit >= (layout == LAYOUT_WRITTEN ? PERMIT_FILLING : PERMIT_EMPTYING),
@@ -674,7 +789,7 @@ static bool update_file(struct preparing *preparing, const struct name *name,
                          "diskspd created is rebuilt, and only while it holds nothing else",
                          name->path);
     close(fd);
-    if (!ok || (!reworks && target->place.file_bytes <= now.size_bytes))
+    if (!ok || (!reworks && request.demands.file_bytes <= now.size_bytes))
         return ok;
     fd = guard_open(name->guarded, name->path, O_RDWR, &now, err);
     return fd >= 0 && change_file(preparing, name, target, fd, false, err);
@@ -692,7 +807,7 @@ static bool prepare_target(struct preparing *preparing, const struct target_spec
     if (!name)
         return false;
     if (name->sharer > 0 ||
-        (target->place.file_bytes == 0 && target->place.prepare == PREPARE_WRITTEN &&
+        (file_bytes_of(name, target) == 0 && target->place.prepare == PREPARE_WRITTEN &&
          !declared(name)->demands.no_cow))
         return true;
     preparing->watch = (struct fill_watch){
@@ -705,13 +820,14 @@ static bool prepare_target(struct preparing *preparing, const struct target_spec
             watchdog_warning("Prepare has no effect on the device %s", name->path);
         return true;
     }
-    if (!identity_of_path(name->path, &now, err))
+    if ((name->file && !tree_file_confirm(name->file, err)) ||
+        !identity_of_path(name->path, &now, err))
         return false;
     if (now.kind != TARGET_MISSING)
         return update_file(preparing, name, target, err);
     if (!guard_confirm_missing(name->guarded, name->path, err))
         return false;
-    if (target->place.file_bytes == 0)
+    if (file_bytes_of(name, target) == 0)
         return true;
 
     int fd = guard_create(name->guarded, name->path, err);
@@ -811,11 +927,13 @@ static bool precreate_all(void *context, struct error *err)
         struct place *place = set->places.items[i];
 
         watchdog_attend(place->path, place->timeout_ns);
-        ok = !place_makes_tree(place) || tree_claim(&place->tree, err);
+        ok = !place_makes_tree(place) ||
+             (tree_claim(&place->tree, err) && tree_files_begin(&set->tree_files, place, err));
     }
     for (size_t i = 0; ok && i < set->name_count; i++) {
         const struct name *name = set->names[i];
         struct target_spec target = {
+            .name = name->target,
             .place.path = name->text,
             .place.file_bytes = precreated_bytes(set->precreate, name),
             .place.prepare = name->first_prepare,
@@ -915,7 +1033,8 @@ static bool open_target(struct target_set *set, struct guard_round *round,
     if (!name)
         return false;
     watchdog_attend(name->path, declared(name)->timeout_ns);
-    if (name->sharer > 0 && !find_shared(name->path, err))
+    if ((name->file && !tree_file_confirm(name->file, err)) ||
+        (name->sharer > 0 && !find_shared(name->path, err)))
         return false;
 
     struct guard_request request = request_of(name, target);
@@ -939,7 +1058,7 @@ static bool open_target(struct target_set *set, struct guard_round *round,
 
     *out = (struct target_file){
         .fd = fd,
-        .path = name->path,
+        .path = shown_path(name),
         .size_bytes = now.size_bytes,
         .usable_bytes = capped ? min_u64(now.size_bytes, target->place.file_bytes) : now.size_bytes,
         .is_device = now.kind == TARGET_DEVICE,
@@ -973,7 +1092,7 @@ static bool close_all(void *context, struct error *err)
         if (fd < 0 || target_has_scenarios(target))
             continue;
 
-        const struct name *name = find_name(opening->set, target->place.path);
+        const struct name *name = find_target(opening->set, target);
         struct guard_request request = request_of(name, target);
         struct history *history = history_of(opening->set, name);
 

@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "plan/target_file.h"
 #include "profile/profile.h"
+#include "target/identity.h"
 #include "target/watchdog.h"
 
 /* Copied by target_set_new. All zeros is a single host without consent. */
@@ -32,6 +33,7 @@ struct target_set_policy {
     /* The ranks whose files this one prepares in a tree that all share. */
     const uint32_t *served;
     size_t served_count;
+    bool resumes;                 /* --resume: what a killed batch left in a tree is wanted */
     bool drop_caches;             /* --drop-caches */
     const char *host;             /* for {host}; NULL: this machine's name */
     bool (*stop_requested)(void); /* asked while a target keeps a call waiting; may be NULL */
@@ -72,10 +74,24 @@ bool target_set_check_room(const struct target_set *set, const struct span_spec 
  * target_set_finish. */
 const char *target_set_identity(const struct target_set *set, const char *text);
 
+/* The file of a block target whose Path is a directory, as a resumed batch finds it. */
+struct resumed_file {
+    const char *path; /* lasts until target_set_finish */
+    struct lasting_name identity;
+    bool is_missing; /* or will be made anew */
+    bool is_kept;    /* at the end of the batch */
+};
+
+/* After target_set_guard. Where a size was picked, the file gets that of the finished runs instead,
+ * unless that is 0. False if the batch has no such file. */
+bool target_set_resume_file(struct target_set *set, const char *text, const char *target_name,
+                            uint64_t size_bytes, struct resumed_file *out);
+
 /* After target_set_guard: a line for each target, saying what would be created or changed. */
 void target_set_describe(const struct target_set *set, FILE *out);
 
-/* Makes and locks the trees, and creates the files that PrecreateFiles selects. */
+/* Makes and locks the trees, clears what earlier batches left in the way there, and creates the
+ * files that PrecreateFiles selects. */
 bool target_set_precreate(struct target_set *set, const struct prepare_progress *progress,
                           struct error *err);
 

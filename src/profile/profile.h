@@ -51,10 +51,11 @@ struct thread_target_spec {
 /* Where a target is, and how it comes to be there. */
 struct place_spec {
     char *path;
-    uint64_t file_bytes; /* FileSize; 0: the target must exist */
+    uint64_t file_bytes; /* FileSize; 0: the target must exist, as a file, device or directory */
     enum prepare_mode prepare;
     bool no_copy_on_write;
     bool remove_after;
+    bool keep_after; /* RemoveAfter is stated, and false */
 };
 
 /* How its files are opened, and how requests reach them. */

@@ -13,6 +13,7 @@
 #include "profile/groups.h"
 #include "profile/names.h"
 #include "profile/own_files.h"
+#include "target/path.h"
 
 /* A time span and the target of it that is being checked, with what several rules ask of them. */
 struct subject {
@@ -281,6 +282,12 @@ static uint64_t stated_end(const struct target_spec *target)
                    target->block.max_offset ? target->block.max_offset : UINT64_MAX);
 }
 
+/* For two targets with one Path. It may wait for the storage, so ask it last. */
+static bool have_files_of_their_own(const struct target_spec *a, const struct target_spec *b)
+{
+    return strcmp(a->name, b->name) != 0 && path_names_directory(a->place.path);
+}
+
 static bool is_changed_unverified(const struct span_spec *span, const struct target_spec *target)
 {
     for (const struct target_spec *other = span->targets;
@@ -289,7 +296,7 @@ static bool is_changed_unverified(const struct span_spec *span, const struct tar
 
         if (!other->data.verify && target_changes_data(other) &&
             strcmp(other->place.path, target->place.path) == 0 && start < stated_end(target) &&
-            start < stated_end(other))
+            start < stated_end(other) && !have_files_of_their_own(target, other))
             return true;
     }
     return false;
@@ -351,7 +358,8 @@ static bool shares_file_in_group(const struct subject *s)
 {
     return !target_has_scenarios(s->target) && s->target_node->member == 2 &&
            s->target_node->number > 1 &&
-           strcmp(s->target->place.path, s->target[-1].place.path) == 0;
+           strcmp(s->target->place.path, s->target[-1].place.path) == 0 &&
+           !have_files_of_their_own(s->target, &s->target[-1]);
 }
 
 /* As other tools would have it: {i}, $jobnum or %d. */
@@ -718,7 +726,8 @@ static bool repeats_offsets(const struct walk *earlier, const struct walk *later
 {
     return earlier->key == later->key && earlier->first_thread < later->end_thread &&
            later->first_thread < earlier->end_thread &&
-           !(later->target->data.verify && later->target->block.write_percent == 0);
+           !(later->target->data.verify && later->target->block.write_percent == 0) &&
+           !have_files_of_their_own(earlier->target, later->target);
 }
 
 void rules_check_seeds(const struct profile *profile, struct diagnostics *list)

@@ -177,6 +177,7 @@ static bool read_target(const struct node *node, struct target_spec *target,
 
     fill(target, node);
     target->name = text_copy(node_name(node).text);
+    target->place.keep_after = node_find(node, F_REMOVE_AFTER) && !target->place.remove_after;
     if (random && target->block.random_percent == 0)
         target->block.random_percent = 100;
     target->block.align_bytes = random ? random->number : node_number(node, F_STRIDE);

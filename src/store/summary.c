@@ -229,6 +229,9 @@ static bool read_summary(const xmlNode *element, struct run_summary *summary, st
             return node_refuse_attribute(setting, key ? "Value" : "Key", err);
         summary_add_setting(summary, key, value);
     }
+
+    const xmlNode *load = node_child(element, "Load");
+
     FOR_EACH_CHILD (file, element, "File") {
         const char *target = node_attribute(file, "For");
         const char *path = node_attribute(file, "Path");
@@ -237,6 +240,10 @@ static bool read_summary(const xmlNode *element, struct run_summary *summary, st
             return node_refuse_attribute(file, target ? "Path" : "For", err);
         summary_add_file(summary, target, path, node_attribute(file, "Identity"),
                          node_attribute(file, "Preparation"));
+        if (node_attribute(load, "Bytes"))
+            summary->files[summary->file_count - 1].size_bytes =
+                strtoull(node_attribute(load, "Bytes"), NULL, 10);
+        load = node_sibling(load, "Load");
         if (node_attribute(file, "Stamped"))
             summary->files[summary->file_count - 1].stamped =
                 text_copy(node_attribute(file, "Stamped"));

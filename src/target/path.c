@@ -200,6 +200,21 @@ char *path_resolve(const char *text, uint32_t rank, const char *host, struct err
     return resolved;
 }
 
+bool path_names_directory(const char *text)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    struct error ignored;
+    struct stat facts;
+
+    gethostname(host, sizeof host - 1);
+
+    char *path = path_resolve(text, 0, host, &ignored);
+    bool is_directory = path && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+
+    free(path);
+    return is_directory;
+}
+
 char *path_parent(const char *path)
 {
     char *scratch = text_copy(path);

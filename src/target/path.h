@@ -22,6 +22,9 @@ char *path_of_share(const char *unc, const char *root, struct error *err);
 /* The absolute path without links or dots, whether or not it exists. */
 char *path_canonical(const char *path);
 
+/* Whether the text of a Path names a directory, for the first rank on this machine. */
+bool path_names_directory(const char *text);
+
 char *path_parent(const char *path);
 
 /* The nearest directory above the path that exists. */

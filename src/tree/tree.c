@@ -19,10 +19,11 @@
 #include "tree/sweep.h"
 
 #define GREETING                                                                                   \
-    "diskspd made this directory for its file scenarios.\n"                                        \
+    "diskspd made this directory for the files of a test.\n"                                       \
     "It can be deleted whenever diskspd is not running.\n"                                         \
     "format 1\n"
 #define SET_PREFIX "set "
+#define FILE_PREFIX "file "
 #define MOST_MARK_BYTES (16 * MIB)
 #define UNMARKED_MODE (S_ISVTX | S_IRWXU)
 
@@ -36,13 +37,19 @@ struct tree tree_in(const struct directory *parent, const char *parent_path)
                           DIRECTORY_CLOSED, .mark_fd = -1 };
 }
 
-static void forget_sets(struct tree *tree)
+static void forget_names(struct tree_names *names)
 {
-    for (size_t i = 0; i < tree->set_count; i++)
-        free(tree->sets[i]);
-    free(tree->sets);
-    tree->sets = NULL;
-    tree->set_count = 0;
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+    *names = (struct tree_names){ 0 };
+}
+
+static void forget_mark(struct tree *tree)
+{
+    forget_names(&tree->sets);
+    forget_names(&tree->files);
+    tree->mark_bytes = 0;
 }
 
 static void close_mark(struct tree *tree)
@@ -56,9 +63,8 @@ static void close_tree(struct tree *tree)
 {
     close_mark(tree);
     directory_close(&tree->top);
-    forget_sets(tree);
-    tree->claimed = false;
-    tree->mark_bytes = 0;
+    forget_mark(tree);
+    tree->claimed = tree->joined = false;
     tree->holder[0] = '\0';
 }
 
@@ -79,16 +85,19 @@ static const char *value_after(const char *text, const char *label)
     return at ? at + strlen(label) : "";
 }
 
-/* A last line without its end was cut off, before its directory was made. */
-static bool parse_sets(struct tree *tree, const char *text)
+/* A last line without its end was cut off, before what it names was made. */
+static bool parse_names(struct tree *tree, const char *text)
 {
     for (const char *end; (end = strchr(text + tree->mark_bytes, '\n'));) {
-        const char *line = text + tree->mark_bytes, *name = line + strlen(SET_PREFIX);
+        const char *line = text + tree->mark_bytes;
+        struct tree_names *names = text_starts_with(line, SET_PREFIX)    ? &tree->sets
+                                   : text_starts_with(line, FILE_PREFIX) ? &tree->files
+                                                                         : NULL;
+        const char *name = names ? strchr(line, ' ') + 1 : end;
 
-        if (!text_starts_with(line, SET_PREFIX) || name == end || *name == '.' ||
-            name + strcspn(name, "/\n") != end)
+        if (name == end || *name == '.' || name + strcspn(name, "/\n") != end)
             return false;
-        *ARRAY_APPEND(tree->sets, tree->set_count) = text_format("%.*s", (int)(end - name), name);
+        *ARRAY_APPEND(names->items, names->count) = text_format("%.*s", (int)(end - name), name);
         tree->mark_bytes = (uint64_t)(end + 1 - text);
     }
     return true;
@@ -108,13 +117,13 @@ static bool parse_mark(struct tree *tree, const char *text)
 
     tree->mark_bytes = strlen(head);
     free(head);
-    return fits && parse_sets(tree, text);
+    return fits && parse_names(tree, text);
 }
 
 static bool refuse_stranger(const struct tree *tree, const char *finding, struct error *err)
 {
     return error_set(err,
-                     "refusing to use %s, where the file sets would lie: %s. Move it away, or "
+                     "refusing to use %s, where the test's files would lie: %s. Move it away, or "
                      "choose another directory",
                      tree->path, finding);
 }
@@ -124,8 +133,7 @@ static bool read_mark(struct tree *tree, struct error *err)
 {
     struct stat facts;
 
-    forget_sets(tree);
-    tree->mark_bytes = 0;
+    forget_mark(tree);
     if (fstat(tree->mark_fd, &facts) != 0)
         return error_system(err, errno, "cannot examine %s/" TREE_MARK_NAME, tree->path);
 
@@ -159,12 +167,22 @@ static bool write_mark(const struct tree *tree, char *text, uint64_t offset, str
     return ok;
 }
 
-static bool lists(const struct tree *tree, const char *name)
+static bool lists(const struct tree_names *names, const char *name)
 {
-    for (size_t i = 0; i < tree->set_count; i++)
-        if (strcmp(tree->sets[i], name) == 0)
+    for (size_t i = 0; i < names->count; i++)
+        if (strcmp(names->items[i], name) == 0)
             return true;
     return false;
+}
+
+static bool add_name(struct tree *tree, struct tree_names *names, const char *prefix,
+                     const char *name, struct error *err)
+{
+    if (!write_mark(tree, text_format("%s%s\n", prefix, name), tree->mark_bytes, err))
+        return false;
+    tree->mark_bytes += strlen(prefix) + strlen(name) + 1;
+    *ARRAY_APPEND(names->items, names->count) = text_copy(name);
+    return true;
 }
 
 /* ---- Whose it is ---- */
@@ -434,6 +452,7 @@ bool tree_join(struct tree *tree, struct error *err)
     bool ok = open_present(tree, O_RDONLY, err);
 
     close_mark(tree);
+    tree->joined = true;
     return ok && (tree->mark_bytes > 0 ||
                   error_set(err,
                             "%s, which another rank has made, does not exist on this host. Put it "
@@ -441,36 +460,52 @@ bool tree_join(struct tree *tree, struct error *err)
                             tree->path));
 }
 
-/* ---- Its sets ---- */
+/* ---- Its sets and files ---- */
 
 static char *set_path(const struct tree *tree, const char *name)
 {
     return text_format("%s/%s", tree->path, name);
 }
 
-static bool add_set(struct tree *tree, const char *name, const char *path, struct error *err)
+static bool check_unused(const struct tree *tree, const char *name, enum entry_kind kind,
+                         const char *purpose, struct error *err)
 {
-    enum entry_kind kind = directory_examine(&tree->top, name, false).kind;
-
     if (kind == ENTRY_UNKNOWN)
-        return error_system(err, errno, "cannot examine %s", path);
-    if (kind != ENTRY_MISSING)
-        return error_set(err,
-                         "refusing to use %s for a file set: it is %s that diskspd did not make. "
-                         "Move it away",
-                         path, entry_noun(kind));
-    if (!write_mark(tree, text_format(SET_PREFIX "%s\n", name), tree->mark_bytes, err))
-        return false;
-    tree->mark_bytes += strlen(SET_PREFIX) + strlen(name) + 1;
-    *ARRAY_APPEND(tree->sets, tree->set_count) = text_copy(name);
-    return true;
+        return error_system(err, errno, "cannot examine %s/%s", tree->path, name);
+    return kind == ENTRY_MISSING ||
+           error_set(err,
+                     "refusing to use %s/%s for %s: it is %s that diskspd did not make. Move it "
+                     "away",
+                     tree->path, name, purpose, entry_noun(kind));
+}
+
+static bool add_set(struct tree *tree, const char *name, struct error *err)
+{
+    return check_unused(tree, name, directory_examine(&tree->top, name, false).kind, "a file set",
+                        err) &&
+           add_name(tree, &tree->sets, SET_PREFIX, name, err);
+}
+
+bool tree_check_file(const struct tree *tree, const char *name, struct error *err)
+{
+    enum entry_kind kind =
+        tree->top.fd < 0 ? ENTRY_MISSING : directory_examine(&tree->top, name, true).kind;
+
+    return (kind == ENTRY_FILE && (tree->joined || lists(&tree->files, name))) ||
+           check_unused(tree, name, kind, "a test file", err);
+}
+
+bool tree_add_file(struct tree *tree, const char *name, struct error *err)
+{
+    return tree_check_file(tree, name, err) &&
+           (lists(&tree->files, name) || add_name(tree, &tree->files, FILE_PREFIX, name, err));
 }
 
 bool tree_enter_set(struct tree *tree, const char *name, struct directory *out, bool *is_new,
                     struct error *err)
 {
     char *path = set_path(tree, name);
-    bool ok = !tree->claimed || lists(tree, name) || add_set(tree, name, path, err);
+    bool ok = !tree->claimed || lists(&tree->sets, name) || add_set(tree, name, err);
 
     *out = DIRECTORY_CLOSED;
     (void)directory_examine(&tree->top, "", true);
@@ -510,20 +545,41 @@ static bool sweep_set(const struct tree *tree, const char *name, struct sweep *s
     return ok;
 }
 
-bool tree_measure_set(struct tree *tree, const char *name, struct room *room, struct error *err)
+static bool sweep_in_silence(const struct tree *tree, const char *name, bool only_counts,
+                             struct room *room, struct error *err)
 {
     struct strangers strangers = { 0 };
-    struct sweep sweep = { .only_counts = true,
+    struct sweep sweep = { .only_counts = only_counts,
                            .jobs = &(struct jobs){ .path = tree->path },
                            .strangers = &strangers };
-    bool ok = !lists(tree, name) || sweep_set(tree, name, &sweep, err);
+    bool ok = !lists(&tree->sets, name) || sweep_set(tree, name, &sweep, err);
 
     free(strangers.first);
     *room = (struct room){ .inodes = sweep.inodes, .bytes = sweep.bytes };
     return ok;
 }
 
+bool tree_measure_set(struct tree *tree, const char *name, struct room *room, struct error *err)
+{
+    return sweep_in_silence(tree, name, true, room, err);
+}
+
 /* ---- Removing it ---- */
+
+bool tree_remove_set(const struct tree *tree, const char *name, struct error *err)
+{
+    return sweep_in_silence(tree, name, false, &(struct room){ 0 }, err);
+}
+
+bool tree_remove_file(const struct tree *tree, const char *name, struct error *err)
+{
+    enum entry_kind kind = directory_examine(&tree->top, name, true).kind;
+
+    watchdog_beat();
+    if (kind == ENTRY_UNKNOWN || (kind == ENTRY_FILE && !sweep_unlink(&tree->top, name, kind)))
+        return error_system(err, errno, "cannot remove %s/%s", tree->path, name);
+    return true;
+}
 
 struct remains {
     const struct tree *tree;
@@ -540,7 +596,8 @@ static bool note_remains(void *context, const char *name, unsigned char type)
     if (strcmp(name, TREE_MARK_NAME) == 0)
         return true;
     remains->any = true;
-    if (!lists(tree, name) || directory_examine(&tree->top, name, false).kind != ENTRY_DIRECTORY)
+    if (!lists(&tree->sets, name) ||
+        directory_examine(&tree->top, name, false).kind != ENTRY_DIRECTORY)
         strangers_add(&remains->strangers, set_path(tree, name));
     return true;
 }
@@ -569,8 +626,10 @@ bool tree_remove(struct tree *tree, bool ignores_stop, struct error *err)
     }
 
     bool ok = is_in_place(tree) || refuse_lost(tree, err);
-    for (size_t i = 0; ok && i < tree->set_count; i++)
-        ok = sweep_set(tree, tree->sets[i], &sweep, err);
+    for (size_t i = 0; ok && i < tree->files.count; i++)
+        ok = tree_remove_file(tree, tree->files.items[i], err);
+    for (size_t i = 0; ok && i < tree->sets.count; i++)
+        ok = sweep_set(tree, tree->sets.items[i], &sweep, err);
     if (ok && !directory_list(&tree->top, note_remains, &remains))
         ok = error_system(err, errno, "cannot read the directory %s", tree->path);
     if (ok && remains.any && remains.strangers.count == 0)

@@ -187,7 +187,6 @@ static const struct {
     const char *set_up, *path, *reason;
 } non_targets[] = {
     { "mkfifo t", "t", "a FIFO" },
-    { "mkdir t", "t", "a directory" },
     { "ln -s nowhere t", "t", "symbolic link" },
     { "true", "missing/t", "cannot create missing/t" },
 };

@@ -176,14 +176,13 @@ TEST_EACH(steps_that_cannot_cross_mounts_are_refused_first, crossings)
     ck_assert_str_eq(found("d fs"), "d\nfs\n");
 }
 
-TEST(the_path_must_be_a_directory_and_only_for_scenarios)
+TEST(the_path_must_be_a_directory)
 {
     tree_profile("p.xml", BOX, READ_BOX, "");
     assert_contains(shell_expect(1, "diskspd -X p.xml d/missing").err, "d/missing does not exist");
     write_precious("file");
     expect_refusal("-X p.xml file", "file is not a directory", "file");
     assert_contains(shell_expect(1, "diskspd -X p.xml /proc --dry-run").err, "not storage");
-    assert_contains(shell_expect(1, "diskspd -c1M d").err, "use a profile that has Scenarios");
     ck_assert_str_eq(found("d"), "d\n");
 }
 
