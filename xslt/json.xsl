@@ -183,7 +183,8 @@
             x:text('kind', @Kind), x:text('verdict', @Verdict), x:text('trust', @Trust),
             x:flag('complete', @Complete), x:text('answer', Answer), x:group('notes', Note),
             x:group('requirements', Requirement), x:text('baseline', Baseline/@Path),
-            x:group('differences', Baseline/Difference), x:group('probes', Probe)), 3)"/>
+            x:group('differences', Baseline/Difference), x:group('probes', Probe),
+            x:text('stopped', @Stopped)), 3)"/>
   </xsl:template>
 
   <xsl:template match="Point" mode="members">

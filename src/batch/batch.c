@@ -92,7 +92,10 @@ struct batch_remainder batch_remainder(const struct batch *batch)
 
     for (size_t i = batch->current; i < batch->profile->span_count; i++) {
         size_t runs = schedule_runs_left(&batch->experiments[i]);
+        size_t least = schedule_least_runs_left(&batch->experiments[i]);
 
+        left.least_runs += least;
+        left.least_time_ns += (double)least * batch->run_ns[i];
         left.runs += runs;
         left.time_ns += (double)runs * batch->run_ns[i];
         if (runs && batch->experiments[i].kind == KIND_SEARCH)

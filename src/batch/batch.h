@@ -26,6 +26,8 @@ struct batch {
 struct batch_remainder {
     size_t runs;
     double time_ns;
+    size_t least_runs; /* fewer than `runs` if a Precision may end some experiment early */
+    double least_time_ns;
     bool runs_are_estimated; /* by a search */
 };
 

@@ -24,19 +24,21 @@ static bool has_measured(const struct span_spec *span, const struct outcome *out
 }
 
 static bool save_run(const struct walk *walk, const struct span_spec *span,
-                     const struct outcome *outcome, const struct run_summary *summary,
+                     const struct outcome *outcome, struct run_summary *summary,
                      struct walk_end *end)
 {
     FILE *stream = spool_stream(walk->spool);
     bool saved = true;
     struct error err;
 
+    batch_add_run(walk->batch, summary);
+    if (summary->end == END_COMPLETE)
+        summary->rounds_end = walk->batch->experiments[summary->label.span - 1].rounds_end;
     document_write_run(stream, walk->batch->profile, span, outcome, summary);
     end->has_document = spool_close_stream(stream, &err);
     if (!end->has_document)
         return fail(end, &err);
     end->has_measured |= has_measured(span, outcome);
-    batch_add_run(walk->batch, summary);
     if (summary->end != END_COMPLETE)
         return false;
     for (size_t i = 0; i < walk->result_file_count; i++)

@@ -197,15 +197,21 @@ static void print_dry_run(const struct driver *driver)
 
     FILE *out = text.stream;
 
-    fprintf(out, "Runs: %s%s", about, units_count(left.runs).text);
+    fprintf(out, "Runs: %s%s", about, units_count(left.least_runs).text);
+    if (left.runs > left.least_runs)
+        fprintf(out, " to %s", units_count(left.runs).text);
     if (driver->batch.totals.runs)
         fprintf(out, ", after the %s in %s", units_count(driver->batch.totals.runs).text,
                 driver->resumed);
     if (driver->batch.time_is_open && left.time_ns == 0)
         fprintf(out, "\nTime: as long as the device takes for the passes");
+    else if (left.runs > left.least_runs && !driver->batch.time_is_open)
+        fprintf(out, "\nTime: %s%s to %s, plus any filling of files", about,
+                units_time(left.least_time_ns).text, units_time(left.time_ns).text);
     else
         fprintf(out, "\nTime: %s%s, plus any filling of files",
-                driver->batch.time_is_open ? "at least " : about, units_time(left.time_ns).text);
+                driver->batch.time_is_open ? "at least " : about,
+                units_time(left.least_time_ns).text);
     fprintf(out, "\nMemory: %s\n%s", units_size(driver->memory_bytes).text, driver->targets.text);
     for (size_t i = 0; i < options->output_count; i++)
         fprintf(out, "%s: would be written as %s%s\n", options->outputs[i].path,

@@ -19,9 +19,11 @@ void progress_announce(void *context, const struct batch *batch, const struct sc
     *(struct progress *)context = (struct progress){
         .run = batch->totals.runs + 1,
         .run_count = batch->totals.runs + left.runs,
+        .least_run_count = batch->totals.runs + left.least_runs,
         .count_is_estimate = left.runs_are_estimated,
         .time_is_open = batch->time_is_open,
-        .later_ns = left.time_ns - batch->run_ns[run->label.span - 1],
+        .later_ns = (batch->time_is_open ? left.least_time_ns : left.time_ns) -
+                    batch->run_ns[run->label.span - 1],
     };
 }
 
@@ -50,15 +52,20 @@ void progress_draw(struct progress *progress, const struct run_progress *now)
         [PHASE_FLUSH] = "flushing",        [PHASE_REMOVE] = "removing",
     };
     uint64_t now_ns = clock_now_ns();
+    bool may_end_early = progress->least_run_count < progress->run_count;
     char *line = NULL;
 
     if (now->phase == progress->drawn_phase && now_ns - progress->drawn_ns < REDRAW_NS)
         return;
     progress->drawn_phase = now->phase;
     progress->drawn_ns = now_ns;
-    if (progress->run)
-        text_append(&line, "run %zu of %s%zu: ", progress->run,
-                    progress->count_is_estimate ? "about " : "", progress->run_count);
+    if (progress->run) {
+        text_append(&line, "run %zu of %s", progress->run,
+                    progress->count_is_estimate ? "about " : "");
+        if (may_end_early)
+            text_append(&line, "%zu to ", progress->least_run_count);
+        text_append(&line, "%zu: ", progress->run_count);
+    }
     text_append(&line, "%s", phases[now->phase]);
     if (now->phase >= PHASE_WARMUP && now->phase <= PHASE_COOLDOWN) {
         /* A scenario may outlast many calls, and that is no standstill. */
@@ -74,7 +81,10 @@ void progress_draw(struct progress *progress, const struct run_progress *now)
         double left_s = ceil(((double)now->left_ns + progress->later_ns) / (double)NS_PER_S);
         bool is_bound = progress->time_is_open && progress->run < progress->run_count;
 
-        text_append(&line, ", %s%s left", is_bound ? "over " : "",
+        text_append(&line, ", %s%s left",
+                    is_bound        ? "over "
+                    : may_end_early ? "up to "
+                                    : "",
                     units_time(left_s * (double)NS_PER_S).text);
     }
     notice_status_line(line);

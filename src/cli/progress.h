@@ -12,6 +12,7 @@
 struct progress {
     size_t run; /* from 1 */
     size_t run_count;
+    size_t least_run_count; /* less than run_count if a Precision may end the batch early */
     bool count_is_estimate;
     bool time_is_open;
     double later_ns; /* of the runs after this one */

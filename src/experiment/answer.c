@@ -820,9 +820,11 @@ size_t remark_caveats(const struct experiment *experiment, char *caveats[REMARK_
     size_t count = 0;
 
     if (left)
-        caveats[count++] =
-            text_format("Unfinished: %zu of %s%zu runs are done.", experiment->runs,
-                        experiment->kind == KIND_SEARCH ? "about " : "", experiment->runs + left);
+        caveats[count++] = text_format("Unfinished: %zu of %s%zu runs are done.", experiment->runs,
+                                       experiment->spec.precision > 0    ? "up to "
+                                       : experiment->kind == KIND_SEARCH ? "about "
+                                                                         : "",
+                                       experiment->runs + left);
     if (left_out)
         caveats[count++] = text_format("These figures leave out %zu run%s that ended early.",
                                        left_out, phrase_plural(left_out));

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "experiment/precision.h"
 #include "experiment/verdict.h"
 
 static const char *setting_of(const struct run_summary *summary, const char *key)
@@ -94,12 +95,16 @@ void comparison_add_baseline_run(struct experiment *experiment, const struct run
 void comparison_take_answer(struct experiment *experiment, const struct experiment *stored)
 {
     struct baseline *baseline = &experiment->baseline;
+    double confidence = precision_confidence(stored);
 
-    if (experiment->kind != KIND_SEARCH || !verdict_has_capacity(stored))
-        return;
-    samples_free(&baseline->general);
-    baseline->general = baseline->last_point;
-    baseline->last_point = (struct samples){ 0 };
+    if (experiment->kind == KIND_SEARCH && verdict_has_capacity(stored)) {
+        samples_free(&baseline->general);
+        baseline->general = baseline->last_point;
+        baseline->last_point = (struct samples){ 0 };
+    }
+    samples_widen(&baseline->general, confidence);
+    for (size_t i = 0; i < experiment->point_count; i++)
+        samples_widen(&experiment->points[i].baseline, confidence);
 }
 
 void comparison_add_difference(struct experiment *experiment, bool in_machine, const char *name,

@@ -9,7 +9,7 @@ void comparison_add_baseline_run(struct experiment *experiment, const struct run
 
 /* Once a baseline is loaded. `stored` is its time span, rebuilt from its runs: if that was a
  * search which found a capacity, the runs that confirmed it become what this search is compared
- * with. */
+ * with. If a Precision chose the number of its rounds, the comparisons allow for that too. */
 void comparison_take_answer(struct experiment *experiment, const struct experiment *stored);
 
 /* Storage is known only from runs, which may come before the baseline or after it. Give each of

@@ -469,7 +469,8 @@ bool experiment_is_over(const struct experiment *experiment)
 {
     return experiment->kind == KIND_SEARCH
                ? search_is_over(&experiment->search)
-               : experiment->runs == experiment->point_count * experiment->spec.repeat;
+               : experiment->rounds_end ||
+                     experiment->runs == experiment->point_count * experiment->spec.repeat;
 }
 
 char *experiment_value(const struct experiment *experiment, const struct point *point, size_t vary,

@@ -91,6 +91,8 @@ struct experiment {
     uint32_t round; /* the one under way, and the order in which it visits the points */
     size_t *visits;
     size_t visited;
+    bool is_live;               /* its runs are being made, and not read back */
+    enum rounds_end rounds_end; /* with a Precision: what the last run led to */
 
     struct search search;
     struct search if_passed; /* where the search would stand had its last step not failed */

@@ -381,6 +381,18 @@ void samples_add(struct samples *samples, const struct columns *columns,
             take_worst_target(samples, &columns->of_targets[i], i);
 }
 
+void samples_widen(struct samples *samples, double confidence)
+{
+    samples->confidence = fmax(samples->confidence, confidence);
+    for (size_t i = 0; i < samples->target_count; i++)
+        samples->targets[i].samples.confidence = samples->confidence;
+}
+
+static double confidence_of(const struct samples *samples)
+{
+    return fmax(INTERVAL_CONFIDENCE, samples->confidence);
+}
+
 static void free_rows(struct samples *samples)
 {
     free(samples->values);
@@ -435,7 +447,8 @@ static double *copy_column(const struct samples *samples, size_t column)
 struct estimate samples_mean(const struct samples *samples, size_t column)
 {
     double *values = copy_column(samples, column);
-    struct estimate mean = interval_of_mean(values, values ? samples->runs : 0);
+    struct estimate mean =
+        interval_of_mean(values, values ? samples->runs : 0, confidence_of(samples));
 
     free(values);
     return mean;
@@ -461,14 +474,24 @@ struct samples samples_cautious(const struct samples *samples)
 struct estimate samples_ratio(const struct samples *samples, const struct samples *reference,
                               size_t column, bool paired)
 {
+    /* A baseline that stopped early may have done so because its runs happened to agree. */
+    if (!paired && reference->confidence > INTERVAL_CONFIDENCE) {
+        struct estimate mean = samples_mean(samples, column);
+        struct estimate reference_mean = samples_mean(reference, column);
+
+        return interval_of_ratio_of_means(&mean, &reference_mean);
+    }
+
     double *ours = copy_column(samples, column);
     double *theirs = copy_column(reference, column);
+    double confidence = confidence_of(samples);
     struct estimate ratio = { 0 };
 
     if (ours && theirs && paired)
-        ratio = interval_of_paired_ratio(ours, theirs, min_u64(samples->runs, reference->runs));
+        ratio = interval_of_paired_ratio(ours, theirs, min_u64(samples->runs, reference->runs),
+                                         confidence);
     else if (ours && theirs)
-        ratio = interval_of_ratio(ours, samples->runs, theirs, reference->runs);
+        ratio = interval_of_ratio(ours, samples->runs, theirs, reference->runs, confidence);
     free(ours);
     free(theirs);
     return ratio;

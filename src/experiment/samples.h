@@ -44,6 +44,7 @@ struct samples {
     double *values;   /* [run * columns + column]; NAN where the run lacks the metric */
     double *cautious; /* the same, as samples_cautious describes them */
     size_t columns;
+    double confidence;   /* of their intervals, if samples_widen has raised it */
     bool open_loop;      /* its latencies count from the due time */
     bool idle;           /* in some run, a target completed nothing */
     bool incomplete_mix; /* in some run, a scenario or one of its operations never completed */
@@ -72,6 +73,9 @@ struct target_samples {
 
 void samples_add(struct samples *samples, const struct columns *columns,
                  const struct run_summary *summary);
+/* For runs whose number depended on what they showed: raises the level of their intervals, and of
+ * those of their targets so far. */
+void samples_widen(struct samples *samples, double confidence);
 void samples_free(struct samples *samples);
 
 /* The target of that name, looked for first at `likely`; or NULL. */

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/arith.h"
 #include "base/memory.h"
 #include "base/rng.h"
+#include "experiment/precision.h"
 #include "experiment/verdict.h"
 
 /* A fresh order in each round turns the device's drift into noise that the intervals show, where a
@@ -70,8 +72,19 @@ bool schedule_next(struct experiment *experiment, struct scheduled_run *run)
 {
     if (experiment_is_over(experiment))
         return false;
+    experiment->is_live = true;
     *run = experiment->kind == KIND_SEARCH ? next_in_search(experiment) : next_in_grid(experiment);
     return true;
+}
+
+/* After a whole round. A stored run says what was decided, since the limits and the baseline by
+ * which it is read back need not be those that it ran with. */
+static void end_round(struct experiment *experiment, const struct run_summary *summary)
+{
+    if (experiment->spec.precision == 0 || summary->label.round < PRECISION_LEAST_ROUNDS)
+        return;
+    experiment->rounds_end =
+        experiment->is_live ? precision_decide(experiment) : summary->rounds_end;
 }
 
 static bool add_to_grid(struct experiment *experiment, const struct run_summary *summary)
@@ -79,7 +92,7 @@ static bool add_to_grid(struct experiment *experiment, const struct run_summary 
     struct run_label label = summary->label;
 
     if (label.point < 1 || label.point > experiment->point_count ||
-        label.round > experiment->spec.repeat)
+        label.round > experiment->spec.repeat || experiment->rounds_end)
         return false;
 
     struct samples *samples = &experiment->points[label.point - 1].samples;
@@ -87,6 +100,9 @@ static bool add_to_grid(struct experiment *experiment, const struct run_summary 
     if (label.round != samples->runs + 1)
         return false;
     samples_add(samples, &experiment->columns, summary);
+    samples_widen(samples, precision_confidence(experiment));
+    if (++experiment->runs == label.round * experiment->point_count)
+        end_round(experiment, summary);
     return true;
 }
 
@@ -148,9 +164,15 @@ static bool add_to_search(struct experiment *experiment, const struct run_summar
     samples_add(&point->samples, &experiment->columns, summary);
     *ARRAY_APPEND(experiment->probes, experiment->probe_count) =
         (struct probe){ .point = due.point - 1, .round = due.round, .passed = passed };
-    /* The runs that confirm an answer are one step together. */
-    if (point->confirming && due.round != experiment->spec.repeat)
-        return true;
+    experiment->runs++;
+    experiment->rounds_end = ROUNDS_GO_ON;
+    if (point->confirming) {
+        samples_widen(&point->samples, precision_confidence(experiment));
+        end_round(experiment, summary);
+        /* The runs that confirm an answer are one step together. */
+        if (!experiment->rounds_end && due.round != experiment->spec.repeat)
+            return true;
+    }
     search_report(&experiment->if_passed, true);
     search_report(search,
                   point->confirming ? verdict_load_is_borne(experiment, &point->samples) : passed);
@@ -165,12 +187,8 @@ bool schedule_add_run(struct experiment *experiment, const struct run_summary *s
         experiment->runs_retried += summary->retried;
         return true;
     }
-
-    bool fits = experiment->kind == KIND_SEARCH ? add_to_search(experiment, summary)
-                                                : add_to_grid(experiment, summary);
-
-    experiment->runs += fits;
-    return fits;
+    return experiment->kind == KIND_SEARCH ? add_to_search(experiment, summary)
+                                           : add_to_grid(experiment, summary);
 }
 
 void schedule_end_stored(struct experiment *experiment)
@@ -181,12 +199,31 @@ void schedule_end_stored(struct experiment *experiment)
         experiment->search = experiment->if_passed;
 }
 
-size_t schedule_runs_left(const struct experiment *experiment)
+static size_t runs_left_with(const struct experiment *experiment, size_t rounds)
 {
+    if (experiment_is_over(experiment))
+        return 0;
     if (experiment->kind != KIND_SEARCH)
-        return experiment->point_count * experiment->spec.repeat - experiment->runs;
+        return experiment->point_count * rounds - experiment->runs;
 
-    size_t left = search_runs_left(&experiment->search, experiment->spec.repeat);
+    size_t left = search_runs_left(&experiment->search, rounds);
 
     return experiment->search.stage == SEARCH_CONFIRM ? left - runs_of_value(experiment) : left;
+}
+
+size_t schedule_runs_left(const struct experiment *experiment)
+{
+    return runs_left_with(experiment, experiment->spec.repeat);
+}
+
+size_t schedule_least_runs_left(const struct experiment *experiment)
+{
+    if (experiment->spec.precision == 0)
+        return schedule_runs_left(experiment);
+
+    /* In a search, rounds that have ended are those of an answer that it has left behind. */
+    size_t done = experiment->rounds_end ? 0 : precision_rounds(experiment);
+
+    return runs_left_with(
+        experiment, min_u64(max_u64(PRECISION_LEAST_ROUNDS, done + 1), experiment->spec.repeat));
 }

@@ -18,12 +18,15 @@ struct scheduled_run {
 bool schedule_next(struct experiment *experiment, struct scheduled_run *run);
 
 /* Takes a run's figures; one that was cut short is only counted as left out. False, with nothing
- * changed, if the experiment cannot have made this run now. */
+ * changed, if the experiment cannot have made this run now. With a Precision, the experiment's
+ * `rounds_end` must then be stored with a fresh run. */
 bool schedule_add_run(struct experiment *experiment, const struct run_summary *summary);
 
 /* After the last run of a stored result that will not be resumed: a search that release 1.0 ended
  * is over, even if this release would have gone on. */
 void schedule_end_stored(struct experiment *experiment);
 
-/* Exact, except in a search. 0 only when the experiment is over. */
+/* The most and the least, which differ only with a Precision. In a search both are estimates. 0
+ * only when the experiment is over. */
 size_t schedule_runs_left(const struct experiment *experiment);
+size_t schedule_least_runs_left(const struct experiment *experiment);

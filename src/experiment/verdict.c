@@ -105,10 +105,12 @@ static struct judgement judge_bound(const struct experiment *experiment,
     if (judgement.verdict == VERDICT_FAIL)
         return judgement;
     if (binds_every_run(requirement) && worst > limit)
-        return (struct judgement){ .verdict = VERDICT_FAIL,
-                                   .figure = { 1, worst, worst, worst },
-                                   .kind = FIGURE_WORST_RUN,
-                                   .limit = limit };
+        return (struct judgement){
+            .verdict = VERDICT_FAIL,
+            .figure = { .count = 1, .value = worst, .low = worst, .high = worst },
+            .kind = FIGURE_WORST_RUN,
+            .limit = limit
+        };
     if (!is_ceiling && is_rate(requirement))
         judgement = held_to_the_end(judgement, samples_mean(&cautious, column));
     if (is_ceiling && judgement.verdict == VERDICT_PASS && is_latency(requirement) &&
@@ -496,10 +498,15 @@ const struct require_spec *verdict_limit_not_borne(const struct experiment *expe
 }
 
 /* Starved scenarios take no time, so a search would climb on them for ever. */
+bool verdict_is_overwhelmed(const struct experiment *experiment, const struct samples *samples)
+{
+    return verdict_falls_behind(experiment, samples) || samples_raised(samples, "fileset");
+}
+
 bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples)
 {
     return !verdict_limit_not_borne(experiment, samples) &&
-           !verdict_falls_behind(experiment, samples) && !samples_raised(samples, "fileset");
+           !verdict_is_overwhelmed(experiment, samples);
 }
 
 bool verdict_has_capacity(const struct experiment *experiment)

@@ -88,6 +88,9 @@ size_t verdict_rounds_needed(const struct judgement *judgement);
 double verdict_share_behind(const struct experiment *experiment, const struct samples *samples);
 bool verdict_falls_behind(const struct experiment *experiment, const struct samples *samples);
 
+/* Whether they rule their value out whatever the limits are. */
+bool verdict_is_overwhelmed(const struct experiment *experiment, const struct samples *samples);
+
 /* Whether a search may go higher after these runs. What less load could not mend, such as too few
  * IOPS, does not hold it back. A percentile that has too few samples is taken to be the maximum. */
 bool verdict_load_is_borne(const struct experiment *experiment, const struct samples *samples);

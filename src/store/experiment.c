@@ -8,11 +8,13 @@
 #include "experiment/answer.h"
 #include "experiment/comparison.h"
 #include "experiment/phrase.h"
+#include "experiment/precision.h"
 #include "experiment/ranking.h"
 #include "experiment/reference.h"
 #include "experiment/table.h"
 #include "experiment/verdict.h"
 #include "metric/metric.h"
+#include "store/summary.h"
 #include "xml/writer.h"
 
 static void flag_attribute(struct xml_writer *writer, const char *name, bool value)
@@ -56,12 +58,17 @@ static void write_sentences(struct xml_writer *writer, const struct experiment *
 {
     char *caveats[REMARK_CAVEAT_KINDS];
     size_t caveat_count = remark_caveats(experiment, caveats);
+    char *why_stopped = precision_remark(experiment);
     struct raised_checks raised = verdict_raised_checks(experiment);
 
     xml_open(writer, "Answer");
     close_with_owned(writer, answer_sentence(experiment));
     xml_open(writer, "Confidence");
     close_with_owned(writer, remark_on_trust(experiment));
+    if (why_stopped) {
+        xml_open(writer, "Note");
+        close_with_owned(writer, why_stopped);
+    }
     for (size_t i = 0; i < caveat_count; i++) {
         xml_open(writer, "Note");
         close_with_owned(writer, caveats[i]);
@@ -394,6 +401,8 @@ void experiment_write(FILE *out, const struct experiment *experiment)
     xml_attribute(&writer, "Rounds", "%" PRIu32, experiment->spec.repeat);
     xml_attribute(&writer, "Runs", "%zu", experiment->runs);
     flag_attribute(&writer, "Complete", experiment_is_over(experiment));
+    if (experiment_is_over(experiment))
+        xml_attribute_if(&writer, "Stopped", summary_stop_name(experiment->rounds_end));
     xml_attribute(&writer, "Metric", "%s", metrics[phrase_lead_column(experiment)]);
     xml_attribute(&writer, "LatencyMetric", "%s", metrics[phrase_latency_column(experiment)]);
 

@@ -84,6 +84,15 @@ static void write_start_time(struct xml_writer *writer, uint64_t wall_ns)
         xml_attribute(writer, "Started", "%s.%03" PRIu64 "Z", text, wall_ns % NS_PER_S / NS_PER_MS);
 }
 
+const char *summary_stop_name(enum rounds_end end)
+{
+    static const char *const names[] = {
+        [ROUNDS_PRECISE] = "precision", [ROUNDS_DECIDED] = "decided", [ROUNDS_USED_UP] = "maximum"
+    };
+
+    return names[end];
+}
+
 static void write_attributes(struct xml_writer *writer, const struct span_spec *span,
                              const struct outcome *outcome, const struct run_summary *summary)
 {
@@ -98,6 +107,7 @@ static void write_attributes(struct xml_writer *writer, const struct span_spec *
                   check_status_name(outcome->window_ns > 0 ? checks_trust(&summary->checks)
                                                            : CHECK_NOT_CHECKED));
     xml_attribute_if(writer, "Name", span->name);
+    xml_attribute_if(writer, "Stopped", summary_stop_name(summary->rounds_end));
     if (outcome->steady != STEADY_NOT_ASKED) {
         xml_attribute(writer, "SteadyState", "%s",
                       outcome->steady == STEADY_REACHED ? "reached" : "not-reached");
@@ -209,13 +219,24 @@ static void read_storage(const xmlNode *storage, struct run_summary *summary)
         summary_add_model(summary, node_attribute(device, "Model"));
 }
 
+static bool read_stop(const xmlNode *element, enum rounds_end *end, struct error *err)
+{
+    const char *name = node_attribute(element, "Stopped");
+
+    for (enum rounds_end each = ROUNDS_PRECISE; name && each <= ROUNDS_USED_UP; each++)
+        if (strcmp(name, summary_stop_name(each)) == 0)
+            *end = each;
+    return !name || *end || node_refuse_attribute(element, "Stopped", err);
+}
+
 static bool read_summary(const xmlNode *element, struct run_summary *summary, struct error *err)
 {
     const char *end = node_attribute(element, "End");
 
     if (!read_index(element, "Span", &summary->label.span, err) ||
         !read_index(element, "Point", &summary->label.point, err) ||
-        !read_index(element, "Round", &summary->label.round, err))
+        !read_index(element, "Round", &summary->label.round, err) ||
+        !read_stop(element, &summary->rounds_end, err))
         return false;
     if (!node_parse_number(node_attribute(element, "Seconds"), &summary->seconds))
         return node_refuse_attribute(element, "Seconds", err);

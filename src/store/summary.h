@@ -14,6 +14,9 @@ struct _xmlNode;
 void summary_write(struct xml_writer *writer, const struct span_spec *span,
                    const struct outcome *outcome, const struct run_summary *summary);
 
+/* The value of the attribute Stopped; NULL for ROUNDS_GO_ON. */
+const char *summary_stop_name(enum rounds_end end);
+
 /* Reads a Summary, with the Thread elements beside it, or a FailedTry. Fills an empty summary and
  * outcome, which need freeing even after a failure. The error says what is wrong with the element;
  * the caller adds where it is. */

@@ -42,7 +42,7 @@ static bool has_knee(FILE *table, const char *name, double expected_depth)
     double depth = 0;
 
     for (size_t i = 0; i < series.count; i++)
-        curve[i] = interval_of_mean(&series.iops[i], 1);
+        curve[i] = interval_of_mean(&series.iops[i], 1, INTERVAL_CONFIDENCE);
     if (series.count > 1) {
         struct knee knee = knee_find(series.depth, curve, series.count);
 
@@ -56,7 +56,7 @@ static bool has_knee(FILE *table, const char *name, double expected_depth)
 static bool has_interval(FILE *table, const char *name, double expected, double expected_margin)
 {
     struct published series = read_series(table, name);
-    struct estimate mean = interval_of_mean(series.iops, series.count);
+    struct estimate mean = interval_of_mean(series.iops, series.count, INTERVAL_CONFIDENCE);
     double margin = mean.high - mean.value;
     bool same = fabs(mean.value - expected) < 0.0005 && fabs(margin - expected_margin) < 0.005;
 

@@ -2,6 +2,14 @@
 $(BUILD)/check-sweeps: $(BUILD)/tests/sweeps/check_sweeps.o $(ARCHIVE)
 	@$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
+$(BUILD)/check-stopping: $(BUILD)/tests/sweeps/stopping.o $(ARCHIVE)
+	@$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+
+# The simulation of --precision that docs/experiments.md quotes.
+.PHONY: trial-precision
+trial-precision: $(BUILD)/check-stopping
+	$<
+
 # Ten tries at the model disk's knee and capacity, which take six minutes, and then 2,000 random
 # cases of tests/property, which take seven.
 .PHONY: trial

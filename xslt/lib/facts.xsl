@@ -161,7 +161,8 @@
         <xsl:value-of select="f:or(normalize-space(), concat('search from ', @From, ' to ', @To))"/>
       </fact>
     </xsl:for-each>
-    <fact name="rounds"><xsl:value-of select="Experiment/Repeat"/></fact>
+    <fact name="rounds"><xsl:value-of select="concat(f:if(Experiment/Precision, 'at most '), Experiment/Repeat)"/></fact>
+    <fact name="precision"><xsl:value-of select="Experiment/Precision"/></fact>
     <xsl:for-each select="Experiment/Require">
       <fact name="require {@Metric}">
         <xsl:value-of select="r:list(concat(r:item(@Min, 'at least '), r:item(@Max, 'at most '),
