@@ -32,7 +32,7 @@ struct executor_request {
     size_t protected_count;
     struct run_events events;
     const char *stop_event;
-    bool drop_caches, resumes;
+    bool drop_caches, resumes, quiet;
 
     /* These may be NULL. */
     FILE *log;         /* takes the dots of -P and the lines of -v, instead of standard error */

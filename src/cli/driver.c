@@ -82,6 +82,7 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         .last_progress = driver->shows_progress ? show_removal : NULL,
         .drop_caches = options->drop_caches,
         .resumes = options->resume,
+        .quiet = options->quiet,
     };
     bool admitted =
         driver->executor->admit(driver->executor->context, &request, &driver->memory_bytes, err);

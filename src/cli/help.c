@@ -17,7 +17,7 @@ static const char usage[] =
     "       diskspd --report RESULT [-RFORMAT] [--baseline RESULT]\n"
     "       diskspd --check PROFILE... | --diff BEFORE AFTER\n"
     "\n"
-    "Measures storage. A target is a file or a block device. To begin:\n"
+    "Measures storage. A target is a directory, a file or a block device. To begin:\n"
     "  diskspd -c1G -b4K -r -o32 -Su -L test.dat\n"
     "      Create a 1 GiB file and read it at random, 32 requests at a time, uncached.\n";
 
@@ -35,7 +35,7 @@ static const char *const sections[] = {
     "unit of their own: 500ms, 90s, 5m, 12h. Defaults are in brackets.\n",
 
     "The target\n"
-    "  -cSIZE            Create the file at this size, or reuse it\n"
+    "  -cSIZE            Create the file at this size, or reuse it [in a directory: 1G]\n"
     "  -BSIZE[:LENGTH]   Use nothing below this offset, and only this much above it\n"
     "  -fSIZE            Use nothing from this offset on\n"
     "  --overwrite PATH  Allow changes to a target that holds data of yours\n"

@@ -52,6 +52,12 @@ struct history {
     uint64_t preparation_ns;
 };
 
+/* A file of the batch that is no target, and must not lie in a tree. */
+struct outsider {
+    char *path;
+    bool is_report; /* else the source of write data */
+};
+
 struct target_set {
     enum precreate_mode precreate;
     struct rank_place ranks;
@@ -68,8 +74,8 @@ struct target_set {
     struct history *histories; /* by the guard's numbers */
     size_t history_count;
     size_t span_count; /* declared so far */
-    char **outputs;
-    size_t output_count;
+    struct outsider *outsiders;
+    size_t outsider_count;
 
     struct places places;
     struct tree_files tree_files;
@@ -285,7 +291,8 @@ struct target_set *target_set_new(const struct target_set_policy *policy)
         (struct rank_place){ policy->rank, policy->rank_count ? policy->rank_count : 1,
                              policy->host_rank,
                              policy->host_rank_count ? policy->host_rank_count : 1, set->host };
-    set->tree_files = (struct tree_files){ &set->places, .resumes = policy->resumes };
+    set->tree_files = (struct tree_files){ &set->places, .resumes = policy->resumes,
+                                           .tells_sizes = !policy->quiet && policy->rank == 0 };
     set->served_count = policy->served_count;
     set->served = memory_copy(policy->served, set->served_count, sizeof *set->served);
     set->drop_caches = policy->drop_caches;
@@ -379,9 +386,9 @@ void target_set_finish(struct target_set *set)
         name_free(set->consents[i]);
     tdestroy(set->name_tree, name_free);
     tree_files_free(&set->tree_files);
-    for (size_t i = 0; i < set->output_count; i++)
-        free(set->outputs[i]);
-    free(set->outputs);
+    for (size_t i = 0; i < set->outsider_count; i++)
+        free(set->outsiders[i].path);
+    free(set->outsiders);
     free(set->stuck);
     free(set->file_refusal);
     free(set->served);
@@ -395,6 +402,15 @@ void target_set_finish(struct target_set *set)
 
 /* ---- Before the batch ---- */
 
+static void add_outsider(struct target_set *set, const char *path, bool is_report)
+{
+    for (size_t i = 0; i < set->outsider_count; i++)
+        if (strcmp(set->outsiders[i].path, path) == 0 && set->outsiders[i].is_report == is_report)
+            return;
+    *ARRAY_APPEND(set->outsiders, set->outsider_count) =
+        (struct outsider){ text_copy(path), is_report };
+}
+
 void target_set_protect(struct target_set *set, const char *path, enum file_role role)
 {
     static const char *const nouns[] = { [ROLE_PROFILE] = "the profile",
@@ -404,7 +420,7 @@ void target_set_protect(struct target_set *set, const char *path, enum file_role
 
     if (role == ROLE_OUTPUT) {
         guard_protect_output(guard_find(set->guard, path), path);
-        *ARRAY_APPEND(set->outputs, set->output_count) = text_copy(path);
+        add_outsider(set, path, true);
     } else if (strcmp(path, "-") == 0) {
         guard_protect_input(guard_find(set->guard, "/dev/stdin"), nouns[role], "on standard input");
     } else {
@@ -555,6 +571,8 @@ void target_set_declare(struct target_set *set, const struct span_spec *span)
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
 
+        if (target->data.source_path)
+            add_outsider(set, target->data.source_path, false);
         if (target_has_scenarios(target))
             continue;
 
@@ -615,9 +633,14 @@ static bool guard_all(void *context, struct error *err)
                              demands->writes || demands->file_bytes > 0, err))
             return false;
     }
-    for (size_t i = 0; i < set->output_count; i++)
-        if (!places_keep_out(&set->places, "the report", set->outputs[i], true, err))
+    for (size_t i = 0; i < set->outsider_count; i++) {
+        const struct outsider *file = &set->outsiders[i];
+
+        if (!places_keep_out(&set->places,
+                             file->is_report ? "the report" : "the source of write data",
+                             file->path, file->is_report, err))
             return false;
+    }
     warn_of_idle_consent(set);
     return (!set->drop_caches || cache_may_drop_all(err)) &&
            admission_check_trees(&set->places, err) && tree_files_plan(&set->tree_files, err) &&

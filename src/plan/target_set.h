@@ -34,6 +34,7 @@ struct target_set_policy {
     const uint32_t *served;
     size_t served_count;
     bool resumes;                 /* --resume: what a killed batch left in a tree is wanted */
+    bool quiet;                   /* picked sizes are not told */
     bool drop_caches;             /* --drop-caches */
     const char *host;             /* for {host}; NULL: this machine's name */
     bool (*stop_requested)(void); /* asked while a target keeps a call waiting; may be NULL */

@@ -309,7 +309,7 @@ bool tree_files_begin(const struct tree_files *files, struct place *place, struc
     /* No long fill is to be followed by a refusal. */
     if (!place_try_direct(place, &demands, err) || !clear_remains(files, place, err))
         return false;
-    for (size_t i = 0; i < files->count; i++) {
+    for (size_t i = 0; files->tells_sizes && i < files->count; i++) {
         if (files->items[i]->place == place && is_picked_here(files->items[i])) {
             char *line = describe_pick(files, files->items[i]);
 

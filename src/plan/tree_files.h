@@ -32,10 +32,11 @@ struct tree_file {
     struct identity left; /* what an earlier batch left under its name, or nothing */
 };
 
-/* Start from zeros, `places` and `resumes`. */
+/* Start from zeros, `places` and the two flags. */
 struct tree_files {
     struct places *places;
     bool resumes; /* the batch goes on from an earlier one, whose files it wants */
+    bool tells_sizes;
     struct tree_file **items;
     size_t count;
 };

@@ -1,6 +1,7 @@
-/* File scenarios on several ranks. */
+/* File scenarios, and block targets in a directory, on several ranks. */
 #include "e2e/network.h"
 #include "e2e/trees.h"
+#include "support/devices.h"
 
 /* A rank on a host of that name. Its umask shows which files it has made. */
 static const char *rank_on(const char *host, const char *umask, const char *before)
@@ -104,4 +105,38 @@ TEST(a_stranger_under_a_shared_name_stops_all_ranks_and_survives)
     ck_assert_int_ne(ran.status, 0);
     assert_contains(ran.err, "on several ranks: it is a file with another hard link");
     ck_assert_int_eq(count_found("backup -links 2"), 1);
+}
+
+/* 8% of 100 MiB is 8 MiB. */
+TEST(in_a_directory_ranks_divide_one_file_or_have_their_own)
+{
+    network_isolate_for_mpi();
+    mount_small("tmpfs", 100 * MIB, "fs");
+
+    const char *run = "mpirun -n 2 diskspd-mpi " BRIEFLY " -w50 --set Verify=true -Rxml";
+    const char *xml = shell_ok("%s fs --set RemoveAfter=false", run).out;
+
+    ck_assert_str_eq(found("fs -name 'target*' -printf '%s\\n'"), "8388608\n");
+    ck_assert_int_eq(xpath_count(xml, "//Thread/Target[Path='fs'][FileSize=8388608]"), 2);
+    xml = shell_ok("%s fs", run).out;
+    ck_assert_str_eq(xpath_text(xml, "//File/@Preparation"), "created");
+    ck_assert_str_eq(found("fs"), "fs\n");
+
+    xml = shell_ok("mkdir fs/0 fs/1 && %s 'fs/{rank}'", run).out;
+    ck_assert_int_eq(xpath_count(xml, "//Thread/Target[FileSize=4194304]"), 2);
+    shell_ok("mkdir fs/$(hostname) && %s 'fs/{host}'", run);
+    ck_assert_int_eq(count_found("fs -mindepth 2"), 0);
+}
+
+TEST(a_directory_of_block_targets_that_the_hosts_do_not_share_is_refused)
+{
+    network_isolate_for_mpi();
+    shell_ok("mkdir d");
+    write_profile("p.xml", span_xml(BRIEF_SPAN, "*1", "<FileSize>1M</FileSize>"));
+
+    struct ran ran = shell("mpirun %s : %s", rank_on("a", "077", ""),
+                           rank_on("b", "077", "mount -t tmpfs none d;"));
+    ck_assert_int_ne(ran.status, 0);
+    assert_contains(ran.err, "does not exist on this host");
+    ck_assert_str_eq(found("d"), "d\n");
 }
