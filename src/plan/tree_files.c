@@ -2,16 +2,22 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/arith.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "plan/needs.h"
 #include "plan/shape.h"
 #include "target/watchdog.h"
+#include "tree/cache.h"
 
 /* No set has such a name, and a user is unlikely to give it to a file. */
 #define FILE_SUFFIX ".diskspd"
+
+#define SPACE_WAIT_NS (10 * NS_PER_S)
+#define SPACE_PAUSE_NS (20 * NS_PER_MS)
 
 /* ---- What the batch asks for ---- */
 
@@ -300,6 +306,30 @@ void tree_files_describe(const struct tree_files *files, FILE *out)
 
 /* ---- During the batch ---- */
 
+/* The space of a removed file comes back late: btrfs waits for a flush, XFS and ZFS free it in the
+ * background, and the kernel takes a moment to close the ring of a killed batch. If it does not
+ * come, the preparation says so. */
+static void wait_for_space(const struct tree_files *files, const struct place *place)
+{
+    uint64_t needed_bytes = place->file_bytes;
+
+    for (size_t i = 0; i < files->count; i++)
+        if (files->items[i]->place == place && tree_file_is_reused(files, files->items[i]))
+            needed_bytes -= min_u64(needed_bytes, files->items[i]->left.size_bytes);
+    if (place->freed_bytes == 0 || filesystem_of(place->directory.fd).free_bytes >= needed_bytes)
+        return;
+
+    int fd = directory_reopen(&place->tree.top);
+    if (fd >= 0) {
+        (void)cache_flush(fd);
+        close(fd);
+    }
+    for (uint64_t end_ns = clock_now_ns() + SPACE_WAIT_NS;
+         filesystem_of(place->directory.fd).free_bytes < needed_bytes && clock_now_ns() < end_ns &&
+         watchdog_beat();)
+        clock_sleep_until(clock_now_ns() + SPACE_PAUSE_NS);
+}
+
 bool tree_files_begin(const struct tree_files *files, struct place *place, struct error *err)
 {
     struct demands demands = { 0 };
@@ -309,6 +339,7 @@ bool tree_files_begin(const struct tree_files *files, struct place *place, struc
     /* No long fill is to be followed by a refusal. */
     if (!place_try_direct(place, &demands, err) || !clear_remains(files, place, err))
         return false;
+    wait_for_space(files, place);
     for (size_t i = 0; files->tells_sizes && i < files->count; i++) {
         if (files->items[i]->place == place && is_picked_here(files->items[i])) {
             char *line = describe_pick(files, files->items[i]);

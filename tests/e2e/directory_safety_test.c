@@ -1,6 +1,9 @@
 /* Block targets whose Path is a directory: strangers' files, faults, kills and resuming. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "e2e/trees.h"
 #include "support/devices.h"
@@ -140,6 +143,21 @@ TEST_CASES(remains_count_as_free_space_and_are_not_measured, 2)
     ck_assert_int_eq(xpath_count(xml, "//Summary/Load[@Bytes=8388608]"), 1);
     ck_assert_str_eq(xpath_text(xml, "//File/@Preparation"), "created");
     ck_assert_str_eq(found("fs"), "fs\n");
+}
+
+TEST(space_that_comes_back_late_is_waited_for)
+{
+    mount_small("tmpfs", 10 * MIB, "fs");
+    shell_ok("diskspd " BRIEFLY " -c8M --set RemoveAfter=false fs");
+
+    int fd = open("fs/diskspd-tree/target1.diskspd", O_RDONLY | O_CLOEXEC);
+    struct job job = job_start("exec diskspd " BRIEFLY " -c8M fs");
+    struct stat held;
+
+    wait_until(fstat(fd, &held) == 0 && held.st_nlink == 0);
+    sleep_ms(200);
+    close(fd);
+    expect_status(job_wait(job), 0);
 }
 
 TEST(a_directory_that_cannot_be_written_is_refused)
