@@ -1,7 +1,5 @@
 #include "plan/target_set.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <search.h>
@@ -11,46 +9,17 @@
 #include <unistd.h>
 
 #include "base/arith.h"
-#include "base/clock.h"
 #include "base/memory.h"
 #include "guard/guard.h"
 #include "plan/admission.h"
 #include "plan/file_sets.h"
-#include "plan/targets.h"
+#include "plan/named_file.h"
 #include "plan/tree_files.h"
 #include "target/direct.h"
-#include "target/filesystem.h"
 #include "target/gaps.h"
 #include "target/path.h"
-#include "target/prepare.h"
 #include "target/watchdog.h"
 #include "tree/cache.h"
-
-/* One text of a Path element, or of --overwrite. A directory has one more for each name of a target
- * in it, and those stand for the files. */
-struct name {
-    char *text;
-    char *target;             /* the name of such a target; else empty */
-    struct tree_file *file;   /* its file, unless the directory was refused */
-    char *path;               /* NULL if it cannot be resolved */
-    struct error *refusal;    /* why not */
-    uint32_t sharer, sharers; /* as in struct target_file */
-    struct guarded *guarded;  /* the same for all names of one file; NULL without a path */
-
-    /* For PrecreateFiles. */
-    uint64_t least_bytes, most_bytes; /* of the sizes above 0 */
-    bool some_unsized, some_zeros, some_data;
-    enum prepare_mode first_prepare;
-    bool first_no_cow;
-};
-
-/* What the time spans have done with one file or device, under any name. They count from 1. */
-struct history {
-    size_t first_span;
-    size_t mapped_in, direct_write_in; /* the last that does so */
-    const char *preparation;           /* what was done since the last run that used it, or NULL */
-    uint64_t preparation_ns;
-};
 
 /* A file of the batch that is no target, and must not lie in a tree. */
 struct outsider {
@@ -64,14 +33,14 @@ struct target_set {
     char *host;
     bool drop_caches;
     char *overwrite_variable;
-    struct name **consents;
+    struct named_file **consents;
     size_t consent_count;
 
     struct guard *guard;
-    struct name **names; /* in order of first mention, and as a tsearch tree by text */
+    struct named_file **names; /* in order of first mention, and as a tsearch tree by text */
     size_t name_count;
     void *name_tree;
-    struct history *histories; /* by the guard's numbers */
+    struct file_history **histories; /* by the guard's numbers */
     size_t history_count;
     size_t span_count; /* declared so far */
     struct outsider *outsiders;
@@ -111,9 +80,10 @@ static bool watched(struct target_set *set, bool (*work)(void *context, struct e
 
 /* ---- Names ---- */
 
-static struct name *name_new(const struct target_set *set, const char *text, const char *target)
+static struct named_file *name_new(const struct target_set *set, const char *text,
+                                   const char *target)
 {
-    struct name *name = memory_zeroed(1, sizeof *name);
+    struct named_file *name = memory_zeroed(1, sizeof *name);
     struct sharing sharing = sharing_of(&set->ranks, text);
 
     name->text = text_copy(text);
@@ -125,7 +95,7 @@ static struct name *name_new(const struct target_set *set, const char *text, con
 
 static void name_free(void *entry)
 {
-    struct name *name = entry;
+    struct named_file *name = entry;
 
     free(name->text);
     free(name->target);
@@ -136,51 +106,41 @@ static void name_free(void *entry)
 
 static int compare_names(const void *a, const void *b)
 {
-    const struct name *left = a, *right = b;
+    const struct named_file *left = a, *right = b;
     int order = strcmp(left->text, right->text);
 
     return order ? order : strcmp(left->target, right->target);
 }
 
-static struct name *find_name(const struct target_set *set, const char *text, const char *target)
+static struct named_file *find_name(const struct target_set *set, const char *text,
+                                    const char *target)
 {
-    struct name **found = tfind(&(struct name){ .text = (char *)text, .target = (char *)target },
-                                &set->name_tree, compare_names);
+    struct named_file **found =
+        tfind(&(struct named_file){ .text = (char *)text, .target = (char *)target },
+              &set->name_tree, compare_names);
 
     return found ? *found : NULL;
 }
 
-static bool is_directory(const struct name *name)
+static bool is_directory(const struct named_file *name)
 {
     return name->guarded && S_ISDIR(guard_facts(name->guarded).identity->mode);
 }
 
 /* The name that stands for a block target's file or device, or NULL. */
-static struct name *find_target(const struct target_set *set, const struct target_spec *target)
+static struct named_file *find_target(const struct target_set *set,
+                                      const struct target_spec *target)
 {
-    struct name *name = find_name(set, target->place.path, "");
+    struct named_file *name = find_name(set, target->place.path, "");
 
     return name && is_directory(name) ? find_name(set, name->text, target->name) : name;
 }
 
-/* In a directory, a target without a FileSize has the size of its file. */
-static uint64_t file_bytes_of(const struct name *name, const struct target_spec *target)
-{
-    return name->file && !target->place.file_bytes ? name->file->size.bytes
-                                                   : target->place.file_bytes;
-}
-
-/* Reports name the directory, not the file in its tree, which is gone when they are read. */
-static const char *shown_path(const struct name *name)
-{
-    return name->file ? name->file->place->path : name->path;
-}
-
 /* NULL, with the error set, for a Path that did not pass target_set_guard. */
-static const struct name *name_of(const struct target_set *set, const struct target_spec *target,
-                                  struct error *err)
+static const struct named_file *name_of(const struct target_set *set,
+                                        const struct target_spec *target, struct error *err)
 {
-    const struct name *name = find_target(set, target);
+    const struct named_file *name = find_target(set, target);
 
     if (name && name->guarded)
         return name;
@@ -188,25 +148,36 @@ static const struct name *name_of(const struct target_set *set, const struct tar
     return NULL;
 }
 
+static void take_guarded(struct target_set *set, struct named_file *name, struct guarded *guarded)
+{
+    size_t number = guard_facts(guarded).number;
+
+    while (set->history_count <= number)
+        // NOLINTNEXTLINE(bugprone-sizeof-expression)
+        *ARRAY_APPEND(set->histories, set->history_count) = memory_zeroed(1, sizeof *name->history);
+    name->guarded = guarded;
+    name->history = set->histories[number];
+}
+
 struct lookup {
     struct target_set *set;
-    struct name *name;
+    struct named_file *name;
     uint64_t timeout_ns;
 };
 
 static bool look_up(void *context, struct error *err)
 {
     const struct lookup *lookup = context;
-    struct name *name = lookup->name;
+    struct named_file *name = lookup->name;
 
     watchdog_attend(name->text, lookup->timeout_ns);
     name->path = path_resolve(name->text, lookup->set->ranks.rank, lookup->set->host, err);
     if (name->path)
-        name->guarded = guard_find(lookup->set->guard, name->path);
+        take_guarded(lookup->set, name, guard_find(lookup->set->guard, name->path));
     return name->path != NULL;
 }
 
-static void resolve(struct target_set *set, struct name *name, uint64_t timeout_ns)
+static void resolve(struct target_set *set, struct named_file *name, uint64_t timeout_ns)
 {
     struct error refusal;
 
@@ -216,7 +187,7 @@ static void resolve(struct target_set *set, struct name *name, uint64_t timeout_
 
 struct tree_lookup {
     struct target_set *set;
-    struct name *name;
+    struct named_file *name;
     const struct span_spec *span;
     const struct target_spec *target;
 };
@@ -224,19 +195,20 @@ struct tree_lookup {
 static bool look_up_in_tree(void *context, struct error *err)
 {
     const struct tree_lookup *lookup = context;
-    struct name *name = lookup->name;
+    struct named_file *name = lookup->name;
 
     name->file = tree_files_find(&lookup->set->tree_files, lookup->span, lookup->target, err);
     if (!name->file)
         return false;
     name->path = text_copy(name->file->path);
-    name->guarded = guard_find_in_tree(lookup->set->guard, name->path, name->file->place->path);
+    take_guarded(lookup->set, name,
+                 guard_find_in_tree(lookup->set->guard, name->path, name->file->place->path));
     return true;
 }
 
-static struct name *add_name(struct target_set *set, const char *text, const char *target)
+static struct named_file *add_name(struct target_set *set, const char *text, const char *target)
 {
-    struct name *name = name_new(set, text, target);
+    struct named_file *name = name_new(set, text, target);
 
     if (!tsearch(name, &set->name_tree, compare_names))
         memory_exhausted();
@@ -245,8 +217,8 @@ static struct name *add_name(struct target_set *set, const char *text, const cha
 }
 
 /* find_target, which looks the path up the first time. */
-static struct name *add_target(struct target_set *set, const struct span_spec *span,
-                               const struct target_spec *target)
+static struct named_file *add_target(struct target_set *set, const struct span_spec *span,
+                                     const struct target_spec *target)
 {
     const char *text = target->place.path;
     struct error refusal;
@@ -254,7 +226,7 @@ static struct name *add_target(struct target_set *set, const struct span_spec *s
     if (!find_name(set, text, ""))
         resolve(set, add_name(set, text, ""), span->io_timeout_ns);
 
-    struct name *name = find_target(set, target);
+    struct named_file *name = find_target(set, target);
     if (name)
         return name;
     name = add_name(set, text, target->name);
@@ -262,21 +234,6 @@ static struct name *add_target(struct target_set *set, const struct span_spec *s
                  &refusal))
         name->refusal = memory_copy(&refusal, 1, sizeof refusal);
     return name;
-}
-
-/* All that the batch asks of the file, under any name. */
-static const struct guard_request *declared(const struct name *name)
-{
-    return guard_facts(name->guarded).request;
-}
-
-static struct history *history_of(struct target_set *set, const struct name *name)
-{
-    size_t number = guard_facts(name->guarded).number;
-
-    while (set->history_count <= number)
-        (void)ARRAY_APPEND(set->histories, set->history_count);
-    return &set->histories[number];
 }
 
 struct target_set *target_set_new(const struct target_set_policy *policy)
@@ -299,7 +256,7 @@ struct target_set *target_set_new(const struct target_set_policy *policy)
     set->overwrite_variable =
         text_copy(policy->overwrite_variable ? policy->overwrite_variable : "");
     set->consent_count = policy->overwrite_count;
-    set->consents = memory_zeroed(set->consent_count, sizeof(struct name *));
+    set->consents = memory_zeroed(set->consent_count, sizeof(struct named_file *));
     for (size_t i = 0; i < set->consent_count; i++)
         set->consents[i] = name_new(set, policy->overwrite[i], "");
     set->guard = guard_new(
@@ -394,6 +351,8 @@ void target_set_finish(struct target_set *set)
     free(set->served);
     free(set->consents);
     free(set->names);
+    for (size_t i = 0; i < set->history_count; i++)
+        free(set->histories[i]);
     free(set->histories);
     free(set->overwrite_variable);
     free(set->host);
@@ -428,95 +387,11 @@ void target_set_protect(struct target_set *set, const char *path, enum file_role
     }
 }
 
-static void demand_alignment(struct demands *demands, const struct target_spec *target)
-{
-    uint64_t start = 0;
-
-    for (size_t i = 0; i < target->block.size_count; i++)
-        demands_align(demands, target->block.sizes[i].bytes, "a Size in BlockSizes");
-    demands_align(demands, target->block.block_bytes, "BlockSize (-b)");
-    demands_align(demands, target->block.align_bytes,
-                  target->block.random_percent > 0 ? "Random (-r)" : "StrideSize (-s)");
-    demands_align(demands, target->block.base_offset, "BaseFileOffset (-B)");
-    demands_align(demands, target->block.thread_stride_bytes, "ThreadStride (-T)");
-    if (target->block.distribution != DISTRIBUTION_ABSOLUTE)
-        return;
-    /* Ranges in bytes are used as stated, so each start is an offset of I/O. */
-    for (size_t i = 0; i < target->block.range_count; i++) {
-        if (target->block.ranges[i].io_percent > 0)
-            demands_align(demands, start, "the start of a Distribution range (-rdabs)");
-        start = add_capped(start, target->block.ranges[i].extent);
-    }
-}
-
-/* One Target element in the guard's terms. */
-static struct guard_request request_of(const struct name *name, const struct target_spec *target)
-{
-    uint64_t file_bytes = file_bytes_of(name, target);
-    struct guard_request request = {
-        .path = name->path,
-        .demands = {
-            .writes = target_changes_data(target),
-            .scatters = target->block.write_percent > 0 &&
-                        (target->block.random_percent > 0 || !target_is_direct(target)),
-            .mapped = target->access.mapped,
-            .direct = target_is_direct(target),
-            .remote = target->access.disable_local_cache,
-            .rebuilds = target->place.prepare != PREPARE_WRITTEN,
-            .no_cow = target->place.no_copy_on_write,
-            .file_bytes = file_bytes,
-            .written_bytes = target->place.prepare == PREPARE_WRITTEN ? file_bytes : 0,
-            .reserved_bytes = target->place.prepare != PREPARE_SPARSE ? file_bytes : 0,
-        },
-        .source_path = target->data.source_path,
-        .source_bytes = target->data.source_bytes,
-        .prepared_here = name->sharer == 0,
-        .shared = name->sharers > 1,
-        .remove_after = target->place.remove_after && !name->file,
-    };
-
-    if (request.demands.direct)
-        demand_alignment(&request.demands, target);
-    return request;
-}
-
-static void note_for_precreation(struct name *name, const struct target_spec *target)
-{
-    bool zeros = target->data.pattern == PATTERN_ZERO;
-
-    name->some_zeros |= zeros;
-    name->some_data |= !zeros;
-    if (name->most_bytes == 0 && (target->place.file_bytes > 0 || !name->some_unsized)) {
-        name->first_prepare = target->place.prepare;
-        name->first_no_cow = target->place.no_copy_on_write;
-    }
-    if (target->place.file_bytes == 0) {
-        name->some_unsized = true;
-        return;
-    }
-    name->least_bytes = least_above_zero(name->least_bytes, target->place.file_bytes);
-    name->most_bytes = max_u64(name->most_bytes, target->place.file_bytes);
-}
-
-/* The size at which PrecreateFiles creates it, or 0. */
-static uint64_t precreated_bytes(enum precreate_mode mode, const struct name *name)
-{
-    /* In a directory, a target without a FileSize has a size all the same. */
-    bool is_given_size = name->file && name->some_unsized;
-    uint64_t most_bytes = is_given_size ? name->file->size.bytes : name->most_bytes;
-    bool constant = name->least_bytes == 0 || name->least_bytes == most_bytes;
-    bool selected =
-        mode == PRECREATE_MAX_SIZE || (mode == PRECREATE_CONSTANT_OR_ZERO && constant) ||
-        (mode == PRECREATE_CONSTANT && constant && (is_given_size || !name->some_unsized));
-
-    return selected && name->some_zeros != name->some_data ? most_bytes : 0;
-}
-
-static void declare_target(struct target_set *set, const struct name *name,
+static void declare_target(struct target_set *set, const struct named_file *name,
                            const struct target_spec *target, uint64_t timeout_ns)
 {
-    struct guard_request request = request_of(name, target);
-    struct history *history = history_of(set, name);
+    struct guard_request request = named_file_request(name, target);
+    struct file_history *history = name->history;
     size_t span = set->span_count;
 
     if (history->first_span == 0)
@@ -536,7 +411,7 @@ static void declare_target(struct target_set *set, const struct name *name,
                          "time span. The kernel cannot keep the two in step, and may fail a "
                          "write or flush with an I/O error that is not the storage's; give each "
                          "its own file",
-                         declared(name)->path);
+                         named_file_declared(name)->path);
 }
 
 struct declaring {
@@ -576,9 +451,9 @@ void target_set_declare(struct target_set *set, const struct span_spec *span)
         if (target_has_scenarios(target))
             continue;
 
-        struct name *name = add_target(set, span, target);
+        struct named_file *name = add_target(set, span, target);
 
-        note_for_precreation(name, target);
+        named_file_note_for_precreation(name, target);
         if (name->file)
             tree_file_declare(name->file, span, target);
         if (name->guarded)
@@ -600,7 +475,7 @@ static void warn_of_idle_consent(const struct target_set *set)
         watchdog_warning("DISKSPD_OVERWRITE=%s has no effect; its only value is \"files\"",
                          variable);
     for (size_t i = 0; i < set->consent_count; i++)
-        if (!set->consents[i]->guarded || !declared(set->consents[i])->path)
+        if (!set->consents[i]->guarded || !named_file_declared(set->consents[i])->path)
             watchdog_warning("--overwrite %s has no effect: that %s", set->consents[i]->text,
                              is_directory(set->consents[i])
                                  ? "is a directory, and nothing of yours in it is changed"
@@ -616,7 +491,7 @@ static bool guard_all(void *context, struct error *err)
         return false;
     }
     for (size_t i = 0; i < set->name_count; i++) {
-        const struct name *name = set->names[i];
+        const struct named_file *name = set->names[i];
 
         if (name->refusal) {
             *err = *name->refusal;
@@ -624,11 +499,11 @@ static bool guard_all(void *context, struct error *err)
         }
         if (name->file || is_directory(name))
             continue;
-        if (precreated_bytes(set->precreate, name) > 0)
+        if (named_file_precreated_bytes(name, set->precreate) > 0)
             guard_declare(name->guarded,
                           &(struct guard_request){ .path = name->path, .sized = true });
 
-        const struct demands *demands = &declared(name)->demands;
+        const struct demands *demands = &named_file_declared(name)->demands;
         if (!places_keep_out(&set->places, "the target", name->path,
                              demands->writes || demands->file_bytes > 0, err))
             return false;
@@ -655,23 +530,9 @@ bool target_set_guard(struct target_set *set, struct error *err)
 static bool has_room(const struct target_set *set, const struct span_spec *span,
                      const struct target_spec *target, struct error *err)
 {
-    const struct name *name = name_of(set, target, err);
+    const struct named_file *name = name_of(set, target, err);
 
-    if (!name)
-        return false;
-
-    const struct identity *identity = guard_facts(name->guarded).identity;
-    struct target_file file = { .path = shown_path(name),
-                                .usable_bytes = identity->size_bytes,
-                                .sharer = name->sharer,
-                                .sharers = name->sharers };
-
-    /* Without a size of its own, a run uses as much as any other may have made of the file. */
-    if (identity->kind != TARGET_DEVICE)
-        file.usable_bytes = file_bytes_of(name, target)
-                                ? file_bytes_of(name, target)
-                                : max_u64(file.usable_bytes, declared(name)->demands.file_bytes);
-    return targets_check_room(span, target, &file, err);
+    return name && named_file_check_room(name, span, target, err);
 }
 
 bool target_set_check_room(const struct target_set *set, const struct span_spec *span,
@@ -686,7 +547,7 @@ bool target_set_check_room(const struct target_set *set, const struct span_spec 
 
 const char *target_set_identity(const struct target_set *set, const char *text)
 {
-    const struct name *name = find_name(set, text, "");
+    const struct named_file *name = find_name(set, text, "");
     const struct place *place = places_named(&set->places, text);
     const char *identity = place                   ? place->lasting.text
                            : name && name->guarded ? guard_facts(name->guarded).lasting_name
@@ -698,7 +559,7 @@ const char *target_set_identity(const struct target_set *set, const char *text)
 bool target_set_resume_file(struct target_set *set, const char *text, const char *target_name,
                             uint64_t size_bytes, struct resumed_file *out)
 {
-    const struct name *name = find_name(set, text, target_name);
+    const struct named_file *name = find_name(set, text, target_name);
     struct tree_file *file = name ? name->file : NULL;
 
     if (!file)
@@ -722,101 +583,13 @@ void target_set_describe(const struct target_set *set, FILE *out)
     tree_files_describe(&set->tree_files, out);
 }
 
-/* ---- Creating, extending, filling and rebuilding files ---- */
+/* ---- Preparing the targets of a run ---- */
 
 struct preparing {
     struct target_set *set;
     const struct span_spec *span; /* NULL for precreation */
-    struct fill_watch watch;
     struct guard_round round;
 };
-
-static const char *name_of_work(const struct preparation *work, bool emptied,
-                                uint64_t present_bytes)
-{
-    if (work->is_new)
-        return "created";
-    if (present_bytes > 0 && (emptied || (work->reworks && work->layout != LAYOUT_WRITTEN)))
-        return "rebuilt";
-    return work->size_bytes > present_bytes ? "extended" : "filled";
-}
-
-/* Takes over the descriptor. */
-static bool change_file(struct preparing *preparing, const struct name *name,
-                        const struct target_spec *target, int fd, bool is_new, struct error *err)
-{
-    static const enum layout layouts[] = { [PREPARE_WRITTEN] = LAYOUT_WRITTEN,
-                                           [PREPARE_ALLOCATED] = LAYOUT_ALLOCATED,
-                                           [PREPARE_SPARSE] = LAYOUT_SPARSE };
-    const char *path = name->path;
-    enum guard_permit permit = PERMIT_NOTHING;
-    struct identity now;
-
-    /* The guard comes after the lock, since another process may be at the file until then. */
-    if (prepare_lock(fd, path, &preparing->watch, err) && identity_of_fd(fd, path, &now, err))
-        permit =
-            guard_begin_preparing(name->guarded, &preparing->round, fd, path, &now, is_new, err);
-    if (permit == PERMIT_NOTHING) {
-        close(fd);
-        return false;
-    }
-
-    uint64_t began_ns = clock_now_ns();
-    enum layout layout = layouts[target->place.prepare];
-    bool no_cow = target->place.no_copy_on_write;
-    bool empties = (permit == PERMIT_EMPTYING || now.size_bytes == 0) &&
-                   declared(name)->demands.no_cow && prepare_no_cow_differs(fd, no_cow);
-    struct preparation work = {
-        .size_bytes = file_bytes_of(name, target),
-        .layout = layout,
-        .zeros = target->data.pattern == PATTERN_ZERO,
-        .reworks = permit >= (layout == LAYOUT_WRITTEN ? PERMIT_FILLING : PERMIT_EMPTYING),
-        .is_new = is_new,
-        .renews_mark = permit >= PERMIT_FILLING,
-    };
-
-    if (work.size_bytes == 0 || empties)
-        work.size_bytes = max_u64(work.size_bytes, now.size_bytes);
-    if (empties && !prepare_set_no_cow(fd, path, no_cow, err)) {
-        close(fd);
-        return false;
-    }
-
-    bool done = prepare_file(fd, path, &work, &preparing->watch, err);
-    guard_end_preparing(name->guarded, path, is_new, done);
-    if (!done)
-        return false;
-
-    struct history *history = history_of(preparing->set, name);
-    history->preparation_ns += clock_now_ns() - began_ns;
-    if (!history->preparation)
-        history->preparation = name_of_work(&work, empties, now.size_bytes);
-    return true;
-}
-
-/* Opens the file for writing only if there is work to do. */
-static bool update_file(struct preparing *preparing, const struct name *name,
-                        const struct target_spec *target, struct error *err)
-{
-    struct guard_request request = request_of(name, target);
-    struct identity now;
-    int fd = guard_open(name->guarded, name->path, O_RDONLY, &now, err);
-    bool reworks = false;
-
-    if (fd < 0)
-        return false;
-
-    bool ok = guard_may_rework(name->guarded, &request, fd, &now, &reworks, err);
-    if (ok && request.demands.rebuilds && !reworks && now.size_bytes > 0)
-        watchdog_warning("Prepare leaves the present bytes of %s as they are: only a file that "
-                         "diskspd created is rebuilt, and only while it holds nothing else",
-                         name->path);
-    close(fd);
-    if (!ok || (!reworks && request.demands.file_bytes <= now.size_bytes))
-        return ok;
-    fd = guard_open(name->guarded, name->path, O_RDWR, &now, err);
-    return fd >= 0 && change_file(preparing, name, target, fd, false, err);
-}
 
 static bool prepare_target(struct preparing *preparing, const struct target_spec *target,
                            struct error *err)
@@ -824,39 +597,12 @@ static bool prepare_target(struct preparing *preparing, const struct target_spec
     if (target_has_scenarios(target))
         return true;
 
-    const struct name *name = name_of(preparing->set, target, err);
-    struct identity now;
+    const struct named_file *name = name_of(preparing->set, target, err);
 
-    if (!name)
-        return false;
-    if (name->sharer > 0 ||
-        (file_bytes_of(name, target) == 0 && target->place.prepare == PREPARE_WRITTEN &&
-         !declared(name)->demands.no_cow))
-        return true;
-    preparing->watch = (struct fill_watch){
-        .report = watchdog_report,
-        .timeout_ns = preparing->span ? preparing->span->io_timeout_ns : declared(name)->timeout_ns,
-    };
-    watchdog_attend(name->path, preparing->watch.timeout_ns);
-    if (guard_facts(name->guarded).identity->kind == TARGET_DEVICE) {
-        if (target->place.prepare != PREPARE_WRITTEN)
-            watchdog_warning("Prepare has no effect on the device %s", name->path);
-        return true;
-    }
-    if ((name->file && !tree_file_confirm(name->file, err)) ||
-        !identity_of_path(name->path, &now, err))
-        return false;
-    if (now.kind != TARGET_MISSING)
-        return update_file(preparing, name, target, err);
-    if (!guard_confirm_missing(name->guarded, name->path, err))
-        return false;
-    if (file_bytes_of(name, target) == 0)
-        return true;
-
-    int fd = guard_create(name->guarded, name->path, err);
-    if (fd < 0)
-        return errno == EEXIST && update_file(preparing, name, target, err);
-    return change_file(preparing, name, target, fd, true, err);
+    return name && named_file_prepare(name, target,
+                                      preparing->span ? preparing->span->io_timeout_ns
+                                                      : named_file_declared(name)->timeout_ns,
+                                      &preparing->round, err);
 }
 
 static bool prepare_span(void *context, struct error *err)
@@ -954,11 +700,11 @@ static bool precreate_all(void *context, struct error *err)
              (tree_claim(&place->tree, err) && tree_files_begin(&set->tree_files, place, err));
     }
     for (size_t i = 0; ok && i < set->name_count; i++) {
-        const struct name *name = set->names[i];
+        const struct named_file *name = set->names[i];
         struct target_spec target = {
             .name = name->target,
             .place.path = name->text,
-            .place.file_bytes = precreated_bytes(set->precreate, name),
+            .place.file_bytes = named_file_precreated_bytes(name, set->precreate),
             .place.prepare = name->first_prepare,
             .place.no_copy_on_write = name->first_no_cow,
             .data.pattern = name->some_zeros ? PATTERN_ZERO : PATTERN_UNIQUE,
@@ -978,123 +724,13 @@ bool target_set_precreate(struct target_set *set, const struct prepare_progress 
 
 /* ---- Opening the targets of a run ---- */
 
-static int open_flags(const struct target_spec *target, bool writes)
-{
-    /* A mapping needs to read what it writes, and so does verification. */
-    bool reads = target->block.write_percent < 100 || target->access.mapped || target->data.verify;
-    int direct = target_is_direct(target) ? O_DIRECT : 0;
-
-    if (!writes)
-        return O_RDONLY | direct;
-    return (reads ? O_RDWR : O_WRONLY) | direct |
-           (target->access.write_through && !target->access.mapped ? O_DSYNC : 0);
-}
-
-static void apply_hints(int fd, const struct target_spec *target)
-{
-    int flags = fcntl(fd, F_GETFL), errnum = 0;
-
-    /* A read test should write no metadata. Only a file's owner may ask for that. */
-    if (flags >= 0)
-        (void)fcntl(fd, F_SETFL, flags | O_NOATIME);
-    if (target->access.hint_sequential)
-        errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_SEQUENTIAL);
-    if (target->access.hint_random && errnum == 0)
-        errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
-    if (errnum != 0)
-        watchdog_warning("the cache hint (-f) has no effect on %s", target->place.path);
-}
-
-/* An NFS client remembers that a name was missing until its directory is opened again. */
-static bool find_shared(const char *path, struct error *err)
-{
-    if (access(path, F_OK) == 0)
-        return true;
-
-    char *parent = path_parent(path);
-    DIR *directory = opendir(parent);
-
-    free(parent);
-    if (directory)
-        closedir(directory);
-    if (access(path, F_OK) == 0 || errno != ENOENT)
-        return true;
-    return error_set(
-        err,
-        "%s, which another rank prepares, does not exist on this host. Put it on shared "
-        "storage, or give each rank its own file with {rank} in the path",
-        path);
-}
-
-static void warn_of_copy_on_write(int fd, const char *path, const struct identity *now)
-{
-    if (now->kind != TARGET_FILE || !filesystem_of(fd).copy_on_write)
-        watchdog_warning("NoCopyOnWrite has no effect on %s: it is not a file on btrfs", path);
-    else if (prepare_no_cow_differs(fd, true))
-        watchdog_warning("NoCopyOnWrite has no effect on %s: btrfs takes it only for an empty "
-                         "file, and only a file of diskspd's own is emptied",
-                         path);
-}
-
-static bool evict(int fd, const char *path, const struct identity *now, struct error *err)
-{
-    if (now->kind == TARGET_FILE && filesystem_of(fd).in_memory) {
-        watchdog_warning("DropCache has no effect on %s: it is in memory", path);
-        return true;
-    }
-
-    int errnum = cache_evict(fd);
-    return errnum == 0 || error_system(err, errnum, "cannot drop %s from the cache", path);
-}
-
-static bool open_target(struct target_set *set, struct guard_round *round,
+static bool open_target(const struct target_set *set, struct guard_round *round,
                         const struct target_spec *target, struct target_file *out,
                         struct error *err)
 {
-    const struct name *name = name_of(set, target, err);
+    const struct named_file *name = name_of(set, target, err);
 
-    if (!name)
-        return false;
-    watchdog_attend(name->path, declared(name)->timeout_ns);
-    if ((name->file && !tree_file_confirm(name->file, err)) ||
-        (name->sharer > 0 && !find_shared(name->path, err)))
-        return false;
-
-    struct guard_request request = request_of(name, target);
-    struct identity now;
-    uint32_t align_bytes = 0;
-    int flags = open_flags(target, request.demands.writes);
-    int fd = guard_open_for_run(name->guarded, round, &request, flags, &now, &align_bytes, err);
-
-    if (fd < 0)
-        return false;
-    if (request.demands.no_cow)
-        warn_of_copy_on_write(fd, name->path, &now);
-    apply_hints(fd, target);
-    if (target->access.drop_cache && !evict(fd, name->path, &now, err)) {
-        guard_close(name->guarded, &request, fd, now.size_bytes);
-        return false;
-    }
-
-    const struct history *history = history_of(set, name);
-    bool capped = now.kind == TARGET_FILE && target->place.file_bytes > 0;
-
-    *out = (struct target_file){
-        .fd = fd,
-        .path = shown_path(name),
-        .size_bytes = now.size_bytes,
-        .usable_bytes = capped ? min_u64(now.size_bytes, target->place.file_bytes) : now.size_bytes,
-        .is_device = now.kind == TARGET_DEVICE,
-        .sharer = name->sharer,
-        .sharers = name->sharers,
-        .direct_align_bytes = align_bytes,
-        .dev = now.dev,
-        .ino = now.ino,
-        .preparation = history->preparation ? history->preparation : "reused",
-        .preparation_ns = history->preparation_ns,
-    };
-    snprintf(out->identity, sizeof out->identity, "%s", guard_facts(name->guarded).lasting_name);
-    return true;
+    return name && named_file_open(name, target, round, out, err);
 }
 
 struct opening {
@@ -1109,21 +745,9 @@ static bool close_all(void *context, struct error *err)
 
     for (size_t i = 0; i < opening->count; i++) {
         const struct target_spec *target = &opening->set->open_span->targets[i];
-        struct target_file *file = &opening->opened[i];
-        int fd = file->fd;
 
-        if (fd < 0 || target_has_scenarios(target))
-            continue;
-
-        const struct name *name = find_target(opening->set, target);
-        struct guard_request request = request_of(name, target);
-        struct history *history = history_of(opening->set, name);
-
-        watchdog_attend(name->path, declared(name)->timeout_ns);
-        file->fd = -1;
-        guard_close(name->guarded, &request, fd, file->size_bytes);
-        history->preparation = NULL;
-        history->preparation_ns = 0;
+        if (opening->opened[i].fd >= 0 && !target_has_scenarios(target))
+            named_file_close(find_target(opening->set, target), target, &opening->opened[i]);
     }
     return close_file_sets(opening->set, err);
 }
@@ -1239,7 +863,7 @@ static bool reopen(void *context, struct error *err)
     /* Through the descriptor, not the path: it must be the very file that passed the guards. */
     query->fd = flags < 0 ? -1 : direct_reopen(query->file->fd, flags);
     if (query->fd >= 0)
-        apply_hints(query->fd, query->target);
+        named_file_apply_hints(query->fd, query->target);
     return true;
 }
 
