@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- One offline page with no script: the answer and how far to trust it, the charts that the result
-     calls for, its table and checks, and the detail folded away. -->
+<!-- One offline page with no script: the verdict, what to do and how far to trust it, the charts
+     that the result calls for, its table and checks, and the detail folded away. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common"
     xmlns:func="http://exslt.org/functions" xmlns:math="http://exslt.org/math"
@@ -18,6 +18,7 @@
   <xsl:include href="lib/chart.xsl"/>
   <xsl:include href="lib/html-style.xsl"/>
   <xsl:include href="lib/html-parts.xsl"/>
+  <xsl:include href="lib/html-terms.xsl"/>
   <xsl:include href="lib/html-run.xsl"/>
   <xsl:include href="lib/html-scenarios.xsl"/>
   <xsl:include href="lib/html-windows.xsl"/>
@@ -51,6 +52,8 @@
     </TimeSpan>
   </needs>
 
+  <xsl:variable name="f:for-people" select="true()"/>
+
   <!-- These keep the page small enough to send, whatever the result holds. -->
   <xsl:variable name="most-rows" select="500"/>
   <xsl:variable name="most-target-rows" select="1025"/>
@@ -62,17 +65,8 @@
   <xsl:variable name="subjects" select="$experiments | $plain-runs"/>
   <xsl:variable name="sole" select="$subjects[last() = 1]"/>
 
-  <xsl:variable name="answer">
-    <xsl:choose>
-      <xsl:when test="$sole/Answer"><xsl:value-of select="$sole/Answer"/></xsl:when>
-      <xsl:when test="$r:compared"><xsl:value-of select="r:overview-title()"/></xsl:when>
-      <xsl:when test="$experiments">
-        <xsl:value-of select="concat(f:plural(count($summaries), 'run'), ' in ',
-            f:plural(count($subjects), 'time span'), '.')"/>
-      </xsl:when>
-      <xsl:otherwise><xsl:value-of select="r:plain-answer($plain-runs)"/></xsl:otherwise>
-    </xsl:choose>
-  </xsl:variable>
+  <xsl:variable name="answer" select="r:headline($subjects)"/>
+  <xsl:variable name="advice" select="r:advice($subjects)"/>
 
   <xsl:template match="/Results">
     <html lang="en">
@@ -81,16 +75,16 @@
         <meta http-equiv="Content-Security-Policy"
             content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"/>
         <link rel="icon" href="data:,"/>
-        <title><xsl:value-of select="concat('diskspd: ', x:first-sentence($answer))"/></title>
+        <meta name="generator" content="diskspd"/>
+        <title><xsl:value-of select="concat($answer, ' · diskspd')"/></title>
         <style><xsl:call-template name="style"/></style>
       </head>
       <body>
         <main>
           <xsl:call-template name="opening"/>
-          <xsl:if test="$r:compared">
-            <xsl:call-template name="overview"/>
-            <xsl:call-template name="storage"/>
-          </xsl:if>
+          <xsl:if test="$r:compared"><xsl:call-template name="overview"/></xsl:if>
+          <xsl:if test="$summaries/@Seconds &gt; 0"><xsl:call-template name="trust"/></xsl:if>
+          <xsl:if test="$r:compared"><xsl:call-template name="storage"/></xsl:if>
           <xsl:choose>
             <xsl:when test="$sole"><xsl:apply-templates select="$sole" mode="body"/></xsl:when>
             <xsl:otherwise><xsl:call-template name="several-subjects"/></xsl:otherwise>
@@ -128,32 +122,35 @@
           <span><xsl:value-of select="."/></span>
         </xsl:for-each>
       </p>
-      <xsl:call-template name="heading">
-        <xsl:with-param name="level" select="'h1'"/>
-        <xsl:with-param name="text" select="$answer"/>
-        <xsl:with-param name="subjects" select="$subjects"/>
+      <xsl:call-template name="x:explained">
+        <xsl:with-param name="content">
+          <xsl:call-template name="heading">
+            <xsl:with-param name="level" select="'h1'"/>
+            <xsl:with-param name="text" select="$answer"/>
+            <xsl:with-param name="subjects" select="$subjects"/>
+            <xsl:with-param name="advice" select="$advice"/>
+          </xsl:call-template>
+          <xsl:if test="$summaries">
+            <p class="extent"><b>What was run</b><xsl:value-of select="concat(' ', r:extent())"/></p>
+          </xsl:if>
+          <xsl:if test="System/Variant">
+            <p class="workload"><xsl:value-of select="concat('Variants: ', f:join(System/Variant))"/></p>
+          </xsl:if>
+          <xsl:apply-templates select="$sole" mode="workload"/>
+          <xsl:apply-templates select="$sole" mode="tiles"/>
+        </xsl:with-param>
       </xsl:call-template>
-      <xsl:for-each select="Profile/Description[normalize-space()]">
-        <p class="aside"><xsl:value-of select="normalize-space()"/></p>
-      </xsl:for-each>
-      <xsl:if test="System/Variant">
-        <p class="aside"><xsl:value-of select="concat('Variants: ', f:join(System/Variant))"/></p>
-      </xsl:if>
-      <xsl:apply-templates select="$sole" mode="workload"/>
     </header>
-    <xsl:apply-templates select="$sole" mode="tiles"/>
-    <xsl:if test="$summaries/@Seconds &gt; 0"><xsl:call-template name="trust"/></xsl:if>
-    <xsl:if test="r:same-block($summaries)">
-      <p class="aside"><xsl:value-of select="r:same-block($summaries)"/></p>
-    </xsl:if>
   </xsl:template>
 
   <xsl:template name="overview">
     <xsl:variable name="notes"><xsl:call-template name="r:overview-notes"/></xsl:variable>
+    <xsl:variable name="table"><xsl:call-template name="r:overview-table"/></xsl:variable>
     <section id="overview">
-      <h2>Workloads against points</h2>
-      <xsl:call-template name="place">
-        <xsl:with-param name="parts"><xsl:call-template name="r:overview-table"/></xsl:with-param>
+      <h2>All workloads</h2>
+      <xsl:call-template name="x:tables">
+        <xsl:with-param name="parts" select="$table"/>
+        <xsl:with-param name="names" select="1 + (exsl:node-set($table)/table/row[1]/cell[2] = 'Metric')"/>
       </xsl:call-template>
       <p class="aside"><xsl:value-of select="f:join(exsl:node-set($notes)/note, ' ')"/></p>
     </section>
@@ -162,7 +159,7 @@
   <xsl:template name="storage">
     <xsl:if test="$r:placed/entry">
       <section id="storage">
-        <h2>Storage of each point</h2>
+        <h2>The storage that was compared</h2>
         <xsl:call-template name="place">
           <xsl:with-param name="parts"><xsl:call-template name="r:storage-table"/></xsl:with-param>
         </xsl:call-template>
@@ -183,16 +180,17 @@
             <xsl:for-each select="str:tokenize(x:rate-metrics(r:shared-lead($of-blocks)))
                 [$of-blocks]">
               <xsl:variable name="metric" select="string()"/>
-              <strips id="spans:{.}" title="{x:metric-title(.)}" unit="{r:unit(.)}" from-zero="">
+              <strips id="spans:{.}" title="{x:metric-title(.)}" unit="{r:unit(.)}" from-zero=""
+                  note="{x:meaning(.)}">
                 <xsl:for-each select="$of-blocks">
-                  <row class="s1" label="{r:run-label(.)}" value="{r:value(., $metric)}"
+                  <row class="s1" label="{r:run-label(.)}{x:doubt(.)}" value="{r:value(., $metric)}"
                       instead="{@End}"/>
                 </xsl:for-each>
               </strips>
             </xsl:for-each>
           </xsl:with-param>
         </xsl:call-template>
-        <xsl:call-template name="place">
+        <xsl:call-template name="x:tables">
           <xsl:with-param name="most" select="$most-target-rows"/>
           <xsl:with-param name="parts">
             <xsl:call-template name="r:fitted-runs-table">
@@ -205,7 +203,7 @@
     </xsl:if>
     <xsl:for-each select="$subjects">
       <xsl:sort select="@Span" data-type="number"/>
-      <xsl:if test="position() &lt;= $most-sections or self::Experiment
+      <xsl:if test="position() &lt;= $most-sections or @End != 'complete' or self::Experiment
           and position() &lt;= $most-rows">
         <xsl:apply-templates select="." mode="section">
           <xsl:with-param name="whole" select="position() &lt;= $most-sections"/>
@@ -229,14 +227,20 @@
           <span><xsl:value-of select="."/></span>
         </xsl:for-each>
       </p>
-      <xsl:call-template name="heading">
-        <xsl:with-param name="level" select="'h2'"/>
-        <xsl:with-param name="text" select="f:or(Answer, r:headline(self::Summary))"/>
-        <xsl:with-param name="subjects" select="."/>
+      <xsl:call-template name="x:explained">
+        <xsl:with-param name="content">
+          <xsl:variable name="own" select="f:if(Advice, r:advice(.))"/>
+          <xsl:call-template name="heading">
+            <xsl:with-param name="level" select="'h2'"/>
+            <xsl:with-param name="text" select="r:headline(.)"/>
+            <xsl:with-param name="subjects" select="."/>
+            <xsl:with-param name="advice" select="f:if($own != $advice and not($r:compared), $own)"/>
+          </xsl:call-template>
+          <xsl:apply-templates select="self::*[$whole]" mode="workload"/>
+          <xsl:apply-templates select="self::*[$whole]" mode="tiles"/>
+        </xsl:with-param>
       </xsl:call-template>
       <xsl:if test="$whole">
-        <xsl:apply-templates select="." mode="workload"/>
-        <xsl:apply-templates select="." mode="tiles"/>
         <xsl:apply-templates select="." mode="body"/>
         <div class="folds"><xsl:apply-templates select="." mode="detail"/></div>
       </xsl:if>
@@ -247,13 +251,10 @@
     <xsl:variable name="tabled" select="self::*[@Seconds &gt; 0 and ($sole or not($plain-runs[2]))]"/>
     <xsl:apply-templates select="$tabled[Load/@Scenarios]" mode="scenarios"/>
     <xsl:apply-templates select="self::*[Rank]" mode="hosts"/>
-    <section>
-      <xsl:apply-templates select="set:intersection(., $detailed-runs)" mode="charts"/>
-    </section>
     <xsl:if test="$tabled and r:block-rows(.)">
       <section>
         <h2><xsl:value-of select="f:if(Load/@Scenarios, 'Block targets', 'Targets')"/></h2>
-        <xsl:call-template name="place">
+        <xsl:call-template name="x:tables">
           <xsl:with-param name="most" select="$most-target-rows"/>
           <xsl:with-param name="parts">
             <xsl:call-template name="r:fitted-block-table">
@@ -264,12 +265,15 @@
         </xsl:call-template>
       </section>
     </xsl:if>
+    <section>
+      <xsl:apply-templates select="set:intersection(., $detailed-runs)" mode="charts"/>
+    </section>
   </xsl:template>
 
   <xsl:template match="Summary" mode="scenarios">
     <section class="scenarios">
       <h2><xsl:value-of select="r:example-title(.)"/></h2>
-      <xsl:call-template name="place">
+      <xsl:call-template name="x:tables">
         <xsl:with-param name="most" select="$most-target-rows"/>
         <xsl:with-param name="parts">
           <xsl:call-template name="r:scenario-tables">
@@ -290,7 +294,7 @@
     <xsl:if test="Baseline/Difference">
       <section>
         <h2>What differs from the baseline</h2>
-        <xsl:call-template name="place">
+        <xsl:call-template name="x:tables">
           <xsl:with-param name="parts">
             <xsl:call-template name="differences-table"/>
           </xsl:with-param>
@@ -304,10 +308,13 @@
     <xsl:apply-templates select="r:hosts-run($own)" mode="hosts"/>
     <xsl:if test="Table/Row">
       <section>
-        <xsl:if test="$own/Load/@Scenarios"><xsl:attribute name="class">crowded</xsl:attribute></xsl:if>
-        <h2>Points<span><xsl:value-of select="f:if(Table/Row[26],
-            f:count(count(Table/Row)))"/></span></h2>
-        <xsl:call-template name="place">
+        <h2>
+          <xsl:value-of select="f:if(@Kind = 'search', 'Every load tried',
+              f:if(Table/Row[2], 'Every setting tried', 'All figures'))"/>
+          <span><xsl:value-of select="f:if(Table/Row[26], f:count(count(Table/Row)))"/></span>
+        </h2>
+        <xsl:call-template name="x:tables">
+          <xsl:with-param name="names" select="count(Axis)"/>
           <xsl:with-param name="parts">
             <xsl:call-template name="points-table">
               <xsl:with-param name="rows"
@@ -321,7 +328,7 @@
     <xsl:if test="TargetTable">
       <section class="targets">
         <h2>Targets<span>worst first</span></h2>
-        <xsl:call-template name="place">
+        <xsl:call-template name="x:tables">
           <xsl:with-param name="most" select="$most-target-rows"/>
           <xsl:with-param name="parts">
             <xsl:call-template name="r:targets-table">
@@ -333,10 +340,13 @@
     </xsl:if>
   </xsl:template>
 
-  <!-- The point that the headline figures are of: a marked one, the only one, or the best. -->
+  <!-- The point that the headline figures are of: a marked one, the only one, or the best. An
+       invalid one is taken only if all are. -->
   <func:function name="x:lead-point">
     <xsl:param name="experiment"/>
-    <xsl:variable name="measured" select="$experiment/Point[Metric]"/>
+    <xsl:variable name="any-valid" select="boolean($experiment/Point[Metric][@Trust != 'invalid'])"/>
+    <xsl:variable name="measured"
+        select="$experiment/Point[Metric][@Trust != 'invalid' or not($any-valid)]"/>
     <xsl:variable name="any-marked" select="boolean($measured/@Mark)"/>
     <xsl:variable name="candidates" select="$measured[@Mark or not($any-marked)]"/>
     <xsl:variable name="values" select="r:value($candidates, string($experiment/@Metric))"/>
@@ -374,7 +384,7 @@
   <xsl:template match="Summary" mode="hosts">
     <section class="hosts">
       <h2>Hosts<span><xsl:value-of select="r:hosts-title(.)"/></span></h2>
-      <xsl:call-template name="place">
+      <xsl:call-template name="x:tables">
         <xsl:with-param name="parts">
           <xsl:call-template name="hosts-table">
             <xsl:with-param name="most" select="64"/>
@@ -395,6 +405,17 @@
         </facts>
       </xsl:with-param>
     </xsl:call-template>
+    <xsl:for-each select="Profile/Description[normalize-space()]">
+      <xsl:call-template name="fold">
+        <xsl:with-param name="title" select="'About the profile'"/>
+        <xsl:with-param name="hint" select="'as its author describes it'"/>
+        <xsl:with-param name="body">
+          <p class="aside">Options can change a profile, so any size or length in this text may not be
+            that of this test. The top of the page says what was run.</p>
+          <blockquote><xsl:value-of select="normalize-space()"/></blockquote>
+        </xsl:with-param>
+      </xsl:call-template>
+    </xsl:for-each>
     <xsl:for-each select="Profile">
       <xsl:call-template name="fold">
         <xsl:with-param name="title" select="'Profile'"/>

@@ -47,8 +47,9 @@ struct report_format_desc {
                    "((  |\nWarning: )[^\n]*|\\.| more\\))\n$", \
                    .seam = "[^\n]\n([^\n]+\nTrust: |Differs from the baseline in:)" }) \
     ROW(REPORT_HTML, "html", .extensions = { ".htm" }, .escape = ESCAPE_REPLACEMENT, \
-        .shape = { "^<!DOCTYPE html>\n<html [^\n]*<title>diskspd: ", "</html>\n*$", \
-                   .once = "</html>" }) \
+        .shape = { "^<!DOCTYPE html>\n<html [^\n]*" \
+                   "(<title>diskspd: |content=\"diskspd\"><title>)", \
+                   "</html>\n*$", .once = "</html>" }) \
     ROW(REPORT_CSV, "csv", \
         .shape = { "^" REPORT_CSV_START "[^\n]*,trust,checks,", "(^run|\n[0-9]+),[^\n]*\n$", \
                    .once = REPORT_CSV_START }) \

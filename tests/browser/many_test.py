@@ -111,6 +111,8 @@ def test_comparison_opens_with_workloads_against_points(results):
 @pytest.mark.parametrize('name', FOR_PEOPLE)
 def test_table_and_every_points_storage_come_before_the_answers(results, name):
     report = results.report('volumes', name)
+    if name == 'html':
+        report = re.sub(r'</?(span|small)>', '', report)
     opening = report[:report.index('fs3') + 3]
     assert '1,300 ±2.0% (+50.0%, suspect)' in opening
     assert named(r'\bfs\d', opening) == ['fs1', 'fs2', 'fs3']

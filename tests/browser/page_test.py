@@ -9,22 +9,11 @@ import pytest
 from samples import ALL, HOSTILE, MADE_UP, metrics
 
 READ_CHART = Path(__file__).with_name('read_chart.js').read_text()
-VIEWS = {'light': {}, 'dark': {'scheme': 'dark'}, 'phone': {'width': 360},
-         'print': {'width': 700, 'media': 'print'}}
+LAYOUT = Path(__file__).with_name('layout.js').read_text()
+VIEWS = {'light': {}, 'dark': {'scheme': 'dark'}, 'phone': {'width': 390},
+         'small-phone': {'width': 360}, 'print': {'width': 700, 'media': 'print'}}
 UNITS = {'': 1, '%': 1, 'k': 1e3, 'M': 1e6, 'ns': 1e-6, 'µs': 1e-3, 'ms': 1, 's': 1e3,
          'KiB/s': 1 / 1024, 'MiB/s': 1, 'GiB/s': 1024}
-
-# Text that leaves its card, and tick labels that run into each other.
-MISPLACED = '''[...document.querySelectorAll('.card text, .card figcaption *, .tiles dd')]
-    .filter(text => {
-        const box = text.getBoundingClientRect();
-        const card = text.closest('.card, .tiles > div').getBoundingClientRect();
-        const before = [...text.parentNode.querySelectorAll('text.x')]
-            .map(other => other.getBoundingClientRect())
-            .filter(other => other.width && other.left < box.left);
-        return box.width && (box.left < card.left || box.right > card.right ||
-            text.matches('text.x') && before.some(other => other.right > box.left));
-    }).map(text => text.textContent)'''
 
 
 def show(browser, results, kind):
@@ -81,8 +70,8 @@ def test_page_is_whole_offline_and_fits_every_view(browser, results, kind):
         browser.emulate(**settings)
         if folder := os.environ.get('SCREENSHOTS'):
             Path(folder, f'{kind}-{view}.png').write_bytes(browser.screenshot())
-        assert browser.evaluate('document.documentElement.scrollWidth <= innerWidth'), view
-        assert browser.evaluate(MISPLACED) == [], view
+        faults = browser.evaluate(f'({LAYOUT})()')
+        assert {name: found for name, found in faults.items() if found} == {}, view
     requests = [sent['request']['url'] for sent in browser.reported('Network.requestWillBeSent')]
     assert [url for url in requests if not url.startswith('data:')] == [page.as_uri()]
     assert browser.reported('Log.entryAdded') == []
@@ -95,7 +84,7 @@ def test_page_opens_with_the_figures_and_the_trust_verdict(browser, results):
     for name in ['iops', 'mibps', 'mean', 'p99']:
         tile = browser.evaluate(f'document.querySelector("[data-metric={name}]").textContent')
         assert number(tile) == pytest.approx(metrics(run)[name], rel=0.006)
-    assert text.index(HOSTILE) < text.index('Trust: ') < text.index('over the measured time')
+    assert text.index(HOSTILE) < text.index('Trust: ') < text.index('time into the run')
     for check in run.findall('Check'):
         assert check.get('Status') == 'ok' or check.text.split('. ', 1)[-1] in text
 
@@ -139,7 +128,7 @@ def test_any_operation_is_drawn_in_a_colour_of_its_own(browser, results):
 
 def test_trims_are_drawn_and_counted(browser, results):
     show(browser, results, 'trims')
-    assert set(read_chart(browser, 'iops-over-time')['lines']) == {'target1.trim', 'target2.trim'}
+    assert set(read_chart(browser, 'rate:target2')['lines']) == {'target2.trim'}
     show(browser, results, 'some-trims')
     assert browser.evaluate('document.querySelector("[data-metric]").dataset.metric') == 'ops'
 
@@ -209,7 +198,7 @@ def test_trust_of_a_search_is_the_experiments(browser, results):
 
 def test_failure_and_straggler_stand_out(browser, results):
     show(browser, results, 'failed')
-    assert browser.evaluate('document.querySelector("h1").innerText').startswith('The run failed')
+    assert browser.evaluate('document.querySelector("h1").innerText').startswith('Failed: ')
     assert 'File too large' in browser.evaluate('document.querySelector(".alarm").innerText')
     show(browser, results, 'hosts')
     assert 'node2' in browser.evaluate('document.querySelector("tr.straggler").innerText')

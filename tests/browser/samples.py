@@ -13,6 +13,7 @@ BUILD = Path(os.environ.get('BUILD_ROOT', SOURCE / 'build')).resolve()
 HOSTILE = '=1+1,"<img src=x>|.dat'
 AWKWARD = "./x @me #1 :x: GH-2 a|@b`#3 *a* _b_ `c` [d](e) &amp; \\n\t'µ\n# www.example.com.dat"
 DIRECTORY = '=2+2,"<img src=y>|*share*'
+LONG = 'volumes_of_the_storage_cluster_in_the_second_hall. Tier_one_customer_database_0042.dat'
 SIXTEEN = [f'disk{number}.dat' for number in range(1, 17)]
 
 
@@ -24,6 +25,8 @@ def listed(values):
 KINDS = {
     'single': ['-d0.3 -w30 -o4 -L -D100', HOSTILE],
     'targets': ['-d0.2 -L -w50 --set FlushEvery=64', HOSTILE, AWKWARD],
+    'unequal': ['-d0.3 -L -w30 -g20000i --set target2.Throughput=200', 't.dat', LONG],
+    'long-paths': ['-d0.03 --vary Path=*1,*2 --repeat 2', LONG, 't.dat'],
     'trims': ['-d0.1 -L --set TrimRatio=100', 'trim-a.dat', 'trim-b.dat'],
     'some-trims': ['-d0.2 --set TrimRatio=50 --repeat 2', 'trim-a.dat'],
     'commits': ['-d0.1 -L -w100 --set FlushEvery=1 --set Rate=500 --repeat 2', 't.dat'],
@@ -85,7 +88,7 @@ FILE_KINDS = {
 }
 ALL = [*KINDS, *FILE_KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed',
        'windows-targets', 'made-up', 'made-up-alone', 'rare', 'long', 'volumes', 'stragglers',
-       'variants', 'guests']
+       'variants', 'guests', 'crystal', 'released']
 # Names of operations that the product does not have. The second could be taken for a measure.
 MADE_UP = ['stat', 'p99-read_max']
 FORMATS = sorted(sheet.stem for sheet in SOURCE.glob('xslt/*.xsl'))
@@ -154,6 +157,13 @@ class Results:
     def parts(self):
         return self.diskspd('-X', SOURCE / 'profiles/sql-oltp.xml', 'parts.dat', '-W0', '-d0.2',
                             '--set', 'FileSize=4M', '-Rxml')
+
+    def crystal(self):
+        return self.diskspd('-X', SOURCE / 'profiles/crystaldiskmark.xml', 'crystal.dat', '-Rxml',
+                            *'-W0 -d0.02 --repeat 1 --set FileSize=4M'.split())
+
+    def released(self):
+        return (SOURCE / 'tests/fixtures/format-1/result.xml').read_bytes()
 
     def compare(self, *arguments):
         """Two workloads, with what the arguments vary."""

@@ -74,7 +74,7 @@ def test_reports_name_the_variants_and_claim_nothing_that_they_change(results):
     assert '\tapplied: deep\n' in results.report('variants', 'text')
     assert '**Variants:** deep\n' in results.report('variants', 'markdown')
     page = results.report('variants', 'html')
-    assert 'Variants: deep<' in page and '</code>1 thread, depth 8, cached</li>' in page
+    assert 'Variants: deep<' in page and '</code>1 thread, queue depth 8, cached</li>' in page
 
 
 def test_each_of_several_results_keeps_its_own_variants(results):

@@ -7,7 +7,8 @@
        strips  row (label value low high) with dot children, rule
        heat    column, row/cell (value low high label mark)
 
-     Each has an id, a title, a note and a unit (a kind in axis.xsl). Positions are percentages and
+     Each has an id, a title, a note and a unit (a kind in axis.xsl), and may have a key, which says
+     below it how to read it. A value may bring its own text, as shown. Positions are percentages and
      text is never scaled, so a chart takes any width and stays readable. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
@@ -35,7 +36,11 @@
     <xsl:param name="value"/>
     <xsl:param name="unit"/>
     <xsl:choose>
-      <xsl:when test="$unit = 'change'"><func:result select="f:change($value)"/></xsl:when>
+      <xsl:when test="$unit = 'change' and f:is-number($value)">
+        <xsl:variable name="size" select="round(math:abs($value) * 100) div 100"/>
+        <func:result select="concat(f:if($value &lt; 0, '-', '+'),
+            f:significant($size, 2 + ($size &gt;= 95)), '%')"/>
+      </xsl:when>
       <xsl:otherwise><func:result select="r:show($value, $unit)"/></xsl:otherwise>
     </xsl:choose>
   </func:function>
@@ -46,6 +51,7 @@
     <xsl:param name="unit"/>
     <xsl:variable name="low" select="$value/../@low[string()]"/>
     <xsl:choose>
+      <xsl:when test="string($value/../@shown)"><func:result select="string($value/../@shown)"/></xsl:when>
       <xsl:when test="$low">
         <func:result select="concat(c:show($value, $unit), ' (',
             c:show(f:if($unit = 'change', $low, f:max($low, 0)), $unit), ' to ',
@@ -69,9 +75,9 @@
     <figcaption>
       <b><xsl:value-of select="@title"/></b>
       <xsl:if test="string(@note)"><span class="note"><xsl:value-of select="@note"/></span></xsl:if>
-      <xsl:if test="series[2] and not(@no-legend) or rule/@label">
+      <xsl:if test="series[2] and not(@no-legend) or series/@named or rule/@label">
         <span class="legend">
-          <xsl:for-each select="series[string(@label)][../series[2]]">
+          <xsl:for-each select="series[string(@label)][../series[2] or @named]">
             <span class="{@class}">
               <i class="{f:if(@dots-only, 'spot', 'stroke')}"/><xsl:value-of select="@label"/>
             </span>
@@ -112,7 +118,7 @@
           </xsl:for-each>
           <xsl:apply-templates select="$x/tick[1]" mode="below">
             <xsl:with-param name="pixels"
-                select="number(f:if(contains(@class, 'half'), 320, 520))"/>
+                select="number(f:if(contains(@class, 'small'), 170, f:if(contains(@class, 'half'), 320, 520)))"/>
           </xsl:apply-templates>
           <xsl:apply-templates select="series | rule[c:in-reach(.)] | mark" mode="draw">
             <xsl:sort select="not(self::series)"/>
@@ -124,13 +130,24 @@
       <xsl:if test="string(@x-title)">
         <div class="x-title"><xsl:value-of select="@x-title"/></div>
       </xsl:if>
+      <xsl:call-template name="c:key">
+        <xsl:with-param name="more" select="f:if($y/@log and not(contains(@class, 'small')),
+            'The scale is logarithmic: equal steps up multiply the value.')"/>
+      </xsl:call-template>
     </figure>
+  </xsl:template>
+
+  <xsl:template name="c:key">
+    <xsl:param name="more" select="''"/>
+    <xsl:if test="concat(@key, $more)">
+      <p class="key"><xsl:value-of select="normalize-space(concat(@key, ' ', $more))"/></p>
+    </xsl:if>
   </xsl:template>
 
   <!-- From zero; or logarithmic if asked, or if a line from zero would flatten most of the
        values. -->
   <xsl:template name="y-axis">
-    <xsl:variable name="values" select="series/p/@y[. &gt; 0]"/>
+    <xsl:variable name="values" select="(series/p/@y | band[@whole]/@low | band[@whole]/@high)[. &gt; 0]"/>
     <xsl:variable name="peak" select="math:max($values)"/>
     <xsl:variable name="highs" select="(series/p/@high | band/@high)[. &gt; 0][. &lt; 2 * $peak]
         | rule[c:in-reach(.)]/@value[. &gt; 0]"/>
@@ -252,7 +269,8 @@
   <xsl:template name="hovers">
     <xsl:variable name="plot" select="."/>
     <xsl:variable name="all" select="set:distinct(series/p[@y &gt;= 0][@label]/@x)"/>
-    <xsl:variable name="every" select="ceiling(count($all) div $most-hovers)"/>
+    <xsl:variable name="every"
+        select="ceiling(count($all) div $most-hovers * (1 + 7 * contains(@class, 'small')))"/>
     <xsl:variable name="columns">
       <xsl:for-each select="$all">
         <xsl:sort select="." data-type="number"/>
@@ -333,6 +351,7 @@
           <xsl:with-param name="x" select="$x"/>
         </xsl:apply-templates>
       </div>
+      <xsl:call-template name="c:key"/>
     </figure>
   </xsl:template>
 
@@ -420,6 +439,7 @@
         <i/>
         <xsl:value-of select="c:show($most, $unit)"/>
       </div>
+      <xsl:call-template name="c:key"/>
     </figure>
   </xsl:template>
 

@@ -43,6 +43,62 @@
     </xsl:choose>
   </func:function>
 
+  <!-- What a metric is, in words for beside its title. `work` is what the run consists of. -->
+  <func:function name="x:meaning">
+    <xsl:param name="name"/>
+    <xsl:param name="work" select="'request'"/>
+    <xsl:variable name="measure" select="r:measure($name)"/>
+    <xsl:variable name="operation" select="$r:known-operations[contains(concat('.', $name), concat('.', ., '.'))]"/>
+    <xsl:variable name="one" select="f:if($operation = 'commit', 'flushed write', f:or($operation, $work))"/>
+    <xsl:variable name="many" select="concat($one, f:if($one = 'flush', 'es', 's'))"/>
+    <xsl:variable name="words">
+      <xsl:choose>
+        <xsl:when test="$name = 'iops'">reads and writes a second</xsl:when>
+        <xsl:when test="$measure = 'iops' or $measure = 'ops'">
+          <xsl:value-of select="concat(f:if($one = 'scenario', 'whole pieces of work on files', $many),
+              ' a second')"/>
+        </xsl:when>
+        <xsl:when test="$measure = 'sustained'">the rate that still held at the end of a run</xsl:when>
+        <xsl:when test="$measure = 'mibps'">data moved in a second</xsl:when>
+        <xsl:when test="$measure = 'seconds'">how long all the work took</xsl:when>
+        <xsl:when test="$measure = 'cpu'">how busy the processors were</xsl:when>
+        <xsl:when test="$measure = 'mean'">the average time that one <xsl:value-of select="$one"/> takes</xsl:when>
+        <xsl:when test="$measure = 'min'">the time of the fastest <xsl:value-of select="$one"/></xsl:when>
+        <xsl:when test="$measure = 'max'">the time of the slowest <xsl:value-of select="$one"/></xsl:when>
+        <xsl:when test="r:unit($name) = 'ms'">
+          <xsl:value-of select="concat(substring($measure, 2), '% of ', $many, ' took at most this long')"/>
+        </xsl:when>
+      </xsl:choose>
+    </xsl:variable>
+    <func:result select="string($words)"/>
+  </func:function>
+
+  <func:function name="x:meaning-in">
+    <xsl:param name="experiment"/>
+    <xsl:param name="name"/>
+    <xsl:variable name="loads" select="r:find('runs-of-span', $experiment/@Span)[Load][1]/Load"/>
+    <func:result select="x:meaning($name, f:if($loads and not($loads[not(@Scenarios)]), 'scenario', 'request'))"/>
+  </func:function>
+
+  <!-- A Metric of a point, as the table has it. -->
+  <func:function name="x:estimate">
+    <xsl:param name="metric"/>
+    <func:result select="normalize-space(f:if($metric, concat(r:estimate($metric), ' ', r:margin($metric))))"/>
+  </func:function>
+
+  <!-- The title of the axis that an experiment's curves run along. -->
+  <func:function name="x:along">
+    <xsl:param name="experiment"/>
+    <xsl:variable name="axis" select="$experiment/Axis[@Along = 'true']"/>
+    <xsl:variable name="key" select="r:measure($axis/@Key)"/>
+    <func:result select="concat($axis/@Label, f:if($key = 'RequestCount', ' (requests under way at once)'),
+        f:if($key = 'Rate', ' (the load offered)'))"/>
+  </func:function>
+
+  <xsl:variable name="x:interval-key"
+      select="'Shading shows the range that holds the true mean, with 95% confidence.'"/>
+  <xsl:variable name="x:knee-key" select="'the knee: the lightest load that gets 90% of the top speed.'"/>
+
   <xsl:template match="Experiment" mode="charts">
     <xsl:variable name="experiment" select="."/>
     <xsl:variable name="few" select="not(Point[$most-strips + 1])"/>
@@ -91,6 +147,7 @@
       <xsl:value-of select="concat($id, ':', translate(., '&lt;&amp;', ''))"/>
     </xsl:attribute>
     <xsl:attribute name="title"><xsl:value-of select="x:title-in(x:experiment(), .)"/></xsl:attribute>
+    <xsl:attribute name="note"><xsl:value-of select="x:meaning-in(x:experiment(), .)"/></xsl:attribute>
     <xsl:attribute name="unit"><xsl:value-of select="r:unit(.)"/></xsl:attribute>
   </xsl:template>
 
@@ -139,8 +196,14 @@
     <xsl:variable name="experiment" select="x:experiment()"/>
     <xsl:variable name="along" select="$experiment/Axis[@Along = 'true']/@Label"/>
     <xsl:variable name="loads" select="set:distinct($experiment/Point/@X)"/>
-    <plot class="half" x-title="{$along}" scale="{f:if(r:unit(.) = 'ms', 'either')}"
-        note="{f:if($experiment/Point/Metric/@Low, 'mean and 95% interval')}">
+    <xsl:variable name="unsure" select="$experiment[not(Curve[2])]/Curve[@KneeLow != @KneeHigh]"/>
+    <plot class="half" x-title="{x:along($experiment)}"
+        scale="{f:if(r:unit(.) = 'ms' or $experiment/Curve[2], 'either')}"
+        key="{f:if(position() = 1, concat(
+            f:if($experiment/Curve/@Knee, concat('A ring marks ', $x:knee-key, ' ')),
+            f:if($unsure, 'It could lie anywhere in the wide band. ')),
+            f:if(position() = 2 and $experiment/Point/Metric/@Low,
+                'The bar on a dot is the range that holds the true mean, with 95% confidence.'))}">
       <xsl:call-template name="chart-heading">
         <xsl:with-param name="id" select="'curve'"/>
       </xsl:call-template>
@@ -150,11 +213,12 @@
             select="not($loads[25]) or $experiment/@Kind = 'comparison'"/>
       </xsl:call-template>
       <xsl:for-each select="$experiment/Curve">
-        <series id="{position()}" class="s{position()}" label="{@Label}" dots="">
+        <series id="{position()}" class="s{position()}{f:if(position() = 2, ' dashed')}" label="{@Label}"
+            dots="">
           <xsl:for-each select="key('on-curve', concat(../@Span, ' ', @Id))">
             <xsl:variable name="figure" select="Metric[@Name = $metric]"/>
             <p x="{@X}" y="{$figure/@Value}" low="{$figure/@Low}" high="{$figure/@High}"
-                label="{$along} {@XLabel}">
+                label="{$along} {@XLabel}{x:doubt(.)}" shown="{x:estimate($figure[@Low])}">
               <xsl:if test="@Mark"><xsl:attribute name="mark"/></xsl:if>
             </p>
           </xsl:for-each>
@@ -183,10 +247,10 @@
     <xsl:variable name="curves"
         select="$experiment/Curve[position() * count($columns) &lt;= $most-cells]"/>
     <heat class="{f:if(r:unit(.) = 'ms', 's2', 's1')}"
-        x-title="{$experiment/Axis[@Along = 'true']/@Label}"
-        note="{f:if($experiment/Curve/@Knee, 'knees are outlined')}{
+        x-title="{x:along($experiment)}"
+        key="{f:if($experiment/Curve/@Knee, concat('An outline marks ', $x:knee-key))}{
             f:if(count($curves) * count($columns) &lt; count($experiment/Point),
-            ' (not every point fits)')}">
+            ' Not every setting fits.')}">
       <xsl:call-template name="chart-heading">
         <xsl:with-param name="id" select="'heat'"/>
       </xsl:call-template>
@@ -197,7 +261,7 @@
               concat(../@Span, ' ', @Id))[position() &lt;= count($columns)]">
             <xsl:variable name="figure" select="Metric[@Name = $metric]"/>
             <cell value="{$figure/@Value}" low="{$figure/@Low}" high="{$figure/@High}"
-                label="{@Label}">
+                label="{@Label}{x:doubt(.)}" shown="{x:estimate($figure[@Low])}">
               <xsl:if test="@Mark"><xsl:attribute name="mark"/></xsl:if>
             </cell>
           </xsl:for-each>
@@ -223,7 +287,9 @@
     <xsl:variable name="metric" select="string()"/>
     <xsl:variable name="own" select="key('runs-of-span', x:experiment()/@Span)[@End = 'complete']"/>
     <xsl:variable name="figure" select="x:experiment()/Point/Metric[@Name = $metric]"/>
-    <plot class="half" x-title="round" note="runs, mean and 95% interval">
+    <plot class="half" x-title="round"
+        key="{f:if(position() = 1, concat('Each dot is one run, and the grey line is their mean. ',
+            $x:interval-key))}">
       <xsl:call-template name="chart-heading">
         <xsl:with-param name="id" select="'rounds'"/>
       </xsl:call-template>
@@ -242,9 +308,16 @@
     </plot>
   </xsl:template>
 
+  <!-- What is compared keeps its colour in every chart. -->
+  <func:function name="x:point-colour">
+    <xsl:param name="number"/>
+    <func:result select="concat('s', ($number - 1) mod $most-lines + 1)"/>
+  </func:function>
+
   <xsl:template name="run-strips">
     <xsl:variable name="metric" select="string()"/>
-    <strips note="{f:if(x:experiment()/Point/Metric/@Low, 'runs, mean and 95% interval')}">
+    <strips key="{f:if(position() = 1 and x:experiment()/Point/Metric/@Low,
+        concat('Each dot is one run, and the stroke is their mean. ', $x:interval-key))}">
       <xsl:call-template name="chart-heading">
         <xsl:with-param name="id" select="'runs'"/>
       </xsl:call-template>
@@ -254,8 +327,9 @@
           <row class="s0" label="baseline{f:if(string(@Label), ', ')}{@Label}"
               value="{Change[@Name = $metric]/@Reference}" instead="not measured"/>
         </xsl:if>
-        <row class="s1" label="{f:or(@Label, 'now')}" value="{$figure/@Value}" low="{$figure/@Low}"
-            high="{$figure/@High}" instead="not measured">
+        <row class="{x:point-colour(position())}" label="{f:or(@Label, 'now')}{x:doubt(.)}"
+            value="{$figure/@Value}" low="{$figure/@Low}" high="{$figure/@High}"
+            shown="{x:estimate($figure)}" instead="not measured">
           <xsl:for-each select="key('runs-of-point', concat(../@Span, ' ', @Id))[@End = 'complete']
               [position() &lt;= $most-hovers][r:value(., $metric)]">
             <dot value="{r:value(., $metric)}" label="round {@Round}"/>
@@ -276,14 +350,16 @@
         * contains(' iops ops mibps ios count bytes sustained ', concat(' ', r:measure(.), ' '))"/>
     <strips id="change:{translate(., '&lt;&amp;', '')}"
         title="{x:title-in($experiment, .)}, difference" unit="change"
-        note="{f:if($experiment/Point/Change/@Low, 'with its 95% interval')}">
+        note="{f:if($worse = 1, 'left', 'right')} of 0 is better"
+        key="{f:if(position() = 1 and $experiment/Point/Change/@Low,
+            'Shading shows the range that holds the true difference, with 95% confidence. If it includes 0, the difference may be chance.')}">
       <xsl:for-each select="$experiment/Point">
         <xsl:variable name="change" select="Change[@Name = $metric]"/>
         <xsl:if test="@Against = 'baseline' and $paired">
           <row label="baseline{f:if(string(@Label), ', ')}{@Label}" instead="the reference"/>
         </xsl:if>
-        <row class="s2" label="{f:or(@Label, 'now')}" value="{$change/@Percent}"
-            low="{$change/@Low}" high="{$change/@High}"
+        <row class="{x:point-colour(position())}" label="{f:or(@Label, 'now')}{x:doubt(.)}"
+            value="{$change/@Percent}" low="{$change/@Low}" high="{$change/@High}"
             instead="{f:if(@Runs = 0 or @Against, 'not compared', 'the reference')}"/>
       </xsl:for-each>
       <rule value="0"/>
@@ -294,13 +370,35 @@
     </strips>
   </xsl:template>
 
+  <!-- An end of a searched range, which may be written as 64K. -->
+  <func:function name="x:amount">
+    <xsl:param name="text"/>
+    <xsl:variable name="suffix" select="translate($text, 'kmgt0123456789.iBb', 'KMGT')"/>
+    <func:result select="translate($text, 'KMGTkmgtiBb', '')
+        * math:power(1024, string-length(substring-before(' KMGT', $suffix)))"/>
+  </func:function>
+
+  <func:function name="x:searched">
+    <xsl:param name="text"/>
+    <xsl:param name="unit"/>
+    <func:result select="f:if($unit = 'bytes', f:size(x:amount($text), 0, ' '), f:count(x:amount($text)))"/>
+  </func:function>
+
   <!-- The context is the Experiment. -->
   <xsl:template name="probe-plots">
     <xsl:variable name="along" select="Axis[@Along = 'true']/@Label"/>
     <xsl:variable name="capacity" select="Point[@Mark = 'capacity'][not(../Curve[2])]/@X"/>
     <xsl:variable name="probes" select="Probe[position() &lt;= $most-cells]"/>
-    <plot id="probes" class="half" title="Probes" note="{$along} tried, in order" unit="count"
-        x-title="run">
+    <xsl:variable name="range" select="r:span(@Span)/Experiment/Vary[@From]"/>
+    <xsl:variable name="unit" select="f:if(contains($range/@Key, 'Size'), 'bytes', 'count')"/>
+    <plot id="probes" class="half" title="The search" note="{$along} of each try (probe)"
+        unit="{$unit}" scale="either" x-title="runs, in order"
+        key="{f:if($range, concat('Shading shows the range searched, from ',
+            x:searched($range/@From, $unit), ' to ', x:searched($range/@To, $unit), '. '))}{
+            f:if($capacity, 'The grey line is the capacity: the highest load that kept within the limits.')}">
+      <xsl:for-each select="$range">
+        <band low="{x:amount(@From)}" high="{x:amount(@To)}" whole=""/>
+      </xsl:for-each>
       <xsl:call-template name="counting-axis">
         <xsl:with-param name="count" select="count($probes)"/>
       </xsl:call-template>
@@ -315,7 +413,7 @@
       <xsl:for-each select="$capacity"><rule value="{.}"/></xsl:for-each>
     </plot>
     <xsl:for-each select="@LatencyMetric">
-      <plot class="half" scale="either" x-title="{$along}" note="of each probe">
+      <plot class="half" scale="either" x-title="{x:along(..)}">
         <xsl:call-template name="chart-heading">
           <xsl:with-param name="id" select="'probes'"/>
         </xsl:call-template>
@@ -328,7 +426,7 @@
           <xsl:with-param name="y" select="'Latency'"/>
         </xsl:call-template>
         <xsl:for-each select="$capacity">
-          <mark x="{.}" label="capacity {f:count(.)}"/>
+          <mark x="{.}" label="capacity {x:searched(., $unit)}"/>
         </xsl:for-each>
         <xsl:call-template name="limits"/>
       </plot>
@@ -341,8 +439,8 @@
     <xsl:param name="y"/>
     <xsl:for-each select="str:tokenize('true false')">
       <xsl:variable name="name" select="f:if(. = 'true', 'passed', 'failed')"/>
-      <series id="{$name}" label="{$name}" class="{f:if(. = 'true', 's1', 's2 hollow')}"
-          dots-only="">
+      <series id="{$name}" label="{f:if(. = 'true', 'kept up', 'too much')}"
+          class="{f:if(. = 'true', 's1', 's2 hollow')}" dots-only="">
         <xsl:for-each select="$probes[@Passed = current()]">
           <p x="{@*[name() = $x]}" y="{@*[name() = $y]}" label="{f:if($x = 'Step',
               concat('run ', @Step, f:if(@Confirming = 'true', ', to confirm')),

@@ -15,7 +15,8 @@
         <xsl:with-param name="body">
           <xsl:if test="Load/@Scenarios"><xsl:call-template name="scenario-percentiles-table"/></xsl:if>
           <xsl:if test="r:block-rows(.)"><xsl:call-template name="percentiles-table"/></xsl:if>
-          <p class="aside">A percentile is left out where too few I/Os were made to know it.</p>
+          <p class="aside">These are latencies: p90 means that 90% of the requests took at most this
+            long. A percentile is left out where there were too few to know it.</p>
         </xsl:with-param>
       </xsl:call-template>
     </xsl:if>

@@ -1,13 +1,17 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- The pieces that the page is put together from: headings, headline figures, the trust verdict,
-     checks, tables and folds. -->
+     checks and folds. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
     xmlns:set="http://exslt.org/sets" xmlns:str="http://exslt.org/strings"
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
     extension-element-prefixes="func" exclude-result-prefixes="exsl set str f r x">
 
-  <!-- Up to the first full stop, or to the colon before a failure's cause. -->
+  <xsl:include href="lead.xsl"/>
+  <xsl:include href="html-table.xsl"/>
+
+  <!-- For stylesheets of your own: up to the first full stop, or to the colon before a failure's
+       cause. The page cuts no text, since a path can hold either. -->
   <func:function name="x:first-sentence">
     <xsl:param name="text"/>
     <xsl:variable name="sentence" select="f:or(substring-before($text, '. '), $text)"/>
@@ -27,38 +31,60 @@
     </span>
   </xsl:template>
 
-  <!-- An answer: its first sentence large, then the rest, then the caveats and requirements. -->
+  <!-- Keeps each figure on one line with its unit and its interval. -->
+  <func:function name="x:unbroken">
+    <xsl:param name="text"/>
+    <func:result select="string(str:replace($text, str:tokenize(' ±| ms| µs| IOPS| MiB| MB/s| GiB', '|'),
+        str:tokenize('&#160;±|&#160;ms|&#160;µs|&#160;IOPS|&#160;MiB|&#160;MB/s|&#160;GiB', '|')))"/>
+  </func:function>
+
+  <!-- The verdict, what to do about it, and then the rest of the answer and its caveats. -->
   <xsl:template name="heading">
     <xsl:param name="level"/>
     <xsl:param name="text"/>
     <xsl:param name="subjects"/>
-    <xsl:variable name="first" select="x:first-sentence($text)"/>
-    <xsl:variable name="rest" select="substring($text, string-length($first) + 3)"/>
+    <xsl:param name="advice" select="''"/>
     <xsl:variable name="one" select="$subjects[last() = 1]"/>
+    <xsl:variable name="state" select="r:state(r:most-pressing($subjects))"/>
+    <xsl:variable name="tone" select="f:if(contains('broken fail invalid', $state), 'fail',
+        f:if(contains('stopped inconclusive memory', $state) or r:lacks-spans($subjects), 'suspect',
+        f:if($state = 'pass', 'pass')))"/>
+    <xsl:variable name="verdict" select="f:if($tone, substring-before($text, ': '))"/>
+    <xsl:variable name="limits" select="$subjects/Requirement"/>
     <xsl:element name="{$level}">
       <xsl:attribute name="class">
-        <xsl:value-of select="concat('answer', f:if(string-length($first) &gt; 90, ' wordy'))"/>
+        <xsl:value-of select="concat('answer', f:if(string-length($text) &gt; 90, ' wordy'))"/>
       </xsl:attribute>
-      <xsl:value-of select="str:replace($first, ' ±', '&#160;±')"/>
+      <xsl:if test="$verdict">
+        <strong class="{$tone}"><xsl:value-of select="concat($verdict, ':')"/></strong>
+      </xsl:if>
+      <xsl:value-of select="x:unbroken(substring($text, string-length($verdict) + 1 + boolean($verdict)))"/>
     </xsl:element>
-    <xsl:if test="$rest">
-      <p class="{f:if($one/@End != 'complete', 'alarm', 'lede')}"><xsl:value-of select="$rest"/></p>
+    <xsl:if test="$advice">
+      <p class="advice {$tone}"><b>What to do</b><xsl:value-of select="concat(' ', $advice)"/></p>
     </xsl:if>
+    <xsl:for-each select="$one[r:headline(.) = $text][r:detail(.)]">
+      <p class="{f:if(@End != 'complete', 'alarm', 'lede')}"><xsl:value-of select="r:detail(.)"/></p>
+    </xsl:for-each>
     <xsl:for-each select="$one/self::Experiment">
       <xsl:for-each select="key('runs-of-span', @Span)[Failure][last()]">
         <p class="alarm"><xsl:value-of select="r:ending(.)"/></p>
       </xsl:for-each>
       <xsl:for-each select="Note"><p class="aside"><xsl:value-of select="."/></p></xsl:for-each>
     </xsl:for-each>
-    <xsl:if test="$subjects/Requirement">
+    <!-- The headline tells of a lone limit, unless something is more pressing. -->
+    <xsl:if test="$limits[2] or $limits[@Verdict != $state]">
       <ul class="requirements">
-        <xsl:for-each select="($subjects/Requirement)[position() &lt;= $most-strips]">
-          <li>
-            <xsl:call-template name="badge">
-              <xsl:with-param name="status" select="@Verdict"/>
-            </xsl:call-template>
-            <xsl:value-of select="concat(f:if(not($one), concat(../@Name, ': ')), .)"/>
-          </li>
+        <xsl:for-each select="$limits">
+          <xsl:sort select="(@Verdict = 'pass') - (@Verdict = 'fail')" data-type="number"/>
+          <xsl:if test="position() &lt;= $most-strips">
+            <li>
+              <xsl:call-template name="badge">
+                <xsl:with-param name="status" select="@Verdict"/>
+              </xsl:call-template>
+              <xsl:value-of select="concat(f:if(not($one), concat(../@Name, ': ')), .)"/>
+            </li>
+          </xsl:if>
         </xsl:for-each>
       </ul>
     </xsl:if>
@@ -69,12 +95,18 @@
     <xsl:variable name="varied" select="contains(r:varied-keys($span), 'Path')"/>
     <ul class="workload">
       <xsl:for-each select="$span/Targets/Target[position() &lt;= 4]">
+        <xsl:variable name="words" select="r:workload(.)"/>
         <li>
-          <xsl:if test="../Target[2] and @Name != concat('target', position()) or @Count">
-            <b><xsl:value-of select="concat(@Name, f:if(@Count, ', each of them'))"/></b>
+          <!-- Checks call a target by its name, even where it has only a number. -->
+          <xsl:if test="../Target[2] or @Count">
+            <b>
+              <xsl:value-of select="concat(f:or(@Name, concat('target', position())),
+                  f:if(@Count, ', each of them'))"/>
+            </b>
           </xsl:if>
           <xsl:if test="not($varied)"><code><xsl:value-of select="Path"/></code></xsl:if>
-          <xsl:value-of select="r:workload(.)"/>
+          <xsl:value-of select="f:if(preceding-sibling::Target[1][r:workload(.) = $words],
+              'the same', $words)"/>
         </li>
       </xsl:for-each>
       <xsl:if test="$span/Targets/Target[5]">
@@ -116,6 +148,7 @@
   <func:function name="x:over">
     <xsl:param name="summary"/>
     <func:result select="concat('Over ', f:time($summary/@Seconds * 1000),
+        f:if($summary/Load[2], concat(', ', f:plural(count($summary/Load), 'target'), ' together')),
         f:if($summary/Rank, concat(', ', f:plural(count($summary/Rank), 'rank'), ' together')))"/>
   </func:function>
 
@@ -140,7 +173,8 @@
                 concat('At ', f:if(@Mark, concat('the ', f:if(../Point[@Mark][2], 'best '), @Mark),
                 'the best point'), ', ', @Label, ' · ')),
             f:if(@Runs &gt; 1, concat(f:if(../Point[2], 'mean', 'Mean'), ' of ', @Runs, ' runs'),
-                f:if(../Point[2], 'one run', 'One run')))"/>
+                f:if(../Point[2], 'one run', 'One run')),
+            f:if(Target[2], concat(', ', f:plural(count(Target), 'target'), ' together')))"/>
       </xsl:call-template>
     </xsl:for-each>
   </xsl:template>
@@ -150,34 +184,38 @@
     <xsl:param name="names"/>
     <xsl:param name="caption"/>
     <xsl:variable name="holder" select="."/>
-    <p class="over"><xsl:value-of select="$caption"/></p>
+    <p class="over"><xsl:value-of select="concat($caption, x:doubt(.))"/></p>
     <dl class="tiles{f:if(@Trust = 'invalid', ' doubted')}">
       <xsl:for-each select="set:distinct(str:tokenize($names))[r:value($holder,
               string())][position() &lt;= 5]">
         <xsl:variable name="figure" select="r:value($holder, string())/.."/>
+        <xsl:variable name="test" select="$holder/parent::Experiment"/>
         <div>
           <xsl:call-template name="tile">
-            <xsl:with-param name="title" select="f:if(. = 'cpu', 'CPU',
-                x:title-in($holder/parent::Experiment, string()))"/>
+            <xsl:with-param name="title" select="f:if(. = 'cpu', 'CPU', x:title-in($test, string()))"/>
             <xsl:with-param name="id" select="."/>
-            <xsl:with-param name="shown" select="r:shown($holder, string())"/>
+            <xsl:with-param name="shown"
+                select="f:if($test, r:estimate($figure, r:overview-unit()), r:shown($holder, string()))"/>
+            <xsl:with-param name="margin" select="r:margin($figure[@Name != 'cpu'])"/>
+            <xsl:with-param name="meaning" select="x:meaning-in($test, string())"/>
           </xsl:call-template>
-          <xsl:if test="$figure/@High and $figure/@Value &gt; 0 and . != 'cpu'">
-            <xsl:variable name="spread" select="100 * ($figure/@High div $figure/@Value - 1)"/>
-            <dd class="spread">
-              <xsl:value-of select="concat('±',
-                  format-number($spread, f:if($spread &lt; 9.95, '0.0', '#,##0')), '%')"/>
-            </dd>
-          </xsl:if>
         </div>
       </xsl:for-each>
     </dl>
   </xsl:template>
 
+  <!-- To follow the name of a run or a point whose figures must not be used. -->
+  <func:function name="x:doubt">
+    <xsl:param name="holder"/>
+    <func:result select="f:if($holder/@Trust = 'invalid', ' (invalid)')"/>
+  </func:function>
+
   <xsl:template name="tile">
     <xsl:param name="title"/>
     <xsl:param name="id"/>
     <xsl:param name="shown"/>
+    <xsl:param name="margin" select="''"/>
+    <xsl:param name="meaning" select="''"/>
     <dt><xsl:value-of select="$title"/></dt>
     <dd data-metric="{translate($id, '&lt;&amp;', '')}">
       <xsl:value-of select="f:or(substring-before($shown, ' '), $shown)"/>
@@ -185,25 +223,52 @@
         <small><xsl:value-of select="concat(' ', substring-after($shown, ' '))"/></small>
       </xsl:if>
     </dd>
+    <xsl:if test="$margin"><dd class="spread"><xsl:value-of select="$margin"/></dd></xsl:if>
+    <xsl:if test="$meaning"><dd class="meaning"><xsl:value-of select="$meaning"/></dd></xsl:if>
   </xsl:template>
 
   <!-- Trust -->
 
-  <!-- A check says what it saw in one sentence, and goes on to the remedy. -->
+  <!-- For stylesheets of your own: what a check saw, without its remedy. -->
   <func:function name="x:evidence">
     <xsl:param name="check"/>
     <func:result select="f:if(contains($check, '. '), concat(substring-before($check, '. '), '.'),
         $check)"/>
   </func:function>
 
-  <xsl:template name="trust">
-    <xsl:variable name="trust" select="r:worst(r:witnesses($summaries)/@Trust)"/>
-    <xsl:variable name="findings">
+  <!-- What the checks found, worst first; unless told, in the runs that the answer rests on. -->
+  <func:function name="x:findings">
+    <xsl:param name="chosen" select="r:witnesses($summaries)"/>
+    <xsl:variable name="tree">
       <xsl:call-template name="r:findings">
-        <xsl:with-param name="chosen" select="r:witnesses($summaries)"/>
+        <xsl:with-param name="chosen" select="$chosen"/>
       </xsl:call-template>
     </xsl:variable>
-    <xsl:variable name="raised" select="exsl:node-set($findings)/finding[@Status != 'not-checked']"/>
+    <func:result select="exsl:node-set($tree)/finding"/>
+  </func:function>
+
+  <!-- Each finding is said once: these beside the answer, and the others among the checks. -->
+  <func:function name="x:beside-answer">
+    <xsl:param name="findings"/>
+    <xsl:variable name="same-block" select="r:same-block($summaries)"/>
+    <func:result select="set:distinct($findings[@Status != 'not-checked']/@Id)[position() &lt;= 3]/..
+        | $findings[$same-block and contains(., $same-block)][1]"/>
+  </func:function>
+
+  <xsl:template match="finding" mode="x:finding">
+    <xsl:param name="scope" select="@scope"/>
+    <p class="finding">
+      <b><xsl:value-of select="r:check-title(.)"/><xsl:if test="@Status = 'not-checked'">?</xsl:if></b>
+      <xsl:value-of select="concat(' ', ., ' ')"/>
+      <span><xsl:value-of select="concat('[', @Id, f:if(string($scope), ': '), $scope, ']')"/></span>
+    </p>
+  </xsl:template>
+
+  <xsl:template name="trust">
+    <xsl:variable name="trust" select="r:worst(r:witnesses($summaries)/@Trust)"/>
+    <xsl:variable name="findings" select="x:findings()"/>
+    <xsl:variable name="shown" select="x:beside-answer($findings)"/>
+    <xsl:variable name="more" select="set:difference($findings, $shown)[@Status != 'not-checked']"/>
     <div class="trust {$trust}">
       <p>
         <span class="badge {$trust}">
@@ -213,80 +278,87 @@
         <xsl:value-of select="f:if(contains($meaning, ' ('),
             concat(substring-before($meaning, ' ('), '.'), $meaning)"/>
       </p>
-      <xsl:if test="$raised">
-        <ul>
-          <xsl:for-each select="set:distinct($raised/@Id)/..">
-            <li>
-              <a href="#checks"><xsl:value-of select="@Id"/></a>
-              <xsl:value-of select="x:evidence(.)"/>
-              <span><xsl:value-of select="@scope"/></span>
-            </li>
-          </xsl:for-each>
-        </ul>
+      <xsl:apply-templates select="$shown" mode="x:finding"/>
+      <xsl:if test="$more">
+        <p class="finding">
+          <a href="#checks"><xsl:value-of select="f:plural(count($more), 'more finding')"/></a>
+        </p>
       </xsl:if>
     </div>
   </xsl:template>
 
   <xsl:template name="checks">
-    <xsl:variable name="tree">
-      <xsl:call-template name="r:findings">
-        <xsl:with-param name="chosen" select="$summaries"/>
-      </xsl:call-template>
-    </xsl:variable>
-    <xsl:variable name="findings" select="exsl:node-set($tree)/finding"/>
-    <xsl:variable name="passed"
-        select="set:distinct($summaries/Check/@Id)[not(. = $findings/@Id)]"/>
-    <xsl:variable name="unchecked"
-        select="set:distinct($findings[@Status = 'not-checked']/@Id)/.."/>
+    <xsl:variable name="findings" select="x:findings()"/>
+    <xsl:variable name="rest" select="set:difference($findings, x:beside-answer($findings))"/>
+    <xsl:variable name="of-probes"
+        select="x:findings($summaries[key('r:with-capacity', @Span) and not(r:point(.)/@Mark)])
+            [@Status != 'not-checked'][not(@Id = $findings[@Status != 'not-checked']/@Id)]"/>
+    <xsl:variable name="passed" select="set:distinct(r:witnesses($summaries)/Check/@Id)
+        [not(. = ($findings | $of-probes)/@Id)]"/>
+    <xsl:variable name="unchecked" select="set:distinct($rest[@Status = 'not-checked']/@Id)/.."/>
     <xsl:if test="$summaries/Check">
       <section id="checks">
-        <h2>Checks</h2>
+        <h2>Checks<span>for things that make a benchmark mislead</span></h2>
         <ul class="checks">
-          <xsl:for-each select="$findings[@Status != 'not-checked']">
-            <xsl:if test="position() &lt;= 100">
-              <li>
-                <div>
-                  <xsl:call-template name="badge">
-                    <xsl:with-param name="status" select="@Status"/>
-                  </xsl:call-template>
-                </div>
-                <div>
-                  <h3>
-                    <xsl:value-of select="@Id"/><span><xsl:value-of select="@scope"/></span>
-                  </h3>
-                  <p><xsl:value-of select="x:evidence(.)"/></p>
-                  <p class="remedy"><xsl:value-of select="substring-after(., '. ')"/></p>
-                </div>
-              </li>
-            </xsl:if>
+          <xsl:for-each select="$rest[@Status != 'not-checked'][position() &lt;= 100]">
+            <xsl:call-template name="x:check-row">
+              <xsl:with-param name="status" select="@Status"/>
+              <xsl:with-param name="body"><xsl:apply-templates select="." mode="x:finding"/></xsl:with-param>
+            </xsl:call-template>
           </xsl:for-each>
-          <xsl:if test="$unchecked">
-            <li>
-              <div>
-                <xsl:call-template name="badge">
-                  <xsl:with-param name="status" select="'not-checked'"/>
-                </xsl:call-template>
-              </div>
-              <div class="unchecked">
-                <xsl:for-each select="$unchecked[position() &lt;= 100]">
-                  <p><b><xsl:value-of select="@Id"/></b><xsl:value-of select="."/></p>
+          <xsl:if test="$of-probes">
+            <xsl:call-template name="x:check-row">
+              <xsl:with-param name="status" select="'other-probes'"/>
+              <xsl:with-param name="body">
+                <p>A search tries loads that are too high on purpose. These findings are of its
+                  other tries (probes), not of the runs that confirm the answer.</p>
+                <xsl:for-each select="$of-probes[position() &lt;= 100]">
+                  <xsl:apply-templates select="." mode="x:finding">
+                    <xsl:with-param name="scope" select="f:some($experiments[@Kind = 'search']/Point
+                        [contains(concat(' ', @Checks, ' '), concat(' ', current()/@Id, ' '))]/@Label, 4)"/>
+                  </xsl:apply-templates>
                 </xsl:for-each>
-              </div>
-            </li>
+              </xsl:with-param>
+            </xsl:call-template>
+          </xsl:if>
+          <xsl:if test="$unchecked">
+            <xsl:call-template name="x:check-row">
+              <xsl:with-param name="status" select="'not-checked'"/>
+              <xsl:with-param name="body">
+                <p>There was no evidence for or against these.</p>
+                <xsl:apply-templates select="$unchecked[position() &lt;= 100]" mode="x:finding">
+                  <xsl:with-param name="scope" select="''"/>
+                </xsl:apply-templates>
+              </xsl:with-param>
+            </xsl:call-template>
           </xsl:if>
           <xsl:if test="$passed">
-            <li>
-              <div>
-                <xsl:call-template name="badge">
-                  <xsl:with-param name="status" select="'ok'"/>
-                </xsl:call-template>
-              </div>
-              <p><xsl:value-of select="f:join($passed)"/></p>
-            </li>
+            <xsl:call-template name="x:check-row">
+              <xsl:with-param name="status" select="'ok'"/>
+              <xsl:with-param name="body">
+                <p>
+                  <xsl:text>None of these was found: </xsl:text>
+                  <xsl:for-each select="$passed">
+                    <xsl:value-of select="concat(r:check-title(..), f:if(position() = last(), '.', ' · '))"/>
+                  </xsl:for-each>
+                </p>
+              </xsl:with-param>
+            </xsl:call-template>
           </xsl:if>
         </ul>
       </section>
     </xsl:if>
+  </xsl:template>
+
+  <xsl:template name="x:check-row">
+    <xsl:param name="status"/>
+    <xsl:param name="body"/>
+    <li>
+      <div>
+        <xsl:call-template name="badge"><xsl:with-param name="status" select="$status"/></xsl:call-template>
+      </div>
+      <div><xsl:copy-of select="$body"/></div>
+    </li>
   </xsl:template>
 
   <!-- Containers -->
@@ -320,46 +392,6 @@
         <dt><xsl:value-of select="@name"/></dt><dd><xsl:value-of select="."/></dd>
       </xsl:for-each>
     </dl>
-  </xsl:template>
-
-  <xsl:template match="table" mode="place">
-    <xsl:param name="most" select="$most-rows"/>
-    <xsl:variable name="omitted" select="sum(@omitted) + count(row[position() &gt; $most + 1])"/>
-    <div class="table{f:if(row[26], ' long')}" tabindex="0">
-      <table>
-        <thead><tr><xsl:apply-templates select="row[1]/cell" mode="place"/></tr></thead>
-        <tbody>
-          <xsl:for-each select="row[position() &gt; 1 and position() &lt;= $most + 1]">
-            <tr>
-              <xsl:if test="@mark">
-                <xsl:attribute name="class">
-                  <xsl:value-of select="f:if(@mark = 'sum' or @mark = 'straggler', @mark,
-                      'marked')"/>
-                </xsl:attribute>
-              </xsl:if>
-              <xsl:apply-templates select="cell" mode="place"/>
-            </tr>
-          </xsl:for-each>
-        </tbody>
-      </table>
-    </div>
-    <xsl:if test="$omitted &gt; 0">
-      <p class="aside">
-        <xsl:value-of select="concat('Left out: ', f:plural($omitted, 'more row'), '.')"/>
-      </p>
-    </xsl:if>
-  </xsl:template>
-
-  <xsl:template match="cell" mode="place">
-    <xsl:element name="{f:if(../preceding-sibling::*[1], 'td', 'th')}">
-      <xsl:if test="@left">
-        <xsl:attribute name="class">
-          <xsl:value-of select="f:if(string-length() &gt; 28, 'left long', 'left')"/>
-        </xsl:attribute>
-      </xsl:if>
-      <xsl:value-of select="."/>
-      <xsl:if test="@share"><i class="share" style="--v:{@share}%"/></xsl:if>
-    </xsl:element>
   </xsl:template>
 
   <!-- The profile as it would be typed, cut short where it lists very many of one element. -->

@@ -7,32 +7,50 @@
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
     extension-element-prefixes="func" exclude-result-prefixes="exsl math set str f r x">
 
+  <xsl:include href="html-targets.xsl"/>
+
   <!-- As many as there are colours. -->
   <xsl:variable name="most-lines" select="8"/>
 
   <xsl:template match="Summary" mode="charts">
-    <xsl:apply-templates select="self::*[Load/@Scenarios]" mode="scenario-charts"/>
-    <xsl:apply-templates select="self::*[r:block-rows(.)]" mode="block-charts"/>
+    <xsl:variable name="of-scenarios" select="Load[@Scenarios]"/>
+    <xsl:variable name="several" select="Load[2] and not(@Run)"/>
+    <xsl:apply-templates select="self::*[count($of-scenarios) = 1]" mode="scenario-charts"/>
+    <xsl:apply-templates select="self::*[not($several or $of-scenarios)]" mode="block-charts"/>
+    <xsl:if test="$several">
+      <xsl:call-template name="x:target-panels">
+        <xsl:with-param name="loads" select="Load[not(@Scenarios) or $of-scenarios[2]]"/>
+      </xsl:call-template>
+      <xsl:call-template name="chart-card">
+        <xsl:with-param name="class" select="'card'"/>
+        <xsl:with-param name="charts"><xsl:call-template name="queue-plot"/></xsl:with-param>
+      </xsl:call-template>
+    </xsl:if>
+    <xsl:variable name="wanting" select="concat(
+        f:if(not(r:run(.)/Latency or Load/Curve), f:if($of-scenarios,
+            'Latency was not measured: set MeasureLatency for it. ',
+            'Latency percentiles were not measured: add -L for them. ')),
+        f:if(@Run and not(r:run(.)/Iops/Bucket), 'There is no time series: add -D for one. '),
+        f:if(@Run and Load[2], 'The charts of a Windows result are of all its targets together.'))"/>
+    <xsl:if test="@Seconds &gt; 0 and $wanting">
+      <p class="aside"><xsl:value-of select="$wanting"/></p>
+    </xsl:if>
   </xsl:template>
 
+  <!-- A lone target, or all those of a Windows result together. -->
   <xsl:template match="Summary" mode="block-charts">
     <xsl:variable name="drawn">
       <xsl:if test="@Run"><xsl:call-template name="windows-load"/></xsl:if>
     </xsl:variable>
-    <xsl:variable name="loads" select="self::*[not(@Run)]/Load[not(@Scenarios)]
-        | exsl:node-set($drawn)/Load"/>
-    <xsl:variable name="series" select="$loads[position() &lt;= $most-lines]/Series"/>
-    <xsl:variable name="lines" select="$series[x:is-drawn(., current())]"/>
-    <xsl:variable name="curves"
-        select="$loads/Curve[not($loads[2]) and (@Op != 'total' or not(x:is-split(..)))
-            or $loads[2] and not(r:known(@Op)/@transfer)]"/>
+    <xsl:variable name="load" select="self::*[not(@Run)]/Load | exsl:node-set($drawn)/Load"/>
+    <xsl:variable name="lines" select="$load/Series[x:is-drawn(., current())]"/>
+    <xsl:variable name="curves" select="$load/Curve[@Op != 'total' or not(x:is-split(..))]"/>
     <xsl:call-template name="chart-card">
       <xsl:with-param name="class" select="'card'"/>
       <xsl:with-param name="charts">
         <xsl:call-template name="time-plots">
           <xsl:with-param name="series" select="$lines[position() &lt;= $most-lines]"/>
-          <xsl:with-param name="cut"
-              select="count($loads) &gt; $most-lines or count($lines) &gt; $most-lines"/>
+          <xsl:with-param name="cut" select="count($lines) &gt; $most-lines"/>
         </xsl:call-template>
       </xsl:with-param>
     </xsl:call-template>
@@ -43,13 +61,6 @@
         </xsl:call-template>
       </xsl:with-param>
     </xsl:call-template>
-    <xsl:if test="@Seconds &gt; 0 and not($series and $curves)">
-      <p class="aside">
-        <xsl:value-of select="concat(
-            f:if(not(r:run(.)/Latency), 'Latency percentiles were not measured: add -L for them. '),
-            f:if(not($series) and @Run, 'There is no time series: add -D for one.'))"/>
-      </p>
-    </xsl:if>
   </xsl:template>
 
   <!-- Whether a Load has lines for reads and for writes, beside the one for their total. -->
@@ -58,8 +69,8 @@
     <func:result select="($load/Series | $load/Curve)/@Op = $r:known-operations[@transfer]"/>
   </func:function>
 
-  <!-- A lone target has a line for each operation. Several have one each: of their reads and
-       writes, or of what they did instead. -->
+  <!-- There is a line for each operation, and one for the total unless nothing was read or
+       written. -->
   <func:function name="x:is-drawn">
     <xsl:param name="series"/>
     <xsl:param name="summary"/>
@@ -70,7 +81,6 @@
       <xsl:when test="$series/@Op = 'total'">
         <func:result select="not($instead or r:lead-operation($summary[not(Load/@Scenarios)]))"/>
       </xsl:when>
-      <xsl:when test="$series/../../Load[2]"><func:result select="$series/@Op = $instead"/></xsl:when>
       <xsl:otherwise>
         <func:result select="r:known($series/@Op)/@transfer or r:did($summary, $prefix, $series/@Op)"/>
       </xsl:otherwise>
@@ -93,17 +103,12 @@
 
   <!-- The attributes of the line for a Series or Curve. -->
   <xsl:template name="line-style">
-    <xsl:variable name="by-target" select="../../Load[2]"/>
     <xsl:attribute name="id"><xsl:value-of select="concat(../@Name, '.', @Op)"/></xsl:attribute>
     <xsl:attribute name="class">
-      <xsl:value-of select="concat('s', f:if($by-target, position(), x:colour(.)))"/>
+      <xsl:value-of select="concat('s', x:colour(.), f:if(@Op = 'write', ' dashed'))"/>
     </xsl:attribute>
     <xsl:attribute name="label">
-      <xsl:value-of select="f:if($by-target,
-          concat(r:target-label(..), f:if(@Op != 'total', concat(' ', @Op)),
-              f:if(r:basis(../../Load) = 'mixed' and not(r:known(@Op)/@never-due),
-                  concat(' (', r:basis(..), ')'))),
-          f:if(@Op = 'total', f:if(x:is-split(..), 'both', 'I/O'), @Op))"/>
+      <xsl:value-of select="f:if(@Op = 'total', f:if(x:is-split(..), 'both', 'I/O'), @Op)"/>
     </xsl:attribute>
   </xsl:template>
 
@@ -112,9 +117,8 @@
     <xsl:param name="cut"/>
     <xsl:variable name="seconds" select="number(@Seconds)"/>
     <xsl:variable name="axis"><xsl:call-template name="time-axis"/></xsl:variable>
-    <plot id="iops-over-time" title="IOPS" unit="count"
-        note="{f:if($cut, concat('the first ', $most-lines, f:if(Load[2], ' targets', ' lines')),
-            'over the measured time')}">
+    <plot id="iops-over-time" title="IOPS" unit="count" x-title="time into the run"
+        note="requests a second{f:if($cut, concat('; the first ', $most-lines, ' lines'))}">
       <xsl:copy-of select="$axis"/>
       <xsl:apply-templates select="$series" mode="line">
         <xsl:with-param name="list" select="'Iops'"/>
@@ -122,8 +126,8 @@
       </xsl:apply-templates>
     </plot>
     <plot id="latency-over-time" title="Mean latency" unit="ms" scale="either" class="short"
-        no-legend="" note="{f:if(Load/@OpenLoop = 'true', concat('from the time each I/O was due',
-            f:if(r:basis(Load) = 'mixed', ' (response) or was issued (service)')))}">
+        x-title="time into the run"
+        note="{x:meaning('mean')}{f:if(Load/@OpenLoop = 'true', ', from when it was due')}">
       <xsl:copy-of select="$axis"/>
       <xsl:apply-templates select="$series" mode="line">
         <xsl:with-param name="list" select="'Mean'"/>
@@ -146,20 +150,21 @@
     <xsl:variable name="devices" select="Storage/Device[not(@Below)]/Activity/QueueLengthSeries"/>
     <xsl:variable name="ends" select="str:tokenize(Storage/SampleMilliseconds)"/>
     <xsl:variable name="seconds" select="number(@Seconds)"/>
-    <plot id="queue-over-time" title="Device queue" unit="count" class="short"
-        note="requests in flight at {f:if($devices[2], 'each device',
-            $devices/../../@Name)}, from any process">
-      <xsl:call-template name="time-axis"/>
-      <xsl:for-each select="$devices[position() &lt;= $most-lines]">
-        <series id="device" label="{../../@Name}" class="s{position() * (last() &gt; 1)}">
+    <xsl:variable name="axis"><xsl:call-template name="time-axis"/></xsl:variable>
+    <!-- In grey, since a device is neither a target nor an operation. -->
+    <xsl:for-each select="$devices[position() &lt;= $most-lines]">
+      <plot id="queue-over-time" title="Device queue" unit="count" class="short"
+          x-title="time into the run" note="requests under way at {../../@Name}, from any program">
+        <xsl:copy-of select="$axis"/>
+        <series id="device" label="{../../@Name}" class="s0">
           <xsl:for-each select="str:tokenize(.)">
             <xsl:variable name="at" select="position()"/>
             <xsl:copy-of select="x:interval(sum($ends[$at - 1]) div 1000, sum($ends[$at]) div 1000,
                 $seconds, .)"/>
           </xsl:for-each>
         </series>
-      </xsl:for-each>
-    </plot>
+      </plot>
+    </xsl:for-each>
   </xsl:template>
 
   <!-- A value drawn in the middle of the interval that it covers. -->
@@ -181,7 +186,7 @@
     <xsl:param name="seconds"/>
     <!-- The latency of reads and writes together lies between the two, and would only hide
          them. -->
-    <xsl:if test="$list = 'Iops' or @Op != 'total' or ../../Load[2] or not(x:is-split(..))">
+    <xsl:if test="$list = 'Iops' or @Op != 'total' or not(x:is-split(..))">
       <series>
         <xsl:call-template name="line-style"/>
         <xsl:apply-templates select="." mode="points">
@@ -206,7 +211,7 @@
   <xsl:template name="percentile-plot">
     <xsl:param name="curves"/>
     <plot id="percentiles" title="Latency by percentile" unit="ms" scale="log"
-        note="log scale, as far as the samples reach" x-title="share of I/Os at least this fast">
+        note="the slowest requests are on the right" x-title="share of requests at least this fast">
       <xsl:call-template name="percentile-axis">
         <xsl:with-param name="curves" select="$curves"/>
       </xsl:call-template>
@@ -224,12 +229,12 @@
     <xsl:variable name="nines"
         select="f:max(math:max(str:tokenize(f:join($curves/@Nines, ' '))), 1)"/>
     <axis from="0" to="{$nines}">
-      <tick at="0" label="min"/>
+      <tick at="0" label="fastest"/>
       <xsl:if test="$nines &lt; 4.5"><tick at="{f:log10(2)}" label="50%"/></xsl:if>
       <xsl:for-each
-          select="str:tokenize('90 99 99.9 99.99 99.999 6-nines 7-nines 8-nines 9-nines')
+          select="str:tokenize('90 99 99.9 99.99 99.999 99.9999 99.99999 99.999999 99.9999999')
               [position() &lt; $nines + 0.01]">
-        <tick at="{position()}" label="{.}{f:if(f:is-number(.), '%')}"/>
+        <tick at="{position()}" label="{.}%"/>
       </xsl:for-each>
     </axis>
   </xsl:template>
@@ -240,7 +245,7 @@
     <xsl:for-each select="str:tokenize(@Milliseconds)">
       <xsl:variable name="at" select="position()"/>
       <p x="{sum($places[$at])}" y="{.}"
-          label="{f:if($percent[$at] = 0, 'min', concat('p', $percent[$at]))}"/>
+          label="{f:if($percent[$at] = 0, 'the fastest', concat($percent[$at], '% took at most'))}"/>
     </xsl:for-each>
   </xsl:template>
 </xsl:stylesheet>

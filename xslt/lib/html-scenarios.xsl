@@ -12,21 +12,23 @@
     <xsl:variable name="lead" select="string($all/@lead)"/>
     <xsl:variable name="tree">
       <tile id="ops" title="Scenarios/s" unit="count" value="{$all/@rate[$lead != 'time']}"
-          rank="{1 + 2 * ($lead = 'copied')}"/>
+          rank="{1 + 2 * ($lead = 'copied')}" meaning="{x:meaning('ops', 'scenario')}"/>
       <tile id="moved" title="{f:if($lead = 'copied', 'Copied', 'Throughput')}" unit="mibps"
-          value="{$all/@mibps[../@bytes &gt; 0]}" rank="2"/>
-      <tile id="seconds" title="Done in" unit="seconds" rank="2"
+          value="{$all/@mibps[../@bytes &gt; 0]}" rank="2" meaning="{x:meaning('mibps')}"/>
+      <tile id="seconds" title="Done in" unit="seconds" rank="2" meaning="{x:meaning('seconds')}"
           value="{$all/@seconds[$lead != 'time' or ../@once = 'false']}"/>
       <tile id="each" title="Per {Load/@Scenarios}" unit="ms" value="{$all/@each[$lead = 'time']}"
-          rank="0"/>
-      <tile id="mean" title="Mean latency" unit="ms" rank="4"
+          rank="0" meaning="how long one takes"/>
+      <tile id="mean" title="Mean latency" unit="ms" rank="4" meaning="{x:meaning('mean', 'scenario')}"
           value="{$all/@mean[$lead != 'time' or ../@once = 'true']}"/>
-      <tile id="p99" title="p99 latency" unit="ms" value="{$all/@p99}" rank="4"/>
-      <tile id="max" title="Longest" unit="ms" rank="1"
+      <tile id="p99" title="p99 latency" unit="ms" value="{$all/@p99}" rank="4"
+          meaning="{x:meaning('p99', 'scenario')}"/>
+      <tile id="max" title="Longest" unit="ms" rank="1" meaning="{x:meaning('max', 'scenario')}"
           value="{$all/@max[$lead = 'time' and ../@once = 'false']}"/>
-      <tile id="cpu" title="CPU" unit="percent" value="{r:value(., 'cpu')}" rank="5"/>
+      <tile id="cpu" title="CPU" unit="percent" value="{r:value(., 'cpu')}" rank="5"
+          meaning="{x:meaning('cpu')}"/>
     </xsl:variable>
-    <p class="over"><xsl:value-of select="x:over(.)"/></p>
+    <p class="over"><xsl:value-of select="concat(x:over(.), x:doubt(.))"/></p>
     <dl class="tiles{f:if(@Trust = 'invalid', ' doubted')}">
       <xsl:for-each select="exsl:node-set($tree)/tile[string(@value)]">
         <xsl:sort select="@rank" data-type="number"/>
@@ -36,6 +38,7 @@
               <xsl:with-param name="title" select="@title"/>
               <xsl:with-param name="id" select="@id"/>
               <xsl:with-param name="shown" select="r:show(@value, @unit)"/>
+              <xsl:with-param name="meaning" select="@meaning"/>
             </xsl:call-template>
           </div>
         </xsl:if>
@@ -71,16 +74,15 @@
     </xsl:for-each>
   </xsl:template>
 
-  <!-- The lines to draw, as line elements that name a Load and the Op of its Series and Curve. A
-       lone target has one for all its scenarios and one for each of the most frequent. Several
-       have one each. -->
+  <!-- The lines to draw, as line elements that name a Load and the Op of its Series and Curve: one
+       for all its scenarios and one for each of the most frequent. -->
   <func:function name="x:scenario-lines">
-    <xsl:param name="loads"/>
+    <xsl:param name="load"/>
     <xsl:variable name="tree">
-      <xsl:for-each select="$loads[position() &lt;= $most-lines]">
-        <xsl:variable name="split" select="not($loads[2]) and contains(@Scenarios, ' ')"/>
-        <line load="{@Name}" op="scenario:*" class="s{position() * not($split)}"
-            label="{f:if($loads[2], r:target-label(.), f:if($split, '(all)', @Scenarios))}"/>
+      <xsl:for-each select="$load">
+        <xsl:variable name="split" select="contains(@Scenarios, ' ')"/>
+        <line load="{@Name}" op="scenario:*" class="s{number(not($split))}"
+            label="{f:if($split, '(all)', @Scenarios)}"/>
         <xsl:call-template name="frequent-lines">
           <xsl:with-param name="names" select="str:tokenize(@Scenarios)[$split]"/>
           <xsl:with-param name="before" select="'scenario:'"/>
@@ -128,24 +130,21 @@
     </xsl:for-each>
   </xsl:template>
 
+  <!-- For a run in which one target has scenarios. -->
   <xsl:template match="Summary" mode="scenario-charts">
-    <xsl:variable name="loads" select="Load[@Scenarios]"/>
-    <xsl:variable name="lines" select="x:scenario-lines($loads)"/>
+    <xsl:variable name="load" select="Load[@Scenarios]"/>
+    <xsl:variable name="lines" select="x:scenario-lines($load)"/>
     <xsl:variable name="all" select="r:scenario-figures(.)"/>
     <xsl:variable name="axis"><xsl:call-template name="time-axis"/></xsl:variable>
-    <xsl:variable name="cut" select="f:if($loads[$most-lines + 1],
-        concat('the first ', $most-lines, ' targets'),
-        f:if(not($loads[2]) and str:tokenize($loads/@Scenarios)[$most-lines + 1],
-            concat('the ', $most-lines, ' most frequent')))"/>
+    <xsl:variable name="cut" select="f:if(str:tokenize($load/@Scenarios)[$most-lines + 1],
+        concat('; the ', $most-lines, ' most frequent'))"/>
     <xsl:variable name="movers">
-      <xsl:for-each select="($loads/Series[@Op = 'read' or @Op = 'write' or @Op = 'copy'])
-          [position() &lt;= $most-lines]">
-        <line load="{../@Name}" op="{@Op}" class="s{position()}"
-            label="{f:if($loads[2], concat(r:target-label(..), ' '))}{@Op}"/>
+      <xsl:for-each select="$load/Series[@Op = 'read' or @Op = 'write' or @Op = 'copy']">
+        <line load="{../@Name}" op="{@Op}" class="s{f:or(r:known(@Op)/@colour, 3)}" label="{@Op}"/>
       </xsl:for-each>
     </xsl:variable>
     <xsl:variable name="operations">
-      <xsl:for-each select="$loads[last() = 1]">
+      <xsl:for-each select="$load">
         <xsl:call-template name="frequent-lines">
           <xsl:with-param name="names" select="r:file-operations(.)"/>
         </xsl:call-template>
@@ -157,7 +156,7 @@
         <!-- A few long scenarios would be only spikes. -->
         <xsl:if test="$all/@count &gt;= 20 or $all/@lead = 'rate'">
           <plot id="scenarios-over-time" title="Scenarios/s" unit="count"
-              note="{f:or($cut, 'over the measured time')}">
+              note="{x:meaning('ops', 'scenario')}{$cut}" x-title="time into the run">
             <xsl:copy-of select="$axis"/>
             <xsl:call-template name="scenario-series">
               <xsl:with-param name="lines" select="$lines"/>
@@ -165,8 +164,8 @@
             </xsl:call-template>
           </plot>
           <plot id="scenario-latency-over-time" title="Mean latency" unit="ms" scale="either"
-              class="short" no-legend=""
-              note="{f:if($loads/@OpenLoop = 'true', 'from the time each scenario was due')}">
+              class="short" x-title="time into the run"
+              note="{x:meaning('mean', 'scenario')}{f:if($load/@OpenLoop = 'true', ', from when it was due')}">
             <xsl:copy-of select="$axis"/>
             <xsl:call-template name="scenario-series">
               <xsl:with-param name="lines" select="$lines"/>
@@ -174,8 +173,8 @@
             </xsl:call-template>
           </plot>
         </xsl:if>
-        <plot id="throughput-over-time" title="Throughput" unit="mibps" note="of each operation"
-            class="{f:if($all/@lead = 'rate', 'short')}">
+        <plot id="throughput-over-time" title="Throughput" unit="mibps" note="{x:meaning('mibps')}"
+            x-title="time into the run" class="{f:if($all/@lead = 'rate', 'short')}">
           <xsl:copy-of select="$axis"/>
           <xsl:call-template name="scenario-series">
             <xsl:with-param name="lines" select="exsl:node-set($movers)/line"/>
@@ -197,16 +196,13 @@
         </xsl:call-template>
       </xsl:with-param>
     </xsl:call-template>
-    <xsl:if test="not($loads/Curve or Load[not(@Scenarios)] or r:run(.)/Latency)">
-      <p class="aside">Latency was not measured: set MeasureLatency for it.</p>
-    </xsl:if>
   </xsl:template>
 
   <xsl:template name="scenario-percentiles">
     <xsl:param name="of"/>
     <xsl:param name="lines"/>
     <plot id="{$of}-percentiles" title="Latency of {$of}s" unit="ms" scale="log"
-        note="log scale" x-title="share of {$of}s at least this fast">
+        note="the slowest are on the right" x-title="share of {$of}s at least this fast">
       <xsl:call-template name="percentile-axis">
         <xsl:with-param name="curves" select="Load[@Name = $lines/@load]/Curve[@Op = $lines/@op]"/>
       </xsl:call-template>

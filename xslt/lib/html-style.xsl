@@ -9,7 +9,7 @@
   --page: #f7f7f5; --card: #fff; --ink: #191c21; --soft: #5b626d; --line: #e3e4e6; --grid: #eceef0;
   --good: #0b7250; --warn: #8a5a00; --bad: #b8301c;
   --s0: #7b8390; --s1: #0072b2; --s2: #d55e00; --s3: #009e73; --s4: #b9608f;
-  --s5: #c98a00; --s6: #3ba3dd; --s7: #6a51a3; --s8: #3d424b;
+  --s5: #b87e00; --s6: #2b97d4; --s7: #6a51a3; --s8: #3d424b;
 }
 @media screen and (prefers-color-scheme: dark) {
   :root {
@@ -53,12 +53,24 @@ h2 span, h3 span, summary span, .note { margin-left: .6rem; color: var(--soft); 
 .answer { margin: 0; font-size: 30px; font-weight: 680; line-height: 1.2; letter-spacing: -.022em;
   text-wrap: pretty }
 h2.answer, .answer.wordy { font-size: 22px }
-.lede { margin-top: .5rem; font-size: 18px; color: var(--soft) }
+.answer strong { color: var(--c); font-weight: inherit }
+.advice { margin-top: 1rem; padding: .7rem 1.1rem; border-left: 4px solid var(--c, var(--s1));
+  border-radius: 4px 10px 10px 4px; font-size: 17px;
+  background: color-mix(in srgb, var(--c, var(--s1)) 9%, var(--card)) }
+.advice b { display: block; color: var(--soft); font-size: 12.5px; font-weight: 620 }
+.lede { margin-top: .9rem }
+.extent { margin-top: 1.1rem; font-size: 14px }
+.extent b { margin-right: .4rem; font-weight: 620 }
+.terms { display: flex; flex-wrap: wrap; gap: .1rem 1.3rem; margin: .55rem .2rem 0 }
+.terms, .key { color: var(--soft); font-size: 12.5px }
+dfn { color: var(--ink); font-style: normal; font-weight: 550 }
+blockquote { max-width: 48rem; padding-left: 1rem; border-left: 3px solid var(--line); font-size: 14px }
 .aside { margin: .7rem 0; max-width: 48rem; color: var(--soft); font-size: 13.5px }
 .alarm { margin-top: 1rem; padding: .8rem 1rem; border-radius: 10px;
   background: color-mix(in srgb, var(--bad) 9%, var(--card));
   border: 1px solid color-mix(in srgb, var(--bad) 35%, var(--card)) }
 .workload { margin-top: .9rem; color: var(--soft); font-size: 14px }
+.extent ~ .workload { margin-top: .15rem }
 .workload b, .workload code { margin-right: .7rem; color: var(--ink) }
 .requirements { display: flex; flex-wrap: wrap; gap: .4rem 1.4rem; margin-top: .9rem }
 .badge { display: inline-block; margin-right: .6rem; padding: .1rem .65rem .1rem .55rem;
@@ -69,12 +81,14 @@ h2.answer, .answer.wordy { font-size: 22px }
 
 .card, .tiles, .trust, .table, .checks { border: 1px solid var(--line); border-radius: 12px;
   background: var(--card) }
-.over { margin: 1.7rem 0 .45rem; color: var(--soft); font-size: 13px }
+.over { margin: 1.3rem 0 .45rem; color: var(--soft); font-size: 13px }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr));
   overflow: hidden }
 .tiles > div { padding: .9rem 1.1rem; box-shadow: 1px 0 var(--line), 0 1px var(--line) }
-.tiles dt, .tiles .spread { color: var(--soft); font-size: 13px; font-weight: 400;
+.tiles dt { font-size: 13px; font-weight: 550 }
+.tiles :is(.spread, .meaning) { color: var(--soft); font-size: 13px; font-weight: 400;
   letter-spacing: 0 }
+.tiles .meaning { margin-top: .25rem; font-size: 12px; white-space: normal }
 .tiles dd { font-size: 27px; font-weight: 640; line-height: 1.3; letter-spacing: -.02em;
   white-space: nowrap }
 .tiles small { color: var(--soft); font-size: 15px; font-weight: 500; letter-spacing: 0 }
@@ -82,38 +96,59 @@ h2.answer, .answer.wordy { font-size: 22px }
 .trust { margin-top: .8rem; padding: .75rem 1.1rem; font-size: 14px }
 .trust.suspect, .trust.invalid { background: color-mix(in srgb, var(--c) 6%, var(--card));
   border-color: color-mix(in srgb, var(--c) 40%, var(--card)) }
-header + .trust { margin-top: 1.5rem }
-.trust li span { display: inline-block; margin-left: .6rem; color: var(--soft); font-size: 13px }
-.trust li { margin-top: .45rem }
-.trust a { margin-right: .6rem; color: var(--c); font-weight: 620; text-underline-offset: 3px }
-.checks > li { display: grid; grid-template-columns: 8.5rem 1fr; padding: .8rem 1.1rem;
+header + .trust { margin-top: 1.2rem }
+p + .finding { margin-top: .45rem }
+.finding b { margin-right: .3rem; color: var(--ink); font-weight: 620 }
+.finding span { color: var(--soft); font-size: 12.5px }
+.finding a { color: var(--c); font-weight: 620; text-underline-offset: 3px }
+.checks > li { display: grid; grid-template-columns: 9.5rem 1fr; padding: .8rem 1.1rem;
   font-size: 14px }
 .checks > li + li { border-top: 1px solid var(--line) }
 .checks p { color: var(--soft) }
-.checks .remedy { color: var(--ink) }
-.unchecked p + p { margin-top: .3rem }
-.unchecked b { margin-right: .6rem; color: var(--ink); font-weight: 600 }
-.remedy:not(:empty)::before { content: "→ "; color: var(--soft) }
 
-.table { overflow: auto }
+/* The font size only carries the width that a table needs to the container query below. */
+.table { overflow: auto; container-type: inline-size; font-size: calc(var(--needs) / 10) }
 .table.long { max-height: 33rem }
 table { width: 100%; border-spacing: 0; font-size: 13.5px; font-variant-numeric: tabular-nums }
-.table :is(th, td) { padding: .45rem .75rem; text-align: right; white-space: nowrap }
-.table :is(th, td):first-child { padding-left: 1.1rem }
-.table :is(th, td):last-child { padding-right: 1.1rem }
+.table :is(th, td) { --gap: clamp(5px, 5px + (100cqw - var(--needs)) / 40, 12px);
+  padding: .45rem var(--gap); text-align: right;
+  white-space: nowrap; overflow-wrap: normal }
+.table :is(th, td):first-child { padding-left: calc(var(--gap) + 5px) }
+.table :is(th, td):last-child { padding-right: calc(var(--gap) + 5px) }
 .table th { position: sticky; top: 0; background: var(--card); box-shadow: 0 1px var(--line);
-  color: var(--soft); font-size: 12.5px; font-weight: 550 }
-.crowded .table th { white-space: normal; overflow-wrap: normal; vertical-align: bottom }
-.crowded .table td.long { min-width: 8rem }
-.crowded .table :is(th, td) + * { padding-left: .2rem }
+  color: var(--soft); font-size: 12.5px; font-weight: 550; white-space: normal;
+  vertical-align: bottom }
 .table tr + tr td { border-top: 1px solid var(--grid) }
 .table .left { text-align: left }
-.table td.long { min-width: 14rem; white-space: normal }
+.table :is(th, td).long { min-width: 8rem; white-space: normal; overflow-wrap: anywhere }
+.table td:is(.pair, .noted) { white-space: normal }
+.table td span, .pair small { white-space: nowrap }
+.table small { color: var(--soft); font-size: 12px; font-weight: 400 }
+@container (min-width: 14em) {
+  .pair small { display: inline-block; min-width: 3.4rem; text-align: left }
+  .table th.pair { padding-right: calc(3.65rem + var(--gap)) }
+}
+@container (max-width: 13.99em) { .table td:is(.pair, .noted) small { display: block } }
+@container (max-width: 10em) {
+  .table thead, .table td:empty { display: none }
+  .table :is(table, tbody) { display: block }
+  .table tr { display: flex; flex-wrap: wrap; padding: .5rem 0 .4rem .8rem }
+  .table tr + tr { border-top: 1px solid var(--line) }
+  .table tr::before { content: ""; order: 1; width: 100% }
+  .table table tbody tr td:is(td, .long) { order: 2; min-width: 5.4rem; max-width: 100%;
+    padding: .1rem .6rem .1rem 0; border: 0; text-align: left }
+  .table td[data-of]::before { content: attr(data-of); display: block; color: var(--soft);
+    font-size: 11.5px; font-weight: 400; white-space: normal; overflow-wrap: anywhere }
+  .table table tbody tr td:is(.name, :not([data-of])) { order: 0; min-width: 0; font-weight: 620 }
+  .table td.name[data-of]::before { content: attr(data-of) " "; display: inline; font: inherit }
+  .table td:not(.name, [data-of]) { margin-left: auto }
+  .table td:is(.pair, .noted) small { display: inline }
+}
 tr.sum, tr.marked, tr.straggler { font-weight: 620 }
 tr.marked { background: color-mix(in srgb, var(--s1) 10%, var(--card)) }
 tr.straggler { --s1: var(--bad); color: var(--bad);
   background: color-mix(in srgb, var(--bad) 8%, var(--card)) }
-.share { display: inline-block; width: clamp(3rem, 13vw, 9rem); height: 8px; margin-left: .6rem;
+.share { display: inline-block; width: clamp(2.8rem, 2.8rem + (100cqw - var(--needs)) / 3, 9rem); height: 8px; margin-left: .6rem;
   border-radius: 2px;
   background: linear-gradient(to right, var(--s1) var(--v), var(--grid) 0) }
 
@@ -137,11 +172,19 @@ div.folds { margin-top: 1.2rem }
 
 .card { display: grid; gap: 1.3rem 2.2rem; grid-template-columns: minmax(0, 1fr);
   padding: 1.1rem 1.4rem }
-.card + :is(.card, .table), .table + .table { margin-top: .8rem }
+.card + :is(.card, .table), .aside + .card, .table + .table { margin-top: .8rem }
 .pairs { grid-template-columns: repeat(auto-fit, minmax(min(25rem, 100%), 1fr)) }
-.pairs figure { display: flex; flex-direction: column }
-.pairs figcaption { margin-bottom: auto }
-figcaption { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 .6rem; font-size: 14px }
+/* Side by side, the charts' captions, plots and keys each start on one line. */
+:is(.pairs, .panel) figure:not(.heat) { display: grid; grid-row: span 4; grid-template-rows: subgrid;
+  grid-template-columns: minmax(0, 1fr); gap: 0; align-content: start }
+.panel { grid-template-columns: repeat(auto-fit, minmax(min(16rem, 100%), 1fr)); gap: .6rem 1rem }
+.panel.four { grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr)) }
+.panel h3 { grid-column: 1 / -1 }
+.panel h3 i { display: inline-block; margin-right: .5rem }
+.panel .legend { width: 100% }
+.key { margin-top: .5rem }
+figcaption { display: flex; flex-wrap: wrap; align-items: baseline; align-content: start;
+  gap: 0 .6rem; font-size: 14px }
 figcaption b { font-weight: 620 }
 figcaption .note { margin: 0 auto 0 0 }
 .legend { display: flex; flex-wrap: wrap; gap: 0 1rem; font-size: 12.5px }
@@ -151,8 +194,10 @@ figcaption .note { margin: 0 auto 0 0 }
   background: var(--c) }
 :is(.hollow, .knee) .spot { background: none }
 .knee .spot { width: 13px; height: 13px; border-width: 1.5px }
-:is(.s4, .s5, .s6) .stroke { border-top-style: dashed }
-:is(.s7, .s8) .stroke { border-top-style: dotted }
+:is(.s4, .s5, .s6, .dashed, .chained) > .stroke { border-top-style: dashed }
+:is(.s7, .s8, .dotted) > .stroke { border-top-style: dotted }
+.chained > .stroke { border-top-width: 1px }
+.faint > .stroke { border-top-width: 5px; opacity: .4 }
 .area { position: relative; margin: 1.3rem 1.2rem 1.6rem 3.9rem }
 .plot .area { height: 13rem }
 .short .area { height: 7rem }
@@ -167,8 +212,12 @@ text.y { text-anchor: end }
 .base { stroke: var(--s0); stroke-opacity: .6; shape-rendering: crispEdges }
 .line { fill: none; stroke: var(--c); stroke-width: 2; stroke-linejoin: round;
   stroke-linecap: round; vector-effect: non-scaling-stroke }
-:is(.s4, .s5, .s6) .line { stroke-dasharray: 7 4 }
-:is(.s7, .s8) .line { stroke-dasharray: 1 4 }
+g:is(.s4, .s5, .s6, .dashed) .line { stroke-dasharray: 6 5 }
+g:is(.s7, .s8, .dotted) .line { stroke-dasharray: 1 4 }
+.small .line { stroke-width: 1.5 }
+.small .dashed .line { stroke-dasharray: 4 3; stroke-linecap: butt }
+.chained .line { stroke-dasharray: 2 3; stroke-width: 1 }
+.faint .line { stroke-width: 5; opacity: .4 }
 .trail .line { stroke-width: 1; opacity: .5 }
 .dot { fill: var(--c); stroke: var(--card); stroke-width: 1.2 }
 .hollow .dot { fill: var(--card); stroke: var(--c); stroke-width: 2 }
@@ -235,7 +284,8 @@ text.y { text-anchor: end }
   body { padding: 1.5rem .8rem }
   .answer { font-size: 23px }
   h2.answer, .answer.wordy { font-size: 19px }
-  .lede { font-size: 16px }
+  .advice { font-size: 16px }
+  .table table { font-size: 13px }
   .tiles { grid-template-columns: 1fr 1fr }
   .tiles > :last-child:nth-child(odd) { grid-column: span 2 }
   .tiles dd { font-size: 23px }
@@ -250,12 +300,11 @@ text.y { text-anchor: end }
 @media print {
   :root { --page: #fff }
   body { max-width: none; padding: 0; zoom: .72; text-rendering: geometricPrecision }
-  .card, .tiles, .trust, tr, .checks > li { break-inside: avoid }
+  .card, .tiles, .advice, .finding, .terms, tr { break-inside: avoid }
+  .terms { break-before: avoid }
   h2, .eyebrow, summary { break-after: avoid }
   .table, .table.long { max-height: none; overflow: visible }
   .table th { position: static }
-  .table :is(th, td) { white-space: normal }
-  .table td.long { min-width: 0 }
   details:not([open]), .folds:not(:has([open])), .hover { display: none }
 }
 ]]></xsl:template>

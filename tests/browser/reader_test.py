@@ -1,0 +1,173 @@
+"""The page as a newcomer meets it: the verdict, what to do, and every term explained in place."""
+import re
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+
+from page_test import assert_drawn_at, down, read_chart, show
+from samples import LONG
+
+CONTRAST = Path(__file__).with_name('contrast.js').read_text()
+
+
+def texts(browser, selector):
+    """What can be seen of each match, without opening a fold or pointing at anything."""
+    return browser.evaluate(f'''[...document.querySelectorAll({selector!r})]
+        .filter(e => e.checkVisibility()).map(e => e.innerText.replaceAll('\\u00a0', ' '))''')
+
+
+def colours(browser, selector, style):
+    return browser.evaluate(f'[...document.querySelectorAll({selector!r})]'
+                            f'.map(e => getComputedStyle(e).{style})')
+
+
+def edited(results, kind, name, edit):
+    root = results.tree(kind)
+    edit(root)
+    (results.folder / f'{name}.xml').write_bytes(ET.tostring(root))
+    return name
+
+
+def raise_check(holder, name, status, text, **more):
+    for check in holder.findall(f'Check[@Id="{name}"]'):
+        holder.remove(check)
+    check = ET.Element('Check', Id=name, Status=status, **more)
+    check.text = text
+    holder.insert(list(holder).index(holder.find('Check')), check)
+
+
+def make_invalid(root):
+    summary = root.find('TimeSpan/Summary')
+    summary.set('Trust', 'invalid')
+    raise_check(summary, 'paused', 'invalid', 'It slept in a. B for an hour. Wake it.')
+
+
+@pytest.mark.parametrize('kind, verdict', [('comparison', 'Failed'), ('failed', 'Failed'),
+                                           ('invalid', 'Invalid'), ('repeat', 'Passed')])
+def test_verdict_and_advice_fill_a_phones_first_screen(browser, results, kind, verdict):
+    if kind == 'invalid':
+        edited(results, 'single', kind, make_invalid)
+    show(browser, results, kind)
+    browser.emulate(width=390)
+    assert texts(browser, 'h1')[0].startswith(verdict)
+    assert browser.evaluate('document.title').startswith(verdict)
+    (advice,) = texts(browser, '.advice')
+    assert advice.startswith('What to do\n') and advice.endswith('.')
+    assert browser.evaluate('document.querySelector(".advice").getBoundingClientRect().bottom') < 600
+
+
+def test_each_finding_is_stated_once_and_whole(browser, results):
+    show(browser, results, edited(results, 'single', 'invalid', make_invalid))
+    (page,) = texts(browser, 'body')
+    for check in results.tree('invalid').iter('Check'):
+        if check.get('Status') != 'ok':
+            assert page.count(check.text) == page.count(check.text[:40]) == 1
+    assert 'It slept in a. B for an hour. Wake it.' in texts(browser, '.trust')[0]
+
+
+def test_full_stop_in_a_path_does_not_cut_the_headline(browser, results):
+    def spoil(root):
+        test = root.find('Experiment')
+        spoilt, sound = test.findall('Point')
+        for finding in test.findall('Finding'):
+            finding.set('Status', 'invalid')
+        test.set('Trust', 'invalid')
+        spoilt.attrib.update(Trust='invalid', Label=LONG)
+        spoilt.find('Metric[@Name="iops"]').set('Value', '1000000000')
+        sound.attrib.update(Trust='ok', Checks='')
+
+    show(browser, results, edited(results, 'long-paths', 'spoilt-path', spoil))
+    assert LONG in texts(browser, 'h1')[0] and LONG in browser.evaluate('document.title')
+    assert LONG not in texts(browser, '.over')[0]
+
+
+def test_real_size_and_length_are_shown_in_place_of_the_descriptions(browser, results):
+    """Four workloads, as reads and as writes, for 0.02 s on 4 MiB. The profile tells of minutes."""
+    show(browser, results, 'crystal')
+    assert re.search(r'8 runs, 1\d\d ms measured in all, on 4(\.00)? MiB', texts(browser, '.extent')[0])
+    assert 'minutes' not in texts(browser, 'body')[0]
+    browser.unfold()
+    assert re.search(r'(?s)may not be\sthat of this test.*minutes', texts(browser, 'body')[0])
+
+
+@pytest.mark.parametrize('kind, where, terms', [
+    ('single', 'header', ['queue depth', 'MiB/s']),
+    ('single', 'section', ['IOPS', 'p50', 'p99', 'max', 'throughput']),
+    ('sweep', 'header', ['±']), ('sweep', 'section', ['IOPS', '±']),
+    ('scenarios', '.scenarios', ['scenario', 'ops/s']), ('hosts', '.hosts', ['rank', 'straggler'])])
+def test_terms_are_explained_where_they_appear(browser, results, kind, where, terms):
+    show(browser, results, kind)
+    for view in [{'width': 390}, {'width': 700, 'media': 'print'}]:
+        browser.emulate(**view)
+        assert set(terms) <= set(texts(browser, f'{where} .terms dfn'))
+        assert len(texts(browser, '.tiles .meaning')) == len(texts(browser, '.tiles dt')) > 0
+        assert len(texts(browser, 'figcaption .note')) == len(texts(browser, 'figcaption')) > 0
+
+
+def test_slow_target_is_as_legible_as_a_fast_one(browser, results):
+    """One is a hundred times as fast as the other, and each has reads and writes."""
+    def steady(root):
+        for load, scale in zip(root.iter('Load'), [100, 1]):
+            for op, rate in [('read', 70), ('write', 30)]:
+                load.find(f'Series[@Op="{op}"]').set('Iops', f'{rate * scale} ' * 3)
+
+    show(browser, results, edited(results, 'unequal', 'steady', steady))
+    seen = []
+    for at, scale in [(1, 100), (2, 1)]:
+        panel = f'.panel:has([data-series="target{at}.read"])'
+        drawn = read_chart(browser, f'rate:target{at}')
+        for op, rate in [('read', 70), ('write', 30)]:
+            heights = down(drawn['lines'][f'target{at}.{op}'])
+            assert_drawn_at(drawn['y'], heights, [rate * scale] * 3)
+            assert drawn['y'][0][1] - heights[0] > 20
+        assert texts(browser, f'{panel} .legend span') == ['read', 'write'] * 3
+        assert len(set(colours(browser, f'{panel} .line', 'strokeDasharray'))) == 2
+        (colour,) = {*colours(browser, f'{panel} .line', 'stroke'),
+                     *colours(browser, f'{panel} h3 i', 'backgroundColor')}
+        seen.append(colour)
+    assert seen[0] != seen[1] and LONG in texts(browser, '.panel h3')
+
+
+def test_straggler_is_drawn_even_as_the_last_of_sixteen(browser, results):
+    show(browser, results, 'stragglers')
+    assert texts(browser, '.panel h3')[0] == 'disk16.dat'
+    assert len(set(colours(browser, '.panel h3 i', 'backgroundColor'))) == 8
+
+
+def test_what_is_compared_keeps_its_colour(browser, results):
+    show(browser, results, 'comparison')
+    runs, changes = (colours(browser, f'[data-chart="{chart}:iops"] .interval', 'stroke')
+                     for chart in ['runs', 'change'])
+    assert runs[0] != runs[1] and changes == runs[1:]
+
+
+def test_search_shows_its_range_and_sets_other_probes_apart(browser, results):
+    def overload(root):
+        points = root.findall('Experiment/Point')
+        for point in points:
+            point.attrib.pop('Mark', None)
+        points[0].set('Mark', 'capacity')
+        for summary in root.findall(f'TimeSpan/Summary[@Point="{points[-1].get("Id")}"]'):
+            raise_check(summary, 'array', 'suspect', 'Only the heaviest load saw this.')
+
+    show(browser, results, edited(results, 'search', 'overloaded', overload))
+    drawn = read_chart(browser, 'probes')
+    band = browser.evaluate('document.querySelector("[data-chart=probes] .band")'
+                            '.getBoundingClientRect().toJSON()')
+    assert_drawn_at(drawn['y'], [band['bottom'], band['top']], [100, 400])
+    assert 'from 100 to 400' in texts(browser, '[data-chart=probes] .key')[0]
+    (row,) = [row for row in texts(browser, '.checks > li') if 'Only the heaviest' in row]
+    assert 'on purpose' in row and 'Only the heaviest' not in texts(browser, '.trust')[0]
+    headings = [heading for heading in texts(browser, '.table th') if heading]
+    assert len(headings) == len(set(headings))
+
+
+@pytest.mark.parametrize('kind', ['stragglers', 'each', 'two-keys', 'points'])
+def test_light_and_dark_have_the_contrast_to_be_read(browser, results, kind):
+    show(browser, results, kind)
+    browser.unfold()
+    for scheme in ['light', 'dark']:
+        browser.emulate(scheme=scheme)
+        lowest = browser.evaluate(f'({CONTRAST})()')
+        assert lowest['text'][0] >= 4.5 and lowest['line'][0] >= 3, (scheme, lowest)
