@@ -87,6 +87,15 @@ struct model_fault {
     uint64_t landing_offset;
 };
 
+/* A limit on requests or on bytes, as a cloud volume has. Whatever is not used of `per_second` is
+ * saved up, to at most `allowance`, which starts full. Savings are spent at up to `burst_per_second`.
+ * So under full load a burst lasts allowance / (burst_per_second - per_second) seconds. */
+struct model_cap {
+    uint64_t per_second; /* 0 is no cap */
+    uint64_t allowance;
+    uint64_t burst_per_second; /* 0 is no limit */
+};
+
 struct model {
     uint64_t size_bytes; /* 0 is 64 MiB; any size is free of cost */
     unsigned service_us; /* of each request */
@@ -97,6 +106,9 @@ struct model {
     bool cached;         /* lets the kernel cache the file, as mmap needs */
     bool logs_probes;    /* treats reads under O_NONBLOCK like any other */
     struct model_fault faults[MODEL_FAULTS];
+
+    /* Reads and writes wait for both, and then for a channel. */
+    struct model_cap iops_cap, bytes_cap;
 
     /* Service times for some operations, in place of `service_us`. With 0 they take no channel. */
     struct model_time {

@@ -1,6 +1,7 @@
-/* The models' channels, service times and faults, and the disk's stored data. */
+/* The models' channels, service times, caps and faults, and the disk's stored data. */
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -79,6 +80,41 @@ static const struct model_time *own_time(const struct model *model, enum model_o
     return NULL;
 }
 
+static double cap_opens_ns(const struct model_cap *cap, const struct cap_debt *debt)
+{
+    if (!cap->per_second)
+        return 0;
+    return fmax(debt->sustained_ns - 1e9 * (double)cap->allowance / (double)cap->per_second,
+                debt->burst_ns);
+}
+
+static void cap_charge(const struct model_cap *cap, struct cap_debt *debt, double now_ns,
+                       uint64_t amount)
+{
+    if (cap->per_second)
+        debt->sustained_ns =
+            fmax(debt->sustained_ns, now_ns) + 1e9 * (double)amount / (double)cap->per_second;
+    if (cap->burst_per_second)
+        debt->burst_ns = now_ns + 1e9 * (double)amount / (double)cap->burst_per_second;
+}
+
+/* When the caps let a request through. */
+static uint64_t pass_caps(struct model_device *device, const struct model_request *request)
+{
+    const struct model *model = &device->model;
+
+    if (!(request->op & (MODEL_READ | MODEL_WRITE)))
+        return request->arrival_ns;
+
+    double now_ns = fmax((double)request->arrival_ns,
+                         fmax(cap_opens_ns(&model->iops_cap, &device->iops_debt),
+                              cap_opens_ns(&model->bytes_cap, &device->bytes_debt)));
+
+    cap_charge(&model->iops_cap, &device->iops_debt, now_ns, 1);
+    cap_charge(&model->bytes_cap, &device->bytes_debt, now_ns, request->length);
+    return max_u64((uint64_t)now_ns, request->arrival_ns);
+}
+
 uint64_t model_device_admit(struct model_device *device, const struct model_request *request,
                             const struct model_fault *fault)
 {
@@ -103,7 +139,8 @@ uint64_t model_device_admit(struct model_device *device, const struct model_requ
     if (request->op & (MODEL_FLUSH | MODEL_FLUSH_DIRECTORY) ||
         (request->op == MODEL_WRITE && request->open_flags & O_DSYNC))
         service_us += model->durable_us;
-    uint64_t start_ns = max_u64(max_u64(arrival_ns, device->stalled_until_ns), *channel);
+    uint64_t start_ns =
+        max_u64(max_u64(pass_caps(device, request), device->stalled_until_ns), *channel);
     uint64_t end_ns = start_ns + service_us * NS_PER_US +
                       rng_below(&device->rng, model->jitter_us * NS_PER_US + 1);
 

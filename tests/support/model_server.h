@@ -30,11 +30,17 @@ const struct journal *journal_open(const char *path);
 /* NULL when the journal is full. */
 struct model_request *journal_add(struct journal *journal, struct model_request request);
 
+/* The times by which all that a cap has let through is paid for, at each of its two rates. */
+struct cap_debt {
+    double sustained_ns, burst_ns;
+};
+
 struct model_device {
     struct model model;
     uint64_t *channel_free_ns;
     uint64_t first_arrival_ns;
     uint64_t stalled_until_ns;
+    struct cap_debt iops_debt, bytes_debt;
     uint64_t counted[MODEL_FAULTS];
     struct rng rng;
     int data_fd;

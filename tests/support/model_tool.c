@@ -20,6 +20,9 @@ static const char usage[] =
     "  --jitter-us N       up to this much more\n"
     "  --durable-us N      this much more for a flush, and for a write under O_DSYNC\n"
     "  --channels N        requests served at once; no limit unless given\n"
+    "  --iops N[:ALLOWANCE[:BURST]]       a cap on reads and writes a second. What is not used\n"
+    "      of it is saved, up to ALLOWANCE, and can be spent at up to BURST a second\n"
+    "  --bandwidth N[:ALLOWANCE[:BURST]]  the same for bytes, as in 125M:1G:500M\n"
     "  --store             keep what is written\n"
     "  --cached            allow the page cache and mmap\n"
     "  --fault KIND:OP:NTH[:COUNT[:VALUE]][@FROM[-UNTIL]]\n"
@@ -87,6 +90,17 @@ static struct model_time time_from(char *text)
         refuse(text);
     *colon = '\0';
     return (struct model_time){ ops_from(text), (unsigned)number_from(colon + 1) };
+}
+
+static struct model_cap cap_from(char *text)
+{
+    uint64_t numbers[3] = { 0 };
+
+    for (size_t i = 0; i < COUNT_OF(numbers) && text; i++)
+        numbers[i] = number_from(strsep(&text, ":"));
+    if (text)
+        refuse(text);
+    return (struct model_cap){ numbers[0], numbers[1], numbers[2] };
 }
 
 static struct model_fault fault_from(char *text)
@@ -162,6 +176,8 @@ int main(int argc, char **argv)
         { "jitter-us", required_argument, NULL, 'j' },
         { "durable-us", required_argument, NULL, 'u' },
         { "channels", required_argument, NULL, 'n' },
+        { "iops", required_argument, NULL, 'I' },
+        { "bandwidth", required_argument, NULL, 'B' },
         { "store", no_argument, NULL, 'd' },
         { "cached", no_argument, NULL, 'c' },
         { "fault", required_argument, NULL, 'f' },
@@ -189,6 +205,10 @@ int main(int argc, char **argv)
             model.durable_us = (unsigned)number_from(optarg);
         else if (option == 'n')
             model.channels = (unsigned)number_from(optarg);
+        else if (option == 'I')
+            model.iops_cap = cap_from(optarg);
+        else if (option == 'B')
+            model.bytes_cap = cap_from(optarg);
         else if (option == 'd')
             model.stores_data = true;
         else if (option == 'c')

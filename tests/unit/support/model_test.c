@@ -36,6 +36,28 @@ TEST_EACH(requests_arrive_at_the_depth_that_fio_keeps, loads)
     ck_assert_uint_eq(model_peak_depth(model_log(&disk)), loads[_i].depth);
 }
 
+/* Each gives 200 requests of 4 KiB a second. 30 saved ones, spent at 400, make 60 in 0.15 s. */
+static const struct model capped[] = {
+    { .iops_cap = { 200, 30, 400 } },
+    { .bytes_cap = { UINT64_C(200) * BLOCK_BYTES, UINT64_C(30) * BLOCK_BYTES,
+                     UINT64_C(400) * BLOCK_BYTES } },
+};
+
+TEST_EACH(a_cap_lets_a_burst_through_and_then_holds, capped)
+{
+    struct model_disk disk = model_start("m", capped[_i]);
+
+    run_fio(&disk, "--ioengine=libaio --rw=randread --iodepth=128");
+    struct model_log log = model_log(&disk);
+
+    ck_assert_uint_ge(log.count, 128);
+    for (uint64_t i = 0; i < log.count; i++)
+        ck_assert_uint_ge(log.requests[i].reply_ns - log.requests[0].arrival_ns + NS_PER_US,
+                          i <= 60 ? i * 2500 * NS_PER_US : (i - 30) * 5 * NS_PER_MS);
+    /* Without the allowance, this one would have been answered after 635 ms. */
+    ck_assert_uint_lt(log.requests[127].reply_ns - log.requests[0].arrival_ns, 635 * NS_PER_MS);
+}
+
 TEST(channels_limit_the_rate)
 {
     struct model_disk disk = model_start("m", (struct model){ .service_us = 5000, .channels = 4 });
