@@ -163,7 +163,7 @@ static bool take_run(void *context, struct stored_run *run, struct error *err)
 
     (void)err;
     if (candidate->batch.profile)
-        batch_add_run(&candidate->batch, summary);
+        batch_add_run(&candidate->batch, summary, &run->outcome);
     baseline->finished_runs += summary->end == END_COMPLETE;
     for (size_t i = 0; i < baseline->user_count; i++) {
         if (baseline->chosen[i] != candidate->original)

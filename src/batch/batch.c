@@ -7,6 +7,7 @@
 #include "profile/points.h"
 #include "stats/steady.h"
 #include "store/experiment.h"
+#include "store/survey.h"
 
 static double planned_ns(const struct span_spec *span, bool *is_open)
 {
@@ -61,6 +62,7 @@ void batch_free(struct batch *batch)
         experiment_release(&batch->experiments[i]);
     free(batch->experiments);
     free(batch->run_ns);
+    survey_free(&batch->survey);
 }
 
 bool batch_next(struct batch *batch, struct scheduled_run *run)
@@ -71,13 +73,16 @@ bool batch_next(struct batch *batch, struct scheduled_run *run)
     return false;
 }
 
-bool batch_add_run(struct batch *batch, const struct run_summary *summary)
+bool batch_add_run(struct batch *batch, const struct run_summary *summary,
+                   const struct outcome *outcome)
 {
     uint32_t span = summary->label.span;
 
     if (span < 1 || span > batch->profile->span_count ||
         !schedule_add_run(&batch->experiments[span - 1], summary))
         return false;
+    if (batch->profile->is_survey)
+        survey_add_run(&batch->survey, &batch->profile->spans[span - 1], summary, outcome);
     if (summary->retried)
         return true;
     comparison_add_own_run(&batch->experiments[span - 1], summary);
@@ -104,12 +109,12 @@ struct batch_remainder batch_remainder(const struct batch *batch)
     return left;
 }
 
-bool batch_has_experiments(const struct batch *batch)
+bool batch_has_answers(const struct batch *batch)
 {
     for (size_t i = 0; i < batch->profile->span_count; i++)
         if (experiment_is_reported(&batch->experiments[i]))
             return true;
-    return false;
+    return batch->profile->is_survey;
 }
 
 enum verdict batch_verdict(const struct batch *batch)
@@ -133,9 +138,11 @@ void batch_write_skipped(struct batch *batch, FILE *out)
     }
 }
 
-void batch_write_experiments(const struct batch *batch, FILE *out)
+void batch_write_answers(const struct batch *batch, FILE *out)
 {
     for (size_t i = 0; i < batch->profile->span_count; i++)
         if (experiment_is_reported(&batch->experiments[i]))
             experiment_write(out, &batch->experiments[i]);
+    if (batch->profile->is_survey)
+        survey_write(out, &batch->survey, batch_remainder(batch).runs == 0);
 }

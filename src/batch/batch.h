@@ -12,6 +12,7 @@
 #include "experiment/verdict.h"
 #include "profile/profile.h"
 #include "store/document.h"
+#include "survey/survey.h"
 
 struct batch {
     const struct profile *profile;
@@ -21,6 +22,7 @@ struct batch {
     size_t current;                 /* no earlier experiment has runs left */
     uint32_t last_span;             /* of the last run added, from 1 */
     struct document_totals totals;
+    struct survey survey; /* if the profile is one */
 };
 
 struct batch_remainder {
@@ -37,16 +39,18 @@ void batch_free(struct batch *batch);
 /* False when every experiment is over. */
 bool batch_next(struct batch *batch, struct scheduled_run *run);
 
-/* False if the profile cannot have led to this run here. */
-bool batch_add_run(struct batch *batch, const struct run_summary *summary);
+/* False if the profile cannot have led to this run here. Only a complete run needs its outcome. */
+bool batch_add_run(struct batch *batch, const struct run_summary *summary,
+                   const struct outcome *outcome);
 
 /* What is still to run, including the run that batch_next gives. */
 struct batch_remainder batch_remainder(const struct batch *batch);
 
-bool batch_has_experiments(const struct batch *batch);
+/* Whether it has an experiment or a survey to report on. */
+bool batch_has_answers(const struct batch *batch);
 /* The worst of its experiments. No pass while a run of any time span has failed or is missing. */
 enum verdict batch_verdict(const struct batch *batch);
 
 /* A placeholder for each time span that never started. */
 void batch_write_skipped(struct batch *batch, FILE *out);
-void batch_write_experiments(const struct batch *batch, FILE *out);
+void batch_write_answers(const struct batch *batch, FILE *out);

@@ -85,7 +85,7 @@ static bool take_run(void *context, struct stored_run *run, struct error *err)
         resumption->ended = true;
         resumption->failed = *summary;
         *summary = (struct run_summary){ 0 };
-    } else if (batch_add_run(resumption->batch, summary)) {
+    } else if (batch_add_run(resumption->batch, summary, &run->outcome)) {
         resumption->kept_bytes = run->end_offset;
         if (!summary->retried)
             resumed_add_run(resumption->resumed, resumption->batch->profile, summary);
@@ -198,7 +198,7 @@ static void keep_failure(struct batch *batch, struct run_summary *failed, FILE *
             text_format("it had broken the limit on %s when it was stopped", broken->metric);
     }
     failed->retried = true;
-    batch_add_run(batch, failed);
+    batch_add_run(batch, failed, NULL);
     document_write_failed_try(out, failed);
     notice_warning("run %" PRIu64
                    " is made again after the storage failed, so the batch cannot pass a limit (%s)",

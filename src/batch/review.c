@@ -98,7 +98,7 @@ static bool take_run(void *context, struct stored_run *run, struct error *err)
     struct reviewer *reviewer = context;
     struct subject *subject = &reviewer->subjects[run->result];
 
-    if (!subject->judged || batch_add_run(&subject->batch, &run->summary))
+    if (!subject->judged || batch_add_run(&subject->batch, &run->summary, &run->outcome))
         return true;
 
     char *name = archive_name_of(&reviewer->archive, run->result);
@@ -170,7 +170,7 @@ static void write_conclusions(const struct stored_result *stored, const struct b
     fputc('\n', lines.stream);
     if (!stored->complete && !stored->has_totals)
         document_write_totals(lines.stream, &batch->totals);
-    batch_write_experiments(batch, lines.stream);
+    batch_write_answers(batch, lines.stream);
     strbuf_close(&lines);
     fwrite(lines.text, 1, lines.bytes - 1, out);
     free(lines.text);
@@ -233,7 +233,7 @@ bool review_result(const struct review_request *request, struct spool *spool, st
     for (size_t i = 0; i < reviewer.archive.count; i++) {
         struct subject *subject = &reviewer.subjects[i];
 
-        review->has_experiments |= subject->judged ? batch_has_experiments(&subject->batch)
+        review->has_experiments |= subject->judged ? batch_has_answers(&subject->batch)
                                                    : reviewer.archive.results[i].has_experiments;
         if (reviewed && asks_verdict(request))
             review->verdict = verdict_worst(review->verdict, batch_verdict(&subject->batch));

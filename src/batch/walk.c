@@ -31,7 +31,7 @@ static bool save_run(const struct walk *walk, const struct span_spec *span,
     bool saved = true;
     struct error err;
 
-    batch_add_run(walk->batch, summary);
+    batch_add_run(walk->batch, summary, outcome);
     if (summary->end == END_COMPLETE)
         summary->rounds_end = walk->batch->experiments[summary->label.span - 1].rounds_end;
     document_write_run(stream, walk->batch->profile, span, outcome, summary);
@@ -108,7 +108,7 @@ void walk_conclude(const struct walk *walk, struct walk_end *end)
 
     batch_write_skipped(batch, tail);
     document_write_totals(tail, &batch->totals);
-    batch_write_experiments(batch, tail);
+    batch_write_answers(batch, tail);
     document_write_warnings(tail);
     document_write_end(tail, batch_remainder(batch).runs > 0);
     end->has_document = spool_close_stream(tail, &err) || fail(end, &err);

@@ -15,6 +15,7 @@
 #include "cli/help.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
+#include "cli/survey_request.h"
 #include "host/event.h"
 #include "profile/brief.h"
 #include "profile/check.h"
@@ -194,15 +195,25 @@ static void warn_if_one_of_many(void)
     }
 }
 
-static struct driver_end use_profile(const struct options *options, const struct executor *executor,
-                                     struct profile **profile)
+static struct driver_end use_profile(struct options *options, const struct executor *executor,
+                                     bool on_many_hosts, struct profile **profile)
 {
     struct diagnostics list = { 0 };
     struct error err;
 
+    if (!survey_request_default(options, &err))
+        return (struct driver_end){ .status = outputs_complain(&err) };
     *profile = profile_read(&options->request, &list);
     diagnostics_print(&list);
     diagnostics_free(&list);
+    if (*profile && (*profile)->is_survey && options->action == ACTION_RUN) {
+        if (on_many_hosts)
+            error_note(&err, STATUS_BAD_INPUT, "a survey is of one host: run it with diskspd");
+        else
+            *profile = survey_request_fit(options, *profile, &err);
+        if (on_many_hosts || !*profile)
+            return (struct driver_end){ .status = outputs_complain(&err) };
+    }
     if (!*profile)
         return (struct driver_end){ .status = STATUS_BAD_INPUT };
     if (options->action == ACTION_RUN)
@@ -283,7 +294,7 @@ int cli_main(int argc, char *argv[], const struct executor *given_executor)
             warn_if_one_of_many();
     }
     if (parsed && (options.action == ACTION_RUN || options.action == ACTION_PRINT_PROFILE))
-        end = use_profile(&options, &executor, &profile);
+        end = use_profile(&options, &executor, given_executor != NULL, &profile);
     else if (parsed)
         end.status = act_without_profile(&options);
 

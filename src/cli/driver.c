@@ -34,7 +34,7 @@ struct driver {
 
 static enum report_format standard_format(const struct batch *batch)
 {
-    return outputs_format(batch->profile->result_format, batch_has_experiments(batch));
+    return outputs_format(batch->profile->result_format, batch_has_answers(batch));
 }
 
 /* Warnings are held back so that alike ones can be joined, but only for a second while files are

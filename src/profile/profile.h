@@ -262,6 +262,7 @@ struct profile {
     uint32_t progress;
     bool verbose;
     bool verbose_stats;
+    bool is_survey;
     enum precreate_mode precreate;
     struct etw_spec etw;
     struct span_spec *spans; /* with a Vary, the first point; see profile/points.h */

@@ -7,6 +7,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "profile/edit.h"
 #include "profile/experiment.h"
 #include "profile/groups.h"
@@ -265,6 +266,25 @@ static void exclude_limit(struct document *document, struct node *limit, enum qu
 
 /* A limit on writes skips the time spans that only read. If no time span writes, it goes to them
  * all, so that it is refused, or inconclusive in a stored result, and does not pass unchecked. */
+/* A volume that gives just what was sold would otherwise fail by a request or two. */
+static void allow_tolerance(struct document *document, struct node *limit, const struct node *span,
+                            enum quantity quantity, struct diagnostics *list)
+{
+    double percent = (double)node_number(span, F_MEASURES_TOLERANCE) / (double)DECIMAL_ONE, value;
+
+    if (percent == 0 || limit->id != F_REQUIRE_MIN || quantity == QUANTITY_MILLISECONDS ||
+        !quantity_parse(quantity, limit->text, &value))
+        return;
+    value *= 1 - percent / 100;
+    node_set_text(limit,
+                  document_keep(document, text_format("%.*f", units_decimals(value, 4, 0), value)),
+                  limit->origin);
+    diagnose_warning(list, limit->origin,
+                     "%s will pass, since the profile has a Tolerance of %g%%; --set "
+                     "Measures.Tolerance=0 takes that away [W25]",
+                     limit->text, percent);
+}
+
 static void require(struct document *document, const struct profile_edit *edit,
                     struct origin origin, struct diagnostics *list)
 {
@@ -300,6 +320,8 @@ static void require(struct document *document, const struct profile_edit *edit,
             struct node *added = node_find(span, F_EXPERIMENT)->last;
             if (edit->strict)
                 exclude_limit(document, added->first, name.def->quantity);
+            if (fit == FIT_MEASURED)
+                allow_tolerance(document, added->first, span, name.def->quantity, list);
             set_attribute(document, added, F_REQUIRE_METRIC, edit->key);
         }
     }
@@ -348,16 +370,17 @@ static void apply_variants(struct document *document, const struct names *names,
 }
 
 /* A Vary or a limit must not go to a time span that is then left out, and a limit must see the
- * targets of a group and what scenarios do in the end. Other edits keep their order, on which the
- * hash may depend. */
+ * targets of a group, its Tolerance and what scenarios do in the end. Other edits keep their order,
+ * on which the hash may depend. */
 static bool must_wait(const struct document *document, const struct profile_request *request,
                       const struct profile_edit *edit)
 {
     bool selects = request->only.count > 0 || request->skip.count > 0;
 
     return (edit->kind == EDIT_VARY && selects) ||
-           (edit->kind == EDIT_REQUIRE && (selects || groups_exist(document->root) ||
-                                           node_find_item_below(document->root, F_SCENARIO, NULL)));
+           (edit->kind == EDIT_REQUIRE &&
+            (selects || groups_exist(document->root) || node_find(document->root, F_MEASURES) ||
+             node_find_item_below(document->root, F_SCENARIO, NULL)));
 }
 
 static void apply_edit(struct document *document, const struct profile_edit *edit,

@@ -468,6 +468,15 @@ static bool is_named_elsewhere(const struct node *span, const char *name)
     return false;
 }
 
+static bool measures(const struct node *span, const struct metric_def *def)
+{
+    static const enum quantity of_choices[] = { QUANTITY_IOPS, QUANTITY_MIBPS,
+                                                QUANTITY_MILLISECONDS };
+    uint64_t choice = node_number(span, F_MEASURES);
+
+    return choice > 0 && of_choices[choice - 1] == def->quantity;
+}
+
 enum metric_fit metric_fit(const struct node *span, const struct metric_name *typed)
 {
     struct metric_name name = bind_name(*typed, span);
@@ -481,7 +490,7 @@ enum metric_fit metric_fit(const struct node *span, const struct metric_name *ty
     FOR_EACH_NODE (target, span, F_TARGET)
         if (best != FIT_OPERATION && may_cover(span, &name, each, target))
             best = may_have(span, target, &name) ? FIT_OPERATION : FIT_TARGET;
-    return best;
+    return best == FIT_OPERATION && measures(span, name.def) ? FIT_MEASURED : best;
 }
 
 static bool issues_any(uint32_t ops, unsigned traits)

@@ -13,8 +13,9 @@ bool metric_read_name(const char *metric, const struct node *scope, struct metri
 void metric_prefer_target(struct metric_name *name, const struct node *span);
 
 /* Whether a time span has the metric's target, and whether that may issue its operation too. The
- * second is for data.p99 where this one has only data1 and data2, and another has data itself. */
-enum metric_fit { FIT_NONE, FIT_NAMED_ELSEWHERE, FIT_TARGET, FIT_OPERATION };
+ * second is for data.p99 where this one has only data1 and data2, and another has data itself. In
+ * the last, the time span also Measures such a figure. */
+enum metric_fit { FIT_NONE, FIT_NAMED_ELSEWHERE, FIT_TARGET, FIT_OPERATION, FIT_MEASURED };
 enum metric_fit metric_fit(const struct node *span, const struct metric_name *name);
 
 /* For a metric that fits nothing below `scope`. Reports it and returns true if there are scenarios,

@@ -680,6 +680,10 @@ void rules_check_profile(struct rule_checker *checker, const struct node *root)
         if (node_number(root, idle[i]))
             diagnose_warning(checker->list, node_find(root, idle[i])->origin,
                              "%s " NO_EFFECT " [N1]", fields[idle[i]].name);
+    if (node_number(root, F_SURVEY) && node_find(root, F_EXPERIMENT))
+        diagnose_error(checker->list, node_find(root, F_EXPERIMENT)->origin,
+                       "a survey takes no --repeat, --precision, --vary or --require. To hold "
+                       "storage to limits, use -X cloud-volume [X22]");
 }
 
 /* The random I/O of one target in one time span. */

@@ -109,10 +109,12 @@ static void label(struct report_merge *merge, xmlNode *root)
 static void prepare_first(struct report_merge *merge)
 {
     xmlNode *root = xmlDocGetRootElement(merge->document);
-    xmlNode *totals = child_named(root, "Totals");
+    xmlNode *of_one_result[] = { child_named(root, "Totals"), child_named(root, "Survey") };
 
-    xmlUnlinkNode(totals);
-    xmlFreeNode(totals);
+    for (size_t i = 0; i < COUNT_OF(of_one_result); i++) {
+        xmlUnlinkNode(of_one_result[i]);
+        xmlFreeNode(of_one_result[i]);
+    }
     merge->system = child_named(root, "System");
     merge->span_list = child_named(child_named(root, "Profile"), "TimeSpans");
     merge->results = 0;

@@ -1,6 +1,6 @@
 /* Writes the result document in parts, so that a finished run can be saved at once:
  *
- *     head, run..., totals, (Experiment elements,) warnings, end
+ *     head, run..., totals, (Experiment elements, Survey,) warnings, end
  *
  * Each part is whole lines, and a run ends with "\n  </TimeSpan>\n". Errors of writing stay in the
  * stream: flush it and test ferror(). Keeps no state. */

@@ -74,6 +74,7 @@ static void read_profile(struct reader *reader, xmlNode *profile)
     if (buffer && xmlNodeDump(buffer, profile->doc, profile, 0, 1) >= 0)
         reader->result->profile_xml = text_copy((const char *)xmlBufferContent(buffer));
     xmlBufferFree(buffer);
+    reader->result->asks_experiments = node_child(profile, "Survey") != NULL;
     reader->asked = node_child(node_child(profile, "TimeSpans"), "TimeSpan");
     for (const xmlNode *span = reader->asked; span; span = node_sibling(span, "TimeSpan"))
         reader->result->asks_experiments |= node_child(span, "Experiment") != NULL;
@@ -175,7 +176,7 @@ static void add_part(struct stored_result *result, const xmlNode *element, uint6
     if (node_is(element, "System") || node_is(element, "Profile") || node_is(element, "TimeSpan") ||
         node_is(element, "FailedTry") || node_is(element, "Totals"))
         part.kind = STORED_MEASUREMENTS;
-    else if (node_is(element, "Experiment"))
+    else if (node_is(element, "Experiment") || node_is(element, "Survey"))
         part.kind = STORED_CONCLUSIONS;
     result->has_experiments |= part.kind == STORED_CONCLUSIONS;
     result->has_totals |= node_is(element, "Totals");

@@ -26,7 +26,7 @@ struct stored_result {
     char *profile_xml;      /* the Profile element; NULL if there is none */
     size_t run_count;
     bool complete;         /* the closing tag was reached */
-    bool asks_experiments; /* its profile has an Experiment */
+    bool asks_experiments; /* its profile has an Experiment, or is a survey */
     bool has_experiments;
     bool has_totals;
     uint64_t begin, end; /* in the source's text; `end` is 0 unless it is complete */

@@ -10,6 +10,7 @@ profile outcome report tree
 engine guard
 plan analysis
 experiment
+survey
 run store
 batch
 cli

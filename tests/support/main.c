@@ -15,7 +15,7 @@ enum ending { PASSED, FAILED, SKIPPED, ENDINGS };
 
 struct entry {
     TTest test;
-    int cases;
+    int cases, minutes;
 };
 
 static struct entry *entries;
@@ -27,9 +27,9 @@ static pid_t runner_pid;
 struct verdict *test_verdict;
 char test_scratch[PATH_MAX];
 
-void test_register(TTest test, int cases)
+void test_register(TTest test, int cases, int minutes)
 {
-    *ARRAY_APPEND(entries, entry_count) = (struct entry){ test, cases };
+    *ARRAY_APPEND(entries, entry_count) = (struct entry){ test, cases, minutes };
 }
 
 _Noreturn static void give_up(const char *what)
@@ -87,7 +87,7 @@ static enum ending run_case(const struct entry *entry, int index)
     Suite *suite = suite_create(entry->test.file);
     TCase *tcase = tcase_create(entry->test.name);
 
-    tcase_set_timeout(tcase, TIME_LIMIT_S);
+    tcase_set_timeout(tcase, TIME_LIMIT_S * entry->minutes);
     tcase_add_checked_fixture(tcase, enter_scratch, NULL);
     tcase_add_loop_test(tcase, &entry->test, index, index + 1);
     suite_add_tcase(suite, tcase);

@@ -88,8 +88,9 @@ struct model_fault {
 };
 
 /* A limit on requests or on bytes, as a cloud volume has. Whatever is not used of `per_second` is
- * saved up, to at most `allowance`, which starts full. Savings are spent at up to `burst_per_second`.
- * So under full load a burst lasts allowance / (burst_per_second - per_second) seconds. */
+ * saved up, to at most `allowance`, which starts full. Savings are spent at up to
+ * `burst_per_second`. So under full load a burst lasts allowance / (burst_per_second - per_second)
+ * seconds. */
 struct model_cap {
     uint64_t per_second; /* 0 is no cap */
     uint64_t allowance;

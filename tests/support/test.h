@@ -23,21 +23,27 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-/* `cases` separate tests, told apart by the int `_i`, from 0. */
-#define TEST_CASES(name, cases)                                                                    \
+#define TEST_OF_MINUTES(name, cases, minutes)                                                      \
     static void test_body_##name(int);                                                             \
     __attribute__((constructor)) static void test_entry_##name(void)                               \
     {                                                                                              \
-        test_register((TTest){ #name, test_body_##name, __FILE__, __LINE__ }, (int)(cases));       \
+        test_register((TTest){ #name, test_body_##name, __FILE__, __LINE__ }, (int)(cases),        \
+                      (minutes));                                                                  \
     }                                                                                              \
     static void test_body_##name(int _i CK_ATTRIBUTE_UNUSED)
 
+/* `cases` separate tests, told apart by the int `_i`, from 0. */
+#define TEST_CASES(name, cases) TEST_OF_MINUTES(name, cases, 1)
+
 #define TEST(name) TEST_CASES(name, 1)
+
+/* For what takes most of a minute by design. */
+#define TEST_LONG(name) TEST_OF_MINUTES(name, 1, 3)
 
 /* A test for each row of an array: the row is table[_i]. */
 #define TEST_EACH(name, table) TEST_CASES(name, COUNT_OF(table))
 
-void test_register(TTest test, int cases);
+void test_register(TTest test, int cases, int minutes);
 
 /* Ends the test here. It is counted as skipped, and the reason is printed. */
 PRINTF_LIKE(1) _Noreturn void test_skip(const char *format, ...);
