@@ -49,9 +49,9 @@ $(BUILD)/src/%.o: src/%.c | libraries
 	@echo "CC $<"
 	@$(COMPILE) $(WARNINGS) -c -o $@ $<
 
-$(BUILD)/embedded.c: packaging/embed.sh $(EMBEDDED)
+$(BUILD)/embedded.c: Makefile packaging/embed.sh LICENSE $(EMBEDDED)
 	@mkdir -p $(@D)
-	@sh packaging/embed.sh $(EMBEDDED) > $@
+	@sh packaging/embed.sh LICENSE $(EMBEDDED) > $@
 
 $(BUILD)/embedded.o: $(BUILD)/embedded.c
 	@$(COMPILE) -c -o $@ $<
@@ -75,5 +75,5 @@ demo: | $(filter deps,$(MAKECMDGOALS))
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard src/*/*.mk tests/*.mk tests/*/*.mk packaging/*.mk)
+include $(wildcard src/*/*.mk tests/*.mk tests/*/*.mk packaging/*.mk packaging/*/*.mk)
 -include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d)

@@ -10,9 +10,11 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/outlet.h"
+#include "base/portable.h"
 #include "batch/review.h"
 #include "cli/driver.h"
 #include "cli/help.h"
+#include "cli/mistakes.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/survey_request.h"
@@ -24,6 +26,7 @@
 #include "store/stored.h"
 #include "store/system.h"
 #include "target/watchdog.h"
+#include "xml/resources.h"
 #include "xml/writer.h"
 
 /* A closed standard stream would lend its number to a target, and messages would land in it. Its
@@ -216,6 +219,8 @@ static struct driver_end use_profile(struct options *options, const struct execu
     }
     if (!*profile)
         return (struct driver_end){ .status = STATUS_BAD_INPUT };
+    if (options->action == ACTION_RUN && !mistakes_refuse(options, &err))
+        return (struct driver_end){ .status = outputs_complain(&err) };
     if (options->action == ACTION_RUN)
         return driver_run(options, *profile, executor);
     if (options->brief)
@@ -253,6 +258,12 @@ static int act_without_profile(const struct options *options)
         return STATUS_OK;
     case ACTION_VERSION:
         help_print_version(outputs_standard());
+        return STATUS_OK;
+    case ACTION_LICENCES:
+        fprintf(outputs_standard(), "%s\n%s", xml_resource_at(XML_RESOURCE_URL "LICENSE"),
+                is_portable()
+                    ? portable_notices
+                    : "The libraries that it uses are the system's, in files of their own.\n");
         return STATUS_OK;
     default:
         help_print_usage(stderr);

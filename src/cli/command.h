@@ -18,6 +18,7 @@ enum action {
     ACTION_LIST_PROFILES,
     ACTION_HELP,
     ACTION_VERSION,
+    ACTION_LICENCES,
     ACTION_USAGE /* no arguments at all: print the usage and fail */
 };
 

@@ -9,33 +9,39 @@
 /* Stands in a section for the names of the report formats. */
 #define FORMATS "@FORMATS@"
 
-enum { DESCRIPTION_COLUMN = 20, LINE_COLUMNS = 90 };
+enum { DESCRIPTION_COLUMN = 20, LINE_COLUMNS = 80 };
 
 static const char usage[] =
-    "Usage: diskspd [FLAG...] TARGET...\n"
+    "Measures storage. To begin, name a directory on it:\n"
+    "  diskspd /mnt/volume\n"
+    "      How good is this storage? Answers in plain words in under a minute,\n"
+    "      and leaves nothing behind.\n"
+    "\n"
+    "Usage: diskspd DIRECTORY\n"
+    "       diskspd [FLAG...] TARGET...\n"
     "       diskspd -X PROFILE [OPTION...] [TARGET...]\n"
     "       diskspd --report RESULT [-RFORMAT] [--baseline RESULT]\n"
     "       diskspd --check PROFILE... | --diff BEFORE AFTER\n"
     "\n"
-    "Measures storage. A target is a directory, a file or a block device. To begin:\n"
+    "A target is a directory, a file or a block device. For example:\n"
+    "  diskspd -X quick test.dat --out result.xml --out report.html\n"
+    "      Run a shipped profile, and keep the result and a page to send on.\n"
     "  diskspd -c1G -b4K -r -o32 -Su -L test.dat\n"
-    "      Create a 1 GiB file and read it at random, 32 requests at a time, uncached.\n";
+    "      Create a 1 GiB file and read it at random, 32 at a time, uncached.\n";
 
 /* clang-format off */
 static const char *const sections[] = {
-    "  diskspd -X quick test.dat --out result.xml --out report.html\n"
-    "      Run a shipped profile, and keep the result and a page to send on.\n"
     "  diskspd -c1G -b4K -r -Su --vary RequestCount=1,2,4,8,16,32 --repeat 3 test.dat\n"
     "      Find the queue depth beyond which IOPS stop rising.\n"
-    "  diskspd -c1G -b8K -r -o64 -Su --vary Rate=100..90000 --require 'p99<2ms' test.dat\n"
+    "  diskspd -c1G -b8K -r -o64 -Su --vary Rate=100..90000 --require 'p99<2ms' t.dat\n"
     "      Find the highest rate that keeps the 99th percentile under 2 ms.\n"
     "\n"
-    "A value follows its flag directly or as the next argument. A SIZE is bytes, or ends in\n"
-    "K, M, G or T (powers of 1024) or b (blocks). SECONDS and MS may have a fraction, or a\n"
-    "unit of their own: 500ms, 90s, 5m, 12h. Defaults are in brackets.\n",
+    "A value follows its flag directly or as the next argument. A SIZE is bytes, or\n"
+    "ends in K, M, G or T (powers of 1024) or b (blocks). SECONDS and MS may have a\n"
+    "fraction, or a unit of their own: 500ms, 90s, 5m, 12h. Defaults are in brackets.\n",
 
     "The target\n"
-    "  -cSIZE            Create the file at this size, or reuse it [in a directory: 1G]\n"
+    "  -cSIZE            Create a file this size, or reuse it [in a directory: 1G]\n"
     "  -BSIZE[:LENGTH]   Use nothing below this offset, and only this much above it\n"
     "  -fSIZE            Use nothing from this offset on\n"
     "  --overwrite PATH  Allow changes to a target that holds data of yours\n"
@@ -46,10 +52,13 @@ static const char *const sections[] = {
     "  -bSIZE            Bytes per I/O [64K]\n"
     "  -wPERCENT         Share of writes [0]\n"
     "  -r[SIZE]          Random offsets, at this alignment [the block size]\n"
-    "  -rsPERCENT        This share of I/Os jump at random; the others go on in sequence\n"
-    "  -rdpctIO/PART:... Hot spots: -rdpct90/10 sends 90% of random I/O to the first 10%\n"
+    "  -rsPERCENT        This share of I/Os jump at random; the others go on in\n"
+    "                    sequence\n"
+    "  -rdpctIO/PART:... Hot spots: -rdpct90/10 sends 90% of random I/O to the first\n"
+    "                    10%\n"
     "  -rdabsIO/SIZE:... The same with sizes: -rdabs90/1G\n"
-    "  -s[SIZE]          Sequential offsets, this far apart [the default; the block size]\n"
+    "  -s[SIZE]          Sequential offsets, this far apart [the default; the block\n"
+    "                    size]\n"
     "  -si[SIZE]         The same, with one cursor for all the target's threads\n"
     "  -TSIZE            Start each sequential thread this far after the one before\n"
     "  -p                Give each outstanding request a sequential cursor of its own\n"
@@ -64,8 +73,8 @@ static const char *const sections[] = {
     "  -FN               A pool of N threads that serve all targets, instead of -t\n"
     "  -ON               Outstanding I/Os for each thread of the pool, instead of -o\n"
     "  -gN, -gNi         Limit each thread and target to N bytes per ms, or to N IOPS\n"
-    "  -iN -jMS          Pause for MS milliseconds after each burst of N I/Os, which the\n"
-    "                    target's threads divide among themselves\n",
+    "  -iN -jMS          Pause for MS milliseconds after each burst of N I/Os, which\n"
+    "                    the target's threads divide among themselves\n",
 
     "For how long\n"
     "  -WSECONDS         Warm up [5]\n"
@@ -79,7 +88,8 @@ static const char *const sections[] = {
     "  -Sh, -h           Both -Su and -Sw\n"
     "  -Sr               Bypass only the client's cache, on a network or FUSE mount\n"
     "  -Sm               Copy to and from a mapping of the file\n"
-    "  -Nv, -Nn, -Ni     With -Sm, flush each write: msync; cache lines; the same unfenced\n"
+    "  -Nv, -Nn, -Ni     With -Sm, flush each write: msync; cache lines; the same\n"
+    "                    unfenced\n"
     "  -fr, -fs          Tell the kernel to expect random, or sequential, access\n",
 
     "What to report\n"
@@ -92,7 +102,8 @@ static const char *const sections[] = {
     "  -RSHEET.xsl, --out SHEET.xsl:FILE\n"
     "                    A report from a stylesheet of your own\n"
     "  --report RESULT   Render a stored XML result, from here or from Windows\n"
-    "  -Rp[text|xml]     Check and print the profile, and stop; -Rpxml saves a command line\n"
+    "  -Rp[text|xml]     Check and print the profile, and stop; -Rpxml saves a\n"
+    "                    command line\n"
     "  --brief           With -Rpxml, print only what differs from the defaults\n"
     "  -Rs[text|xml]     Describe the machine and any targets, and stop\n"
     "  -v, -vs           Log each step; add how the threads waited\n"
@@ -103,15 +114,18 @@ static const char *const sections[] = {
     "                    Count these events over the whole system, where Linux does\n",
 
     "Profiles and experiments\n"
-    "  -XPROFILE         Run an XML profile: a file, a shipped name, a result, or - for\n"
-    "                    standard input. Targets replace its paths *1, *2 and so on. Of the\n"
-    "                    flags, only -d -W -C -z -R -v -vs and -: may accompany it\n"
+    "  -XPROFILE         Run an XML profile: a file, a shipped name, a result, or -\n"
+    "                    for standard input. Targets replace its paths *1, *2 and so\n"
+    "                    on. Of the flags, only -d -W -C -z -R -v -vs and -: may\n"
+    "                    accompany it\n"
     "  --list-profiles   List the shipped profiles\n"
     "  --variant NAME    Apply one of the profile's variants; repeat it for several\n"
     "  --only NAMES, --skip NAMES\n"
-    "                    Run only, or leave out, these time spans or targets: peak,night.log\n"
-    "  --set KEY=VALUE   Set any element: FileSize=1G, log.Rate=500, Verify=true, Passes=2,\n"
-    "                    WriteBufferContent.Pattern=unique. An empty value removes it\n"
+    "                    Run only, or leave out, these time spans or targets:\n"
+    "                    peak,night.log\n"
+    "  --set KEY=VALUE   Set any element: FileSize=1G, log.Rate=500, Verify=true,\n"
+    "                    Passes=2, WriteBufferContent.Pattern=unique. An empty value\n"
+    "                    removes it\n"
     "  --vary KEY=A,B,C  Run with each value; KEY1:KEY2=1:8,2:4 moves keys together,\n"
     "                    and Variant=ext4,xfs compares variants\n"
     "  --vary KEY=LOW..HIGH\n"
@@ -119,8 +133,8 @@ static const char *const sections[] = {
     "  --repeat N        Run N rounds, and give means with 95% intervals\n"
     "  --precision 2%    Run 3 rounds, then more until the rate is known within 2% or\n"
     "                    each limit is decided; --repeat is then the most [20]\n"
-    "  --require LIMIT   'p99<2ms', 'iops>5000', or 'iops~5%' (no more than 5% worse);\n"
-    "                    '*.p99<2ms' holds each target to it\n"
+    "  --require LIMIT   'p99<2ms', 'iops>5000', or 'iops~5%' (no more than 5%\n"
+    "                    worse); '*.p99<2ms' holds each target to it\n"
     "  --baseline RESULT Compare with a stored result\n"
     "  --resume          Continue the batch in the XML --out file\n"
     "  --check PROFILE...\n"
@@ -129,9 +143,11 @@ static const char *const sections[] = {
     "                    List what differs in effect between two profiles or results\n",
 
     "CPUs and submission\n"
-    "  -aLIST            Pin threads to these CPUs in turn: -a0,2,8-11; gN starts a group of 64\n"
+    "  -aLIST            Pin threads to these CPUs in turn: -a0,2,8-11; gN starts a\n"
+    "                    group of 64\n"
     "  -ac, -as          One thread per core first; spread over groups\n"
-    "  -ap, -ae          Performance cores first [the default]; efficiency cores first\n"
+    "  -ap, -ae          Performance cores first [the default]; efficiency cores\n"
+    "                    first\n"
     "  -aP, -aE, -aup    Fill the one kind before the other; ignore the kinds\n"
     "  -n                Do not pin threads\n"
     "  -u[N], -ub[N]     Submit through io_uring in batches of N% of the queue [25]\n"
@@ -149,17 +165,20 @@ static const char *const sections[] = {
     "Accepted for Windows scripts, with no effect here\n"
     "  -ft, -bsn, -bsp, -Sy, -SY, -ep, -eq, -es, -ec, -:N\n",
 
-    "  -?, --help        This text\n"
-    "  --version         The version\n",
+    "  -?, --help        This text; so is -h, when it stands alone\n"
+    "  --version         The version\n"
+    "  --licences        The licences of what this program's file contains\n",
 
     "Exit status: 0 done, 1 failed or refused, 3 bad input, 4 a requirement failed\n"
-    "or --diff found a difference, 5 a requirement is inconclusive, 128 + N stopped by signal N.\n",
+    "or --diff found a difference, 5 a requirement is inconclusive, 128 + N stopped\n"
+    "by signal N.\n",
 };
 /* clang-format on */
 
 void help_print_usage(FILE *out)
 {
-    fprintf(out, "%s\ndiskspd --help lists every flag.\n", usage);
+    fprintf(out, "%s\ndiskspd --help lists every flag, and --list-profiles the shipped profiles.\n",
+            usage);
 }
 
 static void print_formats(FILE *out)

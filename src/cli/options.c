@@ -243,6 +243,7 @@ const struct long_option long_options[] = {
     { "--list-profiles", .with_report = true, .action = ACTION_LIST_PROFILES },
     { "--help", .with_report = true, .action = ACTION_HELP },
     { "--version", .with_report = true, .action = ACTION_VERSION },
+    { "--licences", .with_report = true, .action = ACTION_LICENCES },
     { 0 },
 };
 
@@ -390,16 +391,35 @@ static void take_flag(struct scanner *scanner, const char *typed, const char *bo
     free_use(&use);
 }
 
-static void refuse_long(struct scanner *scanner, const char *typed, const char *body)
+/* The option that a word after its dashes may have been meant for, or NULL. */
+static const char *nearest_long(const char *body)
 {
     char *name = text_format("--%.*s", (int)strcspn(body, "="), body);
     struct suggestion nearest = { .typed = name };
 
     for (const struct long_option *option = long_options; option->name; option++)
         suggestion_offer(&nearest, option->name);
+    if (strcmp(name, "--profile") == 0)
+        nearest.best = "-X";
+    free(name);
+    return nearest.best;
+}
+
+static void refuse_long(struct scanner *scanner, const char *typed, const char *body)
+{
+    const struct suggestion nearest = { .best = nearest_long(body) };
+
     diagnose_error(scanner->list, (struct origin){ .source = typed }, "unknown option%s",
                    nearest.best ? suggestion_text(&nearest).text : "; diskspd --help lists them");
-    free(name);
+}
+
+/* As -hlep and -verison, which start with a flag that takes no value. */
+static bool is_mistyped_long(const char *body)
+{
+    const struct flag *flag = flag_find(body);
+
+    return flag && flag->takes == VALUE_NONE && strlen(body) >= 4 &&
+           isalpha((unsigned char)body[strlen(flag->name)]) && nearest_long(body);
 }
 
 static void take_long(struct scanner *scanner, const char *typed, const char *body)
@@ -483,7 +503,7 @@ static void take_argument(struct scanner *scanner, const char *typed)
     /* Word processors join two hyphens into one dash. */
     if (skip_dash(&body, &pasted) || (pasted && find_long(body, strcspn(body, "= "))))
         take_long(scanner, typed, body);
-    else if (find_long(body, strcspn(body, "=")))
+    else if (find_long(body, strcspn(body, "=")) || is_mistyped_long(body))
         refuse_long(scanner, typed, body);
     else
         take_flag(scanner, typed, body);
@@ -578,7 +598,7 @@ static void settle(struct scanner *scanner)
     if (scanner->wants_help)
         options->action = ACTION_HELP;
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION ||
-        options->action == ACTION_LIST_PROFILES)
+        options->action == ACTION_LICENCES || options->action == ACTION_LIST_PROFILES)
         return;
     if (options->action == ACTION_CHECK || options->action == ACTION_DIFF) {
         settle_review(scanner);
@@ -606,22 +626,49 @@ static void settle(struct scanner *scanner)
             scanner->list, nowhere, "no target: %s",
             options->overwrite_count
                 ? "the path after --overwrite only gives consent; name it again as the target"
-                : "name a file or a device, or a profile with -X (see diskspd --help)");
+                : "name a directory, a file or a device (see diskspd --help)");
     request->under_way = resumed && stat(resumed, &status) == 0 && status.st_size > 0;
     if (options->resume && !resumed)
         diagnose_error(scanner->list, nowhere,
                        "--resume needs the batch's result as --out FILE.xml");
 }
 
+/* What the ways of other programs ask for, or ACTION_RUN. None of these lines could be a run: -h is
+ * a flag only beside a target, and a file named help stays a target. */
+static enum action asked_informally(int argc, char *const argv[])
+{
+    static const struct {
+        const char *word;
+        enum action action;
+    } words[] = {
+        { "-h", ACTION_HELP },          { "-H", ACTION_HELP },         { "--h", ACTION_HELP },
+        { "-help", ACTION_HELP },       { "/h", ACTION_HELP },         { "/help", ACTION_HELP },
+        { "help", ACTION_HELP },        { "?", ACTION_HELP },          { "-V", ACTION_VERSION },
+        { "-version", ACTION_VERSION }, { "version", ACTION_VERSION },
+    };
+    struct stat status;
+
+    if (argc <= 1)
+        return ACTION_USAGE;
+    /* `help profiles` asks for help too, but `help -c1G` creates a file. */
+    for (int i = 2; i < argc; i++)
+        if (strcmp(argv[1], "help") != 0 || !isalpha((unsigned char)*argv[i]))
+            return ACTION_RUN;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcmp(argv[1], words[i].word) == 0 &&
+            (*argv[1] == '-' || lstat(argv[1], &status) != 0))
+            return words[i].action;
+    return ACTION_RUN;
+}
+
 bool options_parse(int argc, char *const argv[], struct options *options, struct diagnostics *list)
 {
     size_t errors_before = list->error_count;
 
-    *options = (struct options){ .command_line = quote_command(argc, argv) };
-    if (argc <= 1) {
-        options->action = ACTION_USAGE;
+    *options = (struct options){ .action = asked_informally(argc, argv),
+                                 .command_line = quote_command(argc, argv) };
+    if (options->action != ACTION_RUN)
         return true;
-    }
 
     struct scanner scanner = { argv + 1, argv + argc, options, list, .wants_help = false };
     scan(&scanner);

@@ -1,4 +1,5 @@
-/* The files of profiles/, schema/ and xslt/, compiled into the binary by packaging/embed.sh. */
+/* LICENSE and the files of profiles/, schema/ and xslt/, compiled into the binary by
+ * packaging/embed.sh. */
 #pragma once
 #include <stddef.h>
 
