@@ -4,6 +4,8 @@ set -eu
 
 build='gcc libc6-dev make pkg-config libxml2-dev libxslt1-dev liburing-dev libaio-dev libhwloc-dev
     libblkid-dev libmount-dev libxxhash-dev xsltproc'
+# Debian has libxslt and libmount only as shared libraries, so their sources are unpacked and built.
+portable='zlib1g-dev liblzma-dev libicu-dev dpkg-dev xz-utils'
 mpi='libopenmpi-dev openmpi-bin'
 harness='check libfuse3-dev fuse3'
 bench="$harness fio python3 time"
@@ -31,6 +33,8 @@ needs_lists=
 for goal in "$@"; do
     case $goal in
     test-kernel) required="$required $guest" needs_lists=yes ;;
+    portable) required="$required $portable" needs_lists=yes ;;
+    test-portable) required="$required $portable $tests" needs_lists=yes ;;
     test*) required="$required $tests" optional="$optional $extras" ;;
     compat) required="$required $tests python3-pytest" ;;
     lint* | format) required="$required $lint" ;;
@@ -40,7 +44,8 @@ for goal in "$@"; do
     deb) required="$required $deb" ;;
     release-check) required="$required $release" optional="$optional $cross" ;;
     everything)
-        required="$required $tests $guest $lint $fuzz $release" optional="$extras $cross"
+        required="$required $tests $guest $lint $fuzz $release $portable"
+        optional="$extras $cross"
         needs_lists=yes
         ;;
     esac
@@ -77,7 +82,8 @@ not_installed() {
 wanted=$(not_installed "$required")
 optional=$(not_installed "$optional")
 if [ -z "$wanted$optional" ]; then
-    # The guest's packages are fetched by these lists, which a container may lack or have outlived.
+    # The guest's packages and the portable build's sources are found by these lists, which a
+    # container may lack or have outlived.
     if [ -n "$needs_lists" ] && [ "$(id -u)" -eq 0 ]; then
         update_lists
     fi

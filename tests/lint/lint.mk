@@ -1,6 +1,6 @@
 # `make lint` runs every static check, and `make format` lays the C out. With ONLY=src/host, the
 # slow checks (compiler warnings and clang-tidy) cover only the paths that contain the word.
-C_FILES := $(sort $(wildcard src/*/*.[ch] src/*/*/*.[ch] packaging/*.c \
+C_FILES := $(sort $(wildcard src/*/*.[ch] src/*/*/*.[ch] packaging/*.c packaging/*/*.[ch] \
     tests/*/*.[ch] tests/*/*/*.[ch]))
 SHELL_FILES := $(sort $(wildcard .ci/run packaging/*.sh packaging/*/*.sh packaging/*.bash \
     tests/*/*.sh tests/*/*/*.sh))
