@@ -235,6 +235,7 @@
             <xsl:with-param name="text" select="r:headline(.)"/>
             <xsl:with-param name="subjects" select="."/>
             <xsl:with-param name="advice" select="f:if($own != $advice and not($r:compared), $own)"/>
+            <xsl:with-param name="told" select="$answer"/>
           </xsl:call-template>
           <xsl:apply-templates select="self::*[$whole]" mode="workload"/>
           <xsl:apply-templates select="self::*[$whole]" mode="tiles"/>

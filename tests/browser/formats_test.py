@@ -241,7 +241,7 @@ def test_csv_puts_other_operations_after_the_released_columns(results):
     assert (row['stat.iops'], row['p99-read_max.ops'], row['latency']) == ('777', '555', 'service')
 
 
-@pytest.mark.parametrize('name', ['summary', 'markdown', 'junit', 'html'])
+@pytest.mark.parametrize('name', ['summary', 'markdown', 'junit'])
 def test_operation_leads_where_nothing_is_read_or_written(results, name):
     assert '777 stat operations a second, mean latency 7.00 ms, p99 77.0 ms' in results.report(
         'made-up-alone', name)

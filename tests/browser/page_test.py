@@ -123,12 +123,14 @@ def test_any_operation_is_drawn_in_a_colour_of_its_own(browser, results):
     assert browser.evaluate("""document.querySelector('[data-metric="stat.iops"]').textContent"""
                             ) == '777'
     show(browser, results, 'made-up-alone')
+    assert browser.evaluate('document.querySelector("[data-metric]").dataset.metric') == 'stat.iops'
     assert 'commit.total' not in read_chart(browser, 'iops-over-time')['lines']
 
 
 def test_trims_are_drawn_and_counted(browser, results):
     show(browser, results, 'trims')
     assert set(read_chart(browser, 'rate:target2')['lines']) == {'target2.trim'}
+    assert 'trims a second' in browser.evaluate('document.querySelector(".tiles").innerText')
     show(browser, results, 'some-trims')
     assert browser.evaluate('document.querySelector("[data-metric]").dataset.metric') == 'ops'
 

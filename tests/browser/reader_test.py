@@ -66,6 +66,12 @@ def test_each_finding_is_stated_once_and_whole(browser, results):
     assert 'It slept in a. B for an hour. Wake it.' in texts(browser, '.trust')[0]
 
 
+def test_time_spans_do_not_repeat_the_headlines_reason(browser, results):
+    show(browser, results, 'spans')
+    reason = texts(browser, 'h1')[0].split(': ', 1)[1]
+    assert texts(browser, 'body')[0].count(reason) == 1 and len(texts(browser, 'h2.answer')) == 3
+
+
 def test_full_stop_in_a_path_does_not_cut_the_headline(browser, results):
     def spoil(root):
         test = root.find('Experiment')

@@ -204,8 +204,9 @@
           </path>
         </svg>
       </xsl:if>
-      <xsl:for-each select="$points[../@dots-only or @mark or ../@dots
-          and last() &lt;= $most-dots]">
+      <!-- A value between two gaps, as of a burst, would be a line of no length. -->
+      <xsl:for-each select="$points[../@dots-only or @mark or last() &lt;= $most-dots and (../@dots
+          or not((preceding-sibling::p[1] | following-sibling::p[1])/@y &gt;= 0))]">
         <xsl:variable name="left" select="concat(c:place($x, @x), '%')"/>
         <xsl:variable name="top" select="concat(c:down($y, @y), '%')"/>
         <xsl:if test="string(@low)">
@@ -412,8 +413,8 @@
             <th><xsl:value-of select="@label"/></th>
             <xsl:for-each select="cell">
               <xsl:variable name="level" select="round(f:max(c:place($shade, @value), 0))"/>
-              <td class="{f:if(@value &gt;= 0, f:if($level &gt; 60, 'deep'), 'empty')}{f:if(@mark,
-                  ' marked')}" style="--v:{$level}%">
+              <td class="{f:if(not(@value &gt;= 0), 'empty')}{f:if(@mark, ' marked')}"
+                  style="--v:{$level}%">
                 <span><xsl:value-of select="c:brief(@value, $unit)"/></span>
                 <span class="tip">
                   <xsl:value-of select="concat(@label, ': ', c:reading(@value, $unit))"/>

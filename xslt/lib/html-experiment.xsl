@@ -248,7 +248,7 @@
         select="$experiment/Curve[position() * count($columns) &lt;= $most-cells]"/>
     <heat class="{f:if(r:unit(.) = 'ms', 's2', 's1')}"
         x-title="{x:along($experiment)}"
-        key="{f:if($experiment/Curve/@Knee, concat('An outline marks ', $x:knee-key))}{
+        key="{f:if(position() = 1 and $experiment/Curve/@Knee, concat('An outline marks ', $x:knee-key))}{
             f:if(count($curves) * count($columns) &lt; count($experiment/Point),
             ' Not every setting fits.')}">
       <xsl:call-template name="chart-heading">
@@ -287,7 +287,7 @@
     <xsl:variable name="metric" select="string()"/>
     <xsl:variable name="own" select="key('runs-of-span', x:experiment()/@Span)[@End = 'complete']"/>
     <xsl:variable name="figure" select="x:experiment()/Point/Metric[@Name = $metric]"/>
-    <plot class="half" x-title="round"
+    <plot class="half" x-title="runs, in order"
         key="{f:if(position() = 1, concat('Each dot is one run, and the grey line is their mean. ',
             $x:interval-key))}">
       <xsl:call-template name="chart-heading">

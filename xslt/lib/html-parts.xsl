@@ -38,18 +38,21 @@
         str:tokenize('&#160;±|&#160;ms|&#160;µs|&#160;IOPS|&#160;MiB|&#160;MB/s|&#160;GiB', '|')))"/>
   </func:function>
 
-  <!-- The verdict, what to do about it, and then the rest of the answer and its caveats. -->
+  <!-- The verdict, what to do about it, and then the rest of the answer and its caveats. A reason
+       that the page's own headline has `told` is not given again. -->
   <xsl:template name="heading">
     <xsl:param name="level"/>
     <xsl:param name="text"/>
     <xsl:param name="subjects"/>
     <xsl:param name="advice" select="''"/>
+    <xsl:param name="told" select="''"/>
     <xsl:variable name="one" select="$subjects[last() = 1]"/>
     <xsl:variable name="state" select="r:state(r:most-pressing($subjects))"/>
     <xsl:variable name="tone" select="f:if(contains('broken fail invalid', $state), 'fail',
         f:if(contains('stopped inconclusive memory', $state) or r:lacks-spans($subjects), 'suspect',
         f:if($state = 'pass', 'pass')))"/>
     <xsl:variable name="verdict" select="f:if($tone, substring-before($text, ': '))"/>
+    <xsl:variable name="rest" select="substring($text, string-length($verdict) + 1 + boolean($verdict))"/>
     <xsl:variable name="limits" select="$subjects/Requirement"/>
     <xsl:element name="{$level}">
       <xsl:attribute name="class">
@@ -58,13 +61,19 @@
       <xsl:if test="$verdict">
         <strong class="{$tone}"><xsl:value-of select="concat($verdict, ':')"/></strong>
       </xsl:if>
-      <xsl:value-of select="x:unbroken(substring($text, string-length($verdict) + 1 + boolean($verdict)))"/>
+      <xsl:value-of select="f:if($verdict and contains($told, $rest), ' see the top of the page.',
+          x:unbroken($rest))"/>
     </xsl:element>
     <xsl:if test="$advice">
       <p class="advice {$tone}"><b>What to do</b><xsl:value-of select="concat(' ', $advice)"/></p>
     </xsl:if>
-    <xsl:for-each select="$one[r:headline(.) = $text][r:detail(.)]">
-      <p class="{f:if(@End != 'complete', 'alarm', 'lede')}"><xsl:value-of select="r:detail(.)"/></p>
+    <!-- What is left to say of a run of block I/O is in its tiles. -->
+    <xsl:for-each select="$one[self::Experiment or @End = 'complete' and Load/@Scenarios]
+        [r:headline(.) = $text][r:detail(.)]">
+      <p class="lede"><xsl:value-of select="r:detail(.)"/></p>
+    </xsl:for-each>
+    <xsl:for-each select="$one[Failure]">
+      <p class="alarm"><xsl:value-of select="normalize-space(Failure)"/></p>
     </xsl:for-each>
     <xsl:for-each select="$one/self::Experiment">
       <xsl:for-each select="key('runs-of-span', @Span)[Failure][last()]">
@@ -171,7 +180,7 @@
         <xsl:with-param name="caption" select="concat(
             f:if(../Point[2],
                 concat('At ', f:if(@Mark, concat('the ', f:if(../Point[@Mark][2], 'best '), @Mark),
-                'the best point'), ', ', @Label, ' · ')),
+                'the best setting'), ', ', @Label, ' · ')),
             f:if(@Runs &gt; 1, concat(f:if(../Point[2], 'mean', 'Mean'), ' of ', @Runs, ' runs'),
                 f:if(../Point[2], 'one run', 'One run')),
             f:if(Target[2], concat(', ', f:plural(count(Target), 'target'), ' together')))"/>
@@ -185,7 +194,7 @@
     <xsl:param name="caption"/>
     <xsl:variable name="holder" select="."/>
     <p class="over"><xsl:value-of select="concat($caption, x:doubt(.))"/></p>
-    <dl class="tiles{f:if(@Trust = 'invalid', ' doubted')}">
+    <dl class="tiles{f:if(x:doubt(.), ' doubted')}">
       <xsl:for-each select="set:distinct(str:tokenize($names))[r:value($holder,
               string())][position() &lt;= 5]">
         <xsl:variable name="figure" select="r:value($holder, string())/.."/>
@@ -207,7 +216,8 @@
   <!-- To follow the name of a run or a point whose figures must not be used. -->
   <func:function name="x:doubt">
     <xsl:param name="holder"/>
-    <func:result select="f:if($holder/@Trust = 'invalid', ' (invalid)')"/>
+    <func:result select="f:if($holder/@Trust = 'invalid', ' (invalid)',
+        f:if($holder/@End != 'complete', ' (unfinished)'))"/>
   </func:function>
 
   <xsl:template name="tile">

@@ -29,7 +29,7 @@
           meaning="{x:meaning('cpu')}"/>
     </xsl:variable>
     <p class="over"><xsl:value-of select="concat(x:over(.), x:doubt(.))"/></p>
-    <dl class="tiles{f:if(@Trust = 'invalid', ' doubted')}">
+    <dl class="tiles{f:if(x:doubt(.), ' doubted')}">
       <xsl:for-each select="exsl:node-set($tree)/tile[string(@value)]">
         <xsl:sort select="@rank" data-type="number"/>
         <xsl:if test="position() &lt;= 5">
@@ -64,7 +64,8 @@
     </xsl:variable>
     <xsl:for-each select="exsl:node-set($charts)/chart[@shown = 'true']">
       <xsl:variable name="chart" select="."/>
-      <strips id="spans:scenarios.{@of}" title="{@title}" unit="{@unit}" from-zero="">
+      <strips id="spans:scenarios.{@of}" title="{@title}" unit="{@unit}" from-zero=""
+          note="{x:meaning(f:if(@of = 'rate', 'ops', f:if(@of = 'each', 'mean', @of)), 'scenario')}">
         <xsl:for-each select="$all">
           <xsl:variable name="value" select="@*[name() = $chart/@of] * f:or($chart/@scale, 1)"/>
           <row class="s1" label="{@label}" value="{f:if(f:is-number($value), f:fixed($value, 6))}"

@@ -10,14 +10,16 @@
   --good: #0b7250; --warn: #8a5a00; --bad: #b8301c;
   --s0: #7b8390; --s1: #0072b2; --s2: #d55e00; --s3: #009e73; --s4: #b9608f;
   --s5: #b87e00; --s6: #2b97d4; --s7: #6a51a3; --s8: #3d424b;
+  --heat: .68; /* as deep as a heat map can be with its figures legible */
 }
 @media screen and (prefers-color-scheme: dark) {
   :root {
     --page: #121417; --card: #1a1d22; --ink: #e9ebee; --soft: #9ea6b1; --line: #2d3239;
-  --grid: #262a31;
+    --grid: #262a31;
     --good: #52c79c; --warn: #e9b949; --bad: #ff8a75;
     --s0: #949ca8; --s1: #56b4e9; --s2: #f08a3c; --s3: #2fc498; --s4: #dd93bc;
     --s5: #e8cf4a; --s6: #3f86d8; --s7: #a992e2; --s8: #d5d9df;
+    --heat: .47;
   }
 }
 .s0, .trail { --c: var(--s0) } .s1 { --c: var(--s1) } .s2 { --c: var(--s2) } .s3 { --c: var(--s3) }
@@ -120,7 +122,7 @@ table { width: 100%; border-spacing: 0; font-size: 13.5px; font-variant-numeric:
   vertical-align: bottom }
 .table tr + tr td { border-top: 1px solid var(--grid) }
 .table .left { text-align: left }
-.table :is(th, td).long { min-width: 8rem; white-space: normal; overflow-wrap: anywhere }
+.table :is(th, td).long { min-width: 8rem; max-width: 24rem; white-space: normal; overflow-wrap: anywhere }
 .table td:is(.pair, .noted) { white-space: normal }
 .table td span, .pair small { white-space: nowrap }
 .table small { color: var(--soft); font-size: 12px; font-weight: 400 }
@@ -130,8 +132,11 @@ table { width: 100%; border-spacing: 0; font-size: 13.5px; font-variant-numeric:
 }
 @container (max-width: 13.99em) { .table td:is(.pair, .noted) small { display: block } }
 @container (max-width: 10em) {
-  .table thead, .table td:empty { display: none }
-  .table :is(table, tbody) { display: block }
+  .table th:not(.name), .table th:not(.left), .table td:empty { display: none }
+  .table :is(table, thead, tbody) { display: block }
+  .table thead tr { padding-block: 0 }
+  .table thead tr th.name { position: static; order: 2; padding: .4rem .6rem .4rem 0; box-shadow: none }
+  .table thead:has(.name.left) { border-bottom: 1px solid var(--line) }
   .table tr { display: flex; flex-wrap: wrap; padding: .5rem 0 .4rem .8rem }
   .table tr + tr { border-top: 1px solid var(--line) }
   .table tr::before { content: ""; order: 1; width: 100% }
@@ -144,6 +149,7 @@ table { width: 100%; border-spacing: 0; font-size: 13.5px; font-variant-numeric:
   .table td:not(.name, [data-of]) { margin-left: auto }
   .table td:is(.pair, .noted) small { display: inline }
 }
+td:is(.fail, .suspect), td:is(.fail, .suspect) small { color: var(--c); font-weight: 620 }
 tr.sum, tr.marked, tr.straggler { font-weight: 620 }
 tr.marked { background: color-mix(in srgb, var(--s1) 10%, var(--card)) }
 tr.straggler { --s1: var(--bad); color: var(--bad);
@@ -170,16 +176,17 @@ div.folds { margin-top: 1.2rem }
 .cores i { height: 8px; border-radius: 2px;
   background: linear-gradient(to right, var(--s1) var(--u), var(--s2) 0 var(--k), var(--line) 0) }
 
-.card { display: grid; gap: 1.3rem 2.2rem; grid-template-columns: minmax(0, 1fr);
-  padding: 1.1rem 1.4rem }
+.card { display: grid; gap: 0 2.2rem; grid-template-columns: minmax(0, 1fr);
+  padding: 1.1rem 1.4rem 0 }
+.card > * { margin-bottom: 1.1rem }
 .card + :is(.card, .table), .aside + .card, .table + .table { margin-top: .8rem }
 .pairs { grid-template-columns: repeat(auto-fit, minmax(min(25rem, 100%), 1fr)) }
 /* Side by side, the charts' captions, plots and keys each start on one line. */
 :is(.pairs, .panel) figure:not(.heat) { display: grid; grid-row: span 4; grid-template-rows: subgrid;
   grid-template-columns: minmax(0, 1fr); gap: 0; align-content: start }
-.panel { grid-template-columns: repeat(auto-fit, minmax(min(16rem, 100%), 1fr)); gap: .6rem 1rem }
+.panel { grid-template-columns: repeat(auto-fit, minmax(min(16rem, 100%), 1fr)); gap: 0 1rem }
 .panel.four { grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr)) }
-.panel h3 { grid-column: 1 / -1 }
+.panel h3 { grid-column: 1 / -1; margin-bottom: .5rem }
 .panel h3 i { display: inline-block; margin-right: .5rem }
 .panel .legend { width: 100% }
 .key { margin-top: .5rem }
@@ -215,7 +222,8 @@ text.y { text-anchor: end }
 g:is(.s4, .s5, .s6, .dashed) .line { stroke-dasharray: 6 5 }
 g:is(.s7, .s8, .dotted) .line { stroke-dasharray: 1 4 }
 .small .line { stroke-width: 1.5 }
-.small .dashed .line { stroke-dasharray: 4 3; stroke-linecap: butt }
+.small .dashed .line { stroke-dasharray: 3 4 }
+.small .dot { r: 3px }
 .chained .line { stroke-dasharray: 2 3; stroke-width: 1 }
 .faint .line { stroke-width: 5; opacity: .4 }
 .trail .line { stroke-width: 1; opacity: .5 }
@@ -265,9 +273,8 @@ g:is(.s7, .s8, .dotted) .line { stroke-dasharray: 1 4 }
 .heat .foot span { display: flex; justify-content: center; white-space: nowrap }
 .heat td { position: relative; height: 1.6rem; padding: 0; border-radius: 3px; text-align: center;
   white-space: nowrap;
-  background: color-mix(in oklab, var(--c) calc(var(--v) * .92 + 8%), var(--card)) }
+  background: color-mix(in oklab, var(--c) calc(var(--v) * var(--heat) + 6%), var(--card)) }
 .heat td.empty { background: none; outline: 1px dashed var(--line); outline-offset: -1px }
-.heat td.deep { color: var(--card) }
 .heat td.marked { outline: 2px solid var(--ink); outline-offset: -1px }
 .heat.dense td > :first-child { display: none }
 .heat .tip { bottom: 110%; right: 0; white-space: normal }
@@ -277,7 +284,8 @@ g:is(.s7, .s8, .dotted) .line { stroke-dasharray: 1 4 }
   font-size: 11.5px }
 .ramp i { width: 7rem; height: 8px; border-radius: 2px;
   background: linear-gradient(to right in oklab,
-    color-mix(in oklab, var(--c) 8%, var(--card)), var(--c)) }
+    color-mix(in oklab, var(--c) 6%, var(--card)),
+    color-mix(in oklab, var(--c) calc(100% * var(--heat) + 6%), var(--card))) }
 
 @media (max-width: 56rem) { .heat.many td > :first-child { display: none } }
 @media screen and (max-width: 42rem) {
@@ -289,7 +297,7 @@ g:is(.s7, .s8, .dotted) .line { stroke-dasharray: 1 4 }
   .tiles { grid-template-columns: 1fr 1fr }
   .tiles > :last-child:nth-child(odd) { grid-column: span 2 }
   .tiles dd { font-size: 23px }
-  .card { padding: .9rem .7rem }
+  .card { padding: .9rem .7rem 0 }
   .half .area, .plot:not(.short) .area { height: 11rem }
   .checks > li { grid-template-columns: 1fr; gap: .4rem }
   .wide, .heat td > :first-child, .heat.many .foot th:nth-child(odd) span { display: none }
@@ -300,12 +308,13 @@ g:is(.s7, .s8, .dotted) .line { stroke-dasharray: 1 4 }
 @media print {
   :root { --page: #fff }
   body { max-width: none; padding: 0; zoom: .72; text-rendering: geometricPrecision }
-  .card, .tiles, .advice, .finding, .terms, tr { break-inside: avoid }
+  .card, .tiles, .advice, .finding, .terms, tr, .table:not(:has(tr:nth-child(12))) {
+    break-inside: avoid }
   .terms { break-before: avoid }
   h2, .eyebrow, summary { break-after: avoid }
   .table, .table.long { max-height: none; overflow: visible }
   .table th { position: static }
-  details:not([open]), .folds:not(:has([open])), .hover { display: none }
+  details:not([open]), .folds:not(:has([open])), .hover, .scroll { display: none }
 }
 ]]></xsl:template>
 </xsl:stylesheet>

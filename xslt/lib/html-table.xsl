@@ -36,7 +36,7 @@
             <xsl:for-each select="$columns">
               <th>
                 <xsl:variable name="class" select="normalize-space(concat(f:if(@left, 'left'),
-                    f:if(@long-heading, ' long'), f:if(@margin, ' pair')))"/>
+                    f:if(@long-heading, ' long'), f:if(@name, ' name'), f:if(@margin, ' pair')))"/>
                 <xsl:if test="$class">
                   <xsl:attribute name="class"><xsl:value-of select="$class"/></xsl:attribute>
                 </xsl:if>
@@ -64,6 +64,11 @@
         </tbody>
       </table>
     </div>
+    <xsl:if test="row[26]">
+      <p class="aside scroll">
+        <xsl:value-of select="concat('Scroll the table to see ', f:count(count($rows)), ' rows.')"/>
+      </p>
+    </xsl:if>
     <xsl:if test="$omitted &gt; 0">
       <p class="aside">
         <xsl:value-of select="concat('Left out: ', f:plural($omitted, 'more row'), '.')"/>
@@ -133,7 +138,13 @@
     <xsl:variable name="text" select="string()"/>
     <xsl:variable name="lead" select="(contains($text, ' (') or contains($text, ' ±'))
         and not($column/@name) and x:leading-figure($text)"/>
+    <!-- A verdict stands beside a figure, or in the column that has no heading. -->
+    <xsl:variable name="remark" select="substring($text, 1 div ($lead or $column[. = ''][not(@name)]))"/>
+    <xsl:variable name="fails" select="contains($remark, 'FAIL') or contains($remark, 'INVALID')
+        or starts-with($remark, 'fail')"/>
     <xsl:variable name="class" select="normalize-space(concat(
+        substring('fail ', 1 div $fails),
+        substring('suspect ', 1 div (not($fails) and contains($remark, 'inconclusive'))),
         substring('left', 1 div boolean(@left | $column/@left)),
         substring(' long', 1 div (not($lead) and string-length() &gt; $x:short)),
         substring(' name', 1 div boolean($column/@name)),

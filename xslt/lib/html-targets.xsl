@@ -48,7 +48,8 @@
     <xsl:if test="$loads/Series">
       <p class="aside">
         <xsl:value-of select="concat('Each target has scales of its own: compare the numbers, not ',
-            'the heights.', f:if($loads[$most-lines + 1], concat(' Only ', $most-lines, ' of the ',
+            'the heights. Those of latency may be logarithmic.',
+            f:if($loads[$most-lines + 1], concat(' Only ', $most-lines, ' of the ',
                 f:count(count($loads)), ' targets are drawn.')))"/>
       </p>
     </xsl:if>
@@ -68,7 +69,8 @@
     <xsl:variable name="noun" select="f:if(@Scenarios, 'scenario', 'request')"/>
     <xsl:variable name="charts">
       <plot id="rate:{$id}" class="short small" unit="count" x-title="time into the run"
-          title="{f:if(@Scenarios, 'Scenarios/s', 'IOPS')}" note="{$noun}s a second">
+          title="{f:if(@Scenarios, 'Scenarios/s', 'IOPS')}"
+          note="{f:if(@Scenarios, 'whole pieces of work', 'requests a second')}">
         <xsl:copy-of select="$axis"/>
         <xsl:apply-templates select="$lines[self::Series]" mode="x:panel">
           <xsl:with-param name="list" select="'Iops'"/>
@@ -85,7 +87,7 @@
         </xsl:apply-templates>
       </plot>
       <plot id="percentiles:{$id}" class="short small" unit="ms" scale="log"
-          title="Latency by percentile" x-title="share of {$noun}s at least this fast">
+          title="By percentile" note="latency, slowest last" x-title="share of {$noun}s at least this fast">
         <xsl:call-template name="percentile-axis">
           <xsl:with-param name="curves" select="$lines[self::Curve]"/>
         </xsl:call-template>

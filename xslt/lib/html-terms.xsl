@@ -14,6 +14,7 @@
     <term name="ops/s">how many were completed in a second</term>
     <term name="throughput">data moved in a second</term>
     <term name="MiB/s">mebibytes (1,048,576 bytes) moved in a second</term>
+    <term name="GiB/s">gibibytes (1,024 MiB) moved in a second</term>
     <term name="MB/s">millions of bytes moved in a second</term>
     <term name="mean">the average</term>
     <term name="max">the longest that any request took</term>
