@@ -3,9 +3,10 @@
     The block sizes and depths of the default tests of CrystalDiskMark 9.0.1, from its source code,
     each as reads and as writes. The method differs, and so will the figures: CrystalDiskMark
     discards a first pass, pauses between tests and shows the best of three runs in MB/s; this
-    warms up for a second before each run, does not pause, and gives the mean of three in MiB/s.
+    warms up for a second before each run, does not pause, and gives the mean of three.
     Takes 2.5 minutes, on 1 GiB.
   </Description>
+  <OverviewUnit>MB/s</OverviewUnit>
   <Defaults>
     <TimeSpan>
       <Warmup>1s</Warmup><Duration>5s</Duration>

@@ -10,6 +10,7 @@
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
+  <xsl:include href="lib/lead.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -21,7 +22,7 @@
       <Summary/>
     </TimeSpan>
 
-    <Profile><Description/><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
+    <Profile><Description/><OverviewUnit/><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
     <Experiment/><Warnings/>
     <TimeSpan>
       <Summary>
@@ -111,7 +112,9 @@
         x:text('processor', System/ProcessorName), x:text('kernel', System/Machine/@Kernel),
         x:text('command', System/CommandLine), x:text('profile_hash', System/ProfileHash),
         x:text('description', Profile/Description), x:group('variants', System/Variant),
-        x:text('trust', r:worst(r:witnesses($summaries)/@Trust)))"/>
+        x:text('trust', r:worst(r:witnesses($summaries)/@Trust)),
+        x:text('headline', r:headline($experiments | $plain-runs)),
+        x:text('advice', r:advice($experiments | $plain-runs)))"/>
     <xsl:call-template name="list">
       <xsl:with-param name="name" select="'experiments'"/>
       <xsl:with-param name="items" select="$experiments"/>
@@ -184,7 +187,8 @@
             x:flag('complete', @Complete), x:text('answer', Answer), x:group('notes', Note),
             x:group('requirements', Requirement), x:text('baseline', Baseline/@Path),
             x:group('differences', Baseline/Difference), x:group('probes', Probe),
-            x:text('stopped', @Stopped)), 3)"/>
+            x:text('stopped', @Stopped),
+            x:text('headline', r:headline(.)), x:text('advice', r:advice(.))), 3)"/>
   </xsl:template>
 
   <xsl:template match="Point" mode="members">

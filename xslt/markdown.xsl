@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A comment for a pull request, in GitHub's Markdown: the verdict and answer, a table, and what
+<!-- A comment for a pull request, in GitHub's Markdown: the verdict and advice, a table, and what
      casts doubt on them. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
@@ -13,6 +13,7 @@
   <xsl:include href="lib/tables.xsl"/>
   <xsl:include href="lib/facts.xsl"/>
   <xsl:include href="lib/comparison.xsl"/>
+  <xsl:include href="lib/lead.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -25,8 +26,8 @@
     </TimeSpan>
 
     <Profile>
-      <Description/><Variants/>
-      <TimeSpans><TimeSpan if="not(preceding-sibling::*[1])"/><TimeSpan children="none"/></TimeSpans>
+      <Description/><OverviewUnit/><Variants/>
+      <TimeSpans><TimeSpan if="not(preceding-sibling::*[16])"/><TimeSpan children="none"/></TimeSpans>
     </Profile>
     <Experiment/><Warnings/>
     <TimeSpan>
@@ -39,6 +40,9 @@
       </Summary>
     </TimeSpan>
   </needs>
+
+  <xsl:variable name="f:for-people" select="true()"/>
+  <xsl:variable name="subjects" select="$experiments | $plain-runs"/>
 
   <!-- A comment may hold 65,536 characters; this leaves room for a few words around the report. -->
   <xsl:variable name="most-characters" select="60000"/>
@@ -107,23 +111,40 @@
   </func:function>
 
   <xsl:template match="/Results">
+    <xsl:variable name="state" select="r:state(r:most-pressing($subjects))"/>
+    <xsl:variable name="sign" select="f:if($state = 'broken' or $state = 'fail', '❌',
+        f:if($state = 'inconclusive', '❔', f:if($state = 'invalid' or $state = 'memory' or $state = 'stopped'
+            or r:lacks-spans($subjects), '⚠️', f:if($state = 'pass', '✅'))))"/>
     <xsl:variable name="opening">
       <xsl:value-of select="concat('## Storage benchmark',
           f:if(string(System/ComputerName), concat(' on ', x:text(System/ComputerName))), $nl,
-          x:paragraph('Profile', normalize-space(Profile/Description)),
+          x:paragraph(f:if($sign, concat($sign, ' Verdict'), 'Result'), r:headline($subjects)),
+          x:paragraph('Advice', r:advice($subjects)),
+          x:paragraph('Test', r:extent()),
+          x:paragraph('Profile, as written', normalize-space(Profile/Description)),
           x:paragraph('Variants', f:join(System/Variant)))"/>
+      <xsl:if test="not($spans[2] or $spans/Targets/Target[2]) and $spans/Targets/Target">
+        <xsl:value-of select="x:paragraph('Workload', r:workload($spans/Targets/Target))"/>
+      </xsl:if>
     </xsl:variable>
     <xsl:variable name="closing"><xsl:call-template name="closing"/></xsl:variable>
     <xsl:variable name="ending" select="x:cut($closing, $most-characters div 3)"/>
-    <xsl:value-of select="$opening"/>
-    <xsl:call-template name="fit">
-      <xsl:with-param name="room"
-          select="$most-characters - string-length($opening) - string-length($ending)"/>
-      <!-- No row is shorter than 30 characters. -->
-      <xsl:with-param name="rows"
-          select="f:min($most-rows, floor($most-characters div 30 div count($experiments)))"/>
-    </xsl:call-template>
-    <xsl:value-of select="$ending"/>
+    <xsl:variable name="body">
+      <xsl:call-template name="fit">
+        <xsl:with-param name="room"
+            select="$most-characters - string-length($opening) - string-length($ending)"/>
+        <!-- No row is shorter than 30 characters. -->
+        <xsl:with-param name="rows"
+            select="f:min($most-rows, floor($most-characters div 30 div count($experiments)))"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:variable name="terms">
+      <xsl:for-each select="r:terms-in(concat($opening, $body, $ending))">
+        <xsl:value-of select="concat(f:if(position() = 1, concat($nl, '**Terms:** '), '; '), '*', @name, '*: ', .,
+            f:if(position() = last(), concat('.', $nl)))"/>
+      </xsl:for-each>
+    </xsl:variable>
+    <xsl:value-of select="concat($opening, $body, $terms, $ending)"/>
   </xsl:template>
 
   <!-- The time spans, with as many rows in each table as there is room for. If there is none for
@@ -136,7 +157,7 @@
         <xsl:call-template name="overview"><xsl:with-param name="rows" select="$rows"/></xsl:call-template>
         <xsl:call-template name="storage"><xsl:with-param name="rows" select="$rows"/></xsl:call-template>
       </xsl:if>
-      <xsl:apply-templates select="$experiments">
+      <xsl:apply-templates select="r:beyond-overview($experiments)">
         <xsl:sort select="($rows = 0) * (2 * (@Verdict = 'fail') + (@Verdict = 'inconclusive'))"
             data-type="number" order="descending"/>
         <xsl:with-param name="rows" select="$rows"/>
@@ -144,7 +165,7 @@
       <xsl:if test="not($r:compared)">
         <xsl:call-template name="storage"><xsl:with-param name="rows" select="$rows"/></xsl:call-template>
       </xsl:if>
-      <xsl:if test="$plain-runs or not($experiments)">
+      <xsl:if test="$plain-runs">
         <xsl:call-template name="plain-runs">
           <xsl:with-param name="rows" select="$rows"/>
         </xsl:call-template>
@@ -174,7 +195,7 @@
 
   <xsl:template name="closing">
     <xsl:if test="$summaries">
-      <xsl:value-of select="x:paragraph('Trust', substring-after(r:trust-line($summaries), ' '))"/>
+      <xsl:value-of select="x:paragraph('Trust', r:plain-trust($summaries))"/>
     </xsl:if>
     <xsl:call-template name="concerns"/>
     <xsl:for-each select="$r:warnings[position() &lt;= $most-rows]">
@@ -215,10 +236,7 @@
   <xsl:template name="plain-runs">
     <xsl:param name="rows"/>
     <xsl:value-of select="concat(f:if($experiments, concat($nl, '### Other time spans', $nl)),
-        x:paragraph('Result', r:plain-answer($plain-runs)))"/>
-    <xsl:if test="$plain-runs and not($spans[2] or $spans/Targets/Target[2])">
-      <xsl:value-of select="x:paragraph('Workload', r:workload($spans/Targets/Target))"/>
-    </xsl:if>
+        x:paragraph('Figures', r:plain-detail()))"/>
     <xsl:variable name="table">
       <xsl:if test="$rows &gt; 0 and $plain-runs/@Seconds &gt; 0">
         <xsl:call-template name="r:fitted-runs-table">
@@ -240,12 +258,14 @@
     <xsl:variable name="own" select="key('runs-of-span', @Span)"/>
     <break/>
     <xsl:value-of select="concat(f:if($r:many-spans, concat($nl, '### ', x:text(@Name), $nl)),
-        x:paragraph(f:if(@Verdict = 'none', 'Result', x:verdict(@Verdict)), Answer))"/>
+        f:if($subjects[2], x:paragraph(f:if(@Verdict = 'none', 'Result', x:verdict(@Verdict)), Answer),
+            x:paragraph('Figures', r:detail(.))))"/>
     <xsl:for-each select="Note"><xsl:value-of select="x:paragraph('Note', .)"/></xsl:for-each>
     <xsl:for-each select="$own[Failure][last()]">
       <xsl:value-of select="x:paragraph('Error', r:ending(.))"/>
     </xsl:for-each>
-    <xsl:for-each select="Requirement">
+    <!-- The verdict has named a lone limit. -->
+    <xsl:for-each select="Requirement[last() &gt; 1]">
       <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ', x:verdict(@Verdict), ': ',
           x:text(.), $nl)"/>
     </xsl:for-each>
@@ -305,17 +325,19 @@
 
   <xsl:template name="concerns">
     <xsl:variable name="tree">
-      <xsl:call-template name="r:findings">
-        <xsl:with-param name="chosen" select="$summaries"/>
-      </xsl:call-template>
+      <xsl:call-template name="r:raised"><xsl:with-param name="chosen" select="$summaries"/></xsl:call-template>
     </xsl:variable>
-    <xsl:variable name="findings" select="exsl:node-set($tree)/finding"/>
-    <xsl:for-each select="$findings[@Status != 'not-checked']">
-      <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ⚠️ ', x:text(r:finding-line(.)),
-          $nl)"/>
+    <xsl:for-each select="exsl:node-set($tree)/finding">
+      <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ⚠️ ', x:text(r:raised-line(.)), $nl)"/>
     </xsl:for-each>
+    <xsl:variable name="unknown">
+      <xsl:for-each select="set:distinct($summaries/Check[@Status = 'not-checked']/@Id)">
+        <xsl:value-of select="concat(f:if(position() = 1, 'there is no evidence for or against these: ', '; '),
+            $r:checks[@id = current() and not(@when)]/@title, ' (', ., ')', f:if(position() = last(), '.'))"/>
+      </xsl:for-each>
+    </xsl:variable>
     <xsl:value-of select="concat(x:paragraph('Data', r:same-block($summaries)),
-        x:paragraph('Not checked', f:join(set:distinct($findings[@Status = 'not-checked']/@Id))))"/>
+        x:paragraph('Not checked', $unknown))"/>
   </xsl:template>
 
   <xsl:template match="table">

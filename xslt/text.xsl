@@ -7,6 +7,8 @@
 
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
+  <xsl:include href="lib/summaries.xsl"/>
+  <xsl:include href="lib/lead.xsl"/>
   <xsl:include href="lib/facts.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
   <xsl:include href="lib/comparison.xsl"/>
@@ -34,13 +36,19 @@
       <Summary>
         <Metric if="contains(../@Backend, 'files')"
             measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
-        <Metric measures="ios count iops ops errors backlog outstanding mean p50 p99 p99.9 max"/>
+        <Metric measures="ios count iops ops mibps errors backlog outstanding mean p50 p99 p99.9 max"/>
         <Check if="@Status != 'ok'"/><Failure/><Fallback/><Setting/><Rank/><File/>
         <Load children="none"/><Sum/><Worker><Row/></Worker><Chart/>
         <Storage><Volume/><Device><Activity children="none"/></Device></Storage>
       </Summary>
     </TimeSpan>
   </needs>
+
+  <!-- Scripts read a pipe or a file. On a terminal the additions are wrapped, and the verdict ends
+       them. -->
+  <xsl:param name="terminal" select="false()"/>
+  <xsl:variable name="f:for-people" select="boolean($terminal)"/>
+  <xsl:variable name="f:columns" select="80 * boolean($terminal)"/>
 
   <xsl:template match="/Results">
     <xsl:apply-templates select="Profile" mode="parameters"/>
@@ -55,6 +63,11 @@
     <xsl:apply-templates select="$experiments" mode="additions"/>
     <xsl:call-template name="r:warnings"/>
     <xsl:if test="$runs"><xsl:call-template name="verdict"/></xsl:if>
+    <xsl:if test="$runs and $terminal">
+      <xsl:variable name="lead" select="r:lead-lines($experiments | $plain-runs)"/>
+      <xsl:variable name="figures" select="f:wrap(f:if($plain-runs, r:plain-detail()))"/>
+      <xsl:value-of select="concat(r:term-lines(concat($figures, $lead)), $nl, $figures, $lead)"/>
+    </xsl:if>
   </xsl:template>
 
   <xsl:template name="comparison">
@@ -69,7 +82,7 @@
             <xsl:with-param name="indent" select="$tab"/>
           </xsl:apply-templates>
           <xsl:for-each select="exsl:node-set($parts)/note">
-            <xsl:value-of select="x:line(1, .)"/>
+            <xsl:value-of select="x:note(1, .)"/>
           </xsl:for-each>
         </xsl:if>
       </xsl:with-param>

@@ -285,8 +285,8 @@ static struct finding describe_drift(const struct drift *drift, const char *rate
 {
     const char *remedy = "the mean describes neither end. Warm up for longer, or set SteadyState.";
     const char *verb = drift->to > drift->from ? "rose" : "fell";
-    struct units_text from = rate_text(drift->from);
-    struct units_text to = rate_text(drift->to);
+    struct units_text from = rough_rate_text(drift->from);
+    struct units_text to = rough_rate_text(drift->to);
     struct units_text at = units_time((double)drift->at_ns);
 
     if (drift->kind == DRIFT_TREND)

@@ -55,6 +55,11 @@ struct units_text share_text(double share)
     return out;
 }
 
+struct units_text rough_rate_text(double per_second)
+{
+    return units_count(units_round_down((uint64_t)llround(per_second)));
+}
+
 struct units_text rate_text(double per_second)
 {
     return units_count((uint64_t)llround(per_second));

@@ -28,3 +28,6 @@ struct units_text share_text(double share);
 
 /* A rate for sentences, to the nearest whole number: "65,100". */
 struct units_text rate_text(double per_second);
+
+/* The same to three digits, and never more than it was. */
+struct units_text rough_rate_text(double per_second);

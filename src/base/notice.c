@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/outlet.h"
 #include "base/quote.h"
+#include "base/wrap.h"
 
 /* The terminal is told how many more subjects there are; the result names them all. */
 enum { SHOWN_SUBJECTS_BYTES = 1000 };
@@ -39,6 +40,12 @@ static void put(const char *start, const char *text, const char *end)
     char *shown = quote_for_terminal(text);
     char *line = text_format("%s%s%s", start, shown, end);
 
+    /* In a log, a message stays one line. */
+    if (*end == '\n' && isatty(STDERR_FILENO)) {
+        free(shown);
+        shown = line;
+        line = wrap_text(shown, 2);
+    }
     outlet_put(outlet_of(STDERR_FILENO), line, strlen(line));
     free(line);
     free(shown);

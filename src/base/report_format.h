@@ -40,12 +40,13 @@ struct report_format_desc {
     ROW(REPORT_XML, "xml", .escape = ESCAPE_REFERENCE, \
         .shape = { "^" REPORT_XML_START ".*<ResultSchema>", "</Results>[\r\n]*$", \
                    .once = "</Results>" }) \
-    /* In one summary, an empty line comes before each further answer. */ \
+    /* That of release 1.0 has no advice, and an empty line before each further answer. */ \
     ROW(REPORT_SUMMARY, "summary", \
-        .shape = { "^(Differs from the baseline in:\n|" \
+        .shape = { "^([^\n]+\n(  [^\n]*\n)*Advice: |Differs from the baseline in:\n|" \
                    "[^\n]*\nTrust: (ok|suspect|invalid|not-checked)[. ])", \
                    "((  |\nWarning: )[^\n]*|\\.| more\\))\n$", \
-                   .seam = "[^\n]\n([^\n]+\nTrust: |Differs from the baseline in:)" }) \
+                   .seam = "[^\n]\n[^\n]+\nTrust: |" \
+                           "\nTrust: .*(\nAdvice: |[^\n]\nDiffers from the baseline in:)" }) \
     ROW(REPORT_HTML, "html", .extensions = { ".htm" }, .escape = ESCAPE_REPLACEMENT, \
         .shape = { "^<!DOCTYPE html>\n<html [^\n]*" \
                    "(<title>diskspd: |content=\"diskspd\"><title>)", \

@@ -67,3 +67,12 @@ struct units_text units_count(uint64_t count)
     }
     return out;
 }
+
+uint64_t units_round_down(uint64_t count)
+{
+    uint64_t unit = 1;
+
+    while (count / unit >= 1000)
+        unit *= 10;
+    return count - count % unit;
+}

@@ -23,3 +23,6 @@ int units_decimals(double value, int digits, int least);
 
 /* With commas between the thousands: "65,100". */
 struct units_text units_count(uint64_t count);
+
+/* To three significant digits: 26,000 for 26,068. */
+uint64_t units_round_down(uint64_t count);

@@ -64,10 +64,11 @@ static bool print_head(const struct options *options, const struct profile *prof
     }
     xml_close(&writer);
     strbuf_close(&document);
-    printed = printed && report_from_memory(document.text, document.bytes,
-                                            &(struct report_sink){ format, outputs_standard(),
-                                                                   OUTPUTS_STANDARD_NAME, NULL },
-                                            err);
+    printed =
+        printed && report_from_memory(document.text, document.bytes,
+                                      &(struct report_sink){ format, outputs_standard(),
+                                                             OUTPUTS_STANDARD_NAME, NULL, false },
+                                      err);
     free(document.text);
     return printed;
 }

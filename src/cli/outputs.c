@@ -299,7 +299,7 @@ static bool fill(struct delivery *delivery, const struct output *output, int fd,
 {
     int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     struct report_sink sink = { output->format, copy < 0 ? NULL : fdopen(copy, "w"), output->path,
-                                output->stylesheet };
+                                output->stylesheet, false };
 
     if (!sink.stream) {
         error_note_system(err, errno, "cannot write %s", output->path);
@@ -365,7 +365,7 @@ static bool write_outlet(struct delivery *delivery, int fd, const struct output 
 {
     const char *name = output->path;
     struct report_sink sink = { output->format, outlet_stream(outlet_of(fd)), name,
-                                output->stylesheet };
+                                output->stylesheet, isatty(fd) };
     struct error err;
 
     /* Where both go to one reader, a message must not land inside the report. */

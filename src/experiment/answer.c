@@ -18,6 +18,7 @@ struct answer {
     const struct experiment *experiment;
     size_t lead;
     size_t latency;
+    bool below_headline; /* leave out what that says */
     char *text;
 };
 
@@ -51,8 +52,7 @@ static void say_lead(struct answer *answer, const char *before, const struct poi
         say(answer, "%sno %s", before, metric_of(answer, column));
         return;
     }
-    say_owned(answer, before,
-              phrase_figure(answer->experiment, metric_of(answer, column), mean.value));
+    say_owned(answer, before, phrase_figure(answer->experiment, metric_of(answer, column), &mean));
     if (*phrase_margin(&mean).text)
         say(answer, " %s", phrase_margin(&mean).text);
 }
@@ -63,7 +63,8 @@ static void say_latency(struct answer *answer, const struct point *point, size_t
 
     if (latency.count)
         say(answer, ", %s %s%s", phrase_column(answer->experiment, column).text,
-            phrase_number(latency.value).text, phrase_unit(metric_of(answer, column)));
+            phrase_amount(answer->experiment, metric_of(answer, column), &latency).text,
+            phrase_unit(metric_of(answer, column)));
 }
 
 /* "65,100 IOPS ±10%, p99 0.31 ms". Work that the plain latencies leave out has its own beside them,
@@ -77,11 +78,14 @@ static void say_figures(struct answer *answer, const char *before, const struct 
 
     say_lead(answer, before, point);
     if (answer->lead == seconds && mibps.value > 0)
-        say_owned(answer, ", ", phrase_figure(experiment, "mibps", mibps.value));
+        say_owned(answer, ", ", phrase_figure(experiment, "mibps", &mibps));
     say_latency(answer, point, answer->latency);
     if (experiment->scenario_count > 0 && answer->lead != seconds &&
-        experiment_point_has(experiment, point, seconds))
-        say(answer, ", in %s s", phrase_number(samples_mean(&point->samples, seconds).value).text);
+        experiment_point_has(experiment, point, seconds)) {
+        struct estimate time = samples_mean(&point->samples, seconds);
+
+        say(answer, ", in %s s", phrase_amount(experiment, "seconds", &time).text);
+    }
     for (enum operation op = 0; op < OP_COUNT; op++)
         if (op_is_other_work(operations[op].traits) &&
             strcmp(shown.operation, operations[op].name) != 0)
@@ -96,9 +100,10 @@ static void say_ratio(struct answer *answer, const char *before, size_t column,
     struct units_text (*show)(double) = ratio->value >= 2 ? phrase_number : phrase_change;
 
     if (ratio->value >= 2)
-        say(answer, "%s%s times the %s", before, show(ratio->value).text, noun.text);
+        say(answer, "%s%s times the %s", before, phrase_mean(ratio).text, noun.text);
     else
-        say(answer, "%s%s %s", before, noun.text, show(ratio->value).text);
+        say(answer, "%s%s %s", before, noun.text,
+            phrase_judged_gap(answer->experiment, metric_of(answer, column), ratio).text);
     say(answer, "%s", phrase_interval(ratio, show).text);
 }
 
@@ -137,21 +142,20 @@ static size_t valid_points(const struct experiment *experiment)
     return count;
 }
 
-/* The valid point that differs most from a valid reference, or NULL if none can be compared. */
-static const struct point *most_changed(const struct answer *answer)
+const struct point *answer_most_changed(const struct experiment *experiment)
 {
-    const struct experiment *experiment = answer->experiment;
+    size_t lead = phrase_lead_column(experiment);
     const struct point *most = NULL;
     double largest = -1;
 
     for (size_t i = 0; i < experiment->point_count; i++) {
         const struct point *point = &experiment->points[i];
         const struct samples *reference = reference_samples(experiment, point);
-        struct estimate ratio = reference_ratio(experiment, point, answer->lead);
+        struct estimate ratio = reference_ratio(experiment, point, lead);
         double size = ratio.value > 0 ? fabs(log(ratio.value)) : HUGE_VAL;
 
         if (ratio.count && size > largest && is_valid(&point->samples) && is_valid(reference) &&
-            samples_mean(reference, answer->lead).value > 0) {
+            samples_mean(reference, lead).value > 0) {
             largest = size;
             most = point;
         }
@@ -191,7 +195,7 @@ static void say_best(struct answer *answer)
         say(answer, "Of the valid points, %s", is_time ? "quickest" : "highest");
     else
         say(answer, "%s", is_time ? "Quickest" : "Highest");
-    say_point(answer, " at ", best, PHRASE_WHOLE);
+    say_point(answer, " with ", best, PHRASE_WHOLE);
     say_figures(answer, ": ", best);
     say(answer, ".");
 }
@@ -199,7 +203,7 @@ static void say_best(struct answer *answer)
 static void say_comparison(struct answer *answer)
 {
     const struct experiment *experiment = answer->experiment;
-    const struct point *point = experiment->baseline.path ? NULL : most_changed(answer);
+    const struct point *point = experiment->baseline.path ? NULL : answer_most_changed(experiment);
 
     if (experiment->point_count > 2 || !point)
         say_best(answer);
@@ -207,10 +211,7 @@ static void say_comparison(struct answer *answer)
         return;
     say_point(answer, experiment->point_count > 2 ? " The largest difference is " : "With ", point,
               PHRASE_WHOLE);
-    if (experiment->spec.vary_count == 1)
-        say_owned(answer, " against ", phrase_value(experiment, experiment->points, 0));
-    else
-        say_point(answer, " against ", experiment->points, PHRASE_WHOLE);
+    say_point(answer, " against ", experiment->points, PHRASE_WHOLE);
     say_difference(answer, point);
 }
 
@@ -223,7 +224,7 @@ static void say_load(struct answer *answer, const char *before, size_t curve, si
         phrase_value(experiment, experiment_point_at(experiment, curve, place), experiment->along));
 }
 
-/* "depth 16 (could be 8 or 32)" */
+/* "queue depth 16 (could be 8 or 32)" */
 static void say_knee(struct answer *answer, const char *before, size_t curve,
                      const struct knee *knee)
 {
@@ -256,7 +257,7 @@ static void say_beyond(struct answer *answer, const struct knee *knee)
     if (rate.count == 0 || !is_valid(beyond))
         return;
     say(answer, " %s adds %s %s", by_depth ? "Deeper" : "More load",
-        rate.value >= 1.0005 ? phrase_percent(rate.value - 1).text : "no",
+        rate.value >= 1.0005 ? phrase_gap(&rate).text + 1 : "no",
         phrase_metric(answer->experiment, metric_of(answer, answer->lead)).text);
     /* In a mix the queue may grow behind either kind of work, so the larger factor is given. */
     for (enum operation op = 0; op < OP_COUNT; op++) {
@@ -279,7 +280,7 @@ static void say_curve(struct answer *answer, const struct knee *knee)
 {
     say_knee(answer, knee->rising ? "No knee: still rising at " : "Knee at ", 0, knee);
     say_figures(answer, ": ", experiment_point_at(answer->experiment, 0, knee->at));
-    say(answer, knee->rising ? ". Go further to find it." : ".");
+    say(answer, knee->rising && !answer->below_headline ? ". Go further to find it." : ".");
     if (!knee->rising)
         say_beyond(answer, knee);
 }
@@ -308,7 +309,7 @@ static void say_curves(struct answer *answer)
         say(answer, " The table marks a knee on %zu of the %zu curves",
             experiment->curve_count - rising, experiment->curve_count);
     }
-    if (rising)
+    if (rising && !answer->below_headline)
         say(answer, ". Go further where %s still rise",
             phrase_metric(answer->experiment, metric_of(answer, answer->lead)).text);
     say(answer, ".");
@@ -365,7 +366,7 @@ static void say_search(struct answer *answer)
         if (verdict_falls_behind(experiment, &end->samples) && !bottleneck.text)
             say(answer, ", with %s of the I/O left waiting",
                 phrase_percent(verdict_share_behind(experiment, &end->samples)).text);
-        say(answer, ". Start lower.");
+        say(answer, answer->below_headline ? "." : ". Start lower.");
     } else if (!verdict_has_capacity(experiment)) {
         say_point(answer, "No capacity can be told: the search ended at ", end, PHRASE_WHOLE);
         say(answer, is_valid(&end->samples) ? ", where the runs do not show that the limits hold."
@@ -382,10 +383,17 @@ static void say_search(struct answer *answer)
             experiment->steering_count < experiment->spec.requirement_count
                 ? " under the limits that the search had"
                 : "",
-            at_top ? " That is the top of the range: search further." : "");
+            at_top && !answer->below_headline ? " That is the top of the range: search further."
+                                              : "");
     }
     if (bottleneck.text)
         say_owned(answer, "", bottleneck.text);
+    say_owned(
+        answer, " The range searched was ",
+        phrase_value(experiment, &(struct point){ .value = experiment->spec.varies->from }, 0));
+    say_owned(answer, " to ",
+              phrase_value(experiment, &(struct point){ .value = experiment->spec.varies->to }, 0));
+    say(answer, ".");
 }
 
 /* The first limit on the change of a figure that all the targets make together, or NULL. */
@@ -430,7 +438,7 @@ static void say_unlike_baseline(struct answer *answer)
 
 static void say_baseline(struct answer *answer)
 {
-    const struct point *point = most_changed(answer);
+    const struct point *point = answer_most_changed(answer->experiment);
 
     if (valid_points(answer->experiment) == 0)
         return;
@@ -440,7 +448,7 @@ static void say_baseline(struct answer *answer)
     }
     say(answer, " Against the baseline");
     if (answer->experiment->kind == KIND_SWEEP || answer->experiment->kind == KIND_COMPARISON)
-        say_point(answer, ", it differs most at ", point, PHRASE_WHOLE);
+        say_point(answer, ", it differs most with ", point, PHRASE_WHOLE);
     say_difference(answer, point);
     if (answer->experiment->baseline.other_scenarios)
         say(answer,
@@ -452,9 +460,7 @@ static const char *const figure_kinds[] = { [FIGURE_MEAN] = "",
                                             [FIGURE_AT_END] = " at the end of the window",
                                             [FIGURE_WORST_RUN] = " in the worst run" };
 
-/* Appends why a judgement is inconclusive, as a clause. */
-static void append_doubt(char **text, const struct experiment *experiment,
-                         const struct judgement *judgement)
+char *answer_doubt(const struct experiment *experiment, const struct judgement *judgement)
 {
     static const char *const reasons[] = {
         [DOUBT_NONE] = "",
@@ -497,21 +503,33 @@ static void append_doubt(char **text, const struct experiment *experiment,
     size_t rounds = verdict_rounds_needed(judgement);
 
     if (rounds > 0)
-        text_append(text, "; about %zu rounds would decide it%s", rounds,
-                    judgement->against_baseline && comparison_baseline_runs(experiment) > 1
-                        ? ", in the baseline too"
-                        : "");
-    else if (judgement->doubt == DOUBT_TARGET_MISSING)
-        text_append(text, "; the baseline also has %s (%s), which did not run",
-                    judgement->missing->path, judgement->missing->name);
-    else if (judgement->doubt == DOUBT_NO_REFERENCE && !experiment->baseline.path)
-        text_append(text,
-                    "; there is nothing to compare with yet, but this result's XML can be the "
-                    "--baseline of the next");
-    else if (experiment->only_scenarios && reasons_of_scenarios[judgement->doubt])
-        text_append(text, "; %s", reasons_of_scenarios[judgement->doubt]);
-    else
-        text_append(text, "; %s", reasons[judgement->doubt]);
+        return text_format("about %zu rounds would decide it%s", rounds,
+                           judgement->against_baseline && comparison_baseline_runs(experiment) > 1
+                               ? ", in the baseline too"
+                               : "");
+    if (judgement->doubt == DOUBT_TARGET_MISSING)
+        return text_format("the baseline also has %s (%s), which did not run",
+                           judgement->missing->path, judgement->missing->name);
+    if (judgement->doubt == DOUBT_NO_REFERENCE && !experiment->baseline.path)
+        return text_copy("there is nothing to compare with yet, but this result's XML can be the "
+                         "--baseline of the next");
+    if (experiment->only_scenarios && reasons_of_scenarios[judgement->doubt])
+        return text_copy(reasons_of_scenarios[judgement->doubt]);
+    return text_copy(reasons[judgement->doubt]);
+}
+
+char *answer_judged_figure(const struct experiment *experiment,
+                           const struct require_spec *requirement,
+                           const struct judgement *judgement)
+{
+    const char *metric = requirement->metric;
+    const struct estimate *figure = &judgement->figure;
+
+    if (requirement->kind == REQUIRE_WORSE_BY)
+        return text_format("%s worse%s", phrase_judged_gap(experiment, metric, figure).text + 1,
+                           figure_kinds[judgement->kind]);
+    return text_format("%s%s%s", phrase_amount(experiment, metric, figure).text,
+                       phrase_unit(metric), figure_kinds[judgement->kind]);
 }
 
 /* Without a reference, no target is more in doubt than the others. */
@@ -521,40 +539,74 @@ static bool is_about_one_of_many(const struct point *point, const struct judgeme
            judgement->doubt != DOUBT_NO_REFERENCE;
 }
 
-/* Names every requirement that failed, or else the first that is in doubt, each with the first
- * point where. */
-static void say_culprit(struct answer *answer, enum verdict verdict)
+/* The first point that counts where a requirement has this verdict. */
+static struct culprit culprit_of(const struct experiment *experiment,
+                                 const struct require_spec *requirement, enum verdict verdict)
+{
+    for (size_t place = 0; place < experiment->point_count; place++) {
+        const struct point *point = &experiment->points[experiment->order[place]];
+        struct judgement judgement = verdict_judge(experiment, point, requirement);
+
+        if (experiment_point_counts(experiment, point) && judgement.verdict == verdict)
+            return (struct culprit){ point, requirement, judgement };
+    }
+    return (struct culprit){ 0 };
+}
+
+struct culprit answer_culprit(const struct experiment *experiment, enum verdict verdict)
+{
+    struct culprit culprit = { 0 };
+
+    for (size_t i = 0; i < experiment->spec.requirement_count && !culprit.point; i++)
+        culprit = culprit_of(experiment, &experiment->spec.requirements[i], verdict);
+    return culprit;
+}
+
+static void say_culprit(struct answer *answer, const struct culprit *culprit)
 {
     const struct experiment *experiment = answer->experiment;
+    const struct require_spec *requirement = culprit->requirement;
+    const struct judgement *judgement = &culprit->judgement;
+    bool failed = judgement->verdict == VERDICT_FAIL;
+
+    say_owned(answer, failed ? " Failed: " : " Inconclusive: ",
+              phrase_requirement(experiment, requirement));
+    if (experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON)
+        say_point(answer, ", with ", culprit->point, PHRASE_WHOLE);
+    if (!failed && is_about_one_of_many(culprit->point, judgement))
+        say(answer, ", for %s", phrase_target(culprit->point, judgement->target));
+    if (judgement->kind != FIGURE_MEAN)
+        say(answer, ",%s", figure_kinds[judgement->kind]);
+    if (judgement->kind != FIGURE_MEAN && requirement->kind != REQUIRE_WORSE_BY)
+        say(answer, " (%s%s)",
+            phrase_amount(experiment, requirement->metric, &judgement->figure).text,
+            phrase_unit(requirement->metric));
+    if (!failed)
+        say_owned(answer, "; ", answer_doubt(experiment, judgement));
+    say(answer, ".");
+}
+
+/* Names every requirement that failed, or else the first that is in doubt. Returns how many. */
+static size_t say_culprits(struct answer *answer, enum verdict verdict)
+{
+    const struct experiment *experiment = answer->experiment;
+    /* The headline of a search that found nothing names no limit. */
+    bool skips_first =
+        answer->below_headline && (verdict != VERDICT_FAIL || experiment->kind != KIND_SEARCH ||
+                                   verdict_has_capacity(experiment));
+    size_t count = 0;
 
     for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
-        const struct require_spec *requirement = &experiment->spec.requirements[i];
+        struct culprit culprit = culprit_of(experiment, &experiment->spec.requirements[i], verdict);
 
-        for (size_t place = 0; place < experiment->point_count; place++) {
-            const struct point *point = &experiment->points[experiment->order[place]];
-            struct judgement judgement = verdict_judge(experiment, point, requirement);
-
-            if (!experiment_point_counts(experiment, point) || judgement.verdict != verdict)
-                continue;
-            say_owned(answer, verdict == VERDICT_FAIL ? " Failed: " : " Inconclusive: ",
-                      phrase_requirement(answer->experiment, requirement));
-            if (experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON)
-                say_point(answer, ", at ", point, PHRASE_WHOLE);
-            if (verdict == VERDICT_INCONCLUSIVE && is_about_one_of_many(point, &judgement))
-                say(answer, ", for %s", phrase_target(point, judgement.target));
-            if (judgement.kind != FIGURE_MEAN)
-                say(answer, ",%s", figure_kinds[judgement.kind]);
-            if (judgement.kind != FIGURE_MEAN && requirement->kind != REQUIRE_WORSE_BY)
-                say(answer, " (%s%s)", phrase_number(judgement.figure.value).text,
-                    phrase_unit(requirement->metric));
-            if (verdict == VERDICT_INCONCLUSIVE)
-                append_doubt(&answer->text, experiment, &judgement);
-            say(answer, ".");
-            if (verdict != VERDICT_FAIL)
-                return;
+        if (!culprit.point)
+            continue;
+        if (count++ > 0 || !skips_first)
+            say_culprit(answer, &culprit);
+        if (verdict != VERDICT_FAIL)
             break;
-        }
     }
+    return count;
 }
 
 static bool repeats_earlier(const struct experiment_spec *spec, size_t index)
@@ -568,26 +620,32 @@ static bool repeats_earlier(const struct experiment_spec *spec, size_t index)
     return false;
 }
 
+char *answer_limits(const struct experiment *experiment)
+{
+    struct answer answer = { .experiment = experiment };
+
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++)
+        if (!repeats_earlier(&experiment->spec, i))
+            say_owned(&answer, i ? ", " : "",
+                      phrase_requirement(experiment, &experiment->spec.requirements[i]));
+    return answer.text;
+}
+
 static void say_verdict(struct answer *answer)
 {
-    const struct experiment_spec *spec = &answer->experiment->spec;
-    enum verdict verdict = verdict_of_experiment(answer->experiment);
+    const struct experiment *experiment = answer->experiment;
+    enum verdict verdict = verdict_of_experiment(experiment);
 
-    if (verdict == VERDICT_NONE)
-        return;
-    if (verdict != VERDICT_PASS) {
-        size_t length = strlen(answer->text);
-
-        say_culprit(answer, verdict);
-        if (verdict == VERDICT_INCONCLUSIVE && strlen(answer->text) == length)
+    if (verdict > VERDICT_PASS) {
+        if (say_culprits(answer, verdict) == 0 && verdict == VERDICT_INCONCLUSIVE &&
+            !answer->below_headline)
             say(answer, " Inconclusive: not every run was completed.");
-        return;
+    } else if (verdict == VERDICT_PASS &&
+               (!answer->below_headline ||
+                experiment->spec.requirement_count > ANSWER_LIMITS_IN_HEADLINE)) {
+        say_owned(answer, " Passed: ", answer_limits(experiment));
+        say(answer, ".");
     }
-    for (size_t i = 0; i < spec->requirement_count; i++)
-        if (!repeats_earlier(spec, i))
-            say_owned(answer, i ? ", " : " Passed: ",
-                      phrase_requirement(answer->experiment, &spec->requirements[i]));
-    say(answer, ".");
 }
 
 /* "41% of the baseline's IOPS", "p99 7.2 ms" */
@@ -600,9 +658,9 @@ static void say_judged_figure(struct answer *answer, const struct standing *stan
     double value = judgement->figure.value;
 
     if (standing->requirement->kind != REQUIRE_WORSE_BY)
-        say_owned(answer, "", phrase_figure(answer->experiment, metric, value));
+        say_owned(answer, "", phrase_figure(answer->experiment, metric, &judgement->figure));
     else if (value >= 2)
-        say(answer, "%s times %s %s", phrase_number(value).text, whose,
+        say(answer, "%s times %s %s", phrase_mean(&judgement->figure).text, whose,
             phrase_metric(answer->experiment, metric).text);
     else
         say(answer, "%s of %s %s", phrase_percent(value).text, whose,
@@ -654,7 +712,7 @@ static void say_slowest(struct answer *answer, const struct point *point,
             continue;
         say_owned(answer, before,
                   phrase_figure(answer->experiment, experiment->columns.of_targets[columns[i]].name,
-                                mean.value));
+                                &mean));
         before = ", ";
     }
     say(answer, ".");
@@ -703,7 +761,7 @@ static void say_worst_target(struct answer *answer)
     struct ranking ranking = ranking_make(experiment, point);
 
     if (has_points)
-        say_point(answer, " At ", point, PHRASE_WHOLE);
+        say_point(answer, " With ", point, PHRASE_WHOLE);
     say(answer, has_points ? ", " : " ");
     /* A limit that names one target has said which it is, and needs no tally. */
     if (limits_each(&experiment->spec) && ranking.judged > 0 &&
@@ -716,7 +774,31 @@ static void say_worst_target(struct answer *answer)
     ranking_free(&ranking);
 }
 
-char *answer_sentence(const struct experiment *experiment)
+static struct answer answer_begin(const struct experiment *experiment)
+{
+    return (struct answer){ .experiment = experiment,
+                            .lead = phrase_lead_column(experiment),
+                            .latency = phrase_latency_column(experiment),
+                            .text = text_copy("") };
+}
+
+char *answer_of_repeats(const struct experiment *experiment)
+{
+    struct answer answer = answer_begin(experiment);
+
+    say_repeat(&answer);
+    return answer.text;
+}
+
+/* Whether the headline is answer_of_repeats. */
+static bool leads_with_repeats(const struct experiment *experiment)
+{
+    return experiment->kind == KIND_REPEAT && verdict_of_experiment(experiment) == VERDICT_NONE &&
+           verdict_is_complete(experiment) && valid_points(experiment) > 0 &&
+           !(experiment->baseline.path && answer_most_changed(experiment));
+}
+
+static char *compose(const struct experiment *experiment, bool below_headline)
 {
     static void (*const say_finding[])(struct answer *) = {
         [KIND_REPEAT] = say_repeat,
@@ -724,20 +806,34 @@ char *answer_sentence(const struct experiment *experiment)
         [KIND_COMPARISON] = say_comparison,
         [KIND_SEARCH] = say_search,
     };
-    struct answer answer = { experiment, phrase_lead_column(experiment),
-                             phrase_latency_column(experiment), NULL };
 
     if (experiment->runs == 0)
-        return text_copy("No answer: no run was completed.");
+        return text_copy(below_headline ? "" : "No answer: no run was completed.");
+
+    struct answer answer = answer_begin(experiment);
+
+    answer.below_headline = below_headline;
     if (valid_points(experiment) == 0 && experiment->kind != KIND_REPEAT)
         text_append(&answer.text, "No answer: every point rests on an invalid run.");
-    else
+    else if (!below_headline || !leads_with_repeats(experiment))
         say_finding[experiment->kind](&answer);
     if (experiment->baseline.path)
         say_baseline(&answer);
     say_verdict(&answer);
     say_worst_target(&answer);
+    if (*answer.text == ' ')
+        memmove(answer.text, answer.text + 1, strlen(answer.text));
     return answer.text;
+}
+
+char *answer_sentence(const struct experiment *experiment)
+{
+    return compose(experiment, false);
+}
+
+char *answer_detail(const struct experiment *experiment)
+{
+    return compose(experiment, true);
 }
 
 char *remark_on_trust(const struct experiment *experiment)
@@ -776,12 +872,20 @@ char *remark_on_judgement(const struct experiment *experiment,
     char *text = text_format("Required %s", limit);
 
     if (figure->count)
-        text_append(&text, "; measured %s%s", show(figure->value).text, unit);
+        text_append(
+            &text, "; measured %s%s",
+            (compares ? phrase_judged_gap : phrase_amount)(experiment, requirement->metric, figure)
+                .text,
+            unit);
     text_append(&text, "%s%s", phrase_interval(figure, show).text, figure_kinds[judgement->kind]);
     if (whose)
         text_append(&text, figure->count ? " on %s" : "; no figure for %s", whose);
-    if (judgement->verdict == VERDICT_INCONCLUSIVE)
-        append_doubt(&text, experiment, judgement);
+    if (judgement->verdict == VERDICT_INCONCLUSIVE) {
+        char *doubt = answer_doubt(experiment, judgement);
+
+        text_append(&text, "; %s", doubt);
+        free(doubt);
+    }
     text_append(&text, ".");
     free(limit);
     return text;

@@ -178,7 +178,11 @@ static void say_limit(char **text, const struct experiment *experiment,
     text_append(text, "the limit \"%s\" %s", required,
                 is_beyond(limit, figure) ? "did not hold" : "could not be shown to hold");
     if (!isnan(figure))
-        text_append(text, " (%s%s)", phrase_number(figure).text, phrase_unit(limit->metric));
+        text_append(text, " (%s%s)",
+                    phrase_amount(experiment, limit->metric,
+                                  &(struct estimate){ .count = 1, .value = figure })
+                        .text,
+                    phrase_unit(limit->metric));
     text_append(text, ".");
     free(required);
 }

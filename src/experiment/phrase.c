@@ -7,9 +7,13 @@
 
 #include "analysis/scenarios.h"
 #include "base/arith.h"
+#include "base/clock.h"
 #include "base/memory.h"
+#include "experiment/setting_words.h"
 #include "plan/shape.h"
 #include "profile/points.h"
+
+enum { MOST_DIGITS = 3, EXACT_DIGITS = 9 };
 
 /* With `digits` significant digits, but no zeros after the last of them that is not 0. */
 static struct units_text significant(double value, int digits)
@@ -33,12 +37,72 @@ static struct units_text significant(double value, int digits)
     while (end[-1] == '0')
         end--;
     end[end[-1] == '.' ? -1 : 0] = '\0';
-    return out;
+
+    char *fraction;
+    struct units_text marked = units_count(strtoull(out.text, &fraction, 10));
+    size_t length = strlen(marked.text);
+
+    snprintf(marked.text + length, sizeof marked.text - length, "%s", fraction);
+    return marked;
 }
 
 struct units_text phrase_number(double value)
 {
-    return significant(value, 3);
+    return significant(value, MOST_DIGITS);
+}
+
+static int magnitude(double value)
+{
+    return (int)floor(log10(value) + 1e-9);
+}
+
+/* Down to the first digit of the interval's half-width. */
+static int supported_digits(const struct estimate *estimate)
+{
+    double half_width = estimate->high - estimate->value;
+
+    if (!estimate_has_interval(estimate) || !(estimate->value > 0 && half_width > 0) ||
+        !isfinite(half_width))
+        return MOST_DIGITS;
+
+    int digits = magnitude(estimate->value) - magnitude(half_width) + 1;
+
+    return digits < 1 ? 1 : digits > MOST_DIGITS ? MOST_DIGITS : digits;
+}
+
+struct units_text phrase_mean(const struct estimate *estimate)
+{
+    return significant(estimate->value, supported_digits(estimate));
+}
+
+static double rounded(double value, int digits)
+{
+    char text[32];
+
+    snprintf(text, sizeof text, "%.*e", digits - 1, value);
+    return strtod(text, NULL);
+}
+
+/* At least `digits`, and enough that the value does not seem to be on the limit or across it. */
+static int digits_beside(double value, double limit, int digits)
+{
+    while (digits < EXACT_DIGITS && ((rounded(value, digits) < limit) != (value < limit) ||
+                                     (rounded(value, digits) > limit) != (value > limit)))
+        digits++;
+    return digits;
+}
+
+struct units_text phrase_amount(const struct experiment *experiment, const char *metric,
+                                const struct estimate *estimate)
+{
+    const struct experiment_spec *spec = &experiment->spec;
+    int digits = supported_digits(estimate);
+
+    for (size_t i = 0; i < spec->requirement_count; i++)
+        if (spec->requirements[i].kind != REQUIRE_WORSE_BY &&
+            metric_def_of(spec->requirements[i].metric) == metric_def_of(metric))
+            digits = digits_beside(estimate->value, spec->requirements[i].limit, digits);
+    return significant(estimate->value, digits);
 }
 
 static struct units_text percent_after(const char *sign, double share)
@@ -59,6 +123,34 @@ struct units_text phrase_percent(double share)
 struct units_text phrase_change(double ratio)
 {
     return percent_after(ratio < 1 - 0.5e-4 ? "-" : "+", ratio - 1);
+}
+
+struct units_text phrase_gap(const struct estimate *ratio)
+{
+    double percent = round(100 * (ratio->value - 1));
+    bool is_coarse = !estimate_has_interval(ratio) || ratio->high - ratio->value >= 0.01;
+
+    return phrase_change(is_coarse && percent != 0 ? 1 + percent / 100 : ratio->value);
+}
+
+struct units_text phrase_judged_gap(const struct experiment *experiment, const char *metric,
+                                    const struct estimate *ratio)
+{
+    const struct experiment_spec *spec = &experiment->spec;
+    struct units_text out = phrase_gap(ratio);
+    double percent = 100 * fabs(ratio->value - 1);
+
+    for (size_t i = 0; i < spec->requirement_count; i++) {
+        const struct require_spec *limit = &spec->requirements[i];
+
+        /* A change is rounded by a twentieth at most, or by half a point. */
+        if (limit->kind == REQUIRE_WORSE_BY &&
+            metric_def_of(limit->metric) == metric_def_of(metric) &&
+            fabs(percent - limit->limit) <= fmax(0.5, percent / 20))
+            snprintf(out.text, sizeof out.text, "%c%.30s%%", ratio->value < 1 ? '-' : '+',
+                     significant(percent, digits_beside(percent, limit->limit, 2)).text);
+    }
+    return out;
 }
 
 struct units_text phrase_margin(const struct estimate *estimate)
@@ -181,32 +273,46 @@ const char *phrase_unit(const char *metric)
     return metric_def_of(metric)->quantity == QUANTITY_MILLISECONDS ? " ms" : "";
 }
 
-char *phrase_figure(const struct experiment *experiment, const char *metric, double value)
+char *phrase_figure(const struct experiment *experiment, const char *metric,
+                    const struct estimate *estimate)
 {
     struct phrase_text noun = phrase_metric(experiment, metric);
+    struct units_text amount = phrase_amount(experiment, metric, estimate);
 
     if (strcmp(noun.text, metric) != 0)
-        return text_format("%s %s", phrase_number(value).text, noun.text);
-    return text_format("%s %s%s", metric, phrase_number(value).text, phrase_unit(metric));
+        return text_format("%s %s", amount.text, noun.text);
+    return text_format("%s %s%s", metric, amount.text, phrase_unit(metric));
+}
+
+struct phrase_text phrase_limited(const struct experiment *experiment,
+                                  const struct require_spec *requirement)
+{
+    const char *metric = requirement->metric;
+
+    return phrase_metric(
+        experiment, requirement->each ? experiment_without_target(experiment, metric) : metric);
+}
+
+struct phrase_text phrase_bound(const struct require_spec *requirement)
+{
+    struct units_text limit = significant(requirement->limit, EXACT_DIGITS);
+    struct phrase_text bound;
+
+    if (requirement->limit >= 1000 && requirement->limit == floor(requirement->limit))
+        limit = units_count((uint64_t)fmin(requirement->limit, 1e18));
+    snprintf(bound.text, sizeof bound.text, "at %s %s%s",
+             requirement->kind == REQUIRE_MIN ? "least" : "most", limit.text,
+             requirement->kind == REQUIRE_WORSE_BY ? "% worse" : phrase_unit(requirement->metric));
+    return bound;
 }
 
 char *phrase_requirement(const struct experiment *experiment,
                          const struct require_spec *requirement)
 {
     const char *metric = requirement->metric;
-    struct phrase_text noun = phrase_metric(
-        experiment, requirement->each ? experiment_without_target(experiment, metric) : metric);
-    struct units_text limit = significant(requirement->limit, 9);
-    char *text;
+    char *text = text_format("%s %s", phrase_limited(experiment, requirement).text,
+                             phrase_bound(requirement).text);
 
-    if (requirement->limit >= 1000 && requirement->limit == floor(requirement->limit))
-        limit = units_count((uint64_t)fmin(requirement->limit, 1e18));
-    if (requirement->kind == REQUIRE_WORSE_BY)
-        text = text_format("%s at most %s%% worse", noun.text, limit.text);
-    else
-        text = text_format("%s at %s %s%s", noun.text,
-                           requirement->kind == REQUIRE_MAX ? "most" : "least", limit.text,
-                           phrase_unit(metric));
     if (requirement->each && *metric == '*')
         text_append(&text, " on each target");
     else if (requirement->each)
@@ -214,26 +320,35 @@ char *phrase_requirement(const struct experiment *experiment,
     return text;
 }
 
-/* A short name does only while no other key has the same element. */
-static const char *key_name(const struct experiment_spec *spec, const struct vary_key *key)
+/* Appends whose setting it is, as " for data", where another key has the same element or the
+ * element alone says too little. */
+static void append_owner(char **text, const struct experiment_spec *spec,
+                         const struct vary_key *key)
 {
-    static const char *const short_names[][2] = {
-        { "RequestCount", "depth" },  { "ThreadsPerFile", "threads" },
-        { "ThreadCount", "threads" }, { "Rate", "rate" },
-        { "Users", "users" },
-    };
+    int length = (int)(strlen(key->text) - strlen(key->element)) - 1;
+    bool is_vague = strcmp(key->element, "Weight") == 0 || strcmp(key->element, "Size") == 0 ||
+                    strcmp(key->element, "Count") == 0;
 
     for (size_t vary = 0; vary < spec->vary_count; vary++)
         for (size_t i = 0; i < spec->varies[vary].key_count; i++) {
             const struct vary_key *other = &spec->varies[vary].keys[i];
 
-            if (other != key && strcmp(other->element, key->element) == 0)
-                return key->text;
+            is_vague = is_vague || (other != key && strcmp(other->element, key->element) == 0);
         }
-    for (size_t i = 0; i < COUNT_OF(short_names); i++)
-        if (strcmp(key->element, short_names[i][0]) == 0)
-            return short_names[i][1];
-    return key->element;
+    if (is_vague && length > 0)
+        text_append(text, " for %.*s", length, key->text);
+}
+
+static void append_owned(char **text, const char *before, char *phrase)
+{
+    text_append(text, "%s%s", before, phrase);
+    free(phrase);
+}
+
+/* The Count of a file set; that of a target is a load. */
+static bool counts_files(const struct vary_key *key)
+{
+    return !key->is_load && strcmp(key->element, "Count") == 0;
 }
 
 static bool varies_only(const struct vary_spec *vary, const char *element)
@@ -247,7 +362,7 @@ static struct phrase_text counted_by(const struct experiment *experiment,
 {
     struct phrase_text group = { "" };
 
-    if (!varies_only(vary, "Count"))
+    if (!varies_only(vary, "Count") || counts_files(vary->keys))
         return group;
     if (experiment->stem)
         return phrase_targets(experiment, count);
@@ -275,8 +390,11 @@ char *phrase_axis(const struct experiment *experiment, size_t vary)
 
     if (*text)
         return text;
-    for (size_t key = 0; key < spec->key_count; key++)
-        text_append(&text, "%s%s", key ? ":" : "", key_name(&experiment->spec, &spec->keys[key]));
+    for (const struct vary_key *key = spec->keys; key < spec->keys + spec->key_count; key++) {
+        append_owned(&text, *text ? ":" : "",
+                     counts_files(key) ? text_copy("files") : setting_noun(key->element));
+        append_owner(&text, &experiment->spec, key);
+    }
     return text;
 }
 
@@ -310,12 +428,33 @@ static void append_path(char **text, const struct vary_spec *vary, size_t key, c
 /* Exact, unlike units_size: two points must never look alike. */
 static void append_size(char **text, uint64_t bytes)
 {
-    static const char *const suffixes[] = { "", "K", "M", "G", "T" };
+    static const char *const suffixes[] = { "B", "KiB", "MiB", "GiB", "TiB" };
     size_t unit = 0;
 
     for (; bytes && bytes % KIB == 0 && unit + 1 < COUNT_OF(suffixes); unit++)
         bytes /= KIB;
-    text_append(text, "%ju%s", (uintmax_t)bytes, suffixes[unit]);
+    text_append(text, "%s %s", units_count(bytes).text, suffixes[unit]);
+}
+
+/* With its size in units, its thousands marked or its path shortened. */
+static char *key_value(const struct experiment *experiment, const struct point *point, size_t vary,
+                       size_t key)
+{
+    const struct vary_spec *spec = &experiment->spec.varies[vary];
+    char *value = experiment_value(experiment, point, vary, key);
+    bool is_whole = *value && !value[strspn(value, "0123456789")];
+    char *text = text_copy("");
+
+    if (is_whole && spec->keys[key].is_size)
+        append_size(&text, strtoull(value, NULL, 10));
+    else if (is_whole && (spec->keys[key].is_load || counts_files(&spec->keys[key])))
+        text_append(&text, "%s", units_count(strtoull(value, NULL, 10)).text);
+    else if (strcmp(spec->keys[key].element, "Path") == 0)
+        append_path(&text, spec, key, value);
+    else
+        text_append(&text, "%s", value);
+    free(value);
+    return text;
 }
 
 char *phrase_value(const struct experiment *experiment, const struct point *point, size_t vary)
@@ -324,21 +463,50 @@ char *phrase_value(const struct experiment *experiment, const struct point *poin
     char *text = text_copy("");
 
     for (size_t key = 0; key < spec->key_count; key++) {
-        char *value = experiment_value(experiment, point, vary, key);
-        bool is_whole = *value && !value[strspn(value, "0123456789")];
+        char *value = key_value(experiment, point, vary, key);
 
-        text_append(&text, "%s", key ? ":" : "");
-        if (is_whole && spec->keys[key].is_size)
-            append_size(&text, strtoull(value, NULL, 10));
-        else if (is_whole && spec->keys[key].is_load)
-            text_append(&text, "%s", units_count(strtoull(value, NULL, 10)).text);
-        else if (strcmp(spec->keys[key].element, "Path") == 0)
-            append_path(&text, spec, key, value);
-        else
-            text_append(&text, "%s", value);
+        append_owned(&text, key ? ":" : "", setting_value(spec->keys[key].element, value));
         free(value);
     }
     return text;
+}
+
+/* What a Rate counts, if every Rate of the time span is for one second and of one kind; or NULL. */
+static const char *rate_words(const struct experiment *experiment)
+{
+    const struct span_spec *span = experiment->first_point;
+
+    for (size_t i = 0; i < span->target_count; i++)
+        if (span->targets[i].pace.rate_count && span->targets[i].pace.rate_period_ns != NS_PER_S)
+            return NULL;
+    if (experiment_varies(&experiment->spec, F_RATE_PER))
+        return NULL;
+    if (experiment->scenario_count == 0)
+        return "requests a second";
+    return experiment->only_scenarios ? "scenarios a second" : NULL;
+}
+
+static void append_setting(char **text, const struct experiment *experiment,
+                           const struct point *point, size_t vary, size_t index)
+{
+    const struct vary_spec *spec = &experiment->spec.varies[vary];
+    const struct vary_key *key = &spec->keys[index];
+    char *value = key_value(experiment, point, vary, index);
+    size_t count = strcmp(value, "1") == 0 ? 1 : 2;
+    struct phrase_text counted = counted_by(experiment, spec, count);
+
+    text_append(text, "%s", **text ? ", " : "");
+    if (*counted.text)
+        text_append(text, "%s %s", value, counted.text);
+    else if (counts_files(key))
+        text_append(text, "%s file%s", value, phrase_plural(count));
+    else if (strcmp(key->element, "Rate") == 0 && rate_words(experiment))
+        text_append(text, "%s %s", value, rate_words(experiment));
+    else
+        append_owned(text, "", setting_phrase(key->element, value));
+    if (!*counted.text)
+        append_owner(text, &experiment->spec, key);
+    free(value);
 }
 
 char *phrase_point(const struct experiment *experiment, const struct point *point,
@@ -349,21 +517,8 @@ char *phrase_point(const struct experiment *experiment, const struct point *poin
     for (size_t vary = 0; vary < experiment->spec.vary_count; vary++) {
         if (part != PHRASE_WHOLE && (part == PHRASE_ALONG) != (vary == experiment->along))
             continue;
-
-        const struct vary_spec *spec = &experiment->spec.varies[vary];
-        char *axis = phrase_axis(experiment, vary);
-        char *value = phrase_value(experiment, point, vary);
-        struct phrase_text counted = counted_by(experiment, spec, strcmp(value, "1") == 0 ? 1 : 2);
-
-        text_append(&text, "%s", *text ? ", " : "");
-        if (*counted.text)
-            text_append(&text, "%s %s", value, counted.text);
-        else if (varies_only(spec, "Variant"))
-            text_append(&text, "%s", value);
-        else
-            text_append(&text, "%s %s", axis, value);
-        free(axis);
-        free(value);
+        for (size_t key = 0; key < experiment->spec.varies[vary].key_count; key++)
+            append_setting(&text, experiment, point, vary, key);
     }
     return text;
 }

@@ -10,11 +10,25 @@
 /* Three significant digits, never an exponent: "65,100", "12.5", "0.0031". */
 struct units_text phrase_number(double value);
 
+/* The same with only the digits that its interval supports: "100,000" for 104,139 ±17%. */
+struct units_text phrase_mean(const struct estimate *estimate);
+
+/* That of a metric. It has more digits where fewer would seem to reach or cross a limit. */
+struct units_text phrase_amount(const struct experiment *experiment, const char *metric,
+                                const struct estimate *estimate);
+
 /* A share of 1 as a percentage: "8%", "2.9%", "0.04%". */
 struct units_text phrase_percent(double share);
 
 /* A ratio as a signed change: "+8%", "-2.9%". */
 struct units_text phrase_change(double ratio);
+
+/* The same in whole percent, unless the interval is narrower than that. */
+struct units_text phrase_gap(const struct estimate *ratio);
+
+/* That of a metric, with more digits near a WorseBy. */
+struct units_text phrase_judged_gap(const struct experiment *experiment, const char *metric,
+                                    const struct estimate *ratio);
 
 /* Half the interval over the mean, "±2.9%"; empty without an interval. */
 struct units_text phrase_margin(const struct estimate *estimate);
@@ -46,21 +60,28 @@ const char *phrase_target(const struct point *point, const struct target_samples
 const char *phrase_unit(const char *metric);
 
 /* "65,100 IOPS", "p99 0.31 ms". */
-char *phrase_figure(const struct experiment *experiment, const char *metric, double value);
+char *phrase_figure(const struct experiment *experiment, const char *metric,
+                    const struct estimate *estimate);
+
+/* What a requirement limits, and how: "p99" and "at most 2 ms". */
+struct phrase_text phrase_limited(const struct experiment *experiment,
+                                  const struct require_spec *requirement);
+struct phrase_text phrase_bound(const struct require_spec *requirement);
 
 /* "p99 at most 2 ms", "IOPS at most 5% worse on each disk". */
 char *phrase_requirement(const struct experiment *experiment,
                          const struct require_spec *requirement);
 
-/* A Vary: "depth", "threads:depth", "data.BlockSize". */
+/* A Vary: "queue depth", "threads:queue depth", "block size for data". */
 char *phrase_axis(const struct experiment *experiment, size_t vary);
 
-/* Its value at a point: "16", "2:4", "64K". Of paths, only the part in which they differ. */
+/* Its value at a point: "16", "2:4", "64 KiB". Of paths, only the part in which they differ. */
 char *phrase_value(const struct experiment *experiment, const struct point *point, size_t vary);
 
 enum phrase_part { PHRASE_WHOLE, PHRASE_ALONG, PHRASE_ACROSS };
 
-/* "depth 8, BlockSize 4K", "12 guests", or only its place along the curve, or only its curve. */
+/* "queue depth 8, 4 KiB blocks", "12 guests", or only its place along the curve, or only its curve.
+ */
 char *phrase_point(const struct experiment *experiment, const struct point *point,
                    enum phrase_part part);
 

@@ -13,10 +13,11 @@ enum { BRIEF_ROWS = 16, NO_INDEX = 0 };
 /* With more, a table would be too wide for a screen. */
 enum { MOST_SCENARIOS_SHOWN = 4, MOST_LIMITS_WITH_MARGINS = 2 };
 
-/* What a column shows. A setting is that of a Vary, and the next three are of a metric. */
+/* What a column shows. A setting is that of a Vary, and the next four are of a metric. */
 enum content {
     CELL_SETTING,
     CELL_MEAN,
+    CELL_BACKGROUND, /* a mean that the answer does not rest on */
     CELL_MARGIN,
     CELL_CHANGE,
     CELL_NAME,
@@ -31,14 +32,6 @@ const char *point_mark_name(enum point_mark mark)
     static const char *const names[] = { "", "knee", "capacity" };
 
     return names[mark];
-}
-
-/* Whole numbers keep every digit, so that close points can be told apart. */
-static char *number_cell(double value)
-{
-    if (value >= 100 && value < 1e18)
-        return text_copy(units_count((uint64_t)(value + 0.5)).text);
-    return text_format("%.*f", value >= 10 ? 1 : value >= 1 ? 2 : value >= 0.01 ? 3 : 4, value);
 }
 
 static void add_word(char **text, const char *word)
@@ -58,9 +51,9 @@ static const char *probe_word(const struct experiment *experiment, const struct 
         if (&experiment->points[experiment->probes[i].point] == point)
             passed = experiment->probes[i].passed;
     if (passed)
-        return "within";
+        return "within limits";
     if (samples_raised(&point->samples, "fileset"))
-        return "starved";
+        return "too few files";
     return verdict_falls_behind(experiment, &point->samples) ? "falls behind" : "over the limit";
 }
 
@@ -79,6 +72,17 @@ static const struct samples *samples_of(const struct table_row *row)
     return row->target ? &row->target->samples : &row->point->samples;
 }
 
+/* If so, the findings say it once for all of them. */
+static bool every_point_is_suspect(const struct experiment *experiment)
+{
+    for (size_t i = 0; i < experiment->point_count; i++)
+        if (experiment_point_counts(experiment, &experiment->points[i]) &&
+            experiment->points[i].samples.runs &&
+            experiment->points[i].samples.trust != CHECK_SUSPECT)
+            return false;
+    return true;
+}
+
 static char *remarks_cell(const struct experiment *experiment, const struct table_row *row)
 {
     const struct samples *samples = samples_of(row);
@@ -95,11 +99,10 @@ static char *remarks_cell(const struct experiment *experiment, const struct tabl
         add_word(&text, verdict_name(verdict));
     if (samples->trust == CHECK_INVALID)
         add_word(&text, "invalid");
-    for (size_t i = 0; i < samples->raised.count; i++) {
-        add_word(&text, samples->raised.items[i].id);
-        if (samples->raised.items[i].runs < samples->runs)
-            text_append(&text, " %zu/%zu", samples->raised.items[i].runs, samples->runs);
-    }
+    else if (row->target && samples_raised(samples, "straggler"))
+        add_word(&text, "straggler");
+    else if (!row->target && samples->trust == CHECK_SUSPECT && !every_point_is_suspect(experiment))
+        add_word(&text, "suspect");
     return text;
 }
 
@@ -114,16 +117,23 @@ static char *make_cell(const struct experiment *experiment, const struct table_r
     case CELL_SETTING:
         return phrase_value(experiment, row->point, index);
     case CELL_MEAN:
+    case CELL_BACKGROUND:
         figure = samples_mean(samples, index);
-        return figure.count ? number_cell(figure.value) : text_copy("");
+        return text_copy(
+            figure.count ? phrase_amount(experiment, experiment->columns.names[index], &figure).text
+                         : "");
     case CELL_MARGIN:
         figure = samples_mean(samples, index);
         return text_copy(phrase_margin(&figure).text);
     case CELL_CHANGE:
         figure = row->target ? reference_target_ratio(experiment, row->point, row->target, index)
                              : reference_ratio(experiment, row->point, index);
-        return text_format("%s%s", figure.count ? phrase_change(figure.value).text : "",
-                           phrase_interval(&figure, phrase_change).text);
+        return text_format(
+            "%s%s",
+            figure.count
+                ? phrase_judged_gap(experiment, experiment->columns.names[index], &figure).text
+                : "",
+            phrase_interval(&figure, phrase_change).text);
     case CELL_NAME:
         return text_copy(row->target ? row->target->name : "");
     case CELL_PATH:
@@ -158,7 +168,14 @@ static void column_free(struct table_column *column, size_t row_count)
 static void add_column(struct table *table, const struct experiment *experiment, char *heading,
                        enum content content, size_t index)
 {
+    static const char *const roles[] = {
+        [CELL_SETTING] = "setting",       [CELL_MEAN] = "figure",     [CELL_MARGIN] = "margin",
+        [CELL_BACKGROUND] = "background", [CELL_CHANGE] = "change",   [CELL_NAME] = "setting",
+        [CELL_PATH] = "setting",          [CELL_RUNS] = "background", [CELL_BASIS] = "remarks",
+        [CELL_REMARKS] = "remarks",
+    };
     struct table_column column = { .heading = heading,
+                                   .role = roles[content],
                                    .numeric = content != CELL_REMARKS && content != CELL_NAME &&
                                               content != CELL_PATH,
                                    .cells = memory_zeroed(table->row_count, sizeof(char *)) };
@@ -299,9 +316,9 @@ static void add_columns(struct table *table, const struct experiment *experiment
             add_column(
                 table, experiment,
                 text_format("%s%s", phrase_column(experiment, column).text, phrase_unit(metric)),
-                CELL_MEAN, column);
+                matters || column == latency ? CELL_MEAN : CELL_BACKGROUND, column);
         if (column == lead || (matters && has_room))
-            add_column(table, experiment, text_copy("95%"), CELL_MARGIN, column);
+            add_column(table, experiment, text_copy(""), CELL_MARGIN, column);
     }
     if (mixes_bases(experiment))
         add_column(table, experiment, text_copy("latency is"), CELL_BASIS, NO_INDEX);
@@ -395,9 +412,9 @@ static void add_target_columns(struct table *table, const struct experiment *exp
             add_column(
                 table, experiment,
                 text_format("%s%s", phrase_metric(experiment, metric).text, phrase_unit(metric)),
-                CELL_MEAN, column);
+                matters || column == latency ? CELL_MEAN : CELL_BACKGROUND, column);
         if (matters)
-            add_column(table, experiment, text_copy("95%"), CELL_MARGIN, column);
+            add_column(table, experiment, text_copy(""), CELL_MARGIN, column);
     }
     for (size_t column = 0; column < experiment->columns.count; column++)
         if (column == lead || is_required_of_targets(experiment, column, true))

@@ -11,6 +11,7 @@ enum point_mark { MARK_NONE, MARK_KNEE, MARK_CAPACITY };
 
 struct table_column {
     char *heading;
+    const char *role; /* as the schema of results lists them */
     bool numeric;
     size_t width; /* in characters */
     char **cells; /* by row */

@@ -1,29 +1,14 @@
 #include "profile/library.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/memory.h"
+#include "base/wrap.h"
 #include "profile/names.h"
 #include "profile/read.h"
 #include "profile/shipped.h"
 
-enum { NAME_COLUMNS = 22, TEXT_COLUMNS = 80 - NAME_COLUMNS - 1 };
-
-static void print_wrapped(FILE *out, const char *text)
-{
-    do {
-        size_t length = strlen(text);
-
-        if (length > TEXT_COLUMNS) {
-            const char *gap = memrchr(text, ' ', TEXT_COLUMNS + 1);
-
-            length = gap ? (size_t)(gap - text) : strcspn(text, " ");
-        }
-        fprintf(out, "%.*s\n", (int)length, text);
-        text += length + (text[length] == ' ');
-        fprintf(out, "%*s", *text ? NAME_COLUMNS + 1 : 0, "");
-    } while (*text);
-}
+enum { NAME_COLUMNS = 22 };
 
 void library_list(FILE *out)
 {
@@ -33,9 +18,13 @@ void library_list(FILE *out)
         char *path = shipped_find(names.items[i]);
         struct profile *profile = path ? profile_read_stored(path, NULL) : NULL;
         const char *description = profile ? profile->description : "(not a valid profile)";
+        char *line =
+            text_format("%-*s %s", NAME_COLUMNS, names.items[i], description ? description : "");
+        char *lines = wrap_text(line, NAME_COLUMNS + 1);
 
-        fprintf(out, "%-*s ", NAME_COLUMNS, names.items[i]);
-        print_wrapped(out, description ? description : "");
+        fprintf(out, "%s\n", lines);
+        free(lines);
+        free(line);
         profile_free(profile);
         free(path);
     }

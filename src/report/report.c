@@ -119,7 +119,7 @@ static bool transform(void *context, xmlDoc *document, struct error *err)
 {
     const struct report_sink *sink = context;
     struct rendering made = { 0 };
-    bool done = stylesheet_apply(sink->stylesheet, document, &made, err);
+    bool done = stylesheet_apply(sink->stylesheet, document, sink->is_terminal, &made, err);
 
     xmlFreeDoc(document);
     /* In another encoding, what looks like a control character may be part of a letter. */

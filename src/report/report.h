@@ -19,6 +19,7 @@ struct report_sink {
     FILE *stream;
     const char *name;
     struct stylesheet *stylesheet; /* with REPORT_OWN; borrowed */
+    bool is_terminal;              /* the summary and the text then end with the verdict */
 };
 
 /* Each writes the report and flushes the stream, which stays open. The source is one result or

@@ -386,11 +386,13 @@ static void describe_output(xsltStylesheet *compiled, const xmlDoc *result,
                                                                : ESCAPE_REFERENCE;
 }
 
-bool stylesheet_apply(struct stylesheet *sheet, xmlDoc *document, struct rendering *rendering,
-                      struct error *err)
+bool stylesheet_apply(struct stylesheet *sheet, xmlDoc *document, bool for_terminal,
+                      struct rendering *rendering, struct error *err)
 {
     begin_work(sheet);
 
+    const char *parameters[] = { for_terminal && !sheet->is_users ? "terminal" : NULL, "true()",
+                                 NULL };
     xsltTransformContext *context = xsltNewTransformContext(sheet->compiled, document);
     xsltSecurityPrefs *rules = xsltNewSecurityPrefs();
     xmlDoc *result = NULL;
@@ -398,7 +400,8 @@ bool stylesheet_apply(struct stylesheet *sheet, xmlDoc *document, struct renderi
     int bytes = 0;
 
     if (context && rules && forbid_side_effects(rules, context))
-        result = xsltApplyStylesheetUser(sheet->compiled, document, NULL, NULL, NULL, context);
+        result =
+            xsltApplyStylesheetUser(sheet->compiled, document, parameters, NULL, NULL, context);
 
     bool done = result && context->state == XSLT_STATE_OK && !sheet->is_refused &&
                 xsltSaveResultToString(&text, &bytes, result, sheet->compiled) == 0 && bytes >= 0;

@@ -33,6 +33,7 @@ struct rendering {
     enum report_escape escape; /* that suits the stylesheet's output method */
 };
 
-/* Fails with status 1. What xsl:message says without terminating becomes a warning. */
-bool stylesheet_apply(struct stylesheet *sheet, struct _xmlDoc *document,
+/* Fails with status 1. What xsl:message says without terminating becomes a warning. A built-in
+ * stylesheet gets `for_terminal` as its parameter "terminal". */
+bool stylesheet_apply(struct stylesheet *sheet, struct _xmlDoc *document, bool for_terminal,
                       struct rendering *rendering, struct error *err);

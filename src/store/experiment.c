@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "experiment/answer.h"
 #include "experiment/comparison.h"
+#include "experiment/headline.h"
 #include "experiment/phrase.h"
 #include "experiment/precision.h"
 #include "experiment/ranking.h"
@@ -54,6 +55,21 @@ static void metric_attribute(struct xml_writer *writer, const char *name, const 
     number_attribute(writer, name, value, decimals > 2 ? decimals : 2);
 }
 
+static void write_headline(struct xml_writer *writer, const struct experiment *experiment)
+{
+    struct headline headline = headline_make(experiment);
+
+    xml_element(writer, "Headline", "%s", headline.sentence);
+    xml_open(writer, "Advice");
+    if (headline.pick)
+        xml_attribute(writer, "Pick", "%zu", experiment_point_id(experiment, headline.pick));
+    xml_text(writer, "%s", headline.advice);
+    xml_close(writer);
+    xml_open(writer, "Detail");
+    close_with_owned(writer, answer_detail(experiment));
+    headline_free(&headline);
+}
+
 static void write_sentences(struct xml_writer *writer, const struct experiment *experiment)
 {
     char *caveats[REMARK_CAVEAT_KINDS];
@@ -65,6 +81,7 @@ static void write_sentences(struct xml_writer *writer, const struct experiment *
     close_with_owned(writer, answer_sentence(experiment));
     xml_open(writer, "Confidence");
     close_with_owned(writer, remark_on_trust(experiment));
+    write_headline(writer, experiment);
     if (why_stopped) {
         xml_open(writer, "Note");
         close_with_owned(writer, why_stopped);
@@ -359,6 +376,7 @@ static void write_table(struct xml_writer *writer, const struct experiment *expe
         xml_open(writer, "Column");
         xml_attribute(writer, "Width", "%zu", table->columns[i].width);
         flag_attribute(writer, "Numeric", table->columns[i].numeric);
+        xml_attribute(writer, "Role", "%s", table->columns[i].role);
         xml_text(writer, "%s", table->columns[i].heading);
         xml_close(writer);
     }

@@ -175,11 +175,11 @@ static const struct {
     const char *said;
 } gates[] = {
     { "--require 'iops>1'", 0, "Passed: IOPS at least 1." },
-    { "--require 'iops>1' --require 'mean<1ms'", 4, "Failed: mean at most 1 ms." },
+    { "--require 'iops>1' --require 'mean<1ms'", 4, "ms, and must be at most 1 ms." },
     { "--require 'p99.999<1s'", 5, "not every run has this metric" },
     { "--require 'p99.999<1s' --require 'mean<1ms'", 4, "Failed" },
     { "--require 'write.mean<1s' --vary WriteRatio=0,50", 5, "Inconclusive" },
-    { "--require 'depth<3' --vary RequestCount=1,4", 4, "at depth 4." },
+    { "--require 'depth<3' --vary RequestCount=1,4", 4, "with queue depth 4" },
 };
 
 TEST_EACH(the_worst_verdict_sets_the_status, gates)
@@ -210,8 +210,8 @@ TEST(a_gate_against_a_baseline)
         shell_expect(4, "%s --baseline base.xml --require 'iops~5%%' --out new.xml %s", run,
                      slow_disk("b", 40000).path);
 
-    assert_contains(slower.out, "Failed: IOPS at most 5% worse.");
-    ck_assert(strstr(slower.out, "Path") < strstr(slower.out, "Against the baseline"));
+    assert_contains(slower.out, "worse than the baseline, and must be at most 5% worse.");
+    assert_contains(slower.out, "Differs from the baseline in:\n  target1.Path: ");
     assert_valid(read_text("new.xml"), "schema/results.xsd");
 
     /* Stored results are judged the same way, and only when asked. */
@@ -359,6 +359,9 @@ TEST_EACH(a_shipped_experiment_fits_a_screen, shipped)
     ck_assert_msg(ran.status == 0 || ran.status == 4 || ran.status == 5, "%s", ran.err);
     assert_valid(xml, "schema/results.xsd");
     ck_assert_str_eq(xpath_text(xml, "/Results/Experiment/@Kind"), shipped[_i][1]);
-    assert_contains(ran.out, xpath_text(xml, "//Answer"));
+    write_text("summary", ran.out);
+    assert_contains(
+        shell_ok("tr -s '\\n ' ' ' < summary").out,
+        xpath_text(xml, xpath_count(xml, "/Results/Experiment") > 1 ? "//Answer" : "//Detail"));
     ck_assert_int_le(xpath_count(xml, "/Results/Experiment[1]//Row[@Brief='true']"), 16);
 }

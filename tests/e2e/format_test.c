@@ -33,8 +33,8 @@ TEST_EACH(the_profile_runs_and_keeps_its_hash, inputs)
 static const struct {
     const char *format, *figure;
 } reports[] = {
-    { "text", "192920.00" },   { "summary", "192,920" }, { "html", "193,000" },
-    { "markdown", "192,920" }, { "csv", "192920.00" },   { "json", "192920.00" },
+    { "text", "192920.00" },   { "summary", "193,000" }, { "html", "193,000" },
+    { "markdown", "193,000" }, { "csv", "192920.00" },   { "json", "192920.00" },
     { "junit", "860" },
 };
 

@@ -68,7 +68,8 @@ TEST_EACH(a_finding_on_many_targets_is_said_once, worded)
 
     const char *lines = shell_ok("diskspd --report r.xml -R%s | grep 'unwritten:'", worded[_i]).out;
 
-    assert_contains(lines, "unwritten: invalid (all 64 targets).");
+    assert_contains(lines, "unwritten: invalid");
+    assert_contains(lines, "all 64 targets).");
     ck_assert_str_eq(strchr(lines, '\n'), "\n");
 }
 

@@ -231,6 +231,65 @@
     <func:result select="translate($text, '&#10;&#13;', '  ')"/>
   </func:function>
 
+  <!-- The columns that an indent takes on a terminal. -->
+  <func:function name="f:width">
+    <xsl:param name="indent"/>
+    <func:result select="8 * string-length($indent) - 7 * string-length(translate($indent, $tab, ''))"/>
+  </func:function>
+
+  <!-- On one line, and where the width matters, without tabs. -->
+  <func:function name="f:flat">
+    <xsl:param name="text"/>
+    <func:result select="translate(f:one-line($text), f:if($f:columns, $tab), ' ')"/>
+  </func:function>
+
+  <!-- As much of a text as fits a width: whole words, unless that would waste half of the line. -->
+  <func:function name="f:first-line">
+    <xsl:param name="text"/>
+    <xsl:param name="width"/>
+    <xsl:choose>
+      <xsl:when test="string-length($text) &lt;= $width"><func:result select="string($text)"/></xsl:when>
+      <xsl:otherwise>
+        <xsl:variable name="cut" select="string-length(str:tokenize(
+            concat(substring($text, 1, $width + 1), '.'), ' ')[last()]) - 1"/>
+        <xsl:variable name="word" select="string-length(substring-before(
+            concat(substring($text, $width + 2 - $cut, $width), ' '), ' '))"/>
+        <func:result select="substring($text, 1,
+            $width - $cut * ($cut &lt; $width and ($cut &lt; $width div 2 or $word &lt; $width - 2)))"/>
+      </xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
+  <func:function name="f:after-first-line">
+    <xsl:param name="text"/>
+    <xsl:param name="width"/>
+    <xsl:variable name="rest" select="substring($text, string-length(f:first-line($text, $width)) + 1)"/>
+    <func:result select="substring($rest, 1 + starts-with($rest, ' '))"/>
+  </func:function>
+
+  <!-- A paragraph as whole lines of at most $f:columns. The later ones are indented further, so that
+       no text of a user's can start a line. One of over 4,000 characters is cut short. -->
+  <func:function name="f:wrap">
+    <xsl:param name="text"/>
+    <xsl:param name="indent" select="''"/>
+    <xsl:param name="later" select="concat($indent, '  ')"/>
+    <xsl:variable name="width" select="$f:columns - f:width($indent)"/>
+    <xsl:variable name="line" select="f:flat($text)"/>
+    <xsl:choose>
+      <xsl:when test="not($line)"><func:result select="''"/></xsl:when>
+      <xsl:when test="not($f:columns) or string-length($line) &lt;= $width">
+        <func:result select="concat($indent, $line, $nl)"/>
+      </xsl:when>
+      <xsl:when test="string-length($line) &gt; 4000">
+        <func:result select="f:wrap(concat(substring($line, 1, 3999), '…'), $indent, $later)"/>
+      </xsl:when>
+      <xsl:otherwise>
+        <func:result select="concat($indent, f:first-line($line, $width), $nl,
+            f:wrap(f:after-first-line($line, $width), $later, $later))"/>
+      </xsl:otherwise>
+    </xsl:choose>
+  </func:function>
+
   <!-- A recorded command line, with quotes around the words that a shell would act on, as in
        p99<2ms. The record does not tell a space inside an argument from one between two. -->
   <func:function name="f:shell">

@@ -267,6 +267,13 @@
     </xsl:choose>
   </func:function>
 
+  <!-- The same for the runs outside experiments, below the headline of the whole result. -->
+  <func:function name="r:plain-detail">
+    <xsl:variable name="told" select="r:headline($experiments | $plain-runs)"/>
+    <xsl:variable name="whole" select="r:plain-answer($plain-runs)"/>
+    <func:result select="f:if(starts-with($whole, $told), normalize-space(substring-after($whole, $told)), $whole)"/>
+  </func:function>
+
   <!-- The advice -->
 
   <!-- The one thing to do next, in a sentence or two. -->
@@ -281,11 +288,19 @@
         <xsl:when test="contains('memory pass figures', $state) and r:lacks-spans($subjects)">
           <xsl:value-of select="r:advice-of($first, 'stopped')"/>
         </xsl:when>
+        <xsl:when test="contains('pass figures', $state) and $subjects[Point/@Mark = 'capacity'][2]">
+          <xsl:text>Plan for at most </xsl:text>
+          <xsl:for-each select="($subjects/Point[@Mark = 'capacity'])[position() &lt;= 4]">
+            <xsl:value-of select="concat(@Label, ' (', r:subject-name(..), ')', f:if(position() = last(), '', ' or '))"/>
+          </xsl:for-each>
+          <xsl:text>, and leave room for peaks.</xsl:text>
+        </xsl:when>
         <xsl:when test="not($subjects[2]) or $state != 'figures'">
           <xsl:value-of select="r:advice-of($first, $state)"/>
         </xsl:when>
         <xsl:when test="$picks and not($picks != $picks)">
-          <xsl:value-of select="concat('Pick ', $picks[1], ': no workload ran clearly faster on another.')"/>
+          <xsl:value-of select="concat('Pick ', $picks[1], f:if(count($picks) = count($subjects),
+              ': it is ahead in every workload.', ', unless the table shows that a workload you need does better elsewhere.'))"/>
         </xsl:when>
         <xsl:when test="$picks">
           <xsl:text>Pick by the workload that matters most to you: </xsl:text>
@@ -341,50 +356,23 @@
     <func:result select="string($text)"/>
   </func:function>
 
-  <!-- Figures -->
+  <!-- As plain text -->
 
-  <!-- The unit that the profile asks for in the table of workloads, or nothing. -->
-  <func:function name="r:overview-unit">
-    <func:result select="string($r:root/Results/Profile/OverviewUnit)"/>
+  <func:function name="r:lead-lines">
+    <xsl:param name="subjects"/>
+    <func:result select="concat(f:wrap(r:headline($subjects)), f:wrap(concat('Advice: ', r:advice($subjects))))"/>
   </func:function>
 
-  <!-- A Metric of a Point or its Target, with its unit and with the digits that its interval
-       supports: "100,000" for 104,139 ±17%. More are kept where fewer would seem to cross a limit.
-       A bandwidth can be given in the `unit` MB/s. -->
-  <func:function name="r:estimate">
-    <xsl:param name="metric"/>
-    <xsl:param name="unit" select="''"/>
-    <xsl:variable name="kind" select="r:unit($metric/@Name)"/>
-    <xsl:variable name="scale" select="1 + 0.048576 * ($kind = 'mibps' and $unit = 'MB/s')"/>
-    <xsl:variable name="value" select="$metric/@Value * $scale"/>
-    <xsl:variable name="limits" select="$metric/ancestor::Experiment/Requirement[@Bound != 'WorseBy']
-        [r:measure(@Metric) = r:measure($metric/@Name)]/@Limit"/>
-    <xsl:variable name="digits" select="r:digits-to-keep($value,
-        f:supported-digits($value, ($metric/@High - $metric/@Value) * $scale), $limits[$scale = 1])"/>
-    <func:result select="f:if(f:is-number($value), concat(f:significant($value, $digits),
-        f:if($kind = 'ms', ' ms'), f:if($kind = 'seconds', ' s'), f:if($kind = 'percent', '%'),
-        f:if($kind = 'bytes', ' B'), f:if($kind = 'mibps', f:if($scale = 1, ' MiB/s', ' MB/s'))), $none)"/>
-  </func:function>
-
-  <func:function name="r:digits-to-keep">
-    <xsl:param name="value"/>
-    <xsl:param name="digits"/>
-    <xsl:param name="limits"/>
-    <xsl:variable name="shown" select="number(translate(f:significant($value, $digits), ',', ''))"/>
-    <xsl:choose>
-      <xsl:when test="$digits &lt; 9 and $limits[(. &lt; $value) != (. &lt; $shown) or (. &gt; $value) != (. &gt; $shown)]">
-        <func:result select="r:digits-to-keep($value, $digits + 1, $limits)"/>
-      </xsl:when>
-      <xsl:otherwise><func:result select="$digits"/></xsl:otherwise>
-    </xsl:choose>
-  </func:function>
-
-  <!-- Its interval, as "±17%"; empty without one. -->
-  <func:function name="r:margin">
-    <xsl:param name="metric"/>
-    <xsl:variable name="percent" select="100 * ($metric/@High div $metric/@Value - 1)"/>
-    <func:result select="f:if(f:is-number($percent),
-        concat('±', f:significant(round($percent * 100) div 100, 2 + ($percent &gt;= 95)), '%'))"/>
+  <!-- An empty line, and the terms that a text uses. -->
+  <func:function name="r:term-lines">
+    <xsl:param name="text"/>
+    <xsl:variable name="lines">
+      <xsl:for-each select="r:terms-in($text)">
+        <xsl:value-of select="concat(f:if(position() = 1, concat($nl, 'Terms:', $nl)),
+            f:wrap(concat(@name, ': ', .), '  '))"/>
+      </xsl:for-each>
+    </xsl:variable>
+    <func:result select="string($lines)"/>
   </func:function>
 
   <!-- How much was measured -->

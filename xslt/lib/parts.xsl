@@ -12,6 +12,7 @@
     xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
     extension-element-prefixes="func" exclude-result-prefixes="exsl set f r">
 
+  <xsl:include href="estimates.xsl"/>
   <xsl:include href="operations.xsl"/>
   <xsl:include href="scenarios.xsl"/>
 
@@ -136,7 +137,7 @@
 
   <!-- What the checks of some runs found, worst first, as finding elements: each is said once, and
        its scope names the targets and time spans that it concerns, up to `most` of each. A few time
-       spans get a finding each, since their figures differ. -->
+       spans get a finding each, since their figures differ, unless the report is for people. -->
   <xsl:template name="r:findings">
     <xsl:param name="chosen"/>
     <xsl:param name="most" select="8"/>
@@ -148,7 +149,7 @@
         <xsl:variable name="id" select="string()"/>
         <xsl:variable name="hit" select="$chosen[Check[@Id = $id and @Status = $status]]"/>
         <xsl:variable name="in-spans" select="set:distinct($hit/@Span)"/>
-        <xsl:variable name="together" select="boolean($in-spans[5])"/>
+        <xsl:variable name="together" select="$f:for-people or $in-spans[5]"/>
         <xsl:for-each select="$in-spans[position() = 1 or not($together)]">
           <xsl:variable name="here" select="$hit[$together or @Span = current()]"/>
           <xsl:variable name="found" select="$here/Check[@Id = $id and @Status = $status]"/>

@@ -1,13 +1,14 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Tables that several reports share, built once as table/row/cell. The first row holds the
      headings; a cell with the attribute left is text, and the others are figures. Each format has
-     its own way of laying such a tree out: the one for plain text is here. -->
+     its own way of laying such a tree out: the one for plain text is in plain-table.xsl. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
     xmlns:math="http://exslt.org/math" xmlns:set="http://exslt.org/sets"
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
     extension-element-prefixes="func" exclude-result-prefixes="exsl math set f r">
 
+  <xsl:include href="plain-table.xsl"/>
   <xsl:include href="scenario-tables.xsl"/>
 
   <!-- The block targets of a run, and the run itself where it has a row: as their sum, or because
@@ -349,7 +350,9 @@
     <xsl:variable name="at" select="position()"/>
     <cell>
       <xsl:if test="$columns[$at]/@Numeric != 'true'"><xsl:attribute name="left"/></xsl:if>
-      <xsl:value-of select="."/>
+      <xsl:for-each select="@Role"><xsl:attribute name="role"><xsl:value-of select="."/></xsl:attribute></xsl:for-each>
+      <!-- Release 1.0 gave the margins a heading, which says less than their ±. -->
+      <xsl:value-of select="f:if(not($f:for-people and self::Column = '95%'), .)"/>
     </cell>
   </xsl:template>
 
@@ -442,39 +445,5 @@
         </xsl:if>
       </xsl:for-each>
     </table>
-  </xsl:template>
-
-  <!-- Lays a table out in columns of plain text. An empty line parts one that has the attribute
-       apart from those beside it. -->
-  <xsl:template match="table" mode="plain">
-    <xsl:param name="indent" select="''"/>
-    <xsl:param name="most" select="count(row)"/>
-    <xsl:variable name="rows" select="row[position() &lt;= $most + 1]"/>
-    <xsl:variable name="omitted" select="sum(@omitted) + count(row) - count($rows)"/>
-    <xsl:variable name="widths">
-      <xsl:for-each select="row[1]/cell">
-        <xsl:variable name="at" select="position()"/>
-        <xsl:for-each select="$rows/cell[$at]">
-          <xsl:sort select="string-length()" data-type="number" order="descending"/>
-          <xsl:if test="position() = 1">
-            <width><xsl:value-of select="string-length()"/></width>
-          </xsl:if>
-        </xsl:for-each>
-      </xsl:for-each>
-    </xsl:variable>
-    <xsl:variable name="width" select="exsl:node-set($widths)/width"/>
-    <xsl:value-of select="f:if(preceding-sibling::table[1][@apart or current()/@apart], $nl)"/>
-    <xsl:for-each select="$rows">
-      <xsl:value-of select="$indent"/>
-      <xsl:for-each select="cell[(. | following-sibling::cell)[string()]]">
-        <xsl:variable name="at" select="position()"/>
-        <xsl:value-of select="concat(f:if($at &gt; 1, '  '), f:one-line(
-                f:if(@left, f:left(., $width[$at] * ($at != last())), f:right(., $width[$at]))))"/>
-      </xsl:for-each>
-      <xsl:value-of select="$nl"/>
-    </xsl:for-each>
-    <xsl:if test="$omitted &gt; 0">
-      <xsl:value-of select="concat($indent, '(and ', f:count($omitted), ' more)', $nl)"/>
-    </xsl:if>
   </xsl:template>
 </xsl:stylesheet>

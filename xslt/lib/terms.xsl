@@ -20,6 +20,8 @@
         remedy="Run again on a file that -c creates">parts of the file that hold no data were read</check>
     <check id="host-cache" title="Host's cache"
         remedy="Run again on more data than the host has memory">the virtual machine's host may have answered from its memory</check>
+    <check id="core-bound" when="Stop other work" title="CPU at its limit"
+        remedy="Run again while the machine is idle">other work was using the CPU</check>
     <check id="core-bound" title="CPU at its limit"
         remedy="Run again with more CPUs at work">the CPU may have set the pace, not the storage</check>
     <check id="depth" title="Queue not kept full"
@@ -72,6 +74,61 @@
   <func:function name="r:check-title">
     <xsl:param name="check"/>
     <func:result select="f:or(r:check-words($check)/@title, $check/@Id)"/>
+  </func:function>
+
+  <!-- What the checks of some runs raised, as the finding elements of r:findings. What only the
+       other probes of a search raised comes last, and has the attribute aside. -->
+  <xsl:template name="r:raised">
+    <xsl:param name="chosen"/>
+    <xsl:variable name="witnesses" select="r:witnesses($chosen)"/>
+    <xsl:variable name="main">
+      <xsl:call-template name="r:findings"><xsl:with-param name="chosen" select="$witnesses"/></xsl:call-template>
+    </xsl:variable>
+    <xsl:variable name="all">
+      <xsl:if test="count($witnesses) &lt; count($chosen)">
+        <xsl:call-template name="r:findings"><xsl:with-param name="chosen" select="$chosen"/></xsl:call-template>
+      </xsl:if>
+    </xsl:variable>
+    <xsl:variable name="raised" select="exsl:node-set($main)/finding[@Status != 'not-checked']"/>
+    <xsl:copy-of select="$raised"/>
+    <xsl:for-each select="exsl:node-set($all)/finding[@Status != 'not-checked'][not(@Id = $raised/@Id)]">
+      <finding aside=""><xsl:copy-of select="@* | node()"/></finding>
+    </xsl:for-each>
+  </xsl:template>
+
+  <!-- One of those in full: "Disk shared (neighbour: suspect, 2 of 5 runs). Another program ..." -->
+  <func:function name="r:raised-line">
+    <xsl:param name="finding"/>
+    <func:result select="concat(r:check-title($finding), ' (', $finding/@Id, ': ', $finding/@Status,
+        f:if(string($finding/@scope), concat(', ', $finding/@scope)),
+        f:if($finding/@aside, '; only at loads that the answer does not rest on'), '). ', $finding)"/>
+  </func:function>
+
+  <!-- The trust of some runs and its meaning. It names no check, since their findings follow. -->
+  <func:function name="r:plain-trust">
+    <xsl:param name="chosen"/>
+    <xsl:variable name="witnesses" select="r:witnesses($chosen)"/>
+    <xsl:variable name="trust" select="r:worst($witnesses/@Trust)"/>
+    <xsl:variable name="meaning" select="r:trust-meaning($witnesses)"/>
+    <func:result select="concat($trust, '. ', f:if(contains($meaning, ' ('),
+        concat(f:if($trust = 'invalid' and $witnesses/@Trust != 'invalid',
+            'Some of the figures do not describe the storage', substring-before($meaning, ' (')), '.'),
+        $meaning))"/>
+  </func:function>
+
+  <!-- Those of r:terms that a text uses. The trust explains its own word. -->
+  <func:function name="r:terms-in">
+    <xsl:param name="text"/>
+    <xsl:variable name="terms">
+      <xsl:call-template name="r:terms">
+        <xsl:with-param name="subjects" select="$experiments | $plain-runs"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:variable name="lower" select="translate($text, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ&#10;',
+        'abcdefghijklmnopqrstuvwxyz ')"/>
+    <xsl:variable name="trust" select="r:worst(r:witnesses($summaries)/@Trust)"/>
+    <func:result select="exsl:node-set($terms)/term[@name != $trust]
+        [contains(normalize-space($lower), translate(@name, 'IOPS', 'iops'))]"/>
   </func:function>
 
   <!-- A term element for each term that a report on these subjects uses. Its text follows the name

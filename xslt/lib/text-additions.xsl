@@ -7,6 +7,13 @@
     xmlns:x="urn:diskspd:local" extension-element-prefixes="func"
     exclude-result-prefixes="exsl str f r x">
 
+  <!-- As x:line, but wrapped where the report has a width. -->
+  <func:function name="x:note">
+    <xsl:param name="when"/>
+    <xsl:param name="text"/>
+    <func:result select="f:wrap(f:if($when, $text), $tab)"/>
+  </func:function>
+
   <!-- A heading and its body, unless the body is empty. -->
   <xsl:template name="section">
     <xsl:param name="title"/>
@@ -20,7 +27,7 @@
   <xsl:template match="*" mode="fact-lines">
     <xsl:variable name="facts"><xsl:apply-templates select="." mode="facts"/></xsl:variable>
     <xsl:for-each select="exsl:node-set($facts)/fact[string()]">
-      <xsl:value-of select="x:line(1, concat(@name, ': ', .))"/>
+      <xsl:value-of select="x:note(1, concat(@name, ': ', .))"/>
     </xsl:for-each>
   </xsl:template>
 
@@ -28,17 +35,17 @@
     <xsl:call-template name="section">
       <xsl:with-param name="title" select="'Description'"/>
       <xsl:with-param name="body"
-          select="x:line(normalize-space(Description), normalize-space(Description))"/>
+          select="x:note(normalize-space(Description), normalize-space(Description))"/>
     </xsl:call-template>
     <xsl:call-template name="section">
       <xsl:with-param name="title" select="'Variants'"/>
       <xsl:with-param name="body">
-        <xsl:value-of select="x:line($system/Variant, concat('applied: ', f:join($system/Variant)))"/>
+        <xsl:value-of select="x:note($system/Variant, concat('applied: ', f:join($system/Variant)))"/>
         <xsl:for-each select="Variants/Variant">
           <xsl:variable name="edits">
             <xsl:for-each select="Set"><xsl:value-of select="concat(', ', @Key, '=', .)"/></xsl:for-each>
           </xsl:variable>
-          <xsl:value-of select="x:line(1, concat(@Name, f:if(Set, ' changes the parameters above: ',
+          <xsl:value-of select="x:note(1, concat(@Name, f:if(Set, ' changes the parameters above: ',
               ' changes nothing'), r:list($edits)))"/>
         </xsl:for-each>
       </xsl:with-param>
@@ -75,8 +82,8 @@
       <xsl:with-param name="body">
         <xsl:for-each select="Summary">
           <xsl:value-of select="concat(
-              x:line($r:has-experiments and r:run-label(.), concat('run: ', r:run-label(.))),
-              x:line(@End != 'complete', r:ending(.)))"/>
+              x:note($r:has-experiments and r:run-label(.), concat('run: ', r:run-label(.))),
+              x:note(@End != 'complete', r:ending(.)))"/>
           <xsl:apply-templates select="." mode="fact-lines"/>
           <xsl:apply-templates select="Load[not(@Scenarios)]" mode="additions"/>
           <xsl:call-template name="r:outstanding"/>
@@ -98,7 +105,7 @@
     <!-- With scenarios, the latencies that name no operation are theirs. -->
     <xsl:variable name="longest" select="f:if(Load/@Scenarios,
         f:max(x:longest(., 'read.'), x:longest(., 'write.')), x:longest(., ''))"/>
-    <xsl:value-of select="x:line($count &gt; 0
+    <xsl:value-of select="x:note($count &gt; 0
         and $longest &gt; sum(../Latency/Bucket[Percentile = 100]/TotalMilliseconds) + 0.001,
         concat('outstanding at the end: ', f:plural($count, 'I/O'), ', the longest after ',
             f:time($longest), '; the latency tables above leave them out'))"/>
@@ -130,7 +137,7 @@
             <xsl:value-of select="f:if($ms, concat(', ', ., ' ', f:time($ms)))"/>
           </xsl:for-each>
         </xsl:variable>
-        <xsl:value-of select="x:line(1, concat(r:target-label($load), ' ', .,
+        <xsl:value-of select="x:note(1, concat(r:target-label($load), ' ', .,
                 f:if($from-due, ' latency from the due time'), ': ', r:list($figures)))"/>
       </xsl:if>
     </xsl:for-each>
@@ -155,7 +162,7 @@
     <xsl:variable name="columns" select="concat(x:thin('read', $reads), x:thin('write', $writes),
         x:thin('total', ($reads + $writes)
             * ($reads * $writes &gt; 0)))"/>
-    <func:result select="x:line($columns, concat('too few samples for percentiles', $of, ': ',
+    <func:result select="x:note($columns, concat('too few samples for percentiles', $of, ': ',
             r:list($columns)))"/>
   </func:function>
 
@@ -168,7 +175,7 @@
 
   <xsl:template match="Summary" mode="hosts">
     <xsl:variable name="table"><xsl:call-template name="hosts-table"/></xsl:variable>
-    <xsl:value-of select="x:line(1, concat(r:hosts-title(.), ':'))"/>
+    <xsl:value-of select="x:note(1, concat(r:hosts-title(.), ':'))"/>
     <xsl:apply-templates select="exsl:node-set($table)/table" mode="plain">
       <xsl:with-param name="indent" select="concat($tab, $tab)"/>
     </xsl:apply-templates>
@@ -183,16 +190,16 @@
     </xsl:variable>
     <break/>
     <xsl:value-of select="concat($nl, 'Experiment of timespan ', @Span, ':', $nl,
-        x:line(1, Answer))"/>
-    <xsl:for-each select="Note"><xsl:value-of select="x:line(1, .)"/></xsl:for-each>
+        x:note(1, Answer))"/>
+    <xsl:for-each select="Note"><xsl:value-of select="x:note(1, .)"/></xsl:for-each>
     <xsl:for-each select="Requirement">
-      <xsl:value-of select="x:line(1, concat('required: ', ., ': ', @Verdict))"/>
+      <xsl:value-of select="x:note(1, concat('required: ', ., ': ', @Verdict))"/>
     </xsl:for-each>
     <xsl:apply-templates select="exsl:node-set($tables)/table" mode="plain">
       <xsl:with-param name="indent" select="$tab"/>
     </xsl:apply-templates>
     <xsl:variable name="targets"><xsl:call-template name="r:targets-table"/></xsl:variable>
-    <xsl:value-of select="x:line(TargetTable, 'targets, worst first:')"/>
+    <xsl:value-of select="x:note(TargetTable, 'targets, worst first:')"/>
     <xsl:apply-templates select="exsl:node-set($targets)/table" mode="plain">
       <xsl:with-param name="indent" select="concat($tab, $tab)"/>
     </xsl:apply-templates>
@@ -206,7 +213,7 @@
       <xsl:with-param name="title" select="'Result of the scenarios'"/>
       <xsl:with-param name="body">
         <xsl:for-each select="$chosen[last() = 1]">
-          <xsl:value-of select="x:line(1, r:scenario-headline(.))"/>
+          <xsl:value-of select="x:note(1, r:scenario-headline(.))"/>
         </xsl:for-each>
         <xsl:if test="$chosen[2]">
           <xsl:variable name="table">
@@ -214,7 +221,7 @@
               <xsl:with-param name="chosen" select="$chosen"/>
             </xsl:call-template>
           </xsl:variable>
-          <xsl:value-of select="x:line(1, r:scenario-range($chosen))"/>
+          <xsl:value-of select="x:note(1, r:scenario-range($chosen))"/>
           <xsl:apply-templates select="exsl:node-set($table)/table" mode="plain">
             <xsl:with-param name="indent" select="$tab"/>
           </xsl:apply-templates>
@@ -227,7 +234,7 @@
     <xsl:call-template name="section">
       <xsl:with-param name="title" select="'Warnings'"/>
       <xsl:with-param name="body">
-        <xsl:for-each select="$r:warnings"><xsl:value-of select="x:line(1, .)"/></xsl:for-each>
+        <xsl:for-each select="$r:warnings"><xsl:value-of select="x:note(1, .)"/></xsl:for-each>
       </xsl:with-param>
     </xsl:call-template>
   </xsl:template>
@@ -239,9 +246,9 @@
         <xsl:with-param name="most" select="64"/>
       </xsl:call-template>
     </xsl:variable>
-    <xsl:value-of select="concat($nl, r:trust-line($runs/Summary), $nl)"/>
+    <xsl:value-of select="concat($nl, f:wrap(r:trust-line($runs/Summary)))"/>
     <xsl:for-each select="exsl:node-set($findings)/finding">
-      <xsl:value-of select="x:line(1, r:finding-line(.))"/>
+      <xsl:value-of select="x:note(1, r:finding-line(.))"/>
     </xsl:for-each>
   </xsl:template>
 </xsl:stylesheet>

@@ -4,6 +4,8 @@
 #include "base/rng.h"
 #include "experiment/answer.h"
 #include "experiment/comparison.h"
+#include "experiment/headline.h"
+#include "experiment/phrase.h"
 #include "experiment/schedule.h"
 #include "experiment/table.h"
 #include "experiment/verdict.h"
@@ -98,7 +100,8 @@ TEST(a_sweep_names_its_knee)
 {
     ck_assert_str_eq(
         answer_of(simulate("<Vary Key='RequestCount'>16 1 2 4 8</Vary>", eight_channels)),
-        "Knee at depth 8: 8,000 IOPS, p99 1 ms. Deeper adds 8% IOPS for 2 times the latency.");
+        "Knee at queue depth 8: 8,000 IOPS, p99 1 ms. Deeper adds 8% IOPS for 2 times the "
+        "latency.");
 }
 
 static struct figures proportional(double load, uint32_t round)
@@ -111,9 +114,9 @@ TEST(loads_that_lie_close_together_make_no_knee)
 {
     assert_contains(
         answer_of(simulate("<Vary Key='RequestCount'>40 70 72 75</Vary>", proportional)),
-        "still rising at depth 75");
+        "still rising at queue depth 75");
     assert_contains(answer_of(simulate("<Vary Key='RequestCount'>4 7 9 10</Vary>", eight_channels)),
-                    "Knee at depth 9");
+                    "Knee at queue depth 9");
 }
 
 TEST(a_rising_curve_has_no_knee)
@@ -123,7 +126,7 @@ TEST(a_rising_curve_has_no_knee)
 
     ck_assert_str_eq(
         answer_of(sweep),
-        "No knee: still rising at depth 4: 4,000 IOPS, p99 1 ms. Go further to find it.");
+        "No knee: still rising at queue depth 4: 4,000 IOPS, p99 1 ms. Go further to find it.");
     ck_assert_int_eq(table.rows[2].mark, MARK_NONE);
     table_free(&table);
 }
@@ -141,16 +144,17 @@ TEST(a_neighbour_that_the_intervals_allow_is_named)
     assert_contains(
         answer_of(simulate("<Vary Key='RequestCount'>2 4 8 16 32</Vary><Repeat>3</Repeat>",
                            unsteady_channels)),
-        "Knee at depth 8 (could be 16): 8,000 IOPS ±6.2%");
+        "Knee at queue depth 8 (could be 16): 8,000 IOPS ±6.2%");
 }
 
 TEST(each_curve_has_its_own_knee)
 {
-    ck_assert_str_eq(answer_of(simulate("<Vary Key='RequestCount'>4 8 16</Vary>"
-                                        "<Vary Key='BlockSize'>4K 64K</Vary>",
-                                        eight_channels)),
-                     "With BlockSize 4K, knee at depth 8: 8,000 IOPS; with BlockSize 64K, knee at "
-                     "depth 8: 8,000 IOPS.");
+    ck_assert_str_eq(
+        answer_of(simulate("<Vary Key='RequestCount'>4 8 16</Vary>"
+                           "<Vary Key='BlockSize'>4K 64K</Vary>",
+                           eight_channels)),
+        "With 4 KiB blocks, knee at queue depth 8: 8,000 IOPS; with 64 KiB blocks, knee at "
+        "queue depth 8: 8,000 IOPS.");
 }
 
 TEST(a_constant_total_is_a_comparison)
@@ -215,10 +219,10 @@ static const struct {
     { THREE "<Require Metric='iops' WorseBy='5%'/>", VERDICT_INCONCLUSIVE, "nothing to compare" },
     { TWO_POINTS "<Require Metric='iops' WorseBy='5%'/>", VERDICT_INCONCLUSIVE, "no interval" },
     { TWO_POINTS THREE "<Require Metric='iops' WorseBy='49%'/>", VERDICT_FAIL,
-      "With WriteRatio 50 against 0: IOPS -50% (-50% to -50%)" },
+      "With 50% writes against reads: IOPS -50% (-50% to -50%)" },
     { TWO_POINTS THREE "<Require Metric='iops' WorseBy='51%'/>", VERDICT_PASS,
       "at most 51% worse" },
-    { TWO_POINTS "<Require Metric='iops' Min='600'/>", VERDICT_FAIL, "at WriteRatio 50." },
+    { TWO_POINTS "<Require Metric='iops' Min='600'/>", VERDICT_FAIL, "with 50% writes." },
 };
 
 TEST_EACH(requirements_go_by_the_whole_interval, gates)
@@ -332,8 +336,9 @@ TEST(a_search_in_which_nothing_passes_fails)
     struct experiment *search = simulate("<Vary Key='Rate' From='5000' To='9000'/>", saturating);
 
     ck_assert_str_eq(answer_of(search),
-                     "Nothing passed, not even rate 5,000: 4,000 IOPS ±0%, p99 5 "
-                     "ms, with 20% of the I/O left waiting. Start lower.");
+                     "Nothing passed, not even 5,000 requests a second: 4,000 IOPS ±0%, p99 5 "
+                     "ms, with 20% of the I/O left waiting. Start lower. The range searched was "
+                     "5,000 to 9,000.");
     ck_assert_int_eq(verdict_of_experiment(search), VERDICT_FAIL);
 }
 
@@ -378,4 +383,147 @@ TEST(a_long_table_is_cut_to_a_screen_that_keeps_the_knee)
     ck_assert(table.rows[7].mark == MARK_KNEE && table.rows[7].brief && table.rows[199].brief);
     table_free(&table);
     free(loads);
+}
+
+/* Headlines and advice */
+
+/* The first point does 1,000 IOPS and the second 1,500, give or take 10 in turn. */
+static struct figures second_is_faster(double place, uint32_t round)
+{
+    return (struct figures){ .iops = 500 + 500 * place + (round % 2 ? 10 : -10), .p99 = 1 };
+}
+
+/* Each is ahead in every other round. */
+static struct figures neck_and_neck(double place, uint32_t round)
+{
+    return (struct figures){ .iops = 1000 + place + (((uint32_t)place + round) % 2 ? 50 : -50) };
+}
+
+static struct figures second_is_invalid(double place, uint32_t round)
+{
+    (void)round;
+    return (struct figures){ .iops = 1000 * place, .p99 = 1, .invalid = place == 2 };
+}
+
+/* Any rate up to 26,068 is served in 1 ms. */
+static struct figures bears_26068(double rate, uint32_t round)
+{
+    (void)round;
+    return (struct figures){ .iops = rate, .p99 = rate <= 26068 ? 1 : 50 };
+}
+
+static struct figures barely_slow(double place, uint32_t round)
+{
+    (void)place, (void)round;
+    return (struct figures){ .iops = 4999.6, .p99 = 2.0004 };
+}
+
+#define DEPTHS "<Vary Key='RequestCount'>1 2 4 8 16</Vary>"
+#define PATHS "<Vary Key='Path'>a b</Vary>"
+#define FOUR_ROUNDS "<Repeat>4</Repeat>"
+
+static const struct {
+    const char *elements;
+    device *model;
+    const char *sentence, *advice;
+} headlines[] = {
+    { DEPTHS, eight_channels, "The storage tops out at 8,640 IOPS.", "Use queue depth 8: " },
+    { "<Vary Key='RequestCount'>1 2 4</Vary>", eight_channels,
+      "The storage reached 4,000 IOPS, and may go higher.",
+      "Test heavier loads than queue depth 4" },
+    { DEPTHS "<Require Metric='p99' Max='1.5ms'/>", eight_channels,
+      "Failed: p99 was 2 ms with queue depth 16, and must be at most 1.5 ms.",
+      "Go no higher than queue depth 8" },
+    { DEPTHS "<Require Metric='p99' Max='3ms'/>", eight_channels, "Passed: p99 at most 3 ms.",
+      "Use queue depth 8" },
+    { PATHS FOUR_ROUNDS, second_is_faster, "The fastest is b: 50% faster than a.", "Pick b" },
+    { PATHS, second_is_faster, "In a single run, b was 50% faster than a, which may be chance.",
+      "Before you choose, run again with --repeat" },
+    { PATHS FOUR_ROUNDS, neck_and_neck, "No clear winner: the gap between b and a may be chance.",
+      "Choose between those two on other grounds" },
+    { PATHS FOUR_ROUNDS, second_is_invalid,
+      "Invalid: some of the figures do not describe the storage.", "Do not use" },
+    { PATHS "<Require Metric='iops' Min='1200'/>", second_is_faster,
+      "Failed: IOPS was 1,010 with a, and must be at least 1,200.", "Pick b: it met every limit." },
+    /* Nobody is told to give up durability because that is faster. */
+    { "<Vary Key='WriteThrough'>true false</Vary>" FOUR_ROUNDS, second_is_faster,
+      "From 1,000 IOPS with write-through to 1,500 IOPS with no write-through.",
+      "Plan with the figure of the workload" },
+    /* 490 and 510 twice: 500 with a half-width of 3.182 * 11.55 / 2 = 18.4. */
+    { FOUR_ROUNDS, second_is_faster, "500 IOPS ±3.7%, p99 1 ms, the mean of 4 runs.",
+      "For this workload, plan with 480 IOPS" },
+    { FOUR_ROUNDS "<Require Metric='iops' Min='490'/>", second_is_faster,
+      "Inconclusive: the runs do not show that IOPS is at least 490.",
+      "Do not decide yet: about " },
+    { "<Require Metric='iops' Min='5000'/>", barely_slow,
+      "Failed: IOPS was 4,999.6, and must be at least 5,000.", "Do not accept" },
+    { "<Require Metric='p99' Max='2ms'/>", barely_slow,
+      "Failed: p99 was 2.0004 ms, and must be at most 2 ms.", "Do not accept" },
+    { "<Vary Key='Rate' From='1000' To='26068'/><Require Metric='p99' Max='2ms'/>", bears_26068,
+      "Passed: p99 at most 2 ms, up to 26,000 requests a second.",
+      "Plan for at most 26,000 requests a second, or search higher" },
+    { "<Vary Key='Rate' From='30000' To='40000'/><Require Metric='p99' Max='2ms'/>", bears_26068,
+      "Failed: the storage did not keep within the limits with 30,000 requests a second.",
+      "Do not plan for 30,000" },
+};
+
+TEST_EACH(the_headline_gives_the_verdict_and_the_advice_what_to_do, headlines)
+{
+    struct headline headline = headline_make(simulate(headlines[_i].elements, headlines[_i].model));
+
+    ck_assert_str_eq(headline.sentence, headlines[_i].sentence);
+    ck_assert_msg(text_starts_with(headline.advice, headlines[_i].advice), "%s", headline.advice);
+    ck_assert_int_eq(headline.pick != NULL, text_starts_with(headline.sentence, "The fastest"));
+    headline_free(&headline);
+}
+
+TEST(the_detail_leaves_out_what_the_headline_says)
+{
+    const char *limits = "<Require Metric='iops' Min='5000'/><Require Metric='p99' Max='2ms'/>";
+
+    ck_assert_str_eq(test_keep(answer_detail(simulate(limits, barely_slow))),
+                     "4,999.6 IOPS, p99 2.0004 ms, from a single run. Failed: p99 at most 2 ms.");
+    ck_assert_str_eq(test_keep(answer_detail(simulate(FOUR_ROUNDS, second_is_faster))), "");
+}
+
+static const struct {
+    double value, margin;
+    const char *text;
+} means[] = { { 104139, 0.17, "100,000" }, { 104139, 0.05, "104,000" }, { 65123, 0.1, "65,000" },
+              { 65123, 0.0001, "65,100" }, { 0.3149, 0.1, "0.31" },     { 3400, 5, "3,000" } };
+
+TEST_EACH(a_mean_has_the_digits_that_its_interval_supports, means)
+{
+    double value = means[_i].value, half = value * means[_i].margin;
+
+    ck_assert_str_eq(phrase_mean(&(struct estimate){ 3, value, value - half, value + half }).text,
+                     means[_i].text);
+}
+
+static const struct {
+    const char *vary, *first, *second, *heading;
+} settings[] = {
+    { "WriteRatio'>0 30", "reads", "30% writes", "writes" },
+    { "BlockSize'>512 4K", "512 B blocks", "4 KiB blocks", "block size" },
+    { "ThreadsPerFile'>1 2", "1 thread", "2 threads", "threads" },
+    { "ThreadsPerFile:RequestCount'>1:4 4:1", "1 thread, queue depth 4", "4 threads, queue depth 1",
+      "threads:queue depth" },
+    { "DisableOSCache'>false true", "cached I/O", "uncached I/O", "uncached" },
+    { "Duration'>0.5 2", "runs of 0.5 s", "runs of 2 s", "duration" },
+    { "Path'>true false", "true", "false", "path" },
+    /* These have no words of their own. */
+    { "CompletionDepth'>1 8", "completion depth 1", "completion depth 8", "completion depth" },
+    { "RemoveAfter'>false true", "remove after off", "remove after on", "remove after" },
+};
+
+TEST_EACH(settings_are_called_what_people_call_them, settings)
+{
+    struct experiment *experiment =
+        simulate(test_format("<Vary Key='%s</Vary>", settings[_i].vary), second_is_faster);
+
+    ck_assert_str_eq(test_keep(phrase_point(experiment, &experiment->points[0], PHRASE_WHOLE)),
+                     settings[_i].first);
+    ck_assert_str_eq(test_keep(phrase_point(experiment, &experiment->points[1], PHRASE_WHOLE)),
+                     settings[_i].second);
+    ck_assert_str_eq(test_keep(phrase_axis(experiment, 0)), settings[_i].heading);
 }

@@ -97,7 +97,7 @@ TEST(a_search_names_the_limit_the_scenario_and_its_slow_operation)
 {
     const char *answer = run_home(SEARCH LIMITS, LIGHT, (struct home_run){ .flush_us = 29960 });
 
-    assert_capacity(answer, "Capacity at users");
+    assert_capacity(answer, "Capacity at 100 users");
     assert_contains(answer, "200 scenarios/s");
     assert_contains(answer, "the limit \"save.p99 at most 20 ms\" did not hold (30 ms).");
     assert_contains(answer, "slowed from 0.525 to 15 ms");
@@ -118,7 +118,7 @@ TEST(too_few_threads_are_not_the_servers_fault)
     const char *answer =
         run_home(SEARCH LIMITS, LIGHT, (struct home_run){ .flush_us = 1100, .waited_us = 30000 });
 
-    assert_capacity(answer, "Capacity at or above users");
+    assert_capacity(answer, "Capacity at or above 100 users");
     assert_contains(answer, "Raise ThreadsPerFile.");
     ck_assert(!strstr(answer, "flush"));
 }
@@ -128,7 +128,7 @@ TEST(threads_that_a_slowed_server_holds_up_are_its_fault)
     const char *answer =
         run_home(SEARCH LIMITS, LIGHT, (struct home_run){ .flush_us = 8000, .waited_us = 30000 });
 
-    assert_capacity(answer, "Capacity at users");
+    assert_capacity(answer, "Capacity at 100 users");
     assert_contains(answer, "The storage had slowed");
 }
 
@@ -138,7 +138,7 @@ TEST(busy_cpus_are_not_the_servers_fault)
         SEARCH LIMITS, LIGHT,
         (struct home_run){ .flush_us = 30000, .raised = "core-bound", .status = CHECK_SUSPECT });
 
-    assert_capacity(answer, "Capacity at or above users");
+    assert_capacity(answer, "Capacity at or above 100 users");
     assert_contains(answer, "short of CPU");
     ck_assert(!strstr(answer, "had slowed"));
 }
@@ -151,7 +151,7 @@ TEST(a_search_does_not_climb_on_starved_scenarios)
 {
     const char *answer = run_home(SEARCH LIMITS, LIGHT, starved);
 
-    assert_capacity(answer, "Capacity at or above users");
+    assert_capacity(answer, "Capacity at or above 100 users");
     assert_contains(answer, "too few files");
 }
 
@@ -160,7 +160,7 @@ TEST(starving_does_not_excuse_a_slow_server)
     struct home_run slow = starved;
 
     slow.flush_us = 30000;
-    assert_capacity(run_home(SEARCH LIMITS, LIGHT, slow), "Capacity at users");
+    assert_capacity(run_home(SEARCH LIMITS, LIGHT, slow), "Capacity at 100 users");
 }
 
 TEST(a_search_finds_no_capacity_where_a_scenario_never_ran)
@@ -192,7 +192,7 @@ TEST(a_limit_on_an_operation_does_not_hide_a_backlog)
     const char *answer = run_home(SEARCH "<Require Metric='stat.p99' Max='5ms'/>", LIGHT,
                                   (struct home_run){ .flush_us = 1000, .backlog = 500 });
 
-    assert_capacity(answer, "Capacity at or above users");
+    assert_capacity(answer, "Capacity at or above 100 users");
     assert_contains(answer, "20% of the scenarios were left waiting");
 }
 
@@ -233,7 +233,7 @@ TEST(the_table_has_a_latency_for_each_scenario_and_no_iops)
 {
     run_home("<Repeat>2</Repeat>", LIGHT, LIGHT);
     ck_assert_str_eq(headings(),
-                     "|runs|scenarios/s|95%|MiB/s|mean ms|p99 ms|save.p99 ms|look.p99 ms|");
+                     "|runs|scenarios/s||MiB/s|mean ms|p99 ms|save.p99 ms|look.p99 ms|");
 }
 
 TEST(a_copy_leads_with_its_bytes_counted_once_and_its_time)
@@ -312,7 +312,7 @@ TEST(a_checkpoint_lasts_until_its_slowest_rank_is_done)
 TEST(the_best_checkpoint_is_the_shortest)
 {
     assert_contains(run_checkpoints(CHECKPOINT("4"), "<Vary Key='BlockSize'>1M 2M 4M</Vary>"),
-                    "Quickest at BlockSize 2M: 2 seconds per checkpoint");
+                    "Quickest with 2 MiB blocks: 2 seconds per checkpoint");
 }
 
 TEST(bytes_written_beside_a_copy_are_not_called_copied)
@@ -339,5 +339,5 @@ TEST(a_knee_goes_by_scenarios)
         outcome_free(&outcome);
         add_run(&next, summary);
     }
-    assert_contains(test_keep(answer_sentence(experiment)), "Knee at threads 4: 400 scenarios/s");
+    assert_contains(test_keep(answer_sentence(experiment)), "Knee at 4 threads: 400 scenarios/s");
 }

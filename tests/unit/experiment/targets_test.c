@@ -163,7 +163,7 @@ TEST(without_a_baseline_a_target_is_held_against_itself_at_the_first_point)
                                   : "disk1: iops=600 disk2: iops=450");
     assert_contains(
         answer_of(experiment),
-        "At BlockSize 8K, 1 of 2 disks passes; /dev/disk2 has 50% of the first point's");
+        "With 8 KiB blocks, 1 of 2 disks passes; /dev/disk2 has 50% of the first point's");
     ck_assert_int_eq(verdict_of_experiment(experiment), VERDICT_FAIL);
 }
 
@@ -178,7 +178,7 @@ TEST(the_worst_target_steers_a_search)
         take(experiment, &run,
              test_format("disk1: iops=9 p99=0.1 disk2: iops=9 p99=%f", (double)run.value / 10));
     assert_contains(answer_of(experiment),
-                    "Capacity at depth 23: 5,000 IOPS, worst disk.p99 2.3 ms");
+                    "Capacity at queue depth 23: 5,000 IOPS, worst disk.p99 2.3 ms");
 }
 
 TEST(a_stopped_run_in_which_one_target_broke_its_limit_is_not_forgotten)

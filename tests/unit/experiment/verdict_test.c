@@ -147,9 +147,9 @@ TEST(an_invalid_point_is_never_the_headline)
     const char *depths = "<Vary Key='RequestCount'>8 1 2 4</Vary>";
 
     assert_contains(answer_of(measured(paths, "iops=9000 !cache", "iops=100")),
-                    "highest at Path a: 100 IOPS");
+                    "highest with a: 100 IOPS");
     assert_contains(answer_of(measured(depths, "iops=9000 !cache", "iops=100")),
-                    "Knee at depth 1: 100 IOPS");
+                    "Knee at queue depth 1: 100 IOPS");
     assert_lacks(answer_of(measured(paths, "iops=9000 !cache", "iops=9000 !cache")), "9,000");
 }
 
@@ -157,7 +157,7 @@ TEST(trims_have_a_knee_and_flushed_writes_lead_with_their_commits)
 {
     assert_contains(answer_of(measured("<Vary Key='RequestCount'>1 4 16</Vary>",
                                        "iops=0 trim.iops=100", "iops=0 trim.iops=400")),
-                    "Knee at depth 4: 400 trims/s");
+                    "Knee at queue depth 4: 400 trims/s");
     assert_contains(
         answer_of(measured("<Repeat>1</Repeat>",
                            "iops=9 mean=1 p99=1 flush.mean=6 commit.mean=7 commit.p99=8", NULL)),

@@ -62,7 +62,7 @@ static bool report_from_file(const char *path, const struct report_sink *sink, s
 
 static const char *rendered(const char *path, enum report_format format)
 {
-    struct report_sink sink = { format, fopen("out", "w"), "out", NULL };
+    struct report_sink sink = { format, fopen("out", "w"), "out", NULL, false };
     struct error err;
 
     ck_assert_ptr_nonnull(sink.stream);
@@ -109,7 +109,7 @@ static const struct {
 
 TEST_EACH(what_is_not_a_result_is_refused_before_any_output, refused)
 {
-    struct report_sink sink = { REPORT_HTML, tmpfile(), "out", NULL };
+    struct report_sink sink = { REPORT_HTML, tmpfile(), "out", NULL, false };
     struct error err;
 
     ck_assert(!report_from_memory(refused[_i].text, strlen(refused[_i].text), &sink, &err));
@@ -135,7 +135,7 @@ TEST_EACH(result_with_absurd_content_still_renders, damages)
 
 TEST(full_disk_is_an_error_that_names_the_file)
 {
-    struct report_sink sink = { REPORT_SUMMARY, fopen("/dev/full", "w"), "r.txt", NULL };
+    struct report_sink sink = { REPORT_SUMMARY, fopen("/dev/full", "w"), "r.txt", NULL, false };
     struct error err;
 
     ck_assert_ptr_nonnull(sink.stream);
@@ -148,7 +148,7 @@ TEST(full_disk_is_an_error_that_names_the_file)
 TEST(descriptor_is_read_from_its_start_and_left_as_it_was)
 {
     int fd = open(source_path(WINDOWS), O_RDONLY);
-    struct report_sink sink = { REPORT_SUMMARY, fopen("out", "w"), "out", NULL };
+    struct report_sink sink = { REPORT_SUMMARY, fopen("out", "w"), "out", NULL, false };
     struct error err;
 
     ck_assert_int_eq(lseek(fd, 100, SEEK_SET), 100);
