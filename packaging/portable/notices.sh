@@ -12,7 +12,9 @@ each_library() {
             source=$(cat "$folder/$library.source")
             copyright=$folder/$library.copyright
         else
-            [ "$package" != libgcc-dev ] || package=libgcc-$(${CC:-cc} -dumpversion)-dev
+            # Its package is named after GCC's version.
+            [ "$package" != libgcc-dev ] ||
+                package=$(dpkg-query -S "$(realpath "$(${CC:-cc} -print-libgcc-file-name)")" | cut -d : -f 1)
             source=$(dpkg-query -W -f '${source:Package} ${source:Version}\n' "$package" | head -n 1)
             copyright=/usr/share/doc/$package/copyright
         fi

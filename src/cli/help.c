@@ -45,7 +45,7 @@ static const char *const sections[] = {
     "  -BSIZE[:LENGTH]   Use nothing below this offset, and only this much above it\n"
     "  -fSIZE            Use nothing from this offset on\n"
     "  --overwrite PATH  Allow changes to a target that holds data of yours\n"
-    "  --drop-caches     Empty the whole machine's caches before each run (root)\n",
+    "  --drop-caches     Empty the whole machine's caches before each run (root)\n"
     "  --dry-run         Say what would run and what would change, and stop\n",
 
     "What to issue\n"
