@@ -95,6 +95,20 @@ TEST(an_experiment_gives_every_report_as_the_ordinary_program_does)
     expect_same_reports("r.xml");
 }
 
+TEST(a_directory_alone_means_the_survey_inside_the_file)
+{
+    make_root("ro");
+    shell_ok("mkdir d && ./alone -X survey -W0 -d0.02 d --out r.xml");
+    ck_assert_int_gt(xpath_count(read_text("r.xml"), "/Results/Survey/Figure"), 0);
+    ck_assert_str_eq(shell_ok("ls -A d").out, "");
+    expect_same_reports("r.xml");
+
+    const char *plan = shell_ok("./alone -X survey d --dry-run | grep ^Runs:").out;
+
+    shell_ok("cp \"$SOURCE_ROOT/profiles/quick.xml\" survey");
+    assert_contains(shell_ok("./alone d --dry-run").out, plan);
+}
+
 static const char *const stored[] = { "format-1/result.xml", "windows-result.xml" };
 
 TEST_EACH(older_results_give_the_same_reports, stored)
