@@ -201,14 +201,28 @@
         </xsl:call-template>
       </section>
     </xsl:if>
+    <xsl:variable name="told" select="set:difference($r:compared, r:beyond-overview($r:compared))/@Span"/>
+    <xsl:if test="$told"><h2 class="parts">Each workload</h2></xsl:if>
     <xsl:for-each select="$subjects">
       <xsl:sort select="@Span" data-type="number"/>
-      <xsl:if test="position() &lt;= $most-sections or @End != 'complete' or self::Experiment
-          and position() &lt;= $most-rows">
-        <xsl:apply-templates select="." mode="section">
-          <xsl:with-param name="whole" select="position() &lt;= $most-sections"/>
-        </xsl:apply-templates>
-      </xsl:if>
+      <xsl:variable name="section">
+        <xsl:if test="position() &lt;= $most-sections or @End != 'complete' or self::Experiment
+            and position() &lt;= $most-rows">
+          <xsl:apply-templates select="." mode="section">
+            <xsl:with-param name="whole" select="position() &lt;= $most-sections"/>
+          </xsl:apply-templates>
+        </xsl:if>
+      </xsl:variable>
+      <xsl:choose>
+        <!-- The table of all workloads has said what matters of these. -->
+        <xsl:when test="@Span = $told and string($section)">
+          <xsl:call-template name="fold">
+            <xsl:with-param name="title" select="f:or(r:distinction(.), @Name)"/>
+            <xsl:with-param name="body" select="$section"/>
+          </xsl:call-template>
+        </xsl:when>
+        <xsl:otherwise><xsl:copy-of select="$section"/></xsl:otherwise>
+      </xsl:choose>
     </xsl:for-each>
     <xsl:if test="$subjects[$most-sections + 1]">
       <p class="aside">

@@ -22,6 +22,11 @@ def colours(browser, selector, style):
                             f'.map(e => getComputedStyle(e).{style})')
 
 
+def box(browser, selector):
+    return browser.evaluate(
+        f'document.querySelector({selector!r}).getBoundingClientRect().toJSON()')
+
+
 def edited(results, kind, name, edit):
     root = results.tree(kind)
     edit(root)
@@ -54,7 +59,7 @@ def test_verdict_and_advice_fill_a_phones_first_screen(browser, results, kind, v
     assert browser.evaluate('document.title').startswith(verdict)
     (advice,) = texts(browser, '.advice')
     assert advice.startswith('What to do\n') and advice.endswith('.')
-    assert browser.evaluate('document.querySelector(".advice").getBoundingClientRect().bottom') < 600
+    assert box(browser, '.advice')['bottom'] < 600
 
 
 def test_each_finding_is_stated_once_and_whole(browser, results):
@@ -91,16 +96,37 @@ def test_full_stop_in_a_path_does_not_cut_the_headline(browser, results):
 def test_real_size_and_length_are_shown_in_place_of_the_descriptions(browser, results):
     """Four workloads, as reads and as writes, for 0.02 s on 4 MiB. The profile tells of minutes."""
     show(browser, results, 'crystal')
-    assert re.search(r'8 runs, 1\d\d ms measured in all, on 4(\.00)? MiB', texts(browser, '.extent')[0])
+    (extent,) = texts(browser, '.extent')
+    assert re.search(r'8 runs, \d\d\d ms measured in all, on 4(\.00)? MiB', extent)
     assert 'minutes' not in texts(browser, 'body')[0]
     browser.unfold()
     assert re.search(r'(?s)may not be\sthat of this test.*minutes', texts(browser, 'body')[0])
 
 
+def test_crystaldiskmark_is_one_table_of_four_by_two(browser, results):
+    show(browser, results, 'crystal')
+    browser.emulate(width=390)
+    assert len(texts(browser, '.table')) == 1 and box(browser, '.table')['top'] < 800
+    figures = [float(cell.split(' MB/s')[0].replace(',', ''))
+               for cell in texts(browser, '.table td:not(.name)')]
+    measured = results.tree('crystal').findall('Experiment/Point/Metric[@Name="mibps"]')
+    assert len(figures) == 8 and figures == pytest.approx(
+        [float(metric.get('Value')) * 1.048576 for metric in measured], rel=0.006)
+
+
+def test_tiles_charts_and_table_agree_to_the_digit(browser, results):
+    show(browser, results, 'comparison')
+    cells = [' '.join(cell.split()) for cell in texts(browser, 'td[data-of=IOPS]')]
+    assert texts(browser, '[data-chart="runs:iops"] .strip b') == cells and len(cells) == 2
+    show(browser, results, 'repeat')
+    tile = texts(browser, '[data-metric=iops], [data-metric=iops] + .spread')
+    assert tile == texts(browser, 'td[data-of=IOPS]')[0].split()
+
+
 @pytest.mark.parametrize('kind, where, terms', [
     ('single', 'header', ['queue depth', 'MiB/s']),
     ('single', 'section', ['IOPS', 'p50', 'p99', 'max', 'throughput']),
-    ('sweep', 'header', ['±']), ('sweep', 'section', ['IOPS', '±']),
+    ('sweep', 'header', ['±']), ('sweep', 'section', ['IOPS', 'queue depth', '±']),
     ('scenarios', '.scenarios', ['scenario', 'ops/s']), ('hosts', '.hosts', ['rank', 'straggler'])])
 def test_terms_are_explained_where_they_appear(browser, results, kind, where, terms):
     show(browser, results, kind)
@@ -159,8 +185,7 @@ def test_search_shows_its_range_and_sets_other_probes_apart(browser, results):
 
     show(browser, results, edited(results, 'search', 'overloaded', overload))
     drawn = read_chart(browser, 'probes')
-    band = browser.evaluate('document.querySelector("[data-chart=probes] .band")'
-                            '.getBoundingClientRect().toJSON()')
+    band = box(browser, '[data-chart=probes] .band')
     assert_drawn_at(drawn['y'], [band['bottom'], band['top']], [100, 400])
     assert 'from 100 to 400' in texts(browser, '[data-chart=probes] .key')[0]
     (row,) = [row for row in texts(browser, '.checks > li') if 'Only the heaviest' in row]

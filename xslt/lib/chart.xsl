@@ -5,7 +5,7 @@
        value, and a label if it is a limit),
                mark (an x), band (from and to, or low and high)
        strips  row (label value low high) with dot children, rule
-       heat    column, row/cell (value low high label mark)
+       heat    column, row/cell (value low high label mark digits)
 
      Each has an id, a title, a note and a unit (a kind in axis.xsl), and may have a key, which says
      below it how to read it. A value may bring its own text, as shown. Positions are percentages and
@@ -415,7 +415,7 @@
               <xsl:variable name="level" select="round(f:max(c:place($shade, @value), 0))"/>
               <td class="{f:if(not(@value &gt;= 0), 'empty')}{f:if(@mark, ' marked')}"
                   style="--v:{$level}%">
-                <span><xsl:value-of select="c:brief(@value, $unit)"/></span>
+                <span><xsl:value-of select="c:brief(@value, $unit, f:or(@digits, 3))"/></span>
                 <span class="tip">
                   <xsl:value-of select="concat(@label, ': ', c:reading(@value, $unit))"/>
                 </span>
@@ -447,8 +447,9 @@
   <func:function name="c:brief">
     <xsl:param name="value"/>
     <xsl:param name="kind"/>
+    <xsl:param name="digits" select="3"/>
     <xsl:variable name="unit" select="c:unit($kind, $value)"/>
-    <func:result select="f:if($unit, concat(f:figure($value div $unit/@factor), $unit/@name),
-        $none)"/>
+    <func:result select="f:if($unit,
+        concat(f:significant($value div $unit/@factor, $digits), $unit/@name), $none)"/>
   </func:function>
 </xsl:stylesheet>

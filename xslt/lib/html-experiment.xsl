@@ -153,7 +153,8 @@
 
   <xsl:template name="limits">
     <xsl:for-each select="x:experiment()/Requirement[@Metric = current()][@Bound != 'WorseBy']">
-      <rule value="{@Limit}" label="limit {c:label(@Limit, c:unit(r:unit(@Metric), @Limit))}"/>
+      <rule value="{@Limit}" label="limit: at {f:if(@Bound = 'Min', 'least', 'most')} {
+          c:label(@Limit, c:unit(r:unit(@Metric), @Limit))}"/>
     </xsl:for-each>
   </xsl:template>
 
@@ -261,7 +262,8 @@
               concat(../@Span, ' ', @Id))[position() &lt;= count($columns)]">
             <xsl:variable name="figure" select="Metric[@Name = $metric]"/>
             <cell value="{$figure/@Value}" low="{$figure/@Low}" high="{$figure/@High}"
-                label="{@Label}{x:doubt(.)}" shown="{x:estimate($figure[@Low])}">
+                label="{@Label}{x:doubt(.)}" shown="{x:estimate($figure[@Low])}"
+                digits="{f:supported-digits($figure/@Value, $figure/@High - $figure/@Value)}">
               <xsl:if test="@Mark"><xsl:attribute name="mark"/></xsl:if>
             </cell>
           </xsl:for-each>
@@ -360,6 +362,8 @@
         </xsl:if>
         <row class="{x:point-colour(position())}" label="{f:or(@Label, 'now')}{x:doubt(.)}"
             value="{$change/@Percent}" low="{$change/@Low}" high="{$change/@High}"
+            shown="{f:if($change, r:gap($change))}{f:if($change/@Low, concat(' (',
+                c:show($change/@Low, 'change'), ' to ', c:show($change/@High, 'change'), ')'))}"
             instead="{f:if(@Runs = 0 or @Against, 'not compared', 'the reference')}"/>
       </xsl:for-each>
       <rule value="0"/>

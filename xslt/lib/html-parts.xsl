@@ -246,12 +246,11 @@
         $check)"/>
   </func:function>
 
-  <!-- What the checks found, worst first; unless told, in the runs that the answer rests on. -->
+  <!-- What the checks found in the runs that the answer rests on, worst first. -->
   <func:function name="x:findings">
-    <xsl:param name="chosen" select="r:witnesses($summaries)"/>
     <xsl:variable name="tree">
       <xsl:call-template name="r:findings">
-        <xsl:with-param name="chosen" select="$chosen"/>
+        <xsl:with-param name="chosen" select="r:witnesses($summaries)"/>
       </xsl:call-template>
     </xsl:variable>
     <func:result select="exsl:node-set($tree)/finding"/>
@@ -284,9 +283,7 @@
         <span class="badge {$trust}">
           <xsl:value-of select="concat('Trust: ', translate($trust, '-', ' '))"/>
         </span>
-        <xsl:variable name="meaning" select="r:trust-meaning(r:witnesses($summaries))"/>
-        <xsl:value-of select="f:if(contains($meaning, ' ('),
-            concat(substring-before($meaning, ' ('), '.'), $meaning)"/>
+        <xsl:value-of select="substring-after(r:plain-trust($summaries), '. ')"/>
       </p>
       <xsl:apply-templates select="$shown" mode="x:finding"/>
       <xsl:if test="$more">
@@ -300,9 +297,12 @@
   <xsl:template name="checks">
     <xsl:variable name="findings" select="x:findings()"/>
     <xsl:variable name="rest" select="set:difference($findings, x:beside-answer($findings))"/>
-    <xsl:variable name="of-probes"
-        select="x:findings($summaries[key('r:with-capacity', @Span) and not(r:point(.)/@Mark)])
-            [@Status != 'not-checked'][not(@Id = $findings[@Status != 'not-checked']/@Id)]"/>
+    <xsl:variable name="raised">
+      <xsl:call-template name="r:raised">
+        <xsl:with-param name="chosen" select="$summaries[key('r:with-capacity', @Span)]"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:variable name="of-probes" select="exsl:node-set($raised)/finding[@aside]"/>
     <xsl:variable name="passed" select="set:distinct(r:witnesses($summaries)/Check/@Id)
         [not(. = ($findings | $of-probes)/@Id)]"/>
     <xsl:variable name="unchecked" select="set:distinct($rest[@Status = 'not-checked']/@Id)/.."/>
@@ -324,8 +324,8 @@
                   other tries (probes), not of the runs that confirm the answer.</p>
                 <xsl:for-each select="$of-probes[position() &lt;= 100]">
                   <xsl:apply-templates select="." mode="x:finding">
-                    <xsl:with-param name="scope" select="f:some($experiments[@Kind = 'search']/Point
-                        [contains(concat(' ', @Checks, ' '), concat(' ', current()/@Id, ' '))]/@Label, 4)"/>
+                    <xsl:with-param name="scope" select="f:some(set:distinct($experiments[@Kind = 'search']/Point
+                        [contains(concat(' ', @Checks, ' '), concat(' ', current()/@Id, ' '))]/@Label), 3)"/>
                   </xsl:apply-templates>
                 </xsl:for-each>
               </xsl:with-param>

@@ -43,6 +43,8 @@ pre { margin: .5rem 0 1rem; padding: .8rem 1rem; border-radius: 8px; background:
   white-space: pre-wrap }
 section:not(:empty) { margin-top: 2rem }
 article { margin-top: 3rem; padding-top: 2rem; border-top: 1px solid var(--line) }
+details > article { margin-top: .5rem; padding-top: 0; border: 0 }
+.parts { margin-top: 2rem }
 footer { margin-top: 2.5rem; color: var(--soft); font-size: 12.5px }
 h2 { margin-bottom: .7rem; font-size: 17px; font-weight: 650; letter-spacing: -.01em }
 h3 { font-size: 15px; font-weight: 600 }
@@ -314,7 +316,8 @@ g:is(.s7, .s8, .dotted) .line { stroke-dasharray: 1 4 }
   h2, .eyebrow, summary { break-after: avoid }
   .table, .table.long { max-height: none; overflow: visible }
   .table th { position: static }
-  details:not([open]), .folds:not(:has([open])), .hover, .scroll { display: none }
+  details:not([open]), .folds:not(:has([open])), .parts:not(:has(~ [open])),
+    .hover, .scroll { display: none }
 }
 ]]></xsl:template>
 </xsl:stylesheet>

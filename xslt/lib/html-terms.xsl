@@ -22,6 +22,9 @@
     <term name="uncached">past the system's memory cache, straight to the storage</term>
     <term name="cached">through the system's memory cache</term>
     <term name="write-through">each write waits until it is safe from a power cut</term>
+    <term name="falls behind">requests fell due faster than the storage finished them</term>
+    <term name="not confirmed">the load passed in the search, but not in the fresh runs that check an answer</term>
+    <term name="within noise">the difference may be chance</term>
     <term name="time span">one workload of the profile, measured by itself</term>
   </xsl:variable>
   <xsl:variable name="x:terms" select="set:distinct(exsl:node-set($x:terms-tree)/term/@name)/.."/>
