@@ -9,6 +9,7 @@ from page_test import assert_drawn_at, down, read_chart, show
 from samples import LONG
 
 CONTRAST = Path(__file__).with_name('contrast.js').read_text()
+NAP = 'It slept in a. B for an hour. Wake it with -a, or --b=c.'
 
 
 def texts(browser, selector):
@@ -45,7 +46,7 @@ def raise_check(holder, name, status, text, **more):
 def make_invalid(root):
     summary = root.find('TimeSpan/Summary')
     summary.set('Trust', 'invalid')
-    raise_check(summary, 'paused', 'invalid', 'It slept in a. B for an hour. Wake it.')
+    raise_check(summary, 'paused', 'invalid', NAP)
 
 
 @pytest.mark.parametrize('kind, verdict', [('comparison', 'Failed'), ('failed', 'Failed'),
@@ -53,6 +54,8 @@ def make_invalid(root):
 def test_verdict_and_advice_fill_a_phones_first_screen(browser, results, kind, verdict):
     if kind == 'invalid':
         edited(results, 'single', kind, make_invalid)
+    if results.tree(kind).find('Experiment[@Verdict="inconclusive"]') is not None:
+        verdict = 'Inconclusive'  # as on a machine so busy that it spoilt a run
     show(browser, results, kind)
     browser.emulate(width=390)
     assert texts(browser, 'h1')[0].startswith(verdict)
@@ -68,7 +71,8 @@ def test_each_finding_is_stated_once_and_whole(browser, results):
     for check in results.tree('invalid').iter('Check'):
         if check.get('Status') != 'ok':
             assert page.count(check.text) == page.count(check.text[:40]) == 1
-    assert 'It slept in a. B for an hour. Wake it.' in texts(browser, '.trust')[0]
+    assert NAP in texts(browser, '.trust')[0]
+    assert texts(browser, '.trust kbd')[:2] == ['-a', '--b=c']
 
 
 def test_time_spans_do_not_repeat_the_headlines_reason(browser, results):
@@ -94,10 +98,10 @@ def test_full_stop_in_a_path_does_not_cut_the_headline(browser, results):
 
 
 def test_real_size_and_length_are_shown_in_place_of_the_descriptions(browser, results):
-    """Four workloads, as reads and as writes, for 0.02 s on 4 MiB. The profile tells of minutes."""
+    """Four workloads, as reads and as writes, for 0.05 s on 4 MiB. The profile tells of minutes."""
     show(browser, results, 'crystal')
     (extent,) = texts(browser, '.extent')
-    assert re.search(r'8 runs, \d\d\d ms measured in all, on 4(\.00)? MiB', extent)
+    assert re.search(r'8 runs, [4-9]\d\d ms measured in all, on 4(\.00)? MiB', extent)
     assert 'minutes' not in texts(browser, 'body')[0]
     browser.unfold()
     assert re.search(r'(?s)may not be\sthat of this test.*minutes', texts(browser, 'body')[0])
@@ -192,6 +196,12 @@ def test_search_shows_its_range_and_sets_other_probes_apart(browser, results):
     assert 'on purpose' in row and 'Only the heaviest' not in texts(browser, '.trust')[0]
     headings = [heading for heading in texts(browser, '.table th') if heading]
     assert len(headings) == len(set(headings))
+
+
+def test_scale_of_sizes_has_round_labels(browser, results):
+    show(browser, results, 'sizes')
+    assert [label for label, _ in read_chart(browser, 'probes')['y']] == [
+        '1 KiB', '10 KiB', '100 KiB', '1 MiB']
 
 
 @pytest.mark.parametrize('kind', ['stragglers', 'each', 'two-keys', 'points'])

@@ -42,6 +42,7 @@ KINDS = {
     'comparison': ['-d0.1 --vary BlockSize=4K,64K --repeat 4 --require iops>1000000000', HOSTILE],
     'baseline': ['-d0.03 --repeat 3 --baseline repeat.xml --require iops~99%', 't.dat'],
     'search': ['-d0.1 --vary Rate=100..400 --require iops<250', 't.dat'],
+    'sizes': ['-d0.01 --vary BlockSize=4K..1M --require mean<10s', 't.dat'],
     'sixteen': ['-d0.1 -L -w50 -F2 -o1', *SIXTEEN],
     'each': ['-d0.1 -g2000i --set target3.Throughput=100 --repeat 3 --require *.iops>500',
              HOSTILE, *SIXTEEN[1:4]],
@@ -160,7 +161,7 @@ class Results:
 
     def crystal(self):
         return self.diskspd('-X', SOURCE / 'profiles/crystaldiskmark.xml', 'crystal.dat', '-Rxml',
-                            *'-W0 -d0.02 --repeat 1 --set FileSize=4M'.split())
+                            *'-W0 -d0.05 --repeat 1 --set FileSize=4M'.split())
 
     def released(self):
         return (SOURCE / 'tests/fixtures/format-1/result.xml').read_bytes()

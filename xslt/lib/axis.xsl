@@ -96,6 +96,15 @@
     </axis>
   </xsl:template>
 
+  <!-- A power of ten; for sizes, the one near it that is round in KiB, MiB or GiB. -->
+  <func:function name="c:decade">
+    <xsl:param name="exponent"/>
+    <xsl:param name="kind"/>
+    <xsl:variable name="prefix" select="($kind = 'bytes') * f:max(floor($exponent div 3), 1)
+        + ($kind = 'mibps') * f:max(floor($exponent div 3), -1)"/>
+    <func:result select="math:power(1024, $prefix) * math:power(10, $exponent - 3 * $prefix)"/>
+  </func:function>
+
   <!-- Has ticks at powers of ten, and at their doubles and fives if its span is small. -->
   <xsl:template name="log-axis">
     <xsl:param name="least"/>
@@ -108,7 +117,7 @@
     <xsl:variable name="candidates">
       <xsl:for-each select="str:tokenize(str:padding(f:min(f:log10($most) - $start + 3, 30), '.'),
           '')">
-        <xsl:variable name="decade" select="math:power(10, $start + position() - 1)"/>
+        <xsl:variable name="decade" select="c:decade($start + position() - 1, $kind)"/>
         <xsl:for-each select="$leads">
           <tick at="{. * $decade}" label="{c:label(. * $decade, c:unit($kind, . * $decade))}"/>
         </xsl:for-each>

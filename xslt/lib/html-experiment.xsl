@@ -162,6 +162,7 @@
   <xsl:template name="load-axis">
     <xsl:param name="loads"/>
     <xsl:param name="own-ticks"/>
+    <xsl:param name="kind" select="'count'"/>
     <xsl:variable name="least" select="math:min($loads)"/>
     <xsl:variable name="most" select="math:max($loads)"/>
     <xsl:variable name="log" select="$least &gt; 0 and $most &gt;= 8 * $least and
@@ -183,7 +184,7 @@
       <xsl:otherwise>
         <xsl:call-template name="linear-axis">
           <xsl:with-param name="most" select="$most"/>
-          <xsl:with-param name="kind" select="'count'"/>
+          <xsl:with-param name="kind" select="$kind"/>
           <xsl:with-param name="finest" select="1"/>
         </xsl:call-template>
       </xsl:otherwise>
@@ -423,6 +424,7 @@
         </xsl:call-template>
         <xsl:call-template name="load-axis">
           <xsl:with-param name="loads" select="$probes/@Value"/>
+          <xsl:with-param name="kind" select="$unit"/>
         </xsl:call-template>
         <xsl:call-template name="probe-series">
           <xsl:with-param name="probes" select="$probes"/>

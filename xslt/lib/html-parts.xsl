@@ -38,6 +38,20 @@
         str:tokenize('&#160;±|&#160;ms|&#160;µs|&#160;IOPS|&#160;MiB|&#160;MB/s|&#160;GiB', '|')))"/>
   </func:function>
 
+  <!-- Marks the options in a text, or a line could end after the hyphen of -Su. The text
+       gets a space in front. -->
+  <func:function name="x:prose">
+    <xsl:param name="text"/>
+    <func:result>
+      <xsl:for-each select="str:split(concat(' ', $text), ' -')">
+        <xsl:variable name="word" select="substring-before(concat(translate(., '.,;:)', '     '), ' '), ' ')"/>
+        <xsl:variable name="option" select="f:if(position() &gt; 1, concat('-', $word))"/>
+        <xsl:if test="$option"><xsl:text> </xsl:text><kbd><xsl:value-of select="$option"/></kbd></xsl:if>
+        <xsl:value-of select="substring(., string-length($option))"/>
+      </xsl:for-each>
+    </func:result>
+  </func:function>
+
   <!-- The verdict, what to do about it, and then the rest of the answer and its caveats. A reason
        that the page's own headline has `told` is not given again. -->
   <xsl:template name="heading">
@@ -65,7 +79,7 @@
           x:unbroken($rest))"/>
     </xsl:element>
     <xsl:if test="$advice">
-      <p class="advice {$tone}"><b>What to do</b><xsl:value-of select="concat(' ', $advice)"/></p>
+      <p class="advice {$tone}"><b>What to do</b><xsl:copy-of select="x:prose($advice)"/></p>
     </xsl:if>
     <!-- What is left to say of a run of block I/O is in its tiles. -->
     <xsl:for-each select="$one[self::Experiment or @End = 'complete' and Load/@Scenarios]
@@ -268,7 +282,7 @@
     <xsl:param name="scope" select="@scope"/>
     <p class="finding">
       <b><xsl:value-of select="r:check-title(.)"/><xsl:if test="@Status = 'not-checked'">?</xsl:if></b>
-      <xsl:value-of select="concat(' ', ., ' ')"/>
+      <xsl:copy-of select="x:prose(concat(., ' '))"/>
       <span><xsl:value-of select="concat('[', @Id, f:if(string($scope), ': '), $scope, ']')"/></span>
     </p>
   </xsl:template>

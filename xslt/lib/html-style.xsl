@@ -39,6 +39,7 @@ body {
 }
 ul { padding: 0; list-style: none }
 code, pre { font: 13px/1.55 ui-monospace, Menlo, Consolas, monospace }
+kbd { display: inline-block; font: .95em ui-monospace, Menlo, Consolas, monospace }
 pre { margin: .5rem 0 1rem; padding: .8rem 1rem; border-radius: 8px; background: var(--grid);
   white-space: pre-wrap }
 section:not(:empty) { margin-top: 2rem }

@@ -23,7 +23,7 @@
     <term name="cached">through the system's memory cache</term>
     <term name="write-through">each write waits until it is safe from a power cut</term>
     <term name="falls behind">requests fell due faster than the storage finished them</term>
-    <term name="not confirmed">the load passed in the search, but not in the fresh runs that check an answer</term>
+    <term name="not confirmed">the fresh runs that check an answer did not bear this load out</term>
     <term name="within noise">the difference may be chance</term>
     <term name="time span">one workload of the profile, measured by itself</term>
   </xsl:variable>
