@@ -24,11 +24,12 @@
   <xsl:include href="lib/html-windows.xsl"/>
   <xsl:include href="lib/html-folds.xsl"/>
   <xsl:include href="lib/html-experiment.xsl"/>
+  <xsl:include href="lib/html-survey.xsl"/>
   <xsl:output method="html" encoding="UTF-8" indent="no" doctype-system="about:legacy-compat"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
   <needs xmlns="urn:diskspd:needs">
-    <Profile/><Experiment/><Warnings/>
+    <Profile/><Experiment/><Survey/><Warnings/>
     <!-- The runs of $detailed-runs, and those whose Summary must be worked out. -->
     <TimeSpan if="$run &lt;= 200 or $windows">
       <Error/><TestTimeSeconds/><ThreadCount/><CpuUtilization/>
@@ -81,16 +82,8 @@
       </head>
       <body>
         <main>
-          <xsl:call-template name="opening"/>
-          <xsl:if test="$r:compared"><xsl:call-template name="overview"/></xsl:if>
-          <xsl:if test="$summaries/@Seconds &gt; 0"><xsl:call-template name="trust"/></xsl:if>
-          <xsl:if test="$r:compared"><xsl:call-template name="storage"/></xsl:if>
-          <xsl:choose>
-            <xsl:when test="$sole"><xsl:apply-templates select="$sole" mode="body"/></xsl:when>
-            <xsl:otherwise><xsl:call-template name="several-subjects"/></xsl:otherwise>
-          </xsl:choose>
-          <xsl:if test="not($r:compared)"><xsl:call-template name="storage"/></xsl:if>
-          <xsl:call-template name="checks"/>
+          <xsl:apply-templates select="$r:survey"/>
+          <xsl:if test="not($r:survey)"><xsl:call-template name="findings"/></xsl:if>
           <xsl:if test="$r:warnings">
             <section>
               <h2>Warnings</h2>
@@ -114,14 +107,31 @@
     </html>
   </xsl:template>
 
+  <xsl:template name="findings">
+    <xsl:call-template name="opening"/>
+    <xsl:if test="$r:compared"><xsl:call-template name="overview"/></xsl:if>
+    <xsl:if test="$summaries/@Seconds &gt; 0"><xsl:call-template name="trust"/></xsl:if>
+    <xsl:if test="$r:compared"><xsl:call-template name="storage"/></xsl:if>
+    <xsl:choose>
+      <xsl:when test="$sole"><xsl:apply-templates select="$sole" mode="body"/></xsl:when>
+      <xsl:otherwise><xsl:call-template name="several-subjects"/></xsl:otherwise>
+    </xsl:choose>
+    <xsl:if test="not($r:compared)"><xsl:call-template name="storage"/></xsl:if>
+    <xsl:call-template name="checks"/>
+  </xsl:template>
+
+  <xsl:template name="eyebrow">
+    <p class="eyebrow">
+      <b>Storage benchmark</b>
+      <xsl:for-each select="(System/ComputerName | System/RunTime)[string()]">
+        <span><xsl:value-of select="."/></span>
+      </xsl:for-each>
+    </p>
+  </xsl:template>
+
   <xsl:template name="opening">
     <header>
-      <p class="eyebrow">
-        <b>Storage benchmark</b>
-        <xsl:for-each select="(System/ComputerName | System/RunTime)[string()]">
-          <span><xsl:value-of select="."/></span>
-        </xsl:for-each>
-      </p>
+      <xsl:call-template name="eyebrow"/>
       <xsl:call-template name="x:explained">
         <xsl:with-param name="content">
           <xsl:call-template name="heading">

@@ -23,7 +23,7 @@
     </TimeSpan>
 
     <Profile><Description/><OverviewUnit/><TimeSpans><TimeSpan children="none"/></TimeSpans></Profile>
-    <Experiment/><Warnings/>
+    <Experiment/><Survey/><Warnings/>
     <TimeSpan>
       <Summary>
         <Metric/><Check/><Failure/><Fallback/><Setting/><Rank/><File/><Load children="none"/>
@@ -115,6 +115,12 @@
         x:text('trust', r:worst(r:witnesses($summaries)/@Trust)),
         x:text('headline', r:headline($experiments | $plain-runs)),
         x:text('advice', r:advice($experiments | $plain-runs)))"/>
+    <xsl:for-each select="Survey">
+      <xsl:value-of select="concat(',', $nl, '&quot;survey&quot;: ', x:object(concat(x:text('path', @Path),
+          x:text('storage', @Storage), x:number('bytes', @Bytes), x:flag('finished', @Finished),
+          x:text('trust', @Trust), x:group('figures', Figure, '{}'),
+          x:group('statements', Statement))))"/>
+    </xsl:for-each>
     <xsl:call-template name="list">
       <xsl:with-param name="name" select="'experiments'"/>
       <xsl:with-param name="items" select="$experiments"/>
@@ -212,7 +218,7 @@
         f:if(not($is-path or @Key = 'Variant') and x:is-number(@Value), @Value, x:string(@Value)))"/>
   </xsl:template>
 
-  <xsl:template match="Metric">
+  <xsl:template match="Metric | Figure">
     <xsl:if test="x:is-number(@Value)">
       <xsl:value-of select="concat(', ', x:string(@Name), ': ', @Value)"/>
     </xsl:if>
@@ -273,6 +279,11 @@
 
   <xsl:template match="Check">
     <xsl:value-of select="concat(', ', x:object(x:check(.)))"/>
+  </xsl:template>
+
+  <xsl:template match="Statement">
+    <xsl:value-of select="concat(', ',
+        x:object(concat(x:text('topic', @Topic), x:text('id', @Id), x:text('text', .))))"/>
   </xsl:template>
 
   <xsl:template match="Requirement">

@@ -29,7 +29,7 @@
       <Description/><OverviewUnit/><Variants/>
       <TimeSpans><TimeSpan if="not(preceding-sibling::*[16])"/><TimeSpan children="none"/></TimeSpans>
     </Profile>
-    <Experiment/><Warnings/>
+    <Experiment/><Survey/><Warnings/>
     <TimeSpan>
       <Summary>
         <Metric if="contains(../@Backend, 'files')"
@@ -193,11 +193,29 @@
         'More is left out, to fit a comment. The text report has it all.', $nl))"/>
   </func:function>
 
+  <xsl:template match="/Results[Survey and not(Experiment)]" priority="1">
+    <xsl:variable name="parts">
+      <xsl:call-template name="r:survey-table"/>
+      <xsl:call-template name="r:survey-other-figures"/>
+      <xsl:call-template name="r:survey-findings"/>
+    </xsl:variable>
+    <xsl:value-of select="concat('## Storage survey on ', x:text(System/ComputerName), $nl,
+        x:paragraph('Verdict', Survey/Headline), x:paragraph('Advice', Survey/Advice),
+        x:paragraph('Storage', r:survey-subject()))"/>
+    <xsl:apply-templates select="exsl:node-set($parts)/table">
+      <xsl:with-param name="rows" select="$most-rows"/>
+    </xsl:apply-templates>
+    <xsl:for-each select="exsl:node-set($parts)/fact">
+      <xsl:value-of select="x:paragraph(@name, normalize-space())"/>
+    </xsl:for-each>
+    <xsl:call-template name="closing"/>
+  </xsl:template>
+
   <xsl:template name="closing">
-    <xsl:if test="$summaries">
+    <xsl:if test="$summaries and not($r:survey)">
       <xsl:value-of select="x:paragraph('Trust', r:plain-trust($summaries))"/>
+      <xsl:call-template name="concerns"/>
     </xsl:if>
-    <xsl:call-template name="concerns"/>
     <xsl:for-each select="$r:warnings[position() &lt;= $most-rows]">
       <xsl:value-of select="x:paragraph('Warning', .)"/>
     </xsl:for-each>

@@ -27,7 +27,7 @@
       <OverviewUnit/><Variants/>
       <TimeSpans><TimeSpan if="not(preceding-sibling::*[16])"/><TimeSpan children="none"/></TimeSpans>
     </Profile>
-    <Experiment/><Warnings/>
+    <Experiment/><Survey/><Warnings/>
     <TimeSpan>
       <Summary>
         <Metric if="contains(../@Backend, 'files')"
@@ -71,6 +71,14 @@
     </xsl:variable>
     <xsl:value-of select="concat(f:if(not($terminal), concat($lead, f:if(string($body), $nl))), $body,
         r:term-lines(concat($lead, $body)), f:if($terminal, concat($nl, $lead)))"/>
+  </xsl:template>
+
+  <xsl:template match="/Results[Survey and not(Experiment)]" priority="1">
+    <xsl:variable name="lead" select="r:lead-lines($subjects)"/>
+    <xsl:value-of select="f:if(not($terminal), concat($lead, $nl))"/>
+    <xsl:call-template name="r:survey-lines"/>
+    <xsl:call-template name="warnings"/>
+    <xsl:value-of select="f:if($terminal, concat($nl, $lead))"/>
   </xsl:template>
 
   <xsl:template name="trust">

@@ -19,7 +19,7 @@
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
   <needs xmlns="urn:diskspd:needs">
-    <Profile/><Totals/><Experiment/><Warnings/>
+    <Profile/><Totals/><Experiment/><Survey/><Warnings/>
     <TimeSpan>
       <Error/><TestTimeSeconds/><ThreadCount/><RequestCount/><CpuUtilization/>
       <Latency>
@@ -63,7 +63,12 @@
     <xsl:apply-templates select="$experiments" mode="additions"/>
     <xsl:call-template name="r:warnings"/>
     <xsl:if test="$runs"><xsl:call-template name="verdict"/></xsl:if>
-    <xsl:if test="$runs and $terminal">
+    <xsl:if test="$r:survey">
+      <xsl:value-of select="$nl"/>
+      <xsl:call-template name="r:survey-lines"/>
+      <xsl:value-of select="concat($nl, r:lead-lines($plain-runs))"/>
+    </xsl:if>
+    <xsl:if test="$runs and $terminal and not($r:survey)">
       <xsl:variable name="lead" select="r:lead-lines($experiments | $plain-runs)"/>
       <xsl:variable name="figures" select="f:wrap(f:if($plain-runs, r:plain-detail()))"/>
       <xsl:value-of select="concat(r:term-lines(concat($figures, $lead)), $nl, $figures, $lead)"/>

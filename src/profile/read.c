@@ -100,8 +100,8 @@ static bool check_spans(struct profile *profile, const struct profile_request *r
     struct rule_checker *applied = purpose == PURPOSE_STORED ? NULL : &checker;
     bool valid = true;
 
-    if (applied)
-        rules_check_profile(applied, profile->document->root);
+    if (applied && !rules_check_profile(applied, profile->document->root))
+        return false;
     for (size_t i = 0; i < profile->span_count && (valid || !list->overflowed); i++) {
         /* A limit that --report adds must not pass on what no scenario issued, either. */
         bool checks_limits =

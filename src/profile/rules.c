@@ -671,7 +671,7 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
     return checker->list->error_count == errors_before;
 }
 
-void rules_check_profile(struct rule_checker *checker, const struct node *root)
+bool rules_check_profile(struct rule_checker *checker, const struct node *root)
 {
     static const enum field_id idle[] = { F_EXPERIMENT_FLAGS, F_ETW_PAGED_MEMORY, F_ETW_PERF_TIMER,
                                           F_ETW_SYSTEM_TIMER, F_ETW_CYCLES };
@@ -681,9 +681,11 @@ void rules_check_profile(struct rule_checker *checker, const struct node *root)
             diagnose_warning(checker->list, node_find(root, idle[i])->origin,
                              "%s " NO_EFFECT " [N1]", fields[idle[i]].name);
     if (node_number(root, F_SURVEY) && node_find(root, F_EXPERIMENT))
-        diagnose_error(checker->list, node_find(root, F_EXPERIMENT)->origin,
-                       "a survey takes no --repeat, --precision, --vary or --require. To hold "
-                       "storage to limits, use -X cloud-volume [X22]");
+        return diagnose_error(
+            checker->list, node_find(root, F_EXPERIMENT)->origin,
+            "a survey takes no --repeat, --precision, --vary or --require. To hold "
+            "storage to limits, use -X cloud-volume [X22]");
+    return true;
 }
 
 /* The random I/O of one target in one time span. */

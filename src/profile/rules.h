@@ -17,7 +17,7 @@ struct rule_checker {
     bool noted[FIELD_COUNT]; /* what has been said to have no effect */
 };
 
-void rules_check_profile(struct rule_checker *checker, const struct node *root);
+bool rules_check_profile(struct rule_checker *checker, const struct node *root);
 bool rules_check_span(struct rule_checker *checker, const struct span_spec *span,
                       const struct node *node);
 

@@ -22,6 +22,7 @@ static void write_figure(struct xml_writer *writer, enum figure_id id, const str
     xml_attribute_if(writer, "Limit",
                      figure->capped      ? "cap"
                      : figure->cpu_bound ? "cpu"
+                     : figure->cached    ? "cache"
                      : figure->rising    ? "queue"
                                          : NULL);
     if (figure->first > 0)

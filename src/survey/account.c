@@ -128,9 +128,14 @@ static void tell_kind(const struct teller *teller)
             "It answers like a hard disk, or a distant or busy server.");
 }
 
+static bool figure_is_of_writes(enum figure_id id)
+{
+    return id == FIGURE_WRITE_IOPS || id == FIGURE_WRITE_MIBPS;
+}
+
 static const char *direction_of(enum figure_id id)
 {
-    return id == FIGURE_READ_IOPS || id == FIGURE_READ_MIBPS ? "reading" : "writing";
+    return figure_is_of_writes(id) ? "writing" : "reading";
 }
 
 /* `read` is followed by the same figure for writes. */
@@ -195,8 +200,7 @@ static void tell_limits(const struct teller *teller)
         say(teller, TOPIC_LIMIT, "queue",
             "The test's own queue; with a deeper one it may do more.");
     if (any && teller->account->statement_count == earlier)
-        say(teller, TOPIC_LIMIT, "storage",
-            "Nothing was found but the speed of the storage itself.");
+        say(teller, TOPIC_LIMIT, "storage", "No fixed ceiling showed, only its own speed.");
 }
 
 /* A latency that was measured during a burst does not hold after it. */
@@ -222,11 +226,11 @@ static void tell_of_databases(struct teller *teller)
         teller->sql_commits = slowest_ms <= SQL_SERVER_MEAN_MS ? FIT_YES : FIT_NO;
         if (teller->etcd == FIT_YES)
             say(teller, TOPIC_SUITS, "etcd",
-                "etcd, which wants 99%% of safe writes within %s (here %s).",
+                "etcd, which wants 99%% of writes saved in %s (here %s).",
                 milliseconds(ETCD_P99_MS).text, milliseconds(p99_ms).text);
         else
             say(teller, TOPIC_SUITS, "not-etcd",
-                "Not etcd, which wants 99%% of safe writes within %s (here %s).",
+                "Not etcd, which wants 99%% of writes saved in %s (here %s).",
                 milliseconds(ETCD_P99_MS).text, milliseconds_over(p99_ms, ETCD_P99_MS).text);
     }
     if (is_usable(teller, FIGURE_READ_LATENCY)) {
@@ -256,7 +260,7 @@ static void tell_of_backups(const struct teller *teller)
 
     double minutes = TERABYTE_IN_MIB / teller->figures[id].value / 60;
 
-    say(teller, TOPIC_SUITS, "backup", "Backups, if %s 1 TB may take %s.", direction_of(id),
+    say(teller, TOPIC_SUITS, "backup", "Backups: %s 1 TB takes %s.", direction_of(id),
         (minutes < 100 ? number(minutes, 2, " minutes") : number(minutes / 60, 2, " hours")).text);
 }
 
@@ -415,8 +419,9 @@ static char *advice_of(const struct teller *teller, bool finished)
         return text_copy("Keep etcd, and so Kubernetes' control plane, on other storage.");
     for (enum figure_id id = FIGURE_READ_IOPS; id <= FIGURE_WRITE_MIBPS; id++)
         if (figures[id].first > 0)
-            return text_format("Plan on %s for %s; a shorter test would promise more.",
-                               account_figure(id, &figures[id]).text, direction_of(id));
+            return text_format("Plan on %s%s: the speed of the first seconds does not last.",
+                               account_figure(id, &figures[id]).text,
+                               figure_is_of_writes(id) ? " for writes" : "");
     if (was_only_read(teller))
         return text_copy("To learn about writing too, survey a directory on this storage.");
     if (is_capped(teller))

@@ -248,6 +248,9 @@ struct figure survey_figure(const struct survey *survey, enum figure_id figure)
 
     double value = figure_is_of_files(figure) ? main->rate : main->median_ms;
 
-    return (
-        struct figure){ .measured = !isnan(value), .value = value, .invalid = is_invalid(main) };
+    return (struct figure){ .measured = !isnan(value),
+                            .value = value,
+                            .invalid = is_invalid(main),
+                            .cached = figure_is_of_files(figure) &&
+                                      checks_raised(&main->raised, "cache") };
 }

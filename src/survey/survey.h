@@ -50,6 +50,7 @@ struct figure {
     double first;        /* what it fell from, if that is worth saying; else 0 */
     double fall_seconds; /* under full load; 0 if it fell between two runs */
 
+    bool cached; /* of small files: memory did much of the work */
     bool rising; /* of the depth: the deepest queue that was tried, and no knee */
 };
 

@@ -87,7 +87,8 @@ FILE_KINDS = {
     'tenants': ['-d0.2 --set Rate=100',
                 {'mix': file_target(BOX, MIX, attributes='Name="tenant" Count="12"')}],
 }
-ALL = [*KINDS, *FILE_KINDS, 'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed',
+ALL = [*KINDS, *FILE_KINDS, 'survey',
+       'failed', 'hosts', 'spans', 'parts', 'windows', 'windows-failed',
        'windows-targets', 'made-up', 'made-up-alone', 'rare', 'long', 'volumes', 'stragglers',
        'variants', 'guests', 'crystal', 'released']
 # Names of operations that the product does not have. The second could be taken for a measure.
@@ -162,6 +163,11 @@ class Results:
     def crystal(self):
         return self.diskspd('-X', SOURCE / 'profiles/crystaldiskmark.xml', 'crystal.dat', '-Rxml',
                             *'-W0 -d0.05 --repeat 1 --set FileSize=4M'.split())
+
+    def survey(self):
+        (self.folder / DIRECTORY).mkdir(exist_ok=True)
+        return self.diskspd(*'-Xsurvey -Rxml -W0 -d0.25 --set data.FileSize=4M --'.split(),
+                            DIRECTORY)
 
     def released(self):
         return (SOURCE / 'tests/fixtures/format-1/result.xml').read_bytes()

@@ -89,6 +89,7 @@ blockquote { max-width: 48rem; padding-left: 1rem; border-left: 3px solid var(--
 .over { margin: 1.3rem 0 .45rem; color: var(--soft); font-size: 13px }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr));
   overflow: hidden }
+.tiles:where(.thirds) { grid-template-columns: repeat(3, 1fr) }
 .tiles > div { padding: .9rem 1.1rem; box-shadow: 1px 0 var(--line), 0 1px var(--line) }
 .tiles dt { font-size: 13px; font-weight: 550 }
 .tiles :is(.spread, .meaning) { color: var(--soft); font-size: 13px; font-weight: 400;

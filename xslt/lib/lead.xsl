@@ -12,6 +12,7 @@
     extension-element-prefixes="func" exclude-result-prefixes="exsl math set f r">
 
   <xsl:include href="terms.xsl"/>
+  <xsl:include href="survey.xsl"/>
 
   <!-- The Summary elements behind some subjects. -->
   <func:function name="r:runs-of">
@@ -99,6 +100,7 @@
     <xsl:variable name="state" select="r:state($first)"/>
     <xsl:variable name="text">
       <xsl:choose>
+        <xsl:when test="$r:survey"><xsl:value-of select="$r:survey/Headline"/></xsl:when>
         <xsl:when test="not($subjects)">The result holds no runs.</xsl:when>
         <xsl:when test="contains('memory pass figures', $state) and r:lacks-spans($subjects)">
           <xsl:value-of select="concat('Unfinished: only ', count(set:distinct($subjects/@Span)), ' of ',
@@ -284,6 +286,7 @@
     <xsl:variable name="picks" select="r:picks($subjects)"/>
     <xsl:variable name="text">
       <xsl:choose>
+        <xsl:when test="$r:survey"><xsl:value-of select="$r:survey/Advice"/></xsl:when>
         <xsl:when test="not($subjects)">Run the test again.</xsl:when>
         <xsl:when test="contains('memory pass figures', $state) and r:lacks-spans($subjects)">
           <xsl:value-of select="r:advice-of($first, 'stopped')"/>
