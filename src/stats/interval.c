@@ -183,8 +183,7 @@ struct estimate interval_of_ratio_of_means(const struct estimate *mean,
     if (mean->count == 1)
         return exactly(ratio, 1);
 
-    double factor =
-        exp(hypot(mean->high / mean->value - 1, reference->high / reference->value - 1));
+    double factor = exp((mean->high / mean->value - 1) + (reference->high / reference->value - 1));
 
     return (struct estimate){ mean->count, ratio, ratio / factor, ratio * factor,
                               mean->confidence };

@@ -33,7 +33,7 @@ struct estimate interval_of_paired_ratio(const double *samples, const double *re
 /* Unrelated samples, with Welch's degrees of freedom. A single reference is taken as exact. */
 struct estimate interval_of_ratio(const double *samples, size_t count, const double *reference,
                                   size_t reference_count, double confidence);
-/* Unrelated means, each of which keeps its own margin. This is wider than Welch's interval, which
+/* Unrelated means, whose relative margins add up. This is wider than Welch's interval, which
  * takes a reference that shows little scatter at its word, however few its samples. */
 struct estimate interval_of_ratio_of_means(const struct estimate *mean,
                                            const struct estimate *reference);

@@ -114,13 +114,13 @@ TEST(stricter_levels_have_their_quantiles)
     assert_near(interval_student(120, 0.999), 3.373, 0.0005);
 }
 
-/* Margins of 3% and 4% make one of 5%. */
+/* Margins of 3% and 4% make one of 7%. */
 TEST(a_ratio_of_means_keeps_both_margins)
 {
     struct estimate mean = { .count = 9, .value = 200, .low = 194, .high = 206 };
     struct estimate reference = { .count = 3, .value = 100, .low = 96, .high = 104 };
 
-    assert_near(interval_of_ratio_of_means(&mean, &reference).high, 2 * exp(0.05), 1e-9);
-    assert_near(interval_of_ratio_of_means(&mean, &reference).low, 2 / exp(0.05), 1e-9);
+    assert_near(interval_of_ratio_of_means(&mean, &reference).high, 2 * exp(0.07), 1e-9);
+    assert_near(interval_of_ratio_of_means(&mean, &reference).low, 2 / exp(0.07), 1e-9);
     ck_assert_uint_eq(interval_of_ratio_of_means(&mean, &(struct estimate){ .count = 3 }).count, 0);
 }
