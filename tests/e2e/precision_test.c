@@ -10,9 +10,13 @@
 /* Each run reads the same 4 blocks of 100 ms, one at a time. */
 #define STEADY "-Su -b512K -o1 --set Passes=1 --precision 99% "
 
+/* Without jitter, three rates can be equal in all the digits that a result keeps. */
 static const char *steady_disk(void)
 {
-    return model_start("m", (struct model){ .size_bytes = 2 * MIB, .service_us = 100000 }).path;
+    return model_start(
+               "m",
+               (struct model){ .size_bytes = 2 * MIB, .service_us = 100000, .jitter_us = 8000 })
+        .path;
 }
 
 static void assert_stopped(const char *xml, const char *why, int runs)
