@@ -140,7 +140,7 @@
     </xsl:variable>
     <xsl:variable name="terms">
       <xsl:for-each select="r:terms-in(concat($opening, $body, $ending))">
-        <xsl:value-of select="concat(f:if(position() = 1, concat($nl, '**Terms:** '), '; '), '*', @name, '*: ', .,
+        <xsl:value-of select="concat(f:if(position() = 1, concat($nl, '**Terms:** '), '; '), @name, ': ', .,
             f:if(position() = last(), concat('.', $nl)))"/>
       </xsl:for-each>
     </xsl:variable>

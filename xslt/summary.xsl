@@ -39,7 +39,7 @@
     </TimeSpan>
   </needs>
 
-  <!-- A terminal shows only the end of a long report, so there the verdict comes last. -->
+  <!-- A terminal shows only the end of a long report, so there the tables and the verdict come last. -->
   <xsl:param name="terminal" select="false()"/>
 
   <xsl:variable name="f:for-people" select="true()"/>
@@ -66,11 +66,14 @@
       <xsl:apply-templates select="r:beyond-overview($experiments)"/>
       <xsl:if test="not($r:compared)"><xsl:call-template name="storage"/></xsl:if>
       <xsl:if test="$plain-runs"><xsl:call-template name="plain-runs"/></xsl:if>
+    </xsl:variable>
+    <xsl:variable name="doubts">
       <xsl:if test="$summaries"><xsl:call-template name="trust"/></xsl:if>
       <xsl:call-template name="warnings"/>
     </xsl:variable>
-    <xsl:value-of select="concat(f:if(not($terminal), concat($lead, f:if(string($body), $nl))), $body,
-        r:term-lines(concat($lead, $body)), f:if($terminal, concat($nl, $lead)))"/>
+    <xsl:variable name="small-print" select="concat($doubts, r:term-lines(concat($lead, $body, $doubts)))"/>
+    <xsl:value-of select="f:if($terminal, substring(concat($small-print, $nl, $body, $nl, $lead), 2),
+        concat($lead, f:if(string($body), $nl), $body, $small-print))"/>
   </xsl:template>
 
   <xsl:template match="/Results[Survey and not(Experiment)]" priority="1">

@@ -66,10 +66,11 @@ def test_standard_output_and_out_files_give_the_same_bytes(results):
 
 @pytest.mark.parametrize('kind', ['sweep', 'points', 'search', 'comparison', 'single'])
 def test_summary_fits_a_screen(results, kind):
-    lines = results.report(kind, 'summary').splitlines()
-    assert lines[0] == results.tree(kind).findtext('Experiment/Answer') or kind == 'single'
-    assert lines[1].startswith('Trust: ')
-    assert len(lines) <= 30
+    summary = results.report(kind, 'summary')
+    lead = json.loads(results.report(kind, 'json'))
+    assert ' '.join(summary.split()).startswith(f'{lead["headline"]} Advice: {lead["advice"]} ')
+    assert max(map(len, summary.splitlines())) <= 80
+    assert len(summary.split('\nTrust: ')[0].splitlines()) <= 30
 
 
 @pytest.mark.parametrize('kind', ['targets', 'two-keys', 'open-loop', 'no-latency'])
@@ -173,7 +174,9 @@ def test_command_can_be_pasted_into_a_shell(results):
 
 def test_markdown_gives_the_verdict_and_the_points(results):
     page, root = read_markdown(results, 'comparison'), results.tree('comparison')
-    assert 'Fail: ' + root.findtext('Experiment/Answer') in ''.join(page.itertext())
+    text = ''.join(page.itertext())
+    assert '❌ Verdict: ' + root.findtext('Experiment/Headline') in text
+    assert root.findtext('Experiment/Detail') in text
     assert cells(page.find('table'))[1:] == [
         [(cell.text or '').strip() for cell in row] for row in root.findall('Experiment/Table/Row')]
 

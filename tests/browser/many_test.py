@@ -102,10 +102,10 @@ def test_comparison_opens_with_workloads_against_points(results):
     labels = [point.get('Label') for point in points]
     head, *rows = cells(read_markdown(results, 'volumes').find('table'))
     assert head == ['Workload', 'Metric', *labels] and len(rows) == 4
-    assert rows[0] == ['oltp', 'iops', '1,100 ±2.0%', '1,200 ±2.0% (+5.0%, within noise)',
-                       '1,300 ±2.0% (+50.0%, suspect)']
-    assert rows[2] == ['scan', 'iops', '2,100 ±2.0% (INVALID)', '2,200 ±2.0% (not comparable)',
-                       '2,300 ±2.0% (not comparable)']
+    assert rows[0] == ['oltp', 'IOPS', '1,100 ±2%', '1,200 ±2% (+5%, within noise)',
+                       '1,300 ±2% (+50%, suspect)']
+    assert rows[2] == ['scan', 'IOPS', '2,100 ±2% (INVALID)', '2,200 ±2% (not comparable)',
+                       '2,300 ±2% (not comparable)']
 
 
 @pytest.mark.parametrize('name', FOR_PEOPLE)
@@ -114,7 +114,7 @@ def test_table_and_every_points_storage_come_before_the_answers(results, name):
     if name == 'html':
         report = re.sub(r'</?(span|small)>', '', report)
     opening = report[:report.index('fs3') + 3]
-    assert '1,300 ±2.0% (+50.0%, suspect)' in opening
+    assert re.search(r'1,300 ±2% \(\+50%,( |\n.* )suspect\)', opening)
     assert named(r'\bfs\d', opening) == ['fs1', 'fs2', 'fs3']
     assert not re.search(r'IOPS\s±', opening) and re.search(r'IOPS\s±', report)
 
@@ -122,7 +122,7 @@ def test_table_and_every_points_storage_come_before_the_answers(results, name):
 def test_one_round_is_not_taken_for_a_difference(results):
     (results.folder / 'once.xml').write_bytes(results.compare('--vary', 'WriteRatio=0,50', 'v-a'))
     summary = results.report('once', 'summary')
-    assert 'add --repeat 5' in summary and '±' not in summary.split('oltp:')[0]
+    assert 'add --repeat 5' in ' '.join(summary.split()) and '±' not in summary.split('oltp:')[0]
     assert not re.search(r'%[,)](?! no interval)', summary.split('oltp:')[0])
     assert 'Storage' not in summary
 
@@ -131,26 +131,28 @@ def test_many_points_become_the_rows(results):
     (results.folder / 'wide.xml').write_bytes(
         results.compare('--vary', 'WriteRatio=0,1,2,3,4,5,6,7', 'v-a'))
     head, *rows = cells(read_markdown(results, 'wide').find('table'))
-    assert head[:2] == ['Point', 'oltp, iops'] and len(head) == 5
-    assert [row[0] for row in rows] == [f'WriteRatio {number}' for number in range(8)]
+    assert head[:2] == ['Point', 'oltp, IOPS'] and len(head) == 5
+    assert [row[0] for row in rows] == ['reads', *(f'{share}% writes' for share in range(1, 8))]
 
 
 def test_time_span_with_other_points_is_named_as_left_out(results):
     root = results.tree('volumes')
     root.append(other := copy.deepcopy(root.find('Experiment')))
     other.attrib.update(Span='3', Name='odd', Verdict='fail')
+    other.find('Headline').text = 'Failed: too slow.'
     other.findall('Point')[1].set('Label', 'another')
     save(results, 'odd', root)
-    assert 'since they have other points: odd.' in results.report('odd', 'summary')
-    assert results.report('odd', 'summary').splitlines()[0].endswith(' Failed in odd.')
+    assert 'since they have other points: odd.' in ' '.join(results.report('odd', 'summary').split())
+    assert results.report('odd', 'summary').startswith('Failed in odd: too slow.\n')
 
 
 def test_one_time_span_describes_every_points_storage(results):
     (results.folder / 'lone.xml').write_bytes(results.measure('-d0.02 --vary Path=v-a,v-b'))
     storage = cells(read_markdown(results, 'lone').findall('table')[1])
     assert {'v-a', 'v-b'} <= {row[1] for row in storage}
-    assert results.report('lone', 'summary').startswith(
-        results.tree('lone').findtext('Experiment/Answer'))
+    summary = ' '.join(results.report('lone', 'summary').split())
+    detail = results.tree('lone').findtext('Experiment/Detail')
+    assert summary.index(detail) < summary.index('Storage')
 
 
 @pytest.mark.parametrize('name', FOR_PEOPLE)

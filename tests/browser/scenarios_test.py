@@ -74,7 +74,8 @@ def test_checkpoint_lasts_until_the_last_thread_is_done(results, name):
 
 @pytest.mark.parametrize('name', FOR_PEOPLE)
 def test_starved_scenarios_are_said_beside_the_figures(results, name):
-    assert 'found no file to pick (set box) and did not count' in results.report('starved', name)
+    report = ' '.join(results.report('starved', name).split())
+    assert 'found no file to pick (set box) and did not count' in report
 
 
 @pytest.mark.parametrize('name', ['markdown', 'html'])

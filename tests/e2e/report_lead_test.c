@@ -134,6 +134,20 @@ TEST(what_is_wrong_comes_before_any_figure)
     assert_contains(lead_of("r.xml"), "❌ Verdict:** Failed: IOPS was ");
 }
 
+#define STEAL_IN(runs)                                                                             \
+    "sed 's|</Detail>|&<Finding Id=\"steal\" Status=\"suspect\" Runs=\"" runs                      \
+    "\"/>|' ok.xml > r.xml"
+
+TEST(good_news_names_what_casts_doubt_on_most_runs)
+{
+    shell_ok(BRIEFLY "--repeat 3 --require 'max<99s' t.dat -Rxml | " TRUSTED " > ok.xml");
+    shell_ok(STEAL_IN("1"));
+    assert_contains(lead_of("r.xml"), "** Passed: max at most 99,000 ms.\n");
+    shell_ok(STEAL_IN("2"));
+    assert_contains(lead_of("r.xml"),
+                    " ms (but other work or a quota took CPU time from the test).\n");
+}
+
 TEST(a_batch_that_lacks_a_time_span_is_unfinished)
 {
     shell_ok(BRIEFLY "t.dat -Rxml | " TRUSTED " | sed 's|</TimeSpans>|<TimeSpan/>&|' > r.xml");

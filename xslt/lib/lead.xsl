@@ -151,7 +151,7 @@
           <xsl:value-of select="concat(f:if($subject/@Verdict = 'pass', 'Passed, but in doubt', 'In doubt'), ': ',
               r:where-spoilt($subject), $cause, '.')"/>
         </xsl:when>
-        <xsl:when test="$subject/Headline"><xsl:value-of select="$subject/Headline"/></xsl:when>
+        <xsl:when test="$subject/Headline"><xsl:value-of select="r:qualified($subject, $state)"/></xsl:when>
         <xsl:when test="$subject/self::Summary"><xsl:value-of select="r:run-figures($subject)"/></xsl:when>
         <!-- Release 1.0 stored no headline. -->
         <xsl:when test="$state = 'figures'"><xsl:value-of select="r:stored-figures($subject)"/></xsl:when>
@@ -165,6 +165,17 @@
       </xsl:choose>
     </xsl:variable>
     <func:result select="string($text)"/>
+  </func:function>
+
+  <!-- An experiment's own Headline, and what casts doubt on most of the runs behind good news. -->
+  <func:function name="r:qualified">
+    <xsl:param name="test"/>
+    <xsl:param name="state"/>
+    <xsl:variable name="behind" select="f:or($test/Point[@Mark = 'capacity']/@Runs, $test/@Runs)"/>
+    <xsl:variable name="finding"
+        select="math:highest($test[contains('pass figures', $state)]/Finding/@Runs[2 * . &gt; $behind])[1]/.."/>
+    <func:result select="f:if($finding, concat(substring($test/Headline, 1, string-length($test/Headline) - 1),
+        ' (but ', r:check-words($finding), ').'), $test/Headline)"/>
   </func:function>
 
   <func:function name="r:ended-when">
@@ -260,7 +271,7 @@
     <xsl:param name="subject"/>
     <xsl:variable name="told" select="r:headline-of($subject, r:state($subject))"/>
     <xsl:choose>
-      <xsl:when test="$subject/Headline = $told"><func:result select="string($subject/Detail)"/></xsl:when>
+      <xsl:when test="$subject/Headline and r:qualified($subject, r:state($subject)) = $told"><func:result select="string($subject/Detail)"/></xsl:when>
       <xsl:when test="$subject/Answer"><func:result select="string($subject/Answer)"/></xsl:when>
       <xsl:when test="starts-with(r:run-answer($subject), $told)">
         <func:result select="normalize-space(substring-after(r:run-answer($subject), $told))"/>

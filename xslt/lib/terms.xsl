@@ -14,6 +14,8 @@
         remedy="Put the target on the disk to be tested">the target is in memory, not on a disk</check>
     <check id="cache" when="Add -Su" title="Served from memory" voids=""
         remedy="Run again with -Su">memory did much of the work, not the storage</check>
+    <check id="cache" when="Set DisableOSCache" title="Served from memory"
+        remedy="Run again with --set DisableOSCache=true">memory did much of the work, not the storage</check>
     <check id="cache" title="Served from memory"
         remedy="Run again with the cache bypassed">memory did part of the storage's work</check>
     <check id="unwritten" title="Empty file"
