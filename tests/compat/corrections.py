@@ -71,6 +71,14 @@ CORRECTIONS = [
                'text of .*', r'line \d+', r"\t'.*, verified", r"\t'.*, with Verify"),
     Correction('cefce83', "a volume's line lacked its block size",
                'machine', r'line \d+', r'\tt\.dat: .*', r'\tt\.dat: .*, \d+ \w+ blocks, .*'),
+    Correction('cefce83', 'settings were called by the names of their elements',
+               'knee|counts of .*', r'.*/(Axis|Point)\[\d\]/@Label',
+               r'depth( \d)?|BlockSize|Path|Prepare', r'queue depth( \d)?|block size|path|file'),
+    Correction('cefce83', 'the ready text had more digits than its intervals, and was in jargon',
+               'gate|limit|knee', r'.*/(Answer|Judgement|Cell|Column)\[\d+\](/@Width)?', '.*',
+               f'(?!{ABSENT}).*'),
+    Correction('cefce83', 'its table was in MiB/s, and the program that it follows gives MB/s',
+               'shipped crystaldiskmark', r'/Profile/OverviewUnit\[1\]', ABSENT, 'MB/s'),
 ]
 
 

@@ -174,7 +174,7 @@ static const struct {
     int status;
     const char *said;
 } gates[] = {
-    { "--require 'iops>1'", 0, "Passed: IOPS at least 1." },
+    { "--require 'iops>1'", 0, "Passed: IOPS at least 1" },
     { "--require 'iops>1' --require 'mean<1ms'", 4, "ms, and must be at most 1 ms." },
     { "--require 'p99.999<1s'", 5, "not every run has this metric" },
     { "--require 'p99.999<1s' --require 'mean<1ms'", 4, "Failed" },

@@ -146,6 +146,11 @@ TEST(good_news_names_what_casts_doubt_on_most_runs)
     shell_ok(STEAL_IN("2"));
     assert_contains(lead_of("r.xml"),
                     " ms (but other work or a quota took CPU time from the test).\n");
+    assert_contains(lead_of("r.xml"), "**Advice:** Accept");
+
+    /* Stolen time makes storage look slower, but a cache makes it look faster. */
+    shell_ok("sed -i 's/Finding Id=\"steal/Finding Id=\"host-cache/' r.xml");
+    assert_contains(lead_of("r.xml"), "**Advice:** Do not accept the storage yet");
 }
 
 TEST(a_batch_that_lacks_a_time_span_is_unfinished)

@@ -342,6 +342,8 @@
     <xsl:param name="state"/>
     <xsl:variable name="finding" select="r:main-finding($subject)"/>
     <xsl:variable name="cause" select="r:check-words($finding)"/>
+    <xsl:variable name="flattery"
+        select="r:check-words($subject/Finding[r:check-words(.)/@flatters][1])[@flatters]"/>
     <xsl:variable name="text">
       <xsl:choose>
         <xsl:when test="$state = 'broken'">Do not use these figures. Find the cause of the error, then run again.</xsl:when>
@@ -349,6 +351,9 @@
         <xsl:when test="$state = 'invalid' or $state = 'memory'">
           <xsl:value-of select="concat(f:if($state = 'invalid', 'Do not use ', 'Do not judge the storage by '),
               f:if(r:spoilt-points($subject), 'those', 'these'), ' figures. ', $cause/@remedy, '.')"/>
+        </xsl:when>
+        <xsl:when test="$state = 'pass' and $flattery and not($subject/Point/@Mark)">
+          <xsl:value-of select="concat('Do not accept the storage yet: ', $flattery, '. ', $flattery/@remedy, '.')"/>
         </xsl:when>
         <xsl:when test="$subject/Advice"><xsl:value-of select="$subject/Advice"/></xsl:when>
         <xsl:when test="$state = 'fail'">Do not accept the storage for this workload.</xsl:when>

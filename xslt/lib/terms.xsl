@@ -8,19 +8,19 @@
   <!-- What a check that was raised means, as a clause, and what to do about it. A row with the
        attribute when is only for a finding whose text holds that, and the first that fits is taken.
        One with the attribute voids says that the storage was not what was measured, whatever the
-       status. The last row stands for a check that is not listed. -->
+       status; one with flatters, that the storage may be slower than it seems. The last row stands for a check that is not listed. -->
   <xsl:variable name="r:checks-tree">
     <check id="cache" when="in memory: no" title="Not on a disk" voids=""
         remedy="Put the target on the disk to be tested">the target is in memory, not on a disk</check>
     <check id="cache" when="Add -Su" title="Served from memory" voids=""
         remedy="Run again with -Su">memory did much of the work, not the storage</check>
-    <check id="cache" when="Set DisableOSCache" title="Served from memory"
+    <check id="cache" when="Set DisableOSCache" title="Served from memory" flatters=""
         remedy="Run again with --set DisableOSCache=true">memory did much of the work, not the storage</check>
-    <check id="cache" title="Served from memory"
+    <check id="cache" title="Served from memory" flatters=""
         remedy="Run again with the cache bypassed">memory did part of the storage's work</check>
-    <check id="unwritten" title="Empty file"
+    <check id="unwritten" title="Empty file" flatters=""
         remedy="Run again on a file that -c creates">parts of the file that hold no data were read</check>
-    <check id="host-cache" title="Host's cache"
+    <check id="host-cache" title="Host's cache" flatters=""
         remedy="Run again on more data than the host has memory">the virtual machine's host may have answered from its memory</check>
     <check id="core-bound" when="Stop other work" title="CPU at its limit"
         remedy="Run again while the machine is idle">other work was using the CPU</check>
@@ -36,9 +36,9 @@
         remedy="Run again while nothing else uses the disk">something else was using the disk</check>
     <check id="drift" title="Speed not steady"
         remedy="Run again with a longer warm-up">the speed changed during the run</check>
-    <check id="overlap" title="Same data twice"
+    <check id="overlap" title="Same data twice" flatters=""
         remedy="Run again with a range for each thread">threads went over the same data</check>
-    <check id="compressible" title="Data compresses"
+    <check id="compressible" title="Data compresses" flatters=""
         remedy="Run again with -Zr">the storage may have compressed the test data</check>
     <check id="cpu-scaling" title="CPU slowed"
         remedy="Run again on CPUs at full speed">the CPUs did not run at their best</check>
@@ -48,7 +48,7 @@
         remedy="Run again with the scheduler bfq">the I/O priority had no effect</check>
     <check id="array" title="Array not healthy"
         remedy="Run again once the array is whole">the disk array was degraded or busy with itself</check>
-    <check id="durability" title="Writes not made safe"
+    <check id="durability" title="Writes not made safe" flatters=""
         remedy="Run again where flushes reach a disk">the writes were not made safe from a power cut</check>
     <check id="idle" title="Nothing completed"
         remedy="Run again for longer">some of the work never completed</check>
