@@ -28,12 +28,17 @@
       <TimeSpans><TimeSpan if="not(preceding-sibling::*[16])"/><TimeSpan children="none"/></TimeSpans>
     </Profile>
     <Experiment/><Survey/><Warnings/>
-    <TimeSpan>
+    <!-- An Experiment speaks for its later rounds, but for those that went wrong or had ranks or
+         scenarios. Release 1.0, which wrote no File, left their time to be added up. -->
+    <TimeSpan if-content="not(Summary[@Span = $previous/Summary/@Span][@Round &gt; 1][File]
+        [@End = 'complete'][not(Rank or Load/@Scenarios)])">
       <Summary>
         <Metric if="contains(../@Backend, 'files')"
             measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
-        <Metric measures="ios count iops ops mibps mean p50 p99 max errors"/>
-        <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><Load children="none"/>
+        <Metric if="../@Point = 1 and ../@Round = 1 or ../@StartSkewMilliseconds or ../@End != 'complete'"
+            measures="ios count iops ops mibps mean p50 p99 max errors"/>
+        <Check if="@Status != 'ok' and (@Status != 'not-checked' or @Id = 'compressible')"/>
+        <File attributes="Path"/><Failure/><Setting/><Rank/><Load children="none"/>
         <Storage if="../@Round = 1 and ../Setting"><Volume/><Device children="none"/></Storage>
       </Summary>
     </TimeSpan>
@@ -86,10 +91,10 @@
 
   <xsl:template name="trust">
     <xsl:variable name="tree">
-      <xsl:call-template name="r:raised"><xsl:with-param name="chosen" select="$summaries"/></xsl:call-template>
+      <xsl:call-template name="r:raised-in-brief"/>
     </xsl:variable>
     <xsl:variable name="findings" select="exsl:node-set($tree)/finding"/>
-    <xsl:value-of select="concat($nl, f:wrap(concat('Trust: ', r:plain-trust($summaries))))"/>
+    <xsl:value-of select="concat($nl, f:wrap(concat('Trust: ', r:plain-trust($subjects))))"/>
     <xsl:for-each select="$findings[position() &lt;= $most-checks]">
       <xsl:value-of select="f:wrap(r:raised-line(.), '- ', '  ')"/>
     </xsl:for-each>
@@ -99,7 +104,7 @@
             f:if(position() = last(), '. The text report has the evidence.'))"/>
       </xsl:for-each>
     </xsl:variable>
-    <xsl:value-of select="concat(f:wrap($others, '- ', '  '), f:wrap(r:same-block($summaries), '- ', '  '))"/>
+    <xsl:value-of select="concat(f:wrap($others, '- ', '  '), f:wrap(r:same-block($summaries[@Round = 1]), '- ', '  '))"/>
   </xsl:template>
 
   <xsl:template name="warnings">

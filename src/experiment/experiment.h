@@ -82,6 +82,7 @@ struct experiment {
 
     char *storage; /* of the first point, or NULL */
     size_t runs;
+    double seconds;       /* measured in those */
     size_t runs_left_out; /* cut short, so they count for nothing */
     size_t runs_failed;   /* of those, the ones that failed or hung */
     size_t runs_retried;  /* of those, the ones that a resumed batch made again */

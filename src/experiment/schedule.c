@@ -187,8 +187,10 @@ bool schedule_add_run(struct experiment *experiment, const struct run_summary *s
         experiment->runs_retried += summary->retried;
         return true;
     }
-    return experiment->kind == KIND_SEARCH ? add_to_search(experiment, summary)
-                                           : add_to_grid(experiment, summary);
+    if (!(experiment->kind == KIND_SEARCH ? add_to_search : add_to_grid)(experiment, summary))
+        return false;
+    experiment->seconds += summary->seconds;
+    return true;
 }
 
 void schedule_end_stored(struct experiment *experiment)

@@ -418,6 +418,7 @@ void experiment_write(FILE *out, const struct experiment *experiment)
     xml_attribute(&writer, "Trust", "%s", check_status_name(verdict_trust(experiment)));
     xml_attribute(&writer, "Rounds", "%" PRIu32, experiment->spec.repeat);
     xml_attribute(&writer, "Runs", "%zu", experiment->runs);
+    number_attribute(&writer, "MeasuredSeconds", experiment->seconds, 6);
     flag_attribute(&writer, "Complete", experiment_is_over(experiment));
     if (experiment_is_over(experiment))
         xml_attribute_if(&writer, "Stopped", summary_stop_name(experiment->rounds_end));

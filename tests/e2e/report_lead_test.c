@@ -69,7 +69,7 @@ TEST_EACH(a_summary_fits_80_columns_and_its_verdict_is_last_on_a_terminal, batch
     assert_contains(lead, "\nAdvice: ");
     ck_assert_uint_eq(times_in(shown, "Advice: "), 1);
     ck_assert_str_eq(shown + strlen(shown) - strlen(lead), lead);
-    assert_lacks(piped, "95%  ");
+    assert_lacks(piped, "  95%");
     assert_lacks(piped, "WriteRatio");
 }
 
@@ -176,7 +176,8 @@ TEST_EACH(crystaldiskmark_gives_its_table_and_the_size_that_was_run, for_people)
     shell_ok(
         "diskspd -X crystaldiskmark -W0 -d0.01 --set FileSize=16M t.dat -Rxml | " TRUSTED
         " | sed -E 's/(Name=\"mibps\") Value.* High=\"[0-9.]*\"/\\1 Value=\"1100\" Low=\"990\" "
-        "High=\"1210\"/; s/(Id=\"drift\" Status=)\"ok\"/\\1\"suspect\"/' > r.xml");
+        "High=\"1210\"/; s/(Id=\"drift\" Status=)\"ok\"/\\1\"suspect\"/; "
+        "s|</Detail>|&<Finding Id=\"drift\" Status=\"suspect\" Runs=\"6\"/>|' > r.xml");
 
     const char *report =
         shell_ok("diskspd --report r.xml -R%s | tr -d '|' | tr -s ' '", for_people[_i]).out;
@@ -208,7 +209,7 @@ TEST_EACH(a_search_explains_what_only_its_other_probes_raised, for_people)
         shell_ok("diskspd --report r.xml -R%s | tr -s '\\n ' ' '", for_people[_i]).out;
 
     assert_contains(report, "The range searched was 100 to 200.");
-    assert_contains(report, "CPU taken away (steal: suspect, 1 of ");
+    assert_contains(report, "CPU taken away (steal: suspect");
     assert_contains(report, "only at loads that the answer does not rest on");
     assert_contains(report, "the highest load that kept within the limits");
     assert_lacks(report, "knee");

@@ -171,7 +171,7 @@
   <func:function name="r:qualified">
     <xsl:param name="test"/>
     <xsl:param name="state"/>
-    <xsl:variable name="behind" select="f:or($test/Point[@Mark = 'capacity']/@Runs, $test/@Runs)"/>
+    <xsl:variable name="behind" select="r:runs-behind($test)"/>
     <xsl:variable name="finding"
         select="math:highest($test[contains('pass figures', $state)]/Finding/@Runs[2 * . &gt; $behind])[1]/.."/>
     <func:result select="f:if($finding, concat(substring($test/Headline, 1, string-length($test/Headline) - 1),
@@ -396,13 +396,13 @@
 
   <!-- How much was measured -->
 
-  <xsl:key name="r:loads-on" match="Summary/Load" use="@Path"/>
+  <xsl:key name="r:loads-on" match="Summary[@Round = 1]/Load" use="@Path"/>
 
   <!-- As it was run, whatever a Description says: "6 runs, 12.0 s measured in all, on 256 MiB of
        data." Empty if nothing ran. -->
   <func:function name="r:extent">
     <xsl:variable name="sizes">
-      <xsl:for-each select="set:distinct($summaries/Load/@Path)">
+      <xsl:for-each select="set:distinct($summaries[@Round = 1]/Load/@Path)">
         <xsl:variable name="loads" select="key('r:loads-on', .)"/>
         <xsl:variable name="run" select="generate-id(../..)"/>
         <!-- Targets that share a path may each have a part of it. -->
@@ -413,12 +413,22 @@
       </xsl:for-each>
     </xsl:variable>
     <xsl:variable name="bytes" select="sum(exsl:node-set($sizes)/bytes[. &gt; 0])"/>
-    <xsl:variable name="seconds" select="sum($summaries/@Seconds)"/>
-    <func:result select="f:if($summaries, concat(f:plural(count($summaries), 'run'), ', ',
+    <!-- A report need not read the runs that an Experiment has added up. -->
+    <xsl:variable name="others" select="$summaries[@End != 'complete' or not(r:find('r:experiment', @Span))]"/>
+    <xsl:variable name="count" select="count($others) + sum($experiments/@Runs)"/>
+    <xsl:variable name="unsummed">
+      <xsl:for-each select="$experiments[not(@MeasuredSeconds)]">
+        <xsl:variable name="own" select="r:runs-of(.)[@End = 'complete']"/>
+        <seconds><xsl:value-of select="f:fixed(@Runs * f:ratio(sum($own/@Seconds), count($own)), 6)"/></seconds>
+      </xsl:for-each>
+    </xsl:variable>
+    <xsl:variable name="seconds"
+        select="sum($others/@Seconds) + sum($experiments/@MeasuredSeconds) + sum(exsl:node-set($unsummed)/seconds)"/>
+    <func:result select="f:if($summaries, concat(f:plural($count, 'run'), ', ',
         f:if($seconds &lt; 120, f:time($seconds * 1000), f:if($seconds &lt; 7200,
             concat(f:significant($seconds div 60, 3), ' minutes'),
             concat(f:significant($seconds div 3600, 3), ' hours'))),
-        ' measured', f:if($summaries[2], ' in all'),
+        ' measured', f:if($count &gt; 1, ' in all'),
         f:if($bytes &gt; 0, concat(', on ', f:bytes($bytes), ' of data')), '.'))"/>
   </func:function>
 </xsl:stylesheet>

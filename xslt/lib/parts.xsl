@@ -101,7 +101,7 @@
   <!-- What the trust of some runs means, as a sentence to follow its name. -->
   <func:function name="r:trust-meaning">
     <xsl:param name="chosen"/>
-    <xsl:variable name="trust" select="r:worst($chosen/@Trust)"/>
+    <xsl:param name="trust" select="r:worst($chosen/@Trust)"/>
     <xsl:variable name="raised" select="f:join(set:distinct($chosen/Check[@Status = $trust]/@Id))"/>
     <xsl:choose>
       <xsl:when test="$windows or $chosen and not($chosen/parent::TimeSpan)">

@@ -2,8 +2,8 @@
 <!-- The field's terms and the checks in plain words. Comes with lead.xsl. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
-    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
-    extension-element-prefixes="func" exclude-result-prefixes="exsl f r">
+    xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
+    extension-element-prefixes="func" exclude-result-prefixes="exsl set f r">
 
   <!-- What a check that was raised means, as a clause, and what to do about it. A row with the
        attribute when is only for a finding whose text holds that, and the first that fits is taken.
@@ -98,6 +98,48 @@
     </xsl:for-each>
   </xsl:template>
 
+  <!-- The same for the whole result, without reading the later rounds of its experiments. Their own
+       Finding elements stand in, and those name no targets. -->
+  <xsl:template name="r:raised-in-brief">
+    <xsl:variable name="tree">
+      <xsl:call-template name="r:findings"><xsl:with-param name="chosen" select="$plain-runs"/></xsl:call-template>
+    </xsl:variable>
+    <xsl:variable name="plain" select="exsl:node-set($tree)/finding[@Status != 'not-checked']"/>
+    <xsl:variable name="stored" select="$experiments/Finding"/>
+    <xsl:for-each select="set:distinct($plain/@Status | $stored/@Status)">
+      <xsl:sort select="r:severity(.)" data-type="number"/>
+      <xsl:variable name="status" select="string()"/>
+      <xsl:for-each select="$plain[@Status = $status]">
+        <xsl:variable name="also" select="$stored[@Status = $status and @Id = current()/@Id]/../@Name"/>
+        <finding Id="{@Id}" Status="{$status}" scope="{@scope}{f:if($also, concat('; also ', f:some($also, 4)))}">
+          <xsl:value-of select="."/>
+        </finding>
+      </xsl:for-each>
+      <xsl:for-each select="set:distinct($stored[@Status = $status]/@Id)[not(. = $plain[@Status = $status]/@Id)]">
+        <xsl:variable name="alike" select="$stored[@Status = $status and @Id = current()]"/>
+        <xsl:variable name="behind" select="r:runs-behind(../..)"/>
+        <xsl:variable name="scope" select="concat(
+            f:if($r:many-spans, concat(', ', f:if($alike[2] and count($alike) = count($spans),
+                concat('all ', f:count(count($alike)), ' time spans'), f:some($alike/../@Name, 4)))),
+            f:if(not($alike[2]) and $behind &gt; 1, concat(', ', ../@Runs, ' of ', $behind, ' runs')))"/>
+        <finding Id="{.}" Status="{$status}" scope="{substring($scope, 3)}">
+          <xsl:value-of select="concat(f:if($alike != string(..), concat('For ', ../../@Name, ': ')), normalize-space(..))"/>
+        </finding>
+      </xsl:for-each>
+    </xsl:for-each>
+    <xsl:for-each select="set:distinct($runs/Summary[@Round = 1][r:find('r:experiment', @Span)/@Kind = 'search']
+        /Check[@Status = 'suspect' or @Status = 'invalid']/@Id)[not(. = $plain/@Id or . = $stored/@Id)]">
+      <finding aside="" Id="{.}" Status="{../@Status}"><xsl:value-of select="normalize-space(..)"/></finding>
+    </xsl:for-each>
+  </xsl:template>
+
+  <!-- How many runs an experiment's answer rests on. -->
+  <func:function name="r:runs-behind">
+    <xsl:param name="test"/>
+    <func:result select="number(f:or($test/Point[../@Kind = 'search'][@Mark or Judgement/@Counts = 'true']/@Runs,
+        $test/@Runs))"/>
+  </func:function>
+
   <!-- One of those in full: "Disk shared (neighbour: suspect, 2 of 5 runs). Another program ..." -->
   <func:function name="r:raised-line">
     <xsl:param name="finding"/>
@@ -106,14 +148,16 @@
         f:if($finding/@aside, '; only at loads that the answer does not rest on'), '). ', $finding)"/>
   </func:function>
 
-  <!-- The trust of some runs and its meaning. It names no check, since their findings follow. -->
+  <!-- The trust of some runs or experiments, and its meaning. It names no check, since their findings follow. -->
   <func:function name="r:plain-trust">
     <xsl:param name="chosen"/>
-    <xsl:variable name="witnesses" select="r:witnesses($chosen)"/>
+    <xsl:variable name="witnesses" select="$chosen[self::Experiment or r:witnesses(.)]"/>
     <xsl:variable name="trust" select="r:worst($witnesses/@Trust)"/>
-    <xsl:variable name="meaning" select="r:trust-meaning($witnesses)"/>
+    <!-- An Experiment of release 1.0 does not tell whether anything was measured, but its runs do. -->
+    <xsl:variable name="meaning" select="r:trust-meaning(r:runs-of($witnesses), $trust)"/>
     <func:result select="concat($trust, '. ', f:if(contains($meaning, ' ('),
-        concat(f:if($trust = 'invalid' and $witnesses/@Trust != 'invalid',
+        concat(f:if($trust = 'invalid' and $witnesses/@Trust != 'invalid'
+            or $trust = 'invalid' and $witnesses/Point/@Trust != 'invalid',
             'Some of the figures do not describe the storage', substring-before($meaning, ' (')), '.'),
         $meaning))"/>
   </func:function>
@@ -128,7 +172,7 @@
     </xsl:variable>
     <xsl:variable name="lower" select="translate($text, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ&#10;',
         'abcdefghijklmnopqrstuvwxyz ')"/>
-    <xsl:variable name="trust" select="r:worst(r:witnesses($summaries)/@Trust)"/>
+    <xsl:variable name="trust" select="r:worst(($experiments | $plain-runs)/@Trust)"/>
     <func:result select="exsl:node-set($terms)/term[@name != $trust]
         [contains(normalize-space($lower), translate(@name, 'IOPS', 'iops'))]"/>
   </func:function>
@@ -138,7 +182,7 @@
   <xsl:template name="r:terms">
     <xsl:param name="subjects"/>
     <xsl:variable name="tests" select="$subjects/self::Experiment"/>
-    <xsl:variable name="own" select="r:runs-of($subjects)[@Seconds &gt; 0]"/>
+    <xsl:variable name="own" select="r:runs-of($subjects)[@Round = 1][@Seconds &gt; 0]"/>
     <xsl:variable name="some" select="$subjects/self::Summary | $tests/Point"/>
     <xsl:variable name="names" select="$some/Metric/@Name"/>
     <xsl:variable name="blocks" select="boolean($own/Load[not(@Scenarios)])"/>
@@ -193,13 +237,13 @@
       </xsl:if>
     </xsl:if>
     <xsl:if test="$own/Rank"><term name="rank">one process of a test on many hosts</term></xsl:if>
-    <xsl:if test="$own/Rank/@Straggler = 'true' or $own/Check[@Id = 'straggler']/@Status = 'suspect'">
+    <xsl:if test="$own/Rank/@Straggler = 'true' or $subjects/*[@Id = 'straggler']/@Status = 'suspect'">
       <term name="straggler">a target or host that is far slower than its peers</term>
     </xsl:if>
-    <xsl:if test="$own/@Trust = 'suspect'">
+    <xsl:if test="$some/@Trust = 'suspect'">
       <term name="suspect">real figures, which something besides the storage may have shaped</term>
     </xsl:if>
-    <xsl:if test="$own/@Trust = 'invalid'">
+    <xsl:if test="$some/@Trust = 'invalid'">
       <term name="invalid">figures that do not describe the storage</term>
     </xsl:if>
   </xsl:template>
