@@ -95,8 +95,8 @@
       </xsl:for-each>
       <xsl:for-each select="Note"><p class="aside"><xsl:value-of select="."/></p></xsl:for-each>
     </xsl:for-each>
-    <!-- The headline tells of a lone limit, unless something is more pressing. -->
-    <xsl:if test="$limits[2] or $limits[@Verdict != $state]">
+    <!-- The headline tells of a lone limit, or of a few that were met, unless something is more pressing. -->
+    <xsl:if test="$limits[2] and $limits[not(contains($text, .))] or $limits[@Verdict != $state]">
       <ul class="requirements">
         <xsl:for-each select="$limits">
           <xsl:sort select="(@Verdict = 'pass') - (@Verdict = 'fail')" data-type="number"/>
