@@ -31,7 +31,7 @@ struct volume {
 
 static double cap_allows(const struct cap *cap)
 {
-    if (!cap->rate)
+    if (cap->rate == 0)
         return INFINITY;
     return fmin(fmax(cap->burst, cap->rate), cap->rate + 1e3 * (cap->allowance - cap->spent));
 }
@@ -47,8 +47,10 @@ static double serve(struct volume *volume, const struct span_spec *span, double 
     const struct block_spec *block = &span->targets->block;
     double mib = (double)block->block_bytes / MIB;
     double each_ms = volume->service_ms * (1 + block->flush_every) + volume->ms_per_mib * mib;
-    double cost = block->write_percent && volume->write_share ? 1 / volume->write_share : 1;
-    double rate = share * 1e3 * fmin(part_depth(span), volume->channels ?: INFINITY) / each_ms;
+    double cost = block->write_percent && volume->write_share > 0 ? 1 / volume->write_share : 1;
+    double rate = share * 1e3 *
+                  fmin(part_depth(span), volume->channels > 0 ? volume->channels : INFINITY) /
+                  each_ms;
 
     rate = fmin(rate, fmin(cap_allows(&volume->iops) / cost, cap_allows(&volume->mibps) / mib));
     cap_spend(&volume->iops, rate * cost);
@@ -78,7 +80,7 @@ static void run(struct volume *volume, const struct span_spec *span, struct rng 
         if (ms % 100 == 0)
             share = 1 - volume->noise * (double)rng_below(rng, 1001) / 1000;
         owed += serve(volume, span, stalls ? 0 : share) / 1e3;
-        if (volume->portion_ms && fmod(ms + 1037, volume->portion_ms) != 0)
+        if (volume->portion_ms > 0 && fmod(ms + 1037, volume->portion_ms) != 0)
             continue;
         if (ms >= 0) {
             buckets[(uint64_t)ms * NS_PER_MS / op.series.width_ns].count += (uint64_t)owed;
@@ -95,7 +97,7 @@ static void run(struct volume *volume, const struct span_spec *span, struct rng 
     metrics_add(&summary.metrics, "cpu_us_per_io", volume->cpu_us);
     metrics_add_under(&summary.metrics, prefix, "mean", mean_ms);
     metrics_add_under(&summary.metrics, prefix, "p50", mean_ms);
-    metrics_add_under(&summary.metrics, prefix, "p99", volume->tail_ms ?: mean_ms);
+    metrics_add_under(&summary.metrics, prefix, "p99", fmax(volume->tail_ms, mean_ms));
     if (is_chosen && volume->check)
         checks_add(&summary.checks, volume->check, volume->status, NULL, "Something is wrong.");
     survey_add_run(survey, span, &summary, &outcome);
@@ -148,8 +150,10 @@ static const double portions_ms[] = { 0, 20, 100 };
 
 TEST_EACH(caps_are_named_however_they_are_handed_out, portions_ms)
 {
-    const struct account *account = survey_of((struct volume){
-        .service_ms = 1, .iops = { 3000 }, .mibps = { 125 }, .portion_ms = portions_ms[_i] });
+    const struct account *account = survey_of((struct volume){ .service_ms = 1,
+                                                               .iops = { .rate = 3000 },
+                                                               .mibps = { .rate = 125 },
+                                                               .portion_ms = portions_ms[_i] });
 
     ck_assert_str_eq(ids(account, TOPIC_LIMIT), " iops-cap bandwidth-cap");
     assert_figure(account, FIGURE_READ_IOPS, 3000);
@@ -173,8 +177,8 @@ TEST_EACH(a_burst_never_counts_whenever_it_runs_out, burst_factors)
         double small_s = tenths / 10.0, large_s = small_s * 8 / 13;
         const struct account *account = survey_of((struct volume){
             .service_ms = 1,
-            .iops = { 3000, 3000 * factor, 3000 * (factor - 1) * small_s },
-            .mibps = { 125, 125 * factor, fmin(125 * (factor - 1) * large_s, 1e9) } });
+            .iops = { .rate = 3000, 3000 * factor, 3000 * (factor - 1) * small_s },
+            .mibps = { .rate = 125, 125 * factor, 125 * (factor - 1) * large_s } });
 
         assert_figure(account, FIGURE_READ_IOPS, 3000);
         assert_figure(account, FIGURE_WRITE_IOPS, 3000);
@@ -190,7 +194,7 @@ TEST_EACH(a_burst_never_counts_whenever_it_runs_out, burst_factors)
 TEST(a_burst_is_told_with_its_rate_and_length)
 {
     const struct account *account =
-        survey_of((struct volume){ .service_ms = 1, .iops = { 3000, 9000, 18000 } });
+        survey_of((struct volume){ .service_ms = 1, .iops = { .rate = 3000, 9000, 18000 } });
 
     ck_assert_str_eq(account->statements[1].text, "A flat cap of 3,000 IOPS.");
     ck_assert_str_eq(account->statements[2].text, "A burst of 9,000 IOPS ran out after 3 s.");
@@ -200,7 +204,7 @@ TEST(a_burst_is_told_with_its_rate_and_length)
 TEST(a_burst_that_one_read_at_a_time_used_up_is_named)
 {
     const struct account *account =
-        survey_of((struct volume){ .service_ms = 0.1, .iops = { 3000, 10000, 4200 } });
+        survey_of((struct volume){ .service_ms = 0.1, .iops = { .rate = 3000, 10000, 4200 } });
 
     assert_contains(ids(account, TOPIC_LIMIT), " iops-cap iops-burst");
     assert_figure(account, FIGURE_DEPTH, 1);
@@ -209,15 +213,15 @@ TEST(a_burst_that_one_read_at_a_time_used_up_is_named)
 TEST(what_a_throttle_saves_in_a_pause_is_no_burst)
 {
     const struct account *account =
-        survey_of((struct volume){ .service_ms = 1, .iops = { 3000, 1e6, 300 } });
+        survey_of((struct volume){ .service_ms = 1, .iops = { .rate = 3000, 1e6, 300 } });
 
     ck_assert_str_eq(ids(account, TOPIC_LIMIT), " iops-cap");
 }
 
 TEST(reads_and_writes_may_have_different_caps)
 {
-    const struct account *account =
-        survey_of((struct volume){ .service_ms = 1, .iops = { 6000 }, .write_share = 0.25 });
+    const struct account *account = survey_of(
+        (struct volume){ .service_ms = 1, .iops = { .rate = 6000 }, .write_share = 0.25 });
 
     ck_assert_str_eq(account->statements[1].text,
                      "A flat cap of 6,000 IOPS reading, and 1,500 IOPS writing.");
@@ -225,11 +229,12 @@ TEST(reads_and_writes_may_have_different_caps)
 
 TEST(one_cap_is_not_taken_for_the_other)
 {
-    const struct account *account = survey_of((struct volume){ .service_ms = 1, .mibps = { 50 } });
+    const struct account *account =
+        survey_of((struct volume){ .service_ms = 1, .mibps = { .rate = 50 } });
 
     ck_assert_str_eq(ids(account, TOPIC_LIMIT), " bandwidth-cap");
     assert_figure(account, FIGURE_READ_IOPS, 50 * 256);
-    account = survey_of((struct volume){ .service_ms = 1, .iops = { 500 } });
+    account = survey_of((struct volume){ .service_ms = 1, .iops = { .rate = 500 } });
     ck_assert_str_eq(ids(account, TOPIC_LIMIT), " iops-cap");
     assert_figure(account, FIGURE_READ_MIBPS, 500);
 }
@@ -274,7 +279,7 @@ static const double stalls_from_ms[] = { 0, 3000, 7500, 8600 };
 TEST_EACH(a_stall_lowers_the_rate_and_is_no_burst, stalls_from_ms)
 {
     const struct account *account = survey_of((struct volume){ .service_ms = 1,
-                                                               .iops = { 3000 },
+                                                               .iops = { .rate = 3000 },
                                                                .span = "read-iops",
                                                                .stall_from_ms = stalls_from_ms[_i],
                                                                .stall_ms = 400 });
@@ -293,7 +298,7 @@ static const struct {
       "Fast enough for most databases, but not for etcd." },
     { { .service_ms = 6 }, " not-etcd not-sql-server backup", "Too slow for databases." },
     /* Each request is quick only while the burst lasts. */
-    { { .service_ms = 1, .iops = { 50, 3000, 9000 } },
+    { { .service_ms = 1, .iops = { .rate = 50, 3000, 9000 } },
       " not-etcd not-sql-server backup",
       "Too slow for databases." },
     { { 1, .span = "commit-latency", .check = "durability", .status = CHECK_SUSPECT },
