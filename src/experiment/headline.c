@@ -75,13 +75,16 @@ static const struct point *extreme_point(const struct draft *draft, double sign,
 {
     const struct experiment *experiment = draft->experiment;
     const struct point *found = NULL;
+    double highest = -INFINITY;
 
     for (size_t i = 0; i < experiment->point_count; i++) {
         const struct point *point = &experiment->points[i];
         double score = sign * score_of(draft, point);
 
-        if (point != other && !isnan(score) && (!found || score > sign * score_of(draft, found)))
+        if (score > highest && (!other || i + 1 != experiment_point_id(experiment, other))) {
+            highest = score;
             found = point;
+        }
     }
     return found;
 }
@@ -232,6 +235,7 @@ static void tell_comparison(struct draft *draft)
 static void advise_on_curves(struct draft *draft, const struct knee *knees)
 {
     const struct experiment *experiment = draft->experiment;
+    const char *first = part_of(draft, experiment_point_at(experiment, 0, knees->at), PHRASE_ALONG);
     size_t rising = 0;
     bool same = true;
 
@@ -239,9 +243,6 @@ static void advise_on_curves(struct draft *draft, const struct knee *knees)
         rising += knees[curve].rising;
         same = same && knees[curve].at == knees->at;
     }
-
-    const char *first = part_of(draft, experiment_point_at(experiment, 0, knees->at), PHRASE_ALONG);
-
     if (rising == experiment->curve_count) {
         advise(draft,
                "Test heavier loads than %s before you choose one: the storage has more to "
@@ -294,7 +295,7 @@ static void tell_sweep(struct draft *draft)
 {
     const struct experiment *experiment = draft->experiment;
     struct knee *knees = memory_zeroed(experiment->curve_count, sizeof *knees);
-    bool found = true;
+    bool found = experiment->curve_count > 0;
 
     for (size_t curve = 0; curve < experiment->curve_count && found; curve++)
         found = experiment_knee(experiment, curve, &knees[curve]);

@@ -142,8 +142,9 @@ def test_time_span_with_other_points_is_named_as_left_out(results):
     other.find('Headline').text = 'Failed: too slow.'
     other.findall('Point')[1].set('Label', 'another')
     save(results, 'odd', root)
-    assert 'since they have other points: odd.' in ' '.join(results.report('odd', 'summary').split())
-    assert results.report('odd', 'summary').startswith('Failed in odd: too slow.\n')
+    summary = results.report('odd', 'summary')
+    assert 'since they have other points: odd.' in ' '.join(summary.split())
+    assert summary.startswith('Failed in odd: too slow.\n')
 
 
 def test_one_time_span_describes_every_points_storage(results):

@@ -496,8 +496,9 @@ TEST_EACH(a_mean_has_the_digits_that_its_interval_supports, means)
 {
     double value = means[_i].value, half = value * means[_i].margin;
 
-    ck_assert_str_eq(phrase_mean(&(struct estimate){ 3, value, value - half, value + half }).text,
-                     means[_i].text);
+    ck_assert_str_eq(
+        phrase_mean(&(struct estimate){ .count = 3, .value = value, .high = value + half }).text,
+        means[_i].text);
 }
 
 static const struct {
