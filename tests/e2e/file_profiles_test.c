@@ -188,8 +188,10 @@ TEST_EACH(copy_leads_with_the_bytes_counted_once_and_the_time, copy_methods)
         "a b", test_format("copy --set large-original.Size=3M --set small-originals.Count=128 "
                            "--set small-originals.Size=16K --set small-copies.Count=128 %s",
                            copy_methods[_i][0]));
-    const char *report = summary();
-    const char *headline = test_format("%.*s", (int)strcspn(report, "\n"), report);
+
+    write_text("summary", summary());
+
+    const char *headline = shell_ok("sed '/^Advice: /,$d' summary | tr -s '\\n ' ' '").out;
 
     ck_assert_double_eq(metric_of(xml, 1, copy_methods[_i][1]), 3 * MIB);
     ck_assert_double_eq(metric_of(xml, 2, "flush.count"), 128);
@@ -228,5 +230,5 @@ TEST(home_folders_names_the_limit_that_slow_flushes_break)
 
     ck_assert_str_eq(xpath_text(xml, "/Results/Experiment/@Kind"), "search");
     ck_assert_str_ne(xpath_text(xml, "/Results/Experiment/@Verdict"), "pass");
-    assert_contains(xpath_text(xml, "/Results/Experiment/Answer"), "users 50");
+    assert_contains(xpath_text(xml, "/Results/Experiment/Answer"), "50 users");
 }
