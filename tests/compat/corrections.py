@@ -78,6 +78,10 @@ CORRECTIONS = [
     Correction('cefce83', 'the ready text had more digits than its intervals, and was in jargon',
                'gate|limit|knee|conclusion of .*',
                r'.*/(Answer|Judgement|Cell|Column)\[\d+\](/@Width)?', '.*', f'(?!{ABSENT}).*'),
+    Correction('cefce83', 'each row repeated the checks, in a column that may now be empty',
+               'conclusion of .*', r'.*/Cell\[\d+\]', r'([a-z-]+( \d/\d)?(, )?)*', ABSENT),
+    Correction('cefce83', 'the heading of that column',
+               'conclusion of .*', r'.*/Column\[\d+\](/@Width|/@Numeric)?', r'|\d+|false', ABSENT),
     Correction('cefce83', 'its table was in MiB/s, and the program that it follows gives MB/s',
                'shipped crystaldiskmark', r'/Profile/OverviewUnit\[1\]', ABSENT, 'MB/s'),
 ]
