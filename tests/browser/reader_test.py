@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from page_test import assert_drawn_at, down, read_chart, show
+from page_test import LAYOUT, VIEWS, assert_drawn_at, down, read_chart, show
 from samples import LONG
 
 CONTRAST = Path(__file__).with_name('contrast.js').read_text()
@@ -196,6 +196,19 @@ def test_search_shows_its_range_and_sets_other_probes_apart(browser, results):
     assert 'on purpose' in row and 'Only the heaviest' not in texts(browser, '.trust')[0]
     headings = [heading for heading in texts(browser, '.table th') if heading]
     assert len(headings) == len(set(headings))
+
+
+def test_long_figures_fit_their_tiles(browser, results):
+    def lengthen(root):
+        for name, value in [('iops', '123000000'), ('mibps', '480000'), ('mean', '0.0000567')]:
+            root.find(f'Experiment/Point/Metric[@Name="{name}"]').attrib = dict(Name=name,
+                                                                                Value=value)
+
+    show(browser, results, edited(results, 'repeat', 'lengthy', lengthen))
+    assert texts(browser, '[data-metric=mean]') == ['0.0000567 ms']
+    for view in VIEWS.values():
+        browser.emulate(**view)
+        assert browser.evaluate(f'({LAYOUT})()')['scrolled'] == [], view
 
 
 def test_scale_of_sizes_has_round_labels(browser, results):

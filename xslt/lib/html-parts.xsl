@@ -241,7 +241,8 @@
     <xsl:param name="margin" select="''"/>
     <xsl:param name="meaning" select="''"/>
     <dt><xsl:value-of select="$title"/></dt>
-    <dd data-metric="{translate($id, '&lt;&amp;', '')}">
+    <dd data-metric="{translate($id, '&lt;&amp;', '')}"
+        style="--letters:{string-length($shown) - 0.4 * string-length(substring-after($shown, ' '))}">
       <xsl:value-of select="f:or(substring-before($shown, ' '), $shown)"/>
       <xsl:if test="contains($shown, ' ')">
         <small><xsl:value-of select="concat(' ', substring-after($shown, ' '))"/></small>

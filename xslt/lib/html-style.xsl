@@ -90,14 +90,15 @@ blockquote { max-width: 48rem; padding-left: 1rem; border-left: 3px solid var(--
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr));
   overflow: hidden }
 .tiles:where(.thirds) { grid-template-columns: repeat(3, 1fr) }
-.tiles > div { padding: .9rem 1.1rem; box-shadow: 1px 0 var(--line), 0 1px var(--line) }
+.tiles > div { container-type: inline-size; padding: .9rem 1.1rem;
+  box-shadow: 1px 0 var(--line), 0 1px var(--line) }
 .tiles dt { font-size: 13px; font-weight: 550 }
 .tiles :is(.spread, .meaning) { color: var(--soft); font-size: 13px; font-weight: 400;
   letter-spacing: 0 }
 .tiles .meaning { margin-top: .25rem; font-size: 12px; white-space: normal }
-.tiles dd { font-size: 27px; font-weight: 640; line-height: 1.3; letter-spacing: -.02em;
-  white-space: nowrap }
-.tiles small { color: var(--soft); font-size: 15px; font-weight: 500; letter-spacing: 0 }
+.tiles dd { --size: 27px; font-size: min(var(--size), 145cqw / var(--letters, 1)); font-weight: 640;
+  line-height: 1.3; letter-spacing: -.02em; white-space: nowrap }
+.tiles small { color: var(--soft); font-size: .58em; font-weight: 500; letter-spacing: 0 }
 .doubted dd { color: var(--soft) }
 .trust { margin-top: .8rem; padding: .75rem 1.1rem; font-size: 14px }
 .trust.suspect, .trust.invalid { background: color-mix(in srgb, var(--c) 6%, var(--card));
@@ -300,7 +301,7 @@ g:is(.s7, .s8, .dotted) .line { stroke-dasharray: 1 4 }
   .table table { font-size: 13px }
   .tiles { grid-template-columns: 1fr 1fr }
   .tiles > :last-child:nth-child(odd) { grid-column: span 2 }
-  .tiles dd { font-size: 23px }
+  .tiles dd { --size: 23px }
   .card { padding: .9rem .7rem 0 }
   .half .area, .plot:not(.short) .area { height: 11rem }
   .checks > li { grid-template-columns: 1fr; gap: .4rem }
