@@ -20,6 +20,7 @@
 #define LEAST_FREEZE_NS (250 * NS_PER_MS)
 #define LEAST_FREEZE_SHARE 0.1 /* of the window, unless it lasts the next */
 #define LONG_FREEZE_NS NS_PER_S
+#define LAST_MOMENT_NS NS_PER_S
 
 /* In a shorter window, or with fewer I/Os, finding no change is no sign that there is none. */
 #define TELLING_WINDOW_NS (900 * NS_PER_MS)
@@ -283,6 +284,36 @@ static struct drift find_late_fall(const struct history *history)
     return step;
 }
 
+/* A burst that runs out in the last moments of a long window leaves too few slices for a level. It
+ * counts if no earlier stretch of that length came near it. */
+static struct drift find_last_moment_fall(const struct history *history)
+{
+    const struct series *series = &history->series;
+    size_t buckets = history->window_ns / series->width_ns;
+    size_t length = divide_up(LAST_MOMENT_NS, series->width_ns);
+    struct drift step = { .kind = DRIFT_STEP, .from = history->mean_rate };
+    double slowest = INFINITY;
+
+    if (history->period_ns || buckets < FEWEST_SLICES * length)
+        return (struct drift){ .kind = DRIFT_UNKNOWN };
+    for (size_t from = buckets % length; from < buckets; from += length) {
+        if (from >= length)
+            slowest = fmin(slowest, step.to);
+        step.to = 0;
+        for (size_t i = from; i < from + length; i++)
+            step.to += series_rate(series, i) / (double)length;
+    }
+    step.at_ns = (buckets - length) * series->width_ns;
+
+    double seconds = (double)(length * series->width_ns) / 1e9;
+    double missing = (slowest - step.to) * seconds;
+
+    if (step.to == 0 || step.to > LATE_FALL_SHARE * slowest ||
+        missing < SIGNIFICANCE * sqrt(slowest * seconds) || missing <= history->depth)
+        return (struct drift){ .kind = DRIFT_UNKNOWN };
+    return step;
+}
+
 /* With too few flush cycles to compare, the writes' own latency shows what a cycle takes by the
  * end. The median leaves out the few that waited behind a flush. */
 static struct drift find_slower_writes(const struct history *history)
@@ -342,6 +373,9 @@ static struct drift find_in_history(const struct history *history)
     if (fall.kind != DRIFT_STEP && history->flush_ns > 0 && !history->target->open_loop)
         fall = find_slower_writes(history);
     if (fall.kind == DRIFT_STEP && change.kind <= DRIFT_NONE)
+        change = fall;
+    fall = find_last_moment_fall(history);
+    if (fall.kind == DRIFT_STEP && (change.kind <= DRIFT_NONE || fall.to < change.to))
         change = fall;
     change.end_share = change.kind > DRIFT_NONE ? change.to / history->mean_rate : 1;
     if (late_size_share(history) < 1 - CHANGE_SHARE / 2)

@@ -71,14 +71,18 @@ static bool look_at(void *context, struct error *err)
     return seen;
 }
 
-static bool shapes_only_output(const struct profile_edit *edit)
+/* Limits and repeats describe none, so they get the survey's refusal and not some other test. */
+static bool describes_workload(const struct profile_edit *edit)
 {
-    static const char *const keys[] = { "ResultFormat", "Verbose", "VerboseStats", "Progress" };
+    static const char *const keys[] = {
+        "ResultFormat", "Verbose",           "VerboseStats",
+        "Progress",     "Experiment.Repeat", "Experiment.Precision"
+    };
 
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (strcmp(edit->key, keys[i]) == 0)
-            return true;
-    return false;
+            return false;
+    return edit->kind != EDIT_REQUIRE;
 }
 
 bool survey_request_default(struct options *options, struct error *err)
@@ -88,7 +92,7 @@ bool survey_request_default(struct options *options, struct error *err)
     if (request->path || request->target_count != 1)
         return true;
     for (size_t i = 0; i < request->edit_count; i++)
-        if (!shapes_only_output(&request->edits[i]))
+        if (describes_workload(&request->edits[i]))
             return true;
 
     struct look look = { request->targets[0], fields[F_IO_TIMEOUT].fallback, .identity = { 0 } };
@@ -207,33 +211,37 @@ static bool fit(const struct options *options, const struct profile *profile,
 
     bool is_directory = S_ISDIR(look.identity.mode);
     bool is_missing = look.identity.kind == TARGET_MISSING;
-    bool exists = !is_directory && !is_missing;
-    bool writes = !exists || may_write(options, profile);
+    bool is_empty = look.identity.kind == TARGET_FILE && look.identity.size_bytes == 0;
+    bool has_content = !is_directory && !is_missing && !is_empty;
+    bool writes = !has_content || may_write(options, profile);
     uint64_t size_bytes = look.identity.size_bytes, stated_bytes = first->place.file_bytes;
 
     if (watchdog_gave_up())
         return error_set(err, "%s does not answer", look.path);
-    if (exists && look.identity.kind != TARGET_OTHER &&
+    if (has_content && look.identity.kind != TARGET_OTHER &&
         max_u64(size_bytes, stated_bytes) < LEAST_BYTES)
         return error_set(err, "%s holds %s, and a survey needs %s. Name its directory instead",
                          look.path, units_size(size_bytes).text, units_size(LEAST_BYTES).text);
+    /* The profile's text cannot hold every path. */
+    flags_add_edit(fitted, EDIT_SET, "Path", "*1", "the survey");
+    *ARRAY_APPEND(fitted->request.targets, fitted->request.target_count) = text_copy(look.path);
     /* tmpfs has no cache to bypass, and before Linux 6.6 it refuses the attempt. */
     if (look.filesystem.in_memory)
         set_for_block_targets(fitted, profile, "DisableOSCache", "false");
-    if (!exists && stated_bytes == 0 && !size_new_file(fitted, profile, &look, err))
+    if (!has_content && stated_bytes == 0 && !size_new_file(fitted, profile, &look, err))
         return false;
     if (is_directory)
         limit_small_files(fitted, profile, &look.filesystem);
     if (is_missing)
         set_for_block_targets(fitted, profile, "RemoveAfter", "true");
-    if (exists && writes && first->block.max_offset == 0)
+    if (has_content && writes && first->block.max_offset == 0)
         set_size(fitted, profile, "MaxFileSize",
                  stated_bytes ? stated_bytes : round_down(min_u64(size_bytes, MOST_BYTES), MIB));
     for (const struct span_spec *span = profile->spans; span < profile->spans + profile->span_count;
          span++)
-        if (span_has_scenarios(span)
-                ? !is_directory
-                : (span_writes(span) && !writes) || (!exists && strcmp(span->name, "fill") == 0))
+        if (span_has_scenarios(span) ? !is_directory
+                                     : (span_writes(span) && !writes) ||
+                                           (!has_content && strcmp(span->name, "fill") == 0))
             names_add(&fitted->request.skip, span->name);
     return true;
 }

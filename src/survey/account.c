@@ -15,6 +15,10 @@
 #define LOCAL_FLASH_MS 0.25
 #define NETWORK_FLASH_MS 2.5
 
+/* A shorter stall may be this machine's. etcd elects a new leader after a second of silence. */
+#define NOTABLE_STALL_SECONDS 0.5
+#define HARMFUL_STALL_SECONDS 1.0
+
 #define TERABYTE_IN_MIB (1e12 / (double)MIB)
 
 enum fit { FIT_UNKNOWN, FIT_YES, FIT_NO };
@@ -23,6 +27,7 @@ struct teller {
     const struct survey *survey;
     struct account *account;
     const struct figure *figures;
+    double stall_seconds; /* the longest */
     enum fit etcd, sql_reads, sql_commits;
 };
 
@@ -128,11 +133,6 @@ static void tell_kind(const struct teller *teller)
             "It answers like a hard disk, or a distant or busy server.");
 }
 
-static bool figure_is_of_writes(enum figure_id id)
-{
-    return id == FIGURE_WRITE_IOPS || id == FIGURE_WRITE_MIBPS;
-}
-
 static const char *direction_of(enum figure_id id)
 {
     return figure_is_of_writes(id) ? "writing" : "reading";
@@ -181,6 +181,9 @@ static void tell_limits(const struct teller *teller)
     size_t earlier = teller->account->statement_count;
     bool small = false, large = false, any = false;
 
+    if (teller->stall_seconds >= NOTABLE_STALL_SECONDS)
+        say(teller, TOPIC_LIMIT, "stall", "It stood still for %s.",
+            number(teller->stall_seconds, 2, " s").text);
     tell_cap(teller, FIGURE_READ_IOPS, "iops-cap");
     tell_fall(teller, FIGURE_READ_IOPS, "iops-burst");
     tell_cap(teller, FIGURE_READ_MIBPS, "bandwidth-cap");
@@ -216,7 +219,7 @@ static void tell_of_databases(struct teller *teller)
     const struct reading *commit = survey_reading(teller->survey, FIGURE_COMMIT_LATENCY);
     double slowest_ms = 0;
 
-    if (was_raised(teller, "durability"))
+    if (was_raised(teller, "durability") || teller->stall_seconds >= HARMFUL_STALL_SECONDS)
         return;
     if (is_usable(teller, FIGURE_COMMIT_LATENCY)) {
         double p99_ms = lasting_ms(teller, commit->p99_ms, FIGURE_WRITE_IOPS);
@@ -296,6 +299,10 @@ static void tell_unseen(const struct teller *teller, bool finished)
     else if (finished && !has_files)
         say(teller, TOPIC_UNSEEN, "no-directory",
             "Small files were left out: they need a directory as the target.");
+    for (enum figure_id id = 0; finished && id < FIGURE_COUNT; id++)
+        if (teller->figures[id].only_in_burst)
+            say(teller, TOPIC_UNSEEN, "only-in-burst", "The speed of %s %s after the burst.",
+                direction_of(id), figure_is_bandwidth(id) ? "large files" : "small requests");
     if (longest_s > 0)
         say(teller, TOPIC_UNSEEN, "too-short",
             "Loads of up to %s on %s are too short to show storage that slows down after minutes, "
@@ -316,7 +323,8 @@ static bool is_a_doubt(const struct teller *teller, const struct reading *readin
         return false;
     if (strcmp(check->id, "core-bound") == 0)
         return !reading->cpu_bound && !peak->capped;
-    return strcmp(check->id, "drift") != 0 || (peak->first == 0 && !peak->capped);
+    return strcmp(check->id, "drift") != 0 ||
+           (peak->first == 0 && !peak->capped && reading->stall_seconds < NOTABLE_STALL_SECONDS);
 }
 
 static void tell_doubts(const struct teller *teller, enum check_status status, bool of_caches)
@@ -376,6 +384,8 @@ static char *headline_of(const struct teller *teller, bool finished)
         return text_copy("Not safe for databases.");
     if (was_raised(teller, "cache"))
         return text_copy("The storage may be slower than these figures.");
+    if (teller->stall_seconds >= HARMFUL_STALL_SECONDS)
+        return text_copy("It stalls, which is too unsteady for databases.");
     if (was_raised(teller, "host-cache") && !is_slow)
         return text_format("%s, unless a cache flattered it.", fitness(teller));
     return text_format("%s%s.", fitness(teller),
@@ -394,6 +404,8 @@ static char *advice_on_doubts(const struct teller *teller)
     if (was_raised(teller, "durability"))
         return text_copy(
             "Keep only data here that you can afford to lose, or mount it differently.");
+    if (teller->stall_seconds >= HARMFUL_STALL_SECONDS)
+        return text_copy("Run it again; if it stalls again, have the storage checked.");
     if (said(teller, "host-cache"))
         return text_copy("Run it again on more data than the host has memory, as with: -X survey "
                          "--set data.FileSize=100G");
@@ -425,7 +437,8 @@ static char *advice_of(const struct teller *teller, bool finished)
     if (was_only_read(teller))
         return text_copy("To learn about writing too, survey a directory on this storage.");
     if (is_capped(teller))
-        return text_copy("If you need more, get the cap raised: more load will only wait longer.");
+        return text_copy(
+            "More load will only wait longer: for more, raise the cap or add storage.");
     if (said(teller, "cpu"))
         return text_copy("To see all that it can do, measure it from a machine with more CPUs.");
     if (figures[FIGURE_DEPTH].measured)
@@ -442,6 +455,8 @@ struct account account_of(const struct survey *survey, bool finished)
 
     for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
         account.figures[id] = survey_figure(survey, id);
+    for (size_t i = 0; i < survey->reading_count; i++)
+        teller.stall_seconds = fmax(teller.stall_seconds, survey->readings[i].stall_seconds);
     /* A later run might have shown that a rate does not last. */
     if (finished) {
         tell_kind(&teller);
@@ -455,6 +470,12 @@ struct account account_of(const struct survey *survey, bool finished)
     for (enum check_status status = CHECK_INVALID; status >= CHECK_SUSPECT; status--) {
         tell_doubts(&teller, status, true);
         tell_doubts(&teller, status, false);
+    }
+    for (enum figure_id id = 0; id < FIGURE_COUNT; id++) {
+        if (account.figures[id].uneven && !said(&teller, "stall") && !said(&teller, "drift")) {
+            say(&teller, TOPIC_DOUBT, "drift", "Part of the time it ran below its cap.");
+            account.trust = account.trust == CHECK_OK ? CHECK_SUSPECT : account.trust;
+        }
     }
     if (account.trust == CHECK_OK && survey->cache_unchecked) {
         say(&teller, TOPIC_DOUBT, "cache-unchecked",

@@ -94,10 +94,12 @@ bool parts_check(const struct profile *profile, struct error *err)
          span++) {
         struct part part = part_of(span);
 
-        if (strcmp(span->targets->place.path, profile->spans->targets->place.path) != 0)
-            return error_input(err, "a survey describes one storage, and this names %s and %s. %s",
-                               profile->spans->targets->place.path, span->targets->place.path,
-                               way_out);
+        for (const struct target_spec *target = span->targets;
+             target < span->targets + span->target_count; target++)
+            if (strcmp(target->place.path, profile->spans->targets->place.path) != 0)
+                return error_input(
+                    err, "a survey describes one storage, and this names %s and %s. %s",
+                    profile->spans->targets->place.path, target->place.path, way_out);
         if (part.figure != FIGURE_COUNT && !has_load(span, part))
             return error_input(err,
                                "in a survey, the time span %s must be %s, timed and at full speed. "

@@ -34,6 +34,16 @@ static inline bool figure_is_bandwidth(enum figure_id figure)
     return figure == FIGURE_READ_MIBPS || figure == FIGURE_WRITE_MIBPS;
 }
 
+static inline bool figure_is_of_writes(enum figure_id peak)
+{
+    return peak == FIGURE_WRITE_IOPS || peak == FIGURE_WRITE_MIBPS;
+}
+
+static inline enum figure_id figure_other_direction(enum figure_id peak)
+{
+    return figure_is_of_writes(peak) ? peak - 1 : peak + 1;
+}
+
 static inline bool figure_is_of_files(enum figure_id figure)
 {
     return figure >= FIGURE_CREATES;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/drift.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "experiment/knee.h"
@@ -13,6 +14,7 @@
 /* A short second try replaces the first only if it is lower than noise would make it. */
 #define LOWER_IF_FLAT 0.96
 #define LOWER_IN_ANY_CASE 0.5
+#define RECOVERED 0.9
 
 #define BUSY_CPUS 0.5
 
@@ -55,6 +57,10 @@ static struct reading read_run(const struct span_spec *span, const struct run_su
         .p99_ms = latency_of(summary, part.figure, "p99"),
     };
 
+    struct drift drift = drift_find(outcome, target, OPS_WITH(OPS_PRIMARY));
+
+    if (drift.kind == DRIFT_FREEZE)
+        reading.stall_seconds = (double)drift.length_ns / 1e9;
     /* The check is also raised where other programs keep the CPUs busy. */
     reading.cpu_bound =
         checks_raised(&summary->checks, "core-bound") &&
@@ -153,28 +159,99 @@ static bool fall_is_notable(const struct figure *figure)
            (between_runs || figure->fall_seconds >= NOTABLE_FALL_SECONDS);
 }
 
-static struct figure find_peak(const struct survey *survey, const struct reading *main)
+static bool is_flat(const struct reading *reading)
 {
-    enum figure_id id = main->part.figure;
+    return reading && reading->course.flat_seconds > 0 && !reading->cpu_bound;
+}
+
+static bool are_one_level(const struct reading *a, const struct reading *b)
+{
+    return is_flat(a) && is_flat(b) && agree(a, b);
+}
+
+static double usual_of(const struct reading *reading)
+{
+    return reading->course.usual * scale_of(reading);
+}
+
+/* The first of three runs in a row, of ever fewer reads at a time, that had one flat rate. */
+static const struct reading *find_plateau(const struct survey *survey)
+{
+    for (size_t i = 0; i + 2 < survey->reading_count; i++) {
+        const struct reading *first = &survey->readings[i];
+
+        if (first[0].part.figure == FIGURE_DEPTH && first[2].part.figure == FIGURE_DEPTH &&
+            are_one_level(first, first + 1) && are_one_level(first, first + 2))
+            return first;
+    }
+    return NULL;
+}
+
+/* A later run that had fallen to a cap, as other loads confirm; or NULL. */
+static const struct reading *find_later_cap(const struct survey *survey, const struct reading *main)
+{
+    enum figure_id id = main->part.figure, other = figure_other_direction(id);
     const struct reading *again = find(survey, id, PART_AGAIN);
     const struct reading *resized = find(survey, id, PART_RESIZED);
-    bool later_is_flat = again && resized && again->course.flat_seconds > 0 &&
-                         resized->course.flat_seconds > 0 && agree(again, resized);
-    bool fell_later = again && again->course.usual > 0 &&
-                      again->course.usual <
-                          main->course.level * (later_is_flat ? LOWER_IF_FLAT : LOWER_IN_ANY_CASE);
-    const struct reading *last = fell_later ? again : main;
+    const struct reading *others_again = find(survey, other, PART_AGAIN);
+    const struct reading *plateau = id == FIGURE_READ_IOPS ? find_plateau(survey) : NULL;
+    double level = main->course.level * scale_of(main);
+
+    if (are_one_level(again, resized) && usual_of(again) < LOWER_IF_FLAT * level)
+        return again;
+    /* The size is not why it is slower if the other direction got the same with the usual size, or
+     * had a cap at this figure's level with both. */
+    if (is_flat(resized) && LEAST_BURST * usual_of(resized) < level &&
+        (are_one_level(resized, others_again) ||
+         (are_one_level(main, others_again) &&
+          are_one_level(main, find(survey, other, PART_RESIZED)))))
+        return resized;
+    return plateau && LEAST_BURST * usual_of(plateau) < level ? plateau : NULL;
+}
+
+/* A dip at the end of the first try, from which the second had recovered, was no lasting fall. */
+static struct reading without_last_dip(const struct reading *main, const struct reading *again)
+{
+    struct reading whole = *main;
+
+    if (again && main->course.fall_seconds > 0 && main->course.flat_seconds == 0 &&
+        again->course.level >= RECOVERED * main->course.first)
+        whole.course = (struct course){ .level = main->rate,
+                                        .usual = main->course.first,
+                                        .first = main->rate };
+    return whole;
+}
+
+static struct figure find_peak(const struct survey *survey, const struct reading *first_try)
+{
+    enum figure_id id = first_try->part.figure;
+    const struct reading *again = find(survey, id, PART_AGAIN);
+    const struct reading whole = without_last_dip(first_try, again), *main = &whole;
+    const struct reading *resized = find(survey, id, PART_RESIZED);
+    const struct reading *later = find_later_cap(survey, main), *last = later ? later : main;
+
+    if (!later && again && again->course.usual > 0 &&
+        again->course.usual < LOWER_IN_ANY_CASE * main->course.level)
+        last = again;
+
     struct figure figure = {
         .measured = true,
         .value = last->course.level * scale_of(last),
         .invalid = is_invalid(main) || is_invalid(last),
+        .capped = later || (!last->cpu_bound && resized && agree(last, resized) &&
+                            (are_one_level(again, resized) ||
+                             last->course.flat_seconds >= LONG_FLAT_SECONDS)),
         .cpu_bound = last->cpu_bound,
         .first = main->course.first * scale_of(main),
-        .fall_seconds = main->course.fall_seconds,
+        .fall_seconds = last == main ? main->course.fall_seconds : 0,
     };
 
-    figure.capped = !figure.cpu_bound && resized && agree(last, resized) &&
-                    (later_is_flat || last->course.flat_seconds >= LONG_FLAT_SECONDS);
+    /* A cap is where it is, whatever time was lost beside it. That is told apart. */
+    if (figure.capped && (later || fabs(usual_of(last) / usual_of(resized) - 1) <= AGREEMENT) &&
+        usual_of(last) > figure.value) {
+        figure.uneven = figure.value < (1 - AGREEMENT) * usual_of(last);
+        figure.value = usual_of(last);
+    }
     if (!fall_is_notable(&figure))
         figure.first = figure.fall_seconds = 0;
 
@@ -189,6 +266,20 @@ static struct figure find_peak(const struct survey *survey, const struct reading
         if (fall_is_notable(&early))
             return early;
     }
+    return figure;
+}
+
+/* If the other direction had this rate and fell only afterwards, all of this was in the burst. */
+static struct figure find_lasting_peak(const struct survey *survey, const struct reading *main)
+{
+    const struct reading *other = survey_reading(survey, figure_other_direction(main->part.figure));
+    const struct reading *fallen = other ? find_later_cap(survey, other) : NULL;
+    const struct reading *own_last = find(survey, main->part.figure, PART_RESIZED);
+    struct figure figure = find_peak(survey, main);
+
+    if (fallen && fallen > (own_last ? own_last : main) &&
+        fabs(figure.value / usual_of(other) - 1) <= 2 * AGREEMENT)
+        return (struct figure){ .only_in_burst = true };
     return figure;
 }
 
@@ -244,7 +335,7 @@ struct figure survey_figure(const struct survey *survey, enum figure_id figure)
     if (figure == FIGURE_DEPTH)
         return find_depth(survey, main);
     if (figure_is_peak(figure))
-        return find_peak(survey, main);
+        return find_lasting_peak(survey, main);
 
     double value = figure_is_of_files(figure) ? main->rate : main->median_ms;
 

@@ -17,6 +17,7 @@ struct reading {
     double rate; /* the mean, of requests or scenarios a second */
     double request_bytes;
     struct course course;
+    double stall_seconds;              /* for which nothing completed, or 0 */
     double median_ms, mean_ms, p99_ms; /* of commits, if it has them; NAN if there are none */
     bool cpu_bound;
     struct checks raised;
@@ -45,7 +46,9 @@ struct figure {
     bool invalid; /* a check says that it does not describe the storage */
 
     /* Of a peak. */
+    bool only_in_burst; /* so it counts as not measured */
     bool capped;
+    bool uneven; /* part of the time it was below its cap */
     bool cpu_bound;
     double first;        /* what it fell from, if that is worth saying; else 0 */
     double fall_seconds; /* under full load; 0 if it fell between two runs */

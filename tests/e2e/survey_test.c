@@ -78,6 +78,7 @@ TEST(only_a_bare_directory_means_the_survey)
     assert_contains(shell_ok("diskspd d/ -Rpxml").out, "<Survey>");
     assert_lacks(shell_ok("diskspd d -b4K -Rpxml").out, "<Survey>");
     assert_lacks(shell_ok("diskspd f -Rpxml").out, "<Survey>");
+    assert_contains(shell_expect(3, "diskspd d --require 'iops>3000'").err, "cloud-volume");
 }
 
 TEST(it_takes_at_most_a_tenth_of_the_free_space)
@@ -150,6 +151,12 @@ TEST(a_missing_file_is_made_and_removed)
 {
     shell_ok("diskspd -X survey -Rpxml | diskspd -X - new.dat --set data.FileSize=4M " SHORT);
     shell_ok("test ! -e new.dat");
+}
+
+TEST(an_empty_file_and_a_name_that_is_not_utf8_will_do)
+{
+    assert_contains(shell_ok(": >f && diskspd -X survey f --dry-run").out, "extended to");
+    shell_ok("mkdir '\xff ' && diskspd '\xff ' --dry-run");
 }
 
 TEST(memory_is_not_praised)

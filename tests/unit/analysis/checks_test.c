@@ -274,6 +274,29 @@ TEST(drift)
     assert_check("drift", CHECK_SUSPECT, "not settled");
 }
 
+/* 30 s at 3,000 IOPS, of which the last second ran at 300. */
+TEST(a_burst_that_runs_out_in_the_last_second_is_not_sustained)
+{
+    set_up_and_read();
+
+    struct series *series = &OP_OF(&recorded.targets[0], OP_READ)->series;
+
+    recorded.outcome.window_ns = 30 * NS_PER_S;
+    series_free(series);
+    series_init(series, 500 * NS_PER_MS, 100);
+    for (size_t i = 0; i < 60; i++)
+        series_add(series, i * series->width_ns, &(struct tally){ .count = i < 58 ? 1500 : 150 });
+
+    struct drift drift = drift_find(&recorded.outcome, recorded.targets, OPS_WITH(OPS_TRANSFER));
+
+    assert_near(drift.end_share * (29 * 3000 + 300) / 30, 300, 0.01);
+
+    /* Storage that is often as slow has not changed. */
+    series->buckets[20].count = series->buckets[21].count = 150;
+    drift = drift_find(&recorded.outcome, recorded.targets, OPS_WITH(OPS_TRANSFER));
+    ck_assert_double_gt(drift.end_share, 0.5);
+}
+
 /* 10 s of Poisson arrivals, whose rate changes in the middle. */
 static bool arrivals_drift(double first, double second)
 {

@@ -88,6 +88,7 @@ static void run(struct volume *volume, const struct span_spec *span, struct rng 
         }
         owed -= floor(owed);
     }
+    total->max_ns = is_chosen ? (uint64_t)volume->stall_ms * NS_PER_MS : 0;
     total->bytes = total->count * span->targets->block.block_bytes;
 
     double rate = (double)total->count / summary.seconds, mean_ms = 1e3 * part_depth(span) / rate;
@@ -191,6 +192,39 @@ TEST_EACH(a_burst_never_counts_whenever_it_runs_out, burst_factors)
     }
 }
 
+static void assert_no_burst_in(const struct account *account, enum figure_id id, double cap,
+                               double seconds)
+{
+    const struct figure *figure = &account->figures[id];
+
+    ck_assert_msg(figure->only_in_burst || fabs(figure->value / cap - 1) <= 0.05,
+                  "%s is %g after a burst of %g s", figure_name(id), figure->value, seconds);
+}
+
+/* Then only the short runs see it end, and a figure whose own runs all came before is left out. */
+TEST_EACH(a_burst_that_outlasts_the_first_tries_does_not_count_either, burst_factors)
+{
+    double factor = burst_factors[_i];
+
+    for (int tenths = 0; tenths <= 48; tenths++) {
+        double small_s = 13 + tenths / 10.0, large_s = 8 + tenths / 12.0;
+        const struct account *account = survey_of((struct volume){
+            .service_ms = 1,
+            .iops = { .rate = 3000, 3000 * factor, 3000 * (factor - 1) * small_s } });
+
+        assert_no_burst_in(account, FIGURE_READ_IOPS, 3000, small_s);
+        assert_no_burst_in(account, FIGURE_WRITE_IOPS, 3000, small_s);
+        assert_contains(ids(account, TOPIC_LIMIT), " iops-cap iops-burst");
+        account = survey_of((struct volume){
+            .service_ms = 1,
+            .iops = { .rate = 5000 },
+            .mibps = { .rate = 125, 125 * factor, 125 * (factor - 1) * large_s } });
+        assert_no_burst_in(account, FIGURE_READ_MIBPS, 125, large_s);
+        assert_no_burst_in(account, FIGURE_WRITE_MIBPS, 125, large_s);
+        assert_contains(ids(account, TOPIC_LIMIT), " bandwidth-cap bandwidth-burst");
+    }
+}
+
 TEST(a_burst_is_told_with_its_rate_and_length)
 {
     const struct account *account =
@@ -274,18 +308,28 @@ TEST(noise_alone_seldom_passes_for_a_cap)
     ck_assert_int_le(caps, 4);
 }
 
-static const double stalls_from_ms[] = { 0, 3000, 7500, 8600 };
+static const double stalls_from_ms[] = { 0, 3000, 7500, 8500 };
 
-TEST_EACH(a_stall_lowers_the_rate_and_is_no_burst, stalls_from_ms)
+TEST_EACH(a_stall_is_neither_a_burst_nor_a_lower_cap, stalls_from_ms)
 {
-    const struct account *account = survey_of((struct volume){ .service_ms = 1,
-                                                               .iops = { .rate = 3000 },
-                                                               .span = "read-iops",
-                                                               .stall_from_ms = stalls_from_ms[_i],
-                                                               .stall_ms = 400 });
+    struct volume volume = { .service_ms = 1,
+                             .iops = { .rate = 3000 },
+                             .span = "read-iops",
+                             .stall_from_ms = stalls_from_ms[_i],
+                             .stall_ms = 450 };
+    const struct account *account = survey_of(volume);
 
-    assert_between(account->figures[FIGURE_READ_IOPS].value, 3000 * 4.0 / 4.5, 3000 * 8.61 / 9);
+    assert_figure(account, FIGURE_READ_IOPS, 3000);
     ck_assert_str_eq(ids(account, TOPIC_LIMIT), " iops-cap");
+    ck_assert_str_eq(ids(account, TOPIC_DOUBT), " drift");
+
+    volume.stall_from_ms *= 0.6;
+    volume.stall_ms = 3000;
+    account = survey_of(volume);
+    assert_figure(account, FIGURE_READ_IOPS, 3000);
+    ck_assert_str_eq(ids(account, TOPIC_LIMIT), " stall iops-cap");
+    ck_assert_str_eq(ids(account, TOPIC_SUITS), " backup");
+    assert_contains(account->headline, "It stalls");
 }
 
 static const struct {
