@@ -199,7 +199,8 @@
 
   <xsl:template match="Point" mode="members">
     <xsl:value-of select="substring(concat(x:number('span', ../@Span), x:number('point', @Id),
-            x:text('label', @Label), x:number('runs', @Runs), x:text('mark', @Mark),
+            x:text('label', @Label), x:text('title', r:title(.)),
+            x:number('runs', @Runs), x:text('mark', @Mark),
            x:text('verdict', @Verdict), x:text('trust', @Trust), x:group('settings', Setting, '{}'),
             x:group('metrics', Metric, '{}'), x:group('changes', Change, '{}'),
             x:group('judgements', Judgement), x:group('targets', Target)), 3)"/>

@@ -42,6 +42,19 @@
     <xsl:variable name="suites">
       <xsl:apply-templates select="$experiments" mode="suite"/>
       <xsl:apply-templates select="$plain-runs" mode="suite"/>
+      <!-- A batch that was killed wrote nothing of the time spans that were still to come. -->
+      <xsl:variable name="missing"
+          select="count($spans) - count(set:distinct(($experiments | $plain-runs)/@Span))"/>
+      <xsl:if test="$missing &gt; 0">
+        <testsuite name="diskspd.unfinished" hostname="{$system/ComputerName}" time="0.000">
+          <testcase classname="diskspd.unfinished" name="every time span ran">
+            <xsl:call-template name="outcome">
+              <xsl:with-param name="element" select="'error'"/>
+              <xsl:with-param name="why" select="concat($missing, ' of ', count($spans), ' time spans never ran.')"/>
+            </xsl:call-template>
+          </testcase>
+        </testsuite>
+      </xsl:if>
       <xsl:if test="FailedTry and $experiments/Requirement">
         <testsuite name="diskspd.resumed" hostname="{$system/ComputerName}"
             time="{f:fixed(sum(FailedTry/@Seconds), 3)}">

@@ -8,6 +8,7 @@
 #include "experiment/answer.h"
 #include "experiment/comparison.h"
 #include "experiment/headline.h"
+#include "experiment/label.h"
 #include "experiment/phrase.h"
 #include "experiment/precision.h"
 #include "experiment/ranking.h"
@@ -37,6 +38,13 @@ static void owned_attribute(struct xml_writer *writer, const char *name, char *t
 {
     xml_attribute(writer, name, "%s", text);
     free(text);
+}
+
+static void name_point(struct xml_writer *writer, const struct experiment *experiment,
+                       const struct point *point, enum phrase_part part)
+{
+    owned_attribute(writer, "Label", label_point(experiment, point, part));
+    owned_attribute(writer, "Title", phrase_point(experiment, point, part));
 }
 
 static void close_with_owned(struct xml_writer *writer, char *text)
@@ -108,7 +116,8 @@ static void write_axes(struct xml_writer *writer, const struct experiment *exper
 
         xml_open(writer, "Axis");
         xml_attribute(writer, "Key", "%s", vary->key);
-        owned_attribute(writer, "Label", phrase_axis(experiment, i));
+        owned_attribute(writer, "Label", label_axis(experiment, i));
+        owned_attribute(writer, "Title", phrase_axis(experiment, i));
         xml_attribute(writer, "Values", "%zu",
                       vary->search ? experiment->point_count : vary->entry_count);
         flag_attribute(writer, "Along", i == experiment->along);
@@ -173,11 +182,10 @@ static void write_curve(struct xml_writer *writer, const struct experiment *expe
 
     xml_open(writer, "Curve");
     xml_attribute(writer, "Id", "%zu", curve + 1);
-    owned_attribute(
-        writer, "Label",
-        experiment->point_count
-            ? phrase_point(experiment, experiment_point_at(experiment, curve, 0), PHRASE_ACROSS)
-            : text_copy(""));
+    if (experiment->point_count)
+        name_point(writer, experiment, experiment_point_at(experiment, curve, 0), PHRASE_ACROSS);
+    else
+        xml_attribute_if(writer, "Label", "");
     if (experiment_knee(experiment, curve, &knee)) {
         if (!knee.rising) {
             place_attribute(writer, "Knee", experiment, curve, knee.at);
@@ -318,11 +326,12 @@ static void write_point(struct xml_writer *writer, const struct experiment *expe
     xml_attribute(writer, "Runs", "%zu", samples->runs);
     if (row->mark != MARK_NONE)
         xml_attribute(writer, "Mark", "%s", point_mark_name(row->mark));
-    owned_attribute(writer, "Label", phrase_point(experiment, point, PHRASE_WHOLE));
+    name_point(writer, experiment, point, PHRASE_WHOLE);
     if (experiment->spec.vary_count) {
         xml_attribute(writer, "Curve", "%zu", point->curve + 1);
         number_attribute(writer, "X", point->x, 0);
-        owned_attribute(writer, "XLabel", phrase_value(experiment, point, experiment->along));
+        owned_attribute(writer, "XLabel", label_value(experiment, point, experiment->along));
+        owned_attribute(writer, "XTitle", phrase_value(experiment, point, experiment->along));
     }
     if (reference_samples(experiment, point))
         owned_attribute(writer, "Against",

@@ -99,7 +99,7 @@ def test_failing_target_of_the_last_point_survives_the_cut(results, name):
 
 def test_comparison_opens_with_workloads_against_points(results):
     points = results.tree('volumes').findall('Experiment[1]/Point')
-    labels = [point.get('Label') for point in points]
+    labels = [point.get('Title') for point in points]
     head, *rows = cells(read_markdown(results, 'volumes').find('table'))
     assert head == ['Workload', 'Metric', *labels] and len(rows) == 4
     assert rows[0] == ['oltp', 'IOPS', '1,100 ±2%', '1,200 ±2% (+5%, within noise)',
@@ -140,7 +140,7 @@ def test_time_span_with_other_points_is_named_as_left_out(results):
     root.append(other := copy.deepcopy(root.find('Experiment')))
     other.attrib.update(Span='3', Name='odd', Verdict='fail')
     other.find('Headline').text = 'Failed: too slow.'
-    other.findall('Point')[1].set('Label', 'another')
+    other.findall('Point')[1].attrib.update(Label='another', Title='another')
     save(results, 'odd', root)
     summary = results.report('odd', 'summary')
     assert 'since they have other points: odd.' in ' '.join(summary.split())

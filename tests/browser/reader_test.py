@@ -88,7 +88,7 @@ def test_full_stop_in_a_path_does_not_cut_the_headline(browser, results):
         for finding in test.findall('Finding'):
             finding.set('Status', 'invalid')
         test.set('Trust', 'invalid')
-        spoilt.attrib.update(Trust='invalid', Label=LONG)
+        spoilt.attrib.update(Trust='invalid', Title=LONG)
         spoilt.find('Metric[@Name="iops"]').set('Value', '1000000000')
         sound.attrib.update(Trust='ok', Checks='')
 

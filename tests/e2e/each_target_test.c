@@ -118,8 +118,8 @@ TEST(points_that_vary_the_path_are_labelled_by_what_differs)
                                "--vary Path=$PWD/ext4/t.dat,$PWD/xfs/t.dat")
                           .out;
 
-    ck_assert_str_eq(xpath_text(xml, "//Point[1]/@XLabel"), "ext4");
-    ck_assert_str_eq(xpath_text(xml, "//Point[2]/@XLabel"), "xfs");
+    ck_assert_str_eq(xpath_text(xml, "//Point[1]/@XTitle"), "ext4");
+    ck_assert_str_eq(xpath_text(xml, "//Point[2]/@XTitle"), "xfs");
     assert_contains(xpath_text(xml, "//Point[2]/Setting/@Value"), "/xfs/t.dat");
 }
 
@@ -223,8 +223,8 @@ TEST(points_that_vary_the_variant_have_its_name)
                                "--vary Variant=plain,deep")
                           .out;
 
-    ck_assert_str_eq(xpath_text(xml, "//Point[1]/@Label"), "plain");
-    ck_assert_str_eq(xpath_text(xml, "//Point[2]/@Label"), "deep");
+    ck_assert_str_eq(xpath_text(xml, "//Point[1]/@Title"), "plain");
+    ck_assert_str_eq(xpath_text(xml, "//Point[2]/@Title"), "deep");
 }
 
 #define GROUP "diskspd -X disk-group -W0 -d0.4 --repeat 4 --set RequestCount=1 -Rxml "

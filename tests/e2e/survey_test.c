@@ -188,6 +188,7 @@ TEST_EACH(a_stopped_survey_claims_nothing, signals)
     assert_contains(xpath_text(xml, "//Survey/Headline"), "stopped");
     assert_between(figure(xml, "read-latency"), 1, 5);
     ck_assert_int_eq(xpath_count(xml, "//Statement[@Topic='suits' or @Topic='limit']"), 0);
+    ck_assert_int_gt(xpath_count(shell_ok("diskspd --report r.xml -Rjunit").out, "//error"), 0);
     if (signals[_i] == SIGKILL)
         shell_ok("diskspd -X survey %s --only depth-2", fs.path);
     ck_assert_str_eq(shell_ok("ls -A %s", fs.path).out, "");
@@ -202,6 +203,18 @@ TEST(an_error_fails_it)
 
     ck_assert_str_eq(xpath_text(xml, "//Survey/Headline"), "The survey failed.");
     assert_contains(xpath_text(xml, "//Survey/Advice"), "Input/output error");
+}
+
+TEST(against_a_baseline_the_worst_time_span_leads)
+{
+    static const char only[] = "--only read-latency --only commit-latency --only depth-2 -W0 -d0.2";
+    struct model_disk good = model_fs_start("a", (struct model){ 64 * MIB, .service_us = 1000 });
+    struct model_disk bad =
+        model_fs_start("b", (struct model){ 64 * MIB, .service_us = 1000, .durable_us = 40000 });
+
+    shell_ok("diskspd -X survey %s %s --out good.xml", good.path, only);
+    assert_contains(shell_ok("diskspd -X survey %s %s --baseline good.xml", bad.path, only).out,
+                    "The worst of 3 time spans is commit-latency");
 }
 
 static const struct {

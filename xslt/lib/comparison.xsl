@@ -33,7 +33,7 @@
     <xsl:variable name="undecided" select="$experiments[@Verdict = 'inconclusive']/@Name"/>
     <func:result select="concat(f:plural(count($r:compared), 'workload'), f:if(r:overview-unit(),
             concat(', in ', r:overview-unit(), f:if(r:overview-unit() = 'MB/s', ' (millions of bytes a second)')),
-            concat(', each with ', f:some($r:compared[1]/Point/@Label, 4))),
+            concat(', each with ', f:some(r:title($r:compared[1]/Point), 4))),
         '.', f:if($failed, concat(' Failed in ', f:some($failed, 4), '.')),
         f:if($undecided, concat(' Inconclusive in ', f:some($undecided, 4), '.')))"/>
   </func:function>
@@ -93,7 +93,7 @@
         <xsl:when test="r:overview-unit()">
           <row>
             <cell left="">Workload</cell>
-            <xsl:for-each select="$points"><cell left=""><xsl:value-of select="@Label"/></cell></xsl:for-each>
+            <xsl:for-each select="$points"><cell left=""><xsl:value-of select="r:title(.)"/></cell></xsl:for-each>
           </row>
           <xsl:variable name="told">
             <xsl:for-each select="$r:compared"><text><xsl:value-of select="r:distinction(.)"/></text></xsl:for-each>
@@ -119,7 +119,7 @@
           <xsl:for-each select="$points">
             <xsl:variable name="at" select="position()"/>
             <row>
-              <cell left=""><xsl:value-of select="@Label"/></cell>
+              <cell left=""><xsl:value-of select="r:title(.)"/></cell>
               <xsl:for-each select="$figures">
                 <xsl:apply-templates select="../Point[$at]" mode="r:overview-cell">
                   <xsl:with-param name="metric" select="string()"/>
@@ -132,7 +132,7 @@
           <row>
             <cell left="">Workload</cell><cell left="">Metric</cell>
             <xsl:for-each select="$points">
-              <cell left=""><xsl:value-of select="@Label"/></cell>
+              <cell left=""><xsl:value-of select="r:title(.)"/></cell>
             </xsl:for-each>
           </row>
           <xsl:for-each select="$figures">
@@ -165,7 +165,7 @@
       <note>
         <xsl:value-of select="concat('Changes are from ',
             f:if($against[2], 'what the table of each time span compares with',
-            f:if($against = 'baseline', 'the baseline', $against/../../Point[@Id = $against]/@Label)),
+            f:if($against = 'baseline', 'the baseline', r:title($against/../../Point[@Id = $against]))),
             '.')"/>
       </note>
     </xsl:if>
@@ -194,7 +194,7 @@
       <xsl:variable name="settings" select="Setting[r:chooses-storage(@Key)]"/>
       <xsl:variable name="point" select="r:point(.)"/>
       <entry name="{f:join($settings/@Value)}" run="{generate-id(..)}"
-          label="{f:if($point and not($point/../Axis[2]), $point/@Label, f:join($settings/@Value))}"/>
+          label="{f:if($point and not($point/../Axis[2]), r:title($point), f:join($settings/@Value))}"/>
     </xsl:for-each>
   </xsl:variable>
   <xsl:variable name="r:placed" select="exsl:node-set($r:placed-tree)"/>

@@ -91,7 +91,7 @@
     <xsl:param name="experiment"/>
     <xsl:variable name="axis" select="$experiment/Axis[@Along = 'true']"/>
     <xsl:variable name="key" select="r:measure($axis/@Key)"/>
-    <func:result select="concat($axis/@Label, f:if($key = 'RequestCount', ' (requests under way at once)'),
+    <func:result select="concat(r:title($axis), f:if($key = 'RequestCount', ' (requests under way at once)'),
         f:if($key = 'Rate', ' (the load offered)'))"/>
   </func:function>
 
@@ -177,7 +177,7 @@
           <xsl:variable name="every" select="ceiling(count($loads) div 50)"/>
           <xsl:for-each select="$loads[(position() - 1) mod $every = 0]">
             <xsl:sort select="." data-type="number"/>
-            <tick at="{.}" label="{../@XLabel}"/>
+            <tick at="{.}" label="{r:x-title(..)}"/>
           </xsl:for-each>
         </axis>
       </xsl:when>
@@ -196,7 +196,7 @@
   <xsl:template name="curve-plot">
     <xsl:variable name="metric" select="string()"/>
     <xsl:variable name="experiment" select="x:experiment()"/>
-    <xsl:variable name="along" select="$experiment/Axis[@Along = 'true']/@Label"/>
+    <xsl:variable name="along" select="r:title($experiment/Axis[@Along = 'true'])"/>
     <xsl:variable name="loads" select="set:distinct($experiment/Point/@X)"/>
     <xsl:variable name="unsure" select="$experiment[not(Curve[2])]/Curve[@KneeLow != @KneeHigh]"/>
     <plot class="half" x-title="{x:along($experiment)}"
@@ -215,12 +215,12 @@
             select="not($loads[25]) or $experiment/@Kind = 'comparison'"/>
       </xsl:call-template>
       <xsl:for-each select="$experiment/Curve">
-        <series id="{position()}" class="s{position()}{f:if(position() = 2, ' dashed')}" label="{@Label}"
+        <series id="{position()}" class="s{position()}{f:if(position() = 2, ' dashed')}" label="{r:title(.)}"
             dots="">
           <xsl:for-each select="key('on-curve', concat(../@Span, ' ', @Id))">
             <xsl:variable name="figure" select="Metric[@Name = $metric]"/>
             <p x="{@X}" y="{$figure/@Value}" low="{$figure/@Low}" high="{$figure/@High}"
-                label="{$along} {@XLabel}{x:doubt(.)}" shown="{x:estimate($figure[@Low])}">
+                label="{$along} {r:x-title(.)}{x:doubt(.)}" shown="{x:estimate($figure[@Low])}">
               <xsl:if test="@Mark"><xsl:attribute name="mark"/></xsl:if>
             </p>
           </xsl:for-each>
@@ -256,14 +256,14 @@
       <xsl:call-template name="chart-heading">
         <xsl:with-param name="id" select="'heat'"/>
       </xsl:call-template>
-      <xsl:for-each select="$columns"><column label="{@XLabel}"/></xsl:for-each>
+      <xsl:for-each select="$columns"><column label="{r:x-title(.)}"/></xsl:for-each>
       <xsl:for-each select="$curves">
-        <row label="{@Label}">
+        <row label="{r:title(.)}">
           <xsl:for-each select="key('on-curve',
               concat(../@Span, ' ', @Id))[position() &lt;= count($columns)]">
             <xsl:variable name="figure" select="Metric[@Name = $metric]"/>
             <cell value="{$figure/@Value}" low="{$figure/@Low}" high="{$figure/@High}"
-                label="{@Label}{x:doubt(.)}" shown="{x:estimate($figure[@Low])}"
+                label="{r:title(.)}{x:doubt(.)}" shown="{x:estimate($figure[@Low])}"
                 digits="{f:supported-digits($figure/@Value, $figure/@High - $figure/@Value)}">
               <xsl:if test="@Mark"><xsl:attribute name="mark"/></xsl:if>
             </cell>
@@ -327,10 +327,10 @@
       <xsl:for-each select="x:experiment()/Point">
         <xsl:variable name="figure" select="Metric[@Name = $metric]"/>
         <xsl:if test="@Against = 'baseline'">
-          <row class="s0" label="baseline{f:if(string(@Label), ', ')}{@Label}"
+          <row class="s0" label="baseline{f:if(string(r:title(.)), ', ')}{r:title(.)}"
               value="{Change[@Name = $metric]/@Reference}" instead="not measured"/>
         </xsl:if>
-        <row class="{x:point-colour(position())}" label="{f:or(@Label, 'now')}{x:doubt(.)}"
+        <row class="{x:point-colour(position())}" label="{f:or(r:title(.), 'now')}{x:doubt(.)}"
             value="{$figure/@Value}" low="{$figure/@Low}" high="{$figure/@High}"
             shown="{x:estimate($figure)}" instead="not measured">
           <xsl:for-each select="key('runs-of-point', concat(../@Span, ' ', @Id))[@End = 'complete']
@@ -359,9 +359,9 @@
       <xsl:for-each select="$experiment/Point">
         <xsl:variable name="change" select="Change[@Name = $metric]"/>
         <xsl:if test="@Against = 'baseline' and $paired">
-          <row label="baseline{f:if(string(@Label), ', ')}{@Label}" instead="the reference"/>
+          <row label="baseline{f:if(string(r:title(.)), ', ')}{r:title(.)}" instead="the reference"/>
         </xsl:if>
-        <row class="{x:point-colour(position())}" label="{f:or(@Label, 'now')}{x:doubt(.)}"
+        <row class="{x:point-colour(position())}" label="{f:or(r:title(.), 'now')}{x:doubt(.)}"
             value="{$change/@Percent}" low="{$change/@Low}" high="{$change/@High}"
             shown="{f:if($change, r:gap($change))}{f:if($change/@Low, concat(' (',
                 c:show($change/@Low, 'change'), ' to ', c:show($change/@High, 'change'), ')'))}"
@@ -391,7 +391,7 @@
 
   <!-- The context is the Experiment. -->
   <xsl:template name="probe-plots">
-    <xsl:variable name="along" select="Axis[@Along = 'true']/@Label"/>
+    <xsl:variable name="along" select="r:title(Axis[@Along = 'true'])"/>
     <xsl:variable name="capacity" select="Point[@Mark = 'capacity'][not(../Curve[2])]/@X"/>
     <xsl:variable name="probes" select="Probe[position() &lt;= $most-cells]"/>
     <xsl:variable name="range" select="r:span(@Span)/Experiment/Vary[@From]"/>
@@ -450,7 +450,7 @@
         <xsl:for-each select="$probes[@Passed = current()]">
           <p x="{@*[name() = $x]}" y="{@*[name() = $y]}" label="{f:if($x = 'Step',
               concat('run ', @Step, f:if(@Confirming = 'true', ', to confirm')),
-              concat(../Axis[@Along = 'true']/@Label, ' ', f:count(@Value)))}"/>
+              concat(r:title(../Axis[@Along = 'true']), ' ', f:count(@Value)))}"/>
         </xsl:for-each>
       </series>
     </xsl:for-each>

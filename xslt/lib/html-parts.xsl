@@ -194,7 +194,7 @@
         <xsl:with-param name="caption" select="concat(
             f:if(../Point[2],
                 concat('At ', f:if(@Mark, concat('the ', f:if(../Point[@Mark][2], 'best '), @Mark),
-                'the best setting'), ', ', @Label, ' · ')),
+                'the best setting'), ', ', r:title(.), ' · ')),
             f:if(@Runs &gt; 1, concat(f:if(../Point[2], 'mean', 'Mean'), ' of ', @Runs, ' runs'),
                 f:if(../Point[2], 'one run', 'One run')),
             f:if(Target[2], concat(', ', f:plural(count(Target), 'target'), ' together')))"/>
@@ -339,8 +339,8 @@
                   other tries (probes), not of the runs that confirm the answer.</p>
                 <xsl:for-each select="$of-probes[position() &lt;= 100]">
                   <xsl:apply-templates select="." mode="x:finding">
-                    <xsl:with-param name="scope" select="f:some(set:distinct($experiments[@Kind = 'search']/Point
-                        [contains(concat(' ', @Checks, ' '), concat(' ', current()/@Id, ' '))]/@Label), 3)"/>
+                    <xsl:with-param name="scope" select="f:some(set:distinct(r:title($experiments[@Kind = 'search']/Point
+                        [contains(concat(' ', @Checks, ' '), concat(' ', current()/@Id, ' '))])), 3)"/>
                   </xsl:apply-templates>
                 </xsl:for-each>
               </xsl:with-param>

@@ -29,6 +29,7 @@
       <xsl:for-each select=".."><xsl:call-template name="eyebrow"/></xsl:for-each>
       <h1 class="answer"><xsl:value-of select="Headline"/></h1>
       <p class="advice {$tone}"><b>What to do</b><xsl:value-of select="concat(' ', Advice)"/></p>
+      <p class="extent"><b>What was run</b><xsl:value-of select="concat(' ', r:extent())"/></p>
       <p class="over"><xsl:value-of select="r:survey-subject()"/></p>
       <xsl:if test="$tiles">
         <dl class="tiles thirds{f:if(@Trust = 'invalid', ' doubted')}">

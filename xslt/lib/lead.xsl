@@ -200,7 +200,7 @@
     <xsl:variable name="finding" select="r:main-finding($subject)"/>
     <xsl:variable name="targets"
         select="$subject/Check[@Id = $finding/@Id and @Status = $finding/@Status]/@For"/>
-    <func:result select="f:if($points, concat('with ', f:some($points/@Label, 1), ', '),
+    <func:result select="f:if($points, concat('with ', f:some(r:title($points), 1), ', '),
         f:if($targets and count($targets) &lt; count($subject/Load), concat('for ', f:some($targets, 1), ', ')))"/>
   </func:function>
 
@@ -223,9 +223,21 @@
     <xsl:variable name="figure" select="math:highest($marked/@Value | $all[not($marked)]/@Value)[1]/.."/>
     <func:result select="f:if($figure and ($marked or $test/@Kind != 'search'), concat(
         f:if($marked, f:if($test/@Kind = 'search', 'Capacity at ', 'Knee at '), f:if($all[2], 'Highest at ')),
-        $figure/../@Label, f:if(string($figure/../@Label), ': '), r:estimate($figure),
+        r:title($figure/..), f:if(string(r:title($figure/..)), ': '), r:estimate($figure),
         f:if(r:unit($figure/@Name) = 'count', f:if($figure/@Name = 'iops', ' IOPS', ' a second')), '.'),
         'No answer: the runs found none.')"/>
+  </func:function>
+
+  <!-- The experiment that lost the most against the baseline, or gained the least; or no node. -->
+  <func:function name="r:worst-against-baseline">
+    <xsl:param name="subjects"/>
+    <xsl:variable name="changes"
+        select="$subjects/Point[@Against = 'baseline']/Change[@Name = ../../@Metric]"/>
+    <xsl:variable name="slowest" select="math:lowest($changes[@Name != 'seconds']/@Percent)[1]"/>
+    <xsl:variable name="longest" select="math:highest($changes[@Name = 'seconds']/@Percent)[1]"/>
+    <xsl:variable name="by-time"
+        select="$longest[not($slowest) or (100 + .) * (100 + $slowest) &gt; 10000]"/>
+    <func:result select="($by-time | $slowest[not($by-time)])/ancestor::Experiment"/>
   </func:function>
 
   <!-- Several subjects, none of which has a verdict or a fault. -->
@@ -238,6 +250,11 @@
     <xsl:choose>
       <xsl:when test="not($subjects/self::Experiment)">
         <func:result select="r:plain-range($subjects)"/>
+      </xsl:when>
+      <xsl:when test="r:worst-against-baseline($subjects)">
+        <xsl:variable name="test" select="r:worst-against-baseline($subjects)"/>
+        <func:result select="concat('The worst of ', count($subjects), ' time spans is ', r:subject-name($test),
+            ': ', r:headline-of($test, 'figures'))"/>
       </xsl:when>
       <xsl:when test="$picks and not($picks != $picks)">
         <func:result select="concat('The fastest is ', $picks[1], ', in ', count($picks), ' of ',
@@ -263,7 +280,7 @@
   <!-- The labels of the points that comparisons advise to pick. -->
   <func:function name="r:picks">
     <xsl:param name="subjects"/>
-    <func:result select="$subjects/Point[@Id = ../Advice/@Pick]/@Label"/>
+    <func:result select="r:title($subjects/Point[@Id = ../Advice/@Pick])"/>
   </func:function>
 
   <!-- What an experiment's Answer or a run says beyond the headline of that subject alone. -->
@@ -305,12 +322,18 @@
         <xsl:when test="contains('pass figures', $state) and $subjects[Point/@Mark = 'capacity'][2]">
           <xsl:text>Plan for at most </xsl:text>
           <xsl:for-each select="($subjects/Point[@Mark = 'capacity'])[position() &lt;= 4]">
-            <xsl:value-of select="concat(@Label, ' (', r:subject-name(..), ')', f:if(position() = last(), '', ' or '))"/>
+            <xsl:value-of select="concat(r:title(.), ' (', r:subject-name(..), ')', f:if(position() = last(), '', ' or '))"/>
           </xsl:for-each>
           <xsl:text>, and leave room for peaks.</xsl:text>
         </xsl:when>
+        <xsl:when test="$state = 'figures' and $first/../Survey">
+          <xsl:text>These are means, with any burst in them. Read the two surveys' own reports side by side.</xsl:text>
+        </xsl:when>
         <xsl:when test="not($subjects[2]) or $state != 'figures'">
           <xsl:value-of select="r:advice-of($first, $state)"/>
+        </xsl:when>
+        <xsl:when test="r:worst-against-baseline($subjects)">
+          <xsl:value-of select="r:advice-of(r:worst-against-baseline($subjects), $state)"/>
         </xsl:when>
         <xsl:when test="$picks and not($picks != $picks)">
           <xsl:value-of select="concat('Pick ', $picks[1], f:if(count($picks) = count($subjects),
@@ -360,7 +383,7 @@
         <xsl:when test="$state = 'inconclusive'">Do not decide yet. Run again for longer, with more rounds (--repeat).</xsl:when>
         <xsl:when test="$subject/Point/@Mark">
           <xsl:value-of select="concat(f:if($subject/@Kind = 'search', 'Plan for at most ', 'Use '),
-              f:join($subject/Point[@Mark][position() &lt;= 4]/@Label, ' or '), '.')"/>
+              f:join(r:title($subject/Point[@Mark][position() &lt;= 4]), ' or '), '.')"/>
         </xsl:when>
         <xsl:when test="$state = 'pass'">Accept the storage for this workload.</xsl:when>
         <xsl:when test="$finding/@Id = 'straggler'"><xsl:value-of select="concat($cause/@remedy, '.')"/></xsl:when>

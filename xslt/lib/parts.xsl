@@ -343,6 +343,17 @@
         f:if($loads[not(@OpenLoop = 'true')], 'mixed', 'response'), 'service')"/>
   </func:function>
 
+  <!-- What people call each of some points, curves or axes. Release 1.0 stored only a Label. -->
+  <func:function name="r:title">
+    <xsl:param name="nodes"/>
+    <func:result select="$nodes/@Title | $nodes[not(@Title)]/@Label"/>
+  </func:function>
+
+  <func:function name="r:x-title">
+    <xsl:param name="point"/>
+    <func:result select="$point/@XTitle | $point[not(@XTitle)]/@XLabel"/>
+  </func:function>
+
   <!-- Which run a Summary is: "time span 2, depth 8, round 3". Empty if it is the only one. -->
   <func:function name="r:run-label">
     <xsl:param name="summary"/>
@@ -351,7 +362,7 @@
         <xsl:value-of select="concat(', ', f:if(string(r:span($summary/@Span)/@Name),
                 $summary/@Name, concat('time span ', $summary/@Span)))"/>
       </xsl:if>
-      <xsl:variable name="label" select="string(r:point($summary)/@Label)"/>
+      <xsl:variable name="label" select="f:if($f:for-people, r:title(r:point($summary)), r:point($summary)/@Label)"/>
       <xsl:value-of select="f:if($label, concat(', ', $label))"/>
       <xsl:for-each select="$summary/Setting[not($label)]">
         <xsl:value-of select="concat(', ', @Key, ' ', @Value)"/>
