@@ -349,7 +349,8 @@
       <xsl:value-of select="concat(f:if(position() = 1, $nl), '- ⚠️ ', x:text(r:raised-line(.)), $nl)"/>
     </xsl:for-each>
     <xsl:variable name="unknown">
-      <xsl:for-each select="set:distinct($summaries/Check[@Status = 'not-checked']/@Id)">
+      <xsl:for-each select="set:distinct($summaries/Check[@Status = 'not-checked']/@Id)
+          [not(. = exsl:node-set($tree)/finding/@Id)]">
         <xsl:value-of select="concat(f:if(position() = 1, 'there is no evidence for or against these: ', '; '),
             $r:checks[@id = current() and not(@when)]/@title, ' (', ., ')', f:if(position() = last(), '.'))"/>
       </xsl:for-each>

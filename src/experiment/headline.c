@@ -16,6 +16,9 @@
 
 enum { CURVES_ADVISED = 3 };
 
+/* Wide enough for random arrivals in a short run. */
+#define SAME_RATE_SHARE 0.2
+
 #define REPEAT_ADVICE "run again with --repeat 5"
 
 struct draft {
@@ -56,7 +59,8 @@ static const char *figure_of(struct draft *draft, const struct point *point)
 
 static bool leads_with_time(const struct draft *draft)
 {
-    return draft->lead == experiment_column(draft->experiment, "seconds");
+    return draft->lead == COLUMN_MEAN ||
+           draft->lead == experiment_column(draft->experiment, "seconds");
 }
 
 /* Higher is better; NAN for a point that is invalid or lacks the figure. */
@@ -185,20 +189,41 @@ static void tell_range(struct draft *draft, const struct point *best)
 }
 
 /* Whether a check that makes storage look faster than it is was raised for only the first. */
-static bool is_flattered(const struct point *point, const struct point *other)
+static bool is_flattered(const struct samples *samples, const struct samples *other)
 {
     static const char *const checks[] = { "cache",      "host-cache", "compressible",
                                           "durability", "unwritten",  "overlap" };
 
     for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (samples_raised(&point->samples, checks[i]) &&
-            !samples_raised(&other->samples, checks[i]))
+        if (samples_raised(samples, checks[i]) && !samples_raised(other, checks[i]))
             return true;
     return false;
 }
 
+/* Storage that keeps up with a set rate does the same number of requests, however slow it is. */
+static void lead_with_latency_if_paced(struct draft *draft, const struct samples *reference)
+{
+    const struct experiment *experiment = draft->experiment;
+    const struct span_spec *span = experiment->first_point;
+
+    for (size_t i = 0; i < span->target_count; i++)
+        if (!span->targets[i].pace.rate_count && !span->targets[i].pace.throughput)
+            return;
+    for (const struct point *point = experiment->points;
+         point < experiment->points + experiment->point_count; point++)
+        if (samples_raised(&point->samples, "rate") ||
+            samples_ratio(&point->samples, reference, COLUMN_MEAN, false).count == 0 ||
+            !(fabs(samples_ratio(&point->samples, reference, COLUMN_OPS, false).value - 1) <
+              SAME_RATE_SHARE))
+            return;
+    draft->lead = COLUMN_MEAN;
+}
+
 static void tell_comparison(struct draft *draft)
 {
+    if (offers_choice(draft->experiment))
+        lead_with_latency_if_paced(draft, &draft->experiment->points->samples);
+
     const struct point *best = extreme_point(draft, 1, NULL);
     const struct point *next = best ? extreme_point(draft, 1, best) : NULL;
 
@@ -220,7 +245,7 @@ static void tell_comparison(struct draft *draft)
                  name_of(draft, best), name_of(draft, next));
         advise(draft, "Choose between those two on other grounds, or run more rounds (--repeat) to "
                       "tell them apart.");
-    } else if (is_flattered(best, next)) {
+    } else if (is_flattered(&best->samples, &next->samples)) {
         conclude(draft, "No clear winner: %s was ahead, but may have been spared work that %s did.",
                  name_of(draft, best), name_of(draft, next));
         advise(draft, "Do not choose yet. Mend what the checks found, and run again.");
@@ -243,7 +268,19 @@ static void advise_on_curves(struct draft *draft, const struct knee *knees)
         rising += knees[curve].rising;
         same = same && knees[curve].at == knees->at;
     }
-    if (rising == experiment->curve_count) {
+
+    size_t held = 0;
+
+    while (held < experiment_curve_length(experiment) &&
+           !samples_raised(&experiment_point_at(experiment, 0, held)->samples, "rate"))
+        held++;
+    if (held <= knees->at && (held == 0 || experiment->curve_count > 1)) {
+        advise(draft, "Plan for less than %s: the storage did not keep up with that.",
+               name_of(draft, experiment_point_at(experiment, 0, held)));
+    } else if (held <= knees->at) {
+        advise(draft, "Plan for at most %s: the storage did not keep up with the next load.",
+               name_of(draft, experiment_point_at(experiment, 0, held - 1)));
+    } else if (rising == experiment->curve_count) {
         advise(draft,
                "Test heavier loads than %s before you choose one: the storage has more to "
                "give.",
@@ -346,17 +383,32 @@ static void tell_search(struct draft *draft)
 static void tell_baseline(struct draft *draft, const struct point *point)
 {
     const struct experiment *experiment = draft->experiment;
+    const struct samples *stored = reference_samples(experiment, point);
+
+    if (experiment->kind == KIND_REPEAT)
+        lead_with_latency_if_paced(draft, stored);
+
     struct estimate ratio = reference_ratio(experiment, point, draft->lead);
     bool has_points = experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON;
     bool is_worse = leads_with_time(draft) ? ratio.value > 1 : ratio.value < 1;
 
     conclude(draft, "%s the baseline", speed_words(draft, &ratio));
+    if (draft->lead == COLUMN_MEAN)
+        conclude(draft, ", going by latency");
     if (has_points)
         conclude(draft, " with %s, where it differs most", name_of(draft, point));
     if (experiment->baseline.other_scenarios ||
-        point->samples.target_count != reference_samples(experiment, point)->target_count) {
+        point->samples.target_count != stored->target_count) {
         conclude(draft, ", which did other work.");
         advise(draft, "Compare with a baseline of the same work before you conclude anything.");
+    } else if (is_worse ? is_flattered(stored, &point->samples)
+                        : is_flattered(&point->samples, stored)) {
+        conclude(draft, ", but the %s may have been spared work, as by a cache.",
+                 is_worse ? "baseline" : "new test");
+        advise(draft,
+               "Do not act on that difference. Mend what the checks found in the %s, and measure "
+               "it again.",
+               is_worse ? "baseline" : "new test");
     } else if (!estimate_has_interval(&ratio)) {
         conclude(draft, ", in a single run.");
         advise(draft, "Before you act on that, " REPEAT_ADVICE ".");
@@ -386,10 +438,16 @@ static void tell_finding(struct draft *draft)
                                       ? answer_most_changed(experiment)
                                       : NULL;
 
-    if (changed)
+    /* A baseline in which nothing varies differs from the points of a sweep by their settings. */
+    if (changed && (experiment->kind == KIND_REPEAT || changed->baseline.runs > 0)) {
         tell_baseline(draft, changed);
-    else
+    } else if (experiment->kind == KIND_REPEAT &&
+               experiment->baseline.general.trust == CHECK_INVALID) {
+        conclude(draft, "No comparison: the baseline is invalid.");
+        advise(draft, "Mend what the checks found in the baseline, and measure it again.");
+    } else {
         tell[experiment->kind](draft);
+    }
 }
 
 /* Verdicts. These come before what was found. */
@@ -455,7 +513,8 @@ static void advise_on_failure(struct draft *draft, const struct culprit *culprit
     else if (load)
         advise(draft, "Go no higher than %s: up to there, every limit was met.",
                name_of(draft, load));
-    else if (passing && offers_choice(experiment))
+    else if (passing && (offers_choice(experiment) ||
+                         (experiment->kind == KIND_SWEEP && experiment->curve_count == 1)))
         advise(draft, "Pick %s: it met every limit.", name_of(draft, passing));
     else if (experiment->kind == KIND_SWEEP || experiment->kind == KIND_COMPARISON)
         advise(draft, "Do not accept the storage for a workload that the table marks as failed.");

@@ -94,7 +94,7 @@ static char *remarks_cell(const struct experiment *experiment, const struct tabl
         return text;
     }
     if (samples->runs == 0)
-        add_word(&text, "not run");
+        add_word(&text, experiment->runs_failed ? "no result" : "not run");
     else if (verdict != VERDICT_NONE)
         add_word(&text, verdict_name(verdict));
     if (samples->trust == CHECK_INVALID)
@@ -128,6 +128,10 @@ static char *make_cell(const struct experiment *experiment, const struct table_r
     case CELL_CHANGE:
         figure = row->target ? reference_target_ratio(experiment, row->point, row->target, index)
                              : reference_ratio(experiment, row->point, index);
+        if (figure.count && !row->target &&
+            (samples->trust == CHECK_INVALID ||
+             reference_samples(experiment, row->point)->trust == CHECK_INVALID))
+            return text_copy("not comparable");
         return text_format(
             "%s%s",
             figure.count

@@ -128,7 +128,7 @@ def test_tiles_charts_and_table_agree_to_the_digit(browser, results):
 
 
 @pytest.mark.parametrize('kind, where, terms', [
-    ('single', 'header', ['queue depth', 'MiB/s']),
+    ('single', 'header', ['queue depth']), ('unequal', 'header', ['MiB/s']),
     ('single', 'section', ['IOPS', 'p50', 'p99', 'max', 'throughput']),
     ('sweep', 'header', ['±']), ('sweep', 'section', ['IOPS', 'queue depth', '±']),
     ('scenarios', '.scenarios', ['scenario', 'ops/s']), ('hosts', '.hosts', ['rank', 'straggler'])])

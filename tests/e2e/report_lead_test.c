@@ -1,4 +1,5 @@
 /* What the reports for people lead with, and how they fit a terminal. */
+#include "support/model.h"
 #include "support/shell.h"
 
 #define WINDOWS "\"$SOURCE_ROOT/tests/fixtures/windows-result.xml\""
@@ -236,4 +237,43 @@ TEST(every_check_has_plain_words)
                  "\"$SOURCE_ROOT/xslt/lib/terms.xsl\" || echo $id; done")
             .out,
         "");
+}
+
+/* On the disks fast, of 2 ms, and slow, of 40 ms with two channels. Checks are set aside. */
+static const char *lead_on_models(const char *options)
+{
+    model_start("fast", (struct model){ .service_us = 2000 });
+    model_start("slow", (struct model){ .service_us = 40000, .channels = 2 });
+    shell_ok(
+        "diskspd -Su -b4K -r -o8 -W0.1 -d0.5 --set Rate=20 --repeat 3 fast/disk --out fast.xml");
+    shell_ok("diskspd -Su -b4K -r -o8 -W0.1 -d0.5 -Rxml %s | " TRUSTED " > r.xml", options);
+    return lead_of("r.xml");
+}
+
+static const struct {
+    const char *options, *says;
+} on_models[] = {
+    { "--set Rate=20 --repeat 3 --baseline fast.xml slow/disk",
+      "slower than the baseline, going by latency" },
+    { "--set Rate=20 --repeat 3 --vary Path=slow/disk,fast/disk", "fastest is fast" },
+    /* It carries 50 a second. */
+    { "--vary Rate=10,20,200,400 slow/disk", "Plan for at most 20 requests a second" },
+    { "--vary RequestCount=1,2,8 --baseline fast.xml slow/disk", "Use queue depth 2" },
+    { "--vary RequestCount=1,2,8 --require 'iops>35' --require 'mean<100ms' slow/disk",
+      "Pick queue depth 2" },
+};
+
+TEST_EACH(the_advice_follows_what_the_disks_can_do, on_models)
+{
+    assert_contains(lead_on_models(on_models[_i].options), on_models[_i].says);
+}
+
+TEST(an_invalid_baseline_is_named)
+{
+    shell_ok(BRIEFLY "t.dat -Rxml | sed '0,/Status=\"ok\"/s//Status=\"invalid\"/' > bad.xml");
+
+    const char *xml = shell_ok(BRIEFLY "t.dat --baseline bad.xml -Rxml").out;
+
+    assert_contains(xml, "No comparison: the baseline is invalid.");
+    assert_contains(xml, ">not comparable<");
 }

@@ -231,10 +231,12 @@
   <!-- The experiment that lost the most against the baseline, or gained the least; or no node. -->
   <func:function name="r:worst-against-baseline">
     <xsl:param name="subjects"/>
-    <xsl:variable name="changes"
-        select="$subjects/Point[@Against = 'baseline']/Change[@Name = ../../@Metric]"/>
-    <xsl:variable name="slowest" select="math:lowest($changes[@Name != 'seconds']/@Percent)[1]"/>
-    <xsl:variable name="longest" select="math:highest($changes[@Name = 'seconds']/@Percent)[1]"/>
+    <xsl:variable name="changes" select="$subjects/Point[@Against = 'baseline']/Change"/>
+    <xsl:variable name="slowest"
+        select="math:lowest($changes[@Name = ../../@Metric and @Name != 'seconds']/@Percent)[1]"/>
+    <!-- At a set rate, only the latency tells. -->
+    <xsl:variable name="longest" select="math:highest($changes[@Name = 'mean'
+        or @Name = 'seconds' and @Name = ../../@Metric]/@Percent)[1]"/>
     <xsl:variable name="by-time"
         select="$longest[not($slowest) or (100 + .) * (100 + $slowest) &gt; 10000]"/>
     <func:result select="($by-time | $slowest[not($by-time)])/ancestor::Experiment"/>
@@ -370,13 +372,16 @@
     <xsl:variable name="text">
       <xsl:choose>
         <xsl:when test="$state = 'broken'">Do not use these figures. Find the cause of the error, then run again.</xsl:when>
-        <xsl:when test="$state = 'stopped'">Let the test finish before you decide anything: run it again, or continue it with --resume.</xsl:when>
+        <xsl:when test="$state = 'stopped'">Let the test finish before you decide anything: run it again. If it had an XML --out, --resume continues it.</xsl:when>
         <xsl:when test="$state = 'invalid' or $state = 'memory'">
           <xsl:value-of select="concat(f:if($state = 'invalid', 'Do not use ', 'Do not judge the storage by '),
               f:if(r:spoilt-points($subject), 'those', 'these'), ' figures. ', $cause/@remedy, '.')"/>
         </xsl:when>
         <xsl:when test="$state = 'pass' and $flattery and not($subject/Point/@Mark)">
           <xsl:value-of select="concat('Do not accept the storage yet: ', $flattery, '. ', $flattery/@remedy, '.')"/>
+        </xsl:when>
+        <xsl:when test="$state = 'pass' and $finding/@Id = 'straggler'">
+          <xsl:value-of select="concat($cause/@remedy, '.')"/>
         </xsl:when>
         <xsl:when test="$subject/Advice"><xsl:value-of select="$subject/Advice"/></xsl:when>
         <xsl:when test="$state = 'fail'">Do not accept the storage for this workload.</xsl:when>
@@ -438,7 +443,7 @@
     <xsl:variable name="bytes" select="sum(exsl:node-set($sizes)/bytes[. &gt; 0])"/>
     <!-- A report need not read the runs that an Experiment has added up. -->
     <xsl:variable name="others" select="$summaries[@End != 'complete' or not(r:find('r:experiment', @Span))]"/>
-    <xsl:variable name="count" select="count($others) + sum($experiments/@Runs)"/>
+    <xsl:variable name="count" select="count($others[@End != 'interrupted' or @Seconds &gt; 0]) + sum($experiments/@Runs)"/>
     <xsl:variable name="unsummed">
       <xsl:for-each select="$experiments[not(@MeasuredSeconds)]">
         <xsl:variable name="own" select="r:runs-of(.)[@End = 'complete']"/>
