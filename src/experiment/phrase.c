@@ -15,8 +15,7 @@
 
 enum { MOST_DIGITS = 3, EXACT_DIGITS = 9 };
 
-/* With `digits` significant digits, but no zeros after the last of them that is not 0. */
-static struct units_text significant(double value, int digits)
+struct units_text phrase_rounded(double value, int digits)
 {
     struct units_text out = { "0" };
 
@@ -48,7 +47,7 @@ static struct units_text significant(double value, int digits)
 
 struct units_text phrase_number(double value)
 {
-    return significant(value, MOST_DIGITS);
+    return phrase_rounded(value, MOST_DIGITS);
 }
 
 static int magnitude(double value)
@@ -72,7 +71,7 @@ static int supported_digits(const struct estimate *estimate)
 
 struct units_text phrase_mean(const struct estimate *estimate)
 {
-    return significant(estimate->value, supported_digits(estimate));
+    return phrase_rounded(estimate->value, supported_digits(estimate));
 }
 
 static double rounded(double value, int digits)
@@ -102,7 +101,7 @@ struct units_text phrase_amount(const struct experiment *experiment, const char 
         if (spec->requirements[i].kind != REQUIRE_WORSE_BY &&
             metric_def_of(spec->requirements[i].metric) == metric_def_of(metric))
             digits = digits_beside(estimate->value, spec->requirements[i].limit, digits);
-    return significant(estimate->value, digits);
+    return phrase_rounded(estimate->value, digits);
 }
 
 static struct units_text percent_after(const char *sign, double share)
@@ -111,7 +110,7 @@ static struct units_text percent_after(const char *sign, double share)
     struct units_text out;
 
     snprintf(out.text, sizeof out.text, "%s%.30s%%", sign,
-             significant(percent, percent >= 95 ? 3 : 2).text);
+             phrase_rounded(percent, percent >= 95 ? 3 : 2).text);
     return out;
 }
 
@@ -148,7 +147,7 @@ struct units_text phrase_judged_gap(const struct experiment *experiment, const c
             metric_def_of(limit->metric) == metric_def_of(metric) &&
             fabs(percent - limit->limit) <= fmax(0.5, percent / 20))
             snprintf(out.text, sizeof out.text, "%c%.30s%%", ratio->value < 1 ? '-' : '+',
-                     significant(percent, digits_beside(percent, limit->limit, 2)).text);
+                     phrase_rounded(percent, digits_beside(percent, limit->limit, 2)).text);
     }
     return out;
 }
@@ -295,7 +294,7 @@ struct phrase_text phrase_limited(const struct experiment *experiment,
 
 struct phrase_text phrase_bound(const struct require_spec *requirement)
 {
-    struct units_text limit = significant(requirement->limit, EXACT_DIGITS);
+    struct units_text limit = phrase_rounded(requirement->limit, EXACT_DIGITS);
     struct phrase_text bound;
 
     if (requirement->limit >= 1000 && requirement->limit == floor(requirement->limit))

@@ -7,7 +7,10 @@
 #include "experiment/experiment.h"
 #include "metric/metric.h"
 
-/* Three significant digits, never an exponent: "65,100", "12.5", "0.0031". */
+/* With so many significant digits, and neither an exponent nor zeros at the end of a fraction. */
+struct units_text phrase_rounded(double value, int digits);
+
+/* With three: "65,100", "12.5", "0.0031". */
 struct units_text phrase_number(double value);
 
 /* The same with only the digits that its interval supports: "100,000" for 104,139 ±17%. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "experiment/phrase.h"
 
 /* Published limits; docs/survey.md names the sources. */
 #define ETCD_P99_MS 10.0
@@ -40,14 +41,9 @@ const char *topic_name(enum topic topic)
 
 static struct units_text number(double value, int digits, const char *unit)
 {
-    double step = value > 0 ? pow(10, floor(log10(value)) + 1 - digits) : 1;
-    double rounded = round(value / step) * step;
     struct units_text out;
 
-    if (rounded >= 1000)
-        snprintf(out.text, sizeof out.text, "%.27s%s", units_count((uint64_t)rounded).text, unit);
-    else
-        snprintf(out.text, sizeof out.text, "%.3g%s", rounded, unit);
+    snprintf(out.text, sizeof out.text, "%.27s%s", phrase_rounded(value, digits).text, unit);
     return out;
 }
 
