@@ -5,7 +5,7 @@
 #include "support/shell.h"
 #include "support/xpath.h"
 
-#define SMALL "diskspd -c4M -b4K -r -W0 -d0.03 t.dat "
+#define SMALL "diskspd -c4M -b4K -r -W0 -d0.2 t.dat "
 #define NEVER "--precision 0.0001% "
 /* Each run reads the same 4 blocks of 100 ms, one at a time. */
 #define STEADY "-Su -b512K -o1 --set Passes=1 --precision 99% "
@@ -74,7 +74,7 @@ static void keep_runs(int count)
 TEST(each_time_span_stops_by_itself_also_when_resumed)
 {
     write_text("p.xml",
-               "<Profile><Defaults><TimeSpan><Duration>30ms</Duration><Warmup>0</Warmup>"
+               "<Profile><Defaults><TimeSpan><Duration>200ms</Duration><Warmup>0</Warmup>"
                "<Experiment><Precision> 0.0001 % </Precision><Repeat>5</Repeat>"
                "<Require Metric='errors' Max='0'/></Experiment></TimeSpan>"
                "<Target><Path>t.dat</Path><FileSize>4M</FileSize></Target></Defaults>"
@@ -108,11 +108,10 @@ TEST(a_gate_that_its_baseline_decided_stays_finished_without_it)
 TEST(all_ranks_stop_together)
 {
     network_isolate_for_mpi();
-    assert_stopped(
-        shell_ok("mpirun -n 2 diskspd-mpi -c4M -b4K -r -W0 -d0.05 't{rank}.dat' -Rxml %s",
-                 NEVER "--require 'errors<1'")
-            .out,
-        "decided", 3);
+    assert_stopped(shell_ok("mpirun -n 2 diskspd-mpi -c4M -b4K -r -W0 -d0.2 't{rank}.dat' -Rxml %s",
+                            NEVER "--require 'errors<1'")
+                       .out,
+                   "decided", 3);
 }
 
 TEST(the_number_of_runs_is_shown_as_a_range)

@@ -4,7 +4,7 @@
 
 #define WINDOWS "\"$SOURCE_ROOT/tests/fixtures/windows-result.xml\""
 #define RELEASED "\"$SOURCE_ROOT/tests/fixtures/format-1/result.xml\""
-#define BRIEFLY "diskspd -c1M -b4K -r -W0 -d0.03 -L "
+#define BRIEFLY "diskspd -c1M -b4K -r -W0 -d0.1 -L "
 /* Whatever the file system of the tests is, no check finds a fault. */
 #define TRUSTED                                                                                    \
     "sed -E '/<Finding /d; s/(Status|Trust)=\"[a-z-]*\"/\\1=\"ok\"/; s/ Checks=\"[^\"]*\"//'"

@@ -300,6 +300,7 @@ g:is(.s7, .s8, .dotted) .line { stroke-dasharray: 1 4 }
   .advice { font-size: 16px }
   .table table { font-size: 13px }
   .tiles { grid-template-columns: 1fr 1fr }
+  .tiles.thirds:has(:nth-child(6)) { grid-auto-flow: column; grid-template-rows: repeat(3, auto) }
   .tiles > :last-child:nth-child(odd) { grid-column: span 2 }
   .tiles dd { --size: 23px }
   .card { padding: .9rem .7rem 0 }
