@@ -37,7 +37,8 @@ MPI_PROGRAM := $(call if_mpi,$(MPI_PACKAGE),$(BUILD)/diskspd-mpi)
 # The suites of many hosts run with Open MPI, and then again with MPICH.
 CLUSTER_SUITES := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/e2e/cluster*_test.c)))
 TEST_SUITES += $(CLUSTER_SUITES:%=%_mpich)
-$(CLUSTER_SUITES) $(BUILD)/tests/e2e/files_results_test: \
+# Any suite that starts mpirun would otherwise find a stale program, or none.
+$(patsubst %.c,$(BUILD)/%,$(shell grep -ls mpirun tests/e2e/*_test.c)) $(CLUSTER_SUITES): \
     | $(call if_mpi,ompi-c,$(BUILD)/diskspd-mpi.ompi-c)
 $(CLUSTER_SUITES:%=%_mpich): %_mpich: % | $(call if_mpi,mpich,$(BUILD)/diskspd-mpi.mpich)
 	@printf '#!/bin/sh\nTEST_MPI=mpich exec "$${0%%_mpich}" "$$@"\n' > $@
