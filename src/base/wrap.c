@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-static size_t characters_in(const char *utf8, size_t bytes)
+size_t wrap_width(const char *utf8, size_t bytes)
 {
     size_t count = 0;
 
@@ -23,7 +23,7 @@ char *wrap_text(const char *text, size_t indent)
     while (*text) {
         size_t gap = strspn(text, " ");
         size_t bytes = gap + strcspn(text + gap, " \n");
-        size_t width = characters_in(text, bytes);
+        size_t width = wrap_width(text, bytes);
 
         if (gap > 0 && column > indent && column + width > WRAP_COLUMNS) {
             fprintf(out.stream, "\n%*s", (int)indent, "");

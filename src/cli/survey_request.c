@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/arith.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/units.h"
@@ -113,9 +113,12 @@ static bool span_writes(const struct span_spec *span)
     return false;
 }
 
-/* With --overwrite the user wants it written, and should hear why that cannot be. */
 static bool may_write(const struct options *options, const struct profile *profile)
 {
+    /* The user wants it written, and should hear from the guard why that cannot be. */
+    if (options->overwrite_count > 0)
+        return true;
+
     struct target_set *set = target_set_new(
         &(struct target_set_policy){ .overwrite_variable = getenv("DISKSPD_OVERWRITE") });
     struct error refusal;
@@ -124,7 +127,7 @@ static bool may_write(const struct options *options, const struct profile *profi
         if (span_writes(&profile->spans[i]))
             target_set_declare(set, &profile->spans[i]);
 
-    bool may = options->overwrite_count > 0 || target_set_guard(set, &refusal);
+    bool may = target_set_guard(set, &refusal);
 
     target_set_finish(set);
     if (!may && !options->quiet)

@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "base/wrap.h"
 #include "experiment/phrase.h"
 #include "experiment/ranking.h"
 #include "experiment/reference.h"
@@ -151,15 +152,6 @@ static char *make_cell(const struct experiment *experiment, const struct table_r
     }
 }
 
-static size_t characters_in(const char *utf8)
-{
-    size_t count = 0;
-
-    for (; *utf8; utf8++)
-        count += ((unsigned char)*utf8 & 0xc0) != 0x80;
-    return count;
-}
-
 static void column_free(struct table_column *column, size_t row_count)
 {
     for (size_t i = 0; i < row_count; i++)
@@ -186,13 +178,13 @@ static void add_column(struct table *table, const struct experiment *experiment,
 
     for (size_t i = 0; i < table->row_count; i++) {
         column.cells[i] = make_cell(experiment, &table->rows[i], content, index);
-        column.width = max_u64(column.width, characters_in(column.cells[i]));
+        column.width = max_u64(column.width, wrap_width(column.cells[i], strlen(column.cells[i])));
     }
     if (column.width == 0) {
         column_free(&column, table->row_count);
         return;
     }
-    column.width = max_u64(column.width, characters_in(heading));
+    column.width = max_u64(column.width, wrap_width(heading, strlen(heading)));
     *ARRAY_APPEND(table->columns, table->column_count) = column;
 }
 

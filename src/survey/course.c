@@ -11,6 +11,7 @@
  * off, since the measuring machine has hiccups too. */
 #define PORTIONS_SECONDS 0.2
 #define LONGEST_STRETCH_SECONDS 1.0
+#define STRETCH_SHARE 0.41 /* of the time looked at: two fifths, and a little against rounding */
 #define FLAT_TOLERANCE 0.015
 #define FLAT_SHARE 0.6
 
@@ -28,7 +29,7 @@ struct history {
 /* In buckets: for looking at a time of so many buckets. */
 static size_t stretch_for(const struct history *history, size_t buckets)
 {
-    double portions = floor(0.41 * (double)buckets * history->width_s / PORTIONS_SECONDS);
+    double portions = floor(STRETCH_SHARE * (double)buckets * history->width_s / PORTIONS_SECONDS);
     double seconds = fmin(fmax(portions, 1) * PORTIONS_SECONDS, LONGEST_STRETCH_SECONDS);
 
     return min_u64(max_u64((size_t)lround(seconds / history->width_s), 1), buckets);
@@ -44,11 +45,6 @@ static double rate_in(const struct history *history, size_t from, size_t to)
     return requests_in(history, from, to) / ((double)(to - from) * history->width_s);
 }
 
-static int compare_counts(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The requests in every stretch of `length` buckets between the two, in rising order. Free it. */
 static double *sorted_stretches(const struct history *history, size_t from, size_t to,
                                 size_t length)
@@ -58,7 +54,7 @@ static double *sorted_stretches(const struct history *history, size_t from, size
 
     for (size_t i = 0; i < count; i++)
         requests[i] = requests_in(history, from + i, from + i + length);
-    qsort(requests, count, sizeof *requests, compare_counts);
+    qsort(requests, count, sizeof *requests, compare_doubles);
     return requests;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "plan/shape.h"
 
 /* What the load behind a figure must be. */
 static const struct figure_def {
@@ -45,15 +46,10 @@ struct part part_of(const struct span_spec *span)
     return (struct part){ FIGURE_COUNT, PART_MAIN };
 }
 
-static unsigned thread_count(const struct span_spec *span)
-{
-    return span->thread_count ? span->thread_count : span->targets->threads.count;
-}
-
 unsigned part_depth(const struct span_spec *span)
 {
-    return thread_count(span) *
-           (span->request_count ? span->request_count : span->targets->threads.request_count);
+    return (unsigned)(shape_target_threads(span, span->targets) *
+                      shape_thread_slots(span, span->targets));
 }
 
 static bool has_block_load(const struct span_spec *span, struct part part)
@@ -68,7 +64,7 @@ static bool has_block_load(const struct span_spec *span, struct part part)
            block->write_percent == (def->writes ? 100 : 0) &&
            block->random_percent == (def->random ? 100 : 0) &&
            block->flush_every == (part.figure == FIGURE_COMMIT_LATENCY) &&
-           (is_large ? thread_count(span) == 1
+           (is_large ? shape_target_threads(span, span->targets) == 1
                      : part.role == PART_RESIZED || block->block_bytes == 4 * KIB) &&
            (!def->one_at_a_time || part_depth(span) == 1);
 }
