@@ -235,7 +235,7 @@ static bool fit(const struct options *options, const struct profile *profile,
         return false;
     if (is_directory)
         limit_small_files(fitted, profile, &look.filesystem);
-    if (is_missing)
+    if (is_missing && !first->place.keep_after)
         set_for_block_targets(fitted, profile, "RemoveAfter", "true");
     if (has_content && writes && first->block.max_offset == 0)
         set_size(fitted, profile, "MaxFileSize",

@@ -151,6 +151,8 @@ TEST(a_missing_file_is_made_and_removed)
 {
     shell_ok("diskspd -X survey -Rpxml | diskspd -X - new.dat --set data.FileSize=4M " SHORT);
     shell_ok("test ! -e new.dat");
+    shell_ok("diskspd -X survey kept.dat --only depth-2 --set FileSize=4M --set RemoveAfter=false");
+    shell_ok("test -s kept.dat");
 }
 
 TEST(an_empty_file_and_a_name_that_is_not_utf8_will_do)
