@@ -39,6 +39,7 @@ endif
 
 $(BUILD)/diskspd: $(BUILD)/src/cli/main.o $(ARCHIVE)
 	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+	@ln -sf diskspd $@-fio
 
 $(ARCHIVE): $(OBJECTS)
 	@rm -f $@

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "fio/job.h"
 #include "profile/value.h"
 #include "xml/writer.h"
 
@@ -396,6 +397,49 @@ static bool print_manual(void)
     return true;
 }
 
+static void print_job_option(const struct job_option_desc *option)
+{
+    static const char *const leads[] = {
+        [TREAT_TRANSLATE] = "", [TREAT_NO_EFFECT] = "No effect: ", [TREAT_REFUSE] = "Refused: "
+    };
+
+    printf("| `%s`", option->name);
+    if (option->alias)
+        printf(", `%s`", option->alias);
+    printf(" | %s%s |\n", leads[option->treatment], option->note);
+}
+
+/* Replaces the table after <!-- options.def -->, whose last row names what is unsupported. */
+static void print_job_options(void)
+{
+    bool in_old_table = false;
+    char *line = NULL;
+    size_t capacity = 0;
+
+    while (getline(&line, &capacity, stdin) > 0) {
+        if (in_old_table && *line == '|')
+            continue;
+        fputs(line, stdout);
+        in_old_table = text_starts_with(line, "<!-- options.def -->");
+        if (!in_old_table)
+            continue;
+
+        char *unsupported = NULL;
+
+        puts("| Option | What it becomes |\n|---|---|");
+        for (const struct job_option_desc *each = job_options;
+             each < job_options + JOB_OPTION_COUNT; each++) {
+            if (each->note)
+                print_job_option(each);
+            else
+                text_append(&unsupported, "%s`%s`", unsupported ? ", " : "", each->name);
+        }
+        printf("| %s | Refused: `diskspd` has nothing like them |\n", unsupported);
+        free(unsupported);
+    }
+    free(line);
+}
+
 int main(int argc, char **argv)
 {
     for (enum field_id id = F_PROFILE; id < FIELD_COUNT; id++) {
@@ -406,8 +450,10 @@ int main(int argc, char **argv)
     }
     if (argc == 2 && strcmp(argv[1], "schema") == 0) {
         print_schema();
+    } else if (argc == 2 && strcmp(argv[1], "jobs") == 0) {
+        print_job_options();
     } else if (argc != 2 || strcmp(argv[1], "manual") != 0) {
-        fputs("usage: print-reference schema | manual\n", stderr);
+        fputs("usage: print-reference schema | manual | jobs\n", stderr);
         return 2;
     } else if (!print_manual()) {
         return 1;

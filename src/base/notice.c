@@ -32,7 +32,7 @@ static struct warning *warnings;
 static size_t warning_count;
 static char **recalled;
 static size_t recalled_count;
-static bool gathering;
+static bool gathering, holding;
 static uint64_t waiting_since_ns; /* 0 if every warning has been printed */
 
 static void put(const char *start, const char *text, const char *end)
@@ -96,9 +96,14 @@ void notice_gather(bool on)
     notice_flush(0);
 }
 
+void notice_hold(bool on)
+{
+    holding = on;
+}
+
 void notice_flush(uint64_t age_ns)
 {
-    if (waiting_since_ns == 0 || clock_now_ns() - waiting_since_ns < age_ns)
+    if (holding || waiting_since_ns == 0 || clock_now_ns() - waiting_since_ns < age_ns)
         return;
     waiting_since_ns = 0;
     for (struct warning *warning = warnings; warning < warnings + warning_count; warning++) {
@@ -248,6 +253,7 @@ void notice_error(const char *format, ...)
     va_start(args, format);
     char *text = text_vformat(format, args);
     va_end(args);
+    holding = false;
     notice_flush(0);
     print("diskspd: error: ", text);
     free(text);
@@ -261,7 +267,7 @@ void notice_info(const char *format, ...)
     char *text = text_vformat(format, args);
     va_end(args);
     notice_flush(0);
-    if (!take_warning)
+    if (!take_warning && !holding)
         print("diskspd: ", text);
     free(text);
 }

@@ -32,6 +32,9 @@ void notice_warning_from(const char *origin, const char *text);
  * message. */
 void notice_gather(bool on);
 
+/* While this is on, only an error is printed, after the warnings that came before it. */
+void notice_hold(bool on);
+
 /* Prints the warnings that wait, if the oldest has done so for `age_ns`. */
 void notice_flush(uint64_t age_ns);
 

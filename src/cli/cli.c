@@ -13,11 +13,13 @@
 #include "base/portable.h"
 #include "batch/review.h"
 #include "cli/driver.h"
+#include "cli/fio_main.h"
 #include "cli/help.h"
 #include "cli/mistakes.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/survey_request.h"
+#include "fio/translate.h"
 #include "host/event.h"
 #include "profile/brief.h"
 #include "profile/check.h"
@@ -224,6 +226,8 @@ static struct driver_end use_profile(struct options *options, const struct execu
         return (struct driver_end){ .status = outputs_complain(&err) };
     if (options->action == ACTION_RUN)
         return driver_run(options, *profile, executor);
+    if (options->action == ACTION_READ_PROFILE)
+        return (struct driver_end){ .status = STATUS_OK };
     if (options->brief)
         return (struct driver_end){ .status = brief_print(*profile, outputs_standard(), &err)
                                                   ? STATUS_OK
@@ -243,8 +247,7 @@ static int act_without_profile(const struct options *options)
     case ACTION_REPORT:
         return report_stored(options);
     case ACTION_CHECK:
-        return check_files(options->request.targets, options->request.target_count,
-                           outputs_standard());
+        return check_files(&options->request, outputs_standard());
     case ACTION_DIFF:
         return diff_files(&options->request, outputs_standard());
     case ACTION_PRINT_SYSTEM:
@@ -255,10 +258,10 @@ static int act_without_profile(const struct options *options)
         library_list(outputs_standard());
         return STATUS_OK;
     case ACTION_HELP:
-        help_print(outputs_standard());
+        (options->fio ? fio_main_print_help : help_print)(outputs_standard());
         return STATUS_OK;
     case ACTION_VERSION:
-        help_print_version(outputs_standard());
+        (options->fio ? fio_main_print_version : help_print_version)(outputs_standard());
         return STATUS_OK;
     case ACTION_LICENCES:
         fprintf(outputs_standard(), "%s\n%s", xml_resource_at(XML_RESOURCE_URL "LICENSE"),
@@ -290,14 +293,18 @@ int cli_main(int argc, char *argv[], const struct executor *given_executor)
     struct driver_end end = { .status = STATUS_BAD_INPUT };
     struct diagnostics list = { 0 };
     struct profile *profile = NULL;
+    struct fio_command fio = { 0 };
     struct options options;
 
     occupy_standard_streams();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    bool parsed = options_parse(argc, argv, &options, &list);
+    bool parsed = fio_main_is_called(argv[0]) ? fio_main_parse(argc, argv, &fio, &options, &list)
+                                              : options_parse(argc, argv, &options, &list);
 
+    if (!options.fio)
+        options.request.translator = fio_file_translator;
     diagnostics_print(&list);
     diagnostics_free(&list);
     if (parsed && options.action == ACTION_RUN) {
@@ -305,7 +312,8 @@ int cli_main(int argc, char *argv[], const struct executor *given_executor)
         if (!given_executor)
             warn_if_one_of_many();
     }
-    if (parsed && (options.action == ACTION_RUN || options.action == ACTION_PRINT_PROFILE))
+    if (parsed && (options.action == ACTION_RUN || options.action == ACTION_PRINT_PROFILE ||
+                   options.action == ACTION_READ_PROFILE))
         end = use_profile(&options, &executor, given_executor != NULL, &profile);
     else if (parsed)
         end.status = act_without_profile(&options);
@@ -326,5 +334,6 @@ int cli_main(int argc, char *argv[], const struct executor *given_executor)
     }
     profile_free(profile);
     options_free(&options);
+    fio_command_free(&fio);
     return status;
 }

@@ -10,6 +10,7 @@
 enum action {
     ACTION_RUN,           /* also --dry-run */
     ACTION_PRINT_PROFILE, /* -Rp */
+    ACTION_READ_PROFILE,  /* --parse-only of diskspd-fio */
     ACTION_PRINT_SYSTEM,  /* -Rs; the request may name no profile and no target */
     ACTION_REPORT,    /* --report; the request reads that result's profile, with any --require */
     ACTION_CHECK,     /* --check; the request's targets are the files */
@@ -37,6 +38,8 @@ struct event_options {
     char *set;      /* -ye */
 };
 
+struct fio_command; /* fio/arguments.h */
+
 struct options {
     enum action action;
     char *command_line;             /* the program and its arguments, quoted for a shell */
@@ -55,4 +58,5 @@ struct options {
     bool drop_caches;
     bool quiet;
     struct event_options events;
+    const struct fio_command *fio; /* as diskspd-fio, what the rest came from; else NULL */
 };

@@ -11,6 +11,7 @@
 
 struct checker {
     FILE *out;
+    struct translator translator;
     struct names told; /* a fault in a base, or outside a variant, is met many times */
     bool failed;
 };
@@ -90,7 +91,8 @@ static void check_file(struct checker *checker, const char *name)
     char *path;
 
     if (files_load(name, true, &path, &source, &list)) {
-        struct profile_request request = { PURPOSE_CHECK, path ? path : "-", .source = &source };
+        struct profile_request request = { PURPOSE_CHECK, path ? path : "-", .source = &source,
+                                           .translator = checker->translator };
         struct profile *profile = check_one(checker, request, NULL);
 
         for (size_t i = 0; profile && i < profile->variants.count; i++)
@@ -102,12 +104,12 @@ static void check_file(struct checker *checker, const char *name)
     free(path);
 }
 
-int check_files(char *const *names, size_t count, FILE *out)
+int check_files(const struct profile_request *request, FILE *out)
 {
-    struct checker checker = { .out = out };
+    struct checker checker = { .out = out, .translator = request->translator };
 
-    for (size_t i = 0; i < count; i++)
-        check_file(&checker, names[i]);
+    for (size_t i = 0; i < request->target_count; i++)
+        check_file(&checker, request->targets[i]);
     names_free(&checker.told);
     return checker.failed ? STATUS_BAD_INPUT : STATUS_OK;
 }

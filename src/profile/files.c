@@ -72,6 +72,7 @@ struct chain {
     struct profile *profile;
     struct stat files[1 + DEEPEST_BASE]; /* zeros for standard input and what is built in */
     struct diagnostics *list;
+    const struct translator *translator;
 };
 
 /* `from` is NULL for standard input, which starts from the working directory. */
@@ -155,9 +156,34 @@ static bool is_profile(const struct xml_source *source)
     return is;
 }
 
-static bool read_base(struct document *base, const char *path, const struct node *extends,
-                      struct diagnostics *list)
+static bool is_foreign(const struct chain *chain, const struct xml_source *source)
 {
+    return chain->translator->takes && chain->translator->takes(source);
+}
+
+static bool read_document(const struct chain *chain, struct document *document,
+                          const struct xml_source *source, bool stored)
+{
+    const struct translator *translator = chain->translator;
+
+    if (stored || !is_foreign(chain, source))
+        return document_read(document, source, stored, chain->list);
+    return translator->translate(translator->context, source, document, &chain->profile->base_paths,
+                                 chain->list);
+}
+
+static bool may_be_base(const struct chain *chain, const struct xml_source *source)
+{
+    const char *suffix = strrchr(source->name, '.');
+
+    return is_foreign(chain, source) ? suffix && strcmp(suffix, chain->translator->suffix) == 0
+                                     : is_profile(source);
+}
+
+static bool read_base(const struct chain *chain, struct document *base, const char *path,
+                      const struct node *extends)
+{
+    struct diagnostics *list = chain->list;
     struct xml_source source;
     struct error err;
 
@@ -166,8 +192,8 @@ static bool read_base(struct document *base, const char *path, const struct node
                               strerror(errno));
 
     bool loaded = read_source(path, &source, &err);
-    bool read = loaded && is_profile(&source)
-                    ? document_read(base, &source, false, list)
+    bool read = loaded && may_be_base(chain, &source)
+                    ? read_document(chain, base, &source, false)
                     : diagnose_error(list, extends->origin,
                                      "the base %s is not a profile, which is XML that starts with "
                                      "<Profile>",
@@ -193,7 +219,7 @@ static bool extend(struct chain *chain, struct document *document, const char *o
 
     *ARRAY_APPEND(profile->base_paths.items, profile->base_paths.count) = path;
 
-    bool read = admit_base(chain, path, extends) && read_base(base, path, extends, chain->list) &&
+    bool read = admit_base(chain, path, extends) && read_base(chain, base, path, extends) &&
                 extend(chain, base, path);
 
     if (read) {
@@ -204,16 +230,17 @@ static bool extend(struct chain *chain, struct document *document, const char *o
     return read;
 }
 
-static bool read_own(struct profile *profile, const struct profile_request *request,
-                     struct diagnostics *list)
+static bool read_own(const struct chain *chain, const struct profile_request *request)
 {
+    struct profile *profile = chain->profile;
+    struct diagnostics *list = chain->list;
     bool stored = request->purpose == PURPOSE_STORED;
     struct xml_source source;
     struct error err;
 
     if (request->source) {
         profile->source_path = strcmp(request->path, "-") == 0 ? NULL : text_copy(request->path);
-        return document_read(profile->document, request->source, stored, list);
+        return read_document(chain, profile->document, request->source, stored);
     }
     if (request->text &&
         !xml_source_from_bytes(request->path ? request->path : "profile", request->text,
@@ -222,7 +249,7 @@ static bool read_own(struct profile *profile, const struct profile_request *requ
     if (!request->text && !files_load(request->path, !stored, &profile->source_path, &source, list))
         return false;
 
-    bool read = document_read(profile->document, &source, stored, list);
+    bool read = read_document(chain, profile->document, &source, stored);
 
     xml_source_free(&source);
     return read;
@@ -231,9 +258,9 @@ static bool read_own(struct profile *profile, const struct profile_request *requ
 bool files_read(struct profile *profile, const struct profile_request *request,
                 struct diagnostics *list)
 {
-    struct chain chain = { .profile = profile, .list = list };
+    struct chain chain = { .profile = profile, .list = list, .translator = &request->translator };
 
-    if (!read_own(profile, request, list))
+    if (!read_own(&chain, request))
         return false;
 
     const struct node *extends = node_find(profile->document->root, F_EXTENDS);

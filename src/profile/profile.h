@@ -299,6 +299,18 @@ enum profile_purpose {
     PURPOSE_STORED /* it describes a finished run, so the rules on combinations do not apply */
 };
 
+struct diagnostics;
+
+/* Reads another language than XML into the document of a profile, and adds any further files that
+ * it read to `inputs`. Without `takes` it has an input of its own, and is given no source. */
+struct translator {
+    bool (*takes)(const struct xml_source *source);
+    bool (*translate)(const void *context, const struct xml_source *source,
+                      struct document *document, struct names *inputs, struct diagnostics *list);
+    const void *context;
+    const char *suffix; /* that such a file must have to be a base, so that no other is quoted */
+};
+
 struct profile_request {
     enum profile_purpose purpose;
     /* A profile, a result that holds one, the name of a shipped profile, or "-" for standard input.
@@ -306,6 +318,7 @@ struct profile_request {
     char *path;
     const char *text;                /* XML to read instead; `path`, if any, names it in messages */
     const struct xml_source *source; /* what `path` holds, if that has been read already */
+    struct translator translator;    /* all zeros for none */
     char **targets;
     size_t target_count;
     struct names variants; /* applied in order, before the edits */

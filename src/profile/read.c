@@ -36,10 +36,15 @@ static bool assemble(struct profile *profile, const struct profile_request *requ
     struct document *document = profile->document;
     bool fills_templates = true;
 
-    if (!request->path && !request->text)
+    if (request->translator.translate && !request->translator.takes) {
+        if (!request->translator.translate(request->translator.context, NULL, document,
+                                           &profile->base_paths, list))
+            return false;
+    } else if (!request->path && !request->text) {
         fills_templates = request_build(document, request);
-    else if (!files_read(profile, request, list))
+    } else if (!files_read(profile, request, list)) {
         return false;
+    }
     if (!variants_check(document, list))
         return false;
     if (request->purpose == PURPOSE_CHECK && is_only_a_base(document->root)) {

@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     save(paths[1], data + second, size - second);
     fuzz_profile(&(struct profile_request){
         .purpose = PURPOSE_PRINT, .path = paths[0], .targets = targets, .target_count = size % 3 });
-    check_files(paths, 1, nowhere);
+    check_files(&(struct profile_request){ .targets = paths, .target_count = 1 }, nowhere);
     if (feed)
         diff_files(&(struct profile_request){ .targets = paths, .target_count = 2 }, nowhere);
     return 0;

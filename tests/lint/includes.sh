@@ -12,7 +12,7 @@ plan analysis
 experiment
 survey
 run store
-batch
+batch fio
 cli
 cluster'
 

@@ -1,0 +1,94 @@
+#include "cli/fio_main.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/quote.h"
+#include "base/version.h"
+#include "cli/options.h"
+#include "fio/translate.h"
+#include "profile/names.h"
+
+bool fio_main_is_called(const char *program)
+{
+    size_t length = program ? strlen(program) : 0;
+
+    return length >= 3 && strcmp(program + length - 3, "fio") == 0;
+}
+
+/* The options of --diskspd-OPTION are read as diskspd itself reads them, beside a profile. */
+static bool parse_passed(const struct fio_command *command, struct options *options,
+                         struct diagnostics *list)
+{
+    struct names words = { 0 };
+
+    names_add(&words, "diskspd");
+    names_add(&words, "-Xjobs");
+    for (size_t i = 0; i < command->passed.count; i++)
+        names_add(&words, command->passed.items[i]);
+
+    bool parsed = options_parse((int)words.count, words.items, options, list);
+
+    names_free(&words);
+    free(options->request.path);
+    options->request.path = NULL;
+    return parsed && (options->action == ACTION_RUN ||
+                      diagnose_error(list, (struct origin){ 0 },
+                                     "--diskspd-OPTION passes only options of a run; call diskspd "
+                                     "itself for the others"));
+}
+
+bool fio_main_parse(int argc, char *const argv[], struct fio_command *command,
+                    struct options *options, struct diagnostics *list)
+{
+    *options = (struct options){ 0 };
+
+    /* Scripts take anything on standard error for a failure. The reports hold the warnings. */
+    notice_hold(!isatty(STDERR_FILENO));
+    if (!fio_arguments_read(argc, argv, command, list) || !parse_passed(command, options, list))
+        return false;
+    free(options->command_line);
+    options->command_line = quote_command(argc, argv);
+    options->fio = command;
+    options->request.translator = fio_command_translator(command);
+    options->quiet = options->quiet || command->hides_progress;
+    if (command->action == FIO_PARSE_ONLY) {
+        options->action = ACTION_READ_PROFILE;
+        options->request.purpose = PURPOSE_CHECK;
+    } else if (command->action != FIO_RUN) {
+        options->action = command->action == FIO_HELP ? ACTION_HELP : ACTION_VERSION;
+    }
+    return true;
+}
+
+void fio_main_print_version(FILE *out)
+{
+    fputs("fio-3.33-diskspd-" DISKSPD_VERSION "\n", out);
+}
+
+void fio_main_print_help(FILE *out)
+{
+    fio_main_print_version(out);
+    fputs("Usage: diskspd-fio [OPTIONS] JOB-FILE...\n"
+          "       diskspd-fio [OPTIONS] --name=NAME [JOB OPTIONS]...\n"
+          "\n"
+          "Runs fio's jobs with diskspd, and prints fio's reports.\n"
+          "\n"
+          "  --output=FILE           Write the report there, not to standard output\n"
+          "  --output-format=LIST    Any of normal, terse, json and json+\n"
+          "  --minimal               The terse report alone\n"
+          "  --append-terse          The terse report too\n"
+          "  --section=NAME          Run only this job of the files; may be repeated\n"
+          "  --readonly              Refuse any job that would change a file\n"
+          "  --parse-only            Check the jobs, and run nothing\n"
+          "  --eta=never             Show no progress line on a terminal\n"
+          "  --diskspd-OPTION=VALUE  One of the long options of diskspd --help, such as\n"
+          "                          --diskspd-dry-run, --diskspd-out=r.html or\n"
+          "                          --diskspd-overwrite=/dev/sdb\n"
+          "\n"
+          "from-fio.md in the manual lists the options of jobs, and what differs from fio.\n",
+          out);
+}

@@ -1,0 +1,5 @@
+/* When a job runs, and how fast. */
+#pragma once
+#include "fio/translation.h"
+
+bool fio_translate_timing(const struct stage *stage);
