@@ -96,8 +96,9 @@ static struct finding check_catching_up(const struct checked_target *target, dou
 
     if (target->spec->pace.arrival == ARRIVAL_BURST)
         at_the_edges += (double)target->spec->pace.rate_count;
-    if (target->spec->block.size_count > 0)
-        at_the_edges += 4 * sqrt(expected); /* a throttle in bytes gives a count only on average */
+    /* A throttle in bytes, or with random gaps, gives a count only on average. */
+    if (target->spec->block.size_count > 0 || target->spec->pace.throttle.poisson)
+        at_the_edges += 4 * sqrt(expected);
     if (requests - at_the_edges <= CAUGHT_UP_SHARE * expected)
         return DOES_NOT_APPLY;
     return finding_of(
@@ -145,6 +146,8 @@ struct finding check_rate(const struct checked_target *target)
     struct units_text reached = rate_text(ios / seconds);
     struct units_text asked = rate_text(seen->iops_asked);
 
+    if (target->spec->pace.throttle.poisson)
+        at_the_edges += 4 * sqrt(seen->iops_asked * seconds);
     if (ios + at_the_edges >= THROTTLE_SHARE * seen->iops_asked * seconds)
         return finding_worse(finding_of(CHECK_OK, "The throttle of %s %s gave %s.", asked.text,
                                         work_rate_noun(target->spec), reached.text),
@@ -155,6 +158,8 @@ struct finding check_rate(const struct checked_target *target)
                       reached.text, asked.text, work_rate_noun(target->spec),
                       target_has_scenarios(target->spec)
                           ? "Lower Throughput, or raise ThreadsPerFile."
+                      : throttle_has_caps(&target->spec->pace.throttle)
+                          ? "Lower the Throttle, or raise RequestCount or the threads."
                           : "Lower -g, or raise -o or -t.");
 }
 
@@ -338,7 +343,7 @@ static struct finding check_stalled_operation(const struct checked_target *targe
         uint64_t slowest_ns = op->by[TIMING_LATE_SERVICE].tally.max_ns;
 
         if (op->traits & (OPS_REQUEST | OPS_SCENARIO) && op->by[TIMING_SERVICE].tally.count == 0 &&
-            slowest_ns > target->run->outcome->window_ns / 2)
+            slowest_ns > outcome_window_ns(target->run->outcome, target->seen) / 2)
             return finding_of(
                 CHECK_SUSPECT,
                 "No %s completed in the window, and one that was still out at its end took at "
@@ -387,6 +392,9 @@ struct finding check_idle(const struct checked_target *target)
 
     if (outcome_requests(target->seen) > 0)
         return check_stalled_operation(target);
+    if (target->seen->opens_ns >= target->run->outcome->window_ns)
+        return finding_of(CHECK_INVALID, "The run ended before the target's StartDelay and "
+                                         "RampTime were over.");
     if (target_has_scenarios(spec))
         return check_idle_scenarios(target);
     if (target->run->outcome->end != END_COMPLETE)
@@ -402,13 +410,22 @@ struct finding check_idle(const struct checked_target *target)
         return finding_of(CHECK_INVALID, "The target did no I/O in the window, because its Passes "
                                          "ended in the warm-up. Set Warmup to 0.");
     if (spec->pace.rate_count > 0 || spec->pace.users > 0 || spec->pace.throughput > 0 ||
-        spec->pace.burst_size > 0)
+        spec->pace.burst_size > 0 || throttle_is_set(&spec->pace.throttle))
         return finding_of(CHECK_INVALID,
                           "The target did no I/O in the window, because none fell due there. Run "
                           "for longer than the time between its I/Os.");
     return finding_of(CHECK_INVALID,
                       "The target did no I/O in the window, because no thread got round to it. Run "
                       "for longer, or give it more weight or a thread of its own.");
+}
+
+static bool may_leave_passes(const struct checked_target *target)
+{
+    const struct span_spec *span = target->run->span;
+    uint64_t run_ns = target->spec->times.run_ns;
+
+    return span->partial_passes || span->ends_with_first ||
+           (run_ns > 0 && target->seen->active_ns >= run_ns);
 }
 
 struct finding check_passes(const struct checked_target *target)
@@ -419,9 +436,13 @@ struct finding check_passes(const struct checked_target *target)
         return DOES_NOT_APPLY;
     if (target->seen->passes_left == 0)
         return finding_of(CHECK_OK, "The Passes were finished.");
+
     /* Rounded down, so that unfinished work never reads as 100%. */
-    return finding_of(CHECK_INVALID, "The run ended with only %s of its Passes done.%s",
-                      share_text(done < 0.1 ? done : floor(done * 100) / 100).text,
+    struct units_text share = share_text(done < 0.1 ? done : floor(done * 100) / 100);
+
+    if (target->run->outcome->end == END_COMPLETE && may_leave_passes(target))
+        return finding_of(CHECK_OK, "Its time was up with %s of its Passes done.", share.text);
+    return finding_of(CHECK_INVALID, "The run ended with only %s of its Passes done.%s", share.text,
                       target->run->outcome->end == END_COMPLETE
                           ? " Leave out Duration (-d), so that they can finish."
                           : "");

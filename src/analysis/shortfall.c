@@ -21,7 +21,9 @@ uint64_t shortfall_of(const struct outcome *outcome, const struct outcome_target
         (double)target->due - (double)outcome_requests(target) - (double)target->starved;
     /* The window may close just as a burst falls due. */
     double burst = target->iops_asked * (double)target->burst_period_ns / 1e9;
-    double growth = fmin(undone, late_growth(target, outcome->window_ns));
+    uint64_t own_window_ns =
+        target->passes_ns > 0 ? outcome->window_ns : outcome_window_ns(outcome, target);
+    double growth = fmin(undone, late_growth(target, own_window_ns));
 
     return (uint64_t)llround(fmax(0, fmax(growth, (double)target->backlog - burst)));
 }

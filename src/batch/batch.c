@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "experiment/comparison.h"
 #include "profile/points.h"
+#include "profile/times.h"
 #include "stats/steady.h"
 #include "store/experiment.h"
 #include "store/survey.h"
@@ -12,17 +14,22 @@
 static double planned_ns(const struct span_spec *span, bool *is_open)
 {
     bool by_passes = span_has_passes(span);
+    /* batch_remainder adds the delays that count from the start of the batch. */
+    struct run_times times = times_of_run(span, TIME_NEVER);
 
     if (by_passes || span->steady_round_ns)
         *is_open = true;
-    return (double)span->warmup_ns + STEADY_WINDOW_ROUNDS * (double)span->steady_round_ns +
-           (by_passes ? 0 : (double)span->duration_ns) + (double)span->cooldown_ns;
+    return (double)(times.idle_ns + times.lead_ns) + (double)span->warmup_ns +
+           STEADY_WINDOW_ROUNDS * (double)span->steady_round_ns +
+           (double)(by_passes ? times.least_ns : times.duration_ns) + (double)span->cooldown_ns;
 }
 
 static bool varies_time(const struct experiment_spec *spec)
 {
     return experiment_varies(spec, F_DURATION) || experiment_varies(spec, F_WARMUP) ||
-           experiment_varies(spec, F_COOLDOWN) || experiment_varies(spec, F_STEADY_STATE);
+           experiment_varies(spec, F_COOLDOWN) || experiment_varies(spec, F_STEADY_STATE) ||
+           experiment_varies(spec, F_START_DELAY) || experiment_varies(spec, F_RAMP_TIME) ||
+           experiment_varies(spec, F_RUN_TIME);
 }
 
 static double average_run_ns(struct batch *batch, size_t index)
@@ -91,14 +98,33 @@ bool batch_add_run(struct batch *batch, const struct run_summary *summary,
     return true;
 }
 
+/* What the time span's first run waits for a StartDelay that counts from the batch's start. */
+static double first_wait_ns(const struct batch *batch, size_t index, double batch_ns)
+{
+    const struct span_spec *span = &batch->profile->spans[index];
+
+    return (
+        double)(times_of_run(span, batch_ns < 0x1p63 ? (uint64_t)batch_ns : TIME_NEVER).idle_ns -
+                times_of_run(span, TIME_NEVER).idle_ns);
+}
+
 struct batch_remainder batch_remainder(const struct batch *batch)
 {
     struct batch_remainder left = { 0 };
+    double past_ns = 0;
 
+    for (size_t i = 0; i < batch->current; i++)
+        past_ns += first_wait_ns(batch, i, past_ns) + batch->run_ns[i];
     for (size_t i = batch->current; i < batch->profile->span_count; i++) {
         size_t runs = schedule_runs_left(&batch->experiments[i]);
         size_t least = schedule_least_runs_left(&batch->experiments[i]);
 
+        if (runs > 0 && i >= batch->last_span) {
+            if (left.runs == 0)
+                left.next_wait_ns = first_wait_ns(batch, i, past_ns);
+            left.least_time_ns += first_wait_ns(batch, i, past_ns + left.least_time_ns);
+            left.time_ns += first_wait_ns(batch, i, past_ns + left.time_ns);
+        }
         left.least_runs += least;
         left.least_time_ns += (double)least * batch->run_ns[i];
         left.runs += runs;

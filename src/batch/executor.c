@@ -18,6 +18,7 @@ struct local_executor {
     bool has_topology;
     struct target_set *target_set;
     struct ledgers *ledgers;
+    uint64_t began_ns;
 };
 
 bool executor_point(const struct profile *profile, const struct scheduled_run *run,
@@ -177,6 +178,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         .rank = executor->place.rank,
         .rank_count = executor->place.rank_count,
         .host_rank = executor->place.host_rank,
+        .began_ns = &executor->began_ns,
         .hooks = { .context = executor,
                    .progress = pass_progress,
                    .barrier = executor->place.hooks.barrier ? pass_barrier : NULL },

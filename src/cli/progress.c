@@ -23,7 +23,7 @@ void progress_announce(void *context, const struct batch *batch, const struct sc
         .count_is_estimate = left.runs_are_estimated,
         .time_is_open = batch->time_is_open,
         .later_ns = (batch->time_is_open ? left.least_time_ns : left.time_ns) -
-                    batch->run_ns[run->label.span - 1],
+                    batch->run_ns[run->label.span - 1] - left.next_wait_ns,
     };
 }
 

@@ -90,6 +90,7 @@ static void collect_active_time(const struct lane *lane, struct window window, u
 {
     const struct workload *workload = lane->target->workload;
 
+    target->opens_ns = lane->target->opens_ns;
     target->active_ns = window_overlap_ns(window, 0, TIME_NEVER);
     if (!workload->finite)
         return;

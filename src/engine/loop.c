@@ -464,8 +464,7 @@ static bool is_alone_with_files(const struct worker *worker)
     const struct target_plan *target = worker->lanes->target;
 
     return worker->plan->lane_count == 1 && worker->lanes->backend->plain_file_calls &&
-           target->pace.kind == PACE_NONE && target->delay_ns == 0 && target->duration_ns == 0 &&
-           workload_has(target->workload, OPS_SCENARIO) && target->on_error == ON_ERROR_STOP &&
+           target_plan_runs_freely(target) && workload_has(target->workload, OPS_SCENARIO) &&
            !worker->clock;
 }
 
@@ -584,8 +583,7 @@ void worker_run(struct worker *worker, uint64_t origin_ns)
         else
             pacer_start(&lane->pacer, own_origin_ns);
     }
-    for (uint32_t i = 0; i < worker->ready_count; i++) /* so far, all of them */
-        group_update_due(&worker->groups[i]);
+    request_schedule_groups(worker, origin_ns);
     while ((now_ns = worker_now_ns(worker)) < min_u64(origin_ns, stop_ns(worker)))
         sleep_until(worker, origin_ns);
     if (is_alone(worker))

@@ -14,6 +14,24 @@ static bool own_time_is_up(const struct control *control, const struct target_pl
     return target->duration_ns > 0 && now_ns >= target_window(control, target).end_ns;
 }
 
+void request_schedule_groups(struct worker *worker, uint64_t origin_ns)
+{
+    for (uint32_t i = 0; i < worker->ready_count; i++) { /* so far, all of them */
+        struct group *group = &worker->groups[i];
+        const struct target_plan *target = (group->lane ? group->lane : worker->lanes)->target;
+        uint64_t start_ns = target_window(worker->control, target).start_ns;
+
+        group->later_ns = target->delay_ns ? add_capped(origin_ns, target->delay_ns) : 0;
+        group->end_ns =
+            target->duration_ns ? add_capped(start_ns, target->duration_ns) : TIME_NEVER;
+        if (throttle_is_set(&target->throttle))
+            throttle_start(&group->throttle, &target->throttle, target->mixed_ops,
+                           rng_derive(worker->plan->seed, UINT64_MAX - 1 - i),
+                           add_capped(origin_ns, target->delay_ns));
+        group_update_due(group);
+    }
+}
+
 /* A finite target has finished when nothing is left to issue and nothing is open. The last such
  * target closes the run's window. */
 static void close_work(struct worker *worker, struct lane *lane, uint64_t at_ns)
@@ -30,12 +48,16 @@ static void close_work(struct worker *worker, struct lane *lane, uint64_t at_ns)
     if (atomic_exchange(&lane->progress->finished, true))
         return;
     atomic_store(&lane->progress->finished_ns, worker_now_ns(worker) + 1);
-    if (atomic_fetch_sub(&control->unfinished_targets, 1) > 1)
+    if (worker->engine_plan->ends_with_first)
+        atomic_store(&control->unfinished_targets, 0);
+    else if (atomic_fetch_sub(&control->unfinished_targets, 1) > 1)
         return;
 
     /* Not the time of this completion: if the thread was held up since, others have counted later
      * ones, and the window must hold them all. */
-    uint64_t now_ns = worker_now_ns(worker);
+    uint64_t now_ns = worker_now_ns(worker), least_ns = worker->engine_plan->least_window_ns;
+    if (least_ns > 0)
+        now_ns = max_u64(now_ns, add_capped(run_window(control).start_ns, least_ns));
     control_shorten(control, now_ns + 1, add_capped(now_ns, atomic_load(&control->cooldown_ns)));
 }
 
@@ -52,6 +74,32 @@ static void take_from_pacer(struct slot *slot, struct window window, uint64_t no
     }
 }
 
+/* Only block I/O has a throttle. */
+static void steer_mix(const struct throttle *throttle, struct block_lane *lane, uint64_t now_ns)
+{
+    unsigned ops = throttle_due_ops(throttle, now_ns);
+
+    lane->generator.only_reads = ops != throttle->ops && ops == 1U << OP_READ;
+    lane->generator.only_writes = ops != throttle->ops && ops == 1U << OP_WRITE;
+}
+
+/* A load that fell behind before its window must not catch up in it, faster than its cap. */
+static void take_from_throttle(struct slot *slot, struct window window, uint64_t now_ns)
+{
+    throttle_take(&slot->group->throttle, slot->work.request.op, slot->work.request.bytes,
+                  now_ns >= window.start_ns ? window.start_ns : 0);
+    group_update_due(slot->group);
+}
+
+static void end_throttled(struct worker *worker, struct throttle *throttle, uint64_t now_ns)
+{
+    if (!throttle_done(throttle, now_ns) || throttle->spec->spin_ns == 0)
+        return;
+    for (uint64_t until_ns = now_ns + throttle->spec->spin_ns;
+         now_ns < min_u64(until_ns, atomic_load(&worker->control->stop_ns));)
+        now_ns = worker_now_ns(worker);
+}
+
 enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint64_t now_ns)
 {
     struct lane *lane = slot->lane;
@@ -60,6 +108,8 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
 
     if (lane->progress)
         atomic_fetch_add(&lane->progress->open_work, 1);
+    if (slot->group->throttle.spec)
+        steer_mix(&slot->group->throttle, lane->own, now_ns);
     if (own_time_is_up(worker->control, target, now_ns)) {
         lane->unblocked_ns = least_above_zero(lane->unblocked_ns, now_ns);
         next = NEXT_END;
@@ -73,6 +123,8 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
         close_work(worker, lane, now_ns);
     } else if (target->pace.kind != PACE_NONE) {
         take_from_pacer(slot, target_window(worker->control, target), now_ns);
+    } else if (slot->group->throttle.spec) {
+        take_from_throttle(slot, target_window(worker->control, target), now_ns);
     }
     return next;
 }
@@ -262,8 +314,10 @@ HOT bool complete(struct worker *worker, struct slot *slot, uint64_t submitted_n
         shared_pacer_next(lane->shared_pacer, &lane->pacer, now_ns);
     else if (lane->pacer.pace.kind == PACE_USERS)
         pacer_user_done(&lane->pacer, now_ns);
-    group_update_due(slot->group);
     close_work(worker, lane, now_ns);
+    if (slot->group->throttle.spec)
+        end_throttled(worker, &slot->group->throttle, now_ns);
+    group_update_due(slot->group);
     return false;
 }
 

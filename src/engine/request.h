@@ -21,7 +21,7 @@ HOT struct window target_window(const struct control *control, const struct targ
 {
     struct window window = run_window(control);
 
-    window.start_ns = add_capped(window.start_ns, target->delay_ns);
+    window.start_ns = add_capped(window.start_ns, target->opens_ns);
     if (target->duration_ns > 0)
         window.end_ns = min_u64(window.end_ns, add_capped(window.start_ns, target->duration_ns));
     return window;
@@ -56,6 +56,9 @@ HOT struct moment moment_at(const struct control *control, uint64_t now_ns)
 
     return (struct moment){ now_ns, window.start_ns, window_holds(window, now_ns) };
 }
+
+/* Before the load begins: gives each group of slots the times and the throttle of its targets. */
+void request_schedule_groups(struct worker *worker, uint64_t origin_ns);
 
 enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint64_t now_ns);
 

@@ -130,13 +130,6 @@ static char *set_up_slots(struct worker *worker, char *buffer)
     return buffer;
 }
 
-/* Whether the engine has nothing to do for a request but to time it. */
-static bool allows_plain_path(const struct target_plan *target)
-{
-    return target->pace.kind == PACE_NONE && target->on_error == ON_ERROR_STOP &&
-           target->delay_ns == 0 && target->duration_ns == 0;
-}
-
 /* `contents` is the room for the fixed contents, and holds zeros. */
 static void open_lanes(struct worker *worker, char *contents)
 {
@@ -161,7 +154,7 @@ static void open_lanes(struct worker *worker, char *contents)
             setup.fixed_data = contents + counting_bytes;
         lane->own = workload->kind->open(workload, &setup);
         lane->inlined = workload->kind->plain ? workload->kind->plain(lane->own) : NULL;
-        lane->plain = lane->inlined && allows_plain_path(lane->target);
+        lane->plain = lane->inlined && target_plan_runs_freely(lane->target);
         pace.turn += plan->thread * lane->target->turn_step;
         lane->shared_pacer = worker->control->targets[plan->target].pacer;
         if (lane->shared_pacer)

@@ -36,6 +36,8 @@ struct group {
     struct group *next; /* among those that have an idle slot */
     uint64_t due_ns;    /* when it may next take up work; see group_update_due */
     uint64_t later_ns;  /* not before this, by the word of its kind or after an error */
+    uint64_t end_ns;    /* of its targets' own time, when it is due just to learn of that */
+    struct throttle throttle;
 };
 
 /* One thread's work on one target. */
@@ -63,10 +65,14 @@ struct lane {
     uint64_t serial_until_ns; /* when the last request that had to take turns was collected */
 };
 
-/* After a change to the group's later_ns, or to its lane's pacer. A pool is never paced. */
+/* After a change to the group's later_ns or throttle, or to its lane's pacer. A pool has no pacer.
+ */
 static inline void group_update_due(struct group *group)
 {
-    group->due_ns = max_u64(group->later_ns, group->lane ? group->lane->pacer.due_ns : 0);
+    uint64_t held_ns = max_u64(group->later_ns, group->throttle.due_ns);
+
+    group->due_ns =
+        min_u64(max_u64(held_ns, group->lane ? group->lane->pacer.due_ns : 0), group->end_ns);
 }
 
 /* Once a run is abandoned, the main thread may collect while a worker still waits for requests. The

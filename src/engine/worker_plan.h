@@ -9,6 +9,7 @@
 #include "engine/meter.h"
 #include "workload/kind.h"
 #include "workload/pacer.h"
+#include "workload/throttle.h"
 
 struct topology;
 
@@ -34,10 +35,21 @@ struct target_plan {
     bool large_pages;
     enum error_policy on_error;
 
-    /* With both at 0 it shares the run's window. A target in a pool has no delay. */
-    uint64_t delay_ns;    /* its load begins, and its window opens, this long after the run's */
+    /* Targets that share slots agree in these. With the times at 0 it shares the run's window. */
+    struct throttle_spec throttle;
+    unsigned mixed_ops;   /* those that it chooses among, as bits */
+    uint64_t delay_ns;    /* its load begins this long after the run's */
+    uint64_t opens_ns;    /* its window opens this long after the run's */
     uint64_t duration_ns; /* above 0: its load and window end after this, if the run lasts longer */
 };
+
+/* Whether the engine has nothing to do for a request but to time it. */
+static inline bool target_plan_runs_freely(const struct target_plan *target)
+{
+    return target->pace.kind == PACE_NONE && !throttle_is_set(&target->throttle) &&
+           target->on_error == ON_ERROR_STOP && target->delay_ns == 0 && target->opens_ns == 0 &&
+           target->duration_ns == 0;
+}
 
 /* A lane is one thread's work on one target. */
 struct lane_plan {
@@ -71,6 +83,10 @@ struct engine_plan {
     size_t target_count;
     struct worker_plan *workers;
     size_t worker_count;
+
+    /* The last finite target to finish closes the window, or else the first. */
+    bool ends_with_first;
+    uint64_t least_window_ns; /* but not before this */
 
     bool register_buffers;
     uint32_t completion_depth;           /* 0: no limit */

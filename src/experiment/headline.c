@@ -207,7 +207,8 @@ static void lead_with_latency_if_paced(struct draft *draft, const struct samples
     const struct span_spec *span = experiment->first_point;
 
     for (size_t i = 0; i < span->target_count; i++)
-        if (!span->targets[i].pace.rate_count && !span->targets[i].pace.throughput)
+        if (!span->targets[i].pace.rate_count && !span->targets[i].pace.throughput &&
+            !throttle_has_caps(&span->targets[i].pace.throttle))
             return;
     for (const struct point *point = experiment->points;
          point < experiment->points + experiment->point_count; point++)

@@ -35,6 +35,7 @@ const struct member target_members[] = {
     MEMBER(outcome_target, stamped, "Stamped", MERGE_FIRST),
     MEMBER(outcome_target, open_loop, "OpenLoop", MERGE_MAX),
     MEMBER(outcome_target, first_late_ns, "FirstLateNs", MERGE_LEAST),
+    MEMBER(outcome_target, opens_ns, "OpensNs", MERGE_FIRST),
     MEMBER(outcome_target, active_ns, "ActiveNs", MERGE_MAX),
     MEMBER(outcome_target, passes_left, "PassesLeft", MERGE_MAX),
     MEMBER(outcome_target, passes_ns, "PassesNs", MERGE_MAX),

@@ -13,6 +13,7 @@
 #include "plan/placement.h"
 #include "plan/shape.h"
 #include "plan/target_set.h"
+#include "profile/times.h"
 
 /* 0 if the pool's thread does not use the target. */
 static uint32_t weight_for(const struct span_spec *span, const struct target_spec *target,
@@ -169,6 +170,25 @@ static void plan_large_pages(struct engine_plan *engine)
             units_size(needed_bytes).text, units_size(room_bytes).text);
 }
 
+/* What all targets have in common is left to the run's phases, so that their lanes stay plain. */
+static void plan_times(struct engine_plan *engine, const struct plan_request *request)
+{
+    const struct span_spec *span = request->span;
+    struct run_times run = times_of_run(span, request->batch_ns);
+
+    engine->ends_with_first = span->ends_with_first;
+    engine->least_window_ns = run.least_ns;
+    for (size_t i = 0; i < span->target_count; i++) {
+        const struct times_spec *own = &span->targets[i].times;
+        struct target_plan *target = &engine->targets[i];
+
+        target->delay_ns = times_delay_ns(&span->targets[i], request->batch_ns) - run.idle_ns;
+        target->opens_ns = target->delay_ns + own->ramp_ns - run.lead_ns;
+        if (target->opens_ns + own->run_ns < add_capped(run.duration_ns, span->cooldown_ns))
+            target->duration_ns = own->run_ns;
+    }
+}
+
 bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err)
 {
     const struct span_spec *span = request->span;
@@ -195,10 +215,28 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
         if (span->targets[i].data.verify && !target_has_scenarios(&span->targets[i]) &&
             !targets_check_writers(plan->resources, request, i, err))
             return false;
+    plan_times(&plan->engine, request);
     if (!plan_workers(plan, request, err))
         return false;
     plan_large_pages(&plan->engine);
     return backends_assign(&plan->engine, &plan->fallback, span, err);
+}
+
+/* For one thread; 0 if an operation that it issues has no cap, or a pause has a say too. */
+static double throttled_iops(const struct target_plan *plan, const struct pattern *pattern)
+{
+    double iops = 0;
+
+    for (uint32_t op = 0; op < BLOCK_OP_COUNT && plan->throttle.pause_ns == 0; op++) {
+        struct rate_cap cap = plan->throttle.caps[op];
+
+        if (!(plan->mixed_ops >> op & 1))
+            continue;
+        if (!rate_cap_is_set(cap))
+            return 0;
+        iops += (double)cap.ios + (double)cap.bytes / pattern_mean_bytes(pattern);
+    }
+    return iops;
 }
 
 /* This rank's part. */
@@ -239,7 +277,7 @@ static void describe_target(const struct target_plan *plan,
         .burst_period_ns = plan->pace.kind == PACE_PERIODIC || plan->pace.kind == PACE_BURSTS
                                ? plan->pace.period_ns
                                : 0,
-        .random_arrivals = plan->pace.kind == PACE_POISSON,
+        .random_arrivals = plan->pace.kind == PACE_POISSON || plan->throttle.poisson,
         .size_bytes = file->size_bytes,
         .range_bytes = plan->workload->range_bytes,
         .ranges = memory_copy(pattern->ranges, pattern->range_count, sizeof *target->ranges),
@@ -253,7 +291,9 @@ static void describe_target(const struct target_plan *plan,
         return;
     target->unwritten_share =
         target_file_unwritten_share(file, pattern->base_offset, pattern->length_bytes);
-    if (plan->pace.kind != PACE_NONE || spec->access.mapped)
+    if (throttle_has_caps(&plan->throttle))
+        target->iops_asked = threads * throttled_iops(plan, pattern);
+    if (plan->pace.kind != PACE_NONE || throttle_is_set(&plan->throttle) || spec->access.mapped)
         return;
     if (!shape_is_pooled(span))
         target->depth_asked = (double)threads * spec->threads.request_count;

@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "engine/meter.h"
+#include "profile/times.h"
 
 /* A run of unknown length keeps this many buckets, and widens them when it needs more. */
 enum { OPEN_ENDED_BUCKETS = 4096 };
@@ -50,17 +51,20 @@ bool shape_queues(const struct span_spec *span, uint64_t thread_slots)
 
 size_t shape_series_buckets(const struct span_spec *span)
 {
+    uint64_t duration_ns = times_of_run(span, 0).duration_ns;
+
     if (!span->measure_series)
         return 0;
-    if (span->duration_ns == TIME_NEVER)
+    if (duration_ns == TIME_NEVER)
         return OPEN_ENDED_BUCKETS;
-    return max_u64(divide_up(span->duration_ns, span->bucket_ms * NS_PER_MS), 1);
+    return max_u64(divide_up(duration_ns, span->bucket_ms * NS_PER_MS), 1);
 }
 
 /* The smallest of 10, 20, 50, 100... ms that fits the window into the coarse series. */
 uint64_t shape_coarse_width_ns(const struct span_spec *span)
 {
-    uint64_t least_ns = span_has_passes(span) ? 0 : divide_up(span->duration_ns, COARSE_BUCKETS);
+    uint64_t least_ns =
+        span_has_passes(span) ? 0 : divide_up(times_of_run(span, 0).duration_ns, COARSE_BUCKETS);
     uint64_t decade_ns = 10 * NS_PER_MS;
 
     while (decade_ns * 5 < least_ns)

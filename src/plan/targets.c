@@ -355,6 +355,15 @@ static struct pace resolve_pace(const struct plan_request *request,
     return pace;
 }
 
+static unsigned mixed_ops(const struct block_spec *block)
+{
+    bool transfers = block->trim_percent < 100;
+
+    return (transfers && block->write_percent < 100 ? 1U << OP_READ : 0) |
+           (transfers && block->write_percent > 0 ? 1U << OP_WRITE : 0) |
+           (block->trim_percent > 0 ? 1U << OP_TRIM : 0);
+}
+
 static bool map_file(struct target_plan *plan, struct target_resources *resources,
                      const struct target_spec *target, struct error *err)
 {
@@ -430,6 +439,8 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
                   .is_device = file->is_device,
                   .priority = backend_priority(target->access.io_priority) },
         .pace = resolve_pace(request, target),
+        .throttle = target->pace.throttle,
+        .mixed_ops = mixed_ops(&target->block),
         .turn_step = request->rank_count,
         .slots = target->threads.request_count,
         .workload = &block->base,

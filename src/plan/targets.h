@@ -17,6 +17,7 @@ struct plan_request {
     uint32_t rank;
     uint32_t rank_count;
     uint32_t host_rank;
+    uint64_t batch_ns; /* how long the batch has been under way */
 };
 
 /* What a target plan points to. */

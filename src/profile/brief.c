@@ -138,7 +138,7 @@ static void print_node(struct printer *printer, const struct node *node)
         printer->has_variants = variants_are_varied(node);
         printer->has_passes = false;
         FOR_EACH_NODE (target, node, F_TARGET)
-            printer->has_passes = printer->has_passes || node_find(target, F_PASSES);
+            printer->has_passes = printer->has_passes || node_ends_by_itself(target);
     }
     if (field->traits & ATTRIBUTE) {
         xml_attribute(&printer->writer, field->name, "%s", value);

@@ -223,13 +223,14 @@ static void normalise_affinity(struct node *span, const bool *pending)
 void normalise_span(struct node *span, bool in_experiment, const bool pending[FIELD_COUNT],
                     struct diagnostics *list)
 {
-    bool passes_are_open = variant_may_set(pending, F_PASSES);
+    bool passes_are_open =
+        variant_may_set(pending, F_PASSES) || variant_may_set(pending, F_RUN_TIME);
     bool states_warmup = node_find(span, F_WARMUP) != NULL;
     bool has_passes = false;
 
     FOR_EACH_NODE (target, span, F_TARGET) {
         normalise_target(target, pending, list);
-        has_passes = has_passes || node_find(target, F_PASSES);
+        has_passes = has_passes || node_ends_by_itself(target);
     }
     normalise_affinity(span, pending);
     if (has_passes && !states_warmup)

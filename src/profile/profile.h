@@ -8,6 +8,7 @@
 
 #include "workload/block/pattern.h"
 #include "workload/files/scenario.h"
+#include "workload/throttle.h"
 
 enum {
     LIMIT_RUNS = 100000, /* in a batch */
@@ -102,6 +103,15 @@ struct pace_spec {
     uint64_t rate_period_ns;
     enum arrival_kind arrival;
     uint32_t users;
+    struct throttle_spec throttle; /* Throttle and Pause */
+};
+
+/* When it runs within its time span. All zeros: whenever the time span does. */
+struct times_spec {
+    uint64_t delay_ns;
+    bool delay_from_batch;
+    uint64_t ramp_ns;
+    uint64_t run_ns; /* 0: none */
 };
 
 /* Block I/O: the offsets, sizes and mix of the requests to one file or device. */
@@ -136,6 +146,7 @@ struct target_spec {
     struct data_spec data;
     struct threads_spec threads;
     struct pace_spec pace;
+    struct times_spec times;
     struct block_spec block; /* a file target has only its `block_bytes` and `passes` */
     struct files_spec files;
 };
@@ -200,10 +211,12 @@ struct span_spec {
     char *name;
     struct experiment_spec *experiment; /* or NULL */
     uint64_t warmup_ns;
-    uint64_t duration_ns; /* TIME_NEVER when Passes alone ends the run */
+    uint64_t duration_ns; /* TIME_NEVER when the targets end the run by themselves */
     uint64_t cooldown_ns;
     uint64_t steady_round_ns; /* 0: no SteadyState */
     uint64_t io_timeout_ns;   /* 0: never */
+    bool ends_with_first;
+    bool partial_passes;
 
     bool measure_latency; /* both are true in an experiment */
     bool measure_series;
@@ -365,6 +378,11 @@ static inline bool target_writes_through(const struct target_spec *target)
 static inline bool target_is_open_loop(const struct target_spec *target)
 {
     return target->pace.rate_count > 0 || target->pace.users > 0;
+}
+
+static inline bool target_has_own_times(const struct target_spec *target)
+{
+    return target->times.delay_ns > 0 || target->times.ramp_ns > 0 || target->times.run_ns > 0;
 }
 
 /* Whether each write gets new random bytes. Zeros and a source buffer win over -Zr. */

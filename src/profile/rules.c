@@ -275,6 +275,35 @@ static void check_errors(const struct subject *s)
     rule(s, "X13", block->flush_every && !writes, F_FLUSH_EVERY, "needs writes (WriteRatio, -w)");
 }
 
+static void check_timing(const struct subject *s)
+{
+    static const enum field_id own[] = { F_START_DELAY, F_RAMP_TIME, F_RUN_TIME };
+    const struct pace_spec *pace = &s->target->pace;
+    const struct throttle_spec *throttle = &pace->throttle;
+    bool has_other_pace = pace->rate_count || pace->users || pace->throughput || pace->burst_size;
+    enum field_id holder = throttle->pause_ns ? F_PAUSE : F_THROTTLE;
+    bool capped_twice = false;
+
+    for (size_t op = 0; op < COUNT_OF(throttle->caps); op++)
+        capped_twice |= throttle->caps[op].ios && throttle->caps[op].bytes;
+    rule(s, "X8", throttle_is_set(throttle) && has_other_pace, holder,
+         WITH "Rate, Users, Throughput (-g) or BurstSize (-i)" ONE_PACE);
+    rule(s, "X8", throttle_is_set(throttle) && s->pooled_queue, holder, WITH QUEUE BY_WEIGHT);
+    rule(s, "X8", throttle_has_caps(throttle) && s->target->block.trim_percent % 100 != 0,
+         F_THROTTLE, WITH "trims among other I/O; give the trims a target of their own");
+    rule(s, "X8", capped_twice, F_THROTTLE, "limits one operation both in I/Os and in bytes");
+    rule(s, "X8", throttle->spin_ns > throttle->pause_ns, F_PAUSE_SPIN, "is longer than the Pause");
+    rule(s, "X8", throttle->spin_ns && s->span->thread_count, F_PAUSE_SPIN,
+         WITH "a thread pool (ThreadCount, -F), whose other targets it would hold up");
+    for (size_t i = 0; i < COUNT_OF(own); i++) {
+        bool is_set = node_number(s->target_node, own[i]) > 0;
+
+        rule(s, "X40", is_set && s->pooled_queue, own[i], WITH QUEUE BY_WEIGHT);
+        rule(s, "X40", is_set && s->span->steady_round_ns, own[i],
+             WITH "SteadyState, which decides for all targets when they are measured");
+    }
+}
+
 /* Where the profile has the target's range end; UINT64_MAX if it leaves that to the file. */
 static uint64_t stated_end(const struct target_spec *target)
 {
@@ -663,6 +692,7 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
         if (target_has_scenarios(s.target))
             check_file_target(&s);
         check_errors(&s);
+        check_timing(&s);
         if (checker->foresees_run)
             check_foreseen(&s);
         check_warnings(&s);

@@ -125,17 +125,20 @@ static void close_readings(struct watch *watch, struct readings *readings, struc
     outcome->evidence = monitor_end(readings->monitor);
 }
 
-static void set_window(struct watch *watch, const struct span_spec *span, uint64_t start_ns)
+static void set_window(struct watch *watch, const struct span_spec *span,
+                       const struct run_times *times, uint64_t start_ns)
 {
-    engine_set_window(watch->engine, start_ns, span->duration_ns, span->cooldown_ns);
+    engine_set_window(watch->engine, start_ns, times->duration_ns, span->cooldown_ns);
     watch->state = engine_wait(watch->engine, 0);
 }
 
 /* Starts the load, and returns when the window opens; false if it never does. */
-static bool warm_up(struct watch *watch, const struct span_spec *span, struct readings *readings,
+static bool warm_up(struct watch *watch, const struct span_spec *span,
+                    const struct run_times *times, struct readings *readings,
                     struct outcome *outcome)
 {
-    bool measure_at_once = span->warmup_ns == 0 && span->steady_round_ns == 0;
+    uint64_t warmup_ns = span->warmup_ns + times->lead_ns;
+    bool measure_at_once = warmup_ns == 0 && span->steady_round_ns == 0;
 
     if (measure_at_once)
         open_readings(watch, readings);
@@ -143,9 +146,9 @@ static bool warm_up(struct watch *watch, const struct span_spec *span, struct re
         begin_phase(watch, PHASE_WARMUP, "warming up");
 
     uint64_t origin_ns = shortly(watch);
-    uint64_t start_ns = add_capped(origin_ns, span->warmup_ns);
+    uint64_t start_ns = add_capped(origin_ns, warmup_ns);
     if (span->steady_round_ns == 0)
-        set_window(watch, span, start_ns);
+        set_window(watch, span, times, start_ns);
     engine_release(watch->engine, origin_ns);
     if (measure_at_once)
         return true;
@@ -158,7 +161,7 @@ static bool warm_up(struct watch *watch, const struct span_spec *span, struct re
         return false;
     open_readings(watch, readings);
     if (span->steady_round_ns > 0)
-        set_window(watch, span, shortly(watch));
+        set_window(watch, span, times, shortly(watch));
     return true;
 }
 
@@ -181,15 +184,19 @@ static uint64_t longest_late_ns(const struct outcome *outcome)
     return longest_ns;
 }
 
-bool phases_run(struct watch *watch, const struct span_spec *span, struct monitor *monitor,
-                struct outcome *outcome)
+bool phases_run(struct watch *watch, const struct span_spec *span, const struct run_times *times,
+                struct monitor *monitor, struct outcome *outcome)
 {
     struct readings readings = { .monitor = monitor,
                                  .busy_ns =
                                      memory_zeroed(watch->plan->worker_count, sizeof(uint64_t)) };
 
     await_event(watch);
-    if (go_on_together(watch, NULL) && warm_up(watch, span, &readings, outcome))
+    if (times->idle_ns > 0) {
+        log_line(watch->setting, "waiting for the StartDelay");
+        watch_until(watch, clock_now_ns() + times->idle_ns);
+    }
+    if (go_on_together(watch, NULL) && warm_up(watch, span, times, &readings, outcome))
         measure(watch, &readings, outcome);
 
     bool drained = watch_drain(watch);

@@ -1,5 +1,6 @@
 /* Takes workers that are ready through warm-up, measurement and cool-down. Private to run/. */
 #pragma once
+#include "profile/times.h"
 #include "run/watch.h"
 
 /* Creates the events that the phases set and wait for, unless an earlier run has. */
@@ -10,5 +11,5 @@ bool phases_agree(const struct run_setting *setting, bool ready, uint64_t *sum);
 
 /* Returns with the load stopped and the measurements collected into the outcome. False if requests
  * are still in flight. */
-bool phases_run(struct watch *watch, const struct span_spec *span, struct monitor *monitor,
-                struct outcome *outcome);
+bool phases_run(struct watch *watch, const struct span_spec *span, const struct run_times *times,
+                struct monitor *monitor, struct outcome *outcome);

@@ -144,6 +144,32 @@ static struct monitor *open_monitor(const struct run *run)
     return monitor;
 }
 
+/* Its own Passes may have ended, or with EndWith another target's. */
+static bool ended_unmeasured(const struct outcome_target *target)
+{
+    return outcome_requests(target) == 0 &&
+           (target->active_ns == 0 || (target->passes_ns > 0 && target->passes_left == 0));
+}
+
+/* Returns whether no target ended before it was measured. If one did, the outcome says so. */
+static bool check_measured(const struct run *run)
+{
+    const struct span_spec *span = run->request.span;
+    struct outcome *outcome = run->outcome;
+
+    for (size_t i = 0; i < span->target_count; i++)
+        if (span->targets[i].times.ramp_ns > 0 && ended_unmeasured(&outcome->targets[i]))
+            return error_set(&outcome->error,
+                             "%s ended within its RampTime (a job's ramp_time), so nothing of it "
+                             "was measured; shorten that time, or give it more to do",
+                             span->targets[i].name);
+    if (outcome->window_ns > 0 || !run->watch.state.finished)
+        return true;
+    return error_set(
+        &outcome->error,
+        "the Passes ended during the warm-up, so nothing was measured; set Warmup to 0");
+}
+
 /* Says how the engine's work ended, and lets its workers go if they can. */
 static void conclude(struct run *run, bool drained)
 {
@@ -157,10 +183,8 @@ static void conclude(struct run *run, bool drained)
         outcome->error = watch->hang;
     } else if (watch->interrupted) {
         outcome->end = END_INTERRUPTED;
-    } else if (outcome->window_ns == 0 && watch->state.finished && watch->phase != PHASE_VERIFY) {
+    } else if (watch->phase != PHASE_VERIFY && !check_measured(run)) {
         outcome->end = END_FAILED;
-        error_note(&outcome->error, STATUS_FAILED,
-                   "the Passes ended during the warm-up, so nothing was measured; set Warmup to 0");
     }
     run->stuck = !drained;
     if (drained)
@@ -250,10 +274,11 @@ static void execute(struct run *run)
 {
     struct monitor *monitor = open_monitor(run);
     struct outcome *outcome = run->outcome;
+    struct run_times times = times_of_run(run->request.span, run->request.batch_ns);
 
     start_with_fallback(run);
     plan_describe(&run->plan, &run->request, outcome);
-    conclude(run, phases_run(&run->watch, run->request.span, monitor, outcome));
+    conclude(run, phases_run(&run->watch, run->request.span, &times, monitor, outcome));
     monitor_close(monitor);
     plan_name_starved_sets(&run->plan, outcome);
 
@@ -273,9 +298,12 @@ static void open_and_execute(struct run *run)
     const struct span_spec *span = run->request.span;
     struct error err;
     bool opened = target_set_open(run->setting->target_set, span, run->files, &err);
+    uint64_t now_ns = clock_now_ns();
 
     for (size_t i = 0; opened && i < span->target_count; i++)
         run->files[i].path = run->paths[i] = text_copy(run->files[i].path);
+    *run->setting->began_ns = least_above_zero(*run->setting->began_ns, now_ns);
+    run->request.batch_ns = now_ns - *run->setting->began_ns;
     if (opened && plan_build(&run->plan, &run->request, &err) &&
         ledgers_attach(run->setting->ledgers, &run->plan, &run->request, &err)) {
         execute(run);

@@ -78,5 +78,6 @@ struct run_setting {
     uint32_t rank;
     uint32_t rank_count; /* 1 on a single host */
     uint32_t host_rank;  /* the number among the ranks on this machine */
+    uint64_t *began_ns;  /* when the batch's first run had its targets prepared; 0 until then */
     struct run_hooks hooks;
 };

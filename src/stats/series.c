@@ -50,6 +50,19 @@ void series_add(struct series *series, uint64_t elapsed_ns, const struct tally *
         series->length = bucket + 1;
 }
 
+void series_delay(struct series *series, uint64_t delay_ns)
+{
+    size_t empty = series->length ? (delay_ns + series->width_ns / 2) / series->width_ns : 0;
+
+    if (empty == 0)
+        return;
+    series->capacity = series->length + empty;
+    series->buckets = memory_resize(series->buckets, series->capacity, sizeof *series->buckets);
+    memmove(series->buckets + empty, series->buckets, series->length * sizeof *series->buckets);
+    memset(series->buckets, 0, empty * sizeof *series->buckets);
+    series->length += empty;
+}
+
 void series_merge(struct series *into, const struct series *from)
 {
     if (into->width_ns == 0)

@@ -23,6 +23,9 @@ void series_add(struct series *series, uint64_t elapsed_ns, const struct tally *
 /* Doubles the width until it is at least `width_ns`. */
 void series_widen(struct series *series, uint64_t width_ns);
 
+/* Moves the buckets later, by the nearest whole number of them. */
+void series_delay(struct series *series, uint64_t delay_ns);
+
 /* Bucket by bucket; `into` grows as needed. The widths may differ by a power of two. */
 void series_merge(struct series *into, const struct series *from);
 

@@ -166,9 +166,20 @@ struct io_stats classic_sum_rows(const struct outcome *outcome)
 {
     struct io_stats sum = { 0 };
 
-    for (size_t i = 0; i < outcome->thread_count; i++)
-        for (size_t row = 0; row < outcome->threads[i].row_count; row++)
-            io_stats_merge(&sum, &outcome->threads[i].rows[row].stats);
+    for (size_t i = 0; i < outcome->thread_count; i++) {
+        const struct outcome_thread *thread = &outcome->threads[i];
+
+        for (const struct outcome_row *row = thread->rows; row < thread->rows + thread->row_count;
+             row++) {
+            struct io_stats own = { 0 };
+
+            io_stats_merge(&own, &row->stats);
+            for (size_t op = 0; op < own.count; op++)
+                series_delay(&own.ops[op].series, outcome->targets[row->target].opens_ns);
+            io_stats_merge(&sum, &own);
+            io_stats_free(&own);
+        }
+    }
     return sum;
 }
 

@@ -329,6 +329,7 @@ static bool read_rounded_targets(const xmlNode *element, struct outcome *outcome
             target->name = target->name ? target->name : text_copy(node_attribute(file, "For"));
         if (!target->name || !target->path)
             return node_refuse_attribute(load, target->name ? "Path" : "Name", err);
+        target->opens_ns = attribute_ns(load, "StartSeconds");
         target->active_ns = attribute_ns(load, "Seconds");
         target->preparation_ns = attribute_ns(file, "PreparationSeconds");
         target->unwritten_share = -1;

@@ -115,6 +115,7 @@ static void write_series_of(struct xml_writer *writer, const struct outcome_targ
     if (sum.series.width_ns == 0)
         sum.series.width_ns = width_ns;
     series_widen(&sum.series, width_ns);
+    series_delay(&sum.series, min_u64(target->opens_ns, window_ns));
     write_series(writer, &sum.series, name, window_ns);
     op_stats_free(&sum);
 }
@@ -259,6 +260,8 @@ static void write_load(struct xml_writer *writer, const struct span_spec *span,
     xml_attribute(writer, "RangeBytes", "%" PRIu64, target->range_bytes);
     if (target->active_ns > 0 && target->active_ns < window_ns)
         xml_attribute(writer, "Seconds", "%.6f", summary_seconds(target->active_ns));
+    if (target->opens_ns > 0)
+        xml_attribute(writer, "StartSeconds", "%.6f", summary_seconds(target->opens_ns));
     if (target->open_loop) {
         xml_attribute(writer, "OpenLoop", "true");
         xml_attribute(writer, "Due", "%" PRIu64, target->due);
@@ -429,6 +432,15 @@ static void write_charts(struct xml_writer *writer, const struct outcome *outcom
     }
 }
 
+/* DiskSpd's rows add up to the total, so only a target with times of its own departs from that. */
+static uint64_t row_window_ns(const struct span_spec *span, const struct outcome *outcome,
+                              size_t target)
+{
+    return target < span->target_count && target_has_own_times(&span->targets[target])
+               ? outcome_window_ns(outcome, &outcome->targets[target])
+               : outcome->window_ns;
+}
+
 void tables_write(struct xml_writer *writer, const struct span_spec *span,
                   const struct outcome *outcome, bool by_rank)
 {
@@ -442,9 +454,10 @@ void tables_write(struct xml_writer *writer, const struct span_spec *span,
         const struct outcome_thread *thread = &outcome->threads[id];
 
         open_worker(writer, thread, id, by_rank);
-        for (size_t i = 0; i < thread->row_count; i++)
-            write_row(writer, span, &outcome->targets[thread->rows[i].target], &thread->rows[i],
-                      seconds);
+        for (const struct outcome_row *row = thread->rows; row < thread->rows + thread->row_count;
+             row++)
+            write_row(writer, span, &outcome->targets[row->target], row,
+                      (double)row_window_ns(span, outcome, row->target) / (double)NS_PER_S);
         xml_close(writer);
     }
     if (span->measure_latency && has_several_paths(outcome))

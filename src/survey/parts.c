@@ -75,7 +75,7 @@ static bool has_load(const struct span_spec *span, struct part part)
     const struct files_spec *files = &target->files;
 
     if (span->target_count != 1 || target_is_open_loop(target) || target->pace.throughput ||
-        target->pace.think_ns)
+        target->pace.think_ns || throttle_is_set(&target->pace.throttle))
         return false;
     if (!figure_is_of_files(part.figure))
         return has_block_load(span, part);

@@ -45,6 +45,12 @@
     </xsl:choose>
   </func:function>
 
+  <func:function name="x:cap">
+    <xsl:param name="limit"/>
+    <xsl:param name="noun"/>
+    <func:result select="f:if($limit, concat(', ', $limit, $noun))"/>
+  </func:function>
+
   <xsl:template match="TimeSpan" mode="parameters">
     <xsl:variable name="pool" select="ThreadCount &gt; 0"/>
     <break/>
@@ -53,8 +59,11 @@
         x:line(1, '-------------'),
         x:line(1, concat('duration: ',
             f:if(Duration, concat(Duration, 's'),
-                f:if(Targets/Target/Passes &gt; 0 or not(../../Variants), 'until the passes are done',
-                    $x:by-variant)))),
+                f:if(Targets/Target/RunTime, 'until the targets have ended',
+                    f:if(Targets/Target/Passes &gt; 0 or not(../../Variants),
+                        'until the passes are done', $x:by-variant))))),
+        x:line(EndWith = 'first', 'ending with the first target to end'),
+        x:line(PartialPasses = 'true', 'the duration may cut the passes short'),
         x:line(1, concat('warm up time: ', f:if(Warmup, concat(Warmup, 's'), $x:by-variant))),
         x:line(1, concat('cool down time: ', Cooldown, 's')),
         x:line(DisableAffinity = 'true', 'affinity disabled'),
@@ -128,6 +137,18 @@
     <xsl:value-of select="concat(
         x:subline(1, concat('IO priority: ', f:if(IOPriority = 1, 'very low',
             f:if(IOPriority = 2, 'low', 'normal')))),
+        x:subline(StartDelay &gt; 0, concat('start delay: ', StartDelay, 's',
+            f:if(StartDelay/@Since = 'batch', ' from the start of the batch'))),
+        x:subline(RampTime, concat('ramp time: ', RampTime, 's')),
+        x:subline(RunTime, concat('run time: ', RunTime, 's')),
+        x:subline(Throttle, concat('throttled each second to', substring(concat(
+            x:cap(Throttle/@ReadIops, ' reads'), x:cap(Throttle/@ReadBytes, ' bytes read'),
+            x:cap(Throttle/@WriteIops, ' writes'), x:cap(Throttle/@WriteBytes, ' bytes written'),
+            x:cap(Throttle/@TrimIops, ' trims'), x:cap(Throttle/@TrimBytes, ' bytes trimmed')), 2),
+            f:if(Throttle/@Gaps = 'poisson', ', with random gaps'))),
+        x:subline(Pause, concat('pausing for ', Pause, 's after ',
+            f:if(Pause/@Every, concat('every ', Pause/@Every, ' I/Os'), 'each I/O'),
+            f:if(Pause/@Spin, concat(', spinning for ', Pause/@Spin, 's')))),
         x:subline(Throughput &gt; 0, concat('throughput rate-limited to ', Throughput,
             f:if(Scenarios, ' scenarios a second', f:if(Throughput/@unit = 'IOPS', ' IOPS', ' B/ms')))),
         x:subline(Distribution/*/Range, 'IO Distribution:'))"/>

@@ -69,6 +69,10 @@ struct generator {
     uint64_t size_weight_sum;
     uint64_t share_sum;
     struct zipf zipf;
+
+    /* The caller may set these between requests, to rule out one side of a mix of reads and
+     * writes. */
+    bool only_reads, only_writes;
 };
 
 static inline uint64_t pattern_end_offset(const struct pattern *pattern)
@@ -106,6 +110,8 @@ static inline enum operation generator_draw_op(struct generator *generator)
         return OP_TRIM;
     if (pattern->write_percent == 0)
         return OP_READ;
+    if (generator->only_reads || generator->only_writes)
+        return generator->only_writes ? OP_WRITE : OP_READ;
     return rng_below(&generator->rng, 100) < pattern->write_percent ? OP_WRITE : OP_READ;
 }
 

@@ -291,12 +291,13 @@ TEST(a_target_has_a_window_of_its_own)
 {
     /* The run measures [1000, 4000) ms. The second target starts at 500 and measures [1500, 2500).
      */
-    struct simulation simulation = { .service_ns = 10 * MS,
-                                     .warmup_ns = S,
-                                     .duration_ns = 3 * S,
-                                     .target.slots = 1,
-                                     .second = {
-                                         .slots = 2, .delay_ns = 500 * MS, .duration_ns = S } };
+    struct simulation simulation = {
+        .service_ns = 10 * MS,
+        .warmup_ns = S,
+        .duration_ns = 3 * S,
+        .target.slots = 1,
+        .second = { .slots = 2, .delay_ns = 500 * MS, .opens_ns = 500 * MS, .duration_ns = S }
+    };
     const struct outcome_target *first = run(&simulation), *second = first + 1;
 
     ck_assert_uint_eq(SERVICE_OF(first, OP_READ)->tally.count, 300);
@@ -316,6 +317,7 @@ TEST(a_backlog_is_taken_at_the_end_of_the_targets_own_window)
                                      .target = { .slots = 1,
                                                  .pace = per_second(PACE_EVEN, 1000),
                                                  .delay_ns = S,
+                                                 .opens_ns = S,
                                                  .duration_ns = S } };
     const struct outcome_target *target = run(&simulation);
 
