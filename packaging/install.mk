@@ -30,6 +30,8 @@ install: | $(filter deps,$(MAKECMDGOALS))
 install-plain: all
 	$(INSTALL) -D -m 755 $(BUILD)/diskspd '$(ROOT)/bin/diskspd'
 	$(INSTALL) -D -m 644 $(BUILD)/diskspd.1 '$(ROOT)/share/man/man1/diskspd.1'
+	ln -sf diskspd '$(ROOT)/bin/diskspd-fio'
+	ln -sf diskspd.1 '$(ROOT)/share/man/man1/diskspd-fio.1'
 	$(INSTALL) -D -m 644 packaging/completion.bash '$(ROOT)/share/bash-completion/completions/diskspd'
 	@for file in $(EMBEDDED); do \
 	    $(INSTALL) -D -m 644 $$file '$(ROOT)/share/diskspd/'$$file || exit; done
@@ -44,7 +46,7 @@ install-mpi: $(BUILD)/diskspd-mpi
 
 # File by file, so that profiles which somebody added beside ours stay.
 uninstall:
-	@for name in diskspd diskspd-mpi; do rm -fv '$(ROOT)/bin/'$$name \
+	@for name in diskspd diskspd-fio diskspd-mpi; do rm -fv '$(ROOT)/bin/'$$name \
 	    '$(ROOT)/share/man/man1/'$$name.1 '$(ROOT)/share/bash-completion/completions/'$$name; done
 	@for file in $(EMBEDDED:%=diskspd/%) $(DOC_FILES:%=doc/diskspd/%); do \
 	    rm -f '$(ROOT)/share/'$$file; done

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/name.h"
 #include "fio/data.h"
 #include "fio/files.h"
 #include "fio/job_file.h"
@@ -14,6 +15,7 @@
 #include "fio/reporting.h"
 #include "fio/timing.h"
 #include "fio/translation.h"
+#include "profile/groups.h"
 #include "profile/names.h"
 
 #define SOLE_JOB "clone"
@@ -25,17 +27,27 @@ static bool (*const subjects[])(const struct stage *stage) = {
     fio_translate_timing, fio_translate_reporting, fio_translate_logs,
 };
 
-/* Whether `name` is the stem, or the stem with a hyphen and a number, as its clones are called. */
-static bool is_of_stem(const char *name, const char *stem)
-{
-    const char *rest = text_starts_with(name, stem) ? name + strlen(stem) : "?";
+/* What runs on from one stage to the next. */
+struct counts {
+    uint32_t group, thread;
+    size_t targets;
+    struct names names; /* of time spans and targets, which keys must tell apart */
+    struct names stems; /* those of them that a number follows */
+};
 
-    return !*rest || (*rest == '-' && !rest[1 + strspn(rest + 1, DIGITS)]);
+static bool clashes(const char *name, bool is_stem, const struct counts *counts)
+{
+    for (size_t i = 0; i < counts->stems.count; i++)
+        if (name_is_member(name, counts->stems.items[i]))
+            return true;
+    for (size_t i = 0; is_stem && i < counts->names.count; i++)
+        if (name_is_member(counts->names.items[i], name))
+            return true;
+    return names_have(&counts->names, name);
 }
 
-/* A job's name as far as a profile's names allow, and unlike any in the list. It is added to the
- * list, and lasts as long. */
-static const char *choose_name(const char *wanted, struct names *taken)
+/* A job's name as far as a profile's names allow, and unlike all before it. */
+static const char *choose_name(const char *wanted, bool is_stem, struct counts *counts)
 {
     char stem[STEM_BYTES] = "";
     size_t length = 0;
@@ -52,16 +64,17 @@ static const char *choose_name(const char *wanted, struct names *taken)
 
     bool is_allowed = value_parse(F_TARGET_NAME, stem, &unused) && !text_starts_with(stem, "span");
     char *name = text_format("%s%s", is_allowed ? "" : length ? "job-" : "job", stem);
-    bool clashes = false;
 
-    for (size_t i = 0; i < taken->count && !clashes; i++)
-        clashes = is_of_stem(name, taken->items[i]) || is_of_stem(taken->items[i], name);
+    if (is_stem && length > 0 && isdigit((unsigned char)stem[length - 1]))
+        text_append(&name, "-");
     /* Two hyphens never come from a job's name. */
-    if (clashes)
-        text_append(&name, "--no%zu", taken->count);
-    names_add(taken, name);
+    if (clashes(name, is_stem, counts))
+        text_append(&name, "--%zu%s", counts->names.count, is_stem ? "-" : "");
+    names_add(&counts->names, name);
+    if (is_stem)
+        names_add(&counts->stems, name);
     free(name);
-    return taken->items[taken->count - 1];
+    return counts->names.items[counts->names.count - 1];
 }
 
 static bool admit_job(const struct job_target *target)
@@ -81,13 +94,6 @@ static bool admit_job(const struct job_target *target)
     }
     return admitted;
 }
-
-/* What runs on from one stage to the next. */
-struct counts {
-    uint32_t group, thread;
-    size_t targets;
-    struct names names; /* of time spans and targets, which keys must tell apart */
-};
 
 static bool check_size(const struct stage *stage, const struct job_target *target,
                        struct counts *counts)
@@ -117,10 +123,12 @@ static bool add_targets(struct stage *stage, const struct job *job, struct count
     if (!admit_job(&target) || !check_size(stage, &target, counts))
         return false;
 
-    const char *name = choose_name(job_name(job), &counts->names);
-
     /* Of jobs that run one by one, each names its time span. */
-    if (stage->job_count == 1 && stage->translation->jobs->count > 1) {
+    bool names_span = stage->job_count == 1 && stage->translation->jobs->count > 1;
+    const char *name =
+        choose_name(job_name(job), !names_span && clones * target.file_count > 1, counts);
+
+    if (names_span) {
         job_put_text(&target, stage->node, F_SPAN_NAME, JOB_NAME, "%s", name);
         name = SOLE_JOB;
     }
@@ -134,12 +142,48 @@ static bool add_targets(struct stage *stage, const struct job *job, struct count
             if (clones * target.file_count == 1)
                 job_put_text(&target, target.node, F_TARGET_NAME, JOB_NAME, "%s", name);
             else
-                job_put_text(&target, target.node, F_TARGET_NAME, JOB_NAME, "%s-%u", name,
+                job_put_text(&target, target.node, F_TARGET_NAME, JOB_NAME, "%s%u", name,
                              target.clone * target.file_count + target.file + 1);
             *ARRAY_APPEND(stage->targets, stage->target_count) = target;
         }
     }
     return true;
+}
+
+static bool is_marked(struct node *node, void *context)
+{
+    (void)context;
+    return node->marked;
+}
+
+/* Clones that differ only by the number in their path become one Target with a Count, so that the
+ * job's name is a key for all of them, and the Count can be varied. */
+static void join_clones(const struct stage *stage)
+{
+    for (const struct job_target *first = stage->targets;
+         first < stage->targets + stage->target_count; first++) {
+        uint64_t clones = job_number(first->job, JOB_NUMJOBS);
+        bool may_join = first->clone == 0 && clones > 1 && first->file_count == 1;
+        char *path = may_join ? groups_common_path(first->node, clones) : NULL;
+        const char *name = node_stated_name(first->node);
+
+        if (!path)
+            continue;
+        job_put_text(first, first->node, F_TARGET_NAME, JOB_NAME, "%.*s", (int)strlen(name) - 1,
+                     name);
+        job_put_number(first, first->node, F_COUNT, JOB_NUMJOBS, clones);
+        job_put_text(first, first->node, F_PATH, JOB_FILENAME, "%s", path);
+        for (uint64_t i = 1; i < clones; i++)
+            first[i].node->marked = true;
+        free(path);
+    }
+
+    struct node *targets = node_find(stage->node, F_TARGETS);
+    uint64_t position = 0;
+
+    node_remove_if(targets, is_marked, NULL);
+    FOR_EACH_CHILD (target, targets)
+        target->number = ++position;
 }
 
 static bool waits(const struct job *job)
@@ -160,6 +204,8 @@ static bool translate_stage(struct stage *stage, struct node *spans, struct coun
     }
     for (size_t i = 0; i < COUNT_OF(subjects) && valid; i++)
         valid = subjects[i](stage);
+    if (valid)
+        join_clones(stage);
     free(stage->targets);
     return valid;
 }
@@ -179,6 +225,7 @@ static bool translate_jobs(const struct translation *translation, struct origin 
                                   ? "name a job file, or start one with --name=NAME"
                                   : "a job is a section with another name than [global]");
     names_add(&counts.names, SOLE_JOB);
+    names_add(&counts.stems, SOLE_JOB);
     for (size_t first = 0, end; first < jobs->count && counts.targets <= LIMIT_JOB_TARGETS;
          first = end) {
         for (end = first + 1; end < jobs->count && !waits(&jobs->jobs[end]);)
@@ -187,6 +234,7 @@ static bool translate_jobs(const struct translation *translation, struct origin 
                         &counts);
     }
     names_free(&counts.names);
+    names_free(&counts.stems);
     return translation->list->error_count == errors_before;
 }
 

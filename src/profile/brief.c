@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "profile/compare.h"
 #include "profile/experiment.h"
 #include "profile/groups.h"
 #include "profile/read.h"
@@ -155,49 +154,14 @@ static void print_node(struct printer *printer, const struct node *node)
     free(value);
 }
 
-/* The first target's path, with {n} wherever the second's has a 2 for its 1. To be freed. */
-static char *guess_path(const struct node *first)
-{
-    const char *own = node_typed(first, F_PATH), *second = node_typed(node_next(first), F_PATH);
-    struct strbuf path;
-
-    strbuf_open(&path);
-    for (; *own; own++, second += *second != '\0')
-        if (*own == '1' && *second == '2')
-            fputs("{n}", path.stream);
-        else
-            fputc(*own, path.stream);
-    strbuf_close(&path);
-    return path.text;
-}
-
-static bool are_alike(const struct node *first, size_t size, const char *path)
-{
-    const struct node *member = first;
-    bool alike = *path != '*' || !strstr(path, "{n}");
-
-    for (size_t number = 1; alike && number <= size; number++, member = node_next(member)) {
-        struct profile_differences found = compare_settings(first, member, false);
-        char *expected = groups_numbered(path, number);
-
-        alike = strcmp(expected, node_typed(member, F_PATH)) == 0;
-        for (size_t i = 0; i < found.count; i++)
-            alike = alike && (strcmp(found.items[i].key, fields[F_PATH].name) == 0 ||
-                              strcmp(found.items[i].key, fields[F_TARGET_NAME].name) == 0);
-        profile_differences_free(&found);
-        free(expected);
-    }
-    return alike;
-}
-
 /* Prints the targets from `first` on as one with a Count, if they can be. Returns how many. */
 static size_t print_group(struct printer *printer, const struct node *first)
 {
     struct value_text stem;
     size_t size = printer->joins_groups ? groups_run_from(first, &stem) : 0;
-    char *path = size > 0 ? guess_path(first) : NULL;
+    char *path = size > 0 ? groups_common_path(first, size) : NULL;
 
-    if (path && are_alike(first, size, path)) {
+    if (path) {
         xml_open(&printer->writer, fields[F_TARGET].name);
         xml_attribute(&printer->writer, fields[F_TARGET_NAME].name, "%s", stem.text);
         xml_attribute(&printer->writer, fields[F_COUNT].name, "%zu", size);

@@ -6,10 +6,12 @@
 
 #include "base/memory.h"
 #include "base/name.h"
+#include "profile/compare.h"
 #include "profile/profile.h"
 #include "profile/variants.h"
 
 #define NUMBER_MARK "{n}"
+#define INDEX_MARK "{n0}" /* counts from 0 */
 
 static bool has_groups(const struct node *span)
 {
@@ -272,21 +274,33 @@ void groups_expand(struct document *document, struct diagnostics *list)
     }
 }
 
+bool groups_has_mark(const char *path)
+{
+    return strstr(path, NUMBER_MARK) || strstr(path, INDEX_MARK);
+}
+
 char *groups_numbered(const char *path, uint64_t number)
 {
     struct strbuf text;
 
     strbuf_open(&text);
-    for (const char *mark; (mark = strstr(path, NUMBER_MARK)); path = mark + strlen(NUMBER_MARK))
-        fprintf(text.stream, "%.*s%" PRIu64, (int)(mark - path), path, number);
-    fputs(path, text.stream);
+    for (; *path; path++) {
+        bool from_zero = text_starts_with(path, INDEX_MARK);
+
+        if (from_zero || text_starts_with(path, NUMBER_MARK)) {
+            fprintf(text.stream, "%" PRIu64, number - from_zero);
+            path = strchr(path, '}');
+        } else {
+            fputc(*path, text.stream);
+        }
+    }
     strbuf_close(&text);
     return text.text;
 }
 
 static void number_path(struct document *document, struct node *path, uint32_t member)
 {
-    if (path && path->text && strstr(path->text, NUMBER_MARK))
+    if (path && path->text && groups_has_mark(path->text))
         set_text(document, path, groups_numbered(path->text, member));
 }
 
@@ -327,4 +341,51 @@ size_t groups_run_from(const struct node *target, struct value_text *stem)
             break;
     }
     return count > 1 ? count : 0;
+}
+
+/* The first target's path, with a mark wherever the second's has the next number. To be freed. */
+static char *guess_path(const struct node *first)
+{
+    const char *own = node_typed(first, F_PATH), *second = node_typed(node_next(first), F_PATH);
+    struct strbuf path;
+
+    strbuf_open(&path);
+    for (; *own; own++, second += *second != '\0')
+        if (*own == '1' && *second == '2')
+            fputs(NUMBER_MARK, path.stream);
+        else if (*own == '0' && *second == '1')
+            fputs(INDEX_MARK, path.stream);
+        else
+            fputc(*own, path.stream);
+    strbuf_close(&path);
+    return path.text;
+}
+
+static bool are_alike(const struct node *first, size_t size, const char *path)
+{
+    const struct node *member = first;
+    bool alike = *path != '*' || !groups_has_mark(path);
+
+    for (size_t number = 1; alike && number <= size; number++, member = node_next(member)) {
+        struct profile_differences found = compare_settings(first, member, false);
+        char *expected = groups_numbered(path, number);
+
+        alike = strcmp(expected, node_typed(member, F_PATH)) == 0;
+        for (size_t i = 0; i < found.count; i++)
+            alike = alike && (strcmp(found.items[i].key, fields[F_PATH].name) == 0 ||
+                              strcmp(found.items[i].key, fields[F_TARGET_NAME].name) == 0);
+        profile_differences_free(&found);
+        free(expected);
+    }
+    return alike;
+}
+
+char *groups_common_path(const struct node *first, size_t size)
+{
+    char *path = guess_path(first);
+
+    if (are_alike(first, size, path))
+        return path;
+    free(path);
+    return NULL;
 }

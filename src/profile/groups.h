@@ -28,5 +28,12 @@ bool groups_expand_point(struct document *scratch, struct node *span, struct dia
  * of a group are. Gives their stem, and 0 unless there are at least two. */
 size_t groups_run_from(const struct node *target, struct value_text *stem);
 
-/* The path with the number in place of each {n}. To be freed. */
+/* The Path with which a Count would make the `size` targets from `first` on, to be freed; NULL if
+ * they differ in more than their names and that number. There are at least two. */
+char *groups_common_path(const struct node *first, size_t size);
+
+/* Whether the path holds {n} or {n0}. */
+bool groups_has_mark(const char *path);
+
+/* The path with the number in place of each {n}, and one less for {n0}. To be freed. */
 char *groups_numbered(const char *path, uint64_t number);

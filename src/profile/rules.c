@@ -396,7 +396,7 @@ static bool seems_to_hold_a_number(const char *path)
 {
     for (; (path = strpbrk(path, "{$%")); path++)
         if (!text_starts_with(path, "{rank}") && !text_starts_with(path, "{host}") &&
-            !text_starts_with(path, "{n}"))
+            !text_starts_with(path, "{n}") && !text_starts_with(path, "{n0}"))
             return true;
     return false;
 }
@@ -440,7 +440,7 @@ static void check_warnings(const struct subject *s)
          "gives each a file");
     rule(s, "W16", shares_file_in_group(s) && seems_to_hold_a_number(path), F_PATH,
          "is one file for every target of the Count; only {n} stands for a target's number");
-    rule(s, "W16", !s->target_node->member && !s->is_template && strstr(path, "{n}"), F_PATH,
+    rule(s, "W16", !s->target_node->member && !s->is_template && groups_has_mark(path), F_PATH,
          "holds {n}, which stays as it is because the target has no Count");
     rule(s, "W4", access->hint_random && !block->random_percent, F_HINT_RANDOM,
          "is only a hint to the cache, and the I/O is still sequential; add Random (-r)");
@@ -520,7 +520,7 @@ static void check_set_path(const struct subject *s, enum field_id id)
     if (!path)
         return;
     rule(s, "V23", *path == '*' && !s->is_template && s->checker->to_be_run, id, NEEDS_DIRECTORY);
-    rule(s, "W16", !s->target_node->member && !s->is_template && strstr(path, "{n}"), id,
+    rule(s, "W16", !s->target_node->member && !s->is_template && groups_has_mark(path), id,
          "holds {n}, which stays as it is because the target has no Count");
 }
 

@@ -33,7 +33,9 @@ main_job() {
         xmllint --noout --schema "$SHARE/schema/results.xsd" r.xml
         xsltproc "$SHARE/xslt/text.xsl" r.xml >r.txt
         xsltproc "$SHARE/xslt/html.xsl" r.xml >r.html
+        diskspd-fio --name=job --size=1m >fio.txt
         diskspd --list-profiles >list.txt'
+    grep -q 'read: IOPS=[1-9]' fio.txt
     [ "$(grep -c '^total: *[1-9]' r.txt)" -eq 3 ]
     grep -q '<svg' r.html
     grep -q '^quick  *[A-Z]' list.txt
