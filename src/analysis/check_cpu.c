@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/cpu_list.h"
 #include "base/memory.h"
 
 #define BUSY_SHARE 0.9
@@ -23,7 +24,7 @@ static const struct cpu_evidence *cpu_of(const struct checked_run *run, size_t t
     return run->evidence && cpu >= 0 ? evidence_find_cpu(run->evidence, (uint32_t)cpu) : NULL;
 }
 
-/* Marks the CPUs that workers were pinned to; every allowed one if any worker was free to move. */
+/* Marks the CPUs that workers were kept to; every allowed one if any worker was free to move. */
 static bool *cpus_in_use(const struct checked_run *run)
 {
     const struct evidence *evidence = run->evidence;
@@ -32,10 +33,16 @@ static bool *cpus_in_use(const struct checked_run *run)
 
     for (size_t i = 0; i < run->outcome->thread_count; i++) {
         const struct cpu_evidence *cpu = cpu_of(run, i);
+        const struct outcome_thread *thread = &run->outcome->threads[i];
+        size_t target = thread->row_count > 0 ? thread->rows[0].target : SIZE_MAX;
+        const char *own =
+            target < run->span->target_count ? run->span->targets[target].threads.cpus : NULL;
 
         if (cpu)
             used[cpu - evidence->cpus] = true;
-        any_free |= !cpu;
+        for (size_t k = 0; own && k < evidence->cpu_count; k++)
+            used[k] |= cpu_list_holds(own, evidence->cpus[k].place.number);
+        any_free |= !cpu && !own;
     }
     for (size_t i = 0; any_free && i < evidence->cpu_count; i++)
         used[i] |= evidence->cpus[i].place.allowed;

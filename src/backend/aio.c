@@ -16,6 +16,8 @@ struct aio {
     struct iocb *blocks; /* one for each slot */
     struct iocb **staged;
     uint32_t staged_count;
+    uint32_t outstanding; /* in the kernel */
+    struct queue_options options;
     struct io_event *events;
 };
 
@@ -32,6 +34,7 @@ static void *aio_open(const struct backend_setup *setup, struct error *err)
 
     struct aio *aio = memory_zeroed(1, sizeof *aio);
     aio->context = context;
+    aio->options = setup->options;
     aio->blocks = memory_zeroed(setup->slots, sizeof *aio->blocks);
     aio->staged = memory_zeroed(setup->slots, sizeof(struct iocb *));
     aio->events = memory_zeroed(setup->slots, sizeof *aio->events);
@@ -79,8 +82,10 @@ static int submit(struct aio *aio)
         result = io_submit(aio->context, aio->staged_count - sent, aio->staged + sent);
         sent += result > 0 ? (uint32_t)result : 0;
     }
+    aio->outstanding += sent;
     aio->staged_count -= sent;
-    memmove(aio->staged, aio->staged + sent, aio->staged_count * sizeof(struct iocb *));
+    if (aio->staged_count > 0)
+        memmove(aio->staged, aio->staged + sent, aio->staged_count * sizeof(struct iocb *));
     return result < 0 ? result : 0;
 }
 
@@ -96,13 +101,17 @@ static int aio_exchange(void *queue, uint64_t wait_ns, struct io_completion *don
         aio->staged[0] = aio->staged[--aio->staged_count];
         return 1;
     }
+    if (most == 0)
+        return 0;
 
     struct timespec limit = clock_timespec(wait_ns);
-    int count = io_getevents(aio->context, wait_ns > 0, most, aio->events,
-                             wait_ns == TIME_NEVER ? NULL : &limit);
+    int count =
+        io_getevents(aio->context, backend_awaited(&aio->options, wait_ns, aio->outstanding, most),
+                     most, aio->events, wait_ns == TIME_NEVER ? NULL : &limit);
     for (int i = 0; i < count; i++)
         done[i] = (struct io_completion){ (uint32_t)(aio->events[i].obj - aio->blocks),
                                           (int32_t)aio->events[i].res };
+    aio->outstanding -= count > 0 ? (uint32_t)count : 0;
     return count == -EINTR ? 0 : count;
 }
 

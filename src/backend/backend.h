@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arith.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/operation.h"
 
@@ -44,13 +46,36 @@ struct io_completion {
     int32_t result; /* bytes read or written, 0 for a flush or trim, or a negated errno */
 };
 
+/* All zeros is an ordinary queue. */
+struct queue_options {
+    uint32_t wait_for; /* a wait without a limit is for this many completions, if so many are out */
+    bool never_sleeps; /* it returns at once instead */
+
+    /* Only io_uring has these. */
+    bool polls; /* it then takes only direct reads and writes */
+    bool kernel_submits;
+    uint32_t async_every;
+};
+
 struct backend_setup {
     uint32_t slots;
     const int *fds;
     uint32_t fd_count;
     char *buffers; /* to register with the kernel, or NULL. Requests may also use other memory. */
     size_t buffer_bytes;
+    struct queue_options options;
 };
+
+/* How many completions an exchange waits for. */
+static inline uint32_t backend_awaited(const struct queue_options *options, uint64_t wait_ns,
+                                       uint32_t outstanding, uint32_t most)
+{
+    if (wait_ns == 0 || options->never_sleeps)
+        return 0;
+    if (options->wait_for <= 1 || wait_ns != TIME_NEVER)
+        return 1;
+    return (uint32_t)min_u64(options->wait_for, min_u64(outstanding, most));
+}
 
 /* A back end either performs one request at a time, or queues them: then `perform` is NULL. */
 struct backend_ops {

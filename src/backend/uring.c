@@ -31,10 +31,13 @@ struct uring {
     bool files_registered;
     char *buffers; /* registered, or NULL */
     size_t buffer_bytes;
+    struct queue_options options;
+    uint32_t outstanding; /* staged or submitted */
+    uint32_t since_async; /* requests since the last that went to a kernel worker */
 };
 
 /* From the cheapest way to be told of completions to the one that every kernel has. */
-static int create_ring(struct io_uring *ring, uint32_t slots)
+static int create_ring(struct io_uring *ring, uint32_t slots, unsigned flags)
 {
     static const unsigned choices[] = {
 #ifdef HAS_LIBURING_2_3
@@ -47,7 +50,7 @@ static int create_ring(struct io_uring *ring, uint32_t slots)
 
     for (size_t i = 0; i < COUNT_OF(choices) && result == -EINVAL; i++)
         result = io_uring_queue_init((unsigned)min_u64(slots, BACKEND_MOST_RING_ENTRIES), ring,
-                                     choices[i]);
+                                     choices[i] | flags);
     /* Waiting with a time limit needs Linux 5.11. */
     if (result == 0 && !(ring->features & IORING_FEAT_EXT_ARG)) {
         io_uring_queue_exit(ring);
@@ -59,7 +62,7 @@ static int create_ring(struct io_uring *ring, uint32_t slots)
 int backend_uring_probe(void)
 {
     struct io_uring ring;
-    int result = create_ring(&ring, 1);
+    int result = create_ring(&ring, 1, 0);
 
     if (result == 0)
         io_uring_queue_exit(&ring);
@@ -96,7 +99,9 @@ static void *uring_open(const struct backend_setup *setup, struct error *err)
 {
     struct uring *uring = memory_zeroed(1, sizeof *uring);
     struct iovec buffers = { setup->buffers, setup->buffer_bytes };
-    int result = create_ring(&uring->ring, setup->slots);
+    int result = create_ring(&uring->ring, setup->slots,
+                             (setup->options.polls ? IORING_SETUP_IOPOLL : 0) |
+                                 (setup->options.kernel_submits ? IORING_SETUP_SQPOLL : 0));
 
     if (result < 0) {
         error_system(err, -result, "cannot create an io_uring of %u entries", setup->slots);
@@ -109,6 +114,7 @@ static void *uring_open(const struct backend_setup *setup, struct error *err)
         uring_close(uring);
         return NULL;
     }
+    uring->options = setup->options;
     uring->buffers = setup->buffers;
     uring->buffer_bytes = setup->buffers ? setup->buffer_bytes : 0;
     uring->files_registered =
@@ -191,13 +197,27 @@ static void uring_stage(void *queue, const struct io_request *request)
     }
     if (uring->files_registered)
         entry->flags |= IOSQE_FIXED_FILE;
+    if (uring->options.async_every > 0 && ++uring->since_async == uring->options.async_every) {
+        entry->flags |= IOSQE_ASYNC;
+        uring->since_async = 0;
+    }
     entry->user_data = request->slot;
+    uring->outstanding++;
 }
 
-static int enter(struct io_uring *ring, uint64_t wait_ns)
+static int enter(struct uring *uring, uint64_t wait_ns, uint32_t most)
 {
-    if (wait_ns == TIME_NEVER)
-        return io_uring_submit_and_wait(ring, 1);
+    struct io_uring *ring = &uring->ring;
+    uint32_t awaited = backend_awaited(&uring->options, wait_ns, uring->outstanding, most);
+
+    /* With a kernel thread at the ring, only sleeping takes a system call. */
+    if (uring->options.kernel_submits && io_uring_cq_ready(ring) >= awaited)
+        return io_uring_submit(ring);
+    if (awaited > 0 && wait_ns == TIME_NEVER)
+        return io_uring_submit_and_wait(ring, awaited);
+    /* Polling keeps to no time limit. */
+    if (awaited == 0 || uring->options.polls)
+        wait_ns = 0;
 
     struct __kernel_timespec limit = { (long long)(wait_ns / NS_PER_S),
                                        (long long)(wait_ns % NS_PER_S) };
@@ -215,8 +235,9 @@ static int enter(struct io_uring *ring, uint64_t wait_ns)
 
 static int uring_exchange(void *queue, uint64_t wait_ns, struct io_completion *done, uint32_t most)
 {
-    struct io_uring *ring = &((struct uring *)queue)->ring;
-    int result = enter(ring, wait_ns);
+    struct uring *uring = queue;
+    struct io_uring *ring = &uring->ring;
+    int result = enter(uring, wait_ns, most);
     struct io_uring_cqe *entry;
     unsigned head;
     unsigned seen = 0;
@@ -234,6 +255,7 @@ static int uring_exchange(void *queue, uint64_t wait_ns, struct io_completion *d
             done[count++] = (struct io_completion){ (uint32_t)entry->user_data, entry->res };
     }
     io_uring_cq_advance(ring, seen);
+    uring->outstanding -= count;
     return (int)count;
 }
 

@@ -148,8 +148,25 @@ static struct lane *draw_lane(struct worker *worker)
     return &worker->lanes[low];
 }
 
+static enum next prepare_in_turn(struct worker *worker, struct slot *slot, uint64_t now_ns)
+{
+    for (uint32_t number; (number = turns_lane(&worker->turns)) != NO_LANE;) {
+        struct lane *lane = &worker->lanes[number];
+        enum next next = request_prepare(worker, lane, slot, now_ns);
+
+        if (next == NEXT_READY)
+            turns_take(&worker->turns, false);
+        if (next != NEXT_END)
+            return next;
+        turns_end(&worker->turns);
+    }
+    return NEXT_END;
+}
+
 static enum next prepare_pooled(struct worker *worker, struct slot *slot, uint64_t now_ns)
 {
+    if (worker->plan->turns.length > 0)
+        return prepare_in_turn(worker, slot, now_ns);
     for (struct lane *lane; (lane = draw_lane(worker));) {
         enum next next = request_prepare(worker, lane, slot, now_ns);
 
@@ -226,6 +243,16 @@ static uint64_t pause_chain(struct worker *worker, struct slot *slot)
     return now_ns;
 }
 
+/* The back end that carries out the slot's request while the thread waits; NULL if it is queued. */
+HOT const struct backend_ops *performer_of(const struct slot *slot)
+{
+    const struct lane *lane = slot->lane;
+
+    if (lane->backend->perform)
+        return lane->backend;
+    return RARELY(lane->blocking_ops >> slot->work.request.op & 1) ? &backend_sync : NULL;
+}
+
 HOT uint64_t perform(struct worker *worker, struct slot *slot)
 {
     if (RARELY(slot->work.op == PAUSE))
@@ -238,7 +265,7 @@ HOT uint64_t perform(struct worker *worker, struct slot *slot)
     publish(worker);
     atomic_store_explicit(&slot->submitted_ns, worker_now_ns(worker), memory_order_release);
     if (result == 0)
-        result = lane->backend->perform(&slot->work.request);
+        result = performer_of(slot)->perform(&slot->work.request);
 
     struct moment moment = moment_of_return(worker, worker_now_ns(worker));
     complete(worker, slot, result, &moment);
@@ -266,7 +293,7 @@ HOT uint64_t issue(struct worker *worker, uint64_t *now_ns)
         struct slot *slot = take_slot(worker, *now_ns);
         if (RARELY(!slot))
             continue;
-        if (slot->lane->backend->perform) {
+        if (performer_of(slot)) {
             *now_ns = perform(worker, slot);
             return 0;
         }
@@ -363,6 +390,7 @@ static void discount_queueing(struct worker *worker, int count, uint64_t called_
 HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
 {
     uint64_t submitted_ns = 0;
+    uint32_t most = wait_ns > 0 ? worker->completion_limit : worker->lookaside_limit;
 
     if (worker->staged) {
         /* Without a wait, what comes back at once is what the call carried out itself. */
@@ -375,8 +403,7 @@ HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
     }
     publish(worker);
 
-    int count = worker->backend->exchange(worker->queue, wait_ns, worker->completions,
-                                          worker->completion_limit);
+    int count = worker->backend->exchange(worker->queue, wait_ns, worker->completions, most);
     struct moment moment = moment_of_return(worker, worker_now_ns(worker));
     *now_ns = moment.now_ns;
     if (RARELY(count < 0)) {
@@ -409,6 +436,14 @@ static void exchange_until(struct worker *worker, uint64_t due_ns, uint64_t *now
         count_spin(worker, *now_ns - began_ns);
 }
 
+/* Follow-ups do not wait for this, since their chains are being timed. */
+static void drain_to_refill(struct worker *worker, uint64_t *now_ns)
+{
+    while (worker->in_flight > worker->plan->refill_at && !worker->follow_ups &&
+           *now_ns < stop_ns(worker))
+        exchange(worker, TIME_NEVER, now_ns);
+}
+
 static void run_any(struct worker *worker, uint64_t now_ns)
 {
     struct outcome_waits *waits = &worker->waits;
@@ -426,6 +461,8 @@ static void run_any(struct worker *worker, uint64_t now_ns)
                 waits->completion_waits++;
             else
                 waits->lookaside_completions[min_u64((uint64_t)count, LOOKASIDE_CLASSES - 1)]++;
+            if (RARELY(worker->plan->refill_at > 0) && due_ns == TIME_NEVER)
+                drain_to_refill(worker, &now_ns);
         } else {
             exchange_until(worker, due_ns, &now_ns);
         }
@@ -523,7 +560,7 @@ static void issue_follow_ups(struct worker *worker)
             moment.counted = false;
             atomic_store(&slot->submitted_ns, moment.now_ns);
             complete(worker, slot, -ECANCELED, &moment);
-        } else if (slot->lane->backend->perform) {
+        } else if (performer_of(slot)) {
             perform(worker, slot);
         } else {
             stage(worker, slot);

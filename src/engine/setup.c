@@ -61,7 +61,11 @@ static void set_up_lane(struct worker *worker, uint32_t number)
     lane->weight_end = (number ? lane[-1].weight_end : 0) + plan->weight;
     if (target->workload->finite)
         lane->progress = &worker->control->targets[plan->target];
+    lane->blocking_ops = worker->plan->blocking ? ~(1U << OP_READ | 1U << OP_WRITE) : 0;
     lane->serial_ops = target_plan_serial_ops(target, lane->backend);
+    /* Only by looking at once can it be told which cached requests waited for others. */
+    if (target->cached)
+        worker->lookaside_limit = worker->completion_limit;
     lane->holds_back = lane->serial_ops && worker->engine_plan->meters.histograms;
     worker->batches_cached |= target->cached && worker->plan->batch > 1;
     worker->may_queue |= worker->batches_cached || (lane->serial_ops && !lane->holds_back);
@@ -180,6 +184,7 @@ static bool open_backend(struct worker *worker, char *buffers, size_t buffer_byt
         .fd_count = worker->plan->lane_count,
         .buffers = worker->engine_plan->register_buffers ? buffers : NULL,
         .buffer_bytes = buffer_bytes,
+        .options = worker->plan->options,
     };
     worker->queue = worker->backend->open(&setup, err);
     free(fds);
@@ -208,6 +213,8 @@ static bool set_up(struct worker *worker, bool *backend_refused, struct error *e
 
     if (plan->cpu >= 0 && !topology_bind(engine_plan->topology, (uint32_t)plan->cpu, err))
         return false;
+    if (plan->cpu < 0 && plan->cpus && !topology_bind_list(engine_plan->topology, plan->cpus, err))
+        return false;
     prctl(PR_SET_TIMERSLACK, 1); /* by default a timer may fire 50 µs late */
     prctl(PR_SET_NAME, WORKER_THREAD_NAME);
 
@@ -215,10 +222,14 @@ static bool set_up(struct worker *worker, bool *backend_refused, struct error *e
     worker->clock = engine_plan->clock;
     worker->pool_rng = rng_seeded(rng_derive(plan->seed, UINT64_MAX));
     worker->slot_count = worker_plan_slots(engine_plan, plan);
-    worker->completion_limit =
-        engine_plan->completion_depth
-            ? (uint32_t)min_u64(engine_plan->completion_depth, worker->slot_count)
-            : worker->slot_count;
+    worker->completion_limit = (uint32_t)least_above_zero(
+        plan->completion_depth ? plan->completion_depth : engine_plan->completion_depth,
+        worker->slot_count);
+    worker->lookaside_limit =
+        plan->refill_at > 0 || plan->options.wait_for > 1 ? 0 : worker->completion_limit;
+    if (plan->turns.length > 0)
+        turns_init(&worker->turns, plan->turns, plan->lane_count,
+                   rng_derive(plan->seed, UINT64_MAX));
     worker->completions = memory_zeroed(worker->completion_limit, sizeof *worker->completions);
     worker->slots = memory_zeroed(worker->slot_count, sizeof *worker->slots);
     worker->lanes = memory_zeroed(plan->lane_count, sizeof *worker->lanes);
@@ -263,6 +274,7 @@ void worker_tear_down(struct worker *worker)
         pacer_free(&lane->pacer);
         meter_free(&lane->meter);
     }
+    turns_free(&worker->turns);
     free(worker->lanes);
     free(worker->groups);
     free(worker->slots);

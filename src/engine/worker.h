@@ -60,7 +60,8 @@ struct lane {
      * pass for the storage's latency, the lane holds them back until their turn. */
     unsigned serial_ops;
     bool holds_back;
-    struct slot *turn; /* the one of them that is under way */
+    unsigned blocking_ops; /* those that the thread performs itself, and does not queue */
+    struct slot *turn;     /* the one of them that is under way */
     struct slot *first_held, *last_held;
     uint64_t serial_until_ns; /* when the last request that had to take turns was collected */
 };
@@ -93,6 +94,7 @@ struct worker {
     uint32_t slot_count;
     struct io_completion *completions;
     uint32_t completion_limit;
+    uint32_t lookaside_limit; /* the same while it has more to submit; it may be 0 */
     struct region buffers;
     struct region histograms;
     bool large_pages_missed;
@@ -106,6 +108,7 @@ struct worker {
     bool batches_cached; /* a submission may hold several requests that it carries out itself */
     bool may_queue;      /* that, or some lane lets the kernel queue its serial operations */
     struct rng pool_rng;
+    struct turns turns;
     uint64_t wake_early_ns;
     struct outcome_waits waits;
 

@@ -7,6 +7,7 @@
 
 #include "backend/backend.h"
 #include "engine/meter.h"
+#include "engine/turns.h"
 #include "workload/kind.h"
 #include "workload/pacer.h"
 #include "workload/throttle.h"
@@ -66,8 +67,14 @@ struct worker_plan {
     const struct lane_plan *lanes;
     uint32_t lane_count;
     uint32_t pooled_slots;             /* above 0: the lanes share these slots, by weight */
+    struct turn_order turns;           /* or in this order */
     const struct backend_ops *backend; /* NULL if all its targets have their own */
     uint32_t batch;                    /* the most requests in one submission; at least 1 */
+    uint32_t completion_depth;         /* 0: the engine's */
+    uint32_t refill_at;                /* above 0: a full queue drains to this many requests */
+    bool blocking;                     /* it performs flushes and trims itself, beside its queue */
+    struct queue_options options;
+    const char *cpus; /* where it is not pinned: the list of CPUs that it keeps to, or NULL */
 };
 
 /* Stands in for the machine's clock, so that tests of one worker are exact. Time passes only when

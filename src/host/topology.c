@@ -4,6 +4,7 @@
 #include <hwloc.h>
 #include <stdlib.h>
 
+#include "base/cpu_list.h"
 #include "base/memory.h"
 
 static bool discover(hwloc_topology_t hwloc)
@@ -203,4 +204,18 @@ bool topology_bind(const struct topology *topology, uint32_t number, struct erro
     if (hwloc_set_cpubind(topology->hwloc, unit->cpuset, HWLOC_CPUBIND_THREAD) != 0)
         return error_system(err, errno, "cannot pin a thread to CPU %u", number);
     return true;
+}
+
+bool topology_bind_list(const struct topology *topology, const char *list, struct error *err)
+{
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    bool bound = cpus != NULL;
+
+    /* hwloc's own reader would take 010 as octal. */
+    for (uint32_t first, last; bound && cpu_list_next(&list, &first, &last);)
+        bound = hwloc_bitmap_set_range(cpus, first, (int)last) == 0;
+    if (!bound || hwloc_set_cpubind(topology->hwloc, cpus, HWLOC_CPUBIND_THREAD) != 0)
+        bound = error_system(err, errno, "cannot keep a thread to its Cpus");
+    hwloc_bitmap_free(cpus);
+    return bound;
 }

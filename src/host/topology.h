@@ -54,3 +54,6 @@ char *topology_list_cpus(const struct topology *topology, bool only_allowed);
 
 /* Binds the calling thread to one CPU. Any number of threads may call it at once. */
 bool topology_bind(const struct topology *topology, uint32_t number, struct error *err);
+
+/* The same for a list such as "0-3,8", among whose CPUs the thread may then move. */
+bool topology_bind_list(const struct topology *topology, const char *list, struct error *err);

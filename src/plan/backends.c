@@ -3,12 +3,16 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "backend/files.h"
+#include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/units.h"
@@ -18,15 +22,19 @@
 /* Beyond this, a larger batch saves next to nothing and leaves the device idle while it forms. */
 enum { FAST_BATCH = 32 };
 
+static bool queues_trims(const struct span_spec *span, const struct target_spec *target)
+{
+    return target->block.trim_percent > 0 && !target->access.mapped && !target->queue.blocking &&
+           !target->queue.polls && shape_queues(span, target, shape_thread_slots(span, target));
+}
+
+/* Among the targets that leave the back end to the time span. */
 static const struct target_spec *queued_trimmer(const struct span_spec *span)
 {
-    for (size_t i = 0; i < span->target_count; i++) {
-        const struct target_spec *target = &span->targets[i];
-
-        if (target->block.trim_percent > 0 && !target->access.mapped &&
-            shape_queues(span, shape_thread_slots(span, target)))
+    for (const struct target_spec *target = span->targets;
+         target < span->targets + span->target_count; target++)
+        if (queues_trims(span, target) && target_backend(span, target) == span->backend)
             return target;
-    }
     return NULL;
 }
 
@@ -40,30 +48,32 @@ static const char *refusal_text(int refusal)
     return disabled ? "the sysctl kernel.io_uring_disabled is 2" : strerror(refusal);
 }
 
-const struct backend_ops *backends_for_queues(const struct span_spec *span, int *denied,
+const struct backend_ops *backends_for_queues(const struct span_spec *span,
+                                              const struct target_spec *target, int *denied,
                                               struct error *err)
 {
     static int refusal = -1; /* the kernel is asked once */
+    enum backend_choice choice = target_backend(span, target);
 
-    if (span->backend != BACKEND_LIBAIO && refusal < 0)
+    if (choice != BACKEND_LIBAIO && refusal < 0)
         refusal = backend_uring_probe();
-    *denied = span->backend == BACKEND_LIBAIO ? 0 : refusal;
-    if (span->backend != BACKEND_LIBAIO && *denied == 0)
+    if (choice != BACKEND_LIBAIO && refusal == 0)
         return &backend_uring;
-    if (span->backend == BACKEND_IO_URING) {
+    if (choice == BACKEND_IO_URING) {
         error_note(err, STATUS_FAILED,
                    "Backend io_uring is not available: %s. Containers often deny it; Backend "
                    "auto falls back to libaio",
-                   refusal_text(*denied));
+                   refusal_text(refusal));
         return NULL;
     }
-
-    const struct target_spec *trimmer = queued_trimmer(span);
-    if (trimmer) {
-        error_note(err, *denied ? STATUS_FAILED : STATUS_BAD_INPUT,
+    if (choice == BACKEND_AUTO)
+        *denied = refusal;
+    if (queues_trims(span, target)) {
+        error_note(err, choice == BACKEND_AUTO ? STATUS_FAILED : STATUS_BAD_INPUT,
                    "%s: TrimRatio cannot be used with libaio, which has no trim request%s. Use "
                    "Backend io_uring, or Backend sync with one outstanding I/O in each thread",
-                   trimmer->place.path, *denied ? ", and io_uring is not available" : "");
+                   target->place.path,
+                   choice == BACKEND_AUTO ? ", and io_uring is not available" : "");
         return NULL;
     }
     return &backend_aio;
@@ -77,14 +87,17 @@ static void note_fallback(char **fallback, const char *reason, const char *inste
 
 /* While latency is measured each request is submitted alone, since all of a batch would be charged
  * with the time that the whole batch takes. */
-static uint32_t batch_for(const struct span_spec *span, uint32_t slots)
+static uint32_t batch_for(const struct span_spec *span, const struct queue_spec *queue,
+                          uint32_t slots)
 {
     uint64_t batch = span->measure_latency || span->measure_series ? 1 : FAST_BATCH;
 
     for (size_t i = 0; i < span->target_count && batch > 1; i++)
         if (target_is_open_loop(&span->targets[i]))
             batch = 1;
-    if (span->submit_batch > 0)
+    if (queue->submit_batch > 0)
+        batch = queue->submit_batch;
+    else if (span->submit_batch > 0)
         batch = span->submit_batch;
     else if (span->batch_percent > 0)
         batch = divide_up((uint64_t)slots * span->batch_percent, 100);
@@ -140,17 +153,53 @@ static void decide_registration(struct engine_plan *engine, char **fallback)
     }
 }
 
-static void warn_of_serial_io(const struct span_spec *span, const struct backend_ops *backend)
+static void warn_of_serial_io(const struct engine_plan *engine, const struct span_spec *span,
+                              const struct backend_ops *backend)
 {
-    for (size_t i = 0; backend->serial_cached_io && i < span->target_count; i++) {
-        const struct target_spec *target = &span->targets[i];
+    bool *warned = memory_zeroed(span->target_count, sizeof *warned);
 
-        if (!target_is_direct(target) && !target->access.mapped && !target_has_scenarios(target) &&
-            shape_thread_slots(span, target) > 1)
-            notice_warning(
-                "%s: %s carries out cached I/O one request at a time; add -Su for a real queue",
-                target->place.path, backend->name);
+    for (const struct worker_plan *worker = engine->workers;
+         worker < engine->workers + engine->worker_count; worker++) {
+        for (uint32_t i = 0; worker->backend == backend && i < worker->lane_count; i++) {
+            const struct target_spec *target = &span->targets[worker->lanes[i].target];
+
+            if (backend->serial_cached_io && !warned[worker->lanes[i].target] &&
+                !target->threads.is_guest && !target_is_direct(target) && !target->access.mapped &&
+                shape_thread_slots(span, target) > 1)
+                notice_warning(
+                    "%s: %s carries out cached I/O one request at a time; add -Su for a real queue",
+                    target->place.path, backend->name);
+            warned[worker->lanes[i].target] = true;
+        }
     }
+    free(warned);
+}
+
+/* Some kernels take polled requests for any device, and complete them by interrupt all the same. */
+static bool check_polling(const struct engine_plan *engine, const struct span_spec *span,
+                          struct error *err)
+{
+    for (size_t i = 0; i < engine->target_count; i++) {
+        const struct target_plan *target = &engine->targets[i];
+        struct stat status;
+
+        if (!span->targets[i].queue.polls)
+            continue;
+        if (fstat(target->file.fd, &status) != 0)
+            return error_system(err, errno, "cannot examine %s", target->path);
+
+        dev_t device = target->file.is_device ? status.st_rdev : status.st_dev;
+        bool is_partition =
+            kernel_exists("/sys/dev/block/%u:%u/partition", major(device), minor(device));
+
+        if (kernel_number("/sys/dev/block/%u:%u/%squeue/io_poll", major(device), minor(device),
+                          is_partition ? "../" : "") != 1)
+            return error_set(err,
+                             "%s cannot be polled: it is not on a device with poll queues. Give "
+                             "an NVMe drive some with nvme.poll_queues=N, or leave out Poll",
+                             target->path);
+    }
+    return true;
 }
 
 /* Found out now, since a run that fails at its first trim has written to the device by then. */
@@ -166,8 +215,7 @@ static bool check_device_trims(const struct engine_plan *engine, const struct sp
             return error_set(
                 err, "%s cannot trim: the device does not take discards. Leave out TrimRatio",
                 target->path);
-        if (shape_queues(span, shape_thread_slots(span, &span->targets[i])) &&
-            !backend_uring_can_discard(target->file.fd))
+        if (queues_trims(span, &span->targets[i]) && !backend_uring_can_discard(target->file.fd))
             return error_set(
                 err,
                 "%s: this kernel cannot queue trims on a device, which needs Linux 6.12. Use "
@@ -177,10 +225,31 @@ static bool check_device_trims(const struct engine_plan *engine, const struct sp
     return true;
 }
 
+/* The targets of one thread agree on how it submits. */
+static const struct target_spec *spec_of(const struct span_spec *span,
+                                         const struct worker_plan *worker)
+{
+    return &span->targets[worker->lanes[0].target];
+}
+
+static void set_queue(struct worker_plan *worker, const struct span_spec *span, uint32_t slots)
+{
+    const struct queue_spec *queue = &spec_of(span, worker)->queue;
+
+    worker->batch = batch_for(span, queue, slots);
+    worker->completion_depth = queue->collect_most;
+    worker->refill_at = queue->refill_at;
+    worker->blocking = queue->blocking || queue->polls;
+    worker->options = (struct queue_options){ .wait_for = queue->collect_least,
+                                              .never_sleeps = queue->collect_least == 0,
+                                              .polls = queue->polls,
+                                              .kernel_submits = queue->kernel_submits,
+                                              .async_every = queue->async_every };
+}
+
 bool backends_assign(struct engine_plan *engine, char **fallback, const struct span_spec *span,
                      struct error *err)
 {
-    const struct backend_ops *queueing = NULL;
     int denied = 0;
 
     for (size_t i = 0; i < engine->worker_count; i++) {
@@ -191,12 +260,12 @@ bool backends_assign(struct engine_plan *engine, char **fallback, const struct s
         if (needs_no_backend(engine, worker))
             continue;
         worker->backend = &backend_sync;
-        if (!shape_queues(span, slots))
+        if (!shape_queues(span, spec_of(span, worker), slots))
             continue;
-        if (!queueing && !(queueing = backends_for_queues(span, &denied, err)))
+        worker->backend = backends_for_queues(span, spec_of(span, worker), &denied, err);
+        if (!worker->backend)
             return false;
-        worker->backend = queueing;
-        worker->batch = batch_for(span, slots);
+        set_queue(worker, span, slots);
     }
     if (denied) {
         char reason[160];
@@ -204,10 +273,9 @@ bool backends_assign(struct engine_plan *engine, char **fallback, const struct s
         snprintf(reason, sizeof reason, "io_uring is not available (%s)", refusal_text(denied));
         note_fallback(fallback, reason, "using libaio");
     }
-    if (queueing)
-        warn_of_serial_io(span, queueing);
+    warn_of_serial_io(engine, span, &backend_aio);
     decide_registration(engine, fallback);
-    return check_device_trims(engine, span, err);
+    return check_device_trims(engine, span, err) && check_polling(engine, span, err);
 }
 
 bool backends_fall_back(struct engine_plan *engine, char **fallback, const struct span_spec *span,
@@ -225,14 +293,15 @@ bool backends_fall_back(struct engine_plan *engine, char **fallback, const struc
         const struct backend_ops *next =
             engine->workers[i].backend ? engine->workers[i].backend->fallback : NULL;
 
-        if (next && (next->trims || !queued_trimmer(span)))
+        if (next && target_backend(span, spec_of(span, &engine->workers[i])) == BACKEND_AUTO &&
+            (next->trims || !queued_trimmer(span)))
             engine->workers[i].backend = instead = next;
     }
     if (!instead)
         return false;
     snprintf(sentence, sizeof sentence, "using %s", instead->name);
     note_fallback(fallback, reason, sentence);
-    warn_of_serial_io(span, instead);
+    warn_of_serial_io(engine, span, instead);
     return true;
 }
 

@@ -5,9 +5,10 @@
 #include "outcome/outcome.h"
 #include "profile/profile.h"
 
-/* The back end for the threads that queue, if this machine offers one that the span can use. When
- * that is libaio for want of io_uring, *denied is the errno of the refusal. */
-const struct backend_ops *backends_for_queues(const struct span_spec *span, int *denied,
+/* The back end for a target's threads that queue, if this machine offers one that they can use.
+ * When that is libaio for want of io_uring, *denied is set to the errno of the refusal. */
+const struct backend_ops *backends_for_queues(const struct span_spec *span,
+                                              const struct target_spec *target, int *denied,
                                               struct error *err);
 
 /* Fills in the workers' back ends and batches, once their lanes are known. */

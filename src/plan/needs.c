@@ -110,10 +110,17 @@ static uint64_t memory_needed(const struct span_spec *span, uint32_t rank_count)
         bool slot_buffers = target->block.write_percent < 100 || content == CONTENT_FRESH;
         wide_t per_thread = lane_bytes(span, target);
 
-        if (!shape_is_pooled(span))
+        /* The slots of a shared queue suit the largest block of its targets. */
+        for (uint32_t next = target->threads.is_guest ? 0 : target->threads.next_sharer; next;
+             next = span->targets[next].threads.next_sharer)
+            block =
+                max_u64(block, round_up(span->targets[next].block.block_bytes, BUFFER_ALIGN_BYTES));
+        slot_buffers |= target_shares_queue(target);
+
+        if (!shape_is_pooled(span) && !target->threads.is_guest)
             per_thread +=
                 (wide_t)target->threads.request_count * (SLOT_BYTES + (slot_buffers ? block : 0));
-        if (target->block.write_percent > 0 && content <= CONTENT_ZERO)
+        if (target->block.write_percent > 0 && content <= CONTENT_ZERO && !target->threads.is_guest)
             per_thread += block;
         bytes += per_thread * shape_target_threads(span, target) +
                  (wide_t)target->pace.users * sizeof(uint64_t);
@@ -129,30 +136,34 @@ static uint64_t memory_needed(const struct span_spec *span, uint32_t rank_count)
     return bytes > UINT64_MAX ? UINT64_MAX : (uint64_t)bytes;
 }
 
+/* What the back ends take from the machine. */
 struct queues {
-    uint64_t threads;
-    uint64_t slots;
+    uint64_t descriptors;
+    uint64_t aio_slots;
 };
 
-static struct queues queues_needed(const struct span_spec *span)
+static bool add_up_queues(const struct span_spec *span, struct queues *queues, struct error *err)
 {
-    struct queues queues = { 0 };
-
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
-        uint64_t threads = span->thread_count ? span->thread_count : target->threads.count;
+        uint64_t threads = span->thread_count ? span->thread_count : target_own_threads(target);
         uint64_t slots = target->access.mapped || target_has_scenarios(target)
                              ? 0
                              : shape_thread_slots(span, target);
+        int denied;
 
-        if (slots == 0 || !shape_queues(span, slots))
+        if (slots == 0 || !shape_queues(span, target, slots))
             continue;
-        queues.threads += threads;
-        queues.slots += threads * slots;
+
+        const struct backend_ops *backend = backends_for_queues(span, target, &denied, err);
+        if (!backend)
+            return false;
         if (span->thread_count > 0)
-            break; /* the same threads serve the other targets */
+            *queues = (struct queues){ 0 }; /* the same threads serve every target */
+        queues->descriptors += backend->takes_descriptor ? threads : 0;
+        queues->aio_slots += backend->takes_aio_slots ? threads * slots : 0;
     }
-    return queues;
+    return true;
 }
 
 bool plan_check_memory(uint64_t bytes, const char *for_what, struct error *err)
@@ -187,10 +198,8 @@ uint64_t plan_allow_descriptors(uint64_t wanted)
 bool plan_check(const struct span_spec *span, const struct topology *topology, uint32_t rank_count,
                 struct plan_needs *needs, struct error *err)
 {
-    struct queues queues = queues_needed(span);
-    const struct backend_ops *backend = NULL;
+    struct queues queues = { 0 };
     struct placement placement;
-    int denied;
 
     *needs = (struct plan_needs){ memory_needed(span, rank_count), shape_threads(span),
                                   span->target_count + SPARE_DESCRIPTORS };
@@ -202,10 +211,9 @@ bool plan_check(const struct span_spec *span, const struct topology *topology, u
     for (size_t i = 0; i < span->target_count; i++)
         if (!targets_check(&span->targets[i], rank_count, err))
             return false;
-    if (queues.threads > 0 && !(backend = backends_for_queues(span, &denied, err)))
+    if (!add_up_queues(span, &queues, err))
         return false;
-    if (backend && backend->takes_descriptor)
-        needs->descriptors += queues.threads;
+    needs->descriptors += queues.descriptors;
     if (!plan_check_memory(needs->memory_bytes,
                            span_has_scenarios(span) ? "the Count of its file sets, and its threads"
                                                     : "its threads, buffers, histograms and series",
@@ -220,11 +228,11 @@ bool plan_check(const struct span_spec *span, const struct topology *topology, u
                          "(ulimit -n) is %" PRIu64,
                          needs->descriptors, most_descriptors);
 
-    uint64_t free_slots = backend && backend->takes_aio_slots ? capacity_aio_slots("") : UINT64_MAX;
-    if (queues.slots > free_slots)
+    uint64_t free_slots = queues.aio_slots ? capacity_aio_slots("") : UINT64_MAX;
+    if (queues.aio_slots > free_slots)
         return error_set(err,
                          "not enough AIO slots: libaio needs %" PRIu64
                          " (one for each outstanding I/O), and fs.aio-max-nr leaves %" PRIu64,
-                         queues.slots, free_slots);
+                         queues.aio_slots, free_slots);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/cpu_list.h"
 #include "base/memory.h"
 
 static bool add_listed(struct placement *placement, const struct topology *topology, uint32_t group,
@@ -121,10 +122,36 @@ static void place_by_policy(struct placement *placement, const struct span_spec 
     free(ranked);
 }
 
+static bool check_own_cpus(const struct target_spec *target, const struct topology *topology,
+                           struct error *err)
+{
+    const char *list = target->threads.cpus;
+
+    for (uint32_t number, last; list && cpu_list_next(&list, &number, &last);) {
+        for (; number <= last; number++) {
+            const struct topology_cpu *cpu = topology_find(topology, number);
+
+            if (cpu && cpu->allowed)
+                continue;
+
+            char *allowed = topology_list_cpus(topology, true);
+            error_note(err, STATUS_BAD_INPUT,
+                       "%s: its Cpus name CPU %u, and this process may use only CPUs %s",
+                       target->place.path, number, allowed);
+            free(allowed);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool placement_choose(struct placement *placement, const struct span_spec *span,
                       const struct topology *topology, struct error *err)
 {
     *placement = (struct placement){ 0 };
+    for (size_t i = 0; i < span->target_count; i++)
+        if (!check_own_cpus(&span->targets[i], topology, err))
+            return false;
     if (span->disable_affinity)
         return true;
     if (span->affinity_count == 0)

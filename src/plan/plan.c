@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/cpu_list.h"
 #include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/notice.h"
@@ -49,13 +50,27 @@ static void deal_pool(struct plan *plan, const struct span_spec *span)
 
 static void deal_dedicated(struct plan *plan, const struct span_spec *span)
 {
-    size_t number = 0;
+    struct worker_plan *worker = plan->engine.workers;
+    struct lane_plan *lane = plan->lanes;
 
     for (uint32_t i = 0; i < span->target_count; i++) {
-        for (uint32_t thread = 0; thread < span->targets[i].threads.count; thread++, number++) {
-            plan->lanes[number] = (struct lane_plan){ .target = i, .thread = thread, .weight = 1 };
-            plan->engine.workers[number].lanes = &plan->lanes[number];
-            plan->engine.workers[number].lane_count = 1;
+        const struct threads_spec *threads = &span->targets[i].threads;
+
+        for (uint32_t thread = 0; thread < target_own_threads(&span->targets[i]);
+             thread++, worker++) {
+            uint32_t sharer = i;
+
+            worker->lanes = lane;
+            do
+                *lane++ = (struct lane_plan){ .target = sharer, .thread = thread, .weight = 1 };
+            while ((sharer = span->targets[sharer].threads.next_sharer));
+            worker->lane_count = (uint32_t)(lane - worker->lanes);
+            worker->cpus = threads->cpus;
+            if (worker->lane_count == 1)
+                continue;
+            worker->pooled_slots = threads->request_count;
+            worker->turns = (struct turn_order){ threads->turn_length, threads->random_turns,
+                                                 threads->at_once };
         }
     }
 }
@@ -123,13 +138,19 @@ static bool plan_workers(struct plan *plan, const struct plan_request *request, 
     bool placed = placement_choose(&placement, span, request->topology, err);
     /* Ranks that share a machine would otherwise all start on its first CPU. */
     size_t first = span->affinity_count ? 0 : request->host_rank * engine->worker_count;
-    for (size_t i = 0; i < engine->worker_count; i++) {
-        engine->workers[i].cpu =
-            placement.count ? (int)placement.cpus[(first + i) % placement.count] : -1;
-        engine->workers[i].seed = rng_derive(seed, i);
-    }
     engine->may_spin = request->rank_count == 1 &&
                        each_has_a_cpu(&placement, request->topology, engine->worker_count);
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        struct worker_plan *worker = &engine->workers[i];
+
+        worker->cpu = placement.count ? (int)placement.cpus[(first + i) % placement.count] : -1;
+        worker->seed = rng_derive(seed, i);
+        if (worker->cpus) {
+            worker->cpu =
+                cpu_list_count(worker->cpus) == 1 ? (int)strtol(worker->cpus, NULL, 10) : -1;
+            engine->may_spin &= engine->worker_count == 1;
+        }
+    }
     free(placement.cpus);
     return placed;
 }
@@ -291,9 +312,13 @@ static void describe_target(const struct target_plan *plan,
         return;
     target->unwritten_share =
         target_file_unwritten_share(file, pattern->base_offset, pattern->length_bytes);
+    /* What is asked of a shared queue is asked of none of its targets. */
+    if (target_shares_queue(spec))
+        return;
     if (throttle_has_caps(&plan->throttle))
         target->iops_asked = threads * throttled_iops(plan, pattern);
-    if (plan->pace.kind != PACE_NONE || throttle_is_set(&plan->throttle) || spec->access.mapped)
+    if (plan->pace.kind != PACE_NONE || throttle_is_set(&plan->throttle) || spec->access.mapped ||
+        spec->queue.refill_at || spec->queue.collect_least > 1)
         return;
     if (!shape_is_pooled(span))
         target->depth_asked = (double)threads * spec->threads.request_count;

@@ -18,7 +18,7 @@ uint64_t shape_threads(const struct span_spec *span)
     uint64_t threads = span->thread_count;
 
     for (size_t i = 0; i < span->target_count && span->thread_count == 0; i++)
-        threads += span->targets[i].threads.count;
+        threads += target_own_threads(&span->targets[i]);
     return threads;
 }
 
@@ -44,9 +44,12 @@ uint64_t shape_thread_slots(const struct span_spec *span, const struct target_sp
     return slots;
 }
 
-bool shape_queues(const struct span_spec *span, uint64_t thread_slots)
+bool shape_queues(const struct span_spec *span, const struct target_spec *target,
+                  uint64_t thread_slots)
 {
-    return span->backend == BACKEND_AUTO ? thread_slots > 1 : span->backend != BACKEND_SYNC;
+    enum backend_choice choice = target_backend(span, target);
+
+    return choice == BACKEND_AUTO ? thread_slots > 1 : choice != BACKEND_SYNC;
 }
 
 size_t shape_series_buckets(const struct span_spec *span)

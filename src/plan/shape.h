@@ -16,7 +16,8 @@ uint32_t shape_target_threads(const struct span_spec *span, const struct target_
 uint64_t shape_thread_slots(const struct span_spec *span, const struct target_spec *target);
 
 /* Whether such a thread submits through io_uring or libaio. */
-bool shape_queues(const struct span_spec *span, uint64_t thread_slots);
+bool shape_queues(const struct span_spec *span, const struct target_spec *target,
+                  uint64_t thread_slots);
 
 /* The length of the series of -D; 0 without it. */
 size_t shape_series_buckets(const struct span_spec *span);

@@ -91,6 +91,29 @@ struct threads_spec {
     uint32_t weight;
     struct thread_target_spec *chosen; /* ThreadTargets */
     size_t chosen_count;
+    char *cpus; /* as base/cpu_list.h reads them, or NULL */
+
+    char *shared_queue; /* its name, or NULL */
+    bool random_turns;
+    uint32_t turn_length;
+    uint32_t at_once; /* 0: no rounds */
+    /* The targets of that queue, as indexes in the time span. The first one has the threads. */
+    bool is_guest;         /* it is not the first */
+    uint32_t first_sharer; /* for a guest */
+    uint32_t next_sharer;  /* 0: none */
+};
+
+/* How its threads submit and collect. */
+struct queue_spec {
+    enum backend_choice backend; /* in these three, 0 leaves it to the time span */
+    uint32_t submit_batch;
+    uint32_t collect_most;
+    uint32_t collect_least;
+    uint32_t refill_at; /* 0: at once */
+    uint32_t async_every;
+    bool blocking;
+    bool kernel_submits;
+    bool polls;
 };
 
 /* When its work falls due, whatever kind of work that is. */
@@ -145,6 +168,7 @@ struct target_spec {
     struct access_spec access;
     struct data_spec data;
     struct threads_spec threads;
+    struct queue_spec queue;
     struct pace_spec pace;
     struct times_spec times;
     struct block_spec block; /* a file target has only its `block_bytes` and `passes` */
@@ -373,6 +397,30 @@ static inline bool target_writes_through(const struct target_spec *target)
     return target->access.mapped
                ? target->access.flush_type == FLUSH_VIEW && !target->access.write_through
                : target->access.write_through;
+}
+
+static inline bool target_needs_io_uring(const struct target_spec *target)
+{
+    return target->queue.polls || target->queue.async_every > 0 || target->queue.kernel_submits;
+}
+
+static inline enum backend_choice target_backend(const struct span_spec *span,
+                                                 const struct target_spec *target)
+{
+    if (target->queue.backend != BACKEND_AUTO)
+        return target->queue.backend;
+    return target_needs_io_uring(target) ? BACKEND_IO_URING : span->backend;
+}
+
+/* The threads that it adds to a time span without a pool. */
+static inline uint32_t target_own_threads(const struct target_spec *target)
+{
+    return target->threads.is_guest ? 0 : target->threads.count;
+}
+
+static inline bool target_shares_queue(const struct target_spec *target)
+{
+    return target->threads.is_guest || target->threads.next_sharer > 0;
 }
 
 static inline bool target_is_open_loop(const struct target_spec *target)

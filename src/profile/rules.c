@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "base/arith.h"
+#include "base/cpu_list.h"
 #include "base/memory.h"
 #include "base/name.h"
 #include "base/noise.h"
@@ -23,6 +24,7 @@ struct subject {
     const struct node *span_node;
     bool pooled_queue;
     bool all_mapped;
+    bool all_have_backends;
     bool thread_idle; /* in a pooled queue, no target lists it */
     uint64_t thread_total;
     uint64_t pool_slots; /* the outstanding I/Os that are asked of each thread of a pool */
@@ -304,6 +306,85 @@ static void check_timing(const struct subject *s)
     }
 }
 
+static void check_queue(const struct subject *s)
+{
+    static const enum field_id of_own_threads[] = { F_SHARED_QUEUE, F_QUEUE, F_POLL, F_CPUS };
+    static const enum field_id of_io_uring[] = { F_POLL, F_QUEUE_ASYNC_EVERY,
+                                                 F_QUEUE_KERNEL_SUBMITS };
+    const struct target_spec *target = s->target;
+    const struct queue_spec *queue = &target->queue;
+
+    for (size_t i = 0; i < COUNT_OF(of_own_threads); i++)
+        rule(s, "X30", s->span->thread_count && node_find(s->target_node, of_own_threads[i]),
+             of_own_threads[i],
+             WITH "a thread pool (ThreadCount, -F), whose threads serve every target");
+    for (size_t i = 0; i < COUNT_OF(of_io_uring); i++)
+        rule(s, "X30",
+             node_number(s->target_node, of_io_uring[i]) &&
+                 (target_backend(s->span, target) != BACKEND_IO_URING || target->access.mapped),
+             of_io_uring[i], "needs io_uring, and not another Backend or MemoryMappedIo (-Sm)");
+    rule(s, "X30", queue->polls && !target_is_direct(target), F_POLL,
+         "needs DisableOSCache (-Su), as only direct I/O can be polled");
+    rule(s, "X30", queue->collect_most && queue->collect_least > queue->collect_most,
+         F_QUEUE_COLLECT_LEAST, "is above CollectAtMost");
+    rule(s, "X30", target->threads.cpus && cpu_list_count(target->threads.cpus) == 0, F_CPUS,
+         "is not a list of CPUs such as 0-3,8");
+    rule(s, "W30", s->all_have_backends && s->span->backend && target == s->span->targets,
+         F_BACKEND, "has no effect, since every target has its own; set Queue.Backend");
+}
+
+/* `first` is the first target of the same SharedQueue, whose settings the threads follow. */
+static void check_sharer(const struct subject *s, const struct node *first)
+{
+    static const enum field_id paces[] = { F_THROUGHPUT, F_BURST, F_RATE, F_USERS };
+    static const enum field_id common[] = { F_THREADS,
+                                            F_REQUESTS,
+                                            F_TURN_ORDER,
+                                            F_TURN_LENGTH,
+                                            F_TURN_AT_ONCE,
+                                            F_QUEUE_BACKEND,
+                                            F_QUEUE_BATCH,
+                                            F_QUEUE_COLLECT_MOST,
+                                            F_QUEUE_COLLECT_LEAST,
+                                            F_QUEUE_REFILL_AT,
+                                            F_QUEUE_BLOCKING,
+                                            F_QUEUE_ASYNC_EVERY,
+                                            F_QUEUE_KERNEL_SUBMITS,
+                                            F_POLL,
+                                            F_CPUS,
+                                            F_MAPPED,
+                                            F_START_DELAY,
+                                            F_DELAY_FROM,
+                                            F_RAMP_TIME,
+                                            F_RUN_TIME,
+                                            F_READ_IOPS,
+                                            F_WRITE_IOPS,
+                                            F_TRIM_IOPS,
+                                            F_READ_BYTES,
+                                            F_WRITE_BYTES,
+                                            F_TRIM_BYTES,
+                                            F_THROTTLE_GAPS,
+                                            F_PAUSE,
+                                            F_PAUSE_EVERY,
+                                            F_PAUSE_SPIN };
+
+    for (size_t i = 0; i < COUNT_OF(common); i++) {
+        const char *own = node_typed(s->target_node, common[i]);
+        const char *theirs = node_typed(first, common[i]);
+
+        rule(s, "X31",
+             field_holds_text(common[i])
+                 ? strcmp(own ? own : "", theirs ? theirs : "") != 0
+                 : node_number(s->target_node, common[i]) != node_number(first, common[i]),
+             common[i], "must be the same for all targets of a SharedQueue");
+    }
+    for (size_t i = 0; i < COUNT_OF(paces); i++)
+        rule(s, "X31", node_number(s->target_node, paces[i]), paces[i],
+             WITH "a SharedQueue, whose targets have no pace of their own; use Throttle or Pause");
+    rule(s, "X31", s->target->block.parallel, F_PARALLEL,
+         WITH "a SharedQueue, whose requests go from one target to another");
+}
+
 /* Where the profile has the target's range end; UINT64_MAX if it leaves that to the file. */
 static uint64_t stated_end(const struct target_spec *target)
 {
@@ -446,7 +527,8 @@ static void check_warnings(const struct subject *s)
          "is only a hint to the cache, and the I/O is still sequential; add Random (-r)");
     rule(s, "W5", pace->think_ns && pace->throughput, F_THINK_TIME,
          "has no effect, because the rate limit (Throughput, -g) overrides think time");
-    rule(s, "W6", span->backend == BACKEND_SYNC && slots > 1 && !access->mapped, F_BACKEND,
+    rule(s, "W6", target_backend(span, s->target) == BACKEND_SYNC && slots > 1 && !access->mapped,
+         s->target->queue.backend ? F_QUEUE_BACKEND : F_BACKEND,
          "sync has one I/O in flight per thread, whatever RequestCount (-o) says");
     rule(s, "W7", span->request_count && !span->thread_count, F_SPAN_REQUESTS,
          "of a time span has no effect without a thread pool (ThreadCount, -F)");
@@ -665,11 +747,14 @@ static bool leaves_thread_idle(const struct span_spec *span)
 bool rules_check_span(struct rule_checker *checker, const struct span_spec *span,
                       const struct node *node)
 {
-    struct subject s = { checker, span, node, .all_mapped = true, .holder = node };
+    struct subject s = { checker,       span, node, .all_mapped = true, .all_have_backends = true,
+                         .holder = node };
+    const struct node **nodes = memory_zeroed(span->target_count, sizeof(struct node *));
     size_t errors_before = checker->list->error_count;
 
     for (size_t i = 0; i < span->target_count; i++) {
-        s.thread_total += span->targets[i].threads.count;
+        s.thread_total += target_own_threads(&span->targets[i]);
+        s.all_have_backends &= span->targets[i].queue.backend != BACKEND_AUTO;
         s.pool_slots += span->targets[i].threads.request_count;
         s.any_block_target |= !target_has_scenarios(&span->targets[i]);
         s.all_mapped &= span->targets[i].access.mapped;
@@ -683,7 +768,7 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
 
     FOR_EACH_NODE (target, node, F_TARGET) {
         s.target = &span->targets[target->number - 1];
-        s.target_node = target;
+        s.target_node = nodes[target->number - 1] = target;
         s.is_template = s.target->place.path[0] == '*';
         s.several_threads = !target_has_scenarios(s.target) &&
                             (span->thread_count > 1 || s.target->threads.count > 1);
@@ -693,11 +778,16 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
             check_file_target(&s);
         check_errors(&s);
         check_timing(&s);
+        check_queue(&s);
+        if (target_shares_queue(s.target))
+            check_sharer(&s, s.target->threads.is_guest ? nodes[s.target->threads.first_sharer]
+                                                        : target);
         if (checker->foresees_run)
             check_foreseen(&s);
         check_warnings(&s);
         check_burst(&s);
     }
+    free(nodes);
     return checker->list->error_count == errors_before;
 }
 
@@ -748,7 +838,7 @@ static void add_walks(const struct span_spec *span, size_t number, struct walk *
                                    target->block.max_offset };
         uint64_t first = span->thread_count ? 0 : threads;
 
-        threads = span->thread_count ? span->thread_count : threads + target->threads.count;
+        threads = span->thread_count ? span->thread_count : threads + target_own_threads(target);
         if (target->block.random_percent > 0 && target->block.passes == 0)
             *ARRAY_APPEND(*walks, *count) =
                 (struct walk){ XXH3_64bits_withSeed(target->place.path, strlen(target->place.path),

@@ -208,6 +208,23 @@ static void read_affinity(const struct node *affinity, struct span_spec *span)
     }
 }
 
+static void link_sharers(struct span_spec *span)
+{
+    for (uint32_t i = 1; i < span->target_count; i++) {
+        struct threads_spec *own = &span->targets[i].threads;
+
+        for (uint32_t before = i; own->shared_queue && !own->is_guest && before-- > 0;) {
+            struct threads_spec *other = &span->targets[before].threads;
+
+            if (other->shared_queue && strcmp(other->shared_queue, own->shared_queue) == 0) {
+                other->next_sharer = i;
+                own->is_guest = true;
+                own->first_sharer = other->is_guest ? other->first_sharer : before;
+            }
+        }
+    }
+}
+
 bool spec_read_span(const struct node *node, struct span_spec *span, struct diagnostics *list)
 {
     bool valid = true;
@@ -228,6 +245,7 @@ bool spec_read_span(const struct node *node, struct span_spec *span, struct diag
         read_affinity(node_find(node, F_AFFINITY), span);
     FOR_EACH_NODE (target, node, F_TARGET)
         valid &= read_target(target, ARRAY_APPEND(span->targets, span->target_count), list);
+    link_sharers(span);
     return valid;
 }
 
