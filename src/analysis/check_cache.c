@@ -178,7 +178,7 @@ static enum check_status severity(const struct checked_target *target, enum dire
 {
     bool holes_were_asked_for =
         direction == DIRECTION_READ &&
-        (target->spec->place.prepare != PREPARE_WRITTEN || target->spec->block.trim_percent > 0 ||
+        (target_leaves_file_unwritten(target->spec) || target->spec->block.trim_percent > 0 ||
          files_use(&target->spec->files, SET_TRUNCATED));
 
     if (asks_uncached(target->spec, direction) && share < FAR_FEWER_SHARE && !holes_were_asked_for)

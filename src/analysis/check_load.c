@@ -230,10 +230,10 @@ static struct stretch stretch_of(const struct checked_target *target)
                                      spec->block.align_bytes);
     uint64_t last_start =
         multiply_capped(spec->block.thread_stride_bytes, max_u64(threads->threads, 1) - 1);
+    uint64_t start = target_range(spec, seen->size_bytes).start;
 
-    return (struct stretch){ spec->block.base_offset,
-                             spec->block.base_offset +
-                                 min_u64(add_capped(last_start, moved), seen->range_bytes) };
+    return (struct stretch){ start,
+                             start + min_u64(add_capped(last_start, moved), seen->range_bytes) };
 }
 
 /* Equal strides that start apart can take turns without ever meeting. */

@@ -52,7 +52,7 @@ struct finding check_unwritten(const struct checked_target *target)
         return finding_of(CHECK_OK, "The whole range holds written data.");
     if (share < UNWRITTEN_SHARE)
         return finding_of(CHECK_OK, "Less than 1%% of the range is unwritten.");
-    if (target->spec->place.prepare != PREPARE_WRITTEN)
+    if (target_leaves_file_unwritten(target->spec))
         return finding_of(
             CHECK_SUSPECT,
             "%s of the range is unwritten, as Prepare asked: reads there return zeros "

@@ -50,7 +50,8 @@ static struct cover cover_of(const struct checked_target *target, struct unit un
     /* The distance from a trim's start to the next boundary is `nearest` plus a multiple of `step`,
      * and each such distance is as likely as the others. */
     uint64_t step = common_divisor(offset_step(target), unit.bytes);
-    uint64_t nearest = (unit.offset % step + step - spec->block.base_offset % step) % step;
+    uint64_t start = target_range(spec, target->seen->size_bytes).start;
+    uint64_t nearest = (unit.offset % step + step - start % step) % step;
     for (size_t i = 0; i < (spec->block.size_count ? spec->block.size_count : 1); i++) {
         uint64_t units = sizes[i].bytes / unit.bytes;
         uint64_t spare = sizes[i].bytes % unit.bytes;

@@ -63,6 +63,8 @@ static void aio_stage(void *queue, const struct io_request *request)
     else if (request->op == OP_WRITE)
         io_prep_pwrite(block, file->fd, request->buffer, request->bytes,
                        (long long)request->offset);
+    else if (request->op == OP_FLUSH && file->flushes_metadata)
+        io_prep_fsync(block, file->fd);
     else
         io_prep_fdsync(block, request->op == OP_FLUSH ? file->fd : -1);
     if (file->priority) {

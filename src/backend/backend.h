@@ -22,8 +22,9 @@ enum mapped_write {
 struct io_file {
     int fd;
     bool is_device;
-    uint16_t priority; /* the kernel's I/O priority; 0 leaves it unchanged */
-    char *mapping;     /* holds the file from mapping_offset on, or NULL */
+    bool flushes_metadata; /* fsync, not fdatasync */
+    uint16_t priority;     /* the kernel's I/O priority; 0 leaves it unchanged */
+    char *mapping;         /* holds the file from mapping_offset on, or NULL */
     uint64_t mapping_offset;
     enum mapped_write mapped_write;
 };

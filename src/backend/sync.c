@@ -17,6 +17,11 @@ static int trim(const struct io_file *file, uint64_t offset, uint64_t bytes)
                      (off_t)bytes);
 }
 
+static int flush(const struct io_file *file)
+{
+    return file->flushes_metadata ? fsync(file->fd) : fdatasync(file->fd);
+}
+
 bool backend_sync_can_discard(int fd)
 {
     /* A single byte is no whole sector, so a device that can trim refuses just the range. */
@@ -30,7 +35,7 @@ static int32_t sync_perform(const struct io_request *request)
     if (request->op == OP_READ || request->op == OP_WRITE)
         return transfer(request);
     do
-        result = request->op == OP_FLUSH ? fdatasync(request->file->fd)
+        result = request->op == OP_FLUSH ? flush(request->file)
                                          : trim(request->file, request->offset, request->bytes);
     while (result != 0 && errno == EINTR);
     return result == 0 ? 0 : -errno;

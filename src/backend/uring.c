@@ -181,7 +181,7 @@ static void uring_stage(void *queue, const struct io_request *request)
     int fd = uring->files_registered ? (int)request->file_number : request->file->fd;
 
     if (request->op == OP_FLUSH) {
-        io_uring_prep_fsync(entry, fd, IORING_FSYNC_DATASYNC);
+        io_uring_prep_fsync(entry, fd, request->file->flushes_metadata ? 0 : IORING_FSYNC_DATASYNC);
     } else if (request->op == OP_TRIM && request->file->is_device) {
         describe_discard(entry, fd, request->offset, request->bytes);
     } else if (request->op == OP_TRIM) {

@@ -27,6 +27,7 @@ struct warning {
 
 static bool status_line_shown;
 static void (*take_warning)(const char *warning);
+static char *(*respelt)(const char *text) = text_copy;
 static void *texts_given; /* a tsearch tree of strings */
 static struct warning *warnings;
 static size_t warning_count;
@@ -35,9 +36,23 @@ static size_t recalled_count;
 static bool gathering, holding;
 static uint64_t waiting_since_ns; /* 0 if every warning has been printed */
 
+void notice_respell(char *(*respell)(const char *text))
+{
+    respelt = respell;
+}
+
+/* Free it. */
+static char *as_shown(const char *text)
+{
+    char *spelt = respelt(text), *shown = quote_for_terminal(spelt);
+
+    free(spelt);
+    return shown;
+}
+
 static void put(const char *start, const char *text, const char *end)
 {
-    char *shown = quote_for_terminal(text);
+    char *shown = as_shown(text);
     char *line = text_format("%s%s%s", start, shown, end);
 
     /* In a log, a message stays one line. */
@@ -231,7 +246,7 @@ void notice_each_warning(void (*take)(void *context, const char *text), void *co
             take(context, recalled[i]);
     for (size_t i = 0; i < warning_count; i++) {
         char *text = describe(&warnings[i], 0, SIZE_MAX);
-        char *shown = quote_for_terminal(text);
+        char *shown = as_shown(text);
 
         if (is_news(&taken, shown))
             take(context, shown);

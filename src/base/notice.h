@@ -35,6 +35,10 @@ void notice_gather(bool on);
 /* While this is on, only an error is printed, after the warnings that came before it. */
 void notice_hold(bool on);
 
+/* For a program that spells its options otherwise: from now on each message is shown as `respell`
+ * gives it, which is then freed. */
+void notice_respell(char *(*respell)(const char *text));
+
 /* Prints the warnings that wait, if the oldest has done so for `age_ns`. */
 void notice_flush(uint64_t age_ns);
 

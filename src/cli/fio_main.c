@@ -41,6 +41,56 @@ static bool parse_passed(const struct fio_command *command, struct options *opti
                                      "itself for the others"));
 }
 
+/* The option of a run that the text starts with, or NULL. */
+static const struct long_option *option_at(const char *text)
+{
+    size_t length = strspn(text, "-abcdefghijklmnopqrstuvwxyz");
+
+    for (const struct long_option *option = long_options; option->name; option++)
+        if (option->action == ACTION_RUN && strlen(option->name) == length &&
+            text_starts_with(text, option->name))
+            return option;
+    return NULL;
+}
+
+/* Whether a value follows the option's name, and not just the next word of the sentence. */
+static bool has_value(const struct long_option *option, const char *rest)
+{
+    if (!option->argument || rest[0] != ' ' || rest[1] == '(')
+        return false;
+
+    const char *after = rest + 1 + strspn(rest + 1, "abcdefghijklmnopqrstuvwxyz");
+
+    after += strspn(after, ",.;:)");
+    /* A path may look like any word. */
+    return (*after && *after != ' ') || strcmp(option->name, "--overwrite") == 0;
+}
+
+/* Advice must work as it is typed: "add --overwrite f" becomes "add --diskspd-overwrite=f". */
+static char *respell_options(const char *text)
+{
+    struct strbuf spelt;
+
+    strbuf_open(&spelt);
+    for (const char *at = text; *at;) {
+        const struct long_option *option =
+            at > text && !strchr(" (", at[-1]) ? NULL : option_at(at);
+
+        if (!option) {
+            fputc(*at++, spelt.stream);
+            continue;
+        }
+        fprintf(spelt.stream, "--diskspd-%s", option->name + strlen("--"));
+        at += strlen(option->name);
+        if (has_value(option, at)) {
+            fputc('=', spelt.stream);
+            at++;
+        }
+    }
+    strbuf_close(&spelt);
+    return spelt.text;
+}
+
 bool fio_main_parse(int argc, char *const argv[], struct fio_command *command,
                     struct options *options, struct diagnostics *list)
 {
@@ -50,6 +100,7 @@ bool fio_main_parse(int argc, char *const argv[], struct fio_command *command,
     notice_hold(!isatty(STDERR_FILENO));
     if (!fio_arguments_read(argc, argv, command, list) || !parse_passed(command, options, list))
         return false;
+    notice_respell(respell_options);
     free(options->command_line);
     options->command_line = quote_command(argc, argv);
     options->fio = command;

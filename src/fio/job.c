@@ -216,6 +216,7 @@ bool job_list_begin(struct job_list *jobs, const char *section, struct origin or
                     struct diagnostics *list)
 {
     jobs->in_job = false;
+    jobs->section_count++;
     if (strcmp(section, "global") == 0)
         return true;
     if (!*section)
@@ -246,6 +247,8 @@ bool job_list_set(struct job_list *jobs, enum job_option option, const char *tex
     setting.origin = origin;
     setting.order = (uint32_t)jobs->setting_count;
     setting.kb_base = job_number(job, JOB_KB_BASE) ? 1000 : 1024;
+    setting.section = jobs->section_count;
+    setting.earlier = job->settings[option];
     setting.is_global = !jobs->in_job;
     free(plain);
 

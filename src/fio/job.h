@@ -53,10 +53,12 @@ enum job_direction { JOB_READS, JOB_WRITES, JOB_TRIMS, JOB_DIRECTIONS };
 struct job_setting {
     enum job_option option;
     const char *text; /* as typed, with variables filled in; "" if bare; NULL if it has no value */
-    struct origin origin; /* nowhere, for a default */
-    uint32_t order;       /* higher if it was given later; 0 for a default */
-    uint32_t kb_base;     /* for the sizes in its text */
-    bool is_global;       /* it was given outside the job */
+    struct origin origin;              /* nowhere, for a default */
+    uint32_t order;                    /* higher if it was given later; 0 for a default */
+    uint32_t section;                  /* the same for all that were given in one section */
+    const struct job_setting *earlier; /* the one that it replaced; NULL for a default */
+    uint32_t kb_base;                  /* for the sizes in its text */
+    bool is_global;                    /* it was given outside the job */
     bool is_percent;
     /* In a list, the last value goes on for the directions after it, and an empty one leaves the
      * default. All other kinds have the first. */
@@ -108,6 +110,7 @@ struct job_list {
     size_t count;
     struct job global;             /* what the next job starts from */
     bool in_job;                   /* options go to the last job, and not to `global` */
+    uint32_t section_count;        /* begun so far, the global ones included */
     struct job_setting **settings; /* the defaults, and then all that were given, in order */
     size_t setting_count;
     struct names texts;

@@ -10,6 +10,7 @@
 #include "fio/files.h"
 #include "fio/job_file.h"
 #include "fio/logs.h"
+#include "fio/names.h"
 #include "fio/pattern.h"
 #include "fio/queue.h"
 #include "fio/reporting.h"

@@ -75,6 +75,7 @@ struct guard {
     size_t source_count;
     struct claim *reserves;
     size_t reserve_count;
+    bool has_begun; /* a target was opened for a run: this is no dry run, and was not refused */
 };
 
 /* ---- What a batch names ---- */
@@ -175,6 +176,10 @@ void guard_declare(struct guarded *target, const struct guard_request *request)
     all->prepared_here |= request->prepared_here;
     all->shared |= request->shared;
     all->remove_after |= request->remove_after;
+    all->remove_earlier |= request->remove_earlier;
+    all->stays_as_found |= request->stays_as_found;
+    all->limits_directories |= request->limits_directories;
+    all->new_directories = (uint32_t)max_u64(all->new_directories, request->new_directories);
     if (request->source_path)
         protect_source(target->guard, request->source_path, request->source_bytes);
 }
@@ -587,6 +592,34 @@ static void warn_of_missing_folder(const char *path, const char *existing)
     free(parent);
 }
 
+/* The directory that must exist for the file to be created. Free it. */
+static char *place_of(const struct guard_request *request)
+{
+    uint32_t levels = request->limits_directories ? request->new_directories
+                      : request->path[0] == '/'   ? UINT32_MAX
+                                                  : 0;
+    char *directory = path_parent(request->path), *existing = path_existing_parent(request->path);
+
+    for (; levels > 0 && strcmp(directory, existing) != 0; levels--) {
+        char *above = path_parent(directory);
+
+        free(directory);
+        directory = above;
+    }
+    free(existing);
+    return directory;
+}
+
+static bool check_found_size(const char *path, uint64_t size_bytes, const struct demands *demands,
+                             struct error *err)
+{
+    if (size_bytes >= demands->found_bytes)
+        return true;
+    return error_set(err,
+                     "%s has %s of the %s that are needed, and may not be extended (Prepare none)",
+                     path, units_size(size_bytes).text, units_size(demands->found_bytes).text);
+}
+
 static bool check_missing(struct inspection *inspection, struct guarded *target, struct error *err)
 {
     const char *path = target->path;
@@ -600,6 +633,8 @@ static bool check_missing(struct inspection *inspection, struct guarded *target,
                          "the directory %s does not exist. Make or mount it first, or name a file "
                          "without the last slash",
                          path);
+    if (!target->request.sized && target->request.stays_as_found)
+        return error_set(err, "%s does not exist, and may not be created (Prepare none)", path);
     if (!target->request.sized)
         return error_set(err,
                          "%s does not exist. To create it, give a size: -c1G, or FileSize in "
@@ -608,7 +643,7 @@ static bool check_missing(struct inspection *inspection, struct guarded *target,
     if (path[0] == '\0')
         return error_set(err, "\"%s\" cannot be the name of a file", path);
 
-    char *directory = path[0] == '/' ? path_existing_parent(path) : path_parent(path);
+    char *directory = place_of(&target->request);
     struct identity place = identity_at_a_glance(directory);
     bool ok = check_place(inspection, &target->request, directory, &place, err);
 
@@ -685,6 +720,8 @@ static bool check_file(struct inspection *inspection, struct guarded *target, in
     const char *path = target->path;
     bool grows = demands->file_bytes > now->size_bytes;
 
+    if (!check_found_size(path, max_u64(now->size_bytes, demands->file_bytes), demands, err))
+        return false;
     if (now->size_bytes == 0 && !request->sized)
         return error_set(
             err, "%s is empty. To fill it, give a size: -c1G, or FileSize in a profile", path);
@@ -784,10 +821,13 @@ static void describe_missing(const struct guard_request *request, FILE *out)
 {
     const struct demands *demands = &request->demands;
 
-    fprintf(out, "would be created at %s", units_size(demands->file_bytes).text);
+    bool is_empty = demands->grows && demands->written_bytes == 0;
+
+    fprintf(out, is_empty ? "would be created empty, to grow to %s" : "would be created at %s",
+            units_size(demands->file_bytes).text);
     if (demands->written_bytes > 0)
         fputs(" and filled", out);
-    else
+    else if (!is_empty)
         fputs(demands->reserved_bytes > 0 ? ", allocated" : ", sparse", out);
     fputs(demands->writes ? ", then written" : ", then read", out);
     if (request->remove_after)
@@ -817,6 +857,8 @@ static void describe_present(const struct guarded *target, FILE *out)
         fputs(target->standing == STANDING_FREE ? " (it holds no data but diskspd's)"
                                                 : " (by consent: its data would be lost)",
               out);
+    if (is_file && target->request.remove_earlier)
+        fputs("; and removed at the end, if diskspd created it", out);
 }
 
 void guard_describe(const struct guard *guard, FILE *out)
@@ -859,8 +901,12 @@ static void note_own_change(struct guarded *target, const char *path)
 
 int guard_create(struct guarded *target, const char *path, struct error *err)
 {
-    int fd = prepare_create(path, err);
+    if (target->request.new_directories > 0 && !path_make_parents(path, err)) {
+        errno = ENOENT;
+        return -1;
+    }
 
+    int fd = prepare_create(path, err);
     if (fd < 0)
         return -1;
     if (!identity_of_fd(fd, path, &target->identity, err)) {
@@ -943,10 +989,13 @@ int guard_open_for_run(struct guarded *target, struct guard_round *round,
         return -1;
     if ((writes && !admit(target, &round->usage, path, now, "write to", err)) ||
         !demands_check(&request->demands, fd, path, is_device, align_bytes, err) ||
-        (now->size_bytes == 0 && !error_set(err, "%s has size 0", path))) {
+        (!is_device && !check_found_size(path, now->size_bytes, &request->demands, err)) ||
+        (now->size_bytes == 0 && !request->demands.grows &&
+         !error_set(err, "%s has size 0", path))) {
         close(fd);
         return -1;
     }
+    target->guard->has_begun = true;
     if (writes)
         target->changed = target->being_written = true;
     /* If the run is killed, the mark is all that tells the next batch where its data came from. */
@@ -964,10 +1013,11 @@ void guard_close(struct guarded *target, const struct guard_request *request, in
 {
     struct identity now;
     struct error ignored;
-    /* A run does not change a file's size. If something has, the content must be read again. */
+    /* If something other than the run has changed the size, the content must be read again. */
     bool ours = request->demands.writes && target->identity.kind != TARGET_DEVICE &&
                 identity_of_fd(fd, request->path, &now, &ignored) &&
-                now.size_bytes == opened_size_bytes;
+                (request->demands.grows ? now.size_bytes <= opened_size_bytes
+                                        : now.size_bytes == opened_size_bytes);
 
     if (ours && target->standing == STANDING_FREE)
         mark_renew(fd, NULL, 0);
@@ -996,6 +1046,38 @@ static bool remove_created(void *context, struct error *err)
     return prepare_remove(path, &target->identity, err);
 }
 
+/* Consent to write a file is none to delete it, so only its mark and its content count. */
+static bool remove_earlier(void *context, struct error *err)
+{
+    struct guarded *target = context;
+    const char *path = target->path;
+    struct usage usage = { 0 };
+    struct identity now;
+    struct stat link;
+
+    watchdog_attend(path, target->request.timeout_ns);
+    if (lstat(path, &link) != 0)
+        return true;
+
+    int fd = guard_open(target, path, O_RDONLY, &now, err);
+    if (fd < 0)
+        return false;
+
+    bool is_own = !S_ISLNK(link.st_mode) && mark_read(fd).present;
+    bool is_locked = is_own && usage_locked(fd, &now);
+    close(fd);
+    if (!is_own)
+        return error_set(err, "%s is kept: diskspd did not create it", path);
+    if (is_locked)
+        return error_set(err, "%s is kept: it %s", path, locked_finding);
+
+    bool ok = admit(target, &usage, path, &now, "remove", err);
+    usage_free(&usage);
+    if (target->standing == STANDING_FOREIGN || target->standing == STANDING_CONSENTED)
+        return error_set(err, "%s is kept: it may hold data of yours", path);
+    return ok && prepare_remove(path, &now, err);
+}
+
 static void free_entry(void *context)
 {
     struct guarded *entry = context;
@@ -1018,9 +1100,12 @@ void guard_finish(struct guard *guard, bool (*stop_requested)(void))
 
     for (size_t i = 0; i < guard->entry_count; i++) {
         struct guarded *entry = guard->entries[i];
+        bool is_earlier = guard->has_begun && entry->request.remove_earlier &&
+                          entry->request.prepared_here && entry->identity.kind == TARGET_FILE &&
+                          !entry->being_written;
 
-        if (entry->created && entry->request.remove_after &&
-            !watchdog_run(remove_created, entry, &hooks, &err))
+        if (entry->request.remove_after && (entry->created || is_earlier) &&
+            !watchdog_run(entry->created ? remove_created : remove_earlier, entry, &hooks, &err))
             watchdog_warning("%s", err.text);
     }
     tdestroy(guard->tree, free_entry);

@@ -31,8 +31,8 @@ struct guard_policy {
 
 struct guard *guard_new(struct guard_policy policy);
 
-/* Deletes each file that the batch created and asked to remove, unless it has come to hold someone
- * else's data, and frees. Main thread only: it runs a watchdog of its own. */
+/* Deletes each file that diskspd created and the batch asked to remove, unless it has come to hold
+ * someone else's data, and frees. Main thread only: it runs a watchdog of its own. */
 void guard_finish(struct guard *guard, bool (*stop_requested)(void));
 
 /* ---- Before the batch ---- */
@@ -48,6 +48,11 @@ struct guard_request {
     bool prepared_here;  /* by this rank */
     bool shared;         /* with other ranks */
     bool remove_after;
+    bool remove_earlier; /* even if an earlier batch created it */
+    bool stays_as_found; /* it is not to be created or extended */
+    /* Else all missing directories of an absolute path are created, and none of a relative one. */
+    bool limits_directories;
+    uint32_t new_directories;
 };
 
 /* What the path names. All names of one file give the same answer. */
@@ -115,7 +120,8 @@ int guard_open_for_run(struct guarded *target, struct guard_round *round,
                        const struct guard_request *request, int flags, struct identity *now,
                        uint32_t *align_bytes, struct error *err);
 
-/* Closes that descriptor, and notes that what the run wrote is diskspd's. */
+/* Closes that descriptor, and notes that what the run wrote is diskspd's. `opened_size_bytes` is,
+ * for a file that grows, the most that the run can have made of it. */
 void guard_close(struct guarded *target, const struct guard_request *request, int fd,
                  uint64_t opened_size_bytes);
 

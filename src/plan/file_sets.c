@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "base/rng.h"
 #include "plan/admission.h"
+#include "plan/targets.h"
 #include "target/watchdog.h"
 #include "tree/cache.h"
 #include "tree/populate.h"
@@ -413,7 +414,7 @@ static bool open_kept(struct run_set *item, struct error *err)
     struct cursor cursor = cursor_start(&item->placed);
     bool writes = item->set->spec->uses & (SET_WRITTEN | SET_TRUNCATED), ok = true;
     int flags = (writes ? O_RDWR : O_RDONLY) | (target_is_direct(spec) ? O_DIRECT : 0) |
-                (writes && spec->access.write_through ? O_DSYNC : 0);
+                (writes ? targets_sync_flag(spec) : 0);
 
     item->kept_fds = memory_zeroed(files.end - files.first, sizeof *item->kept_fds);
     for (uint32_t index = files.first; ok && index < files.end; index++) {

@@ -168,7 +168,7 @@ static void take_inheritance(struct ledgers *ledgers, const struct target_spec *
 static struct byte_range whole_range(const struct target_spec *target,
                                      const struct target_file *file)
 {
-    return (struct byte_range){ target->block.base_offset, targets_end_offset(target, file) };
+    return target_range(target, file->usable_bytes);
 }
 
 /* What was stamped stays known unless this target is about to change it, on this rank without
@@ -183,9 +183,8 @@ static void forget_changes(struct ledger *ledger, const struct target_spec *targ
         ledger_forget(ledger, (struct byte_range){ whole.start, own->base_offset }, false);
         ledger_forget(ledger, (struct byte_range){ pattern_end_offset(own), whole.end }, false);
     } else if (!target->data.verify) {
-        ledger_forget(
-            ledger, whole,
-            (targets_verify_unit(target) | target->block.base_offset) % NOISE_SECTOR_BYTES != 0);
+        ledger_forget(ledger, whole,
+                      (targets_verify_unit(target) | whole.start) % NOISE_SECTOR_BYTES != 0);
         if (whole.start < writers->end && writers->start < whole.end)
             *writers = (struct byte_range){ 0 };
     }
@@ -193,7 +192,7 @@ static void forget_changes(struct ledger *ledger, const struct target_spec *targ
 
 static bool was_rebuilt(const struct target_spec *target, const struct target_file *file)
 {
-    if (target->place.prepare == PREPARE_WRITTEN || file->is_device)
+    if (!target_rebuilds_file(target) || file->is_device)
         return false;
     /* Only the first of the ranks that share a file prepares it, and knows what came of that. */
     return file->sharer > 0 || strcmp(file->preparation, "reused") != 0;

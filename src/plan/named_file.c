@@ -8,7 +8,9 @@
 
 #include "base/arith.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "plan/targets.h"
+#include "target/direct.h"
 #include "target/filesystem.h"
 #include "target/path.h"
 #include "target/prepare.h"
@@ -45,6 +47,7 @@ static void demand_alignment(struct demands *demands, const struct target_spec *
     demands_align(demands, target->block.align_bytes,
                   target->block.random_percent > 0 ? "Random (-r)" : "StrideSize (-s)");
     demands_align(demands, target->block.base_offset, "BaseFileOffset (-B)");
+    demands_align(demands, target->block.base_multiple_bytes, "the Multiple of BasePercent");
     demands_align(demands, target->block.thread_stride_bytes, "ThreadStride (-T)");
     if (target->block.distribution != DISTRIBUTION_ABSOLUTE)
         return;
@@ -59,7 +62,13 @@ static void demand_alignment(struct demands *demands, const struct target_spec *
 struct guard_request named_file_request(const struct named_file *name,
                                         const struct target_spec *target)
 {
-    uint64_t file_bytes = file_bytes_of(name, target);
+    const struct place_spec *place = &target->place;
+    bool stays_as_found = place->prepare == PREPARE_NONE;
+    uint64_t file_bytes = stays_as_found ? 0 : file_bytes_of(name, target);
+
+    if (place->append)
+        file_bytes = add_capped(file_bytes, guard_facts(name->guarded).identity->size_bytes);
+
     struct guard_request request = {
         .path = name->path,
         .demands = {
@@ -69,8 +78,10 @@ struct guard_request named_file_request(const struct named_file *name,
             .mapped = target->access.mapped,
             .direct = target_is_direct(target),
             .remote = target->access.disable_local_cache,
-            .rebuilds = target->place.prepare != PREPARE_WRITTEN,
-            .no_cow = target->place.no_copy_on_write,
+            .rebuilds = target_rebuilds_file(target),
+            .grows = place->prepare == PREPARE_EMPTY,
+            .no_cow = place->no_copy_on_write && !stays_as_found,
+            .found_bytes = stays_as_found ? place->file_bytes : 0,
             .file_bytes = file_bytes,
             .written_bytes = target->place.prepare == PREPARE_WRITTEN ? file_bytes : 0,
             .reserved_bytes = target->place.prepare != PREPARE_SPARSE ? file_bytes : 0,
@@ -80,6 +91,10 @@ struct guard_request named_file_request(const struct named_file *name,
         .prepared_here = name->sharer == 0,
         .shared = name->sharers > 1,
         .remove_after = target->place.remove_after && !name->file,
+        .remove_earlier = place->remove_after && place->remove_earlier && !name->file,
+        .stays_as_found = stays_as_found,
+        .limits_directories = place->limits_directories,
+        .new_directories = place->new_directories,
     };
 
     if (request.demands.direct)
@@ -91,11 +106,13 @@ void named_file_note_for_precreation(struct named_file *name, const struct targe
 {
     bool zeros = target->data.pattern == PATTERN_ZERO;
 
+    if (target->place.prepare == PREPARE_NONE || target->place.append)
+        return;
     name->some_zeros |= zeros;
     name->some_data |= !zeros;
     if (name->most_bytes == 0 && (target->place.file_bytes > 0 || !name->some_unsized)) {
-        name->first_prepare = target->place.prepare;
-        name->first_no_cow = target->place.no_copy_on_write;
+        name->first_place = target->place;
+        name->first_place.path = NULL;
     }
     if (target->place.file_bytes == 0) {
         name->some_unsized = true;
@@ -159,7 +176,8 @@ static bool change_file(const struct preparing *preparing, const struct named_fi
 {
     static const enum layout layouts[] = { [PREPARE_WRITTEN] = LAYOUT_WRITTEN,
                                            [PREPARE_ALLOCATED] = LAYOUT_ALLOCATED,
-                                           [PREPARE_SPARSE] = LAYOUT_SPARSE };
+                                           [PREPARE_SPARSE] = LAYOUT_SPARSE,
+                                           [PREPARE_EMPTY] = LAYOUT_EMPTY };
     const char *path = name->path;
     enum guard_permit permit = PERMIT_NOTHING;
     struct identity now;
@@ -182,7 +200,10 @@ static bool change_file(const struct preparing *preparing, const struct named_fi
         .size_bytes = file_bytes_of(name, target),
         .layout = layout,
         .zeros = target->data.pattern == PATTERN_ZERO,
-        .reworks = permit >= (layout == LAYOUT_WRITTEN ? PERMIT_FILLING : PERMIT_EMPTYING),
+        .reworks = layout == LAYOUT_WRITTEN
+                       ? permit >= PERMIT_FILLING
+                       : permit == PERMIT_EMPTYING && target_rebuilds_file(target),
+        .may_be_sparse = target->place.reuse,
         .is_new = is_new,
         .renews_mark = permit >= PERMIT_FILLING,
     };
@@ -224,7 +245,8 @@ static bool update_file(const struct preparing *preparing, const struct named_fi
                          "diskspd created is rebuilt, and only while it holds nothing else",
                          name->path);
     close(fd);
-    if (!ok || (!reworks && request.demands.file_bytes <= now.size_bytes))
+    if (!ok ||
+        (!reworks && (request.demands.grows || request.demands.file_bytes <= now.size_bytes)))
         return ok;
     fd = guard_open(name->guarded, name->path, O_RDWR, &now, err);
     return fd >= 0 && change_file(preparing, name, target, fd, false, err);
@@ -237,13 +259,15 @@ bool named_file_prepare(const struct named_file *name, const struct target_spec 
                                          round };
     struct identity now;
 
-    if (name->sharer > 0 ||
+    if (name->sharer > 0 || target->place.prepare == PREPARE_NONE ||
         (file_bytes_of(name, target) == 0 && target->place.prepare == PREPARE_WRITTEN &&
          !named_file_declared(name)->demands.no_cow))
         return true;
     watchdog_attend(name->path, timeout_ns);
     if (guard_facts(name->guarded).identity->kind == TARGET_DEVICE) {
-        if (target->place.prepare != PREPARE_WRITTEN)
+        if (target->place.append)
+            return error_set(err, "%s is a device, and nothing can be appended to it", name->path);
+        if (target_rebuilds_file(target))
             watchdog_warning("Prepare has no effect on the device %s", name->path);
         return true;
     }
@@ -273,8 +297,7 @@ static int open_flags(const struct target_spec *target, bool writes)
 
     if (!writes)
         return O_RDONLY | direct;
-    return (reads ? O_RDWR : O_WRONLY) | direct |
-           (target->access.write_through && !target->access.mapped ? O_DSYNC : 0);
+    return (reads ? O_RDWR : O_WRONLY) | direct | targets_sync_flag(target);
 }
 
 void named_file_apply_hints(int fd, const struct target_spec *target)
@@ -334,6 +357,26 @@ static bool evict(int fd, const char *path, const struct identity *now, struct e
     return errnum == 0 || error_system(err, errnum, "cannot drop %s from the cache", path);
 }
 
+/* Through a descriptor of its own, since the target's may be direct or for writing only. */
+static bool fill_cache(int target_fd, const char *path, struct byte_range range, struct error *err)
+{
+    int fd = direct_reopen(target_fd, O_RDONLY);
+    char *buffer = memory_zeroed(MIB, 1);
+    ssize_t got = fd < 0 ? -1 : 1;
+
+    for (uint64_t at = range.start; got > 0 && at < range.end; at += (uint64_t)got) {
+        if (!watchdog_report(NULL, path, at - range.start, range.end - range.start))
+            break;
+        got = TEMP_FAILURE_RETRY(pread(fd, buffer, min_u64(MIB, range.end - at), (off_t)at));
+    }
+
+    bool ok = got >= 0 || error_system(err, errno, "cannot read %s into the cache", path);
+    free(buffer);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
 bool named_file_open(const struct named_file *name, const struct target_spec *target,
                      struct guard_round *round, struct target_file *out, struct error *err)
 {
@@ -353,19 +396,26 @@ bool named_file_open(const struct named_file *name, const struct target_spec *ta
     if (request.demands.no_cow)
         warn_of_copy_on_write(fd, name->path, &now);
     named_file_apply_hints(fd, target);
-    if (target->access.drop_cache && !evict(fd, name->path, &now, err)) {
+
+    const struct file_history *history = name->history;
+    uint64_t usable_bytes = now.size_bytes;
+
+    if (now.kind == TARGET_FILE && request.demands.grows)
+        usable_bytes =
+            add_capped(target->place.file_bytes, target->place.append ? now.size_bytes : 0);
+    else if (now.kind == TARGET_FILE)
+        usable_bytes = least_above_zero(now.size_bytes, target->place.file_bytes);
+    if ((target->access.drop_cache && !evict(fd, name->path, &now, err)) ||
+        (target->access.fill_cache &&
+         !fill_cache(fd, name->path, target_range(target, usable_bytes), err))) {
         guard_close(name->guarded, &request, fd, now.size_bytes);
         return false;
     }
-
-    const struct file_history *history = name->history;
-    bool capped = now.kind == TARGET_FILE && target->place.file_bytes > 0;
-
     *out = (struct target_file){
         .fd = fd,
         .path = shown_path(name),
-        .size_bytes = now.size_bytes,
-        .usable_bytes = capped ? min_u64(now.size_bytes, target->place.file_bytes) : now.size_bytes,
+        .size_bytes = max_u64(now.size_bytes, usable_bytes),
+        .usable_bytes = usable_bytes,
         .is_device = now.kind == TARGET_DEVICE,
         .sharer = name->sharer,
         .sharers = name->sharers,

@@ -35,8 +35,7 @@ struct named_file {
     /* For PrecreateFiles. */
     uint64_t least_bytes, most_bytes; /* of the sizes above 0 */
     bool some_unsized, some_zeros, some_data;
-    enum prepare_mode first_prepare;
-    bool first_no_cow;
+    struct place_spec first_place; /* without its path */
 };
 
 void named_file_note_for_precreation(struct named_file *name, const struct target_spec *target);

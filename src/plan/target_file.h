@@ -11,7 +11,7 @@ struct target_file {
     struct target_set *owner;
     int fd;
     const char *path; /* with {rank}, {host} and a share resolved; lasts until target_set_finish */
-    uint64_t size_bytes;   /* of the whole file or device; above 0 */
+    uint64_t size_bytes;   /* of the whole file or device, once it has grown; above 0 */
     uint64_t usable_bytes; /* less than size_bytes where FileSize caps a larger file */
     bool is_device;
     uint32_t sharer, sharers;    /* this rank's number among those that use the file, and theirs */

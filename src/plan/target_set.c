@@ -226,7 +226,14 @@ static struct named_file *add_target(struct target_set *set, const struct span_s
     if (!find_name(set, text, ""))
         resolve(set, add_name(set, text, ""), span->io_timeout_ns);
 
-    struct named_file *name = find_target(set, target);
+    struct named_file *name = find_name(set, text, "");
+    if (target->place.refuses_directory && is_directory(name) && !name->refusal) {
+        error_note(&refusal, STATUS_FAILED,
+                   "%s is a directory, and a file or device is needed (AllowDirectory is false)",
+                   text);
+        name->refusal = memory_copy(&refusal, 1, sizeof refusal);
+    }
+    name = find_target(set, target);
     if (name)
         return name;
     name = add_name(set, text, target->name);
@@ -396,7 +403,8 @@ static void declare_target(struct target_set *set, const struct named_file *name
 
     if (history->first_span == 0)
         history->first_span = span;
-    request.sized = history->first_span == span && target->place.file_bytes > 0;
+    request.sized =
+        history->first_span == span && target->place.file_bytes > 0 && !request.stays_as_found;
     request.timeout_ns = timeout_ns;
     guard_declare(name->guarded, &request);
 
@@ -605,6 +613,17 @@ static bool prepare_target(struct preparing *preparing, const struct target_spec
                                       &preparing->round, err);
 }
 
+/* Where two elements disagree about one file, the one that wants data gets it. Unwritten space is
+ * added last, since some file systems cannot tell afterwards that it needs filling. */
+enum turn { TURN_REBUILD, TURN_FILL, TURN_EXTEND };
+
+static enum turn turn_of(const struct target_spec *target)
+{
+    if (target->place.prepare == PREPARE_WRITTEN)
+        return TURN_FILL;
+    return target_rebuilds_file(target) ? TURN_REBUILD : TURN_EXTEND;
+}
+
 static bool prepare_span(void *context, struct error *err)
 {
     struct preparing *preparing = context;
@@ -615,13 +634,10 @@ static bool prepare_span(void *context, struct error *err)
     for (size_t i = 0; ok && i < span->target_count; i++)
         ok = span->targets[i].place.file_bytes == 0 ||
              has_room(preparing->set, span, &span->targets[i], err);
-    /* Where two elements disagree about one file, the one that wants data has the last word. */
-    for (size_t i = 0; ok && i < span->target_count; i++)
-        if (span->targets[i].place.prepare != PREPARE_WRITTEN)
-            ok = prepare_target(preparing, &span->targets[i], err);
-    for (size_t i = 0; ok && i < span->target_count; i++)
-        if (span->targets[i].place.prepare == PREPARE_WRITTEN)
-            ok = prepare_target(preparing, &span->targets[i], err);
+    for (enum turn turn = TURN_REBUILD; turn <= TURN_EXTEND; turn++)
+        for (size_t i = 0; ok && i < span->target_count; i++)
+            if (turn_of(&span->targets[i]) == turn)
+                ok = prepare_target(preparing, &span->targets[i], err);
     guard_round_free(&preparing->round);
     return ok;
 }
@@ -703,13 +719,12 @@ static bool precreate_all(void *context, struct error *err)
         const struct named_file *name = set->names[i];
         struct target_spec target = {
             .name = name->target,
-            .place.path = name->text,
-            .place.file_bytes = named_file_precreated_bytes(name, set->precreate),
-            .place.prepare = name->first_prepare,
-            .place.no_copy_on_write = name->first_no_cow,
+            .place = name->first_place,
             .data.pattern = name->some_zeros ? PATTERN_ZERO : PATTERN_UNIQUE,
         };
 
+        target.place.path = name->text;
+        target.place.file_bytes = named_file_precreated_bytes(name, set->precreate);
         ok = target.place.file_bytes == 0 || prepare_target(preparing, &target, err);
     }
     guard_round_free(&preparing->round);

@@ -38,6 +38,13 @@ enum content_kind targets_content_kind(const struct span_spec *span,
     return target_writes_fresh_data(span, target) ? CONTENT_FRESH : CONTENT_COUNTING;
 }
 
+int targets_sync_flag(const struct target_spec *target)
+{
+    if (!target->access.write_through || target->access.mapped)
+        return 0;
+    return target->access.writes_metadata_through ? O_SYNC : O_DSYNC;
+}
+
 uint64_t targets_verify_unit(const struct target_spec *target)
 {
     uint64_t unit = common_divisor(target->block.block_bytes, target->block.align_bytes);
@@ -157,12 +164,6 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
     return !target->data.source_path || source_fill(&first_byte, 1, target->data.source_path, err);
 }
 
-uint64_t targets_end_offset(const struct target_spec *target, const struct target_file *file)
-{
-    return target->block.max_offset ? min_u64(target->block.max_offset, file->usable_bytes)
-                                    : file->usable_bytes;
-}
-
 static bool check_first_block(const struct span_spec *span, const struct target_spec *target,
                               uint64_t length_bytes, struct error *err)
 {
@@ -204,16 +205,16 @@ static bool resolve_bounds(struct pattern *pattern, const struct span_spec *span
                            const struct target_spec *target, const struct target_file *file,
                            struct error *err)
 {
-    uint64_t end = targets_end_offset(target, file);
+    struct byte_range range = target_range(target, file->usable_bytes);
+    uint64_t end = least_above_zero(target->block.max_offset, file->usable_bytes);
 
-    if (target->block.base_offset >= end)
+    if (range.start >= end)
         return error_set(err, "%s: the base offset (-B) of %s is not below the target's size, %s",
-                         file->path, units_size(target->block.base_offset).text,
-                         units_size(end).text);
+                         file->path, units_size(range.start).text, units_size(end).text);
     pattern->block_bytes = target->block.block_bytes;
     pattern->align_bytes = target->block.align_bytes;
-    pattern->base_offset = target->block.base_offset;
-    pattern->length_bytes = end - target->block.base_offset;
+    pattern->base_offset = range.start;
+    pattern->length_bytes = range.end - range.start;
     if (file->sharers > 1 && !target->block.shared_range) {
         take_slice(pattern, file);
         if (pattern->length_bytes == 0)
@@ -291,6 +292,11 @@ static bool resolve_pattern(struct pattern *pattern, struct target_resources *re
         notice_warning("%s: MaxFileSize (-f) is %s, but the target ends at %s", file->path,
                        units_size(target->block.max_offset).text,
                        units_size(file->usable_bytes).text);
+    if (target->block.range_bytes >
+        file->usable_bytes -
+            min_u64(target_range(target, file->usable_bytes).start, file->usable_bytes))
+        notice_warning("%s: a RangeSize of %s would pass the target's end, so less is used",
+                       file->path, units_size(target->block.range_bytes).text);
     if (!resolve_bounds(pattern, request->span, target, file, err) ||
         !resolve_distribution(pattern, &resources->ranges, target, err))
         return false;
@@ -403,8 +409,7 @@ static bool resolve_scenarios(struct target_plan *plan, struct target_resources 
         .sets = request->files[index].sets,
         .block_bytes = target->block.block_bytes,
         .passes = target->block.passes,
-        .open_flags = (target_is_direct(target) ? O_DIRECT : 0) |
-                      (target->access.write_through ? O_DSYNC : 0),
+        .open_flags = (target_is_direct(target) ? O_DIRECT : 0) | targets_sync_flag(target),
         .verifies = target->data.verify,
         .drops_cache = target->access.drop_cache,
         .order_key = seed,
@@ -437,6 +442,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .path = file->path,
         .file = { .fd = file->fd,
                   .is_device = file->is_device,
+                  .flushes_metadata = target->block.flushes_metadata,
                   .priority = backend_priority(target->access.io_priority) },
         .pace = resolve_pace(request, target),
         .throttle = target->pace.throttle,
@@ -453,6 +459,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         !resolve_content(&block->base.content, resources, request->span, target, file, err))
         return false;
     block->flush_every = target->block.flush_every;
+    block->flushes_between = target->block.flushes_between && block->flush_every > 0;
     block->writes_through = target_writes_through(target);
     block_workload_init(block);
     return !target->access.mapped || map_file(plan, resources, target, err);

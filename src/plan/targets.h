@@ -41,8 +41,8 @@ static inline bool targets_same_file(const struct target_file *a, const struct t
 /* The largest size that every I/O of the target starts and ends on. */
 uint64_t targets_verify_unit(const struct target_spec *target);
 
-/* Where the part that it may use ends, before that is divided among ranks. */
-uint64_t targets_end_offset(const struct target_spec *target, const struct target_file *file);
+/* What WriteThrough adds to the flags of a descriptor that writes. */
+int targets_sync_flag(const struct target_spec *target);
 
 /* What can be refused before the target is open. */
 bool targets_check(const struct target_spec *target, uint32_t rank_count, struct error *err);

@@ -68,7 +68,8 @@ void tree_file_declare(struct tree_file *file, const struct span_spec *span,
     struct place *place = file->place;
     uint64_t slices = block->shared_range ? 1 : place->sharing.sharers;
     uint64_t end =
-        add_capped(block->base_offset, multiply_capped(least_range(span, target), slices));
+        add_capped(block->base_offset,
+                   max_u64(block->range_bytes, multiply_capped(least_range(span, target), slices)));
 
     place->keeps_tree |= target->place.keep_after;
     place->timeout_ns = least_above_zero(place->timeout_ns, span->io_timeout_ns);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arith.h"
 #include "workload/block/pattern.h"
 #include "workload/files/scenario.h"
 #include "workload/throttle.h"
@@ -21,7 +22,13 @@ enum {
 
 enum write_pattern { PATTERN_SEQUENTIAL, PATTERN_ZERO, PATTERN_RANDOM, PATTERN_UNIQUE };
 enum flush_type { FLUSH_NONE, FLUSH_VIEW, FLUSH_NVM, FLUSH_NVM_NO_DRAIN };
-enum prepare_mode { PREPARE_WRITTEN, PREPARE_ALLOCATED, PREPARE_SPARSE };
+enum prepare_mode {
+    PREPARE_WRITTEN,
+    PREPARE_ALLOCATED,
+    PREPARE_SPARSE,
+    PREPARE_EMPTY,
+    PREPARE_NONE
+};
 enum arrival_kind { ARRIVAL_EVEN, ARRIVAL_POISSON, ARRIVAL_BURST };
 enum distribution_kind {
     DISTRIBUTION_NONE,
@@ -54,8 +61,14 @@ struct place_spec {
     char *path;
     uint64_t file_bytes; /* FileSize; 0: the target must exist, as a file, device or directory */
     enum prepare_mode prepare;
+    bool reuse;
+    bool append;
+    bool refuses_directory;
+    bool limits_directories; /* NewDirectories is stated */
+    uint32_t new_directories;
     bool no_copy_on_write;
     bool remove_after;
+    bool remove_earlier;
     bool keep_after; /* RemoveAfter is stated, and false */
 };
 
@@ -64,6 +77,7 @@ struct access_spec {
     bool disable_os_cache; /* at most one of these two is set */
     bool disable_local_cache;
     bool write_through;
+    bool writes_metadata_through;
     bool mapped;
     enum flush_type flush_type;
     bool hint_sequential;
@@ -71,6 +85,7 @@ struct access_spec {
     bool hint_temporary;
     bool large_pages;
     bool drop_cache;
+    bool fill_cache;
     uint32_t io_priority; /* 1 to 3 */
 };
 
@@ -141,6 +156,10 @@ struct times_spec {
 struct block_spec {
     uint64_t base_offset;
     uint64_t max_offset; /* MaxFileSize; 0: none */
+    uint32_t base_percent;
+    uint64_t base_multiple_bytes;
+    uint32_t range_percent; /* 0: no limit, as for the next */
+    uint64_t range_bytes;
     bool shared_range;
 
     uint64_t block_bytes; /* with `sizes`, the largest of them */
@@ -160,6 +179,10 @@ struct block_spec {
     uint32_t write_percent;
     uint32_t trim_percent; /* of all I/Os; write_percent divides the rest */
     uint32_t flush_every;
+    bool flushes_metadata;
+    bool flushes_between;
+    bool flush_at_end;
+    bool flushes_each_pass;
 };
 
 struct target_spec {
@@ -238,7 +261,8 @@ struct span_spec {
     uint64_t duration_ns; /* TIME_NEVER when the targets end the run by themselves */
     uint64_t cooldown_ns;
     uint64_t steady_round_ns; /* 0: no SteadyState */
-    uint64_t io_timeout_ns;   /* 0: never */
+    bool prepare_only;
+    uint64_t io_timeout_ns; /* 0: never */
     bool ends_with_first;
     bool partial_passes;
 
@@ -384,6 +408,52 @@ static inline bool target_changes_data(const struct target_spec *target)
 {
     return target_writes(target) || target->block.trim_percent > 0 ||
            files_use(&target->files, SET_CHANGED);
+}
+
+static inline bool target_leaves_file_unwritten(const struct target_spec *target)
+{
+    return target->place.prepare != PREPARE_WRITTEN && target->place.prepare != PREPARE_NONE;
+}
+
+static inline bool target_rebuilds_file(const struct target_spec *target)
+{
+    return target_leaves_file_unwritten(target) && !target->place.reuse && !target->place.append;
+}
+
+/* Whether the profile alone does not tell where the range lies. */
+static inline bool target_range_follows_size(const struct target_spec *target)
+{
+    return target->block.base_percent > 0 || target->block.range_percent > 0 ||
+           target->place.append;
+}
+
+/* What a block target uses of a file or device that has, or may grow to, this size. The start may
+ * lie beyond the end. */
+static inline struct byte_range target_range(const struct target_spec *target, uint64_t size_bytes)
+{
+    const struct block_spec *block = &target->block;
+    struct byte_range range = { block->base_offset,
+                                least_above_zero(block->max_offset, size_bytes) };
+    uint64_t unit = block->block_bytes;
+
+    for (size_t i = 0; i < block->size_count; i++)
+        unit = min_u64(unit, block->sizes[i].bytes);
+    if (target->place.append)
+        range.start += size_bytes - min_u64(target->place.file_bytes, size_bytes);
+    if (block->base_percent > 0) {
+        uint64_t multiple = block->base_multiple_bytes ? block->base_multiple_bytes : unit;
+
+        range.start += multiply_divide(size_bytes, block->base_percent, 100);
+        range.start = round_down(add_capped(range.start, multiple - 1), multiple);
+    }
+    if (block->range_percent > 0) {
+        uint64_t bytes = round_down(multiply_divide(size_bytes, block->range_percent, 100), unit);
+
+        range.end = min_u64(range.end, add_capped(range.start, bytes));
+    }
+    if (block->range_bytes > 0)
+        range.end = min_u64(range.end, add_capped(range.start, block->range_bytes));
+    return range;
 }
 
 static inline bool target_is_direct(const struct target_spec *target)

@@ -132,6 +132,7 @@ static void check_errors(const struct subject *s)
     const struct threads_spec *threads = &s->target->threads;
     const struct pace_spec *pace = &s->target->pace;
     const struct block_spec *block = &s->target->block;
+    const struct place_spec *place = &s->target->place;
     struct range_totals ranges = add_up_ranges(block);
     uint64_t backend = node_number(s->span_node, F_BACKEND); /* as stated, not as IoRing implies */
     uint64_t batch = node_number(s->span_node, F_SUBMIT_BATCH);
@@ -275,6 +276,21 @@ static void check_errors(const struct subject *s)
          "stamps whole sectors, so block sizes, the alignment or stride, ThreadStride and "
          "BaseFileOffset must be multiples of 512");
     rule(s, "X13", block->flush_every && !writes, F_FLUSH_EVERY, "needs writes (WriteRatio, -w)");
+    rule(s, "X13", block->flush_at_end && !writes, F_FLUSH_AT_END, "needs writes (WriteRatio, -w)");
+    rule(s, "X13", block->flush_every && block->flushes_between && pace->users, F_FLUSH_BETWEEN,
+         WITH "Users, each of whom waits for its own flush");
+    rule(s, "X13", access->fill_cache && access->drop_cache, F_FILL_CACHE, WITH "DropCache");
+    rule(s, "X13",
+         place->prepare == PREPARE_EMPTY && (block->write_percent < 100 || access->mapped),
+         F_PREPARE,
+         "needs WriteRatio 100 and no MemoryMappedIo, as nothing beyond a file's end can be read "
+         "or mapped");
+    rule(s, "X13", place->prepare == PREPARE_EMPTY && !place->file_bytes, F_PREPARE,
+         "needs a FileSize to say how far the file grows");
+    rule(s, "X13", place->append && place->prepare != PREPARE_EMPTY, F_APPEND,
+         "needs Prepare empty");
+    rule(s, "X13", place->append && (block->max_offset || block->base_percent), F_APPEND,
+         WITH "MaxFileSize (-f) or BasePercent, which count from the start of the file");
 }
 
 static void check_timing(const struct subject *s)
@@ -388,8 +404,12 @@ static void check_sharer(const struct subject *s, const struct node *first)
 /* Where the profile has the target's range end; UINT64_MAX if it leaves that to the file. */
 static uint64_t stated_end(const struct target_spec *target)
 {
-    return min_u64(target->place.file_bytes ? target->place.file_bytes : UINT64_MAX,
-                   target->block.max_offset ? target->block.max_offset : UINT64_MAX);
+    uint64_t end = min_u64(target->place.file_bytes ? target->place.file_bytes : UINT64_MAX,
+                           target->block.max_offset ? target->block.max_offset : UINT64_MAX);
+
+    if (target->block.range_bytes == 0)
+        return end;
+    return min_u64(end, add_capped(target->block.base_offset, target->block.range_bytes));
 }
 
 /* For two targets with one Path. It may wait for the storage, so ask it last. */
@@ -405,6 +425,7 @@ static bool is_changed_unverified(const struct span_spec *span, const struct tar
         uint64_t start = max_u64(target->block.base_offset, other->block.base_offset);
 
         if (!other->data.verify && target_changes_data(other) &&
+            !target_range_follows_size(target) && !target_range_follows_size(other) &&
             strcmp(other->place.path, target->place.path) == 0 && start < stated_end(target) &&
             start < stated_end(other) && !have_files_of_their_own(target, other))
             return true;
@@ -419,7 +440,9 @@ static void check_foreseen(const struct subject *s)
     const struct target_spec *target = s->target;
     const struct block_spec *block = &target->block;
     uint64_t end = stated_end(target);
-    enum field_id ended_by = end == target->place.file_bytes ? F_FILE_SIZE : F_MAX_OFFSET;
+    enum field_id ended_by = end == target->place.file_bytes ? F_FILE_SIZE
+                             : end == block->max_offset      ? F_MAX_OFFSET
+                                                             : F_RANGE_SIZE;
     uint64_t room = end - min_u64(end, block->base_offset);
     uint64_t threads = s->span->thread_count ? s->span->thread_count : target->threads.count;
     uint64_t range_start = 0;
@@ -835,7 +858,7 @@ static void add_walks(const struct span_spec *span, size_t number, struct walk *
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
         const uint64_t facts[] = { span->seed, i, target->block.base_offset,
-                                   target->block.max_offset };
+                                   target->block.max_offset, target->block.base_percent };
         uint64_t first = span->thread_count ? 0 : threads;
 
         threads = span->thread_count ? span->thread_count : threads + target_own_threads(target);

@@ -178,6 +178,8 @@ static bool read_target(const struct node *node, struct target_spec *target,
     fill(target, node);
     target->name = text_copy(node_name(node).text);
     target->place.keep_after = node_find(node, F_REMOVE_AFTER) && !target->place.remove_after;
+    target->place.refuses_directory = !node_number(node, F_ALLOW_DIRECTORY);
+    target->place.limits_directories = node_find(node, F_NEW_DIRECTORIES) != NULL;
     if (random && target->block.random_percent == 0)
         target->block.random_percent = 100;
     target->block.align_bytes = random ? random->number : node_number(node, F_STRIDE);
@@ -233,6 +235,8 @@ bool spec_read_span(const struct node *node, struct span_spec *span, struct diag
     span->name = text_copy(node_name(node).text);
     if (!node_find(node, F_DURATION))
         span->duration_ns = TIME_NEVER;
+    if (span->prepare_only)
+        span->duration_ns = span->warmup_ns = span->cooldown_ns = span->steady_round_ns = 0;
     span->io_ring = node_find(node, F_IO_RING) != NULL;
     if (span->io_ring) {
         span->backend = BACKEND_IO_URING;
@@ -246,6 +250,8 @@ bool spec_read_span(const struct node *node, struct span_spec *span, struct diag
     FOR_EACH_NODE (target, node, F_TARGET)
         valid &= read_target(target, ARRAY_APPEND(span->targets, span->target_count), list);
     link_sharers(span);
+    for (size_t i = 0; span->prepare_only && i < span->target_count; i++)
+        span->targets[i].times = (struct times_spec){ 0 };
     return valid;
 }
 

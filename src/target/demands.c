@@ -41,8 +41,10 @@ void demands_merge(struct demands *all, const struct demands *more)
     all->direct |= more->direct;
     all->remote |= more->remote;
     all->rebuilds |= more->rebuilds;
+    all->grows |= more->grows;
     all->no_cow |= more->no_cow;
     all->file_bytes = max_u64(all->file_bytes, more->file_bytes);
+    all->found_bytes = max_u64(all->found_bytes, more->found_bytes);
     all->written_bytes = max_u64(all->written_bytes, more->written_bytes);
     all->reserved_bytes = max_u64(all->reserved_bytes, more->reserved_bytes);
     keep_least_aligned(&all->direct_read, more->direct_read);

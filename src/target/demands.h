@@ -19,9 +19,11 @@ struct demands {
     bool mapped;
     bool direct;
     bool remote;             /* it must be on a network or FUSE mount (-Sr) */
-    bool rebuilds;           /* the file is to be left unwritten: allocated or sparse */
+    bool rebuilds;           /* the file is to be emptied before each run, and left unwritten */
+    bool grows;              /* the run's own writes take it to `file_bytes` */
     bool no_cow;             /* the file is to have the attribute C of btrfs */
     uint64_t file_bytes;     /* the size that the file is to have at least */
+    uint64_t found_bytes;    /* the size that it must have without being extended for this use */
     uint64_t written_bytes;  /* how much of that is to be written out beforehand */
     uint64_t reserved_bytes; /* how much of that takes space */
     struct least_aligned direct_read, direct_write;

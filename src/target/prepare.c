@@ -129,6 +129,8 @@ static bool discard(int fd, const char *path, uint64_t present_bytes, uint64_t e
 static bool leave_unwritten(int fd, const char *path, uint64_t present_bytes,
                             const struct preparation *work, struct error *err)
 {
+    if (work->layout == LAYOUT_EMPTY)
+        return !work->reworks || resize(fd, path, 0, err);
     if (work->reworks && present_bytes > 0 &&
         !discard(fd, path, present_bytes, work->size_bytes, err))
         return false;
@@ -136,6 +138,10 @@ static bool leave_unwritten(int fd, const char *path, uint64_t present_bytes,
         return work->size_bytes <= present_bytes || resize(fd, path, work->size_bytes, err);
 
     int errnum = allocate(fd, 0, work->reworks ? 0 : present_bytes, work->size_bytes);
+    if (errnum == EOPNOTSUPP && work->may_be_sparse) {
+        watchdog_warning("%s is left sparse: its file system cannot allocate space", path);
+        return resize(fd, path, work->size_bytes, err);
+    }
     return errnum == 0 || error_system(err, errnum, "cannot allocate %s for %s (Prepare allocated)",
                                        units_size(work->size_bytes).text, path);
 }

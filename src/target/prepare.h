@@ -9,17 +9,18 @@
 #include "target/fill.h"
 #include "target/identity.h"
 
-enum layout { LAYOUT_WRITTEN, LAYOUT_ALLOCATED, LAYOUT_SPARSE };
+enum layout { LAYOUT_WRITTEN, LAYOUT_ALLOCATED, LAYOUT_SPARSE, LAYOUT_EMPTY };
 
 struct preparation {
     uint64_t size_bytes; /* the file grows to this, and nothing beyond it is touched */
     enum layout layout;
     bool zeros;
-    /* Whether the present bytes are expendable: gaps among them are filled, or for the other two
+    /* Whether the present bytes are expendable: gaps among them are filled, or for the other
      * layouts they are discarded. Otherwise the file is only extended. */
     bool reworks;
-    bool is_new;      /* removed, not just cut back, if the work fails */
-    bool renews_mark; /* only if the file holds nothing but diskspd's data */
+    bool may_be_sparse; /* where the file system cannot allocate */
+    bool is_new;        /* removed, not just cut back, if the work fails */
+    bool renews_mark;   /* only if the file holds nothing but diskspd's data */
 };
 
 /* Creates a marked, empty file, with the parents of an absolute path. Gives -1 on failure, and

@@ -31,6 +31,28 @@ static struct block_lane *as_plain(void *opened)
                : opened;
 }
 
+/* False if no request is left for the flush to come before. */
+static bool put_flush_between(struct block_lane *lane, struct work *work)
+{
+    const struct workload *workload = &lane->block->base;
+
+    lane->owes_flush = false;
+    if (workload->finite && workload->kind->left(workload) == 0)
+        return false;
+    work->op = work->request.op = OP_FLUSH;
+    work->request.bytes = 0;
+    return true;
+}
+
+/* A read leaves the count of writes as it is, so a flush that was due before it is due again. */
+static void count_between(struct block_lane *lane, enum operation op)
+{
+    if (op == OP_WRITE && ++lane->unflushed_writes == lane->block->flush_every)
+        lane->unflushed_writes = 0;
+    lane->has_written |= op == OP_WRITE;
+    lane->owes_flush = lane->has_written && lane->unflushed_writes == 0;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): the table sets the types */
 static enum next next_request(void *opened, struct work *work, uint64_t *when_ns)
 {
@@ -42,10 +64,14 @@ static enum next next_request(void *opened, struct work *work, uint64_t *when_ns
     struct access access;
 
     (void)when_ns;
+    if (lane->owes_flush && put_flush_between(lane, work))
+        return NEXT_READY;
     if (!generator_next(&lane->generator, &cursor, &access))
         return NEXT_END;
     work->own[OWN_CURSOR] = cursor - start;
     block_fill_request(lane, work, &access);
+    if (lane->block->flushes_between)
+        count_between(lane, access.op);
     if (ledger && access.op == OP_WRITE)
         ledger_begin_write(ledger, work->buffer, access.offset, access.bytes);
     else if (ledger)
@@ -135,7 +161,8 @@ static enum step request_done(void *opened, struct work *work, struct completion
     enum step step = block_check(lane->path, block->ledger, &work->request,
                                  work->own[OWN_READ_TOKEN], completion);
 
-    if (step != STEP_FINISHED || work->op != OP_WRITE || !block->flush_every)
+    if (step != STEP_FINISHED || work->op != OP_WRITE || !block->flush_every ||
+        block->flushes_between)
         return step;
     lane->unflushed_bytes += (uint64_t)completion->result;
     lane->slowest_service_ns = max_u64(lane->slowest_service_ns, completion->service_ns);
@@ -171,7 +198,7 @@ static void skip_requests(void *opened, uint64_t count, uint64_t *by_op)
     enum operation op = generator_draw_op(&lane->generator);
 
     by_op[op] += count;
-    if (op != OP_WRITE || !flush_every)
+    if (op != OP_WRITE || !flush_every || lane->block->flushes_between)
         return;
     count += lane->unflushed_writes;
     by_op[OP_COMMIT] += count / flush_every;
@@ -193,19 +220,19 @@ void block_workload_init(struct block_workload *block)
 {
     const struct pattern *pattern = &block->pattern;
     bool reads = pattern->write_percent<100, writes = pattern->write_percent> 0;
-    bool flushes = block->flush_every > 0;
+    bool flushes = block->flush_every > 0, commits = flushes && !block->flushes_between;
     const bool issued[BLOCK_OP_COUNT] = {
         [OP_READ] = reads,
         [OP_WRITE] = writes,
         [OP_FLUSH] = flushes,
         [OP_TRIM] = pattern->trim_percent > 0,
-        [OP_COMMIT] = flushes || (writes && block->writes_through),
+        [OP_COMMIT] = commits || (writes && block->writes_through),
     };
 
     for (uint32_t op = 0; op < BLOCK_OP_COUNT; op++)
         if (issued[op])
             block->ops[op] =
-                (struct workload_op){ operations[op], op == OP_COMMIT && !flushes, OP_WRITE };
+                (struct workload_op){ operations[op], op == OP_COMMIT && !commits, OP_WRITE };
     block->base.kind = &block_kind;
     block->base.ops = block->ops;
     block->base.op_count = BLOCK_OP_COUNT;

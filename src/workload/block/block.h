@@ -13,11 +13,12 @@ struct block_workload {
 
     struct pattern pattern;
     uint32_t flush_every;
+    bool flushes_between;        /* a flush is work of its own, and does not wait for its writes */
     bool writes_through;         /* a write is durable when it completes */
     const struct ledger *ledger; /* or NULL; may be set until the engine starts */
 };
 
-/* Fills in the base, but for its content, from the pattern and the two members after it. */
+/* Fills in the base, but for its content, from the pattern and the three members after it. */
 void block_workload_init(struct block_workload *block);
 
 struct block_lane {
@@ -26,6 +27,9 @@ struct block_lane {
     char *fixed_data;
     struct generator generator;
     struct payload payload;
+
+    bool owes_flush; /* before the next request, if flushes come between */
+    bool has_written;
 
     /* Of the writes since the last flush. */
     uint32_t unflushed_writes;
