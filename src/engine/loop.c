@@ -148,6 +148,16 @@ static struct lane *draw_lane(struct worker *worker)
     return &worker->lanes[low];
 }
 
+/* Offsets that are drawn independently make a pass by moving as much as their range holds. */
+static bool ends_pass(struct lane *lane, const struct work *work)
+{
+    lane->pass_bytes += work->request.bytes;
+    if (lane->pass_bytes < lane->target->workload->range_bytes)
+        return false;
+    lane->pass_bytes = 0;
+    return true;
+}
+
 static enum next prepare_in_turn(struct worker *worker, struct slot *slot, uint64_t now_ns)
 {
     for (uint32_t number; (number = turns_lane(&worker->turns)) != NO_LANE;) {
@@ -155,7 +165,7 @@ static enum next prepare_in_turn(struct worker *worker, struct slot *slot, uint6
         enum next next = request_prepare(worker, lane, slot, now_ns);
 
         if (next == NEXT_READY)
-            turns_take(&worker->turns, false);
+            turns_take(&worker->turns, ends_pass(lane, &slot->work));
         if (next != NEXT_END)
             return next;
         turns_end(&worker->turns);

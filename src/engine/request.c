@@ -32,6 +32,15 @@ void request_schedule_groups(struct worker *worker, uint64_t origin_ns)
     }
 }
 
+/* The targets that take turns in a queue finish as one, with the last of them. */
+static bool sharers_have_finished(const struct worker *worker)
+{
+    for (uint32_t i = 0; worker->plan->turns.length > 0 && i < worker->plan->lane_count; i++)
+        if (worker->lanes[i].progress && !atomic_load(&worker->lanes[i].progress->finished))
+            return false;
+    return true;
+}
+
 /* A finite target has finished when nothing is left to issue and nothing is open. The last such
  * target closes the run's window. */
 static void close_work(struct worker *worker, struct lane *lane, uint64_t at_ns)
@@ -48,7 +57,7 @@ static void close_work(struct worker *worker, struct lane *lane, uint64_t at_ns)
     if (atomic_exchange(&lane->progress->finished, true))
         return;
     atomic_store(&lane->progress->finished_ns, worker_now_ns(worker) + 1);
-    if (worker->engine_plan->ends_with_first)
+    if (worker->engine_plan->ends_with_first && sharers_have_finished(worker))
         atomic_store(&control->unfinished_targets, 0);
     else if (atomic_fetch_sub(&control->unfinished_targets, 1) > 1)
         return;

@@ -54,6 +54,7 @@ struct lane {
     struct shared_pacer *shared_pacer; /* or NULL; it then feeds `pacer` */
     struct target_progress *progress;  /* NULL unless the target ends by itself */
     uint64_t weight_end;               /* the sum of the weights up to and including its own */
+    uint64_t pass_bytes;               /* in a shared queue: issued since its last pass ended */
     uint64_t unblocked_ns; /* when, after its load stopped, it first had a free slot; or 0 */
 
     /* Operations that the kernel would run one after another, as bits. Where the wait there would

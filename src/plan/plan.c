@@ -312,16 +312,17 @@ static void describe_target(const struct target_plan *plan,
         return;
     target->unwritten_share =
         target_file_unwritten_share(file, pattern->base_offset, pattern->length_bytes);
-    /* What is asked of a shared queue is asked of none of its targets. */
-    if (target_shares_queue(spec))
-        return;
+
+    /* The targets of a shared queue are judged together, so each takes an equal part. */
+    double own_threads = (double)threads / shape_sharers(span, spec);
+
     if (throttle_has_caps(&plan->throttle))
-        target->iops_asked = threads * throttled_iops(plan, pattern);
+        target->iops_asked = own_threads * throttled_iops(plan, pattern);
     if (plan->pace.kind != PACE_NONE || throttle_is_set(&plan->throttle) || spec->access.mapped ||
         spec->queue.refill_at || spec->queue.collect_least > 1)
         return;
     if (!shape_is_pooled(span))
-        target->depth_asked = (double)threads * spec->threads.request_count;
+        target->depth_asked = own_threads * spec->threads.request_count;
     else if (span->target_count == 1)
         target->depth_asked = (double)threads * span->request_count;
 }

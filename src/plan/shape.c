@@ -31,6 +31,17 @@ uint32_t shape_target_threads(const struct span_spec *span, const struct target_
     return span->thread_count;
 }
 
+uint32_t shape_sharers(const struct span_spec *span, const struct target_spec *target)
+{
+    const struct target_spec *first =
+        target->threads.is_guest ? &span->targets[target->threads.first_sharer] : target;
+    uint32_t count = 1;
+
+    for (uint32_t i = first->threads.next_sharer; i; i = span->targets[i].threads.next_sharer)
+        count++;
+    return count;
+}
+
 uint64_t shape_thread_slots(const struct span_spec *span, const struct target_spec *target)
 {
     uint64_t slots = 0;

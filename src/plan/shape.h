@@ -12,6 +12,9 @@ uint64_t shape_threads(const struct span_spec *span);
 /* The threads that use the target, at most. */
 uint32_t shape_target_threads(const struct span_spec *span, const struct target_spec *target);
 
+/* How many targets its queue serves in turn: 1 unless it has a SharedQueue. */
+uint32_t shape_sharers(const struct span_spec *span, const struct target_spec *target);
+
 /* The slots of one of the target's threads, over all that thread's targets. */
 uint64_t shape_thread_slots(const struct span_spec *span, const struct target_spec *target);
 
