@@ -224,7 +224,7 @@ static struct finding check_own_threads(const struct checked_target *target)
     if (spec->block.random_percent > 0 ||
         (threads->threads < 2 && !(spec->block.parallel && has_slots)))
         return DOES_NOT_APPLY;
-    if (spec->block.interlocked || spec->block.passes > 0)
+    if (target_shares_cursor(spec))
         return finding_of(CHECK_OK, "The threads share one sequential cursor.");
     if (spec->block.parallel && has_slots)
         return finding_of(CHECK_SUSPECT,
@@ -256,7 +256,7 @@ static struct stretch stretch_of(const struct checked_target *target)
     const struct target_spec *spec = target->spec;
     const struct outcome_target *seen = target->seen;
     const struct target_threads *threads = target->threads;
-    bool shares_cursor = spec->block.interlocked || spec->block.passes > 0;
+    bool shares_cursor = target_shares_cursor(spec);
     uint64_t moved = multiply_capped(shares_cursor ? outcome_requests(seen) : threads->most_ios,
                                      spec->block.align_bytes);
     uint64_t last_start =
@@ -437,7 +437,7 @@ struct finding check_idle(const struct checked_target *target)
             "least %s. The storage stalled, or the window is too short for it.",
             outstanding.count == 1 ? "a request was" : "requests were",
             units_time((double)outstanding.max_ns).text);
-    if (spec->block.passes > 0 && target->seen->passes_left == 0)
+    if (target_is_finite(spec) && target->seen->passes_left == 0)
         return finding_of(CHECK_INVALID, "The target did no I/O in the window, because its Passes "
                                          "ended in the warm-up. Set Warmup to 0.");
     if (spec->pace.rate_count > 0 || spec->pace.users > 0 || spec->pace.throughput > 0 ||
@@ -463,7 +463,7 @@ struct finding check_passes(const struct checked_target *target)
 {
     double done = 1 - target->seen->passes_left;
 
-    if (target->spec->block.passes == 0)
+    if (!target_is_finite(target->spec))
         return DOES_NOT_APPLY;
     if (target->seen->passes_left == 0)
         return finding_of(CHECK_OK, "The Passes were finished.");

@@ -266,10 +266,14 @@ static char *describe_repetition(const struct target_spec *spec)
 {
     uint64_t block_bytes = spec->block.block_bytes;
 
+    if (spec->data.pattern == PATTERN_SCRAMBLED)
+        return text_copy("Writes differed in only a few bytes of each sector.");
     if (spec->data.pattern != PATTERN_RANDOM)
         return text_format("Every write carried the same block, %s.",
                            spec->data.pattern == PATTERN_ZERO ? "all zeros"
-                                                              : "the bytes 0 to 255 repeated");
+                           : spec->data.pattern == PATTERN_REPEATED
+                               ? "the bytes of RepeatedHex"
+                               : "the bytes 0 to 255 repeated");
     for (size_t i = 0; i < spec->block.size_count; i++)
         block_bytes = min_u64(block_bytes, spec->block.sizes[i].bytes);
     if (spec->data.source_bytes <= block_bytes)
@@ -298,13 +302,14 @@ struct finding check_compressible(const struct checked_target *target)
     bool compresses =
         spec->data.pattern != PATTERN_RANDOM && volume && writes_are_compressed(target);
     /* Zeros and a source buffer win over -Zr. */
-    const char *remedy = target_has_scenarios(spec)                 ? "Set Pattern to unique"
+    const char *remedy = target_has_scenarios(spec) || spec->data.pattern > PATTERN_UNIQUE
+                             ? "Set Pattern to unique"
                          : spec->data.pattern == PATTERN_SEQUENTIAL ? "Add -Zr"
                                                                     : "Use -Zr in place of -Z";
     char *repetition = describe_repetition(spec);
     struct finding finding;
 
-    if (compresses || (volume && volume->deduplicates))
+    if (compresses || (volume && volume->deduplicates && spec->data.pattern != PATTERN_SCRAMBLED))
         finding = finding_of(CHECK_SUSPECT,
                              "Repetitive data was written to storage that %s, so little of it was "
                              "stored. %s %s, or set WriteBufferContent.Pattern to unique.",

@@ -35,11 +35,13 @@ struct peer {
 static uint64_t hash_settings(const struct target_spec *spec)
 {
     const char *source = spec->data.source_path ? spec->data.source_path : "";
+    const char *hex = spec->data.repeated_hex ? spec->data.repeated_hex : "";
     struct target_spec flat;
 
     memcpy(&flat, spec, sizeof flat);
-    flat.name = flat.place.path = flat.data.source_path = NULL;
+    flat.name = flat.place.path = flat.data.source_path = flat.data.repeated_hex = NULL;
     flat.threads.chosen = NULL;
+    flat.block.seed = 0;
     flat.block.sizes = NULL;
     flat.block.ranges = NULL;
     memset(&flat.files, 0, sizeof flat.files);
@@ -50,6 +52,7 @@ static uint64_t hash_settings(const struct target_spec *spec)
     } parts[] = {
         { &flat, sizeof flat },
         { source, strlen(source) },
+        { hex, strlen(hex) },
         { spec->threads.chosen, spec->threads.chosen_count * sizeof *spec->threads.chosen },
         { spec->block.sizes, spec->block.size_count * sizeof *spec->block.sizes },
         { spec->block.ranges, spec->block.range_count * sizeof *spec->block.ranges },

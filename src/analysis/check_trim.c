@@ -26,7 +26,7 @@ static uint64_t offset_step(const struct checked_target *target)
     const struct target_spec *spec = target->spec;
     uint64_t step = spec->block.align_bytes;
 
-    if (spec->block.random_percent == 100)
+    if (spec->block.random_percent == 100 && !spec->block.shuffled)
         return step;
     if (spec->block.passes > 0 && spec->block.size_count == 0)
         step = spec->block.block_bytes;
@@ -40,7 +40,7 @@ static uint64_t offset_step(const struct checked_target *target)
 static struct cover cover_of(const struct checked_target *target, struct unit unit)
 {
     const struct target_spec *spec = target->spec;
-    const struct weighted_size only = { spec->block.block_bytes, 1 };
+    const struct weighted_size only = { .bytes = spec->block.block_bytes, .weight = 1 };
     const struct weighted_size *sizes = spec->block.size_count ? spec->block.sizes : &only;
     double trims = 0, bytes = 0, covering = 0, whole_bytes = 0;
 

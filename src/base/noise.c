@@ -73,6 +73,19 @@ void noise_fill(struct noise *noise, void *buffer, size_t bytes)
     }
 }
 
+void noise_scramble(struct noise *noise, char *sectors, size_t bytes)
+{
+    uint64_t word = noise->lanes[0];
+
+    for (char *sector = sectors; sector < sectors + bytes; sector += NOISE_SECTOR_BYTES) {
+        STEP(word);
+        memcpy(sector, &word, sizeof word);
+        STEP(word);
+        memcpy(sector + ROW_BYTES, &word, sizeof word);
+    }
+    noise->lanes[0] = word;
+}
+
 static uint64_t word_at(const unsigned char *data)
 {
     uint64_t word;

@@ -22,6 +22,9 @@ void noise_seed(struct noise *noise, uint64_t seed);
 /* Continues the sequence. The buffer needs no alignment. */
 void noise_fill(struct noise *noise, void *buffer, size_t bytes);
 
+/* Changes two words in each sector of noise, so that it is new but still noise. */
+void noise_scramble(struct noise *noise, char *sectors, size_t bytes);
+
 /* True if every sector holds only zeros, the counting pattern, noise or a verification stamp.
  * The data must start on a sector boundary. */
 bool noise_recognised(const void *data, size_t bytes);

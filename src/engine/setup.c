@@ -108,13 +108,16 @@ static char *set_up_slots(struct worker *worker, char *buffer)
     const struct worker_plan *plan = worker->plan;
     uint32_t group_count = plan->pooled_slots ? 1 : plan->lane_count;
     struct slot *slot = worker->slots;
+    struct noise noise;
 
+    noise_seed(&noise, rng_fresh_seed());
     worker->groups = memory_zeroed(group_count, sizeof *worker->groups);
     for (uint32_t i = 0; i < group_count; i++) {
         struct group *group = &worker->groups[i];
         struct lane *lane = plan->pooled_slots ? NULL : &worker->lanes[i];
         uint32_t count = lane ? lane->target->slots : plan->pooled_slots;
         size_t bytes = worker_plan_slot_bytes(worker->engine_plan, plan, i);
+        size_t noise_bytes = worker_plan_noise_bytes(worker->engine_plan, plan, i);
 
         *group = (struct group){ .idle = slot,
                                  .last_idle = slot + count - 1,
@@ -124,6 +127,8 @@ static char *set_up_slots(struct worker *worker, char *buffer)
             slot->work.request.slot = (uint32_t)(slot - worker->slots);
             slot->next = count > 1 ? slot + 1 : NULL;
             slot->work.buffer = buffer;
+            slot->work.noise = buffer + bytes - noise_bytes;
+            noise_fill(&noise, slot->work.noise, noise_bytes);
             slot->work.chain_op = NO_CHAIN;
             slot->group = group;
         }

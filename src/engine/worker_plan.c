@@ -25,8 +25,19 @@ uint32_t worker_plan_slots(const struct engine_plan *plan, const struct worker_p
     return slots;
 }
 
-size_t worker_plan_slot_bytes(const struct engine_plan *plan, const struct worker_plan *worker,
-                              uint32_t lane)
+static bool needs_buffer(const struct workload *workload)
+{
+    return workload_has(workload, OPS_READING) || workload->content.kind == CONTENT_FRESH;
+}
+
+static bool needs_noise(const struct workload *workload)
+{
+    return workload_has(workload, OPS_WRITING) && workload->content.kind == CONTENT_SCRAMBLED;
+}
+
+/* The longest request of the lanes that a slot serves, and that have the need. */
+static size_t slot_part_bytes(const struct engine_plan *plan, const struct worker_plan *worker,
+                              uint32_t lane, bool (*needs)(const struct workload *))
 {
     uint32_t first = worker->pooled_slots ? 0 : lane;
     uint32_t end = worker->pooled_slots ? worker->lane_count : lane + 1;
@@ -35,10 +46,23 @@ size_t worker_plan_slot_bytes(const struct engine_plan *plan, const struct worke
     for (uint32_t i = first; i < end; i++) {
         const struct workload *workload = target_of(plan, worker, i)->workload;
 
-        if (workload_has(workload, OPS_READING) || workload->content.kind == CONTENT_FRESH)
+        if (needs(workload))
             bytes = max_u64(bytes, workload->request_bytes);
     }
     return round_up(bytes, BUFFER_ALIGN_BYTES);
+}
+
+size_t worker_plan_noise_bytes(const struct engine_plan *plan, const struct worker_plan *worker,
+                               uint32_t lane)
+{
+    return slot_part_bytes(plan, worker, lane, needs_noise);
+}
+
+size_t worker_plan_slot_bytes(const struct engine_plan *plan, const struct worker_plan *worker,
+                              uint32_t lane)
+{
+    return slot_part_bytes(plan, worker, lane, needs_buffer) +
+           worker_plan_noise_bytes(plan, worker, lane);
 }
 
 size_t worker_plan_content_bytes(const struct engine_plan *plan, const struct worker_plan *worker,

@@ -120,6 +120,10 @@ uint32_t worker_plan_slots(const struct engine_plan *plan, const struct worker_p
  * buffer on a lane, which in a pool is the same for all; that of such a block; and that of all. */
 size_t worker_plan_slot_bytes(const struct engine_plan *plan, const struct worker_plan *worker,
                               uint32_t lane);
+
+/* The part of those, at their end, that holds the noise of scrambled writes. */
+size_t worker_plan_noise_bytes(const struct engine_plan *plan, const struct worker_plan *worker,
+                               uint32_t lane);
 size_t worker_plan_content_bytes(const struct engine_plan *plan, const struct worker_plan *worker,
                                  enum content_kind kind);
 size_t worker_plan_buffer_bytes(const struct engine_plan *plan, const struct worker_plan *worker);

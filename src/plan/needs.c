@@ -107,7 +107,9 @@ static uint64_t memory_needed(const struct span_spec *span, uint32_t rank_count)
 
         uint64_t block = round_up(target->block.block_bytes, BUFFER_ALIGN_BYTES);
         enum content_kind content = targets_content_kind(span, target);
-        bool slot_buffers = target->block.write_percent < 100 || content == CONTENT_FRESH;
+        unsigned slot_buffers =
+            (target->block.write_percent < 100 || content == CONTENT_FRESH) +
+            (target->block.write_percent > 0 && content == CONTENT_SCRAMBLED ? 1U : 0);
         wide_t per_thread = lane_bytes(span, target);
 
         /* The slots of a shared queue suit the largest block of its targets. */
@@ -115,17 +117,18 @@ static uint64_t memory_needed(const struct span_spec *span, uint32_t rank_count)
              next = span->targets[next].threads.next_sharer)
             block =
                 max_u64(block, round_up(span->targets[next].block.block_bytes, BUFFER_ALIGN_BYTES));
-        slot_buffers |= target_shares_queue(target);
+        if (slot_buffers == 0 && target_shares_queue(target))
+            slot_buffers = 1;
 
         if (!shape_is_pooled(span) && !target->threads.is_guest)
             per_thread +=
-                (wide_t)target->threads.request_count * (SLOT_BYTES + (slot_buffers ? block : 0));
+                (wide_t)target->threads.request_count * (SLOT_BYTES + slot_buffers * block);
         if (target->block.write_percent > 0 && content <= CONTENT_ZERO && !target->threads.is_guest)
             per_thread += block;
         bytes += per_thread * shape_target_threads(span, target) +
                  (wide_t)target->pace.users * sizeof(uint64_t);
         if (target->block.write_percent > 0)
-            bytes += target->data.source_bytes;
+            bytes += target->data.repeated_hex ? block : target->data.source_bytes;
         if (target->data.verify)
             bytes +=
                 (wide_t)(target->place.file_bytes / targets_verify_unit(target)) * sizeof(uint64_t);

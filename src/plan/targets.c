@@ -24,6 +24,7 @@ void targets_release(struct target_resources *resources)
 {
     files_workload_free(&resources->files);
     free(resources->ranges);
+    free(resources->tiling);
     region_unmap(&resources->source);
     region_unmap(&resources->file);
 }
@@ -31,11 +32,13 @@ void targets_release(struct target_resources *resources)
 enum content_kind targets_content_kind(const struct span_spec *span,
                                        const struct target_spec *target)
 {
-    if (target->data.pattern == PATTERN_RANDOM)
+    if (target->data.pattern == PATTERN_RANDOM || target->data.pattern == PATTERN_REPEATED)
         return CONTENT_SOURCE;
     if (target->data.pattern == PATTERN_ZERO)
         return CONTENT_ZERO;
-    return target_writes_fresh_data(span, target) ? CONTENT_FRESH : CONTENT_COUNTING;
+    if (target_writes_fresh_data(span, target))
+        return CONTENT_FRESH;
+    return target->data.pattern == PATTERN_SCRAMBLED ? CONTENT_SCRAMBLED : CONTENT_COUNTING;
 }
 
 int targets_sync_flag(const struct target_spec *target)
@@ -141,7 +144,7 @@ static bool check_blocks(const struct target_spec *target, uint32_t rank_count, 
                            "(-rdabs) must start at a multiple of 512",
                            target->place.path);
     if (target->block.block_bytes > MOST_TRANSFER_BYTES &&
-        (target->data.verify || target->block.passes > 0 || target->access.mapped))
+        (target->data.verify || target_is_finite(target) || target->access.mapped))
         return error_input(
             err,
             "%s: with Verify, Passes or MemoryMappedIo (-Sm), a block can be %" PRIu64
@@ -156,7 +159,7 @@ bool targets_check(const struct target_spec *target, uint32_t rank_count, struct
 
     if (!(target_has_scenarios(target) ? check_scenarios : check_blocks)(target, rank_count, err))
         return false;
-    if (target->block.passes > 0 && target->pace.users > 0 && target->pace.users < rank_count)
+    if (target_is_finite(target) && target->pace.users > 0 && target->pace.users < rank_count)
         return error_input(err,
                            "%s: with Passes, Users must be at least the number of ranks, %" PRIu32
                            ", since a rank without a user would never finish",
@@ -267,11 +270,23 @@ bool targets_check_room(const struct span_spec *span, const struct target_spec *
     return has_room;
 }
 
+/* Hot blocks stay where they are from run to run, and targets share them unless they have a seed.
+ */
+static uint64_t shuffle_key(const struct plan_request *request, size_t index, uint64_t own_seed)
+{
+    uint64_t key = rng_derive(request->span->seed, own_seed);
+
+    if (request->span->targets[index].block.shuffled)
+        return rng_derive(rng_derive(rng_derive(key, index), request->round), request->rank);
+    return own_seed ? rng_derive(key, index) : key;
+}
+
 static bool resolve_pattern(struct pattern *pattern, struct target_resources *resources,
                             const struct plan_request *request, size_t index, struct error *err)
 {
     const struct target_spec *target = &request->span->targets[index];
     const struct target_file *file = &request->files[index];
+    uint64_t seed = target->block.fresh_seed ? rng_fresh_seed() : target->block.seed;
 
     *pattern = (struct pattern){
         .zipf_exponent =
@@ -283,10 +298,19 @@ static bool resolve_pattern(struct pattern *pattern, struct target_resources *re
         .parallel = target->block.parallel,
         .thread_stride_bytes = target->block.thread_stride_bytes,
         .passes = target->block.passes,
-        .shuffle_key = rng_derive(request->span->seed, 0),
+        .total_bytes = target->block.total_bytes,
+        .total_requests = target->block.total_ios,
+        .shuffled = target->block.shuffled,
+        .independent = target->block.independent,
+        .separate_cursors = target->block.separate_cursors,
+        .read_random_percent = target->block.read_random_percent,
+        .write_random_percent = target->block.write_random_percent,
+        .whole_blocks = target->block.whole_blocks,
+        .seed = seed,
+        .shuffle_key = shuffle_key(request, index, seed),
         .write_percent = target->block.write_percent,
         .trim_percent = target->block.trim_percent,
-        .shared_cursor = &resources->shared_cursor,
+        .shared = &resources->progress,
     };
     if (target->block.max_offset > file->usable_bytes)
         notice_warning("%s: MaxFileSize (-f) is %s, but the target ends at %s", file->path,
@@ -300,10 +324,33 @@ static bool resolve_pattern(struct pattern *pattern, struct target_resources *re
     if (!resolve_bounds(pattern, request->span, target, file, err) ||
         !resolve_distribution(pattern, &resources->ranges, target, err))
         return false;
-    if (target->block.passes > 0 && !pattern_passes_cover(pattern))
+    if (pattern->shuffled && pattern->size_count > 0) {
+        pattern->tiling = resources->tiling = memory_zeroed(1, sizeof *resources->tiling);
+        pattern_tile(pattern, resources->tiling);
+    }
+    if (pattern->passes > 0 && !pattern_passes_cover(pattern) && !pattern->independent &&
+        !pattern->separate_cursors)
         notice_warning("%s: with this random pattern, Passes moves the amount of data but does not "
                        "reach every block",
                        target->place.path);
+    return true;
+}
+
+/* The source is as long as the longest write, and every write starts at its start. */
+static bool repeat_bytes(struct content *content, struct region *source, const char *hex,
+                         uint64_t bytes, struct error *err)
+{
+    size_t count = strlen(hex) / 2;
+
+    if (!region_map(source, bytes, 0))
+        return error_system(err, errno, "cannot allocate the write source buffer of %s",
+                            units_size(bytes).text);
+    content->source = source->start;
+    content->source_bytes = content->source_align_bytes = bytes;
+    for (size_t i = 0; i < min_u64(count, bytes); i++)
+        content->source[i] = (char)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 }, NULL, 16);
+    for (size_t i = count; i < bytes; i++)
+        content->source[i] = content->source[i - count];
     return true;
 }
 
@@ -316,9 +363,15 @@ static bool resolve_content(struct content *content, struct target_resources *re
         .source_bytes = target->data.source_bytes,
         .source_align_bytes = 1,
         .compress_percent = target->data.compress_percent,
+        .compress_chunk_bytes = target->data.compress_chunk_bytes,
         .dedupe_percent = target->data.dedupe_percent,
         .duplicate_seed = rng_fresh_seed(),
     };
+    if (target->data.repeated_hex && target_writes(target))
+        return repeat_bytes(content, &resources->source, target->data.repeated_hex,
+                            max_u64(max_u64(target->block.block_bytes, 4 * KIB),
+                                    resources->files.base.request_bytes),
+                            err);
     if (content->kind != CONTENT_SOURCE || !target_writes(target))
         return true;
     if (target_is_direct(target))
@@ -424,7 +477,7 @@ static bool resolve_scenarios(struct target_plan *plan, struct target_resources 
         !resolve_content(&files->base.content, resources, request->span, target,
                          &request->files[index], err))
         return false;
-    if (resources->source.start && target->data.source_bytes < files->base.request_bytes)
+    if (resources->source.start && files->base.content.source_bytes < files->base.request_bytes)
         return error_input(err, "%s: the RandomDataSource of %s is smaller than a block of %s",
                            plan->path, units_size(target->data.source_bytes).text,
                            units_size(files->base.request_bytes).text);

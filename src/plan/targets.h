@@ -24,7 +24,8 @@ struct plan_request {
 struct target_resources {
     struct block_workload block; /* one of these two; the other is all zeros */
     struct files_workload files;
-    _Atomic uint64_t shared_cursor;
+    struct pattern_progress progress;
+    struct tiling *tiling;
     struct effective_range *ranges;
     struct region source;
     struct region file;

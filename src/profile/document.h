@@ -143,10 +143,11 @@ const struct node *node_find_item_below(const struct node *scope, enum field_id 
 /* Whether a target has Scenarios. */
 bool node_is_file_target(const struct node *target);
 
-/* Whether a target has Passes or a RunTime. */
+/* Whether a target has an amount of work or a RunTime. */
 static inline bool node_ends_by_itself(const struct node *target)
 {
-    return node_find(target, F_PASSES) || node_find(target, F_RUN_TIME);
+    return node_find(target, F_PASSES) || node_find(target, F_TOTAL_BYTES) ||
+           node_find(target, F_TOTAL_IOS) || node_find(target, F_RUN_TIME);
 }
 
 /* Whether a target has the Path *. */

@@ -107,6 +107,8 @@ static uint64_t normalise_sizes(struct node *target, const bool *pending, struct
     FOR_EACH_NODE (size, target, F_SIZE) {
         smallest = min_u64(smallest, size->number);
         largest = max_u64(largest, size->number);
+        if (size->number > 0)
+            largest = max_u64(largest, round_down(node_number(size, F_SIZE_UP_TO), size->number));
     }
     if (largest == 0)
         return node_number(target, F_BLOCK_SIZE);
@@ -224,7 +226,8 @@ void normalise_span(struct node *span, bool in_experiment, const bool pending[FI
                     struct diagnostics *list)
 {
     bool passes_are_open =
-        variant_may_set(pending, F_PASSES) || variant_may_set(pending, F_RUN_TIME);
+        variant_may_set(pending, F_PASSES) || variant_may_set(pending, F_TOTAL_BYTES) ||
+        variant_may_set(pending, F_TOTAL_IOS) || variant_may_set(pending, F_RUN_TIME);
     bool states_warmup = node_find(span, F_WARMUP) != NULL;
     bool has_passes = false;
 

@@ -14,13 +14,22 @@
 enum {
     LIMIT_RUNS = 100000, /* in a batch */
     LIMIT_THREADS = 4096,
-    LIMIT_TARGETS = 4096, /* in a time span */
-    LIMIT_SLOTS = 65536,  /* outstanding I/Os of a thread */
+    LIMIT_TARGETS = 4096,     /* in a time span */
+    LIMIT_SLOTS = 65536,      /* outstanding I/Os of a thread */
+    LIMIT_BLOCK_SIZES = 4096, /* in a mix with UpTo */
     LIMIT_USERS = 1000000,
     LAST_CPU = 65536 * 64 - 1
 };
 
-enum write_pattern { PATTERN_SEQUENTIAL, PATTERN_ZERO, PATTERN_RANDOM, PATTERN_UNIQUE };
+enum write_pattern {
+    PATTERN_SEQUENTIAL,
+    PATTERN_ZERO,
+    PATTERN_RANDOM,
+    PATTERN_UNIQUE,
+    PATTERN_SCRAMBLED,
+    PATTERN_REPEATED
+};
+#define MOST_REPEATED_BYTES ((size_t)4096)
 enum flush_type { FLUSH_NONE, FLUSH_VIEW, FLUSH_NVM, FLUSH_NVM_NO_DRAIN };
 enum prepare_mode {
     PREPARE_WRITTEN,
@@ -94,7 +103,9 @@ struct data_spec {
     enum write_pattern pattern;
     uint64_t source_bytes; /* above 0 exactly when the pattern is random */
     char *source_path;     /* or NULL */
+    char *repeated_hex;    /* or NULL */
     uint32_t compress_percent;
+    uint64_t compress_chunk_bytes;
     uint32_t dedupe_percent;
     bool verify;
 };
@@ -174,7 +185,18 @@ struct block_spec {
     struct stated_range *ranges; /* completed */
     size_t range_count;
     double zipf_exponent;
-    uint32_t passes;
+    bool shuffled;    /* Shuffle is stated, and true */
+    bool independent; /* it is stated, and false */
+    bool separate_cursors;
+    uint32_t read_random_percent; /* these two are in force with separate cursors */
+    uint32_t write_random_percent;
+    bool whole_blocks;
+    uint32_t seed; /* TargetSeed; 0: none, or a fresh one */
+    bool fresh_seed;
+
+    uint32_t passes; /* the first of these three that is reached ends the target; 0: no limit */
+    uint64_t total_bytes;
+    uint64_t total_ios;
 
     uint32_t write_percent;
     uint32_t trim_percent; /* of all I/Os; write_percent divides the rest */
@@ -508,14 +530,29 @@ static inline bool target_writes_fresh_data(const struct span_spec *span,
                                             const struct target_spec *target)
 {
     return target->data.pattern == PATTERN_UNIQUE ||
+           (target->data.pattern == PATTERN_SCRAMBLED &&
+            (target->data.verify || span->random_write_data || target_has_scenarios(target))) ||
            (target->data.pattern == PATTERN_SEQUENTIAL &&
             (target->data.verify || span->random_write_data));
+}
+
+/* Whether it ends by itself, once it has done an amount of work. */
+static inline bool target_is_finite(const struct target_spec *target)
+{
+    return target->block.passes > 0 || target->block.total_bytes > 0 || target->block.total_ios > 0;
+}
+
+/* Whether its sequential threads take their offsets from one cursor. */
+static inline bool target_shares_cursor(const struct target_spec *target)
+{
+    return target->block.interlocked ||
+           (target->block.passes > 0 && !target->block.separate_cursors);
 }
 
 static inline bool span_has_passes(const struct span_spec *span)
 {
     for (size_t i = 0; i < span->target_count; i++)
-        if (span->targets[i].block.passes > 0)
+        if (target_is_finite(&span->targets[i]))
             return true;
     return false;
 }

@@ -550,7 +550,7 @@ static const char *lack_of(const struct target_spec *target, const struct metric
         return "only a target with Rate or Users has a backlog";
     if (def->need == NEEDS_RATE && target->pace.rate_count == 0)
         return "only a target with Rate can fall short of it";
-    if (def->need == NEEDS_PASSES && target->block.passes == 0)
+    if (def->need == NEEDS_PASSES && !target_is_finite(target))
         return "only a target with Passes has work that ends";
     if (target_has_scenarios(target))
         return file_target_lacks(&target->files, name);

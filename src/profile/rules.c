@@ -401,6 +401,90 @@ static void check_sharer(const struct subject *s, const struct node *first)
          WITH "a SharedQueue, whose requests go from one target to another");
 }
 
+static bool has_size_for(const struct block_spec *block, enum operation op)
+{
+    for (size_t i = 0; i < block->size_count; i++)
+        if (size_serves(&block->sizes[i], op))
+            return true;
+    return block->size_count == 0;
+}
+
+static void check_sizes_and_order(const struct subject *s)
+{
+    const struct block_spec *block = &s->target->block;
+    bool moves_data = block->trim_percent < 100;
+    bool by_op = false, has_align = false, misaligned = false, has_run = false, backwards = false;
+    uint64_t least_bytes = block->block_bytes;
+
+    for (size_t i = 0; i < block->size_count; i++) {
+        by_op |= block->sizes[i].use != SIZE_FOR_ALL;
+        has_align |= block->sizes[i].align_bytes > 0;
+        misaligned |= block->sizes[i].align_bytes % max_u64(block->align_bytes, 1) != 0;
+        least_bytes = min_u64(least_bytes, block->sizes[i].bytes);
+    }
+    FOR_EACH_NODE (size, s->target_node, F_SIZE) {
+        has_run |= node_find(size, F_SIZE_UP_TO) != NULL;
+        backwards |=
+            node_find(size, F_SIZE_UP_TO) && node_number(size, F_SIZE_UP_TO) < size->number;
+    }
+    rule(s, "X9", has_run && block->size_count > LIMIT_BLOCK_SIZES, F_BLOCK_SIZES,
+         "has more than 4,096 sizes");
+    rule(s, "X9", backwards, F_BLOCK_SIZES, "has a Size whose UpTo is less than itself");
+    rule(s, "X9",
+         (moves_data && block->write_percent < 100 && !has_size_for(block, OP_READ)) ||
+             (moves_data && block->write_percent > 0 && !has_size_for(block, OP_WRITE)) ||
+             (block->trim_percent > 0 && !has_size_for(block, OP_TRIM)),
+         F_BLOCK_SIZES, "has no Size for one of the target's operations");
+    rule(s, "X9", has_align && (misaligned || !block->random_percent), F_BLOCK_SIZES,
+         "has an Align, which needs a Random that it is a multiple of");
+    rule(s, "X9", by_op && block->random_percent < 100 && !block->separate_cursors, F_BLOCK_SIZES,
+         "has sizes For one operation, which need SeparateCursors unless all I/O is random");
+    for (enum field_id id = F_READ_RANDOM_RATIO; id <= F_WRITE_RANDOM_RATIO; id++) {
+        bool stated = node_find(s->target_node, id) != NULL;
+
+        rule(s, "X23", stated && !(block->random_percent && block->separate_cursors), id,
+             "needs Random and SeparateCursors");
+        rule(s, "X23", stated && block->trim_percent, id, WITH "TrimRatio");
+    }
+    rule(s, "X23", block->separate_cursors && (block->interlocked || block->parallel),
+         F_SEPARATE_CURSORS,
+         WITH "InterlockedSequential (-si) or ParallelAsyncIO (-p), which have other cursors");
+    rule(s, "X23", block->shuffled && !block->random_percent, F_SHUFFLE, "needs " RANDOM_IO);
+    rule(s, "X23", block->shuffled && block->distribution, F_SHUFFLE,
+         WITH "a Distribution, which visits some blocks more often");
+    rule(s, "X23", block->shuffled && (by_op || has_align), F_SHUFFLE,
+         WITH "a Size that has For or Align, as one set of blocks serves all operations");
+    rule(s, "X23", block->shuffled && block->random_percent && block->align_bytes != least_bytes,
+         F_SHUFFLE, "needs the block size as the alignment; set Random to 0");
+    rule(s, "X10", block->total_bytes && s->span->steady_round_ns, F_TOTAL_BYTES,
+         WITH "SteadyState, whose warm-up would use the amount up");
+    rule(s, "X10", block->total_ios && s->span->steady_round_ns, F_TOTAL_IOS,
+         WITH "SteadyState, whose warm-up would use the amount up");
+}
+
+static void check_content(const struct subject *s)
+{
+    const struct data_spec *data = &s->target->data;
+    size_t digits = data->repeated_hex ? strlen(data->repeated_hex) : 0;
+    bool long_chunks = data->compress_chunk_bytes > 4 * KIB;
+
+    rule(s, "X11", data->pattern == PATTERN_REPEATED && !digits, F_PATTERN, "needs RepeatedHex");
+    rule(s, "X11", digits && data->pattern != PATTERN_REPEATED && !data->compress_percent,
+         F_REPEATED_HEX, "needs the Pattern repeated, or CompressPercent");
+    rule(s, "X11",
+         digits && (digits % 2 || digits > 2 * MOST_REPEATED_BYTES ||
+                    strspn(data->repeated_hex, "0123456789abcdefABCDEF") < digits),
+         F_REPEATED_HEX, "is not 1 to 4,096 pairs of hexadecimal digits");
+    rule(s, "X11", long_chunks && !data->compress_percent, F_COMPRESS_CHUNK,
+         "needs CompressPercent");
+    rule(s, "X11", data->compress_chunk_bytes % (4 * KIB) != 0, F_COMPRESS_CHUNK,
+         "is not a multiple of 4 KiB");
+    rule(s, "X11", long_chunks && data->dedupe_percent, F_COMPRESS_CHUNK,
+         WITH "DedupePercent, whose duplicates are 4 KiB each");
+    rule(s, "X12", data->verify && data->pattern == PATTERN_REPEATED, F_VERIFY,
+         WITH "the Pattern repeated, as it chooses the data itself");
+}
+
 /* Where the profile has the target's range end; UINT64_MAX if it leaves that to the file. */
 static uint64_t stated_end(const struct target_spec *target)
 {
@@ -534,8 +618,8 @@ static void check_warnings(const struct subject *s)
     rule(s, "W2", block->interlocked && !s->several_threads, F_INTERLOCKED,
          "has no effect with one thread");
     rule(s, "W3",
-         s->several_threads && !block->random_percent && !block->interlocked &&
-             !block->thread_stride_bytes && !block->passes,
+         s->several_threads && !block->random_percent && !target_shares_cursor(s->target) &&
+             !block->thread_stride_bytes,
          F_TARGET,
          "has sequential threads that repeat each other's offsets; InterlockedSequential (-si) or "
          "ThreadStride (-T) keeps them apart");
@@ -574,8 +658,8 @@ static void check_warnings(const struct subject *s)
          "has a path that starts or ends with a blank, which a saved profile or result will drop");
     rule(s, "W10", !value_fits_xml(path) || !value_fits_xml(data->source_path), F_TARGET,
          "has a path that is not UTF-8 or holds control characters, so reports will misspell it");
-    rule(s, "W11", s->fixed_data && span->random_write_data, F_PATTERN,
-         "(-Z) sets this target's data, so RandomWriteData (-Zr) has no effect on it");
+    rule(s, "W11", (s->fixed_data || data->pattern == PATTERN_REPEATED) && span->random_write_data,
+         F_PATTERN, "(-Z) sets this target's data, so RandomWriteData (-Zr) has no effect on it");
     rule(s, "N1", access->hint_temporary, F_HINT_TEMPORARY, NO_EFFECT);
     rule(s, "N1", node_find(s->target_node, F_BYPASS), F_BYPASS, NO_EFFECT);
     rule(s, "N1", separation && separation->number && access->large_pages, F_SEPARATION,
@@ -805,6 +889,8 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
         if (target_shares_queue(s.target))
             check_sharer(&s, s.target->threads.is_guest ? nodes[s.target->threads.first_sharer]
                                                         : target);
+        check_sizes_and_order(&s);
+        check_content(&s);
         if (checker->foresees_run)
             check_foreseen(&s);
         check_warnings(&s);
@@ -857,12 +943,17 @@ static void add_walks(const struct span_spec *span, size_t number, struct walk *
 
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
-        const uint64_t facts[] = { span->seed, i, target->block.base_offset,
-                                   target->block.max_offset, target->block.base_percent };
+        const uint64_t facts[] = { span->seed,
+                                   i,
+                                   target->block.base_offset,
+                                   target->block.max_offset,
+                                   target->block.base_percent,
+                                   target->block.seed };
         uint64_t first = span->thread_count ? 0 : threads;
 
         threads = span->thread_count ? span->thread_count : threads + target_own_threads(target);
-        if (target->block.random_percent > 0 && target->block.passes == 0)
+        if (target->block.random_percent > 0 && target->block.passes == 0 &&
+            !target->block.fresh_seed)
             *ARRAY_APPEND(*walks, *count) =
                 (struct walk){ XXH3_64bits_withSeed(target->place.path, strlen(target->place.path),
                                                     XXH3_64bits(facts, sizeof facts)),

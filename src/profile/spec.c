@@ -170,6 +170,35 @@ static void free_files(struct files_spec *files)
     free(files->scenarios);
 }
 
+/* Stops just over the limit, which the rules then report. */
+static void read_size(const struct node *node, struct block_spec *block)
+{
+    struct weighted_size size = { 0 };
+
+    fill(&size, node);
+    do {
+        *ARRAY_APPEND(block->sizes, block->size_count) = size;
+        size.bytes += node->number;
+    } while (size.bytes <= node_number(node, F_SIZE_UP_TO) &&
+             block->size_count <= LIMIT_BLOCK_SIZES);
+}
+
+/* Where reads and writes differ, the target's share of jumps is their mean. */
+static void read_random_ratios(const struct node *node, struct block_spec *block)
+{
+    const struct node *reads = node_find(node, F_READ_RANDOM_RATIO);
+    const struct node *writes = node_find(node, F_WRITE_RANDOM_RATIO);
+
+    block->read_random_percent = reads ? (uint32_t)reads->number : block->random_percent;
+    block->write_random_percent = writes ? (uint32_t)writes->number : block->random_percent;
+    if (block->random_percent == 0 || (!reads && !writes))
+        return;
+
+    uint32_t sum = block->read_random_percent * (100 - block->write_percent) +
+                   block->write_random_percent * block->write_percent;
+    block->random_percent = (uint32_t)max_u64(sum / 100, 1);
+}
+
 static bool read_target(const struct node *node, struct target_spec *target,
                         struct diagnostics *list)
 {
@@ -182,11 +211,14 @@ static bool read_target(const struct node *node, struct target_spec *target,
     target->place.limits_directories = node_find(node, F_NEW_DIRECTORIES) != NULL;
     if (random && target->block.random_percent == 0)
         target->block.random_percent = 100;
+    read_random_ratios(node, &target->block);
+    target->block.independent = node_find(node, F_SHUFFLE) && !target->block.shuffled;
+    target->block.fresh_seed = node_find(node, F_TARGET_SEED) && target->block.seed == 0;
     target->block.align_bytes = random ? random->number : node_number(node, F_STRIDE);
     FOR_EACH_NODE (size, node, F_SIZE) {
-        fill(ARRAY_APPEND(target->block.sizes, target->block.size_count), size);
-        if (!random && (target->block.size_count == 1 || size->number < target->block.align_bytes))
+        if (!random && (target->block.size_count == 0 || size->number < target->block.align_bytes))
             target->block.align_bytes = size->number;
+        read_size(size, &target->block);
     }
     if (node_find(node, F_DISTRIBUTION))
         read_distribution(node_find(node, F_DISTRIBUTION), target);

@@ -59,6 +59,7 @@ struct work {
     uint64_t chain_bytes;
     uint64_t pause_ns;
     char *buffer;    /* the slot's own, if the workload reads or writes fresh data */
+    char *noise;     /* another, which no read touches, if it writes scrambled data */
     uint64_t own[2]; /* for the kind; 0 at first, and kept from one piece of work to the next */
 };
 

@@ -33,10 +33,21 @@ char *payload_cut(struct payload *payload, size_t bytes)
     return content->source + round_down(start, content->source_align_bytes);
 }
 
-/* Noise, then zeros. The credit carries each rounding into the next chunk. */
-static void fill_chunk(struct noise *noise, int64_t *credit, uint32_t compress_percent, char *chunk,
-                       size_t bytes)
+char *payload_scramble(struct payload *payload, char *noise, size_t bytes, uint64_t offset)
 {
+    /* Sectors that straddle those of the target would not be recognised there. */
+    if ((bytes | offset) % NOISE_SECTOR_BYTES == 0)
+        noise_scramble(&payload->noise, noise, bytes);
+    else
+        noise_fill(&payload->noise, noise, round_up(bytes, NOISE_SECTOR_BYTES));
+    return noise;
+}
+
+/* Noise, then zeros. The credit carries each rounding into the next chunk. */
+static void fill_chunk(const struct content *content, struct noise *noise, int64_t *credit,
+                       char *chunk, size_t bytes)
+{
+    uint32_t compress_percent = content->compress_percent;
     int64_t wanted = (int64_t)(bytes * (100 - compress_percent));
     size_t step = wanted / 100 >= NOISE_STEP_BYTES ? NOISE_STEP_BYTES : LEAST_NOISE_BYTES;
 
@@ -45,7 +56,10 @@ static void fill_chunk(struct noise *noise, int64_t *credit, uint32_t compress_p
     noise_bytes = compress_percent ? min_u64(max_u64(noise_bytes, step), bytes) : bytes;
     *credit -= (int64_t)noise_bytes * 100;
     noise_fill(noise, chunk, noise_bytes);
-    memset(chunk + noise_bytes, 0, bytes - noise_bytes);
+    if (content->source)
+        memcpy(chunk + noise_bytes, content->source, bytes - noise_bytes);
+    else
+        memset(chunk + noise_bytes, 0, bytes - noise_bytes);
 }
 
 static void fill_duplicate(const struct content *content, char *chunk, size_t bytes,
@@ -59,7 +73,7 @@ static void fill_duplicate(const struct content *content, char *chunk, size_t by
     struct noise noise;
 
     noise_seed(&noise, rng_derive(content->duplicate_seed, number));
-    fill_chunk(&noise, &credit, content->compress_percent, whole, sizeof whole);
+    fill_chunk(content, &noise, &credit, whole, sizeof whole);
     memcpy(chunk, whole + offset % CHUNK_BYTES, bytes);
 }
 
@@ -82,8 +96,7 @@ static void fill_run(struct payload *payload, char *buffer, size_t bytes, uint64
         if (duplicate)
             fill_duplicate(content, buffer + done, part, offset + done);
         else
-            fill_chunk(&payload->noise, &payload->noise_credit, content->compress_percent,
-                       buffer + done, part);
+            fill_chunk(content, &payload->noise, &payload->noise_credit, buffer + done, part);
     }
 }
 
@@ -94,6 +107,12 @@ void payload_fill(struct payload *payload, char *buffer, size_t bytes, uint64_t 
         return;
     }
     for (size_t done = 0, part; done < bytes; done += part) {
+        if (payload->content.compress_chunk_bytes > CHUNK_BYTES) {
+            part = min_u64(bytes - done, payload->content.compress_chunk_bytes);
+            fill_chunk(&payload->content, &payload->noise, &payload->noise_credit, buffer + done,
+                       part);
+            continue;
+        }
         part =
             bytes_to_boundary(offset + done, bytes - done, (size_t)DUPLICATE_CHUNKS * CHUNK_BYTES);
         fill_run(payload, buffer + done, part, offset + done);

@@ -9,16 +9,18 @@
 enum content_kind {
     CONTENT_COUNTING, /* 0 to 255, repeated */
     CONTENT_ZERO,
-    CONTENT_SOURCE, /* cut from a shared buffer */
-    CONTENT_FRESH,  /* made anew for each write */
+    CONTENT_SOURCE,    /* cut from a shared buffer */
+    CONTENT_FRESH,     /* made anew for each write */
+    CONTENT_SCRAMBLED, /* each slot's own noise, with a little of every sector made anew */
 };
 
 struct content {
     enum content_kind kind;
-    char *source;
+    char *source; /* with fresh data, NULL or a chunk that takes the place of its zeros */
     uint64_t source_bytes;
-    uint64_t source_align_bytes; /* at least 1 */
-    uint32_t compress_percent;   /* of fresh data */
+    uint64_t source_align_bytes;   /* at least 1 */
+    uint32_t compress_percent;     /* of fresh data */
+    uint64_t compress_chunk_bytes; /* over 4 KiB only without duplicates; less is 4 KiB */
     uint32_t dedupe_percent;
     uint64_t duplicate_seed; /* the same for all threads, so that they repeat the same data */
 };
@@ -42,6 +44,9 @@ char *payload_cut(struct payload *payload, size_t bytes);
 
 /* For CONTENT_FRESH. `offset` is the write's place in the target. */
 void payload_fill(struct payload *payload, char *buffer, size_t bytes, uint64_t offset);
+
+/* For CONTENT_SCRAMBLED. `noise` holds noise, in whole sectors, and is returned. */
+char *payload_scramble(struct payload *payload, char *noise, size_t bytes, uint64_t offset);
 
 /* The data of one write: `fixed_data` unless that is NULL, a cut, or `buffer` freshly filled. */
 static inline __attribute__((always_inline)) char *

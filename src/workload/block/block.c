@@ -26,7 +26,7 @@ static struct block_lane *as_plain(void *opened)
 {
     const struct block_workload *block = ((struct block_lane *)opened)->block;
 
-    return block->flush_every || block->ledger || block->pattern.passes || block->pattern.parallel
+    return block->flush_every || block->ledger || block->base.finite || block->pattern.parallel
                ? NULL
                : opened;
 }
@@ -238,6 +238,6 @@ void block_workload_init(struct block_workload *block)
     block->base.op_count = BLOCK_OP_COUNT;
     block->base.range_bytes = pattern->length_bytes;
     block->base.request_bytes = pattern->block_bytes;
-    block->base.finite = pattern->passes > 0;
+    block->base.finite = pattern_is_finite(pattern);
     block->base.rotates_slots = pattern->parallel;
 }

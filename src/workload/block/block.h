@@ -45,10 +45,14 @@ block_fill_request(struct block_lane *lane, struct work *work, const struct acce
     work->op = request->op = access->op;
     request->bytes = access->bytes;
     request->offset = access->offset;
-    request->buffer = access->op == OP_WRITE
-                          ? payload_next(&lane->payload, lane->fixed_data, work->buffer,
-                                         access->bytes, access->offset)
-                          : work->buffer;
+    if (access->op != OP_WRITE)
+        request->buffer = work->buffer;
+    else if (!lane->fixed_data && lane->payload.content.kind == CONTENT_SCRAMBLED)
+        request->buffer =
+            payload_scramble(&lane->payload, work->noise, access->bytes, access->offset);
+    else
+        request->buffer = payload_next(&lane->payload, lane->fixed_data, work->buffer,
+                                       access->bytes, access->offset);
 }
 
 /* The kind's `next` for a plain lane, which needs no `done` as long as requests succeed in full. */

@@ -47,7 +47,8 @@ TEST_EACH(trim_must_cover_a_whole_block, shapes)
 
 TEST(small_sizes_of_a_mix_count_by_their_weight)
 {
-    struct weighted_size sizes[] = { { 512, 3 }, { 64 * KIB, 7 } };
+    struct weighted_size sizes[] = { { .bytes = 512, .weight = 3 },
+                                     { .bytes = 64 * KIB, .weight = 7 } };
 
     recorded_set_up();
     recorded.specs[0].block.sizes = sizes;

@@ -120,7 +120,7 @@ void finish_engine(struct engine *engine, struct outcome *outcome)
 
 struct outcome simulate(struct simulation *simulation)
 {
-    _Atomic uint64_t shared_cursor = 0;
+    struct pattern_progress progress = { 0 };
     struct pattern *pattern = &simulation->block.pattern;
     struct target_plan targets[] = { simulation->target, simulation->second };
     uint32_t count = simulation->second.slots > 0 ? 2 : 1;
@@ -147,7 +147,7 @@ struct outcome simulate(struct simulation *simulation)
     simulation->least_gap_ns = UINT64_MAX;
     pattern->block_bytes = pattern->align_bytes = 4096;
     pattern->length_bytes = pattern->length_bytes ? pattern->length_bytes : GIB;
-    pattern->shared_cursor = &shared_cursor;
+    pattern->shared = &progress;
     block_workload_init(&simulation->block);
     for (uint32_t i = 0; i < count; i++) {
         targets[i].path = "disk";
@@ -161,6 +161,6 @@ struct outcome simulate(struct simulation *simulation)
                       simulation->cooldown_ns);
     engine_release(engine, SIMULATED_ORIGIN_NS);
     finish_engine(engine, &outcome);
-    pattern->shared_cursor = NULL;
+    pattern->shared = NULL;
     return outcome;
 }

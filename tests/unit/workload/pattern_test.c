@@ -1,7 +1,7 @@
 #include "support/test.h"
 #include "workload/block/pattern.h"
 
-static _Atomic uint64_t shared;
+static struct pattern_progress shared;
 
 static struct access next(struct generator *generator)
 {
@@ -43,7 +43,7 @@ TEST_EACH(sequential_offsets_wrap_as_in_diskspd, walks)
                                .align_bytes = walk->stride * KIB,
                                .thread_stride_bytes = walk->thread_stride * KIB,
                                .interlocked = walk->interlocked,
-                               .shared_cursor = &shared };
+                               .shared = &shared };
     struct generator streams[2];
     const char *text = "";
 
@@ -147,7 +147,9 @@ TEST_EACH(zipf_ranks_have_their_probabilities, exponents)
     }
 }
 
-static const struct weighted_size mix[] = { { 512, 3 }, { 4096, 1 }, { 1536, 2 } };
+static const struct weighted_size mix[] = { { .bytes = 512, .weight = 3 },
+                                            { .bytes = 4096, .weight = 1 },
+                                            { .bytes = 1536, .weight = 2 } };
 
 TEST_CASES(passes_touch_every_sector_that_many_times, 3)
 {
@@ -160,7 +162,7 @@ TEST_CASES(passes_touch_every_sector_that_many_times, 3)
                                .sizes = mix,
                                .size_count = _i == 2 ? 3 : 0,
                                .passes = 2,
-                               .shared_cursor = &shared };
+                               .shared = &shared };
     struct generator streams[THREADS];
     struct access access;
     int touched[SECTORS + 16] = { 0 };
@@ -203,7 +205,7 @@ static struct pattern any_workload(struct rng *rng, struct effective_range *rang
                                .align_bytes = 1 + rng_below(rng, 20000),
                                .random_percent = random_percents[rng_below(rng, 5)],
                                .write_percent = 50,
-                               .shared_cursor = &shared };
+                               .shared = &shared };
 
     if (rng_below(rng, 4) == 0) {
         pattern.sizes = mix;
@@ -235,7 +237,7 @@ TEST(no_offset_leaves_its_range)
         struct generator generator;
         struct access access;
 
-        shared = 0;
+        shared = (struct pattern_progress){ 0 };
         generator_init(&generator, &pattern, 1, seed);
         uint64_t slot_cursor = generator.cursor;
         for (int i = 0; i < 200 && generator_next(&generator, &slot_cursor, &access); i++)
