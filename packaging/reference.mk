@@ -21,6 +21,6 @@ reference: $(PRINT_REFERENCE)
 	cp $(BUILD)/profiles.md docs/profiles.md
 	@$(MAKE) --no-print-directory all
 
-$(BUILD)/tests/unit/profile/fields_test: | $(PRINT_REFERENCE)
+$(BUILD)/tests/unit/profile/fields_test $(BUILD)/tests/e2e/fio_input_test: | $(PRINT_REFERENCE)
 
 -include $(wildcard $(BUILD)/packaging/*.d)

@@ -27,6 +27,8 @@ static bool parse_passed(const struct fio_command *command, struct options *opti
 
     names_add(&words, "diskspd");
     names_add(&words, "-Xjobs");
+    if (command->converts)
+        names_add(&words, "-Rpxml");
     for (size_t i = 0; i < command->passed.count; i++)
         names_add(&words, command->passed.items[i]);
 
@@ -36,6 +38,7 @@ static bool parse_passed(const struct fio_command *command, struct options *opti
     free(options->request.path);
     options->request.path = NULL;
     return parsed && (options->action == ACTION_RUN ||
+                      (command->converts && options->action == ACTION_PRINT_PROFILE) ||
                       diagnose_error(list, (struct origin){ 0 },
                                      "--diskspd-OPTION passes only options of a run; call diskspd "
                                      "itself for the others"));
@@ -136,6 +139,7 @@ void fio_main_print_help(FILE *out)
           "  --readonly              Refuse any job that would change a file\n"
           "  --parse-only            Check the jobs, and run nothing\n"
           "  --eta=never             Show no progress line on a terminal\n"
+          "  --diskspd-brief         Print the jobs as a profile, and run nothing\n"
           "  --diskspd-OPTION=VALUE  One of the long options of diskspd --help, such as\n"
           "                          --diskspd-dry-run, --diskspd-out=r.html or\n"
           "                          --diskspd-overwrite=/dev/sdb\n"

@@ -254,6 +254,7 @@ static void take_word(struct scanner *scanner, const char *word)
                                 scanner->value ? scanner->value : "");
 
         names_add(&scanner->command->passed, own);
+        scanner->command->converts |= strcmp(own, "--brief") == 0;
         free(own);
     } else {
         size_t option = find_option(scanner, bare);

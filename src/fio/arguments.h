@@ -18,6 +18,7 @@ struct fio_command {
     struct names passed; /* diskspd's own long options, without the diskspd- of --diskspd-OPTION */
     unsigned formats;
     const char *output_path; /* NULL for standard output */
+    bool converts;           /* --diskspd-brief: the profile is printed, and no report follows */
     bool read_only;
     bool hides_progress; /* --eta=never */
 };

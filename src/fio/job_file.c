@@ -23,7 +23,7 @@ struct reader {
     struct job_file_rules rules;
     struct diagnostics *list;
     size_t bytes; /* so far, against the limit */
-    unsigned depth;
+    unsigned includes, depth;
     bool stopped; /* by a limit */
 
     bool in_section, skips_section;
@@ -219,6 +219,9 @@ static void include(struct reader *reader, const char *typed, struct origin orig
     } else if (reader->depth == LIMIT_INCLUDE_DEPTH) {
         diagnose_error(reader->list, origin, "include goes deeper than the limit of %d files",
                        LIMIT_INCLUDE_DEPTH);
+        reader->stopped = true;
+    } else if (++reader->includes > LIMIT_INCLUDES) {
+        diagnose_error(reader->list, origin, "there are more includes than the limit of 4,096");
         reader->stopped = true;
     } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         /* Anything else could block, or never end. */

@@ -5,6 +5,7 @@
 
 enum {
     LIMIT_JOB_FILE_BYTES = 1 << 20, /* with all that it includes, and its variables filled in */
+    LIMIT_INCLUDES = 4096,
     LIMIT_INCLUDE_DEPTH = 8,
 };
 

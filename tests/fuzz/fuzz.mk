@@ -5,7 +5,7 @@
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_TARGETS := command_line profile result
+FUZZ_TARGETS := command_line job profile result
 
 $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%): %: %.o $(BUILD)/tests/fuzz/fuzz.o $(ARCHIVE)
 	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS) $(LDLIBS)
@@ -21,6 +21,6 @@ fuzz-programs: | $(filter deps,$(MAKECMDGOALS))
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 	$(FUZZ_BUILD)/tests/fuzz/$* -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
-	    -max_len=$(if $(filter command_line,$*),2048,131072) \
+	    -max_len=$(if $(filter command_line job,$*),2048,131072) \
 	    -close_fd_mask=2 -verbosity=0 -print_final_stats=1 -dict=$(FUZZ_BUILD)/words \
 	    -artifact_prefix=$(FUZZ_BUILD)/found/$*- $(FUZZ_BUILD)/corpus/$* $(FUZZ_FLAGS)

@@ -5,11 +5,12 @@ set -eu
 diskspd=$1
 folder=$2
 corpus=$folder/corpus
-mkdir -p "$corpus/command_line" "$corpus/profile" "$corpus/result" "$folder/found"
+mkdir -p "$corpus/command_line" "$corpus/job" "$corpus/profile" "$corpus/result" "$folder/found"
 
 {
     sed -n 's/.* \(name\|value\)="\([A-Za-z0-9_.-]\{1,\}\)".*/"\2"/p' schema/*.xsd
     "$diskspd" --help | grep -oE -e '-{1,2}[A-Za-z][A-Za-z_-]*' | sed 's/.*/"\\x0a&"/'
+    sed -n 's/^OPTION([A-Z_]*, *"\([a-z_]*\)".*/"\\x0a\1="/p' src/fio/options.def
     printf '"%s"\n' 4294967295 4294967296 18446744073709551615 1e308 NaN 0.000000001 '<![CDATA[' \
         '{n}' '*1' '..' '/./' b.xml '\x0c'
 } | sort -u >"$folder/words"
@@ -43,6 +44,22 @@ done
 } >"$corpus/profile/extends"
 cp tests/fuzz/scenarios.xml profiles/*.xml "$corpus/profile"
 iconv -t UTF-16 profiles/quick.xml >"$corpus/profile/utf-16"
+
+job() {
+    count=$((count + 1))
+    printf '%s\n' '[global]' size=64m "$@" >"$corpus/job/seed-$count"
+    printf '%s\n' '[file]' "$(printf '\f')size=50%" filename=f:g name=a "$@" readonly section=file \
+        >"$corpus/job/command-$count"
+}
+job '[a]' rw=randrw:2 bssplit=4k/50:64k/,8k/100 percentage_random=100,0 io_size=1g numjobs=3
+# shellcheck disable=SC2016 # the job's variable
+job '[a]' 'offset=(1+2)*$pagesize' offset_increment=10% rw=write fsync=4 '[b]' stonewall loops=2
+job '[a]' ioengine=io_uring iodepth=8 iodepth_batch=4 hipri cpus_allowed=0-1,3 nrfiles=3 \
+    file_service_type=random:2 filesize=1m-4m directory=a:b 'filename_format=x\:y'
+job '[a]' rw=randwrite random_distribution=zoned:60/10:40/90 buffer_pattern=0xdead'"x"' verify=md5 \
+    buffer_compress_percentage=50 bsrange=4k-32k '[b]' new_group random_distribution=zipf:1.2
+job '[a]' rw=rw rate=1m,2m rate_process=poisson runtime=5 time_based ramp_time=1 startdelay=2 \
+    '[b]' thinktime=5 exitall write_lat_log=x log_avg_msec=100 percentile_list=50:99.9
 
 run() {
     "$diskspd" -W0 -d0.05 -c1M -r -Rxml --set RemoveAfter=true "$@" "$folder/seed.dat"
