@@ -297,7 +297,7 @@ static void describe_target(const struct target_plan *plan,
         .ino = file->ino,
         .burst_period_ns = plan->pace.kind == PACE_PERIODIC || plan->pace.kind == PACE_BURSTS
                                ? plan->pace.period_ns
-                               : 0,
+                               : plan->throttle.pause_ns,
         .random_arrivals = plan->pace.kind == PACE_POISSON || plan->throttle.poisson,
         .size_bytes = file->size_bytes,
         .range_bytes = plan->workload->range_bytes,
