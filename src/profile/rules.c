@@ -397,6 +397,11 @@ static void check_sharer(const struct subject *s, const struct node *first)
     for (size_t i = 0; i < COUNT_OF(paces); i++)
         rule(s, "X31", node_number(s->target_node, paces[i]), paces[i],
              WITH "a SharedQueue, whose targets have no pace of their own; use Throttle or Pause");
+    rule(s, "X31",
+         throttle_has_caps(&s->target->pace.throttle) &&
+             (s->target->block.write_percent != node_number(first, F_WRITE_RATIO) ||
+              s->target->block.trim_percent != node_number(first, F_TRIM_RATIO)),
+         F_THROTTLE, "needs the same WriteRatio and TrimRatio on all targets of a SharedQueue");
     rule(s, "X31", s->target->block.parallel, F_PARALLEL,
          WITH "a SharedQueue, whose requests go from one target to another");
 }

@@ -144,11 +144,19 @@ static struct monitor *open_monitor(const struct run *run)
     return monitor;
 }
 
-/* Its own Passes may have ended, or with EndWith another target's. */
-static bool ended_unmeasured(const struct outcome_target *target)
+/* Of a target and those that share its queue. Their own Passes may have ended, or with EndWith
+ * another target's. */
+static bool ended_unmeasured(const struct span_spec *span, const struct outcome *outcome,
+                             size_t index)
 {
-    return outcome_requests(target) == 0 &&
-           (target->active_ns == 0 || (target->passes_ns > 0 && target->passes_left == 0));
+    do {
+        const struct outcome_target *target = &outcome->targets[index];
+
+        if (outcome_requests(target) > 0 ||
+            (target->active_ns > 0 && (target->passes_ns == 0 || target->passes_left > 0)))
+            return false;
+    } while ((index = span->targets[index].threads.next_sharer));
+    return true;
 }
 
 /* Returns whether no target ended before it was measured. If one did, the outcome says so. */
@@ -158,7 +166,7 @@ static bool check_measured(const struct run *run)
     struct outcome *outcome = run->outcome;
 
     for (size_t i = 0; i < span->target_count; i++)
-        if (span->targets[i].times.ramp_ns > 0 && ended_unmeasured(&outcome->targets[i]))
+        if (span->targets[i].times.ramp_ns > 0 && !span->targets[i].threads.is_guest && ended_unmeasured(span, outcome, i))
             return error_set(&outcome->error,
                              "%s ended within its RampTime (a job's ramp_time), so nothing of it "
                              "was measured; shorten that time, or give it more to do",

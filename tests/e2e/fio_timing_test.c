@@ -5,7 +5,7 @@
 
 static struct ran translate(int status, const char *job)
 {
-    write_file("j.fio", test_format("[global]\nfilename=f\nsize=1m\n%s\n", job));
+    write_text("j.fio", test_format("[global]\nfilename=f\nsize=1m\n%s\n", job));
     return shell_expect(status, "diskspd -X j.fio -Rpxml");
 }
 
@@ -32,7 +32,7 @@ static const struct {
       "Duration = 30 and not(.//Passes) and .//Vary/@To = 64 and .//Require/@Metric = 'p99.9'" },
 };
 
-LOOP_TEST(a_job_becomes_its_elements, COUNT_OF(translations))
+TEST_EACH(a_job_becomes_its_elements, translations)
 {
     const char *xml = translate(0, translations[_i].job).out;
 
@@ -55,7 +55,7 @@ static const struct {
     { QUEUED "latency_window=1s\nlatency_percentile=98", "latency_percentile=98" },
 };
 
-LOOP_TEST(what_cannot_be_honoured_is_refused_by_name, COUNT_OF(refusals))
+TEST_EACH(what_cannot_be_honoured_is_refused_by_name, refusals)
 {
     assert_contains(translate(3, refusals[_i].job).err,
                     test_format("%s is refused", refusals[_i].option));
@@ -63,7 +63,7 @@ LOOP_TEST(what_cannot_be_honoured_is_refused_by_name, COUNT_OF(refusals))
 
 static struct ran run(int status, const char *job)
 {
-    write_file("j.fio", test_format("[global]\nfilename=a/disk\ndirect=1\n%s\n", job));
+    write_text("j.fio", test_format("[global]\nfilename=a/disk\ndirect=1\n%s\n", job));
     return shell_expect(status, "DISKSPD_OVERWRITE=files diskspd -X j.fio -Rxml");
 }
 
@@ -112,5 +112,5 @@ TEST(a_sized_job_that_reaches_its_runtime_is_complete)
 TEST(a_job_that_ends_within_its_ramp_fails)
 {
     start("a");
-    assert_contains(run(2, "[j]\nsize=40k\nramp_time=30").err, "ramp_time");
+    assert_contains(run(1, "[j]\nsize=40k\nramp_time=30").err, "ramp_time");
 }

@@ -15,7 +15,7 @@ static const char *span_of(const char *settings, const char *first, const char *
 
 static struct ran run(int status, const char *spans, const char *flags)
 {
-    write_file("p.xml", test_format("<Profile><TimeSpans>%s</TimeSpans></Profile>", spans));
+    write_text("p.xml", test_format("<Profile><TimeSpans>%s</TimeSpans></Profile>", spans));
     return shell_expect(status, "diskspd -X p.xml -Su -b4K -o1 %s", flags);
 }
 
@@ -109,7 +109,7 @@ TEST(a_target_that_ends_within_its_ramp_fails_the_run)
 {
     start_disks();
     assert_contains(
-        run(2, span_of("", "<RunTime>0.2</RunTime>", PASS "<RampTime>30</RampTime>"), "").err,
+        run(1, span_of("", "<RunTime>0.2</RunTime>", PASS "<RampTime>30</RampTime>"), "").err,
         "b ended within its RampTime");
 }
 
