@@ -29,7 +29,8 @@ static uint64_t smallest_of_mix(const struct node *target, enum job_direction di
     FOR_EACH_NODE (size, target, F_SIZE) {
         uint64_t use = node_number(size, F_SIZE_USE);
 
-        if (use == SIZE_FOR_ALL || use == (direction == JOB_READS ? SIZE_FOR_READS : SIZE_FOR_WRITES))
+        if (use == SIZE_FOR_ALL ||
+            use == (direction == JOB_READS ? SIZE_FOR_READS : SIZE_FOR_WRITES))
             bytes = least_above_zero(bytes, size->number);
     }
     return bytes;
@@ -156,7 +157,7 @@ static bool times_agree(const struct stage *stage)
     const struct job_target *first = stage->targets;
 
     for (const struct job_target *target = first; target < first + stage->target_count; target++) {
-        if (node_is_finite_target(target->node) != node_is_finite_target(first->node))
+        if (node_ends_by_itself(target->node) != node_ends_by_itself(first->node))
             return false;
         for (size_t i = 0; i < COUNT_OF(options); i++)
             if (job_number(target->job, options[i]) != job_number(first->job, options[i]))
@@ -200,7 +201,7 @@ static bool translate_exitall(const struct stage *stage, bool end_together)
 static bool translate_times(const struct stage *stage)
 {
     const struct job_target *first = stage->targets;
-    bool agree = times_agree(stage), all_timed = agree && !node_is_finite_target(first->node);
+    bool agree = times_agree(stage), all_timed = agree && !node_ends_by_itself(first->node);
 
     if (agree && put_time(first, stage->node, F_DURATION, JOB_RUNTIME) && !all_timed)
         job_put_number(first, stage->node, F_PARTIAL_PASSES, JOB_RUNTIME, true);

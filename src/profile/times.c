@@ -25,11 +25,11 @@ struct run_times times_of_run(const struct span_spec *span, uint64_t batch_ns)
 
         idle_ns = min_u64(idle_ns, delay_ns);
         opens_ns = min_u64(opens_ns, start_ns);
-        if (target->times.run_ns == 0 && target->block.passes == 0)
+        if (target->times.run_ns == 0 && !target_is_finite(target))
             continue;
         first_end_ns = min_u64(first_end_ns, end_ns);
         last_end_ns = max_u64(last_end_ns, end_ns);
-        if (target->block.passes == 0)
+        if (!target_is_finite(target))
             last_fixed_end_ns = max_u64(last_fixed_end_ns, end_ns);
     }
 

@@ -166,7 +166,8 @@ static bool check_measured(const struct run *run)
     struct outcome *outcome = run->outcome;
 
     for (size_t i = 0; i < span->target_count; i++)
-        if (span->targets[i].times.ramp_ns > 0 && !span->targets[i].threads.is_guest && ended_unmeasured(span, outcome, i))
+        if (span->targets[i].times.ramp_ns > 0 && !span->targets[i].threads.is_guest &&
+            ended_unmeasured(span, outcome, i))
             return error_set(&outcome->error,
                              "%s ended within its RampTime (a job's ramp_time), so nothing of it "
                              "was measured; shorten that time, or give it more to do",

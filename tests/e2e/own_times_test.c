@@ -55,7 +55,8 @@ TEST(each_target_is_measured_over_its_own_window)
     assert_near(xpath_number(xml, "//Summary/@Seconds"), 1.2, 1e-6);
     assert_near(xpath_number(xml, "//Load[@Name='b']/@StartSeconds"), 0.8, 1e-6);
     assert_near(xpath_metric(xml, "b.iops"), counted / 0.4, 0.1);
-    assert_near(xpath_number(xml, "substring-before(//Row[@For='b']/@Iops, ' ')"), counted / 0.4, 0.1);
+    assert_near(xpath_number(xml, "substring-before(//Row[@For='b']/@Iops, ' ')"), counted / 0.4,
+                0.1);
     ck_assert_double_lt(counted, (double)model_request_count(&disks[1]));
     ck_assert_double_gt(arrival_s(1, false), arrival_s(0, true));
     ck_assert_double_lt(arrival_s(1, true) - arrival_s(1, false), 0.7);
@@ -81,10 +82,11 @@ TEST(the_first_target_to_end_can_end_the_rest)
 
     ck_assert_double_lt(xpath_number(xml, "//Summary/@Seconds"), 10);
     ck_assert_str_eq(check_of(xml, "passes", "b"), "ok");
-    xml = run(0,
-              span_of("<EndWith>first</EndWith>", "<RunTime>30</RunTime>", "<RunTime>0.2</RunTime>"),
-              "-Rxml")
-              .out;
+    xml =
+        run(0,
+            span_of("<EndWith>first</EndWith>", "<RunTime>30</RunTime>", "<RunTime>0.2</RunTime>"),
+            "-Rxml")
+            .out;
     assert_near(xpath_number(xml, "//Summary/@Seconds"), 0.2, 1e-6);
 }
 
@@ -125,8 +127,7 @@ TEST(a_delay_from_the_batch_is_shortened_by_earlier_time_spans)
         "2 min 20 s");
     late = "<StartDelay Since='batch'>1</StartDelay>";
 
-    const char *xml = run(0,
-                          test_format("%s%s", span_of("", PASS, PASS), span_of("", PASS, late)),
+    const char *xml = run(0, test_format("%s%s", span_of("", PASS, PASS), span_of("", PASS, late)),
                           "-Rxml --set span1.StartDelay=0 --set span2.a.StartDelay=0.2 "
                           "--set span2.b.RunTime=0.1")
                           .out;
