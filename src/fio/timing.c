@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "metric/metric.h"
 
 static bool is_first_of_job(const struct job_target *target)
@@ -105,6 +106,20 @@ static const char *percentile_metric(const char *text)
     return NULL;
 }
 
+static void remove_amount(const struct job_target *target)
+{
+    struct node *node = target->node;
+
+    /* Passes imply this order. */
+    if (node_find(node, F_PASSES) && node_find(node, F_RANDOM) && !node_find(node, F_SHUFFLE) &&
+        !node_find(node, F_BLOCK_SIZES) && !node_find(node, F_DISTRIBUTION) &&
+        !node_find(node, F_RANDOM_RATIO))
+        job_put_number(target, node, F_SHUFFLE, JOB_NORANDOMMAP, true);
+    node_remove(node, F_PASSES);
+    node_remove(node, F_TOTAL_BYTES);
+    node_remove(node, F_TOTAL_IOS);
+}
+
 /* Each run of the search lasts one latency_window, whatever amount the job has. */
 static bool translate_search(const struct stage *stage, const struct job_target *target)
 {
@@ -136,11 +151,8 @@ static bool translate_search(const struct stage *stage, const struct job_target 
                  (double)job_number(job, JOB_LATENCY_TARGET) / (double)NS_PER_MS);
     put_time(target, stage->node, F_DURATION, JOB_LATENCY_WINDOW);
     job_put_number(target, stage->node, F_WARMUP, JOB_RAMP_TIME, job_number(job, JOB_RAMP_TIME));
-    for (size_t i = 0; i < stage->target_count; i++) {
-        node_remove(stage->targets[i].node, F_PASSES);
-        node_remove(stage->targets[i].node, F_TOTAL_BYTES);
-        node_remove(stage->targets[i].node, F_TOTAL_IOS);
-    }
+    for (size_t i = 0; i < stage->target_count; i++)
+        remove_amount(&stage->targets[i]);
     return true;
 }
 
