@@ -434,7 +434,7 @@ struct drift drift_find(const struct outcome *outcome, const struct outcome_targ
 {
     struct drift drift = { .kind = DRIFT_UNKNOWN, .end_share = 1 };
     struct history history = { .target = target,
-                               .window_ns = outcome_window_ns(outcome, target),
+                               .window_ns = outcome_load_ns(outcome, target),
                                .depth = outcome_depth(outcome, target),
                                .period_ns = target->burst_period_ns };
 

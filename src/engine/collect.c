@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "engine/request.h"
 #include "engine/shared_pacer.h"
+#include "outcome/merge.h"
 
 /* The work of one lane that was due and never issued. */
 struct unissued {
@@ -103,6 +104,24 @@ static void collect_active_time(const struct lane *lane, struct window window, u
     /* With a single such target the run's window closes a moment after its own. */
     if (active_ns > 0 && active_ns < target->active_ns - target->active_ns / 1000)
         target->active_ns = active_ns;
+}
+
+void worker_collect_flushes(const struct worker *worker, struct outcome *outcome)
+{
+    uint64_t run_start_ns = run_window(worker->control).start_ns;
+
+    for (uint32_t i = 0; atomic_load(&worker->set_up) && i < worker->plan->lane_count; i++) {
+        struct outcome_target *target = &outcome->targets[worker->plan->lanes[i].target];
+        const struct lane *lane = &worker->lanes[i];
+        uint64_t start_ns = target_window(worker->control, lane->target).start_ns;
+
+        if (lane->flushed_ns <= start_ns || target->active_ns == 0)
+            continue;
+        target->end_flush_ns = max_u64(target->end_flush_ns, lane->end_flush_ns);
+        target->active_ns = max_u64(target->active_ns, lane->flushed_ns - start_ns);
+        outcome_stretch_window(outcome,
+                               max_u64(outcome->window_ns, lane->flushed_ns - run_start_ns));
+    }
 }
 
 /* A worker has its meters only between two calls into the kernel, so the wait is short. */

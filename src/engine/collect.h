@@ -5,3 +5,6 @@
 
 /* Adds the worker's measurements to the outcome's targets, and fills its thread. */
 void worker_collect(struct worker *worker, struct outcome *outcome, struct outcome_thread *thread);
+
+/* After all workers were collected: lengthens the windows up to this one's flushes at the end. */
+void worker_collect_flushes(const struct worker *worker, struct outcome *outcome);

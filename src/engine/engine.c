@@ -254,6 +254,8 @@ void engine_collect(struct engine *engine, struct outcome *outcome)
     outcome->threads = memory_zeroed(engine->started, sizeof *outcome->threads);
     for (size_t i = 0; i < engine->started; i++)
         worker_collect(&engine->workers[i], outcome, &outcome->threads[i]);
+    for (size_t i = 0; i < engine->started; i++)
+        worker_collect_flushes(&engine->workers[i], outcome);
 }
 
 void engine_free(struct engine *engine)

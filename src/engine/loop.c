@@ -1,25 +1,15 @@
 #include "engine/loop.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "backend/files.h"
 #include "backend/transfer.h"
 #include "engine/request.h"
 #include "engine/shared_pacer.h"
+#include "engine/upkeep.h"
 
 /* A sleep ends this much before a due time at most; the worker spins through the rest. */
 enum { MOST_EARLY_NS = 50000, FIRST_EARLY_NS = 10000, EARLY_STEP_NS = 200 };
-
-/* Before every call that may block: lets the main thread see, and collect, what has been recorded.
- */
-HOT void publish(struct worker *worker)
-{
-    atomic_store_explicit(&worker->latency_ns, worker->own_latency_ns, memory_order_relaxed);
-    atomic_store_explicit(&worker->completed, worker->own_completed, memory_order_release);
-    if (RARELY(atomic_load_explicit(&worker->access, memory_order_relaxed) == METERS_WITH_WORKER))
-        atomic_store(&worker->access, METERS_FREE);
-}
 
 HOT uint64_t stop_ns(const struct worker *worker)
 {
@@ -105,26 +95,13 @@ HOT void complete(struct worker *worker, struct slot *slot, int32_t result,
         release_slot(worker, slot);
 }
 
-/* A worker that comes back from the kernel after the run was given up must not change what the main
- * thread is collecting. The process is about to end then. */
-static void take_meters(struct worker *worker)
-{
-    enum meter_access seen = METERS_FREE;
-
-    if (!atomic_load(&worker->control->abandon))
-        return;
-    atomic_compare_exchange_strong(&worker->access, &seen, METERS_WITH_WORKER);
-    while (seen == METERS_COLLECTED)
-        pause();
-}
-
 /* The moment at which a call into the kernel has returned. */
 HOT struct moment moment_of_return(struct worker *worker, uint64_t now_ns)
 {
     struct moment moment = moment_at(worker->control, now_ns);
 
     if (RARELY(!moment.counted))
-        take_meters(worker);
+        worker_take_meters(worker);
     return moment;
 }
 
@@ -272,7 +249,7 @@ HOT uint64_t perform(struct worker *worker, struct slot *slot)
     int32_t result =
         worker->plan->lane_count > 1 ? backend_use_priority(lane->target->file.priority) : 0;
 
-    publish(worker);
+    worker_publish(worker);
     atomic_store_explicit(&slot->submitted_ns, worker_now_ns(worker), memory_order_release);
     if (result == 0)
         result = performer_of(slot)->perform(&slot->work.request);
@@ -357,7 +334,7 @@ static uint64_t idle_until(struct worker *worker, uint64_t due_ns)
 
     if (now_ns < wake_ns) {
         worker->waits.throttle_sleeps += due_ns != TIME_NEVER;
-        publish(worker);
+        worker_publish(worker);
         sleep_until(worker, wake_ns);
         began_ns = now_ns = worker_now_ns(worker);
         if (now_ns < wake_ns)
@@ -411,7 +388,7 @@ HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
         worker->staged = NULL;
         worker->waits.submissions++;
     }
-    publish(worker);
+    worker_publish(worker);
 
     int count = worker->backend->exchange(worker->queue, wait_ns, worker->completions, most);
     struct moment moment = moment_of_return(worker, worker_now_ns(worker));
@@ -495,7 +472,7 @@ static void run_alone(struct worker *worker, uint64_t now_ns)
 
     while (now_ns < stop_ns(worker)) {
         request_prepare(worker, worker->lanes, slot, now_ns);
-        publish(worker);
+        worker_publish(worker);
         atomic_store_explicit(&slot->submitted_ns, clock_now_ns(), memory_order_release);
 
         int32_t result = transfer(&slot->work.request);
@@ -524,7 +501,7 @@ __attribute__((noinline)) static void run_alone_with_files(struct worker *worker
     while (now_ns < stop_ns(worker)) {
         if (!slot->follows_up && request_prepare(worker, worker->lanes, slot, now_ns) != NEXT_READY)
             return;
-        publish(worker);
+        worker_publish(worker);
 
         uint64_t submitted_ns = clock_now_ns();
         int32_t result = 0;
@@ -586,10 +563,10 @@ static void tidy(struct worker *worker)
 
         while (kind && kind->tidy && kind->tidy(lane->own, &slot->work)) {
             slot->work.op = UNTIMED;
-            publish(worker);
+            worker_publish(worker);
             atomic_store(&slot->submitted_ns, worker_now_ns(worker));
             lane->backend->perform(&slot->work.request);
-            take_meters(worker);
+            worker_take_meters(worker);
             atomic_store(&slot->submitted_ns, 0);
         }
     }
@@ -600,7 +577,7 @@ static void drain(struct worker *worker)
     bool cancelled = false;
     uint64_t now_ns;
 
-    take_meters(worker);
+    worker_take_meters(worker);
     note_free_slots(worker);
     do {
         issue_follow_ups(worker);
@@ -613,7 +590,10 @@ static void drain(struct worker *worker)
         }
     } while (exchange(worker, TIME_NEVER, &now_ns) >= 0);
     tidy(worker);
-    publish(worker);
+    for (struct lane *lane = worker->lanes; lane < worker->lanes + worker->plan->lane_count; lane++)
+        if (!lane->progress || !atomic_load(&lane->progress->finished))
+            upkeep_flush_at_end(worker, lane, worker->slots);
+    worker_publish(worker);
 }
 
 void worker_run(struct worker *worker, uint64_t origin_ns)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "engine/shared_pacer.h"
+#include "engine/upkeep.h"
 
 /* Where a run goes on after errors, the wait before new work, so that a dead target is not asked
  * in a tight loop. */
@@ -43,18 +44,23 @@ static bool sharers_have_finished(const struct worker *worker)
 
 /* A finite target has finished when nothing is left to issue and nothing is open. The last such
  * target closes the run's window. */
-static void close_work(struct worker *worker, struct lane *lane, uint64_t at_ns)
+static void close_work(struct worker *worker, struct slot *slot, uint64_t at_ns)
 {
+    struct lane *lane = slot->lane;
     const struct workload *workload = lane->target->workload;
     struct control *control = worker->control;
 
     if (!lane->progress || atomic_fetch_sub(&lane->progress->open_work, 1) > 1)
         return;
     /* Another thread opens its work before it asks the kind for it, so look again after. */
-    if ((workload->kind->left(workload) > 0 && !own_time_is_up(control, lane->target, at_ns)) ||
+    if (((!workload->finite || workload->kind->left(workload) > 0) &&
+         !own_time_is_up(control, lane->target, at_ns)) ||
         atomic_load(&lane->progress->open_work) > 0)
         return;
     if (atomic_exchange(&lane->progress->finished, true))
+        return;
+    upkeep_flush_at_end(worker, lane, slot);
+    if (!workload->finite)
         return;
     atomic_store(&lane->progress->finished_ns, worker_now_ns(worker) + 1);
     if (worker->engine_plan->ends_with_first && sharers_have_finished(worker))
@@ -126,10 +132,12 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
         block_next_plain(lane->inlined, &slot->work);
     } else {
         next = target->workload->kind->next(lane->own, &slot->work, &slot->group->later_ns);
+        if (next == NEXT_READY && slot->work.starts_pass && !upkeep_between_passes(worker, slot))
+            next = NEXT_END;
     }
     if (next != NEXT_READY) {
         group_update_due(slot->group);
-        close_work(worker, lane, now_ns);
+        close_work(worker, slot, now_ns);
     } else if (slot->work.request.op == OP_FLUSH) {
         slot->due_ns = now_ns; /* it is no part of the pace */
     } else if (target->pace.kind != PACE_NONE) {
@@ -325,7 +333,7 @@ HOT bool complete(struct worker *worker, struct slot *slot, uint64_t submitted_n
         shared_pacer_next(lane->shared_pacer, &lane->pacer, now_ns);
     else if (lane->pacer.pace.kind == PACE_USERS)
         pacer_user_done(&lane->pacer, now_ns);
-    close_work(worker, lane, now_ns);
+    close_work(worker, slot, now_ns);
     if (slot->group->throttle.spec && (work->request.op != OP_FLUSH || chain.op != NO_CHAIN))
         end_throttled(worker, &slot->group->throttle, now_ns);
     group_update_due(slot->group);

@@ -59,7 +59,8 @@ static void set_up_lane(struct worker *worker, uint32_t number)
         lane->file.fd = plan->own_fd;
     lane->backend = target->backend ? target->backend : worker->backend;
     lane->weight_end = (number ? lane[-1].weight_end : 0) + plan->weight;
-    if (target->workload->finite)
+    if (target->workload->finite ||
+        (target->workload->upkeep.flushes_at_end && target->duration_ns > 0))
         lane->progress = &worker->control->targets[plan->target];
     lane->blocking_ops = worker->plan->blocking ? ~(1U << OP_READ | 1U << OP_WRITE) : 0;
     lane->serial_ops = target_plan_serial_ops(target, lane->backend);

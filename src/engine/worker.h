@@ -1,6 +1,8 @@
 /* One worker thread's state. Private to engine/. The worker sets it up and alone changes it; the
  * main thread reads the atomics at any time, and the rest once the window has closed. */
 #pragma once
+#include <unistd.h>
+
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -64,6 +66,8 @@ struct lane {
     unsigned blocking_ops; /* those that the thread performs itself, and does not queue */
     struct slot *turn;     /* the one of them that is under way */
     struct slot *first_held, *last_held;
+    uint64_t flushed_ns,
+        end_flush_ns;         /* when its flush at the end returned, and how long it took */
     uint64_t serial_until_ns; /* when the last request that had to take turns was collected */
 };
 
@@ -129,4 +133,27 @@ struct worker {
 HOT uint64_t worker_now_ns(struct worker *worker)
 {
     return RARELY(worker->clock) ? worker->clock->now_ns() : clock_now_ns();
+}
+
+/* Before every call that may block: lets the main thread see, and collect, what has been recorded.
+ */
+HOT void worker_publish(struct worker *worker)
+{
+    atomic_store_explicit(&worker->latency_ns, worker->own_latency_ns, memory_order_relaxed);
+    atomic_store_explicit(&worker->completed, worker->own_completed, memory_order_release);
+    if (RARELY(atomic_load_explicit(&worker->access, memory_order_relaxed) == METERS_WITH_WORKER))
+        atomic_store(&worker->access, METERS_FREE);
+}
+
+/* A worker that comes back from the kernel after the run was given up must not change what the main
+ * thread is collecting. The process is about to end then. */
+static inline void worker_take_meters(struct worker *worker)
+{
+    enum meter_access seen = METERS_FREE;
+
+    if (!atomic_load(&worker->control->abandon))
+        return;
+    atomic_compare_exchange_strong(&worker->access, &seen, METERS_WITH_WORKER);
+    while (seen == METERS_COLLECTED)
+        pause();
 }

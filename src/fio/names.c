@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "profile/groups.h"
 #include "profile/names.h"
 #include "target/path.h"
 
@@ -145,7 +146,7 @@ static bool put_path(const struct job_target *target, enum job_option cause, con
     bool has_slash = directory && directory[strlen(directory) - 1] == '/';
     char *path =
         directory ? text_format("%s%s%s", directory, has_slash ? "" : "/", name) : text_copy(name);
-    bool is_template = path_is_per_rank(path) || strstr(path, "{n}");
+    bool is_template = path_is_per_rank(path) || groups_has_mark(path);
     bool is_valid = false;
 
     if (!*name || strcmp(path, "-") == 0)
@@ -154,7 +155,7 @@ static bool put_path(const struct job_target *target, enum job_option cause, con
         job_refuse(target, cause, "the path is too long");
     else if (is_template)
         job_refuse(target, directory && strchr(directory, '{') ? JOB_DIRECTORY : cause,
-                   "in the path %.200s, a profile would replace {n}, {rank} or {host}", path);
+                   "in the path %.200s, a profile would replace {n}, {n0}, {rank} or {host}", path);
     else
         is_valid = job_put_text(target, target->node, F_PATH, cause, "%s%s",
                                 needs_dot_slash(path) ? "./" : "", path);

@@ -9,7 +9,7 @@
 #include "outcome/members.h"
 
 /* A depth is a mean over a window, so it shrinks when the window it is taken over grows. */
-static void stretch_window(struct outcome *outcome, uint64_t window_ns)
+void outcome_stretch_window(struct outcome *outcome, uint64_t window_ns)
 {
     for (size_t i = 0; window_ns > 0 && i < outcome->target_count; i++) {
         double share = (double)outcome->window_ns / (double)window_ns;
@@ -77,8 +77,8 @@ void outcome_merge(struct outcome *into, struct outcome *from)
     }
     if (into->window_ns == 0)
         into->start_wall_ns = from->start_wall_ns;
-    stretch_window(into, window_ns);
-    stretch_window(from, window_ns);
+    outcome_stretch_window(into, window_ns);
+    outcome_stretch_window(from, window_ns);
     members_merge(run_members, into, from);
     merge_backends(into, from);
     merge_targets(into, from);

@@ -10,3 +10,6 @@ void outcome_merge(struct outcome *into, struct outcome *from);
 
 /* Replaces all threads by one that holds their sums, with a row for each target. */
 void outcome_fold_threads(struct outcome *outcome);
+
+/* Lengthens the run's window, in which the targets did nothing more. */
+void outcome_stretch_window(struct outcome *outcome, uint64_t window_ns);

@@ -37,6 +37,7 @@ struct outcome_target {
 
     uint64_t opens_ns;        /* its window, and its series, begin this long after the run's */
     uint64_t active_ns;       /* the length of its own window; 0: the run's */
+    uint64_t end_flush_ns;    /* the last part of that, which FlushAtEnd took */
     double passes_left;       /* the share of its Passes, 0 to 1, that the run did not get to */
     uint64_t passes_ns;       /* from the start of the load to the end of its Passes; or 0 */
     uint64_t burst_period_ns; /* between bursts, or the pause after each; 0 if the load is even */
@@ -127,6 +128,15 @@ static inline uint64_t outcome_window_ns(const struct outcome *outcome,
                                          const struct outcome_target *target)
 {
     return target->active_ns ? target->active_ns : outcome->window_ns;
+}
+
+/* The same without the flush at its end, in which no request completes. */
+static inline uint64_t outcome_load_ns(const struct outcome *outcome,
+                                       const struct outcome_target *target)
+{
+    uint64_t window_ns = outcome_window_ns(outcome, target);
+
+    return window_ns > target->end_flush_ns ? window_ns - target->end_flush_ns : window_ns;
 }
 
 /* The target's mean depth over its own window. */

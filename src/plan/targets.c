@@ -514,6 +514,12 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
     block->flush_every = target->block.flush_every;
     block->flushes_between = target->block.flushes_between && block->flush_every > 0;
     block->writes_through = target_writes_through(target);
+    block->base.upkeep = (struct upkeep){
+        .range = { block->pattern.base_offset, pattern_end_offset(&block->pattern) },
+        .evicts_each_pass = target->access.drop_cache && plan->cached,
+        .flushes_each_pass = target->block.flush_at_end && target->block.flushes_each_pass,
+        .flushes_at_end = target->block.flush_at_end,
+    };
     block_workload_init(block);
     return !target->access.mapped || map_file(plan, resources, target, err);
 }

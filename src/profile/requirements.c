@@ -376,9 +376,12 @@ static const char *target_lacks(const struct target_spec *target, enum operation
         [OP_WRITE] = { writes, "there are no writes (WriteRatio, -w)" },
         [OP_FLUSH] = { flushes, "there are no flushes (FlushEvery)" },
         [OP_TRIM] = { block->trim_percent > 0, "there are no trims (TrimRatio)" },
-        [OP_COMMIT] = { flushes || (writes && target_writes_through(target)),
-                        "no writes are made durable (FlushEvery; WriteThrough, -Sw; with -Sm, "
-                        "-Nv alone)" },
+        [OP_COMMIT] = { (flushes && !block->flushes_between) ||
+                            (writes && target_writes_through(target)),
+                        flushes ? "flushes that come Between requests belong to no write"
+                                : "no writes are made durable (FlushEvery; WriteThrough, -Sw; with "
+                                  "-Sm, "
+                                  "-Nv alone)" },
     };
 
     return rows[op].issued ? NULL : rows[op].reason;

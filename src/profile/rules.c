@@ -279,6 +279,8 @@ static void check_errors(const struct subject *s)
     rule(s, "X13", block->flush_at_end && !writes, F_FLUSH_AT_END, "needs writes (WriteRatio, -w)");
     rule(s, "X13", block->flush_every && block->flushes_between && pace->users, F_FLUSH_BETWEEN,
          WITH "Users, each of whom waits for its own flush");
+    rule(s, "X13", block->flush_at_end && span->cooldown_ns, F_FLUSH_AT_END,
+         WITH "a Cooldown (-C), whose writes it would have to flush too");
     rule(s, "X13", access->fill_cache && access->drop_cache, F_FILL_CACHE, WITH "DropCache");
     rule(s, "X13",
          place->prepare == PREPARE_EMPTY && (block->write_percent < 100 || access->mapped),

@@ -165,10 +165,21 @@ static bool warm_up(struct watch *watch, const struct span_spec *span,
     return true;
 }
 
+static bool flushes_at_end(const struct engine_plan *plan)
+{
+    for (size_t i = 0; i < plan->target_count; i++)
+        if (plan->targets[i].workload->upkeep.flushes_at_end)
+            return true;
+    return false;
+}
+
 static void measure(struct watch *watch, struct readings *readings, struct outcome *outcome)
 {
     outcome->start_wall_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns() + watch->state.start_ns;
     watch_until(watch, TIME_NEVER);
+    /* The machine's counters must cover those flushes, as the window will. */
+    while (flushes_at_end(watch->plan) && !watch->state.drained && !watch->hung)
+        watch_step(watch, TIME_NEVER);
     close_readings(watch, readings, outcome);
     event_set(finished);
     if (watch->state.stop_ns > watch->state.end_ns)

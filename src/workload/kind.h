@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "backend/backend.h"
+#include "base/arith.h"
 #include "base/error.h"
 #include "base/operation.h"
 #include "workload/payload.h"
@@ -19,6 +20,12 @@ struct workload_op {
     struct op_desc desc;
     bool is_alias;     /* it is never timed itself, but has the figures of another: */
     uint32_t alias_of; /* a write that needs no flush is its own commit */
+};
+
+/* What the engine does to the file's cache, besides the requests: see engine/upkeep.h. */
+struct upkeep {
+    struct byte_range range;
+    bool evicts_each_pass, flushes_each_pass, flushes_at_end;
 };
 
 /* The first member of each kind's own description. Read-only while an engine uses it. */
@@ -32,6 +39,7 @@ struct workload {
     struct content content; /* what its writes carry */
     bool finite;            /* it ends by itself */
     bool rotates_slots;     /* its slots have state of their own, so all must get their turn */
+    struct upkeep upkeep;
 };
 
 /* Whether it has an operation with any of these traits. */
@@ -58,9 +66,10 @@ struct work {
     uint32_t chain_op;         /* and the one that times its whole chain; NO_CHAIN at first */
     uint64_t chain_bytes;
     uint64_t pause_ns;
-    char *buffer;    /* the slot's own, if the workload reads or writes fresh data */
-    char *noise;     /* another, which no read touches, if it writes scrambled data */
-    uint64_t own[2]; /* for the kind; 0 at first, and kept from one piece of work to the next */
+    bool starts_pass; /* other than the first, and there is upkeep to be done before it */
+    char *buffer;     /* the slot's own, if the workload reads or writes fresh data */
+    char *noise;      /* another, which no read touches, if it writes scrambled data */
+    uint64_t own[2];  /* for the kind; 0 at first, and kept from one piece of work to the next */
 };
 
 struct completion {

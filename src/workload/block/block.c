@@ -22,11 +22,17 @@ static void *open_lane(const struct workload *workload, const struct lane_setup 
     return lane;
 }
 
+static bool has_upkeep_between_passes(const struct block_workload *block)
+{
+    return block->base.upkeep.evicts_each_pass || block->base.upkeep.flushes_each_pass;
+}
+
 static struct block_lane *as_plain(void *opened)
 {
     const struct block_workload *block = ((struct block_lane *)opened)->block;
 
-    return block->flush_every || block->ledger || block->base.finite || block->pattern.parallel
+    return has_upkeep_between_passes(block) || block->flush_every || block->ledger ||
+                   block->base.finite || block->pattern.parallel
                ? NULL
                : opened;
 }
@@ -64,12 +70,14 @@ static enum next next_request(void *opened, struct work *work, uint64_t *when_ns
     struct access access;
 
     (void)when_ns;
+    work->starts_pass = false;
     if (lane->owes_flush && put_flush_between(lane, work))
         return NEXT_READY;
     if (!generator_next(&lane->generator, &cursor, &access))
         return NEXT_END;
     work->own[OWN_CURSOR] = cursor - start;
     block_fill_request(lane, work, &access);
+    work->starts_pass = access.wraps && has_upkeep_between_passes(lane->block);
     if (lane->block->flushes_between)
         count_between(lane, access.op);
     if (ledger && access.op == OP_WRITE)

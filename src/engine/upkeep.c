@@ -1,0 +1,85 @@
+#include "engine/upkeep.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/units.h"
+
+#define LARGEST_FOLIO_BYTES (2 * MIB)
+enum { MOST_PIECES = 1024 };
+
+static void begin_wait(struct worker *worker, const struct lane *lane, struct slot *slot)
+{
+    atomic_store(&slot->lane_number, lane->number);
+    worker_publish(worker);
+    atomic_store(&slot->submitted_ns, worker_now_ns(worker));
+}
+
+static bool end_wait(struct worker *worker, const struct lane *lane, struct slot *slot, int errnum,
+                     const char *action)
+{
+    worker_take_meters(worker);
+    atomic_store(&slot->submitted_ns, 0);
+    if (errnum == 0)
+        return true;
+    error_note_system(&worker->error, errnum, "%s: %s failed", lane->target->path, action);
+    control_fail(worker->control, &worker->error, false, worker_now_ns(worker));
+    return false;
+}
+
+/* A large cache is written in pieces, so that IoTimeout can tell it from a hung disk. The kernel
+ * tells of a failed write only once, so no result may be ignored. */
+static bool flush(struct worker *worker, const struct lane *lane, struct slot *slot)
+{
+    const unsigned fully =
+        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+    struct byte_range range = lane->target->workload->upkeep.range;
+    uint64_t piece_bytes = max_u64((range.end - range.start) / MOST_PIECES, GIB);
+    int errnum = 0;
+
+    begin_wait(worker, lane, slot);
+    for (uint64_t at = range.start;
+         lane->target->cached && errnum == 0 && range.end - at > piece_bytes; at += piece_bytes) {
+        if (sync_file_range(lane->file.fd, (off_t)at, (off_t)piece_bytes, fully) != 0 &&
+            errno != ENOSYS)
+            errnum = errno;
+        atomic_store(&slot->submitted_ns, worker_now_ns(worker));
+    }
+    if (errnum == 0 && TEMP_FAILURE_RETRY(fsync(lane->file.fd)) != 0)
+        errnum = errno;
+    return end_wait(worker, lane, slot, errnum, "the flush of FlushAtEnd");
+}
+
+bool upkeep_between_passes(struct worker *worker, struct slot *slot)
+{
+    const struct lane *lane = slot->lane;
+    const struct upkeep *upkeep = &lane->target->workload->upkeep;
+
+    if (upkeep->flushes_each_pass && !flush(worker, lane, slot))
+        return false;
+    if (!upkeep->evicts_each_pass)
+        return true;
+    begin_wait(worker, lane, slot);
+
+    /* The kernel keeps a run of pages that is only partly in the range, so that is widened. */
+    uint64_t start = round_down(upkeep->range.start, LARGEST_FOLIO_BYTES);
+    uint64_t end = round_up(upkeep->range.end, LARGEST_FOLIO_BYTES);
+    int errnum =
+        posix_fadvise(lane->file.fd, (off_t)start, (off_t)(end - start), POSIX_FADV_DONTNEED);
+    return end_wait(worker, lane, slot, errnum, "DropCache");
+}
+
+void upkeep_flush_at_end(struct worker *worker, struct lane *lane, struct slot *slot)
+{
+    uint64_t began_ns = worker_now_ns(worker);
+
+    if (!lane->target->workload->upkeep.flushes_at_end || atomic_load(&worker->control->abandon))
+        return;
+    slot->lane = lane;
+    slot->work.op = UNTIMED;
+    if (!flush(worker, lane, slot))
+        return;
+    lane->flushed_ns = worker_now_ns(worker);
+    lane->end_flush_ns = lane->flushed_ns - began_ns;
+}
