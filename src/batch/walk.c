@@ -77,6 +77,9 @@ static bool make_run(const struct walk *walk, const struct scheduled_run *run, s
 
     bool goes_on = save_run(walk, &point.span, &outcome, &summary, end);
 
+    /* After the result, which matters more if their file system hangs. */
+    if (!logs_save(walk->logs, &point.span, run->label, &outcome, &err))
+        goes_on = fail(end, &err);
     stop_guard_end();
     summary_free(&summary);
     outcome_free(&outcome);

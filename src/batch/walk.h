@@ -6,12 +6,14 @@
 #include "base/error.h"
 #include "batch/batch.h"
 #include "batch/executor.h"
+#include "batch/logs.h"
 #include "store/result_file.h"
 #include "store/spool.h"
 
 struct walk {
     struct batch *batch;
     const struct executor *executor;
+    const struct logs *logs;
     struct spool *spool;              /* holds the head of the document, and any runs resumed */
     struct result_file *result_files; /* those that are not open are passed over */
     size_t result_file_count;

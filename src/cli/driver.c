@@ -10,6 +10,7 @@
 #include "base/quote.h"
 #include "base/units.h"
 #include "batch/baseline.h"
+#include "batch/logs.h"
 #include "batch/resume.h"
 #include "batch/walk.h"
 #include "cli/outputs.h"
@@ -22,6 +23,7 @@ struct driver {
     const struct executor *executor;
     struct batch batch;
     struct outputs outputs;
+    struct logs logs;
     struct progress progress;
     bool shows_progress;
     struct strbuf head;
@@ -139,13 +141,17 @@ static void warn_of_undecidable(const struct experiment *experiment)
 }
 
 /* Everything that can be refused without changing anything. */
-static bool look_ahead(struct driver *driver, const struct protected_paths *paths,
-                       struct error *err)
+static bool look_ahead(struct driver *driver, struct protected_paths *paths, struct error *err)
 {
     const struct options *options = driver->options;
     struct batch *batch = &driver->batch;
 
-    if (!admit(driver, paths, err) || !outputs_claim(&driver->outputs, options, err))
+    if (!logs_init(&driver->logs, batch->profile, err))
+        return false;
+    for (size_t i = 0; i < driver->logs.count; i++)
+        protected_paths_add(paths, driver->logs.files[i].name, ROLE_LOG);
+    if (!admit(driver, paths, err) || !outputs_claim(&driver->outputs, options, err) ||
+        !logs_check(&driver->logs, err))
         return false;
     strbuf_open(&driver->head);
 
@@ -219,6 +225,9 @@ static void print_dry_run(const struct driver *driver)
                 options->outputs[i].stylesheet ? options->outputs[i].stylesheet
                                                : report_formats[options->outputs[i].format].name,
                 fate_of(driver, options->outputs[i].path));
+    for (size_t i = 0; i < driver->logs.count; i++)
+        fprintf(out, "%s: would be written as a log%s\n", driver->logs.files[i].name,
+                fate_of(driver, driver->logs.files[i].name));
     fprintf(out, "Dry run: nothing was created or changed.\n");
     strbuf_close(&text);
     notice_flush(0);
@@ -274,6 +283,7 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
     const struct walk walk = {
         .batch = batch,
         .executor = driver->executor,
+        .logs = &driver->logs,
         .spool = spool,
         .result_files = outputs->result_files,
         .result_file_count = outputs->count,
@@ -331,6 +341,7 @@ struct driver_end driver_run(const struct options *options, const struct profile
     free(driver.head.text);
     free(driver.sequel.text);
     free(driver.targets.text);
+    logs_free(&driver.logs);
     batch_free(&driver.batch);
     protected_paths_free(&paths);
     return end;

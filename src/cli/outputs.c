@@ -76,7 +76,7 @@ const char *outputs_resumed_path(const struct options *options)
     return NULL;
 }
 
-static void protect(struct protected_paths *paths, const char *path, enum file_role role)
+void protected_paths_add(struct protected_paths *paths, const char *path, enum file_role role)
 {
     if (path)
         *ARRAY_APPEND(paths->items, paths->count) =
@@ -104,33 +104,34 @@ struct protected_paths outputs_protected_paths(const struct outputs *outputs,
 
     /* A profile without a file of its own may be "-", which is whatever standard input reads. */
     if (profile)
-        protect(&paths, profile->source_path ? profile->source_path : options->request.path,
-                ROLE_PROFILE);
+        protected_paths_add(&paths,
+                            profile->source_path ? profile->source_path : options->request.path,
+                            ROLE_PROFILE);
     for (size_t i = 0; profile && i < profile->base_paths.count; i++)
-        protect(&paths, profile->base_paths.items[i], ROLE_PROFILE);
+        protected_paths_add(&paths, profile->base_paths.items[i], ROLE_PROFILE);
     for (size_t i = 0; i < outputs->stylesheet_count; i++) {
         const struct stylesheet *sheet = outputs->stylesheets[i];
 
         for (size_t file = 0; sheet && stylesheet_file(sheet, file); file++)
-            protect(&paths, stylesheet_file(sheet, file), ROLE_STYLESHEET);
+            protected_paths_add(&paths, stylesheet_file(sheet, file), ROLE_STYLESHEET);
     }
-    protect(&paths, options->baseline, ROLE_BASELINE);
-    protect(&paths, options->report, ROLE_REPORT_INPUT);
+    protected_paths_add(&paths, options->baseline, ROLE_BASELINE);
+    protected_paths_add(&paths, options->report, ROLE_REPORT_INPUT);
     for (size_t i = 0; i < options->output_count; i++) {
         const char *path = options->outputs[i].path;
 
-        protect(&paths, path, ROLE_OUTPUT);
+        protected_paths_add(&paths, path, ROLE_OUTPUT);
         if (occupant_of(path) == OCCUPANT_UNFINISHED) {
             char *aside = replacement_unfinished_path(path);
 
-            protect(&paths, aside, ROLE_OUTPUT);
+            protected_paths_add(&paths, aside, ROLE_OUTPUT);
             free(aside);
         }
         if (options->outputs[i].format == REPORT_XML && !options->report &&
             !replacement_is_stream(path)) {
             char *previous = replacement_previous_path(path);
 
-            protect(&paths, previous, ROLE_OUTPUT);
+            protected_paths_add(&paths, previous, ROLE_OUTPUT);
             free(previous);
         }
     }

@@ -52,6 +52,9 @@ bool outputs_load(struct outputs *outputs, const struct options *options, struct
 struct protected_paths outputs_protected_paths(const struct outputs *outputs,
                                                const struct options *options,
                                                const struct profile *profile);
+
+/* Copies the path; NULL adds nothing. */
+void protected_paths_add(struct protected_paths *paths, const char *path, enum file_role role);
 void protected_paths_free(struct protected_paths *paths);
 
 /* Finds what cannot or may not be written, and keeps other batches off the rest. Leaves nothing

@@ -86,6 +86,15 @@ static void collect_meter(struct lane *lane, uint64_t run_ns, struct outcome_tar
     target->verified_bytes += meter->verified_bytes;
 }
 
+/* After the meter, whose last tallies belong in it. */
+static void collect_log(struct io_log *log, struct outcome_target *target)
+{
+    if (!log->rows)
+        return;
+    *ARRAY_APPEND(target->logs, target->log_count) = *log;
+    *log = (struct io_log){ 0 };
+}
+
 static void collect_active_time(const struct lane *lane, struct window window, uint64_t origin_ns,
                                 struct outcome_target *target)
 {
@@ -176,6 +185,7 @@ void worker_collect(struct worker *worker, struct outcome *outcome, struct outco
 
         collect_backlog(lane, plan->lanes[i].thread == 0, window, target);
         collect_meter(lane, outcome->window_ns, target, &thread->rows[i]);
+        collect_log(&lane->meter.log, target);
         collect_active_time(lane, window, atomic_load(&worker->control->origin_ns), target);
     }
     thread->waits = reported_waits(worker);

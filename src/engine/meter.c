@@ -42,15 +42,19 @@ void meter_init(struct meter *meter, const struct meter_plan *plan, const struct
     }
 }
 
+static void roll_at_end_of(struct meter *meter, uint64_t width_ns, uint64_t elapsed_ns)
+{
+    meter->recent_until_ns =
+        min_u64(meter->recent_until_ns, round_down(elapsed_ns, width_ns) + width_ns);
+}
+
 static void feed(struct meter *meter, struct series *series, const struct tally *recent,
                  uint64_t elapsed_ns)
 {
     if (series->width_ns == 0)
         return;
     series_add(series, meter->recent_since_ns, recent);
-
-    uint64_t bucket_end_ns = round_down(elapsed_ns, series->width_ns) + series->width_ns;
-    meter->recent_until_ns = min_u64(meter->recent_until_ns, bucket_end_ns);
+    roll_at_end_of(meter, series->width_ns, elapsed_ns);
 }
 
 void meter_roll(struct meter *meter, uint64_t elapsed_ns)
@@ -63,6 +67,12 @@ void meter_roll(struct meter *meter, uint64_t elapsed_ns)
 
         feed(meter, &gauge->fine_series, &gauge->recent[TIMING_SERVICE], elapsed_ns);
         feed(meter, &gauge->stats.series, &gauge->recent[seen], elapsed_ns);
+        if (meter->log.plan.interval_ns > 0) {
+            io_log_add_tally(&meter->log, meter->recent_since_ns,
+                             log_direction_of(gauge->stats.traits), &gauge->recent[TIMING_SERVICE],
+                             &gauge->recent[seen]);
+            roll_at_end_of(meter, meter->log.plan.interval_ns, elapsed_ns);
+        }
         for (size_t timing = 0; timing < COUNT_OF(gauge->recent); timing++) {
             tally_merge(&gauge->stats.by[timing].tally, &gauge->recent[timing]);
             gauge->recent[timing] = (struct tally){ 0 };
@@ -104,4 +114,5 @@ void meter_free(struct meter *meter)
         series_free(&meter->gauges[i].fine_series);
     }
     free(meter->gauges);
+    io_log_free(&meter->log);
 }

@@ -1,10 +1,12 @@
 /* What one lane measures, for each operation of its workload. A completion touches one tally and
  * one histogram bin; the tally moves into the totals and the series only when a bucket of either
- * series ends. A meter belongs to one worker, and allocates only in meter_init. */
+ * series, or an interval of the log, ends. A meter belongs to one worker, and allocates only in
+ * meter_init. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "stats/io_log.h"
 #include "stats/io_stats.h"
 #include "workload/kind.h"
 
@@ -34,6 +36,8 @@ struct meter {
     uint64_t starved;
     uint64_t short_transfers;
     uint64_t verified_bytes;
+
+    struct io_log log; /* opened by the worker, and freed with the meter */
 };
 
 enum { COARSE_BUCKETS = 100 };

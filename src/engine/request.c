@@ -163,6 +163,7 @@ struct timed {
     uint64_t submitted_ns, due_ns;
     uint64_t bytes;
     uint64_t paused_ns; /* it was really due and submitted this much earlier */
+    uint64_t offset;
 };
 
 HOT bool is_in_scenario(const struct slot *slot)
@@ -175,8 +176,12 @@ HOT bool is_in_scenario(const struct slot *slot)
 /* A scenario falls due as a whole, so its requests have no due times of their own. */
 HOT struct timed request_of(const struct slot *slot, uint64_t submitted_ns, uint64_t bytes)
 {
-    return (struct timed){ slot->work.op, submitted_ns,
-                           is_in_scenario(slot) ? submitted_ns : slot->due_ns, bytes, 0 };
+    return (struct timed){ slot->work.op,
+                           submitted_ns,
+                           is_in_scenario(slot) ? submitted_ns : slot->due_ns,
+                           bytes,
+                           0,
+                           slot->work.request.offset };
 }
 
 /* The slot's piece of work, from its first request to the present one. */
@@ -185,7 +190,9 @@ static struct timed chain_of(const struct slot *slot, uint64_t submitted_ns)
     return (struct timed){ slot->work.chain_op,
                            slot->follows_up ? slot->chain_submitted_ns : submitted_ns,
                            slot->follows_up ? slot->chain_due_ns : slot->due_ns,
-                           slot->work.chain_bytes, slot->chain_paused_ns };
+                           slot->work.chain_bytes,
+                           slot->chain_paused_ns,
+                           0 };
 }
 
 static void count_outside(struct meter *meter, struct window window, const struct timed *timed,
@@ -221,6 +228,22 @@ void request_count_outside(const struct worker *worker, const struct slot *slot,
         count_outside(meter, window, &chain, now_ns);
 }
 
+static void log_one(struct meter *meter, const struct timed *timed, uint64_t start_ns,
+                    uint64_t now_ns)
+{
+    struct log_row row = {
+        .at_ns = now_ns - start_ns,
+        .bytes = timed->bytes,
+        .service_ns = now_ns - timed->submitted_ns,
+        .response_ns = now_ns - (meter->open_loop ? timed->due_ns : timed->submitted_ns),
+        .offset = timed->offset,
+        .direction = log_direction_of(meter->gauges[timed->op].stats.traits),
+    };
+
+    if (row.direction != LOG_DIRECTIONS)
+        io_log_add(&meter->log, &row);
+}
+
 HOT void count_success(struct worker *worker, struct lane *lane, const struct timed *timed,
                        const struct moment *moment, bool is_plain_call)
 {
@@ -246,6 +269,8 @@ HOT void count_success(struct worker *worker, struct lane *lane, const struct ti
     }
     if (gauge->stats.traits & OPS_REQUEST) {
         request_count(meter, timed->op, service_ns, timed->bytes, now_ns - window.start_ns);
+        if (!is_plain_call && RARELY(io_log_takes_each(&meter->log.plan)))
+            log_one(meter, timed, window.start_ns, now_ns);
     } else {
         meter_keep_up(meter, now_ns - window.start_ns);
         gauge_add(gauge, TIMING_SERVICE, service_ns, timed->bytes);

@@ -99,6 +99,9 @@ static bool set_up_meters(struct worker *worker, struct error *err)
                    pace_is_open_loop(lane->target->pace.kind), next);
         if (next)
             next += histograms_of(worker, lane);
+        if (!io_log_open(&lane->meter.log, &lane->target->log))
+            return error_system(err, errno, "cannot allocate the log of %s; lower its MostRows",
+                                lane->target->path);
     }
     return true;
 }

@@ -35,6 +35,7 @@ struct target_plan {
     bool cached;        /* its requests go through the page cache */
     bool large_pages;
     enum error_policy on_error;
+    struct io_log_plan log; /* of each of its lanes */
 
     /* Targets that share slots agree in these. With the times at 0 it shares the run's window. */
     struct throttle_spec throttle;

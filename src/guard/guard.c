@@ -48,7 +48,7 @@ struct guarded {
     /* What the batch does with it. Each name is NULL if it does not have that role. */
     struct guard_request request;
     const char *input_noun;
-    char *input_name, *output_name, *source_name;
+    char *input_name, *output_name, *log_name, *source_name;
     bool consent;
 
     enum standing standing;
@@ -213,6 +213,11 @@ void guard_protect_input(struct guarded *input, const char *noun, const char *na
 void guard_protect_output(struct guarded *output, const char *name)
 {
     keep_first(&output->output_name, name);
+}
+
+void guard_protect_log(struct guarded *log, const char *name)
+{
+    keep_first(&log->log_name, name);
 }
 
 struct guard_facts guard_facts(const struct guarded *target)
@@ -499,21 +504,24 @@ struct inspection {
 
 static bool check_output(const struct guarded *entry, struct error *err)
 {
-    const char *out = entry->output_name;
+    const char *out = entry->log_name ? entry->log_name : entry->output_name;
+    const char *noun = entry->log_name ? "the log" : "--out";
 
     /* A terminal or a pipe is not replaced by writing to it. */
     if (!out || entry->identity.kind == TARGET_OTHER)
         return true;
+    if (entry->log_name && entry->output_name)
+        return error_set(err, "the log %s would replace the report %s", out, entry->output_name);
     if (entry->path)
-        return error_set(err, "--out %s would replace the target %s", out, entry->path);
+        return error_set(err, "%s %s would replace the target %s", noun, out, entry->path);
     if (entry->input_name)
-        return error_set(err, "--out %s would replace %s %s", out, entry->input_noun,
+        return error_set(err, "%s %s would replace %s %s", noun, out, entry->input_noun,
                          entry->input_name);
     if (entry->source_name)
-        return error_set(err, "--out %s would replace the source of write data %s (-Z)", out,
+        return error_set(err, "%s %s would replace the source of write data %s (-Z)", noun, out,
                          entry->source_name);
     if (entry->identity.kind == TARGET_DEVICE)
-        return error_set(err, "--out %s is a block device; a report goes to a file", out);
+        return error_set(err, "%s %s is a block device; a report goes to a file", noun, out);
     return true;
 }
 
@@ -1088,6 +1096,7 @@ static void free_entry(void *context)
     free(entry->problem);
     free(entry->input_name);
     free(entry->output_name);
+    free(entry->log_name);
     free(entry->source_name);
     free(entry->finding);
     free(entry);

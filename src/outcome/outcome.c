@@ -72,6 +72,9 @@ static void free_target(struct outcome_target *target)
     free(target->preparation);
     free(target->ranges);
     io_stats_free(&target->stats);
+    for (size_t i = 0; i < target->log_count; i++)
+        io_log_free(&target->logs[i]);
+    free(target->logs);
 }
 
 void outcome_thread_free(struct outcome_thread *thread)

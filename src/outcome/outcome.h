@@ -6,6 +6,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "stats/io_log.h"
 #include "stats/io_stats.h"
 #include "workload/block/pattern.h"
 
@@ -55,6 +56,10 @@ struct outcome_target {
     uint64_t unstamped_sectors; /* read with Verify, but holding no stamp to check */
     /* The share of the range, 0 to 1, on holes or unwritten extents at the start; < 0: unknown. */
     double unwritten_share;
+
+    /* With a Log, one for each thread. They go to files of their own, and are not stored. */
+    struct io_log *logs;
+    size_t log_count;
 
     /* Of a target with Scenarios. Its `size_bytes` and `range_bytes` are what its files held at the
      * start. */

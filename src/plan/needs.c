@@ -169,6 +169,23 @@ static bool add_up_queues(const struct span_spec *span, struct queues *queues, s
     return true;
 }
 
+/* Only the rows that are written take memory, so the share can be generous. */
+size_t plan_log_rows(const struct span_spec *span, uint32_t rank_count)
+{
+    uint64_t lanes = 0;
+
+    for (size_t i = 0; i < span->target_count; i++)
+        if (target_has_log(&span->targets[i]))
+            lanes += shape_target_threads(span, &span->targets[i]);
+    if (lanes == 0)
+        return 0;
+
+    uint64_t free_bytes = min_u64(capacity_memory("").bytes, TIB);
+
+    free_bytes -= min_u64(free_bytes, memory_needed(span, rank_count));
+    return max_u64(free_bytes / 4 / lanes / sizeof(struct log_row), 1);
+}
+
 bool plan_check_memory(uint64_t bytes, const char *for_what, struct error *err)
 {
     /* A batch checks up to 100,000 points in a row, and reading the limits takes a while. */
@@ -206,6 +223,11 @@ bool plan_check(const struct span_spec *span, const struct topology *topology, u
 
     *needs = (struct plan_needs){ memory_needed(span, rank_count), shape_threads(span),
                                   span->target_count + SPARE_DESCRIPTORS };
+
+    if (rank_count > 1 && span_has_logs(span))
+        return error_input(err,
+                           "a Log cannot be written by several ranks; leave it out, and use -D "
+                           "for the figures over time");
 
     bool placed = placement_choose(&placement, span, topology, err);
     free(placement.cpus);

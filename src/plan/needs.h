@@ -28,3 +28,6 @@ enum { SPARE_DESCRIPTORS = 32 };
 
 /* Raises the soft limit on descriptors towards `wanted`, and returns the limit. */
 uint64_t plan_allow_descriptors(uint64_t wanted);
+
+/* How many rows each thread's log of a target has room for. */
+size_t plan_log_rows(const struct span_spec *span, uint32_t rank_count);

@@ -210,6 +210,20 @@ static void plan_times(struct engine_plan *engine, const struct plan_request *re
     }
 }
 
+static void plan_logs(struct engine_plan *engine, const struct plan_request *request)
+{
+    size_t rows = plan_log_rows(request->span, request->rank_count);
+
+    for (size_t i = 0; i < engine->target_count; i++) {
+        const struct target_spec *target = &request->span->targets[i];
+
+        if (target_has_log(target))
+            engine->targets[i].log =
+                (struct io_log_plan){ least_above_zero(rows, target->log.most_rows),
+                                      target->log.interval_ms * NS_PER_MS, target->log.peaks };
+    }
+}
+
 bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err)
 {
     const struct span_spec *span = request->span;
@@ -240,6 +254,7 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
     if (!plan_workers(plan, request, err))
         return false;
     plan_large_pages(&plan->engine);
+    plan_logs(&plan->engine, request);
     return backends_assign(&plan->engine, &plan->fallback, span, err);
 }
 

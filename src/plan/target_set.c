@@ -370,8 +370,9 @@ void target_set_finish(struct target_set *set)
 
 static void add_outsider(struct target_set *set, const char *path, bool is_report)
 {
-    for (size_t i = 0; i < set->outsider_count; i++)
-        if (strcmp(set->outsiders[i].path, path) == 0 && set->outsiders[i].is_report == is_report)
+    /* A source is named by every target that uses it. */
+    for (size_t i = 0; !is_report && i < set->outsider_count; i++)
+        if (strcmp(set->outsiders[i].path, path) == 0 && !set->outsiders[i].is_report)
             return;
     *ARRAY_APPEND(set->outsiders, set->outsider_count) =
         (struct outsider){ text_copy(path), is_report };
@@ -386,6 +387,9 @@ void target_set_protect(struct target_set *set, const char *path, enum file_role
 
     if (role == ROLE_OUTPUT) {
         guard_protect_output(guard_find(set->guard, path), path);
+        add_outsider(set, path, true);
+    } else if (role == ROLE_LOG) {
+        guard_protect_log(guard_find(set->guard, path), path);
         add_outsider(set, path, true);
     } else if (strcmp(path, "-") == 0) {
         guard_protect_input(guard_find(set->guard, "/dev/stdin"), nouns[role], "on standard input");

@@ -41,7 +41,14 @@ struct target_set_policy {
 };
 
 /* What else the batch does with a path. */
-enum file_role { ROLE_PROFILE, ROLE_BASELINE, ROLE_REPORT_INPUT, ROLE_STYLESHEET, ROLE_OUTPUT };
+enum file_role {
+    ROLE_PROFILE,
+    ROLE_BASELINE,
+    ROLE_REPORT_INPUT,
+    ROLE_STYLESHEET,
+    ROLE_OUTPUT,
+    ROLE_LOG
+};
 
 /* Called about ten times a second while a file or a tree is worked on. Returning false interrupts
  * the work, which then fails with the status STATUS_SIGNAL. The function may be NULL. */

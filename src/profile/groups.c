@@ -311,6 +311,8 @@ void groups_number_paths(struct document *document, struct node *span)
             continue;
         if (!target->from_arguments)
             number_path(document, node_find(target, F_PATH), target->member);
+        for (enum field_id prefix = F_LOG_BANDWIDTH; prefix <= F_LOG_LATENCY; prefix++)
+            number_path(document, node_find(target, prefix), target->member);
         FOR_EACH_NODE (set, target, F_FILE_SET) {
             number_path(document, node_find(set, F_FILES_IN), target->member);
             number_path(document, node_find(set, F_FILES_FROM), target->member);

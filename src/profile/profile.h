@@ -207,6 +207,16 @@ struct block_spec {
     bool flushes_each_pass;
 };
 
+/* Its figures over time, for files of their own. */
+struct log_spec {
+    char *bandwidth_prefix, *iops_prefix, *latency_prefix; /* each may be NULL */
+    uint32_t number;                                       /* 0: none */
+    bool number_in_name;
+    uint32_t interval_ms; /* 0: a row for every I/O */
+    bool peaks, offsets, unix_time;
+    uint32_t most_rows; /* 0: as the memory allows */
+};
+
 struct target_spec {
     char *name;
     struct place_spec place;
@@ -218,6 +228,7 @@ struct target_spec {
     struct times_spec times;
     struct block_spec block; /* a file target has only its `block_bytes` and `passes` */
     struct files_spec files;
+    struct log_spec log;
 };
 
 /* One CPU, or the CPUs of a mask. CPU n is number n % 64 of group n / 64. */
@@ -561,6 +572,19 @@ static inline bool span_has_scenarios(const struct span_spec *span)
 {
     for (size_t i = 0; i < span->target_count; i++)
         if (target_has_scenarios(&span->targets[i]))
+            return true;
+    return false;
+}
+
+static inline bool target_has_log(const struct target_spec *target)
+{
+    return target->log.bandwidth_prefix || target->log.iops_prefix || target->log.latency_prefix;
+}
+
+static inline bool span_has_logs(const struct span_spec *span)
+{
+    for (size_t i = 0; i < span->target_count; i++)
+        if (target_has_log(&span->targets[i]))
             return true;
     return false;
 }

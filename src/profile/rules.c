@@ -275,6 +275,10 @@ static void check_errors(const struct subject *s)
     rule(s, "X12", data->verify && is_off_sector(block), F_VERIFY,
          "stamps whole sectors, so block sizes, the alignment or stride, ThreadStride and "
          "BaseFileOffset must be multiples of 512");
+    rule(s, "X60", node_find(s->target_node, F_LOG) && !target_has_log(s->target), F_LOG,
+         "needs a Bandwidth, Iops or Latency, which gives the start of its files' names");
+    rule(s, "X60", target_has_log(s->target) && experiment_is_search(span->experiment), F_LOG,
+         WITH "a search, whose runs, and so whose files, are not known beforehand");
     rule(s, "X13", block->flush_every && !writes, F_FLUSH_EVERY, "needs writes (WriteRatio, -w)");
     rule(s, "X13", block->flush_at_end && !writes, F_FLUSH_AT_END, "needs writes (WriteRatio, -w)");
     rule(s, "X13", block->flush_every && block->flushes_between && pace->users, F_FLUSH_BETWEEN,

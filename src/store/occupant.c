@@ -25,6 +25,9 @@ enum { WINDOW_BYTES = 64 * 1024, MARK_BYTES = 48, LAST_LINES_BYTES = 256 };
 static const struct report_shape all_results = { "^<AllResults>\n<Results>", "</AllResults>\n*$",
                                                  .once = "</AllResults>" };
 
+/* Nothing but rows, of which the window may cut the first or the last. */
+#define LOG_ROWS "([0-9]+, [0-9]+, [012], [0-9]+, ([0-9]+, )?0\n)+"
+
 /* Gives the bytes read, and ends them with a NUL. */
 static size_t read_window(int fd, uint64_t offset, char window[WINDOW_BYTES + 1])
 {
@@ -136,7 +139,18 @@ static bool has_shape(int fd, const char *head, const char *tail, const struct r
            (shape->once ? count_in(fd, shape->once, 2) == 1 : !matches(shape->seam, head));
 }
 
-static enum occupant identify(int fd, uint64_t bytes)
+/* Other programs write such rows too, so they tell only where no file can have a mark. */
+static bool is_unmarked_log(int fd, const char *path, const char *head, const char *tail)
+{
+    return fgetxattr(fd, MARK_NAME, NULL, 0) < 0 && errno == ENOTSUP &&
+           matches("_(bw|iops|c?lat)(\\.[0-9]+)?\\.log$", path) &&
+           matches("^" LOG_ROWS "[0-9, ]*$", head) &&
+           matches("^[0-9, ]*\n"
+                   "(" LOG_ROWS ")?$",
+                   tail);
+}
+
+static enum occupant identify(int fd, const char *path, uint64_t bytes)
 {
     char head[WINDOW_BYTES + 1];
     char tail[WINDOW_BYTES + 1];
@@ -159,7 +173,9 @@ static enum occupant identify(int fd, uint64_t bytes)
     for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++)
         if (has_shape(fd, head, tail, &report_formats[format].shape))
             return OCCUPANT_REPORT;
-    return has_shape(fd, head, tail, &all_results) ? OCCUPANT_REPORT : OCCUPANT_FOREIGN;
+    return has_shape(fd, head, tail, &all_results) || is_unmarked_log(fd, path, head, tail)
+               ? OCCUPANT_REPORT
+               : OCCUPANT_FOREIGN;
 }
 
 enum occupant occupant_of(const char *path)
@@ -174,7 +190,7 @@ enum occupant occupant_of(const char *path)
     if (fd < 0)
         return OCCUPANT_FOREIGN;
 
-    enum occupant occupant = identify(fd, (uint64_t)file.st_size);
+    enum occupant occupant = identify(fd, path, (uint64_t)file.st_size);
 
     close(fd);
     return occupant;
