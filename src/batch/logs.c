@@ -209,8 +209,7 @@ static bool are_added_up(const struct writing *writing, size_t first, size_t sec
 
     return a->number == b->number && a->interval_ms == b->interval_ms && a->peaks == b->peaks &&
            a->offsets == b->offsets && a->unix_time == b->unix_time &&
-           writing->outcome->targets[first].opens_ns ==
-               writing->outcome->targets[second].opens_ns;
+           writing->outcome->targets[first].opens_ns == writing->outcome->targets[second].opens_ns;
 }
 
 static void print_entries(const struct writing *writing, FILE *out)

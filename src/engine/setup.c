@@ -167,7 +167,8 @@ static void open_lanes(struct worker *worker, char *contents)
             setup.fixed_data = contents + counting_bytes;
         lane->own = workload->kind->open(workload, &setup);
         lane->inlined = workload->kind->plain ? workload->kind->plain(lane->own) : NULL;
-        lane->plain = lane->inlined && target_plan_runs_freely(lane->target);
+        lane->plain = lane->inlined && target_plan_runs_freely(lane->target) &&
+                      !io_log_takes_each(&lane->target->log);
         pace.turn += plan->thread * lane->target->turn_step;
         lane->shared_pacer = worker->control->targets[plan->target].pacer;
         if (lane->shared_pacer)

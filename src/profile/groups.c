@@ -89,6 +89,7 @@ static struct node *add_member(struct document *document, const struct node *gro
                                struct node *targets)
 {
     struct node *member = node_copy(group, targets);
+    struct node *log_number = node_find(member, F_LOG_NUMBER);
 
     member->member = (uint32_t)number;
     member->group = node_chosen_name(group);
@@ -98,6 +99,8 @@ static struct node *add_member(struct document *document, const struct node *gro
                  text_format("%s%zu", member->group, number));
     else
         node_remove(member, F_TARGET_NAME);
+    if (log_number && log_number->valid)
+        set_text(document, log_number, text_format("%" PRIu64, log_number->number + number - 1));
     member->from_arguments = node_is_for_each_argument(group);
     if (member->from_arguments)
         set_text(document, node_find(member, F_PATH), text_format("*%zu", number));
@@ -363,6 +366,24 @@ static char *guess_path(const struct node *first)
     return path.text;
 }
 
+/* Whether `copy` is what a Count makes of `first`, that many targets later. Either may be NULL. */
+static bool is_copy(const struct node *first, const struct node *copy, size_t later)
+{
+    struct value_text a, b;
+
+    if (!first || !copy)
+        return first == copy;
+    if (first->id != copy->id ||
+        (first->id == F_LOG_NUMBER ? copy->number != first->number + later
+                                   : strcmp(node_value(first, &a), node_value(copy, &b)) != 0))
+        return false;
+    for (first = first->first, copy = copy->first; first || copy;
+         first = first->next, copy = copy->next)
+        if (!first || !copy || !is_copy(first, copy, later))
+            return false;
+    return true;
+}
+
 static bool are_alike(const struct node *first, size_t size, const char *path)
 {
     const struct node *member = first;
@@ -376,6 +397,10 @@ static bool are_alike(const struct node *first, size_t size, const char *path)
         for (size_t i = 0; i < found.count; i++)
             alike = alike && (strcmp(found.items[i].key, fields[F_PATH].name) == 0 ||
                               strcmp(found.items[i].key, fields[F_TARGET_NAME].name) == 0);
+        /* The comparison passes over what shapes only the output. */
+        FOR_EACH_FIELD (id, F_TARGET)
+            alike = alike && (!field_is(id, COSMETIC) ||
+                              is_copy(node_find(first, id), node_find(member, id), number - 1));
         profile_differences_free(&found);
         free(expected);
     }

@@ -219,6 +219,18 @@ TEST(targets_are_added_up_by_name_and_number)
     }
 }
 
+TEST(a_count_numbers_its_logs_also_in_the_brief_form)
+{
+    write_profile(
+        SPAN("<Target Name='a' Count='2'><Log><Iops>p</Iops><Number>4</Number></Log></Target>"
+             "<Target Name='b1'><Log><Iops>x</Iops></Log></Target>"
+             "<Target Name='b2'><Log><Iops>y</Iops></Log></Target>"));
+    shell_ok("diskspd -X p.xml -Rpxml --brief >brief.xml && diskspd -X brief.xml");
+    assert_contains(read_text("brief.xml"), "Name=\"a\" Count=\"2\"");
+    ck_assert_str_eq(shell_ok("echo *.log").out,
+                     "p_iops.4.log p_iops.5.log x_iops.log y_iops.log\n");
+}
+
 TEST(each_run_of_an_experiment_has_its_own_files)
 {
     shell_ok(ONE_PASS "--vary Passes=1,2 --repeat 2 t.dat");
