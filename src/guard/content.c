@@ -350,10 +350,31 @@ static bool sample_target(int fd, const char *path, uint64_t size_bytes,
     return true;
 }
 
+/* NULL if the source is a file. */
+static const char *hex_of(const char *source)
+{
+    return text_starts_with(source, SOURCE_HEX_PREFIX) ? source + strlen(SOURCE_HEX_PREFIX) : NULL;
+}
+
+static void add_repeated(struct origin *origin, const char *hex)
+{
+    /* Enough repeats to hold each piece that a cut is found by, wherever in the bytes it starts. */
+    size_t bytes = 32 * strlen(hex) + 4 * KIB;
+    char *buffer = memory_zeroed(bytes, 1);
+
+    source_repeat(buffer, bytes, hex);
+    origin_add_source(origin, buffer, bytes);
+}
+
 /* A source that is gone accounts for no data, and the target cannot account for its own. */
 static void add_source(struct origin *origin, const char *path, uint64_t bytes,
                        const struct identity *target)
 {
+    if (hex_of(path)) {
+        add_repeated(origin, hex_of(path));
+        return;
+    }
+
     struct identity source = identity_at_a_glance(path);
     struct error ignored;
 
@@ -377,7 +398,9 @@ static void add_sources(struct origin *origin, int fd, const struct content_quer
     for (size_t i = 0; i < query->source_count; i++) {
         const struct write_source *source = &query->sources[i];
 
-        add_source(origin, source->path, source->bytes, query->identity);
+        /* A large target that holds nothing but a few bytes over and over is nobody's data. */
+        if (query->written || (hex_of(source->path) && query->identity->size_bytes >= BLOCK_BYTES))
+            add_source(origin, source->path, source->bytes, query->identity);
         if (source->bytes >= mark.source_bytes && strcmp(source->path, mark.source_path) == 0)
             mark.source_bytes = 0;
     }
@@ -399,8 +422,7 @@ static void examine(int fd, const void *question, void *answer)
     uint64_t offset = ALL_OURS;
     char *signature = NULL;
 
-    if (query->written)
-        add_sources(&origin, fd, query);
+    add_sources(&origin, fd, query);
     result->ok = query->identity->kind != TARGET_DEVICE ||
                  find_signature(fd, query->path, &signature, &result->err);
     if (result->ok && !signature)

@@ -13,7 +13,7 @@
 
 /* A file that written data is cut from (-Z), and the size of the buffer that is filled from it. */
 struct write_source {
-    char *path; /* absolute */
+    char *path; /* absolute, or as SOURCE_HEX_PREFIX says */
     uint64_t bytes;
 };
 
@@ -21,7 +21,7 @@ struct content_query {
     const char *path; /* for messages */
     const struct identity *identity;
     /* diskspd is known to have written to it. Only then do the sources, and the one that its mark
-     * names, account for its data: any other copy of a source is the user's. */
+     * names, account for its data: any other copy of a source file is the user's. */
     bool written;
     const struct write_source *sources;
     size_t source_count;

@@ -24,6 +24,7 @@
 #include "target/mark.h"
 #include "target/path.h"
 #include "target/prepare.h"
+#include "target/source.h"
 #include "target/watchdog.h"
 
 /* Whose bytes a target holds. */
@@ -150,18 +151,32 @@ struct guarded *guard_find_in_tree(struct guard *guard, const char *path, const 
     return entry;
 }
 
-static void protect_source(struct guard *guard, const char *name, uint64_t bytes)
+/* What the request's writes are cut from, if anything; else the path is NULL. Free the path. */
+static struct write_source source_of(const struct guard_request *request)
 {
-    char *path = path_canonical(name);
+    if (request->source_path)
+        return (struct write_source){ path_canonical(request->source_path), request->source_bytes };
+    if (request->repeated_hex)
+        return (struct write_source){ text_format(SOURCE_HEX_PREFIX "%s", request->repeated_hex),
+                                      strlen(request->repeated_hex) / 2 };
+    return (struct write_source){ 0 };
+}
+
+static void note_source(struct guard *guard, const struct guard_request *request)
+{
+    struct write_source source = source_of(request);
     size_t i = 0;
 
-    keep_first(&guard_find(guard, name)->source_name, name);
-    while (i < guard->source_count && strcmp(guard->sources[i].path, path) != 0)
+    if (!source.path)
+        return;
+    if (request->source_path)
+        keep_first(&guard_find(guard, request->source_path)->source_name, request->source_path);
+    while (i < guard->source_count && strcmp(guard->sources[i].path, source.path) != 0)
         i++;
     if (i == guard->source_count)
-        ARRAY_APPEND(guard->sources, guard->source_count)->path = text_copy(path);
-    guard->sources[i].bytes = max_u64(guard->sources[i].bytes, bytes);
-    free(path);
+        ARRAY_APPEND(guard->sources, guard->source_count)->path = text_copy(source.path);
+    guard->sources[i].bytes = max_u64(guard->sources[i].bytes, source.bytes);
+    free(source.path);
 }
 
 void guard_declare(struct guarded *target, const struct guard_request *request)
@@ -180,8 +195,7 @@ void guard_declare(struct guarded *target, const struct guard_request *request)
     all->stays_as_found |= request->stays_as_found;
     all->limits_directories |= request->limits_directories;
     all->new_directories = (uint32_t)max_u64(all->new_directories, request->new_directories);
-    if (request->source_path)
-        protect_source(target->guard, request->source_path, request->source_bytes);
+    note_source(target->guard, request);
 }
 
 uint64_t guard_file_bytes(const struct guard *guard)
@@ -1007,11 +1021,12 @@ int guard_open_for_run(struct guarded *target, struct guard_round *round,
     if (writes)
         target->changed = target->being_written = true;
     /* If the run is killed, the mark is all that tells the next batch where its data came from. */
-    if (writes && target->standing == STANDING_FREE && request->source_path) {
-        char *source = path_canonical(request->source_path);
+    if (writes && target->standing == STANDING_FREE) {
+        struct write_source source = source_of(request);
 
-        mark_renew(fd, source, request->source_bytes);
-        free(source);
+        if (source.path && strlen(source.path) < PATH_MAX)
+            mark_renew(fd, source.path, source.bytes);
+        free(source.path);
     }
     return fd;
 }

@@ -340,17 +340,12 @@ static bool resolve_pattern(struct pattern *pattern, struct target_resources *re
 static bool repeat_bytes(struct content *content, struct region *source, const char *hex,
                          uint64_t bytes, struct error *err)
 {
-    size_t count = strlen(hex) / 2;
-
     if (!region_map(source, bytes, 0))
         return error_system(err, errno, "cannot allocate the write source buffer of %s",
                             units_size(bytes).text);
     content->source = source->start;
     content->source_bytes = content->source_align_bytes = bytes;
-    for (size_t i = 0; i < min_u64(count, bytes); i++)
-        content->source[i] = (char)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 }, NULL, 16);
-    for (size_t i = count; i < bytes; i++)
-        content->source[i] = content->source[i - count];
+    source_repeat(content->source, bytes, hex);
     return true;
 }
 

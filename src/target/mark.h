@@ -10,8 +10,8 @@ struct mark {
     bool present;
     bool current; /* the file is as diskspd left it */
 
-    /* The last -Z file that it was written from. After a killed run the mark is not current, and
-     * the guard needs that file to recognise the data. */
+    /* The last -Z file, or repeated bytes, that it was written from. After a killed run the mark is
+     * not current, and the guard needs those to recognise the data. */
     uint64_t source_bytes; /* 0: none */
     char source_path[PATH_MAX];
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -44,4 +45,14 @@ bool source_fill(char *buffer, size_t bytes, const char *path, struct error *err
     for (; filled < bytes; filled *= 2)
         memcpy(buffer + filled, buffer, min_u64(filled, bytes - filled));
     return true;
+}
+
+void source_repeat(char *buffer, size_t bytes, const char *hex)
+{
+    size_t count = strlen(hex) / 2;
+
+    for (size_t i = 0; i < min_u64(count, bytes); i++)
+        buffer[i] = (char)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 }, NULL, 16);
+    for (size_t i = count; i < bytes; i++)
+        buffer[i] = buffer[i - count];
 }

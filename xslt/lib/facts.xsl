@@ -183,6 +183,12 @@
         <xsl:value-of select="concat(r:item(@Name[not(starts-with(., 'target')
                 and f:is-number(substring-after(., 'target')))], 'named '),
             f:if(@Count, ', one for each of a varied Count'), r:item(Prepare, 'prepared as '),
+            f:if(Reuse = 'true', ', never rebuilt'), f:if(Append = 'true', ', appended to'),
+            r:item(BasePercent, 'starting ', '% into the target'),
+            r:item(RangePercent, 'using ', '% of the target'),
+            f:if(RangeSize, concat(', using ', f:size(RangeSize))),
+            f:if(WriteThrough/@Metadata = 'true', ', with O_SYNC'),
+            f:if(FillCache = 'true', ', read into the cache before each run'),
             f:if(RemoveAfter = 'true', ', removed afterwards'),
             f:if(DropCache = 'true', ', evicted from the cache before each run'),
             f:if(NoCopyOnWrite = 'true', ', without copy-on-write'),
@@ -197,6 +203,10 @@
         </xsl:for-each>
         <xsl:value-of select="concat(r:item(Distribution/Zipf, 'Zipf exponent '),
             r:item(FlushEvery[. &gt; 0], 'writes a flush: '),
+            f:if(FlushEvery/@Metadata = 'true', ', with fsync'),
+            f:if(FlushEvery/@Between = 'true', ', between requests'),
+            f:if(FlushAtEnd = 'true', concat(', flushed at the end',
+                f:if(FlushAtEnd/@EachPass = 'true', ' of each pass'))),
             r:item(TrimRatio[. &gt; 0], '', '% trims'), r:item(Passes[. &gt; 0], 'passes: '),
             r:item(WriteBufferContent/Pattern[. = 'unique'], '', ' data'),
             r:item(WriteBufferContent/CompressPercent[. &gt; 0], '', '% compressible'),

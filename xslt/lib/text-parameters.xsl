@@ -62,6 +62,7 @@
                 f:if(Targets/Target/RunTime, 'until the targets have ended',
                     f:if(Targets/Target/Passes &gt; 0 or not(../../Variants),
                         'until the passes are done', $x:by-variant))))),
+        x:line(PrepareOnly = 'true', 'only preparing the targets, with no I/O'),
         x:line(EndWith = 'first', 'ending with the first target to end'),
         x:line(PartialPasses = 'true', 'the duration may cut the passes short'),
         x:line(1, concat('warm up time: ', f:if(Warmup, concat(Warmup, 's'), $x:by-variant))),
