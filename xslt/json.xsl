@@ -8,6 +8,7 @@
     exclude-result-prefixes="exsl str f r x">
 
   <xsl:include href="lib/format.xsl"/>
+  <xsl:include href="lib/json-string.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/lead.xsl"/>
@@ -32,31 +33,6 @@
     </TimeSpan>
   </needs>
 
-  <!-- XML allows no other control characters. "<" is escaped so that a page can embed the text. -->
-  <xsl:variable name="escapes-tree">
-    <escape from="\" to="\\"/>
-    <escape from="&quot;" to="\&quot;"/>
-    <escape from="&#9;" to="\t"/>
-    <escape from="&#10;" to="\n"/>
-    <escape from="&#13;" to="\r"/>
-    <escape from="&lt;" to="\u003c"/>
-  </xsl:variable>
-  <xsl:variable name="escapes" select="exsl:node-set($escapes-tree)/escape"/>
-
-  <func:function name="x:string">
-    <xsl:param name="text"/>
-    <xsl:choose>
-      <xsl:when test="translate($text, '\&quot;&#9;&#10;&#13;&lt;', '') = string($text)">
-        <func:result select="concat('&quot;', $text, '&quot;')"/>
-      </xsl:when>
-      <xsl:otherwise>
-        <func:result
-            select="concat('&quot;', str:replace(string($text), $escapes/@from, $escapes/@to),
-                '&quot;')"/>
-      </xsl:otherwise>
-    </xsl:choose>
-  </func:function>
-
   <!-- XPath also takes "007", ".5" and "5." for numbers; JSON does not. -->
   <func:function name="x:is-number">
     <xsl:param name="text"/>
@@ -72,7 +48,7 @@
     <xsl:param name="name"/>
     <xsl:param name="node"/>
     <func:result
-        select="concat(', &quot;', $name, '&quot;: ', f:if($node, x:string($node), 'null'))"/>
+        select="concat(', &quot;', $name, '&quot;: ', f:if($node, f:json($node), 'null'))"/>
   </func:function>
 
   <func:function name="x:number">
@@ -209,29 +185,29 @@
   <!-- The items of groups, each after a comma. -->
 
   <xsl:template match="Note | Warning | Variant | token | op">
-    <xsl:value-of select="concat(', ', x:string(.))"/>
+    <xsl:value-of select="concat(', ', f:json(.))"/>
   </xsl:template>
 
   <!-- A path or a variant is text, whatever it looks like. Nothing else that varies is free text. -->
   <xsl:template match="Setting">
     <xsl:variable name="is-path" select="contains(concat(translate(@Key, 'PATH', 'path'), ' '), 'path ')"/>
-    <xsl:value-of select="concat(', ', x:string(@Key), ': ',
-        f:if(not($is-path or @Key = 'Variant') and x:is-number(@Value), @Value, x:string(@Value)))"/>
+    <xsl:value-of select="concat(', ', f:json(@Key), ': ',
+        f:if(not($is-path or @Key = 'Variant') and x:is-number(@Value), @Value, f:json(@Value)))"/>
   </xsl:template>
 
   <xsl:template match="Metric | Figure">
     <xsl:if test="x:is-number(@Value)">
-      <xsl:value-of select="concat(', ', x:string(@Name), ': ', @Value)"/>
+      <xsl:value-of select="concat(', ', f:json(@Name), ': ', @Value)"/>
     </xsl:if>
   </xsl:template>
 
   <xsl:template match="Point/Metric | Target/Metric">
-    <xsl:value-of select="concat(', ', x:string(@Name), ': ', x:object(concat(
+    <xsl:value-of select="concat(', ', f:json(@Name), ': ', x:object(concat(
             x:number('value', @Value), x:number('low', @Low), x:number('high', @High))))"/>
   </xsl:template>
 
   <xsl:template match="Change">
-    <xsl:value-of select="concat(', ', x:string(@Name), ': ', x:object(concat(
+    <xsl:value-of select="concat(', ', f:json(@Name), ': ', x:object(concat(
             x:number('percent', @Percent), x:number('low', @Low), x:number('high', @High),
             x:number('reference', @Reference))))"/>
   </xsl:template>

@@ -13,6 +13,7 @@ void error_note(struct error *err, enum exit_status status, const char *format, 
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     err->status = status;
+    err->errnum = 0;
     memcpy(err->text, text, strlen(text) + 1);
 }
 
@@ -26,4 +27,5 @@ void error_note_system(struct error *err, int errnum, const char *format, ...)
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     error_note(err, STATUS_FAILED, "%s: %s", text, strerror_r(errnum, cause, sizeof cause));
+    err->errnum = errnum;
 }

@@ -17,6 +17,7 @@ enum exit_status {
 struct error {
     enum exit_status status;
     char text[2048];
+    int errnum; /* of the system call that failed, or 0 */
 };
 
 PRINTF_LIKE(3)

@@ -30,6 +30,9 @@ struct report_format_desc {
 
 #define REPORT_XML_START "<Results>\n"
 #define REPORT_CSV_START "run,span,point,round,"
+#define REPORT_FIO_VERSION "fio-3.33-diskspd-"
+#define FIO_TERSE_START "3;" REPORT_FIO_VERSION
+#define FIO_JSON_START "\\{\n  \"fio version\" : \"" REPORT_FIO_VERSION
 
 /* A row is an id, the name, and any other members. XML alone has no stylesheet: it is copied. */
 /* clang-format off */
@@ -62,7 +65,17 @@ struct report_format_desc {
                    "\n\\*\\*Command:\\*\\*\n\n    [^\n]*\n$", .once = "## Storage benchmark" }) \
     ROW(REPORT_JUNIT, "junit", .extensions = { ".junit.xml" }, .escape = ESCAPE_REFERENCE, \
         .shape = { "^<\\?xml [^\n]*\n<testsuites name=\"diskspd\"", "</testsuites>\n$", \
-                   .once = "</testsuites>" })
+                   .once = "</testsuites>" }) \
+    /* diskspd-fio can write several of these into one file, in this order. */ \
+    ROW(REPORT_FIO_TERSE, "fio-terse", \
+        .shape = { "^" FIO_TERSE_START, "(^|\n)" FIO_TERSE_START "[^\n]*\n$", \
+                   .seam = "\n3;[^;]*;[^;]*;0;|\n[^3]" }) \
+    ROW(REPORT_FIO_JSON, "fio-json", \
+        .shape = { "^(" FIO_TERSE_START "|" FIO_JSON_START ")", "\n    ]\n  }\n}\n$", \
+                   .once = "\n  \"diskspd\" : {" }) \
+    ROW(REPORT_FIO_TEXT, "fio-text", \
+        .shape = { "^(" FIO_TERSE_START "|" FIO_JSON_START "|" REPORT_FIO_VERSION "[^\n]*\n\n)", \
+                   "\n\nTrust: [^\n]*\n(  [^\n]*\n)*$", .once = "\nTrust: " })
 /* clang-format on */
 
 #define REPORT_FORMAT_ID(id, ...) id,

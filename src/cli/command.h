@@ -27,6 +27,13 @@ struct output_option {
     enum report_format format;
     char *path;
     char *stylesheet; /* its path, with REPORT_OWN; else NULL */
+    bool takes_list;  /* it gets the options' `reports`, and standard output gets nothing */
+};
+
+/* Reports that follow one another in one place. */
+struct report_list {
+    enum report_format formats[3];
+    size_t count;
 };
 
 /* The names given with -y, or NULL. */
@@ -46,6 +53,7 @@ struct options {
     struct profile_request request; /* for profile_read */
     const char *format;             /* the last that -R named, or NULL; the request sets it too */
     char *stylesheet;               /* the path, if the last -R named one; or NULL */
+    struct report_list reports;     /* if any, they take the place of standard output's one */
     struct output_option *outputs;
     size_t output_count;
     char *report;   /* or NULL */

@@ -94,6 +94,22 @@ static char *respell_options(const char *text)
     return spelt.text;
 }
 
+static void choose_reports(const struct fio_command *command, struct options *options)
+{
+    struct report_list *list = &options->reports;
+
+    if (command->formats & FIO_TERSE)
+        list->formats[list->count++] = REPORT_FIO_TERSE;
+    if (command->formats & FIO_JSON)
+        list->formats[list->count++] = REPORT_FIO_JSON;
+    if (command->formats & FIO_NORMAL)
+        list->formats[list->count++] = REPORT_FIO_TEXT;
+    if (command->output_path && strcmp(command->output_path, "-") != 0)
+        *ARRAY_APPEND(options->outputs, options->output_count) = (struct output_option){
+            .format = list->formats[0], .path = text_copy(command->output_path), .takes_list = true
+        };
+}
+
 bool fio_main_parse(int argc, char *const argv[], struct fio_command *command,
                     struct options *options, struct diagnostics *list)
 {
@@ -107,6 +123,7 @@ bool fio_main_parse(int argc, char *const argv[], struct fio_command *command,
     free(options->command_line);
     options->command_line = quote_command(argc, argv);
     options->fio = command;
+    choose_reports(command, options);
     options->request.translator = fio_command_translator(command);
     options->quiet = options->quiet || command->hides_progress;
     if (command->action == FIO_PARSE_ONLY) {
@@ -120,7 +137,7 @@ bool fio_main_parse(int argc, char *const argv[], struct fio_command *command,
 
 void fio_main_print_version(FILE *out)
 {
-    fputs("fio-3.33-diskspd-" DISKSPD_VERSION "\n", out);
+    fputs(REPORT_FIO_VERSION DISKSPD_VERSION "\n", out);
 }
 
 void fio_main_print_help(FILE *out)

@@ -156,7 +156,7 @@ static bool read_out(const struct long_use *use)
     *ARRAY_APPEND(options->outputs, options->output_count) =
         (struct output_option){ format, text_copy(path),
                                 format == REPORT_OWN ? text_format("%.*s", (int)length, use->value)
-                                                     : NULL };
+                                                     : NULL, false };
     return true;
 }
 

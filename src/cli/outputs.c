@@ -24,6 +24,7 @@ struct output {
     const char *path;
     enum report_format format;
     struct stylesheet *stylesheet; /* with REPORT_OWN; borrowed */
+    const struct report_list *list; /* in place of `format`, or NULL */
     bool is_stream;
     bool is_withheld;
     struct destination destination; /* unless it is a stream */
@@ -85,6 +86,10 @@ void protected_paths_add(struct protected_paths *paths, const char *path, enum f
 
 bool outputs_load(struct outputs *outputs, const struct options *options, struct error *err)
 {
+    outputs->printed = &options->reports;
+    for (size_t i = 0; i < options->output_count; i++)
+        if (options->outputs[i].takes_list)
+            outputs->printed = NULL;
     outputs->stylesheet_count = 1 + options->output_count;
     outputs->stylesheets = memory_zeroed(outputs->stylesheet_count, sizeof(struct stylesheet *));
     for (size_t i = 0; i < outputs->stylesheet_count; i++) {
@@ -185,7 +190,7 @@ static bool may_write_stream(const char *path, struct error *err)
 bool outputs_claim(struct outputs *outputs, const struct options *options, struct error *err)
 {
     const char *resumed = outputs_resumed_path(options);
-    int fault = standard_output_fault();
+    int fault = outputs->printed ? standard_output_fault() : 0;
 
     if (fault)
         return error_system(err, fault, "cannot write " OUTPUTS_STANDARD_NAME);
@@ -198,6 +203,7 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
         *output = (struct output){ .path = path,
                                    .format = options->outputs[i].format,
                                    .stylesheet = outputs->stylesheets[1 + i],
+                                   .list = options->outputs[i].takes_list ? &options->reports : NULL,
                                    .is_stream = replacement_is_stream(path) };
         if (!output->is_stream && is_named_earlier(options, i))
             return error_input(err, "--out names %s twice; give each report a file of its own",
@@ -255,6 +261,9 @@ void outputs_keep_earlier(struct outputs *outputs)
         struct output *output = &outputs->items[i];
         struct result_file *result_file = &outputs->result_files[i];
 
+        /* A script would take the earlier figures for this run's. */
+        if (output->list)
+            continue;
         output->is_withheld =
             result_file->destination
                 ? result_file->follows_report
@@ -296,22 +305,35 @@ static bool render_to(struct delivery *delivery, const struct report_sink *sink,
     return rendered;
 }
 
+static bool render_output(struct delivery *delivery, const struct output *output, FILE *stream,
+                          bool is_terminal, struct error *err)
+{
+    struct report_sink sink = { output->format, stream, output->path, output->stylesheet,
+                                is_terminal };
+
+    for (size_t i = 0; i < (output->list ? output->list->count : 1); i++) {
+        sink.format = output->list ? output->list->formats[i] : output->format;
+        if (!render_to(delivery, &sink, err))
+            return false;
+    }
+    return true;
+}
+
 static bool fill(struct delivery *delivery, const struct output *output, int fd, struct error *err)
 {
     int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    struct report_sink sink = { output->format, copy < 0 ? NULL : fdopen(copy, "w"), output->path,
-                                output->stylesheet, false };
+    FILE *stream = copy < 0 ? NULL : fdopen(copy, "w");
 
-    if (!sink.stream) {
+    if (!stream) {
         error_note_system(err, errno, "cannot write %s", output->path);
         if (copy >= 0)
             close(copy);
         return false;
     }
 
-    bool rendered = render_to(delivery, &sink, err);
+    bool rendered = render_output(delivery, output, stream, false, err);
 
-    if (fclose(sink.stream) != 0 && rendered)
+    if (fclose(stream) != 0 && rendered)
         return error_system(err, errno, "cannot write %s", output->path);
     return rendered;
 }
@@ -365,17 +387,16 @@ static void give_up_on(const char *name)
 static bool write_outlet(struct delivery *delivery, int fd, const struct output *output)
 {
     const char *name = output->path;
-    struct report_sink sink = { output->format, outlet_stream(outlet_of(fd)), name,
-                                output->stylesheet, isatty(fd) };
+    FILE *stream = outlet_stream(outlet_of(fd));
     struct error err;
 
     /* Where both go to one reader, a message must not land inside the report. */
     if (fd == STDOUT_FILENO && replacement_standard_fd("/proc/self/fd/2") == STDOUT_FILENO)
         outlet_drain(outlet_of(STDERR_FILENO));
 
-    bool rendered = render_to(delivery, &sink, &err);
+    bool rendered = render_output(delivery, output, stream, isatty(fd), &err);
 
-    fclose(sink.stream);
+    fclose(stream);
 
     int error = outlet_drain(outlet_of(fd));
 
@@ -480,10 +501,12 @@ int outputs_write(struct outputs *outputs, enum report_format standard_format,
                   const struct result_source *result)
 {
     struct delivery delivery = { .result = result };
+    const struct report_list *list = outputs->printed;
     const struct output printed = { .path = OUTPUTS_STANDARD_NAME,
                                     .format =
                                         outputs->stylesheets[0] ? REPORT_OWN : standard_format,
-                                    .stylesheet = outputs->stylesheets[0] };
+                                    .stylesheet = outputs->stylesheets[0],
+                                    .list = list && list->count > 0 ? list : NULL };
     struct stat standard;
     /* A reader of standard output may take its end as the sign to go on, so it comes last. */
     bool standard_last = fstat(STDOUT_FILENO, &standard) != 0 || !S_ISREG(standard.st_mode);
@@ -496,7 +519,7 @@ int outputs_write(struct outputs *outputs, enum report_format standard_format,
     if (standard_last)
         write_streams(&delivery, outputs, true);
     write_streams(&delivery, outputs, false);
-    if (delivery.status != STATUS_BAD_INPUT)
+    if (delivery.status != STATUS_BAD_INPUT && list)
         write_outlet(&delivery, STDOUT_FILENO, &printed);
     if (!standard_last)
         write_streams(&delivery, outputs, true);

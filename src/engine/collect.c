@@ -189,4 +189,5 @@ void worker_collect(struct worker *worker, struct outcome *outcome, struct outco
         collect_active_time(lane, window, atomic_load(&worker->control->origin_ns), target);
     }
     thread->waits = reported_waits(worker);
+    thread->queue = worker->queue_use;
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/thread.h"
@@ -53,6 +54,7 @@ static void *worker_main(void *argument)
     struct control *control = worker->control;
     bool set_up = worker_set_up(worker);
 
+    worker->thread_id = gettid();
     atomic_store(&worker->set_up, set_up);
     control_arrive(control, &control->ready_workers);
 
@@ -234,6 +236,13 @@ uint64_t engine_busy_ns(const struct engine *engine, size_t worker)
     uint64_t spun_ns = atomic_load(&engine->workers[worker].spun_ns);
     uint64_t used_ns = clock_read_ns(clock);
     return used_ns - min_u64(spun_ns, used_ns);
+}
+
+struct thread_usage engine_usage(const struct engine *engine, size_t worker)
+{
+    if (worker >= engine->started || !atomic_load(&engine->workers[worker].set_up))
+        return (struct thread_usage){ 0 };
+    return thread_usage_read(engine->workers[worker].thread, engine->workers[worker].thread_id);
 }
 
 bool engine_missed_large_pages(const struct engine *engine)

@@ -58,6 +58,9 @@ struct engine_outstanding engine_outstanding(const struct engine *engine);
 /* The CPU time that a worker has used, less what it spun to be punctual. */
 uint64_t engine_busy_ns(const struct engine *engine, size_t worker);
 
+/* What the kernel has charged a worker with so far. This reads /proc, and so is slower. */
+struct thread_usage engine_usage(const struct engine *engine, size_t worker);
+
 /* Once ready: whether a worker asked for large pages and none were reserved. */
 bool engine_missed_large_pages(const struct engine *engine);
 

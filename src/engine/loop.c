@@ -373,6 +373,12 @@ static void discount_queueing(struct worker *worker, int count, uint64_t called_
     }
 }
 
+/* The whole part of the logarithm of a number above 0. */
+HOT unsigned queue_class(uint32_t number)
+{
+    return (unsigned)min_u64(31U ^ (unsigned)__builtin_clz(number), QUEUE_CLASSES - 1);
+}
+
 /* Submits what is staged and records what is done. Returns their number, or a negated errno. */
 HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
 {
@@ -380,13 +386,17 @@ HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
     uint32_t most = wait_ns > 0 ? worker->completion_limit : worker->lookaside_limit;
 
     if (worker->staged) {
+        uint32_t staged = 0;
+
         /* Without a wait, what comes back at once is what the call carried out itself. */
         wait_ns = worker->batches_cached && worker->staged->next ? 0 : wait_ns;
         submitted_ns = worker_now_ns(worker);
-        for (struct slot *slot = worker->staged; slot; slot = slot->next)
+        for (struct slot *slot = worker->staged; slot; slot = slot->next, staged++)
             atomic_store_explicit(&slot->submitted_ns, submitted_ns, memory_order_relaxed);
         worker->staged = NULL;
         worker->waits.submissions++;
+        worker->queue_use.depths[queue_class(worker->in_flight)] += staged;
+        worker->queue_use.submitted[queue_class(2 * staged - 1)]++;
     }
     worker_publish(worker);
 
@@ -398,6 +408,8 @@ HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
         return count;
     }
     worker->in_flight -= (uint32_t)count;
+    if (count > 0)
+        worker->queue_use.collected[queue_class(2 * (uint32_t)count - 1)]++;
     if (worker->may_queue)
         discount_queueing(worker, count, submitted_ns, moment.now_ns);
     for (int i = 0; i < count; i++)

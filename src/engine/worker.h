@@ -116,6 +116,7 @@ struct worker {
     struct turns turns;
     uint64_t wake_early_ns;
     struct outcome_waits waits;
+    struct outcome_queue queue_use;
 
     /* Over all phases. `completed` is stored last before every call that may hang, so that whoever
      * loads it sees all that the worker has recorded. */
@@ -127,6 +128,7 @@ struct worker {
     _Atomic enum meter_access access;
 
     pthread_t thread;
+    pid_t thread_id; /* once it is set up */
     struct error error; /* for a kind to describe a failure in */
 };
 

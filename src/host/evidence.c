@@ -27,6 +27,8 @@ void device_counts_add(struct device_counts *into, const struct device_counts *f
     into->writes += from->writes;
     into->write_bytes += from->write_bytes;
     into->write_wait_ms += from->write_wait_ms;
+    into->read_merges += from->read_merges;
+    into->write_merges += from->write_merges;
     into->discards += from->discards;
     into->discard_bytes += from->discard_bytes;
     into->busy_ms += from->busy_ms;

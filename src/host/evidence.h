@@ -30,6 +30,7 @@ struct cpu_evidence {
 struct device_counts {
     uint64_t reads, read_bytes, read_wait_ms;
     uint64_t writes, write_bytes, write_wait_ms;
+    uint64_t read_merges, write_merges;
     uint64_t discards, discard_bytes;
     uint64_t busy_ms;
     uint64_t queue_ms; /* the time of all requests added up: over the window, the mean queue */

@@ -10,6 +10,12 @@
              bool: MEMBER_BOOL, double: MEMBER_DOUBLE, char *: MEMBER_TEXT)
 #define MEMBER(type, member, name, merge) \
     { name, offsetof(struct type, member), TYPE_OF(((struct type *)0)->member), merge }
+#define QUEUE_MEMBER(counts, name, class) \
+    MEMBER(outcome_thread, queue.counts[class], name #class, MERGE_SUM)
+#define QUEUE_MEMBERS(counts, name) \
+    QUEUE_MEMBER(counts, name, 0), QUEUE_MEMBER(counts, name, 1), QUEUE_MEMBER(counts, name, 2), \
+    QUEUE_MEMBER(counts, name, 3), QUEUE_MEMBER(counts, name, 4), QUEUE_MEMBER(counts, name, 5), \
+    QUEUE_MEMBER(counts, name, 6), QUEUE_MEMBER(counts, name, 7)
 /* clang-format on */
 
 const struct member run_members[] = {
@@ -85,6 +91,14 @@ const struct member thread_members[] = {
     MEMBER(outcome_thread, waits.lookaside_completions[5], "Lookasides5", MERGE_SUM),
     MEMBER(outcome_thread, waits.lookaside_completions[6], "Lookasides6", MERGE_SUM),
     MEMBER(outcome_thread, waits.lookaside_completions[7], "Lookasides7", MERGE_SUM),
+    MEMBER(outcome_thread, usage.cpu_ns, "CpuNs", MERGE_SUM),
+    MEMBER(outcome_thread, usage.user_ns, "UserNs", MERGE_SUM),
+    MEMBER(outcome_thread, usage.switches, "Switches", MERGE_SUM),
+    MEMBER(outcome_thread, usage.major_faults, "MajorFaults", MERGE_SUM),
+    MEMBER(outcome_thread, usage.minor_faults, "MinorFaults", MERGE_SUM),
+    QUEUE_MEMBERS(depths, "Depths"),
+    QUEUE_MEMBERS(submitted, "Submitted"),
+    QUEUE_MEMBERS(collected, "Collected"),
     { 0 },
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "host/thread_usage.h"
 #include "stats/io_log.h"
 #include "stats/io_stats.h"
 #include "workload/block/pattern.h"
@@ -88,6 +89,16 @@ struct outcome_waits {
     uint64_t submissions;
 };
 
+enum { QUEUE_CLASSES = 8 };
+
+/* How a thread used its queue, in all phases. Each class is twice as wide as the one before, and
+ * the last has no end. All are 0 for a thread without a queue. */
+struct outcome_queue {
+    uint64_t depths[QUEUE_CLASSES];    /* requests, by those then out: 1, 2 to 3, 4 to 7... */
+    uint64_t submitted[QUEUE_CLASSES]; /* calls, by the requests in each: 1, 2, 3 to 4, 5 to 8... */
+    uint64_t collected[QUEUE_CLASSES]; /* the same for completions */
+};
+
 struct outcome_thread {
     uint32_t rank;
     uint32_t folded; /* how many threads were added to this one to keep a large fleet small */
@@ -95,6 +106,8 @@ struct outcome_thread {
     double
         busy_share; /* its CPU time over the window, 0 to 1, less the time it spun to be punctual */
     struct outcome_waits waits;
+    struct outcome_queue queue;
+    struct thread_usage usage; /* over the window */
     struct outcome_row *rows; /* in profile order */
     size_t row_count;
 };

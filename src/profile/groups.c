@@ -387,13 +387,16 @@ static bool is_copy(const struct node *first, const struct node *copy, size_t la
 static bool are_alike(const struct node *first, size_t size, const char *path)
 {
     const struct node *member = first;
+    const char *group = node_typed(first, F_REPORTING_GROUP);
     bool alike = *path != '*' || !groups_has_mark(path);
 
     for (size_t number = 1; alike && number <= size; number++, member = node_next(member)) {
         struct profile_differences found = compare_settings(first, member, false);
         char *expected = groups_numbered(path, number);
+        const char *its_group = node_typed(member, F_REPORTING_GROUP);
 
-        alike = strcmp(expected, node_typed(member, F_PATH)) == 0;
+        alike = strcmp(expected, node_typed(member, F_PATH)) == 0 &&
+                strcmp(group ? group : "", its_group ? its_group : "") == 0;
         for (size_t i = 0; i < found.count; i++)
             alike = alike && (strcmp(found.items[i].key, fields[F_PATH].name) == 0 ||
                               strcmp(found.items[i].key, fields[F_TARGET_NAME].name) == 0);

@@ -217,6 +217,14 @@ struct log_spec {
     uint32_t most_rows; /* 0: as the memory allows */
 };
 
+/* What the result's Figures hold for it. */
+struct reporting_spec {
+    char *group; /* or NULL: it stands alone */
+    bool bins;
+    uint64_t *percentiles; /* in parts of 10^9, as stated; none: the usual ones */
+    size_t percentile_count;
+};
+
 struct target_spec {
     char *name;
     struct place_spec place;
@@ -229,6 +237,7 @@ struct target_spec {
     struct block_spec block; /* a file target has only its `block_bytes` and `passes` */
     struct files_spec files;
     struct log_spec log;
+    struct reporting_spec reporting;
 };
 
 /* One CPU, or the CPUs of a mask. CPU n is number n % 64 of group n / 64. */

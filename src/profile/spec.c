@@ -224,6 +224,9 @@ static bool read_target(const struct node *node, struct target_spec *target,
         read_distribution(node_find(node, F_DISTRIBUTION), target);
     FOR_EACH_NODE (entry, node, F_THREAD_TARGET)
         fill(ARRAY_APPEND(target->threads.chosen, target->threads.chosen_count), entry);
+    FOR_EACH_NODE (percentile, node, F_PERCENTILE)
+        *ARRAY_APPEND(target->reporting.percentiles, target->reporting.percentile_count) =
+            percentile->number / 100;
     return (!node_find(node, F_FILE_SETS) && !node_find(node, F_SCENARIOS)) ||
            read_files(node, target, list);
 }
@@ -297,6 +300,7 @@ void spec_free_span(struct span_spec *span)
         free(target->block.sizes);
         free(target->block.ranges);
         free(target->threads.chosen);
+        free(target->reporting.percentiles);
         free_files(&target->files);
     }
     free_texts(span, F_SPAN);

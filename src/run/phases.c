@@ -18,6 +18,7 @@ struct readings {
     uint64_t opened_ns;
     uint64_t closed_ns;
     uint64_t *busy_ns; /* of each worker: at the opening, and then since it */
+    struct thread_usage *usage; /* the same */
 };
 
 /* Held until the process ends: all time spans share them, and others may look later. Any may be
@@ -108,6 +109,8 @@ static void open_readings(struct watch *watch, struct readings *readings)
 {
     begin_phase(watch, PHASE_MEASURE, "measuring");
     event_set(started);
+    for (size_t i = 0; i < watch->plan->worker_count; i++)
+        readings->usage[i] = engine_usage(watch->engine, i);
     monitor_begin(readings->monitor);
     watch->monitor = readings->monitor;
     readings->opened_ns = clock_now_ns();
@@ -123,6 +126,8 @@ static void close_readings(struct watch *watch, struct readings *readings, struc
             max_u64(engine_busy_ns(watch->engine, i), readings->busy_ns[i]) - readings->busy_ns[i];
     watch->monitor = NULL;
     outcome->evidence = monitor_end(readings->monitor);
+    for (size_t i = 0; i < watch->plan->worker_count; i++)
+        readings->usage[i] = thread_usage_change(readings->usage[i], engine_usage(watch->engine, i));
 }
 
 static void set_window(struct watch *watch, const struct span_spec *span,
@@ -202,6 +207,7 @@ bool phases_run(struct watch *watch, const struct span_spec *span, const struct 
                                  .busy_ns =
                                      memory_zeroed(watch->plan->worker_count, sizeof(uint64_t)) };
 
+    readings.usage = memory_zeroed(watch->plan->worker_count, sizeof *readings.usage);
     await_event(watch);
     if (times->idle_ns > 0) {
         log_line(watch->setting, "waiting for the StartDelay");
@@ -213,9 +219,12 @@ bool phases_run(struct watch *watch, const struct span_spec *span, const struct 
     bool drained = watch_drain(watch);
     engine_collect(watch->engine, outcome);
     outcome->paused_ns = watch_paused_ns(watch, longest_late_ns(outcome));
-    for (size_t i = 0; i < outcome->thread_count && readings.closed_ns > readings.opened_ns; i++)
+    for (size_t i = 0; i < outcome->thread_count && readings.closed_ns > readings.opened_ns; i++) {
+        outcome->threads[i].usage = readings.usage[i];
         outcome->threads[i].busy_share = fmin(
             1, (double)readings.busy_ns[i] / (double)(readings.closed_ns - readings.opened_ns));
+    }
     free(readings.busy_ns);
+    free(readings.usage);
     return drained;
 }

@@ -2,8 +2,7 @@
 
 #include "base/arith.h"
 
-/* The latency that stands for a bin: its middle. */
-static uint64_t bin_ns(size_t bin)
+uint64_t histogram_bin_ns(size_t bin)
 {
     size_t octave = bin >> HISTOGRAM_SUB_BITS;
     size_t shift = octave > 0 ? octave - 1 : 0;
@@ -35,7 +34,7 @@ uint64_t histogram_percentile_ns(const struct histogram *histogram, const struct
     for (size_t bin = histogram_bin(tally->min_ns); bin < HISTOGRAM_BINS; bin++) {
         seen += histogram->counts[bin];
         if (seen >= rank)
-            return min_u64(max_u64(bin_ns(bin), tally->min_ns), tally->max_ns);
+            return min_u64(max_u64(histogram_bin_ns(bin), tally->min_ns), tally->max_ns);
     }
     return tally->max_ns;
 }

@@ -30,6 +30,9 @@ static inline size_t histogram_bin(uint64_t latency_ns)
     return ((size_t)shift << HISTOGRAM_SUB_BITS) + (size_t)(latency_ns >> shift);
 }
 
+/* The latency that stands for a bin: its middle. */
+uint64_t histogram_bin_ns(size_t bin);
+
 static inline void histogram_add(struct histogram *histogram, uint64_t latency_ns)
 {
     histogram->counts[histogram_bin(latency_ns)]++;

@@ -267,6 +267,12 @@ static void write_activity(struct xml_writer *writer, const struct device_eviden
     write_counted(writer, "BytesWritten", total->write_bytes);
     write_counted(writer, "Discards", total->discards);
     write_size(writer, "BytesDiscarded", "Discarded", (int64_t)total->discard_bytes);
+    write_counted(writer, "ReadMerges", total->read_merges);
+    write_counted(writer, "WriteMerges", total->write_merges);
+    write_counted(writer, "ReadMilliseconds", total->read_wait_ms);
+    write_counted(writer, "WriteMilliseconds", total->write_wait_ms);
+    write_counted(writer, "QueueMilliseconds", total->queue_ms);
+    write_counted(writer, "BusyMilliseconds", total->busy_ms);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         double value = figure_value(figure, total, evidence->window_ns);
 

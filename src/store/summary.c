@@ -11,6 +11,7 @@
 #include "store/classic.h"
 #include "store/codec.h"
 #include "store/evidence.h"
+#include "store/figures.h"
 #include "store/tables.h"
 #include "xml/parse.h"
 
@@ -101,6 +102,8 @@ static void write_attributes(struct xml_writer *writer, const struct span_spec *
     xml_attribute(writer, "Round", "%" PRIu32, summary->label.round);
     xml_attribute(writer, "End", "%s", run_end_name(outcome->end));
     xml_attribute(writer, "Seconds", "%.6f", summary_seconds(outcome->window_ns));
+    if (outcome_has_error(outcome) && outcome->error.errnum > 0)
+        xml_attribute(writer, "Errno", "%d", outcome->error.errnum);
     if (outcome->backend[0])
         xml_attribute(writer, "Backend", "%s", outcome->backend);
     xml_attribute(writer, "Trust", "%s",
@@ -154,6 +157,7 @@ void summary_write(struct xml_writer *writer, const struct span_spec *span,
         tables_write(writer, span, outcome, summary->rank_count > 0);
         evidence_write_summary(writer, outcome);
     }
+    figures_write(writer, span, outcome);
     if (outcome->target_count > 0)
         codec_write(writer, outcome, CODEC_STORED);
     xml_close(writer);

@@ -128,7 +128,7 @@ TEST(a_stored_warning_is_shown_and_kept)
     shell_ok("sed 's|</Results>|<Warnings><Warning>mind this</Warning></Warnings>&|' " WINDOWS
              " > r.xml");
     for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++)
-        if (strcmp(report_formats[i].name, "csv") != 0)
+        if (strcmp(report_formats[i].name, "csv") != 0 && i != REPORT_FIO_TERSE)
             assert_contains(
                 shell_ok("diskspd --report r.xml --require 'iops>1' -R%s", report_formats[i].name)
                     .out,
