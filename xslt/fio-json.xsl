@@ -180,8 +180,8 @@
     <xsl:param name="work"/>
     <xsl:param name="op"/>
     <xsl:variable name="hide" select="string($work/../@hide)"/>
-    <xsl:variable name="kibps" select="$work/Samples[@Of = 'kibps'][not(contains($hide, ' bw '))]"/>
-    <xsl:variable name="iops" select="$work/Samples[@Of = 'iops'][$kibps]"/>
+    <xsl:variable name="kibps" select="$work/Samples[@Of = 'kibps']"/>
+    <xsl:variable name="iops" select="$work/Samples[@Of = 'iops']"/>
     <func:result select="concat($at4, 'io_bytes', $is, fio:whole($work/@Bytes),
         $at4, 'io_kbytes', $is, fio:whole($work/@Bytes div 1024),
         $at4, 'bw_bytes', $is, fio:whole($work/@BytesPerSecond),
@@ -194,7 +194,7 @@
         fio:latency('clat_ns', $work/Latency[not(contains($hide, ' clat '))], 'clat'),
         fio:latency('lat_ns', $work/Latency[not(contains($hide, ' lat '))], 'lat'),
         $at4, 'bw_min', $is, fio:whole($kibps/@Min), $at4, 'bw_max', $is, fio:whole($kibps/@Max),
-        $at4, 'bw_agg', $is, fio:decimal(fio:share($work[$kibps], $op)),
+        $at4, 'bw_agg', $is, fio:decimal(fio:share($work, $op)),
         $at4, 'bw_mean', $is, fio:decimal($kibps/@Mean),
         $at4, 'bw_dev', $is, fio:decimal($kibps/@Deviation),
         $at4, 'bw_samples', $is, fio:whole($kibps/@Count),

@@ -76,7 +76,7 @@
     <xsl:param name="op"/>
     <xsl:variable name="clat" select="$work/Latency[not(contains(../../@hide, ' clat '))]"/>
     <xsl:variable name="lat" select="$work/Latency[not(contains(../../@hide, ' lat '))]"/>
-    <xsl:variable name="kibps" select="$work/Samples[@Of = 'kibps'][not(contains(../../@hide, ' bw '))]"/>
+    <xsl:variable name="kibps" select="$work/Samples[@Of = 'kibps']"/>
     <xsl:variable name="times"
         select="$clat[fio:has-percentiles(., 'clat')] | $lat[fio:has-percentiles(., 'lat')]"/>
     <xsl:variable name="values" select="str:tokenize($times/@Percentiles)"/>
@@ -93,7 +93,7 @@
         ';', fio:whole($work/../@Milliseconds), ';0;0;0.000000;0.000000', fio:moments($clat),
         $percentiles, str:padding(5 * (20 - count($ranks)), ';0%=0'), fio:moments($lat),
         ';', fio:whole($kibps/@Min), ';', fio:whole($kibps/@Max),
-        ';', fio:decimal(fio:share($work[$kibps], $op)), '%;', fio:decimal($kibps/@Mean),
+        ';', fio:decimal(fio:share($work, $op)), '%;', fio:decimal($kibps/@Mean),
         ';', fio:decimal($kibps/@Deviation))"/>
   </func:function>
 </xsl:stylesheet>

@@ -211,7 +211,7 @@
     <xsl:for-each select="$clat"><xsl:value-of select="fio:moments(., 'clat')"/></xsl:for-each>
     <xsl:for-each select="$lat"><xsl:value-of select="fio:moments(., ' lat')"/></xsl:for-each>
     <xsl:value-of select="concat(fio:percentiles($clat, 'clat'), fio:percentiles($lat, 'lat'))"/>
-    <xsl:for-each select="Samples[not(contains(../../@hide, ' bw '))]">
+    <xsl:for-each select="Samples">
       <xsl:variable name="in-mib" select="@Of = 'kibps' and @Mean &gt; 1048576"/>
       <xsl:variable name="unit" select="1 + 1023 * $in-mib"/>
       <xsl:value-of select="concat(f:if(@Of = 'iops', '   iops        ',

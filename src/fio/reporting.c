@@ -98,10 +98,9 @@ static void note_what_is_shown(const struct job_target *target, const struct job
     bool of_clat = job_number(job, JOB_CLAT_PERCENTILES);
     bool of_lat = job_number(job, JOB_LAT_PERCENTILES);
     uint64_t unified = job_number(job, JOB_UNIFIED_RW_REPORTING) % 3; /* the digits follow */
-    char *hidden = text_format("%s%s%s%s", job_number(job, JOB_STATS) ? "" : " job",
+    char *hidden = text_format("%s%s%s", job_number(job, JOB_STATS) ? "" : " job",
                                reduced || job_number(job, JOB_DISABLE_CLAT) ? " clat" : "",
-                               reduced || job_number(job, JOB_DISABLE_LAT) ? " lat" : "",
-                               reduced || job_number(job, JOB_DISABLE_BW_MEASUREMENT) ? " bw" : "");
+                               reduced || job_number(job, JOB_DISABLE_LAT) ? " lat" : "");
 
     if (*hidden)
         put_note(target, "hide", "", hidden + 1);
