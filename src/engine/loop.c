@@ -141,7 +141,7 @@ static enum next prepare_in_turn(struct worker *worker, struct slot *slot, uint6
         struct lane *lane = &worker->lanes[number];
         enum next next = request_prepare(worker, lane, slot, now_ns);
 
-        if (next == NEXT_READY)
+        if (next == NEXT_READY && slot->work.request.op != OP_FLUSH)
             turns_take(&worker->turns, ends_pass(lane, &slot->work));
         if (next != NEXT_END)
             return next;

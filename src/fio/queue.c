@@ -47,24 +47,19 @@ static bool find_engine(const struct job_target *target, enum engine *engine)
                       "posixaio and mmap, and a job never loads another");
 }
 
-static bool is_direct(const struct job *job)
-{
-    return job_later(job, JOB_DIRECT, JOB_BUFFERED) == JOB_DIRECT ? job_number(job, JOB_DIRECT)
-                                                                  : !job_number(job, JOB_BUFFERED);
-}
-
 static bool check_engine(const struct job_target *target, enum engine engine)
 {
     static const enum job_option of_io_uring[] = { JOB_HIPRI, JOB_FORCE_ASYNC, JOB_SQTHREAD_POLL };
     const struct job *job = target->job;
+    bool is_direct = node_number(target->node, F_NO_OS_CACHE);
 
     for (size_t i = 0; i < COUNT_OF(of_io_uring); i++)
         if (job_number(job, of_io_uring[i]) && engine != ENGINE_IO_URING &&
             !(of_io_uring[i] == JOB_HIPRI && engine == ENGINE_PVSYNC2))
             return job_refuse(target, of_io_uring[i], "it needs ioengine=io_uring");
-    if (job_number(job, JOB_HIPRI) && !is_direct(job))
+    if (job_number(job, JOB_HIPRI) && !is_direct)
         return job_refuse(target, JOB_HIPRI, "only direct I/O can be polled; add direct=1");
-    if (engine == ENGINE_MMAP && is_direct(job))
+    if (engine == ENGINE_MMAP && is_direct)
         return job_refuse(target, job_later(job, JOB_DIRECT, JOB_BUFFERED),
                           "with ioengine=mmap, a mapping is the page cache");
     if (engine == ENGINE_VSYNC && job_number(job, JOB_IODEPTH) > 1 &&

@@ -50,6 +50,14 @@ TEST_EACH(denied_io_uring_fails_when_it_was_asked_for, explicit_rings)
                     "io_uring");
 }
 
+TEST(a_job_that_names_io_uring_fails_where_that_is_denied)
+{
+    deny(SYS_io_uring_setup, EPERM);
+    assert_contains(shell_expect(1, "diskspd-fio --name=j --size=64k --ioengine=io_uring").err,
+                    "io_uring is not available");
+    shell_ok("test ! -e j.0.0 && diskspd-fio --name=j --size=64k --ioengine=libaio --iodepth=2");
+}
+
 TEST(depth_is_not_silently_lost_when_both_queues_are_denied)
 {
     model_start("m", (struct model){ 0 });

@@ -1,7 +1,9 @@
 """Raw NVMe namespaces. What diskspd counts is held against what the kernel counts."""
+from pathlib import Path
+
 from guest.drives import DRIVES, KIB, MIB
-from guest.harness import (between, case, diskspd, equal, later, linux_is_at_least, refused, run,
-                           says)
+from guest.harness import (between, case, diskspd, equal, later, linux_is_at_least, read, refused,
+                           run, says, write)
 from guest.storage import Traffic, checksum, drive, drop_caches, partitions, users_data
 
 BACKENDS = ("io_uring", "libaio", "sync")
@@ -33,6 +35,36 @@ def writes_are_counted_and_verified(backend):
     equal((result.count("write.ios"), result.count("write.bytes")), (256, MIB))
     equal(traffic().written_bytes, MIB)
     equal(result.summary.find("Load").get("VerifiedBytes"), str(MIB))
+
+
+def set_poll_queues(disk, count):
+    write("/sys/module/nvme/parameters/poll_queues", count)
+    write(f"/sys/block/{disk.name}/device/reset_controller", 1)
+
+
+def interrupts(disk):
+    controller = Path(f"/sys/block/{disk.name}/device").resolve().name
+    return sum(int(count) for line in read("/proc/interrupts").splitlines()
+               if f" {controller}q" in line for count in line.split()[1:3])
+
+
+@case()
+def polled_io_raises_no_interrupts():
+    disk = drive("a")
+    flags = f"{ONE_PASS} -r -Su -o8 -w50 --overwrite {disk} {disk}"
+    refused(f"{flags} --set Poll=true", "poll queues")
+    later(set_poll_queues, disk, 0)
+    set_poll_queues(disk, 1)
+
+    def raised(settings):
+        before = interrupts(disk)
+        equal(diskspd(f"{flags} --set Passes=4 {settings}").count("ios"), 1024)
+        return interrupts(disk) - before
+
+    between(raised("-o1"), 1024, 2048)
+    # The guards' reads and the flushes are not polled.
+    between(raised("--set Poll=true --set FlushEvery=200"), 0, 100)
+    between(raised("--set Poll=true -g2000i"), 0, 100)
 
 
 @case(*NAMESPACES)
