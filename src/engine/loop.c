@@ -125,11 +125,11 @@ static struct lane *draw_lane(struct worker *worker)
     return &worker->lanes[low];
 }
 
-/* Offsets that are drawn independently make a pass by moving as much as their range holds. */
+/* By the amount, since offsets that are drawn independently never come to an end. */
 static bool ends_pass(struct lane *lane, const struct work *work)
 {
     lane->pass_bytes += work->request.bytes;
-    if (lane->pass_bytes < lane->target->workload->range_bytes)
+    if (lane->pass_bytes < lane->target->workload->pass_bytes)
         return false;
     lane->pass_bytes = 0;
     return true;

@@ -35,6 +35,7 @@ struct workload {
     uint32_t op_count;
 
     uint64_t range_bytes;   /* how much of the target it can touch */
+    uint64_t pass_bytes;    /* it has made a pass over that once it has moved this much */
     uint64_t request_bytes; /* the most that one request moves */
     struct content content; /* what its writes carry */
     bool finite;            /* it ends by itself */

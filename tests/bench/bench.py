@@ -13,6 +13,7 @@ from typing import Callable, Iterator
 
 import files
 import hosts
+import jobs
 import scale
 import speed
 import timing
@@ -30,6 +31,7 @@ CASES: dict[str, Callable[[Tools], Iterator[Figure]]] = {
     'writes/unique': speed.unique_writes,
     'writes/verified': speed.verified_writes,
     'writes/preparation': speed.preparation,
+    **jobs.CASES,
     'files/stat': files.stat,
     'files/open-read-close': files.open_read_close,
     'files/create-delete': files.create_delete,

@@ -186,13 +186,22 @@ TEST_EACH(every_kind_of_queue_reads_each_block_once, unusual_queues)
     assert_between(model_peak_depth(log), 1, 32);
 }
 
-TEST(one_request_in_so_many_goes_to_a_kernel_worker)
-{
-    struct model_disk disk = model_start("m", (struct model){ .size_bytes = 100 * BLOCK });
-    struct model_log threads[8];
+static const struct {
+    const char *setting, *thread;
+} kernel_threads[] = { { "Queue.AsyncEvery=4", "iou-wrk" },
+                       { "Queue.KernelSubmits=true", "iou-sqp" } };
 
-    shell_ok(JOB "--filename=m/disk --direct=1 --ioengine=io_uring --force_async=1");
-    ck_assert_uint_ge(split_by_thread(model_log(&disk), threads, COUNT_OF(threads)), 1);
+/* Cached reads need neither thread of themselves. */
+TEST_EACH(the_kernel_lends_the_thread_that_was_asked_for, kernel_threads)
+{
+    shell_ok("diskspd -c1M -W0 -d0.01 t && cat t >/dev/null");
+
+    struct job job = job_start("exec diskspd -b4K -W0 -d50 --set %s t", kernel_threads[_i].setting);
+
+    wait_until(
+        shell("grep -q %s /proc/%d/task/*/comm", kernel_threads[_i].thread, job.pid).status == 0);
+    kill(job.pid, SIGINT);
+    assert_between(job_wait(job).seconds, 0, 45);
 }
 
 TEST(flushes_and_trims_block_under_libaio)

@@ -224,6 +224,18 @@ static const struct workload_kind block_kind = {
     .plain = as_plain,
 };
 
+/* Only Passes issue a partial last block. Otherwise a pass is over when no block is left. */
+static uint64_t pass_bytes(const struct pattern *pattern)
+{
+    uint64_t least_bytes = pattern->block_bytes;
+
+    if (pattern->passes > 0 && !pattern->whole_blocks)
+        return pattern->length_bytes;
+    for (size_t i = 0; i < pattern->size_count; i++)
+        least_bytes = min_u64(least_bytes, pattern->sizes[i].bytes);
+    return pattern->length_bytes - least_bytes + 1;
+}
+
 void block_workload_init(struct block_workload *block)
 {
     const struct pattern *pattern = &block->pattern;
@@ -245,6 +257,7 @@ void block_workload_init(struct block_workload *block)
     block->base.ops = block->ops;
     block->base.op_count = BLOCK_OP_COUNT;
     block->base.range_bytes = pattern->length_bytes;
+    block->base.pass_bytes = pass_bytes(pattern);
     block->base.request_bytes = pattern->block_bytes;
     block->base.finite = pattern_is_finite(pattern);
     block->base.rotates_slots = pattern->parallel;
