@@ -197,6 +197,18 @@
                 f:or(Rate/@Per, 1), 's (',
                 f:or(Rate/@Arrival, 'even'), ')')),
             r:item(Users[. &gt; 0], '', ' users'))"/>
+        <xsl:value-of select="concat(r:item(SharedQueue, 'sharing the threads and queue '),
+            f:if(SharedQueue/@Order = 'random', ', in random turns'),
+            r:item(SharedQueue/@Turn, '', ' I/Os a turn'),
+            r:item(SharedQueue/@AtOnce, 'targets at once: '),
+            r:item(Queue/Backend, 'back end '), r:item(Queue/SubmitBatch, 'batches of '),
+            r:item(Queue/CollectAtLeast, 'collecting at least '),
+            r:item(Queue/CollectAtMost, 'collecting at most '),
+            r:item(Queue/RefillAt, 'refilled at depth '),
+            f:if(Queue/Blocking = 'true', ', waiting for flushes and trims'),
+            r:item(Queue/AsyncEvery, 'one in ', ' to a kernel worker'),
+            f:if(Queue/KernelSubmits = 'true', ', submitted by a kernel thread'),
+            f:if(Poll = 'true', ', polled'), r:item(Cpus, 'on CPUs '))"/>
         <xsl:for-each select="BlockSizes/Size">
           <xsl:value-of select="concat(f:if(position() = 1, ', block sizes ', ' + '), f:size(.),
               ' (weight ', f:or(@Weight, 1), ')')"/>

@@ -216,7 +216,8 @@
       <xsl:if test="not($target/Scenarios)">
         <trait key="RequestCount">
           <xsl:value-of select="concat(f:if($f:for-people, 'queue '), 'depth ',
-              f:if($pooled, $span/RequestCount, $target/RequestCount))"/>
+              f:if($pooled, $span/RequestCount, $target/RequestCount),
+              f:if($target/SharedQueue, ' (shared)'))"/>
         </trait>
       </xsl:if>
       <xsl:for-each select="$target/Rate[. &gt; 0]">

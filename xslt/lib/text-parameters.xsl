@@ -133,7 +133,8 @@
       </xsl:otherwise>
     </xsl:choose>
     <xsl:call-template name="mechanism-parameters">
-      <xsl:with-param name="backend" select="f:if(MemoryMappedIo = 'true', 'mmap', $backend)"/>
+      <xsl:with-param name="backend" select="f:if(MemoryMappedIo = 'true', 'mmap',
+          f:or(Queue/Backend[. != 'auto'], $backend))"/>
     </xsl:call-template>
     <xsl:value-of select="concat(
         x:subline(1, concat('IO priority: ', f:if(IOPriority = 1, 'very low',
