@@ -3,8 +3,8 @@ from pathlib import Path
 
 from guest.drives import DRIVES, KIB, MIB
 from guest.harness import (between, case, diskspd, equal, later, linux_is_at_least, read, refused,
-                           run, says, write)
-from guest.storage import Traffic, checksum, drive, drop_caches, partitions, users_data
+                           run, says)
+from guest.storage import Traffic, checksum, drive, drop_caches, filesystem, partitions, users_data
 
 BACKENDS = ("io_uring", "libaio", "sync")
 NAMESPACES = ("a", "small-4k", "multipath")
@@ -37,11 +37,6 @@ def writes_are_counted_and_verified(backend):
     equal(result.summary.find("Load").get("VerifiedBytes"), str(MIB))
 
 
-def set_poll_queues(disk, count):
-    write("/sys/module/nvme/parameters/poll_queues", count)
-    write(f"/sys/block/{disk.name}/device/reset_controller", 1)
-
-
 def interrupts(disk):
     controller = Path(f"/sys/block/{disk.name}/device").resolve().name
     return sum(int(count) for line in read("/proc/interrupts").splitlines()
@@ -52,9 +47,6 @@ def interrupts(disk):
 def polled_io_raises_no_interrupts():
     disk = drive("a")
     flags = f"{ONE_PASS} -r -Su -o8 -w50 --overwrite {disk} {disk}"
-    refused(f"{flags} --set Poll=true", "poll queues")
-    later(set_poll_queues, disk, 0)
-    set_poll_queues(disk, 1)
 
     def raised(settings):
         before = interrupts(disk)
@@ -65,6 +57,16 @@ def polled_io_raises_no_interrupts():
     # The guards' reads and the flushes are not polled.
     between(raised("--set Poll=true --set FlushEvery=200"), 0, 100)
     between(raised("--set Poll=true -g2000i"), 0, 100)
+
+
+@case()
+def polled_io_reaches_a_file_on_a_partition():
+    disk = drive("large")
+    path = filesystem("ext4", partitions(disk)[0]) / "t.dat"
+    diskspd(f"{ONE_PASS} -c1M {path}")
+    before = interrupts(disk)
+    equal(diskspd(f"{ONE_PASS} -r -Su -o1 --set Poll=true {path}").count("ios"), 256)
+    between(interrupts(disk) - before, 0, 100)
 
 
 @case(*NAMESPACES)

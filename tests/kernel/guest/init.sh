@@ -27,6 +27,7 @@ for library in /opt/diskspd/build/lib/*; do
     [ -e "/usr/lib/x86_64-linux-gnu/${library##*/}" ] || ln -s "$library" /usr/lib/x86_64-linux-gnu
 done
 
-modprobe -a nvme loop
+modprobe nvme poll_queues=1
+modprobe loop
 cd /opt/diskspd/tests/kernel
 exec python3 -B -m guest.agent
