@@ -90,7 +90,8 @@
             error="{f:if($error = 0 and @Errors &gt; 0, 5, $error)}"
             description="{f:if($name, $notes[@About = 'description']/@Text, @Path)}"
             mixed="{$notes[@About = 'mixed']/@Text}">
-          <xsl:copy-of select="@* | Work | $notes"/>
+          <xsl:copy-of select="@* | Work"/>
+          <xsl:copy-of select="$notes"/>
         </job>
       </xsl:if>
     </xsl:for-each>
