@@ -27,15 +27,6 @@ static uint64_t bytes_of(const struct job *job, enum job_option option)
     return job->settings[option]->is_percent ? 0 : job_number(job, option);
 }
 
-static bool issues_writes(const struct job *job)
-{
-    struct job_mode mode = job_mode(job);
-    enum job_option mix = job_later(job, JOB_RWMIXREAD, JOB_RWMIXWRITE);
-
-    return mode.does[JOB_WRITES] &&
-           (!mode.does[JOB_READS] || job_number(job, mix) != (mix == JOB_RWMIXREAD ? 100 : 0));
-}
-
 /* ---- The range ---- */
 
 /* Gives 0 without a filesize. A range gives the same sizes each time, so files can be reused. */
@@ -220,7 +211,7 @@ static bool put_flushes(const struct job_target *target)
     if (!full_sync && !data_sync && !says(job, JOB_SYNC, "0") && !says(job, JOB_SYNC, "none"))
         return job_refuse(target, JOB_SYNC, "it takes 0, 1, none, sync or dsync");
     /* As in fio, a job that writes nothing flushes nothing. */
-    if (!issues_writes(job))
+    if (job_write_percent(job) == 0)
         return true;
     /* Where both fall due, fio calls only fsync. */
     if (fsyncs && fdatasyncs % fsyncs != 0)

@@ -110,11 +110,6 @@ static void remove_amount(const struct job_target *target)
 {
     struct node *node = target->node;
 
-    /* Passes imply this order. */
-    if (node_find(node, F_PASSES) && node_find(node, F_RANDOM) && !node_find(node, F_SHUFFLE) &&
-        !node_find(node, F_BLOCK_SIZES) && !node_find(node, F_DISTRIBUTION) &&
-        !node_find(node, F_RANDOM_RATIO))
-        job_put_number(target, node, F_SHUFFLE, JOB_NORANDOMMAP, true);
     node_remove(node, F_PASSES);
     node_remove(node, F_TOTAL_BYTES);
     node_remove(node, F_TOTAL_IOS);

@@ -102,3 +102,14 @@ struct job_mode job_mode(const struct job *job)
     }
     return mode;
 }
+
+uint64_t job_write_percent(const struct job *job)
+{
+    struct job_mode mode = job_mode(job);
+
+    if (!mode.does[JOB_READS] || !mode.does[JOB_WRITES])
+        return mode.does[JOB_WRITES] ? 100 : 0;
+    return job_later(job, JOB_RWMIXREAD, JOB_RWMIXWRITE) == JOB_RWMIXREAD
+               ? 100 - job_number(job, JOB_RWMIXREAD)
+               : job_number(job, JOB_RWMIXWRITE);
+}

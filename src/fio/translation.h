@@ -64,3 +64,6 @@ struct job_mode {
 };
 
 struct job_mode job_mode(const struct job *job);
+
+/* The share of its requests that write, by `rw` and the mix. */
+uint64_t job_write_percent(const struct job *job);

@@ -255,7 +255,7 @@ static void check_errors(const struct subject *s)
          WITH "ParallelAsyncIO (-p), which would repeat some blocks and miss others");
     rule(s, "X10",
          block->passes && has_stride && block->align_bytes != block->block_bytes &&
-             !block->size_count,
+             !block->size_count && !block->separate_cursors,
          F_PASSES,
          "needs a StrideSize (-s) equal to BlockSize, so that a pass covers the range once");
     rule(s, "X10", block->passes && span->steady_round_ns, F_PASSES,
