@@ -36,7 +36,7 @@ TEST_EACH(a_job_becomes_its_elements, translations)
 {
     const char *xml = translate(0, translations[_i].job).out;
 
-    ck_assert_msg(xpath_count(xml, SPAN "[%s]", translations[_i].holds) == 1, "%s", xml);
+    ck_assert_int_eq(xpath_count(xml, SPAN "[%s]", translations[_i].holds), 1);
 }
 
 #define QUEUED "[a]\nioengine=libaio\niodepth=8\nlatency_target=1ms\n"

@@ -16,7 +16,10 @@ static const char *span_of(const char *settings, const char *first, const char *
 static struct ran run(int status, const char *spans, const char *flags)
 {
     write_text("p.xml", test_format("<Profile><TimeSpans>%s</TimeSpans></Profile>", spans));
-    return shell_expect(status, "diskspd -X p.xml -Su -b4K -o1 %s", flags);
+    return shell_expect(status,
+                        "diskspd -X p.xml --set DisableOSCache=true --set BlockSize=4K "
+                        "--set RequestCount=1 %s",
+                        flags);
 }
 
 static void start_disks(void)
@@ -124,15 +127,15 @@ TEST(a_delay_from_the_batch_is_shortened_by_earlier_time_spans)
     assert_contains(
         run(0, test_format("%s%s", span_of(times, "", ""), span_of(times, late, late)), "--dry-run")
             .out,
-        "2 min 20 s");
+        "Time: 2.33 min");
     late = "<StartDelay Since='batch'>1</StartDelay>";
 
     const char *xml = run(0, test_format("%s%s", span_of("", PASS, PASS), span_of("", PASS, late)),
-                          "-Rxml --set span1.StartDelay=0 --set span2.a.StartDelay=0.2 "
+                          "-Rxml --set span2.a.StartDelay=0.2 "
                           "--set span2.b.RunTime=0.1")
                           .out;
 
     /* Of b's second, a's own delay and the first time span have used some. */
-    assert_between(xpath_number(xml, "//TimeSpan[2]//Load[@Name='b']/@StartSeconds"), 0, 0.79);
+    assert_between(xpath_number(xml, "sum(//TimeSpan[2]//Load[@Name='b']/@StartSeconds)"), 0, 0.79);
     ck_assert_double_gt(arrival_s(1, true) - arrival_s(1, false), 0.5);
 }
