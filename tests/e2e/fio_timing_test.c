@@ -63,7 +63,7 @@ TEST_EACH(what_cannot_be_honoured_is_refused_by_name, refusals)
 
 static struct ran run(int status, const char *job)
 {
-    write_text("j.fio", test_format("[global]\nfilename=a/disk\ndirect=1\n%s\n", job));
+    write_text("j.fio", test_format("[global]\ndirect=1\n%s\n", job));
     return shell_expect(status, "DISKSPD_OVERWRITE=files diskspd -X j.fio -Rxml");
 }
 
@@ -77,7 +77,8 @@ TEST(a_rate_overrides_the_mix)
 {
     struct model_disk disk = start("a");
 
-    run(0, "[j]\nrw=randrw\nrwmixread=90\nrate_iops=20,60\nruntime=1\ntime_based\nsize=1m");
+    run(0, "[j]\nfilename=a/"
+           "disk\nrw=randrw\nrwmixread=90\nrate_iops=20,60\nruntime=1\ntime_based\nsize=1m");
     assert_between(model_only(model_log(&disk), MODEL_WRITE).count, 40, 61);
 }
 
@@ -105,12 +106,13 @@ TEST(a_job_ends_the_others_only_with_its_last_file)
 TEST(a_sized_job_that_reaches_its_runtime_is_complete)
 {
     start("a");
-    ck_assert_str_eq(xpath_text(run(0, "[j]\nruntime=200ms").out, "//Check[@Id='passes']/@Status"),
+    ck_assert_str_eq(xpath_text(run(0, "[j]\nfilename=a/disk\nruntime=200ms").out,
+                                "//Check[@Id='passes']/@Status"),
                      "ok");
 }
 
 TEST(a_job_that_ends_within_its_ramp_fails)
 {
     start("a");
-    assert_contains(run(1, "[j]\nsize=40k\nramp_time=30").err, "ramp_time");
+    assert_contains(run(1, "[j]\nfilename=a/disk\nsize=40k\nramp_time=30").err, "ramp_time");
 }
