@@ -44,10 +44,10 @@ static bool parse_passed(const struct fio_command *command, struct options *opti
                                      "itself for the others"));
 }
 
-/* The option of a run that the text starts with, or NULL. */
+/* The option of a run that the text starts with, or NULL. One with "=" is fio's: --overwrite=1. */
 static const struct long_option *option_at(const char *text)
 {
-    size_t length = strspn(text, "-abcdefghijklmnopqrstuvwxyz");
+    size_t length = strspn(text, "=-abcdefghijklmnopqrstuvwxyz");
 
     for (const struct long_option *option = long_options; option->name; option++)
         if (option->action == ACTION_RUN && strlen(option->name) == length &&

@@ -275,17 +275,15 @@ static bool check_company(const struct stage *stage, const struct job_target *ta
 bool fio_translate_files(const struct stage *stage)
 {
     const struct job_target *end = stage->targets + stage->target_count;
-    const struct job *refused = NULL;
 
     for (const struct job_target *target = stage->targets; target < end; target++)
-        if (target->job != refused &&
-            !(fio_put_path(target) && put_range(target) && put_layout(target) &&
-              put_caching(target) && put_flushes(target)))
-            refused = target->job;
-    for (const struct job_target *target = stage->targets; target < end && !refused; target++)
+        if (!fio_put_path(target) || !put_range(target) || !put_layout(target) ||
+            !put_caching(target) || !put_flushes(target))
+            return false;
+    for (const struct job_target *target = stage->targets; target < end; target++)
         if (!check_company(stage, target))
             return false;
-    if (!refused && job_number(stage->targets->job, JOB_CREATE_ONLY))
+    if (job_number(stage->targets->job, JOB_CREATE_ONLY))
         job_put_number(stage->targets, stage->node, F_PREPARE_ONLY, JOB_CREATE_ONLY, true);
-    return !refused;
+    return true;
 }
