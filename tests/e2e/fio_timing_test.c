@@ -87,8 +87,8 @@ TEST(the_files_of_a_job_share_its_pace)
     struct model_disk first = start("a"), second = start("b");
 
     run(0, "[j]\nfilename=a/disk:b/disk\nrate_iops=40\nruntime=1\ntime_based");
-    assert_between(model_request_count(&first), 10, 21);
-    assert_between(model_request_count(&second), 10, 21);
+    assert_between(model_only(model_log(&first), MODEL_READ).count, 10, 21);
+    assert_between(model_only(model_log(&second), MODEL_READ).count, 10, 21);
 }
 
 TEST(a_job_ends_the_others_only_with_its_last_file)
@@ -100,7 +100,7 @@ TEST(a_job_ends_the_others_only_with_its_last_file)
     start("c");
     run(0, "exitall\n[j]\nfilename=a/disk:b/disk\nsize=400k\nfile_service_type=sequential\n"
            "[other]\nfilename=c/disk\ntime_based\nruntime=50");
-    ck_assert_uint_eq(model_request_count(&second), 50);
+    ck_assert_uint_eq(model_only(model_log(&second), MODEL_READ).count, 50);
 }
 
 TEST(a_sized_job_that_reaches_its_runtime_is_complete)
@@ -115,4 +115,14 @@ TEST(a_job_that_ends_within_its_ramp_fails)
 {
     start("a");
     assert_contains(run(1, "[j]\nfilename=a/disk\nsize=40k\nramp_time=30").err, "ramp_time");
+}
+
+TEST(latency_target_finds_the_depth_that_the_disk_allows)
+{
+    hurry();
+    /* One request at a time, so latency is 50 ms for each in the queue. */
+    model_start("a", (struct model){ .service_us = 50000, .channels = 1 });
+    write_text("j.fio", "[j]\nfilename=a/disk\ndirect=1\nrw=randread\nioengine=libaio\niodepth=4\n"
+                        "latency_target=140ms\nlatency_percentile=50\nlatency_window=500ms\n");
+    assert_contains(shell("diskspd-fio --output-format=json j.fio").out, "\"latency_depth\" : 2,");
 }
