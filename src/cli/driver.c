@@ -77,8 +77,10 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         .events = { options->events.started, options->events.finished, options->events.wait_for },
         .stop_event = options->events.stop,
         .description = options->dry_run ? driver->targets.stream : NULL,
-        .log = !options->stylesheet && options->reports.count == 0 && standard_format(&driver->batch) == REPORT_TEXT ? stdout
-                                                                                      : stderr,
+        .log = !options->stylesheet && options->reports.count == 0 &&
+                       standard_format(&driver->batch) == REPORT_TEXT
+                   ? stdout
+                   : stderr,
         .progress = take_progress,
         .progress_context = driver,
         .last_progress = driver->shows_progress ? show_removal : NULL,

@@ -153,10 +153,10 @@ static bool read_out(const struct long_use *use)
     for (size_t i = 0; i < options->output_count; i++)
         if (strcmp(options->outputs[i].path, path) == 0)
             return diagnose_error(use->list, use->origin, "another --out names this file");
-    *ARRAY_APPEND(options->outputs, options->output_count) =
-        (struct output_option){ format, text_copy(path),
-                                format == REPORT_OWN ? text_format("%.*s", (int)length, use->value)
-                                                     : NULL, false };
+    *ARRAY_APPEND(options->outputs, options->output_count) = (struct output_option){
+        format, text_copy(path),
+        format == REPORT_OWN ? text_format("%.*s", (int)length, use->value) : NULL, false
+    };
     return true;
 }
 

@@ -23,7 +23,7 @@
 struct output {
     const char *path;
     enum report_format format;
-    struct stylesheet *stylesheet; /* with REPORT_OWN; borrowed */
+    struct stylesheet *stylesheet;  /* with REPORT_OWN; borrowed */
     const struct report_list *list; /* in place of `format`, or NULL */
     bool is_stream;
     bool is_withheld;
@@ -200,11 +200,12 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
         const char *path = options->outputs[i].path;
         struct output *output = &outputs->items[i];
 
-        *output = (struct output){ .path = path,
-                                   .format = options->outputs[i].format,
-                                   .stylesheet = outputs->stylesheets[1 + i],
-                                   .list = options->outputs[i].takes_list ? &options->reports : NULL,
-                                   .is_stream = replacement_is_stream(path) };
+        *output =
+            (struct output){ .path = path,
+                             .format = options->outputs[i].format,
+                             .stylesheet = outputs->stylesheets[1 + i],
+                             .list = options->outputs[i].takes_list ? &options->reports : NULL,
+                             .is_stream = replacement_is_stream(path) };
         if (!output->is_stream && is_named_earlier(options, i))
             return error_input(err, "--out names %s twice; give each report a file of its own",
                                path);

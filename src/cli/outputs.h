@@ -42,7 +42,8 @@ struct outputs {
     /* The user's: for standard output, then for each file. NULL for a built-in format. */
     struct stylesheet **stylesheets;
     size_t stylesheet_count;
-    const struct report_list *printed; /* on standard output, if it is not empty; or NULL: nothing */
+    const struct report_list
+        *printed; /* on standard output, if it is not empty; or NULL: nothing */
 };
 
 /* Comes first: reads the stylesheets that the command line names. Call outputs_release either way.

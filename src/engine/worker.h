@@ -128,7 +128,7 @@ struct worker {
     _Atomic enum meter_access access;
 
     pthread_t thread;
-    pid_t thread_id; /* once it is set up */
+    pid_t thread_id;    /* once it is set up */
     struct error error; /* for a kind to describe a failure in */
 };
 

@@ -16,7 +16,8 @@ enum {
     MOST_SAMPLED_TARGETS = 200,
 };
 
-/* The targets that fio reports as one. It is named by the first, and has the options of the last. */
+/* The targets that fio reports as one. It is named by the first, and has the options of the last.
+ */
 struct result {
     const struct job_target *first, *last;
     size_t target_count;

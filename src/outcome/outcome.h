@@ -108,7 +108,7 @@ struct outcome_thread {
     struct outcome_waits waits;
     struct outcome_queue queue;
     struct thread_usage usage; /* over the window */
-    struct outcome_row *rows; /* in profile order */
+    struct outcome_row *rows;  /* in profile order */
     size_t row_count;
 };
 

@@ -17,7 +17,7 @@ struct readings {
     struct monitor *monitor;
     uint64_t opened_ns;
     uint64_t closed_ns;
-    uint64_t *busy_ns; /* of each worker: at the opening, and then since it */
+    uint64_t *busy_ns;          /* of each worker: at the opening, and then since it */
     struct thread_usage *usage; /* the same */
 };
 
@@ -127,7 +127,8 @@ static void close_readings(struct watch *watch, struct readings *readings, struc
     watch->monitor = NULL;
     outcome->evidence = monitor_end(readings->monitor);
     for (size_t i = 0; i < watch->plan->worker_count; i++)
-        readings->usage[i] = thread_usage_change(readings->usage[i], engine_usage(watch->engine, i));
+        readings->usage[i] =
+            thread_usage_change(readings->usage[i], engine_usage(watch->engine, i));
 }
 
 static void set_window(struct watch *watch, const struct span_spec *span,

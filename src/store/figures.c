@@ -364,7 +364,7 @@ static void write_latency_shares(struct xml_writer *writer, const struct latenci
         while (class + 1 < COUNT_OF(counts) &&
                histogram_bin_ns(bin) >=
                    steps[class % COUNT_OF(steps)] * units_ns[class / COUNT_OF(steps)])
-            class++;
+            class ++;
         counts[class] += times->histogram->counts[bin];
     }
     write_shares(writer, "Latencies", counts, COUNT_OF(counts), 0, COUNT_OF(counts));

@@ -78,19 +78,31 @@ static const char *through(const char *text, const char *filter)
 TEST(json_has_what_scripts_read_with_its_type)
 {
     static const char *const wholes[] = {
-        "io_bytes", "bw_bytes", "bw", "total_ios", "bw_min", "bw_max", "iops_max", "runtime",
-        "clat_ns.min", "clat_ns.max", "clat_ns.percentile.25.000000", "clat_ns.percentile.75.000000",
+        "io_bytes",
+        "bw_bytes",
+        "bw",
+        "total_ios",
+        "bw_min",
+        "bw_max",
+        "iops_max",
+        "runtime",
+        "clat_ns.min",
+        "clat_ns.max",
+        "clat_ns.percentile.25.000000",
+        "clat_ns.percentile.75.000000",
     };
-    static const char *const reals[] = { "iops",         "iops_mean",      "bw_mean",    "bw_agg",
-                                         "clat_ns.mean", "clat_ns.stddev", "lat_ns.mean", "lat_ns.stddev" };
-    const char *report = flat(quiet(shell_ok(
-        FIO "--output-format=json+ --direct=0 " MIXED TIMED
-            "--numjobs=2 --bs=4k --group_reporting --percentile_list=99:25:75")));
+    static const char *const reals[] = { "iops",        "iops_mean",    "bw_mean",
+                                         "bw_agg",      "clat_ns.mean", "clat_ns.stddev",
+                                         "lat_ns.mean", "lat_ns.stddev" };
+    const char *report = flat(
+        quiet(shell_ok(FIO "--output-format=json+ --direct=0 " MIXED TIMED
+                           "--numjobs=2 --bs=4k --group_reporting --percentile_list=99:25:75")));
 
     assert_contains(member(report, "fio version", "str"), "\"fio-3.");
     ck_assert_str_eq(member(report, "global options.direct", "str"), "\"0\"");
     assert_contains(report, "\njobs.0.job options.iodepth str \"4\"\n");
-    assert_contains(report, "\njobs.0.job options.numjobs str \"2\"\njobs.0.job options.bs str \"4k\"");
+    assert_contains(report,
+                    "\njobs.0.job options.numjobs str \"2\"\njobs.0.job options.bs str \"4k\"");
     ck_assert_str_eq(member(report, "jobs.0.job options.rw", "str"), "\"randrw\"");
     assert_lacks(report, "time_based");
     ck_assert_str_eq(member(report, "jobs.0.jobname", "str"), "\"mix\"");
@@ -128,10 +140,14 @@ TEST(text_and_terse_match_the_patterns_of_scripts)
 
     assert_contains(text, "\n  Warning: ");
     ck_assert_str_eq(through(text, "grep -Ec 'read ?:|write:|IOPS=|BW='"), "2\n");
-    ck_assert_str_eq(through(text, "grep -Ec '^  (read|write): IOPS=[0-9.]+k?, BW=[0-9.]+[KMG]?i?B/s '"), "2\n");
-    ck_assert_str_eq(through(text, "grep ' lat.*avg' | grep -Ec '^     lat \\(.sec\\): .*avg= ?[0-9.]+,'"), "2\n");
+    ck_assert_str_eq(
+        through(text, "grep -Ec '^  (read|write): IOPS=[0-9.]+k?, BW=[0-9.]+[KMG]?i?B/s '"), "2\n");
+    ck_assert_str_eq(
+        through(text, "grep ' lat.*avg' | grep -Ec '^     lat \\(.sec\\): .*avg= ?[0-9.]+,'"),
+        "2\n");
     ck_assert_str_eq(through(text, "grep -c ' lat.*avg'"), "2\n");
-    ck_assert_str_eq(through(text, "grep -E 'READ:|WRITE:|: bw=' | cut -c1-12"), "   READ: bw=\n  WRITE: bw=\n");
+    ck_assert_str_eq(through(text, "grep -E 'READ:|WRITE:|: bw=' | cut -c1-12"),
+                     "   READ: bw=\n  WRITE: bw=\n");
     ck_assert_str_eq(through(out, "awk -F';' 'NR == 1 { print $1, $3, $4, $5, $6 + $47, "
                                   "($7 $8 $9 $48 $49 $50) ~ /^[1-9][0-9]+$/, (NF - 121) % 9 }'"),
                      "3 job 0 0 1024 1 0\n");
@@ -150,9 +166,10 @@ TEST_EACH(layouts_are_those_of_fio, layouts)
 {
     /* Each leaves what does not depend on the timing, or on which disks count their requests. */
     static const char *const keys = "grep -v '^diskspd\\|^disk_util' | sed 's/ [^ ]*$//; /str /d'";
-    static const char *const fields = "sed 's/^3;[^;]*//; s/=[0-9]*/=/g; s/;[0-9]*\\.[0-9]*\\(%\\?\\)\\([;]\\)/;F\\1\\2/g' "
-                                      "| sed 's/;[0-9]*\\.[0-9]*\\(%\\?\\)\\(;\\|$\\)/;F\\1\\2/g; "
-                                      "s/;[0-9]\\+;/;N;/g; s/;[0-9]\\+;/;N;/g'";
+    static const char *const fields =
+        "sed 's/^3;[^;]*//; s/=[0-9]*/=/g; s/;[0-9]*\\.[0-9]*\\(%\\?\\)\\([;]\\)/;F\\1\\2/g' "
+        "| sed 's/;[0-9]*\\.[0-9]*\\(%\\?\\)\\(;\\|$\\)/;F\\1\\2/g; "
+        "s/;[0-9]\\+;/;N;/g; s/;[0-9]\\+;/;N;/g'";
     static const char *const lines =
         "sed -n '/groupid=/,/^Trust/p' | grep -v '^$\\|^Trust\\|slat\\|^  lat (\\|samples=' "
         "| sed 's/pid=.*//; s/(.sec)//; s/ *[0-9][0-9.]*[kKMGT]\\?i\\?/N/g'";
@@ -181,9 +198,10 @@ TEST_EACH(layouts_are_those_of_fio, layouts)
 TEST(figures_agree_with_the_disks_log)
 {
     struct model_disk disk = model_start(
-        "m", (struct model){ .service_us = 2100,
-                             .durable_us = 9000,
-                             .faults = { { MODEL_SLOW, MODEL_READ, .nth = 9, .slow_us = 120000 } } });
+        "m",
+        (struct model){ .service_us = 2100,
+                        .durable_us = 9000,
+                        .faults = { { MODEL_SLOW, MODEL_READ, .nth = 9, .slow_us = 120000 } } });
     const char *report = report_of(ON_MODEL "--name=a --size=1m --bs=8k --rw=randrw --fdatasync=4",
                                    disk.path, disk.path);
     struct model_log log = model_log(&disk);
@@ -216,10 +234,11 @@ TEST(figures_agree_with_the_disks_log)
 TEST(a_stall_shows_in_the_samples_and_one_past_the_end_in_the_latencies)
 {
     struct model_disk disk = model_start(
-        "m", (struct model){ .service_us = 2000,
-                             .faults = { { MODEL_STALL, MODEL_READ, .nth = 20, .stall_ms = 1700 } } });
-    const char *report = report_of(ON_MODEL "--name=a --size=8m --ioengine=libaio --iodepth=8 " TIMED,
-                                   disk.path, disk.path);
+        "m",
+        (struct model){ .service_us = 2000,
+                        .faults = { { MODEL_STALL, MODEL_READ, .nth = 20, .stall_ms = 1700 } } });
+    const char *report = report_of(
+        ON_MODEL "--name=a --size=8m --ioengine=libaio --iodepth=8 " TIMED, disk.path, disk.path);
 
     ck_assert(whole(report, "jobs.0.read.iops_samples") == 2);
     ck_assert(whole(report, "jobs.0.read.iops_min") == 0);
@@ -258,14 +277,17 @@ TEST(users_text_breaks_no_format)
 
     ck_assert_str_eq(member(report, "jobs.0.jobname", "str"), "\"a\\\"\\\\;\\nb\"");
     assert_contains(member(report, "jobs.0.desc", "str"), "<&\\t;");
-    ck_assert_str_eq(shell_ok(FIO "--minimal --disk_util=0 %s | awk -F';' '{ print NF, $6 }'", job).out,
-                     "122 8\n");
+    ck_assert_str_eq(
+        shell_ok(FIO "--minimal --disk_util=0 %s | awk -F';' '{ print NF, $6 }'", job).out,
+        "122 8\n");
 }
 
 TEST(large_numbers_have_no_exponent)
 {
-    shell_ok(FIO MIXED "--diskspd-out=r.xml && sed -i '/<Work/ { s/ Bytes=\"[0-9]*/ Bytes=\"5000000000000000/; "
-                       "s/Second=\"[0-9]*/Second=\"3000000000000/; s/Iops=\"[0-9]*/Iops=\"3000000000/ }' r.xml");
+    shell_ok(
+        FIO MIXED
+        "--diskspd-out=r.xml && sed -i '/<Work/ { s/ Bytes=\"[0-9]*/ Bytes=\"5000000000000000/; "
+        "s/Second=\"[0-9]*/Second=\"3000000000000/; s/Iops=\"[0-9]*/Iops=\"3000000000/ }' r.xml");
 
     const char *report = flat(shell_ok("diskspd --report r.xml -Rfio-json").out);
 
@@ -303,11 +325,13 @@ TEST(output_is_never_a_target_or_a_job_file)
 TEST(a_failure_is_in_every_job_and_replaces_the_earlier_figures)
 {
     struct model_disk disk = model_start(
-        "m", (struct model){ .faults = { { MODEL_ERROR, MODEL_WRITE, .nth = 1, .error = ENOSPC } } });
+        "m",
+        (struct model){ .faults = { { MODEL_ERROR, MODEL_WRITE, .nth = 1, .error = ENOSPC } } });
 
     shell_ok(FIO JSON "--name=a --size=8k --output=out");
-    shell_expect(1, FIO JSON ON_MODEL "--output=out --size=1m --name=a --rw=write --name=b --stonewall",
-                 disk.path, disk.path);
+    shell_expect(
+        1, FIO JSON ON_MODEL "--output=out --size=1m --name=a --rw=write --name=b --stonewall",
+        disk.path, disk.path);
 
     const char *report = flat(read_text("out"));
 
@@ -331,8 +355,10 @@ TEST(repeats_report_the_middle_round)
 {
     const char *report = report_of("--name=a --size=1m --diskspd-repeat=3 --diskspd-out=r.xml");
 
-    ck_assert_str_eq(shell_ok("sed -n 's/.*<Work.* Iops=\"\\([0-9.]*\\).*/\\1/p' r.xml | sort -n | sed -n 2p").out,
-                     test_format("%.6f\n", real(report, "jobs.0.read.iops")));
+    ck_assert_str_eq(
+        shell_ok("sed -n 's/.*<Work.* Iops=\"\\([0-9.]*\\).*/\\1/p' r.xml | sort -n | sed -n 2p")
+            .out,
+        test_format("%.6f\n", real(report, "jobs.0.read.iops")));
     ck_assert(whole(report, "diskspd.runs") == 3);
     assert_lacks(report, "jobs.1.");
 }
@@ -340,9 +366,10 @@ TEST(repeats_report_the_middle_round)
 TEST(a_search_reports_the_depth_that_it_found)
 {
     struct model_disk disk = model_start("m", (struct model){ .service_us = 1000 });
-    const char *report = report_of(ON_MODEL "--name=a --ioengine=libaio --iodepth=3 --latency_target=5s "
-                                            "--latency_window=200ms --latency_percentile=50",
-                                   disk.path, disk.path);
+    const char *report =
+        report_of(ON_MODEL "--name=a --ioengine=libaio --iodepth=3 --latency_target=5s "
+                           "--latency_window=200ms --latency_percentile=50",
+                  disk.path, disk.path);
 
     ck_assert(whole(report, "jobs.0.latency_depth") == 3);
     ck_assert(whole(report, "jobs.0.latency_target") == 5000000);
@@ -359,8 +386,9 @@ TEST(a_profile_groups_its_targets_and_keeps_its_hash)
         "<Target><Path>c</Path>%s</Target></Targets></TimeSpan></TimeSpans></Profile>";
 
     write_text("plain.xml", test_format(form, "", ""));
-    write_text("p.xml", test_format(form, "<Reporting Group='db'><Percentile>42</Percentile></Reporting>",
-                                    "<Reporting Group='db'/>"));
+    write_text("p.xml",
+               test_format(form, "<Reporting Group='db'><Percentile>42</Percentile></Reporting>",
+                           "<Reporting Group='db'/>"));
 
     const char *report = flat(shell_ok("diskspd -X p.xml -Rfio-json --out r.xml").out);
 
@@ -379,7 +407,8 @@ TEST(results_of_windows_and_of_the_release_give_valid_json)
 
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         const char *report = flat(
-            shell_ok("diskspd --report \"$SOURCE_ROOT/tests/fixtures/%s\" -Rfio-json", files[i]).out);
+            shell_ok("diskspd --report \"$SOURCE_ROOT/tests/fixtures/%s\" -Rfio-json", files[i])
+                .out);
 
         ck_assert(real(report, "jobs.0.read.iops") + real(report, "jobs.0.write.iops") > 0);
     }
