@@ -238,7 +238,7 @@
     <xsl:param name="times"/>
     <xsl:param name="kind"/>
     <xsl:variable name="text">
-      <xsl:if test="fio:has-percentiles($times, $kind)">
+      <xsl:if test="$kind = 'sync' or fio:has-percentiles($times, $kind)">
         <xsl:variable name="values" select="str:tokenize($times/@Percentiles)"/>
         <xsl:variable name="ranks" select="str:tokenize($times/../../@Percentiles)"/>
         <xsl:variable name="unit" select="fio:unit($values[1], $values[last()])"/>

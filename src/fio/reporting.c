@@ -251,6 +251,7 @@ bool fio_translate_reporting(const struct stage *stage)
 {
     if (stage->translation->command && stage->first_job == 0)
         note_command(stage->targets);
+    job_put_number(stage->targets, stage->node, F_MEASURE_LATENCY, JOB_NAME, true);
     put_sampling(stage);
     return put_results(stage, true) && put_results(stage, false);
 }

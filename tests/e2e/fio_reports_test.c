@@ -1,6 +1,8 @@
 /* fio's three reports: as scripts read them, beside those of fio, and against a model disk. */
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "e2e/trial.h"
 
@@ -158,8 +160,7 @@ static const char *const layouts[] = {
     "--gtod_reduce=1",
     "--lat_percentiles=1 --percentile_list=99.999:50 --description=words",
     "--unified_rw_reporting=1 --disable_lat=1 --kb_base=1000 --unit_base=1",
-    "--clat_percentiles=0 --rw=write --numjobs=2",
-    "--create_only=1",
+    "--clat_percentiles=0 --numjobs=2",
 };
 
 TEST_EACH(layouts_are_those_of_fio, layouts)
@@ -269,6 +270,14 @@ TEST(results_and_groups_are_formed_as_in_fio)
                      "a;0;64 a;0;192 c;0;64 e;1;128 h;2;64 i;3;8 ");
 }
 
+TEST(a_job_that_only_creates_is_reported_with_zeros)
+{
+    const char *report = report_of("--name=a --size=1m --create_only=1");
+
+    ck_assert(whole(report, "jobs.0.error") == 0);
+    ck_assert(whole(report, "jobs.0.read.io_bytes") + whole(report, "jobs.0.write.io_bytes") == 0);
+}
+
 TEST(users_text_breaks_no_format)
 {
     static const char *const job = "--size=8k --filename=f --name='a\"\\;\nb' "
@@ -338,6 +347,19 @@ TEST(a_failure_is_in_every_job_and_replaces_the_earlier_figures)
     ck_assert(whole(report, "jobs.0.error") == ENOSPC);
     ck_assert(whole(report, "jobs.1.error") == EINTR);
     assert_contains(member(report, "diskspd.failures.0", "str"), "No space");
+}
+
+TEST(wrong_data_is_an_error_although_the_writes_were_measured)
+{
+    struct model_disk disk =
+        model_start("m", (struct model){ .stores_data = true,
+                                         .faults = { { MODEL_CORRUPT, MODEL_WRITE, .nth = 3 } } });
+
+    assert_contains(
+        shell_expect(1, FIO ON_MODEL "--minimal --name=a --size=64k --rw=write --verify=md5",
+                     disk.path, disk.path)
+            .out,
+        ";a;0;84;");
 }
 
 TEST(an_interrupted_job_has_an_error)

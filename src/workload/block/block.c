@@ -120,6 +120,7 @@ static void describe_failure(struct error *err, const char *path, const struct i
                    "%s: %s of %" PRIu32 " bytes at offset %" PRIu64 " failed: %s%s", path,
                    operations[request->op].name, request->bytes, request->offset, cause,
                    remedy(request, result));
+    err->errnum = result < 0 ? -result : 0;
 }
 
 static void describe_mismatch(struct error *err, const char *path,
@@ -132,6 +133,7 @@ static void describe_mismatch(struct error *err, const char *path,
         error_note(err, STATUS_FAILED, "%s", mismatch_text(found->kind));
     error_note(err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s", path,
                found->offset, err->text);
+    err->errnum = EILSEQ;
 }
 
 enum step block_check(const char *path, const struct ledger *ledger,
