@@ -281,7 +281,11 @@ HOT uint64_t issue(struct worker *worker, uint64_t *now_ns)
         if (RARELY(!slot))
             continue;
         if (performer_of(slot)) {
-            *now_ns = perform(worker, slot);
+            /* A flush must not overtake the writes of a batch that is still forming. */
+            if (RARELY(worker->staged && slot->lane->blocking_ops))
+                push_follow_up(worker, slot);
+            else
+                *now_ns = perform(worker, slot);
             return 0;
         }
         if (RARELY(slot->lane->holds_back) && hold_back(slot->lane, slot))

@@ -137,33 +137,33 @@ TEST(exitall_waits_for_every_file_of_a_job)
     assert_between(xpath_number(xml, "//TestTimeSeconds"), 0, 30);
 }
 
-/* "s4" submits four requests, and "w4" waits for at least four. */
+/* "s4" submits four requests, and "14" waits for one to four completions. */
 #define AIO_CALLS                                                                                  \
     "^io_(s)ubmit\\([^,]*, ([0-9]+).*|^io_getevents\\([^,]*, ([1-9]), ([0-9]+).*/\\1\\2\\3\\4 "
 
-TEST(batches_are_submitted_and_awaited_whole)
-{
-    model_start("m", (struct model){ .size_bytes = 64 * KIB, .service_us = 1000 });
-    ck_assert_str_eq(digest(traced("io_submit,io_getevents",
-                                   "--filename=m/disk --direct=1 --ioengine=libaio --iodepth=8 "
-                                   "--iodepth_batch=4 --iodepth_batch_complete=4"),
-                            AIO_CALLS),
-                     "s4 s4 44 s4 44 s4 44 44 ");
-}
+static const struct {
+    const char *options, *calls;
+} batches[] = {
+    { "--size=64k --iodepth=8 --iodepth_batch=4 --iodepth_batch_complete=4",
+      "s4 s4 44 s4 44 s4 44 44 " },
+    { "--size=40k --iodepth=4 --iodepth_low=1",
+      "s1 s1 s1 s1 11 11 11 s1 s1 s1 11 11 11 s1 s1 s1 11 11 11 11 " },
+};
 
-TEST(a_queue_drains_to_its_low_mark)
+TEST_EACH(requests_are_submitted_and_awaited_as_the_job_says, batches)
 {
-    model_start("m", (struct model){ .size_bytes = 40 * KIB, .service_us = 1000 });
-    ck_assert_str_eq(digest(traced("io_submit,io_getevents",
-                                   "--filename=m/disk --direct=1 --ioengine=libaio --iodepth=4 "
-                                   "--iodepth_low=1"),
-                            AIO_CALLS),
-                     "s1 s1 s1 s1 11 11 11 s1 s1 s1 11 11 11 s1 s1 s1 11 11 11 11 ");
+    model_start("m", (struct model){ .service_us = 1000 });
+
+    const char *calls = traced(
+        "io_submit,io_getevents",
+        test_format("--filename=m/disk --direct=1 --ioengine=libaio %s", batches[_i].options));
+
+    ck_assert_str_eq(digest(calls, AIO_CALLS), batches[_i].calls);
 }
 
 static const char *const unusual_queues[] = {
     "--ioengine=io_uring --iodepth_batch=0 --iodepth_batch_complete=64",
-    "--ioengine=libaio --iodepth_batch=99 --iodepth_batch_complete_min=20 "
+    "--ioengine=libaio --iodepth_batch=99 --iodepth_batch_complete=20 "
     "--iodepth_batch_complete_max=24",
     "--ioengine=io_uring --iodepth_batch_complete=0",
     "--ioengine=libaio --iodepth_batch_complete=0",
@@ -210,6 +210,10 @@ TEST(flushes_and_trims_block_under_libaio)
                                                   "--ioengine=libaio --iodepth=4");
 
     ck_assert_str_eq(digest(calls, "^(io_(s)ubmit|(f)sync).*/\\2\\3"), "sssfsssfss");
+    shell_ok("rm trace.*");
+    calls = traced("io_submit,fsync", "--rw=write --size=32k --fsync=3 --direct=1 "
+                                      "--ioengine=libaio --iodepth=8 --iodepth_batch=8");
+    ck_assert_str_eq(digest(calls, "^(io_submit\\([^,]*, ([0-9])|(f)sync).*/\\2\\3"), "3f3f2");
 
     struct model_disk disk = model_start("m", (struct model){ .size_bytes = 16 * BLOCK });
     shell_ok(JOB "--filename=m/disk --rw=trim --direct=1 --ioengine=libaio --iodepth=4 "
