@@ -13,38 +13,6 @@
 #define CAUGHT_UP_SHARE 1.05
 #define DEVICE_DEPTH_SHARE 0.25 /* lower, since a request also spends time above the device */
 
-/* A starved scenario has had its turn. The check `fileset` is about those. */
-static double work_begun(const struct outcome_target *seen)
-{
-    return (double)outcome_requests(seen) + (double)seen->starved;
-}
-
-/* What was asked of a target's queue and what it did, with all the targets that share it. */
-struct queue_load {
-    double depth_asked, iops_asked;
-    double depth, work, seconds;
-};
-
-static struct queue_load load_of(const struct checked_target *target)
-{
-    const struct checked_run *run = target->run;
-    struct queue_load load = { 0 };
-    size_t i = target->index;
-
-    do {
-        const struct outcome_target *seen = &run->outcome->targets[i];
-        double seconds = (double)outcome_window_ns(run->outcome, seen) / 1e9;
-
-        load.depth_asked += seen->depth_asked;
-        load.iops_asked += seen->iops_asked;
-        load.depth += seen->depth;
-        load.work += work_begun(seen);
-        load.seconds = fmax(load.seconds, seconds);
-    } while ((i = run->span->targets[i].threads.next_sharer));
-    load.depth *= (double)run->outcome->window_ns / 1e9 / load.seconds;
-    return load;
-}
-
 /* The most requests that the volume's devices held on average, counting a merged request as its
  * parts; NAN if they do not tell. Other programs' I/O can only raise it. */
 static double device_depth(const struct checked_target *target)
@@ -87,19 +55,17 @@ static const char *why_shallow(const struct checked_target *target)
 
 struct finding check_depth(const struct checked_target *target)
 {
+    const struct outcome_target *seen = target->seen;
+    double depth = outcome_depth(target->run->outcome, seen);
     bool moves_data_only =
         target->spec->block.trim_percent == 0 && target->spec->block.flush_every == 0;
 
-    if (target->seen->depth_asked <= 0 || target->spec->threads.is_guest)
+    if (seen->depth_asked <= 0)
         return DOES_NOT_APPLY;
-
-    struct queue_load load = load_of(target);
-    double depth = load.depth;
-
-    if (depth < DEPTH_SHARE * load.depth_asked)
+    if (depth < DEPTH_SHARE * seen->depth_asked)
         return finding_of(CHECK_SUSPECT,
                           "On average only %.1f of the %.0f I/Os asked for were in flight: %s",
-                          depth, load.depth_asked, why_shallow(target));
+                          depth, seen->depth_asked, why_shallow(target));
 
     /* The targets of a shared queue may lie on several devices. */
     double at_device =
@@ -107,23 +73,29 @@ struct finding check_depth(const struct checked_target *target)
             ? device_depth(target)
             : NAN;
 
-    if (at_device + 1 < DEVICE_DEPTH_SHARE * load.depth_asked)
+    if (at_device + 1 < DEVICE_DEPTH_SHARE * seen->depth_asked)
         return finding_of(
             CHECK_SUSPECT,
             "On average the device held only %.1f of the %.0f I/Os asked for. The rest waited "
             "above it, in the file system or for their thread, and that wait counts as latency. "
             "Use a file that is written in full, or more threads with a lower -o.",
-            at_device, load.depth_asked);
+            at_device, seen->depth_asked);
     return finding_of(CHECK_OK, "On average %.1f of the %.0f I/Os asked for were in flight.", depth,
-                      load.depth_asked);
+                      seen->depth_asked);
+}
+
+/* A starved scenario has had its turn. The check `fileset` is about those. */
+static double work_begun(const struct outcome_target *seen)
+{
+    return (double)outcome_requests(seen) + (double)seen->starved;
 }
 
 /* A load that fell behind in the warm-up catches up in the window, faster than was asked. */
 static struct finding check_catching_up(const struct checked_target *target, double expected)
 {
-    struct queue_load load = load_of(target);
-    double seconds = load.seconds, requests = load.work;
-    double at_the_edges = (double)target->threads->threads + 2 * ceil(load.depth) + 3;
+    double seconds = (double)outcome_window_ns(target->run->outcome, target->seen) / 1e9;
+    double requests = work_begun(target->seen);
+    double at_the_edges = (double)target->threads->threads + 2 * ceil(target->seen->depth) + 3;
 
     if (target->spec->pace.arrival == ARRIVAL_BURST)
         at_the_edges += (double)target->spec->pace.rate_count;
@@ -168,21 +140,21 @@ struct finding check_rate(const struct checked_target *target)
 
     if (target->spec->pace.rate_count > 0)
         return finding_worse(check_schedule(target), check_catching_up(target, (double)seen->due));
-    if (seen->iops_asked <= 0 || target->spec->threads.is_guest)
+    if (seen->iops_asked <= 0)
         return DOES_NOT_APPLY;
 
-    struct queue_load load = load_of(target);
-    double seconds = load.seconds, ios = load.work;
-    double at_the_edges = (double)target->threads->threads + ceil(load.depth);
+    double seconds = (double)outcome_window_ns(target->run->outcome, seen) / 1e9;
+    double ios = work_begun(seen);
+    double at_the_edges = (double)target->threads->threads + ceil(seen->depth);
     struct units_text reached = rate_text(ios / seconds);
-    struct units_text asked = rate_text(load.iops_asked);
+    struct units_text asked = rate_text(seen->iops_asked);
 
     if (target->spec->pace.throttle.poisson)
-        at_the_edges += 4 * sqrt(load.iops_asked * seconds);
-    if (ios + at_the_edges >= THROTTLE_SHARE * load.iops_asked * seconds)
+        at_the_edges += 4 * sqrt(seen->iops_asked * seconds);
+    if (ios + at_the_edges >= THROTTLE_SHARE * seen->iops_asked * seconds)
         return finding_worse(finding_of(CHECK_OK, "The throttle of %s %s gave %s.", asked.text,
                                         work_rate_noun(target->spec), reached.text),
-                             check_catching_up(target, load.iops_asked * seconds));
+                             check_catching_up(target, seen->iops_asked * seconds));
     return finding_of(CHECK_SUSPECT,
                       "Only %s of the %s %s that the throttle allows were reached, so something "
                       "else set the pace. %s",

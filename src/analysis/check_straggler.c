@@ -30,8 +30,9 @@ struct peer {
     double mean_ns;
 };
 
-/* Of all but the name and the path. It goes over the bytes, so that a new setting counts without
- * being listed here. Specifications are allocated zeroed, so their padding is equal. */
+/* Of all but the name, the path, and which threads and CPUs serve it. It goes over the bytes, so
+ * that a new setting counts without being listed here. Specifications are allocated zeroed, so
+ * their padding is equal. */
 static uint64_t hash_settings(const struct target_spec *spec)
 {
     const char *source = spec->data.source_path ? spec->data.source_path : "";
@@ -41,6 +42,9 @@ static uint64_t hash_settings(const struct target_spec *spec)
     memcpy(&flat, spec, sizeof flat);
     flat.name = flat.place.path = flat.data.source_path = flat.data.repeated_hex = NULL;
     flat.threads.chosen = NULL;
+    flat.threads.cpus = flat.threads.shared_queue = NULL;
+    flat.threads.is_guest = target_shares_queue(spec);
+    flat.threads.first_sharer = flat.threads.next_sharer = 0;
     flat.block.seed = 0;
     flat.block.sizes = NULL;
     flat.block.ranges = NULL;
@@ -129,7 +133,9 @@ static bool did_too_few(const struct checked_run *run, const struct peer *peer,
     double expected = norm->rate * peer->seconds;
     double at_edges = seen->depth + norm->rate * (double)seen->burst_period_ns / (double)NS_PER_S;
 
-    return peer->count < share * expected &&
+    /* In a shared queue it is the turns that set a target's count. */
+    return !target_shares_queue(&run->span->targets[peer->index]) &&
+           peer->count < share * expected &&
            expected - peer->count > fmax(at_edges, STANDARD_ERRORS * sqrt(expected));
 }
 

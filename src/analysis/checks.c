@@ -11,6 +11,7 @@
 #include "analysis/check_straggler.h"
 #include "analysis/check_trim.h"
 #include "base/memory.h"
+#include "outcome/merge.h"
 
 /* A rule looks at either each target or the whole run. */
 static const struct rule {
@@ -19,17 +20,18 @@ static const struct rule {
     const char *if_no_target; /* said once when the rule concerns none of them; or NULL */
     struct finding (*of_run)(const struct checked_run *run);
     bool by_volume; /* it is applied to each volume that the target has files on */
+    bool by_queue;  /* it is applied once to all the targets of a SharedQueue, as one */
 } rules[] = {
     { "unwritten", check_unwritten, "Nothing was read.", .by_volume = false },
     { "cache", check_cache, "Nothing was read or written.", .by_volume = false },
     { "host-cache", check_host_cache, "There is no sign of a virtual machine.", .by_volume = true },
     { "core-bound", .of_run = check_core_bound },
     { "depth", check_depth, "No target was to hold a fixed number of I/Os in flight.",
-      .by_volume = false },
-    { "rate", check_rate, "No rate was asked for.", .by_volume = false },
+      .by_queue = true },
+    { "rate", check_rate, "No rate was asked for.", .by_queue = true },
     { "steal", .of_run = check_steal },
     { "neighbour", check_neighbour, "No target is on a device.", .by_volume = true },
-    { "drift", check_drift, "There is no target.", .by_volume = false },
+    { "drift", check_drift, "There is no target.", .by_queue = true },
     { "overlap", check_overlap, "No target has more than one sequential stream.",
       .by_volume = false },
     { "compressible", check_compressible, "Nothing was written.", .by_volume = true },
@@ -39,7 +41,7 @@ static const struct rule {
     { "array", check_array, "No target is on an array that the kernel manages.",
       .by_volume = true },
     { "durability", check_durability, "No write was to be made durable.", .by_volume = true },
-    { "idle", check_idle, "Every target completed I/O in the window.", .by_volume = false },
+    { "idle", check_idle, "Every target completed I/O in the window.", .by_queue = true },
     { "passes", check_passes, "No Passes were asked for.", .by_volume = false },
     { "verify", check_verify, "Verify was not asked for.", .by_volume = false },
     { "paused", .of_run = check_paused },
@@ -54,6 +56,20 @@ void checks_add_finding(struct checks *checks, const char *id, const char *targe
     free(finding.text);
 }
 
+static struct finding apply_to_queue(const struct rule *rule, struct checked_target target)
+{
+    if (target.seen->is_guest)
+        return DOES_NOT_APPLY;
+
+    struct outcome_target all = outcome_join_sharers(target.run->outcome, target.index);
+
+    target.seen = &all;
+
+    struct finding finding = rule->of_target(&target);
+    io_stats_free(&all.stats);
+    return finding;
+}
+
 static void apply(const struct rule *rule, const struct checked_run *run, struct checks *checks)
 {
     size_t count_before = checks->count;
@@ -64,7 +80,9 @@ static void apply(const struct rule *rule, const struct checked_run *run, struct
     }
     for (size_t i = 0; i < run->outcome->target_count; i++) {
         struct checked_target target = checked_run_target(run, i);
-        struct finding finding = rule->of_target(&target);
+        struct finding finding = rule->by_queue && target_shares_queue(target.spec)
+                                     ? apply_to_queue(rule, target)
+                                     : rule->of_target(&target);
 
         for (size_t k = 1; rule->by_volume && k < target.placement_count; k++) {
             struct checked_target there = checked_target_on(&target, k);

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "host/evidence.h"
+#include "outcome/merge.h"
 
 #define SERVICE "service."
 
@@ -220,6 +221,30 @@ static struct end_shares find_end_shares(const struct outcome *outcome,
             of_writes = shares.by_op[i];
     }
     return shares;
+}
+
+/* Targets that take turns come and go by design. What counts is whether their queue lasted. */
+static void share_end_of_queue(const struct outcome *outcome, size_t first,
+                               struct end_shares *shares)
+{
+    struct outcome_target all = outcome_join_sharers(outcome, first);
+    struct end_shares joint = find_end_shares(outcome, &all);
+
+    for (size_t i = first; i < outcome->target_count && !shares[i].by_op;
+         i = outcome->targets[i].next_sharer) {
+        const struct io_stats *stats = &outcome->targets[i].stats;
+
+        shares[i] =
+            (struct end_shares){ joint.of_all, memory_zeroed(stats->count, sizeof(double)) };
+        for (size_t op = 0; op < stats->count; op++)
+            for (size_t k = 0; k < all.stats.count; k++)
+                if (strcmp(stats->ops[op].name, all.stats.ops[k].name) == 0)
+                    shares[i].by_op[op] = joint.by_op[k];
+        if (outcome->targets[i].next_sharer == 0)
+            break;
+    }
+    free(joint.by_op);
+    io_stats_free(&all.stats);
 }
 
 /* The whole run, or one target. */
@@ -527,7 +552,11 @@ void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome
     struct end_shares *shares = memory_zeroed(count, sizeof *shares);
 
     for (size_t i = 0; i < count; i++)
-        shares[i] = find_end_shares(outcome, &targets[i]);
+        if (!targets[i].is_guest && targets[i].next_sharer > 0)
+            share_end_of_queue(outcome, i, shares);
+    for (size_t i = 0; i < count; i++)
+        if (!shares[i].by_op)
+            shares[i] = find_end_shares(outcome, &targets[i]);
     add_scope(metrics, outcome, (struct scope){ NULL, targets, shares, .target_count = count });
     for (size_t i = 0; i < count; i++) {
         add_scope(metrics, outcome,

@@ -63,6 +63,8 @@ const struct member target_members[] = {
     MEMBER(outcome_target, starved, "Starved", MERGE_SUM),
     MEMBER(outcome_target, starved_set, "StarvedSet", MERGE_FIRST),
     MEMBER(outcome_target, caches_dropped, "CachesDropped", MERGE_MAX),
+    MEMBER(outcome_target, is_guest, "SharesQueue", MERGE_FIRST),
+    MEMBER(outcome_target, next_sharer, "NextSharer", MERGE_FIRST),
     { 0 },
 };
 

@@ -20,6 +20,21 @@ void outcome_stretch_window(struct outcome *outcome, uint64_t window_ns)
     outcome->window_ns = window_ns;
 }
 
+struct outcome_target outcome_join_sharers(const struct outcome *outcome, size_t first)
+{
+    struct outcome_target all = outcome->targets[first];
+
+    all.stats = (struct io_stats){ 0 };
+    io_stats_merge(&all.stats, &outcome->targets[first].stats);
+    /* A stored result may hold any index. */
+    for (size_t last = first, i = all.next_sharer; i > last && i < outcome->target_count;
+         last = i, i = outcome->targets[i].next_sharer) {
+        members_merge(target_members, &all, &outcome->targets[i]);
+        io_stats_merge(&all.stats, &outcome->targets[i].stats);
+    }
+    return all;
+}
+
 /* An outcome has all of the span's targets, or none if its set-up failed. */
 static void merge_targets(struct outcome *into, struct outcome *from)
 {

@@ -11,5 +11,9 @@ void outcome_merge(struct outcome *into, struct outcome *from);
 /* Replaces all threads by one that holds their sums, with a row for each target. */
 void outcome_fold_threads(struct outcome *outcome);
 
+/* A target and the later ones that take turns in its queue, as one. It borrows all but its `stats`,
+ * which are to be freed. */
+struct outcome_target outcome_join_sharers(const struct outcome *outcome, size_t first);
+
 /* Lengthens the run's window, in which the targets did nothing more. */
 void outcome_stretch_window(struct outcome *outcome, uint64_t window_ns);

@@ -52,6 +52,8 @@ struct outcome_target {
     uint64_t backlog;         /* of those, the ones not issued when the window closed */
     uint64_t queued_earlier;  /* Rate: I/Os due and not complete, one outcome_last_stretch_ns before
                                  the end */
+    bool is_guest;            /* it takes turns in the queue of an earlier target */
+    uint32_t next_sharer;     /* the next target of that queue, as an index; 0: none */
     uint64_t short_transfers;
     uint64_t verified_bytes;    /* checked in reads and in the read-back */
     uint64_t unstamped_sectors; /* read with Verify, but holding no stamp to check */

@@ -65,14 +65,19 @@ TEST_EACH(a_timed_job_goes_round_all_its_files, timed_modes)
 
 static const char *const queueing_engines[] = { "libaio", "io_uring" };
 
-/* When each request arrived and was answered, over several disks. */
+static struct model_log reads_of(const struct model_disk *disk)
+{
+    return model_only(model_log(disk), MODEL_READ);
+}
+
+/* When each read arrived and was answered, over several disks. */
 static struct model_log joined(const struct model_disk *disks, size_t count)
 {
     struct model_request *all = NULL;
     size_t total = 0;
 
     for (size_t i = 0; i < count; i++) {
-        struct model_log log = model_log(&disks[i]);
+        struct model_log log = reads_of(&disks[i]);
 
         for (size_t k = 0; k < log.count; k++) {
             size_t at = total;
@@ -103,9 +108,9 @@ TEST_EACH(the_files_of_a_job_share_its_depth_beside_other_jobs, queueing_engines
     ck_assert_int_eq(xpath_count(xml, "/Results/TimeSpan/Thread"), 2);
     ck_assert_str_eq(xpath_text(xml, "//Summary/Check[@Id='depth']/@Status"), "ok");
     ck_assert_uint_eq(model_peak_depth(joined(disks, 2)), 6);
-    ck_assert_uint_eq(model_peak_depth(model_log(&disks[2])), 3);
+    ck_assert_uint_eq(model_peak_depth(reads_of(&disks[2])), 3);
     for (size_t i = 0; i < COUNT_OF(disks); i++)
-        ck_assert_uint_eq(model_log(&disks[i]).count, 16);
+        ck_assert_uint_eq(reads_of(&disks[i]).count, 16);
 }
 
 TEST(a_shared_queue_that_stays_shallow_is_suspect)
@@ -114,6 +119,32 @@ TEST(a_shared_queue_that_stays_shallow_is_suspect)
     assert_contains(xpath_text(shell_ok("diskspd -X j.fio -Rxml").out,
                                "//Summary/Check[@Id='depth'][@Status='suspect']"),
                     "of the 16 I/Os");
+}
+
+TEST(files_that_wait_for_their_turn_are_neither_idle_nor_unsteady)
+{
+    /* Two of the four files take a second each, and the others are never reached. */
+    write_text("j.fio", "[j]\nnrfiles=4\nfilesize=400k\nfile_service_type=sequential\nrate_iops="
+                        "100\ntime_based\nruntime=1900ms\n");
+
+    const char *xml = shell_ok("diskspd -X j.fio -Rxml").out;
+
+    ck_assert_double_eq(xpath_metric(xml, "j4.ios"), 0);
+    ck_assert_str_eq(xpath_text(xml, "//Summary/Check[@Id='idle']/@Status"), "ok");
+    ck_assert_int_eq(xpath_count(xml, "//Summary/Check[@Id='drift' or @Id='rate']"), 2);
+    assert_lacks(xpath_text(xml, "//Summary/Check[@Id='drift']"), " to 0");
+    assert_between(xpath_metric(xml, "j1.sustained"), 1, INFINITY);
+}
+
+TEST(a_slow_file_of_a_job_is_a_straggler)
+{
+    for (unsigned i = 0; i < 3; i++)
+        model_start(test_format("m%u", i), (struct model){ .size_bytes = 25 * BLOCK,
+                                                           .service_us = i == 1 ? 60000 : 1000 });
+    write_text("j.fio", "[j]\nfilename=m0/disk:m1/disk:m2/disk\ndirect=1\n");
+    ck_assert_str_eq(xpath_text(shell_ok("diskspd -X j.fio -Rxml").out,
+                                "//Summary/Check[@Id='straggler'][@For='j2']/@Status"),
+                     "suspect");
 }
 
 TEST(the_pace_and_the_times_are_the_whole_jobs)
@@ -180,7 +211,7 @@ TEST_EACH(every_kind_of_queue_reads_each_block_once, unusual_queues)
 
     shell_ok(JOB "--filename=m/disk --direct=1 --iodepth=32 %s", unusual_queues[_i]);
 
-    struct model_log log = model_log(&disk);
+    struct model_log log = reads_of(&disk);
     for (uint64_t block = 0; block < 101; block++)
         ck_assert_uint_eq(count_within(log, block * BLOCK, (block + 1) * BLOCK), 1);
     assert_between(model_peak_depth(log), 1, 32);
@@ -230,8 +261,8 @@ TEST_EACH(engines_without_a_queue_ignore_iodepth, plain_engines)
         model_start("m", (struct model){ .size_bytes = 8 * BLOCK, .service_us = 5000 });
 
     shell_ok(JOB "--filename=m/disk --direct=1 --iodepth=8 --ioengine=%s", plain_engines[_i]);
-    ck_assert_str_eq(offsets_kib(model_log(&disk), 8), "0 4 8 12 16 20 24 28");
-    ck_assert_uint_eq(model_peak_depth(model_log(&disk)), 1);
+    ck_assert_str_eq(offsets_kib(reads_of(&disk), 8), "0 4 8 12 16 20 24 28");
+    ck_assert_uint_eq(model_peak_depth(reads_of(&disk)), 1);
 }
 
 TEST(threads_keep_to_their_cpus)
@@ -255,7 +286,7 @@ TEST(storage_that_cannot_poll_is_not_measured)
     assert_contains(
         shell_expect(1, JOB "--filename=m/disk --direct=1 --ioengine=io_uring --hipri").err,
         "m/disk cannot be polled");
-    assert_between(model_log(&disk).count, 0, 1); /* the trial of direct I/O */
+    ck_assert_uint_eq(reads_of(&disk).count, 0);
 }
 
 TEST(many_files_raise_the_limit_on_descriptors_or_name_it)

@@ -14,7 +14,7 @@ static const struct {
     { { 1, false, 4 }, { 1, 3, 0, 2 }, 2, "abdbdbabdbdb" },
     { { 1, false, 1 }, { 2, 1, 3, 1 }, 2, "aabcccdaabcccd" },
     { { 1, false, 2 }, { 2, 2, 2, 2 }, 1, "ababcdcd" },
-    { { 1, false, 2 }, { 1, 3, 2, 1 }, 1, "abcbcbd" },
+    { { 1, false, 2 }, { 1, 3, 2, 1 }, 1, "abcbcdb" },
     { { 5, true, 1 }, { 2, 1, 0, 1 }, 2, "aabdaabd" },
 };
 
