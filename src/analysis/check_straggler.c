@@ -30,9 +30,9 @@ struct peer {
     double mean_ns;
 };
 
-/* Of all but the name, the path, and which threads and CPUs serve it. It goes over the bytes, so
- * that a new setting counts without being listed here. Specifications are allocated zeroed, so
- * their padding is equal. */
+/* Of all but the name, the path, its threads and CPUs, and how it is reported. It goes over the
+ * bytes, so that a new setting counts without being listed here. Specifications are allocated
+ * zeroed, so their padding is equal. */
 static uint64_t hash_settings(const struct target_spec *spec)
 {
     const char *source = spec->data.source_path ? spec->data.source_path : "";
@@ -49,6 +49,8 @@ static uint64_t hash_settings(const struct target_spec *spec)
     flat.block.sizes = NULL;
     flat.block.ranges = NULL;
     memset(&flat.files, 0, sizeof flat.files);
+    memset(&flat.log, 0, sizeof flat.log);
+    memset(&flat.reporting, 0, sizeof flat.reporting);
 
     const struct {
         const void *start;
