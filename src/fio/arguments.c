@@ -17,7 +17,6 @@ struct scanner {
     struct names words; /* the arguments, cleaned */
     size_t next;
     struct names files, sections;
-    uint64_t most_threads;
 
     /* Of the option at hand. */
     const char *value;
@@ -98,18 +97,12 @@ static bool take_eta_time(struct scanner *scanner)
     return fio_parse_time(scanner->value, NS_PER_S, &ns);
 }
 
-static bool take_max_jobs(struct scanner *scanner)
+/* These size fio's own tables, and limit nothing even there. */
+static bool take_table_size(struct scanner *scanner)
 {
-    return fio_parse_size(scanner->value, 1024, &scanner->most_threads) &&
-           scanner->most_threads > 0;
-}
+    uint64_t size;
 
-/* It sizes a pool of memory that only fio has. */
-static bool take_alloc_size(struct scanner *scanner)
-{
-    uint64_t kib;
-
-    return fio_parse_size(scanner->value, 1024, &kib);
+    return fio_parse_size(scanner->value, 1024, &size);
 }
 
 /* The options of the program, as against those of a job. One with neither `take` nor an action is
@@ -131,8 +124,8 @@ static const struct program_option {
     { "eta", "always, never or auto", .take = take_eta },
     { "eta-newline", "a time", .take = take_eta_time },
     { "eta-interval", "a time", .take = take_eta_time },
-    { "max-jobs", "a count", .take = take_max_jobs },
-    { "alloc-size", "a count", .take = take_alloc_size },
+    { "max-jobs", "a count", .take = take_table_size },
+    { "alloc-size", "a count", .take = take_table_size },
     { "parse-only", .action = FIO_PARSE_ONLY },
     { "help", .action = FIO_HELP, .letter = 'h' },
     { "version", .action = FIO_VERSION, .letter = 'v' },
@@ -299,16 +292,11 @@ static void read_files(struct scanner *scanner)
     }
 }
 
-static void check_jobs(const struct scanner *scanner)
+static void check_sections(const struct scanner *scanner)
 {
     const struct job_list *jobs = &scanner->command->jobs;
     const struct origin nowhere = { 0 };
-    uint64_t threads = 0;
 
-    for (size_t i = 0; i < jobs->count; i++)
-        threads += job_number(&jobs->jobs[i], JOB_NUMJOBS);
-    if (threads > scanner->most_threads)
-        diagnose_error(scanner->list, nowhere, "there are more jobs than --max-jobs allows");
     for (size_t i = 0; i < scanner->sections.count; i++) {
         bool found = false;
 
@@ -323,7 +311,7 @@ static void check_jobs(const struct scanner *scanner)
 bool fio_arguments_read(int argc, char *const argv[], struct fio_command *command,
                         struct diagnostics *list)
 {
-    struct scanner scanner = { command, list, .most_threads = UINT64_MAX };
+    struct scanner scanner = { command, list, .next = 0 };
     size_t errors_before = list->error_count;
 
     *command = (struct fio_command){ .formats = FIO_NORMAL };
@@ -347,7 +335,7 @@ bool fio_arguments_read(int argc, char *const argv[], struct fio_command *comman
     if (command->action <= FIO_PARSE_ONLY && list->error_count == errors_before) {
         read_files(&scanner);
         if (list->error_count == errors_before)
-            check_jobs(&scanner);
+            check_sections(&scanner);
     }
     names_free(&scanner.words);
     names_free(&scanner.files);

@@ -122,7 +122,6 @@ static const struct {
       "numjobs is refused: the jobs that run together may have 4,096" },
     { "[a]\nnrfiles=100000\n", "", "nrfiles=100000 is refused" },
     { "[a]\n", "--section=b", "there is no job [b]" },
-    { "[a]\nnumjobs=3\n", "--max-jobs=2", "--max-jobs" },
     { "[a]\n", "--io=4", "options start with \"io\"" },
     { "[a]\n", "--bs '' --direct=1", "bs needs" },
     { "[a]\n", "--output-format=xml", "output-format takes a list of" },
