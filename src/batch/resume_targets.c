@@ -113,7 +113,7 @@ static void replace_text(char **kept, const char *text)
 
 static bool fills(const struct target_spec *target)
 {
-    return target_writes(target) && (target->data.verify || target->block.passes > 0);
+    return target_writes(target) && (target->data.verify || target_is_finite(target));
 }
 
 /* What was stamped under one name of a file is out of date once a run has used another. */

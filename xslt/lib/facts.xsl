@@ -211,8 +211,19 @@
             f:if(Poll = 'true', ', polled'), r:item(Cpus, 'on CPUs '))"/>
         <xsl:for-each select="BlockSizes/Size">
           <xsl:value-of select="concat(f:if(position() = 1, ', block sizes ', ' + '), f:size(.),
+              f:if(@UpTo, concat(' to ', f:size(@UpTo))),
+              f:if(@For, concat(' for ', @For, 's')),
+              f:if(@Align, concat(' aligned to ', f:size(@Align))),
               ' (weight ', f:or(@Weight, 1), ')')"/>
         </xsl:for-each>
+        <xsl:value-of select="concat(f:if(Shuffle = 'true', ', each block once in a pass'),
+            f:if(Shuffle = 'false', ', offsets drawn independently'),
+            f:if(SeparateCursors = 'true', ', a cursor for each operation'),
+            r:item(ReadRandomRatio, '', '% of reads random'),
+            r:item(WriteRandomRatio, '', '% of writes random'), r:item(TargetSeed, 'seed '),
+            f:if(WholeBlocks = 'true', ', whole blocks only'),
+            f:if(TotalBytes, concat(', ', f:size(TotalBytes), ' in all')),
+            r:item(TotalIos, '', ' I/Os in all'))"/>
         <xsl:value-of select="concat(r:item(Distribution/Zipf, 'Zipf exponent '),
             r:item(FlushEvery[. &gt; 0], 'writes a flush: '),
             f:if(FlushEvery/@Metadata = 'true', ', with fsync'),
@@ -220,8 +231,11 @@
             f:if(FlushAtEnd = 'true', concat(', flushed at the end',
                 f:if(FlushAtEnd/@EachPass = 'true', ' of each pass'))),
             r:item(TrimRatio[. &gt; 0], '', '% trims'), r:item(Passes[. &gt; 0], 'passes: '),
-            r:item(WriteBufferContent/Pattern[. = 'unique'], '', ' data'),
+            r:item(WriteBufferContent/Pattern[. = 'unique' or . = 'scrambled'], '', ' data'),
+            r:item(WriteBufferContent/RepeatedHex, 'repeated bytes 0x'),
             r:item(WriteBufferContent/CompressPercent[. &gt; 0], '', '% compressible'),
+            f:if(WriteBufferContent/CompressChunk,
+                concat(' in chunks of ', f:size(WriteBufferContent/CompressChunk))),
             r:item(WriteBufferContent/DedupePercent[. &gt; 0], '', '% duplicates'),
             f:if(Verify = 'true', ', with Verify'), r:item(BypassIO, 'BypassIO '))"/>
       </xsl:for-each>

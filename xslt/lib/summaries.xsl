@@ -257,7 +257,8 @@
     </trait>
     <trait key="RandomRatio" joined="">
       <xsl:value-of select="f:if(RandomRatio, concat(RandomRatio, '% random'),
-          f:if(Random, 'random', 'sequential'))"/>
+          f:if((ReadRandomRatio | WriteRandomRatio)[. &lt; 100], 'partly random',
+          f:if(Random, 'random', 'sequential')))"/>
     </trait>
     <trait key="WriteRatio">
       <xsl:if test="$writes mod 100 = 0"><xsl:attribute name="joined"/></xsl:if>

@@ -60,7 +60,7 @@
         x:line(1, concat('duration: ',
             f:if(Duration, concat(Duration, 's'),
                 f:if(Targets/Target/RunTime, 'until the targets have ended',
-                    f:if(Targets/Target/Passes &gt; 0 or not(../../Variants),
+                    f:if(Targets/Target[Passes &gt; 0 or TotalBytes or TotalIos] or not(../../Variants),
                         'until the passes are done', $x:by-variant))))),
         x:line(PrepareOnly = 'true', 'only preparing the targets, with no I/O'),
         x:line(EndWith = 'first', 'ending with the first target to end'),

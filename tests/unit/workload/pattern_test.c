@@ -2,6 +2,7 @@
 #include "workload/block/pattern.h"
 
 static struct pattern_progress shared;
+static struct tiling tiling;
 
 static struct access next(struct generator *generator)
 {
@@ -225,6 +226,14 @@ static struct pattern any_workload(struct rng *rng, struct effective_range *rang
         pattern.zipf_exponent = 3 * rng_unit(rng);
     }
     pattern.passes = rng_below(rng, 5) == 0 ? 3 : 0;
+    pattern.whole_blocks = rng_below(rng, 2);
+    pattern.separate_cursors = !pattern.interlocked && !pattern.parallel && rng_below(rng, 3) == 0;
+    pattern.read_random_percent = pattern.random_percent;
+    pattern.shuffled = pattern.random_percent > 0 && rng_below(rng, 3) == 0;
+    if (pattern.shuffled && pattern.size_count > 0) {
+        pattern.tiling = &tiling;
+        pattern_tile(&pattern, &tiling);
+    }
     return pattern;
 }
 
@@ -245,4 +254,84 @@ TEST(no_offset_leaves_its_range)
                 access.offset + access.bytes > pattern.base_offset + pattern.length_bytes)
                 test_fail("seed %u: I/O %d is out of range", seed, i);
     }
+}
+
+static struct pattern blocks_of_4k(uint64_t length_bytes)
+{
+    return (struct pattern){
+        .length_bytes = length_bytes, .block_bytes = 4096, .align_bytes = 4096, .shared = &shared
+    };
+}
+
+/* One size; a mix within one period of its pieces; a mix over several. */
+TEST_CASES(a_shuffle_covers_the_range_in_each_pass_without_end, 3)
+{
+    static const size_t lengths[] = { 1000, 1003, 20011 }; /* in sectors */
+    struct pattern pattern = blocks_of_4k(lengths[_i] * 512 + 100);
+    unsigned char *touched = test_keep(memory_zeroed(lengths[_i], 1));
+    uint64_t orders[3] = { 0 }, largest = 0, requests = 0;
+    struct generator generator;
+    struct access access;
+
+    pattern.random_percent = 100;
+    pattern.shuffled = true;
+    if (_i > 0) {
+        pattern.sizes = mix;
+        pattern.size_count = COUNT_OF(mix);
+        pattern.tiling = &tiling;
+        pattern_tile(&pattern, &tiling);
+    }
+    generator_init(&generator, &pattern, 0, 1);
+    for (int pass = 0; pass < 3; pass++) {
+        do {
+            ck_assert(generator_next(&generator, NULL, &access));
+            ck_assert(access.wraps == (pass > 0 && orders[pass] == 0));
+            ck_assert_uint_le(access.offset + access.bytes, lengths[_i] * 512);
+            orders[pass] = rng_derive(orders[pass], access.offset);
+            largest += access.bytes == 4096;
+            requests++;
+            for (uint64_t at = access.offset; at < access.offset + access.bytes; at += 512)
+                touched[at / 512]++;
+        } while (!access.ends_pass);
+        for (size_t sector = 0; sector < lengths[_i]; sector++)
+            if (touched[sector] != pass + 1)
+                test_fail("sector %zu was touched %d times", sector, touched[sector]);
+    }
+    ck_assert(orders[0] != orders[1] && orders[1] != orders[2]);
+    assert_near((double)largest / (double)requests, _i ? 1.0 / 6 : 1, 0.01);
+}
+
+static const struct {
+    uint32_t random_percent, passes;
+    bool whole_blocks, independent;
+    uint64_t total_bytes, total_requests;
+    uint64_t requests, bytes; /* over a range of 7.5 blocks */
+} amounts[] = {
+    { 0, 2, false, false, 0, 0, 16, 60 * KIB },       { 0, 2, true, false, 0, 0, 14, 56 * KIB },
+    { 100, 2, true, false, 0, 0, 14, 56 * KIB },      { 100, 2, false, true, 0, 0, 15, 60 * KIB },
+    { 0, 0, false, false, 10 * KIB, 0, 3, 12 * KIB }, { 100, 0, false, false, MIB, 0, 256, MIB },
+    { 0, 0, false, false, MIB, 9, 9, 36 * KIB },      { 100, 1, true, false, MIB, 9, 7, 28 * KIB },
+};
+
+TEST_EACH(the_first_limit_that_is_reached_ends_the_work, amounts)
+{
+    struct pattern pattern = blocks_of_4k(30 * KIB);
+    struct generator threads[2];
+    struct access access;
+    uint64_t requests = 0, bytes = 0;
+
+    pattern.random_percent = amounts[_i].random_percent;
+    pattern.passes = amounts[_i].passes;
+    pattern.whole_blocks = amounts[_i].whole_blocks;
+    pattern.independent = amounts[_i].independent;
+    pattern.total_bytes = amounts[_i].total_bytes;
+    pattern.total_requests = amounts[_i].total_requests;
+    for (uint32_t i = 0; i < 2; i++)
+        generator_init(&threads[i], &pattern, i, i);
+    for (; pattern_passes_left(&pattern) > 0; requests++, bytes += access.bytes)
+        ck_assert(generator_next(&threads[requests % 2], NULL, &access));
+    ck_assert(!generator_next(threads, NULL, &access));
+    ck_assert_uint_eq(requests, amounts[_i].requests);
+    ck_assert_uint_eq(bytes, amounts[_i].bytes);
+    ck_assert(pattern_passes_left_share(&pattern) == 0);
 }
