@@ -137,12 +137,19 @@ static bool ends_pass(struct lane *lane, const struct work *work)
 
 static enum next prepare_in_turn(struct worker *worker, struct slot *slot, uint64_t now_ns)
 {
+    struct lane *owing = worker->owing;
+
+    worker->owing = NULL;
+    if (RARELY(owing) && request_prepare(worker, owing, slot, now_ns) == NEXT_READY)
+        return NEXT_READY;
     for (uint32_t number; (number = turns_lane(&worker->turns)) != NO_LANE;) {
         struct lane *lane = &worker->lanes[number];
         enum next next = request_prepare(worker, lane, slot, now_ns);
 
-        if (next == NEXT_READY && slot->work.request.op != OP_FLUSH)
+        if (next == NEXT_READY)
             turns_take(&worker->turns, ends_pass(lane, &slot->work));
+        if (next == NEXT_READY && !lane->inlined && slot->work.owes_flush)
+            worker->owing = lane;
         if (next != NEXT_END)
             return next;
         turns_end(&worker->turns);

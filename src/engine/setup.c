@@ -165,6 +165,8 @@ static void open_lanes(struct worker *worker, char *contents)
             setup.fixed_data = contents;
         else if (workload->content.kind == CONTENT_ZERO)
             setup.fixed_data = contents + counting_bytes;
+        if (i > 0 && worker->plan->turns.length > 0)
+            setup.previous = lane[-1].own;
         lane->own = workload->kind->open(workload, &setup);
         lane->inlined = workload->kind->plain ? workload->kind->plain(lane->own) : NULL;
         lane->plain = lane->inlined && target_plan_runs_freely(lane->target) &&

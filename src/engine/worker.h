@@ -114,6 +114,7 @@ struct worker {
     bool may_queue;      /* that, or some lane lets the kernel queue its serial operations */
     struct rng pool_rng;
     struct turns turns;
+    struct lane *owing; /* the lane that had the last turn, if it owes a flush */
     uint64_t wake_early_ns;
     struct outcome_waits waits;
     struct outcome_queue queue_use;

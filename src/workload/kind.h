@@ -67,6 +67,7 @@ struct work {
     uint32_t chain_op;         /* and the one that times its whole chain; NO_CHAIN at first */
     uint64_t chain_bytes;
     uint64_t pause_ns;
+    bool owes_flush;  /* the lane's next work is a flush, which must not wait for its next turn */
     bool starts_pass; /* other than the first, and there is upkeep to be done before it */
     char *buffer;     /* the slot's own, if the workload reads or writes fresh data */
     char *noise;      /* another, which no read touches, if it writes scrambled data */
@@ -105,6 +106,7 @@ struct lane_setup {
     uint64_t seed;
     uint64_t data_seed;
     char *fixed_data; /* holds what every write carries, if that never changes; else NULL */
+    void *previous;   /* the lane before this one, if they take turns in one queue; else NULL */
 };
 
 struct block_lane; /* workload/block/block.h */

@@ -174,6 +174,13 @@ TEST(mixed_job_flushes_again_after_each_read)
     ck_assert_uint_eq(requests, 100);
 }
 
+TEST(files_of_a_job_count_their_writes_together)
+{
+    calls_of("--rw=write --filename=g:h:i:k --size=20k --fsync=2");
+    ck_assert_str_eq(shell_ok("cat trace.* | sed -nE 's,^fsync.*/(.)>.*,\\1,p' | paste -s").out,
+                     "g\ti\n");
+}
+
 static const char *const endings[] = {
     "--size=16k",
     "--time_based --runtime=100ms",

@@ -13,7 +13,11 @@ enum { OWN_CURSOR, OWN_READ_TOKEN };
 static void *open_lane(const struct workload *workload, const struct lane_setup *setup)
 {
     struct block_lane *lane = memory_zeroed(1, sizeof *lane);
+    struct block_lane *previous = setup->previous;
 
+    lane->first_in_queue = previous ? previous->first_in_queue : lane;
+    if (previous)
+        previous->next_in_queue = lane;
     lane->block = (const struct block_workload *)workload;
     lane->path = setup->path;
     lane->fixed_data = setup->fixed_data;
@@ -37,13 +41,22 @@ static struct block_lane *as_plain(void *opened)
                : opened;
 }
 
-/* False if no request is left for the flush to come before. */
-static bool put_flush_between(struct block_lane *lane, struct work *work)
+static bool has_work_left(const struct block_lane *lane)
 {
     const struct workload *workload = &lane->block->base;
 
+    return !workload->finite || workload->kind->left(workload) > 0;
+}
+
+/* False if no request is left for the flush to come before. */
+static bool put_flush_between(struct block_lane *lane, struct work *work)
+{
+    const struct block_lane *busy = has_work_left(lane) ? lane : lane->first_in_queue;
+
+    while (busy && !has_work_left(busy))
+        busy = busy->next_in_queue;
     lane->owes_flush = false;
-    if (workload->finite && workload->kind->left(workload) == 0)
+    if (!busy)
         return false;
     work->op = work->request.op = OP_FLUSH;
     work->request.bytes = 0;
@@ -51,12 +64,11 @@ static bool put_flush_between(struct block_lane *lane, struct work *work)
 }
 
 /* A read leaves the count of writes as it is, so a flush that was due before it is due again. */
-static void count_between(struct block_lane *lane, enum operation op)
+static bool flush_falls_due(struct block_lane *lane, enum operation op)
 {
-    if (op == OP_WRITE && ++lane->unflushed_writes == lane->block->flush_every)
-        lane->unflushed_writes = 0;
-    lane->has_written |= op == OP_WRITE;
-    lane->owes_flush = lane->has_written && lane->unflushed_writes == 0;
+    uint64_t writes = lane->first_in_queue->queue_writes += op == OP_WRITE;
+
+    return writes > 0 && writes % lane->block->flush_every == 0;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the table sets the types */
@@ -70,7 +82,7 @@ static enum next next_request(void *opened, struct work *work, uint64_t *when_ns
     struct access access;
 
     (void)when_ns;
-    work->starts_pass = false;
+    work->starts_pass = work->owes_flush = false;
     if (lane->owes_flush && put_flush_between(lane, work))
         return NEXT_READY;
     if (!generator_next(&lane->generator, &cursor, &access))
@@ -79,7 +91,7 @@ static enum next next_request(void *opened, struct work *work, uint64_t *when_ns
     block_fill_request(lane, work, &access);
     work->starts_pass = access.wraps && has_upkeep_between_passes(lane->block);
     if (lane->block->flushes_between)
-        count_between(lane, access.op);
+        work->owes_flush = lane->owes_flush = flush_falls_due(lane, access.op);
     if (ledger && access.op == OP_WRITE)
         ledger_begin_write(ledger, work->buffer, access.offset, access.bytes);
     else if (ledger)

@@ -28,8 +28,10 @@ struct block_lane {
     struct generator generator;
     struct payload payload;
 
-    bool owes_flush; /* before the next request, if flushes come between */
-    bool has_written;
+    /* For flushes between requests. The lanes that take turns in a queue count writes together. */
+    struct block_lane *first_in_queue, *next_in_queue;
+    uint64_t queue_writes; /* in the first */
+    bool owes_flush;
 
     /* Of the writes since the last flush. */
     uint32_t unflushed_writes;
