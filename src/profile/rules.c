@@ -315,6 +315,8 @@ static void check_timing(const struct subject *s)
     rule(s, "X8", throttle_is_set(throttle) && s->pooled_queue, holder, WITH QUEUE BY_WEIGHT);
     rule(s, "X8", throttle_has_caps(throttle) && s->target->block.trim_percent % 100 != 0,
          F_THROTTLE, WITH "trims among other I/O; give the trims a target of their own");
+    rule(s, "X8", node_find(s->target_node, F_THROTTLE_GAPS) && !throttle_has_caps(throttle),
+         F_THROTTLE_GAPS, "needs a limit in the Throttle, such as ReadIops");
     rule(s, "X8", capped_twice, F_THROTTLE, "limits one operation both in I/Os and in bytes");
     rule(s, "X8", throttle->spin_ns > throttle->pause_ns, F_PAUSE_SPIN, "is longer than the Pause");
     rule(s, "X8", throttle->spin_ns && s->span->thread_count, F_PAUSE_SPIN,

@@ -139,3 +139,21 @@ TEST(a_delay_from_the_batch_is_shortened_by_earlier_time_spans)
     assert_between(xpath_number(xml, "sum(//TimeSpan[2]//Load[@Name='b']/@StartSeconds)"), 0, 0.79);
     ck_assert_double_gt(arrival_s(1, true) - arrival_s(1, false), 0.5);
 }
+
+static const struct {
+    const char *flags, *rule;
+} conflicts[] = {
+    { "--set Throttle.ReadIops=5 -g100i", "[X8]" },
+    { "--set Throttle.ReadIops=5 --set Throttle.ReadBytes=1M", "[X8]" },
+    { "--set Throttle.ReadIops=5 --set TrimRatio=10", "[X8]" },
+    { "--set Throttle.Gaps=poisson", "[X8]" },
+    { "--set Pause=1ms --set Pause.Spin=2ms", "[X8]" },
+    { "--set RunTime=1 -F2 -O4", "[X40]" },
+    { "--set RampTime=1 --set SteadyState=1", "[X40]" },
+};
+
+TEST_EACH(settings_that_cannot_work_together_are_refused, conflicts)
+{
+    assert_contains(shell_expect(3, "diskspd -Rpxml %s t.dat", conflicts[_i].flags).err,
+                    conflicts[_i].rule);
+}

@@ -230,6 +230,8 @@
         <trait key="Users"><xsl:value-of select="f:plural(., 'user')"/></trait>
       </xsl:for-each>
       <xsl:if test="$target/Throughput &gt; 0"><trait key="Throughput">throttled</trait></xsl:if>
+      <xsl:if test="$target/Throttle"><trait key="Throttle">throttled</trait></xsl:if>
+      <xsl:if test="$target/Pause"><trait key="Pause">with pauses</trait></xsl:if>
       <trait key="DisableOSCache">
         <xsl:value-of select="f:if(($target/DisableOSCache | $target/DisableLocalCache) = 'true',
             'uncached',
