@@ -60,13 +60,12 @@ TEST(a_limit_in_bytes_does_not_drift)
 
 TEST(random_gaps_keep_the_mean_and_add_nothing_to_latency)
 {
-    struct simulation simulation = {
-        .service_ns = MS,
-        .duration_ns = 20 * S,
-        .target = { .slots = 1,
-                    .mixed_ops = READS,
-                    .throttle = { .caps[OP_READ].ios = 500, .poisson = true } }
-    };
+    struct simulation simulation = { .service_ns = MS,
+                                     .duration_ns = 20 * S,
+                                     .target = { .slots = 1,
+                                                 .mixed_ops = READS,
+                                                 .throttle = { .caps[OP_READ].ios = 500,
+                                                               .poisson = true } } };
 
     outcome = simulate(&simulation);
     assert_near(counted(OP_READ), 10000, 400); /* four standard deviations */
@@ -92,14 +91,13 @@ TEST(what_the_warm_up_missed_is_not_made_up_in_the_window)
 TEST(a_pause_begins_when_its_requests_have_completed)
 {
     /* Three requests take 6 ms on one channel, so a cycle takes 10 ms. */
-    struct simulation simulation = {
-        .service_ns = 2 * MS,
-        .channels = 1,
-        .duration_ns = S,
-        .target = { .slots = 8,
-                    .mixed_ops = READS,
-                    .throttle = { .pause_ns = 4 * MS, .pause_every = 3 } }
-    };
+    struct simulation simulation = { .service_ns = 2 * MS,
+                                     .channels = 1,
+                                     .duration_ns = S,
+                                     .target = {
+                                         .slots = 8,
+                                         .mixed_ops = READS,
+                                         .throttle = { .pause_ns = 4 * MS, .pause_every = 3 } } };
 
     outcome = simulate(&simulation);
     ck_assert_uint_eq(counted(OP_READ), 300);
@@ -108,15 +106,13 @@ TEST(a_pause_begins_when_its_requests_have_completed)
 
 TEST(a_long_gap_does_not_outlast_the_targets_own_time)
 {
-    struct simulation simulation = {
-        .service_ns = MS,
-        .duration_ns = TIME_NEVER,
-        .block.pattern = { .length_bytes = 400 * KIB, .passes = 1 },
-        .target = { .slots = 1,
-                    .mixed_ops = READS,
-                    .throttle.caps[OP_READ].ios = 1,
-                    .duration_ns = 1200 * MS }
-    };
+    struct simulation simulation = { .service_ns = MS,
+                                     .duration_ns = TIME_NEVER,
+                                     .block.pattern = { .length_bytes = 400 * KIB, .passes = 1 },
+                                     .target = { .slots = 1,
+                                                 .mixed_ops = READS,
+                                                 .throttle.caps[OP_READ].ios = 1,
+                                                 .duration_ns = 1200 * MS } };
 
     outcome = simulate(&simulation);
     ck_assert_uint_eq(counted(OP_READ), 2);
