@@ -75,15 +75,17 @@ void noise_fill(struct noise *noise, void *buffer, size_t bytes)
 
 void noise_scramble(struct noise *noise, char *sectors, size_t bytes)
 {
-    uint64_t word = noise->lanes[0];
+    uint64_t counter = noise->lanes[0];
 
     for (char *sector = sectors; sector < sectors + bytes; sector += NOISE_SECTOR_BYTES) {
-        STEP(word);
+        /* A sum, so that no sector waits for the shifts of the one before. */
+        uint64_t word = counter += UINT64_C(0x9e3779b97f4a7c15);
+
         memcpy(sector, &word, sizeof word);
         STEP(word);
         memcpy(sector + ROW_BYTES, &word, sizeof word);
     }
-    noise->lanes[0] = word;
+    noise->lanes[0] = counter;
 }
 
 static uint64_t word_at(const unsigned char *data)
