@@ -23,6 +23,14 @@ void summary_observe(struct run_summary *summary, const struct span_spec *span,
     checks_run(span, outcome, host_is_shared, &summary->checks);
 }
 
+void summary_glance(struct run_summary *summary, const struct outcome *so_far)
+{
+    summary->seconds = summary_seconds(so_far->window_ns);
+    metrics_from_outcome(&summary->metrics, so_far);
+    checks_add(&summary->checks, "cache", CHECK_NOT_CHECKED, NULL,
+               "The run is still going on, and is checked when it ends.");
+}
+
 void summary_add_setting(struct run_summary *summary, const char *key, const char *value)
 {
     *ARRAY_APPEND(summary->settings, summary->setting_count) =

@@ -81,6 +81,9 @@ struct run_summary {
 void summary_observe(struct run_summary *summary, const struct span_spec *span,
                      const struct outcome *outcome, bool host_is_shared);
 
+/* The same for a run that is under way, which no check vouches for yet. */
+void summary_glance(struct run_summary *summary, const struct outcome *so_far);
+
 void summary_add_setting(struct run_summary *summary, const char *key, const char *value);
 
 /* Add to `storage`: first the volumes, then the models of their devices. Any text may be NULL. */

@@ -136,6 +136,13 @@ static void pass_progress(void *context, const struct run_progress *progress)
         executor->request.progress(executor->request.progress_context, progress);
 }
 
+static void pass_status(void *context, const struct span_spec *span, const struct outcome *so_far)
+{
+    const struct local_executor *executor = context;
+
+    executor->request.status(executor->request.progress_context, span, so_far);
+}
+
 static bool begin(void *context, struct error *err)
 {
     struct local_executor *executor = context;
@@ -181,7 +188,9 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         .began_ns = &executor->began_ns,
         .hooks = { .context = executor,
                    .progress = pass_progress,
-                   .barrier = executor->place.hooks.barrier ? pass_barrier : NULL },
+                   .barrier = executor->place.hooks.barrier ? pass_barrier : NULL,
+                   .status = pass_status,
+                   .status_ns = executor->request.status_ns },
     };
     struct span_point point;
 

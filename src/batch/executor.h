@@ -38,7 +38,9 @@ struct executor_request {
     FILE *log;         /* takes the dots of -P and the lines of -v, instead of standard error */
     FILE *description; /* takes a line on each target: what would be created or changed */
     void (*progress)(void *context, const struct run_progress *progress);
-    void *progress_context;
+    void (*status)(void *context, const struct span_spec *span, const struct outcome *so_far);
+    uint64_t status_ns;     /* as in struct run_hooks; only on a single host */
+    void *progress_context; /* for both */
     void (*last_progress)(const struct run_progress *progress); /* while trees are removed */
 };
 

@@ -54,6 +54,7 @@ struct options {
     const char *format;             /* the last that -R named, or NULL; the request sets it too */
     char *stylesheet;               /* the path, if the last -R named one; or NULL */
     struct report_list reports;     /* if any, they take the place of standard output's one */
+    uint64_t status_ns;             /* they are also written this often during a run; or 0 */
     struct output_option *outputs;
     size_t output_count;
     char *report;   /* or NULL */

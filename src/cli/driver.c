@@ -24,6 +24,7 @@ struct driver {
     struct batch batch;
     struct outputs outputs;
     struct logs logs;
+    const struct spool *spool;
     struct progress progress;
     bool shows_progress;
     struct strbuf head;
@@ -48,6 +49,30 @@ static void take_progress(void *context, const struct run_progress *now)
     notice_flush(now->phase == PHASE_PREPARE ? NS_PER_S : 0);
     if (driver->shows_progress)
         progress_draw(&driver->progress, now);
+}
+
+/* Reports the result as it stands, with the run that is under way as its last. */
+static void take_status(void *context, const struct span_spec *span, const struct outcome *so_far)
+{
+    struct driver *driver = context;
+    struct run_summary summary = { 0 };
+    struct scheduled_run run;
+    struct strbuf result;
+
+    batch_next(&driver->batch, &run);
+    summary_glance(&summary, so_far);
+    summary.label = run.label;
+    strbuf_open(&result);
+
+    bool is_whole = spool_print(driver->spool, 0, driver->spool->bytes, result.stream);
+
+    document_write_run(result.stream, driver->batch.profile, span, so_far, &summary);
+    document_write_under_way(result.stream);
+    strbuf_close(&result);
+    if (is_whole)
+        outputs_write_status(&driver->outputs, result.text, result.bytes);
+    free(result.text);
+    summary_free(&summary);
 }
 
 static void show_removal(const struct run_progress *now)
@@ -82,6 +107,8 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
                    ? stdout
                    : stderr,
         .progress = take_progress,
+        .status = take_status,
+        .status_ns = options->status_ns,
         .progress_context = driver,
         .last_progress = driver->shows_progress ? show_removal : NULL,
         .drop_caches = options->drop_caches,
@@ -241,13 +268,15 @@ static bool start_document(struct driver *driver, struct spool *spool, struct er
 {
     stop_guard_begin();
     outputs_prepare(&driver->outputs);
+    driver->spool = spool;
 
     bool started = (driver->resumed_bytes
                         ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
                         : spool_append(spool, driver->head.text, driver->head.bytes, err)) &&
                    spool_append(spool, driver->sequel.text, driver->sequel.bytes, err) &&
                    outputs_open_result_files(&driver->outputs, spool, driver->resumed_bytes,
-                                             &driver->batch.totals, err);
+                                             &driver->batch.totals, err) &&
+                   (!driver->options->status_ns || outputs_open_for_status(&driver->outputs, err));
 
     stop_guard_end();
     notice_flush(0);

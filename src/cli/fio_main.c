@@ -124,6 +124,7 @@ bool fio_main_parse(int argc, char *const argv[], struct fio_command *command,
     options->command_line = quote_command(argc, argv);
     options->fio = command;
     choose_reports(command, options);
+    options->status_ns = command->status_ns;
     options->request.translator = fio_command_translator(command);
     options->quiet = options->quiet || command->hides_progress;
     if (command->action == FIO_PARSE_ONLY) {
@@ -152,6 +153,7 @@ void fio_main_print_help(FILE *out)
           "  --output-format=LIST    Any of normal, terse, json and json+\n"
           "  --minimal               The terse report alone\n"
           "  --append-terse          The terse report too\n"
+          "  --status-interval=TIME  Also write the report so far, this often\n"
           "  --section=NAME          Run only this job of the files; may be repeated\n"
           "  --readonly              Refuse any job that would change a file\n"
           "  --parse-only            Check the jobs, and run nothing\n"

@@ -20,6 +20,8 @@
 #define RESCUE_NAME "diskspd-result-XXXXXX.xml"
 #define RESCUE_ADVICE "the result is saved as %s; --report can show it"
 
+enum { MOST_STATUS_BACKLOG_BYTES = 1024 * 1024 };
+
 struct output {
     const char *path;
     enum report_format format;
@@ -27,6 +29,7 @@ struct output {
     const struct report_list *list; /* in place of `format`, or NULL */
     bool is_stream;
     bool is_withheld;
+    int status_fd; /* held open from the first report of a run that is under way; else -1 */
     struct destination destination; /* unless it is a stream */
 };
 
@@ -202,6 +205,7 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
 
         *output =
             (struct output){ .path = path,
+                             .status_fd = -1,
                              .format = options->outputs[i].format,
                              .stylesheet = outputs->stylesheets[1 + i],
                              .list = options->outputs[i].takes_list ? &options->reports : NULL,
@@ -275,6 +279,72 @@ void outputs_keep_earlier(struct outputs *outputs)
             notice_warning("nothing was measured, so %s still holds what it held before",
                            output->path);
     }
+}
+
+/* An open that waited for a FIFO's reader would be deaf to signals. */
+static int open_stream(const char *path)
+{
+    return open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+/* The one that takes the list of reports in place of standard output, or NULL. */
+static struct output *output_with_list(const struct outputs *outputs)
+{
+    for (size_t i = 0; i < outputs->count; i++)
+        if (outputs->items[i].list)
+            return &outputs->items[i];
+    return NULL;
+}
+
+bool outputs_open_for_status(struct outputs *outputs, struct error *err)
+{
+    struct output *output = output_with_list(outputs);
+    struct replacement replacement;
+
+    if (!output || output->is_stream)
+        return true;
+    if (!replacement_begin(&replacement, &output->destination, err) ||
+        !replacement_commit(&replacement, NULL, err))
+        return false;
+    output->status_fd = replacement.fd;
+    return true;
+}
+
+/* -1 while a FIFO has no reader. */
+static int status_fd_of(struct output *output)
+{
+    int standard_fd = output ? replacement_standard_fd(output->path) : STDOUT_FILENO;
+
+    if (standard_fd >= 0)
+        return standard_fd;
+    if (output->status_fd < 0)
+        output->status_fd = open_stream(output->path);
+    return output->status_fd;
+}
+
+void outputs_write_status(struct outputs *outputs, const char *result, size_t bytes)
+{
+    struct output *output = output_with_list(outputs);
+    const struct report_list *list = output ? output->list : outputs->printed;
+    int fd = output && !output->is_stream ? output->status_fd : status_fd_of(output);
+    bool rendered = true;
+    struct strbuf text;
+    struct error err;
+
+    if (fd < 0 || outlet_backlog(outlet_of(fd)) > MOST_STATUS_BACKLOG_BYTES)
+        return;
+    strbuf_open(&text);
+    for (size_t i = 0; rendered && i < list->count; i++)
+        rendered = report_from_memory(
+            result, bytes,
+            &(struct report_sink){ .format = list->formats[i], text.stream, "the status" }, &err);
+    strbuf_close(&text);
+    notice_status_line(NULL);
+    if (rendered)
+        outlet_put(outlet_of(fd), text.text, text.bytes);
+    else
+        notice_warning("no report during the run: %s", err.text);
+    free(text.text);
 }
 
 /* One call of outputs_write. */
@@ -358,6 +428,11 @@ static bool replace_file(struct delivery *delivery, const struct output *output,
     return true;
 }
 
+static bool is_added_to(const struct output *output)
+{
+    return output->is_stream || output->status_fd >= 0;
+}
+
 static void write_files(struct delivery *delivery, struct outputs *outputs, bool xml)
 {
     struct error err;
@@ -366,7 +441,7 @@ static void write_files(struct delivery *delivery, struct outputs *outputs, bool
         const struct output *output = &outputs->items[i];
         struct result_file *result_file = &outputs->result_files[i];
 
-        if (output->is_stream || output->is_withheld || (output->format == REPORT_XML) != xml)
+        if (is_added_to(output) || output->is_withheld || (output->format == REPORT_XML) != xml)
             continue;
         if (result_file->destination
                 ? result_file_save(result_file, delivery->result->spool, NULL, &err)
@@ -427,8 +502,7 @@ static void write_stream(struct delivery *delivery, const struct output *output)
         write_outlet(delivery, fd, output);
         return;
     }
-    /* An open that waited for a FIFO's reader would be deaf to signals. */
-    while ((fd = open(output->path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)) < 0) {
+    for (fd = output->status_fd; fd < 0 && (fd = open_stream(output->path)) < 0;) {
         int cause = errno;
 
         if (cause != ENXIO || !is_fifo(output->path)) {
@@ -442,8 +516,11 @@ static void write_stream(struct delivery *delivery, const struct output *output)
         }
         clock_sleep_until(clock_now_ns() + 10 * NS_PER_MS);
     }
-    if (write_outlet(delivery, fd, output))
-        close(fd);
+    if (!write_outlet(delivery, fd, output))
+        return;
+    if (!output->is_stream)
+        occupant_mark(fd);
+    close(fd);
 }
 
 /* `own` selects those that have a reader of their own, and not the standard streams'. */
@@ -452,7 +529,7 @@ static void write_streams(struct delivery *delivery, const struct outputs *outpu
     for (size_t i = 0; i < outputs->count && delivery->status != STATUS_BAD_INPUT; i++) {
         const struct output *output = &outputs->items[i];
 
-        if (output->is_stream && (replacement_standard_fd(output->path) != STDOUT_FILENO) == own)
+        if (is_added_to(output) && (replacement_standard_fd(output->path) != STDOUT_FILENO) == own)
             write_stream(delivery, output);
     }
 }

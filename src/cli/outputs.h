@@ -74,6 +74,14 @@ bool outputs_open_result_files(struct outputs *outputs, struct spool *spool, uin
 /* For a batch that measured nothing: files that hold something keep it, with a warning. */
 void outputs_keep_earlier(struct outputs *outputs);
 
+/* For a list of reports that is also written during the runs: empties its file, which from then on
+ * is only added to. */
+bool outputs_open_for_status(struct outputs *outputs, struct error *err);
+
+/* Adds that list's reports of an unfinished result. It waits for no reader, and leaves them out for
+ * one that has fallen far behind. */
+void outputs_write_status(struct outputs *outputs, const char *result, size_t bytes);
+
 /* A whole result document. */
 struct result_source {
     struct spool *spool;

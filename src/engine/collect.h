@@ -8,3 +8,7 @@ void worker_collect(struct worker *worker, struct outcome *outcome, struct outco
 
 /* After all workers were collected: lengthens the windows up to this one's flushes at the end. */
 void worker_collect_flushes(const struct worker *worker, struct outcome *outcome);
+
+/* The same for a worker that is running, from its live meters. It changes nothing of the worker. */
+void worker_glance(const struct worker *worker, struct outcome *outcome,
+                   struct outcome_thread *thread);

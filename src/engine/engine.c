@@ -267,6 +267,20 @@ void engine_collect(struct engine *engine, struct outcome *outcome)
         worker_collect_flushes(&engine->workers[i], outcome);
 }
 
+void engine_glance(const struct engine *engine, struct outcome *outcome)
+{
+    uint64_t start_ns = atomic_load(&engine->control.start_ns);
+
+    outcome->thread_count = engine->started;
+    outcome->threads = memory_zeroed(engine->started, sizeof *outcome->threads);
+    for (size_t i = 0; i < engine->started; i++)
+        worker_glance(&engine->workers[i], outcome, &outcome->threads[i]);
+
+    uint64_t end_ns = min_u64(clock_now_ns(), atomic_load(&engine->control.end_ns));
+
+    outcome->window_ns = end_ns - min_u64(start_ns, end_ns);
+}
+
 void engine_free(struct engine *engine)
 {
     atomic_store(&engine->control.dismissed, true);

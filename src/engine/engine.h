@@ -68,5 +68,9 @@ bool engine_missed_large_pages(const struct engine *engine);
  * match the plan's. */
 void engine_collect(struct engine *engine, struct outcome *outcome);
 
+/* The same while the window is open, for a plan with live meters: gives the service times so far.
+ * Any number of times. */
+void engine_glance(const struct engine *engine, struct outcome *outcome);
+
 /* Only once drained; otherwise the engine and its plan must stay as they are for good. */
 void engine_free(struct engine *engine);

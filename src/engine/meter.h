@@ -44,6 +44,7 @@ enum { COARSE_BUCKETS = 100 };
 
 struct meter_plan {
     bool histograms;
+    bool live; /* each lane of block I/O also keeps a live meter */
     uint64_t coarse_width_ns;
     uint64_t fine_width_ns; /* 0: no fine series */
     size_t fine_buckets;

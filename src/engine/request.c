@@ -228,9 +228,10 @@ void request_count_outside(const struct worker *worker, const struct slot *slot,
         count_outside(meter, window, &chain, now_ns);
 }
 
-static void log_one(struct meter *meter, const struct timed *timed, uint64_t start_ns,
+static void tell_of(struct lane *lane, const struct timed *timed, uint64_t start_ns,
                     uint64_t now_ns)
 {
+    struct meter *meter = &lane->meter;
     struct log_row row = {
         .at_ns = now_ns - start_ns,
         .bytes = timed->bytes,
@@ -240,7 +241,9 @@ static void log_one(struct meter *meter, const struct timed *timed, uint64_t sta
         .direction = log_direction_of(meter->gauges[timed->op].stats.traits),
     };
 
-    if (row.direction != LOG_DIRECTIONS)
+    if (lane->live)
+        live_add(lane->live, timed->op, row.service_ns, row.bytes, row.at_ns);
+    if (io_log_takes_each(&meter->log.plan) && row.direction != LOG_DIRECTIONS)
         io_log_add(&meter->log, &row);
 }
 
@@ -269,12 +272,12 @@ HOT void count_success(struct worker *worker, struct lane *lane, const struct ti
     }
     if (gauge->stats.traits & OPS_REQUEST) {
         request_count(meter, timed->op, service_ns, timed->bytes, now_ns - window.start_ns);
-        if (!is_plain_call && RARELY(io_log_takes_each(&meter->log.plan)))
-            log_one(meter, timed, window.start_ns, now_ns);
     } else {
         meter_keep_up(meter, now_ns - window.start_ns);
         gauge_add(gauge, TIMING_SERVICE, service_ns, timed->bytes);
     }
+    if (!is_plain_call && RARELY(lane->tells_each))
+        tell_of(lane, timed, window.start_ns, now_ns);
     if (open_loop)
         gauge_add(gauge, TIMING_RESPONSE, now_ns - timed->due_ns, timed->bytes);
 }

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/region.h"
 #include "engine/control.h"
+#include "engine/live.h"
 #include "engine/meter.h"
 #include "engine/worker_plan.h"
 #include "outcome/outcome.h"
@@ -52,6 +53,8 @@ struct lane {
     struct block_lane *inlined; /* the same, if it is plain block I/O; else NULL */
     bool plain;                 /* it is, and there is nothing to do for a request but to time it */
     struct meter meter;
+    bool tells_each;         /* every completion goes to the log or the live meter too */
+    struct live_meter *live; /* or NULL */
     struct pacer pacer;
     struct shared_pacer *shared_pacer; /* or NULL; it then feeds `pacer` */
     struct target_progress *progress;  /* NULL unless the target ends by itself */

@@ -97,6 +97,12 @@ static bool take_eta_time(struct scanner *scanner)
     return fio_parse_time(scanner->value, NS_PER_S, &ns);
 }
 
+static bool take_status_interval(struct scanner *scanner)
+{
+    return fio_parse_time(scanner->value, NS_PER_S, &scanner->command->status_ns) &&
+           scanner->command->status_ns >= NS_PER_MS;
+}
+
 /* These size fio's own tables, and limit nothing even there. */
 static bool take_table_size(struct scanner *scanner)
 {
@@ -129,7 +135,7 @@ static const struct program_option {
     { "parse-only", .action = FIO_PARSE_ONLY },
     { "help", .action = FIO_HELP, .letter = 'h' },
     { "version", .action = FIO_VERSION, .letter = 'v' },
-    { "status-interval", .takes = "a time" },
+    { "status-interval", "a time of 1ms or more", .take = take_status_interval },
     { .name = "aux-path" },
     { .name = "bandwidth-log" },
     { .name = "client" },

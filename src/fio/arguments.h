@@ -19,6 +19,7 @@ struct fio_command {
     unsigned formats;
     const char *output_path; /* NULL for standard output */
     bool converts;           /* --diskspd-brief: the profile is printed, and no report follows */
+    uint64_t status_ns;      /* 0 without --status-interval */
     bool read_only;
     bool hides_progress; /* --eta=never */
 };

@@ -11,6 +11,7 @@
 #include "stats/steady.h"
 
 #define EVENT_POLL_NS (2 * NS_PER_MS)
+#define STATUS_MARGIN_NS (100 * NS_PER_MS)
 
 /* The machine's and the workers' counters, around the window. */
 struct readings {
@@ -179,9 +180,55 @@ static bool flushes_at_end(const struct engine_plan *plan)
     return false;
 }
 
-static void measure(struct watch *watch, struct readings *readings, struct outcome *outcome)
+/* `outcome` describes the run and its targets, and has no figures yet. */
+static void tell_status(const struct watch *watch, const struct span_spec *span,
+                        const struct readings *readings, const struct outcome *outcome)
+{
+    const struct run_hooks *hooks = &watch->setting->hooks;
+    struct outcome so_far = *outcome;
+
+    so_far.targets = memory_copy(outcome->targets, outcome->target_count, sizeof *outcome->targets);
+    engine_glance(watch->engine, &so_far);
+    for (size_t i = 0; i < so_far.thread_count; i++)
+        so_far.threads[i].usage =
+            thread_usage_change(readings->usage[i], engine_usage(watch->engine, i));
+    hooks->status(hooks->context, span, &so_far);
+    for (size_t i = 0; i < so_far.thread_count; i++)
+        outcome_thread_free(&so_far.threads[i]);
+    for (size_t i = 0; i < so_far.target_count; i++)
+        io_stats_free(&so_far.targets[i].stats);
+    free(so_far.threads);
+    free(so_far.targets);
+}
+
+/* Telling takes at most half of this thread's time, and is left out where it could delay the
+ * readings at the window's end. */
+static void tell_statuses(struct watch *watch, const struct span_spec *span,
+                          const struct readings *readings, const struct outcome *outcome)
+{
+    uint64_t every_ns = watch->setting->hooks.status_ns, start_ns = watch->state.start_ns;
+
+    for (uint64_t took_ns = 0; every_ns > 0;) {
+        uint64_t free_ns = max_u64(clock_now_ns() + took_ns, start_ns + 1) - start_ns;
+        uint64_t due_ns = add_capped(start_ns, round_up(free_ns, every_ns));
+
+        if (!watch_until(watch, due_ns))
+            return;
+
+        uint64_t began_ns = clock_now_ns();
+
+        if (began_ns + max_u64(2 * took_ns, STATUS_MARGIN_NS) >= watch->state.end_ns)
+            return;
+        tell_status(watch, span, readings, outcome);
+        took_ns = clock_now_ns() - began_ns;
+    }
+}
+
+static void measure(struct watch *watch, const struct span_spec *span, struct readings *readings,
+                    struct outcome *outcome)
 {
     outcome->start_wall_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns() + watch->state.start_ns;
+    tell_statuses(watch, span, readings, outcome);
     watch_until(watch, TIME_NEVER);
     /* The machine's counters must cover those flushes, as the window will. */
     while (flushes_at_end(watch->plan) && !watch->state.drained && !watch->hung)
@@ -215,7 +262,7 @@ bool phases_run(struct watch *watch, const struct span_spec *span, const struct 
         watch_until(watch, clock_now_ns() + times->idle_ns);
     }
     if (go_on_together(watch, NULL) && warm_up(watch, span, times, &readings, outcome))
-        measure(watch, &readings, outcome);
+        measure(watch, span, &readings, outcome);
 
     bool drained = watch_drain(watch);
     engine_collect(watch->engine, outcome);

@@ -9,6 +9,7 @@
 #include "run/stop.h"
 #include "target/watchdog.h"
 
+struct outcome;    /* outcome/outcome.h */
 struct target_set; /* plan/target_set.h */
 struct ledgers;    /* plan/ledgers.h */
 struct topology;   /* host/topology.h */
@@ -46,6 +47,10 @@ struct run_hooks {
      * SteadyState. Returns when every host has called it, with *sum added up over the hosts. False
      * if any host was not ready; then no host calls it again in this run. */
     bool (*barrier)(void *context, bool ready, uint64_t *sum);
+    /* At each multiple of `status_ns` in the window, unless that is 0, with the service times so
+     * far and no evidence. */
+    void (*status)(void *context, const struct span_spec *span, const struct outcome *so_far);
+    uint64_t status_ns;
 };
 
 /* Tells of work on one file or tree. False once a stop has been requested. */

@@ -143,6 +143,16 @@ void document_write_warnings(FILE *out)
         xml_close(&writer);
 }
 
+void document_write_under_way(FILE *out)
+{
+    struct xml_writer writer = inside_results(out);
+
+    write_warning(&writer, "the run is still going on, so these figures are not final");
+    notice_each_warning(write_warning, &writer);
+    xml_close(&writer);
+    document_write_end(out, true);
+}
+
 void document_write_end(FILE *out, bool unfinished)
 {
     if (unfinished)

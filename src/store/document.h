@@ -49,3 +49,6 @@ void document_write_warnings(FILE *out);
 
 /* With `unfinished`, its last lines say that the batch can be resumed. */
 void document_write_end(FILE *out, bool unfinished);
+
+/* In place of the warnings and the end, after a run that has not ended. */
+void document_write_under_way(FILE *out);
