@@ -121,6 +121,7 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
     const struct target_plan *target = lane->target;
     enum next next = NEXT_READY;
 
+    slot->work.is_unpaced = false;
     if (lane->progress)
         atomic_fetch_add(&lane->progress->open_work, 1);
     if (slot->group->throttle.spec)
@@ -138,8 +139,8 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
     if (next != NEXT_READY) {
         group_update_due(slot->group);
         close_work(worker, slot, now_ns);
-    } else if (slot->work.request.op == OP_FLUSH) {
-        slot->due_ns = now_ns; /* it is no part of the pace */
+    } else if (slot->work.is_unpaced) {
+        slot->due_ns = now_ns;
     } else if (target->pace.kind != PACE_NONE) {
         take_from_pacer(slot, target_window(worker->control, target), now_ns);
     } else if (slot->group->throttle.spec) {
@@ -362,7 +363,7 @@ HOT bool complete(struct worker *worker, struct slot *slot, uint64_t submitted_n
     else if (lane->pacer.pace.kind == PACE_USERS)
         pacer_user_done(&lane->pacer, now_ns);
     close_work(worker, slot, now_ns);
-    if (slot->group->throttle.spec && (work->request.op != OP_FLUSH || chain.op != NO_CHAIN))
+    if (slot->group->throttle.spec && !work->is_unpaced)
         end_throttled(worker, &slot->group->throttle, now_ns);
     group_update_due(slot->group);
     return false;

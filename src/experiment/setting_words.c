@@ -15,7 +15,7 @@ static const struct words {
     const char *unit;   /* follows a bare number */
     struct {
         const char *value, *phrase;
-    } special[2];
+    } special[3];
 } table[] = {
     { "RequestCount", .noun = "queue depth" },
     { "ThreadsPerFile", "threads", "# threads", .special = { { "1", "1 thread" } } },
@@ -63,7 +63,9 @@ static const struct words {
     { "CompressPercent", "compressible", "# compressible data", .unit = "%" },
     { "DedupePercent", "duplicates", "# duplicates", .unit = "%" },
     { "Prepare", "file", "a # file",
-      .special = { { "allocated", "an allocated file" }, { "empty", "an empty file" } } },
+      .special = { { "allocated", "an allocated file" },
+                   { "empty", "an empty file" },
+                   { "none", "an unprepared file" } } },
     { "FlushAtEnd", .noun = "final flush" },
     { "FillCache", .noun = "cache preloading" },
     { "BurstSize", "burst", .phrase = "bursts of #" },

@@ -67,6 +67,7 @@ struct work {
     uint32_t chain_op;         /* and the one that times its whole chain; NO_CHAIN at first */
     uint64_t chain_bytes;
     uint64_t pause_ns;
+    bool is_unpaced;  /* false at first. It uses up nothing of a rate or a throttle */
     bool owes_flush;  /* the lane's next work is a flush, which must not wait for its next turn */
     bool starts_pass; /* other than the first, and there is upkeep to be done before it */
     char *buffer;     /* the slot's own, if the workload reads or writes fresh data */

@@ -60,6 +60,7 @@ static bool put_flush_between(struct block_lane *lane, struct work *work)
         return false;
     work->op = work->request.op = OP_FLUSH;
     work->request.bytes = 0;
+    work->is_unpaced = true;
     return true;
 }
 
