@@ -28,6 +28,7 @@ struct thread_usage thread_usage_read(pthread_t thread, pid_t id)
     free(stat);
     free(status);
     return (struct thread_usage){
+        .time_ns = clock_now_ns(),
         .cpu_ns = pthread_getcpuclockid(thread, &clock) == 0 ? clock_read_ns(clock) : 0,
         .user_ns = multiply_divide(column[USER_TICKS], NS_PER_S, (uint64_t)sysconf(_SC_CLK_TCK)),
         .switches = waited + preempted,
@@ -41,6 +42,7 @@ struct thread_usage thread_usage_change(struct thread_usage before, struct threa
     uint64_t cpu_ns = counter_change(before.cpu_ns, after.cpu_ns);
 
     return (struct thread_usage){
+        .time_ns = counter_change(before.time_ns, after.time_ns),
         .cpu_ns = cpu_ns,
         .user_ns = min_u64(counter_change(before.user_ns, after.user_ns), cpu_ns),
         .switches = counter_change(before.switches, after.switches),

@@ -7,6 +7,7 @@
 
 /* What cannot be read is 0. */
 struct thread_usage {
+    uint64_t time_ns; /* of the reading; in a change, between the two */
     uint64_t cpu_ns;
     uint64_t user_ns; /* a part of that, known only to the kernel's tick */
     uint64_t switches;

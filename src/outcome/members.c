@@ -93,6 +93,7 @@ const struct member thread_members[] = {
     MEMBER(outcome_thread, waits.lookaside_completions[5], "Lookasides5", MERGE_SUM),
     MEMBER(outcome_thread, waits.lookaside_completions[6], "Lookasides6", MERGE_SUM),
     MEMBER(outcome_thread, waits.lookaside_completions[7], "Lookasides7", MERGE_SUM),
+    MEMBER(outcome_thread, usage.time_ns, "UsageNs", MERGE_SUM),
     MEMBER(outcome_thread, usage.cpu_ns, "CpuNs", MERGE_SUM),
     MEMBER(outcome_thread, usage.user_ns, "UserNs", MERGE_SUM),
     MEMBER(outcome_thread, usage.switches, "Switches", MERGE_SUM),

@@ -110,13 +110,19 @@ static void open_readings(struct watch *watch, struct readings *readings)
 {
     begin_phase(watch, PHASE_MEASURE, "measuring");
     event_set(started);
-    for (size_t i = 0; i < watch->plan->worker_count; i++)
-        readings->usage[i] = engine_usage(watch->engine, i);
     monitor_begin(readings->monitor);
     watch->monitor = readings->monitor;
     readings->opened_ns = clock_now_ns();
     for (size_t i = 0; i < watch->plan->worker_count; i++)
         readings->busy_ns[i] = engine_busy_ns(watch->engine, i);
+}
+
+/* This takes long with many threads, so it must not come between the machine's counters and the
+ * opening of the window. */
+static void read_usage(const struct watch *watch, struct readings *readings)
+{
+    for (size_t i = 0; i < watch->plan->worker_count; i++)
+        readings->usage[i] = engine_usage(watch->engine, i);
 }
 
 static void close_readings(struct watch *watch, struct readings *readings, struct outcome *outcome)
@@ -147,10 +153,12 @@ static bool warm_up(struct watch *watch, const struct span_spec *span,
     uint64_t warmup_ns = span->warmup_ns + times->lead_ns;
     bool measure_at_once = warmup_ns == 0 && span->steady_round_ns == 0;
 
-    if (measure_at_once)
+    if (measure_at_once) {
+        read_usage(watch, readings);
         open_readings(watch, readings);
-    else
+    } else {
         begin_phase(watch, PHASE_WARMUP, "warming up");
+    }
 
     uint64_t origin_ns = shortly(watch);
     uint64_t start_ns = add_capped(origin_ns, warmup_ns);
@@ -169,6 +177,7 @@ static bool warm_up(struct watch *watch, const struct span_spec *span,
     open_readings(watch, readings);
     if (span->steady_round_ns > 0)
         set_window(watch, span, times, shortly(watch));
+    read_usage(watch, readings);
     return true;
 }
 

@@ -62,6 +62,7 @@ static void add_thread(struct group *group, const struct outcome_thread *thread)
     group->last_thread = thread;
     group->last_thread_ns = 0;
     group->threads += thread->folded + UINT64_C(1);
+    group->usage.time_ns += thread->usage.time_ns;
     group->usage.cpu_ns += thread->usage.cpu_ns;
     group->usage.user_ns += thread->usage.user_ns;
     group->usage.switches += thread->usage.switches;
@@ -414,8 +415,9 @@ static bool write_work(struct xml_writer *writer, const struct group *group,
 static void write_costs(struct xml_writer *writer, const struct group *group)
 {
     const struct thread_usage *usage = &group->usage;
-    /* The readings lie a little outside the window. */
-    double percent_ns = (double)max_u64(max_u64(group->thread_ns, usage->cpu_ns), 1) / 100;
+    /* The readings may lie a little outside the window, or on a crowded machine well inside it. */
+    uint64_t covered_ns = max_u64(min_u64(group->thread_ns, usage->time_ns), usage->cpu_ns);
+    double percent_ns = (double)max_u64(covered_ns, 1) / 100;
     uint64_t errors = 0, short_transfers = 0;
 
     for (size_t i = 0; i < group->target_count; i++) {
