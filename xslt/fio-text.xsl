@@ -113,7 +113,7 @@
 
   <!-- Scripts take any line with one of these for a line of figures. -->
   <xsl:variable name="decoys-tree">
-    <word from="IOPS" to="I/O/s"/><word from="avg" to="av."/>
+    <word from="IOPS" to="I/O/s"/><word from="avg=" to="avg ="/>
     <word from="BW=" to="BW ="/><word from="bw=" to="bw ="/>
     <word from="read:" to="read,"/><word from="read :" to="read ,"/><word from="write:" to="write,"/>
     <word from="READ:" to="READ,"/><word from="WRITE:" to="WRITE,"/>
@@ -123,8 +123,9 @@
   <func:function name="fio:remark">
     <xsl:param name="lead"/>
     <xsl:param name="text"/>
-    <func:result select="concat('  ', $lead,
+    <xsl:variable name="line" select="concat('  ', $lead,
         str:replace(f:one-line($text), $decoys/@from, $decoys/@to), $nl)"/>
+    <func:result select="f:if(contains($line, ' lat'), str:replace($line, 'avg', 'av.'), $line)"/>
   </func:function>
 
   <xsl:template match="total">

@@ -10,12 +10,10 @@
              bool: MEMBER_BOOL, double: MEMBER_DOUBLE, char *: MEMBER_TEXT)
 #define MEMBER(type, member, name, merge) \
     { name, offsetof(struct type, member), TYPE_OF(((struct type *)0)->member), merge }
-#define QUEUE_MEMBER(counts, name, class) \
-    MEMBER(outcome_thread, queue.counts[class], name #class, MERGE_SUM)
-#define QUEUE_MEMBERS(counts, name) \
-    QUEUE_MEMBER(counts, name, 0), QUEUE_MEMBER(counts, name, 1), QUEUE_MEMBER(counts, name, 2), \
-    QUEUE_MEMBER(counts, name, 3), QUEUE_MEMBER(counts, name, 4), QUEUE_MEMBER(counts, name, 5), \
-    QUEUE_MEMBER(counts, name, 6), QUEUE_MEMBER(counts, name, 7)
+#define QUEUE_CLASS(class) \
+    MEMBER(outcome_thread, queue.depths[class], "Depths" #class, MERGE_SUM), \
+    MEMBER(outcome_thread, queue.submitted[class], "Submitted" #class, MERGE_SUM), \
+    MEMBER(outcome_thread, queue.collected[class], "Collected" #class, MERGE_SUM)
 /* clang-format on */
 
 const struct member run_members[] = {
@@ -99,9 +97,14 @@ const struct member thread_members[] = {
     MEMBER(outcome_thread, usage.switches, "Switches", MERGE_SUM),
     MEMBER(outcome_thread, usage.major_faults, "MajorFaults", MERGE_SUM),
     MEMBER(outcome_thread, usage.minor_faults, "MinorFaults", MERGE_SUM),
-    QUEUE_MEMBERS(depths, "Depths"),
-    QUEUE_MEMBERS(submitted, "Submitted"),
-    QUEUE_MEMBERS(collected, "Collected"),
+    QUEUE_CLASS(0),
+    QUEUE_CLASS(1),
+    QUEUE_CLASS(2),
+    QUEUE_CLASS(3),
+    QUEUE_CLASS(4),
+    QUEUE_CLASS(5),
+    QUEUE_CLASS(6),
+    QUEUE_CLASS(7),
     { 0 },
 };
 

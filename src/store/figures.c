@@ -29,9 +29,9 @@ static const uint64_t usual_percentiles[] = {
 struct group {
     const char *name;
     const struct target_spec *first;
-    const struct outcome_target **targets;
+    struct outcome_target *targets; /* shallow copies, like the rows */
     size_t target_count;
-    const struct outcome_row **rows;
+    struct outcome_row *rows;
     size_t row_count;
     uint64_t start_ns, end_ns; /* within the run's window */
 
@@ -54,7 +54,7 @@ static void add_target(struct group *group, const struct outcome *outcome,
 
     group->start_ns = group->target_count ? min_u64(group->start_ns, start_ns) : start_ns;
     group->end_ns = max_u64(group->end_ns, start_ns + outcome_window_ns(outcome, target));
-    *ARRAY_APPEND(group->targets, group->target_count) = target;
+    *ARRAY_APPEND(group->targets, group->target_count) = *target;
 }
 
 static void add_thread(struct group *group, const struct outcome_thread *thread)
@@ -93,7 +93,7 @@ static void add_row(struct group *group, const struct outcome_thread *thread,
         group->queue.submitted[0] += count;
         group->queue.collected[0] += count;
     }
-    *ARRAY_APPEND(group->rows, group->row_count) = row;
+    *ARRAY_APPEND(group->rows, group->row_count) = *row;
 }
 
 /* Looks from the last, since the targets of a group mostly follow one another. */
@@ -218,15 +218,15 @@ static struct series_list choose_series(const struct group *group, const struct 
     bool fine = true;
 
     for (size_t i = 0; fine && i < group->row_count; i++)
-        fine = list_series(&list, &group->rows[i]->stats, traits,
-                           outcome->targets[group->rows[i]->target].opens_ns - group->start_ns);
+        fine = list_series(&list, &group->rows[i].stats, traits,
+                           outcome->targets[group->rows[i].target].opens_ns - group->start_ns);
     if (fine)
         return list;
     free(list.items);
     list = (struct series_list){ 0 };
     for (size_t i = 0; i < group->target_count; i++)
-        list_series(&list, &group->targets[i]->stats, traits,
-                    group->targets[i]->opens_ns - group->start_ns);
+        list_series(&list, &group->targets[i].stats, traits,
+                    group->targets[i].opens_ns - group->start_ns);
     if (list.width_ns > 0)
         list.width_ns *= divide_up(LEAST_SAMPLE_NS, list.width_ns);
     return list;
@@ -284,7 +284,7 @@ static struct latencies service_times(const struct group *group, unsigned traits
     struct latencies sum = { 0 };
 
     for (size_t i = 0; i < group->target_count; i++) {
-        const struct io_stats *stats = &group->targets[i]->stats;
+        const struct io_stats *stats = &group->targets[i].stats;
 
         for (const struct op_stats *op = stats->ops; op < stats->ops + stats->count; op++) {
             if (op->traits & traits) {
@@ -378,7 +378,7 @@ static struct tally completed(const struct group *group, unsigned traits)
     struct tally sum = { 0 };
 
     for (size_t i = 0; i < group->target_count; i++) {
-        struct tally tally = outcome_completed(group->targets[i], traits);
+        struct tally tally = outcome_completed(&group->targets[i], traits);
 
         tally_merge(&sum, &tally);
     }
@@ -421,8 +421,8 @@ static void write_costs(struct xml_writer *writer, const struct group *group)
     uint64_t errors = 0, short_transfers = 0;
 
     for (size_t i = 0; i < group->target_count; i++) {
-        errors += io_stats_errors(&group->targets[i]->stats);
-        short_transfers += group->targets[i]->short_transfers;
+        errors += io_stats_errors(&group->targets[i].stats);
+        short_transfers += group->targets[i].short_transfers;
     }
     xml_attribute(writer, "Errors", "%" PRIu64, errors);
     xml_attribute(writer, "ShortTransfers", "%" PRIu64, short_transfers);
