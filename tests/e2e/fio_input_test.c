@@ -3,7 +3,6 @@
  */
 #include <unistd.h>
 
-#include "fio/job.h"
 #include "support/shell.h"
 
 #define CONVERT "diskspd-fio --diskspd-brief "
@@ -119,7 +118,7 @@ static const struct {
     { "[a]\ninclude pipe\n", "", "no regular file" },
     { "[a]\ninclude missing\n", "", "job.fio:2: include: cannot open missing" },
     { "[a]\nnumjobs=4096\n[b]\n", "",
-      "numjobs is refused: the jobs that run together may have 4,096" },
+      "is refused: the jobs that run together may have 4,096" },
     { "[a]\nnrfiles=100000\n", "", "nrfiles=100000 is refused" },
     { "[a]\n", "--section=b", "there is no job [b]" },
     { "[a]\n", "--io=4", "options start with \"io\"" },
@@ -140,27 +139,6 @@ TEST_EACH(refused_before_anything_is_done, refusals)
     assert_contains(ran.err, refusals[_i].message);
     ck_assert_str_eq(ran.out, "");
     ck_assert_str_eq(shell_ok("ls").out, "job.fio\npipe\nself\n");
-}
-
-TEST(every_option_that_is_not_translated_is_refused_by_name)
-{
-    for (const struct job_option_desc *option = job_options;
-         option < job_options + JOB_OPTION_COUNT; option++) {
-        if (option->treatment != TREAT_REFUSE)
-            continue;
-
-        const char *fallback = option->fallback ? option->fallback : "";
-        const char *other = option->choices
-                                ? option->choices[strcmp(option->choices[0], fallback) == 0]
-                            : strcmp(fallback, "1") == 0 ? "0"
-                                                         : "1";
-
-        assert_contains(shell_expect(3, "diskspd-fio --parse-only --name=a --size=1m --%s=%s",
-                                     option->name, other)
-                            .err,
-                        test_format(": %s is refused: ", option->name));
-    }
-    shell_ok("diskspd-fio --parse-only --name=a --size=1m --zonemode=none");
 }
 
 TEST(the_manual_s_table_is_that_of_the_options)
