@@ -164,6 +164,12 @@ static bool put_percentiles(const struct job_target *target)
                                "it takes up to 20 numbers above 0 and up to 100, between colons");
 }
 
+/* Whether fio's reports will be made of the run. */
+static bool is_reported(const struct translation *translation)
+{
+    return translation->command && !translation->command->converts;
+}
+
 static bool put_result(const struct result *result)
 {
     const struct job_target *first = result->first;
@@ -174,9 +180,9 @@ static bool put_result(const struct result *result)
         if (job_number(target->job, JOB_STATS) == job_number(first->job, JOB_STATS))
             job_put_text(target, reporting_of(target), F_REPORTING_GROUP, JOB_GROUP_REPORTING,
                          "%s-%u", job_name(first->job), first->thread + 1);
-    if (command && command->formats & FIO_JSON_BINS)
+    if (is_reported(first->translation) && command->formats & FIO_JSON_BINS)
         job_put_number(first, reporting_of(first), F_REPORTING_BINS, JOB_NAME, true);
-    if (command)
+    if (is_reported(first->translation))
         note_result(result);
     return strcmp(job_text(first->job, JOB_PERCENTILE_LIST),
                   job_options[JOB_PERCENTILE_LIST].fallback) == 0 ||
@@ -227,7 +233,7 @@ static void put_sampling(const struct stage *stage)
                 asked_ms = least_above_zero(asked_ms, job_number(target->job, intervals[i]));
     }
     if (asked_ms == 0 &&
-        (!stage->translation->command || stage->target_count > MOST_SAMPLED_TARGETS))
+        (!is_reported(stage->translation) || stage->target_count > MOST_SAMPLED_TARGETS))
         return;
 
     uint64_t interval_ms = asked_ms ? asked_ms : job_number(stage->targets->job, JOB_BWAVGTIME);
@@ -249,7 +255,7 @@ static void put_sampling(const struct stage *stage)
 
 bool fio_translate_reporting(const struct stage *stage)
 {
-    if (stage->translation->command && stage->first_job == 0)
+    if (is_reported(stage->translation) && stage->first_job == 0)
         note_command(stage->targets);
     job_put_number(stage->targets, stage->node, F_MEASURE_LATENCY, JOB_NAME, true);
     put_sampling(stage);
