@@ -246,7 +246,7 @@ static double unflushed_limit_bytes(const struct checked_target *target)
 
     if (spec->access.mapped ? spec->access.flush_type == FLUSH_VIEW : spec->access.write_through)
         return 0;
-    if (scenarios_flush_their_writes(&spec->files))
+    if (scenarios_flush_their_writes(&spec->files) || target->seen->end_flush_ns > 0)
         return 0;
     if (spec->block.flush_every == 0)
         return INFINITY;

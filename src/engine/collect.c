@@ -126,11 +126,9 @@ void worker_collect_flushes(const struct worker *worker, struct outcome *outcome
 
         if (lane->flushed_ns <= start_ns || target->active_ns == 0)
             continue;
-
-        /* The depth is a mean over the window so far, and none was asked for during the flush. */
-        uint64_t load_ns = max_u64(lane->flushed_ns - lane->end_flush_ns, start_ns) - start_ns;
-        if (lane->target->workload->finite && load_ns < target->active_ns)
-            target->depth_asked *= (double)load_ns / (double)target->active_ns;
+        /* No depth is asked for during the flush, so after a long one the mean proves nothing. */
+        if (lane->end_flush_ns > target->active_ns / 20)
+            target->depth_asked = 0;
         target->end_flush_ns = max_u64(target->end_flush_ns, lane->end_flush_ns);
         target->active_ns = max_u64(target->active_ns, lane->flushed_ns - start_ns);
         outcome_stretch_window(outcome,

@@ -212,6 +212,7 @@ TEST_EACH(flush_at_the_end_is_inside_the_measured_time, endings)
         ck_assert_uint_le(write->reply_ns, flush->arrival_ns);
     assert_between(seconds, (double)(flush->reply_ns - log.requests->arrival_ns) / 1e9 - 0.001,
                    1.45);
+    ck_assert_int_eq(xpath_count(xml, "//Check[@Id='depth' and @Status='suspect']"), 0);
     assert_valid(xml, "schema/results.xsd");
 }
 
