@@ -42,7 +42,7 @@ static const char *const typings[] = {
     "-name=a -size=1m -bs=8k -direct=1 -rw=randread",
     "--name a --size 1m --blocksize 8k --direct 1 --readwrite randread",
     "--size=1m --rw=randread --name=global --bs=8k --name=a --direct=1",
-    "--name=a --size=1m --bs=4k --bs=8k --buff=0 --readw=randread",
+    "--name=a --size=1m --bs=4k --bs=8k --buffere=0 --readw=randread",
     "\u2013name=a \u2014size=1m \u2212\u2212bs=8k --direct=1 --rw=randread",
     "--name=a ' --size=1m' '--bs=8k\u00a0--direct=1' '' '--rw=randread\r'",
     "--name=a --thread --size=1m --bs=8192 --direct=1 --rw=randread --eta-newline=1 --max-jobs 1",
