@@ -256,18 +256,23 @@ struct amount {
     enum job_option cause;
     uint64_t passes; /* or 0, and then */
     uint64_t bytes;
-    uint64_t ios;         /* 0: no limit */
-    uint64_t range_bytes; /* of all files; 0 if that is not known */
+    uint64_t ios;          /* 0: no limit */
+    uint64_t unit_bytes;   /* the smallest block */
+    uint64_t units;        /* in the ranges of all files; 0 if that is not known */
+    uint64_t units_before; /* in those that have had their part */
 };
 
 static bool read_amount(const struct job_target *first, const struct requests *requests,
                         struct amount *amount)
 {
     const struct job *job = first->job;
-    uint64_t loops = job_number(job, JOB_LOOPS), range = 0;
+    uint64_t unit = min_u64(requests->sizes[0].least_bytes, requests->sizes[1].least_bytes);
+    uint64_t loops = job_number(job, JOB_LOOPS), range = 0, units = 0;
 
-    for (uint32_t i = 0; i < first->file_count; i++)
+    for (uint32_t i = 0; i < first->file_count; i++) {
         range = add_capped(range, range_of(first + i));
+        units = add_capped(units, range_of(first + i) / max_u64(unit, 1));
+    }
 
     /* Beside a filesize, a smaller size is the amount. */
     uint64_t size = job->settings[JOB_SIZE]->is_percent
@@ -283,8 +288,11 @@ static bool read_amount(const struct job_target *first, const struct requests *r
     }
     if (bytes == 0 && job_states(job, JOB_FILESIZE))
         bytes = size;
-    *amount = (struct amount){ cause, 0, multiply_capped(bytes, loops),
-                               multiply_capped(job_number(job, JOB_NUMBER_IOS), loops), range };
+    *amount = (struct amount){ .cause = cause,
+                               .bytes = multiply_capped(bytes, loops),
+                               .ios = multiply_capped(job_number(job, JOB_NUMBER_IOS), loops),
+                               .unit_bytes = unit,
+                               .units = units };
     if (bytes == 0 || (bytes == range && !job_states(job, JOB_IO_SIZE))) {
         amount->passes = loops;
     } else if (range > 0 && bytes > range && (requests->shuffled || !requests->is_random)) {
@@ -299,34 +307,27 @@ static bool read_amount(const struct job_target *first, const struct requests *r
     return true;
 }
 
-/* A file's part of a clone's `total`, in units of which a request moves one, or about one. Files
- * that take turns get equal parts, and those that are served one by one fill up in order. */
-static uint64_t part_of(const struct job_target *target, uint64_t total, uint64_t unit_bytes,
+/* A file's part of a clone's `total` of requests or units. Files that take turns get equal parts,
+ * and those that are served one by one fill up in order. */
+static uint64_t part_of(const struct job_target *target, uint64_t total,
                         const struct amount *amount)
 {
-    uint64_t round = 0, before = 0, own = range_of(target) / unit_bytes;
-
     if (!text_starts_with(job_text(target->job, JOB_FILE_SERVICE_TYPE), "sequential") ||
-        amount->range_bytes == 0 || own == 0)
+        amount->units == 0)
         return total / target->file_count + (target->file < total % target->file_count);
-    for (const struct job_target *file = target - target->file;
-         file < target - target->file + target->file_count; file++) {
-        round += range_of(file) / unit_bytes;
-        before += file < target ? range_of(file) / unit_bytes : 0;
-    }
 
-    uint64_t rest = total % max_u64(round, 1);
-    return total / max_u64(round, 1) * own + min_u64(rest - min_u64(rest, before), own);
+    uint64_t own = range_of(target) / max_u64(amount->unit_bytes, 1), rest = total % amount->units;
+    return total / amount->units * own + min_u64(rest - min_u64(rest, amount->units_before), own);
 }
 
 static bool put_amount(const struct job_target *target, const struct requests *requests,
-                       const struct amount *amount)
+                       struct amount *amount)
 {
-    uint64_t unit = min_u64(requests->sizes[0].least_bytes, requests->sizes[1].least_bytes);
-    uint64_t bytes =
-        multiply_capped(part_of(target, divide_up(amount->bytes, unit), unit, amount), unit);
-    uint64_t ios = part_of(target, amount->ios, unit, amount);
+    uint64_t unit = max_u64(amount->unit_bytes, 1);
+    uint64_t bytes = multiply_capped(part_of(target, divide_up(amount->bytes, unit), amount), unit);
+    uint64_t ios = part_of(target, amount->ios, amount);
 
+    amount->units_before = add_capped(amount->units_before, range_of(target) / unit);
     if ((amount->passes == 0 && bytes == 0) || (amount->ios > 0 && ios == 0))
         return job_refuse(target, amount->ios > 0 && ios == 0 ? JOB_NUMBER_IOS : amount->cause,
                           "it leaves some of the job's files without any I/O");
@@ -348,8 +349,8 @@ static bool translate_clone(const struct stage *stage, const struct job_target *
 {
     const struct job *job = first->job;
     bool is_timed = job_number(job, JOB_TIME_BASED) && job_number(job, JOB_RUNTIME);
-    struct requests requests;
-    struct amount amount;
+    struct requests requests = { 0 };
+    struct amount amount = { 0 };
 
     if (!read_requests(first, &requests) || (!is_timed && !read_amount(first, &requests, &amount)))
         return false;

@@ -177,7 +177,7 @@ TEST(reads_may_jump_while_writes_go_on_in_sequence)
     struct model_disk disk = start("a", 256 * KIB);
 
     run(0, "rw=randrw\npercentage_random=100,0\nloops=6");
-    ck_assert_uint_eq(issued(&disk).count, 6 * 64);
+    ck_assert_uint_eq(issued(&disk).count, 384);
     assert_shuffled(model_only(issued(&disk), MODEL_READ), 64);
     assert_in_sequence(model_only(issued(&disk), MODEL_WRITE), 4 * KIB, 256 * KIB);
 }
