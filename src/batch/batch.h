@@ -30,7 +30,7 @@ struct batch_remainder {
     double time_ns;
     size_t least_runs; /* fewer than `runs` if a Precision may end some experiment early */
     double least_time_ns;
-    double next_wait_ns; /* of those times, what the next run waits for the batch to reach */
+    double next_wait_ns;     /* of those times, what the next run waits for the batch to reach */
     bool runs_are_estimated; /* by a search */
 };
 
