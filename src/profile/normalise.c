@@ -8,7 +8,13 @@
 
 static bool is_omitted(struct node *node, void *context)
 {
-    (void)context;
+    /* A group that would be left empty counts as absent when it is read again. */
+    if (fields[node->id].kind == KIND_GROUP && fields[node->id].parent == F_TARGET) {
+        FOR_EACH_CHILD (child, node)
+            if (!is_omitted(child, context))
+                return false;
+        return node->first != NULL;
+    }
     return field_is(node->id, OMIT_DEFAULT) && node->number == fields[node->id].fallback;
 }
 
