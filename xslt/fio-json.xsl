@@ -133,7 +133,7 @@
         </xsl:choose>
         <xsl:if test="$op = 'trim'">
           <xsl:value-of select="fio:holder($at3, 'sync', concat($at4, 'total_ios', $is,
-              fio:whole($flush/@Ios),
+              $job/@flushes,
               fio:latency('lat_ns', $flush/Latency[not(contains($job/@hide, ' clat '))], 'sync')))"/>
         </xsl:if>
       </xsl:for-each>

@@ -177,7 +177,7 @@
         '     complete  : ', fio:spread($fio:batches, concat('0 ', @Collected)),
         '     issued rwts: total=', fio:whole(Work[@Op = 'read']/@Ios), ',',
         fio:whole(Work[@Op = 'write']/@Ios), ',', fio:whole(Work[@Op = 'trim']/@Ios), ',',
-        fio:whole(Work[@Op = 'flush']/@Ios), ' short=', fio:whole(fio:short(Work[@Op = 'read'])), ',',
+        @flushes, ' short=', fio:whole(fio:short(Work[@Op = 'read'])), ',',
         fio:whole(fio:short(Work[@Op = 'write'])), ',0,0 dropped=0,0,0,0', $nl,
         '     latency   : target=', fio:whole(Note[@About = 'latency target']/@Text),
         ', window=', fio:whole(Note[@About = 'latency window']/@Text),

@@ -18,7 +18,7 @@ import jobs
 BUILD = Path(os.environ.get("BUILD_ROOT", Path(__file__).resolve().parents[2] / "build")).resolve()
 MODEL_DISK = BUILD / "tests/model-disk"
 SKIPPED = 77
-KEPT_FLAGS = os.O_DIRECT | os.O_SYNC
+KEPT_FLAGS = {"read": os.O_DIRECT, "write": os.O_DIRECT | os.O_SYNC}
 
 Request = namedtuple("Request", "path op offset length flags thread arrival reply")
 Run = namedtuple("Run", "requests report files")
@@ -37,7 +37,7 @@ def read_log(path, main_thread):
     for line in subprocess.check_output([MODEL_DISK, "--print", path], text=True).splitlines():
         words = line.split()
         if words[2] in ("read", "write", "flush", "trim") and int(words[5]) != main_thread:
-            flags = 0 if words[2] == "flush" else int(words[9], 8) & KEPT_FLAGS
+            flags = int(words[9], 8) & KEPT_FLAGS.get(words[2], 0)
             yield int(words[8]), Request(words[12].lstrip("/"), words[2], int(words[3]),
                                          int(words[4]), flags, int(words[5]), int(words[0]),
                                          int(words[1]))
@@ -55,8 +55,9 @@ def run(program, case_jobs, arguments, folder):
                 for name, size in job.existing.items():
                     with open(mount / name, "w") as file:
                         file.truncate(size)
-            with subprocess.Popen([program, "--output-format=json", *arguments], cwd=mount, text=True,
-                                  stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            with subprocess.Popen([program, "--output-format=json", *arguments], cwd=mount,
+                                  stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                                  text=True) as process:
                 out, err = process.communicate()
             files = {path.name: path.stat().st_size for path in mount.iterdir()}
         finally:
@@ -86,7 +87,9 @@ def sequences(job, requests):
     """Of each clone. Under io_uring the kernel's threads may submit, so clones cannot be told."""
     by_thread = defaultdict(list)
     for request in requests if job.clones == 1 else transfers(requests):
-        by_thread[request.thread if job.clones > 1 else 0].append(request[:4])
+        # Of a job's several files, fio flushes the next and we flush the last.
+        by_thread[request.thread if job.clones > 1 else 0].append(
+            ("flush",) if request.op == "flush" else request[:4])
     return sorted(by_thread.values())
 
 
@@ -111,7 +114,8 @@ def check_timed(job, requests):
     offsets = [request.offset for request in requests]
     for first in range(0, len(offsets), blocks):
         one_pass = offsets[first:first + blocks]
-        if len(set(one_pass)) < len(one_pass) or (not job.is_random and one_pass != sorted(one_pass)):
+        if len(set(one_pass)) < len(one_pass) or not (job.is_random
+                                                      or one_pass == sorted(one_pass)):
             raise Differs(f"a pass is {one_pass}")
 
 
@@ -158,13 +162,14 @@ def compare_reports(job, theirs, ours, our_requests):
         uncounted = job.clones * job.options["iodepth"] if job.fixed == jobs.RANGE else 0
         if not 0 <= len(logged) - reported[0] <= uncounted or (
                 not uncounted and sum(logged) != reported[1]):
-            raise Differs(f"{reported} {direction}s and bytes are reported, and {len(logged)} arrived")
+            raise Differs(f"{len(logged)} {direction}s arrived, but it reports {reported}")
     if job.fixed <= jobs.AMOUNT:
         for directions in [["read", "write"]] if job.mixed else [["read"], ["write"]]:
             expect_same(f"the counts of {directions}", counts(theirs, directions),
                         counts(ours, directions))
-        expect_same("the counts of flushes", *([result["sync"]["lat_ns"]["N"] for result in side]
-                                               for side in (theirs, ours)))
+        expect_same("the counts of flushes", *(
+            [(result["sync"]["lat_ns"]["N"], result["sync"]["total_ios"]) for result in side]
+            for side in (theirs, ours)))
 
 
 def compare(case_jobs, theirs, ours):
@@ -184,9 +189,10 @@ def compare(case_jobs, theirs, ours):
             compare_requests(job, their_requests, our_requests)
             compare_reports(job, their_results, our_results, our_requests)
             if job.fixed <= jobs.PLACES:
-                expect_same("the files' sizes", *({name: size for name, size in side.files.items()
-                                                   if name.startswith(job.name + ".")}
-                                                  for side in (theirs, ours)))
+                # The model has no fallocate, so fio's files grow by whole blocks.
+                expect_same("the blocks of the files", *(
+                    {name: size // min(job.sizes) for name, size in side.files.items()
+                     if name.startswith(job.name + ".")} for side in (theirs, ours)))
             if "stonewall" in job.options and our_requests[0].arrival < last_reply:
                 raise Differs("it did not wait for the jobs before it")
         except Differs as difference:

@@ -139,7 +139,8 @@ def choose_engine(rng, job):
     options["iodepth"] = rng.choice([1, 4, 16])
     if engine not in SYNCHRONOUS and options["iodepth"] > 1:
         job.loosen(REQUESTS)
-    elif job.write_share == 1 and rng.random() < 0.4:
+    # fio flushes twice between two passes.
+    elif job.write_share == 1 and not {"loops", "io_size"} & options.keys() and rng.random() < 0.5:
         options[rng.choice(["fsync", "fdatasync"])] = rng.choice([1, 3, 8])
     if job.write_share == 1 and rng.random() < 0.2:
         options["end_fsync"] = 1

@@ -119,7 +119,7 @@ struct model {
     /* Of the file system. */
     uint64_t inodes;   /* 0 is 2^24 */
     bool caches_names; /* lets the kernel keep entries and attributes */
-    bool workers_only; /* all but diskspd's workers are in the background */
+    bool workers_only; /* all but diskspd's workers and io_uring's are in the background */
 };
 
 /* Times are those of clock_now_ns(). A request above 1 MiB arrives in pieces. */

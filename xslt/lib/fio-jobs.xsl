@@ -65,6 +65,7 @@
       date:month-abbreviation($fio:date), ' ', f:right(date:day-in-month($fio:date), 2), ' ',
       substring($fio:date, 12, 8), ' ', substring($fio:date, 1, 4))"/>
 
+  <!-- As in fio, a job's count of flushes leaves out fdatasync, though their latencies are there. -->
   <xsl:template name="fio:jobs-of-run">
     <xsl:param name="suffix"/>
     <xsl:variable name="run" select="."/>
@@ -89,6 +90,7 @@
             group="{f:if($group and not(string($suffix)), fio:whole($group))}"
             error="{f:if($error = 0 and @Errors &gt; 0, 5, $error)}"
             description="{f:if($name, $notes[@About = 'description']/@Text, @Path)}"
+            flushes="{fio:whole(Work[@Op = 'flush'][not($name/../../FlushEvery[not(@Metadata)])]/@Ios)}"
             mixed="{$notes[@About = 'mixed']/@Text}">
           <xsl:copy-of select="@* | Work"/>
           <xsl:copy-of select="$notes"/>

@@ -175,6 +175,16 @@ enum step block_check(const char *path, const struct ledger *ledger,
     return STEP_WRONG_DATA;
 }
 
+/* A partial block that the last pass leaves out counts as a request for a flush to come before. */
+static bool flushes_before_remnant(const struct block_lane *lane, const struct work *work)
+{
+    const struct pattern *pattern = &lane->block->pattern;
+
+    return work->owes_flush && pattern->whole_blocks && pattern->size_count == 0 &&
+           pattern->length_bytes % pattern->block_bytes != 0 &&
+           !lane->first_in_queue->next_in_queue && !has_work_left(lane) && lane->owes_flush;
+}
+
 /* A flush goes out in the slot of the write that makes it due. The commit that it ends lasts as
  * long as the slowest write that it covers, plus the flush. */
 static enum step request_done(void *opened, struct work *work, struct completion *completion)
@@ -184,6 +194,12 @@ static enum step request_done(void *opened, struct work *work, struct completion
     enum step step = block_check(lane->path, block->ledger, &work->request,
                                  work->own[OWN_READ_TOKEN], completion);
 
+    if (step == STEP_FINISHED && flushes_before_remnant(lane, work)) {
+        lane->owes_flush = work->owes_flush = false;
+        work->op = work->request.op = OP_FLUSH;
+        work->request.bytes = 0;
+        return STEP_FOLLOW_UP;
+    }
     if (step != STEP_FINISHED || work->op != OP_WRITE || !block->flush_every ||
         block->flushes_between)
         return step;
