@@ -13,7 +13,7 @@
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
   <needs xmlns="urn:diskspd:needs">
     <Profile if="$windows"/><TimeSpan if="$windows"/><Experiment/><Warnings/>
-    <Profile><TimeSpans><TimeSpan><Targets><Target><Reporting/></Target></Targets></TimeSpan></TimeSpans></Profile>
+    <Profile><TimeSpans><TimeSpan><Targets><Target><Reporting/><FlushEvery/></Target></Targets></TimeSpan></TimeSpans></Profile>
     <TimeSpan>
       <Summary>
         <Metric measures="ops ios bytes iops mean min max p50 p90 p95 p99 p99.9 p99.99"/>

@@ -93,10 +93,11 @@ def choose_files(rng, job, block):
     size = files * blocks * block
     if rng.random() < 0.35:
         options["numjobs"] = rng.choice([2, 3])
-    if files == 1 and len(job.sizes) == 1 and block > 512 and rng.random() < 0.2:
-        size += 512  # a partial last block
     offset = rng.choice([0, 0, 0, 8 * block]) if files == 1 else 0
     step = rng.choice([0, 0, blocks * block]) if files == 1 and job.clones > 1 else 0
+    # Before the end of a file, fio issues a partial last block whole, past the range.
+    if files == 1 and not step and len(job.sizes) == 1 and block > 512 and rng.random() < 0.2:
+        size += 512
     options.update({name: spelt(rng, value) for name, value in
                     (("size", size), ("offset", offset), ("offset_increment", step)) if value})
     job.start, job.end = offset, offset + (job.clones - 1) * step + size // files

@@ -329,12 +329,20 @@ static void jump_or_advance(struct generator *generator, uint64_t align_bytes,
     advance(generator, cursor, access);
 }
 
-static bool claim_amount(const struct generator *generator, uint64_t bytes)
+static bool claim_amount(const struct generator *generator, struct access *access)
 {
     const struct pattern *pattern = generator->pattern;
+    uint64_t moved =
+        generator->limit_bytes ? atomic_fetch_add(&pattern->shared->bytes, access->bytes) : 0;
 
-    return (!generator->limit_bytes ||
-            atomic_fetch_add(&pattern->shared->bytes, bytes) < generator->limit_bytes) &&
+    /* Independent draws have no cursor to wrap, so their next pass begins by the amount. */
+    if (pattern->passes > 1 && pattern->random_percent == 100 && !generator->shuffles &&
+        moved > 0) {
+        uint64_t pass = (moved + access->bytes - 1) / pattern->length_bytes;
+
+        access->wraps = pass > (moved - 1) / pattern->length_bytes && pass < pattern->passes;
+    }
+    return (!generator->limit_bytes || moved < generator->limit_bytes) &&
            (!pattern->total_requests ||
             atomic_fetch_add(&pattern->shared->requests, 1) < pattern->total_requests);
 }
@@ -361,7 +369,7 @@ bool generator_next_general(struct generator *generator, uint64_t *slot_cursor,
         advance(generator, pattern->parallel ? slot_cursor : &generator->cursor, access);
     }
     access->offset += pattern->base_offset;
-    return claim_amount(generator, access->bytes);
+    return claim_amount(generator, access);
 }
 
 struct remainder {
