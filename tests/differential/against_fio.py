@@ -87,7 +87,6 @@ def sequences(job, requests):
     """Of each clone. Under io_uring the kernel's threads may submit, so clones cannot be told."""
     by_thread = defaultdict(list)
     for request in requests if job.clones == 1 else transfers(requests):
-        # Of a job's several files, fio flushes the next and we flush the last.
         by_thread[request.thread if job.clones > 1 else 0].append(
             ("flush",) if request.op == "flush" else request[:4])
     return sorted(by_thread.values())

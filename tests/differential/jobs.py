@@ -38,6 +38,10 @@ class Job:
         return self.options["rw"].startswith("rand")
 
     @property
+    def has_several_files(self):
+        return "nrfiles" in self.options or len(self.existing) > 1
+
+    @property
     def clones(self):
         return self.options.get("numjobs", 1)
 
@@ -110,6 +114,9 @@ def choose_files(rng, job, block):
             options.update(rng.choice([{}, {"size": "100%"}]))
     else:
         options.update({"nrfiles": files} if files > 1 else {})
+        if not offset and not step and rng.random() < 0.2:
+            options.pop("size")
+            options["filesize"] = size // files
         options.update(rng.choice([{}, {}, {"fallocate": "none"}, {"overwrite": 1},
                                    {"filename_format": f"{job.name}.$filenum-$jobnum"}]))
     if files > 1:
@@ -121,10 +128,9 @@ def choose_files(rng, job, block):
 
 def choose_amount(rng, job, size, block):
     kind = rng.random()
-    single = "nrfiles" not in job.options and len(job.existing) < 2
     if kind < 0.2:
         job.options["loops"] = rng.choice([2, 3])
-    elif kind < 0.4 and single:
+    elif kind < 0.4 and not job.has_several_files:
         job.options["io_size"] = rng.randrange(4, 3 * size // block) * block
         job.loosen(AMOUNT if job.is_random else SEQUENCE)
     elif kind < 0.5:
@@ -132,6 +138,9 @@ def choose_amount(rng, job, size, block):
         job.loosen(RANGE)
     elif kind < 0.6:
         job.options["runtime"] = 100  # a cap that is never reached
+    elif kind < 0.67 and len(job.sizes) == 1 and not job.has_several_files:
+        job.options["number_ios"] = rng.randrange(4, 16)
+        job.loosen(AMOUNT if job.is_random else SEQUENCE)
 
 
 def choose_engine(rng, job):
@@ -145,6 +154,9 @@ def choose_engine(rng, job):
         options[rng.choice(["fsync", "fdatasync"])] = rng.choice([1, 3, 8])
     if job.write_share == 1 and rng.random() < 0.2:
         options["end_fsync"] = 1
+    # In fio a flush takes a file's turn.
+    if job.has_several_files and {"fsync", "fdatasync", "end_fsync"} & options.keys():
+        job.loosen(REQUESTS)
     if rng.random() < 0.15:
         options["sync"] = rng.choice([1, "dsync"])
 
