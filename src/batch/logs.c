@@ -141,8 +141,9 @@ bool logs_init(struct logs *logs, const struct profile *profile, struct error *e
     if (logs->count > MOST_FILES)
         return error_input(err, "the batch has more than 100,000 logs, over all its targets and "
                                 "runs; log fewer of them");
-    if (logs->files)
-        qsort(logs->files, logs->count, sizeof *logs->files, compare_files);
+    if (!logs->files)
+        return true;
+    qsort(logs->files, logs->count, sizeof *logs->files, compare_files);
     for (size_t i = 0; i < logs->count; i++) {
         if (kept > 0 && compare_paths(&logs->files[kept - 1], &logs->files[i]) == 0)
             free_file(&logs->files[i]);
@@ -220,7 +221,8 @@ static void print_entries(const struct writing *writing, FILE *out)
     struct log_source source = { .targets = memory_zeroed(writing->entry_count,
                                                           sizeof(struct outcome_target *)) };
 
-    for (size_t first = 0; first < writing->entry_count; first++) {
+    for (size_t first = 0; writing->outcome->window_ns > 0 && first < writing->entry_count;
+         first++) {
         size_t target = entries[first].target;
 
         if (printed[first])
@@ -319,8 +321,8 @@ bool logs_save(const struct logs *logs, const struct span_spec *span, struct run
     size_t count;
     bool saved = true;
 
-    /* A run that never began to measure leaves an earlier command's logs alone. */
-    if (outcome->window_ns == 0 || !span_has_logs(span))
+    /* A run that ends the batch before it has measured leaves an earlier command's logs alone. */
+    if ((outcome->window_ns == 0 && outcome->end != END_COMPLETE) || !span_has_logs(span))
         return true;
 
     struct entry *entries = list_entries(logs->profile, span, label, &count);

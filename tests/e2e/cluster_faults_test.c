@@ -66,6 +66,14 @@ TEST(a_path_that_would_name_another_file_elsewhere_is_refused)
     assert_lacks(shell_ok("ls").out, ".dat");
 }
 
+TEST(a_log_is_refused)
+{
+    network_isolate_for_mpi();
+    assert_contains(shell_expect(3, "mpirun -n 2 " WRITES "-c1M -d0.1 --set Log.Iops=p t.dat").err,
+                    "a Log cannot be written by several ranks");
+    assert_lacks(shell_ok("ls").out, ".dat");
+}
+
 TEST(a_file_too_small_to_slice_is_named_as_such)
 {
     network_isolate_for_mpi();

@@ -231,6 +231,14 @@ TEST(a_count_numbers_its_logs_also_in_the_brief_form)
                      "p_iops.4.log p_iops.5.log x_iops.log y_iops.log\n");
 }
 
+TEST(a_time_span_that_measures_nothing_still_starts_the_file_afresh)
+{
+    write_profile("<TimeSpan><Duration>0</Duration><Targets><Target><Passes>none</Passes>"
+                  "<Log><Iops>p</Iops></Log></Target></Targets></TimeSpan>" SPAN(TARGET(HOURLY)));
+    shell_ok("diskspd -X p.xml --set Warmup=0 && diskspd -X p.xml --set Warmup=0");
+    ck_assert_uint_eq(rows_of("p_iops.log").count, 1);
+}
+
 TEST(each_run_of_an_experiment_has_its_own_files)
 {
     shell_ok(ONE_PASS "--vary Passes=1,2 --repeat 2 t.dat");
@@ -244,11 +252,11 @@ TEST(each_run_of_an_experiment_has_its_own_files)
 
 TEST(unix_time_is_the_time_of_day)
 {
-    double before_ms = (double)(clock_read_ns(CLOCK_REALTIME) / NS_PER_MS);
+    uint64_t before_ms = clock_read_ns(CLOCK_REALTIME) / NS_PER_MS;
 
     shell_ok(ONE_PASS "--set Log.UnixTime=true t.dat");
     assert_between(rows_of("p_iops.log").at[0].ms, before_ms,
-                   clock_read_ns(CLOCK_REALTIME) / NS_PER_MS);
+                   (double)clock_read_ns(CLOCK_REALTIME) / 1e6);
 }
 
 TEST(a_log_is_no_part_of_the_workload)
