@@ -43,10 +43,14 @@ def compare(tools: Tools, name: str, options: str) -> Iterator[Figure]:
     theirs = [tools.fio_program, str(path)]
     # Both then use the files that we laid out, and fio leaves nothing that our guards would keep.
     tools.run(ours)
-    consent = [f'--diskspd-overwrite={file}' for file in folder.glob(f'{name}.0.*')]
+    files = list(folder.glob(f'{name}.0.*'))
+    if CACHED in options:
+        for file in files:
+            file.read_bytes()
+    consent = [f'--diskspd-overwrite={file}' for file in files]
     our_us, their_us = alternate(tools.rounds, lambda: cpu_us_per_io(tools, ours + consent),
                                  lambda: cpu_us_per_io(tools, theirs))
-    for file in folder.glob(f'{name}.0.*'):
+    for file in files:
         file.unlink()
     yield Figure(f'{name}: CPU µs per I/O, ours', our_us)
     yield Figure(f'{name}: ours / fio', ratios(our_us, their_us), at_most=1)
