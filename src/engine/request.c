@@ -50,7 +50,8 @@ static void close_work(struct worker *worker, struct slot *slot, uint64_t at_ns)
     const struct workload *workload = lane->target->workload;
     struct control *control = worker->control;
 
-    if (!lane->progress || atomic_fetch_sub(&lane->progress->open_work, 1) > 1)
+    if (!lane->progress || --lane->open_work > 0 ||
+        atomic_fetch_sub(&lane->progress->open_work, 1) > 1)
         return;
     /* Another thread opens its work before it asks the kind for it, so look again after. */
     if (((!workload->finite || workload->kind->left(workload) > 0) &&
@@ -122,8 +123,10 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
     enum next next = NEXT_READY;
 
     slot->work.is_unpaced = false;
-    if (lane->progress)
+    if (lane->progress && lane->open_work++ == 0) {
         atomic_fetch_add(&lane->progress->open_work, 1);
+        lane->open_work += lane->stays_open;
+    }
     if (slot->group->throttle.spec)
         steer_mix(&slot->group->throttle, lane->own, now_ns);
     if (own_time_is_up(worker->control, target, now_ns)) {
@@ -137,6 +140,8 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
             next = NEXT_END;
     }
     if (next != NEXT_READY) {
+        lane->open_work -= lane->stays_open;
+        lane->stays_open = false;
         group_update_due(slot->group);
         close_work(worker, slot, now_ns);
     } else if (slot->work.is_unpaced) {

@@ -62,6 +62,9 @@ static void set_up_lane(struct worker *worker, uint32_t number)
     if (target->workload->finite ||
         (target->workload->upkeep.flushes_at_end && target->duration_ns > 0))
         lane->progress = &worker->control->targets[plan->target];
+    lane->stays_open = lane->progress && worker->plan->lane_count == 1 && !target->backend &&
+                       target->pace.kind == PACE_NONE && !throttle_is_set(&target->throttle) &&
+                       target->on_error == ON_ERROR_STOP;
     lane->blocking_ops = worker->plan->blocking ? ~(1U << OP_READ | 1U << OP_WRITE) : 0;
     lane->serial_ops = target_plan_serial_ops(target, lane->backend);
     /* Only by looking at once can it be told which cached requests waited for others. */

@@ -58,8 +58,12 @@ struct lane {
     struct pacer pacer;
     struct shared_pacer *shared_pacer; /* or NULL; it then feeds `pacer` */
     struct target_progress *progress;  /* NULL unless the target ends by itself */
-    uint64_t weight_end;               /* the sum of the weights up to and including its own */
-    uint64_t pass_bytes;               /* in a shared queue: issued since its last pass ended */
+    uint32_t open_work; /* its own; the target's progress counts the lanes that have some */
+    /* It asks for more as soon as a slot is free, and so learns of its end in time. Until then it
+     * keeps one piece of work open, which spares its requests the shared counter. */
+    bool stays_open;
+    uint64_t weight_end;   /* the sum of the weights up to and including its own */
+    uint64_t pass_bytes;   /* in a shared queue: issued since its last pass ended */
     uint64_t unblocked_ns; /* when, after its load stopped, it first had a free slot; or 0 */
 
     /* Operations that the kernel would run one after another, as bits. Where the wait there would
