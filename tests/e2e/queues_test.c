@@ -194,10 +194,10 @@ TEST_EACH(requests_are_submitted_and_awaited_as_the_job_says, batches)
 
 static const char *const unusual_queues[] = {
     "--ioengine=io_uring --iodepth_batch=0 --iodepth_batch_complete=64",
-    "--ioengine=libaio --iodepth_batch=99 --iodepth_batch_complete=20 "
-    "--iodepth_batch_complete_max=24",
+    "--ioengine=libaio --iodepth_batch_complete=20 --iodepth_batch_complete_max=24",
     "--ioengine=io_uring --iodepth_batch_complete=0",
     "--ioengine=libaio --iodepth_batch_complete=0",
+    "--ioengine=libaio --iodepth_batch=99",
     "--ioengine=io_uring --force_async=4",
     "--ioengine=io_uring --sqthread_poll",
     "--ioengine=io_uring --iodepth_low=3 --fixedbufs --registerfiles",
