@@ -306,6 +306,18 @@ static void add_unfinished_commits(struct op_stats *commits, const struct outcom
     op_stats_free(&writes);
 }
 
+/* FlushAtEnd is not counted as a flush, but a limit on flushes must not miss its wait. */
+static void add_end_flush(struct op_stats *flushes, const struct outcome_target *target)
+{
+    struct latencies *late = &flushes->by[TIMING_LATE_SERVICE];
+
+    if (target->slowest_end_flush_ns == 0 || !flushes->by[TIMING_SERVICE].histogram)
+        return;
+    if (!late->histogram)
+        late->histogram = memory_zeroed(1, sizeof *late->histogram);
+    latencies_add(late, target->slowest_end_flush_ns, 1);
+}
+
 /* Errors that no scenario has on its account may be those of any. */
 static uint64_t unclaimed_errors(const struct io_stats *stats)
 {
@@ -336,6 +348,8 @@ static struct group sum_group(const struct scope *scope, struct op_filter filter
                                    (filter.name ? shares->by_op[k] : shares->of_all);
             if (filter.name && (op->traits & (OPS_DURABLE | OPS_REQUEST)) == OPS_DURABLE)
                 add_unfinished_commits(&group.stats, &scope->targets[i]);
+            if (filter.name && op->traits & OPS_FLUSHING)
+                add_end_flush(&group.stats, &scope->targets[i]);
             if (filter.name && op->traits & OPS_SCENARIO)
                 group.stats.errors += unclaimed_errors(stats);
         }

@@ -79,6 +79,7 @@ static void collect_meter(struct lane *lane, uint64_t run_ns, struct outcome_tar
     if (run_ns > 0)
         target->depth += at_storage_ns / (double)run_ns;
     target->first_late_ns = least_above_zero(target->first_late_ns, meter->first_late_ns);
+    target->last_late_ns = max_u64(target->last_late_ns, meter->last_late_ns);
     target->open_loop = meter->open_loop;
     target->one_at_a_time |= lane->serial_ops != 0;
     target->starved += meter->starved;
@@ -124,6 +125,8 @@ void worker_collect_flushes(const struct worker *worker, struct outcome *outcome
         const struct lane *lane = &worker->lanes[i];
         uint64_t start_ns = target_window(worker->control, lane->target).start_ns;
 
+        target->slowest_end_flush_ns =
+            max_u64(target->slowest_end_flush_ns, lane->slowest_end_flush_ns);
         if (lane->flushed_ns <= start_ns || target->active_ns == 0)
             continue;
         /* No depth is asked for during the flush, so after a long one the mean proves nothing. */

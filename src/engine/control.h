@@ -30,6 +30,7 @@ struct shared_pacer;
 struct target_progress {
     _Alignas(64) _Atomic uint64_t open_work;
     _Atomic bool finished;
+    bool has_joined;              /* its file_writers, whose lock guards this */
     _Atomic uint64_t finished_ns; /* just after its last completion; 0 until then */
     struct shared_pacer *pacer;   /* or NULL */
 };

@@ -22,7 +22,7 @@ struct meter {
     struct gauge *gauges; /* by the workload's numbers */
     const struct workload *workload;
     bool open_loop;
-    uint64_t first_late_ns; /* as in struct outcome_target */
+    uint64_t first_late_ns, last_late_ns; /* as in struct outcome_target */
 
     /* The counted service times, less the first two and plus the third, are the time that requests
      * spent at the storage within the window. */

@@ -42,6 +42,24 @@ static bool sharers_have_finished(const struct worker *worker)
     return true;
 }
 
+static void end_finite_target(struct worker *worker, const struct lane *lane)
+{
+    struct control *control = worker->control;
+
+    atomic_store(&lane->progress->finished_ns, worker_now_ns(worker) + 1);
+    if (worker->engine_plan->ends_with_first && sharers_have_finished(worker))
+        atomic_store(&control->unfinished_targets, 0);
+    else if (atomic_fetch_sub(&control->unfinished_targets, 1) > 1)
+        return;
+
+    /* Not the time of this completion: if the thread was held up since, others have counted later
+     * ones, and the window must hold them all. */
+    uint64_t now_ns = worker_now_ns(worker), least_ns = worker->engine_plan->least_window_ns;
+    if (least_ns > 0)
+        now_ns = max_u64(now_ns, add_capped(run_window(control).start_ns, least_ns));
+    control_shorten(control, now_ns + 1, add_capped(now_ns, atomic_load(&control->cooldown_ns)));
+}
+
 /* A finite target has finished when nothing is left to issue and nothing is open. The last such
  * target closes the run's window. */
 static void close_work(struct worker *worker, struct slot *slot, uint64_t at_ns)
@@ -61,20 +79,9 @@ static void close_work(struct worker *worker, struct slot *slot, uint64_t at_ns)
     if (atomic_exchange(&lane->progress->finished, true))
         return;
     upkeep_flush_at_end(worker, lane, slot);
-    if (!workload->finite)
-        return;
-    atomic_store(&lane->progress->finished_ns, worker_now_ns(worker) + 1);
-    if (worker->engine_plan->ends_with_first && sharers_have_finished(worker))
-        atomic_store(&control->unfinished_targets, 0);
-    else if (atomic_fetch_sub(&control->unfinished_targets, 1) > 1)
-        return;
-
-    /* Not the time of this completion: if the thread was held up since, others have counted later
-     * ones, and the window must hold them all. */
-    uint64_t now_ns = worker_now_ns(worker), least_ns = worker->engine_plan->least_window_ns;
-    if (least_ns > 0)
-        now_ns = max_u64(now_ns, add_capped(run_window(control).start_ns, least_ns));
-    control_shorten(control, now_ns + 1, add_capped(now_ns, atomic_load(&control->cooldown_ns)));
+    if (workload->finite)
+        end_finite_target(worker, lane);
+    upkeep_leave_writers(worker, lane, slot);
 }
 
 static void take_from_pacer(struct slot *slot, struct window window, uint64_t now_ns)
@@ -131,6 +138,9 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
         steer_mix(&slot->group->throttle, lane->own, now_ns);
     if (own_time_is_up(worker->control, target, now_ns)) {
         lane->unblocked_ns = least_above_zero(lane->unblocked_ns, now_ns);
+        next = NEXT_END;
+    } else if (RARELY(target->joins_writers && !lane->has_joined) &&
+               !upkeep_join_writers(worker, slot)) {
         next = NEXT_END;
     } else if (lane->inlined) {
         block_next_plain(lane->inlined, &slot->work);
@@ -216,8 +226,11 @@ static void count_outside(struct meter *meter, struct window window, const struc
     if (timed->submitted_ns - timed->paused_ns >= window.end_ns)
         return;
     latencies_add(&stats->by[TIMING_LATE_SERVICE], now_ns - timed->submitted_ns, 1);
-    if (is_request && meter->first_late_ns == 0)
-        meter->first_late_ns = max_u64(now_ns - window.end_ns, 1);
+    if (!is_request)
+        return;
+    stats->by[TIMING_LATE_SERVICE].tally.bytes += timed->bytes;
+    meter->last_late_ns = max_u64(now_ns - window.end_ns, 1);
+    meter->first_late_ns = least_above_zero(meter->first_late_ns, meter->last_late_ns);
 }
 
 void request_count_outside(const struct worker *worker, const struct slot *slot,
@@ -225,7 +238,7 @@ void request_count_outside(const struct worker *worker, const struct slot *slot,
 {
     struct meter *meter = &slot->lane->meter;
     struct window window = target_window(worker->control, slot->lane->target);
-    struct timed request = request_of(slot, submitted_ns, 0);
+    struct timed request = request_of(slot, submitted_ns, slot->work.request.bytes);
     struct timed chain = chain_of(slot, submitted_ns);
 
     if (request.op < UNTIMED)

@@ -73,6 +73,8 @@ struct lane {
     unsigned blocking_ops; /* those that the thread performs itself, and does not queue */
     struct slot *turn;     /* the one of them that is under way */
     struct slot *first_held, *last_held;
+    bool has_joined; /* its target is known to be among its file_writers */
+    uint64_t slowest_end_flush_ns;
     uint64_t flushed_ns,
         end_flush_ns;         /* when its flush at the end returned, and how long it took */
     uint64_t serial_until_ns; /* when the last request that had to take turns was collected */

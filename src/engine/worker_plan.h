@@ -1,6 +1,7 @@
 /* Everything that the workers are to do, resolved against the machine. Filled by plan/, and not
  * changed while an engine uses it. */
 #pragma once
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,6 +23,15 @@ enum error_policy {
     ON_ERROR_CONTINUE, /* its piece of work is dropped, and the lane goes on after a pause */
 };
 
+/* The targets that change one file. While none is at work, because they start late or have ended
+ * early, the user may put data there that is not the run's to change. */
+struct file_writers {
+    pthread_mutex_t lock;
+    uint32_t at_work;
+    uint64_t modify_ns; /* the file's time when the last one left it */
+    bool has_consent;
+};
+
 struct target_plan {
     const char *path; /* for messages */
     struct io_file file;
@@ -35,7 +45,9 @@ struct target_plan {
     bool cached;        /* its requests go through the page cache */
     bool large_pages;
     enum error_policy on_error;
-    struct io_log_plan log; /* of each of its lanes */
+    struct file_writers *writers; /* NULL unless its file may be left alone during the run */
+    bool joins_writers;           /* it is not among those at work until its first request */
+    struct io_log_plan log;       /* of each of its lanes */
 
     /* Targets that share slots agree in these. With the times at 0 it shares the run's window. */
     struct throttle_spec throttle;
@@ -50,7 +62,7 @@ static inline bool target_plan_runs_freely(const struct target_plan *target)
 {
     return target->pace.kind == PACE_NONE && !throttle_is_set(&target->throttle) &&
            target->on_error == ON_ERROR_STOP && target->delay_ns == 0 && target->opens_ns == 0 &&
-           target->duration_ns == 0;
+           target->duration_ns == 0 && !target->joins_writers;
 }
 
 /* A lane is one thread's work on one target. */

@@ -127,7 +127,6 @@ static bool choose_layout(const struct job_target *target, enum prepare_mode *la
     bool unreserved = says(job, JOB_FALLOCATE, "none") || says(job, JOB_FALLOCATE, "0");
     bool truncates = says(job, JOB_FALLOCATE, "truncate");
     bool on_open = job_number(job, JOB_CREATE_ON_OPEN);
-    bool can_grow = !mode.does[JOB_TRIMS] && !says(job, JOB_IOENGINE, "mmap");
 
     *cause = on_open ? JOB_CREATE_ON_OPEN : JOB_FALLOCATE;
     if (!unreserved && !truncates && !says(job, JOB_FALLOCATE, "native") &&
@@ -135,10 +134,11 @@ static bool choose_layout(const struct job_target *target, enum prepare_mode *la
         return job_refuse(target, JOB_FALLOCATE, "it takes native, posix, truncate or none");
     if (job_number(job, JOB_FILE_APPEND))
         *layout = PREPARE_EMPTY;
-    else if (mode.does[JOB_READS] || (job_number(job, JOB_OVERWRITE) && !on_open))
+    else if (mode.does[JOB_READS] || says(job, JOB_IOENGINE, "mmap") ||
+             (job_number(job, JOB_OVERWRITE) && !on_open))
         *layout = PREPARE_WRITTEN;
     else if (unreserved || on_open)
-        *layout = can_grow ? PREPARE_EMPTY : PREPARE_SPARSE;
+        *layout = mode.does[JOB_TRIMS] ? PREPARE_SPARSE : PREPARE_EMPTY;
     else
         *layout = truncates ? PREPARE_SPARSE : PREPARE_ALLOCATED;
     return true;

@@ -19,7 +19,6 @@
 #include "profile/groups.h"
 #include "profile/names.h"
 
-#define SOLE_JOB "clone"
 enum { STEM_BYTES = 40 };
 
 /* In this order, so that a subject can read the elements that the earlier ones have put. */
@@ -32,7 +31,7 @@ static bool (*const subjects[])(const struct stage *stage) = {
 struct counts {
     uint32_t group, thread;
     size_t targets;
-    struct names names; /* of time spans and targets, which keys must tell apart */
+    struct names names; /* of all jobs, which keys must tell apart */
     struct names stems; /* those of them that a number follows */
 };
 
@@ -124,14 +123,15 @@ static bool add_targets(struct stage *stage, const struct job *job, struct count
     if (!admit_job(&target) || !check_size(stage, &target, counts))
         return false;
 
-    /* Of jobs that run one by one, each names its time span. */
-    bool names_span = stage->job_count == 1 && stage->translation->jobs->count > 1;
-    const char *name =
-        choose_name(job_name(job), !names_span && clones * target.file_count > 1, counts);
+    const char *name = choose_name(job_name(job), clones * target.file_count > 1, counts);
 
-    if (names_span) {
-        job_put_text(&target, stage->node, F_SPAN_NAME, JOB_NAME, "%s", name);
-        name = SOLE_JOB;
+    /* Of jobs that run one by one, each lends its name to its time span. */
+    if (stage->job_count == 1 && stage->translation->jobs->count > 1) {
+        char *wanted = text_format("%s job", name);
+
+        job_put_text(&target, stage->node, F_SPAN_NAME, JOB_NAME, "%s",
+                     choose_name(wanted, false, counts));
+        free(wanted);
     }
 
     struct node *parent = job_put(&target, stage->node, F_TARGETS, JOB_NAME);
@@ -225,8 +225,6 @@ static bool translate_jobs(const struct translation *translation, struct origin 
                               translation->command && jobs->inputs.count == 0
                                   ? "name a job file, or start one with --name=NAME"
                                   : "a job is a section with another name than [global]");
-    names_add(&counts.names, SOLE_JOB);
-    names_add(&counts.stems, SOLE_JOB);
     for (size_t first = 0, end; first < jobs->count && counts.targets <= LIMIT_JOB_TARGETS;
          first = end) {
         for (end = first + 1; end < jobs->count && !waits(&jobs->jobs[end]);)

@@ -380,7 +380,7 @@ int guard_open(struct guarded *target, const char *path, int flags, struct ident
 
 static const char locked_finding[] = "is locked by another process";
 
-static bool has_consent(const struct guarded *target)
+bool guard_has_consent(const struct guarded *target)
 {
     return target->consent ||
            (target->identity.kind == TARGET_FILE && target->guard->policy.consent_to_files);
@@ -399,7 +399,7 @@ static bool has_gaps(int fd, uint64_t end, uint64_t least_bytes)
 static enum standing standing_by_content(struct guarded *target, int fd, const char *path,
                                          const struct identity *now, struct error *err)
 {
-    bool is_file = now->kind == TARGET_FILE, consent = has_consent(target);
+    bool is_file = now->kind == TARGET_FILE, consent = guard_has_consent(target);
     struct mark mark = is_file ? mark_read(fd) : (struct mark){ 0 };
     struct content_query query = { .path = path,
                                    .identity = now,
@@ -450,7 +450,8 @@ static bool update_standing(struct guarded *target, const char *path, const stru
 
     free(target->finding);
     target->finding = NULL;
-    if (ok && !has_consent(target) && (target->leased || (asks && usage_locked(fd, &readable)))) {
+    if (ok && !guard_has_consent(target) &&
+        (target->leased || (asks && usage_locked(fd, &readable)))) {
         target->standing = STANDING_FOREIGN;
         target->finding = text_copy(locked_finding);
     } else if (ok && !standing_holds(target, &readable)) {
@@ -773,7 +774,7 @@ static bool check_lease(struct inspection *inspection, struct guarded *target, s
     if (!inspection->locks)
         inspection->locks = kernel_text("/proc/locks");
     target->leased = usage_leased(inspection->locks, &target->identity);
-    if (!target->leased || has_consent(target) || !(demands->writes || grows))
+    if (!target->leased || guard_has_consent(target) || !(demands->writes || grows))
         return true;
     return refuse_foreign(demands->writes ? "write to" : "extend", target->path, locked_finding,
                           err);
@@ -1032,13 +1033,14 @@ int guard_open_for_run(struct guarded *target, struct guard_round *round,
 }
 
 void guard_close(struct guarded *target, const struct guard_request *request, int fd,
-                 uint64_t opened_size_bytes)
+                 uint64_t opened_size_bytes, uint64_t left_modify_ns)
 {
     struct identity now;
     struct error ignored;
-    /* If something other than the run has changed the size, the content must be read again. */
+    /* If something other than the run has changed the file, the content must be read again. */
     bool ours = request->demands.writes && target->identity.kind != TARGET_DEVICE &&
                 identity_of_fd(fd, request->path, &now, &ignored) &&
+                (left_modify_ns == 0 || now.modify_ns == left_modify_ns) &&
                 (request->demands.grows ? now.size_bytes <= opened_size_bytes
                                         : now.size_bytes == opened_size_bytes);
 

@@ -75,6 +75,7 @@ void guard_reserve(struct guard *guard, uint64_t dev, uint64_t bytes);
 
 /* The user allows its data to be lost. */
 void guard_consent(struct guarded *target);
+bool guard_has_consent(const struct guarded *target);
 
 /* Keeps an input from being a target and from being replaced by an output. Messages call it by the
  * static `noun` and then `name`: "the profile" "a.xml". */
@@ -125,9 +126,10 @@ int guard_open_for_run(struct guarded *target, struct guard_round *round,
                        uint32_t *align_bytes, struct error *err);
 
 /* Closes that descriptor, and notes that what the run wrote is diskspd's. `opened_size_bytes` is,
- * for a file that grows, the most that the run can have made of it. */
+ * for a file that grows, the most that the run can have made of it. `left_modify_ns` is the
+ * file's time when the run's writers left it, or 0 if they kept at it to the end. */
 void guard_close(struct guarded *target, const struct guard_request *request, int fd,
-                 uint64_t opened_size_bytes);
+                 uint64_t opened_size_bytes, uint64_t left_modify_ns);
 
 /* The rest is for preparing a file. */
 

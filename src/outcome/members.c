@@ -41,6 +41,8 @@ const struct member target_members[] = {
     MEMBER(outcome_target, first_late_ns, "FirstLateNs", MERGE_LEAST),
     MEMBER(outcome_target, opens_ns, "OpensNs", MERGE_FIRST),
     MEMBER(outcome_target, active_ns, "ActiveNs", MERGE_MAX),
+    MEMBER(outcome_target, last_late_ns, "LastLateNs", MERGE_MAX),
+    MEMBER(outcome_target, slowest_end_flush_ns, "SlowestEndFlushNs", MERGE_MAX),
     MEMBER(outcome_target, end_flush_ns, "EndFlushNs", MERGE_MAX),
     MEMBER(outcome_target, passes_left, "PassesLeft", MERGE_MAX),
     MEMBER(outcome_target, passes_ns, "PassesNs", MERGE_MAX),

@@ -36,10 +36,12 @@ struct outcome_target {
     struct io_stats stats;
     bool open_loop;         /* Rate or Users */
     uint64_t first_late_ns; /* from the end of the window to the first request that it cut off */
+    uint64_t last_late_ns;  /* and to the last */
 
-    uint64_t opens_ns;        /* its window, and its series, begin this long after the run's */
-    uint64_t active_ns;       /* the length of its own window; 0: the run's */
-    uint64_t end_flush_ns;    /* the last part of that, which FlushAtEnd took */
+    uint64_t opens_ns;             /* its window, and its series, begin this long after the run's */
+    uint64_t active_ns;            /* the length of its own window; 0: the run's */
+    uint64_t end_flush_ns;         /* the last part of that, which FlushAtEnd took */
+    uint64_t slowest_end_flush_ns; /* of all its flushes, also those between passes */
     double passes_left;       /* the share of its Passes, 0 to 1, that the run did not get to */
     uint64_t passes_ns;       /* from the start of the load to the end of its Passes; or 0 */
     uint64_t burst_period_ns; /* between bursts, or the pause after each; 0 if the load is even */

@@ -409,7 +409,7 @@ bool named_file_open(const struct named_file *name, const struct target_spec *ta
     if ((target->access.drop_cache && !evict(fd, name->path, &now, err)) ||
         (target->access.fill_cache &&
          !fill_cache(fd, name->path, target_range(target, usable_bytes), err))) {
-        guard_close(name->guarded, &request, fd, now.size_bytes);
+        guard_close(name->guarded, &request, fd, now.size_bytes, 0);
         return false;
     }
     *out = (struct target_file){
@@ -423,6 +423,8 @@ bool named_file_open(const struct named_file *name, const struct target_spec *ta
         .direct_align_bytes = align_bytes,
         .dev = now.dev,
         .ino = now.ino,
+        .modify_ns = now.modify_ns,
+        .has_consent = guard_has_consent(name->guarded),
         .preparation = history->preparation ? history->preparation : "reused",
         .preparation_ns = history->preparation_ns,
     };
@@ -438,7 +440,7 @@ void named_file_close(const struct named_file *name, const struct target_spec *t
 
     watchdog_attend(name->path, named_file_declared(name)->timeout_ns);
     file->fd = -1;
-    guard_close(name->guarded, &request, fd, file->size_bytes);
+    guard_close(name->guarded, &request, fd, file->size_bytes, file->left_modify_ns);
     name->history->preparation = NULL;
     name->history->preparation_ns = 0;
 }

@@ -210,6 +210,49 @@ static void plan_times(struct engine_plan *engine, const struct plan_request *re
     }
 }
 
+static bool changes_a_file(const struct plan_request *request, size_t index)
+{
+    const struct target_spec *target = &request->span->targets[index];
+
+    return target_changes_data(target) && !target_has_scenarios(target) &&
+           !request->files[index].is_device;
+}
+
+/* Goes backwards, since only the last to open a file saw it with all its preparation. */
+static void plan_writers(struct plan *plan, const struct plan_request *request)
+{
+    const struct span_spec *span = request->span;
+    struct target_plan *targets = plan->engine.targets;
+
+    for (size_t i = span->target_count; i-- > 0;) {
+        const struct target_file *file = &request->files[i];
+        bool starts_late = times_delay_ns(&span->targets[i], request->batch_ns) > 0;
+
+        /* Another rank's writes would look like the user's. */
+        if (!changes_a_file(request, i) || file->sharers > 1 ||
+            (span->target_count == 1 && !starts_late))
+            continue;
+
+        size_t last = span->target_count - 1;
+        while (!changes_a_file(request, last) || !targets_same_file(file, &request->files[last]))
+            last--;
+
+        struct file_writers *writers = targets[i].writers = &plan->resources[last].writers;
+        if (last == i)
+            *writers = (struct file_writers){ PTHREAD_MUTEX_INITIALIZER, 0, file->modify_ns,
+                                              file->has_consent };
+        writers->at_work += !starts_late;
+        targets[i].joins_writers = starts_late;
+    }
+}
+
+uint64_t plan_left_modify_ns(const struct plan *plan, size_t index)
+{
+    const struct file_writers *writers = plan->engine.targets[index].writers;
+
+    return writers && writers->at_work == 0 ? writers->modify_ns : 0;
+}
+
 static void plan_logs(struct engine_plan *engine, const struct plan_request *request)
 {
     size_t rows = plan_log_rows(request->span, request->rank_count);
@@ -251,6 +294,7 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
             !targets_check_writers(plan->resources, request, i, err))
             return false;
     plan_times(&plan->engine, request);
+    plan_writers(plan, request);
     if (!plan_workers(plan, request, err))
         return false;
     plan_large_pages(&plan->engine);

@@ -24,6 +24,9 @@ struct plan {
 /* Free the plan even if this fails. */
 bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err);
 
+/* Once the workers have ended: a target's `left_modify_ns`. */
+uint64_t plan_left_modify_ns(const struct plan *plan, size_t index);
+
 /* Gives the outcome its targets and back end. */
 void plan_describe(const struct plan *plan, const struct plan_request *request,
                    struct outcome *outcome);

@@ -18,6 +18,11 @@ struct target_file {
     uint32_t direct_align_bytes; /* for offsets and lengths; 0 if cached or unknown */
     uint64_t dev, ino;           /* equal for two names of one target; a device has ino 0 */
 
+    /* Of a block target. */
+    bool has_consent;        /* to be changed, whatever it holds */
+    uint64_t modify_ns;      /* the file's time when it was opened */
+    uint64_t left_modify_ns; /* for guard_close; the run sets it */
+
     /* Of a target with Scenarios, one for each FileSet; else NULL. Its `fd` is then a directory
      * that is open for reading: that of its first set. Its sizes are what
      * this rank's files hold at the start, which may be 0. */

@@ -506,6 +506,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
     if (!resolve_pattern(&block->pattern, resources, request, index, err) ||
         !resolve_content(&block->base.content, resources, request->span, target, file, err))
         return false;
+    block->needs_stamps = target->data.verifies_strictly;
     block->flush_every = target->block.flush_every;
     block->flushes_between = target->block.flushes_between && block->flush_every > 0;
     block->writes_through = target_writes_through(target);

@@ -29,6 +29,7 @@ struct target_resources {
     struct effective_range *ranges;
     struct region source;
     struct region file;
+    struct file_writers writers; /* of its file, if it is the last target to change that */
 };
 
 enum content_kind targets_content_kind(const struct span_spec *span,

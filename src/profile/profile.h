@@ -108,6 +108,7 @@ struct data_spec {
     uint64_t compress_chunk_bytes;
     uint32_t dedupe_percent;
     bool verify;
+    bool verifies_strictly;
 };
 
 /* Which threads work on it, and how many requests each keeps in flight. */

@@ -300,6 +300,8 @@ static void execute(struct run *run)
             outcome->targets[i].verified_bytes = 0;
     if (!run->stuck)
         ledgers_detach(run->setting->ledgers, &run->request, outcome);
+    for (size_t i = 0; !run->stuck && i < run->request.span->target_count; i++)
+        run->files[i].left_modify_ns = plan_left_modify_ns(&run->plan, i);
     warn_of_oddities(run->request.span, outcome);
 }
 

@@ -34,6 +34,7 @@ struct group {
     struct outcome_row *rows;
     size_t row_count;
     uint64_t start_ns, end_ns; /* within the run's window */
+    uint64_t drained_ns;       /* when the requests that were out at the end had completed too */
 
     const struct outcome_thread *last_thread;
     uint64_t last_thread_ns;
@@ -54,6 +55,10 @@ static void add_target(struct group *group, const struct outcome *outcome,
 
     group->start_ns = group->target_count ? min_u64(group->start_ns, start_ns) : start_ns;
     group->end_ns = max_u64(group->end_ns, start_ns + outcome_window_ns(outcome, target));
+    /* A flush at the end has waited for them, and is in the window. */
+    group->drained_ns =
+        max_u64(group->drained_ns, start_ns + outcome_window_ns(outcome, target) +
+                                       (target->end_flush_ns ? 0 : target->last_late_ns));
     *ARRAY_APPEND(group->targets, group->target_count) = *target;
 }
 
@@ -373,14 +378,19 @@ static void write_latency_shares(struct xml_writer *writer, const struct latenci
 
 /* The elements */
 
-static struct tally completed(const struct group *group, unsigned traits)
+/* Unless the run went wrong, those that were out at the end did complete. */
+static struct tally completed(const struct group *group, const struct outcome *outcome,
+                              unsigned traits)
 {
     struct tally sum = { 0 };
 
     for (size_t i = 0; i < group->target_count; i++) {
         struct tally tally = outcome_completed(&group->targets[i], traits);
+        struct tally late = io_stats_tally(&group->targets[i].stats, traits, TIMING_LATE_SERVICE);
 
         tally_merge(&sum, &tally);
+        if (outcome->end == END_COMPLETE)
+            tally_merge(&sum, &late);
     }
     return sum;
 }
@@ -389,9 +399,9 @@ static struct tally completed(const struct group *group, unsigned traits)
 static bool write_work(struct xml_writer *writer, const struct group *group,
                        const struct outcome *outcome, const struct op_desc *work)
 {
-    struct tally done = completed(group, work->traits);
+    struct tally done = completed(group, outcome, work->traits);
     struct latencies times = service_times(group, work->traits);
-    uint64_t window_ns = max_u64(group->end_ns - group->start_ns, 1);
+    uint64_t window_ns = max_u64(group->drained_ns - group->start_ns, 1);
 
     if (times.tally.count == 0)
         return false;
@@ -445,7 +455,7 @@ static void write_measured(struct xml_writer *writer, const struct group *group,
 
     xml_attribute(writer, "StartMilliseconds", "%" PRIu64, group->start_ns / NS_PER_MS);
     xml_attribute(writer, "Milliseconds", "%" PRIu64,
-                  divide_up(group->end_ns - group->start_ns, NS_PER_MS));
+                  divide_up(group->drained_ns - group->start_ns, NS_PER_MS));
     xml_attribute(writer, "ThreadMilliseconds", "%" PRIu64, divide_up(group->thread_ns, NS_PER_MS));
     write_costs(writer, group);
     write_latency_shares(writer, &times);

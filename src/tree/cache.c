@@ -85,7 +85,11 @@ int cache_flush(int fd)
 
 static int evict(int fd)
 {
-    if (fdatasync(fd) != 0 && errno != EINVAL && errno != EROFS)
+    /* Not fdatasync, which would send the storage a flush even in a run that only reads. */
+    if (sync_file_range(fd, 0, 0,
+                        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE |
+                            SYNC_FILE_RANGE_WAIT_AFTER) != 0 &&
+        errno != ENOSYS)
         return -1;
     errno = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     return errno == 0 ? 0 : -1;

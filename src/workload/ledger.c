@@ -188,6 +188,14 @@ static bool is_latest(const struct ledger *ledger, const struct stamp *stamp, st
            writer >> LEDGER_PROCESS_BITS == ledger->writer >> LEDGER_PROCESS_BITS;
 }
 
+static bool note_unstamped(struct verify_result *found, uint64_t offset)
+{
+    if (!found->met_unstamped)
+        found->unstamped_offset = offset;
+    found->met_unstamped = true;
+    return false;
+}
+
 /* False if the sector has no stamp. */
 static bool check_sector(const struct ledger *ledger, const char *sector, uint64_t offset,
                          struct unit unit, struct verify_result *found)
@@ -198,7 +206,7 @@ static bool check_sector(const struct ledger *ledger, const char *sector, uint64
     if (stamp.magic != NOISE_VERIFY_MAGIC) {
         /* A right checksum shows that this was a stamp, unless a small write took its start. */
         if (!must_be_stamped(unit) && (!sums_up || unit.overlapped == UNKNOWN))
-            return false;
+            return note_unstamped(found, offset);
         found->kind =
             !sums_up && noise_recognised(sector, SECTOR) ? MISMATCH_STALE : MISMATCH_CORRUPT;
     } else if (!sums_up) {

@@ -48,6 +48,8 @@ struct verify_result {
     uint64_t offset;         /* of the first bad sector */
     uint64_t stamped_offset; /* where a misplaced sector belongs */
     uint64_t verified_bytes;
+    bool met_unstamped; /* a sector that the ledger expects nothing of has no stamp */
+    uint64_t unstamped_offset;
 };
 
 uint64_t ledger_unit_count(const struct ledger *ledger);

@@ -157,10 +157,7 @@ def compare_reports(job, theirs, ours, our_requests):
     for direction in ("read", "write"):
         logged = [request.length for request in our_requests if request.op == direction]
         reported = tuple(map(sum, zip(*counts(ours, [direction]))))
-        # What is under way when the time is up is not counted.
-        uncounted = job.clones * job.options["iodepth"] if job.fixed == jobs.RANGE else 0
-        if not 0 <= len(logged) - reported[0] <= uncounted or (
-                not uncounted and sum(logged) != reported[1]):
+        if reported != (len(logged), sum(logged)):
             raise Differs(f"{len(logged)} {direction}s arrived, but it reports {reported}")
     if job.fixed <= jobs.AMOUNT:
         for directions in [["read", "write"]] if job.mixed else [["read"], ["write"]]:
@@ -187,8 +184,8 @@ def compare(case_jobs, theirs, ours):
         try:
             compare_requests(job, their_requests, our_requests)
             compare_reports(job, their_results, our_results, our_requests)
-            if job.fixed <= jobs.PLACES:
-                # The model has no fallocate, so fio's files grow by whole blocks.
+            # The model has no fallocate, so fio's files grow only by what is written.
+            if job.fixed <= jobs.PLACES and not {"io_size", "number_ios"} & job.options.keys():
                 expect_same("the blocks of the files", *(
                     {name: size // min(job.sizes) for name, size in side.files.items()
                      if name.startswith(job.name + ".")} for side in (theirs, ours)))

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "base/thread.h"
 #include "e2e/safety.h"
 #include "support/devices.h"
 #include "support/model.h"
@@ -405,4 +406,71 @@ TEST(file_system_needs_consent_and_a_mounted_one_is_never_written)
     ck_assert_str_eq(checksum(device), before);
     shell_ok("%s --diskspd-overwrite=%s && test -b %s", job, device, device);
     ck_assert_str_ne(checksum(device), before);
+}
+
+/* ---- A file that the user fills while its job is idle ---- */
+
+#define PACED_NEIGHBOUR " --name=b --filename=f --size=64k --time_based --runtime=60 --rate_iops=10"
+
+static void copy_over(const char *path)
+{
+    shell_ok("yes mine | head -c 1M >mine; cp mine %s", path);
+}
+
+TEST(data_that_arrives_during_the_delay_is_not_written_over)
+{
+    struct job job = job_start("exec diskspd-fio --name=a --filename=k --size=1m --rw=write "
+                               "--numjobs=2 --startdelay=3 --unlink=1");
+
+    wait_until(shell("grep -qx " WORKER_THREAD_NAME " /proc/%d/task/*/comm", job.pid).status == 0);
+    copy_over("k");
+    assert_contains(expect_status(job_wait(job), 1).err, "--diskspd-overwrite");
+    shell_ok("cmp k mine");
+    ck_assert_int_ne(shell("diskspd-fio --name=a --filename=k --size=1m --rw=write").status, 0);
+    shell_ok("cmp k mine");
+}
+
+TEST(data_that_arrives_after_the_job_has_finished_is_kept)
+{
+    struct job job = job_start("exec diskspd-fio --name=a --filename=k --size=1m --rw=write "
+                               "--fallocate=none --unlink=1" PACED_NEIGHBOUR);
+
+    wait_until(shell("test $(stat -c %%s k) = 1048576").status == 0);
+    sleep_ms(500);
+    copy_over("k");
+    kill(job.pid, SIGINT);
+    job_wait(job);
+    shell_ok("cmp k mine");
+    ck_assert_int_ne(shell("diskspd-fio --name=a --filename=k --size=1m --rw=write").status, 0);
+    shell_ok("cmp k mine");
+}
+
+TEST(writers_that_take_turns_at_a_file_do_not_suspect_each_other)
+{
+    shell_ok(
+        "diskspd-fio --filename=k --size=1m --rw=write --unlink=1 --name=a --name=b "
+        "--startdelay=300ms --numjobs=3 --name=c --startdelay=600ms --number_ios=1; test ! -e k");
+}
+
+TEST(a_job_that_only_reads_sends_no_flush)
+{
+    struct model_disk disk = model_start("m", (struct model){ .size_bytes = MIB });
+
+    shell_ok("diskspd-fio --name=a --filename=%s", disk.path);
+    ck_assert_uint_eq(model_only(model_log(&disk), MODEL_READ).count, 256);
+    ck_assert_uint_eq(model_only(model_log(&disk), MODEL_FLUSH).count, 0);
+}
+
+TEST(a_limit_on_flushes_sees_the_one_at_the_end)
+{
+    /* 16 writes are followed by three flushes, and then by that of end_fsync. */
+    struct model_disk disk = model_start(
+        "m",
+        (struct model){ .size_bytes = MIB,
+                        .faults = { { MODEL_STALL, MODEL_FLUSH, .nth = 4, .stall_ms = 1500 } } });
+
+    shell_expect(4,
+                 "diskspd-fio --name=a --filename=%s --direct=1 --rw=write --bs=64k --fsync=4 "
+                 "--end_fsync=1 --diskspd-require='flush.max<1400ms'",
+                 disk.path);
 }

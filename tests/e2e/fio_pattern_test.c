@@ -344,3 +344,24 @@ TEST_EACH(a_profile_that_cannot_work_is_refused, mistakes)
                            mistakes[_i].settings));
     assert_contains(shell_expect(3, "diskspd -X p.xml -Rpxml").err, mistakes[_i].rule);
 }
+
+static const struct {
+    const char *damage, *message;
+} losses[] = {
+    { "dd if=/dev/urandom of=f bs=4k seek=10 count=1 conv=notrunc", "at offset 40960: no stamp" },
+    { "dd if=/dev/zero of=f bs=512 seek=3 count=1 conv=notrunc", "at offset 1536: no stamp" },
+    { "truncate -s 512k f", "at offset 524288: no stamp" },
+    { "rm f", "at offset 0: no stamp" },
+};
+
+TEST_EACH(a_later_job_that_verifies_fails_on_lost_data, losses)
+{
+    const char *job = "diskspd-fio --name=a --size=1m --verify=crc32c --filename=f --minimal";
+
+    shell_ok("%s --rw=write && %s --rw=read && %s", job, job, losses[_i].damage);
+
+    struct ran ran = shell_expect(1, "%s --rw=read", job);
+
+    assert_contains(ran.err, losses[_i].message);
+    assert_contains(ran.out, ";a;0;84;");
+}

@@ -243,7 +243,9 @@ TEST(a_stall_shows_in_the_samples_and_one_past_the_end_in_the_latencies)
 
     ck_assert(whole(report, "jobs.0.read.iops_samples") == 2);
     ck_assert(whole(report, "jobs.0.read.iops_min") == 0);
-    ck_assert(whole(report, "jobs.0.read.iops_max") == 2 * whole(report, "jobs.0.read.total_ios"));
+    /* The eight that were out at the end are in no sample. */
+    ck_assert(whole(report, "jobs.0.read.iops_max") ==
+              2 * (whole(report, "jobs.0.read.total_ios") - 8));
     ck_assert(whole(report, "jobs.0.read.lat_ns.max") >= 1.6e9);
     ck_assert(real(report, "jobs.0.iodepth_level.8") > 0);
     ck_assert(real(report, "jobs.0.iodepth_level.16") == 0);
@@ -434,4 +436,20 @@ TEST(results_of_windows_and_of_the_release_give_valid_json)
 
         ck_assert(real(report, "jobs.0.read.iops") + real(report, "jobs.0.write.iops") > 0);
     }
+}
+
+TEST(a_stall_across_the_end_is_in_the_runtime)
+{
+    struct model_disk disk = model_start(
+        "m",
+        (struct model){ .service_us = 1000,
+                        .faults = { { MODEL_STALL, MODEL_READ, .nth = 20, .stall_ms = 2500 } } });
+    const char *fields = shell_ok("diskspd-fio --name=a --filename=%s --direct=1 --time_based "
+                                  "--runtime=1 --minimal | cut -d';' -f6,9",
+                                  disk.path)
+                             .out;
+
+    ck_assert_uint_eq(model_only(model_log(&disk), MODEL_READ).count, 20);
+    assert_contains(fields, "80;");
+    ck_assert_int_ge(strtol(strchr(fields, ';') + 1, NULL, 10), 2500);
 }

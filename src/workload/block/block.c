@@ -139,17 +139,20 @@ static void describe_failure(struct error *err, const char *path, const struct i
 static void describe_mismatch(struct error *err, const char *path,
                               const struct verify_result *found)
 {
-    if (found->kind == MISMATCH_MISPLACED)
+    if (found->kind == MISMATCH_NONE)
+        error_note(err, STATUS_FAILED,
+                   "no stamp (the data is lost, or diskspd never wrote it with verification)");
+    else if (found->kind == MISMATCH_MISPLACED)
         error_note(err, STATUS_FAILED, "misplaced block (it was written for offset %" PRIu64 ")",
                    found->stamped_offset);
     else
         error_note(err, STATUS_FAILED, "%s", mismatch_text(found->kind));
     error_note(err, STATUS_FAILED, "%s: verification failed at offset %" PRIu64 ": %s", path,
-               found->offset, err->text);
+               found->kind == MISMATCH_NONE ? found->unstamped_offset : found->offset, err->text);
     err->errnum = EILSEQ;
 }
 
-enum step block_check(const char *path, const struct ledger *ledger,
+enum step block_check(const char *path, const struct ledger *ledger, bool needs_stamps,
                       const struct io_request *request, uint64_t read_token,
                       struct completion *completion)
 {
@@ -169,7 +172,7 @@ enum step block_check(const char *path, const struct ledger *ledger,
         ledger_end_read(ledger, request->buffer, request->offset, request->bytes, read_token);
 
     completion->verified_bytes = found.verified_bytes;
-    if (found.kind == MISMATCH_NONE)
+    if (found.kind == MISMATCH_NONE && !(needs_stamps && found.met_unstamped))
         return STEP_FINISHED;
     describe_mismatch(completion->error, path, &found);
     return STEP_WRONG_DATA;
@@ -191,7 +194,7 @@ static enum step request_done(void *opened, struct work *work, struct completion
 {
     struct block_lane *lane = opened;
     const struct block_workload *block = lane->block;
-    enum step step = block_check(lane->path, block->ledger, &work->request,
+    enum step step = block_check(lane->path, block->ledger, block->needs_stamps, &work->request,
                                  work->own[OWN_READ_TOKEN], completion);
 
     if (step == STEP_FINISHED && flushes_before_remnant(lane, work)) {

@@ -16,6 +16,7 @@ struct block_workload {
     bool flushes_between;        /* a flush is work of its own, and does not wait for its writes */
     bool writes_through;         /* a write is durable when it completes */
     const struct ledger *ledger; /* or NULL; may be set until the engine starts */
+    bool needs_stamps;           /* with it, a sector that is read without one is wrong data */
 };
 
 /* Fills in the base, but for its content, from the pattern and the three members after it. */
@@ -69,6 +70,6 @@ static inline __attribute__((always_inline)) void block_next_plain(struct block_
 
 /* What the completion of one request means, for this kind and the read-back: finished, failed or
  * wrong data. With a ledger, `read_token` is the one that it gave before a read. */
-enum step block_check(const char *path, const struct ledger *ledger,
+enum step block_check(const char *path, const struct ledger *ledger, bool needs_stamps,
                       const struct io_request *request, uint64_t read_token,
                       struct completion *completion);

@@ -43,8 +43,8 @@ static enum step read_done(void *lane, struct work *work, struct completion *com
 {
     const struct reader *reader = lane;
     const struct io_request *request = &work->request;
-    enum step step =
-        block_check(reader->path, reader->read_back->ledger, request, work->own[0], completion);
+    enum step step = block_check(reader->path, reader->read_back->ledger, false, request,
+                                 work->own[0], completion);
 
     if (step != STEP_FINISHED || completion->result == (int64_t)request->bytes)
         return step;
