@@ -72,10 +72,17 @@ static bool has_value(const struct long_option *option, const char *rest)
 /* Advice must work as it is typed: "add --overwrite f" becomes "add --diskspd-overwrite=f". */
 static char *respell_options(const char *text)
 {
+    static const char size_advice[] = "-c1G, or FileSize in a profile";
     struct strbuf spelt;
 
     strbuf_open(&spelt);
     for (const char *at = text; *at;) {
+        if (text_starts_with(at, size_advice)) {
+            fputs("size=1g", spelt.stream);
+            at += strlen(size_advice);
+            continue;
+        }
+
         const struct long_option *option =
             at > text && !strchr(" (", at[-1]) ? NULL : option_at(at);
 

@@ -227,6 +227,7 @@ bool job_list_begin(struct job_list *jobs, const char *section, struct origin or
     struct job *job = ARRAY_APPEND(jobs->jobs, jobs->count);
 
     *job = jobs->global;
+    job->settings[JOB_NAME] = jobs->settings[JOB_NAME]; /* the one option that is not inherited */
     job->section = job_list_keep(jobs, section);
     job->origin = origin;
     jobs->in_job = true;

@@ -61,6 +61,7 @@ static const struct {
     const char *job, *same;
 } meanings[] = {
     { "[a]\n[global]\nbs=8k\n[b]\n", "[a]\nbs=4k\n[b]\nbs=8k\n" },
+    { "[global]\nname=g\n[a]\n", "[a]\n" },
     { "[a]\nbs=8k\nkb_base=1000\n", "[a]\nbs=8000\n" },
     { "[a]\nbs=${BLOCK}k\nfilename=${UNSET}f\n", "[a]\nbs=16k\nfilename=f\n" },
     { "[a]\nbs=($pagesize+$pagesize)/$pagesize*512\n", "[a]\nbs=1k\n" },
@@ -117,8 +118,7 @@ static const struct {
     { "[a]\ninclude self\n", "", "self:1: include goes deeper than the limit of 8" },
     { "[a]\ninclude pipe\n", "", "no regular file" },
     { "[a]\ninclude missing\n", "", "job.fio:2: include: cannot open missing" },
-    { "[a]\nnumjobs=4096\n[b]\n", "",
-      "is refused: the jobs that run together may have 4,096" },
+    { "[a]\nnumjobs=4096\n[b]\n", "", "is refused: the jobs that run together may have 4,096" },
     { "[a]\nnrfiles=100000\n", "", "nrfiles=100000 is refused" },
     { "[a]\n", "--section=b", "there is no job [b]" },
     { "[a]\n", "--io=4", "options start with \"io\"" },
@@ -230,6 +230,11 @@ TEST(a_job_file_or_what_it_includes_is_never_a_target)
             0);
     ck_assert_str_eq(read_text("more"), "filename=${FILE}\n");
     assert_contains(read_text("job.fio"), "include more");
+}
+
+TEST(a_missing_size_is_asked_for_in_fio_s_words)
+{
+    assert_contains(shell_expect(1, "diskspd-fio --name=a").err, "give a size: size=1g");
 }
 
 TEST(it_answers_to_any_name_that_ends_in_fio)

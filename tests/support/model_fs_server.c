@@ -51,8 +51,9 @@ static bool is_worker(pid_t thread)
         int fd = open(path, O_RDONLY | O_CLOEXEC);
 
         known[place].thread = thread;
-        known[place].is_worker = fd >= 0 && read(fd, name, sizeof name - 1) > 0 &&
-                                 (strcmp(name, WORKER_THREAD_NAME "\n") == 0 || text_starts_with(name, "iou-wrk"));
+        known[place].is_worker =
+            fd >= 0 && read(fd, name, sizeof name - 1) > 0 &&
+            (strcmp(name, WORKER_THREAD_NAME "\n") == 0 || text_starts_with(name, "iou-wrk"));
         if (fd >= 0)
             close(fd);
     }
