@@ -182,6 +182,7 @@ bool job_has_default(const struct job *job, enum job_option option)
 
 static const struct job_setting *store(struct job_list *jobs, const struct job_setting *setting)
 {
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers */
     return *ARRAY_APPEND(jobs->settings, jobs->setting_count) =
                memory_copy(setting, 1, sizeof *setting);
 }

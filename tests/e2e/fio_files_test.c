@@ -219,8 +219,8 @@ TEST_EACH(flush_at_the_end_is_inside_the_measured_time, endings)
 
 TEST_CASES(flush_at_the_end_that_fails_or_hangs_fails_the_run, 4)
 {
-    model_start("m",
-                (struct model){ .faults = { { _i / 2 ? MODEL_HANG : MODEL_ERROR, MODEL_FLUSH } } });
+    model_start("m", (struct model){
+                         .faults = { { _i / 2 ? MODEL_HANG : MODEL_ERROR, .ops = MODEL_FLUSH } } });
 
     struct job job = job_start(JOB "--filename=m/disk --diskspd-overwrite=m/disk --direct=1 "
                                    "--invalidate=0 --rw=write --end_fsync=1 "
