@@ -97,6 +97,9 @@ def check_range(job, requests):
         if (request.offset < job.start or request.offset + request.length > job.end
                 or request.length not in job.sizes):
             raise Differs(f"{request} is not of the job")
+
+
+def check_mix(job, requests):
     writes = sum(request.op == "write" for request in requests)
     expected = job.write_share * len(requests)
     if abs(writes - expected) > 5 * math.sqrt(expected * (1 - job.write_share)):
@@ -125,9 +128,14 @@ def compare_requests(job, theirs, ours):
     their_io, our_io = transfers(theirs), transfers(ours)
     if not their_io:
         raise Differs("fio issued nothing")
-    expect_same("the flags", {r.flags for r in their_io}, {r.flags for r in our_io})
+    for op in {r.op for r in their_io} & {r.op for r in our_io}:
+        expect_same(f"the flags of {op}s", *({r.flags for r in io if r.op == op}
+                                             for io in (their_io, our_io)))
     for requests in (their_io, our_io):
         check_range(job, requests)
+        # Over several files fio strays from the mix.
+        if requests is our_io or not job.has_several_files:
+            check_mix(job, requests)
         if job.fixed == jobs.RANGE:
             check_timed(job, requests)
     if job.fixed <= jobs.BYTES:
@@ -157,7 +165,11 @@ def compare_reports(job, theirs, ours, our_requests):
     for direction in ("read", "write"):
         logged = [request.length for request in our_requests if request.op == direction]
         reported = tuple(map(sum, zip(*counts(ours, [direction]))))
-        if reported != (len(logged), sum(logged)):
+        # What a queue submits only after the time is up is not counted.
+        queues = job.fixed == jobs.RANGE and job.options["ioengine"] not in jobs.SYNCHRONOUS
+        most_missing = job.clones * job.options["iodepth"] * queues
+        if reported != (len(logged), sum(logged)) and not (
+                0 < len(logged) - reported[0] <= most_missing):
             raise Differs(f"{len(logged)} {direction}s arrived, but it reports {reported}")
     if job.fixed <= jobs.AMOUNT:
         for directions in [["read", "write"]] if job.mixed else [["read"], ["write"]]:

@@ -152,7 +152,9 @@ def choose_engine(rng, job):
     # fio flushes twice between two passes.
     elif job.write_share == 1 and not {"loops", "io_size"} & options.keys() and rng.random() < 0.5:
         options[rng.choice(["fsync", "fdatasync"])] = rng.choice([1, 3, 8])
-    if job.write_share == 1 and rng.random() < 0.2:
+    # Without the map, fio may run two loops into one.
+    if (job.write_share == 1 and rng.random() < 0.2
+            and not {"norandommap", "loops"} <= options.keys()):
         options["end_fsync"] = 1
     # In fio a flush takes a file's turn.
     if job.has_several_files and {"fsync", "fdatasync", "end_fsync"} & options.keys():

@@ -183,8 +183,8 @@ static bool flushes_before_remnant(const struct block_lane *lane, const struct w
 {
     const struct pattern *pattern = &lane->block->pattern;
 
-    return work->owes_flush && pattern->whole_blocks && pattern->size_count == 0 &&
-           pattern->length_bytes % pattern->block_bytes != 0 &&
+    return work->owes_flush && pattern->whole_blocks && !pattern->total_requests &&
+           pattern->size_count == 0 && pattern->length_bytes % pattern->block_bytes != 0 &&
            !lane->first_in_queue->next_in_queue && !has_work_left(lane) && lane->owes_flush;
 }
 
