@@ -256,9 +256,14 @@ TEST(jobs_that_run_in_turn_do_not_add_their_rates)
     const char *report = report_of("--size=1m --group_reporting --time_based --runtime=200ms "
                                    "--name=a --name=b --startdelay=400ms");
 
-    ck_assert(whole(report, "jobs.0.read.runtime") == 600);
+    /* It lasts until the request that was out after 600 ms has completed, and is rounded up. */
+    double runtime_ms = whole(report, "jobs.0.read.runtime");
+    double ios = whole(report, "jobs.0.read.total_ios");
+
+    assert_between(runtime_ms, 600, 601 + whole(report, "jobs.0.read.lat_ns.max") / 1e6);
     ck_assert(whole(report, "jobs.0.job_runtime") == 400);
-    assert_near(real(report, "jobs.0.read.iops"), whole(report, "jobs.0.read.total_ios") / 0.6, 1);
+    assert_between(real(report, "jobs.0.read.iops"), 1000 * ios / runtime_ms - 1,
+                   1000 * ios / (runtime_ms - 1) + 1);
 }
 
 /* What fio 3.33 reports for the same files. */
