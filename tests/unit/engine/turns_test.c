@@ -56,7 +56,8 @@ TEST(random_turns_are_even_and_independent)
         pairs[before][lane]++;
         before = lane;
     }
-    for (int i = 0; i < 9; i++)
-        assert_near(pairs[i / 3][i % 3], 1000, 200);
+    for (int first = 0; first < 3; first++)
+        for (int second = 0; second < 3; second++)
+            assert_near(pairs[first][second], 1000, 200);
     turns_free(&turns);
 }
