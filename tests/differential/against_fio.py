@@ -165,9 +165,9 @@ def compare_reports(job, theirs, ours, our_requests):
     for direction in ("read", "write"):
         logged = [request.length for request in our_requests if request.op == direction]
         reported = tuple(map(sum, zip(*counts(ours, [direction]))))
-        # What a queue submits only after the time is up is not counted.
-        queues = job.fixed == jobs.RANGE and job.options["ioengine"] not in jobs.SYNCHRONOUS
-        most_missing = job.clones * job.options["iodepth"] * queues
+        # A request that is made ready in time, but submitted after it, is not counted.
+        depth = 1 if job.options["ioengine"] in jobs.SYNCHRONOUS else job.options["iodepth"]
+        most_missing = job.clones * depth if job.fixed == jobs.RANGE else 0
         if reported != (len(logged), sum(logged)) and not (
                 0 < len(logged) - reported[0] <= most_missing):
             raise Differs(f"{len(logged)} {direction}s arrived, but it reports {reported}")
