@@ -60,7 +60,7 @@ static void set_up_lane(struct worker *worker, uint32_t number)
     lane->backend = target->backend ? target->backend : worker->backend;
     lane->weight_end = (number ? lane[-1].weight_end : 0) + plan->weight;
     if (target->workload->finite ||
-        (target->workload->upkeep.flushes_at_end && target->duration_ns > 0))
+        ((target->workload->upkeep.flushes_at_end || target->writers) && target->duration_ns > 0))
         lane->progress = &worker->control->targets[plan->target];
     lane->stays_open = lane->progress && worker->plan->lane_count == 1 && !target->backend &&
                        target->pace.kind == PACE_NONE && !throttle_is_set(&target->throttle) &&

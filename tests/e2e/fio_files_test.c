@@ -430,13 +430,16 @@ TEST(data_that_arrives_during_the_delay_is_not_written_over)
     shell_ok("cmp k mine");
 }
 
-TEST(data_that_arrives_after_the_job_has_finished_is_kept)
+static const char *const lengths[] = { "", "--time_based --runtime=500ms" };
+
+TEST_EACH(data_that_arrives_after_the_job_has_finished_is_kept, lengths)
 {
     struct job job = job_start("exec diskspd-fio --name=a --filename=k --size=1m --rw=write "
-                               "--fallocate=none --unlink=1" PACED_NEIGHBOUR);
+                               "--fallocate=none --unlink=1 %s" PACED_NEIGHBOUR,
+                               lengths[_i]);
 
     wait_until(shell("test $(stat -c %%s k) = 1048576").status == 0);
-    sleep_ms(500);
+    sleep_ms(1500);
     copy_over("k");
     kill(job.pid, SIGINT);
     job_wait(job);
