@@ -62,7 +62,7 @@ static bool put_verify(const struct job_target *target)
     if (job_number(job, JOB_VERIFY_DUMP) && target->clone == 0 && target->file == 0)
         job_warn(target, JOB_VERIFY_DUMP, "has no effect: a mismatch is named by its offset");
 
-    struct node *verify = job_put_number(target, target->node, F_VERIFY, JOB_VERIFY, true);
+    struct node *verify = job_set(target, F_VERIFY, JOB_VERIFY, true);
 
     /* A job that only reads is there to find what an earlier one wrote. */
     if (!job_mode(job).does[JOB_WRITES])

@@ -6,12 +6,6 @@
 #include "fio/names.h"
 #include "fio/values.h"
 
-static void put(const struct job_target *target, enum field_id id, enum job_option cause,
-                uint64_t number)
-{
-    job_put_number(target, target->node, id, cause, number);
-}
-
 static bool says(const struct job *job, enum job_option option, const char *word)
 {
     return strcmp(job_text(job, option), word) == 0;
@@ -50,8 +44,8 @@ static bool read_filesize(const struct job_target *target, uint64_t *bytes)
 /* A file gets its size from FileSize, and a device, which ignores that, from MaxFileSize. */
 static void put_end(const struct job_target *target, enum job_option cause, uint64_t end)
 {
-    put(target, F_FILE_SIZE, cause, end);
-    put(target, F_MAX_OFFSET, cause, end);
+    job_set(target, F_FILE_SIZE, cause, end);
+    job_set(target, F_MAX_OFFSET, cause, end);
 }
 
 static bool put_appended_range(const struct job_target *target, uint64_t bytes)
@@ -65,8 +59,8 @@ static bool put_appended_range(const struct job_target *target, uint64_t bytes)
     if (job_number(job, JOB_OFFSET) || job_number(job, JOB_OFFSET_INCREMENT))
         return job_refuse(target, JOB_FILE_APPEND,
                           "the file's end is the offset, so give no other");
-    put(target, F_FILE_SIZE, JOB_SIZE, bytes);
-    put(target, F_APPEND, JOB_FILE_APPEND, true);
+    job_set(target, F_FILE_SIZE, JOB_SIZE, bytes);
+    job_set(target, F_APPEND, JOB_FILE_APPEND, true);
     return true;
 }
 
@@ -96,10 +90,9 @@ static bool put_range(const struct job_target *target)
         return job_refuse(target, JOB_SIZE, "no file can be that large");
 
     if (offset > 0)
-        put(target, F_BASE_OFFSET, mover, offset);
+        job_set(target, F_BASE_OFFSET, mover, offset);
     if (offset_percent > 0) {
-        struct node *base =
-            job_put_number(target, target->node, F_BASE_PERCENT, mover, offset_percent);
+        struct node *base = job_set(target, F_BASE_PERCENT, mover, offset_percent);
 
         if (job_number(job, JOB_OFFSET_ALIGN) > 0)
             job_put_number(target, base, F_BASE_MULTIPLE, JOB_OFFSET_ALIGN,
@@ -109,11 +102,11 @@ static bool put_range(const struct job_target *target)
     if (file_bytes > 0)
         put_end(target, JOB_FILESIZE, file_bytes);
     else if (bytes > 0 && offset_percent > 0)
-        put(target, F_RANGE_SIZE, JOB_SIZE, bytes);
+        job_set(target, F_RANGE_SIZE, JOB_SIZE, bytes);
     else if (bytes > 0)
         put_end(target, JOB_SIZE, offset + bytes);
     if (percent > 0 && percent < 100)
-        put(target, F_RANGE_PERCENT, JOB_SIZE, percent);
+        job_set(target, F_RANGE_PERCENT, JOB_SIZE, percent);
     return true;
 }
 
@@ -162,15 +155,14 @@ static bool put_layout(const struct job_target *target)
     if (!choose_layout(target, &layout, &cause))
         return false;
     if (read_only || !job_number(job, JOB_ALLOW_FILE_CREATE)) {
-        put(target, F_PREPARE, JOB_ALLOW_FILE_CREATE, PREPARE_NONE);
+        job_set(target, F_PREPARE, JOB_ALLOW_FILE_CREATE, PREPARE_NONE);
     } else if (layout != PREPARE_WRITTEN && node_find(target->node, F_FILE_SIZE)) {
-        put(target, F_PREPARE, cause, layout);
-        put(target, F_REUSE, cause, true);
+        job_set(target, F_PREPARE, cause, layout);
+        job_set(target, F_REUSE, cause, true);
     }
     if (job_number(job, JOB_UNLINK))
-        job_put_number(target,
-                       job_put_number(target, target->node, F_REMOVE_AFTER, JOB_UNLINK, true),
-                       F_REMOVE_EARLIER, JOB_UNLINK, true);
+        job_put_number(target, job_set(target, F_REMOVE_AFTER, JOB_UNLINK, true), F_REMOVE_EARLIER,
+                       JOB_UNLINK, true);
     return true;
 }
 
@@ -188,13 +180,13 @@ static bool put_caching(const struct job_target *target)
     if (hints && !follows_rw && !random && !says(job, JOB_FADVISE_HINT, "sequential"))
         return job_refuse(target, JOB_FADVISE_HINT, "it takes 0, 1, sequential or random");
     if (direct)
-        put(target, F_NO_OS_CACHE, stated, true);
+        job_set(target, F_NO_OS_CACHE, stated, true);
     else if (hints)
-        put(target, random ? F_HINT_RANDOM : F_HINT_SEQUENTIAL, JOB_FADVISE_HINT, true);
+        job_set(target, random ? F_HINT_RANDOM : F_HINT_SEQUENTIAL, JOB_FADVISE_HINT, true);
     if (job_number(job, JOB_PRE_READ))
-        put(target, F_FILL_CACHE, JOB_PRE_READ, true);
+        job_set(target, F_FILL_CACHE, JOB_PRE_READ, true);
     else if (job_number(job, JOB_INVALIDATE))
-        put(target, F_DROP_CACHE, JOB_INVALIDATE, true);
+        job_set(target, F_DROP_CACHE, JOB_INVALIDATE, true);
     return true;
 }
 
@@ -218,23 +210,21 @@ static bool put_flushes(const struct job_target *target)
         return job_refuse(target, JOB_FDATASYNC, "a job has one kind of flush, and fsync is set");
     /* O_SYNC does nothing for a write to a mapping. */
     if ((full_sync || data_sync) && !says(job, JOB_IOENGINE, "mmap")) {
-        struct node *through =
-            job_put_number(target, target->node, F_WRITE_THROUGH, JOB_SYNC, true);
+        struct node *through = job_set(target, F_WRITE_THROUGH, JOB_SYNC, true);
 
         if (full_sync)
             job_put_number(target, through, F_THROUGH_METADATA, JOB_SYNC, true);
     }
     if (job_number(job, every)) {
-        struct node *flush =
-            job_put_number(target, target->node, F_FLUSH_EVERY, every, job_number(job, every));
+        struct node *flush = job_set(target, F_FLUSH_EVERY, every, job_number(job, every));
 
         job_put_number(target, flush, F_FLUSH_BETWEEN, every, true);
         if (fsyncs)
             job_put_number(target, flush, F_FLUSH_METADATA, every, true);
     }
     if (job_number(job, at_end)) {
-        struct node *flush = job_put_number(target, target->node, F_FLUSH_AT_END, at_end, true);
-        bool is_timed = job_number(job, JOB_TIME_BASED) && job_number(job, JOB_RUNTIME);
+        struct node *flush = job_set(target, F_FLUSH_AT_END, at_end, true);
+        bool is_timed = job_is_timed(job);
 
         /* A timed job keeps a single file open. */
         if (is_timed ? at_end == JOB_FSYNC_ON_CLOSE && target->file_count > 1

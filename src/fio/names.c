@@ -163,8 +163,8 @@ static bool put_path(const struct job_target *target, enum job_option cause, con
     /* `directory` must exist, and what a name adds to it is created. */
     uint32_t levels = directories_in(name);
     if (path[0] == '/' ? directory != NULL : levels > 0)
-        job_put_number(target, target->node, F_NEW_DIRECTORIES, cause, min_u64(levels, PATH_MAX));
-    job_put_number(target, target->node, F_ALLOW_DIRECTORY, cause, false);
+        job_set(target, F_NEW_DIRECTORIES, cause, min_u64(levels, PATH_MAX));
+    job_set(target, F_ALLOW_DIRECTORY, cause, false);
     free(path);
     return is_valid;
 }

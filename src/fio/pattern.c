@@ -28,12 +28,6 @@ struct requests {
     bool covers; /* a pass reaches every block once */
 };
 
-static void put(const struct job_target *target, enum field_id id, enum job_option cause,
-                uint64_t number)
-{
-    job_put_number(target, target->node, id, cause, number);
-}
-
 /* ---- The mix and the sizes ---- */
 
 static bool read_modifier(const struct job_target *target, struct requests *requests)
@@ -111,11 +105,11 @@ static void put_mix(const struct job_target *target, const struct requests *requ
     const struct job_sizes *sizes = requests->sizes;
 
     if (requests->trims)
-        put(target, F_TRIM_RATIO, JOB_RW, 100);
+        job_set(target, F_TRIM_RATIO, JOB_RW, 100);
     if (requests->write_percent > 0)
-        put(target, F_WRITE_RATIO, JOB_RW, requests->write_percent);
+        job_set(target, F_WRITE_RATIO, JOB_RW, requests->write_percent);
     if (requests->has_one_size) {
-        put(target, F_BLOCK_SIZE, sizes->cause, sizes->least_bytes);
+        job_set(target, F_BLOCK_SIZE, sizes->cause, sizes->least_bytes);
     } else if (requests->sizes_by_op) {
         fio_put_sizes(target, &sizes[0], SIZE_FOR_READS, common_alignment(requests));
         fio_put_sizes(target, &sizes[1], SIZE_FOR_WRITES, common_alignment(requests));
@@ -196,24 +190,24 @@ static bool put_offsets(const struct job_target *target, const struct requests *
     uint64_t align_bytes = common_alignment(requests);
 
     if (requests->separate_cursors)
-        put(target, F_SEPARATE_CURSORS, JOB_RW, true);
+        job_set(target, F_SEPARATE_CURSORS, JOB_RW, true);
     if (requests->gap_bytes > 0)
-        put(target, F_STRIDE, JOB_RW, add_capped(sizes->least_bytes, requests->gap_bytes));
+        job_set(target, F_STRIDE, JOB_RW, add_capped(sizes->least_bytes, requests->gap_bytes));
     if (!requests->is_random)
         return true;
     /* With 0 the alignment follows the block size, also when that is set or varied. */
     if (align_bytes == min_u64(sizes[0].least_bytes, sizes[1].least_bytes))
-        put(target, F_RANDOM, JOB_RW, 0);
+        job_set(target, F_RANDOM, JOB_RW, 0);
     else
-        put(target, F_RANDOM, JOB_BA, align_bytes);
+        job_set(target, F_RANDOM, JOB_BA, align_bytes);
     if (percents[0] != percents[1]) {
-        put(target, F_READ_RANDOM_RATIO, JOB_PERCENTAGE_RANDOM, percents[0]);
-        put(target, F_WRITE_RANDOM_RATIO, JOB_PERCENTAGE_RANDOM, percents[1]);
+        job_set(target, F_READ_RANDOM_RATIO, JOB_PERCENTAGE_RANDOM, percents[0]);
+        job_set(target, F_WRITE_RANDOM_RATIO, JOB_PERCENTAGE_RANDOM, percents[1]);
     } else if (percents[0] < 100) {
-        put(target, F_RANDOM_RATIO, JOB_PERCENTAGE_RANDOM, percents[0]);
+        job_set(target, F_RANDOM_RATIO, JOB_PERCENTAGE_RANDOM, percents[0]);
     }
     if (requests->shuffled)
-        put(target, F_SHUFFLE, JOB_RW, true);
+        job_set(target, F_SHUFFLE, JOB_RW, true);
     return put_distribution(target, requests);
 }
 
@@ -229,11 +223,11 @@ static void put_seed(const struct stage *stage, const struct job_target *target,
     if (!requests->is_random && !requests->mixes && requests->has_one_size)
         return;
     if (!is_seeded && !job_number(job, JOB_RANDREPEAT) && !job_number(job, JOB_ALLRANDREPEAT))
-        put(target, F_TARGET_SEED, JOB_RANDREPEAT, 0);
+        job_set(target, F_TARGET_SEED, JOB_RANDREPEAT, 0);
     else if (is_seeded || (requests->is_random && stage->first_job > 0) ||
              (node_find(target->node, F_ZIPF) && stage->target_count > 1))
-        put(target, F_TARGET_SEED, JOB_RANDSEED,
-            (seed * LIMIT_JOBS + stage->first_job) % UINT32_MAX + 1);
+        job_set(target, F_TARGET_SEED, JOB_RANDSEED,
+                (seed * LIMIT_JOBS + stage->first_job) % UINT32_MAX + 1);
 }
 
 /* ---- The amount ---- */
@@ -332,23 +326,23 @@ static bool put_amount(const struct job_target *target, const struct requests *r
         return job_refuse(target, amount->ios > 0 && ios == 0 ? JOB_NUMBER_IOS : amount->cause,
                           "it leaves some of the job's files without any I/O");
     if (ios > 0)
-        put(target, F_TOTAL_IOS, JOB_NUMBER_IOS, ios);
+        job_set(target, F_TOTAL_IOS, JOB_NUMBER_IOS, ios);
     if (amount->passes == 0) {
-        put(target, F_TOTAL_BYTES, amount->cause, bytes);
+        job_set(target, F_TOTAL_BYTES, amount->cause, bytes);
         return true;
     }
-    put(target, F_PASSES, JOB_LOOPS, amount->passes);
+    job_set(target, F_PASSES, JOB_LOOPS, amount->passes);
     if (requests->is_random && !requests->shuffled)
-        put(target, F_SHUFFLE, JOB_NORANDOMMAP, false);
+        job_set(target, F_SHUFFLE, JOB_NORANDOMMAP, false);
     if (requests->covers && (range_of(target) == 0 || range_of(target) % unit != 0))
-        put(target, F_WHOLE_BLOCKS, JOB_BS, true);
+        job_set(target, F_WHOLE_BLOCKS, JOB_BS, true);
     return true;
 }
 
 static bool translate_clone(const struct stage *stage, const struct job_target *first)
 {
     const struct job *job = first->job;
-    bool is_timed = job_number(job, JOB_TIME_BASED) && job_number(job, JOB_RUNTIME);
+    bool is_timed = job_is_timed(job);
     struct requests requests = { 0 };
     struct amount amount = { 0 };
 
@@ -361,7 +355,7 @@ static bool translate_clone(const struct stage *stage, const struct job_target *
             return false;
         put_seed(stage, target, &requests);
         if (!requests.has_one_size && (requests.separate_cursors || !requests.is_random))
-            put(target, F_WHOLE_BLOCKS, requests.sizes->cause, true);
+            job_set(target, F_WHOLE_BLOCKS, requests.sizes->cause, true);
     }
     return true;
 }

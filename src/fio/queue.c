@@ -102,11 +102,11 @@ static void put_engine(const struct job_target *target, enum engine engine)
 
     if (engine == ENGINE_POSIX)
         depth = min_u64(depth, min_u64(target->file_count, POSIX_AIO_THREADS));
-    job_put_number(target, target->node, F_REQUESTS, JOB_IODEPTH, depth);
+    job_set(target, F_REQUESTS, JOB_IODEPTH, depth);
     if (engine == ENGINE_MMAP)
-        job_put_number(target, target->node, F_MAPPED, JOB_IOENGINE, true);
+        job_set(target, F_MAPPED, JOB_IOENGINE, true);
     if (job_number(job, JOB_HIPRI))
-        job_put_number(target, target->node, F_POLL, JOB_HIPRI, true);
+        job_set(target, F_POLL, JOB_HIPRI, true);
     if (!queues)
         return;
     put_in_queue(target, F_QUEUE_BACKEND, JOB_IOENGINE,
@@ -168,7 +168,7 @@ static bool put_buffers(const struct job_target *target)
     if (job_number(target->job, JOB_MEM_ALIGN) % 4096 != 0)
         return job_refuse(target, JOB_MEM_ALIGN, "buffers always start on a page");
     if (strcmp(source, "shmhuge") == 0 || strcmp(source, "mmaphuge") == 0)
-        job_put_number(target, target->node, F_LARGE_PAGES, JOB_MEM, true);
+        job_set(target, F_LARGE_PAGES, JOB_MEM, true);
     else if (strcmp(source, "malloc") != 0 && strcmp(source, "shm") != 0 &&
              strcmp(source, "mmap") != 0 && strcmp(source, "mmapshared") != 0)
         return job_refuse(target, JOB_MEM,
@@ -240,8 +240,8 @@ static bool put_priority(const struct job_target *target)
         return job_refuse(target, JOB_PRIOCLASS,
                           "a job cannot raise its I/O priority; start the program under ionice");
     if (class == CLASS_IDLE || level == LOWEST_LEVEL)
-        job_put_number(target, target->node, F_PRIORITY, job_later(job, JOB_PRIOCLASS, JOB_PRIO),
-                       class == CLASS_IDLE ? 1 : 2);
+        job_set(target, F_PRIORITY, job_later(job, JOB_PRIOCLASS, JOB_PRIO),
+                class == CLASS_IDLE ? 1 : 2);
     else if ((class > 0 || job_states(job, JOB_PRIO)) && level != USUAL_LEVEL)
         return job_refuse(target, job_states(job, JOB_PRIO) ? JOB_PRIO : JOB_PRIOCLASS,
                           "of the best-effort levels, only prio=4 and prio=7 can be had; for "

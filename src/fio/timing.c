@@ -76,8 +76,8 @@ static void translate_thinking(const struct job_target *target)
     if (think_ns == 0)
         return;
 
-    struct node *pause = job_put_number(target, target->node, F_PAUSE, JOB_THINKTIME,
-                                        max_u64(think_ns, job_number(job, JOB_THINKTIME_SPIN)));
+    struct node *pause = job_set(target, F_PAUSE, JOB_THINKTIME,
+                                 max_u64(think_ns, job_number(job, JOB_THINKTIME_SPIN)));
 
     put_time(target, pause, F_PAUSE_SPIN, JOB_THINKTIME_SPIN);
     if (!job_has_default(job, JOB_THINKTIME_BLOCKS))

@@ -47,6 +47,13 @@ struct node *job_put_text(const struct job_target *target, struct node *parent, 
 struct node *job_put_number(const struct job_target *target, struct node *parent, enum field_id id,
                             enum job_option cause, uint64_t number);
 
+/* The same, in the Target itself. */
+static inline struct node *job_set(const struct job_target *target, enum field_id id,
+                                   enum job_option cause, uint64_t number)
+{
+    return job_put_number(target, target->node, id, cause, number);
+}
+
 /* "FILE:LINE: OPTION=VALUE is refused: ...". Returns false. */
 PRINTF_LIKE(3)
 bool job_refuse(const struct job_target *target, enum job_option option, const char *format, ...);
@@ -67,3 +74,9 @@ struct job_mode job_mode(const struct job *job);
 
 /* The share of its requests that write, by `rw` and the mix. */
 uint64_t job_write_percent(const struct job *job);
+
+/* Whether it runs for its runtime, whatever amount it states. */
+static inline bool job_is_timed(const struct job *job)
+{
+    return job_number(job, JOB_TIME_BASED) && job_number(job, JOB_RUNTIME);
+}
