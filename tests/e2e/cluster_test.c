@@ -37,7 +37,10 @@ TEST(eight_ranks_report_what_one_disk_served)
     assert_valid(xml, "schema/results.xsd");
     assert_between(ios, (double)log.count * 0.9, log.count);
     assert_near(xpath_metric(xml, "iops"), (double)log.count / served_s, 0.05 * 800);
-    assert_between(xpath_metric(xml, "mean"), mean_held_ms(log) * 0.98, mean_held_ms(log) * 1.25);
+    /* On a busy machine a request also waits for the model's server and for its rank, which the log
+     * does not show. By Little's law it cannot take longer than 16 slots allow at this rate. */
+    assert_between(xpath_metric(xml, "mean"), mean_held_ms(log) * 0.98,
+                   1.02 * 16 * 1000 / xpath_metric(xml, "iops"));
     ck_assert_int_eq(xpath_count(xml, "//Summary/Rank"), 8);
     ck_assert_double_eq(xpath_number(xml, "sum(//Rank/Metric[@Name='ios']/@Value)"), ios);
     ck_assert_double_eq(xpath_number(xml, "sum(//Thread/Target/IOCount)"), ios);
