@@ -154,8 +154,7 @@ static bool put_turns(const struct job_target *target)
         job_put_number(target, queue, F_TURN_LENGTH, JOB_FILE_SERVICE_TYPE, turn);
     /* A file that is done waits for the others, except under timed random I/O. */
     if (at_once < target->file_count ||
-        (job_number(job, JOB_TIME_BASED) ? !job_mode(job).is_random
-                                         : job_number(job, JOB_LOOPS) > 1))
+        (job_is_timed(job) ? !job_mode(job).is_random : job_number(job, JOB_LOOPS) > 1))
         job_put_number(target, queue, F_TURN_AT_ONCE,
                        one_by_one ? JOB_FILE_SERVICE_TYPE : JOB_OPENFILES, at_once);
     return true;
