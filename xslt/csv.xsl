@@ -9,6 +9,7 @@
     extension-element-prefixes="func" exclude-result-prefixes="exsl set str f r x">
 
   <xsl:include href="lib/format.xsl"/>
+  <xsl:include href="lib/csv-cell.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/settings.xsl"/>
@@ -111,32 +112,16 @@
     </func:result>
   </func:function>
 
-  <!-- A comma and a cell. A spreadsheet would run text that starts like a formula, so such text
-       gets an apostrophe in front. -->
-  <func:function name="x:cell">
-    <xsl:param name="text"/>
-    <xsl:variable name="first" select="substring(normalize-space($text), 1, 1)"/>
-    <xsl:variable name="formula"
-        select="$first and contains('=+-@', $first) and not(f:is-number($text))"/>
-    <xsl:choose>
-      <xsl:when test="$formula or translate($text, ',;&quot;&#9;&#10;&#13;', '') != $text">
-        <func:result select="concat(',&quot;', f:if($formula, &quot;'&quot;),
-            str:replace(string($text), '&quot;', '&quot;&quot;'), '&quot;')"/>
-      </xsl:when>
-      <xsl:otherwise><func:result select="concat(',', $text)"/></xsl:otherwise>
-    </xsl:choose>
-  </func:function>
-
   <xsl:template match="/Results">
     <xsl:text>run,span,point,round</xsl:text>
-    <xsl:for-each select="$keys"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
+    <xsl:for-each select="$keys"><xsl:value-of select="f:cell(.)"/></xsl:for-each>
     <xsl:value-of select="concat(f:if($many-hosts, ',rank,host,straggler'),
         ',target,path,end,trust,checks,seconds')"/>
-    <xsl:for-each select="$metrics"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
+    <xsl:for-each select="$metrics"><xsl:value-of select="f:cell(.)"/></xsl:for-each>
     <xsl:value-of select="concat(',span_name,variant,block_size,write_ratio,random,threads',
         ',request_count',
         f:if($with-scenarios, ',count,ops,passes_seconds,scenarios,file_count,starved'))"/>
-    <xsl:for-each select="$last/name"><xsl:value-of select="x:cell(.)"/></xsl:for-each>
+    <xsl:for-each select="$last/name"><xsl:value-of select="f:cell(.)"/></xsl:for-each>
     <xsl:value-of select="$nl"/>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
@@ -144,16 +129,16 @@
   <xsl:template match="Summary">
     <xsl:variable name="summary" select="."/>
     <xsl:variable name="lead">
-      <xsl:value-of select="concat(position(), x:cell(@Span), x:cell(@Point), x:cell(@Round))"/>
+      <xsl:value-of select="concat(position(), f:cell(@Span), f:cell(@Point), f:cell(@Round))"/>
       <xsl:for-each select="$keys">
-        <xsl:value-of select="x:cell($summary/Setting[@Key = current()]/@Value)"/>
+        <xsl:value-of select="f:cell($summary/Setting[@Key = current()]/@Value)"/>
       </xsl:for-each>
     </xsl:variable>
     <!-- Several results in one report each carry their variants on their runs. -->
     <xsl:variable name="applied" select="f:or(@Variants, f:join($system/Variant, '+'))"/>
     <xsl:variable name="varied" select="Setting[@Key = 'Variant']/@Value"/>
-    <xsl:variable name="names" select="concat(x:cell(f:or(@Name, concat('span', @Span))),
-        x:cell(concat($applied, f:if($applied and $varied, '+'), $varied)))"/>
+    <xsl:variable name="names" select="concat(f:cell(f:or(@Name, concat('span', @Span))),
+        f:cell(concat($applied, f:if($applied and $varied, '+'), $varied)))"/>
     <xsl:for-each select="Load | self::*[not(Load)]">
       <break/>
       <xsl:value-of select="concat($lead, f:if($many-hosts, ',,,'))"/>
@@ -165,7 +150,7 @@
           x:last-cells($summary, self::Load), $nl)"/>
     </xsl:for-each>
     <xsl:for-each select="Rank">
-      <xsl:value-of select="concat($lead, x:cell(@Id), x:cell(@Host), ',', @Straggler = 'true')"/>
+      <xsl:value-of select="concat($lead, f:cell(@Id), f:cell(@Host), ',', @Straggler = 'true')"/>
       <xsl:call-template name="figures">
         <xsl:with-param name="holder" select="."/>
         <xsl:with-param name="load" select="/.."/>
@@ -191,7 +176,7 @@
         <xsl:for-each select="str:tokenize('count ops seconds')">
           <xsl:value-of select="concat(',', r:value($holder, concat($prefix, .))[. * 0 = 0])"/>
         </xsl:for-each>
-        <xsl:value-of select="concat(x:cell($load/@Scenarios), ',', $load/@Files[. * 0 = 0], ',',
+        <xsl:value-of select="concat(f:cell($load/@Scenarios), ',', $load/@Files[. * 0 = 0], ',',
             $load/@Starved[. * 0 = 0])"/>
         <xsl:for-each select="$last">
           <xsl:variable name="start" select="concat($prefix, @prefix)"/>
@@ -213,9 +198,9 @@
     <xsl:variable name="prefix" select="f:if($load, concat($load/@Name, '.'))"/>
     <xsl:variable name="id" select="concat(generate-id($holder), ' ')"/>
     <xsl:variable name="raised" select="key('raised', $id) | key('raised', concat($id, $load/@Name))"/>
-    <xsl:value-of select="concat(x:cell($load/@Name), x:cell($load/@Path), x:cell($holder/@End),
-        x:cell($holder/@Trust), x:cell(f:join(set:distinct($raised/@Id), ' ')),
-        x:cell($holder/@Seconds))"/>
+    <xsl:value-of select="concat(f:cell($load/@Name), f:cell($load/@Path), f:cell($holder/@End),
+        f:cell($holder/@Trust), f:cell(f:join(set:distinct($raised/@Id), ' ')),
+        f:cell($holder/@Seconds))"/>
     <xsl:variable name="own" select="r:metrics-like($holder, $prefix)[$prefix and starts-with(@Name, $prefix)]
         | $holder[not($prefix)]/Metric"/>
     <xsl:for-each select="$metrics">

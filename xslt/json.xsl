@@ -12,13 +12,14 @@
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/lead.xsl"/>
+  <xsl:include href="lib/series.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
   <needs xmlns="urn:diskspd:needs">
     <Profile if="$windows"/>
     <TimeSpan if="$windows">
-      <Error/><TestTimeSeconds/><CpuUtilization><Average/></CpuUtilization><Latency/>
+      <Error/><TestTimeSeconds/><CpuUtilization><Average/></CpuUtilization><Latency/><Iops/>
       <Thread><Target><Iops children="none"/><others/></Target></Thread>
       <Summary/>
     </TimeSpan>
@@ -27,7 +28,7 @@
     <Experiment/><Survey/><Warnings/>
     <TimeSpan>
       <Summary>
-        <Metric/><Check/><Failure/><Fallback/><Setting/><Rank/><File/><Load children="none"/>
+        <Metric/><Check/><Failure/><Fallback/><Setting/><Rank/><File/><Load><Series/></Load>
         <Storage><Device><Activity children="none"/></Device></Storage>
       </Summary>
     </TimeSpan>
@@ -151,7 +152,39 @@
       <xsl:value-of select="concat(x:number('start_skew_ms', @StartSkewMilliseconds),
           x:group('ranks', Rank))"/>
     </xsl:if>
+    <xsl:text>, "series": [</xsl:text>
+    <xsl:variable name="seconds" select="@Seconds"/>
+    <xsl:for-each select="r:series(.)">
+      <xsl:value-of select="concat(f:if(position() &gt; 1, ', '), x:object(concat(
+          x:text('target', ../@Name), x:text('operation', @Op),
+          x:number('interval_seconds', r:series-seconds(@IntervalMilliseconds div 1000)),
+          x:number('last_interval_seconds', r:series-seconds(r:last-interval-seconds(., $seconds))),
+          x:values('iops', @Iops), x:values('mibps', @MiBps),
+          x:values('mean', @Mean, true()), x:values('max', @Max, true()))))"/>
+    </xsl:for-each>
+    <xsl:text>]</xsl:text>
   </xsl:template>
+
+  <!-- A member that holds a list of a Series. An interval in which nothing completed has no latency,
+       where the result has a 0. -->
+  <func:function name="x:values">
+    <xsl:param name="name"/>
+    <xsl:param name="list"/>
+    <xsl:param name="is-latency" select="false()"/>
+    <xsl:variable name="values" select="r:series-values($list)"/>
+    <xsl:variable name="items">
+      <xsl:choose>
+        <xsl:when test="$is-latency and contains(concat(' ', translate($values, '0.', '')), '  ')">
+          <xsl:for-each select="str:tokenize($values)">
+            <xsl:value-of select="concat(f:if(. &gt; 0, ., 'null'), ' ')"/>
+          </xsl:for-each>
+        </xsl:when>
+        <xsl:otherwise><xsl:value-of select="$values"/></xsl:otherwise>
+      </xsl:choose>
+    </xsl:variable>
+    <func:result select="concat(', &quot;', $name, '&quot;: ',
+        f:if($values, concat('[', translate(normalize-space($items), ' ', ','), ']'), 'null'))"/>
+  </func:function>
 
   <xsl:template match="Check" mode="members">
     <xsl:value-of select="substring(concat(x:place(..), x:check(.)), 3)"/>

@@ -30,6 +30,7 @@ struct report_format_desc {
 
 #define REPORT_XML_START "<Results>\n"
 #define REPORT_CSV_START "run,span,point,round,"
+#define REPORT_SERIES_START REPORT_CSV_START "started,end,trust,"
 #define REPORT_FIO_VERSION "fio-3.33-diskspd-"
 #define FIO_TERSE_START "3;" REPORT_FIO_VERSION
 #define FIO_JSON_START "\\{\n  \"fio version\" : \"" REPORT_FIO_VERSION
@@ -75,7 +76,10 @@ struct report_format_desc {
                    .once = "\n  \"diskspd\" : {" }) \
     ROW(REPORT_FIO_TEXT, "fio-text", \
         .shape = { "^(" FIO_TERSE_START "|" FIO_JSON_START "|" REPORT_FIO_VERSION "[^\n]*\n\n)", \
-                   "\n\nTrust: [^\n]*\n(  [^\n]*\n)*$", .once = "\nTrust: " })
+                   "\n\nTrust: [^\n]*\n(  [^\n]*\n)*$", .once = "\nTrust: " }) \
+    ROW(REPORT_SERIES, "series", \
+        .shape = { "^" REPORT_SERIES_START, "(^run|\n[0-9]+),[^\n]*\n$", \
+                   .once = REPORT_CSV_START })
 /* clang-format on */
 
 #define REPORT_FORMAT_ID(id, ...) id,

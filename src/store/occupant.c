@@ -114,16 +114,17 @@ void occupant_mark(int fd)
 }
 
 /* Scripts add a report's rows to a table without its header. The first row then comes again, as far
- * as the name of its target. */
+ * as the name of its target, or in a series the start of its interval. */
 static bool has_added_rows(int fd, const char *head)
 {
     const char *row = strchr(head, '\n');
-    const char *column = strstr(head, ",target,");
+    const char *key = strstr(head, REPORT_SERIES_START) == head ? ",start," : ",target,";
+    const char *column = strstr(head, key);
     const char *end = row;
 
     if (strncmp(head, REPORT_CSV_START, strlen(REPORT_CSV_START)) != 0 || !row || !column)
         return false;
-    for (const char *at = head; end && at <= column + strlen(",target"); at++)
+    for (const char *at = head; end && at < column + strlen(key); at++)
         end = *at == ',' ? strchr(end + 1, ',') : end;
 
     char *start = end ? text_format("%.*s", (int)(end + 1 - row), row) : NULL;

@@ -48,7 +48,9 @@ static void add_point(char **list, double value)
     list_add(list, units_decimals(value, 4, 0), value);
 }
 
-/* A last interval that is mostly past the window would be a noisy point, so it is left out. */
+/* A last interval that is mostly past the window would be a noisy point, so it joins the one
+ * before.
+ */
 static size_t interval_count(uint64_t window_ns, uint64_t width_ns)
 {
     return (size_t)max_u64((window_ns + width_ns / 2) / width_ns, 1);
@@ -63,11 +65,14 @@ static void write_series(struct xml_writer *writer, const struct series *series,
     char *max = NULL;
     bool timed = false;
 
-    for (size_t i = 0; i < interval_count(window_ns, series->width_ns); i++) {
-        struct tally tally = i < series->length ? series->buckets[i] : (struct tally){ 0 };
-        uint64_t covered_ns = min_u64(series->width_ns, window_ns - i * series->width_ns);
+    for (size_t i = 0, count = interval_count(window_ns, series->width_ns); i < count; i++) {
+        bool is_last = i + 1 == count;
+        uint64_t covered_ns = is_last ? window_ns - i * series->width_ns : series->width_ns;
         double seconds = (double)covered_ns / (double)NS_PER_S;
+        struct tally tally = { 0 };
 
+        for (size_t bucket = i; bucket < series->length && (bucket == i || is_last); bucket++)
+            tally_merge(&tally, &series->buckets[bucket]);
         add_point(&iops, (double)tally.count / seconds);
         add_point(&mibps, (double)tally.bytes / (double)MIB / seconds);
         add_point(&mean, tally_mean_ns(&tally) / (double)NS_PER_MS);

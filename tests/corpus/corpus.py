@@ -16,7 +16,7 @@ import layout
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS, BUILD = (Path(argument).resolve() for argument in sys.argv[1:3])
-FORMATS = ["text", "summary", "html", "csv", "json", "markdown", "junit", "xml"]
+FORMATS = ["text", "summary", "html", "csv", "json", "markdown", "junit", "series", "xml"]
 SHRUNK = ["-d0.1", "-W0", "-C0", "--set", "Path=t.dat", "--set", "FileSize=4M"]
 
 

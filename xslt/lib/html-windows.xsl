@@ -5,6 +5,8 @@
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
     exclude-result-prefixes="exsl str f r">
 
+  <xsl:include href="series.xsl"/>
+
   <!-- A Windows result's series and percentiles, for all targets together, in the form of our
        Load. -->
   <xsl:template name="windows-load">
@@ -35,55 +37,5 @@
         </xsl:if>
       </xsl:for-each>
     </Load>
-  </xsl:template>
-
-  <!-- Merges neighbouring buckets into at most 200. The context is one of $sides. -->
-  <xsl:template name="windows-series">
-    <xsl:param name="buckets"/>
-    <xsl:variable name="word" select="string(@word)"/>
-    <xsl:variable name="size" select="ceiling(count($buckets) div 200)"/>
-    <xsl:variable name="merged">
-      <xsl:call-template name="merge-buckets">
-        <xsl:with-param name="buckets" select="$buckets"/>
-        <xsl:with-param name="size" select="$size"/>
-        <xsl:with-param name="word" select="$word"/>
-      </xsl:call-template>
-    </xsl:variable>
-    <Series Op="{@op}" IntervalMilliseconds="{$size * $buckets/@SampleMillisecond}"
-        Iops="{f:join(exsl:node-set($merged)/*/@iops, ' ')}"
-        Mean="{f:join(exsl:node-set($merged)/*/@mean, ' ')}"/>
-  </xsl:template>
-
-  <!-- By halves, since picking each group out of a long list would take quadratic time. -->
-  <xsl:template name="merge-buckets">
-    <xsl:param name="buckets"/>
-    <xsl:param name="size"/>
-    <xsl:param name="word"/>
-    <xsl:variable name="half" select="$size * ceiling(count($buckets) div $size div 2)"/>
-    <xsl:choose>
-      <xsl:when test="count($buckets) &gt; $size">
-        <xsl:call-template name="merge-buckets">
-          <xsl:with-param name="buckets" select="$buckets[position() &lt;= $half]"/>
-          <xsl:with-param name="size" select="$size"/>
-          <xsl:with-param name="word" select="$word"/>
-        </xsl:call-template>
-        <xsl:call-template name="merge-buckets">
-          <xsl:with-param name="buckets" select="$buckets[position() &gt; $half]"/>
-          <xsl:with-param name="size" select="$size"/>
-          <xsl:with-param name="word" select="$word"/>
-        </xsl:call-template>
-      </xsl:when>
-      <xsl:otherwise>
-        <xsl:variable name="rates" select="sum($buckets/@*[name() = $word])"/>
-        <xsl:variable name="weighted">
-          <xsl:for-each select="$buckets">
-            <xsl:value-of select="concat(@Read * @ReadAvgLatencyMilliseconds * ($word != 'Write')
-                + @Write * @WriteAvgLatencyMilliseconds * ($word != 'Read'), ' ')"/>
-          </xsl:for-each>
-        </xsl:variable>
-        <bucket iops="{$rates div count($buckets)}"
-            mean="{f:ratio(sum(str:tokenize($weighted)[. &gt; 0]), $rates)}"/>
-      </xsl:otherwise>
-    </xsl:choose>
   </xsl:template>
 </xsl:stylesheet>

@@ -80,7 +80,7 @@ TEST_CASES(binary_and_xsltproc_give_the_same_bytes, REPORT_FORMAT_COUNT)
             ? shell_ok("head -c -1 \"$SOURCE_ROOT/" WINDOWS "\"").out
             : shell_ok("cd \"$SOURCE_ROOT\" && xsltproc xslt/%s.xsl " WINDOWS, name).out;
 
-    assert_contains(expected, "a.dat");
+    assert_contains(expected, format == REPORT_SERIES ? ",total,0,1,1900.00," : "a.dat");
     ck_assert(strcmp(rendered(source_path(WINDOWS), format), expected) == 0);
 }
 
