@@ -20,6 +20,11 @@ static inline uint64_t least_above_zero(uint64_t a, uint64_t b)
     return a && b ? min_u64(a, b) : a | b;
 }
 
+static inline uint64_t counter_change(uint64_t before, uint64_t after)
+{
+    return after > before ? after - before : 0;
+}
+
 static inline uint64_t add_capped(uint64_t a, uint64_t b)
 {
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arith.h"
+
 #include "base/error.h"
 
 /* The whole file, or NULL if it cannot be read. */
@@ -41,8 +43,3 @@ char *kernel_field_copy(const char *text, const char *key);
 
 /* Reads up to `count` numbers from one line and returns how many there were. Accepts NULL. */
 size_t kernel_numbers(const char *line, uint64_t *values, size_t count);
-
-static inline uint64_t counter_change(uint64_t before, uint64_t after)
-{
-    return after > before ? after - before : 0;
-}

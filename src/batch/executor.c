@@ -1,6 +1,7 @@
 #include "batch/executor.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arith.h"
 #include "base/memory.h"
@@ -136,13 +137,6 @@ static void pass_progress(void *context, const struct run_progress *progress)
         executor->request.progress(executor->request.progress_context, progress);
 }
 
-static void pass_status(void *context, const struct span_spec *span, const struct outcome *so_far)
-{
-    const struct local_executor *executor = context;
-
-    executor->request.status(executor->request.progress_context, span, so_far);
-}
-
 static bool begin(void *context, struct error *err)
 {
     struct local_executor *executor = context;
@@ -175,7 +169,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
                 struct run_summary *summary)
 {
     struct local_executor *executor = context;
-    const struct run_setting setting = {
+    struct run_setting setting = {
         .profile = executor->request.profile,
         .topology = &executor->topology,
         .target_set = executor->target_set,
@@ -188,12 +182,11 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         .began_ns = &executor->began_ns,
         .hooks = { .context = executor,
                    .progress = pass_progress,
-                   .barrier = executor->place.hooks.barrier ? pass_barrier : NULL,
-                   .status = pass_status,
-                   .status_ns = executor->request.status_ns },
+                   .barrier = executor->place.hooks.barrier ? pass_barrier : NULL },
     };
     struct span_point point;
 
+    memcpy(setting.hooks.observers, executor->request.observers, sizeof setting.hooks.observers);
     if (!executor_point(setting.profile, scheduled, &point, &outcome->error)) {
         summary->end = outcome->end = END_FAILED;
         return;

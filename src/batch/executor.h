@@ -10,7 +10,7 @@
 #include "analysis/summary.h"
 #include "base/error.h"
 #include "experiment/schedule.h"
-#include "outcome/outcome.h"
+#include "outcome/snapshot.h"
 #include "plan/target_set.h"
 #include "profile/points.h"
 #include "run/run.h"
@@ -38,9 +38,8 @@ struct executor_request {
     FILE *log;         /* takes the dots of -P and the lines of -v, instead of standard error */
     FILE *description; /* takes a line on each target: what would be created or changed */
     void (*progress)(void *context, const struct run_progress *progress);
-    void (*status)(void *context, const struct span_spec *span, const struct outcome *so_far);
-    uint64_t status_ns;     /* as in struct run_hooks; only on a single host */
-    void *progress_context; /* for both */
+    void *progress_context;
+    struct observer observers[MOST_OBSERVERS];
     void (*last_progress)(const struct run_progress *progress); /* while trees are removed */
 };
 

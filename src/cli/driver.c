@@ -52,8 +52,10 @@ static void take_progress(void *context, const struct run_progress *now)
 }
 
 /* Reports the result as it stands, with the run that is under way as its last. */
-static void take_status(void *context, const struct span_spec *span, const struct outcome *so_far)
+static void take_status(void *context, const struct span_spec *span,
+                        const struct snapshot *snapshot)
 {
+    const struct outcome *so_far = &snapshot->stages[STAGE_MEASURE];
     struct driver *driver = context;
     struct run_summary summary = { 0 };
     struct scheduled_run run;
@@ -107,8 +109,8 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
                    ? stdout
                    : stderr,
         .progress = take_progress,
-        .status = take_status,
-        .status_ns = options->status_ns,
+        .observers[OBSERVER_STATUS] = { driver, take_status, options->status_ns, .in_detail = true,
+                                        .completed_only = true },
         .progress_context = driver,
         .last_progress = driver->shows_progress ? show_removal : NULL,
         .drop_caches = options->drop_caches,

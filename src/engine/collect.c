@@ -165,40 +165,10 @@ static struct outcome_waits reported_waits(const struct worker *worker)
     return waits;
 }
 
-static void list_rows(const struct worker_plan *plan, struct outcome_thread *thread)
-{
-    thread->cpu = plan->cpu;
-    thread->row_count = plan->lane_count;
-    thread->rows = memory_zeroed(plan->lane_count, sizeof *thread->rows);
-    for (uint32_t i = 0; i < plan->lane_count; i++)
-        thread->rows[i].target = plan->lanes[i].target;
-}
-
-void worker_glance(const struct worker *worker, struct outcome *outcome,
-                   struct outcome_thread *thread)
-{
-    const struct worker_plan *plan = worker->plan;
-
-    list_rows(plan, thread);
-    /* How the queue is used is the worker's alone until the end, but not that there is one. */
-    thread->waits.submissions = worker->queue != NULL;
-    for (uint32_t i = 0; i < plan->lane_count; i++) {
-        struct outcome_target *target = &outcome->targets[plan->lanes[i].target];
-        const struct lane *lane = &worker->lanes[i];
-        struct window window = target_window(worker->control, lane->target);
-
-        live_read(lane->live, &target->stats, &thread->rows[i].stats);
-        /* After the figures, so that the time holds all of them. */
-        window.end_ns = min_u64(window.end_ns, clock_now_ns());
-        collect_active_time(lane, window, atomic_load(&worker->control->origin_ns), target);
-    }
-}
-
 void worker_collect(struct worker *worker, struct outcome *outcome, struct outcome_thread *thread)
 {
     const struct worker_plan *plan = worker->plan;
 
-    list_rows(plan, thread);
     if (!atomic_load(&worker->set_up))
         return;
     take_meters(worker);

@@ -3,12 +3,9 @@
 #pragma once
 #include "engine/worker.h"
 
-/* Adds the worker's measurements to the outcome's targets, and fills its thread. */
+/* Adds the worker's measurements to the outcome's targets, and fills its thread, whose rows are
+ * listed. */
 void worker_collect(struct worker *worker, struct outcome *outcome, struct outcome_thread *thread);
 
 /* After all workers were collected: lengthens the windows up to this one's flushes at the end. */
 void worker_collect_flushes(const struct worker *worker, struct outcome *outcome);
-
-/* The same for a worker that is running, from its live meters. It changes nothing of the worker. */
-void worker_glance(const struct worker *worker, struct outcome *outcome,
-                   struct outcome_thread *thread);

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "engine/collect.h"
+#include "engine/glance.h"
 #include "engine/loop.h"
 #include "engine/setup.h"
 #include "engine/shared_pacer.h"
@@ -253,32 +254,55 @@ bool engine_missed_large_pages(const struct engine *engine)
     return false;
 }
 
+static void list_threads(const struct engine *engine, struct outcome *outcome)
+{
+    outcome->thread_count = engine->started;
+    outcome->threads = memory_zeroed(engine->started, sizeof *outcome->threads);
+    for (size_t i = 0; i < engine->started; i++) {
+        const struct worker_plan *plan = &engine->plan->workers[i];
+        struct outcome_thread *thread = &outcome->threads[i];
+
+        thread->cpu = plan->cpu;
+        thread->row_count = plan->lane_count;
+        thread->rows = memory_zeroed(plan->lane_count, sizeof *thread->rows);
+        for (uint32_t k = 0; k < plan->lane_count; k++)
+            thread->rows[k].target = plan->lanes[k].target;
+    }
+}
+
 void engine_collect(struct engine *engine, struct outcome *outcome)
 {
     uint64_t start_ns = atomic_load(&engine->control.start_ns);
     uint64_t end_ns = atomic_load(&engine->control.end_ns);
 
     outcome->window_ns = end_ns > start_ns ? end_ns - start_ns : 0;
-    outcome->thread_count = engine->started;
-    outcome->threads = memory_zeroed(engine->started, sizeof *outcome->threads);
+    list_threads(engine, outcome);
     for (size_t i = 0; i < engine->started; i++)
         worker_collect(&engine->workers[i], outcome, &outcome->threads[i]);
     for (size_t i = 0; i < engine->started; i++)
         worker_collect_flushes(&engine->workers[i], outcome);
 }
 
-void engine_glance(const struct engine *engine, struct outcome *outcome)
+void engine_glance(const struct engine *engine, enum stage stage, bool in_detail,
+                   struct outcome *outcome)
 {
-    uint64_t start_ns = atomic_load(&engine->control.start_ns);
-
-    outcome->thread_count = engine->started;
-    outcome->threads = memory_zeroed(engine->started, sizeof *outcome->threads);
+    if (in_detail)
+        list_threads(engine, outcome);
     for (size_t i = 0; i < engine->started; i++)
-        worker_glance(&engine->workers[i], outcome, &outcome->threads[i]);
+        worker_glance(&engine->workers[i], stage, outcome, in_detail ? &outcome->threads[i] : NULL);
 
-    uint64_t end_ns = min_u64(clock_now_ns(), atomic_load(&engine->control.end_ns));
+    const uint64_t bounds_ns[] = { atomic_load(&engine->control.origin_ns),
+                                   atomic_load(&engine->control.start_ns),
+                                   atomic_load(&engine->control.end_ns), TIME_NEVER };
 
-    outcome->window_ns = end_ns - min_u64(start_ns, end_ns);
+    outcome->window_ns =
+        counter_change(bounds_ns[stage], min_u64(clock_now_ns(), bounds_ns[stage + 1]));
+    for (size_t i = 0; outcome->window_ns > 0 && i < outcome->target_count; i++) {
+        const struct io_stats *stats = &outcome->targets[i].stats;
+
+        outcome->targets[i].depth =
+            io_stats_tally(stats, OPS_REQUEST, TIMING_SERVICE).sum_ns / (double)outcome->window_ns;
+    }
 }
 
 void engine_free(struct engine *engine)

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "engine/worker_plan.h"
-#include "outcome/outcome.h"
+#include "outcome/snapshot.h"
 
 struct engine;
 
@@ -68,9 +68,11 @@ bool engine_missed_large_pages(const struct engine *engine);
  * match the plan's. */
 void engine_collect(struct engine *engine, struct outcome *outcome);
 
-/* The same while the window is open, for a plan with live meters: gives the service times so far.
- * Any number of times. */
-void engine_glance(const struct engine *engine, struct outcome *outcome);
+/* At any time: the same for one stage as it stands, as in struct snapshot. Only the window is
+ * metered unless the plan has `all_stages`. The threads and the series are left out unless
+ * `in_detail`. */
+void engine_glance(const struct engine *engine, enum stage stage, bool in_detail,
+                   struct outcome *outcome);
 
 /* Only once drained; otherwise the engine and its plan must stay as they are for good. */
 void engine_free(struct engine *engine);

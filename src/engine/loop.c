@@ -257,6 +257,7 @@ HOT uint64_t perform(struct worker *worker, struct slot *slot)
         worker->plan->lane_count > 1 ? backend_use_priority(lane->target->file.priority) : 0;
 
     worker_publish(worker);
+    slot_show_op(slot, slot->work.op);
     atomic_store_explicit(&slot->submitted_ns, worker_now_ns(worker), memory_order_release);
     if (result == 0)
         result =
@@ -272,6 +273,7 @@ HOT uint64_t perform(struct worker *worker, struct slot *slot)
 HOT void stage(struct worker *worker, struct slot *slot)
 {
     worker->backend->stage(worker->queue, &slot->work.request);
+    slot_show_op(slot, slot->work.op);
     slot->next = worker->staged;
     worker->staged = slot;
     worker->in_flight++;
@@ -499,6 +501,7 @@ static void run_alone(struct worker *worker, uint64_t now_ns)
     while (now_ns < stop_ns(worker)) {
         request_prepare(worker, worker->lanes, slot, now_ns);
         worker_publish(worker);
+        slot_show_op(slot, slot->work.op);
         atomic_store_explicit(&slot->submitted_ns, clock_now_ns(), memory_order_release);
 
         int32_t result = transfer(&slot->work.request);
@@ -528,6 +531,7 @@ __attribute__((noinline)) static void run_alone_with_files(struct worker *worker
         if (!slot->follows_up && request_prepare(worker, worker->lanes, slot, now_ns) != NEXT_READY)
             return;
         worker_publish(worker);
+        slot_show_op(slot, slot->work.op);
 
         uint64_t submitted_ns = clock_now_ns();
         int32_t result = 0;
@@ -589,6 +593,7 @@ static void tidy(struct worker *worker)
 
         while (kind && kind->tidy && kind->tidy(lane->own, &slot->work)) {
             slot->work.op = UNTIMED;
+            slot_show_op(slot, UNTIMED);
             worker_publish(worker);
             atomic_store(&slot->submitted_ns, worker_now_ns(worker));
             lane->backend->perform(&slot->work.request);

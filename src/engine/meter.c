@@ -10,15 +10,26 @@ static bool is_timed(const struct workload_op *op)
     return op->desc.name && !op->is_alias;
 }
 
+static bool has_histogram(const struct meter_plan *plan, enum stage stage, enum timing timing,
+                          bool open_loop)
+{
+    if (stage == STAGE_MEASURE ? !plan->histograms && !plan->all_stages
+                               : !plan->all_stages || timing >= TIMING_LATE_SERVICE)
+        return false;
+    return open_loop || timing == TIMING_SERVICE || timing == TIMING_LATE_SERVICE;
+}
+
 size_t meter_histograms(const struct meter_plan *plan, const struct workload *workload,
                         bool open_loop)
 {
-    size_t count = 0;
+    size_t ops = 0, each = 0;
 
-    for (uint32_t i = 0; plan->histograms && i < workload->op_count; i++)
-        if (is_timed(&workload->ops[i]))
-            count += open_loop ? TIMING_COUNT : TIMING_COUNT / 2;
-    return count;
+    for (uint32_t i = 0; i < workload->op_count; i++)
+        ops += is_timed(&workload->ops[i]);
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+        for (enum timing timing = 0; timing < TIMING_COUNT; timing++)
+            each += has_histogram(plan, stage, timing, open_loop);
+    return ops * each;
 }
 
 void meter_init(struct meter *meter, const struct meter_plan *plan, const struct workload *workload,
@@ -27,6 +38,8 @@ void meter_init(struct meter *meter, const struct meter_plan *plan, const struct
     *meter = (struct meter){ .gauges = memory_zeroed(workload->op_count, sizeof *meter->gauges),
                              .workload = workload,
                              .open_loop = open_loop };
+    if (plan->all_stages)
+        meter->unmeasured = memory_zeroed(workload->op_count, 2 * sizeof *meter->unmeasured);
     for (uint32_t i = 0; i < workload->op_count; i++) {
         struct gauge *gauge = &meter->gauges[i];
 
@@ -36,9 +49,10 @@ void meter_init(struct meter *meter, const struct meter_plan *plan, const struct
         series_init(&gauge->stats.series, plan->coarse_width_ns, COARSE_BUCKETS);
         if (plan->fine_width_ns > 0 && gauge->stats.traits & OPS_TRANSFER)
             series_init(&gauge->fine_series, plan->fine_width_ns, plan->fine_buckets);
-        for (enum timing timing = 0; plan->histograms && timing < TIMING_COUNT; timing++)
-            if (open_loop || timing == TIMING_SERVICE || timing == TIMING_LATE_SERVICE)
-                gauge->stats.by[timing].histogram = histograms++;
+        for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+            for (enum timing timing = 0; timing < TIMING_COUNT; timing++)
+                if (has_histogram(plan, stage, timing, open_loop))
+                    meter_gauges(meter, stage)[i].stats.by[timing].histogram = histograms++;
     }
 }
 
@@ -61,6 +75,15 @@ void meter_roll(struct meter *meter, uint64_t elapsed_ns)
 {
     enum timing seen = meter->open_loop ? TIMING_RESPONSE : TIMING_SERVICE;
 
+    /* A reader must not have to wait for the end of this, since the thread may lose its CPU. */
+    for (struct gauge *gauge = meter->gauges; gauge < meter->gauges + meter->workload->op_count;
+         gauge++) {
+        for (size_t timing = 0; timing < COUNT_OF(gauge->recent); timing++) {
+            tally_write(&gauge->rolled[timing], gauge->stats.by[timing].tally);
+            tally_merge(&gauge->rolled[timing], &gauge->recent[timing]);
+        }
+    }
+    atomic_fetch_add(&meter->rolls, 1);
     meter->recent_until_ns = UINT64_MAX;
     for (uint32_t i = 0; i < meter->workload->op_count; i++) {
         struct gauge *gauge = &meter->gauges[i];
@@ -74,11 +97,12 @@ void meter_roll(struct meter *meter, uint64_t elapsed_ns)
             roll_at_end_of(meter, meter->log.plan.interval_ns, elapsed_ns);
         }
         for (size_t timing = 0; timing < COUNT_OF(gauge->recent); timing++) {
-            tally_merge(&gauge->stats.by[timing].tally, &gauge->recent[timing]);
-            gauge->recent[timing] = (struct tally){ 0 };
+            tally_write(&gauge->stats.by[timing].tally, gauge->rolled[timing]);
+            tally_write(&gauge->recent[timing], (struct tally){ 0 });
         }
     }
-    meter->recent_since_ns = elapsed_ns;
+    WRITE_ONCE(meter->recent_since_ns, elapsed_ns);
+    atomic_fetch_add(&meter->rolls, 1);
 }
 
 double meter_collect(struct meter *meter, struct io_stats *target, struct io_stats *row)
@@ -114,5 +138,6 @@ void meter_free(struct meter *meter)
         series_free(&meter->gauges[i].fine_series);
     }
     free(meter->gauges);
+    free(meter->unmeasured);
     io_log_free(&meter->log);
 }

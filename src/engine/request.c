@@ -228,7 +228,8 @@ static void count_outside(struct meter *meter, struct window window, const struc
     latencies_add(&stats->by[TIMING_LATE_SERVICE], now_ns - timed->submitted_ns, 1);
     if (!is_request)
         return;
-    stats->by[TIMING_LATE_SERVICE].tally.bytes += timed->bytes;
+    WRITE_ONCE(stats->by[TIMING_LATE_SERVICE].tally.bytes,
+               stats->by[TIMING_LATE_SERVICE].tally.bytes + timed->bytes);
     meter->last_late_ns = max_u64(now_ns - window.end_ns, 1);
     meter->first_late_ns = least_above_zero(meter->first_late_ns, meter->last_late_ns);
 }
@@ -247,8 +248,37 @@ void request_count_outside(const struct worker *worker, const struct slot *slot,
         count_outside(meter, window, &chain, now_ns);
 }
 
-static void tell_of(struct lane *lane, const struct timed *timed, uint64_t start_ns,
-                    uint64_t now_ns)
+/* The operation's gauge for the warm-up or the cool-down, or NULL if those are not metered. */
+static struct gauge *unmeasured_gauge(const struct meter *meter, struct window window, uint32_t op,
+                                      uint64_t now_ns)
+{
+    if (!meter->unmeasured)
+        return NULL;
+    return &meter_gauges(meter, now_ns < window.start_ns ? STAGE_WARMUP : STAGE_COOLDOWN)[op];
+}
+
+static void count_unmeasured(struct meter *meter, struct window window, const struct timed *timed,
+                             uint64_t now_ns)
+{
+    struct gauge *gauge = unmeasured_gauge(meter, window, timed->op, now_ns);
+
+    count_outside(meter, window, timed, now_ns);
+    if (gauge)
+        gauge_add(gauge, TIMING_SERVICE, now_ns - timed->submitted_ns, timed->bytes);
+    if (gauge && meter->open_loop)
+        gauge_add(gauge, TIMING_RESPONSE, now_ns - timed->due_ns, timed->bytes);
+}
+
+void request_count_unmeasured(const struct worker *worker, const struct slot *slot,
+                              uint64_t submitted_ns, uint64_t now_ns)
+{
+    struct timed request = request_of(slot, submitted_ns, slot->work.request.bytes);
+
+    count_unmeasured(&slot->lane->meter, run_window(worker->control), &request, now_ns);
+}
+
+static void log_request(struct lane *lane, const struct timed *timed, uint64_t start_ns,
+                        uint64_t now_ns)
 {
     struct meter *meter = &lane->meter;
     struct log_row row = {
@@ -260,9 +290,7 @@ static void tell_of(struct lane *lane, const struct timed *timed, uint64_t start
         .direction = log_direction_of(meter->gauges[timed->op].stats.traits),
     };
 
-    if (lane->live)
-        live_add(lane->live, timed->op, row.service_ns, row.bytes, row.at_ns);
-    if (io_log_takes_each(&meter->log.plan) && row.direction != LOG_DIRECTIONS)
+    if (row.direction != LOG_DIRECTIONS)
         io_log_add(&meter->log, &row);
 }
 
@@ -286,7 +314,7 @@ HOT void count_success(struct worker *worker, struct lane *lane, const struct ti
         meter->queued_earlier += timed->due_ns < checkpoint_ns && now_ns >= checkpoint_ns;
     }
     if (!is_plain_call && (!moment->counted || !window_holds(window, now_ns))) {
-        count_outside(meter, window, timed, now_ns);
+        count_unmeasured(meter, window, timed, now_ns);
         return;
     }
     if (gauge->stats.traits & OPS_REQUEST) {
@@ -295,10 +323,23 @@ HOT void count_success(struct worker *worker, struct lane *lane, const struct ti
         meter_keep_up(meter, now_ns - window.start_ns);
         gauge_add(gauge, TIMING_SERVICE, service_ns, timed->bytes);
     }
-    if (!is_plain_call && RARELY(lane->tells_each))
-        tell_of(lane, timed, window.start_ns, now_ns);
+    if (!is_plain_call && RARELY(lane->logs_each))
+        log_request(lane, timed, window.start_ns, now_ns);
     if (open_loop)
         gauge_add(gauge, TIMING_RESPONSE, now_ns - timed->due_ns, timed->bytes);
+}
+
+/* An error of any stage counts for the result. */
+static void count_error(const struct worker *worker, struct lane *lane, uint32_t op,
+                        uint64_t now_ns)
+{
+    struct window window = target_window(worker->control, lane->target);
+    struct gauge *gauge = &lane->meter.gauges[op];
+
+    WRITE_ONCE(gauge->stats.errors, gauge->stats.errors + 1);
+    if (!window_holds(window, now_ns) &&
+        (gauge = unmeasured_gauge(&lane->meter, window, op, now_ns)))
+        WRITE_ONCE(gauge->stats.errors, gauge->stats.errors + 1);
 }
 
 /* Applies the target's policy. Returns whether its load goes on. */
@@ -309,8 +350,8 @@ static bool survives(struct worker *worker, struct slot *slot, enum step step, i
 
     if ((result == -ECANCELED || result == -EINTR) && atomic_load(&worker->control->abandon))
         return false;
-    lane->meter.gauges[slot->work.op < UNTIMED ? slot->work.op : slot->work.chain_op]
-        .stats.errors++;
+    count_error(worker, lane, slot->work.op < UNTIMED ? slot->work.op : slot->work.chain_op,
+                now_ns);
     if (step == STEP_WRONG_DATA || lane->target->on_error == ON_ERROR_STOP) {
         control_fail(worker->control, &worker->error, false, worker_now_ns(worker));
         return false;

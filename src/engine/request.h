@@ -82,6 +82,10 @@ HOT enum next request_prepare(struct worker *worker, struct lane *lane, struct s
 void request_count_outside(const struct worker *worker, const struct slot *slot,
                            uint64_t submitted_ns, uint64_t now_ns);
 
+/* The same for a plain lane's request that has succeeded outside the window. */
+void request_count_unmeasured(const struct worker *worker, const struct slot *slot,
+                              uint64_t submitted_ns, uint64_t now_ns);
+
 HOT void meter_keep_up(struct meter *meter, uint64_t elapsed_ns)
 {
     if (RARELY(elapsed_ns >= meter->recent_until_ns))
@@ -120,7 +124,7 @@ HOT bool request_complete(struct worker *worker, struct slot *slot, int32_t resu
     worker->own_completed++;
     worker->own_latency_ns += service_ns;
     if (RARELY(!moment->counted))
-        request_count_outside(worker, slot, submitted_ns, moment->now_ns);
+        request_count_unmeasured(worker, slot, submitted_ns, moment->now_ns);
     else
         request_count(&slot->lane->meter, work->op, service_ns, work->request.bytes,
                       moment->now_ns - moment->start_ns);

@@ -105,10 +105,7 @@ static bool set_up_meters(struct worker *worker, struct error *err)
         if (!io_log_open(&lane->meter.log, &lane->target->log))
             return error_system(err, errno, "cannot allocate the log of %s; lower its MostRows",
                                 lane->target->path);
-        if (worker->engine_plan->meters.live &&
-            !(lane->live = live_new(&worker->engine_plan->meters, lane->target->workload)))
-            return error_system(err, errno, "cannot allocate the live figures");
-        lane->tells_each = lane->live || io_log_takes_each(&lane->target->log);
+        lane->logs_each = io_log_takes_each(&lane->target->log);
     }
     return true;
 }
@@ -130,6 +127,8 @@ static char *set_up_slots(struct worker *worker, char *buffer)
         size_t bytes = worker_plan_slot_bytes(worker->engine_plan, plan, i);
         size_t noise_bytes = worker_plan_noise_bytes(worker->engine_plan, plan, i);
 
+        if (lane)
+            lane->first_slot = slot;
         *group = (struct group){ .idle = slot,
                                  .last_idle = slot + count - 1,
                                  .lane = lane,
@@ -176,7 +175,7 @@ static void open_lanes(struct worker *worker, char *contents)
             setup.previous = lane[-1].own;
         lane->own = workload->kind->open(workload, &setup);
         lane->inlined = workload->kind->plain ? workload->kind->plain(lane->own) : NULL;
-        lane->plain = lane->inlined && target_plan_runs_freely(lane->target) && !lane->tells_each;
+        lane->plain = lane->inlined && target_plan_runs_freely(lane->target) && !lane->logs_each;
         pace.turn += plan->thread * lane->target->turn_step;
         lane->shared_pacer = worker->control->targets[plan->target].pacer;
         if (lane->shared_pacer)
@@ -291,7 +290,6 @@ void worker_tear_down(struct worker *worker)
             lane->target->workload->kind->close(lane->own);
         pacer_free(&lane->pacer);
         meter_free(&lane->meter);
-        live_free(lane->live);
     }
     turns_free(&worker->turns);
     free(worker->lanes);

@@ -13,6 +13,7 @@ enum { MOST_PIECES = 1024 };
 static void begin_wait(struct worker *worker, const struct lane *lane, struct slot *slot)
 {
     atomic_store(&slot->lane_number, lane->number);
+    slot_show_op(slot, UNTIMED);
     worker_publish(worker);
     atomic_store(&slot->submitted_ns, worker_now_ns(worker));
 }

@@ -9,7 +9,6 @@
 #include "base/clock.h"
 #include "base/region.h"
 #include "engine/control.h"
-#include "engine/live.h"
 #include "engine/meter.h"
 #include "engine/worker_plan.h"
 #include "outcome/outcome.h"
@@ -25,6 +24,7 @@ struct slot {
     struct slot *next;             /* in whichever list holds it */
     _Atomic uint64_t submitted_ns; /* 0 unless in flight */
     _Atomic uint32_t lane_number;  /* for the watchdog */
+    _Atomic uint32_t op_out;       /* for snapshots: the `op` of the request in flight */
     bool follows_up;               /* its request is not the first of its chain */
     uint64_t due_ns;
     uint64_t chain_submitted_ns, chain_due_ns; /* what a follow-up's chain is timed from */
@@ -53,8 +53,8 @@ struct lane {
     struct block_lane *inlined; /* the same, if it is plain block I/O; else NULL */
     bool plain;                 /* it is, and there is nothing to do for a request but to time it */
     struct meter meter;
-    bool tells_each;         /* every completion goes to the log or the live meter too */
-    struct live_meter *live; /* or NULL */
+    bool logs_each;
+    struct slot *first_slot; /* of its own, which lie in a row; NULL in a pool */
     struct pacer pacer;
     struct shared_pacer *shared_pacer; /* or NULL; it then feeds `pacer` */
     struct target_progress *progress;  /* NULL unless the target ends by itself */
@@ -145,6 +145,12 @@ struct worker {
 HOT uint64_t worker_now_ns(struct worker *worker)
 {
     return RARELY(worker->clock) ? worker->clock->now_ns() : clock_now_ns();
+}
+
+/* Before `submitted_ns` is set. */
+HOT void slot_show_op(struct slot *slot, uint32_t op)
+{
+    atomic_store_explicit(&slot->op_out, op, memory_order_relaxed);
 }
 
 /* Before every call that may block: lets the main thread see, and collect, what has been recorded.

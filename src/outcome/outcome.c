@@ -62,6 +62,20 @@ void outcome_list_operations(struct io_stats *list, const struct outcome_target 
     }
 }
 
+void outcome_drop_histograms(struct outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->target_count; i++) {
+        const struct io_stats *stats = &outcome->targets[i].stats;
+
+        for (struct op_stats *op = stats->ops; op < stats->ops + stats->count; op++) {
+            for (size_t timing = 0; timing < TIMING_COUNT; timing++) {
+                free(op->by[timing].histogram);
+                op->by[timing].histogram = NULL;
+            }
+        }
+    }
+}
+
 static void free_target(struct outcome_target *target)
 {
     free(target->name);

@@ -211,6 +211,9 @@ struct op_stats outcome_sum(const struct outcome_target *targets, size_t count,
 void outcome_list_operations(struct io_stats *list, const struct outcome_target *targets,
                              size_t count);
 
+/* Makes it the outcome of a run without MeasureLatency. */
+void outcome_drop_histograms(struct outcome *outcome);
+
 void outcome_free(struct outcome *outcome);
 void outcome_thread_free(struct outcome_thread *thread);
 

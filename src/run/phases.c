@@ -11,7 +11,6 @@
 #include "stats/steady.h"
 
 #define EVENT_POLL_NS (2 * NS_PER_MS)
-#define STATUS_MARGIN_NS (100 * NS_PER_MS)
 
 /* The machine's and the workers' counters, around the window. */
 struct readings {
@@ -165,6 +164,7 @@ static bool warm_up(struct watch *watch, const struct span_spec *span,
     if (span->steady_round_ns == 0)
         set_window(watch, span, times, start_ns);
     engine_release(watch->engine, origin_ns);
+    watch->snapshots->origin_ns = origin_ns;
     if (measure_at_once)
         return true;
 
@@ -189,63 +189,23 @@ static bool flushes_at_end(const struct engine_plan *plan)
     return false;
 }
 
-/* `outcome` describes the run and its targets, and has no figures yet. */
-static void tell_status(const struct watch *watch, const struct span_spec *span,
-                        const struct readings *readings, const struct outcome *outcome)
-{
-    const struct run_hooks *hooks = &watch->setting->hooks;
-    struct outcome so_far = *outcome;
-
-    so_far.targets = memory_copy(outcome->targets, outcome->target_count, sizeof *outcome->targets);
-    engine_glance(watch->engine, &so_far);
-    for (size_t i = 0; i < so_far.thread_count; i++)
-        so_far.threads[i].usage =
-            thread_usage_change(readings->usage[i], engine_usage(watch->engine, i));
-    hooks->status(hooks->context, span, &so_far);
-    for (size_t i = 0; i < so_far.thread_count; i++)
-        outcome_thread_free(&so_far.threads[i]);
-    for (size_t i = 0; i < so_far.target_count; i++)
-        io_stats_free(&so_far.targets[i].stats);
-    free(so_far.threads);
-    free(so_far.targets);
-}
-
-/* Telling takes at most half of this thread's time, and is left out where it could delay the
- * readings at the window's end. */
-static void tell_statuses(struct watch *watch, const struct span_spec *span,
-                          const struct readings *readings, const struct outcome *outcome)
-{
-    uint64_t every_ns = watch->setting->hooks.status_ns, start_ns = watch->state.start_ns;
-
-    for (uint64_t took_ns = 0; every_ns > 0;) {
-        uint64_t free_ns = max_u64(clock_now_ns() + took_ns, start_ns + 1) - start_ns;
-        uint64_t due_ns = add_capped(start_ns, round_up(free_ns, every_ns));
-
-        if (!watch_until(watch, due_ns))
-            return;
-
-        uint64_t began_ns = clock_now_ns();
-
-        if (began_ns + max_u64(2 * took_ns, STATUS_MARGIN_NS) >= watch->state.end_ns)
-            return;
-        tell_status(watch, span, readings, outcome);
-        took_ns = clock_now_ns() - began_ns;
-    }
-}
-
-static void measure(struct watch *watch, const struct span_spec *span, struct readings *readings,
-                    struct outcome *outcome)
+static void measure(struct watch *watch, struct readings *readings, struct outcome *outcome)
 {
     outcome->start_wall_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns() + watch->state.start_ns;
-    tell_statuses(watch, span, readings, outcome);
+    watch->snapshots->usage = readings->usage;
+    if (clock_now_ns() >= watch->state.start_ns)
+        snapshots_end_stage(watch->snapshots, STAGE_WARMUP);
     watch_until(watch, TIME_NEVER);
     /* The machine's counters must cover those flushes, as the window will. */
     while (flushes_at_end(watch->plan) && !watch->state.drained && !watch->hung)
         watch_step(watch, TIME_NEVER);
     close_readings(watch, readings, outcome);
+    watch->snapshots->usage = NULL;
     event_set(finished);
-    if (watch->state.stop_ns > watch->state.end_ns)
-        begin_phase(watch, PHASE_COOLDOWN, "cooling down");
+    if (watch->state.stop_ns <= watch->state.end_ns)
+        return;
+    begin_phase(watch, PHASE_COOLDOWN, "cooling down");
+    snapshots_end_stage(watch->snapshots, STAGE_MEASURE);
 }
 
 static uint64_t longest_late_ns(const struct outcome *outcome)
@@ -264,6 +224,10 @@ bool phases_run(struct watch *watch, const struct span_spec *span, const struct 
                                  .busy_ns =
                                      memory_zeroed(watch->plan->worker_count, sizeof(uint64_t)) };
 
+    struct snapshots snapshots = { &watch->setting->hooks, span, watch->engine, outcome,
+                                   .origin_ns = TIME_NEVER };
+
+    watch->snapshots = &snapshots;
     readings.usage = memory_zeroed(watch->plan->worker_count, sizeof *readings.usage);
     await_event(watch);
     if (times->idle_ns > 0) {
@@ -271,7 +235,7 @@ bool phases_run(struct watch *watch, const struct span_spec *span, const struct 
         watch_until(watch, clock_now_ns() + times->idle_ns);
     }
     if (go_on_together(watch, NULL) && warm_up(watch, span, times, &readings, outcome))
-        measure(watch, span, &readings, outcome);
+        measure(watch, &readings, outcome);
 
     bool drained = watch_drain(watch);
     engine_collect(watch->engine, outcome);
@@ -281,6 +245,10 @@ bool phases_run(struct watch *watch, const struct span_spec *span, const struct 
         outcome->threads[i].busy_share = fmin(
             1, (double)readings.busy_ns[i] / (double)(readings.closed_ns - readings.opened_ns));
     }
+    snapshots_end_load(&snapshots);
+    watch->snapshots = NULL;
+    if (!span->measure_latency)
+        outcome_drop_histograms(outcome);
     free(readings.busy_ns);
     free(readings.usage);
     return drained;

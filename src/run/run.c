@@ -285,7 +285,7 @@ static void execute(struct run *run)
     struct outcome *outcome = run->outcome;
     struct run_times times = times_of_run(run->request.span, run->request.batch_ns);
 
-    run->plan.engine.meters.live = run->setting->hooks.status_ns > 0;
+    run->plan.engine.meters.all_stages = snapshots_follow_stages(&run->setting->hooks);
     start_with_fallback(run);
     plan_describe(&run->plan, &run->request, outcome);
     conclude(run, phases_run(&run->watch, run->request.span, &times, monitor, outcome));

@@ -9,7 +9,7 @@
 #include "run/stop.h"
 #include "target/watchdog.h"
 
-struct outcome;    /* outcome/outcome.h */
+struct snapshot;   /* outcome/snapshot.h */
 struct target_set; /* plan/target_set.h */
 struct ledgers;    /* plan/ledgers.h */
 struct topology;   /* host/topology.h */
@@ -38,6 +38,24 @@ struct run_progress {
     const char *rate_unit; /* what `iops` counts; NULL for IOPS */
 };
 
+/* Is given snapshots of each run, from when its workers are ready until its load has stopped. It is
+ * called on the main thread, so it must not block. All zeros is none. */
+struct observer {
+    void *context;
+    /* The snapshot is only lent. */
+    void (*take)(void *context, const struct span_spec *span, const struct snapshot *snapshot);
+    uint64_t every_ns; /* at each multiple of this in the window; or 0 */
+    /* Or NULL. Called ten times a second and after a signal: whether it wants one now. */
+    bool (*asks)(void *context);
+    bool in_detail; /* with the threads and the series */
+    /* Its period also runs in the warm-up and the cool-down, whose figures it gets too. It is
+     * called at the end of each stage, and gets histograms even without MeasureLatency. */
+    bool follows_stages;
+    bool completed_only; /* without the requests that are late or in flight */
+};
+
+enum { OBSERVER_STATUS, OBSERVER_LIVE, OBSERVER_SIGNAL, OBSERVER_SAVE, MOST_OBSERVERS };
+
 /* The only calls upward. Any may be NULL. */
 struct run_hooks {
     void *context;
@@ -47,10 +65,7 @@ struct run_hooks {
      * SteadyState. Returns when every host has called it, with *sum added up over the hosts. False
      * if any host was not ready; then no host calls it again in this run. */
     bool (*barrier)(void *context, bool ready, uint64_t *sum);
-    /* At each multiple of `status_ns` in the window, unless that is 0, with the service times so
-     * far and no evidence. */
-    void (*status)(void *context, const struct span_spec *span, const struct outcome *so_far);
-    uint64_t status_ns;
+    struct observer observers[MOST_OBSERVERS];
 };
 
 /* Tells of work on one file or tree. False once a stop has been requested. */

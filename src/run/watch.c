@@ -216,7 +216,9 @@ uint64_t watch_paused_ns(const struct watch *watch, uint64_t longest_late_ns)
 
 void watch_step(struct watch *watch, uint64_t until_ns)
 {
-    uint64_t wake_ns = min_u64(until_ns, watch->ticked_ns + TICK_NS);
+    uint64_t due_ns =
+        watch->snapshots ? snapshots_due_ns(watch->snapshots, &watch->state) : TIME_NEVER;
+    uint64_t wake_ns = min_u64(min_u64(until_ns, due_ns), watch->ticked_ns + TICK_NS);
     uint64_t expected_ns = max_u64(wake_ns, clock_now_ns());
 
     watch->state = engine_wait(watch->engine, wake_ns);
@@ -238,6 +240,8 @@ void watch_step(struct watch *watch, uint64_t until_ns)
         report_progress(watch, now_ns);
         watch->ticked_ns = now_ns;
     }
+    if (watch->snapshots)
+        snapshots_serve(watch->snapshots, &watch->state);
     if (watch_cut_short(watch))
         return;
     /* Only a signal stops a read-back: any other stop ends with status 0, which vouches for the

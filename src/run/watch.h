@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "host/monitor.h"
 #include "run/setting.h"
+#include "run/snapshots.h"
 
 struct watch {
     const struct run_setting *setting;
@@ -14,7 +15,8 @@ struct watch {
 
     /* Set by the phases. */
     enum run_phase phase;
-    struct monitor *monitor; /* ticked while it is not NULL */
+    struct monitor *monitor;     /* ticked while it is not NULL */
+    struct snapshots *snapshots; /* and served */
 
     bool interrupted; /* before the window had closed */
     bool hung;

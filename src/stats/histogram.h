@@ -33,9 +33,18 @@ static inline size_t histogram_bin(uint64_t latency_ns)
 /* The latency that stands for a bin: its middle. */
 uint64_t histogram_bin_ns(size_t bin);
 
+/* After the tally: whoever reads the bin on another thread then finds the samples there too. */
+static inline void histogram_add_many(struct histogram *histogram, uint64_t latency_ns,
+                                      uint64_t count)
+{
+    uint64_t *bin = &histogram->counts[histogram_bin(latency_ns)];
+
+    __atomic_store_n(bin, *bin + count, __ATOMIC_RELEASE);
+}
+
 static inline void histogram_add(struct histogram *histogram, uint64_t latency_ns)
 {
-    histogram->counts[histogram_bin(latency_ns)]++;
+    histogram_add_many(histogram, latency_ns, 1);
 }
 
 /* `extent` is the tally of `from`; only the bins between its extremes are read. */

@@ -26,7 +26,7 @@ void latencies_add(struct latencies *into, uint64_t latency_ns, uint64_t count)
                                                .sum_ns = sum_ns,
                                                .sum_squares = sum_ns * (double)latency_ns });
     if (into->histogram)
-        into->histogram->counts[histogram_bin(latency_ns)] += count;
+        histogram_add_many(into->histogram, latency_ns, count);
 }
 
 uint64_t latencies_percentile_ns(const struct latencies *latencies, uint64_t parts)

@@ -21,14 +21,29 @@ void series_free(struct series *series)
     *series = (struct series){ 0 };
 }
 
+struct series series_read(const struct series *series)
+{
+    struct series copy = { 0 };
+    uint64_t width_ns;
+
+    READ_ONCE(series->width_ns, width_ns);
+    if (width_ns == 0)
+        return copy;
+    series_init(&copy, width_ns, series->capacity);
+    READ_ONCE(series->length, copy.length);
+    for (size_t i = 0; i < copy.length; i++)
+        copy.buckets[i] = tally_read(&series->buckets[i]);
+    return copy;
+}
+
 static void double_width(struct series *series)
 {
     for (size_t i = 1; i < series->length; i++) {
         tally_merge(&series->buckets[i / 2], &series->buckets[i]);
-        series->buckets[i] = (struct tally){ 0 };
+        tally_write(&series->buckets[i], (struct tally){ 0 });
     }
-    series->length = (series->length + 1) / 2;
-    series->width_ns *= 2;
+    WRITE_ONCE(series->length, (series->length + 1) / 2);
+    WRITE_ONCE(series->width_ns, series->width_ns * 2);
 }
 
 void series_widen(struct series *series, uint64_t width_ns)
@@ -47,7 +62,7 @@ void series_add(struct series *series, uint64_t elapsed_ns, const struct tally *
     size_t bucket = (size_t)(elapsed_ns / series->width_ns);
     tally_merge(&series->buckets[bucket], tally);
     if (bucket >= series->length)
-        series->length = bucket + 1;
+        WRITE_ONCE(series->length, bucket + 1);
 }
 
 void series_delay(struct series *series, uint64_t delay_ns)

@@ -20,6 +20,9 @@ void series_free(struct series *series);
  * capacity, neighbouring buckets are joined and the width doubles. */
 void series_add(struct series *series, uint64_t elapsed_ns, const struct tally *tally);
 
+/* A copy, which may be taken while another thread uses series_add. Free it. */
+struct series series_read(const struct series *series);
+
 /* Doubles the width until it is at least `width_ns`. */
 void series_widen(struct series *series, uint64_t width_ns);
 

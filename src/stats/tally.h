@@ -1,6 +1,9 @@
-/* The count, bytes and latency moments of a set of requests. All zeros is the empty tally. */
+/* The count, bytes and latency moments of a set of requests. All zeros is the empty tally. While
+ * one thread adds to a tally, another may use tally_read. */
 #pragma once
 #include <stdint.h>
+
+#include "base/once.h"
 
 struct tally {
     uint64_t count;
@@ -16,14 +19,23 @@ static inline void tally_add(struct tally *tally, uint64_t latency_ns, uint64_t 
     double latency = (double)(int64_t)latency_ns;
 
     if (latency_ns < tally->min_ns || tally->count == 0)
-        tally->min_ns = latency_ns;
+        WRITE_ONCE(tally->min_ns, latency_ns);
     if (latency_ns > tally->max_ns)
-        tally->max_ns = latency_ns;
-    tally->count++;
-    tally->bytes += bytes;
-    tally->sum_ns += latency;
-    tally->sum_squares += latency * latency;
+        WRITE_ONCE(tally->max_ns, latency_ns);
+
+    uint64_t count = tally->count + 1, all_bytes = tally->bytes + bytes;
+
+    WRITE_ONCE(tally->sum_ns, tally->sum_ns + latency);
+    WRITE_ONCE(tally->sum_squares, tally->sum_squares + latency * latency);
+    WRITE_ONCE(tally->bytes, all_bytes);
+    WRITE_ONCE(tally->count, count);
 }
+
+void tally_write(struct tally *tally, struct tally value);
+struct tally tally_read(const struct tally *tally);
+
+/* What was added to `earlier` to make `later`. The extremes are those of `later`. */
+struct tally tally_since(const struct tally *later, const struct tally *earlier);
 
 void tally_merge(struct tally *into, const struct tally *from);
 
