@@ -122,7 +122,7 @@
         ',request_count',
         f:if($with-scenarios, ',count,ops,passes_seconds,scenarios,file_count,starved'))"/>
     <xsl:for-each select="$last/name"><xsl:value-of select="f:cell(.)"/></xsl:for-each>
-    <xsl:value-of select="$nl"/>
+    <xsl:value-of select="concat(',result_date,result_host,result_label', $nl)"/>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
 
@@ -139,6 +139,7 @@
     <xsl:variable name="varied" select="Setting[@Key = 'Variant']/@Value"/>
     <xsl:variable name="names" select="concat(f:cell(f:or(@Name, concat('span', @Span))),
         f:cell(concat($applied, f:if($applied and $varied, '+'), $varied)))"/>
+    <xsl:variable name="origin" select="x:origin(.)"/>
     <xsl:for-each select="Load | self::*[not(Load)]">
       <break/>
       <xsl:value-of select="concat($lead, f:if($many-hosts, ',,,'))"/>
@@ -147,7 +148,7 @@
         <xsl:with-param name="load" select="self::Load"/>
       </xsl:call-template>
       <xsl:value-of select="concat($names, x:settings(r:settings(self::Load, position())),
-          x:last-cells($summary, self::Load), $nl)"/>
+          x:last-cells($summary, self::Load), $origin, $nl)"/>
     </xsl:for-each>
     <xsl:for-each select="Rank">
       <xsl:value-of select="concat($lead, f:cell(@Id), f:cell(@Host), ',', @Straggler = 'true')"/>
@@ -156,9 +157,22 @@
         <xsl:with-param name="load" select="/.."/>
       </xsl:call-template>
       <xsl:value-of select="concat($names, x:settings(r:settings(../Load[1][not(../Load[2])], 1)),
-          x:last-cells(., /..), $nl)"/>
+          x:last-cells(., /..), $origin, $nl)"/>
     </xsl:for-each>
   </xsl:template>
+
+  <!-- The cells that say which result a run is from. Where several results share a report, each run
+       carries its own. DiskSpd's form of a date is put into that of ISO 8601. -->
+  <func:function name="x:origin">
+    <xsl:param name="summary"/>
+    <xsl:variable name="own" select="r:run($summary)/@*"/>
+    <xsl:variable name="facts" select="$own | $system[not($own[name() = 'RunTime'])]/*"/>
+    <xsl:variable name="time" select="normalize-space($facts[name() = 'RunTime'])"/>
+    <xsl:variable name="shape" select="translate($time, '123456789', '000000000')"/>
+    <func:result select="concat(f:cell(f:if($shape = '0000/00/00 00:00:00 UTC' or $shape = '0000/00/00 00:00:00 GMT',
+            concat(translate(substring($time, 1, 19), '/ ', '-T'), 'Z'), $time)),
+        f:cell($facts[name() = 'ComputerName']), f:cell($facts[name() = 'Label']))"/>
+  </func:function>
 
   <func:function name="x:settings">
     <xsl:param name="of"/>

@@ -123,7 +123,7 @@
   <xsl:template name="eyebrow">
     <p class="eyebrow">
       <b>Storage benchmark</b>
-      <xsl:for-each select="(System/ComputerName | System/RunTime)[string()]">
+      <xsl:for-each select="(System/ComputerName | System/RunTime | System/Label)[string()]">
         <span><xsl:value-of select="."/></span>
       </xsl:for-each>
     </p>

@@ -89,6 +89,7 @@
         x:text('processor', System/ProcessorName), x:text('kernel', System/Machine/@Kernel),
         x:text('command', System/CommandLine), x:text('profile_hash', System/ProfileHash),
         x:text('description', Profile/Description), x:group('variants', System/Variant),
+        f:if(System/Label, x:text('label', System/Label)),
         x:text('trust', r:worst(r:witnesses($summaries)/@Trust)),
         x:text('headline', r:headline($experiments | $plain-runs)),
         x:text('advice', r:advice($experiments | $plain-runs)))"/>

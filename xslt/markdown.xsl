@@ -120,7 +120,7 @@
           f:if(string(System/ComputerName), concat(' on ', x:text(System/ComputerName))), $nl,
           x:paragraph(f:if($sign, concat($sign, ' Verdict'), 'Result'), r:headline($subjects)),
           x:paragraph('Advice', r:advice($subjects)),
-          x:paragraph('Test', r:extent()),
+          x:paragraph('Label', System/Label), x:paragraph('Test', r:extent()),
           x:paragraph('Profile, as written', normalize-space(Profile/Description)),
           x:paragraph('Variants', f:join(System/Variant)))"/>
       <xsl:if test="not($spans[2] or $spans/Targets/Target[2]) and $spans/Targets/Target">

@@ -60,6 +60,7 @@
   <xsl:template match="/Results">
     <xsl:variable name="lead" select="r:lead-lines($subjects)"/>
     <xsl:variable name="body">
+      <xsl:value-of select="f:wrap(f:if(System/Label, concat('Label: ', System/Label)))"/>
       <xsl:if test="not($spans[2] or $spans/Targets/Target[2]) and $spans/Targets/Target">
         <xsl:value-of select="f:wrap(concat('Workload: ', r:workload($spans/Targets/Target), '.'))"/>
       </xsl:if>

@@ -162,6 +162,17 @@ static bool check_origin(const struct stored_result *stored, const struct profil
     return same;
 }
 
+/* The stored head stays as it is, so another label would be lost. */
+static bool check_label(const struct stored_result *stored, const char *label, const char *path,
+                        struct error *err)
+{
+    const char *kept = stored_find(stored, "Label");
+
+    return !label || (kept && strcmp(kept, label) == 0) ||
+           error_input(err, "cannot resume %s under another label: it has %s%s. Leave --label out",
+                       path, kept ? "the label " : "none", kept ? kept : "");
+}
+
 static bool check_resumption(const struct resumption *resumption, const struct executor *executor,
                              struct error *err)
 {
@@ -206,7 +217,7 @@ static void keep_failure(struct batch *batch, struct run_summary *failed, FILE *
 }
 
 bool resume_batch_at(struct batch *batch, const struct executor *executor, const char *path,
-                     uint64_t *kept_bytes, FILE *sequel, struct error *err)
+                     const char *label, uint64_t *kept_bytes, FILE *sequel, struct error *err)
 {
     struct resumption resumption = { .batch = batch, .path = path };
     struct stored_options options = { .allow_truncated = true,
@@ -223,6 +234,7 @@ bool resume_batch_at(struct batch *batch, const struct executor *executor, const
 
     bool resumed = stored_read_file(path, &options, &stored, err) &&
                    check_origin(&stored, batch->profile, path, err) &&
+                   check_label(&stored, label, path, err) &&
                    check_resumption(&resumption, executor, err);
 
     if (resumed)

@@ -14,4 +14,4 @@
  * `sequel`. Call it once the executor has admitted the batch. Fails with status 3 if the file comes
  * from another profile or other targets, and with status 1 if a run lost data. */
 bool resume_batch_at(struct batch *batch, const struct executor *executor, const char *path,
-                     uint64_t *kept_bytes, FILE *sequel, struct error *err);
+                     const char *label, uint64_t *kept_bytes, FILE *sequel, struct error *err);

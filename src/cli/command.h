@@ -59,6 +59,7 @@ struct options {
     size_t output_count;
     char *report;   /* or NULL */
     char *baseline; /* or NULL */
+    char *label;    /* or NULL */
     char **overwrite;
     size_t overwrite_count;
     bool resume; /* then one of the outputs is XML */

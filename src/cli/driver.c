@@ -134,8 +134,9 @@ static bool resume(struct driver *driver, struct error *err)
         return error_input(err, "--resume needs an XML --out that is a regular file");
     strbuf_open(&driver->sequel);
 
-    bool resumed = resume_batch_at(&driver->batch, driver->executor, driver->resumed,
-                                   &driver->resumed_bytes, driver->sequel.stream, err);
+    bool resumed =
+        resume_batch_at(&driver->batch, driver->executor, driver->resumed, options->label,
+                        &driver->resumed_bytes, driver->sequel.stream, err);
 
     strbuf_close(&driver->sequel);
     if (!resumed)
@@ -186,8 +187,8 @@ static bool look_ahead(struct driver *driver, struct protected_paths *paths, str
         return false;
     strbuf_open(&driver->head);
 
-    bool has_head =
-        document_write_head(driver->head.stream, batch->profile, options->command_line, err);
+    bool has_head = document_write_head(driver->head.stream, batch->profile, options->command_line,
+                                        options->label, err);
 
     strbuf_close(&driver->head);
     if (!has_head || (options->resume && !resume(driver, err)))

@@ -101,6 +101,7 @@ static const char *const sections[] = {
     "                    Also write this report; the extension can tell the format\n"
     "  -RSHEET.xsl, --out SHEET.xsl:FILE\n"
     "                    A report from a stylesheet of your own\n"
+    "  --label TEXT      Name the result, for reports of many\n"
     "  --report RESULT   Render a stored XML result, from here or from Windows\n"
     "  -Rp[text|xml]     Check and print the profile, and stop; -Rpxml saves a\n"
     "                    command line\n"

@@ -12,6 +12,7 @@
 #include "profile/names.h"
 #include "profile/suggest.h"
 #include "profile/value.h"
+#include "xml/writer.h"
 
 /* The long options. */
 
@@ -178,6 +179,25 @@ static bool read_report(const struct long_use *use)
     return read_once(use, &use->options->report);
 }
 
+static bool read_label(const struct long_use *use)
+{
+    enum { MOST_LABEL_BYTES = 200 };
+    char *label = value_trimmed(use->value);
+    bool fits = *label && strlen(label) <= MOST_LABEL_BYTES;
+
+    free(label);
+    if (!fits)
+        return diagnose_error(use->list, use->origin, "a label takes 1 to %d bytes",
+                              MOST_LABEL_BYTES);
+    if (!read_once(use, &use->options->label))
+        return false;
+    label = value_trimmed(use->options->label);
+    free(use->options->label);
+    use->options->label = xml_clean_text(label);
+    free(label);
+    return true;
+}
+
 static bool read_overwrite(const struct long_use *use)
 {
     *ARRAY_APPEND(use->options->overwrite, use->options->overwrite_count) = text_copy(use->value);
@@ -234,6 +254,7 @@ const struct long_option long_options[] = {
     { "--require", "a limit, such as 'p99<2ms'", read_require, .with_report = true },
     { "--baseline", "a result file", read_baseline, .with_report = true },
     { "--out", "[FORMAT:]FILE", read_out, .with_report = true },
+    { "--label", "a name for the result", .read = read_label },
     { "--resume", .turns_on = offsetof(struct options, resume) },
     { "--report", "a result file", read_report, .with_report = true },
     { "--drop-caches", .turns_on = offsetof(struct options, drop_caches) },
@@ -619,6 +640,8 @@ static void settle(struct scanner *scanner)
         options->action = ACTION_SET_EVENT;
     if (options->action != ACTION_RUN)
         request->purpose = PURPOSE_PRINT;
+    if (options->action != ACTION_RUN && options->label)
+        diagnose_warning(scanner->list, nowhere, "--label has no effect, since nothing is run");
     if ((options->action == ACTION_RUN || options->action == ACTION_PRINT_PROFILE) &&
         !request->path && !request->target_count && !edits_path(request) &&
         !scanner->list->error_count)
@@ -696,9 +719,9 @@ void options_free(struct options *options)
 {
     struct profile_request *request = &options->request;
     struct event_options *events = &options->events;
-    char *texts[] = { options->command_line, options->report,    options->baseline, request->path,
-                      events->started,       events->finished,   events->wait_for,  events->stop,
-                      events->set,           options->stylesheet };
+    char *texts[] = { options->command_line, options->report,     options->baseline, request->path,
+                      events->started,       events->finished,    events->wait_for,  events->stop,
+                      events->set,           options->stylesheet, options->label };
 
     free_texts(texts, COUNT_OF(texts));
     for (size_t i = 0; i < request->edit_count; i++) {

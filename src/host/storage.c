@@ -202,6 +202,10 @@ static void read_queue(const char *root, struct device *device)
 
     device->size_bytes = sectors < 0 ? -1 : sectors * SYSFS_SECTOR_BYTES;
     device->model = kernel_line(BLOCK "/device/model", root, name);
+    /* NVMe's name for it, and then SCSI's. */
+    device->firmware = kernel_line(BLOCK "/device/firmware_rev", root, name);
+    if (!device->firmware)
+        device->firmware = kernel_line(BLOCK "/device/rev", root, name);
     device->scheduler = read_scheduler(root, name);
     device->write_cache = kernel_line(BLOCK "/queue/write_cache", root, name);
     device->sector_bytes = kernel_number(BLOCK "/queue/logical_block_size", root, name);
@@ -686,6 +690,7 @@ static void device_free(struct device *device)
     free(device->name);
     free(device->detail);
     free(device->model);
+    free(device->firmware);
     free(device->scheduler);
     free(device->write_cache);
     free(device->zoned);

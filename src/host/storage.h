@@ -32,6 +32,7 @@ struct device {
     enum device_kind kind;
     char *detail; /* the mapper's name, the RAID level or the loop's file */
     char *model;
+    char *firmware;
     char *scheduler;
     char *write_cache; /* "write back" or "write through" */
     char *zoned;       /* "host-managed" or "host-aware"; NULL for an ordinary device */

@@ -32,6 +32,7 @@ static void set_attribute(xmlNode *element, const char *name, char *text)
 struct origin {
     char *name;
     char *variants; /* joined by "+"; NULL if there are none */
+    const xmlNode *system;
     size_t earlier_spans;
     size_t spans;
 };
@@ -51,6 +52,7 @@ static void rename_span(xmlNode *element, const struct origin *origin, size_t sp
 /* Returns how many time spans the result takes up. */
 static size_t relabel(xmlNode *root, struct origin *origin)
 {
+    static const char *const identity[] = { "RunTime", "ComputerName", "Label" };
     xmlNode *list = child_named(child_named(root, "Profile"), "TimeSpans");
     size_t last = 0;
     size_t runs = 0;
@@ -72,6 +74,9 @@ static size_t relabel(xmlNode *root, struct origin *origin)
         last = max_u64(last, span);
         set_attribute(holder, "Span", text_format("%zu", origin->earlier_spans + span));
         rename_span(holder, origin, span);
+        for (size_t i = 0; i < COUNT_OF(identity); i++)
+            set_attribute(part, identity[i],
+                          text_copy(node_text(node_child(origin->system, identity[i]))));
         if (origin->variants)
             set_attribute(holder, "Variants", text_copy(origin->variants));
     }
@@ -94,9 +99,13 @@ static char *take_variants(xmlNode *system)
 static void label(struct report_merge *merge, xmlNode *root)
 {
     const char *host = node_text(child_named(child_named(root, "System"), "ComputerName"));
+    const char *given = node_text(child_named(child_named(root, "System"), "Label"));
     struct origin origin = { text_format("result %zu", ++merge->results),
-                             take_variants(child_named(root, "System")), merge->spans, 0 };
+                             take_variants(child_named(root, "System")),
+                             child_named(root, "System"), merge->spans, 0 };
 
+    if (*given)
+        text_append(&origin.name, " %s", given);
     if (*host && strcmp(host, node_text(child_named(merge->system, "ComputerName"))) != 0)
         text_append(&origin.name, " on %s", host);
     if (origin.variants)

@@ -24,12 +24,13 @@ char *document_profile_hash(const struct profile *profile)
 }
 
 bool document_write_head(FILE *out, const struct profile *profile, const char *command_line,
-                         struct error *err)
+                         const char *label, struct error *err)
 {
     struct xml_writer writer = inside_results(out);
     char *hash = document_profile_hash(profile);
     const struct system_facts facts = { .command_line = command_line,
                                         .profile_hash = hash,
+                                        .label = label,
                                         .variants =
                                             (const char *const *)profile->applied_variants.items,
                                         .variant_count = profile->applied_variants.count };

@@ -24,9 +24,9 @@ struct document_totals {
 /* The hash by which a result names its profile. Free it. */
 char *document_profile_hash(const struct profile *profile);
 
-/* <Results>, System and Profile. */
+/* <Results>, System and Profile. The label may be NULL. */
 bool document_write_head(FILE *out, const struct profile *profile, const char *command_line,
-                         struct error *err);
+                         const char *label, struct error *err);
 
 /* One TimeSpan. `span` is the one that ran, with an experiment point's settings applied. */
 void document_write_run(FILE *out, const struct profile *profile, const struct span_spec *span,

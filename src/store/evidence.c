@@ -304,6 +304,7 @@ static void write_device(struct xml_writer *writer, const struct storage *storag
     xml_attribute_if(writer, "Detail", device->detail);
     write_names(writer, "Below", storage, &device->below);
     xml_attribute_if(writer, "Model", device->model);
+    xml_attribute_if(writer, "Firmware", device->firmware);
     write_size(writer, "SizeBytes", "Size", device->size_bytes);
     write_fact(writer, "SectorBytes", device->sector_bytes);
     if (device->rotational >= 0)

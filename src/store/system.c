@@ -218,6 +218,8 @@ void system_write(struct xml_writer *writer, const struct system_facts *facts)
         xml_element(writer, "CommandLine", "%s", facts->command_line);
     if (facts->profile_hash)
         xml_element(writer, "ProfileHash", "%s", facts->profile_hash);
+    if (facts->label)
+        xml_element(writer, "Label", "%s", facts->label);
     for (size_t i = 0; i < facts->variant_count; i++)
         xml_element(writer, "Variant", "%s", facts->variants[i]);
     write_machine(writer, &machine, facts->topology);

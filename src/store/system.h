@@ -16,6 +16,7 @@ struct system_facts {
     time_t start_time;
     const char *command_line;    /* may be NULL */
     const char *profile_hash;    /* may be NULL */
+    const char *label;           /* may be NULL */
     const char *const *variants; /* of the profile, as they were applied */
     size_t variant_count;
     const char *const *paths; /* targets to describe; only -Rs gives any */

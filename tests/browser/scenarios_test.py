@@ -104,7 +104,7 @@ def test_block_target_keeps_its_own_table(results):
 def test_csv_adds_its_columns_last(results):
     mail, log = read_csv(results, 'scenarios-and-blocks')
     own, columns = figures(results, 'scenarios-and-blocks'), list(mail)
-    added = columns[columns.index('request_count') + 1:]
+    added = columns[columns.index('request_count') + 1:columns.index('result_date')]
     assert len(columns) == len(results.report('scenarios-and-blocks', 'csv').split('\n')[0]
                                .split(','))
     assert added[:6] == ['count', 'ops', 'passes_seconds', 'scenarios', 'file_count', 'starved']
