@@ -174,6 +174,7 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         .topology = &executor->topology,
         .target_set = executor->target_set,
         .ledgers = executor->ledgers,
+        .journal = executor->request.journal ? *executor->request.journal : NULL,
         .events = executor->request.events,
         .log = executor->request.log ? executor->request.log : stderr,
         .rank = executor->place.rank,

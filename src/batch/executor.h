@@ -35,6 +35,7 @@ struct executor_request {
     bool drop_caches, resumes, quiet;
 
     /* These may be NULL. */
+    struct journal *const *journal; /* where it will be by the first run; only on a single host */
     FILE *log;         /* takes the dots of -P and the lines of -v, instead of standard error */
     FILE *description; /* takes a line on each target: what would be created or changed */
     void (*progress)(void *context, const struct run_progress *progress);

@@ -21,6 +21,7 @@
 #include "cli/survey_request.h"
 #include "fio/translate.h"
 #include "host/event.h"
+#include "journal/check.h"
 #include "profile/brief.h"
 #include "profile/check.h"
 #include "profile/diff.h"
@@ -207,6 +208,11 @@ static struct driver_end use_profile(struct options *options, const struct execu
     struct diagnostics list = { 0 };
     struct error err;
 
+    if (on_many_hosts && options->journal) {
+        error_note(&err, STATUS_BAD_INPUT,
+                   "a journal is of one host: run diskspd on each, with a journal of its own");
+        return (struct driver_end){ .status = outputs_complain(&err) };
+    }
     if (!survey_request_default(options, &err))
         return (struct driver_end){ .status = outputs_complain(&err) };
     *profile = profile_read(&options->request, &list);
@@ -250,6 +256,9 @@ static int act_without_profile(const struct options *options)
         return check_files(&options->request, outputs_standard());
     case ACTION_DIFF:
         return diff_files(&options->request, outputs_standard());
+    case ACTION_CHECK_JOURNAL:
+        return (int)journal_check_file(options->journal, options->request.targets,
+                                       options->request.target_count, outputs_standard());
     case ACTION_PRINT_SYSTEM:
         return print_system(options, &err) ? STATUS_OK : outputs_complain(&err);
     case ACTION_SET_EVENT:

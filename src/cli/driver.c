@@ -10,11 +10,13 @@
 #include "base/quote.h"
 #include "base/units.h"
 #include "batch/baseline.h"
+#include "batch/journal_file.h"
 #include "batch/logs.h"
 #include "batch/resume.h"
 #include "batch/walk.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
+#include "journal/rules.h"
 #include "run/stop.h"
 #include "store/occupant.h"
 
@@ -24,6 +26,7 @@ struct driver {
     struct batch batch;
     struct outputs outputs;
     struct logs logs;
+    struct journal_file journal;
     const struct spool *spool;
     struct progress progress;
     bool shows_progress;
@@ -108,6 +111,7 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
                        standard_format(&driver->batch) == REPORT_TEXT
                    ? stdout
                    : stderr,
+        .journal = &driver->journal.journal,
         .progress = take_progress,
         .observers[OBSERVER_STATUS] = { driver, take_status, options->status_ns, .in_detail = true,
                                         .completed_only = true },
@@ -182,8 +186,14 @@ static bool look_ahead(struct driver *driver, struct protected_paths *paths, str
         return false;
     for (size_t i = 0; i < driver->logs.count; i++)
         protected_paths_add(paths, driver->logs.files[i].name, ROLE_LOG);
-    if (!admit(driver, paths, err) || !outputs_claim(&driver->outputs, options, err) ||
-        !logs_check(&driver->logs, err))
+    protected_paths_add(paths, options->journal, ROLE_JOURNAL);
+    if (batch->profile->wants_journal && !options->journal)
+        notice_warning("--journal FILE is missing, so nothing records the writes, and a power cut "
+                       "would show nothing. Add it, with a FILE on other storage than the target");
+    if (options->journal && !journal_admit(batch->profile, options->journal, err))
+        return false;
+    if (!admit(driver, paths, err) || !journal_file_claim(&driver->journal, err) ||
+        !outputs_claim(&driver->outputs, options, err) || !logs_check(&driver->logs, err))
         return false;
     strbuf_open(&driver->head);
 
@@ -260,6 +270,9 @@ static void print_dry_run(const struct driver *driver)
     for (size_t i = 0; i < driver->logs.count; i++)
         fprintf(out, "%s: would be written as a log%s\n", driver->logs.files[i].name,
                 fate_of(driver, driver->logs.files[i].name));
+    if (options->journal)
+        fprintf(out, "%s: would be written as the journal%s\n", options->journal,
+                driver->journal.holds_journal ? "" : fate_of(driver, options->journal));
     fprintf(out, "Dry run: nothing was created or changed.\n");
     strbuf_close(&text);
     notice_flush(0);
@@ -273,7 +286,8 @@ static bool start_document(struct driver *driver, struct spool *spool, struct er
     outputs_prepare(&driver->outputs);
     driver->spool = spool;
 
-    bool started = (driver->resumed_bytes
+    bool started = journal_file_create(&driver->journal, err) &&
+                   (driver->resumed_bytes
                         ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
                         : spool_append(spool, driver->head.text, driver->head.bytes, err)) &&
                    spool_append(spool, driver->sequel.text, driver->sequel.bytes, err) &&
@@ -310,6 +324,7 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
         return (struct driver_end){ .status = outputs_complain(&err) };
     if (!start_document(driver, spool, &err)) {
         outputs_complain(&err);
+        journal_finish(driver->journal.journal, true, &(struct error){ 0 });
         outputs_keep_earlier(outputs);
         return (struct driver_end){ .status = (int)err.status };
     }
@@ -329,6 +344,10 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
 
     struct walk_end end = walk_batch(&walk);
 
+    if (!journal_finish(driver->journal.journal, end.failure == STATUS_OK, &err) &&
+        end.failure == STATUS_OK)
+        end.failure = (enum exit_status)outputs_complain(&err);
+    end.stuck |= driver->journal.journal && end.failure != STATUS_OK;
     stop_guard_begin();
     if (!end.has_measured)
         outputs_keep_earlier(outputs);
@@ -348,7 +367,9 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
 struct driver_end driver_run(const struct options *options, const struct profile *profile,
                              const struct executor *executor)
 {
-    struct driver driver = { .options = options, .executor = executor };
+    struct driver driver = { .options = options,
+                             .executor = executor,
+                             .journal.name = options->journal };
     struct driver_end end = { .status = STATUS_OK };
     struct spool spool = { .fd = -1 };
     struct error err;
@@ -376,6 +397,7 @@ struct driver_end driver_run(const struct options *options, const struct profile
     free(driver.sequel.text);
     free(driver.targets.text);
     logs_free(&driver.logs);
+    journal_file_release(&driver.journal);
     batch_free(&driver.batch);
     protected_paths_free(&paths);
     return end;

@@ -143,6 +143,12 @@ static const char *const sections[] = {
     "  --diff BEFORE AFTER\n"
     "                    List what differs in effect between two profiles or results\n",
 
+    "Power cuts (the profile power-cut sets up the writes)\n"
+    "  --journal FILE    With Verify, record each write that the storage calls\n"
+    "                    durable. FILE belongs on other storage\n"
+    "  --check-journal FILE TARGET...\n"
+    "                    After the cut, find out whether all of them are there\n",
+
     "CPUs and submission\n"
     "  -aLIST            Pin threads to these CPUs in turn: -a0,2,8-11; gN starts a\n"
     "                    group of 64\n"

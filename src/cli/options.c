@@ -198,6 +198,15 @@ static bool read_label(const struct long_use *use)
     return true;
 }
 
+static bool read_journal(const struct long_use *use)
+{
+    if (use->option->action == ACTION_CHECK_JOURNAL)
+        use->options->action = ACTION_CHECK_JOURNAL;
+    if (strcmp(use->value, "-") == 0)
+        return diagnose_error(use->list, use->origin, "this needs a file");
+    return read_once(use, &use->options->journal);
+}
+
 static bool read_overwrite(const struct long_use *use)
 {
     *ARRAY_APPEND(use->options->overwrite, use->options->overwrite_count) = text_copy(use->value);
@@ -257,6 +266,8 @@ const struct long_option long_options[] = {
     { "--label", "a name for the result", .read = read_label },
     { "--resume", .turns_on = offsetof(struct options, resume) },
     { "--report", "a result file", read_report, .with_report = true },
+    { "--journal", "a file on other storage than the target", .read = read_journal },
+    { "--check-journal", "the journal's file", read_journal, .action = ACTION_CHECK_JOURNAL },
     { "--drop-caches", .turns_on = offsetof(struct options, drop_caches) },
     { "--dry-run", .turns_on = offsetof(struct options, dry_run) },
     { "--overwrite", "the path of a target", .read = read_overwrite },
@@ -574,12 +585,13 @@ static void settle_report(struct scanner *scanner)
     options->request.path = text_copy(options->report);
 }
 
-/* For --check and --diff, whose files are where a run has its targets. */
+/* For --check, --diff and --check-journal, whose files are where a run has its targets. */
 static void settle_review(struct scanner *scanner)
 {
     struct options *options = scanner->options;
     bool diffs = options->action == ACTION_DIFF;
-    const char *name = diffs ? "--diff" : "--check";
+    bool of_journal = options->action == ACTION_CHECK_JOURNAL;
+    const char *name = diffs ? "--diff" : of_journal ? "--check-journal" : "--check";
     size_t count = options->request.target_count;
 
     for (size_t i = 0; i < scanner->use_count; i++)
@@ -588,14 +600,16 @@ static void settle_review(struct scanner *scanner)
     for (size_t i = 0; i < scanner->pending_count; i++) {
         const struct long_option *option = scanner->pending[i].option;
 
-        if (option->action != options->action && !(diffs && option->with_diff))
+        if (option->action != options->action && !(diffs && option->with_diff) &&
+            !(of_journal && option->turns_on == offsetof(struct options, quiet)))
             diagnose_error(scanner->list, scanner->pending[i].origin, "this cannot accompany %s",
                            name);
     }
     if (diffs ? count != 2 : count == 0)
         diagnose_error(scanner->list, (struct origin){ .source = name }, "this needs %s",
-                       diffs ? "two profiles or results, the earlier first"
-                             : "one or more profiles");
+                       diffs        ? "two profiles or results, the earlier first"
+                       : of_journal ? "the journal, and then each file or device that was written"
+                                    : "one or more profiles");
 }
 
 /* The first, or NULL. */
@@ -621,7 +635,8 @@ static void settle(struct scanner *scanner)
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION ||
         options->action == ACTION_LICENCES || options->action == ACTION_LIST_PROFILES)
         return;
-    if (options->action == ACTION_CHECK || options->action == ACTION_DIFF) {
+    if (options->action == ACTION_CHECK || options->action == ACTION_DIFF ||
+        options->action == ACTION_CHECK_JOURNAL) {
         settle_review(scanner);
         return;
     }
@@ -651,7 +666,11 @@ static void settle(struct scanner *scanner)
                 ? "the path after --overwrite only gives consent; name it again as the target"
                 : "name a directory, a file or a device (see diskspd --help)");
     request->under_way = resumed && stat(resumed, &status) == 0 && status.st_size > 0;
-    if (options->resume && !resumed)
+    if (options->resume && options->journal)
+        diagnose_error(scanner->list, nowhere,
+                       "--journal cannot accompany --resume, which would write over what the cut "
+                       "left. Run --check-journal, and then start a new batch");
+    else if (options->resume && !resumed)
         diagnose_error(scanner->list, nowhere,
                        "--resume needs the batch's result as --out FILE.xml");
 }
@@ -719,9 +738,10 @@ void options_free(struct options *options)
 {
     struct profile_request *request = &options->request;
     struct event_options *events = &options->events;
-    char *texts[] = { options->command_line, options->report,     options->baseline, request->path,
-                      events->started,       events->finished,    events->wait_for,  events->stop,
-                      events->set,           options->stylesheet, options->label };
+    char *texts[] = { options->command_line, options->report, options->baseline,
+                      request->path,         events->started, events->finished,
+                      events->wait_for,      events->stop,    events->set,
+                      options->stylesheet,   options->label,  options->journal };
 
     free_texts(texts, COUNT_OF(texts));
     for (size_t i = 0; i < request->edit_count; i++) {

@@ -166,6 +166,11 @@ void engine_stop(struct engine *engine)
     control_shorten(&engine->control, now_ns, now_ns);
 }
 
+void engine_fail(struct engine *engine, const struct error *error)
+{
+    control_fail(&engine->control, error, false, clock_now_ns());
+}
+
 void engine_wake_to_cancel(struct engine *engine)
 {
     for (const struct worker *worker = engine->workers; worker < engine->workers + engine->started;

@@ -45,6 +45,9 @@ void engine_set_window(struct engine *engine, uint64_t start_ns, uint64_t durati
 /* Closes the window and stops the load now, and asks for requests in flight to be cancelled. */
 void engine_stop(struct engine *engine);
 
+/* Ends the run with this failure, unless it has one. */
+void engine_fail(struct engine *engine, const struct error *error);
+
 /* After the stop: a worker that waits for a completion learns of the stop only through this. It may
  * just miss the call, so repeat it. */
 void engine_wake_to_cancel(struct engine *engine);

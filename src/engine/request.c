@@ -386,6 +386,7 @@ HOT bool complete(struct worker *worker, struct slot *slot, uint64_t submitted_n
     }
 
     struct completion completion = { .result = result,
+                                     .now_ns = now_ns,
                                      .service_ns = now_ns - chain.submitted_ns,
                                      .response_ns = now_ns - chain.due_ns,
                                      .error = &worker->error };

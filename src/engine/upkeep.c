@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "target/identity.h"
+#include "workload/journal_feed.h"
 
 #define LARGEST_FOLIO_BYTES (2 * MIB)
 enum { MOST_PIECES = 1024 };
@@ -38,7 +39,9 @@ static bool flush(struct worker *worker, struct lane *lane, struct slot *slot)
         SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
     struct byte_range range = lane->target->workload->upkeep.range;
     uint64_t piece_bytes = max_u64((range.end - range.start) / MOST_PIECES, GIB);
-    uint64_t began_ns = worker_now_ns(worker);
+    const struct journal_tap *journal = lane->target->workload->journal;
+    uint64_t began_ns = worker_now_ns(worker),
+             journaled = journal ? journal_feed_count(journal) : 0;
     int errnum = 0;
 
     begin_wait(worker, lane, slot);
@@ -55,6 +58,11 @@ static bool flush(struct worker *worker, struct lane *lane, struct slot *slot)
     bool flushed = end_wait(worker, lane, slot, errnum, "the flush of FlushAtEnd");
     uint64_t now_ns = worker_now_ns(worker);
 
+    if (journal)
+        journal_feed_add(journal,
+                         (struct journal_record){ .kind = flushed ? RECORD_FLUSH : RECORD_FAILURE,
+                                                  .after = journaled,
+                                                  .at_ns = now_ns });
     if (now_ns > atomic_load(&worker->control->start_ns))
         lane->slowest_end_flush_ns = max_u64(lane->slowest_end_flush_ns, now_ns - began_ns);
     return flushed;

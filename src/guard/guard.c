@@ -50,6 +50,8 @@ struct guarded {
     struct guard_request request;
     const char *input_noun;
     char *input_name, *output_name, *log_name, *source_name;
+    const char *log_noun;
+    bool is_two_logs;
     bool consent;
 
     enum standing standing;
@@ -229,8 +231,10 @@ void guard_protect_output(struct guarded *output, const char *name)
     keep_first(&output->output_name, name);
 }
 
-void guard_protect_log(struct guarded *log, const char *name)
+void guard_protect_log(struct guarded *log, const char *noun, const char *name)
 {
+    log->is_two_logs |= log->log_noun && strcmp(log->log_noun, noun) != 0;
+    log->log_noun = noun;
     keep_first(&log->log_name, name);
 }
 
@@ -520,13 +524,15 @@ struct inspection {
 static bool check_output(const struct guarded *entry, struct error *err)
 {
     const char *out = entry->log_name ? entry->log_name : entry->output_name;
-    const char *noun = entry->log_name ? "the log" : "--out";
+    const char *noun = entry->log_name ? entry->log_noun : "--out";
 
     /* A terminal or a pipe is not replaced by writing to it. */
     if (!out || entry->identity.kind == TARGET_OTHER)
         return true;
     if (entry->log_name && entry->output_name)
-        return error_set(err, "the log %s would replace the report %s", out, entry->output_name);
+        return error_set(err, "%s %s would replace the report %s", noun, out, entry->output_name);
+    if (entry->is_two_logs)
+        return error_set(err, "%s is named both as the journal and as a log", out);
     if (entry->path)
         return error_set(err, "%s %s would replace the target %s", noun, out, entry->path);
     if (entry->input_name)

@@ -84,8 +84,8 @@ void guard_protect_input(struct guarded *input, const char *noun, const char *na
 /* Keeps an output from replacing a target, an input or a device. */
 void guard_protect_output(struct guarded *output, const char *name);
 
-/* The same for a log, which no other output may be either. */
-void guard_protect_log(struct guarded *log, const char *name);
+/* The same for a log or the journal, which no other output may be either. The noun is static. */
+void guard_protect_log(struct guarded *log, const char *noun, const char *name);
 
 /* Applies every rule to all that was declared and protected, and changes nothing. Also refuses a
  * target that cannot meet its demands, so that no long fill is followed by a refusal. */

@@ -388,8 +388,9 @@ void target_set_protect(struct target_set *set, const char *path, enum file_role
     if (role == ROLE_OUTPUT) {
         guard_protect_output(guard_find(set->guard, path), path);
         add_outsider(set, path, true);
-    } else if (role == ROLE_LOG) {
-        guard_protect_log(guard_find(set->guard, path), path);
+    } else if (role == ROLE_LOG || role == ROLE_JOURNAL) {
+        guard_protect_log(guard_find(set->guard, path),
+                          role == ROLE_LOG ? "the log" : "the journal", path);
         add_outsider(set, path, true);
     } else if (strcmp(path, "-") == 0) {
         guard_protect_input(guard_find(set->guard, "/dev/stdin"), nouns[role], "on standard input");

@@ -47,7 +47,8 @@ enum file_role {
     ROLE_REPORT_INPUT,
     ROLE_STYLESHEET,
     ROLE_OUTPUT,
-    ROLE_LOG
+    ROLE_LOG,
+    ROLE_JOURNAL
 };
 
 /* Called about ten times a second while a file or a tree is worked on. Returning false interrupts

@@ -367,6 +367,7 @@ struct profile {
     bool verbose;
     bool verbose_stats;
     bool is_survey;
+    bool wants_journal;
     enum precreate_mode precreate;
     struct etw_spec etw;
     struct span_spec *spans; /* with a Vary, the first point; see profile/points.h */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "journal/writer.h"
 #include "run/log.h"
 #include "run/stop.h"
 #include "target/watchdog.h"
@@ -21,6 +22,7 @@ struct flush {
     uint64_t timeout_ns;
     bool uncache;
     bool interrupted;
+    bool is_durable;
     int failure; /* an errno */
 };
 
@@ -44,7 +46,8 @@ static int flush_pieces(struct flush *flush)
             return errno;
         done_bytes += bytes;
     }
-    if (flush->interrupted || fdatasync(file->fd) == 0)
+    flush->is_durable = !flush->interrupted && fdatasync(file->fd) == 0;
+    if (flush->interrupted || flush->is_durable)
         return 0;
     /* EINVAL: the file system has no such thing as a flush. Only Verify cannot do without. */
     if (errno != EINVAL || flush->uncache)
@@ -123,6 +126,8 @@ static enum run_end flush_target(const struct run_setting *setting, struct flush
                        (double)flush.timeout_ns / 1e9);
         return END_HUNG;
     }
+    if (flush.is_durable)
+        journal_note_flush(setting->journal, flush.file);
     if (flush.failure == 0)
         return flush.interrupted ? END_INTERRUPTED : END_COMPLETE;
     error_note_system(err, flush.failure, "%s: %s", path,

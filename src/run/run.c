@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "journal/writer.h"
 #include "plan/backends.h"
 #include "plan/ledgers.h"
 #include "plan/read_back.h"
@@ -294,6 +295,8 @@ static void execute(struct run *run)
 
     bool checked = check_writes(run);
 
+    if (may_pass(outcome) && !journal_settle(run->setting->journal, &outcome->error))
+        outcome->end = END_FAILED;
     /* A count of verified bytes would seem to vouch for writes that nobody has read. */
     for (size_t i = 0; !checked && i < outcome->target_count; i++)
         if (target_writes(&run->request.span->targets[i]))
@@ -317,6 +320,7 @@ static void open_and_execute(struct run *run)
     *run->setting->began_ns = least_above_zero(*run->setting->began_ns, now_ns);
     run->request.batch_ns = now_ns - *run->setting->began_ns;
     if (opened && plan_build(&run->plan, &run->request, &err) &&
+        journal_attach(run->setting->journal, &run->plan, &run->request, stop_requested, &err) &&
         ledgers_attach(run->setting->ledgers, &run->plan, &run->request, &err)) {
         execute(run);
     } else {

@@ -12,6 +12,7 @@
 struct snapshot;   /* outcome/snapshot.h */
 struct target_set; /* plan/target_set.h */
 struct ledgers;    /* plan/ledgers.h */
+struct journal;    /* journal/writer.h */
 struct topology;   /* host/topology.h */
 
 enum run_phase {
@@ -93,6 +94,7 @@ struct run_setting {
     const struct topology *topology;
     struct target_set *target_set;
     struct ledgers *ledgers;
+    struct journal *journal; /* or NULL */
     struct run_events events;
     FILE *log; /* takes the dots of -P and the lines of -v */
     uint32_t rank;

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/kernel_file.h"
 #include "base/notice.h"
+#include "journal/writer.h"
 #include "run/log.h"
 #include "run/stop.h"
 
@@ -214,6 +215,15 @@ uint64_t watch_paused_ns(const struct watch *watch, uint64_t longest_late_ns)
     return watch->paused_ns + (prolonged ? watch->later_pause_ns : 0);
 }
 
+/* Writes that the journal does not record would be tested by no cut. */
+static void look_at_journal(struct watch *watch)
+{
+    struct error err;
+
+    if (!watch_cut_short(watch) && !journal_keeps_up(watch->setting->journal, &err))
+        engine_fail(watch->engine, &err);
+}
+
 void watch_step(struct watch *watch, uint64_t until_ns)
 {
     uint64_t due_ns =
@@ -233,6 +243,7 @@ void watch_step(struct watch *watch, uint64_t until_ns)
             engine_wake_to_cancel(watch->engine);
         if (!watch->hung)
             look_for_hang(watch, now_ns);
+        look_at_journal(watch);
         explain_overrun(watch, now_ns);
         if (watch->monitor)
             monitor_tick(watch->monitor);

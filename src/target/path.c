@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
@@ -290,4 +291,33 @@ bool path_make_parents(const char *path, struct error *err)
              error_system(err, errno, "cannot create the directory %s", parent);
     free(parent);
     return ok;
+}
+
+static int sync_folder(const char *path, int file_fd)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    /* A folder that may not be read can be reached only with its whole file system. */
+    if (fd < 0)
+        return syncfs(file_fd) == 0 ? 0 : errno;
+
+    int errnum = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
+
+    close(fd);
+    return errnum;
+}
+
+bool path_sync_folders(const char *path, int fd, struct error *err)
+{
+    char *folder = path_parent(path), *above = path_parent(folder);
+    int errnum = sync_folder(folder, fd);
+    struct stat own, outer;
+    bool synced = errnum == 0 || error_system(err, errnum, "cannot flush the directory %s", folder);
+
+    if (synced && stat(folder, &own) == 0 && stat(above, &outer) == 0 &&
+        own.st_dev == outer.st_dev && own.st_ino != outer.st_ino)
+        synced = path_sync_folders(folder, fd, err);
+    free(above);
+    free(folder);
+    return synced;
 }

@@ -31,3 +31,7 @@ char *path_parent(const char *path);
 char *path_existing_parent(const char *path);
 
 bool path_make_parents(const char *path, struct error *err);
+
+/* Makes the name of an open file durable, and those of the folders above it on its file system.
+ * The path is absolute and has no links. */
+bool path_sync_folders(const char *path, int fd, struct error *err);

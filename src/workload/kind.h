@@ -22,6 +22,8 @@ struct workload_op {
     uint32_t alias_of; /* a write that needs no flush is its own commit */
 };
 
+struct journal_tap; /* workload/journal_feed.h */
+
 /* What the engine does to the file's cache, besides the requests: see engine/upkeep.h. */
 struct upkeep {
     struct byte_range range;
@@ -41,6 +43,7 @@ struct workload {
     bool finite;            /* it ends by itself */
     bool rotates_slots;     /* its slots have state of their own, so all must get their turn */
     struct upkeep upkeep;
+    const struct journal_tap *journal; /* or NULL; may be set until the engine starts */
 };
 
 /* Whether it has an operation with any of these traits. */
@@ -77,6 +80,7 @@ struct work {
 
 struct completion {
     int32_t result; /* as in struct io_completion */
+    uint64_t now_ns;
 
     /* What the piece of work has taken so far, from its first submission and from its due time. If
      * the chain goes on, it does so from these, and the kind may change them. */

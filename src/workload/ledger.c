@@ -133,6 +133,13 @@ static struct stamp stamp_of(const char *sector)
     return masked(stamp, sector);
 }
 
+bool ledger_sector_is_sound(const char *sector)
+{
+    struct stamp stamp = stamp_of(sector);
+
+    return stamp.magic == NOISE_VERIFY_MAGIC && stamp.checksum == checksum(sector);
+}
+
 static uint64_t writes_since(const struct stamp *stamp, struct unit unit)
 {
     return (unit.sequence - stamp->writer_and_sequence) & SEQUENCE_MASK;

@@ -61,6 +61,9 @@ void ledger_begin_write(const struct ledger *ledger, char *data, uint64_t offset
 void ledger_end_write(const struct ledger *ledger, const char *data, uint64_t offset, size_t bytes,
                       bool whole);
 
+/* Whether the sector has a stamp whose checksum is right. */
+bool ledger_sector_is_sound(const char *sector);
+
 /* Before a read is submitted. The token tells later whether a write came between. */
 uint64_t ledger_begin_read(const struct ledger *ledger, uint64_t offset, size_t bytes);
 

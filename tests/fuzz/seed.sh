@@ -5,7 +5,8 @@ set -eu
 diskspd=$1
 folder=$2
 corpus=$folder/corpus
-mkdir -p "$corpus/command_line" "$corpus/job" "$corpus/profile" "$corpus/result" "$folder/found"
+mkdir -p "$corpus/command_line" "$corpus/job" "$corpus/journal" "$corpus/profile" \
+    "$corpus/result" "$folder/found"
 
 {
     sed -n 's/.* \(name\|value\)="\([A-Za-z0-9_.-]\{1,\}\)".*/"\2"/p' schema/*.xsd
@@ -70,3 +71,7 @@ run --vary RequestCount=1,2 --require 'iops>1' >"$corpus/result/sweep"
 # What is left without our additions has the shape of a Windows result.
 sed '/<Summary/,/<\/Summary>/d; /<ResultSchema>/d' "$corpus/result/latency" >"$corpus/result/classic"
 cp "$corpus/result/plain" "$corpus/profile/result"
+
+# The start of a journal, and the records of a write, a flush and a write that is written through.
+printf 'diskspd journal 1\n' >"$corpus/journal/head"
+printf '\0\0\0\2\10\0\2\1\0\0\2\10\0\1\2\4\0\2' >"$corpus/journal/records"

@@ -9,7 +9,7 @@ workload target metric
 profile outcome report tree
 engine guard
 plan analysis
-experiment
+experiment journal
 survey
 run store
 batch fio

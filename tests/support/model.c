@@ -58,7 +58,7 @@ size_t model_request_count(const struct model_disk *disk)
     uint64_t count = 0;
     int fd = open(disk->log_path, O_RDONLY | O_CLOEXEC);
 
-    if (fd < 0 || pread(fd, &count, sizeof count, offsetof(struct journal, count)) < 0)
+    if (fd < 0 || pread(fd, &count, sizeof count, offsetof(struct log_file, count)) < 0)
         test_fail("cannot read %s: %s", disk->log_path, strerror(errno));
     close(fd);
     return count;
@@ -66,11 +66,11 @@ size_t model_request_count(const struct model_disk *disk)
 
 struct model_log model_log(const struct model_disk *disk)
 {
-    const struct journal *journal = journal_open(disk->log_path);
+    const struct log_file *log_file = log_file_open(disk->log_path);
 
-    if (!journal)
+    if (!log_file)
         test_fail("cannot read %s: %s", disk->log_path, strerror(errno));
-    return (struct model_log){ journal->requests, journal->count };
+    return (struct model_log){ log_file->requests, log_file->count };
 }
 
 struct model_log model_where(struct model_log log, model_filter *wanted, const void *context)

@@ -97,6 +97,18 @@ struct model_cap {
     uint64_t burst_per_second; /* 0 is no limit */
 };
 
+/* A volatile cache for the disk's writes, which makes it store data. When it is full, a write that
+ * is chosen at random goes to the medium. A cut keeps, drops or tears, sector by sector, each write
+ * that is cached or in flight. Descriptors from before it then fail with EIO, and new ones find
+ * what the medium holds. It knows nothing of trims. */
+struct model_cache {
+    unsigned writes; /* how many it holds; 0 is no cache */
+    bool ignores_flushes, ignores_write_through;
+    uint64_t
+        cut_at_write; /* the power fails in place of this one's completion, from 1; 0 is never */
+    uint64_t seed;
+};
+
 struct model {
     uint64_t size_bytes; /* 0 is 64 MiB; any size is free of cost */
     unsigned service_us; /* of each request */
@@ -107,6 +119,7 @@ struct model {
     bool cached;         /* lets the kernel cache the file, as mmap needs */
     bool logs_probes;    /* treats reads under O_NONBLOCK like any other */
     struct model_fault faults[MODEL_FAULTS];
+    struct model_cache cache;
 
     /* Reads and writes wait for both, and then for a channel. */
     struct model_cap iops_cap, bytes_cap;
@@ -134,6 +147,10 @@ struct model_request {
     enum model_fault_kind fault;
     pid_t thread;   /* the submitter, which under io_uring may be a helper of the kernel */
     int open_flags; /* of a read or write: O_DIRECT, O_DSYNC and the access mode */
+
+    /* With a cache. */
+    bool was_cut_off;      /* it failed for lack of power */
+    uint64_t kept_sectors; /* a bit for each of a write's first 64 that the medium holds */
 
     /* Of the file system. */
     bool background; /* it takes no time and no channel */

@@ -21,6 +21,10 @@ bool model_device_open(struct model_device *device, const struct model *model)
     };
     if (!device->model.size_bytes)
         device->model.size_bytes = 64 * MIB;
+    if (model->cache.writes > 0) {
+        device->cache = cache_open(&model->cache);
+        device->model.stores_data = true;
+    }
     return device->data_fd >= 0;
 }
 

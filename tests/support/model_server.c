@@ -16,9 +16,28 @@ enum { DISK_INODE = FUSE_ROOT_ID + 1, SECTOR_BYTES = 512, PAGE_BYTES = 4096 };
 
 static struct model_device device;
 
+static ssize_t perform_behind_cache(struct pending *pending)
+{
+    struct model_request *request = pending->request;
+
+    request->was_cut_off = cache_is_dead(device.cache, request, pending->data, device.data_fd);
+    if (request->was_cut_off)
+        return -EIO;
+
+    ssize_t moved = model_device_perform(&device, request, pending->fault, pending->data);
+
+    if (request->op == MODEL_WRITE && moved > 0)
+        cache_take_write(device.cache, request, (size_t)moved, device.data_fd);
+    else if (request->op == MODEL_FLUSH && moved == 0)
+        cache_flush(device.cache, request);
+    return moved;
+}
+
 static void answer(struct pending *pending)
 {
-    ssize_t moved = model_device_perform(&device, pending->request, pending->fault, pending->data);
+    ssize_t moved = device.cache ? perform_behind_cache(pending)
+                                 : model_device_perform(&device, pending->request, pending->fault,
+                                                        pending->data);
 
     pending->request->reply_ns = clock_now_ns();
     if (moved >= 0 && pending->request->op == MODEL_READ)

@@ -22,7 +22,7 @@
 
 static TAILQ_HEAD(pending_queue, pending) queue = TAILQ_HEAD_INITIALIZER(queue);
 static struct model_device *device;
-static struct journal *journal;
+static struct log_file *log_file;
 
 static void enqueue(struct pending *pending)
 {
@@ -45,7 +45,7 @@ struct pending *session_accept(fuse_req_t call, struct model_request request, co
     request.thread = fuse_req_ctx(call)->pid;
     request.fault = fault->kind;
     request.data_hash = written ? XXH3_64bits(written, request.length) : 0;
-    struct model_request *logged = journal_add(journal, request);
+    struct model_request *logged = log_file_add(log_file, request);
 
     if (!logged) {
         fuse_reply_err(call, ENOBUFS);
@@ -136,8 +136,8 @@ bool session_run(struct model_device *timing, const struct fuse_lowlevel_ops *op
 
     snprintf(source, sizeof source, "-ofsname=%s", name);
     device = timing;
-    journal = journal_create(log_path);
-    if (!journal) {
+    log_file = log_file_create(log_path);
+    if (!log_file) {
         perror(log_path);
         return false;
     }

@@ -25,6 +25,10 @@ static const char usage[] =
     "  --bandwidth N[:ALLOWANCE[:BURST]]  the same for bytes, as in 125M:1G:500M\n"
     "  --store             keep what is written\n"
     "  --cached            allow the page cache and mmap\n"
+    "  --write-cache N     hold up to N writes in a volatile cache; implies --store\n"
+    "  --lie flush|write-through          acknowledge these, and leave the data in that cache\n"
+    "  --cut N[:SEED]      lose power at the Nth write: each cached one is kept, dropped or torn.\n"
+    "      Open descriptors then fail, and new ones find what survived\n"
     "  --fault KIND:OP:NTH[:COUNT[:VALUE]][@FROM[-UNTIL]]\n"
     "      KIND is error, short, empty, stall, hang, lose, misplace, corrupt or slow.\n"
     "      OP is read, write, flush, trim or any. COUNT -1 is for ever.\n"
@@ -42,7 +46,8 @@ static const char usage[] =
     "model-disk --print FOLDER.log\n"
     "  Prints each request: arrival_ns reply_ns op offset length thread fault opened_ns, and for "
     "a\n"
-    "  file system: background open_flags error inode path.\n";
+    "  file system: background open_flags error inode path. Behind a cache, unless both are 0:\n"
+    "  was_cut_off kept_sectors.\n";
 
 static const char *const fault_names[] = {
     [MODEL_HEALTHY] = "none", [MODEL_ERROR] = "error",       [MODEL_SHORT] = "short",
@@ -103,6 +108,12 @@ static struct model_cap cap_from(char *text)
     return (struct model_cap){ numbers[0], numbers[1], numbers[2] };
 }
 
+static void take_cut(struct model_cache *cache, char *text)
+{
+    cache->cut_at_write = number_from(strsep(&text, ":"));
+    cache->seed = text ? number_from(text) : 0;
+}
+
 static struct model_fault fault_from(char *text)
 {
     const char *fields[] = { "", "any", "1", "1", "0" };
@@ -129,21 +140,23 @@ static struct model_fault fault_from(char *text)
 
 static int print_log(const char *path)
 {
-    const struct journal *journal = journal_open(path);
+    const struct log_file *log_file = log_file_open(path);
 
-    if (!journal) {
+    if (!log_file) {
         perror(path);
         return STATUS_FAILED;
     }
-    const struct model_request *end = journal->requests + journal->count;
+    const struct model_request *end = log_file->requests + log_file->count;
 
-    for (const struct model_request *at = journal->requests; at < end; at++) {
+    for (const struct model_request *at = log_file->requests; at < end; at++) {
         printf("%" PRIu64 " %" PRIu64 " %s %" PRIu64 " %" PRIu64 " %d %s %" PRIu64, at->arrival_ns,
                at->reply_ns, model_op_name(at->op), at->offset, at->length, at->thread,
                fault_names[at->fault], at->opened_ns);
         if (at->path[0])
             printf(" %d %#o %d %" PRIu32 " %s", at->background, (unsigned)at->open_flags, at->error,
                    at->inode, at->path);
+        else if (at->was_cut_off || at->kept_sectors)
+            printf(" %d %#" PRIx64, at->was_cut_off, at->kept_sectors);
         putchar('\n');
     }
     return STATUS_OK;
@@ -180,6 +193,9 @@ int main(int argc, char **argv)
         { "bandwidth", required_argument, NULL, 'B' },
         { "store", no_argument, NULL, 'd' },
         { "cached", no_argument, NULL, 'c' },
+        { "write-cache", required_argument, NULL, 'W' },
+        { "lie", required_argument, NULL, 'L' },
+        { "cut", required_argument, NULL, 'C' },
         { "fault", required_argument, NULL, 'f' },
         { "files", no_argument, NULL, 'F' },
         { "time", required_argument, NULL, 't' },
@@ -213,6 +229,14 @@ int main(int argc, char **argv)
             model.stores_data = true;
         else if (option == 'c')
             model.cached = true;
+        else if (option == 'W')
+            model.cache.writes = (unsigned)number_from(optarg);
+        else if (option == 'L' && strcmp(optarg, "flush") == 0)
+            model.cache.ignores_flushes = true;
+        else if (option == 'L' && strcmp(optarg, "write-through") == 0)
+            model.cache.ignores_write_through = true;
+        else if (option == 'C')
+            take_cut(&model.cache, optarg);
         else if (option == 'f' && faults < MODEL_FAULTS)
             model.faults[faults++] = fault_from(optarg);
         else if (option == 'F')

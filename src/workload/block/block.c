@@ -6,9 +6,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "workload/journal_feed.h"
 
-/* The members of a work's `own`. */
-enum { OWN_CURSOR, OWN_READ_TOKEN };
+/* The members of a work's `own`. The journal's count is kept for all requests but reads. */
+enum { OWN_CURSOR, OWN_READ_TOKEN, OWN_JOURNAL_COUNT = OWN_READ_TOKEN };
 
 static void *open_lane(const struct workload *workload, const struct lane_setup *setup)
 {
@@ -48,6 +49,14 @@ static bool has_work_left(const struct block_lane *lane)
     return !workload->finite || workload->kind->left(workload) > 0;
 }
 
+static void turn_into_flush(const struct block_lane *lane, struct work *work)
+{
+    work->op = work->request.op = OP_FLUSH;
+    work->request.bytes = 0;
+    if (lane->block->base.journal)
+        work->own[OWN_JOURNAL_COUNT] = journal_feed_count(lane->block->base.journal);
+}
+
 /* False if no request is left for the flush to come before. */
 static bool put_flush_between(struct block_lane *lane, struct work *work)
 {
@@ -58,8 +67,7 @@ static bool put_flush_between(struct block_lane *lane, struct work *work)
     lane->owes_flush = false;
     if (!busy)
         return false;
-    work->op = work->request.op = OP_FLUSH;
-    work->request.bytes = 0;
+    turn_into_flush(lane, work);
     work->is_unpaced = true;
     return true;
 }
@@ -70,6 +78,17 @@ static bool flush_falls_due(struct block_lane *lane, enum operation op)
     uint64_t writes = lane->first_in_queue->queue_writes += op == OP_WRITE;
 
     return writes > 0 && writes % lane->block->flush_every == 0;
+}
+
+static void begin_verified_write(const struct block_workload *block, struct work *work)
+{
+    const struct io_request *request = &work->request;
+
+    if (block->base.journal) {
+        journal_seal(block->base.journal, work->buffer, request->offset, request->bytes);
+        work->own[OWN_JOURNAL_COUNT] = journal_feed_count(block->base.journal);
+    }
+    ledger_begin_write(block->ledger, work->buffer, request->offset, request->bytes);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the table sets the types */
@@ -94,7 +113,7 @@ static enum next next_request(void *opened, struct work *work, uint64_t *when_ns
     if (lane->block->flushes_between)
         work->owes_flush = lane->owes_flush = flush_falls_due(lane, access.op);
     if (ledger && access.op == OP_WRITE)
-        ledger_begin_write(ledger, work->buffer, access.offset, access.bytes);
+        begin_verified_write(lane->block, work);
     else if (ledger)
         work->own[OWN_READ_TOKEN] = ledger_begin_read(ledger, access.offset, access.bytes);
     return NEXT_READY;
@@ -188,6 +207,32 @@ static bool flushes_before_remnant(const struct block_lane *lane, const struct w
            !lane->first_in_queue->next_in_queue && !has_work_left(lane) && lane->owes_flush;
 }
 
+/* Of a short write, only the whole sectors that it moved were acknowledged. */
+static void tell_journal(const struct block_workload *block, const struct work *work,
+                         const struct completion *completion, bool failed)
+{
+    const struct journal_tap *tap = block->base.journal;
+    const struct io_request *request = &work->request;
+    struct journal_record record = { .kind = failed ? RECORD_FAILURE : RECORD_FLUSH,
+                                     .after = work->own[OWN_JOURNAL_COUNT],
+                                     .at_ns = completion->now_ns };
+
+    if (request->op == OP_WRITE) {
+        record.kind = failed ? RECORD_FAILURE : RECORD_WRITE;
+        record.flags = block->write_flags;
+        record.serial = journal_read_seal(tap->key, request->buffer, request->offset, SEAL_HEAD);
+        record.offset = request->offset;
+        record.bytes = failed
+                           ? request->bytes
+                           : (uint32_t)round_down((uint32_t)completion->result, NOISE_SECTOR_BYTES);
+    } else if (request->op == OP_READ) {
+        record.after = journal_feed_count(tap);
+    }
+    /* What was cancelled never reached the storage. */
+    if (failed ? completion->result != -ECANCELED : request->op == OP_FLUSH || record.bytes > 0)
+        journal_feed_add(tap, record);
+}
+
 /* A flush goes out in the slot of the write that makes it due. The commit that it ends lasts as
  * long as the slowest write that it covers, plus the flush. */
 static enum step request_done(void *opened, struct work *work, struct completion *completion)
@@ -197,10 +242,11 @@ static enum step request_done(void *opened, struct work *work, struct completion
     enum step step = block_check(lane->path, block->ledger, block->needs_stamps, &work->request,
                                  work->own[OWN_READ_TOKEN], completion);
 
+    if (block->base.journal)
+        tell_journal(block, work, completion, step == STEP_FAILED);
     if (step == STEP_FINISHED && flushes_before_remnant(lane, work)) {
         lane->owes_flush = work->owes_flush = false;
-        work->op = work->request.op = OP_FLUSH;
-        work->request.bytes = 0;
+        turn_into_flush(lane, work);
         return STEP_FOLLOW_UP;
     }
     if (step != STEP_FINISHED || work->op != OP_WRITE || !block->flush_every ||
@@ -212,8 +258,7 @@ static enum step request_done(void *opened, struct work *work, struct completion
     if (++lane->unflushed_writes < block->flush_every)
         return STEP_FINISHED;
 
-    work->op = work->request.op = OP_FLUSH;
-    work->request.bytes = 0;
+    turn_into_flush(lane, work);
     work->chain_op = OP_COMMIT;
     work->chain_bytes = lane->unflushed_bytes;
     completion->service_ns = lane->slowest_service_ns;

@@ -17,6 +17,7 @@ struct block_workload {
     bool writes_through;         /* a write is durable when it completes */
     const struct ledger *ledger; /* or NULL; may be set until the engine starts */
     bool needs_stamps;           /* with it, a sector that is read without one is wrong data */
+    uint8_t write_flags;         /* for the journal, which needs a ledger too */
 };
 
 /* Fills in the base, but for its content, from the pattern and the three members after it. */
