@@ -556,7 +556,7 @@ static void add_scope(struct metrics *metrics, const struct outcome *outcome, st
     free(prefix);
 }
 
-void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome)
+static void add_scopes(struct metrics *metrics, const struct outcome *outcome, bool of_targets)
 {
     if (outcome->window_ns == 0)
         return;
@@ -573,9 +573,21 @@ void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome
             shares[i] = find_end_shares(outcome, &targets[i]);
     add_scope(metrics, outcome, (struct scope){ NULL, targets, shares, .target_count = count });
     for (size_t i = 0; i < count; i++) {
-        add_scope(metrics, outcome,
-                  (struct scope){ targets[i].name, &targets[i], &shares[i], .target_count = 1 });
+        if (of_targets)
+            add_scope(
+                metrics, outcome,
+                (struct scope){ targets[i].name, &targets[i], &shares[i], .target_count = 1 });
         free(shares[i].by_op);
     }
     free(shares);
+}
+
+void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome)
+{
+    add_scopes(metrics, outcome, true);
+}
+
+void metrics_of_whole_run(struct metrics *metrics, const struct outcome *outcome)
+{
+    add_scopes(metrics, outcome, false);
 }

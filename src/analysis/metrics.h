@@ -24,6 +24,9 @@ struct metrics {
 /* Appends every metric that the outcome has: none if it measured nothing. */
 void metrics_from_outcome(struct metrics *metrics, const struct outcome *outcome);
 
+/* Only those without the name of a target. */
+void metrics_of_whole_run(struct metrics *metrics, const struct outcome *outcome);
+
 /* Appends one, with a copy of the name. A value that is not finite is left out. */
 void metrics_add(struct metrics *metrics, const char *name, double value);
 

@@ -33,6 +33,7 @@ struct outlet {
     int error;
     bool has_thread;
     bool draining;
+    bool is_impatient; /* the main thread's */
 };
 
 static struct outlet *outlets;
@@ -185,10 +186,16 @@ size_t outlet_backlog(struct outlet *outlet)
     return count;
 }
 
+void outlet_lose_patience(struct outlet *outlet)
+{
+    outlet->is_impatient = true;
+}
+
 static void await_reader(struct outlet *outlet, size_t most_bytes)
 {
     while (backlog(outlet) > most_bytes) {
-        if (outlet_is_overdue(outlet->moved_ns, OUTLET_PATIENCE_NS))
+        if (outlet_is_overdue(outlet->moved_ns, OUTLET_PATIENCE_NS) ||
+            (outlet->is_impatient && clock_now_ns() >= outlet->moved_ns + OUTLET_PATIENCE_NS))
             outlet->error = OUTLET_STALLED;
         else
             await_change(outlet, clock_now_ns() + MOMENT_NS);

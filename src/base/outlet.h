@@ -29,6 +29,9 @@ FILE *outlet_stream(struct outlet *outlet);
  * An outlet that has failed drops whatever it is given. */
 int outlet_drain(struct outlet *outlet);
 
+/* From now on, this outlet is given up as after outlet_hurry. */
+void outlet_lose_patience(struct outlet *outlet);
+
 /* The process is to end: from now on nothing waits for a reader that has stalled. A signal handler
  * may call it. */
 void outlet_hurry(void);

@@ -61,6 +61,8 @@ static bool make_run(const struct walk *walk, const struct scheduled_run *run, s
     if (walk->announce)
         walk->announce(walk->context, walk->batch, run);
     walk->executor->run(walk->executor->context, run, &outcome, &summary);
+    if (walk->take_outcome)
+        walk->take_outcome(walk->context, &outcome);
     notice_flush(0);
     end->stuck = executor_may_be_stuck(&outcome);
     if (outcome.end == END_HUNG || watchdog_gave_up())

@@ -19,6 +19,8 @@ struct walk {
     size_t result_file_count;
     /* Called before each run; may be NULL. */
     void (*announce)(void *context, const struct batch *batch, const struct scheduled_run *run);
+    /* And after it, as soon as there is an outcome. */
+    void (*take_outcome)(void *context, const struct outcome *outcome);
     void *context;
 };
 

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/report_format.h"
+#include "live/live.h"
 #include "profile/diagnostics.h"
 #include "profile/read.h"
 
@@ -58,6 +59,10 @@ struct options {
     uint64_t status_ns;             /* they are also written this often during a run; or 0 */
     struct output_option *outputs;
     size_t output_count;
+    struct live_option *live;
+    size_t live_count;
+    uint64_t every_ns; /* between their rows; 0 without any */
+
     char *report;   /* or NULL */
     char *baseline; /* or NULL */
     char *label;    /* or NULL */

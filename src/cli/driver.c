@@ -27,6 +27,7 @@ struct driver {
     struct outputs outputs;
     struct logs logs;
     struct journal_file journal;
+    struct live live;
     const struct spool *spool;
     struct progress progress;
     bool shows_progress;
@@ -50,8 +51,29 @@ static void take_progress(void *context, const struct run_progress *now)
     struct driver *driver = context;
 
     notice_flush(now->phase == PHASE_PREPARE ? NS_PER_S : 0);
+    live_tend(&driver->live);
     if (driver->shows_progress)
         progress_draw(&driver->progress, now);
+}
+
+static void announce(void *context, const struct batch *batch, const struct scheduled_run *run)
+{
+    struct driver *driver = context;
+
+    progress_announce(&driver->progress, batch, run);
+    live_begin_run(&driver->live, batch->totals.runs + 1,
+                   batch->profile->spans[run->label.span - 1].name);
+}
+
+static void take_live(void *context, const struct span_spec *span, const struct snapshot *snapshot)
+{
+    (void)span;
+    live_take(&((struct driver *)context)->live, snapshot);
+}
+
+static void take_outcome(void *context, const struct outcome *outcome)
+{
+    live_end_run(&((struct driver *)context)->live, outcome);
 }
 
 /* Reports the result as it stands, with the run that is under way as its last. */
@@ -115,6 +137,8 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         .progress = take_progress,
         .observers[OBSERVER_STATUS] = { driver, take_status, options->status_ns, .in_detail = true,
                                         .completed_only = true },
+        .observers[OBSERVER_LIVE] = { driver, options->live_count ? take_live : NULL,
+                                      options->every_ns, .follows_stages = true },
         .progress_context = driver,
         .last_progress = driver->shows_progress ? show_removal : NULL,
         .drop_caches = options->drop_caches,
@@ -193,7 +217,9 @@ static bool look_ahead(struct driver *driver, struct protected_paths *paths, str
     if (options->journal && !journal_admit(batch->profile, options->journal, err))
         return false;
     if (!admit(driver, paths, err) || !journal_file_claim(&driver->journal, err) ||
-        !outputs_claim(&driver->outputs, options, err) || !logs_check(&driver->logs, err))
+        !outputs_claim(&driver->outputs, options, err) || !logs_check(&driver->logs, err) ||
+        !live_claim(&driver->live, options->live, options->live_count, batch->profile,
+                    options->resume, err))
         return false;
     strbuf_open(&driver->head);
 
@@ -273,6 +299,12 @@ static void print_dry_run(const struct driver *driver)
     if (options->journal)
         fprintf(out, "%s: would be written as the journal%s\n", options->journal,
                 driver->journal.holds_journal ? "" : fate_of(driver, options->journal));
+    for (size_t i = 0; i < options->live_count; i++)
+        if (options->live[i].path)
+            fprintf(out, "%s: would be %s as live %s%s\n", options->live[i].path,
+                    live_continues(&driver->live, i) ? "continued" : "written",
+                    live_format_names[options->live[i].format],
+                    live_continues(&driver->live, i) ? "" : fate_of(driver, options->live[i].path));
     fprintf(out, "Dry run: nothing was created or changed.\n");
     strbuf_close(&text);
     notice_flush(0);
@@ -286,14 +318,16 @@ static bool start_document(struct driver *driver, struct spool *spool, struct er
     outputs_prepare(&driver->outputs);
     driver->spool = spool;
 
-    bool started = journal_file_create(&driver->journal, err) &&
-                   (driver->resumed_bytes
-                        ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
-                        : spool_append(spool, driver->head.text, driver->head.bytes, err)) &&
-                   spool_append(spool, driver->sequel.text, driver->sequel.bytes, err) &&
-                   outputs_open_result_files(&driver->outputs, spool, driver->resumed_bytes,
-                                             &driver->batch.totals, err) &&
-                   (!driver->options->status_ns || outputs_open_for_status(&driver->outputs, err));
+    bool started =
+        journal_file_create(&driver->journal, err) &&
+        (driver->resumed_bytes
+             ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
+             : spool_append(spool, driver->head.text, driver->head.bytes, err)) &&
+        spool_append(spool, driver->sequel.text, driver->sequel.bytes, err) &&
+        outputs_open_result_files(&driver->outputs, spool, driver->resumed_bytes,
+                                  &driver->batch.totals, err) &&
+        (!driver->options->status_ns || outputs_open_for_status(&driver->outputs, err)) &&
+        live_start(&driver->live, err);
 
     stop_guard_end();
     notice_flush(0);
@@ -336,8 +370,9 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
         .spool = spool,
         .result_files = outputs->result_files,
         .result_file_count = outputs->count,
-        .announce = driver->shows_progress ? progress_announce : NULL,
-        .context = &driver->progress,
+        .announce = announce,
+        .take_outcome = take_outcome,
+        .context = driver,
     };
 
     stop_guard_rescue_with(outputs_rescue, spool);
@@ -353,6 +388,7 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
         outputs_keep_earlier(outputs);
     notice_gather(false);
     walk_conclude(&walk, &end);
+    live_finish(&driver->live);
 
     int output_status = end.has_document
                             ? outputs_write(outputs, standard_format(batch),
@@ -391,6 +427,7 @@ struct driver_end driver_run(const struct options *options, const struct profile
         end = run_and_report(&driver, &spool);
 
     notice_gather(false);
+    live_finish(&driver.live);
     outputs_release(&driver.outputs);
     spool_close(&spool);
     free(driver.head.text);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/quote.h"
 #include "base/report_format.h"
@@ -161,6 +162,44 @@ static bool read_out(const struct long_use *use)
     return true;
 }
 
+static bool read_live(const struct long_use *use)
+{
+    struct options *options = use->options;
+    size_t length = strcspn(use->value, ":");
+    const char *path = use->value + length + (use->value[length] != '\0');
+    enum live_format format = 0;
+
+    while (format < LIVE_FORMAT_COUNT &&
+           (strlen(live_format_names[format]) != length ||
+            strncasecmp(live_format_names[format], use->value, length) != 0))
+        format++;
+    if (format == LIVE_FORMAT_COUNT || !*path) {
+        char *formats = value_list_choices(live_format_names);
+
+        diagnose_error(use->list, use->origin,
+                       "this must be FORMAT:FILE with %s, as in --live jsonl:run.jsonl, or --live "
+                       "text:- for standard error",
+                       formats);
+        free(formats);
+        return false;
+    }
+    *ARRAY_APPEND(options->live, options->live_count) =
+        (struct live_option){ format, strcmp(path, "-") == 0 ? NULL : text_copy(path) };
+    return true;
+}
+
+static bool read_every(const struct long_use *use)
+{
+    char *value = value_trimmed(use->value);
+    bool is_valid = value_parse(F_DURATION, value, &use->options->every_ns) &&
+                    use->options->every_ns >= 10 * NS_PER_MS;
+
+    free(value);
+    return is_valid ||
+           diagnose_error(use->list, use->origin,
+                          "this must be a time of at least 0.01 seconds, such as 10 or 500ms");
+}
+
 static bool read_once(const struct long_use *use, char **path)
 {
     if (*path)
@@ -264,6 +303,8 @@ const struct long_option long_options[] = {
     { "--baseline", "a result file", read_baseline, .with_report = true },
     { "--out", "[FORMAT:]FILE", read_out, .with_report = true },
     { "--label", "a name for the result", .read = read_label },
+    { "--live", "FORMAT:FILE", .read = read_live },
+    { "--every", "the seconds between live rows", .read = read_every },
     { "--resume", .turns_on = offsetof(struct options, resume) },
     { "--report", "a result file", read_report, .with_report = true },
     { "--journal", "a file on other storage than the target", .read = read_journal },
@@ -651,6 +692,11 @@ static void settle(struct scanner *scanner)
         diagnose_error(scanner->list, nowhere,
                        "--brief shortens the profile that -Rpxml prints; -Rsummary is the short "
                        "report");
+    if (options->every_ns && !options->live_count && !scanner->list->error_count)
+        diagnose_error(scanner->list, nowhere,
+                       "--every sets the interval of --live; add --live text:-");
+    if (options->live_count && !options->every_ns)
+        options->every_ns = NS_PER_S;
     if (options->events.set)
         options->action = ACTION_SET_EVENT;
     if (options->action != ACTION_RUN)
@@ -764,5 +810,8 @@ void options_free(struct options *options)
     free(request->targets);
     free(options->overwrite);
     free(options->outputs);
+    for (size_t i = 0; i < options->live_count; i++)
+        free(options->live[i].path);
+    free(options->live);
     *options = (struct options){ 0 };
 }

@@ -104,6 +104,17 @@ bool outputs_load(struct outputs *outputs, const struct options *options, struct
     return true;
 }
 
+static void protect_output(struct protected_paths *paths, const char *path)
+{
+    protected_paths_add(paths, path, ROLE_OUTPUT);
+    if (occupant_of(path) == OCCUPANT_UNFINISHED) {
+        char *aside = replacement_unfinished_path(path);
+
+        protected_paths_add(paths, aside, ROLE_OUTPUT);
+        free(aside);
+    }
+}
+
 struct protected_paths outputs_protected_paths(const struct outputs *outputs,
                                                const struct options *options,
                                                const struct profile *profile)
@@ -128,13 +139,7 @@ struct protected_paths outputs_protected_paths(const struct outputs *outputs,
     for (size_t i = 0; i < options->output_count; i++) {
         const char *path = options->outputs[i].path;
 
-        protected_paths_add(&paths, path, ROLE_OUTPUT);
-        if (occupant_of(path) == OCCUPANT_UNFINISHED) {
-            char *aside = replacement_unfinished_path(path);
-
-            protected_paths_add(&paths, aside, ROLE_OUTPUT);
-            free(aside);
-        }
+        protect_output(&paths, path);
         if (options->outputs[i].format == REPORT_XML && !options->report &&
             !replacement_is_stream(path)) {
             char *previous = replacement_previous_path(path);
@@ -143,6 +148,9 @@ struct protected_paths outputs_protected_paths(const struct outputs *outputs,
             free(previous);
         }
     }
+    for (size_t i = 0; i < options->live_count; i++)
+        if (options->live[i].path)
+            protect_output(&paths, options->live[i].path);
     return paths;
 }
 
@@ -169,19 +177,40 @@ static int standard_output_fault(void)
     return 0;
 }
 
+/* The --out files, and then those of --live. NULL for standard error. */
+static const char *path_at(const struct options *options, size_t index)
+{
+    return index < options->output_count ? options->outputs[index].path
+                                         : options->live[index - options->output_count].path;
+}
+
 static bool is_named_earlier(const struct options *options, size_t index)
 {
-    char *path = replacement_resolve(options->outputs[index].path);
+    char *path = replacement_resolve(path_at(options, index));
     bool named = false;
 
     for (size_t i = 0; i < index && !named; i++) {
-        char *earlier = replacement_resolve(options->outputs[i].path);
+        char *earlier = path_at(options, i) ? replacement_resolve(path_at(options, i)) : NULL;
 
-        named = strcmp(path, earlier) == 0;
+        named = earlier && strcmp(path, earlier) == 0;
         free(earlier);
     }
     free(path);
     return named;
+}
+
+static bool live_files_are_apart(const struct options *options, struct error *err)
+{
+    for (size_t i = 0; i < options->live_count; i++) {
+        const char *path = options->live[i].path;
+
+        if (path && !replacement_is_stream(path) &&
+            is_named_earlier(options, options->output_count + i))
+            return error_input(
+                err, "--live names %s, which is another output too; give each a file of its own",
+                path);
+    }
+    return true;
 }
 
 static bool may_write_stream(const char *path, struct error *err)
@@ -197,6 +226,8 @@ bool outputs_claim(struct outputs *outputs, const struct options *options, struc
 
     if (fault)
         return error_system(err, fault, "cannot write " OUTPUTS_STANDARD_NAME);
+    if (!live_files_are_apart(options, err))
+        return false;
     outputs->items = memory_zeroed(options->output_count, sizeof *outputs->items);
     outputs->result_files = memory_zeroed(options->output_count, sizeof *outputs->result_files);
     for (size_t i = 0; i < options->output_count; i++) {

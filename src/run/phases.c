@@ -11,6 +11,7 @@
 #include "stats/steady.h"
 
 #define EVENT_POLL_NS (2 * NS_PER_MS)
+#define SETTLE_NS (50 * NS_PER_MS)
 
 /* The machine's and the workers' counters, around the window. */
 struct readings {
@@ -205,6 +206,11 @@ static void measure(struct watch *watch, struct readings *readings, struct outco
     if (watch->state.stop_ns <= watch->state.end_ns)
         return;
     begin_phase(watch, PHASE_COOLDOWN, "cooling down");
+    /* What the workers collected just before the end is counted a moment later. */
+    for (uint64_t until_ns = watch->state.end_ns + SETTLE_NS;
+         snapshots_follow_stages(&watch->setting->hooks) && !watch->state.drained &&
+         clock_now_ns() < until_ns;)
+        watch_step(watch, until_ns);
     snapshots_end_stage(watch->snapshots, STAGE_MEASURE);
 }
 

@@ -2,13 +2,22 @@
 
 #include "base/arith.h"
 
-uint64_t histogram_bin_ns(size_t bin)
+static uint64_t lowest_ns(size_t bin)
 {
     size_t octave = bin >> HISTOGRAM_SUB_BITS;
     size_t shift = octave > 0 ? octave - 1 : 0;
-    uint64_t lowest = (uint64_t)(bin - (shift << HISTOGRAM_SUB_BITS)) << shift;
 
-    return lowest + ((UINT64_C(1) << shift) >> 1);
+    return (uint64_t)(bin - (shift << HISTOGRAM_SUB_BITS)) << shift;
+}
+
+uint64_t histogram_bin_ns(size_t bin)
+{
+    return (lowest_ns(bin) + lowest_ns(bin + 1)) / 2;
+}
+
+uint64_t histogram_bin_top_ns(size_t bin)
+{
+    return bin + 1 < HISTOGRAM_BINS ? lowest_ns(bin + 1) - 1 : UINT64_MAX;
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from,

@@ -33,6 +33,9 @@ static inline size_t histogram_bin(uint64_t latency_ns)
 /* The latency that stands for a bin: its middle. */
 uint64_t histogram_bin_ns(size_t bin);
 
+/* The longest latency that falls into it. */
+uint64_t histogram_bin_top_ns(size_t bin);
+
 /* After the tally: whoever reads the bin on another thread then finds the samples there too. */
 static inline void histogram_add_many(struct histogram *histogram, uint64_t latency_ns,
                                       uint64_t count)

@@ -485,3 +485,40 @@ void replacement_abandon(struct replacement *replacement)
         unlink(replacement->temporary);
     free(replacement->temporary);
 }
+
+static bool is_as_placed(const char *path, const struct stat *placed)
+{
+    struct stat file;
+
+    return lstat(path, &file) == 0 && file.st_ino == placed->st_ino &&
+           file.st_size == placed->st_size && file.st_mtim.tv_sec == placed->st_mtim.tv_sec &&
+           file.st_mtim.tv_nsec == placed->st_mtim.tv_nsec;
+}
+
+bool destination_refresh(const struct destination *destination, const char *text,
+                         struct stat *placed, struct error *err)
+{
+    struct replacement replacement;
+
+    if (!replacement_begin(&replacement, destination, err))
+        return false;
+
+    bool done = dprintf(replacement.fd, "%s", text) >= 0 ||
+                error_system(err, errno, "cannot write %s", destination->name);
+
+    if (done)
+        occupant_mark(replacement.fd);
+    done = done && (is_as_placed(destination->path, placed) || make_way(destination, NULL, err)) &&
+           move(replacement.temporary, destination->path, err);
+    if (!done) {
+        int cause = errno;
+
+        replacement_abandon(&replacement);
+        errno = cause;
+        return false;
+    }
+    close(replacement.fd);
+    free(replacement.temporary);
+    lstat(destination->path, placed);
+    return true;
+}

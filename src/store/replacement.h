@@ -10,6 +10,7 @@
  * Main thread only. */
 #pragma once
 #include <stdbool.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -60,3 +61,8 @@ bool replacement_begin(struct replacement *replacement, const struct destination
  * gets the name `keep_as`, unless that is NULL. */
 bool replacement_commit(struct replacement *replacement, const char *keep_as, struct error *err);
 void replacement_abandon(struct replacement *replacement);
+
+/* Replaces a file that is rewritten every moment, and so need not be durable. `placed` starts as
+ * zeros, and tells the next call whether the file is still the one that this call left. */
+bool destination_refresh(const struct destination *destination, const char *text,
+                         struct stat *placed, struct error *err);

@@ -12,7 +12,7 @@ plan analysis
 experiment journal
 survey
 run store
-batch fio
+batch fio live
 cli
 cluster'
 
