@@ -10,7 +10,7 @@ mpi='libopenmpi-dev openmpi-bin'
 harness='check libfuse3-dev fuse3'
 bench="$harness fio python3 time"
 tests="$bench $mpi libxml2-utils attr e2fsprogs xfsprogs btrfs-progs fdisk iproute2 procps
-    strace zstd git"
+    strace zstd git jq"
 lint="$harness $mpi clang-format clang-tidy shellcheck flake8 mypy"
 fuzz='clang libclang-rt-dev'
 deb="$mpi build-essential debhelper"
@@ -29,13 +29,14 @@ extras='chromium fonts-dejavu-core python3-pytest python3-junitparser cmark-gfm 
 required=$build
 optional=
 needs_lists=
+needs_promtool=
 [ $# -eq 0 ] && set -- everything
 for goal in "$@"; do
     case $goal in
     test-kernel) required="$required $guest" needs_lists=yes ;;
     portable) required="$required $portable" needs_lists=yes ;;
     test-portable) required="$required $portable $tests" needs_lists=yes ;;
-    test*) required="$required $tests" optional="$optional $extras" ;;
+    test*) required="$required $tests" optional="$optional $extras" needs_promtool=yes ;;
     compat) required="$required $tests python3-pytest" ;;
     lint* | format) required="$required $lint" ;;
     bench) required="$required $bench" ;;
@@ -46,7 +47,7 @@ for goal in "$@"; do
     everything)
         required="$required $tests $guest $lint $fuzz $release $portable"
         optional="$extras $cross"
-        needs_lists=yes
+        needs_lists=yes needs_promtool=yes
         ;;
     esac
 done
@@ -78,6 +79,20 @@ not_installed() {
             echo "$package"
     done | sort -u
 }
+
+# It is only unpacked: older releases have it in the package prometheus, which starts a server.
+unpack_promtool() (
+    folder=$(mktemp -d)
+    trap 'rm -rf "$folder"' EXIT
+    cd "$folder" && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } &&
+        dpkg-deb --fsys-tarfile ./*.deb | tar -x ./usr/bin/promtool &&
+        as_root install usr/bin/promtool /usr/local/bin/promtool
+)
+
+if [ -n "$needs_promtool" ] && ! command -v promtool >/dev/null; then
+    update_lists
+    unpack_promtool || echo "There is no promtool; the test that needs it will skip." >&2
+fi
 
 wanted=$(not_installed "$required")
 optional=$(not_installed "$optional")

@@ -47,6 +47,7 @@ CASES: dict[str, Callable[[Tools], Iterator[Figure]]] = {
     'scale/reports': scale.reports,
     'scale/duration': scale.long_run,
     'cost/checks': scale.checks,
+    'cost/live': speed.live,
     'cost/rendering': scale.rendering,
     'hosts/gather': hosts.gather,
     'hosts/skew': hosts.skew,

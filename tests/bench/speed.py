@@ -1,4 +1,5 @@
 """How much I/O one core drives, beside the peers. Ours always measures latency."""
+from functools import partial
 from typing import Iterator
 
 from figures import Figure, alternate, ratios
@@ -93,6 +94,24 @@ def honest_median(tools: Tools) -> Iterator[Figure]:
                               lambda: tools.metrics(f'{READS} -o1', path)['p50'] * 1000)
     yield Figure('µs at depth 1', shallow)
     yield Figure('depth 32 / depth 1', ratios(deep, shallow), at_most=2)
+
+
+def live(tools: Tools) -> Iterator[Figure]:
+    """Cached 4 KiB random reads with --live in every format, against the same without it"""
+    path = tools.data_file()
+    outputs = ' '.join(f'--live {name}:{tools.memory_folder}/live.{name}'
+                       for name in ('text', 'jsonl', 'csv', 'prometheus'))
+
+    def rate(flags: str) -> float:
+        # Several intervals, and no -L unless it is asked for: --live then adds the histograms too.
+        command = tools.diskspd(f'{READS} -W0 -d{3 * tools.seconds} -Rxml {flags}', path)
+        return tools.summary(command)['iops']
+
+    for name, flags in (('depth 1', '-o1'), ('depth 1, -L', '-o1 -L'),
+                        ('batches of 32, -L', '-o32 --set SubmitBatch=32 -L')):
+        watched, plain = alternate(tools.rounds, partial(rate, f'{flags} {outputs}'),
+                                   partial(rate, flags))
+        yield Figure(f'{name}: with / without', ratios(watched, plain), at_least=0.99)
 
 
 def writes(tools: Tools, flags: str, options: str) -> Iterator[Figure]:
