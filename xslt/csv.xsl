@@ -13,6 +13,7 @@
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/settings.xsl"/>
+  <xsl:include href="lib/pieces.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -129,7 +130,7 @@
   <xsl:template match="Summary">
     <xsl:variable name="summary" select="."/>
     <xsl:variable name="lead">
-      <xsl:value-of select="concat(position(), f:cell(@Span), f:cell(@Point), f:cell(@Round))"/>
+      <xsl:value-of select="concat($r:runs-before + position(), f:cell(@Span), f:cell(@Point), f:cell(@Round))"/>
       <xsl:for-each select="$keys">
         <xsl:value-of select="f:cell($summary/Setting[@Key = current()]/@Value)"/>
       </xsl:for-each>
@@ -139,7 +140,7 @@
     <xsl:variable name="varied" select="Setting[@Key = 'Variant']/@Value"/>
     <xsl:variable name="names" select="concat(f:cell(f:or(@Name, concat('span', @Span))),
         f:cell(concat($applied, f:if($applied and $varied, '+'), $varied)))"/>
-    <xsl:variable name="origin" select="x:origin(.)"/>
+    <xsl:variable name="origin" select="r:origin-cells(.)"/>
     <xsl:for-each select="Load | self::*[not(Load)]">
       <break/>
       <xsl:value-of select="concat($lead, f:if($many-hosts, ',,,'))"/>
@@ -160,19 +161,6 @@
           x:last-cells(., /..), $origin, $nl)"/>
     </xsl:for-each>
   </xsl:template>
-
-  <!-- The cells that say which result a run is from. Where several results share a report, each run
-       carries its own. DiskSpd's form of a date is put into that of ISO 8601. -->
-  <func:function name="x:origin">
-    <xsl:param name="summary"/>
-    <xsl:variable name="own" select="r:run($summary)/@*"/>
-    <xsl:variable name="facts" select="$own | $system[not($own[name() = 'RunTime'])]/*"/>
-    <xsl:variable name="time" select="normalize-space($facts[name() = 'RunTime'])"/>
-    <xsl:variable name="shape" select="translate($time, '123456789', '000000000')"/>
-    <func:result select="concat(f:cell(f:if($shape = '0000/00/00 00:00:00 UTC' or $shape = '0000/00/00 00:00:00 GMT',
-            concat(translate(substring($time, 1, 19), '/ ', '-T'), 'Z'), $time)),
-        f:cell($facts[name() = 'ComputerName']), f:cell($facts[name() = 'Label']))"/>
-  </func:function>
 
   <func:function name="x:settings">
     <xsl:param name="of"/>
@@ -217,8 +205,14 @@
         f:cell($holder/@Seconds))"/>
     <xsl:variable name="own" select="r:metrics-like($holder, $prefix)[$prefix and starts-with(@Name, $prefix)]
         | $holder[not($prefix)]/Metric"/>
+    <!-- A text is searched far faster than the elements are. -->
+    <xsl:variable name="pairs">
+      <xsl:for-each select="$own[@Value * 0 = 0 and not(contains(@Name, '|'))]">
+        <xsl:value-of select="concat('|', @Name, '|=', @Value)"/>
+      </xsl:for-each>
+    </xsl:variable>
+    <xsl:variable name="values" select="concat($pairs, '|')"/>
     <xsl:for-each select="$metrics">
-      <xsl:variable name="name" select="concat($prefix, .)"/>
       <xsl:text>,</xsl:text>
       <xsl:choose>
         <xsl:when test="@basis">
@@ -227,7 +221,9 @@
         <xsl:when test="@whole-run">
           <xsl:value-of select="r:value($holder, string())[. * 0 = 0]"/>
         </xsl:when>
-        <xsl:otherwise><xsl:value-of select="$own[@Name = $name]/@Value[. * 0 = 0]"/></xsl:otherwise>
+        <xsl:otherwise>
+          <xsl:value-of select="substring-before(substring-after($values, concat('|', $prefix, ., '|=')), '|')"/>
+        </xsl:otherwise>
       </xsl:choose>
     </xsl:for-each>
   </xsl:template>

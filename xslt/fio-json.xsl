@@ -74,6 +74,21 @@
     <func:result select="fio:holder($at2, $name, $items, '[]')"/>
   </func:function>
 
+  <xsl:template match="/Results[@PieceOf]" priority="2">
+    <xsl:apply-templates select="$fio:groups/job"/>
+  </xsl:template>
+
+  <xsl:template match="/Results[Collection]" priority="2">
+    <xsl:variable name="last" select="f:max(date:seconds(string(Collection/@Latest)), 0)"/>
+    <xsl:value-of select="concat('{&#10;  &quot;fio version', $is, f:json($fio:version),
+        $at1, 'timestamp', $is, fio:whole($last), $at1, 'timestamp_ms', $is, fio:whole($last * 1000),
+        $at1, 'jobs', $is, '[', $r:gap, ',', $r:gap, '&#10;  ]', fio:holder($at1, 'diskspd', concat(
+        $at2, 'trust', $is, f:json(f:if(Collection/Unreadable, 'invalid', r:worst(Collection/Result/@Trust))),
+        $at2, 'results', $is, count(Collection/Result),
+        fio:strings('failures', Collection/Unreadable | Collection/Result/@Problem),
+        fio:strings('answers', Collection/Headline))), '&#10;}&#10;')"/>
+  </xsl:template>
+
   <xsl:template match="/Results">
     <xsl:variable name="globals" select="$fio:notes[starts-with(@About, 'global ')]"/>
     <xsl:value-of select="concat('{&#10;  &quot;fio version', $is, f:json($fio:version),

@@ -37,6 +37,8 @@
   </xsl:variable>
   <xsl:decimal-format name="fields" pattern-separator="|"/>
 
+  <xsl:template match="/Results[Collection]" priority="2"/>
+
   <xsl:template match="/Results">
     <xsl:apply-templates select="$fio:groups/job"/>
   </xsl:template>

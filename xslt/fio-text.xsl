@@ -86,6 +86,10 @@
 
   <!-- The report -->
 
+  <xsl:template match="/Results[Collection]" priority="2">
+    <xsl:value-of select="concat($r:gap, $nl, $r:gap)"/>
+  </xsl:template>
+
   <xsl:template match="/Results">
     <xsl:value-of select="concat($fio:version, $nl, $nl)"/>
     <xsl:apply-templates select="$fio:groups/job"/>

@@ -6,7 +6,8 @@
     xmlns:func="http://exslt.org/functions" xmlns:math="http://exslt.org/math"
     xmlns:set="http://exslt.org/sets" xmlns:str="http://exslt.org/strings"
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
-    extension-element-prefixes="func" exclude-result-prefixes="exsl math set str f r x">
+    extension-element-prefixes="func" xmlns:m="urn:diskspd:many"
+    exclude-result-prefixes="exsl math set str f r x m">
 
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
@@ -25,6 +26,7 @@
   <xsl:include href="lib/html-folds.xsl"/>
   <xsl:include href="lib/html-experiment.xsl"/>
   <xsl:include href="lib/html-survey.xsl"/>
+  <xsl:include href="lib/many-html.xsl"/>
   <xsl:output method="html" encoding="UTF-8" indent="no" doctype-system="about:legacy-compat"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -77,34 +79,41 @@
             content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"/>
         <link rel="icon" href="data:,"/>
         <meta name="generator" content="diskspd"/>
-        <title><xsl:value-of select="concat($answer, ' · diskspd')"/></title>
+        <title><xsl:value-of select="concat(f:or(Collection/Headline, $answer), ' · diskspd')"/></title>
         <style><xsl:call-template name="style"/></style>
       </head>
-      <body>
-        <main>
-          <xsl:apply-templates select="$r:survey"/>
-          <xsl:if test="not($r:survey)"><xsl:call-template name="findings"/></xsl:if>
-          <xsl:if test="$r:warnings">
-            <section>
-              <h2>Warnings</h2>
-              <xsl:for-each select="$r:warnings[position() &lt;= $most-rows]">
-                <p class="aside"><xsl:value-of select="."/></p>
-              </xsl:for-each>
-            </section>
-          </xsl:if>
-          <section class="folds">
-            <h2>Detail</h2>
-            <xsl:apply-templates select="$sole" mode="detail"/>
-            <xsl:call-template name="background"/>
-          </section>
-        </main>
-        <footer>
-          <xsl:value-of select="concat('Measured by ',
-              f:if($windows, 'DiskSpd for Windows ', 'diskspd '), System/Tool/Version,
-              f:if(System/ProfileHash, concat(' · profile ', System/ProfileHash)))"/>
-        </footer>
-      </body>
+      <body><xsl:apply-templates select="." mode="page"/></body>
     </html>
+  </xsl:template>
+
+  <xsl:template match="Results[Collection]" mode="page">
+    <main><xsl:apply-templates select="Collection"/></main>
+    <footer><xsl:value-of select="$m:footer"/></footer>
+  </xsl:template>
+
+  <xsl:template match="Results" mode="page">
+    <main>
+      <xsl:apply-templates select="$r:survey"/>
+      <xsl:if test="not($r:survey)"><xsl:call-template name="findings"/></xsl:if>
+      <xsl:if test="$r:warnings">
+        <section>
+          <h2>Warnings</h2>
+          <xsl:for-each select="$r:warnings[position() &lt;= $most-rows]">
+            <p class="aside"><xsl:value-of select="."/></p>
+          </xsl:for-each>
+        </section>
+      </xsl:if>
+      <section class="folds">
+        <h2>Detail</h2>
+        <xsl:apply-templates select="$sole" mode="detail"/>
+        <xsl:call-template name="background"/>
+      </section>
+    </main>
+    <footer>
+      <xsl:value-of select="concat('Measured by ',
+          f:if($windows, 'DiskSpd for Windows ', 'diskspd '), System/Tool/Version,
+          f:if(System/ProfileHash, concat(' · profile ', System/ProfileHash)))"/>
+    </footer>
   </xsl:template>
 
   <xsl:template name="findings">

@@ -13,6 +13,7 @@
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/lead.xsl"/>
   <xsl:include href="lib/series.xsl"/>
+  <xsl:include href="lib/many-json.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->

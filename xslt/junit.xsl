@@ -13,6 +13,7 @@
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/tables.xsl"/>
+  <xsl:include href="lib/many-junit.xsl"/>
   <xsl:output method="xml" encoding="UTF-8" indent="yes"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -40,7 +41,7 @@
 
   <xsl:template match="/Results">
     <xsl:variable name="suites">
-      <xsl:apply-templates select="$experiments" mode="suite"/>
+      <xsl:apply-templates select="Collection | $experiments" mode="suite"/>
       <xsl:apply-templates select="$plain-runs" mode="suite"/>
       <!-- A batch that was killed wrote nothing of the time spans that were still to come. -->
       <xsl:variable name="missing"

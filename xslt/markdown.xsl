@@ -5,7 +5,8 @@
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
     xmlns:set="http://exslt.org/sets" xmlns:str="http://exslt.org/strings"
     xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:x="urn:diskspd:local"
-    extension-element-prefixes="func" exclude-result-prefixes="exsl set str f r x">
+    extension-element-prefixes="func" xmlns:m="urn:diskspd:many"
+    exclude-result-prefixes="exsl set str f r x m">
 
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
@@ -14,6 +15,7 @@
   <xsl:include href="lib/facts.xsl"/>
   <xsl:include href="lib/comparison.xsl"/>
   <xsl:include href="lib/lead.xsl"/>
+  <xsl:include href="lib/many.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -209,6 +211,35 @@
       <xsl:value-of select="x:paragraph(@name, normalize-space())"/>
     </xsl:for-each>
     <xsl:call-template name="closing"/>
+  </xsl:template>
+
+  <xsl:template match="/Results[Collection]" priority="2">
+    <xsl:variable name="parts">
+      <xsl:call-template name="m:parts">
+        <xsl:with-param name="rows" select="$most-rows"/>
+        <xsl:with-param name="wide" select="6"/>
+        <xsl:with-param name="sections" select="8"/>
+        <xsl:with-param name="latest" select="5"/>
+      </xsl:call-template>
+    </xsl:variable>
+    <xsl:variable name="body">
+      <xsl:for-each select="exsl:node-set($parts)/*[not(self::charts)]">
+        <xsl:choose>
+          <xsl:when test="self::heading"><xsl:value-of select="concat($nl, '### ', x:text(.), $nl)"/></xsl:when>
+          <xsl:when test="@title">
+            <xsl:value-of select="concat($nl, '**', x:text(@title), '.** ', x:text(self::step), $nl)"/>
+          </xsl:when>
+          <xsl:when test="not(self::table)"><xsl:value-of select="concat($nl, x:text(.), $nl)"/></xsl:when>
+        </xsl:choose>
+        <xsl:apply-templates select="self::table | table">
+          <xsl:with-param name="rows" select="$most-rows"/>
+        </xsl:apply-templates>
+      </xsl:for-each>
+    </xsl:variable>
+    <xsl:value-of select="concat('## Storage benchmark', $nl, x:paragraph(f:if(Collection/Unreadable
+            or Collection/@Verdict = 'fail', '❌ Verdict', f:if(Collection/@Verdict = 'inconclusive', '❔ Verdict',
+            f:if(Collection/@Verdict = 'pass', '✅ Verdict', 'Result'))), Collection/Headline),
+        x:cut($body, $most-characters - $longest-text), $nl, $m:footer, $nl)"/>
   </xsl:template>
 
   <xsl:template name="closing">

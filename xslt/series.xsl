@@ -8,6 +8,7 @@
   <xsl:include href="lib/parts.xsl"/>
   <xsl:include href="lib/summaries.xsl"/>
   <xsl:include href="lib/series.xsl"/>
+  <xsl:include href="lib/pieces.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -23,19 +24,27 @@
   </needs>
 
   <xsl:template match="/Results">
-    <xsl:value-of select="concat('run,span,point,round,started,end,trust,target,path,operation,',
-        'start,seconds,iops,mibps,mean,max', $nl)"/>
+    <xsl:if test="not($r:piece-of)">
+      <xsl:value-of select="concat('run,span,point,round,started,end,trust,target,path,operation,',
+          'start,seconds,iops,mibps,mean,max', f:if(Collection, ',result_date,result_host,result_label'), $nl,
+          f:if(Collection, concat($r:gap, $r:gap)))"/>
+    </xsl:if>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
 
   <xsl:template match="Summary">
-    <xsl:variable name="run" select="concat(position(), f:cell(@Span), f:cell(@Point), f:cell(@Round),
+    <xsl:variable name="run" select="concat($r:runs-before + position(), f:cell(@Span), f:cell(@Point), f:cell(@Round),
         f:cell(@Started), f:cell(@End), f:cell(@Trust))"/>
     <xsl:variable name="seconds" select="@Seconds"/>
+    <xsl:variable name="end" select="concat(f:if($r:piece-of, r:origin-cells(.)), $nl)"/>
+    <xsl:if test="@End = 'unreadable'">
+      <xsl:value-of select="concat($run, ',', f:cell(Load/@Path), ',,,,,,,', $end)"/>
+    </xsl:if>
     <xsl:for-each select="r:series(.)">
       <break/>
       <xsl:call-template name="rows">
         <xsl:with-param name="lead" select="concat($run, f:cell(../@Name), f:cell(../@Path), f:cell(@Op))"/>
+        <xsl:with-param name="end" select="$end"/>
         <xsl:with-param name="width" select="r:series-seconds(@IntervalMilliseconds div 1000)"/>
         <xsl:with-param name="last" select="r:series-seconds(r:last-interval-seconds(., $seconds))"/>
         <xsl:with-param name="iops" select="r:series-values(@Iops)"/>
@@ -50,6 +59,7 @@
        completed has no latency, where the result has a 0. -->
   <xsl:template name="rows">
     <xsl:param name="lead"/>
+    <xsl:param name="end"/>
     <xsl:param name="width"/>
     <xsl:param name="last"/>
     <xsl:param name="iops"/>
@@ -68,9 +78,10 @@
       <xsl:if test="substring-before($mean, ' ') &gt; 0"><xsl:value-of select="substring-before($mean, ' ')"/></xsl:if>
       <xsl:text>,</xsl:text>
       <xsl:if test="substring-before($max, ' ') &gt; 0"><xsl:value-of select="substring-before($max, ' ')"/></xsl:if>
-      <xsl:value-of select="$nl"/>
+      <xsl:value-of select="$end"/>
       <xsl:call-template name="rows">
         <xsl:with-param name="lead" select="$lead"/>
+        <xsl:with-param name="end" select="$end"/>
         <xsl:with-param name="width" select="$width"/>
         <xsl:with-param name="last" select="$last"/>
         <xsl:with-param name="iops" select="$rest"/>

@@ -3,7 +3,8 @@
      trust them, in 80 columns. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common"
-    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" exclude-result-prefixes="exsl f r">
+    xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result" xmlns:m="urn:diskspd:many"
+    exclude-result-prefixes="exsl f r m">
 
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
@@ -12,6 +13,7 @@
   <xsl:include href="lib/facts.xsl"/>
   <xsl:include href="lib/comparison.xsl"/>
   <xsl:include href="lib/lead.xsl"/>
+  <xsl:include href="lib/many-text.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -56,6 +58,20 @@
   <xsl:variable name="most-differences" select="8"/>
 
   <xsl:variable name="subjects" select="$experiments | $plain-runs"/>
+
+  <xsl:template match="/Results[Collection]" priority="2">
+    <xsl:call-template name="m:text">
+      <xsl:with-param name="terminal" select="$terminal"/>
+      <xsl:with-param name="parts">
+        <xsl:call-template name="m:parts">
+          <xsl:with-param name="rows" select="$most-rows"/>
+          <xsl:with-param name="wide" select="3"/>
+          <xsl:with-param name="sections" select="8"/>
+          <xsl:with-param name="latest" select="5"/>
+        </xsl:call-template>
+      </xsl:with-param>
+    </xsl:call-template>
+  </xsl:template>
 
   <xsl:template match="/Results">
     <xsl:variable name="lead" select="r:lead-lines($subjects)"/>

@@ -3,7 +3,8 @@
      no machine in it gives the parameters alone; one with no profile, the machine alone. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
-    xmlns:x="urn:diskspd:local" exclude-result-prefixes="exsl f r x">
+    xmlns:x="urn:diskspd:local" xmlns:m="urn:diskspd:many"
+    exclude-result-prefixes="exsl f r x m">
 
   <xsl:include href="lib/format.xsl"/>
   <xsl:include href="lib/parts.xsl"/>
@@ -15,6 +16,7 @@
   <xsl:include href="lib/text-parameters.xsl"/>
   <xsl:include href="lib/text-run.xsl"/>
   <xsl:include href="lib/text-additions.xsl"/>
+  <xsl:include href="lib/many-text.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
   <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
@@ -47,8 +49,22 @@
   <!-- Scripts read a pipe or a file. On a terminal the additions are wrapped, and the verdict ends
        them. -->
   <xsl:param name="terminal" select="false()"/>
-  <xsl:variable name="f:for-people" select="boolean($terminal)"/>
+  <xsl:variable name="f:for-people" select="$terminal or /Results/Collection"/>
   <xsl:variable name="f:columns" select="80 * boolean($terminal)"/>
+
+  <xsl:template match="/Results[Collection]" priority="2">
+    <xsl:call-template name="m:text">
+      <xsl:with-param name="terminal" select="$terminal"/>
+      <xsl:with-param name="parts">
+        <xsl:call-template name="m:parts">
+          <xsl:with-param name="rows" select="100000"/>
+          <xsl:with-param name="wide" select="4"/>
+          <xsl:with-param name="sections" select="100000"/>
+          <xsl:with-param name="latest" select="100000"/>
+        </xsl:call-template>
+      </xsl:with-param>
+    </xsl:call-template>
+  </xsl:template>
 
   <xsl:template match="/Results">
     <xsl:apply-templates select="Profile" mode="parameters"/>

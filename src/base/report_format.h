@@ -20,11 +20,19 @@ struct report_shape {
     const char *seam;
 };
 
+/* How a format reports on many results without holding them all. */
+enum report_of_many {
+    MANY_OVERVIEW, /* it reads only what was worked out from them */
+    MANY_PIECES,   /* each gets a piece, which goes into a frame that is made from the overview */
+    MANY_TABLES,   /* each gets a CSV table, and their columns are united */
+};
+
 struct report_format_desc {
     const char *name;          /* as typed after -R; the stylesheet is xslt/NAME.xsl */
     const char *extensions[2]; /* of files in this format, besides .NAME */
     enum report_escape escape;
     bool each_result; /* several results get a report each, and are not merged */
+    enum report_of_many many;
     struct report_shape shape;
 };
 
@@ -55,7 +63,7 @@ struct report_format_desc {
         .shape = { "^<!DOCTYPE html>\n<html [^\n]*" \
                    "(<title>diskspd: |content=\"diskspd\"><title>)", \
                    "</html>\n*$", .once = "</html>" }) \
-    ROW(REPORT_CSV, "csv", \
+    ROW(REPORT_CSV, "csv", .many = MANY_TABLES, \
         .shape = { "^" REPORT_CSV_START "[^\n]*,trust,checks,", "(^run|\n[0-9]+),[^\n]*\n$", \
                    .once = REPORT_CSV_START }) \
     ROW(REPORT_JSON, "json", \
@@ -68,16 +76,16 @@ struct report_format_desc {
         .shape = { "^<\\?xml [^\n]*\n<testsuites name=\"diskspd\"", "</testsuites>\n$", \
                    .once = "</testsuites>" }) \
     /* diskspd-fio can write several of these into one file, in this order. */ \
-    ROW(REPORT_FIO_TERSE, "fio-terse", \
+    ROW(REPORT_FIO_TERSE, "fio-terse", .many = MANY_PIECES, \
         .shape = { "^" FIO_TERSE_START, "(^|\n)" FIO_TERSE_START "[^\n]*\n$", \
                    .seam = "\n3;[^;]*;[^;]*;0;|\n[^3]" }) \
-    ROW(REPORT_FIO_JSON, "fio-json", \
+    ROW(REPORT_FIO_JSON, "fio-json", .many = MANY_PIECES, \
         .shape = { "^(" FIO_TERSE_START "|" FIO_JSON_START ")", "\n    ]\n  }\n}\n$", \
                    .once = "\n  \"diskspd\" : {" }) \
-    ROW(REPORT_FIO_TEXT, "fio-text", \
+    ROW(REPORT_FIO_TEXT, "fio-text", .many = MANY_PIECES, \
         .shape = { "^(" FIO_TERSE_START "|" FIO_JSON_START "|" REPORT_FIO_VERSION "[^\n]*\n\n)", \
                    "\n\nTrust: [^\n]*\n(  [^\n]*\n)*$", .once = "\nTrust: " }) \
-    ROW(REPORT_SERIES, "series", \
+    ROW(REPORT_SERIES, "series", .many = MANY_PIECES, \
         .shape = { "^" REPORT_SERIES_START, "(^run|\n[0-9]+),[^\n]*\n$", \
                    .once = REPORT_CSV_START })
 /* clang-format on */

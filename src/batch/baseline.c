@@ -9,26 +9,6 @@
 #include "experiment/comparison.h"
 #include "profile/compare.h"
 #include "profile/read.h"
-#include "store/archive.h"
-
-/* What describes a machine rather than a moment. */
-static const struct {
-    const char *fact;
-    const char *name;
-} machine_facts[] = {
-    { "ComputerName", "host" },
-    { "Tool/Version", "diskspd version" },
-    { "ProcessorName", "processor" },
-    { "ProcessorTopology/Group[1]/@ActiveProcessors", "CPUs" },
-    { "PowerScheme/@Name", "power scheme" },
-    { "Machine/@OperatingSystem", "operating system" },
-    { "Machine/@Kernel", "kernel" },
-    { "Machine/@Architecture", "architecture" },
-    { "Machine/@Product", "machine" },
-    { "Machine/@Hypervisor", "hypervisor" },
-    { "Machine/@Memory", "memory" },
-    { "Machine/@AllowedCpus", "allowed CPUs" },
-};
 
 /* One of the baseline's results. */
 struct candidate {
@@ -44,7 +24,7 @@ struct baseline_file {
     const struct baseline_user *users;
     size_t user_count;
     size_t *chosen; /* for each user, an original */
-    struct archive archive;
+    const struct archive *archive;
     struct candidate *candidates;
     size_t finished_runs;
 };
@@ -82,13 +62,13 @@ static size_t nearest(const struct baseline_file *baseline, size_t count,
 
 static void choose(struct baseline_file *baseline)
 {
-    size_t count = baseline->archive.count;
+    size_t count = baseline->archive->count;
     size_t apart = 0;
 
     baseline->candidates = memory_zeroed(count, sizeof *baseline->candidates);
     baseline->chosen = memory_zeroed(baseline->user_count, sizeof *baseline->chosen);
     for (size_t i = 0; i < count; i++) {
-        const char *xml = baseline->archive.results[i].profile_xml;
+        const char *xml = baseline->archive->results[i].profile_xml;
         struct profile *profile = xml ? profile_read_stored(NULL, xml) : NULL;
         size_t like = nearest(baseline, i, profile, &apart);
 
@@ -110,7 +90,7 @@ static void warn_of_unused(const struct baseline_file *baseline)
     char *numbers = NULL;
     size_t unused = 0;
 
-    for (size_t i = 0; i < baseline->archive.count; i++) {
+    for (size_t i = 0; i < baseline->archive->count; i++) {
         if (baseline->candidates[baseline->candidates[i].original].used)
             continue;
         if (++unused <= MOST_NAMED)
@@ -119,7 +99,7 @@ static void warn_of_unused(const struct baseline_file *baseline)
     if (numbers)
         notice_warning("the baseline %s holds %zu results, and those of other profiles are not "
                        "compared: number %s%s",
-                       baseline->archive.name, baseline->archive.count, numbers,
+                       baseline->archive->name, baseline->archive->count, numbers,
                        unused > MOST_NAMED ? " and more" : "");
     free(numbers);
 }
@@ -213,9 +193,9 @@ static void compare_machines(struct batch *batch, const struct stored_result *be
     if ((before->schema == 0) != (after->schema == 0))
         add_to_all(batch, true, "operating system", before->schema ? "Linux" : "Windows",
                    after->schema ? "Linux" : "Windows");
-    for (size_t i = 0; i < COUNT_OF(machine_facts); i++) {
-        const char *was = stored_find(before, machine_facts[i].fact);
-        const char *is = stored_find(after, machine_facts[i].fact);
+    for (size_t i = 0; machine_facts[i].name; i++) {
+        const char *was = stored_find(before, machine_facts[i].path);
+        const char *is = stored_find(after, machine_facts[i].path);
 
         if (was && is && strcmp(was, is) != 0)
             add_to_all(batch, true, machine_facts[i].name, was, is);
@@ -290,12 +270,12 @@ static void describe(const struct baseline_file *baseline, size_t user_index, co
     size_t chosen = baseline->chosen[user_index];
     struct batch *batch = user->batch;
 
-    for (size_t i = chosen; i < baseline->archive.count; i++)
+    for (size_t i = chosen; i < baseline->archive->count; i++)
         if (baseline->candidates[i].original == chosen)
             take_answers(batch, &baseline->candidates[i].batch);
     note_unlike_targets(batch, baseline->candidates[chosen].profile);
     compare_profiles(batch, baseline->candidates[chosen].profile, user->ran);
-    compare_machines(batch, &baseline->archive.results[chosen], user->own);
+    compare_machines(batch, &baseline->archive->results[chosen], user->own);
     for (size_t i = 0; i < batch->profile->span_count; i++) {
         batch->experiments[i].baseline.path = text_copy(path);
         comparison_note_storage(&batch->experiments[i]);
@@ -303,41 +283,42 @@ static void describe(const struct baseline_file *baseline, size_t user_index, co
     }
 }
 
-bool baseline_share(const struct baseline_user *users, size_t count, const char *path,
-                    struct error *err)
+bool baseline_share(const struct baseline_user *users, size_t count, const struct archive *archive,
+                    const char *path, struct error *err)
 {
-    struct baseline_file baseline = { .users = users, .user_count = count };
-    bool ok = archive_open(&baseline.archive, path, false, err);
+    struct baseline_file baseline = { .users = users, .user_count = count, .archive = archive };
 
-    if (ok) {
-        choose(&baseline);
-        ok = archive_visit_runs(&baseline.archive, take_run, &baseline, err) &&
-             (baseline.finished_runs > 0 ||
-              error_input(err, "the baseline %s holds no finished run", path));
-    }
+    choose(&baseline);
+
+    bool ok = archive_visit_runs(archive, take_run, &baseline, err) &&
+              (baseline.finished_runs > 0 ||
+               error_input(err, "the baseline %s holds no finished run", path));
+
     if (ok)
         warn_of_unused(&baseline);
     for (size_t i = 0; ok && i < count; i++)
         describe(&baseline, i, path);
-    for (size_t i = 0; baseline.candidates && i < baseline.archive.count; i++) {
+    for (size_t i = 0; i < archive->count; i++) {
         if (baseline.candidates[i].batch.profile)
             batch_free(&baseline.candidates[i].batch);
         profile_free(baseline.candidates[i].profile);
     }
     free(baseline.candidates);
     free(baseline.chosen);
-    archive_close(&baseline.archive);
     return ok;
 }
 
 bool baseline_read(struct batch *batch, const char *path, const struct profile *ran,
                    const char *head, size_t head_bytes, struct error *err)
 {
+    struct archive archive = { .text.fd = -1 };
     struct stored_result own;
     bool ok = stored_read_memory("this result", head, head_bytes,
                                  &(struct stored_options){ .allow_truncated = true }, &own, err) &&
-              baseline_share(&(struct baseline_user){ batch, ran, &own }, 1, path, err);
+              archive_open(&archive, path, false, err) &&
+              baseline_share(&(struct baseline_user){ batch, ran, &own }, 1, &archive, path, err);
 
+    archive_close(&archive);
     stored_free(&own);
     return ok;
 }

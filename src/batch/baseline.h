@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "batch/batch.h"
+#include "store/archive.h"
 #include "store/stored.h"
 
 struct baseline_user {
@@ -18,8 +19,8 @@ struct baseline_user {
  * repeats of that one; a warning names those that no batch gets. Time spans are matched by name,
  * else by position unless they are evidently different ones. Fails with status 3 if the baseline
  * holds no finished run. */
-bool baseline_share(const struct baseline_user *users, size_t count, const char *path,
-                    struct error *err);
+bool baseline_share(const struct baseline_user *users, size_t count, const struct archive *archive,
+                    const char *path, struct error *err);
 
 /* The same for one batch, of whose result `head` holds at least the System. */
 bool baseline_read(struct batch *batch, const char *path, const struct profile *ran,

@@ -7,7 +7,6 @@
 #include "base/notice.h"
 #include "batch/baseline.h"
 #include "batch/batch.h"
-#include "store/archive.h"
 
 /* One of the file's results. The profiles are NULL, and the batch unused, if it stays as it is. */
 struct subject {
@@ -18,7 +17,7 @@ struct subject {
 
 struct reviewer {
     const struct review_request *request;
-    struct archive archive;
+    struct archive *archive;
     struct subject *subjects;
 };
 
@@ -51,7 +50,7 @@ static struct profile *read_profile(char *name, const char *profile_xml, struct 
     return profile;
 }
 
-static bool asks_verdict(const struct review_request *request)
+bool review_asks_verdict(const struct review_request *request)
 {
     return request->baseline || adds_requirements(request);
 }
@@ -65,9 +64,9 @@ static bool was_killed(const struct stored_result *stored)
 static bool prepare(struct reviewer *reviewer, size_t index, struct error *err)
 {
     const struct review_request *request = reviewer->request;
-    const struct stored_result *stored = &reviewer->archive.results[index];
+    const struct stored_result *stored = &reviewer->archive->results[index];
     struct subject *subject = &reviewer->subjects[index];
-    char *name = archive_name_of(&reviewer->archive, index);
+    char *name = archive_name_of(reviewer->archive, index);
 
     if (!stored->profile_xml)
         error_note(err, STATUS_BAD_INPUT, "%s holds no whole Profile", name);
@@ -101,7 +100,7 @@ static bool take_run(void *context, struct stored_run *run, struct error *err)
     if (!subject->judged || batch_add_run(&subject->batch, &run->summary, &run->outcome))
         return true;
 
-    char *name = archive_name_of(&reviewer->archive, run->result);
+    char *name = archive_name_of(reviewer->archive, run->result);
 
     error_note(err, STATUS_BAD_INPUT,
                "%s cannot be judged again: its runs are not those that this version makes of "
@@ -113,14 +112,15 @@ static bool take_run(void *context, struct stored_run *run, struct error *err)
 
 static bool compare(struct reviewer *reviewer, struct error *err)
 {
-    size_t count = reviewer->archive.count;
+    size_t count = reviewer->archive->count;
     struct baseline_user *users = memory_zeroed(count, sizeof *users);
 
     for (size_t i = 0; i < count; i++)
         users[i] = (struct baseline_user){ &reviewer->subjects[i].batch, reviewer->subjects[i].ran,
-                                           &reviewer->archive.results[i] };
+                                           &reviewer->archive->results[i] };
 
-    bool compared = baseline_share(users, count, reviewer->request->baseline, err);
+    bool compared = baseline_share(users, count, reviewer->request->baseline_archive,
+                                   reviewer->request->baseline, err);
 
     free(users);
     return compared;
@@ -130,17 +130,17 @@ static bool judge(struct reviewer *reviewer, struct error *err)
 {
     bool any = false;
 
-    for (size_t i = 0; i < reviewer->archive.count; i++) {
-        if (!asks_verdict(reviewer->request) && !was_killed(&reviewer->archive.results[i]))
+    for (size_t i = 0; i < reviewer->archive->count; i++) {
+        if (!review_asks_verdict(reviewer->request) && !was_killed(&reviewer->archive->results[i]))
             continue;
         if (!prepare(reviewer, i, err))
             return false;
         any = true;
     }
-    if (any && !archive_visit_runs(&reviewer->archive, take_run, reviewer, err))
+    if (any && !archive_visit_runs(reviewer->archive, take_run, reviewer, err))
         return false;
     for (struct subject *subject = reviewer->subjects;
-         subject < reviewer->subjects + reviewer->archive.count; subject++)
+         subject < reviewer->subjects + reviewer->archive->count; subject++)
         for (size_t i = 0; subject->judged && i < subject->judged->span_count; i++)
             schedule_end_stored(&subject->batch.experiments[i]);
     return !any || !reviewer->request->baseline || compare(reviewer, err);
@@ -194,7 +194,7 @@ static bool write_result(const struct spool *text, const struct stored_result *s
 
 static bool write_document(struct reviewer *reviewer, struct spool *spool, struct error *err)
 {
-    struct archive *archive = &reviewer->archive;
+    struct archive *archive = reviewer->archive;
 
     if (archive->count == 1 && !reviewer->subjects->judged && archive->results->begin == 0 &&
         archive->results->end == archive->text.bytes) {
@@ -221,21 +221,20 @@ static bool write_document(struct reviewer *reviewer, struct spool *spool, struc
     return spool_close_stream(out, err) && copied;
 }
 
-bool review_result(const struct review_request *request, struct spool *spool, struct review *review,
-                   struct error *err)
+bool review_results(const struct review_request *request, struct archive *archive,
+                    struct spool *spool, struct review *review, struct error *err)
 {
-    struct reviewer reviewer = { .request = request };
-    bool reviewed = archive_open(&reviewer.archive, request->path, true, err);
+    struct reviewer reviewer = { request, archive,
+                                 memory_zeroed(archive->count + 1, sizeof *reviewer.subjects) };
+    bool reviewed = judge(&reviewer, err) && write_document(&reviewer, spool, err);
 
-    reviewer.subjects = memory_zeroed(reviewer.archive.count + 1, sizeof *reviewer.subjects);
-    reviewed = reviewed && judge(&reviewer, err) && write_document(&reviewer, spool, err);
     *review = (struct review){ 0 };
-    for (size_t i = 0; i < reviewer.archive.count; i++) {
+    for (size_t i = 0; i < archive->count; i++) {
         struct subject *subject = &reviewer.subjects[i];
 
         review->has_experiments |= subject->judged ? batch_has_answers(&subject->batch)
-                                                   : reviewer.archive.results[i].has_experiments;
-        if (reviewed && asks_verdict(request))
+                                                   : archive->results[i].has_experiments;
+        if (reviewed && review_asks_verdict(request))
             review->verdict = verdict_worst(review->verdict, batch_verdict(&subject->batch));
         if (subject->judged)
             batch_free(&subject->batch);
@@ -243,6 +242,5 @@ bool review_result(const struct review_request *request, struct spool *spool, st
         profile_free(subject->ran);
     }
     free(reviewer.subjects);
-    archive_close(&reviewer.archive);
     return reviewed;
 }

@@ -7,11 +7,12 @@
 #include "base/error.h"
 #include "experiment/verdict.h"
 #include "profile/read.h"
+#include "store/archive.h"
 #include "store/spool.h"
 
 struct review_request {
-    const char *path;     /* "-" is standard input */
-    const char *baseline; /* or NULL */
+    const char *baseline;                   /* its path, or NULL */
+    const struct archive *baseline_archive; /* what that holds */
     struct profile_edit *edits;
     size_t edit_count;
 };
@@ -21,6 +22,9 @@ struct review {
     enum verdict verdict; /* the worst; none unless a requirement or a baseline was given */
 };
 
-/* Writes the document to the spool: one Results element, or several inside an AllResults. */
-bool review_result(const struct review_request *request, struct spool *spool, struct review *review,
-                   struct error *err);
+bool review_asks_verdict(const struct review_request *request);
+
+/* Writes the document to the spool: one Results element, or several inside an AllResults. The
+ * archive may lose its text. */
+bool review_results(const struct review_request *request, struct archive *archive,
+                    struct spool *spool, struct review *review, struct error *err);

@@ -11,7 +11,7 @@
 #include "base/notice.h"
 #include "base/outlet.h"
 #include "base/portable.h"
-#include "batch/review.h"
+#include "batch/gather.h"
 #include "cli/driver.h"
 #include "cli/fio_main.h"
 #include "cli/help.h"
@@ -26,6 +26,7 @@
 #include "profile/check.h"
 #include "profile/diff.h"
 #include "profile/library.h"
+#include "profile/names.h"
 #include "store/stored.h"
 #include "store/system.h"
 #include "target/watchdog.h"
@@ -95,11 +96,13 @@ static bool set_event(const char *name, struct error *err)
 }
 
 static bool guard_report_outputs(const struct outputs *outputs, const struct options *options,
-                                 struct error *err)
+                                 const struct names *inputs, struct error *err)
 {
     struct target_set *target_set = target_set_new(&(struct target_set_policy){ 0 });
     struct protected_paths paths = outputs_protected_paths(outputs, options, NULL);
 
+    for (size_t i = 0; i < inputs->count; i++)
+        target_set_protect(target_set, inputs->items[i], ROLE_REPORT_INPUT);
     for (size_t i = 0; i < paths.count; i++)
         target_set_protect(target_set, paths.items[i].path, paths.items[i].role);
 
@@ -112,26 +115,42 @@ static bool guard_report_outputs(const struct outputs *outputs, const struct opt
 
 static int report_stored(const struct options *options)
 {
-    const struct review_request request = { options->report, options->baseline,
-                                            options->request.edits, options->request.edit_count };
+    struct archive baseline = { .text.fd = -1 };
+    const struct review_request request = { options->baseline, &baseline, options->request.edits,
+                                            options->request.edit_count };
+    struct gathering gathering = { 0 };
+    struct names output_paths = { 0 };
     struct outputs outputs = { 0 };
     struct spool spool = { .fd = -1 };
-    struct review review = { 0 };
     struct error err;
     int status;
 
-    if (outputs_load(&outputs, options, &err) && guard_report_outputs(&outputs, options, &err) &&
+    for (size_t i = 0; i < options->output_count; i++)
+        names_add(&output_paths, options->outputs[i].path);
+    gather_list(&gathering, &options->reported, &output_paths);
+    if (outputs_load(&outputs, options, &err) &&
+        guard_report_outputs(&outputs, options, &gathering.files, &err) &&
         outputs_claim(&outputs, options, &err) && spool_open(&spool, &err) &&
-        review_result(&request, &spool, &review, &err)) {
+        (!options->baseline || archive_open(&baseline, options->baseline, false, &err)) &&
+        gather_read(&gathering, &request, &spool, &err)) {
         outputs_prepare(&outputs);
-        status = outputs_write(&outputs, outputs_format(options->format, review.has_experiments),
-                               &(struct result_source){ &spool, options->report, NULL });
+        status = outputs_write(
+            &outputs,
+            outputs_format(options->format, gathering.is_many || gathering.review.has_experiments),
+            &(struct result_source){ &spool, options->reported.items[0], NULL, gathering.is_many });
     } else {
         status = outputs_complain(&err);
     }
+    if (status == STATUS_OK)
+        status =
+            (int)(gathering.collection.fault_count > 0 ? STATUS_BAD_INPUT
+                                                       : verdict_status(gathering.review.verdict));
     spool_close(&spool);
+    archive_close(&baseline);
     outputs_release(&outputs);
-    return status != STATUS_OK ? status : (int)verdict_status(review.verdict);
+    names_free(&output_paths);
+    gather_free(&gathering);
+    return status;
 }
 
 static bool stop_reading(void *context, struct stored_run *run, struct error *err)

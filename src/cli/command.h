@@ -13,9 +13,9 @@ enum action {
     ACTION_PRINT_PROFILE, /* -Rp */
     ACTION_READ_PROFILE,  /* --parse-only of diskspd-fio */
     ACTION_PRINT_SYSTEM,  /* -Rs; the request may name no profile and no target */
-    ACTION_REPORT, /* --report; the request reads that result's profile, with any --require */
-    ACTION_CHECK,  /* --check; the request's targets are the files */
-    ACTION_DIFF,   /* --diff; they are the two profiles or results */
+    ACTION_REPORT,        /* --report; the request has any --require */
+    ACTION_CHECK,         /* --check; the request's targets are the files */
+    ACTION_DIFF,          /* --diff; they are the two profiles or results */
     ACTION_CHECK_JOURNAL, /* they are what the journal's batch wrote to */
     ACTION_SET_EVENT,     /* -ye */
     ACTION_LIST_PROFILES,
@@ -63,10 +63,10 @@ struct options {
     size_t live_count;
     uint64_t every_ns; /* between their rows; 0 without any */
 
-    char *report;   /* or NULL */
-    char *baseline; /* or NULL */
-    char *label;    /* or NULL */
-    char *journal;  /* to be written, or checked; or NULL */
+    struct names reported; /* what --report names */
+    char *baseline;        /* or NULL */
+    char *label;           /* or NULL */
+    char *journal;         /* to be written, or checked; or NULL */
     char **overwrite;
     size_t overwrite_count;
     bool resume; /* then one of the outputs is XML */

@@ -390,10 +390,11 @@ static struct driver_end run_and_report(struct driver *driver, struct spool *spo
     walk_conclude(&walk, &end);
     live_finish(&driver->live);
 
-    int output_status = end.has_document
-                            ? outputs_write(outputs, standard_format(batch),
-                                            &(struct result_source){ spool, "the result", batch })
-                            : STATUS_FAILED;
+    int output_status =
+        end.has_document
+            ? outputs_write(outputs, standard_format(batch),
+                            &(struct result_source){ spool, "the result", batch, false })
+            : STATUS_FAILED;
 
     stop_guard_end();
     stop_guard_rescue_with(NULL, NULL);

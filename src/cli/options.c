@@ -215,7 +215,8 @@ static bool read_baseline(const struct long_use *use)
 
 static bool read_report(const struct long_use *use)
 {
-    return read_once(use, &use->options->report);
+    names_add(&use->options->reported, use->value);
+    return true;
 }
 
 static bool read_label(const struct long_use *use)
@@ -550,12 +551,13 @@ static void take_target(struct scanner *scanner, const char *typed)
     *ARRAY_APPEND(request->targets, request->target_count) = text_copy(typed);
 }
 
-/* After --check or --diff, a lone "-" is standard input. */
-static bool takes_profiles(const struct scanner *scanner)
+/* After --check, --diff or --report, a lone "-" is standard input. */
+static bool takes_files(const struct scanner *scanner)
 {
     for (size_t i = 0; i < scanner->pending_count; i++)
         if (scanner->pending[i].option->action == ACTION_CHECK ||
-            scanner->pending[i].option->action == ACTION_DIFF)
+            scanner->pending[i].option->action == ACTION_DIFF ||
+            scanner->pending[i].option->read == read_report)
             return true;
     return false;
 }
@@ -565,7 +567,7 @@ static void take_argument(struct scanner *scanner, const char *typed)
     const char *body = typed;
     bool pasted = false;
 
-    if ((strcmp(typed, "-") == 0 && takes_profiles(scanner)) || !skip_dash(&body, &pasted)) {
+    if ((strcmp(typed, "-") == 0 && takes_files(scanner)) || !skip_dash(&body, &pasted)) {
         if (is_slash_flag(scanner, typed))
             take_flag(scanner, typed, typed + 1);
         else
@@ -617,13 +619,15 @@ static void settle_report(struct scanner *scanner)
     for (size_t i = 0; i < scanner->pending_count; i++)
         if (!scanner->pending[i].option->with_report)
             diagnose_error(scanner->list, scanner->pending[i].origin, refusal);
-    if (options->request.target_count)
-        diagnose_error(scanner->list, (struct origin){ .source = options->request.targets[0] },
-                       refusal);
+    for (size_t i = 0; i < options->request.target_count; i++) {
+        names_add(&options->reported, options->request.targets[i]);
+        free(options->request.targets[i]);
+    }
+    options->request.target_count = 0;
     options->action = ACTION_REPORT;
     options->request.purpose = PURPOSE_STORED;
     free(options->request.path);
-    options->request.path = text_copy(options->report);
+    options->request.path = text_copy(options->reported.items[0]);
 }
 
 /* For --check, --diff and --check-journal, whose files are where a run has its targets. */
@@ -683,7 +687,7 @@ static void settle(struct scanner *scanner)
     }
     if (options->stylesheet && options->action != ACTION_RUN)
         diagnose_error(scanner->list, nowhere, "-Rp and -Rs take text or xml, not a stylesheet");
-    if (options->report) {
+    if (options->reported.count > 0) {
         settle_report(scanner);
         return;
     }
@@ -784,10 +788,9 @@ void options_free(struct options *options)
 {
     struct profile_request *request = &options->request;
     struct event_options *events = &options->events;
-    char *texts[] = { options->command_line, options->report, options->baseline,
-                      request->path,         events->started, events->finished,
-                      events->wait_for,      events->stop,    events->set,
-                      options->stylesheet,   options->label,  options->journal };
+    char *texts[] = { options->command_line, options->baseline, request->path,   events->started,
+                      events->finished,      events->wait_for,  events->stop,    events->set,
+                      options->stylesheet,   options->label,    options->journal };
 
     free_texts(texts, COUNT_OF(texts));
     for (size_t i = 0; i < request->edit_count; i++) {
@@ -806,6 +809,7 @@ void options_free(struct options *options)
     names_free(&request->variants);
     names_free(&request->only);
     names_free(&request->skip);
+    names_free(&options->reported);
     free(request->edits);
     free(request->targets);
     free(options->overwrite);

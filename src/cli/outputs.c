@@ -135,12 +135,11 @@ struct protected_paths outputs_protected_paths(const struct outputs *outputs,
             protected_paths_add(&paths, stylesheet_file(sheet, file), ROLE_STYLESHEET);
     }
     protected_paths_add(&paths, options->baseline, ROLE_BASELINE);
-    protected_paths_add(&paths, options->report, ROLE_REPORT_INPUT);
     for (size_t i = 0; i < options->output_count; i++) {
         const char *path = options->outputs[i].path;
 
         protect_output(&paths, path);
-        if (options->outputs[i].format == REPORT_XML && !options->report &&
+        if (options->outputs[i].format == REPORT_XML && options->action != ACTION_REPORT &&
             !replacement_is_stream(path)) {
             char *previous = replacement_previous_path(path);
 
@@ -402,7 +401,8 @@ static bool render_to(struct delivery *delivery, const struct report_sink *sink,
         rendered = spool_print(result->spool, 0, result->spool->bytes, sink->stream) ||
                    error_system(err, errno, "cannot write %s", sink->name);
     else
-        rendered = report_from_fd(result->spool->fd, result->name, sink, err);
+        rendered = (result->is_collection ? report_of_collection : report_from_fd)(
+            result->spool->fd, result->name, sink, err);
     delivery->is_unrendered |= !rendered && !ferror(sink->stream);
     return rendered;
 }

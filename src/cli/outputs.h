@@ -50,7 +50,8 @@ struct outputs {
  */
 bool outputs_load(struct outputs *outputs, const struct options *options, struct error *err);
 
-/* The files that the command reads or writes, other than targets. `profile` may be NULL. */
+/* The files that the command reads or writes, other than targets and the results of --report.
+ * `profile` may be NULL. */
 struct protected_paths outputs_protected_paths(const struct outputs *outputs,
                                                const struct options *options,
                                                const struct profile *profile);
@@ -87,6 +88,7 @@ struct result_source {
     struct spool *spool;
     const char *name;          /* for messages */
     const struct batch *batch; /* that has just written it; NULL for a stored result */
+    bool is_collection;        /* it is the document of store/collection.h */
 };
 
 /* Renders the result to every output, going on after one that fails: first the regular files, since

@@ -5,9 +5,12 @@
 #include <stdlib.h>
 
 #include "base/arith.h"
+#include "base/memory.h"
 #include "base/utf8.h"
+#include "report/columns.h"
 #include "report/merge.h"
 #include "report/needs.h"
+#include "xml/node.h"
 #include "xml/results.h"
 
 static void put_control(uint32_t code, enum report_escape escape, FILE *stream)
@@ -193,6 +196,240 @@ bool report_from_fd(int fd, const char *name, const struct report_sink *sink, st
     bool done = render(&source, &again, *sink, err);
 
     xml_source_free(&again);
+    xml_source_free(&source);
+    return done;
+}
+
+/* Many results */
+
+/* A frame is its head, what goes between two pieces, and its tail, with this after the first two.
+ * xslt/lib/pieces.xsl has it too. */
+#define FRAME_GAP "\ue000"
+
+struct assembly {
+    struct report_sink sink;
+    xmlDoc *overview;      /* the document without its stored results */
+    const xmlNode *listed; /* its Result for the next of those */
+    size_t runs;           /* in the results so far */
+    const char *between;
+    size_t pieces;
+    struct csv_union table;
+};
+
+static enum xml_verdict keep_overview(void *context, xmlNode *element, unsigned depth)
+{
+    (void)context;
+    return depth == 1 && node_is(element, "Stored") ? XML_STOP : XML_KEEP;
+}
+
+static xmlDoc *read_overview(int fd, const char *name, struct error *err)
+{
+    struct xml_source source;
+
+    xml_source_from_fd(name, fd, &source);
+
+    xmlDoc *document =
+        xml_source_fill(&source, 1, err)
+            ? xml_parse_next(
+                  &source, &(struct xml_filter){ .begin = keep_overview, .drop_blanks = true }, err)
+            : NULL;
+    xmlNode *stored = (xmlNode *)node_child(xmlDocGetRootElement(document), "Stored");
+
+    xmlUnlinkNode(stored);
+    xmlFreeNode(stored);
+    xml_source_free(&source);
+    return document;
+}
+
+static const xmlNode *list_of(const struct assembly *assembly)
+{
+    return node_child(xmlDocGetRootElement(assembly->overview), "Collection");
+}
+
+static void put_text(const struct assembly *assembly, const char *text)
+{
+    put_escaped(text, strlen(text), report_formats[assembly->sink.format].escape,
+                assembly->sink.stream);
+}
+
+/* NULL on failure. The stylesheet is told the name of a result, and how many runs came before. */
+static char *render_part(const struct assembly *assembly, xmlDoc *document, const char *name,
+                         struct error *err)
+{
+    char *before = text_format("%zu", assembly->runs);
+    struct rendering made = { 0 };
+
+    xmlSetProp(xmlDocGetRootElement(document), BAD_CAST "RunsBefore", BAD_CAST before);
+    if (name)
+        xmlSetProp(xmlDocGetRootElement(document), BAD_CAST "PieceOf", BAD_CAST name);
+    free(before);
+    if (!stylesheet_apply(assembly->sink.stylesheet, document, false, &made, err))
+        return NULL;
+    return made.text ? made.text : text_copy("");
+}
+
+/* Frees the document. */
+static bool add_piece(struct assembly *assembly, xmlDoc *document, const char *name,
+                      struct error *err)
+{
+    char *text = render_part(assembly, document, name, err);
+
+    FOR_EACH_CHILD (run, xmlDocGetRootElement(document), "TimeSpan")
+        assembly->runs++;
+    xmlFreeDoc(document);
+    if (!text)
+        return false;
+    if (report_formats[assembly->sink.format].many == MANY_TABLES) {
+        csv_union_add(&assembly->table, text);
+        return true;
+    }
+    put_text(assembly, *text && assembly->pieces++ > 0 ? assembly->between : "");
+    put_text(assembly, text);
+    free(text);
+    return flush(&assembly->sink, err);
+}
+
+static bool add_stored(void *context, xmlDoc *document, struct error *err)
+{
+    struct assembly *assembly = context;
+    const char *name = node_attribute(assembly->listed, "File");
+
+    assembly->listed = node_sibling(assembly->listed, "Result");
+    return add_piece(assembly, document, name, err);
+}
+
+/* It stands in as a result whose one run failed. */
+static bool add_unreadable(struct assembly *assembly, const xmlNode *unreadable, struct error *err)
+{
+    static const char *const attributes[][2] = { { "Span", "1" },    { "Point", "1" },
+                                                 { "Round", "1" },   { "End", "unreadable" },
+                                                 { "Seconds", "0" }, { "Trust", "invalid" } };
+    const char *name = node_attribute(unreadable, "File");
+    xmlDoc *document = xmlNewDoc(NULL);
+    xmlNode *root = xmlNewDocNode(document, NULL, BAD_CAST "Results", NULL);
+    xmlNode *summary = xmlNewChild(xmlNewChild(root, NULL, BAD_CAST "TimeSpan", NULL), NULL,
+                                   BAD_CAST "Summary", NULL);
+
+    xmlDocSetRootElement(document, root);
+    for (size_t i = 0; i < COUNT_OF(attributes); i++)
+        xmlSetProp(summary, BAD_CAST attributes[i][0], BAD_CAST attributes[i][1]);
+    xmlNewTextChild(summary, NULL, BAD_CAST "Failure", BAD_CAST node_text(unreadable));
+    xmlSetProp(xmlNewChild(summary, NULL, BAD_CAST "Load", NULL), BAD_CAST "Path", BAD_CAST name);
+    return add_piece(assembly, document, name, err);
+}
+
+static bool add_pieces(struct assembly *assembly, struct xml_source *source, struct error *err)
+{
+    if (assembly->listed && !report_read_input(source, stylesheet_need(assembly->sink.stylesheet),
+                                               add_stored, assembly, err))
+        return false;
+    FOR_EACH_CHILD (unreadable, list_of(assembly), "Unreadable")
+        if (!add_unreadable(assembly, unreadable, err))
+            return false;
+    return true;
+}
+
+static bool assemble_table(struct assembly *assembly, struct xml_source *source, struct error *err)
+{
+    bool done = add_pieces(assembly, source, err);
+    struct strbuf whole;
+
+    strbuf_open(&whole);
+    csv_union_write(&assembly->table, whole.stream);
+    strbuf_close(&whole);
+    csv_union_free(&assembly->table);
+    put_text(assembly, done ? whole.text : "");
+    free(whole.text);
+    return done && flush(&assembly->sink, err);
+}
+
+/* Ends the text at the next gap, and gives what follows that. */
+static char *cut_at_gap(char *text)
+{
+    char *gap = strstr(text, FRAME_GAP);
+
+    if (!gap)
+        return text + strlen(text);
+    *gap = '\0';
+    return gap + strlen(FRAME_GAP);
+}
+
+static bool assemble_in_frame(struct assembly *assembly, struct xml_source *source,
+                              struct error *err)
+{
+    char *frame = render_part(assembly, assembly->overview, NULL, err);
+
+    if (!frame)
+        return false;
+
+    char *between = cut_at_gap(frame);
+    char *tail = cut_at_gap(between);
+
+    assembly->between = between;
+    put_text(assembly, frame);
+
+    bool done = add_pieces(assembly, source, err);
+
+    put_text(assembly, done ? tail : "");
+    free(frame);
+    return done && flush(&assembly->sink, err);
+}
+
+/* A user's stylesheet gets the runs as it does those of several results in one file, and after
+ * them the overview. */
+static bool render_for_user(struct assembly *assembly, struct xml_source *source, struct error *err)
+{
+    struct report_merge merge = { 0 };
+
+    if (!assembly->listed)
+        return transform(&assembly->sink, xmlCopyDoc(assembly->overview, 1), err);
+    if (!report_read_input(source, stylesheet_need(assembly->sink.stylesheet), add_to_merge, &merge,
+                           err)) {
+        xmlFreeDoc(merge.document);
+        return false;
+    }
+    xmlAddChildList(
+        xmlDocGetRootElement(merge.document),
+        xmlDocCopyNodeList(merge.document, xmlDocGetRootElement(assembly->overview)->children));
+    return transform(&assembly->sink, merge.document, err);
+}
+
+static bool assemble(struct assembly *assembly, struct xml_source *source, struct error *err)
+{
+    xmlDoc *overview = assembly->overview;
+
+    assembly->listed = node_child(list_of(assembly), "Result");
+    if (assembly->sink.format == REPORT_OWN)
+        return render_for_user(assembly, source, err);
+    if (!(assembly->sink.stylesheet = stylesheet_of_format(assembly->sink.format, err)))
+        return false;
+
+    enum report_of_many many = report_formats[assembly->sink.format].many;
+    bool done;
+
+    if (many == MANY_OVERVIEW) {
+        assembly->overview = NULL;
+        done = transform(&assembly->sink, overview, err);
+    } else {
+        done = (many == MANY_TABLES ? assemble_table : assemble_in_frame)(assembly, source, err);
+    }
+    stylesheet_free(assembly->sink.stylesheet);
+    return done;
+}
+
+bool report_of_collection(int fd, const char *name, const struct report_sink *sink,
+                          struct error *err)
+{
+    struct assembly assembly = { .sink = *sink };
+    struct xml_source source;
+
+    xml_source_from_fd(name, fd, &source);
+
+    bool done = sink->format == REPORT_XML ? deliver_range(&source, 0, UINT64_MAX, sink, err)
+                                           : (assembly.overview = read_overview(fd, name, err)) &&
+                                                 assemble(&assembly, &source, err);
+
+    xmlFreeDoc(assembly.overview);
     xml_source_free(&source);
     return done;
 }

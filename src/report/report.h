@@ -28,5 +28,8 @@ struct report_sink {
 
 /* Reads a file from its start, and leaves it open with its offset unchanged. */
 bool report_from_fd(int fd, const char *name, const struct report_sink *sink, struct error *err);
+/* The same for the document of many results that store/collection.h writes. */
+bool report_of_collection(int fd, const char *name, const struct report_sink *sink,
+                          struct error *err);
 bool report_from_memory(const char *text, size_t bytes, const struct report_sink *sink,
                         struct error *err);

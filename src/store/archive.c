@@ -17,7 +17,7 @@ static void keep_result(void *context, struct stored_result *result)
     *result = (struct stored_result){ 0 };
 }
 
-bool archive_open(struct archive *archive, const char *path, bool allow_truncated,
+bool archive_read(struct archive *archive, struct xml_source *source, bool allow_truncated,
                   struct error *err)
 {
     const struct stored_options options = { .allow_truncated = allow_truncated,
@@ -26,20 +26,28 @@ bool archive_open(struct archive *archive, const char *path, bool allow_truncate
                                             .context = archive,
                                             .skip_runs = true };
     struct stored_result scratch = { 0 };
-    struct xml_source source;
 
-    *archive = (struct archive){ .text.fd = -1 };
-    if (!xml_source_open(path, &source, err))
-        return false;
-    archive->name = text_copy(source.name);
-    source.copy = keep_text;
-    source.copy_context = &archive->text;
+    *archive = (struct archive){ text_copy(source->name), .text.fd = -1 };
+    source->copy = keep_text;
+    source->copy_context = &archive->text;
 
-    bool opened = spool_open(&archive->text, err) &&
-                  stored_read(&source, &options, &scratch, err) &&
+    bool opened = spool_open(&archive->text, err) && stored_read(source, &options, &scratch, err) &&
                   (archive->text.bytes > 0 || error_input(err, "%s is empty", archive->name));
 
     stored_free(&scratch);
+    return opened;
+}
+
+bool archive_open(struct archive *archive, const char *path, bool allow_truncated,
+                  struct error *err)
+{
+    struct xml_source source;
+
+    *archive = (struct archive){ .text.fd = -1 };
+
+    bool opened =
+        xml_source_open(path, &source, err) && archive_read(archive, &source, allow_truncated, err);
+
     xml_source_free(&source);
     return opened;
 }

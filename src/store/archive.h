@@ -16,8 +16,10 @@ struct archive {
     size_t count;
 };
 
-/* "-" is standard input. Close the archive whether or not this succeeds. */
+/* "-" is standard input. Close the archive whether or not these succeed. */
 bool archive_open(struct archive *archive, const char *path, bool allow_truncated,
+                  struct error *err);
+bool archive_read(struct archive *archive, struct xml_source *source, bool allow_truncated,
                   struct error *err);
 void archive_close(struct archive *archive);
 

@@ -21,9 +21,16 @@
 
 enum { WINDOW_BYTES = 64 * 1024, MARK_BYTES = 48, LAST_LINES_BYTES = 256 };
 
-/* The XML report of several results. */
-static const struct report_shape all_results = { "^<AllResults>\n<Results>", "</AllResults>\n*$",
-                                                 .once = "</AllResults>" };
+/* The reports of several results, where they differ from those of one. */
+#define MADE_FROM "\nReported by diskspd from "
+static const struct report_shape of_several[] = {
+    { "^<AllResults>\n<Results>", "</AllResults>\n*$", .once = "</AllResults>" },
+    { "^<Results Count=\"[0-9]+\">\n  <Collection ", "</Stored>\n</Results>\n$",
+      .once = "<Collection " },
+    { "^\\{\"format\": 1, \"count\": ", "]}\n$", .once = "{\"format\": 1, " },
+    { "^(Incomplete: |Failed: |Inconclusive: |Passed: |[0-9,]+ result|## Storage benchmark)",
+      MADE_FROM "[0-9,]+ results?\\.\n$", .once = MADE_FROM },
+};
 
 /* Nothing but rows, of which the window may cut the first or the last. */
 #define LOG_ROWS "([0-9]+, [0-9]+, [012], [0-9]+, ([0-9]+, )?0\n)+"
@@ -174,9 +181,10 @@ static enum occupant identify(int fd, const char *path, uint64_t bytes)
     for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++)
         if (has_shape(fd, head, tail, &report_formats[format].shape))
             return OCCUPANT_REPORT;
-    return has_shape(fd, head, tail, &all_results) || is_unmarked_log(fd, path, head, tail)
-               ? OCCUPANT_REPORT
-               : OCCUPANT_FOREIGN;
+    for (size_t i = 0; i < COUNT_OF(of_several); i++)
+        if (has_shape(fd, head, tail, &of_several[i]))
+            return OCCUPANT_REPORT;
+    return is_unmarked_log(fd, path, head, tail) ? OCCUPANT_REPORT : OCCUPANT_FOREIGN;
 }
 
 enum occupant occupant_of(const char *path)

@@ -15,6 +15,22 @@
 
 #define FIRST_LINE "<Results>\n"
 
+const struct machine_fact machine_facts[] = {
+    { "ComputerName", "host" },
+    { "Tool/Version", "diskspd version" },
+    { "ProcessorName", "processor" },
+    { "ProcessorTopology/Group[1]/@ActiveProcessors", "CPUs" },
+    { "PowerScheme/@Name", "power scheme" },
+    { "Machine/@OperatingSystem", "operating system" },
+    { "Machine/@Kernel", "kernel" },
+    { "Machine/@Architecture", "architecture" },
+    { "Machine/@Product", "machine" },
+    { "Machine/@Hypervisor", "hypervisor" },
+    { "Machine/@Memory", "memory" },
+    { "Machine/@AllowedCpus", "allowed CPUs" },
+    { 0 },
+};
+
 struct reader {
     const struct xml_source *source;
     const struct stored_options *options;
@@ -135,8 +151,19 @@ static bool is_bulk(const struct reader *reader, const xmlNode *element, unsigne
 {
     const xmlNode *parent = element->parent;
 
+    if (reader->options->only_summaries && reader->result->schema > 0 &&
+        (node_is(parent, "TimeSpan") && depth == 2
+             ? !node_is(element, "Summary")
+             : node_is(element, "Outcome") || node_is(element, "Worker") ||
+                   node_is(element, "Figures")))
+        return true;
     if (depth == 2 && node_is(parent, "TimeSpan"))
         return reader->options->skip_runs || node_is(element, "Iops");
+    if (reader->options->see_part &&
+        (node_is(parent, "Experiment") || node_is(parent, "Survey") || node_is(element, "Rank")))
+        return false;
+    if (node_is(parent, "Rank") || node_is(parent, "Point"))
+        return true;
     if (depth == 2)
         return !node_is(parent, "System") && !node_is(parent, "Profile") &&
                !node_is(parent, "FailedTry") && !node_is(parent, "Warnings");
@@ -210,6 +237,8 @@ static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
     if (reader->offsets_hold && !following(reader))
         return XML_DISCARD;
     add_part(reader->result, element, reader->end_offset);
+    if (reader->options->see_part)
+        reader->options->see_part(reader->options->context, element);
     if (node_is(element, "TimeSpan") || node_is(element, "FailedTry"))
         return read_run(reader, element);
     if (node_is(element, "System"))

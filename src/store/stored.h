@@ -11,6 +11,7 @@
 #include "xml/source.h"
 
 struct _xmlDoc;
+struct _xmlNode;
 
 /* Neighbouring children of a Results element, with whatever precedes them, as offsets in the
  * source's text. The first part begins with the opening tag. */
@@ -60,8 +61,12 @@ struct stored_options {
     bool (*take_run)(void *context, struct stored_run *run, struct error *err);
     /* Called at the end of each result, and likewise free to keep it; may be NULL. */
     void (*take_result)(void *context, struct stored_result *result);
+    /* Is shown each child of Results, before any take_run for it; may be NULL. A run lacks its
+     * series. */
+    void (*see_part)(void *context, const struct _xmlNode *part);
     void *context;
     bool recall_warnings; /* gives each stored Warning to notice_recall */
+    bool only_summaries;  /* the outcomes of our own runs are left with little but their targets */
     bool skip_runs;       /* they are counted, but neither checked nor passed on */
 };
 
@@ -77,5 +82,12 @@ bool stored_read_memory(const char *name, const void *data, size_t bytes,
 /* The text at an XPath below System, such as "Tool/Version" or "Machine/@Kernel". NULL if it is
  * missing, or an element without text. */
 const char *stored_find(const struct stored_result *result, const char *path);
+
+/* What describes a machine rather than a moment: a path for stored_find, and its name for people. A
+ * row without a name ends them. */
+extern const struct machine_fact {
+    const char *path;
+    const char *name;
+} machine_facts[];
 
 void stored_free(struct stored_result *result);

@@ -100,6 +100,20 @@ static bool examine_start(struct xml_source *source, struct error *err)
     return choose_encoding(source, "UTF-8", err);
 }
 
+/* Of the start that is plain ASCII, in whole words. Most results are nothing else, and iconv would
+ * take longer over them than the parser does. */
+static size_t ascii_length(const char *text, size_t bytes)
+{
+    size_t at = 0;
+
+    for (uint64_t word; at + sizeof word <= bytes; at += sizeof word) {
+        memcpy(&word, text + at, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
+    return at;
+}
+
 /* Moves what was read to the end of the window, but for a character that is not whole yet. */
 static bool decode(struct xml_source *source, struct error *err)
 {
@@ -116,7 +130,12 @@ static bool decode(struct xml_source *source, struct error *err)
 
     char *in = input->raw;
     char *fresh = source->text + source->bytes;
-    char *out = fresh;
+    size_t plain = strcmp(input->encoding, "UTF-8") == 0 ? ascii_length(in, in_left) : 0;
+    char *out = mempcpy(fresh, in, plain);
+
+    in += plain;
+    in_left -= plain;
+
     bool valid =
         iconv(input->converter, &in, &in_left, &out, &out_left) != (size_t)-1 || errno == EINVAL;
 

@@ -10,7 +10,7 @@ profile outcome report tree
 engine guard
 plan analysis
 experiment journal
-survey
+survey history
 run store
 batch fio live
 cli

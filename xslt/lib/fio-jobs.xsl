@@ -11,9 +11,10 @@
   <xsl:include href="format.xsl"/>
   <xsl:include href="parts.xsl"/>
   <xsl:include href="summaries.xsl"/>
+  <xsl:include href="pieces.xsl"/>
 
   <xsl:variable name="fio:version" select="concat('fio-3.33-diskspd-',
-      translate($system/Tool/Version, ';&#10;&#13;', '   '))"/>
+      translate($system/Tool/Version | /Results/Collection/@Version, ';&#10;&#13;', '   '))"/>
 
   <xsl:key name="reporting-of" match="Target/Reporting"
       use="concat(generate-id(../../..), ' ', ../@Name)"/>
@@ -86,7 +87,8 @@
       <xsl:variable name="hide" select="concat(' ', $notes[@About = 'hide']/@Text, ' ')"/>
       <xsl:if test="not(contains($hide, ' job ')) or $error != 0">
         <job key="{$run/@Span} {$run/@Point} {$group}" hide="{$hide}" elapsed="{$elapsed}"
-            name="{f:if($name, $name/@Text, concat($prefix, @Name))}{$suffix}"
+            name="{$r:piece-of}{f:if($r:piece-of and @Name != '', ': ')}{f:if($name, $name/@Text,
+                concat($prefix, @Name))}{$suffix}"
             group="{f:if($group and not(string($suffix)), fio:whole($group))}"
             error="{f:if($error = 0 and @Errors &gt; 0, 5, $error)}"
             description="{f:if($name, $notes[@About = 'description']/@Text, @Path)}"

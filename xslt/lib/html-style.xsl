@@ -63,6 +63,9 @@ h2.answer, .answer.wordy { font-size: 22px }
   border-radius: 4px 10px 10px 4px; font-size: 17px;
   background: color-mix(in srgb, var(--c, var(--s1)) 9%, var(--card)) }
 .advice b { display: block; color: var(--soft); font-size: 12.5px; font-weight: 620 }
+div.many > h2 { margin-top: 2rem }
+div.many > .advice { font-size: 15px }
+div.many > :is(.advice + .table, .advice + .card, .table + .card, .card + details) { margin-top: .8rem }
 .lede { margin-top: .9rem }
 .extent { margin-top: 1.1rem; font-size: 14px }
 .extent b { margin-right: .4rem; font-weight: 620 }

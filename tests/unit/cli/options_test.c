@@ -86,7 +86,7 @@ static const struct {
     { "--out r.xml --out text:r.xml t.dat", "another --out" },
     { "--resume --out r.html t.dat", "--resume needs" },
     { "--baseline a --baseline b t.dat", "only once" },
-    { "--report r.xml t.dat", "t.dat: this cannot accompany --report" },
+    { "--report r.xml --label a", "--label a: this cannot accompany --report" },
     { "--report r.xml -d5", "-d5: this cannot accompany" },
     { "--report r.xml --resume", "--resume: this cannot accompany" },
     { "-Xa -Xb", "only once" },
