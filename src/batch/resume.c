@@ -217,7 +217,7 @@ static void keep_failure(struct batch *batch, struct run_summary *failed, FILE *
 }
 
 bool resume_batch_at(struct batch *batch, const struct executor *executor, const char *path,
-                     const char *label, uint64_t *kept_bytes, FILE *sequel, struct error *err)
+                     const char *label, struct resumed_part *part, FILE *sequel, struct error *err)
 {
     struct resumption resumption = { .batch = batch, .path = path };
     struct stored_options options = { .allow_truncated = true,
@@ -227,7 +227,7 @@ bool resume_batch_at(struct batch *batch, const struct executor *executor, const
     struct stored_result stored = { 0 };
     struct stat file = { 0 };
 
-    *kept_bytes = 0;
+    *part = (struct resumed_part){ 0 };
     if (stat(path, &file) == 0 ? file.st_size == 0 : errno == ENOENT)
         return true;
     resumption.resumed = resumed_new(path, file.st_mtime);
@@ -239,10 +239,11 @@ bool resume_batch_at(struct batch *batch, const struct executor *executor, const
 
     if (resumed)
         keep_failure(batch, &resumption.failed, sequel);
+    part->bytes = resumption.kept_bytes;
+    part->saved_seconds = resumption.failed.provisional ? resumption.failed.seconds : 0;
     summary_free(&resumption.failed);
     stored_free(&stored);
     resumed_free(resumption.resumed);
     free(resumption.loss);
-    *kept_bytes = resumption.kept_bytes;
     return resumed;
 }

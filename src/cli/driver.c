@@ -35,7 +35,7 @@ struct driver {
     struct strbuf targets; /* what a dry run says of them */
     uint64_t memory_bytes;
     const char *resumed; /* the output that is continued, or NULL */
-    uint64_t resumed_bytes;
+    struct resumed_part resumed_part;
     struct strbuf sequel; /* what the result gets after those bytes, before the next run */
 };
 
@@ -164,7 +164,7 @@ static bool resume(struct driver *driver, struct error *err)
 
     bool resumed =
         resume_batch_at(&driver->batch, driver->executor, driver->resumed, options->label,
-                        &driver->resumed_bytes, driver->sequel.stream, err);
+                        &driver->resumed_part, driver->sequel.stream, err);
 
     strbuf_close(&driver->sequel);
     if (!resumed)
@@ -320,11 +320,11 @@ static bool start_document(struct driver *driver, struct spool *spool, struct er
 
     bool started =
         journal_file_create(&driver->journal, err) &&
-        (driver->resumed_bytes
-             ? spool_append_file(spool, driver->resumed, driver->resumed_bytes, err)
+        (driver->resumed_part.bytes
+             ? spool_append_file(spool, driver->resumed, driver->resumed_part.bytes, err)
              : spool_append(spool, driver->head.text, driver->head.bytes, err)) &&
         spool_append(spool, driver->sequel.text, driver->sequel.bytes, err) &&
-        outputs_open_result_files(&driver->outputs, spool, driver->resumed_bytes,
+        outputs_open_result_files(&driver->outputs, spool, driver->resumed_part,
                                   &driver->batch.totals, err) &&
         (!driver->options->status_ns || outputs_open_for_status(&driver->outputs, err)) &&
         live_start(&driver->live, err);

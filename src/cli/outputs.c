@@ -274,15 +274,17 @@ void outputs_prepare(const struct outputs *outputs)
             destination_prepare(&outputs->items[i].destination);
 }
 
-bool outputs_open_result_files(struct outputs *outputs, struct spool *spool, uint64_t resumed_bytes,
-                               const struct document_totals *totals, struct error *err)
+bool outputs_open_result_files(struct outputs *outputs, struct spool *spool,
+                               struct resumed_part resumed, const struct document_totals *totals,
+                               struct error *err)
 {
     for (size_t i = 0; i < outputs->count; i++) {
         const struct output *output = &outputs->items[i];
 
         if (!output->is_stream && output->format == REPORT_XML &&
             !result_file_open(&outputs->result_files[i], &output->destination, spool,
-                              output->destination.continued ? resumed_bytes : 0, totals, err))
+                              output->destination.continued ? resumed : (struct resumed_part){ 0 },
+                              totals, err))
             return false;
     }
     return true;

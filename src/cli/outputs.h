@@ -68,9 +68,10 @@ void outputs_release(struct outputs *outputs);
 /* For when it is settled that they will be written. */
 void outputs_prepare(const struct outputs *outputs);
 
-/* Starts the XML files from the spool. The resumed one has its first `resumed_bytes` already. */
-bool outputs_open_result_files(struct outputs *outputs, struct spool *spool, uint64_t resumed_bytes,
-                               const struct document_totals *totals, struct error *err);
+/* Starts the XML files from the spool. The resumed one has a part of that already. */
+bool outputs_open_result_files(struct outputs *outputs, struct spool *spool,
+                               struct resumed_part resumed, const struct document_totals *totals,
+                               struct error *err);
 
 /* For a batch that measured nothing: files that hold something keep it, with a warning. */
 void outputs_keep_earlier(struct outputs *outputs);

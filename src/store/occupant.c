@@ -214,7 +214,8 @@ bool occupant_has_finished_run(const char *path)
     if (fd < 0)
         return false;
 
-    bool has_run = count_in(fd, " End=\"complete\"", 1) > 0;
+    bool has_run =
+        count_in(fd, " End=\"complete\"", 1) > 0 || count_in(fd, " Provisional=\"true\"", 1) > 0;
 
     close(fd);
     return has_run;

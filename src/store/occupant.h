@@ -15,7 +15,7 @@ enum occupant {
 
 enum occupant occupant_of(const char *path);
 
-/* Whether an XML result holds a run that came to its end. */
+/* Whether an XML result holds a run that came to its end, or that was saved as it went on. */
 bool occupant_has_finished_run(const char *path);
 
 /* Notes on a file that has just been written, where the file system allows, that it is a report as

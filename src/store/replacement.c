@@ -142,7 +142,9 @@ static bool move_unfinished(const struct destination *destination, struct error 
     bool moved = (strcmp(vacant, aside) == 0 || move(aside, vacant, err)) &&
                  move(destination->path, aside, err);
 
-    if (moved)
+    if (moved && destination->continued)
+        notice_info("the earlier try at the unfinished run is kept in %s", aside);
+    else if (moved)
         notice_warning(
             "%s held an unfinished batch, now kept as %s; --resume would have continued it",
             destination->name, aside);
@@ -213,7 +215,7 @@ static bool make_way(const struct destination *destination, const char *keep_as,
     case OCCUPANT_REPORT:
         return !keep_as || (clear_name(keep_as, err) && move(destination->path, keep_as, err));
     case OCCUPANT_UNFINISHED:
-        return destination->continued || move_unfinished(destination, err);
+        return (destination->continued && !keep_as) || move_unfinished(destination, err);
     case OCCUPANT_FOREIGN:
         return move_foreign(destination, err);
     default:
@@ -424,6 +426,13 @@ static int create_temporary(const char *path, mode_t mode)
     }
 }
 
+static char *temporary_path(const struct destination *destination)
+{
+    return text_format("%.*s" TEMPORARY_START "%0*" PRIx64 TEMPORARY_END,
+                       folder_length(destination->path), destination->path, TEMPORARY_DIGITS,
+                       rng_fresh_seed());
+}
+
 bool replacement_begin(struct replacement *replacement, const struct destination *destination,
                        struct error *err)
 {
@@ -435,9 +444,7 @@ bool replacement_begin(struct replacement *replacement, const struct destination
         lseek(destination->in_place_fd, 0, SEEK_SET);
         replacement->fd = fcntl(destination->in_place_fd, F_DUPFD_CLOEXEC, 0);
     } else {
-        replacement->temporary = text_format("%.*s" TEMPORARY_START "%0*" PRIx64 TEMPORARY_END,
-                                             folder_length(destination->path), destination->path,
-                                             TEMPORARY_DIGITS, rng_fresh_seed());
+        replacement->temporary = temporary_path(destination);
         replacement->fd = create_temporary(replacement->temporary, exists ? 0600 : 0666);
     }
     if (replacement->fd < 0) {
@@ -449,6 +456,53 @@ bool replacement_begin(struct replacement *replacement, const struct destination
     if (exists && replacement->temporary)
         fchmod(replacement->fd, old.st_mode & 0777);
     return true;
+}
+
+/* Whether the folder's names would now survive a power cut, as far as its file system tells. */
+static bool sync_folder(const struct destination *destination)
+{
+    return destination->folder_fd >= 0 && (fsync(destination->folder_fd) == 0 || errno == EINVAL);
+}
+
+static int open_locked(const char *path)
+{
+    int fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+
+    if (fd >= 0)
+        locks_mark_in_use(fd, false);
+    return fd;
+}
+
+/* A link and a rename, since NFS has no RENAME_EXCHANGE. */
+bool replacement_exchange(struct replacement *replacement, int *named_fd, struct error *err)
+{
+    const struct destination *destination = replacement->destination;
+    char *second_name = temporary_path(destination);
+    bool was_open = *named_fd >= 0;
+    bool linked = was_open && link(destination->path, second_name) == 0;
+    struct stat old;
+
+    if (was_open && fstat(*named_fd, &old) == 0)
+        fchmod(replacement->fd, old.st_mode & 0777);
+    /* An SMB server does not replace a file that is open. */
+    if (was_open)
+        close(*named_fd);
+
+    bool renamed = rename(replacement->temporary, destination->path) == 0 ||
+                   error_system(err, errno, "cannot write %s", destination->name);
+
+    *named_fd = renamed ? replacement->fd : was_open ? open_locked(destination->path) : -1;
+    if (renamed) {
+        free(replacement->temporary);
+        /* Until the rename is durable, a power cut would give the name back to the old file, so
+         * that must not be changed. */
+        replacement->fd = sync_folder(destination) && linked ? open_locked(second_name) : -1;
+        replacement->temporary = replacement->fd < 0 ? NULL : text_copy(second_name);
+    }
+    if (linked && (!renamed || replacement->fd < 0))
+        unlink(second_name);
+    free(second_name);
+    return renamed;
 }
 
 static bool put_in_place(const struct replacement *replacement, const char *keep_as,

@@ -58,7 +58,8 @@ bool replacement_begin(struct replacement *replacement, const struct destination
 
 /* One of these two ends it. After a commit that succeeds, the caller closes the descriptor, and
  * until then the file counts as in use; a commit that fails abandons. A report that is replaced
- * gets the name `keep_as`, unless that is NULL. */
+ * gets the name `keep_as`, unless that is NULL. With that, an unfinished result is set aside even
+ * if it is the batch's own. */
 bool replacement_commit(struct replacement *replacement, const char *keep_as, struct error *err);
 void replacement_abandon(struct replacement *replacement);
 
@@ -66,3 +67,10 @@ void replacement_abandon(struct replacement *replacement);
  * zeros, and tells the next call whether the file is still the one that this call left. */
 bool destination_refresh(const struct destination *destination, const char *text,
                          struct stat *placed, struct error *err);
+
+/* For a file that is this process's own, or missing (then *named_fd is -1), and not in place: gives
+ * its name durably to the replacement, which the caller has synced. The two then change places, so
+ * the old file can be the next replacement; if it cannot be kept, the replacement's descriptor is
+ * -1. A failure leaves both as they were. Any thread may call this, replacement_begin and
+ * replacement_abandon. */
+bool replacement_exchange(struct replacement *replacement, int *named_fd, struct error *err);
