@@ -145,6 +145,7 @@
     <xsl:param name="number"/>
     <xsl:value-of select="concat('&quot;run&quot;: ', $number, x:place(.), x:text('name', @Name),
         x:text('started', @Started), x:text('end', @End), x:text('failure', Failure),
+        f:if(@Provisional, x:flag('provisional', @Provisional)),
         x:number('seconds', @Seconds), x:text('backend', @Backend), x:text('fallback', Fallback),
         x:text('steady_state', @SteadyState), x:text('trust', @Trust),
         x:group('settings', Setting, '{}'), x:group('targets', Load),

@@ -56,9 +56,8 @@ struct run_summary {
     struct run_label label;
     enum run_end end;
     enum rounds_end rounds_end; /* of the run after which that was decided */
-    bool retried;     /* it failed, and a resumed batch made it again; only the failure is kept */
-    bool provisional; /* it was saved as it went on; its end is then END_INTERRUPTED */
-    double seconds;   /* 0: nothing was measured */
+    bool retried;   /* it failed, and a resumed batch made it again; only the failure is kept */
+    double seconds; /* 0: nothing was measured */
     struct summary_setting *settings;
     size_t setting_count;
     struct metrics metrics;

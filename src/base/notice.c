@@ -286,3 +286,14 @@ void notice_info(const char *format, ...)
         print("diskspd: ", text);
     free(text);
 }
+
+void notice_answer(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *text = text_vformat(format, args);
+    va_end(args);
+    print("diskspd: ", text);
+    free(text);
+}

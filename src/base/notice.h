@@ -59,5 +59,8 @@ PRINTF_LIKE(1) void notice_error(const char *format, ...);
 /* Prints "diskspd: ...". */
 PRINTF_LIKE(1) void notice_info(const char *format, ...);
 
+/* The same for what the user has just asked for, which notice_hold does not keep back. */
+PRINTF_LIKE(1) void notice_answer(const char *format, ...);
+
 /* Draws a line that the next one, or any message, replaces. NULL erases it. For terminals. */
 void notice_status_line(const char *line);

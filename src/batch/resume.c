@@ -22,6 +22,7 @@ struct resumption {
     const char *path;
     struct resumed *resumed;
     uint64_t kept_bytes;
+    double saved_seconds;
     bool ended;                /* at a run that was cut short, and is run again */
     bool misfit;               /* at a run that the batch would not have made */
     char *loss;                /* the failure of a run that lost data, or NULL */
@@ -83,6 +84,7 @@ static bool take_run(void *context, struct stored_run *run, struct error *err)
         return true;
     if (summary->end != END_COMPLETE && !summary->retried) {
         resumption->ended = true;
+        resumption->saved_seconds = run->outcome.provisional ? summary->seconds : 0;
         resumption->failed = *summary;
         *summary = (struct run_summary){ 0 };
     } else if (batch_add_run(resumption->batch, summary, &run->outcome)) {
@@ -240,7 +242,7 @@ bool resume_batch_at(struct batch *batch, const struct executor *executor, const
     if (resumed)
         keep_failure(batch, &resumption.failed, sequel);
     part->bytes = resumption.kept_bytes;
-    part->saved_seconds = resumption.failed.provisional ? resumption.failed.seconds : 0;
+    part->saved_seconds = resumption.saved_seconds;
     summary_free(&resumption.failed);
     stored_free(&stored);
     resumed_free(resumption.resumed);

@@ -57,6 +57,7 @@ struct options {
     char *stylesheet;               /* the path, if the last -R named one; or NULL */
     struct report_list reports;     /* if any, they take the place of standard output's one */
     uint64_t status_ns;             /* they are also written this often during a run; or 0 */
+    uint64_t save_ns;               /* the XML files are refreshed this often; or 0 */
     struct output_option *outputs;
     size_t output_count;
     struct live_option *live;

@@ -14,6 +14,7 @@
 #include "batch/logs.h"
 #include "batch/resume.h"
 #include "batch/walk.h"
+#include "cli/interim.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "journal/rules.h"
@@ -28,7 +29,7 @@ struct driver {
     struct logs logs;
     struct journal_file journal;
     struct live live;
-    const struct spool *spool;
+    struct interim interim;
     struct progress progress;
     bool shows_progress;
     struct strbuf head;
@@ -52,6 +53,7 @@ static void take_progress(void *context, const struct run_progress *now)
 
     notice_flush(now->phase == PHASE_PREPARE ? NS_PER_S : 0);
     live_tend(&driver->live);
+    interim_attend(&driver->interim, now);
     if (driver->shows_progress)
         progress_draw(&driver->progress, now);
 }
@@ -61,6 +63,7 @@ static void announce(void *context, const struct batch *batch, const struct sche
     struct driver *driver = context;
 
     progress_announce(&driver->progress, batch, run);
+    interim_begin_run(&driver->interim);
     live_begin_run(&driver->live, batch->totals.runs + 1,
                    batch->profile->spans[run->label.span - 1].name);
 }
@@ -74,32 +77,6 @@ static void take_live(void *context, const struct span_spec *span, const struct 
 static void take_outcome(void *context, const struct outcome *outcome)
 {
     live_end_run(&((struct driver *)context)->live, outcome);
-}
-
-/* Reports the result as it stands, with the run that is under way as its last. */
-static void take_status(void *context, const struct span_spec *span,
-                        const struct snapshot *snapshot)
-{
-    const struct outcome *so_far = &snapshot->stages[STAGE_MEASURE];
-    struct driver *driver = context;
-    struct run_summary summary = { 0 };
-    struct scheduled_run run;
-    struct strbuf result;
-
-    batch_next(&driver->batch, &run);
-    summary_glance(&summary, so_far);
-    summary.label = run.label;
-    strbuf_open(&result);
-
-    bool is_whole = spool_print(driver->spool, 0, driver->spool->bytes, result.stream);
-
-    document_write_run(result.stream, driver->batch.profile, span, so_far, &summary);
-    document_write_under_way(result.stream);
-    strbuf_close(&result);
-    if (is_whole)
-        outputs_write_status(&driver->outputs, result.text, result.bytes);
-    free(result.text);
-    summary_free(&summary);
 }
 
 static void show_removal(const struct run_progress *now)
@@ -119,7 +96,7 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         !options->quiet && !profile->progress && !profile->verbose && isatty(STDERR_FILENO);
     strbuf_open(&driver->targets);
 
-    const struct executor_request request = {
+    struct executor_request request = {
         .profile = profile,
         .overwrite = (const char *const *)options->overwrite,
         .overwrite_count = options->overwrite_count,
@@ -135,8 +112,6 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
                    : stderr,
         .journal = &driver->journal.journal,
         .progress = take_progress,
-        .observers[OBSERVER_STATUS] = { driver, take_status, options->status_ns, .in_detail = true,
-                                        .completed_only = true },
         .observers[OBSERVER_LIVE] = { driver, options->live_count ? take_live : NULL,
                                       options->every_ns, .follows_stages = true },
         .progress_context = driver,
@@ -145,6 +120,10 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
         .resumes = options->resume,
         .quiet = options->quiet,
     };
+
+    driver->interim = (struct interim){ options, &driver->batch, &driver->outputs, .spool = NULL };
+    interim_observe(&driver->interim, request.observers);
+
     bool admitted =
         driver->executor->admit(driver->executor->context, &request, &driver->memory_bytes, err);
 
@@ -316,7 +295,7 @@ static bool start_document(struct driver *driver, struct spool *spool, struct er
 {
     stop_guard_begin();
     outputs_prepare(&driver->outputs);
-    driver->spool = spool;
+    driver->interim.spool = spool;
 
     bool started =
         journal_file_create(&driver->journal, err) &&

@@ -144,6 +144,8 @@ static const char *const sections[] = {
     "  --require LIMIT   'p99<2ms', 'iops>5000', or 'iops~5%' (no more than 5%\n"
     "                    worse); '*.p99<2ms' holds each target to it\n"
     "  --baseline RESULT Compare with a stored result\n"
+    "  --save-every TIME Refresh the XML --out file this often during a run; 0 never\n"
+    "                    does [60]. SIGUSR1 prints the figures so far\n"
     "  --resume          Continue the batch in the XML --out file\n"
     "  --check PROFILE...\n"
     "                    Check these files and all their variants, and run nothing\n"

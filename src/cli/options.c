@@ -15,6 +15,8 @@
 #include "profile/value.h"
 #include "xml/writer.h"
 
+#define SAVE_NS (60 * NS_PER_S)
+
 /* The long options. */
 
 struct long_use {
@@ -247,6 +249,13 @@ static bool read_journal(const struct long_use *use)
     return read_once(use, &use->options->journal);
 }
 
+static bool read_save_every(const struct long_use *use)
+{
+    return value_parse(F_DURATION, use->value, &use->options->save_ns) ||
+           diagnose_error(use->list, use->origin,
+                          "this must be a time, such as 10 or 5m, or 0 for no saves during a run");
+}
+
 static bool read_overwrite(const struct long_use *use)
 {
     *ARRAY_APPEND(use->options->overwrite, use->options->overwrite_count) = text_copy(use->value);
@@ -306,6 +315,7 @@ const struct long_option long_options[] = {
     { "--label", "a name for the result", .read = read_label },
     { "--live", "FORMAT:FILE", .read = read_live },
     { "--every", "the seconds between live rows", .read = read_every },
+    { "--save-every", "a number of seconds", .read = read_save_every },
     { "--resume", .turns_on = offsetof(struct options, resume) },
     { "--report", "a result file", read_report, .with_report = true },
     { "--journal", "a file on other storage than the target", .read = read_journal },
@@ -716,6 +726,10 @@ static void settle(struct scanner *scanner)
                 ? "the path after --overwrite only gives consent; name it again as the target"
                 : "name a directory, a file or a device (see diskspd --help)");
     request->under_way = resumed && stat(resumed, &status) == 0 && status.st_size > 0;
+    for (size_t i = 0; i < scanner->pending_count && !xml_output(options); i++)
+        if (scanner->pending[i].option->read == read_save_every)
+            diagnose_warning(scanner->list, scanner->pending[i].origin,
+                             "this has no effect without --out FILE.xml");
     if (options->resume && options->journal)
         diagnose_error(scanner->list, nowhere,
                        "--journal cannot accompany --resume, which would write over what the cut "
@@ -758,7 +772,8 @@ bool options_parse(int argc, char *const argv[], struct options *options, struct
     size_t errors_before = list->error_count;
 
     *options = (struct options){ .action = asked_informally(argc, argv),
-                                 .command_line = quote_command(argc, argv) };
+                                 .command_line = quote_command(argc, argv),
+                                 .save_ns = SAVE_NS };
     if (options->action != ACTION_RUN)
         return true;
 

@@ -354,11 +354,14 @@ static int status_fd_of(struct output *output)
     return output->status_fd;
 }
 
-void outputs_write_status(struct outputs *outputs, const char *result, size_t bytes)
+void outputs_write_status(struct outputs *outputs, const char *result, size_t bytes,
+                          bool as_message)
 {
     struct output *output = output_with_list(outputs);
     const struct report_list *list = output ? output->list : outputs->printed;
-    int fd = output && !output->is_stream ? output->status_fd : status_fd_of(output);
+    int fd = as_message                     ? STDERR_FILENO
+             : output && !output->is_stream ? output->status_fd
+                                            : status_fd_of(output);
     bool rendered = true;
     struct strbuf text;
     struct error err;

@@ -81,8 +81,9 @@ void outputs_keep_earlier(struct outputs *outputs);
 bool outputs_open_for_status(struct outputs *outputs, struct error *err);
 
 /* Adds that list's reports of an unfinished result. It waits for no reader, and leaves them out for
- * one that has fallen far behind. */
-void outputs_write_status(struct outputs *outputs, const char *result, size_t bytes);
+ * one that has fallen far behind. With `as_message` they go to standard error instead. */
+void outputs_write_status(struct outputs *outputs, const char *result, size_t bytes,
+                          bool as_message);
 
 /* A whole result document. */
 struct result_source {

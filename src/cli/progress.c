@@ -12,11 +12,12 @@
 /* Figures that change faster than this cannot be read. */
 #define REDRAW_NS (250 * NS_PER_MS)
 
-void progress_announce(void *context, const struct batch *batch, const struct scheduled_run *run)
+void progress_announce(struct progress *progress, const struct batch *batch,
+                       const struct scheduled_run *run)
 {
     struct batch_remainder left = batch_remainder(batch);
 
-    *(struct progress *)context = (struct progress){
+    *progress = (struct progress){
         .run = batch->totals.runs + 1,
         .run_count = batch->totals.runs + left.runs,
         .least_run_count = batch->totals.runs + left.least_runs,
@@ -43,22 +44,22 @@ static void append_file_work(char **line, const struct run_progress *now)
         text_append(line, ", %s files", units_count(now->done_files).text);
 }
 
-void progress_draw(struct progress *progress, const struct run_progress *now)
+char *progress_describe(const struct progress *progress, const struct run_progress *now)
 {
     static const char *const phases[] = {
-        [PHASE_PREPARE] = "preparing",     [PHASE_WAIT] = "waiting to start",
-        [PHASE_WARMUP] = "warming up",     [PHASE_MEASURE] = "measuring",
-        [PHASE_COOLDOWN] = "cooling down", [PHASE_VERIFY] = "verifying",
-        [PHASE_FLUSH] = "flushing",        [PHASE_REMOVE] = "removing",
+        [PHASE_PREPARE] = "preparing",
+        [PHASE_WAIT] = "waiting to start",
+        [PHASE_WARMUP] = "warming up",
+        [PHASE_MEASURE] = "measuring",
+        [PHASE_COOLDOWN] = "cooling down",
+        [PHASE_VERIFY] = "verifying",
+        [PHASE_FLUSH] = "flushing",
+        [PHASE_REMOVE] = "removing",
+        [PHASE_AWAIT_RANKS] = "waiting for the other ranks",
     };
-    uint64_t now_ns = clock_now_ns();
     bool may_end_early = progress->least_run_count < progress->run_count;
     char *line = NULL;
 
-    if (now->phase == progress->drawn_phase && now_ns - progress->drawn_ns < REDRAW_NS)
-        return;
-    progress->drawn_phase = now->phase;
-    progress->drawn_ns = now_ns;
     if (progress->run) {
         text_append(&line, "run %zu of %s", progress->run,
                     progress->count_is_estimate ? "about " : "");
@@ -74,6 +75,8 @@ void progress_draw(struct progress *progress, const struct run_progress *now)
                         now->rate_unit ? now->rate_unit : "IOPS");
         if (now->latency_ns > 0)
             text_append(&line, ", %s", units_time(now->latency_ns).text);
+        if (now->is_of_rank_0)
+            text_append(&line, " on rank 0");
     } else if (now->path) {
         append_file_work(&line, now);
     }
@@ -87,6 +90,20 @@ void progress_draw(struct progress *progress, const struct run_progress *now)
                                     : "",
                     units_time(left_s * (double)NS_PER_S).text);
     }
+    return line;
+}
+
+void progress_draw(struct progress *progress, const struct run_progress *now)
+{
+    uint64_t now_ns = clock_now_ns();
+
+    if (now->phase == progress->drawn_phase && now_ns - progress->drawn_ns < REDRAW_NS)
+        return;
+    progress->drawn_phase = now->phase;
+    progress->drawn_ns = now_ns;
+
+    char *line = progress_describe(progress, now);
+
     notice_status_line(line);
     free(line);
 }

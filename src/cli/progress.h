@@ -21,7 +21,11 @@ struct progress {
     uint64_t drawn_ns;
 };
 
-/* Before each run. The context is a struct progress. */
-void progress_announce(void *context, const struct batch *batch, const struct scheduled_run *run);
+/* Before each run. */
+void progress_announce(struct progress *progress, const struct batch *batch,
+                       const struct scheduled_run *run);
+
+/* The line's text. Free it. */
+char *progress_describe(const struct progress *progress, const struct run_progress *now);
 
 void progress_draw(struct progress *progress, const struct run_progress *now);

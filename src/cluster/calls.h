@@ -20,6 +20,11 @@ enum call {
     CALL_AGE,     /* the answer's first word: nanoseconds since the follower began to measure */
     CALL_OUTCOME, /* the answer's text: the packed outcome, which the follower then forgets */
     CALL_LEAVE,   /* words: whether every rank is there to leave MPI together */
+
+    /* A follower's posts. Words: the number of the run, a place, and whether the load has stopped.
+     * The text is a packed snapshot. */
+    CALL_INTERVAL, /* the place is that of member_place_of */
+    CALL_FIGURES,  /* the place is the number of the question that it answers */
 };
 
 enum call_option {
@@ -27,5 +32,6 @@ enum call_option {
     OPTION_OVERWRITE_VARIABLE,
     OPTION_PROTECTED,
     OPTION_DROP_CACHES,
-    OPTION_RESUMES
+    OPTION_RESUMES,
+    OPTION_LIVE /* the second word is the interval in nanoseconds */
 };

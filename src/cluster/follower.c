@@ -12,6 +12,7 @@
 #include "cluster/calls.h"
 #include "cluster/link.h"
 #include "cluster/member.h"
+#include "cluster/reporter.h"
 #include "profile/read.h"
 #include "run/stop.h"
 #include "store/summary.h"
@@ -33,6 +34,7 @@ struct follower {
     size_t served_count;
     struct outcome outcome; /* of the last run, until the leader asks for it */
     struct run_summary summary;
+    struct reporter reporter;
     bool stuck;
 };
 
@@ -105,6 +107,8 @@ static void take_option(struct follower *follower, const struct message *call)
         follower->drop_caches = true;
     else if (call->words[0] == OPTION_RESUMES)
         follower->resumes = true;
+    else if (call->words[0] == OPTION_LIVE)
+        follower->reporter.every_ns = call->words[1];
     else
         *ARRAY_APPEND(follower->protected_paths, follower->protected_count) =
             (struct protected_path){ text, (enum file_role)call->words[1] };
@@ -140,7 +144,7 @@ static void admit(struct follower *follower, const struct message *call)
 
     strbuf_open(&description);
 
-    const struct executor_request request = {
+    struct executor_request request = {
         .profile = follower->profile,
         .overwrite = follower->overwrite,
         .overwrite_count = follower->overwrite_count,
@@ -151,6 +155,9 @@ static void admit(struct follower *follower, const struct message *call)
         .resumes = follower->resumes,
         .description = call->words[0] ? description.stream : NULL,
     };
+
+    reporter_observe(&follower->reporter, request.observers);
+
     bool admitted =
         is_valid && follower->local.admit(follower->local.context, &request, &memory_bytes, &err);
 
@@ -167,6 +174,14 @@ static void begin(struct follower *follower, const struct message *call)
     answer(member_begin(&follower->local, &err) ? NULL : &err, 0, NULL);
 }
 
+/* Other ranks may run for much longer. */
+static void answer_questions(void *context)
+{
+    struct follower *follower = context;
+
+    reporter_answer_with(&follower->reporter, &follower->outcome);
+}
+
 static void run(struct follower *follower, const struct message *call)
 {
     const struct scheduled_run scheduled = {
@@ -175,9 +190,12 @@ static void run(struct follower *follower, const struct message *call)
         .sequence = (uint32_t)call->words[3],
     };
 
+    follower->reporter.run++;
     member_run(&follower->local, follower->profile, &scheduled, &follower->outcome,
                &follower->summary);
     follower->stuck = executor_may_be_stuck(&follower->outcome);
+    link_while_waiting(answer_questions, follower);
+    link_settle_posts();
     answer(NULL, 0, NULL);
 }
 
@@ -190,6 +208,7 @@ static void tell_age(struct follower *follower, const struct message *call)
 
 static void forget_run(struct follower *follower)
 {
+    link_while_waiting(NULL, NULL);
     outcome_free(&follower->outcome);
     summary_free(&follower->summary);
 }
@@ -215,6 +234,7 @@ static void finish(struct follower *follower, const struct message *call)
 {
     (void)call;
     close_executor(follower);
+    link_settle_posts();
     answer(NULL, 0, NULL);
 }
 

@@ -11,6 +11,7 @@
 #include "base/notice.h"
 #include "base/version.h"
 #include "cluster/calls.h"
+#include "cluster/collector.h"
 #include "cluster/link.h"
 #include "cluster/makers.h"
 #include "cluster/member.h"
@@ -37,9 +38,12 @@ struct leader {
     uint32_t rank_count;
     bool assembled; /* every follower has said hello, and runs this version */
     struct error assembly_error;
-    const struct profile *profile;
     uint32_t *served; /* the ranks whose files it prepares itself */
     size_t served_count;
+    const char **hosts;              /* of the ranks */
+    struct executor_request request; /* as the batch made it */
+    struct collector *collector;
+    const struct outcome *own; /* of the run in hand, once the leader's own part has ended */
 };
 
 /* Exchanges with the followers */
@@ -81,13 +85,13 @@ static uint32_t count_neighbours(const struct leader *leader, uint32_t rank, uin
 static void tell_places(struct leader *leader)
 {
     uint32_t count = leader->rank_count;
-    const char **hosts = memory_zeroed(count, sizeof *hosts);
     char **served = memory_zeroed(count, sizeof *served);
 
+    leader->hosts = memory_zeroed(count, sizeof *leader->hosts);
     for (uint32_t rank = 0; rank < count; rank++)
-        hosts[rank] = leader->ranks[rank].host;
+        leader->hosts[rank] = leader->ranks[rank].host;
 
-    uint32_t *makers = makers_choose(hosts, count);
+    uint32_t *makers = makers_choose(leader->hosts, count);
     for (uint32_t rank = 0; rank < count; rank++) {
         if (makers[rank] == 0)
             *ARRAY_APPEND(leader->served, leader->served_count) = rank;
@@ -103,7 +107,6 @@ static void tell_places(struct leader *leader)
     }
     free(makers);
     free(served);
-    free(hosts);
 }
 
 /* Learns each follower's host and tells it its place, even after a failure. */
@@ -321,6 +324,7 @@ static void collect(const struct leader *leader, struct answers *answers)
 static void tell_request(const struct leader *leader, const struct executor_request *request)
 {
     const struct protected_path *paths = request->protected_paths;
+    const struct observer *live = &request->observers[OBSERVER_LIVE];
     const struct message admit = { CALL_ADMIT,
                                    { request->description != NULL,
                                      member_paths_hash(request->profile) },
@@ -340,25 +344,51 @@ static void tell_request(const struct leader *leader, const struct executor_requ
         tell_all(leader, (struct message){ CALL_OPTION, { OPTION_DROP_CACHES }, NULL });
     if (request->resumes)
         tell_all(leader, (struct message){ CALL_OPTION, { OPTION_RESUMES }, NULL });
+    if (live->take)
+        tell_all(leader, (struct message){ CALL_OPTION, { OPTION_LIVE, live->every_ns }, NULL });
     tell_all(leader, admit);
+}
+
+static void pass_progress(void *context, const struct run_progress *progress)
+{
+    const struct leader *leader = context;
+    struct run_progress own = *progress;
+
+    own.is_of_rank_0 = leader->rank_count > 1;
+    leader->request.progress(leader->request.progress_context, &own);
+}
+
+static void attend_while_waiting(void *context)
+{
+    struct leader *leader = context;
+
+    pass_progress(leader, &(struct run_progress){ leader->own ? PHASE_AWAIT_RANKS : PHASE_WAIT,
+                                                  .left_ns = TIME_NEVER });
+    collector_attend(leader->collector, leader->own);
 }
 
 static bool admit(void *context, const struct executor_request *request, uint64_t *memory_bytes,
                   struct error *err)
 {
     struct leader *leader = context;
+    struct executor_request own = *request;
 
     if (!leader->assembled) {
         *err = leader->assembly_error;
         return false;
     }
-    leader->profile = request->profile;
+    if (request->observers[OBSERVER_STATUS].every_ns > 0)
+        return error_input(err, "--status-interval is for one host; --live shows all ranks");
+    leader->request = *request;
+    own.progress = pass_progress;
+    own.progress_context = leader;
+    leader->collector = collector_new(own.observers, leader->hosts);
     tell_request(leader, request);
     if (request->description)
         fprintf(request->description, "Rank 0 on %s:\n", leader->ranks[0].host);
 
     struct answers answers = own_answer(
-        leader, leader->local.admit(leader->local.context, request, memory_bytes, err), err);
+        leader, leader->local.admit(leader->local.context, &own, memory_bytes, err), err);
     answers.description = request->description;
     collect(leader, &answers);
     *memory_bytes = max_u64(*memory_bytes, answers.memory_bytes);
@@ -372,7 +402,10 @@ static bool begin(void *context, struct error *err)
     tell_all(leader, (struct message){ .kind = CALL_BEGIN });
 
     struct answers answers = own_answer(leader, member_begin(&leader->local, err), err);
+
+    link_while_waiting(attend_while_waiting, leader);
     collect(leader, &answers);
+    link_while_waiting(NULL, NULL);
     return answers.ok;
 }
 
@@ -385,10 +418,22 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         { scheduled->label.span, scheduled->label.point, scheduled->value, scheduled->sequence },
         NULL,
     };
+    struct span_point point;
 
+    if (!executor_point(leader->request.profile, scheduled, &point, &outcome->error)) {
+        summary->end = outcome->end = END_FAILED;
+        return;
+    }
     tell_all(leader, call);
-    member_run(&leader->local, leader->profile, scheduled, outcome, summary);
+    collector_begin_run(leader->collector, &point.span);
+    link_while_waiting(attend_while_waiting, leader);
+    member_run(&leader->local, leader->request.profile, scheduled, outcome, summary);
+    leader->own = outcome;
     await_run(leader);
+    leader->own = NULL;
+    link_while_waiting(NULL, NULL);
+    collector_end_run(leader->collector);
+    span_point_free(&point);
     gather_run(leader, outcome, summary);
 }
 
@@ -402,6 +447,7 @@ static void finish(void *context)
     tell_all(leader, (struct message){ .kind = CALL_FINISH });
     leader->local.finish(leader->local.context);
     collect(leader, &answers);
+    link_settle_posts();
     link_unwatch();
     /* A rank that was lost between two runs has stopped the batch, and nothing has said why. */
     if (was_whole && !answers.ok)
@@ -412,6 +458,8 @@ static void finish(void *context)
     link_close(together);
     for (uint32_t rank = 0; rank < leader->rank_count; rank++)
         free(leader->ranks[rank].host);
+    collector_free(leader->collector);
+    free(leader->hosts);
     free(leader->ranks);
     free(leader->served);
     free(leader);

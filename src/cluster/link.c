@@ -14,17 +14,20 @@
 #include "base/thread.h"
 #include "run/stop.h"
 
-enum { TAG_MESSAGE, TAG_PULSE };
-enum pulse { PULSE_ALIVE, PULSE_STOP, PULSE_LAST };
+enum { TAG_MESSAGE, TAG_PULSE, TAG_POST };
+enum pulse { PULSE_ALIVE, PULSE_STOP, PULSE_LAST, PULSE_ASK };
 
 #define FIRST_NAP_NS (20 * NS_PER_US)
 #define LONGEST_NAP_NS NS_PER_MS
 #define TICK_NS (50 * NS_PER_MS)
+#define ATTEND_NS (100 * NS_PER_MS)
 #define LEAVING_NS (250 * NS_PER_MS)
 
 /* Silence is counted in ticks, not read off a clock, so that a job survives being suspended. After
  * a signal a rank is given up sooner: mpirun, having lost a rank, kills the rest a second later. */
 enum { TICKS_PER_PULSE = 20, PATIENCE_TICKS = 300, SIGNALLED_PATIENCE_TICKS = 12 };
+
+enum { MOST_POSTS_PER_PEER = 16 };
 
 struct peer {
     unsigned silent_ticks;
@@ -38,6 +41,15 @@ struct packet {
     char text[]; /* sent without its NUL */
 };
 
+/* On its way, or on rank 0 waiting to be taken. */
+struct post {
+    int peer;
+    MPI_Request request;
+    struct packet *packet;
+    int done;
+    struct post *next;
+};
+
 static struct {
     int rank, rank_count;
     int first_peer, end_peer;
@@ -48,7 +60,15 @@ static struct {
     atomic_bool stopping;
     bool broken;
     struct packet *received; /* the last one */
-} star = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+    struct post *posts, **posts_end; /* the oldest first; the lock covers these three */
+    int post_count;
+    struct packet *taken; /* the last post */
+    _Atomic uint64_t times_asked;
+    void (*attend)(void *context);
+    void *attend_context;
+    uint64_t attended_ns;
+} star = { .lock = PTHREAD_MUTEX_INITIALIZER, .posts_end = &star.posts };
 
 uint32_t link_rank(void)
 {
@@ -75,7 +95,7 @@ void link_stop_all(void)
 
 static void send_pulses(enum pulse pulse)
 {
-    static const char payloads[] = { PULSE_ALIVE, PULSE_STOP, PULSE_LAST };
+    static const char payloads[] = { PULSE_ALIVE, PULSE_STOP, PULSE_LAST, PULSE_ASK };
 
     for (int peer = star.first_peer; peer < star.end_peer; peer++) {
         MPI_Request request;
@@ -113,9 +133,64 @@ static void take_pulses(void)
                     MPI_STATUS_IGNORE) == MPI_SUCCESS) {
         star.peers[status.MPI_SOURCE].silent_ticks = 0;
         star.peers[status.MPI_SOURCE].has_sent_all |= pulse == PULSE_LAST;
+        star.times_asked += pulse == PULSE_ASK;
         if (pulse == PULSE_STOP)
             stop_here_too();
     }
+}
+
+static struct post *add_post(int peer, struct packet *packet)
+{
+    struct post *post =
+        memory_copy(&(struct post){ peer, MPI_REQUEST_NULL, packet, false, NULL }, 1, sizeof *post);
+
+    *star.posts_end = post;
+    star.posts_end = &post->next;
+    star.post_count++;
+    return post;
+}
+
+/* Gives its packet. */
+static struct packet *remove_post(struct post **at)
+{
+    struct post *post = *at;
+    struct packet *packet = post->packet;
+
+    *at = post->next;
+    if (!*at)
+        star.posts_end = at;
+    star.post_count--;
+    free(post);
+    return packet;
+}
+
+/* Returns whether any is still on its way to or from a peer that is not lost. */
+static bool carry_posts(void)
+{
+    bool under_way = false;
+    MPI_Status status;
+
+    while (star.rank == 0 && star.post_count < MOST_POSTS_PER_PEER * star.rank_count &&
+           probe(MPI_ANY_SOURCE, TAG_POST, &status)) {
+        int bytes = 0;
+
+        MPI_Get_count(&status, MPI_CHAR, &bytes);
+
+        struct post *post =
+            add_post(status.MPI_SOURCE, memory_zeroed(sizeof(struct packet) + (size_t)bytes, 1));
+
+        MPI_Irecv(post->packet, bytes, MPI_CHAR, post->peer, TAG_POST, MPI_COMM_WORLD,
+                  &post->request);
+    }
+    for (struct post *post = star.posts; post; post = post->next) {
+        if (!post->done && !star.peers[post->peer].lost &&
+            MPI_Test(&post->request, &post->done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+            star.peers[post->peer].lost = true;
+        under_way |= !post->done && !star.peers[post->peer].lost;
+    }
+    while (star.rank != 0 && star.posts && star.posts->done)
+        free(remove_post(&star.posts));
+    return under_way;
 }
 
 static void count_silence(unsigned signalled_ticks)
@@ -143,6 +218,7 @@ static void *watch(void *unused)
         }
         pthread_mutex_lock(&star.lock);
         take_pulses();
+        carry_posts();
         count_silence(signalled_ticks);
         if (star.stopping || tick % TICKS_PER_PULSE == 0)
             send_pulses(star.stopping ? PULSE_STOP : PULSE_ALIVE);
@@ -157,6 +233,10 @@ static bool nap(int peer, uint64_t *nap_ns)
 {
     *nap_ns = *nap_ns ? min_u64(*nap_ns * 2, LONGEST_NAP_NS) : FIRST_NAP_NS;
     clock_sleep_until(clock_now_ns() + *nap_ns);
+    if (star.attend && clock_now_ns() - star.attended_ns >= ATTEND_NS) {
+        star.attend(star.attend_context);
+        star.attended_ns = clock_now_ns();
+    }
     return !star.peers[peer].lost;
 }
 
@@ -194,22 +274,126 @@ static bool transfer(int peer, bool sending, void *buffer, int bytes)
     return (!failure && await(peer, &request)) || give_up_on(peer);
 }
 
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
-
-bool link_send(uint32_t peer, const struct message *message)
+/* NULL if it is too long. */
+static struct packet *pack(const struct message *message, int *bytes)
 {
     const char *text = message->text ? message->text : "";
-    size_t bytes = sizeof(struct packet) + strlen(text);
+    size_t length = strlen(text);
 
-    if (star.peers[peer].lost || bytes > INT_MAX)
-        return give_up_on((int)peer);
+    if (length > INT_MAX - sizeof(struct packet))
+        return NULL;
 
-    struct packet *packet = memory_zeroed(bytes + 1, 1);
+    struct packet *packet = memory_zeroed(sizeof *packet + length + 1, 1);
 
     packet->kind = (uint64_t)message->kind;
     memcpy(packet->words, message->words, sizeof packet->words);
-    memcpy(packet->text, text, bytes - sizeof *packet);
-    if (!transfer((int)peer, true, packet, (int)bytes))
+    memcpy(packet->text, text, length + 1);
+    *bytes = (int)(sizeof *packet + length);
+    return packet;
+}
+
+static struct message unpack(const struct packet *packet)
+{
+    struct message message = { .kind = (int)packet->kind, .text = packet->text };
+
+    memcpy(message.words, packet->words, sizeof packet->words);
+    return message;
+}
+
+/* A synchronous send ends only once rank 0 has begun to receive, which tells how far behind it is.
+ */
+void link_post(const struct message *message)
+{
+    int bytes = 0;
+    struct packet *packet = star.peers[0].lost ? NULL : pack(message, &bytes);
+
+    if (!packet)
+        return;
+    pthread_mutex_lock(&star.lock);
+    MPI_Issend(packet, bytes, MPI_CHAR, 0, TAG_POST, MPI_COMM_WORLD, &add_post(0, packet)->request);
+    pthread_mutex_unlock(&star.lock);
+}
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+bool link_is_congested(void)
+{
+    pthread_mutex_lock(&star.lock);
+
+    bool is_congested = star.post_count >= MOST_POSTS_PER_PEER;
+
+    pthread_mutex_unlock(&star.lock);
+    return is_congested;
+}
+
+/* A short post can overtake a long one of the same peer. */
+static bool follows_another(const struct post *post)
+{
+    const struct post *first = star.posts;
+
+    while (first->peer != post->peer)
+        first = first->next;
+    return first != post;
+}
+
+bool link_take_post(uint32_t *peer, struct message *message)
+{
+    struct post **at = &star.posts;
+
+    free(star.taken);
+    star.taken = NULL;
+    pthread_mutex_lock(&star.lock);
+    while (*at && (!(*at)->done || follows_another(*at)))
+        at = &(*at)->next;
+    if (*at) {
+        *peer = (uint32_t)(*at)->peer;
+        star.taken = remove_post(at);
+        *message = unpack(star.taken);
+    }
+    pthread_mutex_unlock(&star.lock);
+    return star.taken != NULL;
+}
+
+void link_ask_all(void)
+{
+    pthread_mutex_lock(&star.lock);
+    star.times_asked++;
+    send_pulses(PULSE_ASK);
+    pthread_mutex_unlock(&star.lock);
+}
+
+uint64_t link_times_asked(void)
+{
+    return star.times_asked;
+}
+
+void link_settle_posts(void)
+{
+    for (;; clock_sleep_until(clock_now_ns() + LONGEST_NAP_NS)) {
+        pthread_mutex_lock(&star.lock);
+
+        bool under_way = carry_posts();
+
+        pthread_mutex_unlock(&star.lock);
+        if (!under_way)
+            return;
+    }
+}
+
+void link_while_waiting(void (*attend)(void *context), void *context)
+{
+    star.attend = attend;
+    star.attend_context = context;
+}
+
+bool link_send(uint32_t peer, const struct message *message)
+{
+    int bytes = 0;
+    struct packet *packet = star.peers[peer].lost ? NULL : pack(message, &bytes);
+
+    if (!packet)
+        return give_up_on((int)peer);
+    if (!transfer((int)peer, true, packet, bytes))
         return false;
     free(packet);
     return true;
@@ -246,8 +430,7 @@ bool link_receive(uint32_t peer, struct message *message)
     if (!transfer((int)peer, false, packet, bytes))
         return false;
     star.received = packet;
-    *message = (struct message){ .kind = (int)packet->kind, .text = packet->text };
-    memcpy(message->words, packet->words, sizeof packet->words);
+    *message = unpack(packet);
     return true;
 }
 

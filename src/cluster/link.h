@@ -28,6 +28,26 @@ uint32_t link_rank_count(void);
 bool link_send(uint32_t peer, const struct message *message);
 bool link_receive(uint32_t peer, struct message *message);
 
+/* What those two call about ten times a second while they wait; or NULL. It may use the posts. */
+void link_while_waiting(void (*attend)(void *context), void *context);
+
+/* Posts go from any other rank to rank 0, in order, apart from the messages above. The link's
+ * thread carries them, so neither end ever waits for the other. */
+
+/* Whether rank 0 is so far behind with this rank's posts that no more should be made. */
+bool link_is_congested(void);
+void link_post(const struct message *message);
+
+/* False if none has come. The text is the link's, and lasts until the next call. */
+bool link_take_post(uint32_t *peer, struct message *message);
+
+/* Rank 0 asks all the others for a post. Every rank can tell how often it has so far. */
+void link_ask_all(void);
+uint64_t link_times_asked(void);
+
+/* Waits until no post is on its way, since MPI cannot be left before. */
+void link_settle_posts(void);
+
 /* Has stop_request() called on every other rank. */
 void link_stop_all(void);
 

@@ -1,5 +1,6 @@
 #include "base/notice.h"
 #include "cli/cli.h"
+#include "cli/inquiry.h"
 #include "cluster/follower.h"
 #include "cluster/leader.h"
 #include "cluster/link.h"
@@ -8,6 +9,7 @@ int main(int argc, char *argv[])
 {
     struct error err;
 
+    inquiry_block();
     if (!link_open(&argc, &argv, &err)) {
         notice_error("%s", err.text);
         return STATUS_FAILED;

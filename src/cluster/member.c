@@ -1,17 +1,25 @@
 #include "cluster/member.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "base/memory.h"
+#include "base/notice.h"
 #include "cluster/link.h"
 #include "outcome/merge.h"
+#include "store/summary.h"
 #include "target/path.h"
 
 /* Rank 0 holds no more threads than one host may have, or else one for each rank. */
 enum { MOST_FLEET_THREADS = 4096 };
+
+enum { PLACE_STAGE_SHIFT = 60 };
+
+/* Follows each stage of a packed snapshot. XML cannot hold it. */
+#define STAGE_END "\f"
 
 struct host_name member_host(void)
 {
@@ -59,7 +67,7 @@ static void move_paths_to_rows(struct outcome *outcome, const struct span_spec *
         for (size_t each = 0; each < outcome->threads[i].row_count; each++) {
             struct outcome_row *row = &outcome->threads[i].rows[each];
 
-            if (path_is_per_rank(span->targets[row->target].place.path)) {
+            if (!row->path && path_is_per_rank(span->targets[row->target].place.path)) {
                 row->path = text_copy(outcome->targets[row->target].path);
                 row->size_bytes = outcome->targets[row->target].size_bytes;
             }
@@ -73,6 +81,18 @@ static void move_paths_to_rows(struct outcome *outcome, const struct span_spec *
     }
 }
 
+/* `span` may be NULL. A second call changes nothing. */
+static void make_ready_to_merge(struct outcome *outcome, const struct span_spec *span,
+                                uint32_t rank)
+{
+    for (size_t i = 0; i < outcome->thread_count; i++)
+        outcome->threads[i].rank = rank;
+    if (span)
+        move_paths_to_rows(outcome, span);
+    if (outcome->thread_count * link_rank_count() > MOST_FLEET_THREADS)
+        outcome_fold_threads(outcome);
+}
+
 void member_run(const struct executor *local, const struct profile *profile,
                 const struct scheduled_run *run, struct outcome *outcome,
                 struct run_summary *summary)
@@ -83,14 +103,12 @@ void member_run(const struct executor *local, const struct profile *profile,
     local->run(local->context, run, outcome, summary);
     if (outcome->end != END_COMPLETE)
         link_stop_all();
-    for (size_t i = 0; i < outcome->thread_count; i++)
-        outcome->threads[i].rank = link_rank();
-    if (executor_point(profile, run, &point, &reported_by_the_run)) {
-        move_paths_to_rows(outcome, &point.span);
+
+    bool has_point = executor_point(profile, run, &point, &reported_by_the_run);
+
+    make_ready_to_merge(outcome, has_point ? &point.span : NULL, link_rank());
+    if (has_point)
         span_point_free(&point);
-    }
-    if (outcome->thread_count * link_rank_count() > MOST_FLEET_THREADS)
-        outcome_fold_threads(outcome);
 }
 
 bool member_begin(const struct executor *local, struct error *err)
@@ -99,4 +117,57 @@ bool member_begin(const struct executor *local, struct error *err)
         return true;
     link_stop_all();
     return false;
+}
+
+char *member_pack_snapshot(const struct snapshot *snapshot)
+{
+    char *text = NULL;
+
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+        const struct outcome *outcome = &snapshot->stages[stage];
+        char *packed = stage == STAGE_MEASURE || outcome->window_ns > 0
+                           ? summary_pack(outcome, &(struct metrics){ 0 }, &(struct checks){ 0 })
+                           : NULL;
+
+        text_append(&text, "%s" STAGE_END, packed ? packed : "");
+        free(packed);
+    }
+    return text;
+}
+
+void member_unpack_snapshot(const char *text, const struct span_spec *span, uint32_t rank,
+                            struct snapshot *snapshot)
+{
+    char *copy = text_copy(text), *rest = copy;
+
+    for (enum stage stage = 0; stage < STAGE_COUNT && rest; stage++) {
+        struct outcome *outcome = &snapshot->stages[stage];
+        const char *packed = strsep(&rest, STAGE_END);
+        struct metrics metrics = { 0 };
+        struct checks checks = { 0 };
+        struct error err;
+
+        if (*packed && !summary_unpack(packed, outcome, &metrics, &checks, &err)) {
+            notice_info("figures of rank %" PRIu32 " are left out: %s", rank, err.text);
+            outcome_free(outcome);
+        }
+        make_ready_to_merge(outcome, span, rank);
+        metrics_free(&metrics);
+        checks_free(&checks);
+    }
+    free(copy);
+}
+
+/* The last one belongs where its window ended, which may be long before the others' do. */
+uint64_t member_place_of(const struct snapshot *snapshot, uint64_t every_ns)
+{
+    enum stage stage = snapshot->is_last ? STAGE_MEASURE : snapshot->stage;
+
+    return ((uint64_t)stage << PLACE_STAGE_SHIFT) + snapshot->stages[stage].window_ns / every_ns +
+           1;
+}
+
+enum stage member_stage_at(uint64_t place)
+{
+    return (enum stage)(place >> PLACE_STAGE_SHIFT);
 }

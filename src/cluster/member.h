@@ -23,3 +23,14 @@ void member_run(const struct executor *local, const struct profile *profile,
 
 /* As the local executor's begin, and stops all ranks if that fails. */
 bool member_begin(const struct executor *local, struct error *err);
+
+/* Free the text. */
+char *member_pack_snapshot(const struct snapshot *snapshot);
+
+/* Fills the stages of an empty snapshot, ready to merge as a rank's outcome is. Free them. */
+void member_unpack_snapshot(const char *text, const struct span_spec *span, uint32_t rank,
+                            struct snapshot *snapshot);
+
+/* Numbers a run's intervals in their order, above 0 and alike on every rank. */
+uint64_t member_place_of(const struct snapshot *snapshot, uint64_t every_ns);
+enum stage member_stage_at(uint64_t place);

@@ -118,6 +118,7 @@ struct outcome_thread {
 
 struct outcome {
     enum run_end end;
+    bool provisional;       /* it was saved as it went on, and so is END_INTERRUPTED */
     struct error error;     /* why, if failed or hung */
     uint64_t window_ns;     /* 0: nothing was measured */
     uint64_t start_wall_ns; /* of the window, since 1970 */

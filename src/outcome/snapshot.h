@@ -10,6 +10,7 @@ struct snapshot {
     enum stage stage; /* that the run is in, or that has just ended */
     bool is_last;     /* the load has stopped, and the window's figures are those of the result */
     uint64_t wall_ns; /* when it was taken, since 1970 */
+    uint32_t silent_ranks; /* of many, those whose figures in it are old or missing */
 
     /* The window so far is the outcome that the run would have if it were cut off now: requests in
      * flight count as late. Until the last snapshot it lacks the evidence and what only a worker

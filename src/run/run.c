@@ -21,6 +21,7 @@
 /* On the heap, because workers that are stuck in the kernel go on pointing into it. */
 struct run {
     const struct run_setting *setting;
+    struct run_setting after_load; /* which may take hours, so those who ask are still served */
     struct outcome *outcome;
     struct plan_request request;
     struct target_file *files;
@@ -74,7 +75,8 @@ static void start_workers(struct run *run, const struct plan *plan, enum run_pha
 {
     struct watch *watch = &run->watch;
 
-    watch_start(watch, run->setting, phase, &plan->engine, run->request.span->io_timeout_ns);
+    watch_start(watch, phase == PHASE_VERIFY ? &run->after_load : run->setting, phase,
+                &plan->engine, run->request.span->io_timeout_ns);
     while (!watch->state.ready && !watch->hung)
         watch_step(watch, TIME_NEVER);
     watch_step(watch, 0);
@@ -219,7 +221,7 @@ static void read_back(struct run *run)
     log_line(run->setting, "reading back what was written");
     for (size_t i = 0; i < outcome->target_count; i++)
         if (run->read_back.read_backs[i].ledger &&
-            !note_flush(run, flush_and_uncache(run->setting, run->request.span->io_timeout_ns,
+            !note_flush(run, flush_and_uncache(&run->after_load, run->request.span->io_timeout_ns,
                                                &run->files[i], &outcome->error)))
             return;
     start_workers(run, &run->read_back, PHASE_VERIFY);
@@ -250,12 +252,24 @@ static bool may_pass(const struct outcome *outcome)
     return outcome->end == END_COMPLETE || (outcome->end == END_INTERRUPTED && !stop_signal());
 }
 
+static void pass_later_progress(void *context, const struct run_progress *progress)
+{
+    const struct run *run = context;
+    const struct run_hooks *hooks = &run->setting->hooks;
+
+    if (hooks->progress)
+        hooks->progress(hooks->context, progress);
+    snapshots_serve_ended(hooks->observers, run->request.span, run->outcome);
+}
+
 /* Asks the storage for what the run has written. False if that was not seen through. */
 static bool check_writes(struct run *run)
 {
+    run->after_load = *run->setting;
+    run->after_load.hooks = (struct run_hooks){ .context = run, .progress = pass_later_progress };
     if (may_pass(run->outcome))
-        note_flush(
-            run, flush_targets(run->setting, run->request.span, run->files, &run->outcome->error));
+        note_flush(run, flush_targets(&run->after_load, run->request.span, run->files,
+                                      &run->outcome->error));
     if (!may_pass(run->outcome))
         return false;
     if (plan_read_back(&run->read_back, &run->plan))

@@ -23,7 +23,8 @@ enum run_phase {
     PHASE_COOLDOWN,
     PHASE_VERIFY,
     PHASE_FLUSH,
-    PHASE_REMOVE /* after the last run */
+    PHASE_AWAIT_RANKS, /* this host's part of the run has ended */
+    PHASE_REMOVE       /* after the last run */
 };
 
 struct run_progress {
@@ -37,6 +38,7 @@ struct run_progress {
     uint64_t done_files; /* in a tree */
     uint64_t total_files;
     const char *rate_unit; /* what `iops` counts; NULL for IOPS */
+    bool is_of_rank_0;     /* and not of all the hosts */
 };
 
 /* Is given snapshots of each run, from when its workers are ready until its load has stopped. It is
@@ -46,7 +48,8 @@ struct observer {
     /* The snapshot is only lent. */
     void (*take)(void *context, const struct span_spec *span, const struct snapshot *snapshot);
     uint64_t every_ns; /* at each multiple of this in the window; or 0 */
-    /* Or NULL. Called ten times a second and after a signal: whether it wants one now. */
+    /* Or NULL: whether it wants one now. Called about ten times a second, also while the run's
+     * writes are flushed and read back, but not close to either end of the window. */
     bool (*asks)(void *context);
     bool in_detail; /* with the threads and the series */
     /* Its period also runs in the warm-up and the cool-down, whose figures it gets too. It is
@@ -77,7 +80,7 @@ static inline bool run_hooks_report(const struct run_hooks *hooks, enum run_phas
         hooks->progress(hooks->context,
                         &(struct run_progress){ phase, TIME_NEVER, .path = work->path,
                                                 work->done_bytes, work->total_bytes,
-                                                work->done_files, work->total_files, NULL });
+                                                work->done_files, work->total_files, NULL, false });
     return !stop_requested();
 }
 

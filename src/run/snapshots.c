@@ -132,6 +132,44 @@ static void tell(const struct snapshots *snapshots, const struct observer *obser
             free_figures(&snapshot.stages[each]);
 }
 
+/* The machine's counters are read at either end of the window, and must not be late. */
+static bool may_ask(const struct snapshots *snapshots, const struct engine_state *state,
+                    uint64_t now_ns)
+{
+    uint64_t bound_ns =
+        now_ns < add_capped(state->start_ns, MARGIN_NS) ? state->start_ns : state->end_ns;
+
+    return now_ns + max_u64(2 * snapshots->asked_took_ns, MARGIN_NS) < bound_ns ||
+           now_ns >= add_capped(bound_ns, MARGIN_NS);
+}
+
+static void serve_askers(struct snapshots *snapshots, const struct engine_state *state)
+{
+    for (size_t i = 0; i < MOST_OBSERVERS; i++) {
+        const struct observer *observer = &snapshots->hooks->observers[i];
+        uint64_t now_ns = clock_now_ns();
+
+        if (!observer->asks || !may_ask(snapshots, state, now_ns))
+            continue;
+
+        uint64_t began_cpu_ns = clock_cpu_ns();
+
+        if (observer->asks(observer->context))
+            tell(snapshots, observer, stage_at(state, now_ns), false);
+        snapshots->asked_took_ns = max_u64(snapshots->asked_took_ns, clock_cpu_ns() - began_cpu_ns);
+    }
+}
+
+void snapshots_serve_ended(const struct observer observers[MOST_OBSERVERS],
+                           const struct span_spec *span, const struct outcome *outcome)
+{
+    for (const struct observer *each = observers; each < observers + MOST_OBSERVERS; each++)
+        if (each->asks && each->asks(each->context))
+            each->take(each->context, span,
+                       &(struct snapshot){ STAGE_COOLDOWN, true, clock_read_ns(CLOCK_REALTIME),
+                                           .stages[STAGE_MEASURE] = *outcome });
+}
+
 void snapshots_serve(struct snapshots *snapshots, const struct engine_state *state)
 {
     uint64_t now_ns = clock_now_ns();
@@ -139,16 +177,16 @@ void snapshots_serve(struct snapshots *snapshots, const struct engine_state *sta
 
     for (size_t i = 0; i < MOST_OBSERVERS; i++) {
         const struct observer *observer = &snapshots->hooks->observers[i];
-        bool is_due = due_ns(snapshots, i, state, now_ns) <= now_ns;
 
-        if ((observer->asks && observer->asks(observer->context)) || is_due)
-            tell(snapshots, observer, stage_at(state, now_ns), false);
-        if (is_due)
-            snapshots->served_ns[i] = now_ns;
-        by_period |= is_due;
+        if (due_ns(snapshots, i, state, now_ns) > now_ns)
+            continue;
+        tell(snapshots, observer, stage_at(state, now_ns), false);
+        snapshots->served_ns[i] = now_ns;
+        by_period = true;
     }
     if (by_period)
         snapshots->took_ns = clock_now_ns() - now_ns;
+    serve_askers(snapshots, state);
 }
 
 static void tell_followers(const struct snapshots *snapshots, enum stage stage, bool is_last)

@@ -11,7 +11,8 @@ struct snapshots {
     const struct thread_usage *usage; /* of each worker when the window opened; NULL outside it */
     uint64_t origin_ns;               /* of the load; TIME_NEVER until it begins */
     uint64_t served_ns[MOST_OBSERVERS];
-    uint64_t took_ns; /* to serve them, the last time */
+    uint64_t took_ns;       /* to serve them, the last time */
+    uint64_t asked_took_ns; /* the most CPU time that one that asks has taken */
 };
 
 /* Whether some observer follows every stage. */
@@ -22,6 +23,10 @@ uint64_t snapshots_due_ns(const struct snapshots *snapshots, const struct engine
 
 /* Serves those whose period has ended, and those that ask. */
 void snapshots_serve(struct snapshots *snapshots, const struct engine_state *state);
+
+/* Serves those that ask after the load has stopped, from its outcome. */
+void snapshots_serve_ended(const struct observer observers[MOST_OBSERVERS],
+                           const struct span_spec *span, const struct outcome *outcome);
 
 /* These serve the observers that follow every stage. The second comes after engine_collect. */
 void snapshots_end_stage(const struct snapshots *snapshots, enum stage stage);

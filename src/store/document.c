@@ -144,11 +144,11 @@ void document_write_warnings(FILE *out)
         xml_close(&writer);
 }
 
-void document_write_under_way(FILE *out)
+void document_write_under_way(FILE *out, const char *warning)
 {
     struct xml_writer writer = inside_results(out);
 
-    write_warning(&writer, "the run is still going on, so these figures are not final");
+    write_warning(&writer, warning);
     notice_each_warning(write_warning, &writer);
     xml_close(&writer);
     document_write_end(out, true);

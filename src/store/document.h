@@ -50,5 +50,5 @@ void document_write_warnings(FILE *out);
 /* With `unfinished`, its last lines say that the batch can be resumed. */
 void document_write_end(FILE *out, bool unfinished);
 
-/* In place of the warnings and the end, after a run that has not ended. */
-void document_write_under_way(FILE *out);
+/* In place of the warnings and the end, after a run that has not ended. `warning` says so. */
+void document_write_under_way(FILE *out, const char *warning);

@@ -109,7 +109,7 @@ static void write_attributes(struct xml_writer *writer, const struct span_spec *
     xml_attribute(writer, "Trust", "%s",
                   check_status_name(outcome->window_ns > 0 ? checks_trust(&summary->checks)
                                                            : CHECK_NOT_CHECKED));
-    xml_attribute_if(writer, "Provisional", summary->provisional ? "true" : NULL);
+    xml_attribute_if(writer, "Provisional", outcome->provisional ? "true" : NULL);
     xml_attribute_if(writer, "Name", span->name);
     xml_attribute_if(writer, "Stopped", summary_stop_name(summary->rounds_end));
     if (outcome->steady != STEADY_NOT_ASKED) {
@@ -247,7 +247,6 @@ static bool read_summary(const xmlNode *element, struct run_summary *summary, st
         return node_refuse_attribute(element, "Seconds", err);
     if (!end || !run_end_parse(end, &summary->end))
         return node_refuse_attribute(element, "End", err);
-    summary->provisional = node_attribute(element, "Provisional") != NULL;
     FOR_EACH_CHILD (setting, element, "Setting") {
         const char *key = node_attribute(setting, "Key");
         const char *value = node_attribute(setting, "Value");
@@ -293,6 +292,7 @@ static bool read_run(const xmlNode *element, const struct run_summary *summary,
     const char *fraction = started ? strptime(started, TIME_FORMAT, &utc) : NULL;
 
     outcome->end = summary->end;
+    outcome->provisional = node_attribute(element, "Provisional") != NULL;
     outcome->window_ns = classic_seconds_to_ns(summary->seconds);
     if (summary->failure)
         error_note(&outcome->error, STATUS_FAILED, "%s", summary->failure);

@@ -254,8 +254,10 @@ static void write_settings(struct xml_writer *writer, const struct span_spec *sp
 /* `spec` is NULL if the time span does not describe the target. */
 static void write_load(struct xml_writer *writer, const struct span_spec *span,
                        const struct target_spec *spec, const struct outcome_target *target,
-                       uint64_t window_ns)
+                       const struct outcome *outcome)
 {
+    uint64_t window_ns = outcome->window_ns;
+
     xml_open(writer, "Load");
     xml_attribute(writer, "Name", "%s", target->name);
     xml_attribute(writer, "Path", "%s", target->path);
@@ -269,7 +271,8 @@ static void write_load(struct xml_writer *writer, const struct span_spec *span,
         xml_attribute(writer, "StartSeconds", "%.6f", summary_seconds(target->opens_ns));
     if (target->open_loop) {
         xml_attribute(writer, "OpenLoop", "true");
-        xml_attribute(writer, "Due", "%" PRIu64, target->due);
+        if (!outcome->provisional)
+            xml_attribute(writer, "Due", "%" PRIu64, target->due);
     }
     if (target->iops_asked > 0)
         xml_attribute(writer, "AskedIops", "%.*f", metric_decimals("iops", target->iops_asked),
@@ -379,7 +382,7 @@ static void write_row(struct xml_writer *writer, const struct span_spec *span,
 }
 
 static void open_worker(struct xml_writer *writer, const struct outcome_thread *thread, size_t id,
-                        bool by_rank)
+                        bool by_rank, bool has_ended)
 {
     xml_open(writer, "Worker");
     xml_attribute(writer, "Id", "%zu", id);
@@ -389,6 +392,8 @@ static void open_worker(struct xml_writer *writer, const struct outcome_thread *
         xml_attribute(writer, "Threads", "%" PRIu32, thread->folded + 1);
     if (thread->cpu >= 0)
         xml_attribute(writer, "Cpu", "%d", thread->cpu);
+    if (!has_ended)
+        return;
     xml_attribute(writer, "BusyPercent", "%.1f", thread->busy_share * 100);
     xml_attribute(writer, "Submissions", "%" PRIu64, thread->waits.submissions);
 }
@@ -453,12 +458,12 @@ void tables_write(struct xml_writer *writer, const struct span_spec *span,
 
     for (size_t i = 0; i < outcome->target_count; i++)
         write_load(writer, span, i < span->target_count ? &span->targets[i] : NULL,
-                   &outcome->targets[i], outcome->window_ns);
+                   &outcome->targets[i], outcome);
     write_sums(writer, span, outcome, seconds);
     for (size_t id = 0; id < outcome->thread_count; id++) {
         const struct outcome_thread *thread = &outcome->threads[id];
 
-        open_worker(writer, thread, id, by_rank);
+        open_worker(writer, thread, id, by_rank, !outcome->provisional);
         for (const struct outcome_row *row = thread->rows; row < thread->rows + thread->row_count;
              row++)
             write_row(writer, span, &outcome->targets[row->target], row,

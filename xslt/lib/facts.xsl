@@ -111,7 +111,7 @@
                     f:time(sum(@StartSeconds | @Seconds) * 1000))),
                 f:if(@AskedIops &gt; 0, concat(', ', f:figure(@AskedIops),
                     f:if(@Scenarios, ' scenarios a second', ' IOPS'), ' asked')),
-                f:if(@OpenLoop = 'true', concat(', ', f:count(@Due),
+                f:if(@Due, concat(', ', f:count(@Due),
                 f:if(@Scenarios, ' scenarios', ' I/Os'), ' due, ',
                 f:count(sum(r:value(.., concat($prefix, 'backlog')))), ' of them never issued')),
                 r:item(r:value(.., concat($prefix, 'errors'))[. &gt; 0], 'errors: '),

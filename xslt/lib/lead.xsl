@@ -136,6 +136,9 @@
           <xsl:value-of select="concat('Failed: ', f:if($subject/self::Summary, 'the', 'a'), ' run ',
               f:if($run/@End = 'hung', 'hung', 'ended in an error'), r:ended-when($run), '.')"/>
         </xsl:when>
+        <xsl:when test="$state = 'stopped' and $subject/@Provisional">
+          <xsl:value-of select="concat('Cut short: the run was last saved', r:ended-when($subject), '.')"/>
+        </xsl:when>
         <xsl:when test="$state = 'stopped' and $subject/self::Summary">
           <xsl:value-of select="concat('Interrupted: the run was stopped', r:ended-when($subject), '.')"/>
         </xsl:when>

@@ -380,7 +380,8 @@
     <xsl:variable name="end" select="string($summary/@End)"/>
     <xsl:variable name="why" select="normalize-space($summary/Failure)"/>
     <func:result select="f:if($end != 'complete', concat(
-            'The run ', f:if($end = 'interrupted', 'was '), $end,
+            'The run ', f:if($summary/@Provisional, 'was cut short, and last saved',
+                concat(f:if($end = 'interrupted', 'was '), $end)),
             f:if($summary/@Seconds &gt; 0, concat(' after ', f:time($summary/@Seconds * 1000)),
             ' before anything was measured'),
          f:if($why, concat(': ', $why)), f:if(substring($why, string-length($why)) != '.', '.')))"/>

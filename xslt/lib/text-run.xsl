@@ -28,7 +28,7 @@
       <xsl:value-of select="concat('request count:', $tab, $tab, RequestCount, $nl)"/>
     </xsl:if>
     <xsl:apply-templates select="Summary[Load/@Scenarios]" mode="scenarios"/>
-    <xsl:apply-templates select="CpuUtilization" mode="run"/>
+    <xsl:apply-templates select="CpuUtilization[not(../Summary/@Provisional)]" mode="run"/>
     <xsl:if test="Thread/Target/Distribution"><xsl:call-template name="distributions"/></xsl:if>
     <xsl:call-template name="io-table">
       <xsl:with-param name="op" select="'Total'"/>
