@@ -44,6 +44,7 @@ struct reader {
     const xmlNode *asked; /* the profile's time span that the next run of DiskSpd's belongs to */
     struct error *err;
     bool refused;
+    bool awaits_provisional_warning; /* the first after such a run, which holds only for that */
 };
 
 static bool read_system(struct reader *reader, xmlNode *system, struct error *err)
@@ -134,6 +135,7 @@ static enum xml_verdict read_run(struct reader *reader, const xmlNode *element)
     } else if (parse_run(reader, element, &run, reader->err)) {
         summary_list_targets(&run.summary, &run.outcome);
         reader->result->run_count += !run.summary.retried;
+        reader->awaits_provisional_warning = run.outcome.provisional;
         mark_whole(reader);
         run.end_offset = reader->result->whole_bytes;
         reader->refused =
@@ -223,8 +225,11 @@ static enum xml_verdict on_end(void *context, xmlNode *element, unsigned depth)
 {
     struct reader *reader = context;
 
-    if (depth == 2 && reader->options->recall_warnings && node_is(element, "Warning"))
-        notice_recall(node_text(element));
+    if (depth == 2 && reader->options->recall_warnings && node_is(element, "Warning")) {
+        if (!reader->awaits_provisional_warning)
+            notice_recall(node_text(element));
+        reader->awaits_provisional_warning = false;
+    }
     if (depth > 1)
         return XML_KEEP;
     if (depth == 0) {
