@@ -38,7 +38,7 @@ struct live_layout live_layout_of(const struct profile *profile)
         layout.has_scenarios |= span_has_scenarios(span);
     add_columns(&layout.columns, "",
                 "ios bytes errors iops mibps count ops mean min p50 p90 p95 p99 p99.9 max "
-                "outstanding " LIVE_OLDEST);
+                "outstanding " LIVE_OLDEST " " LIVE_SILENT_RANKS);
     add_columns(&layout.columns, "service", "mean p99 max");
     for (enum operation op = 0; op < (layout.has_scenarios ? OP_COUNT : (int)BLOCK_OP_COUNT); op++)
         add_columns(&layout.columns, operations[op].name,
@@ -72,7 +72,8 @@ static void write_seconds(FILE *out, uint64_t length_ns)
 
 static void write_metric(FILE *out, const char *name, double value)
 {
-    fprintf(out, "%.*f", metric_decimals(name, value), value);
+    fprintf(out, "%.*f", strcmp(name, LIVE_SILENT_RANKS) == 0 ? 0 : metric_decimals(name, value),
+            value);
 }
 
 void live_write_string(FILE *out, const char *text)

@@ -26,6 +26,8 @@ static const struct family gauges[] = {
     { "outstanding_requests", "Requests in flight.", "outstanding", 1, false },
     { "oldest_request_seconds", "The age of the oldest request in flight.", LIVE_OLDEST,
       SECONDS_PER_MS, false },
+    { "silent_ranks", "Ranks whose latest work is missing, while there are any.", LIVE_SILENT_RANKS,
+      1, false },
     { "operation_per_second", "The rate of one operation or scenario.", "ops", 1, true },
     { "operation_latency_seconds", "The latency of one operation or scenario.", NULL,
       SECONDS_PER_MS, true },

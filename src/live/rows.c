@@ -208,6 +208,8 @@ struct live_rows live_rows_take(struct live_account *account, const struct snaps
             take_target(&rows, row, &target->stages[stage], &outcome->targets[i]);
         }
     }
+    for (size_t i = 0; snapshot->silent_ranks > 0 && i < rows.count; i++)
+        metrics_add(&rows.items[i].metrics, LIVE_SILENT_RANKS, snapshot->silent_ranks);
     return rows;
 }
 

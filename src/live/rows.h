@@ -6,6 +6,8 @@
 
 /* Beside the usual metrics: the age in ms of the oldest request in flight. */
 #define LIVE_OLDEST "oldest"
+/* And the ranks whose latest work the row lacks, if there are any. */
+#define LIVE_SILENT_RANKS "silent_ranks"
 
 struct live_row {
     uint64_t wall_ns; /* of the interval's end */
