@@ -123,7 +123,7 @@
         ',request_count',
         f:if($with-scenarios, ',count,ops,passes_seconds,scenarios,file_count,starved'))"/>
     <xsl:for-each select="$last/name"><xsl:value-of select="f:cell(.)"/></xsl:for-each>
-    <xsl:value-of select="concat(',result_date,result_host,result_label', $nl)"/>
+    <xsl:value-of select="concat(',outage,result_date,result_host,result_label', $nl)"/>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
 
@@ -189,6 +189,8 @@
           </xsl:for-each>
         </xsl:for-each>
       </xsl:if>
+      <xsl:value-of select="concat(',',
+          r:value($holder, concat(f:if($load, concat($load/@Name, '.')), 'outage'))[. * 0 = 0])"/>
     </xsl:variable>
     <func:result select="string($text)"/>
   </func:function>

@@ -19,7 +19,7 @@
     <TimeSpan>
       <Summary>
         <Metric measures="ops ios bytes iops mean min max p50 p90 p95 p99 p99.9 p99.99"/>
-        <Check if="@Status != 'ok'"/><Failure/><Setting/><Load children="none"/><Figures/><Counters/>
+        <Check if="@Status != 'ok'"/><Failure/><OutageNote/><Setting/><Load children="none"/><Figures/><Counters/>
         <Storage><Device><Activity children="none"/></Device></Storage>
       </Summary>
     </TimeSpan>
@@ -113,7 +113,8 @@
         $at2, 'meaning', $is, f:json(r:trust-meaning($fio:witnesses)),
         $at2, 'runs', $is, count($summaries[@Seconds &gt; 0]),
         fio:strings('checks', exsl:node-set($checks)/line),
-        fio:strings('failures', $summaries/Failure), fio:strings('answers', $experiments/Answer),
+        fio:strings('failures', $summaries/Failure), fio:strings('outages', $summaries/OutageNote),
+        fio:strings('answers', $experiments/Answer),
         fio:strings('warnings', $r:warnings))), '&#10;}&#10;')"/>
   </xsl:template>
 

@@ -17,7 +17,7 @@
     <TimeSpan>
       <Summary>
         <Metric measures="ops ios bytes iops mean min max p50 p90 p95 p99 p99.9 p99.99"/>
-        <Check if="@Status != 'ok'"/><Failure/><Setting/><Load children="none"/><Figures/><Counters/>
+        <Check if="@Status != 'ok'"/><Failure/><OutageNote/><Setting/><Load children="none"/><Figures/><Counters/>
         <Storage><Device><Activity children="none"/></Device></Storage>
       </Summary>
     </TimeSpan>
@@ -107,6 +107,7 @@
     </xsl:for-each>
     <xsl:value-of select="concat($nl, r:trust-line($summaries), $nl)"/>
     <xsl:for-each select="$summaries/Failure"><xsl:value-of select="fio:remark('Failed: ', .)"/></xsl:for-each>
+    <xsl:for-each select="$summaries/OutageNote"><xsl:value-of select="fio:remark('', .)"/></xsl:for-each>
     <xsl:if test="$summaries/@End = 'interrupted'">
       <xsl:value-of select="fio:remark('Interrupted: ', 'not every job ran to its end.')"/>
     </xsl:if>

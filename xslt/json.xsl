@@ -29,7 +29,7 @@
     <Experiment/><Survey/><Warnings/>
     <TimeSpan>
       <Summary>
-        <Metric/><Check/><Failure/><Fallback/><Setting/><Rank/><File/><Load><Series/></Load>
+        <Metric/><Check/><Failure/><OutageNote/><Outage/><Fallback/><Setting/><Rank/><File/><Load><Series/></Load>
         <Storage><Device><Activity children="none"/></Device></Storage>
       </Summary>
     </TimeSpan>
@@ -151,6 +151,7 @@
         x:group('settings', Setting, '{}'), x:group('targets', Load),
         x:group('metrics', Metric, '{}'),
         x:group('devices', Storage/Device/Activity), x:group('files', File))"/>
+    <xsl:value-of select="x:group('outages', Outage)"/>
     <xsl:if test="Rank">
       <xsl:value-of select="concat(x:number('start_skew_ms', @StartSkewMilliseconds),
           x:group('ranks', Rank))"/>
@@ -268,6 +269,12 @@
             x:text('name', @Name), x:text('path', @Path), x:number('size_bytes', @Bytes),
             x:text('latency', r:basis(.)),
             f:if(@CachesDropped, x:flag('caches_dropped', @CachesDropped)), $scenarios)))"/>
+  </xsl:template>
+
+  <xsl:template match="Outage">
+    <xsl:value-of select="concat(', ', x:object(concat(x:text('target', @For), x:number('rank', @Rank),
+            x:number('start', @Start), x:number('seconds', @Seconds), x:text('cause', @Cause),
+            x:flag('open', @Open))))"/>
   </xsl:template>
 
   <xsl:template match="File">

@@ -34,7 +34,7 @@
         <!-- A run's headline does not tell reads from writes. -->
         <Metric measures="ios count iops ops mibps mean p50 p99 max errors"
             if="not(contains(concat('.', @Name), '.read.') or contains(concat('.', @Name), '.write.'))"/>
-        <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><Load children="none"/>
+        <Check if="@Status != 'ok'"/><Failure/><OutageNote/><Setting/><Rank/><Load children="none"/>
       </Summary>
     </TimeSpan>
   </needs>
@@ -120,6 +120,11 @@
         <xsl:with-param name="requirements" select="Requirement"/>
       </xsl:apply-templates>
       <xsl:apply-templates select="$own[@End != 'complete']" mode="cases"/>
+      <xsl:if test="r:has-unlimited-errors(.)">
+        <testcase classname="{x:suite-name(.)}" name="no request failed">
+          <xsl:call-template name="errors"><xsl:with-param name="own" select="$own"/></xsl:call-template>
+        </testcase>
+      </xsl:if>
       <!-- A search that finds no answer, or a batch cut short, has no point to carry its
            verdict. -->
       <xsl:for-each select="Requirement[@Verdict = 'fail' or @Verdict = 'inconclusive']">
@@ -216,7 +221,20 @@
           <xsl:with-param name="why" select="r:ending(.)"/>
         </xsl:call-template>
       </xsl:if>
+      <xsl:if test="r:has-unlimited-errors(.)">
+        <xsl:call-template name="errors"><xsl:with-param name="own" select="."/></xsl:call-template>
+      </xsl:if>
     </testcase>
+  </xsl:template>
+
+  <xsl:template name="errors">
+    <xsl:param name="own"/>
+    <xsl:call-template name="outcome">
+      <xsl:with-param name="element" select="'error'"/>
+      <xsl:with-param name="type" select="'errors'"/>
+      <xsl:with-param name="why" select="concat(f:plural(sum($own/OutageNote/@Errors), 'request'),
+          ' failed, and no limit on errors or outage allows that.')"/>
+    </xsl:call-template>
   </xsl:template>
 
   <xsl:template match="FailedTry" mode="cases">
@@ -234,6 +252,7 @@
     <xsl:param name="own"/>
     <system-out>
       <xsl:value-of select="concat($answer, $nl, r:trust-line($own), $nl)"/>
+      <xsl:for-each select="r:outage-notes($own)"><xsl:value-of select="concat(., $nl)"/></xsl:for-each>
       <xsl:variable name="findings">
         <xsl:call-template name="r:findings">
           <xsl:with-param name="chosen" select="$own"/>

@@ -37,7 +37,7 @@
         <Metric if="contains(../@Backend, 'files')"
             measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
         <Metric measures="ios count iops ops mibps mean p50 p99 max errors"/>
-        <Check if="@Status != 'ok'"/><Failure/><Setting/><Rank/><File/><Load children="none"/>
+        <Check if="@Status != 'ok'"/><Failure/><OutageNote/><Setting/><Rank/><File/><Load children="none"/>
         <Storage if="../@Round = 1 and ../Setting"><Volume/><Device children="none"/></Storage>
       </Summary>
     </TimeSpan>
@@ -128,6 +128,9 @@
       <xsl:if test="not($spans[2] or $spans/Targets/Target[2]) and $spans/Targets/Target">
         <xsl:value-of select="x:paragraph('Workload', r:workload($spans/Targets/Target))"/>
       </xsl:if>
+      <xsl:for-each select="r:outage-notes($summaries)">
+        <xsl:value-of select="x:paragraph('Outages', .)"/>
+      </xsl:for-each>
     </xsl:variable>
     <xsl:variable name="closing"><xsl:call-template name="closing"/></xsl:variable>
     <xsl:variable name="ending" select="x:cut($closing, $most-characters div 3)"/>

@@ -33,14 +33,14 @@
     <!-- An Experiment speaks for its later rounds, but for those that went wrong or had ranks or
          scenarios. Release 1.0, which wrote no File, left their time to be added up. -->
     <TimeSpan if-content="not(Summary[@Span = $previous/Summary/@Span][@Round &gt; 1][File]
-        [@End = 'complete'][not(Rank or Load/@Scenarios)])">
+        [@End = 'complete'][not(Rank or OutageNote or Load/@Scenarios)])">
       <Summary>
         <Metric if="contains(../@Backend, 'files')"
             measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
         <Metric if="../@Point = 1 and ../@Round = 1 or ../@StartSkewMilliseconds or ../@End != 'complete'"
             measures="ios count iops ops mibps mean p50 p99 max errors"/>
         <Check if="@Status != 'ok' and (@Status != 'not-checked' or @Id = 'compressible')"/>
-        <File attributes="Path"/><Failure/><Setting/><Rank/><Load children="none"/>
+        <File attributes="Path"/><Failure/><OutageNote/><Setting/><Rank/><Load children="none"/>
         <Storage if="../@Round = 1 and ../Setting"><Volume/><Device children="none"/></Storage>
       </Summary>
     </TimeSpan>
@@ -81,6 +81,7 @@
         <xsl:value-of select="f:wrap(concat('Workload: ', r:workload($spans/Targets/Target), '.'))"/>
       </xsl:if>
       <xsl:value-of select="f:wrap(f:if($summaries, concat('Test: ', r:extent())))"/>
+      <xsl:for-each select="r:outage-notes($summaries)"><xsl:value-of select="f:wrap(.)"/></xsl:for-each>
       <xsl:if test="$r:compared">
         <xsl:call-template name="overview"/>
         <xsl:call-template name="storage"/>

@@ -62,6 +62,12 @@ struct finding check_depth(const struct checked_target *target)
 
     if (seen->depth_asked <= 0)
         return DOES_NOT_APPLY;
+    if (depth < DEPTH_SHARE * seen->depth_asked && target->run->span->continues_on_error &&
+        io_stats_errors(&seen->stats) > 0)
+        return finding_of(CHECK_NOT_CHECKED,
+                          "On average %.1f of the %.0f I/Os asked for were in flight, since a "
+                          "target that fails is asked only now and then.",
+                          depth, seen->depth_asked);
     if (depth < DEPTH_SHARE * seen->depth_asked)
         return finding_of(CHECK_SUSPECT,
                           "On average only %.1f of the %.0f I/Os asked for were in flight: %s",
@@ -324,6 +330,10 @@ struct finding check_drift(const struct checked_target *target)
                           rate, outcome->steady_rounds);
     if (drift.kind == DRIFT_NONE)
         return finding_of(CHECK_OK, "%s show no trend or step beyond their scatter.", rate);
+    if (drift.kind != DRIFT_UNKNOWN && target->seen->first_error && outcome->end == END_COMPLETE)
+        return finding_of(
+            CHECK_SUSPECT,
+            "%s were not steady, since requests failed: the mean includes the outage.", rate);
     if (drift.kind != DRIFT_UNKNOWN)
         return describe_drift(&drift, rate, outcome_window_ns(outcome, target->seen));
     if (target->seen->burst_period_ns > 0)
@@ -395,6 +405,8 @@ struct finding check_idle(const struct checked_target *target)
 
     if (outcome_requests(target->seen) > 0)
         return check_stalled_operation(target);
+    if (io_stats_errors(&target->seen->stats) > 0 && target->run->outcome->end == END_COMPLETE)
+        return finding_of(CHECK_SUSPECT, "Nothing succeeded in the window: the requests failed.");
     if (target->seen->opens_ns >= target->run->outcome->window_ns)
         return finding_of(CHECK_INVALID, "The run ended before the target's StartDelay and "
                                          "RampTime were over.");
@@ -437,6 +449,9 @@ struct finding check_passes(const struct checked_target *target)
 
     if (!target_is_finite(target->spec))
         return DOES_NOT_APPLY;
+    if (target->seen->passes_left == 0 && io_stats_errors(&target->seen->stats) > 0)
+        return finding_of(CHECK_SUSPECT,
+                          "The Passes came to their end, but what failed was left out of them.");
     if (target->seen->passes_left == 0)
         return finding_of(CHECK_OK, "The Passes were finished.");
 
@@ -463,7 +478,11 @@ struct finding check_verify(const struct checked_target *target)
                           "their data was lost. Write the whole range with Verify first.",
                           units_count(seen->unstamped_sectors).text);
     if (seen->verified_bytes > 0)
-        return finding_of(CHECK_OK, "%s were verified.", units_size(seen->verified_bytes).text);
+        return finding_of(CHECK_OK, "%s were verified.%s", units_size(seen->verified_bytes).text,
+                          io_stats_errors(&seen->stats) > 0 && target_writes(target->spec)
+                              ? " Where a write failed, either the old or the new data may be "
+                                "there, so less can be checked."
+                              : "");
     if (target->run->outcome->end != END_COMPLETE)
         return finding_of(CHECK_NOT_CHECKED, "The run ended before its data was verified.");
     if (target_has_scenarios(target->spec))

@@ -7,6 +7,7 @@
 #include "analysis/check_cpu.h"
 #include "analysis/check_files.h"
 #include "analysis/check_load.h"
+#include "analysis/check_outage.h"
 #include "analysis/check_storage.h"
 #include "analysis/check_straggler.h"
 #include "analysis/check_trim.h"
@@ -45,6 +46,7 @@ static const struct rule {
     { "passes", check_passes, "No Passes were asked for.", .by_volume = false },
     { "verify", check_verify, "Verify was not asked for.", .by_volume = false },
     { "paused", .of_run = check_paused },
+    { "outage", .of_target = check_outage },
     { "fileset", .of_target = check_fileset },
 };
 

@@ -463,10 +463,12 @@ static void add_operations(struct metrics *metrics, const struct scope *scope)
     io_stats_free(&listed);
 }
 
-/* The last piece of work may have been begun, and then outlasted the window. */
+/* The last piece of work may have been begun, and then outlasted the window. What failed was not
+ * done either. */
 static bool has_passes_undone(const struct outcome_target *target)
 {
     return target->passes_left > 0 ||
+           (target->passes_ns > 0 && io_stats_errors(&target->stats) > 0) ||
            (target->passes_ns > 0 &&
             io_stats_tally(&target->stats, OPS_PRIMARY, TIMING_LATE_SERVICE).count > 0);
 }
@@ -483,7 +485,12 @@ static void sum_scope(struct scope *scope, const struct outcome *outcome)
     scope->has[NEEDS_NOTHING] = true;
     for (size_t i = 0; i < scope->target_count; i++) {
         const struct outcome_target *target = &scope->targets[i];
+        const struct outage *longest = outages_longest(target->outages);
 
+        if (!target->times_outages)
+            sums->outage_ns = NAN;
+        else if (longest && (double)longest->length_ns > sums->outage_ns)
+            sums->outage_ns = (double)longest->length_ns;
         scope->has[NEEDS_OPEN_LOOP] |= target->open_loop;
         scope->has[NEEDS_RATE] |= shortfall_applies(target);
         scope->has[NEEDS_PASSES] |= target->passes_ns > 0;

@@ -62,6 +62,7 @@ struct backend_setup {
     uint32_t slots;
     const int *fds;
     uint32_t fd_count;
+    bool fds_may_change; /* another open file may come to have the same number */
     char *buffers; /* to register with the kernel, or NULL. Requests may also use other memory. */
     size_t buffer_bytes;
     struct queue_options options;

@@ -118,6 +118,7 @@ static void *uring_open(const struct backend_setup *setup, struct error *err)
     uring->buffers = setup->buffers;
     uring->buffer_bytes = setup->buffers ? setup->buffer_bytes : 0;
     uring->files_registered =
+        !setup->fds_may_change &&
         io_uring_register_files(&uring->ring, setup->fds, setup->fd_count) == 0;
     set_up_kernel_workers(&uring->ring, setup->slots);
 #ifdef HAS_LIBURING_2_3

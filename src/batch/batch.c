@@ -155,6 +155,14 @@ enum verdict batch_verdict(const struct batch *batch)
     return verdict == VERDICT_PASS && !complete ? VERDICT_INCONCLUSIVE : verdict;
 }
 
+bool batch_has_unlimited_errors(const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->profile->span_count; i++)
+        if (batch->experiments[i].has_unlimited_errors)
+            return true;
+    return false;
+}
+
 void batch_write_skipped(struct batch *batch, FILE *out)
 {
     for (uint32_t span = batch->last_span; span < batch->profile->span_count; span++) {

@@ -52,6 +52,9 @@ bool batch_has_answers(const struct batch *batch);
 /* The worst of its experiments. No pass while a run of any time span has failed or is missing. */
 enum verdict batch_verdict(const struct batch *batch);
 
+/* Whether some run went on after errors that no limit allows. */
+bool batch_has_unlimited_errors(const struct batch *batch);
+
 /* A placeholder for each time span that never started. */
 void batch_write_skipped(struct batch *batch, FILE *out);
 void batch_write_answers(const struct batch *batch, FILE *out);

@@ -98,6 +98,14 @@ struct walk_end walk_batch(const struct walk *walk)
     while (goes_on && !stop_requested() && batch_next(walk->batch, &run))
         goes_on = make_run(walk, &run, &end);
     notice_status_line(NULL);
+    if (batch_has_unlimited_errors(walk->batch)) {
+        struct error err;
+
+        error_note(&err, STATUS_FAILED,
+                   "requests failed, and no limit on errors or outage allows that. To test a "
+                   "failover, add one such as --require 'outage<30s'");
+        fail(&end, &err);
+    }
     return end;
 }
 

@@ -87,6 +87,12 @@ static void make_ready_to_merge(struct outcome *outcome, const struct span_spec 
 {
     for (size_t i = 0; i < outcome->thread_count; i++)
         outcome->threads[i].rank = rank;
+    for (size_t i = 0; i < outcome->target_count; i++) {
+        struct outages *outages = outcome->targets[i].outages;
+
+        for (uint32_t k = 0; outages && k < outages->count; k++)
+            outages->items[k].rank = rank;
+    }
     if (span)
         move_paths_to_rows(outcome, span);
     if (outcome->thread_count * link_rank_count() > MOST_FLEET_THREADS)

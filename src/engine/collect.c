@@ -51,6 +51,22 @@ static void collect_pending(struct lane *lane, const struct pacer *pacer, uint64
         pacer_pending_before(pacer, window_checkpoint_ns(window, &lane->target->pace)), pending);
 }
 
+/* Work that failed, and was not tried again before the stop. */
+static void collect_owed(struct lane *lane, struct window window, struct outcome_target *target)
+{
+    struct unissued unissued = { lane, max_u64(lane->unblocked_ns, window.end_ns),
+                                 memory_zeroed(lane->target->workload->op_count,
+                                               sizeof(uint64_t)) };
+
+    for (const uint64_t *due_ns = lane->owed_ns; due_ns < lane->owed_ns + lane->owed_count;
+         due_ns++) {
+        if (*due_ns < window.end_ns)
+            count_unissued(&unissued, *due_ns, 1);
+        target->backlog += window_holds(window, *due_ns);
+    }
+    free(unissued.by_op);
+}
+
 /* A shared schedule is collected with the target's first thread. */
 static void collect_backlog(struct lane *lane, bool is_first, struct window window,
                             struct outcome_target *target)
@@ -60,6 +76,8 @@ static void collect_backlog(struct lane *lane, bool is_first, struct window wind
     if (!lane->meter.open_loop || window.end_ns <= window.start_ns)
         return;
     collect_pending(lane, &lane->pacer, lane->unblocked_ns, window, target);
+    if (lane->owed_count > 0)
+        collect_owed(lane, window, target);
     if (shared && is_first) {
         pthread_mutex_lock(&shared->lock);
         collect_pending(lane, &shared->pacer, 0, window, target);

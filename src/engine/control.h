@@ -24,15 +24,18 @@ void wakeup_all(struct wakeup *wakeup);
 /* Also returns when a signal handler has run. */
 void wakeup_sleep_until(struct wakeup *wakeup, uint32_t seen, uint64_t when_ns);
 
+struct outage_watch;
 struct shared_pacer;
 
-/* What the threads of one target share. All but the last is for a target that ends by itself. */
+/* What the threads of one target share. All but the last two are for a target that ends by itself.
+ */
 struct target_progress {
     _Alignas(64) _Atomic uint64_t open_work;
     _Atomic bool finished;
     bool has_joined;              /* its file_writers, whose lock guards this */
     _Atomic uint64_t finished_ns; /* just after its last completion; 0 until then */
     struct shared_pacer *pacer;   /* or NULL */
+    struct outage_watch *outages;
 };
 
 struct control {

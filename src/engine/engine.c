@@ -10,6 +10,7 @@
 #include "engine/collect.h"
 #include "engine/glance.h"
 #include "engine/loop.h"
+#include "engine/outage.h"
 #include "engine/setup.h"
 #include "engine/shared_pacer.h"
 
@@ -118,6 +119,7 @@ struct engine *engine_start(const struct engine_plan *plan)
         control->unfinished_targets +=
             plan->targets[i].workload && plan->targets[i].workload->finite;
         control->targets[i].pacer = shared_pacer_new(&plan->targets[i]);
+        control->targets[i].outages = outage_watch_new(&plan->targets[i]);
     }
     if (control->unfinished_targets == 0)
         control->unfinished_targets = SIZE_MAX;
@@ -286,6 +288,8 @@ void engine_collect(struct engine *engine, struct outcome *outcome)
         worker_collect(&engine->workers[i], outcome, &outcome->threads[i]);
     for (size_t i = 0; i < engine->started; i++)
         worker_collect_flushes(&engine->workers[i], outcome);
+    for (size_t i = 0; i < outcome->target_count && outcome->window_ns > 0; i++)
+        outage_collect(&engine->control, i, outcome);
 }
 
 void engine_glance(const struct engine *engine, enum stage stage, bool in_detail,
@@ -316,8 +320,10 @@ void engine_free(struct engine *engine)
     wakeup_all(&engine->control.workers_wakeup);
     for (size_t i = 0; i < engine->started; i++)
         pthread_join(engine->workers[i].thread, NULL);
-    for (size_t i = 0; i < engine->plan->target_count; i++)
+    for (size_t i = 0; i < engine->plan->target_count; i++) {
         shared_pacer_free(engine->control.targets[i].pacer);
+        outage_watch_free(engine->control.targets[i].outages);
+    }
     free(engine->workers_memory);
     free(engine->targets_memory);
     free(engine);

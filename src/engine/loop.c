@@ -543,7 +543,6 @@ __attribute__((noinline)) static void run_alone_with_files(struct worker *worker
         }
 
         struct moment moment = moment_of_return(worker, now_ns = clock_now_ns());
-        atomic_store_explicit(&slot->submitted_ns, 0, memory_order_relaxed);
         if (RARELY(!moment.counted || slot->work.op >= UNTIMED))
             request_complete_by_kind(worker, slot, submitted_ns, result, &moment);
         else
@@ -585,24 +584,6 @@ static void issue_follow_ups(struct worker *worker)
     }
 }
 
-static void tidy(struct worker *worker)
-{
-    for (struct slot *slot = worker->slots; slot < worker->slots + worker->slot_count; slot++) {
-        const struct lane *lane = slot->lane;
-        const struct workload_kind *kind = lane ? lane->target->workload->kind : NULL;
-
-        while (kind && kind->tidy && kind->tidy(lane->own, &slot->work)) {
-            slot->work.op = UNTIMED;
-            slot_show_op(slot, UNTIMED);
-            worker_publish(worker);
-            atomic_store(&slot->submitted_ns, worker_now_ns(worker));
-            lane->backend->perform(&slot->work.request);
-            worker_take_meters(worker);
-            atomic_store(&slot->submitted_ns, 0);
-        }
-    }
-}
-
 static void drain(struct worker *worker)
 {
     bool cancelled = false;
@@ -620,7 +601,8 @@ static void drain(struct worker *worker)
             cancelled = true;
         }
     } while (exchange(worker, TIME_NEVER, &now_ns) >= 0);
-    tidy(worker);
+    for (struct slot *slot = worker->slots; slot < worker->slots + worker->slot_count; slot++)
+        request_tidy(worker, slot);
     for (struct lane *lane = worker->lanes; lane < worker->lanes + worker->plan->lane_count; lane++)
         if (!lane->progress || !atomic_load(&lane->progress->finished))
             upkeep_flush_at_end(worker, lane, worker->slots);

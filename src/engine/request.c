@@ -5,10 +5,6 @@
 #include "engine/shared_pacer.h"
 #include "engine/upkeep.h"
 
-/* Where a run goes on after errors, the wait before new work, so that a dead target is not asked
- * in a tight loop. */
-#define RETRY_NS (10 * NS_PER_MS)
-
 static bool own_time_is_up(const struct control *control, const struct target_plan *target,
                            uint64_t now_ns)
 {
@@ -88,6 +84,11 @@ static void take_from_pacer(struct slot *slot, struct window window, uint64_t no
 {
     struct lane *lane = slot->lane;
 
+    if (RARELY(lane->owed_count > 0)) {
+        slot->due_ns = lane->owed_ns[--lane->owed_count];
+        group_update_due(slot->group);
+        return;
+    }
     slot->due_ns = lane->pacer.due_ns;
     pacer_take(&lane->pacer, now_ns, slot->work.request.bytes);
     group_update_due(slot->group);
@@ -148,6 +149,10 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
         next = target->workload->kind->next(lane->own, &slot->work, &slot->group->later_ns);
         if (next == NEXT_READY && slot->work.starts_pass && !upkeep_between_passes(worker, slot))
             next = NEXT_END;
+    }
+    if (RARELY(lane->is_failing) && next == NEXT_READY) {
+        slot->group->later_ns = now_ns + outage_retry_ns(lane);
+        group_update_due(slot->group);
     }
     if (next != NEXT_READY) {
         lane->open_work -= lane->stays_open;
@@ -342,22 +347,70 @@ static void count_error(const struct worker *worker, struct lane *lane, uint32_t
         WRITE_ONCE(gauge->stats.errors, gauge->stats.errors + 1);
 }
 
+/* What an outage is held against: a scenario as a whole, or else the request's operation. */
+HOT uint32_t sort_of(const struct slot *slot)
+{
+    return is_in_scenario(slot) ? slot->work.chain_op : slot->work.op;
+}
+
 /* Applies the target's policy. Returns whether its load goes on. */
 static bool survives(struct worker *worker, struct slot *slot, enum step step, int32_t result,
-                     uint64_t now_ns)
+                     uint64_t submitted_ns, uint64_t now_ns)
 {
     struct lane *lane = slot->lane;
 
-    if ((result == -ECANCELED || result == -EINTR) && atomic_load(&worker->control->abandon))
+    if ((result == -ECANCELED || result == -EINTR) && atomic_load(&worker->control->abandon)) {
+        outage_note_cancelled(lane, submitted_ns);
         return false;
+    }
     count_error(worker, lane, slot->work.op < UNTIMED ? slot->work.op : slot->work.chain_op,
                 now_ns);
+    if (step != STEP_WRONG_DATA)
+        outage_note_failure(lane, sort_of(slot), now_ns);
     if (step == STEP_WRONG_DATA || lane->target->on_error == ON_ERROR_STOP) {
         control_fail(worker->control, &worker->error, false, worker_now_ns(worker));
         return false;
     }
-    slot->group->later_ns = now_ns + RETRY_NS;
+    if (lane->target->last_errno)
+        atomic_store(lane->target->last_errno, result < 0 ? -result : EIO);
+    lane->is_failing = true;
+    slot->group->later_ns = slot->group->retry_ns = now_ns + outage_retry_ns(lane);
     return true;
+}
+
+/* Under Rate or Users, work that failed is still due since the time it first was. Otherwise the
+ * requests of an outage would drop out of the response times. */
+static void owe_work(struct slot *slot, const struct timed *chain)
+{
+    struct lane *lane = slot->lane;
+
+    lane->owed_ns[lane->owed_count++] = chain->due_ns - chain->paused_ns;
+}
+
+/* For a target that goes on after errors. The pause after the last one holds, since other work may
+ * still be failing. */
+static void note_success(struct slot *slot, uint32_t sort, uint64_t began_ns, uint64_t now_ns)
+{
+    if (slot->lane->is_failing)
+        slot->group->later_ns = slot->group->retry_ns;
+    slot->lane->is_failing = false;
+    outage_note_success(slot->lane, sort, began_ns, now_ns);
+}
+
+void request_tidy(struct worker *worker, struct slot *slot)
+{
+    const struct lane *lane = slot->lane;
+    const struct workload_kind *kind = lane ? lane->target->workload->kind : NULL;
+
+    while (kind && kind->tidy && kind->tidy(lane->own, &slot->work)) {
+        slot->work.op = UNTIMED;
+        slot_show_op(slot, UNTIMED);
+        worker_publish(worker);
+        atomic_store(&slot->submitted_ns, worker_now_ns(worker));
+        lane->backend->perform(&slot->work.request);
+        worker_take_meters(worker);
+        atomic_store(&slot->submitted_ns, 0);
+    }
 }
 
 /* With `is_plain_call` the compiler leaves out all that request_complete_call has no need of. */
@@ -368,6 +421,9 @@ HOT bool complete(struct worker *worker, struct slot *slot, uint64_t submitted_n
     struct work *work = &slot->work;
     uint64_t now_ns = moment->now_ns, asked_bytes = work->request.bytes;
     bool is_timed = is_plain_call || work->op < UNTIMED;
+    bool is_pause = !is_plain_call && work->op == PAUSE;
+    bool outlasts_errors = !is_plain_call && lane->target->on_error == ON_ERROR_CONTINUE;
+    uint32_t sort = outlasts_errors ? sort_of(slot) : 0;
     bool moves_data =
         is_timed && lane->meter.gauges[work->op].stats.traits & (OPS_TRANSFER | OPS_COPYING);
     /* Taken first, since a follow-up replaces the request. */
@@ -393,11 +449,18 @@ HOT bool complete(struct worker *worker, struct slot *slot, uint64_t submitted_n
     enum step step = !is_plain_call && lane->inlined && result == (int64_t)asked_bytes
                          ? STEP_FINISHED
                          : lane->target->workload->kind->done(lane->own, work, &completion);
-    bool goes_on = true;
+    bool goes_on = true, has_failed = step == STEP_FAILED || step == STEP_WRONG_DATA;
 
+    if (!has_failed && !is_pause)
+        outage_note_answer(lane, now_ns);
+    atomic_store_explicit(&slot->submitted_ns, 0, memory_order_release);
+    if (outlasts_errors && !has_failed && !is_in_scenario(slot))
+        note_success(slot, sort, submitted_ns, now_ns);
+    else if (outlasts_errors && step == STEP_FINISHED)
+        note_success(slot, sort, chain.submitted_ns - chain.paused_ns, now_ns);
     lane->meter.verified_bytes += completion.verified_bytes;
-    if (step == STEP_FAILED || step == STEP_WRONG_DATA) {
-        goes_on = survives(worker, slot, step, result, now_ns);
+    if (has_failed) {
+        goes_on = survives(worker, slot, step, result, submitted_ns, now_ns);
         request_count_outside(worker, slot, submitted_ns, now_ns);
     } else if (is_timed) {
         lane->meter.short_transfers += request.bytes < asked_bytes;
@@ -418,7 +481,11 @@ HOT bool complete(struct worker *worker, struct slot *slot, uint64_t submitted_n
     slot->chain_paused_ns = 0;
     if (!goes_on || (is_plain_call && !lane->progress))
         return false;
-    if (lane->shared_pacer)
+    if (has_failed)
+        request_tidy(worker, slot);
+    if (has_failed && lane->owed_ns && !work->is_unpaced)
+        owe_work(slot, &chain);
+    else if (lane->shared_pacer)
         shared_pacer_next(lane->shared_pacer, &lane->pacer, now_ns);
     else if (lane->pacer.pace.kind == PACE_USERS)
         pacer_user_done(&lane->pacer, now_ns);

@@ -2,43 +2,9 @@
  * window, and acting on how it ended. The plain path is inline, for the worker's loop. On the
  * worker's thread, unless stated. */
 #pragma once
-#include "engine/worker.h"
+#include "engine/outage.h"
+#include "engine/window.h"
 #include "workload/block/block.h"
-
-/* Work counts if it is collected in [start, end). */
-struct window {
-    uint64_t start_ns, end_ns;
-};
-
-HOT struct window run_window(const struct control *control)
-{
-    return (struct window){ atomic_load_explicit(&control->start_ns, memory_order_relaxed),
-                            atomic_load_explicit(&control->end_ns, memory_order_relaxed) };
-}
-
-/* A target's own window lies within the run's. From any thread. */
-HOT struct window target_window(const struct control *control, const struct target_plan *target)
-{
-    struct window window = run_window(control);
-
-    window.start_ns = add_capped(window.start_ns, target->opens_ns);
-    if (target->duration_ns > 0)
-        window.end_ns = min_u64(window.end_ns, add_capped(window.start_ns, target->duration_ns));
-    return window;
-}
-
-HOT bool window_holds(struct window window, uint64_t time_ns)
-{
-    return time_ns >= window.start_ns && time_ns < window.end_ns;
-}
-
-/* How much of a stretch of time lies in the window. */
-HOT uint64_t window_overlap_ns(struct window window, uint64_t from_ns, uint64_t to_ns)
-{
-    from_ns = max_u64(from_ns, window.start_ns);
-    to_ns = min_u64(to_ns, window.end_ns);
-    return to_ns - min_u64(from_ns, to_ns);
-}
 
 /* When the last stretch of the window begins, for a target with a Rate. */
 uint64_t window_checkpoint_ns(struct window window, const struct pace *pace);
@@ -102,6 +68,9 @@ HOT void request_count(struct meter *meter, uint32_t op, uint64_t service_ns, ui
     gauge_add(&meter->gauges[op], TIMING_SERVICE, service_ns, bytes);
 }
 
+/* Lets go of what the slot's work holds, after a failure or the stop has cut that short. */
+void request_tidy(struct worker *worker, struct slot *slot);
+
 bool request_complete_by_kind(struct worker *worker, struct slot *slot, uint64_t submitted_ns,
                               int32_t result, const struct moment *moment);
 
@@ -118,9 +87,10 @@ HOT bool request_complete(struct worker *worker, struct slot *slot, int32_t resu
     uint64_t service_ns = moment->now_ns - submitted_ns;
     const struct work *work = &slot->work;
 
-    atomic_store_explicit(&slot->submitted_ns, 0, memory_order_relaxed);
     if (RARELY(!slot->lane->plain || result != (int64_t)work->request.bytes))
         return request_complete_by_kind(worker, slot, submitted_ns, result, moment);
+    outage_note_answer(slot->lane, moment->now_ns);
+    atomic_store_explicit(&slot->submitted_ns, 0, memory_order_release);
     worker->own_completed++;
     worker->own_latency_ns += service_ns;
     if (RARELY(!moment->counted))

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/units.h"
+#include "engine/outage.h"
 #include "host/topology.h"
 
 static char *map_large_buffers(struct worker *worker, size_t bytes)
@@ -65,6 +66,8 @@ static void set_up_lane(struct worker *worker, uint32_t number)
     lane->stays_open = lane->progress && worker->plan->lane_count == 1 && !target->backend &&
                        target->pace.kind == PACE_NONE && !throttle_is_set(&target->throttle) &&
                        target->on_error == ON_ERROR_STOP;
+    if (target->on_error == ON_ERROR_CONTINUE && pace_is_open_loop(target->pace.kind))
+        lane->owed_ns = memory_zeroed(target->slots, sizeof *lane->owed_ns);
     lane->blocking_ops = worker->plan->blocking ? ~(1U << OP_READ | 1U << OP_WRITE) : 0;
     lane->serial_ops = target_plan_serial_ops(target, lane->backend);
     /* Only by looking at once can it be told which cached requests waited for others. */
@@ -199,6 +202,7 @@ static bool open_backend(struct worker *worker, char *buffers, size_t buffer_byt
         .slots = worker->slot_count,
         .fds = fds,
         .fd_count = worker->plan->lane_count,
+        .fds_may_change = worker->lanes->target->on_error == ON_ERROR_CONTINUE,
         .buffers = worker->engine_plan->register_buffers ? buffers : NULL,
         .buffer_bytes = buffer_bytes,
         .options = worker->plan->options,
@@ -269,8 +273,10 @@ bool worker_set_up(struct worker *worker)
     bool backend_refused = false;
     struct error err;
 
-    if (set_up(worker, &backend_refused, &err))
+    if (set_up(worker, &backend_refused, &err)) {
+        outage_join(worker);
         return true;
+    }
     control_fail(worker->control, &err, backend_refused, clock_now_ns());
     return false;
 }
@@ -289,6 +295,7 @@ void worker_tear_down(struct worker *worker)
         if (lane->own)
             lane->target->workload->kind->close(lane->own);
         pacer_free(&lane->pacer);
+        free(lane->owed_ns);
         meter_free(&lane->meter);
     }
     turns_free(&worker->turns);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "engine/outage.h"
 #include "target/identity.h"
 #include "workload/journal_feed.h"
 
@@ -33,7 +34,7 @@ static bool end_wait(struct worker *worker, const struct lane *lane, struct slot
 
 /* A large cache is written in pieces, so that IoTimeout can tell it from a hung disk. The kernel
  * tells of a failed write only once, so no result may be ignored. */
-static bool flush(struct worker *worker, struct lane *lane, struct slot *slot)
+static bool flush(struct worker *worker, struct lane *lane, struct slot *slot, bool load_goes_on)
 {
     const unsigned fully =
         SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
@@ -54,6 +55,9 @@ static bool flush(struct worker *worker, struct lane *lane, struct slot *slot)
     }
     if (errnum == 0 && TEMP_FAILURE_RETRY(fsync(lane->file.fd)) != 0)
         errnum = errno;
+    worker_take_meters(worker);
+    if (errnum == 0 && load_goes_on)
+        outage_note_answer(lane, worker_now_ns(worker));
 
     bool flushed = end_wait(worker, lane, slot, errnum, "the flush of FlushAtEnd");
     uint64_t now_ns = worker_now_ns(worker);
@@ -73,7 +77,7 @@ bool upkeep_between_passes(struct worker *worker, struct slot *slot)
     struct lane *lane = slot->lane;
     const struct upkeep *upkeep = &lane->target->workload->upkeep;
 
-    if (upkeep->flushes_each_pass && !flush(worker, lane, slot))
+    if (upkeep->flushes_each_pass && !flush(worker, lane, slot, true))
         return false;
     if (!upkeep->evicts_each_pass)
         return true;
@@ -95,7 +99,7 @@ void upkeep_flush_at_end(struct worker *worker, struct lane *lane, struct slot *
         return;
     slot->lane = lane;
     slot->work.op = UNTIMED;
-    if (!flush(worker, lane, slot))
+    if (!flush(worker, lane, slot, false))
         return;
     lane->flushed_ns = worker_now_ns(worker);
     lane->end_flush_ns = lane->flushed_ns - began_ns;

@@ -16,6 +16,8 @@
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define HOT static inline __attribute__((always_inline))
 
+struct lane_outages;
+
 /* Carries one piece of work at a time, and so at most one request. */
 struct slot {
     struct work work;
@@ -39,6 +41,7 @@ struct group {
     struct group *next; /* among those that have an idle slot */
     uint64_t due_ns;    /* when it may next take up work; see group_update_due */
     uint64_t later_ns;  /* not before this, by the word of its kind or after an error */
+    uint64_t retry_ns;  /* when the pause after its last error ends */
     uint64_t end_ns;    /* of its targets' own time, when it is due just to learn of that */
     struct throttle throttle;
 };
@@ -52,6 +55,7 @@ struct lane {
     void *own;                  /* what the kind opened */
     struct block_lane *inlined; /* the same, if it is plain block I/O; else NULL */
     bool plain;                 /* it is, and there is nothing to do for a request but to time it */
+    _Atomic uint64_t answered_ns; /* when a request last succeeded; see engine/outage.h */
     struct meter meter;
     bool logs_each;
     struct slot *first_slot; /* of its own, which lie in a row; NULL in a pool */
@@ -78,6 +82,11 @@ struct lane {
     uint64_t flushed_ns,
         end_flush_ns;         /* when its flush at the end returned, and how long it took */
     uint64_t serial_until_ns; /* when the last request that had to take turns was collected */
+
+    struct lane_outages *outages; /* its target's outage_watch owns this */
+    bool is_failing;              /* until something succeeds, it issues one request at a time */
+    uint64_t *owed_ns; /* the due times of work that failed, a slot's worth at most; or NULL */
+    uint32_t owed_count;
 };
 
 /* After a change to the group's later_ns or throttle, or to its lane's pacer. A pool has no pacer.
@@ -85,9 +94,9 @@ struct lane {
 static inline void group_update_due(struct group *group)
 {
     uint64_t held_ns = max_u64(group->later_ns, group->throttle.due_ns);
+    uint64_t paced_ns = group->lane && !group->lane->owed_count ? group->lane->pacer.due_ns : 0;
 
-    group->due_ns =
-        min_u64(max_u64(held_ns, group->lane ? group->lane->pacer.due_ns : 0), group->end_ns);
+    group->due_ns = min_u64(max_u64(held_ns, paced_ns), group->end_ns);
 }
 
 /* Once a run is abandoned, the main thread may collect while a worker still waits for requests. The

@@ -20,7 +20,7 @@ enum { BUFFER_ALIGN_BYTES = 4096 };
 /* What a request that the storage fails does to the run. It counts as an error either way. */
 enum error_policy {
     ON_ERROR_STOP,
-    ON_ERROR_CONTINUE, /* its piece of work is dropped, and the lane goes on after a pause */
+    ON_ERROR_CONTINUE, /* its piece of work ends there, and the lane goes on after a pause */
 };
 
 /* The targets that change one file. While none is at work, because they start late or have ended
@@ -45,6 +45,7 @@ struct target_plan {
     bool cached;        /* its requests go through the page cache */
     bool large_pages;
     enum error_policy on_error;
+    _Atomic int *last_errno;      /* takes that of each error that the load outlasts; or NULL */
     struct file_writers *writers; /* NULL unless its file may be left alone during the run */
     bool joins_writers;           /* it is not among those at work until its first request */
     struct io_log_plan log;       /* of each of its lanes */

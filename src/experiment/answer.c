@@ -491,6 +491,10 @@ char *answer_doubt(const struct experiment *experiment, const struct judgement *
         [DOUBT_NOT_DURABLE] =
             "nothing is durable on a target, so the figure leaves out what a flush costs",
         [DOUBT_RATE_FELL] = "the rate fell during the run",
+        [DOUBT_OPEN_OUTAGE] = "an outage was not over when the run ended",
+        [DOUBT_UNLIMITED_ERRORS] = "requests failed, and no limit on errors or outage allows that",
+        [DOUBT_FAILED_REQUESTS] =
+            "the figure leaves out the requests that failed, so set a Rate, which times their wait",
         [DOUBT_ONE_RUN_FAR_OFF] = "one run missed the limit by more than a factor of two",
     };
     static const char *const reasons_of_scenarios[COUNT_OF(reasons)] = {

@@ -82,10 +82,11 @@ struct experiment {
 
     char *storage; /* of the first point, or NULL */
     size_t runs;
-    double seconds;       /* measured in those */
-    size_t runs_left_out; /* cut short, so they count for nothing */
-    size_t runs_failed;   /* of those, the ones that failed or hung */
-    size_t runs_retried;  /* of those, the ones that a resumed batch made again */
+    double seconds;            /* measured in those */
+    size_t runs_left_out;      /* cut short, so they count for nothing */
+    size_t runs_failed;        /* of those, the ones that failed or hung */
+    size_t runs_retried;       /* of those, the ones that a resumed batch made again */
+    bool has_unlimited_errors; /* see verdict_leaves_errors */
     struct baseline baseline;
 
     uint32_t seed;

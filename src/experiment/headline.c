@@ -590,6 +590,10 @@ static void tell_bare_verdict(struct draft *draft, enum verdict verdict)
         conclude(draft, "Failed: the storage did not keep within the limits with %s.",
                  name_of(draft, end));
         advise(draft, "Do not plan for %s. Search again from a lower load.", name_of(draft, end));
+    } else if (draft->experiment->has_unlimited_errors) {
+        conclude(draft, "Failed: requests failed, and no limit on errors or outage allows that.");
+        advise(draft,
+               "Find the cause of the errors, or limit errors or outage to test a failover.");
     } else {
         conclude(draft, "%s: not every run was completed.",
                  verdict == VERDICT_FAIL   ? "Failed"

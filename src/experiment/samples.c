@@ -9,6 +9,7 @@
 #include "base/memory.h"
 
 #define MANY_UNISSUED_SHARE 0.01
+#define ENDLESS_MS 1e15 /* finite, so that intervals can be worked out */
 
 static struct raised_check *note_raised(struct raised_checks *raised, const char *id,
                                         enum check_status status, const char *text)
@@ -212,6 +213,45 @@ static double drain_ms(const struct run_summary *summary, const char *target)
     return longest_ms;
 }
 
+/* Under Rate or Users, what fails stays due, and its wait is in the response times. */
+static bool loses_requests(const struct run_summary *summary)
+{
+    bool loses = metrics_value(&summary->metrics, "errors") > 0;
+
+    if (!loses || summary->target_count < 2)
+        return loses && isnan(metrics_value(&summary->metrics, "backlog"));
+    loses = false;
+    for (size_t i = 0; i < summary->target_count; i++) {
+        char *name = text_format("%s.errors", summary->targets[i].name);
+
+        loses |= metrics_value(&summary->metrics, name) > 0 &&
+                 isnan(metrics_sibling(&summary->metrics, name, "backlog"));
+        free(name);
+    }
+    return loses;
+}
+
+/* A latency of all requests, the failed ones being the slowest. A percentile then lies higher among
+ * those that succeeded, and the next one that the run has stands in for it. */
+static double with_failures(const struct metrics *metrics, const char *name,
+                            const struct metric_name *parsed, double value)
+{
+    /* A scenario fails with any of its steps. */
+    double errors = metrics_sibling(metrics, name, "errors");
+    double count =
+        fmin(metrics_sibling(metrics, name, "count"), metrics_sibling(metrics, name, "ios"));
+    double parts = (double)parsed->def->percentile * (count + errors) / count;
+
+    if (errors == 0)
+        return value;
+    if (!(parts > 0 && parts <= (double)PERCENTILE_WHOLE))
+        return ENDLESS_MS;
+    for (const struct metric_def *def = parsed->def; def->percentile > 0; def++)
+        if ((double)def->percentile >= parts && !isnan(metrics_sibling(metrics, name, def->name)))
+            return metrics_sibling(metrics, name, def->name);
+    return metrics_sibling(metrics, name, "max");
+}
+
 static double cautious_value(const struct run_summary *summary, const char *name,
                              const char *target, bool queues, double value)
 {
@@ -225,6 +265,9 @@ static double cautious_value(const struct run_summary *summary, const char *name
         return value;
     if (isnan(value))
         value = metrics_sibling(&summary->metrics, name, "max");
+    if (!isnan(value) && !(parsed.def->traits & METRIC_BEST_CASE) && !parsed.service &&
+        loses_requests(summary))
+        value = with_failures(&summary->metrics, name, &parsed, value);
     if (isnan(value) || parsed.service || parsed.def->traits & METRIC_BEST_CASE || !queues ||
         !counts_outstanding(summary))
         return value;
@@ -256,6 +299,7 @@ static void add_row(struct samples *samples, const struct columns *columns,
     note_backlogs(samples, summary);
     samples->predates_outstanding |= !counts_outstanding(summary);
     samples->cut_off |= hides_slow_requests(summary);
+    samples->lost_requests |= loses_requests(summary);
     samples->idle |= has_idle_target(summary);
     samples->incomplete_mix |= has_incomplete_mix(&summary->metrics);
     samples->not_durable |= is_not_durable(summary);

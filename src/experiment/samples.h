@@ -50,6 +50,7 @@ struct samples {
     bool incomplete_mix; /* in some run, a scenario or one of its operations never completed */
     bool overloaded;     /* in some run, more was left waiting than chance explains */
     bool not_durable;    /* some run flushed where nothing is durable */
+    bool lost_requests;  /* in some run, requests failed that no latency accounts for */
     bool predates_outstanding; /* some run was stored by release 1.0, or by Windows DiskSpd */
     bool cut_off;              /* such a run's latencies leave out slow requests */
     /* Summed over the runs: the worst target's metric of that name, over its I/Os due. */
@@ -95,7 +96,7 @@ double samples_extreme(const struct samples *samples, size_t column, bool highes
 
 /* A view of the same runs, not to be freed, in which a rate is no higher than it was at the end of
  * its window, the maximum stands in for a percentile that has too few samples, and a response time
- * is no less than a large backlog would take to drain. */
+ * is no less than a large backlog would take to drain. A request that failed counts as endless. */
 struct samples samples_cautious(const struct samples *samples);
 
 /* `paired` matches the runs by round, and leaves out a round that only one side has finished. */

@@ -187,6 +187,7 @@ bool schedule_add_run(struct experiment *experiment, const struct run_summary *s
         experiment->runs_retried += summary->retried;
         return true;
     }
+    experiment->has_unlimited_errors |= verdict_leaves_errors(experiment, summary);
     if (!(experiment->kind == KIND_SEARCH ? add_to_search : add_to_grid)(experiment, summary))
         return false;
     experiment->seconds += summary->seconds;

@@ -66,6 +66,11 @@ static bool is_latency(const struct require_spec *requirement)
     return metric_def_of(requirement->metric)->traits & METRIC_LATENCY;
 }
 
+static bool is_outage(const struct require_spec *requirement)
+{
+    return metric_def_of(requirement->metric) == metric_def_of("outage");
+}
+
 static bool is_response_time(const struct require_spec *requirement)
 {
     struct metric_name name;
@@ -115,7 +120,7 @@ static struct judgement judge_bound(const struct experiment *experiment,
         judgement = held_to_the_end(judgement, samples_mean(&cautious, column));
     if (is_ceiling && judgement.verdict == VERDICT_PASS && is_latency(requirement) &&
         samples_mean(&cautious, column).value > limit)
-        return doubted(judgement, DOUBT_BACKLOG);
+        return doubted(judgement, samples->lost_requests ? DOUBT_FAILED_REQUESTS : DOUBT_BACKLOG);
     /* Student's interval assumes an even scatter, so many good runs would hide this one. */
     if (judgement.verdict == VERDICT_PASS &&
         (is_ceiling ? worst > FAR_OFF * limit : worst < limit / FAR_OFF))
@@ -165,6 +170,8 @@ static struct judgement judge_change(const struct experiment *experiment,
         return doubted(judgement, DOUBT_OTHER_SCENARIOS);
     if (judgement.figure.count == 1)
         return doubted(judgement, DOUBT_SINGLE_RUN);
+    if (samples->lost_requests && is_latency(requirement) && judgement.verdict == VERDICT_PASS)
+        return doubted(judgement, DOUBT_FAILED_REQUESTS);
     if (!is_rate(requirement))
         return judgement;
     return change_held_to_the_end(judgement, samples, reference, column, paired);
@@ -197,6 +204,9 @@ static enum doubt flaw_in(const struct experiment *experiment, const struct samp
 
     if (samples->trust == CHECK_INVALID && judgement->figure.count)
         return DOUBT_INVALID_RUN;
+    if (is_outage(requirement) && judgement->verdict != VERDICT_FAIL &&
+        samples_raised(samples, "outage"))
+        return DOUBT_OPEN_OUTAGE;
     if (samples->not_durable &&
         (name.op_traits & OPS_DURABLE ||
          (judgement->verdict == VERDICT_PASS && times_durable_steps(experiment, &name))))
@@ -268,6 +278,8 @@ static struct judgement judge_samples(const struct experiment *experiment,
 
     if (flaw == DOUBT_NONE && judgement.verdict == VERDICT_PASS && experiment->runs_retried > 0)
         flaw = DOUBT_RETRIED;
+    if (flaw == DOUBT_NONE && judgement.verdict == VERDICT_PASS && experiment->has_unlimited_errors)
+        flaw = DOUBT_UNLIMITED_ERRORS;
     if (flaw != DOUBT_NONE)
         return doubted(judgement, flaw);
     if (judgement.doubt == DOUBT_STRADDLES && !compares && is_failed_floor(experiment, point) &&
@@ -409,7 +421,8 @@ const struct require_spec *verdict_broken_by(const struct experiment *experiment
          i++) {
         const struct require_spec *requirement = &experiment->spec.requirements[i];
 
-        if (requirement->kind == REQUIRE_MAX && is_latency(requirement) &&
+        if (requirement->kind == REQUIRE_MAX &&
+            (is_latency(requirement) || is_outage(requirement)) &&
             highest_in(experiment, summary, requirement) >
                 requirement->limit * (binds_every_run(requirement) ? 1 : FAR_OFF))
             return requirement;
@@ -526,9 +539,54 @@ bool verdict_has_capacity(const struct experiment *experiment)
     return true;
 }
 
+/* `op` is empty to ask for a limit that covers all of the target's. */
+static bool limits_errors(const struct experiment *experiment, const char *target, const char *op)
+{
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++) {
+        const struct require_spec *requirement = &experiment->spec.requirements[i];
+        struct metric_name name = metric_of(experiment, requirement);
+
+        if ((is_outage(requirement) || name.def == metric_def_of("errors")) &&
+            requirement_is_ceiling(requirement) &&
+            (!*name.target || reaches(experiment, requirement, target)) &&
+            (!*name.operation || strcmp(name.operation, op) == 0))
+            return true;
+    }
+    return false;
+}
+
+static double errors_of(const struct run_summary *summary, const char *target, const char *op)
+{
+    char *name = text_format("%s.%s%serrors", target, op, *op ? "." : "");
+    double errors = fmax(0, metrics_value(&summary->metrics, name));
+
+    free(name);
+    return errors;
+}
+
+bool verdict_leaves_errors(const struct experiment *experiment, const struct run_summary *summary)
+{
+    if (!(metrics_value(&summary->metrics, "errors") > 0))
+        return false;
+    for (size_t i = 0; i < summary->target_count; i++) {
+        const char *target = summary->targets[i].name;
+        double left = errors_of(summary, target, "");
+
+        if (left == 0 || limits_errors(experiment, target, ""))
+            continue;
+        for (const struct op_desc *op = operations; op < operations + OP_COUNT; op++)
+            if (op->traits & OPS_REQUEST && limits_errors(experiment, target, op->name))
+                left -= errors_of(summary, target, op->name);
+        if (left > 0)
+            return true;
+    }
+    return false;
+}
+
 bool verdict_is_complete(const struct experiment *experiment)
 {
-    return experiment_is_over(experiment) && experiment->runs_failed == 0;
+    return experiment_is_over(experiment) && experiment->runs_failed == 0 &&
+           !experiment->has_unlimited_errors;
 }
 
 enum verdict verdict_of_point(const struct experiment *experiment, const struct point *point)

@@ -36,6 +36,9 @@ enum doubt {
     DOUBT_NOT_DURABLE,
     DOUBT_RATE_FELL, /* and the result does not say how far */
     DOUBT_ONE_RUN_FAR_OFF,
+    DOUBT_OPEN_OUTAGE,
+    DOUBT_UNLIMITED_ERRORS,
+    DOUBT_FAILED_REQUESTS, /* they have no latency, and are too many to leave out */
 };
 
 /* What a judgement's figure is. */
@@ -102,7 +105,10 @@ const struct require_spec *verdict_limit_not_borne(const struct experiment *expe
 /* Whether a search ended on a value whose valid runs show that it meets the limits searched for. */
 bool verdict_has_capacity(const struct experiment *experiment);
 
-/* Whether every run was made, and none failed. */
+/* Whether requests failed in a complete run, and no limit on `errors` or `outage` covers them. */
+bool verdict_leaves_errors(const struct experiment *experiment, const struct run_summary *summary);
+
+/* Whether every run was made, and none failed or had such errors. */
 bool verdict_is_complete(const struct experiment *experiment);
 
 /* Each is the worst of what it covers. */

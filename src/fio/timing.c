@@ -237,6 +237,40 @@ static void warn_of_idle_options(const struct job_target *target)
         job_warn(target, JOB_EXITALL, "is off here, though fio takes any value for on");
 }
 
+static bool says(const struct job_target *target, const char *value)
+{
+    return strcmp(job_text(target->job, JOB_CONTINUE_ON_ERROR), value) == 0;
+}
+
+static bool continues(const struct job_target *target)
+{
+    return !says(target, "none") && !says(target, "0");
+}
+
+/* fio counts a failed flush or trim as a failed write. */
+static bool translate_errors(const struct stage *stage, const struct job_target *target)
+{
+    struct job_mode mode = job_mode(target->job);
+    bool verifies = node_find(target->node, F_VERIFY) != NULL;
+    bool covers_verify = says(target, "all") || says(target, "1");
+
+    if (continues(target) != continues(stage->targets))
+        return job_refuse(continues(target) ? target : stage->targets, JOB_CONTINUE_ON_ERROR,
+                          "jobs that run together must all go on after errors, or none; put it in "
+                          "[global]");
+    if (says(target, "verify") || (covers_verify && verifies))
+        return job_refuse(target, JOB_CONTINUE_ON_ERROR,
+                          "wrong data always ends the run; use continue_on_error=io");
+    if ((says(target, "read") && (mode.does[JOB_WRITES] || mode.does[JOB_TRIMS])) ||
+        (says(target, "write") && (mode.does[JOB_READS] || verifies)))
+        return job_refuse(target, JOB_CONTINUE_ON_ERROR,
+                          "a run goes on after the errors of all its requests, or of none; use "
+                          "continue_on_error=io");
+    if (continues(target))
+        job_put_text(target, stage->node, F_ON_ERROR, JOB_CONTINUE_ON_ERROR, "continue");
+    return true;
+}
+
 bool fio_translate_timing(const struct stage *stage)
 {
     const struct job_target *searcher = NULL;
@@ -250,7 +284,7 @@ bool fio_translate_timing(const struct stage *stage)
             job_put_text(target, delay, F_DELAY_FROM, JOB_STARTDELAY, "batch");
         if (is_first_of_job(target))
             warn_of_idle_options(target);
-        if (!translate_rate(target))
+        if (!translate_rate(target) || !translate_errors(stage, target))
             return false;
         translate_thinking(target);
         if (!searcher && searches(target))

@@ -1038,6 +1038,69 @@ int guard_open_for_run(struct guarded *target, struct guard_round *round,
     return fd;
 }
 
+/* What keeps the descriptor from being the target for certain, as it follows "it"; or NULL. */
+static const char *doubt_of_return(const struct guarded *target,
+                                   const struct guard_request *request,
+                                   const struct guard_return *was, int fd,
+                                   const struct identity *now)
+{
+    struct lasting_name lasting = identity_lasting_name(request->path, now);
+    const char *known = target->lasting.text;
+    bool is_device = target->identity.kind == TARGET_DEVICE;
+
+    if (known[0] == '/' || (!is_device && strchr(known, '/')[1] == '\0'))
+        return is_device ? "has no serial number to know it again by"
+                         : "is on a file system that gives nothing to know it again by";
+    if (now->kind != target->identity.kind || lasting.text[0] == '/' ||
+        !same_volume(&target->lasting, &lasting))
+        return is_device ? "is now another disk" : "is now on another file system";
+    if (!is_device && (strcmp(known, lasting.text) != 0 || identity_handle(fd) != was->handle))
+        return "is now another file";
+    if (!is_device && was->handle == 0 && (now->birth_ns == 0 || filesystem_of(fd).remote))
+        return "cannot be told from another file with the same inode number";
+    if (is_device ? now->size_bytes != was->size_bytes : now->size_bytes > was->size_bytes)
+        return "has another size now";
+    return NULL;
+}
+
+int guard_open_again(struct guarded *target, const struct guard_request *request, int flags,
+                     const struct guard_return *was, struct identity *now, struct error *err)
+{
+    const char *path = request->path;
+    bool writes = (flags & O_ACCMODE) != O_RDONLY;
+    /* Only for reading, since even opening for writing has effects on what is not ours. */
+    int fd = open_storage(path, O_RDONLY | (target->tree_place ? O_NOFOLLOW : 0), now, err);
+
+    if (fd < 0)
+        return -1;
+
+    const char *doubt = doubt_of_return(target, request, was, fd, now);
+
+    if (doubt) {
+        error_note(err, STATUS_FAILED, "refusing to reopen %s: it %s, and is left alone", path,
+                   doubt);
+        close(fd);
+        return -1;
+    }
+    target->identity = *now;
+    if (target->standing == STANDING_FREE && !guard_has_consent(target))
+        target->standing = STANDING_UNKNOWN;
+
+    /* The first descriptor keeps the numbers that the second is compared by from being reused. */
+    struct usage usage = { 0 };
+    int again = writes && now->kind == TARGET_DEVICE && !was->is_held
+                    ? hold_device(target, &usage, path, flags, now, err)
+                    : guard_open(target, path, flags, now, err);
+
+    if (again >= 0 && writes && !admit(target, &usage, path, now, "write again to", err)) {
+        close(again);
+        again = -1;
+    }
+    usage_free(&usage);
+    close(fd);
+    return again;
+}
+
 void guard_close(struct guarded *target, const struct guard_request *request, int fd,
                  uint64_t opened_size_bytes, uint64_t left_modify_ns)
 {

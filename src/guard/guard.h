@@ -125,6 +125,20 @@ int guard_open_for_run(struct guarded *target, struct guard_round *round,
                        const struct guard_request *request, int flags, struct identity *now,
                        uint32_t *align_bytes, struct error *err);
 
+/* What is known of a target that a run had open, and has lost. */
+struct guard_return {
+    uint64_t handle;     /* of a file, by identity_handle */
+    uint64_t size_bytes; /* at the start of the run */
+    bool is_held;        /* another descriptor of the run has the device exclusively by now */
+};
+
+/* Opens it again within the run. Its device's number may have changed, so the path must lead to
+ * what is provably the same storage; and whoever had it meanwhile may have put data there, so a
+ * writer is admitted afresh. Never creates or truncates. Gives -1 on failure, with an `errnum` of 0
+ * if something is there and is refused. */
+int guard_open_again(struct guarded *target, const struct guard_request *request, int flags,
+                     const struct guard_return *was, struct identity *now, struct error *err);
+
 /* Closes that descriptor, and notes that what the run wrote is diskspd's. `opened_size_bytes` is,
  * for a file that grows, the most that the run can have made of it. `left_modify_ns` is the
  * file's time when the run's writers left it, or 0 if they kept at it to the end. */

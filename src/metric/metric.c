@@ -40,6 +40,7 @@ FORMULA(backlog, sums->backlog)
 FORMULA(shortfall, sums->shortfall)
 FORMULA(outstanding, sums->outstanding)
 FORMULA(seconds, sums->passes_ns / (double)NS_PER_S)
+FORMULA(outage, sums->outage_ns / (double)NS_PER_MS)
 FORMULA(cpu, sums->cpu_percent)
 FORMULA(cpu_per_io, sums->process_cpu_ns / (double)NS_PER_US / (double)sums->completed.count)
 
@@ -116,6 +117,8 @@ const struct metric_def metric_defs[] = {
     { "shortfall", QUANTITY_COUNT, SCOPE_TARGET, .compute = shortfall, .need = NEEDS_RATE },
     { "outstanding", QUANTITY_COUNT, SCOPE_TARGET, .compute = outstanding },
     { "seconds", QUANTITY_SECONDS, SCOPE_TARGET, .compute = seconds, .need = NEEDS_PASSES },
+    { "outage", QUANTITY_MILLISECONDS, SCOPE_TARGET, .compute = outage,
+      .traits = METRIC_EVERY_RUN },
 
     { "cpu", QUANTITY_PERCENT, SCOPE_RUN, .compute = cpu, .merge = MERGE_MEAN },
     { "cpu_us_per_io", QUANTITY_MICROSECONDS, SCOPE_RUN, OPS_TRANSFER, cpu_per_io,

@@ -41,6 +41,7 @@ struct metric_sums {
     /* Of all operations. */
     double depth, backlog, shortfall, outstanding;
     double passes_ns; /* NAN unless there are Passes, and all were finished */
+    double outage_ns; /* the longest; NAN if they were not timed */
 
     /* Of the machine; NAN if not known. */
     double cpu_percent;

@@ -65,6 +65,22 @@ const struct member target_members[] = {
     MEMBER(outcome_target, caches_dropped, "CachesDropped", MERGE_MAX),
     MEMBER(outcome_target, is_guest, "SharesQueue", MERGE_FIRST),
     MEMBER(outcome_target, next_sharer, "NextSharer", MERGE_FIRST),
+    MEMBER(outcome_target, times_outages, "TimesOutages", MERGE_MAX),
+    MEMBER(outcome_target, first_error, "FirstError", MERGE_FIRST),
+    { 0 },
+};
+
+const struct member outages_members[] = {
+    MEMBER(outages, has_dropped, "Incomplete", MERGE_MAX),
+    { 0 },
+};
+
+const struct member outage_members[] = {
+    MEMBER(outage, start_ns, "StartNs", MERGE_FIRST),
+    MEMBER(outage, length_ns, "LengthNs", MERGE_FIRST),
+    MEMBER(outage, rank, "Rank", MERGE_FIRST),
+    MEMBER(outage, has_errors, "Errors", MERGE_FIRST),
+    MEMBER(outage, is_open, "Open", MERGE_FIRST),
     { 0 },
 };
 

@@ -23,7 +23,7 @@ struct member {
 
 /* For struct outcome, outcome_target and so on. Each ends with a row whose name is NULL. */
 extern const struct member run_members[], target_members[], range_members[], thread_members[],
-    row_members[], tally_members[];
+    row_members[], tally_members[], outages_members[], outage_members[];
 
 /* `into` and `from` are structs of the type that the table describes. */
 void members_merge(const struct member *table, void *into, const void *from);

@@ -35,6 +35,21 @@ struct outcome_target outcome_join_sharers(const struct outcome *outcome, size_t
     return all;
 }
 
+/* Hosts' clocks may differ, so each outage keeps its place in its own window. */
+static void merge_outages(struct outcome_target *into, struct outcome_target *from,
+                          uint64_t shift_ns)
+{
+    if (!from->outages)
+        return;
+    for (uint32_t i = 0; i < from->outages->count; i++)
+        from->outages->items[i].start_ns += shift_ns;
+    if (!into->outages)
+        into->outages = memory_zeroed(1, sizeof *into->outages);
+    outages_merge(into->outages, from->outages);
+    if (!into->first_error && from->first_error)
+        into->first_error = text_copy(from->first_error);
+}
+
 /* An outcome has all of the span's targets, or none if its set-up failed. */
 static void merge_targets(struct outcome *into, struct outcome *from)
 {
@@ -48,6 +63,8 @@ static void merge_targets(struct outcome *into, struct outcome *from)
     for (size_t i = 0; i < from->target_count; i++) {
         members_merge(target_members, &into->targets[i], &from->targets[i]);
         io_stats_merge(&into->targets[i].stats, &from->targets[i].stats);
+        merge_outages(&into->targets[i], &from->targets[i],
+                      into->start_wall_ns - from->start_wall_ns);
         if (!into->targets[i].starved_set && from->targets[i].starved_set)
             into->targets[i].starved_set = text_copy(from->targets[i].starved_set);
     }

@@ -85,6 +85,8 @@ static void free_target(struct outcome_target *target)
     free(target->starved_set);
     free(target->preparation);
     free(target->ranges);
+    free(target->outages);
+    free(target->first_error);
     io_stats_free(&target->stats);
     for (size_t i = 0; i < target->log_count; i++)
         io_log_free(&target->logs[i]);

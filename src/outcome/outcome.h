@@ -9,6 +9,7 @@
 #include "host/thread_usage.h"
 #include "stats/io_log.h"
 #include "stats/io_stats.h"
+#include "stats/outages.h"
 #include "workload/block/pattern.h"
 
 struct evidence; /* host/evidence.h */
@@ -61,6 +62,10 @@ struct outcome_target {
     uint64_t unstamped_sectors; /* read with Verify, but holding no stamp to check */
     /* The share of the range, 0 to 1, on holes or unwritten extents at the start; < 0: unknown. */
     double unwritten_share;
+
+    bool times_outages;      /* false while the run goes on, and in results of earlier releases */
+    struct outages *outages; /* on the clock of start_wall_ns; NULL if there were none */
+    char *first_error;       /* of a request, or NULL */
 
     /* With a Log, one for each thread. They go to files of their own, and are not stored. */
     struct io_log *logs;

@@ -301,7 +301,7 @@ static int open_flags(const struct target_spec *target, bool writes)
     return (reads ? O_RDWR : O_WRONLY) | direct | targets_sync_flag(target);
 }
 
-void named_file_apply_hints(int fd, const struct target_spec *target)
+bool named_file_try_hints(int fd, const struct target_spec *target)
 {
     int flags = fcntl(fd, F_GETFL), errnum = 0;
 
@@ -312,7 +312,12 @@ void named_file_apply_hints(int fd, const struct target_spec *target)
         errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_SEQUENTIAL);
     if (target->access.hint_random && errnum == 0)
         errnum = posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
-    if (errnum != 0)
+    return errnum == 0;
+}
+
+void named_file_apply_hints(int fd, const struct target_spec *target)
+{
+    if (!named_file_try_hints(fd, target))
         watchdog_warning("the cache hint (-f) has no effect on %s", target->place.path);
 }
 
@@ -430,6 +435,18 @@ bool named_file_open(const struct named_file *name, const struct target_spec *ta
     };
     snprintf(out->identity, sizeof out->identity, "%s", guard_facts(name->guarded).lasting_name);
     return true;
+}
+
+int named_file_open_again(const struct named_file *name, const struct target_spec *target,
+                          const struct guard_return *was, struct identity *now, struct error *err)
+{
+    struct guard_request request = named_file_request(name, target);
+    int fd = guard_open_again(name->guarded, &request, open_flags(target, request.demands.writes),
+                              was, now, err);
+
+    if (fd >= 0)
+        (void)named_file_try_hints(fd, target);
+    return fd;
 }
 
 void named_file_close(const struct named_file *name, const struct target_spec *target,

@@ -66,5 +66,10 @@ bool named_file_open(const struct named_file *name, const struct target_spec *ta
 void named_file_close(const struct named_file *name, const struct target_spec *target,
                       struct target_file *file);
 
-/* Gives a descriptor the target's hints for the cache. */
+/* As guard_open_again. */
+int named_file_open_again(const struct named_file *name, const struct target_spec *target,
+                          const struct guard_return *was, struct identity *now, struct error *err);
+
+/* Give a descriptor the target's hints for the cache. The second warns if they are not taken. */
+bool named_file_try_hints(int fd, const struct target_spec *target);
 void named_file_apply_hints(int fd, const struct target_spec *target);

@@ -894,3 +894,9 @@ int target_file_reopen(const struct target_file *file, const struct target_spec 
     ask(reopen, &query);
     return query.fd;
 }
+
+int target_file_open_again(const struct target_file *file, const struct target_spec *target,
+                           const struct guard_return *was, struct identity *now, struct error *err)
+{
+    return named_file_open_again(find_target(file->owner, target), target, was, now, err);
+}

@@ -20,6 +20,8 @@
 #include "target/identity.h"
 #include "target/watchdog.h"
 
+struct guard_return; /* guard/guard.h */
+
 /* Copied by target_set_new. All zeros is a single host without consent. */
 struct target_set_policy {
     const char *const *overwrite; /* the paths given with --overwrite */
@@ -120,6 +122,11 @@ void target_set_close(struct target_set *set, struct target_file *opened, size_t
 /* Another descriptor for an open target, with the same flags and hints but a file position and
  * read-ahead of its own; -1 if none can be had. The caller closes it. */
 int target_file_reopen(const struct target_file *file, const struct target_spec *target);
+
+/* As guard_open_again, for a block target. The one call that is for another thread, and that waits
+ * for as long as the storage makes it. */
+int target_file_open_again(const struct target_file *file, const struct target_spec *target,
+                           const struct guard_return *was, struct identity *now, struct error *err);
 
 /* The share of a range, 0 to 1, that lies on holes or unwritten extents; below 0 if unknown. */
 double target_file_unwritten_share(const struct target_file *file, uint64_t start, uint64_t bytes);

@@ -418,6 +418,19 @@ static unsigned mixed_ops(const struct block_spec *block)
            (block->trim_percent > 0 ? 1U << OP_TRIM : 0);
 }
 
+void *targets_map(const struct target_spec *target, int fd, uint64_t offset, struct region place)
+{
+    void *start =
+        mmap(place.start, place.bytes, PROT_READ | (target->block.write_percent ? PROT_WRITE : 0),
+             MAP_SHARED | (place.start ? MAP_FIXED : 0), fd, (off_t)offset);
+
+    if (start == MAP_FAILED)
+        return NULL;
+    if (target->access.hint_random != target->access.hint_sequential)
+        madvise(start, place.bytes, target->access.hint_random ? MADV_RANDOM : MADV_SEQUENTIAL);
+    return start;
+}
+
 static bool map_file(struct target_plan *plan, struct target_resources *resources,
                      const struct target_spec *target, struct error *err)
 {
@@ -428,13 +441,10 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
     const struct pattern *pattern = &resources->block.pattern;
     uint64_t offset = round_down(pattern->base_offset, (uint64_t)getpagesize());
     size_t bytes = pattern_end_offset(pattern) - offset;
-    void *start = mmap(NULL, bytes, PROT_READ | (target->block.write_percent ? PROT_WRITE : 0),
-                       MAP_SHARED, plan->file.fd, (off_t)offset);
+    void *start = targets_map(target, plan->file.fd, offset, (struct region){ NULL, bytes });
 
-    if (start == MAP_FAILED)
+    if (!start)
         return error_system(err, errno, "cannot map %s into memory (-Sm)", plan->path);
-    if (target->access.hint_random != target->access.hint_sequential)
-        madvise(start, bytes, target->access.hint_random ? MADV_RANDOM : MADV_SEQUENTIAL);
     resources->file = (struct region){ start, bytes };
     plan->backend = &backend_mapped;
     plan->file.mapping = start;
@@ -500,6 +510,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .workload = &block->base,
         .cached = !target_is_direct(target),
         .large_pages = target->access.large_pages,
+        .on_error = request->span->continues_on_error ? ON_ERROR_CONTINUE : ON_ERROR_STOP,
     };
     if (target_has_scenarios(target))
         return resolve_scenarios(plan, resources, request, index, err);
@@ -509,6 +520,8 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
     block->needs_stamps = target->data.verifies_strictly;
     block->flush_every = target->block.flush_every;
     block->flushes_between = target->block.flushes_between && block->flush_every > 0;
+    block->failed_flush_is_final =
+        request->span->continues_on_error && target->data.verify && targets_caches_writes(target);
     block->writes_through = target_writes_through(target);
     block->base.upkeep = (struct upkeep){
         .range = { block->pattern.base_offset, pattern_end_offset(&block->pattern) },

@@ -46,6 +46,16 @@ uint64_t targets_verify_unit(const struct target_spec *target);
 /* What WriteThrough adds to the flags of a descriptor that writes. */
 int targets_sync_flag(const struct target_spec *target);
 
+/* Whether the target's writes can still fail after they have completed. */
+static inline bool targets_caches_writes(const struct target_spec *target)
+{
+    return target_writes(target) && !target_is_direct(target) && !targets_sync_flag(target);
+}
+
+/* Maps a target with -Sm, over `place` if that has a start. Gives NULL with errno set on failure.
+ */
+void *targets_map(const struct target_spec *target, int fd, uint64_t offset, struct region place);
+
 /* What can be refused before the target is open. */
 bool targets_check(const struct target_spec *target, uint32_t rank_count, struct error *err);
 

@@ -307,6 +307,7 @@ struct span_spec {
     bool prepare_only;
     uint64_t io_timeout_ns; /* 0: never */
     bool ends_with_first;
+    bool continues_on_error;
     bool partial_passes;
 
     bool measure_latency; /* both are true in an experiment */

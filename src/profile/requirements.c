@@ -477,7 +477,7 @@ static bool measures(const struct node *span, const struct metric_def *def)
                                                 QUANTITY_MILLISECONDS };
     uint64_t choice = node_number(span, F_MEASURES);
 
-    return choice > 0 && of_choices[choice - 1] == def->quantity;
+    return choice > 0 && of_choices[choice - 1] == def->quantity && def->scope == SCOPE_OPERATION;
 }
 
 enum metric_fit metric_fit(const struct node *span, const struct metric_name *typed)

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "journal/writer.h"
+#include "plan/targets.h"
 #include "run/log.h"
 #include "run/stop.h"
 #include "target/watchdog.h"
@@ -146,9 +147,8 @@ enum run_end flush_targets(const struct run_setting *setting, const struct span_
 
         /* Direct and written-through requests have told of their own errors. Changes to names
          * are cached all the same. */
-        if (target_has_scenarios(target)
-                ? !target_changes_data(target)
-                : !target_writes(target) || fcntl(files[i].fd, F_GETFL) & (O_DIRECT | O_DSYNC))
+        if (target_has_scenarios(target) ? !target_changes_data(target)
+                                         : !targets_caches_writes(target))
             continue;
         if (stop_signal())
             return END_INTERRUPTED;

@@ -11,6 +11,7 @@
 #include "plan/backends.h"
 #include "plan/ledgers.h"
 #include "plan/read_back.h"
+#include "plan/reopener.h"
 #include "plan/target_set.h"
 #include "run/flush.h"
 #include "run/log.h"
@@ -28,6 +29,7 @@ struct run {
     char **paths; /* copies: a worker may wake and name its target after the batch has ended */
     struct plan plan;
     struct plan read_back;
+    struct reopener *reopener;
     struct watch watch;
     bool stuck;
 };
@@ -282,6 +284,10 @@ static void warn_of_oddities(const struct span_spec *span, const struct outcome 
     for (size_t i = 0; i < outcome->target_count; i++) {
         const struct outcome_target *target = &outcome->targets[i];
 
+        if (target->first_error && span->continues_on_error)
+            notice_warning("the run went on after %s; the first: %s",
+                           io_stats_errors(&target->stats) > 1 ? "errors" : "an error",
+                           target->first_error);
         if (target->short_transfers > 0)
             notice_warning("%s: %" PRIu64
                            " short transfers moved fewer bytes than asked; each counts as one I/O",
@@ -294,6 +300,25 @@ static void warn_of_oddities(const struct span_spec *span, const struct outcome 
     }
 }
 
+static bool is_signalled(void)
+{
+    return stop_signal() != 0;
+}
+
+static void finish_reopening(struct run *run)
+{
+    struct error err;
+    enum run_end end =
+        reopener_finish(run->reopener, run->stuck ? NS_PER_S : run->request.span->io_timeout_ns,
+                        is_signalled, &err);
+
+    run->stuck |= end == END_HUNG;
+    if (end <= run->outcome->end)
+        return;
+    run->outcome->end = end;
+    run->outcome->error = err;
+}
+
 static void execute(struct run *run)
 {
     struct monitor *monitor = open_monitor(run);
@@ -301,9 +326,11 @@ static void execute(struct run *run)
     struct run_times times = times_of_run(run->request.span, run->request.batch_ns);
 
     run->plan.engine.meters.all_stages = snapshots_follow_stages(&run->setting->hooks);
+    run->reopener = reopener_start(&run->plan, &run->request);
     start_with_fallback(run);
     plan_describe(&run->plan, &run->request, outcome);
     conclude(run, phases_run(&run->watch, run->request.span, &times, monitor, outcome));
+    finish_reopening(run);
     monitor_close(monitor);
     plan_name_starved_sets(&run->plan, outcome);
 
@@ -343,6 +370,7 @@ static void open_and_execute(struct run *run)
     }
     if (run->stuck)
         return; /* even closing a file can hang now */
+    reopener_free(run->reopener);
     plan_free(&run->read_back);
     plan_free(&run->plan);
     if (opened)

@@ -153,11 +153,19 @@ static void declare_hung(struct watch *watch, const struct engine_outstanding *o
                (double)(clock_now_ns() - outstanding->oldest_ns) / 1e9, rule);
 }
 
+/* A run that goes on after errors also waits for the storage, as long as its own time lasts. */
+static bool awaits_recovery(const struct watch *watch, size_t target, uint64_t now_ns)
+{
+    return watch->plan->targets[target].on_error == ON_ERROR_CONTINUE &&
+           watch->state.stop_ns != TIME_NEVER && now_ns < watch->state.stop_ns;
+}
+
 static void look_for_hang(struct watch *watch, uint64_t now_ns)
 {
     struct engine_outstanding outstanding = engine_outstanding(watch->engine);
     bool too_old = watch->io_timeout_ns > 0 &&
-                   add_capped(outstanding.oldest_ns, watch->io_timeout_ns) < now_ns;
+                   add_capped(outstanding.oldest_ns, watch->io_timeout_ns) < now_ns &&
+                   !awaits_recovery(watch, outstanding.oldest_target, now_ns);
     char rule[80];
 
     /* After SIGCONT everything looks old, so a request must be found too old twice in a row. */

@@ -170,6 +170,16 @@ static void write_operation(struct xml_writer *writer, const struct op_stats *op
     xml_close(writer);
 }
 
+static void write_outages(struct xml_writer *writer, const struct outages *outages)
+{
+    open_with_members(writer, "Downtimes", outages_members, outages);
+    for (uint32_t i = 0; i < outages->count; i++) {
+        open_with_members(writer, "Downtime", outage_members, &outages->items[i]);
+        xml_close(writer);
+    }
+    xml_close(writer);
+}
+
 static void write_target(struct xml_writer *writer, const struct outcome_target *target,
                          enum codec_detail detail)
 {
@@ -180,6 +190,8 @@ static void write_target(struct xml_writer *writer, const struct outcome_target 
     }
     for (size_t i = 0; i < target->stats.count; i++)
         write_operation(writer, &target->stats.ops[i], detail);
+    if (target->outages)
+        write_outages(writer, target->outages);
     xml_close(writer);
 }
 
@@ -428,6 +440,23 @@ bool codec_add_target(const xmlNode *element, struct outcome *outcome, struct er
                               ARRAY_APPEND(outcome->targets, outcome->target_count), err);
 }
 
+static bool read_outages(const xmlNode *element, struct outcome_target *target, struct error *err)
+{
+    if (!element)
+        return true;
+    target->outages = memory_zeroed(1, sizeof *target->outages);
+    if (!codec_read_members(element, outages_members, target->outages, err))
+        return false;
+    FOR_EACH_CHILD (child, element, "Downtime") {
+        struct outage outage = { 0 };
+
+        if (!codec_read_members(child, outage_members, &outage, err))
+            return false;
+        outages_add(target->outages, outage);
+    }
+    return true;
+}
+
 static bool read_target(const xmlNode *element, struct outcome *outcome, size_t *histogram_count,
                         struct error *err)
 {
@@ -442,7 +471,8 @@ static bool read_target(const xmlNode *element, struct outcome *outcome, size_t 
         if (!codec_read_members(extent, range_members,
                                 ARRAY_APPEND(target->ranges, target->range_count), err))
             return false;
-    return read_operations(element, target->name, &target->stats, histogram_count, err);
+    return read_outages(node_child(element, "Downtimes"), target, err) &&
+           read_operations(element, target->name, &target->stats, histogram_count, err);
 }
 
 static bool read_thread(const xmlNode *element, struct outcome *outcome, size_t *histogram_count,

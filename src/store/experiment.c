@@ -429,6 +429,8 @@ void experiment_write(FILE *out, const struct experiment *experiment)
     xml_attribute(&writer, "Runs", "%zu", experiment->runs);
     number_attribute(&writer, "MeasuredSeconds", experiment->seconds, 6);
     flag_attribute(&writer, "Complete", experiment_is_over(experiment));
+    if (experiment->has_unlimited_errors)
+        flag_attribute(&writer, "UnlimitedErrors", true);
     if (experiment_is_over(experiment))
         xml_attribute_if(&writer, "Stopped", summary_stop_name(experiment->rounds_end));
     xml_attribute(&writer, "Metric", "%s", metrics[phrase_lead_column(experiment)]);

@@ -12,6 +12,7 @@
 #include "store/codec.h"
 #include "store/evidence.h"
 #include "store/figures.h"
+#include "store/outages.h"
 #include "store/tables.h"
 #include "xml/parse.h"
 
@@ -155,6 +156,7 @@ void summary_write(struct xml_writer *writer, const struct span_spec *span,
     for (size_t i = 0; i < outcome->target_count; i++)
         write_file(writer, &outcome->targets[i]);
     if (outcome->window_ns > 0) {
+        outages_write(writer, outcome, summary->rank_count > 0);
         tables_write(writer, span, outcome, summary->rank_count > 0);
         evidence_write_summary(writer, outcome);
     }

@@ -95,6 +95,19 @@ bool identity_same(const struct identity *a, const struct identity *b)
            a->ino == b->ino && (!a->birth_ns || !b->birth_ns || a->birth_ns == b->birth_ns);
 }
 
+uint64_t identity_handle(int fd)
+{
+    struct file_handle *handle = memory_zeroed(1, sizeof *handle + MAX_HANDLE_SZ);
+    uint64_t digest = 0;
+    int mount;
+
+    handle->handle_bytes = MAX_HANDLE_SZ;
+    if (name_to_handle_at(fd, "", handle, &mount, AT_EMPTY_PATH) == 0)
+        digest = XXH3_64bits(handle->f_handle, handle->handle_bytes);
+    free(handle);
+    return digest;
+}
+
 const char *identity_noun(const struct identity *identity)
 {
     switch (identity->mode & S_IFMT) {

@@ -36,6 +36,10 @@ bool identity_is_among_devices(const char *directory, const struct identity *pla
 
 bool identity_same(const struct identity *a, const struct identity *b);
 
+/* A digest of the file's handle, which a later file with its inode number does not share, not even
+ * on NFS. Asks no server. 0 if the file system gives none. */
+uint64_t identity_handle(int fd);
+
 /* For sentences about TARGET_OTHER: "a directory", "a FIFO". */
 const char *identity_noun(const struct identity *identity);
 

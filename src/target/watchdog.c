@@ -128,8 +128,7 @@ void watchdog_spread(void (*part)(void *context), void *context, unsigned thread
     pthread_mutex_lock(&task->lock);
     for (; count + 1 < threads && count < COUNT_OF(helpers); count++) {
         helpers[count] = (struct helper){ task, part, context, .returned = false };
-        if (thread_start(&helpers[count].thread, run_helper, &helpers[count], STACK_BYTES,
-                         (const int[]){ HALT_SIGNAL, 0 }) != 0)
+        if (watchdog_start_thread(&helpers[count].thread, run_helper, &helpers[count]) != 0)
             break;
     }
     task->helpers = helpers;
@@ -205,6 +204,17 @@ static void halt(int number)
         pause();
 }
 
+int watchdog_start_thread(pthread_t *thread, void *(*run)(void *argument), void *argument)
+{
+    return thread_start(thread, run, argument, STACK_BYTES, (const int[]){ HALT_SIGNAL, 0 });
+}
+
+void watchdog_halt(pthread_t thread)
+{
+    sigaction(HALT_SIGNAL, &(struct sigaction){ .sa_handler = halt }, NULL);
+    pthread_kill(thread, HALT_SIGNAL);
+}
+
 /* Call with the lock held. */
 static void print_messages(struct task *task)
 {
@@ -255,19 +265,17 @@ bool watchdog_run(bool (*work)(void *context, struct error *err), void *context,
     pthread_t thread;
 
     /* At the limit on threads, the run itself will say how many it needs. */
-    if (thread_start(&thread, run_task, shared, STACK_BYTES, (const int[]){ HALT_SIGNAL, 0 }) !=
-        0) {
+    if (watchdog_start_thread(&thread, run_task, shared) != 0) {
         free(shared);
         return work(context, err);
     }
     pthread_mutex_lock(&shared->lock);
     if (!watch(shared, hooks, err)) {
-        sigaction(HALT_SIGNAL, &(struct sigaction){ .sa_handler = halt }, NULL);
-        pthread_kill(thread, HALT_SIGNAL);
+        watchdog_halt(thread);
         pthread_detach(thread);
         for (unsigned i = 0; i < shared->helper_count; i++)
             if (!shared->helpers[i].returned)
-                pthread_kill(shared->helpers[i].thread, HALT_SIGNAL);
+                watchdog_halt(shared->helpers[i].thread);
         gave_up = true;
         return false; // NOLINT(clang-analyzer-unix.Malloc)
     }

@@ -2,6 +2,7 @@
  * such work to a thread of its own and only watches. If it gives up, that thread never runs another
  * instruction of the work, which may therefore use the caller's memory freely. */
 #pragma once
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,6 +30,11 @@ bool watchdog_run(bool (*work)(void *context, struct error *err), void *context,
 
 /* Whether any work was given up, and so a thread may be stuck in the kernel. */
 bool watchdog_gave_up(void);
+
+/* For work that goes on beside the main thread's. The first returns 0 or an errno. After the
+ * second, a thread that is waiting in the kernel never runs another instruction of its work. */
+int watchdog_start_thread(pthread_t *thread, void *(*run)(void *argument), void *argument);
+void watchdog_halt(pthread_t thread);
 
 /* The rest is for the work to call. Outside watchdog_run nothing is watched, and messages are
  * printed at once. */

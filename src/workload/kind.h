@@ -124,7 +124,7 @@ struct workload_kind {
     enum next (*next)(void *lane, struct work *work, uint64_t *when_ns);
     enum step (*done)(void *lane, struct work *work, struct completion *completion);
 
-    /* May be NULL. After the last piece of work, which a failure or a stop may have cut short:
+    /* May be NULL. After a piece of work that a failure or a stop may have cut short:
      * gives one more request that lets go of what that held, or false. Its result is ignored. */
     bool (*tidy)(void *lane, struct work *work);
 

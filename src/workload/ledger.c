@@ -213,7 +213,7 @@ static bool check_sector(const struct ledger *ledger, const char *sector, uint64
     if (stamp.magic != NOISE_VERIFY_MAGIC) {
         /* A right checksum shows that this was a stamp, unless a small write took its start. */
         if (!must_be_stamped(unit) && (!sums_up || unit.overlapped == UNKNOWN))
-            return note_unstamped(found, offset);
+            return !unit.known && note_unstamped(found, offset); /* else a write failed */
         found->kind =
             !sums_up && noise_recognised(sector, SECTOR) ? MISMATCH_STALE : MISMATCH_CORRUPT;
     } else if (!sums_up) {

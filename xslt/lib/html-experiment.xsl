@@ -65,6 +65,7 @@
         <xsl:when test="$measure = 'mean'">the average time that one <xsl:value-of select="$one"/> takes</xsl:when>
         <xsl:when test="$measure = 'min'">the time of the fastest <xsl:value-of select="$one"/></xsl:when>
         <xsl:when test="$measure = 'max'">the time of the slowest <xsl:value-of select="$one"/></xsl:when>
+        <xsl:when test="$measure = 'outage'">the longest time for which the storage did not serve</xsl:when>
         <xsl:when test="r:unit($name) = 'ms'">
           <xsl:value-of select="concat(substring($measure, 2), '% of ', $many, ' took at most this long')"/>
         </xsl:when>

@@ -89,6 +89,9 @@
     <xsl:for-each select="$one[Failure]">
       <p class="alarm"><xsl:value-of select="normalize-space(Failure)"/></p>
     </xsl:for-each>
+    <xsl:for-each select="r:outage-notes(r:runs-of($subjects[not($told)]))">
+      <p class="alarm"><xsl:value-of select="."/></p>
+    </xsl:for-each>
     <xsl:for-each select="$one/self::Experiment">
       <xsl:for-each select="key('runs-of-span', @Span)[Failure][last()]">
         <p class="alarm"><xsl:value-of select="r:ending(.)"/></p>

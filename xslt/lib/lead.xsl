@@ -52,6 +52,7 @@
     <xsl:variable name="ends" select="r:runs-of($subject)/@End"/>
     <xsl:choose>
       <xsl:when test="$ends[. != 'complete' and . != 'interrupted']"><func:result select="'broken'"/></xsl:when>
+      <xsl:when test="r:has-unlimited-errors($subject)"><func:result select="'broken'"/></xsl:when>
       <xsl:when test="$subject/@Verdict = 'fail'"><func:result select="'fail'"/></xsl:when>
       <xsl:when test="$subject/@End = 'interrupted' or $subject/@Complete = 'false'">
         <func:result select="'stopped'"/>
@@ -131,6 +132,9 @@
     <xsl:variable name="gate" select="f:if($subject/@Verdict = 'inconclusive', 'Inconclusive')"/>
     <xsl:variable name="text">
       <xsl:choose>
+        <xsl:when test="$state = 'broken' and r:has-unlimited-errors($subject)">
+          <xsl:text>Failed: requests failed, and no limit on errors or outage allows that.</xsl:text>
+        </xsl:when>
         <xsl:when test="$state = 'broken'">
           <xsl:variable name="run" select="r:runs-of($subject)[@End != 'complete' and @End != 'interrupted'][1]"/>
           <xsl:value-of select="concat('Failed: ', f:if($subject/self::Summary, 'the', 'a'), ' run ',
@@ -374,6 +378,7 @@
         select="r:check-words($subject/Finding[r:check-words(.)/@flatters][1])[@flatters]"/>
     <xsl:variable name="text">
       <xsl:choose>
+        <xsl:when test="r:has-unlimited-errors($subject)">Find the cause of the errors. To test a failover, set a limit on outage.</xsl:when>
         <xsl:when test="$state = 'broken'">Do not use these figures. Find the cause of the error, then run again.</xsl:when>
         <xsl:when test="$state = 'stopped'">Let the test finish before you decide anything: run it again. If it had an XML --out, --resume continues it.</xsl:when>
         <xsl:when test="$state = 'invalid' or $state = 'memory'">

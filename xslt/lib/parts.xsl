@@ -273,7 +273,7 @@
     <xsl:param name="name"/>
     <xsl:variable name="measure" select="r:measure($name)"/>
     <xsl:choose>
-      <xsl:when test="contains(' mean min max ', concat(' ', $measure, ' '))
+      <xsl:when test="contains(' mean min max outage ', concat(' ', $measure, ' '))
           or starts-with($measure, 'p')"><func:result select="'ms'"/></xsl:when>
       <xsl:when test="$measure = 'mibps' or $measure = 'bytes' or $measure = 'seconds'">
         <func:result select="$measure"/>
@@ -372,6 +372,33 @@
       </xsl:if>
     </xsl:variable>
     <func:result select="substring($text, 3)"/>
+  </func:function>
+
+  <!-- What the runs with the longest outages say of them: a `note` for each, the worst first. -->
+  <func:function name="r:outage-notes">
+    <xsl:param name="chosen"/>
+    <xsl:variable name="most" select="5"/>
+    <xsl:variable name="notes">
+      <xsl:for-each select="$chosen/OutageNote">
+        <xsl:sort select="@Seconds" data-type="number" order="descending"/>
+        <xsl:if test="position() &lt;= $most">
+          <xsl:variable name="label" select="r:run-label(..)"/>
+          <note>
+            <xsl:value-of select="concat(f:if($label, concat('In ', $label, ': ')), normalize-space(),
+                f:if(position() = $most and last() &gt; $most,
+                    concat(' Shorter outages came in ', f:plural(last() - $most, 'other run'), '.')))"/>
+          </note>
+        </xsl:if>
+      </xsl:for-each>
+    </xsl:variable>
+    <func:result select="exsl:node-set($notes)/note"/>
+  </func:function>
+
+  <!-- Whether an Experiment, or a run outside any, went on after errors that no limit allows. -->
+  <func:function name="r:has-unlimited-errors">
+    <xsl:param name="subject"/>
+    <func:result select="$subject/@UnlimitedErrors = 'true'
+        or $subject[@End = 'complete']/OutageNote/@Errors &gt; 0"/>
   </func:function>
 
   <!-- Why a run did not end as planned, in a sentence or two. Empty if it did. -->

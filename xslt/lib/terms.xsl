@@ -58,6 +58,8 @@
         remedy="Write the whole range with Verify first">not all of the data could be verified</check>
     <check id="paused" title="Test paused"
         remedy="Run again without a pause">the test itself was stopped for a while</check>
+    <check id="outage" title="Outage not over"
+        remedy="Bring the storage back, and run for longer">the run ended during an outage</check>
     <check id="fileset" title="Too few files"
         remedy="Run again with larger file sets">the scenarios ran out of files</check>
     <check id="straggler" title="One lags behind"

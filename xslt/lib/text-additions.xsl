@@ -87,6 +87,12 @@
           <xsl:apply-templates select="." mode="fact-lines"/>
           <xsl:apply-templates select="Load[not(@Scenarios)]" mode="additions"/>
           <xsl:call-template name="r:outstanding"/>
+          <xsl:value-of select="x:note(OutageNote, concat('outages: ', OutageNote))"/>
+          <xsl:for-each select="Outage">
+            <xsl:value-of select="x:note(1, concat('outage of ', @For, f:if(@Rank, concat(' at rank ', @Rank)),
+                ': from ', f:fixed(@Start, 3), ' s, for ', f:if(@Open = 'true', 'at least '),
+                f:fixed(@Seconds, 3), ' s (', @Cause, ')'))"/>
+          </xsl:for-each>
         </xsl:for-each>
         <xsl:apply-templates select="Summary/Chart" mode="additions"/>
         <xsl:if test="Latency">

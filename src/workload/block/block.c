@@ -244,6 +244,12 @@ static enum step request_done(void *opened, struct work *work, struct completion
 
     if (block->base.journal)
         tell_journal(block, work, completion, step == STEP_FAILED);
+    if (step == STEP_FAILED && work->op == OP_FLUSH && block->failed_flush_is_final) {
+        error_note(completion->error, STATUS_FAILED,
+                   "%s. Cached writes are lost then, so Verify cannot go on; add -Su or -Sw",
+                   completion->error->text);
+        return STEP_WRONG_DATA;
+    }
     if (step == STEP_FINISHED && flushes_before_remnant(lane, work)) {
         lane->owes_flush = work->owes_flush = false;
         turn_into_flush(lane, work);

@@ -15,12 +15,13 @@ struct block_workload {
     uint32_t flush_every;
     bool flushes_between;        /* a flush is work of its own, and does not wait for its writes */
     bool writes_through;         /* a write is durable when it completes */
+    bool failed_flush_is_final;  /* the page cache then drops writes that the ledger expects */
     const struct ledger *ledger; /* or NULL; may be set until the engine starts */
     bool needs_stamps;           /* with it, a sector that is read without one is wrong data */
     uint8_t write_flags;         /* for the journal, which needs a ledger too */
 };
 
-/* Fills in the base, but for its content, from the pattern and the three members after it. */
+/* Fills in the base, but for its content, from the pattern and the members after it. */
 void block_workload_init(struct block_workload *block);
 
 struct block_lane {

@@ -26,6 +26,7 @@ struct held {
     int directory;
     int fd;
     bool opened; /* by this scenario; a KeepOpen file has a descriptor without that */
+    bool writes; /* it was opened for that */
     bool evicts; /* before it is closed */
     uint64_t position;
 };
@@ -114,6 +115,7 @@ static enum progress issue_open(struct files_lane *lane, struct work *work, stru
                                             : O_WRONLY) |
                        (reads || writes ? files->open_flags & O_DIRECT : 0) |
                        (writes ? files->open_flags & O_DSYNC : 0);
+    file->writes = creates || writes;
     file->evicts = reads && is_read_once(files, file);
     file->position = 0;
     __builtin_prefetch(population_entry(file->population, file->index));
@@ -468,6 +470,8 @@ static enum progress do_copy(struct files_lane *lane, struct work *work, struct 
             return ISSUED;
         lane->phase = CLOSING;
         entry_set_size(entry_of(copy), copy->position = lane->offset);
+        if (entry_is_in_doubt(entry_of(source), DOUBT_OF_DATA))
+            entry_doubt(entry_of(copy), DOUBT_OF_DATA);
     }
     return lane->closes_source ? close_file(lane, work, source) : STEP_OVER;
 }
@@ -750,9 +754,71 @@ static enum next begin_scenario(void *opened, struct work *work, uint64_t *when_
 
 /* ---- Results ---- */
 
-static enum step fail(const struct files_lane *lane, struct completion *completion)
+/* Whatever the scenario was writing may be incomplete, or still in a cache that will drop it. */
+static void doubt_data(struct files_lane *lane)
 {
-    return result_failed(lane->subject->population, lane->subject->index, &lane->call, completion);
+    enum file_action action = lane->call.action;
+    bool is_cached = !(lane->files->open_flags & (O_DIRECT | O_DSYNC));
+    bool overwrites = lane->step < lane->steps_end && lane->step->kind == DO_WRITE && !lane->grows;
+
+    /* Verify's ledger knows just which sectors a failed overwrite leaves open. */
+    if (action == FILE_WRITE && overwrites && !is_cached)
+        return;
+    for (const struct held *held = lane->held; held < lane->held + lane->held_count; held++)
+        if (held->population && held->writes && (held->opened || held == lane->subject) &&
+            action != FILE_OPEN && action != FILE_CREATE)
+            entry_doubt(entry_of(held), DOUBT_OF_DATA);
+    if (action == FILE_WRITE || action == FILE_SYNC || action == FILE_SYNC_DATA ||
+        action == FILE_TRUNCATE)
+        entry_doubt(entry_of(lane->subject), DOUBT_OF_DATA);
+    if (action == FILE_REPLACE)
+        entry_doubt(entry_of(&lane->other), DOUBT_OF_DATA);
+    if (action == FILE_WRITE && lane->step->kind == DO_WRITE && lane->grows)
+        entry_end_growth(entry_of(lane->subject));
+}
+
+/* A name that is found taken may be someone else's by now, and is never touched again. */
+static void doubt_names(struct files_lane *lane, int errnum)
+{
+    enum file_action action = lane->call.action;
+    bool renames = action == FILE_RENAME || action == FILE_REPLACE;
+    struct file_entry *entry = entry_of(lane->subject);
+
+    if (errnum == EEXIST || errnum == FILE_NOT_OURS ||
+        (errnum == ENOENT && entry_is_in_doubt(entry, DOUBT_OF_NAME))) {
+        entry_give_up(renames && errnum == EEXIST ? entry_of(&lane->other) : entry);
+    } else if (errnum != ENOENT &&
+               (renames || action == FILE_CREATE || action == FILE_DELETE ||
+                action == FILE_MAKE_DIRECTORY || action == FILE_REMOVE_DIRECTORY)) {
+        entry_doubt(entry, DOUBT_OF_NAME);
+    }
+}
+
+/* Whether the call found less than a file is known to hold. */
+static bool shows_loss(const struct files_lane *lane, int32_t result)
+{
+    enum file_action action = lane->call.action;
+    const struct file_entry *entry = entry_of(lane->subject);
+
+    if (result == 0)
+        return action == FILE_READ || action == FILE_COPY;
+    return result == -ENOENT && entry_exists(entry) && !entry_is_in_doubt(entry, DOUBT_OF_NAME);
+}
+
+static enum step fail(struct files_lane *lane, struct completion *completion)
+{
+    int32_t result = completion->result;
+    enum step step =
+        result_failed(lane->subject->population, lane->subject->index, &lane->call, completion);
+
+    /* The stat of a missing name has claimed nothing. */
+    if (result == -ECANCELED || (lane->call.action == FILE_STAT && lane->step->missing))
+        return step;
+    if (lane->files->verifies && shows_loss(lane, result))
+        return STEP_WRONG_DATA;
+    doubt_data(lane);
+    doubt_names(lane, -result);
+    return step;
 }
 
 static enum step end_read(struct files_lane *lane, struct work *work, struct completion *completion)
@@ -772,6 +838,12 @@ static enum step end_read(struct files_lane *lane, struct work *work, struct com
                            : STEP_FINISHED;
 }
 
+/* What a Read or a Copy reads. */
+static const struct held *source_of(const struct files_lane *lane)
+{
+    return &lane->held[lane->step->pick];
+}
+
 static enum step end_transfer(struct files_lane *lane, struct work *work,
                               struct completion *completion)
 {
@@ -781,6 +853,12 @@ static enum step end_transfer(struct files_lane *lane, struct work *work,
     if (call->action == FILE_WRITE && stamps)
         stamps_end_write(stamps, call->buffer, call->offset, call->bytes,
                          completion->result == (int64_t)call->bytes);
+    /* A file whose write has failed may end anywhere. */
+    if (completion->result == 0 && call->action != FILE_WRITE &&
+        entry_is_in_doubt(entry_of(source_of(lane)), DOUBT_OF_DATA)) {
+        lane->end_offset = lane->offset;
+        return STEP_FINISHED;
+    }
     if (completion->result <= 0)
         return fail(lane, completion);
     if (call->action == FILE_READ)
@@ -903,17 +981,22 @@ static void *open_lane(const struct workload *workload, const struct lane_setup 
     return lane;
 }
 
+/* Also gives up the scenario's claims, for a run that goes on. */
 static bool close_next_file(void *opened, struct work *work)
 {
     struct files_lane *lane = opened;
 
-    while (lane->held_count > 0) {
-        struct held *last = &lane->held[--lane->held_count];
+    lane->phase = 0;
+    release(&lane->other);
+    for (; lane->held_count > 0; lane->held_count--) {
+        struct held *last = &lane->held[lane->held_count - 1];
 
         if (last->opened) {
             issue(lane, work, last, FILE_CLOSE, UNTIMED);
+            last->opened = false;
             return true;
         }
+        release(last);
     }
     return false;
 }

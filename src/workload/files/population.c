@@ -13,7 +13,10 @@ enum {
     TYPE_MASK = HOLDS_NOTHING | HOLDS_FILE | HOLDS_DIRECTORY,
     WRITTEN = 1 << 3,
     ALONE = 1 << 4,
-    ONE_SHARER = 1 << 5,
+    DOUBT_SHIFT = 5, /* of the two bits of enum entry_doubt */
+    NAME_IN_DOUBT = DOUBT_OF_NAME << DOUBT_SHIFT,
+    DATA_IN_DOUBT = DOUBT_OF_DATA << DOUBT_SHIFT,
+    ONE_SHARER = 1 << 7,
 };
 
 enum { OPEN_WRITES_BITS = 16, OPEN_WRITES_MASK = (1 << OPEN_WRITES_BITS) - 1 };
@@ -341,9 +344,11 @@ void population_set_type(struct population *population, uint32_t index, enum ent
 {
     struct file_entry *entry = population_entry(population, index);
 
-    atomic_store_explicit(&entry->state, ALONE | type, memory_order_relaxed);
-    mark_taken(population, index, type != HOLDS_NOTHING);
     /* A deleted file can still be read through its descriptor. */
+    uint32_t kept = type == HOLDS_NOTHING ? atomic_load(&entry->state) & DATA_IN_DOUBT : 0;
+
+    atomic_store_explicit(&entry->state, ALONE | type | kept, memory_order_relaxed);
+    mark_taken(population, index, type != HOLDS_NOTHING);
     if (type != HOLDS_NOTHING)
         entry_set_size(entry, 0);
 }
@@ -354,7 +359,7 @@ void population_move(struct population *from, uint32_t from_index, struct popula
     struct file_entry *old = population_entry(from, from_index),
                       *new = population_entry(to, to_index);
 
-    atomic_store(&new->state, atomic_load(&old->state));
+    atomic_store(&new->state, atomic_load(&old->state) & ~(uint32_t)NAME_IN_DOUBT);
     entry_set_size(new, atomic_load(&old->size_bytes));
     mark_taken(to, to_index, true);
     population_set_type(from, from_index, HOLDS_NOTHING);
@@ -404,5 +409,23 @@ void entry_mark_written(struct file_entry *entry)
 
 bool entry_is_written_file(const struct file_entry *entry)
 {
-    return (atomic_load(&entry->state) & (WRITTEN | TYPE_MASK)) == (WRITTEN | HOLDS_FILE);
+    return (atomic_load(&entry->state) & (WRITTEN | TYPE_MASK | DATA_IN_DOUBT)) ==
+           (WRITTEN | HOLDS_FILE);
+}
+
+/* ---- After an error ---- */
+
+void entry_doubt(struct file_entry *entry, enum entry_doubt doubt)
+{
+    atomic_fetch_or(&entry->state, (uint32_t)doubt << DOUBT_SHIFT);
+}
+
+bool entry_is_in_doubt(const struct file_entry *entry, enum entry_doubt doubt)
+{
+    return atomic_load(&entry->state) >> DOUBT_SHIFT & doubt;
+}
+
+void entry_give_up(struct file_entry *entry)
+{
+    atomic_fetch_and(&entry->state, ~(uint32_t)TYPE_MASK);
 }

@@ -144,3 +144,16 @@ void entry_end_growth(struct file_entry *entry);
 /* For the read-back. */
 void entry_mark_written(struct file_entry *entry);
 bool entry_is_written_file(const struct file_entry *entry);
+
+/* A call that fails may have taken effect all the same. The entry stays as it was, and is in doubt
+ * until a new file is made there. */
+enum entry_doubt {
+    DOUBT_OF_NAME = 1 << 0, /* whether the name holds anything */
+    DOUBT_OF_DATA = 1 << 1, /* what the file holds, and how much */
+};
+
+void entry_doubt(struct file_entry *entry, enum entry_doubt doubt);
+bool entry_is_in_doubt(const struct file_entry *entry, enum entry_doubt doubt);
+
+/* The name does not hold what it should, and so suits no pick from now on. */
+void entry_give_up(struct file_entry *entry);

@@ -87,6 +87,9 @@ static enum step call_done(void *lane, struct work *work, struct completion *com
 
     if (call->action == FILE_CLOSE && result != -ECANCELED)
         call->fd = -1;
+    if (result == -ENOENT && call->action == FILE_OPEN &&
+        entry_is_in_doubt(population_entry(reader->population, reader->index), DOUBT_OF_NAME))
+        return STEP_FINISHED;
     if (result < 0 || (result == 0 && call->action == FILE_READ))
         return result_failed(reader->population, reader->index, call, completion);
     if (call->action == FILE_CLOSE)

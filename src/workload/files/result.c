@@ -78,7 +78,7 @@ enum step result_of_read(const struct population *population, uint32_t index,
     size_t bytes = (size_t)completion->result;
     char name[SET_NAME_BYTES];
 
-    if (!stamps)
+    if (!stamps || entry_is_in_doubt(population_entry(population, index), DOUBT_OF_DATA))
         return STEP_FINISHED;
 
     struct verify_result found = stamps_end_read(stamps, call->buffer, call->offset,

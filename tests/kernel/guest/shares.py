@@ -47,10 +47,10 @@ class NfsServer:
     def stop(self):
         run("rpc.nfsd 0")
 
-    def mount(self, version):
+    def mount(self, version, options="rw"):
         if version == "3":
-            return mount(f"127.0.0.1:{self.folder}", "nfs", "vers=3,nolock")
-        return mount("127.0.0.1:/", "nfs", f"vers={version}")
+            return mount(f"127.0.0.1:{self.folder}", "nfs", f"vers=3,nolock,{options}")
+        return mount("127.0.0.1:/", "nfs", f"vers={version},{options}")
 
 
 class SmbServer:

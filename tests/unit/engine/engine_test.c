@@ -271,8 +271,8 @@ TEST(a_user_whose_flush_failed_has_no_commit_and_goes_on)
     ck_assert_uint_eq(OP_OF(target, OP_FLUSH)->errors, 1);
     ck_assert_uint_eq(io_stats_errors(&target->stats), 1);
     ck_assert_uint_eq(SERVICE_OF(target, OP_COMMIT)->tally.count, 493);
-    /* The pause is no excuse: the user was waiting from 2 ms. */
-    ck_assert_uint_eq(RESPONSE_OF(target, OP_COMMIT)->tally.max_ns, 12 * MS);
+    /* The failure is no excuse: the user was waiting from the start. */
+    ck_assert_uint_eq(RESPONSE_OF(target, OP_COMMIT)->tally.max_ns, 14 * MS);
 }
 
 TEST(passes_end_although_some_of_their_requests_failed)
