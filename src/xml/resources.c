@@ -102,32 +102,51 @@ static void keep_first(void *context, const xmlError *error)
     error_note(fault->err, STATUS_BAD_INPUT, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
+/* The last one is kept: compiling takes far longer than validating, and a report may read a thousand
+ * profiles. NULL if it is not valid. */
+static xmlSchema *compiled_schema(const char *name, struct error *err)
+{
+    static const struct embedded_file *file;
+    static xmlDoc *document;
+    static xmlSchema *schema;
+
+    if (schema && file == find(name))
+        return schema;
+    xmlSchemaFree(schema);
+    xmlFreeDoc(document);
+    schema = NULL;
+    file = find(name);
+    if (!(document = xml_resource_parse(name, err)))
+        return NULL;
+
+    xmlSchemaParserCtxt *parser = xmlSchemaNewDocParserCtxt(document);
+
+    schema = xmlSchemaParse(parser);
+    xmlSchemaFreeParserCtxt(parser);
+    if (!schema)
+        error_note(err, STATUS_FAILED, "this build's %s is not a valid schema", name);
+    return schema;
+}
+
 bool xml_validate(xmlDoc *document, const char *schema_name, xmlNode **where, struct error *err)
 {
-    xmlDoc *schema_document = xml_resource_parse(schema_name, err);
+    xmlSchema *schema = compiled_schema(schema_name, err);
 
     *where = NULL;
-    if (!schema_document)
+    if (!schema)
         return false;
 
-    xmlSchemaParserCtxt *parser = xmlSchemaNewDocParserCtxt(schema_document);
-    xmlSchema *schema = xmlSchemaParse(parser);
     xmlSchemaValidCtxt *validator = xmlSchemaNewValidCtxt(schema);
     struct fault fault = { .err = err };
 
     /* The error is const only from libxml2 2.12 on. */
     xmlSchemaSetValidStructuredErrors(validator, (xmlStructuredErrorFunc)keep_first, &fault);
 
-    bool valid = schema && xmlSchemaValidateDoc(validator, document) == 0;
+    bool valid = xmlSchemaValidateDoc(validator, document) == 0;
 
     *where = fault.node;
-    if (!schema)
-        error_note(err, STATUS_FAILED, "this build's %s is not a valid schema", schema_name);
-    else if (!valid && !fault.found)
+    if (!valid && !fault.found)
         error_note(err, STATUS_FAILED, "the schema validator failed");
     xmlSchemaFreeValidCtxt(validator);
-    xmlSchemaFree(schema);
-    xmlSchemaFreeParserCtxt(parser);
-    xmlFreeDoc(schema_document);
     return valid;
 }
