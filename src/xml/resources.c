@@ -102,8 +102,8 @@ static void keep_first(void *context, const xmlError *error)
     error_note(fault->err, STATUS_BAD_INPUT, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-/* The last one is kept: compiling takes far longer than validating, and a report may read a thousand
- * profiles. NULL if it is not valid. */
+/* The last one is kept: compiling takes far longer than validating, and a report may read a
+ * thousand profiles. NULL if it is not valid. */
 static xmlSchema *compiled_schema(const char *name, struct error *err)
 {
     static const struct embedded_file *file;

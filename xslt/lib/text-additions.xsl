@@ -38,6 +38,10 @@
           select="x:note(normalize-space(Description), normalize-space(Description))"/>
     </xsl:call-template>
     <xsl:call-template name="section">
+      <xsl:with-param name="title" select="'Label'"/>
+      <xsl:with-param name="body" select="x:note($system/Label, $system/Label)"/>
+    </xsl:call-template>
+    <xsl:call-template name="section">
       <xsl:with-param name="title" select="'Variants'"/>
       <xsl:with-param name="body">
         <xsl:value-of select="x:note($system/Variant, concat('applied: ', f:join($system/Variant)))"/>
