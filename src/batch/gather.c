@@ -197,9 +197,9 @@ static bool judge(struct reader *reader, const struct spool *text, const struct 
         xml_source_free(&source);
     }
     if (done) {
-        judged->digests->verdict = review.verdict;
+        judged->digests->verdict = verdict_worst(judged->digests->verdict, review.verdict);
         reader->gathering->review.verdict =
-            verdict_worst(reader->gathering->review.verdict, review.verdict);
+            verdict_worst(reader->gathering->review.verdict, judged->digests->verdict);
     }
     archive_close(&archive);
     spool_close(&alone);

@@ -149,6 +149,15 @@ static void add_trend(struct setup *setup, const struct measurement *first, size
     *ARRAY_APPEND(setup->trends, setup->trend_count) = (struct trend){ first, values, { 0 } };
 }
 
+/* Where there never was one, it is not worth a chart. */
+static bool is_no_outage(const struct measurement *measurement)
+{
+    for (size_t i = 0; i < measurement->round_count; i++)
+        if (measurement->rounds[i] > 0)
+            return false;
+    return strcmp(measurement->metric, "outage") == 0;
+}
+
 static void follow(struct setup *setup)
 {
     qsort(setup->results, setup->count, sizeof *setup->results, by_date);
@@ -157,7 +166,8 @@ static void follow(struct setup *setup)
         setup->dated += digest->is_dated;
         for (size_t i = 0;
              i < digest->measurement_count && setup->trend_count < DIGEST_MOST_MEASUREMENTS; i++)
-            if (!setup_trend(setup, &digest->measurements[i], i))
+            if (!is_no_outage(&digest->measurements[i]) &&
+                !setup_trend(setup, &digest->measurements[i], i))
                 add_trend(setup, &digest->measurements[i], i);
     }
     for (size_t i = 0; i < setup->trend_count; i++)
@@ -305,6 +315,15 @@ void collection_analyse(struct collection *collection)
 {
     for (size_t i = 0; i < collection->setup_count; i++)
         follow(&collection->setups[i]);
+    /* One without a figure goes last, so that the others are not compared with it. */
+    for (size_t i = collection->setup_count, end = i; i-- > 0;) {
+        struct setup setup = collection->setups[i];
+
+        if (setup.trend_count > 0)
+            continue;
+        memmove(&collection->setups[i], &collection->setups[i + 1], (--end - i) * sizeof setup);
+        collection->setups[end] = setup;
+    }
     pair(collection);
     name_setups(collection);
 }

@@ -173,6 +173,13 @@ void digest_add_run(struct digest *digest, const struct run_summary *summary, co
     }
     if (!point)
         return;
+    /* What such a run measured is how long the storage was away, and not how fast it is. */
+    if (metrics_value(metrics, "errors") > 0) {
+        digest->errors += metrics_value(metrics, "errors");
+        digest_add_value(digest, summary->label.span, point, "outage",
+                         metrics_value(metrics, "outage"));
+        return;
+    }
     digest->trust = trust > digest->trust ? trust : digest->trust;
     if (trust == CHECK_INVALID) {
         digest_note_state(digest, RESULT_INVALID, first_invalid(&summary->checks));

@@ -56,6 +56,7 @@ struct digest {
 
     enum result_state state;
     char *problem; /* why it is not complete, or NULL */
+    double errors; /* requests that failed in runs that went on */
     enum check_status trust;
     enum verdict verdict;
     struct limit_outcome *limits;

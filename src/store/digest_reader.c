@@ -15,7 +15,7 @@ struct reader {
 
     /* Of the result that is being read. */
     struct digest digest;
-    bool is_survey, lists_files;
+    bool is_survey, lists_files, is_provisional, limits_errors;
     bool *searches; /* for each time span of its profile */
     size_t span_count, last_span;
     /* The runs of a search at one value. Its last point is its answer, if it has one. */
@@ -97,6 +97,7 @@ static void read_run(struct reader *reader, const xmlNode *summary)
         ranks++;
     if (node_child(summary, "Metric") || !summary)
         reader->digest.ranks = max_u64(reader->digest.ranks, max_u64(ranks, 1));
+    reader->is_provisional |= node_attribute(summary, "Provisional") != NULL;
     reader->lists_files |= node_child(summary, "File") != NULL;
     read_storage(&reader->digest, node_child(summary, "Storage"));
     digest_add_fact(&reader->digest, "back end", false, node_attribute(summary, "Backend"));
@@ -160,7 +161,11 @@ static void read_experiment(struct reader *reader, const xmlNode *experiment)
     FOR_EACH_CHILD (requirement, experiment, "Requirement") {
         enum verdict verdict = verdict_in(requirement);
         bool is_named = name && reader->span_count > 1;
+        const char *metric = node_attribute(requirement, "Metric");
+        const struct metric_def *def = metric ? metric_def_of(metric) : NULL;
 
+        reader->limits_errors |=
+            def && (def == metric_def_of("errors") || def == metric_def_of("outage"));
         *ARRAY_APPEND(digest->limits, digest->limit_count) = (struct limit_outcome){
             text_format("%s%s%s", is_named ? name : "", is_named ? ": " : "",
                         node_text(requirement)),
@@ -266,6 +271,29 @@ static void read_system(struct digest *digest, const struct stored_result *resul
         digest_add_fact(digest, "state of the array", true, "normal");
 }
 
+static void settle_state(struct reader *reader, const struct stored_result *result)
+{
+    struct digest *digest = &reader->digest;
+
+    if (digest->errors > 0 && (!reader->limits_errors || digest->state == RESULT_UNFINISHED)) {
+        char *why = text_format(
+            "%.0f requests failed, and no limit on errors or outage allows that.", digest->errors);
+
+        digest_note_state(digest, RESULT_FAILED, why);
+        free(why);
+    }
+    if (reader->is_provisional && digest->state == RESULT_INTERRUPTED) {
+        digest->state = RESULT_COMPLETE;
+        digest_note_state(digest, RESULT_UNFINISHED,
+                          "A run was saved as it went on, and its end was never recorded.");
+    }
+    if (result->run_count == 0 || reader->last_span < reader->span_count ||
+        (result->schema && result->asks_experiments && !result->has_experiments))
+        digest_note_state(digest, RESULT_UNFINISHED, NULL);
+    if (digest->verdict == VERDICT_PASS && digest->state > RESULT_INVALID)
+        digest->verdict = VERDICT_INCONCLUSIVE;
+}
+
 static void forget_result(struct reader *reader)
 {
     end_probe(reader);
@@ -294,11 +322,7 @@ static void take_result(void *context, struct stored_result *result)
         digest->paths = digest->paths ? digest->paths : text_copy("");
         digest->profile_xml = result->profile_xml;
         result->profile_xml = NULL;
-        if (result->run_count == 0 || reader->last_span < reader->span_count ||
-            (result->schema && result->asks_experiments && !result->has_experiments))
-            digest_note_state(digest, RESULT_UNFINISHED, NULL);
-        if (digest->verdict == VERDICT_PASS && digest->state > RESULT_INVALID)
-            digest->verdict = VERDICT_INCONCLUSIVE;
+        settle_state(reader, result);
         reader->take(reader->context, digest);
         *digest = (struct digest){ 0 };
     }

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Callable, Iterator
 
 import files
+import histories
 import hosts
 import jobs
 import scale
@@ -45,6 +46,8 @@ CASES: dict[str, Callable[[Tools], Iterator[Figure]]] = {
     'scale/threads': scale.threads,
     'scale/spans': scale.time_spans,
     'scale/reports': scale.reports,
+    'scale/thousand': histories.thousand,
+    'scale/steps': histories.steps,
     'scale/duration': scale.long_run,
     'cost/checks': scale.checks,
     'cost/live': speed.live,

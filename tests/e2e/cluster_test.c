@@ -28,7 +28,7 @@ TEST(eight_ranks_report_what_one_disk_served)
     network_isolate_for_mpi();
 
     struct model_disk disk = model_start("m", (struct model){ .service_us = 10000, .channels = 8 });
-    const char *xml = shell_ok("mpirun -n 8 " READS "-o2 -d2 -L %s", disk.path).out;
+    const char *xml = shell_ok("mpirun -n 8 " READS "-o2 -d2 -L --label fleet %s", disk.path).out;
     struct model_log log = model_log(&disk);
     double ios = xpath_metric(xml, "ios");
     double served_s =
@@ -41,6 +41,7 @@ TEST(eight_ranks_report_what_one_disk_served)
      * does not show. By Little's law it cannot take longer than 16 slots allow at this rate. */
     assert_between(xpath_metric(xml, "mean"), mean_held_ms(log) * 0.98,
                    1.02 * 16 * 1000 / xpath_metric(xml, "iops"));
+    ck_assert_str_eq(xpath_text(xml, "/Results/System/Label"), "fleet");
     ck_assert_int_eq(xpath_count(xml, "//Summary/Rank"), 8);
     ck_assert_double_eq(xpath_number(xml, "sum(//Rank/Metric[@Name='ios']/@Value)"), ios);
     ck_assert_double_eq(xpath_number(xml, "sum(//Thread/Target/IOCount)"), ios);

@@ -73,6 +73,8 @@ static const struct {
 } spoiled[] = {
     { "s|End=\"complete\"|End=\"failed\"|", "failed" },
     { "s|End=\"complete\"|End=\"interrupted\"|", "interrupted" },
+    { "s|End=\"complete\"|End=\"interrupted\" Provisional=\"true\"|", "unfinished" },
+    { "s|errors\" Value=\"0|errors\" Value=\"5|", "failed" },
     { "s|</Summary>|<Check Id=\"unwritten\" Status=\"invalid\">Holes.</Check>&|", "invalid" },
 };
 
@@ -89,7 +91,9 @@ TEST_EACH(bad_runs_are_shown_and_neither_make_nor_hide_a_step, spoiled)
     ck_assert_int_eq(xpath_count(xml, "//Result[@State='%s']", spoiled[_i].state), 5);
     ck_assert_int_eq(xpath_count(xml, "//History/Change"), 1);
     ck_assert_str_eq(xpath_text(xml, "//History/Change/@At"), "7");
-    ck_assert_int_ne(shell("diskspd --report d --require 'iops>1'").status, 0);
+    ck_assert_int_eq(xpath_count(shell_ok("diskspd --report d -Rjunit").out, "//error"),
+                     strcmp(spoiled[_i].state, "invalid") == 0 ? 0 : 5);
+    assert_lacks(shell("diskspd --report d --require 'iops>1'").out, "Passed");
 }
 
 TEST(zones_count_and_a_result_without_a_date_comes_last)
@@ -130,6 +134,29 @@ TEST(set_ups_are_compared_only_as_far_as_the_evidence_goes)
     ck_assert_int_eq(xpath_count(xml, "//Setup[4]/Figure[@Percent]"), 0);
 }
 
+TEST(a_set_up_without_figures_is_no_reference)
+{
+    make_model();
+    plant("d/a.xml", 1, 1, spoiled[0].edit);
+    plant("d/b.xml", 1, 1000, "s|<Label>a|<Label>b|");
+    plant("d/c.xml", 1, 1100, "s|<Label>a|<Label>c|");
+    ck_assert_str_eq(xpath_text(xml_of(0, "d"), "//Setup[@Label='c']/Figure" IOPS "/@Percent"),
+                     "10.00");
+}
+
+TEST(a_search_is_followed_by_its_capacity)
+{
+    shell("diskspd -c1M -W0 -d0.05 -L t.dat --vary RequestCount=1..2 --require 'mean<100s' --label "
+          "a --out a.xml; "
+          "sed '/<Check /d; s|<Label>a|<Label>b|' a.xml > b.xml; sed -i '/<Check /d' a.xml");
+
+    const char *xml = xml_of(0, "a.xml b.xml");
+
+    ck_assert_str_eq(xpath_text(xml, "//Setup[2]/Figure[@Metric='capacity'][@Percent=0]/@Value"),
+                     "2.0000");
+    ck_assert_int_eq(xpath_count(xml, "//Setup[2]/Figure" IOPS "[@Of='at capacity']"), 1);
+}
+
 TEST(rounds_give_an_interval_for_each_point_and_target)
 {
     shell_ok("for label in a b; do " RUN
@@ -148,7 +175,7 @@ TEST(rounds_give_an_interval_for_each_point_and_target)
 TEST(a_copy_counts_once_and_says_so)
 {
     shell_ok("cp " WINDOWS " a.xml && iconv -t UTF-16 a.xml > b.xml && diskspd --report a.xml "
-                           "--require 'iops>1' -Rxml > c.xml");
+             "--require 'iops>1' -Rxml > c.xml");
 
     struct ran ran = shell_ok("diskspd --report a.xml a.xml b.xml c.xml -Rxml");
 
@@ -215,7 +242,7 @@ TEST(each_result_is_judged_and_the_worst_is_the_status)
 {
     make_model();
     shell_ok("cp " WINDOWS " d/fast.xml && sed 's|<TestTimeSeconds>2.00|<TestTimeSeconds>4.00|' "
-                           "d/fast.xml > d/slow.xml");
+             "d/fast.xml > d/slow.xml");
     assert_contains(shell_ok("diskspd --report d --require 'iops>900'").out, "Passed: 2 results");
 
     const char *junit = shell_expect(4, "diskspd --report d --require 'iops>1500' -Rjunit").out;

@@ -10,6 +10,14 @@ $(BUILD)/check-stopping: $(BUILD)/tests/sweeps/stopping.o $(ARCHIVE)
 trial-precision: $(BUILD)/check-stopping
 	$<
 
+$(BUILD)/check-histories: $(BUILD)/tests/sweeps/histories.o $(ARCHIVE)
+	@$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+
+# The simulation of step changes that docs/history.md quotes.
+.PHONY: trial-history
+trial-history: $(BUILD)/check-histories
+	$<
+
 # Ten tries at the model disk's knee and capacity, which take six minutes, and then 2,000 random
 # cases of tests/property, which take seven.
 .PHONY: trial
