@@ -52,7 +52,7 @@ static void take_progress(void *context, const struct run_progress *now)
     struct driver *driver = context;
 
     notice_flush(now->phase == PHASE_PREPARE ? NS_PER_S : 0);
-    live_tend(&driver->live);
+    live_tend(&driver->live, now->phase >= PHASE_WARMUP && now->phase <= PHASE_COOLDOWN);
     interim_attend(&driver->interim, now);
     if (driver->shows_progress)
         progress_draw(&driver->progress, now);

@@ -149,7 +149,7 @@ static struct window window_of(const struct worker *worker, const struct lane *l
         own = (struct window){ add_capped(origin_ns, lane->target->delay_ns),
                                min_u64(own.start_ns, own.end_ns) };
     if (stage == STAGE_COOLDOWN)
-        return (struct window){ run_window(worker->control).end_ns, TIME_NEVER };
+        return (struct window){ own.end_ns, TIME_NEVER };
     own.end_ns = least_above_zero(own.end_ns, finished_ns);
     return own;
 }

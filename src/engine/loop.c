@@ -201,7 +201,7 @@ HOT struct slot *take_slot(struct worker *worker, uint64_t now_ns)
     struct group *group = pop_ready(worker);
     slot = group->idle;
 
-    enum next next = group->lane ? request_prepare(worker, group->lane, slot, now_ns)
+    enum next next = group->lane ? request_prepare_own(worker, group->lane, slot, now_ns)
                                  : prepare_pooled(worker, slot, now_ns);
     if (RARELY(next != NEXT_READY)) {
         if (next == NEXT_LATER)
@@ -498,8 +498,9 @@ static void run_alone(struct worker *worker, uint64_t now_ns)
 {
     struct slot *slot = worker->slots;
 
+    slot_enter_lane(slot, worker->lanes);
     while (now_ns < stop_ns(worker)) {
-        request_prepare(worker, worker->lanes, slot, now_ns);
+        block_next_plain(slot->lane->inlined, &slot->work);
         worker_publish(worker);
         slot_show_op(slot, slot->work.op);
         atomic_store_explicit(&slot->submitted_ns, clock_now_ns(), memory_order_release);

@@ -28,16 +28,31 @@ void request_schedule_groups(struct worker *worker, uint64_t origin_ns);
 
 enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint64_t now_ns);
 
-/* Puts the lane's next request in the slot. After NEXT_LATER the slot's group knows when. */
-HOT enum next request_prepare(struct worker *worker, struct lane *lane, struct slot *slot,
-                              uint64_t now_ns)
+HOT void slot_enter_lane(struct slot *slot, struct lane *lane)
 {
     slot->lane = lane;
     atomic_store_explicit(&slot->lane_number, lane->number, memory_order_relaxed);
     slot->work.request.file = &lane->file;
     slot->work.request.file_number = lane->number;
+}
+
+/* Puts the lane's next request in the slot. After NEXT_LATER the slot's group knows when. */
+HOT enum next request_prepare(struct worker *worker, struct lane *lane, struct slot *slot,
+                              uint64_t now_ns)
+{
+    slot_enter_lane(slot, lane);
     if (!lane->plain)
         return request_prepare_by_kind(worker, slot, now_ns);
+    block_next_plain(lane->inlined, &slot->work);
+    return NEXT_READY;
+}
+
+/* The same for a slot that serves only this lane, and so knows it after its first request. */
+HOT enum next request_prepare_own(struct worker *worker, struct lane *lane, struct slot *slot,
+                                  uint64_t now_ns)
+{
+    if (RARELY(!lane->plain || !slot->lane))
+        return request_prepare(worker, lane, slot, now_ns);
     block_next_plain(lane->inlined, &slot->work);
     return NEXT_READY;
 }

@@ -313,7 +313,7 @@ void feed_put(struct feed *feed, const char *bytes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         feed->lines += bytes[i] == '\n';
-    if (feed->queue.count > MOST_QUEUED_BYTES)
+    if (count > 0 && feed->queue.count > MOST_QUEUED_BYTES)
         feed->has_dropped = true;
     else
         append(&feed->queue, bytes, count);

@@ -191,6 +191,7 @@ void live_begin_run(struct live *live, size_t run, const char *span)
     free(live->span);
     live->span = text_copy(span);
     live->run = run;
+    live->has_load = false;
 }
 
 void live_take(struct live *live, const struct snapshot *snapshot)
@@ -200,8 +201,8 @@ void live_take(struct live *live, const struct snapshot *snapshot)
 
     struct live_rows rows = live_rows_take(&live->account, snapshot);
 
-    if (rows.count > 0 || snapshot->is_last)
-        publish(live, &rows, !snapshot->is_last);
+    live->has_load = true;
+    publish(live, &rows, !snapshot->is_last);
     live_rows_free(&rows);
 }
 
@@ -211,8 +212,11 @@ void live_end_run(struct live *live, const struct outcome *outcome)
                                         .stages[STAGE_MEASURE] = *outcome });
 }
 
-void live_tend(struct live *live)
+void live_tend(struct live *live, bool is_loading)
 {
+    if (is_loading && !live->has_load)
+        publish(live, &(struct live_rows){ 0 }, true);
+    live->has_load |= is_loading;
     for (size_t i = 0; i < live->feed_count; i++)
         feed_tend(live->feeds[i]);
 }

@@ -19,6 +19,7 @@ struct live {
     /* Of the run that is under way, or was the last. */
     size_t run;
     char *span;
+    bool has_load; /* which is known to have begun */
     struct live_account account;
 };
 
@@ -42,8 +43,8 @@ void live_take(struct live *live, const struct snapshot *snapshot);
 /* Adds what the run's outcome has beyond its snapshots, such as errors of the read-back. */
 void live_end_run(struct live *live, const struct outcome *outcome);
 
-/* Several times a second. */
-void live_tend(struct live *live);
+/* Several times a second, with whether the load is running. */
+void live_tend(struct live *live, bool is_loading);
 
 /* It may be called again. */
 void live_finish(struct live *live);

@@ -147,8 +147,10 @@ static void compute_metrics(struct live_row *row, struct outcome_target *interva
         metrics_set(&row->metrics, "max", oldest_ms);
 }
 
+/* With `is_over`, the target's own time has ended, so it has a row only while a request is stuck.
+ */
 static void take_target(struct live_rows *rows, struct live_row row, struct live_total *total,
-                        const struct outcome_target *now)
+                        const struct outcome_target *now, bool is_over)
 {
     struct outcome_target interval = { .name = "", /* which hides no operation */
                                        .stats = stats_since(&now->stats, &total->stats),
@@ -161,8 +163,10 @@ static void take_target(struct live_rows *rows, struct live_row row, struct live
         total->length_ns += row.length_ns;
         io_stats_merge(&total->stats, &interval.stats);
         add_late(&interval.stats, &now->stats);
-        compute_metrics(&row, &interval);
-        *ARRAY_APPEND(rows->items, rows->count) = row;
+        if (!is_over || outcome_outstanding(now).count > 0) {
+            compute_metrics(&row, &interval);
+            *ARRAY_APPEND(rows->items, rows->count) = row;
+        }
     }
     io_stats_free(&interval.stats);
 }
@@ -195,17 +199,20 @@ struct live_rows live_rows_take(struct live_account *account, const struct snaps
         open_account(account, &snapshot->stages[STAGE_MEASURE]);
     /* The moment that the last requests take to come back is no cool-down. */
     account->has_cooled |= !snapshot->is_last && snapshot->stages[STAGE_COOLDOWN].window_ns > 0;
-    for (enum stage stage = 0; stage <= snapshot->stage; stage++) {
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         const struct outcome *outcome = &snapshot->stages[stage];
+        bool is_due = stage <= snapshot->stage && outcome->window_ns > 0 &&
+                      (stage != STAGE_COOLDOWN || account->has_cooled);
 
-        if (outcome->window_ns == 0 || (stage == STAGE_COOLDOWN && !account->has_cooled))
-            continue;
         for (size_t i = 0; i < min_u64(outcome->target_count, account->target_count); i++) {
+            bool is_over =
+                stage == STAGE_COOLDOWN && outcome->targets[i].active_ns > outcome->window_ns;
             struct live_target *target = &account->targets[i];
             struct live_row row = { end_of(snapshot, stage), .stage = stage, i, target->name,
                                     target->path };
 
-            take_target(&rows, row, &target->stages[stage], &outcome->targets[i]);
+            if (is_due || is_over)
+                take_target(&rows, row, &target->stages[stage], &outcome->targets[i], is_over);
         }
     }
     for (size_t i = 0; snapshot->silent_ranks > 0 && i < rows.count; i++)

@@ -29,10 +29,13 @@ static uint64_t due_ns(const struct snapshots *snapshots, size_t number,
                        const struct engine_state *state, uint64_t now_ns)
 {
     const struct observer *observer = &snapshots->hooks->observers[number];
-    const uint64_t bounds_ns[] = { snapshots->origin_ns, state->start_ns, state->end_ns,
+    uint64_t stop_ns = max_u64(state->stop_ns, state->end_ns);
+    const uint64_t bounds_ns[] = { snapshots->origin_ns, state->start_ns, state->end_ns, stop_ns,
                                    TIME_NEVER };
     enum stage stage = stage_at(state, now_ns);
-    uint64_t began_ns = bounds_ns[stage];
+    /* Once the load has stopped, the wait for its last requests has periods of its own. */
+    size_t part = now_ns < stop_ns ? stage : STAGE_COUNT;
+    uint64_t began_ns = bounds_ns[part];
 
     if (!observer->take || observer->every_ns == 0 || snapshots->origin_ns == TIME_NEVER ||
         (stage != STAGE_MEASURE && !observer->follows_stages))
@@ -42,8 +45,7 @@ static uint64_t due_ns(const struct snapshots *snapshots, size_t number,
     uint64_t at_ns = add_capped(began_ns, round_up(free_ns - began_ns, observer->every_ns));
     uint64_t margin_ns = max_u64(2 * snapshots->took_ns, observer->follows_stages ? 0 : MARGIN_NS);
 
-    return add_capped(max_u64(at_ns, now_ns), margin_ns) < bounds_ns[stage + 1] ? at_ns
-                                                                                : TIME_NEVER;
+    return add_capped(max_u64(at_ns, now_ns), margin_ns) < bounds_ns[part + 1] ? at_ns : TIME_NEVER;
 }
 
 uint64_t snapshots_due_ns(const struct snapshots *snapshots, const struct engine_state *state)

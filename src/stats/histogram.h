@@ -22,12 +22,12 @@ struct histogram {
 
 static inline size_t histogram_bin(uint64_t latency_ns)
 {
-    int top = 63 - __builtin_clzll(latency_ns | 1 << HISTOGRAM_SUB_BITS);
-    int shift = top - HISTOGRAM_SUB_BITS;
+    /* The same as 63 less the zeros, in the form that compilers know for one instruction. */
+    unsigned shift = 63U ^ (unsigned)__builtin_clzll(latency_ns >> HISTOGRAM_SUB_BITS | 1);
 
-    if (top >= HISTOGRAM_TOP_BITS)
+    if (shift >= HISTOGRAM_TOP_BITS - HISTOGRAM_SUB_BITS)
         return HISTOGRAM_BINS - 1;
-    return ((size_t)shift << HISTOGRAM_SUB_BITS) + (size_t)(latency_ns >> shift);
+    return (size_t)(shift << HISTOGRAM_SUB_BITS) + (size_t)(latency_ns >> shift);
 }
 
 /* The latency that stands for a bin: its middle. */

@@ -15,7 +15,8 @@ static const char *const loads[] = {
     "-c4M -b4K -W0.05 -d0.2 -o2 --set Rate=500 a.dat",
     "-c4M -b4K -W0 -d0.06 --vary RequestCount=1,2 --repeat 2 a.dat",
     "-c4M -b4K -W0 -d50 --set target1.Passes=1 --set target2.Passes=40 a.dat b.dat",
-    "-c4M -b4K -W0 -d0.4 --set target1.RunTime=0.13 --set target2.StartDelay=0.11 a.dat b.dat",
+    "-c4M -b4K -W0 -d0.4 --set target1.RunTime=0.13 --set target2.RunTime=0.2 --set "
+    "target2.StartDelay=0.11 a.dat b.dat",
     "-c4M -b4K -W0 -d0.2 --set target2.RampTime=0.11 a.dat b.dat",
     "-c4M -b4K -W0 -d0.2 -w100 --set FlushAtEnd=true --set Verify=true a.dat",
     "-c4M -b4K -W0 -d0.2 a.dat a.dat",
@@ -87,6 +88,23 @@ TEST_EACH(a_stall_shows_while_it_lasts, all_backends)
     assert_rows("l.jsonl", "map(.mean, .p99, .max) | all(. == null or . > 0)");
     shell_ok("awk '$4 == 0 && $9 > 300' l.txt | grep -q target1");
     shell_ok("awk -F, '$6 == 0 && $22 > 300' l.csv | grep -q target1");
+}
+
+TEST(a_stall_still_shows_when_the_targets_own_time_is_up)
+{
+    struct model_disk disk =
+        model_start("m", (struct model){ .faults = { { MODEL_HANG, .nth = 1 } } });
+
+    shell_ok("diskspd -c1M -W0 -d0.01 a.dat");
+
+    struct job job = trial_start(
+        &disk, "-Su -o1 -d50 --set target2.RunTime=1 --set target1.RunTime=50 -g40 " LIVE " a.dat");
+
+    wait_until(rows_hold(
+        "l.jsonl",
+        ".[-2:] | any(.phase == \"measure\") and any(.phase == \"cooldown\" and .oldest > 1000)"));
+    model_stop(&disk);
+    job_wait(job);
 }
 
 TEST(an_idle_interval_has_no_latency)
@@ -239,6 +257,18 @@ TEST(prometheus_pages_pass_promtool)
     kill(job.pid, SIGINT);
     job_wait(job);
     shell_ok("promtool check metrics <x.prom");
+}
+
+TEST(prometheus_shows_no_rate_while_no_target_is_at_work)
+{
+    struct job job = job_start("exec diskspd -c1M -W0 -d50 --set target1.RunTime=0.1 --set "
+                               "target2.StartDelay=45 --set target2.RunTime=1 "
+                               "a.dat b.dat --every 0.05 --live prometheus:x.prom");
+
+    wait_until(page_has("a.dat\"} 0.1") && !page_has("per_second{"));
+    ck_assert(page_has("diskspd_running{batch=\"x.prom\"} 1"));
+    kill(job.pid, SIGINT);
+    job_wait(job);
 }
 
 static const int endings[] = { SIGINT, SIGKILL };
