@@ -2,7 +2,7 @@
 import re
 
 from guest.drives import MIB
-from guest.harness import case, diskspd, equal, read, refused, says
+from guest.harness import case, diskspd, equal, read, refused, says, start, until
 from guest.shares import NfsServer, SmbServer
 from guest.storage import cached_bytes, drive, filesystem, users_data
 
@@ -107,6 +107,24 @@ def a_report_on_smb_is_replaced_and_resumed(options):
         diskspd(f"{ONE_PASS} --repeat 2 t.dat --out {folder}/r.xml {flags}")
         equal((served / "r.xml").read_text().count("<Summary "), 2)
     equal(sorted(path.name for path in served.iterdir()), ["lost+found", "r.xml"])
+
+
+@case(*SHARES)
+def a_run_is_saved_on_the_server_as_it_goes_on(name):
+    served, folder = share(name)
+    process = start(f"diskspd -c1M -b4K -g20i -W0 -d9999 --save-every 0.2 --out {folder}/r.xml t")
+    seen = set()
+
+    def has_saved_often():
+        # The name is on the server at every moment, once it has been there.
+        if seen or (served / "r.xml").exists():
+            seen.update(re.findall(r'Seconds="(\S+)".*Provisional', read(served / "r.xml")))
+        return len(seen) > 3
+
+    until(has_saved_often)
+    process.kill()
+    process.wait()
+    assert diskspd(f"--report {folder}/r.xml").count("ios") > 0
 
 
 @case()
