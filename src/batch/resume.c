@@ -201,9 +201,13 @@ static void keep_failure(struct batch *batch, struct run_summary *failed, FILE *
     if (span < 1 || span > batch->profile->span_count)
         return;
 
-    const struct require_spec *broken = verdict_broken_by(&batch->experiments[span - 1], failed);
+    const struct experiment *experiment = &batch->experiments[span - 1];
+    const struct require_spec *broken = verdict_broken_by(experiment, failed);
 
-    if (!failed->failure || !storage_failed(failed)) {
+    /* With OnError continue, errors do not end a run. */
+    if (!failed->failure && verdict_leaves_errors(experiment, failed)) {
+        failed->failure = text_copy("requests had failed when it was stopped");
+    } else if (!failed->failure || !storage_failed(failed)) {
         if (!broken)
             return;
         free(failed->failure);

@@ -422,7 +422,8 @@ const struct require_spec *verdict_broken_by(const struct experiment *experiment
         const struct require_spec *requirement = &experiment->spec.requirements[i];
 
         if (requirement->kind == REQUIRE_MAX &&
-            (is_latency(requirement) || is_outage(requirement)) &&
+            (is_latency(requirement) || is_outage(requirement) ||
+             (binds_every_run(requirement) && !summary->failure)) &&
             highest_in(experiment, summary, requirement) >
                 requirement->limit * (binds_every_run(requirement) ? 1 : FAR_OFF))
             return requirement;

@@ -176,6 +176,26 @@ TEST(resuming_keeps_the_saved_try_until_it_has_a_better_one)
     ck_assert_str_eq(shell_ok("ls -A").out, "disk\nm\nm.log\np.xml\nr.xml\nt\nx\n");
 }
 
+static const char *const limits[] = { "errors<1", "iops>1" };
+
+TEST_EACH(a_second_try_hides_no_error_of_the_saved_one, limits)
+{
+    const char *command = test_format(SAVING "-d600 --set OnError=continue --set Passes=1 "
+                                             "--require '%s' --out r.xml --resume disk",
+                                      limits[_i]);
+
+    model_start("m", (struct model){ GIB, .service_us = 1000,
+                                     .faults = { { MODEL_ERROR, MODEL_READ, .nth = 5 } } });
+    shell_ok("head -c 1M /dev/zero >t && ln -s m/disk disk");
+
+    struct job job = job_start("%s", command);
+
+    wait_until(saved_seconds("r.xml") > 0 && xpath_metric(read_text("r.xml"), "errors") == 1);
+    crash(job);
+    shell_expect(5, "ln -sf t disk && %s", command);
+    ck_assert_int_eq(xpath_count(read_text("r.xml"), "/Results/FailedTry"), 1);
+}
+
 TEST(neither_the_earlier_result_nor_the_saved_run_is_lost_to_the_next_batch)
 {
     start_disk((struct model_fault){ 0 });
