@@ -64,8 +64,7 @@ char *outages_in_words(const struct outcome *outcome, bool names_ranks)
     else
         text_append(&text, " Requests waited, and none failed.");
     if (has_open)
-        text_append(&text, " %s was not over when the run ended.",
-                    count == 1 ? "The outage" : "An outage");
+        text_append(&text, " %s was not over yet.", count == 1 ? "The outage" : "An outage");
     if (outcome->paused_ns > 0)
         text_append(&text, " This process was paused, which looks the same as an outage.");
     return text;

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "analysis/check_outage.h"
 #include "analysis/finding.h"
 #include "analysis/metrics.h"
 #include "base/clock.h"
@@ -111,5 +112,11 @@ void inquiry_print_figures(const struct outcome *so_far)
     }
     if (lines > 1)
         print_line(&metrics, NULL, NULL, has_scenarios);
+
+    char *outages = outages_in_words(so_far, false);
+
+    if (outages)
+        notice_answer("  %s", outages);
+    free(outages);
     metrics_free(&metrics);
 }

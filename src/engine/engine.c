@@ -309,6 +309,8 @@ void engine_glance(const struct engine *engine, enum stage stage, bool in_detail
     for (size_t i = 0; outcome->window_ns > 0 && i < outcome->target_count; i++) {
         const struct io_stats *stats = &outcome->targets[i].stats;
 
+        if (stage == STAGE_MEASURE)
+            outage_glance(&engine->control, i, outcome);
         outcome->targets[i].depth =
             io_stats_tally(stats, OPS_REQUEST, TIMING_SERVICE).sum_ns / (double)outcome->window_ns;
     }

@@ -1,6 +1,7 @@
 #include "engine/outage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "engine/window.h"
@@ -9,6 +10,8 @@
 #define LEAST_RETRY_NS (10 * NS_PER_MS)
 #define MOST_RETRY_NS (100 * NS_PER_MS)
 #define RETRY_NS_PER_LANE (100 * NS_PER_US)
+
+enum { LIST_WORDS = sizeof(struct outages) / sizeof(uint64_t), READING_TRIES = 100 };
 
 /* One sort of work on one target. */
 struct sort_state {
@@ -21,9 +24,12 @@ struct lane_outages {
     struct outage_watch *watch;
     const struct worker *worker;
     const struct lane *lane;
-    uint64_t last_failure_ns;
-    uint64_t cancelled_ns;           /* the earliest submission of a request that was; or 0 */
-    struct outages ended;            /* those that this lane saw end */
+    _Atomic uint64_t last_failure_ns;
+    _Atomic uint64_t cancelled_ns; /* the earliest submission of a request that was; or 0 */
+    struct outages ended;          /* those that this lane saw end */
+    /* A copy of those for the main thread, which is whole while `edits` is even and unchanged. */
+    _Atomic uint64_t edits;
+    _Atomic uint64_t shown[LIST_WORDS];
     _Atomic uint64_t succeeded_ns[]; /* by sort */
 };
 
@@ -77,6 +83,35 @@ void outage_join(struct worker *worker)
     }
 }
 
+static void show_ended(struct lane_outages *own)
+{
+    uint64_t words[LIST_WORDS];
+
+    memcpy(words, &own->ended, sizeof words);
+    own->edits++;
+    for (size_t i = 0; i < LIST_WORDS; i++)
+        atomic_store_explicit(&own->shown[i], words[i], memory_order_release);
+    own->edits++;
+}
+
+/* A worker that has lost its CPU in the middle of an edit is not waited for. */
+static void add_ended(struct outages *list, const struct lane_outages *own)
+{
+    for (int tries = 0; tries < READING_TRIES && own->edits > 0; tries++) {
+        uint64_t edits = own->edits, words[LIST_WORDS];
+        struct outages copy;
+
+        for (size_t i = 0; i < LIST_WORDS; i++)
+            words[i] = own->shown[i];
+        if (edits % 2 == 0 && edits == own->edits) {
+            memcpy(&copy, words, sizeof copy);
+            outages_merge(list, &copy);
+            return;
+        }
+    }
+    list->has_dropped |= own->edits > 0;
+}
+
 /* ---- Stalls ---- */
 
 /* The target's last, or any that is later than `enough_ns`; 0 if there was none. */
@@ -125,9 +160,11 @@ void outage_look_for_stall(struct lane *lane, uint64_t now_ns)
     uint64_t oldest_ns = oldest_request_ns(own->watch);
     uint64_t start_ns = last_ns ? last_ns : oldest_ns;
 
-    if (oldest_ns > 0 && oldest_ns <= now_ns - STALL_NS)
-        add_stall(&own->ended, own->worker->control, lane->target,
-                  (struct outage){ start_ns, .length_ns = now_ns - start_ns });
+    if (oldest_ns == 0 || oldest_ns > now_ns - STALL_NS)
+        return;
+    add_stall(&own->ended, own->worker->control, lane->target,
+              (struct outage){ start_ns, .length_ns = now_ns - start_ns });
+    show_ended(own);
 }
 
 void outage_note_cancelled(struct lane *lane, uint64_t submitted_ns)
@@ -152,9 +189,10 @@ void outage_note_success(struct lane *lane, uint32_t sort, uint64_t began_ns, ui
 
     uint64_t since_ns = min_u64(atomic_load(&state->since_ns), failed_ns);
 
-    if (atomic_compare_exchange_strong(&state->failed_ns, &failed_ns, 0))
-        outages_add(&own->ended,
-                    (struct outage){ since_ns, now_ns - since_ns, .has_errors = true });
+    if (!atomic_compare_exchange_strong(&state->failed_ns, &failed_ns, 0))
+        return;
+    outages_add(&own->ended, (struct outage){ since_ns, now_ns - since_ns, .has_errors = true });
+    show_ended(own);
 }
 
 /* A target that stops at an error keeps no times by sort. Without any success, the outage is as old
@@ -172,20 +210,21 @@ static uint64_t last_success_ns(const struct lane_outages *failing, uint32_t sor
     return last_ns;
 }
 
-void outage_note_failure(struct lane *lane, uint32_t sort, uint64_t now_ns)
+uint64_t outage_note_failure(struct lane *lane, uint32_t sort, uint64_t now_ns)
 {
     struct lane_outages *own = lane->outages;
     struct outage_watch *watch = own->watch;
     struct sort_state *state = &watch->sorts[sort];
-    uint64_t none = 0;
+    uint64_t failed_ns = atomic_load(&state->failed_ns);
 
     own->last_failure_ns = now_ns;
     if (!atomic_exchange(&watch->has_failed, true))
         watch->first_error = own->worker->error;
-    if (atomic_load(&state->failed_ns) > 0)
-        return;
+    if (failed_ns > 0)
+        return counter_change(failed_ns, now_ns);
     atomic_store(&state->since_ns, min_u64(last_success_ns(own, sort), now_ns));
-    atomic_compare_exchange_strong(&state->failed_ns, &none, now_ns);
+    atomic_compare_exchange_strong(&state->failed_ns, &failed_ns, now_ns);
+    return 0;
 }
 
 uint64_t outage_retry_ns(const struct lane *lane)
@@ -195,7 +234,7 @@ uint64_t outage_retry_ns(const struct lane *lane)
     return min_u64(max_u64(lanes * RETRY_NS_PER_LANE, LEAST_RETRY_NS), MOST_RETRY_NS);
 }
 
-/* ---- After the run ---- */
+/* ---- For the main thread ---- */
 
 static void add_open(struct outages *list, const struct outage_watch *watch,
                      const struct control *control, uint64_t now_ns)
@@ -217,32 +256,39 @@ static void add_open(struct outages *list, const struct outage_watch *watch,
     }
     for (const struct sort_state *state = watch->sorts;
          state < watch->sorts + watch->target->workload->op_count; state++) {
-        uint64_t since_ns = min_u64(state->since_ns, state->failed_ns);
+        uint64_t failed_ns = state->failed_ns, since_ns = min_u64(state->since_ns, failed_ns);
 
-        if (state->failed_ns > 0)
-            outages_add(list, (struct outage){ since_ns, seen_ns - since_ns, .has_errors = true,
-                                               .is_open = true });
+        if (failed_ns > 0)
+            outages_add(list, (struct outage){ since_ns, max_u64(seen_ns, failed_ns) - since_ns,
+                                               .has_errors = true, .is_open = true });
     }
+}
+
+void outage_glance(const struct control *control, size_t target, struct outcome *outcome)
+{
+    const struct outage_watch *watch = control->targets[target].outages;
+    const struct lane_outages *first = watch ? watch->lanes : NULL;
+    struct outages all = { 0 };
+
+    outcome->targets[target].times_outages = true;
+    if (!first)
+        return;
+    /* In this order, so that one that ends meanwhile is not missed. */
+    add_open(&all, watch, control,
+             first->worker->clock ? first->worker->clock->now_ns() : clock_now_ns());
+    for (const struct lane_outages *own = first; own; own = own->next)
+        add_ended(&all, own);
+    for (uint32_t i = 0; i < all.count; i++)
+        all.items[i].start_ns += outcome->start_wall_ns - run_window(control).start_ns;
+    if (all.count > 0)
+        outcome->targets[target].outages = memory_copy(&all, 1, sizeof all);
 }
 
 void outage_collect(const struct control *control, size_t target, struct outcome *outcome)
 {
     const struct outage_watch *watch = control->targets[target].outages;
-    const struct lane_outages *first = watch ? watch->lanes : NULL;
-    struct outcome_target *into = &outcome->targets[target];
-    struct outages all = { 0 };
 
-    into->times_outages = true;
-    if (!first)
-        return;
-    for (const struct lane_outages *own = first; own; own = own->next)
-        outages_merge(&all, &own->ended);
-    add_open(&all, watch, control,
-             first->worker->clock ? first->worker->clock->now_ns() : clock_now_ns());
-    if (all.count == 0)
-        return;
-    for (uint32_t i = 0; i < all.count; i++)
-        all.items[i].start_ns += outcome->start_wall_ns - run_window(control).start_ns;
-    into->outages = memory_copy(&all, 1, sizeof all);
-    into->first_error = watch->has_failed ? text_copy(watch->first_error.text) : NULL;
+    outage_glance(control, target, outcome);
+    if (watch && watch->has_failed)
+        outcome->targets[target].first_error = text_copy(watch->first_error.text);
 }

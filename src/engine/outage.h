@@ -32,8 +32,9 @@ HOT void outage_note_answer(struct lane *lane, uint64_t now_ns)
 /* For a target that goes on after errors: work of this sort, begun then, has succeeded. */
 void outage_note_success(struct lane *lane, uint32_t sort, uint64_t began_ns, uint64_t now_ns);
 
-/* The worker's `error` describes the failure. */
-void outage_note_failure(struct lane *lane, uint32_t sort, uint64_t now_ns);
+/* The worker's `error` describes the failure. Returns for how long work of this sort has been
+ * failing. */
+uint64_t outage_note_failure(struct lane *lane, uint32_t sort, uint64_t now_ns);
 
 /* The run was given up while this request was out. */
 void outage_note_cancelled(struct lane *lane, uint64_t submitted_ns);
@@ -41,5 +42,7 @@ void outage_note_cancelled(struct lane *lane, uint64_t submitted_ns);
 /* How long a lane waits after an error, and between its requests until one succeeds. */
 uint64_t outage_retry_ns(const struct lane *lane);
 
-/* On the main thread, once it has the meters of all workers. */
+/* On the main thread, once the window has opened: gives the target its outages so far. The second
+ * is for the end, when that thread has the meters of all workers, and adds the first error. */
+void outage_glance(const struct control *control, size_t target, struct outcome *outcome);
 void outage_collect(const struct control *control, size_t target, struct outcome *outcome);

@@ -365,9 +365,17 @@ static bool survives(struct worker *worker, struct slot *slot, enum step step, i
     }
     count_error(worker, lane, slot->work.op < UNTIMED ? slot->work.op : slot->work.chain_op,
                 now_ns);
-    if (step != STEP_WRONG_DATA)
-        outage_note_failure(lane, sort_of(slot), now_ns);
-    if (step == STEP_WRONG_DATA || lane->target->on_error == ON_ERROR_STOP) {
+
+    uint64_t failing_ns =
+        step == STEP_WRONG_DATA ? 0 : outage_note_failure(lane, sort_of(slot), now_ns);
+    bool gives_up = lane->target->patience_ns > 0 && failing_ns > lane->target->patience_ns &&
+                    atomic_load(&worker->control->stop_ns) == TIME_NEVER;
+
+    if (gives_up)
+        error_note(&worker->error, STATUS_FAILED,
+                   "%s. The errors have lasted longer than IoTimeout, in a run without a Duration",
+                   worker->error.text);
+    if (step == STEP_WRONG_DATA || lane->target->on_error == ON_ERROR_STOP || gives_up) {
         control_fail(worker->control, &worker->error, false, worker_now_ns(worker));
         return false;
     }

@@ -45,6 +45,7 @@ struct target_plan {
     bool cached;        /* its requests go through the page cache */
     bool large_pages;
     enum error_policy on_error;
+    uint64_t patience_ns; /* a run without a set end outlasts errors for this long; 0: for ever */
     _Atomic int *last_errno;      /* takes that of each error that the load outlasts; or NULL */
     struct file_writers *writers; /* NULL unless its file may be left alone during the run */
     bool joins_writers;           /* it is not among those at work until its first request */

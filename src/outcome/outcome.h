@@ -63,7 +63,7 @@ struct outcome_target {
     /* The share of the range, 0 to 1, on holes or unwritten extents at the start; < 0: unknown. */
     double unwritten_share;
 
-    bool times_outages;      /* false while the run goes on, and in results of earlier releases */
+    bool times_outages;      /* false in results of earlier releases */
     struct outages *outages; /* on the clock of start_wall_ns; NULL if there were none */
     char *first_error;       /* of a request, or NULL */
 

@@ -511,6 +511,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .cached = !target_is_direct(target),
         .large_pages = target->access.large_pages,
         .on_error = request->span->continues_on_error ? ON_ERROR_CONTINUE : ON_ERROR_STOP,
+        .patience_ns = request->span->io_timeout_ns,
     };
     if (target_has_scenarios(target))
         return resolve_scenarios(plan, resources, request, index, err);

@@ -82,8 +82,10 @@ static void free_figures(struct outcome *outcome)
 {
     for (size_t i = 0; i < outcome->thread_count; i++)
         outcome_thread_free(&outcome->threads[i]);
-    for (size_t i = 0; i < outcome->target_count; i++)
+    for (size_t i = 0; i < outcome->target_count; i++) {
         io_stats_free(&outcome->targets[i].stats);
+        free(outcome->targets[i].outages);
+    }
     free(outcome->threads);
     free(outcome->targets);
 }

@@ -173,6 +173,9 @@ TEST(every_report_tells_of_outages_and_a_resumed_batch_of_its_errors)
         shell_ok("diskspd --report r.xml -Rcsv").out,
         test_format(",%s,", xpath_text(read_text("r.xml"), "//Metric[@Name = 'outage']/@Value")));
     shell_ok("diskspd --report r.xml " LIMITED);
+    shell_expect(1, "diskspd -W0 -b4K -o1 " BLOCKS GO_ON "--repeat 2 --out r.xml --resume %s",
+                 disk.path);
+    ck_assert_uint_eq(model_request_count(&disk), 2 * 512);
 }
 
 TEST(a_healthy_run_has_an_outage_of_zero_and_an_old_result_has_none)
@@ -198,6 +201,27 @@ TEST(a_request_may_outlast_the_timeout_until_the_time_is_up)
     ck_assert_str_eq(last_end(ran.out), "hung");
     ck_assert_double_eq(xpath_number(ran.out, "//Summary/@Seconds"), 1.5);
     ck_assert_int_eq(xpath_count(ran.out, "//Outage[@Open = 'true'][@Cause = 'stall']"), 1);
+}
+
+TEST(a_run_without_an_end_gives_up_on_errors_after_the_timeout)
+{
+    struct model_disk disk =
+        model_start("m", (struct model){ .faults = { errors(0, MODEL_FOREVER) } });
+
+    assert_contains(trial_expect(1, &disk, BLOCKS GO_ON LIMITED "--set IoTimeout=0.5").err,
+                    "IoTimeout");
+}
+
+TEST(outages_show_while_the_run_goes_on)
+{
+    struct model_disk disk = disk_with("m", errors(0, 5));
+    struct job job = trial_start(&disk, GO_ON "-Su -o1 -d600 --save-every 1 --out r.xml");
+
+    wait_until(shell("grep -q '<Outage .*Cause=\"errors\"/>' r.xml").status == 0);
+    kill(job.pid, SIGUSR1);
+    wait_until(strstr(job_err(job), "5 requests failed"));
+    kill(job.pid, SIGINT);
+    expect_status(job_wait(job), 128 + SIGINT);
 }
 
 TEST(a_paused_process_passes_no_limit)
@@ -286,6 +310,27 @@ TEST_EACH(files_are_in_order_after_any_failed_step, failing_calls)
 
     ck_assert_msg(strcmp(last_end(trial.xml), "complete") == 0, "%s", trial.err);
     assert_between(xpath_metric(trial.xml, "errors"), 1, failures(trial.log).count);
+}
+
+/* The first call fails, and the second finds that it took effect all the same. */
+TEST_CASES(a_name_that_is_not_what_it_should_be_is_left_alone, 2)
+{
+    enum model_op op = _i ? MODEL_CREATE : MODEL_DELETE;
+    struct model_disk fs = files_stage(
+        (struct model){
+            .faults = { { MODEL_ERROR, op, .nth = 1 },
+                        { MODEL_ERROR, op, .nth = 2, .error = _i ? EEXIST : ENOENT } } },
+        SET("box", "Count='1' Existing='0' Size='4K'"),
+        SCENARIO("add", "<Create Set='box'/><Write/>") SCENARIO("drop", "<Delete Set='box'/>"));
+    struct job job = files_start(&fs, GO_ON "-d600 --set Verify=true");
+
+    wait_until(failures(model_log(&fs)).count == 2);
+    sleep_ms(200);
+    kill(job.pid, SIGINT);
+
+    struct trial trial = files_end(&fs, job, 128 + SIGINT);
+
+    ck_assert_uint_eq(model_only(trial.log, op).count, 2);
 }
 
 TEST(with_verify_a_file_that_is_gone_ends_the_run)

@@ -155,6 +155,7 @@
     <fact name="back end"><xsl:value-of select="Backend"/></fact>
     <fact name="I/Os a submission"><xsl:value-of select="SubmitBatch"/></fact>
     <fact name="I/O timeout"><xsl:value-of select="r:list(r:item(IoTimeout, '', 's'))"/></fact>
+    <fact name="after an error"><xsl:value-of select="OnError"/></fact>
     <fact name="steady state">
       <xsl:value-of select="r:list(r:item(SteadyState[. &gt; 0], 'sought in rounds of ', 's'))"/>
     </fact>

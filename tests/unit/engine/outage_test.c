@@ -108,6 +108,18 @@ TEST(a_dead_target_is_asked_once_in_10_ms_whatever_the_depth)
     ck_assert(list->items->is_open);
 }
 
+TEST(successes_of_another_sort_do_not_cut_the_pause_after_an_error_short)
+{
+    /* Every flush fails, and every write succeeds: a round takes 2 ms and the pause of 10. */
+    struct simulation simulation = { .duration_ns = 1200 * MS,
+                                     .failing_ops = 1U << OP_FLUSH,
+                                     .target.on_error = ON_ERROR_CONTINUE,
+                                     .block = { .flush_every = 1, .pattern.write_percent = 100 } };
+
+    assert_one(outages_of(&simulation), 0, 1190);
+    ck_assert_uint_eq(simulation.requests[OP_FLUSH], 100);
+}
+
 TEST(under_a_rate_what_failed_is_still_due)
 {
     /* The read that is due at 100 ms fails 50 times, 11 ms apart, and succeeds at 651. */

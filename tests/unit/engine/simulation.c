@@ -36,8 +36,9 @@ static void disk_stage(void *queue, const struct io_request *request)
                               (simulation->channels ? simulation->channels : MOST_SLOTS)];
     uint64_t done_ns = max_u64(*channel, disk.now_ns) + simulation->service_ns;
     int32_t result = request->op <= OP_WRITE ? (int32_t)request->bytes : 0;
-    bool fails = simulation->fail_request > 0 &&
-                 disk.arrivals + 1 - simulation->fail_request <= simulation->more_failures;
+    bool fails = simulation->failing_ops >> request->op & 1 ||
+                 (simulation->fail_request > 0 &&
+                  disk.arrivals + 1 - simulation->fail_request <= simulation->more_failures);
 
     if (done_ns >= SIMULATED_ORIGIN_NS + simulation->stall_from_ns)
         done_ns = max_u64(done_ns, SIMULATED_ORIGIN_NS + simulation->stall_until_ns);

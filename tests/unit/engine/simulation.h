@@ -13,6 +13,7 @@ struct simulation {
     uint64_t stall_from_ns, stall_until_ns; /* from the origin; nothing completes in between */
     uint64_t fail_request;                  /* counted from 1; 0: none */
     uint64_t more_failures;                 /* of the requests right after that one */
+    unsigned failing_ops;                   /* as bits: these always fail */
     bool synchronous;
 
     uint64_t warmup_ns, duration_ns, cooldown_ns;
