@@ -208,7 +208,7 @@ static bool read_target(struct finding *finding, const struct journaled_target *
                        "Devices may change names over a restart, and a volume may not be mounted",
                        survivor->name, journal_name,
                        survivor->fd < 0
-                           ? "does not exist, and was not there"
+                           ? "does not exist, and the target had another name or volume"
                            : "holds none of its writes, and is another file or device, or on one",
                        target->facts.is_device ? "device" : "file", target->facts.path,
                        units_size(target->facts.size_bytes).text);
@@ -344,7 +344,7 @@ static void tell_of_journal(const struct check *check)
         say(check, "The journal's last request, which stands for the cut, ended at %s, after %s.",
             date, units_time((double)check->contents.last_ns).text);
     if (check->contents.has_end)
-        say(check, "The batch came to its end, so the power was not cut while it ran.");
+        say(check, "The batch came to its end without an error, so no cut interrupted it.");
     if (check->is_damaged)
         say(check,
             "The journal is damaged near byte %" PRIu64 " of %" PRIu64

@@ -141,6 +141,11 @@ static bool names_volume(const char *identity)
     return *identity && *identity != '/' && !strstr(identity, "-0/");
 }
 
+static bool differ_in_type(const char *a, const char *b)
+{
+    return strchr(a, '-') && strchr(b, '-') && strncmp(a, b, strcspn(a, "-") + 1) != 0;
+}
+
 static bool names_file(const char *identity)
 {
     return *identity && identity[strlen(identity) - 1] != '/';
@@ -155,7 +160,7 @@ enum likeness survivor_likeness(struct survivor *survivor, const struct journale
 
     if (holds_sample(survivor, target))
         return LIKENESS_DATA;
-    if (survivor->is_device != facts->is_device ||
+    if (survivor->is_device != facts->is_device || differ_in_type(own, wanted) ||
         (knows_volumes && strncmp(own, wanted, strcspn(own, "/") + 1) != 0))
         return LIKENESS_NONE;
     if (knows_all && strcmp(own, wanted) == 0)

@@ -35,3 +35,11 @@ TEST_CASES(each_rank_knows_its_own_part, 2)
     if (_i == 1)
         assert_contains(ran.err, "offset 3145728: stale");
 }
+
+TEST(a_journal_is_refused_on_many_hosts)
+{
+    network_isolate_for_mpi();
+    assert_contains(shell_expect(3, "mpirun -n 2 diskspd-mpi -X power-cut --journal j t.dat").err,
+                    "a journal is of one host");
+    ck_assert_int_ne(access("t.dat", F_OK), 0);
+}

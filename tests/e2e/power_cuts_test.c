@@ -142,12 +142,13 @@ static unsigned cut_once(unsigned seed)
                         .cache = { 1 + (unsigned)rng_below(&rng, 60), lies, lies && writes_through,
                                    1 + rng_below(&rng, 300), seed } });
 
-    assert_contains(shell_expect(1,
-                                 "rm -f journal; exec diskspd -w100 -W0 -z%u %s --set Verify=true "
-                                 "--journal journal --overwrite %s %s",
-                                 seed, shape->flags, disk.path, disk.path)
-                        .err,
-                    "Input/output error");
+    assert_contains(
+        shell_expect(1,
+                     "rm -f journal; exec diskspd -Rxml -w100 -W0 -z%u %s --set Verify=true "
+                     "--journal journal --overwrite %s %s",
+                     seed, shape->flags, disk.path, disk.path)
+            .err,
+        "Input/output error");
 
     struct model_log log = model_log(&disk);
     struct tally most = count_losses(log, false), least = most;
