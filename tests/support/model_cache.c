@@ -87,6 +87,7 @@ static void let_go(struct cache_state *cache, size_t index, enum ending ending)
         land(cache, &cache->writes[index], ending == TEAR);
     free(cache->writes[index].data);
     cache->writes[index] = cache->writes[--cache->count];
+    cache->writes[cache->count].data = NULL;
 }
 
 static enum ending draw_ending(struct cache_state *cache)
@@ -97,7 +98,7 @@ static enum ending draw_ending(struct cache_state *cache)
 static void cut(struct cache_state *cache, int data_fd)
 {
     while (cache->count > 0)
-        let_go(cache, 0, draw_ending(cache));
+        let_go(cache, cache->count - 1, draw_ending(cache));
     dup3(cache->medium_fd, data_fd, O_CLOEXEC);
     cache->cut_ns = clock_now_ns();
 }
