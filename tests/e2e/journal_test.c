@@ -11,11 +11,13 @@
 
 #define WRITE "diskspd -w100 -W0 -b4K --set Verify=true "
 #define PASS WRITE "--set Passes=1 "
-#define ON_MODEL " --journal j --overwrite m/disk m/disk"
+#define ON_MODEL " --journal k/j --overwrite m/disk m/disk"
 #define CHECK "diskspd --check-journal "
 
+/* The journal is then k/j. It is in memory, since a sync of a busy disk can take seconds. */
 static struct model_disk start_disk(struct model model)
 {
+    model_fs_start("k", (struct model){ .stores_data = true });
     model.size_bytes = model.size_bytes ? model.size_bytes : 64 * KIB;
     model.stores_data = true;
     return model_start("m", model);
@@ -54,10 +56,10 @@ TEST_EACH(only_what_the_storage_called_durable_counts, endings)
     start_disk((struct model){ .faults = { endings[_i].fault } });
     shell_expect(1, PASS "-o1 %s" ON_MODEL, endings[_i].flags);
     if (endings[_i].durable)
-        assert_contains(shell_ok(CHECK "j m/disk").out,
+        assert_contains(shell_ok(CHECK "k/j m/disk").out,
                         test_format("m/disk: %u durable writes", endings[_i].durable));
     else
-        assert_contains(shell_expect(5, CHECK "j m/disk").out, "no durable write");
+        assert_contains(shell_expect(5, CHECK "k/j m/disk").out, "no durable write");
 }
 
 TEST_CASES(a_mapped_write_is_durable_only_by_a_flush, 3)
@@ -79,9 +81,9 @@ TEST(of_a_short_write_only_the_written_part_is_expected)
 {
     start_disk((struct model){ .faults = { { MODEL_SHORT, MODEL_WRITE, .nth = 3 } } });
     shell_ok(PASS "-o1 -Sh --set Backend=sync" ON_MODEL);
-    assert_contains(shell_ok(CHECK "j m/disk").out, "16 durable writes");
+    assert_contains(shell_ok(CHECK "k/j m/disk").out, "16 durable writes");
     shell_ok("dd if=/dev/zero of=m/disk bs=4K seek=2 count=1 conv=notrunc");
-    assert_contains(shell_expect(1, CHECK "j m/disk").out, "lost: 2 KiB at offset 8192");
+    assert_contains(shell_expect(1, CHECK "k/j m/disk").out, "lost: 2 KiB at offset 8192");
 }
 
 TEST(writes_reach_the_journal_while_the_worker_waits_and_outlast_the_process)
@@ -90,18 +92,19 @@ TEST(writes_reach_the_journal_while_the_worker_waits_and_outlast_the_process)
 
     struct job job = job_start("exec " PASS "-o1 -Sh -i3 -j600000" ON_MODEL);
 
-    wait_until(strstr(shell(CHECK "j m/disk").out, "3 durable writes"));
+    wait_until(strstr(shell(CHECK "k/j m/disk").out, "3 durable writes"));
     kill(job.pid, SIGKILL);
     ck_assert_int_eq(job_wait(job).status, 128 + SIGKILL);
     assert_contains(shell_expect(1, PASS "-Sh" ON_MODEL).err, "cut off");
-    assert_contains(shell_expect(1, CHECK "j m/disk").out, "lost: 4 KiB at offset 4096");
+    assert_contains(shell_expect(1, CHECK "k/j m/disk").out, "lost: 4 KiB at offset 4096");
 }
 
 TEST(a_new_file_and_its_folders_are_flushed_before_the_first_write)
 {
     struct model_disk fs = model_fs_start("m", (struct model){ .stores_data = true });
 
-    shell_ok("mkdir -p m/a/b && " PASS "-c64K -Sh -o1 --journal j m/a/b/t.dat");
+    model_fs_start("k", (struct model){ .stores_data = true });
+    shell_ok("mkdir -p m/a/b && " PASS "-c64K -Sh -o1 --journal k/j m/a/b/t.dat");
 
     struct model_log log = model_log(&fs);
     unsigned folders = 0, files = 0;
@@ -172,11 +175,11 @@ TEST(the_check_only_reads_and_bypasses_the_cache)
 {
     struct model_disk disk = start_disk((struct model){ .cached = true });
 
-    shell_ok(PASS "-Sh" ON_MODEL " && cp j j.before && chmod a-w j && cat m/disk >/dev/null");
+    shell_ok(PASS "-Sh" ON_MODEL " && cp k/j j.before && chmod a-w k/j && cat m/disk >/dev/null");
 
     size_t before = model_request_count(&disk), bytes = 0;
 
-    assert_contains(shell_ok(CHECK "j m/disk && cmp j j.before").out, "came to its end");
+    assert_contains(shell_ok(CHECK "k/j m/disk && cmp k/j j.before").out, "came to its end");
 
     struct model_log log = model_log(&disk);
 
@@ -194,7 +197,7 @@ TEST(a_block_that_cannot_be_read_is_no_pass)
     start_disk((struct model){
         .faults = { { MODEL_ERROR, MODEL_READ, .nth = 1, .count = MODEL_FOREVER } } });
     shell_expect(1, PASS "-Sh" ON_MODEL);
-    assert_contains(shell_expect(1, CHECK "j m/disk").err, "cannot be read: Input/output error");
+    assert_contains(shell_expect(1, CHECK "k/j m/disk").err, "cannot be read: Input/output error");
 }
 
 static const struct {
@@ -307,27 +310,27 @@ TEST(the_evidence_of_a_cut_is_not_overwritten)
     struct model_disk disk = start_disk((struct model){ .cache = { 8, true, true, 14, 1 } });
 
     shell_expect(1, PASS "-Sh -o1" ON_MODEL);
-    shell_ok("cp j j.before");
+    shell_ok("cp k/j j.before");
 
     size_t before = model_request_count(&disk);
 
-    assert_contains(shell_expect(1, PASS "-Sh -o1" ON_MODEL).err, "--check-journal j ");
+    assert_contains(shell_expect(1, PASS "-Sh -o1" ON_MODEL).err, "--check-journal k/j ");
     ck_assert_uint_eq(model_request_count(&disk), before);
-    shell_expect(1, "cmp j j.before && " CHECK "j m/disk");
-    shell_ok("rm j && " PASS "-Sh" ON_MODEL);
+    shell_expect(1, "cmp k/j j.before && " CHECK "k/j m/disk");
+    shell_ok("rm k/j && " PASS "-Sh" ON_MODEL);
     assert_contains(shell_ok(PASS "-Sh" ON_MODEL).err, "can then no longer be checked");
-    ck_assert_str_eq(shell_ok("echo j*").out, "j j.before\n");
+    ck_assert_str_eq(shell_ok("ls -A k").out, "j\n");
 }
 
 TEST(a_file_of_the_users_is_kept_and_a_dry_run_changes_nothing)
 {
     start_disk((struct model){ 0 });
-    write_text("j", "my notes\n");
+    write_text("k/j", "my notes\n");
     assert_contains(shell_ok(PASS "-Sh --dry-run" ON_MODEL).out,
                     "j: would be written as the journal, after what it holds is moved aside");
-    ck_assert_str_eq(read_text("j"), "my notes\n");
-    shell_ok(PASS "-Sh" ON_MODEL " && " CHECK "j m/disk");
-    ck_assert_str_eq(read_text("j.kept"), "my notes\n");
+    ck_assert_str_eq(read_text("k/j"), "my notes\n");
+    shell_ok(PASS "-Sh" ON_MODEL " && " CHECK "k/j m/disk");
+    ck_assert_str_eq(read_text("k/j.kept"), "my notes\n");
 }
 
 TEST(the_profile_says_when_its_journal_is_missing)

@@ -4,6 +4,7 @@
 
 #include "base/rng.h"
 #include "support/model.h"
+#include "support/model_fs.h"
 #include "support/shell.h"
 
 enum { CUTS = 200, PARTS = 10, SECTOR = 512, DISK_BYTES = 2 * MIB, DEPTH = 8 };
@@ -114,15 +115,21 @@ static struct tally reported(const char *out)
     return tally;
 }
 
+/* In memory, since a sync of the machine's own disk can take seconds when that is busy. */
+static void start_journal_storage(void)
+{
+    model_fs_start("k", (struct model){ .stores_data = true });
+}
+
 /* The machine may lose its power too, and the journal any amount of its end. */
 static void check_shortened_journal(const struct model_disk *disk, struct rng *rng, unsigned most)
 {
     size_t bytes;
-    const char *journal = read_bytes("journal", &bytes);
+    const char *journal = read_bytes("k/j", &bytes);
 
-    write_bytes("journal", journal, rng_below(rng, bytes));
+    write_bytes("k/j", journal, rng_below(rng, bytes));
 
-    struct ran ran = shell("exec diskspd --check-journal journal %s", disk->path);
+    struct ran ran = shell("exec diskspd --check-journal k/j %s", disk->path);
 
     ck_assert_msg(ran.status == 0 || ran.status == 5 ||
                       (ran.status == 1 && most > 0 && reported(ran.out).missing <= most),
@@ -144,15 +151,15 @@ static unsigned cut_once(unsigned seed)
 
     assert_contains(
         shell_expect(1,
-                     "rm -f journal; exec diskspd -Rxml -w100 -W0 -z%u %s --set Verify=true "
-                     "--journal journal --overwrite %s %s",
+                     "rm -f k/j; exec diskspd -Rxml -w100 -W0 -z%u %s --set Verify=true "
+                     "--journal k/j --overwrite %s %s",
                      seed, shape->flags, disk.path, disk.path)
             .err,
         "Input/output error");
 
     struct model_log log = model_log(&disk);
     struct tally most = count_losses(log, false), least = most;
-    struct ran ran = shell("exec diskspd --check-journal journal %s", disk.path);
+    struct ran ran = shell("exec diskspd --check-journal k/j %s", disk.path);
     struct tally found = reported(ran.out);
 
     if (shape->knowledge == BY_THREAD)
@@ -178,6 +185,7 @@ TEST_OF_MINUTES(every_lost_durable_write_is_reported_and_an_honest_disk_is_never
 {
     unsigned caught = 0;
 
+    start_journal_storage();
     for (unsigned seed = (unsigned)_i * CUTS / PARTS; seed < ((unsigned)_i + 1) * CUTS / PARTS;
          seed++)
         caught += cut_once(seed) > 0;
@@ -190,6 +198,7 @@ static const char *const back_ends[] = { "io_uring", "libaio", "sync" };
 /* Deep queues on a few blocks, where nearly every write overlaps another in flight. */
 TEST_EACH(the_shipped_profile_tells_each_lie_from_honesty, back_ends)
 {
+    start_journal_storage();
     for (unsigned lie = 0; lie < 3; lie++) {
         struct model_disk disk =
             model_start(test_format("m%u", lie),
@@ -199,10 +208,10 @@ TEST_EACH(the_shipped_profile_tells_each_lie_from_honesty, back_ends)
 
         /* An honest flush soon makes up for a write that was not written through. */
         shell_expect(1,
-                     "rm -f journal; diskspd -X power-cut --set FileSize=%s --set Backend=%s %s %s "
-                     "--set through.Throughput=%u --journal journal --overwrite %s %s",
+                     "rm -f k/j; diskspd -X power-cut --set FileSize=%s --set Backend=%s %s %s "
+                     "--set through.Throughput=%u --journal k/j --overwrite %s %s",
                      lie ? "16M" : "64K", back_ends[_i], _i == 2 ? "--set RequestCount=1" : "",
                      lie == 2 ? "--only through" : "", lie == 1 ? 4000 : 0, disk.path, disk.path);
-        shell_expect(lie ? 1 : 0, "diskspd --check-journal journal %s", disk.path);
+        shell_expect(lie ? 1 : 0, "diskspd --check-journal k/j %s", disk.path);
     }
 }
