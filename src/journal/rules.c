@@ -54,6 +54,10 @@ static bool is_durable_during_run(const struct span_spec *span, const struct tar
 static bool admit_span(const struct span_spec *span, bool is_first_run, struct names *written,
                        struct error *err)
 {
+    if (span->continues_on_error)
+        return error_input(
+            err, "--journal cannot accompany OnError continue: once the drive is back, the "
+                 "run would write over what the cut lost. Let the first error end it");
     for (size_t i = 0; i < span->target_count; i++) {
         const struct target_spec *target = &span->targets[i];
         const char *obstacle = obstacle_in(target, is_first_run);

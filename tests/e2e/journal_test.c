@@ -277,6 +277,7 @@ static const struct {
     { PASS "-c64K --journal m/j .", 3, "Name a file in it" },
     { "diskspd -X mail-server --journal m/j .", 3, "file scenarios" },
     { PASS "-c64K --resume --out r.xml --journal m/j t.dat", 3, "cannot accompany --resume" },
+    { WRITE "-c64K --set OnError=continue --journal m/j t.dat", 3, "OnError continue" },
     { PASS "-c64K --journal /dev/null t.dat", 3, "regular file" },
     { PASS "-c64K --journal m t.dat", 1, "Is a directory" },
     { PASS "-c64K --journal m/no/j t.dat", 1, "No such file" },
