@@ -21,10 +21,20 @@ static size_t printable_length(const char *text)
     return is_control(code) ? 0 : length;
 }
 
+static bool is_printable(const char *text)
+{
+    for (size_t length; *text; text += length)
+        if ((length = printable_length(text)) == 0)
+            return false;
+    return true;
+}
+
 char *quote_for_terminal(const char *text)
 {
     struct strbuf shown;
 
+    if (is_printable(text))
+        return text_copy(text);
     strbuf_open(&shown);
     while (*text) {
         uint32_t code;
@@ -40,14 +50,6 @@ char *quote_for_terminal(const char *text)
     }
     strbuf_close(&shown);
     return shown.text;
-}
-
-static bool is_printable(const char *text)
-{
-    for (size_t length; *text; text += length)
-        if ((length = printable_length(text)) == 0)
-            return false;
-    return true;
 }
 
 /* "#" and "~" are special only where a word, or the value of an assignment, begins. */

@@ -76,13 +76,20 @@ static void write_metric(FILE *out, const char *name, double value)
             value);
 }
 
+/* With `escape` before each of the `special` characters. */
+static void write_escaped(FILE *out, const char *text, const char *special, char escape)
+{
+    for (size_t length; text[length = strcspn(text, special)]; text += length + 1)
+        fprintf(out, "%.*s%c%c", (int)length, text, escape, text[length]);
+    fputs(text, out);
+}
+
 void live_write_string(FILE *out, const char *text)
 {
     char *shown = quote_for_terminal(text);
 
     fputc('"', out);
-    for (const char *at = shown; *at; at++)
-        fprintf(out, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
+    write_escaped(out, shown, "\"\\", '\\');
     fputc('"', out);
     free(shown);
 }
@@ -150,9 +157,8 @@ static void write_json(FILE *out, size_t run, const char *span, const struct liv
     fputs(", \"seconds\": ", out);
     write_seconds(out, row->length_ns);
     for (size_t i = 0; i < row->metrics.count; i++) {
-        fputs(", ", out);
-        write_json_string(out, row->metrics.items[i].name);
-        fputs(": ", out);
+        /* The names of operations and scenarios have nothing to escape. */
+        fprintf(out, ", \"%s\": ", row->metrics.items[i].name);
         write_metric(out, row->metrics.items[i].name, row->metrics.items[i].value);
     }
     for (size_t i = 0; i < COUNT_OF(always); i++)
@@ -176,8 +182,7 @@ static void write_cell(FILE *out, const char *text)
     const char *quote = is_formula || strpbrk(shown, ",;\"") ? "\"" : "";
 
     fprintf(out, ",%s%s", quote, is_formula ? "'" : "");
-    for (const char *at = shown; *at; at++)
-        fprintf(out, "%s%c", *at == '"' ? "\"" : "", *at);
+    write_escaped(out, shown, "\"", '"');
     fputs(quote, out);
     free(shown);
 }

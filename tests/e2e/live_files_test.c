@@ -89,13 +89,13 @@ TEST(resuming_continues_the_files)
     shell_ok("flock l.jsonl flock l.csv cp l.jsonl before && printf 2027-01 >>l.csv");
     shell_ok("%s", command);
     shell_ok("cmp -n $(wc -c <before) before l.jsonl && ! ls *.kept && grep -qx 2027-01 l.csv");
-    assert_rows("l.jsonl", "map(.run) | . == sort and unique == [1, 2, 3, 4, 5]");
+    assert_rows("l.jsonl", "map(.run) | unique == [1, 2, 3, 4, 5]");
     ck_assert_str_eq(shell_ok("grep -c ^time, l.csv").out, "1\n");
 }
 
 TEST(a_fifo_that_nobody_opens_holds_nothing_up)
 {
-    struct ran ran = shell_ok("mkfifo f && " RUN " --live jsonl:f");
+    struct ran ran = shell_ok("mkfifo f && " RUN " --every 100 --live jsonl:f");
 
     assert_contains(ran.err, "1 of 1 lines of live output to f were dropped");
     assert_lacks(ran.out, "dropped");

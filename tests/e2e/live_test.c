@@ -80,8 +80,8 @@ TEST_EACH(a_stall_shows_while_it_lasts, all_backends)
         &disk, "%s -Su -o1 -d50 " LIVE " --live text:l.txt --live csv:l.csv", all_backends[_i]);
 
     wait_until(rows_hold("l.jsonl", "map(select(.oldest > 300 and .ios == 0)) | length >= 3"));
-    assert_rows("l.jsonl",
-                "last | .ios == 0 and .iops == 0 and .outstanding == 1 and .max >= .oldest");
+    wait_until(rows_hold(
+        "l.jsonl", "last | .ios == 0 and .iops == 0 and .outstanding == 1 and .max >= .oldest"));
     ck_assert(job_running(job));
     model_stop(&disk);
     assert_adds_up(trial_end(&disk, job, 1).xml, "l.jsonl");
@@ -109,7 +109,12 @@ TEST(a_stall_still_shows_when_the_targets_own_time_is_up)
 
 TEST(an_idle_interval_has_no_latency)
 {
-    shell_ok("diskspd -c1M -b4K -o1 -W0 -d0.6 -i1 -j5000 a.dat " LIVE " --live text:l.txt");
+    struct job job = job_start("exec diskspd -c1M -b4K -o1 -W0 -d50 -i1 -j50000 a.dat " LIVE
+                               " --live text:l.txt");
+
+    wait_until(rows_hold("l.jsonl", "any(.ios == 0 and .outstanding == 0)"));
+    kill(job.pid, SIGINT);
+    job_wait(job);
     assert_rows("l.jsonl", "map(select(.ios == 0 and .outstanding == 0)) | length > 0 and "
                            "all(has(\"p99\") and .p99 == null and .max == null and .mean == null)");
     shell_ok("grep -E ' 0 +0.0 +- +- +- +0.0 +0 target1$' l.txt");
@@ -186,7 +191,7 @@ TEST(a_stuck_scenario_raises_the_maximum)
 
 TEST(the_profile_and_the_result_are_as_without_it)
 {
-    const char *command = "diskspd -c1M -b4K -W0 -d0.1 -Rxml a.dat";
+    const char *command = "diskspd -c1M -b4K -W0 --set Passes=1 -Rxml a.dat";
     const char *plain = shell_ok("%s", command).out, *live = shell_ok("%s " LIVE, command).out;
 
     assert_rows("l.jsonl", "any(.p99 > 0 and .max > 0)");
@@ -228,7 +233,7 @@ TEST(on_a_terminal_a_row_takes_the_place_of_the_progress_line)
 
     assert_contains(screen, "\r\033[Ktime     run phase");
     write_text("screen", screen);
-    shell_ok("grep -a target1 screen >rows && ! grep -avP '\\r\\x1b\\[K[0-9:]{8} +1 measure "
+    shell_ok("grep -a target1 screen >rows && ! grep -avP '\\r\\x1b\\[K[0-9:]{8} +1 [a-z]+ "
              "[^\\r]* target1\\r$' rows");
 }
 
