@@ -108,7 +108,7 @@ static void write_row(FILE *out, const struct prometheus_page *page, const struc
         const char *own = def ? def->name : metric->name;
         size_t prefix_bytes = strlen(metric->name) - strlen(own);
 
-        if ((prefix_bytes > 0) != family->by_operation || strstr(metric->name, "service.") ||
+        if ((prefix_bytes > 0) != family->by_operation || live_is_service(metric->name) ||
             (family->metric ? strcmp(own, family->metric) != 0
                             : !def || !(def->traits & METRIC_LATENCY)))
             continue;

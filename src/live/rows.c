@@ -16,6 +16,11 @@ const char *live_stage_name(enum stage stage)
     return names[stage];
 }
 
+bool live_is_service(const char *name)
+{
+    return text_starts_with(name, "service.") || strstr(name, ".service.");
+}
+
 /* The extremes of an interval are known only from its bins. The longest latency is taken at the
  * upper edge of its bin, so that it is never too low. */
 static struct latencies latencies_since(const struct latencies *now, const struct latencies *before)
@@ -81,13 +86,11 @@ static void add_late(struct io_stats *change, const struct io_stats *now)
  * would pass for a fast one, so those in flight stand alone only once they outlast the interval. */
 static bool is_timed(const struct metrics *all, const char *max_name, double length_ms)
 {
-    const char *service = strstr(max_name, "service.max");
-    char *plain = text_format(
-        "%.*smax", (int)(service ? (size_t)(service - max_name) : strlen(max_name) - strlen("max")),
-        max_name);
-    double completed = metrics_sibling(all, plain, "count");
+    size_t length = strlen(max_name) - strlen(live_is_service(max_name) ? "service.max" : "max");
+    char *count_name = text_format("%.*scount", (int)length, max_name);
+    double completed = metrics_value(all, count_name);
 
-    free(plain);
+    free(count_name);
     return completed > 0 || metrics_value(all, max_name) >= length_ms;
 }
 

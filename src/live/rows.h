@@ -48,5 +48,8 @@ struct live_rows live_rows_take(struct live_account *account, const struct snaps
 /* "warmup", "measure" or "cooldown". */
 const char *live_stage_name(enum stage stage);
 
+/* Whether a row's metric is timed from the submission, beside one from the due time. */
+bool live_is_service(const char *name);
+
 void live_rows_free(struct live_rows *rows);
 void live_account_free(struct live_account *account);

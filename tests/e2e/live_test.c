@@ -154,9 +154,10 @@ TEST(scenarios_and_their_operations_have_the_usual_names)
     struct model_disk fs =
         files_stage((struct model){ .service_us = 1000 }, SET("box", "Count='8' Size='4K'"),
                     SCENARIO("fetch", "<Open Set='box'/><Read/><Close/>")
-                        SCENARIO("look", "<Stat Set='box'/>"));
+                        SCENARIO("web_service", "<Stat Set='box'/>"));
     struct job job = files_start(&fs, "-d50 " LIVE " --live csv:l.csv");
-    static const char *const names[] = { "fetch.count", "look.count", "open.count", "read.bytes" };
+    static const char *const names[] = { "fetch.count", "web_service.count", "open.count",
+                                         "read.bytes" };
 
     wait_until(rows_hold(
         "l.jsonl", "length > 2 and any(.[\"fetch.p99\"] >= 3) and any(.[\"stat.max\"] >= 1)"));
