@@ -225,7 +225,7 @@ static void tell_askers(struct collector *collector, const struct snapshot *snap
     for (size_t i = 0; i < MOST_OBSERVERS; i++) {
         const struct observer *observer = &collector->observers[i];
 
-        if (collector->is_asking[i])
+        if (observer->take && collector->is_asking[i])
             observer->take(observer->context, collector->span, snapshot);
         collector->is_asking[i] = false;
     }

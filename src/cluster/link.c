@@ -314,6 +314,19 @@ void link_post(const struct message *message)
     pthread_mutex_unlock(&star.lock);
 }
 
+void link_settle_posts(void)
+{
+    for (;; clock_sleep_until(clock_now_ns() + LONGEST_NAP_NS)) {
+        pthread_mutex_lock(&star.lock);
+
+        bool under_way = carry_posts();
+
+        pthread_mutex_unlock(&star.lock);
+        if (!under_way)
+            return;
+    }
+}
+
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 bool link_is_congested(void)
@@ -365,19 +378,6 @@ void link_ask_all(void)
 uint64_t link_times_asked(void)
 {
     return star.times_asked;
-}
-
-void link_settle_posts(void)
-{
-    for (;; clock_sleep_until(clock_now_ns() + LONGEST_NAP_NS)) {
-        pthread_mutex_lock(&star.lock);
-
-        bool under_way = carry_posts();
-
-        pthread_mutex_unlock(&star.lock);
-        if (!under_way)
-            return;
-    }
 }
 
 void link_while_waiting(void (*attend)(void *context), void *context)
