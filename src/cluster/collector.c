@@ -108,6 +108,13 @@ static void hand_on_interval(struct collector *collector, uint64_t place, uint64
         if (source->interval.text)
             add_rank(collector, &fleet, rank, source->interval.text);
     }
+    /* A cool-down gets rows only once it has been seen under way, and may be shorter than one. */
+    if (is_last && collector->span->cooldown_ns > 0 &&
+        fleet.stages[STAGE_COOLDOWN].window_ns >= collector->span->cooldown_ns) {
+        fleet.is_last = false;
+        live->take(live->context, collector->span, &fleet);
+        fleet.is_last = true;
+    }
     live->take(live->context, collector->span, &fleet);
     free_snapshot(&fleet);
     collector->place = place;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "e2e/network.h"
+#include "e2e/safety.h"
 #include "support/model.h"
 #include "support/shell.h"
 #include "support/xpath.h"
@@ -48,7 +49,7 @@ static int count_of(const char *text, const char *part)
 
 static double saved(const char *metric)
 {
-    return xpath_number(read_text("r.xml"),
+    return xpath_number(read_saved("r.xml"),
                         "sum(//Summary[@Provisional]/Metric[@Name='%s']/@Value)", metric);
 }
 
@@ -61,9 +62,9 @@ TEST(stalled_ranks_are_merged_for_the_signal_and_the_save)
     struct job job = job_start(READS "-W0 -d600 --save-every 0.2 --out r.xml");
 
     wait_until(model_request_count(&disks[1]) == 101 && saved("ios") == 140);
-    assert_valid(read_text("r.xml"), "schema/results.xsd");
-    ck_assert_int_eq(xpath_count(read_text("r.xml"), "/Results/TimeSpan/Thread"), 3);
-    assert_contains(read_text("r.xml"), "m2/disk");
+    assert_valid(read_saved("r.xml"), "schema/results.xsd");
+    ck_assert_int_eq(xpath_count(read_saved("r.xml"), "/Results/TimeSpan/Thread"), 3);
+    assert_contains(read_saved("r.xml"), "m2/disk");
     ck_assert_double_ge(saved("p90"), 29.8);
 
     kill(job.pid, SIGUSR1);
@@ -83,7 +84,8 @@ TEST_CASES(a_rank_that_has_ended_still_counts, 2)
 {
     start_disks((unsigned[]){ 1000, 1000, 1000 }, (unsigned[]){ _i ? 30 : 0, _i ? 0 : 30, 20 });
 
-    struct job job = job_start(READS "-W0 -d600 -f400K --set Passes=1 --save-every 1 --out r.xml");
+    struct job job =
+        job_start(READS "-W0 -d600 -f400K --set Passes=1 --save-every 0.5 --out r.xml");
 
     wait_until(model_request_count(&disks[2]) == 21 && saved("ios") == 150);
     signal_rank(0, SIGUSR1);
@@ -106,13 +108,13 @@ TEST(the_intervals_add_up_to_the_fleets_result)
     start_disks((unsigned[]){ 1000, 2000, 5000 }, (unsigned[]){ 0, 0, 0 });
 
     const char *xml =
-        shell_ok(READS "-W0.3 -d0.7 -C0.3 --repeat 2 --every 0.1 --live jsonl:live").out;
+        shell_ok(READS "-W0.3 -d0.5 -C0.05 --repeat 2 --every 0.1 --live jsonl:live").out;
 
     ck_assert_double_eq(measured("ios"),
                         xpath_number(xml, "sum(//Summary/Metric[@Name='ios']/@Value)"));
     ck_assert_double_eq(measured("bytes"),
                         xpath_number(xml, "sum(//Summary/Metric[@Name='bytes']/@Value)"));
-    assert_near(measured("seconds"), 1.4, 1e-4);
+    assert_near(measured("seconds"), 1, 1e-4);
     assert_contains(read_text("live"), "warmup");
     assert_contains(read_text("live"), "cooldown");
 }
@@ -128,7 +130,7 @@ TEST(a_silent_rank_is_named_and_holds_up_nothing)
     wait_until(model_request_count(&disks[2]) > 0 && saved("ios") > 0);
     signal_rank(2, SIGSTOP);
     wait_until(strstr(job_err(job), "rank 2 on ") &&
-               strstr(read_text("r.xml"), "1 rank that did not answer"));
+               strstr(read_saved("r.xml"), "1 rank that did not answer"));
 
     int rows = count_of(read_text("live"), "\n");
     size_t reads = model_request_count(&disks[1]);
@@ -136,7 +138,7 @@ TEST(a_silent_rank_is_named_and_holds_up_nothing)
     wait_until(count_of(read_text("live"), "\n") > rows && model_request_count(&disks[1]) > reads);
     assert_contains(read_text("live"), "\"silent_ranks\"");
     signal_rank(2, SIGCONT);
-    wait_until(!strstr(read_text("r.xml"), "did not answer"));
+    wait_until(!strstr(read_saved("r.xml"), "did not answer"));
     signal_rank(0, SIGINT);
 
     const char *xml = expect_status(job_wait(job), 128 + SIGINT).out;

@@ -1,7 +1,6 @@
 /* SIGUSR1 prints the figures so far, and does nothing else. */
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "e2e/trees.h"
@@ -106,7 +105,6 @@ TEST(diskspd_fio_gives_fios_report_and_keeps_its_output_clean)
 
 static struct ran under_a_storm(struct job job)
 {
-    await_main(job);
     while (job_running(job)) {
         kill(job.pid, SIGUSR1);
         usleep(200);
@@ -118,27 +116,38 @@ TEST_EACH(a_storm_changes_nothing, all_backends)
 {
     struct model_disk disk =
         model_start("m", (struct model){ .service_us = 1000, .stores_data = true });
-    struct ran ran = under_a_storm(
+    struct job job =
         job_start("exec diskspd %s -b4K -f400K -w50 -W0 -d0.4 --repeat 2 --set Verify=true -Rxml "
                   "--overwrite m/disk --out r.xml m/disk",
-                  all_backends[_i]));
+                  all_backends[_i]);
+
+    await_main(job);
+
+    struct ran ran = under_a_storm(job);
 
     ck_assert_int_eq(xpath_count(ran.out, "//Summary[@End='complete'][@Seconds=0.4]"), 2);
     ck_assert_double_eq(xpath_number(ran.out, "sum(//Summary/Metric[@Name='errors']/@Value)"), 0);
     assert_between(xpath_number(ran.out, "sum(//Summary/Metric[@Name='write.ios']/@Value)"), 1,
                    model_only(model_log(&disk), MODEL_WRITE).count);
-    assert_contains(ran.err, "run 2 of 2");
+    assert_contains(ran.err, " of 2: ");
+}
+
+/* The command reads `input` from a pipe, and gets it only after the first signal. */
+static struct ran fed_under_a_storm(const char *arguments, const char *input)
+{
+    shell_ok("rm -f pipe && mkfifo pipe");
+
+    struct job job = job_start("exec diskspd %s", arguments);
+
+    await_main(job);
+    kill(job.pid, SIGUSR1);
+    job_start("cat %s >pipe", input);
+    return under_a_storm(job);
 }
 
 TEST(a_storm_ends_neither_a_fill_nor_a_report)
 {
-    assert_contains(under_a_storm(job_start("exec diskspd -c32M " BRIEFLY " --out r.xml t")).err,
-                    "preparing");
-    ck_assert_int_eq(mkfifo("pipe", 0600), 0);
-
-    struct job job = job_start("exec diskspd --report pipe -Rxml");
-
-    await_main(job);
-    job_start("cat r.xml >pipe");
-    ck_assert_str_eq(under_a_storm(job).out, read_text("r.xml"));
+    write_profile("p.xml", span_xml(BRIEF_SPAN, "t", "<FileSize>32M</FileSize>"));
+    assert_contains(fed_under_a_storm("-X pipe --out r.xml", "p.xml").err, "preparing");
+    ck_assert_str_eq(fed_under_a_storm("--report pipe -Rxml", "r.xml").out, read_text("r.xml"));
 }

@@ -38,6 +38,16 @@ void write_profile(const char *path, const char *spans)
     write_text(path, test_format("<Profile><TimeSpans>\n%s</TimeSpans></Profile>\n", spans));
 }
 
+const char *read_saved(const char *path)
+{
+    for (;;) {
+        const char *text = read_text(path);
+
+        if (strcmp(text, read_text(path)) == 0)
+            return text;
+    }
+}
+
 const char *last_end(const char *xml)
 {
     return xpath_text(xml, "/Results/TimeSpan[last()]/Summary/@End");

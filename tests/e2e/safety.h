@@ -22,6 +22,10 @@ struct ran expect_refusal(const char *arguments, const char *reason, const char 
 const char *span_xml(const char *span_elements, const char *path, const char *target_elements);
 void write_profile(const char *path, const char *spans);
 
+/* The text of a result that is being saved many times a second. A reader that is held up may find
+ * its file in use as the spare, so this reads until two readings agree. */
+const char *read_saved(const char *path);
+
 /* How the last run in a result ended. */
 const char *last_end(const char *xml);
 

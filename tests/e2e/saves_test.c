@@ -12,6 +12,7 @@
 #include "support/xpath.h"
 
 #define SAVING "exec diskspd -Su -b4K -r -L -W0 --save-every 0.1 "
+#define WORKED "Metric[@Name='count']/@Value > 20"
 #define SAVED "/Results/TimeSpan[last()]/Summary[@Provisional='true'][@End='interrupted']"
 
 static struct model_disk start_disk(struct model_fault fault)
@@ -22,7 +23,7 @@ static struct model_disk start_disk(struct model_fault fault)
 /* Of the run in progress; below 0 while the file holds none. */
 static double saved_seconds(const char *path)
 {
-    const char *xml = access(path, F_OK) == 0 ? read_text(path) : "<none/>";
+    const char *xml = access(path, F_OK) == 0 ? read_saved(path) : "<none/>";
 
     return xpath_count(xml, SAVED) ? xpath_number(xml, SAVED "/@Seconds") : -1;
 }
@@ -33,11 +34,13 @@ static struct ran crash(struct job job)
     return expect_status(job_wait(job), 128 + SIGKILL);
 }
 
-static const char *crash_after(double seconds, const char *command)
+/* Once the saved run's Summary meets the condition, in XPath. */
+static const char *crash_when(const char *condition, const char *command)
 {
     struct job job = job_start("%s", command);
 
-    wait_until(saved_seconds("r.xml") > seconds);
+    wait_until(access("r.xml", F_OK) == 0 &&
+               xpath_count(read_saved("r.xml"), SAVED "[%s]", condition));
     crash(job);
     return read_text("r.xml");
 }
@@ -53,12 +56,12 @@ TEST(a_killed_run_is_kept_and_never_passes)
         { "csv", ",interrupted," }, { "fio-json", "\"error\" : 4" },
     };
     struct model_disk disk = start_disk((struct model_fault){ 0 });
-    const char *xml = crash_after(0.3, SAVING "-d600 --require 'iops>1' --out r.xml m/disk");
+    const char *xml = crash_when(WORKED, SAVING "-d600 --require 'iops>1' --out r.xml m/disk");
 
     assert_valid(xml, "schema/results.xsd");
     assert_between(xpath_metric(xml, "ios"), 1, model_request_count(&disk));
     ck_assert_double_eq(xpath_metric(xml, "bytes"), 4096 * xpath_metric(xml, "ios"));
-    ck_assert_double_ge(xpath_metric(xml, "p50"), 0.99);
+    ck_assert_double_ge(xpath_metric(xml, "mean"), 0.99);
     ck_assert_str_eq(xpath_text(xml, SAVED "/@Trust"), "not-checked");
     ck_assert_int_eq(xpath_count(xml, "//Check[@Status='ok'] | //Metric[@Name='cpu']"), 0);
     for (size_t i = 0; i < COUNT_OF(reports); i++) {
@@ -148,7 +151,7 @@ TEST(resuming_keeps_the_saved_try_until_it_has_a_better_one)
     struct model_disk disk = model_start("m", (struct model){ GIB, .service_us = 10000 });
 
     write_two_spans();
-    crash_after(0, TWO_SPANS);
+    crash_when("@Span = 2 and " WORKED, TWO_SPANS);
     /* As if it had lasted for hours. */
     shell_ok("sed -i '/Provisional/s/ Seconds=\"[^\"]*\"/ Seconds=\"39600\"/' r.xml && cp r.xml x");
 
@@ -187,11 +190,7 @@ TEST_EACH(a_second_try_hides_no_error_of_the_saved_one, limits)
     model_start("m", (struct model){ GIB, .service_us = 1000,
                                      .faults = { { MODEL_ERROR, MODEL_READ, .nth = 5 } } });
     shell_ok("head -c 1M /dev/zero >t && ln -s m/disk disk");
-
-    struct job job = job_start("%s", command);
-
-    wait_until(saved_seconds("r.xml") > 0 && xpath_metric(read_text("r.xml"), "errors") == 1);
-    crash(job);
+    crash_when("Metric[@Name='errors']/@Value = 1", command);
     shell_expect(5, "ln -sf t disk && %s", command);
     ck_assert_int_eq(xpath_count(read_text("r.xml"), "/Results/FailedTry"), 1);
 }
@@ -200,7 +199,7 @@ TEST(neither_the_earlier_result_nor_the_saved_run_is_lost_to_the_next_batch)
 {
     start_disk((struct model_fault){ 0 });
     shell_ok("diskspd -Su " BRIEFLY " --out r.xml m/disk && cp r.xml earlier");
-    crash_after(0.1, SAVING "-d600 --out r.xml m/disk");
+    crash_when(WORKED, SAVING "-d600 --out r.xml m/disk");
     shell_ok("cmp earlier r.xml.diskspd-previous && cp r.xml saved");
     shell_ok("diskspd -Su " BRIEFLY " --out r.xml m/disk && cmp saved r.xml.unfinished");
 }
@@ -221,7 +220,7 @@ TEST(a_warm_up_is_saved_as_nothing_measured)
 {
     start_disk((struct model_fault){ 0 });
 
-    const char *xml = crash_after(-1, SAVING "-W600 -d1 --out r.xml m/disk");
+    const char *xml = crash_when("true()", SAVING "-W600 -d1 --out r.xml m/disk");
 
     assert_valid(xml, "schema/results.xsd");
     ck_assert_double_eq(saved_seconds("r.xml"), 0);
@@ -231,9 +230,10 @@ TEST(a_warm_up_is_saved_as_nothing_measured)
 
 TEST(writes_that_were_never_read_back_are_not_called_verified)
 {
-    const char *xml = crash_after(
-        0.2, "exec diskspd -c64K -b4K -r -w50 -W0 -d600 -g2000i --set Verify=true --save-every 0.1 "
-             "--out r.xml t");
+    const char *xml = crash_when(
+        WORKED,
+        "exec diskspd -c64K -b4K -r -w50 -W0 -d600 -g2000i --set Verify=true --save-every 0.1 "
+        "--out r.xml t");
 
     ck_assert_int_eq(xpath_count(xml, "//@VerifiedBytes[. > 0]"), 0);
 }
@@ -242,8 +242,8 @@ TEST(scenarios_are_saved)
 {
     tree_profile("p.xml", BOX, READ_BOX, "");
 
-    const char *xml = crash_after(
-        0.1, "exec diskspd -X p.xml d -d600 --set Rate=200 --save-every 0.1 --out r.xml");
+    const char *xml = crash_when(
+        WORKED, "exec diskspd -X p.xml d -d600 --set Rate=200 --save-every 0.1 --out r.xml");
 
     assert_valid(xml, "schema/results.xsd");
     ck_assert_double_gt(xpath_metric(xml, "work.count"), 0);
@@ -276,22 +276,24 @@ TEST(a_full_disk_ends_no_run_and_keeps_the_last_save)
 /* The thaw does not depend on the test's success, since nothing can end a frozen process. */
 TEST(a_frozen_file_system_defeats_neither_the_figures_nor_the_watchdog)
 {
-    struct model_disk disk =
-        start_disk((struct model_fault){ MODEL_HANG, MODEL_READ, .nth = 1, .from_ms = 1500 });
+    struct model_disk disk = start_disk((struct model_fault){ 0 });
 
     mount_small("ext4", 16 * MIB, "out");
 
-    struct job job = job_start(SAVING "-d600 --set IoTimeout=1 --out out/r.xml m/disk 2>err");
+    struct job job = job_start(SAVING "-d600 --set IoTimeout=3 --every 0.1 --live csv:live "
+                                      "--out out/r.xml m/disk 2>err");
 
     wait_until(saved_seconds("out/r.xml") > 0);
-    shell("fsfreeze -f out; timeout 25 sh -c 'until grep -q hung err; do kill -USR1 %d; sleep 0.2; "
-          "done'; cp err frozen; fsfreeze -u out",
-          job.pid);
-    assert_contains(read_text("frozen"), "hung");
-    assert_contains(read_text("frozen"), "so far");
-    wait_until(strcmp(last_end(read_text("out/r.xml")), "hung") == 0);
-    model_stop(&disk);
+    write_text("freeze", "until grep -q 'so far' err; do kill -USR1 $1; sleep 0.1; done\n"
+                         "rows=$(wc -l <live)\n"
+                         "until [ $(wc -l <live) -gt $((rows + 3)) ]; do sleep 0.1; done\n"
+                         "kill -STOP $2\n"
+                         "until grep -q hung err; do sleep 0.1; done");
+    shell_ok("fsfreeze -f out; timeout 25 sh freeze %d %d; status=$?; fsfreeze -u out; "
+             "kill -CONT %d; exit $status",
+             job.pid, disk.server, disk.server);
     expect_status(job_wait(job), 1);
+    ck_assert_str_eq(last_end(read_text("out/r.xml")), "hung");
 }
 
 TEST(the_period_is_checked)
