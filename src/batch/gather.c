@@ -266,6 +266,8 @@ static void take_source(struct reader *reader, struct xml_source *source)
         spool_open(&contents.text, &err) && digests_read(source, keep_digest, &contents, &err);
     size_t faults = collection->fault_count;
 
+    source->copy = NULL;
+    source->copy_context = NULL;
     /* One that could read nothing holds no result, and has said why. */
     if ((contents.count == 0 || contents.digests->begin > 0) &&
         recall(collection, &contents.text, &names) && names.count == 0 &&

@@ -25,7 +25,8 @@ def many(results):
     folder.mkdir()
     for day, rate in enumerate(RATES, 1):
         text = re.sub('<RunTime>[^<]*', f'<RunTime>2026/03/0{day} 02:00:00 UTC', model)
-        (folder / f'{day}.xml').write_text(re.sub('(Name="(?:target1.)?iops" Value=")[^"]*', rf'\g<1>{rate}', text))
+        text = re.sub('(Name="(?:target1.)?iops" Value=")[^"]*', rf'\g<1>{rate}', text)
+        (folder / f'{day}.xml').write_text(text)
     (folder / 'other.xml').write_text(re.sub('<Label>[^<]*', '<Label>other', model))
     results.diskspd('--report', 'nights', *map(results.path, MIXED), '<i>.xml', '--out', 'many.xml',
                     statuses=[3])
@@ -37,7 +38,8 @@ def test_xsltproc_gives_the_same_but_for_control_characters(results, many, name)
     plain = subprocess.run(['xsltproc', SOURCE / f'xslt/{name}.xsl', results.folder / 'many.xml'],
                            capture_output=True, check=True).stdout.decode()
     assert '\u009b' not in many(name)
-    assert re.sub(r'\\u009b|\ufffd|&#155;', '\u009b', many(name)) == plain.replace('&#155;', '\u009b')
+    restored = re.sub(r'\\u009b|\ufffd|&#155;', '\u009b', many(name))
+    assert restored == plain.replace('&#155;', '\u009b')
 
 
 @pytest.mark.parametrize('name', ['csv', 'series', 'fio-json', 'fio-terse', 'fio-text'])

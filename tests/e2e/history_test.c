@@ -63,6 +63,12 @@ TEST(a_step_is_placed_by_date_with_what_changed_then)
     ck_assert_str_eq(xml_of(0, "- < all.xml"), xml);
     assert_contains(shell_ok("diskspd --report d").out,
                     "iops fell by 20% on 2026-03-07, at result 7.");
+    write_text("mine.xsl",
+               "<xsl:stylesheet version='1.0' xmlns:xsl='http://www.w3.org/1999/XSL/Transform'>"
+               "<xsl:output method='text'/><xsl:template match='/Results'>"
+               "<xsl:value-of select=\"concat(count(TimeSpan), ' ', History/Change/@At)\"/>"
+               "</xsl:template></xsl:stylesheet>");
+    ck_assert_str_eq(shell_ok("diskspd --report d -Rmine.xsl").out, "10 7");
     plant_nights(7, "");
     assert_contains(shell_ok("diskspd --report d -Rtext").out,
                     "Changed in the machine: nothing that is recorded.");

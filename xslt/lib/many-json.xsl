@@ -65,9 +65,12 @@
       <xsl:value-of select="concat(', &quot;', translate(name(), 'SATVLHBP', 'satvlhbp'), '&quot;: ', .)"/>
     </xsl:for-each>
     <xsl:if test="@PercentLow">
-      <xsl:value-of select="concat(', &quot;percent_low&quot;: ', @PercentLow, ', &quot;percent_high&quot;: ', @PercentHigh)"/>
+      <xsl:value-of select="concat(', &quot;percent_low&quot;: ', @PercentLow,
+          ', &quot;percent_high&quot;: ', @PercentHigh)"/>
     </xsl:if>
-    <xsl:for-each select="@Effect"><xsl:value-of select="concat(', &quot;effect&quot;: &quot;', ., '&quot;')"/></xsl:for-each>
+    <xsl:for-each select="@Effect">
+      <xsl:value-of select="concat(', &quot;effect&quot;: &quot;', ., '&quot;')"/>
+    </xsl:for-each>
   </xsl:template>
 
   <xsl:template match="Setup/Figure"><xsl:call-template name="m:metric"/>}</xsl:template>

@@ -55,8 +55,8 @@
   <func:function name="m:cause">
     <xsl:param name="change" select="."/>
     <func:result select="f:if($change/Difference, concat(f:if($change/@MachineChangedAt != $change/@At,
-            concat('At result ', $change/@MachineChangedAt, ': ')), m:differences($change)),
-        'Nothing that is recorded')"/>
+            concat('at result ', $change/@MachineChangedAt, ', ')), m:differences($change)),
+        'nothing that is recorded')"/>
   </func:function>
 
   <func:function name="m:range">
@@ -221,7 +221,10 @@
       </xsl:choose>
     </xsl:for-each>
     <xsl:if test="$m:setups/Figure/@PercentLow">
-      <p>Intervals are of 95%. They come from a set-up's results since its last step, or from the rounds of its only result.</p>
+      <p>
+        <xsl:text>Intervals are of 95%. They come from a set-up's results since its last step, </xsl:text>
+        <xsl:text>or from the rounds of its only result.</xsl:text>
+      </p>
     </xsl:if>
     <xsl:if test="$m:setups/Figure[@Percent][not(@PercentLow)]">
       <p>A difference with no interval may be noise: one side has a single run. Measure with --repeat 5.</p>
@@ -298,7 +301,11 @@
     <xsl:param name="rows"/>
     <heading>What differs</heading>
     <table omitted="{f:max(count($m:setups) - $rows, 0)}">
-      <row><xsl:call-template name="m:headings"><xsl:with-param name="texts" select="'Set-up|Results|Trust|Differences'"/></xsl:call-template></row>
+      <row>
+        <xsl:call-template name="m:headings">
+          <xsl:with-param name="texts" select="'Set-up|Results|Trust|Differences'"/>
+        </xsl:call-template>
+      </row>
       <xsl:for-each select="$m:setups[position() &lt;= $rows]">
         <xsl:variable name="own" select="key('m:results', @Id)"/>
         <row>
@@ -339,7 +346,8 @@
       <xsl:if test="@Searched != 'true'"> Step changes are looked for from six dated, valid results on.</xsl:if>
       <xsl:if test="@Searched = 'true' and not(Change)"> No step change was found.</xsl:if>
       <xsl:if test="$dated &lt; @Results">
-        <xsl:value-of select="concat(' The last ', @Results - $dated, ' in the list cannot be dated, and count in no step.')"/>
+        <xsl:value-of select="concat(' The last ', @Results - $dated,
+            ' in the list cannot be dated, and count in no step.')"/>
       </xsl:if>
       <xsl:if test="$own/@Trust = 'suspect'">
         <xsl:value-of select="concat(' A check found ', f:count(count($own[@Trust = 'suspect'])), ' of them suspect.')"/>
@@ -350,7 +358,7 @@
       <xsl:variable name="together" select="key('m:changes', concat(../@Setup, ' ', @At))"/>
       <step effect="{f:if($together/@Effect = 'worse', 'worse', 'better')}"
           title="Step at result {@At}, {m:when()} ({@File})">
-        <xsl:value-of select="concat('Changed in the machine: ', f:if(Difference, m:cause(), 'nothing that is recorded'), '.')"/>
+        <xsl:value-of select="concat('Changed in the machine: ', m:cause(), '.')"/>
       </step>
       <xsl:call-template name="m:moves">
         <xsl:with-param name="moves" select="$together"/>
@@ -369,8 +377,12 @@
     </xsl:if>
     <xsl:variable name="odd" select="Trend[contains(concat(' ', @Unusual, ' '), concat(' ', $dated, ' '))]"/>
     <xsl:if test="$odd">
-      <xsl:variable name="names"><xsl:for-each select="$odd"><n><xsl:value-of select="m:title()"/></n></xsl:for-each></xsl:variable>
-      <step effect="unusual" title="The latest result is unusual in {f:some(exsl:node-set($names)/n, 4)}">The next results will tell whether that is a step.</step>
+      <xsl:variable name="names">
+        <xsl:for-each select="$odd"><n><xsl:value-of select="m:title()"/></n></xsl:for-each>
+      </xsl:variable>
+      <step effect="unusual" title="The latest result is unusual in {f:some(exsl:node-set($names)/n, 4)}">
+        <xsl:text>The next results will tell whether that is a step.</xsl:text>
+      </step>
     </xsl:if>
     <xsl:if test="$sparks and Trend">
       <table omitted="{f:max(count(Trend) - $rows, 0)}">
@@ -446,7 +458,9 @@
         <xsl:for-each select="$own[position() &gt; last() - $latest]">
           <xsl:variable name="values" select="str:tokenize(@Leads)"/>
           <row>
-            <xsl:if test="key('m:changes', concat(@Setup, ' ', @At))"><xsl:attribute name="mark">step</xsl:attribute></xsl:if>
+            <xsl:if test="key('m:changes', concat(@Setup, ' ', @At))">
+              <xsl:attribute name="mark">step</xsl:attribute>
+            </xsl:if>
             <cell><xsl:value-of select="@At"/></cell>
             <cell left=""><xsl:value-of select="m:when()"/></cell>
             <xsl:for-each select="$leads">

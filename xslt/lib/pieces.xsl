@@ -11,6 +11,8 @@
   <xsl:variable name="r:gap" select="'&#xE000;'"/>
 
   <xsl:template match="/Results[Stored]" priority="3">
-    <xsl:message terminate="yes">Of many results, only diskspd can make this report: give it the file with --report.</xsl:message>
+    <xsl:message terminate="yes">
+      <xsl:text>Of many results, only diskspd can make this report: give it the file with --report.</xsl:text>
+    </xsl:message>
   </xsl:template>
 </xsl:stylesheet>
