@@ -42,8 +42,8 @@ def test_settings_are_those_of_the_run_whether_recorded_or_not(results, case):
     (results.folder / f'bare-{case}.xml').write_bytes(ET.tostring(root))
     assert sorted(settings(results, f'set-{case}')) == sorted(expected)
     assert settings(results, f'bare-{case}') == settings(results, f'set-{case}')
-    assert list(read_csv(results, f'set-{case}')[0])[-10:] == [
-        *COLUMNS, 'result_date', 'result_host', 'result_label']
+    assert list(read_csv(results, f'set-{case}')[0])[-11:] == [
+        *COLUMNS, 'outage', 'result_date', 'result_host', 'result_label']
 
 
 def test_first_release_and_windows(results):

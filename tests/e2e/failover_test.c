@@ -175,7 +175,7 @@ TEST(every_report_tells_of_outages_and_a_resumed_batch_of_its_errors)
     shell_ok("diskspd --report r.xml " LIMITED);
     shell_expect(1, "diskspd -W0 -b4K -o1 " BLOCKS GO_ON "--repeat 2 --out r.xml --resume %s",
                  disk.path);
-    ck_assert_uint_eq(model_request_count(&disk), 2 * 512);
+    ck_assert_uint_eq(model_request_count(&disk), 1024);
 }
 
 TEST(a_healthy_run_has_an_outage_of_zero_and_an_old_result_has_none)

@@ -80,7 +80,7 @@ TEST(service_and_response_times_are_labelled)
         shell_ok("diskspd --report r.xml -Rsummary | awk '/^(a.dat|b.dat|all) / { print $NF }'")
             .out,
         "response\nservice\nmixed\n");
-    ck_assert_str_eq(shell_ok("diskspd --report r.xml -Rcsv | rev | cut -d, -f8 | rev").out,
+    ck_assert_str_eq(shell_ok("diskspd --report r.xml -Rcsv | rev | cut -d, -f12 | rev").out,
                      "latency\nresponse\nservice\n");
 }
 
