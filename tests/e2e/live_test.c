@@ -15,8 +15,7 @@ static const char *const loads[] = {
     "-c4M -b4K -W0.05 -d0.2 -o2 --set Rate=500 a.dat",
     "-c4M -b4K -W0 -d0.06 --vary RequestCount=1,2 --repeat 2 a.dat",
     "-c4M -b4K -W0 -d50 --set target1.Passes=1 --set target2.Passes=40 a.dat b.dat",
-    "-c4M -b4K -W0 -d0.4 --set target1.RunTime=0.13 --set target2.RunTime=0.2 --set "
-    "target2.StartDelay=0.11 a.dat b.dat",
+    "-c4M -b4K --set RunTime=0.13 --set target2.StartDelay=0.11 a.dat b.dat",
     "-c4M -b4K -W0 -d0.2 --set target2.RampTime=0.11 a.dat b.dat",
     "-c4M -b4K -W0 -d0.2 -w100 --set FlushAtEnd=true --set Verify=true a.dat",
     "-c4M -b4K -W0 -d0.2 a.dat a.dat",
