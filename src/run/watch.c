@@ -17,7 +17,7 @@
 #define CANCEL_NS (300 * NS_PER_MS) /* what the workers get to cancel and drain after a hang */
 #define PAUSE_NS (200 * NS_PER_MS)  /* oversleeping by more is no accident of scheduling */
 
-static volatile sig_atomic_t continued;
+static _Atomic int continued; /* any thread may take the signal */
 
 static void on_continue(int number)
 {

@@ -18,7 +18,6 @@
 #include "store/occupant.h"
 #include "target/locks.h"
 
-#define REFRESH_STACK_BYTES (512 * KIB)
 #define REFRESH_PATIENCE_NS (10 * NS_PER_S)
 
 struct refresh {
@@ -239,9 +238,9 @@ void result_file_refresh(struct result_file *result_file, const struct spool *sp
     refresh->spool = (struct spool){ fcntl(spool->fd, F_DUPFD_CLOEXEC, 0), .bytes = spool->bytes };
     result_file->refresh = refresh;
 
-    int failure = refresh->spool.fd < 0 ? errno
-                                        : thread_start(&refresh->thread, run_refresh, refresh,
-                                                       REFRESH_STACK_BYTES, NULL);
+    int failure = refresh->spool.fd < 0
+                      ? errno
+                      : thread_start(&refresh->thread, run_refresh, refresh, 0, NULL);
 
     if (failure) {
         error_note_system(&refresh->err, failure, "cannot write %s",
