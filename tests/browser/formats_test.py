@@ -238,9 +238,9 @@ def test_any_operation_gets_its_rows(results):
 def test_csv_puts_other_operations_after_the_released_columns(results):
     released, (row,) = list(read_csv(results, 'single')[0]), read_csv(results, 'made-up')
     # A target that is named commit has always brought the columns of that operation.
-    released, settings = released[:-7], released[-7:]
+    released, settings = released[:-11], released[-11:]
     assert [name for name in row if not name.startswith('commit.')][:len(released)] == released
-    assert list(row)[-7:] == settings and released[-1] == 'latency'
+    assert list(row)[-11:] == settings and released[-1] == 'latency'
     assert (row['stat.iops'], row['p99-read_max.ops'], row['latency']) == ('777', '555', 'service')
 
 
