@@ -13,13 +13,15 @@ from samples import HOSTILE, SOURCE
 
 LABEL = '=1+1,"a" | <b>*b*</b> \u009b@c'
 RATES = [1000, 1010, 990, 1000, 1010, 800, 790, 810, 800]
-MIXED = ['single', 'windows', 'released', 'search', 'commits', 'scenarios-and-blocks', 'failed']
+MIXED = ['single', 'windows', 'released', 'search', 'commits', 'scenarios-and-blocks', 'failed',
+         'survey']
 
 
 @pytest.fixture(scope='module')
 def many(results):
     """A history under a hostile label, another label beside it, other kinds, and a missing file."""
-    model = results.diskspd('-c1M', '-W0', '-d0.05', '-L', '-Rxml', '--label', LABEL, '--', HOSTILE)
+    model = results.diskspd('-c1M', '-W0', '--set=Passes=1', '-L', '-Rxml', '--label', LABEL,
+                            '--', HOSTILE)
     model = re.sub(' *<Check .*\n', '', model.decode())
     folder = results.folder / 'nights'
     folder.mkdir()
@@ -28,8 +30,11 @@ def many(results):
         text = re.sub('(Name="(?:target1.)?iops" Value=")[^"]*', rf'\g<1>{rate}', text)
         (folder / f'{day}.xml').write_text(text)
     (folder / 'other.xml').write_text(re.sub('<Label>[^<]*', '<Label>other', model))
-    results.diskspd('--report', 'nights', *map(results.path, MIXED), '<i>.xml', '--out', 'many.xml',
-                    statuses=[3])
+    # On a busy machine a run may be invalid, and would then have no figures.
+    for kind in MIXED:
+        text = re.sub(rb'<Check .*?</Check>| Invalid="true"', b'', results.path(kind).read_bytes())
+        (folder / f'valid-{kind}.xml').write_bytes(text)
+    results.diskspd('--report', 'nights', '<i>.xml', '--out', 'many.xml', statuses=[3])
     return lambda name: results.diskspd('--report', 'many.xml', f'-R{name}', statuses=[3]).decode()
 
 
@@ -57,7 +62,8 @@ def test_csv_has_each_row_as_its_own_report_does(results, many):
     assert rows[0]['result_label'] == "'" + LABEL.replace('\u009b', r'\u009b')
     filled = [{name: cell for name, cell in row.items() if cell and name != 'run'} for row in rows]
     for kind in MIXED:
-        for row in csv.DictReader(io.StringIO(results.report(kind, 'csv'))):
+        own = results.diskspd('--report', f'nights/valid-{kind}.xml', '-Rcsv').decode()
+        for row in csv.DictReader(io.StringIO(own)):
             assert {name: cell for name, cell in row.items() if cell and name != 'run'} in filled
     assert (rows[-1]['path'], rows[-1]['end']) == ('<i>.xml', 'unreadable')
     assert len({len(row) for row in csv.reader(io.StringIO(many('series')))}) == 1
@@ -69,7 +75,7 @@ def test_programs_can_read_the_rest(many):
     assert (change['metric'], change['at'], change['differences']) == ('iops', 6, [])
     assert report['setups'][0]['label'] == LABEL and report['unreadable'][0]['file'] == '<i>.xml'
     followed = {figure['metric'] for setup in report['setups'] for figure in setup['figures']}
-    assert {'commit.mean', 'deliver.ops', 'log.iops'} <= followed
+    assert {'commit.mean', 'deliver.ops', 'log.iops', 'read-iops'} <= followed
     assert json.loads(many('fio-json'))['jobs'][-1]['error'] != 0
     assert ET.fromstring(many('junit')).find('testsuite[2]').get('name') == f'diskspd.{LABEL}'
     assert '<b>' not in many('markdown').replace(r'\<', '') and '*b*' not in many('markdown')

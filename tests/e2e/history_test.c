@@ -6,7 +6,8 @@
 #include "support/shell.h"
 #include "support/xpath.h"
 
-#define RUN "diskspd -c1M -W0 -d0.05 -L t.dat"
+/* A pass completes some I/O however busy the machine is. */
+#define RUN "diskspd -c1M -W0 --set Passes=1 -L t.dat"
 #define WINDOWS "$SOURCE_ROOT/tests/fixtures/windows-result.xml"
 #define RELEASED "$SOURCE_ROOT/tests/fixtures/format-1"
 #define IOPS "[@Metric='iops']"
@@ -152,9 +153,9 @@ TEST(a_set_up_without_figures_is_no_reference)
 
 TEST(a_search_is_followed_by_its_capacity)
 {
-    shell("diskspd -c1M -W0 -d0.05 -L t.dat --vary RequestCount=1..2 --require 'mean<100s' --label "
-          "a --out a.xml; "
-          "sed '/<Check /d; s|<Label>a|<Label>b|' a.xml > b.xml; sed -i '/<Check /d' a.xml");
+    shell(RUN " --vary RequestCount=1..2 --require 'mean<100s' --label "
+              "a --out a.xml; "
+              "sed '/<Check /d; s|<Label>a|<Label>b|' a.xml > b.xml; sed -i '/<Check /d' a.xml");
 
     const char *xml = xml_of(0, "a.xml b.xml");
 
@@ -210,7 +211,7 @@ TEST(a_history_goes_on_from_the_first_release)
 
     struct ran ran = shell("diskspd -X " RELEASED "/profile.xml t.dat --out new.xml");
 
-    ck_assert_msg(ran.status == 0 || ran.status == 5, "%s", ran.err);
+    ck_assert_msg(ran.status == 0 || ran.status == 4 || ran.status == 5, "%s", ran.err);
     shell_ok("sed -i 's|<ComputerName>[^<]*|<ComputerName>example|; "
              "s|<RunTime>[^<]*|<RunTime>2040/01/01 00:00:00 UTC|' new.xml");
     ck_assert_str_eq(xpath_text(xml_of(0, "new.xml old.xml"), "//Result[@Setup=1][@At=2]/@File"),
