@@ -37,7 +37,21 @@ static struct known_profile profile_of(struct collection *collection, const char
                (struct known_profile){ hash, xml ? profile_read_stored(NULL, xml) : NULL };
 }
 
-static bool belongs(const struct digest *digest, uint64_t profile_key, const struct setup *setup)
+/* Release 1.0 stored 'errors<1' as another limit than is stored today. */
+static bool differ_only_in_limits(const struct profile *a, const struct profile *b)
+{
+    if (!a || !b)
+        return false;
+
+    struct profile_differences differences = profile_compare(a, b);
+    bool same = differences.count == 0;
+
+    profile_differences_free(&differences);
+    return same;
+}
+
+static bool belongs(const struct digest *digest, const struct profile *profile,
+                    uint64_t profile_key, const struct setup *setup)
 {
     const struct digest *first = setup->results;
     bool has_other_hash = false;
@@ -55,7 +69,9 @@ static bool belongs(const struct digest *digest, uint64_t profile_key, const str
             return true;
         has_other_hash |= !digest->is_older && !other->is_older;
     }
-    return !has_other_hash && profile_key == setup->profile_key;
+    return !has_other_hash &&
+           (profile_key == setup->profile_key || (digest->is_older != first->is_older &&
+                                                  differ_only_in_limits(profile, setup->profile)));
 }
 
 /* By what was measured, so that neither another encoding nor new limits hide a copy. */
@@ -74,7 +90,8 @@ void collection_add(struct collection *collection, struct digest *digest)
     free(digest->profile_xml);
     digest->profile_xml = NULL;
     for (size_t i = 0; !setup && i < collection->setup_count; i++)
-        setup = belongs(digest, key, &collection->setups[i]) ? &collection->setups[i] : NULL;
+        setup = belongs(digest, known.profile, key, &collection->setups[i]) ? &collection->setups[i]
+                                                                            : NULL;
     if (!setup) {
         setup = ARRAY_APPEND(collection->setups, collection->setup_count);
         *setup = (struct setup){ .profile = known.profile, .profile_key = key };

@@ -216,6 +216,10 @@ TEST(a_history_goes_on_from_the_first_release)
              "s|<RunTime>[^<]*|<RunTime>2040/01/01 00:00:00 UTC|' new.xml");
     ck_assert_str_eq(xpath_text(xml_of(0, "new.xml old.xml"), "//Result[@Setup=1][@At=2]/@File"),
                      "new.xml");
+    /* As when a strict limit is stored as the next whole number. */
+    shell_ok("sed -i 's|<ProfileHash>|&0|; s|Min=\"1\"|Min=\"2\"|' new.xml");
+    ck_assert_str_eq(xpath_text(xml_of(0, "old.xml new.xml"), "//Result[@Setup=1][@At=2]/@File"),
+                     "new.xml");
 }
 
 TEST(every_format_names_what_cannot_be_read_and_reports_the_rest)
