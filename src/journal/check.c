@@ -163,6 +163,25 @@ static void pair_targets(struct check *check)
     free(likenesses);
 }
 
+/* A name that is left over may be the real target, whose place a good copy has taken. */
+static bool refuse_rivals(struct check *check, struct error *err)
+{
+    for (size_t i = 0; i < check->survivor_count; i++) {
+        struct survivor *survivor = &check->survivors[i];
+
+        for (size_t k = 0; k < check->contents.target_count && !check->is_paired[i]; k++) {
+            const struct journaled_target *target = &check->contents.targets[k];
+
+            if (survivor->fd < 0 || survivor_likeness(survivor, target) > LIKENESS_NONE)
+                return error_input(
+                    err,
+                    "%s and %s could both be the target %s. Name only the one that was written",
+                    check->findings[k].survivor->name, survivor->name, target->facts.path);
+        }
+    }
+    return true;
+}
+
 static bool make_room(struct check *check, struct error *err)
 {
     uint64_t bytes = 0;
@@ -228,7 +247,8 @@ static bool examine(struct check *check, char *const *paths, size_t path_count, 
         if (!survivor_open(&check->survivors[check->survivor_count++], paths[i], err))
             return false;
     pair_targets(check);
-    if (!make_room(check, err) || !visit_records(check, want_write, err))
+    if (!refuse_rivals(check, err) || !make_room(check, err) ||
+        !visit_records(check, want_write, err))
         return false;
     for (size_t i = 0; i < check->contents.target_count; i++)
         if (check->findings[i].survivor && check->findings[i].durable > 0 &&

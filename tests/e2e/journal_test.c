@@ -252,6 +252,16 @@ TEST(devices_are_known_by_their_data_or_identity_and_may_be_read_only)
                     test_format("%s: 16 durable writes, 16 lost", a));
 }
 
+static const char *const rivals[] = { "a.dat a.bak", "a.bak a.dat", "a.bak gone.dat" };
+
+TEST_EACH(a_good_copy_does_not_stand_in_for_a_damaged_target, rivals)
+{
+    start_journal_storage();
+    shell_ok(PASS "-c64K -Sh --journal m/j a.dat && cp a.dat a.bak && "
+                  "dd if=/dev/zero of=a.dat bs=64K count=1 conv=notrunc");
+    assert_contains(shell_expect(3, CHECK "m/j %s", rivals[_i]).err, "could both be the target");
+}
+
 TEST(one_journal_covers_several_targets_and_runs)
 {
     start_journal_storage();
