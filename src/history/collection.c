@@ -194,7 +194,7 @@ static void follow(struct setup *setup)
 
 struct level setup_level(const struct setup *setup, const struct trend *trend)
 {
-    struct level level = { memory_zeroed(setup->count, sizeof *level.values), 0 };
+    struct level level = { .values = memory_zeroed(setup->count, sizeof *level.values) };
     size_t from = 0, to = setup->count, only = 0;
 
     for (const struct step *step = trend->steps.items;
@@ -205,6 +205,7 @@ struct level setup_level(const struct setup *setup, const struct trend *trend)
     for (size_t i = from; i < to; i++) {
         if (!isnan(trend->values[i])) {
             level.values[level.count++] = trend->values[i];
+            level.has_unusual |= i < setup->dated && trend->steps.unusual[i];
             only = i;
         }
     }
@@ -217,7 +218,7 @@ struct level setup_level(const struct setup *setup, const struct trend *trend)
 
     return (
         struct level){ memory_copy(measurement->rounds, measurement->round_count, sizeof(double)),
-                       measurement->round_count };
+                       .count = measurement->round_count };
 }
 
 /* Side by side */

@@ -72,6 +72,7 @@ void collection_free(struct collection *collection);
 struct level {
     double *values;
     size_t count;
+    bool has_unusual;
 };
 
 struct level setup_level(const struct setup *setup, const struct trend *trend);

@@ -16,8 +16,10 @@
 #define SUPPORT 2.5     /* between two values of a short level and the other level */
 #define CUT_PENALTY 8.0 /* lenient, since each cut is tested afterwards */
 #define LINE_MARGIN 5.0 /* by which each step must beat a straight line */
+#define WILD 2.5        /* the least noise of a stretch that is judged by its own */
 
 enum { LEAST_LEVEL = 2, LEAST_INNER_LEVEL = 3, SHORT_LEVEL = 4, MOST_PASSES = 8 };
+enum { LEAST_STRETCH = 4, USUAL_VALUES = 7 };
 
 /* The values that count, cut into levels. Level i is from cuts[i] up to cuts[i + 1]. */
 struct fit {
@@ -25,6 +27,7 @@ struct fit {
     size_t *index; /* in the series */
     double *values, *logs;
     double *sums, *squares; /* of the logarithms before each place */
+    double *wild_noise;     /* by index in the series: that of its wild stretch, or 0 */
     size_t *cuts;
     size_t levels;
     size_t unusual;
@@ -61,15 +64,15 @@ static int by_value(const void *a, const void *b)
 
 /* From the smaller four fifths of the differences between neighbours, which steps and spikes leave
  * alone. For normal noise their mean is 0.79 deviations. */
-static double rough_noise(const struct fit *fit)
+static double rough_noise(const struct fit *fit, size_t from, size_t to)
 {
-    size_t count = fit->count - 1;
+    size_t count = to - from - 1;
     size_t kept = count * 4 / 5;
     double *gaps = memory_zeroed(count, sizeof *gaps);
     double sum = 0;
 
     for (size_t i = 0; i < count; i++)
-        gaps[i] = fabs(fit->logs[i + 1] - fit->logs[i]);
+        gaps[i] = fabs(fit->logs[from + i + 1] - fit->logs[from + i]);
     qsort(gaps, count, sizeof *gaps, by_value);
     for (size_t i = 0; i < kept; i++)
         sum += gaps[i];
@@ -77,13 +80,45 @@ static double rough_noise(const struct fit *fit)
     return fmax(LEAST_NOISE, sum / (double)kept / 0.79);
 }
 
+/* The median of the last few values before `at`. */
+static double usual_before(const struct fit *fit, size_t at)
+{
+    double recent[USUAL_VALUES];
+    size_t count = min_u64(at, USUAL_VALUES);
+
+    memcpy(recent, fit->logs + at - count, count * sizeof *recent);
+    qsort(recent, count, sizeof *recent, by_value);
+    return recent[count / 2];
+}
+
+/* Storage that begins to fail is slower, and much more uneven too. By the noise of its good nights,
+ * each bad one would be set aside as a spike. */
+static void find_wild_stretches(struct fit *fit, double noise)
+{
+    for (size_t from = LEAST_INNER_LEVEL, to; from < fit->count; from++) {
+        double usual = usual_before(fit, from), sign = copysign(1, fit->logs[from] - usual);
+
+        for (to = from; to < fit->count && sign * (fit->logs[to] - usual) > SPIKE * noise;)
+            to++;
+        if (to - from < LEAST_STRETCH)
+            continue;
+
+        double own = rough_noise(fit, from, to);
+
+        for (size_t i = from; i < to && own > WILD * noise; i++)
+            fit->wild_noise[fit->index[i]] = own;
+        from = own > WILD * noise ? to : from;
+    }
+}
+
 static void mark_spikes(const struct fit *fit, double noise, bool *unusual)
 {
     for (size_t i = 0; i < fit->count; i++) {
         double one = fit->logs[i] - fit->logs[i > 0 ? i - 1 : 2];
         double other = fit->logs[i] - fit->logs[i + 1 < fit->count ? i + 1 : i - 2];
+        double least = SPIKE * fmax(noise, fit->wild_noise[fit->index[i]]);
 
-        unusual[fit->index[i]] = one * other > 0 && fmin(fabs(one), fabs(other)) > SPIKE * noise;
+        unusual[fit->index[i]] = one * other > 0 && fmin(fabs(one), fabs(other)) > least;
     }
 }
 
@@ -168,7 +203,8 @@ static size_t weakest_cut(const struct fit *fit)
 
     for (size_t cut = 1; cut < fit->levels; cut++) {
         size_t from = fit->cuts[cut - 1], at = fit->cuts[cut], to = fit->cuts[cut + 1];
-        double noise = sqrt(fmax(overall, variance_of_levels(fit, cut - 1, cut)));
+        double wild = fmin(fit->wild_noise[fit->index[at - 1]], fit->wild_noise[fit->index[at]]);
+        double noise = fmax(wild, sqrt(fmax(overall, variance_of_levels(fit, cut - 1, cut))));
         double size = fabs(mean(fit, at, to) - mean(fit, from, at));
         double t = size / noise / sqrt(1 / (double)(at - from) + 1 / (double)(to - at));
 
@@ -291,12 +327,13 @@ static void describe(const struct fit *fit, struct steps *steps)
 struct steps steps_find(const double *values, size_t count, double risk)
 {
     struct steps steps = { .unusual = memory_zeroed(count + 1, sizeof *steps.unusual) };
-    double *room = memory_zeroed(4 * (count + 1), sizeof *room);
+    double *room = memory_zeroed(5 * (count + 1), sizeof *room);
     struct fit fit = { .index = memory_zeroed(count + 1, sizeof *fit.index),
                        .values = room,
                        .logs = room + count + 1,
                        .sums = room + 2 * (count + 1),
                        .squares = room + 3 * (count + 1),
+                       .wild_noise = room + 4 * (count + 1),
                        .cuts = memory_zeroed(count + 2, sizeof *fit.cuts),
                        /* A long series has many more ways to be cut, and evidence to spare. */
                        .risk = risk * fmin(1, pow(30 / (double)max_u64(count, 1), 2)) };
@@ -304,8 +341,9 @@ struct steps steps_find(const double *values, size_t count, double risk)
     gather(&fit, values, count, steps.unusual);
     steps.searched = fit.count >= STEPS_LEAST_VALUES;
     if (steps.searched) {
-        double noise = rough_noise(&fit);
+        double noise = rough_noise(&fit, 0, fit.count);
 
+        find_wild_stretches(&fit, noise);
         mark_spikes(&fit, noise, steps.unusual);
         for (int pass = 1; pass <= MOST_PASSES; pass++) {
             gather(&fit, values, count, steps.unusual);

@@ -237,7 +237,7 @@ static void write_differences(struct xml_writer *writer, const struct setup *ref
 }
 
 static void write_ratio(struct xml_writer *writer, const char *metric, struct estimate ratio,
-                        bool has_interval)
+                        bool has_interval, bool has_unusual)
 {
     if (ratio.count == 0)
         return;
@@ -246,8 +246,10 @@ static void write_ratio(struct xml_writer *writer, const char *metric, struct es
         return;
     percent_attribute(writer, "PercentLow", ratio.low);
     percent_attribute(writer, "PercentHigh", ratio.high);
+    /* One bad night widens the interval so far that it can hide a plain difference. */
     xml_attribute_if(writer, "Effect",
                      ratio.low > 1 || ratio.high < 1 ? effect_of(metric, ratio.value > 1)
+                     : has_unusual                   ? "blurred by an unusual result"
                                                      : "within noise");
 }
 
@@ -275,7 +277,7 @@ static void write_figure(struct xml_writer *writer, const struct setup *setup, s
         write_ratio(writer, trend->first->metric,
                     interval_of_ratio(level.values, level.count, other.values, other.count,
                                       INTERVAL_CONFIDENCE),
-                    level.count > 1 && other.count > 1);
+                    level.count > 1 && other.count > 1, level.has_unusual || other.has_unusual);
         free(other.values);
     }
     xml_close(writer);

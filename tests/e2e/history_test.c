@@ -75,6 +75,17 @@ TEST(a_step_is_placed_by_date_with_what_changed_then)
                     "Changed in the machine: nothing that is recorded.");
 }
 
+TEST(a_difference_that_one_bad_night_blurs_is_not_called_noise)
+{
+    make_model();
+    plant_nights(11, "");
+    for (int day = 1; day <= 10; day++)
+        plant(test_format("d/b%d.xml", day), day, day == 5 ? 20000 : 1170 + day % 2,
+              "s|<Label>a|<Label>b|");
+    ck_assert_str_eq(xpath_text(xml_of(0, "d"), "//Setup[@Against]/Figure" IOPS "/@Effect"),
+                     "blurred by an unusual result");
+}
+
 static const struct {
     const char *edit, *state;
 } spoiled[] = {

@@ -21,6 +21,7 @@ static const struct shape shapes[] = {
     { "step at 29", 30, 10, 0.03, .from = 29, .to = 29 },
     { "step and a bad night", 30, 10, 0.03, 3, 29, .outlier = 0.5 },
     { "two steps, 10 apart", 30, 10, 0.03, 5, 16, .second = 10 },
+    { "collapse at 10 to 27", 30, 10, 0.03, 10, 27, .collapses = true },
     { "step at 4 to 8", 10, 10, 0.03, .from = 4, .to = 8 },
     { "step at 3 to 999", 1000, 10, 0.03, .from = 3, .to = 999 },
     { "drift of 15%", 30, 10, 0.03, .drift = -0.15 },

@@ -19,6 +19,7 @@ struct shape {
     double drift;    /* over the whole history */
     double
         spikes; /* the share of the values of two other metrics that are 2 to 10 times too high */
+    bool collapses; /* after the step, each value is 10 to 50% of what it would be */
 };
 
 /* Shares of the histories. */
@@ -40,6 +41,8 @@ static inline void history_draw(const struct shape *shape, size_t metric, const 
 
     for (size_t i = 0; i < shape->results; i++) {
         values[i] = 1000 * (1 + shape->noise * history_normal(rng));
+        if (shape->collapses)
+            sizes[0] = 0.1 + 0.4 * rng_unit(rng);
         for (size_t k = 0; metric == 0 && k < 2; k++)
             values[i] *= at[k] && i + 1 >= at[k] ? sizes[k] : 1;
         if (metric == 0)

@@ -73,6 +73,20 @@ TEST(two_results_make_a_step_at_the_end_and_gaps_hide_none)
     ck_assert_uint_eq(steps.items[0].at, 27);
 }
 
+TEST(bad_nights_in_a_row_are_a_step_however_uneven)
+{
+    double values[NIGHTS];
+
+    ripple(values);
+    for (size_t i = 22; i < NIGHTS; i++)
+        values[i] = i % 2 ? 30 : 50;
+
+    struct steps steps = find(values, NIGHTS);
+
+    ck_assert(steps.count == 1 && steps.items[0].at == 22 && !steps.items[0].is_drift);
+    assert_near(steps.items[0].after, 40, 1e-9);
+}
+
 TEST(constants_and_zeros_step_only_when_they_change)
 {
     double values[NIGHTS] = { 0 };
@@ -119,6 +133,7 @@ static const struct shape shapes[] = {
     { "bad night", 30, 10, 0.03, .outlier = 0.5 },
     { "a step anywhere", 30, 10, 0.03, .from = 2, .to = 30 },
     { "two steps", 30, 10, 0.03, 5, 16, .second = 10 },
+    { "a collapse", 30, 10, 0.03, 10, 27, .collapses = true },
 };
 
 TEST_EACH(steps_are_placed_in_90_percent_and_invented_in_under_5, shapes)
