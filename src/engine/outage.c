@@ -16,7 +16,10 @@ enum { LIST_WORDS = sizeof(struct outages) / sizeof(uint64_t), READING_TRIES = 1
 /* One sort of work on one target. */
 struct sort_state {
     _Atomic uint64_t failed_ns; /* when the first error of its outage came; 0 while it has none */
-    _Atomic uint64_t since_ns;  /* when that outage began */
+    _Atomic uint64_t since_ns;  /* the target's last answer before that */
+    _Atomic uint64_t own_since_ns; /* this sort's last success before it */
+    _Atomic uint64_t back_ns; /* the first success of another sort since its last error, or 0 */
+    _Atomic bool fails_alone; /* it has failed again after such a success */
 };
 
 struct lane_outages {
@@ -174,12 +177,31 @@ void outage_note_cancelled(struct lane *lane, uint64_t submitted_ns)
 
 /* ---- Errors ---- */
 
+/* While all work fails, every success tells when the storage was there, which times an outage more
+ * closely than a rare sort's own. Once a sort is seen to fail alone, the others tell nothing. */
+static uint64_t start_of(const struct sort_state *state, uint64_t failed_ns)
+{
+    return min_u64(state->fails_alone ? state->own_since_ns : state->since_ns, failed_ns);
+}
+
+static void tell_failing_sorts(struct outage_watch *watch, uint64_t began_ns, uint64_t now_ns)
+{
+    for (uint32_t i = 0; i < watch->target->workload->op_count; i++) {
+        uint64_t failed_ns = watch->sorts[i].failed_ns, none = 0;
+
+        if (failed_ns > 0 && failed_ns <= began_ns)
+            atomic_compare_exchange_strong(&watch->sorts[i].back_ns, &none, now_ns);
+    }
+}
+
 void outage_note_success(struct lane *lane, uint32_t sort, uint64_t began_ns, uint64_t now_ns)
 {
     struct lane_outages *own = lane->outages;
     struct sort_state *state = &own->watch->sorts[sort];
     uint64_t failed_ns = atomic_load(&state->failed_ns);
 
+    if (own->watch->has_failed)
+        tell_failing_sorts(own->watch, began_ns, now_ns);
     /* What was under way before the error is no sign that the storage is back. */
     if (began_ns < failed_ns)
         return;
@@ -187,44 +209,51 @@ void outage_note_success(struct lane *lane, uint32_t sort, uint64_t began_ns, ui
     if (failed_ns == 0)
         return;
 
-    uint64_t since_ns = min_u64(atomic_load(&state->since_ns), failed_ns);
+    uint64_t since_ns = start_of(state, failed_ns);
+    uint64_t end_ns = state->fails_alone ? now_ns : least_above_zero(state->back_ns, now_ns);
 
     if (!atomic_compare_exchange_strong(&state->failed_ns, &failed_ns, 0))
         return;
-    outages_add(&own->ended, (struct outage){ since_ns, now_ns - since_ns, .has_errors = true });
+    outages_add(&own->ended,
+                (struct outage){ since_ns, counter_change(since_ns, end_ns), .has_errors = true });
     show_ended(own);
 }
 
-/* A target that stops at an error keeps no times by sort. Without any success, the outage is as old
- * as the target's load. */
-static uint64_t last_success_ns(const struct lane_outages *failing, uint32_t sort)
+/* Without any success, the outage is as old as the target's load. */
+static void open_outage(const struct lane_outages *failing, uint32_t sort)
 {
-    const struct outage_watch *watch = failing->watch;
+    struct outage_watch *watch = failing->watch;
+    struct sort_state *state = &watch->sorts[sort];
     uint64_t last_ns =
         add_capped(atomic_load(&failing->worker->control->origin_ns), watch->target->delay_ns);
 
-    if (watch->target->on_error == ON_ERROR_STOP)
-        return max_u64(last_ns, last_answer_ns(watch, TIME_NEVER));
+    state->since_ns = max_u64(last_ns, last_answer_ns(watch, TIME_NEVER));
     for (const struct lane_outages *own = watch->lanes; own; own = own->next)
         last_ns = max_u64(last_ns, atomic_load(&own->succeeded_ns[sort]));
-    return last_ns;
+    state->own_since_ns = last_ns;
+    state->fails_alone = false;
 }
 
-uint64_t outage_note_failure(struct lane *lane, uint32_t sort, uint64_t now_ns)
+uint64_t outage_note_failure(struct lane *lane, uint32_t sort, uint64_t submitted_ns,
+                             uint64_t now_ns)
 {
     struct lane_outages *own = lane->outages;
     struct outage_watch *watch = own->watch;
     struct sort_state *state = &watch->sorts[sort];
     uint64_t failed_ns = atomic_load(&state->failed_ns);
+    uint64_t back_ns = atomic_exchange(&state->back_ns, 0);
 
     own->last_failure_ns = now_ns;
     if (!atomic_exchange(&watch->has_failed, true))
         watch->first_error = own->worker->error;
-    if (failed_ns > 0)
-        return counter_change(failed_ns, now_ns);
-    atomic_store(&state->since_ns, min_u64(last_success_ns(own, sort), now_ns));
-    atomic_compare_exchange_strong(&state->failed_ns, &failed_ns, now_ns);
-    return 0;
+    if (failed_ns == 0) {
+        open_outage(own, sort);
+        atomic_compare_exchange_strong(&state->failed_ns, &failed_ns, now_ns);
+        return 0;
+    }
+    if (back_ns > 0 && back_ns <= submitted_ns)
+        state->fails_alone = true;
+    return counter_change(failed_ns, now_ns);
 }
 
 uint64_t outage_retry_ns(const struct lane *lane)
@@ -256,7 +285,7 @@ static void add_open(struct outages *list, const struct outage_watch *watch,
     }
     for (const struct sort_state *state = watch->sorts;
          state < watch->sorts + watch->target->workload->op_count; state++) {
-        uint64_t failed_ns = state->failed_ns, since_ns = min_u64(state->since_ns, failed_ns);
+        uint64_t failed_ns = state->failed_ns, since_ns = start_of(state, failed_ns);
 
         if (failed_ns > 0)
             outages_add(list, (struct outage){ since_ns, max_u64(seen_ns, failed_ns) - since_ns,

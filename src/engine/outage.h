@@ -4,7 +4,7 @@
  * one a second old or more, and only then looks at the target's other lanes and their requests.
  *
  * An error is held against its sort of work: the operation, or the scenario that it is a step of.
- * Only new work of that sort ends the outage, so reads that succeed cannot hide writes that fail.
+ * Only new work of that sort closes the outage, so reads that succeed cannot hide writes that fail.
  *
  * On the lane's worker, unless stated. */
 #pragma once
@@ -34,7 +34,8 @@ void outage_note_success(struct lane *lane, uint32_t sort, uint64_t began_ns, ui
 
 /* The worker's `error` describes the failure. Returns for how long work of this sort has been
  * failing. */
-uint64_t outage_note_failure(struct lane *lane, uint32_t sort, uint64_t now_ns);
+uint64_t outage_note_failure(struct lane *lane, uint32_t sort, uint64_t submitted_ns,
+                             uint64_t now_ns);
 
 /* The run was given up while this request was out. */
 void outage_note_cancelled(struct lane *lane, uint64_t submitted_ns);

@@ -366,8 +366,9 @@ static bool survives(struct worker *worker, struct slot *slot, enum step step, i
     count_error(worker, lane, slot->work.op < UNTIMED ? slot->work.op : slot->work.chain_op,
                 now_ns);
 
-    uint64_t failing_ns =
-        step == STEP_WRONG_DATA ? 0 : outage_note_failure(lane, sort_of(slot), now_ns);
+    uint64_t failing_ns = step == STEP_WRONG_DATA
+                              ? 0
+                              : outage_note_failure(lane, sort_of(slot), submitted_ns, now_ns);
     bool gives_up = lane->target->patience_ns > 0 && failing_ns > lane->target->patience_ns &&
                     atomic_load(&worker->control->stop_ns) == TIME_NEVER;
 

@@ -120,6 +120,19 @@ TEST(successes_of_another_sort_do_not_cut_the_pause_after_an_error_short)
     ck_assert_uint_eq(simulation.requests[OP_FLUSH], 100);
 }
 
+TEST(a_rare_operation_does_not_stretch_an_outage_of_all)
+{
+    /* 50 successes, 150 failures of 11 ms each, and a success. */
+    struct simulation simulation = { .duration_ns = 5 * S,
+                                     .fail_request = 51,
+                                     .more_failures = 149,
+                                     .target.on_error = ON_ERROR_CONTINUE,
+                                     .block.pattern.write_percent = 3 };
+
+    assert_one(outages_of(&simulation), 50, 1651);
+    ck_assert_uint_gt(OP_OF(outcome.targets, OP_WRITE)->errors, 0);
+}
+
 TEST(under_a_rate_what_failed_is_still_due)
 {
     /* The read that is due at 100 ms fails 50 times, 11 ms apart, and succeeds at 651. */
