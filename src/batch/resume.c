@@ -204,9 +204,11 @@ static void keep_failure(struct batch *batch, struct run_summary *failed, FILE *
     const struct experiment *experiment = &batch->experiments[span - 1];
     const struct require_spec *broken = verdict_broken_by(experiment, failed);
 
-    /* With OnError continue, errors do not end a run. */
-    if (!failed->failure && verdict_leaves_errors(experiment, failed)) {
+    /* With OnError continue, errors do not end a run, and nobody saw how its outage went on. */
+    if (!failed->failure && !broken && metrics_value(&failed->metrics, "errors") > 0) {
         failed->failure = text_copy("requests had failed when it was stopped");
+    } else if (!failed->failure && !broken && verdict_hangs_on_outage(experiment, failed)) {
+        failed->failure = text_copy("it had had an outage when it was stopped");
     } else if (!failed->failure || !storage_failed(failed)) {
         if (!broken)
             return;

@@ -71,6 +71,11 @@ static bool is_outage(const struct require_spec *requirement)
     return metric_def_of(requirement->metric) == metric_def_of("outage");
 }
 
+static bool allows_errors(const struct require_spec *requirement)
+{
+    return is_outage(requirement) || metric_def_of(requirement->metric) == metric_def_of("errors");
+}
+
 static bool is_response_time(const struct require_spec *requirement)
 {
     struct metric_name name;
@@ -196,6 +201,15 @@ static bool times_durable_steps(const struct experiment *experiment, const struc
     return false;
 }
 
+/* A search is judged at one point, but nobody knows how long the outage of another probe lasted. */
+static bool left_outage_open(const struct experiment *experiment, const struct samples *samples)
+{
+    for (size_t i = 0; experiment->kind == KIND_SEARCH && i < experiment->point_count; i++)
+        if (samples_raised(&experiment->points[i].samples, "outage"))
+            return true;
+    return samples_raised(samples, "outage");
+}
+
 /* What keeps a figure from being evidence, whatever its value. */
 static enum doubt flaw_in(const struct experiment *experiment, const struct samples *samples,
                           const struct require_spec *requirement, const struct judgement *judgement)
@@ -204,8 +218,8 @@ static enum doubt flaw_in(const struct experiment *experiment, const struct samp
 
     if (samples->trust == CHECK_INVALID && judgement->figure.count)
         return DOUBT_INVALID_RUN;
-    if (is_outage(requirement) && judgement->verdict != VERDICT_FAIL &&
-        samples_raised(samples, "outage"))
+    if (allows_errors(requirement) && judgement->verdict != VERDICT_FAIL &&
+        left_outage_open(experiment, samples))
         return DOUBT_OPEN_OUTAGE;
     if (samples->not_durable &&
         (name.op_traits & OPS_DURABLE ||
@@ -547,8 +561,7 @@ static bool limits_errors(const struct experiment *experiment, const char *targe
         const struct require_spec *requirement = &experiment->spec.requirements[i];
         struct metric_name name = metric_of(experiment, requirement);
 
-        if ((is_outage(requirement) || name.def == metric_def_of("errors")) &&
-            requirement_is_ceiling(requirement) &&
+        if (allows_errors(requirement) && requirement_is_ceiling(requirement) &&
             (!*name.target || reaches(experiment, requirement, target)) &&
             (!*name.operation || strcmp(name.operation, op) == 0))
             return true;
@@ -581,6 +594,15 @@ bool verdict_leaves_errors(const struct experiment *experiment, const struct run
         if (left > 0)
             return true;
     }
+    return false;
+}
+
+bool verdict_hangs_on_outage(const struct experiment *experiment, const struct run_summary *summary)
+{
+    for (size_t i = 0; i < experiment->spec.requirement_count; i++)
+        if (is_outage(&experiment->spec.requirements[i]) &&
+            highest_in(experiment, summary, &experiment->spec.requirements[i]) > 0)
+            return true;
     return false;
 }
 

@@ -108,6 +108,10 @@ bool verdict_has_capacity(const struct experiment *experiment);
 /* Whether requests failed in a complete run, and no limit on `errors` or `outage` covers them. */
 bool verdict_leaves_errors(const struct experiment *experiment, const struct run_summary *summary);
 
+/* Whether the run had an outage that some limit is on, however long it was. */
+bool verdict_hangs_on_outage(const struct experiment *experiment,
+                             const struct run_summary *summary);
+
 /* Whether every run was made, and none failed or had such errors. */
 bool verdict_is_complete(const struct experiment *experiment);
 

@@ -154,6 +154,31 @@ TEST(an_outage_that_is_not_over_never_passes)
     assert_contains(shell_expect(5, "diskspd --report r.xml -Rsummary --require 'outage<99s'").out,
                     "not over");
     shell_expect(4, "diskspd --report r.xml --require 'outage<50ms'");
+    shell_expect(5, "diskspd --report r.xml --require 'errors<1000'");
+}
+
+TEST(a_search_does_not_pass_over_a_probe_whose_outage_was_not_over)
+{
+    /* The first probe has 32 requests, and ends with the errors. */
+    struct model_disk disk = disk_with("m", errors(0, 13));
+    struct trial trial =
+        trial_expect(5, &disk, BLOCKS GO_ON LIMITED "-o1 -f128K --vary SubmitBatch=1..4");
+
+    ck_assert_int_eq(xpath_count(trial.xml, "//Outage[@Open = 'true']"), 1);
+    ck_assert_int_gt(xpath_count(trial.xml, "//Summary[not(Outage)]"), 0);
+}
+
+TEST(resuming_does_not_erase_an_outage_that_was_within_its_limit_so_far)
+{
+    struct model_disk disk = disk_with("m", errors(0, 200));
+    const char *command = "exec diskspd -W0 -b4K -o1 " BLOCKS GO_ON LIMITED "--out r.xml";
+    struct job job = job_start("%s %s", command, disk.path);
+
+    wait_until(model_request_count(&disk) > 25);
+    kill(job.pid, SIGINT);
+    job_wait(job);
+    shell_expect(5, "%s --resume %s", command, disk.path);
+    ck_assert_int_eq(xpath_count(read_text("r.xml"), "//FailedTry"), 1);
 }
 
 TEST(every_report_tells_of_outages_and_a_resumed_batch_of_its_errors)
