@@ -10,6 +10,7 @@
 #include "run/log.h"
 #include "stats/steady.h"
 
+#define STUCK_NS (100 * NS_PER_MS)
 #define EVENT_POLL_NS (2 * NS_PER_MS)
 #define SETTLE_NS (50 * NS_PER_MS)
 
@@ -203,15 +204,19 @@ static void measure(struct watch *watch, struct readings *readings, struct outco
     close_readings(watch, readings, outcome);
     watch->snapshots->usage = NULL;
     event_set(finished);
-    if (watch->state.stop_ns <= watch->state.end_ns)
-        return;
-    begin_phase(watch, PHASE_COOLDOWN, "cooling down");
-    /* What the workers collected just before the end is counted a moment later. */
-    for (uint64_t until_ns = watch->state.end_ns + SETTLE_NS;
+
+    bool cools_down = watch->state.stop_ns > watch->state.end_ns;
+
+    if (cools_down)
+        begin_phase(watch, PHASE_COOLDOWN, "cooling down");
+    /* What the workers collected just before the end is counted a moment later. Without a cool-down
+     * the last snapshot follows at once, unless requests are stuck. */
+    for (uint64_t until_ns = add_capped(watch->state.end_ns, cools_down ? SETTLE_NS : STUCK_NS);
          snapshots_follow_stages(&watch->setting->hooks) && !watch->state.drained &&
          clock_now_ns() < until_ns;)
         watch_step(watch, until_ns);
-    snapshots_end_stage(watch->snapshots, STAGE_MEASURE);
+    if (cools_down || !watch->state.drained)
+        snapshots_end_stage(watch->snapshots, STAGE_MEASURE);
 }
 
 static uint64_t longest_late_ns(const struct outcome *outcome)

@@ -89,6 +89,18 @@ TEST_EACH(a_stall_shows_while_it_lasts, all_backends)
     shell_ok("awk -F, '$6 == 0 && $22 > 300' l.csv | grep -q target1");
 }
 
+TEST(the_last_measured_row_does_not_wait_for_a_stuck_request)
+{
+    struct model_disk disk =
+        model_start("m", (struct model){ .faults = { { MODEL_HANG, .nth = 1 } } });
+    struct job job = trial_start(&disk, "-Su -o1 -d1 --live jsonl:l.jsonl --every 3600");
+
+    wait_until(rows_hold("l.jsonl", "any(.phase == \"measure\" and .outstanding == 1)"));
+    ck_assert(job_running(job));
+    model_stop(&disk);
+    job_wait(job);
+}
+
 TEST(a_stall_still_shows_when_the_targets_own_time_is_up)
 {
     struct model_disk disk =
