@@ -51,7 +51,10 @@ def declarations(path, root):
             may_lack = optional or node.get('minOccurs') == '0'
             if node.get('ref'):
                 node = definitions[kind, node.get('ref')]
-            if kind == 'element':
+            if kind == 'choice' and node.find(XS + 'group[@ref="OneResult"]') is not None:
+                # The other branch is the report of many results, which no released command writes.
+                walk(definitions['group', 'OneResult'], place, may_lack)
+            elif kind == 'element':
                 declare(node, f'{place}/{node.get("name")}', not may_lack)
             elif kind == 'attribute':
                 declare(node, f'{place}/@{node.get("name")}', node.get('use') == 'required')
