@@ -104,13 +104,13 @@ bool outputs_load(struct outputs *outputs, const struct options *options, struct
     return true;
 }
 
-static void protect_output(struct protected_paths *paths, const char *path)
+static void protect_output(struct protected_paths *paths, const char *path, enum file_role role)
 {
-    protected_paths_add(paths, path, ROLE_OUTPUT);
+    protected_paths_add(paths, path, role);
     if (occupant_of(path) == OCCUPANT_UNFINISHED) {
         char *aside = replacement_unfinished_path(path);
 
-        protected_paths_add(paths, aside, ROLE_OUTPUT);
+        protected_paths_add(paths, aside, role);
         free(aside);
     }
 }
@@ -138,7 +138,7 @@ struct protected_paths outputs_protected_paths(const struct outputs *outputs,
     for (size_t i = 0; i < options->output_count; i++) {
         const char *path = options->outputs[i].path;
 
-        protect_output(&paths, path);
+        protect_output(&paths, path, ROLE_OUTPUT);
         if (options->outputs[i].format == REPORT_XML && options->action != ACTION_REPORT &&
             !replacement_is_stream(path)) {
             char *previous = replacement_previous_path(path);
@@ -149,7 +149,7 @@ struct protected_paths outputs_protected_paths(const struct outputs *outputs,
     }
     for (size_t i = 0; i < options->live_count; i++)
         if (options->live[i].path)
-            protect_output(&paths, options->live[i].path);
+            protect_output(&paths, options->live[i].path, ROLE_LIVE);
     return paths;
 }
 

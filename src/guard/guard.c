@@ -50,6 +50,7 @@ struct guarded {
     struct guard_request request;
     const char *input_noun;
     char *input_name, *output_name, *log_name, *source_name;
+    const char *output_option;
     const char *log_noun;
     bool is_two_logs;
     bool consent;
@@ -226,8 +227,10 @@ void guard_protect_input(struct guarded *input, const char *noun, const char *na
     keep_first(&input->input_name, name);
 }
 
-void guard_protect_output(struct guarded *output, const char *name)
+void guard_protect_output(struct guarded *output, const char *option, const char *name)
 {
+    if (!output->output_name)
+        output->output_option = option;
     keep_first(&output->output_name, name);
 }
 
@@ -524,7 +527,7 @@ struct inspection {
 static bool check_output(const struct guarded *entry, struct error *err)
 {
     const char *out = entry->log_name ? entry->log_name : entry->output_name;
-    const char *noun = entry->log_name ? entry->log_noun : "--out";
+    const char *noun = entry->log_name ? entry->log_noun : entry->output_option;
 
     /* A terminal or a pipe is not replaced by writing to it. */
     if (!out || entry->identity.kind == TARGET_OTHER)

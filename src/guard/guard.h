@@ -81,8 +81,8 @@ bool guard_has_consent(const struct guarded *target);
  * static `noun` and then `name`: "the profile" "a.xml". */
 void guard_protect_input(struct guarded *input, const char *noun, const char *name);
 
-/* Keeps an output from replacing a target, an input or a device. */
-void guard_protect_output(struct guarded *output, const char *name);
+/* Keeps an output from replacing a target, an input or a device. The option is static. */
+void guard_protect_output(struct guarded *output, const char *option, const char *name);
 
 /* The same for a log or the journal, which no other output may be either. The noun is static. */
 void guard_protect_log(struct guarded *log, const char *noun, const char *name);

@@ -385,8 +385,9 @@ void target_set_protect(struct target_set *set, const char *path, enum file_role
                                          [ROLE_REPORT_INPUT] = "the input of --report",
                                          [ROLE_STYLESHEET] = "the stylesheet" };
 
-    if (role == ROLE_OUTPUT) {
-        guard_protect_output(guard_find(set->guard, path), path);
+    if (role == ROLE_OUTPUT || role == ROLE_LIVE) {
+        guard_protect_output(guard_find(set->guard, path), role == ROLE_LIVE ? "--live" : "--out",
+                             path);
         add_outsider(set, path, true);
     } else if (role == ROLE_LOG || role == ROLE_JOURNAL) {
         guard_protect_log(guard_find(set->guard, path),

@@ -49,6 +49,7 @@ enum file_role {
     ROLE_REPORT_INPUT,
     ROLE_STYLESHEET,
     ROLE_OUTPUT,
+    ROLE_LIVE,
     ROLE_LOG,
     ROLE_JOURNAL
 };

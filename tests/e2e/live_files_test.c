@@ -26,7 +26,7 @@ static const struct {
     { "--every 5", 3, "add --live" },
     { "--live csv:l --live text:./l", 3, "another output" },
     { "--live csv:r.xml --out r.xml", 3, "another output" },
-    { "--live csv:a.dat", 1, "a.dat" },
+    { "--live csv:a.dat", 1, "--live a.dat would replace the target a.dat" },
     { "--live csv:kept.xml --baseline kept.xml", 1, "the baseline" },
     { "--live csv:p_bw.log --set Log.Bandwidth=p", 1, "p_bw.log" },
     { "--live csv:l --live csv:missing/l", 1, "cannot write missing/l" },
