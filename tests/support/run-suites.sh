@@ -14,9 +14,21 @@ stated() {
     echo "${count:-0}"
 }
 
+# Runs of this script that name one file in SUITE_LOCK leave the machine to a suite with MPICH.
+# Beside other work its ranks are now and then held up for long enough to fail a test of latency.
+exec 9>"${SUITE_LOCK:-/dev/null}"
+take_turn() {
+    [ -n "${SUITE_LOCK:-}" ] || return 0
+    case $1 in
+    *_mpich) flock -x 9 ;;
+    *) flock -u 9 && flock -s 9 ;;
+    esac
+}
+
 for suite in "$@"; do
+    take_turn "$suite"
     began=$(date +%s)
-    "$suite" >"$output" 2>&1 </dev/null
+    "$suite" >"$output" 2>&1 </dev/null 9>&-
     status=$?
     good=$(stated passed) bad=$(stated failed) left=$(stated skipped)
     if [ $((good + bad + left)) -gt 0 ]; then
