@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/units.h"
 #include "journal/writer.h"
 #include "plan/targets.h"
@@ -116,8 +118,10 @@ static enum run_end flush_target(const struct run_setting *setting, struct flush
     const char *path = flush.file->path;
     const char *problem = flush.uncache ? "it cannot be flushed before verifying"
                                         : "its cached writes cannot be flushed";
+    /* Not on the stack: to ThreadSanitizer, what a halted thread last did races with its reuse. */
+    struct flush *watched = memory_copy(&flush, 1, sizeof flush);
 
-    if (!watchdog_run(flush_watched, &flush,
+    if (!watchdog_run(flush_watched, watched,
                       &(struct watchdog_hooks){ NULL, show_progress, &hooks }, err)) {
         if (err->status == STATUS_SIGNAL)
             error_note(err, STATUS_FAILED, "%s: hung: %s (2 s after the run was stopped)", path,
@@ -127,6 +131,8 @@ static enum run_end flush_target(const struct run_setting *setting, struct flush
                        (double)flush.timeout_ns / 1e9);
         return END_HUNG;
     }
+    flush = *watched;
+    free(watched);
     if (flush.is_durable)
         journal_note_flush(setting->journal, flush.file);
     if (flush.failure == 0)
