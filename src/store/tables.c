@@ -382,7 +382,7 @@ static void write_row(struct xml_writer *writer, const struct span_spec *span,
 }
 
 static void open_worker(struct xml_writer *writer, const struct outcome_thread *thread, size_t id,
-                        bool by_rank, bool has_ended)
+                        bool by_rank)
 {
     xml_open(writer, "Worker");
     xml_attribute(writer, "Id", "%zu", id);
@@ -392,8 +392,6 @@ static void open_worker(struct xml_writer *writer, const struct outcome_thread *
         xml_attribute(writer, "Threads", "%" PRIu32, thread->folded + 1);
     if (thread->cpu >= 0)
         xml_attribute(writer, "Cpu", "%d", thread->cpu);
-    if (!has_ended)
-        return;
     xml_attribute(writer, "BusyPercent", "%.1f", thread->busy_share * 100);
     xml_attribute(writer, "Submissions", "%" PRIu64, thread->waits.submissions);
 }
@@ -460,10 +458,11 @@ void tables_write(struct xml_writer *writer, const struct span_spec *span,
         write_load(writer, span, i < span->target_count ? &span->targets[i] : NULL,
                    &outcome->targets[i], outcome);
     write_sums(writer, span, outcome, seconds);
-    for (size_t id = 0; id < outcome->thread_count; id++) {
+    /* What a worker has used is read only at a run's end. */
+    for (size_t id = 0; id < outcome->thread_count && !outcome->provisional; id++) {
         const struct outcome_thread *thread = &outcome->threads[id];
 
-        open_worker(writer, thread, id, by_rank, !outcome->provisional);
+        open_worker(writer, thread, id, by_rank);
         for (const struct outcome_row *row = thread->rows; row < thread->rows + thread->row_count;
              row++)
             write_row(writer, span, &outcome->targets[row->target], row,

@@ -107,7 +107,7 @@
     <table omitted="{count($rows[position() &gt; $most-rows])}">
       <row>
         <cell>Thread</cell><cell left="">Target</cell>
-        <cell><xsl:value-of select="f:if(Load/@Scenarios, 'Operations/s', 'IOPS')"/></cell>
+        <cell><xsl:value-of select="f:if($of-scenarios, 'Operations/s', 'IOPS')"/></cell>
         <cell>Throughput</cell>
         <xsl:if test="$timed">
           <cell>Mean <xsl:value-of select="f:if(Load/@OpenLoop = 'true', 'service time', 'latency')"/></cell>
