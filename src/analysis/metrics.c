@@ -145,6 +145,15 @@ bool metrics_find(const struct metrics *metrics, const char *name, double *value
     return !isnan(found);
 }
 
+double metrics_value_under(const struct metrics *metrics, const char *prefix, const char *base)
+{
+    char *name = text_format("%s%s", prefix, base);
+    double value = metrics_value(metrics, name);
+
+    free(name);
+    return value;
+}
+
 double metrics_sibling(const struct metrics *metrics, const char *name, const char *other)
 {
     char *full = with_ending(name, 0, other);

@@ -49,6 +49,9 @@ bool metrics_find(const struct metrics *metrics, const char *name, double *value
 /* As metrics_find, but NAN if the metric does not exist. */
 double metrics_value(const struct metrics *metrics, const char *name);
 
+/* The same for the name that metrics_add_under makes. */
+double metrics_value_under(const struct metrics *metrics, const char *prefix, const char *base);
+
 /* The value of the metric `other` for the same target and operation as the metric `name`. */
 double metrics_sibling(const struct metrics *metrics, const char *name, const char *other);
 

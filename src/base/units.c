@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
+
+#include "base/clock.h"
 
 #include "base/memory.h"
 
@@ -75,4 +78,16 @@ uint64_t units_round_down(uint64_t count)
     while (count / unit >= 1000)
         unit *= 10;
     return count - count % unit;
+}
+
+struct units_text units_utc(uint64_t wall_ns)
+{
+    time_t seconds = (time_t)(wall_ns / NS_PER_S);
+    struct units_text out;
+    size_t length =
+        strftime(out.text, sizeof out.text, "%FT%T", gmtime_r(&seconds, &(struct tm){ 0 }));
+
+    snprintf(out.text + length, sizeof out.text - length, ".%03" PRIu64 "Z",
+             wall_ns % NS_PER_S / NS_PER_MS);
+    return out;
 }

@@ -26,3 +26,6 @@ struct units_text units_count(uint64_t count);
 
 /* To three significant digits: 26,000 for 26,068. */
 uint64_t units_round_down(uint64_t count);
+
+/* A time since 1970 in ISO 8601, to the millisecond: "2026-03-18T02:00:00.250Z". */
+struct units_text units_utc(uint64_t wall_ns);

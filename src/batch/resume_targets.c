@@ -391,10 +391,8 @@ static bool check_path(const struct resumed *resumed, const struct used_path *us
 bool resumed_check_targets(const struct resumed *resumed, struct target_set *target_set,
                            struct ledgers *ledgers, struct error *err)
 {
-    char host[HOST_NAME_MAX + 1] = "";
     bool fits = true;
 
-    gethostname(host, sizeof host - 1);
     for (size_t i = 0; fits && i < resumed->count; i++) {
         const struct used_path *used = resumed->items[i];
         struct resumed_file file;
@@ -406,7 +404,7 @@ bool resumed_check_targets(const struct resumed *resumed, struct target_set *tar
             now = (struct present){ text_copy(file.path), file.identity.text, file.is_missing,
                                     !file.is_kept };
         } else {
-            now.path = path_resolve(used->text, 0, host, err);
+            now.path = path_resolve_here(used->text, err);
             now.identity = target_set_identity(target_set, used->text);
             now.missing = now.path && access(now.path, F_OK) != 0;
         }

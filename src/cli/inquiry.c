@@ -35,34 +35,26 @@ bool inquiry_take(void)
     return sigtimedwait(&set, NULL, &(struct timespec){ 0 }) == SIGUSR1;
 }
 
-/* NAN if there is none. */
-static double figure(const struct metrics *metrics, const char *prefix, const char *base)
-{
-    char *name = text_format("%s%s", prefix, base);
-    double value = metrics_value(metrics, name);
-
-    free(name);
-    return value;
-}
-
 /* Frees the prefix. */
 static void add_line(FILE *out, const struct metrics *metrics, char *prefix, bool of_scenarios)
 {
     static const char *const latencies[] = { "mean", "p50", "p99", "max" };
-    double mibps = figure(metrics, prefix, "mibps");
+    double mibps = metrics_value_under(metrics, prefix, "mibps");
 
-    fprintf(out, "%s done, %s %s", rate_text(fmax(0, figure(metrics, prefix, "count"))).text,
-            rate_text(fmax(0, figure(metrics, prefix, "ops"))).text,
+    fprintf(out, "%s done, %s %s",
+            rate_text(fmax(0, metrics_value_under(metrics, prefix, "count"))).text,
+            rate_text(fmax(0, metrics_value_under(metrics, prefix, "ops"))).text,
             of_scenarios ? "a second" : "IOPS");
     if (mibps > 0)
         fprintf(out, ", %.*f MiB/s", units_decimals(mibps, 3, 0), mibps);
     for (size_t i = 0; i < COUNT_OF(latencies); i++) {
-        double ms = figure(metrics, prefix, latencies[i]);
+        double ms = metrics_value_under(metrics, prefix, latencies[i]);
 
         if (!isnan(ms))
             fprintf(out, ", %s %s", latencies[i], units_time(ms * (double)NS_PER_MS).text);
     }
-    fprintf(out, ", errors %s", rate_text(fmax(0, figure(metrics, prefix, "errors"))).text);
+    fprintf(out, ", errors %s",
+            rate_text(fmax(0, metrics_value_under(metrics, prefix, "errors"))).text);
     free(prefix);
 }
 

@@ -1,9 +1,7 @@
 #include "journal/rules.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/notice.h"
@@ -220,10 +218,8 @@ struct placing {
 static bool admit_place(void *context, struct error *err)
 {
     const struct placing *placing = context;
-    char host[HOST_NAME_MAX + 1] = "";
     bool admitted = true;
 
-    gethostname(host, sizeof host - 1);
     for (size_t i = 0; admitted && i < placing->written->count; i++) {
         const char *text = placing->written->items[i];
 
@@ -234,7 +230,7 @@ static bool admit_place(void *context, struct error *err)
                                "after the batch. Name a file in it, such as %s/test.dat",
                                text, text);
 
-        char *path = path_resolve(text, 0, host, err);
+        char *path = path_resolve_here(text, err);
 
         admitted = path && check_apart(placing->journal, path, err);
         free(path);

@@ -54,13 +54,11 @@ static bool open_uncached(struct survivor *survivor, struct error *err)
 
 bool survivor_open(struct survivor *survivor, const char *name, struct error *err)
 {
-    char host[HOST_NAME_MAX + 1] = "";
     struct identity identity;
 
     *survivor = (struct survivor){ .name = name, .fd = -1 };
-    gethostname(host, sizeof host - 1);
 
-    char *resolved = path_resolve(name, 0, host, err);
+    char *resolved = path_resolve_here(name, err);
 
     if (!resolved)
         return false;

@@ -55,15 +55,6 @@ struct live_layout live_layout_of(const struct profile *profile)
 
 /* ---- Values ---- */
 
-static void write_time(FILE *out, uint64_t wall_ns)
-{
-    time_t seconds = (time_t)(wall_ns / NS_PER_S);
-    char text[40];
-
-    strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &(struct tm){ 0 }));
-    fprintf(out, "%s.%03" PRIu64 "Z", text, wall_ns % NS_PER_S / NS_PER_MS);
-}
-
 /* Without rounding, so that the rows add up. */
 static void write_seconds(FILE *out, uint64_t length_ns)
 {
@@ -150,7 +141,7 @@ static void write_json(FILE *out, size_t run, const char *span, const struct liv
     static const char *const always[] = { "iops", "mibps", "ops", "mean", "p50", "p99", "max" };
 
     fputs(JSON_START, out);
-    write_time(out, row->wall_ns);
+    fputs(units_utc(row->wall_ns).text, out);
     fprintf(out, "\", \"run\": %zu, \"phase\": \"%s\", \"target\": ", run,
             live_stage_name(row->stage));
     write_json_string(out, row->name);
@@ -190,7 +181,7 @@ static void write_cell(FILE *out, const char *text)
 static void write_csv(FILE *out, const struct names *columns, size_t run, const char *span,
                       const struct live_row *row)
 {
-    write_time(out, row->wall_ns);
+    fputs(units_utc(row->wall_ns).text, out);
     fprintf(out, ",%zu,%s", run, live_stage_name(row->stage));
     write_cell(out, row->name);
     fputc(',', out);

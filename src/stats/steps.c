@@ -57,11 +57,6 @@ static void gather(struct fit *fit, const double *values, size_t count, const bo
     }
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* From the smaller four fifths of the differences between neighbours, which steps and spikes leave
  * alone. For normal noise their mean is 0.79 deviations. */
 static double rough_noise(const struct fit *fit, size_t from, size_t to)
@@ -73,7 +68,7 @@ static double rough_noise(const struct fit *fit, size_t from, size_t to)
 
     for (size_t i = 0; i < count; i++)
         gaps[i] = fabs(fit->logs[from + i + 1] - fit->logs[from + i]);
-    qsort(gaps, count, sizeof *gaps, by_value);
+    qsort(gaps, count, sizeof *gaps, compare_doubles);
     for (size_t i = 0; i < kept; i++)
         sum += gaps[i];
     free(gaps);
@@ -87,7 +82,7 @@ static double usual_before(const struct fit *fit, size_t at)
     size_t count = min_u64(at, USUAL_VALUES);
 
     memcpy(recent, fit->logs + at - count, count * sizeof *recent);
-    qsort(recent, count, sizeof *recent, by_value);
+    qsort(recent, count, sizeof *recent, compare_doubles);
     return recent[count / 2];
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "store/classic.h"
 #include "store/codec.h"
 #include "store/evidence.h"
@@ -76,16 +77,6 @@ static void write_file(struct xml_writer *writer, const struct outcome_target *t
     xml_close(writer);
 }
 
-static void write_start_time(struct xml_writer *writer, uint64_t wall_ns)
-{
-    time_t seconds = (time_t)(wall_ns / NS_PER_S);
-    struct tm utc;
-    char text[32];
-
-    if (gmtime_r(&seconds, &utc) && strftime(text, sizeof text, TIME_FORMAT, &utc))
-        xml_attribute(writer, "Started", "%s.%03" PRIu64 "Z", text, wall_ns % NS_PER_S / NS_PER_MS);
-}
-
 const char *summary_stop_name(enum rounds_end end)
 {
     static const char *const names[] = {
@@ -120,7 +111,7 @@ static void write_attributes(struct xml_writer *writer, const struct span_spec *
     }
     if (outcome->window_ns == 0)
         return;
-    write_start_time(writer, outcome->start_wall_ns);
+    xml_attribute(writer, "Started", "%s", units_utc(outcome->start_wall_ns).text);
     xml_attribute(writer, "SubmitBatch", "%" PRIu32, outcome->submit_batch);
     xml_attribute(writer, "RegisteredBuffers", "%s",
                   outcome->registered_buffers ? "true" : "false");

@@ -31,11 +31,8 @@
 
 static double latency_of(const struct run_summary *summary, enum figure_id figure, const char *base)
 {
-    char *name = text_format("%s%s", figure == FIGURE_COMMIT_LATENCY ? "commit." : "", base);
-    double value = metrics_value(&summary->metrics, name);
-
-    free(name);
-    return value;
+    return metrics_value_under(&summary->metrics, figure == FIGURE_COMMIT_LATENCY ? "commit." : "",
+                               base);
 }
 
 static struct reading read_run(const struct span_spec *span, const struct run_summary *summary,

@@ -201,15 +201,19 @@ char *path_resolve(const char *text, uint32_t rank, const char *host, struct err
     return resolved;
 }
 
-bool path_names_directory(const char *text)
+char *path_resolve_here(const char *text, struct error *err)
 {
     char host[HOST_NAME_MAX + 1] = "";
-    struct error ignored;
-    struct stat facts;
 
     gethostname(host, sizeof host - 1);
+    return path_resolve(text, 0, host, err);
+}
 
-    char *path = path_resolve(text, 0, host, &ignored);
+bool path_names_directory(const char *text)
+{
+    struct error ignored;
+    struct stat facts;
+    char *path = path_resolve_here(text, &ignored);
     bool is_directory = path && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 
     free(path);

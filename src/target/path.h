@@ -14,6 +14,9 @@ bool path_is_per_rank(const char *text);
 /* Fills in {rank} and {host}, and finds a share's mount. NULL for what only Windows can open. */
 char *path_resolve(const char *text, uint32_t rank, const char *host, struct error *err);
 
+/* The same for rank 0 on this machine. */
+char *path_resolve_here(const char *text, struct error *err);
+
 /* Finds \\server\share\file among the mounts of the kernel's SMB client, GVfs or smbnetfs. Gives
  * NULL, and advice on how to mount it, if there is none. `root` holds proc/: "" for this
  * machine. */
