@@ -13,6 +13,7 @@
 #include "engine/outage.h"
 #include "engine/setup.h"
 #include "engine/shared_pacer.h"
+#include "engine/window.h"
 
 enum { STACK_BYTES = 256 * 1024 };
 
@@ -21,6 +22,7 @@ struct engine {
     struct worker *workers;
     size_t started;
     uint32_t wakeups_seen;
+    uint64_t *shown_until_ns; /* of each target: the end of what glances have called measured */
     void *workers_memory, *targets_memory;
     struct control control;
 };
@@ -114,6 +116,7 @@ struct engine *engine_start(const struct engine_plan *plan)
     control->targets =
         separate_items(&engine->targets_memory, plan->target_count, sizeof *control->targets);
     control->worker_count = plan->worker_count;
+    engine->shown_until_ns = memory_zeroed(plan->target_count, sizeof *engine->shown_until_ns);
     control->origin_ns = control->start_ns = control->end_ns = control->stop_ns = TIME_NEVER;
     for (size_t i = 0; i < plan->target_count; i++) {
         control->unfinished_targets +=
@@ -277,8 +280,28 @@ static void list_threads(const struct engine *engine, struct outcome *outcome)
     }
 }
 
+/* A worker that ends a run or a target reads the clock first, and makes the end known a moment
+ * later. What a glance has shown in between stays measured, as if the clock had been read then. */
+static void keep_time_shown(struct engine *engine)
+{
+    struct control *control = &engine->control;
+
+    if (control->end_ns <= control->start_ns)
+        return;
+    for (size_t i = 0; i < engine->plan->target_count; i++) {
+        struct target_progress *progress = &control->targets[i];
+
+        if (control->end_ns < engine->shown_until_ns[i])
+            control->end_ns = engine->shown_until_ns[i];
+        if (progress->finished_ns > 0 && progress->finished_ns < engine->shown_until_ns[i])
+            progress->finished_ns = engine->shown_until_ns[i];
+    }
+}
+
 void engine_collect(struct engine *engine, struct outcome *outcome)
 {
+    keep_time_shown(engine);
+
     uint64_t start_ns = atomic_load(&engine->control.start_ns);
     uint64_t end_ns = atomic_load(&engine->control.end_ns);
 
@@ -292,8 +315,16 @@ void engine_collect(struct engine *engine, struct outcome *outcome)
         outage_collect(&engine->control, i, outcome);
 }
 
-void engine_glance(const struct engine *engine, enum stage stage, bool in_detail,
-                   struct outcome *outcome)
+static void note_time_shown(struct engine *engine, size_t target, uint64_t active_ns)
+{
+    struct window window = target_window(&engine->control, &engine->plan->targets[target]);
+
+    if (active_ns > 0)
+        engine->shown_until_ns[target] =
+            max_u64(engine->shown_until_ns[target], window.start_ns + active_ns);
+}
+
+void engine_glance(struct engine *engine, enum stage stage, bool in_detail, struct outcome *outcome)
 {
     if (in_detail)
         list_threads(engine, outcome);
@@ -309,8 +340,10 @@ void engine_glance(const struct engine *engine, enum stage stage, bool in_detail
     for (size_t i = 0; outcome->window_ns > 0 && i < outcome->target_count; i++) {
         const struct io_stats *stats = &outcome->targets[i].stats;
 
-        if (stage == STAGE_MEASURE)
+        if (stage == STAGE_MEASURE) {
             outage_glance(&engine->control, i, outcome);
+            note_time_shown(engine, i, outcome->targets[i].active_ns);
+        }
         outcome->targets[i].depth =
             io_stats_tally(stats, OPS_REQUEST, TIMING_SERVICE).sum_ns / (double)outcome->window_ns;
     }
@@ -326,6 +359,7 @@ void engine_free(struct engine *engine)
         shared_pacer_free(engine->control.targets[i].pacer);
         outage_watch_free(engine->control.targets[i].outages);
     }
+    free(engine->shown_until_ns);
     free(engine->workers_memory);
     free(engine->targets_memory);
     free(engine);

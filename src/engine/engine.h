@@ -73,8 +73,8 @@ void engine_collect(struct engine *engine, struct outcome *outcome);
 
 /* At any time: the same for one stage as it stands, as in struct snapshot. Only the window is
  * metered unless the plan has `all_stages`. The threads and the series are left out unless
- * `in_detail`. */
-void engine_glance(const struct engine *engine, enum stage stage, bool in_detail,
+ * `in_detail`. The time that it gives a target as measured is never taken back. */
+void engine_glance(struct engine *engine, enum stage stage, bool in_detail,
                    struct outcome *outcome);
 
 /* Only once drained; otherwise the engine and its plan must stay as they are for good. */

@@ -190,8 +190,11 @@ static void glance_at_lane(const struct worker *worker, const struct lane *lane,
         op_stats_free(&stats);
     }
     target->open_loop = meter->open_loop;
-    /* After the figures, so that the time holds all of them. */
-    target->active_ns = window_overlap_ns(window, 0, clock_now_ns());
+
+    /* After the figures, so that the time holds all of them. The window may have closed since. */
+    uint64_t now_ns = clock_now_ns();
+
+    target->active_ns = window_overlap_ns(window_of(worker, lane, stage), 0, now_ns);
     if (stage != STAGE_MEASURE)
         return;
     target->opens_ns = lane->target->opens_ns;

@@ -6,7 +6,7 @@
 struct snapshots {
     const struct run_hooks *hooks;
     const struct span_spec *span;
-    const struct engine *engine;
+    struct engine *engine;
     const struct outcome *described;  /* the run's, without figures until the last snapshot */
     const struct thread_usage *usage; /* of each worker when the window opened; NULL outside it */
     uint64_t origin_ns;               /* of the load; TIME_NEVER until it begins */

@@ -1,4 +1,7 @@
-/* Reading the meter of a worker that does nothing but change it. */
+/* Reading the meter of a worker while it runs. */
+#include <errno.h>
+#include <stdatomic.h>
+
 #include "engine/engine.h"
 #include "support/test.h"
 #include "unit/engine/simulation.h"
@@ -23,41 +26,53 @@ static uint64_t check_reading(const struct outcome *outcome)
     return binned;
 }
 
-TEST(readings_are_whole_and_never_go_back)
-{
-    struct pattern_progress progress = { 0 };
-    struct block_workload block = { .pattern = { .block_bytes = 4096,
-                                                 .align_bytes = 4096,
-                                                 .length_bytes = GIB,
-                                                 .shared = &progress } };
-    struct target_plan target = {
-        .path = "disk", .workload = &block.base, .slots = 1, .pace.sharers = 1
-    };
-    struct worker_plan worker = { .cpu = -1,
-                                  .lanes = &(struct lane_plan){ .weight = 1 },
-                                  .lane_count = 1,
-                                  .backend = &instant,
-                                  .batch = 1 };
-    /* It rolls all the time, and both series keep being widened. */
-    struct engine_plan plan = { .targets = &target,
-                                .target_count = 1,
-                                .workers = &worker,
-                                .worker_count = 1,
-                                .meters = { .histograms = true,
-                                            .coarse_width_ns = 1000,
-                                            .fine_width_ns = 500,
-                                            .fine_buckets = 1 << 14 } };
-    uint64_t count = 0;
+static struct pattern_progress progress;
+static struct block_workload block = { .pattern = { .block_bytes = 4096,
+                                                    .align_bytes = 4096,
+                                                    .length_bytes = GIB,
+                                                    .shared = &progress } };
+static struct target_plan target = {
+    .path = "disk", .workload = &block.base, .slots = 1, .pace.sharers = 1
+};
+static struct worker_plan worker = { .cpu = -1,
+                                     .lanes = &(struct lane_plan){ .weight = 1 },
+                                     .lane_count = 1,
+                                     .backend = &instant,
+                                     .batch = 1 };
+/* It rolls all the time, and both series keep being widened. */
+static struct engine_plan plan = { .targets = &target,
+                                   .target_count = 1,
+                                   .workers = &worker,
+                                   .worker_count = 1,
+                                   .meters = { .histograms = true,
+                                               .coarse_width_ns = 1000,
+                                               .fine_width_ns = 500,
+                                               .fine_buckets = 1 << 14 } };
 
+static struct engine *start_at(uint64_t origin_ns)
+{
     block_workload_init(&block);
 
     struct engine *engine = engine_start(&plan);
 
-    engine_set_window(engine, clock_now_ns(), TIME_NEVER, 0);
-    engine_release(engine, clock_now_ns());
+    engine_set_window(engine, origin_ns, TIME_NEVER, 0);
+    engine_release(engine, origin_ns);
+    return engine;
+}
+
+static struct outcome blank_outcome(void)
+{
+    return (struct outcome){ .targets = memory_zeroed(1, sizeof(struct outcome_target)),
+                             .target_count = 1 };
+}
+
+TEST(readings_are_whole_and_never_go_back)
+{
+    struct engine *engine = start_at(clock_now_ns());
+    uint64_t count = 0;
+
     for (int changes = 0; changes < 100;) {
-        struct outcome outcome = { .targets = memory_zeroed(1, sizeof(struct outcome_target)),
-                                   .target_count = 1 };
+        struct outcome outcome = blank_outcome();
 
         engine_glance(engine, STAGE_MEASURE, changes % 2, &outcome);
 
@@ -69,11 +84,59 @@ TEST(readings_are_whole_and_never_go_back)
         outcome_free(&outcome);
     }
 
-    struct outcome last = { .targets = memory_zeroed(1, sizeof(struct outcome_target)),
-                            .target_count = 1 };
+    struct outcome last = blank_outcome();
 
     engine_stop(engine);
     finish_engine(engine, &last);
     ck_assert_uint_ge(check_reading(&last), count);
+    outcome_free(&last);
+}
+
+static uint64_t stopped_at_ns;
+static _Atomic bool is_held;
+static _Atomic int32_t answer;
+
+static uint64_t stopped_now_ns(void)
+{
+    return stopped_at_ns;
+}
+
+static void skip_to(uint64_t when_ns)
+{
+    stopped_at_ns = max_u64(stopped_at_ns, when_ns);
+}
+
+static int32_t perform_when_told(const struct io_request *request)
+{
+    (void)request;
+    is_held = true;
+    while (answer == 0)
+        sleep_ms(1);
+    return answer;
+}
+
+/* The worker's one request fails, or completes its pass. Its clock stands still, as for a thread
+ * that loses its CPU between reading the time and making the end known. */
+TEST_CASES(the_time_that_was_shown_stays_in_the_result, 2)
+{
+    struct outcome shown = blank_outcome(), last = blank_outcome();
+
+    block.pattern.length_bytes = 4096;
+    block.pattern.passes = (uint32_t)_i;
+    worker.backend = &(struct backend_ops){ .name = "held", .perform = perform_when_told };
+    plan.clock = &(struct simulated_clock){ stopped_now_ns, skip_to };
+    stopped_at_ns = clock_now_ns();
+
+    struct engine *engine = start_at(stopped_at_ns);
+
+    wait_until(is_held);
+    sleep_ms(2);
+    engine_glance(engine, STAGE_MEASURE, false, &shown);
+    answer = _i ? 4096 : -EIO;
+    finish_engine(engine, &last);
+    ck_assert_uint_ge(shown.targets->active_ns, 2 * NS_PER_MS);
+    ck_assert_uint_eq(last.targets->active_ns, shown.targets->active_ns);
+    ck_assert_uint_eq(last.window_ns, shown.targets->active_ns);
+    outcome_free(&shown);
     outcome_free(&last);
 }
