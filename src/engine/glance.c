@@ -29,11 +29,14 @@ static struct tally read_steadily(const struct tally *tally)
     return copy;
 }
 
-static struct tally read_total(const struct meter *meter, const struct gauge *gauge,
-                               enum timing timing)
+static struct tally read_total(const struct meter *meter, enum stage stage,
+                               const struct gauge *gauge, enum timing timing)
 {
     if (timing >= COUNT_OF(gauge->recent))
         return read_steadily(&gauge->stats.by[timing].tally);
+    /* Only the window's gauges are rolled. */
+    if (stage != STAGE_MEASURE)
+        return read_steadily(&gauge->recent[timing]);
     for (;;) {
         uint64_t rolls = rolls_of(meter);
         bool is_rolling = rolls % 2;
@@ -61,11 +64,11 @@ static void take_off(struct tally *tally, uint64_t count, struct tally like)
 
 /* Requests complete while the bins are read. Those that the bins have missed are left out of the
  * tally too, and so belong to the next reading. Free the histogram. */
-static struct latencies read_latencies(const struct meter *meter, const struct gauge *gauge,
-                                       enum timing timing)
+static struct latencies read_latencies(const struct meter *meter, enum stage stage,
+                                       const struct gauge *gauge, enum timing timing)
 {
     const struct histogram *bins = gauge->stats.by[timing].histogram;
-    struct tally before = read_total(meter, gauge, timing), meanwhile;
+    struct tally before = read_total(meter, stage, gauge, timing), meanwhile;
 
     if (!bins || before.count == 0)
         return (struct latencies){ before, NULL };
@@ -77,7 +80,7 @@ static struct latencies read_latencies(const struct meter *meter, const struct g
         READ_ONCE(bins->counts[i], copy.histogram->counts[i]);
         binned += copy.histogram->counts[i];
     }
-    copy.tally = read_total(meter, gauge, timing);
+    copy.tally = read_total(meter, stage, gauge, timing);
     meanwhile = tally_since(&copy.tally, &before);
     if (binned < copy.tally.count)
         take_off(&copy.tally, copy.tally.count - binned, meanwhile.count ? meanwhile : copy.tally);
@@ -160,6 +163,7 @@ static void glance_at_lane(const struct worker *worker, const struct lane *lane,
     const struct meter *meter = &lane->meter;
     struct window window = window_of(worker, lane, stage);
     enum timing seen = meter->open_loop ? TIMING_RESPONSE : TIMING_SERVICE;
+    uint64_t began_ns = clock_now_ns();
 
     for (uint32_t i = 0; i < meter->workload->op_count; i++) {
         const struct workload_op *op = &meter->workload->ops[i];
@@ -172,7 +176,7 @@ static void glance_at_lane(const struct worker *worker, const struct lane *lane,
         if (!op->is_alias)
             READ_ONCE(gauge->stats.errors, stats.errors);
         for (enum timing timing = 0; timing < TIMING_COUNT; timing++)
-            stats.by[timing] = read_latencies(meter, gauge, timing);
+            stats.by[timing] = read_latencies(meter, stage, gauge, timing);
         if (stage == STAGE_MEASURE || clock_now_ns() < window.end_ns)
             add_in_flight(worker, lane, timed, window, &stats);
         if (row)
@@ -191,8 +195,9 @@ static void glance_at_lane(const struct worker *worker, const struct lane *lane,
     }
     target->open_loop = meter->open_loop;
 
-    /* After the figures, so that the time holds all of them. The window may have closed since. */
-    uint64_t now_ns = clock_now_ns();
+    /* After the figures, so that the time holds all of them; the window may have closed since. A
+     * warm-up has no row once its time is full, so there the figures must hold all of the time. */
+    uint64_t now_ns = stage == STAGE_WARMUP ? began_ns : clock_now_ns();
 
     target->active_ns = window_overlap_ns(window_of(worker, lane, stage), 0, now_ns);
     if (stage != STAGE_MEASURE)

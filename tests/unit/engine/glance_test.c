@@ -92,6 +92,47 @@ TEST(readings_are_whole_and_never_go_back)
     outcome_free(&last);
 }
 
+static uint64_t reads_of(struct engine *engine, enum stage stage)
+{
+    struct outcome outcome = blank_outcome();
+
+    engine_glance(engine, stage, false, &outcome);
+
+    uint64_t count = io_stats_tally(&outcome.targets->stats, OPS_REQUEST, TIMING_SERVICE).count;
+
+    outcome_free(&outcome);
+    return count;
+}
+
+TEST(the_warm_up_keeps_its_figures_while_the_window_rolls)
+{
+    struct outcome last = blank_outcome();
+
+    plan.meters.all_stages = true;
+    block_workload_init(&block);
+
+    struct engine *engine = engine_start(&plan);
+
+    engine_release(engine, clock_now_ns());
+    wait_until(reads_of(engine, STAGE_WARMUP) > 0);
+    engine_set_window(engine, clock_now_ns() + NS_PER_MS, TIME_NEVER, 0);
+    wait_until(reads_of(engine, STAGE_MEASURE) > 0);
+
+    uint64_t warm_reads = reads_of(engine, STAGE_WARMUP), count = 0;
+
+    ck_assert_uint_gt(warm_reads, 0);
+    for (int changes = 0; changes < 100;) {
+        uint64_t now = reads_of(engine, STAGE_MEASURE);
+
+        changes += now > count;
+        count = now;
+        ck_assert_uint_eq(reads_of(engine, STAGE_WARMUP), warm_reads);
+    }
+    engine_stop(engine);
+    finish_engine(engine, &last);
+    outcome_free(&last);
+}
+
 static uint64_t stopped_at_ns;
 static _Atomic bool is_held;
 static _Atomic int32_t answer;
