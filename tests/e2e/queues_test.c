@@ -36,6 +36,8 @@ static const struct {
     { "--file_service_type=roundrobin:3", "000111222012" },
     { "--file_service_type=sequential --loops=2", "000011112222000011112222" },
     { "--file_service_type=sequential --loops=2 --rw=randread", "000011112222000011112222" },
+    { "--file_service_type=sequential --loops=2 --rw=randread --time_based",
+      "000011112222000011112222" },
     { "--file_service_type=sequential --rw=randread --norandommap", "000011112222" },
     { "--openfiles=2", "010101012222" },
     { "--openfiles=2 --loops=2", "010101012222010101012222" },
