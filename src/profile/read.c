@@ -30,6 +30,21 @@ static bool is_only_a_base(const struct node *root)
            (node_find(root, F_DEFAULTS) || node_find(root, F_VARIANTS));
 }
 
+/* Each time span is at least one run. This is told before any of them is looked into, which takes
+ * most of the time, unless some may yet be left out. */
+static bool check_span_count(const struct node *root, const struct profile_request *request,
+                             struct diagnostics *list)
+{
+    size_t count = node_count(root, F_SPAN);
+
+    if (count <= LIMIT_RUNS || request->only.count + request->skip.count > 0)
+        return true;
+    diagnose_error(list, nowhere,
+                   "the profile has %s time spans, which is over the limit of 100,000 runs",
+                   units_count(count).text);
+    return false;
+}
+
 static bool assemble(struct profile *profile, const struct profile_request *request,
                      struct diagnostics *list)
 {
@@ -45,7 +60,7 @@ static bool assemble(struct profile *profile, const struct profile_request *requ
     } else if (!files_read(profile, request, list)) {
         return false;
     }
-    if (!variants_check(document, list))
+    if (!check_span_count(document->root, request, list) || !variants_check(document, list))
         return false;
     if (request->purpose == PURPOSE_CHECK && is_only_a_base(document->root)) {
         shape_check_values(document->root, list);
