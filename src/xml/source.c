@@ -62,8 +62,8 @@ static size_t count_lines(const char *text, size_t bytes)
 {
     size_t lines = 0;
 
-    for (const char *at = text; (at = memchr(at, '\n', bytes - (size_t)(at - text))); at++)
-        lines++;
+    for (size_t i = 0; i < bytes; i++)
+        lines += text[i] == '\n';
     return lines;
 }
 
