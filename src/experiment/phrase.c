@@ -156,7 +156,13 @@ struct units_text phrase_margin(const struct estimate *estimate)
 {
     if (!estimate_has_interval(estimate) || estimate->value <= 0)
         return (struct units_text){ "" };
-    return percent_after("±", estimate->high / estimate->value - 1);
+
+    double percent = round((estimate->high / estimate->value - 1) * 1e4) / 100;
+
+    /* printf would settle a tie such as 4.25 otherwise than the stylesheets' r:margin does. */
+    if (percent >= 1 && percent < 10)
+        percent = round(percent / 0.1) * 0.1;
+    return percent_after("±", percent / 100);
 }
 
 struct phrase_text phrase_interval(const struct estimate *estimate,
