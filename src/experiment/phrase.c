@@ -15,21 +15,37 @@
 
 enum { MOST_DIGITS = 3, EXACT_DIGITS = 9 };
 
+static int magnitude(double value)
+{
+    return (int)floor(log10(value) + 1e-9);
+}
+
+/* A tie such as 1.235 goes up, also where its binary form is a little less, as in the stylesheets'
+ * f:significant. Passing through text makes 3 * 0.1 equal to a limit of 0.3. */
+static double rounded(double value, int digits)
+{
+    if (!(value >= 1e-9) || !isfinite(value))
+        return value;
+
+    double unit = pow(10, magnitude(value) + 1 - digits);
+    char text[32];
+
+    snprintf(text, sizeof text, "%.*e", digits - 1, round(value / unit * (1 + 1e-13)) * unit);
+    return strtod(text, NULL);
+}
+
 struct units_text phrase_rounded(double value, int digits)
 {
     struct units_text out = { "0" };
 
     if (!(value >= 1e-9))
         return out;
-    value = fmin(value, 1e18);
+    value = rounded(fmin(value, 1e18), digits);
 
-    int decimals = digits - 1 - (int)floor(log10(value));
+    int decimals = digits - 1 - magnitude(value);
 
-    if (decimals <= 0) {
-        double unit = pow(10, -decimals);
-
-        return units_count((uint64_t)(round(value / unit) * unit));
-    }
+    if (decimals <= 0)
+        return units_count((uint64_t)value);
 
     char *end = out.text + snprintf(out.text, sizeof out.text, "%.*f", decimals, value);
 
@@ -50,11 +66,6 @@ struct units_text phrase_number(double value)
     return phrase_rounded(value, MOST_DIGITS);
 }
 
-static int magnitude(double value)
-{
-    return (int)floor(log10(value) + 1e-9);
-}
-
 /* Down to the first digit of the interval's half-width. */
 static int supported_digits(const struct estimate *estimate)
 {
@@ -72,14 +83,6 @@ static int supported_digits(const struct estimate *estimate)
 struct units_text phrase_mean(const struct estimate *estimate)
 {
     return phrase_rounded(estimate->value, supported_digits(estimate));
-}
-
-static double rounded(double value, int digits)
-{
-    char text[32];
-
-    snprintf(text, sizeof text, "%.*e", digits - 1, value);
-    return strtod(text, NULL);
 }
 
 /* At least `digits`, and enough that the value does not seem to be on the limit or across it. */
@@ -156,13 +159,7 @@ struct units_text phrase_margin(const struct estimate *estimate)
 {
     if (!estimate_has_interval(estimate) || estimate->value <= 0)
         return (struct units_text){ "" };
-
-    double percent = round((estimate->high / estimate->value - 1) * 1e4) / 100;
-
-    /* printf would settle a tie such as 4.25 otherwise than the stylesheets' r:margin does. */
-    if (percent >= 1 && percent < 10)
-        percent = round(percent / 0.1) * 0.1;
-    return percent_after("±", percent / 100);
+    return percent_after("±", estimate->high / estimate->value - 1);
 }
 
 struct phrase_text phrase_interval(const struct estimate *estimate,

@@ -96,13 +96,14 @@
     <func:result select="f:if(f:is-number($value), format-number($value, '#,##0'), $none)"/>
   </func:function>
 
-  <!-- With so many significant digits, and no zeros at the end of a fraction: 65,000, 0.31. -->
+  <!-- With so many significant digits, and no zeros at the end of a fraction: 65,000, 0.31. A tie such
+       as 1.235 goes up, also where its binary form is a little less. -->
   <func:function name="f:significant">
     <xsl:param name="value"/>
     <xsl:param name="digits"/>
     <xsl:variable name="unit" select="math:power(10, f:magnitude($value) + 1 - $digits)"/>
     <func:result select="f:if($value &gt; 0,
-        format-number(round($value div $unit) * $unit, '#,##0.#########'), '0')"/>
+        format-number(round($value div $unit * 1.0000000000001) * $unit, '#,##0.#########'), '0')"/>
   </func:function>
 
   <!-- The power of ten of the first digit. The margin allows for the logarithm's rounding. -->

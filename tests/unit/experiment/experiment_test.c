@@ -528,11 +528,3 @@ TEST_EACH(settings_are_called_what_people_call_them, settings)
                      settings[_i].second);
     ck_assert_str_eq(test_keep(phrase_axis(experiment, 0)), settings[_i].heading);
 }
-
-TEST(a_margin_settles_a_tie_as_the_stylesheets_do)
-{
-    ck_assert_str_eq(
-        phrase_margin(&(struct estimate){ .count = 2, .value = 10000, .low = 9575, .high = 10425 })
-            .text,
-        "±4.3%");
-}
