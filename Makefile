@@ -3,7 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-LIBRARIES := libxml-2.0 libxslt libexslt liburing hwloc blkid mount libxxhash
+LIBRARIES := libxml-2.0 libxslt libexslt liburing hwloc blkid mount libxxhash zlib
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 INCLUDES := -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
     $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
@@ -23,7 +23,8 @@ COMPILE = $(CC) -std=c11 -pthread $(INCLUDES) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
     -MMD -MP
 LINK = $(CC) -pthread -pie -Wl,-z,relro,-z,now,--as-needed $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
 
-SOURCES := $(filter-out src/cluster/% src/cli/main.c,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
+SOURCES := $(filter-out src/cluster/% src/record/% src/cli/main.c, \
+    $(sort $(wildcard src/*/*.c src/*/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 EMBEDDED := $(sort $(wildcard profiles/*.xml schema/*.xsd xslt/*.xsl xslt/*/*.xsl))
 ARCHIVE := $(BUILD)/libdiskspd.a

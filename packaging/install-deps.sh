@@ -3,9 +3,9 @@
 set -eu
 
 build='gcc libc6-dev make pkg-config libxml2-dev libxslt1-dev liburing-dev libaio-dev libhwloc-dev
-    libblkid-dev libmount-dev libxxhash-dev xsltproc'
+    libblkid-dev libmount-dev libxxhash-dev zlib1g-dev xsltproc'
 # Debian has libxslt and libmount only as shared libraries, so their sources are unpacked and built.
-portable='zlib1g-dev liblzma-dev libicu-dev dpkg-dev xz-utils'
+portable='liblzma-dev libicu-dev dpkg-dev xz-utils'
 mpi='libopenmpi-dev openmpi-bin'
 harness='check libfuse3-dev fuse3'
 bench="$harness fio python3 time"

@@ -4,7 +4,7 @@
 set -eu
 
 rows='base
-xml stats backend host
+xml stats backend host trace
 workload target metric
 profile outcome report tree
 engine guard
@@ -12,9 +12,9 @@ plan analysis
 experiment journal
 survey history
 run store
-batch fio live
+batch fio live fit
 cli
-cluster'
+cluster record'
 
 check_layers() {
     ROWS=$rows awk '
