@@ -103,6 +103,7 @@ struct trace_facts {
     uint32_t caveats;
 };
 
+/* 0 for "". */
 uint64_t trace_key(const char *path);
 
 /* As in "flush" and "make directory". */
@@ -113,3 +114,8 @@ const char *trace_format_name(enum trace_format format);
 /* Whether a path can be on storage: not a pipe or socket, nor in /proc, /sys or /dev, except for
  * /dev/shm and what is named like a disk. */
 bool trace_path_is_storage(const char *path);
+/* Whether it is in /dev and named like a disk. */
+bool trace_path_is_disk(const char *path);
+
+/* Takes "." and doubled or final slashes out of a path. A relative path may be left as ".". */
+void trace_path_tidy(char *path);

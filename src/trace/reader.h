@@ -10,7 +10,8 @@
 
 struct trace_reader;
 
-/* Both give NULL on failure. The second takes over the descriptor, which may be a pipe. */
+/* Both give NULL on failure. The second takes over the descriptor, which may be a pipe. A pipe
+ * is read in pieces of 64 KiB, the first while opening; signal handlers need SA_RESTART. */
 struct trace_reader *trace_open(const char *path, struct error *err);
 struct trace_reader *trace_open_fd(int fd, const char *name, struct error *err);
 void trace_close(struct trace_reader *reader);
