@@ -1,5 +1,6 @@
 #!/bin/sh
 # Names every build dependency that is missing or too old. Arguments: pkg-config module names.
+# CLANG is set where that compiler is needed too.
 set -u
 
 # docs/install.md and debian/control state the same versions.
@@ -11,6 +12,7 @@ least_version() {
     hwloc) echo 2.4 ;;
     blkid | mount) echo 2.34 ;;
     libxxhash) echo 0.8.0 ;;
+    libbpf) echo 1.0 ;;
     *) echo 0 ;;
     esac
 }
@@ -22,7 +24,7 @@ too_old() {
 }
 
 missing=
-for tool in "$CC" "$PKG_CONFIG"; do
+for tool in "$CC" "$PKG_CONFIG" ${CLANG:+"$CLANG"}; do
     command -v "${tool%% *}" >/dev/null || missing="$missing $tool"
 done
 if [ -z "$missing" ]; then

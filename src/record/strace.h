@@ -1,0 +1,5 @@
+/* Records with strace, which needs no rights but slows the program. */
+#pragma once
+#include "record/method.h"
+
+extern const struct method method_strace;
