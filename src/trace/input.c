@@ -3,26 +3,31 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/memory.h"
 
 enum { PIECE_BYTES = 1 << 16, MAX_EMPTY_MIB = 64 };
 
-void trace_input_open(struct trace_input *input, int fd, const char *name)
+void trace_input_open(struct trace_input *input, int fd, const char *name, bool is_live)
 {
     *input = (struct trace_input){ .name = text_copy(name), .newline = '\n', .unit = "line" };
     input->buffer = memory_resize(NULL, TRACE_LINE_BYTES + PIECE_BYTES + 1, 1);
     input->at = input->end = input->buffer;
     *input->end = '\0';
-    input->file = gzdopen(fd, "rb");
-    if (!input->file)
+    input->fd = fd;
+    input->file = is_live ? NULL : gzdopen(fd, "rb");
+    if (!is_live && !input->file)
         memory_exhausted();
 }
 
 void trace_input_close(struct trace_input *input)
 {
-    gzclose(input->file);
+    if (input->file)
+        gzclose(input->file);
+    else
+        close(input->fd);
     free(input->buffer);
     free(input->name);
 }
@@ -39,6 +44,17 @@ void trace_input_note(const struct trace_input *input, struct error *err, const 
     free(text);
 }
 
+static bool read_live(struct trace_input *input, struct error *err)
+{
+    ssize_t got = TEMP_FAILURE_RETRY(read(input->fd, input->end, PIECE_BYTES));
+
+    if (got > 0)
+        input->end += got;
+    *input->end = '\0';
+    input->ended = got == 0;
+    return got >= 0 || error_system(err, errno, "cannot read %s", input->name);
+}
+
 static bool read_piece(struct trace_input *input, struct error *err)
 {
     size_t waiting = (size_t)(input->end - input->at);
@@ -47,6 +63,8 @@ static bool read_piece(struct trace_input *input, struct error *err)
     memmove(input->buffer, input->at, waiting);
     input->at = input->buffer;
     input->end = input->at + waiting;
+    if (!input->file)
+        return read_live(input, err);
 
     int got = gzread(input->file, input->end, PIECE_BYTES), errnum = errno;
 
@@ -69,6 +87,15 @@ static bool read_piece(struct trace_input *input, struct error *err)
 bool trace_input_fill(struct trace_input *input, size_t bytes, struct error *err)
 {
     while ((size_t)(input->end - input->at) < bytes && !input->ended)
+        if (!read_piece(input, err))
+            return false;
+    return true;
+}
+
+bool trace_input_fill_head(struct trace_input *input, struct error *err)
+{
+    while (input->end - input->at < TRACE_HEAD_BYTES && !input->ended &&
+           (input->file || !strchr(input->at, '\n')))
         if (!read_piece(input, err))
             return false;
     return true;

@@ -12,7 +12,8 @@ enum {
 
 struct trace_input {
     char *name;
-    struct gzFile_s *file;
+    int fd;
+    struct gzFile_s *file; /* NULL if the input is live */
     char *buffer;
     char *at, *end;   /* what has been read and not yet taken; a NUL follows */
     bool ended;       /* nothing will come after `end` */
@@ -29,12 +30,16 @@ struct trace_text {
     bool is_open; /* the trace ends here without a newline */
 };
 
-/* Takes over the descriptor. */
-void trace_input_open(struct trace_input *input, int fd, const char *name);
+/* Takes over the descriptor. zlib waits until it has a whole piece, so a live input, which gives
+ * each line as it arrives, cannot be gzipped. */
+void trace_input_open(struct trace_input *input, int fd, const char *name, bool is_live);
 void trace_input_close(struct trace_input *input);
 
 /* Reads until `bytes` are waiting, at most TRACE_LINE_BYTES, or the trace ends. */
 bool trace_input_fill(struct trace_input *input, size_t bytes, struct error *err);
+
+/* Reads enough to tell the format by, which is one line if the input is live. */
+bool trace_input_fill_head(struct trace_input *input, struct error *err);
 
 /* The next line that is not empty. At the end, `text` is NULL. The half line at the end of a cut
  * gzip file is left out. */

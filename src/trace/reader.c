@@ -11,6 +11,7 @@
 #include "trace/csv.h"
 #include "trace/native.h"
 #include "trace/parser.h"
+#include "trace/strace.h"
 
 struct trace_reader {
     struct trace_source source;
@@ -21,7 +22,8 @@ struct trace_reader {
 };
 
 /* A CSV comes last, since it may start with any title. */
-static const struct trace_parser *const text_parsers[] = { &trace_msr_parser, &trace_csv_parser };
+static const struct trace_parser *const text_parsers[] = { &trace_strace_parser, &trace_msr_parser,
+                                                           &trace_csv_parser };
 
 static bool refuse_binary(const struct trace_input *input, struct error *err)
 {
@@ -50,7 +52,7 @@ static bool choose_parser(struct trace_reader *reader, struct error *err)
 {
     struct trace_input *input = &reader->source.input;
 
-    if (!trace_input_fill(input, TRACE_HEAD_BYTES, err))
+    if (!trace_input_fill_head(input, err))
         return false;
     if (input->at == input->end)
         return error_input(err, "%s is empty", input->name);
@@ -77,12 +79,12 @@ static bool choose_parser(struct trace_reader *reader, struct error *err)
         input->name);
 }
 
-struct trace_reader *trace_open_fd(int fd, const char *name, struct error *err)
+static struct trace_reader *open_reader(int fd, const char *name, bool is_live, struct error *err)
 {
     struct trace_reader *reader = memory_zeroed(1, sizeof *reader);
     struct trace_source *source = &reader->source;
 
-    trace_input_open(&source->input, fd, name);
+    trace_input_open(&source->input, fd, name, is_live);
     if (choose_parser(reader, err)) {
         const char *head = source->input.at;
 
@@ -93,6 +95,16 @@ struct trace_reader *trace_open_fd(int fd, const char *name, struct error *err)
     }
     trace_close(reader);
     return NULL;
+}
+
+struct trace_reader *trace_open_fd(int fd, const char *name, struct error *err)
+{
+    return open_reader(fd, name, false, err);
+}
+
+struct trace_reader *trace_open_live(int fd, const char *name, struct error *err)
+{
+    return open_reader(fd, name, true, err);
 }
 
 struct trace_reader *trace_open(const char *path, struct error *err)

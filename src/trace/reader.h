@@ -14,6 +14,11 @@ struct trace_reader;
  * is read in pieces of 64 KiB, the first while opening; signal handlers need SA_RESTART. */
 struct trace_reader *trace_open(const char *path, struct error *err);
 struct trace_reader *trace_open_fd(int fd, const char *name, struct error *err);
+
+/* As trace_open_fd, for the pipe from a tracer that is running. It waits only for the first line,
+ * from which it takes the facts, and gives each event once its line is whole. No gzip. */
+struct trace_reader *trace_open_live(int fd, const char *name, struct error *err);
+
 void trace_close(struct trace_reader *reader);
 
 enum trace_next { TRACE_EVENT, TRACE_END, TRACE_ERROR };
