@@ -127,16 +127,23 @@ static struct finding check_schedule(const struct checked_target *target)
     const char *more_room = target_has_scenarios(target->spec)
                                 ? ", or raise ThreadsPerFile"
                                 : ", or raise RequestCount or the threads";
+    const char *setting = target->run->span->has_load ? "Load" : "Rate";
     struct units_text due = units_count(seen->due);
     struct units_text waiting = units_count(max_u64(behind, seen->backlog));
 
     if (behind <= just_due || (double)behind <= BACKLOG_SHARE * (double)seen->due)
         return finding_of(CHECK_OK, "Of %s %s that fell due, %s were waiting at the end.", due.text,
                           work_noun(target->spec), waiting.text);
+    if (seen->schedule_ns > 0)
+        return finding_of(CHECK_SUSPECT,
+                          "The load was not delivered in time: %s that fell due within %s took %s, "
+                          "so latency grows with their number. Lower the Load.",
+                          work_noun(target->spec), units_time((double)seen->schedule_ns).text,
+                          units_time((double)seen->passes_ns).text);
     return finding_of(CHECK_SUSPECT,
-                      "The Rate was not reached: of %s %s that fell due, %s were still waiting at "
-                      "the end, so latency grows with the duration. Lower the Rate%s.",
-                      due.text, work_noun(target->spec), waiting.text,
+                      "The %s was not reached: of %s %s that fell due, %s were still waiting at "
+                      "the end, so latency grows with the duration. Lower the %s%s.",
+                      setting, due.text, work_noun(target->spec), waiting.text, setting,
                       seen->backlog > 0 ? more_room : "");
 }
 
@@ -144,7 +151,7 @@ struct finding check_rate(const struct checked_target *target)
 {
     const struct outcome_target *seen = target->seen;
 
-    if (target->spec->pace.rate_count > 0)
+    if (target_has_schedule(target->spec))
         return finding_worse(check_schedule(target), check_catching_up(target, (double)seen->due));
     if (seen->iops_asked <= 0)
         return DOES_NOT_APPLY;
@@ -424,8 +431,8 @@ struct finding check_idle(const struct checked_target *target)
     if (target_is_finite(spec) && target->seen->passes_left == 0)
         return finding_of(CHECK_INVALID, "The target did no I/O in the window, because its Passes "
                                          "ended in the warm-up. Set Warmup to 0.");
-    if (spec->pace.rate_count > 0 || spec->pace.users > 0 || spec->pace.throughput > 0 ||
-        spec->pace.burst_size > 0 || throttle_is_set(&spec->pace.throttle))
+    if (target_is_open_loop(spec) || spec->pace.throughput > 0 || spec->pace.burst_size > 0 ||
+        throttle_is_set(&spec->pace.throttle))
         return finding_of(CHECK_INVALID,
                           "The target did no I/O in the window, because none fell due there. Run "
                           "for longer than the time between its I/Os.");

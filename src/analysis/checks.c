@@ -116,6 +116,11 @@ void checks_run(const struct span_spec *span, const struct outcome *outcome, boo
         checks_add(checks, "cache", CHECK_NOT_CHECKED, NULL, "Nothing was measured.");
         return;
     }
+    /* The rules are about I/O, and would take its absence for a fault. */
+    if (span_is_idle(span)) {
+        checks_add(checks, "idle", CHECK_OK, NULL, "The Load is 0, so no I/O was issued.");
+        return;
+    }
 
     struct checked_run run = checked_run_make(span, outcome, host_is_shared);
 

@@ -503,6 +503,8 @@ static void sum_scope(struct scope *scope, const struct outcome *outcome)
         scope->has[NEEDS_OPEN_LOOP] |= target->open_loop;
         scope->has[NEEDS_RATE] |= shortfall_applies(target);
         scope->has[NEEDS_PASSES] |= target->passes_ns > 0;
+        scope->has[NEEDS_MOST] |= target->most_per_second > 0;
+        sums->most_per_second += target->most_per_second;
         sums->passes_ns = fmax(sums->passes_ns, (double)target->passes_ns);
         cut_short |= has_passes_undone(target);
         sums->errors += (double)io_stats_errors(&target->stats);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define SCHEDULE_SLACK 0.02
+
 /* The queue's growth over the last stretch, scaled to the whole window. Filling an empty queue at
  * the start is left out that way, and so is what chance adds to a queue of that length. */
 static double late_growth(const struct outcome_target *target, uint64_t window_ns)
@@ -15,6 +17,19 @@ static double late_growth(const struct outcome_target *target, uint64_t window_n
     return (after - before - 2 * sqrt(before)) * (double)window_ns / (double)stretch_ns;
 }
 
+/* Work that ends by itself has no queue left at its end, however late that comes. So what counts is
+ * the share that was not done in its time, which includes a little for the last requests. */
+static double overrun(const struct outcome_target *target)
+{
+    struct tally done = outcome_completed(target, OPS_PRIMARY);
+    double allowed_ns =
+        (double)target->schedule_ns * (1 + SCHEDULE_SLACK) + 2 * tally_mean_ns(&done);
+
+    if (target->schedule_ns == 0 || (double)target->passes_ns <= allowed_ns)
+        return 0;
+    return (double)done.count * (1 - allowed_ns / (double)target->passes_ns);
+}
+
 uint64_t shortfall_of(const struct outcome *outcome, const struct outcome_target *target)
 {
     double undone =
@@ -25,5 +40,5 @@ uint64_t shortfall_of(const struct outcome *outcome, const struct outcome_target
         target->passes_ns > 0 ? outcome->window_ns : outcome_window_ns(outcome, target);
     double growth = fmin(undone, late_growth(target, own_window_ns));
 
-    return (uint64_t)llround(fmax(0, fmax(growth, (double)target->backlog - burst)));
+    return (uint64_t)llround(fmax(overrun(target), fmax(growth, (double)target->backlog - burst)));
 }

@@ -13,7 +13,7 @@
 
 static double planned_ns(const struct span_spec *span, bool *is_open)
 {
-    bool by_passes = span_has_passes(span);
+    bool by_passes = span_has_passes(span) && !span_is_idle(span);
     /* batch_remainder adds the delays that count from the start of the batch. */
     struct run_times times = times_of_run(span, TIME_NEVER);
 
@@ -29,7 +29,7 @@ static bool varies_time(const struct experiment_spec *spec)
     return experiment_varies(spec, F_DURATION) || experiment_varies(spec, F_WARMUP) ||
            experiment_varies(spec, F_COOLDOWN) || experiment_varies(spec, F_STEADY_STATE) ||
            experiment_varies(spec, F_START_DELAY) || experiment_varies(spec, F_RAMP_TIME) ||
-           experiment_varies(spec, F_RUN_TIME);
+           experiment_varies(spec, F_RUN_TIME) || experiment_varies(spec, F_LOAD);
 }
 
 static double average_run_ns(struct batch *batch, size_t index)
@@ -56,10 +56,12 @@ void batch_init(struct batch *batch, const struct profile *profile)
         .profile = profile,
         .experiments = memory_zeroed(profile->span_count, sizeof *batch->experiments),
         .run_ns = memory_zeroed(profile->span_count, sizeof *batch->run_ns),
+        .maxima_needed = memory_zeroed(profile->span_count, sizeof *batch->maxima_needed),
     };
     for (size_t i = 0; i < profile->span_count; i++) {
         experiment_init(&batch->experiments[i], &profile->spans[i], (uint32_t)i + 1);
         batch->run_ns[i] = average_run_ns(batch, i);
+        batch->maxima_needed[i] = maxima_needed(profile, (uint32_t)i + 1);
     }
 }
 
@@ -69,6 +71,8 @@ void batch_free(struct batch *batch)
         experiment_release(&batch->experiments[i]);
     free(batch->experiments);
     free(batch->run_ns);
+    free(batch->maxima_needed);
+    maxima_free(&batch->maxima);
     survey_free(&batch->survey);
 }
 
@@ -92,6 +96,8 @@ bool batch_add_run(struct batch *batch, const struct run_summary *summary,
         survey_add_run(&batch->survey, &batch->profile->spans[span - 1], summary, outcome);
     if (summary->retried)
         return true;
+    if (summary->end == END_COMPLETE && outcome)
+        maxima_recall(&batch->maxima, &batch->profile->spans[span - 1], summary, outcome);
     comparison_add_own_run(&batch->experiments[span - 1], summary);
     batch->last_span = span;
     document_totals_add(&batch->totals, summary);
@@ -118,6 +124,8 @@ struct batch_remainder batch_remainder(const struct batch *batch)
     for (size_t i = batch->current; i < batch->profile->span_count; i++) {
         size_t runs = schedule_runs_left(&batch->experiments[i]);
         size_t least = schedule_least_runs_left(&batch->experiments[i]);
+        size_t maxima = min_u64(runs, counter_change(maxima_known(&batch->maxima, (uint32_t)i + 1),
+                                                     batch->maxima_needed[i]));
 
         if (runs > 0 && i >= batch->last_span) {
             if (left.runs == 0)
@@ -126,9 +134,10 @@ struct batch_remainder batch_remainder(const struct batch *batch)
             left.time_ns += first_wait_ns(batch, i, past_ns + left.time_ns);
         }
         left.least_runs += least;
-        left.least_time_ns += (double)least * batch->run_ns[i];
+        left.least_time_ns += (double)(least + maxima) * batch->run_ns[i];
         left.runs += runs;
-        left.time_ns += (double)runs * batch->run_ns[i];
+        left.maxima += maxima;
+        left.time_ns += (double)(runs + maxima) * batch->run_ns[i];
         if (runs && batch->experiments[i].kind == KIND_SEARCH)
             left.runs_are_estimated = true;
     }

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "batch/maxima.h"
 #include "experiment/experiment.h"
 #include "experiment/schedule.h"
 #include "experiment/verdict.h"
@@ -23,6 +24,8 @@ struct batch {
     uint32_t last_span;             /* of the last run added, from 1 */
     struct document_totals totals;
     struct survey survey; /* if the profile is one */
+    struct maxima maxima;
+    size_t *maxima_needed; /* for each time span */
 };
 
 struct batch_remainder {
@@ -32,6 +35,7 @@ struct batch_remainder {
     double least_time_ns;
     double next_wait_ns;     /* of those times, what the next run waits for the batch to reach */
     bool runs_are_estimated; /* by a search */
+    size_t maxima;           /* the times include a run to measure each, and `runs` does not */
 };
 
 void batch_init(struct batch *batch, const struct profile *profile);

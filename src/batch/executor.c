@@ -10,6 +10,7 @@
 #include "host/topology.h"
 #include "plan/ledgers.h"
 #include "plan/plan.h"
+#include "profile/load.h"
 #include "run/stop.h"
 
 struct local_executor {
@@ -27,9 +28,14 @@ bool executor_point(const struct profile *profile, const struct scheduled_run *r
 {
     size_t span = run->label.span - 1;
 
-    if (experiment_is_search(profile->spans[span].experiment))
-        return profile_probe(profile, span, run->value, point, err);
-    profile_point(profile, span, run->label.point - 1, point);
+    if (!experiment_is_search(profile->spans[span].experiment))
+        profile_point(profile, span, run->label.point - 1, point);
+    else if (!profile_probe(profile, span, run->value, point, err))
+        return false;
+    if (run->measures_most)
+        load_lift(&point->span);
+    else if (run->most_per_second)
+        load_take_most(&point->span, run->most_per_second);
     return true;
 }
 
@@ -160,6 +166,8 @@ static bool pass_barrier(void *context, bool ready, uint64_t *sum)
  * offsets, as in DiskSpd. */
 static uint32_t seed_variant(const struct profile *profile, const struct scheduled_run *run)
 {
+    if (run->measures_most)
+        return (uint32_t)rng_derive(run->sequence, run->label.span);
     if (profile->span_count == 1 || !profile->spans[run->label.span - 1].experiment)
         return run->sequence;
     return run->sequence + (uint32_t)rng_mix(run->label.span);
@@ -187,7 +195,10 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
     };
     struct span_point point;
 
-    memcpy(setting.hooks.observers, executor->request.observers, sizeof setting.hooks.observers);
+    /* What observers are shown would pass for the figures of the point. */
+    if (!scheduled->measures_most)
+        memcpy(setting.hooks.observers, executor->request.observers,
+               sizeof setting.hooks.observers);
     if (!executor_point(setting.profile, scheduled, &point, &outcome->error)) {
         summary->end = outcome->end = END_FAILED;
         return;

@@ -2,6 +2,7 @@
 
 #include "base/notice.h"
 #include "base/outlet.h"
+#include "profile/load.h"
 #include "run/stop.h"
 #include "target/watchdog.h"
 
@@ -48,8 +49,39 @@ static bool save_run(const struct walk *walk, const struct span_spec *span,
     return saved;
 }
 
+/* Gives the run the maximum that its Load is a share of, and measures that if need be. Where that
+ * fails, the outcome and the summary tell why, and stand for the run's own. */
+static bool find_most(const struct walk *walk, const struct span_point *point,
+                      struct scheduled_run *run, struct outcome *outcome,
+                      struct run_summary *summary)
+{
+    struct maxima *maxima = &walk->batch->maxima;
+
+    if (!maxima_find(maxima, run->label.span, point)) {
+        struct scheduled_run first = *run;
+
+        first.measures_most = true;
+        if (walk->announce)
+            walk->announce(walk->context, walk->batch, &first);
+        walk->executor->run(walk->executor->context, &first, outcome, summary);
+        if (outcome->end == END_COMPLETE && !maxima_measure(maxima, run->label.span, point, outcome,
+                                                            &summary->checks, &outcome->error))
+            summary->end = outcome->end = END_FAILED;
+        if (outcome->end != END_COMPLETE) {
+            notice_warning("the last run of %s ended while the most that it can do was being "
+                           "measured, so its figures are not those of its Load",
+                           point->span.name);
+            return false;
+        }
+        outcome_free(outcome);
+        summary_free(summary);
+    }
+    run->most_per_second = maxima_find(maxima, run->label.span, point);
+    return true;
+}
+
 /* Returns whether the batch goes on. */
-static bool make_run(const struct walk *walk, const struct scheduled_run *run, struct walk_end *end)
+static bool make_run(const struct walk *walk, struct scheduled_run *run, struct walk_end *end)
 {
     struct outcome outcome = { 0 };
     struct run_summary summary = { 0 };
@@ -58,9 +90,11 @@ static bool make_run(const struct walk *walk, const struct scheduled_run *run, s
 
     if (!executor_point(walk->batch->profile, run, &point, &err))
         return fail(end, &err);
-    if (walk->announce)
-        walk->announce(walk->context, walk->batch, run);
-    walk->executor->run(walk->executor->context, run, &outcome, &summary);
+    if (!load_needs_most(&point.span) || find_most(walk, &point, run, &outcome, &summary)) {
+        if (walk->announce)
+            walk->announce(walk->context, walk->batch, run);
+        walk->executor->run(walk->executor->context, run, &outcome, &summary);
+    }
     if (walk->take_outcome)
         walk->take_outcome(walk->context, &outcome);
     notice_flush(0);

@@ -63,6 +63,11 @@ static void announce(void *context, const struct batch *batch, const struct sche
     struct driver *driver = context;
 
     progress_announce(&driver->progress, batch, run);
+    if (run->measures_most && !driver->options->quiet)
+        notice_info("measuring the most that %s can do, of which its Load is a share",
+                    batch->profile->spans[run->label.span - 1].name);
+    if (run->measures_most)
+        return;
     interim_begin_run(&driver->interim);
     live_begin_run(&driver->live, batch->totals.runs + 1,
                    batch->profile->spans[run->label.span - 1].name);
@@ -257,6 +262,9 @@ static void print_dry_run(const struct driver *driver)
     if (driver->batch.totals.runs)
         fprintf(out, ", after the %s in %s", units_count(driver->batch.totals.runs).text,
                 driver->resumed);
+    if (left.maxima > 0)
+        fprintf(out, ", and %s more to measure the most that the Load is a share of",
+                units_count(left.maxima).text);
     if (driver->batch.time_is_open && left.time_ns == 0)
         fprintf(out, "\nTime: as long as the device takes for the passes");
     else if (left.runs > left.least_runs && !driver->batch.time_is_open)

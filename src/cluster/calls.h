@@ -3,6 +3,8 @@
  * executor. No message holds a reading of a clock, only lengths of time. */
 #pragma once
 
+#define MEASURES_MOST "measure"
+
 enum call {
     CALL_HELLO,  /* follower: the text is its version, a space and its host's name */
     CALL_PLACE,  /* words: its number among the ranks on its host, and how many those are. The
@@ -11,7 +13,8 @@ enum call {
                   */
     CALL_ADMIT,  /* words: whether to describe the targets, the paths' hash; text: the profile */
     CALL_BEGIN,
-    CALL_RUN, /* words: span, point, value and sequence */
+    CALL_RUN, /* words: span, point, value and sequence. The text: MEASURES_MOST, or the most
+                 that each target can do, each after a space */
     CALL_FINISH,
     CALL_ANSWER, /* follower, to the last four. Words: status, memory; text: error or description */
     CALL_WARNING, /* follower, any number of times before an answer or an arrival */

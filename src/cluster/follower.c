@@ -184,15 +184,24 @@ static void answer_questions(void *context)
 
 static void run(struct follower *follower, const struct message *call)
 {
+    double *most = NULL;
+    size_t most_count = 0;
+
+    for (char *rest = (char *)call->text; *rest == ' ';)
+        *ARRAY_APPEND(most, most_count) = strtod(rest + 1, &rest);
+
     const struct scheduled_run scheduled = {
         .label = { .span = (uint32_t)call->words[0], .point = (uint32_t)call->words[1] },
         .value = call->words[2],
         .sequence = (uint32_t)call->words[3],
+        .measures_most = strcmp(call->text, MEASURES_MOST) == 0,
+        .most_per_second = most,
     };
 
     follower->reporter.run++;
     member_run(&follower->local, follower->profile, &scheduled, &follower->outcome,
                &follower->summary);
+    free(most);
     follower->stuck = executor_may_be_stuck(&follower->outcome);
     link_while_waiting(answer_questions, follower);
     link_settle_posts();

@@ -409,22 +409,31 @@ static bool begin(void *context, struct error *err)
     return answers.ok;
 }
 
+static void tell_run(const struct leader *leader, const struct scheduled_run *run,
+                     size_t target_count)
+{
+    char *text = text_copy(run->measures_most ? MEASURES_MOST : "");
+
+    for (size_t i = 0; run->most_per_second && i < target_count; i++)
+        text_append(&text, " %a", run->most_per_second[i]);
+    tell_all(leader,
+             (struct message){ CALL_RUN,
+                               { run->label.span, run->label.point, run->value, run->sequence },
+                               text });
+    free(text);
+}
+
 static void run(void *context, const struct scheduled_run *scheduled, struct outcome *outcome,
                 struct run_summary *summary)
 {
     struct leader *leader = context;
-    const struct message call = {
-        CALL_RUN,
-        { scheduled->label.span, scheduled->label.point, scheduled->value, scheduled->sequence },
-        NULL,
-    };
     struct span_point point;
 
     if (!executor_point(leader->request.profile, scheduled, &point, &outcome->error)) {
         summary->end = outcome->end = END_FAILED;
         return;
     }
-    tell_all(leader, call);
+    tell_run(leader, scheduled, point.span.target_count);
     collector_begin_run(leader->collector, &point.span);
     link_while_waiting(attend_while_waiting, leader);
     member_run(&leader->local, leader->request.profile, scheduled, outcome, summary);

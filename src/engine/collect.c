@@ -129,6 +129,9 @@ static void collect_active_time(const struct lane *lane, struct window window, u
 
     target->passes_ns = finished_ns - min_u64(origin_ns, finished_ns);
     target->passes_left = workload->kind->share_left(workload);
+    if (lane->target->times_schedule && lane->meter.open_loop && finished_ns > 0)
+        target->schedule_ns =
+            max_u64(target->schedule_ns, counter_change(origin_ns, lane->meter.last_due_ns));
     /* With a single such target the run's window closes a moment after its own. */
     if (active_ns > 0 && active_ns < target->active_ns - target->active_ns / 1000)
         target->active_ns = active_ns;

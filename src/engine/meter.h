@@ -40,6 +40,7 @@ struct meter {
     uint64_t due;            /* issued, and due within the window */
     uint64_t issued_late;    /* of those, the ones issued after it closed */
     uint64_t queued_earlier; /* issued, and counting for outcome_target's member of this name */
+    uint64_t last_due_ns;
     uint64_t starved;
     uint64_t short_transfers;
     uint64_t verified_bytes;

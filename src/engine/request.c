@@ -89,7 +89,7 @@ static void take_from_pacer(struct slot *slot, struct window window, uint64_t no
         group_update_due(slot->group);
         return;
     }
-    slot->due_ns = lane->pacer.due_ns;
+    slot->due_ns = lane->meter.last_due_ns = lane->pacer.due_ns;
     pacer_take(&lane->pacer, now_ns, slot->work.request.bytes);
     group_update_due(slot->group);
     if (lane->meter.open_loop && window_holds(window, slot->due_ns)) {

@@ -38,11 +38,12 @@ struct target_plan {
     const struct workload *workload;   /* NULL only if no lane uses the target */
     const struct backend_ops *backend; /* one that performs its requests; NULL: the worker's */
     struct pace pace;                  /* with the turn of the target's first thread */
-    uint32_t turn_step; /* to its next thread's: the turns between are other ranks' */
-    bool shares_pace;   /* an open loop with one slot in each thread: see engine/shared_pacer.h */
-    uint64_t pace_seed; /* for that */
-    uint32_t slots;     /* in each of its threads, unless they pool theirs */
-    bool cached;        /* its requests go through the page cache */
+    uint32_t turn_step;  /* to its next thread's: the turns between are other ranks' */
+    bool shares_pace;    /* an open loop with one slot in each thread: see engine/shared_pacer.h */
+    uint64_t pace_seed;  /* for that */
+    bool times_schedule; /* if it ends by itself, the outcome tells when its last work fell due */
+    uint32_t slots;      /* in each of its threads, unless they pool theirs */
+    bool cached;         /* its requests go through the page cache */
     bool large_pages;
     enum error_policy on_error;
     uint64_t patience_ns; /* a run without a set end outlasts errors for this long; 0: for ever */

@@ -315,11 +315,41 @@ static void say_curves(struct answer *answer)
     say(answer, ".");
 }
 
+/* The two ends of the curve, of the loads that did any work. */
+static void say_shares(struct answer *answer)
+{
+    const struct experiment *experiment = answer->experiment;
+    const struct point *lightest = NULL, *heaviest = NULL;
+
+    for (size_t place = 0; place < experiment_curve_length(experiment); place++) {
+        const struct point *point = experiment_point_at(experiment, 0, place);
+
+        if (is_valid(&point->samples) && !point->samples.idle) {
+            lightest = lightest ? lightest : point;
+            heaviest = point;
+        }
+    }
+    say(answer, "Each load is a share of the most that the time span can do.");
+    if (!heaviest)
+        return;
+    say_point(answer, " At ", lightest, PHRASE_WHOLE);
+    say_figures(answer, ": ", lightest);
+    if (heaviest != lightest) {
+        say_point(answer, "; at ", heaviest, PHRASE_WHOLE);
+        say_figures(answer, ": ", heaviest);
+    }
+    say(answer, ".");
+}
+
 static void say_sweep(struct answer *answer)
 {
     const struct experiment *experiment = answer->experiment;
     struct knee knee;
 
+    if (experiment_sweeps_shares(experiment)) {
+        say_shares(answer);
+        return;
+    }
     for (size_t curve = 0; curve < experiment->curve_count; curve++) {
         if (!experiment_knee(experiment, curve, &knee)) {
             if (experiment->runs < experiment->point_count)

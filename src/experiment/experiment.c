@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/name.h"
+#include "profile/load.h"
 #include "profile/names.h"
 #include "profile/points.h"
 
@@ -270,7 +271,7 @@ static double load_of(const struct vary_spec *vary, size_t entry)
 }
 
 /* Entries of equal load, such as threads against depth at a constant total, make no curve. Nor
- * does a load of 0, which means "unlimited" or "off". */
+ * does a load of 0, which means "unlimited" or "off" everywhere but in Load. */
 static bool is_load_axis(const struct vary_spec *vary)
 {
     bool is_load = vary->entry_count > 1;
@@ -285,8 +286,9 @@ static bool is_load_axis(const struct vary_spec *vary)
     for (size_t entry = 0; entry < vary->entry_count; entry++)
         loads[entry] = load_of(vary, entry);
     qsort(loads, vary->entry_count, sizeof *loads, compare_doubles);
-    for (size_t entry = 0; entry < vary->entry_count; entry++)
-        is_load = is_load && loads[entry] > (entry ? loads[entry - 1] : 0);
+    is_load = loads[0] > 0 || strcmp(vary->keys->element, "Load") == 0;
+    for (size_t entry = 1; entry < vary->entry_count; entry++)
+        is_load = is_load && loads[entry] > loads[entry - 1];
     free(loads);
     return is_load;
 }
@@ -486,9 +488,20 @@ char *experiment_value(const struct experiment *experiment, const struct point *
     return text_copy(spec->values[entry * spec->key_count + key]);
 }
 
-bool experiment_knee(const struct experiment *experiment, size_t curve, struct knee *knee)
+bool experiment_sweeps_shares(const struct experiment *experiment)
 {
     if (experiment->kind != KIND_SWEEP)
+        return false;
+
+    const struct vary_spec *along = &experiment->spec.varies[experiment->along];
+
+    return along->key_count == 1 && strcmp(along->keys->element, "Load") == 0 &&
+           load_is_share(experiment->first_point);
+}
+
+bool experiment_knee(const struct experiment *experiment, size_t curve, struct knee *knee)
+{
+    if (experiment->kind != KIND_SWEEP || experiment_sweeps_shares(experiment))
         return false;
 
     size_t length = experiment_curve_length(experiment);

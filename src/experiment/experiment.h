@@ -112,6 +112,10 @@ bool experiment_is_reported(const struct experiment *experiment);
 /* Whether it has no run left to make. */
 bool experiment_is_over(const struct experiment *experiment);
 
+/* Whether its curves run along a Load that is a share of the most. The rate then follows the load
+ * by design and ends at the top, so there is no knee to find. */
+bool experiment_sweeps_shares(const struct experiment *experiment);
+
 /* NULL if none of that name is kept. */
 const struct known_scenario *experiment_scenario(const struct experiment *experiment,
                                                  const char *name);

@@ -207,7 +207,7 @@ static void lead_with_latency_if_paced(struct draft *draft, const struct samples
     const struct span_spec *span = experiment->first_point;
 
     for (size_t i = 0; i < span->target_count; i++)
-        if (!span->targets[i].pace.rate_count && !span->targets[i].pace.throughput &&
+        if (!target_has_schedule(&span->targets[i]) && !span->targets[i].pace.throughput &&
             !throttle_has_caps(&span->targets[i].pace.throttle))
             return;
     for (const struct point *point = experiment->points;
@@ -329,9 +329,28 @@ static void tell_curves(struct draft *draft, const struct knee *knees)
     advise_on_curves(draft, knees);
 }
 
+static void tell_shares(struct draft *draft)
+{
+    const struct point *top = extreme_point(draft, 1, NULL);
+
+    if (!top) {
+        tell_nothing(draft, "no load has valid figures");
+        return;
+    }
+    conclude(draft, "The storage gave %s at %s.", figure_of(draft, top), name_of(draft, top));
+    advise(draft, "Plan for the highest load whose latency you can accept, and leave room for "
+                  "peaks.");
+}
+
 static void tell_sweep(struct draft *draft)
 {
     const struct experiment *experiment = draft->experiment;
+
+    if (experiment_sweeps_shares(experiment)) {
+        tell_shares(draft);
+        return;
+    }
+
     struct knee *knees = memory_zeroed(experiment->curve_count, sizeof *knees);
     bool found = experiment->curve_count > 0;
 

@@ -11,7 +11,7 @@ static const char *key_name(const struct experiment_spec *spec, const struct var
     static const char *const short_names[][2] = {
         { "RequestCount", "depth" },  { "ThreadsPerFile", "threads" },
         { "ThreadCount", "threads" }, { "Rate", "rate" },
-        { "Users", "users" },
+        { "Users", "users" },         { "Load", "load %" },
     };
 
     for (size_t vary = 0; vary < spec->vary_count; vary++)

@@ -481,7 +481,7 @@ static const char *rate_words(const struct experiment *experiment)
     for (size_t i = 0; i < span->target_count; i++)
         if (span->targets[i].pace.rate_count && span->targets[i].pace.rate_period_ns != NS_PER_S)
             return NULL;
-    if (experiment_varies(&experiment->spec, F_RATE_PER))
+    if (experiment_varies(&experiment->spec, F_RATE_PER) || span->has_load)
         return NULL;
     if (experiment->scenario_count == 0)
         return "requests a second";

@@ -12,6 +12,10 @@ struct scheduled_run {
     struct run_label label;
     uint64_t value;    /* in a search, the one to try */
     uint32_t sequence; /* from 1; no two runs of an experiment get the same random offsets */
+
+    /* The batch adds one of these where the Load is a share of the most: see batch/maxima.h. */
+    bool measures_most;
+    const double *most_per_second; /* for each target */
 };
 
 /* False when the experiment is over. Asking again before it is added gives the same run. */

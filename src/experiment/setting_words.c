@@ -22,6 +22,7 @@ static const struct words {
     { "ThreadCount", "threads", "# threads",
       .special = { { "1", "1 thread" }, { "0", "no pool" } } },
     { "Users", "users", "# users", .special = { { "1", "1 user" } } },
+    { "Load", "load", "# load", "%", { { "0", "no load" } } },
     { "Path", "path", .phrase = "#" },
     { "Variant", "variant", .phrase = "#" },
     { "BlockSize", "block size", .phrase = "# blocks" },
@@ -143,7 +144,7 @@ static const char *as_switch(const struct words *words, const char *value)
 char *setting_value(const char *element, const char *value)
 {
     const struct words *words = words_of(element);
-    bool is_bare = *value && !value[strspn(value, "0123456789.")];
+    bool is_bare = *value && !value[strspn(value, "0123456789.,")];
 
     return text_format("%s%s", as_switch(words, value), is_bare && words->unit ? words->unit : "");
 }

@@ -231,7 +231,8 @@ static enum doubt flaw_in(const struct experiment *experiment, const struct samp
         return DOUBT_INCOMPLETE_MIX;
     if (samples->cut_off && judgement->verdict == VERDICT_PASS && is_latency(requirement))
         return DOUBT_CUT_OFF;
-    if (samples->overloaded && judgement->verdict == VERDICT_PASS && is_response_time(requirement))
+    if (samples->overloaded && judgement->verdict == VERDICT_PASS &&
+        (is_response_time(requirement) || experiment->first_point->has_load))
         return DOUBT_OVERLOADED;
     return DOUBT_NONE;
 }

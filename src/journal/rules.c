@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "host/storage.h"
+#include "profile/load.h"
 #include "profile/names.h"
 #include "profile/points.h"
 #include "target/identity.h"
@@ -86,7 +87,9 @@ static bool admit_work(const struct profile *profile, struct names *written, str
             struct span_point point;
 
             profile_point(profile, span, i, &point);
-            admitted = admit_span(&point.span, span == 0 && i == 0 && !repeats, written, err);
+            admitted = admit_span(&point.span,
+                                  span == 0 && i == 0 && !repeats && !load_needs_most(&point.span),
+                                  written, err);
             span_point_free(&point);
         }
     }

@@ -39,6 +39,7 @@ FORMULA(depth, sums->depth)
 FORMULA(backlog, sums->backlog)
 FORMULA(shortfall, sums->shortfall)
 FORMULA(outstanding, sums->outstanding)
+FORMULA(most_ops, sums->most_per_second)
 FORMULA(seconds, sums->passes_ns / (double)NS_PER_S)
 FORMULA(outage, sums->outage_ns / (double)NS_PER_MS)
 FORMULA(cpu, sums->cpu_percent)
@@ -117,6 +118,7 @@ const struct metric_def metric_defs[] = {
     { "shortfall", QUANTITY_COUNT, SCOPE_TARGET, .compute = shortfall, .need = NEEDS_RATE },
     { "outstanding", QUANTITY_COUNT, SCOPE_TARGET, .compute = outstanding },
     { "seconds", QUANTITY_SECONDS, SCOPE_TARGET, .compute = seconds, .need = NEEDS_PASSES },
+    { "most_ops", QUANTITY_IOPS, SCOPE_TARGET, .compute = most_ops, .need = NEEDS_MOST },
     { "outage", QUANTITY_MILLISECONDS, SCOPE_TARGET, .compute = outage,
       .traits = METRIC_EVERY_RUN },
 

@@ -40,6 +40,7 @@ struct metric_sums {
 
     /* Of all operations. */
     double depth, backlog, shortfall, outstanding;
+    double most_per_second;
     double passes_ns; /* NAN unless there are Passes, and all were finished */
     double outage_ns; /* the longest; NAN if they were not timed */
 
@@ -52,7 +53,14 @@ struct metric_sums {
 enum metric_scope { SCOPE_OPERATION, SCOPE_TARGET, SCOPE_RUN };
 
 /* A metric exists only where some target has this. */
-enum metric_need { NEEDS_NOTHING, NEEDS_OPEN_LOOP, NEEDS_RATE, NEEDS_PASSES, NEED_COUNT };
+enum metric_need {
+    NEEDS_NOTHING,
+    NEEDS_OPEN_LOOP,
+    NEEDS_RATE,
+    NEEDS_PASSES,
+    NEEDS_MOST,
+    NEED_COUNT
+};
 
 /* How a run on many hosts comes by it. */
 enum metric_merge {

@@ -67,6 +67,8 @@ const struct member target_members[] = {
     MEMBER(outcome_target, next_sharer, "NextSharer", MERGE_FIRST),
     MEMBER(outcome_target, times_outages, "TimesOutages", MERGE_MAX),
     MEMBER(outcome_target, first_error, "FirstError", MERGE_FIRST),
+    MEMBER(outcome_target, schedule_ns, "ScheduleNs", MERGE_MAX),
+    MEMBER(outcome_target, most_per_second, "MostPerSecond", MERGE_FIRST),
     { 0 },
 };
 

@@ -45,12 +45,14 @@ struct outcome_target {
     uint64_t slowest_end_flush_ns; /* of all its flushes, also those between passes */
     double passes_left;       /* the share of its Passes, 0 to 1, that the run did not get to */
     uint64_t passes_ns;       /* from the start of the load to the end of its Passes; or 0 */
+    uint64_t schedule_ns;     /* the same until the last of them fell due, if that is kept; or 0 */
     uint64_t burst_period_ns; /* between bursts, or the pause after each; 0 if the load is even */
     bool random_arrivals;     /* its Rate is a Poisson process */
     bool one_at_a_time;       /* the kernel carries out each thread's writes or trims in turn */
     double depth;             /* mean requests at the storage during the run's window */
     double depth_asked;       /* 0 when pacing or a pooled queue leaves it open */
     double iops_asked;        /* by Rate or a throttle, over all threads; 0 if neither */
+    double most_per_second;   /* what its Load is a share of, if that was measured; or 0 */
     uint64_t due;             /* Rate and Users: I/Os that fell due in the window */
     uint64_t backlog;         /* of those, the ones not issued when the window closed */
     uint64_t queued_earlier;  /* Rate: I/Os due and not complete, one outcome_last_stretch_ns before

@@ -207,6 +207,10 @@ static void plan_times(struct engine_plan *engine, const struct plan_request *re
         target->opens_ns = target->delay_ns + own->ramp_ns - run.lead_ns;
         if (target->opens_ns + own->run_ns < add_capped(run.duration_ns, span->cooldown_ns))
             target->duration_ns = own->run_ns;
+        if (span_is_idle(span)) {
+            target->delay_ns = TIME_NEVER;
+            target->opens_ns = target->duration_ns = 0;
+        }
     }
 }
 
@@ -363,13 +367,16 @@ static void describe_target(const struct target_plan *plan,
         .ranges = memory_copy(pattern->ranges, pattern->range_count, sizeof *target->ranges),
         .range_count = pattern->range_count,
         .iops_asked = iops_asked(&plan->pace, pattern, threads),
+        .most_per_second = spec->pace.most_per_second,
         .is_guest = spec->threads.is_guest,
         .next_sharer = spec->threads.next_sharer,
         .unwritten_share = -1,
         .file_count = resources->files.file_count,
         .caches_dropped = file->caches_dropped,
     };
-    if (target_has_scenarios(spec))
+    if (span_is_idle(span))
+        target->iops_asked = 0;
+    if (target_has_scenarios(spec) || span_is_idle(span))
         return;
     target->unwritten_share =
         target_file_unwritten_share(file, pattern->base_offset, pattern->length_bytes);

@@ -512,6 +512,7 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .large_pages = target->access.large_pages,
         .on_error = request->span->continues_on_error ? ON_ERROR_CONTINUE : ON_ERROR_STOP,
         .patience_ns = request->span->io_timeout_ns,
+        .times_schedule = request->span->has_load,
     };
     if (target_has_scenarios(target))
         return resolve_scenarios(plan, resources, request, index, err);

@@ -281,7 +281,9 @@ static void add_to_tree(const struct node *node, xmlNode *parent)
 {
     const xmlChar *name = BAD_CAST fields[node->id].name;
     struct value_text buffer;
-    char *value = xml_clean_text(node->text ? node->text : node_value(node, &buffer));
+    /* The schema has a Load as a plain count, without the % that people add to it. */
+    char *value =
+        xml_clean_text(node->text && node->id != F_LOAD ? node->text : node_value(node, &buffer));
 
     if (field_is(node->id, ATTRIBUTE)) {
         xmlNewProp(parent, name, BAD_CAST value);

@@ -349,7 +349,7 @@ static bool search_has_limit(const struct experiment_spec *experiment)
     for (size_t i = 0; i < experiment->requirement_count; i++)
         if (experiment->requirements[i].kind != REQUIRE_WORSE_BY)
             return true;
-    return experiment_varies(experiment, F_RATE);
+    return experiment_varies(experiment, F_RATE) || experiment_varies(experiment, F_LOAD);
 }
 
 /* The most rounds are written into the profile, so that a result says what it ran under. */

@@ -18,6 +18,7 @@ enum {
     LIMIT_SLOTS = 65536,      /* outstanding I/Os of a thread */
     LIMIT_BLOCK_SIZES = 4096, /* in a mix with UpTo */
     LIMIT_USERS = 1000000,
+    LIMIT_LOAD_PERCENT = 1000000,
     LAST_CPU = 65536 * 64 - 1
 };
 
@@ -154,6 +155,10 @@ struct pace_spec {
     enum arrival_kind arrival;
     uint32_t users;
     struct throttle_spec throttle; /* Throttle and Pause */
+
+    /* See profile/load.h. The two members of the Rate are already scaled by the Load. */
+    bool follows_most;      /* its Rate is the Load's share of the most that it can do */
+    double most_per_second; /* which is this, once it has been measured */
 };
 
 /* When it runs within its time span. All zeros: whenever the time span does. */
@@ -256,7 +261,7 @@ struct vary_key {
     char *text;          /* as written: "data.RequestCount" */
     const char *element; /* its last part: "RequestCount" */
     bool *variants_set;  /* of the key Variant: by field_id, whether any of its values sets it */
-    bool is_load;        /* RequestCount, ThreadsPerFile, ThreadCount, Rate, Users or Count */
+    bool is_load;        /* RequestCount, ThreadsPerFile, ThreadCount, Rate, Users, Count or Load */
     bool is_number;
     bool is_size;
 };
@@ -309,6 +314,8 @@ struct span_spec {
     bool ends_with_first;
     bool continues_on_error;
     bool partial_passes;
+    bool has_load; /* Load is stated */
+    uint32_t load_percent;
 
     bool measure_latency; /* both are true in an experiment */
     bool measure_series;
@@ -538,9 +545,20 @@ static inline bool target_shares_queue(const struct target_spec *target)
     return target->threads.is_guest || target->threads.next_sharer > 0;
 }
 
+/* Whether its work falls due whatever the storage does. */
+static inline bool target_has_schedule(const struct target_spec *target)
+{
+    return target->pace.rate_count > 0 || target->pace.follows_most;
+}
+
 static inline bool target_is_open_loop(const struct target_spec *target)
 {
-    return target->pace.rate_count > 0 || target->pace.users > 0;
+    return target_has_schedule(target) || target->pace.users > 0;
+}
+
+static inline bool span_is_idle(const struct span_spec *span)
+{
+    return span->has_load && span->load_percent == 0;
 }
 
 static inline bool target_has_own_times(const struct target_spec *target)

@@ -551,8 +551,10 @@ static const char *lack_of(const struct target_spec *target, const struct metric
 
     if (def->need == NEEDS_OPEN_LOOP && !target_is_open_loop(target))
         return "only a target with Rate or Users has a backlog";
-    if (def->need == NEEDS_RATE && target->pace.rate_count == 0)
+    if (def->need == NEEDS_RATE && !target_has_schedule(target))
         return "only a target with Rate can fall short of it";
+    if (def->need == NEEDS_MOST && !target->pace.follows_most)
+        return "it is measured only for a Load below 100, where no target has a Rate";
     if (def->need == NEEDS_PASSES && !target_is_finite(target))
         return "only a target with Passes has work that ends";
     if (target_has_scenarios(target))

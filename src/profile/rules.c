@@ -12,6 +12,7 @@
 #include "base/noise.h"
 #include "base/units.h"
 #include "profile/groups.h"
+#include "profile/load.h"
 #include "profile/names.h"
 #include "profile/own_files.h"
 #include "target/path.h"
@@ -842,6 +843,33 @@ static void check_burst(const struct subject *s)
                      pace->burst_size, threads, each, each * threads);
 }
 
+#define OWN_PACE "Users, Throughput, BurstSize, Throttle, Pause, or a pooled or shared queue"
+
+/* Points that differ in nothing would be ranked all the same, and a search would pass at any. */
+static void check_load(const struct subject *s)
+{
+    const struct span_spec *span = s->span;
+    const struct target_spec *left_out = NULL;
+    bool reaches = false;
+
+    if (span->load_percent == 100 || span_is_idle(span) || span->prepare_only)
+        return;
+    for (size_t i = span->target_count; i-- > 0;) {
+        reaches |= load_reaches(&span->targets[i]);
+        left_out = load_reaches(&span->targets[i]) ? left_out : &span->targets[i];
+    }
+    rule(s, "X70", !reaches, F_LOAD,
+         "has nothing to scale: no target has a Rate, and none can be given one beside " OWN_PACE);
+    rule(s, "X70", load_needs_most(span) && span->load_percent > 100, F_LOAD,
+         "is more than the most that the time span can do, which is what 100 stands for where no "
+         "target has a Rate; go up to 100, or set a Rate");
+    if (reaches && left_out)
+        diagnose_warning(s->checker->list, node_find(s->span_node, F_LOAD)->origin,
+                         "Load has no effect on %s, which runs as stated, since it has %s [W70]",
+                         left_out->name,
+                         load_needs_most(span) ? OWN_PACE : "no Rate while others have one");
+}
+
 static bool leaves_thread_idle(const struct span_spec *span)
 {
     for (size_t i = 0; i < span->target_count; i++)
@@ -909,6 +937,7 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
         check_warnings(&s);
         check_burst(&s);
     }
+    check_load(&s);
     free(nodes);
     return checker->list->error_count == errors_before;
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "profile/load.h"
 #include "profile/own_files.h"
 #include "profile/scenarios.h"
 
@@ -287,6 +288,8 @@ bool spec_read_span(const struct node *node, struct span_spec *span, struct diag
     link_sharers(span);
     for (size_t i = 0; span->prepare_only && i < span->target_count; i++)
         span->targets[i].times = (struct times_spec){ 0 };
+    span->has_load = node_find(node, F_LOAD) != NULL;
+    load_apply(span);
     return valid;
 }
 

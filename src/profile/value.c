@@ -125,13 +125,13 @@ static bool parse_thousands(const char *text, uint64_t *count)
            scale_decimal(&number, unit, count);
 }
 
-static bool parse_percent(const char *text, uint64_t *percent)
+static bool parse_percent(const char *text, uint64_t unit, uint64_t *percent)
 {
     struct decimal number;
     const char *suffix = scan_decimal(text, &number);
 
     return suffix && strcmp(suffix + (*suffix == ' '), "%") == 0 &&
-           scale_decimal(&number, DECIMAL_ONE, percent);
+           (unit > 1 || !strchr(text, '.')) && scale_decimal(&number, unit, percent);
 }
 
 /* The B must be a capital, since Mb/s counts bits. */
@@ -258,7 +258,8 @@ bool value_parse(enum field_id id, const char *text, uint64_t *number)
     default:
         well_formed = parse_number(text, unit_of(field->kind), number) ||
                       (field_is(id, THOUSANDS) && parse_thousands(text, number)) ||
-                      (field_is(id, IN_PERCENT) && parse_percent(text, number)) ||
+                      (field_is(id, IN_PERCENT) && parse_percent(text, DECIMAL_ONE, number)) ||
+                      (id == F_LOAD && parse_percent(text, 1, number)) ||
                       (field_is(id, BYTE_RATE) && parse_byte_rate(text, number));
     }
     return well_formed && *number >= field->min && *number <= field->max;

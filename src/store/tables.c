@@ -277,6 +277,9 @@ static void write_load(struct xml_writer *writer, const struct span_spec *span,
     if (target->iops_asked > 0)
         xml_attribute(writer, "AskedIops", "%.*f", metric_decimals("iops", target->iops_asked),
                       target->iops_asked);
+    if (target->most_per_second > 0)
+        xml_attribute(writer, "MostOps", "%.*f", metric_decimals("ops", target->most_per_second),
+                      target->most_per_second);
     if (target->short_transfers > 0)
         xml_attribute(writer, "ShortTransfers", "%" PRIu64, target->short_transfers);
     if (target->verified_bytes > 0)

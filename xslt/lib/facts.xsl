@@ -152,6 +152,9 @@
   <!-- The settings of a time span and its targets that DiskSpd does not have. -->
   <xsl:template match="TimeSpans/TimeSpan" mode="facts">
     <fact name="name"><xsl:value-of select="@Name"/></fact>
+    <fact name="load">
+      <xsl:value-of select="r:list(r:item(Load[not(contains(r:varied-keys(..), 'Load:'))], '', '%'))"/>
+    </fact>
     <fact name="back end"><xsl:value-of select="Backend"/></fact>
     <fact name="I/Os a submission"><xsl:value-of select="SubmitBatch"/></fact>
     <fact name="I/O timeout"><xsl:value-of select="r:list(r:item(IoTimeout, '', 's'))"/></fact>
@@ -198,6 +201,7 @@
                 f:or(Rate/@Per, 1), 's (',
                 f:or(Rate/@Arrival, 'even'), ')')),
             r:item(Users[. &gt; 0], '', ' users'))"/>
+        <xsl:value-of select="f:if(r:most(.), concat(', full load measured as ', r:most(.)))"/>
         <xsl:value-of select="concat(r:item(SharedQueue, 'sharing the threads and queue '),
             f:if(SharedQueue/@Order = 'random', ', in random turns'),
             r:item(SharedQueue/@Turn, '', ' I/Os a turn'),

@@ -9,8 +9,9 @@
      text, and libxslt measures a text each time that it adds to it. -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
     xmlns:exsl="http://exslt.org/common" xmlns:func="http://exslt.org/functions"
+    xmlns:math="http://exslt.org/math"
     xmlns:set="http://exslt.org/sets" xmlns:f="urn:diskspd:format" xmlns:r="urn:diskspd:result"
-    extension-element-prefixes="func" exclude-result-prefixes="exsl set f r">
+    extension-element-prefixes="func" exclude-result-prefixes="exsl math set f r">
 
   <xsl:include href="estimates.xsl"/>
   <xsl:include href="operations.xsl"/>
@@ -254,6 +255,24 @@
     <xsl:param name="holder"/>
     <xsl:param name="name"/>
     <func:result select="r:metrics-like($holder, $name)[@Name = $name]/@Value"/>
+  </func:function>
+
+  <!-- For a Target of the profile whose Load is a share of the most that it can do: that, as in
+       "2,000 IOPS". Points that differ in more than their Load give a range. -->
+  <func:function name="r:most">
+    <xsl:param name="target"/>
+    <xsl:variable name="span" select="$target/../parent::TimeSpan[Load
+        or Experiment/Vary[contains(@Key, 'Load') or contains(@Key, 'Variant')]]"/>
+    <xsl:variable name="rates" select="r:find('runs-of-span',
+        count($span | $span/preceding-sibling::TimeSpan))/Load[@Name = $target/@Name]/@MostOps"/>
+    <xsl:choose>
+      <xsl:when test="$rates">
+        <func:result select="concat(f:figure(math:min($rates)),
+            f:if($rates != string($rates), concat(' to ', f:figure(math:max($rates)))),
+            f:if($target/Scenarios, ' scenarios a second', ' IOPS'))"/>
+      </xsl:when>
+      <xsl:otherwise><func:result select="''"/></xsl:otherwise>
+    </xsl:choose>
   </func:function>
 
   <!-- The last part of a metric's name: "p99.9" of "data.read.p99.9". -->

@@ -226,6 +226,12 @@
               f:if(../Scenarios, ' scenarios a second', ' IOPS'), ' offered')"/>
         </trait>
       </xsl:for-each>
+      <xsl:for-each select="$span/Load[. != 100]">
+        <trait key="Load"><xsl:value-of select="f:if(. = 0, 'idle', concat('at ', ., '% load'))"/></trait>
+      </xsl:for-each>
+      <xsl:if test="r:most($target)">
+        <trait key="most"><xsl:value-of select="concat('full load measured as ', r:most($target))"/></trait>
+      </xsl:if>
       <xsl:for-each select="$target/Users[. &gt; 0]">
         <trait key="Users"><xsl:value-of select="f:plural(., 'user')"/></trait>
       </xsl:for-each>
