@@ -156,10 +156,14 @@ bool trace_input_line(struct trace_input *input, struct trace_text *line, struct
     }
 }
 
-bool trace_input_whole_line(struct trace_input *input, struct trace_text *line, struct error *err)
+bool trace_input_whole_line(struct trace_input *input, const char *const endings[],
+                            struct trace_text *line, struct error *err)
 {
     if (!trace_input_line(input, line, err))
         return false;
+    for (; line->is_open && *endings; endings++)
+        line->is_open = line->bytes < strlen(*endings) ||
+                        strcmp(line->text + line->bytes - strlen(*endings), *endings) != 0;
     if (line->is_open) {
         input->cut = true;
         *line = (struct trace_text){ 0 };

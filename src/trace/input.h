@@ -45,8 +45,10 @@ bool trace_input_fill_head(struct trace_input *input, struct error *err);
  * gzip file is left out. */
 bool trace_input_line(struct trace_input *input, struct trace_text *line, struct error *err);
 
-/* The same for a format whose writer ends every line, so that an open one has been cut. */
-bool trace_input_whole_line(struct trace_input *input, struct trace_text *line, struct error *err);
+/* The same for a format whose writer ends every line, so that an open one has been cut, unless it
+ * has one of the `endings`. NULL follows the last of those. */
+bool trace_input_whole_line(struct trace_input *input, const char *const endings[],
+                            struct trace_text *line, struct error *err);
 
 /* Counts bytes that hold nothing, and refuses more than any real trace has. */
 bool trace_input_count_empty(struct trace_input *input, size_t bytes, struct error *err);

@@ -8,7 +8,9 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "trace/blkparse.h"
 #include "trace/csv.h"
+#include "trace/iolog.h"
 #include "trace/native.h"
 #include "trace/parser.h"
 #include "trace/strace.h"
@@ -22,7 +24,9 @@ struct trace_reader {
 };
 
 /* A CSV comes last, since it may start with any title. */
-static const struct trace_parser *const text_parsers[] = { &trace_strace_parser, &trace_msr_parser,
+static const struct trace_parser *const text_parsers[] = { &trace_iolog_parser,
+                                                           &trace_blkparse_parser,
+                                                           &trace_strace_parser, &trace_msr_parser,
                                                            &trace_csv_parser };
 
 static bool refuse_binary(const struct trace_input *input, struct error *err)

@@ -122,8 +122,10 @@ static const char *find_inner_note(const struct trace_text *line)
 static bool take_line(struct strace *strace, struct trace_input *input, struct trace_text *line,
                       struct error *err)
 {
+    static const char *const endings[] = { " +++", NULL };
+
     for (size_t kept = 0;;) {
-        if (!trace_input_whole_line(input, line, err))
+        if (!trace_input_whole_line(input, endings, line, err))
             return false;
         if (!line->text)
             return true;
