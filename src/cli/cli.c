@@ -20,6 +20,7 @@
 #include "cli/outputs.h"
 #include "cli/survey_request.h"
 #include "fio/translate.h"
+#include "fit/fit.h"
 #include "host/event.h"
 #include "journal/check.h"
 #include "profile/brief.h"
@@ -264,6 +265,23 @@ static struct driver_end use_profile(struct options *options, const struct execu
     return (struct driver_end){ .status = STATUS_OK };
 }
 
+static int fit(const struct options *options)
+{
+    struct strbuf comparison;
+    struct error err;
+
+    strbuf_open(&comparison);
+
+    bool ok = fit_trace(options->request.targets[0], options->disk, outputs_standard(),
+                        comparison.stream, &err);
+
+    strbuf_close(&comparison);
+    if (!options->quiet)
+        fputs(comparison.text, stderr);
+    free(comparison.text);
+    return ok ? STATUS_OK : outputs_complain(&err);
+}
+
 static int act_without_profile(const struct options *options)
 {
     struct error err;
@@ -278,6 +296,8 @@ static int act_without_profile(const struct options *options)
     case ACTION_CHECK_JOURNAL:
         return (int)journal_check_file(options->journal, options->request.targets,
                                        options->request.target_count, outputs_standard());
+    case ACTION_FIT:
+        return fit(options);
     case ACTION_PRINT_SYSTEM:
         return print_system(options, &err) ? STATUS_OK : outputs_complain(&err);
     case ACTION_SET_EVENT:

@@ -17,6 +17,7 @@ enum action {
     ACTION_CHECK,         /* --check; the request's targets are the files */
     ACTION_DIFF,          /* --diff; they are the two profiles or results */
     ACTION_CHECK_JOURNAL, /* they are what the journal's batch wrote to */
+    ACTION_FIT,           /* its one target is the trace */
     ACTION_SET_EVENT,     /* -ye */
     ACTION_LIST_PROFILES,
     ACTION_HELP,
@@ -68,6 +69,7 @@ struct options {
     char *baseline;        /* or NULL */
     char *label;           /* or NULL */
     char *journal;         /* to be written, or checked; or NULL */
+    char *disk;            /* of the trace to be fitted; or NULL */
     char **overwrite;
     size_t overwrite_count;
     bool resume; /* then one of the outputs is XML */

@@ -152,6 +152,14 @@ static const char *const sections[] = {
     "  --diff BEFORE AFTER\n"
     "                    List what differs in effect between two profiles or results\n",
 
+    "Real programs (diskspd-record --out TRACE -- COMMAND records one)\n"
+    "  --fit TRACE       Print a profile that issues the same load. It also reads\n"
+    "                    strace, blkparse, fio's I/O log and CSV\n"
+    "  --disk NAME       With --fit, the disk to take of several, or all\n"
+    "  --set Replay=TRACE\n"
+    "                    Issue the trace's own requests, at their times\n"
+    "  --set Load=200    Twice the stated pace; --vary Load=10..2000 finds the most\n",
+
     "Power cuts (the profile power-cut sets up the writes)\n"
     "  --journal FILE    With Verify, record each write that the storage calls\n"
     "                    durable. FILE belongs on other storage\n"

@@ -249,6 +249,11 @@ static bool read_journal(const struct long_use *use)
     return read_once(use, &use->options->journal);
 }
 
+static bool read_disk(const struct long_use *use)
+{
+    return read_once(use, &use->options->disk);
+}
+
 static bool read_save_every(const struct long_use *use)
 {
     return value_parse(F_DURATION, use->value, &use->options->save_ns) ||
@@ -320,6 +325,8 @@ const struct long_option long_options[] = {
     { "--report", "a result file", read_report, .with_report = true },
     { "--journal", "a file on other storage than the target", .read = read_journal },
     { "--check-journal", "the journal's file", read_journal, .action = ACTION_CHECK_JOURNAL },
+    { "--fit", .action = ACTION_FIT },
+    { "--disk", "the name of a disk in the trace", read_disk, .action = ACTION_FIT },
     { "--drop-caches", .turns_on = offsetof(struct options, drop_caches) },
     { "--dry-run", .turns_on = offsetof(struct options, dry_run) },
     { "--overwrite", "the path of a target", .read = read_overwrite },
@@ -561,12 +568,13 @@ static void take_target(struct scanner *scanner, const char *typed)
     *ARRAY_APPEND(request->targets, request->target_count) = text_copy(typed);
 }
 
-/* After --check, --diff or --report, a lone "-" is standard input. */
+/* After --check, --diff, --fit or --report, a lone "-" is standard input. */
 static bool takes_files(const struct scanner *scanner)
 {
     for (size_t i = 0; i < scanner->pending_count; i++)
         if (scanner->pending[i].option->action == ACTION_CHECK ||
             scanner->pending[i].option->action == ACTION_DIFF ||
+            scanner->pending[i].option->action == ACTION_FIT ||
             scanner->pending[i].option->read == read_report)
             return true;
     return false;
@@ -640,13 +648,17 @@ static void settle_report(struct scanner *scanner)
     options->request.path = text_copy(options->reported.items[0]);
 }
 
-/* For --check, --diff and --check-journal, whose files are where a run has its targets. */
+/* For --check, --diff, --fit and --check-journal, whose files are where a run has its targets. */
 static void settle_review(struct scanner *scanner)
 {
     struct options *options = scanner->options;
     bool diffs = options->action == ACTION_DIFF;
     bool of_journal = options->action == ACTION_CHECK_JOURNAL;
-    const char *name = diffs ? "--diff" : of_journal ? "--check-journal" : "--check";
+    bool fits = options->action == ACTION_FIT;
+    const char *name = diffs        ? "--diff"
+                       : fits       ? "--fit"
+                       : of_journal ? "--check-journal"
+                                    : "--check";
     size_t count = options->request.target_count;
 
     for (size_t i = 0; i < scanner->use_count; i++)
@@ -656,13 +668,14 @@ static void settle_review(struct scanner *scanner)
         const struct long_option *option = scanner->pending[i].option;
 
         if (option->action != options->action && !(diffs && option->with_diff) &&
-            !(of_journal && option->turns_on == offsetof(struct options, quiet)))
+            !((of_journal || fits) && option->turns_on == offsetof(struct options, quiet)))
             diagnose_error(scanner->list, scanner->pending[i].origin, "this cannot accompany %s",
                            name);
     }
-    if (diffs ? count != 2 : count == 0)
+    if (diffs ? count != 2 : fits ? count != 1 : count == 0)
         diagnose_error(scanner->list, (struct origin){ .source = name }, "this needs %s",
                        diffs        ? "two profiles or results, the earlier first"
+                       : fits       ? "one trace, and prints the profile to standard output"
                        : of_journal ? "the journal, and then each file or device that was written"
                                     : "one or more profiles");
 }
@@ -691,10 +704,13 @@ static void settle(struct scanner *scanner)
         options->action == ACTION_LICENCES || options->action == ACTION_LIST_PROFILES)
         return;
     if (options->action == ACTION_CHECK || options->action == ACTION_DIFF ||
-        options->action == ACTION_CHECK_JOURNAL) {
+        options->action == ACTION_CHECK_JOURNAL || options->action == ACTION_FIT) {
         settle_review(scanner);
         return;
     }
+    if (options->disk)
+        diagnose_error(scanner->list, nowhere,
+                       "--disk goes with --fit; a replay takes --set ReplayDisk=NAME");
     if (options->stylesheet && options->action != ACTION_RUN)
         diagnose_error(scanner->list, nowhere, "-Rp and -Rs take text or xml, not a stylesheet");
     if (options->reported.count > 0) {
@@ -803,9 +819,9 @@ void options_free(struct options *options)
 {
     struct profile_request *request = &options->request;
     struct event_options *events = &options->events;
-    char *texts[] = { options->command_line, options->baseline, request->path,   events->started,
-                      events->finished,      events->wait_for,  events->stop,    events->set,
-                      options->stylesheet,   options->label,    options->journal };
+    char *texts[] = { options->command_line, options->baseline, request->path,    events->started,
+                      events->finished,      events->wait_for,  events->stop,     events->set,
+                      options->stylesheet,   options->label,    options->journal, options->disk };
 
     free_texts(texts, COUNT_OF(texts));
     for (size_t i = 0; i < request->edit_count; i++) {
