@@ -66,6 +66,19 @@ static void make_pattern(const char *path, char pattern[TRACE_PATH_BYTES])
     *out = '\0';
 }
 
+static bool is_in_system(const char *path)
+{
+    static const char *const folders[] = {
+        "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/", "/etc/"
+    };
+    /* Servers that were built from source keep their data there. */
+    bool found = false, is_local = text_starts_with(path, "/usr/local/") && !strstr(path, "/lib/");
+
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        found |= text_starts_with(path, folders[i]);
+    return found && !is_local;
+}
+
 static uint16_t *family_slot(struct census *census, uint64_t key)
 {
     uint16_t *slots = census->tables->family_slots;
@@ -83,11 +96,11 @@ static uint16_t fold(struct census *census, struct census_family *light)
 
     family_merge(&into->counts, &light->counts);
     into->behaviour = behaviour;
-    into->members++;
-    if (into->pattern)
-        free(light->pattern);
+
+    if (into->example)
+        free(light->example);
     else
-        into->pattern = light->pattern;
+        into->example = light->example;
     *light = (struct census_family){ 0 };
     return (uint16_t)(into - census->families);
 }
@@ -144,8 +157,8 @@ static struct census_family *family_of(struct census *census, struct known_file 
 
             *family_slot(census, file->family_key) = number;
             census->families[number].key = file->family_key;
-            census->families[number].pattern = text_copy(census->facts.has_disks ? path : pattern);
-            census->families[number].members = 1;
+            census->families[number].example = text_copy(path);
+            census->families[number].counts.in_system = is_in_system(path);
         }
         file->family = *family_slot(census, file->family_key);
     }
@@ -443,7 +456,7 @@ void census_finish(struct census *census, const struct trace_facts *facts)
 {
     census->facts = *facts;
     for (size_t i = CENSUS_BEHAVIOURS; i < CENSUS_FAMILIES; i++)
-        if (census->families[i].pattern)
+        if (census->families[i].example)
             census->families[i].behaviour = family_behaviour(&census->families[i].counts);
     sample_finish(&census->sample);
 }
@@ -451,7 +464,7 @@ void census_finish(struct census *census, const struct trace_facts *facts)
 void census_free(struct census *census)
 {
     for (size_t i = 0; census->families && i < CENSUS_FAMILIES; i++)
-        free(census->families[i].pattern);
+        free(census->families[i].example);
     free(census->families);
     free(census->tables);
     sample_free(&census->sample);

@@ -12,9 +12,8 @@ enum { CENSUS_FAMILIES = 1024, CENSUS_BEHAVIOURS = 64 };
 
 struct census_family {
     struct family counts;
-    char *pattern;              /* its paths, with # for each number; NULL if the entry is free */
-    double members;             /* above 1 if light families were folded into it, to make room */
-    struct behaviour behaviour; /* of those; of any, once the census is finished */
+    char *example;              /* the path of its first file; NULL if the entry is free */
+    struct behaviour behaviour; /* once the census is finished */
     uint64_t key, last_event;
 };
 

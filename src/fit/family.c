@@ -64,6 +64,7 @@ void family_merge(struct family *into, const struct family *from)
     into->directories += from->directories;
     into->data_files += from->data_files;
     into->touched_bytes += from->touched_bytes;
+    into->in_system |= from->in_system;
     for (size_t i = 0; i < FAMILY_REGISTERS; i++)
         if (from->registers[i] > into->registers[i])
             into->registers[i] = from->registers[i];
@@ -143,6 +144,8 @@ struct behaviour family_behaviour(const struct family *family)
     const struct op_sum *ops = family->ops;
     double creations = ops[FIT_CREATE].count, half = family_transfers(family) / 2;
 
+    if (family->in_system && creations + ops[FIT_WRITE].count + ops[FIT_DELETE].count == 0)
+        return (struct behaviour){ .use = USE_SYSTEM };
     if (family->directories > 0 && family->files == 0)
         return (struct behaviour){ .use = USE_FOLDERS };
     if (stays_open(family))
@@ -160,6 +163,8 @@ struct behaviour family_behaviour(const struct family *family)
 
 unsigned behaviour_number(struct behaviour behaviour)
 {
+    if (!use_stays_open(behaviour.use))
+        return (USE_OUTPUT + 1) * 8U + behaviour.use;
     return behaviour.use * 8U + behaviour.direct * 4U + behaviour.synchronous * 2U +
            behaviour.asynchronous;
 }

@@ -60,6 +60,7 @@ struct family {
     double files, old_files, directories; /* old ones were there before the trace */
     double data_files;                    /* that were read or written */
     double touched_bytes;                 /* in each, from the lowest offset to the highest */
+    bool in_system;                       /* they lie among programs, libraries and settings */
     uint8_t registers[FAMILY_REGISTERS];  /* a HyperLogLog sketch of the files' names */
 };
 
@@ -75,6 +76,7 @@ enum file_use {
     USE_CHANGING,
     USE_LASTING,
     USE_FOLDERS,
+    USE_SYSTEM, /* only read, as when a program starts */
 };
 
 struct behaviour {

@@ -19,6 +19,8 @@ struct units_text figures_percent(double share)
 {
     struct units_text out;
 
+    if (share < 0.001)
+        return (struct units_text){ "under 0.1" };
     snprintf(out.text, sizeof out.text, "%.*f", share < 0.0995 ? 1 : 0, 100 * share);
     return out;
 }

@@ -13,7 +13,7 @@
 
 enum { SHOWN_ROLES = 5, SHOWN_ROWS = 15, MOST_ROWS_OF_ROLE = 5, PATH_COLUMNS = 44 };
 
-static void print_heading(const struct study *study, const struct role *role, FILE *out)
+static void print_heading(const struct role *role, FILE *out)
 {
     const struct family *counts = &role->counts;
     char *example = quote_for_terminal(role->example), *shown = example;
@@ -22,10 +22,9 @@ static void print_heading(const struct study *study, const struct role *role, FI
 
     while (wrap_width(shown, strlen(shown)) > PATH_COLUMNS || (*shown & 0xc0) == 0x80)
         shown++;
-    fprintf(out, "%s: %s%s%s", role->word, shown > example ? "…" : "", shown,
-            role->has_other_names ? " and more" : "");
-    if (files > 1 && !study->census.facts.has_disks)
-        fprintf(out, ", %s names", units_count(files).text);
+    fprintf(out, "%s: %s%s", role->word, shown > example ? "…" : "", shown);
+    if (files > 1 && counts->on_device == 0)
+        fprintf(out, " and %s more", units_count(files - 1).text);
     if (use_stays_open(role->behaviour.use))
         fprintf(out, ", %s", units_size((uint64_t)fmin(counts->touched_bytes, 0x1p63)).text);
     fputc('\n', out);
@@ -35,6 +34,9 @@ static void print_heading(const struct study *study, const struct role *role, FI
 static char *describe_pattern(const struct role *role, enum fit_op op)
 {
     double share = role->sequential_share[op];
+
+    if (role->counts.ops[op].bytes == 0)
+        return text_copy("at the end");
 
     if (op == FIT_WRITE && role->counts.appends >= 0.95 * role->counts.ops[op].count)
         return text_copy("appends");
@@ -122,7 +124,7 @@ static void print_table(const struct study *study, FILE *out)
     fprintf(out, "%28s%10s%12s%12s%9s%9s\n", "Count", "A second", "Size", "Pattern", "Mean", "Max");
     for (size_t i = 0; i < study->role_count; i++) {
         if (rows[i])
-            print_heading(study, &study->roles[i], out);
+            print_heading(&study->roles[i], out);
         for (size_t op = 0; op < FIT_OP_COUNT; op++) {
             if (rows[i] >> op & 1) {
                 print_row(study, &study->roles[i], (enum fit_op)op, out);

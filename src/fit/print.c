@@ -176,7 +176,7 @@ static void add_file(char **tag, const struct model_files *files,
         text_append(tag, " File=\"%c\"", 'a' + step->file);
 }
 
-static void put_step(struct page *page, const struct model_files *files,
+static void add_step(char **text, const struct model_files *files,
                      const struct model_scenario *scenario, const struct model_step *step)
 {
     static const enum step_kind kinds[FIT_PROFILE_OPS] = {
@@ -222,7 +222,7 @@ static void put_step(struct page *page, const struct model_files *files,
         text_append(&tag, " Over=\"%s\"", files->sets[step->set].name);
     if (step->repeat > 1)
         text_append(&tag, " Repeat=\"%" PRIu64 "\"", step->repeat);
-    put(page, "<%s/>", tag);
+    text_append(text, "<%s/>", tag);
     free(tag);
 }
 
@@ -233,22 +233,32 @@ static void put_scenario(struct page *page, const struct model_target *target,
     char *tag = text_format("Scenario Name=\"%s\"", scenario->name);
     /* The weights are the counts in the trace, unless those are too large for a profile. */
     double weight = scenario->count / ceil(target->pieces / 1e8);
+    bool is_done = false;
 
     if (files->scenario_count > 1)
         text_append(&tag, " Weight=\"%.0f\"", fmax(weight, 1));
-    if (scenario->step_count > 2)
-        open_block(page, tag);
-    else
-        put(page, "<%s>", tag);
-    page->indent += scenario->step_count > 2 ? 0 : 2;
-    for (size_t i = 0; i < scenario->step_count; i++)
-        put_step(page, files, scenario, &scenario->steps[i]);
-    if (scenario->step_count > 2) {
-        close_block(page, "Scenario");
-    } else {
-        page->indent -= 2;
-        put(page, "</Scenario>");
+    if (scenario->step_count <= 2) {
+        char *line = text_format("<%s>", tag);
+
+        for (size_t i = 0; i < scenario->step_count; i++)
+            add_step(&line, files, scenario, &scenario->steps[i]);
+        text_append(&line, "</Scenario>");
+        is_done = (size_t)page->indent + strlen(line) <= COLUMNS;
+        if (is_done)
+            put(page, "%s", line);
         end_line(page);
+        free(line);
+    }
+    if (!is_done) {
+        open_block(page, tag);
+        for (size_t i = 0; i < scenario->step_count; i++) {
+            char *step = NULL;
+
+            add_step(&step, files, scenario, &scenario->steps[i]);
+            put(page, "%s", step);
+            free(step);
+        }
+        close_block(page, "Scenario");
     }
     free(tag);
 }

@@ -14,8 +14,7 @@ struct role {
     struct family counts;
     struct behaviour behaviour;
     char word[24];       /* of our own, and different for each role */
-    const char *example; /* the pattern of its busiest family: the user's text */
-    bool has_other_names;
+    const char *example; /* a path from its busiest family: the user's text */
 
     double sampled[FIT_OP_COUNT];
     double sequential_share[FIT_WRITE + 1];

@@ -277,6 +277,27 @@ static void draft_all(struct drafts *drafts, int sets[SEQUENCE_FILES])
     free(is_done);
 }
 
+/* What an episode does to an open file now before its create and now after it is one step. */
+static void gather_strays(struct drafts *drafts)
+{
+    for (struct draft *stray = drafts->items; stray < drafts->items + drafts->count; stray++) {
+        for (struct draft *home = drafts->items;
+             stray->count < 0.9 && stray->step.file == NO_FILE &&
+             home < drafts->items + drafts->count;
+             home++) {
+            if (home == stray || home->count < stray->count || stray->count == 0 ||
+                home->step.file != NO_FILE || home->step.op != stray->step.op ||
+                home->step.role != stray->step.role ||
+                fabs(home->bytes - stray->bytes) > home->bytes / 4)
+                continue;
+            home->bytes = (home->bytes * home->count + stray->bytes * stray->count) /
+                          (home->count + stray->count);
+            home->count += stray->count;
+            stray->count = 0;
+        }
+    }
+}
+
 /* ---- Rounding ---- */
 
 struct rounded {
@@ -287,7 +308,8 @@ struct rounded {
 static struct rounded round_draft(const struct draft *draft, double share)
 {
     double count = draft->count, usual = share > 0 ? floor(count + 0.03) : floor(count + 0.25);
-    double larger = share > 0 ? usual + fmax(round((count - usual) / share), 0) : usual;
+    double extra = share > 0 ? fmax(round((count - usual) / share), 0) : 0;
+    double larger = extra <= fmax(usual, 3) ? usual + extra : usual;
     struct rounded out = { { usual, larger }, { 0, 0 } };
 
     if (draft->bytes == 0)
@@ -328,7 +350,12 @@ static double rounding_error(const struct drafts *drafts, double share)
  * alike the higher wins, since its episodes differ less. */
 static double choose_share(const struct drafts *drafts)
 {
-    double plain = rounding_error(drafts, 0), least = INFINITY, best = 0;
+    double plain = rounding_error(drafts, 0), least = INFINITY, best = 0, ops = 0;
+
+    for (size_t i = 0; i < drafts->count; i++)
+        ops += drafts->episodes * drafts->items[i].count;
+    if (ops < 0.05 * family_ops(&drafts->model->study->total))
+        return 0;
 
     for (int percent = 90; percent >= 4 && plain > 0.04; percent--) {
         double share = percent / 100.0, error = rounding_error(drafts, share) + 0.05 * (1 - share);
@@ -339,7 +366,7 @@ static double choose_share(const struct drafts *drafts)
             best = share;
         }
     }
-    return best > 0 && rounding_error(drafts, best) < plain / 2 ? best : 0;
+    return best > 0 && rounding_error(drafts, best) < plain - 0.03 ? best : 0;
 }
 
 /* ---- Scenarios ---- */
@@ -402,6 +429,7 @@ void steps_add_sequence(const struct model *model, struct model_files *files,
     int sets[SEQUENCE_FILES] = { 0 };
 
     draft_all(&drafts, sets);
+    gather_strays(&drafts);
 
     double share = choose_share(&drafts);
 

@@ -23,7 +23,7 @@ static const char *word_for(const struct role *role)
     static const char *const words[] = {
         [USE_DATA] = "data",      [USE_LOG] = "log",         [USE_INPUT] = "input",
         [USE_OUTPUT] = "output",  [USE_JOURNAL] = "journal", [USE_CHANGING] = "files",
-        [USE_LASTING] = "others", [USE_FOLDERS] = "folders",
+        [USE_LASTING] = "others", [USE_FOLDERS] = "folders", [USE_SYSTEM] = "system",
     };
 
     return role->counts.on_device > 0 ? "disk" : words[role->behaviour.use];
@@ -56,6 +56,38 @@ static int compare_ranked(const void *a, const void *b)
     return (first->number > second->number) - (first->number < second->number);
 }
 
+/* Libraries and settings lie on the system's disk, wherever the program's data goes. They count
+ * only for a program that does little else. */
+static void leave_out_system(struct study *study)
+{
+    struct census_family *families = study->census.families;
+    struct sample *sample = &study->census.sample;
+    double system_ops = 0, all_ops = 0;
+    size_t kept = 0;
+    uint8_t resumes = 0;
+
+    for (size_t i = 0; i < CENSUS_FAMILIES; i++) {
+        all_ops += family_ops(&families[i].counts);
+        if (families[i].behaviour.use == USE_SYSTEM)
+            system_ops += family_ops(&families[i].counts);
+    }
+    if (system_ops > 0.9 * all_ops)
+        return;
+    study->system_ops = system_ops;
+    for (size_t i = 0; i < CENSUS_FAMILIES; i++)
+        if (families[i].behaviour.use == USE_SYSTEM)
+            families[i].counts = (struct family){ 0 };
+    for (size_t i = 0; i < sample->count; i++) {
+        resumes |= sample->events[i].flags & SAMPLE_RESUMES;
+        if (families[sample->events[i].group].behaviour.use == USE_SYSTEM)
+            continue;
+        sample->events[kept] = sample->events[i];
+        sample->events[kept++].flags |= resumes;
+        resumes = 0;
+    }
+    sample->count = kept;
+}
+
 /* A busy family of open files has a role to itself, since two such may differ in size or skew. The
  * others share one with all that behave alike. */
 static void gather_roles(struct study *study)
@@ -80,9 +112,8 @@ static void gather_roles(struct study *study)
         slot_of[order[i].number] = slot;
         family_merge(&role->counts, &family->counts);
         role->behaviour = family->behaviour;
-        role->has_other_names |= role->example || family->members > 1;
         if (!role->example)
-            role->example = family->pattern;
+            role->example = family->example;
     }
 
     for (size_t i = 0; i < MOST_ROLES; i++)
@@ -122,6 +153,7 @@ void study_analyse(struct study *study)
     const struct trace_facts *facts = &study->census.facts;
     struct sample *sample = &study->census.sample;
 
+    leave_out_system(study);
     gather_roles(study);
     name_roles(study);
     for (size_t i = 0; i < study->role_count; i++) {
@@ -271,6 +303,9 @@ char *study_caveats(const struct study *study)
     for (size_t i = 0; i < COUNT_OF(sentences); i++)
         if (facts->caveats & sentences[i].caveat)
             text_append(&text, "%s%s", *text ? " " : "", sentences[i].text);
+    if (study->system_ops > 0)
+        text_append(&text, "%sThe system's libraries and settings are left out (%s operations).",
+                    *text ? " " : "", units_count((uint64_t)study->system_ops).text);
     if (study->total.ops[FIT_MAP].count > 0)
         text_append(&text, "%sFiles were mapped into memory, and what was %s that way is not seen.",
                     *text ? " " : "", study->census.maps_for_writing ? "read or written" : "read");

@@ -11,7 +11,8 @@ struct study {
     struct census census; /* the groups of its sample are now roles */
     struct role *roles;   /* the busiest first */
     size_t role_count;
-    struct family total;
+    struct family total;  /* of the roles */
+    double system_ops;    /* on the system's own files, if those were left out */
     double seconds;       /* 0 if the trace has no times */
     bool is_serial;       /* it does one thing at a time */
     double waiting_share; /* of the time, at least one operation was under way */
