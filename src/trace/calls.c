@@ -90,7 +90,13 @@ static struct known_file *find_known(const struct call *call, uint64_t key)
 
 static void set_known(const struct call *call, uint64_t key, bool exists, uint64_t bytes)
 {
-    call->calls->files[key % CALLS_KNOWN_FILES] = (struct known_file){ key, bytes, exists };
+    call->calls->files[key % CALLS_KNOWN_FILES] = (struct known_file){ key, bytes, exists, false };
+}
+
+static void set_directory(const struct call *call, uint64_t key)
+{
+    call->calls->files[key % CALLS_KNOWN_FILES] =
+        (struct known_file){ key, TRACE_UNKNOWN, .exists = true, .is_directory = true };
 }
 
 static uint64_t size_of(const struct call *call, const struct subject *subject)
@@ -482,6 +488,24 @@ static void infer_directory(struct call *call, const char *relative, const char 
     free(directory);
 }
 
+/* A program that flushes a directory, as SQLite does, need not open it with O_DIRECTORY. */
+static void note_opened(struct call *call, const struct subject *opened, bool is_blank)
+{
+    const struct known_file *known = find_known(call, opened->name.key);
+    char *path = call->calls->paths[0], *slash = strrchr(path, '/');
+
+    if (known && known->is_directory && !is_blank)
+        opened->open->flags |= TRACE_DIRECTORY;
+    *slash = '\0';
+    set_directory(call, trace_key(path));
+    *slash = '/';
+    if (opened->open->flags & TRACE_DIRECTORY)
+        set_directory(call, opened->name.key);
+    else
+        set_size(call, opened,
+                 is_blank && !(opened->open->flags & TRACE_DEVICE) ? 0 : size_of(call, opened));
+}
+
 /* False if what was opened is not storage. */
 static bool install_opened(struct call *call, struct strace_span flags, struct subject *subject)
 {
@@ -521,15 +545,12 @@ static void apply_open(struct call *call)
         note_absence(call, &asked);
         emit(call, TRACE_OPEN, &asked)->flags |= traits | open_file_flags(flags);
     } else if (succeeded(call) && install_opened(call, flags, &opened)) {
-        bool is_new = traits & (TRACE_CREATED | TRACE_EMPTIED);
-
         if (has_name && !call->task->directory->path)
             infer_directory(call, asked.name.path, opened.name.path);
         /* Through a symbolic link, the two names differ. */
         if (has_name && asked.name.key != opened.name.key)
             set_size(call, &asked, TRACE_UNKNOWN);
-        set_size(call, &opened,
-                 is_new && !(opened.open->flags & TRACE_DEVICE) ? 0 : size_of(call, &opened));
+        note_opened(call, &opened, traits & (TRACE_CREATED | TRACE_EMPTIED));
         emit(call, TRACE_OPEN, &opened)->flags |= traits;
     }
 }
@@ -660,6 +681,8 @@ static void apply_stat(struct call *call)
         note_absence(call, &subject);
     else if (bytes != TRACE_UNKNOWN)
         set_size(call, &subject, bytes);
+    else if (flags == TRACE_DIRECTORY)
+        set_directory(call, subject.name.key);
     emit(call, TRACE_STAT, &subject)->flags |= flags;
     if (bytes != TRACE_UNKNOWN)
         call->event->file_bytes = bytes;
@@ -691,9 +714,10 @@ static void apply_name(struct call *call)
 
     if (!find_subject(call, &subject))
         return;
-    if (succeeded(call))
-        set_known(call, subject.name.key, op == TRACE_LINK || op == TRACE_MAKE_DIRECTORY,
-                  TRACE_UNKNOWN);
+    if (succeeded(call) && op == TRACE_MAKE_DIRECTORY)
+        set_directory(call, subject.name.key);
+    else if (succeeded(call))
+        set_known(call, subject.name.key, op == TRACE_LINK, TRACE_UNKNOWN);
     else if (op == TRACE_DELETE)
         note_absence(call, &subject);
     emit(call, op, &subject);

@@ -11,6 +11,7 @@ struct known_file {
     uint64_t key;
     uint64_t bytes; /* or TRACE_UNKNOWN */
     bool exists;
+    bool is_directory;
 };
 
 /* A shared mapping of a file, which msync names only by its address. */

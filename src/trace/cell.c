@@ -133,9 +133,9 @@ const char *cell_read_time(const char *text, struct cell_times *times, uint64_t 
         return NULL;
     if ((problem = take_apart(text, &number)))
         return strchr(text, ':') ? "is a time of day, and must be a number of seconds" : problem;
-    if (number.mark_may_group && !times->mark && number.mark == ',' && times->usual_mark != ',')
-        return "could have a decimal comma or a thousands separator; export it with a decimal "
-               "point and no separator";
+    if (number.mark_may_group && !times->mark && number.mark != times->usual_mark)
+        return "could have three decimals or a thousands separator; export it with six decimals "
+               "and no separator";
     if (number.mark && times->mark && number.mark != times->mark)
         return "has a comma where earlier ones have a point, or the reverse; export the times "
                "with one decimal mark and no thousands separator";

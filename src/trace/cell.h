@@ -8,7 +8,7 @@ const char *cell_read_count(const char *text, uint64_t *count);
 /* How one column writes its times. */
 struct cell_times {
     int unit_exponent; /* a unit is 10 to this power of nanoseconds */
-    char usual_mark;   /* the decimal mark to assume, or 0 if a comma is in doubt */
+    char usual_mark;   /* the decimal mark to assume where a number does not tell */
     char mark;         /* the one that it has shown, or 0 */
 };
 

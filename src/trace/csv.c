@@ -42,6 +42,7 @@ struct table {
 
     uint64_t first_time, last_time; /* in nanoseconds, or MSR's ticks */
     uint64_t early_rows;
+    size_t last_count;           /* of cells */
     uint64_t bits[COLUMN_COUNT]; /* that any offset or length has had */
 };
 
@@ -285,7 +286,7 @@ static bool csv_open(void *state, struct trace_source *source, const char *head,
     memcpy(table->places, header.places, sizeof table->places);
     table->width = table->row.filled;
     table->times.unit_exponent = header.unit_exponent;
-    table->times.usual_mark = table->separator == ';' ? ',' : 0;
+    table->times.usual_mark = table->separator == ';' ? ',' : '.';
     source->facts.has_times = header.places[TIME] != ABSENT;
     source->facts.has_disks = header.places[PATH] == ABSENT;
     return check_header(&header, &source->input, err);
@@ -346,6 +347,8 @@ static bool looks_cut(const struct table *table, const struct trace_event *event
 {
     size_t last = table->row.count - 1;
 
+    if (table->row.count < table->last_count && table->places[OP] != last)
+        return true;
     if (table->places[TIME] == last)
         return event->time_ns < table->last_time;
     if (table->places[DISK] == last || table->places[PATH] == last)
@@ -434,6 +437,7 @@ static bool table_next(void *state, struct trace_source *source, struct trace_ev
         event->offset = event->length = 0;
     if (!trace_range_is_valid(event->offset, event->length))
         return trace_input_error(input, err, "the offset is too large");
+    table->last_count = row->count;
     table->bits[OFFSET] |= event->offset;
     table->bits[LENGTH] |= event->length;
     name_file(table, event);
@@ -454,28 +458,45 @@ const struct trace_parser trace_csv_parser = {
     .close = table_close,
 };
 
-/* The separator with which the first line is a row of an MSR trace, or 0. */
-static char find_msr_separator(const char *head)
+/* Finds a row of an MSR trace among the first lines, and counts the titles before the data. */
+static bool find_msr_row(const char *head, char *separator, int *titles)
 {
-    char found = 0;
+    *titles = 0;
+    for (int line = 0; *head && line < MAX_TITLE_LINES; line++, head = scan_next_line(head)) {
+        size_t length = strcspn(head, "\r\n");
+        bool is_title = true;
 
-    for (const char *tried = ",;\t"; *tried && !found; tried++) {
-        char *text = text_format("%.*s", (int)strcspn(head, "\r\n"), head);
-        enum trace_op op;
-        struct row row;
+        for (const char *tried = ",;\t|"; *tried; tried++) {
+            char *text = text_format("%.*s", (int)length, head);
+            enum trace_op op;
+            struct row row;
 
-        split(text, *tried, false, &row);
-        if (row.filled == MSR_CELLS && scan_is_digit(*row.cells[0]) &&
-            scan_is_digit(*row.cells[2]) && !read_op(row.cells[3], &op))
-            found = *tried;
-        free(text);
+            split(text, *tried, false, &row);
+
+            bool is_row = row.filled == MSR_CELLS && scan_is_digit(*row.cells[0]) &&
+                          scan_is_digit(*row.cells[2]) && !read_op(row.cells[3], &op);
+
+            is_title &= !scan_is_digit(*row.cells[0]) &&
+                        (row.filled < MSR_CELLS || strcasecmp(row.cells[0], "Timestamp") == 0);
+            free(text);
+            *separator = *tried;
+            if (is_row)
+                return true;
+        }
+        if (strspn(head, " ") >= length)
+            line--;
+        else if (is_title && *titles == line)
+            ++*titles;
     }
-    return found;
+    return false;
 }
 
 static bool msr_recognises(const char *head)
 {
-    return find_msr_separator(head) != 0;
+    char separator;
+    int titles;
+
+    return find_msr_row(head, &separator, &titles);
 }
 
 static bool msr_open(void *state, struct trace_source *source, const char *head, struct error *err)
@@ -485,9 +506,12 @@ static bool msr_open(void *state, struct trace_source *source, const char *head,
         [OFFSET] = 4, [LENGTH] = 5, [RESPONSE] = 6, [PATH] = ABSENT,
     };
     struct table *table = state;
+    struct trace_text title;
+    int titles;
 
-    (void)err;
-    table->separator = find_msr_separator(head);
+    for (find_msr_row(head, &table->separator, &titles); titles > 0; titles--)
+        if (!trace_input_line(&source->input, &title, err))
+            return false;
     table->width = MSR_CELLS;
     memcpy(table->places, places, sizeof places);
     source->facts.has_disks = source->facts.has_times = source->facts.has_durations = true;

@@ -23,11 +23,11 @@ struct trace_reader {
     bool ended;
 };
 
-/* A CSV comes last, since it may start with any title. */
+/* The tables come last, since they may start with any title. */
 static const struct trace_parser *const text_parsers[] = { &trace_iolog_parser,
                                                            &trace_blkparse_parser,
-                                                           &trace_strace_parser, &trace_msr_parser,
-                                                           &trace_csv_parser };
+                                                           &trace_strace_parser, &trace_csv_parser,
+                                                           &trace_msr_parser };
 
 static bool refuse_binary(const struct trace_input *input, struct error *err)
 {

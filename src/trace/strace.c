@@ -45,6 +45,8 @@ static bool read_head_line(const char *at, struct strace_line *line)
 {
     const char *end = at + strcspn(at, "\r\n");
 
+    while (end > at && end[-1] == ' ')
+        end--;
     return strace_read_line(at, end, line) && line->rest.at <= end &&
            (line->kind != STRACE_CALL || strace_has_result(line->rest));
 }
