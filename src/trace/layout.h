@@ -1,6 +1,8 @@
 /* The layout of our own trace format, which its writer and its reader share. docs/traces.md
  * describes it. */
 #pragma once
+#include <endian.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <zlib.h>
 
@@ -80,4 +82,17 @@ static inline void layout_remember(struct layout_history *history, const struct 
 static inline uint32_t layout_crc(const void *bytes, size_t count)
 {
     return (uint32_t)crc32_z(0, bytes, count);
+}
+
+static inline uint32_t layout_head_crc(const struct layout_block_head *head)
+{
+    return htole32(layout_crc(head, offsetof(struct layout_block_head, head_crc)));
+}
+
+static inline struct layout_block_head layout_make_head(const void *records, size_t bytes)
+{
+    struct layout_block_head head = { htole32((uint32_t)bytes), htole32(layout_crc(records, bytes)), 0 };
+
+    head.head_crc = layout_head_crc(&head);
+    return head;
 }

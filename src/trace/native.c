@@ -72,7 +72,7 @@ static bool take_block(struct native *native, struct trace_input *input, struct 
 
     size_t bytes = le32toh(head.bytes);
 
-    if (le32toh(head.head_crc) == layout_crc(&head, offsetof(struct layout_block_head, head_crc)) &&
+    if (head.head_crc == layout_head_crc(&head) &&
         bytes > 0 && bytes <= LAYOUT_BLOCK_BYTES) {
         if (!trace_input_fill(input, bytes, err))
             return false;

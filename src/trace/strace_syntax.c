@@ -67,7 +67,7 @@ static bool take_time(const char **at, struct strace_line *line)
 /* What -r beside -t, -n and -i put before the call. */
 static bool skip_extras(const char **at)
 {
-    while (**at == '(' || **at == '[') {
+    while (**at == '(' || (**at == '[' && strncmp(*at, "[ Process", 9) != 0)) {
         *at = strchr(*at, **at == '(' ? ')' : ']');
         if (!*at)
             return false;
@@ -86,6 +86,8 @@ bool strace_read_line(const char *text, const char *end, struct strace_line *lin
     take_pid(&at, line);
     if (!take_time(&at, line) || !skip_extras(&at))
         return false;
+    if (scan_text(&at, "[ Process PID="))
+        return drop_ending(&(struct strace_span){ at, end }, " mode. ]");
     if (scan_text(&at, "--- "))
         return drop_ending(&(struct strace_span){ at, end }, " ---");
     if (scan_text(&at, "+++ ")) {

@@ -22,7 +22,7 @@ enum strace_kind {
     STRACE_RESUMED,
     STRACE_EXIT,
     STRACE_SUPERSEDED, /* another thread, `other_pid`, has called exec and takes this one's pid */
-    STRACE_REMARK,     /* a signal, or a call that was under way when strace left */
+    STRACE_REMARK,     /* a signal, a change to 32 bits, or a call that strace left */
 };
 
 struct strace_line {

@@ -1,8 +1,6 @@
 #include "trace/writer.h"
 
-#include <endian.h>
 #include <errno.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -77,10 +75,8 @@ void trace_writer_free(struct trace_writer *writer)
 bool trace_writer_flush(struct trace_writer *writer, struct error *err)
 {
     size_t bytes = (size_t)(writer->at - records_of(writer));
-    struct layout_block_head head = { htole32((uint32_t)bytes),
-                                      htole32(layout_crc(records_of(writer), bytes)), 0 };
+    struct layout_block_head head = layout_make_head(records_of(writer), bytes);
 
-    head.head_crc = htole32(layout_crc(&head, offsetof(struct layout_block_head, head_crc)));
     memcpy(writer->block, &head, sizeof head);
     writer->at = records_of(writer);
     return write_out(writer, writer->block, bytes ? sizeof head + bytes : 0, err);

@@ -5,10 +5,12 @@
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_TARGETS := command_line job journal profile result
+FUZZ_TRACES := $(addprefix trace_,blkparse csv iolog msr native strace)
+FUZZ_TARGETS := command_line job journal profile result $(FUZZ_TRACES)
 
 $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%): %: %.o $(BUILD)/tests/fuzz/fuzz.o $(ARCHIVE)
-	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS) $(LDLIBS)
+	@$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(ARCHIVE) $(LIBS) $(LDLIBS)
+$(FUZZ_TRACES:%=$(BUILD)/tests/fuzz/%): $(BUILD)/tests/fuzz/trace.o
 
 .PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
@@ -21,6 +23,7 @@ fuzz-programs: | $(filter deps,$(MAKECMDGOALS))
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 	$(FUZZ_BUILD)/tests/fuzz/$* -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
-	    -max_len=$(if $(filter command_line job,$*),2048,131072) \
-	    -close_fd_mask=2 -verbosity=0 -print_final_stats=1 -dict=$(FUZZ_BUILD)/words \
+	    -max_len=$(if $(filter command_line job,$*),2048,$(if $(filter trace_%,$*),8192,131072)) \
+	    -close_fd_mask=2 -verbosity=0 -print_final_stats=1 \
+	    -dict=$(FUZZ_BUILD)/$(if $(filter trace_%,$*),trace-words,words) \
 	    -artifact_prefix=$(FUZZ_BUILD)/found/$*- $(FUZZ_BUILD)/corpus/$* $(FUZZ_FLAGS)

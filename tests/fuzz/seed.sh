@@ -75,3 +75,27 @@ cp "$corpus/result/plain" "$corpus/profile/result"
 # The start of a journal, and the records of a write, a flush and a write that is written through.
 printf 'diskspd journal 1\n' >"$corpus/journal/head"
 printf '\0\0\0\2\10\0\2\1\0\0\2\10\0\1\2\4\0\2' >"$corpus/journal/records"
+
+traces=tests/fixtures/traces
+for format in blkparse csv iolog msr native strace; do
+    mkdir -p "$corpus/trace_$format"
+done
+cp "$traces/sdb.blkparse" "$corpus/trace_blkparse"
+grep -v ' Q ' "$traces/sdb.blkparse" >"$corpus/trace_blkparse/issued"
+printf 'title\r\n\r\nOp;Time (ms);offset;length;file\r\nR;0,5;4.096;5,12E+02;"a ""b""\nc"\r\nflush;1;;;d' \
+    >"$corpus/trace_csv/spreadsheet"
+printf '0.5,read,0x200,"1,024",sda\n1E-05,trim,0,512,sda\n' >"$corpus/trace_csv/rows"
+gzip <"$corpus/trace_csv/spreadsheet" >"$corpus/trace_csv/gzipped"
+sed 1d "$traces/fio.iolog" >"$corpus/trace_iolog/lines"
+printf '128166372003071629,hm,1,Write,383496192,32768,1131\n' >"$corpus/trace_msr/rows"
+cp "$traces/version-1.trace" "$corpus/trace_native"
+tail -c +29 "$traces/version-1.trace" >"$corpus/trace_native/records"
+split -l 12 "$traces/calls.strace" "$corpus/trace_strace/part-"
+sed 's/^26269 //; s/^[0-9]\{5\} /[pid &] /; s/ \] /] /' "$traces/calls.strace" | tail -n 45 \
+    >"$corpus/trace_strace/terminal"
+{
+    sed -n 's/^ *{ \("[a-z0-9_]*\)", \(\.apply = \)\{0,1\}apply_.*/\1("/p' src/trace/calls.c
+    grep -oE '"[A-Z]+_[A-Z_]+"' src/trace/calls.c
+    printf '"%s"\n' ' <unfinished ...>' '<... ' ' resumed>' 'strace: Process 2 attached' '(deleted)' \
+        9223372036854775807 '12:00:00.5' '<char 1:3>' '\x0a' '../' ' + ' ' FWS ' 'E+'
+} | sort -u >"$folder/trace-words"
