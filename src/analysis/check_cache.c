@@ -155,7 +155,9 @@ static const char *cause_and_remedy(const struct checked_target *target, enum di
         return "holes and unwritten extents read as zeros without it. Write the file in full "
                "first.";
     if (direction == DIRECTION_READ && uncached && target->spec->block.trim_percent > 0)
-        return "trimmed blocks read as zeros without it. Leave out TrimRatio to measure reads.";
+        return target_replays(target->spec) ? "trimmed blocks read as zeros without it."
+                                            : "trimmed blocks read as zeros without it. Leave out "
+                                              "TrimRatio to measure reads.";
     if (bound->under_loop)
         return "a loop device kept the rest in the page cache of its file. Attach it with "
                "losetup --direct-io=on.";
@@ -280,6 +282,7 @@ static struct finding check_dirty_data(const struct checked_target *target)
         units_size(written_bytes).text,
         uncached                             ? "Run sync first, and stop other writers of the file."
         : target_has_scenarios(target->spec) ? "Set DisableOSCache, add a Flush, or run for longer."
+        : target_replays(target->spec)       ? "Add -Su or FlushAtEnd."
                                              : "Add -Su or FlushEvery, or run for longer.");
 }
 

@@ -5,10 +5,12 @@
 #include "analysis/drift.h"
 #include "analysis/shortfall.h"
 #include "base/arith.h"
+#include "base/clock.h"
 
 #define DEPTH_SHARE 0.5
 #define THROTTLE_SHARE 0.95
 #define BACKLOG_SHARE 0.01
+#define MOST_UNFED_NS NS_PER_MS
 
 #define CAUGHT_UP_SHARE 1.05
 #define DEVICE_DEPTH_SHARE 0.25 /* lower, since a request also spends time above the device */
@@ -124,10 +126,12 @@ static struct finding check_schedule(const struct checked_target *target)
     /* The window may close just as an I/O for each thread falls due. */
     uint64_t just_due = target->threads->threads;
     uint64_t behind = shortfall_of(target->run->outcome, seen);
-    const char *more_room = target_has_scenarios(target->spec)
+    const char *more_room = target_replays(target->spec) ? ", or raise RequestCount"
+                            : target_has_scenarios(target->spec)
                                 ? ", or raise ThreadsPerFile"
                                 : ", or raise RequestCount or the threads";
-    const char *setting = target->run->span->has_load ? "Load" : "Rate";
+    const char *setting =
+        target->run->span->has_load || target->spec->replay.is_timed ? "Load" : "Rate";
     struct units_text due = units_count(seen->due);
     struct units_text waiting = units_count(max_u64(behind, seen->backlog));
 
@@ -330,6 +334,8 @@ struct finding check_drift(const struct checked_target *target)
     struct drift drift = drift_find(outcome, target->seen, OPS_WITH(OPS_PRIMARY));
     const char *rate = target_has_scenarios(target->spec) ? "Scenarios/s" : "IOPS";
 
+    if (target_replays(target->spec))
+        return finding_of(CHECK_NOT_CHECKED, "A trace's own changes cannot be told from drift.");
     if (outcome->steady == STEADY_NOT_REACHED)
         return finding_of(CHECK_SUSPECT,
                           "%s had not settled after %u rounds of warm-up. Lengthen the "
@@ -428,6 +434,9 @@ struct finding check_idle(const struct checked_target *target)
             "least %s. The storage stalled, or the window is too short for it.",
             outstanding.count == 1 ? "a request was" : "requests were",
             units_time((double)outstanding.max_ns).text);
+    if (target_replays(spec) && target->seen->passes_left == 0)
+        return finding_of(CHECK_INVALID, "The target did no I/O in the window, because its trace "
+                                         "ended in the warm-up. Set Warmup to 0.");
     if (target_is_finite(spec) && target->seen->passes_left == 0)
         return finding_of(CHECK_INVALID, "The target did no I/O in the window, because its Passes "
                                          "ended in the warm-up. Set Warmup to 0.");
@@ -450,11 +459,17 @@ static bool may_leave_passes(const struct checked_target *target)
            (run_ns > 0 && target->seen->active_ns >= run_ns);
 }
 
+/* Rounded down, so that unfinished work never reads as 100%. */
+static struct units_text share_done(const struct outcome_target *seen)
+{
+    double done = 1 - seen->passes_left;
+
+    return share_text(done < 0.1 ? done : floor(done * 100) / 100);
+}
+
 struct finding check_passes(const struct checked_target *target)
 {
-    double done = 1 - target->seen->passes_left;
-
-    if (!target_is_finite(target->spec))
+    if (!target_is_finite(target->spec) || target_replays(target->spec))
         return DOES_NOT_APPLY;
     if (target->seen->passes_left == 0 && io_stats_errors(&target->seen->stats) > 0)
         return finding_of(CHECK_SUSPECT,
@@ -462,8 +477,7 @@ struct finding check_passes(const struct checked_target *target)
     if (target->seen->passes_left == 0)
         return finding_of(CHECK_OK, "The Passes were finished.");
 
-    /* Rounded down, so that unfinished work never reads as 100%. */
-    struct units_text share = share_text(done < 0.1 ? done : floor(done * 100) / 100);
+    struct units_text share = share_done(target->seen);
 
     if (target->run->outcome->end == END_COMPLETE && may_leave_passes(target))
         return finding_of(CHECK_OK, "Its time was up with %s of its Passes done.", share.text);
@@ -471,6 +485,26 @@ struct finding check_passes(const struct checked_target *target)
                       target->run->outcome->end == END_COMPLETE
                           ? " Leave out Duration (-d), so that they can finish."
                           : "");
+}
+
+struct finding check_replay(const struct checked_target *target)
+{
+    const struct outcome_target *seen = target->seen;
+
+    if (!target_replays(target->spec))
+        return DOES_NOT_APPLY;
+    if (seen->unfed_ns > MOST_UNFED_NS)
+        return finding_of(CHECK_INVALID,
+                          "The trace could not be read fast enough, which held the replay up for "
+                          "%s. Unpack the trace, put it on faster storage, or lower the Load.",
+                          units_time((double)seen->unfed_ns).text);
+    if (seen->passes_left > 0)
+        return finding_of(target->run->outcome->end == END_COMPLETE ? CHECK_OK : CHECK_INVALID,
+                          "The run ended with %s of the trace's requests issued.",
+                          share_done(seen).text);
+    if (io_stats_errors(&seen->stats) > 0)
+        return finding_of(CHECK_SUSPECT, "The trace came to its end, but some requests failed.");
+    return finding_of(CHECK_OK, "The whole trace was replayed.");
 }
 
 struct finding check_verify(const struct checked_target *target)

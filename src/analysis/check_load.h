@@ -10,5 +10,6 @@ struct finding check_overlap(const struct checked_target *target);
 struct finding check_drift(const struct checked_target *target);
 struct finding check_idle(const struct checked_target *target);
 struct finding check_passes(const struct checked_target *target);
+struct finding check_replay(const struct checked_target *target);
 struct finding check_verify(const struct checked_target *target);
 struct finding check_paused(const struct checked_run *run);

@@ -43,7 +43,9 @@ struct finding check_unwritten(const struct checked_target *target)
     if (target->spec->block.trim_percent > 0 && share < UNWRITTEN_SHARE)
         return finding_of(CHECK_SUSPECT,
                           "The run's own trims leave holes, where reads return zeros without "
-                          "touching the medium. Leave out TrimRatio to measure reads.");
+                          "touching the medium.%s",
+                          target_replays(target->spec) ? ""
+                                                       : " Leave out TrimRatio to measure reads.");
     if (share < 0)
         return finding_of(CHECK_NOT_CHECKED,
                           "The target does not show which of its blocks hold data. If it is thinly "
@@ -328,6 +330,7 @@ struct finding check_durability(const struct checked_target *target)
     const struct target_spec *spec = target->spec;
     const struct volume *volume = target->volume;
     bool asks_durable_writes = spec->access.write_through || spec->block.flush_every > 0 ||
+                               spec->replay.has_durable_writes ||
                                spec->access.flush_type != FLUSH_NONE;
     bool asks_durability = completed_here(target, OPS_FLUSHING).count > 0 ||
                            (completed_here(target, OPS_WRITING).count > 0 && asks_durable_writes);

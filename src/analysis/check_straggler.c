@@ -41,6 +41,7 @@ static uint64_t hash_settings(const struct target_spec *spec)
 
     memcpy(&flat, spec, sizeof flat);
     flat.name = flat.place.path = flat.data.source_path = flat.data.repeated_hex = NULL;
+    flat.replay.path = NULL;
     flat.threads.chosen = NULL;
     flat.threads.cpus = flat.threads.shared_queue = NULL;
     flat.threads.is_guest = target_shares_queue(spec);

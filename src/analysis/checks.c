@@ -48,6 +48,7 @@ static const struct rule {
     { "paused", .of_run = check_paused },
     { "outage", .of_target = check_outage },
     { "fileset", .of_target = check_fileset },
+    { "replay", .of_target = check_replay },
 };
 
 void checks_add_finding(struct checks *checks, const char *id, const char *target,

@@ -4,6 +4,7 @@
 #include <libaio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 
 #include "backend/backend.h"
 #include "base/clock.h"
@@ -63,10 +64,12 @@ static void aio_stage(void *queue, const struct io_request *request)
     else if (request->op == OP_WRITE)
         io_prep_pwrite(block, file->fd, request->buffer, request->bytes,
                        (long long)request->offset);
-    else if (request->op == OP_FLUSH && file->flushes_metadata)
+    else if (request->op == OP_FLUSH && io_flushes_metadata(request))
         io_prep_fsync(block, file->fd);
     else
         io_prep_fdsync(block, request->op == OP_FLUSH ? file->fd : -1);
+    if (request->op == OP_WRITE && request->is_durable)
+        block->aio_rw_flags = RWF_DSYNC;
     if (file->priority) {
         block->aio_reqprio = (short)file->priority;
         block->u.c.flags |= FLAG_PRIORITY;

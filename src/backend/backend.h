@@ -40,7 +40,14 @@ struct io_request {
     uint64_t offset;
     char *buffer;
     struct file_call *call; /* for backend_files, which reads nothing else */
+    bool
+        is_durable; /* whatever the file's flags: a write is as with O_DSYNC, a flush is an fsync */
 };
+
+static inline bool io_flushes_metadata(const struct io_request *request)
+{
+    return request->file->flushes_metadata || request->is_durable;
+}
 
 struct io_completion {
     uint32_t slot;

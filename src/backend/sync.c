@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "backend/transfer.h"
@@ -17,9 +18,18 @@ static int trim(const struct io_file *file, uint64_t offset, uint64_t bytes)
                      (off_t)bytes);
 }
 
-static int flush(const struct io_file *file)
+static int flush(const struct io_request *request)
 {
-    return file->flushes_metadata ? fsync(file->fd) : fdatasync(file->fd);
+    return io_flushes_metadata(request) ? fsync(request->file->fd) : fdatasync(request->file->fd);
+}
+
+static int32_t write_durably(const struct io_request *request)
+{
+    const struct iovec data = { request->buffer, request->bytes };
+    ssize_t result = TEMP_FAILURE_RETRY(
+        pwritev2(request->file->fd, &data, 1, (off_t)request->offset, RWF_DSYNC));
+
+    return result < 0 ? -errno : (int32_t)result;
 }
 
 bool backend_sync_can_discard(int fd)
@@ -32,10 +42,12 @@ static int32_t sync_perform(const struct io_request *request)
 {
     int result;
 
+    if (request->op == OP_WRITE && request->is_durable)
+        return write_durably(request);
     if (request->op == OP_READ || request->op == OP_WRITE)
         return transfer(request);
     do
-        result = request->op == OP_FLUSH ? flush(request->file)
+        result = request->op == OP_FLUSH ? flush(request)
                                          : trim(request->file, request->offset, request->bytes);
     while (result != 0 && errno == EINTR);
     return result == 0 ? 0 : -errno;

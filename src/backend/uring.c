@@ -182,7 +182,7 @@ static void uring_stage(void *queue, const struct io_request *request)
     int fd = uring->files_registered ? (int)request->file_number : request->file->fd;
 
     if (request->op == OP_FLUSH) {
-        io_uring_prep_fsync(entry, fd, request->file->flushes_metadata ? 0 : IORING_FSYNC_DATASYNC);
+        io_uring_prep_fsync(entry, fd, io_flushes_metadata(request) ? 0 : IORING_FSYNC_DATASYNC);
     } else if (request->op == OP_TRIM && request->file->is_device) {
         describe_discard(entry, fd, request->offset, request->bytes);
     } else if (request->op == OP_TRIM) {
@@ -195,6 +195,7 @@ static void uring_stage(void *queue, const struct io_request *request)
         io_uring_prep_rw(opcodes[request->op][registered], entry, fd, request->buffer,
                          request->bytes, request->offset);
         entry->ioprio = request->file->priority;
+        entry->rw_flags = request->is_durable ? RWF_DSYNC : 0;
     }
     if (uring->files_registered)
         entry->flags |= IOSQE_FIXED_FILE;

@@ -1,5 +1,6 @@
 #include "batch/batch.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -17,6 +18,11 @@ static double planned_ns(const struct span_spec *span, bool *is_open)
     /* batch_remainder adds the delays that count from the start of the batch. */
     struct run_times times = times_of_run(span, TIME_NEVER);
 
+    for (size_t i = 0; by_passes && !span->ends_with_first && i < span->target_count; i++)
+        times.least_ns =
+            max_u64(times.least_ns,
+                    min_u64(counter_change(span->warmup_ns, span->targets[i].replay.length_ns),
+                            times.duration_ns));
     if (by_passes || span->steady_round_ns)
         *is_open = true;
     return (double)(times.idle_ns + times.lead_ns) + (double)span->warmup_ns +
@@ -36,7 +42,7 @@ static double average_run_ns(struct batch *batch, size_t index)
 {
     const struct span_spec *span = &batch->profile->spans[index];
     size_t count = span_point_count(span);
-    double sum_ns = 0;
+    double sum_ns = 0, least_ns = INFINITY;
 
     if (!varies_time(&batch->experiments[index].spec))
         return planned_ns(span, &batch->time_is_open);
@@ -44,9 +50,16 @@ static double average_run_ns(struct batch *batch, size_t index)
         struct span_point point;
 
         profile_point(batch->profile, index, i, &point);
-        sum_ns += planned_ns(&point.span, &batch->time_is_open);
+
+        double point_ns = planned_ns(&point.span, &batch->time_is_open);
+
+        sum_ns += point_ns;
+        least_ns = fmin(least_ns, point_ns);
         span_point_free(&point);
     }
+    /* The time is then given as a lower bound, and a search may stay near its quickest end. */
+    if (experiment_is_search(span->experiment) && span_replays(span))
+        return least_ns;
     return sum_ns / (double)count;
 }
 

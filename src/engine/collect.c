@@ -51,6 +51,30 @@ static void collect_pending(struct lane *lane, const struct pacer *pacer, uint64
         pacer_pending_before(pacer, window_checkpoint_ns(window, &lane->target->pace)), pending);
 }
 
+/* The same for a workload that sets its own pace. */
+static void collect_own_pending(struct lane *lane, struct window window,
+                                struct outcome_target *target)
+{
+    const struct workload *workload = lane->target->workload;
+    uint64_t origin_ns = lane->pacer.origin_ns, due_ns;
+    uint64_t before_ns = counter_change(origin_ns, window.end_ns);
+    uint32_t op;
+
+    for (uint64_t count; (count = workload->kind->skip_due(lane->own, before_ns, &op, &due_ns));) {
+        due_ns += origin_ns;
+        latencies_add(&lane->meter.gauges[op].stats.by[TIMING_LATE_RESPONSE],
+                      max_u64(lane->unblocked_ns, window.end_ns) - due_ns, count);
+        if (!(workload->ops[op].desc.traits & OPS_PRIMARY))
+            continue;
+        if (due_ns >= window.start_ns) {
+            target->backlog += count;
+            target->due += count;
+        }
+        if (due_ns < window_checkpoint_ns(window, &lane->target->pace))
+            target->queued_earlier += count;
+    }
+}
+
 /* Work that failed, and was not tried again before the stop. */
 static void collect_owed(struct lane *lane, struct window window, struct outcome_target *target)
 {
@@ -75,7 +99,10 @@ static void collect_backlog(struct lane *lane, bool is_first, struct window wind
 
     if (!lane->meter.open_loop || window.end_ns <= window.start_ns)
         return;
-    collect_pending(lane, &lane->pacer, lane->unblocked_ns, window, target);
+    if (lane->target->pace.kind == PACE_OWN)
+        collect_own_pending(lane, window, target);
+    else
+        collect_pending(lane, &lane->pacer, lane->unblocked_ns, window, target);
     if (lane->owed_count > 0)
         collect_owed(lane, window, target);
     if (shared && is_first) {

@@ -260,10 +260,10 @@ HOT uint64_t perform(struct worker *worker, struct slot *slot)
     slot_show_op(slot, slot->work.op);
     atomic_store_explicit(&slot->submitted_ns, worker_now_ns(worker), memory_order_release);
     if (result == 0)
-        result =
-            lane->backend->plain_system_calls && !worker->clock && slot->work.request.op <= OP_WRITE
-                ? transfer(&slot->work.request)
-                : performer_of(slot)->perform(&slot->work.request);
+        result = lane->backend->plain_system_calls && !worker->clock &&
+                         slot->work.request.op <= OP_WRITE && !slot->work.request.is_durable
+                     ? transfer(&slot->work.request)
+                     : performer_of(slot)->perform(&slot->work.request);
 
     struct moment moment = moment_of_return(worker, worker_now_ns(worker));
     complete(worker, slot, result, &moment);

@@ -80,6 +80,17 @@ static void close_work(struct worker *worker, struct slot *slot, uint64_t at_ns)
     upkeep_leave_writers(worker, lane, slot);
 }
 
+static void count_due(const struct slot *slot, struct window window, uint64_t now_ns)
+{
+    struct meter *meter = &slot->lane->meter;
+
+    meter->last_due_ns = slot->due_ns;
+    if (meter->open_loop && !slot->work.is_unpaced && window_holds(window, slot->due_ns)) {
+        meter->due++;
+        meter->issued_late += now_ns >= window.end_ns;
+    }
+}
+
 static void take_from_pacer(struct slot *slot, struct window window, uint64_t now_ns)
 {
     struct lane *lane = slot->lane;
@@ -89,13 +100,27 @@ static void take_from_pacer(struct slot *slot, struct window window, uint64_t no
         group_update_due(slot->group);
         return;
     }
-    slot->due_ns = lane->meter.last_due_ns = lane->pacer.due_ns;
+    slot->due_ns = lane->pacer.due_ns;
     pacer_take(&lane->pacer, now_ns, slot->work.request.bytes);
     group_update_due(slot->group);
-    if (lane->meter.open_loop && window_holds(window, slot->due_ns)) {
-        lane->meter.due++;
-        lane->meter.issued_late += now_ns >= window.end_ns;
+    count_due(slot, window, now_ns);
+}
+
+static enum next ask_time_keeper(struct slot *slot, uint64_t now_ns)
+{
+    struct lane *lane = slot->lane;
+    uint64_t origin_ns = lane->pacer.origin_ns, when_ns = 0;
+
+    slot->work.elapsed_ns = counter_change(origin_ns, now_ns);
+
+    enum next next = lane->target->workload->kind->next(lane->own, &slot->work, &when_ns);
+
+    slot->due_ns = add_capped(origin_ns, when_ns);
+    if (next == NEXT_LATER) {
+        slot->group->later_ns = slot->due_ns;
+        lane->awaits_completion = when_ns == TIME_NEVER;
     }
+    return next;
 }
 
 /* Only block I/O has a throttle. */
@@ -145,6 +170,8 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
         next = NEXT_END;
     } else if (lane->inlined) {
         block_next_plain(lane->inlined, &slot->work);
+    } else if (target->workload->keeps_time) {
+        next = ask_time_keeper(slot, now_ns);
     } else {
         next = target->workload->kind->next(lane->own, &slot->work, &slot->group->later_ns);
         if (next == NEXT_READY && slot->work.starts_pass && !upkeep_between_passes(worker, slot))
@@ -159,6 +186,8 @@ enum next request_prepare_by_kind(struct worker *worker, struct slot *slot, uint
         lane->stays_open = false;
         group_update_due(slot->group);
         close_work(worker, slot, now_ns);
+    } else if (target->pace.kind == PACE_OWN) {
+        count_due(slot, target_window(worker->control, target), now_ns);
     } else if (slot->work.is_unpaced) {
         slot->due_ns = now_ns;
     } else if (target->pace.kind != PACE_NONE) {
@@ -498,6 +527,9 @@ HOT bool complete(struct worker *worker, struct slot *slot, uint64_t submitted_n
         shared_pacer_next(lane->shared_pacer, &lane->pacer, now_ns);
     else if (lane->pacer.pace.kind == PACE_USERS)
         pacer_user_done(&lane->pacer, now_ns);
+    if (lane->awaits_completion)
+        slot->group->later_ns = slot->group->retry_ns;
+    lane->awaits_completion = false;
     close_work(worker, slot, now_ns);
     if (slot->group->throttle.spec && !work->is_unpaced)
         end_throttled(worker, &slot->group->throttle, now_ns);

@@ -66,7 +66,8 @@ static void set_up_lane(struct worker *worker, uint32_t number)
     lane->stays_open = lane->progress && worker->plan->lane_count == 1 && !target->backend &&
                        target->pace.kind == PACE_NONE && !throttle_is_set(&target->throttle) &&
                        target->on_error == ON_ERROR_STOP;
-    if (target->on_error == ON_ERROR_CONTINUE && pace_is_open_loop(target->pace.kind))
+    if (target->on_error == ON_ERROR_CONTINUE && pace_is_open_loop(target->pace.kind) &&
+        target->pace.kind != PACE_OWN)
         lane->owed_ns = memory_zeroed(target->slots, sizeof *lane->owed_ns);
     lane->blocking_ops = worker->plan->blocking ? ~(1U << OP_READ | 1U << OP_WRITE) : 0;
     lane->serial_ops = target_plan_serial_ops(target, lane->backend);

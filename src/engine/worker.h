@@ -66,9 +66,10 @@ struct lane {
     /* It asks for more as soon as a slot is free, and so learns of its end in time. Until then it
      * keeps one piece of work open, which spares its requests the shared counter. */
     bool stays_open;
-    uint64_t weight_end;   /* the sum of the weights up to and including its own */
-    uint64_t pass_bytes;   /* in a shared queue: issued since its last pass ended */
-    uint64_t unblocked_ns; /* when, after its load stopped, it first had a free slot; or 0 */
+    bool awaits_completion; /* its kind has no work until then */
+    uint64_t weight_end;    /* the sum of the weights up to and including its own */
+    uint64_t pass_bytes;    /* in a shared queue: issued since its last pass ended */
+    uint64_t unblocked_ns;  /* when, after its load stopped, it first had a free slot; or 0 */
 
     /* Operations that the kernel would run one after another, as bits. Where the wait there would
      * pass for the storage's latency, the lane holds them back until their turn. */

@@ -108,7 +108,8 @@ const char *experiment_without_target(const struct experiment *experiment, const
     return *experiment_name(experiment, metric).target ? strchr(metric, '.') + 1 : metric;
 }
 
-/* A flush falls due only when its write is done, and a step when the one before it is. */
+/* A flush falls due only when its write is done, and a step when the one before it is. A
+ * trace has times for its flushes. */
 bool experiment_name_queues(const struct experiment *experiment, const struct metric_name *name)
 {
     const struct span_spec *span = experiment->first_point;
@@ -116,7 +117,7 @@ bool experiment_name_queues(const struct experiment *experiment, const struct me
     if (!(name->op_traits & OPS_REQUEST))
         return true;
     if (!(name->op_traits & OPS_PRIMARY))
-        return false;
+        return span_replays(span);
     for (size_t i = 0; experiment->scenario_count > 0 && i < span->target_count; i++)
         if (target_has_scenarios(&span->targets[i]) &&
             (!*name->target || metric_pattern_matches(name->target, span->targets[i].name)))

@@ -232,7 +232,8 @@ static enum doubt flaw_in(const struct experiment *experiment, const struct samp
     if (samples->cut_off && judgement->verdict == VERDICT_PASS && is_latency(requirement))
         return DOUBT_CUT_OFF;
     if (samples->overloaded && judgement->verdict == VERDICT_PASS &&
-        (is_response_time(requirement) || experiment->first_point->has_load))
+        (is_response_time(requirement) || experiment->first_point->has_load ||
+         span_replays(experiment->first_point)))
         return DOUBT_OVERLOADED;
     return DOUBT_NONE;
 }

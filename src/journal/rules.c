@@ -21,6 +21,8 @@ static const char *obstacle_in(const struct target_spec *target, bool is_first_r
 {
     if (target_has_scenarios(target))
         return "it has file scenarios, and a journal follows only the blocks of a file or device";
+    if (target_replays(target) && target_changes_data(target))
+        return "its Replay cannot have Verify, whose stamps show what survived";
     if (target->block.trim_percent > 0)
         return "it trims, and a trimmed block cannot be told from a lost one";
     if (target_writes(target) && !target->data.verify)

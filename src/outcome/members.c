@@ -69,6 +69,7 @@ const struct member target_members[] = {
     MEMBER(outcome_target, first_error, "FirstError", MERGE_FIRST),
     MEMBER(outcome_target, schedule_ns, "ScheduleNs", MERGE_MAX),
     MEMBER(outcome_target, most_per_second, "MostPerSecond", MERGE_FIRST),
+    MEMBER(outcome_target, unfed_ns, "UnfedNs", MERGE_MAX),
     { 0 },
 };
 

@@ -59,6 +59,7 @@ struct outcome_target {
                                  the end */
     bool is_guest;            /* it takes turns in the queue of an earlier target */
     uint32_t next_sharer;     /* the next target of that queue, as an index; 0: none */
+    uint64_t unfed_ns;        /* for which a replay waited for the reader of its trace */
     uint64_t short_transfers;
     uint64_t verified_bytes;    /* checked in reads and in the read-back */
     uint64_t unstamped_sectors; /* read with Verify, but holding no stamp to check */

@@ -22,6 +22,8 @@
 /* Beyond this, a larger batch saves next to nothing and leaves the device idle while it forms. */
 enum { FAST_BATCH = 32 };
 
+#define WAIT_FOR_TRIMS "With --set Queue.Blocking=true the thread waits for each"
+
 static bool queues_trims(const struct span_spec *span, const struct target_spec *target)
 {
     return target->block.trim_percent > 0 && !target->access.mapped && !target->queue.blocking &&
@@ -68,6 +70,12 @@ const struct backend_ops *backends_for_queues(const struct span_spec *span,
     }
     if (choice == BACKEND_AUTO)
         *denied = refusal;
+    if (queues_trims(span, target) && target_replays(target)) {
+        error_note(err, choice == BACKEND_AUTO ? STATUS_FAILED : STATUS_BAD_INPUT,
+                   "%s: the trace has trims, which libaio cannot queue. " WAIT_FOR_TRIMS,
+                   target->place.path);
+        return NULL;
+    }
     if (queues_trims(span, target)) {
         error_note(err, choice == BACKEND_AUTO ? STATUS_FAILED : STATUS_BAD_INPUT,
                    "%s: TrimRatio cannot be used with libaio, which has no trim request%s. Use "
@@ -208,19 +216,21 @@ static bool check_device_trims(const struct engine_plan *engine, const struct sp
 {
     for (size_t i = 0; i < engine->target_count; i++) {
         const struct target_plan *target = &engine->targets[i];
+        bool replays = target_replays(&span->targets[i]);
 
         if (!target->file.is_device || !workload_has(target->workload, OPS_TRIMMING))
             continue;
         if (!backend_sync_can_discard(target->file.fd))
-            return error_set(
-                err, "%s cannot trim: the device does not take discards. Leave out TrimRatio",
-                target->path);
+            return error_set(err, "%s cannot trim: the device does not take discards%s",
+                             target->path,
+                             replays ? ", which the trace has" : ". Leave out TrimRatio");
         if (queues_trims(span, &span->targets[i]) && !backend_uring_can_discard(target->file.fd))
             return error_set(
-                err,
-                "%s: this kernel cannot queue trims on a device, which needs Linux 6.12. Use "
-                "Backend sync with one outstanding I/O in each thread, and more threads (-o1 -t8)",
-                target->path);
+                err, "%s: this kernel cannot queue trims on a device, which needs Linux 6.12. %s",
+                target->path,
+                replays ? WAIT_FOR_TRIMS
+                        : "Use Backend sync with one outstanding I/O in each thread, and more "
+                          "threads (-o1 -t8)");
     }
     return true;
 }

@@ -43,6 +43,8 @@ static void demand_alignment(struct demands *demands, const struct target_spec *
 
     for (size_t i = 0; i < target->block.size_count; i++)
         demands_align(demands, target->block.sizes[i].bytes, "a Size in BlockSizes");
+    if (target_replays(target))
+        demands_align(demands, target->block.align_bytes, "the alignment of the trace's requests");
     demands_align(demands, target->block.block_bytes, "BlockSize (-b)");
     demands_align(demands, target->block.align_bytes,
                   target->block.random_percent > 0 ? "Random (-r)" : "StrideSize (-s)");

@@ -18,6 +18,7 @@
 #define LANE_BYTES (16 * KIB)    /* its state, coarse series and row in the result */
 #define SLOT_BYTES UINT64_C(512) /* with its entries in the ring */
 #define UNUSED_STACK_BYTES (192 * KIB)
+#define REPLAY_BYTES (6 * MIB) /* the ring, the window that orders requests, and the reader */
 
 static uint64_t directions_of(const struct target_spec *target)
 {
@@ -32,7 +33,7 @@ static uint64_t timed_ops_of(const struct target_spec *target)
     if (target_has_scenarios(target))
         return (uint64_t)__builtin_popcount(target->files.ops) + target->files.scenario_count;
     /* FlushEvery brings flushes and commits. */
-    return directions_of(target) + (target->block.flush_every > 0 ? 2U : 0U) +
+    return directions_of(target) + (target->block.flush_every > 0 ? 2U : target->replay.flushes) +
            (target->block.trim_percent > 0);
 }
 
@@ -129,6 +130,8 @@ static uint64_t memory_needed(const struct span_spec *span, uint32_t rank_count)
                  (wide_t)target->pace.users * sizeof(uint64_t);
         if (target->block.write_percent > 0)
             bytes += target->data.repeated_hex ? block : target->data.source_bytes;
+        if (target_replays(target))
+            bytes += REPLAY_BYTES;
         if (target->data.verify)
             bytes +=
                 (wide_t)(target->place.file_bytes / targets_verify_unit(target)) * sizeof(uint64_t);

@@ -12,6 +12,7 @@
 #include "host/capacity.h"
 #include "plan/backends.h"
 #include "plan/placement.h"
+#include "plan/replay_feed.h"
 #include "plan/shape.h"
 #include "plan/target_set.h"
 #include "profile/times.h"
@@ -330,6 +331,7 @@ static double iops_asked(const struct pace *pace, const struct pattern *pattern,
 
     switch (pace->kind) {
     case PACE_LIMIT_IOS:
+    case PACE_OWN:
         return per_second * threads;
     case PACE_LIMIT_BYTES:
         return per_second * threads / pattern_mean_bytes(pattern);
@@ -387,7 +389,7 @@ static void describe_target(const struct target_plan *plan,
     if (throttle_has_caps(&plan->throttle))
         target->iops_asked = own_threads * throttled_iops(plan, pattern);
     if (plan->pace.kind != PACE_NONE || throttle_is_set(&plan->throttle) || spec->access.mapped ||
-        spec->queue.refill_at || spec->queue.collect_least > 1)
+        spec->queue.refill_at || spec->queue.collect_least > 1 || target_replays(spec))
         return;
     if (!shape_is_pooled(span))
         target->depth_asked = own_threads * spec->threads.request_count;
@@ -418,6 +420,26 @@ void plan_name_starved_sets(const struct plan *plan, struct outcome *outcome)
         if (outcome->targets[i].starved > 0 && set != NO_SET)
             outcome->targets[i].starved_set = text_copy(files->spec->sets[set].name);
     }
+}
+
+bool plan_finish_replays(const struct plan *plan, struct outcome *outcome)
+{
+    bool is_stuck = false;
+
+    for (size_t i = 0; i < outcome->target_count; i++) {
+        struct replay_feed *feed = plan->resources[i].feed;
+        struct error err;
+
+        if (!feed)
+            continue;
+        outcome->targets[i].unfed_ns = atomic_load(&plan->resources[i].replay.unfed_ns);
+        if (!replay_feed_finish(feed, &err) && !outcome_has_error(outcome)) {
+            outcome->end = END_FAILED;
+            outcome->error = err;
+        }
+        is_stuck |= replay_feed_is_stuck(feed);
+    }
+    return !is_stuck;
 }
 
 void plan_free(struct plan *plan)

@@ -34,4 +34,8 @@ void plan_describe(const struct plan *plan, const struct plan_request *request,
 /* After the run. */
 void plan_name_starved_sets(const struct plan *plan, struct outcome *outcome);
 
+/* After the run: fails it if a trace has changed, or could not be read. False if a reader hangs, so
+ * that the plan must stay for good. */
+bool plan_finish_replays(const struct plan *plan, struct outcome *outcome);
+
 void plan_free(struct plan *plan);

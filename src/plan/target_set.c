@@ -449,11 +449,31 @@ static bool declare_file_targets(void *context, struct error *err)
     return admission_check_span(&set->places, span, err);
 }
 
+static bool protect_traces(void *context, struct error *err)
+{
+    struct target_set *set = ((struct declaring *)context)->set;
+    const struct span_spec *span = ((struct declaring *)context)->span;
+
+    (void)err;
+    for (const struct target_spec *target = span->targets;
+         target < span->targets + span->target_count; target++) {
+        if (!target_replays(target))
+            continue;
+        watchdog_attend(target->replay.path, span->io_timeout_ns);
+        guard_protect_input(guard_find(set->guard, target->replay.path), "the trace",
+                            target->replay.path);
+    }
+    return true;
+}
+
 void target_set_declare(struct target_set *set, const struct span_spec *span)
 {
     struct error refusal;
 
     set->span_count++;
+    if (span_replays(span) && !set->file_refusal &&
+        !watched(set, protect_traces, &(struct declaring){ set, span }, NULL, &refusal))
+        set->file_refusal = memory_copy(&refusal, 1, sizeof refusal);
     if (span_has_scenarios(span) && !set->file_refusal &&
         !watched(set, declare_file_targets, &(struct declaring){ set, span }, NULL, &refusal))
         set->file_refusal = memory_copy(&refusal, 1, sizeof refusal);
@@ -462,6 +482,8 @@ void target_set_declare(struct target_set *set, const struct span_spec *span)
 
         if (target->data.source_path)
             add_outsider(set, target->data.source_path, false);
+        if (target_replays(target))
+            add_outsider(set, target->replay.path, false);
         if (target_has_scenarios(target))
             continue;
 

@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/units.h"
+#include "plan/replay_feed.h"
 #include "plan/shape.h"
 #include "target/source.h"
 #include "workload/files/lane.h"
@@ -23,6 +24,8 @@ enum { SECTOR_BYTES = 512 };
 void targets_release(struct target_resources *resources)
 {
     files_workload_free(&resources->files);
+    replay_feed_free(resources->feed);
+    replay_free(&resources->replay);
     free(resources->ranges);
     free(resources->tiling);
     region_unmap(&resources->source);
@@ -177,9 +180,10 @@ static bool check_first_block(const struct span_spec *span, const struct target_
     for (size_t i = 0; i < target->threads.chosen_count; i++)
         last_thread = max_u64(last_thread, target->threads.chosen[i].thread);
     if (target->block.block_bytes > length_bytes)
-        return error_set(err, "%s: a block of %s does not fit in the %s that can be used",
-                         target->place.path, units_size(target->block.block_bytes).text,
-                         units_size(length_bytes).text);
+        return error_set(err, "%s: %s of %s does not fit in the %s that can be used",
+                         target->place.path,
+                         target_replays(target) ? "the trace's largest request" : "a block",
+                         units_size(target->block.block_bytes).text, units_size(length_bytes).text);
     if (multiply_capped(last_thread, target->block.thread_stride_bytes) >
         length_bytes - target->block.block_bytes)
         return error_set(err,
@@ -389,7 +393,13 @@ static struct pace resolve_pace(const struct plan_request *request,
                          .turn = request->rank,
                          .block_bytes = target->block.block_bytes };
 
-    if (target->pace.rate_count > 0) {
+    if (target->replay.is_timed) {
+        const struct script_facts *facts = target->replay.facts;
+
+        pace.kind = PACE_OWN;
+        pace.count = facts->total - facts->counts[OP_FLUSH];
+        pace.period_ns = max_u64(target->replay.length_ns, 1);
+    } else if (target->pace.rate_count > 0) {
         pace.kind = arrivals[target->pace.arrival];
         pace.count = target->pace.rate_count;
         pace.period_ns = target->pace.rate_period_ns;
@@ -489,6 +499,36 @@ static bool resolve_scenarios(struct target_plan *plan, struct target_resources 
     return true;
 }
 
+static bool resolve_replay(struct target_plan *plan, struct target_resources *resources,
+                           const struct plan_request *request, size_t index, struct error *err)
+{
+    const struct target_spec *target = &request->span->targets[index];
+    const struct script_facts *facts = target->replay.facts;
+    struct replay_workload *replay = &resources->replay;
+    struct pattern *pattern = &resources->block.pattern;
+
+    if (facts->extent_bytes > pattern->length_bytes)
+        notice_warning("%s: the trace reaches to %s, so offsets past the %s that can be used are "
+                       "folded into it. That is easier on caches and seeks; use a larger target",
+                       plan->path, units_size(facts->extent_bytes).text,
+                       units_size(pattern->length_bytes).text);
+    pattern->length_bytes = min_u64(pattern->length_bytes, facts->extent_bytes);
+
+    struct byte_range range = { pattern->base_offset, pattern_end_offset(pattern) };
+
+    replay_init(replay, facts->counts, target->replay.length_ns, target_writes_through(target));
+    replay->base.content = resources->block.base.content;
+    replay->base.range_bytes = replay->base.pass_bytes = pattern->length_bytes;
+    replay->base.request_bytes = pattern->block_bytes;
+    replay->base.upkeep = (struct upkeep){ range, .flushes_at_end = target->block.flush_at_end };
+    plan->workload = &replay->base;
+    plan->times_schedule = true;
+    if (span_is_idle(request->span) || request->span->prepare_only)
+        return true;
+    resources->feed = replay_feed_start(replay, facts, range, request->span->load_percent, err);
+    return resources->feed != NULL;
+}
+
 bool targets_resolve(struct target_plan *plan, struct target_resources *resources,
                      const struct plan_request *request, size_t index, struct error *err)
 {
@@ -519,6 +559,8 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
     if (!resolve_pattern(&block->pattern, resources, request, index, err) ||
         !resolve_content(&block->base.content, resources, request->span, target, file, err))
         return false;
+    if (target_replays(target))
+        return resolve_replay(plan, resources, request, index, err);
     block->needs_stamps = target->data.verifies_strictly;
     block->flush_every = target->block.flush_every;
     block->flushes_between = target->block.flushes_between && block->flush_every > 0;

@@ -7,6 +7,9 @@
 #include "profile/profile.h"
 #include "workload/block/block.h"
 #include "workload/files/files.h"
+#include "workload/replay/replay.h"
+
+struct replay_feed; /* plan/replay_feed.h */
 
 /* One run on one host. */
 struct plan_request {
@@ -22,8 +25,10 @@ struct plan_request {
 
 /* What a target plan points to. */
 struct target_resources {
-    struct block_workload block; /* one of these two; the other is all zeros */
+    struct block_workload block; /* one of these three, and all zeros in the others */
     struct files_workload files;
+    struct replay_workload replay; /* but a replay has its range in the block's pattern */
+    struct replay_feed *feed;
     struct pattern_progress progress;
     struct tiling *tiling;
     struct effective_range *ranges;

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "plan/needs.h"
 #include "plan/shape.h"
+#include "profile/script.h"
 #include "target/watchdog.h"
 #include "tree/cache.h"
 
@@ -45,12 +46,16 @@ struct tree_file *tree_files_find(struct tree_files *files, const struct span_sp
 }
 
 /* The least range that gives each thread and each range of a distribution its place. */
-static uint64_t least_range(const struct span_spec *span, const struct target_spec *target)
+static uint64_t least_range(const struct span_spec *span, const struct target_spec *target,
+                            uint64_t slices)
 {
     const struct block_spec *block = &target->block;
     uint64_t threads = span->thread_count ? span->thread_count : target->threads.count;
     uint64_t extents = 0;
 
+    if (target->replay.facts)
+        return round_up(target->replay.facts->extent_bytes, MIB) +
+               round_up(block->block_bytes, block->align_bytes) * (slices > 1);
     for (size_t i = 0; block->distribution == DISTRIBUTION_ABSOLUTE && i < block->range_count; i++)
         extents = add_capped(extents, block->ranges[i].extent);
 
@@ -67,9 +72,9 @@ void tree_file_declare(struct tree_file *file, const struct span_spec *span,
     const struct block_spec *block = &target->block;
     struct place *place = file->place;
     uint64_t slices = block->shared_range ? 1 : place->sharing.sharers;
-    uint64_t end =
-        add_capped(block->base_offset,
-                   max_u64(block->range_bytes, multiply_capped(least_range(span, target), slices)));
+    uint64_t end = add_capped(
+        block->base_offset,
+        max_u64(block->range_bytes, multiply_capped(least_range(span, target, slices), slices)));
 
     place->keeps_tree |= target->place.keep_after;
     place->timeout_ns = least_above_zero(place->timeout_ns, span->io_timeout_ns);

@@ -7,6 +7,7 @@
 #include "profile/experiment.h"
 #include "profile/groups.h"
 #include "profile/read.h"
+#include "profile/replay.h"
 #include "profile/variants.h"
 #include "xml/writer.h"
 
@@ -52,6 +53,8 @@ static bool is_needed(const struct printer *printer, const struct node *node)
     case F_STRIDE:
         return printer->has_variants || node_find(owner, F_BLOCK_SIZES) ||
                node->number != node_number(owner, F_BLOCK_SIZE);
+    case F_REQUESTS:
+        return node_find(owner, F_REPLAY) ? node->number != REPLAY_USUAL_REQUESTS : !is_default;
     case F_INTERLOCKED:
         return printer->has_variants || !is_default;
     case F_REMOVE_AFTER:

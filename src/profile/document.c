@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "profile/script.h"
 
 enum { COPIED_NODE_LIMIT = 1000000 };
 
@@ -28,6 +29,9 @@ void document_free(struct document *document)
     for (size_t i = 0; i < document->given_roots.count; i++)
         free(document->given_roots.items[i]);
     free(document->given_roots.items);
+    for (size_t i = 0; i < document->script_count; i++)
+        script_facts_free(document->scripts[i]);
+    free(document->scripts);
     free(document->spans);
     free(document);
 }

@@ -25,6 +25,7 @@ struct node {
     bool named_by_position;   /* a default or a merge has called this target targetN */
     bool from_arguments;      /* that group was made by the Path *, and not by a Count */
     struct origin origin;
+    const struct script_facts *script; /* of a Replay whose trace has been read; borrowed */
     struct node *parent;
     struct node *first;
     struct node *last;
@@ -39,6 +40,8 @@ struct document {
     size_t copied_nodes;   /* by Defaults and Count, which can make a small file a huge profile */
     size_t argument_count; /* the targets of the command line, which the Path * stands for */
     struct names given_roots; /* the directories that the command line lets a From lead into */
+    struct script_facts **scripts;
+    size_t script_count;
     bool from_result;
 };
 
@@ -147,7 +150,8 @@ bool node_is_file_target(const struct node *target);
 static inline bool node_ends_by_itself(const struct node *target)
 {
     return node_find(target, F_PASSES) || node_find(target, F_TOTAL_BYTES) ||
-           node_find(target, F_TOTAL_IOS) || node_find(target, F_RUN_TIME);
+           node_find(target, F_TOTAL_IOS) || node_find(target, F_RUN_TIME) ||
+           node_find(target, F_REPLAY);
 }
 
 /* Whether a target has the Path *. */

@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "profile/edit.h"
 #include "profile/points.h"
+#include "profile/replay.h"
 #include "profile/requirements.h"
 #include "profile/shape.h"
 #include "profile/variants.h"
@@ -66,7 +67,8 @@ void vary_bind(struct vary_spec *vary, const struct node *scope)
 static bool has_effect(const struct key *key, struct node *span)
 {
     FOR_EACH_OWNER (owner, key, span)
-        if (!field_is_within(key->id, BLOCK_ONLY) || !node_is_file_target(owner))
+        if (node_is_file_target(owner) ? !field_is_within(key->id, BLOCK_ONLY)
+                                       : !replay_overrides(key->id) || !node_find(owner, F_REPLAY))
             return true;
     return false;
 }
@@ -90,6 +92,11 @@ bool vary_blame_file_targets(const struct vary_spec *vary, struct node *scope, s
             reaches |= key_next_owner(key->parsed, span, NULL) != NULL;
             fits |= has_effect(key->parsed, span);
         }
+        if (reaches && !fits && !node_find_item_below(scope, F_SCENARIO, NULL))
+            return !diagnose_error(list, origin,
+                                   "%s cannot be varied, since it has no effect on a target with "
+                                   "Replay, whose load is Load or RequestCount",
+                                   key->text);
         if (reaches && !fits)
             return !diagnose_error(list, origin,
                                    "%s cannot be varied, since it has no effect on a target with "

@@ -60,6 +60,8 @@ void load_apply(struct span_spec *span)
          target++) {
         if (target->pace.rate_count > 0)
             scale_rate(&target->pace, span->load_percent);
+        target->replay.length_ns =
+            multiply_divide(target->replay.length_ns, 100, span->load_percent);
         target->pace.follows_most = is_share && can_take_rate(span, target);
     }
 }

@@ -5,6 +5,7 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "profile/profile.h"
+#include "profile/replay.h"
 
 static bool is_omitted(struct node *node, void *context)
 {
@@ -30,7 +31,8 @@ static void apply_defaults(struct node *node)
 
     bool has_scenarios = present[F_SCENARIOS];
     FOR_EACH_FIELD (id, node->id)
-        if (field_is(id, ALWAYS) && !present[id] && !(has_scenarios && field_is(id, BLOCK_ONLY)))
+        if (field_is(id, ALWAYS) && !present[id] && !(has_scenarios && field_is(id, BLOCK_ONLY)) &&
+            !(present[F_REPLAY] && replay_overrides(id)))
             node_add(node, id, node->origin);
     FOR_EACH_CHILD (child, node)
         if (child->id != F_SPANS && child->id != F_VARIANTS)
@@ -183,6 +185,20 @@ static bool drop_block_setting(struct node *setting, void *list)
     return true;
 }
 
+/* As with Scenarios. DiskSpd's own profiles state every default, and those ask for nothing. */
+static bool drop_pattern_setting(struct node *setting, void *list)
+{
+    if (!replay_overrides(setting->id))
+        return false;
+    if (!fields[setting->id].has_default || setting->number != fields[setting->id].fallback ||
+        setting->origin.line == 0)
+        diagnose_warning(list, setting->origin,
+                         "%s has no effect on a target with Replay, whose trace gives the requests "
+                         "[W72]",
+                         fields[setting->id].name);
+    return true;
+}
+
 static void normalise_target(struct node *target, const bool *pending, struct diagnostics *list)
 {
     bool is_file_target = node_is_file_target(target);
@@ -191,9 +207,16 @@ static void normalise_target(struct node *target, const bool *pending, struct di
         node_remove_if(target, drop_block_setting, list);
     if (is_file_target && !node_find(target, F_REMOVE_AFTER))
         node_put(target, F_REMOVE_AFTER, true);
+
+    bool replays = node_find(target, F_REPLAY) != NULL;
+
+    if (replays)
+        node_remove_if(target, drop_pattern_setting, list);
+    if (replays && !node_find(target, F_REQUESTS))
+        node_put(target, F_REQUESTS, REPLAY_USUAL_REQUESTS);
     normalise_cache(target, pending, list);
     normalise_content(node_find(target, F_CONTENT), pending, list);
-    if (!is_file_target && !variant_may_set(pending, F_BLOCK_SIZE) &&
+    if (!is_file_target && !replays && !variant_may_set(pending, F_BLOCK_SIZE) &&
         !variant_may_set(pending, F_BLOCK_SIZES) && !variant_may_set(pending, F_RANDOM) &&
         !variant_may_set(pending, F_RANDOM_RATIO))
         normalise_access(target, normalise_sizes(target, pending, list));

@@ -32,7 +32,7 @@ static void visit_paths(const struct node *node, visit_fn *visit, void *context)
 {
     enum field_id id = node->id == F_SET ? variant_set_field(node) : node->id;
 
-    if (node->text && (field_takes_templates(id) || id == F_SOURCE_PATH ||
+    if (node->text && (field_takes_templates(id) || id == F_SOURCE_PATH || id == F_REPLAY ||
                        (fields[id].parent == F_LOG && field_holds_text(id))))
         visit(node, node->text, context);
     else if (node->text && node->id == F_VARY)

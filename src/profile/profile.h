@@ -213,6 +213,19 @@ struct block_spec {
     bool flushes_each_pass;
 };
 
+struct script_facts; /* profile/script.h */
+
+/* A trace that takes the place of the pattern. The target's `block` then describes its requests, as
+ * far as a pattern can: the largest size, the alignment, and which operations there are. */
+struct replay_spec {
+    char *path;                       /* NULL: there is none */
+    const struct script_facts *facts; /* NULL in a profile that is stored, or only printed */
+    uint64_t length_ns;               /* at the time span's Load */
+    bool is_timed;
+    bool flushes;
+    bool has_durable_writes;
+};
+
 /* Its figures over time, for files of their own. */
 struct log_spec {
     char *bandwidth_prefix, *iops_prefix, *latency_prefix; /* each may be NULL */
@@ -242,6 +255,7 @@ struct target_spec {
     struct times_spec times;
     struct block_spec block; /* a file target has only its `block_bytes` and `passes` */
     struct files_spec files;
+    struct replay_spec replay;
     struct log_spec log;
     struct reporting_spec reporting;
 };
@@ -450,6 +464,11 @@ static inline bool target_has_scenarios(const struct target_spec *target)
     return target->files.scenario_count > 0;
 }
 
+static inline bool target_replays(const struct target_spec *target)
+{
+    return target->replay.path != NULL;
+}
+
 /* Every kind of workload must answer these two: the guards and the flush after a run go by them. */
 static inline bool target_writes(const struct target_spec *target)
 {
@@ -548,7 +567,7 @@ static inline bool target_shares_queue(const struct target_spec *target)
 /* Whether its work falls due whatever the storage does. */
 static inline bool target_has_schedule(const struct target_spec *target)
 {
-    return target->pace.rate_count > 0 || target->pace.follows_most;
+    return target->pace.rate_count > 0 || target->pace.follows_most || target->replay.is_timed;
 }
 
 static inline bool target_is_open_loop(const struct target_spec *target)
@@ -580,7 +599,8 @@ static inline bool target_writes_fresh_data(const struct span_spec *span,
 /* Whether it ends by itself, once it has done an amount of work. */
 static inline bool target_is_finite(const struct target_spec *target)
 {
-    return target->block.passes > 0 || target->block.total_bytes > 0 || target->block.total_ios > 0;
+    return target->block.passes > 0 || target->block.total_bytes > 0 ||
+           target->block.total_ios > 0 || target_replays(target);
 }
 
 /* Whether its sequential threads take their offsets from one cursor. */
@@ -602,6 +622,14 @@ static inline bool span_has_scenarios(const struct span_spec *span)
 {
     for (size_t i = 0; i < span->target_count; i++)
         if (target_has_scenarios(&span->targets[i]))
+            return true;
+    return false;
+}
+
+static inline bool span_replays(const struct span_spec *span)
+{
+    for (size_t i = 0; i < span->target_count; i++)
+        if (target_replays(&span->targets[i]))
             return true;
     return false;
 }

@@ -14,6 +14,7 @@
 #include "profile/normalise.h"
 #include "profile/paths.h"
 #include "profile/points.h"
+#include "profile/replay.h"
 #include "profile/request.h"
 #include "profile/requirements.h"
 #include "profile/rules.h"
@@ -135,6 +136,14 @@ static bool check_spans(struct profile *profile, const struct profile_request *r
     return valid;
 }
 
+/* What is only printed or compared reads nothing, and a result stands without its traces. */
+static bool scan_traces(struct document *document, const struct profile_request *request,
+                        struct diagnostics *list)
+{
+    return (request->purpose != PURPOSE_RUN && request->purpose != PURPOSE_CHECK) ||
+           replay_scan_traces(document, request->from_leader, list);
+}
+
 static bool check_printable(const struct node *root, const struct profile_request *request,
                             struct diagnostics *list)
 {
@@ -214,7 +223,8 @@ struct profile *profile_read(const struct profile_request *request, struct diagn
     if (assemble(profile, request, list) && shape_check(root, list) &&
         list->error_count == errors_before && shape_check_members(root, list) &&
         read_experiments(profile, list) && document_validate(root, list) &&
-        check_spans(profile, request, list) && check_printable(root, request, list)) {
+        scan_traces(profile->document, request, list) && check_spans(profile, request, list) &&
+        check_printable(root, request, list)) {
         fill_in(profile);
         if (request->purpose != PURPOSE_STORED)
             rules_check_seeds(profile, list);

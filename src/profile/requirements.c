@@ -10,6 +10,7 @@
 #include "profile/names.h"
 #include "profile/points.h"
 #include "profile/scenarios.h"
+#include "profile/script.h"
 #include "profile/suggest.h"
 #include "profile/variants.h"
 
@@ -358,11 +359,25 @@ void requirements_read(struct experiment_spec *experiment, const struct node *no
         diagnose_error(list, node->origin, "Require of %s needs Max, Min or WorseBy", metric);
 }
 
+static const char *replay_lacks(const struct target_spec *target, enum operation op)
+{
+    const struct script_facts *facts = target->replay.facts;
+
+    if (op == OP_COMMIT && !target_writes_through(target))
+        return "a replay times its writes and its flushes, each by themselves";
+    if (!facts || facts->counts[op == OP_COMMIT ? OP_WRITE : op] > 0)
+        return NULL;
+    return "the trace has no such request";
+}
+
 /* NULL if a block target issues the operation; else why it does not, as a clause. */
 static const char *target_lacks(const struct target_spec *target, enum operation op)
 {
     if (op >= (enum operation)BLOCK_OP_COUNT)
         return "only a target with Scenarios has it";
+
+    if (target_replays(target))
+        return replay_lacks(target, op);
 
     const struct block_spec *block = &target->block;
     bool writes = block->trim_percent < 100 && block->write_percent > 0;
@@ -455,6 +470,8 @@ static bool may_have(const struct node *span, const struct node *target,
                                 may_use(span, target, F_FLUSH_TYPE),
     };
 
+    if (node_find(target, F_REPLAY))
+        widest.replay.path = (char *)node_typed(target, F_REPLAY);
     return !*name->operation || !target_lacks(&widest, operation_find(name->operation));
 }
 

@@ -15,6 +15,7 @@
 #include "profile/load.h"
 #include "profile/names.h"
 #include "profile/own_files.h"
+#include "profile/script.h"
 #include "target/path.h"
 
 /* A time span and the target of it that is being checked, with what several rules ask of them. */
@@ -573,7 +574,7 @@ static void check_foreseen(const struct subject *s)
          !target_has_scenarios(target) && target->data.verify &&
              is_changed_unverified(s->span, target),
          F_VERIFY, "needs every target that changes the same range of the file to have it too");
-    if (!target->access.disable_os_cache)
+    if (!target->access.disable_os_cache || target_replays(target))
         return;
     for (size_t i = 0; i < COUNT_OF(aligned); i++)
         rule(s, "X17", aligned[i].bytes % NOISE_SECTOR_BYTES != 0, aligned[i].id,
@@ -674,6 +675,8 @@ static void check_warnings(const struct subject *s)
          "has a path that is not UTF-8 or holds control characters, so reports will misspell it");
     rule(s, "W11", (s->fixed_data || data->pattern == PATTERN_REPEATED) && span->random_write_data,
          F_PATTERN, "(-Z) sets this target's data, so RandomWriteData (-Zr) has no effect on it");
+    rule(s, "W72", node_find(s->target_node, F_REPLAY_DISK) && !target_replays(s->target),
+         F_REPLAY_DISK, "has no effect without Replay");
     rule(s, "N1", access->hint_temporary, F_HINT_TEMPORARY, NO_EFFECT);
     rule(s, "N1", node_find(s->target_node, F_BYPASS), F_BYPASS, NO_EFFECT);
     rule(s, "N1", separation && separation->number && access->large_pages, F_SEPARATION,
@@ -826,6 +829,52 @@ static void check_file_target(struct subject *s)
          F_VERIFY, "has no effect, since no scenario writes, or reads a generated file");
 }
 
+static void check_replay(const struct subject *s)
+{
+    static const struct {
+        enum field_id id;
+        const char *text;
+    } refused[] = {
+        { F_VERIFY, WITH "Replay, whose requests may overlap and need not be whole sectors" },
+        { F_MAPPED, WITH "Replay, whose requests are system calls" },
+        { F_PASSES, WITH "Replay, which goes through its trace once; use --repeat" },
+        { F_TOTAL_BYTES, WITH "Replay; a Duration (-d) ends it early" },
+        { F_TOTAL_IOS, WITH "Replay; a Duration (-d) ends it early" },
+        { F_USERS, WITH "Replay, whose pace is set by Load" },
+        { F_THROUGHPUT, WITH "Replay, whose pace is set by Load" },
+        { F_BURST, WITH "Replay, whose pace is set by Load" },
+        { F_PAUSE, WITH "Replay, whose pace is set by Load" },
+    };
+    const struct target_spec *target = s->target;
+    const struct script_facts *facts = target->replay.facts;
+
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        rule(s, "X71", node_number(s->target_node, refused[i].id), refused[i].id, refused[i].text);
+    rule(s, "X71", throttle_has_caps(&target->pace.throttle), F_THROTTLE,
+         WITH "Replay, whose pace is set by Load");
+    rule(s, "X71", target->pace.rate_count && target->replay.is_timed, F_RATE,
+         WITH "a Replay whose trace has times of its own; Load scales those");
+    rule(s, "X71", target->threads.count > 1, F_THREADS,
+         WITH "Replay, which one thread issues in order; RequestCount (-o) sets its concurrency");
+    rule(s, "X71", target->threads.shared_queue, F_SHARED_QUEUE,
+         WITH "Replay, which has a thread and a queue of its own");
+    rule(s, "X71", s->span->thread_count, F_THREAD_COUNT,
+         WITH "Replay, which has a thread and a queue of its own");
+    rule(s, "X71", s->span->steady_round_ns, F_STEADY_STATE,
+         WITH "Replay, as its warm-up would use the trace up");
+    if (!facts)
+        return;
+    if (facts->off_sector_line > 0 && target->access.disable_os_cache)
+        diagnose_error(
+            s->checker->list, node_find(s->target_node, F_NO_OS_CACHE)->origin,
+            "%s:%" PRIu64 ": the request is not in whole sectors of 512 bytes, which "
+            "DisableOSCache (-Su) needs on any disk; replay this trace through the cache "
+            "[X17]",
+            facts->path, facts->off_sector_line);
+    rule(s, "W72", facts->was_direct && !facts->off_sector_line && !target_is_direct(target),
+         F_TARGET, "replays through the page cache what went straight to a disk; add -Su");
+}
+
 /* As in DiskSpd, each thread takes a whole share of the burst, and at least one I/O. */
 static void check_burst(const struct subject *s)
 {
@@ -924,6 +973,8 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
             s.target->data.pattern == PATTERN_ZERO || s.target->data.pattern == PATTERN_RANDOM;
         if (target_has_scenarios(s.target))
             check_file_target(&s);
+        if (target_replays(s.target))
+            check_replay(&s);
         check_errors(&s);
         check_timing(&s);
         check_queue(&s);
@@ -995,7 +1046,7 @@ static void add_walks(const struct span_spec *span, size_t number, struct walk *
 
         threads = span->thread_count ? span->thread_count : threads + target_own_threads(target);
         if (target->block.random_percent > 0 && target->block.passes == 0 &&
-            !target->block.fresh_seed)
+            !target->block.fresh_seed && !target_replays(target))
             *ARRAY_APPEND(*walks, *count) =
                 (struct walk){ XXH3_64bits_withSeed(target->place.path, strlen(target->place.path),
                                                     XXH3_64bits(facts, sizeof facts)),

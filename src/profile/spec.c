@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "profile/load.h"
 #include "profile/own_files.h"
+#include "profile/replay.h"
 #include "profile/scenarios.h"
 
 static void store(void *base, enum field_id id, uint64_t number, const char *text)
@@ -228,6 +229,8 @@ static bool read_target(const struct node *node, struct target_spec *target,
     FOR_EACH_NODE (percentile, node, F_PERCENTILE)
         *ARRAY_APPEND(target->reporting.percentiles, target->reporting.percentile_count) =
             percentile->number / 100;
+    if (target_replays(target))
+        replay_read(node, target);
     return (!node_find(node, F_FILE_SETS) && !node_find(node, F_SCENARIOS)) ||
            read_files(node, target, list);
 }

@@ -179,9 +179,9 @@ static bool check_measured(const struct run *run)
                              span->targets[i].name);
     if (outcome->window_ns > 0 || !run->watch.state.finished)
         return true;
-    return error_set(
-        &outcome->error,
-        "the Passes ended during the warm-up, so nothing was measured; set Warmup to 0");
+    return error_set(&outcome->error,
+                     "the %s ended during the warm-up, so nothing was measured; set Warmup to 0",
+                     span_replays(span) ? "trace" : "Passes");
 }
 
 /* Says how the engine's work ended, and lets its workers go if they can. */
@@ -333,6 +333,8 @@ static void execute(struct run *run)
     finish_reopening(run);
     monitor_close(monitor);
     plan_name_starved_sets(&run->plan, outcome);
+
+    run->stuck |= !plan_finish_replays(&run->plan, outcome);
 
     bool checked = check_writes(run);
 

@@ -234,7 +234,7 @@ static void write_scenarios(struct xml_writer *writer, const struct outcome_targ
 static void write_settings(struct xml_writer *writer, const struct span_spec *span,
                            const struct target_spec *spec)
 {
-    if (spec->block.size_count == 0)
+    if (spec->block.size_count == 0 && !target_replays(spec))
         xml_attribute(writer, "BlockBytes", "%" PRIu64, spec->block.block_bytes);
     if (target_has_scenarios(spec)) {
         xml_attribute(writer, "Threads", "%" PRIu32, shape_target_threads(span, spec));
@@ -244,8 +244,10 @@ static void write_settings(struct xml_writer *writer, const struct span_spec *sp
             xml_attribute(writer, "Once", "true");
         return;
     }
+    xml_attribute_if(writer, "Replays", target_replays(spec) ? "true" : NULL);
     xml_attribute(writer, "WritePercent", "%" PRIu32, spec->block.write_percent);
-    xml_attribute(writer, "RandomPercent", "%" PRIu32, spec->block.random_percent);
+    if (!target_replays(spec))
+        xml_attribute(writer, "RandomPercent", "%" PRIu32, spec->block.random_percent);
     xml_attribute(writer, "Threads", "%" PRIu32, shape_target_threads(span, spec));
     xml_attribute(writer, "RequestCount", "%" PRIu32,
                   shape_is_pooled(span) ? span->request_count : spec->threads.request_count);

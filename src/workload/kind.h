@@ -42,6 +42,7 @@ struct workload {
     struct content content; /* what its writes carry */
     bool finite;            /* it ends by itself */
     bool rotates_slots;     /* its slots have state of their own, so all must get their turn */
+    bool keeps_time;        /* it says when its work falls due: see `next` */
     struct upkeep upkeep;
     const struct journal_tap *journal; /* or NULL; may be set until the engine starts */
 };
@@ -70,7 +71,8 @@ struct work {
     uint32_t chain_op;         /* and the one that times its whole chain; NO_CHAIN at first */
     uint64_t chain_bytes;
     uint64_t pause_ns;
-    bool is_unpaced;  /* false at first. It uses up nothing of a rate or a throttle */
+    uint64_t elapsed_ns; /* for a workload that keeps time: since its load began */
+    bool is_unpaced;     /* false at first. It uses up nothing of a rate or a throttle */
     bool owes_flush;  /* the lane's next work is a flush, which must not wait for its next turn */
     bool starts_pass; /* other than the first, and there is upkeep to be done before it */
     char *buffer;     /* the slot's own, if the workload reads or writes fresh data */
@@ -121,6 +123,8 @@ struct workload_kind {
     void *(*open)(const struct workload *workload, const struct lane_setup *setup);
     void (*close)(void *lane);
 
+    /* A workload that keeps time counts *when_ns from the start of its load, and with NEXT_READY
+     * gives the work's due time there. TIME_NEVER has it asked again after its next completion. */
     enum next (*next)(void *lane, struct work *work, uint64_t *when_ns);
     enum step (*done)(void *lane, struct work *work, struct completion *completion);
 
@@ -137,6 +141,10 @@ struct workload_kind {
      * `count` pieces of work that fell due and were never issued, and adds to `by_op` how many of
      * each operation they would have made. */
     void (*skip)(void *lane, uint64_t count, uint64_t *by_op);
+
+    /* The same for a workload that keeps time, and sets the pace: passes over the next work that
+     * fell due before `before_ns`. Returns how many pieces that was, or 0 if there are no more. */
+    uint64_t (*skip_due)(void *lane, uint64_t before_ns, uint32_t *op, uint64_t *due_ns);
 
     /* The one shortcut; may be NULL. A lane that is nothing but plain block I/O runs inside the
      * engine's loop, with no call through this table. Returns NULL for any other. */

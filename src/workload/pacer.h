@@ -17,6 +17,7 @@ enum pace_kind {
     PACE_POISSON,
     PACE_PERIODIC, /* the same, all due when the period starts */
     PACE_USERS,    /* `count` users over all sharers, who think for one period on average */
+    PACE_OWN,      /* the workload keeps time; `count` in a period is only its mean */
 };
 
 struct pace {

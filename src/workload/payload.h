@@ -59,3 +59,14 @@ payload_next(struct payload *payload, char *fixed_data, char *buffer, size_t byt
     payload_fill(payload, buffer, bytes, offset);
     return buffer;
 }
+
+/* The same for any content, with the slot's `noise` for scrambled data. */
+static inline __attribute__((always_inline)) char *payload_for_write(struct payload *payload,
+                                                                     char *fixed_data, char *buffer,
+                                                                     char *noise, size_t bytes,
+                                                                     uint64_t offset)
+{
+    if (!fixed_data && payload->content.kind == CONTENT_SCRAMBLED)
+        return payload_scramble(payload, noise, bytes, offset);
+    return payload_next(payload, fixed_data, buffer, bytes, offset);
+}

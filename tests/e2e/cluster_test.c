@@ -276,3 +276,33 @@ TEST_CASES(a_good_batch_ends_in_silence, 6)
     assert_valid(ran.out, "schema/results.xsd");
     ck_assert_str_eq(ran.err, "");
 }
+
+TEST(a_load_is_a_share_of_what_all_ranks_can_do)
+{
+    network_isolate_for_mpi();
+
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 10000, .channels = 2 });
+    const char *xml = shell_ok("mpirun -n 2 " READS "-o2 -d0.5 --set Load=50 %s", disk.path).out;
+    double most = xpath_metric(xml, "most_ops");
+
+    assert_between(most, 130, 201);
+    assert_near(xpath_number(xml, "//Summary/Load/@Due"), most * 0.5 * 0.5, 1);
+}
+
+TEST(each_rank_replays_the_trace_in_its_own_slice)
+{
+    network_isolate_for_mpi();
+
+    struct model_disk disk = model_start("m", (struct model){ 0 });
+
+    write_text("t.csv", "time,op,offset,length\n0,read,4096,4096\n0.1,read,12288,4096\n");
+    shell_ok("mpirun -n 2 diskspd-mpi -Su --set Replay=t.csv %s", disk.path);
+
+    struct model_log log = model_log(&disk);
+    uint64_t sum = 0;
+
+    ck_assert_uint_eq(log.count, 4);
+    for (size_t i = 0; i < log.count; i++)
+        sum += log.requests[i].offset;
+    ck_assert_uint_eq(sum, 2 * (16 * KIB + 32 * MIB));
+}

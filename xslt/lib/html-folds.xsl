@@ -60,10 +60,10 @@
           <xsl:variable name="label"
               select="concat(f:if($summary/Load[2], concat(r:target-label($load), ' ')), .)"/>
           <prefix label="{$label}{f:if($labelled,
-              concat(', ', f:if(@never-due, 'service', r:basis($load))))}">
+              concat(', ', f:if(@never-due and not($load/@Replays), 'service', r:basis($load))))}">
             <xsl:value-of select="concat($load/@Name, '.', ., '.')"/>
           </prefix>
-          <xsl:if test="$load/@OpenLoop = 'true' and not(@never-due)">
+          <xsl:if test="$load/@OpenLoop = 'true' and ($load/@Replays or not(@never-due))">
             <prefix label="{$label}, service">
               <xsl:value-of select="concat($load/@Name, '.', ., '.service.')"/>
             </prefix>

@@ -216,6 +216,7 @@
       <xsl:if test="not($target/Scenarios)">
         <trait key="RequestCount">
           <xsl:value-of select="concat(f:if($f:for-people, 'queue '), 'depth ',
+              f:if($target/Replay, 'up to '),
               f:if($pooled, $span/RequestCount, $target/RequestCount),
               f:if($target/SharedQueue, ' (shared)'))"/>
         </trait>
@@ -244,7 +245,7 @@
             f:if($target/MemoryMappedIo = 'true', 'mapped', 'cached'))"/>
       </trait>
       <xsl:if test="$target/WriteThrough = 'true'
-          and ($target/WriteRatio &gt; 0 or $target/Scenarios)">
+          and ($target/WriteRatio &gt; 0 or $target/Scenarios or $target/Replay)">
         <trait key="WriteThrough">write-through</trait>
       </xsl:if>
     </xsl:variable>
@@ -279,6 +280,19 @@
     <xsl:for-each select="FlushEvery[. &gt; 0]">
       <trait key="FlushEvery">
         <xsl:value-of select="concat('a flush after ', f:plural(., 'write'))"/>
+      </trait>
+    </xsl:for-each>
+  </xsl:template>
+
+  <xsl:template match="Target[Replay]" mode="r:pattern-traits">
+    <trait key="Replay">
+      <xsl:value-of select="concat('replay of ', Replay,
+          f:if(ReplayDisk, concat(' (', ReplayDisk, ')')))"/>
+    </trait>
+    <xsl:for-each select="Replay[@Requests]">
+      <trait key="Replay">
+        <xsl:value-of select="concat(f:plural(@Requests, 'request'),
+            f:if(@Seconds &gt; 0, concat(' in ', f:figure(@Seconds), ' s'), ' without times'))"/>
       </trait>
     </xsl:for-each>
   </xsl:template>

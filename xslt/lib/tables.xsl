@@ -252,7 +252,8 @@
         <xsl:if test="$labelled">
           <cell left="">
             <xsl:value-of select="f:if(r:value($summary, concat($name, 'mean')),
-                f:if(@never-due, 'service', $basis))"/>
+                f:if(@never-due and not($summary/Load[@Replays]
+                    [not($prefix) or concat(@Name, '.') = $prefix]), 'service', $basis))"/>
           </cell>
         </xsl:if>
       </row>

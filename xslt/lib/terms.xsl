@@ -62,6 +62,8 @@
         remedy="Bring the storage back, and run for longer">the run ended during an outage</check>
     <check id="fileset" title="Too few files"
         remedy="Run again with larger file sets">the scenarios ran out of files</check>
+    <check id="replay" title="Replay not exact"
+        remedy="Run the whole trace again, unpacked and on fast storage of its own">the storage did not get the trace's requests as they stand</check>
     <check id="straggler" title="One lags behind"
         remedy="Check the one that lags before you rely on the rest">a target or host was far slower than its peers</check>
     <check remedy="Mend what it names, and run again">a check found a fault</check>

@@ -134,7 +134,8 @@
     <xsl:variable name="load" select="."/>
     <xsl:for-each select="r:operations-done(.., concat(@Name, '.'))">
       <xsl:variable name="prefix" select="concat($load/@Name, '.', ., '.')"/>
-      <xsl:variable name="from-due" select="$load/@OpenLoop = 'true' and not(@never-due)
+      <xsl:variable name="from-due" select="$load/@OpenLoop = 'true'
+          and ($load/@Replays or not(@never-due))
           and r:value($load/.., concat($prefix, 'mean'))"/>
       <xsl:if test="$from-due or not(@transfer)">
         <xsl:variable name="figures">

@@ -59,7 +59,7 @@
         x:line(1, '-------------'),
         x:line(1, concat('duration: ',
             f:if(Duration, concat(Duration, 's'),
-                f:if(Targets/Target/RunTime, 'until the targets have ended',
+                f:if(Targets/Target[RunTime or Replay], 'until the targets have ended',
                     f:if(Targets/Target[Passes &gt; 0 or TotalBytes or TotalIos] or not(../../Variants),
                         'until the passes are done', $x:by-variant))))),
         x:line(PrepareOnly = 'true', 'only preparing the targets, with no I/O'),
@@ -127,6 +127,12 @@
     <xsl:call-template name="write-buffer-parameters"/>
     <xsl:choose>
       <xsl:when test="Scenarios"><xsl:call-template name="scenario-parameters"/></xsl:when>
+      <xsl:when test="Replay">
+        <xsl:value-of select="concat(
+            x:subline(1, concat(&quot;replaying the trace '&quot;, Replay, &quot;'&quot;)),
+            x:subline(ReplayDisk, concat('disk of the trace: ', ReplayDisk)))"/>
+        <xsl:call-template name="queue-and-range-parameters"/>
+      </xsl:when>
       <xsl:otherwise>
         <xsl:call-template name="pattern-parameters"/>
         <xsl:call-template name="queue-and-range-parameters"/>

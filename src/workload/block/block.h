@@ -52,12 +52,9 @@ block_fill_request(struct block_lane *lane, struct work *work, const struct acce
     request->offset = access->offset;
     if (access->op != OP_WRITE)
         request->buffer = work->buffer;
-    else if (!lane->fixed_data && lane->payload.content.kind == CONTENT_SCRAMBLED)
-        request->buffer =
-            payload_scramble(&lane->payload, work->noise, access->bytes, access->offset);
     else
-        request->buffer = payload_next(&lane->payload, lane->fixed_data, work->buffer,
-                                       access->bytes, access->offset);
+        request->buffer = payload_for_write(&lane->payload, lane->fixed_data, work->buffer,
+                                            work->noise, access->bytes, access->offset);
 }
 
 /* The kind's `next` for a plain lane, which needs no `done` as long as requests succeed in full. */
