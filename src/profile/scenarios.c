@@ -43,14 +43,15 @@ static bool check_limits(const struct node *target, struct diagnostics *list)
 
     FOR_EACH_CHILD (set, sets)
         valid = valid && check_limit(set, node_count(set, F_FILES_MIX), "sizes", LIMIT_SIZES, list);
-    FOR_EACH_CHILD (scenario, scenarios)
+    FOR_EACH_NODE (scenario, scenarios, F_SCENARIO)
         valid = valid && check_limit(scenario, count_steps(scenario), "steps", LIMIT_STEPS, list);
     return valid;
 }
 
 static void refuse_namesake(const struct node *node, struct diagnostics *list)
 {
-    for (const struct node *other = node->parent->first; other != node; other = other->next) {
+    for (const struct node *other = node_find(node->parent, node->id); other != node;
+         other = node_next(other)) {
         if (strcmp(node_stated_name(other), node_stated_name(node)) == 0) {
             diagnose_error(list, node->origin, "the Name \"%s\" is also that of the %s on line %lu",
                            node_stated_name(node), fields[node->id].name, other->origin.line);

@@ -207,6 +207,30 @@ TEST(scenarios_are_mixed_by_weight)
     ck_assert_double_eq(files_figure(trial, "count"), 3000);
 }
 
+TEST(scenarios_that_take_turns_have_their_exact_shares)
+{
+    struct model_disk fs =
+        files_stage((struct model){ 0 }, SET("box", "Count='10'"),
+                    WEIGHTED("mark", 300000000, "<Touch Set='box'/>")
+                        WEIGHTED("look", 600000000, "<Stat Set='box'/>")
+                            WEIGHTED("never", 0, "<Delete Set='box'/>")
+                                WEIGHTED("browse", 100000000, "<List Set='box'/>"));
+
+    shell_ok("sed -i 's/<Scenarios>/<Scenarios Order=\"even\">/' p.xml");
+
+    struct trial trial = files_run(&fs, ONE_PASS);
+    char order[11] = "";
+
+    ck_assert_uint_eq(trial.log.count, 10);
+    for (size_t i = 0; i < 10; i++)
+        order[i] = *model_op_name(trial.log.requests[i].op);
+    ck_assert_str_eq(order, "stsstlssts");
+    trial = files_run(&fs, "--set Passes=10 --set ThreadsPerFile=3");
+    ck_assert_double_eq(files_figure(trial, "look.count"), 60);
+    ck_assert_double_eq(files_figure(trial, "mark.count"), 30);
+    ck_assert_double_eq(files_figure(trial, "browse.count"), 10);
+}
+
 #define LIFE "<Create Set='box'/><Write/><Flush/><Close/><Rename/><Open/><Read/><Close/><Delete/>"
 
 TEST(a_window_counts_what_ended_in_it_and_each_thread_keeps_the_order)

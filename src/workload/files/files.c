@@ -52,12 +52,28 @@ static bool first_pick_takes_free_name(const struct files_spec *spec)
     return false;
 }
 
+/* Of equal weights, the one that is stated first comes last. */
+static void sort_scenarios(struct files_workload *files)
+{
+    const struct scenario_spec *scenarios = files->spec->scenarios;
+    uint8_t *order = files->lightest_first;
+
+    for (size_t i = 0; i < files->spec->scenario_count; i++) {
+        size_t at = i;
+
+        for (; at > 0 && scenarios[order[at - 1]].weight >= scenarios[i].weight; at--)
+            order[at] = order[at - 1];
+        order[at] = (uint8_t)i;
+    }
+}
+
 bool files_workload_init(struct files_workload *files, struct error *err)
 {
     const struct files_spec *spec = files->spec;
     uint64_t unit_bytes = 1;
 
     list_operations(files);
+    sort_scenarios(files);
     files->base.finite = files->passes > 0;
     files->passes_take_free_names = first_pick_takes_free_name(spec);
     files->starved_set = NO_SET;

@@ -23,6 +23,8 @@ struct files_workload {
     struct population *populations; /* all zeros for a set that no scenario uses */
     uint64_t file_count;            /* at the start */
     bool passes_take_free_names;
+    uint8_t lightest_first[LIMIT_SCENARIOS]; /* the scenarios' numbers */
+    _Atomic uint64_t next_scenario;          /* of all threads, where they take turns */
     _Atomic uint32_t starved_set; /* the last that a scenario found nothing in, or NO_SET */
 };
 

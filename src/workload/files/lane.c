@@ -693,6 +693,27 @@ INLINE bool advance(struct files_lane *lane, struct work *work)
     return false;
 }
 
+/* A cycle has as many places as the sum of the weights. The lightest scenario takes its own at even
+ * distances, each in the middle of its stretch. The next does the same with the places that are
+ * left, and so on, which leaves the first place to the heaviest. */
+static uint32_t scenario_in_turn(struct files_lane *lane)
+{
+    struct files_workload *files = lane->files;
+    uint64_t places = lane->weights;
+    uint64_t place =
+        atomic_fetch_add_explicit(&files->next_scenario, 1, memory_order_relaxed) % places;
+
+    for (const uint8_t *number = files->lightest_first;; number++) {
+        uint64_t weight = files->spec->scenarios[*number].weight;
+        wide_t reached = (wide_t)place * weight + (places - 1) / 2;
+
+        if (reached % places + weight >= places)
+            return *number;
+        place -= (uint64_t)(reached / places);
+        places -= weight;
+    }
+}
+
 INLINE uint32_t draw_scenario(struct files_lane *lane)
 {
     const struct files_spec *spec = lane->files->spec;
@@ -700,6 +721,8 @@ INLINE uint32_t draw_scenario(struct files_lane *lane)
 
     if (spec->scenario_count == 1)
         return 0;
+    if (spec->take_turns)
+        return scenario_in_turn(lane);
     for (uint64_t ticket = rng_below(&lane->rng, lane->weights);
          ticket >= spec->scenarios[number].weight; number++)
         ticket -= spec->scenarios[number].weight;

@@ -145,6 +145,7 @@ struct files_spec {
     size_t set_count;
     struct scenario_spec *scenarios;
     size_t scenario_count;
+    bool take_turns; /* else they are drawn at random */
 
     /* scenarios_resolve fills in the rest. Scenarios without weight count for nothing here, nor in
      * the sets' uses. */
