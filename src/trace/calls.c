@@ -280,14 +280,14 @@ static struct trace_event *emit(struct call *call, enum trace_op op, const struc
 /* Data */
 
 /* Works out where a read or write took place, and moves the position and the size on. `given` is
- * the offset, if it is a number of 0 or more. */
+ * the offset, unless it is missing, NULL or -1. */
 static void transfer(struct call *call, const struct subject *subject, struct strace_span given,
                      struct trace_event *event)
 {
     struct open_file *file = subject->open;
     uint64_t size = size_of(call, subject);
-    bool moves = !scan_is_digit(*given.at) && *given.at != '[';
-    bool is_known = !moves || (file->has_position && !subject->is_borrowed);
+    bool moves = is_empty(given) || strace_has_word(given, "NULL") || strace_has_word(given, "-1");
+    bool is_known = moves ? file->has_position && !subject->is_borrowed : *given.at != '-';
 
     event->flags |= file->flags;
     event->offset = moves ? file->position : read_number(call, given);

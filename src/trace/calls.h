@@ -42,8 +42,9 @@ void calls_close(struct calls *calls);
 /* NULL for a call that has nothing to do with files. */
 const struct call_rule *calls_find_rule(const struct calls *calls, struct strace_span name);
 
-/* `text` is the call's arguments, as far as they have been printed. */
 bool calls_is_clone(const struct call_rule *rule);
+
+/* `text` is the clone's arguments, as far as they have been printed. */
 struct task *calls_add_child(struct calls *calls, const struct task *parent, uint32_t pid,
                              struct strace_span text, uint64_t line);
 

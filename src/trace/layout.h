@@ -91,7 +91,8 @@ static inline uint32_t layout_head_crc(const struct layout_block_head *head)
 
 static inline struct layout_block_head layout_make_head(const void *records, size_t bytes)
 {
-    struct layout_block_head head = { htole32((uint32_t)bytes), htole32(layout_crc(records, bytes)), 0 };
+    struct layout_block_head head = { htole32((uint32_t)bytes), htole32(layout_crc(records, bytes)),
+                                      0 };
 
     head.head_crc = layout_head_crc(&head);
     return head;

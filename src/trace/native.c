@@ -72,8 +72,7 @@ static bool take_block(struct native *native, struct trace_input *input, struct 
 
     size_t bytes = le32toh(head.bytes);
 
-    if (head.head_crc == layout_head_crc(&head) &&
-        bytes > 0 && bytes <= LAYOUT_BLOCK_BYTES) {
+    if (head.head_crc == layout_head_crc(&head) && bytes > 0 && bytes <= LAYOUT_BLOCK_BYTES) {
         if (!trace_input_fill(input, bytes, err))
             return false;
         native->block_is_cut = (size_t)(input->end - input->at) < bytes;

@@ -192,7 +192,7 @@ static struct task *find_parent(const struct strace *strace, const struct trace_
     struct task *oldest = NULL;
     size_t count = 0;
 
-    for (size_t i = 0; i < tasks->count; i++) {
+    for (size_t i = 0; tasks->unfinished_calls && i < tasks->count; i++) {
         struct task *task = tasks->items[i];
 
         if (awaits_child(task) && (count++ == 0 || task->unfinished.line < oldest->unfinished.line))

@@ -107,6 +107,8 @@ void task_set_directory(struct tasks *tasks, struct task *task, const char *path
 void task_set_unfinished(struct tasks *tasks, struct task *task, struct unfinished_call call)
 {
     tasks->bytes += call.bytes - task->unfinished.bytes;
+    tasks->unfinished_calls += call.rule != NULL;
+    tasks->unfinished_calls -= task->unfinished.rule != NULL;
     free(task->unfinished.text);
     task->unfinished = call;
 }

@@ -61,6 +61,7 @@ struct tasks {
     struct task **items; /* by pid */
     size_t count;
     size_t bytes; /* of descriptors, directories and unfinished calls */
+    size_t unfinished_calls;
     uint64_t spaces;
     struct descriptor_table opened_by_strangers;
 };

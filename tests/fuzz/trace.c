@@ -38,9 +38,9 @@ static uint64_t read_events(int fd, struct trace_writer *writer)
     enum trace_next next = TRACE_ERROR;
 
     while (reader && (next = trace_next(reader, &event, &err)) == TRACE_EVENT) {
-        const uint64_t fields[] = { event.time_ns, event.duration_ns, event.offset, event.length,
-                                    event.file_bytes, event.file.key, event.to.key, event.thread,
-                                    event.flags, event.op };
+        const uint64_t fields[] = { event.time_ns,    event.duration_ns, event.offset, event.length,
+                                    event.file_bytes, event.file.key,    event.to.key, event.thread,
+                                    event.flags,      event.op };
 
         require(event.op < TRACE_OP_COUNT && event.flags <= TRACE_ALL_FLAGS, "unknown op or flag");
         require(event.offset <= INT64_MAX && event.length <= INT64_MAX - event.offset, "bad range");

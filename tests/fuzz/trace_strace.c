@@ -1,6 +1,6 @@
 /* The input is strace's output. */
-#include "fuzz/fuzz.h"
 #include "fuzz/trace.h"
+#include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
