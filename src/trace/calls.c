@@ -251,6 +251,11 @@ static bool by_path(struct call *call, unsigned fd, unsigned place, int which,
     return true;
 }
 
+static bool find_opened(struct call *call, struct subject *subject)
+{
+    return by_descriptor(call, arg(call, call->rule->fd), 0, subject);
+}
+
 /* A call that takes a directory and a path works on the descriptor itself if the path is empty. */
 static bool find_subject(struct call *call, struct subject *subject)
 {
@@ -259,7 +264,7 @@ static bool find_subject(struct call *call, struct subject *subject)
 
     if (!rule->path || (rule->fd && scan_is_digit(*arg(call, rule->fd).at) &&
                         (scan_text(&path, "\"\"") || scan_text(&path, "NULL"))))
-        return by_descriptor(call, arg(call, rule->fd), 0, subject);
+        return find_opened(call, subject);
     return by_path(call, rule->fd, rule->path, 0, subject);
 }
 
@@ -329,7 +334,7 @@ static void apply_transfer(struct call *call)
     const struct call_rule *rule = call->rule;
     struct subject subject;
 
-    if (!find_subject(call, &subject))
+    if (!find_opened(call, &subject))
         return;
 
     struct trace_event *event = emit(call, rule->op, &subject);
@@ -351,7 +356,7 @@ static void apply_copy(struct call *call)
     /* Both ends may be one descriptor, which the second look-up can then replace. */
     if (writes)
         transfer(call, &to, arg(call, rule->to_offset), &written);
-    if (by_descriptor(call, arg(call, rule->fd), 0, &from)) {
+    if (find_opened(call, &from)) {
         emit(call, TRACE_READ, &from)->length = written.length;
         transfer(call, &from, arg(call, rule->offset), event);
         if (writes) {
@@ -369,7 +374,7 @@ static void apply_seek(struct call *call)
 {
     struct subject subject;
 
-    if (!succeeded(call) || !find_subject(call, &subject))
+    if (!succeeded(call) || !find_opened(call, &subject))
         return;
 
     const char *distance = arg(call, 2).at;
@@ -615,7 +620,7 @@ static void duplicate(struct call *call, bool closes_on_exec)
 
     if (!succeeded(call) || number > INT32_MAX)
         return;
-    if (!find_subject(call, &subject))
+    if (!find_opened(call, &subject))
         descriptors_close(tasks, call->task->descriptors, number, number);
     else if (subject.number != (int)number)
         descriptors_put(tasks, call->task->descriptors,
@@ -641,7 +646,7 @@ static void apply_fcntl(struct call *call)
     bool sets = has_flag(call, "F_SETFL"), gets = has_flag(call, "F_GETFL");
 
     if (!(sets || gets || has_flag(call, "F_SETFD")) || !succeeded(call) ||
-        !find_subject(call, &subject))
+        !find_opened(call, &subject))
         return;
 
     struct descriptor *own = descriptors_find(call->task->descriptors, subject.number);
@@ -729,7 +734,7 @@ static void apply_list(struct call *call)
 {
     struct subject subject;
 
-    if (!find_subject(call, &subject))
+    if (!find_opened(call, &subject))
         return;
     if (succeeded(call))
         subject.open->flags |= TRACE_DIRECTORY;

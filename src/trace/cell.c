@@ -33,8 +33,11 @@ static int take_digits(const char **at, struct written *number)
 {
     int count = 0;
 
-    for (; scan_is_digit(**at); ++*at, count++)
-        number->digits = number->digits * 10 + (**at & 0xfu);
+    for (; scan_is_digit(**at); ++*at, count++) {
+        uint64_t digit = (uint64_t)(**at - '0');
+
+        number->digits = number->digits * 10 + digit;
+    }
     return count;
 }
 
@@ -75,7 +78,9 @@ static const char *take_apart(const char *at, struct written *number)
         if (run == 0 || (number->mark && !number->mark_may_group) ||
             (!is_group && (mark == ' ' || mark == grouping)))
             return not_a_number;
-        number->mark = is_group && (grouping || mark == ' ') ? (char)0 : mark;
+        number->mark = mark;
+        if (is_group && (grouping || mark == ' '))
+            number->mark = 0;
         number->mark_may_group = is_group && number->mark;
         number->decimals = number->mark ? run : 0;
         grouping = mark;

@@ -195,7 +195,8 @@ static struct task *find_parent(const struct strace *strace, const struct trace_
     for (size_t i = 0; tasks->unfinished_calls && i < tasks->count; i++) {
         struct task *task = tasks->items[i];
 
-        if (awaits_child(task) && (count++ == 0 || task->unfinished.line < oldest->unfinished.line))
+        count += awaits_child(task);
+        if (awaits_child(task) && (!oldest || task->unfinished.line < oldest->unfinished.line))
             oldest = task;
     }
 

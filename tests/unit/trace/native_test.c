@@ -44,8 +44,10 @@ static struct trace_event any_event(struct rng *rng, char paths[2][TRACE_PATH_BY
     for (int i = 0; i < 2; i++) {
         unsigned number = (unsigned)any_below_2_to(rng, 15);
 
-        snprintf(paths[i], TRACE_PATH_BYTES, number ? "/%0*u" : "",
+        snprintf(paths[i], TRACE_PATH_BYTES, "/%0*u",
                  number % 1000 == 999 ? TRACE_PATH_BYTES - 2 : 1, number);
+        if (number == 0)
+            paths[i][0] = 0;
     }
 
     struct trace_event event = { .file.path = paths[0], .to.path = paths[1] };
