@@ -382,9 +382,12 @@ static void apply_seek(struct call *call)
     subject.open->position =
         call->rule->status ? number_arg(call, call->rule->status) : call->parsed.value;
     subject.open->has_position = true;
-    if (has_flag(call, "SEEK_END") && scan_text(&distance, "0,") &&
-        !(subject.open->flags & TRACE_DIRECTORY) && subject.open->position < INT64_MAX)
+    if (!has_flag(call, "SEEK_END") || !scan_text(&distance, "0,"))
+        return;
+    /* This is how PostgreSQL asks for a file's size, and on NFS it goes to the server. */
+    if (!(subject.open->flags & TRACE_DIRECTORY) && subject.open->position < INT64_MAX)
         set_size(call, &subject, subject.open->position);
+    emit(call, TRACE_STAT, &subject);
 }
 
 /* For a call that needs no more than its rule. */

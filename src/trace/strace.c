@@ -47,7 +47,7 @@ static bool read_head_line(const char *at, struct strace_line *line)
 
     while (end > at && end[-1] == ' ')
         end--;
-    return strace_read_line(at, end, line) && line->rest.at <= end &&
+    return strace_read_line(at, end, line) &&
            (line->kind != STRACE_CALL || strace_has_result(line->rest));
 }
 

@@ -17,7 +17,7 @@ static bool drop_ending(struct strace_span *span, const char *ending)
 {
     size_t length = strlen(ending);
 
-    if ((size_t)(span->end - span->at) < length || memcmp(span->end - length, ending, length) != 0)
+    if (span->end - span->at < (ptrdiff_t)length || memcmp(span->end - length, ending, length) != 0)
         return false;
     span->end -= length;
     return true;
@@ -35,7 +35,7 @@ static void take_pid(const char **at, struct strace_line *line)
     if (!scan_decimal(&next, &pid) || pid > MAX_PID)
         return;
     if (*next == '<') {
-        next = strchrnul(next, '>');
+        next += strcspn(next, ">\r\n");
         scan_char(&next, '>');
     }
     if ((has_bracket && !scan_char(&next, ']')) || !scan_blanks(&next))
@@ -68,10 +68,9 @@ static bool take_time(const char **at, struct strace_line *line)
 static bool skip_extras(const char **at)
 {
     while (**at == '(' || (**at == '[' && strncmp(*at, "[ Process", 9) != 0)) {
-        *at = strchr(*at, **at == '(' ? ')' : ']');
-        if (!*at)
+        *at += strcspn(*at, ")]\r\n");
+        if (!scan_char(at, ')') && !scan_char(at, ']'))
             return false;
-        ++*at;
         scan_blanks(at);
     }
     return true;

@@ -35,7 +35,7 @@ struct strace_line {
     struct strace_span rest; /* after the name's "(" or "resumed>" */
 };
 
-/* False if it is no line of strace's. */
+/* False if it is no line of strace's. Only blanks lie between `end` and a line's end or a NUL. */
 bool strace_read_line(const char *text, const char *end, struct strace_line *line);
 
 /* Whether the rest of a finished call has a result, and -T's duration. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/rng.h"
+#include "fit/fit.h"
 #include "trace/reader.h"
 #include "trace/writer.h"
 
@@ -56,6 +57,18 @@ static uint64_t read_events(int fd, struct trace_writer *writer)
     return hash;
 }
 
+static void fit(int fd)
+{
+    FILE *out = fopen("/dev/null", "we");
+    struct error err = { 0 };
+    char path[32];
+
+    require(out, "cannot open /dev/null");
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    require(fit_trace(path, "all", out, out, &err) || *err.text, "not fitted, without a reason");
+    fclose(out);
+}
+
 void fuzz_trace(const char *start, const void *data, size_t size)
 {
     int fd = memfd_create("trace", 0), copy = memfd_create("copy", 0);
@@ -64,6 +77,8 @@ void fuzz_trace(const char *start, const void *data, size_t size)
 
     require(writer && dprintf(fd, "%s", start) >= 0 && write(fd, data, size) == (ssize_t)size,
             "cannot write");
+
+    fit(fd);
 
     uint64_t hash = read_events(fd, writer);
 

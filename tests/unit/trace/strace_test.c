@@ -40,6 +40,7 @@ TEST(each_kind_of_call_gives_its_event)
         "write /data/d/a @100 80 size=8196 sync",
         "write /data/d/a @8196 2 size=8198 sync append",
         "read /data/d/a @4 2 size=8198 sync",
+        "stat /data/d/a size=8198 sync",
         "read /data/d/a size=8198 failed sync no-offset",
         "stat /data/d/a size=8198 sync",
         "stat /data/d/a size=8198 sync",
@@ -141,7 +142,7 @@ static const char *const stories[][2] = {
     /* A descriptor from before strace attached has a position once it seeks. */
     { READ_A READ_A "lseek(3</a>, 0, SEEK_END) = 50\nlseek(3</a>, -20, SEEK_CUR) = 30\n" READ_A
                     "fcntl(3</a>, F_GETFL) = 0xc002 (flags O_RDWR|O_DIRECT)\n" READ_A,
-      "read /a 10 no-offset\nread /a @10 10 no-offset\nread /a @30 10 size=50\n"
+      "read /a 10 no-offset\nread /a @10 10 no-offset\nstat /a size=50\nread /a @30 10 size=50\n"
       "read /a @40 10 size=50 direct\n" },
     /* A child has its own table, with the same open files. */
     { OPEN_A "fork() = 2\n2 " READ_A "2 close(3</a>) = 0\n2 " OPEN_A "2 " READ_A READ_A,
@@ -321,6 +322,8 @@ static const char *const mistakes[][2] = {
     { "7 1.5 " READ_A "7 1.6 ftruncate(3</a>, secret) = 0\n", "line 2: the call's arguments" },
     { "7 1.5 " READ_A "7 1.6 pread64(3</a>, \"\", 1, secret) = 1\n",
       "line 2: the call's arguments" },
+    { "7 1.5 " READ_A "7 1.6 ( secret ...>\n) a(\n", "line 2: this is not a line of strace's" },
+    { "--- \n7 1.5 " READ_A, "line 1: this is not a line of strace's" },
     { "7 1.5 " READ_A "7 " READ_A, "line 2: the line has no time" },
 };
 
