@@ -97,6 +97,7 @@ static const struct call calls[PROBE_CALLS] = {
     CALL(pwritev, TRACE_WRITE, ON_FD, .offset = ARG4),
     CALL(pwritev2, TRACE_WRITE, ON_FD, .offset = ARG4, .flags = ARG6),
     CALL(fsync, TRACE_FLUSH, ON_FD),
+    CALL(sync, TRACE_FLUSH, .rule.method = PROBE_PLAIN),
     CALL(syncfs, TRACE_FLUSH, ON_FD),
     CALL(msync, TRACE_FLUSH, .rule.method = PROBE_ADDRESS, .quirk = MSYNC, .flags = ARG3),
     CALL(fdatasync, TRACE_FLUSH_DATA, ON_FD),
@@ -110,6 +111,7 @@ static const struct call calls[PROBE_CALLS] = {
     CALL(openat2, TRACE_OPEN, OPENS_AT, PEEK(ARG3, 8), .quirk = OPEN_HOW),
     CALL(close, TRACE_CLOSE, .rule.method = PROBE_CLOSE),
     CALL(statx, TRACE_STAT, ON_NAME_AT, PEEK_STAT(ARG5), .quirk = STATX, .flags = ARG3),
+    CALL(lseek, TRACE_STAT, .rule = { PROBE_SEEK, .fd = { ARG1 } }),
     CALL(faccessat, TRACE_STAT, ON_NAME_AT),
     CALL(faccessat2, TRACE_STAT, ON_NAME_AT, .flags = ARG4),
     CALL(readlinkat, TRACE_STAT, ON_NAME_AT, .quirk = KEEPS_LINK),
@@ -121,8 +123,8 @@ static const struct call calls[PROBE_CALLS] = {
     CALL(fchownat, TRACE_TOUCH, ON_NAME_AT, .flags = ARG5),
     CALL(renameat2, TRACE_RENAME, ON_NAME_AT, .rule.fd[1] = ARG3, .rule.name[1] = ARG4),
     CALL(unlinkat, TRACE_DELETE, ON_NAME_AT, .flags = ARG3),
-    CALL(linkat, TRACE_LINK, .rule = { PROBE_PLAIN, { ARG3 }, { ARG4 } }),
-    CALL(symlinkat, TRACE_LINK, .rule = { PROBE_PLAIN, { ARG2 }, { ARG3 } }),
+    CALL(linkat, TRACE_LINK, .rule = { PROBE_PLAIN, .fd = { ARG3 }, .name = { ARG4 } }),
+    CALL(symlinkat, TRACE_LINK, .rule = { PROBE_PLAIN, .fd = { ARG2 }, .name = { ARG3 } }),
     CALL(mkdirat, TRACE_MAKE_DIRECTORY, ON_NAME_AT),
     CALL(getdents64, TRACE_LIST, ON_FD),
     CALL(copy_file_range, TRACE_COPY, COPIES),
@@ -138,7 +140,7 @@ static const struct call calls[PROBE_CALLS] = {
 #ifdef SYS_newfstatat
     CALL(fstat, TRACE_STAT, ON_FD),
     CALL(newfstatat, TRACE_STAT, ON_NAME_AT, PEEK_STAT(ARG3), .quirk = STAT, .flags = ARG4),
-    CALL(mmap, TRACE_MAP, .rule = { PROBE_PLAIN, { ARG5 } }, .quirk = MAP, .offset = ARG6,
+    CALL(mmap, TRACE_MAP, .rule = { PROBE_PLAIN, .fd = { ARG5 } }, .quirk = MAP, .offset = ARG6,
          .length = ARG2, .flags = ARG4),
 #endif
 #ifdef SYS_renameat
@@ -379,7 +381,7 @@ static bool decode_ioctl(const struct probe_record *record, struct trace_event *
         start_from_second_file(record, event);
         return true;
     }
-    event->to = (struct trace_file){ "", trace_key("") };
+    event->to = (struct trace_file){ .path = "" };
     event->offset = record->peeked[0];
     event->length = record->peeked[1];
     return request == BLKDISCARD || request == BLKSECDISCARD;

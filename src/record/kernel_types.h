@@ -34,6 +34,7 @@ struct address_space {
 };
 
 struct qstr {
+    __u32 len;
     const unsigned char *name;
 };
 

@@ -5,6 +5,7 @@
 #include <linux/bpf.h>
 #include <linux/errno.h>
 #include <linux/fcntl.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/stat.h>
 #include <linux/uio.h>
@@ -23,6 +24,9 @@ enum {
     PATH_BYTES = 4096,
     PART_BYTES = 1024, /* FUSE allows longer names than NAME_MAX */
     TEXT_BYTES = 4 * PATH_BYTES,
+    STEPS_AT_A_TIME = 8,
+    DENTRY_HEAD_BYTES = 96,
+    COPY_WORDS = 256,
     MOST_REQUESTS = 1 << 20, /* in one call of libaio */
     /* As IOSQE_FIXED_FILE and IOSQE_CQE_SKIP_SUCCESS, which a request's flags begin with. */
     URING_FIXED_FILE = 1 << 0,
@@ -49,6 +53,10 @@ struct {
     __type(value, struct probe_flight);
 } flights SEC(".maps");
 
+struct short_name {
+    __u64 words[4];
+};
+
 /* A record in the making, which is too large for the stack. */
 struct draft {
     struct probe_record record;
@@ -57,8 +65,10 @@ struct draft {
     bool spoiled;
     /* Where the walk up a path stands. The verifier would follow each step if it could see them. */
     struct mount *mount;
-    struct dentry *dentry, *mount_root;
+    struct dentry *dentry;
     bool arrived;
+    struct super_block *last_storage;
+    __u64 file[COPY_WORDS], inode[COPY_WORDS], mount_copy[COPY_WORDS], dentry_copy[COPY_WORDS];
 };
 
 /* The kernel never runs a program twice at once on a CPU, but one may interrupt another. */
@@ -70,6 +80,15 @@ struct {
     __uint(key_size, sizeof(__u32));
     __uint(value_size, sizeof(struct draft));
 } drafts SEC(".maps");
+
+/* Reading the kernel's memory costs by the call and hardly by the byte. So a structure is copied up
+ * to the last of the members that are wanted, and those are then read from the copy. */
+#define END(type, member) (bpf_core_field_offset(type, member) + 8)
+
+static __u32 later(__u32 end, __u32 other)
+{
+    return end > other ? end : other;
+}
 
 static void lose(__u64 events)
 {
@@ -102,19 +121,8 @@ static struct file *file_of(__u64 fd)
     return file;
 }
 
-static __noinline bool is_storage(struct file *file)
+static __always_inline bool holds_files(struct super_block *super)
 {
-    if (!file)
-        return false;
-
-    struct inode *inode = BPF_CORE_READ(file, f_inode);
-    unsigned mode = BPF_CORE_READ(inode, i_mode);
-
-    if (!S_ISREG(mode) && !S_ISDIR(mode))
-        return S_ISBLK(mode);
-
-    struct super_block *super = BPF_CORE_READ(inode, i_sb);
-
     switch (BPF_CORE_READ(super, s_magic)) {
     case ANON_INODE_FS_MAGIC:
     case BINFMTFS_MAGIC:
@@ -138,16 +146,17 @@ static __noinline bool is_storage(struct file *file)
     }
 }
 
-static struct file *storage_file_of(__u64 fd)
+static __noinline bool is_storage(struct file *file)
 {
-    struct file *file = file_of(fd);
+    struct inode *inode = file ? BPF_CORE_READ(file, f_inode) : NULL;
+    unsigned mode = inode ? BPF_CORE_READ(inode, i_mode) : 0;
 
-    return is_storage(file) ? file : NULL;
+    return S_ISREG(mode) || S_ISDIR(mode) ? holds_files(BPF_CORE_READ(inode, i_sb)) : S_ISBLK(mode);
 }
 
-static struct mount *mount_of(const struct path *path)
+static struct mount *mount_of(struct vfsmount *part)
 {
-    return (void *)BPF_CORE_READ(path, mnt) - bpf_core_field_offset(struct mount, mnt);
+    return (void *)part - bpf_core_field_offset(struct mount, mnt);
 }
 
 /* Records */
@@ -198,69 +207,119 @@ static bool send_end(__u8 part, __u64 id, __u64 began_ns, __u64 ended_ns, __s64 
     return true;
 }
 
-static long step_up(__u32 step __attribute__((unused)), struct draft **context)
+static void enter_mount(struct draft *draft, struct mount *mount)
 {
-    struct draft *draft = *context;
-    struct mount *mount = draft->mount;
-    struct dentry *dentry = draft->dentry;
+    draft->mount = mount;
+    bpf_probe_read_kernel(
+        draft->mount_copy,
+        later(later(END(struct mount, mnt_parent), END(struct mount, mnt_mountpoint)),
+              END(struct mount, mnt.mnt_root)),
+        mount);
+}
 
-    if ((__u64)dentry == state.root_dentry && (__u64)mount == state.root_mount)
-        return draft->arrived = true;
-    if (dentry == draft->mount_root) {
-        struct mount *parent = BPF_CORE_READ(mount, mnt_parent);
-
-        if (parent == mount)
-            return draft->arrived = true;
-        draft->mount = parent;
-        draft->mount_root = BPF_CORE_READ(parent, mnt.mnt_root);
-        draft->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
-        return 0;
-    }
-
-    struct dentry *parent = BPF_CORE_READ(dentry, d_parent);
-    const unsigned char *name = BPF_CORE_READ(dentry, d_name.name);
+/* True when the walk is over. */
+static __always_inline bool step_up(struct draft *draft)
+{
+    const struct mount *mount = (void *)draft->mount_copy;
+    const struct dentry *dentry = (void *)draft->dentry_copy;
     __u64 at = draft->text_bytes;
 
-    if (parent == dentry)
+    if ((__u64)draft->dentry == state.root_dentry && (__u64)draft->mount == state.root_mount)
+        return draft->arrived = true;
+    if (draft->dentry == mount->mnt.mnt_root) {
+        if (mount->mnt_parent == draft->mount)
+            return draft->arrived = true;
+        draft->dentry = mount->mnt_mountpoint;
+        enter_mount(draft, mount->mnt_parent);
+        return 0;
+    }
+    bpf_probe_read_kernel(
+        draft->dentry_copy,
+        later(later(END(struct dentry, d_parent), END(struct dentry, d_name.name)),
+              later(END(struct dentry, d_name.len), DENTRY_HEAD_BYTES)),
+        draft->dentry);
+    if (dentry->d_parent == draft->dentry)
         return draft->arrived = true;
     if (at > TEXT_BYTES)
         return 1;
 
-    long bytes = bpf_probe_read_kernel_str(draft->text + at, PART_BYTES, name);
+    __u64 name_at = (__u64)dentry->d_name.name - (__u64)draft->dentry;
+    long bytes = (long)dentry->d_name.len + 1;
 
+    /* A short name is inside its dentry, and so has been copied already. */
+    barrier_var(name_at);
+    if (name_at <= DENTRY_HEAD_BYTES - sizeof(struct short_name) &&
+        bytes <= (long)sizeof(struct short_name))
+        *(struct short_name *)(draft->text + at) = *(struct short_name *)((void *)dentry + name_at);
+    else
+        bytes = bpf_probe_read_kernel_str(draft->text + at, PART_BYTES, dentry->d_name.name);
     if (bytes <= 0)
         return 1;
     draft->text_bytes = at + (__u64)bytes;
-    draft->dentry = parent;
+    draft->dentry = dentry->d_parent;
     return 0;
 }
 
-static __noinline void add_path(struct draft *draft, struct probe_file *out,
-                                const struct path *path)
+/* Returning from a function is dear in a kernel that guards against speculation. */
+static long walk_up(__u32 turn __attribute__((unused)), struct draft **context)
 {
-    struct mount *mount = mount_of(path);
+    for (int step = 0; step < STEPS_AT_A_TIME; step++)
+        if (step_up(*context))
+            return 1;
+    return 0;
+}
+
+static __always_inline void add_path(struct draft *draft, struct probe_file *out,
+                                     struct vfsmount *mount, struct dentry *dentry)
+{
     __u64 before = draft->text_bytes;
 
-    draft->mount = mount;
-    draft->mount_root = BPF_CORE_READ(mount, mnt.mnt_root);
-    draft->dentry = BPF_CORE_READ(path, dentry);
+    enter_mount(draft, mount_of(mount));
+    draft->dentry = dentry;
     draft->arrived = false;
-    bpf_loop(PATH_BYTES, step_up, &(struct draft *){ draft }, 0);
+    bpf_loop(PATH_BYTES / STEPS_AT_A_TIME, walk_up, &(struct draft *){ draft }, 0);
     draft->spoiled |= !draft->arrived;
     out->path_bytes = (__u16)(draft->text_bytes - before);
 }
 
-static __noinline void add_file(struct draft *draft, struct probe_file *out, struct file *file)
+/* False if it is not on storage. */
+static __noinline bool add_file(struct draft *draft, struct probe_file *out, struct file *address)
 {
-    struct inode *inode = BPF_CORE_READ(file, f_inode);
+    const struct file *file = (void *)draft->file;
+    const struct inode *inode = (void *)draft->inode;
 
-    out->mode = BPF_CORE_READ(inode, i_mode);
-    if (S_ISBLK(out->mode))
-        inode = BPF_CORE_READ(file, f_mapping, host);
-    out->size_bytes = (__u64)BPF_CORE_READ(inode, i_size);
-    out->position = (__u64)BPF_CORE_READ(file, f_pos);
-    out->open_flags = BPF_CORE_READ(file, f_flags);
-    add_path(draft, out, &file->f_path);
+    if (!address)
+        return false;
+    bpf_probe_read_kernel(
+        draft->file,
+        later(later(later(END(struct file, f_path.mnt), END(struct file, f_path.dentry)),
+                    later(END(struct file, f_inode), END(struct file, f_pos))),
+              later(END(struct file, f_flags), END(struct file, f_mode))),
+        address);
+    bpf_probe_read_kernel(
+        draft->inode,
+        later(later(END(struct inode, i_mode), END(struct inode, i_sb)), END(struct inode, i_size)),
+        file->f_inode);
+
+    __u16 mode = inode->i_mode;
+
+    if (S_ISBLK(mode))
+        out->size_bytes = (__u64)BPF_CORE_READ(address, f_mapping, host, i_size);
+    else if (S_ISREG(mode) || S_ISDIR(mode))
+        out->size_bytes = (__u64)inode->i_size;
+    else
+        return false;
+    if (!S_ISBLK(mode) && inode->i_sb != draft->last_storage) {
+        if (!holds_files(inode->i_sb))
+            return false;
+        draft->last_storage = inode->i_sb;
+    }
+    out->mode = mode;
+    out->position = (__u64)file->f_pos;
+    out->open_flags = file->f_flags;
+    out->created = (file->f_mode & FMODE_CREATED) != 0;
+    add_path(draft, out, file->f_path.mnt, file->f_path.dentry);
+    return true;
 }
 
 /* The first bytes of a name, as a little-endian number. */
@@ -274,7 +333,7 @@ static bool is_in_proc_or_sys(__u64 start)
 static __noinline bool add_name(struct draft *draft, struct probe_file *out, int fd,
                                 const char *name)
 {
-    struct fs_struct *fs = BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), fs);
+    struct fs_struct *fs = bpf_get_current_task_btf()->fs;
     struct file *file = fd == AT_FDCWD ? NULL : file_of((__u64)fd);
     __u64 start = 0;
 
@@ -284,23 +343,25 @@ static __noinline bool add_name(struct draft *draft, struct probe_file *out, int
     }
     if (is_in_proc_or_sys(start))
         return false;
-    if ((char)start == '\0' && fd != AT_FDCWD) {
-        if (!is_storage(file))
-            return false;
-        add_file(draft, out, file);
-        return true;
-    }
+    if ((char)start == '\0' && fd != AT_FDCWD)
+        return add_file(draft, out, file);
     if ((char)start == '\0' && draft->record.result < 0)
         return false;
-    if ((char)start != '/' && fd != AT_FDCWD && !file)
+
+    struct vfsmount *root_mount = BPF_CORE_READ(fs, root.mnt);
+    struct dentry *root_dentry = BPF_CORE_READ(fs, root.dentry);
+
+    if ((char)start == '/')
+        add_path(draft, out, root_mount, root_dentry);
+    else if (fd == AT_FDCWD)
+        add_path(draft, out, BPF_CORE_READ(fs, pwd.mnt), BPF_CORE_READ(fs, pwd.dentry));
+    else if (file)
+        add_path(draft, out, BPF_CORE_READ(file, f_path.mnt), BPF_CORE_READ(file, f_path.dentry));
+    else
         return false;
-    add_path(draft, out, (char)start == '/' ? &fs->root : file ? &file->f_path : &fs->pwd);
 
-    struct mount *root = mount_of(&fs->root);
-
-    if ((__u64)root != state.root_mount ||
-        (__u64)BPF_CORE_READ(fs, root.dentry) != state.root_dentry)
-        draft->record.root = (__u64)root ^ (__u64)BPF_CORE_READ(fs, root.dentry) << 16;
+    if ((__u64)mount_of(root_mount) != state.root_mount || (__u64)root_dentry != state.root_dentry)
+        draft->record.root = (__u64)root_mount ^ (__u64)root_dentry << 16;
 
     __u64 at = draft->text_bytes;
     long bytes = at > TEXT_BYTES ? -1
@@ -361,7 +422,7 @@ static struct probe_task *followed(struct task_struct *current)
     if (!state.began_ns) {
         struct fs_struct *fs = BPF_CORE_READ(current, fs);
 
-        state.root_mount = (__u64)mount_of(&fs->root);
+        state.root_mount = (__u64)mount_of(BPF_CORE_READ(fs, root.mnt));
         state.root_dentry = (__u64)BPF_CORE_READ(fs, root.dentry);
         state.pid_level = BPF_CORE_READ(current, thread_pid, level);
         state.began_ns = bpf_ktime_get_ns();
@@ -431,10 +492,10 @@ static long submit_aio(__u32 index, struct aio_call *call)
 
     __u16 number = PROBE_FIRST_AIO + iocb.aio_lio_opcode;
     __u8 method = rule_of(number)->method;
-    struct file *file = method == PROBE_IGNORE ? NULL : storage_file_of(iocb.aio_fildes);
-    struct draft *draft = file ? draft_begin(ON_ENTRY, call->task, PROBE_BEGIN) : NULL;
+    struct draft *draft = draft_begin(ON_ENTRY, call->task, PROBE_BEGIN);
 
-    if (!draft)
+    if (method == PROBE_IGNORE || !draft ||
+        !add_file(draft, &draft->record.files[0], file_of(iocb.aio_fildes)))
         return 0;
 
     __u64 *args = draft->record.args;
@@ -448,7 +509,6 @@ static long submit_aio(__u32 index, struct aio_call *call)
                  &(struct vector_sum){ (void *)iocb.aio_buf, &args[REQUEST_LENGTH - ARG1] }, 0);
     else
         args[REQUEST_LENGTH - ARG1] = iocb.aio_nbytes;
-    add_file(draft, &draft->record.files[0], file);
     draft_send(draft);
     return 0;
 }
@@ -514,9 +574,8 @@ static long find_mapped_file(struct task_struct *current __attribute__((unused))
                              struct vm_area_struct *area, struct probe_task **context)
 {
     struct probe_task *task = *context;
-    struct file *file = BPF_CORE_READ(area, vm_file);
 
-    task->files[0] = is_storage(file) ? (__u64)file : 0;
+    task->files[0] = (__u64)BPF_CORE_READ(area, vm_file);
     /* The call has three arguments. These two tell the recorder where in the file it acts. */
     task->args[3] = task->args[0] - area->vm_start;
     task->args[4] = area->vm_pgoff;
@@ -530,13 +589,11 @@ static __u64 close_id(void)
 
 static bool begin_close(struct probe_task *task)
 {
-    struct file *file = storage_file_of(task->args[0]);
-    struct draft *draft = file ? draft_begin(ON_ENTRY, task, PROBE_BEGIN) : NULL;
+    struct draft *draft = draft_begin(ON_ENTRY, task, PROBE_BEGIN);
 
-    if (!draft)
+    if (!draft || !add_file(draft, &draft->record.files[0], file_of(task->args[0])))
         return false;
     draft->record.id = close_id();
-    add_file(draft, &draft->record.files[0], file);
     return draft_send(draft);
 }
 
@@ -567,13 +624,20 @@ int on_entry(__u64 *context)
 
     switch (rule->method) {
     case PROBE_PLAIN:
-        if (rule->name[0])
+        if (rule->name[0] || !rule->fd[0])
             break;
         /* Looked up now, since another thread may give the number to another file meanwhile. */
-        task->files[0] = (__u64)storage_file_of(argument(task, rule->fd[0]));
+        task->files[0] = (__u64)file_of(argument(task, rule->fd[0]));
         if (rule->fd[1])
-            task->files[1] = (__u64)storage_file_of(argument(task, rule->fd[1]));
+            task->files[1] = (__u64)file_of(argument(task, rule->fd[1]));
         if (!task->files[0] && !task->files[1])
+            return 0;
+        break;
+    case PROBE_SEEK:
+        if (task->args[1] != 0 || (__u32)task->args[2] != SEEK_END)
+            return 0;
+        task->files[0] = (__u64)file_of(task->args[0]);
+        if (!task->files[0])
             return 0;
         break;
     case PROBE_CLOSE:
@@ -602,18 +666,31 @@ int on_entry(__u64 *context)
     return 0;
 }
 
-static __always_inline bool add_operand(struct draft *draft, const struct probe_task *task,
-                                        const struct probe_rule *rule, int which)
+static __always_inline bool add_named(struct draft *draft, const struct probe_task *task,
+                                      const struct probe_rule *rule, int which)
 {
-    struct probe_file *out = &draft->record.files[which];
+    return !rule->name[which] ||
+           add_name(draft, &draft->record.files[which],
+                    rule->fd[which] ? (int)argument(task, rule->fd[which]) : AT_FDCWD,
+                    (const char *)argument(task, rule->name[which]));
+}
 
-    if (rule->name[which])
-        return add_name(draft, out,
-                        rule->fd[which] ? (int)argument(task, rule->fd[which]) : AT_FDCWD,
-                        (const char *)argument(task, rule->name[which]));
-    if (task->files[which])
-        add_file(draft, out, (struct file *)task->files[which]);
-    return true;
+/* False if none is on storage. */
+static bool add_operands(struct draft *draft, const struct probe_task *task,
+                         const struct probe_rule *rule, __s64 result)
+{
+    struct probe_file *files = draft->record.files;
+
+    if (rule->method == PROBE_OPEN && result >= 0)
+        return add_file(draft, &files[0], file_of((__u64)result));
+    if (rule->name[0])
+        return add_named(draft, task, rule, 0) && add_named(draft, task, rule, 1);
+    if (!task->files[0] && !task->files[1]) /* sync() */
+        return true;
+
+    bool has_first = add_file(draft, &files[0], (struct file *)task->files[0]);
+
+    return add_file(draft, &files[1], (struct file *)task->files[1]) || has_first;
 }
 
 static void send_call(const struct probe_task *task, const struct probe_rule *rule, __u64 now_ns,
@@ -630,16 +707,8 @@ static void send_call(const struct probe_task *task, const struct probe_rule *ru
     record->ended_ns = now_ns;
     record->result = result;
     __builtin_memcpy(record->args, task->args, sizeof record->args);
-    if (rule->method == PROBE_OPEN && result >= 0) {
-        struct file *file = storage_file_of((__u64)result);
-
-        if (!file)
-            return;
-        add_file(draft, &record->files[0], file);
-        record->files[0].created = (BPF_CORE_READ(file, f_mode) & FMODE_CREATED) != 0;
-    } else if (!add_operand(draft, task, rule, 0) || !add_operand(draft, task, rule, 1)) {
+    if (!add_operands(draft, task, rule, result))
         return;
-    }
     if (rule->peek && peek_bytes <= PROBE_PEEK_BYTES)
         bpf_probe_read_user(record->peeked, peek_bytes, (void *)argument(task, rule->peek));
     if (rule->peek_offset)
@@ -716,7 +785,7 @@ int on_uring_submission(__u64 *context)
     if (method == PROBE_IGNORE)
         return 0;
     if (method != PROBE_URING_UNSEEN && !(flags & URING_FIXED_FILE) &&
-        !storage_file_of((__u64)BPF_CORE_READ(request, cqe.fd)))
+        !is_storage(file_of((__u64)BPF_CORE_READ(request, cqe.fd))))
         return 0;
 
     if (method == PROBE_URING_TRANSFER) {
@@ -765,9 +834,7 @@ int on_uring_completion(__u64 *context)
     record->result = BPF_CORE_READ(request, cqe.res);
     __builtin_memcpy(record->args, flight->args, sizeof flight->args);
     bpf_map_delete_elem(&flights, &id);
-    if (is_storage(file)) {
-        add_file(draft, &record->files[0], file);
+    if (add_file(draft, &record->files[0], file))
         draft_send(draft);
-    }
     return 0;
 }

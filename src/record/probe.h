@@ -19,6 +19,7 @@ enum probe_method {
     PROBE_OPEN,    /* its file is the result; if it fails, its name */
     PROBE_CLOSE,   /* its file is gone by the time it returns */
     PROBE_ADDRESS, /* its file is the one that is mapped at the first argument */
+    PROBE_SEEK,    /* of interest only where it asks for the file's size */
     PROBE_AIO_SUBMIT,
     PROBE_AIO_REAP,
     PROBE_AIO_VECTOR,

@@ -38,7 +38,7 @@ static void keep_one_end(struct trace_event *event, bool keeps_source)
         event->flags = (event->flags & TRACE_FAILED) | TRACE_NO_OFFSET;
         event->file_bytes = TRACE_UNKNOWN;
     }
-    event->to = (struct trace_file){ "", trace_key("") };
+    event->to = (struct trace_file){ .path = "" };
 }
 
 bool sink_put(struct sink *sink, struct trace_event *event, struct error *err)
@@ -46,6 +46,8 @@ bool sink_put(struct sink *sink, struct trace_event *event, struct error *err)
     bool wants_file = is_wanted(sink, event->file.path, event->flags & TRACE_DEVICE);
     bool wants_to = is_wanted(sink, event->to.path, false);
 
+    /* sync() flushes every file, and names none. */
+    wants_file |= event->op == TRACE_FLUSH && !*event->file.path;
     paths_note(event);
     if (event->op == TRACE_COPY && wants_file != wants_to)
         keep_one_end(event, wants_file);

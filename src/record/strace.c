@@ -24,8 +24,13 @@
 
 /* These tell the reader where a descriptor stands, and which directory a name starts from. */
 #define CONTEXT_CALLS                                                                              \
-    "lseek,chdir,fchdir,dup,?dup2,dup3,fcntl,?close_range,clone,?clone3,?fork,?vfork,execve,"      \
-    "?execveat"
+    "chdir,fchdir,dup,?dup2,dup3,fcntl,?close_range,clone,?clone3,?fork,?vfork,execve,"            \
+    "?execveat,getcwd,unshare,exit,exit_group,mremap,munmap"
+
+/* What a 32-bit program uses in place of some of them. */
+#define OLD_CALLS                                                                                  \
+    "?_llseek,?fcntl64,?mmap2,?sendfile64,?truncate64,?ftruncate64,?stat64,?lstat64,?fstat64,"     \
+    "?fstatat64,?utimensat_time64,?chown32,?lchown32,?fchown32"
 
 #define ATTACH_PATIENCE_NS (30 * NS_PER_S)
 
@@ -108,7 +113,7 @@ static bool convert(int fd, struct sink *sink, struct error *err)
 
     /* Of an idle process, strace may write nothing at all. */
     if (ok && poll(&text, 1, -1) > 0 && (text.revents & POLLIN)) {
-        struct trace_reader *reader = trace_open_fd(fd, "the output of strace", err);
+        struct trace_reader *reader = trace_open_live(fd, "the output of strace", err);
 
         ok = reader && convert_events(reader, fd, sink, err);
     }
@@ -154,7 +159,7 @@ static pid_t start_tracer(const pid_t *pids, size_t count, int text_fd, int mess
 
     for (size_t i = 0; i < COUNT_OF(options); i++)
         *ARRAY_APPEND(arguments, words) = text_copy(options[i]);
-    *ARRAY_APPEND(arguments, words) = text_format("-etrace=%s," CONTEXT_CALLS, calls);
+    *ARRAY_APPEND(arguments, words) = text_format("-etrace=%s," CONTEXT_CALLS "," OLD_CALLS, calls);
     for (size_t i = 0; i < count; i++)
         *ARRAY_APPEND(arguments, words) = text_format("-p%d", pids[i]);
     *ARRAY_APPEND(arguments, words) = NULL;
@@ -234,9 +239,11 @@ static bool await_attachment(const pid_t *pids, size_t count, struct error *err)
 
 static bool prepare(const struct watch *watch, struct error *err)
 {
-    const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *folders = getenv("PATH");
 
     (void)watch;
+    if (!folders)
+        folders = "/bin:/usr/bin";
     for (size_t length; *folders; folders += length + (folders[length] == ':')) {
         length = strcspn(folders, ":");
 
