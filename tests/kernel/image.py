@@ -109,17 +109,18 @@ def system(kernel, cache):
     return image
 
 
-def initramfs(image, program, folder):
-    """Adds the program, its libraries and the cases to the system, laid out as in the source."""
+def initramfs(image, programs, folder):
+    """Adds the programs, their libraries and the cases to the system, laid out as in the source."""
     root = folder / "root"
     project = root / "opt/diskspd"
     for name in ("profiles", "schema", "tests/kernel"):
         shutil.copytree(SOURCE / name, project / name)
     (project / "build/lib").mkdir(parents=True)
-    shutil.copy(program, project / "build/diskspd")
-    linked = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
-    for library in re.findall(r"=> (/\S+)", linked):
-        shutil.copy(library, project / "build/lib")
+    for name, program in programs.items():
+        shutil.copy(program, project / "build" / name)
+        linked = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
+        for library in re.findall(r"=> (/\S+)", linked):
+            shutil.copy(library, project / "build/lib")
     shutil.copy(HERE / "guest/init.sh", root / "init")
     (root / "init").chmod(0o755)
     archive = Path(shutil.copy(image / "root.cpio", folder / "initramfs"))

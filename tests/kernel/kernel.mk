@@ -4,9 +4,10 @@
 #   KERNEL=linux-image-6.12-amd64  another kernel package
 #   KERNEL_FLAGS=--help            the rest: listing the cases, another program, the accelerator
 KERNEL ?= linux-image-amd64
+GUEST_RECORDER = $(if $(RECORD_PROGRAM),$(RECORD_PROGRAM) $(RECORD_SUBJECT) $(RECORD_LIST))
 
 .PHONY: test-kernel
 test-kernel: | $(filter deps,$(MAKECMDGOALS))
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory all $(GUEST_RECORDER)
 	@python3 -B tests/kernel/run.py --program $(BUILD)/diskspd --folder $(BUILD)/kernel \
-	    --kernel '$(KERNEL)' $(KERNEL_FLAGS) $(ONLY)
+	    $(GUEST_RECORDER:%=--also %) --kernel '$(KERNEL)' $(KERNEL_FLAGS) $(ONLY)

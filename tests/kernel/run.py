@@ -26,6 +26,8 @@ def parse_arguments(cases):
     parser.add_argument("words", nargs="*", help="run the cases whose names contain one of these")
     parser.add_argument("--list", action="store_true", help="print the cases' names, and stop")
     parser.add_argument("--program", type=Path, default="build/diskspd")
+    parser.add_argument("--also", type=Path, action="append", default=[],
+                        help="another program for the guest")
     parser.add_argument("--kernel", default="linux-image-amd64", help="the kernel's package")
     parser.add_argument("--folder", type=Path, default="build/kernel", help="for the logs")
     parser.add_argument("--cache", type=Path, help="for the guest's image [the logs' folder]")
@@ -55,7 +57,8 @@ class Runner:
 
     def __init__(self, arguments, scratch, log):
         system = image.system(arguments.kernel, (arguments.cache or arguments.folder).resolve())
-        self.boot_files = system / "vmlinuz", image.initramfs(system, arguments.program, scratch)
+        programs = {"diskspd": arguments.program, **{path.name: path for path in arguments.also}}
+        self.boot_files = system / "vmlinuz", image.initramfs(system, programs, scratch)
         self.scratch, self.log = scratch, log
         self.console = arguments.folder / "console.log"
         self.console.write_text("")
