@@ -18,6 +18,7 @@ import jobs
 import scale
 import speed
 import timing
+import traces
 from figures import Figure
 from tools import FILE_MIB, ToolFailed, Tools
 
@@ -52,6 +53,8 @@ CASES: dict[str, Callable[[Tools], Iterator[Figure]]] = {
     'cost/checks': scale.checks,
     'cost/live': speed.live,
     'cost/rendering': scale.rendering,
+    'traces/record': traces.sqlite,
+    'traces/fit': traces.fitting,
     'hosts/gather': hosts.gather,
     'hosts/skew': hosts.skew,
     'hosts/quiet': hosts.quiet,
