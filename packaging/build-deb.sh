@@ -23,5 +23,5 @@ END
 
 # The calling make's variables, BUILD among them, are not meant for this one.
 env -u MAKEFLAGS -u MAKELEVEL -u BUILD dpkg-buildpackage --build=binary --no-sign
-mv ../diskspd_*.deb ../diskspd-mpi_*.deb "$build"
+mv ../diskspd_*.deb ../diskspd-mpi_*.deb ../diskspd-record_*.deb "$build"
 ls "$build"/diskspd*_"$version"_*.deb

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Bash completion for diskspd and diskspd-mpi. The options, the formats and the profiles' names come
-# from the program itself.
+# Bash completion for diskspd, diskspd-mpi and diskspd-record. The options, the formats and the
+# profiles' names come from the program itself.
 
 _diskspd() {
     local word=$2 previous=$3 choices='' prefix=''
@@ -24,4 +24,17 @@ _diskspd() {
     )
 }
 
+_diskspd_record() {
+    local word=$2 previous=$3 offer=()
+
+    case $previous in
+    --with) offer=(-W 'ebpf strace') ;;
+    --under) offer=(-d) && compopt -o filenames 2>/dev/null ;;
+    --) offer=(-c) ;;
+    *) [[ $word == -* ]] && offer=(-W "$(diskspd-record --help | grep -Eo -- '^  --[a-z]+')") ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen "${offer[@]}" -- "$word")
+}
+
 complete -o default -F _diskspd diskspd diskspd-mpi
+complete -o default -F _diskspd_record diskspd-record

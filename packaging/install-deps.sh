@@ -7,14 +7,15 @@ build='gcc libc6-dev make pkg-config libxml2-dev libxslt1-dev liburing-dev libai
 # Debian has libxslt and libmount only as shared libraries, so their sources are unpacked and built.
 portable='liblzma-dev libicu-dev dpkg-dev xz-utils'
 mpi='libopenmpi-dev openmpi-bin'
+record='libbpf-dev clang'
 harness='check libfuse3-dev fuse3'
-bench="$harness fio python3 time"
+bench="$harness $record fio python3 time sqlite3 strace"
 tests="$bench $mpi libxml2-utils attr e2fsprogs xfsprogs btrfs-progs fdisk iproute2 procps
-    strace zstd git jq"
-lint="$harness $mpi clang-format clang-tidy shellcheck flake8 mypy"
+    zstd git jq postgresql blktrace"
+lint="$harness $mpi $record clang-format clang-tidy shellcheck flake8 mypy"
 fuzz='clang libclang-rt-dev'
-deb="$mpi build-essential debhelper"
-release="$deb lintian git man-db libxml2-utils"
+deb="$mpi $record build-essential debhelper"
+release="$deb lintian git man-db libxml2-utils strace"
 # The guest's own kernel and servers are not installed: tests/kernel/image.py only unpacks them.
 guest='qemu-system-x86 cpio kmod python3'
 if ! grep -qsx ID=debian /etc/os-release || [ "$(uname -m)" != x86_64 ]; then
@@ -33,7 +34,7 @@ needs_promtool=
 [ $# -eq 0 ] && set -- everything
 for goal in "$@"; do
     case $goal in
-    test-kernel) required="$required $guest" needs_lists=yes ;;
+    test-kernel) required="$required $guest $record $harness" needs_lists=yes ;;
     portable) required="$required $portable" needs_lists=yes ;;
     test-portable) required="$required $portable $tests" needs_lists=yes ;;
     test*) required="$required $tests" optional="$optional $extras" needs_promtool=yes ;;
@@ -41,6 +42,7 @@ for goal in "$@"; do
     lint* | format) required="$required $lint" ;;
     bench) required="$required $bench" ;;
     mpi) required="$required $mpi" ;;
+    record) required="$required $record strace" ;;
     fuzz*) required="$required $fuzz" ;;
     deb) required="$required $deb" ;;
     release-check) required="$required $release" optional="$optional $cross" ;;
@@ -114,8 +116,22 @@ for package in $optional; do
         echo "This release has no package $package; the tests that need it will skip." >&2
     fi
 done
+
+install_packages() {
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends "$@"
+}
+
+# Debian makes and starts a database along with PostgreSQL, unless it is told otherwise meanwhile.
+# The tests run a private one.
+no_database=/etc/postgresql-common/createcluster.d/diskspd-deps.conf
+if echo "$wanted" | grep -qw postgresql; then
+    install_packages postgresql-common
+    trap 'as_root rm -f "$no_database"' EXIT
+    as_root mkdir -p "${no_database%/*}"
+    echo 'create_main_cluster = false' | as_root tee "$no_database" >/dev/null
+fi
 # shellcheck disable=SC2086 # a list of words
-as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends $wanted
+install_packages $wanted
 
 # Debian starts a file server along with Samba. The tests run a private one and need no other.
 case "$wanted " in

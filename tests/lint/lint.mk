@@ -8,8 +8,10 @@ PYTHON_FILES := $(sort $(wildcard packaging/*.py tests/*/*.py tests/*/*/*.py))
 TYPED_PYTHON_FILES := $(filter packaging/% tests/bench/%,$(PYTHON_FILES))
 
 LINT_FLAGS = -std=c11 $(INCLUDES) $(TEST_INCLUDES) \
-    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags mpi-c 2>/dev/null))
+    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags mpi-c 2>/dev/null)) $(LIBBPF_INCLUDES)
 LINT_STAMPS = $(patsubst %.c,$(BUILD)/lint/%.passed,$(call only,$(filter %.c,$(C_FILES))))
+# The kernel hands the probe its pointers as numbers, and libbpf's macros take the size of pointers.
+PROBE_EXEMPTIONS := -performance-no-int-to-ptr,-bugprone-sizeof-expression
 
 # Optimised, since the compiler finds some of its warnings only then.
 $(BUILD)/lint/%.passed: %.c .clang-tidy
@@ -17,6 +19,13 @@ $(BUILD)/lint/%.passed: %.c .clang-tidy
 	@echo "LINT $<"
 	@$(CC) $(LINT_FLAGS) -O2 $(WARNINGS) -Werror -MMD -MP -MT $@ -MF $(@:.passed=.d) -S -o /dev/null $<
 	@clang-tidy --quiet $< -- $(LINT_FLAGS) $(WARNINGS) -Werror -fno-caret-diagnostics
+	@touch $@
+
+$(BUILD)/lint/%.bpf.passed: %.bpf.c .clang-tidy
+	@mkdir -p $(@D)
+	@echo "LINT $<"
+	@$(CLANG) $(PROBE_FLAGS) -Werror -MMD -MP -MT $@ -MF $(@:.passed=.d) -S -o /dev/null $<
+	@clang-tidy --quiet --checks=$(PROBE_EXEMPTIONS) $< -- $(PROBE_FLAGS) -Werror -fno-caret-diagnostics
 	@touch $@
 
 .PHONY: lint lint-format lint-includes lint-circles lint-shell lint-python lint-c format
@@ -30,7 +39,7 @@ lint-includes:
 	@sh tests/lint/includes.sh $(CC) $(LINT_FLAGS)
 
 # Of the one file that needs MPI to build, only the includes count.
-lint-circles: $(SOURCES:%.c=$(BUILD)/%.o) $(CLUSTER_OBJECTS)
+lint-circles: $(SOURCES:%.c=$(BUILD)/%.o) $(CLUSTER_OBJECTS) $(RECORD_OBJECTS)
 	@sh tests/lint/circles.sh $(BUILD) $^
 
 lint-shell:

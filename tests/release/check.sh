@@ -34,12 +34,16 @@ main_job() {
         xsltproc "$SHARE/xslt/text.xsl" r.xml >r.txt
         xsltproc "$SHARE/xslt/html.xsl" r.xml >r.html
         diskspd-fio --name=job --size=1m >fio.txt
+        diskspd-record --out app.trace --under . -- dd if=/dev/zero of=app.dat count=99 conv=fsync
+        diskspd --fit app.trace >app.xml
+        diskspd --check app.xml
         diskspd --list-profiles >list.txt'
     grep -q 'read: IOPS=[1-9]' fio.txt
     [ "$(grep -c '^total: *[1-9]' r.txt)" -eq 3 ]
     grep -q '<svg' r.html
     grep -q '^quick  *[A-Z]' list.txt
     MANWIDTH=200 man -M "$1/share/man" diskspd 2>&1 | grep -q -e '--overwrite PATH'
+    MANWIDTH=200 man -M "$1/share/man" diskspd-record 2>&1 | grep -q -e '--under directory'
 }
 
 packages_build_without_lintian_errors() {
@@ -48,7 +52,8 @@ packages_build_without_lintian_errors() {
     mv "$work"/packaged/build/*.deb "$work"/packaged/build/*.tar.gz "$work"
     rm -rf "$work/packaged"
     lintian --fail-on error "$work"/*.deb
-    dpkg-deb -f "$work"/diskspd_*.deb Depends | grep liburing | grep -v mpi
+    dpkg-deb -f "$work"/diskspd_*.deb Depends | grep liburing | grep -Ev 'mpi|libbpf'
+    dpkg-deb -f "$work"/diskspd-record_*.deb Depends | grep libbpf
     dpkg-deb -f "$work"/diskspd-mpi_*.deb Depends | grep libopenmpi
 }
 
@@ -63,10 +68,11 @@ is_hardened() {
 the_package_runs_the_main_job() {
     [ "$(id -u)" -eq 0 ] || skip 'installing a package needs root'
     ! dpkg -s diskspd >/dev/null 2>&1 || skip 'a diskspd package is installed already'
-    trap 'dpkg --purge diskspd-mpi diskspd' EXIT
+    trap 'dpkg --purge diskspd-record diskspd-mpi diskspd' EXIT
     # Container images tell dpkg to leave manual pages out.
     dpkg --path-include='/usr/share/*' -i "$work"/*.deb
     is_hardened /usr/bin/diskspd
+    is_hardened /usr/bin/diskspd-record
     main_job /usr
 }
 
@@ -84,8 +90,9 @@ completion_offers_options_formats_and_profiles() {
     offered=$(PATH="$work/prefix/bin:$PATH" bash -c '
         . prefix/share/bash-completion/completions/diskspd
         offer() { _diskspd diskspd "$@"; printf "%s " "${COMPREPLY[@]}"; }
-        offer --overw diskspd; offer -Rht diskspd; offer quic -X')
-    [ "$offered" = '--overwrite -Rhtml quick ' ]
+        offer --overw diskspd; offer -Rht diskspd; offer quic -X
+        _diskspd_record diskspd-record --un diskspd-record; echo "${COMPREPLY[@]}"')
+    [ "$offered" = '--overwrite -Rhtml quick --under' ]
 }
 
 the_archive_installs_and_uninstalls_under_destdir() {

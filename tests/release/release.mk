@@ -11,4 +11,4 @@ cross-check:
 	@$(MAKE) --no-print-directory BUILD=$(CROSS_BUILD) CC=aarch64-linux-gnu-gcc CFLAGS='-O2 -Werror' \
 	    CPPFLAGS='-idirafter /usr/include/$(shell cc -print-multiarch) \
 	    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MPI_PACKAGE)))' \
-	    $(patsubst %.c,$(CROSS_BUILD)/%.o,$(wildcard src/*/*.c src/*/*/*.c))
+	    $(patsubst %.c,$(CROSS_BUILD)/%.o,$(filter-out $(PROBE_SOURCE),$(wildcard src/*/*.c src/*/*/*.c)))
