@@ -11,7 +11,7 @@ enum {
     MOST_SIZES = 6,
     MOST_COPIES = 64,
     GUESSED_DEPTH = 32,
-    SECTOR_BYTES = 512,
+
     /* With fewer writes to a flush, their order and the rounding of FlushEvery would matter. */
     LEAST_WRITES_TO_A_FLUSH = 8,
 };
@@ -111,13 +111,13 @@ static void fit_offsets(struct model_target *target, const struct role *role)
     if (block->random_percent[FIT_READ] + block->random_percent[FIT_WRITE] > 0) {
         block->hot = role->hot;
         block->hot_count = role->hot_count;
+    } else {
+        block->align_bytes = largest;
     }
     /* Even a slice of 1% must hold a request, and each thread needs room for its own. */
-    block->file_bytes =
-        round_up(max_u64((uint64_t)fmin(touched_bytes / block->copies, 0x1p60),
-                         largest * max_u64(block->hot_count ? 200 : 2,
-                                           (uint64_t)target->threads * block->depth)),
-                 MIB);
+    block->file_bytes = size_round_file(max_u64(
+        (uint64_t)fmin(touched_bytes / block->copies, 0x1p60),
+        largest * max_u64(block->hot_count ? 200 : 2, (uint64_t)target->threads * block->depth)));
 }
 
 static bool is_sector_aligned(const struct role *role)
@@ -150,7 +150,7 @@ static void add_target(struct model *model, size_t number, const double counts[F
     target->write_through = role->behaviour.synchronous && counts[FIT_WRITE] > 0;
     block->trim_percent = percent_of(counts[FIT_TRIM], target->pieces);
     block->write_percent = percent_of(counts[FIT_WRITE], transfers);
-    block->grows = counts[FIT_READ] == 0 && family->appends > counts[FIT_WRITE] / 2 &&
+    block->grows = block->write_percent == 100 && family->appends > counts[FIT_WRITE] / 2 &&
                    role->sequential_share[FIT_WRITE] > 0.98;
     for (size_t op = 0; op < FIT_SIZED_OPS; op++)
         if (counts[op] > 0)

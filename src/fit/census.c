@@ -91,7 +91,7 @@ static uint16_t *family_slot(struct census *census, uint64_t key)
 
 static uint16_t fold(struct census *census, struct census_family *light)
 {
-    struct behaviour behaviour = family_behaviour(&light->counts);
+    struct behaviour behaviour = family_behaviour(&light->counts, (double)census->tables->events);
     struct census_family *into = &census->families[behaviour_number(behaviour)];
 
     family_merge(&into->counts, &light->counts);
@@ -457,7 +457,8 @@ void census_finish(struct census *census, const struct trace_facts *facts)
     census->facts = *facts;
     for (size_t i = CENSUS_BEHAVIOURS; i < CENSUS_FAMILIES; i++)
         if (census->families[i].example)
-            census->families[i].behaviour = family_behaviour(&census->families[i].counts);
+            census->families[i].behaviour =
+                family_behaviour(&census->families[i].counts, (double)census->tables->events);
     sample_finish(&census->sample);
 }
 

@@ -20,7 +20,7 @@ char *comparison_left_out(const struct model *model)
         const struct op_sum *sum = &total->ops[op];
         double lacking = round(sum->count - model_load(model, (enum fit_op)op).count);
 
-        if (lacking <= TOLERANCE * sum->count)
+        if (op == FIT_CLOSE || lacking <= TOLERANCE * sum->count)
             continue;
         text_append(&list, "%s%s (%s)", list ? ", " : "", fit_op_names[op],
                     units_count((uint64_t)lacking).text);

@@ -112,7 +112,7 @@ bool family_flushes_data_only(const struct family *family)
            (family->ops[FIT_FLUSH].count + family->ops[FIT_FLUSH_DIRECTORY].count) / 2;
 }
 
-static bool stays_open(const struct family *family)
+static bool stays_open(const struct family *family, double all_ops)
 {
     const struct op_sum *ops = family->ops;
     double opens = ops[FIT_OPEN].count + ops[FIT_CREATE].count;
@@ -123,8 +123,8 @@ static bool stays_open(const struct family *family)
     if (family->asynchronous + family->on_device > work / 2 || ops[FIT_CLOSE].count <= opens / 2 ||
         ops[FIT_FLUSH].count > 4 * opens)
         return true;
-    /* A file that is written once and for all has a life, which a scenario can tell. */
-    return work >= (ops[FIT_CREATE].count > opens / 2 ? 1024 : 64) * opens;
+    /* One of many files that are written once has a life, which a scenario can tell. */
+    return work >= (ops[FIT_CREATE].count > opens / 2 && work < all_ops / 8 ? 1024 : 64) * opens;
 }
 
 static enum file_use use_when_open(const struct family *family)
@@ -139,7 +139,7 @@ static enum file_use use_when_open(const struct family *family)
                                                                                     : USE_DATA;
 }
 
-struct behaviour family_behaviour(const struct family *family)
+struct behaviour family_behaviour(const struct family *family, double all_ops)
 {
     const struct op_sum *ops = family->ops;
     double creations = ops[FIT_CREATE].count, half = family_transfers(family) / 2;
@@ -148,7 +148,7 @@ struct behaviour family_behaviour(const struct family *family)
         return (struct behaviour){ .use = USE_SYSTEM };
     if (family->directories > 0 && family->files == 0)
         return (struct behaviour){ .use = USE_FOLDERS };
-    if (stays_open(family))
+    if (stays_open(family, all_ops))
         return (struct behaviour){ use_when_open(family), family->direct > half,
                                    family->synchronous > ops[FIT_WRITE].count / 2,
                                    family->asynchronous > half };

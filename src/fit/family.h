@@ -104,7 +104,8 @@ double family_distinct_share(const struct family *family);
 /* Whether most of its flushes are fdatasync. */
 bool family_flushes_data_only(const struct family *family);
 
-struct behaviour family_behaviour(const struct family *family);
+/* `all_ops` is the number in the whole trace so far. */
+struct behaviour family_behaviour(const struct family *family, double all_ops);
 
 /* Below 64, and the same for like behaviour. */
 unsigned behaviour_number(struct behaviour behaviour);

@@ -6,13 +6,19 @@
 #include "base/arith.h"
 #include "base/memory.h"
 
+bool model_is_enough(const struct model *model, const struct op_sum *sum, double count)
+{
+    return count >= model->least_count ||
+           sum->busy_ns * count > 0.1 * family_busy_ns(&model->study->total) * sum->count;
+}
+
 bool model_needs(const struct model *model, enum fit_op op)
 {
     const struct family *total = &model->study->total;
     const struct op_sum *sum = &total->ops[op];
     double all_bytes = total->ops[FIT_READ].bytes + total->ops[FIT_WRITE].bytes;
 
-    return sum->count > 0 && sum->count >= model->least_count &&
+    return sum->count > 0 && op != FIT_CLOSE && model_is_enough(model, sum, sum->count) &&
            (op == FIT_FLUSH || sum->count >= 0.002 * family_ops(total) ||
             sum->busy_ns > 0.01 * family_busy_ns(total) ||
             (op < FIT_SIZED_OPS && sum->bytes > 0.01 * all_bytes));

@@ -4,7 +4,7 @@
 #include "fit/study.h"
 #include "workload/files/scenario.h"
 
-enum { MODEL_NAME_BYTES = 48, NO_MODEL_SET = -1 };
+enum { MODEL_NAME_BYTES = 48, MODEL_USUAL_BLOCK_BYTES = 65536, NO_MODEL_SET = -1 };
 
 struct op_load {
     double count, bytes;
@@ -54,6 +54,7 @@ struct model_files {
     size_t set_count;
     struct model_scenario *scenarios;
     size_t scenario_count;
+    double grown_bytes;   /* that a run at the recorded pace appends to files that stay */
     bool ends_with_names; /* the run is over once it has made each file of its first set */
 };
 
@@ -99,7 +100,11 @@ struct model {
     double least_count; /* what the trace has less often would be too rare in a run */
 };
 
-/* Whether the trace has enough of an operation for the profile to need it. */
+/* Whether so many of these operations are frequent enough to be kept, or else too slow to be left
+ * out, as a flush after a long copy is. */
+bool model_is_enough(const struct model *model, const struct op_sum *sum, double count);
+
+/* Whether the profile needs an operation. A close only follows from an open. */
 bool model_needs(const struct model *model, enum fit_op op);
 
 /* How much of the whole trace's calls or bytes of that operation a load is, whichever is more; 0

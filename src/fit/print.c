@@ -12,7 +12,7 @@
 #include "fit/figures.h"
 #include "fit/sequences.h"
 
-enum { COLUMNS = 100, USUAL_BLOCK_BYTES = 65536 };
+enum { COLUMNS = 100 };
 
 /* Puts elements side by side for as long as they fit. All text is our own, so none is escaped. */
 struct page {
@@ -212,7 +212,8 @@ static void add_step(char **text, const struct model_files *files,
     if (step->op == FIT_TRUNCATE && step->file == NO_FILE)
         text_append(&tag, " Bytes=\"%s\"",
                     size_text(size_mix_largest(&files->sets[step->set].sizes)).text);
-    if (step->block_bytes > 0 ? block_bytes != USUAL_BLOCK_BYTES : block_bytes > USUAL_BLOCK_BYTES)
+    if (step->block_bytes > 0 ? block_bytes != MODEL_USUAL_BLOCK_BYTES
+                              : block_bytes > MODEL_USUAL_BLOCK_BYTES)
         text_append(&tag, " BlockSize=\"%s\"", size_text(block_bytes).text);
     if (step->data_only && (step->op == FIT_FLUSH || step->op == FIT_FLUSH_DIRECTORY))
         text_append(&tag, " Kind=\"data\"");
@@ -281,20 +282,31 @@ static void put_files(struct page *page, const struct model_target *target)
 
 /* ---- Block targets ---- */
 
+/* Whether reads and writes each have sizes of their own. */
+static bool has_two_mixes(const struct model_block *block)
+{
+    const size_t *counts = block->size_counts;
+
+    return counts[FIT_READ] > 0 && counts[FIT_WRITE] > 0 &&
+           (counts[FIT_READ] + counts[FIT_WRITE] > 2 ||
+            block->sizes[FIT_READ]->bytes != block->sizes[FIT_WRITE]->bytes);
+}
+
 static void put_sizes(struct page *page, const struct model_block *block)
 {
     const size_t *counts = block->size_counts;
-    bool has_both = counts[FIT_READ] > 0 && counts[FIT_WRITE] > 0;
+    bool has_both = has_two_mixes(block);
+    uint64_t first_bytes = block->sizes[counts[FIT_READ] ? FIT_READ : FIT_WRITE]->bytes;
 
-    if (counts[FIT_READ] <= 1 && counts[FIT_WRITE] <= 1 &&
-        (!has_both || block->sizes[FIT_READ]->bytes == block->sizes[FIT_WRITE]->bytes)) {
-        put(page, "<BlockSize>%s</BlockSize>",
-            size_text(block->sizes[counts[FIT_READ] ? FIT_READ : FIT_WRITE]->bytes).text);
+    /* A BlockSize above the alignment would be taken for a slip, and earn a warning. */
+    if (counts[FIT_READ] <= 1 && counts[FIT_WRITE] <= 1 && block->align_bytes >= first_bytes &&
+        !has_both) {
+        put(page, "<BlockSize>%s</BlockSize>", size_text(first_bytes).text);
         return;
     }
     open_block(page, "BlockSizes");
     for (size_t op = FIT_READ; op <= FIT_WRITE; op++)
-        for (size_t i = 0; i < counts[op]; i++)
+        for (size_t i = 0; i < counts[op] && (has_both || op == FIT_READ || !counts[FIT_READ]); i++)
             put(page, "<Size%s Weight=\"%u\">%s</Size>",
                 !has_both        ? ""
                 : op == FIT_READ ? " For=\"read\""
@@ -308,13 +320,17 @@ static void put_offsets(struct page *page, const struct model_target *target)
     const struct model_block *block = &target->block;
     unsigned reads = block->random_percent[FIT_READ], writes = block->random_percent[FIT_WRITE];
 
+    bool is_separate = reads != writes || (has_two_mixes(block) && reads < 100);
+
+    if (is_separate)
+        put(page, "<SeparateCursors>true</SeparateCursors>");
     if (reads + writes == 0 && target->threads > 1)
-        put(page, "<InterlockedSequential>true</InterlockedSequential>");
+        put(page, "<ThreadStride>%s</ThreadStride>",
+            size_text(round_down(block->file_bytes / target->threads, block->align_bytes)).text);
     if (reads + writes == 0)
         return;
     put(page, "<Random>%s</Random>", size_text(block->align_bytes).text);
     if (reads != writes) {
-        put(page, "<SeparateCursors>true</SeparateCursors>");
         put(page, "<ReadRandomRatio>%u</ReadRandomRatio>", reads);
         put(page, "<WriteRandomRatio>%u</WriteRandomRatio>", writes);
     } else if (reads < 100) {
@@ -382,6 +398,9 @@ static char *describe_target(const struct model *model, const struct model_targe
     text_append(&text, ".%s%s",
                 target->block.guesses_depth ? " The trace does not tell the depth." : "",
                 target->files.ends_with_names ? " The run ends once all its files are made." : "");
+    if (target->files.grown_bytes >= (double)MIB)
+        text_append(&text, " A run appends %s, and more under a higher Load.",
+                    units_size((uint64_t)fmin(target->files.grown_bytes, 0x1p63)).text);
     return text;
 }
 

@@ -83,7 +83,7 @@ static const char *word_for(const struct study *study, const struct model_scenar
                    (use == USE_LOG || use == USE_JOURNAL || (use_stays_open(use) && !has_log));
     }
     if (commits)
-        return "commit";
+        return "transaction";
     if (ops & 1U << FIT_CREATE)
         return ops & 1U << FIT_DELETE ? "scratch" : ops & 1U << FIT_RENAME ? "save" : "store";
     if (ops & 1U << FIT_DELETE)
@@ -182,7 +182,7 @@ static struct op_load left_of(const struct fitter *fitter, size_t role, enum fit
     struct op_load left = { counts->ops[op].count - fitter->done[role][op].count,
                             counts->ops[op].bytes - fitter->done[role][op].bytes, 0 };
 
-    if (op == FIT_TRIM || op == FIT_CLOSE || (fitter->is_block[role] && op <= FIT_FLUSH))
+    if (op == FIT_TRIM || (fitter->is_block[role] && op <= FIT_FLUSH))
         return (struct op_load){ 0 };
     /* If only bytes are lacking, a few large calls make them up. */
     if (op <= FIT_WRITE && left.bytes > 0)
@@ -248,7 +248,8 @@ static void add_singles(struct fitter *fitter)
                 struct op_load left = left_of(fitter, role, (enum fit_op)op);
                 double share = model_share(model, (enum fit_op)op, left.count, left.bytes);
 
-                if (share > most && left.count >= fmax(model->least_count, 0.5)) {
+                if (share > most && left.count >= 0.5 &&
+                    model_is_enough(model, &model->study->roles[role].counts.ops[op], left.count)) {
                     most = share;
                     best_role = role;
                     best_op = op;
@@ -294,6 +295,21 @@ static void fit_access(const struct study *study, struct model_target *target)
     target->write_through = synchronous > writes / 2;
 }
 
+static void round_to_sectors(struct model_files *files)
+{
+    for (size_t i = 0; i < files->scenario_count; i++) {
+        for (size_t j = 0; j < files->scenarios[i].step_count; j++) {
+            struct model_step *step = &files->scenarios[i].steps[j];
+
+            step->block_bytes = round_up(step->block_bytes, SECTOR_BYTES);
+            if (step->bytes == 0)
+                continue;
+            step->bytes = size_nearest((double)step->bytes, SECTOR_BYTES);
+            step->moved_bytes = step->calls * (double)step->bytes;
+        }
+    }
+}
+
 static void add_loads(const struct model *model, struct model_target *target)
 {
     for (size_t i = 0; i < target->files.scenario_count; i++) {
@@ -326,7 +342,10 @@ void scenarios_fit(struct model *model, const bool is_block[MOST_ROLES])
     for (size_t i = fitter->first_target; i < model->target_count; i++)
         fit_access(model->study, &model->targets[i]);
     sets_fit(model);
-    for (size_t i = fitter->first_target; i < model->target_count; i++)
+    for (size_t i = fitter->first_target; i < model->target_count; i++) {
+        if (model->targets[i].direct)
+            round_to_sectors(&model->targets[i].files);
         add_loads(model, &model->targets[i]);
+    }
     free(fitter);
 }

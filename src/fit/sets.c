@@ -19,6 +19,7 @@ enum {
 struct set_use_sum {
     double made, removed, renamed, picked; /* the last, of files that must be there */
     double appends, transfers, lists;
+    double grown_bytes;
     uint64_t largest_bytes; /* that one step moves */
 };
 
@@ -48,6 +49,8 @@ static struct set_use_sum sum_uses(const struct model_files *files, size_t set)
             if (step->op <= FIT_WRITE) {
                 sum.transfers += calls;
                 sum.appends += step->place == AT_END ? calls : 0;
+                if (step->place == AT_END && files->sets[set].kind == SET_KEPT_OPEN)
+                    sum.grown_bytes += calls * (double)step->bytes;
                 sum.largest_bytes = max_u64(
                     sum.largest_bytes, step->bytes * (step->place == AT_NEXT ? step->repeat : 1));
             }
@@ -106,21 +109,31 @@ static double mean_calls(const struct size_mix *sizes, uint64_t block_bytes)
     return calls / size_mix_count(sizes);
 }
 
-/* The program's largest call is kept as the block size if that gives about its number of calls. A
- * program that writes in pieces of any size needs a smaller one for that. */
-static void settle_block(struct model_step *step, const struct size_mix *sizes)
+/* The block size that gives the program's number of calls. A plain one is preferred: the default,
+ * then the program's own largest call. One that writes in pieces of any size needs another. */
+static uint64_t block_for(const struct size_mix *sizes, double calls, uint64_t largest_bytes)
 {
-    uint64_t low = 1, high = step->block_bytes;
+    const uint64_t plain[] = { MODEL_USUAL_BLOCK_BYTES, round_up(largest_bytes, KIB),
+                               largest_bytes };
+    uint64_t low = 1, high = min_u64(max_u64(size_mix_largest(sizes), 1), CENSUS_MOST_BYTES);
 
-    while (mean_calls(sizes, step->block_bytes) < 0.96 * step->calls && low < high) {
+    for (size_t i = 0; i < COUNT_OF(plain); i++)
+        if (fabs(mean_calls(sizes, plain[i]) - calls) <= 0.03 * calls)
+            return plain[i];
+    while (low < high) {
         uint64_t middle = (low + high + 1) / 2;
 
-        if (mean_calls(sizes, middle) >= step->calls)
+        if (mean_calls(sizes, middle) >= calls)
             low = middle;
         else
             high = middle - 1;
     }
-    step->block_bytes = high;
+    return high;
+}
+
+static void settle_block(struct model_step *step, const struct size_mix *sizes)
+{
+    step->block_bytes = block_for(sizes, step->calls, step->block_bytes);
     step->calls = mean_calls(sizes, step->block_bytes);
     step->moved_bytes = size_mix_bytes(sizes) / size_mix_count(sizes);
 }
@@ -163,8 +176,7 @@ static void fit_kept(struct model_set *set, const struct model_target *target,
     if (uses.appends == uses.transfers)
         bytes = 0;
     bytes = fmin(fmax(bytes, fmax(2 * (double)uses.largest_bytes, 1)), 0x1p44);
-    size_mix_add(&set->sizes, round_up((uint64_t)bytes, bytes >= (double)MIB ? MIB / 4 : 4 * KIB),
-                 1);
+    size_mix_add(&set->sizes, size_round_file((uint64_t)bytes), 1);
 }
 
 /* For a set that no step moves whole. */
@@ -261,7 +273,8 @@ static bool drifts_fast(const struct model *model)
         for (size_t set = 0; set < files->set_count; set++) {
             struct set_use_sum uses = sum_uses(files, set);
 
-            if (fabs(uses.made - uses.removed) > 200 * model->study->seconds)
+            if (fabs(uses.made - uses.removed) > 200 * model->study->seconds ||
+                uses.grown_bytes > 50e6 * model->study->seconds)
                 return true;
         }
     }
@@ -285,6 +298,7 @@ static void fit_set(struct model *model, struct model_target *target, size_t num
     set->existing_percent = 100;
     if (set->kind == SET_KEPT_OPEN) {
         fit_kept(set, target, role, uses);
+        files->grown_bytes += uses.grown_bytes * run_share;
         return;
     }
     fit_plain_size(set, role, uses);

@@ -2,6 +2,6 @@
 #pragma once
 #include "fit/model.h"
 
-/* May shorten the run, where files are only ever made or only removed. Also settles the block size
- * of the steps that move whole files, and what those come to. */
+/* May shorten the run, where files only grow, or are only made or removed. Also settles the block
+ * size of the steps that move whole files, and what those come to. */
 void sets_fit(struct model *model);

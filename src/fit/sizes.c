@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "base/arith.h"
-
-enum { SECTOR_BYTES = 512 };
+#include "base/units.h"
 
 static double mean_of(const struct size_class *class)
 {
@@ -24,8 +23,11 @@ static void merge_with_next(struct size_mix *mix, size_t at)
 {
     struct size_class *low = &mix->classes[at], *high = low + 1;
 
-    if (high->count > low->count)
+    bool agree = low->usual_bytes == high->usual_bytes;
+
+    if (high->lead > low->lead)
         low->usual_bytes = high->usual_bytes;
+    low->lead = agree ? low->lead + high->lead : fabs(low->lead - high->lead);
     low->count += high->count;
     low->bytes += high->bytes;
     low->least_bytes = min_u64(low->least_bytes, high->least_bytes);
@@ -66,6 +68,7 @@ static void add_class(struct size_mix *mix, struct size_class added)
         if (mix->classes[i].usual_bytes == added.usual_bytes) {
             mix->classes[i].count += added.count;
             mix->classes[i].bytes += added.bytes;
+            mix->classes[i].lead += added.count;
             return;
         }
     }
@@ -80,7 +83,7 @@ static void add_class(struct size_mix *mix, struct size_class added)
 
 void size_mix_add(struct size_mix *mix, uint64_t bytes, double count)
 {
-    add_class(mix, (struct size_class){ count, count * (double)bytes, bytes, bytes, bytes });
+    add_class(mix, (struct size_class){ count, count * (double)bytes, bytes, bytes, bytes, count });
 }
 
 void size_mix_merge(struct size_mix *into, const struct size_mix *from, double scale)
@@ -90,6 +93,7 @@ void size_mix_merge(struct size_mix *into, const struct size_mix *from, double s
 
         class.count *= scale;
         class.bytes *= scale;
+        class.lead *= scale;
         add_class(into, class);
     }
 }
@@ -170,6 +174,11 @@ bool size_class_is_regular(const struct size_class *class)
 uint64_t size_nearest(double bytes, uint64_t unit_bytes)
 {
     return (uint64_t)fmax(round(bytes / (double)unit_bytes), 1) * unit_bytes;
+}
+
+uint64_t size_round_file(uint64_t bytes)
+{
+    return round_up(bytes, bytes >= 16 * GIB ? GIB : bytes >= MIB ? MIB : 4 * KIB);
 }
 
 uint64_t size_class_bytes(const struct size_class *class, uint64_t unit_bytes)

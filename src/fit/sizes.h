@@ -6,12 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { SIZE_CLASSES = 12 };
+enum { SIZE_CLASSES = 12, SECTOR_BYTES = 512 };
 
 struct size_class {
     double count, bytes;
     uint64_t least_bytes, most_bytes;
-    uint64_t usual_bytes; /* of the heavier side of each merge */
+    uint64_t usual_bytes; /* the size of the majority, if there is one */
+    double lead;          /* of that size over the others, as in Boyer and Moore's vote */
 };
 
 struct size_mix {
@@ -43,3 +44,6 @@ bool size_class_is_regular(const struct size_class *class);
 uint64_t size_class_bytes(const struct size_class *class, uint64_t unit_bytes);
 
 uint64_t size_nearest(double bytes, uint64_t unit_bytes);
+
+/* Up to whole pages, and to what a person would write: "700K", "64M", "20G". */
+uint64_t size_round_file(uint64_t bytes);

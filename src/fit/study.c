@@ -26,7 +26,9 @@ static const char *word_for(const struct role *role)
         [USE_LASTING] = "others", [USE_FOLDERS] = "folders", [USE_SYSTEM] = "system",
     };
 
-    return role->counts.on_device > 0 ? "disk" : words[role->behaviour.use];
+    return role->counts.on_device > family_transfers(&role->counts) / 2
+               ? "disk"
+               : words[role->behaviour.use];
 }
 
 static void name_roles(struct study *study)

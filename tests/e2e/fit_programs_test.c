@@ -17,12 +17,19 @@ struct work {
     double seconds;
 };
 
-/* What the model was asked since it had seen so many requests. */
+/* For a chown, the kernel first asks FUSE for the file's mode. That stat is not the program's. */
+static bool is_the_programs(const struct model_request *request, const void *end)
+{
+    return request->op != MODEL_STAT || request + 1 == end || request[1].op != MODEL_TOUCH;
+}
+
+/* What a program has asked since the model had seen so many requests. */
 static struct model_log log_since(const struct model_disk *fs, size_t seen)
 {
     struct model_log log = model_log(fs);
 
-    return model_fs_work((struct model_log){ log.requests + seen, log.count - seen });
+    log = model_fs_work((struct model_log){ log.requests + seen, log.count - seen });
+    return model_where(log, is_the_programs, log.requests + log.count);
 }
 
 static double bytes_of(struct model_log log)
@@ -68,8 +75,9 @@ static struct work run_profile(struct model model, const char *flags)
 
 static void expect_close(const char *what, double fitted, double real)
 {
-    ck_assert_msg(fabs(fitted / real - 1) <= TOLERANCE, "%s: the profile has %.1f, the program %.1f\n%s",
-                  what, fitted, real, read_text("p.xml"));
+    ck_assert_msg(fabs(fitted / real - 1) <= TOLERANCE,
+                  "%s: the profile has %.1f, the program %.1f\n%s", what, fitted, real,
+                  read_text("p.xml"));
 }
 
 /* Each operation that is at least 1% of either's work. Returns those. */
@@ -105,16 +113,17 @@ static const struct {
       MODEL_READ | MODEL_WRITE | MODEL_FLUSH | MODEL_FLUSH_DIRECTORY | MODEL_CREATE | MODEL_DELETE,
       150, 40 },
     /* Alone with its database, it needs no shared mapping, which the model does not have. */
-    { "PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL;", MODEL_FLUSH, MODEL_WRITE | MODEL_FLUSH,
-      700, 120 },
+    { "PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL;", MODEL_FLUSH,
+      MODEL_WRITE | MODEL_FLUSH, 700, 120 },
 };
 
 /* Rows in a table with an index, each in a transaction of its own. */
 static const char *sqlite_command(int mode, int commits, const char *folder)
 {
     skip_unless_installed("sqlite3");
-    shell_ok("sqlite3 %s/secret.db 'CREATE TABLE t(a INTEGER PRIMARY KEY, b); CREATE INDEX i ON t(b)'",
-             folder);
+    shell_ok(
+        "sqlite3 %s/secret.db 'CREATE TABLE t(a INTEGER PRIMARY KEY, b); CREATE INDEX i ON t(b)'",
+        folder);
     shell_ok("{ echo '%s PRAGMA synchronous=FULL;'; seq %d | "
              "sed 's/.*/INSERT INTO t(b) VALUES(& * 7919 %% 1009);/'; } >rows.sql",
              journal_modes[mode].pragmas, commits);
@@ -124,7 +133,8 @@ static const char *sqlite_command(int mode, int commits, const char *folder)
 TEST_CASES(sqlite_is_fitted_to_its_own_rates, COUNT_OF(journal_modes) * METHODS)
 {
     int mode = _i / METHODS;
-    struct model_disk fs = model_fs_start("m", (struct model){ .service_us = 300, .durable_us = 500 });
+    struct model_disk fs =
+        model_fs_start("m", (struct model){ .service_us = 300, .durable_us = 500 });
     struct work program =
         record(&fs, _i % METHODS, sqlite_command(mode, journal_modes[mode].commits, "m"));
 
@@ -165,9 +175,10 @@ TEST_EACH(a_fit_on_a_fast_disk_predicts_sqlite_on_a_slow_one, journal_modes)
 
     shell_ok("%s", command);
     slow.workers_only = true;
-    expect_close("commits a second",
-                 commits_a_second(run_profile(slow, "--set Rate= -d2").log, journal_modes[_i].once_a_commit),
-                 commits_a_second(log_since(&fs, seen), journal_modes[_i].once_a_commit));
+    expect_close(
+        "commits a second",
+        commits_a_second(run_profile(slow, "--set Rate= -d2").log, journal_modes[_i].once_a_commit),
+        commits_a_second(log_since(&fs, seen), journal_modes[_i].once_a_commit));
 }
 
 /* ---- tar ---- */
@@ -211,7 +222,8 @@ TEST(fio_on_io_uring_becomes_a_block_target)
     ck_assert_str_eq(xpath_text(profile, "//Size[@For='write']"), "16K");
     ck_assert_int_eq(xpath_count(profile, "//Random"), 1);
     ck_assert_int_eq(xpath_count(profile, "//Distribution"), 0);
-    ck_assert_uint_eq(expect_same_rates(program, run_profile(quick, "-d2")), MODEL_READ | MODEL_WRITE);
+    ck_assert_uint_eq(expect_same_rates(program, run_profile(quick, "-d2")),
+                      MODEL_READ | MODEL_WRITE);
 }
 
 /* ---- PostgreSQL ---- */
@@ -230,8 +242,8 @@ TEST_LONG(postgresql_under_pgbench_is_fitted_to_its_own_rates)
     if (shell(AS_SERVER "sh -c 'initdb -V && pgbench -V'").status != 0)
         test_skip("PostgreSQL is not installed");
 
-    struct model_disk fs = model_fs_start(
-        "m", (struct model){ .times = { { MODEL_FLUSH, 3000 } } });
+    struct model_disk fs =
+        model_fs_start("m", (struct model){ .times = { { MODEL_FLUSH, 3000 } } });
 
     shell_ok("chmod go+x . && mkdir m/secret socket && chown 65534 m/secret socket");
     if (shell(AS_SERVER "ls \"$PWD/socket\"").status != 0)
@@ -245,8 +257,7 @@ TEST_LONG(postgresql_under_pgbench_is_fitted_to_its_own_rates)
     wait_until(strstr(job_err(server), "ready to accept"));
     shell_ok(PGBENCH "-i postgres");
 
-    struct job recording =
-        job_start("exec %s --under m --pid %d", record_into_t, (int)server.pid);
+    struct job recording = job_start("exec %s --under m --pid %d", record_into_t, (int)server.pid);
 
     wait_until(strstr(job_err(recording), "recording into"));
 
@@ -266,7 +277,8 @@ TEST_LONG(postgresql_under_pgbench_is_fitted_to_its_own_rates)
     unsigned wanted = MODEL_READ | MODEL_WRITE | MODEL_FLUSH;
 
     ck_assert_str_eq(xpath_text(profile, "//Target[@Name='data']/BlockSize"), "8K");
-    ck_assert_str_eq(xpath_text(profile, "//Target[@Name='log']//Scenario[1]/@Name"), "commit");
+    ck_assert_str_eq(xpath_text(profile, "//Target[@Name='log']//Scenario[1]/@Name"),
+                     "transaction");
     ck_assert_int_eq(xpath_count(profile, "//Target[@Name='log']/ThreadsPerFile"), 0);
     ck_assert_uint_eq(expect_same_rates(program, run_profile(quick, "-d3")) & wanted, wanted);
 }

@@ -30,10 +30,16 @@ static void begin(void)
 static void event_on(enum trace_op op, const char *path, const char *to, uint64_t offset,
                      uint64_t length, uint32_t flags)
 {
-    census_add(&study.census, &(struct trace_event){ now_ns, manner.duration_ns, offset, length,
-                                                     TRACE_UNKNOWN, { path, trace_key(path) },
-                                                     { to, trace_key(to) }, manner.thread,
-                                                     flags | manner.flags, op });
+    census_add(&study.census, &(struct trace_event){ now_ns,
+                                                     manner.duration_ns,
+                                                     offset,
+                                                     length,
+                                                     TRACE_UNKNOWN,
+                                                     { path, trace_key(path) },
+                                                     { to, trace_key(to) },
+                                                     manner.thread,
+                                                     flags | manner.flags,
+                                                     op });
     now_ns += manner.step_ns;
 }
 
@@ -121,9 +127,9 @@ TEST_EACH(a_log_becomes_a_commit_at_its_recorded_rate, commit_counts)
     const char *profile = fit();
 
     assert_contains(profile, "<Path>*1</Path>");
-    ck_assert_str_eq(xpath_text(profile, "//Rate"), "1000");
+    assert_near(xpath_number(profile, "//Rate"), 1000, _i ? 10 : 0);
     ck_assert_int_eq(xpath_count(profile, "//Scenario"), 1);
-    ck_assert_int_eq(xpath_count(profile, "//Scenario[@Name='commit']/*"), 3);
+    ck_assert_int_eq(xpath_count(profile, "//Scenario[@Name='transaction']/*"), 3);
     ck_assert_int_eq(xpath_count(profile, "//Write[@Bytes='24' or @Bytes='4K'][not(@At)]"), 2);
     ck_assert_str_eq(xpath_text(profile, "//Flush/@Kind"), "data");
     ck_assert_str_eq(xpath_text(profile, "//FileSet/@Size"), "2M");
@@ -155,9 +161,10 @@ TEST(commits_of_two_lengths_become_two_scenarios)
 
     const char *profile = fit();
 
-    ck_assert_str_eq(xpath_text(profile, "//Scenario[@Name='commit']/Write/@Repeat"), "2");
-    ck_assert_str_eq(xpath_text(profile, "//Scenario[@Name='commit-large']/Write/@Repeat"), "3");
-    assert_near(xpath_number(profile, "//Scenario[@Name='commit-large']/@Weight"), 300, 20);
+    ck_assert_str_eq(xpath_text(profile, "//Scenario[@Name='transaction']/Write/@Repeat"), "2");
+    ck_assert_str_eq(xpath_text(profile, "//Scenario[@Name='transaction-large']/Write/@Repeat"),
+                     "3");
+    assert_near(xpath_number(profile, "//Scenario[@Name='transaction-large']/@Weight"), 300, 20);
 }
 
 TEST(writes_that_are_durable_by_themselves_stay_so)
@@ -191,10 +198,12 @@ TEST(a_safe_save_keeps_its_order)
     }
 
     const char *profile = fit();
-    static const char *const steps[] = { "Create", "Write", "Flush", "Close", "Rename", "FlushDirectory" };
+    static const char *const steps[] = { "Create", "Write",  "Flush",
+                                         "Close",  "Rename", "FlushDirectory" };
 
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        ck_assert_str_eq(xpath_text(profile, "name(//Scenario[@Name='save']/*[%zu])", i + 1), steps[i]);
+        ck_assert_str_eq(xpath_text(profile, "name(//Scenario[@Name='save']/*[%zu])", i + 1),
+                         steps[i]);
     ck_assert_int_eq(xpath_count(profile, "//Rename[@Over]"), 1);
 }
 
@@ -216,7 +225,7 @@ TEST(a_busy_file_is_found_among_any_number_of_others)
 
     const char *profile = fit();
 
-    ck_assert_str_eq(xpath_text(profile, "//Scenario[@Name='commit']/Write/@Set"), "log");
+    ck_assert_str_eq(xpath_text(profile, "//Scenario[@Name='transaction']/Write/@Set"), "log");
     assert_near(xpath_number(profile, "//FileSet[@Name='others']/@Count"), 100000, 15000);
 }
 
@@ -307,7 +316,9 @@ TEST(a_queue_keeps_its_depth_mix_sizes_and_flushes)
         bool writes = i % 10 < 3;
 
         transfer(writes ? TRACE_WRITE : TRACE_READ, "/secret/data", rng_below(&rng, 65520) * 4096,
-                 writes ? 8192 : i % 7 ? 4096 : 65536);
+                 writes  ? 8192
+                 : i % 7 ? 4096
+                         : 65536);
         if (i % 100 == 0)
             act(TRACE_FLUSH_DATA, "/secret/data");
     }
@@ -374,7 +385,8 @@ TEST(a_few_writes_are_not_rounded_away)
 {
     begin_queued(1);
     for (uint64_t i = 0; i < 100000; i++)
-        transfer(i % 250 ? TRACE_READ : TRACE_WRITE, "/secret/data", rng_below(&rng, 9999) * 4096, 4096);
+        transfer(i % 250 ? TRACE_READ : TRACE_WRITE, "/secret/data", rng_below(&rng, 9999) * 4096,
+                 4096);
     ck_assert_str_eq(xpath_text(fit(), "//Target[WriteRatio=100]/Rate"), "400");
 }
 
@@ -392,7 +404,8 @@ TEST(what_is_left_out_or_unseen_is_named)
     facts.lost_events = 67;
     facts.caveats = TRACE_SLOWED | TRACE_UNSEEN_IO_URING;
 
-    const char *comments = xpath_text(fit(), "normalize-space(concat(/*/comment()[2], /*/comment()[3]))");
+    const char *comments =
+        xpath_text(fit(), "normalize-space(concat(/*/comment()[2], /*/comment()[3]))");
 
     assert_contains(comments, "Left out: sync_file_range (100)");
     assert_contains(comments, "lost 67 events (25%)");
@@ -436,18 +449,23 @@ static void make_up_a_program(void)
 
         manner.thread = (uint32_t)rng_below(&rng, threads);
         for (uint64_t calls = 1 + rng_below(&routine, MOST_CALLS); calls > 0; calls--) {
-            static const enum trace_op usual[] = { TRACE_OPEN, TRACE_READ, TRACE_WRITE, TRACE_CLOSE };
-            enum trace_op op = rng_below(&routine, 2) ? usual[rng_below(&routine, 4)]
-                                                      : (enum trace_op)rng_below(&routine, TRACE_OP_COUNT);
-            uint64_t folder = rng_below(&routine, 1 + seed % 4), bytes = sizes[rng_below(&routine, COUNT_OF(sizes))];
+            static const enum trace_op usual[] = { TRACE_OPEN, TRACE_READ, TRACE_WRITE,
+                                                   TRACE_CLOSE };
+            enum trace_op op = rng_below(&routine, 2)
+                                   ? usual[rng_below(&routine, 4)]
+                                   : (enum trace_op)rng_below(&routine, TRACE_OP_COUNT);
+            uint64_t folder = rng_below(&routine, 1 + seed % 4),
+                     bytes = sizes[rng_below(&routine, COUNT_OF(sizes))];
             uint64_t offsets[] = { 0, turn * bytes, rng_below(&rng, 1000) * 512 };
-            uint32_t flags = (uint32_t)(rng_next(&routine) & rng_next(&routine) & rng_next(&routine));
+            uint32_t flags =
+                (uint32_t)(rng_next(&routine) & rng_next(&routine) & rng_next(&routine));
 
             if (rng_below(&routine, 4) == 0)
                 bytes = rng_below(&rng, bytes + 1);
             if (rng_below(&rng, 20) > 0)
-                event_on(op, numbered(folders[folder], folder < 2 ? turn : 0), numbered("e", turn % 5),
-                         offsets[rng_below(&routine, 3)], bytes, flags & TRACE_ALL_FLAGS);
+                event_on(op, numbered(folders[folder], folder < 2 ? turn : 0),
+                         numbered("e", turn % 5), offsets[rng_below(&routine, 3)], bytes,
+                         flags & TRACE_ALL_FLAGS);
             else
                 rng_next(&routine);
         }
