@@ -61,7 +61,7 @@ static struct sequence_step *step_like(struct sequence *sequence, size_t from,
         at++;
     if (at < sequence->step_count && sequence->steps[at].is_mark == wanted->is_mark)
         return &sequence->steps[at];
-    if (sequence->step_count >= 2 * SEQUENCE_STEPS && !wanted->is_mark)
+    if (sequence->step_count >= (size_t)2 * SEQUENCE_STEPS && !wanted->is_mark)
         return NULL;
     ARRAY_APPEND(sequence->steps, sequence->step_count);
     memmove(&sequence->steps[at + 1], &sequence->steps[at],

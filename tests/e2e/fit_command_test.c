@@ -48,7 +48,7 @@ TEST(a_bad_line_gives_its_number_and_no_profile)
     struct ran ran = shell_expect(3, "diskspd --fit t.csv");
 
     ck_assert_str_eq(ran.out, "");
-    assert_contains(ran.err, "t.csv:3");
+    assert_contains(ran.err, "t.csv, line 3");
     assert_lacks(ran.err, "secret");
 }
 

@@ -475,8 +475,8 @@ static void make_up_a_program(void)
             uint64_t folder = rng_below(&routine, 1 + seed % 4),
                      bytes = sizes[rng_below(&routine, COUNT_OF(sizes))];
             uint64_t offsets[] = { 0, turn * bytes, rng_below(&rng, 1000) * 512 };
-            uint32_t flags =
-                (uint32_t)(rng_next(&routine) & rng_next(&routine) & rng_next(&routine));
+            uint64_t bits = rng_next(&routine);
+            uint32_t flags = (uint32_t)(bits & bits >> 16 & bits >> 32);
 
             if (rng_below(&routine, 4) == 0)
                 bytes = rng_below(&rng, bytes + 1);
@@ -484,8 +484,6 @@ static void make_up_a_program(void)
                 event_on(op, numbered(folders[folder], folder < 2 ? turn : 0),
                          numbered("e", turn % 5), offsets[rng_below(&routine, 3)], bytes,
                          flags & TRACE_ALL_FLAGS);
-            else
-                rng_next(&routine);
         }
     }
 }
