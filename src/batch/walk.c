@@ -1,5 +1,8 @@
 #include "batch/walk.h"
 
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "base/notice.h"
 #include "base/outlet.h"
 #include "profile/load.h"
@@ -49,39 +52,69 @@ static bool save_run(const struct walk *walk, const struct span_spec *span,
     return saved;
 }
 
-/* Gives the run the maximum that its Load is a share of, and measures that if need be. Where that
- * fails, the outcome and the summary tell why, and stand for the run's own. */
-static bool find_most(const struct walk *walk, const struct span_point *point,
-                      struct scheduled_run *run, struct outcome *outcome,
-                      struct run_summary *summary)
+static void execute(const struct walk *walk, const struct scheduled_run *run,
+                    struct outcome *outcome, struct run_summary *summary)
 {
-    struct maxima *maxima = &walk->batch->maxima;
+    if (walk->announce)
+        walk->announce(walk->context, walk->batch, run);
+    walk->executor->run(walk->executor->context, run, outcome, summary);
+}
 
-    if (!maxima_find(maxima, run->label.span, point)) {
-        struct scheduled_run first = *run;
+/* Where this fails, the outcome and the summary tell why, and stand for those of the run. */
+static bool measure_most(const struct walk *walk, const struct span_point *point,
+                         struct scheduled_run run, struct outcome *outcome,
+                         struct run_summary *summary)
+{
+    run.measures_most = true;
+    execute(walk, &run, outcome, summary);
+    if (outcome->end == END_COMPLETE && !maxima_measure(&walk->batch->maxima, run.label.span, point,
+                                                        outcome, &summary->checks, &outcome->error))
+        summary->end = outcome->end = END_FAILED;
+    if (outcome->end != END_COMPLETE)
+        notice_warning("the last run of %s ended while the most that it can do was being measured, "
+                       "so its figures are not those of its Load",
+                       point->span.name);
+    return outcome->end == END_COMPLETE;
+}
 
-        first.measures_most = true;
-        if (walk->announce)
-            walk->announce(walk->context, walk->batch, &first);
-        walk->executor->run(walk->executor->context, &first, outcome, summary);
-        if (outcome->end == END_COMPLETE && !maxima_measure(maxima, run->label.span, point, outcome,
-                                                            &summary->checks, &outcome->error))
-            summary->end = outcome->end = END_FAILED;
-        if (outcome->end != END_COMPLETE) {
-            notice_warning("the last run of %s ended while the most that it can do was being "
-                           "measured, so its figures are not those of its Load",
-                           point->span.name);
-            return false;
-        }
-        outcome_free(outcome);
-        summary_free(summary);
+/* The run that measured the most is not stored, so the next one tells how the files came to be. */
+static void take_preparation(struct outcome *outcome, const struct outcome *unstored)
+{
+    for (size_t i = 0; i < min_u64(outcome->target_count, unstored->target_count); i++) {
+        struct outcome_target *target = &outcome->targets[i];
+
+        if (!unstored->targets[i].preparation || !target->preparation ||
+            strcmp(target->preparation, "reused") != 0)
+            continue;
+        free(target->preparation);
+        target->preparation = text_copy(unstored->targets[i].preparation);
+        target->preparation_ns = unstored->targets[i].preparation_ns;
     }
-    run->most_per_second = maxima_find(maxima, run->label.span, point);
-    return true;
+}
+
+/* For a run whose Load is a share of the most, which is measured first unless it is known. */
+static void execute_share(const struct walk *walk, const struct span_point *point,
+                          struct scheduled_run run, struct outcome *outcome,
+                          struct run_summary *summary)
+{
+    const struct maxima *maxima = &walk->batch->maxima;
+
+    if (!maxima_find(maxima, run.label.span, point) &&
+        !measure_most(walk, point, run, outcome, summary))
+        return;
+
+    struct outcome unstored = *outcome;
+
+    *outcome = (struct outcome){ 0 };
+    summary_free(summary);
+    run.most_per_second = maxima_find(maxima, run.label.span, point);
+    execute(walk, &run, outcome, summary);
+    take_preparation(outcome, &unstored);
+    outcome_free(&unstored);
 }
 
 /* Returns whether the batch goes on. */
-static bool make_run(const struct walk *walk, struct scheduled_run *run, struct walk_end *end)
+static bool make_run(const struct walk *walk, const struct scheduled_run *run, struct walk_end *end)
 {
     struct outcome outcome = { 0 };
     struct run_summary summary = { 0 };
@@ -90,11 +123,10 @@ static bool make_run(const struct walk *walk, struct scheduled_run *run, struct 
 
     if (!executor_point(walk->batch->profile, run, &point, &err))
         return fail(end, &err);
-    if (!load_needs_most(&point.span) || find_most(walk, &point, run, &outcome, &summary)) {
-        if (walk->announce)
-            walk->announce(walk->context, walk->batch, run);
-        walk->executor->run(walk->executor->context, run, &outcome, &summary);
-    }
+    if (load_needs_most(&point.span))
+        execute_share(walk, &point, *run, &outcome, &summary);
+    else
+        execute(walk, run, &outcome, &summary);
     if (walk->take_outcome)
         walk->take_outcome(walk->context, &outcome);
     notice_flush(0);

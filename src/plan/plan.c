@@ -432,7 +432,7 @@ bool plan_finish_replays(const struct plan *plan, struct outcome *outcome)
 
         if (!feed)
             continue;
-        outcome->targets[i].unfed_ns = atomic_load(&plan->resources[i].replay.unfed_ns);
+        outcome->targets[i].unfed_ns = replay_unfed_ns(&plan->resources[i].replay);
         if (!replay_feed_finish(feed, &err) && !outcome_has_error(outcome)) {
             outcome->end = END_FAILED;
             outcome->error = err;

@@ -160,6 +160,13 @@ TEST_EACH(a_load_that_is_not_delivered_never_passes, overloads)
     ck_assert_str_eq(xpath_text(trial.xml, "//Summary/Check[@Id='rate']/@Status"), "suspect");
 }
 
+TEST(the_result_tells_how_its_file_came_to_be)
+{
+    const char *xml = shell_ok("diskspd -c1M -W0 -d0.05 --set Load=1 -Rxml t.dat").out;
+
+    ck_assert_str_eq(xpath_text(xml, "//Summary/File/@Preparation"), "created");
+}
+
 TEST(what_it_cannot_scale_is_said)
 {
     assert_contains(shell_expect(3, "diskspd --dry-run -c1M --vary Load=10..2000 t").err,

@@ -110,6 +110,26 @@ TEST(a_directory_gets_a_file_that_holds_the_trace)
     assert_contains(shell_ok(RUN "--set Load=50 --dry-run d").out, "at least 5 s");
 }
 
+static const char *const contents[] = { "-Z", "-Zr", "-Z64K",
+                                        "--set WriteBufferContent.Pattern=scrambled" };
+
+TEST_EACH(writes_of_any_size_change_only_their_own_bytes, contents)
+{
+    write_text("t.csv", HEADER "0,write,7,5001\n0.001,write,9000,3\n");
+    shell_ok("head -c 16384 /dev/zero | tr '\\0' x > t.dat");
+    shell_ok("diskspd --set Replay=t.csv %s t.dat --overwrite t.dat", contents[_i]);
+
+    size_t bytes, changed = 0;
+    const char *data = read_bytes("t.dat", &bytes);
+
+    ck_assert_uint_eq(bytes, 16384);
+    for (size_t i = 0; i < bytes; i++) {
+        changed += data[i] != 'x';
+        ck_assert(data[i] == 'x' || (i >= 7 && i < 5008) || (i >= 9000 && i < 9003));
+    }
+    ck_assert_uint_gt(changed, 4900);
+}
+
 TEST(a_brief_profile_keeps_its_depth)
 {
     write_profile("p.xml", "absent.csv");

@@ -14,7 +14,6 @@ struct replay_lane {
     struct payload payload;
     uint32_t changes_out;        /* writes and trims in flight */
     uint64_t last_change_offset; /* for the message of a flush that fails */
-    uint64_t unfed_since_ns;     /* TIME_NEVER unless the ring was last found empty */
     uint64_t skipped;            /* after the run: the requests passed over, beyond those taken */
 };
 
@@ -25,7 +24,6 @@ static void *open_lane(const struct workload *workload, const struct lane_setup 
     lane->replay = (struct replay_workload *)workload;
     lane->path = setup->path;
     lane->fixed_data = setup->fixed_data;
-    lane->unfed_since_ns = TIME_NEVER;
     payload_init(&lane->payload, &workload->content, setup->data_seed, rng_fresh_seed());
     return lane;
 }
@@ -51,6 +49,20 @@ static const struct replay_request *request_at(const struct replay_workload *rep
     return number < atomic_load_explicit(&replay->put, memory_order_acquire)
                ? &replay->ring[number % REPLAY_RING_REQUESTS]
                : NULL;
+}
+
+/* An empty ring does no harm until the request that it lacks falls due. One that has still not come
+ * may have been due all along. */
+static uint64_t wait_for(const struct replay_workload *replay, const struct replay_request *next,
+                         uint64_t until_ns)
+{
+    return counter_change(max_u64(replay->empty_since_ns, next ? next->due_ns : 0), until_ns);
+}
+
+uint64_t replay_unfed_ns(const struct replay_workload *replay)
+{
+    return replay->unfed_ns +
+           wait_for(replay, request_at(replay, replay->taken), replay->empty_until_ns);
 }
 
 static bool changes_data(enum operation op)
@@ -88,15 +100,15 @@ static enum next next_request(void *opened, struct work *work, uint64_t *when_ns
     if (requests_left(&replay->base) == 0)
         return NEXT_END;
     if (!next) {
-        lane->unfed_since_ns = min_u64(lane->unfed_since_ns, work->elapsed_ns);
+        replay->empty_since_ns = min_u64(replay->empty_since_ns, work->elapsed_ns);
+        replay->empty_until_ns = work->elapsed_ns;
         *when_ns = work->elapsed_ns + UNFED_POLL_NS;
         return NEXT_LATER;
     }
-    if (lane->unfed_since_ns != TIME_NEVER)
-        atomic_fetch_add(
-            &replay->unfed_ns,
-            counter_change(max_u64(lane->unfed_since_ns, next->due_ns), work->elapsed_ns));
-    lane->unfed_since_ns = TIME_NEVER;
+    if (replay->empty_since_ns != TIME_NEVER) {
+        replay->unfed_ns += wait_for(replay, next, work->elapsed_ns);
+        replay->empty_since_ns = TIME_NEVER;
+    }
     *when_ns = next->due_ns;
     if (next->due_ns > work->elapsed_ns)
         return NEXT_LATER;
@@ -193,6 +205,7 @@ void replay_init(struct replay_workload *replay, const uint64_t counts[BLOCK_OP_
     if (counts[OP_WRITE] > 0 && writes_through)
         replay->ops[OP_COMMIT] = (struct workload_op){ operations[OP_COMMIT], true, OP_WRITE };
     replay->length_ns = length_ns;
+    replay->empty_since_ns = TIME_NEVER;
     replay->ring =
         memory_zeroed(min_u64(replay->total, REPLAY_RING_REQUESTS), sizeof *replay->ring);
     replay->base.kind = &replay_kind;

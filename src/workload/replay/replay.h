@@ -28,8 +28,9 @@ struct replay_workload {
     _Atomic bool is_broken; /* the rest will never come */
     char keep_apart[64];    /* what the two threads write */
     _Atomic uint64_t taken;
-    _Atomic uint64_t
-        unfed_ns; /* for which a request could have gone out, but was not in the ring */
+    _Atomic uint64_t unfed_ns;       /* see replay_unfed_ns; without the present wait */
+    _Atomic uint64_t empty_since_ns; /* TIME_NEVER unless the ring was last found empty */
+    _Atomic uint64_t empty_until_ns;
 };
 
 /* `counts` has the requests of each operation. The base's sizes, content and upkeep are the
@@ -37,6 +38,9 @@ struct replay_workload {
 void replay_init(struct replay_workload *replay, const uint64_t counts[BLOCK_OP_COUNT],
                  uint64_t length_ns, bool writes_through);
 void replay_free(struct replay_workload *replay);
+
+/* After the run: for how long a request could have gone out, but was not in the ring. */
+uint64_t replay_unfed_ns(const struct replay_workload *replay);
 
 /* For the thread that fills the ring. */
 static inline uint64_t replay_room(const struct replay_workload *replay)

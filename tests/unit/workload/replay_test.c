@@ -57,11 +57,21 @@ TEST(an_empty_ring_counts_only_once_the_request_was_due)
     put(OP_WRITE, 100);
     ck_assert_int_eq(ask(50), NEXT_LATER);
     ck_assert_int_eq(ask(150), NEXT_READY);
-    ck_assert_uint_eq(replay.unfed_ns, 0);
+    ck_assert_uint_eq(replay_unfed_ns(&replay), 0);
     ck_assert_int_eq(ask(150), NEXT_LATER);
     put(OP_WRITE, 200);
     ck_assert_int_eq(ask(900), NEXT_READY);
-    ck_assert_uint_eq(replay.unfed_ns, 700);
+    ck_assert_uint_eq(replay_unfed_ns(&replay), 700);
+}
+
+TEST(a_wait_that_outlasts_the_run_counts_too)
+{
+    start(2, 0);
+    ask(100);
+    ask(600);
+    ck_assert_uint_eq(replay_unfed_ns(&replay), 500);
+    put(OP_WRITE, 400);
+    ck_assert_uint_eq(replay_unfed_ns(&replay), 200);
 }
 
 TEST(a_broken_feed_ends_it_unfinished)
