@@ -27,8 +27,8 @@ static struct set_use_sum sum_uses(const struct model_files *files, size_t set)
 {
     struct set_use_sum sum = { 0 };
 
-    for (const struct model_scenario *scenario = files->scenarios;
-         scenario < files->scenarios + files->scenario_count; scenario++) {
+    for (size_t i = 0; i < files->scenario_count; i++) {
+        const struct model_scenario *scenario = &files->scenarios[i];
         unsigned seen_files = 0;
 
         for (const struct model_step *step = scenario->steps;
@@ -62,8 +62,8 @@ static struct set_use_sum sum_uses(const struct model_files *files, size_t set)
 /* A lookup of a missing name needs some set, and a flush of a directory some file. */
 static void give_sets_to_all_steps(struct model_files *files)
 {
-    for (struct model_scenario *scenario = files->scenarios;
-         scenario < files->scenarios + files->scenario_count; scenario++) {
+    for (size_t i = 0; i < files->scenario_count; i++) {
+        struct model_scenario *scenario = &files->scenarios[i];
         bool has_file = false;
 
         for (struct model_step *step = scenario->steps;
@@ -329,8 +329,9 @@ void sets_fit(struct model *model)
         model->warmup_s = 0;
         run_s = model->duration_s = (unsigned)fmin(ceil(fmax(seconds, 1)), model->duration_s);
     }
-    for (struct model_target *target = model->targets;
-         target < model->targets + model->target_count; target++) {
+    for (size_t number = 0; number < model->target_count; number++) {
+        struct model_target *target = &model->targets[number];
+
         for (size_t i = 0; i < target->files.set_count; i++)
             fit_set(model, target, i, seconds > 0 ? run_s / seconds : 1);
         settle_whole_steps(&target->files);
