@@ -27,7 +27,7 @@ def commit_seconds(tools: Tools, before: list[str], mode: str, commits: int) -> 
         old.unlink()
     output = tools.run([*before, 'sqlite3', str(tools.memory_folder / 'bench.db'),
                         f'.read {script}'], cpus=2)
-    if ' lost' in (tools.folder / 'stderr').read_text():
+    if 'lost' in (tools.folder / 'stderr').read_text().split():
         raise ToolFailed('the recorder lost events')
     began, ended = map(float, output.read_text().split()[-2:])
     return (ended - began) / commits
