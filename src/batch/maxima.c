@@ -50,9 +50,10 @@ static double *add(struct maxima *maxima, uint32_t span, uint64_t settings, size
 
     if (!maximum)
         maximum = ARRAY_APPEND(maxima->items, maxima->count);
-    free(maximum->per_second);
-    *maximum = (struct maximum){ span, settings, memory_zeroed(target_count, sizeof(double)),
-                                 target_count };
+    maximum->span = span;
+    maximum->settings = settings;
+    maximum->target_count = target_count;
+    maximum->per_second = memory_resize(maximum->per_second, target_count, sizeof(double));
     return maximum->per_second;
 }
 

@@ -126,12 +126,11 @@ static uint64_t memory_needed(const struct span_spec *span, uint32_t rank_count)
                 (wide_t)target->threads.request_count * (SLOT_BYTES + slot_buffers * block);
         if (target->block.write_percent > 0 && content <= CONTENT_ZERO && !target->threads.is_guest)
             per_thread += block;
+        per_thread += target_replays(target) ? REPLAY_BYTES : 0;
         bytes += per_thread * shape_target_threads(span, target) +
                  (wide_t)target->pace.users * sizeof(uint64_t);
         if (target->block.write_percent > 0)
             bytes += target->data.repeated_hex ? block : target->data.source_bytes;
-        if (target_replays(target))
-            bytes += REPLAY_BYTES;
         if (target->data.verify)
             bytes +=
                 (wide_t)(target->place.file_bytes / targets_verify_unit(target)) * sizeof(uint64_t);

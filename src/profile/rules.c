@@ -987,8 +987,9 @@ bool rules_check_span(struct rule_checker *checker, const struct span_spec *span
             check_foreseen(&s);
         check_warnings(&s);
         check_burst(&s);
+        if (s.target == span->targets)
+            check_load(&s);
     }
-    check_load(&s);
     free(nodes);
     return checker->list->error_count == errors_before;
 }

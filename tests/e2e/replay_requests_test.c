@@ -249,7 +249,7 @@ TEST(a_trace_without_times_runs_flat_out_or_at_a_share_of_that)
     assert_between(trial_seconds(trial), 0.3, 0.8);
     trial = REPLAY(&disk, "-o2 --set Load=50");
     assert_between(trial_seconds(trial), 59 / (xpath_metric(trial.xml, "most_ops") / 2), 2);
-    ck_assert_uint_eq(trial.log.count, 3 * 60);
+    ck_assert_uint_eq(trial.log.count, 180);
 }
 
 TEST(a_failed_request_is_counted_and_the_rest_follow)
