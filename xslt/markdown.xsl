@@ -128,6 +128,7 @@
       <xsl:if test="not($spans[2] or $spans/Targets/Target[2]) and $spans/Targets/Target">
         <xsl:value-of select="x:paragraph('Workload', r:workload($spans/Targets/Target))"/>
       </xsl:if>
+      <xsl:value-of select="x:paragraph('Full load', r:full-loads())"/>
       <xsl:for-each select="r:outage-notes($summaries)">
         <xsl:value-of select="x:paragraph('Outages', .)"/>
       </xsl:for-each>

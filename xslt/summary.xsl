@@ -80,6 +80,7 @@
       <xsl:if test="not($spans[2] or $spans/Targets/Target[2]) and $spans/Targets/Target">
         <xsl:value-of select="f:wrap(concat('Workload: ', r:workload($spans/Targets/Target), '.'))"/>
       </xsl:if>
+      <xsl:value-of select="f:wrap(f:if(r:full-loads(), concat('Full load: ', r:full-loads(), '.')))"/>
       <xsl:value-of select="f:wrap(f:if($summaries, concat('Test: ', r:extent())))"/>
       <xsl:for-each select="r:outage-notes($summaries)"><xsl:value-of select="f:wrap(.)"/></xsl:for-each>
       <xsl:if test="$r:compared">

@@ -80,10 +80,11 @@ TEST(each_target_and_each_other_point_has_its_own_maximum)
         "diskspd -Su -r -b4K -W0 -d0.4 --vary RequestCount=1,2 --vary Load=50,100 %s %s", a.path,
         b.path);
     const char *plan = shell_ok("%s --dry-run", command).out;
-    const char *xml = shell_ok("%s -Rxml", command).out;
+    const char *xml = shell_ok("%s -Rxml --out r.md", command).out;
 
     assert_contains(plan, "Runs: 4, and 2 more to measure");
     assert_contains(plan, "Time: 2.4 s");
+    assert_contains(read_text("r.md"), "IOPS on target2");
     assert_between(xpath_number(xml, "//Summary[Setting/@Value=1]/Load[1]/@MostOps"), 55, 101);
     assert_between(xpath_number(xml, "//Summary[Setting/@Value=2]/Load[1]/@MostOps"), 110, 201);
     assert_between(xpath_number(xml, "//Summary[Setting/@Value=2]/Load[2]/@MostOps"), 25, 51);

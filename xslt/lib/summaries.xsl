@@ -258,6 +258,22 @@
     <func:result select="string($text)"/>
   </func:function>
 
+  <!-- For a report that does not describe each target: the full loads that were measured, as in
+       "2,000 IOPS on data, 300 IOPS on log". Empty if there is a single target, or none was. -->
+  <func:function name="r:full-loads">
+    <xsl:variable name="items">
+      <xsl:if test="($spans[2] or $spans/Targets/Target[2]) and $summaries/Load/@MostOps">
+        <xsl:for-each select="$spans/Targets/Target[r:most(.)]">
+          <item>
+            <xsl:value-of select="concat(r:most(.), ' on ', @Name,
+                f:if($spans[2] and ../../@Name, concat(' in ', ../../@Name)))"/>
+          </item>
+        </xsl:for-each>
+      </xsl:if>
+    </xsl:variable>
+    <func:result select="f:some(exsl:node-set($items)/item, 8)"/>
+  </func:function>
+
   <xsl:template match="Target" mode="r:pattern-traits">
     <xsl:variable name="writes" select="sum(WriteRatio)"/>
     <trait key="BlockSize">
