@@ -357,7 +357,7 @@ static double choose_share(const struct drafts *drafts)
     if (ops < 0.05 * family_ops(&drafts->model->study->total))
         return 0;
 
-    for (int percent = 90; percent >= 4 && plain > 0.04; percent--) {
+    for (int percent = 90; percent >= 4 && plain > 0.025; percent--) {
         double share = percent / 100.0, error = rounding_error(drafts, share) + 0.05 * (1 - share);
 
         if (error < least &&
@@ -366,7 +366,7 @@ static double choose_share(const struct drafts *drafts)
             best = share;
         }
     }
-    return best > 0 && rounding_error(drafts, best) < plain - 0.03 ? best : 0;
+    return best > 0 && rounding_error(drafts, best) < plain - 0.02 ? best : 0;
 }
 
 /* ---- Scenarios ---- */
