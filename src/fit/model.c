@@ -87,13 +87,15 @@ void model_name(const struct model *model, char name[MODEL_NAME_BYTES], const ch
     free(tried);
 }
 
-struct size_range model_size_range(const struct size_class *class)
+struct size_range model_size_range(const struct size_mix *sizes, size_t number)
 {
+    const struct size_class *class = &sizes->classes[number];
     uint64_t mean = (uint64_t)fmin(round(class->bytes / class->count), 0x1p44);
     uint64_t reach =
         min_u64(counter_change(class->least_bytes, mean), counter_change(mean, class->most_bytes));
 
-    return (struct size_range){ mean - reach, mean + reach, 1 };
+    return (struct size_range){ mean - reach, mean + reach,
+                                (uint32_t)round(1000 * class->count / size_mix_count(sizes)) };
 }
 
 void model_free(struct model *model)

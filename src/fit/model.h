@@ -122,7 +122,7 @@ struct op_load model_load(const struct model *model, enum fit_op op);
 void model_name(const struct model *model, char name[MODEL_NAME_BYTES], const char *word,
                 const char *suffix);
 
-/* The sizes that a set's class stands for, each equally likely. */
-struct size_range model_size_range(const struct size_class *class);
+/* One class of a set's sizes, as the profile states it. */
+struct size_range model_size_range(const struct size_mix *sizes, size_t number);
 
 void model_free(struct model *model);

@@ -87,9 +87,8 @@ static struct units_text size_text(uint64_t bytes)
 
 /* ---- File targets ---- */
 
-static char *range_text(const struct size_class *class)
+static char *range_text(struct size_range range)
 {
-    struct size_range range = model_size_range(class);
 
     return range.least_bytes == range.most_bytes
                ? text_copy(size_text(range.least_bytes).text)
@@ -104,7 +103,7 @@ static void put_set(struct page *page, const struct model_set *set)
     if (set->existing_percent < 100)
         text_append(&tag, " Existing=\"%u\"", set->existing_percent);
     if (set->sizes.class_count == 1) {
-        char *range = range_text(set->sizes.classes);
+        char *range = range_text(model_size_range(&set->sizes, 0));
 
         text_append(&tag, " Size=\"%s\"", range);
         free(range);
@@ -119,10 +118,10 @@ static void put_set(struct page *page, const struct model_set *set)
     } else {
         open_block(page, tag);
         for (size_t i = 0; i < set->sizes.class_count; i++) {
-            char *range = range_text(&set->sizes.classes[i]);
+            struct size_range sizes = model_size_range(&set->sizes, i);
+            char *range = range_text(sizes);
 
-            put(page, "<Size Weight=\"%.0f\">%s</Size>",
-                1000 * set->sizes.classes[i].count / size_mix_count(&set->sizes), range);
+            put(page, "<Size Weight=\"%" PRIu32 "\">%s</Size>", sizes.weight, range);
             free(range);
         }
         close_block(page, "FileSet");
@@ -447,6 +446,9 @@ static char *describe_trace(const struct model *model)
     if (study->seconds >= 3 && peak >= 1.2)
         text_append(&text, " The busiest second had %.0f%% of that, which Load can stand for.",
                     100 * peak);
+    if (model->target_count > 1)
+        text_append(&text,
+                    " Put a limit on *.p99, for each target: in p99 a quick one hides a slow one.");
     return text;
 }
 

@@ -6,11 +6,14 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "workload/files/set.h"
 
 enum {
     MOST_OPEN_FILES = 16,
     MOST_FILES = 500000, /* more would need more descriptors than a process usually has */
     MOST_FILE_SIZES = 4,
+    LEAST_FILES_OF_A_SIZE = 30,
+    DRAWN_FILES = 8192,
     ENTRY_BYTES = 32, /* of a name in a listing */
     LONGEST_RUN_S = 60,
 };
@@ -86,40 +89,66 @@ static void give_sets_to_all_steps(struct model_files *files)
 
 /* ---- Whole files ---- */
 
-/* The sum of ceil(size / block) over the sizes from 0 to `most`. */
-static double calls_up_to(double most, double block)
-{
-    double full = floor(most / block);
+/* The sizes that a run will give to the first files of a set. */
+struct drawn_sizes {
+    uint64_t bytes[DRAWN_FILES];
+    size_t count;
+    double mean_bytes;
+};
 
-    return block * full * (full + 1) / 2 + (most - full * block) * (full + 1);
+static void draw_sizes(struct drawn_sizes *drawn, struct model_set *set)
+{
+    struct size_range ranges[SIZE_CLASSES];
+    struct set_spec spec = { .name = set->name,
+                             .sizes = ranges,
+                             .size_count = set->sizes.class_count };
+    const struct file_set files = { .spec = &spec, .unit_bytes = 1 };
+
+    for (size_t i = 0; i < spec.size_count; i++)
+        ranges[i] = model_size_range(&set->sizes, i);
+    drawn->count = min_u64(set->count, DRAWN_FILES);
+    drawn->mean_bytes = 0;
+    for (uint32_t i = 0; i < drawn->count; i++) {
+        drawn->bytes[i] = set_size_of(&files, i);
+        drawn->mean_bytes += (double)drawn->bytes[i] / (double)drawn->count;
+    }
 }
 
-static double mean_calls(const struct size_mix *sizes, uint64_t block_bytes)
+/* Sizes are drawn by chance, but always the same ones. So a small set, whose bytes would be a
+ * matter of luck, is stretched until it holds the right amount. */
+static void correct_luck(struct model_set *set, struct drawn_sizes *drawn)
 {
-    double calls = 0, block = (double)block_bytes;
+    double wanted_bytes = size_mix_bytes(&set->sizes) / size_mix_count(&set->sizes);
 
-    for (size_t i = 0; i < sizes->class_count; i++) {
-        struct size_range range = model_size_range(&sizes->classes[i]);
-        double least = (double)range.least_bytes, most = (double)range.most_bytes;
+    draw_sizes(drawn, set);
+    if (set->count > DRAWN_FILES || drawn->mean_bytes == 0)
+        return;
+    size_mix_stretch(&set->sizes, wanted_bytes / drawn->mean_bytes);
+    draw_sizes(drawn, set);
+}
 
-        calls += sizes->classes[i].count *
-                 (calls_up_to(most, block) - calls_up_to(fmax(least - 1, 0), block)) /
-                 (most - least + 1);
-    }
-    return calls / size_mix_count(sizes);
+static double mean_calls(const struct drawn_sizes *sizes, uint64_t block_bytes)
+{
+    double calls = 0;
+
+    for (size_t i = 0; i < sizes->count; i++)
+        calls += (double)divide_up(sizes->bytes[i], block_bytes);
+    return calls / (double)sizes->count;
 }
 
 /* The block size that gives the program's number of calls. A plain one is preferred: the default,
  * then the program's own largest call. One that writes in pieces of any size needs another. */
-static uint64_t block_for(const struct size_mix *sizes, double calls, uint64_t largest_bytes)
+static uint64_t block_for(const struct drawn_sizes *sizes, double calls, uint64_t largest_bytes)
 {
     const uint64_t plain[] = { MODEL_USUAL_BLOCK_BYTES, round_up(largest_bytes, KIB),
                                largest_bytes };
-    uint64_t low = 1, high = min_u64(max_u64(size_mix_largest(sizes), 1), CENSUS_MOST_BYTES);
+    uint64_t low = 1, high = 1;
 
     for (size_t i = 0; i < COUNT_OF(plain); i++)
         if (fabs(mean_calls(sizes, plain[i]) - calls) <= 0.03 * calls)
             return plain[i];
+    for (size_t i = 0; i < sizes->count; i++)
+        high = min_u64(max_u64(high, sizes->bytes[i]), CENSUS_MOST_BYTES);
     while (low < high) {
         uint64_t middle = (low + high + 1) / 2;
 
@@ -131,31 +160,31 @@ static uint64_t block_for(const struct size_mix *sizes, double calls, uint64_t l
     return high;
 }
 
-static void settle_block(struct model_step *step, const struct size_mix *sizes)
+static void settle_sizes(struct model_files *files, size_t number)
 {
-    step->block_bytes = block_for(sizes, step->calls, step->block_bytes);
-    step->calls = mean_calls(sizes, step->block_bytes);
-    step->moved_bytes = size_mix_bytes(sizes) / size_mix_count(sizes);
-}
+    struct model_set *set = &files->sets[number];
 
-static void settle_whole_steps(struct model_files *files)
-{
+    if (set->sizes.class_count == 0)
+        return;
+
+    struct drawn_sizes *drawn = memory_zeroed(1, sizeof *drawn);
+
+    size_mix_drop_rare(&set->sizes,
+                       fmin(fmax(LEAST_FILES_OF_A_SIZE / (double)set->count, 0.01), 1));
+    size_mix_reduce(&set->sizes, MOST_FILE_SIZES);
+    correct_luck(set, drawn);
     for (size_t i = 0; i < files->scenario_count; i++) {
         for (size_t j = 0; j < files->scenarios[i].step_count; j++) {
             struct model_step *step = &files->scenarios[i].steps[j];
 
-            if (step->block_bytes > 0)
-                settle_block(step, &files->sets[step->set].sizes);
+            if (step->block_bytes == 0 || step->set != (int)number)
+                continue;
+            step->block_bytes = block_for(drawn, step->calls, step->block_bytes);
+            step->calls = mean_calls(drawn, step->block_bytes);
+            step->moved_bytes = drawn->mean_bytes;
         }
     }
-}
-
-/* Files get their sizes by chance. So in a small set, one class of rare large files would make the
- * set's bytes a matter of luck. */
-static void simplify_sizes(struct size_mix *sizes, double files)
-{
-    size_mix_drop_rare(sizes, fmin(fmax(100 / files, 0.01), 1));
-    size_mix_reduce(sizes, MOST_FILE_SIZES);
+    free(drawn);
 }
 
 /* ---- Counts ---- */
@@ -313,7 +342,7 @@ static void fit_set(struct model *model, struct model_target *target, size_t num
     } else {
         fit_pool(set, target, role, uses, run_share);
     }
-    simplify_sizes(&set->sizes, (double)set->count);
+    settle_sizes(files, number);
 }
 
 void sets_fit(struct model *model)
@@ -334,6 +363,5 @@ void sets_fit(struct model *model)
 
         for (size_t i = 0; i < target->files.set_count; i++)
             fit_set(model, target, i, seconds > 0 ? run_s / seconds : 1);
-        settle_whole_steps(&target->files);
     }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/memory.h"
 #include "base/units.h"
 
 static double mean_of(const struct size_class *class)
@@ -95,6 +96,18 @@ void size_mix_merge(struct size_mix *into, const struct size_mix *from, double s
         class.bytes *= scale;
         class.lead *= scale;
         add_class(into, class);
+    }
+}
+
+void size_mix_stretch(struct size_mix *mix, double factor)
+{
+    for (struct size_class *class = mix->classes; class < mix->classes + mix->class_count;
+         class ++) {
+        uint64_t *sizes[] = { &class->least_bytes, &class->most_bytes, &class->usual_bytes };
+
+        class->bytes *= factor;
+        for (size_t i = 0; i < COUNT_OF(sizes); i++)
+            *sizes[i] = (uint64_t)fmin(round((double)*sizes[i] * factor), 0x1p62);
     }
 }
 

@@ -24,6 +24,9 @@ void size_mix_add(struct size_mix *mix, uint64_t bytes, double count);
 void size_mix_merge(struct size_mix *into, const struct size_mix *from, double scale);
 void size_mix_reduce(struct size_mix *mix, size_t class_count);
 
+/* Multiplies every size. */
+void size_mix_stretch(struct size_mix *mix, double factor);
+
 /* Merges each class that has less than this share of the count into its nearer neighbour. */
 void size_mix_drop_rare(struct size_mix *mix, double share);
 

@@ -358,7 +358,7 @@ static double choose_share(const struct drafts *drafts)
         return 0;
 
     for (int percent = 90; percent >= 4 && plain > 0.025; percent--) {
-        double share = percent / 100.0, error = rounding_error(drafts, share) + 0.05 * (1 - share);
+        double share = percent / 100.0, error = rounding_error(drafts, share) + 0.02 * (1 - share);
 
         if (error < least &&
             drafts->episodes * fmin(share, 1 - share) >= drafts->model->least_count) {
