@@ -40,7 +40,7 @@
     </Profile>
     <TimeSpan>
       <Summary>
-        <Metric/><Check if="@Status != 'ok'"/><Setting/><Rank/><Load children="none"/>
+        <Metric/><Check if="@Status != 'ok'"/><Setting/><Power/><Rank/><Load children="none"/>
       </Summary>
     </TimeSpan>
   </needs>
@@ -51,6 +51,7 @@
 
   <xsl:variable name="keys" select="set:distinct($summaries/Setting/@Key)"/>
   <xsl:variable name="many-hosts" select="boolean($summaries/Rank)"/>
+  <xsl:variable name="with-power" select="boolean($summaries/Power)"/>
 
   <xsl:variable name="times" select="'mean min p50 p90 p95 p99 p99.9 p99.99 max'"/>
   <xsl:variable name="all" select="concat('ios bytes iops mibps ', $times)"/>
@@ -123,7 +124,8 @@
         ',request_count',
         f:if($with-scenarios, ',count,ops,passes_seconds,scenarios,file_count,starved'))"/>
     <xsl:for-each select="$last/name"><xsl:value-of select="f:cell(.)"/></xsl:for-each>
-    <xsl:value-of select="concat(',outage,result_date,result_host,result_label', $nl)"/>
+    <xsl:value-of select="concat(',outage,result_date,result_host,result_label',
+        f:if($with-power, ',watts,joules,ops_per_joule,power_source'), $nl)"/>
     <xsl:apply-templates select="$summaries"/>
   </xsl:template>
 
@@ -149,7 +151,7 @@
         <xsl:with-param name="load" select="self::Load"/>
       </xsl:call-template>
       <xsl:value-of select="concat($names, x:settings(r:settings(self::Load, position())),
-          x:last-cells($summary, self::Load), $origin, $nl)"/>
+          x:last-cells($summary, self::Load), $origin, x:power-cells($summary), $nl)"/>
     </xsl:for-each>
     <xsl:for-each select="Rank">
       <xsl:value-of select="concat($lead, f:cell(@Id), f:cell(@Host), ',', @Straggler = 'true')"/>
@@ -158,7 +160,7 @@
         <xsl:with-param name="load" select="/.."/>
       </xsl:call-template>
       <xsl:value-of select="concat($names, x:settings(r:settings(../Load[1][not(../Load[2])], 1)),
-          x:last-cells(., /..), $origin, $nl)"/>
+          x:last-cells(., /..), $origin, x:power-cells(.), $nl)"/>
     </xsl:for-each>
   </xsl:template>
 
@@ -167,6 +169,19 @@
     <func:result select="concat(',', $of/@BlockBytes[. * 0 = 0], ',', $of/@WritePercent[. * 0 = 0],
         ',', $of/@RandomPercent[. * 0 = 0], ',', $of/@Threads[. * 0 = 0],
         ',', $of/@RequestCount[. * 0 = 0])"/>
+  </func:function>
+
+  <func:function name="x:power-cells">
+    <xsl:param name="holder"/>
+    <xsl:variable name="text">
+      <xsl:if test="$with-power">
+        <xsl:for-each select="str:tokenize('watts joules ops_per_joule')">
+          <xsl:value-of select="concat(',', r:value($holder, string())[. * 0 = 0])"/>
+        </xsl:for-each>
+        <xsl:value-of select="f:cell($holder/Power/@Source)"/>
+      </xsl:if>
+    </xsl:variable>
+    <func:result select="string($text)"/>
   </func:function>
 
   <func:function name="x:last-cells">

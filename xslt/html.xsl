@@ -42,14 +42,14 @@
       </Iops>
       <Thread><Id/><Target><Iops children="none"/><others/></Target></Thread>
       <Summary>
-        <Metric/><Check/><Failure/><OutageNote/><Fallback/><Setting/><Rank/><File/>
+        <Metric/><Check/><Failure/><OutageNote/><Fallback/><Setting/><Power/><Rank/><File/>
         <Load><Series/><Curve/></Load><Counters/><Storage/>
         <Worker if="contains(../@Backend, 'files')"/><Worker children="none"/>
       </Summary>
     </TimeSpan>
     <TimeSpan>
       <Summary>
-        <Metric/><Check/><Failure/><OutageNote/><Setting/><Rank/><File/><Load children="none"/>
+        <Metric/><Check/><Failure/><OutageNote/><Setting/><Power/><Rank/><File/><Load children="none"/>
         <Storage><Volume/><Device children="none"/></Storage>
       </Summary>
     </TimeSpan>

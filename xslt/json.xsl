@@ -29,8 +29,8 @@
     <Experiment/><Survey/><Warnings/>
     <TimeSpan>
       <Summary>
-        <Metric/><Check/><Failure/><OutageNote/><Outage/><Fallback/><Setting/><Rank/><File/><Load><Series/></Load>
-        <Storage><Device><Activity children="none"/></Device></Storage>
+        <Metric/><Check/><Failure/><OutageNote/><Outage/><Fallback/><Setting/><Power/><Rank/><File/><Load><Series/></Load>
+        <Storage><Device><Activity children="none"/><Health/></Device></Storage>
       </Summary>
     </TimeSpan>
   </needs>
@@ -148,6 +148,7 @@
         f:if(@Provisional, x:flag('provisional', @Provisional)),
         x:number('seconds', @Seconds), x:text('backend', @Backend), x:text('fallback', Fallback),
         x:text('steady_state', @SteadyState), x:text('trust', @Trust),
+        f:if(Power, x:text('power_source', Power/@Source)),
         x:group('settings', Setting, '{}'), x:group('targets', Load),
         x:group('metrics', Metric, '{}'),
         x:group('devices', Storage/Device/Activity), x:group('files', File))"/>
@@ -204,6 +205,7 @@
     <xsl:value-of select="substring(concat(x:number('span', @Span), x:text('name', @Name),
             x:text('kind', @Kind), x:text('verdict', @Verdict), x:text('trust', @Trust),
             x:flag('complete', @Complete), x:text('answer', Answer), x:group('notes', Note),
+            f:if(@OpsPerJoule, x:number('ops_per_joule', @OpsPerJoule)),
             x:group('requirements', Requirement), x:text('baseline', Baseline/@Path),
             x:group('differences', Baseline/Difference), x:group('probes', Probe),
             x:text('stopped', @Stopped),
@@ -283,12 +285,22 @@
             x:number('preparation_seconds', @PreparationSeconds))))"/>
   </xsl:template>
 
+  <func:function name="x:health">
+    <xsl:param name="of"/>
+    <func:result select="x:object(concat(x:number('start_celsius', $of/@StartCelsius),
+        x:number('end_celsius', $of/@EndCelsius), x:number('warning_celsius', $of/@WarningCelsius),
+        x:number('wear_percent', $of/@WearPercent), x:number('written_bytes', $of/@BytesWritten),
+        x:number('media_errors', $of/@MediaErrors),
+        x:number('throttled_seconds', $of/@ThrottledSeconds)))"/>
+  </func:function>
+
   <xsl:template match="Activity">
     <xsl:value-of select="concat(', ', x:object(concat(x:text('name', ../@Name),
          x:number('reads', @Reads), x:number('writes', @Writes), x:number('read_bytes', @BytesRead),
             x:number('written_bytes', @BytesWritten), x:number('busy_percent', @BusyPercent),
             x:number('queue_length', @QueueLength), x:number('wait_ms', @WaitMilliseconds),
-            x:number('discards', @Discards), x:number('bytes_discarded', @BytesDiscarded))))"/>
+            x:number('discards', @Discards), x:number('bytes_discarded', @BytesDiscarded),
+            f:if(../Health, concat(', &quot;health&quot;: ', x:health(../Health))))))"/>
   </xsl:template>
 
   <xsl:template match="Rank">

@@ -37,7 +37,7 @@
         <Metric if="contains(../@Backend, 'files')"
             measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
         <Metric measures="ios count iops ops mibps mean p50 p99 max errors"/>
-        <Check if="@Status != 'ok'"/><Failure/><OutageNote/><Setting/><Rank/><File/><Load children="none"/>
+        <Check if="@Status != 'ok'"/><Failure/><OutageNote/><Setting/><Power/><Rank/><File/><Load children="none"/>
         <Storage if="../@Round = 1 and ../Setting"><Volume/><Device children="none"/></Storage>
       </Summary>
     </TimeSpan>

@@ -40,7 +40,7 @@
         <Metric if="../@Point = 1 and ../@Round = 1 or ../@StartSkewMilliseconds or ../@End != 'complete'"
             measures="ios count iops ops mibps mean p50 p99 max errors"/>
         <Check if="@Status != 'ok' and (@Status != 'not-checked' or @Id = 'compressible')"/>
-        <File attributes="Path"/><Failure/><OutageNote/><Setting/><Rank/><Load children="none"/>
+        <File attributes="Path"/><Failure/><OutageNote/><Setting/><Power/><Rank/><Load children="none"/>
         <Storage if="../@Round = 1 and ../Setting"><Volume/><Device children="none"/></Storage>
       </Summary>
     </TimeSpan>

@@ -39,9 +39,9 @@
         <Metric if="contains(../@Backend, 'files')"
             measures="count ops bytes mibps mean p50 p99 max errors seconds"/>
         <Metric measures="ios count iops ops mibps errors backlog outstanding mean p50 p99 p99.9 max"/>
-        <Check if="@Status != 'ok'"/><Failure/><OutageNote/><Outage/><Fallback/><Setting/><Rank/><File/>
+        <Check if="@Status != 'ok'"/><Failure/><OutageNote/><Outage/><Fallback/><Setting/><Power/><Rank/><File/>
         <Load children="none"/><Sum/><Worker><Row/></Worker><Chart/>
-        <Storage><Volume/><Device><Activity children="none"/></Device></Storage>
+        <Storage><Volume/><Device><Activity children="none"/><Health/></Device></Storage>
       </Summary>
     </TimeSpan>
   </needs>

@@ -10,6 +10,7 @@
 #include "analysis/check_outage.h"
 #include "analysis/check_storage.h"
 #include "analysis/check_straggler.h"
+#include "analysis/check_thermal.h"
 #include "analysis/check_trim.h"
 #include "base/memory.h"
 #include "outcome/merge.h"
@@ -49,6 +50,7 @@ static const struct rule {
     { "outage", .of_target = check_outage },
     { "fileset", .of_target = check_fileset },
     { "replay", .of_target = check_replay },
+    { "thermal", .of_target = check_thermal, .by_volume = true },
 };
 
 void checks_add_finding(struct checks *checks, const char *id, const char *target,

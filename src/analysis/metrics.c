@@ -517,6 +517,8 @@ static void sum_scope(struct scope *scope, const struct outcome *outcome)
     if (cut_short)
         sums->passes_ns = NAN;
     sums->cpu_percent = sums->process_cpu_ns = NAN;
+    sums->watts = outcome_watts(outcome);
+    sums->shares_watts = outcome->power.is_shared;
     if (scope->name || !evidence)
         return;
     if (evidence->cpu_count > 0)

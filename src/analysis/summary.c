@@ -86,6 +86,7 @@ void summary_describe_storage(struct run_summary *summary, const struct outcome 
         summary_add_file(summary, target->name, target->path, target->identity,
                          target->preparation);
     }
+    summary->power_sources = isnan(outcome_watts(outcome)) ? 0 : outcome->power.sources;
     if (outcome_has_error(outcome))
         summary->failure = text_copy(outcome->error.text);
     if (!outcome->evidence)

@@ -61,10 +61,11 @@ struct run_summary {
     struct summary_setting *settings;
     size_t setting_count;
     struct metrics metrics;
-    struct checks checks; /* checks_trust() gives the run's Trust */
-    char *storage;        /* "ext4 on /dev/sda1 (MODEL)"; NULL if it is not known */
-    char *mount_points;   /* of its volumes, a line each; only when read from a stored result */
-    char *failure;        /* why the run failed or hung, or NULL */
+    struct checks checks;   /* checks_trust() gives the run's Trust */
+    uint32_t power_sources; /* of enum power_source; 0 without a figure */
+    char *storage;          /* "ext4 on /dev/sda1 (MODEL)"; NULL if it is not known */
+    char *mount_points;     /* of its volumes, a line each; only when read from a stored result */
+    char *failure;          /* why the run failed or hung, or NULL */
     struct summary_file *files; /* none in a result of Windows DiskSpd, or of release 1.0 */
     size_t file_count;
     struct summary_target *targets; /* in profile order; every kind of result has these */
@@ -97,7 +98,7 @@ void summary_add_file(struct run_summary *summary, const char *target, const cha
 void summary_add_target(struct run_summary *summary, const char *name, const char *path);
 void summary_list_targets(struct run_summary *summary, const struct outcome *outcome);
 
-/* Fills `storage`, `files`, `targets` and `failure`. */
+/* Fills `storage`, `files`, `targets`, `power_sources` and `failure`. */
 void summary_describe_storage(struct run_summary *summary, const struct outcome *outcome);
 
 void summary_free(struct run_summary *summary);

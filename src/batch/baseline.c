@@ -279,6 +279,7 @@ static void describe(const struct baseline_file *baseline, size_t user_index, co
     for (size_t i = 0; i < batch->profile->span_count; i++) {
         batch->experiments[i].baseline.path = text_copy(path);
         comparison_note_storage(&batch->experiments[i]);
+        comparison_note_power(&batch->experiments[i]);
         warn_of_weakness(&batch->experiments[i], path);
     }
 }

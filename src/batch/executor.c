@@ -184,6 +184,8 @@ static void run(void *context, const struct scheduled_run *scheduled, struct out
         .ledgers = executor->ledgers,
         .journal = executor->request.journal ? *executor->request.journal : NULL,
         .events = executor->request.events,
+        .power_meter = executor->request.power_meter,
+        .shares_host = executor->place.host_rank_count > 1,
         .log = executor->request.log ? executor->request.log : stderr,
         .rank = executor->place.rank,
         .rank_count = executor->place.rank_count,

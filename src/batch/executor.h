@@ -32,6 +32,7 @@ struct executor_request {
     size_t protected_count;
     struct run_events events;
     const char *stop_event;
+    const char *power_meter; /* the command, or NULL */
     bool drop_caches, resumes, quiet;
 
     /* These may be NULL. */

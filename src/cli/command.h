@@ -70,6 +70,7 @@ struct options {
     char *label;           /* or NULL */
     char *journal;         /* to be written, or checked; or NULL */
     char *disk;            /* of the trace to be fitted; or NULL */
+    char *power_meter;     /* a command for the shell; or NULL */
     char **overwrite;
     size_t overwrite_count;
     bool resume; /* then one of the outputs is XML */

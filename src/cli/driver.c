@@ -121,6 +121,7 @@ static bool admit(struct driver *driver, const struct protected_paths *paths, st
                                       options->every_ns, .follows_stages = true },
         .progress_context = driver,
         .last_progress = driver->shows_progress ? show_removal : NULL,
+        .power_meter = options->power_meter,
         .drop_caches = options->drop_caches,
         .resumes = options->resume,
         .quiet = options->quiet,
@@ -283,6 +284,9 @@ static void print_dry_run(const struct driver *driver)
     for (size_t i = 0; i < driver->logs.count; i++)
         fprintf(out, "%s: would be written as a log%s\n", driver->logs.files[i].name,
                 fate_of(driver, driver->logs.files[i].name));
+    if (options->power_meter)
+        fprintf(out,
+                "Power: would be read from the command of --power-meter, which was not tried\n");
     if (options->journal)
         fprintf(out, "%s: would be written as the journal%s\n", options->journal,
                 driver->journal.holds_journal ? "" : fate_of(driver, options->journal));

@@ -160,6 +160,11 @@ static const char *const sections[] = {
     "                    Issue the trace's own requests, at their times\n"
     "  --set Load=200    Twice the stated pace; --vary Load=10..2000 finds the most\n",
 
+    "Power (the profile efficiency scores the work per joule from idle to full load)\n"
+    "  --power-meter COMMAND\n"
+    "                    Read watts from the start of each line that it prints\n"
+    "                    [ACPI's meter, or else RAPL]\n",
+
     "Power cuts (the profile power-cut sets up the writes)\n"
     "  --journal FILE    With Verify, record each write that the storage calls\n"
     "                    durable. FILE belongs on other storage\n"

@@ -249,6 +249,13 @@ static bool read_journal(const struct long_use *use)
     return read_once(use, &use->options->journal);
 }
 
+static bool read_power_meter(const struct long_use *use)
+{
+    if (!use->value[strspn(use->value, " \t")])
+        return diagnose_error(use->list, use->origin, "this needs a command that prints watts");
+    return read_once(use, &use->options->power_meter);
+}
+
 static bool read_disk(const struct long_use *use)
 {
     return read_once(use, &use->options->disk);
@@ -327,6 +334,7 @@ const struct long_option long_options[] = {
     { "--check-journal", "the journal's file", read_journal, .action = ACTION_CHECK_JOURNAL },
     { "--fit", .action = ACTION_FIT },
     { "--disk", "the name of a disk in the trace", read_disk, .action = ACTION_FIT },
+    { "--power-meter", "a command that prints watts", .read = read_power_meter },
     { "--drop-caches", .turns_on = offsetof(struct options, drop_caches) },
     { "--dry-run", .turns_on = offsetof(struct options, dry_run) },
     { "--overwrite", "the path of a target", .read = read_overwrite },
@@ -733,6 +741,9 @@ static void settle(struct scanner *scanner)
         request->purpose = PURPOSE_PRINT;
     if (options->action != ACTION_RUN && options->label)
         diagnose_warning(scanner->list, nowhere, "--label has no effect, since nothing is run");
+    if (options->action != ACTION_RUN && options->power_meter)
+        diagnose_warning(scanner->list, nowhere,
+                         "--power-meter has no effect, since nothing is run");
     if ((options->action == ACTION_RUN || options->action == ACTION_PRINT_PROFILE) &&
         !request->path && !request->target_count && !edits_path(request) &&
         !scanner->list->error_count)
@@ -821,7 +832,8 @@ void options_free(struct options *options)
     struct event_options *events = &options->events;
     char *texts[] = { options->command_line, options->baseline, request->path,    events->started,
                       events->finished,      events->wait_for,  events->stop,     events->set,
-                      options->stylesheet,   options->label,    options->journal, options->disk };
+                      options->stylesheet,   options->label,    options->journal, options->disk,
+                      options->power_meter };
 
     free_texts(texts, COUNT_OF(texts));
     for (size_t i = 0; i < request->edit_count; i++) {

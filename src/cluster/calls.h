@@ -36,5 +36,6 @@ enum call_option {
     OPTION_PROTECTED,
     OPTION_DROP_CACHES,
     OPTION_RESUMES,
+    OPTION_POWER_METER,
     OPTION_LIVE /* the second word is the interval in nanoseconds */
 };

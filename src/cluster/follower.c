@@ -27,6 +27,7 @@ struct follower {
     const char **overwrite;
     size_t overwrite_count;
     const char *overwrite_variable;
+    const char *power_meter;
     struct protected_path *protected_paths;
     size_t protected_count;
     bool drop_caches, resumes;
@@ -105,6 +106,8 @@ static void take_option(struct follower *follower, const struct message *call)
         follower->overwrite_variable = text;
     else if (call->words[0] == OPTION_DROP_CACHES)
         follower->drop_caches = true;
+    else if (call->words[0] == OPTION_POWER_METER)
+        follower->power_meter = text;
     else if (call->words[0] == OPTION_RESUMES)
         follower->resumes = true;
     else if (call->words[0] == OPTION_LIVE)
@@ -151,6 +154,7 @@ static void admit(struct follower *follower, const struct message *call)
         .overwrite_variable = follower->overwrite_variable,
         .protected_paths = follower->protected_paths,
         .protected_count = follower->protected_count,
+        .power_meter = follower->power_meter,
         .drop_caches = follower->drop_caches,
         .resumes = follower->resumes,
         .description = call->words[0] ? description.stream : NULL,

@@ -342,6 +342,9 @@ static void tell_request(const struct leader *leader, const struct executor_requ
                              CALL_OPTION, { OPTION_PROTECTED, paths[i].role }, paths[i].path });
     if (request->drop_caches)
         tell_all(leader, (struct message){ CALL_OPTION, { OPTION_DROP_CACHES }, NULL });
+    if (request->power_meter)
+        tell_all(leader,
+                 (struct message){ CALL_OPTION, { OPTION_POWER_METER }, request->power_meter });
     if (request->resumes)
         tell_all(leader, (struct message){ CALL_OPTION, { OPTION_RESUMES }, NULL });
     if (live->take)

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "experiment/bottleneck.h"
 #include "experiment/comparison.h"
+#include "experiment/efficiency.h"
 #include "experiment/phrase.h"
 #include "experiment/ranking.h"
 #include "experiment/reference.h"
@@ -508,6 +509,9 @@ char *answer_doubt(const struct experiment *experiment, const struct judgement *
         [DOUBT_INVALID_RUN] = "it rests on an invalid run",
         [DOUBT_INVALID_REFERENCE] = "it is compared with an invalid run",
         [DOUBT_OTHER_SCENARIOS] = "the baseline's work was not the same",
+        [DOUBT_NO_POWER] =
+            "not every run has a figure for power from one source; see --power-meter",
+        [DOUBT_OTHER_POWER] = "what it is compared with had its power from another source",
         [DOUBT_INCOMPLETE_MIX] =
             "a scenario or one of its steps never completed in the window, so run for longer",
         [DOUBT_IDLE] = "a target completed no I/O in the window, or none of one kind",
@@ -980,5 +984,6 @@ size_t remark_caveats(const struct experiment *experiment, char *caveats[REMARK_
     if (baseline_drifted(experiment))
         caveats[count++] = text_copy("The baseline's rate changed or stalled within a run (drift), "
                                      "so it may be too easy to meet.");
-    return count;
+    caveats[count] = efficiency_remark(experiment);
+    return count + (caveats[count] != NULL);
 }

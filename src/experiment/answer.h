@@ -55,7 +55,7 @@ char *remark_on_judgement(const struct experiment *experiment,
                           const struct require_spec *requirement, const struct judgement *judgement,
                           const char *whose);
 
-enum { REMARK_CAVEAT_KINDS = 6 };
+enum { REMARK_CAVEAT_KINDS = 7 };
 
 /* Fills in the caveats that apply and returns their number. */
 size_t remark_caveats(const struct experiment *experiment, char *caveats[REMARK_CAVEAT_KINDS]);

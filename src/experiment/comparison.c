@@ -1,10 +1,12 @@
 #include "experiment/comparison.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "experiment/precision.h"
 #include "experiment/verdict.h"
+#include "host/power_source.h"
 
 static const char *setting_of(const struct run_summary *summary, const char *key)
 {
@@ -63,8 +65,28 @@ void comparison_note_storage(struct experiment *experiment)
         comparison_add_difference(experiment, true, "storage", was, experiment->storage);
 }
 
+void comparison_note_power(struct experiment *experiment)
+{
+    uint32_t was = experiment->baseline.power_sources, is = experiment->power_sources;
+
+    if (!was || !is || was == is)
+        return;
+
+    char *before = power_source_names(was), *now = power_source_names(is);
+
+    comparison_add_difference(experiment, true, "source of power", before, now);
+    free(before);
+    free(now);
+}
+
 void comparison_add_own_run(struct experiment *experiment, const struct run_summary *summary)
 {
+    if (!experiment->power_sources) {
+        experiment->power_sources = summary->power_sources;
+        comparison_note_power(experiment);
+    }
+    experiment->mixes_power |=
+        summary->power_sources && summary->power_sources != experiment->power_sources;
     if (keep_storage(&experiment->storage, summary))
         comparison_note_storage(experiment);
 }
@@ -76,6 +98,8 @@ void comparison_add_baseline_run(struct experiment *experiment, const struct run
     if (summary->end != END_COMPLETE)
         return;
     keep_storage(&baseline->storage, summary);
+    if (!baseline->power_sources)
+        baseline->power_sources = summary->power_sources;
     if (summary->setting_count == 0) {
         samples_add(&baseline->general, &experiment->columns, summary);
     } else if (experiment->kind == KIND_SEARCH) {

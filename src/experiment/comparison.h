@@ -18,6 +18,9 @@ void comparison_take_answer(struct experiment *experiment, const struct experime
 void comparison_add_own_run(struct experiment *experiment, const struct run_summary *summary);
 void comparison_note_storage(struct experiment *experiment);
 
+/* The same for the source of the figures for power. */
+void comparison_note_power(struct experiment *experiment);
+
 /* Copies the texts. */
 void comparison_add_difference(struct experiment *experiment, bool in_machine, const char *name,
                                const char *baseline, const char *current);

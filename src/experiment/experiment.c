@@ -414,6 +414,9 @@ void experiment_init(struct experiment *experiment, const struct span_spec *span
     for (size_t i = 0; i < experiment->spec.requirement_count; i++)
         keep_required(experiment, &experiment->spec.requirements[i]);
     keep_operations(experiment);
+    for (const struct metric_def *def = metric_defs; def->name; def++)
+        if (def->traits & METRIC_OF_POWER)
+            keep_metric(experiment, text_copy(def->name));
     if (experiment->scenario_count > 0)
         keep_scenarios(experiment);
 

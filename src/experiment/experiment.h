@@ -54,9 +54,10 @@ struct baseline {
     struct samples general;
     struct samples last_point; /* of a stored search, until that is known to be its answer */
     uint32_t general_point;
-    char *storage;        /* of its first point, or NULL */
-    struct names unlike;  /* the targets and groups here that its only target cannot stand for */
-    bool other_scenarios; /* its scenarios or file sets are not those of this time span */
+    char *storage;          /* of its first point, or NULL */
+    uint32_t power_sources; /* of its first run with a figure for power */
+    struct names unlike;    /* the targets and groups here that its only target cannot stand for */
+    bool other_scenarios;   /* its scenarios or file sets are not those of this time span */
     struct difference *differences;
     size_t difference_count;
 };
@@ -80,7 +81,9 @@ struct experiment {
     size_t *order; /* the points' indexes, curve by curve and by x */
     size_t curve_count;
 
-    char *storage; /* of the first point, or NULL */
+    char *storage;          /* of the first point, or NULL */
+    uint32_t power_sources; /* of the first run with a figure for power */
+    bool mixes_power;       /* a later run had others */
     size_t runs;
     double seconds;            /* measured in those */
     size_t runs_left_out;      /* cut short, so they count for nothing */

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "experiment/answer.h"
 #include "experiment/bottleneck.h"
+#include "experiment/efficiency.h"
 #include "experiment/phrase.h"
 #include "experiment/ranking.h"
 #include "experiment/reference.h"
@@ -445,6 +446,35 @@ static void tell_baseline(struct draft *draft, const struct point *point)
     }
 }
 
+static void tell_efficiency(struct draft *draft)
+{
+    const struct experiment *experiment = draft->experiment;
+    size_t watts = experiment_column(experiment, "watts");
+    const struct point *idle = experiment_point_at(experiment, 0, 0);
+    const struct point *top = experiment_point_at(experiment, 0, experiment->point_count - 1);
+    double score = efficiency_score(experiment, 0);
+    double theirs = efficiency_baseline_score(experiment, 0);
+
+    conclude(draft, "The score is %s operations per joule over all loads",
+             phrase_number(score).text);
+    if (theirs > 0)
+        conclude(draft, ", against %s in the baseline (%s)", phrase_number(theirs).text,
+                 phrase_change(score / theirs).text);
+    conclude(draft, ". Power goes from %s W when idle to %s W at %s.",
+             phrase_number(samples_mean(&idle->samples, watts).value).text,
+             phrase_number(samples_mean(&top->samples, watts).value).text, figure_of(draft, top));
+    if (theirs > 0) {
+        advise(draft,
+               "A higher score is better. Before you act on a small difference, see whether "
+               "the loads bear it out%s.",
+               experiment->spec.repeat > 1 ? "" : ", or " REPEAT_ADVICE);
+        return;
+    }
+    draft->lead = experiment_column(experiment, "ops_per_joule");
+    advise(draft, "For the most work per joule, run it at %s, if you can accept the latency there.",
+           name_of(draft, extreme_point(draft, 1, NULL)));
+}
+
 static void tell_finding(struct draft *draft)
 {
     static void (*const tell[])(struct draft *) = {
@@ -458,6 +488,10 @@ static void tell_finding(struct draft *draft)
                                       ? answer_most_changed(experiment)
                                       : NULL;
 
+    if (experiment->curve_count == 1 && efficiency_score(experiment, 0) > 0) {
+        tell_efficiency(draft);
+        return;
+    }
     /* A baseline in which nothing varies differs from the points of a sweep by their settings. */
     if (changed && (experiment->kind == KIND_REPEAT || changed->baseline.runs > 0)) {
         tell_baseline(draft, changed);

@@ -545,7 +545,8 @@ size_t phrase_lead_column(const struct experiment *experiment)
 
     for (size_t i = 0; i < spec->requirement_count && !is_sweep; i++)
         if (spec->requirements[i].kind == REQUIRE_WORSE_BY && !spec->requirements[i].each &&
-            spec->requirements[i].higher_is_better)
+            spec->requirements[i].higher_is_better &&
+            !metric_is_of_power(spec->requirements[i].metric))
             return experiment_column(experiment, spec->requirements[i].metric);
     if (!is_sweep && lone_copy(experiment))
         return experiment_column_of(experiment, lone_copy(experiment), "mibps");

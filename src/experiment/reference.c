@@ -63,7 +63,9 @@ struct estimate reference_ratio(const struct experiment *experiment, const struc
 {
     const struct samples *reference = reference_samples(experiment, point);
 
-    if (!reference || experiment->columns.of_targets[column].pattern)
+    if (!reference || experiment->columns.of_targets[column].pattern ||
+        (reference->power_sources != point->samples.power_sources &&
+         metric_is_of_power(experiment->columns.names[column])))
         return (struct estimate){ 0 };
     return samples_ratio(&point->samples, reference, column, !experiment->baseline.path);
 }

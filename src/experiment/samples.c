@@ -283,6 +283,8 @@ static void add_row(struct samples *samples, const struct columns *columns,
     size_t row_bytes = columns->count * sizeof(double);
     size_t first = samples->runs * columns->count;
 
+    if (!samples->power_sources)
+        samples->power_sources = summary->power_sources;
     samples->columns = columns->count;
     samples->values = memory_grow(samples->values, samples->runs, row_bytes);
     samples->cautious = memory_grow(samples->cautious, samples->runs++, row_bytes);
@@ -290,7 +292,8 @@ static void add_row(struct samples *samples, const struct columns *columns,
         const char *name = of_target ? columns->of_targets[i].name : columns->names[i];
         double *value = &samples->values[first + i];
 
-        if (!metrics_find(&summary->metrics, name, value) || *value < 0)
+        if (!metrics_find(&summary->metrics, name, value) || *value < 0 ||
+            (summary->power_sources != samples->power_sources && metric_is_of_power(name)))
             *value = NAN;
         samples->cautious[first + i] =
             cautious_value(summary, name, of_target ? "" : columns->of_targets[i].target,

@@ -56,6 +56,7 @@ struct samples {
     /* Summed over the runs: the worst target's metric of that name, over its I/Os due. */
     double backlog_shares;
     double shortfall_shares;
+    uint32_t power_sources; /* of the first run with any. A run with others lacks those metrics */
     enum check_status trust;
     struct raised_checks raised;
     struct target_samples *targets; /* in profile order */

@@ -254,6 +254,8 @@ static bool is_background_of_scenarios(const struct experiment *experiment, size
 /* Whether a column is shown although the answer does not rest on it. */
 static bool is_background(const struct experiment *experiment, size_t column, size_t latency)
 {
+    if (metric_is_of_power(experiment->columns.names[column]))
+        return column != experiment_column(experiment, "joules");
     if (experiment->scenario_count > 0)
         return is_background_of_scenarios(experiment, column);
 
@@ -307,12 +309,14 @@ static void add_columns(struct table *table, const struct experiment *experiment
     for (size_t column = 0; column < experiment->columns.count; column++) {
         const char *metric = experiment->columns.names[column];
         bool matters = column == lead || is_required(experiment, column);
+        bool is_result = matters || column == latency ||
+                         (experiment->first_point->has_load && metric_is_of_power(metric));
 
         if (matters || column == latency || is_background(experiment, column, latency))
             add_column(
                 table, experiment,
                 text_format("%s%s", phrase_column(experiment, column).text, phrase_unit(metric)),
-                matters || column == latency ? CELL_MEAN : CELL_BACKGROUND, column);
+                is_result ? CELL_MEAN : CELL_BACKGROUND, column);
         if (column == lead || (matters && has_room))
             add_column(table, experiment, text_copy(""), CELL_MARGIN, column);
     }

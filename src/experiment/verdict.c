@@ -6,6 +6,7 @@
 
 #include "analysis/scenarios.h"
 #include "base/memory.h"
+#include "experiment/efficiency.h"
 #include "experiment/reference.h"
 #include "metric/metric.h"
 #include "profile/points.h"
@@ -58,7 +59,8 @@ static bool is_rate(const struct require_spec *requirement)
 {
     enum quantity quantity = metric_def_of(requirement->metric)->quantity;
 
-    return quantity == QUANTITY_IOPS || quantity == QUANTITY_MIBPS;
+    return quantity == QUANTITY_IOPS || quantity == QUANTITY_MIBPS ||
+           quantity == QUANTITY_PER_JOULE;
 }
 
 static bool is_latency(const struct require_spec *requirement)
@@ -167,6 +169,9 @@ static struct judgement judge_change(const struct experiment *experiment,
 
     if (theirs.count == 0)
         return doubted(judgement, DOUBT_REFERENCE_LACKS_METRIC);
+    if (samples->power_sources != reference->power_sources &&
+        metric_is_of_power(requirement->metric))
+        return doubted((struct judgement){ .limit = judgement.limit }, DOUBT_OTHER_POWER);
     if (judgement.figure.count == 0 || (requirement->higher_is_better && theirs.value == 0))
         return doubted(judgement, DOUBT_REFERENCE_IS_ZERO);
     if (reference->trust == CHECK_INVALID)
@@ -269,10 +274,14 @@ static bool is_failed_floor(const struct experiment *experiment, const struct po
     return has_metrics;
 }
 
-/* A change is not judged at the point that the others are compared with, nor at a probe. */
+/* A change is not judged at the point that the others are compared with, nor at a probe. Nor is
+ * the work per joule where none was asked for. */
 static bool is_exempt(const struct experiment *experiment, const struct point *point,
                       const struct require_spec *requirement)
 {
+    if (metric_def_of(requirement->metric)->quantity == QUANTITY_PER_JOULE &&
+        efficiency_is_idle(experiment, point))
+        return true;
     return requirement->kind == REQUIRE_WORSE_BY && (reference_point(experiment, point) == point ||
                                                      !experiment_point_counts(experiment, point));
 }
@@ -292,6 +301,11 @@ static struct judgement judge_samples(const struct experiment *experiment,
 
     enum doubt flaw = flaw_in(experiment, samples, requirement, &judgement);
 
+    if (judgement.doubt == DOUBT_NO_METRIC && metric_is_of_power(requirement->metric))
+        return doubted(judgement, DOUBT_NO_POWER);
+    if (flaw == DOUBT_IDLE && metric_is_of_power(requirement->metric) &&
+        efficiency_is_idle(experiment, point))
+        flaw = DOUBT_NONE;
     if (flaw == DOUBT_NONE && judgement.verdict == VERDICT_PASS && experiment->runs_retried > 0)
         flaw = DOUBT_RETRIED;
     if (flaw == DOUBT_NONE && judgement.verdict == VERDICT_PASS && experiment->has_unlimited_errors)

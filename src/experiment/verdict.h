@@ -27,6 +27,8 @@ enum doubt {
     DOUBT_INVALID_RUN,
     DOUBT_INVALID_REFERENCE,
     DOUBT_OTHER_SCENARIOS, /* than the baseline's */
+    DOUBT_NO_POWER,
+    DOUBT_OTHER_POWER, /* the reference had another source */
     DOUBT_IDLE,
     DOUBT_INCOMPLETE_MIX,
     DOUBT_OVERLOADED,

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "host/health.h"
 #include "host/layout.h"
 #include "host/storage.h"
 #include "host/topology.h"
@@ -40,6 +41,7 @@ struct device_evidence {
     bool counted;
     struct device_counts total;
     struct device_counts *series; /* one for each of evidence.sample_end_ns */
+    struct health before, after;  /* the load, with its warm-up and cool-down */
 };
 
 /* Bytes that a file share's client exchanged with its server, or that a process caused to move. */

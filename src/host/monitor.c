@@ -160,6 +160,10 @@ struct monitor *monitor_open(const struct monitor_request *request)
         if (file->has_layout)
             monitor->evidence->files[i].layout = layout_read(file->fd, file->range);
     }
+    for (size_t i = 0; i < storage->device_count; i++)
+        if (storage->devices[i].below.count == 0)
+            monitor->evidence->devices[i].before =
+                health_read(monitor->root, storage->devices[i].name);
     monitor->cgroups = cgroup_folders(monitor->root, "cpu");
     while (monitor->cgroups[monitor->cgroup_count])
         monitor->cgroup_count++;
@@ -378,6 +382,13 @@ struct evidence *monitor_end(struct monitor *monitor)
     monitor->evidence = NULL;
     monitor->begun = false;
     return evidence;
+}
+
+void monitor_read_health(const char *root, struct evidence *evidence)
+{
+    for (size_t i = 0; evidence && i < evidence->storage.device_count; i++)
+        if (evidence->storage.devices[i].below.count == 0)
+            evidence->devices[i].after = health_read(root, evidence->storage.devices[i].name);
 }
 
 void monitor_close(struct monitor *monitor)

@@ -37,5 +37,9 @@ void monitor_tick(struct monitor *monitor);
 /* Call once, just after the window closes. The caller owns the result; NULL if never begun. */
 struct evidence *monitor_end(struct monitor *monitor);
 
+/* Adds the health of the drives to what monitor_end gave, which may be NULL. Call it once the load
+ * has stopped. `root` is "" for this machine. */
+void monitor_read_health(const char *root, struct evidence *evidence);
+
 /* With or without monitor_end. Accepts NULL. */
 void monitor_close(struct monitor *monitor);

@@ -19,6 +19,9 @@ const struct quantity_def quantities[] = {
     [QUANTITY_PERCENT] = { 2, 0, "5%" },
     [QUANTITY_MICROSECONDS] = { 3, 0, "4us" },
     [QUANTITY_SECONDS] = { 6, 0, "90, 90s or 500ms" },
+    [QUANTITY_WATTS] = { 2, 4, "250, 250W or 1.2kW" },
+    [QUANTITY_JOULES] = { 2, 4, "9000, 9000J or 9kJ" },
+    [QUANTITY_PER_JOULE] = { 2, 4, "500 or 2k" },
 };
 
 /* Defines a metric's function as an expression in `sums` and `def`. */
@@ -44,6 +47,9 @@ FORMULA(seconds, sums->passes_ns / (double)NS_PER_S)
 FORMULA(outage, sums->outage_ns / (double)NS_PER_MS)
 FORMULA(cpu, sums->cpu_percent)
 FORMULA(cpu_per_io, sums->process_cpu_ns / (double)NS_PER_US / (double)sums->completed.count)
+FORMULA(watts, sums->watts)
+FORMULA(joules, (sums->watts * sums->seconds))
+FORMULA(ops_per_joule, sums->shares_watts ? NAN : rate(sums, def) / sums->watts)
 
 /* Some of the requests that the window cut off have only a least latency. So in all that follows,
  * they may raise a figure but never lower it. */
@@ -125,6 +131,11 @@ const struct metric_def metric_defs[] = {
     { "cpu", QUANTITY_PERCENT, SCOPE_RUN, .compute = cpu, .merge = MERGE_MEAN },
     { "cpu_us_per_io", QUANTITY_MICROSECONDS, SCOPE_RUN, OPS_TRANSFER, cpu_per_io,
       .merge = MERGE_MEAN, .basis = "ios" },
+    { "watts", QUANTITY_WATTS, SCOPE_RUN, .compute = watts, .traits = METRIC_OF_POWER },
+    { "joules", QUANTITY_JOULES, SCOPE_RUN, .compute = joules, .traits = METRIC_OF_POWER },
+    { "ops_per_joule", QUANTITY_PER_JOULE, SCOPE_RUN, OPS_PRIMARY, ops_per_joule,
+      .traits = METRIC_OF_POWER | METRIC_HIGHER_IS_BETTER, .at_end = "sustained_ops",
+      .noun = "ops/J" },
     { 0 },
 };
 

@@ -17,6 +17,9 @@ enum quantity {
     QUANTITY_PERCENT,
     QUANTITY_MICROSECONDS,
     QUANTITY_SECONDS,
+    QUANTITY_WATTS,
+    QUANTITY_JOULES,
+    QUANTITY_PER_JOULE,
 };
 
 struct quantity_def {
@@ -47,6 +50,8 @@ struct metric_sums {
     /* Of the machine; NAN if not known. */
     double cpu_percent;
     double process_cpu_ns; /* in the window */
+    double watts;
+    bool shares_watts; /* with other ranks' work */
 };
 
 /* The least that a metric can be taken over. It exists for each larger scope too. */
@@ -76,6 +81,7 @@ enum metric_trait {
     METRIC_BEST_CASE = 1 << 3, /* requests that are left waiting cannot make it worse */
     METRIC_OF_IOS = 1 << 4, /* it counts I/Os, which scenarios and their own operations are not */
     METRIC_OF_BYTES = 1 << 5,
+    METRIC_OF_POWER = 1 << 6, /* figures from different sources cannot be compared */
 };
 
 struct metric_def {
@@ -135,6 +141,13 @@ bool metric_pattern_matches(const char *pattern, const char *target);
 
 /* The row for a whole name, or NULL. */
 const struct metric_def *metric_def_of(const char *text);
+
+static inline bool metric_is_of_power(const char *name)
+{
+    const struct metric_def *def = metric_def_of(name);
+
+    return def && def->traits & METRIC_OF_POWER;
+}
 
 /* The decimals that a metric is printed with; 6 for an unknown name. A slow rate gets more. */
 int metric_decimals(const char *name, double value);

@@ -24,6 +24,10 @@ const struct member run_members[] = {
     MEMBER(outcome, submit_batch, "SubmitBatch", MERGE_MAX),
     MEMBER(outcome, registered_buffers, "RegisteredBuffers", MERGE_FIRST),
     MEMBER(outcome, steady_rounds, "SteadyRounds", MERGE_FIRST),
+    MEMBER(outcome, power.watts, "Watts", MERGE_FIRST),
+    MEMBER(outcome, power.sources, "PowerSources", MERGE_FIRST),
+    MEMBER(outcome, power.window_ns, "PowerWindowNs", MERGE_FIRST),
+    MEMBER(outcome, power.is_elsewhere, "PowerElsewhere", MERGE_FIRST),
     { 0 },
 };
 

@@ -99,6 +99,18 @@ static void merge_backends(struct outcome *into, struct outcome *from)
     }
 }
 
+/* The sum of some hosts would pass for that of all. */
+static void merge_power(struct outcome_power *into, const struct outcome_power *from)
+{
+    if (into->watts > 0 && (from->watts > 0 || from->is_elsewhere))
+        *into = (struct outcome_power){ .watts = into->watts + from->watts,
+                                        .sources = into->sources | from->sources,
+                                        .window_ns =
+                                            least_above_zero(into->window_ns, from->window_ns) };
+    else
+        *into = (struct outcome_power){ 0 };
+}
+
 void outcome_merge(struct outcome *into, struct outcome *from)
 {
     uint64_t window_ns = max_u64(into->window_ns, from->window_ns);
@@ -113,6 +125,7 @@ void outcome_merge(struct outcome *into, struct outcome *from)
     outcome_stretch_window(from, window_ns);
     members_merge(run_members, into, from);
     merge_backends(into, from);
+    merge_power(&into->power, &from->power);
     merge_targets(into, from);
     take_threads(into, from);
     outcome_free(from);

@@ -1,5 +1,6 @@
 /* What was observed in one run. Plain data that owns its memory; all zeros is empty. */
 #pragma once
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -124,6 +125,15 @@ struct outcome_thread {
     size_t row_count;
 };
 
+/* What the machine drew in the window. Of the ranks on one host, only the first measures it. */
+struct outcome_power {
+    double watts;       /* 0: there is no figure */
+    uint32_t sources;   /* of enum power_source */
+    uint64_t window_ns; /* the shortest over which a host measured it */
+    bool is_shared;     /* other ranks' work is in these watts */
+    bool is_elsewhere;  /* another rank measures this host */
+};
+
 struct outcome {
     enum run_end end;
     bool provisional;       /* it was saved as it went on, and so is END_INTERRUPTED */
@@ -140,6 +150,7 @@ struct outcome {
 
     enum steady_result steady;
     uint32_t steady_rounds;
+    struct outcome_power power;
 
     struct outcome_target *targets; /* in profile order; none if the set-up failed */
     size_t target_count;
@@ -152,6 +163,14 @@ struct outcome {
 static inline bool outcome_has_error(const struct outcome *outcome)
 {
     return outcome->end == END_FAILED || outcome->end == END_HUNG;
+}
+
+/* NAN if there is no figure. Nobody knows what a host drew after its own window had ended. */
+static inline double outcome_watts(const struct outcome *outcome)
+{
+    const struct outcome_power *power = &outcome->power;
+
+    return power->watts > 0 && power->window_ns >= outcome->window_ns / 10 * 9 ? power->watts : NAN;
 }
 
 /* What a target's own rates are taken over. */

@@ -48,6 +48,11 @@ static const struct {
     { QUANTITY_MICROSECONDS, "ms", 1e3, 1 },
     { QUANTITY_SECONDS, "ms", 1, 1e3 },
     { QUANTITY_SECONDS, "s", 1, 1 },
+    { QUANTITY_WATTS, "W", 1, 1 },
+    { QUANTITY_WATTS, "kW", 1e3, 1 },
+    { QUANTITY_JOULES, "J", 1, 1 },
+    { QUANTITY_JOULES, "kJ", 1e3, 1 },
+    { QUANTITY_PER_JOULE, "k", 1e3, 1 },
 };
 
 static bool has_scenario(const struct node *scope, const char *name)

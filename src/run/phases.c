@@ -17,6 +17,7 @@
 /* The machine's and the workers' counters, around the window. */
 struct readings {
     struct monitor *monitor;
+    struct power_sampler *power;
     uint64_t opened_ns;
     uint64_t closed_ns;
     uint64_t *busy_ns;          /* of each worker: at the opening, and then since it */
@@ -129,6 +130,7 @@ static void read_usage(const struct watch *watch, struct readings *readings)
 static void close_readings(struct watch *watch, struct readings *readings, struct outcome *outcome)
 {
     readings->closed_ns = clock_now_ns();
+    power_end_window(readings->power, readings->closed_ns);
     for (size_t i = 0; i < watch->plan->worker_count; i++)
         readings->busy_ns[i] =
             max_u64(engine_busy_ns(watch->engine, i), readings->busy_ns[i]) - readings->busy_ns[i];
@@ -139,11 +141,22 @@ static void close_readings(struct watch *watch, struct readings *readings, struc
             thread_usage_change(readings->usage[i], engine_usage(watch->engine, i));
 }
 
+static bool flushes_at_end(const struct engine_plan *plan)
+{
+    for (size_t i = 0; i < plan->target_count; i++)
+        if (plan->targets[i].workload->upkeep.flushes_at_end)
+            return true;
+    return false;
+}
+
 static void set_window(struct watch *watch, const struct span_spec *span,
-                       const struct run_times *times, uint64_t start_ns)
+                       const struct run_times *times, struct readings *readings, uint64_t start_ns)
 {
     engine_set_window(watch->engine, start_ns, times->duration_ns, span->cooldown_ns);
     watch->state = engine_wait(watch->engine, 0);
+    power_set_window(readings->power, start_ns,
+                     flushes_at_end(watch->plan) ? TIME_NEVER
+                                                 : add_capped(start_ns, times->duration_ns));
 }
 
 /* Starts the load, and returns when the window opens; false if it never does. */
@@ -164,7 +177,7 @@ static bool warm_up(struct watch *watch, const struct span_spec *span,
     uint64_t origin_ns = shortly(watch);
     uint64_t start_ns = add_capped(origin_ns, warmup_ns);
     if (span->steady_round_ns == 0)
-        set_window(watch, span, times, start_ns);
+        set_window(watch, span, times, readings, start_ns);
     engine_release(watch->engine, origin_ns);
     watch->snapshots->origin_ns = origin_ns;
     if (measure_at_once)
@@ -178,17 +191,9 @@ static bool warm_up(struct watch *watch, const struct span_spec *span,
         return false;
     open_readings(watch, readings);
     if (span->steady_round_ns > 0)
-        set_window(watch, span, times, shortly(watch));
+        set_window(watch, span, times, readings, shortly(watch));
     read_usage(watch, readings);
     return true;
-}
-
-static bool flushes_at_end(const struct engine_plan *plan)
-{
-    for (size_t i = 0; i < plan->target_count; i++)
-        if (plan->targets[i].workload->upkeep.flushes_at_end)
-            return true;
-    return false;
 }
 
 static void measure(struct watch *watch, struct readings *readings, struct outcome *outcome)
@@ -229,9 +234,10 @@ static uint64_t longest_late_ns(const struct outcome *outcome)
 }
 
 bool phases_run(struct watch *watch, const struct span_spec *span, const struct run_times *times,
-                struct monitor *monitor, struct outcome *outcome)
+                struct monitor *monitor, struct power_sampler *power, struct outcome *outcome)
 {
     struct readings readings = { .monitor = monitor,
+                                 .power = power,
                                  .busy_ns =
                                      memory_zeroed(watch->plan->worker_count, sizeof(uint64_t)) };
 

@@ -1,5 +1,6 @@
 /* Takes workers that are ready through warm-up, measurement and cool-down. Private to run/. */
 #pragma once
+#include "host/power.h"
 #include "profile/times.h"
 #include "run/watch.h"
 
@@ -12,4 +13,4 @@ bool phases_agree(const struct run_setting *setting, bool ready, uint64_t *sum);
 /* Returns with the load stopped and the measurements collected into the outcome. False if requests
  * are still in flight. */
 bool phases_run(struct watch *watch, const struct span_spec *span, const struct run_times *times,
-                struct monitor *monitor, struct outcome *outcome);
+                struct monitor *monitor, struct power_sampler *power, struct outcome *outcome);

@@ -7,7 +7,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "host/power.h"
 #include "journal/writer.h"
+#include "metric/metric.h"
 #include "plan/backends.h"
 #include "plan/ledgers.h"
 #include "plan/read_back.h"
@@ -319,17 +321,55 @@ static void finish_reopening(struct run *run)
     run->outcome->error = err;
 }
 
+/* Whether a user would miss the figure. Most runs get one only because the machine has a sensor. */
+static bool wants_power(const struct run *run)
+{
+    const struct span_spec *span = run->request.span;
+
+    for (size_t i = 0; span->experiment && i < span->experiment->requirement_count; i++)
+        if (metric_is_of_power(span->experiment->requirements[i].metric))
+            return true;
+    return span->has_load || run->setting->power_meter;
+}
+
+static struct power_sampler *start_power(const struct run *run, uint64_t duration_ns)
+{
+    if (run->setting->host_rank > 0)
+        return NULL;
+    return power_start(
+        &(struct power_request){ "", run->setting->power_meter, duration_ns, wants_power(run) });
+}
+
+static void finish_power(const struct run *run, struct power_sampler *sampler)
+{
+    struct power_figure figure = power_finish(sampler);
+
+    run->outcome->power = (struct outcome_power){
+        .watts = figure.watts,
+        .sources = figure.source,
+        .window_ns = figure.source ? run->outcome->window_ns : 0,
+        .is_shared = run->setting->shares_host,
+        .is_elsewhere = run->setting->host_rank > 0,
+    };
+}
+
 static void execute(struct run *run)
 {
     struct monitor *monitor = open_monitor(run);
     struct outcome *outcome = run->outcome;
     struct run_times times = times_of_run(run->request.span, run->request.batch_ns);
+    struct power_sampler *power = start_power(run, times.duration_ns);
 
+    /* Spinning to be punctual would make a light load draw nearly as much as a full one. */
+    if (power && wants_power(run))
+        run->plan.engine.may_spin = false;
     run->plan.engine.meters.all_stages = snapshots_follow_stages(&run->setting->hooks);
     run->reopener = reopener_start(&run->plan, &run->request);
     start_with_fallback(run);
     plan_describe(&run->plan, &run->request, outcome);
-    conclude(run, phases_run(&run->watch, run->request.span, &times, monitor, outcome));
+    conclude(run, phases_run(&run->watch, run->request.span, &times, monitor, power, outcome));
+    monitor_read_health("", outcome->evidence);
+    finish_power(run, power);
     finish_reopening(run);
     monitor_close(monitor);
     plan_name_starved_sets(&run->plan, outcome);

@@ -99,10 +99,12 @@ struct run_setting {
     struct ledgers *ledgers;
     struct journal *journal; /* or NULL */
     struct run_events events;
-    FILE *log; /* takes the dots of -P and the lines of -v */
+    const char *power_meter; /* the command, or NULL */
+    FILE *log;               /* takes the dots of -P and the lines of -v */
     uint32_t rank;
     uint32_t rank_count; /* 1 on a single host */
     uint32_t host_rank;  /* the number among the ranks on this machine */
+    bool shares_host;    /* with other ranks */
     uint64_t *began_ns;  /* when the batch's first run had its targets prepared; 0 until then */
     struct run_hooks hooks;
 };

@@ -287,6 +287,35 @@ static void write_activity(struct xml_writer *writer, const struct device_eviden
     xml_close(writer);
 }
 
+static void write_health(struct xml_writer *writer, const struct health *before,
+                         const struct health *after)
+{
+    if (!before->has_temperature && !after->has_temperature && !after->has_log)
+        return;
+    xml_open(writer, "Health");
+    if (before->has_temperature)
+        xml_attribute(writer, "StartCelsius", "%.0f", before->celsius);
+    if (after->has_temperature)
+        xml_attribute(writer, "EndCelsius", "%.0f", after->celsius);
+    if (before->has_limit)
+        xml_attribute(writer, "WarningCelsius", "%.0f", before->limit_celsius);
+    if (after->has_log) {
+        write_counted(writer, "WearPercent", after->wear_percent);
+        write_counted(writer, "LifetimeBytesWritten", after->written_bytes);
+        write_counted(writer, "LifetimeMediaErrors", after->media_errors);
+    }
+    if (before->has_log && after->has_log) {
+        write_counted(writer, "StartWearPercent", before->wear_percent);
+        write_counted(writer, "BytesWritten",
+                      counter_change(before->written_bytes, after->written_bytes));
+        write_counted(writer, "MediaErrors",
+                      counter_change(before->media_errors, after->media_errors));
+        write_counted(writer, "ThrottledSeconds",
+                      counter_change(before->throttled_seconds, after->throttled_seconds));
+    }
+    xml_close(writer);
+}
+
 static void write_device(struct xml_writer *writer, const struct storage *storage, size_t index,
                          const struct evidence *evidence)
 {
@@ -318,6 +347,8 @@ static void write_device(struct xml_writer *writer, const struct storage *storag
     write_array_state(writer, &device->array);
     if (evidence && evidence->devices[index].counted)
         write_activity(writer, &evidence->devices[index], evidence);
+    if (evidence)
+        write_health(writer, &evidence->devices[index].before, &evidence->devices[index].after);
     xml_close(writer);
 }
 

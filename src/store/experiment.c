@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "experiment/answer.h"
 #include "experiment/comparison.h"
+#include "experiment/efficiency.h"
 #include "experiment/headline.h"
 #include "experiment/label.h"
 #include "experiment/phrase.h"
@@ -175,6 +176,12 @@ static void place_attribute(struct xml_writer *writer, const char *name,
                   experiment_point_id(experiment, experiment_point_at(experiment, curve, place)));
 }
 
+static void score_attribute(struct xml_writer *writer, const char *name, double score)
+{
+    if (!isnan(score))
+        metric_attribute(writer, name, "ops_per_joule", score);
+}
+
 static void write_curve(struct xml_writer *writer, const struct experiment *experiment,
                         size_t curve)
 {
@@ -186,6 +193,7 @@ static void write_curve(struct xml_writer *writer, const struct experiment *expe
         name_point(writer, experiment, experiment_point_at(experiment, curve, 0), PHRASE_ACROSS);
     else
         xml_attribute_if(writer, "Label", "");
+    score_attribute(writer, "OpsPerJoule", efficiency_score(experiment, curve));
     if (experiment_knee(experiment, curve, &knee)) {
         if (!knee.rising) {
             place_attribute(writer, "Knee", experiment, curve, knee.at);
@@ -435,6 +443,8 @@ void experiment_write(FILE *out, const struct experiment *experiment)
         xml_attribute_if(&writer, "Stopped", summary_stop_name(experiment->rounds_end));
     xml_attribute(&writer, "Metric", "%s", metrics[phrase_lead_column(experiment)]);
     xml_attribute(&writer, "LatencyMetric", "%s", metrics[phrase_latency_column(experiment)]);
+    if (experiment->curve_count == 1)
+        score_attribute(&writer, "OpsPerJoule", efficiency_score(experiment, 0));
 
     write_sentences(&writer, experiment);
     write_axes(&writer, experiment);

@@ -9,6 +9,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "experiment/phrase.h"
+#include "host/power_source.h"
 #include "store/classic.h"
 #include "store/codec.h"
 #include "store/evidence.h"
@@ -138,10 +140,31 @@ static void open_summary(struct xml_writer *writer, const struct span_spec *span
     write_findings(writer, &summary->metrics, &summary->checks);
 }
 
+static void write_power(struct xml_writer *writer, const struct outcome *outcome,
+                        const struct metrics *metrics)
+{
+    double watts = metrics_value(metrics, "watts");
+
+    if (isnan(watts))
+        return;
+
+    char *names = power_source_names(outcome->power.sources);
+    char *words = power_source_words(outcome->power.sources);
+
+    xml_open(writer, "Power");
+    xml_attribute(writer, "Source", "%s", names);
+    xml_text(writer, "%s W, or %s operations per joule, measured by %s", phrase_number(watts).text,
+             phrase_number(metrics_value(metrics, "ops_per_joule")).text, words);
+    xml_close(writer);
+    free(words);
+    free(names);
+}
+
 void summary_write(struct xml_writer *writer, const struct span_spec *span,
                    const struct outcome *outcome, const struct run_summary *summary)
 {
     open_summary(writer, span, outcome, summary);
+    write_power(writer, outcome, &summary->metrics);
     for (size_t i = 0; i < summary->rank_count; i++)
         write_rank(writer, &summary->ranks[i], i);
     for (size_t i = 0; i < outcome->target_count; i++)
@@ -414,6 +437,7 @@ bool summary_read(const xmlNode *element, struct run_summary *summary, struct ou
         !read_workers(element, outcome, err) ||
         !classic_read_threads(element->parent, outcome, err))
         return false;
+    summary->power_sources = isnan(outcome_watts(outcome)) ? 0 : outcome->power.sources;
     if (exact)
         return true;
     classic_add_rows_to_targets(outcome);

@@ -26,6 +26,7 @@
     <unit kind="count" from="0" factor="1" name=""/>
     <unit kind="count" from="10000" factor="1000" name="k"/>
     <unit kind="count" from="800000" factor="1000000" name="M"/>
+    <unit kind="watts" from="0" factor="1" name=" W"/>
     <unit kind="percent" from="0" factor="1" name="%"/>
     <unit kind="change" from="0" factor="1" name="%" sign="+"/>
   </xsl:variable>

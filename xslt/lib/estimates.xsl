@@ -26,6 +26,7 @@
         f:supported-digits($value, ($metric/@High - $metric/@Value) * $scale), $limits[$scale = 1])"/>
     <func:result select="f:if(f:is-number($value), concat(f:significant($value, $digits),
         f:if($kind = 'ms', ' ms'), f:if($kind = 'seconds', ' s'), f:if($kind = 'percent', '%'),
+        f:if($kind = 'watts', ' W'),
         f:if($kind = 'bytes', ' B'), f:if($kind = 'mibps', f:if($scale = 1, ' MiB/s', ' MB/s'))), $none)"/>
   </func:function>
 

@@ -87,6 +87,7 @@
               f:if(@RegisteredBuffers = 'true', ', registered buffers')))"/>
     </fact>
     <fact name="fallback"><xsl:value-of select="Fallback"/></fact>
+    <fact name="power"><xsl:value-of select="Power"/></fact>
     <xsl:if test="@SteadyState">
       <fact name="steady state">
         <xsl:value-of select="concat(translate(@SteadyState, '-', ' '), ' after ',
@@ -128,6 +129,15 @@
             f:if(@WaitMilliseconds, concat(', wait ', f:time(@WaitMilliseconds))),
             f:if(@Discards &gt; 0 or @Discards and $trims,
                 concat(', ', f:plural(@Discards, 'discard'), ' (', @Discarded, ')')))"/>
+      </fact>
+    </xsl:for-each>
+    <xsl:for-each select="Storage/Device/Health">
+      <fact name="health of {../@Name}">
+        <xsl:value-of select="r:list(concat(r:item(@StartCelsius, '', ' °C before'),
+            r:item(@EndCelsius, '', ' °C after'), r:item(@WarningCelsius, 'warns at ', ' °C'),
+            r:item(@ThrottledSeconds, 'throttled for ', ' s'),
+            f:if(@BytesWritten, concat(', ', f:bytes(@BytesWritten), ' written')),
+            r:item(@MediaErrors, 'new media errors: '), r:item(@WearPercent, '', '% worn')))"/>
       </fact>
     </xsl:for-each>
   </xsl:template>

@@ -16,9 +16,10 @@
     <xsl:variable name="measure" select="r:measure($name)"/>
     <xsl:variable name="scope"
         select="substring($name, 1, string-length($name) - string-length($measure) - 1)"/>
-    <func:result select="concat(f:if($measure = 'iops', 'IOPS',
+    <func:result select="concat(f:if($measure = 'iops', 'IOPS', f:if($measure = 'watts', 'Power',
+            f:if($measure = 'joules', 'Energy', f:if($measure = 'ops_per_joule', 'Work per joule',
             f:if($measure = 'ops', 'Operations/s', f:if($measure = 'mibps', 'Throughput',
-        concat(f:if($measure = 'mean', 'Mean', $measure), f:if(r:unit($name) = 'ms', ' latency'))))),
+        concat(f:if($measure = 'mean', 'Mean', $measure), f:if(r:unit($name) = 'ms', ' latency')))))))),
         f:if($scope, concat(' (', f:if(contains($scope, '*'), 'worst of '), translate($scope, '.', ' '),
             ')')))"/>
   </func:function>
@@ -61,6 +62,9 @@
         <xsl:when test="$measure = 'sustained'">the rate that still held at the end of a run</xsl:when>
         <xsl:when test="$measure = 'mibps'">data moved in a second</xsl:when>
         <xsl:when test="$measure = 'seconds'">how long all the work took</xsl:when>
+        <xsl:when test="$measure = 'watts'">the average that was drawn, in watts</xsl:when>
+        <xsl:when test="$measure = 'joules'">what one run used, in joules</xsl:when>
+        <xsl:when test="$measure = 'ops_per_joule'"><xsl:value-of select="$many"/> a second for each watt</xsl:when>
         <xsl:when test="$measure = 'cpu'">how busy the processors were</xsl:when>
         <xsl:when test="$measure = 'mean'">the average time that one <xsl:value-of select="$one"/> takes</xsl:when>
         <xsl:when test="$measure = 'min'">the time of the fastest <xsl:value-of select="$one"/></xsl:when>
@@ -104,7 +108,8 @@
     <xsl:variable name="experiment" select="."/>
     <xsl:variable name="few" select="not(Point[$most-strips + 1])"/>
     <xsl:variable name="metrics"
-        select="set:distinct(@Metric | @LatencyMetric | Requirement/@Metric)
+        select="set:distinct(@Metric | @LatencyMetric | Requirement/@Metric
+            | Point/Metric/@Name[. = 'watts' or . = 'ops_per_joule'])
             [. = $experiment/Point/Metric/@Name]"/>
     <xsl:variable name="style"
         select="f:if(@Kind = 'repeat', f:if(@Runs &gt; 1 and not(Baseline), 'rounds'),
@@ -206,7 +211,10 @@
             f:if($experiment/Curve/@Knee, concat('A ring marks ', $x:knee-key, ' ')),
             f:if($unsure, 'It could lie anywhere in the wide band. ')),
             f:if(position() = 2 and $experiment/Point/Metric/@Low,
-                'The bar on a dot is the range that holds the true mean, with 95% confidence.'))}">
+                'The bar on a dot is the range that holds the true mean, with 95% confidence.'))}{
+            f:if(r:unit(.) = 'ms' and $loads = 100
+                and key('runs-of-span', $experiment/@Span)/Load/@MostOps,
+                ' At 100% the load has no schedule, so its latency leaves out the wait in line.')}">
       <xsl:call-template name="chart-heading">
         <xsl:with-param name="id" select="'curve'"/>
       </xsl:call-template>
@@ -351,7 +359,8 @@
         select="$experiment/@Kind = 'comparison' or $experiment/@Kind = 'repeat'"/>
     <!-- A rate gets worse by falling; everything else, by rising. -->
     <xsl:variable name="worse" select="1 - 2
-        * contains(' iops ops mibps ios count bytes sustained ', concat(' ', r:measure(.), ' '))"/>
+        * contains(' iops ops mibps ios count bytes sustained ops_per_joule ',
+            concat(' ', r:measure(.), ' '))"/>
     <strips id="change:{translate(., '&lt;&amp;', '')}"
         title="{x:title-in($experiment, .)}, difference" unit="change"
         note="{f:if($worse = 1, 'left', 'right')} of 0 is better"

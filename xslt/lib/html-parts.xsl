@@ -190,7 +190,9 @@
           f:if(../@Metric != 'seconds', 'ops '), f:if($loads[not(@Scenarios)], 'iops '),
           f:if(r:value(., 'mibps') &gt; 0 and not($loads/@Copies = 'true'), 'mibps '), 'mean ')"/>
       <xsl:call-template name="tiles">
-        <xsl:with-param name="names" select="concat(f:if($loads/@Scenarios, $of-scenarios,
+        <xsl:with-param name="names" select="concat(f:if(../@OpsPerJoule,
+            concat(../@Metric, ' watts ops_per_joule ', ../@LatencyMetric, ' ')),
+            f:if($loads/@Scenarios, $of-scenarios,
             concat(f:if(../@Metric = 'ops', 'ops '), x:rate-metrics($lead),
                 r:metric-of($awaited | $lead[not($awaited)], 'mean '))),
             ../@LatencyMetric, ' cpu')"/>

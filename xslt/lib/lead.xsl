@@ -310,7 +310,10 @@
   <func:function name="r:plain-detail">
     <xsl:variable name="told" select="r:headline($experiments | $plain-runs)"/>
     <xsl:variable name="whole" select="r:plain-answer($plain-runs)"/>
-    <func:result select="f:if(starts-with($whole, $told), normalize-space(substring-after($whole, $told)), $whole)"/>
+    <xsl:variable name="rest"
+        select="f:if(starts-with($whole, $told), normalize-space(substring-after($whole, $told)), $whole)"/>
+    <xsl:variable name="power" select="$plain-runs[not($plain-runs[2])]/Power"/>
+    <func:result select="concat($rest, f:if($power, concat(f:if($rest, ' '), 'Power: ', $power, '.')))"/>
   </func:function>
 
   <!-- The advice -->

@@ -297,6 +297,7 @@
       <xsl:when test="$measure = 'mibps' or $measure = 'bytes' or $measure = 'seconds'">
         <func:result select="$measure"/>
       </xsl:when>
+      <xsl:when test="$measure = 'watts'"><func:result select="$measure"/></xsl:when>
       <xsl:when test="$measure = 'cpu'"><func:result select="'percent'"/></xsl:when>
       <xsl:otherwise><func:result select="'count'"/></xsl:otherwise>
     </xsl:choose>
@@ -311,6 +312,7 @@
       <xsl:when test="$unit = 'seconds'"><func:result select="f:time($value * 1000)"/></xsl:when>
       <xsl:when test="$unit = 'mibps'"><func:result select="f:bandwidth($value)"/></xsl:when>
       <xsl:when test="$unit = 'bytes'"><func:result select="f:bytes($value)"/></xsl:when>
+      <xsl:when test="$unit = 'watts'"><func:result select="concat(f:figure($value), ' W')"/></xsl:when>
       <xsl:when test="$unit = 'percent'">
         <func:result select="concat(format-number($value, '0.#'), '%')"/>
       </xsl:when>

@@ -64,6 +64,8 @@
         remedy="Run again with larger file sets">the scenarios ran out of files</check>
     <check id="replay" title="Replay not exact"
         remedy="Run the whole trace again, unpacked and on fast storage of its own">the storage did not get the trace's requests as they stand</check>
+    <check id="thermal" title="Drive too hot"
+        remedy="Cool the drive, and run again">a drive was hot enough to slow itself down</check>
     <check id="straggler" title="One lags behind"
         remedy="Check the one that lags before you rely on the rest">a target or host was far slower than its peers</check>
     <check remedy="Mend what it names, and run again">a check found a fault</check>
@@ -217,6 +219,9 @@
       <term name="sustained">the rate that still held at the end of a run</term>
     </xsl:if>
     <xsl:if test="$blocks"><term name="queue depth">how many requests a thread has under way at once</term></xsl:if>
+    <xsl:if test="$tests/Point/Metric/@Name = 'ops_per_joule'">
+      <term name="ops/J">operations per joule, which is the rate divided by the watts</term>
+    </xsl:if>
     <xsl:if test="$tests[@Kind = 'sweep']">
       <term name="knee">the lightest load that gets 90% of the top speed</term>
     </xsl:if>

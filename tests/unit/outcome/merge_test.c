@@ -96,3 +96,31 @@ TEST(folded_threads_keep_their_sums_and_their_number)
     ck_assert_double_eq(xpath_number(xml, "//Thread/Target/IOCount"), 100);
     ck_assert_double_eq(xpath_number(xml, "//Thread/Target/Iops/Bucket/@Total"), 200);
 }
+
+/* Beside a host of 100 W and one of 1 W, which measured for 10,000 ns. */
+static const struct {
+    struct outcome other;
+    double watts;
+} hosts[] = {
+    { { .window_ns = 10000, .power = { 60, 4, 10000, false, false } }, 160 },
+    { { .window_ns = 10000, .power = { .is_elsewhere = true } }, 100 },
+    { { .window_ns = 10000 }, NAN },
+    { { .window_ns = 5000, .power = { 60, 1, 5000, false, false } }, NAN },
+    { { .window_ns = 20000, .power = { .is_elsewhere = true } }, NAN },
+};
+
+TEST_EACH(power_adds_up_only_if_every_host_has_it, hosts)
+{
+    struct outcome all = { .window_ns = 10000, .power = { 100, 1, 10000, true, false } };
+    struct outcome other = hosts[_i].other;
+
+    outcome_merge(&all, &other);
+    outcome_merge(&all,
+                  &(struct outcome){ .window_ns = 10000, .power = { 1, 1, 10000, false, false } });
+    if (isnan(hosts[_i].watts)) {
+        ck_assert(isnan(outcome_watts(&all)));
+        return;
+    }
+    ck_assert_double_eq(outcome_watts(&all), hosts[_i].watts + 1);
+    ck_assert_uint_eq(all.power.sources, 1 | hosts[_i].other.power.sources);
+}

@@ -1,0 +1,325 @@
+#include "host/power_command.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "base/clock.h"
+#include "base/memory.h"
+
+#define DIGITS "0123456789"
+#define BLANKS " \t\r"
+
+/* The supervisor puts lines of its own among the command's: this byte, and then "start" or the
+ * status in two letters from A. */
+#define MARK "\036"
+
+/* Lines that come closer together than this were not measured one after another. */
+#define TOGETHER_NS (20 * NS_PER_MS)
+
+enum { LINE_BYTES = 256, PIPE_BYTES = 65536 };
+
+struct power_command {
+    pid_t supervisor;
+    int lifeline_fd, out_fd, err_fd;
+    char line[LINE_BYTES]; /* so far; the rest of a long one is dropped */
+    size_t line_bytes;
+    char complaint[LINE_BYTES]; /* the latest on its standard error */
+    uint64_t since_ns;          /* its last start or reading */
+    uint64_t first_ns;          /* these two are of the readings since its last start */
+    size_t count;
+};
+
+/* The supervisor. It is forked from a process with threads, so it keeps to system calls. Its
+ * standard input is a pipe that ends when diskspd does. */
+
+static _Noreturn void become_command(const char *text)
+{
+    sigset_t none;
+
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    close(STDIN_FILENO);
+    if (open("/dev/null", O_RDONLY) == STDIN_FILENO)
+        execl("/bin/sh", "sh", "-c", text, (char *)NULL);
+    _exit(127);
+}
+
+/* Those that have left the command's process group, as under timeout(1), become children of the
+ * supervisor when their parents end. */
+static void signal_children(int number)
+{
+    char list[4096];
+    int fd = open("/proc/thread-self/children", O_RDONLY);
+    ssize_t bytes = read(fd, list, sizeof list);
+    pid_t child = 0;
+
+    close(fd);
+    for (ssize_t i = 0; i < bytes; i++) {
+        if (list[i] == ' ' && child > 0)
+            kill(child, number);
+        child = list[i] == ' ' ? 0 : 10 * child + (list[i] - '0');
+    }
+}
+
+/* SIGTERM comes first, so that a client can log out of its BMC, and sudo can pass it on. */
+static void end_family(pid_t group)
+{
+    enum { STEP_MS = 5, POLITE_STEPS = 40, STEPS = 160 };
+
+    for (int step = 0; step < STEPS; step++) {
+        pid_t reaped;
+
+        while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+            continue;
+        if (reaped < 0)
+            return;
+        if (step == 0 || step == POLITE_STEPS)
+            kill(-group, step ? SIGKILL : SIGTERM);
+        signal_children(step < POLITE_STEPS ? SIGTERM : SIGKILL);
+        poll(NULL, 0, STEP_MS);
+    }
+}
+
+/* As a shell gives it; -1 if diskspd let go first. */
+static int await_status(pid_t child, int signal_fd)
+{
+    struct pollfd watched[] = { { STDIN_FILENO, POLLIN, 0 }, { signal_fd, POLLIN, 0 } };
+    struct signalfd_siginfo unused;
+    int how = 0;
+
+    for (pid_t reaped; (reaped = waitpid(-1, &how, WNOHANG)) != child;)
+        if (reaped <= 0 && (poll(watched, COUNT_OF(watched), -1) < 0 || watched[0].revents ||
+                            read(signal_fd, &unused, sizeof unused) < 0))
+            return -1;
+    return WIFEXITED(how) ? WEXITSTATUS(how) : STATUS_SIGNAL + WTERMSIG(how);
+}
+
+static bool tell(const char *line)
+{
+    return write(STDOUT_FILENO, line, strlen(line)) > 0;
+}
+
+static _Noreturn void supervise(const char *text, uint64_t period_ns, const int fds[3])
+{
+    sigset_t signals;
+
+    setsid();
+    sigfillset(&signals);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_NAME, "power-meter");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    for (int fd = 0; fd < 3; fd++)
+        if (fds[fd] == fd ? fcntl(fd, F_SETFD, 0) < 0 : dup2(fds[fd], fd) < 0)
+            _exit(1);
+    closefrom(STDERR_FILENO + 1);
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+
+    int signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
+
+    while (signal_fd >= 0 && tell(MARK "start\n")) {
+        uint64_t next_ns = clock_now_ns() + period_ns;
+        pid_t child = _Fork();
+
+        if (child == 0)
+            become_command(text);
+        if (child < 0)
+            break;
+
+        int status = await_status(child, signal_fd);
+        const char line[] = { '\n', *MARK, (char)('A' + status / 16), (char)('A' + status % 16),
+                              '\n', '\0' };
+
+        end_family(child);
+        if (status < 0 || !tell(line) || status > 0 ||
+            poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1,
+                 (int)(counter_change(clock_now_ns(), next_ns) / NS_PER_MS)) != 0)
+            break;
+    }
+    _exit(0);
+}
+
+struct power_command *power_command_start(const char *text, uint64_t period_ns, struct error *err)
+{
+    int lifeline[2] = { -1, -1 }, out[2] = { -1, -1 }, errors[2] = { -1, -1 };
+    bool has_pipes = pipe2(lifeline, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0 &&
+                     pipe2(errors, O_CLOEXEC) == 0;
+    struct power_command *command = memory_zeroed(1, sizeof *command);
+
+    command->supervisor = has_pipes ? fork() : -1;
+    if (command->supervisor == 0)
+        supervise(text, period_ns, (const int[]){ lifeline[0], out[1], errors[1] });
+    if (command->supervisor < 0)
+        error_note_system(err, errno, "cannot be started");
+    close(lifeline[0]);
+    close(out[1]);
+    close(errors[1]);
+    command->lifeline_fd = lifeline[1];
+    command->out_fd = out[0];
+    command->err_fd = errors[0];
+    if (command->supervisor > 0)
+        return command;
+    power_command_stop(command);
+    return NULL;
+}
+
+void power_command_stop(struct power_command *command)
+{
+    if (!command)
+        return;
+    close(command->lifeline_fd);
+    close(command->out_fd);
+    close(command->err_fd);
+    for (int ms = 0;
+         ms < 1000 && command->supervisor > 0 && waitpid(command->supervisor, NULL, WNOHANG) == 0;
+         ms++)
+        clock_sleep_until(clock_now_ns() + NS_PER_MS);
+    free(command);
+}
+
+/* What it prints. */
+
+/* Watts in the unit that the text starts with. Any other word is a remark. */
+static double unit_watts(const char *text, bool is_attached)
+{
+    static const struct {
+        const char *name;
+        double watts;
+    } units[] = {
+        { "W", 1 },           { "watt", 1 },          { "watts", 1 },         { "kW", 1e3 },
+        { "mW", 1e-3 },       { "uW", 1e-6 },         { "\u00b5W", 1e-6 },    { "\u03bcW", 1e-6 },
+        { "kilowatts", 1e3 }, { "milliwatts", 1e-3 }, { "microwatts", 1e-6 }, { "Wh", NAN },
+        { "kWh", NAN },       { "mWh", NAN },         { "J", NAN },           { "V", NAN },
+        { "mV", NAN },        { "volts", NAN },       { "A", NAN },           { "mA", NAN },
+        { "amps", NAN },      { "VA", NAN },          { "%", NAN },
+    };
+    size_t length = strcspn(text, BLANKS ",;.");
+
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (strlen(units[i].name) == length && strncasecmp(text, units[i].name, length) == 0)
+            return units[i].watts;
+    return is_attached && length > 0 ? NAN : 1;
+}
+
+double power_command_parse(const char *line)
+{
+    char number[LINE_BYTES], *rest;
+
+    snprintf(number, sizeof number, "%s", line + strspn(line, BLANKS "+"));
+
+    char *mark = number + strspn(number, DIGITS);
+    size_t decimals = *mark ? strspn(mark + 1, DIGITS) : 0;
+    bool may_be_thousands = (*mark == ',' || *mark == ' ') && decimals == 3 && *number != '0';
+
+    if (may_be_thousands || (mark == number && *mark != '.') || tolower(*mark) == 'x')
+        return NAN;
+    if (*mark == ',' && decimals > 0)
+        *mark = '.';
+
+    double value = strtod(number, &rest);
+
+    if ((*rest == '.' || (*rest == ',' && rest - mark == 4)) && isdigit((unsigned char)rest[1]))
+        return NAN;
+    value *= unit_watts(rest + strspn(rest, BLANKS), !isspace((unsigned char)*rest));
+    return value >= POWER_LEAST_WATTS && value <= POWER_MOST_WATTS ? value : NAN;
+}
+
+static bool take_exit(const struct power_command *command, int status, struct error *err)
+{
+    if (status != 0)
+        return error_set(err, "ended with status %d%s%s", status, *command->complaint ? ": " : "",
+                         command->complaint);
+    if (command->count == 0)
+        return error_set(err, "ended without a reading%s%s", *command->complaint ? ": " : "",
+                         command->complaint);
+    /* The mean of two power supplies would be half of what the machine draws. */
+    if (command->count > 1 && command->since_ns - command->first_ns < TOGETHER_NS)
+        return error_set(err, "printed several readings at once and ended; print their sum if they "
+                              "are of several supplies, or else flush each line");
+    return true;
+}
+
+/* Adds the line's watts to the reading, and counts it. */
+static bool take_line(struct power_command *command, uint64_t now_ns, struct power_reading *reading,
+                      size_t *count, struct error *err)
+{
+    char *line = command->line;
+
+    line[command->line_bytes] = '\0';
+    command->line_bytes = 0;
+    if (!line[strspn(line, BLANKS)])
+        return true;
+    if (strcmp(line, MARK "start") == 0) {
+        command->since_ns = now_ns;
+        command->count = 0;
+        return true;
+    }
+    if (*line == *MARK && strlen(line) == 3)
+        return take_exit(command, 16 * (line[1] - 'A') + line[2] - 'A', err);
+
+    double watts = power_command_parse(line);
+
+    if (isnan(watts))
+        return error_set(err,
+                         "printed \"%.60s\", but each line must start with watts from 0.001 to "
+                         "100000, without a mark between the thousands",
+                         line);
+    if ((*count)++ == 0)
+        reading->since_ns = command->since_ns;
+    if (command->count++ == 0)
+        command->first_ns = now_ns;
+    reading->watts += (watts - reading->watts) / (double)*count;
+    reading->at_ns = command->since_ns = now_ns;
+    return true;
+}
+
+bool power_command_read(struct power_command *command, struct power_reading *reading,
+                        struct error *err)
+{
+    struct pollfd watched[] = { { command->out_fd, POLLIN, 0 }, { command->err_fd, POLLIN, 0 } };
+    char bytes[PIPE_BYTES];
+    ssize_t got = 0;
+    size_t count = 0;
+
+    *reading = (struct power_reading){ 0 };
+    if (poll(watched, COUNT_OF(watched), 100) <= 0)
+        return true;
+    if (watched[1].revents && (got = read(command->err_fd, bytes, sizeof bytes - 1)) > 0) {
+        bytes[got] = '\0';
+        if (*bytes != '\n')
+            snprintf(command->complaint, sizeof command->complaint, "%.*s",
+                     (int)min_u64(strcspn(bytes, "\n"), LINE_BYTES - 1), bytes);
+    }
+    if (!watched[0].revents)
+        return true;
+    if ((got = read(command->out_fd, bytes, sizeof bytes)) <= 0)
+        return error_set(err, "could not be kept running");
+
+    uint64_t now_ns = clock_now_ns();
+
+    for (ssize_t i = 0; i < got; i++) {
+        if (bytes[i] == '\n' || bytes[i] == '\r') {
+            if (!take_line(command, now_ns, reading, &count, err))
+                return false;
+        } else if (command->line_bytes + 1 < LINE_BYTES) {
+            command->line[command->line_bytes++] = (char)(bytes[i] ? bytes[i] : '?');
+        }
+    }
+    return true;
+}
