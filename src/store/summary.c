@@ -9,7 +9,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "experiment/phrase.h"
 #include "host/power_source.h"
 #include "store/classic.h"
 #include "store/codec.h"
@@ -144,6 +143,7 @@ static void write_power(struct xml_writer *writer, const struct outcome *outcome
                         const struct metrics *metrics)
 {
     double watts = metrics_value(metrics, "watts");
+    double work = metrics_value(metrics, "ops_per_joule");
 
     if (isnan(watts))
         return;
@@ -153,8 +153,8 @@ static void write_power(struct xml_writer *writer, const struct outcome *outcome
 
     xml_open(writer, "Power");
     xml_attribute(writer, "Source", "%s", names);
-    xml_text(writer, "%s W, or %s operations per joule, measured by %s", phrase_number(watts).text,
-             phrase_number(metrics_value(metrics, "ops_per_joule")).text, words);
+    xml_text(writer, "%.*f W, or %.*f operations per joule, measured by %s",
+             units_decimals(watts, 3, 0), watts, units_decimals(work, 3, 0), work, words);
     xml_close(writer);
     free(words);
     free(names);

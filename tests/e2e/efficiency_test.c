@@ -106,7 +106,7 @@ TEST_EACH(a_meter_may_exit_or_go_on, working)
     const char *out =
         shell_ok("diskspd -Rsummary -d1.5 " ON_FILE "--power-meter '%s'", working[_i]).out;
 
-    assert_contains(out, "Power: 90 W");
+    assert_contains(out, "Power: 90.0 W");
 }
 
 TEST(the_warm_up_and_the_cool_down_do_not_count)
