@@ -26,7 +26,6 @@
     <unit kind="count" from="0" factor="1" name=""/>
     <unit kind="count" from="10000" factor="1000" name="k"/>
     <unit kind="count" from="800000" factor="1000000" name="M"/>
-    <unit kind="watts" from="0" factor="1" name=" W"/>
     <unit kind="percent" from="0" factor="1" name="%"/>
     <unit kind="change" from="0" factor="1" name="%" sign="+"/>
   </xsl:variable>
@@ -35,7 +34,8 @@
   <func:function name="c:unit">
     <xsl:param name="kind"/>
     <xsl:param name="value"/>
-    <func:result select="$units[@kind = $kind][@from &lt;= math:abs($value) * 1.000001][last()]"/>
+    <func:result select="$units[@kind = $kind or @kind = 'count' and $kind = 'watts']
+        [@from &lt;= math:abs($value) * 1.000001][last()]"/>
   </func:function>
 
   <func:function name="c:label">

@@ -51,7 +51,7 @@ TEST(nested_zones_count_once)
     power_sensors_read_watts(&sensors, 0);
     for (size_t i = 0; i < COUNT_OF(zones); i++)
         count(zones[i].zone, zones[i].joules * 1000000);
-    assert_near(power_sensors_read_watts(&sensors, 2 * NS_PER_S), (100 + 12 + 80 + 8) / 2, 1e-9);
+    assert_near(power_sensors_read_watts(&sensors, 2 * NS_PER_S), (100 + 12 + 80 + 8) / 2.0, 1e-9);
     power_sensors_free(&sensors);
 }
 
@@ -183,7 +183,7 @@ TEST(only_the_window_counts_and_each_reading_for_its_time)
         add(&tally, tenth / 10.0, (tenth + 1) / 10.0, 400);
     add(&tally, 17, 18.5, 1);
     ck_assert(power_tally_mean(&tally, &watts, &err));
-    assert_near(watts, (4 * 100 + 2 * 400) / 6, 1e-3);
+    assert_near(watts, (4 * 100 + 2 * 400) / 6.0, 1e-3);
 }
 
 /* A reading each second, but for these. */
