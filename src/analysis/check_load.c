@@ -499,11 +499,16 @@ struct finding check_replay(const struct checked_target *target)
                           "%s. Unpack the trace, put it on faster storage, or lower the Load.",
                           units_time((double)seen->unfed_ns).text);
     if (seen->passes_left > 0)
-        return finding_of(target->run->outcome->end == END_COMPLETE ? CHECK_OK : CHECK_INVALID,
-                          "The run ended with %s of the trace's requests issued.",
+        return finding_of(target->run->outcome->end == END_COMPLETE ? CHECK_SUSPECT : CHECK_INVALID,
+                          "The run ended with %s of the trace's requests issued, and the rest may "
+                          "be harder. Let it run to the trace's end.",
                           share_done(seen).text);
     if (io_stats_errors(&seen->stats) > 0)
         return finding_of(CHECK_SUSPECT, "The trace came to its end, but some requests failed.");
+    if (target->spec->replay.is_incomplete)
+        return finding_of(CHECK_SUSPECT,
+                          "The trace is cut short or lacks some of the program's requests, so the "
+                          "load was lighter than the program's. Record it again.");
     return finding_of(CHECK_OK, "The whole trace was replayed.");
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define SCHEDULE_SLACK 0.02
+#define LAST_REQUEST_SLACK 1.25
 
 /* The queue's growth over the last stretch, scaled to the whole window. Filling an empty queue at
  * the start is left out that way, and so is what chance adds to a queue of that length. */
@@ -17,13 +18,24 @@ static double late_growth(const struct outcome_target *target, uint64_t window_n
     return (after - before - 2 * sqrt(before)) * (double)window_ns / (double)stretch_ns;
 }
 
+/* What the slowest sort of request takes when it meets no queue. A mean would not do, since it
+ * grows with the queue inside storage that falls behind. */
+static double unqueued_ns(const struct outcome_target *target)
+{
+    double slowest_ns = 0;
+
+    for (size_t i = 0; i < target->stats.count; i++)
+        slowest_ns = fmax(slowest_ns, (double)target->stats.ops[i].by[TIMING_SERVICE].tally.min_ns);
+    return slowest_ns;
+}
+
 /* Work that ends by itself has no queue left at its end, however late that comes. So what counts is
  * the share that was not done in its time, which includes a little for the last requests. */
 static double overrun(const struct outcome_target *target)
 {
     struct tally done = outcome_completed(target, OPS_PRIMARY);
-    double allowed_ns =
-        (double)target->schedule_ns * (1 + SCHEDULE_SLACK) + 2 * tally_mean_ns(&done);
+    double allowed_ns = (double)target->schedule_ns * (1 + SCHEDULE_SLACK) +
+                        LAST_REQUEST_SLACK * unqueued_ns(target);
 
     if (target->schedule_ns == 0 || (double)target->passes_ns <= allowed_ns)
         return 0;

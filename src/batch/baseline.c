@@ -6,9 +6,11 @@
 #include "analysis/scenarios.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/rng.h"
 #include "experiment/comparison.h"
 #include "profile/compare.h"
 #include "profile/read.h"
+#include "trace/event.h"
 
 /* One of the baseline's results. */
 struct candidate {
@@ -215,9 +217,12 @@ static void warn_of_weakness(const struct experiment *experiment, const char *pa
                        "it with --repeat so that its own noise counts too",
                        path);
     if (runs > 0 && experiment->baseline.other_scenarios)
-        notice_warning("the baseline %s ran other scenarios or file sets than time span %s, so no "
+        notice_warning("the baseline %s ran %s than time span %s, so no "
                        "WorseBy can pass; record it again with this profile",
-                       path, experiment->name);
+                       path,
+                       span_replays(experiment->first_point) ? "another trace or other scenarios"
+                                                             : "other scenarios or file sets",
+                       experiment->name);
 }
 
 static void take_answers(struct batch *batch, const struct batch *theirs)
@@ -230,16 +235,26 @@ static void take_answers(struct batch *batch, const struct batch *theirs)
     }
 }
 
-/* Whether each file target of one time span has its like in the other. */
+/* Of its scenarios or its trace; 0 if it has neither. */
+static uint64_t work_hash(const struct target_spec *target)
+{
+    const struct replay_spec *replay = &target->replay;
+
+    if (!replay->hash)
+        return scenarios_hash(&target->files);
+    return rng_derive(trace_key(replay->hash), trace_key(replay->disk ? replay->disk : "all"));
+}
+
+/* Whether each target of one time span that has scenarios or a trace has its like in the other. */
 static bool has_scenarios_of(const struct span_spec *span, const struct span_spec *other)
 {
     uint64_t *hashes = memory_zeroed(span->target_count, sizeof *hashes);
     bool has_all = true;
 
     for (size_t i = 0; i < span->target_count; i++)
-        hashes[i] = scenarios_hash(&span->targets[i].files);
+        hashes[i] = work_hash(&span->targets[i]);
     for (size_t i = 0; has_all && i < other->target_count; i++) {
-        uint64_t hash = scenarios_hash(&other->targets[i].files);
+        uint64_t hash = work_hash(&other->targets[i]);
 
         has_all = hash == 0;
         for (size_t k = 0; !has_all && k < span->target_count; k++)

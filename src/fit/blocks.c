@@ -16,20 +16,29 @@ enum {
     LEAST_WRITES_TO_A_FLUSH = 8,
 };
 
+/* A flush stands for a durable write, unless the target writes through. */
+static double flushes_of(const struct family *family)
+{
+    return family->ops[FIT_FLUSH].count +
+           (family_writes_through(family) ? 0 : family->ops[FIT_DURABLE].count);
+}
+
 static bool is_independent(const struct study *study, const struct role *role)
 {
-    const struct op_sum *ops = role->counts.ops;
-    double others = family_ops(&study->total) - family_ops(&role->counts);
+    const struct family *own = &role->counts, *total = &study->total;
+    double little = 0.05 * family_ops(total);
 
     if (!use_stays_open(role->behaviour.use))
         return false;
-    if (role->behaviour.asynchronous || ops[FIT_TRIM].count > 0.01 * family_ops(&role->counts))
+    if (role->behaviour.asynchronous || own->ops[FIT_TRIM].count > 0.01 * family_ops(own))
         return true;
-    if (ops[FIT_FLUSH].count * LEAST_WRITES_TO_A_FLUSH > ops[FIT_WRITE].count)
-        return ops[FIT_FLUSH].count < 0.002 * family_ops(&role->counts);
+    if (flushes_of(own) * LEAST_WRITES_TO_A_FLUSH > own->ops[FIT_WRITE].count &&
+        flushes_of(own) >= 0.002 * family_ops(own))
+        return false;
     /* A thread that also does other things waits for those, and only one target keeps that. */
-    return !study->is_serial || others < 0.05 * family_ops(&study->total) ||
-           family_busy_ns(&role->counts) > 0.95 * family_busy_ns(&study->total);
+    return !study->is_serial || family_ops(total) - family_ops(own) < little ||
+           (family_transfers(total) - family_transfers(own) < little &&
+            family_busy_ns(own) > 0.95 * family_busy_ns(total));
 }
 
 /* Returns the mean. */
@@ -128,6 +137,31 @@ static bool is_sector_aligned(const struct role *role)
             size_mix_unit(&role->counts.sizes[FIT_WRITE]) > 1);
 }
 
+static void fit_flushes(const struct model *model, struct model_target *target, size_t number,
+                        double writes)
+{
+    const struct family *family = &model->study->roles[number].counts;
+    struct model_block *block = &target->block;
+    double flushes = flushes_of(family), own_flushes = family->ops[FIT_FLUSH].count;
+
+    target->write_through = family_writes_through(family);
+    if (target->write_through)
+        model_add_load(model, target, number, FIT_DURABLE, (struct op_load){ .count = writes });
+    if (model_share(model, FIT_FLUSH, own_flushes, 0) == 0 &&
+        model_share(model, FIT_DURABLE, flushes - own_flushes, 0) == 0)
+        return;
+    block->flush_every = (uint64_t)fmin(fmax(round(writes / flushes), 1), 1e9);
+    block->flushes_metadata = !model->study->census.facts.has_disks && own_flushes > flushes / 2 &&
+                              !family_flushes_data_only(family);
+
+    double kept_share = writes / (double)block->flush_every / flushes;
+
+    model_add_load(model, target, number, FIT_FLUSH,
+                   (struct op_load){ .count = kept_share * own_flushes });
+    model_add_load(model, target, number, FIT_DURABLE,
+                   (struct op_load){ .count = kept_share * (flushes - own_flushes) });
+}
+
 /* `counts` are the reads, writes and trims that this target is to issue. */
 static void add_target(struct model *model, size_t number, const double counts[FIT_SIZED_OPS],
                        const char *suffix)
@@ -145,9 +179,10 @@ static void add_target(struct model *model, size_t number, const double counts[F
     target->is_block = true;
     target->pieces = transfers + counts[FIT_TRIM];
     /* Where the trace does not tell, the cache must not answer for the storage. */
-    target->direct = role->behaviour.direct ||
+    target->direct = family_direct_share(family) >= LEAST_DIRECT_SHARE ||
                      ((facts->has_disks || !facts->has_threads) && is_sector_aligned(role));
-    target->write_through = role->behaviour.synchronous && counts[FIT_WRITE] > 0;
+    target->direct_share =
+        facts->has_threads && !facts->has_disks ? family_direct_share(family) : target->direct;
     block->trim_percent = percent_of(counts[FIT_TRIM], target->pieces);
     block->write_percent = percent_of(counts[FIT_WRITE], transfers);
     block->grows = block->write_percent == 100 && family->appends > counts[FIT_WRITE] / 2 &&
@@ -168,13 +203,8 @@ static void add_target(struct model *model, size_t number, const double counts[F
             model, target, number, (enum fit_op)op,
             (struct op_load){ issued[op], issued[op] * means[op],
                               issued[op] * (100 - block->random_percent[op > 0]) / 100 });
-    if (writes > 0 && model_share(model, FIT_FLUSH, family->ops[FIT_FLUSH].count, 0) > 0) {
-        block->flush_every =
-            (uint64_t)fmin(fmax(round(writes / family->ops[FIT_FLUSH].count), 1), 1e9);
-        block->flushes_metadata = !facts->has_disks && !family_flushes_data_only(family);
-        model_add_load(model, target, number, FIT_FLUSH,
-                       (struct op_load){ .count = writes / (double)block->flush_every });
-    }
+    if (writes > 0)
+        fit_flushes(model, target, number, writes);
 }
 
 /* Trims have sizes of their own, and WriteRatio is a whole percentage. Where one target would get

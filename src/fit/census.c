@@ -263,7 +263,9 @@ static enum fit_op op_of(const struct known_file *file, const struct trace_event
         return is_directory ? FIT_OP_COUNT : FIT_CLOSE;
     case TRACE_FLUSH:
     case TRACE_FLUSH_DATA:
-        return is_directory ? FIT_FLUSH_DIRECTORY : FIT_FLUSH;
+        return event->flags & TRACE_FILE_SYSTEM ? FIT_FLUSH_ALL
+               : is_directory                   ? FIT_FLUSH_DIRECTORY
+                                                : FIT_FLUSH;
     case TRACE_LIST: /* a listing ends with a call that finds nothing */
         return event->length == 0 ? FIT_LIST : FIT_OP_COUNT;
     default:
@@ -311,7 +313,8 @@ static uint8_t count_transfer(struct known_file *file, struct family *family, en
         file->size_bytes = end;
     family->appends += appends ? calls : 0;
     family->direct += event->flags & TRACE_DIRECT ? calls : 0;
-    family->synchronous += op == FIT_WRITE && event->flags & TRACE_SYNC ? calls : 0;
+    family->direct_bytes += event->flags & TRACE_DIRECT ? (double)event->length : 0;
+    family->lacking_flags += event->flags & TRACE_NO_FLAGS ? calls : 0;
     family->asynchronous += event->flags & TRACE_ASYNC ? calls : 0;
     family->on_device += on_device ? calls : 0;
     return appends ? SAMPLE_APPENDS : 0;
@@ -359,6 +362,19 @@ static void follow_state(struct known_file *file, enum fit_op op, const struct t
         set_state(file, op == FIT_MISS ? FILE_ABSENT : FILE_PRESENT);
 }
 
+/* What a call does besides, and a scenario needs a step for. */
+static void count_implied(struct census *census, struct family *family, enum fit_op op,
+                          struct sample_event call, double count)
+{
+    struct sample_event *place = sample_next(&census->sample);
+
+    family->ops[op].count += count;
+    if (place)
+        *place =
+            (struct sample_event){ add_capped(call.time_ns, call.duration_ns), .file = call.file,
+                                   .thread = call.thread, .group = call.group, .op = (uint8_t)op };
+}
+
 static void count_event(struct census *census, const struct trace_event *event)
 {
     /* Of a disk, only the zones that are used count towards its size. */
@@ -384,7 +400,7 @@ static void count_event(struct census *census, const struct trace_event *event)
                                  .thread = event->thread, .op = (uint8_t)op };
     double calls = 1;
 
-    if (op != FIT_MISS && op != FIT_FAILURE)
+    if (op != FIT_MISS && op != FIT_FAILURE && op != FIT_FLUSH_ALL)
         count_file(census, file, family, event->file.path, op == FIT_CREATE);
     if (op < FIT_SIZED_OPS) {
         calls = (double)max_u64(divide_up(event->length, CENSUS_MOST_BYTES), 1);
@@ -412,16 +428,12 @@ static void count_event(struct census *census, const struct trace_event *event)
     kept.group = file->family;
     if (place)
         *place = kept;
-    /* The open that empties a file is also a truncation. */
     if (op == FIT_OPEN && event->flags & TRACE_EMPTIED) {
         file->size_bytes = 0;
-        family->ops[FIT_TRUNCATE].count++;
-        kept.op = FIT_TRUNCATE;
-        kept.time_ns = add_capped(kept.time_ns, kept.duration_ns);
-        kept.duration_ns = 0;
-        if ((place = sample_next(&census->sample)))
-            *place = kept;
+        count_implied(census, family, FIT_TRUNCATE, kept, 1);
     }
+    if (op == FIT_WRITE && event->flags & TRACE_SYNC)
+        count_implied(census, family, FIT_DURABLE, kept, calls);
 }
 
 void census_add(struct census *census, const struct trace_event *event)

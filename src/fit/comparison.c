@@ -99,8 +99,9 @@ void comparison_print(const struct model *model, FILE *out)
 
     fprintf(out, "%-26s%12s%12s%12s\n", study->seconds > 0 ? "In each second" : "In all", "Trace",
             "Profile", "Difference");
-    for (size_t op = 0; op < FIT_PROFILE_OPS; op++)
-        if (model_needs(model, (enum fit_op)op))
+    for (size_t op = 0; op < FIT_OP_COUNT; op++)
+        if (op == FIT_FLUSH_ALL ? study->total.ops[op].count > 0
+                                : op < FIT_PROFILE_OPS && model_needs(model, (enum fit_op)op))
             is_off |=
                 print_op(model, (enum fit_op)op, study->seconds > 0 ? study->seconds : 1, out);
     text_append(&text, "%s%s%s%s",

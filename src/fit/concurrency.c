@@ -5,6 +5,7 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "fit/family.h"
 
 enum { MOST_DEPTH = 1024 };
 
@@ -35,7 +36,7 @@ struct concurrency concurrency_measure(const struct sample *sample, uint16_t gro
         uint64_t end_ns = add_capped(event->time_ns, event->duration_ns);
         size_t left = 0;
 
-        if (group != ANY_GROUP && event->group != group)
+        if ((group != ANY_GROUP && event->group != group) || event->op == FIT_DURABLE)
             continue;
         /* Text traces round to microseconds, which must not make neighbours overlap. */
         for (size_t j = 0; j < depth && left < MOST_DEPTH - 1; j++)

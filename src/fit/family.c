@@ -10,6 +10,8 @@ const char *const fit_op_names[FIT_OP_COUNT] = {
     [FIT_WRITE] = "write",
     [FIT_TRIM] = "trim",
     [FIT_FLUSH] = "flush",
+    [FIT_DURABLE] = "durable write",
+    [FIT_FLUSH_ALL] = "sync",
     [FIT_FLUSH_DIRECTORY] = "directory flush",
     [FIT_CREATE] = "create",
     [FIT_OPEN] = "open",
@@ -54,7 +56,8 @@ void family_merge(struct family *into, const struct family *from)
     into->in_sequence[FIT_WRITE] += from->in_sequence[FIT_WRITE];
     into->appends += from->appends;
     into->direct += from->direct;
-    into->synchronous += from->synchronous;
+    into->direct_bytes += from->direct_bytes;
+    into->lacking_flags += from->lacking_flags;
     into->asynchronous += from->asynchronous;
     into->on_device += from->on_device;
     into->data_flushes += from->data_flushes;
@@ -75,7 +78,7 @@ double family_ops(const struct family *family)
     double count = 0;
 
     for (size_t op = 0; op < FIT_OP_COUNT; op++)
-        count += family->ops[op].count;
+        count += op == FIT_DURABLE ? 0 : family->ops[op].count;
     return count;
 }
 
@@ -106,6 +109,19 @@ double family_distinct_share(const struct family *family)
     return family->files > 1.5 * names ? names / family->files : 1;
 }
 
+bool family_writes_through(const struct family *family)
+{
+    return family->ops[FIT_DURABLE].count >
+           LEAST_WRITE_THROUGH_SHARE * family->ops[FIT_WRITE].count;
+}
+
+double family_direct_share(const struct family *family)
+{
+    return fmax(family->direct / fmax(family_transfers(family), 1),
+                family->direct_bytes /
+                    fmax(family->ops[FIT_READ].bytes + family->ops[FIT_WRITE].bytes, 1));
+}
+
 bool family_flushes_data_only(const struct family *family)
 {
     return family->data_flushes >
@@ -131,7 +147,7 @@ static enum file_use use_when_open(const struct family *family)
 {
     double reads = family->ops[FIT_READ].count, writes = family->ops[FIT_WRITE].count;
     bool writes_in_sequence = family->in_sequence[FIT_WRITE] >= 0.8 * writes;
-    bool durable = family->ops[FIT_FLUSH].count * 256 >= writes || family->synchronous > writes / 2;
+    bool durable = (family->ops[FIT_FLUSH].count + family->ops[FIT_DURABLE].count) * 256 >= writes;
 
     if (writes > reads && writes_in_sequence)
         return durable ? USE_LOG : USE_OUTPUT;
@@ -149,9 +165,9 @@ struct behaviour family_behaviour(const struct family *family, double all_ops)
     if (family->directories > 0 && family->files == 0)
         return (struct behaviour){ .use = USE_FOLDERS };
     if (stays_open(family, all_ops))
-        return (struct behaviour){ use_when_open(family), family->direct > half,
-                                   family->synchronous > ops[FIT_WRITE].count / 2,
-                                   family->asynchronous > half };
+        return (struct behaviour){ use_when_open(family),
+                                   family_direct_share(family) >= LEAST_DIRECT_SHARE,
+                                   family_writes_through(family), family->asynchronous > half };
     if (creations > 4 * family->files && ops[FIT_DELETE].count > creations / 2 &&
         ops[FIT_FLUSH].count > creations / 2)
         return (struct behaviour){ .use = USE_JOURNAL };

@@ -12,6 +12,8 @@ enum fit_op {
     FIT_WRITE,
     FIT_TRIM,
     FIT_FLUSH,
+    FIT_DURABLE, /* no call of its own: it follows a write with O_DSYNC, which is as good as a flush
+                  */
     FIT_FLUSH_DIRECTORY,
     FIT_CREATE,
     FIT_OPEN,
@@ -28,6 +30,7 @@ enum fit_op {
 
     /* No profile can issue the rest. */
     FIT_FLUSH_RANGE,
+    FIT_FLUSH_ALL,
     FIT_ALLOCATE,
     FIT_LINK,
     FIT_MAP,
@@ -48,13 +51,18 @@ struct op_sum {
 
 enum { FAMILY_REGISTERS = 64 };
 
+/* A target has one setting for all its I/O. Each errs to the side that does not flatter storage. */
+#define LEAST_DIRECT_SHARE 0.2
+#define LEAST_WRITE_THROUGH_SHARE 0.9
+
 struct family {
     struct op_sum ops[FIT_OP_COUNT];
     struct size_mix sizes[FIT_SIZED_OPS]; /* without the reads that found nothing */
 
     /* How many of the reads and writes were so. */
     double in_sequence[FIT_WRITE + 1]; /* going on where the file's last one ended */
-    double appends, direct, synchronous, asynchronous, on_device;
+    double appends, direct, asynchronous, on_device, lacking_flags;
+    double direct_bytes;
     double data_flushes, replacements; /* of the flushes, and of the renamings */
 
     double files, old_files, directories; /* old ones were there before the trace */
@@ -100,6 +108,13 @@ double family_busy_ns(const struct family *family);
 /* A file that the census had forgotten is counted again when it comes back. This corrects for it:
  * the share of `files` that are different ones. */
 double family_distinct_share(const struct family *family);
+
+/* Whether nearly all its writes are durable by themselves. */
+bool family_writes_through(const struct family *family);
+
+/* The share of its reads and writes that are direct, by their number or their bytes, whichever is
+ * higher. */
+double family_direct_share(const struct family *family);
 
 /* Whether most of its flushes are fdatasync. */
 bool family_flushes_data_only(const struct family *family);

@@ -19,7 +19,7 @@ bool model_needs(const struct model *model, enum fit_op op)
     double all_bytes = total->ops[FIT_READ].bytes + total->ops[FIT_WRITE].bytes;
 
     return sum->count > 0 && op != FIT_CLOSE && model_is_enough(model, sum, sum->count) &&
-           (op == FIT_FLUSH || sum->count >= 0.002 * family_ops(total) ||
+           (op == FIT_FLUSH || op == FIT_DURABLE || sum->count >= 0.002 * family_ops(total) ||
             sum->busy_ns > 0.01 * family_busy_ns(total) ||
             (op < FIT_SIZED_OPS && sum->bytes > 0.01 * all_bytes));
 }

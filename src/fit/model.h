@@ -87,7 +87,8 @@ struct model_target {
     struct model_files files;
     uint32_t threads;
     bool direct, write_through;
-    double pieces; /* the I/Os or scenarios that its Rate counts */
+    double direct_share; /* as the program had it */
+    double pieces;       /* the I/Os or scenarios that its Rate counts */
     struct op_load loads[FIT_OP_COUNT];
     double busy_ns; /* that the program spent on these operations */
 };

@@ -128,7 +128,7 @@ static void print_table(const struct study *study, FILE *out)
         for (size_t op = 0; op < FIT_OP_COUNT; op++) {
             if (rows[i] >> op & 1) {
                 print_row(study, &study->roles[i], (enum fit_op)op, out);
-                rest -= study->roles[i].counts.ops[op].count;
+                rest -= op == FIT_DURABLE ? 0 : study->roles[i].counts.ops[op].count;
             }
         }
     }

@@ -166,8 +166,9 @@ static void add_file(char **tag, const struct model_files *files,
     const struct model_set *set = &files->sets[step->set];
     bool is_current = current && current->set == step->set && current->file == step->file;
     /* A flush belongs to the file that was just written. */
-    bool stays = is_current && set->kind == SET_KEPT_OPEN && step->op != FIT_MISS &&
-                 (set->count == 1 || set->is_private || step->op == FIT_FLUSH);
+    bool stays =
+        is_current && set->kind == SET_KEPT_OPEN && step->op != FIT_MISS &&
+        (set->count == 1 || set->is_private || step->op == FIT_FLUSH || step->op == FIT_DURABLE);
 
     if (!is_picked && !stays)
         text_append(tag, " Set=\"%s\"", set->name);
@@ -182,6 +183,7 @@ static void add_step(char **text, const struct model_files *files,
         [FIT_READ] = DO_READ,
         [FIT_WRITE] = DO_WRITE,
         [FIT_FLUSH] = DO_FLUSH,
+        [FIT_DURABLE] = DO_FLUSH,
         [FIT_FLUSH_DIRECTORY] = DO_FLUSH_DIRECTORY,
         [FIT_CREATE] = DO_CREATE,
         [FIT_OPEN] = DO_OPEN,
@@ -214,7 +216,8 @@ static void add_step(char **text, const struct model_files *files,
     if (step->block_bytes > 0 ? block_bytes != MODEL_USUAL_BLOCK_BYTES
                               : block_bytes > MODEL_USUAL_BLOCK_BYTES)
         text_append(&tag, " BlockSize=\"%s\"", size_text(block_bytes).text);
-    if (step->data_only && (step->op == FIT_FLUSH || step->op == FIT_FLUSH_DIRECTORY))
+    if (step->op == FIT_DURABLE ||
+        (step->data_only && (step->op == FIT_FLUSH || step->op == FIT_FLUSH_DIRECTORY)))
         text_append(&tag, " Kind=\"data\"");
     if (step->op == FIT_MISS)
         text_append(&tag, " Missing=\"true\"");
@@ -386,7 +389,7 @@ static char *describe_target(const struct model *model, const struct model_targe
     double ops = 0;
 
     for (size_t op = 0; op < FIT_OP_COUNT; op++)
-        ops += target->loads[op].count;
+        ops += op == FIT_DURABLE ? 0 : target->loads[op].count;
 
     char *text = text_format("%s%% of the operations",
                              figures_percent(fmin(ops / family_ops(total), 1)).text);
@@ -397,6 +400,11 @@ static char *describe_target(const struct model *model, const struct model_targe
     text_append(&text, ".%s%s",
                 target->block.guesses_depth ? " The trace does not tell the depth." : "",
                 target->files.ends_with_names ? " The run ends once all its files are made." : "");
+    if (target->loads[FIT_DURABLE].count > 0 && !target->write_through)
+        text_append(&text, " A flush stands for each write with O_DSYNC.");
+    if (fabs(target->direct_share - target->direct) > 0.02)
+        text_append(&text, " %s%% of its I/O was direct, and here %s is.",
+                    figures_percent(target->direct_share).text, target->direct ? "all" : "none");
     if (target->files.grown_bytes >= (double)MIB)
         text_append(&text, " A run appends %s, and more under a higher Load.",
                     units_size((uint64_t)fmin(target->files.grown_bytes, 0x1p63)).text);

@@ -79,7 +79,7 @@ static const char *word_for(const struct study *study, const struct model_scenar
         enum file_use use = study->roles[step->role].behaviour.use;
 
         ops |= 1U << step->op;
-        commits |= step->op == FIT_FLUSH &&
+        commits |= (step->op == FIT_FLUSH || step->op == FIT_DURABLE) &&
                    (use == USE_LOG || use == USE_JOURNAL || (use_stays_open(use) && !has_log));
     }
     if (commits)
@@ -182,7 +182,7 @@ static struct op_load left_of(const struct fitter *fitter, size_t role, enum fit
     struct op_load left = { counts->ops[op].count - fitter->done[role][op].count,
                             counts->ops[op].bytes - fitter->done[role][op].bytes, 0 };
 
-    if (op == FIT_TRIM || (fitter->is_block[role] && op <= FIT_FLUSH))
+    if (op == FIT_TRIM || (fitter->is_block[role] && op <= FIT_DURABLE))
         return (struct op_load){ 0 };
     /* If only bytes are lacking, a few large calls make them up. */
     if (op <= FIT_WRITE && left.bytes > 0)
@@ -204,7 +204,7 @@ static void add_singles_of(struct fitter *fitter, size_t number, enum fit_op op)
     struct model *model = fitter->model;
     const struct role *role = &model->study->roles[number];
     struct op_load left = left_of(fitter, number, op);
-    bool goes_with_sequences = op <= FIT_FLUSH || !use_stays_open(role->behaviour.use);
+    bool goes_with_sequences = op <= FIT_DURABLE || !use_stays_open(role->behaviour.use);
     size_t target = fitter->target_of[number] != NO_TARGET && goes_with_sequences
                         ? fitter->target_of[number]
                         : rest_target(fitter);
@@ -264,35 +264,78 @@ static void add_singles(struct fitter *fitter)
 
 /* ---- The targets ---- */
 
-/* A target opens all its files in one way, so the most transfers decide. */
+/* Under WriteThrough, no flush need stand for a durable write. */
+static void drop_durable_steps(struct model_files *files)
+{
+    size_t scenarios = 0;
+
+    for (size_t i = 0; i < files->scenario_count; i++) {
+        struct model_scenario scenario = files->scenarios[i];
+
+        scenario.step_count = 0;
+        for (size_t j = 0; j < files->scenarios[i].step_count; j++)
+            if (scenario.steps[j].op != FIT_DURABLE)
+                scenario.steps[scenario.step_count++] = scenario.steps[j];
+        if (scenario.step_count > 0)
+            files->scenarios[scenarios++] = scenario;
+        else
+            free(scenario.steps);
+    }
+    files->scenario_count = scenarios;
+}
+
+/* A target opens all its files in one way. */
 static void fit_access(const struct study *study, struct model_target *target)
 {
-    double transfers = 0, writes = 0, direct = 0, synchronous = 0, steps = 0, threads = 0;
+    struct family sum = { 0 };
+    double steps = 0, threads = 0;
 
     for (size_t i = 0; i < target->files.scenario_count; i++) {
         const struct model_scenario *scenario = &target->files.scenarios[i];
 
-        target->pieces += scenario->count;
         for (size_t j = 0; j < scenario->step_count; j++) {
             const struct model_step *step = &scenario->steps[j];
             const struct role *role = &study->roles[step->role];
+            const struct op_sum *traced = &role->counts.ops[step->op];
             double calls = scenario->count * step->calls;
+            double bytes = step->block_bytes ? calls * traced->bytes / traced->count
+                                             : scenario->count * step->moved_bytes;
 
             steps += calls;
             threads += calls * role->threads;
-            if (step->op > FIT_WRITE)
-                continue;
-            transfers += calls;
-            direct += calls * role->counts.direct / family_transfers(&role->counts);
-            if (step->op == FIT_WRITE) {
-                writes += calls;
-                synchronous += calls * role->counts.synchronous / role->counts.ops[FIT_WRITE].count;
-            }
+            sum.ops[step->op].count += calls;
+            sum.ops[step->op].bytes += bytes;
+            sum.direct += step->op <= FIT_WRITE ? calls * family_direct_share(&role->counts) : 0;
+            sum.direct_bytes += bytes * family_direct_share(&role->counts);
         }
     }
     target->threads = study->is_serial ? 1 : (uint32_t)round(threads / steps);
-    target->direct = direct > transfers / 2;
-    target->write_through = synchronous > writes / 2;
+    target->direct_share = family_direct_share(&sum);
+    target->direct = target->direct_share >= LEAST_DIRECT_SHARE;
+    target->write_through = sum.ops[FIT_WRITE].count > 0 && family_writes_through(&sum);
+    if (target->write_through)
+        drop_durable_steps(&target->files);
+}
+
+/* A log that is rotated must not become one that grows for the whole run. A file that stays open
+ * cannot be deleted, but to cut it back frees its blocks as well. */
+static void add_rotations(const struct model *model, struct model_target *target)
+{
+    struct model_files *files = &target->files;
+
+    for (size_t i = 0; model->study->is_serial && i < files->set_count; i++) {
+        size_t role = files->sets[i].role;
+        const struct family *counts = &model->study->roles[role].counts;
+        double removals = counts->ops[FIT_DELETE].count + counts->replacements;
+
+        if (files->sets[i].kind != SET_KEPT_OPEN || removals < 2 ||
+            !use_stays_open(model->study->roles[role].behaviour.use) ||
+            counts->appends < counts->ops[FIT_WRITE].count / 2 || counts->appends == 0)
+            continue;
+        steps_add_single(model, files, role, FIT_TRUNCATE, fmax(removals, model->least_count), 0,
+                         AT_NEXT);
+        name_single(model, &files->scenarios[files->scenario_count - 1]);
+    }
 }
 
 static void round_to_sectors(struct model_files *files)
@@ -323,6 +366,9 @@ static void add_loads(const struct model *model, struct model_target *target)
             model_add_load(model, target, step->role, step->op,
                            (struct op_load){ calls, scenario->count * step->moved_bytes,
                                              in_sequence ? calls : 0 });
+            if (step->op == FIT_WRITE && target->write_through)
+                model_add_load(model, target, step->role, FIT_DURABLE,
+                               (struct op_load){ .count = calls });
         }
     }
 }
@@ -339,8 +385,14 @@ void scenarios_fit(struct model *model, const bool is_block[MOST_ROLES])
         fitter->target_of[i] = NO_TARGET;
     add_sequences(fitter);
     add_singles(fitter);
-    for (size_t i = fitter->first_target; i < model->target_count; i++)
-        fit_access(model->study, &model->targets[i]);
+    for (size_t i = fitter->first_target; i < model->target_count; i++) {
+        struct model_target *target = &model->targets[i];
+
+        add_rotations(model, target);
+        fit_access(model->study, target);
+        for (size_t j = 0; j < target->files.scenario_count; j++)
+            target->pieces += target->files.scenarios[j].count;
+    }
     sets_fit(model);
     for (size_t i = fitter->first_target; i < model->target_count; i++) {
         if (model->targets[i].direct)

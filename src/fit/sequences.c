@@ -136,7 +136,7 @@ static struct episode *episode_of(struct finder *finder, uint32_t thread)
 /* Which of the episode's files the event acts on, as far as a scenario could say so. */
 static int file_of(const struct episode *episode, const struct sample_event *event)
 {
-    bool needs_open = event->op <= FIT_FLUSH || event->op == FIT_CLOSE;
+    bool needs_open = event->op <= FIT_DURABLE || event->op == FIT_CLOSE;
     bool needs_name = event->op == FIT_STAT || event->op == FIT_TOUCH ||
                       event->op == FIT_TRUNCATE || event->op == FIT_RENAME ||
                       event->op == FIT_DELETE;
@@ -165,8 +165,9 @@ static bool goes_on(const struct episode *episode, const struct sample_event *ev
 
 static bool is_ending(enum fit_op op)
 {
-    return op == FIT_FLUSH || op == FIT_FLUSH_DIRECTORY || op == FIT_CLOSE || op == FIT_RENAME ||
-           op == FIT_DELETE || op == FIT_MAKE_DIRECTORY || op == FIT_REMOVE_DIRECTORY;
+    return op == FIT_FLUSH || op == FIT_DURABLE || op == FIT_FLUSH_DIRECTORY || op == FIT_CLOSE ||
+           op == FIT_RENAME || op == FIT_DELETE || op == FIT_MAKE_DIRECTORY ||
+           op == FIT_REMOVE_DIRECTORY;
 }
 
 static void abandon(struct episode *episode)
@@ -241,10 +242,49 @@ static void end_all(struct finder *finder)
     }
 }
 
+enum move { STAYS, GAINS_FLUSH, GIVES_WAY };
+
+/* A file may be opened again just to be flushed. A scenario of that would pick a clean file, so
+ * such a flush is moved to the write that it makes durable. Gives a move for each event. */
+static uint8_t *move_flushes(const struct study *study)
+{
+    enum { SLOTS = 16384 };
+    struct dirty_file {
+        uint32_t name;
+        const struct sample_event *write;
+        bool is_reopened;
+    } *files = memory_zeroed(SLOTS, sizeof *files);
+    const struct sample *sample = &study->census.sample;
+    uint8_t *moves = memory_zeroed(sample->count + 1, sizeof *moves);
+
+    for (size_t i = 0; i < sample->count; i++) {
+        const struct sample_event *event = &sample->events[i];
+        struct dirty_file *file = &files[event->file % SLOTS];
+
+        if (event->op == FIT_WRITE && !use_stays_open(study->roles[event->group].behaviour.use))
+            *file = (struct dirty_file){ event->file, event, false };
+        if (file->name != event->file || !file->write)
+            continue;
+        file->is_reopened |= event->op == FIT_OPEN;
+        if (event->op == FIT_RENAME)
+            files[(uint32_t)event->offset % SLOTS] =
+                (struct dirty_file){ (uint32_t)event->offset, file->write, file->is_reopened };
+        if (event->op == FIT_FLUSH && file->is_reopened && file->write->group == event->group) {
+            moves[file->write - sample->events] = GAINS_FLUSH;
+            moves[i] = GIVES_WAY;
+        }
+        if (event->op == FIT_FLUSH || event->op == FIT_DELETE)
+            file->write = NULL;
+    }
+    free(files);
+    return moves;
+}
+
 struct sequences sequences_find(const struct study *study, const bool ignored[MOST_ROLES])
 {
     const struct sample *sample = &study->census.sample;
     struct finder *finder = memory_zeroed(1, sizeof *finder);
+    uint8_t *moves = move_flushes(study);
 
     for (size_t i = 0; i < sample->count; i++) {
         const struct sample_event *event = &sample->events[i];
@@ -253,7 +293,8 @@ struct sequences sequences_find(const struct study *study, const bool ignored[MO
             end_all(finder);
             finder->lacks_start = true;
         }
-        if (ignored[event->group] || !is_part_of_episodes(&study->roles[event->group], event->op))
+        if (moves[i] == GIVES_WAY || ignored[event->group] ||
+            !is_part_of_episodes(&study->roles[event->group], event->op))
             continue;
 
         struct episode *episode = episode_of(finder, event->thread);
@@ -265,8 +306,12 @@ struct sequences sequences_find(const struct study *study, const bool ignored[MO
             add_event(episode, event);
         else if (episode->is_partial)
             episode->may_end = !has_open_file(episode);
+        if (moves[i] == GAINS_FLUSH)
+            add_event(episode, &(struct sample_event){
+                                   .file = event->file, .group = event->group, .op = FIT_FLUSH });
     }
     end_all(finder);
+    free(moves);
 
     struct sequences found = finder->found;
 

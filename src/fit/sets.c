@@ -29,6 +29,7 @@ struct set_use_sum {
 static struct set_use_sum sum_uses(const struct model_files *files, size_t set)
 {
     struct set_use_sum sum = { 0 };
+    bool is_cut_back = false;
 
     for (size_t i = 0; i < files->scenario_count; i++) {
         const struct model_scenario *scenario = &files->scenarios[i];
@@ -47,18 +48,21 @@ static struct set_use_sum sum_uses(const struct model_files *files, size_t set)
             sum.picked += (picks && !makes) || step->replaces ? calls : 0;
             sum.renamed += step->op == FIT_RENAME ? calls : 0;
             sum.lists += step->op == FIT_LIST ? calls : 0;
+            is_cut_back |= step->op == FIT_TRUNCATE;
             if (step->op == FIT_DELETE || step->op == FIT_REMOVE_DIRECTORY || step->replaces)
                 sum.removed += calls;
             if (step->op <= FIT_WRITE) {
                 sum.transfers += calls;
                 sum.appends += step->place == AT_END ? calls : 0;
-                if (step->place == AT_END && files->sets[set].kind == SET_KEPT_OPEN)
+                if (step->place == AT_END && files->sets[set].kind <= SET_OPENED)
                     sum.grown_bytes += calls * (double)step->bytes;
                 sum.largest_bytes = max_u64(
                     sum.largest_bytes, step->bytes * (step->place == AT_NEXT ? step->repeat : 1));
             }
         }
     }
+    if (is_cut_back)
+        sum.grown_bytes = 0;
     return sum;
 }
 
@@ -325,9 +329,9 @@ static void fit_set(struct model *model, struct model_target *target, size_t num
 
     model_name(model, set->name, role->word, suffixes[set->kind]);
     set->existing_percent = 100;
+    files->grown_bytes += uses.grown_bytes * run_share;
     if (set->kind == SET_KEPT_OPEN) {
         fit_kept(set, target, role, uses);
-        files->grown_bytes += uses.grown_bytes * run_share;
         return;
     }
     fit_plain_size(set, role, uses);

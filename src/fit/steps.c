@@ -90,6 +90,8 @@ static int set_for_op(const struct study *study, struct model_files *files, size
     case FIT_OPEN:
     case FIT_LIST:
         return set_for(files, role, SET_OPENED);
+    case FIT_TRUNCATE: /* needs its file to itself */
+        return set_for(files, role, study->is_serial ? SET_KEPT_OPEN : SET_OPENED);
     case FIT_STAT:
     case FIT_TOUCH:
         return set_for(files, role,

@@ -305,6 +305,18 @@ char *study_caveats(const struct study *study)
     for (size_t i = 0; i < COUNT_OF(sentences); i++)
         if (facts->caveats & sentences[i].caveat)
             text_append(&text, "%s%s", *text ? " " : "", sentences[i].text);
+    if (study->total.lacking_flags > 0.05 * family_transfers(&study->total))
+        text_append(&text,
+                    "%s%.0f%% of the I/O went to files that were open before strace came, so their "
+                    "flags are not known. If they have O_DSYNC or O_DIRECT, a profile needs "
+                    "WriteThrough or DisableOSCache.",
+                    *text ? " " : "",
+                    100 * study->total.lacking_flags / family_transfers(&study->total));
+    if (study->total.ops[FIT_FLUSH_ALL].count > 0)
+        text_append(&text,
+                    "%sThe program flushed whole file systems, which no profile can, so its writes "
+                    "cost more than a profile's.",
+                    *text ? " " : "");
     if (study->system_ops > 0)
         text_append(&text, "%sThe system's libraries and settings are left out (%s operations).",
                     *text ? " " : "", units_count((uint64_t)study->system_ops).text);

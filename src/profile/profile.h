@@ -221,7 +221,9 @@ struct replay_spec {
     char *path;                       /* NULL: there is none */
     const struct script_facts *facts; /* NULL in a profile that is stored, or only printed */
     uint64_t length_ns;               /* at the time span's Load */
+    char *hash, *disk;                /* each may be NULL */
     bool is_timed;
+    bool is_incomplete; /* the trace lacks some of what the program did */
     bool flushes;
     bool has_durable_writes;
 };

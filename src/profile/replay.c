@@ -87,6 +87,12 @@ static void warn_of_flaws(const struct script_facts *facts, struct origin origin
                          "the trace does not tell the offsets of %s of its requests, which count "
                          "from 0 [W71]",
                          units_count(facts->guessed_offsets).text);
+    if (facts->unknown_writes > 0)
+        diagnose_warning(
+            list, origin,
+            "the trace does not tell whether %s of its writes had O_DSYNC; if they did, "
+            "set WriteThrough [W71]",
+            units_count(facts->unknown_writes).text);
     if (facts->too_late > 0)
         diagnose_warning(list, origin,
                          "the trace has %s of its requests more than 65,536 places after their "
@@ -191,6 +197,8 @@ void replay_read(const struct node *node, struct target_spec *target)
         reads = 0;
     replay->is_timed =
         node_find(node, F_REPLAY_SECONDS) ? replay->length_ns > 0 : target->pace.rate_count == 0;
+    replay->is_incomplete =
+        facts->trace.lost_events > 0 || facts->trace.caveats & ~(unsigned)TRACE_SLOWED;
     replay->flushes = facts->counts[OP_FLUSH] > 0;
     replay->has_durable_writes = facts->has_durable_writes;
     block->block_bytes = max_u64(facts->largest_bytes, facts->align_bytes);

@@ -207,6 +207,7 @@ static bool learn(struct script *script, const struct trace_event *event,
                            request->op == OP_TRIM ? "under 4 GiB" : "1 GiB at most");
     facts->extent_bytes = max_u64(facts->extent_bytes, event->offset + event->length);
     facts->guessed_offsets += (event->flags & TRACE_NO_OFFSET) != 0;
+    facts->unknown_writes += request->op == OP_WRITE && event->flags & TRACE_NO_FLAGS;
     facts->has_durable_writes |= request->is_durable;
     /* A file system takes a hole at any byte, also under direct I/O. */
     if (request->op == OP_TRIM)
@@ -388,6 +389,9 @@ static bool scan(struct script *script, struct error *err)
     }
     facts->hash = script->hash;
     facts->trace = *trace_facts(script->reader);
+    /* Requests that all fall due at once still have times, and their wait counts. */
+    if (facts->trace.has_times)
+        facts->length_ns = max_u64(facts->length_ns, 1);
     if (!script_is_unchanged(script, err))
         return error_input(err, "the trace %s is still being written", facts->path);
     if (facts->disk_count == 0)

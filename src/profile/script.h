@@ -44,6 +44,7 @@ struct script_facts {
     uint64_t off_sector_line; /* of the first that is not in whole sectors of 512 bytes, or 0 */
     uint64_t too_late;        /* stand too far from their place to be put in order */
     uint64_t guessed_offsets;
+    uint64_t unknown_writes; /* that may have been durable */
     bool has_durable_writes;
     bool was_direct; /* they all went past the page cache */
 };

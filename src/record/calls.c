@@ -23,6 +23,7 @@ enum quirk {
     STATX,
     MAP,
     MSYNC,
+    SYNC_ALL,
     IOCTL,
     URING_FSYNC,
 };
@@ -97,8 +98,8 @@ static const struct call calls[PROBE_CALLS] = {
     CALL(pwritev, TRACE_WRITE, ON_FD, .offset = ARG4),
     CALL(pwritev2, TRACE_WRITE, ON_FD, .offset = ARG4, .flags = ARG6),
     CALL(fsync, TRACE_FLUSH, ON_FD),
-    CALL(sync, TRACE_FLUSH, .rule.method = PROBE_PLAIN),
-    CALL(syncfs, TRACE_FLUSH, ON_FD),
+    CALL(sync, TRACE_FLUSH, .rule.method = PROBE_PLAIN, .quirk = SYNC_ALL),
+    CALL(syncfs, TRACE_FLUSH, ON_FD, .quirk = SYNC_ALL),
     CALL(msync, TRACE_FLUSH, .rule.method = PROBE_ADDRESS, .quirk = MSYNC, .flags = ARG3),
     CALL(fdatasync, TRACE_FLUSH_DATA, ON_FD),
 #ifdef SYS_sync_file_range
@@ -406,6 +407,9 @@ static bool decode_details(const struct probe_record *record, const struct call 
         event->offset = argument(record, ARG4) + argument(record, ARG5) * (uint64_t)getpagesize();
         event->length = argument(record, ARG2);
         return flags & MS_SYNC; /* without it, Linux does nothing */
+    case SYNC_ALL:
+        event->flags |= TRACE_FILE_SYSTEM;
+        return true;
     case IOCTL:
         return decode_ioctl(record, event);
     case URING_FSYNC:

@@ -17,6 +17,7 @@
 #include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/rng.h"
 #include "record/calls.h"
 #include "record/family.h"
 #include "record/paths.h"
@@ -33,6 +34,8 @@
     "?fstatat64,?utimensat_time64,?chown32,?lchown32,?fchown32"
 
 #define ATTACH_PATIENCE_NS (30 * NS_PER_S)
+
+enum { KNOWN_FILES = 16384 };
 
 static struct {
     pid_t tracer, converter; /* 0 when there is none */
@@ -76,6 +79,50 @@ static void resolve(struct trace_file *file, uint32_t thread, char path[TRACE_PA
     free(start);
 }
 
+/* How the thread has the file open, by all its descriptors for it; TRACE_NO_FLAGS if by none. */
+static uint32_t look_up_flags(uint32_t thread, const char *path)
+{
+    char **numbers = kernel_list("/proc/%u/fd", thread);
+    uint32_t flags = TRACE_NO_FLAGS;
+
+    for (char **number = numbers; number && *number; number++) {
+        char *its_path = kernel_resolve("/proc/%u/fd/%s", thread, *number);
+        char *info = its_path && strcmp(its_path, path) == 0
+                         ? kernel_text("/proc/%u/fdinfo/%s", thread, *number)
+                         : NULL;
+        const char *octal = info ? kernel_field(info, "flags:") : NULL;
+
+        if (octal) {
+            unsigned long bits = strtoul(octal, NULL, 8);
+
+            flags = (flags & ~(uint32_t)TRACE_NO_FLAGS) | (bits & O_DSYNC ? TRACE_SYNC : 0) |
+                    (bits & O_DIRECT ? TRACE_DIRECT : 0) | (bits & O_APPEND ? TRACE_APPEND : 0);
+        }
+        free(info);
+        free(its_path);
+    }
+    kernel_list_free(numbers);
+    return flags;
+}
+
+/* strace cannot tell the flags of a file that was open before it came, and without O_DSYNC a
+ * database's log would seem to need no durability. */
+static void complete_flags(struct trace_event *event)
+{
+    static struct {
+        uint64_t key;
+        uint32_t flags;
+    } known[KNOWN_FILES];
+    uint64_t key = rng_derive(event->file.key, event->thread);
+    size_t at = key % KNOWN_FILES;
+
+    if (known[at].key != key) {
+        known[at].key = key;
+        known[at].flags = look_up_flags(event->thread, event->file.path);
+    }
+    event->flags = (event->flags & ~(uint32_t)TRACE_NO_FLAGS) | known[at].flags;
+}
+
 static bool convert_events(struct trace_reader *reader, int fd, struct sink *sink,
                            struct error *err)
 {
@@ -88,6 +135,8 @@ static bool convert_events(struct trace_reader *reader, int fd, struct sink *sin
             resolve(&event.file, event.thread, paths[0]);
             resolve(&event.to, event.thread, paths[1]);
         }
+        if (event.flags & TRACE_NO_FLAGS)
+            complete_flags(&event);
         sink->caveats |= trace_facts(reader)->caveats;
         if (!sink_put(sink, &event, err) || !sink_save(sink, err))
             return false;

@@ -196,8 +196,10 @@ static bool by_descriptor(struct call *call, struct strace_span span, int which,
     if (descriptor.number < 0)
         return false;
     subject->open = find_open(call, subject);
-    if (!subject->open)
+    if (!subject->open) {
         subject->open = put_file(call, &descriptor, subject->name, false);
+        subject->open->lacks_flags = true;
+    }
     return true;
 }
 
@@ -294,7 +296,7 @@ static void transfer(struct call *call, const struct subject *subject, struct st
     bool moves = is_empty(given) || strace_has_word(given, "NULL") || strace_has_word(given, "-1");
     bool is_known = moves ? file->has_position && !subject->is_borrowed : *given.at != '-';
 
-    event->flags |= file->flags;
+    event->flags |= file->flags | (file->lacks_flags ? TRACE_NO_FLAGS : 0);
     event->offset = moves ? file->position : read_number(call, given);
     /* Linux appends even where pwrite gives an offset. */
     if (event->op == TRACE_WRITE && event->flags & TRACE_APPEND) {
@@ -404,7 +406,13 @@ static void apply_plain(struct call *call)
 
 static void apply_sync(struct call *call)
 {
-    call->event->op = TRACE_FLUSH;
+    struct subject subject;
+
+    if (!call->rule->fd)
+        call->event->op = TRACE_FLUSH;
+    else if (find_opened(call, &subject))
+        emit(call, TRACE_FLUSH, &subject);
+    call->event->flags |= TRACE_FILE_SYSTEM;
 }
 
 static void apply_allocate(struct call *call)
@@ -655,6 +663,7 @@ static void apply_fcntl(struct call *call)
     struct descriptor *own = descriptors_find(call->task->descriptors, subject.number);
     uint32_t *flags = &subject.open->flags;
 
+    subject.open->lacks_flags &= !gets;
     if (sets)
         *flags = (*flags & ~settable) | (open_file_flags(arg(call, 3)) & settable);
     else if (gets)
@@ -1055,7 +1064,7 @@ static const struct call_rule rules[] = {
     { "_llseek", apply_seek, .fd = 1, .status = 3, .flags = 4 },
 
     { "fsync", apply_plain, TRACE_FLUSH, .fd = 1 },
-    { "syncfs", apply_plain, TRACE_FLUSH, .fd = 1 },
+    { "syncfs", apply_sync, .fd = 1 },
     { "sync", .apply = apply_sync },
     { "fdatasync", apply_plain, TRACE_FLUSH_DATA, .fd = 1 },
     { "sync_file_range", apply_plain, TRACE_FLUSH_RANGE, .fd = 1, .offset = 2, .length = 3 },

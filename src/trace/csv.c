@@ -14,6 +14,7 @@ enum {
     ABSENT = MAX_CELLS, /* a cell that is always empty */
     MAX_TITLE_LINES = 100,
     MAX_EARLY_ROWS = 256,
+    MAX_EARLY_MS = 100,
     MSR_CELLS = 7,
     MSR_TICK_NS = 100,
     SECTOR_BYTES = 512,
@@ -387,7 +388,7 @@ static bool count_from_first(struct table *table, struct trace_source *source, u
     if (source->facts.events == 0)
         table->first_time = event->time_ns;
     if (event->time_ns < table->first_time &&
-        (table->first_time - event->time_ns > NS_PER_S / tick_ns ||
+        (table->first_time - event->time_ns > MAX_EARLY_MS * NS_PER_MS / tick_ns ||
          ++table->early_rows > MAX_EARLY_ROWS))
         return trace_input_error(&source->input, err,
                                  "the time is before that of the first row; sort the rows by time");

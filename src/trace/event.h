@@ -44,7 +44,10 @@ enum trace_flag {
     TRACE_EMPTIED = 1 << 10,   /* it had O_TRUNC */
     TRACE_WRITABLE = 1 << 11,  /* of an open, or of a mapping that is shared */
     TRACE_NO_OFFSET = 1 << 12, /* the position is not known, so `offset` counts from a guess of 0 */
-    TRACE_ALL_FLAGS = (1 << 13) - 1
+    TRACE_NO_FLAGS =
+        1 << 13, /* a transfer may have been direct or durable, for all that is known */
+    TRACE_FILE_SYSTEM = 1 << 14, /* a flush of a whole one, or of all */
+    TRACE_ALL_FLAGS = (1 << 15) - 1
 };
 
 #define TRACE_UNKNOWN UINT64_MAX

@@ -13,6 +13,7 @@ struct open_file {
     uint64_t renamings; /* how many the trace had when the path was last seen */
     uint32_t flags;     /* enum trace_flag */
     bool has_position;
+    bool lacks_flags;
     bool was_seen_opened;
     bool was_closed_by_stranger;
 };

@@ -153,6 +153,36 @@ TEST_CASES(attaching_takes_all_threads_and_children_and_no_stranger, METHODS)
     ck_assert(!(recording.facts.caveats & TRACE_CUT));
 }
 
+TEST_CASES(a_file_that_was_open_before_keeps_its_flags, METHODS)
+{
+    const char *command = recorder(_i);
+    struct job program = job_start("exec dd if=/dev/zero of=w/log bs=512 oflag=dsync");
+
+    wait_until(shell("test -s w/log").status == 0);
+    shell_ok("%s --under w --pid %d --seconds 0.5", command, (int)program.pid);
+    kill(program.pid, SIGKILL);
+
+    struct recording recording = recording_read("t");
+
+    ck_assert_uint_gt(recording.count, 0);
+    for (size_t i = 0; i < recording.count; i++)
+        if ((recording.events[i].flags & (TRACE_SYNC | TRACE_NO_FLAGS)) != TRACE_SYNC)
+            test_fail("write %zu is not durable", i);
+}
+
+TEST_CASES(a_flush_of_a_file_system_is_told_from_that_of_a_directory, METHODS)
+{
+    shell_ok("%s --under w -- sh -c 'sync w; sync -f w'", recorder(_i));
+
+    struct recording recording = recording_read("t");
+    char *flushes = NULL;
+
+    for (size_t i = 0; i < recording.count; i++)
+        if (recording.events[i].op == TRACE_FLUSH)
+            text_append(&flushes, recording.events[i].flags & TRACE_FILE_SYSTEM ? "all " : "one ");
+    ck_assert_pstr_eq(test_keep(flushes), "one all ");
+}
+
 TEST_CASES(several_processes_are_followed_until_the_last_ends, METHODS)
 {
     const char *command = recorder(_i);

@@ -169,3 +169,23 @@ TEST_EACH(what_does_not_go_with_it_is_named, combinations)
         shell_expect(combinations[_i].status, RUN "--dry-run t.dat %s", combinations[_i].flags).err,
         combinations[_i].said);
 }
+
+TEST(a_baseline_of_another_trace_passes_no_limit)
+{
+    write_text("t.csv", READS);
+    shell_ok(RUN "t.dat --repeat 2 --out base.xml");
+    assert_lacks(shell(RUN "t.dat --repeat 2 --baseline base.xml").err, "another trace");
+    write_text("t.csv", READS "0.02,read,0,512\n");
+
+    struct ran ran =
+        shell_expect(5, RUN "t.dat --repeat 2 --baseline base.xml --require 'iops~99%%'");
+
+    assert_contains(ran.err, "another trace");
+    assert_contains(ran.out, "not the same");
+}
+
+TEST(a_trace_with_its_newest_row_first_is_refused)
+{
+    write_text("t.csv", HEADER "0.5,read,0,4096\n0.25,read,0,4096\n0,read,0,4096\n");
+    assert_contains(shell_expect(3, RUN "t.dat").err, "sort the rows by time");
+}

@@ -120,6 +120,39 @@ TEST(a_slow_disk_shows_as_latency_from_the_due_time)
     ck_assert_int_eq(trial.log.requests[0].open_flags & O_ACCMODE, O_RDONLY);
 }
 
+/* 200 a second are asked of a disk that does 100, and the queue forms inside it. */
+TEST(a_queue_inside_the_storage_is_no_excuse_for_running_late)
+{
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 10000, .channels = 1 });
+
+    write_reads(50, 0.005);
+
+    struct trial trial = trial_expect(5, &disk, "-Su --set Replay=t.csv --require 'mean<10s'");
+
+    assert_between(xpath_metric(trial.xml, "shortfall"), 20, 50);
+}
+
+TEST(requests_that_all_fall_due_at_once_count_their_wait)
+{
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 10000, .channels = 1 });
+
+    write_reads(30, 0);
+    assert_between(xpath_metric(REPLAY(&disk, "-o1 -L").xml, "max"), 300, 3000);
+}
+
+TEST(a_part_of_a_trace_is_suspect)
+{
+    struct model_disk disk = model_start("m", (struct model){ 0 });
+
+    write_reads(3000, 0.0001);
+    ck_assert_str_eq(
+        xpath_text(REPLAY(&disk, "-d0.1").xml, "//Summary/Check[@Id='replay']/@Status"), "suspect");
+    shell_ok("gzip <t.csv | head -c 5000 >cut && mv cut t.csv");
+    assert_contains(
+        xpath_text(REPLAY(&disk, "").xml, "//Summary/Check[@Id='replay'][@Status='suspect']"),
+        "cut short");
+}
+
 TEST(concurrent_requests_are_in_flight_together)
 {
     struct model_disk disk = model_start("m", (struct model){ .service_us = 200000 });
@@ -242,6 +275,7 @@ TEST(a_trace_without_times_runs_flat_out_or_at_a_share_of_that)
     struct model_disk disk = model_start("m", (struct model){ .service_us = 10000 });
 
     write_reads(60, 0);
+    shell_ok("cut -d, -f2- t.csv >untimed && mv untimed t.csv");
 
     struct trial trial = REPLAY(&disk, "-o2");
 

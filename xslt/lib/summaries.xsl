@@ -228,7 +228,8 @@
         </trait>
       </xsl:for-each>
       <xsl:for-each select="$span/Load[. != 100]">
-        <trait key="Load"><xsl:value-of select="f:if(. = 0, 'idle', concat('at ', ., '% load'))"/></trait>
+        <trait key="Load"><xsl:value-of select="f:if(. = 0, 'idle',
+            concat(f:if($target/Rate &gt; 0, 'scaled to ', 'at '), ., '% load'))"/></trait>
       </xsl:for-each>
       <xsl:if test="r:most($target)">
         <trait key="most"><xsl:value-of select="concat('full load measured as ', r:most($target))"/></trait>

@@ -181,6 +181,92 @@ TEST(writes_that_are_durable_by_themselves_stay_so)
     ck_assert_str_eq(xpath_text(profile, "//Pattern"), "unique");
 }
 
+TEST_CASES(a_flush_stands_for_a_durable_write_among_others, 2)
+{
+    begin();
+    for (uint64_t i = 0; i < 4000; i++)
+        event_on(TRACE_WRITE, "/secret/data", "", rng_below(&rng, 1000) * 4096, 4096,
+                 (i % 4 == 3 ? TRACE_SYNC : 0) | (_i ? TRACE_ASYNC : 0));
+
+    const char *profile = fit();
+
+    assert_contains(comparison, "durable write");
+    ck_assert_int_eq(xpath_count(profile, "//WriteThrough"), 0);
+    ck_assert_str_eq(
+        xpath_text(profile, _i ? "//FlushEvery" : "//Scenario[Flush/@Kind='data']/Write/@Repeat"),
+        "4");
+}
+
+TEST(a_thread_with_a_durable_log_and_cached_data_is_one_target)
+{
+    begin();
+    for (uint64_t i = 0; i < 1000; i++) {
+        manner.duration_ns = manner.step_ns = 10000;
+        transfer(TRACE_WRITE, "/secret/data", rng_below(&rng, 1000) * 4096, 4096);
+        manner.duration_ns = manner.step_ns = 1000000;
+        event_on(TRACE_WRITE, "/secret/log", "", i * 512, 512, TRACE_SYNC);
+    }
+
+    const char *profile = fit();
+
+    ck_assert_int_eq(xpath_count(profile, "//Target[@Name]"), 1);
+    ck_assert_str_eq(xpath_text(profile, "//Flush/preceding-sibling::*[1]/@Set"), "log");
+}
+
+TEST(many_small_cached_writes_do_not_outvote_direct_ones)
+{
+    begin();
+    for (uint64_t i = 0; i < 1000; i++) {
+        for (uint64_t line = 0; line < 10; line++)
+            transfer(TRACE_WRITE, "/secret/lines", (i * 10 + line) * 512, 512);
+        event_on(TRACE_WRITE, "/secret/data", "", i * MIB, MIB, TRACE_DIRECT);
+    }
+    ck_assert_str_eq(xpath_text(fit(), "//DisableOSCache"), "true");
+}
+
+TEST(a_file_that_is_opened_again_to_be_flushed_is_flushed_with_its_data)
+{
+    begin();
+    for (uint64_t i = 0; i < 1000; i++) {
+        create(numbered("part", i));
+        transfer(TRACE_WRITE, numbered("part", i), 0, 8192);
+        act(TRACE_CLOSE, numbered("part", i));
+        for (uint64_t j = i - 9; i % 10 == 9 && j <= i; j++) {
+            act(TRACE_OPEN, numbered("part", j));
+            act(TRACE_FLUSH, numbered("part", j));
+            act(TRACE_CLOSE, numbered("part", j));
+        }
+    }
+
+    const char *profile = fit();
+
+    ck_assert_int_eq(xpath_count(profile, "//Flush"), 1);
+    ck_assert_int_eq(xpath_count(profile, "//Scenario[Create]/Write/following-sibling::Flush"), 1);
+}
+
+TEST_CASES(a_log_is_cut_back_if_it_was_rotated_and_else_its_growth_is_told, 2)
+{
+    begin();
+    manner.step_ns = 250000;
+    for (uint64_t i = 0; i < 20000; i++) {
+        if (i % 200 == 0 && (_i || i == 0))
+            create("/secret/log");
+        transfer(TRACE_WRITE, "/secret/log", (_i ? i % 200 : i) * 4096, 4096);
+        act(TRACE_FLUSH, "/secret/log");
+        if (i % 200 == 199 && _i) {
+            act(TRACE_CLOSE, "/secret/log");
+            act(TRACE_DELETE, "/secret/log");
+        }
+    }
+
+    const char *profile = fit();
+
+    ck_assert_int_eq(xpath_count(profile, "//Truncate"), _i);
+    /* 2,000 pages a second for the 12 s of a run. */
+    ck_assert_int_eq(
+        xpath_count(profile, "//comment()[contains(normalize-space(), 'appends 93.7 MiB')]"), !_i);
+}
+
 TEST(a_safe_save_keeps_its_order)
 {
     begin();
@@ -430,6 +516,20 @@ TEST(what_is_left_out_or_unseen_is_named)
     assert_contains(comments, "strace slowed the program");
     assert_contains(comments, "io_uring");
     assert_contains(comments, "read or written that way is not seen");
+}
+
+TEST(a_flush_of_a_whole_file_system_and_unknown_flags_are_warned_of)
+{
+    begin();
+    for (uint64_t i = 0; i < 100; i++)
+        event_on(TRACE_WRITE, "/secret/data", "", i * 4096, 4096, TRACE_NO_FLAGS);
+    event_on(TRACE_FLUSH, "/secret", "", 0, 0, TRACE_FILE_SYSTEM);
+
+    const char *comments = xpath_text(fit_or_null(), "normalize-space(/*/comment()[3])");
+
+    assert_contains(comments, "100% of the I/O went to files that were open before");
+    assert_contains(comments, "flushed whole file systems");
+    assert_contains(comparison, "-100%  !");
 }
 
 TEST(a_poor_fit_is_marked)
