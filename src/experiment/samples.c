@@ -78,6 +78,14 @@ static bool counts_outstanding(const struct run_summary *summary)
     return !isnan(metrics_value(&summary->metrics, "outstanding"));
 }
 
+static bool replays(const struct run_summary *summary)
+{
+    for (size_t i = 0; i < summary->checks.count; i++)
+        if (strcmp(summary->checks.items[i].id, "replay") == 0)
+            return true;
+    return false;
+}
+
 static void note_backlogs(struct samples *samples, const struct run_summary *summary)
 {
     double backlog_share = 0;
@@ -100,9 +108,10 @@ static void note_backlogs(struct samples *samples, const struct run_summary *sum
         if (!(behind > 0))
             continue;
         shortfall_share = fmax(shortfall_share, behind / (behind + done));
-        /* Random arrivals leave about so long a queue even where the storage keeps up. */
-        samples->overloaded |=
-            behind > sqrt(behind + done) && checks_raised(&summary->checks, "rate");
+        /* Random arrivals leave about so long a queue even where the storage keeps up. A replay
+         * leaves nothing to chance. */
+        samples->overloaded |= (behind > sqrt(behind + done) || replays(summary)) &&
+                               checks_raised(&summary->checks, "rate");
     }
     samples->backlog_shares += backlog_share;
     samples->shortfall_shares += shortfall_share;

@@ -130,6 +130,10 @@ TEST(a_queue_inside_the_storage_is_no_excuse_for_running_late)
     struct trial trial = trial_expect(5, &disk, "-Su --set Replay=t.csv --require 'mean<10s'");
 
     assert_between(xpath_metric(trial.xml, "shortfall"), 20, 50);
+
+    /* At 120 a second, and with the queue half built in the warm-up. */
+    write_reads(120, 1.0 / 120);
+    trial_expect(5, &disk, "-Su --set Replay=t.csv -W0.5 --require 'mean<10s'");
 }
 
 TEST(requests_that_all_fall_due_at_once_count_their_wait)
