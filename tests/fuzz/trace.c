@@ -78,7 +78,9 @@ void fuzz_trace(const char *start, const void *data, size_t size)
     require(writer && dprintf(fd, "%s", start) >= 0 && write(fd, data, size) == (ssize_t)size,
             "cannot write");
 
-    fit(fd);
+    /* The fitter clears megabytes of tables each time, which would leave the readers few turns. */
+    if (size % 8 == 0)
+        fit(fd);
 
     uint64_t hash = read_events(fd, writer);
 
