@@ -333,7 +333,7 @@ const struct long_option long_options[] = {
     { "--journal", "a file on other storage than the target", .read = read_journal },
     { "--check-journal", "the journal's file", read_journal, .action = ACTION_CHECK_JOURNAL },
     { "--fit", .action = ACTION_FIT },
-    { "--disk", "the name of a disk in the trace", read_disk, .action = ACTION_FIT },
+    { "--disk", "the name of a disk in the trace", .read = read_disk },
     { "--power-meter", "a command that prints watts", .read = read_power_meter },
     { "--drop-caches", .turns_on = offsetof(struct options, drop_caches) },
     { "--dry-run", .turns_on = offsetof(struct options, dry_run) },
@@ -676,6 +676,7 @@ static void settle_review(struct scanner *scanner)
         const struct long_option *option = scanner->pending[i].option;
 
         if (option->action != options->action && !(diffs && option->with_diff) &&
+            !(fits && option->read == read_disk) &&
             !((of_journal || fits) && option->turns_on == offsetof(struct options, quiet)))
             diagnose_error(scanner->list, scanner->pending[i].origin, "this cannot accompany %s",
                            name);
