@@ -17,6 +17,7 @@
 #include "cli/interim.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
+#include "host/power_source.h"
 #include "journal/rules.h"
 #include "run/stop.h"
 #include "store/occupant.h"
@@ -154,6 +155,12 @@ static bool resume(struct driver *driver, struct error *err)
     strbuf_close(&driver->sequel);
     if (!resumed)
         return false;
+    for (size_t i = 0; !options->power_meter && i < driver->batch.profile->span_count; i++)
+        if (driver->batch.experiments[i].power_sources & POWER_COMMAND &&
+            batch_remainder(&driver->batch).runs > 0)
+            notice_warning(
+                "the batch began with --power-meter, which a result cannot name; give it "
+                "again, or the rest will lack that figure");
     if (options->quiet)
         return true;
     if (driver->batch.totals.runs == 0)

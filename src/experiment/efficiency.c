@@ -63,6 +63,9 @@ static void append_scores(char **text, const struct experiment *experiment)
         double own = efficiency_score(experiment, curve);
 
         lacks |= isnan(own);
+        /* The headline has it, unless that is taken by a verdict. */
+        if (!isnan(own) && experiment->curve_count == 1 && experiment->spec.requirement_count > 0)
+            text_append(text, " The score is %s operations per joule.", phrase_number(own).text);
         if (isnan(own) || experiment->curve_count == 1 || curve >= MOST_NAMED)
             continue;
 

@@ -274,13 +274,15 @@ static bool is_failed_floor(const struct experiment *experiment, const struct po
     return has_metrics;
 }
 
-/* A change is not judged at the point that the others are compared with, nor at a probe. Nor is
- * the work per joule where none was asked for. */
+/* A change is not judged at the point that the others are compared with, nor at a probe. The idle
+ * level of a sweep has nothing to judge but its watts and joules. */
 static bool is_exempt(const struct experiment *experiment, const struct point *point,
                       const struct require_spec *requirement)
 {
-    if (metric_def_of(requirement->metric)->quantity == QUANTITY_PER_JOULE &&
-        efficiency_is_idle(experiment, point))
+    enum quantity quantity = metric_def_of(requirement->metric)->quantity;
+
+    if (quantity != QUANTITY_WATTS && quantity != QUANTITY_JOULES &&
+        efficiency_is_idle(experiment, point) && experiment_curve_length(experiment) > 1)
         return true;
     return requirement->kind == REQUIRE_WORSE_BY && (reference_point(experiment, point) == point ||
                                                      !experiment_point_counts(experiment, point));
@@ -502,8 +504,9 @@ static bool bears(const struct experiment *experiment, const struct samples *sam
     struct samples cautious = samples_cautious(samples);
     struct judgement judgement =
         judge_bound(experiment, is_rate(requirement) ? samples : &cautious, requirement);
-    bool needs_more_load =
-        judgement.doubt == DOUBT_NO_METRIC && experiment->spec.varies->keys->is_load;
+    bool needs_more_load = judgement.doubt == DOUBT_NO_METRIC &&
+                           experiment->spec.varies->keys->is_load &&
+                           !metric_is_of_power(requirement->metric);
 
     return judgement.verdict == VERDICT_PASS || needs_more_load;
 }

@@ -13,8 +13,7 @@
 
 /* Also keeps a counter of RAPL from wrapping twice unseen, which takes minutes. */
 #define LONGEST_GAP_NS (10 * NS_PER_S)
-#define SHORTEST_PERIOD_NS (100 * NS_PER_MS)
-#define LONGEST_PERIOD_NS NS_PER_S
+#define RAPL_PERIOD_NS (100 * NS_PER_MS)
 /* Between two reads of a command's output, so that one that floods it costs little. */
 #define REST_NS (5 * NS_PER_MS)
 #define STACK_BYTES (512 * KIB)
@@ -133,8 +132,7 @@ static void sampler_free(struct power_sampler *sampler)
 struct power_sampler *power_start(const struct power_request *request)
 {
     struct power_sampler *sampler = memory_zeroed(1, sizeof *sampler);
-    uint64_t period_ns =
-        min_u64(max_u64(request->duration_ns / 10, SHORTEST_PERIOD_NS), LONGEST_PERIOD_NS);
+
     struct error err;
 
     sampler->wanted = request->wanted;
@@ -142,7 +140,7 @@ struct power_sampler *power_start(const struct power_request *request)
     pthread_mutex_init(&sampler->lock, NULL);
     pthread_cond_init(&sampler->wake, NULL);
     if (request->command) {
-        sampler->command = power_command_start(request->command, period_ns, &err);
+        sampler->command = power_command_start(request->command, request->duration_ns, &err);
         sampler->source = sampler->command ? POWER_COMMAND : 0;
         sampler->period_ns = REST_NS;
         if (!sampler->command)
@@ -150,7 +148,9 @@ struct power_sampler *power_start(const struct power_request *request)
     } else {
         sampler->sensors = power_sensors_find(request->root);
         sampler->source = sampler->sensors.source;
-        sampler->period_ns = sampler->source == POWER_ACPI ? period_ns : SHORTEST_PERIOD_NS;
+        sampler->period_ns = sampler->source == POWER_ACPI
+                                 ? power_period_ns(request->duration_ns, 0)
+                                 : RAPL_PERIOD_NS;
         if (sampler->wanted && sampler->sensors.passed_over)
             notice_warning("%s", sampler->sensors.passed_over);
     }

@@ -10,7 +10,7 @@
 struct power_request {
     const char *root;     /* holds sys/: "" for this machine */
     const char *command;  /* or NULL for the machine's own sensors */
-    uint64_t duration_ns; /* of the window, as far as it is known */
+    uint64_t duration_ns; /* of the window; TIME_NEVER if that is not known */
     bool wanted;          /* else nothing warns of a figure that is missing */
 };
 

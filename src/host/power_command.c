@@ -27,6 +27,11 @@
 /* Lines that come closer together than this were not measured one after another. */
 #define TOGETHER_NS (20 * NS_PER_MS)
 
+/* A meter that goes on printing is told from one of several supplies by equal groups of lines, with
+ * pauses between them. A stall of the machine makes one such group, but not four in a row. */
+#define PAUSE_NS (50 * NS_PER_MS)
+enum { MOST_SUPPLIES = 16, TELLING_GROUPS = 4 };
+
 enum { LINE_BYTES = 256, PIPE_BYTES = 65536 };
 
 struct power_command {
@@ -38,7 +43,16 @@ struct power_command {
     uint64_t since_ns;          /* its last start or reading */
     uint64_t first_ns;          /* these two are of the readings since its last start */
     size_t count;
+    uint64_t group_ns; /* when the lines since the last pause began */
+    size_t group_lines, last_group_lines, like_groups;
 };
+
+uint64_t power_period_ns(uint64_t duration_ns, uint64_t elapsed_ns)
+{
+    uint64_t window_ns = duration_ns == TIME_NEVER ? elapsed_ns : duration_ns;
+
+    return min_u64(max_u64(window_ns / 10, 100 * NS_PER_MS), NS_PER_S);
+}
 
 /* The supervisor. It is forked from a process with threads, so it keeps to system calls. Its
  * standard input is a pipe that ends when diskspd does. */
@@ -114,7 +128,7 @@ static bool tell(const char *line)
     return write(STDOUT_FILENO, line, strlen(line)) > 0;
 }
 
-static _Noreturn void supervise(const char *text, uint64_t period_ns, const int fds[3])
+static _Noreturn void supervise(const char *text, uint64_t duration_ns, const int fds[3])
 {
     sigset_t signals;
 
@@ -133,8 +147,10 @@ static _Noreturn void supervise(const char *text, uint64_t period_ns, const int 
 
     int signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
 
+    uint64_t began_ns = clock_now_ns();
+
     while (signal_fd >= 0 && tell(MARK "start\n")) {
-        uint64_t next_ns = clock_now_ns() + period_ns;
+        uint64_t next_ns = clock_now_ns() + power_period_ns(duration_ns, clock_now_ns() - began_ns);
         pid_t child = _Fork();
 
         if (child == 0)
@@ -155,7 +171,7 @@ static _Noreturn void supervise(const char *text, uint64_t period_ns, const int 
     _exit(0);
 }
 
-struct power_command *power_command_start(const char *text, uint64_t period_ns, struct error *err)
+struct power_command *power_command_start(const char *text, uint64_t duration_ns, struct error *err)
 {
     int lifeline[2] = { -1, -1 }, out[2] = { -1, -1 }, errors[2] = { -1, -1 };
     bool has_pipes = pipe2(lifeline, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0 &&
@@ -164,7 +180,7 @@ struct power_command *power_command_start(const char *text, uint64_t period_ns, 
 
     command->supervisor = has_pipes ? fork() : -1;
     if (command->supervisor == 0)
-        supervise(text, period_ns, (const int[]){ lifeline[0], out[1], errors[1] });
+        supervise(text, duration_ns, (const int[]){ lifeline[0], out[1], errors[1] });
     if (command->supervisor < 0)
         error_note_system(err, errno, "cannot be started");
     close(lifeline[0]);
@@ -207,9 +223,14 @@ static double unit_watts(const char *text, bool is_attached)
         { "kilowatts", 1e3 }, { "milliwatts", 1e-3 }, { "microwatts", 1e-6 }, { "Wh", NAN },
         { "kWh", NAN },       { "mWh", NAN },         { "J", NAN },           { "V", NAN },
         { "mV", NAN },        { "volts", NAN },       { "A", NAN },           { "mA", NAN },
-        { "amps", NAN },      { "VA", NAN },          { "%", NAN },
+        { "amps", NAN },      { "VA", NAN },          { "%", NAN },           { "kVA", NAN },
+        { "BTU", NAN },       { "C", NAN },           { "\u00b0C", NAN },     { "degrees", NAN },
+        { "Hz", NAN },
     };
-    size_t length = strcspn(text, BLANKS ",;.");
+    size_t length = strcspn(text, BLANKS ",;./)]");
+
+    if (text_starts_with(text, "MW"))
+        return NAN;
 
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (strlen(units[i].name) == length && strncasecmp(text, units[i].name, length) == 0)
@@ -236,8 +257,16 @@ double power_command_parse(const char *line)
 
     if ((*rest == '.' || (*rest == ',' && rest - mark == 4)) && isdigit((unsigned char)rest[1]))
         return NAN;
-    value *= unit_watts(rest + strspn(rest, BLANKS), !isspace((unsigned char)*rest));
+    value *= unit_watts(rest + strspn(rest, BLANKS ",(["), *rest && !strchr(BLANKS ",([", *rest));
     return value >= POWER_LEAST_WATTS && value <= POWER_MOST_WATTS ? value : NAN;
+}
+
+/* The mean of two power supplies would be half of what the machine draws. */
+static bool refuse_supplies(struct error *err)
+{
+    return error_set(err,
+                     "printed several readings at once; print their sum if they are of several "
+                     "supplies, or else flush each line");
 }
 
 static bool take_exit(const struct power_command *command, int status, struct error *err)
@@ -248,11 +277,26 @@ static bool take_exit(const struct power_command *command, int status, struct er
     if (command->count == 0)
         return error_set(err, "ended without a reading%s%s", *command->complaint ? ": " : "",
                          command->complaint);
-    /* The mean of two power supplies would be half of what the machine draws. */
-    if (command->count > 1 && command->since_ns - command->first_ns < TOGETHER_NS)
-        return error_set(err, "printed several readings at once and ended; print their sum if they "
-                              "are of several supplies, or else flush each line");
-    return true;
+    return command->count == 1 || command->since_ns - command->first_ns >= TOGETHER_NS ||
+           refuse_supplies(err);
+}
+
+/* False once the lines are known to come in groups. */
+static bool count_in_group(struct power_command *command, uint64_t now_ns)
+{
+    if (now_ns - command->since_ns >= PAUSE_NS) {
+        bool is_group = command->group_lines > 1 && command->group_lines <= MOST_SUPPLIES &&
+                        command->since_ns - command->group_ns < TOGETHER_NS;
+
+        if (!is_group || command->group_lines != command->last_group_lines)
+            command->like_groups = 0;
+        command->like_groups += is_group;
+        command->last_group_lines = command->group_lines;
+        command->group_lines = 0;
+    }
+    if (command->group_lines++ == 0)
+        command->group_ns = now_ns;
+    return command->like_groups < TELLING_GROUPS;
 }
 
 /* Adds the line's watts to the reading, and counts it. */
@@ -267,7 +311,7 @@ static bool take_line(struct power_command *command, uint64_t now_ns, struct pow
         return true;
     if (strcmp(line, MARK "start") == 0) {
         command->since_ns = now_ns;
-        command->count = 0;
+        command->count = command->group_lines = 0;
         return true;
     }
     if (*line == *MARK && strlen(line) == 3)
@@ -280,6 +324,8 @@ static bool take_line(struct power_command *command, uint64_t now_ns, struct pow
                          "printed \"%.60s\", but each line must start with watts from 0.001 to "
                          "100000, without a mark between the thousands",
                          line);
+    if (!count_in_group(command, now_ns))
+        return refuse_supplies(err);
     if ((*count)++ == 0)
         reading->since_ns = command->since_ns;
     if (command->count++ == 0)

@@ -18,9 +18,14 @@ struct power_reading {
 #define POWER_LEAST_WATTS 0.001
 #define POWER_MOST_WATTS 100000.0
 
+/* How often to ask a meter: ten times in a window, within limits. One of unknown length, which is
+ * TIME_NEVER, may end at any moment. */
+uint64_t power_period_ns(uint64_t duration_ns, uint64_t elapsed_ns);
+
 /* Call it before the workers start: it forks, after which their first write to each page would be
- * slow. The command is started at most once in each period. NULL on failure. */
-struct power_command *power_command_start(const char *text, uint64_t period_ns, struct error *err);
+ * slow. The command is started at most once in each such period. NULL on failure. */
+struct power_command *power_command_start(const char *text, uint64_t duration_ns,
+                                          struct error *err);
 
 /* Waits for a tenth of a second at most. `at_ns` is 0 if nothing came. False once the command has
  * failed, and the error then completes "the power meter ...". */

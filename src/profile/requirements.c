@@ -616,7 +616,8 @@ static char *lack_at(const struct span_spec *span, const struct metric_name *nam
     bool exists = false;
 
     if (name->def->scope == SCOPE_RUN && (*name->target || *name->operation))
-        return text_copy("CPU use is measured for the whole run, not for a target or an operation");
+        return text_format("%s is measured for the whole run, not for a target or an operation",
+                           metric_is_of_power(name->def->name) ? "power" : "CPU use");
     if (name->def->scope == SCOPE_TARGET && *name->operation)
         return text_copy("it is measured for the whole run or a target, not for an operation");
     if (*name->operation && !metric_suits(name->def, name->op_traits))

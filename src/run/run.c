@@ -358,7 +358,8 @@ static void execute(struct run *run)
     struct monitor *monitor = open_monitor(run);
     struct outcome *outcome = run->outcome;
     struct run_times times = times_of_run(run->request.span, run->request.batch_ns);
-    struct power_sampler *power = start_power(run, times.duration_ns);
+    struct power_sampler *power =
+        start_power(run, span_has_passes(run->request.span) ? TIME_NEVER : times.duration_ns);
 
     /* Spinning to be punctual would make a light load draw nearly as much as a full one. */
     if (power && wants_power(run))

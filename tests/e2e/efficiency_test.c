@@ -83,6 +83,7 @@ static const struct {
     { "echo 90; sleep 0.1; echo ERROR; sleep 60", "printed \"ERROR\"" },
     { "echo -90", "printed \"-90\"" },
     { "printf \"120\\n130\\n\"", "print their sum" },
+    { "while printf \"120\\n130\\n\"; do sleep 0.06; done", "print their sum" },
     { "cat /dev/zero", "without a reading" },
 };
 
@@ -107,6 +108,22 @@ TEST_EACH(a_meter_may_exit_or_go_on, working)
         shell_ok("diskspd -Rsummary -d1.5 " ON_FILE "--power-meter '%s'", working[_i]).out;
 
     assert_contains(out, "Power: 90.0 W");
+}
+
+TEST(a_run_of_unknown_length_is_read_often_enough)
+{
+    assert_contains(
+        shell_ok("diskspd -Rsummary " ON_FILE "--set Passes=1 --power-meter 'echo 90'").out,
+        "Power: 90.0 W");
+}
+
+TEST(a_search_takes_no_missing_figure_for_a_good_one)
+{
+    assert_lacks(shell_expect(5,
+                              "diskspd " ON_FILE "-d0.1 --vary Rate=100..104 --require 'watts<250' "
+                              "--power-meter false")
+                     .out,
+                 "within limits");
 }
 
 TEST(the_warm_up_and_the_cool_down_do_not_count)
@@ -154,7 +171,8 @@ TEST(only_the_command_line_names_a_meter)
     wait_until(shell("grep -q 'End=\"complete\"' r.xml").status == 0);
     kill(job.pid, SIGINT);
     job_wait(job);
-    shell_ok("rm ran; diskspd " ON_FILE "-d1 --repeat 2 --out r.xml --resume");
+    assert_contains(shell_ok("rm ran; diskspd " ON_FILE "-d1 --repeat 2 --out r.xml --resume").err,
+                    "give it again");
     shell_ok("diskspd --report r.xml --baseline r.xml");
     shell_ok("diskspd " ON_FILE "--dry-run --power-meter 'touch ran'");
     shell_expect(3, "diskspd " ON_FILE "--set 'PowerMeter=touch ran'");
@@ -174,6 +192,9 @@ TEST(limits_and_baselines_know_which_way_is_better)
     trial_run(&disk,
               READS "-d0.8 --set Rate=100 --vary Load=100,0 --repeat 2 --out b.xml " STEADY(200));
     shell_ok("diskspd --report a.xml --require 'watts<0.06kW' --require 'ops_per_joule>1'");
+    assert_contains(
+        shell_ok("diskspd --report a.xml --require 'iops>50' -Rsummary | tr -s '\\n ' ' '").out,
+        "The score is ");
     shell_expect(4, "diskspd --report b.xml --require 'joules<100J'");
     assert_contains(shell_ok("diskspd --report a.xml --baseline b.xml -Rsummary").out,
                     "against 0.2");
