@@ -39,9 +39,10 @@ struct power_command {
     int lifeline_fd, out_fd, err_fd;
     char line[LINE_BYTES]; /* so far; the rest of a long one is dropped */
     size_t line_bytes;
-    char complaint[LINE_BYTES]; /* the latest on its standard error */
-    uint64_t since_ns;          /* its last start or reading */
-    uint64_t first_ns;          /* these two are of the readings since its last start */
+    char complaint[LINE_BYTES]; /* the latest line on its standard error */
+    size_t complaint_bytes;
+    uint64_t since_ns; /* its last start or reading */
+    uint64_t first_ns; /* these two are of the readings since its last start */
     size_t count;
     uint64_t group_ns; /* when the lines since the last pause began */
     size_t group_lines, last_group_lines, like_groups;
@@ -335,6 +336,24 @@ static bool take_line(struct power_command *command, uint64_t now_ns, struct pow
     return true;
 }
 
+/* A line may come in pieces, as the shell's own messages do. */
+static void read_complaint(struct power_command *command)
+{
+    char bytes[PIPE_BYTES];
+    ssize_t got = poll(&(struct pollfd){ command->err_fd, POLLIN, 0 }, 1, 0) > 0
+                      ? read(command->err_fd, bytes, sizeof bytes)
+                      : 0;
+
+    for (ssize_t i = 0; i < got; i++) {
+        if (bytes[i] == '\n') {
+            command->complaint_bytes = 0;
+        } else if (command->complaint_bytes + 1 < LINE_BYTES) {
+            command->complaint[command->complaint_bytes++] = bytes[i];
+            command->complaint[command->complaint_bytes] = '\0';
+        }
+    }
+}
+
 bool power_command_read(struct power_command *command, struct power_reading *reading,
                         struct error *err)
 {
@@ -346,16 +365,10 @@ bool power_command_read(struct power_command *command, struct power_reading *rea
     *reading = (struct power_reading){ 0 };
     if (poll(watched, COUNT_OF(watched), 100) <= 0)
         return true;
-    if (watched[1].revents && (got = read(command->err_fd, bytes, sizeof bytes - 1)) > 0) {
-        bytes[got] = '\0';
-        if (*bytes != '\n')
-            snprintf(command->complaint, sizeof command->complaint, "%.*s",
-                     (int)min_u64(strcspn(bytes, "\n"), LINE_BYTES - 1), bytes);
-    }
-    if (!watched[0].revents)
-        return true;
-    if ((got = read(command->out_fd, bytes, sizeof bytes)) <= 0)
+    if (watched[0].revents && (got = read(command->out_fd, bytes, sizeof bytes)) <= 0)
         return error_set(err, "could not be kept running");
+    /* Only now, so that it holds all that the command said before its status. */
+    read_complaint(command);
 
     uint64_t now_ns = clock_now_ns();
 

@@ -74,6 +74,7 @@ static const struct {
 } broken[] = {
     { "no-such-meter", "status 127: sh: " },
     { "echo 90; exit 3", "status 3" },
+    { "printf \"no \" >&2; sleep 0.1; echo answer >&2; exit 2", "status 2: no answer" },
     { "for i in 1 2 3; do echo 90; sleep 0.1; done; kill -9 $$", "status 137" },
     { "true", "without a reading" },
     { "read line; echo $line", "without a reading" },
