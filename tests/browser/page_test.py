@@ -13,7 +13,7 @@ LAYOUT = Path(__file__).with_name('layout.js').read_text()
 VIEWS = {'light': {}, 'dark': {'scheme': 'dark'}, 'phone': {'width': 390},
          'small-phone': {'width': 360}, 'print': {'width': 700, 'media': 'print'}}
 UNITS = {'': 1, '%': 1, 'k': 1e3, 'M': 1e6, 'ns': 1e-6, 'µs': 1e-3, 'ms': 1, 's': 1e3,
-         'KiB/s': 1 / 1024, 'MiB/s': 1, 'GiB/s': 1024}
+         'KiB/s': 1 / 1024, 'MiB/s': 1, 'GiB/s': 1024, 'k%': 1e3, 'M%': 1e6}
 
 
 def show(browser, results, kind):

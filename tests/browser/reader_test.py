@@ -225,3 +225,16 @@ def test_light_and_dark_have_the_contrast_to_be_read(browser, results, kind):
         browser.emulate(scheme=scheme)
         lowest = browser.evaluate(f'({CONTRAST})()')
         assert lowest['text'][0] >= 4.5 and lowest['line'][0] >= 3, (scheme, lowest)
+
+
+@pytest.mark.parametrize('percent', [18000, 178000, 1780000])
+def test_a_vast_change_leaves_its_axis_room(browser, results, percent):
+    """One stalled run is enough to give an interval of thousands of percent."""
+    def inflate(root):
+        for change in root.iter('Change'):
+            change.attrib.update(Percent='20', Low=str(-percent), High=str(percent))
+
+    show(browser, results, edited(results, 'long-paths', f'vast-{percent}', inflate))
+    for view, settings in VIEWS.items():
+        browser.emulate(**settings)
+        assert browser.evaluate(f'({LAYOUT})()')['misplaced'] == [], view

@@ -28,6 +28,8 @@
     <unit kind="count" from="800000" factor="1000000" name="M"/>
     <unit kind="percent" from="0" factor="1" name="%"/>
     <unit kind="change" from="0" factor="1" name="%" sign="+"/>
+    <unit kind="change" from="10000" factor="1000" name="k%" sign="+"/>
+    <unit kind="change" from="1000000" factor="1000000" name="M%" sign="+"/>
   </xsl:variable>
   <xsl:variable name="units" select="exsl:node-set($units-tree)/unit"/>
 
