@@ -38,17 +38,6 @@ const char *trace_op_name(enum trace_op op)
     return names[op];
 }
 
-const char *trace_format_name(enum trace_format format)
-{
-    static const char *const names[] = {
-        [TRACE_NATIVE] = "diskspd-record", [TRACE_STRACE] = "strace",
-        [TRACE_FIO_LOG] = "fio's I/O log", [TRACE_BLKPARSE] = "blkparse",
-        [TRACE_MSR] = "MSR Cambridge CSV", [TRACE_CSV] = "CSV",
-    };
-
-    return names[format];
-}
-
 /* What follows the directory in the path, or NULL if the path is not within it. */
 static const char *within(const char *path, const char *directory)
 {

@@ -111,8 +111,6 @@ uint64_t trace_key(const char *path);
 
 /* As in "flush" and "make directory". */
 const char *trace_op_name(enum trace_op op);
-/* As in "strace" and "fio's I/O log". */
-const char *trace_format_name(enum trace_format format);
 
 /* Whether a path can be on storage: not a pipe or socket, nor in /proc, /sys or /dev, except for
  * /dev/shm and what is named like a disk. */
