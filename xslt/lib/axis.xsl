@@ -28,15 +28,21 @@
     <unit kind="count" from="800000" factor="1000000" name="M"/>
     <unit kind="percent" from="0" factor="1" name="%"/>
     <unit kind="change" from="0" factor="1" name="%" sign="+"/>
+  </xsl:variable>
+  <xsl:variable name="units" select="exsl:node-set($units-tree)/unit"/>
+
+  <!-- Users' stylesheets can read $units, so it stays as it was released and more units go here. -->
+  <xsl:variable name="c:all-units-tree">
+    <xsl:copy-of select="$units"/>
     <unit kind="change" from="10000" factor="1000" name="k%" sign="+"/>
     <unit kind="change" from="1000000" factor="1000000" name="M%" sign="+"/>
   </xsl:variable>
-  <xsl:variable name="units" select="exsl:node-set($units-tree)/unit"/>
+  <xsl:variable name="c:all-units" select="exsl:node-set($c:all-units-tree)/unit"/>
 
   <func:function name="c:unit">
     <xsl:param name="kind"/>
     <xsl:param name="value"/>
-    <func:result select="$units[@kind = $kind or @kind = 'count' and $kind = 'watts']
+    <func:result select="$c:all-units[@kind = $kind or @kind = 'count' and $kind = 'watts']
         [@from &lt;= math:abs($value) * 1.000001][last()]"/>
   </func:function>
 
