@@ -1,5 +1,5 @@
 /* A journal as bytes: a head, then frames of packed records, each frame with its checksums. It is
- * only ever appended to, and may end anywhere. docs/long-runs.md describes it. An encoder or a
+ * only ever appended to, and may end anywhere. docs/power-cuts.md describes it. An encoder or a
  * reader belongs to one thread. */
 #pragma once
 #include <limits.h>
