@@ -10,7 +10,7 @@
   <xsl:include href="lib/fio-jobs.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
-  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/results.md. -->
   <needs xmlns="urn:diskspd:needs">
     <Profile if="$windows"/><TimeSpan if="$windows"/><Experiment/><Warnings/>
     <Profile><TimeSpans><TimeSpan><Targets><Target><Reporting/><FlushEvery/></Target></Targets></TimeSpan></TimeSpans></Profile>

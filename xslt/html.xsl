@@ -29,7 +29,7 @@
   <xsl:include href="lib/many-html.xsl"/>
   <xsl:output method="html" encoding="UTF-8" indent="no" doctype-system="about:legacy-compat"/>
 
-  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/results.md. -->
   <needs xmlns="urn:diskspd:needs">
     <Profile/><Experiment/><Survey/><Warnings/>
     <!-- The runs of $detailed-runs, and those whose Summary must be worked out. -->

@@ -12,7 +12,7 @@
   <xsl:include href="lib/pieces.xsl"/>
   <xsl:output method="text" encoding="UTF-8"/>
 
-  <!-- The binary reads only this much of a result. See "Adding a format" in docs/reports.md. -->
+  <!-- The binary reads only this much of a result. See "Adding a format" in docs/results.md. -->
   <needs xmlns="urn:diskspd:needs">
     <Profile if="$windows"/>
     <TimeSpan if="$windows">

@@ -1,6 +1,6 @@
 /* Parses results for one report, and streams past what its stylesheet does not need: as a tree, a
  * whole result takes over ten times its size on disk. The stylesheet declares its needs as a tree
- * that mirrors the result's, in an element that XSLT ignores. docs/reports.md describes it. Main
+ * that mirrors the result's, in an element that XSLT ignores. docs/results.md describes it. Main
  * thread only. */
 #pragma once
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* The Outcome element: a run's measurements without rounding, histograms included. It is stored in
- * every Summary, and is also what one host sends to another. docs/outputs.md describes it. Nothing
+ * every Summary, and is also what one host sends to another. docs/results.md describes it. Nothing
  * here keeps state. */
 #pragma once
 #include <stdbool.h>

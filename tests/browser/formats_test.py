@@ -252,7 +252,7 @@ def test_operation_leads_where_nothing_is_read_or_written(results, name):
 
 
 def test_manuals_stylesheet_works(results):
-    sheet = re.search(r'```xml\n(.*?)```', (SOURCE / 'docs/reports.md').read_text(), re.S)[1]
+    sheet = re.search(r'```xml\n(.*?)```', (SOURCE / 'docs/results.md').read_text(), re.S)[1]
     shutil.copytree(SOURCE / 'xslt/lib', results.folder / 'lib')
     (results.folder / 'mine.xsl').write_text(sheet)
     printed = subprocess.check_output(['xsltproc', results.folder / 'mine.xsl',
