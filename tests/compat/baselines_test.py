@@ -1,11 +1,11 @@
-"""The release's results serve as baselines, and are judged as the release judged them."""
+"""The release's results serve as baselines and in histories, and are judged as it judged them."""
 import re
 
 import pytest
 
 import documents
 from compare import same_values
-from programs import OLD, agree
+from programs import NEW, OLD, agree
 from scenarios import ONCE
 
 WINDOWS = OLD.tree / 'tests/fixtures/windows-result.xml'
@@ -56,6 +56,16 @@ def test_new_batch_against_an_old_baseline(name, made, folder):
     path = WINDOWS if name == 'windows' else made.path(name)
     old, new = agree(f'{ONCE} -o4 --vary RequestCount=2,4 --repeat 2 --baseline {path} -Rxml t.dat',
                      folder)
+    # Each program gives its own version as the current one.
     same_values(f'baseline {name}', documents.of_xml(old.out), documents.of_xml(new.out),
-                only=r'/Baseline\[|/Change\((iops|mibps)\)\[1\]/@Reference|/@Against')
+                only=r'/Baseline\[(?!.*diskspd version\)\[1\]/@Current)'
+                     r'|/Change\((iops|mibps)\)\[1\]/@Reference|/@Against')
     assert '<Change ' in new.out
+
+
+def test_history_goes_on_from_the_release(folder):
+    for name, program in ('1.xml', OLD), ('2.xml', OLD), ('3.xml', NEW):
+        program.run(f'{ONCE} --out {name} t.dat', folder).expect(0)
+    summary = NEW.run('--report 1.xml 2.xml 3.xml -Rsummary', folder).expect(0).out
+    assert summary.count('History of ') == 1
+    assert '3 results of t.dat' in summary
