@@ -16,7 +16,7 @@ cat LICENSE >debian/copyright
 cat >debian/changelog <<END
 diskspd ($version) unstable; urgency=medium
 
-  * Release $version.
+  * Release $version. docs/upgrading.md says what is new and what has changed.
 
  -- $maintainer  $(date -R -u -d "$date")
 END

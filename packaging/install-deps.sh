@@ -11,7 +11,7 @@ record='libbpf-dev clang'
 harness='check libfuse3-dev fuse3'
 bench="$harness $record fio python3 time sqlite3 strace"
 tests="$bench $mpi libxml2-utils attr e2fsprogs xfsprogs btrfs-progs fdisk iproute2 procps
-    zstd git jq postgresql blktrace"
+    zstd git jq postgresql blktrace groff-base"
 lint="$harness $mpi $record clang-format clang-tidy shellcheck flake8 mypy"
 fuzz='clang libclang-rt-dev'
 deb="$mpi $record build-essential debhelper"
@@ -46,6 +46,7 @@ for goal in "$@"; do
     fuzz*) required="$required $fuzz" ;;
     deb) required="$required $deb" ;;
     release-check) required="$required $release" optional="$optional $cross" ;;
+    minimal-root-check) required="$required debootstrap git" ;;
     everything)
         required="$required $tests $guest $lint $fuzz $release $portable"
         optional="$extras $cross"

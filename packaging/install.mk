@@ -8,26 +8,28 @@ CC_FOR_BUILD ?= cc
 VERSION := $(shell sed -n 's/^.define DISKSPD_VERSION "\(.*\)"/\1/p' src/base/version.h)
 VERSION_DATE := $(shell sed -n 's/^.define DISKSPD_VERSION_DATE "\(.*\)"/\1/p' src/base/version.h)
 ROOT = $(DESTDIR)$(PREFIX)
-DOC_FILES := README.md $(sort $(wildcard docs/*.md docs/*.png))
+DOC_FILES := README.md LICENSE $(sort $(wildcard docs/*.md docs/*.png))
 HAVE_MPI = $(shell $(PKG_CONFIG) --exists $(MPI_PACKAGE) && echo yes)
-FILL_IN_MANUAL = awk -v version='$(VERSION)' -v date='$(subst /,-,$(VERSION_DATE))' \
-    -v help=$(BUILD)/help.txt -f packaging/manual.awk
+MANUAL_PAGES := $(addprefix $(BUILD)/,diskspd.1 diskspd-fio.1 diskspd-record.1)
 
 .PHONY: install install-plain install-mpi install-record uninstall
-all: $(BUILD)/diskspd.1
+all: $(MANUAL_PAGES) $(BUILD)/completion.bash
 
-# The page lists the flags in the words of --help. That text is printed by a program built for this
-# machine, so that a cross build works too.
-$(BUILD)/diskspd.1: packaging/diskspd.1.in packaging/manual.awk packaging/print-help.c \
-    src/cli/help.c src/base/report_format.c src/base/report_format.h src/base/version.h
+# The pages and the completion list what the program and the tree hold, so that they cannot fall
+# behind. The options are printed by a program built for this machine, so that a cross build works.
+$(BUILD)/print-help: packaging/print-help.c src/cli/help.c src/base/report_format.c \
+    src/base/report_format.h src/base/version.h src/fio/options.def
 	@mkdir -p $(@D)
-	@$(CC_FOR_BUILD) -Isrc -o $(BUILD)/print-help $(filter %.c,$^)
-	@$(BUILD)/print-help > $(BUILD)/help.txt
-	@$(FILL_IN_MANUAL) $< > $@
+	@$(CC_FOR_BUILD) -Isrc -o $@ $(filter %.c,$^)
 
-$(BUILD)/diskspd-record.1: packaging/diskspd-record.1.in packaging/manual.awk src/base/version.h
-	@mkdir -p $(@D)
-	@$(FILL_IN_MANUAL) $< > $@
+$(MANUAL_PAGES): $(BUILD)/%: packaging/%.in packaging/manual.awk $(BUILD)/print-help $(EMBEDDED) \
+    $(DOC_FILES)
+	@$(BUILD)/print-help | awk -v version='$(VERSION)' -v date='$(subst /,-,$(VERSION_DATE))' \
+	    -v job_options="$$($(BUILD)/print-help job-options)" -v files='$(EMBEDDED) $(DOC_FILES)' \
+	    -f packaging/manual.awk $< > $@
+
+$(BUILD)/completion.bash: packaging/completion.bash $(BUILD)/print-help
+	@sed "s/@JOB_OPTIONS@/$$($(BUILD)/print-help job-options)/" $< > $@
 
 # A fresh make, as for `demo`.
 install: | $(filter deps,$(MAKECMDGOALS))
@@ -38,8 +40,9 @@ install-plain: all
 	$(INSTALL) -D -m 755 $(BUILD)/diskspd '$(ROOT)/bin/diskspd'
 	$(INSTALL) -D -m 644 $(BUILD)/diskspd.1 '$(ROOT)/share/man/man1/diskspd.1'
 	ln -sf diskspd '$(ROOT)/bin/diskspd-fio'
-	ln -sf diskspd.1 '$(ROOT)/share/man/man1/diskspd-fio.1'
-	$(INSTALL) -D -m 644 packaging/completion.bash '$(ROOT)/share/bash-completion/completions/diskspd'
+	$(INSTALL) -D -m 644 $(BUILD)/diskspd-fio.1 '$(ROOT)/share/man/man1/diskspd-fio.1'
+	$(INSTALL) -D -m 644 $(BUILD)/completion.bash '$(ROOT)/share/bash-completion/completions/diskspd'
+	ln -sf diskspd '$(ROOT)/share/bash-completion/completions/diskspd-fio'
 	@for file in $(EMBEDDED); do \
 	    $(INSTALL) -D -m 644 $$file '$(ROOT)/share/diskspd/'$$file || exit; done
 	@for file in $(DOC_FILES); do \
@@ -67,3 +70,4 @@ uninstall:
 	    [ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete; done
 
 $(BUILD)/tests/e2e/docs_test: | $(BUILD)/diskspd.1
+$(BUILD)/tests/e2e/manual_pages_test: | $(MANUAL_PAGES) $(BUILD)/completion.bash

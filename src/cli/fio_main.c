@@ -169,6 +169,10 @@ void fio_main_print_help(FILE *out)
           "  --diskspd-OPTION=VALUE  One of the long options of diskspd --help, such as\n"
           "                          --diskspd-dry-run, --diskspd-out=r.html or\n"
           "                          --diskspd-overwrite=/dev/sdb\n"
+          "  --terse-version=3       The only version of the terse report that is written\n"
+          "  --help, --version       Print this text, or the version\n"
+          "  --eta-newline, --eta-interval, --max-jobs, --alloc-size\n"
+          "                          Accepted for fio's scripts, with no effect here\n"
           "\n"
           "from-fio.md in the manual lists the options of jobs, and what differs from fio.\n",
           out);
