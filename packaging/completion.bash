@@ -34,7 +34,7 @@ _diskspd() {
         ;;
     --out)
         # A file's name comes first, since its extension can tell the format.
-        compgen -f -- "$word" >/dev/null || _diskspd_offer "$word" '' -S : -W "$(_diskspd_formats)"
+        [[ $(compgen -f -- "$word") ]] || _diskspd_offer "$word" '' -S : -W "$(_diskspd_formats)"
         ;;
     --live) _diskspd_offer "$word" '' -S : -W 'text jsonl csv prometheus' ;;
     *)

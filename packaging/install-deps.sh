@@ -25,7 +25,7 @@ fi
 cross='gcc-aarch64-linux-gnu libc6-dev-arm64-cross'
 # Not every release has these. The tests that use them skip when they are missing.
 extras='chromium fonts-dejavu-core python3-pytest python3-junitparser cmark-gfm samba smbnetfs
-    libmpich-dev mpich pre-commit'
+    libmpich-dev mpich pre-commit util-linux-extra'
 
 required=$build
 optional=

@@ -378,7 +378,8 @@ TEST_EACH(a_mistake_is_named, mistakes)
 TEST(the_manual_page_has_every_option)
 {
     recorder(STRACE);
-    assert_contains(shell_ok("diskspd-record --version").out, "diskspd-record " DISKSPD_VERSION " (");
+    assert_contains(shell_ok("diskspd-record --version").out,
+                    "diskspd-record " DISKSPD_VERSION " (");
     shell_ok(
         "diskspd-record --help | grep -Eo '^  --[a-z]+' >options && test -s options && "
         "sed 's/\\\\-/-/g' \"$SOURCE_ROOT/packaging/diskspd-record.1.in\" >page && "
