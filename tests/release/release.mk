@@ -10,7 +10,8 @@ release-check: | $(filter deps,$(MAKECMDGOALS))
 # between them need every outside tool. MIRROR replaces debootstrap's own.
 DEBIAN_RELEASE ?= bookworm
 SUITES_WITH_TOOLS := browser e2e/cluster_test e2e/docs e2e/fio_logs e2e/fit_programs \
-    e2e/guard_files e2e/guard_stacks e2e/io_data e2e/live_test e2e/samba e2e/verify_batch
+    e2e/guard_files e2e/guard_stacks e2e/io_data e2e/live_test e2e/manual_pages e2e/samba \
+    e2e/verify_batch
 .PHONY: minimal-root-check
 minimal-root-check: | $(filter deps,$(MAKECMDGOALS))
 	@sh tests/release/minimal-root.sh '$(DEBIAN_RELEASE)' '$(or $(ONLY),$(SUITES_WITH_TOOLS))' '$(MIRROR)'
