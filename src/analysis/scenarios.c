@@ -50,7 +50,7 @@ uint64_t scenarios_hash(const struct files_spec *files)
     return hash;
 }
 
-bool scenario_has_step(const struct scenario_spec *scenario, enum step_kind kind)
+static bool scenario_has_step(const struct scenario_spec *scenario, enum step_kind kind)
 {
     for (size_t i = 0; i < scenario->step_count; i++)
         if (scenario->steps[i].kind == kind)

@@ -14,8 +14,6 @@ static inline bool scenario_issues(const struct scenario_spec *scenario, enum op
     return scenario->ops & 1U << op;
 }
 
-bool scenario_has_step(const struct scenario_spec *scenario, enum step_kind kind);
-
 /* All zeros if the outcome does not list it. */
 struct tally scenario_tally(const struct outcome_target *seen, const struct scenario_spec *scenario,
                             enum timing timing);

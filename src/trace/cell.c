@@ -9,7 +9,6 @@ struct written {
     int decimals; /* the digits after `mark` */
     char mark;    /* 0 if there is none that could be a decimal mark */
     bool mark_may_group;
-    bool has_exponent;
     int exponent;
 };
 
@@ -52,7 +51,6 @@ static bool take_exponent(const char **at, struct written *number)
 
     if (!scan_decimal(at, &exponent) || exponent > 99)
         return false;
-    number->has_exponent = true;
     number->mark_may_group = false;
     number->exponent = is_negative ? -(int)exponent : (int)exponent;
     return true;

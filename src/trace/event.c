@@ -10,34 +10,6 @@ uint64_t trace_key(const char *path)
     return *path ? XXH3_64bits(path, strlen(path)) : 0;
 }
 
-const char *trace_op_name(enum trace_op op)
-{
-    static const char *const names[TRACE_OP_COUNT] = {
-        [TRACE_READ] = "read",
-        [TRACE_WRITE] = "write",
-        [TRACE_FLUSH] = "flush",
-        [TRACE_FLUSH_DATA] = "flush data",
-        [TRACE_FLUSH_RANGE] = "flush range",
-        [TRACE_TRIM] = "trim",
-        [TRACE_ALLOCATE] = "allocate",
-        [TRACE_TRUNCATE] = "truncate",
-        [TRACE_OPEN] = "open",
-        [TRACE_CLOSE] = "close",
-        [TRACE_STAT] = "stat",
-        [TRACE_TOUCH] = "touch",
-        [TRACE_RENAME] = "rename",
-        [TRACE_DELETE] = "delete",
-        [TRACE_LINK] = "link",
-        [TRACE_MAKE_DIRECTORY] = "make directory",
-        [TRACE_REMOVE_DIRECTORY] = "remove directory",
-        [TRACE_LIST] = "list",
-        [TRACE_COPY] = "copy",
-        [TRACE_MAP] = "map",
-    };
-
-    return names[op];
-}
-
 /* What follows the directory in the path, or NULL if the path is not within it. */
 static const char *within(const char *path, const char *directory)
 {

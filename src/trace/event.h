@@ -109,9 +109,6 @@ struct trace_facts {
 /* 0 for "". */
 uint64_t trace_key(const char *path);
 
-/* As in "flush" and "make directory". */
-const char *trace_op_name(enum trace_op op);
-
 /* Whether a path can be on storage: not a pipe or socket, nor in /proc, /sys or /dev, except for
  * /dev/shm and what is named like a disk. */
 bool trace_path_is_storage(const char *path);

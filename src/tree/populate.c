@@ -133,11 +133,8 @@ static bool clear_one(struct pass *pass, const struct cursor *cursor, uint32_t i
     if (entry.kind != ENTRY_MISSING) {
         if (!sweep_owns(&cursor->leaf, cursor->name, entry.kind))
             return note_foreign(pass, cursor, index, entry.kind, err);
-        if (wanted && is_right(portion, index, &entry)) {
-            portion->kept_files++;
-            portion->kept_bytes += bytes_of(set, index);
+        if (wanted && is_right(portion, index, &entry))
             return true;
-        }
         if (!sweep_unlink(&cursor->leaf, cursor->name, entry.kind))
             return cursor_fail(cursor, "remove", errno, err);
         portion->removed_files++;

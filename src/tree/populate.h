@@ -29,7 +29,7 @@ struct portion {
 
     /* Zeros at first. */
     _Atomic uint64_t *to_make; /* a bit for each index of the range */
-    _Atomic uint64_t made_files, made_bytes, kept_files, kept_bytes, removed_files;
+    _Atomic uint64_t made_files, made_bytes, removed_files;
     uint32_t *foreign; /* ascending */
     size_t foreign_count;
 };

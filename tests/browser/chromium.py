@@ -116,6 +116,3 @@ class Browser:
                 'height': min(size['height'], height or size['height'])}
         return base64.b64decode(self.call('Page.captureScreenshot', clip=clip,
                                           captureBeyondViewport=True)['data'])
-
-    def pdf(self):
-        return base64.b64decode(self.call('Page.printToPDF')['data'])

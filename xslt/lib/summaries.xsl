@@ -111,15 +111,10 @@
     <func:result select="$buckets[Percentile = 100 or (100 - Percentile) * $samples &gt; 99.999]"/>
   </func:function>
 
-  <!-- These two are for stylesheets of your own. The built-in reports name no operation. -->
+  <!-- For stylesheets of your own. The built-in reports name no operation. -->
   <func:function name="r:only-trims">
     <xsl:param name="summary"/>
     <func:result select="r:value($summary, 'ios') = 0 and r:value($summary, 'trim.ios') &gt; 0"/>
-  </func:function>
-
-  <func:function name="r:leads-with-commits">
-    <xsl:param name="summary"/>
-    <func:result select="r:awaited-operation($summary) = 'commit'"/>
   </func:function>
 
   <!-- What follows the rate of an operation in a sentence. -->

@@ -33,7 +33,7 @@ void tree_put(const char *path, const char *format, ...)
     va_end(args);
 }
 
-void tree_link(const char *path, const char *to)
+static void tree_link(const char *path, const char *to)
 {
     ck_assert_int_eq(symlink(to, with_folders(path)), 0);
 }

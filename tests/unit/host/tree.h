@@ -11,7 +11,6 @@ const char *tree_root(void);
 
 /* Paths are relative to the root. Missing folders are made. */
 PRINTF_LIKE(2) void tree_put(const char *path, const char *format, ...);
-void tree_link(const char *path, const char *to);
 
 /* A block device in /sys/devices/`parent`, with statistics on. `number` is as in "8:0". */
 void tree_device(const char *parent, const char *name, const char *number);

@@ -5,6 +5,34 @@
 
 #include "trace/reader.h"
 
+static const char *op_name(enum trace_op op)
+{
+    static const char *const names[TRACE_OP_COUNT] = {
+        [TRACE_READ] = "read",
+        [TRACE_WRITE] = "write",
+        [TRACE_FLUSH] = "flush",
+        [TRACE_FLUSH_DATA] = "flush data",
+        [TRACE_FLUSH_RANGE] = "flush range",
+        [TRACE_TRIM] = "trim",
+        [TRACE_ALLOCATE] = "allocate",
+        [TRACE_TRUNCATE] = "truncate",
+        [TRACE_OPEN] = "open",
+        [TRACE_CLOSE] = "close",
+        [TRACE_STAT] = "stat",
+        [TRACE_TOUCH] = "touch",
+        [TRACE_RENAME] = "rename",
+        [TRACE_DELETE] = "delete",
+        [TRACE_LINK] = "link",
+        [TRACE_MAKE_DIRECTORY] = "make directory",
+        [TRACE_REMOVE_DIRECTORY] = "remove directory",
+        [TRACE_LIST] = "list",
+        [TRACE_COPY] = "copy",
+        [TRACE_MAP] = "map",
+    };
+
+    return names[op];
+}
+
 static void print_event(FILE *out, const struct trace_event *event)
 {
     static const char *const flags[] = { "failed",  "direct",   "sync",     "append",  "directory",
@@ -14,8 +42,7 @@ static void print_event(FILE *out, const struct trace_event *event)
     if (event->file.key != trace_key(event->file.path) ||
         event->to.key != trace_key(event->to.path))
         test_fail("a key is not that of its path");
-    fprintf(out, "%s%s%s", trace_op_name(event->op), *event->file.path ? " " : "",
-            event->file.path);
+    fprintf(out, "%s%s%s", op_name(event->op), *event->file.path ? " " : "", event->file.path);
     if (*event->to.path)
         fprintf(out, " to %s", event->to.path);
     if (event->offset)
