@@ -13,6 +13,7 @@
 #include "base/notice.h"
 #include "host/storage.h"
 #include "profile/points.h"
+#include "target/identity.h"
 #include "target/path.h"
 
 /* What the finished runs did to the file that one Path names, and what the others want of it. */
@@ -284,17 +285,11 @@ static bool fits_description(const struct used_path *used, const struct storage 
             list_has(used->mount_points, '\n', volume->mount_point));
 }
 
-static size_t volume_length(const char *identity)
-{
-    return identity ? strcspn(identity, "/") : 0;
-}
-
 static bool check_volume(const struct resumed *resumed, const struct used_path *used,
                          const struct present *now, struct error *err)
 {
-    size_t length = volume_length(used->identity);
-    bool identified = length > 0 && volume_length(now->identity) > 0;
-    bool same = !identified || strncmp(used->identity, now->identity, length + 1) == 0;
+    bool identified = lasting_has_volume(used->identity) && lasting_has_volume(now->identity);
+    bool same = !lasting_volumes_differ(used->identity, now->identity);
 
     if (same && !used->storage)
         return true;
@@ -329,21 +324,6 @@ static bool check_volume(const struct resumed *resumed, const struct used_path *
     storage_free(&storage);
     free(place);
     return same;
-}
-
-/* "" if it is not known. */
-static const char *file_part(const char *identity)
-{
-    const char *slash = identity ? strchr(identity, '/') : NULL;
-
-    return slash ? slash + 1 : "";
-}
-
-static bool is_another_file(const struct used_path *used, const struct present *now)
-{
-    const char *before = file_part(used->identity), *after = file_part(now->identity);
-
-    return now->missing || (*before && *after && strcmp(before, after) != 0);
 }
 
 /* With RemoveAfter, every stop removes the file. A new one will do unless its content mattered. */
@@ -381,7 +361,7 @@ static bool check_path(const struct resumed *resumed, const struct used_path *us
         return false;
     if (used->needed_in == 0)
         return true;
-    if (is_another_file(used, now))
+    if (now->missing || lasting_files_differ(used->identity, now->identity))
         return accept_another_file(resumed, used, now, err);
     if (used->stamped)
         ledgers_inherit(ledgers, used->text, now->identity, used->stamped);

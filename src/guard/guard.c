@@ -288,14 +288,6 @@ static bool refuse_swapped(const char *path, const char *fate, struct error *err
                      path, fate);
 }
 
-/* A volume that is not known matches any other. */
-static bool same_volume(const struct lasting_name *a, const struct lasting_name *b)
-{
-    size_t length = strcspn(a->text, "/");
-
-    return length == 0 || b->text[0] == '/' || strncmp(a->text, b->text, length + 1) == 0;
-}
-
 /* For a file that was missing: its directory must still be on the same file system. */
 static bool confirm_place(const struct guarded *target, const char *path, struct error *err)
 {
@@ -305,8 +297,8 @@ static bool confirm_place(const struct guarded *target, const char *path, struct
 
     free(directory);
     /* Without guard_check before, there is no place to compare with. */
-    if (target->place_dev == 0 ||
-        (place.dev == target->place_dev && same_volume(&target->lasting, &volume)))
+    if (target->place_dev == 0 || (place.dev == target->place_dev &&
+                                   !lasting_volumes_differ(target->lasting.text, volume.text)))
         return true;
     return refuse_swapped(path, "its directory has come to be on another file system", err);
 }
@@ -327,7 +319,7 @@ static bool is_renumbered(const struct identity *was, int fd, const struct ident
         return false;
     if (now->ino == was->ino)
         return filesystem_of(fd).remote;
-    return strchr(lasting->text, '/')[1] == '\0' && now->size_bytes == was->size_bytes &&
+    return !lasting_has_file(lasting->text) && now->size_bytes == was->size_bytes &&
            now->modify_ns == was->modify_ns;
 }
 
@@ -350,7 +342,7 @@ static bool confirm_same(struct guarded *target, int fd, const char *path,
 
     if (appeared && !confirm_place(target, path, err))
         return false;
-    if (!appeared && !same_volume(&target->lasting, &lasting))
+    if (!appeared && lasting_volumes_differ(target->lasting.text, lasting.text))
         return refuse_swapped(path, "it has come to be on another disk or file system", err);
     if (!identity_same(&target->identity, now)) {
         bool plausible = appeared ? now->kind == TARGET_FILE
@@ -1051,11 +1043,11 @@ static const char *doubt_of_return(const struct guarded *target,
     const char *known = target->lasting.text;
     bool is_device = target->identity.kind == TARGET_DEVICE;
 
-    if (known[0] == '/' || (!is_device && strchr(known, '/')[1] == '\0'))
+    if (!lasting_has_volume(known) || (!is_device && !lasting_has_file(known)))
         return is_device ? "has no serial number to know it again by"
                          : "is on a file system that gives nothing to know it again by";
-    if (now->kind != target->identity.kind || lasting.text[0] == '/' ||
-        !same_volume(&target->lasting, &lasting))
+    if (now->kind != target->identity.kind || !lasting_has_volume(lasting.text) ||
+        lasting_volumes_differ(known, lasting.text))
         return is_device ? "is now another disk" : "is now on another file system";
     if (!is_device && (strcmp(known, lasting.text) != 0 || identity_handle(fd) != was->handle))
         return "is now another file";

@@ -133,33 +133,18 @@ static bool holds_sample(struct survivor *survivor, const struct journaled_targe
     return false;
 }
 
-/* An unknown volume has no text, or the type of its file system and a 0. */
-static bool names_volume(const char *identity)
-{
-    return *identity && *identity != '/' && !strstr(identity, "-0/");
-}
-
-static bool differ_in_type(const char *a, const char *b)
-{
-    return strchr(a, '-') && strchr(b, '-') && strncmp(a, b, strcspn(a, "-") + 1) != 0;
-}
-
-static bool names_file(const char *identity)
-{
-    return *identity && identity[strlen(identity) - 1] != '/';
-}
-
 enum likeness survivor_likeness(struct survivor *survivor, const struct journaled_target *target)
 {
     const struct journal_target *facts = &target->facts;
     const char *own = survivor->identity.text, *wanted = facts->identity.text;
-    bool knows_volumes = names_volume(own) && names_volume(wanted);
-    bool knows_all = knows_volumes && (facts->is_device || (names_file(own) && names_file(wanted)));
+    bool knows_volumes = lasting_has_unique_volume(own) && lasting_has_unique_volume(wanted);
+    bool knows_all =
+        knows_volumes && (facts->is_device || (lasting_has_file(own) && lasting_has_file(wanted)));
 
     if (holds_sample(survivor, target))
         return LIKENESS_DATA;
-    if (survivor->is_device != facts->is_device || differ_in_type(own, wanted) ||
-        (knows_volumes && strncmp(own, wanted, strcspn(own, "/") + 1) != 0))
+    if (survivor->is_device != facts->is_device || lasting_volume_types_differ(own, wanted) ||
+        (knows_volumes && lasting_volumes_differ(own, wanted)))
         return LIKENESS_NONE;
     if (knows_all && strcmp(own, wanted) == 0)
         return LIKENESS_IDENTITY;

@@ -238,3 +238,46 @@ struct lasting_name identity_lasting_name(const char *path, const struct identit
     free(description);
     return name;
 }
+
+bool lasting_has_volume(const char *name)
+{
+    return name && *name && *name != '/';
+}
+
+static const char *file_part(const char *name)
+{
+    const char *slash = name ? strchr(name, '/') : NULL;
+
+    return slash ? slash + 1 : "";
+}
+
+bool lasting_has_file(const char *name)
+{
+    return *file_part(name) != '\0';
+}
+
+bool lasting_has_unique_volume(const char *name)
+{
+    return lasting_has_volume(name) && !strstr(name, "-0/");
+}
+
+static bool differ_up_to(const char *a, const char *b, const char *end)
+{
+    return lasting_has_volume(a) && lasting_has_volume(b) &&
+           strncmp(a, b, strcspn(a, end) + 1) != 0;
+}
+
+bool lasting_volumes_differ(const char *a, const char *b)
+{
+    return differ_up_to(a, b, "/");
+}
+
+bool lasting_volume_types_differ(const char *a, const char *b)
+{
+    return differ_up_to(a, b, "-");
+}
+
+bool lasting_files_differ(const char *a, const char *b)
+{
+    return lasting_has_file(a) && lasting_has_file(b) && strcmp(file_part(a), file_part(b)) != 0;
+}

@@ -50,3 +50,17 @@ struct lasting_name {
 };
 
 struct lasting_name identity_lasting_name(const char *path, const struct identity *identity);
+
+/* These take the text of such a name, which may come from a result or a journal. Nothing is known
+ * of NULL or "". */
+bool lasting_has_volume(const char *name);
+bool lasting_has_file(const char *name);
+
+/* A file system that gives no number of its own is known only by its type, and so has a VOLUME that
+ * it shares with others of that type. */
+bool lasting_has_unique_volume(const char *name);
+
+/* Each is false unless both names have that part. */
+bool lasting_volumes_differ(const char *a, const char *b);
+bool lasting_volume_types_differ(const char *a, const char *b);
+bool lasting_files_differ(const char *a, const char *b);
