@@ -18,6 +18,8 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "guard/content.h"
+#include "guard/dry_run.h"
+#include "guard/space.h"
 #include "target/direct.h"
 #include "target/filesystem.h"
 #include "target/gaps.h"
@@ -64,12 +66,6 @@ struct guarded {
     bool being_written; /* by a preparation or a run that has not come to its end */
 };
 
-/* The space that the batch's files will take from one file system. */
-struct claim {
-    uint64_t dev;
-    uint64_t bytes;
-};
-
 struct guard {
     struct guard_policy policy;
     struct guarded **entries; /* in the order found, and as a tsearch tree by key */
@@ -77,8 +73,7 @@ struct guard {
     void *tree;
     struct write_source *sources;
     size_t source_count;
-    struct claim *reserves;
-    size_t reserve_count;
+    struct space space;
     bool has_begun; /* a target was opened for a run: this is no dry run, and was not refused */
 };
 
@@ -212,7 +207,7 @@ uint64_t guard_file_bytes(const struct guard *guard)
 
 void guard_reserve(struct guard *guard, uint64_t dev, uint64_t bytes)
 {
-    *ARRAY_APPEND(guard->reserves, guard->reserve_count) = (struct claim){ dev, bytes };
+    space_reserve(&guard->space, dev, bytes);
 }
 
 void guard_consent(struct guarded *target)
@@ -511,8 +506,6 @@ bool guard_may_rework(struct guarded *target, const struct guard_request *reques
 
 struct inspection {
     struct usage usage;
-    struct claim *claims;
-    size_t claim_count;
     char *locks; /* /proc/locks, once needed: reading it takes milliseconds */
 };
 
@@ -554,86 +547,6 @@ static bool check_roles(const struct guarded *entry, struct error *err)
     return check_output(entry, err);
 }
 
-static bool claim_space(struct inspection *inspection, int fd, uint64_t dev, const char *path,
-                        uint64_t bytes, struct error *err)
-{
-    size_t i = 0;
-
-    if (bytes == 0)
-        return true;
-    while (i < inspection->claim_count && inspection->claims[i].dev != dev)
-        i++;
-    if (i == inspection->claim_count)
-        ARRAY_APPEND(inspection->claims, inspection->claim_count)->dev = dev;
-    inspection->claims[i].bytes = add_capped(inspection->claims[i].bytes, bytes);
-
-    struct filesystem filesystem = filesystem_of(fd);
-    return filesystem_has_room(&filesystem, path, inspection->claims[i].bytes, err);
-}
-
-static bool check_storage(int fd, const char *path, struct error *err)
-{
-    if (!filesystem_of(fd).kernel_interface)
-        return true;
-    return error_set(err, "%s cannot be a target: it is an interface of the kernel, not storage",
-                     path);
-}
-
-/* Whether a new file can be made in the directory, or below it. */
-static bool check_place(struct inspection *inspection, const struct guard_request *request,
-                        const char *directory, const struct identity *place, struct error *err)
-{
-    const char *path = request->path;
-
-    /* A mistyped device would become a file in memory, and give wonderful results. */
-    if (identity_is_among_devices(directory, place))
-        return error_set(err, "there is no device %s, and no file is created among the devices",
-                         path);
-    if (!request->prepared_here)
-        return true;
-    if (faccessat(AT_FDCWD, directory, W_OK | X_OK, AT_EACCESS) != 0)
-        return error_system(err, errno, "cannot create %s in %s", path, directory);
-
-    int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return error_system(err, errno, "cannot create %s in %s", path, directory);
-
-    bool ok = check_storage(fd, path, err) && demands_check_new(&request->demands, fd, path, err) &&
-              claim_space(inspection, fd, place->dev, path, request->demands.reserved_bytes, err);
-    close(fd);
-    return ok;
-}
-
-/* A mistyped mount point would otherwise measure another disk without a word. */
-static void warn_of_missing_folder(const char *path, const char *existing)
-{
-    char *parent = path_parent(path);
-
-    if (strcmp(parent, existing) != 0)
-        watchdog_warning("the directory %s does not exist. Creating it puts the target on the file "
-                         "system of %s: is that the storage to be measured?",
-                         parent, existing);
-    free(parent);
-}
-
-/* The directory that must exist for the file to be created. Free it. */
-static char *place_of(const struct guard_request *request)
-{
-    uint32_t levels = request->limits_directories ? request->new_directories
-                      : request->path[0] == '/'   ? UINT32_MAX
-                                                  : 0;
-    char *directory = path_parent(request->path), *existing = path_existing_parent(request->path);
-
-    for (; levels > 0 && strcmp(directory, existing) != 0; levels--) {
-        char *above = path_parent(directory);
-
-        free(directory);
-        directory = above;
-    }
-    free(existing);
-    return directory;
-}
-
 static bool check_found_size(const char *path, uint64_t size_bytes, const struct demands *demands,
                              struct error *err)
 {
@@ -644,39 +557,15 @@ static bool check_found_size(const char *path, uint64_t size_bytes, const struct
                      path, units_size(size_bytes).text, units_size(demands->found_bytes).text);
 }
 
-static bool check_missing(struct inspection *inspection, struct guarded *target, struct error *err)
+static bool check_missing(struct guarded *target, struct error *err)
 {
-    const char *path = target->path;
-    struct stat link;
+    struct new_place place;
 
-    if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode))
-        return error_set(err, "%s is a symbolic link to %s, which does not exist", path,
-                         target->key);
-    if (*path && path[strlen(path) - 1] == '/')
-        return error_set(err,
-                         "the directory %s does not exist. Make or mount it first, or name a file "
-                         "without the last slash",
-                         path);
-    if (!target->request.sized && target->request.stays_as_found)
-        return error_set(err, "%s does not exist, and may not be created (Prepare none)", path);
-    if (!target->request.sized)
-        return error_set(err,
-                         "%s does not exist. To create it, give a size: -c1G, or FileSize in "
-                         "a profile",
-                         path);
-    if (path[0] == '\0')
-        return error_set(err, "\"%s\" cannot be the name of a file", path);
-
-    char *directory = place_of(&target->request);
-    struct identity place = identity_at_a_glance(directory);
-    bool ok = check_place(inspection, &target->request, directory, &place, err);
-
+    if (!space_check_new_file(&target->guard->space, &target->request, &place, err))
+        return false;
     target->place_dev = place.dev;
-    target->lasting = identity_lasting_name(directory, &place);
-    if (ok && target->request.prepared_here)
-        warn_of_missing_folder(path, directory);
-    free(directory);
-    return ok;
+    target->lasting = place.volume;
+    return true;
 }
 
 static bool check_in_tree(struct guarded *target, struct error *err)
@@ -759,7 +648,7 @@ static bool check_file(struct inspection *inspection, struct guarded *target, in
                                 .reworks = target->reworked };
 
     return admit(target, &inspection->usage, path, now, verb, err) && check_permission(path, err) &&
-           claim_space(inspection, fd, now->dev, path,
+           space_claim(&target->guard->space, fd, now->dev, path,
                        prepare_space_bytes(fd, now->size_bytes, &work), err);
 }
 
@@ -806,7 +695,7 @@ static bool check_target(struct inspection *inspection, struct guarded *target, 
     if (target->tree_place)
         return check_in_tree(target, err);
     if (target->identity.kind == TARGET_MISSING)
-        return check_missing(inspection, target, err);
+        return check_missing(target, err);
     if (!check_lease(inspection, target, err))
         return false;
 
@@ -816,7 +705,7 @@ static bool check_target(struct inspection *inspection, struct guarded *target, 
         return false;
     target->identity = now;
 
-    bool ok = check_storage(fd, path, err) &&
+    bool ok = space_check_storage(fd, path, err) &&
               (now.kind == TARGET_DEVICE ? check_device(inspection, target, fd, &now, err)
                                          : check_file(inspection, target, fd, &now, err)) &&
               check_demands(path, &target->request.demands, err);
@@ -829,60 +718,13 @@ bool guard_check(struct guard *guard, struct error *err)
     struct inspection inspection = { 0 };
     bool ok = true;
 
-    for (size_t i = 0; i < guard->reserve_count; i++)
-        *ARRAY_APPEND(inspection.claims, inspection.claim_count) = guard->reserves[i];
     for (size_t i = 0; ok && i < guard->entry_count; i++)
         ok = check_roles(guard->entries[i], err);
     for (size_t i = 0; ok && i < guard->entry_count; i++)
         ok = !guard->entries[i]->path || check_target(&inspection, guard->entries[i], err);
     usage_free(&inspection.usage);
-    free(inspection.claims);
     free(inspection.locks);
     return ok;
-}
-
-static void describe_missing(const struct guard_request *request, FILE *out)
-{
-    const struct demands *demands = &request->demands;
-
-    bool is_empty = demands->grows && demands->written_bytes == 0;
-
-    fprintf(out, is_empty ? "would be created empty, to grow to %s" : "would be created at %s",
-            units_size(demands->file_bytes).text);
-    if (demands->written_bytes > 0)
-        fputs(" and filled", out);
-    else if (!is_empty)
-        fputs(demands->reserved_bytes > 0 ? ", allocated" : ", sparse", out);
-    fputs(demands->writes ? ", then written" : ", then read", out);
-    if (request->remove_after)
-        fputs(", and removed at the end", out);
-}
-
-static void describe_present(const struct guarded *target, FILE *out)
-{
-    const struct demands *demands = &target->request.demands;
-    bool is_file = target->identity.kind == TARGET_FILE;
-    bool grows = is_file && demands->file_bytes > target->identity.size_bytes;
-
-    fprintf(out, "%s of %s; would be ", is_file ? "file" : "device",
-            units_size(target->identity.size_bytes).text);
-    if (grows)
-        fprintf(out, "extended to %s, ", units_size(demands->file_bytes).text);
-    if (target->reworked)
-        fputs(demands->rebuilds ? "rebuilt before each run, "
-              : demands->no_cow ? "rebuilt or filled where unwritten, "
-                                : "filled where unwritten, ",
-              out);
-    if (grows || target->reworked)
-        fputs(demands->writes ? "then written" : "then read", out);
-    else
-        fputs(demands->writes ? "written" : "read, and not changed", out);
-    if (demands->writes)
-        fputs(target->standing == STANDING_FREE ? " (it holds no data but diskspd's)"
-                                                : " (by consent: its data would be lost)",
-              out);
-    if (is_file && target->request.remove_earlier)
-        fputs("; and removed at the end, if diskspd created it", out);
 }
 
 void guard_describe(const struct guard *guard, FILE *out)
@@ -894,9 +736,10 @@ void guard_describe(const struct guard *guard, FILE *out)
             continue;
         fprintf(out, "%s: ", entry->path);
         if (entry->identity.kind == TARGET_MISSING)
-            describe_missing(&entry->request, out);
+            dry_run_describe_missing(&entry->request, out);
         else
-            describe_present(entry, out);
+            dry_run_describe_present(&entry->request, &entry->identity, entry->reworked,
+                                     entry->standing == STANDING_FREE, out);
         fputc('\n', out);
     }
 }
@@ -1202,7 +1045,7 @@ void guard_finish(struct guard *guard, bool (*stop_requested)(void))
     for (size_t i = 0; i < guard->source_count; i++)
         free(guard->sources[i].path);
     free(guard->sources);
-    free(guard->reserves);
+    space_free(&guard->space);
     free(guard->entries);
     free(guard);
 }

@@ -15,8 +15,8 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "guard/request.h"
 #include "guard/usage.h"
-#include "target/demands.h"
 #include "target/identity.h"
 
 struct guard;
@@ -36,25 +36,6 @@ struct guard *guard_new(struct guard_policy policy);
 void guard_finish(struct guard *guard, bool (*stop_requested)(void));
 
 /* ---- Before the batch ---- */
-
-/* What one use of a target asks for. The guard keeps no pointer to its texts. */
-struct guard_request {
-    const char *path;
-    struct demands demands;
-    const char *source_path; /* the file that written data is cut from (-Z), or NULL */
-    uint64_t source_bytes;
-    const char *repeated_hex; /* the bytes that writes repeat, or NULL */
-    uint64_t timeout_ns;      /* for the watchdog; 0: none */
-    bool sized;         /* the file is given a size no later than the first run that uses it */
-    bool prepared_here; /* by this rank */
-    bool shared;        /* with other ranks */
-    bool remove_after;
-    bool remove_earlier; /* even if an earlier batch created it */
-    bool stays_as_found; /* it is not to be created or extended */
-    /* Else all missing directories of an absolute path are created, and none of a relative one. */
-    bool limits_directories;
-    uint32_t new_directories;
-};
 
 /* What the path names. All names of one file give the same answer. */
 struct guarded *guard_find(struct guard *guard, const char *path);
