@@ -16,7 +16,7 @@
 #define MOST_TRANSFER_BYTES GIB
 #define MOST_LENGTH_NS (UINT32_MAX * NS_PER_S)
 
-enum { INDEX_SLOTS = 2 * SCRIPT_MOST_DISKS, DISKS_LISTED = 12, EVENTS_AT_ONCE = 4096 };
+enum { EVENTS_AT_ONCE = 4096 };
 
 struct waiting {
     struct replay_request request;
@@ -72,46 +72,18 @@ static struct replay_request pop(struct script *script)
 
 /* ---- The disks ---- */
 
-/* The slot that holds the disk's number from 1, or else the empty one where it belongs. */
-static uint32_t *slot_of(const struct script_facts *facts, uint64_t key)
-{
-    size_t at = rng_mix(key) % INDEX_SLOTS;
-
-    while (facts->disk_index[at] && facts->disks[facts->disk_index[at] - 1].key != key)
-        at = (at + 1) % INDEX_SLOTS;
-    return &facts->disk_index[at];
-}
-
 static bool takes_all(const struct script_facts *facts)
 {
-    return !facts->chosen || strcmp(facts->chosen, SCRIPT_ALL_DISKS) == 0;
-}
-
-static void note_disk(struct script_facts *facts, const struct trace_event *event)
-{
-    uint32_t *slot = slot_of(facts, event->file.key);
-
-    if (!*slot && facts->disk_count == SCRIPT_MOST_DISKS) {
-        facts->has_more_disks = true;
-        return;
-    }
-    if (!*slot) {
-        *ARRAY_APPEND(facts->disks, facts->disk_count) =
-            (struct script_disk){ text_copy(event->file.path), .key = event->file.key };
-        *slot = (uint32_t)facts->disk_count;
-    }
-
-    struct script_disk *disk = &facts->disks[*slot - 1];
-
-    disk->requests++;
-    disk->extent_bytes = max_u64(disk->extent_bytes, event->offset + event->length);
+    return !facts->chosen || strcmp(facts->chosen, TRACE_ALL_DISKS) == 0;
 }
 
 /* Each starts where its requests stay aligned, and a large one as a partition would. */
 static void lay_out(struct script_facts *facts)
 {
     facts->extent_bytes = 0;
-    for (struct script_disk *disk = facts->disks; disk < facts->disks + facts->disk_count; disk++) {
+    for (size_t i = 0; i < facts->disks.count; i++) {
+        struct trace_disk *disk = &facts->disks.items[i];
+
         disk->start =
             round_up(facts->extent_bytes,
                      disk->extent_bytes >= MIB ? MIB : max_u64(facts->align_bytes, 4 * KIB));
@@ -119,28 +91,11 @@ static void lay_out(struct script_facts *facts)
     }
 }
 
-static int busiest_first(const void *left, const void *right)
-{
-    const struct script_disk *a = left, *b = right;
-
-    return a->requests != b->requests ? (a->requests < b->requests ? 1 : -1)
-                                      : strcmp(a->name, b->name);
-}
-
-/* The facts are of no use after this. */
-static bool refuse_choice(struct script_facts *facts, struct error *err)
+static bool refuse_choice(const struct script_facts *facts, struct error *err)
 {
     const char *noun = facts->trace.has_disks ? "disk" : "file";
-    char *list = NULL;
+    char *list = trace_disks_list(&facts->disks);
 
-    qsort(facts->disks, facts->disk_count, sizeof *facts->disks, busiest_first);
-    for (size_t i = 0; i < min_u64(facts->disk_count, DISKS_LISTED); i++)
-        text_append(&list, "%s\"%.120s\" (%s request%s)", i ? ", " : "", facts->disks[i].name,
-                    units_count(facts->disks[i].requests).text,
-                    facts->disks[i].requests == 1 ? "" : "s");
-    if (facts->disk_count > DISKS_LISTED)
-        text_append(&list, " and %s%s more", facts->has_more_disks ? "over " : "",
-                    units_count(facts->disk_count - DISKS_LISTED).text);
     if (!facts->chosen)
         error_note(err, STATUS_BAD_INPUT,
                    "%s has several %ss. Choose one with --set ReplayDisk=NAME, or lay them side by "
@@ -237,12 +192,12 @@ static bool place(const struct script *script, const struct trace_event *event,
     if (request->op == OP_FLUSH)
         return true;
     if (takes_all(facts)) {
-        uint32_t number = *slot_of(facts, event->file.key);
+        const struct trace_disk *disk = trace_disks_find(&facts->disks, event->file.key);
 
-        if (number == 0)
+        if (!disk)
             return false;
-        request->offset += facts->disks[number - 1].start;
-        extent_bytes = facts->disks[number - 1].extent_bytes;
+        request->offset += disk->start;
+        extent_bytes = disk->extent_bytes;
     }
     if (event->offset + event->length > extent_bytes || event->length != request->bytes)
         return false;
@@ -261,7 +216,7 @@ static bool take_event(struct script *script, const struct trace_event *event, s
     if (!make_request(event, &request))
         return true;
     if (script->scanned && request.op != OP_FLUSH)
-        note_disk(script->scanned, event);
+        trace_disks_count(&script->scanned->disks, event);
     if (!takes_all(facts) && strcmp(event->file.path, facts->chosen) != 0)
         return true;
     if (script->scanned ? !learn(script, event, &request, err)
@@ -394,10 +349,10 @@ static bool scan(struct script *script, struct error *err)
         facts->length_ns = max_u64(facts->length_ns, 1);
     if (!script_is_unchanged(script, err))
         return error_input(err, "the trace %s is still being written", facts->path);
-    if (facts->disk_count == 0)
+    if (facts->disks.count == 0)
         return error_input(err, "%s holds no read, write or trim to replay", facts->path);
-    if (facts->total == facts->counts[OP_FLUSH] || (!facts->chosen && facts->disk_count > 1) ||
-        (takes_all(facts) && facts->has_more_disks))
+    if (facts->total == facts->counts[OP_FLUSH] || (!facts->chosen && facts->disks.count > 1) ||
+        (takes_all(facts) && facts->disks.has_more))
         return refuse_choice(facts, err);
     if (takes_all(facts))
         lay_out(facts);
@@ -413,7 +368,6 @@ struct script_facts *script_scan(const char *path, const char *chosen, struct er
 
     facts->path = text_copy(path);
     facts->chosen = chosen ? text_copy(chosen) : NULL;
-    facts->disk_index = memory_zeroed(INDEX_SLOTS, sizeof *facts->disk_index);
     facts->align_bytes = MOST_ALIGN_BYTES;
     facts->was_direct = true;
 
@@ -429,10 +383,7 @@ struct script_facts *script_scan(const char *path, const char *chosen, struct er
 
 void script_facts_free(struct script_facts *facts)
 {
-    for (size_t i = 0; i < facts->disk_count; i++)
-        free(facts->disks[i].name);
-    free(facts->disks);
-    free(facts->disk_index);
+    trace_disks_free(&facts->disks);
     free(facts->chosen);
     free(facts->path);
     free(facts);

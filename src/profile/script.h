@@ -6,33 +6,19 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "trace/disks.h"
 #include "trace/event.h"
 #include "workload/replay/replay.h"
 
-#define SCRIPT_ALL_DISKS "all"
-
-enum { SCRIPT_MOST_DISKS = 65536, SCRIPT_WINDOW_REQUESTS = 65536 };
-
-/* A disk or a file of the trace that is read, written or trimmed. */
-struct script_disk {
-    char *name;
-    uint64_t key;
-    uint64_t requests;
-    uint64_t extent_bytes;
-    uint64_t start; /* of its place among those that are replayed */
-};
+enum { SCRIPT_WINDOW_REQUESTS = 65536 };
 
 struct script_facts {
     char *path;
-    char *chosen;     /* a disk's name, SCRIPT_ALL_DISKS, or NULL for the only one */
+    char *chosen;     /* a disk's name, TRACE_ALL_DISKS, or NULL for the only one */
     struct stat file; /* as it was scanned */
     uint64_t hash;    /* of all its events */
     struct trace_facts trace;
-
-    struct script_disk *disks; /* in the order in which they appear */
-    size_t disk_count;
-    uint32_t *disk_index;
-    bool has_more_disks;
+    struct trace_disks disks; /* that are read, written or trimmed */
 
     /* Of the requests that are replayed. */
     uint64_t counts[BLOCK_OP_COUNT];
