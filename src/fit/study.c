@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "fit/concurrency.h"
 #include "fit/offsets.h"
+#include "trace/disks.h"
 #include "trace/reader.h"
 
 enum { OWN_ROLES = MOST_ROLES - CENSUS_BEHAVIOURS };
@@ -179,48 +180,14 @@ void study_analyse(struct study *study)
 
 /* ---- Reading ---- */
 
-enum { LISTED_DISKS = 20 };
-
-struct disks {
-    struct {
-        uint64_t key, events;
-        char *name;
-    } listed[LISTED_DISKS];
-    size_t count;
-    bool has_more;
-};
-
-static void note_disk(struct disks *disks, const struct trace_file *disk)
-{
-    size_t at = 0;
-
-    while (at < disks->count && disks->listed[at].key != disk->key)
-        at++;
-    if (at == LISTED_DISKS) {
-        disks->has_more = true;
-        return;
-    }
-    if (at == disks->count) {
-        disks->listed[disks->count].key = disk->key;
-        disks->listed[disks->count++].name = text_copy(disk->path);
-    }
-    disks->listed[at].events++;
-}
-
-static bool refuse_choice(const struct disks *disks, const char *path, const char *disk,
+static bool refuse_choice(const struct trace_disks *disks, const char *path, const char *disk,
                           struct error *err)
 {
-    char *list = NULL;
+    char *list = trace_disks_list(disks);
 
-    for (size_t i = 0; i < disks->count; i++)
-        text_append(&list, "%s%.60s (%s request%s)", i > 0 ? ", " : "",
-                    *disks->listed[i].name ? disks->listed[i].name : "one without a name",
-                    units_count(disks->listed[i].events).text,
-                    disks->listed[i].events == 1 ? "" : "s");
     error_note(err, STATUS_BAD_INPUT,
-               "%s holds %s%s; choose one with --disk NAME, or take --disk all. It has %s%s", path,
-               disk ? "no disk named " : "several disks", disk ? disk : "", list,
-               disks->has_more ? " and more" : "");
+               "%s holds %s%s; choose one with --disk NAME, or take --disk all. It has %s", path,
+               disk ? "no disk named " : "several disks", disk ? disk : "", list);
     free(list);
     return false;
 }
@@ -228,8 +195,9 @@ static bool refuse_choice(const struct disks *disks, const char *path, const cha
 static bool read_events(struct study *study, struct trace_reader *reader, const char *path,
                         const char *disk, struct error *err)
 {
-    bool has_disks = trace_facts(reader)->has_disks, chooses = disk && strcmp(disk, "all") != 0;
-    struct disks disks = { 0 };
+    bool has_disks = trace_facts(reader)->has_disks;
+    bool chooses = disk && strcmp(disk, TRACE_ALL_DISKS) != 0;
+    struct trace_disks disks = { 0 };
     struct trace_event event;
     enum trace_next next;
 
@@ -239,7 +207,7 @@ static bool read_events(struct study *study, struct trace_reader *reader, const 
     census_open(&study->census, trace_facts(reader));
     while ((next = trace_next(reader, &event, err)) == TRACE_EVENT) {
         if (has_disks)
-            note_disk(&disks, &event.file);
+            trace_disks_count(&disks, &event);
         if (!chooses || strcmp(event.file.path, disk) == 0)
             census_add(&study->census, &event);
     }
@@ -249,8 +217,7 @@ static bool read_events(struct study *study, struct trace_reader *reader, const 
         chooses ? disks.count > 0 && study->census.sample.offered == 0 : !disk && disks.count > 1;
     bool ok = next == TRACE_END && (!unclear || refuse_choice(&disks, path, disk, err));
 
-    for (size_t i = 0; i < disks.count; i++)
-        free(disks.listed[i].name);
+    trace_disks_free(&disks);
     return ok;
 }
 

@@ -11,6 +11,17 @@ static void write_two_disks(void)
              "i %% 2 ? 4096 : 8192 }' >two.csv");
 }
 
+TEST(the_busiest_disk_is_listed_first_however_late_it_appears)
+{
+    shell_ok("for disk in $(seq 30) 30; do echo 128166372003061629,hm,$disk,Read,0,4096,100; done "
+             "> many.csv");
+
+    const char *err = shell_expect(3, "diskspd --fit many.csv").err;
+
+    assert_contains(err, "It has \"hm_30\" (2 requests), \"hm_1\" (1 request), ");
+    assert_contains(err, " and 18 more");
+}
+
 TEST(of_several_disks_one_must_be_chosen)
 {
     write_two_disks();
@@ -18,7 +29,7 @@ TEST(of_several_disks_one_must_be_chosen)
     struct ran ran = shell_expect(3, "diskspd --fit two.csv");
 
     ck_assert_str_eq(ran.out, "");
-    assert_contains(ran.err, "hm_0 (1,000 requests), hm_1 (1,000 requests)");
+    assert_contains(ran.err, "\"hm_0\" (1,000 requests), \"hm_1\" (1,000 requests)");
     assert_contains(shell_expect(3, "diskspd --fit two.csv --disk hm_2").err, "no disk named hm_2");
     ck_assert_int_eq(xpath_count(shell_ok("diskspd --fit two.csv --disk all").out, "//Rate"), 2);
 
