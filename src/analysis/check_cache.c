@@ -162,11 +162,13 @@ static const char *cause_and_remedy(const struct checked_target *target, enum di
         return "a loop device kept the rest in the page cache of its file. Attach it with "
                "losetup --direct-io=on.";
     if (target->spec->access.mapped)
-        return "this measured the page cache. Use -Su in place of -Sm.";
+        return "this measured the page cache. Use -Su (DisableOSCache) in place of -Sm "
+               "(MemoryMappedIo).";
     if (!uncached && direction == DIRECTION_WRITE)
-        return "this measured the page cache. Add -Su, or -Sh to wait for the medium.";
+        return "this measured the page cache. Add -Su (DisableOSCache), or -Sh (that and "
+               "WriteThrough) to wait for the medium.";
     if (!uncached)
-        return "this measured the page cache. Add -Su.";
+        return "this measured the page cache. Add -Su (DisableOSCache).";
     if (target->volume->mount_compresses || target->volume->device_compresses ||
         target->file->layout.always_compresses)
         return "the storage compressed or cached the rest. Use unique data, or turn compression "
@@ -282,8 +284,9 @@ static struct finding check_dirty_data(const struct checked_target *target)
         units_size(written_bytes).text,
         uncached                             ? "Run sync first, and stop other writers of the file."
         : target_has_scenarios(target->spec) ? "Set DisableOSCache, add a Flush, or run for longer."
-        : target_replays(target->spec)       ? "Add -Su or FlushAtEnd."
-                                             : "Add -Su or FlushEvery, or run for longer.");
+        : target_replays(target->spec)
+            ? "Add -Su (DisableOSCache) or FlushAtEnd."
+            : "Add -Su (DisableOSCache) or FlushEvery, or run for longer.");
 }
 
 /* The counters can miss this: a read that is not cached yet fetches its whole extent, which makes
@@ -299,7 +302,7 @@ static struct finding check_compressed_extents(const struct checked_target *targ
     return finding_of(share > FAR_FEWER_SHARE ? CHECK_INVALID : CHECK_SUSPECT,
                       "%s of the range is in compressed extents, which %s reads through the page "
                       "cache although uncached I/O was asked for. Use a file of incompressible "
-                      "data, such as -c creates without -Z.",
+                      "data, such as -c (FileSize) creates without -Z (Pattern).",
                       share_text(share).text, target->volume->file_system);
 }
 

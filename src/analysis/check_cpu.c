@@ -100,7 +100,7 @@ static struct overhead overhead_per_cpu(const struct checked_run *run, size_t cp
 /* Scenarios come only from a profile, which -t cannot accompany. */
 static const char *threads_setting(const struct checked_run *run)
 {
-    return span_has_scenarios(run->span) ? "ThreadsPerFile" : "-t";
+    return span_has_scenarios(run->span) ? "ThreadsPerFile" : "-t (ThreadsPerFile)";
 }
 
 /* `place` names a CPU or several, with how busy they were. `threads_share` is the threads' part. */
@@ -129,8 +129,9 @@ static struct finding check_saturation(const struct checked_run *run, const char
                     "on more CPUs.",
                     threads_setting(run));
     else
-        text_append(&text, ": the rest went to other programs or to the kernel, and the test may "
-                           "have waited for it. Stop other work there, or choose CPUs with -a.");
+        text_append(
+            &text, ": the rest went to other programs or to the kernel, and the test may "
+                   "have waited for it. Stop other work there, or choose CPUs with -a (Affinity).");
     return (struct finding){ CHECK_SUSPECT, text };
 }
 
@@ -150,7 +151,7 @@ static struct finding check_cores(const struct checked_run *run)
                           "latency. Use fewer threads%s, or more CPUs.",
                           thread_count, cpu_count, cpu_count == 1 ? "" : "s",
                           evidence_cpu_usage(&ticks).usage,
-                          span_has_scenarios(run->span) ? "" : " with a higher -o");
+                          span_has_scenarios(run->span) ? "" : " with a higher -o (RequestCount)");
 
     struct overhead overhead = overhead_per_cpu(run, cpu_count);
     for (size_t i = 0; i < thread_count && !finding.text; i++) {
@@ -199,8 +200,8 @@ struct finding check_core_bound(const struct checked_run *run)
     if (worker > BUSY_SHARE)
         return finding_of(CHECK_SUSPECT,
                           "One of io_uring's kernel workers, doing this test's I/O, was %s busy: "
-                          "its core, not the storage, may have set the pace. Add -Su, or threads "
-                          "with -t.",
+                          "its core, not the storage, may have set the pace. Add -Su "
+                          "(DisableOSCache), or threads with -t (ThreadsPerFile).",
                           share_text(fmin(1, worker)).text);
     return finding_of(CHECK_OK, "The busiest thread used %s of a CPU.", share_text(most).text);
 }
@@ -301,7 +302,7 @@ static struct finding check_shared_cores(const struct checked_run *run)
             finding =
                 finding_of(CHECK_SUSPECT,
                            "%zu threads share core %zu and together use %s of a CPU. Give each "
-                           "a core of its own with -a, or use fewer threads.",
+                           "a core of its own with -a (Affinity), or use fewer threads.",
                            cores[core].threads, core, share_text(cores[core].busy_share).text);
     free(cores);
     return finding;
@@ -337,7 +338,7 @@ static struct finding check_distance(const struct checked_run *run)
             if (far)
                 return finding_of(CHECK_SUSPECT,
                                   "Thread %zu ran on NUMA node %u, but %s is attached to node %d. "
-                                  "Place the threads on that node with -a.",
+                                  "Place the threads on that node with -a (Affinity).",
                                   i, cpu->place.node, far->name, (int)far->node);
         }
     }

@@ -46,13 +46,13 @@ static const char *why_shallow(const struct checked_target *target)
     if (target->seen->one_at_a_time && target->spec->block.trim_percent > 0)
         return "the kernel trims a file one request at a time. Trim a device, or several files.";
     if (target->seen->one_at_a_time)
-        return "the kernel carries out a thread's cached writes to a file one at a time. Add -Su, "
-               "or use more threads.";
+        return "the kernel carries out a thread's cached writes to a file one at a time. Add -Su "
+               "(DisableOSCache), or use more threads.";
     if (asks_uncached(target->spec, DIRECTION_READ))
         return "they finished faster than they could be issued, or were issued one at a time. Use "
-               "more threads with a lower -o.";
-    return "they finished faster than they could be issued, or were issued one at a time. Add -Su, "
-           "or use more threads.";
+               "more threads with a lower -o (RequestCount).";
+    return "they finished faster than they could be issued, or were issued one at a time. Add -Su "
+           "(DisableOSCache), or use more threads.";
 }
 
 struct finding check_depth(const struct checked_target *target)
@@ -86,7 +86,7 @@ struct finding check_depth(const struct checked_target *target)
             CHECK_SUSPECT,
             "On average the device held only %.1f of the %.0f I/Os asked for. The rest waited "
             "above it, in the file system or for their thread, and that wait counts as latency. "
-            "Use a file that is written in full, or more threads with a lower -o.",
+            "Use a file that is written in full, or more threads with a lower -o (RequestCount).",
             at_device, seen->depth_asked);
     return finding_of(CHECK_OK, "On average %.1f of the %.0f I/Os asked for were in flight.", depth,
                       seen->depth_asked);
@@ -172,15 +172,15 @@ struct finding check_rate(const struct checked_target *target)
         return finding_worse(finding_of(CHECK_OK, "The throttle of %s %s gave %s.", asked.text,
                                         work_rate_noun(target->spec), reached.text),
                              check_catching_up(target, seen->iops_asked * seconds));
-    return finding_of(CHECK_SUSPECT,
-                      "Only %s of the %s %s that the throttle allows were reached, so something "
-                      "else set the pace. %s",
-                      reached.text, asked.text, work_rate_noun(target->spec),
-                      target_has_scenarios(target->spec)
-                          ? "Lower Throughput, or raise ThreadsPerFile."
-                      : throttle_has_caps(&target->spec->pace.throttle)
-                          ? "Lower the Throttle, or raise RequestCount or the threads."
-                          : "Lower -g, or raise -o or -t.");
+    return finding_of(
+        CHECK_SUSPECT,
+        "Only %s of the %s %s that the throttle allows were reached, so something "
+        "else set the pace. %s",
+        reached.text, asked.text, work_rate_noun(target->spec),
+        target_has_scenarios(target->spec) ? "Lower Throughput, or raise ThreadsPerFile."
+        : throttle_has_caps(&target->spec->pace.throttle)
+            ? "Lower the Throttle, or raise RequestCount or the threads."
+            : "Lower -g (Throughput), or raise -o (RequestCount) or -t (ThreadsPerFile).");
 }
 
 /* Threads that start a thread stride apart keep clear of each other by taking turns within one
@@ -218,19 +218,20 @@ static struct finding check_own_threads(const struct checked_target *target)
     if (spec->block.parallel && has_slots)
         return finding_of(CHECK_SUSPECT,
                           "With -p each outstanding request repeats the offsets of the others, so "
-                          "a cache can serve all but the first. Leave out -p.");
+                          "a cache can serve all but the first. Leave out -p (ParallelAsyncIO).");
     if (spec->block.thread_stride_bytes == 0)
         return finding_of(CHECK_SUSPECT,
                           "All %zu sequential threads issue the same offsets, so a cache can serve "
-                          "all but the first. Add -si, or set them apart with -T.",
+                          "all but the first. Add -si (InterlockedSequential), or set them apart "
+                          "with -T (ThreadStride).",
                           threads->threads);
     if (threads_stay_apart(target))
         return finding_of(CHECK_OK, "The %zu sequential threads kept to their own offsets.",
                           threads->threads);
     return finding_of(CHECK_SUSPECT,
                       "The %zu sequential threads start %s apart but each moved up to %s, into the "
-                      "others' offsets, which a cache can serve. Add -si, or use a larger target "
-                      "and -T.",
+                      "others' offsets, which a cache can serve. Add -si (InterlockedSequential), "
+                      "or use a larger target and -T (ThreadStride).",
                       threads->threads, units_size(spec->block.thread_stride_bytes).text,
                       units_size(multiply_capped(threads->most_ios, spec->block.align_bytes)).text);
 }
@@ -292,7 +293,8 @@ static struct finding check_other_targets(const struct checked_target *target)
                 CHECK_SUSPECT,
                 "Another sequential target goes through the same offsets of this file, so a cache "
                 "can serve whichever comes second. Give each a range of its own with "
-                "BaseFileOffset and MaxFileSize, or use one target with -si.");
+                "BaseFileOffset and MaxFileSize, or use one target with -si "
+                "(InterlockedSequential).");
     }
     return DOES_NOT_APPLY;
 }

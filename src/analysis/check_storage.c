@@ -60,10 +60,11 @@ struct finding check_unwritten(const struct checked_target *target)
             "%s of the range is unwritten, as Prepare asked: reads there return zeros "
             "without touching storage. Use Prepare written to measure the device.",
             share_text(share).text);
-    return finding_of(CHECK_INVALID,
-                      "%s of the range is holes or unwritten extents: reads there return zeros "
-                      "without touching storage. Write the file in full, or let -c create one.",
-                      share_text(share).text);
+    return finding_of(
+        CHECK_INVALID,
+        "%s of the range is holes or unwritten extents: reads there return zeros "
+        "without touching storage. Write the file in full, or let -c (FileSize) create one.",
+        share_text(share).text);
 }
 
 /* The median if latency was measured; otherwise the mean, if need be by Little's law. */
@@ -97,10 +98,10 @@ struct finding check_host_cache(const struct checked_target *target)
     if (completed_here(target, OPS_READING).count < HOST_CACHE_MIN_READS ||
         (target_has_scenarios(target->spec) && !target_is_direct(target->spec)) ||
         !reads_reached_storage(target))
-        return finding_of(
-            CHECK_NOT_CHECKED,
-            "This is a virtual machine, but too few reads are known to have left it "
-            "to show whether its host caches the disk. A read test with -Su -o1 shows that.");
+        return finding_of(CHECK_NOT_CHECKED,
+                          "This is a virtual machine, but too few reads are known to have left it "
+                          "to show whether its host caches the disk. A read test with -Su -o1 "
+                          "(DisableOSCache, RequestCount 1) shows that.");
 
     double read_ns = typical_read_ns(target);
     if (read_ns > 0 && read_ns < MEDIA_FLOOR_NS)
@@ -110,9 +111,10 @@ struct finding check_host_cache(const struct checked_target *target)
                           "host's memory, or turn its cache off.",
                           range.text, units_time(read_ns).text);
     if (read_ns == 0 || target->seen->depth > SHALLOW_DEPTH)
-        return finding_of(CHECK_NOT_CHECKED,
-                          "Queueing hides whether this virtual machine's host answered from its "
-                          "memory. Run once with -o1 -t1 to see.");
+        return finding_of(
+            CHECK_NOT_CHECKED,
+            "Queueing hides whether this virtual machine's host answered from its "
+            "memory. Run once with -o1 -t1 (RequestCount 1, ThreadsPerFile 1) to see.");
     return finding_of(CHECK_OK, "Reads took %s, which storage media can do.",
                       units_time(read_ns).text);
 }
@@ -304,10 +306,10 @@ struct finding check_compressible(const struct checked_target *target)
     bool compresses =
         spec->data.pattern != PATTERN_RANDOM && volume && writes_are_compressed(target);
     /* Zeros and a source buffer win over -Zr. */
-    const char *remedy = target_has_scenarios(spec) || spec->data.pattern > PATTERN_UNIQUE
-                             ? "Set Pattern to unique"
-                         : spec->data.pattern == PATTERN_SEQUENTIAL ? "Add -Zr"
-                                                                    : "Use -Zr in place of -Z";
+    const char *remedy =
+        target_has_scenarios(spec) || spec->data.pattern > PATTERN_UNIQUE ? "Set Pattern to unique"
+        : spec->data.pattern == PATTERN_SEQUENTIAL ? "Add -Zr (RandomWriteData)"
+                                                   : "Use -Zr (RandomWriteData) in place of -Z";
     char *repetition = describe_repetition(spec);
     struct finding finding;
 
@@ -354,9 +356,10 @@ struct finding check_durability(const struct checked_target *target)
             "durable. Put it on the disk to be tested.");
     if (spec->access.mapped && !volume->direct_access && spec->block.flush_every == 0 &&
         (spec->access.write_through || spec->access.flush_type != FLUSH_VIEW))
-        return finding_of(CHECK_SUSPECT,
-                          "With -Sw, -Nn or -Ni a mapped write leaves only the processor's cache, "
-                          "so without DAX it is not durable. Use -Nv alone.");
+        return finding_of(
+            CHECK_SUSPECT,
+            "With -Sw, -Nn or -Ni a mapped write leaves only the processor's cache, "
+            "so without DAX it is not durable. Use -Nv (FlushType ViewOfFile) alone.");
     if (volume->ignores_flushes)
         return finding_of(CHECK_SUSPECT,
                           "The mount option %s drops every flush, so no write was made durable. "
@@ -437,7 +440,7 @@ static struct finding check_schedulers(const struct checked_target *target)
     if (heeds(device->scheduler, PRIORITY_IDLE))
         return finding_of(CHECK_SUSPECT,
                           "-I%u had no effect on %s: mq-deadline tells classes of priority apart, "
-                          "but not levels within one. Use -I1, or select bfq in its "
+                          "but not levels within one. Use -I1 (IOPriority 1), or select bfq in its "
                           "queue/scheduler in /sys/block.",
                           priority, device->name);
     return finding_of(CHECK_SUSPECT,
@@ -468,7 +471,7 @@ struct finding check_priority(const struct checked_target *target)
     if (leaves_writes_to_the_kernel(target))
         cached = finding_of(CHECK_SUSPECT,
                             "-I%u had no effect on the cached writes: the kernel writes them back "
-                            "later, at its own priority. Add -Su.",
+                            "later, at its own priority. Add -Su (DisableOSCache).",
                             priority);
     return finding_worse(target->volume ? check_schedulers(target) : finding_without_evidence(),
                          cached);

@@ -97,11 +97,12 @@ static struct finding too_small(const struct checked_target *target, struct unit
     bool pointless =
         share == 0 && !on_device && target->spec->block.trim_percent > MOSTLY_TRIMS_PERCENT;
 
-    return finding_of(pointless ? CHECK_INVALID : CHECK_SUSPECT,
-                      "%s of the trims covered no whole %s of %s, and so freed nothing. Make -b, "
-                      "the alignment and the base offset multiples of that.",
-                      share_text(1 - share).text, on_device ? "discard unit" : "file system block",
-                      units_size(unit.bytes).text);
+    return finding_of(
+        pointless ? CHECK_INVALID : CHECK_SUSPECT,
+        "%s of the trims covered no whole %s of %s, and so freed nothing. Make -b (BlockSize), "
+        "the alignment and the base offset multiples of that.",
+        share_text(1 - share).text, on_device ? "discard unit" : "file system block",
+        units_size(unit.bytes).text);
 }
 
 /* By this target, and by any other that may be the same file. */
@@ -176,7 +177,7 @@ static struct finding check_discards(const struct checked_target *target, uint64
     if (target->spec->block.random_percent == 100 && target->spec->block.block_bytes < unit.bytes)
         return finding_of(CHECK_SUSPECT,
                           "The trims freed blocks of the file system, but %s frees only whole "
-                          "units of %s. Make -b a multiple of that.",
+                          "units of %s. Make -b (BlockSize) a multiple of that.",
                           device_at(target, &volume->top, 0)->name, units_size(unit.bytes).text);
     return finding_of(CHECK_OK, "The trims covered %s, and the device discarded %s.", trimmed.text,
                       units_size(discarded).text);

@@ -305,8 +305,9 @@ static struct finding check_stragglers(struct run_summary *summary, const struct
                           "The ranks did too few %s to be compared. Measure for longer.",
                           has_scenarios(merged) ? "scenarios" : "I/Os");
     if (norms->count == 0)
-        return finding_of(CHECK_NOT_CHECKED,
-                          "At a set load the ranks can be compared only by latency. Add -L.");
+        return finding_of(
+            CHECK_NOT_CHECKED,
+            "At a set load the ranks can be compared only by latency. Add -L (MeasureLatency).");
 
     char *lags = find_stragglers(summary, norms, rate_noun(merged));
     return lags ? (struct finding){ CHECK_SUSPECT, lags }

@@ -872,7 +872,8 @@ static void check_replay(const struct subject *s)
             "[X17]",
             facts->path, facts->off_sector_line);
     rule(s, "W72", facts->was_direct && !facts->off_sector_line && !target_is_direct(target),
-         F_TARGET, "replays through the page cache what went straight to a disk; add -Su");
+         F_TARGET,
+         "replays through the page cache what went straight to a disk; add -Su (DisableOSCache)");
 }
 
 /* As in DiskSpd, each thread takes a whole share of the burst, and at least one I/O. */

@@ -71,7 +71,7 @@ bool demands_check(const struct demands *demands, int fd, const char *path, bool
     if (demands->remote && (is_device || !filesystem_of(fd).remote))
         return error_set(err,
                          "%s is not on a network or FUSE mount, which DisableLocalCache (-Sr) "
-                         "needs. Use -Su to bypass the cache of local storage",
+                         "needs. Use -Su (DisableOSCache) to bypass the cache of local storage",
                          path);
     if (demands->direct && !direct_require(fd, path, &alignment, err))
         return false;

@@ -77,10 +77,11 @@ static struct direct_alignment alignment(int fd)
 
 bool direct_refuse(const char *path, struct error *err)
 {
-    return error_set(err,
-                     "%s cannot be used without the cache: its file system, as mounted, has no "
-                     "direct I/O. Choose another place, or measure cached I/O with -Sb",
-                     path);
+    return error_set(
+        err,
+        "%s cannot be used without the cache: its file system, as mounted, has no "
+        "direct I/O. Choose another place, or measure cached I/O with -Sb (DisableOSCache false)",
+        path);
 }
 
 bool direct_require(int fd, const char *path, struct direct_alignment *out, struct error *err)

@@ -61,7 +61,8 @@ TEST_EACH(cache_holes_and_honest_reads_are_told_apart, file_systems)
 
     shell_ok("cat fs/t.dat >/dev/null && truncate -s8M fs/sparse && fallocate -l8M fs/allocated");
     xml = run("-r fs/t.dat");
-    assert_check(xml, "cache", "suspect", "this measured the page cache. Add -Su.");
+    assert_check(xml, "cache", "suspect",
+                 "this measured the page cache. Add -Su (DisableOSCache).");
     assert_trust(xml, "suspect");
 
     xml = run("-r -Su fs/sparse");

@@ -23,6 +23,24 @@ TEST_CASES(a_path_cannot_steer_the_terminal, REPORT_FORMAT_COUNT)
     }
 }
 
+/* -X refuses the flags of a workload. */
+TEST(advice_can_be_followed_with_flags_and_with_a_profile)
+{
+    static const char *const runs[] = { "-c4M -b4K -W0 -d0.2 t.dat", "-X p.xml" };
+    static const char *const remedies[] = { "-Su", "--set DisableOSCache=true" };
+
+    shell_ok("diskspd %s -Rpxml > p.xml", runs[0]);
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        const char *text = shell_ok("diskspd %s -Rsummary | tr -s '\\n ' ' '", runs[i]).out;
+
+        if (!strstr(text, "this measured the page cache"))
+            test_skip("the scratch folder is on no device that shows what reaches it");
+        assert_contains(text, "Add -Su (DisableOSCache).");
+        assert_contains(text, test_format("Run again with %s.", remedies[i]));
+        shell_ok("diskspd %s %s", runs[i], remedies[i]);
+    }
+}
+
 TEST(a_latency_that_is_missing_is_not_zero)
 {
     shell_ok("sed -E 's|<(Average[A-Za-z]*Milliseconds)>[^<]*</\\1>||g' " WINDOWS " > r.xml");

@@ -386,13 +386,13 @@
         <xsl:when test="$state = 'stopped'">Let the test finish before you decide anything: run it again. If it had an XML --out, --resume continues it.</xsl:when>
         <xsl:when test="$state = 'invalid' or $state = 'memory'">
           <xsl:value-of select="concat(f:if($state = 'invalid', 'Do not use ', 'Do not judge the storage by '),
-              f:if(r:spoilt-points($subject), 'those', 'these'), ' figures. ', $cause/@remedy, '.')"/>
+              f:if(r:spoilt-points($subject), 'those', 'these'), ' figures. ', r:remedy($cause))"/>
         </xsl:when>
         <xsl:when test="$state = 'pass' and $flattery and not($subject/Point/@Mark)">
-          <xsl:value-of select="concat('Do not accept the storage yet: ', $flattery, '. ', $flattery/@remedy, '.')"/>
+          <xsl:value-of select="concat('Do not accept the storage yet: ', $flattery, '. ', r:remedy($flattery))"/>
         </xsl:when>
         <xsl:when test="$state = 'pass' and $finding/@Id = 'straggler'">
-          <xsl:value-of select="concat($cause/@remedy, '.')"/>
+          <xsl:value-of select="r:remedy($cause)"/>
         </xsl:when>
         <xsl:when test="$subject/Advice"><xsl:value-of select="$subject/Advice"/></xsl:when>
         <xsl:when test="$state = 'fail'">Do not accept the storage for this workload.</xsl:when>
@@ -402,9 +402,9 @@
               f:join(r:title($subject/Point[@Mark][position() &lt;= 4]), ' or '), '.')"/>
         </xsl:when>
         <xsl:when test="$state = 'pass'">Accept the storage for this workload.</xsl:when>
-        <xsl:when test="$finding/@Id = 'straggler'"><xsl:value-of select="concat($cause/@remedy, '.')"/></xsl:when>
+        <xsl:when test="$finding/@Id = 'straggler'"><xsl:value-of select="r:remedy($cause)"/></xsl:when>
         <xsl:when test="$finding">
-          <xsl:value-of select="concat('Take these figures as rough: ', $cause, '. ', $cause/@remedy, '.')"/>
+          <xsl:value-of select="concat('Take these figures as rough: ', $cause, '. ', r:remedy($cause))"/>
         </xsl:when>
         <xsl:when test="$subject/@Trust = 'not-checked'">Make sure that no cache served the I/O before you plan with these figures: nothing here shows it.</xsl:when>
         <xsl:when test="$subject/@Runs &gt; 1">Plan with these figures only for a workload like this one.</xsl:when>

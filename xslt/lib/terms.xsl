@@ -8,18 +8,22 @@
   <!-- What a check that was raised means, as a clause, and what to do about it. A row with the
        attribute when is only for a finding whose text holds that, and the first that fits is taken.
        One with the attribute voids says that the storage was not what was measured, whatever the
-       status; one with flatters, that the storage may be slower than it seems. The last row stands for a check that is not listed. -->
+       status; one with flatters, that the storage may be slower than it seems. A profile-remedy is for
+       a run under -X, which takes no flags of the workload. The last row stands for a check that is
+       not listed. -->
   <xsl:variable name="r:checks-tree">
     <check id="cache" when="in memory: no" title="Not on a disk" voids=""
         remedy="Put the target on the disk to be tested">the target is in memory, not on a disk</check>
     <check id="cache" when="Add -Su" title="Served from memory" voids=""
-        remedy="Run again with -Su">memory did much of the work, not the storage</check>
+        remedy="Run again with -Su"
+        profile-remedy="Run again with --set DisableOSCache=true">memory did much of the work, not the storage</check>
     <check id="cache" when="Set DisableOSCache" title="Served from memory" flatters=""
         remedy="Run again with --set DisableOSCache=true">memory did much of the work, not the storage</check>
     <check id="cache" title="Served from memory" flatters=""
         remedy="Run again with the cache bypassed">memory did part of the storage's work</check>
     <check id="unwritten" title="Empty file" flatters=""
-        remedy="Run again on a file that -c creates">parts of the file that hold no data were read</check>
+        remedy="Run again on a file that -c creates"
+        profile-remedy="Run again on a file that FileSize creates">parts of the file that hold no data were read</check>
     <check id="host-cache" title="Host's cache" flatters=""
         remedy="Run again on more data than the host has memory">the virtual machine's host may have answered from its memory</check>
     <check id="core-bound" when="Stop other work" title="CPU at its limit"
@@ -27,7 +31,8 @@
     <check id="core-bound" title="CPU at its limit"
         remedy="Run again with more CPUs at work">the CPU may have set the pace, not the storage</check>
     <check id="depth" title="Queue not kept full"
-        remedy="Run again with -Su, or with more threads">the storage got fewer requests at once than were asked for</check>
+        remedy="Run again with -Su, or with more threads"
+        profile-remedy="Run again with --set DisableOSCache=true, or with more threads">the storage got fewer requests at once than were asked for</check>
     <check id="rate" title="Rate not held"
         remedy="Run again at a lower rate">the I/O did not go at the rate that was asked for</check>
     <check id="steal" title="CPU taken away"
@@ -39,7 +44,8 @@
     <check id="overlap" title="Same data twice" flatters=""
         remedy="Run again with a range for each thread">threads went over the same data</check>
     <check id="compressible" title="Data compresses" flatters=""
-        remedy="Run again with -Zr">the storage may have compressed the test data</check>
+        remedy="Run again with -Zr"
+        profile-remedy="Run again with --set RandomWriteData=true">the storage may have compressed the test data</check>
     <check id="cpu-scaling" title="CPU slowed"
         remedy="Run again on CPUs at full speed">the CPUs did not run at their best</check>
     <check id="trim" title="Trims freed little"
@@ -53,7 +59,8 @@
     <check id="idle" title="Nothing completed"
         remedy="Run again for longer">some of the work never completed</check>
     <check id="passes" title="Cut short"
-        remedy="Run again without -d">the run ended before its work was done</check>
+        remedy="Run again without -d"
+        profile-remedy="Run again without a Duration">the run ended before its work was done</check>
     <check id="verify" title="Data not verified"
         remedy="Write the whole range with Verify first">not all of the data could be verified</check>
     <check id="paused" title="Test paused"
@@ -76,6 +83,12 @@
   <func:function name="r:check-words">
     <xsl:param name="check"/>
     <func:result select="$r:checks[@id = $check/@Id or not(@id)][contains($check, @when)][1]"/>
+  </func:function>
+
+  <!-- What to do about such a row, as a sentence. -->
+  <func:function name="r:remedy">
+    <xsl:param name="row"/>
+    <func:result select="concat(f:or($row/@profile-remedy[contains($system/CommandLine, ' -X')], $row/@remedy), '.')"/>
   </func:function>
 
   <!-- What to call it: "CPU taken away". -->

@@ -246,7 +246,8 @@ static enum step request_done(void *opened, struct work *work, struct completion
         tell_journal(block, work, completion, step == STEP_FAILED);
     if (step == STEP_FAILED && work->op == OP_FLUSH && block->failed_flush_is_final) {
         error_note(completion->error, STATUS_FAILED,
-                   "%s. Cached writes are lost then, so Verify cannot go on; add -Su or -Sw",
+                   "%s. Cached writes are lost then, so Verify cannot go on; add -Su "
+                   "(DisableOSCache) or -Sw (WriteThrough)",
                    completion->error->text);
         return STEP_WRONG_DATA;
     }

@@ -27,7 +27,8 @@ static const struct {
     { 900 * MIB, false, CHECK_OK, "88%" },
     { 4 * KIB, false, CHECK_SUSPECT, "Almost none of the 1 GiB read reached the device" },
     { 2 * MIB, false, CHECK_SUSPECT,
-      "Only 0.2% of the 1 GiB read reached the device: this measured the page cache. Add -Su." },
+      "Only 0.2% of the 1 GiB read reached the device: this measured the page cache. Add -Su "
+      "(DisableOSCache)." },
 };
 
 TEST_EACH(reads_are_held_against_the_device_and_set_the_trust, reads)
