@@ -153,6 +153,11 @@ static void tell_repeat(struct draft *draft)
     const struct point *point = draft->experiment->points;
 
     draft->made.sentence = answer_of_repeats(draft->experiment);
+    if (span_is_idle(draft->experiment->first_point)) {
+        advise(draft, "The Load is 0, so this says nothing of the storage's speed. To compare "
+                      "idling with work, use --vary Load=0,50,100.");
+        return;
+    }
     if (point->samples.runs < 2) {
         advise(draft,
                "Before you plan with this figure, " REPEAT_ADVICE " to see how much it varies.");

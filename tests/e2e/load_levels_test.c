@@ -139,6 +139,18 @@ TEST_EACH(no_load_is_idle_and_passes_no_limit, idlers)
     shell_expect(1, "grep -iwE 'nan|inf|infinity' r.json r.html r.txt r.csv l.csv");
 }
 
+static const char *const idle_rounds[] = { "", "--repeat 1", "--repeat 2" };
+
+TEST_EACH(an_idle_run_is_not_advised_to_repeat, idle_rounds)
+{
+    const char *summary =
+        shell_ok("diskspd -c1M -W0 -d0.1 --set Load=0 %s -Rsummary t.dat", idle_rounds[_i]).out;
+
+    assert_contains(summary, "Advice: The Load is 0");
+    assert_lacks(summary, "--repeat");
+    assert_lacks(summary, "more rounds");
+}
+
 TEST(a_search_finds_the_headroom)
 {
     struct model_disk disk = model_start("m", slow);

@@ -406,6 +406,7 @@
         <xsl:when test="$finding">
           <xsl:value-of select="concat('Take these figures as rough: ', $cause, '. ', r:remedy($cause))"/>
         </xsl:when>
+        <xsl:when test="r:span($subject/self::Summary/@Span)/Load = 0">The Load is 0, so this says nothing of the storage's speed. To compare idling with work, use --vary Load=0,50,100.</xsl:when>
         <xsl:when test="$subject/@Trust = 'not-checked'">Make sure that no cache served the I/O before you plan with these figures: nothing here shows it.</xsl:when>
         <xsl:when test="$subject/@Runs &gt; 1">Plan with these figures only for a workload like this one.</xsl:when>
         <xsl:otherwise>Before you plan with these figures, run again with --repeat 5 to see how much they vary.</xsl:otherwise>
