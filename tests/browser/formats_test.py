@@ -20,6 +20,13 @@ def read_csv(results, kind):
     return rows
 
 
+def columns_of(row):
+    """Without those of power, which follow the others on a machine that has a sensor."""
+    names = list(row)
+    power = ['watts', 'joules', 'ops_per_joule', 'power_source']
+    return names[:-4] if names[-4:] == power else names
+
+
 def read_json(results, kind):
     return json.loads(results.report(kind, 'json'), parse_constant=pytest.fail)
 
@@ -236,11 +243,11 @@ def test_any_operation_gets_its_rows(results):
 
 
 def test_csv_puts_other_operations_after_the_released_columns(results):
-    released, (row,) = list(read_csv(results, 'single')[0]), read_csv(results, 'made-up')
+    released, (row,) = columns_of(read_csv(results, 'single')[0]), read_csv(results, 'made-up')
     # A target that is named commit has always brought the columns of that operation.
     released, settings = released[:-11], released[-11:]
     assert [name for name in row if not name.startswith('commit.')][:len(released)] == released
-    assert list(row)[-11:] == settings and released[-1] == 'latency'
+    assert columns_of(row)[-11:] == settings and released[-1] == 'latency'
     assert (row['stat.iops'], row['p99-read_max.ops'], row['latency']) == ('777', '555', 'service')
 
 

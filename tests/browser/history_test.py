@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
+from formats_test import columns_of
 from page_test import LAYOUT, VIEWS, assert_drawn_at, down, read_chart
 from samples import HOSTILE, SOURCE
 
@@ -56,7 +57,7 @@ def test_xsltproc_refuses_the_lists_of_runs(results, many, name):
 
 def test_csv_has_each_row_as_its_own_report_does(results, many):
     rows = list(csv.DictReader(io.StringIO(many('csv'))))
-    assert list(rows[0])[-3:] == ['result_date', 'result_host', 'result_label']
+    assert columns_of(rows[0])[-3:] == ['result_date', 'result_host', 'result_label']
     assert [float(row['iops']) for row in rows[:len(RATES)]] == RATES
     assert rows[0]['result_date'] == '2026-03-01T02:00:00Z'
     assert rows[0]['result_label'] == "'" + LABEL.replace('\u009b', r'\u009b')

@@ -3,7 +3,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from formats_test import read_csv, read_json
+from formats_test import columns_of, read_csv, read_json
 from samples import SOURCE
 
 COLUMNS = 'span_name variant block_size write_ratio random threads request_count'.split()
@@ -42,7 +42,7 @@ def test_settings_are_those_of_the_run_whether_recorded_or_not(results, case):
     (results.folder / f'bare-{case}.xml').write_bytes(ET.tostring(root))
     assert sorted(settings(results, f'set-{case}')) == sorted(expected)
     assert settings(results, f'bare-{case}') == settings(results, f'set-{case}')
-    assert list(read_csv(results, f'set-{case}')[0])[-11:] == [
+    assert columns_of(read_csv(results, f'set-{case}')[0])[-11:] == [
         *COLUMNS, 'outage', 'result_date', 'result_host', 'result_label']
 
 
