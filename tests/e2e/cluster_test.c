@@ -141,6 +141,23 @@ TEST(ranks_on_one_host_share_its_file)
     ck_assert_double_eq(xpath_number(xml, "//Load/@RangeBytes"), 32 * MIB);
 }
 
+static const struct {
+    const char *path, *extent;
+} extents[] = {
+    { "t-{rank}.dat", "on 6.00 MiB of data" },
+    { "t-{host}.dat", "on 2.00 MiB of data" },
+    { "t.dat", "on 2.00 MiB of data" },
+};
+
+TEST_EACH(the_summary_counts_the_data_of_every_file_once, extents)
+{
+    network_isolate_for_mpi();
+    assert_contains(
+        shell_ok("mpirun -n 3 diskspd-mpi -c2M -b4K -W0 -d0.05 -Rsummary '%s'", extents[_i].path)
+            .out,
+        extents[_i].extent);
+}
+
 TEST(ranks_on_one_host_take_different_cpus)
 {
     network_isolate_for_mpi();

@@ -448,7 +448,10 @@
         <!-- Targets that share a path may each have a part of it. -->
         <xsl:variable name="used" select="f:max(math:max($loads/@RangeBytes),
             sum($loads[generate-id(..) = $run]/@RangeBytes))"/>
-        <xsl:variable name="whole" select="math:max($loads/@Bytes[. &gt;= 0])"/>
+        <!-- Bytes is the size of one file, and a path can name one for each rank or host. -->
+        <xsl:variable name="files" select="f:max(1, f:if(contains(., '{rank}'), count(../../Rank),
+            count(set:distinct(../../Rank/@Host[contains(current(), '{host}')]))))"/>
+        <xsl:variable name="whole" select="$files * math:max($loads/@Bytes[. &gt;= 0])"/>
         <bytes><xsl:value-of select="f:integer(f:if($used &gt; 0 and $used &lt; $whole, $used, f:max($whole, 0)))"/></bytes>
       </xsl:for-each>
     </xsl:variable>
