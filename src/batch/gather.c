@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/notice.h"
-#include "profile/names.h"
 #include "store/collection.h"
 #include "store/collection_recall.h"
 #include "store/digest_reader.h"

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/notice.h"
 #include "base/outlet.h"
 #include "base/portable.h"
@@ -27,7 +28,6 @@
 #include "profile/check.h"
 #include "profile/diff.h"
 #include "profile/library.h"
-#include "profile/names.h"
 #include "store/stored.h"
 #include "store/system.h"
 #include "target/watchdog.h"

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/notice.h"
 #include "base/quote.h"
 #include "base/version.h"
 #include "cli/options.h"
 #include "fio/translate.h"
-#include "profile/names.h"
 
 bool fio_main_is_called(const char *program)
 {

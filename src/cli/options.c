@@ -7,10 +7,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/quote.h"
 #include "base/report_format.h"
 #include "cli/flags.h"
-#include "profile/names.h"
 #include "profile/suggest.h"
 #include "profile/value.h"
 #include "xml/writer.h"

@@ -7,8 +7,8 @@
 
 #include "base/memory.h"
 #include "base/name.h"
+#include "base/names.h"
 #include "profile/load.h"
-#include "profile/names.h"
 #include "profile/points.h"
 
 static const char *const usual_metrics[] = {

@@ -5,9 +5,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/names.h"
 #include "fio/job_file.h"
 #include "fio/values.h"
-#include "profile/names.h"
 
 #define OWN_PREFIX "diskspd-"
 

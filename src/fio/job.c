@@ -5,10 +5,11 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/units.h"
 #include "fio/values.h"
-#include "profile/names.h"
 #include "profile/suggest.h"
+#include "profile/value.h"
 
 #define TEXT .kind = OPTION_TEXT
 #define TEXT_OR_BARE .kind = OPTION_TEXT_OR_BARE

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "fio/values.h"
-#include "profile/names.h"
 
 /* An option of the section that is being read. */
 struct line {

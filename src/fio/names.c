@@ -6,8 +6,8 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "profile/groups.h"
-#include "profile/names.h"
 #include "target/path.h"
 
 /* Splits at each colon that has no backslash before it, and leaves out empty parts. Stops once

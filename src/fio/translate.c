@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/name.h"
+#include "base/names.h"
 #include "fio/data.h"
 #include "fio/files.h"
 #include "fio/job_file.h"
@@ -17,7 +18,6 @@
 #include "fio/timing.h"
 #include "fio/translation.h"
 #include "profile/groups.h"
-#include "profile/names.h"
 
 enum { STEM_BYTES = 40 };
 

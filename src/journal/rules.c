@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/notice.h"
 #include "host/storage.h"
 #include "profile/load.h"
-#include "profile/names.h"
 #include "profile/points.h"
 #include "target/identity.h"
 #include "target/path.h"

@@ -2,8 +2,8 @@
 #pragma once
 #include <stdio.h>
 
+#include "base/names.h"
 #include "live/rows.h"
-#include "profile/names.h"
 #include "profile/profile.h"
 
 enum live_format { LIVE_TEXT, LIVE_JSONL, LIVE_CSV, LIVE_PROMETHEUS, LIVE_FORMAT_COUNT };

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/quote.h"
 #include "profile/files.h"
-#include "profile/names.h"
 #include "profile/read.h"
 
 struct checker {

@@ -6,12 +6,12 @@
 
 #include "base/memory.h"
 #include "base/name.h"
+#include "base/names.h"
 #include "base/notice.h"
 #include "base/quote.h"
 #include "profile/compare.h"
 #include "profile/files.h"
 #include "profile/groups.h"
-#include "profile/names.h"
 #include "profile/read.h"
 
 PRINTF_LIKE(2) static void say(struct names *lines, const char *format, ...)
@@ -300,11 +300,6 @@ static bool open_side(struct side *side, const struct profile_request *request)
     return side->profile != NULL;
 }
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* `told` is sorted. Returns how many lines were new. */
 static size_t print_lines(FILE *out, const struct names *lines, const char *variant,
                           const struct names *told)
@@ -312,7 +307,7 @@ static size_t print_lines(FILE *out, const struct names *lines, const char *vari
     size_t printed = 0;
 
     for (char **line = lines->items; line < lines->items + lines->count; line++) {
-        if (told->count > 0 && bsearch(line, told->items, told->count, sizeof *line, by_text))
+        if (told->count > 0 && bsearch(line, told->items, told->count, sizeof *line, names_compare))
             continue;
 
         char *shown = quote_for_terminal(*line);
@@ -365,8 +360,7 @@ static int diff_sides(FILE *out, const struct side sides[2], const struct profil
                           !sides[1].profile->document->from_result;
     bool read = true;
 
-    if (lines.count > 1)
-        qsort(lines.items, lines.count, sizeof *lines.items, by_text);
+    names_sort(&lines);
     for (size_t i = 0; tries_variants && i < variants->count; i++)
         if (names_have(&sides[0].profile->variants, variants->items[i]))
             read = diff_variant(out, sides, *request, variants->items[i], &lines, &count) && read;

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/name.h"
-#include "profile/names.h"
+#include "base/names.h"
 #include "profile/suggest.h"
 
 /* A key leaves these out. */

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/wrap.h"
-#include "profile/names.h"
 #include "profile/read.h"
 #include "profile/shipped.h"
 

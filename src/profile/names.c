@@ -7,27 +7,6 @@
 
 enum { MOST_LISTED = 20 };
 
-void names_add(struct names *names, const char *name)
-{
-    *ARRAY_APPEND(names->items, names->count) = text_copy(name);
-}
-
-bool names_have(const struct names *names, const char *name)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(names->items[i], name) == 0)
-            return true;
-    return false;
-}
-
-void names_free(struct names *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        free(names->items[i]);
-    free(names->items);
-    *names = (struct names){ 0 };
-}
-
 static int by_name_and_line(const void *left, const void *right)
 {
     const struct name_entry *a = left, *b = right;

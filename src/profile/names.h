@@ -1,12 +1,7 @@
-/* Lists of names, and finding time spans, targets and variants by name. One thread at a time. */
+/* Finds time spans, targets and variants by name. One thread at a time. */
 #pragma once
 #include "profile/document.h"
 #include "profile/profile.h"
-
-/* A list owns copies of its names. Start one as { 0 }. */
-void names_add(struct names *names, const char *name);
-bool names_have(const struct names *names, const char *name);
-void names_free(struct names *names);
 
 struct name_entry {
     struct value_text name;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "profile/names.h"
+#include "base/names.h"
 
 #define BELOW "/./"
 

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/arith.h"
+#include "base/names.h"
 #include "workload/block/pattern.h"
 #include "workload/files/scenario.h"
 #include "workload/throttle.h"
@@ -367,11 +368,6 @@ struct etw_spec {
 
 struct document;
 struct xml_source;
-
-struct names {
-    char **items;
-    size_t count;
-};
 
 struct profile {
     char *text;          /* the normalised profile, as -Rpxml prints it */

@@ -6,11 +6,11 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "base/names.h"
 #include "profile/defaults.h"
 #include "profile/document_xml.h"
 #include "profile/experiment.h"
 #include "profile/files.h"
-#include "profile/names.h"
 #include "profile/normalise.h"
 #include "profile/paths.h"
 #include "profile/points.h"

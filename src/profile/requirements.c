@@ -6,8 +6,8 @@
 
 #include "base/memory.h"
 #include "base/name.h"
+#include "base/names.h"
 #include "profile/edit.h"
-#include "profile/names.h"
 #include "profile/points.h"
 #include "profile/scenarios.h"
 #include "profile/script.h"

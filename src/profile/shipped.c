@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/portable.h"
-#include "profile/names.h"
 #include "profile/suggest.h"
 #include "xml/embedded.h"
 #include "xml/resources.h"
@@ -72,11 +72,6 @@ static void add_file(struct names *names, const char *file)
     free(name);
 }
 
-static int by_name(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 struct names shipped_names(void)
 {
     char *folder = installed_folder();
@@ -91,8 +86,7 @@ struct names shipped_names(void)
     if (listing)
         closedir(listing);
     free(folder);
-    if (names.count > 0)
-        qsort(names.items, names.count, sizeof *names.items, by_name);
+    names_sort(&names);
     return names;
 }
 

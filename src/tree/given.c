@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "target/watchdog.h"
 #include "tree/sweep.h"
 
@@ -26,11 +27,6 @@ static bool take_name(void *context, const char *name, unsigned char type)
     return true;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Pointers into the block of names. */
 static const char **sort_names(const struct strbuf *block, size_t *count)
 {
@@ -39,7 +35,7 @@ static const char **sort_names(const struct strbuf *block, size_t *count)
     for (size_t at = 0; at < block->bytes; at += strlen(block->text + at) + 1)
         *ARRAY_APPEND(names, *count) = block->text + at;
     if (names)
-        qsort(names, *count, sizeof *names, compare_names);
+        qsort(names, *count, sizeof *names, names_compare);
     return names;
 }
 

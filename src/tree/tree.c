@@ -37,18 +37,10 @@ struct tree tree_in(const struct directory *parent, const char *parent_path)
                           DIRECTORY_CLOSED, .mark_fd = -1 };
 }
 
-static void forget_names(struct tree_names *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        free(names->items[i]);
-    free(names->items);
-    *names = (struct tree_names){ 0 };
-}
-
 static void forget_mark(struct tree *tree)
 {
-    forget_names(&tree->sets);
-    forget_names(&tree->files);
+    names_free(&tree->sets);
+    names_free(&tree->files);
     tree->mark_bytes = 0;
 }
 
@@ -90,9 +82,9 @@ static bool parse_names(struct tree *tree, const char *text)
 {
     for (const char *end; (end = strchr(text + tree->mark_bytes, '\n'));) {
         const char *line = text + tree->mark_bytes;
-        struct tree_names *names = text_starts_with(line, SET_PREFIX)    ? &tree->sets
-                                   : text_starts_with(line, FILE_PREFIX) ? &tree->files
-                                                                         : NULL;
+        struct names *names = text_starts_with(line, SET_PREFIX)    ? &tree->sets
+                              : text_starts_with(line, FILE_PREFIX) ? &tree->files
+                                                                    : NULL;
         const char *name = names ? strchr(line, ' ') + 1 : end;
 
         if (name == end || *name == '.' || name + strcspn(name, "/\n") != end)
@@ -167,21 +159,13 @@ static bool write_mark(const struct tree *tree, char *text, uint64_t offset, str
     return ok;
 }
 
-static bool lists(const struct tree_names *names, const char *name)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(names->items[i], name) == 0)
-            return true;
-    return false;
-}
-
-static bool add_name(struct tree *tree, struct tree_names *names, const char *prefix,
-                     const char *name, struct error *err)
+static bool add_name(struct tree *tree, struct names *names, const char *prefix, const char *name,
+                     struct error *err)
 {
     if (!write_mark(tree, text_format("%s%s\n", prefix, name), tree->mark_bytes, err))
         return false;
     tree->mark_bytes += strlen(prefix) + strlen(name) + 1;
-    *ARRAY_APPEND(names->items, names->count) = text_copy(name);
+    names_add(names, name);
     return true;
 }
 
@@ -491,21 +475,21 @@ bool tree_check_file(const struct tree *tree, const char *name, struct error *er
     enum entry_kind kind =
         tree->top.fd < 0 ? ENTRY_MISSING : directory_examine(&tree->top, name, true).kind;
 
-    return (kind == ENTRY_FILE && (tree->joined || lists(&tree->files, name))) ||
+    return (kind == ENTRY_FILE && (tree->joined || names_have(&tree->files, name))) ||
            check_unused(tree, name, kind, "a test file", err);
 }
 
 bool tree_add_file(struct tree *tree, const char *name, struct error *err)
 {
     return tree_check_file(tree, name, err) &&
-           (lists(&tree->files, name) || add_name(tree, &tree->files, FILE_PREFIX, name, err));
+           (names_have(&tree->files, name) || add_name(tree, &tree->files, FILE_PREFIX, name, err));
 }
 
 bool tree_enter_set(struct tree *tree, const char *name, struct directory *out, bool *is_new,
                     struct error *err)
 {
     char *path = set_path(tree, name);
-    bool ok = !tree->claimed || lists(&tree->sets, name) || add_set(tree, name, err);
+    bool ok = !tree->claimed || names_have(&tree->sets, name) || add_set(tree, name, err);
 
     *out = DIRECTORY_CLOSED;
     (void)directory_examine(&tree->top, "", true);
@@ -552,7 +536,7 @@ static bool sweep_in_silence(const struct tree *tree, const char *name, bool onl
     struct sweep sweep = { .only_counts = only_counts,
                            .jobs = &(struct jobs){ .path = tree->path },
                            .strangers = &strangers };
-    bool ok = !lists(&tree->sets, name) || sweep_set(tree, name, &sweep, err);
+    bool ok = !names_have(&tree->sets, name) || sweep_set(tree, name, &sweep, err);
 
     free(strangers.first);
     *room = (struct room){ .inodes = sweep.inodes, .bytes = sweep.bytes };
@@ -596,7 +580,7 @@ static bool note_remains(void *context, const char *name, unsigned char type)
     if (strcmp(name, TREE_MARK_NAME) == 0)
         return true;
     remains->any = true;
-    if (!lists(&tree->sets, name) ||
+    if (!names_have(&tree->sets, name) ||
         directory_examine(&tree->top, name, false).kind != ENTRY_DIRECTORY)
         strangers_add(&remains->strangers, set_path(tree, name));
     return true;

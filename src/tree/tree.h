@@ -11,16 +11,12 @@
 #include <time.h>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "tree/directory.h"
 #include "tree/room.h"
 
 #define TREE_NAME "diskspd-tree"
 #define TREE_MARK_NAME ".diskspd"
-
-struct tree_names {
-    char **items;
-    size_t count;
-};
 
 struct tree {
     const struct directory *parent;
@@ -34,7 +30,7 @@ struct tree {
     time_t born_s;
     uint32_t user;
     char holder[65]; /* the host of the batch that has it, or that was killed; else empty */
-    struct tree_names sets, files;
+    struct names sets, files;
     uint64_t mark_bytes;
 };
 

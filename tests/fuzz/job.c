@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "fio/job_file.h"
 #include "fio/translate.h"
 #include "fuzz/fuzz.h"
-#include "profile/names.h"
 
 static void try_as_command(const struct xml_source *source, const uint8_t *data, size_t size)
 {
