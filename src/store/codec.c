@@ -90,14 +90,6 @@ static void open_with_members(struct xml_writer *writer, const char *name,
     }
 }
 
-/* Writes the text of a strbuf in which a space stands before each item, and frees it. */
-static void write_list(struct xml_writer *writer, const char *name, struct strbuf *list)
-{
-    strbuf_close(list);
-    xml_attribute(writer, name, "%s", list->text + (list->bytes > 0));
-    free(list->text);
-}
-
 /* The counts of the bins in order, where -N stands for N empty bins. */
 static void write_bins(struct xml_writer *writer, const struct latencies *latencies)
 {
@@ -120,7 +112,7 @@ static void write_bins(struct xml_writer *writer, const struct latencies *latenc
     }
     if (samples != tally->count)
         xml_attribute(writer, "Samples", "%" PRIu64, samples);
-    write_list(writer, "Bins", &list);
+    xml_attribute_list(writer, "Bins", &list);
 }
 
 /* A list for each member of the tallies, with a value for each interval. */
@@ -138,7 +130,7 @@ static void write_series(struct xml_writer *writer, const struct series *series,
         for (size_t bucket = 0; bucket < series->length; bucket++)
             fprintf(list.stream, " %s",
                     format_member(&tally_members[i], &series->buckets[bucket]).text);
-        write_list(writer, tally_members[i].name, &list);
+        xml_attribute_list(writer, tally_members[i].name, &list);
     }
     xml_close(writer);
 }
@@ -154,7 +146,7 @@ static void write_operation(struct xml_writer *writer, const struct op_stats *op
     for (size_t i = 0; i < COUNT_OF(trait_names); i++)
         if (op->traits & trait_names[i].traits)
             fprintf(traits.stream, " %s", trait_names[i].name);
-    write_list(writer, "Traits", &traits);
+    xml_attribute_list(writer, "Traits", &traits);
     if (op->errors > 0)
         xml_attribute(writer, "Errors", "%" PRIu64, op->errors);
     for (size_t timing = 0; timing < TIMING_COUNT; timing++) {

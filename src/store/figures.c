@@ -301,14 +301,6 @@ static struct latencies service_times(const struct group *group, unsigned traits
     return sum;
 }
 
-/* Ends a list whose items each begin with a space. */
-static void write_list(struct xml_writer *writer, const char *name, struct strbuf *list)
-{
-    strbuf_close(list);
-    xml_attribute(writer, name, "%s", list->text + (list->bytes > 0));
-    free(list->text);
-}
-
 static void write_latency(struct xml_writer *writer, const struct group *group,
                           const struct latencies *times)
 {
@@ -324,14 +316,14 @@ static void write_latency(struct xml_writer *writer, const struct group *group,
     strbuf_open(&list);
     for (size_t i = 0; i < group->percentile_count; i++)
         fprintf(list.stream, " %" PRIu64, latencies_percentile_ns(times, group->percentiles[i]));
-    write_list(writer, "Percentiles", &list);
+    xml_attribute_list(writer, "Percentiles", &list);
     if (group->first->reporting.bins) {
         strbuf_open(&list);
         for (size_t bin = 0; bin < HISTOGRAM_BINS; bin++)
             if (times->histogram->counts[bin] > 0)
                 fprintf(list.stream, " %" PRIu64 ":%" PRIu64, histogram_bin_ns(bin),
                         times->histogram->counts[bin]);
-        write_list(writer, "Bins", &list);
+        xml_attribute_list(writer, "Bins", &list);
     }
     xml_close(writer);
 }
@@ -355,7 +347,7 @@ static void write_shares(struct xml_writer *writer, const char *name, const uint
         fprintf(list.stream, " %.*f", count ? 6 : 0, 100 * (double)count / (double)total);
         count = 0;
     }
-    write_list(writer, name, &list);
+    xml_attribute_list(writer, name, &list);
 }
 
 static void write_latency_shares(struct xml_writer *writer, const struct latencies *times)
@@ -486,7 +478,7 @@ void figures_write(struct xml_writer *writer, const struct span_spec *span,
         strbuf_open(&list);
         for (size_t i = 0; i < group->percentile_count; i++)
             fprintf(list.stream, " %.6f", (double)group->percentiles[i] * 100 / PERCENTILE_WHOLE);
-        write_list(writer, "Percentiles", &list);
+        xml_attribute_list(writer, "Percentiles", &list);
         if (group->target_count > 0)
             write_measured(writer, group, outcome);
         xml_close(writer);

@@ -121,6 +121,13 @@ void xml_attribute_if(struct xml_writer *writer, const char *name, const char *t
         xml_attribute(writer, name, "%s", text);
 }
 
+void xml_attribute_list(struct xml_writer *writer, const char *name, struct strbuf *list)
+{
+    strbuf_close(list);
+    xml_attribute(writer, name, "%s", list->text + (list->bytes > 0));
+    free(list->text);
+}
+
 static void begin_text(struct xml_writer *writer)
 {
     end_start_tag(writer, ">");

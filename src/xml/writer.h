@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 
 enum { XML_WRITER_LEVELS = 32 };
 
@@ -29,6 +30,9 @@ void xml_attribute(struct xml_writer *writer, const char *name, const char *form
 
 /* The same for a text as it is. Writes nothing if that is NULL. */
 void xml_attribute_if(struct xml_writer *writer, const char *name, const char *text);
+
+/* The same for an open strbuf in which a space stands before each item. Closes and frees that. */
+void xml_attribute_list(struct xml_writer *writer, const char *name, struct strbuf *list);
 
 /* May be called repeatedly. An element holds text or children, not both. */
 PRINTF_LIKE(2) void xml_text(struct xml_writer *writer, const char *format, ...);
