@@ -239,4 +239,6 @@ void worker_collect(struct worker *worker, struct outcome *outcome, struct outco
     }
     thread->waits = reported_waits(worker);
     thread->queue = worker->queue_use;
+    outcome->submit_batch = (uint32_t)max_u64(outcome->submit_batch, worker->batcher.largest);
+    outcome->unqueued_reads |= worker->unqueued_reads;
 }

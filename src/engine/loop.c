@@ -11,6 +11,10 @@
 /* A sleep ends this much before a due time at most; the worker spins through the rest. */
 enum { MOST_EARLY_NS = 50000, FIRST_EARLY_NS = 10000, EARLY_STEP_NS = 200 };
 
+/* The page cache is asked directly once the queue has answered this many reads at once, in a row.
+ * So few attempts are wasted, even on a file system that refuses them all. */
+enum { CACHE_STREAK = 64 };
+
 HOT uint64_t stop_ns(const struct worker *worker)
 {
     return atomic_load_explicit(&worker->control->stop_ns, memory_order_relaxed);
@@ -283,7 +287,7 @@ HOT void stage(struct worker *worker, struct slot *slot)
  * TIME_NEVER if only a completion can tell. */
 HOT uint64_t issue(struct worker *worker, uint64_t *now_ns)
 {
-    for (uint32_t room = worker->plan->batch;;) {
+    for (uint32_t room = worker->batcher.size;;) {
         uint64_t due_ns = find_due(worker, *now_ns);
 
         if (due_ns > 0 || room == 0)
@@ -389,6 +393,17 @@ static void discount_queueing(struct worker *worker, int count, uint64_t called_
     }
 }
 
+static void note_latencies(struct worker *worker, int count, uint64_t now_ns)
+{
+    for (int i = 0; i < count; i++) {
+        const struct slot *slot = &worker->slots[worker->completions[i].slot];
+
+        batcher_note_completion(
+            &worker->batcher, slot->work.request.op,
+            now_ns - atomic_load_explicit(&slot->submitted_ns, memory_order_relaxed));
+    }
+}
+
 /* The whole part of the logarithm of a number above 0. */
 HOT unsigned queue_class(uint32_t number)
 {
@@ -398,12 +413,11 @@ HOT unsigned queue_class(uint32_t number)
 /* Submits what is staged and records what is done. Returns their number, or a negated errno. */
 HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
 {
-    uint64_t submitted_ns = 0;
+    uint64_t began_ns = *now_ns, submitted_ns = 0;
+    uint32_t staged = 0;
     uint32_t most = wait_ns > 0 ? worker->completion_limit : worker->lookaside_limit;
 
     if (worker->staged) {
-        uint32_t staged = 0;
-
         /* Without a wait, what comes back at once is what the call carried out itself. */
         wait_ns = worker->batches_cached && worker->staged->next ? 0 : wait_ns;
         submitted_ns = worker_now_ns(worker);
@@ -428,6 +442,11 @@ HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
         worker->queue_use.collected[queue_class(2 * (uint32_t)count - 1)]++;
     if (worker->may_queue)
         discount_queueing(worker, count, submitted_ns, moment.now_ns);
+    if (worker->batcher.most > 1) {
+        if (staged > 0 && wait_ns == 0)
+            batcher_note_turn(&worker->batcher, staged, moment.now_ns - began_ns);
+        note_latencies(worker, count, moment.now_ns);
+    }
     for (int i = 0; i < count; i++)
         complete(worker, &worker->slots[worker->completions[i].slot], worker->completions[i].result,
                  &moment);
@@ -459,9 +478,54 @@ static void drain_to_refill(struct worker *worker, uint64_t *now_ns)
         exchange(worker, TIME_NEVER, now_ns);
 }
 
+/* Before a system call that the thread makes itself. `last_ns` is when the last one returned. */
+HOT uint64_t begin_call(struct worker *worker, struct slot *slot, uint64_t last_ns)
+{
+    worker_publish(worker);
+    slot_show_op(slot, slot->work.op);
+
+    uint64_t submitted_ns = stopwatch_start(&worker->stopwatch, last_ns);
+    atomic_store_explicit(&slot->submitted_ns, submitted_ns, memory_order_release);
+    return submitted_ns;
+}
+
+/* The kernel answers a queued read from the page cache inside the call that submits it, so the
+ * queue then adds nothing but its cost. This asks the cache directly, until a read does not get all
+ * of its bytes. That one goes to the queue, and keeps its starting time, since the attempt may have
+ * begun to fetch it. With nothing in flight. Returns the time. */
+__attribute__((noinline)) static uint64_t read_from_cache(struct worker *worker, uint64_t now_ns)
+{
+    struct slot *slot = take_slot(worker, now_ns);
+
+    for (;; block_next_plain(slot->lane->inlined, &slot->work)) {
+        uint64_t submitted_ns = begin_call(worker, slot, now_ns);
+        int32_t result = transfer_if_cached(&slot->work.request);
+
+        if (RARELY(result != (int64_t)slot->work.request.bytes))
+            break;
+        now_ns = stopwatch_stop(&worker->stopwatch, submitted_ns);
+
+        struct moment moment = moment_of_return(worker, now_ns);
+        request_complete(worker, slot, result, &moment);
+        worker->unqueued_reads = true;
+        if (RARELY(now_ns >= stop_ns(worker))) {
+            release_slot(worker, slot);
+            return stopwatch_catch_up(now_ns);
+        }
+    }
+    stopwatch_catch_up(atomic_load(&slot->submitted_ns));
+    worker_take_meters(worker);
+    worker->backend->stage(worker->queue, &slot->work.request);
+    worker->in_flight++;
+    exchange(worker, 0, &now_ns);
+    return now_ns;
+}
+
 static void run_any(struct worker *worker, uint64_t now_ns)
 {
     struct outcome_waits *waits = &worker->waits;
+    bool asks_cache = worker->plan->asks_cache && worker->lanes->plain;
+    uint32_t answered_at_once = 0;
 
     while (now_ns < stop_ns(worker)) {
         uint64_t due_ns = issue(worker, &now_ns);
@@ -478,6 +542,10 @@ static void run_any(struct worker *worker, uint64_t now_ns)
                 waits->lookaside_completions[min_u64((uint64_t)count, LOOKASIDE_CLASSES - 1)]++;
             if (RARELY(worker->plan->refill_at > 0) && due_ns == TIME_NEVER)
                 drain_to_refill(worker, &now_ns);
+            if (!asks_cache || worker->in_flight > 0)
+                answered_at_once = 0;
+            else if (++answered_at_once % CACHE_STREAK == 0 && now_ns < stop_ns(worker))
+                now_ns = read_from_cache(worker, now_ns);
         } else {
             exchange_until(worker, due_ns, &now_ns);
         }
@@ -494,21 +562,21 @@ static bool is_alone(const struct worker *worker)
            !workload_has(lane->target->workload, OPS_TRIMMING) && !worker->clock;
 }
 
-static void run_alone(struct worker *worker, uint64_t now_ns)
+__attribute__((noinline)) static void run_alone(struct worker *worker, uint64_t now_ns)
 {
     struct slot *slot = worker->slots;
 
     slot_enter_lane(slot, worker->lanes);
     while (now_ns < stop_ns(worker)) {
         block_next_plain(slot->lane->inlined, &slot->work);
-        worker_publish(worker);
-        slot_show_op(slot, slot->work.op);
-        atomic_store_explicit(&slot->submitted_ns, clock_now_ns(), memory_order_release);
 
+        uint64_t submitted_ns = begin_call(worker, slot, now_ns);
         int32_t result = transfer(&slot->work.request);
-        struct moment moment = moment_of_return(worker, clock_now_ns());
+
+        now_ns = stopwatch_stop(&worker->stopwatch, submitted_ns);
+
+        struct moment moment = moment_of_return(worker, now_ns);
         request_complete(worker, slot, result, &moment);
-        now_ns = moment.now_ns;
     }
 }
 
@@ -534,21 +602,23 @@ __attribute__((noinline)) static void run_alone_with_files(struct worker *worker
         worker_publish(worker);
         slot_show_op(slot, slot->work.op);
 
-        uint64_t submitted_ns = clock_now_ns();
+        uint64_t submitted_ns = stopwatch_start(&worker->stopwatch, now_ns);
         int32_t result = 0;
         if (RARELY(slot->work.op == PAUSE)) {
-            sit_out_pause(worker, slot, submitted_ns);
+            now_ns = sit_out_pause(worker, slot, submitted_ns);
         } else {
             atomic_store_explicit(&slot->submitted_ns, submitted_ns, memory_order_release);
             result = file_call_perform(slot->work.request.call);
+            now_ns = stopwatch_stop(&worker->stopwatch, submitted_ns);
         }
 
-        struct moment moment = moment_of_return(worker, now_ns = clock_now_ns());
+        struct moment moment = moment_of_return(worker, now_ns);
         if (RARELY(!moment.counted || slot->work.op >= UNTIMED))
             request_complete_by_kind(worker, slot, submitted_ns, result, &moment);
         else
             request_complete_call(worker, slot, submitted_ns, result, &moment);
     }
+    stopwatch_catch_up(now_ns);
     if (slot->follows_up)
         push_follow_up(worker, slot);
 }
@@ -588,7 +658,7 @@ static void issue_follow_ups(struct worker *worker)
 static void drain(struct worker *worker)
 {
     bool cancelled = false;
-    uint64_t now_ns;
+    uint64_t now_ns = worker_now_ns(worker);
 
     worker_take_meters(worker);
     note_free_slots(worker);

@@ -242,6 +242,8 @@ static bool set_up(struct worker *worker, bool *backend_refused, struct error *e
 
     worker->backend = plan->backend;
     worker->clock = engine_plan->clock;
+    worker->stopwatch.may_count = engine_plan->may_count;
+    worker->batcher = (struct batcher){ .size = plan->batch, .most = plan->most_batch };
     worker->pool_rng = rng_seeded(rng_derive(plan->seed, UINT64_MAX));
     worker->slot_count = worker_plan_slots(engine_plan, plan);
     worker->completion_limit = (uint32_t)least_above_zero(

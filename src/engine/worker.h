@@ -8,8 +8,10 @@
 
 #include "base/clock.h"
 #include "base/region.h"
+#include "engine/batcher.h"
 #include "engine/control.h"
 #include "engine/meter.h"
+#include "engine/stopwatch.h"
 #include "engine/worker_plan.h"
 #include "outcome/outcome.h"
 
@@ -131,6 +133,9 @@ struct worker {
     uint32_t in_flight;  /* staged or submitted */
     bool batches_cached; /* a submission may hold several requests that it carries out itself */
     bool may_queue;      /* that, or some lane lets the kernel queue its serial operations */
+    struct batcher batcher;
+    struct stopwatch stopwatch; /* for the loops that make one system call at a time */
+    bool unqueued_reads;        /* the page cache has answered some without the queue */
     struct rng pool_rng;
     struct turns turns;
     struct lane *owing; /* the lane that had the last turn, if it owes a flush */

@@ -86,9 +86,11 @@ struct worker_plan {
     struct turn_order turns;           /* or in this order */
     const struct backend_ops *backend; /* NULL if all its targets have their own */
     uint32_t batch;                    /* the most requests in one submission; at least 1 */
-    uint32_t completion_depth;         /* 0: the engine's */
-    uint32_t refill_at;                /* above 0: a full queue drains to this many requests */
-    bool blocking;                     /* it performs flushes and trims itself, beside its queue */
+    uint32_t most_batch;       /* above `batch`: it may grow to this; see engine/batcher.h */
+    bool asks_cache;           /* reads may bypass the queue while the page cache has them */
+    uint32_t completion_depth; /* 0: the engine's */
+    uint32_t refill_at;        /* above 0: a full queue drains to this many requests */
+    bool blocking;             /* it performs flushes and trims itself, beside its queue */
     struct queue_options options;
     const char *cpus; /* where it is not pinned: the list of CPUs that it keeps to, or NULL */
 };
@@ -114,6 +116,7 @@ struct engine_plan {
     bool register_buffers;
     uint32_t completion_depth;           /* 0: no limit */
     bool may_spin;                       /* every worker has a CPU to itself */
+    bool may_count;                      /* see engine/stopwatch.h */
     const struct simulated_clock *clock; /* or NULL */
     size_t large_page_bytes; /* of the reserved huge pages; 0 if the workers may not take any */
     size_t transparent_page_bytes; /* of those that they ask for otherwise; 0 if there are none */

@@ -28,6 +28,7 @@ const struct member run_members[] = {
     MEMBER(outcome, power.sources, "PowerSources", MERGE_FIRST),
     MEMBER(outcome, power.window_ns, "PowerWindowNs", MERGE_FIRST),
     MEMBER(outcome, power.is_elsewhere, "PowerElsewhere", MERGE_FIRST),
+    MEMBER(outcome, unqueued_reads, "UnqueuedReads", MERGE_MAX),
     { 0 },
 };
 

@@ -145,6 +145,7 @@ struct outcome {
 
     char backend[32];      /* "io_uring", "libaio", "sync" or "mmap"; several are joined with '+' */
     uint32_t submit_batch; /* the largest in force */
+    bool unqueued_reads;   /* the page cache answered some without the queue */
     bool registered_buffers;
     char *fallback; /* a sentence on what could not be had, or NULL */
 

@@ -93,7 +93,17 @@ static void note_fallback(char **fallback, const char *reason, const char *inste
     text_append(fallback, "%s%s; %s.", *fallback ? " " : "", reason, instead);
 }
 
-/* While latency is measured each request is submitted alone, since all of a batch would be charged
+/* 0 if it is left to `auto`. */
+static uint64_t stated_batch(const struct span_spec *span, const struct queue_spec *queue,
+                             uint32_t slots)
+{
+    if (queue->submit_batch > 0)
+        return queue->submit_batch;
+    return span->submit_batch > 0 ? span->submit_batch
+                                  : divide_up((uint64_t)slots * span->batch_percent, 100);
+}
+
+/* While latency is measured `auto` starts with single requests, since all of a batch are charged
  * with the time that the whole batch takes. */
 static uint32_t batch_for(const struct span_spec *span, const struct queue_spec *queue,
                           uint32_t slots)
@@ -103,12 +113,8 @@ static uint32_t batch_for(const struct span_spec *span, const struct queue_spec 
     for (size_t i = 0; i < span->target_count && batch > 1; i++)
         if (target_is_open_loop(&span->targets[i]))
             batch = 1;
-    if (queue->submit_batch > 0)
-        batch = queue->submit_batch;
-    else if (span->submit_batch > 0)
-        batch = span->submit_batch;
-    else if (span->batch_percent > 0)
-        batch = divide_up((uint64_t)slots * span->batch_percent, 100);
+    if (stated_batch(span, queue, slots) > 0)
+        batch = stated_batch(span, queue, slots);
     /* A batch that overflowed the ring would go out in part before its time is taken. */
     return (uint32_t)min_u64(min_u64(batch, slots), BACKEND_MOST_RING_ENTRIES);
 }
@@ -257,6 +263,39 @@ static void set_queue(struct worker_plan *worker, const struct span_spec *span, 
                                               .async_every = queue->async_every };
 }
 
+/* Whether the profile leaves it to us how a thread with one target submits its single requests. */
+static bool submits_freely(const struct worker_plan *worker, const struct span_spec *span,
+                           uint32_t slots)
+{
+    const struct target_spec *target = spec_of(span, worker);
+    const struct queue_spec *queue = &target->queue;
+
+    return worker->batch == 1 && stated_batch(span, queue, slots) == 0 && worker->lane_count == 1 &&
+           !target_is_open_loop(target) && !target_replays(target) && queue->collect_least == 1 &&
+           !queue->refill_at && !queue->async_every && !queue->kernel_submits && !queue->polls;
+}
+
+/* The kernel merges the neighbouring requests of a batch, and the storage would then get fewer and
+ * larger ones than are reported. */
+static bool is_scattered(const struct block_spec *block)
+{
+    return block->separate_cursors
+               ? block->read_random_percent == 100 && block->write_random_percent == 100
+               : block->random_percent == 100;
+}
+
+static void allow_short_cuts(struct worker_plan *worker, const struct span_spec *span,
+                             uint32_t slots)
+{
+    const struct target_spec *target = spec_of(span, worker);
+
+    if (!target_is_direct(target))
+        worker->asks_cache =
+            target_backend(span, target) == BACKEND_AUTO && !target_changes_data(target);
+    else if (is_scattered(&target->block))
+        worker->most_batch = (uint32_t)min_u64(FAST_BATCH, slots);
+}
+
 bool backends_assign(struct engine_plan *engine, char **fallback, const struct span_spec *span,
                      struct error *err)
 {
@@ -276,6 +315,8 @@ bool backends_assign(struct engine_plan *engine, char **fallback, const struct s
         if (!worker->backend)
             return false;
         set_queue(worker, span, slots);
+        if (submits_freely(worker, span, slots))
+            allow_short_cuts(worker, span, slots);
     }
     if (denied) {
         char reason[160];

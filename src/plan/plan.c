@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/units.h"
+#include "engine/stopwatch.h"
 #include "host/capacity.h"
 #include "plan/backends.h"
 #include "plan/placement.h"
@@ -139,6 +140,7 @@ static bool plan_workers(struct plan *plan, const struct plan_request *request, 
     bool placed = placement_choose(&placement, span, request->topology, err);
     /* Ranks that share a machine would otherwise all start on its first CPU. */
     size_t first = span->affinity_count ? 0 : request->host_rank * engine->worker_count;
+    engine->may_count = stopwatch_may_count("");
     engine->may_spin = request->rank_count == 1 &&
                        each_has_a_cpu(&placement, request->topology, engine->worker_count);
     for (size_t i = 0; i < engine->worker_count; i++) {

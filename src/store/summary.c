@@ -114,6 +114,7 @@ static void write_attributes(struct xml_writer *writer, const struct span_spec *
         return;
     xml_attribute(writer, "Started", "%s", units_utc(outcome->start_wall_ns).text);
     xml_attribute(writer, "SubmitBatch", "%" PRIu32, outcome->submit_batch);
+    xml_attribute_if(writer, "UnqueuedReads", outcome->unqueued_reads ? "true" : NULL);
     xml_attribute(writer, "RegisteredBuffers", "%s",
                   outcome->registered_buffers ? "true" : "false");
     if (summary->rank_count > 0)

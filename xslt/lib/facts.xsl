@@ -84,6 +84,7 @@
     <fact name="back end">
       <xsl:value-of select="r:list(concat(r:item(@Backend),
               r:item(@SubmitBatch[. &gt; 1], 'up to ', ' I/Os a submission'),
+              f:if(@UnqueuedReads = 'true', ', reads from the page cache by preadv2'),
               f:if(@RegisteredBuffers = 'true', ', registered buffers')))"/>
     </fact>
     <fact name="fallback"><xsl:value-of select="Fallback"/></fact>
