@@ -1,9 +1,10 @@
 /* The least work that random 4 KiB reads can take: no clock, no statistics, no choices. It is the
  * ceiling that `make bench` holds the product against. Prints the IOPS.
  *
- *     bare FILE SECONDS DEPTH
+ *     bare FILE SECONDS DEPTH [atime]
  *
- * Depth 1 uses pread; any other submits that many at a time through io_uring. */
+ * Depth 1 uses pread; any other submits that many at a time through io_uring. With `atime` the
+ * file is opened without O_NOATIME, as fio opens it. */
 #include <err.h>
 #include <fcntl.h>
 #include <liburing.h>
@@ -71,10 +72,10 @@ static uint64_t read_batches(struct io_uring *ring, uint64_t blocks, unsigned de
 
 int main(int argc, char **argv)
 {
-    if (argc != 4)
-        errx(EXIT_FAILURE, "usage: bare FILE SECONDS DEPTH");
+    if (argc != 4 && (argc != 5 || strcmp(argv[4], "atime") != 0))
+        errx(EXIT_FAILURE, "usage: bare FILE SECONDS DEPTH [atime]");
     unsigned depth = (unsigned)strtoul(argv[3], NULL, 10);
-    int fd = open(argv[1], O_RDONLY | O_NOATIME);
+    int fd = open(argv[1], O_RDONLY | (argc == 5 ? 0 : O_NOATIME));
     char *buffers = mmap(NULL, (size_t)depth * BLOCK_BYTES, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     struct io_uring ring;

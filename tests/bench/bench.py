@@ -15,6 +15,7 @@ import files
 import histories
 import hosts
 import jobs
+import overhead
 import scale
 import speed
 import timing
@@ -23,6 +24,7 @@ from figures import Figure
 from tools import FILE_MIB, ToolFailed, Tools
 
 CASES: dict[str, Callable[[Tools], Iterator[Figure]]] = {
+    **overhead.CASES,
     'reads/batched': speed.batched,
     'reads/single': speed.single,
     'reads/defaults': speed.defaults,
@@ -78,7 +80,7 @@ def describe_machine(tools: Tools) -> None:
     print(f'{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} CPUs, '
           f'Linux {platform.release()}, {tools.run([tools.fio_program, "--version"]).read_text()}'
           f'Medians (and ranges) of {tools.rounds} turns of {tools.seconds:g} s '
-          f'on a {FILE_MIB} MiB file.')
+          f'on a {FILE_MIB} MiB file, unless a case says otherwise.')
 
 
 def run_cases(tools: Tools, names: list[str]) -> int:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FILE_MIB = 256
+SMALL_FILE_MIB = 8  # the processor's cache holds it, so no cache miss hides a tool's own cost
 
 
 class ToolFailed(Exception):
@@ -19,6 +20,7 @@ class ToolFailed(Exception):
 class Speed:
     iops: float
     cpu_us_per_io: float = 0
+    median_us: float = 0
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,11 @@ class Tools:
     def diskspd(self, flags: str, *targets: Path) -> list[str]:
         return [str(self.build / 'diskspd'), *flags.split(), *map(str, targets)]
 
-    def data_file(self, folder: Path | None = None) -> Path:
+    def data_file(self, folder: Path | None = None, mib: int = FILE_MIB) -> Path:
         """Written in full, and in the page cache."""
-        path = (folder or self.folder) / 'data'
+        path = (folder or self.folder) / f'data-{mib}'
         if not path.exists():
-            self.run(self.diskspd(f'-c{FILE_MIB}M -W0 -d0.01', path))
+            self.run(self.diskspd(f'-c{mib}M -W0 -d0.01', path))
         with open(path, 'rb') as file:
             while file.read(1 << 20):
                 pass
@@ -85,7 +87,7 @@ class Tools:
 
     def ours(self, flags: str, target: Path, cpus: int = 1) -> Speed:
         metrics = self.metrics(flags, target, cpus)
-        return Speed(metrics['iops'], metrics['cpu_us_per_io'])
+        return Speed(metrics['iops'], metrics['cpu_us_per_io'], metrics['p50'] * 1000)
 
     def fio(self, options: str, target: Path, cpus: int = 1) -> Speed:
         return self.fio_job([f'--filename={target}', '--time_based',
@@ -101,6 +103,6 @@ class Tools:
         busy_percent = sum(job['usr_cpu'] + job['sys_cpu'] for job in jobs)
         return Speed(iops, busy_percent / 100 * 1e6 / iops)
 
-    def bare(self, depth: int, target: Path) -> Speed:
+    def bare(self, depth: int, target: Path, *words: str) -> Speed:
         command = [str(self.build / 'tests/bench/bare'), str(target), str(self.seconds), str(depth)]
-        return Speed(float(self.run(command).read_text()))
+        return Speed(float(self.run([*command, *words]).read_text()))
