@@ -1,49 +1,51 @@
 #include "engine/batcher.h"
 
-#include <math.h>
-
 #include "base/arith.h"
+#include "stats/histogram.h"
 
-#define MOST_ADDED_SHARE 0.05
+enum { MOST_ADDED_PERCENT = 5 };
 
-/* Of the fastest operation, so that slow writes do not excuse a batch that distorts the reads. It
- * is the harmonic mean, which the fast requests decide and a stall does not raise. */
-static double least_latency_ns(struct batcher *batcher)
+/* The number of a histogram's bin is a logarithm that costs a few instructions. */
+static void typical_add(struct typical_time *typical, uint64_t ns)
 {
-    double least_ns = INFINITY;
-
-    for (unsigned op = 0; op < BLOCK_OP_COUNT; op++) {
-        if (batcher->completed_by_op[op] > 0)
-            batcher->latency_ns[op] = batcher->completed_by_op[op] / batcher->inverse_sums[op];
-        if (batcher->latency_ns[op] > 0)
-            least_ns = fmin(least_ns, batcher->latency_ns[op]);
-        batcher->completed_by_op[op] = 0;
-        batcher->inverse_sums[op] = 0;
-    }
-    return least_ns;
+    typical->count++;
+    typical->log_sum += histogram_bin(max_u64(ns, 1));
 }
 
-/* It grows by one at a time and shrinks at once. */
+static uint64_t typical_end_period(struct typical_time *typical)
+{
+    if (typical->count > 0)
+        *typical =
+            (struct typical_time){ histogram_bin_ns(typical->log_sum / typical->count), 0, 0 };
+    return typical->ns;
+}
+
+/* It goes by the fastest operation, so that slow writes do not excuse a batch that distorts the
+ * reads. The size grows by one at a time, and shrinks at once. */
 static void decide(struct batcher *batcher)
 {
-    double allowed_ns = MOST_ADDED_SHARE * least_latency_ns(batcher);
+    uint64_t cost_ns = typical_end_period(&batcher->cost), latency_ns = 0;
 
-    if (batcher->submitted > 0)
-        batcher->cost_ns = (double)batcher->took_ns / (double)batcher->submitted;
-    batcher->took_ns = batcher->submitted = batcher->completed = 0;
-    if (batcher->cost_ns == 0)
+    for (unsigned op = 0; op < BLOCK_OP_COUNT; op++)
+        latency_ns = least_above_zero(latency_ns, typical_end_period(&batcher->latencies[op]));
+    batcher->completed = 0;
+    if (cost_ns == 0)
         return;
 
-    double others = fmin(allowed_ns / batcher->cost_ns, batcher->size);
+    uint64_t others = min_u64(latency_ns * MOST_ADDED_PERCENT / 100 / cost_ns, batcher->size);
 
-    batcher->size = (uint32_t)min_u64(1 + (uint32_t)others, batcher->most);
+    batcher->size = (uint32_t)min_u64(1 + others, batcher->most);
     batcher->largest = (uint32_t)max_u64(batcher->largest, batcher->size);
+}
+
+void batcher_note_turn(struct batcher *batcher, uint32_t requests, uint64_t took_ns)
+{
+    typical_add(&batcher->cost, took_ns / requests);
 }
 
 void batcher_note_completion(struct batcher *batcher, enum operation op, uint64_t latency_ns)
 {
-    batcher->completed_by_op[op]++;
-    batcher->inverse_sums[op] += 1 / (double)(int64_t)max_u64(latency_ns, 1);
+    typical_add(&batcher->latencies[op], latency_ns);
     if (++batcher->completed == BATCHER_PERIOD)
         decide(batcher);
 }

@@ -9,27 +9,23 @@
 
 enum { BATCHER_PERIOD = 256 }; /* the completions between two decisions */
 
+/* The geometric mean of some times. It lies near their median, and a stall hardly raises it. */
+struct typical_time {
+    uint64_t ns; /* of the last period that had any; 0 until then */
+    uint64_t count, log_sum;
+};
+
 struct batcher {
     uint32_t size; /* the most requests in a submission, for now */
     uint32_t most; /* that it may grow to */
     uint32_t largest;
-
-    /* What was last measured; 0 until then. */
-    double cost_ns; /* of preparing and submitting one request */
-    double latency_ns[BLOCK_OP_COUNT];
-
-    /* Since the last decision. */
-    uint64_t took_ns, submitted;
-    uint32_t completed, completed_by_op[BLOCK_OP_COUNT];
-    double inverse_sums[BLOCK_OP_COUNT]; /* of the latencies */
+    uint32_t completed;       /* since the last decision */
+    struct typical_time cost; /* of preparing and submitting one request */
+    struct typical_time latencies[BLOCK_OP_COUNT];
 };
 
 /* The worker has prepared and submitted this many requests, without waiting for any. */
-static inline void batcher_note_turn(struct batcher *batcher, uint32_t requests, uint64_t took_ns)
-{
-    batcher->submitted += requests;
-    batcher->took_ns += took_ns;
-}
+void batcher_note_turn(struct batcher *batcher, uint32_t requests, uint64_t took_ns);
 
 /* May change the size. */
 void batcher_note_completion(struct batcher *batcher, enum operation op, uint64_t latency_ns);

@@ -311,6 +311,34 @@ HOT uint64_t issue(struct worker *worker, uint64_t *now_ns)
     }
 }
 
+/* A thread with one plain lane has nothing to choose, and every request is queued at once. */
+static bool queues_plainly(const struct worker *worker)
+{
+    const struct lane *lane = worker->lanes;
+
+    return worker->plan->lane_count == 1 && worker->groups->lane && lane->plain &&
+           !lane->backend->perform && !lane->blocking_ops && !lane->holds_back;
+}
+
+/* What `issue` comes to for such a thread. */
+HOT uint64_t issue_plainly(struct worker *worker)
+{
+    struct group *group = worker->groups;
+    struct block_lane *lane = group->lane->inlined;
+    struct slot *slot = group->idle;
+
+    for (uint32_t room = worker->batcher.size; slot && room > 0; room--) {
+        struct slot *next = slot->next;
+
+        block_next_plain(lane, &slot->work);
+        stage(worker, slot);
+        slot = next;
+    }
+    group->idle = slot;
+    worker->ready_count = slot != NULL;
+    return slot ? 0 : TIME_NEVER;
+}
+
 /* Learns how late the kernel wakes this thread: the allowance settles where three wake-ups in four
  * are in time. */
 static void learn_lateness(struct worker *worker, uint64_t due_ns, uint64_t woke_ns)
@@ -393,6 +421,18 @@ static void discount_queueing(struct worker *worker, int count, uint64_t called_
     }
 }
 
+/* The same at once, for a whole batch on the thread's only target. */
+static void discount_batch(struct worker *worker, uint32_t count, uint64_t called_ns,
+                           uint64_t now_ns)
+{
+    struct lane *lane = worker->lanes;
+
+    lane->meter.queued_ns +=
+        (count - 1) * (double)(int64_t)window_overlap_ns(
+                          target_window(worker->control, lane->target), called_ns, now_ns);
+    lane->serial_until_ns = now_ns;
+}
+
 static void note_latencies(struct worker *worker, int count, uint64_t now_ns)
 {
     for (int i = 0; i < count; i++) {
@@ -440,7 +480,10 @@ HOT int exchange(struct worker *worker, uint64_t wait_ns, uint64_t *now_ns)
     worker->in_flight -= (uint32_t)count;
     if (count > 0)
         worker->queue_use.collected[queue_class(2 * (uint32_t)count - 1)]++;
-    if (worker->may_queue)
+    if (worker->batches_cached && worker->plan->lane_count == 1 && worker->in_flight == 0 &&
+        staged > 0 && staged == (uint32_t)count)
+        discount_batch(worker, staged, submitted_ns, moment.now_ns);
+    else if (worker->may_queue)
         discount_queueing(worker, count, submitted_ns, moment.now_ns);
     if (worker->batcher.most > 1) {
         if (staged > 0 && wait_ns == 0)
@@ -524,11 +567,13 @@ __attribute__((noinline)) static uint64_t read_from_cache(struct worker *worker,
 static void run_any(struct worker *worker, uint64_t now_ns)
 {
     struct outcome_waits *waits = &worker->waits;
-    bool asks_cache = worker->plan->asks_cache && worker->lanes->plain;
+    bool is_plain = queues_plainly(worker), asks_cache = is_plain && worker->plan->asks_cache;
     uint32_t answered_at_once = 0;
 
+    for (uint32_t i = 0; is_plain && i < worker->slot_count; i++)
+        slot_enter_lane(&worker->slots[i], worker->lanes);
     while (now_ns < stop_ns(worker)) {
-        uint64_t due_ns = issue(worker, &now_ns);
+        uint64_t due_ns = is_plain ? issue_plainly(worker) : issue(worker, &now_ns);
 
         if (worker->in_flight == 0) {
             if (due_ns > 0)

@@ -21,6 +21,8 @@ class Speed:
     iops: float
     cpu_us_per_io: float = 0
     median_us: float = 0
+    mean_us: float = 0
+    depth: float = 0
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ class Tools:
 
     def ours(self, flags: str, target: Path, cpus: int = 1) -> Speed:
         metrics = self.metrics(flags, target, cpus)
-        return Speed(metrics['iops'], metrics['cpu_us_per_io'], metrics['p50'] * 1000)
+        return Speed(metrics['iops'], metrics['cpu_us_per_io'], metrics['p50'] * 1000,
+                     metrics['mean'] * 1000, metrics['depth'])
 
     def fio(self, options: str, target: Path, cpus: int = 1) -> Speed:
         return self.fio_job([f'--filename={target}', '--time_based',

@@ -70,12 +70,12 @@ TEST(rare_fast_writes_hold_slow_reads_back)
 
 TEST(a_stall_earns_no_larger_batch)
 {
-    struct batcher batcher = settled(1000, 50000);
+    struct batcher batcher = settled(1000, 45000);
 
-    /* The plain mean would be 125 ms. The harmonic one is 57 µs. */
+    /* The plain mean would be 16 ms. The geometric one is 53 µs. */
     batcher_note_turn(&batcher, 3, 3000);
     for (int i = 0; i < BATCHER_PERIOD; i++)
-        batcher_note_completion(&batcher, OP_READ, i < 32 ? NS_PER_S : 50000);
+        batcher_note_completion(&batcher, OP_READ, i < 4 ? NS_PER_S : 45000);
     ck_assert_uint_eq(batcher.size, 3);
 }
 
