@@ -1,9 +1,10 @@
 # `make test` builds and runs every suite; `make test ONLY='e2e/pacing unit/stats'` those whose
-# paths contain one of the words. tests/support/test.h tells how to write one.
+# paths contain one of the words, and EXCEPT= all but those. AT_ONCE suites run side by side.
+# tests/support/test.h tells how to write one.
 #
 # Another makefile adds a suite with `TEST_SUITES += path/of/executable`, and gives that path the
 # prerequisites it needs. tests/support/run-suites.sh tells how results are counted.
-TEST_SOURCES := $(sort $(wildcard tests/unit/*/*_test.c)) $(sort $(wildcard tests/e2e/*_test.c))
+TEST_SOURCES := $(sort $(wildcard tests/e2e/*_test.c)) $(sort $(wildcard tests/unit/*/*_test.c))
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(BUILD)/%)
 TEST_INCLUDES := -Itests -DSOURCE_ROOT='"$(CURDIR)"' -DBUILD_ROOT='"$(abspath $(BUILD))"' \
     $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags check fuse3 2>/dev/null))
@@ -39,7 +40,15 @@ words_in = $(strip $(foreach word,$(ONLY),$(findstring $(word),$(1:$(BUILD)/%=%)
 # In a recipe: stops make if a word of ONLY is in none of the paths, which $2 describes.
 check_only = $(foreach word,$(ONLY),$(if $(findstring $(word),$(1:$(BUILD)/%=%)),, \
     $(error ONLY: no $2 has '$(word)' in its path)))
-CHOSEN_SUITES = $(call only,$(TEST_PROGRAMS) $(TEST_SUITES))
+LEFT_OUT = $(foreach path,$(TEST_PROGRAMS) $(TEST_SUITES), \
+    $(foreach word,$(EXCEPT),$(if $(findstring $(word),$(path:$(BUILD)/%=%)),$(path))))
+# The long ones go first, so that the short ones fill the time at the end.
+CHOSEN_SUITES = $(filter-out $(LEFT_OUT),$(call only,$(TEST_SUITES) $(TEST_PROGRAMS)))
+
+AT_ONCE ?= 4
+# These need whole CPUs, or compare a real program's speed with its profile's. MPI's ranks poll, and
+# beside other work they are now and then held up for long enough to fail a test of latency.
+ALONE = $(filter %/e2e/checks_test %/fit_programs_test %/cluster_test %_mpich,$(CHOSEN_SUITES))
 
 .PHONY: test test-programs test-libraries
 test-libraries:
@@ -54,7 +63,7 @@ test-programs: $$(CHOSEN_SUITES)
 test: | $(filter deps,$(MAKECMDGOALS))
 	@$(call check_only,$(TEST_PROGRAMS) $(TEST_SUITES),suite)
 	@$(MAKE) --no-print-directory test-programs
-	@SOURCE_ROOT='$(CURDIR)' BUILD_ROOT='$(abspath $(BUILD))' \
-	    sh tests/support/run-suites.sh $(CHOSEN_SUITES)
+	@SOURCE_ROOT='$(CURDIR)' BUILD_ROOT='$(abspath $(BUILD))' AT_ONCE='$(AT_ONCE)' \
+	    ALONE='$(ALONE)' sh tests/support/run-suites.sh $(CHOSEN_SUITES)
 
 -include $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/tests/unit/*/*.d)

@@ -36,10 +36,11 @@ class Guest:
     """The first serial port is the console. The second leads to guest/agent.py."""
 
     def __init__(self, kernel, initramfs, accelerator, folder, console):
-        # The kernel's own timeouts are off, since a busy host can stop the guest for long.
+        # The kernel's own timeouts are off, since a busy host can stop the guest for long. With
+        # libraries at fixed addresses, the emulator need not translate them for every process.
         options = ("console=ttyS0 quiet panic=-1 oops=panic mitigations=off cryptomgr.notests "
                    "nowatchdog no_timer_check tsc=reliable nvme_core.io_timeout=3600 "
-                   "nvme_core.admin_timeout=3600")
+                   "nvme_core.admin_timeout=3600 norandmaps init_on_alloc=0")
         self.unread = b""
         with console.open("ab") as errors:
             self.process = subprocess.Popen(

@@ -1,35 +1,24 @@
 #!/bin/sh
-# Runs the test suites given as arguments, and adds up their results.
+# Runs the test suites given as arguments, and adds up their results. Most of a suite's time is
+# waiting, so AT_ONCE of them run side by side. Those that ALONE lists follow, one at a time.
 # A suite is an executable. Its last line says "N passed", "N failed" and "N skipped" as far as they
 # apply; without such a line it is one test, which status 0 passes and status 77 skips.
 set -u
-
-output=$(mktemp)
-trap 'rm -f "$output"' EXIT
-trap 'exit 130' INT TERM
-passed=0 failed=0 skipped=0
 
 stated() {
     count=$(tail -n 1 "$output" | grep -Eo "[0-9]+ $1" | cut -d ' ' -f 1)
     echo "${count:-0}"
 }
 
-# Runs of this script that name one file in SUITE_LOCK leave the machine to a suite with MPICH.
-# Beside other work its ranks are now and then held up for long enough to fail a test of latency.
-exec 9>"${SUITE_LOCK:-/dev/null}"
-take_turn() {
-    [ -n "${SUITE_LOCK:-}" ] || return 0
-    case $1 in
-    *_mpich) flock -x 9 ;;
-    *) flock -u 9 && flock -s 9 ;;
-    esac
-}
-
-for suite in "$@"; do
-    take_turn "$suite"
+# Arguments: the folder of the totals, and a suite. Its output is printed in one piece.
+run_one() {
+    output=$(mktemp -p "$1")
     began=$(date +%s)
-    "$suite" >"$output" 2>&1 </dev/null 9>&-
+    /usr/bin/time -a -o /tmp/suite-times -f "%e %U %S $2" "$2" >"$output" 2>&1 </dev/null
     status=$?
+    seconds=$(($(date +%s) - began))
+    exec 9>>"$1/totals"
+    flock 9
     good=$(stated passed) bad=$(stated failed) left=$(stated skipped)
     if [ $((good + bad + left)) -gt 0 ]; then
         sed '$d' "$output"
@@ -41,10 +30,32 @@ for suite in "$@"; do
     [ "$status" -ne 0 ] && [ "$bad" -eq 0 ] && bad=1
     verdict=ok
     [ "$bad" -gt 0 ] && verdict=FAILED
-    printf '%-6s %s (%d of %d, %d s)\n' "$verdict" "$suite" "$good" $((good + bad + left)) \
-        $(($(date +%s) - began))
-    passed=$((passed + good)) failed=$((failed + bad)) skipped=$((skipped + left))
-done
+    printf '%-6s %s (%d of %d, %d s)\n' "$verdict" "$2" "$good" $((good + bad + left)) "$seconds"
+    echo "$good $bad $left" >&9
+}
 
-echo "$passed passed, $failed failed, $skipped skipped"
-[ "$failed" -eq 0 ] && [ $((passed + skipped)) -gt 0 ]
+if [ "${1:-}" = --one ]; then
+    run_one "$2" "$3"
+    exit
+fi
+
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+trap 'exit 130' INT TERM
+touch "$folder/totals" "$folder/together" "$folder/alone"
+for suite; do
+    case " ${ALONE:-} " in
+    *" $suite "*) echo "$suite" >>"$folder/alone" ;;
+    *) echo "$suite" >>"$folder/together" ;;
+    esac
+done
+xargs -r -d '\n' -a "$folder/together" -n 1 -P "${AT_ONCE:-1}" sh "$0" --one "$folder"
+xargs -r -d '\n' -a "$folder/alone" -n 1 sh "$0" --one "$folder"
+
+# A suite that left no line was cut short, and counts as a failure.
+awk -v suites=$# '{ passed += $1; failed += $2; skipped += $3 }
+    END {
+        failed += suites - NR
+        printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
+        exit failed > 0 || passed + skipped == 0
+    }' "$folder/totals"
