@@ -111,7 +111,7 @@ static uint32_t batch_for(const struct span_spec *span, const struct queue_spec 
     uint64_t batch = span->measure_latency || span->measure_series ? 1 : FAST_BATCH;
 
     for (size_t i = 0; i < span->target_count && batch > 1; i++)
-        if (target_is_open_loop(&span->targets[i]))
+        if (target_is_open_loop(&span->targets[i]) || span->targets[i].log.latency_prefix)
             batch = 1;
     if (stated_batch(span, queue, slots) > 0)
         batch = stated_batch(span, queue, slots);

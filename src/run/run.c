@@ -353,6 +353,18 @@ static void finish_power(const struct run *run, struct power_sampler *sampler)
     };
 }
 
+/* Watching must not change a run, so it keeps the batches that it would have had. */
+static void warn_of_live_batches(const struct run *run)
+{
+    const struct span_spec *span = run->request.span;
+
+    if (run->plan.engine.meters.all_stages && !span->measure_latency && !span->submit_batch &&
+        !span->batch_percent && run->outcome->submit_batch > 1)
+        notice_warning(
+            "the live latencies are too long: without -L (MeasureLatency), I/Os are "
+            "submitted in batches, and each is charged with the time of its whole batch");
+}
+
 static void execute(struct run *run)
 {
     struct monitor *monitor = open_monitor(run);
@@ -368,6 +380,7 @@ static void execute(struct run *run)
     run->reopener = reopener_start(&run->plan, &run->request);
     start_with_fallback(run);
     plan_describe(&run->plan, &run->request, outcome);
+    warn_of_live_batches(run);
     conclude(run, phases_run(&run->watch, run->request.span, &times, monitor, power, outcome));
     monitor_read_health("", outcome->evidence);
     finish_power(run, power);

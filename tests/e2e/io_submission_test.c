@@ -95,11 +95,39 @@ TEST_EACH(a_read_that_the_cache_does_not_answer_whole_is_queued_and_counts_once,
     double queued = calls("io_uring_enter\\([0-9]+, 1,"), missed = calls("INJECTED");
 
     assert_between(missed, 1, queued / 64 + 1);
-    assert_near(xpath_metric(xml, "ios"), queued + calls("preadv2\\(") - missed, 1);
+    /* The last one can begin just after the window. */
+    assert_between(queued + calls("preadv2\\(") - missed - xpath_metric(xml, "ios") -
+                       xpath_metric(xml, "outstanding"),
+                   0, 1);
     assert_near(xpath_metric(xml, "bytes"), xpath_metric(xml, "ios") * BLOCK, 0);
 }
 
 TEST(the_attempt_is_part_of_the_latency)
 {
     ck_assert_double_ge(xpath_metric(tampered("error=EAGAIN:delay_exit=300ms:when=1"), "max"), 300);
+}
+
+TEST(a_latency_log_is_a_measurement_of_latency)
+{
+    const char *run = "diskspd -Rxml -W0 -d0.05 -c1M -b4K -o32 t.dat --set Log.Interval=10";
+
+    assert_near(xpath_number(shell_ok("%s --set Log.Latency=l", run).out, "//@SubmitBatch"), 1, 0);
+    assert_near(xpath_number(shell_ok("%s --set Log.Iops=i", run).out, "//@SubmitBatch"), 32, 0);
+}
+
+static const struct {
+    const char *flags;
+    bool warns;
+} watched[] = { { "-o32", true },
+                { "-o32 -L", false },
+                { "-o32 -L -Su -r", false },
+                { "-o1", false },
+                { "-o32 --set SubmitBatch=8", false } };
+
+TEST_EACH(live_latencies_of_automatic_batches_come_with_a_warning, watched)
+{
+    const char *err =
+        shell_ok("diskspd -W0 -d0.05 -c1M -b4K %s t.dat --live csv:l.csv", watched[_i].flags).err;
+
+    ck_assert((strstr(err, "live latencies are too long") != NULL) == watched[_i].warns);
 }

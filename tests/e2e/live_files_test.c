@@ -11,7 +11,7 @@
 
 #define RUN "diskspd -c1M -b4K -W0 -d0.05 -Rxml a.dat"
 /* Some 40 KiB of rows at each interval. */
-#define FLOOD "diskspd -c64K -b4K -F1 -o1 -W0 -Rxml --every 0.02 $(seq -f t%%g.dat 60)"
+#define FLOOD "diskspd -c64K -b4K -F1 -o1 -x -W0 -Rxml --every 0.02 $(seq -f t%%g.dat 60)"
 
 static const struct {
     const char *flags;
