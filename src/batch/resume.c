@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/version.h"
 #include "batch/resume_targets.h"
 #include "profile/compare.h"
 #include "profile/read.h"
@@ -224,6 +225,17 @@ static void keep_failure(struct batch *batch, struct run_summary *failed, FILE *
                    batch->totals.runs + 1, failed->failure);
 }
 
+/* A result has one version, and a release can change what a run costs and what it counts. */
+static void warn_of_other_version(const struct stored_result *stored, const char *path)
+{
+    const char *version = stored_find(stored, "Tool/Version");
+
+    if (version && strcmp(version, DISKSPD_VERSION) != 0)
+        notice_warning("%s was begun by diskspd %s and is continued by " DISKSPD_VERSION
+                       ", so its runs are not all measured alike",
+                       path, version);
+}
+
 bool resume_batch_at(struct batch *batch, const struct executor *executor, const char *path,
                      const char *label, struct resumed_part *part, FILE *sequel, struct error *err)
 {
@@ -245,6 +257,8 @@ bool resume_batch_at(struct batch *batch, const struct executor *executor, const
                    check_label(&stored, label, path, err) &&
                    check_resumption(&resumption, executor, err);
 
+    if (resumed && batch->totals.runs > 0 && batch_remainder(batch).runs > 0)
+        warn_of_other_version(&stored, path);
     if (resumed)
         keep_failure(batch, &resumption.failed, sequel);
     part->bytes = resumption.kept_bytes;

@@ -71,6 +71,17 @@ TEST(runs_without_an_outcome_are_joined_by_runs_with_one)
         4);
 }
 
+TEST_CASES(a_change_of_version_is_recorded, 2)
+{
+    shell_ok(REPEATS "t.dat");
+    keep_first_run();
+    if (_i == 1)
+        shell_ok("sed -i 's,<Version>[0-9.]*<,<Version>1.0.0<,' r.xml");
+    assert_resumes(REPEATS "t.dat");
+    ck_assert_int_eq(
+        xpath_count(read_text("r.xml"), "//Warning[contains(., 'begun by diskspd 1.0.0')]"), _i);
+}
+
 TEST(a_volume_may_come_back_under_another_device_number)
 {
     mount_device(loop_device("image", 16 * MIB, 0), "ext4", "v");
