@@ -104,6 +104,12 @@ struct finding check_host_cache(const struct checked_target *target)
                           "(DisableOSCache, RequestCount 1) shows that.");
 
     double read_ns = typical_read_ns(target);
+    if (read_ns > 0 && read_ns < MEDIA_FLOOR_NS && !target_is_direct(target->spec))
+        return finding_of(CHECK_SUSPECT,
+                          "Reads from %s of a virtual disk took %s, too little for flash or disk: "
+                          "this machine had read ahead, or the host answered from memory. Add -Su "
+                          "(DisableOSCache) to tell which.",
+                          range.text, units_time(read_ns).text);
     if (read_ns > 0 && read_ns < MEDIA_FLOOR_NS)
         return finding_of(CHECK_SUSPECT,
                           "Reads from %s of a virtual disk took %s, too little for flash or disk: "

@@ -24,6 +24,9 @@
     <check id="unwritten" title="Empty file" flatters=""
         remedy="Run again on a file that -c creates"
         profile-remedy="Run again on a file that FileSize creates">parts of the file that hold no data were read</check>
+    <check id="host-cache" when="had read ahead" title="Host's cache" flatters=""
+        remedy="Run again with -Su"
+        profile-remedy="Run again with --set DisableOSCache=true">reads may have come from memory, here or on the virtual machine's host</check>
     <check id="host-cache" title="Host's cache" flatters=""
         remedy="Run again on more data than the host has memory">the virtual machine's host may have answered from its memory</check>
     <check id="core-bound" when="Stop other work" title="CPU at its limit"

@@ -69,6 +69,9 @@ TEST_CASES(host_cache, 2)
     assert_check("host-cache", CHECK_OK, is_virtual ? "100 µs" : "no sign");
     SERVICE_OF(target, OP_READ)->tally.sum_ns /= 5;
     assert_check("host-cache", is_virtual ? CHECK_SUSPECT : CHECK_OK, is_virtual ? "20 µs" : "");
+    recorded.specs[0].access.disable_os_cache = false;
+    assert_check("host-cache", is_virtual ? CHECK_SUSPECT : CHECK_OK,
+                 is_virtual ? "read ahead" : "");
     target->range_bytes = TIB;
     assert_check("host-cache", CHECK_OK, "");
     target->range_bytes = GIB;
