@@ -271,7 +271,9 @@ static void say_beyond(struct answer *answer, const struct knee *knee)
         if (own.count && (!latency.count || own.value > latency.value))
             latency = own;
     }
-    if (latency.count)
+    if (latency.count && round(latency.value * 10) == 10)
+        say(answer, ", at the same latency");
+    else if (latency.count)
         say(answer, " for %s times the latency",
             phrase_number(round(latency.value * 10) / 10).text);
     say(answer, ".");

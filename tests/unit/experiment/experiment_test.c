@@ -104,6 +104,19 @@ TEST(a_sweep_names_its_knee)
         "latency.");
 }
 
+static struct figures level(double depth, uint32_t round)
+{
+    (void)depth;
+    (void)round;
+    return (struct figures){ .iops = 1000, .p99 = 1 };
+}
+
+TEST(a_latency_that_stays_is_no_multiple)
+{
+    assert_contains(answer_of(simulate("<Vary Key='RequestCount'>1 2 4</Vary>", level)),
+                    "Deeper adds no IOPS, at the same latency.");
+}
+
 static struct figures proportional(double load, uint32_t round)
 {
     (void)round;
