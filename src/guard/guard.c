@@ -889,8 +889,10 @@ static const char *doubt_of_return(const struct guarded *target,
     if (!lasting_has_volume(known) || (!is_device && !lasting_has_file(known)))
         return is_device ? "has no serial number to know it again by"
                          : "is on a file system that gives nothing to know it again by";
+    /* The volume was named by the path, over which another may have been mounted since the open. */
     if (now->kind != target->identity.kind || !lasting_has_volume(lasting.text) ||
-        lasting_volumes_differ(known, lasting.text))
+        lasting_volumes_differ(known, lasting.text) ||
+        identity_at_a_glance(request->path).dev != now->dev)
         return is_device ? "is now another disk" : "is now on another file system";
     if (!is_device && (strcmp(known, lasting.text) != 0 || identity_handle(fd) != was->handle))
         return "is now another file";
