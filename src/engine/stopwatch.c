@@ -37,7 +37,8 @@ void stopwatch_set(struct stopwatch *watch, uint64_t before_ns, uint64_t ticks, 
             : 0;
     watch->set_ns = before_ns;
     watch->set_ticks = ticks;
-    if (max_u64(watch->scale, earlier) - min_u64(watch->scale, earlier) < earlier / AGREEMENT)
+    if (watch->scale > 0 &&
+        max_u64(watch->scale, earlier) - min_u64(watch->scale, earlier) < earlier / AGREEMENT)
         watch->good_ticks = (PERIOD_NS << 32) / watch->scale;
 }
 
