@@ -120,11 +120,17 @@ TEST(a_run_of_unknown_length_is_read_often_enough)
 
 TEST(a_search_takes_no_missing_figure_for_a_good_one)
 {
-    assert_lacks(shell_expect(5,
-                              "diskspd " ON_FILE "-d0.1 --vary Rate=100..104 --require 'watts<250' "
-                              "--power-meter false")
-                     .out,
-                 "within limits");
+    hurry();
+    /* The real disk, which other suites share, might not keep up even with this rate. */
+    struct model_disk disk = model_start("m", (struct model){ .service_us = 1000 });
+
+    assert_lacks(
+        shell_expect(5,
+                     "diskspd -b4K -W0 -Su -r -d0.2 --vary Rate=100..104 --require 'watts<250' "
+                     "--power-meter false %s",
+                     disk.path)
+            .out,
+        "within limits");
 }
 
 TEST(the_warm_up_and_the_cool_down_do_not_count)

@@ -198,6 +198,12 @@ static struct samples response_ms(struct model_log log, size_t count, double gap
     return response;
 }
 
+static double table_ms(struct trial trial, const char *percentile)
+{
+    return xpath_number(trial.xml, "//Latency/Bucket[Percentile='%s']/TotalMilliseconds",
+                        percentile);
+}
+
 /* A third of the requests wait out part of the stall; the slowest 30 wait from 970 ms up. */
 TEST(a_stall_shows_in_the_latency_of_all_that_fell_due)
 {
@@ -212,8 +218,10 @@ TEST(a_stall_shows_in_the_latency_of_all_that_fell_due)
     ck_assert_double_ge(xpath_metric(trial.xml, "p99"), 965);
     ck_assert_double_le(xpath_metric(trial.xml, "p99"), xpath_metric(trial.xml, "max"));
     ck_assert_double_lt(xpath_metric(trial.xml, "service.p99"), 100);
-    assert_near(xpath_number(trial.xml, "//Latency/Bucket[Percentile='99']/TotalMilliseconds"),
-                xpath_metric(trial.xml, "service.p99"), 0.00051);
+    /* A request that the window cuts off is in the metric alone, and can move it up one rank. */
+    assert_between(xpath_metric(trial.xml, "service.p99"), table_ms(trial, "99") - 0.00051,
+                   table_ms(trial, xpath_metric(trial.xml, "outstanding") > 0 ? "99.9" : "99") +
+                       0.00051);
     check_schedule(trial.log, 1000);
 }
 

@@ -1,4 +1,5 @@
 /* What the reports for people lead with, and how they fit a terminal. */
+#include "e2e/trial.h"
 #include "support/model.h"
 #include "support/shell.h"
 
@@ -242,6 +243,7 @@ TEST(every_check_has_plain_words)
 /* On the disks fast, of 2 ms, and slow, of 40 ms with two channels. Checks are set aside. */
 static const char *lead_on_models(const char *options)
 {
+    hurry();
     model_start("fast", (struct model){ .service_us = 2000 });
     model_start("slow", (struct model){ .service_us = 40000, .channels = 2 });
     shell_ok(

@@ -15,6 +15,11 @@ static glob_t all_profiles(void)
     return found;
 }
 
+static double completed(const char *result)
+{
+    return xpath_number(result, "sum(//Thread/Target/IOCount)");
+}
+
 static void check_profile(const char *path)
 {
     const char *text = read_text(path);
@@ -35,8 +40,14 @@ static void check_profile(const char *path)
     if (strstr(text, "<Scenarios>"))
         return;
 
-    struct ran ran = shell("diskspd -X '%s' %s --set FileSize=20M -W0 -d0.03 %s %s %s -Rxml >r.xml",
-                           path, targets, steady, guests, rounds);
+    struct ran ran;
+    double seconds = 0.03;
+
+    /* A disk that other suites keep busy can answer nothing in so short a time. */
+    do
+        ran = shell("diskspd -X '%s' %s --set FileSize=20M -W0 -d%g %s %s %s -Rxml >r.xml", path,
+                    targets, seconds, steady, guests, rounds);
+    while (ran.status != 3 && completed(read_text("r.xml")) == 0 && (seconds *= 10) < 4);
     /* Whether this machine meets a profile's requirements is not the question. */
     if (!strstr(text, "<Require") || (ran.status != 4 && ran.status != 5))
         expect_status(ran, 0);
@@ -44,7 +55,7 @@ static void check_profile(const char *path)
     const char *result = read_text("r.xml");
     shell_ok("xmllint --noout --schema \"$SOURCE_ROOT/schema/results.xsd\" r.xml && rm -f ?.dat");
     ck_assert_msg(xpath_number(result, "count(//Summary[@End != 'complete'])") == 0, "%s", path);
-    ck_assert_msg(xpath_number(result, "sum(//Thread/Target/IOCount)") > 0, "%s", path);
+    ck_assert_msg(completed(result) > 0, "%s", path);
 }
 
 TEST_CASES(every_profile_runs, PARTS)
