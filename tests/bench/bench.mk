@@ -1,4 +1,4 @@
-# `make bench` measures the product beside fio, dd and a bare loop, in about ten minutes.
+# `make bench` measures the product beside fio, dd and a bare loop, in about 45 minutes.
 #   ONLY='reads pacing/rate'   the cases whose names contain one of the words
 #   FIO=path                   another fio
 #   BENCH_FLAGS=--help         the rest: rounds, seconds, the folder, showing the commands
