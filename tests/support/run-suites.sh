@@ -14,7 +14,7 @@ stated() {
 run_one() {
     output=$(mktemp -p "$1")
     began=$(date +%s)
-    /usr/bin/time -a -o /tmp/suite-times -f "%e %U %S $2" "$2" >"$output" 2>&1 </dev/null
+    "$2" >"$output" 2>&1 </dev/null
     status=$?
     seconds=$(($(date +%s) - began))
     exec 9>>"$1/totals"
