@@ -45,7 +45,7 @@ LEFT_OUT = $(foreach path,$(TEST_PROGRAMS) $(TEST_SUITES), \
 # The long ones go first, so that the short ones fill the time at the end.
 CHOSEN_SUITES = $(filter-out $(LEFT_OUT),$(call only,$(TEST_SUITES) $(TEST_PROGRAMS)))
 
-AT_ONCE ?= 4
+AT_ONCE ?= 1
 # These need whole CPUs, or compare a real program's speed with its profile's. MPI's ranks poll, and
 # beside other work they are now and then held up for long enough to fail a test of latency.
 ALONE = $(filter %/e2e/checks_test %/fit_programs_test %/cluster_test %_mpich,$(CHOSEN_SUITES))

@@ -104,7 +104,7 @@ TEST(a_file_that_holds_data_is_only_read)
 {
     shell_ok("head -c 8M /dev/urandom >f && cp f copy");
 
-    struct ran ran = shell_ok("diskspd -X survey f " SHORT " --out r.xml");
+    struct ran ran = shell_ok("diskspd -X survey f -W0 -d0.5 --out r.xml");
     const char *xml = read_text("r.xml");
 
     shell_ok("cmp f copy");

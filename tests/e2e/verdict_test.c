@@ -422,7 +422,7 @@ TEST_EACH(a_sweep_of_trims_has_the_knee_of_the_trims, trim_sweeps)
 {
     struct model_disk disk = plain_disk("m", 20000, 0);
     struct trial trial =
-        trial_run(&disk, "-Su -r -d1 --set TrimRatio=100 --vary %s", trim_sweeps[_i].loads);
+        trial_run(&disk, "-Su -r -d2 --set TrimRatio=100 --vary %s", trim_sweeps[_i].loads);
 
     ck_assert_str_eq(xpath_text(trial.xml, "//Point[@Mark='knee']/Setting/@Value"),
                      trim_sweeps[_i].knee);
