@@ -7,9 +7,20 @@ from programs import agree, both
 SETUP = (r'^/Results/Profile|/ProfileHash|/ResultSchema'
          r'|^/Results/TimeSpan\[1\]/(ThreadCount|RequestCount|ProcCount)'
          r'|^/Results/TimeSpan\[1\]/Thread\[\d+\]/(Id|Target\[\d+\]/(Path|FileSize|Distribution))'
-         r'|/Summary\[1\]/@(Span|Point|Round|End|Backend|Name|SubmitBatch)$'
+         r'|/Summary\[1\]/@(Span|Point|Round|End|Backend|Name)$'
          r'|/Summary\[1\]/Setting|/Worker\[\d+\]/@(Id|Rank|Threads|Cpu)$'
          r'|/Load\[\d+\]/@(Name|Path|Bytes|RangeBytes|OpenLoop|AskedIops)$')
+
+
+def setup_of(result):
+    """`auto` sizes the batches of direct random I/O by the latency that it measures. Any other
+    run's batch is part of its set-up."""
+    profile = {(documents.unnumbered(place).rpartition('/')[2], value)
+               for place, value in result.items() if place.startswith('/Results/Profile')}
+    names = {name for name, value in profile if value != 'auto'}
+    is_measured = (('DisableOSCache', 'true') in profile and 'Random' in names
+                   and 'SubmitBatch' not in names)
+    return SETUP if is_measured else rf'{SETUP}|/Summary\[1\]/@SubmitBatch$'
 
 
 def same_printed_profile(subject, old, new):
@@ -40,5 +51,5 @@ def describes_alike(line, folder, **options):
 def runs_alike(line, folder, statuses=(0,), **options):
     old, new = agree(f'--out r.xml {line}', folder, statuses, **options)
     if old.status not in (1, 3):
-        same_values('setup', documents.of_xml(old.read('r.xml')),
-                    documents.of_xml(new.read('r.xml')), only=SETUP)
+        released = documents.of_xml(old.read('r.xml'))
+        same_values('setup', released, documents.of_xml(new.read('r.xml')), only=setup_of(released))

@@ -41,9 +41,9 @@ def kind(value):
 def test_status_and_counts(name, made):
     old, new = made.pair(name)
     new.expect(old.expect(*SCENARIOS[name].statuses).status)
-    same_values(f'counts of {name}', documents.of_xml(old.read('r.xml')),
-                documents.of_xml(new.read('r.xml')),
-                only=alike.SETUP + (f'|{COUNTS}' if SCENARIOS[name].counted else ''))
+    released = documents.of_xml(old.read('r.xml'))
+    same_values(f'counts of {name}', released, documents.of_xml(new.read('r.xml')),
+                only=alike.setup_of(released) + (f'|{COUNTS}' if SCENARIOS[name].counted else ''))
 
 
 @pytest.mark.parametrize('extension', READERS)
