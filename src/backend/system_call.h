@@ -7,24 +7,6 @@
 /* Returns the result, or a negated errno. The C library's wrappers would add two atomic operations
  * for thread cancellation. And where the kernel clears the return predictor, every function that
  * was entered before a system call costs a misprediction after it. */
-static inline __attribute__((always_inline)) long system_call(long number, long first, long second,
-                                                              long third, long fourth)
-{
-    long result;
-
-#ifdef __x86_64__
-    /* Not a register variable for r10: any call that the compiler adds would overwrite it. */
-    __asm__ volatile("mov %5, %%r10\n\tsyscall"
-                     : "=a"(result)
-                     : "0"(number), "D"(first), "S"(second), "d"(third), "r"(fourth)
-                     : "rcx", "r10", "r11", "memory");
-#else
-    result = syscall(number, first, second, third, fourth);
-    result = result < 0 ? -errno : result;
-#endif
-    return result;
-}
-
 static inline __attribute__((always_inline)) long system_call_of_six(long number, long first,
                                                                      long second, long third,
                                                                      long fourth, long fifth,
@@ -43,4 +25,10 @@ static inline __attribute__((always_inline)) long system_call_of_six(long number
     result = result < 0 ? -errno : result;
 #endif
     return result;
+}
+
+static inline __attribute__((always_inline)) long system_call(long number, long first, long second,
+                                                              long third, long fourth)
+{
+    return system_call_of_six(number, first, second, third, fourth, 0, 0);
 }

@@ -357,9 +357,13 @@ static void finish_power(const struct run *run, struct power_sampler *sampler)
 static void warn_of_live_batches(const struct run *run)
 {
     const struct span_spec *span = run->request.span;
+    bool is_auto = false;
 
-    if (run->plan.engine.meters.all_stages && !span->measure_latency && !span->submit_batch &&
-        !span->batch_percent && run->outcome->submit_batch > 1)
+    for (size_t i = 0; i < span->target_count; i++)
+        is_auto |=
+            !span->submit_batch && !span->batch_percent && !span->targets[i].queue.submit_batch;
+    if (is_auto && run->plan.engine.meters.all_stages && !span->measure_latency &&
+        run->outcome->submit_batch > 1)
         notice_warning(
             "the live latencies are too long: without -L (MeasureLatency), I/Os are "
             "submitted in batches, and each is charged with the time of its whole batch");

@@ -122,7 +122,8 @@ static const struct {
                 { "-o32 -L", false },
                 { "-o32 -L -Su -r", false },
                 { "-o1", false },
-                { "-o32 --set SubmitBatch=8", false } };
+                { "-o32 --set SubmitBatch=8", false },
+                { "-o32 --set Queue.SubmitBatch=8", false } };
 
 TEST_EACH(live_latencies_of_automatic_batches_come_with_a_warning, watched)
 {
