@@ -284,15 +284,18 @@ static bool is_scattered(const struct block_spec *block)
                : block->random_percent == 100;
 }
 
-static void allow_short_cuts(struct worker_plan *worker, const struct span_spec *span,
-                             uint32_t slots)
+/* A flush or a trim can hold a lock that stops a submission now and then, and the whole batch would
+ * be charged with that wait. The batcher goes by typical times, and does not see it. */
+static void allow_short_cuts(struct worker_plan *worker, const struct engine_plan *engine,
+                             const struct span_spec *span, uint32_t slots)
 {
     const struct target_spec *target = spec_of(span, worker);
+    const struct workload *workload = engine->targets[worker->lanes[0].target].workload;
 
     if (!target_is_direct(target))
         worker->asks_cache =
             target_backend(span, target) == BACKEND_AUTO && !target_changes_data(target);
-    else if (is_scattered(&target->block))
+    else if (is_scattered(&target->block) && !workload_has(workload, OPS_FLUSHING | OPS_TRIMMING))
         worker->most_batch = (uint32_t)min_u64(FAST_BATCH, slots);
 }
 
@@ -316,7 +319,7 @@ bool backends_assign(struct engine_plan *engine, char **fallback, const struct s
             return false;
         set_queue(worker, span, slots);
         if (submits_freely(worker, span, slots))
-            allow_short_cuts(worker, span, slots);
+            allow_short_cuts(worker, engine, span, slots);
     }
     if (denied) {
         char reason[160];

@@ -19,6 +19,9 @@ static const struct {
     { "-r -Su --set Rate=1500", false },
     { "-r -Su --set SubmitBatch=1", false },
     { "-r -Su -x", false },
+    { "-r -Su -w40 --set FlushEvery=100", false },
+    { "-r -Su -w40 --set FlushEvery=100 --set Backend=libaio", false },
+    { "-r -Su --set TrimRatio=1", false },
 };
 
 TEST_EACH(batches_grow_only_for_direct_random_io_and_leave_the_latency_true, loads)
@@ -92,12 +95,11 @@ static const char *const misses[] = { "error=EAGAIN:when=3+3", "retval=512:when=
 TEST_EACH(a_read_that_the_cache_does_not_answer_whole_is_queued_and_counts_once, misses)
 {
     const char *xml = tampered(misses[_i]);
-    double queued = calls("io_uring_enter\\([0-9]+, 1,"), missed = calls("INJECTED");
+    double queued = calls("io_uring_enter\\([0-9]+, 1,"), answered = calls("preadv2.* = 4096$");
 
-    assert_between(missed, 1, queued / 64 + 1);
+    assert_between(calls("INJECTED"), 1, queued / 64 + 1);
     /* The last one can begin just after the window. */
-    assert_between(queued + calls("preadv2\\(") - missed - xpath_metric(xml, "ios") -
-                       xpath_metric(xml, "outstanding"),
+    assert_between(queued + answered - xpath_metric(xml, "ios") - xpath_metric(xml, "outstanding"),
                    0, 1);
     assert_near(xpath_metric(xml, "bytes"), xpath_metric(xml, "ios") * BLOCK, 0);
 }
