@@ -105,6 +105,14 @@ TEST_EACH(reads_during_the_run_are_checked, passing_lies)
     ck_assert_double_lt(trial_seconds(trial), 19);
 }
 
+TEST(damage_on_the_way_back_from_the_disk_is_seen)
+{
+    struct model_disk disk =
+        small_disk((struct model_fault){ MODEL_CORRUPT, MODEL_READ, .nth = 100, .count = 30 }, 0);
+
+    check_accusation(trial_expect(1, &disk, VERIFY " -r -w20 -t2 -o2 -d20"), "corrupt", "offset");
+}
+
 TEST(all_that_was_written_is_read_back)
 {
     struct model_disk disk =

@@ -60,7 +60,7 @@ enum model_fault_kind {
     MODEL_HANG,     /* gets no reply until model_stop() */
     MODEL_LOSE,     /* a write that succeeds and stores nothing */
     MODEL_MISPLACE, /* a write that is stored at `landing_offset` instead */
-    MODEL_CORRUPT,  /* a write that is stored with a bit flipped in its middle */
+    MODEL_CORRUPT,  /* a read or a write that has a bit flipped in its middle */
     MODEL_SLOW,     /* takes `slow_us` in place of the service time */
     MODEL_SHRINK,   /* in the file system: the file first loses its second half */
     MODEL_MIX_UP,   /* in the file system: a read that gets the data of another file nearby */

@@ -153,7 +153,8 @@ uint64_t model_device_admit(struct model_device *device, const struct model_requ
     return end_ns;
 }
 
-static ssize_t load(const struct model_device *device, uint64_t offset, size_t bytes, char *data)
+static ssize_t load(const struct model_device *device, uint64_t offset, size_t bytes, char *data,
+                    const struct model_fault *fault)
 {
     uint64_t size_bytes = device->model.size_bytes;
 
@@ -161,6 +162,8 @@ static ssize_t load(const struct model_device *device, uint64_t offset, size_t b
     memset(data, 0, bytes);
     if (device->model.stores_data && pread(device->data_fd, data, bytes, (off_t)offset) < 0)
         return -errno;
+    if (fault->kind == MODEL_CORRUPT && bytes > 0)
+        data[bytes / 2] ^= 1;
     return (ssize_t)bytes;
 }
 
@@ -199,7 +202,7 @@ ssize_t model_device_perform(struct model_device *device, const struct model_req
         bytes /= 2;
     switch (request->op) {
     case MODEL_READ:
-        return load(device, request->offset, bytes, data);
+        return load(device, request->offset, bytes, data, fault);
     case MODEL_WRITE:
         return store(device, request->offset, bytes, data, fault);
     case MODEL_TRIM:
