@@ -7,8 +7,9 @@
 
 enum { PARTS = 3 };
 
-/* Runs are shrunk, mount points become folders here, and a verdict is no failure. `make` is left to
- * CI and the release check, which run it for real. */
+/* Runs are shrunk, but less so where a Load needs something to complete. Mount points become
+ * folders here, and a verdict is no failure. `make` is left to CI and the release check, which run
+ * it for real. */
 static const char prelude[] =
     "set -e\n"
     "mkdir -p mnt/a mnt/b\n"
@@ -21,6 +22,7 @@ static const char prelude[] =
     "done\n"
     "    case \"$*\" in\n"
     "    *--report* | *--list-profiles* | *-Rp* | --check* | --diff*) ;;\n"
+    "    *efficiency* | *Load=*) set -- \"$@\" -W0 -d0.1 --set FileSize=20M ;;\n"
     "    *) set -- \"$@\" -W0 -d0.02 --set FileSize=20M ;;\n"
     "    esac\n"
     "    command diskspd \"$@\" && return\n"

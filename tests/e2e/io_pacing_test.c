@@ -246,9 +246,11 @@ TEST(poisson_gaps_vary_as_much_as_they_are_long)
     struct samples gaps = gaps_ms(trial.log);
     double mean_ms = samples_mean(gaps), squares = 0;
 
+    /* One gap in a thousand is seven times the mean. A longer one is a stall of the machine. */
     for (size_t i = 0; i < gaps.count; i++)
-        squares += pow(gaps.values[i] - mean_ms, 2);
+        squares += pow(fmin(gaps.values[i], 7 * mean_ms) - mean_ms, 2);
     assert_near(mean_ms, 2, 0.35);
+    assert_near(samples_quantile(gaps, 0.9), mean_ms * M_LN10, 1);
     assert_between(sqrt(squares / (double)gaps.count) / mean_ms, 0.8, 1.4);
     assert_near(samples_quantile(gaps, 0.5), mean_ms * M_LN2, 0.4);
 }

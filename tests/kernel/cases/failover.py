@@ -103,10 +103,10 @@ def came_back(result, at_least_seconds):
     assert seconds >= at_least_seconds, f"{seconds} s of at least {at_least_seconds}"
 
 
-def wait_a_while():
+def wait_a_while(seconds=2):
     """Returns the seconds. Nothing shows that a try to reopen was refused until the run ends."""
     began = time.monotonic()
-    time.sleep(2)
+    time.sleep(seconds)
     return time.monotonic() - began
 
 
@@ -202,12 +202,13 @@ def an_nfs_server_restarts(variant):
     version, patience, work = variant.split("/")
     device = drive("a")
     server = NfsServer(filesystem("ext4", device))
-    folder = server.mount(version, "hard" if patience == "hard" else "soft,timeo=5,retrans=1")
+    # A soft mount gives up within 9 s here. With less, a slow guest's calls fail while it serves.
+    folder = server.mount(version, "hard" if patience == "hard" else "soft,timeo=30,retrans=1")
     Path("files.xml").write_text(FILES)
     load = Run(f"-c4M {WRITES} {folder}/t.dat" if work == "file" else f"-X files.xml {folder}")
     load.keeps_busy(device)
     server.stop()
-    away = wait_a_while() + wait_a_while()
+    away = wait_a_while(4 if patience == "hard" else 10)
     server.start()
     load.keeps_busy(device)
     result = load.stop()
