@@ -46,9 +46,11 @@ LEFT_OUT = $(foreach path,$(TEST_PROGRAMS) $(TEST_SUITES), \
 CHOSEN_SUITES = $(filter-out $(LEFT_OUT),$(call only,$(TEST_SUITES) $(TEST_PROGRAMS)))
 
 AT_ONCE ?= 1
+NEED_A_DISK := %/e2e/checks_test %/file_profiles_test %/report_wording_test %/workloads_test
 # These need whole CPUs, or compare a real program's speed with its profile's. MPI's ranks poll, and
 # beside other work they are now and then held up for long enough to fail a test of latency.
-ALONE = $(filter %/e2e/checks_test %/fit_programs_test %/cluster_test %_mpich,$(CHOSEN_SUITES))
+NEED_THE_CPUS := %/fit_programs_test %/cluster_test %_mpich
+ALONE = $(filter $(NEED_A_DISK) $(NEED_THE_CPUS),$(CHOSEN_SUITES))
 
 .PHONY: test test-programs test-libraries
 test-libraries:

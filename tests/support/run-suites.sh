@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs the test suites given as arguments, and adds up their results. Most of a suite's time is
-# waiting, so AT_ONCE of them run side by side. Those that ALONE lists follow, one at a time.
+# waiting, so AT_ONCE of them run side by side, with their scratch folders in memory. Those that
+# ALONE lists follow, one at a time and on the disk.
 # A suite is an executable. Its last line says "N passed", "N failed" and "N skipped" as far as they
 # apply; without such a line it is one test, which status 0 passes and status 77 skips.
 set -u
@@ -49,7 +50,10 @@ for suite; do
     *) echo "$suite" >>"$folder/together" ;;
     esac
 done
-xargs -r -d '\n' -a "$folder/together" -n 1 -P "${AT_ONCE:-1}" sh "$0" --one "$folder"
+place=
+[ "${AT_ONCE:-1}" -gt 1 ] && place=$(dirname "$0")/in-memory.sh
+${place:+sh "$place"} xargs -r -d '\n' -a "$folder/together" -n 1 -P "${AT_ONCE:-1}" \
+    sh "$0" --one "$folder"
 xargs -r -d '\n' -a "$folder/alone" -n 1 sh "$0" --one "$folder"
 
 # A suite that left no line was cut short, and counts as a failure.
