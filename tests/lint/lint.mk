@@ -13,17 +13,12 @@ LINT_STAMPS = $(patsubst %.c,$(BUILD)/lint/%.passed,$(call only,$(filter %.c,$(C
 # The kernel hands the probe its pointers as numbers, and libbpf's macros take the size of pointers.
 PROBE_EXEMPTIONS := -performance-no-int-to-ptr,-bugprone-sizeof-expression
 
-# How far clang's analyzer follows the paths of one function. This is its own default. The few
-# functions that reach the limit take most of the lint's time.
-ANALYZER_STEPS ?= 225000
-
 # Optimised, since the compiler finds some of its warnings only then.
 $(BUILD)/lint/%.passed: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@echo "LINT $<"
 	@$(CC) $(LINT_FLAGS) -O2 $(WARNINGS) -Werror -MMD -MP -MT $@ -MF $(@:.passed=.d) -S -o /dev/null $<
-	@clang-tidy --quiet $< -- $(LINT_FLAGS) $(WARNINGS) -Werror -fno-caret-diagnostics \
-	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) $(WARNINGS) -Werror -fno-caret-diagnostics
 	@touch $@
 
 $(BUILD)/lint/%.bpf.passed: %.bpf.c .clang-tidy
