@@ -27,6 +27,8 @@ struct io_file {
     char *mapping;         /* holds the file from mapping_offset on, or NULL */
     uint64_t mapping_offset;
     enum mapped_write mapped_write;
+    bool locks_pages; /* mapped writes to one page take turns, so that no sector gets a mixture */
+    uint64_t inode;   /* with locks_pages */
 };
 
 struct file_call; /* backend/files.h */

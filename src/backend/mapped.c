@@ -1,5 +1,6 @@
 /* Requests as copies to and from a shared mapping. */
 #include <errno.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -14,6 +15,10 @@
 #include "backend/backend.h"
 #include "base/arith.h"
 
+enum { LOCKED_BYTES = 4096, LOCK_COUNT = 4096, LOCKS_BETWEEN_FILES = 1531 };
+
+static pthread_mutex_t page_locks[LOCK_COUNT];
+static _Thread_local pthread_mutex_t *volatile held_lock;
 static _Thread_local sigjmp_buf *volatile copy_in_progress;
 
 static void on_fault(int number)
@@ -91,6 +96,39 @@ void backend_mapped_catch_faults(void)
 #endif
 }
 
+static int store(const struct io_file *file, char *to, const char *from, size_t bytes)
+{
+    if (file->mapped_write == MAPPED_STREAMING)
+        return copy_streaming(to, from, bytes);
+    memcpy(to, from, bytes);
+    return 0;
+}
+
+static void unlock_page(void)
+{
+    if (held_lock)
+        pthread_mutex_unlock(held_lock);
+    held_lock = NULL;
+}
+
+static int store_page_by_page(const struct io_request *request, char *place)
+{
+    const struct io_file *file = request->file;
+    int failure = 0;
+
+    for (size_t done = 0, bytes; done < request->bytes && !failure; done += bytes) {
+        uint64_t offset = request->offset + done;
+
+        bytes = min_u64(request->bytes - done, LOCKED_BYTES - offset % LOCKED_BYTES);
+        held_lock =
+            &page_locks[(file->inode * LOCKS_BETWEEN_FILES + offset / LOCKED_BYTES) % LOCK_COUNT];
+        pthread_mutex_lock(held_lock);
+        failure = store(file, place + done, (const char *)request->buffer + done, bytes);
+        unlock_page();
+    }
+    return failure;
+}
+
 static int copy(const struct io_request *request)
 {
     const struct io_file *file = request->file;
@@ -100,11 +138,12 @@ static int copy(const struct io_request *request)
         memcpy(request->buffer, place, request->bytes);
         return 0;
     }
-    if (file->mapped_write == MAPPED_STREAMING)
-        return copy_streaming(place, request->buffer, request->bytes);
-    memcpy(place, request->buffer, request->bytes);
-    if (file->mapped_write == MAPPED_PLAIN)
-        return 0;
+
+    int failure = file->locks_pages ? store_page_by_page(request, place)
+                                    : store(file, place, request->buffer, request->bytes);
+
+    if (failure || file->mapped_write == MAPPED_PLAIN || file->mapped_write == MAPPED_STREAMING)
+        return failure;
     if (file->mapped_write == MAPPED_MSYNC)
         return write_back(place, request->bytes);
     return flush_lines(place, request->bytes, file->mapped_write == MAPPED_FLUSH);
@@ -118,6 +157,7 @@ static int32_t mapped_perform(const struct io_request *request)
         return backend_sync.perform(request);
     if (sigsetjmp(escape, 0) != 0) {
         copy_in_progress = NULL;
+        unlock_page();
         return -EIO;
     }
     copy_in_progress = &escape;

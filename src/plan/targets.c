@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "backend/files.h"
@@ -461,6 +462,11 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
     plan->file.mapping_offset = offset;
     plan->file.mapped_write =
         target->access.write_through ? MAPPED_STREAMING : flushes[target->access.flush_type];
+
+    struct stat status;
+
+    plan->file.locks_pages = target->data.verify;
+    plan->file.inode = fstat(plan->file.fd, &status) == 0 ? status.st_ino : 0;
     return true;
 }
 

@@ -173,3 +173,14 @@ TEST_EACH(a_real_file_verifies_run_after_run, real_loads)
         ck_assert_str_eq(xpath_text(xml, "//Summary/@End"), "complete");
     }
 }
+
+static const char *const mapped_writes[] = { "-Sm", "-Smw" };
+
+/* Two threads that copy into one block at will leave a mixed sector after about one run in ten. */
+TEST_EACH(mapped_writers_leave_sectors_that_a_later_command_accepts, mapped_writes)
+{
+    for (int run = 0; run < 30; run++)
+        shell_ok("diskspd -Rxml -c8K -W0 -d0.01 -b8K -r -w100 -t2 --set Verify=true %s t.dat && "
+                 "diskspd -Rxml -W0 -b8K --set Passes=1 --set Verify=true t.dat",
+                 mapped_writes[_i]);
+}
