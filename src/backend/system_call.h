@@ -15,6 +15,7 @@ static inline __attribute__((always_inline)) long system_call_of_six(long number
     long result;
 
 #ifdef __x86_64__
+    /* Not register variables: any call that the compiler adds would overwrite them. */
     __asm__ volatile("mov %5, %%r10\n\tmov %6, %%r8\n\tmov %7, %%r9\n\tsyscall"
                      : "=a"(result)
                      : "0"(number), "D"(first), "S"(second), "d"(third), "r"(fourth), "ri"(fifth),
