@@ -117,7 +117,7 @@ static char *expand(struct reader *reader, enum job_option option, const char *t
     uint64_t result;
 
     strbuf_open(&filled);
-    while (*text && valid) {
+    while (valid && *text) {
         size_t length = 0;
 
         if (text_starts_with(text, "${")) {

@@ -108,6 +108,7 @@ static const struct {
     { "[a]\ndirect\n", "", "direct needs 0 or 1" },
     { "[a]\ntime_based=${UNSET}\n", "", "time_based needs 0 or 1" },
     { "[a]\nbs=$BLOCK\n", "", "a variable is written ${NAME}" },
+    { "[a]\nbs=${BLOCK\n", "", "${ has no closing }" },
     { "[a]\nbs=1k,2k,3k,4k\n", "", "bs takes" },
     { "[a]\nrw=RandRead\n", "", "rw=RandRead is refused" },
     { "[a]\niodept=4\n", "", "job.fio:2: unknown option \"iodept\"; did you mean iodepth?" },
