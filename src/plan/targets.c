@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "backend/files.h"
@@ -443,7 +442,7 @@ void *targets_map(const struct target_spec *target, int fd, uint64_t offset, str
 }
 
 static bool map_file(struct target_plan *plan, struct target_resources *resources,
-                     const struct target_spec *target, struct error *err)
+                     const struct target_spec *target, uint64_t inode, struct error *err)
 {
     static const enum mapped_write flushes[] = { [FLUSH_NONE] = MAPPED_PLAIN,
                                                  [FLUSH_VIEW] = MAPPED_MSYNC,
@@ -462,11 +461,8 @@ static bool map_file(struct target_plan *plan, struct target_resources *resource
     plan->file.mapping_offset = offset;
     plan->file.mapped_write =
         target->access.write_through ? MAPPED_STREAMING : flushes[target->access.flush_type];
-
-    struct stat status;
-
     plan->file.locks_pages = target->data.verify;
-    plan->file.inode = fstat(plan->file.fd, &status) == 0 ? status.st_ino : 0;
+    plan->file.inode = inode;
     return true;
 }
 
@@ -580,5 +576,6 @@ bool targets_resolve(struct target_plan *plan, struct target_resources *resource
         .flushes_at_end = target->block.flush_at_end,
     };
     block_workload_init(block);
-    return !target->access.mapped || map_file(plan, resources, target, err);
+    return !target->access.mapped ||
+           map_file(plan, resources, target, request->files[index].ino, err);
 }
